@@ -1,0 +1,97 @@
+/* What the work on one archive shares: its memory, its options and the problems found in it. */
+#ifndef SERCAT_BASE_CONTEXT_H
+#define SERCAT_BASE_CONTEXT_H
+
+#include "base/arena.h"
+#include "base/text.h"
+
+#define MAX_DEPTH 10000
+#define MAX_INDENT_DEPTH 100
+
+struct settings {
+    uint64_t max_size;
+    unsigned threads;
+    int compress; /* -1 if not given */
+    bool lossy;
+    bool validating;
+    bool compact;   /* the plain view on one line */
+    bool quote_big; /* the plain view with integers past 2^53 as strings */
+    bool colour;    /* the plain view in colour */
+};
+
+struct problem {
+    enum sercat_problem kind;
+    bool is_error;
+    const char *file;
+    bool has_offset;
+    uint64_t offset;
+    uint64_t line; /* from 1; 0 in a binary */
+    uint64_t column;
+    const char *path; /* or NULL */
+    const char *message;
+};
+
+/* The last position that was turned into a line, so that many problems cost one pass. */
+struct line_cache {
+    size_t offset;
+    size_t nlines;
+    size_t line_start;
+};
+
+struct sercat_context {
+    struct arena arena;
+    struct settings settings;
+    uint64_t nbytes_charged;
+
+    const char *file;   /* named in messages */
+    struct text source; /* what positions point into */
+    bool source_is_text;
+    struct line_cache line_cache;
+
+    const struct declaration *declaration; /* the layout of a binary, or NULL */
+    sercat_node *partial;                  /* what a binary reader had read when it failed */
+    bool may_reuse_stored;                 /* the view may take over the stored tree's nodes */
+
+    struct problem *problems;
+    size_t nproblems;
+    size_t problem_capacity;
+};
+
+/* Copies settings and file. */
+sercat_context *context_new(const struct settings *settings, const char *file);
+void context_free(sercat_context *context);
+
+/* Counts an expansion that takes no memory against --max-size. */
+bool context_charge(sercat_context *context, uint64_t nitems, size_t item_nbytes);
+/* Fails if what has been allocated, plus nbytes, passes --max-size. */
+bool context_has_room(sercat_context *context, uint64_t nbytes);
+
+/* A string that lives as long as the context. */
+char *context_printf(sercat_context *context, const char *format, ...) SERCAT_PRINTF(2, 3);
+
+/* As sercat_report(). */
+bool context_vreport(sercat_context *context, enum sercat_problem kind, const void *position,
+                     const char *path, const char *format, va_list arguments) SERCAT_PRINTF(5, 0);
+/* Reports "FILE: cannot ACTION: strerror(error_number)" and returns false. */
+bool context_report_errno(sercat_context *context, const char *file, const char *action,
+                          int error_number);
+/* Reports that MAX_DEPTH was passed and returns false. */
+bool context_report_too_deep(sercat_context *context, const void *position);
+
+/* The first error recorded, or NULL. */
+const struct problem *context_first_error(const sercat_context *context);
+/* Forgets all problems but the first nproblems, after an attempt that was allowed to fail. */
+void context_forget(sercat_context *context, size_t nproblems);
+/* Appends copies of another context's problems. */
+void context_import_problems(sercat_context *context, const sercat_context *other);
+
+/* For loops that find all faults when validating: for (...; context_goes_on(context, ok); ...) */
+static inline bool context_goes_on(const sercat_context *context, bool ok)
+{
+    return ok || context->settings.validating;
+}
+
+/* "FILE:LINE:COLUMN: message (at PATH)" or "FILE: offset N: ...", safe for a terminal. */
+void problem_describe(const struct problem *problem, struct buffer *line);
+
+#endif

@@ -1,0 +1,24 @@
+/* The bytes of a file, a pipe or a gzip stream, or a directory. The context owns every input. */
+#ifndef SERCAT_BASE_INPUT_H
+#define SERCAT_BASE_INPUT_H
+
+#include "base/context.h"
+
+struct sercat_input {
+    struct text content; /* bytes is NULL only for a directory */
+    bool is_mapped;
+    bool was_compressed;
+    int directory;        /* a descriptor, or -1 */
+    uint64_t file_nbytes; /* before decompression */
+};
+
+/*
+ * Opens path, or standard input for "-". A regular file is mapped; a pipe is read to its end; gzip
+ * is undone once. What is not mapped counts against --max-size.
+ */
+const sercat_input *input_open(sercat_context *context, const char *path);
+
+/* Lets the system drop the pages of a part that has been read. They come back if touched. */
+void input_release(const sercat_input *input, const char *start, const char *end);
+
+#endif

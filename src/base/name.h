@@ -1,0 +1,38 @@
+/*
+ * Member names, interned for the life of the process, so that equal names are equal integers, also
+ * across archives. cereal's "value0", "value1", ... are numbered names: they are computed, take no
+ * memory, and valueN + 1 is value(N + 1).
+ *
+ * Only one thread may intern, and no other may use names meanwhile.
+ */
+#ifndef SERCAT_BASE_NAME_H
+#define SERCAT_BASE_NAME_H
+
+#include "base/text.h"
+
+typedef uint32_t name_id;
+
+#define NAME_NONE ((name_id)0)
+#define NAME_VALUE0 ((name_id)1 << 31)
+
+/* Room for the text of a numbered name. */
+struct name_buffer {
+    char bytes[32];
+};
+
+name_id name_intern(struct text text);
+name_id name_of(const char *string);
+
+/* The text, with a NUL after it; empty for NAME_NONE. It may live in scratch. */
+struct text name_text(name_id name, struct name_buffer *scratch);
+bool name_is(name_id name, const char *string);
+
+/* The name for a printf argument. It lasts until the end of the enclosing block. */
+#define NAME_STRING(name) (name_text(name, &(struct name_buffer){{0}}).bytes)
+
+static inline bool name_is_numbered(name_id name)
+{
+    return name >= NAME_VALUE0;
+}
+
+#endif

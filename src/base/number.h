@@ -1,0 +1,59 @@
+/* Numbers to and from text, exactly, whatever the locale. */
+#ifndef SERCAT_BASE_NUMBER_H
+#define SERCAT_BASE_NUMBER_H
+
+#include "base/text.h"
+
+/* Room that any number_format function may use. None writes a NUL. */
+#define NUMBER_MAX_NBYTES 48
+#define LONG_DOUBLE_NBYTES 16
+
+/* Each writer's way with floats. All give the shortest digits that read back the same. */
+enum number_style {
+    NUMBER_CEREAL_JSON, /* 100.0  0.000001  1e-7   1e21   NaN  -Infinity */
+    NUMBER_CEREAL_XML,  /* 100    1e-06     1e-07  1e+21  nan  -inf */
+    NUMBER_PYTHON       /* 100.0  1e-06     1e-07  1e+21  NaN  -Infinity */
+};
+
+/* Each returns the end of what it wrote. */
+char *number_format_unsigned(char *text, uint64_t value);
+char *number_format_signed(char *text, int64_t value);
+char *number_format_double(char *text, double value, enum number_style style);
+/* All 21 digits, as %.21Lg. */
+char *number_format_long_double(char *text, long double value);
+
+enum number_kind {
+    NUMBER_NONE,    /* not a number */
+    NUMBER_INTEGER, /* from -2^63 to 2^64 - 1; "-0" is a float */
+    NUMBER_FLOAT,
+    NUMBER_WIDE /* fits neither 64 bits nor a double; real is the nearest double */
+};
+
+struct number {
+    enum number_kind kind;
+    bool negative;
+    union {
+        uint64_t magnitude;
+        double real;
+    };
+};
+
+/* Reads text that is wholly a number as JSON spells it, or nan, -nan, inf or -inf. */
+struct number number_parse(struct text text);
+
+/* These read text that is wholly a number as strtod spells it, in range, and not hexadecimal. */
+bool number_parse_double(struct text text, double *value);
+bool number_parse_long_double(struct text text, long double *value);
+
+/* Whether a float32 reads back as the digits that the double was written with, as 0.1 does. */
+bool number_is_float32_text(double value);
+
+/* Conversions that keep every bit of a NaN. */
+double number_widen(float value);
+float number_narrow(double value);
+
+/* The x87 format that cereal writes, whatever this machine's long double is. */
+long double number_load_long_double(const void *bytes);
+void number_store_long_double(void *bytes, long double value);
+
+#endif

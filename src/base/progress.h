@@ -1,0 +1,15 @@
+/* How far long work has come. Lower layers tell; the command line decides whether to show it. */
+#ifndef SERCAT_BASE_PROGRESS_H
+#define SERCAT_BASE_PROGRESS_H
+
+#include <stdint.h>
+
+/* total is 0 if unknown. Never called by two threads at once. */
+typedef void progress_listener(const char *activity, uint64_t nbytes_done, uint64_t nbytes_total);
+
+void progress_listen(progress_listener *listener);
+
+/* Cheap, but meant for once a megabyte or so. activity is a word such as "reading". */
+void progress_tell(const char *activity, uint64_t nbytes_done, uint64_t nbytes_total);
+
+#endif

@@ -1,0 +1,51 @@
+/* Borrowed and growing byte strings, and UTF-8. */
+#ifndef SERCAT_BASE_TEXT_H
+#define SERCAT_BASE_TEXT_H
+
+#include "sercat/plugin.h"
+
+#include <stdarg.h>
+
+/* Borrowed bytes, which may hold NUL and need not end with one. */
+struct text {
+    const char *bytes;
+    size_t nbytes;
+};
+
+struct text text_of(const char *string);
+bool text_equals(struct text text, const char *string);
+bool text_starts_with(struct text text, const char *prefix);
+bool text_is_utf8(struct text text);
+/* Without a UTF-8 byte order mark at its start. */
+struct text text_skip_byte_order_mark(struct text text);
+
+/*
+ * Decodes the character at the start of text, which is not empty. Returns its length in bytes, or 0
+ * if the first byte begins no valid character.
+ */
+size_t utf8_decode(struct text text, uint32_t *character);
+/* Writes up to four bytes and returns their number. */
+size_t utf8_encode(uint32_t character, char *bytes);
+
+/* A zeroed struct buffer is empty and ready. Once it has bytes, a NUL follows them. */
+struct buffer {
+    char *bytes;
+    size_t nbytes;
+    size_t capacity;
+};
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t nbytes);
+void buffer_append_string(struct buffer *buffer, const char *string);
+void buffer_printf(struct buffer *buffer, const char *format, ...) SERCAT_PRINTF(2, 3);
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+    SERCAT_PRINTF(2, 0);
+/* Safe for a terminal: control characters and bytes that are not UTF-8 become \xNN. */
+void buffer_append_printable(struct buffer *buffer, struct text text);
+/* As a JSON string, in quotes, and safe for a terminal. Bytes that are not UTF-8 become U+FFFD. */
+void buffer_append_quoted(struct buffer *buffer, struct text text);
+/* Never NULL. */
+const char *buffer_string(const struct buffer *buffer);
+void buffer_clear(struct buffer *buffer);
+void buffer_free(struct buffer *buffer);
+
+#endif

@@ -1,0 +1,48 @@
+/* What a command starts with: its options, plugins loaded, --types and --like read, and an output.
+ */
+#ifndef SERCAT_CLI_SESSION_H
+#define SERCAT_CLI_SESSION_H
+
+#include "archive/archive.h"
+#include "base/output.h"
+#include "cli/command.h"
+
+struct session {
+    struct options options;
+    sercat_context *context; /* for work that belongs to no archive; its problems are shown last */
+    struct reading reading;  /* for archive_init(); a command may change it first */
+    sercat_output *output;   /* standard output, which is flushed and checked at the end */
+
+    /* Private. */
+    struct destination *destination;
+    struct archive types;
+    struct archive sample;
+};
+
+/* Prepares all that from session->options. End the session whatever happens. */
+bool session_start(struct session *session);
+/* Shows the remaining problems, and returns status unless there was an error. */
+enum status session_end(struct session *session, enum status status);
+
+static inline bool session_has(const struct session *session, enum option_id option)
+{
+    return session->options.given[option] != NULL;
+}
+
+/* Prints a context's warnings and its first error, after the output so far, and forgets them. */
+void session_show_problems(struct session *session, sercat_context *context);
+
+/* Shows an archive's problems and closes it. */
+void session_close(struct session *session, struct archive *archive);
+
+/* Saves an archive as --to and --layout say, and prints the name if {} made one. */
+bool session_save(struct session *session, struct archive *archive, const char *operand);
+
+/*
+ * Calls visit with each operand (standard input if there is none), initialised but not yet loaded,
+ * and closes it. Returns the highest status.
+ */
+enum status session_each_archive(struct session *session,
+                                 enum status (*visit)(struct session *, struct archive *));
+
+#endif

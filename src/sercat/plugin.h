@@ -1,0 +1,306 @@
+/*
+ * The interface between sercat and its encodings and schemas. See sercat-plugin(7).
+ *
+ * Ownership: the context owns every node, array, string and input that these functions return, and
+ * frees them together when the archive is closed. Other pointers are borrowed.
+ *
+ * Errors: a function that can fail returns false or NULL, after sercat_report() has said why.
+ *
+ * Threads: call these functions only from the thread that called the plugin.
+ */
+#ifndef SERCAT_PLUGIN_H
+#define SERCAT_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SERCAT_ABI_VERSION 1
+
+#define SERCAT_API __attribute__((visibility("default")))
+#define SERCAT_PRINTF(position, first) __attribute__((format(printf, position, first)))
+
+typedef struct sercat_context sercat_context;
+typedef struct sercat_node sercat_node;
+typedef struct sercat_builder sercat_builder;
+typedef struct sercat_input sercat_input;
+typedef struct sercat_output sercat_output;
+
+/* ---- Errors and warnings ---- */
+
+enum sercat_problem {
+    SERCAT_INVALID,     /* the input breaks a rule of its format */
+    SERCAT_UNSUPPORTED, /* the input or the request may be sound, but cannot be handled */
+    SERCAT_LIMIT,       /* nesting or --max-size */
+    SERCAT_SYSTEM,      /* reading, writing or loading failed */
+    SERCAT_LOSS,        /* the target cannot hold a value: an error, or a warning under --lossy */
+    SERCAT_WARNING,     /* always shown, never fatal */
+    SERCAT_DEPARTURE    /* irregular, but its meaning is certain: shown by validate only */
+};
+
+/*
+ * Records a problem. position points into the input's bytes and path is a jq path into the plain
+ * view; either may be NULL. Returns true if the work may go on as if nothing were wrong: after a
+ * warning, a departure, or a loss that --lossy allows.
+ */
+SERCAT_API bool sercat_report(sercat_context *context, enum sercat_problem problem,
+                              const void *position, const char *path, const char *format, ...)
+    SERCAT_PRINTF(5, 6);
+
+/* ---- Options, limits and memory ---- */
+
+enum sercat_option {
+    SERCAT_OPTION_VALIDATING, /* 1 if every fault is wanted, 0 if the first is enough */
+    SERCAT_OPTION_COMPRESS,   /* --compress: 0 to 9, or -1 if it was not given */
+    SERCAT_OPTION_THREADS,    /* at least 1 */
+    SERCAT_OPTION_MAX_SIZE,   /* bytes that the input may still expand to */
+    SERCAT_OPTION_MAX_DEPTH   /* levels of nesting */
+};
+
+SERCAT_API int64_t sercat_option(const sercat_context *context, enum sercat_option option);
+
+/* Zeroed memory whose size is bounded by the input's. Never returns NULL. */
+SERCAT_API void *sercat_allocate(sercat_context *context, size_t nbytes);
+
+/* Zeroed memory whose size a file claims. Fails if the product passes --max-size. */
+SERCAT_API void *sercat_allocate_array(sercat_context *context, uint64_t nitems,
+                                       size_t item_nbytes);
+
+/* ---- The tree ---- */
+
+enum sercat_kind {
+    SERCAT_NULL,
+    SERCAT_BOOLEAN,
+    SERCAT_INTEGER,
+    SERCAT_FLOAT,
+    SERCAT_STRING,
+    SERCAT_BYTES,
+    SERCAT_LIST,
+    SERCAT_RECORD /* ordered; names may be absent or repeat */
+};
+
+/* How a value is stored. All are in the machine's byte order, and may be unaligned. */
+enum sercat_type {
+    SERCAT_TYPE_NONE, /* the source gave no type */
+    SERCAT_TYPE_BOOL, /* one byte, 0 or 1 */
+    SERCAT_TYPE_CHAR,
+    SERCAT_TYPE_INT8,
+    SERCAT_TYPE_UINT8,
+    SERCAT_TYPE_INT16,
+    SERCAT_TYPE_UINT16,
+    SERCAT_TYPE_INT32,
+    SERCAT_TYPE_UINT32,
+    SERCAT_TYPE_INT64,
+    SERCAT_TYPE_UINT64,
+    SERCAT_TYPE_LONGLONG, /* int64, but a string in cereal's JSON */
+    SERCAT_TYPE_ULONGLONG,
+    SERCAT_TYPE_FLOAT32,
+    SERCAT_TYPE_FLOAT64,
+    SERCAT_TYPE_LONGDOUBLE, /* x87: ten bytes and six of padding */
+    SERCAT_TYPE_COMPLEX64,  /* two float32; shown as [re, im] */
+    SERCAT_TYPE_COMPLEX128,
+    SERCAT_TYPE_BYTES,  /* a fixed number of raw bytes */
+    SERCAT_TYPE_RECORD, /* fields at fixed offsets */
+    SERCAT_TYPE_TUPLE   /* the same, shown as a list */
+};
+
+/* One element of a packed array. */
+typedef struct sercat_element {
+    enum sercat_type type;
+    size_t nbytes; /* padding included */
+    size_t nfields;
+    const struct sercat_field *fields;
+} sercat_element;
+
+typedef struct sercat_field {
+    const char *name; /* NULL if it has none */
+    size_t offset;
+    const sercat_element *element;
+} sercat_field;
+
+/* Item (i, j, ...) is at data + i * strides[0] + j * strides[1] + ... bytes. */
+typedef struct sercat_array {
+    const sercat_element *element;
+    const void *data;
+    size_t rank;
+    const uint64_t *shape;
+    const size_t *strides;
+} sercat_array;
+
+enum sercat_order {
+    SERCAT_ROW_MAJOR,
+    SERCAT_COLUMN_MAJOR
+};
+
+/* What a node is to a container such as HDF5. */
+enum sercat_role {
+    SERCAT_ATTRIBUTE, /* any value; also the role of every node outside a container */
+    SERCAT_GROUP,     /* a record */
+    SERCAT_DATASET    /* a packed array, or a list of strings */
+};
+
+/* The element of a type up to SERCAT_TYPE_COMPLEX128. */
+SERCAT_API const sercat_element *sercat_element_of(enum sercat_type type);
+
+/* ---- Building a tree ---- */
+
+/*
+ * A builder takes values in document order. Its first failure (nesting, --max-size) is reported and
+ * remembered: later calls do nothing, and sercat_builder_finish() returns NULL. Long runs of
+ * numbers are packed as they arrive.
+ */
+SERCAT_API sercat_builder *sercat_builder_new(sercat_context *context);
+SERCAT_API sercat_node *sercat_builder_finish(sercat_builder *builder);
+
+/* These two describe the next value. */
+SERCAT_API void sercat_set_name(sercat_builder *builder, const char *name, size_t nbytes);
+SERCAT_API void sercat_set_role(sercat_builder *builder, enum sercat_role role);
+
+/* False once the builder has failed: stop there, so that nesting cannot exhaust the stack. */
+SERCAT_API bool sercat_begin_record(sercat_builder *builder);
+SERCAT_API bool sercat_begin_list(sercat_builder *builder);
+SERCAT_API bool sercat_end(sercat_builder *builder);
+
+SERCAT_API void sercat_add_null(sercat_builder *builder);
+SERCAT_API void sercat_add_boolean(sercat_builder *builder, bool value);
+SERCAT_API void sercat_add_integer(sercat_builder *builder, int64_t value);
+SERCAT_API void sercat_add_float(sercat_builder *builder, double value);
+/* Copies the text. */
+SERCAT_API void sercat_add_string(sercat_builder *builder, const char *text, size_t nbytes);
+/* Borrows element and data, which must live as long as the context. Rank 0 is one typed value. */
+SERCAT_API void sercat_add_array(sercat_builder *builder, const sercat_element *element,
+                                 const void *data, size_t rank, const uint64_t *shape,
+                                 enum sercat_order order);
+/* Adds an existing tree, without its name and role. */
+SERCAT_API void sercat_add_node(sercat_builder *builder, const sercat_node *node);
+
+/* ---- Input and output ---- */
+
+/* The whole input, already decompressed; NULL for a directory. */
+SERCAT_API const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes);
+/* An input over borrowed bytes, to hand to another encoding. */
+SERCAT_API const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,
+                                                        size_t nbytes);
+/* Whether a directory has an entry. name is relative, and may have several components. */
+SERCAT_API bool sercat_input_has(const sercat_input *directory, const char *name);
+/* A file or directory inside a directory. Symbolic links and ".." are refused. */
+SERCAT_API const sercat_input *sercat_input_open(sercat_context *context,
+                                                 const sercat_input *directory, const char *name);
+/* The names in a directory, sorted, with NULL after the last. */
+SERCAT_API const char *const *sercat_input_list(sercat_context *context,
+                                                const sercat_input *directory);
+
+/* A failed write is remembered, and reported when the host commits the output. */
+SERCAT_API void sercat_write(sercat_output *output, const void *bytes, size_t nbytes);
+/* Makes a file, and the directories above it, in an output directory. ".." is refused. */
+SERCAT_API bool sercat_write_file(sercat_output *directory, const char *name, const void *bytes,
+                                  size_t nbytes);
+/* An output that collects its bytes, to hand to another encoding. */
+SERCAT_API sercat_output *sercat_output_to_memory(sercat_context *context);
+/* What a memory output holds, until it is next written to. */
+SERCAT_API const uint8_t *sercat_output_bytes(const sercat_output *memory, size_t *nbytes);
+
+/* ---- Encodings ---- */
+
+/* The tree that an encoding reads and writes. The host reshapes a tree to fit. */
+enum sercat_model {
+    SERCAT_MODEL_ARCHIVE, /* any tree, as stored, with its bookkeeping */
+    SERCAT_MODEL_TYPED,   /* the same, and every value has a stored type */
+    SERCAT_MODEL_VIEW,    /* the plain view */
+    SERCAT_MODEL_GROUPS,  /* nested groups of attributes and datasets: see enum sercat_role */
+    SERCAT_MODEL_GROUP,   /* one such group, with no groups inside */
+    SERCAT_MODEL_TENSOR,  /* one Binsparse tensor in its text form */
+    SERCAT_MODEL_ARRAY    /* one packed array */
+};
+
+enum sercat_encoding_flag {
+    SERCAT_TEXT = 1,     /* may go to a terminal; positions are lines and columns */
+    SERCAT_DIRECTORY = 2 /* written as a directory */
+};
+
+/* How sure an encoding or a schema is that something is its own. The highest bid wins. */
+enum sercat_bid {
+    SERCAT_BID_NO = 0,
+    SERCAT_BID_POSSIBLE = 10,
+    SERCAT_BID_LIKELY = 50,
+    SERCAT_BID_CERTAIN = 100
+};
+
+/* bid, read and write may each be NULL. */
+typedef struct sercat_encoding {
+    const char *description;
+    const char *extensions; /* in lower case, separated by spaces: ".h5 .hdf5" */
+    enum sercat_model model;
+    unsigned flags;
+    int (*bid)(const sercat_input *input);
+    sercat_node *(*read)(sercat_context *context, const sercat_input *input);
+    bool (*write)(sercat_context *context, const sercat_node *tree, sercat_output *output);
+} sercat_encoding;
+
+/* ---- Schemas ---- */
+
+/* All but bid may be NULL. */
+typedef struct sercat_schema {
+    const char *description;
+    int (*bid)(const sercat_node *stored);
+    /* Checks the rules, and returns the stored tree or one like it whose values have types. */
+    sercat_node *(*check)(sercat_context *context, sercat_node *stored);
+    /* The plain view of a checked tree. */
+    const sercat_node *(*raise)(sercat_context *context, const sercat_node *stored);
+    /* A stored tree with the view's values, and the types and bookkeeping of sample (--like). */
+    sercat_node *(*lower)(sercat_context *context, const sercat_node *view,
+                          const sercat_node *sample);
+} sercat_schema;
+
+/* ---- The manifest ---- */
+
+enum sercat_interface {
+    SERCAT_ENCODING = 1,
+    SERCAT_SCHEMA
+};
+
+/* A factory returns a sercat_encoding or a sercat_schema that lives as long as the process. */
+typedef struct sercat_export {
+    const char *name;
+    enum sercat_interface interface;
+    const void *(*factory)(void);
+} sercat_export;
+
+typedef struct sercat_manifest {
+    uint32_t abi_version; /* first in every version */
+    const char *description;
+    const sercat_export *exports; /* ended by one without a name */
+} sercat_manifest;
+
+/* The function that the macros below define, and that the host looks for. */
+SERCAT_API const sercat_manifest *sercat_plugin_manifest(void);
+
+/*
+ *     SERCAT_BEGIN_MANIFEST("Comma-separated values")
+ *     SERCAT_EXPORT("csv", SERCAT_ENCODING, csv_encoding)
+ *     SERCAT_END_MANIFEST
+ */
+/* clang-format off */
+#define SERCAT_BEGIN_MANIFEST(description)                     \
+    const sercat_manifest *sercat_plugin_manifest(void)        \
+    {                                                          \
+        static const char text[] = description;                \
+        static const sercat_export exports[] = {
+#define SERCAT_EXPORT(name, interface, factory)                \
+            {name, interface, factory},
+#define SERCAT_END_MANIFEST                                    \
+            {NULL, SERCAT_ENCODING, NULL}};                    \
+        static const sercat_manifest manifest = {SERCAT_ABI_VERSION, text, exports}; \
+        return &manifest;                                      \
+    }
+/* clang-format on */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

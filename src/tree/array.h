@@ -1,0 +1,64 @@
+/*
+ * Packed arrays: numbers in bulk, in one borrowed buffer that may be unaligned. To a cursor an
+ * array is nested lists, a complex element is [re, im], and a record element is a record.
+ */
+#ifndef SERCAT_TREE_ARRAY_H
+#define SERCAT_TREE_ARRAY_H
+
+#include "tree/element.h"
+
+/* How to read again the text that a vector was packed from. */
+struct spelling_reader {
+    /* The number or boolean that follows another in a run. */
+    struct text (*next)(struct text previous);
+    const sercat_input *input;
+};
+
+/*
+ * A vector packed from text has no stored type (node->type is SERCAT_TYPE_NONE): its element is
+ * merely the narrowest that holds the values.
+ */
+struct packed {
+    sercat_array array;
+    const uint8_t *integer_bits;            /* bit i: float i was written as an integer; or NULL */
+    const struct spelling_reader *spelling; /* or NULL */
+    struct text first_spelling;
+};
+
+/* NULL unless the node is packed. Rank 0 is one complex or record element. */
+static inline const sercat_array *array_of(const sercat_node *node)
+{
+    return node_has(node, NODE_PACKED) ? &node->value.packed->array : NULL;
+}
+
+/* NULL unless the node is packed, of rank 1, and of a scalar type. The stride may be any. */
+const sercat_array *array_as_vector(const sercat_node *node);
+
+/* The product of the shape. */
+uint64_t array_nitems(const sercat_array *array);
+/* Whether the items are adjacent, in that order. */
+bool array_is_contiguous(const sercat_array *array, enum sercat_order order);
+
+/* A typed, packed list over nitems adjacent elements. */
+sercat_node array_vector(sercat_context *context, const sercat_element *element, const void *data,
+                         uint64_t nitems);
+
+/*
+ * The same for any rank; rank 0 gives the element's value. Copies shape. Fails if an array without
+ * data would still print as more empty lists than --max-size allows.
+ */
+bool array_make(sercat_context *context, const sercat_element *element, const void *data,
+                size_t rank, const uint64_t *shape, enum sercat_order order, sercat_node *node);
+
+/* Item index of a vector (array_as_vector), without its spelling. */
+sercat_node array_vector_item(const sercat_node *vector, uint64_t index);
+
+/* The value of one element. If that is packed, it is NODE_TRANSIENT and lives in scratch. */
+sercat_node array_element_value(const sercat_element *element, const void *bytes,
+                                struct packed *scratch);
+
+/* The items, adjacent and in that order: the array's own data if they are, or else a copy. */
+const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
+                                  enum sercat_order order);
+
+#endif

@@ -1,0 +1,37 @@
+/* What built-in readers need from a builder beyond sercat/plugin.h. */
+#ifndef SERCAT_TREE_BUILDER_H
+#define SERCAT_TREE_BUILDER_H
+
+#include "tree/path.h"
+
+/*
+ * Describes the next value, as sercat_set_name() does. In a record, the valueN that cereal would
+ * give the member anyway is stored as no name. In a list, names are dropped.
+ */
+void builder_set_name(sercat_builder *builder, name_id name);
+
+/* Opens a list or record, whose kind, flags, type name and source are the model's. */
+bool builder_begin(sercat_builder *builder, const sercat_node *model);
+
+/*
+ * Adds any node, a run or a cursor's item too, under the name that was set. Text is borrowed.
+ * Numbers and booleans are packed when many arrive in a row that have the same type and type name.
+ * Returns false once the builder has failed.
+ */
+bool builder_add(sercat_builder *builder, const sercat_node *node);
+
+/*
+ * Says how spellings are read again. With a reader, consecutive NODE_SPELLED scalars of one
+ * container must follow each other in the source as reader->next finds them, or else have
+ * builder_break_run() between them. Without one, they lose their spelling when packed.
+ */
+void builder_set_spelling_reader(sercat_builder *builder, const struct spelling_reader *reader);
+void builder_break_run(sercat_builder *builder);
+
+/* The path of the value that is being read, as far as it can be known; for syntax errors. */
+const char *builder_path(sercat_builder *builder);
+
+/* Closes whatever is open and returns what there is, or NULL; for a damaged input. */
+sercat_node *builder_salvage(sercat_builder *builder);
+
+#endif

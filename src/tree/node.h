@@ -1,0 +1,129 @@
+/*
+ * The tree. Every node lives in its context's arena, and nodes are small enough to pass by value.
+ *
+ * A list or record holds its children in one of three ways, which a cursor (cursor.h) hides:
+ *   - as nodes, one each;
+ *   - as nodes of which some are runs: a run is a vector that stands for consecutive children;
+ *   - packed, as one array (array.h).
+ * Code that walks with a cursor is right for all three. Only fast paths look further.
+ */
+#ifndef SERCAT_TREE_NODE_H
+#define SERCAT_TREE_NODE_H
+
+#include "base/context.h"
+#include "base/name.h"
+#include "base/number.h"
+
+enum node_flag {
+    NODE_NEGATIVE = 1 << 0,  /* an integer below zero */
+    NODE_SPELLED = 1 << 1,   /* a number or boolean whose text is at source */
+    NODE_WIDE = 1 << 2,      /* a float that only its spelling holds exactly */
+    NODE_GUESSED = 1 << 3,   /* untyped XML text, whose kind is a guess; of an array: its items */
+    NODE_PACKED = 1 << 4,    /* value.packed holds the children */
+    NODE_RUN = 1 << 5,       /* its items are its parent's children */
+    NODE_HAS_RUNS = 1 << 6,  /* some of value.children are runs */
+    NODE_TRANSIENT = 1 << 7, /* value.packed lives in a cursor: see node_keep() */
+    NODE_GROUP = 1 << 8,     /* SERCAT_GROUP */
+    NODE_DATASET = 1 << 9,   /* SERCAT_DATASET */
+    NODE_TENSOR = 1 << 10,   /* in a view: a checked Binsparse tensor */
+    NODE_BINARY_FORM =
+        1 << 11,            /* value.children[length] has the bytes that a binary holds instead */
+    NODE_INDENTED = 1 << 12 /* a root that Python wrote with indent=2 */
+};
+
+struct sercat_node {
+    /*
+     * NAME_NONE for list items and for members that cereal numbers itself. All members of a run
+     * share its name, unless that is a numbered one: then they count up from it.
+     */
+    name_id name;
+    name_id type_name; /* the C++ type that typed XML gives, or NAME_NONE */
+    uint8_t kind;      /* enum sercat_kind */
+    uint8_t type;      /* enum sercat_type: of a scalar, or of a packed array's elements */
+    uint16_t flags;    /* enum node_flag */
+    uint32_t length;   /* bytes of a string or a spelling; nodes in value.children */
+    union {
+        bool boolean;
+        uint64_t magnitude;
+        double real;
+        const char *bytes; /* of a string, of bytes, or of a long double */
+        sercat_node *children;
+        const struct packed *packed;
+    } value;
+    const char *source; /* where it begins in the input, or NULL */
+};
+
+#define NODE_MAX_LENGTH UINT32_MAX
+
+/* ---- Making nodes. Text and children are borrowed. ---- */
+
+sercat_node node_null(void);
+sercat_node node_boolean(bool value);
+sercat_node node_integer(int64_t value);
+sercat_node node_unsigned(uint64_t value);
+sercat_node node_float(double value);
+/* At most NODE_MAX_LENGTH bytes. */
+sercat_node node_string(struct text text);
+sercat_node node_bytes(struct text bytes);
+/* A parsed number that keeps its spelling. */
+sercat_node node_number(struct number number, struct text spelling);
+/* Untyped XML text: a number or boolean if it is spelled like one, and otherwise a string. */
+sercat_node node_guess(struct text text);
+/* A list or record of nodes, which may be runs. */
+sercat_node node_container(enum sercat_kind kind, sercat_node *children, size_t nchildren);
+
+/* A copy that lasts as long as the context, even of a cursor's item. Children are shared. */
+sercat_node *node_keep(sercat_context *context, const sercat_node *node);
+/* A copy whose nodes may all be changed. Strings and arrays are shared. */
+sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node);
+/* Gives node another value, keeping its name, type name and source. */
+void node_replace(sercat_node *node, sercat_node value);
+
+/* ---- Reading nodes ---- */
+
+static inline bool node_has(const sercat_node *node, unsigned flags)
+{
+    return (node->flags & flags) != 0;
+}
+
+static inline bool node_is_container(const sercat_node *node)
+{
+    return node->kind == SERCAT_LIST || node->kind == SERCAT_RECORD;
+}
+
+static inline bool node_is_number(const sercat_node *node)
+{
+    return node->kind == SERCAT_INTEGER || node->kind == SERCAT_FLOAT;
+}
+
+/* Of a string or of bytes. */
+static inline struct text node_text(const sercat_node *node)
+{
+    return (struct text){node->value.bytes, node->length};
+}
+
+/* Children of a list or record, with runs counted in full; 0 for anything else. */
+uint64_t node_count(const sercat_node *node);
+
+/*
+ * The first member with a name, among members that are nodes of their own; NULL if there is none,
+ * or if record is NULL or no record. Takes time in proportion to the members.
+ */
+sercat_node *node_member(const sercat_node *record, const char *name);
+
+/* These are false if node is NULL, of another kind, or out of range. */
+bool node_get_unsigned(const sercat_node *node, uint64_t *value);
+bool node_get_signed(const sercat_node *node, int64_t *value);
+/* A string, or the text of untyped XML that was taken for something else. */
+bool node_get_string(const sercat_node *node, struct text *text);
+
+/* The nearest to a number. A long double holds any integer exactly, where it is x87's or wider. */
+double node_as_double(const sercat_node *number);
+long double node_as_long_double(const sercat_node *number);
+
+/* For messages: "an integer", "a list", ... */
+const char *node_kind_phrase(const sercat_node *node);
+/* For messages and reports: a scalar as the plain view spells it, cut short; "[3 items]". */
+void node_describe(const sercat_node *node, struct buffer *description);
+
+#endif
