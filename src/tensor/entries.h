@@ -1,0 +1,52 @@
+/*
+ * A tensor's stored entries and their mirror images, in row-major order:
+ *
+ *     const struct entries *entries = entries_of(context, tensor);
+ *     for (struct entry entry = entry_start(entries, 0); entry_next(&entry);)
+ *         use(entry.coordinates, entry_value(&entry));
+ *
+ * Time and memory depend on the entries and pointers, never on the shape. A tensor that is stored
+ * by rows, or dense, is walked in place; the entries of any other are sorted first.
+ */
+#ifndef SERCAT_TENSOR_ENTRIES_H
+#define SERCAT_TENSOR_ENTRIES_H
+
+#include "tensor/tensor.h"
+
+struct entries {
+    const struct tensor *tensor;
+    uint64_t nentries; /* with mirror images */
+
+    /* Private. */
+    const uint64_t *rows;
+    const sercat_array *dense;
+};
+
+struct entry {
+    uint64_t coordinates[TENSOR_MAX_RANK]; /* in the order of the shape */
+    const void *stored;                    /* the stored element, of which this may be the mirror */
+    bool is_mirror;
+
+    /* Private. */
+    const struct entries *entries;
+    uint64_t next;
+    uint64_t positions[TENSOR_MAX_RANK];
+    sercat_node node;
+    struct packed packed;
+    double mirrored[2];
+};
+
+/* Fails if sorting would pass --max-size. */
+const struct entries *entries_of(sercat_context *context, const struct tensor *tensor);
+
+/* The first step leads to entry number first. Several threads may each have their own. */
+struct entry entry_start(const struct entries *entries, uint64_t first);
+bool entry_next(struct entry *entry);
+
+/*
+ * The value, conjugated or negated in a mirror image. Like a cursor's item, it lasts until the next
+ * step. A negated integer that leaves its type has no stored type.
+ */
+const sercat_node *entry_value(struct entry *entry);
+
+#endif
