@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# Loaded by every test file. Each test starts in an empty directory of its own, with the program
+# under test on PATH as sercat. A file that defines its own setup calls common_setup from it.
+#
+#   SERCAT            the program; build/sercat unless set
+#   SERCAT_PREFIX     an installed copy (bin/, include/, lib/); set by make check
+#   SERCAT_SANITIZED  not empty if the program was built with sanitizers
+#   FIXTURES          tests/fixtures
+#   SOURCE            the top of the source tree
+#   PYTHON            a Python with numpy, scipy, h5py and zarr
+
+# bats sets status, output and stderr in run.
+# shellcheck disable=SC2154
+
+bats_require_minimum_version 1.8.0
+
+SOURCE=$(realpath "${BASH_SOURCE[0]%/*}/..")
+FIXTURES=$SOURCE/tests/fixtures
+SERCAT=$(realpath "${SERCAT:-$SOURCE/build/sercat}")
+PYTHON=${PYTHON:-/usr/bin/python3}
+PATH=${SERCAT%/*}:$PATH
+export SOURCE FIXTURES SERCAT PYTHON
+unset SERCAT_PLUGIN_PATH NO_COLOR
+
+common_setup() {
+    [[ -x $SERCAT ]] || fail "$SERCAT is not built"
+    # One level down, because bats keeps files of its own in the test's directory.
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+}
+
+setup() {
+    common_setup
+}
+
+# fail LINE...
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+    [[ $1 == "$2" ]] || fail "expected: $2" "  actual: $1"
+}
+
+# assert_contains TEXT PART...
+assert_contains() {
+    local text=$1 part
+    for part in "${@:2}"; do
+        [[ $text == *"$part"* ]] || fail "missing: $part" "   from: $text" || return
+    done
+}
+
+# assert_output [EXPECTED]: the output of the last run is EXPECTED, or else the standard input.
+assert_output() {
+    assert_equal "$output" "${1-$(cat)}"
+}
+
+# assert_same_json FILE FILE: equal values in equal order, whatever the spacing. Python compares,
+# because jq 1.6 rounds integers past 2^53.
+assert_same_json() {
+    "$PYTHON" -S - "$1" "$2" <<'PYTHON'
+import json, sys
+actual, expected = (json.load(open(name, "rb"), object_pairs_hook=tuple) for name in sys.argv[1:])
+if actual != expected:
+    sys.exit(f"expected: {expected}\n  actual: {actual}")
+PYTHON
+}
+
+# exits STATUS COMMAND...: runs the command, leaving $output and $stderr, and demands the status.
+exits() {
+    run --separate-stderr "${@:2}"
+    ((status == $1)) || fail "${*:2}" "status $status, expected $1" "$stderr"
+}
+
+# succeeds COMMAND...: status 0 and nothing on standard error.
+succeeds() {
+    exits 0 "$@" && assert_equal "$stderr" ""
+}
+
+# refuses PART COMMAND...: status 2 and a message of one line that holds PART.
+refuses() {
+    exits 2 "${@:2}" || return
+    [[ $stderr == "sercat: "* && $stderr != *$'\n'* ]] || fail "not one message: $stderr" || return
+    assert_contains "$stderr" "$1"
+}
+
+# needs_plugin NAME...: skips the test if a bundled plugin was configured out.
+needs_plugin() {
+    local name
+    for name; do
+        [[ -e ${SERCAT%/*}/plugins/$name.so ]] || skip "built without the $name plugin"
+    done
+}
+
+# needs_prefix: skips the test unless there is an installed copy.
+needs_prefix() {
+    [[ -n ${SERCAT_PREFIX-} ]] || skip "SERCAT_PREFIX is not set; make check sets it"
+}
+
+# needs_plain_build: skips a test that limits memory or replaces malloc, which sanitizers forbid.
+needs_plain_build() {
+    [[ -z ${SERCAT_SANITIZED-} ]] || skip "cannot run under sanitizers"
+}
