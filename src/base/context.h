@@ -55,6 +55,7 @@ struct sercat_context {
     struct problem *problems;
     size_t nproblems;
     size_t problem_capacity;
+    uint64_t nlosses; /* that --lossy allowed */
 };
 
 /* Copies settings and file. */
@@ -68,10 +69,19 @@ bool context_has_room(sercat_context *context, uint64_t nbytes);
 
 /* A string that lives as long as the context. */
 char *context_printf(sercat_context *context, const char *format, ...) SERCAT_PRINTF(2, 3);
+char *context_vprintf(sercat_context *context, const char *format, va_list arguments)
+    SERCAT_PRINTF(2, 0);
+/* The same from a buffer, which is freed. */
+char *context_take(sercat_context *context, struct buffer *buffer);
 
 /* As sercat_report(). */
 bool context_vreport(sercat_context *context, enum sercat_problem kind, const void *position,
                      const char *path, const char *format, va_list arguments) SERCAT_PRINTF(5, 0);
+/*
+ * Whether a problem of this kind would be recorded. Departures are not unless validating, nor are
+ * allowed losses after the first few.
+ */
+bool context_wants(const sercat_context *context, enum sercat_problem kind);
 /* Reports "FILE: cannot ACTION: strerror(error_number)" and returns false. */
 bool context_report_errno(sercat_context *context, const char *file, const char *action,
                           int error_number);
@@ -91,7 +101,7 @@ static inline bool context_goes_on(const sercat_context *context, bool ok)
     return ok || context->settings.validating;
 }
 
-/* "FILE:LINE:COLUMN: message (at PATH)" or "FILE: offset N: ...", safe for a terminal. */
+/* "FILE:LINE:COLUMN: [warning: ]message (at PATH)" or "FILE: offset N: ...", escaped. */
 void problem_describe(const struct problem *problem, struct buffer *line);
 
 #endif

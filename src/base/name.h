@@ -3,7 +3,7 @@
  * across archives. cereal's "value0", "value1", ... are numbered names: they are computed, take no
  * memory, and valueN + 1 is value(N + 1).
  *
- * Only one thread may intern, and no other may use names meanwhile.
+ * While a new name is interned, no other thread may use names.
  */
 #ifndef SERCAT_BASE_NAME_H
 #define SERCAT_BASE_NAME_H
@@ -26,6 +26,9 @@ name_id name_of(const char *string);
 /* The text, with a NUL after it; empty for NAME_NONE. It may live in scratch. */
 struct text name_text(name_id name, struct name_buffer *scratch);
 bool name_is(name_id name, const char *string);
+
+/* Writes "valueN" without a NUL, in less than a name_buffer, and returns its end. */
+char *name_format_numbered(char *text, uint64_t number);
 
 /* The name for a printf argument. It lasts until the end of the enclosing block. */
 #define NAME_STRING(name) (name_text(name, &(struct name_buffer){{0}}).bytes)

@@ -4,9 +4,11 @@
 
 #include "base/text.h"
 
-/* Room that any number_format function may use. None writes a NUL. */
+/* Room that any number_format function may use, also past the end that it returns. */
 #define NUMBER_MAX_NBYTES 48
 #define LONG_DOUBLE_NBYTES 16
+/* A double holds every integer up to this. */
+#define NUMBER_MAX_SAFE_INTEGER (UINT64_C(1) << 53)
 
 /* Each writer's way with floats. All give the shortest digits that read back the same. */
 enum number_style {
@@ -18,7 +20,7 @@ enum number_style {
 /* Each returns the end of what it wrote. */
 char *number_format_unsigned(char *text, uint64_t value);
 char *number_format_signed(char *text, int64_t value);
-char *number_format_double(char *text, double value, enum number_style style);
+char *number_format_double(char *text, double value, enum number_style style_name);
 /* All 21 digits, as %.21Lg. */
 char *number_format_long_double(char *text, long double value);
 
@@ -45,8 +47,11 @@ struct number number_parse(struct text text);
 bool number_parse_double(struct text text, double *value);
 bool number_parse_long_double(struct text text, long double *value);
 
-/* Whether a float32 reads back as the digits that the double was written with, as 0.1 does. */
-bool number_is_float32_text(double value);
+/*
+ * Whether a value other than zero, rounded to as many digits as a number near it was written with,
+ * gives those digits. The float32 nearest to 0.1 has the digits "0.1", but not "0.100000000000001".
+ */
+bool number_has_digits(double value, struct text written);
 
 /* Conversions that keep every bit of a NaN. */
 double number_widen(float value);

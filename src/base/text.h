@@ -5,12 +5,25 @@
 #include "sercat/plugin.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Borrowed bytes, which may hold NUL and need not end with one. */
 struct text {
     const char *bytes;
     size_t nbytes;
 };
+
+/* Without its first nbytes, which it must have. */
+static inline struct text text_skip(struct text text, size_t nbytes)
+{
+    return (struct text){text.bytes + nbytes, text.nbytes - nbytes};
+}
+
+static inline bool text_same(struct text left, struct text right)
+{
+    return left.nbytes == right.nbytes &&
+           (left.nbytes == 0 || memcmp(left.bytes, right.bytes, left.nbytes) == 0);
+}
 
 struct text text_of(const char *string);
 bool text_equals(struct text text, const char *string);

@@ -23,12 +23,19 @@ struct packed {
     const uint8_t *integer_bits;            /* bit i: float i was written as an integer; or NULL */
     const struct spelling_reader *spelling; /* or NULL */
     struct text first_spelling;
+    name_id item_type_name; /* the type_name of every item */
 };
 
 /* NULL unless the node is packed. Rank 0 is one complex or record element. */
 static inline const sercat_array *array_of(const sercat_node *node)
 {
     return node_has(node, NODE_PACKED) ? &node->value.packed->array : NULL;
+}
+
+/* How many children one of value.children stands for: 1, unless it is a run. */
+static inline uint64_t node_width(const sercat_node *child)
+{
+    return node_has(child, NODE_RUN) ? child->value.packed->array.shape[0] : 1;
 }
 
 /* NULL unless the node is packed, of rank 1, and of a scalar type. The stride may be any. */
@@ -38,6 +45,12 @@ const sercat_array *array_as_vector(const sercat_node *node);
 uint64_t array_nitems(const sercat_array *array);
 /* Whether the items are adjacent, in that order. */
 bool array_is_contiguous(const sercat_array *array, enum sercat_order order);
+
+/* A typed, packed list that borrows its description, of rank 1 or more. */
+sercat_node array_node(const struct packed *packed);
+/* The description of nitems adjacent elements, for a caller that has more to fill in. */
+struct packed *array_new_vector(sercat_context *context, const sercat_element *element,
+                                const void *data, uint64_t nitems);
 
 /* A typed, packed list over nitems adjacent elements. */
 sercat_node array_vector(sercat_context *context, const sercat_element *element, const void *data,

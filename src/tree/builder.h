@@ -4,6 +4,11 @@
 
 #include "tree/path.h"
 
+sercat_context *builder_context(const sercat_builder *builder);
+bool builder_has_failed(const sercat_builder *builder);
+/* Makes the builder fail, after a report of the caller's own. Returns false. */
+bool builder_fail(sercat_builder *builder);
+
 /*
  * Describes the next value, as sercat_set_name() does. In a record, the valueN that cereal would
  * give the member anyway is stored as no name. In a list, names are dropped.
@@ -20,6 +25,9 @@ bool builder_begin(sercat_builder *builder, const sercat_node *model);
  */
 bool builder_add(sercat_builder *builder, const sercat_node *node);
 
+/* Adds a string node, with a copy of text. Refuses one longer than NODE_MAX_LENGTH. */
+bool builder_add_string(sercat_builder *builder, struct text text, const char *source);
+
 /*
  * Says how spellings are read again. With a reader, consecutive NODE_SPELLED scalars of one
  * container must follow each other in the source as reader->next finds them, or else have
@@ -28,7 +36,7 @@ bool builder_add(sercat_builder *builder, const sercat_node *node);
 void builder_set_spelling_reader(sercat_builder *builder, const struct spelling_reader *reader);
 void builder_break_run(sercat_builder *builder);
 
-/* The path of the value that is being read, as far as it can be known; for syntax errors. */
+/* The path of the value that is being read, as far as it can be known, or NULL at the root. */
 const char *builder_path(sercat_builder *builder);
 
 /* Closes whatever is open and returns what there is, or NULL; for a damaged input. */

@@ -23,6 +23,7 @@ struct cursor {
     uint64_t run_index;
     uint64_t nunnamed;
     struct text spelling;
+    const char *unreleased;
     sercat_node node;
     struct packed packed;
 };
@@ -36,5 +37,7 @@ bool cursor_next(struct cursor *cursor);
  * array. Items that it takes from the middle of a packed vector have no spelling.
  */
 struct cursor cursor_start_at(const sercat_node *container, uint64_t index);
+/* The same with spellings, at the cost of reading the vector's text up to there. */
+struct cursor cursor_start_spelled(const sercat_node *container, uint64_t index);
 
 #endif

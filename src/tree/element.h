@@ -29,6 +29,11 @@ static inline bool element_is_complex(enum sercat_type type)
     return type == SERCAT_TYPE_COMPLEX64 || type == SERCAT_TYPE_COMPLEX128;
 }
 
+static inline enum sercat_type element_complex_part(enum sercat_type type)
+{
+    return type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32 : SERCAT_TYPE_FLOAT64;
+}
+
 bool element_is_signed(enum sercat_type type);
 
 /* Whether an integer node is in the range of an integer type. */

@@ -74,10 +74,17 @@ sercat_node node_container(enum sercat_kind kind, sercat_node *children, size_t 
 
 /* A copy that lasts as long as the context, even of a cursor's item. Children are shared. */
 sercat_node *node_keep(sercat_context *context, const sercat_node *node);
+/* The same by value. */
+sercat_node node_lasting(sercat_context *context, const sercat_node *node);
 /* A copy whose nodes may all be changed. Strings and arrays are shared. */
 sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node);
 /* Gives node another value, keeping its name, type name and source. */
 void node_replace(sercat_node *node, sercat_node value);
+
+static inline void node_clear(sercat_node *node, unsigned flags)
+{
+    node->flags &= (uint16_t)~flags;
+}
 
 /* ---- Reading nodes ---- */
 
@@ -91,6 +98,12 @@ static inline bool node_is_container(const sercat_node *node)
     return node->kind == SERCAT_LIST || node->kind == SERCAT_RECORD;
 }
 
+/* Whether value.children is in use. */
+static inline bool node_has_nodes(const sercat_node *node)
+{
+    return node_is_container(node) && !node_has(node, NODE_PACKED);
+}
+
 static inline bool node_is_number(const sercat_node *node)
 {
     return node->kind == SERCAT_INTEGER || node->kind == SERCAT_FLOAT;
@@ -100,6 +113,18 @@ static inline bool node_is_number(const sercat_node *node)
 static inline struct text node_text(const sercat_node *node)
 {
     return (struct text){node->value.bytes, node->length};
+}
+
+/* Of a NODE_SPELLED number or boolean. */
+static inline struct text node_spelling(const sercat_node *node)
+{
+    return (struct text){node->source, node->length};
+}
+
+/* An integer in two's complement. */
+static inline uint64_t node_integer_bits(const sercat_node *node)
+{
+    return node_has(node, NODE_NEGATIVE) ? -node->value.magnitude : node->value.magnitude;
 }
 
 /* Children of a list or record, with runs counted in full; 0 for anything else. */
@@ -121,9 +146,17 @@ bool node_get_string(const sercat_node *node, struct text *text);
 double node_as_double(const sercat_node *number);
 long double node_as_long_double(const sercat_node *number);
 
+/*
+ * Writes a number that is not NODE_WIDE in NUMBER_MAX_NBYTES, and returns its end. A long double is
+ * written in full.
+ */
+char *node_format_number(char *text, const sercat_node *number, enum number_style style);
+
 /* For messages: "an integer", "a list", ... */
 const char *node_kind_phrase(const sercat_node *node);
 /* For messages and reports: a scalar as the plain view spells it, cut short; "[3 items]". */
 void node_describe(const sercat_node *node, struct buffer *description);
+/* The same, owned by the context. */
+const char *node_description(sercat_context *context, const sercat_node *node);
 
 #endif

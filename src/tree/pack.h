@@ -15,7 +15,8 @@ struct pack_plan {
 
 /*
  * Whether a node is a number or boolean (rank 0), or rectangular lists of them, and one type holds
- * every value exactly. An untyped empty list is not. Allocates nothing.
+ * every value exactly; or a typed array of any element. An untyped empty list is not. Allocates
+ * nothing.
  */
 bool pack_plan(const sercat_node *node, struct pack_plan *plan);
 

@@ -40,6 +40,9 @@ static inline struct path path_stored(const struct path *parent, const sercat_no
     return (struct path){.parent = parent, .index = index, .stored = container};
 }
 
+/* Whether a member of a stored record is a step that the view leaves out. */
+bool path_is_bookkeeping(name_id record, name_id member);
+
 /* Appends ".a[2]", ".[\"two words\"]" or ".". Safe for a terminal. */
 void path_format(const struct path *path, struct buffer *text);
 /* The same, owned by the context. */

@@ -1,0 +1,57 @@
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define FIRST_CAPACITY 16
+
+static void (*exhaustion_handler)(void);
+
+void memory_on_exhaustion(void (*handler)(void))
+{
+    exhaustion_handler = handler;
+}
+
+_Noreturn void memory_exhausted(void)
+{
+    if (exhaustion_handler)
+        exhaustion_handler();
+    abort();
+}
+
+/* Never 0, for which the C library may return NULL. */
+static size_t total_nbytes(size_t nitems, size_t item_nbytes)
+{
+    size_t nbytes;
+
+    if (__builtin_mul_overflow(nitems, item_nbytes, &nbytes))
+        memory_exhausted();
+    return nbytes > 0 ? nbytes : 1;
+}
+
+void *memory_allocate(size_t nitems, size_t item_nbytes)
+{
+    void *memory = calloc(1, total_nbytes(nitems, item_nbytes));
+
+    if (!memory)
+        memory_exhausted();
+    return memory;
+}
+
+void *memory_resize(void *memory, size_t nitems, size_t item_nbytes)
+{
+    void *resized = realloc(memory, total_nbytes(nitems, item_nbytes));
+
+    if (!resized)
+        memory_exhausted();
+    return resized;
+}
+
+void *memory_reserve(void *items, size_t *capacity, size_t nitems, size_t item_nbytes)
+{
+    if (items && nitems <= *capacity)
+        return items;
+    size_t doubled = *capacity > 0 ? total_nbytes(*capacity, 2) : FIRST_CAPACITY;
+    *capacity = nitems > doubled ? nitems : doubled;
+    return memory_resize(items, *capacity, item_nbytes);
+}

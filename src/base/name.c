@@ -1,0 +1,124 @@
+#include "base/name.h"
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NUMBERED_PREFIX "value"
+#define NUMBERED_PREFIX_NBYTES (sizeof NUMBERED_PREFIX - 1)
+#define NUMBERED_MAX_NDIGITS 10
+#define FIRST_NSLOTS 256
+
+static struct {
+    struct arena arena;
+    struct text *texts; /* name n is texts[n - 1] */
+    size_t ntexts;
+    size_t capacity;
+    name_id *slots; /* open addressing; at most half full */
+    size_t nslots;
+} table;
+
+/* NAME_NONE unless the text is "value" and a number as cereal would print it. */
+static name_id parse_numbered(struct text text)
+{
+    if (text.nbytes <= NUMBERED_PREFIX_NBYTES ||
+        memcmp(text.bytes, NUMBERED_PREFIX, NUMBERED_PREFIX_NBYTES) != 0)
+        return NAME_NONE;
+    struct text digits = text_skip(text, NUMBERED_PREFIX_NBYTES);
+    if (digits.nbytes > NUMBERED_MAX_NDIGITS || (digits.nbytes > 1 && digits.bytes[0] == '0'))
+        return NAME_NONE;
+    uint64_t number = 0;
+    for (size_t i = 0; i < digits.nbytes; i++) {
+        unsigned digit = (unsigned)(digits.bytes[i] - '0');
+        if (digit > 9)
+            return NAME_NONE;
+        number = number * 10 + digit;
+    }
+    return number < NAME_VALUE0 ? NAME_VALUE0 + (name_id)number : NAME_NONE;
+}
+
+/* FNV-1a. The seed is a randomised address, so that no file can be made to collide. */
+static size_t hash(struct text text)
+{
+    uint64_t value = (uintptr_t)&table;
+
+    for (size_t i = 0; i < text.nbytes; i++)
+        value = (value ^ (uint8_t)text.bytes[i]) * UINT64_C(0x100000001B3);
+    return (size_t)(value * UINT64_C(0x9E3779B97F4A7C15) >> 32);
+}
+
+static name_id *find_slot(struct text text)
+{
+    for (size_t i = hash(text);; i++) {
+        name_id *slot = &table.slots[i & (table.nslots - 1)];
+        if (*slot == NAME_NONE || text_same(table.texts[*slot - 1], text))
+            return slot;
+    }
+}
+
+static void grow_slots(void)
+{
+    if (table.ntexts >= NAME_VALUE0 / 2)
+        memory_exhausted();
+    free(table.slots);
+    table.nslots = table.nslots > 0 ? table.nslots * 2 : FIRST_NSLOTS;
+    table.slots = memory_allocate(table.nslots, sizeof *table.slots);
+    for (size_t i = 0; i < table.ntexts; i++)
+        *find_slot(table.texts[i]) = (name_id)(i + 1);
+}
+
+static name_id add_text(struct text text)
+{
+    table.texts = memory_reserve(table.texts, &table.capacity, table.ntexts + 1, sizeof text);
+    text.bytes = arena_copy(&table.arena, text.bytes, text.nbytes);
+    table.texts[table.ntexts++] = text;
+    return (name_id)table.ntexts;
+}
+
+name_id name_intern(struct text text)
+{
+    name_id numbered = parse_numbered(text);
+
+    if (numbered != NAME_NONE)
+        return numbered;
+    name_id name = table.slots ? *find_slot(text) : NAME_NONE;
+    if (name != NAME_NONE)
+        return name;
+    if (table.ntexts >= table.nslots / 2)
+        grow_slots();
+    name_id *slot = find_slot(text);
+    *slot = add_text(text);
+    return *slot;
+}
+
+name_id name_of(const char *string)
+{
+    return name_intern(text_of(string));
+}
+
+char *name_format_numbered(char *text, uint64_t number)
+{
+    memcpy(text, NUMBERED_PREFIX, NUMBERED_PREFIX_NBYTES);
+    return number_format_unsigned(text + NUMBERED_PREFIX_NBYTES, number);
+}
+
+struct text name_text(name_id name, struct name_buffer *scratch)
+{
+    if (name == NAME_NONE)
+        return text_of("");
+    if (!name_is_numbered(name))
+        return table.texts[name - 1];
+    char *end = name_format_numbered(scratch->bytes, name - NAME_VALUE0);
+    *end = '\0';
+    return (struct text){scratch->bytes, (size_t)(end - scratch->bytes)};
+}
+
+bool name_is(name_id name, const char *string)
+{
+    struct name_buffer scratch;
+
+    return name != NAME_NONE && text_equals(name_text(name, &scratch), string);
+}

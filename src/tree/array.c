@@ -1,0 +1,187 @@
+#include "tree/array.h"
+
+const sercat_array *array_as_vector(const sercat_node *node)
+{
+    const sercat_array *array = array_of(node);
+
+    return array && array->rank == 1 && element_is_scalar(array->element->type) ? array : NULL;
+}
+
+uint64_t array_nitems(const sercat_array *array)
+{
+    uint64_t nitems = 1;
+
+    for (size_t i = 0; i < array->rank; i++)
+        nitems *= array->shape[i];
+    return nitems;
+}
+
+/* The axis that is the position-th to vary, fastest first. */
+static size_t axis_in_order(size_t rank, size_t position, enum sercat_order order)
+{
+    return order == SERCAT_COLUMN_MAJOR ? position : rank - 1 - position;
+}
+
+bool array_is_contiguous(const sercat_array *array, enum sercat_order order)
+{
+    uint64_t stride = array->element->nbytes;
+
+    if (array_nitems(array) == 0)
+        return true;
+    for (size_t i = 0; i < array->rank; i++) {
+        size_t axis = axis_in_order(array->rank, i, order);
+        if (array->shape[axis] > 1 && array->strides[axis] != stride)
+            return false;
+        stride *= array->shape[axis];
+    }
+    return true;
+}
+
+static sercat_node packed_node(enum sercat_kind kind, const struct packed *packed)
+{
+    return (sercat_node){
+        .kind = (uint8_t)kind,
+        .type = (uint8_t)packed->array.element->type,
+        .flags = NODE_PACKED,
+        .value.packed = packed,
+    };
+}
+
+/* Cursors look up the names of fields, perhaps on several threads, where none may be new. */
+static void intern_fields(const sercat_element *element)
+{
+    for (size_t i = 0; i < element->nfields; i++) {
+        if (element->fields[i].name)
+            name_of(element->fields[i].name);
+        intern_fields(element->fields[i].element);
+    }
+}
+
+static struct packed *describe(sercat_context *context, sercat_array array, enum sercat_order order)
+{
+    struct packed *packed = sercat_allocate(context, sizeof *packed);
+    uint64_t *shape = sercat_allocate(context, array.rank * sizeof *shape);
+    size_t *strides = sercat_allocate(context, array.rank * sizeof *strides);
+    size_t stride = array.element->nbytes;
+
+    for (size_t i = 0; i < array.rank; i++) {
+        size_t axis = axis_in_order(array.rank, i, order);
+        shape[axis] = array.shape[axis];
+        strides[axis] = stride;
+        stride *= (size_t)shape[axis];
+    }
+    if (array_nitems(&array) > 0)
+        intern_fields(array.element);
+    /* Stepping through an array without items must not move its pointer. */
+    if (stride == 0)
+        memset(strides, 0, array.rank * sizeof *strides);
+    packed->array =
+        (sercat_array){array.element, array.data ? array.data : "", array.rank, shape, strides};
+    return packed;
+}
+
+struct packed *array_new_vector(sercat_context *context, const sercat_element *element,
+                                const void *data, uint64_t nitems)
+{
+    return describe(context, (sercat_array){element, data, 1, &nitems, NULL}, SERCAT_ROW_MAJOR);
+}
+
+sercat_node array_node(const struct packed *packed)
+{
+    return packed_node(SERCAT_LIST, packed);
+}
+
+sercat_node array_vector(sercat_context *context, const sercat_element *element, const void *data,
+                         uint64_t nitems)
+{
+    return array_node(array_new_vector(context, element, data, nitems));
+}
+
+/* Charges for the empty lists or records that an array without data stands for. */
+static bool charge_if_hollow(sercat_context *context, const sercat_array *array)
+{
+    uint64_t nempties = 1;
+    size_t axis = 0;
+
+    for (; axis < array->rank && array->shape[axis] > 0; axis++) {
+        if (__builtin_mul_overflow(nempties, array->shape[axis], &nempties))
+            nempties = UINT64_MAX;
+    }
+    if (axis == array->rank && array->element->nbytes > 0)
+        return true;
+    return context_charge(context, nempties, sizeof(sercat_node));
+}
+
+bool array_make(sercat_context *context, const sercat_element *element, const void *data,
+                size_t rank, const uint64_t *shape, enum sercat_order order, sercat_node *node)
+{
+    sercat_array array = {element, data, rank, shape, NULL};
+
+    if (rank == 0) {
+        struct packed scratch;
+        intern_fields(element);
+        sercat_node value = array_element_value(element, data, &scratch);
+        *node = node_lasting(context, &value);
+        return true;
+    }
+    if (rank > MAX_DEPTH)
+        return context_report_too_deep(context, NULL);
+    if (!charge_if_hollow(context, &array))
+        return false;
+    *node = array_node(describe(context, array, order));
+    return true;
+}
+
+sercat_node array_vector_item(const sercat_node *vector, uint64_t index)
+{
+    const struct packed *packed = vector->value.packed;
+    const char *bytes = (const char *)packed->array.data + index * packed->array.strides[0];
+    sercat_node item = element_load(packed->array.element->type, bytes);
+
+    if (packed->integer_bits && (packed->integer_bits[index / 8] >> (index % 8) & 1))
+        item = node_integer((int64_t)item.value.real);
+    item.type = vector->type;
+    item.flags |= vector->flags & NODE_GUESSED;
+    return item;
+}
+
+sercat_node array_element_value(const sercat_element *element, const void *bytes,
+                                struct packed *scratch)
+{
+    if (element_is_scalar(element->type))
+        return element_load(element->type, bytes);
+    if (element->type == SERCAT_TYPE_BYTES)
+        return node_bytes((struct text){bytes, element->nbytes});
+    *scratch = (struct packed){.array = {.element = element, .data = bytes}};
+    sercat_node node =
+        packed_node(element->type == SERCAT_TYPE_RECORD ? SERCAT_RECORD : SERCAT_LIST, scratch);
+    node.flags |= NODE_TRANSIENT;
+    return node;
+}
+
+/* Copies the axes from the position-th to vary down to the fastest. Returns the end of the copy. */
+static char *gather(const sercat_array *array, enum sercat_order order, size_t position,
+                    const char *from, char *to)
+{
+    size_t axis = axis_in_order(array->rank, position, order);
+
+    for (uint64_t i = 0; i < array->shape[axis]; i++) {
+        const char *item = from + i * array->strides[axis];
+        if (position == 0)
+            to = mempcpy(to, item, array->element->nbytes);
+        else
+            to = gather(array, order, position - 1, item, to);
+    }
+    return to;
+}
+
+const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
+                                  enum sercat_order order)
+{
+    if (array_is_contiguous(array, order))
+        return array->data;
+    char *copy = sercat_allocate_array(context, array_nitems(array), array->element->nbytes);
+    if (copy)
+        gather(array, order, array->rank - 1, array->data, copy);
+    return copy;
+}

@@ -1,0 +1,207 @@
+#include "tree/convert.h"
+
+#include "base/base64.h"
+#include "tree/coerce.h"
+
+/* A vector with more faults than this is not searched further. */
+#define MAX_FAULTS_IN_VECTOR 20
+
+static bool report_mismatch(sercat_context *context, const sercat_node *value, const char *expected,
+                            const struct path *path)
+{
+    return path_report(context, SERCAT_INVALID, value->source, path, "expected %s, found %s",
+                       expected, node_description(context, value));
+}
+
+static bool report_verdict(sercat_context *context, enum verdict verdict, const sercat_node *value,
+                           enum sercat_type type, const struct path *path)
+{
+    const char *name = element_type_name(type);
+
+    if (verdict == VERDICT_WRONG_KIND)
+        return report_mismatch(context, value, name, path);
+    if (verdict == VERDICT_ROUNDED)
+        return !context_wants(context, SERCAT_LOSS) ||
+               path_report(context, SERCAT_LOSS, value->source, path, "%s cannot hold %s exactly",
+                           name, node_description(context, value));
+    if (value->kind == SERCAT_FLOAT && element_is_integer(type) &&
+        sercat_element_of(type)->nbytes == sizeof(uint64_t))
+        return path_report(context, SERCAT_INVALID, value->source, path,
+                           "the float %s is no exact %s; cat --quote-big protects integers from jq",
+                           node_description(context, value), name);
+    return path_report(context, SERCAT_INVALID, value->source, path, "%s is out of range for %s",
+                       node_description(context, value), name);
+}
+
+static bool store(sercat_context *context, const sercat_node *value, enum sercat_type type,
+                  void *bytes, const struct path *path)
+{
+    enum verdict verdict = coerce_store(value, type, bytes);
+
+    return verdict == VERDICT_EXACT || report_verdict(context, verdict, value, type, path);
+}
+
+/* The usual case: the node's value is already one of that type. */
+static bool has_value_of(const sercat_node *node, enum sercat_type type)
+{
+    if (node_is_container(node) || node_has(node, NODE_WIDE))
+        return false;
+    if (node->type == type)
+        return true;
+    if (coerce_needs_spelling(node, type) || node->type == SERCAT_TYPE_LONGDOUBLE)
+        return false;
+    if (node->kind == SERCAT_INTEGER)
+        return element_is_integer(type) && element_holds_integer(type, node);
+    return node->kind == SERCAT_FLOAT &&
+           (type == SERCAT_TYPE_FLOAT64 ||
+            (type == SERCAT_TYPE_FLOAT32 && (float)node->value.real == node->value.real));
+}
+
+bool convert_scalar(sercat_context *context, sercat_node *node, enum sercat_type type,
+                    const struct path *path)
+{
+    uint64_t word;
+
+    if (has_value_of(node, type)) {
+        node->type = (uint8_t)type;
+        node_clear(node, NODE_SPELLED | NODE_GUESSED);
+        return true;
+    }
+    void *bytes =
+        type == SERCAT_TYPE_LONGDOUBLE ? sercat_allocate(context, LONG_DOUBLE_NBYTES) : &word;
+    if (!store(context, node, type, bytes, path))
+        return false;
+    node_replace(node, element_load(type, bytes));
+    return true;
+}
+
+bool convert_string(sercat_context *context, sercat_node *node, const struct path *path)
+{
+    struct text text;
+
+    if (!node_get_string(node, &text))
+        return report_mismatch(context, node, "a string", path);
+    node_replace(node, node_string(text));
+    return true;
+}
+
+bool convert_bytes(sercat_context *context, sercat_node *node, const struct path *path)
+{
+    struct text text;
+    size_t nbytes;
+
+    if (node->kind == SERCAT_BYTES)
+        return true;
+    if (!node_get_string(node, &text))
+        return report_mismatch(context, node, "base64", path);
+    char *bytes = sercat_allocate(context, text.nbytes / 4 * 3);
+    if (!base64_decode(text, bytes, &nbytes))
+        return report_mismatch(context, node, "base64", path);
+    node_replace(node, node_bytes((struct text){bytes, nbytes}));
+    return true;
+}
+
+/* Some children of a container, and the type that they are to have. */
+struct request {
+    const sercat_node *container;
+    uint64_t first;
+    uint64_t nitems;
+    const sercat_element *element;
+};
+
+/* Narrows a request to one packed vector, if all its items are in one. */
+static bool find_vector(struct request *request)
+{
+    const sercat_node *container = request->container;
+
+    for (uint32_t i = 0; node_has(container, NODE_HAS_RUNS) && i < container->length; i++) {
+        request->container = &container->value.children[i];
+        uint64_t width = node_width(request->container);
+        if (request->first < width)
+            return node_has(request->container, NODE_RUN) &&
+                   request->nitems <= width - request->first && array_as_vector(request->container);
+        request->first -= width;
+    }
+    return !node_has(container, NODE_HAS_RUNS) && array_as_vector(container);
+}
+
+/* Whether the bytes of a packed vector are already those of the type asked for. */
+static bool may_borrow(const struct request *request)
+{
+    const sercat_array *array = array_of(request->container);
+    enum sercat_type type = request->element->type;
+
+    if (array->strides[0] != request->element->nbytes)
+        return false;
+    if (array->element->type == type)
+        return true;
+    if (coerce_needs_spelling(request->container, type) || !element_is_integer(type) ||
+        !element_is_integer(array->element->type) ||
+        array->element->nbytes != request->element->nbytes)
+        return false;
+    for (uint64_t i = 0; i < request->nitems; i++) {
+        sercat_node item = array_vector_item(request->container, request->first + i);
+        if (!element_holds_integer(type, &item))
+            return false;
+    }
+    return true;
+}
+
+/* Converts a packed vector without reading its text again. Gives up at the first doubt. */
+static bool convert_quickly(const struct request *request, char *data)
+{
+    enum sercat_type type = request->element->type;
+
+    if (coerce_needs_spelling(request->container, type))
+        return false;
+    for (uint64_t i = 0; i < request->nitems; i++, data += request->element->nbytes) {
+        sercat_node item = array_vector_item(request->container, request->first + i);
+        if (has_value_of(&item, type))
+            element_store(type, &item, data);
+        else if (coerce_store(&item, type, data) != VERDICT_EXACT)
+            return false;
+    }
+    return true;
+}
+
+static bool convert_each(sercat_context *context, const struct request *request, char *data,
+                         const struct path *path)
+{
+    struct cursor cursor = cursor_start_spelled(request->container, request->first);
+    unsigned max_faults = context->settings.validating ? MAX_FAULTS_IN_VECTOR : 1;
+    unsigned nfaults = 0;
+
+    for (uint64_t i = 0; i < request->nitems && nfaults < max_faults && cursor_next(&cursor); i++) {
+        struct path item_path = path_index(path, i);
+        if (!store(context, cursor.item, request->element->type, data, &item_path))
+            nfaults++;
+        data += request->element->nbytes;
+    }
+    if (nfaults == MAX_FAULTS_IN_VECTOR)
+        path_report(context, SERCAT_WARNING, NULL, path, "the remaining items were not checked");
+    return nfaults == 0;
+}
+
+bool convert_items(sercat_context *context, const sercat_node *container, uint64_t first,
+                   uint64_t nitems, enum sercat_type type, const struct path *path,
+                   sercat_node *vector)
+{
+    const struct request whole = {container, first, nitems, sercat_element_of(type)};
+    struct request packed = whole;
+    bool is_packed = find_vector(&packed);
+
+    if (is_packed && may_borrow(&packed)) {
+        const char *data = array_of(packed.container)->data;
+        *vector = array_vector(context, whole.element, data + packed.first * whole.element->nbytes,
+                               nitems);
+        return true;
+    }
+    char *data = sercat_allocate_array(context, nitems, whole.element->nbytes);
+    if (!data)
+        return false;
+    if (!(is_packed && convert_quickly(&packed, data)) &&
+        !convert_each(context, &whole, data, path))
+        return false;
+    *vector = array_vector(context, whole.element, data, nitems);
+    return true;
+}

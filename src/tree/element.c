@@ -1,0 +1,189 @@
+#include "tree/element.h"
+
+#include <assert.h>
+
+struct type_facts {
+    const char *name;
+    sercat_element element;
+    bool is_signed;
+};
+
+#define FACTS(type_id, name, size, is_signed) \
+    [type_id] = {name, {type_id, size, 0, NULL}, is_signed}
+
+static const struct type_facts facts[] = {
+    FACTS(SERCAT_TYPE_NONE, "", 0, false),
+    FACTS(SERCAT_TYPE_BOOL, "bool", 1, false),
+    FACTS(SERCAT_TYPE_CHAR, "char", 1, true),
+    FACTS(SERCAT_TYPE_INT8, "int8", 1, true),
+    FACTS(SERCAT_TYPE_UINT8, "uint8", 1, false),
+    FACTS(SERCAT_TYPE_INT16, "int16", 2, true),
+    FACTS(SERCAT_TYPE_UINT16, "uint16", 2, false),
+    FACTS(SERCAT_TYPE_INT32, "int32", 4, true),
+    FACTS(SERCAT_TYPE_UINT32, "uint32", 4, false),
+    FACTS(SERCAT_TYPE_INT64, "int64", 8, true),
+    FACTS(SERCAT_TYPE_UINT64, "uint64", 8, false),
+    FACTS(SERCAT_TYPE_LONGLONG, "longlong", 8, true),
+    FACTS(SERCAT_TYPE_ULONGLONG, "ulonglong", 8, false),
+    FACTS(SERCAT_TYPE_FLOAT32, "float32", 4, true),
+    FACTS(SERCAT_TYPE_FLOAT64, "float64", 8, true),
+    FACTS(SERCAT_TYPE_LONGDOUBLE, "longdouble", LONG_DOUBLE_NBYTES, true),
+    FACTS(SERCAT_TYPE_COMPLEX64, "complex[float32]", 8, true),
+    FACTS(SERCAT_TYPE_COMPLEX128, "complex[float64]", 16, true),
+    FACTS(SERCAT_TYPE_BYTES, "bytes", 0, false),
+    FACTS(SERCAT_TYPE_RECORD, "record", 0, false),
+    FACTS(SERCAT_TYPE_TUPLE, "tuple", 0, false),
+};
+
+const sercat_element *sercat_element_of(enum sercat_type type)
+{
+    assert(type <= SERCAT_TYPE_COMPLEX128);
+    return &facts[type].element;
+}
+
+const char *element_type_name(enum sercat_type type)
+{
+    return facts[type].name;
+}
+
+bool element_is_signed(enum sercat_type type)
+{
+    return facts[type].is_signed;
+}
+
+bool element_holds_integer(enum sercat_type type, const sercat_node *integer)
+{
+    uint64_t largest = UINT64_MAX >> (64 - 8 * facts[type].element.nbytes);
+
+    if (!facts[type].is_signed)
+        return !node_has(integer, NODE_NEGATIVE) && integer->value.magnitude <= largest;
+    return integer->value.magnitude <= largest / 2 + (node_has(integer, NODE_NEGATIVE) ? 1 : 0);
+}
+
+static bool field_equals(const sercat_field *left, const sercat_field *right)
+{
+    bool same_name = left->name && right->name ? strcmp(left->name, right->name) == 0
+                                               : left->name == right->name;
+
+    return same_name && left->offset == right->offset &&
+           element_equals(left->element, right->element);
+}
+
+bool element_equals(const sercat_element *left, const sercat_element *right)
+{
+    if (left == right)
+        return true;
+    if (left->type != right->type || left->nbytes != right->nbytes ||
+        left->nfields != right->nfields)
+        return false;
+    for (size_t i = 0; i < left->nfields; i++) {
+        if (!field_equals(&left->fields[i], &right->fields[i]))
+            return false;
+    }
+    return true;
+}
+
+/* The machine is little-endian. Constant sizes let the compiler turn each memcpy into one move. */
+static void copy_integer(void *to, const void *from, size_t nbytes)
+{
+    switch (nbytes) {
+    case 1:
+        memcpy(to, from, 1);
+        break;
+    case 2:
+        memcpy(to, from, 2);
+        break;
+    case 4:
+        memcpy(to, from, 4);
+        break;
+    default:
+        memcpy(to, from, 8);
+    }
+}
+
+static sercat_node load_integer(enum sercat_type type, const void *bytes)
+{
+    size_t nbytes = facts[type].element.nbytes;
+    uint64_t sign = UINT64_C(1) << (8 * nbytes - 1);
+    uint64_t bits = 0;
+
+    copy_integer(&bits, bytes, nbytes);
+    if (!facts[type].is_signed)
+        return node_unsigned(bits);
+    return node_integer((int64_t)((bits ^ sign) - sign));
+}
+
+static sercat_node load_untyped(enum sercat_type type, const void *bytes)
+{
+    float narrow;
+    double wide;
+
+    switch (type) {
+    case SERCAT_TYPE_BOOL:
+        return node_boolean(*(const uint8_t *)bytes != 0);
+    case SERCAT_TYPE_FLOAT32:
+        memcpy(&narrow, bytes, sizeof narrow);
+        return node_float(number_widen(narrow));
+    case SERCAT_TYPE_FLOAT64:
+        memcpy(&wide, bytes, sizeof wide);
+        return node_float(wide);
+    case SERCAT_TYPE_LONGDOUBLE:
+        return (sercat_node){.kind = SERCAT_FLOAT, .value.bytes = bytes};
+    default:
+        return load_integer(type, bytes);
+    }
+}
+
+sercat_node element_load(enum sercat_type type, const void *bytes)
+{
+    sercat_node node = load_untyped(type, bytes);
+
+    node.type = (uint8_t)type;
+    return node;
+}
+
+void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes)
+{
+    if (type == SERCAT_TYPE_FLOAT64) {
+        double wide = node_as_double(scalar);
+        memcpy(bytes, &wide, sizeof wide);
+    } else if (type == SERCAT_TYPE_FLOAT32) {
+        float narrow = number_narrow(node_as_double(scalar));
+        memcpy(bytes, &narrow, sizeof narrow);
+    } else if (type == SERCAT_TYPE_LONGDOUBLE && scalar->type == type) {
+        memmove(bytes, scalar->value.bytes, LONG_DOUBLE_NBYTES);
+    } else if (type == SERCAT_TYPE_LONGDOUBLE) {
+        number_store_long_double(bytes, node_as_long_double(scalar));
+    } else {
+        bool is_boolean = scalar->kind == SERCAT_BOOLEAN;
+        uint64_t bits = is_boolean ? scalar->value.boolean : node_integer_bits(scalar);
+        copy_integer(bytes, &bits, facts[type].element.nbytes);
+    }
+}
+
+static void reverse_each(uint8_t *bytes, size_t nbytes, uint64_t nitems)
+{
+    for (; nitems > 0; nitems--, bytes += nbytes) {
+        for (size_t i = 0; i < nbytes / 2; i++) {
+            uint8_t byte = bytes[i];
+            bytes[i] = bytes[nbytes - 1 - i];
+            bytes[nbytes - 1 - i] = byte;
+        }
+    }
+}
+
+void element_swap_bytes(const sercat_element *element, void *items, uint64_t nitems)
+{
+    uint8_t *item = items;
+
+    if (element_is_scalar(element->type))
+        reverse_each(item, element->nbytes, nitems);
+    else if (element_is_complex(element->type))
+        reverse_each(item, element->nbytes / 2, 2 * nitems);
+    if (element->nfields == 0 || element->nbytes == 0)
+        return;
+    for (; nitems > 0; nitems--, item += element->nbytes) {
+        for (size_t i = 0; i < element->nfields; i++)
+            element_swap_bytes(element->fields[i].element, item + element->fields[i].offset, 1);
+    }
+}

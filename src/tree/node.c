@@ -1,0 +1,235 @@
+#include "tree/node.h"
+
+#include "tree/array.h"
+
+sercat_node node_null(void)
+{
+    return (sercat_node){.kind = SERCAT_NULL};
+}
+
+sercat_node node_boolean(bool value)
+{
+    return (sercat_node){.kind = SERCAT_BOOLEAN, .value.boolean = value};
+}
+
+sercat_node node_unsigned(uint64_t value)
+{
+    return (sercat_node){.kind = SERCAT_INTEGER, .value.magnitude = value};
+}
+
+sercat_node node_integer(int64_t value)
+{
+    sercat_node node = node_unsigned(value < 0 ? -(uint64_t)value : (uint64_t)value);
+
+    node.flags = value < 0 ? NODE_NEGATIVE : 0;
+    return node;
+}
+
+sercat_node node_float(double value)
+{
+    return (sercat_node){.kind = SERCAT_FLOAT, .value.real = value};
+}
+
+sercat_node node_string(struct text text)
+{
+    return (sercat_node){
+        .kind = SERCAT_STRING,
+        .length = (uint32_t)text.nbytes,
+        .value.bytes = text.bytes ? text.bytes : "",
+    };
+}
+
+sercat_node node_bytes(struct text bytes)
+{
+    sercat_node node = node_string(bytes);
+
+    node.kind = SERCAT_BYTES;
+    return node;
+}
+
+static sercat_node with_spelling(sercat_node node, struct text spelling)
+{
+    node.flags |= NODE_SPELLED;
+    node.source = spelling.bytes;
+    node.length = (uint32_t)spelling.nbytes;
+    return node;
+}
+
+sercat_node node_number(struct number number, struct text spelling)
+{
+    sercat_node node;
+
+    if (number.kind == NUMBER_INTEGER) {
+        node = node_unsigned(number.magnitude);
+        node.flags = number.negative ? NODE_NEGATIVE : 0;
+    } else {
+        node = node_float(number.real);
+        node.flags = number.kind == NUMBER_WIDE ? NODE_WIDE : 0;
+    }
+    return with_spelling(node, spelling);
+}
+
+sercat_node node_guess(struct text text)
+{
+    struct number number = number_parse(text);
+    sercat_node node;
+
+    if (number.kind != NUMBER_NONE)
+        node = node_number(number, text);
+    else if (text_equals(text, "true") || text_equals(text, "false"))
+        node = with_spelling(node_boolean(text.bytes[0] == 't'), text);
+    else
+        node = node_string(text);
+    node.flags |= NODE_GUESSED;
+    return node;
+}
+
+sercat_node node_container(enum sercat_kind kind, sercat_node *children, size_t nchildren)
+{
+    sercat_node node = {
+        .kind = (uint8_t)kind,
+        .length = (uint32_t)nchildren,
+        .value.children = children,
+    };
+
+    for (size_t i = 0; i < nchildren; i++) {
+        if (node_has(&children[i], NODE_RUN))
+            node.flags = NODE_HAS_RUNS;
+    }
+    return node;
+}
+
+sercat_node node_lasting(sercat_context *context, const sercat_node *node)
+{
+    sercat_node copy = *node;
+
+    if (node_has(node, NODE_TRANSIENT)) {
+        struct packed *packed = sercat_allocate(context, sizeof *packed);
+        *packed = *node->value.packed;
+        copy.value.packed = packed;
+        node_clear(&copy, NODE_TRANSIENT);
+    }
+    return copy;
+}
+
+sercat_node *node_keep(sercat_context *context, const sercat_node *node)
+{
+    sercat_node *copy = sercat_allocate(context, sizeof *copy);
+
+    *copy = node_lasting(context, node);
+    return copy;
+}
+
+static void copy_children(sercat_context *context, sercat_node *node)
+{
+    if (!node_has_nodes(node))
+        return;
+    size_t nchildren = (size_t)node->length + (node_has(node, NODE_BINARY_FORM) ? 1 : 0);
+    sercat_node *children = sercat_allocate(context, nchildren * sizeof *children);
+    for (size_t i = 0; i < nchildren; i++) {
+        children[i] = node->value.children[i];
+        copy_children(context, &children[i]);
+    }
+    node->value.children = children;
+}
+
+sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node)
+{
+    sercat_node *copy = node_keep(context, node);
+
+    copy_children(context, copy);
+    return copy;
+}
+
+void node_replace(sercat_node *node, sercat_node value)
+{
+    value.name = node->name;
+    value.type_name = node->type_name;
+    /* A spelling is found through source, so a value that has one brings its own. */
+    if (!node_has(&value, NODE_SPELLED))
+        value.source = node->source;
+    *node = value;
+}
+
+uint64_t node_count(const sercat_node *node)
+{
+    const sercat_array *array = array_of(node);
+
+    if (array && array->rank > 0)
+        return array->shape[0];
+    if (array)
+        return element_is_complex(array->element->type) ? 2 : array->element->nfields;
+    if (!node_is_container(node))
+        return 0;
+    if (!node_has(node, NODE_HAS_RUNS))
+        return node->length;
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < node->length; i++)
+        count += node_width(&node->value.children[i]);
+    return count;
+}
+
+sercat_node *node_member(const sercat_node *record, const char *name)
+{
+    if (!record || record->kind != SERCAT_RECORD || node_has(record, NODE_PACKED))
+        return NULL;
+    for (uint32_t i = 0; i < record->length; i++) {
+        sercat_node *member = &record->value.children[i];
+        if (!node_has(member, NODE_RUN) && name_is(member->name, name))
+            return member;
+    }
+    return NULL;
+}
+
+bool node_get_unsigned(const sercat_node *node, uint64_t *value)
+{
+    if (!node || node->kind != SERCAT_INTEGER || node_has(node, NODE_NEGATIVE))
+        return false;
+    *value = node->value.magnitude;
+    return true;
+}
+
+bool node_get_signed(const sercat_node *node, int64_t *value)
+{
+    if (!node || node->kind != SERCAT_INTEGER || !element_holds_integer(SERCAT_TYPE_INT64, node))
+        return false;
+    *value = (int64_t)node_integer_bits(node);
+    return true;
+}
+
+bool node_get_string(const sercat_node *node, struct text *text)
+{
+    if (node && node->kind == SERCAT_STRING)
+        *text = node_text(node);
+    else if (node && node_has(node, NODE_GUESSED) && node_has(node, NODE_SPELLED))
+        *text = node_spelling(node);
+    else
+        return false;
+    return true;
+}
+
+double node_as_double(const sercat_node *number)
+{
+    if (number->kind == SERCAT_INTEGER) {
+        double magnitude = (double)number->value.magnitude;
+        return node_has(number, NODE_NEGATIVE) ? -magnitude : magnitude;
+    }
+    if (number->type == SERCAT_TYPE_LONGDOUBLE)
+        return (double)number_load_long_double(number->value.bytes);
+    return number->value.real;
+}
+
+long double node_as_long_double(const sercat_node *number)
+{
+    long double value;
+
+    if (number->kind == SERCAT_INTEGER) {
+        value = (long double)number->value.magnitude;
+        return node_has(number, NODE_NEGATIVE) ? -value : value;
+    }
+    if (number->type == SERCAT_TYPE_LONGDOUBLE)
+        return number_load_long_double(number->value.bytes);
+    if (node_has(number, NODE_WIDE) && number_parse_long_double(node_spelling(number), &value))
+        return value;
+    return number->value.real;
+}
