@@ -2,6 +2,8 @@
 #ifndef SERCAT_BASE_EMERGENCY_H
 #define SERCAT_BASE_EMERGENCY_H
 
+#include <stddef.h>
+
 /*
  * Handles the signals that end a program: each removes the unfinished output and then kills as it
  * would have. A file size limit becomes a failed write. If a mapped input shrinks, on_input_shrunk
@@ -11,5 +13,19 @@ void emergency_install(void (*on_input_shrunk)(const char *file));
 
 /* Removes the unfinished output. Safe in a signal handler. */
 void emergency_clean_up(void);
+
+/* Names the unfinished output, a file or a directory, or NULL for none. Borrows the path. */
+void emergency_set_unfinished(const char *path);
+
+struct mapping {
+    void *start;
+    size_t nbytes;
+    const char *file;
+    struct mapping *next; /* private */
+};
+
+/* Borrows a mapped input, to name it if it shrinks. No other thread may be reading input. */
+void emergency_watch(struct mapping *mapping);
+void emergency_forget(const struct mapping *mapping);
 
 #endif

@@ -9,6 +9,7 @@ struct sercat_input {
     bool is_mapped;
     bool was_compressed;
     int directory;        /* a descriptor, or -1 */
+    const char *inner;    /* of a directory: its path below that descriptor, or "" */
     uint64_t file_nbytes; /* before decompression */
 };
 
@@ -17,6 +18,12 @@ struct sercat_input {
  * is undone once. What is not mapped counts against --max-size.
  */
 const sercat_input *input_open(sercat_context *context, const char *path);
+
+/*
+ * The bytes of an open file as they are, from its position on. name is for messages, and must live
+ * as long as the context. The caller closes the descriptor.
+ */
+sercat_input *input_load(sercat_context *context, int descriptor, const char *name, bool may_map);
 
 /* Lets the system drop the pages of a part that has been read. They come back if touched. */
 void input_release(const sercat_input *input, const char *start, const char *end);

@@ -26,6 +26,8 @@ struct sercat_output {
 
 /* With drain NULL the output collects its bytes, from start to next. */
 void output_init(sercat_output *output, int (*drain)(void *, const char *, size_t), void *sink);
+/* Gives an empty output a buffer of another size, no less than OUTPUT_MAX_RESERVE. */
+void output_set_capacity(sercat_output *output, size_t nbytes);
 void output_flush(sercat_output *output);
 /* Frees the buffer without flushing it. */
 void output_free(sercat_output *output);

@@ -20,6 +20,26 @@ struct snapshot_list {
     size_t nitems;
 };
 
+/* A pattern taken apart, with "~" expanded and doubled braces made single. */
+struct snapshot_pattern {
+    const char *head; /* before the field; the whole name if there is none */
+    const char *tail; /* after the field, to the end of that component */
+    const char *rest; /* the components after that one, from their slash on, or "" */
+    bool has_field;
+    int width;     /* 4 in {:04} */
+    uint64_t back; /* 1 in {-1} */
+};
+
+bool snapshot_parse(sercat_context *context, const char *pattern, struct snapshot_pattern *parsed);
+
+/* The name with that number, up to the end of the field's component. */
+char *snapshot_fill(sercat_context *context, const struct snapshot_pattern *pattern,
+                    uint64_t number);
+
+/* The largest number in use plus one. Another writer may claim it first. */
+bool snapshot_next_number(sercat_context *context, const struct snapshot_pattern *pattern,
+                          uint64_t *number);
+
 bool snapshot_has_field(const char *pattern);
 
 /*
@@ -33,5 +53,11 @@ bool snapshot_list(sercat_context *context, const char *pattern, struct snapshot
 
 /* The last component's extension with its dot, or an empty text. A field is no extension. */
 struct text snapshot_extension(struct text pattern);
+
+/*
+ * What an output's pattern means when no format is named: itself if it has an extension, or is "-",
+ * a device or a pipe, and otherwise itself with the default extension.
+ */
+const char *snapshot_with_extension(sercat_context *context, const char *pattern);
 
 #endif
