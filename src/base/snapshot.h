@@ -31,6 +31,12 @@ struct snapshot_pattern {
 };
 
 bool snapshot_parse(sercat_context *context, const char *pattern, struct snapshot_pattern *parsed);
+/* The same, and refuses to count back. */
+bool snapshot_parse_output(sercat_context *context, const char *pattern,
+                           struct snapshot_pattern *parsed);
+
+/* Reports "PATTERN: message", whichever file the context is about, and returns false. */
+bool snapshot_report(sercat_context *context, const char *pattern, const char *message);
 
 /* The name with that number, up to the end of the field's component. */
 char *snapshot_fill(sercat_context *context, const struct snapshot_pattern *pattern,

@@ -1,0 +1,87 @@
+/* sercat path: the names that a snapshot path stands for. */
+#include "base/snapshot.h"
+#include "cli/session.h"
+#include "cli/terminal.h"
+
+static void print_name(const struct session *session, const char *name)
+{
+    output_string(session->output, name);
+    output_byte(session->output, session_has(session, OPTION_NULL) ? '\0' : '\n');
+}
+
+static bool print_newest(const struct session *session, const char *pattern)
+{
+    const char *name = snapshot_resolve(session->context, pattern);
+
+    if (name)
+        print_name(session, name);
+    return name != NULL;
+}
+
+static bool print_next(const struct session *session, const char *pattern)
+{
+    sercat_context *context = session->context;
+    struct snapshot_pattern parsed;
+    uint64_t number;
+
+    if (!snapshot_parse_output(context, snapshot_with_extension(context, pattern), &parsed) ||
+        !snapshot_next_number(context, &parsed, &number))
+        return false;
+    output_string(session->output, snapshot_fill(context, &parsed, number));
+    print_name(session, parsed.rest);
+    return true;
+}
+
+static bool print_all(const struct session *session, const char *pattern)
+{
+    struct snapshot_list list;
+
+    if (!snapshot_list(session->context, pattern, &list))
+        return false;
+    for (size_t i = 0; i < list.nitems; i++)
+        print_name(session, list.items[i].file);
+    return true;
+}
+
+static bool print_names(const struct session *session, const char *pattern)
+{
+    if (!snapshot_has_field(pattern))
+        return snapshot_report(session->context, pattern,
+                               "the pattern needs {} where the number stands, as in 'model{}'");
+    if (session_has(session, OPTION_NEXT))
+        return print_next(session, pattern);
+    if (session_has(session, OPTION_ALL))
+        return print_all(session, pattern);
+    return print_newest(session, pattern);
+}
+
+static enum status run(struct session *session)
+{
+    if (session_has(session, OPTION_NEXT) && session_has(session, OPTION_ALL)) {
+        terminal_message("--next and --all cannot be used together");
+        return STATUS_TROUBLE;
+    }
+    return print_names(session, session->options.operands.items[0]) ? STATUS_OK : STATUS_TROUBLE;
+}
+
+static const struct command_option options[] = {
+    {OPTION_NEXT, "print the name that the next snapshot would get"},
+    {OPTION_ALL, "print every snapshot, from the lowest number up"},
+    {OPTION_NULL, "end each name with NUL, for xargs -0"},
+    {0},
+};
+
+const struct command path_command = {
+    .name = "path",
+    .operands = "PATTERN",
+    .summary = "print the name of the newest snapshot",
+    .description = "In PATTERN, {} stands for the largest number, {-1} for the one before it, and\n"
+                   "{:04} pads with zeros. --next reserves nothing: to claim a number among\n"
+                   "several writers, convert to the pattern itself.\n",
+    .example = "  sercat path 'model{}'\n"
+               "  sercat path --all -0 'run{}/model.json' | xargs -0 sercat validate\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = options,
+    .run = run,
+};
