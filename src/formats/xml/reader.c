@@ -1,0 +1,159 @@
+#include "formats/xml/reader.h"
+
+#include "base/input.h"
+#include "base/progress.h"
+#include "base/thread.h"
+#include "formats/xml/names.h"
+#include "formats/xml/parser.h"
+#include "formats/xml/syntax.h"
+#include "tree/builder.h"
+
+struct reader {
+    sercat_context *context;
+    const sercat_input *input;
+    sercat_builder *builder;
+    const char *unreleased;
+};
+
+struct filling {
+    struct xml_parser *parser;
+    struct xml_batch *batch;
+};
+
+/* Runs are broken wherever this simple walk would go astray, so it needs no bounds. */
+static struct text next_spelling(struct text previous)
+{
+    const char *next = previous.bytes + previous.nbytes;
+    for (int ntags = 0; ntags < 2; next++)
+        ntags += *next == '>';
+    while (xml_is_blank(*next))
+        next++;
+    const char *start = next;
+    while (*next != '<' && !xml_is_blank(*next))
+        next++;
+    return (struct text){start, (size_t)(next - start)};
+}
+
+static name_id type_name_of(const struct xml_event *event)
+{
+    return event->type_name ? name_of(event->type_name) : NAME_NONE;
+}
+
+static bool begin(struct reader *reader, const struct xml_event *event, enum sercat_kind kind)
+{
+    sercat_node model = {
+        .kind = (uint8_t)kind,
+        .type_name = type_name_of(event),
+        .source = event->tag.start,
+    };
+    return builder_begin(reader->builder, &model);
+}
+
+static bool has_room_for(struct reader *reader, const struct xml_event *event)
+{
+    if (event->text.nbytes > NODE_MAX_LENGTH)
+        return sercat_report(reader->context, SERCAT_LIMIT, event->tag.start,
+                             builder_path(reader->builder), "a string of 4 GiB or more");
+    return context_has_room(reader->context, event->text.nbytes);
+}
+
+static bool add_text(struct reader *reader, const struct xml_event *event)
+{
+    sercat_node node = node_guess(event->text);
+    bool is_string = node.kind == SERCAT_STRING;
+    bool is_copied = is_string || event->kind == XML_EVENT_COPIED_TEXT;
+
+    if (is_copied) {
+        if (!has_room_for(reader, event))
+            return false;
+        const char *copy =
+            arena_copy(&reader->context->arena, event->text.bytes, event->text.nbytes);
+        if (is_string)
+            node.value.bytes = copy;
+        node.source = is_string ? event->tag.start : copy;
+    }
+    node.type_name = type_name_of(event);
+    if (is_copied || event->tag.is_irregular)
+        builder_break_run(reader->builder);
+    bool ok = builder_add(reader->builder, &node);
+    if (is_copied)
+        builder_break_run(reader->builder);
+    return ok;
+}
+
+static bool build_event(struct reader *reader, const struct xml_event *event)
+{
+    if (event->kind == XML_EVENT_END)
+        return sercat_end(reader->builder);
+    builder_set_name(reader->builder, xml_name_intern(xml_tag_name(&event->tag)));
+    switch (event->kind) {
+    case XML_EVENT_BEGIN_RECORD:
+        return begin(reader, event, SERCAT_RECORD);
+    case XML_EVENT_BEGIN_LIST:
+        return begin(reader, event, SERCAT_LIST);
+    case XML_EVENT_UNFINISHED:
+        return true;
+    default:
+        return add_text(reader, event);
+    }
+}
+
+static bool build_batch(struct reader *reader, const struct xml_batch *batch)
+{
+    for (size_t i = 0; i < batch->nevents; i++) {
+        if (!build_event(reader, &batch->events[i]))
+            return false;
+    }
+    if (batch->fault.position)
+        return sercat_report(reader->context, SERCAT_INVALID, batch->fault.position,
+                             builder_path(reader->builder), "%s", batch->fault.message);
+
+    struct text content = reader->input->content;
+    input_release(reader->input, reader->unreleased, batch->reached);
+    reader->unreleased = batch->reached;
+    progress_tell("reading", (uint64_t)(batch->reached - content.bytes), content.nbytes);
+    return true;
+}
+
+static void fill_batch(void *state)
+{
+    struct filling *filling = state;
+    xml_parser_fill(filling->parser, filling->batch);
+}
+
+/* While this thread builds from one batch, another parses the next. */
+static bool build_document(struct reader *reader, struct xml_parser *parser)
+{
+    struct xml_batch batches[2] = {0};
+    bool has_threads = reader->context->settings.threads > 1;
+    bool ok = true;
+    size_t current = 0;
+
+    xml_parser_fill(parser, &batches[current]);
+    for (; ok && !batches[current].is_last; current = 1 - current) {
+        struct filling next = {parser, &batches[1 - current]};
+        struct thread *thread = has_threads ? thread_start(fill_batch, &next) : NULL;
+        ok = build_batch(reader, &batches[current]);
+        if (thread)
+            thread_join(thread);
+        else
+            fill_batch(&next);
+    }
+    ok = ok && build_batch(reader, &batches[current]);
+    xml_batch_free(&batches[0]);
+    xml_batch_free(&batches[1]);
+    return ok;
+}
+
+sercat_node *xml_read(sercat_context *context, const sercat_input *input)
+{
+    struct reader reader = {context, input, sercat_builder_new(context), input->content.bytes};
+    struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
+    *spelling = (struct spelling_reader){next_spelling, input};
+    builder_set_spelling_reader(reader.builder, spelling);
+
+    struct xml_parser *parser = xml_parser_new(input->content);
+    bool ok = build_document(&reader, parser);
+    xml_parser_free(parser);
+    return ok ? sercat_builder_finish(reader.builder) : NULL;
+}
