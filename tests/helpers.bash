@@ -2,12 +2,13 @@
 # Loaded by every test file. Each test starts in an empty directory of its own, with the program
 # under test on PATH as sercat. A file that defines its own setup calls common_setup from it.
 #
-#   SERCAT            the program; build/sercat unless set
-#   SERCAT_PREFIX     an installed copy (bin/, include/, lib/); set by make check
-#   SERCAT_SANITIZED  not empty if the program was built with sanitizers
-#   FIXTURES          tests/fixtures
-#   SOURCE            the top of the source tree
-#   PYTHON            a Python with numpy, scipy, h5py and zarr
+#   SERCAT             the program; build/sercat unless set
+#   SERCAT_PREFIX      an installed copy (bin/, include/, lib/); make check puts one beside it
+#   SERCAT_GENERATORS  the programs built from tests/generators; likewise
+#   SERCAT_SANITIZED   not empty if the program was built with sanitizers
+#   FIXTURES           tests/fixtures
+#   SOURCE             the top of the source tree
+#   PYTHON             a Python with numpy, scipy, h5py and zarr
 
 # bats sets status, output and stderr in run.
 # shellcheck disable=SC2154
@@ -17,9 +18,11 @@ bats_require_minimum_version 1.8.0
 SOURCE=$(realpath "${BASH_SOURCE[0]%/*}/..")
 FIXTURES=$SOURCE/tests/fixtures
 SERCAT=$(realpath "${SERCAT:-$SOURCE/build/sercat}")
+SERCAT_PREFIX=${SERCAT_PREFIX:-${SERCAT%/*}/test-tools/prefix}
+SERCAT_GENERATORS=${SERCAT_GENERATORS:-${SERCAT%/*}/test-tools/generators}
 PYTHON=${PYTHON:-/usr/bin/python3}
 PATH=${SERCAT%/*}:$PATH
-export SOURCE FIXTURES SERCAT PYTHON
+export SOURCE FIXTURES SERCAT SERCAT_PREFIX SERCAT_GENERATORS PYTHON
 unset SERCAT_PLUGIN_PATH NO_COLOR
 
 common_setup() {
@@ -96,7 +99,7 @@ needs_plugin() {
 
 # needs_prefix: skips the test unless there is an installed copy.
 needs_prefix() {
-    [[ -n ${SERCAT_PREFIX-} ]] || skip "SERCAT_PREFIX is not set; make check sets it"
+    [[ -d $SERCAT_PREFIX ]] || skip "there is no installed copy; make check makes one"
 }
 
 # needs_plain_build: skips a test that limits memory or replaces malloc, which sanitizers forbid.

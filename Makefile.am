@@ -1,0 +1,82 @@
+include src/Makemodule.am
+
+# The program finds its plugins relative to itself, so that an installed tree can be moved.
+plugindir = $(libdir)/sercat
+plugins_from_bindir := $(shell realpath -m --relative-to='$(bindir)' '$(libdir)/sercat')
+
+# The libraries' headers count as system headers, so that our warnings do not apply to them.
+system_headers = $(patsubst -I%,-isystem %,$(1))
+
+warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 \
+	-Wundef -Wvla -Wwrite-strings $(WERROR)
+
+AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE \
+	-DSERCAT_PLUGINS_FROM_BINDIR='"$(plugins_from_bindir)"' \
+	$(call system_headers,$(CORE_CFLAGS))
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(warnings) \
+	-Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 -pthread -fvisibility=hidden $(warnings)
+ARFLAGS = cr
+
+# ---- The program ----
+
+bin_PROGRAMS = sercat
+noinst_LIBRARIES = libsercat.a
+
+# Plugins take the sercat_* functions from the executable, so it keeps and exports them all.
+sercat_LDFLAGS = -rdynamic -Wl,--whole-archive,libsercat.a,--no-whole-archive
+sercat_LDADD = $(CORE_LIBS)
+EXTRA_sercat_DEPENDENCIES = libsercat.a
+# Automake's way to ask for the C++ linker, which one file in the library needs.
+nodist_EXTRA_sercat_SOURCES = none.cpp
+
+# ---- The plugins ----
+
+plugin_PROGRAMS =
+if WITH_HDF5
+plugin_PROGRAMS += plugins/hdf5.so
+endif
+if WITH_NPZ
+plugin_PROGRAMS += plugins/npz.so
+endif
+if WITH_ZARR
+plugin_PROGRAMS += plugins/zarr.so
+endif
+
+plugins_hdf5_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(HDF5_CFLAGS))
+plugins_hdf5_so_LDFLAGS = -shared
+plugins_hdf5_so_LDADD = $(HDF5_LIBS)
+
+plugins_npz_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(NPZ_CFLAGS))
+plugins_npz_so_LDFLAGS = -shared
+plugins_npz_so_LDADD = $(NPZ_LIBS)
+
+plugins_zarr_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(ZARR_CFLAGS))
+plugins_zarr_so_LDFLAGS = -shared
+plugins_zarr_so_LDADD = $(ZARR_LIBS)
+
+pkginclude_HEADERS = src/sercat/plugin.h
+pkgconfig_DATA = sercat.pc
+
+uninstall-hook:
+	-rmdir '$(DESTDIR)$(plugindir)' '$(DESTDIR)$(pkgincludedir)'
+
+# ---- Manuals and completions ----
+
+dist_man_MANS = man/sercat.1 man/sercat-formats.5 man/sercat-types.5 man/sercat-plugin.7
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_bashcompletion_DATA = completions/sercat
+dist_zshcompletion_DATA = completions/_sercat
+dist_fishcompletion_DATA = completions/sercat.fish
+
+# ---- Distribution ----
+
+EXTRA_DIST = bootstrap src/README tests
+
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
+
+include tests/Makemodule.am

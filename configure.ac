@@ -1,0 +1,57 @@
+AC_INIT([sercat], [0.1.0])
+AC_CONFIG_SRCDIR([src/sercat/plugin.h])
+AC_CONFIG_AUX_DIR([.build-aux])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is needed to generate configure])])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_PROG_RANLIB
+AM_PROG_AR
+AC_SYS_LARGEFILE
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+dnl Arrays are borrowed from mapped files as they are, and those are little-endian.
+AC_C_BIGENDIAN([AC_MSG_ERROR([sercat needs a little-endian machine])], [:], [:], [:])
+
+AC_LANG_PUSH([C++])
+AC_MSG_CHECKING([whether <charconv> handles floating point])
+saved_CXXFLAGS=$CXXFLAGS
+CXXFLAGS="-std=c++17 $CXXFLAGS"
+AC_LINK_IFELSE(
+    [AC_LANG_PROGRAM([[#include <charconv>]], [[
+        char text[32];
+        double value = 0.5;
+        std::from_chars(text, std::to_chars(text, text + 32, value).ptr, value);]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([a C++17 compiler with libstdc++ 11 or later is needed])])
+CXXFLAGS=$saved_CXXFLAGS
+AC_LANG_POP([C++])
+
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([sqrt], [m])
+PKG_CHECK_MODULES([CORE], [yajl >= 2.1 libxml-2.0 >= 2.9 zlib])
+
+dnl SERCAT_PLUGIN(NAME, MODULES): a plugin that is built unless --without-NAME is given.
+AC_DEFUN([SERCAT_PLUGIN], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do not build the $1 plugin])],
+        [], [with_$1=yes])
+    AS_IF([test "$with_$1" != no],
+        [PKG_CHECK_MODULES(m4_toupper([$1]), [$2], [],
+            [AC_MSG_ERROR([the $1 plugin needs $2; install that, or pass --without-$1])])])
+    AM_CONDITIONAL([WITH_]m4_toupper([$1]), [test "$with_$1" != no])
+])
+SERCAT_PLUGIN([hdf5], [hdf5 zlib])
+SERCAT_PLUGIN([npz], [libzip zlib])
+SERCAT_PLUGIN([zarr], [blosc libzstd zlib])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile sercat.pc:src/sercat/sercat.pc.in])
+AC_OUTPUT
