@@ -1,0 +1,270 @@
+#include "tree/equal.h"
+
+#include "base/base64.h"
+#include "base/memory.h"
+#include "base/table.h"
+#include "tree/cursor.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The digits of a number from the first that is not zero, and that digit's power of ten. */
+struct decimal {
+    const char *next;
+    const char *end;
+    uint64_t exponent; /* in two's complement */
+};
+
+static uint64_t parse_exponent(const char *next, const char *end)
+{
+    uint64_t exponent = 0;
+    bool negative = false;
+
+    for (; next < end; next++) {
+        negative |= *next == '-';
+        if (*next >= '0' && *next <= '9')
+            exponent = exponent * 10 + (uint64_t)(*next - '0');
+    }
+    return negative ? -exponent : exponent;
+}
+
+static struct decimal parse_decimal(struct text text)
+{
+    const char *end = text.bytes + text.nbytes;
+    struct decimal decimal = {text.bytes, text.bytes, 0};
+
+    while (decimal.end < end && *decimal.end != 'e' && *decimal.end != 'E')
+        decimal.end++;
+    const char *point = memchr(text.bytes, '.', text.nbytes);
+    if (!point)
+        point = decimal.end;
+    while (decimal.next < decimal.end && (*decimal.next < '1' || *decimal.next > '9'))
+        decimal.next++;
+    decimal.exponent = parse_exponent(decimal.end, end) + (uint64_t)(point - decimal.next);
+    if (decimal.next < point)
+        decimal.exponent--;
+    return decimal;
+}
+
+static int take_digit(struct decimal *decimal)
+{
+    if (decimal->next < decimal->end && *decimal->next == '.')
+        decimal->next++;
+    return decimal->next < decimal->end ? *decimal->next++ : '0';
+}
+
+/* Of two spellings whose signs agree. */
+static bool equal_decimals(struct text left_text, struct text right_text)
+{
+    struct decimal left = parse_decimal(left_text);
+    struct decimal right = parse_decimal(right_text);
+
+    while (left.next < left.end || right.next < right.end) {
+        if (take_digit(&left) != take_digit(&right))
+            return false;
+    }
+    return left.exponent == right.exponent;
+}
+
+/* Of two numbers that round to the same long double. */
+static bool equals_wide(const sercat_node *wide, const sercat_node *other)
+{
+    char text[NUMBER_MAX_NBYTES];
+
+    if (node_has(other, NODE_WIDE))
+        return equal_decimals(node_spelling(wide), node_spelling(other));
+    if (other->kind == SERCAT_FLOAT)
+        return other->type == SERCAT_TYPE_LONGDOUBLE;
+    char *end = node_format_number(text, other, NUMBER_PYTHON);
+    return equal_decimals(node_spelling(wide), (struct text){text, (size_t)(end - text)});
+}
+
+/* Untyped text is read as a double, but beside a long double its digits may name that instead. */
+static bool spells_long_double(const sercat_node *spelled, const sercat_node *typed)
+{
+    long double value;
+
+    return typed->type == SERCAT_TYPE_LONGDOUBLE && spelled->type == SERCAT_TYPE_NONE &&
+           node_has(spelled, NODE_SPELLED) &&
+           number_parse_long_double(node_spelling(spelled), &value) &&
+           value == node_as_long_double(typed);
+}
+
+bool equal_numbers(const sercat_node *left, const sercat_node *right)
+{
+    if (left->kind == SERCAT_INTEGER && right->kind == SERCAT_INTEGER)
+        return left->value.magnitude == right->value.magnitude &&
+               node_has(left, NODE_NEGATIVE) == node_has(right, NODE_NEGATIVE);
+    long double left_value = node_as_long_double(left);
+    long double right_value = node_as_long_double(right);
+    if (isnan(left_value) && isnan(right_value))
+        return true;
+    if (left_value != right_value)
+        return spells_long_double(left, right) || spells_long_double(right, left);
+    if (node_has(left, NODE_WIDE))
+        return equals_wide(left, right);
+    return !node_has(right, NODE_WIDE) || equals_wide(right, left);
+}
+
+/* The plain view's strings for the numbers that JSON lacks. */
+static bool parse_nonfinite(struct text text, sercat_node *number)
+{
+    if (text_equals(text, "NaN"))
+        *number = node_float(NAN);
+    else if (text_equals(text, "Infinity"))
+        *number = node_float(INFINITY);
+    else if (text_equals(text, "-Infinity"))
+        *number = node_float(-INFINITY);
+    else
+        return false;
+    return true;
+}
+
+static bool parse_number(struct text text, sercat_node *number)
+{
+    struct number parsed = number_parse(text);
+
+    if (parsed.kind != NUMBER_NONE)
+        *number = node_number(parsed, text);
+    return parsed.kind != NUMBER_NONE;
+}
+
+/* By cereal's JSON, or by cat --quote-big. */
+static bool may_be_quoted(const sercat_node *number)
+{
+    return number->type == SERCAT_TYPE_LONGLONG || number->type == SERCAT_TYPE_ULONGLONG ||
+           number->type == SERCAT_TYPE_LONGDOUBLE ||
+           (element_is_integer(number->type) && number->kind == SERCAT_INTEGER &&
+            number->value.magnitude > NUMBER_MAX_SAFE_INTEGER);
+}
+
+bool equal_as_number(const sercat_node *node, const sercat_node *other, sercat_node *number)
+{
+    if (node_is_number(node)) {
+        *number = *node;
+        return true;
+    }
+    if (node->kind != SERCAT_STRING)
+        return false;
+    return parse_nonfinite(node_text(node), number) ||
+           (other && may_be_quoted(other) && parse_number(node_text(node), number));
+}
+
+static bool is_empty(const sercat_node *node)
+{
+    if (node_is_container(node))
+        return node_count(node) == 0;
+    return (node->kind == SERCAT_STRING || node->kind == SERCAT_BYTES) && node->length == 0;
+}
+
+bool equal_is_blank(const sercat_node *node)
+{
+    return node_has(node, NODE_GUESSED) && is_empty(node);
+}
+
+static bool is_base64_of(struct text text, struct text bytes)
+{
+    if (text.nbytes != (bytes.nbytes + 2) / 3 * 4)
+        return false;
+    char *decoded = memory_allocate(text.nbytes, 1);
+    size_t nbytes;
+    bool same =
+        base64_decode(text, decoded, &nbytes) && text_same((struct text){decoded, nbytes}, bytes);
+    free(decoded);
+    return same;
+}
+
+/* Whether one node is text that spells the other, which is of another kind. */
+static bool spells(const sercat_node *node, const sercat_node *other)
+{
+    struct text text = {0};
+
+    if (equal_is_blank(node) && is_empty(other))
+        return true;
+    if (!node_get_string(node, &text) && !equal_is_blank(node))
+        return false;
+    if (other->kind == SERCAT_STRING)
+        return text_same(text, node_text(other));
+    if (other->kind == SERCAT_BYTES)
+        return is_base64_of(text, node_text(other));
+    /* XML holds a char as the byte itself, and NUL as nothing. */
+    return node_has(node, NODE_GUESSED) && other->type == SERCAT_TYPE_CHAR &&
+           other->kind == SERCAT_INTEGER && text.nbytes <= 1 &&
+           (uint8_t)node_integer_bits(other) == (text.nbytes > 0 ? (uint8_t)text.bytes[0] : 0);
+}
+
+static bool equal_children(const sercat_node *left, const sercat_node *right)
+{
+    struct cursor left_cursor = cursor_start(left);
+    struct cursor right_cursor = cursor_start(right);
+
+    while (cursor_next(&left_cursor)) {
+        if (!cursor_next(&right_cursor) || left_cursor.label != right_cursor.label ||
+            !equal_values(left_cursor.item, right_cursor.item))
+            return false;
+    }
+    return !cursor_next(&right_cursor);
+}
+
+static bool equal_of_one_kind(const sercat_node *left, const sercat_node *right)
+{
+    if (node_is_container(left))
+        return equal_children(left, right);
+    if (left->kind == SERCAT_BOOLEAN)
+        return left->value.boolean == right->value.boolean;
+    return left->kind == SERCAT_NULL || text_same(node_text(left), node_text(right));
+}
+
+bool equal_values(const sercat_node *left, const sercat_node *right)
+{
+    sercat_node left_number;
+    sercat_node right_number;
+
+    if (left->kind == right->kind && !node_is_number(left))
+        return equal_of_one_kind(left, right);
+    if (equal_as_number(left, right, &left_number) && equal_as_number(right, left, &right_number) &&
+        equal_numbers(&left_number, &right_number))
+        return true;
+    return spells(left, right) || spells(right, left);
+}
+
+static uint64_t hash_number(const sercat_node *number)
+{
+    long double value = node_as_long_double(number);
+    double rounded = (double)value;
+    uint64_t bits;
+
+    if (isnan(value))
+        return 0;
+    if (fabsl(value) < 0x1p64L && value == truncl(value))
+        return value < 0 ? -(uint64_t)-value : (uint64_t)value;
+    memcpy(&bits, &rounded, sizeof bits);
+    return bits;
+}
+
+static uint64_t hash_text(struct text text)
+{
+    sercat_node number;
+    uint64_t hash = 0;
+
+    if (parse_nonfinite(text, &number) || parse_number(text, &number))
+        return hash_number(&number);
+    for (size_t i = 0; i < text.nbytes; i++)
+        hash = table_mix(hash, (uint8_t)text.bytes[i]);
+    return hash;
+}
+
+uint64_t equal_hash(const sercat_node *node)
+{
+    uint64_t hash = 0;
+
+    if (node_is_number(node))
+        return hash_number(node);
+    if (node->kind == SERCAT_BOOLEAN)
+        return hash_text(text_of(node->value.boolean ? "true" : "false"));
+    if (node->kind == SERCAT_STRING || node->kind == SERCAT_BYTES)
+        return hash_text(node_text(node));
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
+        hash = table_mix(hash, equal_hash(cursor.item));
+    return hash;
+}
