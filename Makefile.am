@@ -56,10 +56,20 @@ plugins_zarr_so_LDFLAGS = -shared
 plugins_zarr_so_LDADD = $(ZARR_LIBS)
 
 pkginclude_HEADERS = src/sercat/plugin.h
-pkgconfig_DATA = sercat.pc
+
+# Written while installing, because make install may be given another prefix than configure was.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(pkgconfigdir)'
+	sed -e 's|%prefix%|$(prefix)|; s|%includedir%|$(includedir)|' \
+	    -e 's|%plugindir%|$(plugindir)|; s|%version%|$(VERSION)|' \
+	    $(srcdir)/src/sercat/sercat.pc.in >'$(DESTDIR)$(pkgconfigdir)/sercat.pc'
+	chmod 644 '$(DESTDIR)$(pkgconfigdir)/sercat.pc'
 
 uninstall-hook:
-	-rmdir '$(DESTDIR)$(plugindir)' '$(DESTDIR)$(pkgincludedir)'
+	rm -f '$(DESTDIR)$(pkgconfigdir)/sercat.pc'
+	for directory in '$(DESTDIR)$(plugindir)' '$(DESTDIR)$(pkgincludedir)'; do \
+	    test ! -d "$$directory" || rmdir --ignore-fail-on-non-empty "$$directory"; \
+	done
 
 # ---- Manuals and completions ----
 
@@ -74,7 +84,7 @@ dist_fishcompletion_DATA = completions/sercat.fish
 
 # ---- Distribution ----
 
-EXTRA_DIST = bootstrap src/README tests
+EXTRA_DIST = bootstrap src/README src/sercat/sercat.pc.in tests
 
 dist-hook:
 	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +

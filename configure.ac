@@ -53,5 +53,5 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
-AC_CONFIG_FILES([Makefile sercat.pc:src/sercat/sercat.pc.in])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
