@@ -44,14 +44,9 @@ converts_declared() {
 }
 
 @test "the samples are what the generators write" {
-    mkdir cereal shogun
-    for generator in cereal_{checkpoint,classes,std,values} shogun; do
-        "$SERCAT_GENERATORS/$generator" make "${generator%_*}"
-    done
-    "$PYTHON" "$SOURCE/tests/generators/spn.py" spn
-    for sample in */*; do
-        cmp "$sample" "$FIXTURES/$sample"
-    done
+    "$SOURCE/tests/generators/generate" "$SERCAT_GENERATORS" .
+    find . -type f -print0 | xargs -0 -I{} cmp {} "$FIXTURES/{}"
+    [[ -s demo/run/model12.json ]]
 }
 
 # The binary of no-params is an empty file, and the XML of floatmax-digits has lost digits already.
