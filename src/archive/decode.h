@@ -1,8 +1,17 @@
-/* The first step of loading, for the parts of the pipeline that choose an encoding. */
+/* Reading what a file says by itself, for the parts of the pipeline that add --types or --like. */
 #ifndef SERCAT_ARCHIVE_DECODE_H
 #define SERCAT_ARCHIVE_DECODE_H
 
 #include "archive/archive.h"
+
+/* The encoding that --from or --to names; an error if there is none. */
+const struct encoding *decode_encoding_named(sercat_context *context, const char *name,
+                                             const char *option);
+
+/* Gives stored the types that it names itself, finds its schema, and checks it against that. */
+bool decode_own_schema(struct archive *archive);
+/* Raises stored, which is used up unless keep_stored. */
+const sercat_node *decode_raise(struct archive *archive, bool keep_stored);
 
 /* Reads the open input with one encoding, and sets encoding and stored. May be tried again. */
 bool decode_with(struct archive *archive, const struct encoding *encoding);

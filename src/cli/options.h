@@ -41,7 +41,10 @@ struct words {
     size_t nitems;
 };
 
+struct command;
+
 struct options {
+    const struct command *command;
     /* The last argument of each option; "" if it takes none; NULL if it was not given. */
     const char *given[OPTION_COUNT];
     struct words operands;
@@ -52,13 +55,14 @@ struct options {
     struct settings settings;
 };
 
-struct command;
-
 /* Parses the words after the command's name. Prints what is wrong with them. */
 bool options_parse(struct options *options, const struct command *command, int nwords,
                    char **words);
 void options_free(struct options *options);
 
+bool options_accepted(const struct command *command, enum option_id option);
+/* Without its dashes. */
+const char *options_name(enum option_id option);
 /* Appends "-c, --compact" or "    --path PATH". */
 void options_describe(enum option_id option, struct buffer *text);
 

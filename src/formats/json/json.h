@@ -19,4 +19,7 @@ sercat_node *json_parse(sercat_context *context, struct text text);
 void json_write_plain(const sercat_node *view, const struct settings *settings,
                       sercat_output *output);
 
+/* The same as a document: with a newline, and a warning if some text is not UTF-8. */
+bool json_print(sercat_context *context, const sercat_node *view, sercat_output *output);
+
 #endif

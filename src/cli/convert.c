@@ -1,0 +1,37 @@
+#include "cli/session.h"
+
+static enum status run(struct session *session)
+{
+    const char **operands = session->options.operands.items;
+    struct archive archive;
+
+    archive_init(&archive, &session->reading, operands[0]);
+    bool ok = archive_load(&archive) && session_save(session, &archive, operands[1]);
+    session_close(session, &archive);
+    return ok ? STATUS_OK : STATUS_TROUBLE;
+}
+
+static const struct command_option options[] = {
+    {OPTION_TO, "the output's format, if its extension does not say"},
+    {OPTION_LAYOUT, "store tensors as CSR, COOR, DMATC, ..."},
+    {OPTION_COMPRESS, "from 0 to 9, for .gz, hdf5, npz and zarr"},
+    {OPTION_LOSSY, "only warn of what the output cannot hold"},
+    {0, NULL},
+};
+
+const struct command convert_command = {
+    .name = "convert",
+    .operands = "IN OUT",
+    .summary = "write an archive in another format",
+    .description = "Write IN to OUT, keeping every value or stopping at the first that OUT cannot\n"
+                   "hold. OUT appears whole or not at all. Either may be - for a pipe.\n"
+                   "Formats: json, xml, binary, portable, spn, hdf5, npz, zarr, mtx, npy, plain.\n",
+    .example =
+        "  sercat convert model.json model.bin\n"
+        "  sercat cat m.json | jq '.Model.bias = 0' | sercat convert - m.bin --like m.json\n",
+    .min_operands = 2,
+    .max_operands = 2,
+    .options = options,
+    .reads_archives = true,
+    .run = run,
+};

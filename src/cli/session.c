@@ -1,0 +1,153 @@
+#include "cli/session.h"
+
+#include "base/destination.h"
+#include "cli/terminal.h"
+#include "types/declaration.h"
+#include "types/type_names.h"
+
+#include <unistd.h>
+
+static void show_problem(const struct session *session, const struct problem *problem)
+{
+    struct buffer line = {0};
+    struct problem shown = *problem;
+
+    if (problem->is_error && problem->kind == SERCAT_LOSS &&
+        options_accepted(session->options.command, OPTION_LOSSY))
+        shown.message = context_printf(session->context, "%s; --lossy allows it", problem->message);
+    problem_describe(&shown, &line);
+    terminal_message("%s", buffer_string(&line));
+    buffer_free(&line);
+}
+
+void session_show_problems(struct session *session, sercat_context *context)
+{
+    if (!context || context->nproblems == 0)
+        return;
+    if (session->output)
+        output_flush(session->output);
+    for (size_t i = 0; i < context->nproblems; i++) {
+        show_problem(session, &context->problems[i]);
+        if (context->problems[i].is_error)
+            break;
+    }
+    context_forget(context, 0);
+}
+
+void session_close(struct session *session, struct archive *archive)
+{
+    session_show_problems(session, archive->context);
+    archive_close(archive);
+}
+
+static bool read_path(struct session *session, const char *path)
+{
+    session->reading.selector = selector_parse(session->context, path);
+    return session->reading.selector != NULL;
+}
+
+static bool read_types(struct session *session, const char *operand)
+{
+    struct archive *types = &session->types;
+    const struct reading reading = {.settings = session->options.settings, .from = "json"};
+
+    archive_init(types, &reading, operand);
+    if (archive_read(types))
+        session->reading.declaration = declaration_parse(types->context, types->stored);
+    return session->reading.declaration != NULL;
+}
+
+/* A sample gives its types through --types, through a schema that lowers, or as typed XML. */
+static bool read_sample(struct session *session, const char *operand)
+{
+    struct archive *sample = &session->sample;
+    struct reading *reading = &session->reading;
+
+    archive_init(sample,
+                 &(struct reading){.settings = reading->settings,
+                                   .declaration = reading->declaration,
+                                   .keep_stored = true},
+                 operand);
+    if (!archive_load(sample))
+        return false;
+    reading->sample = sample;
+    if (reading->declaration || sample->schema->operations->lower)
+        return true;
+    if (!type_names_present(sample->stored))
+        return sercat_report(sample->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "a --like sample must be a Shogun archive or typed XML, or come with "
+                             "--types; sercat types can work out a declaration");
+    reading->declaration = type_names_declaration(sample->context, sample->stored);
+    return reading->declaration != NULL;
+}
+
+bool session_start(struct session *session)
+{
+    const struct options *options = &session->options;
+    const char *const *given = options->given;
+
+    session->context = context_new(&options->settings, NULL);
+    session->reading = (struct reading){.settings = options->settings, .from = given[OPTION_FROM]};
+    session->destination =
+        destination_open(session->context, &(struct destination_request){.pattern = "-"});
+    if (!session->destination)
+        return false;
+    session->output = destination_output(session->destination);
+    return registry_start(session->context, sercat_plugin_manifest(), options->plugins.items,
+                          options->plugins.nitems) &&
+           (!given[OPTION_PATH] || read_path(session, given[OPTION_PATH])) &&
+           (!given[OPTION_TYPES] || read_types(session, given[OPTION_TYPES])) &&
+           (!given[OPTION_LIKE] || read_sample(session, given[OPTION_LIKE]));
+}
+
+enum status session_end(struct session *session, enum status status)
+{
+    const char *numbered_name;
+
+    session_close(session, &session->sample);
+    session_close(session, &session->types);
+    session->output = NULL;
+    if (session->destination && !destination_commit(session->destination, &numbered_name))
+        status = STATUS_TROUBLE;
+    if (context_first_error(session->context))
+        status = STATUS_TROUBLE;
+    session_show_problems(session, session->context);
+    context_free(session->context);
+    terminal_clear_progress();
+    return status;
+}
+
+bool session_save(struct session *session, struct archive *archive, const char *operand)
+{
+    const struct saving saving = {
+        .operand = operand,
+        .to = session->options.given[OPTION_TO],
+        .layout = session->options.given[OPTION_LAYOUT],
+        .to_terminal = isatty(STDOUT_FILENO),
+    };
+    const char *numbered_name = NULL;
+
+    if (!archive_save(archive, &saving, &numbered_name))
+        return false;
+    if (numbered_name)
+        output_printf(session->output, "%s\n", numbered_name);
+    return true;
+}
+
+enum status session_each_archive(struct session *session,
+                                 enum status (*visit)(struct session *, struct archive *))
+{
+    const struct words *operands = &session->options.operands;
+    size_t narchives = operands->nitems > 0 ? operands->nitems : 1;
+    enum status worst = STATUS_OK;
+
+    for (size_t i = 0; i < narchives && session->output->error_number == 0; i++) {
+        struct archive archive;
+        archive_init(&archive, &session->reading, operands->nitems > 0 ? operands->items[i] : "-");
+        enum status status = visit(session, &archive);
+        session_close(session, &archive);
+        if (status > worst)
+            worst = status;
+    }
+    return worst;
+}

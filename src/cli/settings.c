@@ -1,0 +1,152 @@
+#include "cli/settings.h"
+
+#include "base/number.h"
+#include "base/thread.h"
+#include "cli/terminal.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MAX_THREADS 256
+#define MAX_COMPRESSION 9
+#define CONTAINER_MEMORY_FILE "/sys/fs/cgroup/memory.max"
+
+static bool refuse(const struct options *options, enum option_id option, const char *expected)
+{
+    terminal_message("--%s takes %s, not '%s'", options_name(option), expected,
+                     options->given[option]);
+    return false;
+}
+
+static bool parse_count(struct text text, uint64_t least, uint64_t most, uint64_t *count)
+{
+    struct number number = number_parse(text);
+
+    if (number.kind != NUMBER_INTEGER || number.negative || number.magnitude < least ||
+        number.magnitude > most)
+        return false;
+    *count = number.magnitude;
+    return true;
+}
+
+static uint64_t lower_to_rlimit(uint64_t nbytes, int resource)
+{
+    struct rlimit limit;
+
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < nbytes ? limit.rlim_cur : nbytes;
+}
+
+static uint64_t lower_to_container_limit(uint64_t nbytes)
+{
+    FILE *file = fopen(CONTAINER_MEMORY_FILE, "re");
+    char line[32];
+
+    if (!file)
+        return nbytes;
+    if (fgets(line, sizeof line, file))
+        parse_count((struct text){line, strcspn(line, "\n")}, 1, nbytes, &nbytes);
+    fclose(file);
+    return nbytes;
+}
+
+static uint64_t default_max_size(void)
+{
+    uint64_t nbytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+
+    nbytes = lower_to_rlimit(nbytes, RLIMIT_AS);
+    nbytes = lower_to_rlimit(nbytes, RLIMIT_DATA);
+    return lower_to_container_limit(nbytes) / 4 * 3;
+}
+
+static bool read_max_size(const struct options *options, uint64_t *nbytes)
+{
+    static const char units[] = "KMGT";
+    const char *argument = options->given[OPTION_MAX_SIZE];
+
+    if (!argument) {
+        *nbytes = default_max_size();
+        return true;
+    }
+    struct text digits = {argument, strspn(argument, "0123456789")};
+    const char *suffix = argument + digits.nbytes;
+    const char *unit = strlen(suffix) == 1 ? strchr(units, toupper((uint8_t)*suffix)) : NULL;
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    if ((*suffix && !unit) || !parse_count(digits, 1, UINT64_MAX >> shift, nbytes))
+        return refuse(options, OPTION_MAX_SIZE, "a number of bytes, perhaps with K, M, G or T");
+    *nbytes <<= shift;
+    return true;
+}
+
+static bool read_threads(const struct options *options, unsigned *threads)
+{
+    const char *argument = options->given[OPTION_THREADS];
+    uint64_t count = thread_count_cores();
+
+    if (argument && !parse_count(text_of(argument), 1, MAX_THREADS, &count))
+        return refuse(options, OPTION_THREADS, "a number from 1 to 256");
+    *threads = count < MAX_THREADS ? (unsigned)count : MAX_THREADS;
+    return true;
+}
+
+static bool read_compress(const struct options *options, int *compress)
+{
+    const char *argument = options->given[OPTION_COMPRESS];
+    uint64_t level = 0;
+
+    if (argument && !parse_count(text_of(argument), 0, MAX_COMPRESSION, &level))
+        return refuse(options, OPTION_COMPRESS, "a level from 0 to 9");
+    *compress = argument ? (int)level : -1;
+    return true;
+}
+
+static bool read_tolerance(const struct options *options, enum option_id option, double *tolerance)
+{
+    const char *argument = options->given[option];
+
+    if (!argument || (number_parse_double(text_of(argument), tolerance) && isfinite(*tolerance) &&
+                      *tolerance >= 0))
+        return true;
+    return refuse(options, option, "a number that is not negative, such as 1e-6");
+}
+
+bool settings_is_colour_choice(const char *word)
+{
+    return strcmp(word, "always") == 0 || strcmp(word, "never") == 0 || strcmp(word, "auto") == 0;
+}
+
+static bool terminal_wants_colour(void)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+
+    return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static bool read_colour(const struct options *options, bool *colour)
+{
+    const char *choice = options->given[OPTION_COLOR] ? options->given[OPTION_COLOR] : "auto";
+
+    if (!settings_is_colour_choice(choice))
+        return refuse(options, OPTION_COLOR, "always, never or auto");
+    *colour = strcmp(choice, "auto") == 0 ? terminal_wants_colour() : strcmp(choice, "always") == 0;
+    return true;
+}
+
+bool settings_from_options(struct options *options)
+{
+    struct settings *settings = &options->settings;
+
+    settings->lossy = options->given[OPTION_LOSSY] != NULL;
+    settings->compact = options->given[OPTION_COMPACT] != NULL;
+    settings->quote_big = options->given[OPTION_QUOTE_BIG] != NULL;
+    return read_max_size(options, &settings->max_size) &&
+           read_threads(options, &settings->threads) &&
+           read_compress(options, &settings->compress) && read_colour(options, &settings->colour) &&
+           read_tolerance(options, OPTION_RTOL, &options->rtol) &&
+           read_tolerance(options, OPTION_ATOL, &options->atol);
+}

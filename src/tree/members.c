@@ -1,0 +1,242 @@
+#include "tree/members.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* Up to here, comparing every pair of names is quicker than sorting them. */
+#define MAX_NMEMBERS_UNSORTED 16
+
+struct label_entry {
+    name_id label;
+    uint32_t position;
+};
+
+static int compare_entries(const void *left_entry, const void *right_entry)
+{
+    const struct label_entry *left = left_entry;
+    const struct label_entry *right = right_entry;
+
+    if (left->label != right->label)
+        return left->label < right->label ? -1 : 1;
+    return (left->position > right->position) - (left->position < right->position);
+}
+
+/* Fills in an entry for each node of a record, by label and then position. A run has its first. */
+static void sort_labels(const sercat_node *record, struct label_entry *entries)
+{
+    name_id unnamed = NAME_VALUE0;
+
+    for (uint32_t i = 0; i < record->length; i++) {
+        const sercat_node *child = &record->value.children[i];
+        entries[i] = (struct label_entry){child->name ? child->name : unnamed, i};
+        if (child->name == NAME_NONE)
+            unnamed += (name_id)node_width(child);
+    }
+    qsort(entries, record->length, sizeof *entries, compare_entries);
+}
+
+/* The first of the sorted entries whose label is not less than that. */
+static size_t find_label(const struct label_entry *entries, size_t nentries, name_id label)
+{
+    size_t low = 0;
+
+    while (low < nentries) {
+        size_t middle = low + (nentries - low) / 2;
+        if (entries[middle].label < label)
+            low = middle + 1;
+        else
+            nentries = middle;
+    }
+    return low;
+}
+
+bool members_have_names(const sercat_node *record)
+{
+    for (uint32_t i = 0; node_has_nodes(record) && i < record->length; i++) {
+        if (record->value.children[i].name != NAME_NONE)
+            return true;
+    }
+    for (struct cursor cursor = cursor_start(record);
+         node_has(record, NODE_PACKED) && record->kind == SERCAT_RECORD && cursor_next(&cursor);) {
+        if (cursor.item->name != NAME_NONE)
+            return true;
+    }
+    return false;
+}
+
+bool members_unpack(sercat_context *context, sercat_node *container)
+{
+    uint64_t count = node_count(container);
+
+    if (!node_has(container, NODE_PACKED | NODE_HAS_RUNS))
+        return true;
+    sercat_node *children = sercat_allocate_array(
+        context, count <= NODE_MAX_LENGTH ? count : UINT64_MAX, sizeof *children);
+    if (!children)
+        return false;
+    for (struct cursor cursor = cursor_start(container); cursor_next(&cursor);)
+        children[cursor.index] = node_lasting(context, cursor.item);
+    node_replace(container, node_container(container->kind, children, count));
+    return true;
+}
+
+bool members_index(sercat_context *context, const sercat_node *record, struct members *index)
+{
+    sercat_node unpacked = *record;
+
+    if (!members_unpack(context, &unpacked))
+        return false;
+    index->nmembers = unpacked.length;
+    index->members = sercat_allocate(context, index->nmembers * sizeof *index->members);
+    index->sorted = sercat_allocate(context, index->nmembers * sizeof *index->sorted);
+    for (struct cursor cursor = cursor_start(&unpacked); cursor_next(&cursor);)
+        index->members[cursor.index] = (struct member){*cursor.item, cursor.label, false};
+    sort_labels(&unpacked, index->sorted);
+    return true;
+}
+
+struct member *members_take_at(struct members *index, uint64_t position)
+{
+    if (position >= index->nmembers || index->members[position].is_taken)
+        return NULL;
+    index->members[position].is_taken = true;
+    return &index->members[position];
+}
+
+struct member *members_take(struct members *index, name_id label)
+{
+    size_t found = find_label(index->sorted, index->nmembers, label);
+
+    if (found == index->nmembers || index->sorted[found].label != label)
+        return NULL;
+    return members_take_at(index, index->sorted[found].position);
+}
+
+void members_to_list(sercat_node *record)
+{
+    sercat_node *children = record->value.children;
+
+    record->kind = SERCAT_LIST;
+    for (uint32_t i = 0; i < record->length; i++)
+        children[i].name = NAME_NONE;
+    if (record->length == 1 && node_has(children, NODE_RUN)) {
+        node_replace(record, children[0]);
+        node_clear(record, NODE_RUN);
+    }
+}
+
+/* A quick look at a small record. True means no more than "perhaps". */
+static bool may_have_namesakes(const sercat_node *record)
+{
+    const sercat_node *children = record->value.children;
+
+    if (record->length > MAX_NMEMBERS_UNSORTED || node_has(record, NODE_HAS_RUNS))
+        return true;
+    for (uint32_t i = 0; i < record->length; i++) {
+        if (name_is_numbered(children[i].name))
+            return true;
+        for (uint32_t j = 0; j < i && children[i].name != NAME_NONE; j++) {
+            if (children[j].name == children[i].name)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether a valueN stands twice, as when a member really has that name. */
+static bool numbered_names_clash(const sercat_node *record, const struct label_entry *entries)
+{
+    for (size_t i = find_label(entries, record->length, NAME_VALUE0); i + 1 < record->length; i++) {
+        uint64_t width = node_width(&record->value.children[entries[i].position]);
+        if (entries[i + 1].label - entries[i].label < width)
+            return true;
+    }
+    return false;
+}
+
+static bool spell_out_names(sercat_context *context, sercat_node *record)
+{
+    if (!members_unpack(context, record))
+        return false;
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);)
+        record->value.children[cursor.index].name = cursor.label;
+    return true;
+}
+
+/* Puts the members of a group into the node of the first. A run of one is no list. */
+static void merge_group(sercat_context *context, sercat_node *children,
+                        const struct label_entry *group, size_t nmembers)
+{
+    sercat_node *first = &children[group[0].position];
+    sercat_node *items = sercat_allocate(context, nmembers * sizeof *items);
+
+    for (size_t i = 0; i < nmembers; i++)
+        items[i] = children[group[i].position];
+    *first = (sercat_node){.name = first->name, .source = first->source};
+    node_replace(first, node_container(SERCAT_RECORD, items, nmembers));
+    members_to_list(first);
+    if (node_count(first) == 1) {
+        struct cursor cursor = cursor_start(first);
+        cursor_next(&cursor);
+        node_replace(first, node_lasting(context, cursor.item));
+    }
+}
+
+/* Merges each group into its first member, and marks the others. */
+static void merge_groups(sercat_context *context, sercat_node *record,
+                         const struct label_entry *entries, bool *is_merged)
+{
+    for (size_t start = 0, end = 1; start < record->length; start = end++) {
+        const sercat_node *first = &record->value.children[entries[start].position];
+        while (end < record->length && entries[end].label == entries[start].label)
+            is_merged[entries[end++].position] = true;
+        if (end - start > 1 ||
+            (node_has(first, NODE_RUN) && !name_is_numbered(entries[start].label)))
+            merge_group(context, record->value.children, entries + start, end - start);
+    }
+}
+
+/* Removes empty runs and, if is_dropped is not NULL, the members that it marks. */
+static void compact(sercat_node *record, const bool *is_dropped)
+{
+    sercat_node *children = record->value.children;
+    uint32_t nkept = 0;
+
+    for (uint32_t i = 0; i < record->length; i++) {
+        if (node_width(&children[i]) > 0 && !(is_dropped && is_dropped[i]))
+            children[nkept++] = children[i];
+    }
+    node_replace(record, node_container(SERCAT_RECORD, children, nkept));
+}
+
+static struct label_entry *new_sorted_labels(const sercat_node *record)
+{
+    struct label_entry *entries = memory_allocate(record->length, sizeof *entries);
+
+    sort_labels(record, entries);
+    return entries;
+}
+
+bool members_merge_namesakes(sercat_context *context, sercat_node *record)
+{
+    uint16_t kept_flags = record->flags & NODE_INDENTED;
+
+    if (!may_have_namesakes(record))
+        return true;
+    compact(record, NULL);
+    struct label_entry *entries = new_sorted_labels(record);
+    if (numbered_names_clash(record, entries)) {
+        free(entries);
+        if (!spell_out_names(context, record))
+            return false;
+        entries = new_sorted_labels(record);
+    }
+    bool *is_merged = memory_allocate(record->length, sizeof *is_merged);
+    merge_groups(context, record, entries, is_merged);
+    compact(record, is_merged);
+    record->flags |= kept_flags;
+    free(is_merged);
+    free(entries);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Dividing a large list among threads, for the text writers. */
+#ifndef SERCAT_TREE_SLICES_H
+#define SERCAT_TREE_SLICES_H
+
+#include "base/output.h"
+#include "tree/cursor.h"
+
+/*
+ * Has writer write all children of a container or run. If there is enough work and
+ * cursor_start_at() is quick, that happens in slices, as output_in_parallel() describes.
+ */
+void slices_write(sercat_output *output, const sercat_node *container, output_slice_writer *writer,
+                  const void *state);
+
+#endif
