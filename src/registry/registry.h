@@ -26,11 +26,12 @@ const struct encoding *registry_encoding_named(sercat_context *context, const ch
 /* extension has its dot, and may be in any case. */
 const struct encoding *registry_encoding_for_extension(sercat_context *context,
                                                        struct text extension);
+/* The highest bidder. A tie is an error. */
 const struct encoding *registry_encoding_for_input(sercat_context *context,
                                                    const sercat_input *input);
 
 const struct schema *registry_schema_named(const char *name);
-/* The highest bidder. The cereal schema bids on every tree. */
-const struct schema *registry_schema_for_tree(const sercat_node *stored);
+/* The highest bidder; a tie goes to the earlier, with a warning. cereal's bids on every tree. */
+const struct schema *registry_schema_for_tree(sercat_context *context, const sercat_node *stored);
 
 #endif

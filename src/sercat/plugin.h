@@ -146,6 +146,47 @@ enum sercat_role {
 /* The element of a type up to SERCAT_TYPE_COMPLEX128. */
 SERCAT_API const sercat_element *sercat_element_of(enum sercat_type type);
 
+/* ---- Reading a tree ---- */
+
+SERCAT_API enum sercat_kind sercat_kind_of(const sercat_node *node);
+SERCAT_API enum sercat_role sercat_role_of(const sercat_node *node);
+
+/* The children of a list or record; 0 for any other node, and for NULL. */
+SERCAT_API uint64_t sercat_count(const sercat_node *node);
+/* The first member with that name. NULL if there is none, or if record is NULL or no record. */
+SERCAT_API const sercat_node *sercat_member(sercat_context *context, const sercat_node *record,
+                                            const char *name);
+
+/* A child of a list or record. What it points to lasts until the visitor returns. */
+typedef struct sercat_child {
+    const sercat_node *node;
+    uint64_t index;
+    const char *name; /* NULL in a list; "value0", "value1", ... for members without one */
+    size_t name_nbytes; /* a NUL follows the name, but may also be part of it */
+} sercat_child;
+
+/* Visits the children in order, those of a packed array too. Stops and fails if a visit fails. */
+SERCAT_API bool sercat_each(const sercat_node *node,
+                            bool (*visit)(const sercat_child *child, void *state), void *state);
+
+/* These report nothing. They are false, or NULL, for NULL, another kind, or a value out of range. */
+SERCAT_API bool sercat_get_boolean(const sercat_node *node, bool *value);
+SERCAT_API bool sercat_get_integer(const sercat_node *node, int64_t *value);
+SERCAT_API bool sercat_get_unsigned(const sercat_node *node, uint64_t *value);
+/* Any number, as the nearest double. */
+SERCAT_API bool sercat_get_float(const sercat_node *node, double *value);
+/* A string or bytes. No NUL need follow. */
+SERCAT_API const char *sercat_get_string(const sercat_node *node, size_t *nbytes);
+
+/*
+ * A node as an array: a packed one, rectangular lists of numbers or booleans, or (with rank 0) one
+ * number, boolean or run of bytes. NULL, without a report, if no one type holds it exactly.
+ */
+SERCAT_API const sercat_array *sercat_get_array(sercat_context *context, const sercat_node *node);
+/* An array's items, adjacent and in row-major order: its own data if they are, or else a copy. */
+SERCAT_API const void *sercat_array_data(sercat_context *context, const sercat_array *array,
+                                         size_t *nbytes);
+
 /* ---- Building a tree ---- */
 
 /*
@@ -240,6 +281,15 @@ typedef struct sercat_encoding {
     sercat_node *(*read)(sercat_context *context, const sercat_input *input);
     bool (*write)(sercat_context *context, const sercat_node *tree, sercat_output *output);
 } sercat_encoding;
+
+/*
+ * These use another encoding, such as "json" or "npy", for a part of a file. The tree is not
+ * reshaped, and may borrow the input. Messages begin with the name of the part.
+ */
+SERCAT_API sercat_node *sercat_read_as(sercat_context *context, const char *encoding,
+                                       const char *part, const sercat_input *input);
+SERCAT_API bool sercat_write_as(sercat_context *context, const char *encoding, const char *part,
+                                const sercat_node *tree, sercat_output *output);
 
 /* ---- Schemas ---- */
 

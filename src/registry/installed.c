@@ -1,0 +1,110 @@
+#include "registry/installed.h"
+
+#include "registry/loader.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HDF5_SIGNATURE "\211HDF\r\n\032\n"
+#define HDF5_MIN_USER_BLOCK 512
+
+static bool has_at(const sercat_input *input, size_t offset, const char *signature)
+{
+    size_t nbytes;
+    const char *bytes = (const char *)sercat_input_bytes(input, &nbytes);
+
+    return bytes && offset < nbytes &&
+           text_starts_with((struct text){bytes + offset, nbytes - offset}, signature);
+}
+
+/* A user block, whose size is a power of two, may come first. */
+static bool is_hdf5(const sercat_input *input)
+{
+    size_t nbytes;
+
+    if (!sercat_input_bytes(input, &nbytes))
+        return false;
+    for (size_t offset = HDF5_MIN_USER_BLOCK; offset < nbytes; offset *= 2) {
+        if (has_at(input, offset, HDF5_SIGNATURE))
+            return true;
+    }
+    return has_at(input, 0, HDF5_SIGNATURE);
+}
+
+static bool is_zip(const sercat_input *input)
+{
+    return has_at(input, 0, "PK\3\4") || has_at(input, 0, "PK\5\6");
+}
+
+static bool is_store(const sercat_input *input)
+{
+    size_t nbytes;
+
+    return !sercat_input_bytes(input, &nbytes) &&
+           (sercat_input_has(input, ".zgroup") || sercat_input_has(input, ".zarray") ||
+            sercat_input_has(input, "zarr.json") || sercat_input_has(input, "binsparse.json"));
+}
+
+const struct shipped_plugin shipped_plugins[] = {
+    {"hdf5", ".h5 .hdf5", is_hdf5},
+    {"npz", ".npz", is_zip},
+    {"zarr", ".zarr", is_store},
+    {NULL, NULL, NULL},
+};
+
+/* NULL if the program cannot tell where it is. */
+static const char *find_directory(sercat_context *context)
+{
+    char program[PATH_MAX] = "";
+
+    if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0)
+        return NULL;
+    *strrchr(program, '/') = '\0';
+
+    const char *in_build_tree = context_printf(context, "%s/plugins", program);
+    if (access(context_printf(context, "%s/.", in_build_tree), F_OK) == 0)
+        return in_build_tree;
+    return context_printf(context, "%s/%s", program, SERCAT_PLUGINS_FROM_BINDIR);
+}
+
+bool installed_load_shipped(sercat_context *context, const struct shipped_plugin *plugin)
+{
+    if (loader_find(plugin->name, SERCAT_ENCODING))
+        return true;
+
+    const char *directory = find_directory(context);
+    const char *file = directory ? context_printf(context, "%s/%s.so", directory, plugin->name) : "";
+    if (access(file, F_OK) == 0)
+        return loader_load_file(context, file, PLUGIN_INSTALLED);
+    return sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
+                         "this format needs the %s plugin, which is not installed; install it, "
+                         "or name %s.so with --plugin",
+                         plugin->name, plugin->name);
+}
+
+static bool is_shipped(struct text name)
+{
+    for (const struct shipped_plugin *plugin = shipped_plugins; plugin->name; plugin++) {
+        if (text_equals(name, plugin->name))
+            return true;
+    }
+    return false;
+}
+
+static bool load_except(sercat_context *context, bool (*skip)(struct text name))
+{
+    const char *directory = find_directory(context);
+
+    return !directory || loader_load_directory(context, directory, PLUGIN_INSTALLED, skip);
+}
+
+bool installed_load_others(sercat_context *context)
+{
+    return load_except(context, is_shipped);
+}
+
+bool installed_load_all(sercat_context *context)
+{
+    return load_except(context, NULL);
+}
