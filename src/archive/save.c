@@ -5,9 +5,9 @@
 #include "archive/reshape.h"
 #include "base/destination.h"
 #include "base/snapshot.h"
+#include "base/stream.h"
 
 #include <strings.h>
-#include <sys/stat.h>
 
 #define GZIP_EXTENSION ".gz"
 
@@ -34,15 +34,6 @@ static struct text format_extension(const char *name, bool *gzip)
     *gzip = is_same_extension(extension, text_of(GZIP_EXTENSION));
     stem.nbytes -= extension.nbytes;
     return *gzip ? snapshot_extension(stem) : extension;
-}
-
-/* Standard output, /dev/null, or the pipe of a process substitution. */
-static bool is_stream(const char *operand)
-{
-    struct stat status;
-
-    return strcmp(operand, "-") == 0 || strcmp(operand, "/dev/stdout") == 0 ||
-           (stat(operand, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
 static const struct encoding *encoding_for_extension(const struct archive *archive,
@@ -74,10 +65,10 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
         target->encoding = decode_encoding_named(context, saving->to, "--to");
     } else if (extension.nbytes > 0 || target->gzip) {
         target->encoding = encoding_for_extension(archive, saving->operand, extension);
-    } else if (is_stream(saving->operand)) {
+    } else if (stream_is_named(saving->operand)) {
         target->encoding = registry_encoding_named(context, "json");
     } else {
-        target->pattern = context_printf(context, "%s" SNAPSHOT_DEFAULT_EXTENSION, saving->operand);
+        target->pattern = snapshot_with_extension(context, saving->operand);
         target->encoding = registry_encoding_named(context, "spn");
     }
     return target->encoding != NULL;

@@ -128,6 +128,8 @@ static bool shape_record(struct raising *raising, sercat_node *record, bool is_r
 
 static bool raise_node(struct raising *raising, sercat_node *node, struct step *step)
 {
+    if (node_has(node, NODE_TENSOR))
+        return true;
     if (node->kind == SERCAT_RECORD && !follow_pointers(raising, node, step))
         return false;
     if (node->kind == SERCAT_RECORD && !shape_record(raising, node, step == NULL))
