@@ -55,7 +55,9 @@ bool decode_own_schema(struct archive *archive)
             return false;
         archive->is_typed = true;
     }
-    archive->schema = registry_schema_for_tree(archive->stored);
+    archive->schema = registry_schema_for_tree(archive->context, archive->stored);
+    if (!archive->schema)
+        return false;
     const sercat_schema *schema = archive->schema->operations;
     sercat_node *checked =
         schema->check ? schema->check(archive->context, archive->stored) : archive->stored;
