@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define DISGUISE_BASE 0xF700U
 #define DISGUISE_LEAD_BYTE 0xEF
@@ -67,19 +68,31 @@ static char *pass_odd_byte(struct xml_passage *passage, char *output)
     return disguise_byte(byte, output);
 }
 
-static bool passes_as_it_is(enum xml_passage_kind kind, unsigned char byte)
+static bool is_plain(unsigned char byte)
 {
-    if (kind != XML_PASSAGE_TEXT)
-        return kind == XML_PASSAGE_MARKUP;
     return byte >= ' ' && byte <= '~' && byte != '&';
+}
+
+/* How many of the passage's next nbytes need no disguise. */
+static size_t count_plain(const struct xml_passage *passage, size_t nbytes)
+{
+    size_t nplain = 0;
+
+    if (passage->kind != XML_PASSAGE_TEXT)
+        return passage->kind == XML_PASSAGE_MARKUP ? nbytes : 0;
+    while (nplain < nbytes && is_plain((unsigned char)passage->next[nplain]))
+        nplain++;
+    return nplain;
 }
 
 char *xml_disguise(struct xml_passage *passage, char *output, const char *limit)
 {
     while (passage->next < passage->end && output < limit) {
-        if (passes_as_it_is(passage->kind, (unsigned char)*passage->next))
-            *output++ = *passage->next++;
-        else
+        size_t nbytes = (size_t)MIN(passage->end - passage->next, limit - output);
+        size_t nplain = count_plain(passage, nbytes);
+        output = mempcpy(output, passage->next, nplain);
+        passage->next += nplain;
+        if (nplain < nbytes)
             output = pass_odd_byte(passage, output);
     }
     return output;

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BATCH_NEVENTS 16384
-#define BATCH_INPUT_NBYTES (2 << 20)
+#define BATCH_NEVENTS 8192
+#define BATCH_INPUT_NBYTES (1 << 20)
 
 #if LIBXML_VERSION >= 21200
 typedef const xmlError library_error;

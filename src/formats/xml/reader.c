@@ -2,9 +2,8 @@
 
 #include "base/input.h"
 #include "base/progress.h"
-#include "base/thread.h"
+#include "formats/xml/feed.h"
 #include "formats/xml/names.h"
-#include "formats/xml/parser.h"
 #include "formats/xml/syntax.h"
 #include "tree/builder.h"
 
@@ -13,11 +12,6 @@ struct reader {
     const sercat_input *input;
     sercat_builder *builder;
     const char *unreleased;
-};
-
-struct filling {
-    struct xml_parser *parser;
-    struct xml_batch *batch;
 };
 
 /* Runs are broken wherever this simple walk would go astray, so it needs no bounds. */
@@ -115,34 +109,15 @@ static bool build_batch(struct reader *reader, const struct xml_batch *batch)
     return true;
 }
 
-static void fill_batch(void *state)
+static bool build_document(struct reader *reader, struct xml_feed *feed)
 {
-    struct filling *filling = state;
-    xml_parser_fill(filling->parser, filling->batch);
-}
-
-/* While this thread builds from one batch, another parses the next. */
-static bool build_document(struct reader *reader, struct xml_parser *parser)
-{
-    struct xml_batch batches[2] = {0};
-    bool has_threads = reader->context->settings.threads > 1;
-    bool ok = true;
-    size_t current = 0;
-
-    xml_parser_fill(parser, &batches[current]);
-    for (; ok && !batches[current].is_last; current = 1 - current) {
-        struct filling next = {parser, &batches[1 - current]};
-        struct thread *thread = has_threads ? thread_start(fill_batch, &next) : NULL;
-        ok = build_batch(reader, &batches[current]);
-        if (thread)
-            thread_join(thread);
-        else
-            fill_batch(&next);
-    }
-    ok = ok && build_batch(reader, &batches[current]);
-    xml_batch_free(&batches[0]);
-    xml_batch_free(&batches[1]);
-    return ok;
+    const struct xml_batch *batch;
+    do {
+        batch = xml_feed_next(feed);
+        if (!build_batch(reader, batch))
+            return false;
+    } while (!batch->is_last);
+    return true;
 }
 
 sercat_node *xml_read(sercat_context *context, const sercat_input *input)
@@ -152,8 +127,8 @@ sercat_node *xml_read(sercat_context *context, const sercat_input *input)
     *spelling = (struct spelling_reader){next_spelling, input};
     builder_set_spelling_reader(reader.builder, spelling);
 
-    struct xml_parser *parser = xml_parser_new(input->content);
-    bool ok = build_document(&reader, parser);
-    xml_parser_free(parser);
+    struct xml_feed *feed = xml_feed_new(input->content, context->settings.threads > 1);
+    bool ok = build_document(&reader, feed);
+    xml_feed_free(feed);
     return ok ? sercat_builder_finish(reader.builder) : NULL;
 }
