@@ -149,13 +149,13 @@ def declared_archives_survive(rng, encodings):
 
 
 def shogun_archives_survive(rng, encodings):
-    scalar, vector, matrix = 0, 2, 3
-    primitives = {"bool": 0, "int8": 2, "uint8": 3, "int16": 4, "uint16": 5, "int32": 6, "uint32": 7,
-                  "int64": 8, "uint64": 9, "float32": 10, "float64": 11}
+    scalar, vector, matrix = 1, 2, 3
+    primitives = {"bool": 1, "int8": 3, "uint8": 4, "int16": 5, "uint16": 6, "int32": 7, "uint32": 8,
+                  "int64": 9, "uint64": 10, "float32": 11, "float64": 12}
     data = b""
     for kind, primitive in rng.sample(list(primitives.items()), len(primitives)):
         shape = [rng.choice(LENGTHS[1:]) for _ in range(rng.randrange(3))]
-        data += struct.pack("<ii", [scalar, vector, matrix][len(shape)], primitive + 1)
+        data += struct.pack("<ii", [scalar, vector, matrix][len(shape)], primitive)
         data += struct.pack(f"<?{len(shape)}i", False, *shape) if shape else b""
         for _ in range(math.prod(shape)):
             data += struct.pack("<" + CODES[kind], random_number(rng, kind))

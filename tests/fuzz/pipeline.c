@@ -1,0 +1,175 @@
+#include "pipeline.h"
+
+#include "base/memory.h"
+#include "formats/json/json.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+const struct settings pipeline_settings = {.max_size = 4 << 20, .threads = 1, .compress = -1};
+
+/* A file in memory, and a name for it. */
+struct scratch {
+    int descriptor;
+    char path[32];
+};
+
+static struct scratch input_file;
+static struct scratch output_file;
+
+/*
+ * The linker sends the program's calls of mmap() here. An input that cannot be mapped is read into
+ * a block of its exact size, where the sanitizer sees every step past the end.
+ */
+void *__wrap_mmap(void *start, size_t nbytes, int protection, int flags, int file, off_t offset);
+void *__real_mmap(void *start, size_t nbytes, int protection, int flags, int file, off_t offset);
+
+void *__wrap_mmap(void *start, size_t nbytes, int protection, int flags, int file, off_t offset)
+{
+    if (file < 0)
+        return __real_mmap(start, nbytes, protection, flags, file, offset);
+    errno = ENODEV;
+    return MAP_FAILED;
+}
+
+static void demand(bool holds, const char *promise, const sercat_context *context)
+{
+    const struct problem *error = !holds && context ? context_first_error(context) : NULL;
+
+    if (holds)
+        return;
+    (void)fprintf(stderr, "broken promise: %s (%s)\n", promise, error ? error->message : "no error");
+    abort();
+}
+
+static void scratch_create(struct scratch *file)
+{
+    file->descriptor = memfd_create("fuzz", 0);
+    demand(file->descriptor >= 0, "there are files in memory", NULL);
+    (void)snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->descriptor);
+}
+
+static void scratch_fill(const struct scratch *file, struct text bytes)
+{
+    demand(ftruncate(file->descriptor, 0) == 0 && lseek(file->descriptor, 0, SEEK_SET) == 0 &&
+               write(file->descriptor, bytes.bytes, bytes.nbytes) == (ssize_t)bytes.nbytes,
+           "a file in memory can be written", NULL);
+}
+
+void pipeline_start(void)
+{
+    static sercat_context *context;
+
+    context = context_new(&pipeline_settings, NULL);
+    demand(registry_start(context, sercat_plugin_manifest(), NULL, 0), "the registry starts", context);
+    scratch_create(&input_file);
+    scratch_create(&output_file);
+}
+
+void pipeline_open(struct archive *archive, const struct reading *reading, struct text bytes)
+{
+    scratch_fill(&input_file, bytes);
+    archive_init(archive, reading, input_file.path);
+}
+
+bool pipeline_check(const sercat_context *context, bool ok)
+{
+    struct buffer line = {0};
+
+    demand(ok || context_first_error(context), "a failure has a message", NULL);
+    for (size_t i = 0; i < context->nproblems; i++) {
+        buffer_clear(&line);
+        problem_describe(&context->problems[i], &line);
+        demand(!strpbrk(buffer_string(&line), "\033\n"), "a message is one line of text", context);
+    }
+    buffer_free(&line);
+    return ok;
+}
+
+static bool validate(struct reading reading, struct text bytes)
+{
+    struct archive archive;
+
+    reading.settings.validating = true;
+    pipeline_open(&archive, &reading, bytes);
+    bool ok = pipeline_check(archive.context, archive_load(&archive));
+    archive_close(&archive);
+    return ok;
+}
+
+static bool save(struct archive *archive, const char *format, const char *layout)
+{
+    const struct saving saving = {.operand = output_file.path, .to = format, .layout = layout};
+    const char *numbered_name;
+
+    context_forget(archive->context, 0);
+    scratch_fill(&output_file, text_of(""));
+    return pipeline_check(archive->context, archive_save(archive, &saving, &numbered_name));
+}
+
+/* The plain view as text, which is empty after a failure. */
+static struct text print(struct archive *archive)
+{
+    sercat_context *context = archive->context;
+    sercat_output *output = sercat_output_to_memory(context);
+    struct text text = {"", 0};
+
+    context_forget(context, 0);
+    if (pipeline_check(context, archive_view(archive) && json_print(context, archive->view, output)))
+        text.bytes = (const char *)sercat_output_bytes(output, &text.nbytes);
+    demand(text_is_utf8(text), "the plain view is UTF-8", NULL);
+    return text;
+}
+
+static void read_back(struct archive *archive, struct text printed)
+{
+    struct reading reading = archive->reading;
+    struct archive copy;
+
+    reading.from = archive->encoding->name;
+    /* Indented text is much longer than what it was made from. */
+    reading.settings.max_size *= 64;
+    archive_init(&copy, &reading, output_file.path);
+    demand(archive_load(&copy), "what was written can be read", copy.context);
+    struct text again = print(&copy);
+    demand(again.nbytes == printed.nbytes && memcmp(again.bytes, printed.bytes, again.nbytes) == 0,
+           "what was written reads the same", copy.context);
+    archive_close(&copy);
+}
+
+static void convert(struct archive *archive, const char *layout)
+{
+    static const char *const formats[] = {"json", "xml", "spn", "binary", "portable", "mtx", "npy"};
+    struct text printed = print(archive);
+
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (save(archive, formats[i], NULL) && printed.nbytes > 0 &&
+            strcmp(formats[i], archive->encoding->name) == 0)
+            read_back(archive, printed);
+    }
+    if (layout)
+        save(archive, "json", layout);
+}
+
+void pipeline_run(const struct reading *reading, struct text bytes, const char *layout)
+{
+    bool is_valid = validate(*reading, bytes);
+    struct archive archive;
+
+    pipeline_open(&archive, reading, bytes);
+    archive.reading.keep_stored = true;
+    if (pipeline_check(archive.context, archive_load(&archive)))
+        convert(&archive, layout);
+    else
+        demand(!is_valid, "what is valid can be loaded", archive.context);
+    archive_close(&archive);
+
+    /* As cat does it, using up the stored tree. */
+    pipeline_open(&archive, reading, bytes);
+    if (is_valid && archive_load(&archive))
+        print(&archive);
+    archive_close(&archive);
+}

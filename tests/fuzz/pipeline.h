@@ -1,0 +1,24 @@
+/* Takes bytes through the same stages as the commands do. A broken promise aborts. */
+#ifndef SERCAT_FUZZ_PIPELINE_H
+#define SERCAT_FUZZ_PIPELINE_H
+
+#include "archive/archive.h"
+
+/* One thread, and a --max-size that keeps each run short. */
+extern const struct settings pipeline_settings;
+
+void pipeline_start(void);
+
+/* Prepares an archive whose file holds these bytes, until the next call. */
+void pipeline_open(struct archive *archive, const struct reading *reading, struct text bytes);
+
+/* Demands that a stage which failed has said why, and returns ok. */
+bool pipeline_check(const sercat_context *context, bool ok);
+
+/*
+ * Validates the bytes; then loads them, writes them in every format and, if layout is not NULL, in
+ * that layout; and demands that they read the same after being written in their own format.
+ */
+void pipeline_run(const struct reading *reading, struct text bytes, const char *layout);
+
+#endif

@@ -1,0 +1,147 @@
+/* What libFuzzer calls. FUZZ_TARGET chooses a row of the table; see the script run. */
+#include "base/memory.h"
+#include "base/snapshot.h"
+#include "pipeline.h"
+#include "types/layout.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct target {
+    const char *name;
+    void (*run)(const char *format, struct text bytes);
+    const char *format;
+};
+
+static void run_archive(const char *format, struct text bytes)
+{
+    pipeline_run(&(struct reading){.settings = pipeline_settings, .from = format}, bytes, NULL);
+}
+
+static void run_tensor(const char *format, struct text bytes)
+{
+    static const char *const layouts[] = {"CSR",  "CSC",   "DCSR",  "DCSC", "COOR",
+                                          "COOC", "DMATR", "DMATC", "DVEC", "CVEC"};
+
+    pipeline_run(&(struct reading){.settings = pipeline_settings, .from = format}, bytes,
+                 layouts[bytes.nbytes % COUNT_OF(layouts)]);
+}
+
+/* Cuts off and returns what comes before the first NUL. */
+static struct text take_first_part(struct text *bytes)
+{
+    const char *end = memchr(bytes->bytes, '\0', bytes->nbytes);
+    struct text first = {bytes->bytes, end ? (size_t)(end - bytes->bytes) : bytes->nbytes};
+    size_t nbytes_taken = first.nbytes + (end != NULL);
+
+    *bytes = (struct text){bytes->bytes + nbytes_taken, bytes->nbytes - nbytes_taken};
+    return first;
+}
+
+static const struct declaration *declare(struct archive *types, struct text bytes, bool validating)
+{
+    struct reading reading = {.settings = pipeline_settings, .from = "json"};
+    const struct declaration *declaration = NULL;
+
+    reading.settings.validating = validating;
+    pipeline_open(types, &reading, bytes);
+    if (archive_read(types))
+        declaration = declaration_parse(types->context, types->stored);
+    pipeline_check(types->context, declaration != NULL);
+    return declaration;
+}
+
+static void run_declaration(const char *format, struct text bytes)
+{
+    struct archive types;
+    const struct declaration *declaration = declare(&types, bytes, true);
+
+    (void)format;
+    if (declaration) {
+        sercat_output *output = sercat_output_to_memory(types.context);
+
+        pipeline_check(types.context, layout_write_offsets(types.context, declaration, output));
+        pipeline_check(types.context, layout_write_header(types.context, declaration, output));
+    }
+    archive_close(&types);
+}
+
+/* A declaration, NUL, and an archive. */
+static void run_declared(const char *format, struct text bytes)
+{
+    struct reading reading = {.settings = pipeline_settings, .from = format};
+    struct archive types;
+
+    reading.declaration = declare(&types, take_first_part(&bytes), false);
+    if (reading.declaration)
+        pipeline_run(&reading, bytes, NULL);
+    archive_close(&types);
+}
+
+/* Only the syntax: looking for snapshots would roam the file system. */
+static void try_as_pattern(sercat_context *context, const char *text)
+{
+    struct snapshot_pattern pattern;
+
+    snapshot_extension(text_of(text));
+    if (text[0] != '~' && pipeline_check(context, snapshot_parse_output(context, text, &pattern)))
+        snapshot_fill(context, &pattern, UINT64_MAX);
+}
+
+/* A path or a snapshot pattern, NUL, and an archive to select from. */
+static void run_paths(const char *format, struct text bytes)
+{
+    sercat_context *context = context_new(&pipeline_settings, NULL);
+    struct text first = take_first_part(&bytes);
+    char *text = strndup(first.bytes, first.nbytes);
+    const struct reading reading = {
+        .settings = pipeline_settings, .from = format, .selector = selector_parse(context, text)};
+
+    if (pipeline_check(context, reading.selector != NULL)) {
+        struct archive archive;
+
+        pipeline_open(&archive, &reading, bytes);
+        pipeline_check(archive.context, archive_load(&archive) && archive_view(&archive));
+        archive_close(&archive);
+    }
+    try_as_pattern(context, text);
+    free(text);
+    context_free(context);
+}
+
+static const struct target targets[] = {
+    {"json", run_archive, "json"},          {"xml", run_archive, "xml"},
+    {"shogun", run_archive, NULL},          {"declared", run_declared, NULL},
+    {"declaration", run_declaration, NULL}, {"paths", run_paths, "json"},
+    {"mtx", run_tensor, "mtx"},             {"npy", run_archive, "npy"},
+    {"binsparse", run_tensor, "json"},
+};
+
+static const struct target *chosen;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t nbytes);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    const char *name = getenv("FUZZ_TARGET");
+
+    (void)argc;
+    (void)argv;
+    for (size_t i = 0; name && i < COUNT_OF(targets); i++) {
+        if (strcmp(targets[i].name, name) == 0)
+            chosen = &targets[i];
+    }
+    if (!chosen) {
+        (void)fputs("FUZZ_TARGET names no target\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    pipeline_start();
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t nbytes)
+{
+    chosen->run(chosen->format, (struct text){(const char *)bytes, nbytes});
+    return 0;
+}
