@@ -254,18 +254,21 @@ static int finish_writing(struct destination *destination)
 static bool claim_number(struct destination *destination, const char **numbered_name)
 {
     sercat_context *context = destination->context;
-    const char *path;
+    const char *name;
     uint64_t number;
     int error_number;
 
     if (!snapshot_next_number(context, &destination->pattern, &number))
         return false;
     do {
-        path = snapshot_fill(context, &destination->pattern, number++);
+        const char *path = snapshot_fill(context, &destination->pattern, number++);
+
+        /* Made first, so that running out of memory cannot follow a success. */
+        name = context_printf(context, "%s%s", path, destination->pattern.rest);
         error_number = staging_claim(&destination->staging, path);
     } while (error_number == EEXIST && number != 0);
     if (error_number == 0)
-        *numbered_name = context_printf(context, "%s%s", path, destination->pattern.rest);
+        *numbered_name = name;
     return check(destination, "create", error_number);
 }
 

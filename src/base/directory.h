@@ -1,4 +1,5 @@
-/* Work on directories. A function that returns an int returns 0 or an errno, and reports nothing. */
+/* Work on directories. A function that returns an int returns 0 or an errno, and reports nothing.
+ */
 #ifndef SERCAT_BASE_DIRECTORY_H
 #define SERCAT_BASE_DIRECTORY_H
 

@@ -97,7 +97,8 @@ sercat_input *input_load(sercat_context *context, int descriptor, const char *na
 
 static const sercat_input *load_expanded(sercat_context *context, int descriptor, const char *name)
 {
-    sercat_input *input = input_load(context, descriptor, context_printf(context, "%s", name), true);
+    sercat_input *input =
+        input_load(context, descriptor, context_printf(context, "%s", name), true);
     struct text expanded;
 
     if (!input || !gzip_recognise(input->content))

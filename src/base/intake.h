@@ -1,4 +1,5 @@
-/* Memory for input whose length shows only at its end. A zeroed struct intake is empty and ready. */
+/* Memory for input whose length shows only at its end. A zeroed struct intake is empty and ready.
+ */
 #ifndef SERCAT_BASE_INTAKE_H
 #define SERCAT_BASE_INTAKE_H
 

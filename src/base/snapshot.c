@@ -136,8 +136,9 @@ static bool list_parsed(sercat_context *context, const struct snapshot_pattern *
         if (!match(pattern, *names, text_of(pattern->tail), &item->number) &&
             !(may_extend && !*pattern->rest && match(pattern, *names, longer, &item->number)))
             continue;
-        const char *path = context_printf(context, "%.*s%s%s", directory_prefix_nbytes(pattern->head),
-                                          pattern->head, *names, pattern->rest);
+        const char *path =
+            context_printf(context, "%.*s%s%s", directory_prefix_nbytes(pattern->head),
+                           pattern->head, *names, pattern->rest);
         item->file = *pattern->rest ? find_file(context, path, may_extend) : path;
         nitems += item->file != NULL;
     }
@@ -174,12 +175,13 @@ const char *snapshot_resolve(sercat_context *context, const char *pattern)
         return NULL;
     if (parsed.back < list.nitems)
         return list.items[list.nitems - 1 - parsed.back].file;
-    snapshot_report(context, pattern,
-                    list.nitems == 0
-                        ? "no snapshot matches"
-                        : context_printf(context, "cannot go back %" PRIu64 ": only %zu %s",
-                                         parsed.back, list.nitems,
-                                         list.nitems == 1 ? "snapshot matches" : "snapshots match"));
+    snapshot_report(
+        context, pattern,
+        list.nitems == 0
+            ? "no snapshot matches"
+            : context_printf(context, "cannot go back %" PRIu64 ": only %zu %s", parsed.back,
+                             list.nitems,
+                             list.nitems == 1 ? "snapshot matches" : "snapshots match"));
     return NULL;
 }
 

@@ -41,7 +41,8 @@ static void demand(bool holds, const char *promise, const sercat_context *contex
 
     if (holds)
         return;
-    (void)fprintf(stderr, "broken promise: %s (%s)\n", promise, error ? error->message : "no error");
+    (void)fprintf(stderr, "broken promise: %s (%s)\n", promise,
+                  error ? error->message : "no error");
     abort();
 }
 
@@ -64,7 +65,8 @@ void pipeline_start(void)
     static sercat_context *context;
 
     context = context_new(&pipeline_settings, NULL);
-    demand(registry_start(context, sercat_plugin_manifest(), NULL, 0), "the registry starts", context);
+    demand(registry_start(context, sercat_plugin_manifest(), NULL, 0), "the registry starts",
+           context);
     scratch_create(&input_file);
     scratch_create(&output_file);
 }
@@ -118,7 +120,8 @@ static struct text print(struct archive *archive)
     struct text text = {"", 0};
 
     context_forget(context, 0);
-    if (pipeline_check(context, archive_view(archive) && json_print(context, archive->view, output)))
+    if (pipeline_check(context,
+                       archive_view(archive) && json_print(context, archive->view, output)))
         text.bytes = (const char *)sercat_output_bytes(output, &text.nbytes);
     demand(text_is_utf8(text), "the plain view is UTF-8", NULL);
     return text;

@@ -110,10 +110,14 @@ static void run_paths(const char *format, struct text bytes)
 }
 
 static const struct target targets[] = {
-    {"json", run_archive, "json"},          {"xml", run_archive, "xml"},
-    {"shogun", run_archive, NULL},          {"declared", run_declared, NULL},
-    {"declaration", run_declaration, NULL}, {"paths", run_paths, "json"},
-    {"mtx", run_tensor, "mtx"},             {"npy", run_archive, "npy"},
+    {"json", run_archive, "json"},
+    {"xml", run_archive, "xml"},
+    {"shogun", run_archive, NULL},
+    {"declared", run_declared, NULL},
+    {"declaration", run_declaration, NULL},
+    {"paths", run_paths, "json"},
+    {"mtx", run_tensor, "mtx"},
+    {"npy", run_archive, "npy"},
     {"binsparse", run_tensor, "json"},
 };
 
