@@ -2,10 +2,9 @@
 #ifndef SERCAT_TENSOR_DESCRIPTOR_H
 #define SERCAT_TENSOR_DESCRIPTOR_H
 
-#include "tree/path.h"
+#include "tensor/format.h"
 
-/* As in NumPy. */
-#define TENSOR_MAX_RANK 64
+#define DESCRIPTOR_MAX_ARRAYS (2 * TENSOR_MAX_RANK + 2)
 
 enum symmetry {
     SYMMETRY_NONE,
@@ -14,27 +13,12 @@ enum symmetry {
     SYMMETRY_SKEW
 };
 
-/* A level covers the stored dimensions from first to first + rank - 1. */
-struct level {
-    bool is_sparse;
-    uint8_t first;
-    uint8_t rank;
-};
-
-/* A format: the levels above the values, outermost first. */
-struct tensor_format {
-    const char *name; /* "CSR", "DMATR", ..., or "custom" */
-    size_t rank;
-    size_t nlevels;
-    struct level levels[TENSOR_MAX_RANK];
-    uint8_t axes[TENSOR_MAX_RANK]; /* stored dimension k runs along this axis of the shape */
-};
-
 struct descriptor {
     struct tensor_format format;
     size_t rank;
     const uint64_t *shape;
-    uint64_t nstored; /* without mirror images */
+    uint64_t nstored;   /* without mirror images */
+    bool lacks_nstored; /* in an old dialect, until tensor_check() has counted */
     enum symmetry symmetry;
     bool is_upper; /* which triangle a symmetry stores */
     bool is_iso;
@@ -43,7 +27,42 @@ struct descriptor {
     const sercat_node *custom_types; /* or NULL */
 };
 
+/*
+ * Reads the record under "binsparse", and checks all that needs neither the arrays nor their types.
+ * Reports every fault when validating, and dialects as departures.
+ */
+bool descriptor_parse(sercat_context *context, const sercat_node *node, const struct path *path,
+                      struct descriptor *descriptor);
+
+/* Whether a member of that record is the descriptor's own, and not user data. */
+bool descriptor_owns(const sercat_node *node, name_id key);
+
+/* The record in its current form. */
+sercat_node descriptor_node(sercat_context *context, const struct descriptor *descriptor,
+                            sercat_node data_types);
+
 /* "symmetric_lower", ...; NULL without a symmetry. */
 const char *descriptor_structure_name(const struct descriptor *descriptor);
+
+enum array_role {
+    ARRAY_POINTERS,
+    ARRAY_INDICES,
+    ARRAY_VALUES,
+    ARRAY_FILL
+};
+
+struct array_slot {
+    name_id name;
+    enum array_role role;
+    size_t dimension; /* of pointers and indices */
+};
+
+/* Lists the arrays that a tensor must have, at most DESCRIPTOR_MAX_ARRAYS, outermost first. */
+size_t descriptor_list_arrays(const struct descriptor *descriptor, struct array_slot *slots);
+name_id descriptor_array_name(enum array_role role, size_t dimension);
+
+/* These allow for XML, where an empty list, an empty record and an empty string look alike. */
+bool descriptor_is_list(const sercat_node *node);
+bool descriptor_is_record(const sercat_node *node);
 
 #endif

@@ -18,7 +18,7 @@ struct entries {
     uint64_t nentries; /* with mirror images */
 
     /* Private. */
-    const uint64_t *rows;
+    uint64_t *const *columns;
     const sercat_array *dense;
 };
 
@@ -39,6 +39,19 @@ struct entry {
 /* Fails if sorting would pass --max-size. */
 const struct entries *entries_of(sercat_context *context, const struct tensor *tensor);
 
+/* Only the stored entries, in the order of storage. That costs nothing. */
+struct entries entries_as_stored(const struct tensor *tensor);
+
+/* Fails if one iso value stands for more entries than --max-size could hold. */
+bool entries_are_bounded(sercat_context *context, const struct tensor *tensor);
+
+/*
+ * An element that holds every value and mirror image: the tensor's own, or int64 if negation leaves
+ * that. Reports it if there is none.
+ */
+const sercat_element *entries_element(sercat_context *context, const struct tensor *tensor,
+                                      const struct path *path);
+
 /* The first step leads to entry number first. Several threads may each have their own. */
 struct entry entry_start(const struct entries *entries, uint64_t first);
 bool entry_next(struct entry *entry);
@@ -48,5 +61,8 @@ bool entry_next(struct entry *entry);
  * step. A negated integer that leaves its type has no stored type.
  */
 const sercat_node *entry_value(struct entry *entry);
+
+/* Stores that value as the element of entries_element(). */
+void entry_store(struct entry *entry, const sercat_element *element, void *bytes);
 
 #endif

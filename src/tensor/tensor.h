@@ -9,13 +9,7 @@
 #define SERCAT_TENSOR_TENSOR_H
 
 #include "tensor/descriptor.h"
-
-/* Adjacent integers of one type, possibly unaligned. */
-struct index_array {
-    enum sercat_type type; /* SERCAT_TYPE_NONE if the format has no such array */
-    const void *data;
-    uint64_t nitems;
-};
+#include "tensor/index_array.h"
 
 struct tensor {
     struct descriptor descriptor;
@@ -36,6 +30,27 @@ struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node
 
 /* The reverse: a nameless node, in the current form of the descriptor. */
 sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor);
+
+/* One of a tensor's arrays, as a typed vector in which complex values are interleaved. */
+sercat_node tensor_array(sercat_context *context, const struct tensor *tensor,
+                         const struct array_slot *slot);
+/* The reverse. */
+void tensor_set_array(struct tensor *tensor, const struct array_slot *slot,
+                      const sercat_array *vector);
+
+/*
+ * Checks pointers, indices, count and triangle, and fills in a count that the descriptor lacks.
+ * nvalues is the number of elements in values. Nothing else may look at an unchecked tensor.
+ */
+bool tensor_check(sercat_context *context, struct tensor *tensor, uint64_t nvalues,
+                  const struct path *path);
+
+/*
+ * The same entries in a predefined format of the same rank. Zeros, or the fill, are dropped on the
+ * way from dense to sparse.
+ */
+struct tensor *tensor_in_format(sercat_context *context, const struct tensor *tensor,
+                                const struct tensor_format *format, const struct path *path);
 
 /*
  * A dense tensor that borrows the array, or a copy if it has gaps. char and long long become int8

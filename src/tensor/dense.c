@@ -1,0 +1,135 @@
+/* Tensors to and from dense arrays, of tensor.h. */
+#include "tensor/entries.h"
+#include "tensor/values.h"
+
+static enum sercat_order order_of(const sercat_array *array)
+{
+    return !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
+                   array_is_contiguous(array, SERCAT_COLUMN_MAJOR)
+               ? SERCAT_COLUMN_MAJOR
+               : SERCAT_ROW_MAJOR;
+}
+
+struct tensor *tensor_from_array(sercat_context *context, const sercat_array *array,
+                                 const struct path *path)
+{
+    if (!values_can_hold(array->element)) {
+        path_report(context, SERCAT_UNSUPPORTED, NULL, path,
+                    "Binsparse has no type for long doubles, or for members without names");
+        return NULL;
+    }
+    if (array->rank > TENSOR_MAX_RANK) {
+        path_report(context, SERCAT_LIMIT, NULL, path, "a tensor has at most %d dimensions",
+                    TENSOR_MAX_RANK);
+        return NULL;
+    }
+    struct tensor *tensor = sercat_allocate(context, sizeof *tensor);
+    enum sercat_order order = order_of(array);
+    tensor->descriptor = (struct descriptor){
+        .format = format_dense(array->rank, order),
+        .rank = array->rank,
+        .shape = array->shape,
+        .nstored = array_nitems(array),
+    };
+    tensor->attributes = tensor->children = node_container(SERCAT_RECORD, NULL, 0);
+    tensor->element = values_declare(context, array->element, &tensor->descriptor);
+    const void *data = tensor->element ? array_contiguous_data(context, array, order) : NULL;
+    if (data)
+        tensor->values =
+            values_repack(context, data, array_nitems(array), array->element, tensor->element);
+    return tensor->values ? tensor : NULL;
+}
+
+bool tensor_is_dense(const struct tensor *tensor)
+{
+    return format_is_dense(&tensor->descriptor.format) &&
+           tensor->descriptor.symmetry == SYMMETRY_NONE;
+}
+
+const sercat_array *tensor_as_array(sercat_context *context, const struct tensor *tensor)
+{
+    const struct descriptor *descriptor = &tensor->descriptor;
+    sercat_array *array = sercat_allocate(context, sizeof *array);
+    size_t *strides = sercat_allocate(context, descriptor->rank * sizeof *strides);
+    size_t stride = descriptor->is_iso || descriptor->nstored == 0 ? 0 : tensor->element->nbytes;
+
+    for (size_t k = descriptor->rank; k-- > 0;) {
+        size_t axis = descriptor->format.axes[k];
+        strides[axis] = stride;
+        stride *= (size_t)descriptor->shape[axis];
+    }
+    *array = (sercat_array){tensor->element, tensor->values, descriptor->rank, descriptor->shape,
+                            strides};
+    return array;
+}
+
+const void *tensor_background(sercat_context *context, const struct tensor *tensor)
+{
+    return tensor->fill ? tensor->fill : sercat_allocate(context, tensor->element->nbytes);
+}
+
+/* Saturates, so that allocating for it fails. */
+static uint64_t count_positions(const struct descriptor *descriptor)
+{
+    uint64_t count = 1;
+
+    for (size_t axis = 0; axis < descriptor->rank; axis++) {
+        if (__builtin_mul_overflow(count, descriptor->shape[axis], &count))
+            count = UINT64_MAX;
+    }
+    return count;
+}
+
+static void spread_fill(const struct tensor *tensor, const sercat_element *element, char *data,
+                        uint64_t nitems)
+{
+    if (!tensor->fill || nitems == 0)
+        return;
+    if (element == tensor->element) {
+        memcpy(data, tensor->fill, element->nbytes);
+    } else {
+        sercat_node fill = element_load(tensor->element->type, tensor->fill);
+        element_store(element->type, &fill, data);
+    }
+    for (uint64_t i = 1; i < nitems; i++)
+        memcpy(data + i * element->nbytes, data, element->nbytes);
+}
+
+static void scatter_entries(const struct tensor *tensor, const sercat_array *array, char *data)
+{
+    const struct entries entries = entries_as_stored(tensor);
+
+    for (struct entry entry = entry_start(&entries, 0); entry_next(&entry);) {
+        const uint64_t *at = entry.coordinates;
+        size_t offset = 0;
+        for (size_t axis = 0; axis < array->rank; axis++)
+            offset += at[axis] * array->strides[axis];
+        entry_store(&entry, array->element, data + offset);
+        if (tensor->descriptor.symmetry == SYMMETRY_NONE || at[0] == at[1])
+            continue;
+        entry.is_mirror = true;
+        entry_store(&entry, array->element,
+                    data + at[1] * array->strides[0] + at[0] * array->strides[1]);
+    }
+}
+
+const sercat_array *tensor_expand(sercat_context *context, const struct tensor *tensor,
+                                  const struct path *path)
+{
+    const struct descriptor *descriptor = &tensor->descriptor;
+    uint64_t nitems = count_positions(descriptor);
+    sercat_node node;
+
+    if (tensor_is_dense(tensor) && (!descriptor->is_iso || descriptor->rank == 0))
+        return tensor_as_array(context, tensor);
+    if (!context_has_room(context, nitems))
+        return NULL;
+    const sercat_element *element = entries_element(context, tensor, path);
+    char *data = element ? sercat_allocate_array(context, nitems, element->nbytes) : NULL;
+    if (!data || !array_make(context, element, data, descriptor->rank, descriptor->shape,
+                             SERCAT_ROW_MAJOR, &node))
+        return NULL;
+    spread_fill(tensor, element, data, nitems);
+    scatter_entries(tensor, array_of(&node), data);
+    return array_of(&node);
+}

@@ -1,0 +1,226 @@
+/*
+ * As many bits of the keys as fit are packed into one word above the row's number. The words are
+ * sorted by radix, and then tell where each row comes from. Longer keys take several such rounds,
+ * from their least significant bits up.
+ */
+#include "tensor/sort.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_DIGIT_NBITS 11
+#define MAX_NBUCKETS (1 << MAX_DIGIT_NBITS)
+#define MAX_INSERTION_NWORDS 24
+#define MIN_PARALLEL_NROWS 65536
+
+struct sorter {
+    struct table *table;
+    unsigned nthreads;
+    unsigned key_nbits[TENSOR_MAX_RANK];
+    unsigned row_nbits;
+    unsigned first_bit; /* of this round, in all keys joined */
+    unsigned nbits;
+    uint64_t *words;
+    uint64_t *spare;
+    uint64_t bucket_ends[MAX_NBUCKETS];
+    unsigned bucket_nbits;  /* what is still to sort within a bucket */
+    const uint64_t *column; /* that is being moved */
+};
+
+static void free_columns(void *resource)
+{
+    struct table *table = resource;
+
+    for (size_t i = 0; i < table->ncolumns; i++)
+        free(table->columns[i]);
+}
+
+struct table *table_new(sercat_context *context, uint64_t nrows, size_t nkeys, size_t ncolumns)
+{
+    if (!context_charge(context, nrows, ncolumns * sizeof(uint64_t)) ||
+        !context_has_room(context, nrows * 2 * sizeof(uint64_t)))
+        return NULL;
+    struct table *table = sercat_allocate(context, sizeof *table);
+    *table = (struct table){.nrows = nrows, .nkeys = nkeys, .ncolumns = ncolumns};
+    arena_defer(&context->arena, free_columns, table);
+    for (size_t i = 0; i < ncolumns; i++)
+        table->columns[i] = memory_allocate((size_t)nrows, sizeof(uint64_t));
+    return table;
+}
+
+static unsigned count_bits(uint64_t value)
+{
+    return value == 0 ? 0 : 64 - (unsigned)__builtin_clzll(value);
+}
+
+static unsigned smaller(unsigned left, unsigned right)
+{
+    return left < right ? left : right;
+}
+
+static uint64_t low_bits(unsigned nbits)
+{
+    return (UINT64_C(1) << nbits) - 1;
+}
+
+static bool is_sorted(const struct table *table)
+{
+    for (uint64_t row = 1; row < table->nrows; row++) {
+        size_t key = 0;
+        while (key < table->nkeys && table->columns[key][row - 1] == table->columns[key][row])
+            key++;
+        if (key < table->nkeys && table->columns[key][row - 1] > table->columns[key][row])
+            return false;
+    }
+    return true;
+}
+
+static void pack_words(void *state, uint64_t first, uint64_t end)
+{
+    const struct sorter *sorter = state;
+    uint64_t *words = sorter->words;
+    unsigned key_start = 0;
+
+    for (uint64_t row = first; row < end; row++)
+        words[row] = row;
+    for (size_t key = sorter->table->nkeys; key-- > 0; key_start += sorter->key_nbits[key]) {
+        const uint64_t *column = sorter->table->columns[key];
+        unsigned low = key_start > sorter->first_bit ? key_start : sorter->first_bit;
+        unsigned high =
+            smaller(key_start + sorter->key_nbits[key], sorter->first_bit + sorter->nbits);
+        if (low >= high)
+            continue;
+        uint64_t mask = low_bits(high - low);
+        unsigned from = low - key_start;
+        unsigned to = low - sorter->first_bit + sorter->row_nbits;
+        for (uint64_t row = first; row < end; row++)
+            words[row] |= (column[row] >> from & mask) << to;
+    }
+}
+
+/* Copies words into buckets by one digit, and leaves the end of each bucket in ends. */
+static void distribute(const uint64_t *words, uint64_t nwords, unsigned shift, unsigned nbits,
+                       uint64_t *buckets, uint64_t *ends)
+{
+    uint64_t mask = low_bits(nbits);
+    uint64_t start = 0;
+
+    memset(ends, 0, sizeof *ends << nbits);
+    for (uint64_t i = 0; i < nwords; i++)
+        ends[words[i] >> shift & mask]++;
+    for (uint64_t digit = 0; digit <= mask; digit++) {
+        uint64_t count = ends[digit];
+        ends[digit] = start;
+        start += count;
+    }
+    for (uint64_t i = 0; i < nwords; i++)
+        buckets[ends[words[i] >> shift & mask]++] = words[i];
+}
+
+/* Sorts into target, which may be the source. Quick if every word is near its place. */
+static void insert_words(const uint64_t *source, uint64_t nwords, uint64_t *target)
+{
+    for (uint64_t i = 0; i < nwords; i++) {
+        uint64_t word = source[i];
+        uint64_t place = i;
+        for (; place > 0 && target[place - 1] > word; place--)
+            target[place] = target[place - 1];
+        target[place] = word;
+    }
+}
+
+/* Sorts words that differ only in their rows and the nbits above those. */
+static void sort_words(uint64_t *words, uint64_t *spare, uint64_t nwords, unsigned row_nbits,
+                       unsigned nbits)
+{
+    uint64_t ends[MAX_NBUCKETS];
+    uint64_t start = 0;
+
+    if (nbits == 0 || nwords <= MAX_INSERTION_NWORDS) {
+        insert_words(words, nwords, words);
+        return;
+    }
+    unsigned digit_nbits = smaller(smaller(count_bits(nwords), MAX_DIGIT_NBITS), nbits);
+    nbits -= digit_nbits;
+    distribute(words, nwords, row_nbits + nbits, digit_nbits, spare, ends);
+    for (uint64_t digit = 0; digit <= low_bits(digit_nbits); start = ends[digit++]) {
+        if (ends[digit] - start > MAX_INSERTION_NWORDS)
+            sort_words(spare + start, words + start, ends[digit] - start, row_nbits, nbits);
+    }
+    insert_words(spare, nwords, words);
+}
+
+/* Sorts the buckets that begin among the rows from first to end. */
+static void sort_buckets(void *state, uint64_t first, uint64_t end)
+{
+    const struct sorter *sorter = state;
+    uint64_t start = 0;
+
+    for (size_t digit = 0; start < end; start = sorter->bucket_ends[digit++]) {
+        if (start >= first)
+            sort_words(sorter->spare + start, sorter->words + start,
+                       sorter->bucket_ends[digit] - start, sorter->row_nbits, sorter->bucket_nbits);
+    }
+}
+
+static void gather_column(void *state, uint64_t first, uint64_t end)
+{
+    const struct sorter *sorter = state;
+    const uint64_t *order = sorter->spare;
+    const uint64_t *column = sorter->column;
+    uint64_t *moved = sorter->words;
+    uint64_t mask = low_bits(sorter->row_nbits);
+
+    for (uint64_t row = first; row < end; row++)
+        moved[row] = column[order[row] & mask];
+}
+
+static void sort_round(struct sorter *sorter)
+{
+    struct table *table = sorter->table;
+    unsigned digit_nbits = smaller(sorter->nbits, MAX_DIGIT_NBITS);
+
+    sorter->bucket_nbits = sorter->nbits - digit_nbits;
+    parallel_run(sorter->nthreads, table->nrows, pack_words, sorter);
+    distribute(sorter->words, table->nrows, sorter->row_nbits + sorter->bucket_nbits, digit_nbits,
+               sorter->spare, sorter->bucket_ends);
+    parallel_run(sorter->nthreads, table->nrows, sort_buckets, sorter);
+    for (size_t i = 0; i < table->ncolumns; i++) {
+        uint64_t *old = table->columns[i];
+        sorter->column = old;
+        parallel_run(sorter->nthreads, table->nrows, gather_column, sorter);
+        table->columns[i] = sorter->words;
+        sorter->words = old;
+    }
+}
+
+void table_sort(struct table *table, unsigned nthreads)
+{
+    unsigned total_nbits = 0;
+
+    if (is_sorted(table))
+        return;
+    struct sorter sorter = {
+        .table = table,
+        .nthreads = table->nrows < MIN_PARALLEL_NROWS ? 1 : nthreads,
+        .row_nbits = count_bits(table->nrows - 1),
+        .words = memory_allocate((size_t)table->nrows, sizeof(uint64_t)),
+        .spare = memory_allocate((size_t)table->nrows, sizeof(uint64_t)),
+    };
+    for (size_t key = 0; key < table->nkeys; key++) {
+        uint64_t bits = 0;
+        for (uint64_t row = 0; row < table->nrows; row++)
+            bits |= table->columns[key][row];
+        sorter.key_nbits[key] = count_bits(bits);
+        total_nbits += sorter.key_nbits[key];
+    }
+    for (; sorter.first_bit < total_nbits; sorter.first_bit += sorter.nbits) {
+        sorter.nbits = smaller(64 - sorter.row_nbits, total_nbits - sorter.first_bit);
+        sort_round(&sorter);
+    }
+    free(sorter.words);
+    free(sorter.spare);
+}

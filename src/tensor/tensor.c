@@ -1,0 +1,102 @@
+/* A tensor to and from its node, of tensor.h. */
+#include "tensor/tensor.h"
+
+#include "tensor/members.h"
+#include "tensor/values.h"
+
+#include <assert.h>
+
+void tensor_set_array(struct tensor *tensor, const struct array_slot *slot,
+                      const sercat_array *vector)
+{
+    struct index_array integers = {vector->element->type, vector->data, vector->shape[0]};
+
+    if (slot->role == ARRAY_POINTERS)
+        tensor->pointers[slot->dimension] = integers;
+    else if (slot->role == ARRAY_INDICES)
+        tensor->indices[slot->dimension] = integers;
+    else if (slot->role == ARRAY_VALUES)
+        tensor->values = vector->data;
+    else
+        tensor->fill = vector->data;
+}
+
+sercat_node tensor_array(sercat_context *context, const struct tensor *tensor,
+                         const struct array_slot *slot)
+{
+    if (slot->role == ARRAY_POINTERS || slot->role == ARRAY_INDICES) {
+        const struct index_array *array =
+            (slot->role == ARRAY_POINTERS ? tensor->pointers : tensor->indices) + slot->dimension;
+        return array_vector(context, sercat_element_of(array->type), array->data, array->nitems);
+    }
+    bool is_fill = slot->role == ARRAY_FILL;
+    uint64_t nvalues = is_fill || tensor->descriptor.is_iso ? 1 : tensor->descriptor.nstored;
+    return array_vector(context, values_item(tensor->element),
+                        is_fill ? tensor->fill : tensor->values,
+                        nvalues * values_width(tensor->element));
+}
+
+static const sercat_element *element_of_values(const sercat_array *values, const char *type)
+{
+    if (!text_starts_with(text_of(type), "complex["))
+        return values->element;
+    return sercat_element_of(values->element->type == SERCAT_TYPE_FLOAT32 ? SERCAT_TYPE_COMPLEX64
+                                                                          : SERCAT_TYPE_COMPLEX128);
+}
+
+struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node)
+{
+    struct tensor *tensor = sercat_allocate(context, sizeof *tensor);
+    sercat_node *members = node->value.children;
+    sercat_node *arrays = node_member(node, "arrays");
+    size_t nattributes = (size_t)(arrays - members) - 1;
+    struct array_slot slots[DESCRIPTOR_MAX_ARRAYS];
+
+    bool is_sound = descriptor_parse(context, &members[0], NULL, &tensor->descriptor);
+    assert(is_sound);
+    (void)is_sound;
+    size_t nslots = descriptor_list_arrays(&tensor->descriptor, slots);
+    for (size_t i = 0; i < nslots; i++)
+        tensor_set_array(tensor, &slots[i], array_of(&arrays->value.children[i]));
+    tensor->element =
+        element_of_values(array_of(node_member(arrays, "values")), tensor->descriptor.value_type);
+    tensor->attributes = node_container(SERCAT_RECORD, members + 1, nattributes);
+    tensor->children = node_container(SERCAT_RECORD, arrays + 1, node->length - nattributes - 2);
+    return tensor;
+}
+
+static const char *declared_type(sercat_context *context, const struct descriptor *descriptor,
+                                 const struct array_slot *slot, const sercat_node *array)
+{
+    if (slot->role == ARRAY_POINTERS || slot->role == ARRAY_INDICES)
+        return element_type_name(array->type);
+    if (slot->role == ARRAY_VALUES && descriptor->is_iso)
+        return context_printf(context, "iso[%s]", descriptor->value_type);
+    return descriptor->value_type;
+}
+
+sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor)
+{
+    const struct descriptor *descriptor = &tensor->descriptor;
+    struct array_slot slots[DESCRIPTOR_MAX_ARRAYS];
+    size_t nslots = descriptor_list_arrays(descriptor, slots);
+    struct members arrays = {.context = context};
+    struct members types = {.context = context};
+    struct members members = {.context = context};
+
+    for (size_t i = 0; i < nslots; i++) {
+        sercat_node array = tensor_array(context, tensor, &slots[i]);
+        const char *type = declared_type(context, descriptor, &slots[i], &array);
+        members_add(&arrays, slots[i].name, array);
+        members_add(&types, slots[i].name, node_string(text_of(type)));
+    }
+    members_add(&members, name_of("binsparse"),
+                descriptor_node(context, descriptor, members_record(&types)));
+    members_add_all(&members, &tensor->attributes);
+    members_add(&members, name_of("arrays"), members_record(&arrays));
+    members_add_all(&members, &tensor->children);
+
+    sercat_node node = members_record(&members);
+    node.flags |= NODE_TENSOR;
+    return node;
+}

@@ -1,0 +1,125 @@
+#include "tensor/values.h"
+
+#include "tensor/members.h"
+#include "types/layout.h"
+
+#include <string.h>
+
+const char *values_type_name(sercat_context *context, const sercat_element *element)
+{
+    switch (element->type) {
+    case SERCAT_TYPE_BOOL:
+        return "bint8";
+    case SERCAT_TYPE_CHAR:
+        return "int8";
+    case SERCAT_TYPE_LONGLONG:
+        return "int64";
+    case SERCAT_TYPE_ULONGLONG:
+        return "uint64";
+    case SERCAT_TYPE_BYTES:
+        return context_printf(context, "bytes[%zu]", element->nbytes);
+    default:
+        return element_type_name(element->type);
+    }
+}
+
+bool values_can_hold(const sercat_element *element)
+{
+    if (element->type == SERCAT_TYPE_LONGDOUBLE || element->type == SERCAT_TYPE_TUPLE ||
+        element->nbytes == 0)
+        return false;
+    for (size_t i = 0; i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
+        if (!field->name || !*field->name || !values_can_hold(field->element))
+            return false;
+    }
+    return element->type != SERCAT_TYPE_RECORD || element->nfields > 0;
+}
+
+/* Adds a custom type for each record in an element, and returns the name of the element's type. */
+static const char *declare(struct members *types, const sercat_element *element)
+{
+    sercat_context *context = types->context;
+    struct members fields = {.context = context};
+
+    if (element->type != SERCAT_TYPE_RECORD)
+        return values_type_name(context, element);
+    for (size_t i = 0; i < element->nfields; i++) {
+        const char *type = declare(types, element->fields[i].element);
+        struct members pair = {.context = context};
+        members_add(&pair, NAME_NONE, node_string(text_of(element->fields[i].name)));
+        members_add(&pair, NAME_NONE, node_string(text_of(type)));
+        members_add(&fields, NAME_NONE, members_list(&pair));
+    }
+    const char *name = context_printf(context, "record%zu", types->nnodes + 1);
+    members_add(types, name_of(name), members_list(&fields));
+    return name;
+}
+
+const sercat_element *values_declare(sercat_context *context, const sercat_element *element,
+                                     struct descriptor *descriptor)
+{
+    struct members types = {.context = context};
+
+    descriptor->value_type = declare(&types, element);
+    sercat_node record = members_record(&types);
+    descriptor->custom_types = types.nnodes > 0 ? node_keep(context, &record) : NULL;
+
+    const struct declaration *declaration =
+        declaration_parse_binsparse(context, descriptor->custom_types, NULL);
+    if (!declaration)
+        return NULL;
+    const struct type *type =
+        declaration_parse_type(context, declaration, text_of(descriptor->value_type), NULL, NULL);
+    return type ? layout_element(type) : NULL;
+}
+
+static void repack_value(const uint8_t *source, const sercat_element *from, uint8_t *target,
+                         const sercat_element *to)
+{
+    if (to->type == SERCAT_TYPE_BOOL)
+        *target = *source != 0;
+    else if (to->type != SERCAT_TYPE_RECORD)
+        memcpy(target, source, to->nbytes);
+    for (size_t i = 0; i < to->nfields; i++)
+        repack_value(source + from->fields[i].offset, from->fields[i].element,
+                     target + to->fields[i].offset, to->fields[i].element);
+}
+
+static bool are_booleans(const uint8_t *bytes, uint64_t nbytes)
+{
+    uint8_t bits = 0;
+
+    for (uint64_t i = 0; i < nbytes; i++)
+        bits |= bytes[i];
+    return bits <= 1;
+}
+
+const void *values_repack(sercat_context *context, const void *data, uint64_t nvalues,
+                          const sercat_element *from, const sercat_element *to)
+{
+    if (to->type == SERCAT_TYPE_BOOL ? are_booleans(data, nvalues) : to->type != SERCAT_TYPE_RECORD)
+        return data;
+    uint8_t *values = sercat_allocate_array(context, nvalues, to->nbytes);
+    for (uint64_t i = 0; values && i < nvalues; i++)
+        repack_value((const uint8_t *)data + i * from->nbytes, from, values + i * to->nbytes, to);
+    return values;
+}
+
+const sercat_element *values_without_booleans(sercat_context *context,
+                                              const sercat_element *element)
+{
+    if (element->type == SERCAT_TYPE_BOOL)
+        return sercat_element_of(SERCAT_TYPE_UINT8);
+    if (element->nfields == 0)
+        return element;
+    sercat_element *copy = sercat_allocate(context, sizeof *copy);
+    sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
+    for (size_t i = 0; i < element->nfields; i++) {
+        fields[i] = element->fields[i];
+        fields[i].element = values_without_booleans(context, fields[i].element);
+    }
+    *copy = *element;
+    copy->fields = fields;
+    return copy;
+}
