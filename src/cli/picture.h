@@ -5,7 +5,7 @@
 #include "tensor/tensor.h"
 
 /*
- * Draws where a matrix has entries that are not zero, in a frame of at most 66 columns and 18 lines
+ * Draws where a matrix has entries that are not zero, in a frame of at most 34 columns and 18 lines
  * that each begin with indent spaces. Draws nothing for a dense or empty tensor, or another rank.
  */
 void picture_write(const struct tensor *tensor, size_t indent, sercat_output *output);

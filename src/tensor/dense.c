@@ -2,12 +2,34 @@
 #include "tensor/entries.h"
 #include "tensor/values.h"
 
-static enum sercat_order order_of(const sercat_array *array)
+enum sercat_order tensor_order_of(const sercat_array *array)
 {
-    return !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
-                   array_is_contiguous(array, SERCAT_COLUMN_MAJOR)
-               ? SERCAT_COLUMN_MAJOR
-               : SERCAT_ROW_MAJOR;
+    bool is_by_column = !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
+                        array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
+
+    return is_by_column ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
+}
+
+struct tensor *tensor_over_array(sercat_context *context, const sercat_array *array,
+                                 const struct path *path)
+{
+    if (array->rank > TENSOR_MAX_RANK) {
+        path_report(context, SERCAT_LIMIT, NULL, path, "a tensor has at most %d dimensions",
+                    TENSOR_MAX_RANK);
+        return NULL;
+    }
+    struct tensor *tensor = sercat_allocate(context, sizeof *tensor);
+    enum sercat_order order = tensor_order_of(array);
+    tensor->descriptor = (struct descriptor){
+        .format = format_dense(array->rank, order),
+        .rank = array->rank,
+        .shape = array->shape,
+        .nstored = array_nitems(array),
+    };
+    tensor->attributes = tensor->children = node_container(SERCAT_RECORD, NULL, 0);
+    tensor->element = array->element;
+    tensor->values = array_contiguous_data(context, array, order);
+    return tensor->values ? tensor : NULL;
 }
 
 struct tensor *tensor_from_array(sercat_context *context, const sercat_array *array,
@@ -18,25 +40,14 @@ struct tensor *tensor_from_array(sercat_context *context, const sercat_array *ar
                     "Binsparse has no type for long doubles, or for members without names");
         return NULL;
     }
-    if (array->rank > TENSOR_MAX_RANK) {
-        path_report(context, SERCAT_LIMIT, NULL, path, "a tensor has at most %d dimensions",
-                    TENSOR_MAX_RANK);
+    struct tensor *tensor = tensor_over_array(context, array, path);
+    if (!tensor)
         return NULL;
-    }
-    struct tensor *tensor = sercat_allocate(context, sizeof *tensor);
-    enum sercat_order order = order_of(array);
-    tensor->descriptor = (struct descriptor){
-        .format = format_dense(array->rank, order),
-        .rank = array->rank,
-        .shape = array->shape,
-        .nstored = array_nitems(array),
-    };
-    tensor->attributes = tensor->children = node_container(SERCAT_RECORD, NULL, 0);
     tensor->element = values_declare(context, array->element, &tensor->descriptor);
-    const void *data = tensor->element ? array_contiguous_data(context, array, order) : NULL;
-    if (data)
-        tensor->values =
-            values_repack(context, data, array_nitems(array), array->element, tensor->element);
+    if (!tensor->element)
+        return NULL;
+    tensor->values = values_repack(context, tensor->values, tensor->descriptor.nstored,
+                                   array->element, tensor->element);
     return tensor->values ? tensor : NULL;
 }
 

@@ -79,9 +79,9 @@ static void repack_value(const uint8_t *source, const sercat_element *from, uint
 {
     if (to->type == SERCAT_TYPE_BOOL)
         *target = *source != 0;
-    else if (to->type != SERCAT_TYPE_RECORD)
+    else if (from->type != SERCAT_TYPE_RECORD)
         memcpy(target, source, to->nbytes);
-    for (size_t i = 0; i < to->nfields; i++)
+    for (size_t i = 0; i < from->nfields; i++)
         repack_value(source + from->fields[i].offset, from->fields[i].element,
                      target + to->fields[i].offset, to->fields[i].element);
 }
