@@ -2,6 +2,7 @@
 #ifndef SERCAT_CLI_PICTURE_H
 #define SERCAT_CLI_PICTURE_H
 
+#include "base/output.h"
 #include "tensor/tensor.h"
 
 /*
