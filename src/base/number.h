@@ -33,7 +33,7 @@ enum number_kind {
 
 struct number {
     enum number_kind kind;
-    bool negative;
+    bool negative; /* of an integer */
     union {
         uint64_t magnitude;
         double real;

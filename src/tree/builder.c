@@ -14,12 +14,14 @@
 #define RUN_MIN_LENGTH 16
 /* --max-size is looked at whenever this many values have been added. */
 #define LIMIT_CHECK_INTERVAL 4096
+#define MAX_COPIED_NCHILDREN 4096
 
 #define ROLE_FLAGS (NODE_GROUP | NODE_DATASET)
 
 struct open_container {
     size_t position; /* of its own node on the stack; its children follow */
     uint64_t nunnamed;
+    bool has_runs;
 };
 
 struct sercat_builder {
@@ -144,6 +146,7 @@ void builder_break_run(sercat_builder *builder)
     run.type = first->type;
     run.flags |= NODE_RUN | (first->flags & NODE_GUESSED);
     node_replace(first, run);
+    builder->open[builder->depth - 1].has_runs = true;
 }
 
 /* Whether a value carries on the streak. */
@@ -208,6 +211,8 @@ bool builder_add(sercat_builder *builder, const sercat_node *node)
     } else {
         builder_break_run(builder);
         push(builder, node, name);
+        if (builder->depth > 0 && node_has(node, NODE_RUN))
+            builder->open[builder->depth - 1].has_runs = true;
     }
     return ++builder->nadded % LIMIT_CHECK_INTERVAL != 0 || check_limits(builder);
 }
@@ -223,7 +228,8 @@ bool builder_begin(sercat_builder *builder, const sercat_node *model)
     if (builder->depth == builder->open_capacity)
         builder->open = memory_reserve(builder->open, &builder->open_capacity, builder->depth + 1,
                                        sizeof *builder->open);
-    builder->open[builder->depth++] = (struct open_container){builder->stack_length - 1, 0};
+    builder->open[builder->depth++] =
+        (struct open_container){.position = builder->stack_length - 1};
     return true;
 }
 
@@ -235,22 +241,39 @@ static void adopt_run(sercat_node *list, const sercat_node *run)
     list->value.packed = run->value.packed;
 }
 
+/* Moves the nodes above the stack's length to the arena. A great many take the stack with them. */
+static sercat_node *take_children(sercat_builder *builder, size_t nchildren)
+{
+    size_t nkept = builder->stack_length;
+    sercat_node *old = builder->stack;
+
+    if (nchildren < MAX_COPIED_NCHILDREN + nkept) {
+        sercat_node *children = sercat_allocate(builder->context, nchildren * sizeof *children);
+        return memcpy(children, old + nkept, nchildren * sizeof *children);
+    }
+    builder->stack = memcpy(memory_allocate(nkept, sizeof *old), old, nkept * sizeof *old);
+    builder->stack_capacity = nkept;
+    old = memory_resize(old, nkept + nchildren, sizeof *old);
+    arena_adopt(&builder->context->arena, old, (nkept + nchildren) * sizeof *old);
+    return old + nkept;
+}
+
 static void close_container(sercat_builder *builder)
 {
     builder_break_run(builder);
     size_t position = builder->open[--builder->depth].position;
+    bool has_runs = builder->open[builder->depth].has_runs;
     sercat_node *container = &builder->stack[position];
-    const sercat_node *waiting = container + 1;
     size_t nchildren = builder->stack_length - position - 1;
 
     builder->stack_length = position + 1;
-    if (container->kind == SERCAT_LIST && nchildren == 1 && node_has(waiting, NODE_RUN)) {
-        adopt_run(container, waiting);
+    if (container->kind == SERCAT_LIST && nchildren == 1 && has_runs) {
+        adopt_run(container, container + 1);
         return;
     }
-    sercat_node *children = sercat_allocate(builder->context, nchildren * sizeof *children);
-    memcpy(children, waiting, nchildren * sizeof *children);
-    container->flags |= node_container(container->kind, children, nchildren).flags;
+    sercat_node *children = take_children(builder, nchildren);
+    container = top(builder);
+    container->flags |= has_runs ? NODE_HAS_RUNS : 0;
     container->length = (uint32_t)nchildren;
     container->value.children = children;
 }

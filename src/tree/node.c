@@ -2,34 +2,6 @@
 
 #include "tree/array.h"
 
-sercat_node node_null(void)
-{
-    return (sercat_node){.kind = SERCAT_NULL};
-}
-
-sercat_node node_boolean(bool value)
-{
-    return (sercat_node){.kind = SERCAT_BOOLEAN, .value.boolean = value};
-}
-
-sercat_node node_unsigned(uint64_t value)
-{
-    return (sercat_node){.kind = SERCAT_INTEGER, .value.magnitude = value};
-}
-
-sercat_node node_integer(int64_t value)
-{
-    sercat_node node = node_unsigned(value < 0 ? -(uint64_t)value : (uint64_t)value);
-
-    node.flags = value < 0 ? NODE_NEGATIVE : 0;
-    return node;
-}
-
-sercat_node node_float(double value)
-{
-    return (sercat_node){.kind = SERCAT_FLOAT, .value.real = value};
-}
-
 sercat_node node_string(struct text text)
 {
     return (sercat_node){
@@ -47,39 +19,21 @@ sercat_node node_bytes(struct text bytes)
     return node;
 }
 
-static sercat_node with_spelling(sercat_node node, struct text spelling)
-{
-    node.flags |= NODE_SPELLED;
-    node.source = spelling.bytes;
-    node.length = (uint32_t)spelling.nbytes;
-    return node;
-}
-
-sercat_node node_number(struct number number, struct text spelling)
-{
-    sercat_node node;
-
-    if (number.kind == NUMBER_INTEGER) {
-        node = node_unsigned(number.magnitude);
-        node.flags = number.negative ? NODE_NEGATIVE : 0;
-    } else {
-        node = node_float(number.real);
-        node.flags = number.kind == NUMBER_WIDE ? NODE_WIDE : 0;
-    }
-    return with_spelling(node, spelling);
-}
-
 sercat_node node_guess(struct text text)
 {
     struct number number = number_parse(text);
     sercat_node node;
 
-    if (number.kind != NUMBER_NONE)
+    if (number.kind != NUMBER_NONE) {
         node = node_number(number, text);
-    else if (text_equals(text, "true") || text_equals(text, "false"))
-        node = with_spelling(node_boolean(text.bytes[0] == 't'), text);
-    else
+    } else if (text_equals(text, "true") || text_equals(text, "false")) {
+        node = node_boolean(text.bytes[0] == 't');
+        node.flags = NODE_SPELLED;
+        node.source = text.bytes;
+        node.length = (uint32_t)text.nbytes;
+    } else {
         node = node_string(text);
+    }
     node.flags |= NODE_GUESSED;
     return node;
 }

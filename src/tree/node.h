@@ -57,16 +57,51 @@ struct sercat_node {
 
 /* ---- Making nodes. Text and children are borrowed. ---- */
 
-sercat_node node_null(void);
-sercat_node node_boolean(bool value);
-sercat_node node_integer(int64_t value);
-sercat_node node_unsigned(uint64_t value);
-sercat_node node_float(double value);
+static inline sercat_node node_null(void)
+{
+    return (sercat_node){.kind = SERCAT_NULL};
+}
+
+static inline sercat_node node_boolean(bool value)
+{
+    return (sercat_node){.kind = SERCAT_BOOLEAN, .value.boolean = value};
+}
+
+static inline sercat_node node_unsigned(uint64_t value)
+{
+    return (sercat_node){.kind = SERCAT_INTEGER, .value.magnitude = value};
+}
+
+static inline sercat_node node_integer(int64_t value)
+{
+    return (sercat_node){
+        .kind = SERCAT_INTEGER,
+        .flags = value < 0 ? NODE_NEGATIVE : 0,
+        .value.magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value,
+    };
+}
+
+static inline sercat_node node_float(double value)
+{
+    return (sercat_node){.kind = SERCAT_FLOAT, .value.real = value};
+}
+
+/* A parsed number that keeps its spelling. */
+static inline sercat_node node_number(struct number number, struct text spelling)
+{
+    return (sercat_node){
+        .kind = number.kind == NUMBER_INTEGER ? SERCAT_INTEGER : SERCAT_FLOAT,
+        .flags = NODE_SPELLED | (number.negative ? NODE_NEGATIVE : 0) |
+                 (number.kind == NUMBER_WIDE ? NODE_WIDE : 0),
+        .length = (uint32_t)spelling.nbytes,
+        .value.magnitude = number.magnitude, /* a float's bits too */
+        .source = spelling.bytes,
+    };
+}
+
 /* At most NODE_MAX_LENGTH bytes. */
 sercat_node node_string(struct text text);
 sercat_node node_bytes(struct text bytes);
-/* A parsed number that keeps its spelling. */
-sercat_node node_number(struct number number, struct text spelling);
 /* Untyped XML text: a number or boolean if it is spelled like one, and otherwise a string. */
 sercat_node node_guess(struct text text);
 /* A list or record of nodes, which may be runs. */

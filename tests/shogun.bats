@@ -1,0 +1,150 @@
+#!/usr/bin/env bats
+# Shogun's archives in all three encodings, and --like.
+
+load helpers
+
+setup() {
+    common_setup
+    SHOGUN=$FIXTURES/shogun
+}
+
+SAMPLES=(scalars vectors matrices chars empty extremes nonfinite no-refcount readme unlabelled)
+
+# edit SAMPLE PROGRAM: the sample's plain view, changed by jq, in edited.json.
+edit() {
+    sercat cat --quote-big "$SHOGUN/$1.json" | jq "$2" >edited.json
+}
+
+@test "every encoding gives the values that the writer had in memory" {
+    local name kind
+    for name in "${SAMPLES[@]}"; do
+        for kind in json xml; do
+            sercat cat "$SHOGUN/$name.$kind" >"$kind.view"
+        done
+        sercat cat "$SHOGUN/$name.bin" --like "$SHOGUN/$name.json" >bin.view
+        assert_same_json json.view "$SHOGUN/$name.plain.json"
+        cmp json.view xml.view
+        cmp json.view bin.view
+    done
+}
+
+@test "every encoding converts to the binary, byte for byte, directly or through text" {
+    local name kind
+    for name in "${SAMPLES[@]}"; do
+        for kind in json xml; do
+            sercat convert "$SHOGUN/$name.$kind" out.bin
+            cmp out.bin "$SHOGUN/$name.bin"
+            sercat convert "$SHOGUN/$name.bin" - --to "$kind" | sercat convert - out.bin
+            cmp out.bin "$SHOGUN/$name.bin"
+        done
+    done
+}
+
+@test "a binary has no names, and is written as the unlabelled form" {
+    succeeds sercat cat -c "$SHOGUN/readme.bin"
+    assert_output '{"value0":{"value0":[0.0,1.0,2.0,3.0,4.0]}}'
+    sercat convert "$SHOGUN/unlabelled.bin" out.json
+    cmp out.json "$SHOGUN/unlabelled.json"
+}
+
+@test "--like lends a binary its names, but not its reference counts" {
+    sed 's/"refcount number": 3/"refcount number": 9/' "$SHOGUN/readme-as-written.json" >sample.json
+    sercat convert "$SHOGUN/readme.bin" out.json --like sample.json
+    cmp out.json "$SHOGUN/readme-as-written.json"
+}
+
+@test "--like refuses a binary of another class" {
+    refuses "but the --like sample has" sercat cat "$SHOGUN/readme.bin" --like "$SHOGUN/vectors.json"
+    sed 's/"value1": 12/"value1": 11/' "$SHOGUN/readme.json" >sample.json
+    refuses "a vector of float64, but in the --like sample it is a vector of float32" \
+        sercat cat "$SHOGUN/readme.bin" --like sample.json
+}
+
+@test "a long double keeps all its digits" {
+    sercat convert "$SHOGUN/floatmax-digits.bin" out.xml
+    succeeds sercat cat -c out.xml --path .value0.value0
+    assert_output '[1.00000000000000000011,0.333333333333333333342,18446744073709551615.0]'
+}
+
+@test "packed text is read again when its type asks for more: digits as chars, long doubles" {
+    local i members=
+    for i in {0..19}; do members+="<value$i>$((i % 10))</value$i>"; done
+    cat >in.xml <<END
+<cereal><C><s><value0>2</value0><value1>2</value1><value2>
+<ReferencedData><ref_counting>false</ref_counting></ReferencedData><length>20</length>$members
+</value2></s></C></cereal>
+END
+    succeeds sercat cat -c in.xml --path .C.s
+    assert_output "[$(seq -s, 48 57),$(seq -s, 48 57)]"
+    echo "{\"values\": [$(printf '0.3, /* 1 */ %.0s' {1..19}) 0.1]}" >edited.json
+    succeeds sercat cat edited.json --like "$SHOGUN/floatmax-digits.json" --path '.Wide.values[-1]'
+    assert_output 0.100000000000000000001
+}
+
+@test "the unchanged plain view converts back to the same binary" {
+    local name
+    for name in "${SAMPLES[@]}"; do
+        sercat cat "$SHOGUN/$name.json" | sercat convert - out.bin --like "$SHOGUN/$name.json"
+        cmp out.bin "$SHOGUN/$name.bin"
+    done
+}
+
+@test "a view edited with jq may change values, lengths and member order" {
+    edit no-refcount '.Views |= {confusion: [[1, 2, 3]], w: (.w + [8])} + del(.w, .confusion)'
+    sercat convert edited.json out.bin --like "$SHOGUN/no-refcount.json"
+    sercat cat out.bin --like "$SHOGUN/no-refcount.json" | jq -S . >back.json
+    jq -S . edited.json | cmp - back.json
+}
+
+@test "an edit that does not fit is refused by path" {
+    local like=(--like "$SHOGUN/no-refcount.json")
+    edit no-refcount '.Views.confusion[0][1] = 0.5'
+    refuses "found 0.5 (at .Views.confusion[0][1])" sercat convert edited.json out.bin "${like[@]}"
+    edit no-refcount '.Views.confusion[1] += [1]'
+    refuses "expected 2 items, found 3 (at .Views.confusion[1])" \
+        sercat convert edited.json out.bin "${like[@]}"
+    edit no-refcount 'del(.Views.w)'
+    refuses "missing (at .Views.w)" sercat convert edited.json out.bin "${like[@]}"
+    edit no-refcount '.Views.extra = 1'
+    refuses "--lossy allows it (at .Views.extra)" sercat convert edited.json out.bin "${like[@]}"
+    [[ ! -e out.bin ]]
+}
+
+@test "a float32 takes 0.1, but not digits that it would lose" {
+    echo '{"C": {"rate": {"value0": 1, "value1": 11, "value2": 0.5}}}' >sample.json
+    succeeds sercat cat -c --like sample.json <<<'{"rate": 0.1}'
+    assert_output '{"C":{"rate":0.10000000149011612}}'
+    refuses "float32 cannot hold 0.123456789 exactly" \
+        sercat convert - out.json --like sample.json <<<'{"rate": 0.123456789}'
+    refuses "float32 cannot hold 16777217" sercat cat --like sample.json <<<'{"rate": 16777217}'
+    exits 0 sercat convert - out.json --like sample.json --lossy <<<'{"rate": 0.123456789}'
+    assert_contains "$stderr" warning .rate
+    assert_equal "$(sercat cat out.json --path .C.rate)" 0.12345679104328156
+}
+
+@test "once there is reference data, a wrong length or value is a fault" {
+    sed 's/"length": 5/"length": 6/' "$SHOGUN/readme.json" >in.json
+    refuses "calls for 6 values, but there are 5 (at .CerealObject.test_vector)" sercat cat in.json
+    sed 's/"value1": 12/"value1": 15/' "$SHOGUN/readme.json" >in.json
+    refuses "primitive type must be from 1 to 14" sercat cat in.json
+}
+
+@test "a fault in a matrix is named by row and column" {
+    cat >in.json <<'END'
+{"C": {"m": {"value0": 3, "value1": 4, "value2": {"value0": {"ref_counting": false},
+    "num_rows": 2, "num_cols": 2, "value1": 1, "value2": 300, "value3": 3, "value4": 4}}}}
+END
+    refuses "in.json:2:58: 300 is out of range for uint8 (at .C.m[1][0])" sercat cat in.json
+}
+
+@test "without reference data, what only resembles a parameter is another archive" {
+    succeeds sercat cat -c <<<'{"C": {"a": {"value0": 1, "value1": 4, "value2": 300}}}'
+    assert_output '{"C":{"a":[1,4,300]}}'
+}
+
+@test "a damaged binary is refused with its offset" {
+    head -c 30 "$SHOGUN/readme.bin" >cut.bin
+    refuses "cut.bin: offset 17: the file ends early" sercat cat cut.bin
+    printf '\1\0\0\0\1\0\0\0\2' >bool.bin
+    refuses "offset 8: a bool must be 0 or 1" sercat cat bool.bin
+}
