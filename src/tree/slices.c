@@ -1,7 +1,7 @@
 #include "tree/slices.h"
 
 /* Enough values to outweigh a hand-over, and few enough that their text stays in the cache. */
-#define SLICE_NVALUES 8192
+#define SLICE_NVALUES UINT64_C(8192)
 /* A shorter list of nodes leaves the dividing to its items. */
 #define MIN_NCHILDREN 64
 #define SAMPLE_DEPTH 3
