@@ -1,0 +1,193 @@
+/* sercat diff: what differs between two archives, by meaning. */
+#include "cli/diff.h"
+
+#include "cli/terminal.h"
+
+/* Of each array, without --all. */
+#define MAX_LISTED 5
+
+bool diff_prepare(struct session *session, struct diff_rules *rules)
+{
+    const struct options *options = &session->options;
+    struct selector *ignored =
+        sercat_allocate(session->context, options->ignored.nitems * sizeof *ignored);
+
+    *rules = (struct diff_rules){
+        .tolerance = {.absolute = options->atol, .relative = options->rtol},
+        .strict = session_has(session, OPTION_STRICT),
+        .stops_at_first = session_has(session, OPTION_QUIET),
+        .selector = session->reading.selector,
+        .ignored = ignored,
+        .nignored = options->ignored.nitems,
+    };
+    session->reading.selector = NULL;
+    session->reading.keep_stored = rules->strict;
+    for (size_t i = 0; i < options->ignored.nitems; i++) {
+        const struct selector *selector =
+            selector_parse(session->context, options->ignored.items[i]);
+        if (!selector)
+            return false;
+        ignored[i] = *selector;
+    }
+    return true;
+}
+
+bool diff_list_snapshots(sercat_context *context, const char *pattern, struct snapshot_list *list)
+{
+    struct snapshot_pattern parsed;
+
+    if (!snapshot_parse(context, pattern, &parsed))
+        return false;
+    if (!parsed.has_field)
+        return snapshot_report(context, pattern,
+                               "the pattern needs {} where the number stands, as in 'model{}'");
+    /* This reports that there is none, or none so far back. */
+    if (!snapshot_resolve(context, pattern) || !snapshot_list(context, pattern, list))
+        return false;
+    if (list->nitems <= parsed.back)
+        return snapshot_report(context, pattern, "its snapshots are being removed");
+    list->nitems -= (size_t)parsed.back;
+    return true;
+}
+
+const char *diff_snapshot_operand(sercat_context *context, const struct snapshot *snapshot)
+{
+    struct buffer operand = {0};
+
+    for (const char *next = snapshot->file; *next; next++) {
+        buffer_append(&operand, next, 1);
+        if (*next == '{' || *next == '}')
+            buffer_append(&operand, next, 1);
+    }
+    return context_take(context, &operand);
+}
+
+const char *diff_kind_name(enum finding_kind kind)
+{
+    static const char *const names[FINDING_NKINDS] = {
+        [FINDING_CHANGED] = "changed", [FINDING_ADDED] = "added", [FINDING_REMOVED] = "removed",
+        [FINDING_SHAPE] = "shape",     [FINDING_TYPE] = "type",
+    };
+
+    return names[kind];
+}
+
+struct cursor diff_extra_items(const struct finding *finding)
+{
+    uint64_t nshared = finding->tally->shape->extents[0];
+    bool has_grown = node_count(finding->new_value) > nshared;
+
+    return cursor_start_at(has_grown ? finding->new_value : finding->old_value, nshared);
+}
+
+struct listener {
+    struct diff_report report;
+    void (*write)(const struct diff_report *, const struct finding *); /* NULL under --quiet */
+    bool has_found;
+};
+
+static bool take_finding(const struct finding *finding, void *state)
+{
+    struct listener *listener = state;
+
+    listener->has_found = true;
+    listener->report.counts[finding->kind]++;
+    if (listener->write)
+        listener->write(&listener->report, finding);
+    return listener->report.output->error_number == 0;
+}
+
+static enum status compare(struct session *session, const struct diff_rules *rules,
+                           struct archive *old_archive, struct archive *new_archive)
+{
+    struct listener listener = {
+        .report = {session->output, &session->options.settings, rules->max_listed, {0}},
+        .write = session_has(session, OPTION_JSON) ? diff_write_json : diff_write_text,
+    };
+
+    if (session_has(session, OPTION_QUIET))
+        listener.write = NULL;
+    if (!archive_load(old_archive) || !archive_view(old_archive) || !archive_load(new_archive) ||
+        !archive_view(new_archive) ||
+        !diff_archives(old_archive, new_archive, rules, take_finding, &listener))
+        return STATUS_TROUBLE;
+    if (listener.write == diff_write_text)
+        diff_write_total(&listener.report);
+    return listener.has_found ? STATUS_FOUND : STATUS_OK;
+}
+
+static bool find_last_two(struct session *session, const char *pattern, const char *operands[2])
+{
+    struct snapshot_list list = {0};
+
+    if (!snapshot_has_field(pattern))
+        return snapshot_report(session->context, pattern,
+                               "give two archives, or one pattern such as 'model{}'");
+    if (!diff_list_snapshots(session->context, pattern, &list))
+        return false;
+    if (list.nitems < 2)
+        return snapshot_report(session->context, pattern,
+                               "there is only one snapshot, and none to compare it with");
+    operands[0] = diff_snapshot_operand(session->context, &list.items[list.nitems - 2]);
+    operands[1] = diff_snapshot_operand(session->context, &list.items[list.nitems - 1]);
+    return true;
+}
+
+static bool find_operands(struct session *session, const char *operands[2])
+{
+    const struct words *given = &session->options.operands;
+
+    if (given->nitems == 1)
+        return find_last_two(session, given->items[0], operands);
+    operands[0] = given->items[0];
+    operands[1] = given->items[1];
+    return strcmp(operands[0], "-") != 0 || strcmp(operands[1], "-") != 0 ||
+           sercat_report(session->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                         "only one of the two archives can come from standard input");
+}
+
+static enum status run(struct session *session)
+{
+    struct diff_rules rules;
+    const char *operands[2] = {NULL, NULL};
+    struct archive old_archive;
+    struct archive new_archive;
+
+    if (!diff_prepare(session, &rules) || !find_operands(session, operands))
+        return STATUS_TROUBLE;
+    if (!rules.stops_at_first)
+        rules.max_listed = session_has(session, OPTION_ALL) ? SIZE_MAX : MAX_LISTED;
+    archive_init(&old_archive, &session->reading, operands[0]);
+    archive_init(&new_archive, &session->reading, operands[1]);
+    enum status status = compare(session, &rules, &old_archive, &new_archive);
+    session_close(session, &old_archive);
+    session_close(session, &new_archive);
+    return status;
+}
+
+static const struct command_option options[] = {
+    {OPTION_RTOL, "accept |old - new| <= A + R * |new|"},
+    {OPTION_ATOL, "likewise; both are 0 unless given"},
+    {OPTION_IGNORE, "skip a path, in which [] is every item; repeatable"},
+    {OPTION_STRICT, "also compare stored types, layouts and bookkeeping"},
+    {OPTION_ALL, "list every difference in an array, not the first few"},
+    {OPTION_QUIET, "print nothing, and stop at the first difference"},
+    {OPTION_JSON, "a line of JSON for each finding"},
+    {0},
+};
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "OLD NEW | PATTERN",
+    .summary = "compare two archives by meaning",
+    .description = "Compare two archives of any formats, or the last two snapshots of PATTERN:\n"
+                   "numbers by value, members by name, maps by key and tensors by entry. The\n"
+                   "status is 0 if they are equal, 1 if they differ and 2 after an error.\n",
+    .example = "  sercat diff model.bin model.json --rtol 1e-6 --ignore .Model.epoch\n"
+               "  sercat diff 'model{}'\n",
+    .min_operands = 1,
+    .max_operands = 2,
+    .options = options,
+    .reads_archives = true,
+    .run = run,
+};

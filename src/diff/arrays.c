@@ -1,0 +1,139 @@
+/* Two arrays of numbers are one finding, whether they are packed, nested lists or some of each. */
+#include "diff/blocks.h"
+#include "diff/comparison.h"
+
+struct array_comparison {
+    struct comparison *comparison;
+    struct tally tally;
+    struct finding types; /* has old_type once stored types have differed */
+};
+
+static bool has_seen_enough(const struct array_comparison *arrays)
+{
+    return arrays->comparison->rules->stops_at_first && arrays->tally.count > 0;
+}
+
+static void note_types(struct array_comparison *arrays, const sercat_node *old_value,
+                       const sercat_node *new_value)
+{
+    if (arrays->comparison->rules->strict && !arrays->types.old_type)
+        compare_types(old_value, new_value, &arrays->types);
+}
+
+static bool may_go_by_blocks(const struct array_comparison *arrays, const struct place *place,
+                             const sercat_node *old_value, const sercat_node *new_value)
+{
+    /* Without stored types, --strict asks of each number whether it is an integer. */
+    if (arrays->comparison->rules->strict &&
+        (old_value->type == SERCAT_TYPE_NONE || new_value->type == SERCAT_TYPE_NONE))
+        return false;
+    return place->nignored == 0 && blocks_can_compare(old_value, new_value);
+}
+
+/* The parts of the arrays at one axis, whose first number has that index. */
+static void tally_parts(struct array_comparison *arrays, const struct place *place,
+                        const sercat_node *old_value, const sercat_node *new_value, size_t axis,
+                        uint64_t index)
+{
+    struct comparison *comparison = arrays->comparison;
+    struct distance distance;
+    struct place child;
+
+    note_types(arrays, old_value, new_value);
+    if (axis == arrays->tally.shape->rank) {
+        if (distance_of_values(&comparison->rules->tolerance, old_value, new_value, &distance))
+            tally_add(&arrays->tally,
+                      &(struct difference){index, distance, *old_value, *new_value});
+        return;
+    }
+    if (may_go_by_blocks(arrays, place, old_value, new_value)) {
+        blocks_compare(comparison, old_value, new_value, index, &arrays->tally);
+        return;
+    }
+    uint64_t step = shape_nitems(arrays->tally.shape, axis + 1);
+    uint64_t nitems = node_count(new_value);
+    struct cursor old_cursor = cursor_start(old_value);
+    struct cursor new_cursor = cursor_start(new_value);
+    while (!has_seen_enough(arrays) && cursor_next(&old_cursor) && cursor_next(&new_cursor)) {
+        if (place_enter(comparison, place, NAME_NONE, new_cursor.index, nitems, &child))
+            tally_parts(arrays, &child, old_cursor.item, new_cursor.item, axis + 1,
+                        index + new_cursor.index * step);
+    }
+}
+
+/* The shape of the items that both have. False unless the items are of one shape. */
+static bool find_shared_shape(const struct shape *old_shape, const struct shape *new_shape,
+                              struct shape *shared)
+{
+    bool has_grown = old_shape->extents[0] < new_shape->extents[0];
+
+    *shared = has_grown ? *new_shape : *old_shape;
+    shared->extents[0] = has_grown ? old_shape->extents[0] : new_shape->extents[0];
+    if (shared->extents[0] == 0)
+        return true;
+    return old_shape->rank == new_shape->rank &&
+           memcmp(old_shape->extents + 1, new_shape->extents + 1,
+                  (shared->rank - 1) * sizeof *shared->extents) == 0;
+}
+
+/* A view does not show the extents that follow a zero, but they are stored. */
+static void compare_stored_shapes(struct comparison *comparison, const struct place *place,
+                                  struct finding finding)
+{
+    const sercat_array *old_array = shape_packed_numbers(finding.old_value);
+    const sercat_array *new_array = shape_packed_numbers(finding.new_value);
+
+    if (!old_array || !new_array)
+        return;
+    struct shape old_shape = shape_make(old_array->rank, old_array->shape);
+    struct shape new_shape = shape_make(new_array->rank, new_array->shape);
+    finding.kind = FINDING_SHAPE;
+    finding.old_shape = &old_shape;
+    finding.new_shape = &new_shape;
+    if (!shape_equals(&old_shape, &new_shape))
+        place_report(comparison, place, finding);
+}
+
+/* finding has the values, and their shapes if those differ. */
+static void compare_shared_items(struct comparison *comparison, const struct place *place,
+                                 struct finding finding, const struct shape *shared)
+{
+    struct array_comparison arrays = {
+        .comparison = comparison,
+        .tally = {.shape = shared, .max_listed = comparison->rules->max_listed},
+        .types = {.old_value = finding.old_value, .new_value = finding.new_value},
+    };
+
+    if (comparison->rules->strict && finding.kind != FINDING_SHAPE)
+        compare_stored_shapes(comparison, place, finding);
+    tally_parts(&arrays, place, finding.old_value, finding.new_value, 0, 0);
+    tally_sort(&arrays.tally);
+    finding.tally = &arrays.tally;
+    if (finding.kind == FINDING_SHAPE || arrays.tally.count > 0)
+        place_report(comparison, place, finding);
+    if (arrays.types.old_type)
+        place_report(comparison, place, arrays.types);
+    tally_free(&arrays.tally);
+}
+
+bool compare_arrays(struct comparison *comparison, const struct place *place,
+                    const sercat_node *old_value, const sercat_node *new_value)
+{
+    struct shape old_shape;
+    struct shape new_shape;
+    struct shape shared;
+
+    if (!shape_measure(old_value, &old_shape) || !shape_measure(new_value, &new_shape))
+        return false;
+    struct finding finding = {.old_value = old_value, .new_value = new_value};
+    if (!shape_equals(&old_shape, &new_shape)) {
+        finding.kind = FINDING_SHAPE;
+        finding.old_shape = &old_shape;
+        finding.new_shape = &new_shape;
+    }
+    if (find_shared_shape(&old_shape, &new_shape, &shared))
+        compare_shared_items(comparison, place, finding, &shared);
+    else
+        place_report(comparison, place, finding);
+    return true;
+}

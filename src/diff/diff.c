@@ -1,0 +1,194 @@
+/* The walk over two views. Arrays, tensors, references and bookkeeping have files of their own. */
+#include "diff/diff.h"
+
+#include "diff/blocks.h"
+#include "diff/comparison.h"
+#include "schemas/spn/spn.h"
+#include "tree/equal.h"
+
+#include <stdlib.h>
+
+void comparison_fail(struct comparison *comparison)
+{
+    comparison->has_failed = true;
+    comparison->is_over = true;
+}
+
+static const char *type_name_of(const sercat_node *node)
+{
+    if (node->type != SERCAT_TYPE_NONE)
+        return element_type_name(node->type);
+    return node->kind == SERCAT_INTEGER ? "integer" : "float";
+}
+
+static bool is_surely_number(const sercat_node *node)
+{
+    return node_is_number(node) && !node_has(node, NODE_GUESSED);
+}
+
+bool compare_types(const sercat_node *old_value, const sercat_node *new_value,
+                   struct finding *finding)
+{
+    bool differ = old_value->type != new_value->type;
+
+    if (old_value->type == SERCAT_TYPE_NONE || new_value->type == SERCAT_TYPE_NONE)
+        differ = is_surely_number(old_value) && is_surely_number(new_value) &&
+                 old_value->kind != new_value->kind;
+    if (differ) {
+        finding->kind = FINDING_TYPE;
+        finding->old_type = type_name_of(old_value);
+        finding->new_type = type_name_of(new_value);
+    }
+    return differ;
+}
+
+/* Untyped XML text may be a string, whatever it looks like. */
+static bool are_of_one_kind(const sercat_node *old_value, const sercat_node *new_value)
+{
+    struct text text;
+
+    return old_value->kind == new_value->kind ||
+           (node_get_string(old_value, &text) && node_get_string(new_value, &text));
+}
+
+/* At most one of them is a list or record. */
+static void compare_scalars(struct comparison *comparison, const struct place *place,
+                            const sercat_node *old_value, const sercat_node *new_value)
+{
+    struct finding finding = {.old_value = old_value, .new_value = new_value};
+    struct distance distance;
+
+    if (distance_of_values(&comparison->rules->tolerance, old_value, new_value, &distance)) {
+        bool is_changed =
+            distance.absolute != DISTANCE_NONE || are_of_one_kind(old_value, new_value);
+        finding.kind = is_changed ? FINDING_CHANGED : FINDING_TYPE;
+        place_report(comparison, place, finding);
+    }
+    if (comparison->rules->strict && !node_is_container(old_value) &&
+        !node_is_container(new_value) && compare_types(old_value, new_value, &finding))
+        place_report(comparison, place, finding);
+}
+
+void compare_children(struct comparison *comparison, const struct place *place,
+                      enum pairing_rule rule, const sercat_node *old_value,
+                      const sercat_node *new_value)
+{
+    bool lacks_names = rule == PAIR_BY_POSITION && old_value->kind == SERCAT_RECORD &&
+                       new_value->kind == SERCAT_RECORD &&
+                       pairing_lacks_names(old_value) != pairing_lacks_names(new_value);
+    uint64_t nold = node_count(old_value);
+    uint64_t nnew = node_count(new_value);
+    struct pairing pairing;
+    struct place child;
+
+    pairing_start(&pairing, comparison->new_archive->context, rule, old_value, new_value);
+    while (!comparison->is_over && pairing_next(&pairing)) {
+        const sercat_node *item = pairing.new_item ? pairing.new_item : pairing.old_item;
+        comparison->is_out_of_step |= pairing.is_out_of_step;
+        if (!place_enter(comparison, place, pairing.label, pairing.index,
+                         pairing.new_item ? nnew : nold, &child))
+            continue;
+        child.lacks_names |= lacks_names;
+        if (rule == PAIR_BY_KEY)
+            child.map_entry = item;
+        if (comparison->names_nodes)
+            spn_node_name(item, &child.node_name);
+        compare_values(comparison, &child, pairing.old_item, pairing.new_item);
+    }
+    pairing_end(&pairing);
+}
+
+/* Members that all lack names are a list in a view, where the other side may have a record. */
+static bool are_comparable(const struct place *place, const sercat_node *old_value,
+                           const sercat_node *new_value)
+{
+    if (!node_is_container(old_value) || !node_is_container(new_value))
+        return false;
+    return old_value->kind == new_value->kind || place->lacks_names ||
+           pairing_lacks_names(old_value->kind == SERCAT_RECORD ? old_value : new_value);
+}
+
+/* An empty XML element beside a list or record is an empty one. */
+static const sercat_node *fill_in_blank(const sercat_node *node, const sercat_node *other)
+{
+    static const sercat_node empty_list = {.kind = SERCAT_LIST};
+    static const sercat_node empty_record = {.kind = SERCAT_RECORD};
+
+    if (!node_is_container(other) || !equal_is_blank(node))
+        return node;
+    return other->kind == SERCAT_LIST ? &empty_list : &empty_record;
+}
+
+static void report_unpaired(struct comparison *comparison, const struct place *place,
+                            const sercat_node *old_value, const sercat_node *new_value)
+{
+    place_report(comparison, place,
+                 (struct finding){
+                     .kind = new_value ? FINDING_ADDED : FINDING_REMOVED,
+                     .old_value = old_value,
+                     .new_value = new_value,
+                 });
+}
+
+void compare_values(struct comparison *comparison, const struct place *place,
+                    const sercat_node *old_value, const sercat_node *new_value)
+{
+    if (!old_value || !new_value) {
+        report_unpaired(comparison, place, old_value, new_value);
+        return;
+    }
+    if (compare_references(comparison, place, old_value, new_value) ||
+        compare_tensors(comparison, place, old_value, new_value))
+        return;
+    old_value = fill_in_blank(old_value, new_value);
+    new_value = fill_in_blank(new_value, old_value);
+    if (!are_comparable(place, old_value, new_value))
+        compare_scalars(comparison, place, old_value, new_value);
+    else if (!references_have_visited(comparison, old_value, new_value) &&
+             !compare_arrays(comparison, place, old_value, new_value) &&
+             !blocks_are_identical(comparison, old_value, new_value))
+        compare_children(comparison, place, pairing_choose(old_value, new_value), old_value,
+                         new_value);
+}
+
+static const sercat_node *select_part(const struct archive *archive,
+                                      const struct selector *selector, const struct path **path)
+{
+    *path = NULL;
+    if (!selector)
+        return archive->view;
+    return selector_apply(archive->context, selector, archive->view, path);
+}
+
+bool diff_archives(struct archive *old_archive, struct archive *new_archive,
+                   const struct diff_rules *rules, diff_listener *listener, void *state)
+{
+    const struct path *path;
+    const sercat_node *old_value = select_part(old_archive, rules->selector, &path);
+    const sercat_node *new_value =
+        old_value ? select_part(new_archive, rules->selector, &path) : NULL;
+    struct place place;
+
+    if (!new_value)
+        return false;
+    struct comparison comparison = {
+        .old_archive = old_archive,
+        .new_archive = new_archive,
+        .rules = rules,
+        .listener = listener,
+        .state = state,
+        .names_nodes =
+            comparison_has_schema(old_archive, "spn") || comparison_has_schema(new_archive, "spn"),
+        /* Outside the selected part, anything may have moved. */
+        .is_out_of_step = path != NULL,
+        .nold_references = references_count(old_archive->view),
+        .nnew_references = references_count(new_archive->view),
+    };
+    if (place_start(&comparison, path, &place))
+        compare_values(&comparison, &place, old_value, new_value);
+    if (rules->strict)
+        compare_bookkeeping(&comparison, path);
+    free(comparison.ignored);
+    table_free(&comparison.visited);
+    return !comparison.has_failed;
+}

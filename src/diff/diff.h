@@ -1,0 +1,62 @@
+/*
+ * Comparing two archives by meaning. Differences are handed to a listener as they are found, in the
+ * order of the old archive, with what the new one added after the rest of each list or record.
+ */
+#ifndef SERCAT_DIFF_DIFF_H
+#define SERCAT_DIFF_DIFF_H
+
+#include "archive/archive.h"
+#include "diff/tally.h"
+
+struct diff_rules {
+    struct tolerance tolerance;
+    bool strict;                     /* both archives must have been read with keep_stored */
+    bool stops_at_first;             /* also within an array, whose tally is then incomplete */
+    size_t max_listed;               /* differences to keep of each array */
+    const struct selector *selector; /* the part to compare, or NULL */
+    const struct selector *ignored;  /* paths from the root, whatever the selector */
+    size_t nignored;
+};
+
+enum finding_kind {
+    FINDING_CHANGED,
+    FINDING_ADDED,
+    FINDING_REMOVED,
+    FINDING_SHAPE,
+    FINDING_TYPE,
+    FINDING_NKINDS
+};
+
+/* It and all that it points to last only while the listener runs. */
+struct finding {
+    enum finding_kind kind;
+    const struct path *path;      /* in the new view, but for the last step to what was removed */
+    const sercat_node *old_value; /* NULL if it was added */
+    const sercat_node *new_value; /* NULL if it was removed */
+
+    const sercat_node *key;  /* of the innermost map entry around it, or NULL */
+    struct text node_name;   /* of the SPN node around it; bytes is NULL if there is none */
+    const char *bookkeeping; /* what the values are, if the view leaves them out; or NULL */
+
+    /* FINDING_TYPE: how the values are stored, or NULL if the values themselves show it. */
+    const char *old_type;
+    const char *new_type;
+
+    /* FINDING_SHAPE. With a tally only the first extent differs, and the values are lists. */
+    const struct shape *old_shape;
+    const struct shape *new_shape;
+
+    const struct tally *tally; /* of the positions that two arrays or tensors share, or NULL */
+};
+
+/* Returns whether to go on. */
+typedef bool diff_listener(const struct finding *finding, void *state);
+
+/*
+ * Compares archives that have their whole views. False after a problem, which is left in the
+ * context of the archive that has it.
+ */
+bool diff_archives(struct archive *old_archive, struct archive *new_archive,
+                   const struct diff_rules *rules, diff_listener *listener, void *state);
+
+#endif

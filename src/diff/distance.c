@@ -1,0 +1,43 @@
+#include "diff/distance.h"
+
+#include "tree/equal.h"
+
+/* Of numbers that are not equal. */
+static bool distance_of_numbers(const struct tolerance *tolerance, const sercat_node *old_number,
+                                const sercat_node *new_number, struct distance *distance)
+{
+    long double old_value = node_as_long_double(old_number);
+    long double new_value = node_as_long_double(new_number);
+    long double gap = fabsl(old_value - new_value);
+
+    /* Doubles are judged as doubles, so that it does not matter whether they were packed. */
+    if (gap != 0 && (double)old_value == old_value && (double)new_value == new_value &&
+        isfinite(gap))
+        return distance_of_doubles(tolerance, (double)old_value, (double)new_value, distance);
+    long double allowed = tolerance->absolute + tolerance->relative * fabsl(new_value);
+    /* The gap is zero between numbers that differ only past a long double's digits. */
+    if (allowed > 0 && isfinite(gap) && gap <= allowed)
+        return false;
+    distance->absolute = (double)gap;
+    distance->relative = (double)(isfinite(gap) && gap > 0 ? gap / fabsl(new_value) : gap);
+    return true;
+}
+
+bool distance_of_values(const struct tolerance *tolerance, const sercat_node *old_value,
+                        const sercat_node *new_value, struct distance *distance)
+{
+    static const struct tolerance exact = {0, 0};
+    sercat_node old_number;
+    sercat_node new_number;
+
+    if (equal_values(old_value, new_value))
+        return false;
+    if (equal_as_number(old_value, new_value, &old_number) &&
+        equal_as_number(new_value, old_value, &new_number))
+        return distance_of_numbers(tolerance, &old_number, &new_number, distance);
+    if (old_value->kind == SERCAT_BOOLEAN && new_value->kind == SERCAT_BOOLEAN)
+        return distance_of_doubles(&exact, old_value->value.boolean, new_value->value.boolean,
+                                   distance);
+    *distance = (struct distance){DISTANCE_NONE, DISTANCE_NONE};
+    return true;
+}

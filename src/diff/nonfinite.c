@@ -1,0 +1,105 @@
+#include "diff/nonfinite.h"
+
+#include "diff/comparison.h"
+#include "schemas/spn/spn.h"
+
+struct search {
+    sercat_context *context;
+    bool is_spn;
+    struct nonfinite *found;
+};
+
+/* The SPN node that the search is in. */
+struct surroundings {
+    struct text node_name;
+    bool is_logarithmic;
+};
+
+static bool are_finite(const char *bytes, uint64_t nitems, enum sercat_type type)
+{
+    bool finite = true;
+    double wide;
+    float narrow;
+
+    for (uint64_t i = 0; i < nitems && finite && type == SERCAT_TYPE_FLOAT64; i++) {
+        memcpy(&wide, bytes + i * sizeof wide, sizeof wide);
+        finite = isfinite(wide);
+    }
+    for (uint64_t i = 0; i < nitems && finite && type == SERCAT_TYPE_FLOAT32; i++) {
+        memcpy(&narrow, bytes + i * sizeof narrow, sizeof narrow);
+        finite = isfinite(narrow);
+    }
+    return finite;
+}
+
+/* Most arrays are healthy, and one pass in the order of memory shows it. */
+static bool is_surely_finite(const sercat_node *node)
+{
+    const sercat_array *array = shape_packed_numbers(node);
+
+    if (!array || array->element->type == SERCAT_TYPE_LONGDOUBLE)
+        return false;
+    enum sercat_type type = array->element->type;
+    if (!array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
+        !array_is_contiguous(array, SERCAT_COLUMN_MAJOR))
+        return false;
+    if (element_is_complex(type))
+        return are_finite(array->data, 2 * array_nitems(array), element_complex_part(type));
+    return are_finite(array->data, array_nitems(array), type);
+}
+
+static bool is_wrong(const sercat_node *number, struct surroundings around)
+{
+    if (number->kind != SERCAT_FLOAT || node_has(number, NODE_WIDE))
+        return false;
+    long double value = node_as_long_double(number);
+    return !isfinite(value) && !(around.is_logarithmic && value < 0);
+}
+
+static bool search_in(const struct search *search, const sercat_node *node, const struct path *path,
+                      struct surroundings around)
+{
+    if (is_wrong(node, around)) {
+        *search->found = (struct nonfinite){
+            .value = node_as_double(node),
+            .path = path_string(search->context, path),
+            .node_name = around.node_name,
+        };
+        return true;
+    }
+    if (!node_is_container(node) || is_surely_finite(node))
+        return false;
+    if (search->is_spn && spn_node_name(node, &around.node_name))
+        around.is_logarithmic = spn_node_is_logarithmic(node);
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        struct path step = path_item(path, &cursor);
+        if (search_in(search, cursor.item, &step, around))
+            return true;
+    }
+    return false;
+}
+
+/* The SPN node that a path leads into, as .nodes[3].value does. */
+static struct surroundings surroundings_of(const struct archive *archive, const struct path *path)
+{
+    const sercat_node *nodes = node_member(archive->view, "nodes");
+    struct surroundings around = {0};
+
+    while (path && path->parent && path->parent->parent)
+        path = path->parent;
+    if (!nodes || !path || !path->parent || path->parent->name != nodes->name)
+        return around;
+    struct cursor cursor = cursor_start_at(nodes, path->index);
+    if (cursor_next(&cursor) && spn_node_name(cursor.item, &around.node_name))
+        around.is_logarithmic = spn_node_is_logarithmic(cursor.item);
+    return around;
+}
+
+bool nonfinite_find(const struct archive *archive, const sercat_node *part, const struct path *path,
+                    struct nonfinite *found)
+{
+    struct search search = {archive->context, comparison_has_schema(archive, "spn"), found};
+
+    return search_in(&search, part, path,
+                     search.is_spn ? surroundings_of(archive, path) : (struct surroundings){0});
+}

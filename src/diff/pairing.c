@@ -1,0 +1,184 @@
+/*
+ * Children usually come in the same order on both sides, and two cursors are enough. At the first
+ * pair that does not match, the rest of the new side becomes candidates in a hash table.
+ */
+#include "diff/pairing.h"
+
+#include "base/memory.h"
+#include "tree/equal.h"
+
+#include <stdlib.h>
+
+struct candidate {
+    sercat_node item;
+    uint64_t index;
+    size_t next; /* one more than the index of the next with the same hash, or 0 */
+    name_id label;
+    bool is_taken;
+};
+
+bool pairing_lacks_names(const sercat_node *container)
+{
+    struct cursor cursor = cursor_start(container);
+
+    while (container->kind == SERCAT_RECORD && cursor_next(&cursor)) {
+        if (cursor.item->name != NAME_NONE)
+            return false;
+    }
+    return node_count(container) > 0;
+}
+
+static bool is_map_entry(const sercat_node *node)
+{
+    struct cursor cursor = cursor_start(node);
+
+    return node->kind == SERCAT_RECORD && cursor_next(&cursor) && name_is(cursor.label, "key") &&
+           cursor_next(&cursor) && name_is(cursor.label, "value") && !cursor_next(&cursor);
+}
+
+static bool is_map(const sercat_node *list)
+{
+    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
+        if (!is_map_entry(cursor.item))
+            return false;
+    }
+    return true;
+}
+
+enum pairing_rule pairing_choose(const sercat_node *old_value, const sercat_node *new_value)
+{
+    if (old_value->kind == SERCAT_RECORD && new_value->kind == SERCAT_RECORD)
+        return pairing_lacks_names(old_value) || pairing_lacks_names(new_value) ? PAIR_BY_POSITION
+                                                                                : PAIR_BY_NAME;
+    return is_map(old_value) && is_map(new_value) ? PAIR_BY_KEY : PAIR_BY_POSITION;
+}
+
+const sercat_node *pairing_key(const sercat_node *entry, struct cursor *scratch)
+{
+    *scratch = cursor_start(entry);
+    cursor_next(scratch);
+    return scratch->item;
+}
+
+void pairing_start(struct pairing *pairing, sercat_context *context, enum pairing_rule rule,
+                   const sercat_node *old_value, const sercat_node *new_value)
+{
+    pairing->is_out_of_step = false;
+    pairing->context = context;
+    pairing->rule = rule;
+    pairing->old_cursor = cursor_start(old_value);
+    pairing->new_cursor = cursor_start(new_value);
+}
+
+/* Whether a new child is the partner of the old cursor's. */
+static bool is_partner(const struct pairing *pairing, const sercat_node *item, name_id label)
+{
+    struct cursor old_key;
+    struct cursor new_key;
+
+    if (pairing->rule != PAIR_BY_KEY)
+        return pairing->rule == PAIR_BY_POSITION || label == pairing->old_cursor.label;
+    return equal_values(pairing_key(pairing->old_cursor.item, &old_key),
+                        pairing_key(item, &new_key));
+}
+
+static uint64_t hash_of(const struct pairing *pairing, const sercat_node *item, name_id label)
+{
+    struct cursor key;
+
+    return pairing->rule == PAIR_BY_KEY ? equal_hash(pairing_key(item, &key)) : label;
+}
+
+/* From the new cursor's item on. */
+static void collect_candidates(struct pairing *pairing)
+{
+    struct cursor *cursor = &pairing->new_cursor;
+    size_t capacity = 0;
+
+    pairing->is_out_of_step = true;
+    pairing->candidates = NULL;
+    pairing->ncandidates = 0;
+    pairing->next_added = 0;
+    pairing->by_hash = (struct table){0};
+    do {
+        pairing->candidates = memory_reserve(pairing->candidates, &capacity,
+                                             pairing->ncandidates + 1, sizeof(struct candidate));
+        pairing->candidates[pairing->ncandidates++] = (struct candidate){
+            .item = node_lasting(pairing->context, cursor->item),
+            .index = cursor->index,
+            .label = cursor->label,
+        };
+    } while (cursor_next(cursor));
+    for (size_t number = pairing->ncandidates; number > 0; number--) {
+        struct candidate *candidate = &pairing->candidates[number - 1];
+        uint64_t hash = hash_of(pairing, &candidate->item, candidate->label);
+        candidate->next = table_put(&pairing->by_hash, hash, number);
+    }
+}
+
+/* The partner of the old cursor's item, or NULL. */
+static const struct candidate *take_partner(struct pairing *pairing)
+{
+    uint64_t hash = hash_of(pairing, pairing->old_cursor.item, pairing->old_cursor.label);
+    size_t first = table_get(&pairing->by_hash, hash);
+
+    for (size_t number = first; number > 0; number = pairing->candidates[number - 1].next) {
+        struct candidate *candidate = &pairing->candidates[number - 1];
+        if (candidate->is_taken || !is_partner(pairing, &candidate->item, candidate->label))
+            continue;
+        /* Otherwise a key that repeats would be searched for from the start each time. */
+        if (number == first && candidate->next > 0)
+            table_put(&pairing->by_hash, hash, candidate->next);
+        candidate->is_taken = true;
+        return candidate;
+    }
+    return NULL;
+}
+
+/* The next candidate that has no partner, or NULL. */
+static const struct candidate *take_added(struct pairing *pairing)
+{
+    while (pairing->next_added < pairing->ncandidates) {
+        const struct candidate *candidate = &pairing->candidates[pairing->next_added++];
+        if (!candidate->is_taken)
+            return candidate;
+    }
+    return NULL;
+}
+
+static bool yield(struct pairing *pairing, const sercat_node *item, name_id label, uint64_t index)
+{
+    const struct cursor *old_cursor = &pairing->old_cursor;
+    bool has_only_old_name =
+        old_cursor->item && old_cursor->item->name != NAME_NONE && item && item->name == NAME_NONE;
+
+    pairing->old_item = old_cursor->item;
+    pairing->new_item = item;
+    pairing->label = item && !has_only_old_name ? label : old_cursor->label;
+    pairing->index = item ? index : old_cursor->index;
+    return pairing->old_item || pairing->new_item;
+}
+
+bool pairing_next(struct pairing *pairing)
+{
+    struct cursor *cursor = &pairing->new_cursor;
+    bool has_old = cursor_next(&pairing->old_cursor);
+
+    if (!pairing->is_out_of_step) {
+        if (!cursor_next(cursor) || !has_old || is_partner(pairing, cursor->item, cursor->label))
+            return yield(pairing, cursor->item, cursor->label, cursor->index);
+        collect_candidates(pairing);
+    }
+    const struct candidate *candidate = has_old ? take_partner(pairing) : take_added(pairing);
+    if (!candidate)
+        return yield(pairing, NULL, NAME_NONE, 0);
+    return yield(pairing, &candidate->item, candidate->label, candidate->index);
+}
+
+void pairing_end(struct pairing *pairing)
+{
+    if (!pairing->is_out_of_step)
+        return;
+    free(pairing->candidates);
+    table_free(&pairing->by_hash);
+}

@@ -1,0 +1,55 @@
+/*
+ * The children of two lists or records, side by side, in linear time:
+ *
+ *     struct pairing pairing;
+ *     for (pairing_start(&pairing, ...); pairing_next(&pairing);)
+ *         use(pairing.old_item, pairing.new_item);
+ *     pairing_end(&pairing);
+ */
+#ifndef SERCAT_DIFF_PAIRING_H
+#define SERCAT_DIFF_PAIRING_H
+
+#include "base/table.h"
+#include "tree/cursor.h"
+
+/* Names and keys that repeat are paired in order. */
+enum pairing_rule {
+    PAIR_BY_POSITION,
+    PAIR_BY_NAME,
+    PAIR_BY_KEY /* lists of {"key": ..., "value": ...} */
+};
+
+struct pairing {
+    const sercat_node *old_item; /* either may be NULL */
+    const sercat_node *new_item;
+    name_id label;       /* a name if either has one; NAME_NONE in a list */
+    uint64_t index;      /* of the new item if there is one */
+    bool is_out_of_step; /* items have had to be looked up */
+
+    /* Private. */
+    sercat_context *context;
+    enum pairing_rule rule;
+    struct cursor old_cursor;
+    struct cursor new_cursor;
+    struct candidate *candidates;
+    size_t ncandidates;
+    size_t next_added;
+    struct table by_hash;
+};
+
+/* Whether a list or record has children, and none has a name. */
+bool pairing_lacks_names(const sercat_node *container);
+
+/* The rule that suits two lists or records. */
+enum pairing_rule pairing_choose(const sercat_node *old_value, const sercat_node *new_value);
+
+/* context is the new value's. */
+void pairing_start(struct pairing *pairing, sercat_context *context, enum pairing_rule rule,
+                   const sercat_node *old_value, const sercat_node *new_value);
+bool pairing_next(struct pairing *pairing);
+void pairing_end(struct pairing *pairing);
+
+/* The key of a map's entry. It may live in scratch. */
+const sercat_node *pairing_key(const sercat_node *entry, struct cursor *scratch);
+
+#endif

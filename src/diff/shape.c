@@ -1,0 +1,74 @@
+#include "diff/shape.h"
+
+#include "tree/equal.h"
+
+struct shape shape_make(size_t rank, const uint64_t *extents)
+{
+    struct shape shape = {.rank = rank};
+
+    for (size_t axis = 0; axis < rank; axis++)
+        shape.extents[axis] = extents[axis];
+    return shape;
+}
+
+const sercat_array *shape_packed_numbers(const sercat_node *node)
+{
+    const sercat_array *array = array_of(node);
+
+    if (!array || array->rank >= SHAPE_MAX_RANK)
+        return NULL;
+    enum sercat_type type = array->element->type;
+    return element_is_scalar(type) || element_is_complex(type) ? array : NULL;
+}
+
+/* Takes the extents from the first item at each level. */
+static bool follow_first_items(const sercat_node *node, struct shape *shape)
+{
+    if (node->kind != SERCAT_LIST)
+        return true;
+    if (shape->rank == SHAPE_MAX_RANK)
+        return false;
+    shape->extents[shape->rank++] = node_count(node);
+    struct cursor first = cursor_start(node);
+    return !cursor_next(&first) || follow_first_items(first.item, shape);
+}
+
+static bool fits(const sercat_node *node, const struct shape *shape, size_t axis)
+{
+    sercat_node number;
+
+    if (axis == shape->rank)
+        return node->kind == SERCAT_BOOLEAN || equal_as_number(node, NULL, &number);
+    if (node->kind != SERCAT_LIST || node_count(node) != shape->extents[axis])
+        return false;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (!fits(cursor.item, shape, axis + 1))
+            return false;
+        if (array_of(node) && array_of(node)->rank > 0)
+            break;
+    }
+    return true;
+}
+
+bool shape_measure(const sercat_node *node, struct shape *shape)
+{
+    shape->rank = 0;
+    return node->kind == SERCAT_LIST && follow_first_items(node, shape) && fits(node, shape, 0);
+}
+
+bool shape_equals(const struct shape *left, const struct shape *right)
+{
+    return left->rank == right->rank &&
+           memcmp(left->extents, right->extents, left->rank * sizeof *left->extents) == 0;
+}
+
+uint64_t shape_nitems(const struct shape *shape, size_t first_axis)
+{
+    uint64_t nitems = 1;
+
+    for (size_t axis = first_axis; axis < shape->rank; axis++) {
+        if (__builtin_mul_overflow(nitems, shape->extents[axis], &nitems))
+            nitems = UINT64_MAX;
+    }
+    return nitems;
+}

@@ -1,0 +1,247 @@
+/* A tensor is its entries and its other members. Only --strict looks at its descriptor. */
+#include "diff/blocks.h"
+#include "diff/entries.h"
+#include "tensor/format.h"
+#include "tree/equal.h"
+#include "tree/pack.h"
+
+struct side {
+    sercat_context *context;
+    const sercat_node *node;
+    const struct tensor *tensor; /* NULL if the node is plain lists or a scalar */
+};
+
+static struct side side_of(const struct archive *archive, const sercat_node *node)
+{
+    struct side side = {archive->context, node, NULL};
+
+    if (node_has(node, NODE_TENSOR))
+        side.tensor = tensor_from_node(archive->context, node);
+    return side;
+}
+
+/* The nested lists, or the scalar, that an array equals. */
+static sercat_node node_of_array(sercat_context *context, const sercat_array *array)
+{
+    struct packed *packed = sercat_allocate(context, sizeof *packed);
+
+    if (array->rank == 0)
+        return array_element_value(array->element, array->data, packed);
+    packed->array = *array;
+    return array_node(packed);
+}
+
+static sercat_node lists_of(const struct side *side)
+{
+    if (!side->tensor)
+        return *side->node;
+    return node_of_array(side->context, tensor_as_array(side->context, side->tensor));
+}
+
+static void compare_as_lists(struct comparison *comparison, const struct place *place,
+                             const struct side *old_side, const struct side *new_side)
+{
+    sercat_node old_lists = lists_of(old_side);
+    sercat_node new_lists = lists_of(new_side);
+
+    compare_values(comparison, place, &old_lists, &new_lists);
+}
+
+/* Whether a tensor's entries compare just as the items of lists do, which is faster. */
+static bool is_plain_array(const struct tensor *tensor)
+{
+    enum sercat_type type = tensor->element->type;
+
+    return tensor_is_dense(tensor) && tensor->descriptor.nstored > 0 &&
+           tensor->descriptor.rank > 0 && (element_is_integer(type) || element_is_float(type));
+}
+
+static bool are_stored_alike(const struct comparison *comparison, const sercat_node *old_value,
+                             const sercat_node *new_value)
+{
+    struct cursor old_array = cursor_start(node_member(old_value, "arrays"));
+    struct cursor new_array = cursor_start(node_member(new_value, "arrays"));
+
+    if (!node_has(old_value, NODE_TENSOR) || !node_has(new_value, NODE_TENSOR) ||
+        !equal_values(node_member(old_value, "binsparse"), node_member(new_value, "binsparse")))
+        return false;
+    while (cursor_next(&old_array) && cursor_next(&new_array)) {
+        if (!blocks_are_identical(comparison, old_array.item, new_array.item))
+            return false;
+    }
+    return true;
+}
+
+static bool measure(const struct side *side, struct shape *shape)
+{
+    if (!side->tensor)
+        return shape_measure(side->node, shape);
+    *shape = shape_make(side->tensor->descriptor.rank, side->tensor->descriptor.shape);
+    return true;
+}
+
+/* Lists show a complex number as one more axis, and no axis after one of length zero. */
+static bool lists_have_shape(const struct shape *lists, const struct tensor *tensor)
+{
+    struct shape shown = {0};
+    bool is_empty = false;
+
+    while (shown.rank < tensor->descriptor.rank && !is_empty) {
+        shown.extents[shown.rank] = tensor->descriptor.shape[shown.rank];
+        is_empty = shown.extents[shown.rank++] == 0;
+    }
+    if (element_is_complex(tensor->element->type) && !is_empty)
+        shown.extents[shown.rank++] = 2;
+    return shape_equals(lists, &shown);
+}
+
+/*
+ * Brings a sparse tensor and lists of its shape to one form. The lists become a dense tensor. Only
+ * if none can hold them, the tensor becomes lists, which are then no larger than those.
+ */
+static bool make_alike(struct side *sparse, struct side *lists, const struct path *path)
+{
+    struct pack_plan plan;
+
+    if (pack_plan(lists->node, &plan) && plan.type != SERCAT_TYPE_LONGDOUBLE &&
+        plan.rank == sparse->tensor->descriptor.rank) {
+        const sercat_array *array = pack_array(lists->context, lists->node, &plan);
+        lists->tensor = array ? tensor_from_array(lists->context, array, path) : NULL;
+        return lists->tensor != NULL;
+    }
+    const sercat_array *array = tensor_expand(sparse->context, sparse->tensor, path);
+    if (!array)
+        return false;
+    sercat_node node = node_of_array(sparse->context, array);
+    sparse->node = node_keep(sparse->context, &node);
+    sparse->tensor = NULL;
+    return true;
+}
+
+static bool shapes_agree(const struct side *old_side, const struct side *new_side,
+                         const struct finding *shapes)
+{
+    if (!old_side->tensor)
+        return lists_have_shape(shapes->old_shape, new_side->tensor);
+    if (!new_side->tensor)
+        return lists_have_shape(shapes->new_shape, old_side->tensor);
+    return shape_equals(shapes->old_shape, shapes->new_shape);
+}
+
+static void compare_by_entry(struct comparison *comparison, const struct place *place,
+                             struct side old_side, struct side new_side)
+{
+    struct finding finding = {.old_value = old_side.node, .new_value = new_side.node};
+    struct shape old_shape;
+    struct shape new_shape;
+    struct finding shapes = finding;
+
+    if (!measure(&old_side, &old_shape) || !measure(&new_side, &new_shape)) {
+        finding.kind = FINDING_TYPE;
+        place_report(comparison, place, finding);
+        return;
+    }
+    shapes.kind = FINDING_SHAPE;
+    shapes.old_shape = &old_shape;
+    shapes.new_shape = &new_shape;
+    if (!shapes_agree(&old_side, &new_side, &shapes))
+        place_report(comparison, place, shapes);
+    else if (!old_side.tensor ? !make_alike(&new_side, &old_side, place->path)
+                              : !new_side.tensor && !make_alike(&old_side, &new_side, place->path))
+        comparison_fail(comparison);
+    else if (!old_side.tensor)
+        compare_as_lists(comparison, place, &old_side, &new_side);
+    else if (!are_stored_alike(comparison, old_side.node, new_side.node))
+        compare_entries(comparison, place, old_side.tensor, new_side.tensor, finding);
+}
+
+static void compare_contents(struct comparison *comparison, const struct place *place,
+                             const struct side *old_side, const struct side *new_side)
+{
+    struct place arrays;
+    struct place values;
+    bool are_lists;
+
+    if (!place_enter(comparison, place, name_of("arrays"), 0, 0, &arrays) ||
+        !place_enter(comparison, &arrays, name_of("values"), 0, 0, &values))
+        return;
+    if (old_side->tensor && new_side->tensor)
+        are_lists = is_plain_array(old_side->tensor) && is_plain_array(new_side->tensor);
+    else
+        are_lists = tensor_is_dense(old_side->tensor ? old_side->tensor : new_side->tensor);
+    if (are_lists)
+        compare_as_lists(comparison, place, old_side, new_side);
+    else
+        compare_by_entry(comparison, place, *old_side, *new_side);
+}
+
+/* One format has several names, and the shape has been compared. */
+static bool says_nothing_new(name_id member, const struct tensor *old_tensor,
+                             const struct tensor *new_tensor)
+{
+    if (name_is(member, "format") || name_is(member, "custom"))
+        return format_equals(&old_tensor->descriptor.format, &new_tensor->descriptor.format);
+    return name_is(member, "shape");
+}
+
+static void compare_storage(struct comparison *comparison, const struct place *place,
+                            const struct side *old_side, const struct side *new_side)
+{
+    struct place descriptor;
+    struct place member;
+    struct pairing pairing;
+
+    if (!old_side->tensor || !new_side->tensor) {
+        place_report(comparison, place,
+                     (struct finding){
+                         .kind = FINDING_TYPE,
+                         .old_type = old_side->tensor ? "tensor" : "plain",
+                         .new_type = new_side->tensor ? "tensor" : "plain",
+                     });
+        return;
+    }
+    if (!place_enter(comparison, place, name_of("binsparse"), 0, 0, &descriptor))
+        return;
+    descriptor.is_storage = true;
+    pairing_start(&pairing, new_side->context, PAIR_BY_NAME,
+                  node_member(old_side->node, "binsparse"),
+                  node_member(new_side->node, "binsparse"));
+    while (pairing_next(&pairing)) {
+        if (!says_nothing_new(pairing.label, old_side->tensor, new_side->tensor) &&
+            place_enter(comparison, &descriptor, pairing.label, 0, 0, &member))
+            compare_values(comparison, &member, pairing.old_item, pairing.new_item);
+    }
+    pairing_end(&pairing);
+}
+
+/* User attributes and children together: a conversion may turn one into the other. */
+static sercat_node members_of(const struct side *side)
+{
+    if (!side->tensor)
+        return node_container(SERCAT_RECORD, NULL, 0);
+    const sercat_node *attributes = &side->tensor->attributes;
+    const sercat_node *children = &side->tensor->children;
+    size_t nmembers = (size_t)attributes->length + children->length;
+    sercat_node *members = sercat_allocate(side->context, nmembers * sizeof *members);
+    for (size_t i = 0; i < attributes->length; i++)
+        members[i] = attributes->value.children[i];
+    for (size_t i = 0; i < children->length; i++)
+        members[attributes->length + i] = children->value.children[i];
+    return node_container(SERCAT_RECORD, members, nmembers);
+}
+
+bool compare_tensors(struct comparison *comparison, const struct place *place,
+                     const sercat_node *old_value, const sercat_node *new_value)
+{
+    if (!node_has(old_value, NODE_TENSOR) && !node_has(new_value, NODE_TENSOR))
+        return false;
+    struct side old_side = side_of(comparison->old_archive, old_value);
+    struct side new_side = side_of(comparison->new_archive, new_value);
+    if (comparison->rules->strict)
+        compare_storage(comparison, place, &old_side, &new_side);
+    compare_contents(comparison, place, &old_side, &new_side);
+    sercat_node old_members = members_of(&old_side);
+    sercat_node new_members = members_of(&new_side);
+    compare_children(comparison, place, PAIR_BY_NAME, &old_members, &new_members);
+    return true;
+}
