@@ -10,9 +10,6 @@
 #   SOURCE             the top of the source tree
 #   PYTHON             a Python with numpy, scipy, h5py and zarr
 
-# bats sets status, output and stderr in run.
-# shellcheck disable=SC2154
-
 bats_require_minimum_version 1.8.0
 
 SOURCE=$(realpath "${BASH_SOURCE[0]%/*}/..")
