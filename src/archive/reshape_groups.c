@@ -141,8 +141,9 @@ static bool record_as_group(struct group *group, const sercat_node *record)
         if (!add_member(group, &cursor, place))
             return false;
         /* A container gives its attributes first, and may sort the rest by name. */
-        if (last_link != NAME_NONE && (place == PLACE_ATTRIBUTE ||
-                                       strcmp(NAME_STRING(last_link), NAME_STRING(cursor.label)) > 0))
+        if (last_link != NAME_NONE &&
+            (place == PLACE_ATTRIBUTE ||
+             strcmp(NAME_STRING(last_link), NAME_STRING(cursor.label)) > 0))
             keeps_order = false;
         if (place != PLACE_ATTRIBUTE)
             last_link = cursor.label;
@@ -159,8 +160,9 @@ static void add_arrays(struct group *group, const sercat_node *arrays)
 
     for (struct cursor cursor = cursor_start(arrays); cursor_next(&cursor);) {
         const sercat_array *array = array_of(cursor.item);
-        sercat_node dataset = array_vector(
-            context, values_without_booleans(context, array->element), array->data, array->shape[0]);
+        sercat_node dataset =
+            array_vector(context, values_without_booleans(context, array->element), array->data,
+                         array->shape[0]);
         dataset.flags |= NODE_DATASET;
         members_add(&group->links, cursor.label, dataset);
     }

@@ -155,8 +155,8 @@ static bool check_order(struct checker *checker, const struct level *level, uint
 
     turn_to(checker, ARRAY_INDICES, level->first);
     for (uint64_t parent = 0; parent < nparents; parent++) {
-        uint64_t end = level->first > 0 ? index_at(pointers, parent + 1)
-                                        : checker->tensor->indices[0].nitems;
+        uint64_t end =
+            level->first > 0 ? index_at(pointers, parent + 1) : checker->tensor->indices[0].nitems;
         for (uint64_t position = start + 1; position < end; position++) {
             if (!check_rise(checker, level, position))
                 return false;
@@ -192,7 +192,8 @@ static bool check_levels(struct checker *checker, uint64_t *npositions)
             continue;
         }
         for (size_t k = 0; k < level->rank; k++) {
-            if (__builtin_mul_overflow(*npositions, extent_of(tensor, level->first + k), npositions))
+            if (__builtin_mul_overflow(*npositions, extent_of(tensor, level->first + k),
+                                       npositions))
                 *npositions = UINT64_MAX;
         }
     }

@@ -18,8 +18,8 @@ struct parser {
 };
 
 static const char *const current_keys[] = {
-    "version", "format",    "shape",  "number_of_stored_values", "data_types",
-    "fill",    "structure", "custom", "custom_types",
+    "version",   "format", "shape",        "number_of_stored_values", "data_types", "fill",
+    "structure", "custom", "custom_types",
 };
 
 static const struct {

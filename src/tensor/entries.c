@@ -95,7 +95,8 @@ struct entry entry_start(const struct entries *entries, uint64_t first)
 }
 
 /* The parent that owns a position. It is usually that of the position before, or the next. */
-static uint64_t find_parent(const struct index_array *pointers, uint64_t position, uint64_t previous)
+static uint64_t find_parent(const struct index_array *pointers, uint64_t position,
+                            uint64_t previous)
 {
     uint64_t low = previous == NO_POSITION ? 0 : previous;
     uint64_t step = 1;

@@ -73,8 +73,9 @@ static bool parse_level_kind(sercat_context *context, const sercat_node *level,
     if (!node && (node = node_member(level, "level_kind")))
         path_report(context, SERCAT_DEPARTURE, node->source, path,
                     "level_kind is an old name for level_desc");
-    if (node_get_string(node, kind) && (text_equals(*kind, "element") ||
-                                        text_equals(*kind, "dense") || text_equals(*kind, "sparse")))
+    if (node_get_string(node, kind) &&
+        (text_equals(*kind, "element") || text_equals(*kind, "dense") ||
+         text_equals(*kind, "sparse")))
         return true;
     return path_report(context, SERCAT_INVALID, level ? level->source : NULL, path,
                        "expected a level whose level_desc is dense, sparse or element");

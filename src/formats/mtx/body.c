@@ -64,8 +64,8 @@ static bool parse_number(enum mtx_field field, struct text word, uint64_t *bits)
         memcpy(bits, &real, sizeof real);
         return true;
     }
-    bool is_negative = field == MTX_INTEGER && word.nbytes > 1 && word.bytes[0] == '-' &&
-                       word.bytes[1] >= '0';
+    bool is_negative =
+        field == MTX_INTEGER && word.nbytes > 1 && word.bytes[0] == '-' && word.bytes[1] >= '0';
     word = text_skip(word, is_negative);
     if (!scan_take_unsigned(&word, bits) || word.nbytes > 0 ||
         (field == MTX_INTEGER && *bits > (uint64_t)INT64_MAX + is_negative))
@@ -78,7 +78,8 @@ static bool parse_number(enum mtx_field field, struct text word, uint64_t *bits)
 /* Some writers list the zeros on the diagonal of a skew matrix. */
 static bool is_in_triangle(const struct mtx_header *header, const struct line_entry *entry)
 {
-    uint64_t sign = header->field == MTX_REAL || header->field == MTX_COMPLEX ? UINT64_C(1) << 63 : 0;
+    uint64_t sign =
+        header->field == MTX_REAL || header->field == MTX_COMPLEX ? UINT64_C(1) << 63 : 0;
 
     if (header->symmetry == SYMMETRY_NONE || header->is_array)
         return true;

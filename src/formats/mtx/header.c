@@ -68,7 +68,11 @@ static bool take_choice(sercat_context *context, struct text *line, const char *
             return true;
     }
     for (size_t i = 0; i < nchoices; i++)
-        buffer_printf(&expected, "%s%s", i == 0 ? "" : i + 1 < nchoices ? ", " : " or ", choices[i]);
+        buffer_printf(&expected, "%s%s",
+                      i == 0             ? ""
+                      : i + 1 < nchoices ? ", "
+                                         : " or ",
+                      choices[i]);
     return mtx_report_expected(context, word, context_take(context, &expected));
 }
 

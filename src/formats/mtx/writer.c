@@ -163,6 +163,19 @@ static char *format_value(char *next, const sercat_node *value)
     return next;
 }
 
+/* Nearly every file is of doubles, which need no node. */
+static char *format_entry(char *next, struct entry *entry, enum sercat_type type)
+{
+    double real;
+
+    if (type != SERCAT_TYPE_FLOAT64 || entry->is_mirror)
+        return format_value(next, entry_value(entry));
+    memcpy(&real, entry->stored, sizeof real);
+    next = number_format_double(next, real, NUMBER_CEREAL_XML);
+    *next++ = ' ';
+    return next;
+}
+
 static void write_slice(sercat_output *output, uint64_t first, uint64_t end, const void *state)
 {
     const struct writer *writer = state;
@@ -177,7 +190,7 @@ static void write_slice(sercat_output *output, uint64_t first, uint64_t end, con
         if (writer->mirrors)
             entry.is_mirror = !is_on_diagonal(&entry);
         if (writer->header.field != MTX_PATTERN)
-            next = format_value(next, entry_value(&entry));
+            next = format_entry(next, &entry, writer->tensor->element->type);
         next[-1] = '\n';
         output->next = next;
     }

@@ -29,8 +29,9 @@ static bool match_fields(sercat_context *context, const sercat_element *stored,
                              "member %zu of %s is declared as \"%s\", but stored as \"%s\"", i + 1,
                              what, name, stored_name);
         else
-            ok &= match_element(context, stored->fields[i].element, declared->fields[i].element,
-                                context_printf(context, "member %s of %s", name, NAME_STRING(path->name)), path);
+            ok &= match_element(
+                context, stored->fields[i].element, declared->fields[i].element,
+                context_printf(context, "member %s of %s", name, NAME_STRING(path->name)), path);
     }
     return ok;
 }
@@ -183,8 +184,8 @@ bool arrays_from_list(sercat_context *context, const sercat_node *list,
         return false;
     for (struct cursor cursor = cursor_start(list); nfaults < max_faults && cursor_next(&cursor);) {
         struct path item_path = path_item(path, &cursor);
-        nfaults +=
-            !store_value(context, cursor.item, item, data + cursor.index * item->nbytes, &item_path);
+        nfaults += !store_value(context, cursor.item, item, data + cursor.index * item->nbytes,
+                                &item_path);
     }
     *vector = array_vector(context, item, data, nitems);
     return nfaults == 0;
