@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Binsparse: the text form, its rules, layouts, and views in containers.
+# bats sets stderr in run, and $order and $value are names in JSON.
+# shellcheck disable=SC2016,SC2154
 
 load helpers
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Matrix Market.
+# bats sets stderr in run.
+# shellcheck disable=SC2154
 
 load helpers
 
