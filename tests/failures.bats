@@ -7,7 +7,7 @@ load bulk
 setup_file() {
     local name
     for name in mishap scarce; do
-        cc -shared -fPIC -o "$BATS_FILE_TMPDIR/$name.so" "$FIXTURES/failures/$name.c" -ldl
+        cc -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/$name.so" "$FIXTURES/failures/$name.c" -ldl
     done
     rising_vector 200000 "$BATS_FILE_TMPDIR/in.bin"
 }

@@ -24,8 +24,10 @@ static struct scratch output_file;
  * The linker sends the program's calls of mmap() here. An input that cannot be mapped is read into
  * a block of its exact size, where the sanitizer sees every step past the end.
  */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
 void *__wrap_mmap(void *start, size_t nbytes, int protection, int flags, int file, off_t offset);
 void *__real_mmap(void *start, size_t nbytes, int protection, int flags, int file, off_t offset);
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 void *__wrap_mmap(void *start, size_t nbytes, int protection, int flags, int file, off_t offset)
 {
