@@ -61,6 +61,19 @@ static const sercat_node *promote(const sercat_node *value, const sercat_node *o
     return &scratch[2];
 }
 
+/* Binsparse calls the members of a custom type v1, v2, ... if they were declared without names. */
+static bool has_default_names(const sercat_node *value)
+{
+    char name[sizeof "v" + NUMBER_MAX_NBYTES] = "v";
+
+    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
+        *number_format_unsigned(name + 1, cursor.index + 1) = '\0';
+        if (!name_is(cursor.label, name))
+            return false;
+    }
+    return true;
+}
+
 /* Whether two values differ. Widens *distance to that of their furthest parts. */
 static bool parts_differ(const struct merge *merge, const sercat_node *old_value,
                          const sercat_node *new_value, struct distance *distance)
@@ -77,7 +90,9 @@ static bool parts_differ(const struct merge *merge, const sercat_node *old_value
             widen_distance(distance, part);
         return differ;
     }
-    pairing_start(&pairing, merge->new_source.context, pairing_choose(old_value, new_value),
+    bool by_name = old_value->kind == SERCAT_RECORD && new_value->kind == SERCAT_RECORD &&
+                   !has_default_names(old_value) && !has_default_names(new_value);
+    pairing_start(&pairing, merge->new_source.context, by_name ? PAIR_BY_NAME : PAIR_BY_POSITION,
                   old_value, new_value);
     while (pairing_next(&pairing))
         differ |= parts_differ(merge, pairing.old_item, pairing.new_item, distance);

@@ -5,6 +5,8 @@
 #include "tree/equal.h"
 #include "tree/pack.h"
 
+#include <assert.h>
+
 struct side {
     sercat_context *context;
     const sercat_node *node;
@@ -118,36 +120,46 @@ static bool make_alike(struct side *sparse, struct side *lists, const struct pat
     return true;
 }
 
-static bool shapes_agree(const struct side *old_side, const struct side *new_side,
-                         const struct finding *shapes)
+/* Whether both sides are arrays of one shape. Reports it if not. */
+static bool check_shapes(struct comparison *comparison, const struct place *place,
+                         const struct side *old_side, const struct side *new_side)
 {
-    if (!old_side->tensor)
-        return lists_have_shape(shapes->old_shape, new_side->tensor);
-    if (!new_side->tensor)
-        return lists_have_shape(shapes->new_shape, old_side->tensor);
-    return shape_equals(shapes->old_shape, shapes->new_shape);
+    struct finding finding = {FINDING_TYPE, .old_value = old_side->node,
+                              .new_value = new_side->node};
+    struct shape old_shape;
+    struct shape new_shape;
+    bool agree = false;
+
+    if (measure(old_side, &old_shape) && measure(new_side, &new_shape)) {
+        if (old_side->tensor && new_side->tensor)
+            agree = shape_equals(&old_shape, &new_shape);
+        else if (old_side->tensor)
+            agree = lists_have_shape(&new_shape, old_side->tensor);
+        else
+            agree = lists_have_shape(&old_shape, new_side->tensor);
+        finding.kind = FINDING_SHAPE;
+        finding.old_shape = &old_shape;
+        finding.new_shape = &new_shape;
+    }
+    if (!agree)
+        place_report(comparison, place, finding);
+    return agree;
 }
 
 static void compare_by_entry(struct comparison *comparison, const struct place *place,
                              struct side old_side, struct side new_side)
 {
     struct finding finding = {.old_value = old_side.node, .new_value = new_side.node};
-    struct shape old_shape;
-    struct shape new_shape;
-    struct finding shapes = finding;
+    bool ok = true;
 
-    if (!measure(&old_side, &old_shape) || !measure(&new_side, &new_shape)) {
-        finding.kind = FINDING_TYPE;
-        place_report(comparison, place, finding);
+    assert(old_side.tensor || new_side.tensor);
+    if (!check_shapes(comparison, place, &old_side, &new_side))
         return;
-    }
-    shapes.kind = FINDING_SHAPE;
-    shapes.old_shape = &old_shape;
-    shapes.new_shape = &new_shape;
-    if (!shapes_agree(&old_side, &new_side, &shapes))
-        place_report(comparison, place, shapes);
-    else if (!old_side.tensor ? !make_alike(&new_side, &old_side, place->path)
-                              : !new_side.tensor && !make_alike(&old_side, &new_side, place->path))
+    if (!old_side.tensor)
+        ok = make_alike(&new_side, &old_side, place->path);
+    else if (!new_side.tensor)
+        ok = make_alike(&old_side, &new_side, place->path);
+    if (!ok)
         comparison_fail(comparison);
     else if (!old_side.tensor)
         compare_as_lists(comparison, place, &old_side, &new_side);

@@ -1,0 +1,380 @@
+#!/usr/bin/env bats
+# sercat diff: comparing by meaning, and the two forms of its report.
+
+# jq programs and $ref are in single quotes on purpose.
+# shellcheck disable=SC2016
+
+load helpers
+
+# equal ARGUMENT...: diff finds nothing, and says nothing.
+equal() {
+    succeeds sercat diff "$@" && assert_output ""
+}
+
+# pair OLD NEW: writes a.json and b.json.
+pair() {
+    printf '%s' "$1" >a.json
+    printf '%s' "$2" >b.json
+}
+
+# finds FILTER ARGUMENT...: diff finds something; $output is its JSON report through jq.
+finds() {
+    exits 1 sercat diff --json "${@:2}" && assert_equal "$stderr" "" || return
+    output=$(jq -c "$1" <<<"$output")
+}
+
+# mtx FILE KIND LINE...
+mtx() {
+    printf '%s\n' "%%MatrixMarket matrix $2" "${@:3}" >"$1"
+}
+
+# shared ID [DATA]: a shared pointer as cereal stores it.
+shared() {
+    if (($# == 2)); then
+        printf '{"ptr_wrapper": {"id": %s, "data": %s}}' $((0x80000000 + $1)) "$2"
+    else
+        printf '{"ptr_wrapper": {"id": %s}}' "$1"
+    fi
+}
+
+@test "the report has a line for each finding, and a count" {
+    exits 1 sercat diff "$FIXTURES"/cereal/checkpoint{.bin,-next.json} \
+        --types "$FIXTURES/cereal/checkpoint.layout.json"
+    assert_output <<'END'
+~ .epoch: 3 -> 4
+~ .model.layers[0].weight.data: 2 of 24 differ, most by 0.25 at [17], relatively by 0.29 at [17]
+    [5]: -0.1684037446975708 -> -0.1684027463197708
+    [17]: -0.6124629974365234 -> -0.8624629974365234
+~ .optimizer.step: 1500 -> 2000
+~ .history[0].value (key "loss"): shape [3] -> [4]
+  + [3]: 0.16666666666666666
+~ .history[1].value (key "val/loss"): shape [3] -> [4]
+  + [3]: 0.18181818181818182
+~ .best_loss.nullopt: true -> false
++ .best_loss.data: 0.18181818181818182
+7 differences: 4 changed, 1 added, 2 in shape
+END
+}
+
+@test "--json has every kind of finding" {
+    pair '{"c": 1, "r": [true, "x"], "s": [[1, 2]], "t": 1, "v": [1, 2, 4]}' \
+        '{"c": 2, "s": [[1], [2]], "t": "1", "v": [1, 1], "a": null}'
+    finds . a.json b.json
+    assert_output <<'END'
+{"path":".c","kind":"changed","old":1,"new":2}
+{"path":".r","kind":"removed","old":[true,"x"]}
+{"path":".s","kind":"shape","old_shape":[1,2],"new_shape":[2,1]}
+{"path":".t","kind":"type","old":1,"new":"1"}
+{"path":".v","kind":"shape","old_shape":[3],"new_shape":[2],"dropped":[4],"count":1,"max_abs":1,"max_abs_at":[1],"max_rel":1,"max_rel_at":[1],"differences":[{"at":[1],"old":2,"new":1}]}
+{"path":".a","kind":"added","new":null}
+END
+}
+
+@test "one object is equal to itself in every format" {
+    for name in vectors matrices scalars empty nonfinite chars extremes; do
+        equal "$FIXTURES/shogun/$name".{bin,json}
+        equal --strict "$FIXTURES/shogun/$name".{xml,bin}
+    done
+    for name in containers empties strings pointers polymorphic naming lookalikes bits; do
+        equal "$FIXTURES/cereal/$name".{json,xml}
+        equal "$FIXTURES/cereal/$name".{typed.xml,json}
+    done
+    equal "$FIXTURES"/cereal/empties.{nosize.xml,json}
+    equal "$FIXTURES"/cereal/scalars.{xml,typed.xml}
+}
+
+@test "an archive equals its own plain view" {
+    for file in shogun/nonfinite.bin shogun/matrices.xml cereal/pointers.json spn/model9.spn; do
+        sercat cat "$FIXTURES/$file" >plain.json
+        equal - "$FIXTURES/$file" <plain.json
+    done
+}
+
+@test "a side without names goes by position, and the other gives the path" {
+    sed 's/"value5": 4/"value5": 9/' "$FIXTURES/shogun/readme.json" >changed.json
+    finds '[.path, .count]' changed.json "$FIXTURES/shogun/readme.bin"
+    assert_output '[".CerealObject.test_vector",1]'
+    finds '[.path, .count]' "$FIXTURES/shogun/readme.bin" changed.json
+    assert_output '[".CerealObject.test_vector",1]'
+}
+
+@test "numbers compare by value, and exactly" {
+    pair '[1, -0.0, NaN, 1e400, 18446744073709551615, 0.12345678901234567890123]' \
+        '[1.0, 0, NaN, 10e399, 18446744073709551615.0, 1.2345678901234567890123e-1]'
+    equal a.json b.json
+    pair '[9007199254740993, 1e400, 0.1234567890123456789012345678, 100000000000000000000001]' \
+        '[9007199254740992.0, 2e400, 0.1234567890123456789012345679, 1e23]'
+    finds .count a.json b.json
+    assert_output 4
+}
+
+@test "tolerances hold for tiny numbers, and never for NaN, infinities or booleans" {
+    pair '{"x": 6e-21}' '{"x": 9e-21}'
+    exits 1 sercat diff a.json b.json --rtol 0.33
+    equal a.json b.json --rtol 0.34
+    exits 1 sercat diff b.json a.json --rtol 0.34
+    equal a.json b.json --atol 2e-21 --rtol 0.2
+    pair '[NaN, 1, Infinity, true, 5]' '[1, Infinity, -Infinity, false, 6]'
+    finds '[.count, .max_abs, .max_abs_at]' a.json b.json --atol 1e300 --rtol 1
+    assert_output '[4,"NaN",[0]]'
+}
+
+@test "an array lists its first differences, and all of them with --all" {
+    pair "$(jq -nc '[range(40)]')" "$(jq -nc '[range(40) | if . < 33 then . else . + 1 end]')"
+    exits 1 sercat diff a.json b.json
+    assert_equal "${lines[5]}" "    [37]: 37 -> 38"
+    assert_equal "${lines[6]}" "    and 2 more (--all lists them)"
+    finds '[.differences[].at[0]]' a.json b.json --all
+    assert_output '[33,34,35,36,37,38,39]'
+}
+
+@test "large arrays of any type and order agree with NumPy, whatever the number of threads" {
+    "$PYTHON" - >expected <<'PYTHON'
+import json, numpy
+random = numpy.random.default_rng(1)
+old = random.integers(1, 1000, (1100, 1001)).astype("f8")
+new = old + (random.random(old.shape) < 1e-4) * random.integers(1, 9, old.shape)
+for name, array in ("old", old), ("new", new):
+    numpy.save(f"{name}-c", array)
+    numpy.save(f"{name}-f", numpy.asfortranarray(array))
+    numpy.save(f"{name}-narrow", numpy.asfortranarray(array.astype("f4")))
+    numpy.save(f"{name}-integer", array.astype("i2"))
+gap = abs(old - new) * (abs(old - new) > 0.01 * new)
+at = numpy.argwhere(gap).tolist()
+print(json.dumps([len(at), int(gap.max()), numpy.argwhere(gap == gap.max())[0].tolist(), at[:5]],
+                 separators=(",", ":")))
+PYTHON
+    for forms in c,c f,f c,f f,integer narrow,f; do
+        for threads in 1 2; do
+            finds '[.count, .max_abs, .max_abs_at, [.differences[].at]]' --rtol 0.01 \
+                --threads $threads "old-${forms%,*}.npy" "new-${forms#*,}.npy"
+            assert_output <expected
+        done
+    done
+    equal old-narrow.npy old-integer.npy
+    finds '[.kind, .old_type, .new_type]' --strict old-narrow.npy old-f.npy
+    assert_output '["type","float32","float64"]'
+}
+
+@test "packed 64-bit integers and complex numbers are exact too" {
+    "$PYTHON" - <<'PYTHON'
+import numpy
+big = numpy.full(600, 2**63, "u8")
+waves = numpy.asfortranarray(numpy.ones((30, 20), "c16"))
+numpy.save("big-a", big)
+numpy.save("waves-a", waves)
+big[599] += numpy.uint64(1)
+waves[2, 19] += 0.5j
+numpy.save("big-b", big)
+numpy.save("waves-b", waves)
+PYTHON
+    finds '[.count, .max_abs, .max_abs_at]' big-a.npy big-b.npy
+    assert_output '[1,1,[599]]'
+    finds '[.count, .max_abs, .max_abs_at]' waves-a.npy waves-b.npy
+    assert_output '[1,0.5,[2,19,1]]'
+}
+
+@test "a list of records that grew shows the new ones" {
+    pair '[{"n": 1}]' '[{"n": 1}, {"n": 2}]'
+    exits 1 sercat diff a.json b.json
+    assert_output $'+ .[1]: {"n": 2}\n1 difference: 1 added'
+}
+
+@test "long strings are shown where they differ" {
+    pair "[\"$(printf '%0100d' 0)old\"]" "[\"$(printf '%0100d' 0)new\"]"
+    exits 1 sercat diff a.json b.json
+    assert_contains "$output" '0old" -> ..."0' '0new"'
+}
+
+@test "maps go by key, also where keys repeat" {
+    pair '[{"key": 1, "value": "a"}, {"key": [2], "value": "b"}, {"key": 1, "value": "c"}, {"key": 3, "value": 0}]' \
+        '[{"key": [2], "value": "B"}, {"key": 4, "value": 0}, {"key": 1.0, "value": "a"}, {"key": 1, "value": "c"}]'
+    finds '[.path, .kind, .key]' a.json b.json
+    assert_output <<'END'
+[".[0].value","changed",[2]]
+[".[3]","removed",3]
+[".[1]","added",4]
+END
+}
+
+@test "wide records and maps in another order are equal" {
+    jq -nc '[range(50000) | {key: "k\(.)", value: .}] | {map: ., record: from_entries}' >a.json
+    jq -c '{record: (.map | reverse | from_entries), map: (.map | reverse)}' a.json >b.json
+    equal a.json b.json
+}
+
+@test "a shared object may be met first under another key" {
+    entries() {
+        printf '{"m": [{"key": "%s", "value": %s}, {"key": "%s", "value": %s}]}' "$@"
+    }
+    entries x "$(shared 1 "{\"w\": 1, \"self\": $(shared 1)}")" y "$(shared 1)" >a.json
+    entries y "$(shared 1 "{\"w\": 1, \"self\": $(shared 1)}")" x "$(shared 1)" >b.json
+    equal a.json b.json
+    sed -i 's/"w": 1/"w": 2/' b.json
+    finds '[.path, .old, .new]' a.json b.json
+    assert_output '[".m[1].value.w",1,2]'
+
+    entries x "$(shared 1 '{"w": 1}')" y "$(shared 1)" >tied.json
+    entries y "$(shared 1 '{"w": 1}')" x "$(shared 2 '{"w": 1}')" >untied.json
+    finds .old tied.json untied.json
+    assert_output '{"$ref":".m[0].value"}'
+}
+
+@test "untyped XML equals the string or number it could be, and JSON's strings are no numbers" {
+    echo '<cereal><a>7</a><b>7</b><c>true</c><d/><e></e><f>1.50</f></cereal>' >a.xml
+    echo '{"a": 7, "b": "7", "c": "true", "d": "", "e": [], "f": "1.50"}' >b.json
+    equal a.xml b.json
+    echo '{"a": 8, "b": "07", "c": true, "d": {}, "e": [1], "f": "1.5"}' >b.json
+    finds '[.path, .kind]' a.xml b.json
+    assert_output $'[".a","changed"]\n[".b","changed"]\n[".e","shape"]\n[".f","changed"]'
+}
+
+@test "--ignore takes members, items, [] and indices from the end" {
+    pair '{"t": 1, "l": [{"a": 1, "b": 1}, {"a": 1, "b": 1}], "v": [1, 1, 1], "gone": 1}' \
+        '{"t": 2, "l": [{"a": 2, "b": 1}, {"a": 2, "b": 2}], "v": [2, 2, 2]}'
+    finds '[.path, .count]' a.json b.json --ignore .t --ignore '.l[].a' --ignore '.v[0]' \
+        --ignore '.v[-1]' --ignore .gone
+    assert_output $'[".l[1].b",null]\n[".v",1]'
+    finds .path a.json b.json --path .l --ignore '.l[].a'
+    assert_output '".l[1].b"'
+    equal a.json b.json --ignore .
+    refuses "is not a path" sercat diff a.json b.json --ignore '.l['
+}
+
+@test "--strict counts types and bookkeeping" {
+    sed 's/"refcount number": 3/"refcount number": 1/' "$FIXTURES/shogun/readme.json" >recounted.json
+    equal "$FIXTURES/shogun/readme.bin" recounted.json
+    exits 1 sercat diff --strict "$FIXTURES/shogun/readme.bin" recounted.json
+    assert_equal "${lines[0]}" "~ .CerealObject.test_vector: reference count 3 -> 1"
+    equal --strict "$FIXTURES/shogun/readme.bin" recounted.json --ignore .CerealObject.test_vector
+
+    pair '{"o": {"cereal_class_version": 1, "x": 1}, "p": 0}' \
+        '{"o": {"cereal_class_version": 2, "x": 1.0}, "p": 0}'
+    equal a.json b.json
+    finds '[.path, .kind, .bookkeeping]' --strict a.json b.json
+    assert_output $'[".o.x","type",null]\n[".o","changed","class version"]'
+    equal --strict a.json b.json --path .p
+}
+
+@test "tensors go by entry, whatever their layout" {
+    mtx lower.mtx 'coordinate real symmetric' '2 2 1' '2 1 5'
+    mtx both.mtx 'coordinate integer general' '2 2 3' '1 2 5' '2 1 5' '2 2 0'
+    mtx dense.mtx 'array real general' '2 2' 0 5 5 0
+    mtx one.mtx 'coordinate real general' '2 2 1' '2 1 5'
+    mtx wide.mtx 'coordinate real general' '2 3 1' '2 1 5'
+    echo '[[0, 5], [5, 0]]' >lists.json
+    sercat convert both.mtx columns.json --layout CSC
+    for other in both.mtx dense.mtx lists.json columns.json; do
+        equal lower.mtx $other
+        equal $other dense.mtx
+        finds '[.count, .max_abs, .max_abs_at]' $other one.mtx
+        assert_output '[1,5,[0,1]]'
+    done
+    finds '[.kind, .old_shape, .new_shape]' one.mtx wide.mtx
+    assert_output '["shape",[2,2],[2,3]]'
+    finds 'select(.path == ".binsparse.format") | [.kind, .new]' --strict both.mtx columns.json
+    assert_output '["type","CSC"]'
+}
+
+@test "mirror images of complex entries are compared and shown" {
+    mtx a.mtx 'coordinate complex hermitian' '3 3 2' '2 1 1 2' '3 1 3 4'
+    mtx b.mtx 'coordinate complex symmetric' '3 3 2' '2 1 1 2' '3 1 3 4'
+    finds '.differences[]' a.mtx b.mtx
+    assert_output <<'END'
+{"at":[0,1],"old":[1,-2],"new":[1,2]}
+{"at":[0,2],"old":[3,-4],"new":[3,4]}
+END
+}
+
+@test "custom values go by member, or by position if those have no names" {
+    local records=$FIXTURES/binsparse/records.json
+    sed 's/"double", *"int16"/["x", "double"], ["n", "int16"]/; s/"v1"/"x"/g; s/"v2"/"n"/g' \
+        <(jq -c . "$records") >named.json
+    equal "$records" named.json
+    sed -i 's/"n":8/"n":11/' named.json
+    finds '[.count, .max_abs, .max_abs_at]' "$records" named.json
+    assert_output '[1,3,[7]]'
+}
+
+@test "a huge shape costs what its entries cost, even where the fills differ" {
+    mtx a.mtx 'coordinate real general' '1000000 1000000 2' '1 1 1' '1000000 1000000 2'
+    sercat cat a.mtx | jq '.binsparse.fill = true | .binsparse.data_types.fill_value = "float64"
+        | .arrays.fill_value = [0.5]' >filled.json
+    finds '[.count, .max_abs, .differences[0]]' a.mtx filled.json
+    assert_output '[999999999998,0.5,{"at":[0,1],"old":0,"new":0.5}]'
+}
+
+@test "a tensor's user attribute is a member like any other" {
+    mtx a.mtx 'coordinate real general' '1 1 1' '1 1 1'
+    mtx b.mtx 'coordinate real general' '%note' '1 1 1' '1 1 1'
+    finds '[.path, .kind]' a.mtx b.mtx
+    assert_output '[".comment","added"]'
+    equal a.mtx b.mtx --ignore .comment
+}
+
+@test "a checkpoint equals its copy in HDF5" {
+    needs_plugin hdf5
+    for name in matrices empty; do
+        sercat convert "$FIXTURES/shogun/$name.json" $name.h5
+        equal $name.h5 "$FIXTURES/shogun/$name.bin"
+    done
+}
+
+@test "an SPN's findings name their node" {
+    finds .node "$FIXTURES"/spn/model{1,2}.spn
+    assert_output $'"Sum_2_Weights"\n"Sum_Weights"\n"SumsLayer_Weights"'
+}
+
+@test "a pattern alone compares its last two snapshots" {
+    echo '{"n": 2}' >'{x}2.json'
+    refuses "only one snapshot" sercat diff '{x}{}.json'
+    echo '{"n": 9}' >'{x}9.json'
+    echo '{"n": 10}' >'{x}10.json'
+    finds '[.old, .new]' '{x}{}.json'
+    assert_output '[9,10]'
+    finds '[.old, .new]' '{x}{-1}.json'
+    assert_output '[2,9]'
+    refuses "give two archives" sercat diff '{x}2.json'
+}
+
+@test "-q prints nothing, colour comes on request, and trouble has status 2" {
+    pair '{"a\u001b": 1}' '{"a\u001b": 2}'
+    exits 1 sercat diff -q a.json b.json
+    assert_output ""
+    exits 1 sercat diff a.json b.json
+    [[ $output != *$'\e'* ]]
+    exits 1 sercat diff --color always a.json b.json
+    assert_contains "$output" $'\e[31m1' $'\e[32m2'
+    refuses absent.json sercat diff a.json absent.json
+    refuses "standard input" sercat diff - -
+    refuses 'no member "b"' sercat diff a.json b.json --path .b
+}
+
+@test "the deepest nesting is compared" {
+    nest() {
+        "$PYTHON" -S -c "print('{\"a\":' * 9999 + '[$1]' + '}' * 9999)"
+    }
+    pair "$(nest 1)" "$(nest 2)"
+    equal --strict a.json a.json
+    finds '[(.path | length), .count]' a.json b.json
+    assert_output '[19998,1]'
+}
+
+@test "git shows what changed in a binary checkpoint" {
+    command -v git || skip "git is not installed"
+    export HOME=$PWD GIT_CONFIG_NOSYSTEM=1
+    unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE XDG_CONFIG_HOME
+    git init -q .
+    echo '*.bin diff=sercat' >.gitattributes
+    cat "$FIXTURES/shogun/readme.bin" >model.bin
+    git add model.bin
+    sed 's/"value5": 4/"value5": 9/' "$FIXTURES/shogun/readme.json" | sercat convert - model.bin
+
+    git config diff.sercat.textconv 'sercat cat'
+    succeeds git diff
+    assert_equal "$(grep '^[-+] ' <<<"$output" | tr -d ' ')" $'-4.0\n+9.0'
+
+    git config diff.sercat.command 'f() { echo "$1"; sercat diff "$2" "$5"; [ $? -le 1 ]; }; f'
+    succeeds git diff
+    assert_contains "$output" model.bin "[4]: 4.0 -> 9.0"
+}

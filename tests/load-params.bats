@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# sercat load-params: the structure and names of one archive with the values of another.
+
+load helpers
+
+# mtx FILE KIND LINE...
+mtx() {
+    printf '%s\n' "%%MatrixMarket matrix $2" "${@:3}" >"$1"
+}
+
+# loads TARGET SOURCE: of two JSON texts. $output is the stored result, on one line.
+loads() {
+    printf '%s' "$1" >target.json
+    printf '%s' "$2" >source.json
+    succeeds sercat load-params target.json source.json - && output=$(tr -d ' \n' <<<"$output")
+}
+
+# mismatch PART TARGET SOURCE: of two JSON texts.
+mismatch() {
+    printf '%s' "$2" >target.json
+    printf '%s' "$3" >source.json
+    refuses "$1" sercat load-params target.json source.json out.json && [[ ! -e out.json ]]
+}
+
+@test "an SPN is paired by its links, never by name" {
+    succeeds sercat load-params "$FIXTURES"/spn/{renamed.spn,'model{}'} out
+    cmp out.spn "$FIXTURES/spn/renamed+model10.expect.spn"
+}
+
+@test "the order of an SPN's nodes does not matter, and the target keeps its indentation" {
+    "$PYTHON" -S -c 'import json, sys
+graph = json.load(sys.stdin)
+json.dump(graph, open("expected.spn", "w"), indent=2)
+graph["nodes"].reverse()
+json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
+    succeeds sercat load-params "$FIXTURES/spn/no-values.spn" reversed.spn 'out{}'
+    assert_output out1.spn
+    cmp out1.spn expected.spn
+}
+
+@test "another graph is refused with both nodes and the member" {
+    local target=$FIXTURES/spn/renamed.spn
+    edited() {
+        sed "$1" "$FIXTURES/spn/model10.spn" >source.spn
+        refuses "$2" sercat load-params "$target" source.spn out
+    }
+    refuses 'in values: "pair_1"' sercat load-params "$target" "$FIXTURES/spn/other-structure.spn" out
+    assert_contains "$stderr" '"Product_1"'
+    edited 's/"log": true/"log": false/' 'in log: "right_Weights" has true'
+    edited 's/true, true, true, false/true, true, false, false/' 'in mask[2]'
+    edited 's/\["IndicatorLeaf", \[3\]\]/["IndicatorLeaf", [2]]/' 'in values indices[0]'
+    edited 's/"latent_indicators"/"unused"/' 'in latent_indicators: "top" has 1 link'
+    edited 's/"node_type": "SumsLayer"/"node_type": "ParallelSums"/' 'in node_type'
+    edited 's/"name": "Product_2"/"name": "Product_1"/' 'is repeated'
+    refuses "is no SPN" sercat load-params "$target" "$FIXTURES/shogun/readme.json" out
+    [[ ! -e out.spn ]]
+}
+
+@test "a null never erases a value, and a NaN comes with a warning" {
+    refuses '"Sum_2_Weights" is null' sercat load-params "$FIXTURES"/spn/{renamed,no-values}.spn out
+    [[ ! -e out.spn ]]
+    exits 0 sercat load-params "$FIXTURES"/spn/{model1,model9}.spn out
+    assert_contains "$stderr" warning NaN
+    cmp out.spn "$FIXTURES/spn/model9.spn"
+    succeeds sercat load-params "$FIXTURES"/spn/{model9,model1}.spn out
+}
+
+@test "a Shogun target keeps its names and reference counts" {
+    sed 's/test_vector/w/; s/"refcount number": 3/"refcount number": 8/' \
+        "$FIXTURES/shogun/readme.json" | sercat convert - expected.json
+    sed 's/"value5": 4.0/"value5": 99.0/' expected.json >target.json
+    exits 1 sercat diff -q target.json expected.json
+    for source in readme.bin readme.xml readme.plain.json; do
+        succeeds sercat load-params target.json "$FIXTURES/shogun/$source" out.json
+        cmp out.json expected.json
+    done
+}
+
+@test "every Shogun type and shape moves" {
+    for name in scalars vectors matrices empty nonfinite; do
+        succeeds sercat load-params "$FIXTURES/shogun/$name".{xml,bin} out.bin
+        succeeds sercat diff --strict out.bin "$FIXTURES/shogun/$name.bin"
+    done
+}
+
+@test "values take the target's type, or are refused" {
+    echo '{"M": {"w": {"value0": 1, "value1": 11, "value2": 0}}}' >narrow.json
+    echo '{"N": {"x": {"value0": 1, "value1": 12, "value2": 0.123456789012}}}' >wide.json
+    refuses "float32 cannot hold 0.123456789012 exactly" sercat load-params narrow.json wide.json out.json
+    assert_contains "$stderr" "(at .M.w)"
+    exits 0 sercat load-params --lossy narrow.json wide.json out.json
+    succeeds sercat cat -c out.json
+    assert_output '{"M":{"w":0.12345679104328156}}'
+}
+
+@test "a vector of another length is refused by path" {
+    echo '{"N": {"x": [1, 2]}}' >short.json
+    refuses "(at .CerealObject.test_vector)" \
+        sercat load-params "$FIXTURES/shogun/readme.json" short.json out.json
+    [[ ! -e out.json ]]
+}
+
+@test "cereal archives go by position, and keep their class versions" {
+    loads '{"a": {"cereal_class_version": 3, "x": 0.0, "s": "old"}, "n": [0, 0]}' \
+        '{"b": {"y": 2, "t": "new"}, "m": {"cereal_class_version": 1, "value0": 1, "value1": 2}}'
+    assert_output '{"a":{"cereal_class_version":3,"x":2.0,"s":"new"},"n":[1,2]}'
+}
+
+@test "cereal samples take their own values from another format unchanged" {
+    for name in pointers polymorphic containers classes wrappers bits empties naming checkpoint; do
+        sample=$FIXTURES/cereal/$name
+        succeeds sercat load-params "$sample".{bin,json} out.bin --types "$sample.layout.json"
+        cmp out.bin "$sample.bin"
+        succeeds sercat load-params "$sample".{json,xml} out.json
+        sercat convert "$sample.json" - | jq . | cmp - <(jq . out.json)
+    done
+}
+
+@test "whatever gives a cereal archive its structure must match" {
+    mismatch "[2 items], but source.json has [1 item] (at .v)" '{"v": [1, 2]}' '{"v": [1]}'
+    mismatch "{1 member}, but source.json has {2 members}" '{"a": 1}' '{"a": 1, "b": 2}'
+    mismatch "has null (at .a)" '{"a": 1}' '{"a": null}'
+    mismatch 'has "1" (at .a)' '{"a": 1}' '{"a": "1"}'
+    mismatch '"index": 1 (at .v)' '{"v": {"index": 0, "data": 1}}' '{"v": {"index": 1, "data": 1}}'
+    mismatch '"valid": 0 (at .p)' '{"p": {"ptr_wrapper": {"valid": 1, "data": 1}}}' \
+        '{"p": {"ptr_wrapper": {"valid": 0}}}'
+}
+
+@test "--path chooses a part of the source" {
+    echo '{"w": [0, 0]}' >target.json
+    echo '{"old": {"w": [1, 2]}, "best": {"w": [3, 4]}}' >source.json
+    succeeds sercat load-params target.json source.json out.json --path .best
+    assert_equal "$(jq -c . out.json)" '{"w":[3,4]}'
+}
+
+@test "a tensor keeps its layout, types and attributes" {
+    mtx first.mtx 'coordinate real general' '%mine' '2 2 2' '1 2 0.5' '2 1 0.5'
+    mtx source.mtx 'coordinate integer general' '%theirs' '2 2 2' '1 2 7' '2 1 8'
+    sercat convert first.mtx target.json --layout CSC
+    succeeds sercat load-params target.json source.mtx out.json
+    assert_equal "$(jq -c '[.binsparse.format, .binsparse.data_types.values, .arrays.values]' out.json)" \
+        '["CSC","float64",[8,7]]'
+    assert_contains "$(jq .comment out.json)" mine
+
+    mtx moved.mtx 'coordinate real general' '2 2 2' '1 1 7' '2 1 8'
+    refuses "other positions" sercat load-params target.json moved.mtx bad.json
+    mtx larger.mtx 'coordinate real general' '3 2 2' '1 2 7' '2 1 8'
+    refuses "shape [3, 2]" sercat load-params target.json larger.mtx bad.json
+}
+
+@test "a checkpoint's values move to and from HDF5" {
+    needs_plugin hdf5
+    echo '{"w": [[0.0, 0.0], [0.0, 0.0]], "b": 0.0}' >zero.json
+    echo '{"x": [[1.0, 2.0], [3.0, 4.0]], "y": 5.0}' >trained.json
+    echo '{"w": [[1.0, 2.0], [3.0, 4.0]], "b": 5.0}' >expected.json
+    sercat convert zero.json zero.h5
+    succeeds sercat load-params zero.h5 trained.json out.h5
+    succeeds sercat diff out.h5 expected.json
+    succeeds sercat load-params zero.json out.h5 out.json
+    succeeds sercat diff --strict out.json expected.json
+}
