@@ -5,6 +5,7 @@
 #ifndef SERCAT_TYPES_DECLARATION_H
 #define SERCAT_TYPES_DECLARATION_H
 
+#include "base/table.h"
 #include "tree/path.h"
 
 /* Levels of brackets in one type expression. */
@@ -26,12 +27,20 @@ enum type_kind {
     TYPE_WEAK_POINTER
 };
 
+enum measure_state {
+    MEASURE_PENDING,
+    MEASURE_BEGUN,
+    MEASURE_DONE
+};
+
 struct member {
     name_id name;  /* NAME_NONE if it has none */
-    name_id label; /* its name; or else valueN, not counting repeats, or Binsparse's vN */
+    name_id label; /* its name; or else valueN, counting a repeat as one, or Binsparse's vN */
     struct type *type;
     const char *source; /* where it is declared */
     bool is_factor;     /* a later repeat counts by it */
+    bool has_namesake;  /* another member has its label */
+    size_t occurrence;  /* how many of those come before it */
     size_t c_offset;    /* if the record has a C layout */
 };
 
@@ -61,10 +70,15 @@ struct type {
     size_t index;     /* in custom_types */
     struct derived *derived;
     size_t nderived;
+    struct table *derived_by_name; /* from a name_id to its position plus one */
     const char *source;
 
     /* What the checker works out. */
-    bool has_factors;             /* some members are factors */
+    enum measure_state state;
+    size_t depth;     /* levels of values held by value */
+    bool has_factors; /* some members are factors */
+    bool has_repeats;
+    bool is_positional;           /* no member has a name, so the view shows a list */
     uint64_t min_nbytes;          /* the least that a binary holds for one value; saturates */
     const sercat_element *packed; /* a value as a binary holds it, if it can be an array's item */
     size_t c_nbytes;              /* under C's rules; 0 unless the size is fixed and not zero */
@@ -72,15 +86,18 @@ struct type {
     const sercat_element *c_element; /* under Binsparse's rules only: see layout_element() */
 };
 
+static inline bool type_is_pointer(const struct type *type)
+{
+    return type->kind >= TYPE_UNIQUE_POINTER;
+}
+
 struct declaration {
     struct type *root;         /* a record; NULL if there are only custom types */
     struct type *custom_types; /* in the order of the document */
     size_t ncustom_types;
     const struct type **dependency_order; /* the same, each after those that it holds by value */
+    struct table *by_name;                /* from a name_id to its index plus one */
     bool is_binsparse;
-
-    /* Private. */
-    const struct type **by_name;
 };
 
 /* Whether a JSON document is meant as a declaration. */
@@ -109,6 +126,12 @@ const struct type *declaration_parse_type(sercat_context *context,
                                           const struct declaration *declaration,
                                           struct text expression, const void *position,
                                           const struct path *path);
+
+/* Fails if a declaration has only custom types, and so describes no archive. */
+bool declaration_has_root(sercat_context *context, const struct declaration *declaration);
+
+/* Whether two types of one declaration are the same, however they are spelled. */
+bool declaration_same_type(const struct type *left, const struct type *right);
 
 /* Whether a custom type may have this name: a word that no built-in type has. */
 bool declaration_name_is_free(struct text name);

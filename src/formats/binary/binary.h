@@ -2,10 +2,13 @@
 #ifndef SERCAT_FORMATS_BINARY_BINARY_H
 #define SERCAT_FORMATS_BINARY_BINARY_H
 
-#include "sercat/plugin.h"
+#include "base/context.h"
 
 /* Factories of a sercat_encoding. */
 const void *binary_encoding(void);
 const void *binary_portable_encoding(void);
+
+/* Whether a reader's error says that the input would fit, had it not been written in text mode. */
+bool binary_blames_text_mode(const struct problem *error);
 
 #endif
