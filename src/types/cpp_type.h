@@ -1,0 +1,39 @@
+/* The names that g++ and clang give to C++ types, taken apart one level at a time. */
+#ifndef SERCAT_TYPES_CPP_TYPE_H
+#define SERCAT_TYPES_CPP_TYPE_H
+
+#include "base/text.h"
+
+enum cpp_kind {
+    CPP_CLASS, /* or an enum, or anything else that is not known by its name */
+    CPP_SCALAR,
+    CPP_STRING,
+    CPP_BYTES,
+    CPP_BITSET,
+    CPP_LIST,
+    CPP_MAP,
+    CPP_ARRAY,
+    CPP_PAIR,
+    CPP_TUPLE,
+    CPP_COMPLEX,
+    CPP_OPTIONAL,
+    CPP_VARIANT,
+    CPP_POINTER
+};
+
+struct cpp_type {
+    enum cpp_kind kind;
+    enum sercat_type scalar;
+    const char *keyword;   /* of a list or a pointer, as declarations spell it */
+    uint64_t count;        /* of an array's items or a bitset's bits */
+    struct text name;      /* without const, a reference or cereal's base_class<> around it */
+    struct text arguments; /* of a template; the item of a C array of one dimension */
+};
+
+/* The result borrows the name. */
+struct cpp_type cpp_type_parse(struct text name);
+
+/* Removes the first of some template arguments and returns it. Empty after the last. */
+struct text cpp_type_take_argument(struct text *arguments);
+
+#endif
