@@ -323,6 +323,7 @@ void emit_declaration(struct model *model, struct inference *inference)
             buffer_printf(&doubts->places, " and %zu more", doubts->nplaces - MAX_LISTED_DOUBTS);
         inference->doubts[i] = doubts->nplaces ? context_take(model->context, &doubts->places) : NULL;
     }
+    table_free(&emitter.taken);
     free(emitter.classes);
     buffer_free(&emitter.text);
 }

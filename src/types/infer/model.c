@@ -7,6 +7,10 @@
 
 void model_free(struct model *model)
 {
+    map_free(&model->objects);
+    map_free(&model->registered);
+    map_free(&model->bases);
+    table_free(&model->known);
     free(model->events);
     arena_free(&model->arena);
 }
@@ -39,16 +43,13 @@ void model_extend(struct model *model, struct shape *shape, enum shape_kind kind
 
 void model_link(struct model *model, struct shape *left, struct shape *right)
 {
-    if (left == right)
-        return;
-    uint64_t key = table_mix((uintptr_t)left, (uintptr_t)right);
-    void **known = table_place(&model->known, &model->arena, key);
-    if (*known)
+    uint64_t key = table_mix(table_mix(0, (uintptr_t)left), (uintptr_t)right);
+
+    if (left == right || table_put(&model->known, key, 1))
         return;
     struct link *link = arena_allocate(&model->arena, sizeof *link);
     *link = (struct link){left, right, model->links};
     model->links = link;
-    *known = link;
 }
 
 void model_expect(struct model *model, struct shape *shape, const sercat_node *value,

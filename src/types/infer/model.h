@@ -8,7 +8,7 @@
 
 #include "tree/path.h"
 #include "types/infer/storage.h"
-#include "types/infer/table.h"
+#include "types/infer/map.h"
 
 enum shape_kind {
     SHAPE_UNKNOWN,
@@ -112,9 +112,9 @@ struct model {
     uint64_t nrecords_seen;
     struct link *links;
 
-    struct table objects;    /* by pointer id: struct shape */
-    struct table registered; /* by polymorphic id: struct subclass */
-    struct table bases;      /* by polymorphic id: the first struct shape that it derived from */
+    struct map objects;    /* by pointer id: struct shape */
+    struct map registered; /* by polymorphic id: struct subclass */
+    struct map bases;      /* by polymorphic id: the first struct shape that it derived from */
     struct table known;      /* pairs of shapes that are already linked */
     struct shape *fixed[SERCAT_TYPE_TUPLE + 2];
 

@@ -99,16 +99,6 @@ static void propose(struct buffer *name, const struct shape *shape, const struct
         name_by_site(name, site);
 }
 
-/* How many classes have asked for a name so far. */
-static size_t *count_uses(struct model *model, struct table *taken, const struct buffer *name)
-{
-    void **nuses = table_place(taken, &model->arena, name_of(buffer_string(name)));
-
-    if (!*nuses)
-        *nuses = arena_allocate(&model->arena, sizeof(size_t));
-    return *nuses;
-}
-
 const char *naming_choose(struct model *model, struct table *taken, const struct shape *shape,
                           const struct site *site)
 {
@@ -116,16 +106,18 @@ const char *naming_choose(struct model *model, struct table *taken, const struct
     struct buffer name = {0};
 
     propose(&stem, shape, site, !model->has_type_names);
-    if (*count_uses(model, taken, &stem) > 0)
+    if (table_get(taken, name_of(stem.bytes)))
         propose(&stem, shape, site, true);
-    const char *prefix = declaration_name_is_free(text_of(buffer_string(&stem))) ? "" : "Type";
-    size_t *nuses = count_uses(model, taken, &stem);
-    buffer_printf(&name, "%s%s", prefix, buffer_string(&stem));
-    while (*count_uses(model, taken, &name) > 0) {
+    const char *prefix = declaration_name_is_free(text_of(stem.bytes)) ? "" : "Type";
+    buffer_printf(&name, "%s%s", prefix, stem.bytes);
+    name_id first = name_of(name.bytes);
+    size_t number = table_get(taken, first);
+    while (table_get(taken, name_of(name.bytes))) {
         buffer_clear(&name);
-        buffer_printf(&name, "%s%s%zu", prefix, buffer_string(&stem), ++*nuses);
+        buffer_printf(&name, "%s%s%zu", prefix, stem.bytes, ++number);
+        table_put(taken, first, number);
     }
-    *count_uses(model, taken, &name) = 1;
+    table_put(taken, name_of(name.bytes), 1);
     buffer_free(&stem);
     return context_take(model->context, &name);
 }

@@ -12,7 +12,10 @@ struct site {
     bool is_item; /* of a list, so that the member's name is a plural */
 };
 
-/* A new name, from the class's own if that is known. taken holds those given so far. */
+/*
+ * A new name, from the class's own if that is known. taken has those given so far, each with the
+ * last number that was appended to it.
+ */
 const char *naming_choose(struct model *model, struct table *taken, const struct shape *shape,
                           const struct site *site);
 

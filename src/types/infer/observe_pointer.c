@@ -96,7 +96,7 @@ static bool expect_bookkeeping(struct model *model, const struct pointer *pointe
 static struct subclass *find_registered(struct model *model, const struct pointer *pointer,
                                         uint64_t id)
 {
-    void **place = table_place(&model->registered, &model->arena, id);
+    void **place = map_place(&model->registered, id);
     struct text name;
 
     if (!*place && node_get_string(pointer->polymorphic_name, &name)) {
@@ -113,7 +113,7 @@ static struct subclass *find_registered(struct model *model, const struct pointe
 static void add_subclass(struct model *model, struct shape *base, const struct subclass *subclass,
                          uint64_t id)
 {
-    void **first_base = table_place(&model->bases, &model->arena, id);
+    void **first_base = map_place(&model->bases, id);
 
     if (!*first_base)
         *first_base = base;
@@ -149,7 +149,7 @@ static struct shape *find_class(struct model *model, struct shape *base,
 static void note_object(struct model *model, struct shape *object, const struct pointer *pointer)
 {
     uint64_t id = pointer->id->value.magnitude & ~(uint64_t)CEREAL_NEW_ID;
-    void **first = table_place(&model->objects, &model->arena, id);
+    void **first = map_place(&model->objects, id);
 
     if (pointer->data)
         *first = object;

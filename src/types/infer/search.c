@@ -129,7 +129,9 @@ static bool match_event(struct search *search)
 
 static struct dead_end *find_dead_end(const struct search *search, size_t event, const char *place)
 {
-    return &search->dead_ends[table_mix(event, (size_t)(place - search->start)) % NDEAD_ENDS];
+    uint64_t hash = table_mix(table_mix(0, event), (size_t)(place - search->start));
+
+    return &search->dead_ends[hash % NDEAD_ENDS];
 }
 
 static bool is_at_dead_end(struct search *search)

@@ -16,7 +16,7 @@ static bool is_variable(const struct shape *shape)
 /* A shape is made after the one that it is a part of, so one pass will do. */
 static void add_variables(struct model *model)
 {
-    struct table families = {0};
+    struct map families = {0};
 
     for (struct shape *shape = model->root; shape; shape = shape->next) {
         uint64_t likeness = shape->kind == SHAPE_RECORD ? shape_signature(shape) : shape->likeness;
@@ -24,12 +24,13 @@ static void add_variables(struct model *model)
             shape->parts[i].shape->likeness = table_mix(likeness, i);
         if (!is_variable(shape))
             continue;
-        void **family = table_place(&families, &model->arena, table_mix(likeness, shape->kind));
+        void **family = map_place(&families, table_mix(likeness, shape->kind));
         if (!*family)
             *family = arena_allocate(&model->arena, sizeof(struct family));
         shape->variable = arena_allocate(&model->arena, sizeof *shape->variable);
         shape->variable->family = *family;
     }
+    map_free(&families);
 }
 
 static bool is_zero(const sercat_node *value)

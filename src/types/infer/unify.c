@@ -196,7 +196,7 @@ static void join_look_alikes(struct unifier *unifier, void **first, struct shape
 static void merge_look_alikes(struct unifier *unifier)
 {
     struct model *model = unifier->model;
-    struct table groups = {0};
+    struct map groups = {0};
 
     for (struct shape *shape = model->root->next; shape; shape = shape->next) {
         bool is_class = model->has_type_names ? shape->class_name != NAME_NONE
@@ -204,8 +204,9 @@ static void merge_look_alikes(struct unifier *unifier)
         if (shape->merged || !is_class)
             continue;
         uint64_t key = model->has_type_names ? shape->class_name : shape_signature(shape);
-        join_look_alikes(unifier, table_place(&groups, &model->arena, key), shape);
+        join_look_alikes(unifier, map_place(&groups, key), shape);
     }
+    map_free(&groups);
 }
 
 static bool may_be_array(const struct shape *shape)

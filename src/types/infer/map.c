@@ -1,0 +1,24 @@
+#include "types/infer/map.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+void **map_place(struct map *map, uint64_t key)
+{
+    size_t position = table_get(&map->positions, key);
+
+    if (position == 0) {
+        position = ++map->nvalues;
+        map->values = memory_reserve(map->values, &map->capacity, position, sizeof *map->values);
+        map->values[position - 1] = NULL;
+        table_put(&map->positions, key, position);
+    }
+    return &map->values[position - 1];
+}
+
+void map_free(struct map *map)
+{
+    table_free(&map->positions);
+    free(map->values);
+}
