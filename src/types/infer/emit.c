@@ -160,8 +160,6 @@ static void spell_record(struct emitter *emitter, struct shape *record)
     size_t start = emitter->text.nbytes;
     bool is_spelled = false;
 
-    if (record->is_polymorphic)
-        note_doubt(emitter, DOUBT_CHOICES);
     if (!record->name && !record->is_being_spelled) {
         record->is_being_spelled = true;
         is_spelled = spell_standard(emitter, record);
@@ -205,6 +203,8 @@ static void spell(struct emitter *emitter, struct shape *shape)
     case SHAPE_POINTER:
         if (!shape->keyword)
             note_doubt(emitter, DOUBT_UNSEEN);
+        if (shape_resolve(shape->parts[0].shape)->is_polymorphic)
+            note_doubt(emitter, DOUBT_CHOICES);
         spell_template(emitter, shape->keyword ? shape->keyword : "shared_ptr", shape);
         break;
     }
@@ -268,12 +268,16 @@ static sercat_node emit_subclasses(struct emitter *emitter, const struct shape *
     for (const struct subclass *subclass = base->subclasses; subclass; subclass = subclass->next)
         nsubclasses++;
     sercat_node *nodes = new_nodes(emitter, nsubclasses);
-    sercat_node *node = nodes + nsubclasses;
+    struct subclass *in_order = memory_allocate(nsubclasses + 1, sizeof *in_order);
+    size_t position = nsubclasses;
     /* The list has the latest first. */
-    for (const struct subclass *subclass = base->subclasses; subclass; subclass = subclass->next) {
-        *--node = node_string(text_of(name_class(emitter, shape_resolve(subclass->shape))));
-        node->name = subclass->name;
+    for (const struct subclass *subclass = base->subclasses; subclass; subclass = subclass->next)
+        in_order[--position] = *subclass;
+    for (size_t i = 0; i < nsubclasses; i++) {
+        nodes[i] = node_string(text_of(name_class(emitter, shape_resolve(in_order[i].shape))));
+        nodes[i].name = in_order[i].name;
     }
+    free(in_order);
     return node_container(SERCAT_RECORD, nodes, nsubclasses);
 }
 

@@ -2,7 +2,7 @@
  * Working out a declaration from samples. It takes four steps:
  *
  *     observe   walk the stored tree, and give a shape (model.h) to each place in it
- *     solve     with a binary twin: choose the widths that make the bytes agree
+ *     solve     with a binary twin: narrow the widths by anchors, and search among the rest
  *     unify     merge the shapes that may be one class
  *     emit      name the classes and spell the types
  */

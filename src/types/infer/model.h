@@ -52,7 +52,7 @@ struct shape {
     uint64_t length;   /* of bytes, a bitset or a list */
     bool has_nonzero;
     bool looks_single; /* it had digits that only a widened float32 has */
-    bool is_pinned;    /* it was seen where no zeros blur its width */
+    bool is_pinned;    /* the values next to it leave it one width */
 
     /* A record. */
     bool has_members; /* an instance was seen */

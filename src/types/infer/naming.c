@@ -77,8 +77,12 @@ static void name_by_site(struct buffer *name, const struct site *site)
     }
     /* A base class is most often the first member, and has no name. */
     const char *role = site->owner && site->position == 0 ? "Base" : "Object";
-    if (site->owner && strlen(site->owner) < MAX_NAME_NBYTES)
-        buffer_append_string(name, site->owner);
+    if (site->owner && strlen(site->owner) < MAX_NAME_NBYTES) {
+        /* The base of a base gets a number rather than a longer name. */
+        const char *suffix = strstr(site->owner + 1, role);
+        buffer_append(name, site->owner,
+                      suffix ? (size_t)(suffix - site->owner) : strlen(site->owner));
+    }
     buffer_append_string(name, site->is_item ? "Item" : role);
 }
 

@@ -10,7 +10,8 @@
 /* More alike members in a row than these come from a loop: probably, and surely. */
 #define MAX_LIKELY_MEMBERS 16
 #define MAX_SEPARATE_MEMBERS 4096
-#define MIN_ARRAY_LENGTH 3
+/* Fewer members with one name may equal an earlier integer by chance. */
+#define MIN_COUNTED_MEMBERS 3
 
 #define ANY_PRODUCT UINT64_MAX
 
@@ -34,7 +35,11 @@ static bool is_array_of_numbers(struct members group, const struct walk *walk, s
 {
     const sercat_node *first = group.nodes;
 
-    return nparts == 0 && group.nnodes == walk->rest.nnodes && group.nnodes >= MIN_ARRAY_LENGTH &&
+    /* Only XML spells a whole float as an integer. */
+    for (size_t i = 1; i < group.nnodes; i++)
+        if (group.nodes[i].kind != first->kind && !node_has(first, NODE_GUESSED))
+            return false;
+    return nparts == 0 && group.nnodes == walk->rest.nnodes && group.nnodes > 1 &&
            first->name == NAME_NONE && node_is_number(first);
 }
 
@@ -46,7 +51,7 @@ static bool is_likely_loop(const struct part *part, const struct factors *factor
         return true;
     if (repeats_are_announced(part->products, factors))
         return is_anonymous || part->count > 1;
-    return part->name != NAME_NONE && part->products && part->count >= MIN_ARRAY_LENGTH;
+    return part->name != NAME_NONE && part->products && part->count >= MIN_COUNTED_MEMBERS;
 }
 
 /* Decides whether the next group of members, which have one name, is a repeat. */

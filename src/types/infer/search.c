@@ -6,10 +6,10 @@
 #include "types/infer/search.h"
 
 #include "base/memory.h"
+#include "types/infer/variable.h"
 
 #include <stdlib.h>
 
-#define MAX_BITSET_NBYTES 256
 #define NDEAD_ENDS 65536
 /* How far back a dead end looks for what it depended on, before it assumes the worst. */
 #define MAX_LOOK_BACK 256
@@ -17,24 +17,6 @@
 /* The search may compare this many values, and this many more for each byte of the binary. */
 #define BASE_BUDGET 4000000
 #define BUDGET_PER_BYTE 8
-
-/* The likeliest first. Option 0 is NO_OPTION. */
-static const uint32_t options[] = {
-    0,
-    STORAGE_OF(SERCAT_TYPE_BOOL),
-    STORAGE_32,
-    STORAGE_64,
-    STORAGE_8,
-    STORAGE_16,
-    STORAGE_OF(SERCAT_TYPE_FLOAT64),
-    STORAGE_OF(SERCAT_TYPE_FLOAT32),
-    STORAGE_STRING,
-    STORAGE_OF(SERCAT_TYPE_CHAR),
-    STORAGE_LONGLONG,
-    STORAGE_OF(SERCAT_TYPE_LONGDOUBLE),
-    STORAGE_BYTES,
-    STORAGE_ABSENT,
-};
 
 struct choice {
     size_t event;
@@ -55,6 +37,7 @@ struct dead_end {
 
 struct search {
     const struct model *model;
+    enum search_mode mode;
     struct reader reader;
     size_t event;
     struct choice *choices; /* by level; the first stands for none */
@@ -65,22 +48,6 @@ struct search {
     const char *start;
     struct parting *parting;
 };
-
-uint32_t search_storages(const struct shape *shape, unsigned option)
-{
-    return shape->storages & options[option];
-}
-
-static bool allows(const struct shape *shape, unsigned option)
-{
-    if (shape->kind == SHAPE_BITSET)
-        return option != NO_OPTION;
-    /* A zero has the same bytes in an integer as in a float. */
-    if (option < COUNT_OF(options) && options[option] & STORAGE_FLOATS && !shape->has_nonzero &&
-        shape->storages & STORAGE_INTEGERS)
-        return false;
-    return option < COUNT_OF(options) && search_storages(shape, option);
-}
 
 static void note_parting(struct search *search, const sercat_node *value, const char *place)
 {
@@ -98,21 +65,16 @@ static void note_parting(struct search *search, const sercat_node *value, const 
 
 static bool match_value(struct search *search, const struct shape *shape, const sercat_node *value)
 {
-    const struct variable *variable = shape->variable;
+    unsigned option = shape->variable ? shape->variable->option : ONLY_OPTION;
     const char *place = search->reader.rest.bytes;
-    bool matches;
 
     search->clock++;
-    if (shape->kind == SHAPE_BITSET)
-        matches = storage_match_bitset(
-            &search->reader, variable ? variable->option : (shape->length + 7) / 8, value);
-    else
-        matches = storage_match(
-            &search->reader, variable ? search_storages(shape, variable->option) : shape->storages,
-            value);
-    if (!matches)
-        note_parting(search, value, place);
-    return matches;
+    if (shape->variable && (search->mode == SEARCH_THOROUGH || !variable_is_zero(value)))
+        search->choices[shape->variable->level].consulted_at = search->clock;
+    if (variable_match(&search->reader, shape, option, value))
+        return true;
+    note_parting(search, value, place);
+    return false;
 }
 
 static bool match_event(struct search *search)
@@ -160,14 +122,20 @@ static void abandon_choice(struct search *search)
     search->model->events[choice->event].shape->variable->level = 0;
 }
 
-static unsigned next_option(struct choice *choice, const struct shape *shape)
+static bool may_try(const struct search *search, const struct shape *shape, unsigned option)
 {
-    unsigned noptions = shape->kind == SHAPE_BITSET ? MAX_BITSET_NBYTES + 1 : COUNT_OF(options);
+    if (search->mode == SEARCH_THOROUGH)
+        return variable_allows(shape, option);
+    return option < OPTION_SET_SIZE && shape->variable->likely >> option & 1;
+}
 
-    while (choice->rank < noptions) {
+static unsigned next_option(const struct search *search, struct choice *choice,
+                            const struct shape *shape)
+{
+    while (choice->rank < variable_noptions(shape)) {
         unsigned rank = choice->rank++;
         unsigned option = rank == 0 ? choice->favourite : rank;
-        if (allows(shape, option) && (rank == 0 || option != choice->favourite))
+        if (may_try(search, shape, option) && (rank == 0 || option != choice->favourite))
             return option;
     }
     return NO_OPTION;
@@ -179,7 +147,7 @@ static bool take_next_option(struct search *search)
     while (search->level > 0) {
         struct choice *choice = &search->choices[search->level];
         const struct shape *shape = search->model->events[choice->event].shape;
-        shape->variable->option = next_option(choice, shape);
+        shape->variable->option = next_option(search, choice, shape);
         if (shape->variable->option != NO_OPTION) {
             choice->changed_at = ++search->clock;
             search->event = choice->event;
@@ -217,8 +185,6 @@ static bool step(struct search *search)
             open_choice(search, variable);
         return false;
     }
-    if (variable)
-        search->choices[variable->level].consulted_at = ++search->clock;
     if (!match_event(search))
         return false;
     if (variable && !variable->family->is_certain)
@@ -232,12 +198,13 @@ static bool is_solved(const struct search *search)
     return search->event == search->model->nevents && search->reader.rest.nbytes == 0;
 }
 
-bool search_run(const struct model *model, struct reader reader, const char *start,
+bool search_run(const struct model *model, enum search_mode mode, struct reader reader, const char *start,
                 struct parting *parting)
 {
     uint64_t budget = BASE_BUDGET + BUDGET_PER_BYTE * (uint64_t)reader.rest.nbytes;
     struct search search = {
         .model = model,
+        .mode = mode,
         .reader = reader,
         .choices = memory_allocate(1, sizeof *search.choices),
         .capacity = 1,
@@ -254,7 +221,7 @@ bool search_run(const struct model *model, struct reader reader, const char *sta
     while (may_go_on && !is_solved(&search) && search.clock < budget)
         may_go_on = step(&search) || take_next_option(&search);
     bool solved = may_go_on && is_solved(&search);
-    parting->gave_up |= may_go_on && !solved;
+    parting->gave_up |= may_go_on && !solved && mode == SEARCH_THOROUGH;
     free(search.choices);
     free(search.dead_ends);
     return solved;

@@ -4,30 +4,16 @@
 
 #include "types/infer/solve.h"
 
-#define NO_OPTION 0
-
-/* The same member of records that look alike: what suited one is tried first for the others. */
-struct family {
-    unsigned option;
-    bool is_certain;
+enum search_mode {
+    SEARCH_QUICK,   /* likely options only, and zeros count by their total width alone */
+    SEARCH_THOROUGH /* misses no solution, unless it gives up */
 };
-
-/* A shape whose storage is to be chosen, once for all its values. */
-struct variable {
-    struct family *family;
-    unsigned option; /* a bitset's bytes, or else see search_storages() */
-    size_t level;    /* how many choices there were once it was made; 0 before */
-    unsigned solution;
-};
-
-/* The storages that an option of a scalar or a list stands for. They have the same bytes. */
-uint32_t search_storages(const struct shape *shape, unsigned option);
 
 /*
  * Leaves a solution in the variables' options, or else moves parting on if it got further. Offsets
  * count from start.
  */
-bool search_run(const struct model *model, struct reader reader, const char *start,
-                struct parting *parting);
+bool search_run(const struct model *model, enum search_mode mode, struct reader reader,
+                const char *start, struct parting *parting);
 
 #endif

@@ -209,6 +209,34 @@ static void merge_look_alikes(struct unifier *unifier)
     map_free(&groups);
 }
 
+/* The innermost class that a derived class begins with, without a member name; or NULL. */
+static struct shape *find_base_class(struct shape *derived)
+{
+    struct shape *base = NULL;
+
+    for (derived = shape_resolve(derived); derived->nparts > 0; derived = base) {
+        const struct part *first = &derived->parts[0];
+        struct shape *inner = shape_resolve(first->shape);
+        if (first->name != NAME_NONE || first->is_repeat || !inner->has_members ||
+            inner->class_name || shape_is_standard(inner))
+            break;
+        base = inner;
+    }
+    return base && (base->nparts > 0 || base->is_versioned) ? base : NULL;
+}
+
+/* A pointer's declared class is then known to all the pointers whose targets derive from it. */
+static void merge_bases(struct unifier *unifier)
+{
+    for (struct shape *shape = unifier->model->root; shape; shape = shape->next) {
+        if (shape->merged || shape->has_members || !shape->subclasses)
+            continue;
+        struct shape *base = find_base_class(shape->subclasses->shape);
+        if (base)
+            try_pair(unifier, base, shape);
+    }
+}
+
 static bool may_be_array(const struct shape *shape)
 {
     if (shape->kind != SHAPE_RECORD || shape->class_name || shape->is_versioned ||
@@ -245,6 +273,8 @@ void unify_model(struct model *model)
     for (const struct link *link = model->links; link; link = link->next)
         try_pair(&unifier, link->left, link->right);
     merge_look_alikes(&unifier);
+    if (!model->has_type_names)
+        merge_bases(&unifier);
     merge_siblings(&unifier);
     free(unifier.pending);
     free(unifier.changes);
