@@ -25,7 +25,8 @@ static bool show_document(struct session *session, sercat_context *context,
 }
 
 /* Finds the custom_types that the tensors of a view have in common. */
-static bool find_custom_types(sercat_context *context, const sercat_node *node, const sercat_node **found)
+static bool find_custom_types(sercat_context *context, const sercat_node *node,
+                              const sercat_node **found)
 {
     const sercat_node *types = node_has(node, NODE_TENSOR)
                                    ? node_member(node_member(node, "binsparse"), "custom_types")

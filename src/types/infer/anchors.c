@@ -1,7 +1,7 @@
 /*
  * A value other than zero can be found in the binary whatever the widths of the zeros before it.
- * Two such anchors in a row then give the width of one. The pass makes no choices: it only keeps the
- * range of offsets at which the next value may start.
+ * Two such anchors in a row then give the width of one. The pass makes no choices: it only keeps
+ * the range of offsets at which the next value may start.
  */
 #include "types/infer/anchors.h"
 

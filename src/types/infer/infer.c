@@ -117,9 +117,8 @@ static void report_parting(const struct job *job, const char *path)
 {
     const struct parting *parting = &job->parting;
     const struct twin *twin = job->twin;
-    const char *verdict = parting->gave_up
-                              ? "gave up the search for widths; these may not be twins"
-                              : "these are not twins";
+    const char *verdict = parting->gave_up ? "gave up the search for widths; these may not be twins"
+                                           : "these are not twins";
 
     if (!path) {
         sercat_report(job->context, SERCAT_INVALID, NULL, NULL,

@@ -35,8 +35,8 @@ void model_extend(struct model *model, struct shape *shape, enum shape_kind kind
         return;
     struct part *parts = arena_allocate(&model->arena, nparts * sizeof *parts);
     for (size_t i = 0; i < nparts; i++)
-        parts[i] = i < shape->nparts ? shape->parts[i]
-                                     : (struct part){.shape = model_new_shape(model)};
+        parts[i] =
+            i < shape->nparts ? shape->parts[i] : (struct part){.shape = model_new_shape(model)};
     shape->parts = parts;
     shape->nparts = nparts;
 }

@@ -7,8 +7,8 @@
 #define SERCAT_TYPES_INFER_MODEL_H
 
 #include "tree/path.h"
-#include "types/infer/storage.h"
 #include "types/infer/map.h"
+#include "types/infer/storage.h"
 
 enum shape_kind {
     SHAPE_UNKNOWN,
@@ -115,7 +115,7 @@ struct model {
     struct map objects;    /* by pointer id: struct shape */
     struct map registered; /* by polymorphic id: struct subclass */
     struct map bases;      /* by polymorphic id: the first struct shape that it derived from */
-    struct table known;      /* pairs of shapes that are already linked */
+    struct table known;    /* pairs of shapes that are already linked */
     struct shape *fixed[SERCAT_TYPE_TUPLE + 2];
 
     bool wants_events;

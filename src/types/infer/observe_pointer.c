@@ -88,7 +88,8 @@ static bool expect_bookkeeping(struct model *model, const struct pointer *pointe
     };
 
     for (size_t i = 0; i < COUNT_OF(members); i++)
-        if (members[i].node && !model_expect_fixed(model, members[i].storage, members[i].node, path))
+        if (members[i].node &&
+            !model_expect_fixed(model, members[i].storage, members[i].node, path))
             return false;
     return true;
 }

@@ -62,8 +62,8 @@ static struct part plan_group(struct model *model, const struct walk *walk, stru
     unsigned guess = 0;
 
     part.products = repeats_narrow(ANY_PRODUCT, &walk->factors, part.count);
-    if (!repeats_are_alike(group) || (model->is_typed && !model->has_type_names &&
-                                      group.nodes[0].kind == SERCAT_RECORD))
+    if (!repeats_are_alike(group) ||
+        (model->is_typed && !model->has_type_names && group.nodes[0].kind == SERCAT_RECORD))
         return part;
     if (is_likely_loop(&part, &walk->factors))
         guess = GUESS_REPEATS;
@@ -109,8 +109,9 @@ static void add_members(struct model *model, struct shape *shape, struct walk wa
     /* An empty matrix of Armadillo's shows no element. */
     uint64_t products = repeats_narrow(ANY_PRODUCT, &walk.factors, 0);
     if (products && shape_has_names(shape, "n_rows n_cols vec_state"))
-        insert_part(model, shape, nparts,
-                    (struct part){.name = name_of("elem"), .is_repeat = true, .products = products});
+        insert_part(
+            model, shape, nparts,
+            (struct part){.name = name_of("elem"), .is_repeat = true, .products = products});
 }
 
 /* Lets a part stand for count members. False if nothing explains why their number differs. */

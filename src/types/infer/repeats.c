@@ -150,8 +150,8 @@ void repeats_spell_count(const struct shape *record, size_t position, struct buf
             continue;
         uint32_t storages = shape_resolve(record->parts[i].shape)->storages;
         repeats_add_factor(&factors, record->parts[i].name, NULL);
-        unusable = (unusable << 1 | !(storages & (STORAGE_INTEGERS | STORAGE_LONGLONG))) %
-                   LITERAL_TWO;
+        unusable =
+            (unusable << 1 | !(storages & (STORAGE_INTEGERS | STORAGE_LONGLONG))) % LITERAL_TWO;
     }
     unsigned product = choose_product(record->parts[position].products, &factors, unusable);
     const char *separator = product & LITERAL_TWO ? "2*" : "";

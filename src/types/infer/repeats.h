@@ -1,7 +1,7 @@
 /*
  * Members that a loop saved, and the earlier members that may give their count. A product is a set
- * of factors: bit k is the k-th latest integer member, and the bit after those is the literal 2, for
- * complex numbers. A set of products has bit p for product p.
+ * of factors: bit k is the k-th latest integer member, and the bit after those is the literal 2,
+ * for complex numbers. A set of products has bit p for product p.
  */
 #ifndef SERCAT_TYPES_INFER_REPEATS_H
 #define SERCAT_TYPES_INFER_REPEATS_H

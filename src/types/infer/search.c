@@ -198,8 +198,8 @@ static bool is_solved(const struct search *search)
     return search->event == search->model->nevents && search->reader.rest.nbytes == 0;
 }
 
-bool search_run(const struct model *model, enum search_mode mode, struct reader reader, const char *start,
-                struct parting *parting)
+bool search_run(const struct model *model, enum search_mode mode, struct reader reader,
+                const char *start, struct parting *parting)
 {
     uint64_t budget = BASE_BUDGET + BUDGET_PER_BYTE * (uint64_t)reader.rest.nbytes;
     struct search search = {

@@ -13,7 +13,8 @@ static size_t count_small_integers(const struct model *model)
 
     for (const struct shape *shape = model->root; shape; shape = shape->next)
         if (shape->variable && shape->kind == SHAPE_SCALAR)
-            count += (variable_storages(shape, shape->variable->option) & (STORAGE_8 | STORAGE_16)) != 0;
+            count +=
+                (variable_storages(shape, shape->variable->option) & (STORAGE_8 | STORAGE_16)) != 0;
     return count;
 }
 

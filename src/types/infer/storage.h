@@ -44,7 +44,8 @@ struct reader {
     bool is_big_endian;
 };
 
-/* Steps past a value if the binary has it next, in one of some storages that differ only in sign. */
+/* Steps past a value if the binary has it next, in one of some storages that differ only in sign.
+ */
 bool storage_match(struct reader *reader, uint32_t storages, const sercat_node *value);
 
 /* The same for the data of a bitset, an integer or a string of digits, held in nbytes. */
