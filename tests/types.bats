@@ -180,6 +180,16 @@ PYTHON
     declares '[.custom_types.Row[28:][][1]]' '["uint64","uint8","int16","int32"]'
 }
 
+@test "a long list of blank records is solved" {
+    "$PYTHON" -S - <<'PYTHON'
+import json, struct
+json.dump({"rows": [{f"m{i}": 0 for i in range(10)}] * 20000, "end": 1}, open("in.json", "w"))
+open("in.bin", "wb").write(struct.pack("<Q", 20000) + bytes(80 * 20000) + struct.pack("<i", 1))
+PYTHON
+    exits 0 sercat types in.json in.bin
+    declares '[.custom_types.Row[][1]] | unique' '["uint64"]'
+}
+
 @test "members that a loop saved become a repeat" {
     echo '{"mats": [{"n_rows": 0, "n_cols": 0, "vec_state": 0},
                     {"n_rows": 2, "n_cols": 1, "vec_state": 1, "elem": 0.5, "elem": 1.5}],
@@ -242,6 +252,8 @@ PYTHON
     refuses "a string is unlike what this place held before (at .v[1])" sercat types mixed.json
     echo '{"v": [{"a": 1.5}, {"b": 1.5}]}' >members.json
     refuses "other members" sercat types members.json
+    echo '{"p": {"ptr_wrapper": {"id": 2147483649, "data": [{"ptr_wrapper": {"id": 1}}]}}}' >cycle.json
+    refuses "nested more than" sercat types cycle.json
     echo '[1]' >list.json
     refuses "this is a list" sercat types list.json
 }

@@ -61,7 +61,8 @@ void model_expect(struct model *model, struct shape *shape, const sercat_node *v
         model->watched_path = path_string(model->context, path);
     model->events = memory_reserve(model->events, &model->event_capacity, model->nevents + 1,
                                    sizeof *model->events);
-    model->events[model->nevents++] = (struct event){node_lasting(model->context, value), shape};
+    model->events[model->nevents++] =
+        (struct event){.value = node_lasting(model->context, value), .shape = shape};
 }
 
 bool model_expect_fixed(struct model *model, uint32_t storage, const sercat_node *value,

@@ -69,6 +69,7 @@ struct shape {
     /* Each step's own notes. */
     uint64_t likeness;
     struct variable *variable;
+    struct event *first_zero;
     struct shape *next_alike;
     const char *name;
     bool is_being_spelled;
@@ -87,6 +88,8 @@ enum guess {
 struct event {
     sercat_node value;
     struct shape *shape;
+    uint32_t ncopies;  /* later zeros of its shape that it stands for: see zeros.h */
+    uint32_t nskipped; /* events right after it that earlier ones stand for */
 };
 
 /* Two shapes that the same object had. */

@@ -43,14 +43,14 @@ static bool is_array_of_numbers(struct members group, const struct walk *walk, s
            first->name == NAME_NONE && node_is_number(first);
 }
 
-static bool is_likely_loop(const struct part *part, const struct factors *factors)
+static bool is_likely_loop(const struct part *part, const struct walk *walk)
 {
-    bool is_anonymous = part->name == NAME_NONE || name_is(part->name, "elem");
-
     if (part->count > MAX_LIKELY_MEMBERS)
         return true;
-    if (repeats_are_announced(part->products, factors))
-        return is_anonymous || part->count > 1;
+    /* One member alone needs more of a sign: Armadillo's name, or a size just before it. */
+    if (repeats_are_announced(part->products, &walk->factors))
+        return part->count > 1 || name_is(part->name, "elem") ||
+               (part->name == NAME_NONE && walk->rest.nodes[-1].name == walk->factors.names[0]);
     return part->name != NAME_NONE && part->products && part->count >= MIN_COUNTED_MEMBERS;
 }
 
@@ -65,7 +65,7 @@ static struct part plan_group(struct model *model, const struct walk *walk, stru
     if (!repeats_are_alike(group) ||
         (model->is_typed && !model->has_type_names && group.nodes[0].kind == SERCAT_RECORD))
         return part;
-    if (is_likely_loop(&part, &walk->factors))
+    if (is_likely_loop(&part, walk))
         guess = GUESS_REPEATS;
     else if (is_array_of_numbers(group, walk, nparts))
         guess = GUESS_ARRAYS;

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "types/infer/variable.h"
+#include "types/infer/zeros.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,8 @@
 /* The search may compare this many values, and this many more for each byte of the binary. */
 #define BASE_BUDGET 4000000
 #define BUDGET_PER_BYTE 8
+/* Comparing this many bytes with zero counts as one value. */
+#define ZEROS_PER_STEP 256
 
 struct choice {
     size_t event;
@@ -54,7 +57,7 @@ static void note_parting(struct search *search, const sercat_node *value, const 
     struct parting *parting = search->parting;
     size_t offset = (size_t)(place - search->start);
 
-    if (search->event < parting->event ||
+    if (search->mode == SEARCH_QUICK || search->event < parting->event ||
         (search->event == parting->event && offset < parting->offset))
         return;
     parting->event = search->event;
@@ -179,7 +182,9 @@ static bool step(struct search *search)
         note_parting(search, NULL, search->reader.rest.bytes);
         return false;
     }
-    struct variable *variable = search->model->events[search->event].shape->variable;
+    const struct event *event = &search->model->events[search->event];
+    struct variable *variable = event->shape->variable;
+    size_t nbytes_left = search->reader.rest.nbytes;
     if (variable && variable->level == 0) {
         if (!is_at_dead_end(search))
             open_choice(search, variable);
@@ -190,6 +195,13 @@ static bool step(struct search *search)
     if (variable && !variable->family->is_certain)
         variable->family->option = variable->option;
     search->event++;
+    if (search->mode == SEARCH_THOROUGH)
+        return true;
+    size_t nbytes = nbytes_left - search->reader.rest.nbytes;
+    search->clock += nbytes * event->ncopies / ZEROS_PER_STEP;
+    if (!zeros_match_copies(&search->reader, event, nbytes))
+        return false;
+    search->event += event->nskipped;
     return true;
 }
 

@@ -10,7 +10,7 @@ enum search_mode {
 };
 
 /*
- * Leaves a solution in the variables' options, or else moves parting on if it got further. Offsets
+ * Leaves a solution in the variables' options, or else, if thorough, moves parting on. Offsets
  * count from start.
  */
 bool search_run(const struct model *model, enum search_mode mode, struct reader reader,

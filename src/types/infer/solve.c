@@ -2,6 +2,7 @@
 
 #include "types/infer/anchors.h"
 #include "types/infer/search.h"
+#include "types/infer/zeros.h"
 
 #define PORTABLE_BIG_ENDIAN 0
 #define PORTABLE_LITTLE_ENDIAN 1
@@ -80,6 +81,7 @@ unsigned solve(struct model *model, const struct twin *twin, struct parting *par
 
     *parting = (struct parting){.value = model->nevents ? model->events[0].value : node_null()};
     variable_add_all(model);
+    zeros_fold(model);
     for (unsigned framing = FRAMING_PLAIN; framing <= FRAMING_PORTABLE; framing <<= 1) {
         if (twin->framings & framing && best_count > 0 &&
             solve_framed(model, twin->bytes, framing, parting) &&
