@@ -143,18 +143,21 @@ static void insert_repeat(struct model *model, struct shape *shape, size_t posit
                 (struct part){.name = name, .is_repeat = true, .products = ANY_PRODUCT});
 }
 
+static bool starts_with_member(struct members members, name_id name)
+{
+    return members.nnodes > 0 && members.nodes[0].name == name &&
+           !node_has(members.nodes, NODE_RUN);
+}
+
 /* How many nodes the part at a position takes, or SIZE_MAX if it cannot be made to fit. */
 static size_t fit_part(struct shape *shape, size_t position, const struct walk *walk)
 {
     struct part *part = &shape->parts[position];
-    bool has_twin = (position > 0 && part[-1].name == part->name) ||
-                    (position + 1 < shape->nparts && part[1].name == part->name);
+    bool has_namesake = (position > 0 && part[-1].name == part->name) ||
+                        (position + 1 < shape->nparts && part[1].name == part->name);
 
-    if (has_twin)
-        return walk->rest.nnodes > 0 && walk->rest.nodes[0].name == part->name &&
-                       !node_has(walk->rest.nodes, NODE_RUN)
-                   ? 1
-                   : SIZE_MAX;
+    if (has_namesake)
+        return starts_with_member(walk->rest, part->name) ? 1 : SIZE_MAX;
     struct members group = repeats_group(walk->rest, part->name);
     uint64_t count = repeats_count(group);
     if (!part->is_repeat && count == 1)
@@ -165,7 +168,7 @@ static size_t fit_part(struct shape *shape, size_t position, const struct walk *
 static bool fit_members(struct model *model, struct shape *shape, struct walk walk)
 {
     for (size_t i = 0; i < shape->nparts || walk.rest.nnodes > 0; i++) {
-        if (walk.rest.nnodes > 0 && !has_name_from(shape, i, walk.rest.nodes[0].name))
+        if (walk.rest.nnodes > 0 && !has_name_from(shape, i, walk.rest.nodes->name))
             insert_repeat(model, shape, i, walk.rest.nodes[0].name);
         size_t nnodes = fit_part(shape, i, &walk);
         if (nnodes == SIZE_MAX)

@@ -112,23 +112,27 @@ static bool is_complex(const struct shape *record)
            storage_choose(real->storages, false) & STORAGE_FLOATS;
 }
 
+static void spell_complex(struct emitter *emitter, const struct shape *record)
+{
+    spell_parts(emitter, "complex", record, 1);
+    buffer_append_string(&emitter->text, "]");
+}
+
 /* False if a record is none of the language's own. */
 static bool spell_standard(struct emitter *emitter, const struct shape *record)
 {
-    if (record->is_array && !record->is_polymorphic && !record->class_name) {
+    bool is_standard = shape_is_standard(record);
+
+    if (record->is_array && !record->is_polymorphic && !record->class_name)
         spell_array(emitter, record, record->nparts > 1 ? record->nparts : record->parts[0].count);
-    } else if (!shape_is_standard(record)) {
-        return false;
-    } else if (is_complex(record)) {
-        spell_parts(emitter, "complex", record, 1);
-        buffer_append_string(&emitter->text, "]");
-    } else if (shape_is_tuple(record)) {
+    else if (is_standard && is_complex(record))
+        spell_complex(emitter, record);
+    else if (is_standard && shape_is_tuple(record))
         spell_template(emitter, "tuple", record);
-    } else if (shape_has_names(record, "first second")) {
+    else if (is_standard && shape_has_names(record, "first second"))
         spell_template(emitter, "pair", record);
-    } else {
+    else
         return false;
-    }
     return true;
 }
 
