@@ -89,9 +89,9 @@ bool text_form_check(sercat_context *context, sercat_node *node, const struct pa
     for (uint32_t i = 0; i < node->length && context_goes_on(context, ok); i++) {
         sercat_node *child = &node->value.children[i];
         struct path child_path = path_stored(path, node, index);
+        index += node_width(child);
         if (child != descriptor && child != arrays)
             ok &= text_form_check(context, child, &child_path);
-        index += node_width(child);
     }
     if (descriptor && context_goes_on(context, ok))
         ok &= check_tensor(context, node, descriptor, path);
