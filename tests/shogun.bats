@@ -44,7 +44,7 @@ edit() {
     succeeds sercat cat -c "$SHOGUN/readme.bin"
     assert_output '{"value0":{"value0":[0.0,1.0,2.0,3.0,4.0]}}'
     sercat convert "$SHOGUN/unlabelled.bin" out.json
-    cmp out.json "$SHOGUN/unlabelled.json"
+    sed 's/"test_vector"/"value0"/; s/"table"/"value1"/' "$SHOGUN/unlabelled.json" | cmp - out.json
 }
 
 @test "--like lends a binary its names, but not its reference counts" {
