@@ -63,8 +63,11 @@ static char *pass_odd_byte(struct xml_passage *passage, char *output)
     if (byte == '&' && passage->kind == XML_PASSAGE_TEXT)
         return pass_ampersand(passage, output);
     passage->next++;
-    if (byte == '\r' && passage->has_crlf && passage->next < passage->end && *passage->next == '\n')
+    bool is_before_lf = passage->next < passage->end && *passage->next == '\n';
+    if (byte == '\r' && passage->line_end == XML_LINE_END_CRLF && is_before_lf)
         return output;
+    if (byte == '\r' && passage->line_end == XML_LINE_END_CR)
+        byte = '\n';
     return disguise_byte(byte, output);
 }
 

@@ -16,12 +16,20 @@ enum xml_passage_kind {
     XML_PASSAGE_MARKUP, /* copied as it is */
 };
 
+/* What stands for LF in a file. */
+enum xml_line_end {
+    XML_LINE_END_UNKNOWN,
+    XML_LINE_END_LF,
+    XML_LINE_END_CRLF,
+    XML_LINE_END_CR
+};
+
 /* A stretch of the input that is on its way to libxml2. */
 struct xml_passage {
     enum xml_passage_kind kind;
     const char *next;
     const char *end;
-    bool has_crlf; /* CR LF stands for LF */
+    enum xml_line_end line_end;
 };
 
 /*

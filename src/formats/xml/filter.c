@@ -238,14 +238,15 @@ static void note_text(struct xml_filter *filter, const char *position, const cha
         filter->text_start = position;
 }
 
-/* The first line end of the layout tells whether a CR before an LF in a string is data. */
-static void learn_line_ends(struct xml_filter *filter, const char *end)
+/* The first line end of the layout tells whether a CR in a string is data. */
+static enum xml_line_end find_line_end(const char *blanks, const char *end)
 {
-    const char *newline = memchr(filter->next, '\n', (size_t)(end - filter->next));
-    if (!newline)
-        return;
-    filter->knows_line_ends = true;
-    filter->passage.has_crlf = newline > filter->next && newline[-1] == '\r';
+    size_t nbytes = (size_t)(end - blanks);
+    bool has_cr = memchr(blanks, '\r', nbytes) != NULL;
+
+    if (memchr(blanks, '\n', nbytes))
+        return has_cr ? XML_LINE_END_CRLF : XML_LINE_END_LF;
+    return has_cr ? XML_LINE_END_CR : XML_LINE_END_UNKNOWN;
 }
 
 static bool is_layout(const struct xml_filter *filter, const char *blanks_end)
@@ -262,8 +263,8 @@ static void read_text(struct xml_filter *filter)
 {
     const char *first = xml_skip_blanks(filter->next, filter->end);
     if (is_layout(filter, first)) {
-        if (!filter->knows_line_ends)
-            learn_line_ends(filter, first);
+        if (filter->passage.line_end == XML_LINE_END_UNKNOWN)
+            filter->passage.line_end = find_line_end(filter->next, first);
         filter->next = first;
         return;
     }
@@ -367,10 +368,8 @@ struct text xml_filter_next(struct xml_filter *filter)
     const char *limit = filter->piece + PIECE_NBYTES;
     forget_taken_tags(filter);
     filter->piece_end = filter->piece;
-    while (filter->piece_end < limit && !filter->is_done) {
-        if (filter->fault.position)
-            filter->is_done = true;
-        else if (filter->passage.next != filter->passage.end)
+    while (filter->piece_end < limit && !filter->is_done && !filter->fault.position) {
+        if (filter->passage.next != filter->passage.end)
             filter->piece_end = xml_disguise(&filter->passage, filter->piece_end, limit);
         else if (filter->next < filter->end)
             read_token(filter);
@@ -379,5 +378,6 @@ struct text xml_filter_next(struct xml_filter *filter)
         else
             filter->is_done = true;
     }
+    filter->is_done |= filter->fault.position != NULL;
     return (struct text){filter->piece, (size_t)(filter->piece_end - filter->piece)};
 }

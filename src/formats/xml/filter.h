@@ -55,7 +55,6 @@ struct xml_filter {
     const char *text_start; /* the first text in the innermost open element, or NULL */
     bool is_in_leaf;        /* that element has no children so far */
     bool has_root;
-    bool knows_line_ends;
     bool is_irregular;
     char *piece;
     char *piece_end;
