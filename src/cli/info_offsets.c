@@ -5,6 +5,7 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* path_stored() looks at every member of a record, which would be quadratic in a wide one. */
 #define MAX_NARROW_MEMBERS 256
@@ -116,12 +117,20 @@ static const char *element_name(enum sercat_type type)
     return type == SERCAT_TYPE_TUPLE ? "tuple" : element_type_name(type);
 }
 
+/* Checking a schema may add nodes of its own, such as the items of an empty vector. */
+static bool takes_bytes(const sercat_node *node)
+{
+    return node->source != NULL && node_width(node) > 0;
+}
+
 /* One range, whatever is inside. */
 static void list_whole(struct listing *listing, const sercat_node *node, const struct path *path,
                        const char *role)
 {
     const sercat_array *array = array_of(node);
 
+    if (!takes_bytes(node))
+        return;
     if (array) {
         begin_range(listing, node->source, path, role, element_name(array->element->type),
                     array->rank == 0 ? node_lasting(listing->archive->context, node) : node_null());
@@ -199,7 +208,8 @@ static sercat_node stored_length(const struct listing *listing, const sercat_nod
         return node_null();
     memcpy(&length, list->source, sizeof length);
     bool is_big_endian = listing->is_portable && content.bytes[0] == 0;
-    return node_unsigned(is_big_endian ? be64toh(length) : le64toh(length));
+    length = is_big_endian ? be64toh(length) : le64toh(length);
+    return element_load(SERCAT_TYPE_UINT64, &length);
 }
 
 static void list_node(struct listing *listing, const sercat_node *node, const struct path *path)
@@ -208,7 +218,7 @@ static void list_node(struct listing *listing, const sercat_node *node, const st
         list_whole(listing, node, path, "");
         return;
     }
-    if (node->kind == SERCAT_LIST)
+    if (node->kind == SERCAT_LIST && takes_bytes(node))
         begin_range(listing, node->source, path, "length", "uint64", stored_length(listing, node));
     if (node->kind == SERCAT_RECORD && node->length > MAX_NARROW_MEMBERS)
         list_wide_record(listing, node, path);
@@ -261,12 +271,20 @@ static void list_shogun(struct listing *listing, const sercat_node *root)
 
 /* ---- The whole ---- */
 
-static uint64_t end_of_values(const struct archive *archive)
+/* A fault may lie some way into a value that was not kept, as a bad item does in an array. */
+static uint64_t end_of_last_range(const struct listing *listing)
 {
+    const struct archive *archive = listing->archive;
+    const struct range *range = &listing->range;
     const struct problem *fault = context_first_error(archive->context);
-    bool is_partial = !archive->stored && fault && fault->has_offset;
 
-    return is_partial ? fault->offset : archive->input->content.nbytes;
+    if (archive->stored || !fault || !fault->has_offset)
+        return archive->input->content.nbytes;
+    if (range->value.kind == SERCAT_STRING)
+        return MIN(fault->offset, range->start + sizeof(uint64_t) + range->value.length);
+    if (element_is_scalar(range->value.type))
+        return MIN(fault->offset, range->start + sercat_element_of(range->value.type)->nbytes);
+    return fault->offset;
 }
 
 static void write_opening(struct listing *listing)
@@ -302,7 +320,7 @@ void offsets_write(const struct archive *archive, const sercat_node *stored, boo
         list_node(&listing, stored, NULL);
     else
         list_shogun(&listing, stored);
-    end_range(&listing, end_of_values(archive));
+    end_range(&listing, end_of_last_range(&listing));
     if (as_json)
         output_string(output, "]}\n");
     buffer_free(&listing.range.path);

@@ -5,11 +5,11 @@
 
 #include <libxml/parser.h>
 #include <libxml/xmlerror.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define BATCH_NEVENTS 8192
-#define BATCH_INPUT_NBYTES (1 << 20)
+/* What one callback may add to a batch: two events, or one with a type name and a text. */
+#define CALLBACK_NEVENTS 2
+#define SHORT_TEXT_NBYTES ((size_t)4096)
 
 #if LIBXML_VERSION >= 21200
 typedef const xmlError library_error;
@@ -37,9 +37,10 @@ struct element {
 };
 
 struct xml_parser {
-    xmlParserCtxt *library;
     struct xml_filter filter;
-    struct xml_batch *batch;
+    struct xml_parsing *job;
+    struct relay *relay;
+    struct xml_batch *batch; /* NULL once no more is wanted */
     size_t depth;
     struct element element;
     struct buffer text;
@@ -48,14 +49,43 @@ struct xml_parser {
 
 static bool has_failed(const struct xml_parser *parser)
 {
-    return parser->batch->fault.position != NULL;
+    return !parser->batch || parser->job->fault.position;
+}
+
+static void start_batch(struct xml_parser *parser, struct xml_batch *batch)
+{
+    parser->batch = batch;
+    if (batch) {
+        batch->nevents = 0;
+        batch->text_nbytes = 0;
+    }
+}
+
+/* Whether the work goes on. If so, the batch has room for one callback and an unfinished element.
+ */
+static inline bool goes_on(struct xml_parser *parser)
+{
+    if (has_failed(parser))
+        return false;
+    if (parser->batch->nevents + CALLBACK_NEVENTS + 1 > XML_BATCH_NEVENTS ||
+        parser->batch->text_nbytes + 3 * SHORT_TEXT_NBYTES > XML_BATCH_TEXT_NBYTES)
+        start_batch(parser, relay_pass(parser->relay));
+    return parser->batch != NULL;
+}
+
+/* A copy, with a NUL after it, that lasts as long as the batch. */
+static const char *keep_text(struct xml_parser *parser, const char *bytes, size_t nbytes)
+{
+    if (nbytes >= SHORT_TEXT_NBYTES)
+        return arena_copy(&parser->job->long_texts, bytes, nbytes);
+    char *copy = parser->batch->texts + parser->batch->text_nbytes;
+    *(char *)mempcpy(copy, bytes, nbytes) = '\0';
+    parser->batch->text_nbytes += nbytes + 1;
+    return copy;
 }
 
 static struct xml_event *add_event(struct xml_batch *batch, enum xml_event_kind kind)
 {
-    if (batch->nevents == batch->capacity)
-        batch->events = memory_reserve(batch->events, &batch->capacity, batch->nevents + 1,
-                                       sizeof *batch->events);
     struct xml_event *event = &batch->events[batch->nevents++];
     event->kind = kind;
     return event;
@@ -67,8 +97,8 @@ static struct xml_event *decide(struct xml_parser *parser, enum xml_event_kind k
     event->tag = parser->element.tag;
     event->type_name = NULL;
     if (parser->element.has_type_name)
-        event->type_name = arena_copy(&parser->batch->texts, buffer_string(&parser->type_name),
-                                      parser->type_name.nbytes);
+        event->type_name =
+            keep_text(parser, buffer_string(&parser->type_name), parser->type_name.nbytes);
     parser->element.is_undecided = false;
     return event;
 }
@@ -95,7 +125,7 @@ static void keep_type_name(struct xml_parser *parser, struct text value)
 
 static void refuse_attribute(struct xml_parser *parser, const char *name)
 {
-    xml_fault_set(&parser->batch->fault, parser->element.tag.start,
+    xml_fault_set(&parser->job->fault, parser->element.tag.start,
                   "the attribute \"%.60s\" is not as cereal writes it: this XML is not a cereal "
                   "archive",
                   name);
@@ -146,7 +176,7 @@ static void decide_text(struct xml_parser *parser, struct text text, const char 
         decide(parser, XML_EVENT_TEXT)->text = (struct text){first, text.nbytes};
         return;
     }
-    text.bytes = arena_copy(&parser->batch->texts, text.bytes, text.nbytes);
+    text.bytes = keep_text(parser, text.bytes, text.nbytes);
     decide(parser, XML_EVENT_COPIED_TEXT)->text = text;
 }
 
@@ -169,7 +199,7 @@ static void decide_childless(struct xml_parser *parser)
         decide_container(parser);
         add_event(parser->batch, XML_EVENT_END);
     } else {
-        xml_fault_set(&parser->batch->fault, first,
+        xml_fault_set(&parser->job->fault, first,
                       "text where elements belong: this XML is not a cereal archive");
     }
 }
@@ -182,7 +212,7 @@ static void on_start(void *state, const xmlChar *name, const xmlChar *prefix, co
 {
     (void)name, (void)prefix, (void)uri, (void)namespaces, (void)ndefaulted;
     struct xml_parser *parser = state;
-    if (has_failed(parser))
+    if (!goes_on(parser))
         return;
     if (parser->element.is_undecided)
         decide_container(parser);
@@ -200,7 +230,7 @@ static void on_end(void *state, const xmlChar *name, const xmlChar *prefix, cons
 {
     (void)name, (void)prefix, (void)uri;
     struct xml_parser *parser = state;
-    if (has_failed(parser))
+    if (!goes_on(parser))
         return;
     parser->depth--;
     if (parser->element.is_undecided)
@@ -221,7 +251,7 @@ static void on_error(void *state, library_error *error)
     struct xml_parser *parser = state;
     if (error->code == XML_ERR_NO_MEMORY)
         memory_exhausted();
-    if (error->level < XML_ERR_ERROR || has_failed(parser))
+    if (error->level < XML_ERR_ERROR || !goes_on(parser))
         return;
 
     /* Inside an element that has text, the fault is in that; otherwise in the next start tag. */
@@ -236,13 +266,13 @@ static void on_error(void *state, library_error *error)
         position = next_tag->start;
     }
     const char *message = error->message ? error->message : "";
-    xml_fault_set(&parser->batch->fault, position ? position : parser->filter.next,
+    xml_fault_set(&parser->job->fault, position ? position : parser->filter.next,
                   "ill-formed XML: %.*s", (int)strcspn(message, "\n"), message);
 }
 
-/* ---- Batches ---- */
+/* ---- The document ---- */
 
-struct xml_parser *xml_parser_new(struct text input)
+static xmlParserCtxt *start_library(struct xml_parser *parser)
 {
     xmlSAXHandler handler = {
         .initialized = XML_SAX2_MAGIC,
@@ -252,56 +282,49 @@ struct xml_parser *xml_parser_new(struct text input)
         .ignorableWhitespace = on_text,
         .serror = on_error,
     };
-    struct xml_parser *parser = memory_allocate(1, sizeof *parser);
-    xml_filter_init(&parser->filter, input);
-    xmlInitParser();
-    parser->library = xmlCreatePushParserCtxt(&handler, parser, NULL, 0, NULL);
-    if (!parser->library)
+    xmlParserCtxt *library = xmlCreatePushParserCtxt(&handler, parser, NULL, 0, NULL);
+    if (!library)
         memory_exhausted();
     /* No DOCTYPE passes the filter, so there are no entities for XML_PARSE_HUGE to let loose. */
-    xmlCtxtUseOptions(parser->library, XML_PARSE_NONET | XML_PARSE_HUGE);
-    return parser;
+    xmlCtxtUseOptions(library, XML_PARSE_NONET | XML_PARSE_HUGE);
+    return library;
 }
 
-void xml_parser_free(struct xml_parser *parser)
-{
-    xmlFreeParserCtxt(parser->library);
-    xml_filter_free(&parser->filter);
-    buffer_free(&parser->text);
-    buffer_free(&parser->type_name);
-    free(parser);
-}
-
-static void parse_piece(struct xml_parser *parser)
+static void parse_piece(struct xml_parser *parser, xmlParserCtxt *library)
 {
     struct xml_filter *filter = &parser->filter;
-    struct xml_batch *batch = parser->batch;
     struct text piece = xml_filter_next(filter);
     bool is_whole = filter->is_done && !filter->fault.position;
-    int status = xmlParseChunk(parser->library, piece.bytes, (int)piece.nbytes, is_whole);
-    if (!has_failed(parser) && filter->is_done)
-        batch->fault = filter->fault;
+    int status = xmlParseChunk(library, piece.bytes, (int)piece.nbytes, is_whole);
+
+    if (!goes_on(parser))
+        return;
+    parser->job->fault = filter->fault;
     if (status != 0 || (is_whole && parser->depth > 0))
-        xml_fault_set(&batch->fault, filter->next, "ill-formed XML");
-    batch->is_last = filter->is_done || has_failed(parser);
+        xml_fault_set(&parser->job->fault, filter->next, "ill-formed XML");
 }
 
-void xml_parser_fill(struct xml_parser *parser, struct xml_batch *batch)
+void xml_parse_prepare(void)
 {
-    const char *start = parser->filter.next;
-    arena_free(&batch->texts);
-    *batch = (struct xml_batch){.events = batch->events, .capacity = batch->capacity};
-    parser->batch = batch;
-    while (!batch->is_last && batch->nevents < BATCH_NEVENTS &&
-           parser->filter.next - start < BATCH_INPUT_NBYTES)
-        parse_piece(parser);
-    if (has_failed(parser) && parser->element.is_undecided)
-        decide(parser, XML_EVENT_UNFINISHED);
-    batch->reached = parser->filter.next;
+    xmlInitParser();
 }
 
-void xml_batch_free(struct xml_batch *batch)
+void xml_parse(struct relay *relay, void *batch, void *state)
 {
-    free(batch->events);
-    arena_free(&batch->texts);
+    struct xml_parser parser = {.job = state, .relay = relay};
+    xmlParserCtxt *library = start_library(&parser);
+
+    start_batch(&parser, batch);
+    xml_filter_init(&parser.filter, parser.job->input);
+    while (!parser.filter.is_done && !has_failed(&parser))
+        parse_piece(&parser, library);
+    if (parser.batch && parser.element.is_undecided)
+        decide(&parser, XML_EVENT_UNFINISHED);
+    if (parser.batch)
+        relay_pass(relay);
+
+    xmlFreeParserCtxt(library);
+    xml_filter_free(&parser.filter);
+    buffer_free(&parser.text);
+    buffer_free(&parser.type_name);
 }

@@ -6,6 +6,7 @@
 #define SERCAT_FORMATS_XML_PARSER_H
 
 #include "base/arena.h"
+#include "base/relay.h"
 #include "formats/xml/filter.h"
 
 enum xml_event_kind {
@@ -13,7 +14,7 @@ enum xml_event_kind {
     XML_EVENT_BEGIN_LIST,
     XML_EVENT_END,
     XML_EVENT_TEXT,        /* a whole element, whose text lies in the input as it is */
-    XML_EVENT_COPIED_TEXT, /* the same, but its text was decoded into the batch */
+    XML_EVENT_COPIED_TEXT, /* the same, but its text was decoded into a copy */
     XML_EVENT_UNFINISHED   /* the element in which the fault is */
 };
 
@@ -24,24 +25,26 @@ struct xml_event {
     const char *type_name; /* or NULL */
 };
 
-/* A zeroed batch is ready to be filled. */
+#define XML_BATCH_NEVENTS 4096
+#define XML_BATCH_TEXT_NBYTES 131072
+
 struct xml_batch {
-    struct xml_event *events;
     size_t nevents;
-    size_t capacity;
-    struct arena texts;
-    const char *reached; /* in the input */
-    bool is_last;
-    struct xml_fault fault; /* which comes after the events */
+    size_t text_nbytes;
+    struct xml_event events[XML_BATCH_NEVENTS];
+    char texts[XML_BATCH_TEXT_NBYTES];
 };
 
-struct xml_parser;
+struct xml_parsing {
+    struct text input;
+    struct arena long_texts; /* too long for a batch; the caller frees it */
+    struct xml_fault fault;  /* which comes after the last event */
+};
 
-struct xml_parser *xml_parser_new(struct text input);
-void xml_parser_free(struct xml_parser *parser);
+/* libxml2 wants this done on the main thread, before another uses it. */
+void xml_parse_prepare(void);
 
-/* Replaces what the batch holds with the next events. */
-void xml_parser_fill(struct xml_parser *parser, struct xml_batch *batch);
-void xml_batch_free(struct xml_batch *batch);
+/* The producer of a relay of struct xml_batch. state is a struct xml_parsing. */
+void xml_parse(struct relay *relay, void *batch, void *state);
 
 #endif

@@ -2,10 +2,13 @@
 
 #include "base/input.h"
 #include "base/progress.h"
-#include "formats/xml/feed.h"
 #include "formats/xml/names.h"
+#include "formats/xml/parser.h"
 #include "formats/xml/syntax.h"
 #include "tree/builder.h"
+
+#define PARALLEL_MIN_NBYTES (1 << 20)
+#define RELEASE_NBYTES (2 << 20)
 
 struct reader {
     sercat_context *context;
@@ -40,6 +43,10 @@ static bool begin(struct reader *reader, const struct xml_event *event, enum ser
         .type_name = type_name_of(event),
         .source = event->tag.start,
     };
+
+    /* Without a type or a size, <a/> may also be an empty list or string. */
+    if (kind == SERCAT_RECORD && event->tag.is_empty && !event->type_name)
+        model.flags = NODE_GUESSED;
     return builder_begin(reader->builder, &model);
 }
 
@@ -92,32 +99,50 @@ static bool build_event(struct reader *reader, const struct xml_event *event)
     }
 }
 
-static bool build_batch(struct reader *reader, const struct xml_batch *batch)
+static void release_before(struct reader *reader, const char *reached)
 {
+    struct text content = reader->input->content;
+
+    input_release(reader->input, reader->unreleased, reached);
+    reader->unreleased = reached;
+    progress_tell("reading", (uint64_t)(reached - content.bytes), content.nbytes);
+}
+
+static bool build_batch(const void *events, void *state)
+{
+    const struct xml_batch *batch = events;
+    struct reader *reader = state;
+
     for (size_t i = 0; i < batch->nevents; i++) {
-        if (!build_event(reader, &batch->events[i]))
+        const struct xml_event *event = &batch->events[i];
+        if (event->kind != XML_EVENT_END && event->tag.start - reader->unreleased > RELEASE_NBYTES)
+            release_before(reader, event->tag.start);
+        if (!build_event(reader, event))
             return false;
     }
-    if (batch->fault.position)
-        return sercat_report(reader->context, SERCAT_INVALID, batch->fault.position,
-                             builder_path(reader->builder), "%s", batch->fault.message);
-
-    struct text content = reader->input->content;
-    input_release(reader->input, reader->unreleased, batch->reached);
-    reader->unreleased = batch->reached;
-    progress_tell("reading", (uint64_t)(batch->reached - content.bytes), content.nbytes);
     return true;
 }
 
-static bool build_document(struct reader *reader, struct xml_feed *feed)
+static bool build_document(struct reader *reader)
 {
-    const struct xml_batch *batch;
-    do {
-        batch = xml_feed_next(feed);
-        if (!build_batch(reader, batch))
-            return false;
-    } while (!batch->is_last);
-    return true;
+    struct xml_parsing parsing = {.input = reader->input->content};
+    const struct relay_job job = {
+        .batch_nbytes = sizeof(struct xml_batch),
+        .in_parallel =
+            reader->context->settings.threads > 1 && parsing.input.nbytes >= PARALLEL_MIN_NBYTES,
+        .produce = xml_parse,
+        .consume = build_batch,
+        .producer_state = &parsing,
+        .consumer_state = reader,
+    };
+
+    xml_parse_prepare();
+    bool ok = relay_run(&job);
+    arena_free(&parsing.long_texts);
+    if (ok && parsing.fault.position)
+        return sercat_report(reader->context, SERCAT_INVALID, parsing.fault.position,
+                             builder_path(reader->builder), "%s", parsing.fault.message);
+    return ok;
 }
 
 sercat_node *xml_read(sercat_context *context, const sercat_input *input)
@@ -127,8 +152,5 @@ sercat_node *xml_read(sercat_context *context, const sercat_input *input)
     *spelling = (struct spelling_reader){next_spelling, input};
     builder_set_spelling_reader(reader.builder, spelling);
 
-    struct xml_feed *feed = xml_feed_new(input->content, context->settings.threads > 1);
-    bool ok = build_document(&reader, feed);
-    xml_feed_free(feed);
-    return ok ? sercat_builder_finish(reader.builder) : NULL;
+    return build_document(&reader) ? sercat_builder_finish(reader.builder) : NULL;
 }

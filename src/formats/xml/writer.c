@@ -3,13 +3,7 @@
 #include "base/base64.h"
 #include "formats/xml/names.h"
 #include "formats/xml/syntax.h"
-#include "tree/cursor.h"
-
-/* About how many elements a thread formats at a time. */
-#define SLICE_NELEMENTS 8192
-/* A shorter list is not worth weighing. */
-#define MIN_SLICED_NITEMS 64
-#define NUMBERED_NAME "value"
+#include "tree/slices.h"
 
 /* Where an element stands. Without a name it is valueN, with N the number. */
 struct place {
@@ -113,8 +107,8 @@ static void write_indent(sercat_output *output, unsigned depth)
 static void write_name(sercat_output *output, struct place place)
 {
     if (place.name == NAME_NONE) {
-        char *next = output_reserve(output, sizeof NUMBERED_NAME + NUMBER_MAX_NBYTES);
-        output->next = number_format_unsigned(put(next, NUMBERED_NAME), place.number);
+        char *next = output_reserve(output, sizeof(struct name_buffer));
+        output->next = name_format_numbered(next, place.number);
     } else {
         struct name_buffer scratch;
         xml_name_write(output, name_text(place.name, &scratch));
@@ -154,16 +148,14 @@ static void write_end_tag(sercat_output *output, struct place place)
 
 /* "<valueN>" for one N after another, without dividing. */
 struct counting_tag {
-    char bytes[32];
+    char bytes[sizeof(struct name_buffer)];
     size_t nbytes;
     uint64_t number;
 };
 
 static void counting_tag_set(struct counting_tag *tag, uint64_t number)
 {
-    char digits[NUMBER_MAX_NBYTES + 1];
-    *number_format_unsigned(digits, number) = '\0';
-    tag->nbytes = (size_t)(put(put(put(tag->bytes, NUMBERED_NAME), digits), ">") - tag->bytes);
+    tag->nbytes = (size_t)(put(name_format_numbered(tag->bytes, number), ">") - tag->bytes);
     tag->number = number;
 }
 
@@ -223,43 +215,16 @@ static bool has_plain_items(const struct series *series)
            items->value.packed->item_type_name == NAME_NONE;
 }
 
-/* Spellings are found one after another, and so are the items of a list with runs. */
-static bool has_random_access(const sercat_node *items)
-{
-    return !node_has(items, NODE_GUESSED | NODE_HAS_RUNS);
-}
-
-/* About how many elements a node becomes. Counting stops at the limit. */
-static uint64_t weigh(const sercat_node *node, uint64_t limit)
-{
-    if (node_has(node, NODE_PACKED))
-        return 1 + array_nitems(array_of(node));
-    uint64_t weight = 1;
-    for (uint32_t i = 0; node_has_nodes(node) && i < node->length && weight < limit; i++)
-        weight += weigh(&node->value.children[i], limit - weight);
-    return node->kind == SERCAT_STRING ? weight + node->length / 64 : weight;
-}
-
-/* Judged by the first item. 0 if the items had better be written one by one. */
-static uint64_t slice_nitems(const sercat_node *items, uint64_t nitems)
-{
-    if (nitems < MIN_SLICED_NITEMS || !has_random_access(items))
-        return 0;
-    struct cursor cursor = cursor_start(items);
-    return cursor_next(&cursor) ? SLICE_NELEMENTS / weigh(cursor.item, SLICE_NELEMENTS + 1) : 0;
-}
-
 static void write_series(sercat_output *output, const sercat_node *items, struct place first)
 {
     struct series series = {items, first};
     output_slice_writer *writer = has_plain_items(&series) ? write_plain_items : write_items;
-    uint64_t nitems = node_count(items);
-    uint64_t nsliced = slice_nitems(items, nitems);
 
-    if (nsliced > 0)
-        output_in_parallel(output, nitems, nsliced, writer, &series);
+    /* Spellings can only be found one after another. */
+    if (node_has(items, NODE_GUESSED))
+        writer(output, 0, node_count(items), &series);
     else
-        writer(output, 0, nitems, &series);
+        slices_write(output, items, writer, &series);
 }
 
 /* ---- Elements ---- */

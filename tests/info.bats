@@ -1,0 +1,174 @@
+#!/usr/bin/env bats
+# sercat info: outlines and byte offsets.
+
+# shellcheck disable=SC2154
+load helpers
+
+# outline JSON [OPTION...]: leaves in $output the rows for that text, with single spaces.
+outline() {
+    printf '%s' "$1" >in.json
+    succeeds sercat info in.json "${@:2}" || return
+    output=$(tail -n +3 <<<"$output" | squeeze)
+}
+
+squeeze() {
+    sed -E 's/ +/ /g; s/^ //'
+}
+
+# row PATH: the row of the last run's --json document, compact.
+row() {
+    jq -c --arg path "$1" '.outline[] | select(.path == $path)' <<<"$output"
+}
+
+assert_gapless() {
+    assert_equal "$(jq -c '[.offsets[].start, .size]' <<<"$output")" "$(jq -c '[0, .offsets[].end]' <<<"$output")"
+}
+
+@test "the outline is a table under a line about the file" {
+    echo '{"epoch": 7, "name": "net", "w": [[1, 2.5], [NaN, -40]], "on": [true, false], "e": {}}' >in.json
+    succeeds sercat info in.json
+    assert_output <<'EOF'
+in.json: format json, schema cereal, 87 bytes
+  path    type     shape  min  max      mean  non-finite
+  .epoch  integer         = 7
+  .name   string          = "net"
+  .w      float    2 x 2  -40  2.5  -12.1667           1
+  .on     bool     2      1 of 2 true
+  .e      record
+EOF
+}
+
+@test "typed arrays show their stored type, whichever format holds them" {
+    local format
+    for format in json xml bin; do
+        succeeds sercat info "$FIXTURES/shogun/matrices.$format" --like "$FIXTURES/shogun/matrices.json"
+        assert_contains "$(squeeze <<<"$output")" 'schema shogun' '.AllMatrices.m_int32 int32 3 x 4 11 34 22.5 0'
+    done
+}
+
+@test "a long list of records is summed up, and a short one is listed" {
+    outline "$(jq -nc '{long: [range(100) | {id: ., v: [., 1]}], short: [{a: 1}, {a: 2}]}')"
+    assert_output <<'EOF'
+.long record 100
+.long[].id integer 0 99 49.5 0
+.long[].v integer 2 0 99 25.25 0
+.short list 2
+.short[0].a integer = 1
+.short[1].a integer = 2
+EOF
+}
+
+@test "ragged, mixed and empty lists are described as they are" {
+    outline '{"ragged": [[1], [2, 3, 4]], "mixed": [1, null, [5]], "none": [], "words": ["a", "b"]}'
+    assert_output <<'EOF'
+.ragged integer 2 x 1..3 1 4 2.5 0
+.mixed null|integer|list 3 1 1 1 0
+.mixed[][] integer 5 5 5 0
+.none list 0
+.words string 2 "a", ...
+EOF
+}
+
+@test "wide and deep trees give short outlines that miss no NaN" {
+    outline "$(jq -nc '[range(2000) | {key: "k\(.)", value: .}] | {d: from_entries}')"
+    assert_output $'.d record\n.d[] integer 0 1999 999.5 0'
+    outline "$(printf '{"a":%.0s' {1..5000})NaN$(printf '}%.0s' {1..5000})"
+    (($(wc -l <<<"$output") == 2))
+    assert_contains "$output" '.a | .. float|record 1'
+}
+
+@test "64-bit integers are exact, and a mean does not overflow" {
+    outline '{"i": [18446744073709551615, 18446744073709551613], "f": [1.5e308, 1.7e308]}'
+    assert_contains "$output" '18446744073709551613 18446744073709551615' '1.7e+308 1.6e+308 0'
+}
+
+@test "--path narrows the outline and keeps whole paths" {
+    outline '{"a": {"b c": {"d": [1, 3]}}, "z": 0}' --path '.a'
+    assert_output '.a["b c"].d integer 2 1 3 2 0'
+}
+
+@test "--json gives one document for each file" {
+    echo '{"v": [0.1, Infinity, 0.5], "s": "x", "r": [[1], []]}' >a.json
+    succeeds sercat info --json a.json "$FIXTURES/shogun/readme.bin"
+    assert_equal "$(jq -c '[.format, .schema]' <<<"$output")" $'["json","cereal"]\n["binary","shogun"]'
+    assert_equal "$(row .v)" \
+        '{"path":".v","type":"float","shape":[3],"count":3,"min":0.1,"max":0.5,"mean":0.3,"non_finite":1}'
+    assert_equal "$(row .s)" '{"path":".s","type":"string","shape":[],"count":1,"value":"x"}'
+    assert_equal "$(row .r | jq -c .shape)" '[2,null]'
+}
+
+@test "a file that cannot be read does not stop the others" {
+    echo '{"a": 1}' >good.json
+    refuses absent.json sercat info absent.json good.json
+    assert_contains "$output" 'good.json: format json'
+}
+
+@test "colour is added on request, and an archive's own escapes never pass" {
+    printf '%s' '{"a\u001b[2J": "\u001b]0;x\u0007"}' >in.json
+    succeeds sercat info in.json
+    [[ $output != *$'\e'* ]]
+    succeeds sercat info --color always in.json
+    [[ $output == *$'\e['* && $output != *$'\e[2J'* ]]
+}
+
+@test "a tensor shows its layout, density and picture" {
+    printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '4 4 2' '1 1 1.5' '3 2 2.5' >in.mtx
+    succeeds sercat info in.mtx
+    assert_contains "$(squeeze <<<"$output")" '. tensor 4 x 4' 'symmetric_lower, 2 stored values, density 18.8%' \
+        '.arrays.values float64 2 1.5 2.5 2 0'
+    succeeds sercat info --json in.mtx
+    assert_equal "$(row . | jq -c '[.shape, .stored, .density]')" '[[4,4],2,0.1875]'
+}
+
+@test "an SPN shows its nodes by name, with their weights" {
+    succeeds sercat info "$FIXTURES/spn/model10.spn"
+    assert_contains "$(squeeze <<<"$output")" '.nodes[1] Weights "Sum_2_Weights"' \
+        '.nodes[1].value float 1 x 3 0.166667 0.666667'
+}
+
+@test "--offsets puts each value beside its bytes" {
+    succeeds sercat info --offsets --types "$FIXTURES/cereal/simple.layout.json" "$FIXTURES/cereal/simple.bin"
+    output=$(tail -n +2 <<<"$output" | squeeze)
+    assert_output <<'EOF'
+start end type path value
+0 4 int32 .id 42
+4 17 string .label "hello"
+17 25 float64 .origin.x 1.5
+25 33 float64 .origin.y -2.0
+33 47 uint16[3] .counts
+EOF
+}
+
+@test "--offsets names bookkeeping" {
+    succeeds sercat info --offsets "$FIXTURES/shogun/readme.bin"
+    assert_contains "$(squeeze <<<"$output")" '4 8 int32 .value0.value0 primitive type: 12' \
+        '13 17 int32 .value0.value0 length: 5' '17 57 float64[5] .value0.value0'
+    succeeds sercat info --offsets --types "$FIXTURES/cereal/pointers.layout.json" "$FIXTURES/cereal/pointers.pbin"
+    assert_contains "$output" 'little-endian: true' 'id: 2147483649'
+}
+
+@test "--offsets covers every byte once" {
+    local name file
+    succeeds sercat info --offsets --json "$FIXTURES/shogun/empty.bin"
+    assert_gapless
+    for name in bits checkpoint classes containers empties pointers polymorphic wrappers; do
+        for file in "$FIXTURES/cereal/$name".{bin,be.pbin}; do
+            succeeds sercat info --offsets --json --types "$FIXTURES/cereal/$name.layout.json" "$file"
+            assert_gapless
+        done
+    done
+}
+
+@test "--offsets shows what precedes a fault, then the fault" {
+    head -c 30 "$FIXTURES/cereal/simple.bin" >cut.bin
+    refuses 'offset 25' sercat info --offsets --from binary --types "$FIXTURES/cereal/simple.layout.json" cut.bin
+    assert_equal "$(tail -n 1 <<<"$output" | squeeze)" '17 25 float64 .origin.x 1.5'
+    head -c 30 "$FIXTURES/shogun/readme.bin" >cut.bin
+    refuses 'cut.bin' sercat info --offsets cut.bin
+    assert_contains "$output" 'primitive type: 12'
+}
+
+@test "--offsets is refused for text, and with --path" {
+    refuses 'needs a cereal binary' sercat info --offsets "$FIXTURES/cereal/simple.json"
+    refuses 'together' sercat info --offsets --path .a "$FIXTURES/shogun/readme.bin"
+}
