@@ -6,7 +6,6 @@
 #include "cli/terminal.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {
@@ -94,8 +93,6 @@ static enum status run_command(const char *name, int nwords, char **words)
 
     if (!invocation.command)
         return STATUS_TROUBLE;
-    /* By default, each thread's heap takes 64 MB of the address space, which may be limited. */
-    mallopt(M_ARENA_MAX, 1);
     memory_on_exhaustion(on_memory_exhausted);
     emergency_install(on_input_shrunk);
     if (!thread_run_on_large_stack(invoke, &invocation))
