@@ -132,6 +132,27 @@ bool array_make(sercat_context *context, const sercat_element *element, const vo
     return true;
 }
 
+sercat_node array_vector_item(const sercat_node *vector, uint64_t index)
+{
+    const struct packed *packed = vector->value.packed;
+    const char *bytes = (const char *)packed->array.data + index * packed->array.strides[0];
+    uint16_t flags = vector->flags & NODE_GUESSED;
+    bool is_integer = packed->integer_bits && (packed->integer_bits[index / 8] >> (index % 8) & 1);
+
+    /* The usual case is made in one piece: copying a node that was just changed stalls the CPU. */
+    if (packed->array.element->type == SERCAT_TYPE_FLOAT64 && !is_integer) {
+        double real;
+        memcpy(&real, bytes, sizeof real);
+        return (sercat_node){.kind = SERCAT_FLOAT, vector->type, flags, .value.real = real};
+    }
+    sercat_node item = element_load(packed->array.element->type, bytes);
+    if (is_integer)
+        item = node_integer((int64_t)item.value.real);
+    item.type = vector->type;
+    item.flags |= flags;
+    return item;
+}
+
 sercat_node array_element_value(const sercat_element *element, const void *bytes,
                                 struct packed *scratch)
 {

@@ -64,18 +64,7 @@ bool array_make(sercat_context *context, const sercat_element *element, const vo
                 size_t rank, const uint64_t *shape, enum sercat_order order, sercat_node *node);
 
 /* Item index of a vector (array_as_vector), without its spelling. */
-static inline sercat_node array_vector_item(const sercat_node *vector, uint64_t index)
-{
-    const struct packed *packed = vector->value.packed;
-    const char *bytes = (const char *)packed->array.data + index * packed->array.strides[0];
-    sercat_node item = element_load(packed->array.element->type, bytes);
-
-    if (packed->integer_bits && (packed->integer_bits[index / 8] >> (index % 8) & 1))
-        item = node_integer((int64_t)item.value.real);
-    item.type = vector->type;
-    item.flags |= vector->flags & NODE_GUESSED;
-    return item;
-}
+sercat_node array_vector_item(const sercat_node *vector, uint64_t index);
 
 /* The value of one element. If that is packed, it is NODE_TRANSIENT and lives in scratch. */
 sercat_node array_element_value(const sercat_element *element, const void *bytes,

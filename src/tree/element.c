@@ -84,16 +84,62 @@ bool element_equals(const sercat_element *left, const sercat_element *right)
 }
 
 /* The machine is little-endian. Constant sizes let the compiler turn each memcpy into one move. */
-static void store_integer(void *bytes, uint64_t bits, size_t nbytes)
+static void copy_integer(void *to, const void *from, size_t nbytes)
 {
-    if (nbytes == 8)
-        memcpy(bytes, &bits, 8);
-    else if (nbytes == 4)
-        memcpy(bytes, &bits, 4);
-    else if (nbytes == 2)
-        memcpy(bytes, &bits, 2);
-    else
-        memcpy(bytes, &bits, 1);
+    switch (nbytes) {
+    case 1:
+        memcpy(to, from, 1);
+        break;
+    case 2:
+        memcpy(to, from, 2);
+        break;
+    case 4:
+        memcpy(to, from, 4);
+        break;
+    default:
+        memcpy(to, from, 8);
+    }
+}
+
+static sercat_node load_integer(enum sercat_type type, const void *bytes)
+{
+    size_t nbytes = facts[type].element.nbytes;
+    uint64_t sign = UINT64_C(1) << (8 * nbytes - 1);
+    uint64_t bits = 0;
+
+    copy_integer(&bits, bytes, nbytes);
+    if (!facts[type].is_signed)
+        return node_unsigned(bits);
+    return node_integer((int64_t)((bits ^ sign) - sign));
+}
+
+static sercat_node load_untyped(enum sercat_type type, const void *bytes)
+{
+    float narrow;
+    double wide;
+
+    switch (type) {
+    case SERCAT_TYPE_BOOL:
+        return node_boolean(*(const uint8_t *)bytes != 0);
+    case SERCAT_TYPE_FLOAT32:
+        memcpy(&narrow, bytes, sizeof narrow);
+        return node_float(number_widen(narrow));
+    case SERCAT_TYPE_FLOAT64:
+        memcpy(&wide, bytes, sizeof wide);
+        return node_float(wide);
+    case SERCAT_TYPE_LONGDOUBLE:
+        return (sercat_node){.kind = SERCAT_FLOAT, .value.bytes = bytes};
+    default:
+        return load_integer(type, bytes);
+    }
+}
+
+sercat_node element_load(enum sercat_type type, const void *bytes)
+{
+    sercat_node node = load_untyped(type, bytes);
+
+    node.type = (uint8_t)type;
+    return node;
 }
 
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes)
@@ -111,7 +157,7 @@ void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes
     } else {
         bool is_boolean = scalar->kind == SERCAT_BOOLEAN;
         uint64_t bits = is_boolean ? scalar->value.boolean : node_integer_bits(scalar);
-        store_integer(bytes, bits, facts[type].element.nbytes);
+        copy_integer(bytes, &bits, facts[type].element.nbytes);
     }
 }
 

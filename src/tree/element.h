@@ -42,50 +42,8 @@ bool element_holds_integer(enum sercat_type type, const sercat_node *integer);
 /* Same types, names, offsets and size. */
 bool element_equals(const sercat_element *left, const sercat_element *right);
 
-/* A value of a C type from bytes that may be unaligned. */
-#define LOAD_UNALIGNED(c_type, bytes) (*(c_type *)memcpy(&(c_type){0}, bytes, sizeof(c_type)))
-
-static inline sercat_node element_load_untyped(enum sercat_type type, const void *bytes)
-{
-    switch (type) {
-    case SERCAT_TYPE_BOOL:
-        return node_boolean(LOAD_UNALIGNED(uint8_t, bytes) != 0);
-    case SERCAT_TYPE_CHAR:
-    case SERCAT_TYPE_INT8:
-        return node_integer(LOAD_UNALIGNED(int8_t, bytes));
-    case SERCAT_TYPE_UINT8:
-        return node_unsigned(LOAD_UNALIGNED(uint8_t, bytes));
-    case SERCAT_TYPE_INT16:
-        return node_integer(LOAD_UNALIGNED(int16_t, bytes));
-    case SERCAT_TYPE_UINT16:
-        return node_unsigned(LOAD_UNALIGNED(uint16_t, bytes));
-    case SERCAT_TYPE_INT32:
-        return node_integer(LOAD_UNALIGNED(int32_t, bytes));
-    case SERCAT_TYPE_UINT32:
-        return node_unsigned(LOAD_UNALIGNED(uint32_t, bytes));
-    case SERCAT_TYPE_INT64:
-    case SERCAT_TYPE_LONGLONG:
-        return node_integer(LOAD_UNALIGNED(int64_t, bytes));
-    case SERCAT_TYPE_UINT64:
-    case SERCAT_TYPE_ULONGLONG:
-        return node_unsigned(LOAD_UNALIGNED(uint64_t, bytes));
-    case SERCAT_TYPE_FLOAT32:
-        return node_float(number_widen(LOAD_UNALIGNED(float, bytes)));
-    case SERCAT_TYPE_FLOAT64:
-        return node_float(LOAD_UNALIGNED(double, bytes));
-    default:
-        return (sercat_node){.kind = SERCAT_FLOAT, .value.bytes = bytes};
-    }
-}
-
 /* The typed node for a value of a scalar type. A long double borrows the bytes. */
-static inline sercat_node element_load(enum sercat_type type, const void *bytes)
-{
-    sercat_node node = element_load_untyped(type, bytes);
-
-    node.type = (uint8_t)type;
-    return node;
-}
+sercat_node element_load(enum sercat_type type, const void *bytes);
 
 /* Stores a boolean or a number in a scalar type that can hold it: see convert.h. */
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes);
