@@ -8,8 +8,9 @@
 #include <string.h>
 
 #define PIECE_NBYTES 16384
-/* Room for a disguise and a tag that begin just before the piece is full. */
-#define PIECE_SLACK_NBYTES (XML_DISGUISE_MAX_NBYTES + 16)
+#define MAX_SIMPLE_NBYTES 64
+/* Room for a simple leaf, a disguise or a tag that begins just before the piece is full. */
+#define PIECE_SLACK_NBYTES (MAX_SIMPLE_NBYTES + XML_DISGUISE_MAX_NBYTES + 16)
 /* libxml2 is quadratic in the attributes of one element, of which cereal writes three. */
 #define MAX_ATTRIBUTES 16
 #define MAX_TAG_NBYTES (8 << 20)
@@ -71,11 +72,12 @@ static void pass(struct xml_filter *filter, enum xml_passage_kind kind, const ch
     filter->passage.end = end;
 }
 
-static inline void push(struct xml_tags *tags, const struct xml_tag *tag)
+static inline struct xml_tag *add_tag(struct xml_tags *tags)
 {
     if (tags->nitems == tags->capacity)
-        tags->items = memory_reserve(tags->items, &tags->capacity, tags->nitems + 1, sizeof *tag);
-    tags->items[tags->nitems++] = *tag;
+        tags->items =
+            memory_reserve(tags->items, &tags->capacity, tags->nitems + 1, sizeof *tags->items);
+    return &tags->items[tags->nitems++];
 }
 
 /* ---- Tags ---- */
@@ -175,9 +177,9 @@ static void read_start_tag(struct xml_filter *filter)
         return;
 
     tag.is_irregular = filter->is_irregular;
-    push(&filter->queue, &tag);
+    *add_tag(&filter->queue) = tag;
     if (!tag.is_empty)
-        push(&filter->open, &tag);
+        *add_tag(&filter->open) = tag;
     filter->is_irregular = false;
     filter->is_in_leaf = !tag.is_empty;
     filter->next = tag.content;
@@ -221,6 +223,49 @@ static void read_end_tag(struct xml_filter *filter)
     filter->text_start = NULL;
     filter->next = close + 1;
     emit(filter, "</e>");
+}
+
+/* A byte that needs no disguise, and cannot end a name or be part of an error. */
+static inline bool is_simple(char byte)
+{
+    return byte > '?' ? byte != ']' && byte <= '~' : byte > '&' && byte < '<' && byte != '/';
+}
+
+static inline const char *skip_simple(const char *next)
+{
+    const char *limit = next + MAX_SIMPLE_NBYTES;
+    while (next < limit && is_simple(*next))
+        next++;
+    return next;
+}
+
+/*
+ * Takes a leaf such as <value7>0.5</value7> in one step, if that is what comes next. It goes on as
+ * 0.5<e/>, because end tags cost libxml2 much of its time.
+ */
+static bool read_simple_leaf(struct xml_filter *filter)
+{
+    const char *name = filter->next + 1;
+    if (filter->end - name < 3 * MAX_SIMPLE_NBYTES + 4 || filter->open.nitems == 0 ||
+        filter->text_start || filter->is_irregular)
+        return false;
+    const char *text = skip_simple(name) + 1;
+    size_t name_nbytes = (size_t)(text - 1 - name);
+    const char *text_end = skip_simple(text);
+    if (text[-1] != '>' || memcmp(text_end, "</", 2) != 0 ||
+        memcmp(text_end + 2, name, name_nbytes + 1) != 0)
+        return false;
+
+    *add_tag(&filter->queue) = (struct xml_tag){.start = filter->next,
+                                                .content = text,
+                                                .name_nbytes = (uint32_t)name_nbytes,
+                                                .is_after_text = true};
+    memcpy(filter->piece_end, text, MAX_SIMPLE_NBYTES);
+    filter->piece_end += text_end - text;
+    emit(filter, "<e/>");
+    filter->is_in_leaf = false;
+    filter->next = text_end + name_nbytes + 3;
+    return true;
 }
 
 /* ---- Text, and markup that is no tag ---- */
@@ -325,7 +370,7 @@ static void read_token(struct xml_filter *filter)
         read_end_tag(filter);
     else if (next[1] == '!' || next[1] == '?')
         read_other_markup(filter);
-    else
+    else if (!read_simple_leaf(filter))
         read_start_tag(filter);
 }
 

@@ -26,8 +26,9 @@ struct xml_tag {
     const char *start;
     const char *content; /* after its '>' */
     uint32_t name_nbytes;
-    bool is_empty;     /* <a/> */
-    bool is_irregular; /* since the last start tag, there was a '>' that ends no tag */
+    bool is_empty;      /* <a/> */
+    bool is_after_text; /* libxml2 gets its text first, and then <e/> */
+    bool is_irregular;  /* since the last start tag, there was a '>' that ends no tag */
 };
 
 static inline struct text xml_tag_name(const struct xml_tag *tag)

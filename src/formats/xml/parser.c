@@ -218,7 +218,8 @@ static void on_start(void *state, const xmlChar *name, const xmlChar *prefix, co
         decide_container(parser);
     parser->element =
         (struct element){.tag = xml_filter_take_tag(&parser->filter), .is_undecided = true};
-    parser->text.nbytes = 0;
+    if (!parser->element.tag.is_after_text)
+        parser->text.nbytes = 0;
     parser->depth++;
     if (nnamespaces > 0)
         refuse_attribute(parser, "xmlns");
@@ -237,6 +238,7 @@ static void on_end(void *state, const xmlChar *name, const xmlChar *prefix, cons
         decide_childless(parser);
     else
         add_event(parser->batch, XML_EVENT_END);
+    parser->text.nbytes = 0;
 }
 
 static void on_text(void *state, const xmlChar *bytes, int nbytes)
