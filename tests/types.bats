@@ -200,6 +200,19 @@ PYTHON
         '[["elem","repeat[float64,n_rows*n_cols]"],"repeat[string,vecSize]"]'
 }
 
+@test "an unnamed count and its items become a repeat, however many" {
+    for count in 3 5000; do
+        "$PYTHON" -S - "$count" <<'PYTHON'
+import json, struct, sys
+values = [int(sys.argv[1])] + [i + 0.5 for i in range(int(sys.argv[1]))]
+json.dump({f"value{i}": value for i, value in enumerate(values)}, open("in.json", "w"))
+open("in.bin", "wb").write(struct.pack(f"<i{values[0]}d", *values))
+PYTHON
+        exits 0 sercat types in.json in.bin
+        declares .root '["int32","repeat[float64,value0]"]'
+    done
+}
+
 @test "a class that only looks like a variant or a bitset is not taken for one" {
     echo '{"v": {"index": 1, "data": 2}, "m": {"type": 0, "data": 5}, "s": "x"}' >in.json
     pack in.bin BBHHQ1s 1 2 0 5 1 'b"x"'

@@ -41,6 +41,12 @@ void model_extend(struct model *model, struct shape *shape, enum shape_kind kind
     shape->nparts = nparts;
 }
 
+bool model_may_guess(struct model *model, unsigned guess)
+{
+    model->guesses_made |= model->guesses & guess;
+    return model->guesses & guess;
+}
+
 void model_link(struct model *model, struct shape *left, struct shape *right)
 {
     uint64_t key = table_mix(table_mix(0, (uintptr_t)left), (uintptr_t)right);

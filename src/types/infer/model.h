@@ -136,6 +136,9 @@ struct shape *model_new_shape(struct model *model);
 /* Gives a shape a kind, and new unknown parts until it has nparts. */
 void model_extend(struct model *model, struct shape *shape, enum shape_kind kind, size_t nparts);
 
+/* Whether a guess is allowed. If so, it counts as made. */
+bool model_may_guess(struct model *model, unsigned guess);
+
 /* Notes that two shapes are probably one type. */
 void model_link(struct model *model, struct shape *left, struct shape *right);
 

@@ -74,12 +74,6 @@ static bool is_unsized_list(const sercat_node *node)
                                  repeats_are_alike(members));
 }
 
-static bool may_guess(struct model *model, enum guess guess)
-{
-    model->guesses_made |= model->guesses & guess;
-    return model->guesses & guess;
-}
-
 static enum shape_kind classify_record(struct model *model, const sercat_node *node)
 {
     struct wrapper wrapper;
@@ -91,11 +85,11 @@ static enum shape_kind classify_record(struct model *model, const sercat_node *n
         return SHAPE_POINTER;
     if (unwrap_optional(node, &wrapper))
         return SHAPE_OPTIONAL;
-    if (unwrap_variant(node, &wrapper) && may_guess(model, GUESS_VARIANTS))
+    if (unwrap_variant(node, &wrapper) && model_may_guess(model, GUESS_VARIANTS))
         return SHAPE_VARIANT;
-    if (unwrap_bitset(node, &data) && may_guess(model, GUESS_BITSETS))
+    if (unwrap_bitset(node, &data) && model_may_guess(model, GUESS_BITSETS))
         return SHAPE_BITSET;
-    if (is_unsized_list(node) && may_guess(model, GUESS_LISTS))
+    if (is_unsized_list(node) && model_may_guess(model, GUESS_LISTS))
         return SHAPE_LIST;
     return SHAPE_RECORD;
 }

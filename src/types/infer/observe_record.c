@@ -69,9 +69,24 @@ static struct part plan_group(struct model *model, const struct walk *walk, stru
         guess = GUESS_REPEATS;
     else if (is_array_of_numbers(group, walk, nparts))
         guess = GUESS_ARRAYS;
-    model->guesses_made |= guess & model->guesses;
-    part.is_repeat = part.count > MAX_SEPARATE_MEMBERS || guess & model->guesses;
+    part.is_repeat = part.count > MAX_SEPARATE_MEMBERS || model_may_guess(model, guess);
     return part;
+}
+
+/* Whether a record's first members, all unnamed, are a count and then that many items. */
+static bool starts_with_count(struct model *model, struct members group)
+{
+    struct members items = {group.nodes + 1, group.nnodes - 1};
+    uint64_t count;
+
+    if (group.nodes->name != NAME_NONE || items.nnodes == 0 ||
+        !node_get_unsigned(group.nodes, &count) || count != repeats_count(items) ||
+        !repeats_are_alike(items))
+        return false;
+    /* A short array of integers may begin that way by chance. */
+    if (count < 2 || (items.nodes->kind == SERCAT_INTEGER && count <= MAX_LIKELY_MEMBERS))
+        return false;
+    return model_may_guess(model, GUESS_REPEATS);
 }
 
 /* The old parts stay as they are, for an instance further up that is walking along them. */
@@ -94,11 +109,15 @@ static void add_members(struct model *model, struct shape *shape, struct walk wa
 
     while (walk.rest.nnodes > 0) {
         struct members group = repeats_group(walk.rest, walk.rest.nodes[0].name);
+        if (nparts == 0 && starts_with_count(model, group)) {
+            parts[nparts++] = (struct part){.is_factor = true, .shape = model_new_shape(model)};
+            advance(&walk, parts, 1);
+            continue;
+        }
         struct part part = plan_group(model, &walk, group, nparts);
         for (size_t i = 0; i < (part.is_repeat ? 1 : group.nnodes); i++) {
             part.shape = model_new_shape(model);
             part.is_factor = !part.is_repeat && repeats_may_count(&group.nodes[i]);
-            part.is_repeat |= node_has(&group.nodes[i], NODE_RUN) && group.nnodes == 1;
             parts[nparts++] = part;
             advance(&walk, &part, part.is_repeat ? group.nnodes : 1);
         }
@@ -156,7 +175,7 @@ static size_t fit_part(struct shape *shape, size_t position, const struct walk *
     bool has_namesake = (position > 0 && part[-1].name == part->name) ||
                         (position + 1 < shape->nparts && part[1].name == part->name);
 
-    if (has_namesake)
+    if (has_namesake && !part->is_repeat)
         return starts_with_member(walk->rest, part->name) ? 1 : SIZE_MAX;
     struct members group = repeats_group(walk->rest, part->name);
     uint64_t count = repeats_count(group);
@@ -222,18 +241,30 @@ static bool observe_instance(struct model *model, struct shape *shape, const ser
     return observe_members(model, shape, node, &walk, path);
 }
 
-/* Short runs may be members of different types, so they are taken apart. The caller frees. */
+/* Whether a child is a long run that holds all the members of its name, and is no count. */
+static bool is_whole_loop(const sercat_node *record, uint32_t position)
+{
+    const sercat_node *run = &record->value.children[position];
+    uint64_t count;
+
+    if (node_width(run) <= MAX_SEPARATE_MEMBERS || (position > 0 && run[-1].name == run->name) ||
+        (position + 1 < record->length && run[1].name == run->name))
+        return false;
+    sercat_node first = array_vector_item(run, 0);
+    return position > 0 || !node_get_unsigned(&first, &count) || count != node_width(run) - 1;
+}
+
+/* Other runs may be members of different types, so they are taken apart. The caller frees. */
 static sercat_node *expand(const struct model *model, const sercat_node *record, size_t *nnodes)
 {
     bool is_packed = node_has(record, NODE_PACKED);
-    sercat_node *nodes = NULL;
-    size_t capacity = 0;
+    sercat_node *nodes = memory_allocate(1, sizeof *nodes);
+    size_t capacity = 1;
 
     for (uint32_t i = 0; i < (is_packed ? 1 : record->length); i++) {
         sercat_node child = is_packed ? *record : record->value.children[i];
-        bool is_short = node_has(&child, NODE_RUN) && node_width(&child) <= MAX_SEPARATE_MEMBERS;
         sercat_node whole = is_packed ? child : node_container(SERCAT_RECORD, &child, 1);
-        if (!is_packed && !is_short) {
+        if (!is_packed && is_whole_loop(record, i)) {
             nodes = memory_reserve(nodes, &capacity, *nnodes + 1, sizeof *nodes);
             nodes[(*nnodes)++] = child;
             continue;

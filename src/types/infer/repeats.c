@@ -61,7 +61,7 @@ void repeats_add_factor(struct factors *factors, name_id name, const sercat_node
 {
     memmove(factors->names + 1, factors->names, (MAX_FACTORS - 1) * sizeof *factors->names);
     memmove(factors->values + 1, factors->values, (MAX_FACTORS - 1) * sizeof *factors->values);
-    factors->names[0] = name;
+    factors->names[0] = name == NAME_NONE ? NAME_VALUE0 : name;
     if (!node_get_unsigned(value, &factors->values[0]))
         factors->values[0] = UINT64_MAX;
     factors->nfactors += factors->nfactors < MAX_FACTORS;
@@ -100,7 +100,7 @@ static bool is_named_like_a_size(name_id name)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasestr(text, words[i]))
             return true;
-    return strcasecmp(text, "n") == 0 || strncmp(text, "n_", 2) == 0;
+    return name == NAME_VALUE0 || strcasecmp(text, "n") == 0 || strncmp(text, "n_", 2) == 0;
 }
 
 static unsigned find_sizes(const struct factors *factors)

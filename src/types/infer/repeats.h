@@ -31,7 +31,7 @@ bool repeats_are_alike(struct members members);
 
 /* Whether a member could be a factor. */
 bool repeats_may_count(const sercat_node *member);
-/* value is NULL if only the name matters. */
+/* value is NULL if only the name matters. Of unnamed members, only the first can be a factor. */
 void repeats_add_factor(struct factors *factors, name_id name, const sercat_node *value);
 
 /* Those of some products that equal count. */
