@@ -76,7 +76,9 @@ static void name_by_site(struct buffer *name, const struct site *site)
         return;
     }
     /* A base class is most often the first member, and has no name. */
-    const char *role = site->owner && site->position == 0 ? "Base" : "Object";
+    const char *role = site->position == 0 ? "Base" : "Part";
+    if (!site->owner)
+        role = "Object";
     if (site->owner && strlen(site->owner) < MAX_NAME_NBYTES) {
         /* The base of a base gets a number rather than a longer name. */
         const char *suffix = strstr(site->owner + 1, role);
