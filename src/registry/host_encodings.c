@@ -1,0 +1,56 @@
+/* One encoding using another, of sercat/plugin.h. */
+#include "registry/registry.h"
+
+static const sercat_encoding *find_encoding(sercat_context *context, const char *name, bool writing)
+{
+    const struct encoding *encoding = registry_encoding_named(context, name);
+
+    if (encoding && (writing ? !!encoding->operations->write : !!encoding->operations->read))
+        return encoding->operations;
+    sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "no encoding \"%s\" can be %s", name,
+                  writing ? "written" : "read");
+    return NULL;
+}
+
+/* A path inside a part is no path into the whole, so it moves into the message. */
+static void name_part(sercat_context *context, size_t first_problem, const char *part)
+{
+    for (size_t i = first_problem; i < context->nproblems; i++) {
+        struct problem *problem = &context->problems[i];
+
+        problem->message = context_printf(context, "%s%s%s: %s", part, problem->path ? ", " : "",
+                                          problem->path ? problem->path : "", problem->message);
+        problem->path = NULL;
+    }
+}
+
+sercat_node *sercat_read_as(sercat_context *context, const char *encoding, const char *part,
+                            const sercat_input *input)
+{
+    const sercat_encoding *operations = find_encoding(context, encoding, false);
+    size_t first_problem = context->nproblems;
+    sercat_node *tree = NULL;
+    size_t nbytes;
+
+    if (!operations)
+        return NULL;
+    if (sercat_input_bytes(input, &nbytes) || (operations->flags & SERCAT_DIRECTORY))
+        tree = operations->read(context, input);
+    else
+        sercat_report(context, SERCAT_INVALID, NULL, NULL, "a directory is where a file should be");
+    name_part(context, first_problem, part);
+    return tree;
+}
+
+bool sercat_write_as(sercat_context *context, const char *encoding, const char *part,
+                     const sercat_node *tree, sercat_output *output)
+{
+    const sercat_encoding *operations = find_encoding(context, encoding, true);
+    size_t first_problem = context->nproblems;
+
+    if (!operations)
+        return false;
+    bool ok = operations->write(context, tree, output);
+    name_part(context, first_problem, part);
+    return ok;
+}

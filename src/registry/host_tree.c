@@ -1,0 +1,112 @@
+/* Reading a tree from a plugin, of sercat/plugin.h. */
+#include "tree/cursor.h"
+#include "tree/pack.h"
+
+enum sercat_kind sercat_kind_of(const sercat_node *node)
+{
+    return node->kind;
+}
+
+enum sercat_role sercat_role_of(const sercat_node *node)
+{
+    if (node_has(node, NODE_GROUP))
+        return SERCAT_GROUP;
+    return node_has(node, NODE_DATASET) ? SERCAT_DATASET : SERCAT_ATTRIBUTE;
+}
+
+uint64_t sercat_count(const sercat_node *node)
+{
+    return node ? node_count(node) : 0;
+}
+
+const sercat_node *sercat_member(sercat_context *context, const sercat_node *record,
+                                 const char *name)
+{
+    if (!record || record->kind != SERCAT_RECORD)
+        return NULL;
+
+    name_id wanted = name_of(name);
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
+        if (cursor.label == wanted)
+            return cursor.item == &cursor.node ? node_keep(context, cursor.item) : cursor.item;
+    }
+    return NULL;
+}
+
+bool sercat_each(const sercat_node *node, bool (*visit)(const sercat_child *child, void *state),
+                 void *state)
+{
+    struct name_buffer scratch;
+
+    if (!node)
+        return true;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        struct text name =
+            node->kind == SERCAT_RECORD ? name_text(cursor.label, &scratch) : (struct text){0};
+
+        if (!visit(&(sercat_child){cursor.item, cursor.index, name.bytes, name.nbytes}, state))
+            return false;
+    }
+    return true;
+}
+
+bool sercat_get_boolean(const sercat_node *node, bool *value)
+{
+    if (!node || node->kind != SERCAT_BOOLEAN)
+        return false;
+    *value = node->value.boolean;
+    return true;
+}
+
+bool sercat_get_integer(const sercat_node *node, int64_t *value)
+{
+    return node_get_signed(node, value);
+}
+
+bool sercat_get_unsigned(const sercat_node *node, uint64_t *value)
+{
+    return node_get_unsigned(node, value);
+}
+
+bool sercat_get_float(const sercat_node *node, double *value)
+{
+    if (!node || !node_is_number(node))
+        return false;
+    *value = node_as_double(node);
+    return true;
+}
+
+const char *sercat_get_string(const sercat_node *node, size_t *nbytes)
+{
+    if (!node || (node->kind != SERCAT_STRING && node->kind != SERCAT_BYTES))
+        return NULL;
+    *nbytes = node->length;
+    return node->length > 0 ? node->value.bytes : "";
+}
+
+static const sercat_array *bytes_as_array(sercat_context *context, struct text bytes)
+{
+    sercat_element *element = sercat_allocate(context, sizeof *element);
+    sercat_array *array = sercat_allocate(context, sizeof *array);
+
+    *element = (sercat_element){.type = SERCAT_TYPE_BYTES, .nbytes = bytes.nbytes};
+    *array = (sercat_array){.element = element, .data = bytes.bytes};
+    return array;
+}
+
+const sercat_array *sercat_get_array(sercat_context *context, const sercat_node *node)
+{
+    struct pack_plan plan;
+
+    if (!node)
+        return NULL;
+    if (node->kind == SERCAT_BYTES && node->length > 0)
+        return bytes_as_array(context, node_text(node));
+    return pack_plan(node, &plan) ? pack_array(context, node, &plan) : NULL;
+}
+
+const void *sercat_array_data(sercat_context *context, const sercat_array *array, size_t *nbytes)
+{
+    *nbytes = (size_t)array_nitems(array) * array->element->nbytes;
+    return array_contiguous_data(context, array, SERCAT_ROW_MAJOR);
+}
