@@ -1,0 +1,271 @@
+#include "draft.h"
+#include "types.h"
+
+#include <string.h>
+
+#define CHUNK_NBYTES (1 << 20)
+
+/* The group that is being filled. */
+struct group {
+    sercat_context *context;
+    struct draft *draft;
+    hid_t id;
+    const char *path;
+};
+
+/* What a dataset or an attribute is to hold. */
+struct value {
+    hid_t type;
+    size_t rank;
+    const uint64_t *shape;
+    const void *data;
+    size_t nbytes; /* 0 for strings, which libhdf5 has to place itself */
+};
+
+struct strings {
+    sercat_context *context;
+    const char **items;
+};
+
+static bool write_group(const struct group *parent, const char *name, const sercat_node *record);
+
+static bool check(const struct group *group, const char *name, bool ok)
+{
+    return ok || sercat_report(group->context, SERCAT_SYSTEM, NULL, NULL,
+                               "cannot write %s/%s as HDF5: %s", group->path, name, library_error());
+}
+
+/* Returns a copy that has prefix before it and a NUL after it. */
+static const char *terminate(sercat_context *context, const char *prefix, const void *text,
+                             size_t nbytes)
+{
+    char *copy = sercat_allocate(context, strlen(prefix) + nbytes + 1);
+
+    memcpy(stpcpy(copy, prefix), text, nbytes);
+    return copy;
+}
+
+/* NULL unless the node is a string without NUL, at which HDF5 would end it. */
+static const char *native_string(sercat_context *context, const sercat_node *node)
+{
+    size_t nbytes;
+    const char *text = sercat_get_string(node, &nbytes);
+
+    if (sercat_kind_of(node) != SERCAT_STRING || memchr(text, '\0', nbytes))
+        return NULL;
+    return terminate(context, "", text, nbytes);
+}
+
+static bool collect_string(const sercat_child *child, void *state)
+{
+    const struct strings *strings = state;
+
+    strings->items[child->index] = native_string(strings->context, child->node);
+    return strings->items[child->index] != NULL;
+}
+
+static void describe_string(sercat_context *context, const char *string, struct value *value)
+{
+    const char **item = sercat_allocate(context, sizeof *item);
+
+    *item = string;
+    *value = (struct value){.type = type_for_strings(), .data = item};
+}
+
+static bool describe_list_of_strings(sercat_context *context, const sercat_node *list,
+                                     struct value *value)
+{
+    uint64_t *nitems = sercat_allocate(context, sizeof *nitems);
+
+    *nitems = sercat_count(list);
+
+    struct strings strings = {context, sercat_allocate(context, *nitems * sizeof(char *))};
+    if (!sercat_each(list, collect_string, &strings))
+        return false;
+    *value = (struct value){type_for_strings(), 1, nitems, strings.items, 0};
+    return true;
+}
+
+/* False, without a report, if HDF5 has no exact form for the node. */
+static bool describe(sercat_context *context, const sercat_node *node, struct value *value)
+{
+    const sercat_array *array = sercat_get_array(context, node);
+    const char *string = native_string(context, node);
+
+    if (array && array->rank <= H5S_MAX_RANK) {
+        *value = (struct value){type_from_element(array->element), array->rank, array->shape, NULL, 0};
+        value->data = sercat_array_data(context, array, &value->nbytes);
+        return true;
+    }
+    if (string && strncmp(string, JSON_MARK, JSON_MARK_NBYTES) != 0) {
+        describe_string(context, string, value);
+        return true;
+    }
+    return sercat_kind_of(node) == SERCAT_LIST && describe_list_of_strings(context, node, value);
+}
+
+/* Binsparse's document is JSON text by its own rules, so it goes unmarked. */
+static bool describe_as_json(const struct group *group, const sercat_child *member,
+                             struct value *value)
+{
+    sercat_context *context = group->context;
+    sercat_output *json = sercat_output_to_memory(context);
+    bool is_document = strcmp(member->name, "binsparse") == 0;
+    size_t nbytes;
+
+    if (!sercat_write_as(context, "spn", join_names(context, group->path, '@', member->name),
+                         member->node, json))
+        return false;
+
+    const uint8_t *text = sercat_output_bytes(json, &nbytes);
+    describe_string(context, terminate(context, is_document ? "" : JSON_MARK, text, nbytes), value);
+    return true;
+}
+
+static hid_t create_space(const struct value *value)
+{
+    hsize_t shape[H5S_MAX_RANK];
+
+    for (size_t axis = 0; axis < value->rank; axis++)
+        shape[axis] = value->shape[axis];
+    return H5Screate_simple((int)value->rank, shape, NULL);
+}
+
+/* Properties that declare a name to be UTF-8. */
+static hid_t name_properties(hid_t class)
+{
+    hid_t properties = H5Pcreate(class);
+
+    H5Pset_char_encoding(properties, H5T_CSET_UTF8);
+    return properties;
+}
+
+static bool write_attribute(const struct group *group, const sercat_child *member)
+{
+    struct value value;
+
+    if (!describe(group->context, member->node, &value) && !describe_as_json(group, member, &value))
+        return false;
+
+    hid_t space = create_space(&value);
+    hid_t naming = name_properties(H5P_ATTRIBUTE_CREATE);
+    hid_t attribute = H5Acreate2(group->id, member->name, value.type, space, naming, H5P_DEFAULT);
+    bool ok = value.data && H5Awrite(attribute, value.type, value.data) >= 0;
+    ok &= H5Aclose(attribute) >= 0;
+    H5Pclose(naming);
+    H5Sclose(space);
+    H5Tclose(value.type);
+    return check(group, member->name, ok);
+}
+
+/* Takes the last axes whole, as far as they fit. */
+static bool set_compression(hid_t creation, const struct value *value, unsigned level)
+{
+    hsize_t chunk[H5S_MAX_RANK];
+    uint64_t nitems_left = CHUNK_NBYTES / H5Tget_size(value->type) + 1;
+
+    for (size_t axis = value->rank; axis-- > 0;) {
+        chunk[axis] = value->shape[axis] < nitems_left ? value->shape[axis] : nitems_left;
+        nitems_left /= chunk[axis];
+    }
+    return H5Pset_chunk(creation, (int)value->rank, chunk) >= 0 &&
+           H5Pset_deflate(creation, level) >= 0;
+}
+
+static bool set_hole(hid_t creation)
+{
+    return H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) >= 0 &&
+           H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0;
+}
+
+static bool store(const struct group *group, hid_t dataset, const struct value *value, bool has_hole)
+{
+    if (!has_hole)
+        return H5Dwrite(dataset, value->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data) >= 0;
+
+    haddr_t offset = H5Dget_offset(dataset);
+    draft_fill(group->draft, offset, value->data, value->nbytes);
+    return offset != HADDR_UNDEF;
+}
+
+static bool create_dataset(const struct group *group, const char *name, const struct value *value)
+{
+    int64_t level = sercat_option(group->context, SERCAT_OPTION_COMPRESS);
+    bool is_compressed = level > 0 && value->nbytes > 0 && value->rank > 0;
+    bool has_hole = !is_compressed && value->nbytes > 0;
+    hid_t space = create_space(value);
+    hid_t naming = name_properties(H5P_LINK_CREATE);
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    bool ok = value->type >= 0 && value->data && H5Pset_obj_track_times(creation, false) >= 0 &&
+              (!is_compressed || set_compression(creation, value, (unsigned)level)) &&
+              (!has_hole || set_hole(creation));
+
+    if (ok) {
+        hid_t dataset =
+            H5Dcreate2(group->id, name, value->type, space, naming, creation, H5P_DEFAULT);
+
+        ok = store(group, dataset, value, has_hole);
+        ok &= H5Dclose(dataset) >= 0;
+    }
+    H5Pclose(creation);
+    H5Pclose(naming);
+    H5Sclose(space);
+    return ok;
+}
+
+static bool write_dataset(const struct group *group, const sercat_child *member)
+{
+    struct value value;
+
+    /* Such as strings with NUL in them. An attribute can hold anything. */
+    if (!describe(group->context, member->node, &value))
+        return write_attribute(group, member);
+
+    bool ok = create_dataset(group, member->name, &value);
+    H5Tclose(value.type);
+    return check(group, member->name, ok);
+}
+
+static bool write_member(const sercat_child *member, void *state)
+{
+    const struct group *group = state;
+
+    switch (sercat_role_of(member->node)) {
+    case SERCAT_GROUP:
+        return write_group(group, member->name, member->node);
+    case SERCAT_DATASET:
+        return write_dataset(group, member);
+    default:
+        return write_attribute(group, member);
+    }
+}
+
+static bool write_group(const struct group *parent, const char *name, const sercat_node *record)
+{
+    struct group group = *parent;
+    hid_t naming = name_properties(H5P_LINK_CREATE);
+    hid_t creation = draft_group_properties(H5P_GROUP_CREATE);
+
+    group.path = join_names(group.context, parent->path, '/', name);
+    group.id = H5Gcreate2(parent->id, name, naming, creation, H5P_DEFAULT);
+    H5Pclose(creation);
+    H5Pclose(naming);
+    if (!check(parent, name, group.id >= 0))
+        return false;
+
+    bool ok = sercat_each(record, write_member, &group);
+    bool is_closed = H5Gclose(group.id) >= 0;
+    return ok && check(parent, name, is_closed);
+}
+
+bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    struct draft draft;
+
+    library_start();
+    if (!draft_open(context, &draft))
+        return false;
+
+    bool ok = sercat_each(tree, write_member, &(struct group){context, &draft, draft.file, ""});
+    return draft_close(&draft, ok ? output : NULL) && ok;
+}
