@@ -225,16 +225,10 @@ static void read_end_tag(struct xml_filter *filter)
     emit(filter, "</e>");
 }
 
-/* A byte that needs no disguise, and cannot end a name or be part of an error. */
-static inline bool is_simple(char byte)
-{
-    return byte > '?' ? byte != ']' && byte <= '~' : byte > '&' && byte < '<' && byte != '/';
-}
-
-static inline const char *skip_simple(const char *next)
+static inline const char *skip_simple(const struct xml_filter *filter, const char *next)
 {
     const char *limit = next + MAX_SIMPLE_NBYTES;
-    while (next < limit && is_simple(*next))
+    while (next < limit && filter->is_simple[(unsigned char)*next])
         next++;
     return next;
 }
@@ -249,9 +243,9 @@ static bool read_simple_leaf(struct xml_filter *filter)
     if (filter->end - name < 3 * MAX_SIMPLE_NBYTES + 4 || filter->open.nitems == 0 ||
         filter->text_start || filter->is_irregular)
         return false;
-    const char *text = skip_simple(name) + 1;
+    const char *text = skip_simple(filter, name) + 1;
     size_t name_nbytes = (size_t)(text - 1 - name);
-    const char *text_end = skip_simple(text);
+    const char *text_end = skip_simple(filter, text);
     if (text[-1] != '>' || memcmp(text_end, "</", 2) != 0 ||
         memcmp(text_end + 2, name, name_nbytes + 1) != 0)
         return false;
@@ -384,6 +378,8 @@ void xml_filter_init(struct xml_filter *filter, struct text input)
         .end = input.bytes + input.nbytes,
         .piece = memory_allocate(PIECE_NBYTES + PIECE_SLACK_NBYTES, 1),
     };
+    for (int byte = '!'; byte <= '~'; byte++)
+        filter->is_simple[byte] = !strchr("<>&/]", byte);
 }
 
 void xml_filter_free(struct xml_filter *filter)

@@ -57,6 +57,7 @@ struct xml_filter {
     bool is_in_leaf;        /* that element has no children so far */
     bool has_root;
     bool is_irregular;
+    bool is_simple[256]; /* bytes that mean nothing to XML, in a name or in text */
     char *piece;
     char *piece_end;
 };

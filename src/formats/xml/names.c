@@ -59,7 +59,8 @@ void xml_name_write(sercat_output *output, struct text name)
 name_id xml_name_intern(struct text element_name)
 {
     if (element_name.nbytes < ESCAPE_NBYTES ||
-        !memmem(element_name.bytes, element_name.nbytes, "_x", 2))
+        !memchr(element_name.bytes, '_', element_name.nbytes) ||
+        !memchr(element_name.bytes, 'x', element_name.nbytes))
         return name_intern(element_name);
 
     struct buffer name = {0};
