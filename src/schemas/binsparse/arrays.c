@@ -12,6 +12,17 @@ static bool match_element(sercat_context *context, const sercat_element *stored,
                           const sercat_element *declared, const char *what,
                           const struct path *path);
 
+static const char *list_fields(sercat_context *context, const sercat_element *record)
+{
+    struct buffer names = {0};
+
+    for (size_t i = 0; i < record->nfields; i++) {
+        const char *name = record->fields[i].name;
+        buffer_printf(&names, "%s%s", i > 0 ? ", " : "", name ? name : "one without a name");
+    }
+    return record->nfields > 0 ? context_take(context, &names) : "none";
+}
+
 static bool match_fields(sercat_context *context, const sercat_element *stored,
                          const sercat_element *declared, const char *what, const struct path *path)
 {
@@ -19,8 +30,8 @@ static bool match_fields(sercat_context *context, const sercat_element *stored,
 
     if (stored->nfields != declared->nfields)
         return path_report(context, SERCAT_INVALID, NULL, path,
-                           "%s is declared with %zu members, but stored with %zu", what,
-                           declared->nfields, stored->nfields);
+                           "%s is declared with the members %s, but stored with %s", what,
+                           list_fields(context, declared), list_fields(context, stored));
     for (size_t i = 0; i < declared->nfields && context_goes_on(context, ok); i++) {
         const char *name = declared->fields[i].name;
         const char *stored_name = stored->fields[i].name ? stored->fields[i].name : "";
