@@ -71,7 +71,7 @@ static bool split_member(const sercat_node *node, const sercat_node **name,
 static void parse_member(struct parser *parser, struct type *record, const sercat_node *node,
                          const struct path *path)
 {
-    struct member *member = &record->members[record->nmembers];
+    struct declared_member *member = &record->members[record->nmembers];
     const sercat_node *name;
     const sercat_node *type;
 
@@ -93,8 +93,8 @@ static void parse_member(struct parser *parser, struct type *record, const serca
 }
 
 /* Binsparse's members become fields, whose names are distinct C strings. */
-static void check_field(struct parser *parser, const struct member *member, const sercat_node *node,
-                        const struct path *path)
+static void check_field(struct parser *parser, const struct declared_member *member,
+                        const sercat_node *node, const struct path *path)
 {
     struct name_buffer scratch;
     struct text name = name_text(member->label, &scratch);
@@ -106,12 +106,13 @@ static void check_field(struct parser *parser, const struct member *member, cons
         fault(parser, node, path, "a member name cannot be empty or hold NUL");
 }
 
-static void find_namesake(struct table *by_label, struct type *record, struct member *member)
+static void find_namesake(struct table *by_label, struct type *record,
+                          struct declared_member *member)
 {
     size_t found = table_put(by_label, member->label, record->nmembers + 1);
 
     if (found) {
-        struct member *previous = &record->members[found - 1];
+        struct declared_member *previous = &record->members[found - 1];
         previous->has_namesake = true;
         member->has_namesake = true;
         member->occurrence = previous->occurrence + 1;
@@ -135,7 +136,7 @@ static void parse_members(struct parser *parser, struct type *record, const serc
     for (struct cursor cursor = cursor_start(list);
          context_goes_on(context, parser->ok) && cursor_next(&cursor); record->nmembers++) {
         struct path step = path_item(path, &cursor);
-        struct member *member = &record->members[record->nmembers];
+        struct declared_member *member = &record->members[record->nmembers];
         parse_member(parser, record, cursor.item, &step);
         member->label = member->name;
         if (member->name == NAME_NONE && is_binsparse)

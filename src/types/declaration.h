@@ -33,7 +33,7 @@ enum measure_state {
     MEASURE_DONE
 };
 
-struct member {
+struct declared_member {
     name_id name;  /* NAME_NONE if it has none */
     name_id label; /* its name; or else valueN, counting a repeat as one, or Binsparse's vN */
     struct type *type;
@@ -59,7 +59,7 @@ struct type {
     uint64_t count;          /* of bytes, bits or array items; a repeat's literals multiplied */
     const size_t *factors;   /* the earlier members that multiply a repeat's count, by position */
     size_t nfactors;
-    struct member *members;
+    struct declared_member *members;
     size_t nmembers;
 
     /* Custom types, and the root. */

@@ -108,7 +108,7 @@ static bool find_factor(const struct parser *parser, struct text word, size_t *p
     name_id name = name_intern(word);
 
     for (*position = record->nmembers; (*position)-- > 0;) {
-        struct member *member = &record->members[*position];
+        struct declared_member *member = &record->members[*position];
         if (member->label != name)
             continue;
         if (!element_is_integer(member->type->scalar))
@@ -154,13 +154,14 @@ static void add_member(const struct parser *parser, struct type *record, const c
 
     /* The room doubles whenever the number of members is a power of two. */
     if ((nmembers & (nmembers - 1)) == 0) {
-        size_t nbytes = nmembers * sizeof(struct member);
-        struct member *members = sercat_allocate(parser->context, 2 * nbytes + sizeof *members);
+        size_t nbytes = nmembers * sizeof(struct declared_member);
+        struct declared_member *members =
+            sercat_allocate(parser->context, 2 * nbytes + sizeof *members);
         record->members = nmembers > 0 ? memcpy(members, record->members, nbytes) : members;
     }
     name_id id = name ? name_of(name) : NAME_NONE;
-    record->members[nmembers] =
-        (struct member){.name = id, .label = id, .type = type, .source = parser->scope->position};
+    record->members[nmembers] = (struct declared_member){
+        .name = id, .label = id, .type = type, .source = parser->scope->position};
 }
 
 static bool parse_parts(struct parser *parser, const struct builtin *builtin, struct type *complex)

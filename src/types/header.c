@@ -128,7 +128,7 @@ static const char **write_members(const struct writer *writer, const struct type
 
     output_string(writer->output, "{\n");
     for (size_t i = 0; i < record->nmembers; i++) {
-        const struct member *member = &record->members[i];
+        const struct declared_member *member = &record->members[i];
         struct name_buffer scratch;
         names[i] = take_identifier(writer->context, &taken, name_text(member->label, &scratch), i);
         write_member(writer, member->type, names[i], indent + INDENT);

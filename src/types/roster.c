@@ -18,7 +18,7 @@ struct roster roster_start(sercat_context *context, const struct type *record,
 bool roster_next(struct roster *roster)
 {
     const struct type *record = roster->record;
-    const struct member *member = roster->member;
+    const struct declared_member *member = roster->member;
 
     if (member && member->name == NAME_NONE)
         roster->nunnamed += roster->count;
@@ -62,7 +62,7 @@ name_id roster_label(const struct roster *roster, uint64_t index)
 
 const struct path *roster_path(struct roster *roster, uint64_t index)
 {
-    const struct member *member = roster->member;
+    const struct declared_member *member = roster->member;
     name_id label = roster_label(roster, index);
     struct path *steps = roster->steps;
 

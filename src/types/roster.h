@@ -10,15 +10,15 @@
 #include "types/declaration.h"
 
 struct roster {
-    const struct member *member;
+    const struct declared_member *member;
     const struct type *type; /* of its values: a repeat's item */
     uint64_t count;          /* of its values, after roster_count() */
+    bool is_list;            /* the view shows the record as one */
 
     /* Private. */
     sercat_context *context;
     const struct type *record;
     const struct path *parent;
-    bool is_list;
     uint64_t nunnamed;
     sercat_node *factors;
     struct path steps[2];

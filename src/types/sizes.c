@@ -63,7 +63,7 @@ static uint64_t min_nbytes_of(const struct type *type)
 }
 
 /* Whether the view would show a member as it is stored, and its name is a C string. */
-static bool may_be_field(const struct member *member)
+static bool may_be_field(const struct declared_member *member)
 {
     struct name_buffer scratch;
     struct text name = name_text(member->name, &scratch);
@@ -120,7 +120,7 @@ static void lay_out_record(struct type *record)
 
     record->c_alignment = 1;
     for (size_t i = 0; i < record->nmembers; i++) {
-        struct member *member = &record->members[i];
+        struct declared_member *member = &record->members[i];
         if (member->type->c_nbytes == 0 || offset > C_MAX_NBYTES)
             return;
         member->c_offset = round_up(offset, member->type->c_alignment);
@@ -154,7 +154,7 @@ static const sercat_element *c_element(sercat_context *context, const struct typ
         return type->packed;
     sercat_field *fields = sercat_allocate(context, type->nmembers * sizeof *fields);
     for (size_t i = 0; i < type->nmembers; i++) {
-        const struct member *member = &type->members[i];
+        const struct declared_member *member = &type->members[i];
         fields[i] = (sercat_field){field_name(context, member->label), member->c_offset,
                                    member->type->c_element};
     }

@@ -1,0 +1,215 @@
+#include "cli/session.h"
+#include "cli/terminal.h"
+#include "formats/json/json.h"
+#include "tree/builder.h"
+#include "types/declaration.h"
+
+enum severity {
+    SEVERITY_WARNING,
+    SEVERITY_FAULT,
+    SEVERITY_TROUBLE, /* the file could not be judged */
+    SEVERITY_COUNT
+};
+
+struct verdict {
+    const char *file;
+    bool is_strict;
+    bool is_declaration;
+    size_t counts[SEVERITY_COUNT];
+};
+
+static enum severity severity_of(const struct problem *problem, bool is_strict)
+{
+    switch (problem->kind) {
+    case SERCAT_INVALID:
+    case SERCAT_LOSS:
+        return SEVERITY_FAULT;
+    case SERCAT_DEPARTURE:
+        return is_strict ? SEVERITY_FAULT : SEVERITY_WARNING;
+    case SERCAT_WARNING:
+        return SEVERITY_WARNING;
+    default:
+        return SEVERITY_TROUBLE;
+    }
+}
+
+static bool is_declaration(const struct archive *archive)
+{
+    return !archive->reading.declaration && !archive->reading.sample &&
+           strcmp(archive->encoding->name, "json") == 0 && declaration_recognise(archive->stored);
+}
+
+/* Leaves all that it finds in the archive's context. */
+static void examine(struct archive *archive, struct verdict *verdict)
+{
+    if (!archive_read(archive))
+        return;
+    verdict->is_declaration = is_declaration(archive);
+    if (verdict->is_declaration)
+        declaration_parse(archive->context, archive->stored);
+    else if (archive_check(archive))
+        archive_view(archive);
+}
+
+/* ---- For people ---- */
+
+static void print_problems(struct session *session, const sercat_context *context, bool is_strict)
+{
+    struct buffer line = {0};
+
+    for (size_t i = 0; i < context->nproblems; i++) {
+        struct problem problem = context->problems[i];
+        enum severity severity = severity_of(&problem, is_strict);
+        if (severity == SEVERITY_TROUBLE)
+            continue;
+        problem.is_error = severity == SEVERITY_FAULT;
+        buffer_clear(&line);
+        problem_describe(&problem, &line);
+        output_printf(session->output, "%s\n", buffer_string(&line));
+    }
+    buffer_free(&line);
+}
+
+static void print_count(sercat_output *output, size_t count, const char *noun)
+{
+    if (count > 0)
+        output_printf(output, ", %zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void print_verdict(struct session *session, const struct verdict *verdict)
+{
+    const struct settings *settings = &session->options.settings;
+    bool is_valid = verdict->counts[SEVERITY_FAULT] == 0;
+    struct buffer file = {0};
+
+    if (is_valid && verdict->counts[SEVERITY_TROUBLE] > 0)
+        return;
+    buffer_append_printable(&file, text_of(verdict->file));
+    output_printf(session->output, "%s: %s%s%s%s", buffer_string(&file),
+                  terminal_colour(settings, is_valid ? COLOUR_GREEN : COLOUR_RED),
+                  is_valid ? "valid" : "invalid", terminal_colour(settings, COLOUR_RESET),
+                  verdict->is_declaration ? " declaration" : "");
+    print_count(session->output, verdict->counts[SEVERITY_FAULT], "fault");
+    print_count(session->output, verdict->counts[SEVERITY_WARNING], "warning");
+    output_byte(session->output, '\n');
+    buffer_free(&file);
+}
+
+/* ---- For programs ---- */
+
+static void add_member(sercat_builder *builder, const char *name, sercat_node value)
+{
+    builder_set_name(builder, name_of(name));
+    builder_add(builder, &value);
+}
+
+static void add_problem(sercat_builder *builder, const struct problem *problem)
+{
+    sercat_begin_record(builder);
+    add_member(builder, "message", node_string(text_of(problem->message)));
+    if (problem->path)
+        add_member(builder, "path", node_string(text_of(problem->path)));
+    if (problem->line > 0) {
+        add_member(builder, "line", node_unsigned(problem->line));
+        add_member(builder, "column", node_unsigned(problem->column));
+    }
+    if (problem->has_offset)
+        add_member(builder, "offset", node_unsigned(problem->offset));
+    sercat_end(builder);
+}
+
+static void add_problems(sercat_builder *builder, const char *name, const sercat_context *context,
+                         bool is_strict, enum severity severity)
+{
+    builder_set_name(builder, name_of(name));
+    sercat_begin_list(builder);
+    for (size_t i = 0; i < context->nproblems; i++) {
+        if (severity_of(&context->problems[i], is_strict) == severity)
+            add_problem(builder, &context->problems[i]);
+    }
+    sercat_end(builder);
+}
+
+static void print_json(struct session *session, const sercat_context *context,
+                       const struct verdict *verdict)
+{
+    /* The report is not held to --max-size, which may be the very thing that it is about. */
+    struct settings settings = {.max_size = UINT64_MAX, .threads = 1, .compact = true};
+    sercat_context *scratch = context_new(&settings, NULL);
+    sercat_builder *builder = sercat_builder_new(scratch);
+    bool has_faults = verdict->counts[SEVERITY_FAULT] > 0;
+    bool is_judged = has_faults || verdict->counts[SEVERITY_TROUBLE] == 0;
+
+    sercat_begin_record(builder);
+    add_member(builder, "file", node_string(text_of(verdict->file)));
+    add_member(builder, "valid", is_judged ? node_boolean(!has_faults) : node_null());
+    add_problems(builder, "faults", context, verdict->is_strict, SEVERITY_FAULT);
+    add_problems(builder, "warnings", context, verdict->is_strict, SEVERITY_WARNING);
+    sercat_end(builder);
+    json_write_plain(builder_salvage(builder), &settings, session->output);
+    output_byte(session->output, '\n');
+    context_free(scratch);
+}
+
+/* ---- The command ---- */
+
+/* Leaves the trouble, which is shown on standard error when the archive is closed. */
+static void forget_findings(sercat_context *context)
+{
+    size_t nkept = 0;
+
+    for (size_t i = 0; i < context->nproblems; i++) {
+        if (severity_of(&context->problems[i], false) == SEVERITY_TROUBLE)
+            context->problems[nkept++] = context->problems[i];
+    }
+    context_forget(context, nkept);
+}
+
+static enum status validate_file(struct session *session, struct archive *archive)
+{
+    sercat_context *context = archive->context;
+    struct verdict verdict = {.is_strict = session_has(session, OPTION_STRICT)};
+
+    examine(archive, &verdict);
+    verdict.file = context->file;
+    for (size_t i = 0; i < context->nproblems; i++)
+        verdict.counts[severity_of(&context->problems[i], verdict.is_strict)]++;
+    if (session_has(session, OPTION_JSON)) {
+        print_json(session, context, &verdict);
+    } else {
+        print_problems(session, context, verdict.is_strict);
+        print_verdict(session, &verdict);
+    }
+    forget_findings(context);
+    if (verdict.counts[SEVERITY_TROUBLE] > 0)
+        return STATUS_TROUBLE;
+    return verdict.counts[SEVERITY_FAULT] > 0 ? STATUS_FOUND : STATUS_OK;
+}
+
+static enum status run(struct session *session)
+{
+    session->reading.settings.validating = true;
+    return session_each_archive(session, validate_file);
+}
+
+static const struct command_option options[] = {
+    {OPTION_JSON, "a line of JSON for each file"},
+    {OPTION_STRICT, "count old dialects and other departures as faults"},
+    {0, NULL},
+};
+
+const struct command validate_command = {
+    .name = "validate",
+    .operands = "[FILE...]",
+    .summary = "check archives, declarations and descriptors",
+    .description =
+        "Check each FILE, or standard input: its syntax, then every rule of its schema\n"
+        "or of --types. FILE may also be a type declaration, or a Binsparse descriptor\n"
+        "without arrays. Print every fault. The status is 1 if there is one, and 2 if a\n"
+        "file could not be checked.\n",
+    .example = "  sercat validate save.json --types save.types.json\n",
+    .max_operands = ANY_NUMBER,
+    .options = options,
+    .reads_archives = true,
+    .run = run,
+};
