@@ -144,7 +144,7 @@ JSON
         '[["value","int32"],["next","shared_ptr[Head]"],["previous","shared_ptr[Head]"]]'
     exits 0 sercat types "$CEREAL/polymorphic.json" "$CEREAL/polymorphic.bin"
     declares .custom_types.Shape \
-        '{"derived":{"Circle":"Circle","geo::Box":"GeoBox"},"members":[["colour","int32"]]}'
+        '{"derived":{"Circle":"Circle","geo::Box":"Box"},"members":[["colour","int32"]]}'
     declares .custom_types.Circle '["Shape",["radius","float64"]]'
 }
 
