@@ -135,7 +135,7 @@ start end type path value
 4 17 string .label "hello"
 17 25 float64 .origin.x 1.5
 25 33 float64 .origin.y -2.0
-33 47 uint16[3] .counts
+33 53 int32[3] .counts
 EOF
 }
 
@@ -171,4 +171,11 @@ EOF
 @test "--offsets is refused for text, and with --path" {
     refuses 'needs a cereal binary' sercat info --offsets "$FIXTURES/cereal/simple.json"
     refuses 'together' sercat info --offsets --path .a "$FIXTURES/shogun/readme.bin"
+}
+
+@test "--offsets numbers the members of a long loop" {
+    echo '{"root": [["m", "M"]], "custom_types": {"M": [["elem", "repeat[P,300]"]], "P": [["x", "uint8"]]}}' >types.json
+    head -c 300 /dev/zero >in.bin
+    succeeds sercat info --offsets --from binary --types types.json in.bin
+    assert_equal "$(tail -n 1 <<<"$output" | squeeze)" '299 300 uint8 .m.elem[299].x 0'
 }
