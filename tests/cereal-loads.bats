@@ -26,11 +26,13 @@ converts_shogun() {
 
 # converts_declared FROM TO [SAMPLES-TO-LEAVE-OUT]
 converts_declared() {
-    local generator samples sample
+    local generator samples sample from=()
+    # A few samples fit their declaration both with and without the byte that marks the order.
+    [[ $1 != *pbin ]] || from=(--from portable)
     for generator in cereal_{checkpoint,classes,std,values}; do
         samples=$("$SERCAT_GENERATORS/$generator" list | grep -vxE "${3-}")
         for sample in $samples; do
-            sercat convert "$FIXTURES/cereal/$sample.$1" "$sample.$2" \
+            sercat convert "$FIXTURES/cereal/$sample.$1" "$sample.$2" "${from[@]}" \
                 --types "$FIXTURES/cereal/$sample.layout.json"
             loads "$generator" "$sample" "$sample.$2"
         done

@@ -38,7 +38,8 @@ def same_bytes(a: Path, b: Path) -> None:
         raise Failed(f"{a.name} and {b.name} differ")
 
 
-def same_json(inputs: Inputs, view: Callable[[dict], dict] = dict) -> None:
+def same_json(inputs: Inputs, view: Callable[[dict], dict]) -> None:
+    """jq prints what is stored, and view turns that into what sercat cat should print."""
     ours, theirs = (json.loads(inputs.output(name).read_bytes()) for name in ("ours", "theirs"))
     if ours != view(theirs):
         raise Failed("sercat and jq print different values")
@@ -60,6 +61,12 @@ def shogun_view(stored: dict) -> dict:
         class_name: {name: shogun_value(parameter) for name, parameter in parameters.items()}
         for class_name, parameters in stored.items()
     }
+
+
+def records_view(stored: dict) -> dict:
+    for record in stored["records"]:
+        record["features"] = list(record["features"].values())
+    return stored
 
 
 def bulk_bound(inputs: Inputs, *binaries: str) -> Callable[[], float]:
@@ -101,7 +108,7 @@ def cat(sample: str, speedup: float, inputs: Inputs) -> Row:
         ours=[inputs.sercat, "cat", "-c", inputs[f"{sample}.json"]],
         peer="jq",
         speedup=speedup,
-        check=partial(same_json, inputs, shogun_view if sample == "shogun" else dict),
+        check=partial(same_json, inputs, shogun_view if sample == "shogun" else records_view),
         memory_bound=memory_bound(inputs, sample, "json"),
     )
 
@@ -112,7 +119,7 @@ def start_up(inputs: Inputs) -> Row:
         ours=[inputs.sercat, "cat", "-c", inputs["small.json"]],
         peer="jq",
         speedup=1,
-        check=partial(same_json, inputs),
+        check=partial(same_json, inputs, records_view),
         nstarts=NSTARTS,
     )
 
