@@ -186,6 +186,12 @@ PYTHON
     assert_contains "$output" '0old" -> ..."0' '0new"'
 }
 
+@test "bytes that are not UTF-8 are told apart" {
+    pair $'["caf\xe9"]' $'["caf\xe8"]'
+    exits 1 sercat diff a.json b.json
+    assert_equal "${lines[0],,}" '~ .[0]: "caf\xe9" -> "caf\xe8"'
+}
+
 @test "maps go by key, also where keys repeat" {
     pair '[{"key": 1, "value": "a"}, {"key": [2], "value": "b"}, {"key": 1, "value": "c"}, {"key": 3, "value": 0}]' \
         '[{"key": [2], "value": "B"}, {"key": 4, "value": 0}, {"key": 1.0, "value": "a"}, {"key": 1, "value": "c"}]'

@@ -42,6 +42,17 @@ static bool append_whole(struct buffer *text, const sercat_node *value)
     return true;
 }
 
+/* As U+FFFD, two strings that differ in bytes that are not UTF-8 would look the same. */
+static void append_raw(struct buffer *text, struct text string)
+{
+    bool is_long = string.nbytes > MAX_BRIEF_NBYTES;
+
+    buffer_append_string(text, "\"");
+    buffer_append_printable(
+        text, (struct text){string.bytes, is_long ? MAX_BRIEF_NBYTES : string.nbytes});
+    buffer_append_string(text, is_long ? "\"..." : "\"");
+}
+
 void diff_write_brief(sercat_output *output, const sercat_node *value)
 {
     struct buffer text = {0};
@@ -50,7 +61,9 @@ void diff_write_brief(sercat_output *output, const sercat_node *value)
         output_string(output, "a tensor");
         return;
     }
-    if (!append_whole(&text, value)) {
+    if (value->kind == SERCAT_STRING && !text_is_utf8(node_text(value))) {
+        append_raw(&text, node_text(value));
+    } else if (!append_whole(&text, value)) {
         buffer_clear(&text);
         node_describe(value, &text);
     }
