@@ -136,6 +136,8 @@ JSON
 @test "the binary tells lists from arrays in XML without size attributes" {
     exits 0 sercat types "$CEREAL/containers.nosize.xml" "$CEREAL/containers.bin"
     declares '[.root[0,1][1]]' '["vector[bool]","array[float32,3]"]'
+    exits 0 sercat types "$CEREAL/empties.nosize.xml" "$CEREAL/empties.bin"
+    declares '[.root[3,4][1]]' '["vector[Empty]","vector[vector[int32]]"]'
 }
 
 @test "pointers give recursive and polymorphic classes" {

@@ -29,6 +29,8 @@ uint64_t repeats_count(struct members members)
 /* Untyped XML text may be anything, and JSON may spell a whole float as an integer. */
 static enum sercat_kind rough_kind(const sercat_node *node)
 {
+    if (node_has_nodes(node))
+        return node->kind;
     if (node_has(node, NODE_RUN | NODE_GUESSED) || node_is_number(node) ||
         node->kind == SERCAT_BOOLEAN)
         return SERCAT_FLOAT;
