@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Failure on purpose: the old file survives, nothing is left beside it, and the cause is named.
 
+# shellcheck disable=SC2154
 load helpers
 load bulk
 
@@ -31,9 +32,9 @@ assert_untouched() {
 
 @test "a full disk" {
     for system in "" old-system; do
-        for target in out.json new.xml new.json.gz 'new{}.json' 'run{}/new.json'; do
+        for target in out.json new.xml new.xml.gz 'new{}.json' 'run{}/new.json'; do
             refuses "$target: cannot write: No space left" \
-                with "full-disk $system" sercat convert in.bin "$target" --compress 0
+                with "full-disk $system" sercat convert in.bin "$target"
             assert_output ""
             assert_untouched
         done

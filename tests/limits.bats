@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Nesting, --max-size, claimed sizes, memory, and what an archive may not reach.
 
+# shellcheck disable=SC2154
 load helpers
 load bulk
 

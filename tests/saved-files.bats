@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Files as editors, Windows and other locales leave them.
 
+# shellcheck disable=SC2154
 load helpers
 
 setup() {
@@ -123,8 +124,9 @@ assert_same_with_commas() {
     for sample in "${samples[@]}" "$FIXTURES/shogun/floatmax-digits.xml"; do
         assert_same_with_commas cat "$sample"
         assert_same_with_commas info "$sample"
-        assert_same_with_commas convert "$sample" - --to xml
+        assert_same_with_commas convert "$sample" - --to json
     done
+    assert_same_with_commas convert "$FIXTURES/shogun/vectors.bin" - --to xml
     sed 's/0.5/0.625/' matrix.mtx >near.mtx
     exits 1 "${commas[@]}" sercat diff --atol 0.1 matrix.mtx near.mtx
     succeeds "${commas[@]}" sercat diff --atol 0.2 matrix.mtx near.mtx
