@@ -59,7 +59,7 @@ static bool is_likelier_portable(struct text content, const struct problem *bina
         return !binary_blames_text_mode(binary);
     if (portable->offset == 0)
         return false;
-    return portable->offset - 1 + (uint8_t)content.bytes[0] > binary->offset;
+    return portable->offset - (text_starts_with(content, "\1") ? 0 : 1) > binary->offset;
 }
 
 static bool looks_like_text(struct text content)
@@ -127,7 +127,7 @@ bool declared_read(struct archive *archive)
         return other && decode_with(archive, other);
     if (is_likelier_portable(content, &binary.error, &portable.error))
         return adopt(archive, &portable, "read as portable: ");
-    return adopt(archive, &binary, "");
+    return adopt(archive, &binary, content.nbytes == 0 ? "the file is empty: " : "");
 }
 
 /* Whether the tree is a container's, or the text form of one, whose arrays are tensors. */

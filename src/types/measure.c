@@ -6,7 +6,7 @@ struct survey {
     sercat_context *context;
     bool is_binsparse;
     const struct path *path;
-    const struct type **next_in_order;
+    const struct type **next_in_order; /* NULL once every custom type is measured */
     size_t depth;
     bool ok;
 };
@@ -53,7 +53,7 @@ static void measure(struct survey *survey, struct type *type)
         fault(survey, SERCAT_LIMIT, type, "is nested more deeply than the limit");
     survey->depth--;
     type->state = MEASURE_DONE;
-    if (type->is_custom)
+    if (type->is_custom && survey->next_in_order)
         *survey->next_in_order++ = type;
     if (!survey->ok)
         return;

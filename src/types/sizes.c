@@ -4,6 +4,7 @@
 
 /* An element lists every field, and walkers visit them all, so only modest types become one. */
 #define PACKED_MAX_NBYTES 4096
+#define PACKED_MAX_ARRAY_NITEMS 64
 #define PACKED_MAX_DEPTH 8
 /* Far more than memory, and small enough that sums of sizes cannot wrap. */
 #define C_MAX_NBYTES (SIZE_MAX / 8)
@@ -78,7 +79,7 @@ static bool may_be_packed_record(const struct type *type)
         type->is_versioned)
         return false;
     if (type->kind == TYPE_ARRAY)
-        return type->item->packed != NULL;
+        return type->item->packed && type->count <= PACKED_MAX_ARRAY_NITEMS;
     for (size_t i = 0; i < type->nmembers; i++) {
         if (!may_be_field(&type->members[i]))
             return false;
