@@ -39,18 +39,21 @@ static bool is_zip(const sercat_input *input)
 
 static bool is_store(const sercat_input *input)
 {
-    size_t nbytes;
+    return sercat_input_has(input, ".zgroup") || sercat_input_has(input, ".zarray") ||
+           sercat_input_has(input, "zarr.json");
+}
 
-    return !sercat_input_bytes(input, &nbytes) &&
-           (sercat_input_has(input, ".zgroup") || sercat_input_has(input, ".zarray") ||
-            sercat_input_has(input, "zarr.json") || sercat_input_has(input, "binsparse.json"));
+static bool is_finch_directory(const sercat_input *input)
+{
+    return sercat_input_has(input, "binsparse.json");
 }
 
 const struct shipped_plugin shipped_plugins[] = {
-    {"hdf5", ".h5 .hdf5", is_hdf5},
-    {"npz", ".npz", is_zip},
-    {"zarr", ".zarr", is_store},
-    {NULL, NULL, NULL},
+    {"hdf5", "hdf5", ".h5 .hdf5", is_hdf5},
+    {"npz", "npz", ".npz", is_zip},
+    {"zarr", "zarr", ".zarr", is_store},
+    {"bspnpy", "zarr", "", is_finch_directory},
+    {0},
 };
 
 /* NULL if the program cannot tell where it is. */
@@ -74,19 +77,19 @@ bool installed_load_shipped(sercat_context *context, const struct shipped_plugin
         return true;
 
     const char *directory = find_directory(context);
-    const char *file = directory ? context_printf(context, "%s/%s.so", directory, plugin->name) : "";
+    const char *file = directory ? context_printf(context, "%s/%s.so", directory, plugin->file) : "";
     if (access(file, F_OK) == 0)
         return loader_load_file(context, file, PLUGIN_INSTALLED);
     return sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
                          "this format needs the %s plugin, which is not installed; install it, "
                          "or name %s.so with --plugin",
-                         plugin->name, plugin->name);
+                         plugin->file, plugin->file);
 }
 
 static bool is_shipped(struct text name)
 {
     for (const struct shipped_plugin *plugin = shipped_plugins; plugin->name; plugin++) {
-        if (text_equals(name, plugin->name))
+        if (text_equals(name, plugin->file))
             return true;
     }
     return false;

@@ -8,7 +8,8 @@
 #include "base/context.h"
 
 struct shipped_plugin {
-    const char *name; /* of the file, without ".so", and of its encoding */
+    const char *name; /* of an encoding */
+    const char *file; /* that exports it, without ".so" */
     const char *extensions;
     bool (*has_signature)(const sercat_input *input);
 };
