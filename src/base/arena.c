@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ALIGNMENT ((size_t)8)
+#define ALIGNMENT _Alignof(max_align_t)
 #define FIRST_BLOCK_NBYTES ((size_t)64 << 10)
 #define LAST_BLOCK_NBYTES ((size_t)4 << 20)
 

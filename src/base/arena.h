@@ -13,7 +13,7 @@ struct arena {
     struct cleanup *cleanups;
 };
 
-/* Zeroed, and aligned to eight bytes. */
+/* Zeroed, and aligned as by malloc(). */
 void *arena_allocate(struct arena *arena, size_t nbytes) __attribute__((returns_nonnull));
 
 /* A copy with a NUL after it. */
