@@ -1,7 +1,9 @@
 #include "base/memory.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define FIRST_CAPACITY 16
 
@@ -14,6 +16,11 @@ void memory_on_exhaustion(void (*handler)(void))
 
 _Noreturn void memory_exhausted(void)
 {
+    static atomic_flag is_handled = ATOMIC_FLAG_INIT;
+
+    /* Several threads may run out together. The first ends the program. */
+    while (atomic_flag_test_and_set(&is_handled))
+        pause();
     if (exhaustion_handler)
         exhaustion_handler();
     abort();

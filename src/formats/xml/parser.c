@@ -5,6 +5,7 @@
 
 #include <libxml/parser.h>
 #include <libxml/xmlerror.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* What one callback may add to a batch: two events, or one with a type name and a text. */
@@ -306,8 +307,27 @@ static void parse_piece(struct xml_parser *parser, xmlParserCtxt *library)
         xml_fault_set(&parser->job->fault, filter->next, "ill-formed XML");
 }
 
+static void *resize(void *memory, size_t nbytes)
+{
+    return memory_resize(memory, nbytes, 1);
+}
+
+static void *allocate(size_t nbytes)
+{
+    return resize(NULL, nbytes);
+}
+
+static char *duplicate(const char *string)
+{
+    size_t nbytes = strlen(string) + 1;
+
+    return memcpy(allocate(nbytes), string, nbytes);
+}
+
 void xml_parse_prepare(void)
 {
+    /* Given NULL, libxml2 prints messages of its own and goes on with parts missing. */
+    xmlMemSetup(free, allocate, resize, duplicate);
     xmlInitParser();
 }
 
