@@ -12,11 +12,9 @@ struct session {
     sercat_context *context; /* for work that belongs to no archive; its problems are shown last */
     struct reading reading;  /* for archive_init(); a command may change it first */
     sercat_output *output;   /* standard output, which is flushed and checked at the end */
-
-    /* Private. */
-    struct destination *destination;
-    struct archive types;
-    struct archive sample;
+    struct archive types;    /* the file of --types, read but not checked as an archive */
+    struct archive sample;   /* of --like */
+    struct destination *destination; /* of output */
 };
 
 /* Prepares all that from session->options. End the session whatever happens. */

@@ -61,9 +61,11 @@ static bool write_cereal(sercat_context *context, const sercat_node *tree, serca
 
 static bool write_python(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const struct json_dialect dialect = {NUMBER_PYTHON, ESCAPE_PYTHON,
-                                         node_has(tree, NODE_INDENTED) ? PYTHON_INDENT : 0,
-                                         .quotes_long = true};
+    const struct json_dialect dialect = {
+        .numbers = NUMBER_PYTHON,
+        .escapes = ESCAPE_PYTHON,
+        .indent = node_has(tree, NODE_INDENTED) ? PYTHON_INDENT : 0,
+    };
     const struct text_search search = {is_not_utf8, context, SERCAT_LOSS,
                                        .message = "spn cannot hold text that is not UTF-8"};
 
