@@ -66,8 +66,9 @@ const struct path *roster_path(struct roster *roster, uint64_t index)
     name_id label = roster_label(roster, index);
     struct path *steps = roster->steps;
 
-    steps[0] = roster->is_list ? path_index(roster->parent, label - NAME_VALUE0)
-                               : path_member(roster->parent, label);
+    steps[0].parent = roster->parent;
+    steps[0].name = roster->is_list ? NAME_NONE : label;
+    steps[0].index = label - NAME_VALUE0;
     if (!member->has_namesake && (member->name == NAME_NONE || roster->count == 1))
         return &steps[0];
     steps[1] = path_index(&steps[0], member->occurrence + index);
