@@ -7,7 +7,7 @@
 
 #define ALIGNMENT _Alignof(max_align_t)
 #define FIRST_BLOCK_NBYTES ((size_t)64 << 10)
-#define LAST_BLOCK_NBYTES ((size_t)4 << 20)
+#define LAST_BLOCK_NBYTES ((size_t)16 << 20)
 
 /* An allocation this large gets a block of its own. AddressSanitizer sees only whole blocks. */
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
@@ -41,7 +41,7 @@ static void start_block(struct arena *arena)
     if (arena->block_nbytes == 0)
         arena->block_nbytes = FIRST_BLOCK_NBYTES;
     else if (arena->block_nbytes < LAST_BLOCK_NBYTES)
-        arena->block_nbytes *= 2;
+        arena->block_nbytes *= 4;
     arena->next = memory_allocate(arena->block_nbytes, 1);
     arena->nbytes_free = arena->block_nbytes;
     arena_defer(arena, free, arena->next);

@@ -3,9 +3,11 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define FIRST_CAPACITY 16
+#define HUGE_PAGE_NBYTES ((size_t)2 << 20)
 
 static void (*exhaustion_handler)(void);
 
@@ -36,12 +38,23 @@ static size_t total_nbytes(size_t nitems, size_t item_nbytes)
     return nbytes > 0 ? nbytes : 1;
 }
 
+/* Where the system has them, huge pages save most of the time that page faults take. */
+static void ask_for_huge_pages(char *memory, size_t nbytes)
+{
+    size_t lead_nbytes = -(uintptr_t)memory % HUGE_PAGE_NBYTES;
+
+    if (nbytes >= lead_nbytes + HUGE_PAGE_NBYTES)
+        madvise(memory + lead_nbytes, nbytes - lead_nbytes, MADV_HUGEPAGE);
+}
+
 void *memory_allocate(size_t nitems, size_t item_nbytes)
 {
-    void *memory = calloc(1, total_nbytes(nitems, item_nbytes));
+    size_t nbytes = total_nbytes(nitems, item_nbytes);
+    void *memory = calloc(1, nbytes);
 
     if (!memory)
         memory_exhausted();
+    ask_for_huge_pages(memory, nbytes);
     return memory;
 }
 

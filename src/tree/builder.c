@@ -10,8 +10,6 @@
 
 #include <stdlib.h>
 
-/* Below this, an array's description costs more than the nodes that it saves. */
-#define RUN_MIN_LENGTH 16
 /* --max-size is looked at whenever this many values have been added. */
 #define LIMIT_CHECK_INTERVAL 4096
 #define MAX_COPIED_NCHILDREN 4096
@@ -126,7 +124,7 @@ static void push(sercat_builder *builder, const sercat_node *node, name_id name)
     sercat_node *copy = &builder->stack[builder->stack_length++];
     *copy = node_has(node, NODE_TRANSIENT) ? node_lasting(builder->context, node) : *node;
     copy->name = name;
-    copy->flags = (copy->flags & (uint16_t)~ROLE_FLAGS) | builder->next_role;
+    copy->flags = (node->flags & (uint16_t) ~(ROLE_FLAGS | NODE_TRANSIENT)) | builder->next_role;
     builder->next_role = 0;
 }
 

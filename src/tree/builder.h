@@ -4,6 +4,9 @@
 
 #include "tree/path.h"
 
+/* Below this, a run's description costs more than the nodes that it saves. */
+#define RUN_MIN_LENGTH 16
+
 sercat_context *builder_context(const sercat_builder *builder);
 bool builder_has_failed(const sercat_builder *builder);
 /* Makes the builder fail, after a report of the caller's own. Returns false. */

@@ -84,62 +84,69 @@ bool element_equals(const sercat_element *left, const sercat_element *right)
 }
 
 /* The machine is little-endian. Constant sizes let the compiler turn each memcpy into one move. */
-static void copy_integer(void *to, const void *from, size_t nbytes)
+static uint64_t load_bits(const void *bytes, size_t nbytes)
 {
-    switch (nbytes) {
-    case 1:
-        memcpy(to, from, 1);
-        break;
-    case 2:
-        memcpy(to, from, 2);
-        break;
-    case 4:
-        memcpy(to, from, 4);
-        break;
-    default:
-        memcpy(to, from, 8);
-    }
+    uint64_t wide;
+    uint32_t middle;
+    uint16_t narrow;
+
+    if (nbytes == sizeof wide)
+        return *(uint64_t *)memcpy(&wide, bytes, sizeof wide);
+    if (nbytes == sizeof middle)
+        return *(uint32_t *)memcpy(&middle, bytes, sizeof middle);
+    if (nbytes == sizeof narrow)
+        return *(uint16_t *)memcpy(&narrow, bytes, sizeof narrow);
+    return *(const uint8_t *)bytes;
 }
 
+static void store_bits(void *bytes, uint64_t bits, size_t nbytes)
+{
+    if (nbytes == sizeof(uint64_t))
+        memcpy(bytes, &bits, sizeof(uint64_t));
+    else if (nbytes == sizeof(uint32_t))
+        memcpy(bytes, &bits, sizeof(uint32_t));
+    else if (nbytes == sizeof(uint16_t))
+        memcpy(bytes, &bits, sizeof(uint16_t));
+    else
+        memcpy(bytes, &bits, sizeof(uint8_t));
+}
+
+/* Each node is made in one piece: copying one that was just changed stalls the processor. */
 static sercat_node load_integer(enum sercat_type type, const void *bytes)
 {
     size_t nbytes = facts[type].element.nbytes;
     uint64_t sign = UINT64_C(1) << (8 * nbytes - 1);
-    uint64_t bits = 0;
+    uint64_t bits = load_bits(bytes, nbytes);
+    bool is_negative = facts[type].is_signed && (bits & sign);
 
-    copy_integer(&bits, bytes, nbytes);
-    if (!facts[type].is_signed)
-        return node_unsigned(bits);
-    return node_integer((int64_t)((bits ^ sign) - sign));
+    return (sercat_node){
+        .kind = SERCAT_INTEGER,
+        .type = (uint8_t)type,
+        .flags = is_negative ? NODE_NEGATIVE : 0,
+        .value.magnitude = is_negative ? 2 * sign - bits : bits,
+    };
 }
 
-static sercat_node load_untyped(enum sercat_type type, const void *bytes)
+static double load_real(enum sercat_type type, const void *bytes)
 {
     float narrow;
     double wide;
 
-    switch (type) {
-    case SERCAT_TYPE_BOOL:
-        return node_boolean(*(const uint8_t *)bytes != 0);
-    case SERCAT_TYPE_FLOAT32:
-        memcpy(&narrow, bytes, sizeof narrow);
-        return node_float(number_widen(narrow));
-    case SERCAT_TYPE_FLOAT64:
-        memcpy(&wide, bytes, sizeof wide);
-        return node_float(wide);
-    case SERCAT_TYPE_LONGDOUBLE:
-        return (sercat_node){.kind = SERCAT_FLOAT, .value.bytes = bytes};
-    default:
-        return load_integer(type, bytes);
-    }
+    if (type == SERCAT_TYPE_FLOAT32)
+        return number_widen(*(float *)memcpy(&narrow, bytes, sizeof narrow));
+    return *(double *)memcpy(&wide, bytes, sizeof wide);
 }
 
 sercat_node element_load(enum sercat_type type, const void *bytes)
 {
-    sercat_node node = load_untyped(type, bytes);
-
-    node.type = (uint8_t)type;
-    return node;
+    if (element_is_integer(type))
+        return load_integer(type, bytes);
+    if (type == SERCAT_TYPE_BOOL)
+        return (sercat_node){
+            .kind = SERCAT_BOOLEAN, type, .value.boolean = *(const uint8_t *)bytes};
+    if (type == SERCAT_TYPE_LONGDOUBLE)
+        return (sercat_node){.kind = SERCAT_FLOAT, type, .value.bytes = bytes};
+    return (sercat_node){.kind = SERCAT_FLOAT, (uint8_t)type, .value.real = load_real(type, bytes)};
 }
 
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes)
@@ -157,7 +164,7 @@ void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes
     } else {
         bool is_boolean = scalar->kind == SERCAT_BOOLEAN;
         uint64_t bits = is_boolean ? scalar->value.boolean : node_integer_bits(scalar);
-        copy_integer(bytes, &bits, facts[type].element.nbytes);
+        store_bits(bytes, bits, facts[type].element.nbytes);
     }
 }
 

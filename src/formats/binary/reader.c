@@ -76,7 +76,7 @@ static bool read_list(struct reader *reader, const struct type *item, const stru
 
 static bool has_run(const struct reader *reader, const struct type *item, uint64_t nitems)
 {
-    return nitems > 1 && item->kind == TYPE_SCALAR &&
+    return nitems >= RUN_MIN_LENGTH && item->kind == TYPE_SCALAR &&
            stream_has_vector(&reader->stream, nitems, item);
 }
 

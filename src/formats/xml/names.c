@@ -29,7 +29,7 @@ static long escape_code(struct text name, size_t index)
     return is_ours || (code < 256 && ends_name[code]) ? code : -1;
 }
 
-static bool needs_escape(struct text name, size_t index)
+static inline bool needs_escape(struct text name, size_t index)
 {
     unsigned char byte = (unsigned char)name.bytes[index];
     if (byte != '_')
