@@ -84,7 +84,7 @@ dist_fishcompletion_DATA = completions/sercat.fish
 
 # ---- Distribution ----
 
-EXTRA_DIST = README.md bootstrap src/README src/sercat/sercat.pc.in tests
+EXTRA_DIST = bootstrap src/README src/plugins/example/series.c src/sercat/sercat.pc.in tests
 
 dist-hook:
 	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +

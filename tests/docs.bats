@@ -106,13 +106,13 @@ examples_agree() {
 }
 
 @test "the example runner notices output that differs" {
-    printf '%s\n' '```console' '$ seq 3' 1 ... '$ echo a' b '```' >wrong.md
-    exits 1 "$PYTHON" "$SOURCE/tests/examples.py" wrong.md
+    printf '    %s\n' '$ seq 3' 1 ... '$ echo a' b >README
+    exits 1 "$PYTHON" "$SOURCE/tests/examples.py" README
     assert_equal "$(grep '^\$' <<<"$stderr")" '$ echo a'
 }
 
 @test "the examples in the README" {
-    examples_agree README.md
+    examples_agree README
 }
 
 @test "the examples in sercat(1), with git's diff driver, xargs and GNU parallel" {

@@ -11,14 +11,16 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*)\n", re.MULTILINE)
 
 
 def blocks(document):
-    if document.suffix == ".md":
-        return re.findall(r"^```console\n(.*?)^```", document.read_text(), re.MULTILINE | re.DOTALL)
+    if document.name == "README":
+        indented = re.findall(r"(?:^    .*\n)+", document.read_text("utf-8"), re.MULTILINE)
+        return map(textwrap.dedent, indented)
     page = subprocess.check_output(["mandoc", "-Thtml", document], text=True)
     found = re.findall(r"<pre>\n?(.*?)\n?</pre>", page, re.DOTALL)
     return [html.unescape(re.sub(r"<[^>]*>", "", block)) + "\n" for block in found]
