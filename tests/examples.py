@@ -23,7 +23,7 @@ def blocks(document):
         return map(textwrap.dedent, indented)
     page = subprocess.check_output(["mandoc", "-Thtml", document], text=True)
     found = re.findall(r"<pre>\n?(.*?)\n?</pre>", page, re.DOTALL)
-    return [html.unescape(re.sub(r"<[^>]*>", "", block)) + "\n" for block in found]
+    return [html.unescape(re.sub(r"<br/>\n|<[^>]*>", "", block)) + "\n" for block in found]
 
 
 def examples(document):
