@@ -164,10 +164,15 @@ assert_holds() {
 }
 
 @test "a read-only file is not replaced" {
-    ((EUID != 0)) || skip "root may write to anything"
+    local -a unprivileged=()
+    if ((EUID == 0)); then
+        unprivileged=(setpriv --bounding-set -dac_override --inh-caps -dac_override)
+    fi
     save 1 model.json
     chmod a-w model.json
-    refuses "Permission denied" save 2 model.json
+    "${unprivileged[@]}" test ! -w model.json || skip "root cannot give up writing to anything here"
+    refuses "model.json: cannot replace: Permission denied" \
+        "${unprivileged[@]}" sercat convert - model.json <<<'{"n": 2}'
     assert_holds model.json 1
 }
 
