@@ -146,15 +146,38 @@ assert_untouched() {
 }
 
 @test "an input that shrinks while it is turned into text" {
-    MISHAP_FILE=in.bin refuses "in.bin: " with "shrink old-system" sercat convert in.bin out.json
+    MISHAP_COMMAND=": >in.bin" refuses "in.bin: " with "command old-system" sercat convert in.bin out.json
     assert_contains "$stderr" "shr"
     assert_untouched
 }
 
 @test "an input that shrinks while it is copied" {
-    MISHAP_FILE=in.bin refuses "in.bin: " with "shrink old-system" sercat convert in.bin new.bin
+    MISHAP_COMMAND=": >in.bin" refuses "in.bin: " with "command old-system" sercat convert in.bin new.bin
     assert_contains "$stderr" "shr"
     assert_untouched
+}
+
+@test "an input that loses only the end of its last page" {
+    MISHAP_COMMAND="truncate --size -8 in.bin" refuses "in.bin: the file changed" \
+        with command sercat convert in.bin out.json
+    assert_untouched
+}
+
+@test "an input that is rewritten in place" {
+    export MISHAP_COMMAND="printf x | dd of=in.bin bs=1 seek=1500000 conv=notrunc status=none"
+    for command in "convert in.bin out.json" "load-params ../copy.bin in.bin out.json" \
+        "cat in.bin ../copy.bin >../printed" "cat <in.bin >../printed"; do
+        cp in.bin ../copy.bin
+        touch --date yesterday in.bin
+        refuses "the file changed" with command bash -c "sercat $command"
+        assert_untouched
+    done
+}
+
+@test "an input that is replaced by another file is read to its end" {
+    cp in.bin ../copy.bin
+    MISHAP_COMMAND="echo new >new && mv new in.bin" succeeds with command sercat convert in.bin out.json
+    sercat diff ../copy.bin out.json
 }
 
 # starve INPUT OUTPUT [OPTION...]: lets each allocation in turn be the first that fails.

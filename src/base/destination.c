@@ -7,6 +7,7 @@
 #include "base/snapshot.h"
 #include "base/staging.h"
 #include "base/stream.h"
+#include "base/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -289,8 +290,8 @@ static bool publish(struct destination *destination, const char **numbered_name)
 bool destination_commit(struct destination *destination, const char **numbered_name)
 {
     const char *claimed = NULL;
-    bool ok =
-        check(destination, "write", finish_writing(destination)) && publish(destination, &claimed);
+    bool ok = check(destination, "write", finish_writing(destination)) &&
+              watch_confirm(destination->context) && publish(destination, &claimed);
 
     if (numbered_name)
         *numbered_name = claimed;

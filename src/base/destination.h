@@ -22,8 +22,9 @@ struct destination *destination_open(sercat_context *context,
 sercat_output *destination_output(struct destination *destination);
 
 /*
- * Flushes, syncs and publishes, then frees the destination, also on failure. If the pattern has a
- * field, *numbered_name is the name that was claimed (owned by the context), otherwise NULL.
+ * Flushes, syncs and publishes, then frees the destination, also on failure. An input that has
+ * changed meanwhile (watch.h) is a failure. If the pattern has a field, *numbered_name is the name
+ * that was claimed (owned by the context), otherwise NULL.
  */
 bool destination_commit(struct destination *destination, const char **numbered_name);
 /* Frees the destination and removes what was written. NULL is harmless. */

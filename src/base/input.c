@@ -4,6 +4,7 @@
 #include "base/gzip.h"
 #include "base/intake.h"
 #include "base/progress.h"
+#include "base/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -97,10 +98,12 @@ sercat_input *input_load(sercat_context *context, int descriptor, const char *na
 
 static const sercat_input *load_expanded(sercat_context *context, int descriptor, const char *name)
 {
-    sercat_input *input =
-        input_load(context, descriptor, context_printf(context, "%s", name), true);
+    const char *own_name = context_printf(context, "%s", name);
     struct text expanded;
 
+    if (!watch_file(context, descriptor, own_name))
+        return NULL;
+    sercat_input *input = input_load(context, descriptor, own_name, true);
     if (!input || !gzip_recognise(input->content))
         return input;
     if (!gzip_expand(context, input, &expanded))

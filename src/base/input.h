@@ -14,8 +14,8 @@ struct sercat_input {
 };
 
 /*
- * Opens path, or standard input for "-". A regular file is mapped; a pipe is read to its end; gzip
- * is undone once. What is not mapped counts against --max-size.
+ * Opens path, or standard input for "-". A regular file is mapped and watched (watch.h); a pipe is
+ * read to its end; gzip is undone once. What is not mapped counts against --max-size.
  */
 const sercat_input *input_open(sercat_context *context, const char *path);
 
