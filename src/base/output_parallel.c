@@ -3,13 +3,11 @@
  * slice is due may touch the joined output, so one writes while the others format.
  */
 #include "base/output.h"
-#include "base/thread.h"
+#include "base/parallel.h"
 
 #include <pthread.h>
 
 #define WORKER_CAPACITY ((size_t)1 << 20)
-/* More than these would only queue for the one output. */
-#define MAX_WORKERS 16
 
 struct job {
     sercat_output *joined;
@@ -71,12 +69,15 @@ static int drain_in_turn(void *sink, const char *bytes, size_t nbytes)
     return worker->job->joined->error_number;
 }
 
-static void work(void *state)
+/* Slices are taken as they come, so a worker has no use for a fixed share of them. */
+static void work(void *state, uint64_t share_first, uint64_t share_end)
 {
     struct job *job = state;
     struct worker worker = {.job = job};
     sercat_output output;
 
+    (void)share_first;
+    (void)share_end;
     output_init(&output, drain_in_turn, &worker);
     output_set_capacity(&output, WORKER_CAPACITY);
     while (take_slice(&worker)) {
@@ -89,19 +90,6 @@ static void work(void *state)
         pass_turn(job);
     }
     output_free(&output);
-}
-
-/* The calling thread is one of the workers, so the job gets done even if no other can start. */
-static void run(struct job *job, unsigned nworkers)
-{
-    struct thread *others[MAX_WORKERS - 1];
-    size_t nothers = 0;
-
-    while (nothers + 1 < nworkers && nothers + 1 < job->nslices && nothers + 1 < MAX_WORKERS)
-        others[nothers++] = thread_start(work, job);
-    work(job);
-    for (size_t i = 0; i < nothers; i++)
-        thread_join(others[i]);
 }
 
 void output_in_parallel(sercat_output *output, uint64_t nitems, uint64_t slice_nitems,
@@ -128,7 +116,7 @@ void output_in_parallel(sercat_output *output, uint64_t nitems, uint64_t slice_n
         .turn_passed = PTHREAD_COND_INITIALIZER,
         .has_failed = output->error_number != 0,
     };
-    run(&job, output->threads);
+    parallel_run(output->threads, job.nslices, work, &job);
     pthread_cond_destroy(&job.turn_passed);
     pthread_mutex_destroy(&job.lock);
 }
