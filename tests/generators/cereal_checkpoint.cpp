@@ -65,7 +65,7 @@ template <int Epoch> struct Checkpoint : CaseBase {
 
     Tensor random(std::vector<uint32_t> shape)
     {
-        Tensor t{shape, std::vector<float>(shape[0] * (shape.size() > 1 ? shape[1] : 1))};
+        Tensor t{shape, std::vector<float>(size_t(shape[0]) * (shape.size() > 1 ? shape[1] : 1))};
         for (float &v : t.data) {
             rng[0] = rng[0] * 6364136223846793005u + 1442695040888963407u;
             v = float(rng[0] >> 40) / (1 << 23) - 1;
