@@ -77,7 +77,8 @@ bool installed_load_shipped(sercat_context *context, const struct shipped_plugin
         return true;
 
     const char *directory = find_directory(context);
-    const char *file = directory ? context_printf(context, "%s/%s.so", directory, plugin->file) : "";
+    const char *file =
+        directory ? context_printf(context, "%s/%s.so", directory, plugin->file) : "";
     if (access(file, F_OK) == 0)
         return loader_load_file(context, file, PLUGIN_INSTALLED);
     return sercat_report(context, SERCAT_SYSTEM, NULL, NULL,

@@ -90,7 +90,7 @@ static bool add_plugin(sercat_context *context, struct plugin model, enum plugin
     *plugin = model;
     *plugins_end = plugin;
     plugins_end = &plugin->next;
-    for (const sercat_export *export = plugin->manifest->exports; export->name; export++) {
+    for (const sercat_export *export = plugin->manifest->exports; export->name; export ++) {
         if (!add_export(context, plugin, origin, export))
             return false;
     }

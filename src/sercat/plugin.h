@@ -161,7 +161,7 @@ SERCAT_API const sercat_node *sercat_member(sercat_context *context, const serca
 typedef struct sercat_child {
     const sercat_node *node;
     uint64_t index;
-    const char *name; /* NULL in a list; "value0", "value1", ... for members without one */
+    const char *name;   /* NULL in a list; "value0", "value1", ... for members without one */
     size_t name_nbytes; /* a NUL follows the name, but may also be part of it */
 } sercat_child;
 
@@ -169,7 +169,8 @@ typedef struct sercat_child {
 SERCAT_API bool sercat_each(const sercat_node *node,
                             bool (*visit)(const sercat_child *child, void *state), void *state);
 
-/* These report nothing. They are false, or NULL, for NULL, another kind, or a value out of range. */
+/* These report nothing. They are false, or NULL, for NULL, another kind, or a value out of range.
+ */
 SERCAT_API bool sercat_get_boolean(const sercat_node *node, bool *value);
 SERCAT_API bool sercat_get_integer(const sercat_node *node, int64_t *value);
 SERCAT_API bool sercat_get_unsigned(const sercat_node *node, uint64_t *value);

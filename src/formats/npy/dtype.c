@@ -17,12 +17,12 @@ static const struct number_type {
     char kind;
     enum sercat_type type;
 } number_types[] = {
-    {'b', SERCAT_TYPE_BOOL},       {'i', SERCAT_TYPE_INT8},      {'u', SERCAT_TYPE_UINT8},
-    {'i', SERCAT_TYPE_INT16},      {'u', SERCAT_TYPE_UINT16},    {'i', SERCAT_TYPE_INT32},
-    {'u', SERCAT_TYPE_UINT32},     {'i', SERCAT_TYPE_INT64},     {'u', SERCAT_TYPE_UINT64},
-    {'f', SERCAT_TYPE_FLOAT32},    {'f', SERCAT_TYPE_FLOAT64},   {'f', SERCAT_TYPE_LONGDOUBLE},
-    {'c', SERCAT_TYPE_COMPLEX64},  {'c', SERCAT_TYPE_COMPLEX128}, {'i', SERCAT_TYPE_CHAR},
-    {'i', SERCAT_TYPE_LONGLONG},   {'u', SERCAT_TYPE_ULONGLONG},
+    {'b', SERCAT_TYPE_BOOL},      {'i', SERCAT_TYPE_INT8},       {'u', SERCAT_TYPE_UINT8},
+    {'i', SERCAT_TYPE_INT16},     {'u', SERCAT_TYPE_UINT16},     {'i', SERCAT_TYPE_INT32},
+    {'u', SERCAT_TYPE_UINT32},    {'i', SERCAT_TYPE_INT64},      {'u', SERCAT_TYPE_UINT64},
+    {'f', SERCAT_TYPE_FLOAT32},   {'f', SERCAT_TYPE_FLOAT64},    {'f', SERCAT_TYPE_LONGDOUBLE},
+    {'c', SERCAT_TYPE_COMPLEX64}, {'c', SERCAT_TYPE_COMPLEX128}, {'i', SERCAT_TYPE_CHAR},
+    {'i', SERCAT_TYPE_LONGLONG},  {'u', SERCAT_TYPE_ULONGLONG},
 };
 
 /* ---- Reading ---- */
@@ -73,8 +73,8 @@ static bool parse_simple(sercat_context *context, struct text text, struct dtype
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "the NumPy type '%.40s' is not supported", name);
     }
-    dtype->is_swapped = strchr("<>", *name) && *name != DTYPE_NATIVE_ORDER &&
-                        dtype->nbytes > 1 && !strchr("SV", *kind);
+    dtype->is_swapped = strchr("<>", *name) && *name != DTYPE_NATIVE_ORDER && dtype->nbytes > 1 &&
+                        !strchr("SV", *kind);
     dtype->is_foreign = dtype->is_swapped || is_float16(dtype);
     return true;
 }
@@ -150,8 +150,9 @@ static const char *parse_name(sercat_context *context, const sercat_node *node)
 
     if (!node_get_string(node_count(node) == 2 && cursor_next(&titled) ? titled.item : node, &name))
         return NULL;
-    return memchr(name.bytes, 0, name.nbytes) ? NULL
-                                              : arena_copy(&context->arena, name.bytes, name.nbytes);
+    return memchr(name.bytes, 0, name.nbytes)
+               ? NULL
+               : arena_copy(&context->arena, name.bytes, name.nbytes);
 }
 
 /* (name, type) or (name, type, shape) */

@@ -7,12 +7,12 @@
 #define DTYPE_NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<')
 
 struct dtype {
-    char kind;              /* NumPy's letter; 'V' for anything with fields */
-    size_t nbytes;          /* in the file */
-    size_t offset;          /* in the file, from the start of the enclosing type */
-    bool is_foreign;        /* it, or a part, differs from element: in byte order, or as float16 */
+    char kind;       /* NumPy's letter; 'V' for anything with fields */
+    size_t nbytes;   /* in the file */
+    size_t offset;   /* in the file, from the start of the enclosing type */
+    bool is_foreign; /* it, or a part, differs from element: in byte order, or as float16 */
     bool is_swapped;
-    sercat_element element; /* strings are bytes here */
+    sercat_element element;    /* strings are bytes here */
     const struct dtype *parts; /* one for each of the element's fields */
 };
 

@@ -170,8 +170,8 @@ sercat_node *npy_read(sercat_context *context, const sercat_input *input)
         return NULL;
 
     const void *data = dtype_load(context, dtype, reader.rest.bytes, reader.nitems);
-    if (!data ||
-        !array_make(context, &dtype->element, data, reader.rank, reader.shape, reader.order, &array))
+    if (!data || !array_make(context, &dtype->element, data, reader.rank, reader.shape,
+                             reader.order, &array))
         return NULL;
     if (dtype->kind != 'S' && dtype->kind != 'U')
         return node_keep(context, &array);

@@ -5,8 +5,8 @@
  *     273.15
  *     274.5
  *
- * The encoding turns the left into the right and back. The schema knows that no temperature is below
- * absolute zero, whichever format holds the series. Build it with
+ * The encoding turns the left into the right and back. The schema knows that no temperature is
+ * below absolute zero, whichever format holds the series. Build it with
  *
  *     cc -shared -fPIC $(pkg-config --cflags sercat) -o series.so series.c
  */
@@ -20,6 +20,7 @@
 #define BANNER "#series "
 #define BANNER_NBYTES (sizeof BANNER - 1)
 #define MAX_NUMBER_NBYTES 64
+#define MAX_EXACT_INTEGER (INT64_C(1) << 53)
 
 /* ---- The encoding ---- */
 
@@ -87,11 +88,15 @@ static sercat_node *read_series(sercat_context *context, const sercat_input *inp
     return sercat_builder_finish(builder);
 }
 
+/* A larger integer would change on its way to a double. */
 static bool is_sample(const sercat_child *child, void *unused)
 {
+    int64_t integer;
+
     (void)unused;
-    return sercat_kind_of(child->node) == SERCAT_FLOAT ||
-           sercat_kind_of(child->node) == SERCAT_INTEGER;
+    if (sercat_get_integer(child->node, &integer))
+        return integer >= -MAX_EXACT_INTEGER && integer <= MAX_EXACT_INTEGER;
+    return sercat_kind_of(child->node) == SERCAT_FLOAT;
 }
 
 static bool is_series_member(const sercat_child *member, void *unused)

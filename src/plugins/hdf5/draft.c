@@ -33,8 +33,10 @@ hid_t draft_group_properties(hid_t class)
 {
     hid_t properties = H5Pcreate(class);
 
-    if (H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED) >= 0 &&
-        H5Pset_attr_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED) >= 0 &&
+    if (H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED) >=
+            0 &&
+        H5Pset_attr_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED) >=
+            0 &&
         H5Pset_obj_track_times(properties, false) >= 0)
         return properties;
     H5Pclose(properties);

@@ -1,7 +1,7 @@
 /*
- * libhdf5 can write only to a file or to memory, so it writes a draft, in a temporary file without a
- * name. The draft has holes where uncompressed datasets belong, which are filled on the way to the
- * output: bulk data is neither held nor written twice.
+ * libhdf5 can write only to a file or to memory, so it writes a draft, in a temporary file without
+ * a name. The draft has holes where uncompressed datasets belong, which are filled on the way to
+ * the output: bulk data is neither held nor written twice.
  */
 #ifndef SERCAT_PLUGINS_HDF5_DRAFT_H
 #define SERCAT_PLUGINS_HDF5_DRAFT_H

@@ -102,7 +102,8 @@ static bool receive_field(struct reader *reader, size_t record_nbytes, unsigned 
         return false;
     field->offset = number;
     field->element = receive_element(reader, depth + 1);
-    return field->element && expect(reader, field->element->nbytes <= record_nbytes - field->offset);
+    return field->element &&
+           expect(reader, field->element->nbytes <= record_nbytes - field->offset);
 }
 
 static const sercat_element *receive_element(struct reader *reader, unsigned depth)
@@ -182,7 +183,8 @@ static bool are_booleans(const uint8_t *bytes, uint64_t nbytes)
 static bool receive_array(struct reader *reader)
 {
     struct shape shape;
-    const sercat_element *element = receive_shape(reader, &shape) ? receive_element(reader, 0) : NULL;
+    const sercat_element *element =
+        receive_shape(reader, &shape) ? receive_element(reader, 0) : NULL;
     const uint8_t *items = element ? receive_items(reader, shape.nitems, element->nbytes) : NULL;
 
     if (!items)

@@ -6,13 +6,13 @@
 static hid_t native_type(enum sercat_type type)
 {
     const hid_t types[] = {
-        [SERCAT_TYPE_CHAR] = H5T_NATIVE_INT8,         [SERCAT_TYPE_INT8] = H5T_NATIVE_INT8,
-        [SERCAT_TYPE_UINT8] = H5T_NATIVE_UINT8,       [SERCAT_TYPE_INT16] = H5T_NATIVE_INT16,
-        [SERCAT_TYPE_UINT16] = H5T_NATIVE_UINT16,     [SERCAT_TYPE_INT32] = H5T_NATIVE_INT32,
-        [SERCAT_TYPE_UINT32] = H5T_NATIVE_UINT32,     [SERCAT_TYPE_INT64] = H5T_NATIVE_INT64,
-        [SERCAT_TYPE_UINT64] = H5T_NATIVE_UINT64,     [SERCAT_TYPE_LONGLONG] = H5T_NATIVE_INT64,
-        [SERCAT_TYPE_ULONGLONG] = H5T_NATIVE_UINT64,  [SERCAT_TYPE_FLOAT32] = H5T_NATIVE_FLOAT,
-        [SERCAT_TYPE_FLOAT64] = H5T_NATIVE_DOUBLE,    [SERCAT_TYPE_LONGDOUBLE] = H5T_NATIVE_LDOUBLE,
+        [SERCAT_TYPE_CHAR] = H5T_NATIVE_INT8,        [SERCAT_TYPE_INT8] = H5T_NATIVE_INT8,
+        [SERCAT_TYPE_UINT8] = H5T_NATIVE_UINT8,      [SERCAT_TYPE_INT16] = H5T_NATIVE_INT16,
+        [SERCAT_TYPE_UINT16] = H5T_NATIVE_UINT16,    [SERCAT_TYPE_INT32] = H5T_NATIVE_INT32,
+        [SERCAT_TYPE_UINT32] = H5T_NATIVE_UINT32,    [SERCAT_TYPE_INT64] = H5T_NATIVE_INT64,
+        [SERCAT_TYPE_UINT64] = H5T_NATIVE_UINT64,    [SERCAT_TYPE_LONGLONG] = H5T_NATIVE_INT64,
+        [SERCAT_TYPE_ULONGLONG] = H5T_NATIVE_UINT64, [SERCAT_TYPE_FLOAT32] = H5T_NATIVE_FLOAT,
+        [SERCAT_TYPE_FLOAT64] = H5T_NATIVE_DOUBLE,   [SERCAT_TYPE_LONGDOUBLE] = H5T_NATIVE_LDOUBLE,
     };
 
     return types[type];
@@ -178,8 +178,8 @@ static void recognise_complex(sercat_element *element)
 }
 
 /* Adds a member to result. One that has been widened no longer fits its place, and goes last. */
-static bool translate_member(sercat_context *context, hid_t compound, unsigned index, unsigned depth,
-                             sercat_field *field, struct translation *result)
+static bool translate_member(sercat_context *context, hid_t compound, unsigned index,
+                             unsigned depth, sercat_field *field, struct translation *result)
 {
     struct translation *member = sercat_allocate(context, sizeof *member);
     hid_t stored = H5Tget_member_type(compound, index);
@@ -284,8 +284,8 @@ static hid_t complex_type(hid_t part, size_t nbytes)
 {
     hid_t type = H5Tcreate(H5T_COMPOUND, nbytes);
 
-    return keep_if(H5Tinsert(type, "r", 0, part) >= 0 && H5Tinsert(type, "i", nbytes / 2, part) >= 0,
-                   type);
+    return keep_if(
+        H5Tinsert(type, "r", 0, part) >= 0 && H5Tinsert(type, "i", nbytes / 2, part) >= 0, type);
 }
 
 static hid_t compound_type(const sercat_element *element)

@@ -31,8 +31,9 @@ static bool write_group(const struct group *parent, const char *name, const serc
 
 static bool check(const struct group *group, const char *name, bool ok)
 {
-    return ok || sercat_report(group->context, SERCAT_SYSTEM, NULL, NULL,
-                               "cannot write %s/%s as HDF5: %s", group->path, name, library_error());
+    return ok ||
+           sercat_report(group->context, SERCAT_SYSTEM, NULL, NULL,
+                         "cannot write %s/%s as HDF5: %s", group->path, name, library_error());
 }
 
 /* Returns a copy that has prefix before it and a NUL after it. */
@@ -93,7 +94,8 @@ static bool describe(sercat_context *context, const sercat_node *node, struct va
     const char *string = native_string(context, node);
 
     if (array && array->rank <= H5S_MAX_RANK) {
-        *value = (struct value){type_from_element(array->element), array->rank, array->shape, NULL, 0};
+        *value =
+            (struct value){type_from_element(array->element), array->rank, array->shape, NULL, 0};
         value->data = sercat_array_data(context, array, &value->nbytes);
         return true;
     }
@@ -178,7 +180,8 @@ static bool set_hole(hid_t creation)
            H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0;
 }
 
-static bool store(const struct group *group, hid_t dataset, const struct value *value, bool has_hole)
+static bool store(const struct group *group, hid_t dataset, const struct value *value,
+                  bool has_hole)
 {
     if (!has_hole)
         return H5Dwrite(dataset, value->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data) >= 0;

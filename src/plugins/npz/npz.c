@@ -27,8 +27,8 @@ static int bid(const sercat_input *input)
 {
     size_t nbytes;
     const uint8_t *bytes = sercat_input_bytes(input, &nbytes);
-    bool is_zip =
-        bytes && nbytes >= 4 && (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "PK\5\6", 4) == 0);
+    bool is_zip = bytes && nbytes >= 4 &&
+                  (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "PK\5\6", 4) == 0);
 
     /* Other formats are ZIP archives too, and a plugin for one of them should win. */
     return is_zip ? SERCAT_BID_CERTAIN - 1 : SERCAT_BID_NO;

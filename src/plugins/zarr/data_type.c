@@ -166,7 +166,8 @@ bool data_type_from_version3(const struct place *place, const char *name, char b
         unsigned long nbits = strtoul(name + prefix_nbytes, &end, 10);
         if (*end == '\0' && nbits > 0 && nbits % 8 == 0) {
             return parse_simple(
-                place, text_printf(place->context, "%c%c%lu", byte_order, families[i].kind, nbits / 8),
+                place,
+                text_printf(place->context, "%c%c%lu", byte_order, families[i].kind, nbits / 8),
                 type);
         }
     }

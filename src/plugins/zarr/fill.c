@@ -30,8 +30,8 @@ static bool encode_integer(const sercat_node *value, const struct data_type *typ
         max /= 2;
     if (sercat_get_unsigned(value, &positive))
         return positive <= max && store_bits(positive, type, item);
-    return type->kind == 'i' && sercat_get_integer(value, &negative) && ~(uint64_t)negative <= max &&
-           store_bits((uint64_t)negative, type, item);
+    return type->kind == 'i' && sercat_get_integer(value, &negative) &&
+           ~(uint64_t)negative <= max && store_bits((uint64_t)negative, type, item);
 }
 
 static uint64_t float16_bits(double value)

@@ -117,7 +117,8 @@ static bool read_transpose(const struct pipeline *pipeline, const sercat_node *c
     struct layout *layout = pipeline->layout;
     uint64_t order[MAX_RANK];
     uint64_t axes_seen = 0;
-    bool ok = read_numbers(setting_of(pipeline->place->context, codec, "order"), layout->rank, order);
+    bool ok =
+        read_numbers(setting_of(pipeline->place->context, codec, "order"), layout->rank, order);
 
     for (size_t i = 0; ok && i < layout->rank; i++) {
         ok = order[i] < layout->rank && !(axes_seen >> order[i] & 1);
@@ -143,7 +144,8 @@ static bool read_codec(const sercat_child *codec, void *state)
     if (strcmp(name, "transpose") == 0)
         return read_transpose(pipeline, codec->node);
     if (strcmp(name, "bytes") != 0)
-        return place_report(pipeline->place, SERCAT_UNSUPPORTED, "cannot read the codec '%s'", name);
+        return place_report(pipeline->place, SERCAT_UNSUPPORTED, "cannot read the codec '%s'",
+                            name);
 
     const char *endian = text_of_node(context, setting_of(context, codec->node, "endian"));
     pipeline->byte_order = strcmp(endian, "big") == 0 ? '>' : '<';

@@ -22,8 +22,8 @@ static const sercat_node *read_file(const struct place *place, const char *encod
     sercat_context *context = place->context;
     const sercat_input *input = sercat_input_open(context, place->directory, name);
 
-    return input ? sercat_read_as(context, encoding, text_printf(context, "%s%s", place->path, name),
-                                  input)
+    return input ? sercat_read_as(context, encoding,
+                                  text_printf(context, "%s%s", place->path, name), input)
                  : NULL;
 }
 

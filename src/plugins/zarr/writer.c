@@ -92,7 +92,8 @@ static bool is_axis(const sercat_element *element)
         const sercat_element *item = element->fields[i].element;
 
         if (item->type != element->fields[0].element->type ||
-            (item->type >= SERCAT_TYPE_BYTES && item->fields != element->fields[0].element->fields) ||
+            (item->type >= SERCAT_TYPE_BYTES &&
+             item->fields != element->fields[0].element->fields) ||
             item->nbytes != element->fields[0].element->nbytes)
             return false;
     }
@@ -126,12 +127,15 @@ static void add_dtype(sercat_context *context, const sercat_element *element,
                       sercat_builder *builder)
 {
     static const char kinds[] = {
-        [SERCAT_TYPE_BOOL] = 'b',       [SERCAT_TYPE_CHAR] = 'i',      [SERCAT_TYPE_INT8] = 'i',
-        [SERCAT_TYPE_UINT8] = 'u',      [SERCAT_TYPE_INT16] = 'i',     [SERCAT_TYPE_UINT16] = 'u',
-        [SERCAT_TYPE_INT32] = 'i',      [SERCAT_TYPE_UINT32] = 'u',    [SERCAT_TYPE_INT64] = 'i',
-        [SERCAT_TYPE_UINT64] = 'u',     [SERCAT_TYPE_LONGLONG] = 'i',  [SERCAT_TYPE_ULONGLONG] = 'u',
-        [SERCAT_TYPE_FLOAT32] = 'f',    [SERCAT_TYPE_FLOAT64] = 'f',   [SERCAT_TYPE_LONGDOUBLE] = 'f',
-        [SERCAT_TYPE_COMPLEX64] = 'c',  [SERCAT_TYPE_COMPLEX128] = 'c', [SERCAT_TYPE_BYTES] = 'V',
+        [SERCAT_TYPE_BOOL] = 'b',       [SERCAT_TYPE_CHAR] = 'i',
+        [SERCAT_TYPE_INT8] = 'i',       [SERCAT_TYPE_UINT8] = 'u',
+        [SERCAT_TYPE_INT16] = 'i',      [SERCAT_TYPE_UINT16] = 'u',
+        [SERCAT_TYPE_INT32] = 'i',      [SERCAT_TYPE_UINT32] = 'u',
+        [SERCAT_TYPE_INT64] = 'i',      [SERCAT_TYPE_UINT64] = 'u',
+        [SERCAT_TYPE_LONGLONG] = 'i',   [SERCAT_TYPE_ULONGLONG] = 'u',
+        [SERCAT_TYPE_FLOAT32] = 'f',    [SERCAT_TYPE_FLOAT64] = 'f',
+        [SERCAT_TYPE_LONGDOUBLE] = 'f', [SERCAT_TYPE_COMPLEX64] = 'c',
+        [SERCAT_TYPE_COMPLEX128] = 'c', [SERCAT_TYPE_BYTES] = 'V',
     };
 
     if (element->type < SERCAT_TYPE_RECORD) {
@@ -250,7 +254,8 @@ static void plan_chunks(struct dataset *dataset)
     dataset->chunk_nrows = (dataset->nrows + nchunks - 1) / nchunks;
 }
 
-/* Lets the npy encoding choose the strings' type and pad them; its header quotes that type first. */
+/* Lets the npy encoding choose the strings' type and pad them; its header quotes that type first.
+ */
 static bool describe_strings(const struct group *array, const sercat_node *node,
                              struct dataset *dataset)
 {

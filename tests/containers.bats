@@ -1,0 +1,268 @@
+#!/usr/bin/env bats
+# HDF5, NPZ and Zarr as containers, with h5py, NumPy and zarr as the judges.
+# shellcheck disable=SC2154,SC2016
+
+load helpers
+
+# python MODULES: runs the standard input as Python, with those modules and NumPy as np.
+python() {
+    "$PYTHON" -W ignore -c "import numpy as np, $1"$'\n'"$(cat)"
+}
+
+matrix() {
+    printf '%s\n' '%%MatrixMarket matrix coordinate real general' '2 3 2' '1 2 1.5' '2 3 -4' >in.mtx
+}
+
+@test "HDF5: datasets and attributes of every kind are read, in the order of their creation" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+with h5py.File("in.h5", "w", track_order=True, userblock_size=512) as file:
+    file.attrs["text"] = "é"
+    file.attrs["fixed"] = np.bytes_("full")
+    file.attrs["empty"] = h5py.Empty("f4")
+    file["swapped"] = np.arange(4, dtype=">i2").reshape(2, 2)
+    file["swapped"].attrs["unit"] = "m"
+    file["half"] = np.float16(1.5)
+    file["flags"] = [True, False]
+    file["complex"] = np.array([1 - 2j], ">c8")
+    file["names"] = [["a", "bc"]]
+    file["records"] = np.array([(1, 0.5, [2, 3])], [("a", ">u4"), ("h", "f2"), ("v", "i1", 2)])
+    file.create_dataset("colours", data=[7], dtype=h5py.enum_dtype({"red": 7}, ">i2"))
+    file.create_dataset("packed", data=[5, 6, 7], chunks=(2,), compression="gzip", shuffle=True)
+    file.create_dataset("unwritten", (2,), "i1", fillvalue=9)
+    file["link"] = h5py.SoftLink("/half")
+    file["type"] = np.dtype("i4")
+PYTHON
+    succeeds sercat cat -c in.h5
+    assert_output "$(tr -d '\n' <<'JSON'
+{"text":"é","fixed":"full","empty":null,"swapped":[[0,1],[2,3]],"swapped@unit":"m","half":1.5,
+"flags":[true,false],"complex":[[1.0,-2.0]],"names":[["a","bc"]],
+"records":[{"a":1,"h":0.5,"v":[2,3]}],"colours":[7],"packed":[5,6,7],"unwritten":[9,9],"link":1.5}
+JSON
+    )"
+    local view=$output
+    succeeds sercat convert in.h5 out.h5
+    succeeds sercat cat -c out.h5
+    assert_output "$view"
+}
+
+@test "any tree comes back from HDF5 and Zarr" {
+    needs_plugin hdf5 zarr
+    printf '%s' '{"z":null,"marked":"$json:1","nul":"a\u0000b","big":18446744073709551615,' \
+        '"list":[{"a":1},"b",[]],"none":[],"words":["a",""],"group":{"é":-0.0,"t":true}}' >in.json
+    for out in out.h5 out.zarr; do
+        succeeds sercat convert in.json $out
+        succeeds sercat cat -c $out
+        assert_output "$(<in.json)"
+    done
+}
+
+@test "large arrays are the same to their owners' libraries, compressed or not" {
+    needs_plugin hdf5 npz zarr
+    python sys <<<'np.save("in.npy", np.arange(700_001.0))'
+    for level in 0 1; do
+        for kind in h5 npz zarr; do
+            succeeds sercat convert in.npy $level.$kind --compress $level
+            succeeds sercat diff in.npy $level.$kind
+        done
+    done
+    python 'h5py, zarr, os' <<'PYTHON'
+for level in "01":
+    for file in h5py.File(f"{level}.h5"), np.load(f"{level}.npz"), zarr.open(f"{level}.zarr", "r"):
+        assert np.array_equal(file["values"][:], np.load("in.npy")), file
+for kind in "h5", "npz", "zarr/values/0":
+    assert os.path.getsize(f"1.{kind}") < os.path.getsize(f"0.{kind}") / 2, kind
+PYTHON
+}
+
+@test "HDF5 and NPZ pass through pipes, and their bytes do not depend on the time" {
+    needs_plugin hdf5 npz
+    matrix
+    for format in hdf5 npz; do
+        TZ=UTC sercat convert in.mtx - --to $format >first.$format
+    done
+    sleep 1
+    for format in hdf5 npz; do
+        TZ=UTC-9 sercat convert in.mtx - --to $format | cmp - first.$format
+        succeeds sercat diff in.mtx - < <(cat first.$format)
+    done
+}
+
+@test "HDF5: nothing leads to another file, and what cannot be read is named" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+def file(name):
+    return h5py.File(name + ".h5", "w")
+with file("other") as f:
+    f["x"] = [1]
+with file("link") as f:
+    f["a"], f["b"] = h5py.SoftLink("/b"), h5py.ExternalLink("other.h5", "x")
+with file("storage") as f:
+    f.create_dataset("x", (4,), "u1", external=[("other.h5", 0, 4)])
+with file("virtual") as f:
+    layout = h5py.VirtualLayout((1,), "i8")
+    layout[:] = h5py.VirtualSource("other.h5", "x", (1,))
+    f.create_virtual_dataset("x", layout)
+with file("filter") as f:
+    f.create_dataset("x", data=np.zeros(99), compression="lzf")
+with file("reference") as f:
+    f.create_group("g").attrs["r"] = f.ref
+with file("dangling") as f:
+    f["x"] = h5py.SoftLink("/nowhere")
+PYTHON
+    refuses "/a: this is an external link to other.h5" sercat cat link.h5
+    refuses "/x: this dataset is in external storage" sercat cat storage.h5
+    refuses "/x: this dataset is virtual" sercat cat virtual.h5
+    refuses "/x: filter 32000 (lzf)" sercat cat filter.h5
+    refuses "/g@r: cannot read references" sercat cat reference.h5
+    refuses "/x: this soft link leads nowhere" sercat cat dangling.h5
+}
+
+@test "HDF5: cycles, link bombs and claimed sizes are refused" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+with h5py.File("cycle.h5", "w") as file:
+    file.create_group("a")["b"] = file
+with h5py.File("bomb.h5", "w", libver="latest") as file:
+    for _ in range(40):
+        file["b"] = file.create_group("a")
+        file = file["a"]
+with h5py.File("claim.h5", "w") as file:
+    file.create_dataset("x", (2**50,), "f8")
+PYTHON
+    refuses "/a/b: this link makes a cycle" sercat cat cycle.h5
+    refuses "too many times" sercat cat bomb.h5
+    refuses "--max-size" sercat cat claim.h5
+}
+
+@test "HDF5: damage that crashes or stalls libhdf5 is an ordinary fault" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+with h5py.File("whole.h5", "w") as file:
+    file.attrs["text"] = "precious"
+whole = open("whole.h5", "rb").read()
+open("cut.h5", "wb").write(whole[:-100])
+heap = whole.index(b"GCOL")
+reference = whole.index(heap.to_bytes(8, "little") + b"\1\0\0\0")
+def damage(name, offset, patch):
+    open(name, "wb").write(whole[:offset] + patch + whole[offset + len(patch):])
+damage("index.h5", reference + 8, b"\xff\xff\xff\x7f")  # an object far outside the heap
+damage("loop.h5", heap + 16, bytes(16))                 # free space of no size
+PYTHON
+    for file in cut index loop; do
+        refuses "the HDF5 file is damaged" sercat cat $file.h5
+    done
+    exits 1 sercat validate index.h5
+}
+
+@test "HDF5: the draft goes to TMPDIR and leaves nothing there" {
+    needs_plugin hdf5
+    matrix
+    TMPDIR=drafts refuses "drafts (TMPDIR): No such file" sercat convert in.mtx out.h5
+    mkdir drafts
+    TMPDIR=drafts succeeds sercat convert in.mtx out.h5
+    rmdir drafts
+}
+
+@test "NPZ: any arrays are read, and a damaged or foreign archive is refused" {
+    needs_plugin npz
+    python zipfile <<'PYTHON'
+np.savez_compressed("in.npz", b=np.eye(2, dtype="i1"), a="text")
+np.savez("stored.npz", a=np.frombuffer(b"precious", "u1"))
+whole = open("stored.npz", "rb").read()
+open("flipped.npz", "wb").write(whole.replace(b"precious", b"previous"))
+open("cut.npz", "wb").write(whole[:-30])
+np.savez_compressed("bomb.npz", a=np.zeros(10**6))
+with zipfile.ZipFile("foreign.npz", "w") as archive:
+    archive.writestr("notes.txt", "")
+PYTHON
+    succeeds sercat cat -c in.npz
+    assert_output '{"b":[[1,0],[0,1]],"a":"text"}'
+    refuses "a.npy: the ZIP archive is truncated or damaged: CRC error" sercat cat flipped.npz
+    refuses "truncated" sercat cat cut.npz
+    refuses "--max-size" sercat cat bomb.npz --max-size 1000000
+    refuses "notes.txt is not a .npy file" sercat cat foreign.npz
+}
+
+@test "Zarr 2: every compressor, order, separator and fill value gives what zarr reads" {
+    needs_plugin zarr
+    python 'zarr, numcodecs, json' <<'PYTHON'
+root = zarr.open_group("in.zarr", "w")
+data = np.arange(60, dtype=">i4").reshape(3, 4, 5)
+for codec in None, numcodecs.Zlib(), numcodecs.GZip(), numcodecs.Zstd(), numcodecs.Blosc():
+    for order, separator in ("C", "."), ("F", "/"):
+        root.array(f"{codec and codec.codec_id}{order}", data, chunks=(2, 3, 2), compressor=codec,
+                   order=order, dimension_separator=separator)
+for kind, fill in (">i2", -3), ("<f2", -0.1), (">f4", 2.5), ("|b1", True), ("<U2", "ab"):
+    root.full("fill" + kind[1:], fill, shape=5, chunks=2, dtype=kind)[2] = 0
+root.array("scalar", np.float64(4))
+json.dump({name: array[...].tolist() for name, array in root.items()}, open("expected.json", "w"))
+PYTHON
+    sercat cat in.zarr >actual.json
+    assert_same_json actual.json expected.json
+}
+
+@test "Zarr 2: records, strings and an array's attributes are read and written" {
+    needs_plugin zarr
+    python zarr <<'PYTHON'
+root = zarr.open_group("in.zarr", "w")
+kind = np.dtype([("a", "u1"), ("v", ">f4", (2,))])
+root.full("records", (1, [2, 3]), shape=1, dtype=kind).attrs["unit"] = "m"
+root.array("words", np.array(["é", "abc"]))
+PYTHON
+    succeeds sercat cat -c in.zarr
+    assert_output '{"records":[{"a":1,"v":[2.0,3.0]}],"records@unit":"m","words":["é","abc"]}'
+    succeeds sercat convert in.zarr out.zarr
+    python zarr <<'PYTHON'
+root = zarr.open_group("out.zarr", "r")
+assert root["records"][0]["v"].tolist() == [2, 3] and root["words"][:].tolist() == ["é", "abc"]
+PYTHON
+}
+
+# version3 CODECS: a 2 by 3 array of uint8 in two chunks, of which the second is missing.
+version3() {
+    mkdir -p in.zarr/x/c/0
+    echo '{"zarr_format": 3, "node_type": "group", "attributes": {"a": 1}}' >in.zarr/zarr.json
+    cat >in.zarr/x/zarr.json <<JSON
+{"zarr_format": 3, "node_type": "array", "shape": [2, 3], "data_type": "uint8", "fill_value": 9,
+ "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [2, 2]}},
+ "chunk_key_encoding": {"name": "default"}, "codecs": [$1]}
+JSON
+    printf '\1\2\3\4' | gzip >in.zarr/x/c/0/0
+}
+
+@test "Zarr 3: codecs are undone, or refused by name" {
+    needs_plugin zarr
+    version3 '{"name": "transpose", "configuration": {"order": [1, 0]}}, "bytes", {"name": "gzip"}'
+    succeeds sercat cat -c in.zarr
+    assert_output '{"a":1,"x":[[1,3,9],[2,4,9]]}'
+    version3 '{"name": "sharding_indexed"}'
+    refuses "x: cannot read the codec 'sharding_indexed'" sercat cat in.zarr
+}
+
+@test "Zarr: a damaged chunk, a linked one and a claimed size are refused" {
+    needs_plugin zarr
+    version3 '"bytes", "gzip"'
+    truncate -s -1 in.zarr/x/c/0/0
+    refuses "x: chunk c/0/0 is truncated or damaged" sercat cat in.zarr
+    mv in.zarr/x/c/0/0 outside
+    ln -s "$PWD/outside" in.zarr/x/c/0/0
+    refuses "symbolic link" sercat cat in.zarr
+    sed -i 's/\[2, 3\]/[4294967296, 4294967296]/' in.zarr/x/zarr.json
+    refuses "--max-size" sercat cat in.zarr
+}
+
+@test "a Finch directory is read, but only a Zarr store is replaced" {
+    needs_plugin zarr
+    mkdir finch
+    echo '{"binsparse": {"version": "0.1", "format": "DVEC", "shape": [1],
+        "number_of_stored_values": 1, "data_types": {"values": "int64"}}}' >finch/binsparse.json
+    python sys <<<'np.save("finch/values.npy", [7])'
+    succeeds sercat cat --entries finch
+    assert_output '[0,7]'
+    matrix
+    exits 2 sercat convert in.mtx finch --to zarr
+    succeeds sercat convert finch out.zarr
+    succeeds sercat convert in.mtx out.zarr
+    succeeds sercat diff in.mtx out.zarr
+}
