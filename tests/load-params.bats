@@ -106,6 +106,20 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
     assert_output '{"a":{"cereal_class_version":3,"x":2.0,"s":"new"},"n":[1,2]}'
 }
 
+@test "strings and map keys are values, so an entry stays whole" {
+    loads '{"m": [{"key": "a", "value": 0}, {"key": "b", "value": 0}]}' \
+        '{"m": [{"key": "b", "value": 2}, {"key": "c", "value": 3}]}'
+    assert_output '{"m":[{"key":"b","value":2},{"key":"c","value":3}]}'
+}
+
+@test "the same names in another order go by position, with a warning" {
+    echo '{"w": 0, "b": 0}' >target.json
+    echo '{"b": 1, "w": 2}' >source.json
+    exits 0 sercat load-params target.json source.json out.json
+    assert_contains "$stderr" warning '"w" takes the value of "b"'
+    assert_equal "$(jq -c . out.json)" '{"w":1,"b":2}'
+}
+
 @test "cereal samples take their own values from another format unchanged" {
     for name in pointers polymorphic containers classes wrappers bits empties naming checkpoint; do
         sample=$FIXTURES/cereal/$name

@@ -133,6 +133,33 @@ static bool next_value(struct cursor *cursor)
     return false;
 }
 
+/* Sorting members, as jq -S does, would otherwise swap values of one shape without a word. */
+static void warn_of_order(const struct walk *walk, const sercat_node *target,
+                          const sercat_node *source, const struct path *path)
+{
+    struct cursor here = cursor_start(target);
+    struct cursor there = cursor_start(source);
+
+    if (target->kind != SERCAT_RECORD || source->kind != SERCAT_RECORD)
+        return;
+    do {
+        if (!next_value(&here) || !next_value(&there))
+            return;
+    } while (here.label == there.label);
+    name_id name = here.label;
+    name_id given = there.label;
+    while (next_value(&there)) {
+        if (there.item->name == name) {
+            path_report(walk->context, SERCAT_WARNING, target->source, path,
+                        "members go by position, so \"%s\" takes the value of \"%s\", "
+                        "though %s has \"%s\" too",
+                        NAME_STRING(name), NAME_STRING(given), walk->transfer->source_file,
+                        NAME_STRING(name));
+            return;
+        }
+    }
+}
+
 static bool add_children(const struct walk *walk, const sercat_node *target,
                          const sercat_node *source, const struct path *path)
 {
@@ -210,6 +237,7 @@ static bool add_container(const struct walk *walk, const sercat_node *target,
         return add_packed(walk, target, source);
     if (node_has(target, NODE_BINARY_FORM))
         return add_with_binary_form(walk, target, source, path);
+    warn_of_order(walk, target, source, path);
     frame.type_name = target->type_name;
     frame.flags = target->flags & NODE_INDENTED;
     return builder_begin(walk->builder, &frame) && add_children(walk, target, source, path) &&
