@@ -226,6 +226,36 @@ END
     assert_output '{"$ref":".m[0].value"}'
 }
 
+@test "a pointer that moves to an equal object has changed, in any order and any part" {
+    for object in '{"w": 1}' 7; do
+        a="\"a\": $(shared 1 "$object")" b="\"b\": $(shared 2 "$object")"
+        pair "{$a, $b, \"c\": $(shared 1)}" "{$b, $a, \"c\": $(shared 2)}"
+        for option in --all --path=.c --ignore=.a; do
+            finds '[.path, .old[], .new[]]' a.json b.json "$option"
+            assert_output '[".c",".a",".b"]'
+        done
+    done
+}
+
+@test "two equal objects that became one have changed, though the references are as many" {
+    pair '{"a": {"n": {"$ref": ".a"}}, "b": {"n": {"$ref": ".b"}}}' \
+        '{"b": {"n": {"$ref": ".b"}}, "a": {"$ref": ".b"}}'
+    finds '[.path, .old, .new]' a.json b.json
+    assert_output '[".b","separate","shared"]'
+}
+
+@test "a reference follows its object to another index, also outside the compared part" {
+    x='{"key": "x", "value": [1, 1]}' y='{"key": "y", "value": [1, 1]}'
+    pair "{\"m\": [$x, $y], \"p\": {\"\$ref\": \".m[0].value[1]\"}}" \
+        "{\"m\": [$y, $x], \"p\": {\"\$ref\": \".m[1].value[1]\"}}"
+    for option in --all --path=.p --ignore=.m; do
+        equal a.json b.json "$option"
+    done
+    sed -i 's/m\[1\]/m[0]/' b.json
+    finds .path a.json b.json
+    assert_output '".p"'
+}
+
 @test "untyped XML equals the string or number it could be, and JSON's strings are no numbers" {
     echo '<cereal><a>7</a><b>7</b><c>true</c><d/><e></e><f>1.50</f></cereal>' >a.xml
     echo '{"a": 7, "b": "7", "c": "true", "d": "", "e": [], "f": "1.50"}' >b.json

@@ -24,6 +24,8 @@ struct comparison {
     uint64_t nold_references;
     uint64_t nnew_references;
     struct table visited;
+    struct table origins; /* from the new address of a list or record to its old one */
+    struct table moves;   /* from an old address to the new one of the same value */
 };
 
 /* Where the walk is. A place points into itself and its parents, so it is not copied. */
@@ -31,6 +33,8 @@ struct place {
     const struct path *path;
     struct path step;
     size_t depth;
+    uint64_t old_address; /* see references.c */
+    uint64_t new_address;
     size_t first_ignored; /* the paths that lead further down from here */
     size_t nignored;
     const sercat_node *map_entry; /* the innermost, or NULL */
@@ -68,6 +72,11 @@ static inline bool comparison_has_schema(const struct archive *archive, const ch
     return archive->schema && strcmp(archive->schema->name, name) == 0;
 }
 
+static inline bool comparison_has_references(const struct comparison *comparison)
+{
+    return comparison->nold_references > 0 || comparison->nnew_references > 0;
+}
+
 /* ---- One file each. Those that return false did nothing, as the values are not their kind. ----
  */
 
@@ -83,8 +92,15 @@ void compare_bookkeeping(struct comparison *comparison, const struct path *selec
 /* ---- references.c ---- */
 
 uint64_t references_count(const sercat_node *view);
-/* Whether two lists or records have been compared before, by another way to them. */
-bool references_have_visited(struct comparison *comparison, const sercat_node *old_value,
-                             const sercat_node *new_value);
+uint64_t references_address(const struct path *path);
+/* Takes a child's addresses, which were its parent's, on to the pairing's items. */
+void references_follow(struct comparison *comparison, const struct pairing *pairing,
+                       struct place *child);
+/*
+ * Whether two lists or records have been compared before, by another way to them. It is a finding
+ * if the new one was compared with another.
+ */
+bool references_have_visited(struct comparison *comparison, const struct place *place,
+                             const sercat_node *old_value, const sercat_node *new_value);
 
 #endif

@@ -88,6 +88,7 @@ void compare_children(struct comparison *comparison, const struct place *place,
         if (!place_enter(comparison, place, pairing.label, pairing.index,
                          pairing.new_item ? nnew : nold, &child))
             continue;
+        references_follow(comparison, &pairing, &child);
         child.lacks_names |= lacks_names;
         if (rule == PAIR_BY_KEY)
             child.map_entry = item;
@@ -144,7 +145,7 @@ void compare_values(struct comparison *comparison, const struct place *place,
     new_value = fill_in_blank(new_value, old_value);
     if (!are_comparable(place, old_value, new_value))
         compare_scalars(comparison, place, old_value, new_value);
-    else if (!references_have_visited(comparison, old_value, new_value) &&
+    else if (!references_have_visited(comparison, place, old_value, new_value) &&
              !compare_arrays(comparison, place, old_value, new_value) &&
              !blocks_are_identical(comparison, old_value, new_value))
         compare_children(comparison, place, pairing_choose(old_value, new_value), old_value,
@@ -160,14 +161,51 @@ static const sercat_node *select_part(const struct archive *archive,
     return selector_apply(archive->context, selector, archive->view, path);
 }
 
+static void compare_parts(struct comparison *comparison, const struct path *old_path,
+                          const struct path *new_path, const sercat_node *old_value,
+                          const sercat_node *new_value)
+{
+    struct place place;
+
+    if (place_start(comparison, new_path, &place)) {
+        place.old_address = references_address(old_path);
+        place.new_address = references_address(new_path);
+        compare_values(comparison, &place, old_value, new_value);
+    }
+    table_free(&comparison->visited);
+}
+
+static bool ignore_finding(const struct finding *finding, void *state)
+{
+    (void)finding;
+    (void)state;
+    return true;
+}
+
+/* A reference may lead to a part that is left out, so all is walked once to see what has moved. */
+static void learn_moves(struct comparison *comparison)
+{
+    static const struct diff_rules everything;
+    struct comparison silent = *comparison;
+
+    silent.rules = &everything;
+    silent.listener = ignore_finding;
+    compare_parts(&silent, NULL, NULL, silent.old_archive->view, silent.new_archive->view);
+    comparison->origins = silent.origins;
+    comparison->moves = silent.moves;
+    comparison->is_out_of_step = silent.is_out_of_step;
+    if (silent.has_failed)
+        comparison_fail(comparison);
+}
+
 bool diff_archives(struct archive *old_archive, struct archive *new_archive,
                    const struct diff_rules *rules, diff_listener *listener, void *state)
 {
+    const struct path *old_path;
     const struct path *path;
-    const sercat_node *old_value = select_part(old_archive, rules->selector, &path);
+    const sercat_node *old_value = select_part(old_archive, rules->selector, &old_path);
     const sercat_node *new_value =
         old_value ? select_part(new_archive, rules->selector, &path) : NULL;
-    struct place place;
 
     if (!new_value)
         return false;
@@ -179,16 +217,16 @@ bool diff_archives(struct archive *old_archive, struct archive *new_archive,
         .state = state,
         .names_nodes =
             comparison_has_schema(old_archive, "spn") || comparison_has_schema(new_archive, "spn"),
-        /* Outside the selected part, anything may have moved. */
-        .is_out_of_step = path != NULL,
         .nold_references = references_count(old_archive->view),
         .nnew_references = references_count(new_archive->view),
     };
-    if (place_start(&comparison, path, &place))
-        compare_values(&comparison, &place, old_value, new_value);
+    if (comparison_has_references(&comparison) && (rules->selector || rules->nignored > 0))
+        learn_moves(&comparison);
+    compare_parts(&comparison, old_path, path, old_value, new_value);
     if (rules->strict)
         compare_bookkeeping(&comparison, path);
     free(comparison.ignored);
-    table_free(&comparison.visited);
+    table_free(&comparison.origins);
+    table_free(&comparison.moves);
     return !comparison.has_failed;
 }

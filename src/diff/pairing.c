@@ -156,6 +156,8 @@ static bool yield(struct pairing *pairing, const sercat_node *item, name_id labe
     pairing->new_item = item;
     pairing->label = item && !has_only_old_name ? label : old_cursor->label;
     pairing->index = item ? index : old_cursor->index;
+    pairing->old_step = path_item(NULL, old_cursor);
+    pairing->new_step = (struct path){.name = label, .index = index};
     return pairing->old_item || pairing->new_item;
 }
 

@@ -10,7 +10,7 @@
 #define SERCAT_DIFF_PAIRING_H
 
 #include "base/table.h"
-#include "tree/cursor.h"
+#include "tree/path.h"
 
 /* Names and keys that repeat are paired in order. */
 enum pairing_rule {
@@ -22,8 +22,10 @@ enum pairing_rule {
 struct pairing {
     const sercat_node *old_item; /* either may be NULL */
     const sercat_node *new_item;
-    name_id label;       /* a name if either has one; NAME_NONE in a list */
-    uint64_t index;      /* of the new item if there is one */
+    name_id label;        /* a name if either has one; NAME_NONE in a list */
+    uint64_t index;       /* of the new item if there is one */
+    struct path old_step; /* to each item from its own container, if there are both */
+    struct path new_step;
     bool is_out_of_step; /* items have had to be looked up */
 
     /* Private. */

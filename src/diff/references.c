@@ -1,8 +1,8 @@
 /*
  * A view holds a shared object where it is first seen, and {"$ref": PATH} wherever it is seen
- * again. While both sides have kept in step, equal paths mean the same object. Once a map or a
- * record has had another order, paths say nothing, and even which place holds the object may
- * differ: then the objects themselves are compared, each pair once.
+ * again. Once a map or a record has had another order, one object may have two paths, and even
+ * which place holds it may differ. So the walk notes where values have moved to, by address: the
+ * hash of a path. Two references agree if one leads to where the other's object has moved.
  */
 #include "diff/comparison.h"
 
@@ -30,9 +30,38 @@ uint64_t references_count(const sercat_node *view)
     return count;
 }
 
-static bool has_references(const struct comparison *comparison)
+static uint64_t address_after(uint64_t address, const struct path *step)
 {
-    return comparison->nold_references > 0 || comparison->nnew_references > 0;
+    return table_mix(table_mix(address, step->name), step->name == NAME_NONE ? step->index : 0);
+}
+
+uint64_t references_address(const struct path *path)
+{
+    return path ? address_after(references_address(path->parent), path) : 1;
+}
+
+void references_follow(struct comparison *comparison, const struct pairing *pairing,
+                       struct place *child)
+{
+    if (!comparison_has_references(comparison) || !pairing->old_item || !pairing->new_item)
+        return;
+    uint64_t unmoved = address_after(child->new_address, &pairing->old_step);
+    child->old_address = address_after(child->old_address, &pairing->old_step);
+    child->new_address = address_after(child->new_address, &pairing->new_step);
+    if (child->new_address != unmoved)
+        table_put(&comparison->moves, child->old_address, child->new_address);
+}
+
+/* The new address of the value at an old path, whose own address is left in old_address. */
+static uint64_t address_moved_to(const struct comparison *comparison, const struct path *path,
+                                 uint64_t *old_address)
+{
+    if (!path)
+        return *old_address = references_address(NULL);
+    uint64_t parent = address_moved_to(comparison, path->parent, old_address);
+    *old_address = address_after(*old_address, path);
+    uint64_t moved = table_get(&comparison->moves, *old_address);
+    return moved != 0 ? moved : address_after(parent, path);
 }
 
 /* What tells a list or record from all others, or 0 if nothing does. */
@@ -43,73 +72,132 @@ static uintptr_t identity_of(const sercat_node *node)
     return node->length > 0 ? (uintptr_t)node->value.children : 0;
 }
 
-bool references_have_visited(struct comparison *comparison, const sercat_node *old_value,
-                             const sercat_node *new_value)
+/* False after reporting that the new value is already the partner of another. */
+static bool check_origin(struct comparison *comparison, const struct place *place)
+{
+    uint64_t origin = table_get(&comparison->origins, place->new_address);
+
+    if (origin == 0) {
+        table_put(&comparison->origins, place->new_address, place->old_address);
+    } else if (origin != place->old_address) {
+        sercat_node separate = node_string(text_of("separate"));
+        sercat_node shared = node_string(text_of("shared"));
+        place_report(comparison, place,
+                     (struct finding){
+                         .kind = FINDING_CHANGED,
+                         .old_value = &separate,
+                         .new_value = &shared,
+                         .bookkeeping = "object",
+                     });
+        return false;
+    }
+    return true;
+}
+
+bool references_have_visited(struct comparison *comparison, const struct place *place,
+                             const sercat_node *old_value, const sercat_node *new_value)
 {
     uintptr_t old_identity = identity_of(old_value);
     uintptr_t new_identity = identity_of(new_value);
 
-    if (!has_references(comparison) || old_identity == 0 || new_identity == 0)
+    if (!comparison_has_references(comparison) || old_identity == 0 || new_identity == 0)
         return false;
+    if (!check_origin(comparison, place))
+        return true;
     /* With one identity known, the key gives the other: no two pairs are mistaken. */
     uint64_t key = table_mix(old_identity, new_identity);
     return table_put(&comparison->visited, key, old_identity) == old_identity;
 }
 
-/* The object that a node is or refers to; NULL if a reference leads to none. */
+/* The object that a node is or refers to, with its path if the latter; NULL if there is none. */
 static const sercat_node *resolve(sercat_context *scratch, const struct archive *archive,
-                                  const sercat_node *node)
+                                  const sercat_node *node, const struct path **path)
 {
     const sercat_node *text = reference_path(node);
-    const struct path *path;
 
     if (!text)
         return node;
     const struct selector *selector =
         selector_parse(scratch, arena_copy(&scratch->arena, text->value.bytes, text->length));
-    node = selector ? selector_apply(scratch, selector, archive->view, &path) : NULL;
+    if (!selector || selector->nsteps > MAX_DEPTH)
+        return NULL;
+    node = selector_apply(scratch, selector, archive->view, path);
     return node && !reference_path(node) ? node : NULL;
 }
 
-/* False if there are none to compare. */
-static bool compare_objects(struct comparison *comparison, const struct place *place,
-                            const sercat_node *old_value, const sercat_node *new_value)
+enum outcome {
+    OBJECTS_MISSING,
+    OBJECTS_DISTINCT,
+    OBJECTS_PAIRED
+};
+
+/* Replaces two values by their objects, and gives the place the addresses of those. */
+static enum outcome find_objects(struct comparison *comparison, struct place *place,
+                                 sercat_node *old_value, sercat_node *new_value)
 {
     sercat_context *context = comparison->new_archive->context;
-
-    if (place->depth > MAX_DEPTH) {
-        context_report_too_deep(context, new_value->source);
-        comparison_fail(comparison);
-        return true;
-    }
     sercat_context *scratch = context_new(&context->settings, context->file);
-    const sercat_node *old_object = resolve(scratch, comparison->old_archive, old_value);
-    const sercat_node *new_object = resolve(scratch, comparison->new_archive, new_value);
-    bool are_found = old_object && new_object;
-    sercat_node old_copy = are_found ? node_lasting(context, old_object) : node_null();
-    sercat_node new_copy = are_found ? node_lasting(context, new_object) : node_null();
+    const struct path *old_path = NULL;
+    const struct path *new_path = NULL;
+    const sercat_node *old_object = resolve(scratch, comparison->old_archive, old_value, &old_path);
+    const sercat_node *new_object = resolve(scratch, comparison->new_archive, new_value, &new_path);
+    enum outcome outcome = old_object && new_object ? OBJECTS_PAIRED : OBJECTS_MISSING;
 
+    if (outcome == OBJECTS_PAIRED) {
+        if (new_object != new_value)
+            place->new_address = references_address(new_path);
+        if (old_object == old_value)
+            table_put(&comparison->moves, place->old_address, place->new_address);
+        else if (address_moved_to(comparison, old_path, &place->old_address) != place->new_address)
+            outcome = OBJECTS_DISTINCT;
+        *old_value = node_lasting(context, old_object);
+        *new_value = node_lasting(context, new_object);
+    }
     context_free(scratch);
-    if (are_found)
-        compare_values(comparison, place, &old_copy, &new_copy);
-    return are_found;
+    return outcome;
+}
+
+/* Compares them only if they are paired. */
+static enum outcome compare_objects(struct comparison *comparison, const struct place *place,
+                                    const sercat_node *old_value, const sercat_node *new_value)
+{
+    struct place inner = *place;
+    sercat_node old_object = *old_value;
+    sercat_node new_object = *new_value;
+    enum outcome outcome = find_objects(comparison, &inner, &old_object, &new_object);
+
+    if (outcome == OBJECTS_PAIRED && place->depth > MAX_DEPTH) {
+        context_report_too_deep(comparison->new_archive->context, new_value->source);
+        comparison_fail(comparison);
+    } else if (outcome == OBJECTS_PAIRED) {
+        compare_values(comparison, &inner, &old_object, &new_object);
+    }
+    return outcome;
+}
+
+/* Whether the text of references, of which there are one or two, is not enough to go by. */
+static bool needs_objects(const struct comparison *comparison, int nreferences)
+{
+    /* The object may lie outside the selected part. */
+    if (nreferences == 2)
+        return comparison->is_out_of_step || comparison->rules->selector;
+    /* Equal objects would hide that one of them is no longer shared. */
+    return comparison->is_out_of_step && comparison->nold_references == comparison->nnew_references;
 }
 
 bool compare_references(struct comparison *comparison, const struct place *place,
                         const sercat_node *old_value, const sercat_node *new_value)
 {
-    if (!has_references(comparison))
+    if (!comparison_has_references(comparison))
         return false;
     int nreferences = (reference_path(old_value) != NULL) + (reference_path(new_value) != NULL);
     if (nreferences == 0)
         return false;
-    /* Equal objects would hide that one of them is no longer shared. */
-    bool is_shared_alike =
-        nreferences == 2 || comparison->nold_references == comparison->nnew_references;
-    if (comparison->is_out_of_step && is_shared_alike &&
-        compare_objects(comparison, place, old_value, new_value))
-        return true;
-    if (!equal_values(old_value, new_value))
+    enum outcome outcome = needs_objects(comparison, nreferences)
+                               ? compare_objects(comparison, place, old_value, new_value)
+                               : OBJECTS_MISSING;
+    if (outcome == OBJECTS_DISTINCT ||
+        (outcome == OBJECTS_MISSING && !equal_values(old_value, new_value)))
         place_report(comparison, place,
                      (struct finding){
                          .kind = FINDING_CHANGED,
