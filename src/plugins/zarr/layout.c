@@ -63,7 +63,7 @@ static bool read_compressor(const struct place *place, const char *name, struct 
 static bool read_separator(const struct place *place, const char *given, char otherwise,
                            struct layout *layout)
 {
-    layout->separator = *given ? *given : otherwise;
+    layout->separator = (char)(*given ? *given : otherwise);
     return (strlen(given) <= 1 && strchr("./", layout->separator)) ||
            place_report(place, SERCAT_INVALID, "chunk names cannot be separated by '%s'", given);
 }
