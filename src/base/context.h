@@ -92,8 +92,6 @@ bool context_report_too_deep(sercat_context *context, const void *position);
 const struct problem *context_first_error(const sercat_context *context);
 /* Forgets all problems but the first nproblems, after an attempt that was allowed to fail. */
 void context_forget(sercat_context *context, size_t nproblems);
-/* Appends copies of another context's problems. */
-void context_import_problems(sercat_context *context, const sercat_context *other);
 
 /* For loops that find all faults when validating: for (...; context_goes_on(context, ok); ...) */
 static inline bool context_goes_on(const sercat_context *context, bool ok)

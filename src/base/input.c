@@ -15,6 +15,7 @@
 
 /* The system allows about 65,000, and malloc() needs its share. Further files are read. */
 #define MAX_MAPPINGS 8192
+#define RELEASE_NBYTES (2 << 20)
 
 static size_t nmappings;
 
@@ -162,6 +163,15 @@ void input_release(const sercat_input *input, const char *start, const char *end
     end -= (uintptr_t)end % page_nbytes;
     if (start < end)
         madvise((void *)start, (size_t)(end - start), MADV_DONTNEED);
+}
+
+void input_leave_behind(const sercat_input *input, const char **unreleased, const char *position)
+{
+    if (position - *unreleased < RELEASE_NBYTES)
+        return;
+    input_release(input, *unreleased, position);
+    *unreleased = position;
+    progress_tell("reading", (uint64_t)(position - input->content.bytes), input->content.nbytes);
 }
 
 const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes)

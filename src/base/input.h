@@ -28,4 +28,10 @@ sercat_input *input_load(sercat_context *context, int descriptor, const char *na
 /* Lets the system drop the pages of a part that has been read. They come back if touched. */
 void input_release(const sercat_input *input, const char *start, const char *end);
 
+/*
+ * For a reader that has come to position: every few megabytes, releases what lies between there and
+ * *unreleased, and tells the progress. *unreleased starts at the content's first byte.
+ */
+void input_leave_behind(const sercat_input *input, const char **unreleased, const char *position);
+
 #endif

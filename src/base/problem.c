@@ -131,16 +131,6 @@ void context_forget(sercat_context *context, size_t nproblems)
     }
 }
 
-void context_import_problems(sercat_context *context, const sercat_context *other)
-{
-    for (size_t i = 0; i < other->nproblems; i++) {
-        struct problem *copy = add_problem(context, other->problems[i]);
-        copy->file = copy_string(context, copy->file);
-        copy->path = copy_string(context, copy->path);
-        copy->message = copy_string(context, copy->message);
-    }
-}
-
 static void describe_place(const struct problem *problem, struct buffer *line)
 {
     if (!problem->file)

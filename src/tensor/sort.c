@@ -10,13 +10,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #define MAX_DIGIT_NBITS 11
 #define MAX_NBUCKETS (1 << MAX_DIGIT_NBITS)
 #define MAX_INSERTION_NWORDS 24
 #define MIN_PARALLEL_NROWS 65536
-#define HUGE_PAGE_NBYTES ((size_t)2 << 20)
 
 struct sorter {
     struct table *table;
@@ -31,20 +29,6 @@ struct sorter {
     unsigned bucket_nbits;  /* what is still to sort within a bucket */
     const uint64_t *column; /* that is being moved */
 };
-
-/* Huge pages, where the system has them, save page faults and speed up the scattered reads. */
-static uint64_t *new_column(uint64_t nrows)
-{
-    uint64_t *column = memory_allocate((size_t)nrows, sizeof *column);
-#ifdef MADV_HUGEPAGE
-    size_t nbytes = (size_t)nrows * sizeof *column;
-    size_t lead_nbytes = -(uintptr_t)column % HUGE_PAGE_NBYTES;
-
-    if (nbytes > lead_nbytes + HUGE_PAGE_NBYTES)
-        madvise((char *)column + lead_nbytes, nbytes - lead_nbytes, MADV_HUGEPAGE);
-#endif
-    return column;
-}
 
 static void free_columns(void *resource)
 {
@@ -63,7 +47,7 @@ struct table *table_new(sercat_context *context, uint64_t nrows, size_t nkeys, s
     *table = (struct table){.nrows = nrows, .nkeys = nkeys, .ncolumns = ncolumns};
     arena_defer(&context->arena, free_columns, table);
     for (size_t i = 0; i < ncolumns; i++)
-        table->columns[i] = new_column(nrows);
+        table->columns[i] = memory_allocate(nrows, sizeof(uint64_t));
     return table;
 }
 
@@ -223,8 +207,8 @@ void table_sort(struct table *table, unsigned nthreads)
         .table = table,
         .nthreads = table->nrows < MIN_PARALLEL_NROWS ? 1 : nthreads,
         .row_nbits = count_bits(table->nrows - 1),
-        .words = new_column(table->nrows),
-        .spare = new_column(table->nrows),
+        .words = memory_allocate(table->nrows, sizeof(uint64_t)),
+        .spare = memory_allocate(table->nrows, sizeof(uint64_t)),
     };
     for (size_t key = 0; key < table->nkeys; key++) {
         uint64_t bits = 0;

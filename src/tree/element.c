@@ -143,9 +143,9 @@ sercat_node element_load(enum sercat_type type, const void *bytes)
         return load_integer(type, bytes);
     if (type == SERCAT_TYPE_BOOL)
         return (sercat_node){
-            .kind = SERCAT_BOOLEAN, type, .value.boolean = *(const uint8_t *)bytes};
+            .kind = SERCAT_BOOLEAN, (uint8_t)type, .value.boolean = *(const uint8_t *)bytes};
     if (type == SERCAT_TYPE_LONGDOUBLE)
-        return (sercat_node){.kind = SERCAT_FLOAT, type, .value.bytes = bytes};
+        return (sercat_node){.kind = SERCAT_FLOAT, (uint8_t)type, .value.bytes = bytes};
     return (sercat_node){.kind = SERCAT_FLOAT, (uint8_t)type, .value.real = load_real(type, bytes)};
 }
 

@@ -41,7 +41,8 @@ static bool fits_without_text_mode(const sercat_context *context, struct text co
     }
     sercat_context *trial = context_new(&context->settings, NULL);
     trial->declaration = context->declaration;
-    bool fits = binary_read(trial, (struct text){bytes, nbytes}, is_portable) != NULL;
+    bool fits =
+        binary_read(trial, sercat_input_from_memory(trial, bytes, nbytes), is_portable) != NULL;
     context_free(trial);
     free(bytes);
     return fits;
@@ -51,7 +52,7 @@ static sercat_node *read_declared(sercat_context *context, const sercat_input *i
                                   bool is_portable)
 {
     struct text content = input->content;
-    sercat_node *stored = binary_read(context, content, is_portable);
+    sercat_node *stored = binary_read(context, input, is_portable);
 
     if (!stored && has_only_cr_lf(content) &&
         content.nbytes < (uint64_t)sercat_option(context, SERCAT_OPTION_MAX_SIZE) &&

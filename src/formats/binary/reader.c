@@ -1,5 +1,6 @@
 #include "formats/binary/reader.h"
 
+#include "base/input.h"
 #include "formats/binary/stream.h"
 #include "tree/builder.h"
 #include "tree/cereal_names.h"
@@ -7,9 +8,15 @@
 #include "types/ledger.h"
 #include "types/roster.h"
 
+#define MAX_COPIED_NBYTES 64
+/* Items of a list between two looks at how far the reading has come. */
+#define RELEASE_INTERVAL 1024
+
 /* Each function adds its value to the builder, under the name that was set. */
 struct reader {
     sercat_context *context;
+    const sercat_input *input;
+    const char *unreleased;
     struct stream stream;
     struct ledger ledger;
     sercat_builder *builder;
@@ -50,6 +57,8 @@ static bool read_each(struct reader *reader, const struct type *item, uint64_t n
     for (struct path step = path_index(path, 0); step.index < nitems; step.index++) {
         if (!read_value(reader, item, &step))
             return false;
+        if (step.index % RELEASE_INTERVAL == RELEASE_INTERVAL - 1)
+            input_leave_behind(reader->input, &reader->unreleased, reader->stream.next);
     }
     return true;
 }
@@ -254,6 +263,18 @@ static bool read_pointer(struct reader *reader, const struct type *pointer, cons
 
 /* ---- Any value ---- */
 
+/* A short string is copied, since borrowing it would keep its whole page in memory. */
+static bool read_string(struct reader *reader, const struct path *path)
+{
+    sercat_node string;
+
+    if (!stream_string(&reader->stream, path, &string))
+        return false;
+    if (string.length <= MAX_COPIED_NBYTES)
+        return builder_add_string(reader->builder, node_text(&string), string.source);
+    return builder_add(reader->builder, &string);
+}
+
 static bool read_raw(struct reader *reader, const struct type *type, const struct path *path)
 {
     const char *bytes = stream_take(&reader->stream, type->min_nbytes, type->name, path);
@@ -275,7 +296,7 @@ static bool read_value(struct reader *reader, const struct type *type, const str
     case TYPE_SCALAR:
         return read_scalar(reader, type->scalar, path, &node);
     case TYPE_STRING:
-        return stream_string(&reader->stream, path, &node) && builder_add(reader->builder, &node);
+        return read_string(reader, path);
     case TYPE_BYTES:
     case TYPE_BITSET:
         return read_raw(reader, type, path);
@@ -315,10 +336,13 @@ static bool check_end(const struct stream *stream)
                                         nbytes, nbytes == 1 ? "" : "s");
 }
 
-sercat_node *binary_read(sercat_context *context, struct text content, bool is_portable)
+sercat_node *binary_read(sercat_context *context, const sercat_input *input, bool is_portable)
 {
+    struct text content = input->content;
     struct reader reader = {
         .context = context,
+        .input = input,
+        .unreleased = content.bytes,
         .stream = {context, content.bytes, content.bytes + content.nbytes, false},
         .ledger = ledger_start(context, context->declaration),
         .builder = sercat_builder_new(context),

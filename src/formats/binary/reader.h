@@ -14,6 +14,6 @@ enum byte_order_mark {
  * The typed tree that cereal's JSON archive of the same values has. It borrows content, all of
  * which must be used. On a fault, context->partial is what came before it.
  */
-sercat_node *binary_read(sercat_context *context, struct text content, bool is_portable);
+sercat_node *binary_read(sercat_context *context, const sercat_input *input, bool is_portable);
 
 #endif
