@@ -1,6 +1,7 @@
 #include "types/type_names.h"
 
 #include "tree/convert.h"
+#include "tree/members.h"
 #include "types/bitset.h"
 #include "types/cpp_type.h"
 #include "types/declaration.h"
@@ -82,19 +83,6 @@ static bool has_packed_strings(struct typing *typing, const sercat_node *contain
     return false;
 }
 
-static bool unpack(sercat_context *context, sercat_node *container)
-{
-    uint64_t nitems = node_count(container);
-    sercat_node *children = sercat_allocate_array(context, nitems, sizeof *children);
-
-    if (!children)
-        return false;
-    for (struct cursor cursor = cursor_start(container); cursor_next(&cursor);)
-        children[cursor.index] = *cursor.item;
-    node_replace(container, node_container(container->kind, children, nitems));
-    return true;
-}
-
 static bool type_node(struct typing *typing, sercat_node *node, const struct path *path);
 
 static bool type_children(struct typing *typing, sercat_node *container, const struct path *path)
@@ -102,7 +90,7 @@ static bool type_children(struct typing *typing, sercat_node *container, const s
     uint64_t index = 0;
     bool ok = true;
 
-    if (has_packed_strings(typing, container) && !unpack(typing->context, container))
+    if (has_packed_strings(typing, container) && !members_unpack(typing->context, container))
         return false;
     if (node_has(container, NODE_PACKED))
         return type_vector(typing, container, path);
