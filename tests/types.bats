@@ -48,6 +48,24 @@ reads_as() {
     declares .root '[["v","vector[string]"],["e","set[int16]"],["c","char"]]'
 }
 
+@test "typed XML from MSVC has its names and its widths" {
+    cat >in.xml <<'XML'
+<cereal>
+<n type="long">-2</n>
+<p type="struct geo::Point"><x type="unsigned __int64">3</x><y type="long double">0.5</y></p>
+<s type="class std::basic_string&lt;char,struct std::char_traits&lt;char> >"></s>
+<v type="class std::vector&lt;unsigned long,class std::allocator&lt;unsigned long> >" size="dynamic"/>
+<a type="class std::array&lt;enum Mode,1>"><value0 type="short">7</value0></a>
+</cereal>
+XML
+    succeeds sercat convert in.xml out.bin
+    pack expected.bin iQdQQh -2 3 0.5 0 0 7
+    cmp out.bin expected.bin
+    exits 0 sercat types in.xml
+    declares '[.root[][1]]' '["int32","Point","string","vector[uint32]","array[int16,1]"]'
+    declares .custom_types '{"Point":[["x","uint64"],["y","float64"]]}'
+}
+
 @test "typed XML that contradicts its types is refused by path" {
     echo '<cereal><a type="short">70000</a></cereal>' >range.xml
     refuses "out of range for int16 (at .a)" sercat cat range.xml

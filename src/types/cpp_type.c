@@ -3,11 +3,12 @@
 #include "base/memory.h"
 #include "base/number.h"
 
-/* Widths are those of 64-bit Linux and macOS. */
-static const struct {
+struct scalar {
     const char *name;
     enum sercat_type type;
-} scalars[] = {
+};
+
+static const struct scalar scalars[] = {
     {"bool", SERCAT_TYPE_BOOL},
     {"char", SERCAT_TYPE_CHAR},
     {"signed char", SERCAT_TYPE_INT8},
@@ -26,6 +27,13 @@ static const struct {
     {"float", SERCAT_TYPE_FLOAT32},
     {"double", SERCAT_TYPE_FLOAT64},
     {"long double", SERCAT_TYPE_LONGDOUBLE},
+};
+
+/* Where MSVC differs. Its long long is int64_t, which JSON has as a number. */
+static const struct scalar msvc_scalars[] = {
+    {"wchar_t", SERCAT_TYPE_UINT16},          {"long", SERCAT_TYPE_INT32},
+    {"unsigned long", SERCAT_TYPE_UINT32},    {"__int64", SERCAT_TYPE_INT64},
+    {"unsigned __int64", SERCAT_TYPE_UINT64}, {"long double", SERCAT_TYPE_FLOAT64},
 };
 
 /* Adapters, atomics and durations are saved as classes with named members, so they are not here. */
@@ -79,10 +87,24 @@ static bool remove_suffix(struct text *text, const char *suffix)
     return true;
 }
 
+/* MSVC begins the name of every class or enum with its keyword. */
+static bool remove_keyword(struct text *name)
+{
+    return remove_prefix(name, "class ") || remove_prefix(name, "struct ") ||
+           remove_prefix(name, "union ") || remove_prefix(name, "enum ");
+}
+
+bool cpp_type_is_from_msvc(struct text name)
+{
+    remove_prefix(&name, "unsigned ");
+    return remove_keyword(&name) || text_starts_with(name, "__int64");
+}
+
 static struct text unqualified(struct text name)
 {
     while (remove_prefix(&name, " ") || remove_suffix(&name, " ") || remove_suffix(&name, "&") ||
-           remove_suffix(&name, " const") || remove_suffix(&name, " volatile"))
+           remove_suffix(&name, " const") || remove_suffix(&name, " volatile") ||
+           remove_keyword(&name))
         continue;
     return name;
 }
@@ -184,7 +206,17 @@ static void parse_standard_type(struct cpp_type *type, struct text head)
         type->kind = CPP_CLASS;
 }
 
-struct cpp_type cpp_type_parse(struct text name)
+static void parse_scalar(struct cpp_type *type, const struct scalar *known, size_t nknown)
+{
+    for (size_t i = 0; i < nknown; i++) {
+        if (text_equals(type->name, known[i].name)) {
+            type->kind = CPP_SCALAR;
+            type->scalar = known[i].type;
+        }
+    }
+}
+
+struct cpp_type cpp_type_parse(struct text name, enum cpp_compiler compiler)
 {
     struct cpp_type type = {.kind = CPP_CLASS, .name = unqualified(name)};
 
@@ -199,12 +231,9 @@ struct cpp_type cpp_type_parse(struct text name)
     }
     struct text head = type.name;
     type.arguments = split_arguments(&head);
-    for (size_t i = 0; i < COUNT_OF(scalars); i++) {
-        if (text_equals(head, scalars[i].name)) {
-            type.kind = CPP_SCALAR;
-            type.scalar = scalars[i].type;
-        }
-    }
+    parse_scalar(&type, scalars, COUNT_OF(scalars));
+    if (compiler == CPP_MSVC)
+        parse_scalar(&type, msvc_scalars, COUNT_OF(msvc_scalars));
     if (text_equals(head, "cereal binary data"))
         type.kind = CPP_BYTES;
     else if (remove_standard_namespace(&head))

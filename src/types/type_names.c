@@ -3,7 +3,6 @@
 #include "tree/convert.h"
 #include "tree/members.h"
 #include "types/bitset.h"
-#include "types/cpp_type.h"
 #include "types/declaration.h"
 #include "types/infer/infer.h"
 
@@ -11,6 +10,7 @@
 
 struct typing {
     sercat_context *context;
+    enum cpp_compiler compiler;
     /* An archive repeats a few long names many times. */
     struct cached_type {
         name_id name;
@@ -25,6 +25,18 @@ bool type_names_present(const sercat_node *stored)
     return cursor_next(&cursor) && cursor.item->type_name != NAME_NONE;
 }
 
+/* Whatever lies deeper is inside a class, whose own name tells. */
+enum cpp_compiler type_names_compiler(const sercat_node *stored)
+{
+    struct name_buffer scratch;
+
+    for (struct cursor cursor = cursor_start(stored); cursor_next(&cursor);) {
+        if (cpp_type_is_from_msvc(name_text(cursor.item->type_name, &scratch)))
+            return CPP_MSVC;
+    }
+    return CPP_GNU;
+}
+
 static struct cpp_type look_up(struct typing *typing, name_id name)
 {
     struct cached_type *cached = &typing->cache[name % CACHE_NITEMS];
@@ -33,7 +45,8 @@ static struct cpp_type look_up(struct typing *typing, name_id name)
     if (name == NAME_NONE || name_is_numbered(name))
         return (struct cpp_type){.kind = CPP_CLASS};
     if (cached->name != name)
-        *cached = (struct cached_type){name, cpp_type_parse(name_text(name, &scratch))};
+        *cached =
+            (struct cached_type){name, cpp_type_parse(name_text(name, &scratch), typing->compiler)};
     return cached->type;
 }
 
@@ -155,7 +168,7 @@ static bool type_node(struct typing *typing, sercat_node *node, const struct pat
 
 bool type_names_apply(sercat_context *context, sercat_node *stored)
 {
-    struct typing typing = {.context = context};
+    struct typing typing = {.context = context, .compiler = type_names_compiler(stored)};
 
     return type_children(&typing, stored, NULL);
 }

@@ -3,9 +3,13 @@
 #define SERCAT_TYPES_TYPE_NAMES_H
 
 #include "tree/node.h"
+#include "types/cpp_type.h"
 
 /* Whether a stored tree has them. */
 bool type_names_present(const sercat_node *stored);
+
+/* Which compiler wrote them. If there are only scalars such as long, that is a guess. */
+enum cpp_compiler type_names_compiler(const sercat_node *stored);
 
 /* Gives every value, in place, the stored type that its name says. */
 bool type_names_apply(sercat_context *context, sercat_node *stored);

@@ -35,6 +35,7 @@ static struct model new_model(const struct job *job, unsigned guesses)
         .context = job->context,
         .is_typed = job->is_typed,
         .has_type_names = job->is_typed && type_names_present(job->stored),
+        .compiler = type_names_compiler(job->stored),
         .guesses = guesses,
         .wants_events = job->twin != NULL,
         .watched_event = SIZE_MAX,

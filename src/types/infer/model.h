@@ -7,6 +7,7 @@
 #define SERCAT_TYPES_INFER_MODEL_H
 
 #include "tree/path.h"
+#include "types/cpp_type.h"
 #include "types/infer/map.h"
 #include "types/infer/storage.h"
 
@@ -104,6 +105,7 @@ struct model {
     struct arena arena;
     bool is_typed;
     bool has_type_names;
+    enum cpp_compiler compiler;
     unsigned guesses;      /* those that are allowed */
     unsigned guesses_made; /* those that mattered */
     bool has_lists;

@@ -101,7 +101,7 @@ static void seed(struct model *model, struct shape *shape, struct text name, uns
 {
     if (name.nbytes == 0 || depth > TYPE_MAX_EXPRESSION_DEPTH)
         return;
-    struct cpp_type type = cpp_type_parse(name);
+    struct cpp_type type = cpp_type_parse(name, model->compiler);
     shape->keyword = type.keyword;
     if (type.kind == CPP_ARRAY || type.kind == CPP_BITSET)
         shape->length = type.count;
