@@ -282,7 +282,7 @@ PYTHON
 
 @test "text that no declaration fits is refused by path" {
     echo '{"v": [1, "a"]}' >mixed.json
-    refuses "a string is unlike what this place held before (at .v[1])" sercat types mixed.json
+    refuses "items of a list can have only one type (at .v[1])" sercat types mixed.json
     echo '{"v": [{"a": 1.5}, {"b": 1.5}]}' >members.json
     refuses "other members" sercat types members.json
     echo '{"p": {"ptr_wrapper": {"id": 2147483649, "data": [{"ptr_wrapper": {"id": 1}}]}}}' >cycle.json

@@ -93,7 +93,8 @@ bool model_report_misfit(struct model *model, const sercat_node *value, const st
         return path_report(model->context, SERCAT_UNSUPPORTED, value->source, path,
                            "no declaration fits: there is no type for null");
     return path_report(model->context, SERCAT_UNSUPPORTED, value->source, path,
-                       "no declaration fits: %s is unlike what this place held before",
+                       "no declaration fits: %s is unlike what this place held before, and a "
+                       "member or the items of a list can have only one type",
                        node_kind_phrase(value));
 }
 
