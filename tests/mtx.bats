@@ -109,6 +109,11 @@ assert_written() {
         '%%MatrixMarket matrix coordinate integer general' '2 2 3' '1 1 3' '1 2 5' '2 1 -5'
 }
 
+@test "a zero on the diagonal leaves a matrix skew-symmetric" {
+    mtx a.mtx 'coordinate integer skew-symmetric' '3 3 2' '2 2 0' '3 1 -7'
+    sercat convert a.mtx - --to mtx | cmp - a.mtx
+}
+
 @test "nested lists are written column by column" {
     echo '[[1, 2, 3], [4, 5, 6]]' >lists.json
     assert_written . lists.json '%%MatrixMarket matrix array integer general' '2 3' 1 4 2 5 3 6

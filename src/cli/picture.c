@@ -31,25 +31,12 @@ static void mark(struct picture *picture, uint64_t row, uint64_t column)
         dots[row % CELL_NROWS][column % CELL_NCOLUMNS];
 }
 
-static bool is_zero(const sercat_node *value)
-{
-    if (value->kind == SERCAT_BOOLEAN)
-        return !value->value.boolean;
-    if (node_is_number(value))
-        return node_as_double(value) == 0;
-    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
-        if (!is_zero(cursor.item))
-            return false;
-    }
-    return node_is_container(value);
-}
-
 static void mark_entries(struct picture *picture, const struct tensor *tensor)
 {
     const struct entries stored = entries_as_stored(tensor);
 
     for (struct entry entry = entry_start(&stored, 0); entry_next(&entry);) {
-        if (is_zero(entry_value(&entry)))
+        if (entry_is_zero(&entry))
             continue;
         mark(picture, entry.coordinates[0], entry.coordinates[1]);
         if (tensor->descriptor.symmetry != SYMMETRY_NONE)

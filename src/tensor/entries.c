@@ -217,6 +217,24 @@ const sercat_node *entry_value(struct entry *entry)
     return node;
 }
 
+static bool is_zero(const sercat_node *value)
+{
+    if (value->kind == SERCAT_BOOLEAN)
+        return !value->value.boolean;
+    if (node_is_number(value))
+        return node_as_double(value) == 0;
+    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
+        if (!is_zero(cursor.item))
+            return false;
+    }
+    return node_is_container(value);
+}
+
+bool entry_is_zero(struct entry *entry)
+{
+    return is_zero(entry_value(entry));
+}
+
 void entry_store(struct entry *entry, const sercat_element *element, void *bytes)
 {
     if (element_is_integer(element->type))

@@ -62,7 +62,10 @@ bool entry_next(struct entry *entry);
  */
 const sercat_node *entry_value(struct entry *entry);
 
-/* Stores that value as the element of entries_element(). */
+/* Whether the value is false or zero of either sign, or has only such parts. */
+bool entry_is_zero(struct entry *entry);
+
+/* Stores the value as the element of entries_element(). */
 void entry_store(struct entry *entry, const sercat_element *element, void *bytes);
 
 #endif

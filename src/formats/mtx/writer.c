@@ -70,11 +70,6 @@ static bool has_entry(const struct tensor *tensor, bool (*test)(struct entry *))
     return false;
 }
 
-static bool is_false(struct entry *entry)
-{
-    return !entry_value(entry)->value.boolean;
-}
-
 static bool exceeds_int64(struct entry *entry)
 {
     return !element_holds_integer(SERCAT_TYPE_INT64, entry_value(entry));
@@ -83,6 +78,11 @@ static bool exceeds_int64(struct entry *entry)
 static bool is_on_diagonal(struct entry *entry)
 {
     return entry->coordinates[0] == entry->coordinates[1];
+}
+
+static bool is_nonzero_on_diagonal(struct entry *entry)
+{
+    return is_on_diagonal(entry) && !entry_is_zero(entry);
 }
 
 static bool choose_field(struct writer *writer)
@@ -96,7 +96,8 @@ static bool choose_field(struct writer *writer)
     else if (element_is_float(type))
         *field = MTX_REAL;
     else if (type == SERCAT_TYPE_BOOL)
-        *field = writer->header.is_array || has_entry(tensor, is_false) ? MTX_INTEGER : MTX_PATTERN;
+        *field =
+            writer->header.is_array || has_entry(tensor, entry_is_zero) ? MTX_INTEGER : MTX_PATTERN;
     else if (type == SERCAT_TYPE_UINT64 && has_entry(tensor, exceeds_int64))
         *field = MTX_UNSIGNED;
     else if (element_is_integer(type))
@@ -129,8 +130,9 @@ static bool choose_entries(struct writer *writer)
     const struct descriptor *descriptor = &tensor->descriptor;
     const struct entries stored = entries_as_stored(tensor);
     const struct entries *entries = &stored;
-    /* Only a general matrix can hold a skew one's diagonal. */
-    bool unfolds = descriptor->symmetry == SYMMETRY_SKEW && has_entry(tensor, is_on_diagonal);
+    /* Only a general matrix can hold a skew one's diagonal, unless that is zero. */
+    bool unfolds =
+        descriptor->symmetry == SYMMETRY_SKEW && has_entry(tensor, is_nonzero_on_diagonal);
 
     writer->header.symmetry = unfolds ? SYMMETRY_NONE : descriptor->symmetry;
     writer->mirrors = writer->header.symmetry != SYMMETRY_NONE && descriptor->is_upper;
