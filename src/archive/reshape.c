@@ -1,8 +1,8 @@
 #include "archive/reshape.h"
 
 #include "archive/reshape_groups.h"
+#include "tensor/collection.h"
 #include "tensor/find.h"
-#include "tensor/members.h"
 #include "tree/pack.h"
 
 #include <ctype.h>
@@ -19,14 +19,14 @@ static bool relayout_node(struct relayout *relayout, sercat_node *node, const st
 static bool relayout_children(struct relayout *relayout, sercat_node *node, const struct path *path,
                               bool takes_arrays)
 {
-    struct members members = {.context = relayout->context};
+    struct collection members = {.context = relayout->context};
 
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path child_path = path_item(path, &cursor);
         sercat_node child = *cursor.item;
         if (!relayout_node(relayout, &child, &child_path, takes_arrays))
             return false;
-        members_add(&members, cursor.label, child);
+        collection_add(&members, cursor.label, child);
     }
     sercat_node changed = node_container(node->kind, members.nodes, members.nnodes);
     changed.flags |= node->flags & NODE_GROUP;

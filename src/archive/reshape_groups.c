@@ -5,8 +5,8 @@
 #include "archive/reshape_groups.h"
 
 #include "schemas/binsparse/binsparse.h"
+#include "tensor/collection.h"
 #include "tensor/find.h"
-#include "tensor/members.h"
 #include "tensor/values.h"
 #include "tree/pack.h"
 
@@ -27,8 +27,8 @@ enum place {
 struct group {
     const struct path *path;
     unsigned depth;
-    struct members attributes;
-    struct members links; /* datasets and subgroups */
+    struct collection attributes;
+    struct collection links; /* datasets and subgroups */
 };
 
 static bool make_member(sercat_context *context, const sercat_node *node, enum place place,
@@ -105,30 +105,30 @@ static bool add_member(struct group *group, const struct cursor *cursor, enum pl
 
     if (!make_member(group->links.context, cursor->item, place, &path, group->depth + 1, &member))
         return false;
-    members_add(place == PLACE_ATTRIBUTE ? &group->attributes : &group->links, cursor->label,
-                member);
+    collection_add(place == PLACE_ATTRIBUTE ? &group->attributes : &group->links, cursor->label,
+                   member);
     return true;
 }
 
 static sercat_node finish_group(struct group *group)
 {
-    sercat_node links = members_record(&group->links);
+    sercat_node links = collection_record(&group->links);
 
-    members_add_all(&group->attributes, &links);
-    sercat_node node = members_record(&group->attributes);
+    collection_add_all(&group->attributes, &links);
+    sercat_node node = collection_record(&group->attributes);
     node.flags |= NODE_GROUP;
     return node;
 }
 
 static sercat_node list_names(sercat_context *context, const sercat_node *record)
 {
-    struct members names = {.context = context};
+    struct collection names = {.context = context};
 
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
         const char *name = context_printf(context, "%s", NAME_STRING(cursor.label));
-        members_add(&names, NAME_NONE, node_string(text_of(name)));
+        collection_add(&names, NAME_NONE, node_string(text_of(name)));
     }
-    return members_list(&names);
+    return collection_list(&names);
 }
 
 static bool record_as_group(struct group *group, const sercat_node *record)
@@ -149,8 +149,8 @@ static bool record_as_group(struct group *group, const sercat_node *record)
             last_link = cursor.label;
     }
     if (!keeps_order)
-        members_add(&group->attributes, name_of(CONTAINER_ORDER),
-                    list_names(group->links.context, record));
+        collection_add(&group->attributes, name_of(CONTAINER_ORDER),
+                       list_names(group->links.context, record));
     return true;
 }
 
@@ -164,7 +164,7 @@ static void add_arrays(struct group *group, const sercat_node *arrays)
             array_vector(context, values_without_booleans(context, array->element), array->data,
                          array->shape[0]);
         dataset.flags |= NODE_DATASET;
-        members_add(&group->links, cursor.label, dataset);
+        collection_add(&group->links, cursor.label, dataset);
     }
 }
 
@@ -192,19 +192,19 @@ static bool tensor_as_group(struct group *group, const struct tensor *tensor, bo
     sercat_context *context = group->links.context;
     const sercat_node node = tensor_to_node(context, tensor);
     const sercat_node *arrays = node_member(&node, "arrays");
-    struct members document = {.context = context};
+    struct collection document = {.context = context};
 
-    members_add(&group->attributes, name_of("binsparse"), node_null());
+    collection_add(&group->attributes, name_of("binsparse"), node_null());
     add_arrays(group, arrays);
     for (struct cursor cursor = cursor_start(&node); cursor_next(&cursor);) {
         if (cursor.item == arrays)
             continue;
         if (!is_child(cursor.item) || !may_name_attribute(cursor.label))
-            members_add(&document, cursor.label, *cursor.item);
+            collection_add(&document, cursor.label, *cursor.item);
         else if (!add_child(group, &cursor, arrays, is_flat))
             return false;
     }
-    node_replace(&group->attributes.nodes[0], members_record(&document));
+    node_replace(&group->attributes.nodes[0], collection_record(&document));
     return true;
 }
 
@@ -254,7 +254,7 @@ bool reshape_into_groups(sercat_context *context, const sercat_node *view, const
     enum place place = place_of(&value);
     if (place == PLACE_TENSOR || place == PLACE_GROUP)
         return make_member(context, &value, place, path, 0, root);
-    members_add(&group.attributes, name_of(CONTAINER_VALUE), value);
+    collection_add(&group.attributes, name_of(CONTAINER_VALUE), value);
     *root = finish_group(&group);
     return true;
 }

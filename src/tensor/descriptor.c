@@ -1,7 +1,7 @@
 /* Writing a descriptor, and what follows from one. Reading it is in descriptor_parse.c. */
 #include "tensor/descriptor.h"
 
-#include "tensor/members.h"
+#include "tensor/collection.h"
 
 #include <stdio.h>
 
@@ -20,25 +20,27 @@ const char *descriptor_structure_name(const struct descriptor *descriptor)
 sercat_node descriptor_node(sercat_context *context, const struct descriptor *descriptor,
                             sercat_node data_types)
 {
-    struct members members = {.context = context};
-    struct members shape = {.context = context};
+    struct collection members = {.context = context};
+    struct collection shape = {.context = context};
 
     for (size_t axis = 0; axis < descriptor->rank; axis++)
-        members_add(&shape, NAME_NONE, node_unsigned(descriptor->shape[axis]));
-    members_add_string(&members, "version", "0.1");
-    members_add_string(&members, "format", descriptor->format.name);
-    members_add(&members, name_of("shape"), members_list(&shape));
-    members_add(&members, name_of("number_of_stored_values"), node_unsigned(descriptor->nstored));
-    members_add(&members, name_of("data_types"), data_types);
+        collection_add(&shape, NAME_NONE, node_unsigned(descriptor->shape[axis]));
+    collection_add_string(&members, "version", "0.1");
+    collection_add_string(&members, "format", descriptor->format.name);
+    collection_add(&members, name_of("shape"), collection_list(&shape));
+    collection_add(&members, name_of("number_of_stored_values"),
+                   node_unsigned(descriptor->nstored));
+    collection_add(&members, name_of("data_types"), data_types);
     if (descriptor->has_fill)
-        members_add(&members, name_of("fill"), node_boolean(true));
+        collection_add(&members, name_of("fill"), node_boolean(true));
     if (descriptor->symmetry != SYMMETRY_NONE)
-        members_add_string(&members, "structure", descriptor_structure_name(descriptor));
+        collection_add_string(&members, "structure", descriptor_structure_name(descriptor));
     if (format_is_custom(&descriptor->format))
-        members_add(&members, name_of("custom"), format_custom_node(context, &descriptor->format));
+        collection_add(&members, name_of("custom"),
+                       format_custom_node(context, &descriptor->format));
     if (descriptor->custom_types)
-        members_add(&members, name_of("custom_types"), *descriptor->custom_types);
-    return members_record(&members);
+        collection_add(&members, name_of("custom_types"), *descriptor->custom_types);
+    return collection_record(&members);
 }
 
 name_id descriptor_array_name(enum array_role role, size_t dimension)

@@ -2,7 +2,7 @@
 #include "tensor/descriptor.h"
 
 #include "base/memory.h"
-#include "tensor/members.h"
+#include "tensor/collection.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -241,7 +241,7 @@ static bool parse_value_type(const struct parser *parser)
 static sercat_node with_names_as_strings(sercat_context *context, const sercat_node *node,
                                          unsigned depth)
 {
-    struct members members = {.context = context};
+    struct collection members = {.context = context};
     sercat_node result = *node;
     struct text text;
 
@@ -249,8 +249,8 @@ static sercat_node with_names_as_strings(sercat_context *context, const sercat_n
         result = node_string(text);
     } else if (node_is_container(node) && depth < CUSTOM_TYPES_DEPTH) {
         for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
-            members_add(&members, cursor.label,
-                        with_names_as_strings(context, cursor.item, depth + 1));
+            collection_add(&members, cursor.label,
+                           with_names_as_strings(context, cursor.item, depth + 1));
         result = node_container(node->kind, members.nodes, members.nnodes);
     }
     result.source = node->source;

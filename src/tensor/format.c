@@ -1,8 +1,8 @@
 #include "tensor/format.h"
 
 #include "base/memory.h"
+#include "tensor/collection.h"
 #include "tensor/descriptor.h"
-#include "tensor/members.h"
 
 #include <string.h>
 
@@ -145,31 +145,31 @@ bool format_parse_custom(sercat_context *context, const sercat_node *custom,
 static sercat_node level_node(sercat_context *context, const struct tensor_format *format,
                               size_t index)
 {
-    struct members members = {.context = context};
+    struct collection members = {.context = context};
 
     if (index == format->nlevels) {
-        members_add_string(&members, "level_desc", "element");
-        return members_record(&members);
+        collection_add_string(&members, "level_desc", "element");
+        return collection_record(&members);
     }
     const struct level *level = &format->levels[index];
-    members_add_string(&members, "level_desc", level->is_sparse ? "sparse" : "dense");
-    members_add(&members, name_of("rank"), node_unsigned(level->rank));
-    members_add(&members, name_of("level"), level_node(context, format, index + 1));
-    return members_record(&members);
+    collection_add_string(&members, "level_desc", level->is_sparse ? "sparse" : "dense");
+    collection_add(&members, name_of("rank"), node_unsigned(level->rank));
+    collection_add(&members, name_of("level"), level_node(context, format, index + 1));
+    return collection_record(&members);
 }
 
 sercat_node format_custom_node(sercat_context *context, const struct tensor_format *format)
 {
-    struct members members = {.context = context};
-    struct members axes = {.context = context};
+    struct collection members = {.context = context};
+    struct collection axes = {.context = context};
 
-    members_add(&members, name_of("level"), level_node(context, format, 0));
+    collection_add(&members, name_of("level"), level_node(context, format, 0));
     if (format_is_transposed(format)) {
         for (size_t k = 0; k < format->rank; k++)
-            members_add(&axes, NAME_NONE, node_unsigned(format->axes[k]));
-        members_add(&members, name_of("transpose"), members_list(&axes));
+            collection_add(&axes, NAME_NONE, node_unsigned(format->axes[k]));
+        collection_add(&members, name_of("transpose"), collection_list(&axes));
     }
-    return members_record(&members);
+    return collection_record(&members);
 }
 
 static void spell_dimensions(const struct tensor_format *format, char *letters)

@@ -1,7 +1,7 @@
 /* A tensor to and from its node, of tensor.h. */
 #include "tensor/tensor.h"
 
-#include "tensor/members.h"
+#include "tensor/collection.h"
 #include "tensor/values.h"
 
 #include <assert.h>
@@ -21,8 +21,8 @@ void tensor_set_array(struct tensor *tensor, const struct array_slot *slot,
         tensor->fill = vector->data;
 }
 
-sercat_node tensor_array(sercat_context *context, const struct tensor *tensor,
-                         const struct array_slot *slot)
+static sercat_node get_array(sercat_context *context, const struct tensor *tensor,
+                             const struct array_slot *slot)
 {
     if (slot->role == ARRAY_POINTERS || slot->role == ARRAY_INDICES) {
         const struct index_array *array =
@@ -80,23 +80,23 @@ sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor)
     const struct descriptor *descriptor = &tensor->descriptor;
     struct array_slot slots[DESCRIPTOR_MAX_ARRAYS];
     size_t nslots = descriptor_list_arrays(descriptor, slots);
-    struct members arrays = {.context = context};
-    struct members types = {.context = context};
-    struct members members = {.context = context};
+    struct collection arrays = {.context = context};
+    struct collection types = {.context = context};
+    struct collection members = {.context = context};
 
     for (size_t i = 0; i < nslots; i++) {
-        sercat_node array = tensor_array(context, tensor, &slots[i]);
+        sercat_node array = get_array(context, tensor, &slots[i]);
         const char *type = declared_type(context, descriptor, &slots[i], &array);
-        members_add(&arrays, slots[i].name, array);
-        members_add(&types, slots[i].name, node_string(text_of(type)));
+        collection_add(&arrays, slots[i].name, array);
+        collection_add(&types, slots[i].name, node_string(text_of(type)));
     }
-    members_add(&members, name_of("binsparse"),
-                descriptor_node(context, descriptor, members_record(&types)));
-    members_add_all(&members, &tensor->attributes);
-    members_add(&members, name_of("arrays"), members_record(&arrays));
-    members_add_all(&members, &tensor->children);
+    collection_add(&members, name_of("binsparse"),
+                   descriptor_node(context, descriptor, collection_record(&types)));
+    collection_add_all(&members, &tensor->attributes);
+    collection_add(&members, name_of("arrays"), collection_record(&arrays));
+    collection_add_all(&members, &tensor->children);
 
-    sercat_node node = members_record(&members);
+    sercat_node node = collection_record(&members);
     node.flags |= NODE_TENSOR;
     return node;
 }

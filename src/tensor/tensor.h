@@ -31,10 +31,7 @@ struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node
 /* The reverse: a nameless node, in the current form of the descriptor. */
 sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor);
 
-/* One of a tensor's arrays, as a typed vector in which complex values are interleaved. */
-sercat_node tensor_array(sercat_context *context, const struct tensor *tensor,
-                         const struct array_slot *slot);
-/* The reverse. */
+/* Borrows one of a tensor's arrays from a typed vector, in which complex values are interleaved. */
 void tensor_set_array(struct tensor *tensor, const struct array_slot *slot,
                       const sercat_array *vector);
 

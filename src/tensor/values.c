@@ -1,6 +1,6 @@
 #include "tensor/values.h"
 
-#include "tensor/members.h"
+#include "tensor/collection.h"
 #include "types/layout.h"
 
 #include <string.h>
@@ -37,32 +37,32 @@ bool values_can_hold(const sercat_element *element)
 }
 
 /* Adds a custom type for each record in an element, and returns the name of the element's type. */
-static const char *declare(struct members *types, const sercat_element *element)
+static const char *declare(struct collection *types, const sercat_element *element)
 {
     sercat_context *context = types->context;
-    struct members fields = {.context = context};
+    struct collection fields = {.context = context};
 
     if (element->type != SERCAT_TYPE_RECORD)
         return values_type_name(context, element);
     for (size_t i = 0; i < element->nfields; i++) {
         const char *type = declare(types, element->fields[i].element);
-        struct members pair = {.context = context};
-        members_add(&pair, NAME_NONE, node_string(text_of(element->fields[i].name)));
-        members_add(&pair, NAME_NONE, node_string(text_of(type)));
-        members_add(&fields, NAME_NONE, members_list(&pair));
+        struct collection pair = {.context = context};
+        collection_add(&pair, NAME_NONE, node_string(text_of(element->fields[i].name)));
+        collection_add(&pair, NAME_NONE, node_string(text_of(type)));
+        collection_add(&fields, NAME_NONE, collection_list(&pair));
     }
     const char *name = context_printf(context, "record%zu", types->nnodes + 1);
-    members_add(types, name_of(name), members_list(&fields));
+    collection_add(types, name_of(name), collection_list(&fields));
     return name;
 }
 
 const sercat_element *values_declare(sercat_context *context, const sercat_element *element,
                                      struct descriptor *descriptor)
 {
-    struct members types = {.context = context};
+    struct collection types = {.context = context};
 
     descriptor->value_type = declare(&types, element);
-    sercat_node record = members_record(&types);
+    sercat_node record = collection_record(&types);
     descriptor->custom_types = types.nnodes > 0 ? node_keep(context, &record) : NULL;
 
     const struct declaration *declaration =

@@ -2,7 +2,7 @@
 
 #include "base/input.h"
 #include "formats/mtx/body.h"
-#include "tensor/members.h"
+#include "tensor/collection.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
 
@@ -57,7 +57,7 @@ static void set_structure(const struct mtx_header *header, const struct table *t
 sercat_node *mtx_read(sercat_context *context, const sercat_input *input)
 {
     struct text text = input->content;
-    struct members attributes = {.context = context};
+    struct collection attributes = {.context = context};
     struct tensor tensor = {.children = node_container(SERCAT_RECORD, NULL, 0)};
     struct mtx_header header;
 
@@ -68,8 +68,8 @@ sercat_node *mtx_read(sercat_context *context, const sercat_input *input)
         return NULL;
     set_structure(&header, table, &tensor);
     if (header.comment.bytes)
-        members_add(&attributes, name_of("comment"), node_string(header.comment));
-    tensor.attributes = members_record(&attributes);
+        collection_add(&attributes, name_of("comment"), node_string(header.comment));
+    tensor.attributes = collection_record(&attributes);
 
     sercat_node node = tensor_to_node(context, &tensor);
     return node_keep(context, &node);

@@ -25,12 +25,12 @@ void parts_set_document(struct parts *parts, const sercat_node *document)
     parts->descriptor = descriptor;
     for (struct cursor cursor = cursor_start(document); cursor_next(&cursor);) {
         if (cursor.item != descriptor)
-            members_add(&parts->attributes, cursor.label, *cursor.item);
+            collection_add(&parts->attributes, cursor.label, *cursor.item);
     }
 }
 
 /* Moves what is not the descriptor's own to the attributes. */
-static void take_user_data(const struct parts *parts, struct members *attributes)
+static void take_user_data(const struct parts *parts, struct collection *attributes)
 {
     struct path descriptor_path = path_member(parts->path, name_of("binsparse"));
 
@@ -42,9 +42,9 @@ static void take_user_data(const struct parts *parts, struct members *attributes
                     "%s is no key of a descriptor; user data belongs beside it",
                     NAME_STRING(cursor.label));
         if (name_is(cursor.label, "attrs") && descriptor_is_record(cursor.item))
-            members_add_all(attributes, cursor.item);
+            collection_add_all(attributes, cursor.item);
         else
-            members_add(attributes, cursor.label, *cursor.item);
+            collection_add(attributes, cursor.label, *cursor.item);
     }
 }
 
@@ -60,7 +60,7 @@ static bool read_descriptor(const struct parts *parts, struct descriptor *descri
 
 bool assemble_check_descriptor(const struct parts *parts)
 {
-    struct members user_data = {.context = parts->attributes.context};
+    struct collection user_data = {.context = parts->attributes.context};
     struct descriptor descriptor;
     struct data_types types;
 
@@ -111,7 +111,7 @@ static bool load_array(const struct parts *parts, struct tensor *tensor,
 }
 
 static bool add_spare_arrays(const struct parts *parts, const struct data_types *types,
-                             struct members *members)
+                             struct collection *members)
 {
     struct path arrays_path = path_member(parts->path, name_of("arrays"));
     bool is_seen[DESCRIPTOR_MAX_ARRAYS] = {false};
@@ -129,7 +129,7 @@ static bool add_spare_arrays(const struct parts *parts, const struct data_types 
         if (parts->is_text)
             path_report(members->context, SERCAT_DEPARTURE, cursor.item->source, &path,
                         "the format has no use for the array %s", NAME_STRING(cursor.label));
-        members_add(members, cursor.label, *cursor.item);
+        collection_add(members, cursor.label, *cursor.item);
     }
     return true;
 }
@@ -138,19 +138,19 @@ static bool add_spare_arrays(const struct parts *parts, const struct data_types 
 static bool set_members(const struct parts *parts, const struct data_types *types,
                         struct tensor *tensor)
 {
-    struct members all = {.context = parts->attributes.context};
-    sercat_node attributes = members_record(&parts->attributes);
-    sercat_node children = members_record(&parts->children);
+    struct collection all = {.context = parts->attributes.context};
+    sercat_node attributes = collection_record(&parts->attributes);
+    sercat_node children = collection_record(&parts->children);
 
-    members_add(&all, name_of("binsparse"), node_null());
-    members_add(&all, name_of("arrays"), node_null());
+    collection_add(&all, name_of("binsparse"), node_null());
+    collection_add(&all, name_of("arrays"), node_null());
     size_t first_attribute = all.nnodes;
-    members_add_all(&all, &attributes);
+    collection_add_all(&all, &attributes);
     size_t first_child = all.nnodes;
     if (!add_spare_arrays(parts, types, &all))
         return false;
-    members_add_all(&all, &children);
-    members_rename_repeats(&all, parts->path);
+    collection_add_all(&all, &children);
+    collection_rename_repeats(&all, parts->path);
     tensor->attributes =
         node_container(SERCAT_RECORD, all.nodes + first_attribute, first_child - first_attribute);
     tensor->children =

@@ -2,16 +2,16 @@
 #ifndef SERCAT_SCHEMAS_BINSPARSE_ASSEMBLE_H
 #define SERCAT_SCHEMAS_BINSPARSE_ASSEMBLE_H
 
+#include "tensor/collection.h"
 #include "tensor/descriptor.h"
-#include "tensor/members.h"
 
 struct parts {
     const struct path *path; /* of the tensor */
     const sercat_node *descriptor;
     const sercat_node *arrays; /* a record; what the format has no use for becomes a child */
     bool is_text;              /* the arrays are lists, and not datasets */
-    struct members attributes;
-    struct members children;
+    struct collection attributes;
+    struct collection children;
 };
 
 struct parts parts_start(sercat_context *context, const struct path *path);

@@ -20,7 +20,7 @@ static const sercat_node *attribute_of(const sercat_node *group, const char *nam
 }
 
 /* Adds the view of a group's member. An attribute may hold tensors in their text form. */
-static bool add_member(struct members *members, const struct cursor *cursor,
+static bool add_member(struct collection *members, const struct cursor *cursor,
                        const struct path *group_path)
 {
     struct path path = path_item(group_path, cursor);
@@ -28,7 +28,7 @@ static bool add_member(struct members *members, const struct cursor *cursor,
     bool ok = node_has(&member, NODE_GROUP) ? check_group(members->context, &member, &path)
                                             : text_form_check(members->context, &member, &path);
 
-    members_add(members, cursor->label, member);
+    collection_add(members, cursor->label, member);
     return ok;
 }
 
@@ -60,20 +60,20 @@ static bool check_tensor(sercat_context *context, sercat_node *group, const serc
                          const struct path *path)
 {
     struct parts parts = parts_start(context, path);
-    struct members datasets = {.context = context};
+    struct collection datasets = {.context = context};
     bool has_descriptor = read_document(&parts, attribute);
     bool ok = has_descriptor;
 
     for (struct cursor cursor = cursor_start(group);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         if (node_has(cursor.item, NODE_DATASET))
-            members_add(&datasets, cursor.label, *cursor.item);
+            collection_add(&datasets, cursor.label, *cursor.item);
         else if (node_has(cursor.item, NODE_GROUP))
             ok &= add_member(&parts.children, &cursor, path);
         else if (cursor.item != attribute)
             ok &= add_member(&parts.attributes, &cursor, path);
     }
-    sercat_node arrays = members_record(&datasets);
+    sercat_node arrays = collection_record(&datasets);
     parts.arrays = &arrays;
     return has_descriptor && context_goes_on(context, ok) && assemble_tensor(&parts, group) && ok;
 }
@@ -87,9 +87,9 @@ static int compare_names(const void *left, const void *right)
 }
 
 /* Moves the members that a list of names has to the front, in its order. */
-static void restore_order(struct members *members, const sercat_node *order)
+static void restore_order(struct collection *members, const sercat_node *order)
 {
-    struct members ordered = {.context = members->context};
+    struct collection ordered = {.context = members->context};
     bool *is_placed = sercat_allocate(members->context, members->nnodes * sizeof *is_placed);
     struct text name;
 
@@ -102,12 +102,12 @@ static void restore_order(struct members *members, const sercat_node *order)
             bsearch(&key, members->nodes, members->nnodes, sizeof key, compare_names);
         if (member && !is_placed[member - members->nodes]) {
             is_placed[member - members->nodes] = true;
-            members_add(&ordered, member->name, *member);
+            collection_add(&ordered, member->name, *member);
         }
     }
     for (size_t i = 0; i < members->nnodes; i++) {
         if (!is_placed[i])
-            members_add(&ordered, members->nodes[i].name, members->nodes[i]);
+            collection_add(&ordered, members->nodes[i].name, members->nodes[i]);
     }
     *members = ordered;
 }
@@ -115,7 +115,7 @@ static void restore_order(struct members *members, const sercat_node *order)
 static bool check_record(sercat_context *context, sercat_node *group, const struct path *path)
 {
     const sercat_node *order = attribute_of(group, CONTAINER_ORDER);
-    struct members members = {.context = context};
+    struct collection members = {.context = context};
     bool ok = true;
 
     if (order && order->kind != SERCAT_LIST)
@@ -125,10 +125,10 @@ static bool check_record(sercat_context *context, sercat_node *group, const stru
         if (cursor.item != order)
             ok &= add_member(&members, &cursor, path);
     }
-    members_rename_repeats(&members, path);
+    collection_rename_repeats(&members, path);
     if (order)
         restore_order(&members, order);
-    *group = members_record(&members);
+    *group = collection_record(&members);
     group->flags |= NODE_GROUP;
     return ok;
 }

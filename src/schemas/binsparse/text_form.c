@@ -46,7 +46,7 @@ static bool check_tensor(sercat_context *context, sercat_node *node, const serca
                          const struct path *path)
 {
     struct parts parts = parts_start(context, path);
-    struct members *side = &parts.attributes;
+    struct collection *side = &parts.attributes;
     struct path arrays_path = path_member(path, name_of("arrays"));
     sercat_node tensor;
 
@@ -62,7 +62,7 @@ static bool check_tensor(sercat_context *context, sercat_node *node, const serca
         if (cursor.item == parts.arrays)
             side = &parts.children;
         else if (cursor.item != descriptor)
-            members_add(side, cursor.label, *cursor.item);
+            collection_add(side, cursor.label, *cursor.item);
     }
     if (!assemble_tensor(&parts, &tensor))
         return false;

@@ -1,0 +1,80 @@
+#include "tensor/collection.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void collection_add(struct collection *collection, name_id name, sercat_node node)
+{
+    if (collection->nnodes == collection->capacity) {
+        collection->capacity = collection->capacity > 0 ? 2 * collection->capacity : 4;
+        sercat_node *nodes =
+            sercat_allocate(collection->context, collection->capacity * sizeof *nodes);
+        if (collection->nnodes > 0)
+            memcpy(nodes, collection->nodes, collection->nnodes * sizeof *nodes);
+        collection->nodes = nodes;
+    }
+    node.name = name;
+    collection->nodes[collection->nnodes++] = node_lasting(collection->context, &node);
+}
+
+void collection_add_string(struct collection *collection, const char *name, const char *string)
+{
+    collection_add(collection, name_of(name), node_string(text_of(string)));
+}
+
+void collection_add_all(struct collection *collection, const sercat_node *record)
+{
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);)
+        collection_add(collection, cursor.label, *cursor.item);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    uint64_t left_key = *(const uint64_t *)left;
+    uint64_t right_key = *(const uint64_t *)right;
+
+    return (left_key > right_key) - (left_key < right_key);
+}
+
+static void rename_member(struct collection *collection, uint32_t index, const struct path *path)
+{
+    sercat_node *node = &collection->nodes[index];
+    struct path own_path = path_member(path, node->name);
+    const char *name = context_printf(collection->context, "%s#%u", NAME_STRING(node->name), index);
+
+    path_report(collection->context, SERCAT_WARNING, node->source, &own_path,
+                "two members have this name; one is shown as \"%s\"", name);
+    node->name = name_of(name);
+}
+
+void collection_rename_repeats(struct collection *collection, const struct path *path)
+{
+    uint64_t *keys = memory_allocate(collection->nnodes, sizeof *keys);
+
+    /* A new name may itself be taken. */
+    for (bool has_renamed = true; has_renamed;) {
+        has_renamed = false;
+        for (size_t i = 0; i < collection->nnodes; i++)
+            keys[i] = (uint64_t)collection->nodes[i].name << 32 | i;
+        qsort(keys, collection->nnodes, sizeof *keys, compare_keys);
+        for (size_t i = 1; i < collection->nnodes; i++) {
+            if (keys[i] >> 32 == keys[i - 1] >> 32) {
+                rename_member(collection, (uint32_t)keys[i], path);
+                has_renamed = true;
+            }
+        }
+    }
+    free(keys);
+}
+
+sercat_node collection_record(const struct collection *collection)
+{
+    return node_container(SERCAT_RECORD, collection->nodes, collection->nnodes);
+}
+
+sercat_node collection_list(const struct collection *collection)
+{
+    return node_container(SERCAT_LIST, collection->nodes, collection->nnodes);
+}
