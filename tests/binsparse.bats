@@ -235,6 +235,17 @@ print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
     refuses '(at .notes)' sercat convert one.json out.npy
 }
 
+@test "user data that repeats a name has one list under it" {
+    jq -c '.notes = [{"a": 1, "A": 2}] | .b = 3 | .B = 4' "$CSR" | sed 's/"A"/"a"/; s/"B"/"b"/' >twice.json
+    assert_at .notes '[{"a":[1,2]}]' twice.json
+    assert_at .b '[3,4]' twice.json
+    needs_plugin zarr
+    mkdir twice.zarr
+    echo '{"zarr_format": 2}' >twice.zarr/.zgroup
+    echo '{"notes": {"a": 1, "a": 2}}' >twice.zarr/.zattrs
+    assert_at . '{"notes":{"a":[1,2]}}' twice.zarr
+}
+
 @test "a target for one tensor asks for --path if there is more" {
     jq '{a: ., b: .}' "$CSR" >two.json
     refuses 'there are 2 tensors; choose one with --path' sercat convert two.json out.npy

@@ -4,6 +4,7 @@
 #include "schemas/binsparse/data_types.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
+#include "tree/members.h"
 
 #include <inttypes.h>
 
@@ -129,7 +130,23 @@ static bool add_spare_arrays(const struct parts *parts, const struct data_types 
         if (parts->is_text)
             path_report(members->context, SERCAT_DEPARTURE, cursor.item->source, &path,
                         "the format has no use for the array %s", NAME_STRING(cursor.label));
-        collection_add(members, cursor.label, *cursor.item);
+        sercat_node spare = *cursor.item;
+        if (!assemble_merge_namesakes(members->context, &spare))
+            return false;
+        collection_add(members, cursor.label, spare);
+    }
+    return true;
+}
+
+bool assemble_merge_namesakes(sercat_context *context, sercat_node *node)
+{
+    if (!node_has_nodes(node) || node_has(node, NODE_TENSOR | NODE_GROUP))
+        return true;
+    if (node->kind == SERCAT_RECORD && !members_merge_namesakes(context, node))
+        return false;
+    for (uint32_t i = 0; i < node->length; i++) {
+        if (!assemble_merge_namesakes(context, &node->value.children[i]))
+            return false;
     }
     return true;
 }
@@ -138,10 +155,14 @@ static bool add_spare_arrays(const struct parts *parts, const struct data_types 
 static bool set_members(const struct parts *parts, const struct data_types *types,
                         struct tensor *tensor)
 {
-    struct collection all = {.context = parts->attributes.context};
+    sercat_context *context = parts->attributes.context;
+    struct collection all = {.context = context};
     sercat_node attributes = collection_record(&parts->attributes);
     sercat_node children = collection_record(&parts->children);
 
+    if (!assemble_merge_namesakes(context, &attributes) ||
+        !assemble_merge_namesakes(context, &children))
+        return false;
     collection_add(&all, name_of("binsparse"), node_null());
     collection_add(&all, name_of("arrays"), node_null());
     size_t first_attribute = all.nnodes;

@@ -19,14 +19,22 @@ static const sercat_node *attribute_of(const sercat_node *group, const char *nam
     return NULL;
 }
 
-/* Adds the view of a group's member. An attribute may hold tensors in their text form. */
+/* Replaces an attribute with its view. It may hold tensors in their text form. */
+static bool check_attribute(sercat_context *context, sercat_node *attribute,
+                            const struct path *path)
+{
+    return text_form_check(context, attribute, path) &&
+           assemble_merge_namesakes(context, attribute);
+}
+
+/* Adds the view of a group's member. */
 static bool add_member(struct collection *members, const struct cursor *cursor,
                        const struct path *group_path)
 {
     struct path path = path_item(group_path, cursor);
     sercat_node member = *cursor->item;
     bool ok = node_has(&member, NODE_GROUP) ? check_group(members->context, &member, &path)
-                                            : text_form_check(members->context, &member, &path);
+                                            : check_attribute(members->context, &member, &path);
 
     collection_add(members, cursor->label, member);
     return ok;
@@ -147,7 +155,7 @@ sercat_node *container_check(sercat_context *context, const sercat_node *root)
     const sercat_node *value = node_count(root) == 1 ? attribute_of(root, CONTAINER_VALUE) : NULL;
     sercat_node *view = node_keep(context, value ? value : root);
 
-    if (!(value ? text_form_check(context, view, NULL) : check_group(context, view, NULL)))
+    if (!(value ? check_attribute(context, view, NULL) : check_group(context, view, NULL)))
         return NULL;
     view->name = NAME_NONE;
     view->flags |= NODE_GROUP;
