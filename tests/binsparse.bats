@@ -272,6 +272,14 @@ print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
     done
 }
 
+@test "a record goes into HDF5 even if it has more scalars than a group has room for" {
+    needs_plugin hdf5
+    seq 70000 | sed 's/.*/"k&":&/' | paste -s -d , | sed 's/.*/{"wide":{&},"w":[1]}/' >wide.json
+    succeeds sercat convert wide.json wide.h5
+    succeeds sercat diff wide.json wide.h5
+    assert_at .w.binsparse.format '"DVEC"' wide.h5
+}
+
 @test "a Shogun checkpoint returns from a container byte for byte" {
     needs_plugin hdf5 zarr
     for target in h5 zarr; do

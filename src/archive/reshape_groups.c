@@ -15,6 +15,8 @@
 /* Each group is a directory in Zarr, and the whole path must fit the system's limit. */
 #define MAX_GROUP_DEPTH 16
 #define MAX_NAME_NBYTES 200
+/* HDF5 numbers the attributes of a group in 16 bits. */
+#define MAX_NATTRIBUTES 65000
 
 enum place {
     PLACE_ATTRIBUTE,
@@ -54,9 +56,23 @@ static bool may_name_link(name_id name)
            !text_equals(text, "zarr.json");
 }
 
+static bool has_too_many_attributes(const sercat_node *record)
+{
+    uint64_t nattributes = node_count(record);
+    struct pack_plan plan;
+
+    for (struct cursor cursor = cursor_start(record);
+         nattributes > MAX_NATTRIBUTES && cursor_next(&cursor);) {
+        const sercat_node *member = cursor.item;
+        nattributes -= member->kind == SERCAT_RECORD ||
+                       (member->kind == SERCAT_LIST && pack_plan(member, &plan));
+    }
+    return nattributes > MAX_NATTRIBUTES;
+}
+
 static bool may_be_group(const sercat_node *node)
 {
-    if (node->kind != SERCAT_RECORD)
+    if (node->kind != SERCAT_RECORD || has_too_many_attributes(node))
         return false;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         if (!may_name_attribute(cursor.label))
