@@ -89,6 +89,29 @@ END
     done
 }
 
+@test "the plain view of a nameless binary converts back, and equals it" {
+    local name
+    for name in "${SAMPLES[@]}"; do
+        sercat cat "$SHOGUN/$name.bin" >view.json
+        succeeds sercat diff "$SHOGUN/$name.bin" view.json
+        sercat convert view.json out.bin --like "$SHOGUN/$name.bin"
+        cmp out.bin "$SHOGUN/$name.bin"
+        sercat convert view.json out.bin --like "$SHOGUN/$name.json"
+        cmp out.bin "$SHOGUN/$name.bin"
+    done
+}
+
+@test "nameless parameters are matched by their numbers, in any order" {
+    local i
+    for i in {0..19}; do printf '\1\0\0\0\4\0\0\0%b' "\\x$i"; done >in.bin
+    sercat cat in.bin | sercat convert - out.bin --like in.bin
+    cmp in.bin out.bin
+    sercat cat in.bin | jq -S . | sercat convert - out.bin --like in.bin
+    cmp in.bin out.bin
+    sercat cat in.bin | jq 'del(.value0.value3)' >edited.json
+    refuses "missing (at .value0.value3)" sercat convert edited.json out.bin --like in.bin
+}
+
 @test "a view edited with jq may change values, lengths and member order" {
     edit no-refcount '.Views |= {confusion: [[1, 2, 3]], w: (.w + [8])} + del(.w, .confusion)'
     sercat convert edited.json out.bin --like "$SHOGUN/no-refcount.json"

@@ -124,19 +124,28 @@ static bool lower_parameter(sercat_context *context, sercat_node *record, const 
     return true;
 }
 
+/* Parameters that all lack names have become a list, in any view but Shogun's own. */
+static bool holds_parameters(const sercat_node *member, const sercat_node *object)
+{
+    if (member->kind != SERCAT_LIST)
+        return member->kind == SERCAT_RECORD;
+    return (member->name == NAME_NONE || member->name == object->name) &&
+           (object->length > 1 || node_count(member) == 1);
+}
+
 /* The view's one member, if that holds the parameters; or else the view itself. */
-static const sercat_node *find_object(sercat_context *context, const sercat_node *view,
-                                      struct path *step, const struct path **path)
+static const sercat_node *find_values(sercat_context *context, const sercat_node *view,
+                                      const sercat_node *object, struct path *step)
 {
     struct cursor cursor = cursor_start(view);
 
-    *path = NULL;
     if (view->kind != SERCAT_RECORD || node_count(view) != 1 || !cursor_next(&cursor) ||
-        cursor.item->kind != SERCAT_RECORD)
+        !holds_parameters(cursor.item, object))
         return view;
+    sercat_node *values = node_keep(context, cursor.item);
+    values->kind = SERCAT_RECORD;
     *step = path_item(NULL, &cursor);
-    *path = step;
-    return node_keep(context, cursor.item);
+    return values;
 }
 
 static bool report_spare(sercat_context *context, const struct members *given,
@@ -155,20 +164,41 @@ static bool report_spare(sercat_context *context, const struct members *given,
     return ok;
 }
 
+static bool are_all_numbered(const struct members *given)
+{
+    for (size_t i = 0; i < given->nmembers; i++) {
+        if (!name_is_numbered(given->members[i].label))
+            return false;
+    }
+    return true;
+}
+
+/* The label that the sample's parameter at a cursor has among the given members. */
+static name_id label_among(const struct members *given, bool by_number, bool by_name,
+                           const struct cursor *parameter)
+{
+    if (by_number)
+        return NAME_VALUE0 | (name_id)parameter->index;
+    if (by_name || parameter->index >= given->nmembers)
+        return parameter->label;
+    return given->members[parameter->index].label;
+}
+
 static bool lower_object(sercat_context *context, sercat_node *object, const sercat_node *values,
                          const struct path *path)
 {
     struct members given;
-    bool by_name = members_have_names(object) && members_have_names(values);
     bool ok = true;
 
     if (!members_index(context, values, &given))
         return false;
+    /* Numbers tell the position even after jq -S has put value10 before value2. */
+    bool by_number = given.nmembers > 0 && are_all_numbered(&given);
+    bool by_name = members_have_names(object);
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
-        const struct member *member =
-            by_name ? members_take(&given, cursor.label) : members_take_at(&given, cursor.index);
-        struct path step = path_member(path, member ? member->label : cursor.label);
+        struct path step = path_member(path, label_among(&given, by_number, by_name, &cursor));
+        const struct member *member = members_take(&given, step.name);
         if (!member)
             ok = path_report(context, SERCAT_INVALID, values->source, &step,
                              "this parameter of the Shogun sample is missing");
@@ -183,8 +213,8 @@ sercat_node *shogun_lower(sercat_context *context, const sercat_node *view,
                           const sercat_node *sample)
 {
     struct path step;
-    const struct path *path;
-    const sercat_node *values = find_object(context, view, &step, &path);
+    const sercat_node *values = find_values(context, view, parameter_object(sample), &step);
+    const struct path *path = values == view ? NULL : &step;
 
     if (values->kind != SERCAT_RECORD) {
         path_report(context, SERCAT_INVALID, values->source, path,
