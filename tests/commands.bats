@@ -97,6 +97,15 @@ setup() {
     assert_equal "$(jq -c . out.json)" '[[11,12],[21,-22]]'
 }
 
+@test "with --path, a writer still names the whole path" {
+    printf '{"a": {"b": [1, null], "s": "\351"}}' >in.json
+    refuses "(at .a.b[1])" sercat convert in.json out.xml --path .a
+    refuses "(at .a.b[1])" sercat convert in.json out.xml --path .a.b
+    refuses "(at .a.s)" sercat convert in.json out.spn --path .a.s
+    exits 0 sercat cat in.json --path .a
+    assert_contains "$stderr" "(at .a.s)"
+}
+
 @test "--lossy warns of the first ten losses, and says that there are more" {
     echo "{\"a\": [$(printf 'null,%.0s' {1..30}) 1]}" >nulls.json
     refuses "(at .a[0])" sercat convert nulls.json out.xml

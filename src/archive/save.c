@@ -171,5 +171,8 @@ bool archive_save(struct archive *archive, const struct saving *saving, const ch
     /* Colour is for what is printed, never for a file. */
     archive->context->settings.colour &= strcmp(target.pattern, "-") == 0;
     const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations->model);
-    return tree && write_tree(archive->context, tree, &target, numbered_name);
+    size_t nproblems = archive->context->nproblems;
+    bool ok = tree && write_tree(archive->context, tree, &target, numbered_name);
+    path_prefix_problems(archive->context, nproblems, archive->path);
+    return ok;
 }

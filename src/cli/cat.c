@@ -6,9 +6,11 @@ static enum status print_archive(struct session *session, struct archive *archiv
 {
     if (!archive_load(archive) || !archive_view(archive))
         return STATUS_TROUBLE;
-    bool ok = session_has(session, OPTION_ENTRIES)
-                  ? entries_write(session, archive)
-                  : json_print(archive->context, archive->view, session->output);
+    if (session_has(session, OPTION_ENTRIES))
+        return entries_write(session, archive) ? STATUS_OK : STATUS_TROUBLE;
+    size_t nproblems = archive->context->nproblems;
+    bool ok = json_print(archive->context, archive->view, session->output);
+    path_prefix_problems(archive->context, nproblems, archive->path);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 

@@ -154,3 +154,16 @@ bool path_report(sercat_context *context, enum sercat_problem problem, const voi
     buffer_free(&text);
     return may_go_on;
 }
+
+void path_prefix_problems(sercat_context *context, size_t first, const struct path *root)
+{
+    for (size_t i = first; root && i < context->nproblems; i++) {
+        const char *rest = context->problems[i].path;
+        if (!rest)
+            continue;
+        if (strcmp(rest, ".") == 0 || strncmp(rest, ".[", 2) == 0)
+            rest++;
+        context->problems[i].path =
+            context_printf(context, "%s%s", path_string(context, root), rest);
+    }
+}

@@ -52,4 +52,7 @@ const char *path_string(sercat_context *context, const struct path *path);
 bool path_report(sercat_context *context, enum sercat_problem problem, const void *position,
                  const struct path *path, const char *format, ...) SERCAT_PRINTF(5, 6);
 
+/* Puts root before the paths of the problems from first on, whose reporter saw only that part. */
+void path_prefix_problems(sercat_context *context, size_t first, const struct path *root);
+
 #endif
