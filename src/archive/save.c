@@ -2,6 +2,7 @@
 #include "archive/archive.h"
 
 #include "archive/decode.h"
+#include "archive/loadable.h"
 #include "archive/reshape.h"
 #include "base/destination.h"
 #include "base/snapshot.h"
@@ -171,6 +172,9 @@ bool archive_save(struct archive *archive, const struct saving *saving, const ch
     /* Colour is for what is printed, never for a file. */
     archive->context->settings.colour &= strcmp(target.pattern, "-") == 0;
     const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations->model);
+    if (tree == archive->stored && strcmp(target.encoding->name, "json") == 0 &&
+        !loadable_check_json(archive))
+        return false;
     size_t nproblems = archive->context->nproblems;
     bool ok = tree && write_tree(archive->context, tree, &target, numbered_name);
     path_prefix_problems(archive->context, nproblems, archive->path);
