@@ -145,6 +145,14 @@ END
     assert_equal "$(sercat cat out.json --path .C.rate)" 0.12345679104328156
 }
 
+@test "an integer takes a whole float, but none that was rounded to look whole" {
+    echo '{"C": {"n": {"value0": 1, "value1": 9, "value2": 0}}}' >sample.json
+    succeeds sercat cat -c --like sample.json <<<'{"n": 1e15}'
+    assert_output '{"C":{"n":1000000000000000}}'
+    refuses "no exact int64" sercat cat --like sample.json <<<'{"n": 9007199254740993.0}'
+    refuses "expected int64" sercat cat --like sample.json <<<'{"n": 1.0000000000000000000000001}'
+}
+
 @test "once there is reference data, a wrong length or value is a fault" {
     sed 's/"length": 5/"length": 6/' "$SHOGUN/readme.json" >in.json
     refuses "calls for 6 values, but there are 5 (at .CerealObject.test_vector)" sercat cat in.json

@@ -21,11 +21,13 @@ static enum verdict store_integer(const sercat_node *number, enum sercat_type ty
     if (number->kind == SERCAT_FLOAT) {
         long double value = node_as_long_double(number);
         /* A float from text that is any larger may have been rounded on its way here. */
-        long double largest = number->type ? (long double)UINT64_MAX : NUMBER_MAX_SAFE_INTEGER;
+        uint64_t largest = number->type ? UINT64_MAX : NUMBER_MAX_SAFE_INTEGER - 1;
         if (value != truncl(value))
             return VERDICT_WRONG_KIND;
         if (fabsl(value) > largest)
             return VERDICT_OUT_OF_RANGE;
+        if (node_has(number, NODE_WIDE))
+            return VERDICT_WRONG_KIND;
         integer = node_unsigned((uint64_t)fabsl(value));
         integer.flags = value < 0 ? NODE_NEGATIVE : 0;
     }
