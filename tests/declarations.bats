@@ -64,7 +64,18 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(eval, sys.argv[2:])))' "$@
 
     jq '.sensors = []' edited.json >few.json
     sercat convert few.json few.bin "${types[@]}" --like "$CEREAL/classes.xml"
-    refuses "version of Sensor is unknown" sercat cat edited.json "${types[@]}" --like few.bin
+    refuses "version of Sensor is unknown" \
+        sercat convert edited.json out.bin "${types[@]}" --like few.bin
+}
+
+@test "a view is printed and compared without its class versions" {
+    types=(--types "$CEREAL/classes.layout.json")
+    succeeds sercat diff "$CEREAL/classes.plain.json" "$CEREAL/classes.bin" "${types[@]}"
+    sercat cat "$CEREAL/classes.plain.json" "${types[@]}" >plain.json
+    assert_same_json plain.json "$CEREAL/classes.plain.json"
+    refuses "--like" sercat convert plain.json out.json "${types[@]}"
+    exits 1 sercat validate plain.json "${types[@]}"
+    assert_contains "$output" "lacks its cereal_class_version"
 }
 
 @test "a view's \$ref and \$type must name something" {

@@ -23,6 +23,7 @@ struct reading {
     const struct archive *sample;          /* --like */
     const struct selector *selector;       /* --path */
     bool keep_stored; /* without it, archive_view() may use up the stored tree to save memory */
+    bool will_save;   /* archive_save() needs this or keep_stored, for the class versions */
 };
 
 struct archive {

@@ -159,6 +159,8 @@ bool declared_apply(struct archive *archive)
         .declaration = reading->declaration,
         .is_xml = strcmp(archive->encoding->name, "xml") == 0,
         .is_view = !apply_finds_bookkeeping(archive->stored),
+        .needs_versions =
+            reading->will_save || reading->keep_stored || reading->settings.validating,
         .sample = reading->sample ? reading->sample->stored : NULL,
     };
     return declaration_has_root(archive->context, reading->declaration) &&

@@ -5,6 +5,7 @@ static enum status run(struct session *session)
     const char **operands = session->options.operands.items;
     struct archive archive;
 
+    session->reading.will_save = true;
     archive_init(&archive, &session->reading, operands[0]);
     bool ok = archive_load(&archive) && session_save(session, &archive, operands[1]);
     session_close(session, &archive);

@@ -11,6 +11,7 @@ struct application {
     const struct declaration *declaration; /* which has a root */
     bool is_xml;  /* then a list may look like a record, and an empty one like a string */
     bool is_view; /* the tree has no bookkeeping, and may have the shapes of the plain view */
+    bool needs_versions;       /* otherwise a view stays without class versions */
     const sercat_node *sample; /* a stored tree that has the class versions for a view, or NULL */
 };
 

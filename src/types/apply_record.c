@@ -148,6 +148,10 @@ static bool walk_version(struct sorting *sorting)
 
     if (!ledger_expects_version(&walker->ledger, sorting->record))
         return true;
+    if (walker->application.is_view && !walker->application.needs_versions) {
+        ledger_note_version(&walker->ledger, sorting->record, 0);
+        return true;
+    }
     bool ok = take_version(sorting, &version);
     ledger_note_version(&walker->ledger, sorting->record,
                         ok ? (uint32_t)version.value.magnitude : 0);
