@@ -192,6 +192,14 @@ PYTHON
     assert_equal "${lines[0],,}" '~ .[0]: "caf\xe9" -> "caf\xe8"'
 }
 
+@test "numbered members go by name in any order" {
+    pair '{"value0": 1, "value1": 2}' '{"value1": 1, "value0": 2}'
+    finds '[.path, .old, .new]' a.json b.json
+    assert_output $'[".value0",1,2]\n[".value1",2,1]'
+    pair '{"value1": 2, "value0": 1}' '{"value0": 1, "value1": 2}'
+    equal a.json b.json
+}
+
 @test "maps go by key, also where keys repeat" {
     pair '[{"key": 1, "value": "a"}, {"key": [2], "value": "b"}, {"key": 1, "value": "c"}, {"key": 3, "value": 0}]' \
         '[{"key": [2], "value": "B"}, {"key": 4, "value": 0}, {"key": 1.0, "value": "a"}, {"key": 1, "value": "c"}]'

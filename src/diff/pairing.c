@@ -45,11 +45,28 @@ static bool is_map(const sercat_node *list)
     return true;
 }
 
+static bool has_only_numbered_names(const sercat_node *record)
+{
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
+        if (!name_is_numbered(cursor.label))
+            return false;
+    }
+    return true;
+}
+
+/* Members without names are value0, value1, ..., which the other side may have in any order. */
+static bool needs_positions(const sercat_node *record, const sercat_node *other)
+{
+    return pairing_lacks_names(record) &&
+           (pairing_lacks_names(other) || !has_only_numbered_names(other));
+}
+
 enum pairing_rule pairing_choose(const sercat_node *old_value, const sercat_node *new_value)
 {
     if (old_value->kind == SERCAT_RECORD && new_value->kind == SERCAT_RECORD)
-        return pairing_lacks_names(old_value) || pairing_lacks_names(new_value) ? PAIR_BY_POSITION
-                                                                                : PAIR_BY_NAME;
+        return needs_positions(old_value, new_value) || needs_positions(new_value, old_value)
+                   ? PAIR_BY_POSITION
+                   : PAIR_BY_NAME;
     return is_map(old_value) && is_map(new_value) ? PAIR_BY_KEY : PAIR_BY_POSITION;
 }
 
