@@ -211,6 +211,21 @@ PYTHON
 END
 }
 
+@test "a char key is found in untyped XML, in any order" {
+    entry() {
+        printf '<value%s type="pair"><key type="char">%s</key><value type="int">%s</value></value%s>' \
+            "$1" "$2" "$3" "$1"
+    }
+    map() {
+        echo "<cereal><m size=\"dynamic\" type=\"map\">$(entry 0 "$1" "$2")$(entry 1 "$3" "$4")</m></cereal>"
+    }
+    map a 1 7 2 >typed.xml
+    map 7 2 a 1 | sed 's/ type="[a-z]*"//g' >untyped.xml
+    succeeds sercat cat -c typed.xml --path '.m[0].key'
+    assert_output 97
+    equal typed.xml untyped.xml
+}
+
 @test "wide records and maps in another order are equal" {
     jq -nc '[range(50000) | {key: "k\(.)", value: .}] | {map: ., record: from_entries}' >a.json
     jq -c '{record: (.map | reverse | from_entries), map: (.map | reverse)}' a.json >b.json

@@ -90,7 +90,7 @@ static bool spells_long_double(const sercat_node *spelled, const sercat_node *ty
            value == node_as_long_double(typed);
 }
 
-bool equal_numbers(const sercat_node *left, const sercat_node *right)
+static bool equal_numbers(const sercat_node *left, const sercat_node *right)
 {
     if (left->kind == SERCAT_INTEGER && right->kind == SERCAT_INTEGER)
         return left->value.magnitude == right->value.magnitude &&
@@ -228,6 +228,12 @@ bool equal_values(const sercat_node *left, const sercat_node *right)
     return spells(left, right) || spells(right, left);
 }
 
+/* A char equals its text, and that of a digit also equals the digit's value. */
+static uint64_t hash_char(uint8_t byte)
+{
+    return byte >= '0' && byte <= '9' ? byte - '0' : byte;
+}
+
 static uint64_t hash_number(const sercat_node *number)
 {
     long double value = node_as_long_double(number);
@@ -236,6 +242,8 @@ static uint64_t hash_number(const sercat_node *number)
 
     if (isnan(value))
         return 0;
+    if (value >= INT8_MIN && value <= UINT8_MAX && value == truncl(value))
+        return hash_char((uint8_t)(int)value);
     if (fabsl(value) < 0x1p64L && value == truncl(value))
         return value < 0 ? -(uint64_t)-value : (uint64_t)value;
     memcpy(&bits, &rounded, sizeof bits);
@@ -247,6 +255,8 @@ static uint64_t hash_text(struct text text)
     sercat_node number;
     uint64_t hash = 0;
 
+    if (text.nbytes == 1)
+        return hash_char((uint8_t)text.bytes[0]);
     if (parse_nonfinite(text, &number) || parse_number(text, &number))
         return hash_number(&number);
     for (size_t i = 0; i < text.nbytes; i++)

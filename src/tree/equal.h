@@ -11,11 +11,8 @@
 /* Children compare in order, and members by label too. */
 bool equal_values(const sercat_node *left, const sercat_node *right);
 
-/* Equal values hash alike, unless one is bytes or a char and the other their text. */
+/* Equal values hash alike, unless one is bytes and the other their base64. */
 uint64_t equal_hash(const sercat_node *node);
-
-/* Both of two numbers. */
-bool equal_numbers(const sercat_node *left, const sercat_node *right);
 
 /* The number that a value stands for beside another, which may be NULL. False if there is none. */
 bool equal_as_number(const sercat_node *node, const sercat_node *other, sercat_node *number);
