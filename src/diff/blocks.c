@@ -6,7 +6,7 @@
 #include "diff/blocks.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
+#include "base/parallel.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -41,7 +41,6 @@ struct slice {
     uint64_t first;
     uint64_t end;
     struct tally tally;
-    struct thread *thread;
 };
 
 static void release(const sercat_input *input, const char *start, size_t nbytes)
@@ -347,9 +346,8 @@ static void release_stretch(const struct operand *operand, uint64_t end)
                 STRETCH_NITEMS * nbytes);
 }
 
-static void compare_slice(void *state)
+static void compare_slice(struct slice *slice)
 {
-    struct slice *slice = state;
     const struct walk *walk = slice->walk;
 
     for (uint64_t first = slice->first; first < slice->end;) {
@@ -363,6 +361,14 @@ static void compare_slice(void *state)
             release_stretch(&walk->new_side, first);
         }
     }
+}
+
+static void compare_slices(void *state, uint64_t first, uint64_t end)
+{
+    struct slice *slices = state;
+
+    for (uint64_t i = first; i < end; i++)
+        compare_slice(&slices[i]);
 }
 
 void blocks_compare(const struct comparison *comparison, const sercat_node *old_value,
@@ -382,12 +388,9 @@ void blocks_compare(const struct comparison *comparison, const sercat_node *old_
         slices[i].first = nitems / nslices * i;
         slices[i].end = i + 1 < nslices ? nitems / nslices * (i + 1) : nitems;
         slices[i].tally = (struct tally){.shape = tally->shape, .max_listed = tally->max_listed};
-        slices[i].thread = i > 0 ? thread_start(compare_slice, &slices[i]) : NULL;
     }
+    parallel_run((unsigned)nslices, nslices, compare_slices, slices);
     for (size_t i = 0; i < nslices; i++) {
-        if (!slices[i].thread)
-            compare_slice(&slices[i]);
-        thread_join(slices[i].thread);
         tally_merge(tally, &slices[i].tally);
         tally_free(&slices[i].tally);
     }
