@@ -162,6 +162,16 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
     refuses "shape [3, 2]" sercat load-params target.json larger.mtx bad.json
 }
 
+@test "a complex tensor takes lists of pairs" {
+    mtx target.mtx 'array complex general' '2 2' '0 0' '0 0' '0 0' '0 0'
+    mtx expected.mtx 'array complex general' '2 2' '1 2' '5 6' '3 4' '7 8.5'
+    echo '[[[1, 2], [3, 4]], [[5, 6], [7, 8.5]]]' >source.json
+    succeeds sercat load-params target.mtx source.json out.mtx
+    succeeds sercat diff --strict out.mtx expected.mtx
+    echo '[[[1, 2], [3, 4]]]' >short.json
+    refuses "shape [1, 2]" sercat load-params target.mtx short.json bad.mtx
+}
+
 @test "a checkpoint's values move to and from HDF5" {
     needs_plugin hdf5
     echo '{"w": [[0.0, 0.0], [0.0, 0.0]], "b": 0.0}' >zero.json

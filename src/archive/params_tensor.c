@@ -39,20 +39,6 @@ static const char *describe(sercat_context *context, const struct tensor *tensor
     return context_take(context, &text);
 }
 
-/* Lists are a dense tensor. */
-static const struct tensor *tensor_of_lists(const struct site *site, const sercat_node *lists)
-{
-    struct pack_plan plan;
-
-    if (!pack_plan(lists, &plan)) {
-        report_mismatch(site, describe(site->context, site->tensor),
-                        node_description(site->context, lists));
-        return NULL;
-    }
-    const sercat_array *array = pack_array(site->context, lists, &plan);
-    return array ? tensor_from_array(site->context, array, site->path) : NULL;
-}
-
 static bool have_one_shape(const struct descriptor *here, const struct descriptor *there)
 {
     return here->rank == there->rank &&
@@ -137,6 +123,61 @@ static bool store_element(const struct site *site, const sercat_element *element
             return false;
     }
     return true;
+}
+
+/* Stores the [re, im] pairs that lie rank levels down, and moves *next past them. */
+static bool store_pairs(const struct site *site, const sercat_node *lists, size_t rank, char **next,
+                        const struct path *path)
+{
+    const sercat_element *element = site->tensor->element;
+
+    if (rank == 0) {
+        *next += element->nbytes;
+        return store_element(site, element, *lists, *next - element->nbytes, path);
+    }
+    for (struct cursor cursor = cursor_start(lists); cursor_next(&cursor);) {
+        struct path step = path_item(path, &cursor);
+        if (!store_pairs(site, cursor.item, rank - 1, next, &step))
+            return false;
+    }
+    return true;
+}
+
+/* The last axis of the plan is the two parts of a number. */
+static const sercat_array *pack_pairs(const struct site *site, const sercat_node *lists,
+                                      const struct pack_plan *plan)
+{
+    const sercat_element *element = site->tensor->element;
+    size_t rank = plan->rank - 1;
+    uint64_t nitems = 1;
+    sercat_node node;
+
+    for (size_t axis = 0; axis < rank; axis++)
+        nitems *= plan->shape[axis];
+    char *data = sercat_allocate_array(site->context, nitems, element->nbytes);
+    char *next = data;
+    if (!data || !store_pairs(site, lists, rank, &next, site->path) ||
+        !array_make(site->context, element, data, rank, plan->shape, SERCAT_ROW_MAJOR, &node))
+        return NULL;
+    return array_of(node_keep(site->context, &node));
+}
+
+/* Lists are a dense tensor. */
+static const struct tensor *tensor_of_lists(const struct site *site, const sercat_node *lists)
+{
+    size_t rank = site->tensor->descriptor.rank;
+    struct pack_plan plan;
+
+    if (!pack_plan(lists, &plan)) {
+        report_mismatch(site, describe(site->context, site->tensor),
+                        node_description(site->context, lists));
+        return NULL;
+    }
+    bool are_pairs = element_is_complex(site->tensor->element->type) && rank > 0 &&
+                     plan.rank == rank + 1 && plan.shape[rank] == 2;
+    const sercat_array *array =
+        are_pairs ? pack_pairs(site, lists, &plan) : pack_array(site->context, lists, &plan);
+    return array ? tensor_from_array(site->context, array, site->path) : NULL;
 }
 
 /* nitems of the source's elements as the target's. With is_iso they are all the first. */
