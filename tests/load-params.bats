@@ -140,6 +140,16 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
         '{"p": {"ptr_wrapper": {"valid": 0}}}'
 }
 
+@test "a plain view goes into pointers with --types, and the refusal without it says so" {
+    for name in pointers polymorphic checkpoint; do
+        sample=$FIXTURES/cereal/$name
+        refuses "give --types" sercat load-params "$sample".{json,plain.json} out.bin
+        succeeds sercat load-params "$sample".{json,plain.json} out.bin \
+            --types "$sample.layout.json" --like "$sample.json"
+        cmp out.bin "$sample.bin"
+    done
+}
+
 @test "--path chooses a part of the source" {
     echo '{"w": [0, 0]}' >target.json
     echo '{"old": {"w": [1, 2]}, "best": {"w": [3, 4]}}' >source.json

@@ -244,11 +244,22 @@ static bool add_container(const struct walk *walk, const sercat_node *target,
            sercat_end(walk->builder);
 }
 
+static bool is_stored_pointer(const sercat_node *node)
+{
+    struct cursor first = cursor_start(node);
+
+    return node->kind == SERCAT_RECORD && next_value(&first) &&
+           path_is_bookkeeping(NAME_NONE, first.label);
+}
+
 static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
                       const struct path *path)
 {
     sercat_node tensor;
 
+    if (walk->transfer->is_stored && is_stored_pointer(target) && !is_stored_pointer(source))
+        return params_report_mismatch(walk->transfer, target, path, "a pointer",
+                                      "none; to load a plain view, give --types");
     if (node_has(target, NODE_TENSOR))
         return params_transfer_tensor(walk->transfer, target, source, path, &tensor) &&
                builder_add(walk->builder, &tensor);
