@@ -160,6 +160,14 @@ END
     refuses "primitive type must be from 1 to 14" sercat cat in.json
 }
 
+@test "stored members that were reordered do not change values in silence" {
+    echo "{\"test_vector\": [$(seq -s, 12)]}" | sercat convert - in.json --like "$SHOGUN/readme.json"
+    exits 0 sercat cat <(jq -S . in.json)
+    assert_contains "$stderr" "warning: value2 is out of order" "(at .CerealObject.test_vector)"
+    sed 's/num_rows/rows/; s/num_cols/num_rows/; s/"rows/"num_cols/' "$SHOGUN/matrices.json" >in.json
+    refuses "num_rows must come before num_cols" sercat cat in.json
+}
+
 @test "a fault in a matrix is named by row and column" {
     cat >in.json <<'END'
 {"C": {"m": {"value0": 3, "value1": 4, "value2": {"value0": {"ref_counting": false},

@@ -152,6 +152,42 @@ static bool check_elements(const struct check *check, const sercat_node *data, s
     return ok;
 }
 
+/* Shogun finds a dimension by its name, so one in the other's place would transpose the shape. */
+static bool check_dimension(struct check *check, sercat_node *dimension, size_t axis)
+{
+    size_t rank = check->parameter.rank;
+
+    if (rank == 2 && name_is(dimension->name, shogun_dimension_name(rank, 1 - axis)))
+        return fault(check, dimension, "num_rows must come before num_cols");
+    if (!check_int32(check, dimension, shogun_dimension_name(rank, axis), 0, INT32_MAX))
+        return false;
+    check->parameter.shape[axis] = dimension->value.magnitude;
+    return true;
+}
+
+/* Sorting the keys, as jq -S does, puts value10 before value2. */
+static void check_order(const struct check *check, const sercat_node *data)
+{
+    name_id unnamed = NAME_VALUE0;
+    name_id last = NAME_VALUE0;
+
+    for (uint32_t i = 0; node_has_nodes(data) && i < data->length; i++) {
+        const sercat_node *member = &data->value.children[i];
+        name_id label = member->name ? member->name : unnamed;
+        unnamed += member->name ? 0 : (name_id)node_width(member);
+        if (i < DATA_DIMENSIONS + check->parameter.rank || !name_is_numbered(label))
+            continue;
+        if (label < last) {
+            path_report(check->context, SERCAT_WARNING, member->source, check->path,
+                        "%s is out of order, and Shogun reads elements by position; were the "
+                        "keys sorted?",
+                        NAME_STRING(label));
+            return;
+        }
+        last = label;
+    }
+}
+
 static bool check_array(struct check *check, sercat_node *data)
 {
     size_t rank = check->parameter.rank;
@@ -166,11 +202,10 @@ static bool check_array(struct check *check, sercat_node *data)
     if (!check_reference_data(check, &members[DATA_REFERENCE]))
         return false;
     for (size_t axis = 0; axis < rank; axis++) {
-        sercat_node *dimension = &members[DATA_DIMENSIONS + axis];
-        if (!check_int32(check, dimension, shogun_dimension_name(rank, axis), 0, INT32_MAX))
+        if (!check_dimension(check, &members[DATA_DIMENSIONS + axis], axis))
             return false;
-        check->parameter.shape[axis] = dimension->value.magnitude;
     }
+    check_order(check, data);
     if (!check_elements(check, data, &members[nmembers - 1]))
         return false;
     node_replace(data, node_container(SERCAT_RECORD, members, nmembers));
