@@ -128,6 +128,8 @@ END
         sercat convert edited.json out.bin "${like[@]}"
     edit no-refcount 'del(.Views.w)'
     refuses "missing (at .Views.w)" sercat convert edited.json out.bin "${like[@]}"
+    edit no-refcount '.View.w = [1]'
+    refuses "beside its class, Views (at .View)" sercat convert edited.json out.bin "${like[@]}"
     edit no-refcount '.Views.extra = 1'
     refuses "--lossy allows it (at .Views.extra)" sercat convert edited.json out.bin "${like[@]}"
     [[ ! -e out.bin ]]

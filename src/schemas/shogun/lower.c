@@ -209,6 +209,23 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
     return context_goes_on(context, ok) && report_spare(context, &given, path) && ok;
 }
 
+/* jq makes a second top member where the class is misspelt in an assignment. */
+static bool check_class_is_alone(sercat_context *context, const sercat_node *view,
+                                 const sercat_node *object)
+{
+    const sercat_node *own = object->name ? node_member(view, NAME_STRING(object->name)) : NULL;
+
+    for (struct cursor cursor = cursor_start(view);
+         own && own->kind == SERCAT_RECORD && cursor_next(&cursor);) {
+        struct path path = path_item(NULL, &cursor);
+        if (cursor.label != object->name)
+            return path_report(context, SERCAT_INVALID, cursor.item->source, &path,
+                               "a Shogun archive holds nothing beside its class, %s",
+                               NAME_STRING(object->name));
+    }
+    return true;
+}
+
 sercat_node *shogun_lower(sercat_context *context, const sercat_node *view,
                           const sercat_node *sample)
 {
@@ -221,6 +238,8 @@ sercat_node *shogun_lower(sercat_context *context, const sercat_node *view,
                     "expected a record of Shogun parameters, found %s", node_kind_phrase(values));
         return NULL;
     }
+    if (!check_class_is_alone(context, view, parameter_object(sample)))
+        return NULL;
     sercat_node *stored = node_copy_tree(context, sample);
     return lower_object(context, parameter_object(stored), values, path) ? stored : NULL;
 }
