@@ -112,6 +112,8 @@ rejects() {
 
 @test "a syntax error has its line, column and path" {
     rejects $'{"a": {"b": [1, 2,\n  x]}}' in.json:2:3: "(at .a.b[2])"
+    rejects $'{"a": 1,\n}' in.json:2:1: "no comma may follow the last"
+    rejects '[1, ]' "no comma may follow the last"
     rejects '{"a": 1} {"b": 2}' "more text after"
     rejects '{"a": 1} "open' "more text after"
 }

@@ -193,6 +193,18 @@ static const char *explain_early_end(const struct reader *reader)
     return "the text ends inside a list or record; the file is cut short";
 }
 
+static bool is_after_trailing_comma(const struct tokenizing *tokenizing)
+{
+    const char *start = tokenizing->document.bytes;
+    const char *next = tokenizing->error_position;
+
+    if (next == start + tokenizing->document.nbytes || (*next != '}' && *next != ']'))
+        return false;
+    while (next > start && isspace((uint8_t)next[-1]))
+        next--;
+    return next > start && next[-1] == ',';
+}
+
 static bool report_syntax(struct reader *reader, const struct tokenizing *tokenizing)
 {
     const char *cause = buffer_string(&tokenizing->error);
@@ -201,6 +213,8 @@ static bool report_syntax(struct reader *reader, const struct tokenizing *tokeni
         cause = explain_early_end(reader);
     else if (reader->has_root && reader->depth == 0)
         cause = "there is more text after the end of the document; one file holds one";
+    else if (is_after_trailing_comma(tokenizing))
+        cause = "malformed JSON: no comma may follow the last item or member";
     else
         cause = context_printf(reader->context, "malformed JSON: %s", cause);
     return fail(reader, SERCAT_INVALID, tokenizing->error_position, cause);
