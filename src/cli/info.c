@@ -107,7 +107,7 @@ const struct command info_command = {
     .operands = "[FILE...]",
     .summary = "outline what an archive holds",
     .description =
-        "Prints the format, the schema and a line for each value or array. Min, max and\n"
+        "Print the format, the schema and a line for each value or array. Min, max and\n"
         "mean leave out NaN and the infinities, which are counted apart. The items of a\n"
         "long list are summed up under one path, such as .records[].id; --path looks\n"
         "closer. For a damaged binary, --offsets lists all that comes before the fault.\n",

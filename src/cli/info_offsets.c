@@ -112,11 +112,6 @@ static void begin_range(struct listing *listing, const char *source, const struc
 
 /* ---- Values ---- */
 
-static const char *element_name(enum sercat_type type)
-{
-    return type == SERCAT_TYPE_TUPLE ? "tuple" : element_type_name(type);
-}
-
 /* Checking a schema may add nodes of its own, such as the items of an empty vector. */
 static bool takes_bytes(const sercat_node *node)
 {
@@ -132,7 +127,7 @@ static void list_whole(struct listing *listing, const sercat_node *node, const s
     if (!takes_bytes(node))
         return;
     if (array) {
-        begin_range(listing, node->source, path, role, element_name(array->element->type),
+        begin_range(listing, node->source, path, role, element_type_name(array->element->type),
                     array->rank == 0 ? node_lasting(listing->archive->context, node) : node_null());
         for (size_t axis = 0; axis < array->rank; axis++)
             buffer_printf(&listing->range.type, "[%" PRIu64 "]", array->shape[axis]);
@@ -142,7 +137,7 @@ static void list_whole(struct listing *listing, const sercat_node *node, const s
         begin_range(listing, node->source, path, role, "bytes",
                     node->kind == SERCAT_BYTES ? *node : node_null());
     } else {
-        begin_range(listing, node->source, path, role, element_name(node->type), *node);
+        begin_range(listing, node->source, path, role, element_type_name(node->type), *node);
     }
 }
 

@@ -1,6 +1,5 @@
 #include "cli/info_survey.h"
 
-#include "base/memory.h"
 #include "schemas/spn/spn.h"
 #include "tree/cursor.h"
 
@@ -30,20 +29,12 @@ static void survey_node(struct survey *survey, struct place *place, const sercat
 
 /* ---- Places ---- */
 
-/* From the heap, because the arena does not align memory for a long double. */
-static struct place *new_place(struct survey *survey)
-{
-    struct place *place = memory_allocate(1, sizeof *place);
-    arena_adopt(&survey->context->arena, place, sizeof *place);
-    return place;
-}
-
 static struct place *rest_of(struct survey *survey, struct place *place)
 {
     if (place->step == PLACE_BELOW)
         return place;
     if (!place->rest) {
-        place->rest = new_place(survey);
+        place->rest = sercat_allocate(survey->context, sizeof *place);
         place->rest->step = survey->depth > MAX_LISTED_DEPTH ? PLACE_BELOW : PLACE_EVERY;
         place->rest->is_shared = true;
     }
@@ -52,7 +43,7 @@ static struct place *rest_of(struct survey *survey, struct place *place)
 
 static struct place *add_child(struct survey *survey, struct place *place, enum place_step step)
 {
-    struct place *child = new_place(survey);
+    struct place *child = sercat_allocate(survey->context, sizeof *child);
     child->step = step;
     child->is_shared = place->is_shared;
     *(place->last_child ? &place->last_child->next : &place->children) = child;
@@ -307,7 +298,7 @@ static void survey_node(struct survey *survey, struct place *place, const sercat
 const struct place *survey_view(sercat_context *context, const sercat_node *view, bool is_spn)
 {
     struct survey survey = {.context = context, .is_spn = is_spn};
-    struct place *root = new_place(&survey);
+    struct place *root = sercat_allocate(context, sizeof *root);
 
     survey_node(&survey, root, view);
     return root;
