@@ -82,6 +82,8 @@ bool context_vreport(sercat_context *context, enum sercat_problem kind, const vo
  * allowed losses after the first few.
  */
 bool context_wants(const sercat_context *context, enum sercat_problem kind);
+/* Reports "FILE: message", whichever file the context is about, and returns false. */
+bool context_report_about(sercat_context *context, const char *file, const char *message);
 /* Reports "FILE: cannot ACTION: strerror(error_number)" and returns false. */
 bool context_report_errno(sercat_context *context, const char *file, const char *action,
                           int error_number);

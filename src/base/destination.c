@@ -46,7 +46,7 @@ static bool check(const struct destination *destination, const char *action, int
 
 static bool refuse(const struct destination *destination, const char *message)
 {
-    return snapshot_report(destination->context, destination->name, message);
+    return context_report_about(destination->context, destination->name, message);
 }
 
 static char *without_final_slashes(char *path)

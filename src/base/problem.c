@@ -96,14 +96,19 @@ bool sercat_report(sercat_context *context, enum sercat_problem problem, const v
     return may_go_on;
 }
 
+bool context_report_about(sercat_context *context, const char *file, const char *message)
+{
+    add_problem(context, (struct problem){SERCAT_SYSTEM, true, copy_string(context, file),
+                                          .message = copy_string(context, message)});
+    return false;
+}
+
 bool context_report_errno(sercat_context *context, const char *file, const char *action,
                           int error_number)
 {
     const char *message = context_printf(context, "cannot %s: %s", action, strerror(error_number));
 
-    add_problem(context, (struct problem){SERCAT_SYSTEM, true, copy_string(context, file),
-                                          .message = message});
-    return false;
+    return context_report_about(context, file, message);
 }
 
 bool context_report_too_deep(sercat_context *context, const void *position)

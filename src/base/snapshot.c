@@ -90,7 +90,8 @@ bool snapshot_next_number(sercat_context *context, const struct snapshot_pattern
             !match(pattern, *names, shorter, &used))
             continue;
         if (used == UINT64_MAX)
-            return snapshot_report(context, *names, "no snapshot number is left after this one");
+            return context_report_about(context, *names,
+                                        "no snapshot number is left after this one");
         if (used >= *number)
             *number = used + 1;
     }
@@ -175,7 +176,7 @@ const char *snapshot_resolve(sercat_context *context, const char *pattern)
         return NULL;
     if (parsed.back < list.nitems)
         return list.items[list.nitems - 1 - parsed.back].file;
-    snapshot_report(
+    context_report_about(
         context, pattern,
         list.nitems == 0
             ? "no snapshot matches"
@@ -190,7 +191,8 @@ bool snapshot_parse_output(sercat_context *context, const char *pattern,
 {
     return snapshot_parse(context, pattern, parsed) &&
            (parsed->back == 0 ||
-            snapshot_report(context, pattern, "only an input can count back; write to {} instead"));
+            context_report_about(context, pattern,
+                                 "only an input can count back; write to {} instead"));
 }
 
 const char *snapshot_with_extension(sercat_context *context, const char *pattern)

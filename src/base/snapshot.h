@@ -35,9 +35,6 @@ bool snapshot_parse(sercat_context *context, const char *pattern, struct snapsho
 bool snapshot_parse_output(sercat_context *context, const char *pattern,
                            struct snapshot_pattern *parsed);
 
-/* Reports "PATTERN: message", whichever file the context is about, and returns false. */
-bool snapshot_report(sercat_context *context, const char *pattern, const char *message);
-
 /* The name with that number, up to the end of the field's component. */
 char *snapshot_fill(sercat_context *context, const struct snapshot_pattern *pattern,
                     uint64_t number);

@@ -104,10 +104,10 @@ bool snapshot_parse(sercat_context *context, const char *pattern, struct snapsho
 
     const char *tail = parse_field(field, parsed);
     if (!tail)
-        return snapshot_report(context, pattern,
-                               "a field is {}, {-1} or {:04}; write {{ for a brace in a name");
+        return context_report_about(context, pattern,
+                                    "a field is {}, {-1} or {:04}; write {{ for a brace in a name");
     if (snapshot_has_field(tail))
-        return snapshot_report(context, pattern, "a path may have only one {} field");
+        return context_report_about(context, pattern, "a path may have only one {} field");
     const char *rest = strchrnul(tail, '/');
     parsed->tail = undouble_braces(context, tail, rest);
     parsed->rest = undouble_braces(context, rest, strchr(rest, '\0'));
@@ -134,14 +134,4 @@ struct text snapshot_extension(struct text pattern)
     if (start - pattern.bytes < 2 || start[-1] != '.' || start[-2] == '/')
         return (struct text){end, 0};
     return (struct text){start - 1, (size_t)(end - start) + 1};
-}
-
-bool snapshot_report(sercat_context *context, const char *pattern, const char *message)
-{
-    const char *file = context->file;
-
-    context->file = context_printf(context, "%s", pattern);
-    sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "%s", message);
-    context->file = file;
-    return false;
 }

@@ -1,7 +1,5 @@
 #include "base/watch.h"
 
-#include "base/snapshot.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -67,8 +65,8 @@ bool watch_confirm(sercat_context *context)
         look_for_change(watch);
     if (!changed_name[0])
         return true;
-    snapshot_report(context, changed_name,
-                    "the file changed while it was being read; try again when it is complete");
+    context_report_about(context, changed_name,
+                         "the file changed while it was being read; try again when it is complete");
     changed_name[0] = '\0';
     return false;
 }

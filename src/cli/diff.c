@@ -39,13 +39,13 @@ bool diff_list_snapshots(sercat_context *context, const char *pattern, struct sn
     if (!snapshot_parse(context, pattern, &parsed))
         return false;
     if (!parsed.has_field)
-        return snapshot_report(context, pattern,
-                               "the pattern needs {} where the number stands, as in 'model{}'");
+        return context_report_about(
+            context, pattern, "the pattern needs {} where the number stands, as in 'model{}'");
     /* This reports that there is none, or none so far back. */
     if (!snapshot_resolve(context, pattern) || !snapshot_list(context, pattern, list))
         return false;
     if (list->nitems <= parsed.back)
-        return snapshot_report(context, pattern, "its snapshots are being removed");
+        return context_report_about(context, pattern, "its snapshots are being removed");
     list->nitems -= (size_t)parsed.back;
     return true;
 }
@@ -121,13 +121,13 @@ static bool find_last_two(struct session *session, const char *pattern, const ch
     struct snapshot_list list = {0};
 
     if (!snapshot_has_field(pattern))
-        return snapshot_report(session->context, pattern,
-                               "give two archives, or one pattern such as 'model{}'");
+        return context_report_about(session->context, pattern,
+                                    "give two archives, or one pattern such as 'model{}'");
     if (!diff_list_snapshots(session->context, pattern, &list))
         return false;
     if (list.nitems < 2)
-        return snapshot_report(session->context, pattern,
-                               "there is only one snapshot, and none to compare it with");
+        return context_report_about(session->context, pattern,
+                                    "there is only one snapshot, and none to compare it with");
     operands[0] = diff_snapshot_operand(session->context, &list.items[list.nitems - 2]);
     operands[1] = diff_snapshot_operand(session->context, &list.items[list.nitems - 1]);
     return true;

@@ -46,8 +46,9 @@ static bool print_all(const struct session *session, const char *pattern)
 static bool print_names(const struct session *session, const char *pattern)
 {
     if (!snapshot_has_field(pattern))
-        return snapshot_report(session->context, pattern,
-                               "the pattern needs {} where the number stands, as in 'model{}'");
+        return context_report_about(
+            session->context, pattern,
+            "the pattern needs {} where the number stands, as in 'model{}'");
     if (session_has(session, OPTION_NEXT))
         return print_next(session, pattern);
     if (session_has(session, OPTION_ALL))
