@@ -47,6 +47,12 @@ edit() {
     sed 's/"test_vector"/"value0"/; s/"table"/"value1"/' "$SHOGUN/unlabelled.json" | cmp - out.json
 }
 
+@test "an archive written as portable binary is read back" {
+    sercat convert "$SHOGUN/matrices.json" out.pbin
+    sercat convert out.pbin out.bin
+    cmp out.bin "$SHOGUN/matrices.bin"
+}
+
 @test "--like lends a binary its names, but not its reference counts" {
     sed 's/"refcount number": 3/"refcount number": 9/' "$SHOGUN/readme-as-written.json" >sample.json
     sercat convert "$SHOGUN/readme.bin" out.json --like sample.json

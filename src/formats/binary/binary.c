@@ -71,13 +71,30 @@ bool binary_blames_text_mode(const struct problem *error)
 static sercat_node *read_binary(sercat_context *context, const sercat_input *input)
 {
     return context->declaration ? read_declared(context, input, false)
-                                : shogun_binary_read(context, input);
+                                : shogun_binary_read(context, input->content);
+}
+
+static int bid_binary(const sercat_input *input)
+{
+    return shogun_binary_bid(input->content);
+}
+
+/* Only Shogun's parameters describe themselves, and only convert writes them as portable. */
+static int bid_portable(const sercat_input *input)
+{
+    struct text content = input->content;
+
+    if (content.nbytes == 0 || content.bytes[0] != PORTABLE_LITTLE_ENDIAN)
+        return SERCAT_BID_NO;
+    return shogun_binary_bid(text_skip(content, 1));
 }
 
 static sercat_node *read_portable(sercat_context *context, const sercat_input *input)
 {
     if (context->declaration)
         return read_declared(context, input, true);
+    if (bid_portable(input) != SERCAT_BID_NO)
+        return shogun_binary_read(context, text_skip(input->content, 1));
     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                   "a portable binary holds no names or types; describe it with --types");
     return NULL;
@@ -95,7 +112,7 @@ const void *binary_encoding(void)
         .description = "cereal and Shogun binary archives",
         .extensions = ".bin",
         .model = SERCAT_MODEL_TYPED,
-        .bid = shogun_binary_bid,
+        .bid = bid_binary,
         .read = read_binary,
         .write = binary_write,
     };
@@ -109,6 +126,7 @@ const void *binary_portable_encoding(void)
         .description = "cereal portable binary archives",
         .extensions = ".pbin",
         .model = SERCAT_MODEL_TYPED,
+        .bid = bid_portable,
         .read = read_portable,
         .write = write_portable,
     };

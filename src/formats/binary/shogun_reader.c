@@ -1,7 +1,6 @@
 /* Builds the tree that Shogun's JSON has without its labels. */
 #include "formats/binary/shogun_reader.h"
 
-#include "base/input.h"
 #include "tree/builder.h"
 #include "types/shogun.h"
 
@@ -129,11 +128,11 @@ static bool read_parameter(struct reader *reader)
     return sercat_end(reader->builder);
 }
 
-sercat_node *shogun_binary_read(sercat_context *context, const sercat_input *input)
+sercat_node *shogun_binary_read(sercat_context *context, struct text content)
 {
     const struct path object = path_member(NULL, NAME_VALUE0);
     struct path parameter = path_member(&object, NAME_VALUE0);
-    struct reader reader = {context, sercat_builder_new(context), input->content, &parameter};
+    struct reader reader = {context, sercat_builder_new(context), content, &parameter};
     bool ok = begin_record(&reader);
 
     ok = ok && begin_record(&reader);
@@ -148,13 +147,13 @@ sercat_node *shogun_binary_read(sercat_context *context, const sercat_input *inp
     return sercat_builder_finish(reader.builder);
 }
 
-int shogun_binary_bid(const sercat_input *input)
+int shogun_binary_bid(struct text content)
 {
     int32_t enums[2];
 
-    if (input->content.nbytes < sizeof enums)
+    if (content.nbytes < sizeof enums)
         return SERCAT_BID_NO;
-    memcpy(enums, input->content.bytes, sizeof enums);
+    memcpy(enums, content.bytes, sizeof enums);
     if (shogun_is_container(enums[0]) && shogun_primitive_type(enums[1]) != SERCAT_TYPE_NONE)
         return SERCAT_BID_POSSIBLE;
     return SERCAT_BID_NO;

@@ -2,9 +2,9 @@
 #ifndef SERCAT_FORMATS_BINARY_SHOGUN_READER_H
 #define SERCAT_FORMATS_BINARY_SHOGUN_READER_H
 
-#include "sercat/plugin.h"
+#include "base/context.h"
 
-int shogun_binary_bid(const sercat_input *input);
-sercat_node *shogun_binary_read(sercat_context *context, const sercat_input *input);
+int shogun_binary_bid(struct text content);
+sercat_node *shogun_binary_read(sercat_context *context, struct text content);
 
 #endif
