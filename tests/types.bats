@@ -188,6 +188,16 @@ JSON
     [[ $stderr != *"widths guessed"* ]]
 }
 
+@test "an empty XML element is a string if it can be, and otherwise a NUL char" {
+    echo '<cereal><n>10</n><s></s></cereal>' >in.xml
+    pack string.bin BQ 10 0
+    exits 0 sercat types in.xml string.bin
+    declares .root '[["n","uint8"],["s","string"]]'
+    pack char.bin ib 10 0
+    exits 0 sercat types in.xml char.bin
+    declares .root '[["n","int32"],["s","char"]]'
+}
+
 @test "many zeros do not make the search explode" {
     "$PYTHON" -S - <<'PYTHON'
 import json, struct

@@ -6,7 +6,8 @@
 #include "types/infer/unify.h"
 #include "types/type_names.h"
 
-#define USUAL_GUESSES (GUESS_ARRAYS | GUESS_VARIANTS | GUESS_BITSETS | GUESS_REPEATS)
+#define USUAL_GUESSES \
+    (GUESS_STRINGS | GUESS_ARRAYS | GUESS_VARIANTS | GUESS_BITSETS | GUESS_REPEATS)
 #define NGUESS_SETS (GUESS_LISTS * 2)
 
 /* Inference is tried with all guesses, then without those that may have been wrong. */

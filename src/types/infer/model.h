@@ -78,11 +78,12 @@ struct shape {
 
 /* Text that has two readings. Each is tried both ways if need be. */
 enum guess {
-    GUESS_ARRAYS = 1 << 0,   /* a few unnamed numbers have one type */
-    GUESS_VARIANTS = 1 << 1, /* {index, data} */
-    GUESS_BITSETS = 1 << 2,  /* {type, data} */
-    GUESS_REPEATS = 1 << 3,  /* members that share a name, or have none, come from a loop */
-    GUESS_LISTS = 1 << 4     /* XML without size attributes: unnamed members are a list's items */
+    GUESS_STRINGS = 1 << 0,  /* an empty XML element is no NUL char */
+    GUESS_ARRAYS = 1 << 1,   /* a few unnamed numbers have one type */
+    GUESS_VARIANTS = 1 << 2, /* {index, data} */
+    GUESS_BITSETS = 1 << 3,  /* {type, data} */
+    GUESS_REPEATS = 1 << 4,  /* members that share a name, or have none, come from a loop */
+    GUESS_LISTS = 1 << 5     /* XML without size attributes: unnamed members are a list's items */
 };
 
 /* A value that the binary twin must hold, or a packed vector of them. */

@@ -123,6 +123,9 @@ static bool narrow_scalar(struct model *model, struct shape *shape, const sercat
                           const struct path *path)
 {
     shape->storages = storage_narrow(shape->storages, value);
+    if (value->kind == SERCAT_STRING && value->length == 0 && shape->storages & STORAGE_STRING &&
+        shape->storages & STORAGE_OF(SERCAT_TYPE_CHAR) && model_may_guess(model, GUESS_STRINGS))
+        shape->storages = STORAGE_STRING;
     if (shape->storages & STORAGE_BYTES)
         shape_meet_length(shape, storage_nbytes(value));
     if (!shape->storages)
