@@ -118,6 +118,13 @@ END
     refuses "missing (at .value0.value3)" sercat convert edited.json out.bin --like in.bin
 }
 
+@test "parameters that are really called valueN are matched by those names" {
+    local scalar='"value0": 1, "value1": 7, "value2"'
+    echo "{\"C\": {\"value1\": {$scalar: 0}, \"value0\": {$scalar: 0}}}" >sample.json
+    succeeds sercat cat -c --like sample.json <<<'{"C": {"value0": 5, "value1": 6}}'
+    assert_output '{"C":{"value1":6,"value0":5}}'
+}
+
 @test "a view edited with jq may change values, lengths and member order" {
     edit no-refcount '.Views |= {confusion: [[1, 2, 3]], w: (.w + [8])} + del(.w, .confusion)'
     sercat convert edited.json out.bin --like "$SHOGUN/no-refcount.json"

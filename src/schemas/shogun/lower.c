@@ -164,40 +164,51 @@ static bool report_spare(sercat_context *context, const struct members *given,
     return ok;
 }
 
-static bool are_all_numbered(const struct members *given)
+enum matching {
+    MATCH_LABEL,
+    MATCH_NUMBER, /* valueN is parameter N, even after jq -S has put value10 before value2 */
+    MATCH_POSITION
+};
+
+static bool has_only_numbered(const sercat_node *record)
 {
-    for (size_t i = 0; i < given->nmembers; i++) {
-        if (!name_is_numbered(given->members[i].label))
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
+        if (!name_is_numbered(cursor.label))
             return false;
     }
-    return true;
+    return node_count(record) > 0;
+}
+
+static enum matching choose_matching(const sercat_node *object, const sercat_node *values)
+{
+    if (has_only_numbered(values))
+        return has_only_numbered(object) ? MATCH_LABEL : MATCH_NUMBER;
+    return members_have_names(object) ? MATCH_LABEL : MATCH_POSITION;
 }
 
 /* The label that the sample's parameter at a cursor has among the given members. */
-static name_id label_among(const struct members *given, bool by_number, bool by_name,
+static name_id label_among(const struct members *given, enum matching matching,
                            const struct cursor *parameter)
 {
-    if (by_number)
+    if (matching == MATCH_NUMBER)
         return NAME_VALUE0 | (name_id)parameter->index;
-    if (by_name || parameter->index >= given->nmembers)
-        return parameter->label;
-    return given->members[parameter->index].label;
+    if (matching == MATCH_POSITION && parameter->index < given->nmembers)
+        return given->members[parameter->index].label;
+    return parameter->label;
 }
 
 static bool lower_object(sercat_context *context, sercat_node *object, const sercat_node *values,
                          const struct path *path)
 {
+    enum matching matching = choose_matching(object, values);
     struct members given;
     bool ok = true;
 
     if (!members_index(context, values, &given))
         return false;
-    /* Numbers tell the position even after jq -S has put value10 before value2. */
-    bool by_number = given.nmembers > 0 && are_all_numbered(&given);
-    bool by_name = members_have_names(object);
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
-        struct path step = path_member(path, label_among(&given, by_number, by_name, &cursor));
+        struct path step = path_member(path, label_among(&given, matching, &cursor));
         const struct member *member = members_take(&given, step.name);
         if (!member)
             ok = path_report(context, SERCAT_INVALID, values->source, &step,
