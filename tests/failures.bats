@@ -200,6 +200,7 @@ starve() {
 
 @test "a failed allocation, wherever it comes" {
     needs_plain_build
+    [[ -z ${SERCAT_COVERAGE-} ]] || skip "gcov itself crashes at exit when malloc fails"
     starve "$FIXTURES/shogun/matrices.json" new.xml
     starve "$FIXTURES/shogun/matrices.xml" new.bin
     starve "$FIXTURES/shogun/matrices.bin" new.json.gz

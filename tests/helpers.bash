@@ -6,6 +6,7 @@
 #   SERCAT_PREFIX      an installed copy (bin/, include/, lib/); make check puts one beside it
 #   SERCAT_GENERATORS  the programs built from tests/generators; likewise
 #   SERCAT_SANITIZED   not empty if the program was built with sanitizers
+#   SERCAT_COVERAGE   not empty if it was built to count lines
 #   FIXTURES           tests/fixtures
 #   SOURCE             the top of the source tree
 #   PYTHON             a Python with numpy, scipy, h5py and zarr
