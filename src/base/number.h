@@ -19,7 +19,6 @@ enum number_style {
 
 /* Each returns the end of what it wrote. */
 char *number_format_unsigned(char *text, uint64_t value);
-char *number_format_signed(char *text, int64_t value);
 char *number_format_double(char *text, double value, enum number_style style_name);
 /* All 21 digits, as %.21Lg. */
 char *number_format_long_double(char *text, long double value);

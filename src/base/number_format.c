@@ -37,14 +37,6 @@ char *number_format_unsigned(char *text, uint64_t value)
     return charconv_write_unsigned(text, text + MAX_INTEGER_NDIGITS, value);
 }
 
-char *number_format_signed(char *text, int64_t value)
-{
-    if (value >= 0)
-        return number_format_unsigned(text, (uint64_t)value);
-    *text = '-';
-    return number_format_unsigned(text + 1, -(uint64_t)value);
-}
-
 static void split_decimal(double magnitude, struct decimal *decimal)
 {
     char text[NUMBER_MAX_NBYTES];

@@ -2,7 +2,6 @@
 
 #include "base/escape.h"
 #include "base/input.h"
-#include "base/progress.h"
 #include "formats/json/bare_words.h"
 #include "formats/json/json.h"
 #include "formats/json/tokens.h"
@@ -13,7 +12,6 @@
 
 /* A smaller document is not worth a thread. */
 #define PARALLEL_MIN_NBYTES ((size_t)1 << 20)
-#define RELEASE_NBYTES (2 << 20)
 /* How much of a file's start must look like text. */
 #define BID_NBYTES 8
 
@@ -150,17 +148,6 @@ static bool take_token(struct reader *reader, const struct token *token)
     }
 }
 
-static void release_until(struct reader *reader, const char *position)
-{
-    struct text content = reader->input->content;
-
-    if (position - reader->unreleased < RELEASE_NBYTES)
-        return;
-    input_release(reader->input, reader->unreleased, position);
-    reader->unreleased = position;
-    progress_tell("reading", (uint64_t)(position - content.bytes), content.nbytes);
-}
-
 static bool take_batch(const void *tokens, void *state)
 {
     const struct token_batch *batch = tokens;
@@ -175,7 +162,7 @@ static bool take_batch(const void *tokens, void *state)
     const struct token *last = &batch->tokens[batch->ntokens - 1];
     reader->has_root = true;
     reader->awaits_value = last->kind == TOKEN_NAME;
-    release_until(reader, last->text.bytes);
+    input_leave_behind(reader->input, &reader->unreleased, last->text.bytes);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "formats/xml/reader.h"
 
 #include "base/input.h"
-#include "base/progress.h"
 #include "formats/xml/names.h"
 #include "formats/xml/parser.h"
 #include "formats/xml/syntax.h"
@@ -99,15 +98,6 @@ static bool build_event(struct reader *reader, const struct xml_event *event)
     }
 }
 
-static void release_before(struct reader *reader, const char *reached)
-{
-    struct text content = reader->input->content;
-
-    input_release(reader->input, reader->unreleased, reached);
-    reader->unreleased = reached;
-    progress_tell("reading", (uint64_t)(reached - content.bytes), content.nbytes);
-}
-
 static bool build_batch(const void *events, void *state)
 {
     const struct xml_batch *batch = events;
@@ -116,7 +106,7 @@ static bool build_batch(const void *events, void *state)
     for (size_t i = 0; i < batch->nevents; i++) {
         const struct xml_event *event = &batch->events[i];
         if (event->kind != XML_EVENT_END && event->tag.start - reader->unreleased > RELEASE_NBYTES)
-            release_before(reader, event->tag.start);
+            input_leave_behind(reader->input, &reader->unreleased, event->tag.start);
         if (!build_event(reader, event))
             return false;
     }
