@@ -149,6 +149,13 @@ matrix() {
     assert_at .author '"a lab"' attrs.json
 }
 
+@test "empty index arrays may be absent, even if the count is too" {
+    local absent='del(.arrays.indices_0, .arrays.indices_1, .binsparse.number_of_stored_values)'
+    matrix symmetric_lower int8 '[]' '[]' '[]' | jq "$absent" >empty.json
+    assert_at .arrays '{"indices_0":[],"indices_1":[],"values":[]}' empty.json
+    is_invalid '.arrays.values = [1]' 'indices_0 is missing' empty.json
+}
+
 @test "every sparse layout keeps the entries, and index types where they fit" {
     for layout in CSC DCSR DCSC COOR cooc; do
         succeeds sercat convert "$CSR" out.json --layout $layout

@@ -69,13 +69,21 @@ bool assemble_check_descriptor(const struct parts *parts)
     return read_descriptor(parts, &descriptor, &types);
 }
 
+/* Without a count, only the values can tell. */
+static bool may_be_empty(const struct parts *parts, const struct descriptor *descriptor)
+{
+    if (!descriptor->lacks_nstored)
+        return descriptor->nstored == 0;
+    const sercat_node *values = node_member(parts->arrays, "values");
+    return descriptor->is_iso || (values && node_count(values) == 0);
+}
+
 /* The C reference writes no dataset for an empty array. */
 static bool load_absent(sercat_context *context, const struct parts *parts,
                         const struct tensor *tensor, const struct array_slot *slot,
                         const struct path *path)
 {
-    bool is_empty = slot->role == ARRAY_INDICES && tensor->descriptor.nstored == 0 &&
-                    !tensor->descriptor.lacks_nstored;
+    bool is_empty = slot->role == ARRAY_INDICES && may_be_empty(parts, &tensor->descriptor);
 
     return path_report(context, is_empty ? SERCAT_DEPARTURE : SERCAT_INVALID, parts->arrays->source,
                        path, "the %sarray %s is missing", is_empty ? "empty " : "",
