@@ -227,6 +227,17 @@ print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
     refuses 'v2 of values is declared int16, but stored as uint16' sercat cat wrong.h5
 }
 
+@test "a descriptor that is not strict JSON is a dialect" {
+    needs_plugin hdf5
+    jq '.note = "\"N/A\\"' "$CSR" | sercat convert - text.h5
+    succeeds sercat validate --strict text.h5
+    sed '1s/{/{"loss": NaN,/' "$CSR" | sercat convert - nan.h5
+    assert_at .loss '"NaN"' nan.h5
+    exits 0 sercat validate nan.h5
+    exits 1 sercat validate --strict nan.h5
+    assert_contains "$output$stderr" 'not strict JSON'
+}
+
 @test "tensors keep their attributes and children in containers" {
     needs_plugin hdf5 npz zarr
     jq '.notes = {by: "a lab", ids: [1, 2]}' "$CSR" >one.json

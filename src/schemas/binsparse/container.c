@@ -6,6 +6,7 @@
 #include "schemas/binsparse/text_form.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool check_group(sercat_context *context, sercat_node *group, const struct path *path);
 
@@ -40,6 +41,21 @@ static bool add_member(struct collection *members, const struct cursor *cursor,
     return ok;
 }
 
+/* Whether JSON that has been parsed has a comment, NaN, Infinity or a raw control byte. */
+static bool has_extensions(struct text json)
+{
+    bool is_in_string = false;
+
+    for (size_t i = 0; i < json.nbytes; i++) {
+        uint8_t byte = (uint8_t)json.bytes[i];
+        if (is_in_string ? byte < ' ' : strchr("/NI", byte) != NULL)
+            return true;
+        is_in_string ^= byte == '"';
+        i += byte == '\\';
+    }
+    return false;
+}
+
 static bool read_document(struct parts *parts, const sercat_node *attribute)
 {
     sercat_context *context = parts->attributes.context;
@@ -55,6 +71,9 @@ static bool read_document(struct parts *parts, const sercat_node *attribute)
             return path_report(context, SERCAT_INVALID, NULL, &path,
                                "the descriptor is not valid JSON: %s", cause);
         }
+        if (context->settings.validating && has_extensions(node_text(attribute)))
+            path_report(context, SERCAT_DEPARTURE, NULL, &path,
+                        "the descriptor is not strict JSON, which has no comments and no NaN");
     }
     if (document->kind != SERCAT_RECORD)
         return path_report(context, SERCAT_INVALID, NULL, &path,
