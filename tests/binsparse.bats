@@ -238,6 +238,18 @@ print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
     assert_contains "$output$stderr" 'not strict JSON'
 }
 
+@test "arrays may have dimension scales, as in NetCDF-4" {
+    needs_plugin hdf5
+    sercat convert "$CSR" scales.h5
+    "$PYTHON" - <<'PYTHON'
+import h5py
+with h5py.File("scales.h5", "a") as file:
+    file.create_dataset("nnz", (4,), "f4").make_scale()
+    file["values"].dims[0].attach_scale(file["nnz"])
+PYTHON
+    assert_entries "$CSR_ENTRIES" scales.h5
+}
+
 @test "tensors keep their attributes and children in containers" {
     needs_plugin hdf5 npz zarr
     jq '.notes = {by: "a lab", ids: [1, 2]}' "$CSR" >one.json

@@ -41,6 +41,19 @@ static void send_member(struct walk *walk, const struct place *place, enum serca
     send_text(walk->scout, name, strlen(name));
 }
 
+/* These tie a dataset to its dimension scales and back, as in every NetCDF-4 file. */
+static bool is_scale_bookkeeping(const struct place *attribute)
+{
+    if (strcmp(attribute->name, "DIMENSION_LIST") != 0 &&
+        strcmp(attribute->name, "REFERENCE_LIST") != 0)
+        return false;
+
+    hid_t type = H5Aget_type(attribute->id);
+    bool has_references = H5Tdetect_class(type, H5T_REFERENCE) > 0;
+    H5Tclose(type);
+    return has_references;
+}
+
 /* A dataset has no members in the tree, so its attributes follow it, as "dataset@name". */
 static herr_t send_attribute(hid_t object, const char *name, const H5A_info_t *info, void *state)
 {
@@ -50,6 +63,8 @@ static herr_t send_attribute(hid_t object, const char *name, const H5A_info_t *i
 
     (void)info;
     place.id = scout_check(scout, &place, H5Aopen(object, name, H5P_DEFAULT));
+    if (is_scale_bookkeeping(&place))
+        return H5Aclose(place.id);
     if (H5Iget_type(object) != H5I_GROUP)
         name = join_names(scout->context, level->place->name, '@', name);
     send_member(level->walk, &place, SERCAT_ATTRIBUTE, name);
