@@ -238,6 +238,18 @@ print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
     assert_contains "$output$stderr" 'not strict JSON'
 }
 
+@test "a dataset of another rank, or of strings, is named for that" {
+    needs_plugin npz
+    sercat convert "$CSR" good.npz
+    "$PYTHON" - <<'PYTHON'
+import numpy
+for name, values in ("square", numpy.eye(2)), ("words", list("abcd")):
+    numpy.savez(name, **{**numpy.load("good.npz"), "values": values})
+PYTHON
+    refuses 'values must be one-dimensional, but has rank 2' sercat cat square.npz
+    refuses 'values is declared float64, but stored as strings' sercat cat words.npz
+}
+
 @test "arrays may have dimension scales, as in NetCDF-4" {
     needs_plugin hdf5
     sercat convert "$CSR" scales.h5

@@ -88,9 +88,14 @@ bool arrays_from_dataset(sercat_context *context, const sercat_node *dataset,
     const sercat_element *item = values_item(declared);
     const char *name = context_printf(context, "%s", NAME_STRING(path->name));
 
+    if (!array && dataset->kind == SERCAT_LIST)
+        return path_report(context, SERCAT_INVALID, NULL, path,
+                           "%s is declared %s, but stored as strings", name,
+                           values_type_name(context, declared));
     if (!array || array->rank != 1)
         return path_report(context, SERCAT_INVALID, NULL, path,
-                           "%s is not a one-dimensional array of its declared type", name);
+                           "%s must be one-dimensional, but has rank %zu", name,
+                           array ? array->rank : 0);
     const sercat_element *stored = array->element;
     uint64_t nitems = array->shape[0];
     if (element_is_complex(declared->type) && stored->type == declared->type) {
