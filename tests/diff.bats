@@ -371,6 +371,14 @@ END
     equal a.mtx b.mtx --ignore .comment
 }
 
+@test "a sparse tensor of records equals its dense array" {
+    sercat convert "$FIXTURES/binsparse/records.json" dense.npy
+    equal "$FIXTURES/binsparse/records.json" dense.npy
+    jq '.arrays.values[0].at.v2 = 9' "$FIXTURES/binsparse/records.json" >other.json
+    finds '[.kind, .count]' dense.npy other.json
+    assert_output '["changed",1]'
+}
+
 @test "a checkpoint equals its copy in HDF5" {
     needs_plugin hdf5
     for name in matrices empty; do

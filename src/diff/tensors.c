@@ -76,9 +76,16 @@ static bool are_stored_alike(const struct comparison *comparison, const sercat_n
 
 static bool measure(const struct side *side, struct shape *shape)
 {
-    if (!side->tensor)
+    const sercat_array *array = array_of(side->node);
+
+    if (side->tensor)
+        *shape = shape_make(side->tensor->descriptor.rank, side->tensor->descriptor.shape);
+    else if (array && array->rank < SHAPE_MAX_RANK &&
+             (array->element->type == SERCAT_TYPE_RECORD ||
+              array->element->type == SERCAT_TYPE_BYTES))
+        *shape = shape_make(array->rank, array->shape);
+    else
         return shape_measure(side->node, shape);
-    *shape = shape_make(side->tensor->descriptor.rank, side->tensor->descriptor.shape);
     return true;
 }
 
