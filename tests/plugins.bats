@@ -37,6 +37,12 @@ bare_copy() {
     refuses "in.series:5:1: a sample must be a number" sercat cat --plugin series.so in.series
 }
 
+@test "a schema that fails without a report is named" {
+    build mute.so '/^static sercat_node \*check/,/^{/ s/^{/{ return NULL;/'
+    refuses "the series schema failed and gave no reason" sercat cat --plugin mute.so in.series
+    exits 1 sercat validate --plugin mute.so in.series
+}
+
 @test "the same file twice is one plugin" {
     build lib/series.so
     ln -s lib/series.so link.so

@@ -48,6 +48,15 @@ static bool has_every_type(const sercat_node *node)
     return true;
 }
 
+/* A plugin may fail without a report, which must not pass for a sound archive. */
+static bool has_succeeded(const struct archive *archive, const sercat_node *result)
+{
+    if (!result && !context_first_error(archive->context))
+        sercat_report(archive->context, SERCAT_INVALID, NULL, NULL,
+                      "the %s schema failed and gave no reason", archive->schema->name);
+    return result != NULL;
+}
+
 bool decode_own_schema(struct archive *archive)
 {
     if (type_names_present(archive->stored)) {
@@ -61,7 +70,7 @@ bool decode_own_schema(struct archive *archive)
     const sercat_schema *schema = archive->schema->operations;
     sercat_node *checked =
         schema->check ? schema->check(archive->context, archive->stored) : archive->stored;
-    if (!checked)
+    if (!has_succeeded(archive, checked))
         return false;
     archive->stored = checked;
     /* A schema that can lower a view knows how its archives are laid out. */
@@ -74,7 +83,9 @@ const sercat_node *decode_raise(struct archive *archive, bool keep_stored)
     const sercat_schema *schema = archive->schema->operations;
 
     archive->context->may_reuse_stored = !keep_stored;
-    return (schema->raise ? schema->raise : cereal_raise)(archive->context, archive->stored);
+    const sercat_node *view =
+        (schema->raise ? schema->raise : cereal_raise)(archive->context, archive->stored);
+    return has_succeeded(archive, view) ? view : NULL;
 }
 
 const sercat_node *decode_own_view(struct archive *archive)
