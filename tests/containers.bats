@@ -266,3 +266,13 @@ JSON
     succeeds sercat convert in.mtx out.zarr
     succeeds sercat diff in.mtx out.zarr
 }
+
+@test "a user attribute that would make the descriptor ill-formed JSON needs --lossy" {
+    needs_plugin hdf5
+    echo '{"binsparse": {"version": "0.1", "format": "DVEC", "shape": [1],
+        "number_of_stored_values": 1, "data_types": {"values": "float64"}},
+        "losses": [1, NaN], "arrays": {"values": [NaN]}}' >in.json
+    refuses "which has no NaN; --lossy allows it (at .losses[1])" sercat convert in.json out.h5
+    exits 0 sercat convert in.json out.h5 --lossy
+    succeeds sercat diff in.json out.h5
+}

@@ -10,6 +10,7 @@
 #include "tensor/values.h"
 #include "tree/pack.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Each group is a directory in Zarr, and the whole path must fit the system's limit. */
@@ -203,6 +204,25 @@ static bool add_child(struct group *group, const struct cursor *cursor, const se
     return add_member(group, cursor, place);
 }
 
+/* User attributes go into the descriptor's document, which must be strict JSON. */
+static bool check_finite(sercat_context *context, const struct cursor *cursor,
+                         const struct path *parent)
+{
+    const sercat_node *value = cursor->item;
+    struct path path = path_item(parent, cursor);
+
+    if (value->kind == SERCAT_FLOAT && !node_has(value, NODE_WIDE) &&
+        !isfinite(node_as_long_double(value)))
+        return path_report(context, SERCAT_LOSS, value->source, &path,
+                           "a user attribute is strict JSON, which has no %s",
+                           node_description(context, value));
+    for (struct cursor inner = cursor_start(value); cursor_next(&inner);) {
+        if (!check_finite(context, &inner, &path))
+            return false;
+    }
+    return true;
+}
+
 static bool tensor_as_group(struct group *group, const struct tensor *tensor, bool is_flat)
 {
     sercat_context *context = group->links.context;
@@ -215,9 +235,11 @@ static bool tensor_as_group(struct group *group, const struct tensor *tensor, bo
     for (struct cursor cursor = cursor_start(&node); cursor_next(&cursor);) {
         if (cursor.item == arrays)
             continue;
-        if (!is_child(cursor.item) || !may_name_attribute(cursor.label))
+        bool is_attribute = !is_child(cursor.item) || !may_name_attribute(cursor.label);
+        if (is_attribute)
             collection_add(&document, cursor.label, *cursor.item);
-        else if (!add_child(group, &cursor, arrays, is_flat))
+        if (is_attribute ? !check_finite(context, &cursor, group->path)
+                         : !add_child(group, &cursor, arrays, is_flat))
             return false;
     }
     node_replace(&group->attributes.nodes[0], collection_record(&document));
