@@ -231,7 +231,7 @@ print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
     needs_plugin hdf5
     jq '.note = "\"N/A\\"' "$CSR" | sercat convert - text.h5
     succeeds sercat validate --strict text.h5
-    sed '1s/{/{"loss": NaN,/' "$CSR" | sercat convert - nan.h5
+    sed '1s/{/{"loss": NaN,/' "$CSR" | sercat convert - nan.h5 --lossy
     assert_at .loss '"NaN"' nan.h5
     exits 0 sercat validate nan.h5
     exits 1 sercat validate --strict nan.h5
