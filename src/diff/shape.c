@@ -1,6 +1,7 @@
 #include "diff/shape.h"
 
 #include "tree/equal.h"
+#include "tree/pack.h"
 
 struct shape shape_make(size_t rank, const uint64_t *extents)
 {
@@ -19,18 +20,6 @@ const sercat_array *shape_packed_numbers(const sercat_node *node)
         return NULL;
     enum sercat_type type = array->element->type;
     return element_is_scalar(type) || element_is_complex(type) ? array : NULL;
-}
-
-/* Takes the extents from the first item at each level. */
-static bool follow_first_items(const sercat_node *node, struct shape *shape)
-{
-    if (node->kind != SERCAT_LIST)
-        return true;
-    if (shape->rank == SHAPE_MAX_RANK)
-        return false;
-    shape->extents[shape->rank++] = node_count(node);
-    struct cursor first = cursor_start(node);
-    return !cursor_next(&first) || follow_first_items(first.item, shape);
 }
 
 static bool fits(const sercat_node *node, const struct shape *shape, size_t axis)
@@ -53,7 +42,8 @@ static bool fits(const sercat_node *node, const struct shape *shape, size_t axis
 bool shape_measure(const sercat_node *node, struct shape *shape)
 {
     shape->rank = 0;
-    return node->kind == SERCAT_LIST && follow_first_items(node, shape) && fits(node, shape, 0);
+    return node->kind == SERCAT_LIST &&
+           pack_measure(node, SHAPE_MAX_RANK, shape->extents, &shape->rank) && fits(node, shape, 0);
 }
 
 bool shape_equals(const struct shape *left, const struct shape *right)

@@ -69,16 +69,15 @@ static bool survey_node(struct survey *survey, const sercat_node *node, size_t a
     return true;
 }
 
-/* Takes the shape from the first item at each level. */
-static bool measure(const sercat_node *node, struct pack_plan *plan)
+bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank)
 {
     if (node->kind != SERCAT_LIST)
         return true;
-    if (plan->rank == PACK_MAX_RANK)
+    if (*rank == max_rank)
         return false;
-    plan->shape[plan->rank++] = node_count(node);
-    struct cursor cursor = cursor_start(node);
-    return !cursor_next(&cursor) || measure(cursor.item, plan);
+    shape[(*rank)++] = node_count(node);
+    struct cursor first = cursor_start(node);
+    return !cursor_next(&first) || pack_measure(first.item, max_rank, shape, rank);
 }
 
 static enum sercat_type common_type(const struct survey *survey)
@@ -116,7 +115,8 @@ bool pack_plan(const sercat_node *node, struct pack_plan *plan)
     if (array && node->type != SERCAT_TYPE_NONE && (node->kind == SERCAT_LIST || array->rank == 0))
         return plan_typed_array(array, plan);
     plan->rank = 0;
-    if (!measure(node, plan) || !survey_node(&survey, node, 0))
+    if (!pack_measure(node, PACK_MAX_RANK, plan->shape, &plan->rank) ||
+        !survey_node(&survey, node, 0))
         return false;
     plan->is_typed = survey.types > 1 && (survey.types & (survey.types - 1)) == 0;
     plan->type =

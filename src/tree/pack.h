@@ -20,6 +20,9 @@ struct pack_plan {
  */
 bool pack_plan(const sercat_node *node, struct pack_plan *plan);
 
+/* Appends to shape the length of each first list going down. False if that passes max_rank. */
+bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank);
+
 /* The array for a node that has that plan: its own if it is packed with that type, or a copy. */
 const sercat_array *pack_array(sercat_context *context, const sercat_node *node,
                                const struct pack_plan *plan);
