@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define ALIGNMENT _Alignof(max_align_t)
-#define FIRST_BLOCK_NBYTES ((size_t)64 << 10)
+#define FIRST_BLOCK_NBYTES ((size_t)4 << 10)
 #define LAST_BLOCK_NBYTES ((size_t)16 << 20)
 
 /* An allocation this large gets a block of its own. AddressSanitizer sees only whole blocks. */
@@ -36,11 +36,14 @@ void arena_adopt(struct arena *arena, void *block, size_t nbytes)
     arena_defer(arena, free, block);
 }
 
-static void start_block(struct arena *arena)
+/* Blocks start small, since zeroing pages is much of the time that a small file takes. */
+static void start_block(struct arena *arena, size_t nbytes_wanted)
 {
     if (arena->block_nbytes == 0)
         arena->block_nbytes = FIRST_BLOCK_NBYTES;
     else if (arena->block_nbytes < LAST_BLOCK_NBYTES)
+        arena->block_nbytes *= 4;
+    while (arena->block_nbytes < nbytes_wanted)
         arena->block_nbytes *= 4;
     arena->next = memory_allocate(arena->block_nbytes, 1);
     arena->nbytes_free = arena->block_nbytes;
@@ -56,7 +59,7 @@ void *arena_allocate(struct arena *arena, size_t nbytes)
     }
     nbytes = (nbytes + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
     if (!arena->next || nbytes > arena->nbytes_free)
-        start_block(arena);
+        start_block(arena, nbytes);
     char *memory = arena->next;
     arena->next += nbytes;
     arena->nbytes_free -= nbytes;

@@ -99,7 +99,7 @@ void thread_join(struct thread *thread)
     nthreads--;
 }
 
-bool thread_run_on_large_stack(void (*work)(void *), void *state)
+void thread_hand_over(void (*work)(void *), void *state)
 {
     sigset_t outside;
     sigset_t usual;
@@ -111,11 +111,8 @@ bool thread_run_on_large_stack(void (*work)(void *), void *state)
     /* A handler must interrupt the work, not clean up beside it while it goes on writing. */
     fill_with_outside_signals(&outside);
     pthread_sigmask(SIG_BLOCK, &outside, &usual);
-    struct thread *thread = start(work, state, &usual);
-    bool started = thread != NULL;
-    thread_join(thread);
+    thread_join(start(work, state, &usual));
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return started;
 }
 
 unsigned thread_count_cores(void)

@@ -6,8 +6,11 @@
 
 struct thread;
 
-/* Calls work and waits for it. Signals go to it meanwhile. False if it could not be started. */
-bool thread_run_on_large_stack(void (*work)(void *), void *state);
+/*
+ * Hands the program, and its signals, over to work on such a thread. work must end the program, so
+ * this returns only if the thread could not be started.
+ */
+void thread_hand_over(void (*work)(void *), void *state);
 
 /*
  * Starts a worker, which takes no signals from outside. NULL if the system has no room for one: the

@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {
@@ -17,7 +18,6 @@ struct invocation {
     const struct command *command;
     int nwords;
     char **words;
-    enum status status;
 };
 
 /* For when nothing can be allocated, or inside a signal handler. */
@@ -62,14 +62,16 @@ static enum status run_session(struct session *session, const struct command *co
     return session_end(session, session_start(session) ? command->run(session) : STATUS_TROUBLE);
 }
 
-static void invoke(void *state)
+static _Noreturn void invoke(void *state)
 {
-    struct invocation *invocation = state;
+    const struct invocation *invocation = state;
     struct session session = {0};
+    enum status status = STATUS_TROUBLE;
 
     if (options_parse(&session.options, invocation->command, invocation->nwords, invocation->words))
-        invocation->status = run_session(&session, invocation->command);
+        status = run_session(&session, invocation->command);
     options_free(&session.options);
+    exit((int)status);
 }
 
 static const struct command *find_command(const char *name)
@@ -89,15 +91,15 @@ static const struct command *find_command(const char *name)
 
 static enum status run_command(const char *name, int nwords, char **words)
 {
-    struct invocation invocation = {find_command(name), nwords, words, STATUS_TROUBLE};
+    struct invocation invocation = {find_command(name), nwords, words};
 
     if (!invocation.command)
         return STATUS_TROUBLE;
     memory_on_exhaustion(on_memory_exhausted);
     emergency_install(on_input_shrunk);
-    if (!thread_run_on_large_stack(invoke, &invocation))
-        terminal_message("out of memory: there is no room for a stack");
-    return invocation.status;
+    thread_hand_over(invoke, &invocation);
+    terminal_message("out of memory: there is no room for a stack");
+    return STATUS_TROUBLE;
 }
 
 int main(int argc, char **argv)
