@@ -41,6 +41,19 @@ static bool read_scalar(struct reader *reader, enum sercat_type type, const stru
     return stream_scalar(&reader->stream, type, path, node) && builder_add(reader->builder, node);
 }
 
+/* The same for a value that is not looked at, whose node is never copied on its way. */
+static bool pass_scalar(struct reader *reader, enum sercat_type type, const struct path *path)
+{
+    const char *source = reader->stream.next;
+    const void *bytes = stream_scalar_bytes(&reader->stream, type, path);
+
+    if (!bytes)
+        return false;
+    sercat_node node = element_load(type, bytes);
+    node.source = source;
+    return builder_add(reader->builder, &node);
+}
+
 /* A member that says what follows it. */
 static bool read_tag(struct reader *reader, name_id name, enum sercat_type type,
                      const struct path *path, sercat_node *tag)
@@ -290,11 +303,9 @@ static bool read_raw(struct reader *reader, const struct type *type, const struc
 
 static bool read_value(struct reader *reader, const struct type *type, const struct path *path)
 {
-    sercat_node node;
-
     switch (type->kind) {
     case TYPE_SCALAR:
-        return read_scalar(reader, type->scalar, path, &node);
+        return pass_scalar(reader, type->scalar, path);
     case TYPE_STRING:
         return read_string(reader, path);
     case TYPE_BYTES:
@@ -343,7 +354,7 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input, boo
         .context = context,
         .input = input,
         .unreleased = content.bytes,
-        .stream = {context, content.bytes, content.bytes + content.nbytes, false},
+        .stream = {context, content.bytes, content.bytes + content.nbytes, .is_big_endian = false},
         .ledger = ledger_start(context, context->declaration),
         .builder = sercat_builder_new(context),
         .names = cereal_names(),

@@ -22,56 +22,67 @@ const char *stream_take(struct stream *stream, uint64_t nbytes, const char *what
     return bytes;
 }
 
-static bool read_scalar(struct stream *stream, enum sercat_type type, const char *what,
-                        const struct path *path, sercat_node *node)
+static const void *take_scalar(struct stream *stream, enum sercat_type type, const char *what,
+                               const struct path *path)
 {
     const sercat_element *element = sercat_element_of(type);
     const char *source = stream_take(stream, element->nbytes, what, path);
-    uint64_t word;
 
     if (!source)
-        return false;
+        return NULL;
     if (type == SERCAT_TYPE_BOOL && (uint8_t)*source > 1) {
         path_report(stream->context, SERCAT_INVALID, source, path,
                     "a bool is the byte 0 or 1, not %u", (uint8_t)*source);
-        return false;
+        return NULL;
     }
-    const void *bytes = source;
-    if (stream->is_big_endian) {
-        /* A long double's node borrows its bytes. */
-        void *copy = type == SERCAT_TYPE_LONGDOUBLE
-                         ? sercat_allocate(stream->context, element->nbytes)
-                         : &word;
-        bytes = memcpy(copy, source, element->nbytes);
-        element_swap_bytes(element, copy, 1);
-    }
-    *node = element_load(type, bytes);
-    node->source = source;
-    return true;
+    if (!stream->is_big_endian)
+        return source;
+    /* A long double's node borrows its bytes. */
+    void *copy = type == SERCAT_TYPE_LONGDOUBLE ? sercat_allocate(stream->context, element->nbytes)
+                                                : &stream->swapped;
+    memcpy(copy, source, element->nbytes);
+    element_swap_bytes(element, copy, 1);
+    return copy;
+}
+
+const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
+                                const struct path *path)
+{
+    return take_scalar(stream, type, element_type_name(type), path);
 }
 
 bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
                    sercat_node *node)
 {
-    return read_scalar(stream, type, element_type_name(type), path, node);
+    const char *source = stream->next;
+    const void *bytes = stream_scalar_bytes(stream, type, path);
+
+    if (!bytes)
+        return false;
+    *node = element_load(type, bytes);
+    node->source = source;
+    return true;
 }
 
 bool stream_string(struct stream *stream, const struct path *path, sercat_node *node)
 {
-    sercat_node length;
+    const char *source = stream->next;
+    const void *length = take_scalar(stream, SERCAT_TYPE_UINT64, "the length of a string", path);
+    uint64_t nbytes;
 
-    if (!read_scalar(stream, SERCAT_TYPE_UINT64, "the length of a string", path, &length))
+    if (!length)
         return false;
-    const char *bytes = stream_take(stream, length.value.magnitude, "a string", path);
+    memcpy(&nbytes, length, sizeof nbytes);
+    const char *bytes = stream_take(stream, nbytes, "a string", path);
     if (!bytes)
         return false;
-    if (length.value.magnitude > NODE_MAX_LENGTH) {
-        path_report(stream->context, SERCAT_LIMIT, length.source, path,
+    if (nbytes > NODE_MAX_LENGTH) {
+        path_report(stream->context, SERCAT_LIMIT, source, path,
                     "a string is longer than the limit of 4 GiB");
         return false;
     }
-    *node = node_string((struct text){bytes, length.value.magnitude});
-    node->source = length.source;
+    *node = node_string((struct text){bytes, nbytes});
+    node->source = source;
     return true;
 }
 

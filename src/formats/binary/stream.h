@@ -9,6 +9,7 @@ struct stream {
     const char *next;
     const char *end;
     bool is_big_endian;
+    uint64_t swapped; /* the last scalar, if is_big_endian */
 };
 
 /* Each of these moves past what it reads, or reports why it cannot. Nodes get their source. */
@@ -16,6 +17,9 @@ struct stream {
 /* The next nbytes, which are a value of the type called what. */
 const char *stream_take(struct stream *stream, uint64_t nbytes, const char *what,
                         const struct path *path);
+/* A scalar for element_load(), in the machine's byte order. It lasts until the next call. */
+const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
+                                const struct path *path);
 bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
                    sercat_node *node);
 bool stream_string(struct stream *stream, const struct path *path, sercat_node *node);
