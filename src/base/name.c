@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,10 +13,15 @@
 #define NUMBERED_MAX_NDIGITS 10
 #define FIRST_NSLOTS 256
 
+struct entry {
+    struct text text; /* a word's fills a name_buffer */
+    bool is_word;
+};
+
 static struct {
     struct arena arena;
-    struct text *texts; /* name n is texts[n - 1] */
-    size_t ntexts;
+    struct entry *entries; /* name n is entries[n - 1] */
+    size_t nentries;
     size_t capacity;
     name_id *slots; /* open addressing; at most half full */
     size_t nslots;
@@ -54,28 +60,46 @@ static name_id *find_slot(struct text text)
 {
     for (size_t i = hash(text);; i++) {
         name_id *slot = &table.slots[i & (table.nslots - 1)];
-        if (*slot == NAME_NONE || text_same(table.texts[*slot - 1], text))
+        if (*slot == NAME_NONE || text_same(table.entries[*slot - 1].text, text))
             return slot;
     }
 }
 
 static void grow_slots(void)
 {
-    if (table.ntexts >= NAME_VALUE0 / 2)
+    if (table.nentries >= NAME_VALUE0 / 2)
         memory_exhausted();
     free(table.slots);
     table.nslots = table.nslots > 0 ? table.nslots * 2 : FIRST_NSLOTS;
     table.slots = memory_allocate(table.nslots, sizeof *table.slots);
-    for (size_t i = 0; i < table.ntexts; i++)
-        *find_slot(table.texts[i]) = (name_id)(i + 1);
+    for (size_t i = 0; i < table.nentries; i++)
+        *find_slot(table.entries[i].text) = (name_id)(i + 1);
+}
+
+static bool is_word(struct text text)
+{
+    if (text.nbytes == 0 || text.nbytes >= sizeof(struct name_buffer))
+        return false;
+    for (size_t i = 0; i < text.nbytes; i++) {
+        if (!isalnum((uint8_t)text.bytes[i]) && text.bytes[i] != '_')
+            return false;
+    }
+    return !memmem(text.bytes, text.nbytes, "_x", 2);
 }
 
 static name_id add_text(struct text text)
 {
-    table.texts = memory_reserve(table.texts, &table.capacity, table.ntexts + 1, sizeof text);
-    text.bytes = arena_copy(&table.arena, text.bytes, text.nbytes);
-    table.texts[table.ntexts++] = text;
-    return (name_id)table.ntexts;
+    struct entry entry = {text, is_word(text)};
+
+    if (entry.is_word)
+        entry.text.bytes = memcpy(arena_allocate(&table.arena, sizeof(struct name_buffer)),
+                                  text.bytes, text.nbytes);
+    else
+        entry.text.bytes = arena_copy(&table.arena, text.bytes, text.nbytes);
+    table.entries =
+        memory_reserve(table.entries, &table.capacity, table.nentries + 1, sizeof entry);
+    table.entries[table.nentries++] = entry;
+    return (name_id)table.nentries;
 }
 
 name_id name_intern(struct text text)
@@ -87,7 +111,7 @@ name_id name_intern(struct text text)
     name_id name = table.slots ? *find_slot(text) : NAME_NONE;
     if (name != NAME_NONE)
         return name;
-    if (table.ntexts >= table.nslots / 2)
+    if (table.nentries >= table.nslots / 2)
         grow_slots();
     name_id *slot = find_slot(text);
     *slot = add_text(text);
@@ -105,12 +129,26 @@ char *name_format_numbered(char *text, uint64_t number)
     return number_format_unsigned(text + NUMBERED_PREFIX_NBYTES, number);
 }
 
+bool name_is_word(name_id name)
+{
+    return name_is_numbered(name) || (name != NAME_NONE && table.entries[name - 1].is_word);
+}
+
+char *name_format_word(char *text, name_id word)
+{
+    if (name_is_numbered(word))
+        return name_format_numbered(text, word - NAME_VALUE0);
+    struct text spelling = table.entries[word - 1].text;
+    memcpy(text, spelling.bytes, sizeof(struct name_buffer));
+    return text + spelling.nbytes;
+}
+
 struct text name_text(name_id name, struct name_buffer *scratch)
 {
     if (name == NAME_NONE)
         return text_of("");
     if (!name_is_numbered(name))
-        return table.texts[name - 1];
+        return table.entries[name - 1].text;
     char *end = name_format_numbered(scratch->bytes, name - NAME_VALUE0);
     *end = '\0';
     return (struct text){scratch->bytes, (size_t)(end - scratch->bytes)};

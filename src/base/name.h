@@ -15,7 +15,7 @@ typedef uint32_t name_id;
 #define NAME_NONE ((name_id)0)
 #define NAME_VALUE0 ((name_id)1 << 31)
 
-/* Room for the text of a numbered name. */
+/* Room for the text of a word: see name_is_word(). */
 struct name_buffer {
     char bytes[32];
 };
@@ -27,7 +27,14 @@ name_id name_of(const char *string);
 struct text name_text(name_id name, struct name_buffer *scratch);
 bool name_is(name_id name, const char *string);
 
-/* Writes "valueN" without a NUL, in less than a name_buffer, and returns its end. */
+/*
+ * Nearly all names are words, which no format has to escape: a few ASCII letters, digits and
+ * underscores, without the "_x" that opens an escape in XML. Numbered names are words.
+ */
+bool name_is_word(name_id name);
+
+/* These write a word or "valueN", without a NUL, in the room of a name_buffer. Return its end. */
+char *name_format_word(char *text, name_id word);
 char *name_format_numbered(char *text, uint64_t number);
 
 /* The name for a printf argument. It lasts until the end of the enclosing block. */

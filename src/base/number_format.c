@@ -34,6 +34,10 @@ struct decimal {
 
 char *number_format_unsigned(char *text, uint64_t value)
 {
+    if (value < 10) {
+        *text = (char)('0' + value);
+        return text + 1;
+    }
     return charconv_write_unsigned(text, text + MAX_INTEGER_NDIGITS, value);
 }
 

@@ -23,11 +23,11 @@ static uint64_t estimate(const sercat_node *node, unsigned depth)
     return nvalues * node->length / nsampled;
 }
 
-static bool is_divisible(const sercat_node *container, uint64_t count)
+bool slices_can_divide(const sercat_node *container)
 {
     if (container->kind != SERCAT_LIST || node_has(container, NODE_HAS_RUNS))
         return false;
-    return count >= (node_has(container, NODE_PACKED) ? 2 : MIN_NCHILDREN);
+    return node_count(container) >= (node_has(container, NODE_PACKED) ? 2 : MIN_NCHILDREN);
 }
 
 void slices_write(sercat_output *output, const sercat_node *container, output_slice_writer *writer,
@@ -35,7 +35,7 @@ void slices_write(sercat_output *output, const sercat_node *container, output_sl
 {
     uint64_t count = node_count(container);
 
-    if (!is_divisible(container, count)) {
+    if (!slices_can_divide(container)) {
         writer(output, 0, count, state);
         return;
     }

@@ -5,9 +5,12 @@
 #include "base/output.h"
 #include "tree/cursor.h"
 
+/* Whether a container or run is a list of some length, in which cursor_start_at() is quick. */
+bool slices_can_divide(const sercat_node *container);
+
 /*
- * Has writer write all children of a container or run. If there is enough work and
- * cursor_start_at() is quick, that happens in slices, as output_in_parallel() describes.
+ * Has writer write all children of a container or run. If it can be divided and there is enough
+ * work, that happens in slices, as output_in_parallel() describes.
  */
 void slices_write(sercat_output *output, const sercat_node *container, output_slice_writer *writer,
                   const void *state);

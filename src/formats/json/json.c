@@ -24,7 +24,7 @@ static bool report_first(struct text_search *search, const sercat_node *node,
     uint64_t index = 0;
 
     if ((node->kind == SERCAT_STRING && search->is_wanted(node_text(node))) ||
-        (!name_is_numbered(node->name) && search->is_wanted(name_text(node->name, &scratch)))) {
+        (!name_is_word(node->name) && search->is_wanted(name_text(node->name, &scratch)))) {
         search->may_go_on = path_report(search->context, search->problem, node->source, path, "%s",
                                         search->message);
         return true;

@@ -84,8 +84,8 @@ void json_write_name(sercat_output *output, name_id name, const struct json_dial
 {
     char *next = output_reserve(output, JSON_SHORT_NBYTES);
 
-    if (name_is_numbered(name)) {
-        output->next = json_format_numbered_name(next, name - NAME_VALUE0, dialect);
+    if (name_is_word(name)) {
+        output->next = put_name_end(name_format_word(put_name_start(next, dialect), name), dialect);
         return;
     }
     struct name_buffer scratch;

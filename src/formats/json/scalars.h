@@ -4,8 +4,7 @@
 
 #include "formats/json/writer.h"
 
-/* Room for a number or boolean with its quotes, or for a numbered name with its colour and colon.
- */
+/* Room for a number or boolean with its quotes, or for a word with its colour and colon. */
 #define JSON_SHORT_NBYTES (NUMBER_MAX_NBYTES + 8)
 
 /* These two write into JSON_SHORT_NBYTES, and return the end. The value is not NODE_WIDE. */

@@ -4,6 +4,7 @@
 #include "tree/slices.h"
 
 #define MAX_INDENT 4
+#define USUAL_NSPACES 32
 #define MAX_SEPARATOR_NBYTES (2 + MAX_INDENT * MAX_INDENT_DEPTH)
 
 /* Consecutive children of one container: all of them, or a run. */
@@ -20,19 +21,23 @@ struct stretch {
 static void write_value(sercat_output *output, const sercat_node *node,
                         const struct json_dialect *dialect, size_t depth);
 
-static char *put_line_break(char *next, const struct json_dialect *dialect, size_t depth)
+static inline char *put_line_break(char *next, const struct json_dialect *dialect, size_t depth)
 {
     size_t nspaces = dialect->indent * (depth < MAX_INDENT_DEPTH ? depth : MAX_INDENT_DEPTH);
 
     if (dialect->indent == 0)
         return next;
     *next++ = '\n';
-    memset(next, ' ', nspaces);
+    /* A fixed size takes no call. */
+    if (nspaces <= USUAL_NSPACES)
+        memset(next, ' ', USUAL_NSPACES);
+    else
+        memset(next, ' ', nspaces);
     return next + nspaces;
 }
 
 /* Writes what stands before child index, and leaves room for two short things after it. */
-static void begin_child(sercat_output *output, const struct stretch *stretch, uint64_t index)
+static inline void begin_child(sercat_output *output, const struct stretch *stretch, uint64_t index)
 {
     const struct json_dialect *dialect = stretch->dialect;
     char *next = output_reserve(output, MAX_SEPARATOR_NBYTES + 2 * JSON_SHORT_NBYTES);
@@ -45,7 +50,8 @@ static void begin_child(sercat_output *output, const struct stretch *stretch, ui
     output->next = put_line_break(next, dialect, stretch->depth);
 }
 
-static void write_run_name(sercat_output *output, const struct stretch *stretch, uint64_t index)
+static inline void write_run_name(sercat_output *output, const struct stretch *stretch,
+                                  uint64_t index)
 {
     if (stretch->name != NAME_NONE)
         json_write_name(output, stretch->name, stretch->dialect);
@@ -91,8 +97,8 @@ static void write_stretch(sercat_output *output, const struct stretch *stretch)
     slices_write(output, stretch->node, writer, stretch);
 }
 
-/* The children of a container that has runs among them. */
-static void write_mixed(sercat_output *output, const struct stretch *whole)
+/* Children that are nodes, which may be runs, one after another. */
+static void write_nodes(sercat_output *output, const struct stretch *whole)
 {
     const sercat_node *container = whole->node;
     struct stretch stretch = *whole;
@@ -128,10 +134,10 @@ static void write_value(sercat_output *output, const sercat_node *node,
     struct stretch stretch = {dialect, node, depth + 1, .is_first = true, .has_names = is_record};
 
     output_byte(output, is_record ? '{' : '[');
-    if (node_has(node, NODE_HAS_RUNS))
-        write_mixed(output, &stretch);
-    else
+    if (node_has(node, NODE_PACKED) || slices_can_divide(node))
         write_stretch(output, &stretch);
+    else
+        write_nodes(output, &stretch);
     if (node_count(node) > 0)
         output->next = put_line_break(output_reserve(output, MAX_SEPARATOR_NBYTES), dialect, depth);
     output_byte(output, is_record ? '}' : ']');

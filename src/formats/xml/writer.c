@@ -99,20 +99,24 @@ static inline char *put_indent(char *next, unsigned depth)
     return next + (depth < MAX_INDENT_DEPTH ? depth : MAX_INDENT_DEPTH);
 }
 
-static void write_indent(sercat_output *output, unsigned depth)
+static inline void write_indent(sercat_output *output, unsigned depth)
 {
     output->next = put_indent(output_reserve(output, MAX_INDENT_DEPTH), depth);
 }
 
-static void write_name(sercat_output *output, struct place place)
+static inline void write_name(sercat_output *output, struct place place)
 {
-    if (place.name == NAME_NONE) {
-        char *next = output_reserve(output, sizeof(struct name_buffer));
+    char *next = output_reserve(output, sizeof(struct name_buffer));
+    struct name_buffer scratch;
+
+    if (place.depth == 0)
+        output->next = put(next, XML_ROOT_NAME);
+    else if (place.name == NAME_NONE)
         output->next = name_format_numbered(next, place.number);
-    } else {
-        struct name_buffer scratch;
+    else if (name_is_word(place.name))
+        output->next = name_format_word(next, place.name);
+    else
         xml_name_write(output, name_text(place.name, &scratch));
-    }
 }
 
 /* All but its '>'. */
@@ -120,10 +124,7 @@ static void write_start_tag(sercat_output *output, const sercat_node *node, stru
 {
     write_indent(output, place.depth);
     output_byte(output, '<');
-    if (place.depth == 0)
-        output_string(output, XML_ROOT_NAME);
-    else
-        write_name(output, place);
+    write_name(output, place);
     if (node->type_name != NAME_NONE) {
         struct name_buffer scratch;
         output_string(output, " type=\"");
@@ -137,10 +138,7 @@ static void write_start_tag(sercat_output *output, const sercat_node *node, stru
 static void write_end_tag(sercat_output *output, struct place place)
 {
     output_string(output, "</");
-    if (place.depth == 0)
-        output_string(output, XML_ROOT_NAME);
-    else
-        write_name(output, place);
+    write_name(output, place);
     output_string(output, ">\n");
 }
 
