@@ -1,0 +1,111 @@
+# The files in $INPUTS, each made when a row first names it.
+# A function that takes the words of a command ignores those that are not such files.
+
+# At scale 1.
+readonly NDOUBLES=2000000
+readonly NLARGE_DOUBLES=20000000
+readonly NRECORDS=200000
+readonly NENTRIES=2000000
+
+readonly NEARLY_ONE=1.000000001
+
+use_scale() {
+    SCALE=$(calculate %g "$1")
+    INPUTS=${KEEP:-$SCRATCH}/scale-$SCALE
+    mkdir -p "$INPUTS"
+}
+
+scaled() {
+    calculate %.0f "$1 * $SCALE"
+}
+
+is_input() {
+    [[ $1 == "$INPUTS"/* ]]
+}
+
+# run_on_inputs COMMAND...
+run_on_inputs() {
+    make_inputs "$@"
+    run_command "$@"
+}
+
+# write_input NAME FILE
+write_input() {
+    local stem=${1%%.*}
+    case $1 in
+        *.gz)
+            run_on_inputs gzip -1 --stdout "$INPUTS/${1%.gz}" >"$2"
+            ;;
+        shogun.*)
+            run_command "$CEREAL_PEER" make-shogun "$(scaled "$NDOUBLES")" 1 "$2"
+            ;;
+        records.layout.json)
+            run_command "$CEREAL_PEER" records-layout >"$2"
+            ;;
+        records.*)
+            run_command "$CEREAL_PEER" make-records "$(scaled "$NRECORDS")" "$2"
+            ;;
+        small.json)
+            run_command "$CEREAL_PEER" make-records 3 "$2"
+            ;;
+        large.bin)
+            run_command "$CEREAL_PEER" make-shogun "$(scaled "$NLARGE_DOUBLES")" 1 "$2"
+            ;;
+        large-near.bin)
+            run_command "$CEREAL_PEER" make-shogun "$(scaled "$NLARGE_DOUBLES")" "$NEARLY_ONE" "$2"
+            ;;
+        large-copy.bin)
+            run_on_inputs cp --reflink=never "$INPUTS/large.bin" "$2"
+            ;;
+        large*.h5)
+            run_on_inputs "$SERCAT" convert "$INPUTS/$stem.bin" "$2"
+            ;;
+        cs[rc].mtx)
+            run_command "$PYTHON" "$HERE/scipy_peer.py" make "$(scaled "$NENTRIES")" "$stem" "$2"
+            ;;
+        cs[rc].h5)
+            run_on_inputs "$SERCAT" convert "$INPUTS/$stem.mtx" "$2"
+            ;;
+        *)
+            fail "there is no recipe for $1"
+            ;;
+    esac
+}
+
+# make_input NAME: outside $INPUTS at first, or --keep could reuse half a file.
+make_input() {
+    local partial=$INPUTS-partial-$1
+    write_input "$1" "$partial"
+    mv "$partial" "$INPUTS/$1"
+}
+
+# make_inputs WORD...
+make_inputs() {
+    local word
+    for word; do
+        if is_input "$word" && [[ ! -e $word ]]; then
+            make_input "${word##*/}"
+        fi
+    done
+}
+
+# size_of_inputs WORD...
+size_of_inputs() {
+    local word
+    local nbytes=0
+    make_inputs "$@"
+    for word; do
+        if is_input "$word"; then
+            nbytes=$((nbytes + $(stat --dereference --format %s "$word")))
+        fi
+    done
+    echo "$nbytes"
+}
+
+# remove_inputs_except WORD...
+remove_inputs_except() {
+    local file
+    for file in "$INPUTS"/*; do
+        [[ " $* " == *" $file "* ]] || rm "$file"
+    done
+}

@@ -1,0 +1,100 @@
+# Running and measuring one command.
+
+readonly SKIPPED=77
+
+# By side, which is ours and theirs, or base and large. Times are microseconds, peaks are bytes.
+declare -A latest=() shortest=() peak=()
+
+# The bytes of ulimit -d for what is measured, if a row sets any.
+data_limit=
+
+skip() {
+    echo "$1" >&2
+    exit "$SKIPPED"
+}
+
+fail() {
+    echo "$1" >&2
+    exit 1
+}
+
+# calculate FORMAT EXPRESSION
+calculate() {
+    awk "BEGIN { printf \"$1\", ($2) }"
+}
+
+# holds CONDITION
+holds() {
+    awk "BEGIN { exit !($1) }"
+}
+
+# demand_status EXPECTED ACTUAL COMMAND...
+demand_status() {
+    local words=("${@:3}")
+    (($1 == $2)) || fail "${words[*]##*/}: status $2: $(<"$OUTPUTS/errors")"
+}
+
+# run_expecting STATUS COMMAND...
+run_expecting() {
+    local status=0
+    "${@:2}" 2>"$OUTPUTS/errors" || status=$?
+    demand_status "$1" "$status" "${@:2}"
+}
+
+run_command() {
+    run_expecting 0 "$@"
+}
+
+under_gnu_time() (
+    if [[ $data_limit ]]; then
+        ulimit -d $((data_limit / 1024)) || exit
+    fi
+    exec time --format %M --output "$OUTPUTS/peak" "$@"
+)
+
+# measure SIDE COMMAND...: sets the side's latest time, and raises its peak.
+measure() {
+    local side=$1
+    local status=0
+    local start=${EPOCHREALTIME/./}
+    under_gnu_time "${@:2}" 2>"$OUTPUTS/errors" || status=$?
+    latest[$side]=$((${EPOCHREALTIME/./} - start))
+    demand_status 0 "$status" "${@:2}"
+    raise_peak "$side" $(($(<"$OUTPUTS/peak") * 1024))
+}
+
+# time_batch SIDE COUNT COMMAND...: sets the side's latest time to that of so many runs.
+time_batch() {
+    local index
+    local start=${EPOCHREALTIME/./}
+    for ((index = 0; index < $2; index++)); do
+        "${@:3}" >/dev/null 2>"$OUTPUTS/errors" || demand_status 0 $? "${@:3}"
+    done
+    latest[$1]=$((${EPOCHREALTIME/./} - start))
+}
+
+# raise_peak SIDE NBYTES
+raise_peak() {
+    if (($2 > ${peak[$1]:-0})); then
+        peak[$1]=$2
+    fi
+}
+
+keep_shortest() {
+    local side
+    for side in "${!latest[@]}"; do
+        if [[ ! -v shortest[$side] ]] || ((latest[$side] < shortest[$side])); then
+            shortest[$side]=${latest[$side]}
+        fi
+    done
+}
+
+# time_of SIDE
+time_of() {
+    echo "${shortest[$1]}"
+}
+
+# peak_of SIDE
+peak_of() {
+    echo "${peak[$1]}"
+}

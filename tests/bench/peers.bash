@@ -1,0 +1,38 @@
+# Finding the peers. A row is skipped if its peer is absent or too old.
+
+: "${JQ:=jq}" "${PYTHON:=python3}" "${H5DIFF:=h5diff}"
+
+# require_version DESCRIPTION OLDEST COMMAND...: the command prints the version.
+require_version() {
+    local description=$1
+    local oldest=$2
+    local found=none
+    type -P "$3" >/dev/null || skip "$3 was not found"
+    if [[ $("${@:3}" 2>/dev/null) =~ [0-9]+\.[0-9]+ ]]; then
+        found=${BASH_REMATCH[0]}
+    fi
+    if [[ $found == none ]] || ! printf '%s\n' "$oldest" "$found" | sort -V --check=quiet; then
+        skip "needs $description $oldest or later, found $found"
+    fi
+}
+
+require_hdf5_plugin() {
+    [[ -e ${SERCAT%/*}/plugins/hdf5.so ]] || skip 'sercat was built without the hdf5 plugin'
+}
+
+require_peer() {
+    case $1 in
+        jq)
+            require_version "\$JQ to be jq" 1.8 "$JQ" --version
+            ;;
+        h5diff)
+            require_version h5diff 1.8 "$H5DIFF" --version
+            require_hdf5_plugin
+            ;;
+        SciPy)
+            require_version "\$PYTHON to have h5py and SciPy" 1.12 \
+                "$PYTHON" -c 'import h5py, scipy; print(scipy.__version__)'
+            require_hdf5_plugin
+            ;;
+    esac
+}

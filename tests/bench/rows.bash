@@ -1,0 +1,181 @@
+# What the benchmark compares: a row is sercat's command, its peer's, and how they must agree.
+# shellcheck disable=SC2034 # run reads the fields of a row
+
+# A name, the function that defines the row, and its arguments. A number is the target speed-up.
+readonly ROWS=(
+    'shogun-bin-json     convert_row shogun bin json 5'
+    'shogun-json-bin     convert_row shogun json bin 4'
+    'shogun-bin-xml      convert_row shogun bin xml 15'
+    'shogun-xml-bin      convert_row shogun xml bin 1.5'
+    'records-bin-json    convert_row records bin json 3'
+    'records-json-bin    convert_row records json bin 3'
+    'records-bin-xml     convert_row records bin xml 8'
+    'records-xml-bin     convert_row records xml bin 1.2'
+    'cat-shogun          cat_row shogun 8'
+    'cat-records         cat_row records 4'
+    'diff-equal          diff_equal_row 1'
+    'diff-rtol           diff_rtol_row 4'
+    'mtx-hdf5            read_matrix_row csr 1'
+    'mtx-by-column-hdf5  read_matrix_row csc'
+    'hdf5-mtx            write_matrix_row csr 1'
+    'start-up            start_up_row 1'
+    'ulimit-cat          limited_row cat -c'
+    'ulimit-info         limited_row info'
+    'ulimit-diff         limited_diff_row'
+    'ulimit-convert      limited_row convert - --to portable'
+)
+
+# Room for sercat's stack and buffers under ulimit -d.
+readonly SMALLEST_DATA_LIMIT=$((100 * MB))
+
+row_names() {
+    printf '%s\n' "${ROWS[@]%% *}"
+}
+
+clear_row() {
+    ours=()         # sercat's command; its standard output goes to $OUTPUTS/ours
+    theirs=()       # the peer's; to $OUTPUTS/theirs
+    check=()        # a command from checks.bash
+    memory_bound=() # a command that prints the bytes that sercat may use
+    peer=
+    target=
+    piped_input=
+    data_limit=
+    timing=wall_clock # or peer_times_itself, or mean_of_starts
+}
+
+# define_row NAME
+define_row() {
+    local row words
+    clear_row
+    for row in "${ROWS[@]}"; do
+        read -ra words <<<"$row"
+        if [[ ${words[0]} == "$1" ]]; then
+            "${words[@]:1}"
+        fi
+    done
+}
+
+has_memory_bound() {
+    ((${#memory_bound[@]} > 0))
+}
+
+# bulk_bound BINARY...
+bulk_bound() {
+    local nbytes
+    nbytes=$(size_of_inputs "$@")
+    echo $((nbytes * 3 / 2 + 32 * MB))
+}
+
+# records_bound TEXT: what cereal needs to load it.
+records_bound() {
+    make_inputs "$1"
+    measure load "$CEREAL_PEER" convert-records "$1" "$OUTPUTS/load.bin"
+    peak_of load
+}
+
+# bound_by_sample SAMPLE TEXT-FORMAT
+bound_by_sample() {
+    case $1 in
+        shogun) memory_bound=(bulk_bound "$INPUTS/shogun.bin") ;;
+        records) memory_bound=(records_bound "$INPUTS/records.$2") ;;
+    esac
+}
+
+# convert_row SAMPLE FROM TO TARGET
+convert_row() {
+    local sample=$1
+    local from=$2
+    local to=$3
+    ours=("$SERCAT" convert "$INPUTS/$sample.$from" "$OUTPUTS/ours.$to")
+    if [[ $sample == records ]]; then
+        ours+=(--types "$INPUTS/records.layout.json")
+    fi
+    theirs=("$CEREAL_PEER" "convert-$sample" "$INPUTS/$sample.$from" "$OUTPUTS/theirs.$to")
+    peer=cereal
+    target=$4
+    check=(check_loaded "$sample" "$to")
+    if [[ $from == bin ]]; then
+        bound_by_sample "$sample" "$to"
+    else
+        bound_by_sample "$sample" "$from"
+    fi
+}
+
+# cat_row SAMPLE TARGET
+cat_row() {
+    ours=("$SERCAT" cat -c "$INPUTS/$1.json")
+    theirs=("$JQ" -c . "$INPUTS/$1.json")
+    peer=jq
+    target=$2
+    check=(check_view "$1")
+    bound_by_sample "$1" json
+}
+
+# diff_equal_row TARGET
+diff_equal_row() {
+    local files=("$INPUTS/large.bin" "$INPUTS/large-copy.bin")
+    ours=("$SERCAT" diff "${files[@]}")
+    theirs=(cmp "${files[@]}")
+    peer='cmp'
+    target=$1
+    check=(check_sercat_sees_difference)
+    memory_bound=(bulk_bound "${files[@]}")
+}
+
+# diff_rtol_row TARGET
+diff_rtol_row() {
+    local files=("$INPUTS/large.bin" "$INPUTS/large-near.bin")
+    ours=("$SERCAT" diff "${files[@]}" --rtol 1e-6)
+    theirs=("$H5DIFF" -q -p 1e-6 "$INPUTS/large.h5" "$INPUTS/large-near.h5")
+    peer=h5diff
+    target=$1
+    check=(check_both_see_difference 1e-12)
+    memory_bound=(bulk_bound "${files[@]}")
+}
+
+# read_matrix_row ORDER [TARGET]
+read_matrix_row() {
+    ours=("$SERCAT" convert "$INPUTS/$1.mtx" "$OUTPUTS/ours.h5")
+    theirs=("$PYTHON" "$HERE/scipy_peer.py" read "$INPUTS/$1.mtx" "$OUTPUTS/theirs.npz")
+    peer=SciPy
+    target=${2-}
+    timing=peer_times_itself
+    check=(check_matrices "$INPUTS/$1.mtx" "$OUTPUTS/ours.h5" "$OUTPUTS/theirs.npz")
+    memory_bound=(bulk_bound "$INPUTS/$1.h5")
+}
+
+# write_matrix_row ORDER TARGET
+write_matrix_row() {
+    ours=("$SERCAT" convert "$INPUTS/$1.h5" "$OUTPUTS/ours.mtx")
+    theirs=("$PYTHON" "$HERE/scipy_peer.py" write "$INPUTS/$1.h5" "$OUTPUTS/theirs.mtx")
+    peer=SciPy
+    target=$2
+    timing=peer_times_itself
+    check=(check_matrices "$INPUTS/$1.mtx" "$OUTPUTS/ours.mtx" "$OUTPUTS/theirs.mtx")
+    memory_bound=(bulk_bound "$INPUTS/$1.h5")
+}
+
+# start_up_row TARGET
+start_up_row() {
+    ours=("$SERCAT" cat -c "$INPUTS/small.json")
+    theirs=("$JQ" -c . "$INPUTS/small.json")
+    peer=jq
+    target=$1
+    timing=mean_of_starts
+    check=(check_view records)
+}
+
+# limited_row COMMAND [ARGUMENT...]: on a binary that is larger than ulimit -d.
+limited_row() {
+    local nbytes
+    nbytes=$(size_of_inputs "$INPUTS/large.bin")
+    data_limit=$((nbytes * 2 / 3))
+    ((data_limit >= SMALLEST_DATA_LIMIT)) || skip 'needs --scale 1 or more'
+    ours=("$SERCAT" "$1" "$INPUTS/large.bin" "${@:2}")
+    check=(check_same_without_limit "${ours[@]}")
+}
+
+limited_diff_row() {
+    limited_row diff "$INPUTS/large-near.bin" --rtol 1e-6
+}
