@@ -11,6 +11,8 @@ readonly ROWS=(
     'records-json-bin    convert_row records json bin 3'
     'records-bin-xml     convert_row records bin xml 8'
     'records-xml-bin     convert_row records xml bin 1.2'
+    'pipe-json-bin       pipe_row'
+    'gzip-json-bin       gzip_row'
     'cat-shogun          cat_row shogun 8'
     'cat-records         cat_row records 4'
     'diff-equal          diff_equal_row 1'
@@ -100,6 +102,22 @@ convert_row() {
     else
         bound_by_sample "$sample" "$from"
     fi
+}
+
+# stream_row SOURCE
+stream_row() {
+    ours=("$SERCAT" convert "$1" "$OUTPUTS/ours.bin")
+    check=(same_bytes "$OUTPUTS/ours.bin" "$INPUTS/shogun.bin")
+    memory_bound=(bulk_bound "$INPUTS/shogun.bin")
+}
+
+pipe_row() {
+    stream_row -
+    piped_input=$INPUTS/shogun.json
+}
+
+gzip_row() {
+    stream_row "$INPUTS/shogun.json.gz"
 }
 
 # cat_row SAMPLE TARGET
