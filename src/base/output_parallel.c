@@ -116,7 +116,8 @@ void output_in_parallel(sercat_output *output, uint64_t nitems, uint64_t slice_n
         .turn_passed = PTHREAD_COND_INITIALIZER,
         .has_failed = output->error_number != 0,
     };
-    parallel_run(output->threads, job.nslices, work, &job);
+    uint64_t nworkers = job.nslices < output->threads ? job.nslices : output->threads;
+    parallel_run(output->threads, nworkers, 1, work, &job);
     pthread_cond_destroy(&job.turn_passed);
     pthread_mutex_destroy(&job.lock);
 }

@@ -2,42 +2,41 @@
 
 #include "base/thread.h"
 
+#include <stdatomic.h>
 #include <stddef.h>
 
-struct share {
+#define MAX_THREADS 16
+
+struct job {
     parallel_work *work;
     void *state;
-    uint64_t first;
-    uint64_t end;
-    struct thread *thread;
+    uint64_t nitems;
+    uint64_t slice_nitems;
+    atomic_uint_fast64_t nitems_taken;
 };
 
-static void do_share(void *state)
+static void take_slices(void *state)
 {
-    const struct share *share = state;
+    struct job *job = state;
+    uint64_t first;
 
-    share->work(share->state, share->first, share->end);
+    while ((first = atomic_fetch_add(&job->nitems_taken, job->slice_nitems)) < job->nitems) {
+        bool is_last = job->nitems - first <= job->slice_nitems;
+        job->work(job->state, first, is_last ? job->nitems : first + job->slice_nitems);
+    }
 }
 
-void parallel_run(unsigned nthreads, uint64_t nitems, parallel_work *work, void *state)
+void parallel_run(unsigned nthreads, uint64_t nitems, uint64_t slice_nitems, parallel_work *work,
+                  void *state)
 {
-    struct share shares[PARALLEL_MAX_THREADS];
-    size_t nshares = nthreads < PARALLEL_MAX_THREADS ? nthreads : PARALLEL_MAX_THREADS;
-    uint64_t first = 0;
+    struct job job = {work, state, nitems, slice_nitems, 0};
+    struct thread *helpers[MAX_THREADS];
+    size_t nhelpers = 0;
 
-    if (nshares > nitems)
-        nshares = (size_t)nitems;
-    for (size_t i = 0; i < nshares; i++) {
-        uint64_t end = first + (nitems - first) / (nshares - i);
-        shares[i] = (struct share){work, state, first, end, NULL};
-        if (i > 0)
-            shares[i].thread = thread_start(do_share, &shares[i]);
-        first = end;
-    }
-    for (size_t i = 0; i < nshares; i++) {
-        if (!shares[i].thread)
-            do_share(&shares[i]);
-    }
-    for (size_t i = 0; i < nshares; i++)
-        thread_join(shares[i].thread);
+    while (nhelpers + 1 < nthreads && nhelpers + 1 < MAX_THREADS &&
+           (nhelpers + 1) * slice_nitems < nitems)
+        helpers[nhelpers++] = thread_start(take_slices, &job);
+    take_slices(&job);
+    while (nhelpers > 0)
+        thread_join(helpers[--nhelpers]);
 }

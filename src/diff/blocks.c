@@ -389,7 +389,7 @@ void blocks_compare(const struct comparison *comparison, const sercat_node *old_
         slices[i].end = i + 1 < nslices ? nitems / nslices * (i + 1) : nitems;
         slices[i].tally = (struct tally){.shape = tally->shape, .max_listed = tally->max_listed};
     }
-    parallel_run((unsigned)nslices, nslices, compare_slices, slices);
+    parallel_run((unsigned)nslices, nslices, 1, compare_slices, slices);
     for (size_t i = 0; i < nslices; i++) {
         tally_merge(tally, &slices[i].tally);
         tally_free(&slices[i].tally);

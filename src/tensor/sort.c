@@ -14,7 +14,7 @@
 #define MAX_DIGIT_NBITS 11
 #define MAX_NBUCKETS (1 << MAX_DIGIT_NBITS)
 #define MAX_INSERTION_NWORDS 24
-#define MIN_PARALLEL_NROWS 65536
+#define SLICE_NROWS 65536
 
 struct sorter {
     struct table *table;
@@ -184,14 +184,14 @@ static void sort_round(struct sorter *sorter)
     unsigned digit_nbits = smaller(sorter->nbits, MAX_DIGIT_NBITS);
 
     sorter->bucket_nbits = sorter->nbits - digit_nbits;
-    parallel_run(sorter->nthreads, table->nrows, pack_words, sorter);
+    parallel_run(sorter->nthreads, table->nrows, SLICE_NROWS, pack_words, sorter);
     distribute(sorter->words, table->nrows, sorter->row_nbits + sorter->bucket_nbits, digit_nbits,
                sorter->spare, sorter->bucket_ends);
-    parallel_run(sorter->nthreads, table->nrows, sort_buckets, sorter);
+    parallel_run(sorter->nthreads, table->nrows, SLICE_NROWS, sort_buckets, sorter);
     for (size_t i = 0; i < table->ncolumns; i++) {
         uint64_t *old = table->columns[i];
         sorter->column = old;
-        parallel_run(sorter->nthreads, table->nrows, gather_column, sorter);
+        parallel_run(sorter->nthreads, table->nrows, SLICE_NROWS, gather_column, sorter);
         table->columns[i] = sorter->words;
         sorter->words = old;
     }
@@ -205,7 +205,7 @@ void table_sort(struct table *table, unsigned nthreads)
         return;
     struct sorter sorter = {
         .table = table,
-        .nthreads = table->nrows < MIN_PARALLEL_NROWS ? 1 : nthreads,
+        .nthreads = nthreads,
         .row_nbits = count_bits(table->nrows - 1),
         .words = memory_allocate(table->nrows, sizeof(uint64_t)),
         .spare = memory_allocate(table->nrows, sizeof(uint64_t)),

@@ -1,7 +1,7 @@
 /*
- * The text is taken in batches, of which each thread has a piece. The threads count their lines,
- * and then parse them straight into place. They only notice faults: finding the words for those
- * is a second, slow pass.
+ * The text is taken in batches of pieces. Threads count the lines of each piece, and then parse
+ * them straight into place. They only notice faults: finding the words for those is a second, slow
+ * pass.
  */
 #include "formats/mtx/body.h"
 
@@ -12,7 +12,8 @@
 
 #include <inttypes.h>
 
-#define PIECE_NBYTES (2 << 20)
+#define PIECE_NBYTES (128 << 10)
+#define BATCH_NPIECES 96
 /* When validating, the search ends after this many faults of a kind. */
 #define MAX_FAULTS 10
 
@@ -28,7 +29,7 @@ struct body {
     const struct mtx_header *header;
     struct text text;
     struct table *table;
-    struct piece pieces[PARALLEL_MAX_THREADS];
+    struct piece pieces[BATCH_NPIECES];
 };
 
 /* One line: row and column, and the bits of up to two numbers. */
@@ -88,8 +89,8 @@ static bool is_in_triangle(const struct mtx_header *header, const struct line_en
     return entry->coordinates[0] >= entry->coordinates[1];
 }
 
-static enum fault parse_line(const struct mtx_header *header, struct text line,
-                             struct line_entry *entry)
+static inline enum fault parse_line(const struct mtx_header *header, struct text line,
+                                    struct line_entry *entry)
 {
     size_t nnumbers = count_numbers(header->field);
 
@@ -215,7 +216,7 @@ static void parse_pieces(void *state, uint64_t first, uint64_t end)
         body->pieces[i].has_fault = !parse_piece(body, &body->pieces[i]);
 }
 
-/* Takes whole lines from *text for each thread, and returns the number of pieces. */
+/* Takes whole lines from *text for a batch, and returns the number of pieces. */
 static unsigned cut_pieces(struct body *body, struct text *text)
 {
     unsigned npieces = 0;
@@ -226,21 +227,21 @@ static unsigned cut_pieces(struct body *body, struct text *text)
         nbytes = newline ? (size_t)(newline - text->bytes) : text->nbytes;
         body->pieces[npieces++] = (struct piece){.text = {text->bytes, nbytes}};
         *text = text_skip(*text, nbytes);
-    } while (text->nbytes > 0 && npieces < body->context->settings.threads &&
-             npieces < PARALLEL_MAX_THREADS);
+    } while (text->nbytes > 0 && npieces < BATCH_NPIECES);
     return npieces;
 }
 
 static bool parse_batch(struct body *body, struct text *text, uint64_t *nrows)
 {
+    unsigned nthreads = body->context->settings.threads;
     unsigned npieces = cut_pieces(body, text);
 
-    parallel_run(npieces, npieces, count_pieces, body);
+    parallel_run(nthreads, npieces, 1, count_pieces, body);
     for (unsigned i = 0; i < npieces; i++) {
         body->pieces[i].first_row = *nrows;
         *nrows += body->pieces[i].nrows;
     }
-    parallel_run(npieces, npieces, parse_pieces, body);
+    parallel_run(nthreads, npieces, 1, parse_pieces, body);
     for (unsigned i = 0; i < npieces; i++) {
         if (body->pieces[i].has_fault) {
             report_faults(body, body->pieces[i].text.bytes, body->pieces[i].first_row);
