@@ -71,9 +71,10 @@ static inline bool scan_take_unsigned(struct text *text, uint64_t *value)
     uint64_t number = 0;
 
     for (; next < end && *next >= '0' && *next <= '9'; next++) {
-        if (__builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, *next - '0', &number))
+        unsigned digit = (unsigned)(*next - '0');
+        if (number >= UINT64_MAX / 10 && number > (UINT64_MAX - digit) / 10)
             return false;
+        number = number * 10 + digit;
     }
     if (next == first || (next < end && !scan_is_blank(*next)))
         return false;
