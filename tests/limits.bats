@@ -113,6 +113,42 @@ nested() {
     assert_equal "$(limited -d 32768 sercat cat -c big.bin | tr -cd , | wc -c)" 5999999
 }
 
+@test "so may a pipe or a gzipped binary, if --max-size allows" {
+    needs_plain_build
+    rising_vector 6000000 big.bin
+    gzip -1 --keep big.bin
+    limited -d 32768 sercat convert big.bin.gz - --to binary --max-size 1G | cmp - big.bin
+    limited -d 32768 sercat convert <(cat big.bin) - --to binary --max-size 1G | cmp - big.bin
+}
+
+@test "a large stream is kept in TMPDIR under no name, and read whole" {
+    mkdir spool
+    rising_vector 1100000 big.bin
+    sercat convert big.bin big.json
+    TMPDIR=spool sercat convert <(cat big.json) out.bin
+    cmp out.bin big.bin
+    TMPDIR=spool sercat convert <(gzip -1 <big.json) again.bin
+    cmp again.bin big.bin
+    assert_equal "$(ls -A spool)" ""
+    TMPDIR=spool refuses "--max-size" sercat cat <(cat big.json) --max-size 20M
+}
+
+@test "a stream of just the size that memory holds loses no byte" {
+    for nbytes in 8388607 8388608 8388609 16777216; do
+        { head -c $((nbytes - 4)) /dev/zero | tr '\0' ' ' && printf 1234; } >in.json
+        assert_equal "$(sercat cat <(cat in.json))" 1234
+        assert_equal "$(sercat cat <(gzip -1 <in.json))" 1234
+    done
+}
+
+@test "a TMPDIR that cannot take a large stream is named, and a small one needs none" {
+    zero_vector 1100000 big.bin
+    TMPDIR=absent refuses "absent (TMPDIR): No such file" sercat convert <(cat big.bin) out.json
+    refuses "(TMPDIR): File too large" limited -f 1024 sercat convert <(cat big.bin) out.json
+    [[ ! -e out.json ]]
+    TMPDIR=absent succeeds sercat cat - <<<'[1]'
+}
+
 @test "many threads do not use up the address space" {
     rising_vector 300000 in.bin
     capped sercat convert in.bin - --threads 64 | cmp - <(sercat convert in.bin - --threads 1)

@@ -7,8 +7,11 @@
 
 bool gzip_recognise(struct text bytes);
 
-/* Joins all members. A missing end and bytes after the last member are errors. */
-bool gzip_expand(sercat_context *context, const sercat_input *compressed, struct text *expanded);
+/*
+ * Replaces an input's content by what it expands to, joining all members. A missing end and bytes
+ * after the last member are errors.
+ */
+bool gzip_expand(sercat_context *context, sercat_input *input);
 
 struct gzip_writer;
 

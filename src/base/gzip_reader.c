@@ -3,8 +3,6 @@
 #include "base/memory.h"
 #include "base/progress.h"
 
-#include <stdlib.h>
-
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -71,7 +69,7 @@ static bool inflate_members(sercat_context *context, const sercat_input *input, 
         if (status != Z_STREAM_END)
             return report_fault(context, stream, status);
         if (rest.nbytes == 0)
-            return context_has_room(context, intake->nbytes);
+            return true;
         if (!gzip_recognise(rest))
             return sercat_report(context, SERCAT_INVALID, NULL, NULL,
                                  "%zu stray bytes follow the gzip data", rest.nbytes);
@@ -80,17 +78,16 @@ static bool inflate_members(sercat_context *context, const sercat_input *input, 
     return false;
 }
 
-bool gzip_expand(sercat_context *context, const sercat_input *compressed, struct text *expanded)
+bool gzip_expand(sercat_context *context, sercat_input *input)
 {
     z_stream stream = {0};
     struct intake intake = {0};
 
     if (inflateInit2(&stream, GZIP_ONLY + MAX_WBITS) != Z_OK)
         memory_exhausted();
-    bool ok = inflate_members(context, compressed, &stream, &intake);
+    bool ok =
+        inflate_members(context, input, &stream, &intake) && intake_finish(context, &intake, input);
     inflateEnd(&stream);
-    if (ok)
-        *expanded = intake_finish(context, &intake);
-    free(intake.bytes);
+    intake_free(&intake);
     return ok;
 }

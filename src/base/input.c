@@ -1,23 +1,18 @@
 #include "base/input.h"
 
-#include "base/emergency.h"
 #include "base/gzip.h"
 #include "base/intake.h"
+#include "base/mapping.h"
 #include "base/progress.h"
 #include "base/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The system allows about 65,000, and malloc() needs its share. Further files are read. */
-#define MAX_MAPPINGS 8192
 #define RELEASE_NBYTES (2 << 20)
-
-static size_t nmappings;
 
 static sercat_input *new_input(sercat_context *context, struct text content)
 {
@@ -27,15 +22,6 @@ static sercat_input *new_input(sercat_context *context, struct text content)
     return input;
 }
 
-static void unmap(void *resource)
-{
-    const struct mapping *mapping = resource;
-
-    emergency_forget(mapping);
-    munmap(mapping->start, mapping->nbytes);
-    nmappings--;
-}
-
 /* NULL, and no report, for what has to be read instead. */
 static sercat_input *map(sercat_context *context, int descriptor, const char *name)
 {
@@ -43,21 +29,16 @@ static sercat_input *map(sercat_context *context, int descriptor, const char *na
     off_t position = lseek(descriptor, 0, SEEK_CUR);
 
     if (position < 0 || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
-        position >= status.st_size || (uint64_t)status.st_size > SIZE_MAX / 2 ||
-        nmappings == MAX_MAPPINGS)
+        position >= status.st_size || (uint64_t)status.st_size > SIZE_MAX / 2)
         return NULL;
     size_t nbytes = (size_t)status.st_size;
-    char *start = mmap(NULL, nbytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (start == MAP_FAILED)
+    if (mapping_is_scarce() && nbytes < INTAKE_MAX_HELD_NBYTES)
+        return NULL;
+    const char *start = mapping_open(context, descriptor, nbytes, name);
+    if (!start)
         return NULL;
     /* Standard input is left as if it had been read. */
     lseek(descriptor, status.st_size, SEEK_SET);
-
-    struct mapping *mapping = arena_allocate(&context->arena, sizeof *mapping);
-    *mapping = (struct mapping){.start = start, .nbytes = nbytes, .file = name};
-    emergency_watch(mapping);
-    arena_defer(&context->arena, unmap, mapping);
-    nmappings++;
 
     sercat_input *input =
         new_input(context, (struct text){start + position, nbytes - (size_t)position});
@@ -75,44 +56,47 @@ static bool read_to_end(sercat_context *context, int descriptor, const char *nam
             read(descriptor, intake->bytes + intake->nbytes, intake->capacity - intake->nbytes);
 
         if (nbytes == 0)
-            return context_has_room(context, intake->nbytes);
+            return true;
         if (nbytes < 0 && errno != EINTR)
             return context_report_errno(context, name, "read", errno);
         if (nbytes > 0)
             intake->nbytes += (size_t)nbytes;
         if (!is_typed_in)
-            progress_tell("reading", intake->nbytes, 0);
+            progress_tell("reading", intake_total_nbytes(intake), 0);
     }
     return false;
+}
+
+static sercat_input *take_in(sercat_context *context, int descriptor, const char *name)
+{
+    sercat_input *input = new_input(context, text_of(""));
+    struct intake intake = {0};
+    bool ok =
+        read_to_end(context, descriptor, name, &intake) && intake_finish(context, &intake, input);
+
+    intake_free(&intake);
+    input->file_nbytes = input->content.nbytes;
+    return ok ? input : NULL;
 }
 
 sercat_input *input_load(sercat_context *context, int descriptor, const char *name, bool may_map)
 {
     sercat_input *input = may_map ? map(context, descriptor, name) : NULL;
-    struct intake intake = {0};
 
-    if (!input && read_to_end(context, descriptor, name, &intake))
-        input = new_input(context, intake_finish(context, &intake));
-    free(intake.bytes);
-    return input;
+    return input ? input : take_in(context, descriptor, name);
 }
 
 static const sercat_input *load_expanded(sercat_context *context, int descriptor, const char *name)
 {
     const char *own_name = context_printf(context, "%s", name);
-    struct text expanded;
 
     if (!watch_file(context, descriptor, own_name))
         return NULL;
     sercat_input *input = input_load(context, descriptor, own_name, true);
     if (!input || !gzip_recognise(input->content))
         return input;
-    if (!gzip_expand(context, input, &expanded))
-        return NULL;
-    input->content = expanded;
-    input->is_mapped = false;
     input->was_compressed = true;
-    return input;
+    return gzip_expand(context, input) ? input : NULL;
 }
 
 static void close_directory(void *resource)

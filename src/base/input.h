@@ -15,7 +15,7 @@ struct sercat_input {
 
 /*
  * Opens path, or standard input for "-". A regular file is mapped and watched (watch.h); a pipe is
- * read to its end; gzip is undone once. What is not mapped counts against --max-size.
+ * read to its end, and gzip is undone once, up to --max-size (intake.h).
  */
 const sercat_input *input_open(sercat_context *context, const char *path);
 
