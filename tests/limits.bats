@@ -149,6 +149,16 @@ nested() {
     TMPDIR=absent succeeds sercat cat - <<<'[1]'
 }
 
+@test "gzip that heads past --max-size is refused before it fills TMPDIR" {
+    head -c 40000000 /dev/zero | gzip -1 >bomb.gz
+    TMPDIR=absent refuses "--max-size" sercat cat bomb.gz --max-size 30M
+}
+
+@test "gzip that only begins as if it were too large is read" {
+    { head -c 9000000 /dev/zero | tr '\0' ' ' && echo "[$(seq -s, 200000)]"; } | gzip -1 >in.gz
+    assert_equal "$(sercat cat in.gz --path '.[-1]' --max-size 12M)" 200000
+}
+
 @test "many threads do not use up the address space" {
     rising_vector 300000 in.bin
     capped sercat convert in.bin - --threads 64 | cmp - <(sercat convert in.bin - --threads 1)

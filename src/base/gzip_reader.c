@@ -9,6 +9,16 @@
 #define GZIP_ONLY 16
 /* zlib counts in 32 bits, and progress wants to hear from us. */
 #define STEP_NBYTES ((size_t)1 << 20)
+#define MAX_DEFLATE_RATIO 1032
+
+struct expansion {
+    sercat_context *context;
+    const sercat_input *input;
+    z_stream stream;
+    struct text rest;
+    const char *unreleased;
+    bool is_done;
+};
 
 bool gzip_recognise(struct text bytes)
 {
@@ -50,44 +60,83 @@ static bool report_fault(sercat_context *context, const z_stream *stream, int st
                          stream->msg ? stream->msg : zError(status));
 }
 
-static bool inflate_members(sercat_context *context, const sercat_input *input, z_stream *stream,
-                            struct intake *intake)
+static void start_expansion(struct expansion *expansion, sercat_context *context,
+                            const sercat_input *input)
 {
-    struct text rest = input->content;
-    const char *released = rest.bytes;
+    *expansion = (struct expansion){context, input, .rest = input->content,
+                                    .unreleased = input->content.bytes};
+    if (inflateInit2(&expansion->stream, GZIP_ONLY + MAX_WBITS) != Z_OK)
+        memory_exhausted();
+}
 
-    while (intake_make_room(context, intake)) {
-        int status = inflate_step(stream, &rest, intake);
+static bool end_member(struct expansion *expansion)
+{
+    inflateReset(&expansion->stream);
+    expansion->is_done = expansion->rest.nbytes == 0;
+    return expansion->is_done || gzip_recognise(expansion->rest) ||
+           sercat_report(expansion->context, SERCAT_INVALID, NULL, NULL,
+                         "%zu stray bytes follow the gzip data", expansion->rest.nbytes);
+}
 
-        progress_tell("expanding", input->content.nbytes - rest.nbytes, input->content.nbytes);
-        if ((size_t)(rest.bytes - released) >= STEP_NBYTES) {
-            input_release(input, released, rest.bytes);
-            released = rest.bytes;
-        }
-        if (status == Z_OK)
-            continue;
-        if (status != Z_STREAM_END)
-            return report_fault(context, stream, status);
-        if (rest.nbytes == 0)
-            return true;
-        if (!gzip_recognise(rest))
-            return sercat_report(context, SERCAT_INVALID, NULL, NULL,
-                                 "%zu stray bytes follow the gzip data", rest.nbytes);
-        inflateReset(stream);
+/* The intake has room. */
+static bool expand_some(struct expansion *expansion, struct intake *intake)
+{
+    const sercat_input *input = expansion->input;
+    int status = inflate_step(&expansion->stream, &expansion->rest, intake);
+    const char *position = expansion->rest.bytes;
+
+    progress_tell("expanding", (uint64_t)(position - input->content.bytes), input->content.nbytes);
+    if ((size_t)(position - expansion->unreleased) >= STEP_NBYTES) {
+        input_release(input, expansion->unreleased, position);
+        expansion->unreleased = position;
     }
-    return false;
+    if (status == Z_STREAM_END)
+        return end_member(expansion);
+    return status == Z_OK || report_fault(expansion->context, &expansion->stream, status);
+}
+
+/* Whether the whole would pass --max-size if it went on as it began. */
+static bool heads_past_limit(const struct expansion *expansion, uint64_t nbytes_expanded)
+{
+    size_t whole_nbytes = expansion->input->content.nbytes;
+    size_t nbytes_read = whole_nbytes - expansion->rest.nbytes;
+    double ratio =
+        nbytes_read > 0 ? (double)nbytes_expanded / (double)nbytes_read : MAX_DEFLATE_RATIO;
+
+    return ratio * (double)whole_nbytes >= (double)expansion->context->settings.max_size;
+}
+
+/* Expands without keeping anything for as long as it looks too large, to spare the disk. */
+static bool check_size(sercat_context *context, const sercat_input *input)
+{
+    struct intake scratch = {memory_resize(NULL, STEP_NBYTES, 1), .capacity = STEP_NBYTES};
+    struct expansion expansion;
+    uint64_t nbytes = 0;
+    bool ok = true;
+
+    start_expansion(&expansion, context, input);
+    while (ok && !expansion.is_done && heads_past_limit(&expansion, nbytes)) {
+        scratch.nbytes = 0;
+        ok = expand_some(&expansion, &scratch);
+        nbytes += scratch.nbytes;
+        ok = ok && context_has_room(context, nbytes);
+    }
+    inflateEnd(&expansion.stream);
+    intake_free(&scratch);
+    return ok;
 }
 
 bool gzip_expand(sercat_context *context, sercat_input *input)
 {
-    z_stream stream = {0};
     struct intake intake = {0};
+    struct expansion expansion;
+    bool ok = check_size(context, input);
 
-    if (inflateInit2(&stream, GZIP_ONLY + MAX_WBITS) != Z_OK)
-        memory_exhausted();
-    bool ok =
-        inflate_members(context, input, &stream, &intake) && intake_finish(context, &intake, input);
-    inflateEnd(&stream);
+    start_expansion(&expansion, context, input);
+    while (ok && !expansion.is_done)
+        ok = intake_make_room(context, &intake) && expand_some(&expansion, &intake);
+    inflateEnd(&expansion.stream);
+    ok = ok && intake_finish(context, &intake, input);
     intake_free(&intake);
     return ok;
 }
