@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define RELEASE_NBYTES (2 << 20)
+#define STEP_RELEASE_NBYTES ((size_t)4 * RELEASE_NBYTES)
 
 static sercat_input *new_input(sercat_context *context, struct text content)
 {
@@ -156,6 +157,15 @@ void input_leave_behind(const sercat_input *input, const char **unreleased, cons
     input_release(input, *unreleased, position);
     *unreleased = position;
     progress_tell("reading", (uint64_t)(position - input->content.bytes), input->content.nbytes);
+}
+
+void input_step(const sercat_input *input, const char *from, const char *to)
+{
+    if ((uintptr_t)from / RELEASE_NBYTES == (uintptr_t)to / RELEASE_NBYTES)
+        return;
+    /* An earlier boundary may have fallen between two stretches. */
+    size_t nbytes = (uintptr_t)to - (uintptr_t)input->content.bytes;
+    input_release(input, to - (nbytes < STEP_RELEASE_NBYTES ? nbytes : STEP_RELEASE_NBYTES), to);
 }
 
 const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes)

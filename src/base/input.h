@@ -34,4 +34,10 @@ void input_release(const sercat_input *input, const char *start, const char *end
  */
 void input_leave_behind(const sercat_input *input, const char **unreleased, const char *position);
 
+/*
+ * For text that is read again in stretches, such as the rows of a matrix, by any thread: now and
+ * then, releases what lies behind a step from one position to the next.
+ */
+void input_step(const sercat_input *input, const char *from, const char *to);
+
 #endif

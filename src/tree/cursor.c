@@ -2,9 +2,6 @@
 
 #include "base/input.h"
 
-/* Text that a cursor has read again is released in pieces of this size. */
-#define RELEASE_NBYTES (4 << 20)
-
 struct cursor cursor_start(const sercat_node *container)
 {
     struct cursor cursor;
@@ -24,16 +21,11 @@ struct cursor cursor_start(const sercat_node *container)
 /* Moves from the spelling of the item before index to its own. */
 static void find_spelling(struct cursor *cursor, const struct packed *packed, uint64_t index)
 {
-    if (index == 0) {
-        cursor->spelling = packed->first_spelling;
-        cursor->unreleased = cursor->spelling.bytes;
-        return;
-    }
-    cursor->spelling = packed->spelling->next(cursor->spelling);
-    if (cursor->spelling.bytes - cursor->unreleased > RELEASE_NBYTES && packed->spelling->input) {
-        input_release(packed->spelling->input, cursor->unreleased, cursor->spelling.bytes);
-        cursor->unreleased = cursor->spelling.bytes;
-    }
+    struct text previous = cursor->spelling;
+
+    cursor->spelling = index == 0 ? packed->first_spelling : packed->spelling->next(previous);
+    if (index > 0 && packed->spelling->input)
+        input_step(packed->spelling->input, previous.bytes, cursor->spelling.bytes);
 }
 
 static void load_subarray(struct cursor *cursor, const sercat_array *array, const char *data)

@@ -23,7 +23,6 @@ struct cursor {
     uint64_t run_index;
     uint64_t nunnamed;
     struct text spelling;
-    const char *unreleased;
     sercat_node node;
     struct packed packed;
 };
