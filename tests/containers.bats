@@ -57,6 +57,16 @@ JSON
     done
 }
 
+@test "compressed HDF5 holds arrays whose chunks end within any axis" {
+    needs_plugin hdf5
+    for shape in 1, 131072, 131073, 3,140000 700,500 2,3,140000 2,300,500 5,200,300; do
+        python sys <<<"np.save('in.npy', np.arange(float(np.prod(($shape)))).reshape($shape))"
+        succeeds sercat convert in.npy out.h5 --compress 1
+        succeeds sercat diff in.npy out.h5
+        python h5py <<<'assert np.array_equal(h5py.File("out.h5")["values"][:].ravel(), np.load("in.npy").ravel())'
+    done
+}
+
 @test "large arrays are the same to their owners' libraries, compressed or not" {
     needs_plugin hdf5 npz zarr
     python sys <<<'np.save("in.npy", np.arange(700_001.0))'

@@ -95,6 +95,16 @@ setup() {
     sercat convert many.json.gz - --to binary | cmp - in.bin
 }
 
+@test "nor does it in a compressed container" {
+    needs_plugin hdf5 zarr
+    rising_vector 200000 in.bin
+    for format in h5 zarr; do
+        sercat convert in.bin one.$format --threads 1 --compress 1
+        sercat convert in.bin many.$format --threads 7 --compress 1
+        diff -r one.$format many.$format
+    done
+}
+
 @test "a pipe that does not block loses nothing" {
     rising_vector 100000 in.bin
     {

@@ -51,6 +51,7 @@ struct sercat_context {
     const struct declaration *declaration; /* the layout of a binary, or NULL */
     sercat_node *partial;                  /* what a binary reader had read when it failed */
     bool may_reuse_stored;                 /* the view may take over the stored tree's nodes */
+    sercat_output *compressed;             /* what sercat_compress() last made, or NULL */
 
     struct problem *problems;
     size_t nproblems;

@@ -1,22 +1,14 @@
-/*
- * One gzip member made of blocks that are deflated independently, each ending on a byte boundary,
- * so that any number of threads gives the same stream.
- */
+/* One gzip member, gathered in batches that have enough blocks for every thread. */
+#include "base/deflate.h"
 #include "base/gzip.h"
 #include "base/memory.h"
 
 #include <endian.h>
 #include <stdlib.h>
-
-#define ZLIB_CONST
 #include <zlib.h>
 
-#define BLOCK_NBYTES ((size_t)1 << 20)
-#define BLOCKS_PER_THREAD 2
-#define MAX_BLOCKS 32
-#define MEMORY_LEVEL 8
-/* What Z_SYNC_FLUSH may add to deflateBound(). */
-#define FLUSH_NBYTES 16
+#define BLOCKS_PER_THREAD 8
+#define MAX_BLOCKS 128
 
 struct gzip_writer {
     sercat_output *compressed;
@@ -37,33 +29,15 @@ struct gzip_writer *gzip_writer_new(sercat_output *compressed, int level)
 
     writer->compressed = compressed;
     writer->level = level;
-    writer->capacity = (nblocks < MAX_BLOCKS ? nblocks : MAX_BLOCKS) * BLOCK_NBYTES;
+    writer->capacity = (nblocks < MAX_BLOCKS ? nblocks : MAX_BLOCKS) * DEFLATE_BLOCK_NBYTES;
     writer->batch = memory_allocate(writer->capacity, 1);
     output_bytes(compressed, header, sizeof header);
     return writer;
 }
 
-static void deflate_block(sercat_output *output, uint64_t first, uint64_t end, const void *state)
-{
-    const struct gzip_writer *writer = state;
-    z_stream stream = {.next_in = (const Bytef *)writer->batch + first,
-                       .avail_in = (uInt)(end - first)};
-
-    if (deflateInit2(&stream, writer->level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        memory_exhausted();
-    stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + FLUSH_NBYTES;
-    Bytef *block = memory_resize(NULL, stream.avail_out, 1);
-    stream.next_out = block;
-    deflate(&stream, Z_SYNC_FLUSH);
-    sercat_write(output, block, stream.total_out);
-    deflateEnd(&stream);
-    free(block);
-}
-
 static void deflate_batch(struct gzip_writer *writer)
 {
-    output_in_parallel(writer->compressed, writer->nbytes, BLOCK_NBYTES, deflate_block, writer);
+    deflate_write(writer->compressed, (struct text){writer->batch, writer->nbytes}, writer->level);
     writer->checksum =
         (uint32_t)crc32_z(writer->checksum, (const Bytef *)writer->batch, writer->nbytes);
     writer->total_nbytes += (uint32_t)writer->nbytes;
@@ -90,11 +64,9 @@ int gzip_writer_drain(void *sink, const char *bytes, size_t nbytes)
 
 void gzip_writer_finish(struct gzip_writer *writer)
 {
-    static const uint8_t empty_last_block[] = {3, 0};
-
     deflate_batch(writer);
     uint32_t trailer[] = {htole32(writer->checksum), htole32(writer->total_nbytes)};
-    output_bytes(writer->compressed, empty_last_block, sizeof empty_last_block);
+    deflate_finish(writer->compressed);
     output_bytes(writer->compressed, trailer, sizeof trailer);
 }
 

@@ -245,6 +245,10 @@ SERCAT_API bool sercat_write_file(sercat_output *directory, const char *name, co
 SERCAT_API sercat_output *sercat_output_to_memory(sercat_context *context);
 /* What a memory output holds, until it is next written to. */
 SERCAT_API const uint8_t *sercat_output_bytes(const sercat_output *memory, size_t *nbytes);
+/* Bytes as a zlib stream, made by all threads at the level of --compress. Lasts until the next
+ * call. */
+SERCAT_API const uint8_t *sercat_compress(sercat_context *context, const void *bytes, size_t nbytes,
+                                          size_t *compressed_nbytes);
 
 /* ---- Encodings ---- */
 

@@ -1,9 +1,8 @@
+#include "chunks.h"
 #include "draft.h"
 #include "types.h"
 
 #include <string.h>
-
-#define CHUNK_NBYTES (1 << 20)
 
 /* The group that is being filled. */
 struct group {
@@ -160,60 +159,65 @@ static bool write_attribute(const struct group *group, const sercat_child *membe
     return check(group, member->name, ok);
 }
 
-/* Takes the last axes whole, as far as they fit. */
-static bool set_compression(hid_t creation, const struct value *value, unsigned level)
+static hid_t create_dataset(const struct group *group, const char *name, const struct value *value,
+                            hid_t creation)
 {
-    hsize_t chunk[H5S_MAX_RANK];
-    uint64_t nitems_left = CHUNK_NBYTES / H5Tget_size(value->type) + 1;
-
-    for (size_t axis = value->rank; axis-- > 0;) {
-        chunk[axis] = value->shape[axis] < nitems_left ? value->shape[axis] : nitems_left;
-        nitems_left /= chunk[axis];
-    }
-    return H5Pset_chunk(creation, (int)value->rank, chunk) >= 0 &&
-           H5Pset_deflate(creation, level) >= 0;
-}
-
-static bool set_hole(hid_t creation)
-{
-    return H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) >= 0 &&
-           H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0;
-}
-
-static bool store(const struct group *group, hid_t dataset, const struct value *value,
-                  bool has_hole)
-{
-    if (!has_hole)
-        return H5Dwrite(dataset, value->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data) >= 0;
-
-    haddr_t offset = H5Dget_offset(dataset);
-    draft_fill(group->draft, offset, value->data, value->nbytes);
-    return offset != HADDR_UNDEF;
-}
-
-static bool create_dataset(const struct group *group, const char *name, const struct value *value)
-{
-    int64_t level = sercat_option(group->context, SERCAT_OPTION_COMPRESS);
-    bool is_compressed = level > 0 && value->nbytes > 0 && value->rank > 0;
-    bool has_hole = !is_compressed && value->nbytes > 0;
     hid_t space = create_space(value);
     hid_t naming = name_properties(H5P_LINK_CREATE);
-    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    bool ok = value->type >= 0 && value->data && H5Pset_obj_track_times(creation, false) >= 0 &&
-              (!is_compressed || set_compression(creation, value, (unsigned)level)) &&
-              (!has_hole || set_hole(creation));
+    hid_t dataset = H5I_INVALID_HID;
 
-    if (ok) {
-        hid_t dataset =
-            H5Dcreate2(group->id, name, value->type, space, naming, creation, H5P_DEFAULT);
-
-        ok = store(group, dataset, value, has_hole);
-        ok &= H5Dclose(dataset) >= 0;
-    }
-    H5Pclose(creation);
+    if (H5Pset_obj_track_times(creation, false) >= 0)
+        dataset = H5Dcreate2(group->id, name, value->type, space, naming, creation, H5P_DEFAULT);
     H5Pclose(naming);
     H5Sclose(space);
-    return ok;
+    return dataset;
+}
+
+static bool store_through_library(const struct group *group, const char *name,
+                                  const struct value *value, hid_t creation)
+{
+    hid_t dataset = create_dataset(group, name, value, creation);
+    bool ok = H5Dwrite(dataset, value->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data) >= 0;
+
+    return H5Dclose(dataset) >= 0 && ok;
+}
+
+static bool store_in_hole(const struct group *group, const char *name, const struct value *value,
+                          hid_t creation)
+{
+    if (H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) < 0 ||
+        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) < 0)
+        return false;
+
+    hid_t dataset = create_dataset(group, name, value, creation);
+    haddr_t offset = H5Dget_offset(dataset);
+    draft_fill(group->draft, offset, value->data, value->nbytes);
+    return H5Dclose(dataset) >= 0 && offset != HADDR_UNDEF;
+}
+
+static bool store_compressed(const struct group *group, const char *name, const struct value *value,
+                             hid_t creation)
+{
+    const struct chunks chunks = chunks_plan(value->rank, value->shape, H5Tget_size(value->type));
+    unsigned level = (unsigned)sercat_option(group->context, SERCAT_OPTION_COMPRESS);
+
+    if (H5Pset_chunk(creation, (int)value->rank, chunks.extents) < 0 ||
+        H5Pset_deflate(creation, level) < 0)
+        return false;
+
+    hid_t dataset = create_dataset(group, name, value, creation);
+    bool ok = chunks_write(group->context, &chunks, dataset, value->data);
+    return H5Dclose(dataset) >= 0 && ok;
+}
+
+static bool store(const struct group *group, const char *name, const struct value *value,
+                  hid_t creation)
+{
+    if (value->nbytes == 0)
+        return store_through_library(group, name, value, creation);
+    if (value->rank > 0 && sercat_option(group->context, SERCAT_OPTION_COMPRESS) > 0)
+        return store_compressed(group, name, value, creation);
+    return store_in_hole(group, name, value, creation);
 }
 
 static bool write_dataset(const struct group *group, const sercat_child *member)
@@ -224,7 +228,9 @@ static bool write_dataset(const struct group *group, const sercat_child *member)
     if (!describe(group->context, member->node, &value))
         return write_attribute(group, member);
 
-    bool ok = create_dataset(group, member->name, &value);
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    bool ok = value.type >= 0 && value.data && store(group, member->name, &value, creation);
+    H5Pclose(creation);
     H5Tclose(value.type);
     return check(group, member->name, ok);
 }

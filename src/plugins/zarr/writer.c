@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #define CHUNK_NBYTES (4 << 20)
 
@@ -202,30 +201,27 @@ static bool write_array_metadata(const struct group *array, const struct dataset
     return write_json(array, ".zarray", builder);
 }
 
-/* After the chunk there is room for its compressed form. */
-static bool write_chunk(const struct group *array, size_t rank, uint64_t index, uint8_t *chunk,
-                        size_t nbytes)
+static bool write_chunk(const struct group *array, size_t rank, uint64_t index,
+                        const uint8_t *chunk, size_t nbytes)
 {
-    int64_t level = sercat_option(array->context, SERCAT_OPTION_COMPRESS);
     const char *file = text_printf(array->context, "%s%" PRIu64, array->path, index);
-    uLongf compressed_nbytes = compressBound(nbytes);
 
     for (size_t axis = 1; axis < rank; axis++)
         file = text_printf(array->context, "%s.0", file);
-    if (level <= 0)
-        return sercat_write_file(array->output, file, chunk, nbytes);
-    if (compress2(chunk + nbytes, &compressed_nbytes, chunk, nbytes, (int)level) != Z_OK)
-        return sercat_report(array->context, SERCAT_SYSTEM, NULL, NULL, "cannot compress %s", file);
-    return sercat_write_file(array->output, file, chunk + nbytes, compressed_nbytes);
+    if (sercat_option(array->context, SERCAT_OPTION_COMPRESS) > 0)
+        chunk = sercat_compress(array->context, chunk, nbytes, &nbytes);
+    return sercat_write_file(array->output, file, chunk, nbytes);
 }
 
 static bool write_chunks(const struct group *array, const struct dataset *dataset)
 {
     const sercat_element *element = dataset->element;
     size_t nbytes = dataset->chunk_nrows * dataset->row_nitems * packed_nbytes(element);
-    uint8_t *chunk = malloc(nbytes + compressBound(nbytes));
     bool ok = true;
 
+    if (nbytes == 0)
+        return true;
+    uint8_t *chunk = malloc(nbytes);
     if (!chunk)
         return sercat_report(array->context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
     for (uint64_t row = 0; ok && row < dataset->nrows; row += dataset->chunk_nrows) {
