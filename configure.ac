@@ -45,8 +45,8 @@ AC_DEFUN([SERCAT_PLUGIN], [
             [AC_MSG_ERROR([the $1 plugin needs $2; install that, or pass --without-$1])])])
     AM_CONDITIONAL([WITH_]m4_toupper([$1]), [test "$with_$1" != no])
 ])
-SERCAT_PLUGIN([hdf5], [hdf5 >= 1.10.3 zlib])
-SERCAT_PLUGIN([npz], [libzip zlib])
+SERCAT_PLUGIN([hdf5], [hdf5 >= 1.10.3])
+SERCAT_PLUGIN([npz], [libzip])
 SERCAT_PLUGIN([zarr], [blosc libzstd zlib])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

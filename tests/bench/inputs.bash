@@ -39,6 +39,9 @@ write_input() {
         shogun.*)
             run_command "$CEREAL_PEER" make-shogun "$(scaled "$NDOUBLES")" 1 "$2"
             ;;
+        plain.json)
+            run_on_inputs "$SERCAT" cat "$INPUTS/shogun.bin" >"$2"
+            ;;
         records.layout.json)
             run_command "$CEREAL_PEER" records-layout >"$2"
             ;;

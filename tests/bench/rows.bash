@@ -13,6 +13,7 @@ readonly ROWS=(
     'records-xml-bin     convert_row records xml bin 1.2'
     'pipe-json-bin       pipe_row'
     'gzip-json-bin       gzip_row'
+    'like-plain-bin      like_row'
     'cat-shogun          cat_row shogun 8'
     'cat-records         cat_row records 4'
     'diff-equal          diff_equal_row 1'
@@ -104,20 +105,24 @@ convert_row() {
     fi
 }
 
-# stream_row SOURCE
-stream_row() {
-    ours=("$SERCAT" convert "$1" "$OUTPUTS/ours.bin")
+# peerless_row SOURCE [OPTION...]
+peerless_row() {
+    ours=("$SERCAT" convert "$1" "$OUTPUTS/ours.bin" "${@:2}")
     check=(same_bytes "$OUTPUTS/ours.bin" "$INPUTS/shogun.bin")
     memory_bound=(bulk_bound "$INPUTS/shogun.bin")
 }
 
 pipe_row() {
-    stream_row -
+    peerless_row -
     piped_input=$INPUTS/shogun.json
 }
 
 gzip_row() {
-    stream_row "$INPUTS/shogun.json.gz"
+    peerless_row "$INPUTS/shogun.json.gz"
+}
+
+like_row() {
+    peerless_row "$INPUTS/plain.json" --like "$INPUTS/shogun.bin"
 }
 
 # cat_row SAMPLE TARGET
