@@ -3,7 +3,11 @@
 readonly SKIPPED=77
 
 # By side, which is ours and theirs, or base and large. Times are microseconds, peaks are bytes.
-declare -A latest=() shortest=() peak=()
+# What counts of a side's times is the shortest, or their mean.
+declare -A latest=() counted=() peak=()
+# Processor time in user mode, likewise.
+declare -A latest_user=() counted_user=()
+TIMEFORMAT=%3U
 
 # The bytes of ulimit -d for what is measured, if a row sets any.
 data_limit=
@@ -52,14 +56,15 @@ under_gnu_time() (
     exec time --format %M --output "$OUTPUTS/peak" "$@"
 )
 
-# measure SIDE COMMAND...: sets the side's latest time, and raises its peak.
+# measure SIDE COMMAND...: sets the side's latest times, and raises its peak.
 measure() {
     local side=$1
     local status=0
     local start=${EPOCHREALTIME/./}
-    under_gnu_time "${@:2}" 2>"$OUTPUTS/errors" || status=$?
+    { time under_gnu_time "${@:2}" 2>"$OUTPUTS/errors" || status=$?; } 2>"$OUTPUTS/user"
     latest[$side]=$((${EPOCHREALTIME/./} - start))
     demand_status 0 "$status" "${@:2}"
+    latest_user[$side]=$(calculate %.0f "$(<"$OUTPUTS/user") * 1000000")
     raise_peak "$side" $(($(<"$OUTPUTS/peak") * 1024))
 }
 
@@ -83,15 +88,26 @@ raise_peak() {
 keep_shortest() {
     local side
     for side in "${!latest[@]}"; do
-        if [[ ! -v shortest[$side] ]] || ((latest[$side] < shortest[$side])); then
-            shortest[$side]=${latest[$side]}
+        if [[ ! -v counted[$side] ]] || ((latest[$side] < counted[$side])); then
+            counted[$side]=${latest[$side]}
         fi
     done
 }
 
+# add_to_mean SIDE NRUNS: counts the latest times as one of so many.
+add_to_mean() {
+    counted[$1]=$((${counted[$1]:-0} + latest[$1] / $2))
+    counted_user[$1]=$((${counted_user[$1]:-0} + latest_user[$1] / $2))
+}
+
+# user_time_of SIDE
+user_time_of() {
+    echo "${counted_user[$1]}"
+}
+
 # time_of SIDE
 time_of() {
-    echo "${shortest[$1]}"
+    echo "${counted[$1]}"
 }
 
 # peak_of SIDE

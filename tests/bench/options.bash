@@ -16,7 +16,7 @@ The status is 1 if a command failed or two outputs disagree. A missed target is 
 A ROW is a name or a shell pattern; without one, all rows run.
 
   --scale FACTOR  multiply the sizes
-  --runs N        count the shortest of N runs; the default is 5
+  --runs N        measure so many times; the default is 5
   --growth        also run at ten times the sizes
   --keep DIR      keep and reuse the inputs there
   -h, --help      show this help

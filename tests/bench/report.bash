@@ -7,7 +7,7 @@ print_comparison_line() {
 }
 
 print_growth_line() {
-    printf '%-18s %8s %8s %7s %6s %12s %11s %13s  %s\n' "$@"
+    printf '%-18s %8s %8s %7s %6s %7s %7s %9s %7s  %s\n' "$@"
 }
 
 # milliseconds SIDE
@@ -93,7 +93,7 @@ describe_limit() {
 report_growth_titles() {
     echo
     print_growth_line "at $GROWTH times" 'base ms' ms 'base MB' MB \
-        'input growth' 'time growth' 'memory growth'
+        input time 'user time' memory
 }
 
 # report_growth ROW BASE-INPUT-NBYTES LARGE-INPUT-NBYTES
@@ -105,6 +105,7 @@ report_growth() {
         "$(megabytes "$(peak_of large)")" \
         "$(calculate %.1fx "$3 / $2")" \
         "$(calculate %.1fx "$(time_ratio large base)")" \
+        "$(calculate %.1fx "$(user_time_of large) / $(user_time_of base)")" \
         "$(calculate %.1fx "$(peak_ratio large base)")" \
         "$(growth_verdict)"
 }
