@@ -127,3 +127,13 @@ on_terminal() {
     assert_output ""
     succeeds bash -c "$slowly"
 }
+
+@test "so does work that has no measure" {
+    echo '[1]' >first.json
+    mkfifo second.json
+    on_terminal "sercat diff first.json second.json" >screen &
+    timeout 60 sh -c 'until grep -q "sercat: working for" screen; do sleep 0.1; done' || true
+    cat first.json >second.json
+    wait $!
+    [[ $(<screen) == *"sercat: working for "[1-9]*" s"$'\r\e[K' ]]
+}

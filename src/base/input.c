@@ -52,6 +52,7 @@ static bool read_to_end(sercat_context *context, int descriptor, const char *nam
 {
     bool is_typed_in = isatty(descriptor);
 
+    progress_tell("reading", 0, 0);
     while (intake_make_room(context, intake)) {
         ssize_t nbytes =
             read(descriptor, intake->bytes + intake->nbytes, intake->capacity - intake->nbytes);
@@ -84,7 +85,11 @@ sercat_input *input_load(sercat_context *context, int descriptor, const char *na
 {
     sercat_input *input = may_map ? map(context, descriptor, name) : NULL;
 
-    return input ? input : take_in(context, descriptor, name);
+    if (!input)
+        input = take_in(context, descriptor, name);
+    if (input)
+        progress_tell("reading", 0, input->content.nbytes);
+    return input;
 }
 
 static const sercat_input *load_expanded(sercat_context *context, int descriptor, const char *name)

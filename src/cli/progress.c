@@ -1,9 +1,14 @@
-/* One line on the terminal that says how far long work has come. */
+/*
+ * One line on the terminal that says how far long work has come. A thread of its own keeps the line
+ * alive through work that tells nothing.
+ */
 #include "base/progress.h"
 
+#include "base/thread.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +16,22 @@
 #include <unistd.h>
 
 #define QUIET_MILLISECONDS 1000
+#define STALE_MILLISECONDS 500
 #define REDRAW_MILLISECONDS 100
 #define MEGABYTE 1000000
 #define ERASE_LINE "\r\033[K"
 
-static uint64_t next_drawing;
-static bool is_drawn;
+static struct {
+    pthread_mutex_t lock;
+    struct thread *ticker; /* runs until the program ends */
+    const char *activity;  /* NULL in a pause */
+    uint64_t nbytes_done;
+    uint64_t nbytes_total;
+    uint64_t start_time;
+    uint64_t told_time;
+    uint64_t next_drawing_time;
+    bool is_drawn;
+} line = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static uint64_t milliseconds_now(void)
 {
@@ -26,30 +41,64 @@ static uint64_t milliseconds_now(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-static void draw(const char *activity, uint64_t nbytes_done, uint64_t nbytes_total)
+static void draw(uint64_t now)
 {
-    if (nbytes_total > 0)
-        (void)fprintf(stderr, ERASE_LINE "sercat: %s %" PRIu64 " of %" PRIu64 " MB (%.0f%%)",
-                      activity, nbytes_done / MEGABYTE, nbytes_total / MEGABYTE,
-                      100.0 * (double)nbytes_done / (double)nbytes_total);
+    if (line.nbytes_total == 0)
+        (void)fprintf(stderr, ERASE_LINE "sercat: %s %" PRIu64 " MB", line.activity,
+                      line.nbytes_done / MEGABYTE);
+    else if (line.nbytes_done < MEGABYTE || now - line.told_time > STALE_MILLISECONDS)
+        (void)fprintf(stderr, ERASE_LINE "sercat: working for %" PRIu64 " s",
+                      (now - line.start_time) / 1000);
     else
-        (void)fprintf(stderr, ERASE_LINE "sercat: %s %" PRIu64 " MB", activity,
-                      nbytes_done / MEGABYTE);
-    is_drawn = true;
+        (void)fprintf(stderr, ERASE_LINE "sercat: %s %" PRIu64 " of %" PRIu64 " MB (%.0f%%)",
+                      line.activity, line.nbytes_done / MEGABYTE, line.nbytes_total / MEGABYTE,
+                      100.0 * (double)line.nbytes_done / (double)line.nbytes_total);
+    line.is_drawn = true;
+}
+
+static void draw_if_due(uint64_t now)
+{
+    /* A stream that has brought little may be waiting for someone to type. */
+    bool may_be_waiting = line.nbytes_total == 0 && line.nbytes_done < MEGABYTE;
+
+    if (!line.activity || may_be_waiting || now < line.next_drawing_time)
+        return;
+    /* A job in the background would write over whatever is being typed. */
+    if (tcgetpgrp(STDERR_FILENO) == getpgrp())
+        draw(now);
+    line.next_drawing_time = now + REDRAW_MILLISECONDS;
+}
+
+static void erase(uint64_t now)
+{
+    if (line.is_drawn)
+        (void)fputs(ERASE_LINE, stderr);
+    line.is_drawn = false;
+    line.next_drawing_time = now + QUIET_MILLISECONDS;
 }
 
 static void listen(const char *activity, uint64_t nbytes_done, uint64_t nbytes_total)
 {
-    uint64_t now = milliseconds_now();
+    pthread_mutex_lock(&line.lock);
+    line.activity = activity;
+    line.nbytes_done = nbytes_done;
+    line.nbytes_total = nbytes_total;
+    line.told_time = milliseconds_now();
+    if (activity)
+        draw_if_due(line.told_time);
+    else
+        erase(line.told_time);
+    pthread_mutex_unlock(&line.lock);
+}
 
-    if (!activity) {
-        terminal_clear_progress();
-        next_drawing = now + QUIET_MILLISECONDS;
-    } else if (now >= next_drawing && nbytes_done >= MEGABYTE) {
-        /* A job in the background would write over whatever is being typed. */
-        if (tcgetpgrp(STDERR_FILENO) == getpgrp())
-            draw(activity, nbytes_done, nbytes_total);
-        next_drawing = now + REDRAW_MILLISECONDS;
+static _Noreturn void tick(void *unused)
+{
+    (void)unused;
+    for (;;) {
+        nanosleep(&(struct timespec){.tv_nsec = REDRAW_MILLISECONDS * 1000000L}, NULL);
+        pthread_mutex_lock(&line.lock);
+        draw_if_due(milliseconds_now());
+        pthread_mutex_unlock(&line.lock);
     }
 }
 
@@ -59,13 +108,8 @@ void terminal_show_progress(void)
 
     if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
         return;
-    next_drawing = milliseconds_now() + QUIET_MILLISECONDS;
+    line.start_time = milliseconds_now();
+    line.next_drawing_time = line.start_time + QUIET_MILLISECONDS;
     progress_listen(listen);
-}
-
-void terminal_clear_progress(void)
-{
-    if (is_drawn)
-        (void)fputs(ERASE_LINE, stderr);
-    is_drawn = false;
+    line.ticker = thread_start(tick, NULL);
 }

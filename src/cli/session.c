@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "base/destination.h"
+#include "base/progress.h"
 #include "cli/terminal.h"
 #include "types/declaration.h"
 #include "types/type_names.h"
@@ -113,7 +114,7 @@ enum status session_end(struct session *session, enum status status)
         status = STATUS_TROUBLE;
     session_show_problems(session, session->context);
     context_free(session->context);
-    terminal_clear_progress();
+    progress_pause();
     return status;
 }
 

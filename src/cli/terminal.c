@@ -1,6 +1,8 @@
 /* Messages and colour. Progress is in progress.c. */
 #include "cli/terminal.h"
 
+#include "base/progress.h"
+
 #include <stdio.h>
 
 const char *terminal_colour(const struct settings *settings, enum colour colour)
@@ -24,7 +26,7 @@ void terminal_message(const char *format, ...)
     buffer_vprintf(&message, format, arguments);
     va_end(arguments);
     buffer_append_printable(&line, (struct text){message.bytes, message.nbytes});
-    terminal_clear_progress();
+    progress_pause();
     fprintf(stderr, "sercat: %s\n", buffer_string(&line));
     buffer_free(&message);
     buffer_free(&line);

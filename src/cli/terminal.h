@@ -20,9 +20,7 @@ const char *terminal_colour(const struct settings *settings, enum colour colour)
 /* Prints "sercat: ..." as one line on standard error, with control characters escaped. */
 void terminal_message(const char *format, ...) SERCAT_PRINTF(1, 2);
 
-/* From now on, work that lasts over a second shows its progress, if standard error is a terminal.
- */
+/* From now on, work of over a second shows its progress, if standard error is a terminal. */
 void terminal_show_progress(void);
-void terminal_clear_progress(void);
 
 #endif
