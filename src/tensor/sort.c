@@ -2,6 +2,8 @@
  * As many bits of the keys as fit are packed into one word above the row's number. The words are
  * sorted by radix, and then tell where each row comes from. Longer keys take several such rounds,
  * from their least significant bits up.
+ *
+ * That takes two columns of room. One of them usually comes from joining the first two keys.
  */
 #include "tensor/sort.h"
 
@@ -197,30 +199,69 @@ static void sort_round(struct sorter *sorter)
     }
 }
 
-void table_sort(struct table *table, unsigned nthreads)
+static unsigned measure_key(const struct table *table, size_t key)
+{
+    uint64_t bits = 0;
+
+    for (uint64_t row = 0; row < table->nrows; row++)
+        bits |= table->columns[key][row];
+    return count_bits(bits);
+}
+
+/* Takes a column of room, and returns one: not always the same. */
+static uint64_t *sort_with_room(struct table *table, unsigned nthreads, uint64_t *room)
 {
     unsigned total_nbits = 0;
-
-    if (is_sorted(table))
-        return;
     struct sorter sorter = {
         .table = table,
         .nthreads = nthreads,
         .row_nbits = count_bits(table->nrows - 1),
-        .words = memory_allocate(table->nrows, sizeof(uint64_t)),
+        .words = room,
         .spare = memory_allocate(table->nrows, sizeof(uint64_t)),
     };
+
     for (size_t key = 0; key < table->nkeys; key++) {
-        uint64_t bits = 0;
-        for (uint64_t row = 0; row < table->nrows; row++)
-            bits |= table->columns[key][row];
-        sorter.key_nbits[key] = count_bits(bits);
+        sorter.key_nbits[key] = measure_key(table, key);
         total_nbits += sorter.key_nbits[key];
     }
     for (; sorter.first_bit < total_nbits; sorter.first_bit += sorter.nbits) {
         sorter.nbits = smaller(64 - sorter.row_nbits, total_nbits - sorter.first_bit);
         sort_round(&sorter);
     }
-    free(sorter.words);
     free(sorter.spare);
+    return sorter.words;
+}
+
+/* The first two keys fit one word, in which the second has the low nbits. */
+static void sort_joined(struct table *table, unsigned nthreads, unsigned nbits)
+{
+    struct table joined = {
+        table->nrows, table->nkeys - 1, table->ncolumns - 1, {table->columns[0]}};
+    size_t others_nbytes = (table->ncolumns - 2) * sizeof *table->columns;
+    uint64_t *first = table->columns[0];
+    uint64_t *second = table->columns[1];
+
+    for (uint64_t row = 0; row < joined.nrows; row++)
+        first[row] = first[row] << nbits | second[row];
+    memcpy(joined.columns + 1, table->columns + 2, others_nbytes);
+    second = sort_with_room(&joined, nthreads, second);
+    first = joined.columns[0];
+    for (uint64_t row = 0; row < joined.nrows; row++) {
+        second[row] = first[row] & low_bits(nbits);
+        first[row] >>= nbits;
+    }
+    table->columns[0] = first;
+    table->columns[1] = second;
+    memcpy(table->columns + 2, joined.columns + 1, others_nbytes);
+}
+
+void table_sort(struct table *table, unsigned nthreads)
+{
+    if (is_sorted(table))
+        return;
+    unsigned second_nbits = table->nkeys >= 2 ? measure_key(table, 1) : 64;
+    if (measure_key(table, 0) + second_nbits < 64)
+        sort_joined(table, nthreads, second_nbits);
+    else
+        free(sort_with_room(table, nthreads, memory_allocate(table->nrows, sizeof(uint64_t))));
 }
