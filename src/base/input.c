@@ -179,6 +179,12 @@ const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes)
     return (const uint8_t *)input->content.bytes;
 }
 
+void sercat_input_release(const sercat_input *input)
+{
+    if (input->is_mapped)
+        input_release(input, input->content.bytes, input->content.bytes + input->content.nbytes);
+}
+
 const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,
                                              size_t nbytes)
 {

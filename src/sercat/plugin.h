@@ -224,6 +224,8 @@ SERCAT_API void sercat_add_node(sercat_builder *builder, const sercat_node *node
 
 /* The whole input, already decompressed; NULL for a directory. */
 SERCAT_API const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes);
+/* Lets the system drop an input's pages from memory. They come back if they are read again. */
+SERCAT_API void sercat_input_release(const sercat_input *input);
 /* An input over borrowed bytes, to hand to another encoding. */
 SERCAT_API const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,
                                                         size_t nbytes);

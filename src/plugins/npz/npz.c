@@ -15,12 +15,16 @@
 
 #define MAX_DEFLATE_RATIO 1032
 #define COPY_NBYTES (64 << 10)
+/* A member is unpacked in this many steps, after each of which the input is released. */
+#define UNPACK_NSTEPS 16
+#define MIN_STEP_NBYTES (4 << 20)
 /* 1 January 1980, the earliest that ZIP has: equal input gives equal bytes. */
 #define FIXED_DATE (1 << 5 | 1)
 
 struct archive {
     sercat_context *context;
     zip_t *zip;
+    const sercat_input *input; /* when reading */
 };
 
 static int bid(const sercat_input *input)
@@ -65,6 +69,26 @@ static bool report_wrong_size(sercat_context *context, const zip_stat_t *member)
                          "%s: the ZIP archive is damaged: it gives the wrong size", member->name);
 }
 
+/* As zip_fread(). */
+static zip_int64_t read_in_steps(const struct archive *archive, zip_file_t *file, uint8_t *bytes,
+                                 uint64_t nbytes_wanted)
+{
+    uint64_t step_nbytes = MIN_STEP_NBYTES + nbytes_wanted / UNPACK_NSTEPS;
+    uint64_t nbytes_read = 0;
+
+    while (nbytes_wanted - nbytes_read > step_nbytes) {
+        zip_int64_t nbytes = zip_fread(file, bytes + nbytes_read, step_nbytes);
+
+        if (nbytes <= 0)
+            return nbytes;
+        nbytes_read += (uint64_t)nbytes;
+        sercat_input_release(archive->input);
+    }
+
+    zip_int64_t nbytes = zip_fread(file, bytes + nbytes_read, nbytes_wanted - nbytes_read);
+    return nbytes < 0 ? nbytes : nbytes + (zip_int64_t)nbytes_read;
+}
+
 static bool unpack_into(const struct archive *archive, const zip_stat_t *member, uint8_t *bytes)
 {
     zip_file_t *file = zip_fopen_index(archive->zip, member->index, 0);
@@ -73,7 +97,7 @@ static bool unpack_into(const struct archive *archive, const zip_stat_t *member,
         return report_damage(archive->context, member->name, zip_get_error(archive->zip));
 
     /* libzip checks the CRC only on an attempt to read past the end. */
-    zip_int64_t nbytes = zip_fread(file, bytes, member->size);
+    zip_int64_t nbytes = read_in_steps(archive, file, bytes, member->size);
     zip_int64_t nbytes_beyond = nbytes < 0 ? -1 : zip_fread(file, &(char){0}, 1);
     bool ok = nbytes_beyond >= 0 ||
               report_damage(archive->context, member->name, zip_file_get_error(file));
@@ -165,7 +189,7 @@ static sercat_node *read_npz(sercat_context *context, const sercat_input *input)
 {
     size_t nbytes;
     const uint8_t *bytes = sercat_input_bytes(input, &nbytes);
-    struct archive archive = {context, open_archive(context, bytes, bytes ? nbytes : 0)};
+    struct archive archive = {context, open_archive(context, bytes, bytes ? nbytes : 0), input};
     sercat_builder *builder = sercat_builder_new(context);
 
     if (!archive.zip)
@@ -270,8 +294,9 @@ static bool write_npz(sercat_context *context, const sercat_node *tree, sercat_o
     zip_error_init(&error);
 
     zip_source_t *source = zip_source_buffer_create(NULL, 0, 0, &error);
-    struct archive archive = {context,
-                              source ? zip_open_from_source(source, ZIP_TRUNCATE, &error) : NULL};
+    struct archive archive = {.context = context,
+                              .zip = source ? zip_open_from_source(source, ZIP_TRUNCATE, &error)
+                                            : NULL};
     if (archive.zip) {
         zip_source_keep(source);
         ok = fill_archive(&archive, tree) && copy_source(context, source, output);

@@ -133,6 +133,7 @@ static bool read_chunk(struct assembly *assembly, const char *key, const uint64_
                             key, assembly->chunk_nbytes);
     }
     place_items(assembly, origin, 0, bytes, assembly->items);
+    sercat_input_release(input);
     return true;
 }
 
