@@ -128,12 +128,27 @@ on_terminal() {
     succeeds bash -c "$slowly"
 }
 
+# await_progress: until on_terminal has put some in the file screen, or will not.
+await_progress() {
+    timeout 60 sh -c 'until grep -q "sercat: working for" screen; do sleep 0.1; done' || true
+}
+
 @test "so does work that has no measure" {
     echo '[1]' >first.json
     mkfifo second.json
     on_terminal "sercat diff first.json second.json" >screen &
-    timeout 60 sh -c 'until grep -q "sercat: working for" screen; do sleep 0.1; done' || true
+    await_progress
     cat first.json >second.json
+    wait $!
+    [[ $(<screen) == *"sercat: working for "[1-9]*" s"$'\r\e[K' ]]
+}
+
+@test "a signal wipes the progress too" {
+    echo '[1]' >first.json
+    mkfifo second.json
+    on_terminal 'echo $$ >pid; exec sercat diff first.json second.json' >screen &
+    await_progress
+    kill "$(<pid)"
     wait $!
     [[ $(<screen) == *"sercat: working for "[1-9]*" s"$'\r\e[K' ]]
 }

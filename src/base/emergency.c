@@ -10,6 +10,7 @@
 static const char *_Atomic unfinished;
 /* A plugin's child process inherits the handlers, but the output is not its to remove. */
 static pid_t unfinished_owner;
+static void (*_Atomic wipe_terminal)(void);
 static struct mapping *mappings;
 static void (*tell_input_shrunk)(const char *file);
 
@@ -19,10 +20,18 @@ void emergency_set_unfinished(const char *path)
     unfinished = path;
 }
 
+void emergency_set_wiper(void (*wiper)(void))
+{
+    wipe_terminal = wiper;
+}
+
 void emergency_clean_up(void)
 {
     const char *path = unfinished;
+    void (*wiper)(void) = wipe_terminal;
 
+    if (wiper)
+        wiper();
     if (path && unfinished_owner == getpid())
         directory_remove_all(path);
 }

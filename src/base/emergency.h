@@ -11,8 +11,11 @@
  */
 void emergency_install(void (*on_input_shrunk)(const char *file));
 
-/* Removes the unfinished output. Safe in a signal handler. */
+/* Wipes the terminal and removes the unfinished output. Safe in a signal handler. */
 void emergency_clean_up(void);
+
+/* Says how to wipe an unfinished line from the terminal inside a signal handler; NULL for none. */
+void emergency_set_wiper(void (*wiper)(void));
 
 /* Names the unfinished output, a file or a directory, or NULL for none. Borrows the path. */
 void emergency_set_unfinished(const char *path);

@@ -4,11 +4,13 @@
  */
 #include "base/progress.h"
 
+#include "base/emergency.h"
 #include "base/thread.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +32,8 @@ static struct {
     uint64_t start_time;
     uint64_t told_time;
     uint64_t next_drawing_time;
-    bool is_drawn;
+    atomic_bool is_drawn;
+    atomic_bool has_ended; /* in an emergency, which cannot wait for the lock */
 } line = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static uint64_t milliseconds_now(void)
@@ -43,6 +46,7 @@ static uint64_t milliseconds_now(void)
 
 static void draw(uint64_t now)
 {
+    line.is_drawn = true;
     if (line.nbytes_total == 0)
         (void)fprintf(stderr, ERASE_LINE "sercat: %s %" PRIu64 " MB", line.activity,
                       line.nbytes_done / MEGABYTE);
@@ -53,7 +57,6 @@ static void draw(uint64_t now)
         (void)fprintf(stderr, ERASE_LINE "sercat: %s %" PRIu64 " of %" PRIu64 " MB (%.0f%%)",
                       line.activity, line.nbytes_done / MEGABYTE, line.nbytes_total / MEGABYTE,
                       100.0 * (double)line.nbytes_done / (double)line.nbytes_total);
-    line.is_drawn = true;
 }
 
 static void draw_if_due(uint64_t now)
@@ -61,7 +64,7 @@ static void draw_if_due(uint64_t now)
     /* A stream that has brought little may be waiting for someone to type. */
     bool may_be_waiting = line.nbytes_total == 0 && line.nbytes_done < MEGABYTE;
 
-    if (!line.activity || may_be_waiting || now < line.next_drawing_time)
+    if (!line.activity || may_be_waiting || line.has_ended || now < line.next_drawing_time)
         return;
     /* A job in the background would write over whatever is being typed. */
     if (tcgetpgrp(STDERR_FILENO) == getpgrp())
@@ -69,12 +72,17 @@ static void draw_if_due(uint64_t now)
     line.next_drawing_time = now + REDRAW_MILLISECONDS;
 }
 
-static void erase(uint64_t now)
+/* Safe in a signal handler. */
+static void erase(void)
 {
-    if (line.is_drawn)
-        (void)fputs(ERASE_LINE, stderr);
-    line.is_drawn = false;
-    line.next_drawing_time = now + QUIET_MILLISECONDS;
+    if (line.is_drawn && write(STDERR_FILENO, ERASE_LINE, strlen(ERASE_LINE)) > 0)
+        line.is_drawn = false;
+}
+
+static void erase_for_good(void)
+{
+    line.has_ended = true;
+    erase();
 }
 
 static void listen(const char *activity, uint64_t nbytes_done, uint64_t nbytes_total)
@@ -84,10 +92,12 @@ static void listen(const char *activity, uint64_t nbytes_done, uint64_t nbytes_t
     line.nbytes_done = nbytes_done;
     line.nbytes_total = nbytes_total;
     line.told_time = milliseconds_now();
-    if (activity)
+    if (activity) {
         draw_if_due(line.told_time);
-    else
-        erase(line.told_time);
+    } else {
+        erase();
+        line.next_drawing_time = line.told_time + QUIET_MILLISECONDS;
+    }
     pthread_mutex_unlock(&line.lock);
 }
 
@@ -111,5 +121,6 @@ void terminal_show_progress(void)
     line.start_time = milliseconds_now();
     line.next_drawing_time = line.start_time + QUIET_MILLISECONDS;
     progress_listen(listen);
+    emergency_set_wiper(erase_for_good);
     line.ticker = thread_start(tick, NULL);
 }
