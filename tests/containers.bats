@@ -59,7 +59,7 @@ JSON
 
 @test "compressed HDF5 holds arrays whose chunks end within any axis" {
     needs_plugin hdf5
-    for shape in 1, 131072, 131073, 3,140000 700,500 2,3,140000 2,300,500 5,200,300; do
+    for shape in 1 131072 131073 3,140000 700,500 2,3,140000 2,300,500 5,200,300; do
         python sys <<<"np.save('in.npy', np.arange(float(np.prod(($shape)))).reshape($shape))"
         succeeds sercat convert in.npy out.h5 --compress 1
         succeeds sercat diff in.npy out.h5

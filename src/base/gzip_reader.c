@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/progress.h"
 
+#include <stdlib.h>
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -32,20 +34,21 @@ static uInt one_step(size_t nbytes)
     return (uInt)(nbytes < STEP_NBYTES ? nbytes : STEP_NBYTES);
 }
 
-/* Moves bytes from the front of rest to the end of intake, and returns zlib's status. */
-static int inflate_step(z_stream *stream, struct text *rest, struct intake *intake)
+/* Moves bytes from the front of rest into room, adds their number to *nbytes, and returns zlib's
+ * status. */
+static int inflate_step(z_stream *stream, struct text *rest, char *room, size_t room_nbytes,
+                        size_t *nbytes)
 {
     uInt nbytes_in = one_step(rest->nbytes);
-    uInt nbytes_out = one_step(intake->capacity - intake->nbytes);
+    uInt nbytes_out = one_step(room_nbytes);
 
     stream->next_in = (const Bytef *)rest->bytes;
     stream->avail_in = nbytes_in;
-    stream->next_out = (Bytef *)intake->bytes + intake->nbytes;
+    stream->next_out = (Bytef *)room;
     stream->avail_out = nbytes_out;
     int status = inflate(stream, Z_NO_FLUSH);
-    rest->bytes += nbytes_in - stream->avail_in;
-    rest->nbytes -= nbytes_in - stream->avail_in;
-    intake->nbytes += nbytes_out - stream->avail_out;
+    *rest = text_skip(*rest, nbytes_in - stream->avail_in);
+    *nbytes += nbytes_out - stream->avail_out;
     return status;
 }
 
@@ -78,11 +81,11 @@ static bool end_member(struct expansion *expansion)
                          "%zu stray bytes follow the gzip data", expansion->rest.nbytes);
 }
 
-/* The intake has room. */
-static bool expand_some(struct expansion *expansion, struct intake *intake)
+/* Adds to *nbytes how much of the room it filled. */
+static bool expand_some(struct expansion *expansion, char *room, size_t room_nbytes, size_t *nbytes)
 {
     const sercat_input *input = expansion->input;
-    int status = inflate_step(&expansion->stream, &expansion->rest, intake);
+    int status = inflate_step(&expansion->stream, &expansion->rest, room, room_nbytes, nbytes);
     const char *position = expansion->rest.bytes;
 
     progress_tell("expanding", (uint64_t)(position - input->content.bytes), input->content.nbytes);
@@ -109,20 +112,17 @@ static bool heads_past_limit(const struct expansion *expansion, uint64_t nbytes_
 /* Expands without keeping anything for as long as it looks too large, to spare the disk. */
 static bool check_size(sercat_context *context, const sercat_input *input)
 {
-    struct intake scratch = {memory_resize(NULL, STEP_NBYTES, 1), .capacity = STEP_NBYTES};
+    char *scratch = memory_resize(NULL, STEP_NBYTES, 1);
     struct expansion expansion;
-    uint64_t nbytes = 0;
+    size_t nbytes = 0;
     bool ok = true;
 
     start_expansion(&expansion, context, input);
-    while (ok && !expansion.is_done && heads_past_limit(&expansion, nbytes)) {
-        scratch.nbytes = 0;
-        ok = expand_some(&expansion, &scratch);
-        nbytes += scratch.nbytes;
-        ok = ok && context_has_room(context, nbytes);
-    }
+    while (ok && !expansion.is_done && heads_past_limit(&expansion, nbytes))
+        ok = expand_some(&expansion, scratch, STEP_NBYTES, &nbytes) &&
+             context_has_room(context, nbytes);
     inflateEnd(&expansion.stream);
-    intake_free(&scratch);
+    free(scratch);
     return ok;
 }
 
@@ -134,7 +134,9 @@ bool gzip_expand(sercat_context *context, sercat_input *input)
 
     start_expansion(&expansion, context, input);
     while (ok && !expansion.is_done)
-        ok = intake_make_room(context, &intake) && expand_some(&expansion, &intake);
+        ok = intake_make_room(context, &intake) &&
+             expand_some(&expansion, intake.bytes + intake.nbytes, intake.capacity - intake.nbytes,
+                         &intake.nbytes);
     inflateEnd(&expansion.stream);
     ok = ok && intake_finish(context, &intake, input);
     intake_free(&intake);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define RELEASE_NBYTES (2 << 20)
+/* A boundary that falls between two stretches goes unseen, so each release covers several. */
 #define STEP_RELEASE_NBYTES ((size_t)4 * RELEASE_NBYTES)
 
 static sercat_input *new_input(sercat_context *context, struct text content)
@@ -33,6 +34,7 @@ static sercat_input *map(sercat_context *context, int descriptor, const char *na
         position >= status.st_size || (uint64_t)status.st_size > SIZE_MAX / 2)
         return NULL;
     size_t nbytes = (size_t)status.st_size;
+    /* Reading a larger file would only end in mapping its copy. */
     if (mapping_is_scarce() && nbytes < INTAKE_MAX_HELD_NBYTES)
         return NULL;
     const char *start = mapping_open(context, descriptor, nbytes, name);
@@ -168,7 +170,6 @@ void input_step(const sercat_input *input, const char *from, const char *to)
 {
     if ((uintptr_t)from / RELEASE_NBYTES == (uintptr_t)to / RELEASE_NBYTES)
         return;
-    /* An earlier boundary may have fallen between two stretches. */
     size_t nbytes = (uintptr_t)to - (uintptr_t)input->content.bytes;
     input_release(input, to - (nbytes < STEP_RELEASE_NBYTES ? nbytes : STEP_RELEASE_NBYTES), to);
 }

@@ -14,7 +14,7 @@
 #define FIRST_NSLOTS 256
 
 struct entry {
-    struct text text; /* a word's fills a name_buffer */
+    struct text text; /* padded to the size of a name_buffer, if is_word */
     bool is_word;
 };
 

@@ -33,7 +33,10 @@ bool name_is(name_id name, const char *string);
  */
 bool name_is_word(name_id name);
 
-/* These write a word or "valueN", without a NUL, in the room of a name_buffer. Return its end. */
+/*
+ * These write a word, or "valueN", without a NUL and return its end. They may overwrite as many
+ * bytes as a name_buffer has.
+ */
 char *name_format_word(char *text, name_id word);
 char *name_format_numbered(char *text, uint64_t number);
 

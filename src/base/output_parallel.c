@@ -69,15 +69,15 @@ static int drain_in_turn(void *sink, const char *bytes, size_t nbytes)
     return worker->job->joined->error_number;
 }
 
-/* Slices are taken as they come, so a worker has no use for a fixed share of them. */
-static void work(void *state, uint64_t share_first, uint64_t share_end)
+/* One worker, which keeps its buffer from slice to slice and so takes those itself. */
+static void work(void *state, uint64_t first_worker, uint64_t end_worker)
 {
     struct job *job = state;
     struct worker worker = {.job = job};
     sercat_output output;
 
-    (void)share_first;
-    (void)share_end;
+    (void)first_worker;
+    (void)end_worker;
     output_init(&output, drain_in_turn, &worker);
     output_set_capacity(&output, WORKER_CAPACITY);
     while (take_slice(&worker)) {

@@ -15,7 +15,7 @@ Runs sercat and its peers in turn on the same files, and prints the ratios besid
 The status is 1 if a command failed or two outputs disagree. A missed target is only marked.
 A ROW is a name or a shell pattern; without one, all rows run.
 
-  --scale FACTOR  multiply the sizes
+  --scale FACTOR  multiply the sizes; the targets are meant for 1
   --runs N        measure so many times; the default is 5
   --growth        also run at ten times the sizes
   --keep DIR      keep and reuse the inputs there

@@ -12,7 +12,7 @@ require_version() {
         found=${BASH_REMATCH[0]}
     fi
     if [[ $found == none ]] || ! printf '%s\n' "$oldest" "$found" | sort -V --check=quiet; then
-        skip "needs $description $oldest or later, found $found"
+        skip "needs $description $oldest or later, found $found with $3"
     fi
 }
 

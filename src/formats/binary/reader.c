@@ -41,8 +41,8 @@ static bool read_scalar(struct reader *reader, enum sercat_type type, const stru
     return stream_scalar(&reader->stream, type, path, node) && builder_add(reader->builder, node);
 }
 
-/* The same for a value that is not looked at, whose node is never copied on its way. */
-static bool pass_scalar(struct reader *reader, enum sercat_type type, const struct path *path)
+/* The fast path for most values: copying a node that was just made would stall the processor. */
+static bool read_plain_scalar(struct reader *reader, enum sercat_type type, const struct path *path)
 {
     const char *source = reader->stream.next;
     const void *bytes = stream_scalar_bytes(&reader->stream, type, path);
@@ -305,7 +305,7 @@ static bool read_value(struct reader *reader, const struct type *type, const str
 {
     switch (type->kind) {
     case TYPE_SCALAR:
-        return pass_scalar(reader, type->scalar, path);
+        return read_plain_scalar(reader, type->scalar, path);
     case TYPE_STRING:
         return read_string(reader, path);
     case TYPE_BYTES:

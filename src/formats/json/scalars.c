@@ -9,6 +9,10 @@
 #define NULL_COLOUR "\033[2m"
 #define NO_COLOUR "\033[0m"
 
+_Static_assert(sizeof(NAME_COLOUR "\"\"" NO_COLOUR ": ") + sizeof(struct name_buffer) <=
+                   JSON_SHORT_NBYTES,
+               "a word needs more room");
+
 static char *put(char *next, const char *string)
 {
     return mempcpy(next, string, strlen(string));
