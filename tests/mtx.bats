@@ -155,3 +155,25 @@ PYTHON
     sed -i '140000s/$/x/' shuffled.mtx
     refuses shuffled.mtx:140000: sercat cat shuffled.mtx --threads 3
 }
+
+@test "entries are sorted whether or not row and column fit one word" {
+    for shape in "1 40" "40 1" "31 32" "32 32" "62 1" "1 62" "62 62"; do
+        "$PYTHON" -S - "$shape" >expected <<'PYTHON'
+import random, sys
+random.seed(1)
+nrows, ncolumns = (2 ** int(nbits) for nbits in sys.argv[1].split())
+rows = [nrows - 1] + [random.randrange(nrows) for _ in range(30)]
+places = {(row, random.randrange(ncolumns)) for row in rows * 5} | {(0, ncolumns - 1)}
+entries = [(row, column, value) for value, (row, column) in enumerate(sorted(places))]
+for entry in entries:
+    print(list(entry))
+random.shuffle(entries)
+with open("in.mtx", "w") as file:
+    print("%%MatrixMarket matrix coordinate integer general", file=file)
+    print(nrows, ncolumns, len(entries), file=file)
+    for row, column, value in entries:
+        print(row + 1, column + 1, value, file=file)
+PYTHON
+        assert_equal "$(sercat cat --entries in.mtx | tr -d ' ')" "$(tr -d ' ' <expected)"
+    done
+}
