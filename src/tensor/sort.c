@@ -260,7 +260,7 @@ void table_sort(struct table *table, unsigned nthreads)
     if (is_sorted(table))
         return;
     unsigned second_nbits = table->nkeys >= 2 ? measure_key(table, 1) : 64;
-    if (measure_key(table, 0) + second_nbits < 64)
+    if (second_nbits < 64 && measure_key(table, 0) < 64 - second_nbits)
         sort_joined(table, nthreads, second_nbits);
     else
         free(sort_with_room(table, nthreads, memory_allocate(table->nrows, sizeof(uint64_t))));
