@@ -77,6 +77,20 @@ items() {
     assert_output "$names"
 }
 
+@test "a number stands between matching tags, whatever the length of its name" {
+    local name=n
+    local members=()
+    local expected=()
+    while ((${#name} <= 40)); do
+        members+=("\"$name\": ${#name}")
+        expected+=("<$name>${#name}</$name>")
+        name+=$((${#name} % 10))
+    done
+    (IFS=, && echo "{${members[*]}}") >in.json
+    succeeds sercat convert in.json - --to xml
+    assert_contains "$output" "${expected[@]}"
+}
+
 @test "long lists keep their spelling from XML to XML" {
     archive "$(items a 1.{10..50}0 7 1e2 0.33333333333333333333)"
     succeeds sercat convert in.xml out.xml

@@ -32,14 +32,15 @@ static bool has_nul(const sercat_node *scalar)
 }
 
 /* Quick, since it looks into no array. True means no more than "perhaps". */
-static bool may_have_any(const sercat_node *node)
+static bool may_have_any(const sercat_node *nodes, size_t nnodes)
 {
-    if (!node_is_container(node))
-        return has_nul(node) || is_subnormal(node);
-    if (array_of(node))
-        return has_long_double(array_of(node)->element);
-    for (uint32_t i = 0; i < node->length; i++) {
-        if (may_have_any(&node->value.children[i]))
+    for (size_t i = 0; i < nnodes; i++) {
+        const sercat_node *node = &nodes[i];
+        if (!node_is_container(node) && (has_nul(node) || is_subnormal(node)))
+            return true;
+        if (array_of(node) && has_long_double(array_of(node)->element))
+            return true;
+        if (node_has_nodes(node) && may_have_any(node->value.children, node->length))
             return true;
     }
     return false;
@@ -66,7 +67,7 @@ static void search_view(struct search *search, const sercat_node *node, const st
 
 bool loadable_check_json(struct archive *archive)
 {
-    if (!archive->is_typed || !may_have_any(archive->stored))
+    if (!archive->is_typed || !may_have_any(archive->stored, 1))
         return true;
     const sercat_node *view = decode_raise(archive, true);
     if (view)

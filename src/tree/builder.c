@@ -116,7 +116,7 @@ static name_id take_name(sercat_builder *builder, uint64_t nmembers)
     return NAME_NONE;
 }
 
-static void push(sercat_builder *builder, const sercat_node *node, name_id name)
+static inline void push(sercat_builder *builder, const sercat_node *node, name_id name)
 {
     if (builder->stack_length == builder->stack_capacity)
         builder->stack = memory_reserve(builder->stack, &builder->stack_capacity,

@@ -48,7 +48,14 @@ static const void *take_scalar(struct stream *stream, enum sercat_type type, con
 const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
                                 const struct path *path)
 {
-    return take_scalar(stream, type, element_type_name(type), path);
+    const char *bytes = stream->next;
+    size_t nbytes = sercat_element_of(type)->nbytes;
+
+    /* Most have nothing to check or swap. */
+    if (type == SERCAT_TYPE_BOOL || stream->is_big_endian || nbytes > nbytes_left(stream))
+        return take_scalar(stream, type, element_type_name(type), path);
+    stream->next += nbytes;
+    return bytes;
 }
 
 bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,

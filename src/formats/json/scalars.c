@@ -13,11 +13,6 @@ _Static_assert(sizeof(NAME_COLOUR "\"\"" NO_COLOUR ": ") + sizeof(struct name_bu
                    JSON_SHORT_NBYTES,
                "a word needs more room");
 
-static char *put(char *next, const char *string)
-{
-    return mempcpy(next, string, strlen(string));
-}
-
 static bool is_non_finite(const sercat_node *number)
 {
     if (number->type == SERCAT_TYPE_LONGDOUBLE)
@@ -39,7 +34,7 @@ static bool needs_quotes(const sercat_node *number, const struct json_dialect *d
 char *json_format_number(char *next, const sercat_node *value, const struct json_dialect *dialect)
 {
     if (value->kind == SERCAT_BOOLEAN)
-        return put(next, value->value.boolean ? "true" : "false");
+        return output_put(next, value->value.boolean ? "true" : "false");
     if (!needs_quotes(value, dialect))
         return node_format_number(next, value, dialect->numbers);
     /* cereal makes the string of a long double with a C++ stream, as it does all of its XML. */
@@ -53,16 +48,16 @@ char *json_format_number(char *next, const sercat_node *value, const struct json
 static char *put_name_start(char *next, const struct json_dialect *dialect)
 {
     if (dialect->has_colour)
-        next = put(next, NAME_COLOUR);
-    return put(next, "\"");
+        next = output_put(next, NAME_COLOUR);
+    return output_put(next, "\"");
 }
 
-static char *put_name_end(char *next, const struct json_dialect *dialect)
+static inline char *put_name_end(char *next, const struct json_dialect *dialect)
 {
-    next = put(next, "\"");
+    next = output_put(next, "\"");
     if (dialect->has_colour)
-        next = put(next, NO_COLOUR);
-    return dialect->is_tight ? put(next, ":") : put(next, ": ");
+        next = output_put(next, NO_COLOUR);
+    return dialect->is_tight ? output_put(next, ":") : output_put(next, ": ");
 }
 
 char *json_format_numbered_name(char *next, uint64_t number, const struct json_dialect *dialect)

@@ -18,8 +18,17 @@ struct stretch {
     uint64_t number; /* from this */
 };
 
-static void write_value(sercat_output *output, const sercat_node *node,
-                        const struct json_dialect *dialect, size_t depth);
+static void write_container(sercat_output *output, const sercat_node *node,
+                            const struct json_dialect *dialect, size_t depth);
+
+static inline void write_value(sercat_output *output, const sercat_node *node,
+                               const struct json_dialect *dialect, size_t depth)
+{
+    if (node_is_container(node))
+        write_container(output, node, dialect, depth);
+    else
+        json_write_scalar(output, node, dialect);
+}
 
 static inline char *put_line_break(char *next, const struct json_dialect *dialect, size_t depth)
 {
@@ -123,13 +132,9 @@ static void write_nodes(sercat_output *output, const struct stretch *whole)
     }
 }
 
-static void write_value(sercat_output *output, const sercat_node *node,
-                        const struct json_dialect *dialect, size_t depth)
+static void write_container(sercat_output *output, const sercat_node *node,
+                            const struct json_dialect *dialect, size_t depth)
 {
-    if (!node_is_container(node)) {
-        json_write_scalar(output, node, dialect);
-        return;
-    }
     bool is_record = node->kind == SERCAT_RECORD;
     struct stretch stretch = {dialect, node, depth + 1, .is_first = true, .has_names = is_record};
 

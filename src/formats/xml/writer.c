@@ -5,6 +5,10 @@
 #include "formats/xml/syntax.h"
 #include "tree/slices.h"
 
+/* Room for an indented number between two tags that are words. */
+#define PLAIN_LINE_NBYTES \
+    (MAX_INDENT_DEPTH + 2 * sizeof(struct name_buffer) + NUMBER_MAX_NBYTES + sizeof "<></>\n")
+
 /* Where an element stands. Without a name it is valueN, with N the number. */
 struct place {
     name_id name;
@@ -54,16 +58,11 @@ static void write_text(sercat_output *output, struct text text)
     write_escaped(output, text);
 }
 
-static inline char *put(char *next, const char *string)
-{
-    return mempcpy(next, string, strlen(string));
-}
-
 /* Of a boolean or a number. */
 static char *put_value(char *next, const sercat_node *node)
 {
     if (node->kind == SERCAT_BOOLEAN)
-        return node->value.boolean ? put(next, "true") : put(next, "false");
+        return node->value.boolean ? output_put(next, "true") : output_put(next, "false");
     return node_format_number(next, node, NUMBER_CEREAL_XML);
 }
 
@@ -83,7 +82,7 @@ static void write_scalar(sercat_output *output, const sercat_node *node)
         write_text(output, node_spelling(node));
     } else {
         char *next = output_reserve(output, 1 + NUMBER_MAX_NBYTES);
-        output->next = put_value(put(next, ">"), node);
+        output->next = put_value(output_put(next, ">"), node);
     }
 }
 
@@ -110,7 +109,7 @@ static inline void write_name(sercat_output *output, struct place place)
     struct name_buffer scratch;
 
     if (place.depth == 0)
-        output->next = put(next, XML_ROOT_NAME);
+        output->next = output_put(next, XML_ROOT_NAME);
     else if (place.name == NAME_NONE)
         output->next = name_format_numbered(next, place.number);
     else if (name_is_word(place.name))
@@ -153,7 +152,7 @@ struct counting_tag {
 
 static void counting_tag_set(struct counting_tag *tag, uint64_t number)
 {
-    tag->nbytes = (size_t)(put(name_format_numbered(tag->bytes, number), ">") - tag->bytes);
+    tag->nbytes = (size_t)(output_put(name_format_numbered(tag->bytes, number), ">") - tag->bytes);
     tag->number = number;
 }
 
@@ -179,16 +178,15 @@ static void write_plain_items(sercat_output *output, uint64_t first, uint64_t en
 {
     const struct series *series = state;
     struct counting_tag tag = {0};
-    size_t line_nbytes = MAX_INDENT_DEPTH + 2 * sizeof tag.bytes + NUMBER_MAX_NBYTES + 4;
 
     counting_tag_set(&tag, series->first.number + first);
     for (uint64_t i = first; i < end; i++) {
         sercat_node item = array_vector_item(series->items, i);
-        char *next = put_indent(output_reserve(output, line_nbytes), series->first.depth);
-        next = put_counting_tag(put(next, "<"), &tag);
+        char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), series->first.depth);
+        next = put_counting_tag(output_put(next, "<"), &tag);
         next = put_value(next, &item);
-        next = put_counting_tag(put(next, "</"), &tag);
-        output->next = put(next, "\n");
+        next = put_counting_tag(output_put(next, "</"), &tag);
+        output->next = output_put(next, "\n");
         counting_tag_advance(&tag);
     }
 }
@@ -240,6 +238,27 @@ static struct place place_member(const sercat_node *member, unsigned depth, uint
     return place;
 }
 
+/* Most members of small records: a number without attributes, in a tag that needs no escape. */
+static bool is_plain_number(const sercat_node *node, struct place place)
+{
+    return node_is_number(node) && node->type != SERCAT_TYPE_CHAR && node->type_name == NAME_NONE &&
+           !node_has(node, NODE_GUESSED | NODE_WIDE) &&
+           (place.name == NAME_NONE || name_is_word(place.name));
+}
+
+static void write_plain_number(sercat_output *output, const sercat_node *node, struct place place)
+{
+    char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), place.depth);
+    char *name = output_put(next, "<");
+
+    next = place.name == NAME_NONE ? name_format_numbered(name, place.number)
+                                   : name_format_word(name, place.name);
+    size_t name_nbytes = (size_t)(next - name);
+    next = output_put(put_value(output_put(next, ">"), node), "</");
+    memmove(next, name, sizeof(struct name_buffer));
+    output->next = output_put(next + name_nbytes, ">\n");
+}
+
 static void write_members(sercat_output *output, const sercat_node *record, unsigned depth)
 {
     uint64_t nunnamed = 0;
@@ -248,6 +267,8 @@ static void write_members(sercat_output *output, const sercat_node *record, unsi
         struct place place = place_member(member, depth, &nunnamed);
         if (node_has(member, NODE_RUN))
             write_series(output, member, place);
+        else if (is_plain_number(member, place))
+            write_plain_number(output, member, place);
         else
             write_element(output, member, place);
     }

@@ -47,7 +47,7 @@ static bool check_losses(sercat_context *context, const sercat_node *node, const
     struct path step = path_stored(path, node, 0);
     for (uint32_t i = 0; i < node->length; i++) {
         const sercat_node *child = &node->value.children[i];
-        if (!check_losses(context, child, &step))
+        if (!node_is_number(child) && !check_losses(context, child, &step))
             return false;
         step.index += node_width(child);
     }
