@@ -46,10 +46,10 @@ static inline char *output_reserve(sercat_output *output, size_t nbytes)
 /* Copies a string without its NUL to reserved room, and returns the end. */
 static inline char *output_put(char *next, const char *string)
 {
-    size_t nbytes = strlen(string);
+    struct text text = text_of(string);
 
     /* In strict C the compiler turns memcpy into moves, but not mempcpy. */
-    return (char *)memcpy(next, string, nbytes) + nbytes;
+    return (char *)memcpy(next, text.bytes, text.nbytes) + text.nbytes;
 }
 
 static inline void output_bytes(sercat_output *output, const void *bytes, size_t nbytes)
