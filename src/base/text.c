@@ -2,11 +2,6 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-struct text text_of(const char *string)
-{
-    return (struct text){string, strlen(string)};
-}
-
 bool text_starts_with(struct text text, const char *prefix)
 {
     size_t nbytes = strlen(prefix);

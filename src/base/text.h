@@ -13,6 +13,11 @@ struct text {
     size_t nbytes;
 };
 
+static inline struct text text_of(const char *string)
+{
+    return (struct text){string, strlen(string)};
+}
+
 /* Without its first nbytes, which it must have. */
 static inline struct text text_skip(struct text text, size_t nbytes)
 {
@@ -25,7 +30,6 @@ static inline bool text_same(struct text left, struct text right)
            (left.nbytes == 0 || memcmp(left.bytes, right.bytes, left.nbytes) == 0);
 }
 
-struct text text_of(const char *string);
 bool text_equals(struct text text, const char *string);
 bool text_starts_with(struct text text, const char *prefix);
 bool text_is_utf8(struct text text);
