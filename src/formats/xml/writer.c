@@ -103,6 +103,18 @@ static inline void write_indent(sercat_output *output, unsigned depth)
     output->next = put_indent(output_reserve(output, MAX_INDENT_DEPTH), depth);
 }
 
+static inline bool has_word(struct place place)
+{
+    return place.name == NAME_NONE || name_is_word(place.name);
+}
+
+/* Needs the room of a name_buffer. */
+static inline char *put_word(char *next, struct place place)
+{
+    return place.name == NAME_NONE ? name_format_numbered(next, place.number)
+                                   : name_format_word(next, place.name);
+}
+
 static inline void write_name(sercat_output *output, struct place place)
 {
     char *next = output_reserve(output, sizeof(struct name_buffer));
@@ -110,10 +122,8 @@ static inline void write_name(sercat_output *output, struct place place)
 
     if (place.depth == 0)
         output->next = output_put(next, XML_ROOT_NAME);
-    else if (place.name == NAME_NONE)
-        output->next = name_format_numbered(next, place.number);
-    else if (name_is_word(place.name))
-        output->next = name_format_word(next, place.name);
+    else if (has_word(place))
+        output->next = put_word(next, place);
     else
         xml_name_write(output, name_text(place.name, &scratch));
 }
@@ -242,8 +252,7 @@ static struct place place_member(const sercat_node *member, unsigned depth, uint
 static bool is_plain_number(const sercat_node *node, struct place place)
 {
     return node_is_number(node) && node->type != SERCAT_TYPE_CHAR && node->type_name == NAME_NONE &&
-           !node_has(node, NODE_GUESSED | NODE_WIDE) &&
-           (place.name == NAME_NONE || name_is_word(place.name));
+           !node_has(node, NODE_GUESSED | NODE_WIDE) && has_word(place);
 }
 
 static void write_plain_number(sercat_output *output, const sercat_node *node, struct place place)
@@ -251,8 +260,7 @@ static void write_plain_number(sercat_output *output, const sercat_node *node, s
     char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), place.depth);
     char *name = output_put(next, "<");
 
-    next = place.name == NAME_NONE ? name_format_numbered(name, place.number)
-                                   : name_format_word(name, place.name);
+    next = put_word(name, place);
     size_t name_nbytes = (size_t)(next - name);
     next = output_put(put_value(output_put(next, ">"), node), "</");
     memmove(next, name, sizeof(struct name_buffer));
