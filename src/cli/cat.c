@@ -1,6 +1,6 @@
-#include "cli/entries.h"
+#include "cli/report/entries.h"
 #include "cli/session.h"
-#include "formats/json/json.h"
+#include "encodings/json/json.h"
 
 static enum status print_archive(struct session *session, struct archive *archive)
 {

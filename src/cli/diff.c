@@ -1,5 +1,5 @@
 /* sercat diff: what differs between two archives, by meaning. */
-#include "cli/diff.h"
+#include "cli/report/diff.h"
 
 #include "cli/terminal.h"
 

@@ -1,6 +1,6 @@
 /* sercat load-params: one archive's structure and names with another's values. */
-#include "archive/params.h"
 #include "cli/session.h"
+#include "params/params.h"
 
 static enum status run(struct session *session)
 {

@@ -1,7 +1,7 @@
 /* sercat log: a line for each snapshot of a run. Two snapshots are in memory at most. */
 #include "base/memory.h"
-#include "cli/diff.h"
-#include "cli/log_sparkline.h"
+#include "cli/report/diff.h"
+#include "cli/report/sparkline.h"
 #include "cli/terminal.h"
 #include "diff/nonfinite.h"
 

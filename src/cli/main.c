@@ -1,9 +1,9 @@
-#include "base/emergency.h"
 #include "base/memory.h"
-#include "base/thread.h"
 #include "cli/help.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
+#include "io/emergency.h"
+#include "parallel/thread.h"
 
 #include <errno.h>
 #include <stdlib.h>

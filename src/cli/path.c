@@ -1,7 +1,7 @@
 /* sercat path: the names that a snapshot path stands for. */
-#include "base/snapshot.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
+#include "io/snapshot.h"
 
 static void print_name(const struct session *session, const char *name)
 {

@@ -4,9 +4,9 @@
  */
 #include "base/progress.h"
 
-#include "base/emergency.h"
-#include "base/thread.h"
 #include "cli/terminal.h"
+#include "io/emergency.h"
+#include "parallel/thread.h"
 
 #include <inttypes.h>
 #include <pthread.h>

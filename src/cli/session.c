@@ -1,10 +1,10 @@
 #include "cli/session.h"
 
-#include "base/destination.h"
 #include "base/progress.h"
 #include "cli/terminal.h"
-#include "types/declaration.h"
-#include "types/type_names.h"
+#include "declaration/declaration.h"
+#include "declaration/type_names.h"
+#include "io/destination.h"
 
 #include <unistd.h>
 

@@ -3,9 +3,9 @@
 #ifndef SERCAT_CLI_SESSION_H
 #define SERCAT_CLI_SESSION_H
 
-#include "archive/archive.h"
-#include "base/output.h"
 #include "cli/command.h"
+#include "io/output.h"
+#include "pipeline/archive.h"
 
 struct session {
     struct options options;

@@ -1,8 +1,8 @@
 #include "cli/settings.h"
 
 #include "base/number.h"
-#include "base/thread.h"
 #include "cli/terminal.h"
+#include "parallel/thread.h"
 
 #include <ctype.h>
 #include <math.h>

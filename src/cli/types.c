@@ -1,9 +1,9 @@
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "cli/types_twins.h"
+#include "declaration/layout.h"
+#include "declaration/print.h"
 #include "tree/equal.h"
-#include "types/layout.h"
-#include "types/print.h"
 
 static bool show(struct session *session, sercat_context *context, const sercat_node *document,
                  const struct declaration *declaration)

@@ -1,10 +1,10 @@
 #include "cli/types_twins.h"
 
-#include "archive/declared.h"
-#include "archive/decode.h"
-#include "base/snapshot.h"
+#include "declaration/declaration.h"
 #include "diff/diff.h"
-#include "types/declaration.h"
+#include "io/snapshot.h"
+#include "pipeline/declared.h"
+#include "pipeline/decode.h"
 
 /* cereal's XML keeps 17 digits of a long double. Two different doubles are further apart. */
 #define LONG_DOUBLE_TOLERANCE 1e-16

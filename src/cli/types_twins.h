@@ -3,7 +3,7 @@
 #define SERCAT_CLI_TYPES_TWINS_H
 
 #include "cli/session.h"
-#include "types/infer/infer.h"
+#include "infer/infer.h"
 
 /* The framings that a --from allows, which may be NULL; 0 if it is about the text archive. */
 unsigned types_twins_framings(const char *from);

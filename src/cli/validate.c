@@ -1,8 +1,8 @@
 #include "cli/session.h"
 #include "cli/terminal.h"
-#include "formats/json/json.h"
+#include "declaration/declaration.h"
+#include "encodings/json/json.h"
 #include "tree/builder.h"
-#include "types/declaration.h"
 
 enum severity {
     SEVERITY_WARNING,

@@ -6,7 +6,7 @@
 #include "diff/blocks.h"
 
 #include "base/memory.h"
-#include "base/parallel.h"
+#include "parallel/parallel.h"
 
 #include <float.h>
 #include <stdlib.h>

@@ -23,9 +23,9 @@ struct comparison {
     bool is_out_of_step;
     uint64_t nold_references;
     uint64_t nnew_references;
-    struct table visited;
-    struct table origins; /* from the new address of a list or record to its old one */
-    struct table moves;   /* from an old address to the new one of the same value */
+    struct hash_table visited;
+    struct hash_table origins; /* from the new address of a list or record to its old one */
+    struct hash_table moves;   /* from an old address to the new one of the same value */
 };
 
 /* Where the walk is. A place points into itself and its parents, so it is not copied. */

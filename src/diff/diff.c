@@ -3,7 +3,7 @@
 
 #include "diff/blocks.h"
 #include "diff/comparison.h"
-#include "schemas/spn/spn.h"
+#include "families/spn/spn.h"
 #include "tree/equal.h"
 
 #include <stdlib.h>
@@ -172,7 +172,7 @@ static void compare_parts(struct comparison *comparison, const struct path *old_
         place.new_address = references_address(new_path);
         compare_values(comparison, &place, old_value, new_value);
     }
-    table_free(&comparison->visited);
+    hash_table_free(&comparison->visited);
 }
 
 static bool ignore_finding(const struct finding *finding, void *state)
@@ -226,7 +226,7 @@ bool diff_archives(struct archive *old_archive, struct archive *new_archive,
     if (rules->strict)
         compare_bookkeeping(&comparison, path);
     free(comparison.ignored);
-    table_free(&comparison.origins);
-    table_free(&comparison.moves);
+    hash_table_free(&comparison.origins);
+    hash_table_free(&comparison.moves);
     return !comparison.has_failed;
 }

@@ -5,8 +5,8 @@
 #ifndef SERCAT_DIFF_DIFF_H
 #define SERCAT_DIFF_DIFF_H
 
-#include "archive/archive.h"
 #include "diff/tally.h"
+#include "pipeline/archive.h"
 
 struct diff_rules {
     struct tolerance tolerance;

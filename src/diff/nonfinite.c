@@ -1,7 +1,7 @@
 #include "diff/nonfinite.h"
 
 #include "diff/comparison.h"
-#include "schemas/spn/spn.h"
+#include "families/spn/spn.h"
 
 struct search {
     sercat_context *context;

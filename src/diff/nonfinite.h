@@ -2,7 +2,7 @@
 #ifndef SERCAT_DIFF_NONFINITE_H
 #define SERCAT_DIFF_NONFINITE_H
 
-#include "archive/archive.h"
+#include "pipeline/archive.h"
 
 struct nonfinite {
     double value;

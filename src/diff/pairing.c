@@ -116,7 +116,7 @@ static void collect_candidates(struct pairing *pairing)
     pairing->candidates = NULL;
     pairing->ncandidates = 0;
     pairing->next_added = 0;
-    pairing->by_hash = (struct table){0};
+    pairing->by_hash = (struct hash_table){0};
     do {
         pairing->candidates = memory_reserve(pairing->candidates, &capacity,
                                              pairing->ncandidates + 1, sizeof(struct candidate));
@@ -129,7 +129,7 @@ static void collect_candidates(struct pairing *pairing)
     for (size_t number = pairing->ncandidates; number > 0; number--) {
         struct candidate *candidate = &pairing->candidates[number - 1];
         uint64_t hash = hash_of(pairing, &candidate->item, candidate->label);
-        candidate->next = table_put(&pairing->by_hash, hash, number);
+        candidate->next = hash_table_put(&pairing->by_hash, hash, number);
     }
 }
 
@@ -137,7 +137,7 @@ static void collect_candidates(struct pairing *pairing)
 static const struct candidate *take_partner(struct pairing *pairing)
 {
     uint64_t hash = hash_of(pairing, pairing->old_cursor.item, pairing->old_cursor.label);
-    size_t first = table_get(&pairing->by_hash, hash);
+    size_t first = hash_table_get(&pairing->by_hash, hash);
 
     for (size_t number = first; number > 0; number = pairing->candidates[number - 1].next) {
         struct candidate *candidate = &pairing->candidates[number - 1];
@@ -145,7 +145,7 @@ static const struct candidate *take_partner(struct pairing *pairing)
             continue;
         /* Otherwise a key that repeats would be searched for from the start each time. */
         if (number == first && candidate->next > 0)
-            table_put(&pairing->by_hash, hash, candidate->next);
+            hash_table_put(&pairing->by_hash, hash, candidate->next);
         candidate->is_taken = true;
         return candidate;
     }
@@ -199,5 +199,5 @@ void pairing_end(struct pairing *pairing)
     if (!pairing->is_out_of_step)
         return;
     free(pairing->candidates);
-    table_free(&pairing->by_hash);
+    hash_table_free(&pairing->by_hash);
 }

@@ -9,7 +9,7 @@
 #ifndef SERCAT_DIFF_PAIRING_H
 #define SERCAT_DIFF_PAIRING_H
 
-#include "base/table.h"
+#include "base/hash_table.h"
 #include "tree/path.h"
 
 /* Names and keys that repeat are paired in order. */
@@ -36,7 +36,7 @@ struct pairing {
     struct candidate *candidates;
     size_t ncandidates;
     size_t next_added;
-    struct table by_hash;
+    struct hash_table by_hash;
 };
 
 /* Whether a list or record has children, and none has a name. */

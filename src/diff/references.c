@@ -32,7 +32,7 @@ uint64_t references_count(const sercat_node *view)
 
 static uint64_t address_after(uint64_t address, const struct path *step)
 {
-    return table_mix(table_mix(address, step->name), step->name == NAME_NONE ? step->index : 0);
+    return hash_mix(hash_mix(address, step->name), step->name == NAME_NONE ? step->index : 0);
 }
 
 uint64_t references_address(const struct path *path)
@@ -49,7 +49,7 @@ void references_follow(struct comparison *comparison, const struct pairing *pair
     child->old_address = address_after(child->old_address, &pairing->old_step);
     child->new_address = address_after(child->new_address, &pairing->new_step);
     if (child->new_address != unmoved)
-        table_put(&comparison->moves, child->old_address, child->new_address);
+        hash_table_put(&comparison->moves, child->old_address, child->new_address);
 }
 
 /* The new address of the value at an old path, whose own address is left in old_address. */
@@ -60,7 +60,7 @@ static uint64_t address_moved_to(const struct comparison *comparison, const stru
         return *old_address = references_address(NULL);
     uint64_t parent = address_moved_to(comparison, path->parent, old_address);
     *old_address = address_after(*old_address, path);
-    uint64_t moved = table_get(&comparison->moves, *old_address);
+    uint64_t moved = hash_table_get(&comparison->moves, *old_address);
     return moved != 0 ? moved : address_after(parent, path);
 }
 
@@ -75,10 +75,10 @@ static uintptr_t identity_of(const sercat_node *node)
 /* False after reporting that the new value is already the partner of another. */
 static bool check_origin(struct comparison *comparison, const struct place *place)
 {
-    uint64_t origin = table_get(&comparison->origins, place->new_address);
+    uint64_t origin = hash_table_get(&comparison->origins, place->new_address);
 
     if (origin == 0) {
-        table_put(&comparison->origins, place->new_address, place->old_address);
+        hash_table_put(&comparison->origins, place->new_address, place->old_address);
     } else if (origin != place->old_address) {
         sercat_node separate = node_string(text_of("separate"));
         sercat_node shared = node_string(text_of("shared"));
@@ -105,8 +105,8 @@ bool references_have_visited(struct comparison *comparison, const struct place *
     if (!check_origin(comparison, place))
         return true;
     /* With one identity known, the key gives the other: no two pairs are mistaken. */
-    uint64_t key = table_mix(old_identity, new_identity);
-    return table_put(&comparison->visited, key, old_identity) == old_identity;
+    uint64_t key = hash_mix(old_identity, new_identity);
+    return hash_table_put(&comparison->visited, key, old_identity) == old_identity;
 }
 
 /* The object that a node is or refers to, with its path if the latter; NULL if there is none. */
@@ -147,7 +147,7 @@ static enum outcome find_objects(struct comparison *comparison, struct place *pl
         if (new_object != new_value)
             place->new_address = references_address(new_path);
         if (old_object == old_value)
-            table_put(&comparison->moves, place->old_address, place->new_address);
+            hash_table_put(&comparison->moves, place->old_address, place->new_address);
         else if (address_moved_to(comparison, old_path, &place->old_address) != place->new_address)
             outcome = OBJECTS_DISTINCT;
         *old_value = node_lasting(context, old_object);

@@ -8,7 +8,7 @@
 #include "tensor/sort.h"
 
 #include "base/memory.h"
-#include "base/parallel.h"
+#include "parallel/parallel.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tree/convert.h"
 
-#include "base/base64.h"
+#include "io/base64.h"
 #include "tree/coerce.h"
 
 /* A vector with more faults than this is not searched further. */

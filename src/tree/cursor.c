@@ -1,6 +1,6 @@
 #include "tree/cursor.h"
 
-#include "base/input.h"
+#include "io/input.h"
 
 struct cursor cursor_start(const sercat_node *container)
 {

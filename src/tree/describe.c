@@ -1,7 +1,7 @@
 /* Nodes as text, of node.h. */
 #include "tree/node.h"
 
-#include "base/base64.h"
+#include "io/base64.h"
 
 #include <inttypes.h>
 #include <math.h>

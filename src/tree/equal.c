@@ -1,8 +1,8 @@
 #include "tree/equal.h"
 
-#include "base/base64.h"
+#include "base/hash_table.h"
 #include "base/memory.h"
-#include "base/table.h"
+#include "io/base64.h"
 #include "tree/cursor.h"
 
 #include <math.h>
@@ -260,7 +260,7 @@ static uint64_t hash_text(struct text text)
     if (parse_nonfinite(text, &number) || parse_number(text, &number))
         return hash_number(&number);
     for (size_t i = 0; i < text.nbytes; i++)
-        hash = table_mix(hash, (uint8_t)text.bytes[i]);
+        hash = hash_mix(hash, (uint8_t)text.bytes[i]);
     return hash;
 }
 
@@ -275,6 +275,6 @@ uint64_t equal_hash(const sercat_node *node)
     if (node->kind == SERCAT_STRING || node->kind == SERCAT_BYTES)
         return hash_text(node_text(node));
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
-        hash = table_mix(hash, equal_hash(cursor.item));
+        hash = hash_mix(hash, equal_hash(cursor.item));
     return hash;
 }

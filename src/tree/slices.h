@@ -2,7 +2,7 @@
 #ifndef SERCAT_TREE_SLICES_H
 #define SERCAT_TREE_SLICES_H
 
-#include "base/output.h"
+#include "io/output.h"
 #include "tree/cursor.h"
 
 /* Whether a container or run is a list of some length, in which cursor_start_at() is quick. */

@@ -1,7 +1,7 @@
 #include "pipeline.h"
 
 #include "base/memory.h"
-#include "formats/json/json.h"
+#include "encodings/json/json.h"
 
 #include <errno.h>
 #include <stdio.h>

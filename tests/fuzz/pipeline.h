@@ -2,7 +2,7 @@
 #ifndef SERCAT_FUZZ_PIPELINE_H
 #define SERCAT_FUZZ_PIPELINE_H
 
-#include "archive/archive.h"
+#include "pipeline/archive.h"
 
 /* One thread, and a --max-size that keeps each run short. */
 extern const struct settings pipeline_settings;

@@ -1,8 +1,8 @@
 /* What libFuzzer calls. FUZZ_TARGET chooses a row of the table; see the script run. */
 #include "base/memory.h"
-#include "base/snapshot.h"
+#include "declaration/layout.h"
+#include "io/snapshot.h"
 #include "pipeline.h"
-#include "types/layout.h"
 
 #include <stdio.h>
 #include <stdlib.h>

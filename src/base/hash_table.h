@@ -1,0 +1,23 @@
+/* A hash table from 64-bit keys to numbers other than zero. A zeroed struct hash_table is empty. */
+#ifndef SERCAT_BASE_HASH_TABLE_H
+#define SERCAT_BASE_HASH_TABLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct hash_table {
+    struct hash_table_slot *slots;
+    size_t nslots;
+    size_t nitems;
+};
+
+/* Zero if the key is not there. */
+size_t hash_table_get(const struct hash_table *table, uint64_t key);
+/* Returns the value that this one replaces, or zero. */
+size_t hash_table_put(struct hash_table *table, uint64_t key, size_t value);
+void hash_table_free(struct hash_table *table);
+
+/* Adds a number to a hash, which may start as anything. The result differs from run to run. */
+uint64_t hash_mix(uint64_t hash, uint64_t number);
+
+#endif

@@ -1,0 +1,121 @@
+/* sercat info: what an archive is, and an outline of what it holds. */
+#include "base/memory.h"
+#include "cli/info/offsets.h"
+#include "cli/info/outline.h"
+#include "cli/session.h"
+#include "cli/terminal.h"
+
+#include <inttypes.h>
+
+static void write_size(sercat_output *output, uint64_t nbytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    double size = (double)nbytes / 1024;
+    size_t unit = 0;
+
+    for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        size /= 1024;
+    if (nbytes < 1024)
+        output_printf(output, "%" PRIu64 " byte%s", nbytes, nbytes == 1 ? "" : "s");
+    else
+        output_printf(output, "%.1f %s", size, units[unit]);
+}
+
+static void write_title(const struct archive *archive, sercat_output *output)
+{
+    const struct settings *settings = &archive->context->settings;
+    const sercat_input *input = archive->input;
+    struct buffer file = {0};
+
+    buffer_append_printable(&file, text_of(archive->context->file));
+    output_printf(output, "%s%s%s: format %s", terminal_colour(settings, COLOUR_BOLD),
+                  buffer_string(&file), terminal_colour(settings, COLOUR_RESET),
+                  archive->encoding->name);
+    buffer_free(&file);
+    if (archive->schema)
+        output_printf(output, ", schema %s", archive->schema->name);
+    if (input->content.bytes) {
+        output_string(output, ", ");
+        write_size(output, input->file_nbytes);
+    }
+    if (input->was_compressed) {
+        output_string(output, " gzipped from ");
+        write_size(output, input->content.nbytes);
+    }
+    output_byte(output, '\n');
+}
+
+static enum status show_outline(struct session *session, struct archive *archive)
+{
+    if (!archive_load(archive) || !archive_view(archive))
+        return STATUS_TROUBLE;
+    const struct outline_row *rows = outline_make(archive);
+    if (!rows)
+        return STATUS_TROUBLE;
+    if (session_has(session, OPTION_JSON)) {
+        outline_write_json(archive, rows, session->output);
+    } else {
+        write_title(archive, session->output);
+        outline_write_table(archive, rows, session->output);
+    }
+    return STATUS_OK;
+}
+
+static bool is_cereal_binary(const struct encoding *encoding)
+{
+    return strcmp(encoding->name, "binary") == 0 || strcmp(encoding->name, "portable") == 0;
+}
+
+static enum status show_offsets(struct session *session, struct archive *archive)
+{
+    bool ok = archive_load(archive);
+    const sercat_node *stored = archive->stored ? archive->stored : archive->context->partial;
+
+    if (!stored || !archive->encoding)
+        return STATUS_TROUBLE;
+    if (!is_cereal_binary(archive->encoding)) {
+        sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                      "--offsets needs a cereal binary, but this is %s", archive->encoding->name);
+        return STATUS_TROUBLE;
+    }
+    if (!session_has(session, OPTION_JSON))
+        write_title(archive, session->output);
+    offsets_write(archive, stored, session_has(session, OPTION_JSON), session->output);
+    return ok ? STATUS_OK : STATUS_TROUBLE;
+}
+
+static enum status run(struct session *session)
+{
+    if (!session_has(session, OPTION_OFFSETS))
+        return session_each_archive(session, show_outline);
+    if (session_has(session, OPTION_PATH)) {
+        terminal_message("--offsets and --path cannot be used together");
+        return STATUS_TROUBLE;
+    }
+    session->reading.keep_stored = true;
+    return session_each_archive(session, show_offsets);
+}
+
+static const struct command_option options[] = {
+    {OPTION_JSON, "print one JSON document for each file"},
+    {OPTION_OFFSETS, "list the bytes that each value of a binary takes"},
+    {0},
+};
+
+const struct command info_command = {
+    .name = "info",
+    .operands = "[FILE...]",
+    .summary = "outline what an archive holds",
+    .description =
+        "Print the format, the schema and a line for each value or array. Min, max and\n"
+        "mean leave out NaN and the infinities, which are counted apart. The items of a\n"
+        "long list are summed up under one path, such as .records[].id; --path looks\n"
+        "closer. For a damaged binary, --offsets lists all that comes before the fault.\n",
+    .example = "  sercat info model.json\n"
+               "  sercat info --offsets --types model.types.json model.bin\n",
+    .min_operands = 0,
+    .max_operands = ANY_NUMBER,
+    .options = options,
+    .reads_archives = true,
+    .run = run,
+};

@@ -1,0 +1,305 @@
+#include "cli/info/survey.h"
+
+#include "families/spn/spn.h"
+#include "tree/cursor.h"
+
+/* These keep an outline short: what lies beyond them is summed up. */
+#define MAX_LISTED_ITEMS 8
+#define MAX_LISTED_LISTS 2 /* inside each other */
+#define MAX_LISTED_MEMBERS 1000
+#define MAX_LISTED_DEPTH 32
+
+struct survey {
+    sercat_context *context;
+    bool is_spn;
+    unsigned depth;
+    unsigned nlisted_lists;
+};
+
+/* Elements that lie stride bytes apart. */
+struct strip {
+    const sercat_element *element;
+    const char *data;
+    uint64_t nitems;
+    size_t stride;
+    bool is_typed;
+};
+
+static void survey_node(struct survey *survey, struct place *place, const sercat_node *node);
+
+/* ---- Places ---- */
+
+static struct place *rest_of(struct survey *survey, struct place *place)
+{
+    if (place->step == PLACE_BELOW)
+        return place;
+    if (!place->rest) {
+        place->rest = sercat_allocate(survey->context, sizeof *place);
+        place->rest->step = survey->depth > MAX_LISTED_DEPTH ? PLACE_BELOW : PLACE_EVERY;
+        place->rest->is_shared = true;
+    }
+    return place->rest;
+}
+
+static struct place *add_child(struct survey *survey, struct place *place, enum place_step step)
+{
+    struct place *child = sercat_allocate(survey->context, sizeof *child);
+    child->step = step;
+    child->is_shared = place->is_shared;
+    *(place->last_child ? &place->last_child->next : &place->children) = child;
+    place->last_child = child;
+    place->nchildren++;
+    return child;
+}
+
+/* Alike records have their members in one order, so the one after previous is tried first. */
+static struct place *member_of(struct survey *survey, struct place *place, name_id name,
+                               const struct place *previous)
+{
+    if (previous && previous->next && previous->next->name == name)
+        return previous->next;
+    for (struct place *child = place->children; child && place->is_shared; child = child->next) {
+        if (child->name == name)
+            return child;
+    }
+    if (place->nchildren == MAX_LISTED_MEMBERS || survey->depth > MAX_LISTED_DEPTH)
+        return rest_of(survey, place);
+    struct place *child = add_child(survey, place, PLACE_MEMBER);
+    child->name = name;
+    return child;
+}
+
+static void note_values(struct place *place, enum sercat_kind kind, uint64_t nvalues)
+{
+    place->kinds |= 1U << kind;
+    place->nvalues += nvalues;
+}
+
+static void note_typed_values(struct place *place, enum sercat_type type, uint64_t nvalues)
+{
+    place->types |= 1U << type;
+    place->nvalues += nvalues;
+}
+
+static void note_lists(struct place *place, uint64_t nlists, uint64_t length)
+{
+    if (place->nlists == 0 || length < place->min_length)
+        place->min_length = length;
+    if (length > place->max_length)
+        place->max_length = length;
+    place->nlists += nlists;
+    note_values(place, SERCAT_LIST, nlists);
+}
+
+/* ---- Packed arrays ---- */
+
+static void survey_strip(struct survey *survey, struct place *place, struct strip strip);
+
+static void survey_fields(struct survey *survey, struct place *place, struct strip strip)
+{
+    const sercat_element *element = strip.element;
+    const char *data = strip.data;
+    struct place *child = NULL;
+    name_id unnamed = NAME_VALUE0;
+
+    if (element->type == SERCAT_TYPE_TUPLE)
+        note_lists(place, strip.nitems, element->nfields);
+    else
+        note_values(place, SERCAT_RECORD, strip.nitems);
+    survey->depth++;
+    for (size_t i = 0; i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
+        if (element->type == SERCAT_TYPE_TUPLE)
+            child = rest_of(survey, place);
+        else
+            child = member_of(survey, place, field->name ? name_of(field->name) : unnamed++, child);
+        strip.element = field->element;
+        strip.data = data + field->offset;
+        survey_strip(survey, child, strip);
+    }
+    survey->depth--;
+}
+
+static void survey_numbers(struct place *place, struct strip strip)
+{
+    enum sercat_type type = strip.element->type;
+
+    if (strip.is_typed)
+        note_typed_values(place, type, strip.nitems);
+    else if (type == SERCAT_TYPE_BOOL)
+        note_values(place, SERCAT_BOOLEAN, strip.nitems);
+    else
+        note_values(place, element_is_float(type) ? SERCAT_FLOAT : SERCAT_INTEGER, strip.nitems);
+    if (element_is_complex(type)) {
+        type = element_complex_part(type);
+        statistics_add_values(&place->numbers, type, strip.data + strip.element->nbytes / 2,
+                              strip.nitems, strip.stride);
+    }
+    statistics_add_values(type == SERCAT_TYPE_BOOL ? &place->booleans : &place->numbers, type,
+                          strip.data, strip.nitems, strip.stride);
+}
+
+static void survey_strip(struct survey *survey, struct place *place, struct strip strip)
+{
+    enum sercat_type type = strip.element->type;
+
+    if (type == SERCAT_TYPE_RECORD || type == SERCAT_TYPE_TUPLE)
+        survey_fields(survey, place, strip);
+    else if (type == SERCAT_TYPE_BYTES)
+        note_values(place, SERCAT_BYTES, strip.nitems);
+    else
+        survey_numbers(place, strip);
+}
+
+/* In one strip if the array has no gaps, since the order of the items does not matter. */
+static void survey_items(struct survey *survey, struct place *place, const sercat_array *array,
+                         bool is_typed)
+{
+    struct strip strip = {array->element, array->data, array_nitems(array), array->element->nbytes,
+                          is_typed};
+
+    if (strip.nitems == 0)
+        strip.data = "";
+    if (strip.nitems == 0 || array_is_contiguous(array, SERCAT_ROW_MAJOR) ||
+        array_is_contiguous(array, SERCAT_COLUMN_MAJOR)) {
+        survey_strip(survey, place, strip);
+    } else if (array->rank == 1) {
+        strip.stride = array->strides[0];
+        survey_strip(survey, place, strip);
+    } else {
+        sercat_array row = {array->element, NULL, array->rank - 1, array->shape + 1,
+                            array->strides + 1};
+        for (uint64_t i = 0; i < array->shape[0]; i++) {
+            row.data = strip.data + i * array->strides[0];
+            survey_items(survey, place, &row, is_typed);
+        }
+    }
+}
+
+static void survey_array(struct survey *survey, struct place *place, const sercat_node *node)
+{
+    const sercat_array *array = array_of(node);
+    unsigned depth = survey->depth;
+    uint64_t nlists = 1;
+
+    for (size_t axis = 0; axis < array->rank; axis++) {
+        note_lists(place, nlists, array->shape[axis]);
+        nlists *= array->shape[axis];
+        survey->depth++;
+        place = rest_of(survey, place);
+    }
+    survey_items(survey, place, array, node->type != SERCAT_TYPE_NONE);
+    survey->depth = depth;
+}
+
+/* ---- Nodes ---- */
+
+static bool is_spn_node(const struct survey *survey, const sercat_node *node)
+{
+    struct text name;
+    return survey->is_spn && node->kind == SERCAT_RECORD && spn_node_name(node, &name);
+}
+
+static bool lists_its_items(const struct survey *survey, const struct place *place,
+                            const sercat_node *list)
+{
+    if (place->is_shared || survey->depth > MAX_LISTED_DEPTH || !node_has_nodes(list) ||
+        list->length == 0)
+        return false;
+    if (is_spn_node(survey, &list->value.children[0]))
+        return true;
+    if (node_count(list) > MAX_LISTED_ITEMS || survey->nlisted_lists == MAX_LISTED_LISTS)
+        return false;
+    for (uint32_t i = 0; i < list->length; i++) {
+        if (list->value.children[i].kind == SERCAT_RECORD)
+            return true;
+    }
+    return false;
+}
+
+static void survey_list(struct survey *survey, struct place *place, const sercat_node *list)
+{
+    bool is_listed = lists_its_items(survey, place, list);
+
+    note_lists(place, 1, node_count(list));
+    survey->nlisted_lists += is_listed;
+    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
+        struct place *item =
+            is_listed ? add_child(survey, place, PLACE_INDEX) : rest_of(survey, place);
+        item->index = cursor.index;
+        survey_node(survey, item, cursor.item);
+    }
+    survey->nlisted_lists -= is_listed;
+}
+
+/* A tensor's descriptor and an SPN node's wiring would drown their values. */
+static bool is_worth_listing(const struct place *place, const struct cursor *member)
+{
+    if (place->tensor)
+        return !name_is(member->label, "binsparse");
+    return !place->spn_node || name_is(member->label, "value");
+}
+
+static void survey_record(struct survey *survey, struct place *place, const sercat_node *record)
+{
+    bool is_dictionary = node_count(record) > MAX_LISTED_MEMBERS;
+    struct place *member = NULL;
+
+    note_values(place, SERCAT_RECORD, 1);
+    if (!place->is_shared && node_has(record, NODE_TENSOR))
+        place->tensor = node_keep(survey->context, record);
+    if (!place->is_shared && is_spn_node(survey, record))
+        place->spn_node = node_keep(survey->context, record);
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
+        if (!is_worth_listing(place, &cursor))
+            continue;
+        member =
+            is_dictionary ? rest_of(survey, place) : member_of(survey, place, cursor.label, member);
+        survey_node(survey, member, cursor.item);
+    }
+}
+
+static void survey_scalar(struct place *place, const sercat_node *node)
+{
+    bool is_number = node_is_number(node);
+
+    if (node->type != SERCAT_TYPE_NONE && (is_number || node->kind == SERCAT_BOOLEAN))
+        note_typed_values(place, node->type, 1);
+    else
+        note_values(place, node->kind, 1);
+    if (is_number)
+        statistics_add_number(&place->numbers, node);
+    else if (node->kind == SERCAT_BOOLEAN)
+        statistics_add_values(&place->booleans, SERCAT_TYPE_BOOL, node->value.boolean ? "\1" : "\0",
+                              1, 0);
+}
+
+static void survey_node(struct survey *survey, struct place *place, const sercat_node *node)
+{
+    const sercat_array *array = array_of(node);
+    bool is_complex = array && array->rank == 0 && element_is_complex(array->element->type);
+
+    if (!place->first && (is_complex || !node_is_container(node)))
+        place->first = node_keep(survey->context, node);
+    if (is_complex || (array && array->rank > 0 && node->kind == SERCAT_LIST)) {
+        survey_array(survey, place, node);
+        return;
+    }
+    survey->depth++;
+    if (node->kind == SERCAT_RECORD)
+        survey_record(survey, place, node);
+    else if (node->kind == SERCAT_LIST)
+        survey_list(survey, place, node);
+    else
+        survey_scalar(place, node);
+    survey->depth--;
+}
+
+const struct place *survey_view(sercat_context *context, const sercat_node *view, bool is_spn)
+{
+    struct survey survey = {.context = context, .is_spn = is_spn};
+    struct place *root = sercat_allocate(context, sizeof *root);
+
+    survey_node(&survey, root, view);
+    return root;
+}

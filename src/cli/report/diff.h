@@ -1,0 +1,39 @@
+/* What the diff and log commands share, and the two forms of diff's report. */
+#ifndef SERCAT_CLI_REPORT_DIFF_H
+#define SERCAT_CLI_REPORT_DIFF_H
+
+#include "cli/session.h"
+#include "diff/diff.h"
+#include "io/snapshot.h"
+
+/* Takes the rules from the options. --path moves from the session's reading into them. */
+bool diff_prepare(struct session *session, struct diff_rules *rules);
+
+/* The snapshots of a pattern, up to the one that it names. Fails if there is none. */
+bool diff_list_snapshots(sercat_context *context, const char *pattern, struct snapshot_list *list);
+/* The operand that names a snapshot's file, whatever braces that has. */
+const char *diff_snapshot_operand(sercat_context *context, const struct snapshot *snapshot);
+
+struct diff_report {
+    sercat_output *output;
+    const struct settings *settings;
+    size_t max_listed;
+    uint64_t counts[FINDING_NKINDS];
+};
+
+/* "changed", "added", ... */
+const char *diff_kind_name(enum finding_kind kind);
+/* Of a FINDING_SHAPE with a tally: a cursor before the items that only the longer list has. */
+struct cursor diff_extra_items(const struct finding *finding);
+
+void diff_write_text(const struct diff_report *report, const struct finding *finding);
+/* The closing count, unless there was no finding. */
+void diff_write_total(const struct diff_report *report);
+/* Writes a value on part of a line: whole if it is short, and otherwise summed up. */
+void diff_write_brief(sercat_output *output, const sercat_node *value);
+
+void diff_write_json(const struct diff_report *report, const struct finding *finding);
+/* Writes ,"name":value, without colour. */
+void diff_write_member(sercat_output *output, const char *name, sercat_node value);
+
+#endif

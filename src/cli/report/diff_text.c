@@ -1,0 +1,309 @@
+/*
+ * diff's report for people, of diff.h:
+ *
+ *     ~ .epoch: 3 -> 4
+ *     ~ .weights: 1 of 24 differs, by 0.25 at [7], relatively by 0.5 at [7]
+ *         [7]: 0.25 -> 0.5
+ *     + .best_loss: 0.2
+ *     3 differences: 2 changed, 1 added
+ */
+#include "cli/report/diff.h"
+
+#include "cli/terminal.h"
+
+#include <inttypes.h>
+
+#define INDENT "    "
+/* A list or record that takes more is only summed up. */
+#define MAX_BRIEF_NBYTES 72
+/* Strings are shown from this far ahead of the first byte that differs. */
+#define STRING_CONTEXT_NBYTES 24
+
+/* False once the text has become too long. */
+static bool append_whole(struct buffer *text, const sercat_node *value)
+{
+    struct name_buffer scratch;
+
+    if (!node_is_container(value)) {
+        node_describe(value, text);
+        return text->nbytes <= MAX_BRIEF_NBYTES;
+    }
+    buffer_append_string(text, value->kind == SERCAT_LIST ? "[" : "{");
+    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
+        buffer_append_string(text, cursor.index > 0 ? ", " : "");
+        if (value->kind == SERCAT_RECORD) {
+            buffer_append_quoted(text, name_text(cursor.label, &scratch));
+            buffer_append_string(text, ": ");
+        }
+        if (text->nbytes > MAX_BRIEF_NBYTES || !append_whole(text, cursor.item))
+            return false;
+    }
+    buffer_append_string(text, value->kind == SERCAT_LIST ? "]" : "}");
+    return true;
+}
+
+/* As U+FFFD, two strings that differ in bytes that are not UTF-8 would look the same. */
+static void append_raw(struct buffer *text, struct text string)
+{
+    bool is_long = string.nbytes > MAX_BRIEF_NBYTES;
+
+    buffer_append_string(text, "\"");
+    buffer_append_printable(
+        text, (struct text){string.bytes, is_long ? MAX_BRIEF_NBYTES : string.nbytes});
+    buffer_append_string(text, is_long ? "\"..." : "\"");
+}
+
+void diff_write_brief(sercat_output *output, const sercat_node *value)
+{
+    struct buffer text = {0};
+
+    if (node_has(value, NODE_TENSOR)) {
+        output_string(output, "a tensor");
+        return;
+    }
+    if (value->kind == SERCAT_STRING && !text_is_utf8(node_text(value))) {
+        append_raw(&text, node_text(value));
+    } else if (!append_whole(&text, value)) {
+        buffer_clear(&text);
+        node_describe(value, &text);
+    }
+    output_bytes(output, text.bytes, text.nbytes);
+    buffer_free(&text);
+}
+
+static void set_colour(const struct diff_report *report, enum colour colour)
+{
+    output_string(report->output, terminal_colour(report->settings, colour));
+}
+
+static void write_coloured(const struct diff_report *report, enum colour colour, const char *text)
+{
+    set_colour(report, colour);
+    output_string(report->output, text);
+    set_colour(report, COLOUR_RESET);
+}
+
+/* Leaves out the first nskipped bytes of a string or of bytes. */
+static void write_value(const struct diff_report *report, enum colour colour, sercat_node value,
+                        size_t nskipped)
+{
+    set_colour(report, colour);
+    if (nskipped > 0) {
+        output_string(report->output, "...");
+        value.value.bytes += nskipped;
+        value.length -= (uint32_t)nskipped;
+    }
+    diff_write_brief(report->output, &value);
+    set_colour(report, COLOUR_RESET);
+}
+
+/* How much of the start of two long strings says nothing. It ends between characters. */
+static size_t count_needless(const sercat_node *old_value, const sercat_node *new_value)
+{
+    size_t nbytes = 0;
+
+    if (old_value->kind != new_value->kind ||
+        (old_value->kind != SERCAT_STRING && old_value->kind != SERCAT_BYTES))
+        return 0;
+    while (nbytes < old_value->length && nbytes < new_value->length &&
+           old_value->value.bytes[nbytes] == new_value->value.bytes[nbytes])
+        nbytes++;
+    if (nbytes < STRING_CONTEXT_NBYTES * 3 / 2)
+        return 0;
+    nbytes -= STRING_CONTEXT_NBYTES;
+    if (old_value->kind == SERCAT_BYTES)
+        return nbytes - nbytes % 3; /* where a group of base64 begins */
+    for (int i = 0; i < 3 && (old_value->value.bytes[nbytes] & 0xC0) == 0x80; i++)
+        nbytes++;
+    return nbytes;
+}
+
+static void write_change(const struct diff_report *report, const sercat_node *old_value,
+                         const sercat_node *new_value)
+{
+    size_t nskipped = count_needless(old_value, new_value);
+
+    write_value(report, COLOUR_RED, *old_value, nskipped);
+    output_string(report->output, " -> ");
+    write_value(report, COLOUR_GREEN, *new_value, nskipped);
+}
+
+static void write_position(sercat_output *output, const struct tally *tally,
+                           const struct difference *difference)
+{
+    uint64_t position[SHAPE_MAX_RANK];
+
+    tally_position(tally, difference, position);
+    for (size_t axis = 0; axis < tally->shape->rank; axis++)
+        output_printf(output, "[%" PRIu64 "]", position[axis]);
+    if (tally->shape->rank == 0)
+        output_string(output, "[]");
+}
+
+static void write_largest(sercat_output *output, const char *lead, const struct tally *tally,
+                          const struct difference *difference, double distance)
+{
+    sercat_node number = node_float(distance);
+
+    if (distance == DISTANCE_NONE)
+        return;
+    output_printf(output, ", %s ", lead);
+    if (isfinite(distance))
+        output_printf(output, "%.3g", distance);
+    else
+        diff_write_brief(output, &number);
+    if (tally->count == 1)
+        return;
+    output_string(output, " at ");
+    write_position(output, tally, difference);
+}
+
+static void write_tally(sercat_output *output, const struct tally *tally)
+{
+    uint64_t nitems = shape_nitems(tally->shape, 0);
+    bool is_one = tally->count == 1;
+
+    output_printf(output, "%s%" PRIu64, tally->count == UINT64_MAX ? "at least " : "",
+                  tally->count);
+    if (nitems < UINT64_MAX)
+        output_printf(output, " of %" PRIu64, nitems);
+    output_string(output, is_one ? " differs" : " differ");
+    write_largest(output, is_one ? "by" : "most by", tally, &tally->most_absolute,
+                  tally->most_absolute.distance.absolute);
+    write_largest(output, "relatively by", tally, &tally->most_relative,
+                  tally->most_relative.distance.relative);
+}
+
+static void write_unlisted(const struct diff_report *report, uint64_t nunlisted)
+{
+    if (nunlisted == 0)
+        return;
+    set_colour(report, COLOUR_DIM);
+    output_printf(report->output, INDENT "and %" PRIu64 " more%s", nunlisted,
+                  report->max_listed < SIZE_MAX ? " (--all lists them)" : "");
+    set_colour(report, COLOUR_RESET);
+    output_byte(report->output, '\n');
+}
+
+static void list_differences(const struct diff_report *report, const struct tally *tally)
+{
+    for (size_t i = 0; i < tally->nlisted; i++) {
+        output_string(report->output, INDENT);
+        write_position(report->output, tally, &tally->listed[i]);
+        output_string(report->output, ": ");
+        write_change(report, &tally->listed[i].old_value, &tally->listed[i].new_value);
+        output_byte(report->output, '\n');
+    }
+    write_unlisted(report, tally->count - tally->nlisted);
+}
+
+static void list_extra_items(const struct diff_report *report, const struct finding *finding)
+{
+    uint64_t nold = finding->old_shape->extents[0];
+    uint64_t nnew = finding->new_shape->extents[0];
+    enum colour colour = nnew > nold ? COLOUR_GREEN : COLOUR_RED;
+    uint64_t nleft = nnew > nold ? nnew - nold : nold - nnew;
+    struct cursor cursor = diff_extra_items(finding);
+
+    for (size_t i = 0; i < report->max_listed && cursor_next(&cursor); i++, nleft--) {
+        write_coloured(report, colour, nnew > nold ? "  + " : "  - ");
+        output_printf(report->output, "[%" PRIu64 "]: ", cursor.index);
+        write_value(report, colour, *cursor.item, 0);
+        output_byte(report->output, '\n');
+    }
+    write_unlisted(report, nleft);
+}
+
+static void write_shape(const struct diff_report *report, enum colour colour,
+                        const struct shape *shape)
+{
+    set_colour(report, colour);
+    output_byte(report->output, '[');
+    for (size_t axis = 0; axis < shape->rank; axis++)
+        output_printf(report->output, "%s%" PRIu64, axis > 0 ? ", " : "", shape->extents[axis]);
+    output_byte(report->output, ']');
+    set_colour(report, COLOUR_RESET);
+}
+
+static void write_heading(const struct diff_report *report, const struct finding *finding)
+{
+    struct buffer path = {0};
+
+    if (finding->kind == FINDING_ADDED)
+        write_coloured(report, COLOUR_GREEN, "+ ");
+    else if (finding->kind == FINDING_REMOVED)
+        write_coloured(report, COLOUR_RED, "- ");
+    else
+        write_coloured(report, COLOUR_YELLOW, "~ ");
+    path_format(finding->path, &path);
+    write_coloured(report, COLOUR_BOLD, path.bytes);
+    buffer_free(&path);
+    if (finding->key || finding->node_name.bytes) {
+        output_string(report->output, finding->key ? " (key " : " (node ");
+        write_value(report, COLOUR_BLUE,
+                    finding->key ? *finding->key : node_string(finding->node_name), 0);
+        output_byte(report->output, ')');
+    }
+    output_string(report->output, ": ");
+    if (finding->bookkeeping)
+        output_printf(report->output, "%s ", finding->bookkeeping);
+}
+
+static void write_account(const struct diff_report *report, const struct finding *finding)
+{
+    sercat_output *output = report->output;
+
+    if (finding->old_shape) {
+        output_string(output, "shape ");
+        write_shape(report, COLOUR_RED, finding->old_shape);
+        output_string(output, " -> ");
+        write_shape(report, COLOUR_GREEN, finding->new_shape);
+    } else if (finding->old_type) {
+        output_string(output, "type ");
+        write_coloured(report, COLOUR_RED, finding->old_type);
+        output_string(output, " -> ");
+        write_coloured(report, COLOUR_GREEN, finding->new_type);
+    } else if (!finding->old_value) {
+        write_value(report, COLOUR_GREEN, *finding->new_value, 0);
+    } else if (!finding->new_value) {
+        write_value(report, COLOUR_RED, *finding->old_value, 0);
+    } else if (!finding->tally) {
+        write_change(report, finding->old_value, finding->new_value);
+    }
+    if (finding->tally && finding->tally->count > 0) {
+        output_string(output, finding->old_shape ? "; " : "");
+        write_tally(output, finding->tally);
+    }
+}
+
+void diff_write_text(const struct diff_report *report, const struct finding *finding)
+{
+    write_heading(report, finding);
+    write_account(report, finding);
+    output_byte(report->output, '\n');
+    if (finding->tally)
+        list_differences(report, finding->tally);
+    if (finding->tally && finding->old_shape)
+        list_extra_items(report, finding);
+}
+
+void diff_write_total(const struct diff_report *report)
+{
+    const char *separator = ": ";
+    uint64_t total = 0;
+
+    for (enum finding_kind kind = 0; kind < FINDING_NKINDS; kind++)
+        total += report->counts[kind];
+    if (total == 0)
+        return;
+    output_printf(report->output, "%" PRIu64 " difference%s", total, total == 1 ? "" : "s");
+    for (enum finding_kind kind = 0; kind < FINDING_NKINDS; kind++) {
+        if (report->counts[kind] == 0)
+            continue;
+        output_printf(report->output, "%s%" PRIu64 " %s%s", separator, report->counts[kind],
+                      kind == FINDING_SHAPE || kind == FINDING_TYPE ? "in " : "",
+                      diff_kind_name(kind));
+        separator = ", ";
+    }
+    output_byte(report->output, '\n');
+}

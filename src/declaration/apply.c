@@ -1,0 +1,185 @@
+#include "declaration/apply.h"
+
+#include "declaration/bitset.h"
+#include "declaration/walker.h"
+#include "tree/convert.h"
+#include "tree/members.h"
+
+#include <inttypes.h>
+
+struct walker walker_start(sercat_context *context, const struct application *application)
+{
+    return (struct walker){
+        .context = context,
+        .application = *application,
+        .names = cereal_names(),
+        .ledger = ledger_start(context, application->declaration),
+    };
+}
+
+bool walker_mismatch(const struct walker *walker, const char *expected, const sercat_node *node,
+                     const struct path *path)
+{
+    return path_report(walker->context, SERCAT_INVALID, node->source, path, "expected %s, found %s",
+                       expected, node_description(walker->context, node));
+}
+
+static bool walk_bytes(const struct walker *walker, const struct type *type, sercat_node *node,
+                       const struct path *path)
+{
+    return convert_bytes(walker->context, node, path) &&
+           (node->length == type->count ||
+            path_report(walker->context, SERCAT_INVALID, node->source, path,
+                        "expected %s, found %" PRIu32 " bytes", type->name, node->length));
+}
+
+/* ---- Lists and arrays ---- */
+
+static bool walk_vector(const struct walker *walker, enum sercat_type type, sercat_node *node,
+                        const struct path *path)
+{
+    sercat_node vector;
+
+    if (!convert_items(walker->context, node, 0, node_count(node), type, path, &vector))
+        return false;
+    node_replace(node, vector);
+    return true;
+}
+
+/* The container may become a packed list. */
+static bool walk_items(struct walker *walker, const struct type *item, sercat_node *node,
+                       const struct path *path)
+{
+    const sercat_array *array = array_of(node);
+    bool is_in_bulk = node_has(node, NODE_PACKED | NODE_HAS_RUNS);
+    bool ok = true;
+
+    if (item->kind == TYPE_SCALAR && (is_in_bulk || node->length == 0))
+        return walk_vector(walker, item->scalar, node, path);
+    if (array && array->rank == 1 && array->element == item->packed)
+        return true;
+    if (is_in_bulk && !members_unpack(walker->context, node))
+        return false;
+    for (struct path step = path_index(path, 0);
+         step.index < node->length && context_goes_on(walker->context, ok); step.index++)
+        ok = walker_value(walker, item, &node->value.children[step.index], &step) && ok;
+    return ok;
+}
+
+static bool is_unnamed_record(const sercat_node *node)
+{
+    return node->kind == SERCAT_RECORD && node_has_nodes(node) && !members_have_names(node);
+}
+
+static bool walk_list(struct walker *walker, const struct type *list, sercat_node *node,
+                      const struct path *path)
+{
+    if (walker->application.is_xml && is_unnamed_record(node))
+        members_to_list(node);
+    if (node->kind != SERCAT_LIST)
+        return walker_mismatch(walker, list->name, node, path);
+    return walk_items(walker, list->item, node, path);
+}
+
+static bool walk_array(struct walker *walker, const struct type *array, sercat_node *node,
+                       const struct path *path)
+{
+    if (node->kind != SERCAT_LIST && !is_unnamed_record(node))
+        return walker_mismatch(walker, array->name, node, path);
+    if (node_count(node) != array->count)
+        return path_report(walker->context, SERCAT_INVALID, node->source, path,
+                           "expected %s, found %" PRIu64 " items", array->name, node_count(node));
+    if (array->count == 0)
+        node_replace(node, node_container(SERCAT_RECORD, NULL, 0));
+    else if (!walk_items(walker, array->item, node, path))
+        return false;
+    if (node_has(node, NODE_PACKED)) {
+        sercat_node run = array_node(node->value.packed);
+        run.flags |= NODE_RUN;
+        node_replace(node, node_container(SERCAT_RECORD, node_keep(walker->context, &run), 1));
+    }
+    node->kind = SERCAT_RECORD;
+    return true;
+}
+
+/* ---- Any value ---- */
+
+static bool walk_container(struct walker *walker, const struct type *type, sercat_node *node,
+                           const struct path *path)
+{
+    switch (type->kind) {
+    case TYPE_LIST:
+        return walk_list(walker, type, node, path);
+    case TYPE_ARRAY:
+        return walk_array(walker, type, node, path);
+    case TYPE_RECORD:
+        return walker_record(walker, type, node, path, false);
+    case TYPE_OPTIONAL:
+        return walker_optional(walker, type, node, path);
+    case TYPE_VARIANT:
+        return walker_variant(walker, type, node, path);
+    default:
+        return walker->application.is_view ? lower_pointer(walker, type, node, path)
+                                           : walker_pointer(walker, type, node, path);
+    }
+}
+
+/* To XML, <a></a> is as good an empty class or list as <a/>. */
+static bool is_empty_element(const sercat_node *node)
+{
+    return node->kind == SERCAT_STRING && node->length == 0 && node_has(node, NODE_GUESSED);
+}
+
+bool walker_value(struct walker *walker, const struct type *type, sercat_node *node,
+                  const struct path *path)
+{
+    node_clear(node, NODE_GROUP | NODE_DATASET | NODE_TENSOR);
+    if (type->kind == TYPE_SCALAR)
+        return convert_scalar(walker->context, node, type->scalar, path);
+    if (type->kind == TYPE_STRING)
+        return convert_string(walker->context, node, path);
+    if (type->kind == TYPE_BYTES)
+        return walk_bytes(walker, type, node, path);
+    if (type->kind == TYPE_BITSET)
+        return bitset_apply(walker->context, node, type->count, path);
+
+    if (walker->depth >= MAX_DEPTH)
+        return context_report_too_deep(walker->context, node->source);
+    if (is_empty_element(node) && !type_is_pointer(type))
+        node_replace(node, node_container(SERCAT_RECORD, NULL, 0));
+    walker->depth++;
+    bool ok = walk_container(walker, type, node, path);
+    walker->depth--;
+    return ok;
+}
+
+static bool has_bookkeeping(const struct cereal_names *names, const sercat_node *container)
+{
+    for (uint32_t i = 0; i < container->length; i++) {
+        const sercat_node *child = &container->value.children[i];
+        if (child->name == names->ptr_wrapper || child->name == names->polymorphic_id ||
+            child->name == names->class_version ||
+            (node_has_nodes(child) && has_bookkeeping(names, child)))
+            return true;
+    }
+    return false;
+}
+
+bool apply_finds_bookkeeping(const sercat_node *tree)
+{
+    return node_has_nodes(tree) && has_bookkeeping(cereal_names(), tree);
+}
+
+bool apply_declaration(sercat_context *context, const struct application *application,
+                       sercat_node *tree)
+{
+    struct walker walker = walker_start(context, application);
+
+    walker.lowering = lower_start(context);
+    bool ok = walker_value(&walker, application->declaration->root, tree, NULL);
+    lower_end(walker.lowering);
+    if (ok && walker.has_lowered)
+        sercat_report(context, SERCAT_DEPARTURE, NULL, NULL,
+                      "this is a plain view, which cereal loads only after sercat convert");
+    return ok;
+}

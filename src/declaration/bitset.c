@@ -1,0 +1,156 @@
+#include "declaration/bitset.h"
+
+#include "tree/convert.h"
+
+#include <inttypes.h>
+
+/* The values of the member "type", which is also a binary's first byte. */
+enum form {
+    FORM_ULONG,
+    FORM_ULONGLONG,
+    FORM_DIGITS, /* the top bit first */
+    FORM_BITS    /* bit 0 is the top bit of the first byte */
+};
+
+static bool get_bit(const char *binary, uint64_t index)
+{
+    return ((uint8_t)binary[1 + index / 8] & 0x80U >> index % 8) != 0;
+}
+
+static void set_bit(uint8_t *binary, uint64_t index)
+{
+    binary[1 + index / 8] |= (uint8_t)(0x80U >> index % 8);
+}
+
+static bool any_bit(const char *binary, uint64_t first, uint64_t end)
+{
+    for (uint64_t i = first; i < end; i++) {
+        if (get_bit(binary, i))
+            return true;
+    }
+    return false;
+}
+
+static sercat_node make_record(sercat_context *context, sercat_node form, sercat_node data,
+                               struct text binary)
+{
+    sercat_node *children = sercat_allocate(context, 3 * sizeof *children);
+
+    children[0] = form;
+    children[0].name = name_of("type");
+    children[1] = data;
+    children[1].name = name_of("data");
+    children[2] = node_bytes(binary);
+    sercat_node record = node_container(SERCAT_RECORD, children, 2);
+    record.flags |= NODE_BINARY_FORM;
+    return record;
+}
+
+/* A number if the bits fit one, as cereal has it, and otherwise digits. */
+static bool load_data(sercat_context *context, const char *binary, uint64_t nbits,
+                      sercat_node *data)
+{
+    uint64_t number = 0;
+
+    if (!any_bit(binary, 64, nbits)) {
+        for (uint64_t i = 0; i < nbits && i < 64; i++)
+            number |= (uint64_t)get_bit(binary, i) << i;
+        *data = element_load(SERCAT_TYPE_UINT64, &number);
+        return true;
+    }
+    char *digits = sercat_allocate_array(context, nbits, 1);
+    if (!digits)
+        return false;
+    for (uint64_t i = 0; i < nbits; i++)
+        digits[nbits - 1 - i] = get_bit(binary, i) ? '1' : '0';
+    *data = node_string((struct text){digits, nbits});
+    return true;
+}
+
+bool bitset_load(sercat_context *context, const char *binary, uint64_t nbits,
+                 const struct path *path, sercat_node *node)
+{
+    uint64_t nbytes = bitset_binary_nbytes(nbits);
+    sercat_node data;
+
+    if (binary[0] != FORM_BITS)
+        return path_report(context, SERCAT_INVALID, binary, path,
+                           "a bitset begins with the byte %d, not %u", FORM_BITS,
+                           (uint8_t)binary[0]);
+    if (any_bit(binary, nbits, 8 * (nbytes - 1)))
+        return path_report(context, SERCAT_INVALID, binary, path,
+                           "the bitset has more than its %" PRIu64 " bits", nbits);
+    if (!load_data(context, binary, nbits, &data))
+        return false;
+    uint8_t form_byte = data.kind == SERCAT_STRING ? FORM_DIGITS : FORM_ULONG;
+    sercat_node form = element_load(SERCAT_TYPE_UINT8, &form_byte);
+    form.source = binary;
+    data.source = binary + 1;
+    *node = make_record(context, form, data, (struct text){binary, nbytes});
+    node->source = binary;
+    return true;
+}
+
+static bool store_number(sercat_context *context, sercat_node *data, enum sercat_type type,
+                         uint64_t nbits, const struct path *path, uint8_t *binary)
+{
+    if (!convert_scalar(context, data, type, path))
+        return false;
+    uint64_t number = data->value.magnitude;
+    if (nbits < 64 && number >> nbits != 0)
+        return path_report(context, SERCAT_INVALID, data->source, path,
+                           "%" PRIu64 " is out of range for %" PRIu64 " bits", number, nbits);
+    for (uint64_t i = 0; i < 64; i++) {
+        if (number >> i & 1)
+            set_bit(binary, i);
+    }
+    return true;
+}
+
+static bool store_digits(sercat_context *context, sercat_node *data, uint64_t nbits,
+                         const struct path *path, uint8_t *binary)
+{
+    if (!convert_string(context, data, path))
+        return false;
+    struct text digits = node_text(data);
+    bool ok = digits.nbytes == nbits;
+    for (uint64_t i = 0; ok && i < nbits; i++) {
+        ok = digits.bytes[i] == '0' || digits.bytes[i] == '1';
+        if (digits.bytes[i] == '1')
+            set_bit(binary, nbits - 1 - i);
+    }
+    return ok || path_report(context, SERCAT_INVALID, data->source, path,
+                             "expected %" PRIu64 " binary digits, found %s", nbits,
+                             node_description(context, data));
+}
+
+bool bitset_apply(sercat_context *context, sercat_node *node, uint64_t nbits,
+                  const struct path *path)
+{
+    sercat_node *form = node_member(node, "type");
+    sercat_node *data = node_member(node, "data");
+
+    if (!form || !data || node_count(node) != 2)
+        return path_report(context, SERCAT_INVALID, node->source, path,
+                           "expected a bitset, with the members type and data, found %s",
+                           node_description(context, node));
+    struct path form_path = path_member(path, form->name);
+    struct path data_path = path_member(path, data->name);
+    if (!convert_scalar(context, form, SERCAT_TYPE_UINT8, &form_path))
+        return false;
+    if (form->value.magnitude > FORM_DIGITS)
+        return path_report(context, SERCAT_INVALID, form->source, &form_path,
+                           "the type of a bitset is 0, 1 or 2");
+
+    uint64_t nbytes = bitset_binary_nbytes(nbits);
+    uint8_t *binary = sercat_allocate_array(context, nbytes, 1);
+    enum sercat_type type =
+        form->value.magnitude == FORM_ULONG ? SERCAT_TYPE_UINT64 : SERCAT_TYPE_ULONGLONG;
+    if (!binary || !(form->value.magnitude == FORM_DIGITS
+                         ? store_digits(context, data, nbits, &data_path, binary)
+                         : store_number(context, data, type, nbits, &data_path, binary)))
+        return false;
+    binary[0] = FORM_BITS;
+    node_replace(node, make_record(context, *form, *data, (struct text){(char *)binary, nbytes}));
+    return true;
+}

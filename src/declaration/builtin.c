@@ -1,0 +1,94 @@
+#include "declaration/builtin.h"
+
+#include "base/memory.h"
+
+#define SCALAR(word, type, in_binsparse)                                                \
+    {                                                                                   \
+        .name = (word), .scalar = SERCAT_TYPE_##type, .is_in_binsparse = (in_binsparse) \
+    }
+
+static const struct builtin builtins[] = {
+    SCALAR("int32", INT32, true),
+    SCALAR("int64", INT64, true),
+    SCALAR("int16", INT16, true),
+    SCALAR("int8", INT8, true),
+    SCALAR("uint32", UINT32, true),
+    SCALAR("uint64", UINT64, true),
+    SCALAR("uint16", UINT16, true),
+    SCALAR("uint8", UINT8, true),
+    SCALAR("float32", FLOAT32, true),
+    SCALAR("float64", FLOAT64, true),
+    SCALAR("float", FLOAT32, true),
+    SCALAR("double", FLOAT64, true),
+    SCALAR("bint8", BOOL, true),
+    SCALAR("bool", BOOL, false),
+    SCALAR("char", CHAR, false),
+    SCALAR("longlong", LONGLONG, false),
+    SCALAR("ulonglong", ULONGLONG, false),
+    SCALAR("longdouble", LONGDOUBLE, false),
+    {"string", TYPE_STRING, .arguments = ARGUMENTS_NONE},
+    {"bytes", TYPE_BYTES, .arguments = ARGUMENTS_SIZE, .is_in_binsparse = true},
+    {"bitset", TYPE_BITSET, .arguments = ARGUMENTS_SIZE},
+    {"vector", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
+    {"list", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
+    {"deque", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
+    {"set", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
+    {"map", TYPE_LIST, .arguments = ARGUMENTS_TWO, .parts = {"key", "value"}},
+    {"array", TYPE_ARRAY, .arguments = ARGUMENTS_ITEM_SIZE},
+    {"repeat", TYPE_REPEAT, .arguments = ARGUMENTS_ITEM_COUNT},
+    {"pair", TYPE_RECORD, .arguments = ARGUMENTS_TWO, .parts = {"first", "second"}},
+    {"tuple", TYPE_RECORD, .arguments = ARGUMENTS_MANY},
+    {"complex", TYPE_RECORD, .arguments = ARGUMENTS_PARTS, .is_in_binsparse = true,
+     .parts = {"real", "imag"}},
+    {"optional", TYPE_OPTIONAL, .arguments = ARGUMENTS_ITEM},
+    {"variant", TYPE_VARIANT, .arguments = ARGUMENTS_MANY},
+    {"unique_ptr", TYPE_UNIQUE_POINTER, .arguments = ARGUMENTS_ITEM},
+    {"shared_ptr", TYPE_SHARED_POINTER, .arguments = ARGUMENTS_ITEM},
+    {"weak_ptr", TYPE_WEAK_POINTER, .arguments = ARGUMENTS_ITEM},
+};
+
+/* C++ names that are too far from ours for a spelling check, or nearer to the wrong one. */
+static const char *const translations[][2] = {
+    {"short", "int16"},     {"int", "int32"},           {"long", "int64"},
+    {"unsigned", "uint32"}, {"unsigned int", "uint32"}, {"unsigned long", "uint64"},
+    {"size_t", "uint64"},   {"unordered_map", "map"},   {"unordered_set", "set"},
+};
+
+const struct builtin *builtin_named(struct text name)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        if (text_equals(name, builtins[i].name))
+            return &builtins[i];
+    }
+    return NULL;
+}
+
+void builtin_suggest(struct suggestion *suggestion, bool is_binsparse)
+{
+    if (text_starts_with(suggestion->misspelt, "std::"))
+        suggestion->misspelt = text_skip(suggestion->misspelt, strlen("std::"));
+    for (size_t i = 0; i < COUNT_OF(translations); i++) {
+        if (text_equals(suggestion->misspelt, translations[i][0]))
+            suggestion->misspelt = text_of(translations[i][1]);
+    }
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        if (!is_binsparse || builtins[i].is_in_binsparse)
+            suggestion_offer(suggestion, builtins[i].name);
+    }
+}
+
+const char *builtin_usage(const struct builtin *builtin)
+{
+    static const char *const usages[] = {
+        [ARGUMENTS_NONE] = "",
+        [ARGUMENTS_SIZE] = "[N]",
+        [ARGUMENTS_ITEM] = "[T]",
+        [ARGUMENTS_ITEM_SIZE] = "[T,N]",
+        [ARGUMENTS_ITEM_COUNT] = "[T,COUNT]",
+        [ARGUMENTS_PARTS] = "[T]",
+        [ARGUMENTS_TWO] = "[A,B]",
+        [ARGUMENTS_MANY] = "[T,...]",
+    };
+
+    return usages[builtin->arguments];
+}

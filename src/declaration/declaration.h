@@ -1,0 +1,139 @@
+/*
+ * The declaration language: see sercat-types(5). It describes cereal's archives (--types) and
+ * Binsparse's custom_types. All that is returned here lives as long as the context.
+ */
+#ifndef SERCAT_DECLARATION_DECLARATION_H
+#define SERCAT_DECLARATION_DECLARATION_H
+
+#include "base/hash_table.h"
+#include "tree/path.h"
+
+/* Levels of brackets in one type expression. */
+#define TYPE_MAX_EXPRESSION_DEPTH 100
+
+enum type_kind {
+    TYPE_SCALAR,
+    TYPE_STRING,
+    TYPE_BYTES,
+    TYPE_BITSET,
+    TYPE_LIST, /* vector, list, deque, set; and map, whose item is a record of key and value */
+    TYPE_ARRAY,
+    TYPE_REPEAT, /* only as a member's type */
+    TYPE_RECORD, /* a custom type; and pair, tuple and complex, with cereal's member names */
+    TYPE_OPTIONAL,
+    TYPE_VARIANT, /* its members are the alternatives */
+    TYPE_UNIQUE_POINTER,
+    TYPE_SHARED_POINTER,
+    TYPE_WEAK_POINTER
+};
+
+enum measure_state {
+    MEASURE_PENDING,
+    MEASURE_BEGUN,
+    MEASURE_DONE
+};
+
+struct declared_member {
+    name_id name;  /* NAME_NONE if it has none */
+    name_id label; /* its name; or else valueN, counting a repeat as one, or Binsparse's vN */
+    struct type *type;
+    const char *source; /* where it is declared */
+    bool is_factor;     /* a later repeat counts by it */
+    bool has_namesake;  /* another member has its label */
+    size_t occurrence;  /* how many of those come before it */
+    size_t c_offset;    /* if the record has a C layout */
+};
+
+/* A class that a polymorphic pointer may hold, under its registered name. */
+struct derived {
+    name_id name;
+    struct type *type;
+};
+
+struct type {
+    enum type_kind kind;
+    const char *name; /* of a custom type; or else the expression, as it was written */
+
+    enum sercat_type scalar; /* also COMPLEX64 or COMPLEX128, for such a record; or else NONE */
+    struct type *item;       /* of a list, array, repeat, optional or pointer */
+    uint64_t count;          /* of bytes, bits or array items; a repeat's literals multiplied */
+    const size_t *factors;   /* the earlier members that multiply a repeat's count, by position */
+    size_t nfactors;
+    struct declared_member *members;
+    size_t nmembers;
+
+    /* Custom types, and the root. */
+    bool is_custom;
+    bool is_versioned;
+    bool is_polymorphic;
+    bool is_abstract; /* polymorphic, and declared without members */
+    size_t index;     /* in custom_types */
+    struct derived *derived;
+    size_t nderived;
+    struct hash_table *derived_by_name; /* from a name_id to its position plus one */
+    const char *source;
+
+    /* What the checker works out. */
+    enum measure_state state;
+    size_t depth;     /* levels of values held by value */
+    bool has_factors; /* some members are factors */
+    bool has_repeats;
+    bool is_positional;           /* no member has a name, so the view shows a list */
+    uint64_t min_nbytes;          /* the least that a binary holds for one value; saturates */
+    const sercat_element *packed; /* a value as a binary holds it, if it can be an array's item */
+    size_t c_nbytes;              /* under C's rules; 0 unless the size is fixed and not zero */
+    size_t c_alignment;
+    const sercat_element *c_element; /* under Binsparse's rules only: see layout_element() */
+};
+
+static inline bool type_is_pointer(const struct type *type)
+{
+    return type->kind >= TYPE_UNIQUE_POINTER;
+}
+
+struct declaration {
+    struct type *root;         /* a record; NULL if there are only custom types */
+    struct type *custom_types; /* in the order of the document */
+    size_t ncustom_types;
+    const struct type **dependency_order; /* the same, each after those that it holds by value */
+    struct hash_table *by_name;           /* from a name_id to its index plus one */
+    bool is_binsparse;
+};
+
+/* Whether a JSON document is meant as a declaration. */
+bool declaration_recognise(const sercat_node *document);
+
+/*
+ * Parses and checks a document, which may be built with node_container() or a builder: a record of
+ * "root" and "custom_types". Reports every fault when validating.
+ */
+const struct declaration *declaration_parse(sercat_context *context, const sercat_node *document);
+
+/*
+ * The same for the custom_types of a Binsparse descriptor, which is NULL if there are none. Every
+ * type has a fixed size and is not empty, and member names are distinct. path is custom_types' own.
+ */
+const struct declaration *declaration_parse_binsparse(sercat_context *context,
+                                                      const sercat_node *custom_types,
+                                                      const struct path *path);
+
+/*
+ * One type expression under a declaration's rules, such as "bint8", "complex[float32]", "bytes[3]"
+ * or a custom type's name. Binsparse's iso[...] is not part of the language. A fault is reported at
+ * position and path.
+ */
+const struct type *declaration_parse_type(sercat_context *context,
+                                          const struct declaration *declaration,
+                                          struct text expression, const void *position,
+                                          const struct path *path);
+
+/* Fails if a declaration has only custom types, and so describes no archive. */
+bool declaration_has_root(sercat_context *context, const struct declaration *declaration);
+
+/* Whether two types of one declaration are the same, however they are spelled. */
+bool declaration_same_type(const struct type *left, const struct type *right);
+
+/* Whether a custom type may have this name: a word that no built-in type has. */
+bool declaration_name_is_free(struct text name);
+
+#endif

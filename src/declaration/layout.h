@@ -1,0 +1,29 @@
+/* Declared types under C's rules: each member at a multiple of its alignment. */
+#ifndef SERCAT_DECLARATION_LAYOUT_H
+#define SERCAT_DECLARATION_LAYOUT_H
+
+#include "declaration/declaration.h"
+#include "io/output.h"
+
+/*
+ * The element of any type of a Binsparse declaration, with C's offsets and padding. Every field has
+ * a name (v1, v2, ... by default), bint8 is SERCAT_TYPE_BOOL, and a complex number is one element.
+ */
+static inline const sercat_element *layout_element(const struct type *type)
+{
+    return type->c_element;
+}
+
+/*
+ * Both write the custom types of fixed size, with a final newline, and warn of those left out. They
+ * fail if there is none.
+ */
+
+/* As JSON: {name: {"size": ..., "alignment": ..., "offsets": [...]}}. */
+bool layout_write_offsets(sercat_context *context, const struct declaration *declaration,
+                          sercat_output *output);
+/* As C structs with static assertions. Names are changed where they are no free identifiers. */
+bool layout_write_header(sercat_context *context, const struct declaration *declaration,
+                         sercat_output *output);
+
+#endif

@@ -1,0 +1,255 @@
+/* Giving a plain view the pointer wrappers and class versions that it lacks, of walker.h. */
+#include "declaration/walker.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* What a pointer holds. A shared one's id is its position in the list of targets, plus one. */
+struct target {
+    const struct type *type;
+    name_id class_name; /* NAME_NONE unless it is a derived class */
+    size_t outer;       /* the id of a pointer to this pointer, which has the same path; or 0 */
+};
+
+struct lowering {
+    sercat_context *context;
+    struct target *targets;
+    size_t ntargets;
+    size_t target_capacity;
+    struct hash_table ids_by_path; /* the path is interned as a name */
+    struct hash_table ids_by_class;
+    struct class_version *sample_versions; /* NULL until one is needed */
+};
+
+/* The stored members of one pointer. */
+struct link {
+    struct target target; /* without a type if the pointer is null */
+    uint32_t id;          /* or the valid flag */
+    bool has_data;
+};
+
+struct lowering *lower_start(sercat_context *context)
+{
+    struct lowering *lowering = memory_allocate(1, sizeof *lowering);
+
+    lowering->context = context;
+    return lowering;
+}
+
+void lower_end(struct lowering *lowering)
+{
+    hash_table_free(&lowering->ids_by_path);
+    hash_table_free(&lowering->ids_by_class);
+    free(lowering->targets);
+    free(lowering);
+}
+
+/* ---- Class versions ---- */
+
+/* Walks a copy of the sample, which has passed this walk before or came from a binary. */
+static struct class_version *read_sample_versions(const struct walker *walker)
+{
+    const struct declaration *declaration = walker->application.declaration;
+    size_t nbytes = declaration->ncustom_types * sizeof(struct class_version);
+    sercat_context *scratch = context_new(&walker->context->settings, NULL);
+    struct walker reader =
+        walker_start(scratch, &(struct application){declaration, .is_xml = true});
+
+    walker_value(&reader, declaration->root, node_copy_tree(scratch, walker->application.sample),
+                 NULL);
+    void *versions =
+        memcpy(sercat_allocate(walker->context, nbytes), reader.ledger.versions, nbytes);
+    context_free(scratch);
+    return versions;
+}
+
+bool lower_version(struct walker *walker, const struct type *record, const sercat_node *node,
+                   const struct path *path, sercat_node *version)
+{
+    struct lowering *lowering = walker->lowering;
+
+    if (!walker->application.sample)
+        return path_report(walker->context, SERCAT_INVALID, node->source, path,
+                           "%s lacks its cereal_class_version; if this is a plain view, give an "
+                           "archive that has the versions with --like",
+                           record->name);
+    if (!lowering->sample_versions)
+        lowering->sample_versions = read_sample_versions(walker);
+    const struct class_version *found = &lowering->sample_versions[record->index];
+    if (!found->is_seen)
+        return path_report(walker->context, SERCAT_INVALID, node->source, path,
+                           "the class version of %s is unknown: the --like sample holds none",
+                           record->name);
+    *version = element_load(SERCAT_TYPE_UINT32, &found->number);
+    walker->has_lowered = true;
+    return true;
+}
+
+/* ---- What a pointer holds ---- */
+
+/* Whether a pointer to base can hold a target, whose class name becomes the one for that base. */
+static bool fit_target(const struct type *base, struct target *target)
+{
+    if (base->is_polymorphic && hash_table_get(base->derived_by_name, target->class_name))
+        return true;
+    target->class_name = NAME_NONE;
+    if (declaration_same_type(base, target->type))
+        return true;
+    for (size_t i = 0; i < base->nderived; i++) {
+        if (base->derived[i].type == target->type) {
+            target->class_name = base->derived[i].name;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_target(const struct lowering *lowering, const struct type *base, struct text path,
+                        struct link *link)
+{
+    size_t id = hash_table_get(&lowering->ids_by_path, name_intern(path));
+
+    for (; id > 0; id = lowering->targets[id - 1].outer) {
+        *link = (struct link){lowering->targets[id - 1], (uint32_t)id, false};
+        if (fit_target(base, &link->target))
+            return true;
+    }
+    return false;
+}
+
+static bool number_target(struct lowering *lowering, const struct path *path, struct link *link)
+{
+    struct buffer text = {0};
+    size_t id = ++lowering->ntargets;
+
+    path_format(path, &text);
+    bool ok = context_charge(lowering->context, text.nbytes, 1);
+    name_id key = ok ? name_intern((struct text){text.bytes, text.nbytes}) : NAME_NONE;
+    buffer_free(&text);
+    link->target.outer = hash_table_put(&lowering->ids_by_path, key, id);
+    link->id = CEREAL_NEW_ID | (uint32_t)id;
+    lowering->targets = memory_reserve(lowering->targets, &lowering->target_capacity, id,
+                                       sizeof *lowering->targets);
+    lowering->targets[id - 1] = link->target;
+    return ok;
+}
+
+/* The target is numbered before it is walked, since it may refer to itself. */
+static bool define_target(struct walker *walker, const struct type *pointer, sercat_node *node,
+                          const struct path *path, struct link *link)
+{
+    struct target *target = &link->target;
+    struct text name;
+
+    *link = (struct link){{.type = pointer->item}, 1, true};
+    if (pointer->item->is_polymorphic) {
+        if (node_get_string(node_member(node, "$type"), &name))
+            target->class_name = name_intern(name);
+        target->type = ledger_class_named(&walker->ledger, pointer->item, target->class_name,
+                                          node->source, path);
+    }
+    return target->type &&
+           (pointer->kind == TYPE_UNIQUE_POINTER || number_target(walker->lowering, path, link));
+}
+
+static bool make_link(struct walker *walker, const struct type *pointer, sercat_node *node,
+                      const struct path *path, struct link *link)
+{
+    struct text reference;
+
+    if (node->kind == SERCAT_NULL)
+        return true;
+    if (node_get_string(node_member(node, "$ref"), &reference) && node_count(node) == 1) {
+        if (pointer->kind != TYPE_UNIQUE_POINTER &&
+            find_target(walker->lowering, pointer->item, reference, link))
+            return true;
+        if (!type_is_pointer(pointer->item))
+            return path_report(
+                walker->context, SERCAT_INVALID, node->source, path,
+                "$ref %s is not the path of an earlier shared target that %s can hold",
+                node_description(walker->context, node_member(node, "$ref")), pointer->name);
+    }
+    return define_target(walker, pointer, node, path, link);
+}
+
+/* ---- The stored form ---- */
+
+static void append(sercat_node *record, name_id name, sercat_node value)
+{
+    value.name = name;
+    record->value.children[record->length++] = value;
+}
+
+static sercat_node new_record(sercat_context *context, size_t capacity)
+{
+    return node_container(SERCAT_RECORD, sercat_allocate(context, capacity * sizeof(sercat_node)),
+                          0);
+}
+
+/* Classes are numbered as they are first seen, which is before the pointers inside them. */
+static void append_class(struct walker *walker, const struct target *target, sercat_node *record)
+{
+    struct hash_table *ids = &walker->lowering->ids_by_class;
+    uint32_t id = target->type ? CEREAL_DECLARED_CLASS_ID : 0;
+
+    if (target->class_name != NAME_NONE)
+        id = (uint32_t)hash_table_get(ids, target->class_name);
+    if (target->class_name != NAME_NONE && id == 0) {
+        hash_table_put(ids, target->class_name, ids->nitems + 1);
+        id = CEREAL_NEW_ID | (uint32_t)ids->nitems;
+    }
+    append(record, walker->names->polymorphic_id, element_load(SERCAT_TYPE_UINT32, &id));
+    if (id & CEREAL_NEW_ID) {
+        const char *name = context_printf(walker->context, "%s", NAME_STRING(target->class_name));
+        append(record, walker->names->polymorphic_name, node_string(text_of(name)));
+    }
+}
+
+static bool append_wrapper(struct walker *walker, const struct type *pointer,
+                           const struct link *link, sercat_node data, const struct path *path,
+                           sercat_node *record)
+{
+    bool is_unique = pointer->kind == TYPE_UNIQUE_POINTER;
+    sercat_node wrapper = new_record(walker->context, 2);
+    sercat_node id = node_unsigned(link->id);
+    bool ok = true;
+
+    id.type = is_unique ? SERCAT_TYPE_UINT8 : SERCAT_TYPE_UINT32;
+    append(&wrapper, is_unique ? walker->names->valid : walker->names->id, id);
+    if (link->has_data) {
+        bool is_derived = link->target.class_name != NAME_NONE;
+        size_t nlevels = is_derived ? 2 : 1;
+        walker->depth += nlevels;
+        ok = is_derived ? walker_record(walker, link->target.type, &data, path, true)
+                        : walker_value(walker, link->target.type, &data, path);
+        walker->depth -= nlevels;
+        append(&wrapper, walker->names->data, data);
+    }
+    append(record, walker->names->ptr_wrapper, wrapper);
+    return ok;
+}
+
+bool lower_pointer(struct walker *walker, const struct type *pointer, sercat_node *node,
+                   const struct path *path)
+{
+    bool is_polymorphic = pointer->item->is_polymorphic;
+    sercat_node record = new_record(walker->context, is_polymorphic ? 3 : 1);
+    struct link link = {0};
+
+    walker->has_lowered = true;
+    if (!make_link(walker, pointer, node, path, &link))
+        return false;
+    if (is_polymorphic)
+        append_class(walker, &link.target, &record);
+    if ((!is_polymorphic || link.target.type) &&
+        !append_wrapper(walker, pointer, &link, *node, path, &record))
+        return false;
+    if (is_polymorphic && pointer->kind == TYPE_WEAK_POINTER) {
+        sercat_node locked = record;
+        record = new_record(walker->context, 1);
+        append(&record, walker->names->locked_ptr, locked);
+    }
+    node_replace(node, record);
+    return true;
+}

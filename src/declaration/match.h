@@ -1,0 +1,56 @@
+/*
+ * Taking a record's members by name, in the order of a declaration, and putting the record together
+ * again in that order. Runs stay whole where they can.
+ */
+#ifndef SERCAT_DECLARATION_MATCH_H
+#define SERCAT_DECLARATION_MATCH_H
+
+#include "base/hash_table.h"
+#include "tree/path.h"
+
+/* One child of the record, which stands for one member or, if it is spread, for its items. */
+struct piece {
+    sercat_node node;
+    name_id label; /* of the next member to be taken */
+    bool is_spread;
+    bool counts_up; /* its members are valueN, value(N + 1), ... */
+    uint64_t nitems;
+    uint64_t ntaken;
+};
+
+struct match {
+    sercat_context *context;
+    struct piece *pieces;
+    size_t npieces;
+
+    /* Private. */
+    size_t next;
+    struct hash_table by_label;
+    struct cursor cursor;
+    sercat_node *kept;
+    size_t nkept;
+    size_t kept_capacity;
+    uint64_t nunnamed;
+};
+
+/* The items of a list count as members without names. End the match unless this fails. */
+bool match_begin(struct match *match, sercat_context *context, sercat_node *container);
+/* If the record is not NULL, it becomes the members that were kept. */
+void match_end(struct match *match, sercat_node *record);
+
+/* The piece after the member that was taken last, or NULL. */
+struct piece *match_next(const struct match *match);
+/* That one if it has the label, as in cereal; or else any other that has; or NULL. */
+struct piece *match_find(struct match *match, name_id label);
+
+/* Takes a list for the members of one name that a view has merged, unless it has namesakes. */
+bool match_spread(struct match *match, struct piece *piece);
+
+sercat_node match_take(struct match *match, struct piece *piece);
+/* Several members of a spread piece, as a typed run. They are taken even if that fails. */
+bool match_take_run(struct match *match, struct piece *piece, uint64_t nitems,
+                    enum sercat_type type, const struct path *path, sercat_node *run);
+
+void match_keep(struct match *match, name_id label, sercat_node value);
+
+#endif

@@ -1,0 +1,173 @@
+#include "declaration/sizes.h"
+
+#include "declaration/bitset.h"
+
+/* An element lists every field, and walkers visit them all, so only modest types become one. */
+#define PACKED_MAX_NBYTES 4096
+#define PACKED_MAX_ARRAY_NITEMS 64
+#define PACKED_MAX_DEPTH 8
+/* Far more than memory, and small enough that sums of sizes cannot wrap. */
+#define C_MAX_NBYTES (SIZE_MAX / 8)
+
+static uint64_t saturating_sum(uint64_t left, uint64_t right)
+{
+    return left > UINT64_MAX - right ? UINT64_MAX : left + right;
+}
+
+static uint64_t saturating_product(uint64_t left, uint64_t right)
+{
+    return right > 0 && left > UINT64_MAX / right ? UINT64_MAX : left * right;
+}
+
+static sercat_element *new_element(sercat_context *context, sercat_element model)
+{
+    sercat_element *element = sercat_allocate(context, sizeof *element);
+
+    *element = model;
+    return element;
+}
+
+static const char *field_name(sercat_context *context, name_id name)
+{
+    return name == NAME_NONE ? NULL : context_printf(context, "%s", NAME_STRING(name));
+}
+
+/* ---- In a binary ---- */
+
+static uint64_t min_nbytes_of(const struct type *type)
+{
+    uint64_t nbytes = 0;
+
+    switch (type->kind) {
+    case TYPE_SCALAR:
+        return sercat_element_of(type->scalar)->nbytes;
+    case TYPE_STRING:
+    case TYPE_LIST:
+        return sizeof(uint64_t);
+    case TYPE_BYTES:
+        return type->count;
+    case TYPE_BITSET:
+        return bitset_binary_nbytes(type->count);
+    case TYPE_ARRAY:
+    case TYPE_REPEAT:
+        return type->nfactors > 0 ? 0 : saturating_product(type->count, type->item->min_nbytes);
+    case TYPE_RECORD:
+        for (size_t i = 0; i < type->nmembers; i++)
+            nbytes = saturating_sum(nbytes, type->members[i].type->min_nbytes);
+        return nbytes;
+    case TYPE_OPTIONAL:
+    case TYPE_UNIQUE_POINTER:
+        return 1;
+    default:
+        return sizeof(uint32_t);
+    }
+}
+
+/* Whether the view would show a member as it is stored, and its name is a C string. */
+static bool may_be_field(const struct declared_member *member)
+{
+    struct name_buffer scratch;
+    struct text name = name_text(member->name, &scratch);
+
+    return member->type->packed && !member->has_namesake && !name_is_numbered(member->name) &&
+           !path_is_bookkeeping(NAME_NONE, member->name) && strlen(name.bytes) == name.nbytes;
+}
+
+static bool may_be_packed_record(const struct type *type)
+{
+    if (type->min_nbytes > PACKED_MAX_NBYTES || type->depth > PACKED_MAX_DEPTH ||
+        type->is_versioned)
+        return false;
+    if (type->kind == TYPE_ARRAY)
+        return type->item->packed && type->count <= PACKED_MAX_ARRAY_NITEMS;
+    for (size_t i = 0; i < type->nmembers; i++) {
+        if (!may_be_field(&type->members[i]))
+            return false;
+    }
+    return type->kind == TYPE_RECORD;
+}
+
+static const sercat_element *packed_element(sercat_context *context, const struct type *type)
+{
+    if (type->kind == TYPE_SCALAR)
+        return sercat_element_of(type->scalar);
+    if (type->kind == TYPE_BYTES && type->count > 0)
+        return new_element(context, (sercat_element){SERCAT_TYPE_BYTES, .nbytes = type->count});
+    if (type->min_nbytes == 0 || !may_be_packed_record(type))
+        return NULL;
+    bool is_array = type->kind == TYPE_ARRAY;
+    size_t nfields = is_array ? type->count : type->nmembers;
+    sercat_field *fields = sercat_allocate(context, nfields * sizeof *fields);
+    size_t offset = 0;
+    for (size_t i = 0; i < nfields; i++) {
+        const struct type *part = is_array ? type->item : type->members[i].type;
+        name_id name = is_array ? NAME_NONE : type->members[i].name;
+        fields[i] = (sercat_field){field_name(context, name), offset, part->packed};
+        offset += part->packed->nbytes;
+    }
+    return new_element(context, (sercat_element){SERCAT_TYPE_RECORD, offset, nfields, fields});
+}
+
+/* ---- In C ---- */
+
+static size_t round_up(size_t offset, size_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
+static void lay_out_record(struct type *record)
+{
+    size_t offset = 0;
+
+    record->c_alignment = 1;
+    for (size_t i = 0; i < record->nmembers; i++) {
+        struct declared_member *member = &record->members[i];
+        if (member->type->c_nbytes == 0 || offset > C_MAX_NBYTES)
+            return;
+        member->c_offset = round_up(offset, member->type->c_alignment);
+        offset = member->c_offset + member->type->c_nbytes;
+        if (record->c_alignment < member->type->c_alignment)
+            record->c_alignment = member->type->c_alignment;
+    }
+    record->c_nbytes = round_up(offset, record->c_alignment);
+}
+
+static void lay_out(struct type *type)
+{
+    if (type->kind == TYPE_SCALAR || type->kind == TYPE_BYTES) {
+        type->c_nbytes = type->min_nbytes;
+        type->c_alignment = type->kind == TYPE_SCALAR ? type->c_nbytes : 1;
+    } else if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && type->nfactors == 0)) {
+        type->c_nbytes = saturating_product(type->count, type->item->c_nbytes);
+        type->c_alignment = type->item->c_alignment;
+    } else if (type->kind == TYPE_RECORD) {
+        lay_out_record(type);
+    }
+    if (type->c_nbytes > C_MAX_NBYTES)
+        type->c_nbytes = 0;
+}
+
+static const sercat_element *c_element(sercat_context *context, const struct type *type)
+{
+    if (type->scalar != SERCAT_TYPE_NONE)
+        return sercat_element_of(type->scalar);
+    if (type->kind == TYPE_BYTES)
+        return type->packed;
+    sercat_field *fields = sercat_allocate(context, type->nmembers * sizeof *fields);
+    for (size_t i = 0; i < type->nmembers; i++) {
+        const struct declared_member *member = &type->members[i];
+        fields[i] = (sercat_field){field_name(context, member->label), member->c_offset,
+                                   member->type->c_element};
+    }
+    return new_element(
+        context, (sercat_element){SERCAT_TYPE_RECORD, type->c_nbytes, type->nmembers, fields});
+}
+
+void sizes_work_out(sercat_context *context, struct type *type, bool is_binsparse)
+{
+    type->min_nbytes = min_nbytes_of(type);
+    type->packed = packed_element(context, type);
+    lay_out(type);
+    if (is_binsparse)
+        type->c_element = c_element(context, type);
+}

@@ -1,0 +1,145 @@
+/* The three JSON encodings: their dialects, and what each cannot hold. */
+#include "encodings/json/json.h"
+
+#include "encodings/json/reader.h"
+#include "encodings/json/writer.h"
+
+#define CEREAL_INDENT 4
+#define PYTHON_INDENT 2
+#define PLAIN_INDENT 2
+
+struct text_search {
+    bool (*is_wanted)(struct text text);
+    sercat_context *context;
+    enum sercat_problem problem;
+    const char *message;
+    bool may_go_on;
+};
+
+/* Reports the first name or string that is wanted, and returns whether there was one. */
+static bool report_first(struct text_search *search, const sercat_node *node,
+                         const struct path *path)
+{
+    struct name_buffer scratch;
+    uint64_t index = 0;
+
+    if ((node->kind == SERCAT_STRING && search->is_wanted(node_text(node))) ||
+        (!name_is_word(node->name) && search->is_wanted(name_text(node->name, &scratch)))) {
+        search->may_go_on = path_report(search->context, search->problem, node->source, path, "%s",
+                                        search->message);
+        return true;
+    }
+    for (uint32_t i = 0; node_has_nodes(node) && i < node->length; i++) {
+        const sercat_node *child = &node->value.children[i];
+        struct path step = path_stored(path, node, index);
+        if (report_first(search, child, &step))
+            return true;
+        index += node_width(child);
+    }
+    return false;
+}
+
+static bool check_text(struct text_search search, const sercat_node *tree)
+{
+    return !report_first(&search, tree, NULL) || search.may_go_on;
+}
+
+static bool is_not_utf8(struct text text)
+{
+    return !text_is_utf8(text);
+}
+
+static bool write_cereal(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    const struct json_dialect dialect = {NUMBER_CEREAL_JSON, ESCAPE_CEREAL, CEREAL_INDENT,
+                                         .quotes_long = true};
+
+    (void)context;
+    json_write(tree, &dialect, output);
+    return true;
+}
+
+static bool write_python(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    const struct json_dialect dialect = {
+        .numbers = NUMBER_PYTHON,
+        .escapes = ESCAPE_PYTHON,
+        .indent = node_has(tree, NODE_INDENTED) ? PYTHON_INDENT : 0,
+    };
+    const struct text_search search = {is_not_utf8, context, SERCAT_LOSS,
+                                       .message = "spn cannot hold text that is not UTF-8"};
+
+    if (!check_text(search, tree))
+        return false;
+    json_write(tree, &dialect, output);
+    return true;
+}
+
+void json_write_plain(const sercat_node *view, const struct settings *settings,
+                      sercat_output *output)
+{
+    const struct json_dialect dialect = {
+        .numbers = NUMBER_PYTHON,
+        .escapes = ESCAPE_PLAIN,
+        .indent = settings->compact ? 0 : PLAIN_INDENT,
+        .is_tight = settings->compact,
+        .quotes_non_finite = true,
+        .quotes_big = settings->quote_big,
+        .has_colour = settings->colour,
+    };
+
+    json_write(view, &dialect, output);
+}
+
+bool json_print(sercat_context *context, const sercat_node *view, sercat_output *output)
+{
+    const struct text_search search = {is_not_utf8, context, SERCAT_WARNING,
+                                       .message = "bytes that are not UTF-8 are shown as U+FFFD"};
+
+    check_text(search, view);
+    json_write_plain(view, &context->settings, output);
+    output_byte(output, '\n');
+    return true;
+}
+
+const void *json_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "JSON: cereal and Shogun archives, Binsparse as text, or any other",
+        .extensions = ".json",
+        .model = SERCAT_MODEL_ARCHIVE,
+        .flags = SERCAT_TEXT,
+        .bid = json_bid,
+        .read = json_read,
+        .write = write_cereal,
+    };
+
+    return &encoding;
+}
+
+const void *json_spn_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "JSON as Python writes it: LibSPN checkpoints",
+        .extensions = ".spn",
+        .model = SERCAT_MODEL_ARCHIVE,
+        .flags = SERCAT_TEXT,
+        .read = json_read,
+        .write = write_python,
+    };
+
+    return &encoding;
+}
+
+const void *json_plain_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "the plain view, as cat prints it",
+        .extensions = "",
+        .model = SERCAT_MODEL_VIEW,
+        .flags = SERCAT_TEXT,
+        .write = json_print,
+    };
+
+    return &encoding;
+}

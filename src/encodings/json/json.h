@@ -1,0 +1,25 @@
+/* JSON as cereal and Python write it, and the plain view. */
+#ifndef SERCAT_ENCODINGS_JSON_JSON_H
+#define SERCAT_ENCODINGS_JSON_JSON_H
+
+#include "tree/path.h"
+
+/* Factories of a sercat_encoding. */
+const void *json_encoding(void);
+const void *json_spn_encoding(void);
+const void *json_plain_encoding(void);
+
+/* Parses text that is not the context's input, such as a descriptor. The tree borrows it. */
+sercat_node *json_parse(sercat_context *context, struct text text);
+
+/*
+ * Writes a view as strict JSON, without a final newline, as settings (compact, quote_big, colour)
+ * say. It reports nothing, so it may run in an output_slice_writer.
+ */
+void json_write_plain(const sercat_node *view, const struct settings *settings,
+                      sercat_output *output);
+
+/* The same as a document: with a newline, and a warning if some text is not UTF-8. */
+bool json_print(sercat_context *context, const sercat_node *view, sercat_output *output);
+
+#endif

@@ -1,0 +1,242 @@
+#include "encodings/json/tokens.h"
+
+#include "base/memory.h"
+#include "encodings/json/bare_words.h"
+
+#include <stdlib.h>
+#include <yajl/yajl_parse.h>
+
+/* Small enough that the search for bare words leaves a piece in the cache for yajl. */
+#define PIECE_NBYTES ((size_t)128 << 10)
+
+struct tokenizer {
+    struct tokenizing *job;
+    struct queue *queue;
+    struct token_batch *batch; /* NULL once the consumer has stopped */
+    yajl_handle parser;
+    struct text piece; /* of the document: what yajl is reading, or what it stands for */
+    bool is_stand_in;  /* yajl is reading other text, in place of the piece */
+    bool has_new_token;
+};
+
+static int emit(struct tokenizer *tokenizer, struct token token)
+{
+    struct token_batch *batch = tokenizer->batch;
+
+    tokenizer->has_new_token = true;
+    batch->tokens[batch->ntokens++] = token;
+    if (batch->ntokens < BATCH_NTOKENS)
+        return true;
+    tokenizer->batch = queue_pass(tokenizer->queue);
+    if (tokenizer->batch)
+        tokenizer->batch->ntokens = 0;
+    return tokenizer->batch != NULL;
+}
+
+/* Where yajl stands in the document: in a callback, just after the token. */
+static const char *position(const struct tokenizer *tokenizer)
+{
+    size_t offset = tokenizer->is_stand_in ? 0 : yajl_get_bytes_consumed(tokenizer->parser);
+
+    return tokenizer->piece.bytes + offset;
+}
+
+static bool is_in_piece(const struct tokenizer *tokenizer, const void *bytes)
+{
+    return (uintptr_t)bytes - (uintptr_t)tokenizer->piece.bytes < tokenizer->piece.nbytes;
+}
+
+static int emit_last(struct tokenizer *tokenizer, enum token_kind kind, size_t nbytes)
+{
+    return emit(tokenizer, (struct token){{position(tokenizer) - nbytes, nbytes}, kind, false});
+}
+
+static int on_null(void *state)
+{
+    struct tokenizer *tokenizer = state;
+
+    if (tokenizer->is_stand_in)
+        return emit(tokenizer, (struct token){tokenizer->piece, TOKEN_NON_FINITE, false});
+    return emit_last(tokenizer, TOKEN_NULL, strlen("null"));
+}
+
+static int on_boolean(void *state, int value)
+{
+    return emit_last(state, value ? TOKEN_TRUE : TOKEN_FALSE, strlen(value ? "true" : "false"));
+}
+
+static int on_number(void *state, const char *text, size_t nbytes)
+{
+    if (is_in_piece(state, text))
+        return emit(state, (struct token){{text, nbytes}, TOKEN_NUMBER, false});
+    return emit_last(state, TOKEN_NUMBER, nbytes);
+}
+
+/* Inside a string, every quote has an odd number of backslashes before it. */
+static const char *find_opening_quote(const char *document, const char *quote)
+{
+    for (;;) {
+        quote = memrchr(document, '"', (size_t)(quote - document));
+        const char *backslashes = quote;
+        while (backslashes > document && backslashes[-1] == '\\')
+            backslashes--;
+        if ((quote - backslashes) % 2 == 0)
+            return quote;
+    }
+}
+
+/* yajl's own decoding is not used, because it changes half a surrogate pair in silence. */
+static int emit_string(struct tokenizer *tokenizer, enum token_kind kind, struct text text)
+{
+    if (is_in_piece(tokenizer, text.bytes))
+        return emit(tokenizer, (struct token){text, kind, false});
+    const char *end = position(tokenizer) - 1;
+    const char *start = find_opening_quote(tokenizer->job->document.bytes, end) + 1;
+    return emit(tokenizer, (struct token){{start, (size_t)(end - start)}, kind, true});
+}
+
+static int on_string(void *state, const unsigned char *text, size_t nbytes)
+{
+    return emit_string(state, TOKEN_STRING, (struct text){(const char *)text, nbytes});
+}
+
+static int on_name(void *state, const unsigned char *text, size_t nbytes)
+{
+    return emit_string(state, TOKEN_NAME, (struct text){(const char *)text, nbytes});
+}
+
+static int on_begin_record(void *state)
+{
+    return emit_last(state, TOKEN_BEGIN_RECORD, 1);
+}
+
+static int on_begin_list(void *state)
+{
+    return emit_last(state, TOKEN_BEGIN_LIST, 1);
+}
+
+static int on_end(void *state)
+{
+    return emit_last(state, TOKEN_END, 1);
+}
+
+/* yajl does not check for NULL, so it gets allocators that never return it. */
+static void *resize(void *state, void *memory, size_t nbytes)
+{
+    (void)state;
+    return memory_resize(memory, nbytes, 1);
+}
+
+static void *allocate(void *state, size_t nbytes)
+{
+    return resize(state, NULL, nbytes);
+}
+
+static void release(void *state, void *memory)
+{
+    (void)state;
+    free(memory);
+}
+
+/* yajl says "lexical error: invalid char in json text.\n". */
+static void note_error(struct tokenizer *tokenizer)
+{
+    unsigned char *whole = yajl_get_error(tokenizer->parser, false, NULL, 0);
+    const char *colon = strstr((const char *)whole, ": ");
+    struct text cause = text_of(colon ? colon + 2 : (const char *)whole);
+    const char *after = position(tokenizer);
+
+    while (cause.nbytes > 0 && strchr(".\n", cause.bytes[cause.nbytes - 1]))
+        cause.nbytes--;
+    buffer_append(&tokenizer->job->error, cause.bytes, cause.nbytes);
+    tokenizer->job->error_position = after > tokenizer->piece.bytes ? after - 1 : after;
+    yajl_free_error(tokenizer->parser, whole);
+}
+
+static bool succeeded(struct tokenizer *tokenizer, yajl_status status)
+{
+    if (status == yajl_status_error)
+        note_error(tokenizer);
+    return status == yajl_status_ok;
+}
+
+/* Has yajl read a piece of the document, or a stand-in for it. */
+static bool feed(struct tokenizer *tokenizer, struct text piece, const char *stand_in)
+{
+    struct text fed = stand_in ? text_of(stand_in) : piece;
+
+    tokenizer->piece = piece;
+    tokenizer->is_stand_in = stand_in != NULL;
+    return succeeded(tokenizer,
+                     yajl_parse(tokenizer->parser, (const unsigned char *)fed.bytes, fed.nbytes));
+}
+
+static bool feed_until(struct tokenizer *tokenizer, struct bare_word_finder *finder,
+                       const char *next, const char *limit)
+{
+    for (struct text word; (word = bare_word_find(finder, limit)).bytes;) {
+        if (!feed(tokenizer, (struct text){next, (size_t)(word.bytes - next)}, NULL) ||
+            !feed(tokenizer, word, " null"))
+            return false;
+        next = word.bytes + word.nbytes;
+    }
+    return feed(tokenizer, (struct text){next, (size_t)(limit - next)}, NULL);
+}
+
+/* A piece ends after a comma, so that it splits no number and no word. */
+static const char *find_piece_end(const char *next, const char *end, size_t nbytes)
+{
+    size_t nbytes_left = (size_t)(end - next);
+    const char *comma =
+        nbytes < nbytes_left ? memchr(next + nbytes, ',', nbytes_left - nbytes) : NULL;
+
+    return comma ? comma + 1 : end;
+}
+
+static void tokenize(struct tokenizer *tokenizer)
+{
+    const char *next = tokenizer->job->document.bytes;
+    const char *end = next + tokenizer->job->document.nbytes;
+    struct bare_word_finder finder = {next, next, next, end};
+    size_t piece_nbytes = PIECE_NBYTES;
+
+    while (next < end) {
+        const char *limit = find_piece_end(next, end, piece_nbytes);
+        tokenizer->has_new_token = false;
+        if (!feed_until(tokenizer, &finder, next, limit))
+            return;
+        /* yajl scans an unfinished token again with each piece; doubling keeps that linear. */
+        piece_nbytes = tokenizer->has_new_token ? PIECE_NBYTES : 2 * piece_nbytes;
+        next = limit;
+    }
+    /* The newline ends a last number, and makes an error of an unfinished string after the root. */
+    if (!feed(tokenizer, (struct text){end, 0}, "\n") ||
+        !succeeded(tokenizer, yajl_complete_parse(tokenizer->parser)))
+        tokenizer->job->ends_early = true;
+}
+
+void tokens_produce(struct queue *queue, void *batch, void *state)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_null = on_null,
+        .yajl_boolean = on_boolean,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_begin_record,
+        .yajl_map_key = on_name,
+        .yajl_end_map = on_end,
+        .yajl_start_array = on_begin_list,
+        .yajl_end_array = on_end,
+    };
+    yajl_alloc_funcs allocators = {allocate, resize, release, NULL};
+    struct tokenizer tokenizer = {.job = state, .queue = queue, .batch = batch};
+
+    tokenizer.batch->ntokens = 0;
+    tokenizer.parser = yajl_alloc(&callbacks, &allocators, &tokenizer);
+    yajl_config(tokenizer.parser, yajl_allow_comments, 1);
+    yajl_config(tokenizer.parser, yajl_dont_validate_strings, 1);
+    tokenize(&tokenizer);
+    yajl_free(tokenizer.parser);
+    if (tokenizer.batch)
+        queue_pass(queue);
+}

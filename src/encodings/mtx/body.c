@@ -1,0 +1,342 @@
+/*
+ * The text is taken in batches of pieces. Threads count the lines of each piece, and then parse
+ * them straight into place. They only notice faults: finding the words for those is a second, slow
+ * pass.
+ */
+#include "encodings/mtx/body.h"
+
+#include "base/progress.h"
+#include "encodings/mtx/scan.h"
+#include "io/input.h"
+#include "parallel/parallel.h"
+
+#include <inttypes.h>
+
+#define PIECE_NBYTES (128 << 10)
+#define BATCH_NPIECES 96
+/* When validating, the search ends after this many faults of a kind. */
+#define MAX_FAULTS 10
+
+struct piece {
+    struct text text;
+    uint64_t first_row;
+    uint64_t nrows;
+    bool has_fault;
+};
+
+struct body {
+    sercat_context *context;
+    const struct mtx_header *header;
+    struct text text;
+    struct table *table;
+    struct piece pieces[BATCH_NPIECES];
+};
+
+/* One line: row and column, and the bits of up to two numbers. */
+struct line_entry {
+    uint64_t coordinates[2];
+    uint64_t numbers[2];
+    struct text word; /* where parsing stopped */
+};
+
+enum fault {
+    FAULT_NONE,
+    FAULT_ROW,
+    FAULT_COLUMN,
+    FAULT_NUMBER,
+    FAULT_EXCESS,
+    FAULT_TRIANGLE
+};
+
+static size_t count_numbers(enum mtx_field field)
+{
+    if (field == MTX_PATTERN)
+        return 0;
+    return field == MTX_COMPLEX ? 2 : 1;
+}
+
+static bool parse_number(enum mtx_field field, struct text word, uint64_t *bits)
+{
+    double real;
+
+    if (field == MTX_REAL || field == MTX_COMPLEX) {
+        if (!number_parse_double(word, &real))
+            return false;
+        memcpy(bits, &real, sizeof real);
+        return true;
+    }
+    bool is_negative =
+        field == MTX_INTEGER && word.nbytes > 1 && word.bytes[0] == '-' && word.bytes[1] >= '0';
+    word = text_skip(word, is_negative);
+    if (!scan_take_unsigned(&word, bits) || word.nbytes > 0 ||
+        (field == MTX_INTEGER && *bits > (uint64_t)INT64_MAX + is_negative))
+        return false;
+    if (is_negative)
+        *bits = -*bits;
+    return true;
+}
+
+/* Some writers list the zeros on the diagonal of a skew matrix. */
+static bool is_in_triangle(const struct mtx_header *header, const struct line_entry *entry)
+{
+    uint64_t sign =
+        header->field == MTX_REAL || header->field == MTX_COMPLEX ? UINT64_C(1) << 63 : 0;
+
+    if (header->symmetry == SYMMETRY_NONE || header->is_array)
+        return true;
+    if (header->symmetry == SYMMETRY_SKEW && entry->coordinates[0] == entry->coordinates[1])
+        return ((entry->numbers[0] | entry->numbers[1]) & ~sign) == 0;
+    return entry->coordinates[0] >= entry->coordinates[1];
+}
+
+static inline enum fault parse_line(const struct mtx_header *header, struct text line,
+                                    struct line_entry *entry)
+{
+    size_t nnumbers = count_numbers(header->field);
+
+    *entry = (struct line_entry){.word = line};
+    for (size_t axis = 0; axis < 2 && !header->is_array; axis++) {
+        uint64_t *coordinate = &entry->coordinates[axis];
+        entry->word = line;
+        if (!scan_take_unsigned(&line, coordinate) || --*coordinate >= header->shape[axis]) {
+            line = entry->word;
+            entry->word = scan_take_word(&line);
+            return axis == 0 ? FAULT_ROW : FAULT_COLUMN;
+        }
+    }
+    for (size_t i = 0; i < nnumbers; i++) {
+        entry->word = i + 1 < nnumbers ? scan_take_word(&line) : scan_take_rest(&line);
+        if (!parse_number(header->field, entry->word, &entry->numbers[i]))
+            return FAULT_NUMBER;
+    }
+    entry->word = scan_take_rest(&line);
+    if (entry->word.nbytes > 0)
+        return FAULT_EXCESS;
+    return is_in_triangle(header, entry) ? FAULT_NONE : FAULT_TRIANGLE;
+}
+
+static const char *describe_expected(const struct body *body, enum fault fault)
+{
+    const struct mtx_header *header = body->header;
+
+    if (fault == FAULT_ROW || fault == FAULT_COLUMN)
+        return context_printf(body->context, "a %s from 1 to %" PRIu64,
+                              fault == FAULT_ROW ? "row" : "column",
+                              header->shape[fault == FAULT_COLUMN]);
+    if (fault == FAULT_EXCESS)
+        return "no value in a pattern";
+    if (header->field == MTX_REAL || header->field == MTX_COMPLEX)
+        return "one number that fits a float64";
+    return header->field == MTX_INTEGER ? "one integer that fits an int64"
+                                        : "one integer that fits a uint64";
+}
+
+/* Returns whether the line is sound. */
+static bool report_line(const struct body *body, struct text line)
+{
+    struct line_entry entry;
+    enum fault fault = parse_line(body->header, line, &entry);
+
+    if (fault == FAULT_TRIANGLE)
+        return sercat_report(body->context, SERCAT_INVALID, line.bytes, NULL,
+                             "the entry (%" PRIu64 ", %" PRIu64 ") is %s", entry.coordinates[0] + 1,
+                             entry.coordinates[1] + 1,
+                             entry.coordinates[0] == entry.coordinates[1]
+                                 ? "on the diagonal, which is zero in a skew-symmetric matrix"
+                                 : "above the diagonal; a symmetry lists only the lower triangle");
+    return fault == FAULT_NONE ||
+           mtx_report_expected(body->context, entry.word, describe_expected(body, fault));
+}
+
+static unsigned max_faults(const struct body *body)
+{
+    return body->context->settings.validating ? MAX_FAULTS : 1;
+}
+
+/* Reports what is wrong with the lines or their number, from a line whose row is known. */
+static void report_faults(const struct body *body, const char *start, uint64_t row)
+{
+    struct text text = text_skip(body->text, (size_t)(start - body->text.bytes));
+    uint64_t nentries = body->header->nentries;
+    unsigned nfaults = 0;
+
+    for (; nfaults < max_faults(body); row++) {
+        struct text line = scan_take_data_line(&text);
+        if (line.nbytes == 0 && row < nentries)
+            sercat_report(body->context, SERCAT_INVALID, line.bytes, NULL,
+                          "the file is cut short: it ends after %" PRIu64 " of %" PRIu64 " entries",
+                          row, nentries);
+        if (line.nbytes > 0 && row == nentries)
+            sercat_report(body->context, SERCAT_INVALID, line.bytes, NULL,
+                          "there are more entries than the %" PRIu64 " that the size announces",
+                          nentries);
+        if (line.nbytes == 0 || row == nentries)
+            return;
+        nfaults += !report_line(body, line);
+    }
+    if (nfaults == MAX_FAULTS)
+        sercat_report(body->context, SERCAT_WARNING, NULL, NULL, "the rest was not checked");
+}
+
+static void count_pieces(void *state, uint64_t first, uint64_t end)
+{
+    struct body *body = state;
+
+    for (uint64_t i = first; i < end; i++) {
+        struct text text = body->pieces[i].text;
+        uint64_t nrows = 0;
+        while (scan_take_data_line(&text).nbytes > 0)
+            nrows++;
+        body->pieces[i].nrows = nrows;
+    }
+}
+
+static bool parse_piece(const struct body *body, const struct piece *piece)
+{
+    const struct table *table = body->table;
+    struct text text = piece->text;
+    struct line_entry entry;
+
+    for (uint64_t row = piece->first_row; row < piece->first_row + piece->nrows; row++) {
+        if (row >= table->nrows ||
+            parse_line(body->header, scan_take_data_line(&text), &entry) != FAULT_NONE)
+            return false;
+        for (size_t i = 0; i < table->ncolumns; i++)
+            table->columns[i][row] =
+                i < table->nkeys ? entry.coordinates[i] : entry.numbers[i - table->nkeys];
+    }
+    return true;
+}
+
+static void parse_pieces(void *state, uint64_t first, uint64_t end)
+{
+    struct body *body = state;
+
+    for (uint64_t i = first; i < end; i++)
+        body->pieces[i].has_fault = !parse_piece(body, &body->pieces[i]);
+}
+
+/* Takes whole lines from *text for a batch, and returns the number of pieces. */
+static unsigned cut_pieces(struct body *body, struct text *text)
+{
+    unsigned npieces = 0;
+
+    do {
+        size_t nbytes = text->nbytes < PIECE_NBYTES ? text->nbytes : PIECE_NBYTES;
+        const char *newline = memchr(text->bytes + nbytes, '\n', text->nbytes - nbytes);
+        nbytes = newline ? (size_t)(newline - text->bytes) : text->nbytes;
+        body->pieces[npieces++] = (struct piece){.text = {text->bytes, nbytes}};
+        *text = text_skip(*text, nbytes);
+    } while (text->nbytes > 0 && npieces < BATCH_NPIECES);
+    return npieces;
+}
+
+static bool parse_batch(struct body *body, struct text *text, uint64_t *nrows)
+{
+    unsigned nthreads = body->context->settings.threads;
+    unsigned npieces = cut_pieces(body, text);
+
+    parallel_run(nthreads, npieces, 1, count_pieces, body);
+    for (unsigned i = 0; i < npieces; i++) {
+        body->pieces[i].first_row = *nrows;
+        *nrows += body->pieces[i].nrows;
+    }
+    parallel_run(nthreads, npieces, 1, parse_pieces, body);
+    for (unsigned i = 0; i < npieces; i++) {
+        if (body->pieces[i].has_fault) {
+            report_faults(body, body->pieces[i].text.bytes, body->pieces[i].first_row);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool parse_lines(struct body *body, const sercat_input *input)
+{
+    struct text text = body->text;
+    uint64_t nrows = 0;
+
+    while (text.nbytes > 0) {
+        const char *start = text.bytes;
+        if (!parse_batch(body, &text, &nrows))
+            return false;
+        input_release(input, start, text.bytes);
+        progress_tell("reading", body->text.nbytes - text.nbytes, body->text.nbytes);
+    }
+    if (nrows < body->header->nentries)
+        report_faults(body, text.bytes, nrows);
+    return nrows == body->header->nentries;
+}
+
+/* An array with a symmetry lists its lower triangle column by column. */
+static void number_triangle(const struct mtx_header *header, const struct table *table)
+{
+    uint64_t next = 0;
+
+    for (uint64_t column = 0; next < table->nrows; column++) {
+        uint64_t row = header->symmetry == SYMMETRY_SKEW ? column + 1 : column;
+        for (; row < header->shape[0]; row++, next++) {
+            table->columns[0][next] = row;
+            table->columns[1][next] = column;
+        }
+    }
+}
+
+static void report_duplicate(const struct body *body, uint64_t row, uint64_t column)
+{
+    struct text text = body->text;
+    struct text line = text;
+    struct line_entry entry;
+
+    for (unsigned nfound = 0; nfound < 2 && line.nbytes > 0;) {
+        line = scan_take_data_line(&text);
+        parse_line(body->header, line, &entry);
+        nfound += entry.coordinates[0] == row && entry.coordinates[1] == column;
+    }
+    sercat_report(body->context, SERCAT_INVALID, line.bytes, NULL,
+                  "duplicate entry: (%" PRIu64 ", %" PRIu64 ") is listed twice", row + 1,
+                  column + 1);
+}
+
+static bool repeats_previous(const struct table *table, uint64_t row)
+{
+    return row > 0 && table->columns[1][row] == table->columns[1][row - 1] &&
+           table->columns[0][row] == table->columns[0][row - 1];
+}
+
+static bool check_duplicates(const struct body *body)
+{
+    const struct table *table = body->table;
+    unsigned nfaults = 0;
+
+    for (uint64_t row = 1; row < table->nrows; row++) {
+        if (repeats_previous(table, row) && !repeats_previous(table, row - 1)) {
+            report_duplicate(body, table->columns[0][row], table->columns[1][row]);
+            if (++nfaults == max_faults(body))
+                break;
+        }
+    }
+    return nfaults == 0;
+}
+
+struct table *mtx_read_body(sercat_context *context, const sercat_input *input,
+                            const struct mtx_header *header, struct text text)
+{
+    struct body body = {.context = context, .header = header, .text = text};
+    size_t nkeys = header->is_array && header->symmetry == SYMMETRY_NONE ? 0 : 2;
+
+    /* An entry takes at least a newline and a digit. */
+    if (header->nentries > text.nbytes / 2) {
+        report_faults(&body, text.bytes, 0);
+        return NULL;
+    }
+    body.table = table_new(context, header->nentries, nkeys, nkeys + count_numbers(header->field));
+    if (!body.table || !parse_lines(&body, input))
+        return NULL;
+    if (nkeys == 0)
+        return body.table;
+    if (header->is_array)
+        number_triangle(header, body.table);
+    table_sort(body.table, context->settings.threads);
+    return check_duplicates(&body) ? body.table : NULL;
+}

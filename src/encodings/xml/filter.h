@@ -1,0 +1,80 @@
+/*
+ * Turns what cereal writes into XML that libxml2 accepts, and reads in linear time.
+ *
+ * libxml2 refuses names such as "refcount number", and its dictionary of names is quadratic in a
+ * million valueN. So every element reaches it as <e>, while the real tag waits in a queue for the
+ * start callback. Odd bytes are disguised (disguise.h), and indentation and comments are dropped.
+ * The filter thereby answers for matching end tags, and for where text may stand.
+ */
+#ifndef SERCAT_ENCODINGS_XML_FILTER_H
+#define SERCAT_ENCODINGS_XML_FILTER_H
+
+#include "encodings/xml/disguise.h"
+
+/* What is wrong with the input; nothing while position is NULL. */
+struct xml_fault {
+    const char *position;
+    char message[200];
+};
+
+/* Keeps the first fault only. */
+void xml_fault_set(struct xml_fault *fault, const char *position, const char *format, ...)
+    SERCAT_PRINTF(3, 4);
+
+/* A start tag in the input. Its name begins one byte after start. */
+struct xml_tag {
+    const char *start;
+    const char *content; /* after its '>' */
+    uint32_t name_nbytes;
+    bool is_empty;      /* <a/> */
+    bool is_after_text; /* libxml2 gets its text first, and then <e/> */
+    bool is_irregular;  /* since the last start tag, there was a '>' that ends no tag */
+};
+
+static inline struct text xml_tag_name(const struct xml_tag *tag)
+{
+    return (struct text){tag->start + 1, tag->name_nbytes};
+}
+
+struct xml_tags {
+    struct xml_tag *items;
+    size_t nitems;
+    size_t capacity;
+};
+
+struct xml_filter {
+    const char *next; /* how far the input has been looked at */
+    const char *end;
+    bool is_done; /* at the end of the input, or at a fault */
+    struct xml_fault fault;
+
+    /* Private. */
+    struct xml_passage passage;
+    struct xml_tags open;
+    struct xml_tags queue;
+    size_t ntaken;
+    const char *text_start; /* the first text in the innermost open element, or NULL */
+    bool is_in_leaf;        /* that element has no children so far */
+    bool has_root;
+    bool is_irregular;
+    bool is_simple[256]; /* bytes that mean nothing to XML, in a name or in text */
+    char *piece;
+    char *piece_end;
+};
+
+void xml_filter_init(struct xml_filter *filter, struct text input);
+void xml_filter_free(struct xml_filter *filter);
+
+/* The next piece for libxml2. It lasts until the next call. */
+struct text xml_filter_next(struct xml_filter *filter);
+
+/* The real tag of the next <e>, which must have been in a piece. */
+static inline struct xml_tag xml_filter_take_tag(struct xml_filter *filter)
+{
+    return filter->queue.items[filter->ntaken++];
+}
+
+/* The tag that would be taken next, or NULL. */
+const struct xml_tag *xml_filter_peek_tag(const struct xml_filter *filter);
+
+#endif

@@ -1,0 +1,50 @@
+/*
+ * libxml2 behind the filter, yielding an archive's elements in batches. A parser knows no context,
+ * names or nodes, so it may work on one thread while another builds from the batch before.
+ */
+#ifndef SERCAT_ENCODINGS_XML_PARSER_H
+#define SERCAT_ENCODINGS_XML_PARSER_H
+
+#include "base/arena.h"
+#include "encodings/xml/filter.h"
+#include "parallel/queue.h"
+
+enum xml_event_kind {
+    XML_EVENT_BEGIN_RECORD,
+    XML_EVENT_BEGIN_LIST,
+    XML_EVENT_END,
+    XML_EVENT_TEXT,        /* a whole element, whose text lies in the input as it is */
+    XML_EVENT_COPIED_TEXT, /* the same, but its text was decoded into a copy */
+    XML_EVENT_UNFINISHED   /* the element in which the fault is */
+};
+
+struct xml_event {
+    enum xml_event_kind kind;
+    struct xml_tag tag;
+    struct text text;
+    const char *type_name; /* or NULL */
+};
+
+#define XML_BATCH_NEVENTS 4096
+#define XML_BATCH_TEXT_NBYTES 131072
+
+struct xml_batch {
+    size_t nevents;
+    size_t text_nbytes;
+    struct xml_event events[XML_BATCH_NEVENTS];
+    char texts[XML_BATCH_TEXT_NBYTES];
+};
+
+struct xml_parsing {
+    struct text input;
+    struct arena long_texts; /* too long for a batch; the caller frees it */
+    struct xml_fault fault;  /* which comes after the last event */
+};
+
+/* libxml2 wants this done on the main thread, before another uses it. */
+void xml_parse_prepare(void);
+
+/* The producer of a queue of struct xml_batch. state is a struct xml_parsing. */
+void xml_parse(struct queue *queue, void *batch, void *state);
+
+#endif

@@ -1,0 +1,146 @@
+#include "encodings/xml/reader.h"
+
+#include "encodings/xml/names.h"
+#include "encodings/xml/parser.h"
+#include "encodings/xml/syntax.h"
+#include "io/input.h"
+#include "tree/builder.h"
+
+#define PARALLEL_MIN_NBYTES (1 << 20)
+#define RELEASE_NBYTES (2 << 20)
+
+struct reader {
+    sercat_context *context;
+    const sercat_input *input;
+    sercat_builder *builder;
+    const char *unreleased;
+};
+
+/* Runs are broken wherever this simple walk would go astray, so it needs no bounds. */
+static struct text next_spelling(struct text previous)
+{
+    const char *next = previous.bytes + previous.nbytes;
+    for (int ntags = 0; ntags < 2; next++)
+        ntags += *next == '>';
+    while (xml_is_blank(*next))
+        next++;
+    const char *start = next;
+    while (*next != '<' && !xml_is_blank(*next))
+        next++;
+    return (struct text){start, (size_t)(next - start)};
+}
+
+static name_id type_name_of(const struct xml_event *event)
+{
+    return event->type_name ? name_of(event->type_name) : NAME_NONE;
+}
+
+static bool begin(struct reader *reader, const struct xml_event *event, enum sercat_kind kind)
+{
+    sercat_node model = {
+        .kind = (uint8_t)kind,
+        .type_name = type_name_of(event),
+        .source = event->tag.start,
+    };
+
+    /* Without a type or a size, <a/> may also be an empty list or string. */
+    if (kind == SERCAT_RECORD && event->tag.is_empty && !event->type_name)
+        model.flags = NODE_GUESSED;
+    return builder_begin(reader->builder, &model);
+}
+
+static bool has_room_for(struct reader *reader, const struct xml_event *event)
+{
+    if (event->text.nbytes > NODE_MAX_LENGTH)
+        return sercat_report(reader->context, SERCAT_LIMIT, event->tag.start,
+                             builder_path(reader->builder), "a string of 4 GiB or more");
+    return context_has_room(reader->context, event->text.nbytes);
+}
+
+static bool add_text(struct reader *reader, const struct xml_event *event)
+{
+    sercat_node node = node_guess(event->text);
+    bool is_string = node.kind == SERCAT_STRING;
+    bool is_copied = is_string || event->kind == XML_EVENT_COPIED_TEXT;
+
+    if (is_copied) {
+        if (!has_room_for(reader, event))
+            return false;
+        const char *copy =
+            arena_copy(&reader->context->arena, event->text.bytes, event->text.nbytes);
+        if (is_string)
+            node.value.bytes = copy;
+        node.source = is_string ? event->tag.start : copy;
+    }
+    node.type_name = type_name_of(event);
+    if (is_copied || event->tag.is_irregular)
+        builder_break_run(reader->builder);
+    bool ok = builder_add(reader->builder, &node);
+    if (is_copied)
+        builder_break_run(reader->builder);
+    return ok;
+}
+
+static bool build_event(struct reader *reader, const struct xml_event *event)
+{
+    if (event->kind == XML_EVENT_END)
+        return sercat_end(reader->builder);
+    builder_set_name(reader->builder, xml_name_intern(xml_tag_name(&event->tag)));
+    switch (event->kind) {
+    case XML_EVENT_BEGIN_RECORD:
+        return begin(reader, event, SERCAT_RECORD);
+    case XML_EVENT_BEGIN_LIST:
+        return begin(reader, event, SERCAT_LIST);
+    case XML_EVENT_UNFINISHED:
+        return true;
+    default:
+        return add_text(reader, event);
+    }
+}
+
+static bool build_batch(const void *events, void *state)
+{
+    const struct xml_batch *batch = events;
+    struct reader *reader = state;
+
+    for (size_t i = 0; i < batch->nevents; i++) {
+        const struct xml_event *event = &batch->events[i];
+        if (event->kind != XML_EVENT_END && event->tag.start - reader->unreleased > RELEASE_NBYTES)
+            input_leave_behind(reader->input, &reader->unreleased, event->tag.start);
+        if (!build_event(reader, event))
+            return false;
+    }
+    return true;
+}
+
+static bool build_document(struct reader *reader)
+{
+    struct xml_parsing parsing = {.input = reader->input->content};
+    const struct queue_job job = {
+        .batch_nbytes = sizeof(struct xml_batch),
+        .in_parallel =
+            reader->context->settings.threads > 1 && parsing.input.nbytes >= PARALLEL_MIN_NBYTES,
+        .produce = xml_parse,
+        .consume = build_batch,
+        .producer_state = &parsing,
+        .consumer_state = reader,
+    };
+
+    xml_parse_prepare();
+    bool ok = queue_run(&job);
+    arena_free(&parsing.long_texts);
+    if (ok && parsing.fault.position)
+        return sercat_report(reader->context, SERCAT_INVALID, parsing.fault.position,
+                             builder_path(reader->builder), "%s", parsing.fault.message);
+    return ok;
+}
+
+sercat_node *xml_read(sercat_context *context, const sercat_input *input)
+{
+    struct reader reader = {context, input, sercat_builder_new(context), input->content.bytes};
+    struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
+    *spelling = (struct spelling_reader){next_spelling, input};
+    builder_set_spelling_reader(reader.builder, spelling);
+
+    return build_document(&reader) ? sercat_builder_finish(reader.builder) : NULL;
+}

@@ -1,0 +1,322 @@
+#include "encodings/xml/writer.h"
+
+#include "encodings/xml/names.h"
+#include "encodings/xml/syntax.h"
+#include "io/base64.h"
+#include "tree/slices.h"
+
+/* Room for an indented number between two tags that are words. */
+#define PLAIN_LINE_NBYTES \
+    (MAX_INDENT_DEPTH + 2 * sizeof(struct name_buffer) + NUMBER_MAX_NBYTES + sizeof "<></>\n")
+
+/* Where an element stands. Without a name it is valueN, with N the number. */
+struct place {
+    name_id name;
+    unsigned depth;
+    uint64_t number;
+};
+
+/* Consecutive elements: the items of a list or a run. */
+struct series {
+    const sercat_node *items;
+    struct place first;
+};
+
+static void write_element(sercat_output *output, const sercat_node *node, struct place place);
+
+/* ---- Text ---- */
+
+static const char *const entities[256] = {
+    ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;", ['\''] = "&apos;",
+};
+
+static void write_escaped(sercat_output *output, struct text text)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < text.nbytes; i++) {
+        const char *entity = entities[(unsigned char)text.bytes[i]];
+        if (!entity)
+            continue;
+        output_bytes(output, text.bytes + start, i - start);
+        output_string(output, entity);
+        start = i + 1;
+    }
+    output_bytes(output, text.bytes + start, text.nbytes - start);
+}
+
+/* Closes the start tag too, since the text decides on its last attribute. */
+static void write_text(sercat_output *output, struct text text)
+{
+    text.nbytes = text.nbytes > 0 ? strnlen(text.bytes, text.nbytes) : 0;
+    if (text.nbytes == 0) {
+        output_byte(output, '>');
+        return;
+    }
+    if (xml_is_blank(text.bytes[0]) || xml_is_blank(text.bytes[text.nbytes - 1]))
+        output_string(output, " xml:space=\"preserve\"");
+    output_byte(output, '>');
+    write_escaped(output, text);
+}
+
+/* Of a boolean or a number. */
+static char *put_value(char *next, const sercat_node *node)
+{
+    if (node->kind == SERCAT_BOOLEAN)
+        return node->value.boolean ? output_put(next, "true") : output_put(next, "false");
+    return node_format_number(next, node, NUMBER_CEREAL_XML);
+}
+
+/* From the '>' of the start tag. */
+static void write_scalar(sercat_output *output, const sercat_node *node)
+{
+    if (node->kind == SERCAT_STRING) {
+        write_text(output, node_text(node));
+    } else if (node->kind == SERCAT_BYTES) {
+        output_byte(output, '>');
+        base64_write(output, node_text(node));
+    } else if (node->type == SERCAT_TYPE_CHAR) {
+        char byte = 0;
+        element_store(SERCAT_TYPE_CHAR, node, &byte);
+        write_text(output, (struct text){&byte, 1});
+    } else if (node_has(node, NODE_SPELLED) && node_has(node, NODE_GUESSED | NODE_WIDE)) {
+        write_text(output, node_spelling(node));
+    } else {
+        char *next = output_reserve(output, 1 + NUMBER_MAX_NBYTES);
+        output->next = put_value(output_put(next, ">"), node);
+    }
+}
+
+/* ---- Tags ---- */
+
+/* Needs room for MAX_INDENT_DEPTH bytes. */
+static inline char *put_indent(char *next, unsigned depth)
+{
+    if (depth <= 8)
+        memset(next, '\t', 8);
+    else
+        memset(next, '\t', MAX_INDENT_DEPTH);
+    return next + (depth < MAX_INDENT_DEPTH ? depth : MAX_INDENT_DEPTH);
+}
+
+static inline void write_indent(sercat_output *output, unsigned depth)
+{
+    output->next = put_indent(output_reserve(output, MAX_INDENT_DEPTH), depth);
+}
+
+static inline bool has_word(struct place place)
+{
+    return place.name == NAME_NONE || name_is_word(place.name);
+}
+
+/* Needs the room of a name_buffer. */
+static inline char *put_word(char *next, struct place place)
+{
+    return place.name == NAME_NONE ? name_format_numbered(next, place.number)
+                                   : name_format_word(next, place.name);
+}
+
+static inline void write_name(sercat_output *output, struct place place)
+{
+    char *next = output_reserve(output, sizeof(struct name_buffer));
+    struct name_buffer scratch;
+
+    if (place.depth == 0)
+        output->next = output_put(next, XML_ROOT_NAME);
+    else if (has_word(place))
+        output->next = put_word(next, place);
+    else
+        xml_name_write(output, name_text(place.name, &scratch));
+}
+
+/* All but its '>'. */
+static void write_start_tag(sercat_output *output, const sercat_node *node, struct place place)
+{
+    write_indent(output, place.depth);
+    output_byte(output, '<');
+    write_name(output, place);
+    if (node->type_name != NAME_NONE) {
+        struct name_buffer scratch;
+        output_string(output, " type=\"");
+        write_escaped(output, name_text(node->type_name, &scratch));
+        output_byte(output, '"');
+    }
+    if (node->kind == SERCAT_LIST)
+        output_string(output, " size=\"dynamic\"");
+}
+
+static void write_end_tag(sercat_output *output, struct place place)
+{
+    output_string(output, "</");
+    write_name(output, place);
+    output_string(output, ">\n");
+}
+
+/* ---- Lists and runs ---- */
+
+/* "<valueN>" for one N after another, without dividing. */
+struct counting_tag {
+    char bytes[sizeof(struct name_buffer)];
+    size_t nbytes;
+    uint64_t number;
+};
+
+static void counting_tag_set(struct counting_tag *tag, uint64_t number)
+{
+    tag->nbytes = (size_t)(output_put(name_format_numbered(tag->bytes, number), ">") - tag->bytes);
+    tag->number = number;
+}
+
+static inline void counting_tag_advance(struct counting_tag *tag)
+{
+    char *last_digit = &tag->bytes[tag->nbytes - 2];
+    tag->number++;
+    if (*last_digit < '9')
+        ++*last_digit;
+    else
+        counting_tag_set(tag, tag->number);
+}
+
+static inline char *put_counting_tag(char *next, const struct counting_tag *tag)
+{
+    memcpy(next, tag->bytes, sizeof tag->bytes);
+    return next + tag->nbytes;
+}
+
+/* The bulk of most archives: unnamed numbers without attributes. */
+static void write_plain_items(sercat_output *output, uint64_t first, uint64_t end,
+                              const void *state)
+{
+    const struct series *series = state;
+    struct counting_tag tag = {0};
+
+    counting_tag_set(&tag, series->first.number + first);
+    for (uint64_t i = first; i < end; i++) {
+        sercat_node item = array_vector_item(series->items, i);
+        char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), series->first.depth);
+        next = put_counting_tag(output_put(next, "<"), &tag);
+        next = put_value(next, &item);
+        next = put_counting_tag(output_put(next, "</"), &tag);
+        output->next = output_put(next, "\n");
+        counting_tag_advance(&tag);
+    }
+}
+
+static void write_items(sercat_output *output, uint64_t first, uint64_t end, const void *state)
+{
+    const struct series *series = state;
+    struct place place = series->first;
+    struct cursor cursor = cursor_start_at(series->items, first);
+
+    for (uint64_t i = first; i < end && cursor_next(&cursor); i++) {
+        place.number = series->first.number + i;
+        write_element(output, cursor.item, place);
+    }
+}
+
+static bool has_plain_items(const struct series *series)
+{
+    const sercat_node *items = series->items;
+    return array_as_vector(items) && series->first.name == NAME_NONE &&
+           items->type != SERCAT_TYPE_CHAR && !node_has(items, NODE_GUESSED) &&
+           items->value.packed->item_type_name == NAME_NONE;
+}
+
+static void write_series(sercat_output *output, const sercat_node *items, struct place first)
+{
+    struct series series = {items, first};
+    output_slice_writer *writer = has_plain_items(&series) ? write_plain_items : write_items;
+
+    /* Spellings can only be found one after another. */
+    if (node_has(items, NODE_GUESSED))
+        writer(output, 0, node_count(items), &series);
+    else
+        slices_write(output, items, writer, &series);
+}
+
+/* ---- Elements ---- */
+
+static struct place place_member(const sercat_node *member, unsigned depth, uint64_t *nunnamed)
+{
+    struct place place = {.name = member->name, .depth = depth};
+    if (member->name == NAME_NONE) {
+        place.number = *nunnamed;
+        *nunnamed += node_width(member);
+    } else if (name_is_numbered(member->name)) {
+        place.name = NAME_NONE;
+        place.number = member->name - NAME_VALUE0;
+    }
+    return place;
+}
+
+/* Most members of small records: a number without attributes, in a tag that needs no escape. */
+static bool is_plain_number(const sercat_node *node, struct place place)
+{
+    return node_is_number(node) && node->type != SERCAT_TYPE_CHAR && node->type_name == NAME_NONE &&
+           !node_has(node, NODE_GUESSED | NODE_WIDE) && has_word(place);
+}
+
+static void write_plain_number(sercat_output *output, const sercat_node *node, struct place place)
+{
+    char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), place.depth);
+    char *name = output_put(next, "<");
+
+    next = put_word(name, place);
+    size_t name_nbytes = (size_t)(next - name);
+    next = output_put(put_value(output_put(next, ">"), node), "</");
+    memmove(next, name, sizeof(struct name_buffer));
+    output->next = output_put(next + name_nbytes, ">\n");
+}
+
+static void write_members(sercat_output *output, const sercat_node *record, unsigned depth)
+{
+    uint64_t nunnamed = 0;
+    for (uint32_t i = 0; i < record->length; i++) {
+        const sercat_node *member = &record->value.children[i];
+        struct place place = place_member(member, depth, &nunnamed);
+        if (node_has(member, NODE_RUN))
+            write_series(output, member, place);
+        else if (is_plain_number(member, place))
+            write_plain_number(output, member, place);
+        else
+            write_element(output, member, place);
+    }
+}
+
+static void write_fields(sercat_output *output, const sercat_node *record, unsigned depth)
+{
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);)
+        write_element(output, cursor.item, (struct place){.name = cursor.label, .depth = depth});
+}
+
+static void write_element(sercat_output *output, const sercat_node *node, struct place place)
+{
+    write_start_tag(output, node, place);
+    if (node->kind == SERCAT_NULL || (node_is_container(node) && node_count(node) == 0)) {
+        output_string(output, "/>\n");
+        return;
+    }
+    if (node_is_container(node)) {
+        output_string(output, ">\n");
+        if (node->kind == SERCAT_LIST)
+            write_series(output, node, (struct place){.depth = place.depth + 1});
+        else if (node_has(node, NODE_PACKED))
+            write_fields(output, node, place.depth + 1);
+        else
+            write_members(output, node, place.depth + 1);
+        write_indent(output, place.depth);
+    } else {
+        write_scalar(output, node);
+    }
+    write_end_tag(output, place);
+}
+
+void xml_write_document(const sercat_node *tree, sercat_output *output)
+{
+    sercat_node only_member = *tree;
+    only_member.name = NAME_NONE;
+    sercat_node wrapper = node_container(SERCAT_RECORD, &only_member, 1);
+
+    output_string(output, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
+    write_element(output, node_is_container(tree) ? tree : &wrapper, (struct place){0});
+    output_byte(output, '\n');
+}

@@ -1,0 +1,81 @@
+#include "encodings/xml/xml.h"
+
+#include "encodings/xml/reader.h"
+#include "encodings/xml/syntax.h"
+#include "encodings/xml/writer.h"
+#include "io/input.h"
+#include "tree/path.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define SNIFFED_NBYTES 64
+
+static int xml_bid(const sercat_input *input)
+{
+    if (!input->content.bytes)
+        return SERCAT_BID_NO;
+    struct text text = text_skip_byte_order_mark(input->content);
+    const char *end = text.bytes + text.nbytes;
+    text.bytes = xml_skip_blanks(text.bytes, end);
+    text.nbytes = (size_t)(end - text.bytes);
+
+    if (text_starts_with(text, "<?xml") || text_starts_with(text, "<" XML_ROOT_NAME))
+        return SERCAT_BID_CERTAIN;
+    if (text_starts_with(text, "<!--") || text_starts_with(text, "<!DOCTYPE"))
+        return SERCAT_BID_LIKELY;
+    /* Other XML is no archive, but deserves to be told so. */
+    bool has_tag = text.nbytes > 2 && text.bytes[0] == '<' && isalpha((unsigned char)text.bytes[1]);
+    size_t nbytes = text.nbytes < SNIFFED_NBYTES ? text.nbytes : SNIFFED_NBYTES;
+    return has_tag && !memchr(text.bytes, '\0', nbytes) && memchr(text.bytes, '>', nbytes)
+               ? SERCAT_BID_POSSIBLE
+               : SERCAT_BID_NO;
+}
+
+/* Reports every value that XML cannot hold. Packed arrays have none. */
+static bool check_losses(sercat_context *context, const sercat_node *node, const struct path *path)
+{
+    if (node->kind == SERCAT_NULL)
+        return path_report(context, SERCAT_LOSS, node->source, path, "XML cannot hold a null");
+    if (node->kind == SERCAT_STRING && node->length > 0 &&
+        memchr(node->value.bytes, '\0', node->length))
+        return path_report(context, SERCAT_LOSS, node->source, path,
+                           "XML cannot hold a NUL in a string");
+    if (!node_has_nodes(node))
+        return true;
+
+    struct path step = path_stored(path, node, 0);
+    for (uint32_t i = 0; i < node->length; i++) {
+        const sercat_node *child = &node->value.children[i];
+        if (!node_is_number(child) && !check_losses(context, child, &step))
+            return false;
+        step.index += node_width(child);
+    }
+    return true;
+}
+
+static bool xml_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    if (!node_is_container(tree) &&
+        !path_report(context, SERCAT_LOSS, tree->source, NULL,
+                     "XML cannot hold %s alone, outside a record or list", node_kind_phrase(tree)))
+        return false;
+    if (!check_losses(context, tree, NULL))
+        return false;
+    xml_write_document(tree, output);
+    return true;
+}
+
+const void *xml_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "cereal XML",
+        .extensions = ".xml",
+        .model = SERCAT_MODEL_ARCHIVE,
+        .flags = SERCAT_TEXT,
+        .bid = xml_bid,
+        .read = xml_read,
+        .write = xml_write,
+    };
+    return &encoding;
+}

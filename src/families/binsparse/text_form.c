@@ -1,0 +1,109 @@
+#include "families/binsparse/text_form.h"
+
+#include "base/memory.h"
+#include "families/binsparse/assemble.h"
+
+/* Other JSON may have a member called "binsparse" too, but hardly one with several of these. */
+static size_t count_telling_keys(const sercat_node *node)
+{
+    static const char *const keys[] = {"data_types", "shape", "format", "number_of_stored_values"};
+    size_t count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        count += node_member(node, keys[i]) != NULL;
+    return count;
+}
+
+static bool is_bare_descriptor(const sercat_node *node)
+{
+    return count_telling_keys(node) >= 3 && node_member(node_member(node, "data_types"), "values");
+}
+
+static bool is_descriptor(const sercat_node *record, const sercat_node *member, name_id binsparse)
+{
+    return member->name == binsparse && member->kind == SERCAT_RECORD &&
+           (count_telling_keys(member) >= 2 || node_member(record, "arrays"));
+}
+
+static bool has_descriptor(const sercat_node *node, name_id binsparse)
+{
+    for (uint32_t i = 0; i < node->length; i++) {
+        const sercat_node *child = &node->value.children[i];
+        if (node_has_nodes(child) &&
+            (is_descriptor(node, child, binsparse) || has_descriptor(child, binsparse)))
+            return true;
+    }
+    return false;
+}
+
+bool text_form_is_present(const sercat_node *stored)
+{
+    return node_has_nodes(stored) &&
+           (is_bare_descriptor(stored) || has_descriptor(stored, name_of("binsparse")));
+}
+
+static bool check_tensor(sercat_context *context, sercat_node *node, const sercat_node *descriptor,
+                         const struct path *path)
+{
+    struct parts parts = parts_start(context, path);
+    struct collection *side = &parts.attributes;
+    struct path arrays_path = path_member(path, name_of("arrays"));
+    sercat_node tensor;
+
+    parts.descriptor = descriptor;
+    parts.arrays = node_member(node, "arrays");
+    parts.is_text = true;
+    if (!parts.arrays)
+        return assemble_check_descriptor(&parts);
+    if (!descriptor_is_record(parts.arrays))
+        return path_report(context, SERCAT_INVALID, parts.arrays->source, &arrays_path,
+                           "arrays must be a record of lists");
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (cursor.item == parts.arrays)
+            side = &parts.children;
+        else if (cursor.item != descriptor)
+            collection_add(side, cursor.label, *cursor.item);
+    }
+    if (!assemble_tensor(&parts, &tensor))
+        return false;
+    node_replace(node, tensor);
+    return true;
+}
+
+static const sercat_node *descriptor_of(const sercat_node *node)
+{
+    const sercat_node *member = node_member(node, "binsparse");
+
+    return member && is_descriptor(node, member, member->name) ? member : NULL;
+}
+
+bool text_form_check(sercat_context *context, sercat_node *node, const struct path *path)
+{
+    if (!node_has_nodes(node) || node_has(node, NODE_TENSOR))
+        return true;
+    const sercat_node *descriptor = descriptor_of(node);
+    const sercat_node *arrays = descriptor ? node_member(node, "arrays") : NULL;
+    uint64_t index = 0;
+    bool ok = true;
+
+    for (uint32_t i = 0; i < node->length && context_goes_on(context, ok); i++) {
+        sercat_node *child = &node->value.children[i];
+        struct path child_path = path_stored(path, node, index);
+        index += node_width(child);
+        if (child != descriptor && child != arrays)
+            ok &= text_form_check(context, child, &child_path);
+    }
+    if (descriptor && context_goes_on(context, ok))
+        ok &= check_tensor(context, node, descriptor, path);
+    return ok;
+}
+
+bool text_form_check_document(sercat_context *context, sercat_node *stored)
+{
+    struct parts parts = parts_start(context, NULL);
+
+    if (!is_bare_descriptor(stored))
+        return text_form_check(context, stored, NULL);
+    parts_set_document(&parts, stored);
+    return assemble_check_descriptor(&parts);
+}

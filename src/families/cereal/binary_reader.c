@@ -1,0 +1,370 @@
+#include "families/cereal/binary_reader.h"
+
+#include "declaration/bitset.h"
+#include "declaration/ledger.h"
+#include "declaration/roster.h"
+#include "families/cereal/binary_stream.h"
+#include "io/input.h"
+#include "tree/builder.h"
+#include "tree/cereal_names.h"
+
+#define MAX_COPIED_NBYTES 64
+/* Items of a list between two looks at how far the reading has come. */
+#define RELEASE_INTERVAL 1024
+
+/* Each function adds its value to the builder, under the name that was set. */
+struct reader {
+    sercat_context *context;
+    const sercat_input *input;
+    const char *unreleased;
+    struct stream stream;
+    struct ledger ledger;
+    sercat_builder *builder;
+    const struct cereal_names *names;
+};
+
+static bool read_value(struct reader *reader, const struct type *type, const struct path *path);
+
+static bool begin(struct reader *reader, enum sercat_kind kind, const char *source)
+{
+    return builder_begin(reader->builder, &(sercat_node){.kind = (uint8_t)kind, .source = source});
+}
+
+static bool begin_record(struct reader *reader)
+{
+    return begin(reader, SERCAT_RECORD, reader->stream.next);
+}
+
+static bool read_scalar(struct reader *reader, enum sercat_type type, const struct path *path,
+                        sercat_node *node)
+{
+    return stream_scalar(&reader->stream, type, path, node) && builder_add(reader->builder, node);
+}
+
+/* The fast path for most values: copying a node that was just made would stall the processor. */
+static bool read_plain_scalar(struct reader *reader, enum sercat_type type, const struct path *path)
+{
+    const char *source = reader->stream.next;
+    const void *bytes = stream_scalar_bytes(&reader->stream, type, path);
+
+    if (!bytes)
+        return false;
+    sercat_node node = element_load(type, bytes);
+    node.source = source;
+    return builder_add(reader->builder, &node);
+}
+
+/* A member that says what follows it. */
+static bool read_tag(struct reader *reader, name_id name, enum sercat_type type,
+                     const struct path *path, sercat_node *tag)
+{
+    builder_set_name(reader->builder, name);
+    return read_scalar(reader, type, path, tag);
+}
+
+/* ---- Many values of one type ---- */
+
+static bool read_each(struct reader *reader, const struct type *item, uint64_t nitems,
+                      const struct path *path)
+{
+    for (struct path step = path_index(path, 0); step.index < nitems; step.index++) {
+        if (!read_value(reader, item, &step))
+            return false;
+        if (step.index % RELEASE_INTERVAL == RELEASE_INTERVAL - 1)
+            input_leave_behind(reader->input, &reader->unreleased, reader->stream.next);
+    }
+    return true;
+}
+
+static bool read_list(struct reader *reader, const struct type *item, const struct path *path)
+{
+    struct stream *stream = &reader->stream;
+    sercat_node count;
+    sercat_node vector;
+
+    if (!stream_scalar(stream, SERCAT_TYPE_UINT64, path, &count))
+        return false;
+    uint64_t nitems = count.value.magnitude;
+    if (!stream_has_items(stream, nitems, item, count.source, path))
+        return false;
+    if (!stream_has_vector(stream, nitems, item))
+        return begin(reader, SERCAT_LIST, count.source) && read_each(reader, item, nitems, path) &&
+               sercat_end(reader->builder);
+    if (!stream_vector(stream, nitems, item, &vector))
+        return false;
+    vector.source = count.source;
+    return builder_add(reader->builder, &vector);
+}
+
+static bool has_run(const struct reader *reader, const struct type *item, uint64_t nitems)
+{
+    return nitems >= RUN_MIN_LENGTH && item->kind == TYPE_SCALAR &&
+           stream_has_vector(&reader->stream, nitems, item);
+}
+
+static bool read_run(struct reader *reader, const struct type *item, uint64_t nitems)
+{
+    sercat_node run;
+
+    if (!stream_vector(&reader->stream, nitems, item, &run))
+        return false;
+    run.flags |= NODE_RUN;
+    return builder_add(reader->builder, &run);
+}
+
+static bool read_array(struct reader *reader, const struct type *array, const struct path *path)
+{
+    const struct type *item = array->item;
+
+    return stream_has_items(&reader->stream, array->count, item, reader->stream.next, path) &&
+           begin_record(reader) &&
+           (has_run(reader, item, array->count) ? read_run(reader, item, array->count)
+                                                : read_each(reader, item, array->count, path)) &&
+           sercat_end(reader->builder);
+}
+
+/* ---- Records ---- */
+
+static bool read_repeat(struct reader *reader, struct roster *roster)
+{
+    name_id name = roster->member->name;
+
+    if (!roster_count(roster) || !stream_has_items(&reader->stream, roster->count, roster->type,
+                                                   reader->stream.next, roster_whole_path(roster)))
+        return false;
+    /* The members of a run with a numbered name would count up from it. */
+    if (!name_is_numbered(name) && has_run(reader, roster->type, roster->count)) {
+        builder_set_name(reader->builder, name);
+        return read_run(reader, roster->type, roster->count);
+    }
+    for (uint64_t i = 0; i < roster->count; i++) {
+        builder_set_name(reader->builder, name);
+        if (!read_value(reader, roster->type, roster_path(roster, i)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_member(struct reader *reader, struct roster *roster)
+{
+    sercat_node value;
+
+    if (roster->member->type->kind == TYPE_REPEAT)
+        return read_repeat(reader, roster);
+    builder_set_name(reader->builder, roster->member->name);
+    if (!roster->member->is_factor)
+        return read_value(reader, roster->type, roster_path(roster, 0));
+    if (!read_scalar(reader, roster->type->scalar, roster_path(roster, 0), &value))
+        return false;
+    roster_note(roster, &value);
+    return true;
+}
+
+static bool read_record(struct reader *reader, const struct type *record, const struct path *path,
+                        bool is_derived)
+{
+    sercat_node version;
+
+    if (!begin_record(reader))
+        return false;
+    if (ledger_expects_version(&reader->ledger, record)) {
+        if (!read_tag(reader, reader->names->class_version, SERCAT_TYPE_UINT32, path, &version))
+            return false;
+        ledger_note_version(&reader->ledger, record, (uint32_t)version.value.magnitude);
+    }
+    for (struct roster roster = roster_start(reader->context, record, path, is_derived);
+         roster_next(&roster);) {
+        if (!read_member(reader, &roster))
+            return false;
+    }
+    return sercat_end(reader->builder);
+}
+
+/* ---- Optionals and variants ---- */
+
+static bool read_data(struct reader *reader, const struct type *type, const struct path *path)
+{
+    struct path step = path_member(path, reader->names->data);
+
+    builder_set_name(reader->builder, reader->names->data);
+    return read_value(reader, type, &step);
+}
+
+static bool read_optional(struct reader *reader, const struct type *type, const struct path *path)
+{
+    struct path step = path_member(path, name_of("nullopt"));
+    sercat_node is_empty;
+
+    return begin_record(reader) &&
+           read_tag(reader, step.name, SERCAT_TYPE_BOOL, &step, &is_empty) &&
+           (is_empty.value.boolean || read_data(reader, type->item, path)) &&
+           sercat_end(reader->builder);
+}
+
+static bool read_variant(struct reader *reader, const struct type *type, const struct path *path)
+{
+    struct path step = path_member(path, name_of("index"));
+    sercat_node index;
+
+    if (!begin_record(reader) || !read_tag(reader, step.name, SERCAT_TYPE_INT32, &step, &index))
+        return false;
+    const struct type *chosen = ledger_find_alternative(&reader->ledger, type, &index, &step);
+    return chosen && read_data(reader, chosen, path) && sercat_end(reader->builder);
+}
+
+/* ---- Pointers ---- */
+
+static bool read_wrapper(struct reader *reader, const struct type *pointer,
+                         const struct type *target, bool is_derived, const struct path *path)
+{
+    bool is_unique = pointer->kind == TYPE_UNIQUE_POINTER;
+    sercat_node id;
+    bool has_data;
+
+    builder_set_name(reader->builder, reader->names->ptr_wrapper);
+    if (!begin_record(reader) ||
+        !read_tag(reader, is_unique ? reader->names->valid : reader->names->id,
+                  is_unique ? SERCAT_TYPE_UINT8 : SERCAT_TYPE_UINT32, path, &id) ||
+        !ledger_check_pointer(&reader->ledger, pointer, &id, path, &has_data))
+        return false;
+    if (has_data) {
+        builder_set_name(reader->builder, reader->names->data);
+        if (!(is_derived ? read_record(reader, target, path, true)
+                         : read_value(reader, target, path)))
+            return false;
+    }
+    return sercat_end(reader->builder);
+}
+
+static bool read_polymorphic(struct reader *reader, const struct type *pointer,
+                             const struct path *path)
+{
+    sercat_node id;
+    sercat_node name;
+
+    if (!read_tag(reader, reader->names->polymorphic_id, SERCAT_TYPE_UINT32, path, &id))
+        return false;
+    if (id.value.magnitude == 0)
+        return true;
+    bool is_new = (id.value.magnitude & CEREAL_NEW_ID) != 0;
+    if (is_new) {
+        builder_set_name(reader->builder, reader->names->polymorphic_name);
+        if (!stream_string(&reader->stream, path, &name) || !builder_add(reader->builder, &name))
+            return false;
+    }
+    const struct type *target =
+        ledger_find_class(&reader->ledger, pointer->item, &id, is_new ? &name : NULL, path);
+    return target && read_wrapper(reader, pointer, target,
+                                  id.value.magnitude != CEREAL_DECLARED_CLASS_ID, path);
+}
+
+static bool read_pointer(struct reader *reader, const struct type *pointer, const struct path *path)
+{
+    if (!begin_record(reader))
+        return false;
+    if (!pointer->item->is_polymorphic)
+        return read_wrapper(reader, pointer, pointer->item, false, path) &&
+               sercat_end(reader->builder);
+    if (pointer->kind != TYPE_WEAK_POINTER)
+        return read_polymorphic(reader, pointer, path) && sercat_end(reader->builder);
+    builder_set_name(reader->builder, reader->names->locked_ptr);
+    if (!begin_record(reader) || !read_polymorphic(reader, pointer, path))
+        return false;
+    sercat_end(reader->builder);
+    return sercat_end(reader->builder);
+}
+
+/* ---- Any value ---- */
+
+/* A short string is copied, since borrowing it would keep its whole page in memory. */
+static bool read_string(struct reader *reader, const struct path *path)
+{
+    sercat_node string;
+
+    if (!stream_string(&reader->stream, path, &string))
+        return false;
+    if (string.length <= MAX_COPIED_NBYTES)
+        return builder_add_string(reader->builder, node_text(&string), string.source);
+    return builder_add(reader->builder, &string);
+}
+
+static bool read_raw(struct reader *reader, const struct type *type, const struct path *path)
+{
+    const char *bytes = stream_take(&reader->stream, type->min_nbytes, type->name, path);
+
+    if (!bytes)
+        return false;
+    sercat_node node = node_bytes((struct text){bytes, type->min_nbytes});
+    node.source = bytes;
+    if (type->kind == TYPE_BITSET && !bitset_load(reader->context, bytes, type->count, path, &node))
+        return false;
+    return builder_add(reader->builder, &node);
+}
+
+static bool read_value(struct reader *reader, const struct type *type, const struct path *path)
+{
+    switch (type->kind) {
+    case TYPE_SCALAR:
+        return read_plain_scalar(reader, type->scalar, path);
+    case TYPE_STRING:
+        return read_string(reader, path);
+    case TYPE_BYTES:
+    case TYPE_BITSET:
+        return read_raw(reader, type, path);
+    case TYPE_LIST:
+        return read_list(reader, type->item, path);
+    case TYPE_ARRAY:
+        return read_array(reader, type, path);
+    case TYPE_RECORD:
+        return read_record(reader, type, path, false);
+    case TYPE_OPTIONAL:
+        return read_optional(reader, type, path);
+    case TYPE_VARIANT:
+        return read_variant(reader, type, path);
+    default:
+        return read_pointer(reader, type, path);
+    }
+}
+
+static bool read_byte_order(struct stream *stream)
+{
+    const char *mark = stream_take(stream, 1, "the byte order", NULL);
+
+    if (!mark)
+        return false;
+    stream->is_big_endian = *mark == PORTABLE_BIG_ENDIAN;
+    return stream->is_big_endian || *mark == PORTABLE_LITTLE_ENDIAN ||
+           sercat_report(stream->context, SERCAT_INVALID, mark, NULL,
+                         "a portable binary begins with the byte 0 or 1, not %u", (uint8_t)*mark);
+}
+
+static bool check_end(const struct stream *stream)
+{
+    size_t nbytes = (size_t)(stream->end - stream->next);
+
+    return nbytes == 0 || sercat_report(stream->context, SERCAT_INVALID, stream->next, NULL,
+                                        "%zu byte%s left over after the last declared member",
+                                        nbytes, nbytes == 1 ? "" : "s");
+}
+
+sercat_node *binary_read(sercat_context *context, const sercat_input *input, bool is_portable)
+{
+    struct text content = input->content;
+    struct reader reader = {
+        .context = context,
+        .input = input,
+        .unreleased = content.bytes,
+        .stream = {context, content.bytes, content.bytes + content.nbytes, .is_big_endian = false},
+        .ledger = ledger_start(context, context->declaration),
+        .builder = sercat_builder_new(context),
+        .names = cereal_names(),
+    };
+
+    if (!declaration_has_root(context, context->declaration))
+        return NULL;
+    if ((!is_portable || read_byte_order(&reader.stream)) &&
+        read_record(&reader, context->declaration->root, NULL, false) && check_end(&reader.stream))
+        return sercat_builder_finish(reader.builder);
+    context->partial = builder_salvage(reader.builder);
+    return NULL;
+}

@@ -1,0 +1,151 @@
+#include "families/cereal/binary_stream.h"
+
+#include <inttypes.h>
+
+static size_t nbytes_left(const struct stream *stream)
+{
+    return (size_t)(stream->end - stream->next);
+}
+
+const char *stream_take(struct stream *stream, uint64_t nbytes, const char *what,
+                        const struct path *path)
+{
+    const char *bytes = stream->next;
+
+    if (nbytes > nbytes_left(stream)) {
+        path_report(stream->context, SERCAT_INVALID, bytes, path,
+                    "the input ends early: %s needs %" PRIu64 " byte%s, with %zu left", what,
+                    nbytes, nbytes == 1 ? "" : "s", nbytes_left(stream));
+        return NULL;
+    }
+    stream->next += nbytes;
+    return bytes;
+}
+
+static const void *take_scalar(struct stream *stream, enum sercat_type type, const char *what,
+                               const struct path *path)
+{
+    const sercat_element *element = sercat_element_of(type);
+    const char *source = stream_take(stream, element->nbytes, what, path);
+
+    if (!source)
+        return NULL;
+    if (type == SERCAT_TYPE_BOOL && (uint8_t)*source > 1) {
+        path_report(stream->context, SERCAT_INVALID, source, path,
+                    "a bool is the byte 0 or 1, not %u", (uint8_t)*source);
+        return NULL;
+    }
+    if (!stream->is_big_endian)
+        return source;
+    /* A long double's node borrows its bytes. */
+    void *copy = type == SERCAT_TYPE_LONGDOUBLE ? sercat_allocate(stream->context, element->nbytes)
+                                                : &stream->swapped;
+    memcpy(copy, source, element->nbytes);
+    element_swap_bytes(element, copy, 1);
+    return copy;
+}
+
+const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
+                                const struct path *path)
+{
+    const char *bytes = stream->next;
+    size_t nbytes = sercat_element_of(type)->nbytes;
+
+    /* Most have nothing to check or swap. */
+    if (type == SERCAT_TYPE_BOOL || stream->is_big_endian || nbytes > nbytes_left(stream))
+        return take_scalar(stream, type, element_type_name(type), path);
+    stream->next += nbytes;
+    return bytes;
+}
+
+bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
+                   sercat_node *node)
+{
+    const char *source = stream->next;
+    const void *bytes = stream_scalar_bytes(stream, type, path);
+
+    if (!bytes)
+        return false;
+    *node = element_load(type, bytes);
+    node->source = source;
+    return true;
+}
+
+bool stream_string(struct stream *stream, const struct path *path, sercat_node *node)
+{
+    const char *source = stream->next;
+    const void *length = take_scalar(stream, SERCAT_TYPE_UINT64, "the length of a string", path);
+    uint64_t nbytes;
+
+    if (!length)
+        return false;
+    memcpy(&nbytes, length, sizeof nbytes);
+    const char *bytes = stream_take(stream, nbytes, "a string", path);
+    if (!bytes)
+        return false;
+    if (nbytes > NODE_MAX_LENGTH) {
+        path_report(stream->context, SERCAT_LIMIT, source, path,
+                    "a string is longer than the limit of 4 GiB");
+        return false;
+    }
+    *node = node_string((struct text){bytes, nbytes});
+    node->source = source;
+    return true;
+}
+
+bool stream_has_items(const struct stream *stream, uint64_t nitems, const struct type *item,
+                      const char *position, const struct path *path)
+{
+    uint64_t nbytes;
+
+    if (item->min_nbytes == 0) {
+        bool wraps = __builtin_mul_overflow(nitems, sizeof(sercat_node), &nbytes);
+        return context_has_room(stream->context, wraps ? UINT64_MAX : nbytes);
+    }
+    if (!__builtin_mul_overflow(nitems, item->min_nbytes, &nbytes) && nbytes <= nbytes_left(stream))
+        return true;
+    return path_report(
+        stream->context, SERCAT_INVALID, position, path,
+        "the input ends early: %" PRIu64 " items of %s%" PRIu64 " bytes do not fit in the %zu left",
+        nitems, item->packed ? "" : "at least ", item->min_nbytes, nbytes_left(stream));
+}
+
+/* Whether every bool is 0 or 1 in nitems elements that are stride bytes apart. */
+static bool has_sound_bools(const sercat_element *element, const char *data, uint64_t nitems,
+                            size_t stride)
+{
+    uint8_t bits = 0;
+
+    for (uint64_t i = 0; element->type == SERCAT_TYPE_BOOL && i < nitems; i++)
+        bits |= (uint8_t)data[i * stride];
+    for (size_t i = 0; nitems > 0 && i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
+        if (!has_sound_bools(field->element, data + field->offset, nitems, stride))
+            return false;
+    }
+    return bits <= 1;
+}
+
+bool stream_has_vector(const struct stream *stream, uint64_t nitems, const struct type *item)
+{
+    return item->packed && has_sound_bools(item->packed, stream->next, nitems, item->min_nbytes);
+}
+
+bool stream_vector(struct stream *stream, uint64_t nitems, const struct type *item,
+                   sercat_node *vector)
+{
+    const sercat_element *element = item->packed;
+    const void *data = stream->next;
+
+    if (stream->is_big_endian && element->nbytes > 1 && nitems > 0) {
+        void *copy = sercat_allocate_array(stream->context, nitems, element->nbytes);
+        if (!copy)
+            return false;
+        data = memcpy(copy, data, nitems * element->nbytes);
+        element_swap_bytes(element, copy, nitems);
+    }
+    *vector = array_vector(stream->context, element, data, nitems);
+    vector->source = stream->next;
+    stream->next += nitems * element->nbytes;
+    return true;
+}

@@ -1,0 +1,128 @@
+/* A typed tree says all that a binary holds, so writing needs no declaration. */
+#include "families/cereal/binary_writer.h"
+
+#include "io/output.h"
+#include "tree/path.h"
+
+struct writer {
+    sercat_context *context;
+    sercat_output *output;
+};
+
+static void write_count(const struct writer *writer, uint64_t count)
+{
+    output_bytes(writer->output, &count, sizeof count);
+}
+
+static void write_text(const struct writer *writer, struct text text)
+{
+    if (text.nbytes > 0)
+        output_bytes(writer->output, text.bytes, text.nbytes);
+}
+
+/* Whether an element's bytes are those of a binary: no padding, and no list, which has a count. */
+static bool is_flat(const sercat_element *element)
+{
+    size_t offset = 0;
+
+    if (element->type != SERCAT_TYPE_RECORD)
+        return element->type != SERCAT_TYPE_TUPLE;
+    for (size_t i = 0; i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
+        if (field->offset != offset || !is_flat(field->element))
+            return false;
+        offset += field->element->nbytes;
+    }
+    return offset == element->nbytes;
+}
+
+/* Writes the items of a list or run at once, if they lie in memory as a binary has them. */
+static bool write_in_bulk(const struct writer *writer, const sercat_node *node)
+{
+    const sercat_array *array = array_of(node);
+
+    if (!array || array->rank != 1 || node->type == SERCAT_TYPE_NONE ||
+        !array_is_contiguous(array, SERCAT_ROW_MAJOR) || !is_flat(array->element))
+        return false;
+    write_text(writer, (struct text){array->data, array->shape[0] * array->element->nbytes});
+    return true;
+}
+
+static bool write_scalar(const struct writer *writer, const sercat_node *node,
+                         const struct path *path)
+{
+    if (!element_is_scalar(node->type))
+        return path_report(writer->context, SERCAT_UNSUPPORTED, node->source, path,
+                           "a binary cannot hold %s without a type; give --types",
+                           node_description(writer->context, node));
+    element_store(node->type, node, output_reserve(writer->output, LONG_DOUBLE_NBYTES));
+    writer->output->next += sercat_element_of(node->type)->nbytes;
+    return true;
+}
+
+static bool write_value(const struct writer *writer, const sercat_node *node,
+                        const struct path *path);
+
+/* step leads to the first item. */
+static bool write_packed(const struct writer *writer, const sercat_node *node, struct path step)
+{
+    if (write_in_bulk(writer, node))
+        return true;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor); step.index++) {
+        if (!write_value(writer, cursor.item, &step))
+            return false;
+    }
+    return true;
+}
+
+static bool write_children(const struct writer *writer, const sercat_node *node,
+                           const struct path *path)
+{
+    struct path step = path_stored(path, node, 0);
+
+    if (node_has(node, NODE_PACKED))
+        return write_packed(writer, node, step);
+    for (uint32_t i = 0; i < node->length; i++) {
+        const sercat_node *child = &node->value.children[i];
+        if (!(node_has(child, NODE_RUN) ? write_packed(writer, child, step)
+                                        : write_value(writer, child, &step)))
+            return false;
+        step.index += node_width(child);
+    }
+    return true;
+}
+
+static bool write_value(const struct writer *writer, const sercat_node *node,
+                        const struct path *path)
+{
+    if (node_has(node, NODE_BINARY_FORM)) {
+        write_text(writer, node_text(&node->value.children[node->length]));
+        return true;
+    }
+    switch (node->kind) {
+    case SERCAT_STRING:
+        write_count(writer, node->length);
+        write_text(writer, node_text(node));
+        return true;
+    case SERCAT_BYTES:
+        write_text(writer, node_text(node));
+        return true;
+    case SERCAT_LIST:
+        /* A complex element only looks like a list. */
+        if (!node_has(node, NODE_PACKED) || array_of(node)->rank > 0 ||
+            !element_is_complex(node->type))
+            write_count(writer, node_count(node));
+        return write_children(writer, node, path);
+    case SERCAT_RECORD:
+        return write_children(writer, node, path);
+    default:
+        return write_scalar(writer, node, path);
+    }
+}
+
+bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    const struct writer writer = {context, output};
+
+    return write_value(&writer, tree, NULL);
+}

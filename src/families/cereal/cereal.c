@@ -1,0 +1,169 @@
+/* Raising works in place, on the stored tree itself if that may be used up, or else on a copy. */
+#include "families/cereal/cereal.h"
+
+#include "families/cereal/pointers.h"
+#include "tree/cereal_names.h"
+#include "tree/members.h"
+
+struct raising {
+    sercat_context *context;
+    struct pointers pointers;
+    const sercat_element *last_element; /* a list's many arrays usually share one */
+    const sercat_element *last_raised;
+};
+
+static bool raise_node(struct raising *raising, sercat_node *node, struct step *step);
+
+/* In an element too, a record whose members all lack names is a list. */
+static const sercat_element *raise_element(sercat_context *context, const sercat_element *element)
+{
+    if (element->nfields == 0)
+        return element;
+    sercat_element *raised = sercat_allocate(context, sizeof *raised);
+    sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
+    *raised = (sercat_element){SERCAT_TYPE_TUPLE, element->nbytes, element->nfields, fields};
+    for (size_t i = 0; i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
+        bool is_repeat = i > 0 && field->element == field[-1].element;
+        fields[i] = *field;
+        fields[i].element =
+            is_repeat ? fields[i - 1].element : raise_element(context, field->element);
+        if (field->name)
+            raised->type = element->type;
+    }
+    return raised;
+}
+
+static void raise_array(struct raising *raising, sercat_node *node)
+{
+    const sercat_array *array = array_of(node);
+
+    if (array->element->nfields == 0 || array_nitems(array) == 0)
+        return;
+    if (array->element != raising->last_element) {
+        raising->last_element = array->element;
+        raising->last_raised = raise_element(raising->context, array->element);
+    }
+    struct packed *packed = sercat_allocate(raising->context, sizeof *packed);
+    *packed = *node->value.packed;
+    packed->array.element = raising->last_raised;
+    node->value.packed = packed;
+    node->type = (uint8_t)raising->last_raised->type;
+}
+
+static bool raise_children(struct raising *raising, sercat_node *container, struct step *parent)
+{
+    uint64_t index = 0;
+    name_id unnamed = NAME_VALUE0;
+    bool ok = true;
+
+    for (uint32_t i = 0; i < container->length && context_goes_on(raising->context, ok); i++) {
+        sercat_node *child = &container->value.children[i];
+        struct step step = {path_index(parent ? &parent->path : NULL, index), parent, NULL};
+        if (container->kind == SERCAT_RECORD)
+            step.path.name = child->name ? child->name : unnamed;
+        index += node_width(child);
+        unnamed += child->name ? 0 : (name_id)node_width(child);
+        if (node_is_container(child))
+            ok = raise_node(raising, child, &step) && ok;
+    }
+    return ok;
+}
+
+static void drop_versions(sercat_node *record)
+{
+    name_id version = cereal_names()->class_version;
+    sercat_node *members = record->value.children;
+    uint32_t nkept = 0;
+
+    for (uint32_t i = 0; i < record->length; i++) {
+        bool is_version = members[i].name == version && members[i].kind == SERCAT_INTEGER;
+        if (!is_version && node_width(&members[i]) > 0)
+            members[nkept++] = members[i];
+    }
+    record->length = nkept;
+}
+
+/* Puts a "$type" before the members of a derived class, whose value is filled in later. */
+static bool add_type(struct raising *raising, sercat_node *node, const sercat_node *class_id,
+                     struct step *step)
+{
+    bool has_members = node->kind == SERCAT_RECORD && !pointers_recognise(node);
+
+    if (has_members && node_has(node, NODE_PACKED) && !members_unpack(raising->context, node))
+        return false;
+    size_t nmembers = has_members ? node->length : 1;
+    sercat_node *members = sercat_allocate(raising->context, (1 + nmembers) * sizeof *members);
+    memcpy(members + 1, has_members ? node->value.children : node, nmembers * sizeof *members);
+    if (!has_members)
+        members[1].name = NAME_NONE;
+    members[0].name = name_of("$type");
+    node_replace(node, node_container(SERCAT_RECORD, members, 1 + nmembers));
+    pointers_use_class(&raising->pointers, class_id, step, &members[0]);
+    return true;
+}
+
+static bool follow_pointers(struct raising *raising, sercat_node *node, struct step *step)
+{
+    const sercat_node *class_id = NULL;
+
+    while (!class_id && pointers_recognise(node)) {
+        if (!pointers_follow(&raising->pointers, node, step, &class_id))
+            return false;
+    }
+    return !class_id || add_type(raising, node, class_id, step);
+}
+
+static bool shape_record(struct raising *raising, sercat_node *record, bool is_root)
+{
+    if (node_has(record, NODE_PACKED) && !members_unpack(raising->context, record))
+        return false;
+    node_clear(record, NODE_BINARY_FORM);
+    drop_versions(record);
+    if (is_root || record->length == 0 || members_have_names(record))
+        return members_merge_namesakes(raising->context, record);
+    members_to_list(record);
+    return true;
+}
+
+static bool raise_node(struct raising *raising, sercat_node *node, struct step *step)
+{
+    if (node_has(node, NODE_TENSOR))
+        return true;
+    if (node->kind == SERCAT_RECORD && !follow_pointers(raising, node, step))
+        return false;
+    if (node->kind == SERCAT_RECORD && !shape_record(raising, node, step == NULL))
+        return false;
+    if (node_has(node, NODE_PACKED))
+        raise_array(raising, node);
+    return !node_has_nodes(node) || raise_children(raising, node, step);
+}
+
+const sercat_node *cereal_raise(sercat_context *context, const sercat_node *stored)
+{
+    struct raising raising = {.context = context, .pointers.context = context};
+    sercat_node *view =
+        context->may_reuse_stored ? node_keep(context, stored) : node_copy_tree(context, stored);
+    bool ok = raise_node(&raising, view, NULL);
+
+    ok = context_goes_on(context, ok) && pointers_resolve(&raising.pointers) && ok;
+    pointers_free(&raising.pointers);
+    return ok ? view : NULL;
+}
+
+static int cereal_bid(const sercat_node *stored)
+{
+    (void)stored;
+    return SERCAT_BID_NO + 1;
+}
+
+const void *cereal_schema(void)
+{
+    static const sercat_schema schema = {
+        .description = "cereal's pointers, polymorphic types and class versions",
+        .bid = cereal_bid,
+        .raise = cereal_raise,
+    };
+
+    return &schema;
+}

@@ -1,0 +1,245 @@
+#include "families/cereal/pointers.h"
+
+#include "base/memory.h"
+#include "tree/cereal_names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Where an id is defined or used. */
+struct mention {
+    uint32_t id;
+    const char *source;
+    const struct path *path;
+    struct text text;    /* of a definition: the class name, or the path once it is needed */
+    sercat_node *result; /* of a use: where that text goes, or NULL */
+};
+
+static bool is_wrapper(const sercat_node *member)
+{
+    return member->name == cereal_names()->ptr_wrapper &&
+           (node_member(member, "id") || node_member(member, "valid"));
+}
+
+static bool is_bare_pointer(const sercat_node *record)
+{
+    const struct cereal_names *names = cereal_names();
+    bool has_mark = false;
+
+    if (record->kind != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
+        record->length > 3)
+        return false;
+    for (uint32_t i = 0; i < record->length; i++) {
+        const sercat_node *member = &record->value.children[i];
+        if (is_wrapper(member) ||
+            (member->name == names->polymorphic_id && member->kind == SERCAT_INTEGER))
+            has_mark = true;
+        else if (member->name != names->polymorphic_name)
+            return false;
+    }
+    return has_mark;
+}
+
+/* A polymorphic weak pointer has one more record around it. */
+static bool is_locked_pointer(const sercat_node *record)
+{
+    return record->kind == SERCAT_RECORD && node_has_nodes(record) && record->length == 1 &&
+           record->value.children->name == cereal_names()->locked_ptr &&
+           is_bare_pointer(record->value.children);
+}
+
+bool pointers_recognise(const sercat_node *record)
+{
+    return is_bare_pointer(record) || is_locked_pointer(record);
+}
+
+static const struct path *keep_path(sercat_context *context, struct step *step)
+{
+    if (step && !step->kept) {
+        struct path *kept = sercat_allocate(context, sizeof *kept);
+        *kept = step->path;
+        kept->parent = keep_path(context, step->parent);
+        step->kept = kept;
+    }
+    return step ? step->kept : NULL;
+}
+
+static struct mention *mention(struct pointers *pointers, struct mentions *list,
+                               const sercat_node *id, struct step *step)
+{
+    list->items =
+        memory_reserve(list->items, &list->capacity, list->nitems + 1, sizeof *list->items);
+    list->items[list->nitems] = (struct mention){
+        .id = (uint32_t)id->value.magnitude & ~CEREAL_NEW_ID,
+        .source = id->source,
+        .path = keep_path(pointers->context, step),
+    };
+    return &list->items[list->nitems++];
+}
+
+static bool fault(const struct pointers *pointers, const sercat_node *node, const struct step *step,
+                  const char *message)
+{
+    path_report(pointers->context, SERCAT_INVALID, node->source, step ? &step->path : NULL, "%s",
+                message);
+    return false;
+}
+
+static bool get_id(const sercat_node *node, uint64_t *id)
+{
+    return node_get_unsigned(node, id) && *id <= UINT32_MAX;
+}
+
+void pointers_use_class(struct pointers *pointers, const sercat_node *class_id, struct step *step,
+                        sercat_node *name)
+{
+    mention(pointers, &pointers->classes.uses, class_id, step)->result = name;
+}
+
+/* Reads the polymorphic id and name, if the pointer has them. */
+static bool read_class(struct pointers *pointers, const sercat_node *pointer, struct step *step,
+                       const sercat_node **class_id)
+{
+    const sercat_node *id_node = node_member(pointer, "polymorphic_id");
+    const sercat_node *name_node = node_member(pointer, "polymorphic_name");
+    bool has_wrapper = node_member(pointer, "ptr_wrapper") != NULL;
+    uint64_t id = CEREAL_DECLARED_CLASS_ID;
+    struct text name = {0};
+
+    if (id_node && !get_id(id_node, &id))
+        return fault(pointers, id_node, step, "a polymorphic id must be a uint32");
+    if (has_wrapper != (id != 0))
+        return fault(pointers, pointer, step,
+                     "a pointer must have a ptr_wrapper unless its polymorphic id is 0");
+    if (id & CEREAL_NEW_ID ? !node_get_string(name_node, &name) : name_node != NULL)
+        return fault(pointers, pointer, step,
+                     "a polymorphic_name must follow a new polymorphic id, and no other");
+    if (id & CEREAL_NEW_ID)
+        mention(pointers, &pointers->classes.definitions, id_node, step)->text = name;
+    *class_id = id != 0 && id != CEREAL_DECLARED_CLASS_ID ? id_node : NULL;
+    return true;
+}
+
+static sercat_node make_reference(struct pointers *pointers, const sercat_node *id,
+                                  struct step *step)
+{
+    sercat_node *path = sercat_allocate(pointers->context, sizeof *path);
+
+    path->name = name_of("$ref");
+    mention(pointers, &pointers->targets.uses, id, step)->result = path;
+    return node_container(SERCAT_RECORD, path, 1);
+}
+
+/* Sets *value to what a ptr_wrapper stands for, and *has_data to whether that is its target. */
+static bool read_wrapper(struct pointers *pointers, const sercat_node *wrapper, struct step *step,
+                         sercat_node *value, bool *has_data)
+{
+    const sercat_node *shared_id = node_member(wrapper, "id");
+    const sercat_node *data = node_member(wrapper, "data");
+    uint64_t id;
+
+    if (!get_id(shared_id ? shared_id : node_member(wrapper, "valid"), &id) ||
+        (!shared_id && id > 1))
+        return fault(pointers, wrapper, step,
+                     shared_id ? "a pointer id must be a uint32" : "valid must be 0 or 1");
+    *has_data = shared_id ? (id & CEREAL_NEW_ID) != 0 : id == 1;
+    if (*has_data != (data != NULL) || node_count(wrapper) != (data ? 2 : 1))
+        return fault(pointers, wrapper, step,
+                     *has_data ? "this pointer must have its data, and nothing more"
+                               : "this pointer is null or was seen before, so it can have no data");
+    if (data && shared_id)
+        mention(pointers, &pointers->targets.definitions, shared_id, step);
+    if (data)
+        *value = *data;
+    else if (id != 0)
+        *value = make_reference(pointers, shared_id, step);
+    return true;
+}
+
+bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct step *step,
+                     const sercat_node **class_id)
+{
+    const sercat_node *bare = is_locked_pointer(pointer) ? pointer->value.children : pointer;
+    const sercat_node *wrapper = node_member(bare, "ptr_wrapper");
+    sercat_node value = node_null();
+    bool has_data = false;
+
+    if (!read_class(pointers, bare, step, class_id) ||
+        (wrapper && !read_wrapper(pointers, wrapper, step, &value, &has_data)))
+        return false;
+    if (*class_id && !has_data) {
+        pointers_use_class(pointers, *class_id, step, NULL);
+        *class_id = NULL;
+    }
+    node_replace(pointer, value);
+    return true;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    uint32_t left_id = ((const struct mention *)left)->id;
+    uint32_t right_id = ((const struct mention *)right)->id;
+
+    return (left_id > right_id) - (left_id < right_id);
+}
+
+static bool report_id(sercat_context *context, const struct mention *mention, const char *kind,
+                      const char *complaint)
+{
+    return path_report(context, SERCAT_INVALID, mention->source, mention->path,
+                       "%s id %" PRIu32 " is %s", kind, mention->id, complaint);
+}
+
+static bool resolve_use(sercat_context *context, const struct mentions *definitions,
+                        const struct mention *use, const char *kind)
+{
+    struct mention *definition =
+        definitions->nitems == 0
+            ? NULL
+            : bsearch(use, definitions->items, definitions->nitems, sizeof *use, compare_ids);
+
+    if (!definition)
+        return report_id(context, use, kind, "not defined");
+    if (use->source && (uintptr_t)use->source < (uintptr_t)definition->source)
+        return report_id(context, use, kind, "used before it is defined");
+    if (!definition->text.bytes) {
+        definition->text = text_of(path_string(context, definition->path));
+        if (!context_has_room(context, 0))
+            return false;
+    }
+    if (use->result)
+        node_replace(use->result, node_string(definition->text));
+    return true;
+}
+
+static bool resolve_table(sercat_context *context, struct id_table *table, const char *kind)
+{
+    struct mentions *definitions = &table->definitions;
+    bool ok = true;
+
+    if (definitions->nitems > 1)
+        qsort(definitions->items, definitions->nitems, sizeof *definitions->items, compare_ids);
+    for (size_t i = 1; i < definitions->nitems && context_goes_on(context, ok); i++) {
+        if (definitions->items[i].id == definitions->items[i - 1].id)
+            ok = report_id(context, &definitions->items[i], kind, "defined twice");
+    }
+    for (size_t i = 0; i < table->uses.nitems && context_goes_on(context, ok); i++)
+        ok = resolve_use(context, definitions, &table->uses.items[i], kind) && ok;
+    return ok;
+}
+
+bool pointers_resolve(struct pointers *pointers)
+{
+    bool ok = resolve_table(pointers->context, &pointers->classes, "polymorphic");
+
+    return context_goes_on(pointers->context, ok) &&
+           resolve_table(pointers->context, &pointers->targets, "pointer") && ok;
+}
+
+void pointers_free(struct pointers *pointers)
+{
+    free(pointers->targets.definitions.items);
+    free(pointers->targets.uses.items);
+    free(pointers->classes.definitions.items);
+    free(pointers->classes.uses.items);
+}

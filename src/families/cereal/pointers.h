@@ -1,0 +1,53 @@
+/*
+ * cereal's smart pointers. The first pointer to a shared target holds it, and later ones hold its
+ * id; the name of a derived class is likewise given once. The view may visit them in another order
+ * than the file, so uses are collected, and resolved when all definitions are known.
+ */
+#ifndef SERCAT_FAMILIES_CEREAL_POINTERS_H
+#define SERCAT_FAMILIES_CEREAL_POINTERS_H
+
+#include "tree/path.h"
+
+/* A step of a path on the stack, which can be kept beyond the walk without copying all of it. */
+struct step {
+    struct path path;
+    struct step *parent;
+    const struct path *kept;
+};
+
+struct mentions {
+    struct mention *items;
+    size_t nitems;
+    size_t capacity;
+};
+
+struct id_table {
+    struct mentions definitions;
+    struct mentions uses;
+};
+
+/* Zeroed apart from the context, it is ready. */
+struct pointers {
+    sercat_context *context;
+    struct id_table targets;
+    struct id_table classes;
+};
+
+bool pointers_recognise(const sercat_node *record);
+
+/*
+ * Replaces a pointer by null, by {"$ref": path}, or by its target, which is still as stored. For a
+ * derived class, *class_id becomes the node of its polymorphic id, and otherwise NULL.
+ */
+bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct step *step,
+                     const sercat_node **class_id);
+
+/* Has pointers_resolve() make *name the string that a polymorphic id stands for. */
+void pointers_use_class(struct pointers *pointers, const sercat_node *class_id, struct step *step,
+                        sercat_node *name);
+
+/* Fills in every path and class name, or reports the ids that lack a definition. */
+bool pointers_resolve(struct pointers *pointers);
+void pointers_free(struct pointers *pointers);
+
+#endif

@@ -1,0 +1,160 @@
+/* Builds the tree that Shogun's JSON has without its labels. */
+#include "families/shogun/binary_reader.h"
+
+#include "declaration/shogun.h"
+#include "tree/builder.h"
+
+#include <inttypes.h>
+
+struct reader {
+    sercat_context *context;
+    sercat_builder *builder;
+    struct text rest;
+    const struct path *path; /* of the parameter */
+};
+
+static bool begin_record(struct reader *reader)
+{
+    return builder_begin(reader->builder,
+                         &(sercat_node){.kind = SERCAT_RECORD, .source = reader->rest.bytes});
+}
+
+/* Takes nitems of a scalar type, once it has seen that they are there and sound. */
+static const char *take(struct reader *reader, enum sercat_type type, uint64_t nitems)
+{
+    size_t item_nbytes = sercat_element_of(type)->nbytes;
+    const char *bytes = reader->rest.bytes;
+
+    if (nitems > reader->rest.nbytes / item_nbytes) {
+        path_report(reader->context, SERCAT_INVALID, bytes, reader->path,
+                    "the file ends early: %" PRIu64 " of %s do not fit in the %zu bytes left",
+                    nitems, element_type_name(type), reader->rest.nbytes);
+        return NULL;
+    }
+    for (uint64_t i = 0; type == SERCAT_TYPE_BOOL && i < nitems; i++) {
+        if ((uint8_t)bytes[i] > 1) {
+            path_report(reader->context, SERCAT_INVALID, bytes + i, reader->path,
+                        "a bool must be 0 or 1, not %d", (uint8_t)bytes[i]);
+            return NULL;
+        }
+    }
+    reader->rest = text_skip(reader->rest, nitems * item_nbytes);
+    return bytes;
+}
+
+static bool read_scalar(struct reader *reader, enum sercat_type type, sercat_node *scalar)
+{
+    const char *bytes = take(reader, type, 1);
+
+    if (!bytes)
+        return false;
+    *scalar = element_load(type, bytes);
+    scalar->source = bytes;
+    return builder_add(reader->builder, scalar);
+}
+
+static bool read_int32(struct reader *reader, const char *what, int64_t least, int64_t most,
+                       int64_t *value)
+{
+    sercat_node scalar;
+
+    if (!read_scalar(reader, SERCAT_TYPE_INT32, &scalar) || !node_get_signed(&scalar, value))
+        return false;
+    if (*value >= least && *value <= most)
+        return true;
+    return path_report(reader->context, SERCAT_INVALID, scalar.source, reader->path,
+                       "%" PRId64 " is no Shogun %s; if this is another class, give --types",
+                       *value, what);
+}
+
+static bool read_reference_data(struct reader *reader)
+{
+    sercat_node is_counted;
+    sercat_node count;
+
+    if (!begin_record(reader))
+        return false;
+    builder_set_name(reader->builder, name_of("ref_counting"));
+    return read_scalar(reader, SERCAT_TYPE_BOOL, &is_counted) &&
+           (!is_counted.value.boolean || read_scalar(reader, SERCAT_TYPE_INT32, &count)) &&
+           sercat_end(reader->builder);
+}
+
+static bool read_elements(struct reader *reader, enum sercat_type type, uint64_t nitems)
+{
+    const char *bytes = take(reader, type, nitems);
+
+    if (!bytes)
+        return false;
+    sercat_node run = array_vector(reader->context, sercat_element_of(type), bytes, nitems);
+    run.flags |= NODE_RUN;
+    run.source = bytes;
+    return nitems == 0 || builder_add(reader->builder, &run);
+}
+
+static bool read_array(struct reader *reader, size_t rank, enum sercat_type type)
+{
+    uint64_t nparts = shogun_nparts(type);
+
+    if (!begin_record(reader) || !read_reference_data(reader))
+        return false;
+    for (size_t axis = 0; axis < rank; axis++) {
+        int64_t extent;
+        builder_set_name(reader->builder, name_of(shogun_dimension_name(rank, axis)));
+        if (!read_int32(reader, "dimension", 0, INT32_MAX, &extent))
+            return false;
+        nparts *= (uint64_t)extent;
+    }
+    return read_elements(reader, shogun_part_type(type), nparts) && sercat_end(reader->builder);
+}
+
+static bool read_parameter(struct reader *reader)
+{
+    int64_t container;
+    int64_t primitive;
+    sercat_node part;
+
+    if (!begin_record(reader) ||
+        !read_int32(reader, "container type", SHOGUN_SCALAR, SHOGUN_MATRIX, &container) ||
+        !read_int32(reader, "primitive type", 1, SHOGUN_LAST_PRIMITIVE, &primitive))
+        return false;
+    enum sercat_type type = shogun_primitive_type(primitive);
+    if (container != SHOGUN_SCALAR)
+        return read_array(reader, (size_t)container - 1, type) && sercat_end(reader->builder);
+    for (uint64_t i = 0; i < shogun_nparts(type); i++) {
+        if (!read_scalar(reader, shogun_part_type(type), &part))
+            return false;
+    }
+    return sercat_end(reader->builder);
+}
+
+sercat_node *shogun_binary_read(sercat_context *context, struct text content)
+{
+    const struct path object = path_member(NULL, NAME_VALUE0);
+    struct path parameter = path_member(&object, NAME_VALUE0);
+    struct reader reader = {context, sercat_builder_new(context), content, &parameter};
+    bool ok = begin_record(&reader);
+
+    ok = ok && begin_record(&reader);
+    for (; ok && reader.rest.nbytes > 0; parameter.name++)
+        ok = read_parameter(&reader);
+    if (!ok) {
+        context->partial = builder_salvage(reader.builder);
+        return NULL;
+    }
+    sercat_end(reader.builder);
+    sercat_end(reader.builder);
+    return sercat_builder_finish(reader.builder);
+}
+
+int shogun_binary_bid(struct text content)
+{
+    int32_t enums[2];
+
+    if (content.nbytes < sizeof enums)
+        return SERCAT_BID_NO;
+    memcpy(enums, content.bytes, sizeof enums);
+    if (shogun_is_container(enums[0]) && shogun_primitive_type(enums[1]) != SERCAT_TYPE_NONE)
+        return SERCAT_BID_POSSIBLE;
+    return SERCAT_BID_NO;
+}

@@ -1,0 +1,256 @@
+/* From a plain view to a Shogun tree: a copy of the sample's, with the view's values. */
+#include "families/shogun/parameter.h"
+
+#include "tree/convert.h"
+#include "tree/members.h"
+
+#include <inttypes.h>
+
+/* The view's nested lists: a matrix's rows and columns, and then a complex number's two parts. */
+struct grid {
+    sercat_context *context;
+    enum sercat_type type;
+    size_t rank;
+    uint64_t shape[SHOGUN_MAX_RANK + 1];
+    size_t strides[SHOGUN_MAX_RANK + 1];
+};
+
+static bool check_list(sercat_context *context, const sercat_node *value, const struct path *path)
+{
+    /* XML without size attributes spells an empty list as an empty record. */
+    if (value->kind == SERCAT_LIST || (value->kind == SERCAT_RECORD && node_count(value) == 0))
+        return true;
+    return path_report(context, SERCAT_INVALID, value->source, path, "expected a list, found %s",
+                       node_description(context, value));
+}
+
+static bool fill(const struct grid *grid, const sercat_node *value, size_t axis, char *bytes,
+                 const struct path *path)
+{
+    if (axis == grid->rank) {
+        sercat_node part = *value;
+        if (!convert_scalar(grid->context, &part, grid->type, path))
+            return false;
+        element_store(grid->type, &part, bytes);
+        return true;
+    }
+    if (!check_list(grid->context, value, path))
+        return false;
+    if (node_count(value) != grid->shape[axis])
+        return path_report(grid->context, SERCAT_INVALID, value->source, path,
+                           "expected %" PRIu64 " items, found %" PRIu64, grid->shape[axis],
+                           node_count(value));
+    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
+        struct path step = path_item(path, &cursor);
+        if (!fill(grid, cursor.item, axis + 1, bytes + cursor.index * grid->strides[axis], &step))
+            return false;
+    }
+    return true;
+}
+
+/* The parts of a value that has the parameter's shape, column by column. */
+static bool gather_parts(sercat_context *context, const struct parameter *parameter,
+                         const sercat_node *value, const struct path *path, sercat_node *vector)
+{
+    const sercat_element *part = sercat_element_of(shogun_part_type(parameter->type));
+    const sercat_array *array = array_of(value);
+    struct grid grid = {.context = context, .type = part->type};
+    uint64_t nparts = shogun_nparts(parameter->type);
+
+    for (; grid.rank < parameter->rank; grid.rank++) {
+        grid.shape[grid.rank] = parameter->shape[grid.rank];
+        grid.strides[grid.rank] = nparts * part->nbytes;
+        nparts *= parameter->shape[grid.rank];
+    }
+    if (element_is_complex(parameter->type)) {
+        grid.shape[grid.rank] = 2;
+        grid.strides[grid.rank++] = part->nbytes;
+    }
+    const void *data;
+    if (array && array->rank == parameter->rank && value->type == parameter->type) {
+        data = array_contiguous_data(context, array, SERCAT_COLUMN_MAJOR);
+    } else {
+        char *filled = sercat_allocate_array(context, nparts, part->nbytes);
+        data = filled && fill(&grid, value, 0, filled, path) ? filled : NULL;
+    }
+    if (data)
+        *vector = array_vector(context, part, data, nparts);
+    return data != NULL;
+}
+
+/* Takes the shape from the value. Without rows it cannot show its columns, so they may stay. */
+static bool measure(sercat_context *context, struct parameter *parameter, const sercat_node *value,
+                    const struct path *path)
+{
+    const sercat_array *array = array_of(value);
+    struct cursor rows = cursor_start(value);
+
+    if (!check_list(context, value, path))
+        return false;
+    if (array && array->rank >= 2)
+        parameter->shape[1] = array->shape[1];
+    else if (cursor_next(&rows))
+        parameter->shape[1] = node_count(rows.item);
+    else if (parameter->shape[0] > 0)
+        parameter->shape[1] = 0;
+    parameter->shape[0] = node_count(value);
+    for (size_t axis = 0; axis < parameter->rank; axis++) {
+        if (parameter->shape[axis] > INT32_MAX)
+            return path_report(context, SERCAT_UNSUPPORTED, value->source, path,
+                               "Shogun cannot hold more than 2147483647 items in a dimension");
+        parameter->data->value.children[DATA_DIMENSIONS + axis].value.magnitude =
+            parameter->shape[axis];
+    }
+    return true;
+}
+
+static bool lower_parameter(sercat_context *context, sercat_node *record, const sercat_node *value,
+                            const struct path *path)
+{
+    struct parameter parameter = parameter_of(record);
+    bool is_plain_vector = parameter.rank == 1 && !element_is_complex(parameter.type);
+    sercat_node vector;
+
+    if (parameter.rank > 0 && !measure(context, &parameter, value, path))
+        return false;
+    if (is_plain_vector
+            ? !convert_items(context, value, 0, parameter.shape[0], parameter.type, path, &vector)
+            : !gather_parts(context, &parameter, value, path, &vector))
+        return false;
+    if (parameter.rank > 0)
+        parameter_set_run(context, parameter.parts, &vector);
+    for (uint64_t i = 0; parameter.rank == 0 && i < node_count(&vector); i++)
+        node_replace(&parameter.parts[i], array_vector_item(&vector, i));
+    return true;
+}
+
+/* Parameters that all lack names have become a list, in any view but Shogun's own. */
+static bool holds_parameters(const sercat_node *member, const sercat_node *object)
+{
+    if (member->kind != SERCAT_LIST)
+        return member->kind == SERCAT_RECORD;
+    return (member->name == NAME_NONE || member->name == object->name) &&
+           (object->length > 1 || node_count(member) == 1);
+}
+
+/* The view's one member, if that holds the parameters; or else the view itself. */
+static const sercat_node *find_values(sercat_context *context, const sercat_node *view,
+                                      const sercat_node *object, struct path *step)
+{
+    struct cursor cursor = cursor_start(view);
+
+    if (view->kind != SERCAT_RECORD || node_count(view) != 1 || !cursor_next(&cursor) ||
+        !holds_parameters(cursor.item, object))
+        return view;
+    sercat_node *values = node_keep(context, cursor.item);
+    values->kind = SERCAT_RECORD;
+    *step = path_item(NULL, &cursor);
+    return values;
+}
+
+static bool report_spare(sercat_context *context, const struct members *given,
+                         const struct path *path)
+{
+    bool ok = true;
+
+    for (size_t i = 0; i < given->nmembers && context_goes_on(context, ok); i++) {
+        const struct member *member = &given->members[i];
+        struct path step = path_member(path, member->label);
+        if (!member->is_taken)
+            ok = path_report(context, SERCAT_LOSS, member->value.source, &step,
+                             "the Shogun sample has no such parameter") &&
+                 ok;
+    }
+    return ok;
+}
+
+enum matching {
+    MATCH_LABEL,
+    MATCH_NUMBER, /* valueN is parameter N, even after jq -S has put value10 before value2 */
+    MATCH_POSITION
+};
+
+static bool has_only_numbered(const sercat_node *record)
+{
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
+        if (!name_is_numbered(cursor.label))
+            return false;
+    }
+    return node_count(record) > 0;
+}
+
+static enum matching choose_matching(const sercat_node *object, const sercat_node *values)
+{
+    if (has_only_numbered(values))
+        return has_only_numbered(object) ? MATCH_LABEL : MATCH_NUMBER;
+    return members_have_names(object) ? MATCH_LABEL : MATCH_POSITION;
+}
+
+/* The label that the sample's parameter at a cursor has among the given members. */
+static name_id label_among(const struct members *given, enum matching matching,
+                           const struct cursor *parameter)
+{
+    if (matching == MATCH_NUMBER)
+        return NAME_VALUE0 | (name_id)parameter->index;
+    if (matching == MATCH_POSITION && parameter->index < given->nmembers)
+        return given->members[parameter->index].label;
+    return parameter->label;
+}
+
+static bool lower_object(sercat_context *context, sercat_node *object, const sercat_node *values,
+                         const struct path *path)
+{
+    enum matching matching = choose_matching(object, values);
+    struct members given;
+    bool ok = true;
+
+    if (!members_index(context, values, &given))
+        return false;
+    for (struct cursor cursor = cursor_start(object);
+         context_goes_on(context, ok) && cursor_next(&cursor);) {
+        struct path step = path_member(path, label_among(&given, matching, &cursor));
+        const struct member *member = members_take(&given, step.name);
+        if (!member)
+            ok = path_report(context, SERCAT_INVALID, values->source, &step,
+                             "this parameter of the Shogun sample is missing");
+        else if (!lower_parameter(context, &object->value.children[cursor.index], &member->value,
+                                  &step))
+            ok = false;
+    }
+    return context_goes_on(context, ok) && report_spare(context, &given, path) && ok;
+}
+
+/* jq makes a second top member where the class is misspelt in an assignment. */
+static bool check_class_is_alone(sercat_context *context, const sercat_node *view,
+                                 const sercat_node *object)
+{
+    const sercat_node *own = object->name ? node_member(view, NAME_STRING(object->name)) : NULL;
+
+    for (struct cursor cursor = cursor_start(view);
+         own && own->kind == SERCAT_RECORD && cursor_next(&cursor);) {
+        struct path path = path_item(NULL, &cursor);
+        if (cursor.label != object->name)
+            return path_report(context, SERCAT_INVALID, cursor.item->source, &path,
+                               "a Shogun archive holds nothing beside its class, %s",
+                               NAME_STRING(object->name));
+    }
+    return true;
+}
+
+sercat_node *shogun_lower(sercat_context *context, const sercat_node *view,
+                          const sercat_node *sample)
+{
+    struct path step;
+    const sercat_node *values = find_values(context, view, parameter_object(sample), &step);
+    const struct path *path = values == view ? NULL : &step;
+
+    if (values->kind != SERCAT_RECORD) {
+        path_report(context, SERCAT_INVALID, values->source, path,
+                    "expected a record of Shogun parameters, found %s", node_kind_phrase(values));
+        return NULL;
+    }
+    if (!check_class_is_alone(context, view, parameter_object(sample)))
+        return NULL;
+    sercat_node *stored = node_copy_tree(context, sample);
+    return lower_object(context, parameter_object(stored), values, path) ? stored : NULL;
+}

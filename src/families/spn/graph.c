@@ -1,0 +1,259 @@
+#include "families/spn/graph.h"
+
+#include "base/hash_table.h"
+#include "base/memory.h"
+#include "families/spn/rules.h"
+
+struct link_member {
+    const char *name;
+    const char *old_name; /* before May 2019, or NULL */
+    bool is_list;
+};
+
+static const struct link_member roles[SPN_NROLES] = {
+    [SPN_WEIGHTS] = {"weights", NULL, false},
+    [SPN_LATENT_INDICATORS] = {"latent_indicators", "ivs", false},
+    [SPN_VALUES] = {"values", NULL, true},
+    [SPN_INPUTS] = {"inputs", NULL, true},
+};
+
+/* What a saved model has beside root and nodes. */
+static const struct link_member model_links[] = {
+    {"class_input", NULL, false},
+    {"sample_inputs", NULL, true},
+};
+static const struct link_member model_names[] = {
+    {"sample_latent_indicators", "sample_ivs", false},
+    {"class_latent_indicators", "class_ivs", false},
+};
+
+/* In a node of any other type, a member that does not look like a link is something else. */
+static const char *const linking_types[] = {
+    "Sum",     "ParallelSums",    "SumsLayer",     "ConvSums", "LocalSums",
+    "Product", "PermuteProducts", "ProductsLayer", "Concat",
+};
+
+struct reader {
+    sercat_context *context;
+    struct spn_graph *graph;
+    struct hash_table by_name; /* one more than the node's index */
+    bool ok;
+};
+
+const char *spn_role_name(enum spn_role role)
+{
+    return roles[role].name;
+}
+
+static bool goes_on(const struct reader *reader)
+{
+    return context_goes_on(reader->context, reader->ok);
+}
+
+/* NULL if the member is absent or null. */
+static const sercat_node *find_member(const sercat_node *record, const struct link_member *member)
+{
+    const sercat_node *found = node_member(record, member->name);
+
+    if (!found && member->old_name)
+        found = node_member(record, member->old_name);
+    return found && found->kind != SERCAT_NULL ? found : NULL;
+}
+
+static void read_node(struct reader *reader, size_t index, const sercat_node *item)
+{
+    struct spn_node *node = &reader->graph->nodes[index];
+    const sercat_node *name_node = node_member(item, "name");
+    struct text name;
+    struct text type;
+
+    if (!node_get_string(name_node, &name) ||
+        !node_get_string(node_member(item, "node_type"), &type)) {
+        reader->ok = path_report(reader->context, SERCAT_INVALID, item->source, &node->path,
+                                 "a node must be a record with the strings name and node_type");
+        return;
+    }
+    /* The copy shares its members with the tree. */
+    node->record = node_keep(reader->context, item);
+    node->name = name_intern(name);
+    node->type = text_equals(type, "IVs") ? name_of("IndicatorLeaf") : name_intern(type);
+    size_t earlier = hash_table_get(&reader->by_name, node->name);
+    if (earlier == 0) {
+        hash_table_put(&reader->by_name, node->name, index + 1);
+        return;
+    }
+    reader->ok = path_report(reader->context, SERCAT_INVALID, name_node->source, &node->path,
+                             "the name \"%s\" is repeated: .nodes[%zu] has it already",
+                             NAME_STRING(node->name), earlier - 1);
+}
+
+static void read_nodes(struct reader *reader, const sercat_node *list)
+{
+    struct spn_graph *graph = reader->graph;
+    struct path *path = sercat_allocate(reader->context, sizeof *path);
+
+    *path = path_member(NULL, list->name);
+    graph->nnodes = (size_t)node_count(list);
+    graph->nodes = sercat_allocate_array(reader->context, graph->nnodes, sizeof *graph->nodes);
+    if (!graph->nodes) {
+        graph->nnodes = 0;
+        reader->ok = false;
+        return;
+    }
+    for (struct cursor cursor = cursor_start(list); goes_on(reader) && cursor_next(&cursor);) {
+        graph->nodes[cursor.index].path = path_index(path, cursor.index);
+        read_node(reader, (size_t)cursor.index, cursor.item);
+    }
+}
+
+static size_t find_node(struct reader *reader, const sercat_node *name, const struct path *path)
+{
+    struct text text;
+    size_t found =
+        node_get_string(name, &text) ? hash_table_get(&reader->by_name, name_intern(text)) : 0;
+
+    if (found > 0)
+        return found - 1;
+    reader->ok = path_report(reader->context, SERCAT_INVALID, name->source, path,
+                             "no node is named %s", node_description(reader->context, name));
+    return SPN_NOWHERE;
+}
+
+static bool is_link(const sercat_node *node)
+{
+    struct text name;
+
+    return node->kind == SERCAT_LIST && node_has_nodes(node) && node_count(node) == 2 &&
+           node_get_string(&node->value.children[0], &name);
+}
+
+/* Fills in a link that has its path. */
+static void read_link(struct reader *reader, const sercat_node *node, struct spn_link *link)
+{
+    const struct path *path = spn_link_path(link);
+
+    link->target = SPN_NOWHERE;
+    link->source = node->source;
+    if (!is_link(node)) {
+        reader->ok = path_report(reader->context, SERCAT_INVALID, node->source, path,
+                                 "expected a link, [name, indices], but found %s",
+                                 node_description(reader->context, node));
+        return;
+    }
+    link->target = find_node(reader, &node->value.children[0], path);
+    link->indices = &node->value.children[1];
+    if (link->target != SPN_NOWHERE)
+        reader->ok &= spn_check_indices(reader->context, &reader->graph->nodes[link->target],
+                                        link->indices, path);
+}
+
+static size_t count_links(const sercat_node *member, bool is_list)
+{
+    if (!member)
+        return 0;
+    return is_list && member->kind == SERCAT_LIST ? (size_t)node_count(member) : 1;
+}
+
+/* links has room for count_links(). */
+static void read_member(struct reader *reader, const sercat_node *member, bool is_list,
+                        const struct path *parent, struct spn_link *links)
+{
+    struct path path = path_member(parent, member->name);
+
+    if (!is_list) {
+        links->member = path;
+        read_link(reader, member, links);
+    } else if (member->kind != SERCAT_LIST) {
+        links->target = SPN_NOWHERE;
+        reader->ok =
+            path_report(reader->context, SERCAT_INVALID, member->source, &path,
+                        "expected a list of links, but found %s", node_kind_phrase(member));
+    } else {
+        for (struct cursor cursor = cursor_start(member);
+             goes_on(reader) && cursor_next(&cursor);) {
+            struct spn_link *link = &links[cursor.index];
+            link->member = path;
+            link->item = path_index(&link->member, cursor.index);
+            read_link(reader, cursor.item, link);
+        }
+    }
+}
+
+/* The member that holds a node's links of one role, or NULL. */
+static const sercat_node *find_links(const struct spn_node *node, enum spn_role role)
+{
+    const sercat_node *member = find_member(node->record, &roles[role]);
+
+    if (!member)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(linking_types); i++) {
+        if (name_is(node->type, linking_types[i]))
+            return member;
+    }
+    struct cursor first = cursor_start(member);
+    if (roles[role].is_list)
+        return cursor_next(&first) && is_link(first.item) ? member : NULL;
+    return is_link(member) ? member : NULL;
+}
+
+static void read_links(struct reader *reader, struct spn_node *node)
+{
+    const sercat_node *members[SPN_NROLES];
+    size_t nlinks = 0;
+
+    for (enum spn_role role = 0; role < SPN_NROLES; role++) {
+        members[role] = find_links(node, role);
+        nlinks += count_links(members[role], roles[role].is_list);
+    }
+    node->links = sercat_allocate(reader->context, nlinks * sizeof *node->links);
+    for (enum spn_role role = 0; role < SPN_NROLES && goes_on(reader); role++) {
+        if (!members[role])
+            continue;
+        read_member(reader, members[role], roles[role].is_list, &node->path,
+                    node->links + node->nlinks);
+        for (size_t i = count_links(members[role], roles[role].is_list); i > 0; i--)
+            node->links[node->nlinks++].role = role;
+    }
+}
+
+static size_t follow_name(struct reader *reader, const sercat_node *member)
+{
+    struct path path = path_member(NULL, member->name);
+
+    return find_node(reader, member, &path);
+}
+
+static void check_model(struct reader *reader, const sercat_node *stored)
+{
+    for (size_t i = 0; i < COUNT_OF(model_names) && goes_on(reader); i++) {
+        const sercat_node *member = find_member(stored, &model_names[i]);
+        if (member)
+            follow_name(reader, member);
+    }
+    for (size_t i = 0; i < COUNT_OF(model_links) && goes_on(reader); i++) {
+        const sercat_node *member = find_member(stored, &model_links[i]);
+        size_t nbytes = count_links(member, model_links[i].is_list) * sizeof(struct spn_link);
+        if (member)
+            read_member(reader, member, model_links[i].is_list, NULL,
+                        sercat_allocate(reader->context, nbytes));
+    }
+}
+
+bool spn_graph_read(sercat_context *context, const sercat_node *stored, struct spn_graph *graph)
+{
+    struct reader reader = {.context = context, .graph = graph, .ok = true};
+
+    read_nodes(&reader, node_member(stored, "nodes"));
+    if (goes_on(&reader))
+        graph->root = follow_name(&reader, node_member(stored, "root"));
+    for (size_t i = 0; i < graph->nnodes && goes_on(&reader); i++) {
+        struct spn_node *node = &graph->nodes[i];
+        if (node->record)
+            read_links(&reader, node);
+        if (spn_has_weights(node))
+            reader.ok &= spn_check_weights(context, node);
+    }
+    check_model(&reader, stored);
+    hash_table_free(&reader.by_name);
+    return goes_on(&reader) && spn_check_cycles(context, graph) && reader.ok;
+}

@@ -1,0 +1,51 @@
+#include "families/spn/spn.h"
+
+#include "families/spn/graph.h"
+
+bool spn_node_name(const sercat_node *node, struct text *name)
+{
+    return node_member(node, "node_type") && node_get_string(node_member(node, "name"), name);
+}
+
+bool spn_node_is_logarithmic(const sercat_node *node)
+{
+    const sercat_node *log = node_member(node, "log");
+
+    return log && log->kind == SERCAT_BOOLEAN && log->value.boolean;
+}
+
+static int bid(const sercat_node *stored)
+{
+    const sercat_node *nodes = node_member(stored, "nodes");
+    struct text root;
+
+    if (!nodes || nodes->kind != SERCAT_LIST || !node_has_nodes(nodes) ||
+        !node_get_string(node_member(stored, "root"), &root))
+        return SERCAT_BID_NO;
+    for (uint32_t i = 0; i < nodes->length; i++) {
+        if (node_member(&nodes->value.children[i], "node_type"))
+            return SERCAT_BID_LIKELY;
+    }
+    return SERCAT_BID_NO;
+}
+
+/* A broken graph is still sound JSON, and whoever mends it needs to see it. */
+static sercat_node *check(sercat_context *context, sercat_node *stored)
+{
+    struct spn_graph graph;
+
+    if (context->settings.validating && !spn_graph_read(context, stored, &graph))
+        return NULL;
+    return stored;
+}
+
+const void *spn_schema(void)
+{
+    static const sercat_schema schema = {
+        .description = "LibSPN checkpoints: a graph of named nodes, and its weights",
+        .bid = bid,
+        .check = check,
+    };
+
+    return &schema;
+}

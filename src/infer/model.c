@@ -1,0 +1,159 @@
+#include "infer/model.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void model_free(struct model *model)
+{
+    map_free(&model->objects);
+    map_free(&model->registered);
+    map_free(&model->bases);
+    hash_table_free(&model->known);
+    free(model->events);
+    arena_free(&model->arena);
+}
+
+struct shape *model_new_shape(struct model *model)
+{
+    struct shape *shape = arena_allocate(&model->arena, sizeof *shape);
+
+    shape->storages = STORAGE_ANY;
+    shape->length = LENGTH_UNKNOWN;
+    if (model->last)
+        model->last->next = shape;
+    model->last = shape;
+    model->nshapes++;
+    return shape;
+}
+
+void model_extend(struct model *model, struct shape *shape, enum shape_kind kind, size_t nparts)
+{
+    shape->kind = kind;
+    if (nparts <= shape->nparts)
+        return;
+    struct part *parts = arena_allocate(&model->arena, nparts * sizeof *parts);
+    for (size_t i = 0; i < nparts; i++)
+        parts[i] =
+            i < shape->nparts ? shape->parts[i] : (struct part){.shape = model_new_shape(model)};
+    shape->parts = parts;
+    shape->nparts = nparts;
+}
+
+bool model_may_guess(struct model *model, unsigned guess)
+{
+    model->guesses_made |= model->guesses & guess;
+    return model->guesses & guess;
+}
+
+void model_link(struct model *model, struct shape *left, struct shape *right)
+{
+    uint64_t key = hash_mix(hash_mix(0, (uintptr_t)left), (uintptr_t)right);
+
+    if (left == right || hash_table_put(&model->known, key, 1))
+        return;
+    struct link *link = arena_allocate(&model->arena, sizeof *link);
+    *link = (struct link){left, right, model->links};
+    model->links = link;
+}
+
+void model_expect(struct model *model, struct shape *shape, const sercat_node *value,
+                  const struct path *path)
+{
+    if (!model->wants_events)
+        return;
+    if (model->nevents == model->watched_event)
+        model->watched_path = path_string(model->context, path);
+    model->events = memory_reserve(model->events, &model->event_capacity, model->nevents + 1,
+                                   sizeof *model->events);
+    model->events[model->nevents++] =
+        (struct event){.value = node_lasting(model->context, value), .shape = shape};
+}
+
+bool model_expect_fixed(struct model *model, uint32_t storage, const sercat_node *value,
+                        const struct path *path)
+{
+    struct shape **fixed = &model->fixed[storage_type(storage)];
+
+    /* Typed XML calls some polymorphic ids int. */
+    if (!model->is_typed && !storage_narrow(storage, value))
+        return model_report_misfit(model, value, path);
+    if (!*fixed) {
+        *fixed = model_new_shape(model);
+        (*fixed)->storages = storage;
+    }
+    model_expect(model, *fixed, value, path);
+    return true;
+}
+
+bool model_report_misfit(struct model *model, const sercat_node *value, const struct path *path)
+{
+    if (value->kind == SERCAT_NULL)
+        return path_report(model->context, SERCAT_UNSUPPORTED, value->source, path,
+                           "no declaration fits: there is no type for null");
+    return path_report(model->context, SERCAT_UNSUPPORTED, value->source, path,
+                       "no declaration fits: %s is unlike what this place held before, and a "
+                       "member or the items of a list can have only one type",
+                       node_kind_phrase(value));
+}
+
+struct shape *shape_resolve(struct shape *shape)
+{
+    while (shape->merged)
+        shape = shape->merged;
+    return shape;
+}
+
+void shape_meet_length(struct shape *shape, uint64_t length)
+{
+    if (shape->length == LENGTH_UNKNOWN)
+        shape->length = length;
+    else if (length != LENGTH_UNKNOWN && length != shape->length)
+        shape->length = LENGTH_VARIES;
+    if (shape->length == LENGTH_VARIES)
+        shape->storages &= ~(STORAGE_BYTES | STORAGE_BITSET | STORAGE_ABSENT);
+}
+
+bool shape_has_names(const struct shape *record, const char *names)
+{
+    struct name_buffer scratch;
+
+    for (size_t i = 0; i < record->nparts; i++) {
+        struct text name = {names, strcspn(names, " ")};
+        if (name.nbytes == 0 || record->parts[i].is_repeat ||
+            !text_same(name, name_text(record->parts[i].name, &scratch)))
+            return false;
+        names += name.nbytes + (names[name.nbytes] == ' ');
+    }
+    return *names == '\0';
+}
+
+bool shape_is_tuple(const struct shape *record)
+{
+    for (size_t i = 0; i < record->nparts; i++) {
+        char name[NUMBER_MAX_NBYTES];
+        snprintf(name, sizeof name, "tuple_element%zu", i);
+        if (record->parts[i].is_repeat || !name_is(record->parts[i].name, name))
+            return false;
+    }
+    return record->nparts > 0;
+}
+
+bool shape_is_standard(const struct shape *record)
+{
+    if (record->kind != SHAPE_RECORD || record->class_name || record->is_versioned ||
+        record->is_polymorphic)
+        return false;
+    return shape_has_names(record, "first second") || shape_has_names(record, "key value") ||
+           shape_has_names(record, "real imag") || shape_is_tuple(record);
+}
+
+uint64_t shape_signature(const struct shape *record)
+{
+    uint64_t signature = 0;
+
+    for (size_t i = 0; i < record->nparts; i++)
+        signature = hash_mix(signature, record->parts[i].name);
+    return signature;
+}

@@ -1,0 +1,256 @@
+#include "infer/observe.h"
+
+#include "infer/repeats.h"
+#include "infer/seed.h"
+
+#include <math.h>
+
+#define MAX_ALTERNATIVES 256
+#define BITSET_AS_DIGITS 2
+
+/* A double with more digits than this, that a float32 holds, was a float32. */
+#define MAX_PLAIN_DIGITS 12
+
+/* The members of a record that has a tag and then, perhaps, "data". */
+struct wrapper {
+    const sercat_node *tag;
+    const sercat_node *data;
+};
+
+static bool unwrap(const sercat_node *node, const char *tag, struct wrapper *wrapper)
+{
+    if (node->kind != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
+        node->length == 0 || node->length > 2)
+        return false;
+    wrapper->tag = &node->value.children[0];
+    wrapper->data = node->length == 2 ? &node->value.children[1] : NULL;
+    return name_is(wrapper->tag->name, tag) &&
+           (!wrapper->data || name_is(wrapper->data->name, "data"));
+}
+
+static bool unwrap_optional(const sercat_node *node, struct wrapper *wrapper)
+{
+    return unwrap(node, "nullopt", wrapper) && wrapper->tag->kind == SERCAT_BOOLEAN &&
+           wrapper->tag->value.boolean == !wrapper->data;
+}
+
+static bool unwrap_variant(const sercat_node *node, struct wrapper *wrapper)
+{
+    uint64_t index;
+
+    return unwrap(node, "index", wrapper) && wrapper->data &&
+           node_get_unsigned(wrapper->tag, &index) && index < MAX_ALTERNATIVES;
+}
+
+/* Its data is an integer, or a string of all the digits. */
+static bool unwrap_bitset(const sercat_node *node, sercat_node *data)
+{
+    struct wrapper wrapper;
+    struct text digits;
+    uint64_t number;
+
+    if (!unwrap(node, "type", &wrapper) || !wrapper.data ||
+        !node_get_unsigned(wrapper.tag, &number))
+        return false;
+    *data = *wrapper.data;
+    if (number != BITSET_AS_DIGITS)
+        return number == 0 && node_get_unsigned(data, &number);
+    if (!node_get_string(data, &digits) || digits.nbytes <= 64)
+        return false;
+    node_replace(data, node_string(digits));
+    for (size_t i = 0; i < digits.nbytes; i++)
+        if (digits.bytes[i] != '0' && digits.bytes[i] != '1')
+            return false;
+    return true;
+}
+
+static bool is_unsized_list(const sercat_node *node)
+{
+    if (!node_has_nodes(node))
+        return false;
+    struct members members = {node->value.children, node->length};
+    return node->length == 0 || (members.nodes[0].name == NAME_NONE &&
+                                 repeats_group(members, NAME_NONE).nnodes == members.nnodes &&
+                                 repeats_are_alike(members));
+}
+
+static enum shape_kind classify_record(struct model *model, const sercat_node *node)
+{
+    struct wrapper wrapper;
+    sercat_node data;
+
+    if (model->has_type_names)
+        return SHAPE_RECORD;
+    if (observe_is_pointer(node))
+        return SHAPE_POINTER;
+    if (unwrap_optional(node, &wrapper))
+        return SHAPE_OPTIONAL;
+    if (unwrap_variant(node, &wrapper) && model_may_guess(model, GUESS_VARIANTS))
+        return SHAPE_VARIANT;
+    if (unwrap_bitset(node, &data) && model_may_guess(model, GUESS_BITSETS))
+        return SHAPE_BITSET;
+    if (is_unsized_list(node) && model_may_guess(model, GUESS_LISTS))
+        return SHAPE_LIST;
+    return SHAPE_RECORD;
+}
+
+static void classify(struct model *model, struct shape *shape, const sercat_node *node)
+{
+    /* Where a template's argument was an enum, the value tells its integer type. */
+    if (node->type_name != NAME_NONE)
+        seed_shape(model, shape, node->type_name);
+    if (shape->kind != SHAPE_UNKNOWN)
+        return;
+    enum shape_kind kind = SHAPE_SCALAR;
+    if (node_is_container(node))
+        kind = node->kind == SERCAT_LIST ? SHAPE_LIST : classify_record(model, node);
+    model_extend(model, shape, kind,
+                 kind == SHAPE_LIST || kind == SHAPE_OPTIONAL || kind == SHAPE_POINTER);
+    if (kind == SHAPE_LIST)
+        shape->storages = STORAGE_COUNT | (node->kind == SERCAT_LIST ? 0 : STORAGE_ABSENT);
+    if (kind == SHAPE_BITSET)
+        shape->storages = STORAGE_BITSET;
+}
+
+static bool has_many_digits(double value)
+{
+    char text[NUMBER_MAX_NBYTES];
+
+    return number_format_double(text, fabs(value), NUMBER_PYTHON) - text > MAX_PLAIN_DIGITS;
+}
+
+static bool narrow_scalar(struct model *model, struct shape *shape, const sercat_node *value,
+                          const struct path *path)
+{
+    shape->storages = storage_narrow(shape->storages, value);
+    if (value->kind == SERCAT_STRING && value->length == 0 && shape->storages & STORAGE_STRING &&
+        shape->storages & STORAGE_OF(SERCAT_TYPE_CHAR) && model_may_guess(model, GUESS_STRINGS))
+        shape->storages = STORAGE_STRING;
+    if (shape->storages & STORAGE_BYTES)
+        shape_meet_length(shape, storage_nbytes(value));
+    if (!shape->storages)
+        return model_report_misfit(model, value, path);
+    model->has_xml_text |= node_has(value, NODE_GUESSED);
+    shape->has_nonzero |= !node_is_number(value) || node_as_double(value) != 0;
+    if (value->kind == SERCAT_FLOAT && !shape->looks_single &&
+        shape->storages & STORAGE_OF(SERCAT_TYPE_FLOAT32))
+        shape->looks_single = has_many_digits(node_as_double(value));
+    return true;
+}
+
+/* A run, or the items of a packed list. */
+static bool observe_vector(struct model *model, struct shape *shape, const sercat_node *vector,
+                           const struct path *path)
+{
+    for (struct cursor cursor = cursor_start(vector); cursor_next(&cursor);) {
+        if (shape->kind == SHAPE_UNKNOWN)
+            classify(model, shape, cursor.item);
+        if (shape->kind != SHAPE_SCALAR)
+            return model_report_misfit(model, cursor.item, path);
+        if (!narrow_scalar(model, shape, cursor.item, path))
+            return false;
+        if (vector->type != SERCAT_TYPE_NONE)
+            break;
+    }
+    model_expect(model, shape, vector, path);
+    return true;
+}
+
+static bool observe_packed_items(struct model *model, struct shape *item, const sercat_node *list,
+                                 const struct path *path)
+{
+    if (array_as_vector(list))
+        return observe_vector(model, item, list, path);
+    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
+        struct path item_path = path_index(path, cursor.index);
+        if (!observe(model, item, cursor.item, &item_path))
+            return false;
+    }
+    return true;
+}
+
+static bool observe_list(struct model *model, struct shape *shape, const sercat_node *node,
+                         const struct path *path)
+{
+    sercat_node count = node_unsigned(node_count(node));
+    uint64_t index = 0;
+
+    model->has_lists |= node->kind == SERCAT_LIST;
+    shape_meet_length(shape, count.value.magnitude);
+    if (!shape->storages || (node->kind != SERCAT_LIST && !is_unsized_list(node)))
+        return model_report_misfit(model, node, path);
+    count.source = node->source;
+    model_expect(model, shape, &count, path);
+    if (node_has(node, NODE_PACKED))
+        return observe_packed_items(model, shape->parts[0].shape, node, path);
+    for (uint32_t i = 0; i < node->length; i++) {
+        const sercat_node *item = &node->value.children[i];
+        struct path item_path = path_index(path, index);
+        if (!observe(model, shape->parts[0].shape, item,
+                     node_has(item, NODE_RUN) ? path : &item_path))
+            return false;
+        index += node_width(item);
+    }
+    return true;
+}
+
+static bool observe_bitset(struct model *model, struct shape *shape, const sercat_node *node,
+                           const struct path *path)
+{
+    sercat_node data;
+
+    if (model->is_typed)
+        return true;
+    if (!unwrap_bitset(node, &data))
+        return model_report_misfit(model, node, path);
+    if (data.kind == SERCAT_STRING)
+        shape_meet_length(shape, data.length);
+    model_expect(model, shape, &data, path);
+    return shape->storages || model_report_misfit(model, node, path);
+}
+
+/* An optional or a variant. */
+static bool observe_choice(struct model *model, struct shape *shape, const sercat_node *node,
+                           const struct path *path)
+{
+    bool is_variant = shape->kind == SHAPE_VARIANT;
+    struct wrapper wrapper;
+
+    if (!(is_variant ? unwrap_variant(node, &wrapper) : unwrap_optional(node, &wrapper)))
+        return model_report_misfit(model, node, path);
+    struct path member_path = path_member(path, wrapper.tag->name);
+    if (!model_expect_fixed(model, STORAGE_OF(is_variant ? SERCAT_TYPE_INT32 : SERCAT_TYPE_BOOL),
+                            wrapper.tag, &member_path))
+        return false;
+    if (!wrapper.data)
+        return true;
+    size_t index = is_variant ? wrapper.tag->value.magnitude : 0;
+    model_extend(model, shape, shape->kind, index + 1);
+    member_path = path_member(path, wrapper.data->name);
+    return observe(model, shape->parts[index].shape, wrapper.data, &member_path);
+}
+
+bool observe(struct model *model, struct shape *shape, const sercat_node *node,
+             const struct path *path)
+{
+    if (node_has(node, NODE_RUN))
+        return observe_vector(model, shape, node, path);
+    if (shape->kind == SHAPE_UNKNOWN)
+        classify(model, shape, node);
+    switch (shape->kind) {
+    case SHAPE_BITSET:
+        return observe_bitset(model, shape, node, path);
+    case SHAPE_LIST:
+        return observe_list(model, shape, node, path);
+    case SHAPE_RECORD:
+        return observe_record(model, shape, node, path);
+    case SHAPE_OPTIONAL:
+    case SHAPE_VARIANT:
+        return observe_choice(model, shape, node, path);
+    case SHAPE_POINTER:
+        return observe_pointer(model, shape, node, path);
+    default:
+        model_expect(model, shape, node, path);
+        return narrow_scalar(model, shape, node, path);
+    }
+}

@@ -1,0 +1,183 @@
+/* Smart pointers, and what their ids tell: that two places hold the same class. */
+#include "infer/observe.h"
+
+#include "base/memory.h"
+#include "tree/cereal_names.h"
+
+/* The members that are absent are NULL. */
+struct pointer {
+    const char *keyword; /* NULL if the sample does not tell */
+    const sercat_node *polymorphic_id;
+    const sercat_node *polymorphic_name;
+    const sercat_node *id;
+    const sercat_node *valid;
+    const sercat_node *data;
+};
+
+/* A record's members, to be taken in their order. */
+struct queue {
+    const sercat_node *next;
+    size_t nleft;
+};
+
+static struct queue queue_of(const sercat_node *node)
+{
+    if (!node || node->kind != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS))
+        return (struct queue){NULL, 0};
+    return (struct queue){node->value.children, node->length};
+}
+
+static const sercat_node *take(struct queue *queue, name_id name)
+{
+    if (queue->nleft == 0 || queue->next->name != name)
+        return NULL;
+    queue->nleft--;
+    return queue->next++;
+}
+
+static bool is_id(const sercat_node *node)
+{
+    uint64_t id;
+
+    return node_get_unsigned(node, &id) && id <= UINT32_MAX;
+}
+
+static bool parse_pointer(const sercat_node *node, struct pointer *pointer)
+{
+    const struct cereal_names *names = cereal_names();
+    struct queue outer = queue_of(node);
+    const sercat_node *locked = outer.nleft == 1 ? take(&outer, names->locked_ptr) : NULL;
+
+    if (locked)
+        outer = queue_of(locked);
+    *pointer = (struct pointer){.keyword = locked ? "weak_ptr" : NULL};
+    pointer->polymorphic_id = take(&outer, names->polymorphic_id);
+    pointer->polymorphic_name = take(&outer, names->polymorphic_name);
+    const sercat_node *wrapper = take(&outer, names->ptr_wrapper);
+    if (outer.nleft > 0 || (pointer->polymorphic_id && !is_id(pointer->polymorphic_id)))
+        return false;
+    if (!wrapper)
+        return pointer->polymorphic_id != NULL;
+    struct queue inner = queue_of(wrapper);
+    pointer->id = take(&inner, names->id);
+    pointer->valid = pointer->id ? NULL : take(&inner, names->valid);
+    pointer->data = take(&inner, names->data);
+    if (!locked)
+        pointer->keyword = pointer->id ? "shared_ptr" : "unique_ptr";
+    return inner.nleft == 0 && is_id(pointer->id ? pointer->id : pointer->valid);
+}
+
+bool observe_is_pointer(const sercat_node *node)
+{
+    struct pointer pointer;
+
+    return parse_pointer(node, &pointer);
+}
+
+static bool expect_bookkeeping(struct model *model, const struct pointer *pointer,
+                               const struct path *path)
+{
+    const struct {
+        const sercat_node *node;
+        uint32_t storage;
+    } members[] = {
+        {pointer->polymorphic_id, STORAGE_OF(SERCAT_TYPE_UINT32)},
+        {pointer->polymorphic_name, STORAGE_STRING},
+        {pointer->id, STORAGE_OF(SERCAT_TYPE_UINT32)},
+        {pointer->valid, STORAGE_OF(SERCAT_TYPE_UINT8)},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        if (members[i].node &&
+            !model_expect_fixed(model, members[i].storage, members[i].node, path))
+            return false;
+    return true;
+}
+
+static struct subclass *find_registered(struct model *model, const struct pointer *pointer,
+                                        uint64_t id)
+{
+    void **place = map_place(&model->registered, id);
+    struct text name;
+
+    if (!*place && node_get_string(pointer->polymorphic_name, &name)) {
+        struct subclass *subclass = arena_allocate(&model->arena, sizeof *subclass);
+        *subclass = (struct subclass){name_intern(name), model_new_shape(model), NULL};
+        subclass->shape->class_name = subclass->name;
+        subclass->shape->kind = SHAPE_RECORD;
+        *place = subclass;
+    }
+    return *place;
+}
+
+/* Bases that have a derived class in common are taken for one. */
+static void add_subclass(struct model *model, struct shape *base, const struct subclass *subclass,
+                         uint64_t id)
+{
+    void **first_base = map_place(&model->bases, id);
+
+    if (!*first_base)
+        *first_base = base;
+    model_link(model, *first_base, base);
+    for (const struct subclass *known = base->subclasses; known; known = known->next)
+        if (known->name == subclass->name)
+            return;
+    struct subclass *added = arena_allocate(&model->arena, sizeof *added);
+    *added = (struct subclass){subclass->name, subclass->shape, base->subclasses};
+    base->subclasses = added;
+}
+
+/* The shape of the object that a polymorphic pointer holds, or NULL if its id is not defined. */
+static struct shape *find_class(struct model *model, struct shape *base,
+                                const struct pointer *pointer)
+{
+    uint64_t id = pointer->polymorphic_id->value.magnitude & ~(uint64_t)CEREAL_NEW_ID;
+
+    base->kind = SHAPE_RECORD;
+    base->is_polymorphic = true;
+    if (id == 0 || id == CEREAL_DECLARED_CLASS_ID)
+        return base;
+    const struct subclass *subclass = find_registered(model, pointer, id);
+    if (!subclass)
+        return NULL;
+    add_subclass(model, base, subclass, id);
+    /* A class may be registered under another name than its own. */
+    if (pointer->data && pointer->data->type_name != NAME_NONE)
+        subclass->shape->class_name = pointer->data->type_name;
+    return subclass->shape;
+}
+
+static void note_object(struct model *model, struct shape *object, const struct pointer *pointer)
+{
+    uint64_t id = pointer->id->value.magnitude & ~(uint64_t)CEREAL_NEW_ID;
+    void **first = map_place(&model->objects, id);
+
+    if (pointer->data)
+        *first = object;
+    else if (*first)
+        model_link(model, *first, object);
+}
+
+bool observe_pointer(struct model *model, struct shape *shape, const sercat_node *node,
+                     const struct path *path)
+{
+    struct shape *object = shape->parts[0].shape;
+    struct pointer pointer;
+
+    if (!parse_pointer(node, &pointer) ||
+        (pointer.polymorphic_id ? object->is_plain_target : object->is_polymorphic))
+        return model_report_misfit(model, node, path);
+    if (!expect_bookkeeping(model, &pointer, path))
+        return false;
+    if (!shape->keyword)
+        shape->keyword = pointer.keyword;
+    object->is_plain_target = !pointer.polymorphic_id;
+    if (pointer.polymorphic_id)
+        object = find_class(model, object, &pointer);
+    if (!object)
+        return path_report(model->context, SERCAT_INVALID, node->source, path,
+                           "this polymorphic id is not defined earlier");
+    if (pointer.id)
+        note_object(model, object, &pointer);
+    return !pointer.data || observe(model, object, pointer.data, path);
+}

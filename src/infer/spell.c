@@ -1,0 +1,193 @@
+#include "infer/spell.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+#define DRAFT_BITSET_NBITS 64
+
+/* Pointers can lead back to a type that is no class, which has no spelling of finite length. */
+#define MAX_EXPRESSION_NBYTES 16384
+
+static void note_doubt(struct emitter *emitter, enum doubt doubt)
+{
+    struct doubts *doubts = &emitter->doubts[doubt];
+    const struct site *site = &emitter->site;
+
+    if (doubts->last_member == emitter->nmembers)
+        return;
+    doubts->last_member = emitter->nmembers;
+    if (++doubts->nplaces > MAX_LISTED_DOUBTS)
+        return;
+    buffer_printf(&doubts->places, "%s%s", doubts->nplaces > 1 ? ", " : "",
+                  site->owner ? site->owner : "root");
+    if (site->member == NAME_NONE)
+        buffer_printf(&doubts->places, "[%zu]", site->position);
+    else
+        buffer_printf(&doubts->places, ".%s", NAME_STRING(site->member));
+}
+
+const char *spell_class(struct emitter *emitter, struct shape *shape)
+{
+    if (shape->name)
+        return shape->name;
+    emitter->classes = memory_reserve(emitter->classes, &emitter->class_capacity,
+                                      emitter->nclasses + 1, sizeof(struct shape *));
+    emitter->classes[emitter->nclasses++] = shape;
+    shape->name = naming_choose(emitter->model, &emitter->taken, shape, &emitter->site);
+    return shape->name;
+}
+
+/* Appends "keyword[A,B", for the caller to close. */
+static void spell_parts(struct emitter *emitter, const char *keyword, const struct shape *shape,
+                        size_t nparts)
+{
+    buffer_append_string(&emitter->text, keyword);
+    for (size_t i = 0; i < nparts; i++) {
+        buffer_append_string(&emitter->text, i == 0 ? "[" : ",");
+        spell(emitter, shape->parts[i].shape);
+    }
+}
+
+static void spell_template(struct emitter *emitter, const char *keyword, const struct shape *shape)
+{
+    spell_parts(emitter, keyword, shape, shape->nparts);
+    buffer_append_string(&emitter->text, "]");
+}
+
+static void spell_array(struct emitter *emitter, const struct shape *shape, uint64_t length)
+{
+    emitter->site.is_item = true;
+    spell_parts(emitter, "array", shape, 1);
+    buffer_printf(&emitter->text, ",%" PRIu64 "]", length);
+}
+
+static void spell_scalar(struct emitter *emitter, const struct shape *shape)
+{
+    uint32_t storage = storage_choose(shape->storages, shape->looks_single);
+
+    if (storage == STORAGE_STRING)
+        buffer_append_string(&emitter->text, "string");
+    else if (storage == STORAGE_BYTES)
+        buffer_printf(&emitter->text, "bytes[%" PRIu64 "]", shape->length);
+    else
+        buffer_append_string(&emitter->text, element_type_name(storage_type(storage)));
+    if (!emitter->model->wants_events)
+        return;
+    if (!shape->is_pinned)
+        note_doubt(emitter, DOUBT_WIDTH);
+    if (!storage_is_settled(shape->storages & (STORAGE_INTEGERS | STORAGE_LONGLONG)))
+        note_doubt(emitter, DOUBT_SIGN);
+}
+
+static void spell_bitset(struct emitter *emitter, const struct shape *shape)
+{
+    buffer_printf(&emitter->text, "bitset[%" PRIu64 "]",
+                  shape->length == LENGTH_UNKNOWN ? DRAFT_BITSET_NBITS : shape->length);
+    if (emitter->model->wants_events && !shape->is_pinned)
+        note_doubt(emitter, DOUBT_WIDTH);
+}
+
+static void spell_list(struct emitter *emitter, const struct shape *shape)
+{
+    const struct shape *item = shape_resolve(shape->parts[0].shape);
+
+    emitter->site.is_item = true;
+    if (shape->storages == STORAGE_ABSENT && shape->length == 0)
+        spell(emitter, emitter->empty);
+    else if (shape->storages == STORAGE_ABSENT)
+        spell_array(emitter, shape, shape->length);
+    else if (shape_is_standard(item) && shape_has_names(item, "key value"))
+        spell_template(emitter, "map", item);
+    else
+        spell_template(emitter, shape->keyword ? shape->keyword : "vector", shape);
+}
+
+static bool is_complex(const struct shape *record)
+{
+    if (!shape_has_names(record, "real imag"))
+        return false;
+    const struct shape *real = shape_resolve(record->parts[0].shape);
+    return real == shape_resolve(record->parts[1].shape) && real->kind == SHAPE_SCALAR &&
+           storage_choose(real->storages, false) & STORAGE_FLOATS;
+}
+
+static void spell_complex(struct emitter *emitter, const struct shape *record)
+{
+    spell_parts(emitter, "complex", record, 1);
+    buffer_append_string(&emitter->text, "]");
+}
+
+/* False if a record is none of the language's own. */
+static bool spell_standard(struct emitter *emitter, const struct shape *record)
+{
+    bool is_standard = shape_is_standard(record);
+
+    if (record->is_array && !record->is_polymorphic && !record->class_name)
+        spell_array(emitter, record, record->nparts > 1 ? record->nparts : record->parts[0].count);
+    else if (is_standard && is_complex(record))
+        spell_complex(emitter, record);
+    else if (is_standard && shape_is_tuple(record))
+        spell_template(emitter, "tuple", record);
+    else if (is_standard && shape_has_names(record, "first second"))
+        spell_template(emitter, "pair", record);
+    else
+        return false;
+    return true;
+}
+
+/* A record that turns out to hold itself needs a name after all. */
+static void spell_record(struct emitter *emitter, struct shape *record)
+{
+    size_t start = emitter->text.nbytes;
+    bool is_spelled = false;
+
+    if (!record->name && !record->is_being_spelled) {
+        record->is_being_spelled = true;
+        is_spelled = spell_standard(emitter, record);
+        record->is_being_spelled = false;
+    }
+    if (is_spelled && !record->name)
+        return;
+    emitter->text.nbytes = start;
+    buffer_append_string(&emitter->text, spell_class(emitter, record));
+}
+
+void spell(struct emitter *emitter, struct shape *shape)
+{
+    shape = emitter->text.nbytes > MAX_EXPRESSION_NBYTES ? emitter->unknown : shape_resolve(shape);
+    switch (shape->kind) {
+    case SHAPE_UNKNOWN:
+        note_doubt(emitter, DOUBT_UNSEEN);
+        buffer_append_string(&emitter->text,
+                             spell_class(emitter, shape->class_name ? shape : emitter->unknown));
+        break;
+    case SHAPE_SCALAR:
+        spell_scalar(emitter, shape);
+        break;
+    case SHAPE_BITSET:
+        spell_bitset(emitter, shape);
+        break;
+    case SHAPE_LIST:
+        spell_list(emitter, shape);
+        break;
+    case SHAPE_RECORD:
+        spell_record(emitter, shape);
+        break;
+    case SHAPE_OPTIONAL:
+        spell_template(emitter, "optional", shape);
+        break;
+    case SHAPE_VARIANT:
+        if (!emitter->model->has_type_names)
+            note_doubt(emitter, DOUBT_CHOICES);
+        spell_template(emitter, "variant", shape);
+        break;
+    case SHAPE_POINTER:
+        if (!shape->keyword)
+            note_doubt(emitter, DOUBT_UNSEEN);
+        if (shape_resolve(shape->parts[0].shape)->is_polymorphic)
+            note_doubt(emitter, DOUBT_CHOICES);
+        spell_template(emitter, shape->keyword ? shape->keyword : "shared_ptr", shape);
+        break;
+    }
+}

@@ -1,0 +1,281 @@
+#include "infer/unify.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* A record is tried against this many classes that look like it. */
+#define MAX_LOOK_ALIKES 64
+
+/* Merges that may be tried and undone, in all and for each shape. */
+#define BASE_BUDGET 1000000
+#define BUDGET_PER_SHAPE 32
+
+struct pair {
+    struct shape *left;
+    struct shape *right;
+};
+
+struct change {
+    struct shape *shape;
+    struct shape before;
+};
+
+/* To merge two shapes is to merge their parts too. Either all of that works, or none is kept. */
+struct unifier {
+    struct model *model;
+    struct pair *pending;
+    size_t npending;
+    size_t pending_capacity;
+    struct change *changes;
+    size_t nchanges;
+    size_t change_capacity;
+    uint64_t budget;
+};
+
+static void add_pending(struct unifier *unifier, struct shape *left, struct shape *right)
+{
+    unifier->pending = memory_reserve(unifier->pending, &unifier->pending_capacity,
+                                      unifier->npending + 1, sizeof *unifier->pending);
+    unifier->pending[unifier->npending++] = (struct pair){left, right};
+}
+
+static void remember(struct unifier *unifier, struct shape *shape)
+{
+    unifier->changes = memory_reserve(unifier->changes, &unifier->change_capacity,
+                                      unifier->nchanges + 1, sizeof *unifier->changes);
+    unifier->changes[unifier->nchanges++] = (struct change){shape, *shape};
+}
+
+static void merge_subclasses(struct model *model, struct shape *kept, const struct shape *other)
+{
+    for (const struct subclass *offered = other->subclasses; offered; offered = offered->next) {
+        const struct subclass *known = kept->subclasses;
+        while (known && known->name != offered->name)
+            known = known->next;
+        if (known)
+            continue;
+        struct subclass *added = arena_allocate(&model->arena, sizeof *added);
+        *added = (struct subclass){offered->name, offered->shape, kept->subclasses};
+        kept->subclasses = added;
+    }
+}
+
+static bool merge_repeat(struct model *model, struct shape *kept, size_t position,
+                         const struct part *other)
+{
+    struct part part = kept->parts[position];
+
+    if ((part.products & ~other->products) == 0 && part.count == other->count)
+        return true;
+    part.products &= other->products;
+    if (part.count != other->count)
+        part.count = LENGTH_VARIES;
+    /* A copy, since undoing restores only the shape. */
+    kept->parts = (struct part *)arena_copy(&model->arena, kept->parts, kept->nparts * sizeof part);
+    kept->parts[position] = part;
+    return part.products || part.count != LENGTH_VARIES;
+}
+
+static bool merge_parts(struct unifier *unifier, struct shape *kept, const struct shape *other)
+{
+    for (size_t i = 0; i < kept->nparts && i < other->nparts; i++) {
+        const struct part *part = &other->parts[i];
+        if (kept->parts[i].name != part->name || kept->parts[i].is_repeat != part->is_repeat ||
+            (part->is_repeat && !merge_repeat(unifier->model, kept, i, part)))
+            return false;
+        add_pending(unifier, kept->parts[i].shape, part->shape);
+    }
+    if (other->nparts > kept->nparts) {
+        kept->parts = other->parts;
+        kept->nparts = other->nparts;
+    }
+    return true;
+}
+
+static bool merge_records(struct unifier *unifier, struct shape *kept, const struct shape *other)
+{
+    merge_subclasses(unifier->model, kept, other);
+    if (!other->has_members)
+        return true;
+    /* A version marks the first instance of a class, so that is another class than any before. */
+    return !other->is_versioned && kept->nparts == other->nparts &&
+           merge_parts(unifier, kept, other);
+}
+
+static bool merge_contents(struct unifier *unifier, struct shape *kept, const struct shape *other)
+{
+    if (kept->kind != other->kind)
+        return other->kind == SHAPE_UNKNOWN;
+    if (kept->kind == SHAPE_RECORD)
+        return merge_records(unifier, kept, other);
+    if (kept->keyword && other->keyword && strcmp(kept->keyword, other->keyword) != 0)
+        return false;
+    if (!kept->keyword)
+        kept->keyword = other->keyword;
+    kept->storages &= other->storages;
+    shape_meet_length(kept, other->length);
+    kept->has_nonzero |= other->has_nonzero;
+    kept->looks_single |= other->looks_single;
+    kept->is_pinned |= other->is_pinned;
+    return kept->storages && merge_parts(unifier, kept, other);
+}
+
+/* Whether the left shape shows more, or was seen first. */
+static bool comes_first(const struct shape *left, const struct shape *right)
+{
+    if (left->kind == SHAPE_UNKNOWN || right->kind == SHAPE_UNKNOWN)
+        return right->kind == SHAPE_UNKNOWN;
+    if (!left->has_members || !right->has_members)
+        return !right->has_members;
+    return left->first_seen <= right->first_seen;
+}
+
+static bool merge(struct unifier *unifier, struct shape *left, struct shape *right)
+{
+    struct shape *kept = comes_first(left, right) ? left : right;
+    struct shape *other = kept == left ? right : left;
+
+    if (kept->class_name && other->class_name && kept->class_name != other->class_name)
+        return false;
+    remember(unifier, kept);
+    remember(unifier, other);
+    other->merged = kept;
+    if (!kept->class_name)
+        kept->class_name = other->class_name;
+    kept->is_polymorphic |= other->is_polymorphic;
+    kept->is_plain_target |= other->is_plain_target;
+    return !(kept->is_polymorphic && kept->is_plain_target) && merge_contents(unifier, kept, other);
+}
+
+/* Merges all the pending pairs, or none. */
+static bool try_pending(struct unifier *unifier)
+{
+    bool ok = true;
+
+    while (ok && unifier->npending > 0) {
+        struct pair pair = unifier->pending[--unifier->npending];
+        struct shape *left = shape_resolve(pair.left);
+        struct shape *right = shape_resolve(pair.right);
+        ok = left == right || (unifier->budget > 0 && merge(unifier, left, right));
+        unifier->budget -= unifier->budget > 0;
+    }
+    while (!ok && unifier->nchanges > 0) {
+        const struct change *change = &unifier->changes[--unifier->nchanges];
+        *change->shape = change->before;
+    }
+    unifier->npending = 0;
+    unifier->nchanges = 0;
+    return ok;
+}
+
+static bool try_pair(struct unifier *unifier, struct shape *left, struct shape *right)
+{
+    add_pending(unifier, left, right);
+    return try_pending(unifier);
+}
+
+/* Merges a shape with the first of its look-alikes that allows it, or adds it to them. */
+static void join_look_alikes(struct unifier *unifier, void **first, struct shape *shape)
+{
+    struct shape *alike = *first;
+
+    if (!alike) {
+        *first = shape;
+        return;
+    }
+    for (size_t i = 0; i < MAX_LOOK_ALIKES && !try_pair(unifier, alike, shape); i++) {
+        if (!alike->next_alike) {
+            alike->next_alike = shape;
+            return;
+        }
+        alike = alike->next_alike;
+    }
+}
+
+static void merge_look_alikes(struct unifier *unifier)
+{
+    struct model *model = unifier->model;
+    struct map groups = {0};
+
+    for (struct shape *shape = model->root->next; shape; shape = shape->next) {
+        bool is_class = model->has_type_names ? shape->class_name != NAME_NONE
+                                              : shape->has_members && !shape_is_standard(shape);
+        if (shape->merged || !is_class)
+            continue;
+        uint64_t key = model->has_type_names ? shape->class_name : shape_signature(shape);
+        join_look_alikes(unifier, map_place(&groups, key), shape);
+    }
+    map_free(&groups);
+}
+
+/* The innermost class that a derived class begins with, without a member name; or NULL. */
+static struct shape *find_base_class(struct shape *derived)
+{
+    struct shape *base = NULL;
+
+    for (derived = shape_resolve(derived); derived->nparts > 0; derived = base) {
+        const struct part *first = &derived->parts[0];
+        struct shape *inner = shape_resolve(first->shape);
+        if (first->name != NAME_NONE || first->is_repeat || !inner->has_members ||
+            inner->class_name || shape_is_standard(inner))
+            break;
+        base = inner;
+    }
+    return base && (base->nparts > 0 || base->is_versioned) ? base : NULL;
+}
+
+/* A pointer's declared class is then known to all the pointers whose targets derive from it. */
+static void merge_bases(struct unifier *unifier)
+{
+    for (struct shape *shape = unifier->model->root; shape; shape = shape->next) {
+        if (shape->merged || shape->has_members || !shape->subclasses)
+            continue;
+        struct shape *base = find_base_class(shape->subclasses->shape);
+        if (base)
+            try_pair(unifier, base, shape);
+    }
+}
+
+static bool may_be_array(const struct shape *shape)
+{
+    if (shape->kind != SHAPE_RECORD || shape->class_name || shape->is_versioned ||
+        shape->is_polymorphic)
+        return false;
+    if (shape->nparts == 1)
+        return shape->parts[0].name == NAME_NONE && shape->parts[0].is_repeat;
+    for (size_t i = 0; i < shape->nparts; i++)
+        if (shape->parts[i].name != NAME_NONE || shape->parts[i].is_repeat)
+            return false;
+    return shape->nparts > 1;
+}
+
+/* The members of an array, and the two halves of a complex number, have one type. */
+static void merge_siblings(struct unifier *unifier)
+{
+    for (struct shape *shape = unifier->model->root->next; shape; shape = shape->next) {
+        bool is_array = !unifier->model->is_typed && may_be_array(shape);
+        if (shape->merged || !(is_array || shape_has_names(shape, "real imag")))
+            continue;
+        for (size_t i = 1; i < shape->nparts; i++)
+            add_pending(unifier, shape->parts[0].shape, shape->parts[i].shape);
+        shape->is_array = try_pending(unifier) && is_array && may_be_array(shape);
+    }
+}
+
+void unify_model(struct model *model)
+{
+    struct unifier unifier = {
+        .model = model,
+        .budget = BASE_BUDGET + BUDGET_PER_SHAPE * (uint64_t)model->nshapes,
+    };
+
+    for (const struct link *link = model->links; link; link = link->next)
+        try_pair(&unifier, link->left, link->right);
+    merge_look_alikes(&unifier);
+    if (!model->has_type_names)
+        merge_bases(&unifier);
+    merge_siblings(&unifier);
+    free(unifier.pending);
+    free(unifier.changes);
+}

@@ -1,0 +1,13 @@
+/* Padded base64, as cereal's saveBinaryValue writes it. */
+#ifndef SERCAT_IO_BASE64_H
+#define SERCAT_IO_BASE64_H
+
+#include "base/text.h"
+#include "io/output.h"
+
+void base64_write(sercat_output *output, struct text bytes);
+
+/* bytes needs room for text.nbytes / 4 * 3. False if the text is not base64. */
+bool base64_decode(struct text text, char *bytes, size_t *nbytes);
+
+#endif

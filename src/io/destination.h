@@ -1,0 +1,33 @@
+/*
+ * Where an archive is written: open, write to the output, then commit or abandon. A file or a
+ * directory appears whole or not at all, and until the commit what was there is untouched.
+ */
+#ifndef SERCAT_IO_DESTINATION_H
+#define SERCAT_IO_DESTINATION_H
+
+#include "io/output.h"
+
+struct destination;
+
+struct destination_request {
+    const char *pattern; /* a snapshot path (snapshot.h), or "-" for standard output */
+    bool is_directory;
+    bool gzip;
+    /* Whether an existing directory may be replaced. NULL: never. */
+    int (*bid)(const sercat_input *existing);
+};
+
+struct destination *destination_open(sercat_context *context,
+                                     const struct destination_request *request);
+sercat_output *destination_output(struct destination *destination);
+
+/*
+ * Flushes, syncs and publishes, then frees the destination, also on failure. An input that has
+ * changed meanwhile (watch.h) is a failure. If the pattern has a field, *numbered_name is the name
+ * that was claimed (owned by the context), otherwise NULL.
+ */
+bool destination_commit(struct destination *destination, const char **numbered_name);
+/* Frees the destination and removes what was written. NULL is harmless. */
+void destination_abandon(struct destination *destination);
+
+#endif

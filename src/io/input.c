@@ -1,0 +1,193 @@
+#include "io/input.h"
+
+#include "base/progress.h"
+#include "io/gzip.h"
+#include "io/mapping.h"
+#include "io/spool.h"
+#include "io/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RELEASE_NBYTES (2 << 20)
+/* A boundary that falls between two stretches goes unseen, so each release covers several. */
+#define STEP_RELEASE_NBYTES ((size_t)4 * RELEASE_NBYTES)
+
+static sercat_input *new_input(sercat_context *context, struct text content)
+{
+    sercat_input *input = arena_allocate(&context->arena, sizeof *input);
+
+    *input = (sercat_input){.content = content, .directory = -1, .file_nbytes = content.nbytes};
+    return input;
+}
+
+/* NULL, and no report, for what has to be read instead. */
+static sercat_input *map(sercat_context *context, int descriptor, const char *name)
+{
+    struct stat status;
+    off_t position = lseek(descriptor, 0, SEEK_CUR);
+
+    if (position < 0 || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
+        position >= status.st_size || (uint64_t)status.st_size > SIZE_MAX / 2)
+        return NULL;
+    size_t nbytes = (size_t)status.st_size;
+    /* Reading a larger file would only end in mapping its copy. */
+    if (mapping_is_scarce() && nbytes < SPOOL_MAX_HELD_NBYTES)
+        return NULL;
+    const char *start = mapping_open(context, descriptor, nbytes, name);
+    if (!start)
+        return NULL;
+    /* Standard input is left as if it had been read. */
+    lseek(descriptor, status.st_size, SEEK_SET);
+
+    sercat_input *input =
+        new_input(context, (struct text){start + position, nbytes - (size_t)position});
+    input->is_mapped = true;
+    return input;
+}
+
+static bool read_to_end(sercat_context *context, int descriptor, const char *name,
+                        struct spool *spool)
+{
+    bool is_typed_in = isatty(descriptor);
+
+    progress_tell("reading", 0, 0);
+    while (spool_make_room(context, spool)) {
+        ssize_t nbytes =
+            read(descriptor, spool->bytes + spool->nbytes, spool->capacity - spool->nbytes);
+
+        if (nbytes == 0)
+            return true;
+        if (nbytes < 0 && errno != EINTR)
+            return context_report_errno(context, name, "read", errno);
+        if (nbytes > 0)
+            spool->nbytes += (size_t)nbytes;
+        if (!is_typed_in)
+            progress_tell("reading", spool_total_nbytes(spool), 0);
+    }
+    return false;
+}
+
+static sercat_input *take_in(sercat_context *context, int descriptor, const char *name)
+{
+    sercat_input *input = new_input(context, text_of(""));
+    struct spool spool = {0};
+    bool ok =
+        read_to_end(context, descriptor, name, &spool) && spool_finish(context, &spool, input);
+
+    spool_free(&spool);
+    input->file_nbytes = input->content.nbytes;
+    return ok ? input : NULL;
+}
+
+sercat_input *input_load(sercat_context *context, int descriptor, const char *name, bool may_map)
+{
+    sercat_input *input = may_map ? map(context, descriptor, name) : NULL;
+
+    if (!input)
+        input = take_in(context, descriptor, name);
+    if (input)
+        progress_tell("reading", 0, input->content.nbytes);
+    return input;
+}
+
+static const sercat_input *load_expanded(sercat_context *context, int descriptor, const char *name)
+{
+    const char *own_name = context_printf(context, "%s", name);
+
+    if (!watch_file(context, descriptor, own_name))
+        return NULL;
+    sercat_input *input = input_load(context, descriptor, own_name, true);
+    if (!input || !gzip_recognise(input->content))
+        return input;
+    input->was_compressed = true;
+    return gzip_expand(context, input) ? input : NULL;
+}
+
+static void close_directory(void *resource)
+{
+    const sercat_input *input = resource;
+
+    close(input->directory);
+}
+
+static const sercat_input *adopt_directory(sercat_context *context, int descriptor)
+{
+    sercat_input *input = new_input(context, (struct text){NULL, 0});
+
+    input->directory = descriptor;
+    input->inner = "";
+    arena_defer(&context->arena, close_directory, input);
+    return input;
+}
+
+const sercat_input *input_open(sercat_context *context, const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return load_expanded(context, STDIN_FILENO, "standard input");
+
+    struct stat status;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0) {
+        context_report_errno(context, path, "open", errno);
+        return NULL;
+    }
+    if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode))
+        return adopt_directory(context, descriptor);
+
+    const sercat_input *input = load_expanded(context, descriptor, path);
+    close(descriptor);
+    return input;
+}
+
+void input_release(const sercat_input *input, const char *start, const char *end)
+{
+    const char *content = input->content.bytes;
+
+    /* On any other memory, MADV_DONTNEED would wipe the bytes. */
+    if (!input->is_mapped || start < content || end > content + input->content.nbytes)
+        return;
+    uintptr_t page_nbytes = (uintptr_t)sysconf(_SC_PAGESIZE);
+    start -= (uintptr_t)start % page_nbytes;
+    end -= (uintptr_t)end % page_nbytes;
+    if (start < end)
+        madvise((void *)start, (size_t)(end - start), MADV_DONTNEED);
+}
+
+void input_leave_behind(const sercat_input *input, const char **unreleased, const char *position)
+{
+    if (position - *unreleased < RELEASE_NBYTES)
+        return;
+    input_release(input, *unreleased, position);
+    *unreleased = position;
+    progress_tell("reading", (uint64_t)(position - input->content.bytes), input->content.nbytes);
+}
+
+void input_step(const sercat_input *input, const char *from, const char *to)
+{
+    if ((uintptr_t)from / RELEASE_NBYTES == (uintptr_t)to / RELEASE_NBYTES)
+        return;
+    size_t nbytes = (uintptr_t)to - (uintptr_t)input->content.bytes;
+    input_release(input, to - (nbytes < STEP_RELEASE_NBYTES ? nbytes : STEP_RELEASE_NBYTES), to);
+}
+
+const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes)
+{
+    *nbytes = input->content.nbytes;
+    return (const uint8_t *)input->content.bytes;
+}
+
+void sercat_input_release(const sercat_input *input)
+{
+    if (input->is_mapped)
+        input_release(input, input->content.bytes, input->content.bytes + input->content.nbytes);
+}
+
+const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,
+                                             size_t nbytes)
+{
+    return new_input(context, (struct text){bytes ? bytes : "", nbytes});
+}

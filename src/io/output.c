@@ -1,0 +1,135 @@
+#include "io/output.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Few system calls, from a buffer that still fits the processor's cache. */
+#define DRAINED_CAPACITY ((size_t)256 << 10)
+
+static size_t capacity_of(const sercat_output *output)
+{
+    return (size_t)(output->end - output->start);
+}
+
+static size_t nbytes_held(const sercat_output *output)
+{
+    return (size_t)(output->next - output->start);
+}
+
+static size_t nbytes_free(const sercat_output *output)
+{
+    return (size_t)(output->end - output->next);
+}
+
+void output_init(sercat_output *output, int (*drain)(void *, const char *, size_t), void *sink)
+{
+    *output = (sercat_output){.drain = drain, .sink = sink, .threads = 1};
+    output_set_capacity(output, drain ? DRAINED_CAPACITY : OUTPUT_MAX_RESERVE);
+}
+
+void output_set_capacity(sercat_output *output, size_t nbytes)
+{
+    output->start = memory_resize(output->start, nbytes, 1);
+    output->next = output->start;
+    output->end = output->start + nbytes;
+}
+
+void output_free(sercat_output *output)
+{
+    free(output->start);
+    output->start = NULL;
+    output->next = NULL;
+    output->end = NULL;
+}
+
+static void pass_on(sercat_output *output, const char *bytes, size_t nbytes)
+{
+    if (nbytes > 0 && output->error_number == 0)
+        output->error_number = output->drain(output->sink, bytes, nbytes);
+}
+
+void output_flush(sercat_output *output)
+{
+    if (!output->drain)
+        return;
+    pass_on(output, output->start, nbytes_held(output));
+    output->next = output->start;
+}
+
+static void grow(sercat_output *output, size_t nbytes_wanted)
+{
+    size_t nbytes = nbytes_held(output);
+    size_t capacity = capacity_of(output);
+
+    output->start = memory_reserve(output->start, &capacity, nbytes + nbytes_wanted, 1);
+    output->next = output->start + nbytes;
+    output->end = output->start + capacity;
+}
+
+void output_make_room(sercat_output *output)
+{
+    if (output->drain)
+        output_flush(output);
+    else
+        grow(output, OUTPUT_MAX_RESERVE);
+}
+
+void sercat_write(sercat_output *output, const void *bytes, size_t nbytes)
+{
+    if (nbytes == 0)
+        return;
+    if (output->drain && nbytes >= capacity_of(output) / 2) {
+        output_flush(output);
+        pass_on(output, bytes, nbytes);
+        return;
+    }
+    if (nbytes > nbytes_free(output)) {
+        output_flush(output);
+        grow(output, nbytes);
+    }
+    memcpy(output->next, bytes, nbytes);
+    output->next += nbytes;
+}
+
+void output_printf(sercat_output *output, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    int nbytes = vsnprintf(output->next, nbytes_free(output), format, arguments);
+    va_end(arguments);
+    if (nbytes >= 0 && (size_t)nbytes < nbytes_free(output)) {
+        output->next += nbytes;
+        return;
+    }
+
+    struct buffer text = {0};
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    sercat_write(output, text.bytes, text.nbytes);
+    buffer_free(&text);
+}
+
+static void release_memory_output(void *output)
+{
+    output_free(output);
+}
+
+sercat_output *sercat_output_to_memory(sercat_context *context)
+{
+    sercat_output *output = arena_allocate(&context->arena, sizeof *output);
+
+    output_init(output, NULL, NULL);
+    output->threads = context->settings.threads;
+    arena_defer(&context->arena, release_memory_output, output);
+    return output;
+}
+
+const uint8_t *sercat_output_bytes(const sercat_output *memory, size_t *nbytes)
+{
+    *nbytes = nbytes_held(memory);
+    return (const uint8_t *)memory->start;
+}

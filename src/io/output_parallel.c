@@ -1,0 +1,123 @@
+/*
+ * Workers take slices in order and format each into a buffer of their own. Only the worker whose
+ * slice is due may touch the joined output, so one writes while the others format.
+ */
+#include "io/output.h"
+#include "parallel/parallel.h"
+
+#include <pthread.h>
+
+#define WORKER_CAPACITY ((size_t)1 << 20)
+
+struct job {
+    sercat_output *joined;
+    uint64_t nitems;
+    uint64_t slice_nitems;
+    uint64_t nslices;
+    output_slice_writer *writer;
+    const void *state;
+
+    pthread_mutex_t lock; /* guards what follows */
+    pthread_cond_t turn_passed;
+    uint64_t nslices_taken;
+    uint64_t slice_due;
+    bool has_failed;
+};
+
+struct worker {
+    struct job *job;
+    uint64_t slice;
+};
+
+static bool take_slice(struct worker *worker)
+{
+    struct job *job = worker->job;
+
+    pthread_mutex_lock(&job->lock);
+    bool is_left = !job->has_failed && job->nslices_taken < job->nslices;
+    if (is_left)
+        worker->slice = job->nslices_taken++;
+    pthread_mutex_unlock(&job->lock);
+    return is_left;
+}
+
+static void wait_for_turn(const struct worker *worker)
+{
+    struct job *job = worker->job;
+
+    pthread_mutex_lock(&job->lock);
+    while (job->slice_due != worker->slice)
+        pthread_cond_wait(&job->turn_passed, &job->lock);
+    pthread_mutex_unlock(&job->lock);
+}
+
+static void pass_turn(struct job *job)
+{
+    pthread_mutex_lock(&job->lock);
+    job->has_failed = job->joined->error_number != 0;
+    job->slice_due++;
+    pthread_cond_broadcast(&job->turn_passed);
+    pthread_mutex_unlock(&job->lock);
+}
+
+static int drain_in_turn(void *sink, const char *bytes, size_t nbytes)
+{
+    const struct worker *worker = sink;
+
+    wait_for_turn(worker);
+    sercat_write(worker->job->joined, bytes, nbytes);
+    return worker->job->joined->error_number;
+}
+
+/* One worker, which keeps its buffer from slice to slice and so takes those itself. */
+static void work(void *state, uint64_t first_worker, uint64_t end_worker)
+{
+    struct job *job = state;
+    struct worker worker = {.job = job};
+    sercat_output output;
+
+    (void)first_worker;
+    (void)end_worker;
+    output_init(&output, drain_in_turn, &worker);
+    output_set_capacity(&output, WORKER_CAPACITY);
+    while (take_slice(&worker)) {
+        uint64_t first = worker.slice * job->slice_nitems;
+        uint64_t end = worker.slice + 1 < job->nslices ? first + job->slice_nitems : job->nitems;
+
+        job->writer(&output, first, end, job->state);
+        wait_for_turn(&worker);
+        output_flush(&output);
+        pass_turn(job);
+    }
+    output_free(&output);
+}
+
+void output_in_parallel(sercat_output *output, uint64_t nitems, uint64_t slice_nitems,
+                        output_slice_writer *writer, const void *state)
+{
+    if (slice_nitems == 0)
+        slice_nitems = 1;
+    if (output->threads <= 1 || nitems <= slice_nitems) {
+        for (uint64_t first = 0, end; first < nitems && output->error_number == 0; first = end) {
+            end = nitems - first > slice_nitems ? first + slice_nitems : nitems;
+            writer(output, first, end, state);
+        }
+        return;
+    }
+
+    struct job job = {
+        .joined = output,
+        .nitems = nitems,
+        .slice_nitems = slice_nitems,
+        .nslices = (nitems - 1) / slice_nitems + 1,
+        .writer = writer,
+        .state = state,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .turn_passed = PTHREAD_COND_INITIALIZER,
+        .has_failed = output->error_number != 0,
+    };
+    uint64_t nworkers = job.nslices < output->threads ? job.nslices : output->threads;
+    parallel_run(output->threads, nworkers, 1, work, &job);
+    pthread_cond_destroy(&job.turn_passed);
+    pthread_mutex_destroy(&job.lock);
+}

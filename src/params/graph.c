@@ -1,0 +1,232 @@
+/*
+ * Two SPNs are walked together from their roots. Names and list positions say nothing: a graph that
+ * is built twice gets other names, and two nodes of one shape may well have traded them.
+ */
+#include "params/parts.h"
+
+#include "base/memory.h"
+#include "families/spn/graph.h"
+#include "tree/equal.h"
+
+/* The members that fix a node's size or meaning. */
+static const char *const structural_members[] = {
+    "num_sums",    "sum_sizes",  "op_axis",        "reduce_axis",      "batch_axis",
+    "input_sizes", "num_inputs", "num_prods",      "prod_input_sizes", "num_or_size_prods",
+    "num_vars",    "num_vals",   "num_components", "dimensionality",   "num_weights",
+    "log",         "mask",
+};
+
+struct side {
+    sercat_context *context;
+    struct spn_graph graph;
+    size_t *partners; /* for each node, one more than its partner's index, or 0 */
+};
+
+struct matching {
+    struct side target;
+    struct side source;
+    size_t *queue; /* the target's nodes, in the order in which they were paired */
+    size_t npaired;
+};
+
+struct couple {
+    const struct matching *matching;
+    const struct spn_node *target;
+    const struct spn_node *source;
+};
+
+static bool report_mismatch(const struct couple *couple, const char *member, const char *here,
+                            const char *there)
+{
+    const struct spn_node *target = couple->target;
+
+    return path_report(
+        couple->matching->target.context, SERCAT_INVALID, target->record->source, &target->path,
+        "the structures differ in %s: \"%s\" has %s, but its partner \"%s\" in %s has %s", member,
+        NAME_STRING(target->name), here, NAME_STRING(couple->source->name),
+        couple->matching->source.context->file, there);
+}
+
+/* Describes two lists of one length by the first items that differ. */
+static bool check_equal(const struct couple *couple, const char *member, const sercat_node *here,
+                        const sercat_node *there)
+{
+    sercat_context *context = couple->matching->target.context;
+    struct cursor here_item = cursor_start(here);
+    struct cursor there_item = cursor_start(there);
+
+    if (equal_values(here, there))
+        return true;
+    while (node_count(here) == node_count(there) && cursor_next(&here_item) &&
+           cursor_next(&there_item)) {
+        if (!equal_values(here_item.item, there_item.item))
+            return report_mismatch(
+                couple, context_printf(context, "%s[%zu]", member, (size_t)here_item.index),
+                node_description(context, here_item.item),
+                node_description(context, there_item.item));
+    }
+    return report_mismatch(couple, member, node_description(context, here),
+                           node_description(context, there));
+}
+
+static bool check_members(const struct couple *couple)
+{
+    const sercat_node absent = node_null();
+
+    if (couple->target->type != couple->source->type)
+        return report_mismatch(couple, "node_type", NAME_STRING(couple->target->type),
+                               NAME_STRING(couple->source->type));
+    for (size_t i = 0; i < COUNT_OF(structural_members); i++) {
+        const sercat_node *here = node_member(couple->target->record, structural_members[i]);
+        const sercat_node *there = node_member(couple->source->record, structural_members[i]);
+        if (!check_equal(couple, structural_members[i], here ? here : &absent,
+                         there ? there : &absent))
+            return false;
+    }
+    return true;
+}
+
+static size_t count_links(const struct spn_node *node, enum spn_role role)
+{
+    size_t nlinks = 0;
+
+    for (size_t i = 0; i < node->nlinks; i++)
+        nlinks += node->links[i].role == role;
+    return nlinks;
+}
+
+static const char *describe_links(sercat_context *context, size_t nlinks)
+{
+    return context_printf(context, "%zu link%s", nlinks, nlinks == 1 ? "" : "s");
+}
+
+static bool check_link_counts(const struct couple *couple)
+{
+    sercat_context *context = couple->matching->target.context;
+
+    for (enum spn_role role = 0; role < SPN_NROLES; role++) {
+        size_t here = count_links(couple->target, role);
+        size_t there = count_links(couple->source, role);
+        if (here != there)
+            return report_mismatch(couple, spn_role_name(role), describe_links(context, here),
+                                   describe_links(context, there));
+    }
+    return true;
+}
+
+static void pair_nodes(struct matching *matching, size_t target, size_t source)
+{
+    matching->target.partners[target] = source + 1;
+    matching->source.partners[source] = target + 1;
+    matching->queue[matching->npaired++] = target;
+}
+
+static const char *describe_link(const struct side *side, const struct side *other, size_t index)
+{
+    const char *text = context_printf(side->context, "a link to \"%s\"",
+                                      NAME_STRING(side->graph.nodes[index].name));
+    size_t partner = side->partners[index];
+
+    if (partner == 0)
+        return text;
+    return context_printf(side->context, "%s (the partner of \"%s\")", text,
+                          NAME_STRING(other->graph.nodes[partner - 1].name));
+}
+
+static bool follow_link(struct matching *matching, const struct couple *couple,
+                        const struct spn_link *here, const struct spn_link *there)
+{
+    struct side *target = &matching->target;
+    struct side *source = &matching->source;
+    const char *member = spn_role_name(here->role);
+
+    if (!equal_values(here->indices, there->indices))
+        return check_equal(couple, context_printf(target->context, "%s indices", member),
+                           here->indices, there->indices);
+    if (target->partners[here->target] == 0 && source->partners[there->target] == 0)
+        pair_nodes(matching, here->target, there->target);
+    return target->partners[here->target] == there->target + 1 ||
+           report_mismatch(couple, member, describe_link(target, source, here->target),
+                           describe_link(source, target, there->target));
+}
+
+static struct couple couple_at(const struct matching *matching, size_t number)
+{
+    size_t index = matching->queue[number];
+
+    return (struct couple){matching, &matching->target.graph.nodes[index],
+                           &matching->source.graph.nodes[matching->target.partners[index] - 1]};
+}
+
+static bool match_graphs(struct matching *matching)
+{
+    pair_nodes(matching, matching->target.graph.root, matching->source.graph.root);
+    for (size_t number = 0; number < matching->npaired; number++) {
+        struct couple couple = couple_at(matching, number);
+        if (!check_members(&couple) || !check_link_counts(&couple))
+            return false;
+        for (size_t i = 0; i < couple.target->nlinks; i++) {
+            if (!follow_link(matching, &couple, &couple.target->links[i], &couple.source->links[i]))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool copy_value(const struct couple *couple)
+{
+    const sercat_node *value = node_member(couple->source->record, "value");
+    struct path path = path_member(&couple->source->path, value->name);
+
+    if (value->kind == SERCAT_NULL)
+        return path_report(couple->matching->source.context, SERCAT_INVALID, value->source, &path,
+                           "the value of \"%s\" is null, so it has nothing to give to \"%s\"; "
+                           "was it saved without parameters?",
+                           NAME_STRING(couple->source->name), NAME_STRING(couple->target->name));
+    node_replace(node_member(couple->target->record, "value"), *value);
+    return true;
+}
+
+static void warn_of_unpaired(const struct side *target)
+{
+    for (size_t i = 0; i < target->graph.nnodes; i++) {
+        const struct spn_node *node = &target->graph.nodes[i];
+        if (target->partners[i] == 0 && spn_has_weights(node))
+            path_report(target->context, SERCAT_WARNING, node->record->source, &node->path,
+                        "no link leads from the root to \"%s\", so it keeps its value",
+                        NAME_STRING(node->name));
+    }
+}
+
+static bool read_side(struct side *side, const struct archive *archive)
+{
+    side->context = archive->context;
+    if (!spn_graph_read(side->context, archive->stored, &side->graph))
+        return false;
+    side->partners = sercat_allocate(side->context, side->graph.nnodes * sizeof *side->partners);
+    return true;
+}
+
+bool params_load_graph(struct archive *target, const struct archive *source)
+{
+    struct matching matching = {0};
+    size_t nproblems = target->context->nproblems;
+
+    if (!read_side(&matching.target, target))
+        return false;
+    /* A warning of NaN is needless for weights that are about to be replaced. */
+    context_forget(target->context, nproblems);
+    if (!read_side(&matching.source, source))
+        return false;
+    matching.queue =
+        sercat_allocate(target->context, matching.target.graph.nnodes * sizeof *matching.queue);
+    if (!match_graphs(&matching))
+        return false;
+    for (size_t number = 0; number < matching.npaired; number++) {
+        struct couple couple = couple_at(&matching, number);
+        if (spn_has_weights(couple.target) && !copy_value(&couple))
+            return false;
+    }
+    warn_of_unpaired(&matching.target);
+    return true;
+}

@@ -1,0 +1,30 @@
+/* The parts of params_load(). */
+#ifndef SERCAT_PARAMS_PARTS_H
+#define SERCAT_PARAMS_PARTS_H
+
+#include "pipeline/archive.h"
+
+/* Pairs the nodes of two SPNs by their links, and changes the target's stored tree. */
+bool params_load_graph(struct archive *target, const struct archive *source);
+
+/* Values on their way from a source to the same positions in a target. */
+struct transfer {
+    sercat_context *context; /* the target's, whose paths the messages give */
+    const char *source_file;
+    bool is_stored; /* the target is a stored tree, and no view */
+};
+
+/* A tree with the names, types and bookkeeping of target, and the values of source. */
+sercat_node *params_transfer(const struct transfer *transfer, const sercat_node *target,
+                             const sercat_node *source, const struct path *path);
+
+/* The same where the target is a tensor. Its layout and user attributes stay. */
+bool params_transfer_tensor(const struct transfer *transfer, const sercat_node *target,
+                            const sercat_node *source, const struct path *path,
+                            sercat_node *result);
+
+/* Reports that the target has one thing at a path and the source another. Returns false. */
+bool params_report_mismatch(const struct transfer *transfer, const sercat_node *target,
+                            const struct path *path, const char *here, const char *there);
+
+#endif

@@ -1,0 +1,284 @@
+/* Two trees are walked side by side, and a third is built from the frame of one and the other's
+ * leaves. */
+#include "params/parts.h"
+
+#include "pipeline/reshape.h"
+#include "tree/builder.h"
+#include "tree/cereal_names.h"
+#include "tree/convert.h"
+#include "tree/equal.h"
+
+struct walk {
+    const struct transfer *transfer;
+    sercat_context *context;
+    sercat_builder *builder;
+};
+
+static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
+                      const struct path *path);
+
+bool params_report_mismatch(const struct transfer *transfer, const sercat_node *target,
+                            const struct path *path, const char *here, const char *there)
+{
+    return path_report(transfer->context, SERCAT_INVALID, target->source, path,
+                       "the structures differ: here is %s, but %s has %s", here,
+                       transfer->source_file, there);
+}
+
+static bool report_values(const struct walk *walk, const sercat_node *target,
+                          const sercat_node *source, const struct path *path)
+{
+    return params_report_mismatch(walk->transfer, target, path,
+                                  node_description(walk->context, target),
+                                  node_description(walk->context, source));
+}
+
+static bool add_in_place_of(const struct walk *walk, const sercat_node *target, sercat_node value)
+{
+    value.type_name = target->type_name;
+    return builder_add(walk->builder, &value);
+}
+
+/* Without a stored type, all that is known of the target is its kind. False if that differs. */
+static bool take_kind(const sercat_node *target, sercat_node *value)
+{
+    struct text text;
+    bool is_quoted = value->type == SERCAT_TYPE_LONGLONG || value->type == SERCAT_TYPE_ULONGLONG ||
+                     value->type == SERCAT_TYPE_LONGDOUBLE;
+
+    if (target->kind == SERCAT_STRING && node_get_string(value, &text))
+        *value = node_string(text);
+    else if (target->kind == SERCAT_STRING)
+        return is_quoted || value->kind == SERCAT_BYTES;
+    else if (value->kind == SERCAT_STRING && !equal_as_number(value, NULL, value) &&
+             node_has(target, NODE_GUESSED))
+        *value = node_guess(node_text(value));
+    if (value->type != SERCAT_TYPE_LONGDOUBLE)
+        value->type = SERCAT_TYPE_NONE;
+    if (target->kind == SERCAT_FLOAT && value->kind == SERCAT_INTEGER &&
+        value->value.magnitude <= NUMBER_MAX_SAFE_INTEGER)
+        *value = node_float(node_as_double(value));
+    if (!node_has(target, NODE_GUESSED))
+        node_clear(value, NODE_GUESSED);
+    return target->kind == value->kind || (node_is_number(target) && node_is_number(value));
+}
+
+static bool add_scalar(const struct walk *walk, const sercat_node *target,
+                       const sercat_node *source, const struct path *path)
+{
+    sercat_node value = equal_is_blank(source) ? node_guess(text_of("")) : *source;
+    bool fits = true;
+
+    if (node_is_container(&value) || (value.kind == SERCAT_NULL) != (target->kind == SERCAT_NULL)) {
+        fits = false;
+    } else if (target->kind == SERCAT_BYTES) {
+        if (!convert_bytes(walk->context, &value, path))
+            return false;
+        fits = value.length == target->length;
+    } else if (element_is_scalar(target->type)) {
+        if (!convert_scalar(walk->context, &value, target->type, path))
+            return false;
+    } else {
+        fits = take_kind(target, &value);
+    }
+    return fits ? add_in_place_of(walk, target, value) : report_values(walk, target, source, path);
+}
+
+static bool is_version(const struct cursor *cursor)
+{
+    return cursor->label == cereal_names()->class_version;
+}
+
+/* Whether a member says what the rest of its record is, so that it must be the same in both. */
+static bool is_structural(const sercat_node *record, const struct cursor *member)
+{
+    const struct cereal_names *names = cereal_names();
+
+    if (record->kind != SERCAT_RECORD || member->label == names->data)
+        return false;
+    if (path_is_bookkeeping(record->name, member->label) || name_is(member->label, "$type") ||
+        name_is(member->label, "$ref"))
+        return true;
+    /* A variant, or a bitset. */
+    return (name_is(member->label, "index") || name_is(member->label, "type")) &&
+           record->length == 2 && node_member(record, "data");
+}
+
+static const char *describe_member(sercat_context *context, const struct cursor *member)
+{
+    const char *value = node_description(context, member->item);
+
+    if (member->label == NAME_NONE)
+        return value;
+    return context_printf(context, "\"%s\": %s", NAME_STRING(member->label), value);
+}
+
+static bool check_structural(const struct walk *walk, const struct cursor *here,
+                             const struct cursor *there, const struct path *path)
+{
+    if (here->label == there->label &&
+        (node_is_container(here->item) || equal_values(here->item, there->item)))
+        return true;
+    return params_report_mismatch(walk->transfer, here->item, path,
+                                  describe_member(walk->context, here),
+                                  describe_member(walk->context, there));
+}
+
+static bool next_value(struct cursor *cursor)
+{
+    while (cursor_next(cursor)) {
+        if (!is_version(cursor))
+            return true;
+    }
+    return false;
+}
+
+/* Sorting members, as jq -S does, would otherwise swap values of one shape without a word. */
+static void warn_of_order(const struct walk *walk, const sercat_node *target,
+                          const sercat_node *source, const struct path *path)
+{
+    struct cursor here = cursor_start(target);
+    struct cursor there = cursor_start(source);
+
+    if (target->kind != SERCAT_RECORD || source->kind != SERCAT_RECORD)
+        return;
+    do {
+        if (!next_value(&here) || !next_value(&there))
+            return;
+    } while (here.label == there.label);
+    name_id name = here.label;
+    name_id given = there.label;
+    while (next_value(&there)) {
+        if (there.item->name == name) {
+            path_report(walk->context, SERCAT_WARNING, target->source, path,
+                        "members go by position, so \"%s\" takes the value of \"%s\", "
+                        "though %s has \"%s\" too",
+                        NAME_STRING(name), NAME_STRING(given), walk->transfer->source_file,
+                        NAME_STRING(name));
+            return;
+        }
+    }
+}
+
+static bool add_children(const struct walk *walk, const sercat_node *target,
+                         const sercat_node *source, const struct path *path)
+{
+    struct cursor there = cursor_start(source);
+
+    for (struct cursor here = cursor_start(target); cursor_next(&here);) {
+        struct path step = walk->transfer->is_stored ? path_stored(path, target, here.index)
+                                                     : path_item(path, &here);
+        builder_set_name(walk->builder, here.item->name);
+        if (is_version(&here)) {
+            builder_add(walk->builder, here.item);
+            continue;
+        }
+        if (!next_value(&there))
+            return report_values(walk, target, source, path);
+        if ((is_structural(target, &here) || is_structural(source, &there)) &&
+            !check_structural(walk, &here, &there, path))
+            return false;
+        if (!add_value(walk, here.item, there.item, &step))
+            return false;
+    }
+    return !next_value(&there) || report_values(walk, target, source, path);
+}
+
+static bool are_packed_alike(const sercat_node *target, const sercat_node *source)
+{
+    const sercat_array *here = array_of(target);
+    const sercat_array *there = array_of(source);
+
+    return here && there && target->type != SERCAT_TYPE_NONE && source->type == target->type &&
+           element_equals(here->element, there->element) && here->rank == there->rank &&
+           (here->rank == 0 ||
+            memcmp(here->shape, there->shape, here->rank * sizeof *here->shape) == 0);
+}
+
+static bool add_packed(const struct walk *walk, const sercat_node *target,
+                       const sercat_node *source)
+{
+    struct packed packed = {*array_of(source),
+                            .item_type_name = target->value.packed->item_type_name};
+    sercat_node value = *target;
+
+    value.value.packed = &packed;
+    value.flags |= NODE_TRANSIENT;
+    return builder_add(walk->builder, &value);
+}
+
+/* A bitset has bytes for a binary beside its members, and the two must stay in agreement. */
+static bool add_with_binary_form(const struct walk *walk, const sercat_node *target,
+                                 const sercat_node *source, const struct path *path)
+{
+    if (equal_values(target, source))
+        return builder_add(walk->builder, target);
+    if (node_has(source, NODE_BINARY_FORM) && source->length == target->length &&
+        source->value.children[source->length].length ==
+            target->value.children[target->length].length)
+        return add_in_place_of(walk, target, *source);
+    return params_report_mismatch(walk->transfer, target, path, "a bitset",
+                                  "none that is known to be as wide; --types can say so");
+}
+
+static bool add_container(const struct walk *walk, const sercat_node *target,
+                          const sercat_node *source, const struct path *path)
+{
+    sercat_node frame = node_container(target->kind, NULL, 0);
+
+    if (node_count(target) == 0 && equal_is_blank(source))
+        return builder_add(walk->builder, target);
+    if (!node_is_container(source) || (target->kind == SERCAT_LIST && source->kind == SERCAT_LIST &&
+                                       node_count(target) != node_count(source)))
+        return report_values(walk, target, source, path);
+    if (node_count(target) == 0 && node_count(source) == 0)
+        return builder_add(walk->builder, target);
+    if (are_packed_alike(target, source))
+        return add_packed(walk, target, source);
+    if (node_has(target, NODE_BINARY_FORM))
+        return add_with_binary_form(walk, target, source, path);
+    warn_of_order(walk, target, source, path);
+    frame.type_name = target->type_name;
+    frame.flags = target->flags & NODE_INDENTED;
+    return builder_begin(walk->builder, &frame) && add_children(walk, target, source, path) &&
+           sercat_end(walk->builder);
+}
+
+static bool is_stored_pointer(const sercat_node *node)
+{
+    struct cursor first = cursor_start(node);
+
+    return node->kind == SERCAT_RECORD && next_value(&first) &&
+           path_is_bookkeeping(NAME_NONE, first.label);
+}
+
+static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
+                      const struct path *path)
+{
+    sercat_node tensor;
+
+    if (walk->transfer->is_stored && is_stored_pointer(target) && !is_stored_pointer(source))
+        return params_report_mismatch(walk->transfer, target, path, "a pointer",
+                                      "none; to load a plain view, give --types");
+    if (node_has(target, NODE_TENSOR))
+        return params_transfer_tensor(walk->transfer, target, source, path, &tensor) &&
+               builder_add(walk->builder, &tensor);
+    if (node_has(source, NODE_TENSOR))
+        source = reshape_dense_as_lists(walk->context, source);
+    if (!source)
+        return false;
+    if (node_has(source, NODE_TENSOR))
+        return params_report_mismatch(walk->transfer, target, path,
+                                      node_description(walk->context, target), "a sparse tensor");
+    if (node_is_container(target))
+        return add_container(walk, target, source, path);
+    return add_scalar(walk, target, source, path);
+}
+
+sercat_node *params_transfer(const struct transfer *transfer, const sercat_node *target,
+                             const sercat_node *source, const struct path *path)
+{
+    struct walk walk = {transfer, transfer->context, sercat_builder_new(transfer->context)};
+
+    return add_value(&walk, target, source, path) ? sercat_builder_finish(walk.builder) : NULL;
+}

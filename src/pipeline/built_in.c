@@ -1,0 +1,25 @@
+/* What sercat can do without a plugin, declared just as a plugin would declare it. */
+#include "encodings/json/json.h"
+#include "encodings/mtx/mtx.h"
+#include "encodings/npy/npy.h"
+#include "encodings/xml/xml.h"
+#include "families/binsparse/binsparse.h"
+#include "families/cereal/binary.h"
+#include "families/cereal/cereal.h"
+#include "families/shogun/shogun.h"
+#include "families/spn/spn.h"
+
+SERCAT_BEGIN_MANIFEST("sercat's own encodings and schemas")
+SERCAT_EXPORT("json", SERCAT_ENCODING, json_encoding)
+SERCAT_EXPORT("xml", SERCAT_ENCODING, xml_encoding)
+SERCAT_EXPORT("binary", SERCAT_ENCODING, binary_encoding)
+SERCAT_EXPORT("portable", SERCAT_ENCODING, binary_portable_encoding)
+SERCAT_EXPORT("spn", SERCAT_ENCODING, json_spn_encoding)
+SERCAT_EXPORT("mtx", SERCAT_ENCODING, mtx_encoding)
+SERCAT_EXPORT("npy", SERCAT_ENCODING, npy_encoding)
+SERCAT_EXPORT("plain", SERCAT_ENCODING, json_plain_encoding)
+SERCAT_EXPORT("cereal", SERCAT_SCHEMA, cereal_schema)
+SERCAT_EXPORT("shogun", SERCAT_SCHEMA, shogun_schema)
+SERCAT_EXPORT("binsparse", SERCAT_SCHEMA, binsparse_schema)
+SERCAT_EXPORT("spn", SERCAT_SCHEMA, spn_schema)
+SERCAT_END_MANIFEST

@@ -1,0 +1,76 @@
+#include "pipeline/loadable.h"
+
+#include "pipeline/decode.h"
+
+#include <math.h>
+
+struct search {
+    sercat_context *context;
+    bool has_nul;
+    bool has_subnormal;
+};
+
+static bool has_long_double(const sercat_element *element)
+{
+    for (size_t i = 0; i < element->nfields; i++) {
+        if (has_long_double(element->fields[i].element))
+            return true;
+    }
+    return element->type == SERCAT_TYPE_LONGDOUBLE;
+}
+
+static bool is_subnormal(const sercat_node *scalar)
+{
+    return scalar->type == SERCAT_TYPE_LONGDOUBLE &&
+           fpclassify(node_as_long_double(scalar)) == FP_SUBNORMAL;
+}
+
+static bool has_nul(const sercat_node *scalar)
+{
+    return scalar->kind == SERCAT_STRING && scalar->length > 0 &&
+           memchr(scalar->value.bytes, '\0', scalar->length);
+}
+
+/* Quick, since it looks into no array. True means no more than "perhaps". */
+static bool may_have_any(const sercat_node *nodes, size_t nnodes)
+{
+    for (size_t i = 0; i < nnodes; i++) {
+        const sercat_node *node = &nodes[i];
+        if (!node_is_container(node) && (has_nul(node) || is_subnormal(node)))
+            return true;
+        if (array_of(node) && has_long_double(array_of(node)->element))
+            return true;
+        if (node_has_nodes(node) && may_have_any(node->value.children, node->length))
+            return true;
+    }
+    return false;
+}
+
+static void search_view(struct search *search, const sercat_node *node, const struct path *path)
+{
+    if (node_is_container(node)) {
+        if (array_of(node) && !has_long_double(array_of(node)->element))
+            return;
+        for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+            struct path step = path_item(path, &cursor);
+            search_view(search, cursor.item, &step);
+        }
+    } else if (!search->has_nul && has_nul(node)) {
+        search->has_nul = path_report(search->context, SERCAT_WARNING, node->source, path,
+                                      "cereal's JSON loader will cut this string at its NUL");
+    } else if (!search->has_subnormal && is_subnormal(node)) {
+        search->has_subnormal =
+            path_report(search->context, SERCAT_WARNING, node->source, path,
+                        "cereal's JSON loader will refuse this subnormal long double");
+    }
+}
+
+bool loadable_check_json(struct archive *archive)
+{
+    if (!archive->is_typed || !may_have_any(archive->stored, 1))
+        return true;
+    const sercat_node *view = decode_raise(archive, true);
+    if (view)
+        search_view(&(struct search){.context = archive->context}, view, NULL);
+    return view != NULL;
+}

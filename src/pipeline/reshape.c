@@ -1,0 +1,192 @@
+#include "pipeline/reshape.h"
+
+#include "pipeline/reshape_groups.h"
+#include "tensor/collection.h"
+#include "tensor/find.h"
+#include "tree/pack.h"
+
+#include <ctype.h>
+
+struct relayout {
+    sercat_context *context;
+    struct tensor_format format;
+    bool has_changed;
+};
+
+static bool relayout_node(struct relayout *relayout, sercat_node *node, const struct path *path,
+                          bool takes_arrays);
+
+static bool relayout_children(struct relayout *relayout, sercat_node *node, const struct path *path,
+                              bool takes_arrays)
+{
+    struct collection members = {.context = relayout->context};
+
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        struct path child_path = path_item(path, &cursor);
+        sercat_node child = *cursor.item;
+        if (!relayout_node(relayout, &child, &child_path, takes_arrays))
+            return false;
+        collection_add(&members, cursor.label, child);
+    }
+    sercat_node changed = node_container(node->kind, members.nodes, members.nnodes);
+    changed.flags |= node->flags & NODE_GROUP;
+    *node = changed;
+    return true;
+}
+
+static bool relayout_tensor(struct relayout *relayout, sercat_node *node, const struct path *path)
+{
+    struct tensor *tensor = find_tensor(relayout->context, node, path);
+
+    if (!tensor || !relayout_children(relayout, &tensor->attributes, path, false) ||
+        !relayout_children(relayout, &tensor->children, path, false))
+        return false;
+    if (tensor->descriptor.rank == relayout->format.rank) {
+        tensor = tensor_in_format(relayout->context, tensor, &relayout->format, path);
+        relayout->has_changed = true;
+    }
+    if (tensor)
+        *node = tensor_to_node(relayout->context, tensor);
+    return tensor != NULL;
+}
+
+static bool has_rank(const sercat_node *node, size_t rank)
+{
+    struct pack_plan plan;
+
+    return pack_plan(node, &plan) && plan.rank == rank;
+}
+
+/* An array counts as a dense tensor where a container would hold it as one. */
+static bool relayout_node(struct relayout *relayout, sercat_node *node, const struct path *path,
+                          bool takes_arrays)
+{
+    if (node_has(node, NODE_TENSOR) || (takes_arrays && has_rank(node, relayout->format.rank)))
+        return relayout_tensor(relayout, node, path);
+    takes_arrays = takes_arrays && node->kind == SERCAT_RECORD && node_has_nodes(node);
+    return !(takes_arrays || find_has_tensor(node)) ||
+           relayout_children(relayout, node, path, takes_arrays);
+}
+
+const sercat_node *reshape_layout(sercat_context *context, const sercat_node *view,
+                                  const struct path *path, const char *layout)
+{
+    struct relayout relayout = {.context = context};
+    sercat_node *result = node_keep(context, view);
+    char *name = context_printf(context, "%s", layout);
+
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    if (!format_named(text_of(name), &relayout.format)) {
+        sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                      "unknown --layout \"%s\"; there are " FORMAT_NAMES, layout);
+        return NULL;
+    }
+    if (!relayout_node(&relayout, result, path, true))
+        return NULL;
+    if (!relayout.has_changed)
+        path_report(context, SERCAT_UNSUPPORTED, NULL, path,
+                    "--layout %s needs a tensor or an array of rank %zu, and there is none", name,
+                    relayout.format.rank);
+    return relayout.has_changed ? result : NULL;
+}
+
+/* A Matrix Market comment is no more data than a comment in JSON. */
+static bool drop_attributes(sercat_context *context, const sercat_node *members,
+                            const struct path *path)
+{
+    for (struct cursor cursor = cursor_start(members); cursor_next(&cursor);) {
+        struct path member_path = path_item(path, &cursor);
+        bool is_comment = name_is(cursor.label, "comment") && cursor.item->kind == SERCAT_STRING;
+        if (is_comment && cursor.item->length == 0)
+            continue;
+        if (!path_report(context, is_comment ? SERCAT_WARNING : SERCAT_LOSS, NULL, &member_path,
+                         "the target holds only an array, and no %s beside it",
+                         is_comment ? "comment" : "attribute or child"))
+            return false;
+    }
+    return true;
+}
+
+static bool make_array_node(sercat_context *context, const sercat_array *array, sercat_node *node)
+{
+    enum sercat_order order = tensor_order_of(array);
+    const void *data = array_contiguous_data(context, array, order);
+
+    return data &&
+           array_make(context, array->element, data, array->rank, array->shape, order, node);
+}
+
+static bool as_array(sercat_context *context, const struct found *found, sercat_node *node)
+{
+    const sercat_array *array;
+
+    if (node_has(found->node, NODE_TENSOR)) {
+        const struct tensor *tensor = tensor_from_node(context, found->node);
+        if (!drop_attributes(context, &tensor->attributes, found->path) ||
+            !drop_attributes(context, &tensor->children, found->path))
+            return false;
+        array = tensor_expand(context, tensor, found->path);
+    } else {
+        array = find_array(context, found->node);
+    }
+    return array && make_array_node(context, array, node);
+}
+
+static bool as_one(sercat_context *context, const struct found *found, enum sercat_model model,
+                   sercat_node *node)
+{
+    if (!found->is_alone &&
+        !path_report(context, SERCAT_LOSS, NULL, found->path,
+                     "the target holds one tensor and nothing beside it; choose it with --path"))
+        return false;
+    if (model == SERCAT_MODEL_ARRAY)
+        return as_array(context, found, node);
+    const struct tensor *tensor = find_tensor(context, found->node, found->path);
+    if (!tensor)
+        return false;
+    if (model == SERCAT_MODEL_GROUP)
+        return reshape_into_group(context, tensor, found->path, node);
+    *node = tensor_to_node(context, tensor);
+    return true;
+}
+
+const sercat_node *reshape_for_model(sercat_context *context, const sercat_node *view,
+                                     const struct path *path, enum sercat_model model)
+{
+    sercat_node *result = sercat_allocate(context, sizeof *result);
+    struct found found;
+
+    if (model == SERCAT_MODEL_GROUPS)
+        return reshape_into_groups(context, view, path, result) ? result : NULL;
+    return find_only(context, view, path, &found) && as_one(context, &found, model, result) ? result
+                                                                                            : NULL;
+}
+
+static bool dense_as_lists(sercat_context *context, sercat_node *node)
+{
+    if (node_has(node, NODE_TENSOR)) {
+        const struct tensor *tensor = tensor_from_node(context, node);
+        sercat_node lists;
+        if (!tensor_is_dense(tensor))
+            return true;
+        const sercat_array *array = tensor_expand(context, tensor, NULL);
+        if (!array || !make_array_node(context, array, &lists))
+            return false;
+        node_replace(node, lists);
+        return true;
+    }
+    for (uint32_t i = 0; node_has_nodes(node) && i < node->length; i++) {
+        if (!dense_as_lists(context, &node->value.children[i]))
+            return false;
+    }
+    return true;
+}
+
+const sercat_node *reshape_dense_as_lists(sercat_context *context, const sercat_node *view)
+{
+    if (!find_has_tensor(view))
+        return view;
+    sercat_node *copy = node_copy_tree(context, view);
+    return dense_as_lists(context, copy) ? copy : NULL;
+}

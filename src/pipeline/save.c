@@ -1,0 +1,182 @@
+/* From a loaded archive to a file, of archive.h. */
+#include "pipeline/archive.h"
+
+#include "io/destination.h"
+#include "io/snapshot.h"
+#include "io/stream.h"
+#include "pipeline/decode.h"
+#include "pipeline/loadable.h"
+#include "pipeline/reshape.h"
+
+#include <strings.h>
+
+#define GZIP_EXTENSION ".gz"
+
+struct target {
+    const struct encoding *encoding;
+    const char *pattern;
+    bool gzip;
+};
+
+static bool is_same_extension(struct text left, struct text right)
+{
+    return left.nbytes == right.nbytes &&
+           (left.nbytes == 0 || strncasecmp(left.bytes, right.bytes, left.nbytes) == 0);
+}
+
+/* The extension that tells the format, which is the one before a ".gz". */
+static struct text format_extension(const char *name, bool *gzip)
+{
+    struct text stem = text_of(name);
+
+    while (stem.nbytes > 1 && stem.bytes[stem.nbytes - 1] == '/')
+        stem.nbytes--;
+    struct text extension = snapshot_extension(stem);
+    *gzip = is_same_extension(extension, text_of(GZIP_EXTENSION));
+    stem.nbytes -= extension.nbytes;
+    return *gzip ? snapshot_extension(stem) : extension;
+}
+
+static const struct encoding *encoding_for_extension(const struct archive *archive,
+                                                     const char *operand, struct text extension)
+{
+    sercat_context *context = archive->context;
+    const struct encoding *encoding =
+        extension.nbytes > 0 ? registry_encoding_for_extension(context, extension) : NULL;
+    bool input_is_gzip;
+
+    if (encoding || context_first_error(context))
+        return encoding;
+    if (extension.nbytes > 0 &&
+        is_same_extension(extension, format_extension(context->file, &input_is_gzip)))
+        return archive->encoding;
+    sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                  "the name %s does not say which format to write; give one with --to", operand);
+    return NULL;
+}
+
+static bool choose_target(const struct archive *archive, const struct saving *saving,
+                          struct target *target)
+{
+    sercat_context *context = archive->context;
+    struct text extension = format_extension(saving->operand, &target->gzip);
+
+    target->pattern = saving->operand;
+    if (saving->to) {
+        target->encoding = decode_encoding_named(context, saving->to, "--to");
+    } else if (extension.nbytes > 0 || target->gzip) {
+        target->encoding = encoding_for_extension(archive, saving->operand, extension);
+    } else if (stream_is_named(saving->operand)) {
+        target->encoding = registry_encoding_named(context, "json");
+    } else {
+        target->pattern = snapshot_with_extension(context, saving->operand);
+        target->encoding = registry_encoding_named(context, "spn");
+    }
+    return target->encoding != NULL;
+}
+
+static bool check_target(sercat_context *context, const struct saving *saving,
+                         const struct target *target)
+{
+    const sercat_encoding *operations = target->encoding->operations;
+    bool is_standard_output = strcmp(target->pattern, "-") == 0;
+    bool is_container =
+        operations->model == SERCAT_MODEL_GROUPS || operations->model == SERCAT_MODEL_GROUP;
+    const char *complaint = NULL;
+
+    if (!operations->write)
+        complaint = "can only be read";
+    else if (operations->flags & SERCAT_DIRECTORY && (is_standard_output || target->gzip))
+        complaint = "is a directory, so it cannot go through a pipe or gzip";
+    else if (!(operations->flags & SERCAT_TEXT) && is_standard_output && saving->to_terminal)
+        complaint = "is not text, so it is not written to a terminal; redirect it, or name a file";
+    if (complaint)
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "%s %s",
+                             target->encoding->name, complaint);
+    if (context->settings.compress >= 0 && !target->gzip && !is_container)
+        sercat_report(context, SERCAT_WARNING, NULL, NULL,
+                      "--compress has no effect on %s unless the output's name ends in .gz",
+                      target->encoding->name);
+    return true;
+}
+
+static const sercat_node *typed_tree(const struct archive *archive, const struct saving *saving)
+{
+    const char *complaint = NULL;
+
+    if (archive->reading.selector || saving->layout)
+        complaint =
+            "a binary holds a whole cereal or Shogun archive, so --path and --layout do not apply";
+    else if (!archive->is_typed)
+        complaint = "a binary needs the width of every value; give them with --types or --like";
+    if (!complaint)
+        return archive->stored;
+    sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL, "%s", complaint);
+    return NULL;
+}
+
+/* Whether the stored tree is groups and datasets, which mean nothing to other encodings. */
+static bool is_from_container(const struct archive *archive)
+{
+    enum sercat_model model = archive->encoding->operations->model;
+
+    return (model == SERCAT_MODEL_GROUPS || model == SERCAT_MODEL_GROUP) && !archive->is_typed;
+}
+
+static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
+                                         enum sercat_model model)
+{
+    if (model == SERCAT_MODEL_TYPED)
+        return typed_tree(archive, saving);
+    if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
+        !is_from_container(archive))
+        return archive->stored;
+    const sercat_node *view = archive_view(archive);
+    if (view && saving->layout)
+        view = reshape_layout(archive->context, view, archive->path, saving->layout);
+    if (!view || model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_VIEW)
+        return view;
+    return reshape_for_model(archive->context, view, archive->path, model);
+}
+
+static bool write_tree(sercat_context *context, const sercat_node *tree,
+                       const struct target *target, const char **numbered_name)
+{
+    const sercat_encoding *operations = target->encoding->operations;
+    const struct destination_request request = {
+        .pattern = target->pattern,
+        .is_directory = operations->flags & SERCAT_DIRECTORY,
+        .gzip = target->gzip,
+        .bid = operations->bid,
+    };
+    struct destination *destination = destination_open(context, &request);
+
+    if (!destination)
+        return false;
+    if (operations->write(context, tree, destination_output(destination)))
+        return destination_commit(destination, numbered_name);
+    destination_abandon(destination);
+    if (!context_first_error(context))
+        sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "the %s writer failed and gave no reason",
+                      target->encoding->name);
+    return false;
+}
+
+bool archive_save(struct archive *archive, const struct saving *saving, const char **numbered_name)
+{
+    struct target target;
+
+    if (!choose_target(archive, saving, &target) ||
+        !check_target(archive->context, saving, &target))
+        return false;
+    /* Colour is for what is printed, never for a file. */
+    archive->context->settings.colour &= strcmp(target.pattern, "-") == 0;
+    const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations->model);
+    if (tree == archive->stored && strcmp(target.encoding->name, "json") == 0 &&
+        !loadable_check_json(archive))
+        return false;
+    size_t nproblems = archive->context->nproblems;
+    bool ok = tree && write_tree(archive->context, tree, &target, numbered_name);
+    path_prefix_problems(archive->context, nproblems, archive->path);
+    return ok;
+}
