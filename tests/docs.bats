@@ -88,7 +88,7 @@ examples_agree() {
 
 @test "the manual names every format" {
     for format in $(sercat plugins --formats); do
-        manual_section FORMATS | grep -qw "$format" || fail "$format is missing"
+        sed 's/\\-/-/g' "$SOURCE/man/sercat-formats.5" | grep -E '^\.BR? ' | grep -qw -- "$format" || fail "$format is missing"
     done
 }
 

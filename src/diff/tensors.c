@@ -1,7 +1,7 @@
 /* A tensor is its entries and its other members. Only --strict looks at its descriptor. */
 #include "diff/blocks.h"
 #include "diff/entries.h"
-#include "tensor/format.h"
+#include "tensor/descriptor.h"
 #include "tree/equal.h"
 #include "tree/pack.h"
 

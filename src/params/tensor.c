@@ -2,7 +2,7 @@
 #include "params/parts.h"
 
 #include "pipeline/reshape.h"
-#include "tensor/format.h"
+#include "tensor/descriptor.h"
 #include "tensor/tensor.h"
 #include "tree/convert.h"
 #include "tree/equal.h"

@@ -1,8 +1,8 @@
 #include "pipeline/reshape.h"
 
 #include "pipeline/reshape_groups.h"
-#include "tensor/collection.h"
-#include "tensor/find.h"
+#include "tensor/tensor.h"
+#include "tree/collection.h"
 #include "tree/pack.h"
 
 #include <ctype.h>

@@ -5,9 +5,9 @@
 #include "pipeline/reshape_groups.h"
 
 #include "families/binsparse/binsparse.h"
-#include "tensor/collection.h"
-#include "tensor/find.h"
+#include "tensor/tensor.h"
 #include "tensor/values.h"
+#include "tree/collection.h"
 #include "tree/pack.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* The rules for a tensor's arrays, of tensor.h. */
+/* The rules for a tensor's arrays. */
 #include "tensor/entries.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* Tensors to and from dense arrays, of tensor.h. */
+/* Tensors to and from dense arrays. */
 #include "tensor/entries.h"
 #include "tensor/values.h"
 

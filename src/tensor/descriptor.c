@@ -1,7 +1,7 @@
 /* Writing a descriptor, and what follows from one. Reading it is in descriptor_parse.c. */
 #include "tensor/descriptor.h"
 
-#include "tensor/collection.h"
+#include "tree/collection.h"
 
 #include <stdio.h>
 

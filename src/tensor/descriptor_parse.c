@@ -1,8 +1,8 @@
-/* Reading a descriptor in any dialect, of descriptor.h. */
+/* Reading a descriptor in any dialect. */
 #include "tensor/descriptor.h"
 
 #include "base/memory.h"
-#include "tensor/collection.h"
+#include "tree/collection.h"
 
 #include <inttypes.h>
 #include <string.h>

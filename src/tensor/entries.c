@@ -1,7 +1,5 @@
 #include "tensor/entries.h"
 
-#include "tensor/sort.h"
-
 #define NO_POSITION UINT64_MAX
 
 struct entries entries_as_stored(const struct tensor *tensor)
@@ -39,11 +37,11 @@ static uint64_t count_mirrors(const struct entries *stored)
 }
 
 /* After the coordinates comes the source: twice the stored position, plus 1 for a mirror image. */
-static const struct table *sort_entries(sercat_context *context, const struct entries *stored)
+static const struct entry_table *sort_entries(sercat_context *context, const struct entries *stored)
 {
     size_t rank = stored->tensor->descriptor.rank;
-    struct table *table =
-        table_new(context, stored->nentries + count_mirrors(stored), rank, rank + 1);
+    struct entry_table *table =
+        entry_table_new(context, stored->nentries + count_mirrors(stored), rank, rank + 1);
     uint64_t row = 0;
 
     if (!table)
@@ -59,7 +57,7 @@ static const struct table *sort_entries(sercat_context *context, const struct en
             table->columns[2][row++] = source + 1;
         }
     }
-    table_sort(table, context->settings.threads);
+    entry_table_sort(table, context->settings.threads);
     return table;
 }
 
@@ -77,7 +75,7 @@ const struct entries *entries_of(sercat_context *context, const struct tensor *t
         entries->dense = tensor_as_array(context, tensor);
         return entries;
     }
-    const struct table *table = sort_entries(context, entries);
+    const struct entry_table *table = sort_entries(context, entries);
     if (!table)
         return NULL;
     entries->columns = table->columns;
@@ -112,7 +110,7 @@ static uint64_t find_parent(const struct index_array *pointers, uint64_t positio
     return low;
 }
 
-/* Finds the coordinates of a stored position, from the innermost level up to one that stays. */
+/* Finds the coordinates of a stored position. It stops at the first level that has not moved. */
 static void climb_levels(struct entry *entry, uint64_t position)
 {
     const struct tensor *tensor = entry->entries->tensor;

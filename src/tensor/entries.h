@@ -11,6 +11,7 @@
 #ifndef SERCAT_TENSOR_ENTRIES_H
 #define SERCAT_TENSOR_ENTRIES_H
 
+#include "tensor/descriptor.h"
 #include "tensor/tensor.h"
 
 struct entries {
@@ -67,5 +68,25 @@ bool entry_is_zero(struct entry *entry);
 
 /* Stores the value as the element of entries_element(). */
 void entry_store(struct entry *entry, const sercat_element *element, void *bytes);
+
+/* ---- Sorting entries by their coordinates, in linear time ---- */
+
+/* Columns of equal length. The keys come first, from the most significant on. */
+struct entry_table {
+    uint64_t nrows;
+    size_t nkeys;
+    size_t ncolumns;
+    uint64_t *columns[TENSOR_MAX_RANK + 2];
+};
+
+/*
+ * A table of zeros that the context owns. Fails if it, and the room that sorting needs, would pass
+ * --max-size.
+ */
+struct entry_table *entry_table_new(sercat_context *context, uint64_t nrows, size_t nkeys,
+                                    size_t ncolumns);
+
+/* Puts the rows in the order of their keys, keeping that of equal ones. Columns may move. */
+void entry_table_sort(struct entry_table *table, unsigned nthreads);
 
 #endif

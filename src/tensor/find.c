@@ -1,4 +1,5 @@
-#include "tensor/find.h"
+/* Finding tensors and arrays in a view. */
+#include "tensor/tensor.h"
 
 #include "tree/pack.h"
 

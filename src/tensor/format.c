@@ -1,8 +1,8 @@
-#include "tensor/format.h"
+/* The named formats, and custom ones. */
+#include "tensor/descriptor.h"
 
 #include "base/memory.h"
-#include "tensor/collection.h"
-#include "tensor/descriptor.h"
+#include "tree/collection.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
-/* Changing a tensor's format, of tensor.h. */
+/* Changing a tensor's format. */
 #include "tensor/entries.h"
-#include "tensor/sort.h"
 #include "tensor/values.h"
 
 static bool make_dense(sercat_context *context, const struct tensor *source, struct tensor *target,
@@ -35,8 +34,8 @@ static bool is_kept(const struct entry *entry, const void *dropped)
 }
 
 /* The entries' coordinates in the order of a format, and then the offsets of their values. */
-static struct table *tabulate(sercat_context *context, const struct tensor *tensor,
-                              const struct tensor_format *format)
+static struct entry_table *tabulate(sercat_context *context, const struct tensor *tensor,
+                                    const struct tensor_format *format)
 {
     const struct entries stored = entries_as_stored(tensor);
     const void *dropped =
@@ -48,8 +47,8 @@ static struct table *tabulate(sercat_context *context, const struct tensor *tens
         dropped = NULL;
     for (struct entry entry = entry_start(&stored, 0); dropped && entry_next(&entry);)
         nrows += is_kept(&entry, dropped);
-    struct table *table =
-        table_new(context, dropped ? nrows : stored.nentries, format->rank, format->rank + 1);
+    struct entry_table *table =
+        entry_table_new(context, dropped ? nrows : stored.nentries, format->rank, format->rank + 1);
     if (!table)
         return NULL;
     uint64_t row = 0;
@@ -61,7 +60,7 @@ static struct table *tabulate(sercat_context *context, const struct tensor *tens
         table->columns[format->rank][row++] =
             (uint64_t)((const char *)entry.stored - (const char *)tensor->values);
     }
-    table_sort(table, context->settings.threads);
+    entry_table_sort(table, context->settings.threads);
     return table;
 }
 
@@ -116,7 +115,7 @@ static uint64_t *count_runs(sercat_context *context, const uint64_t *column, uin
 }
 
 /* A predefined format has one sparse level, and perhaps a level of rank 1 above it. */
-static bool set_indices(sercat_context *context, const struct table *table,
+static bool set_indices(sercat_context *context, const struct entry_table *table,
                         const struct tensor *source, struct tensor *target)
 {
     const struct tensor_format *format = &target->descriptor.format;
@@ -140,7 +139,7 @@ static bool set_indices(sercat_context *context, const struct table *table,
 
 static bool make_sparse(sercat_context *context, const struct tensor *source, struct tensor *target)
 {
-    const struct table *table = tabulate(context, source, &target->descriptor.format);
+    const struct entry_table *table = tabulate(context, source, &target->descriptor.format);
     size_t nbytes = source->element->nbytes;
 
     if (!table || !set_indices(context, table, source, target))

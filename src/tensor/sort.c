@@ -5,7 +5,7 @@
  *
  * That takes two columns of room. One of them usually comes from joining the first two keys.
  */
-#include "tensor/sort.h"
+#include "tensor/entries.h"
 
 #include "base/memory.h"
 #include "parallel/parallel.h"
@@ -19,7 +19,7 @@
 #define SLICE_NROWS 65536
 
 struct sorter {
-    struct table *table;
+    struct entry_table *table;
     unsigned nthreads;
     unsigned key_nbits[TENSOR_MAX_RANK];
     unsigned row_nbits;
@@ -34,19 +34,20 @@ struct sorter {
 
 static void free_columns(void *resource)
 {
-    struct table *table = resource;
+    struct entry_table *table = resource;
 
     for (size_t i = 0; i < table->ncolumns; i++)
         free(table->columns[i]);
 }
 
-struct table *table_new(sercat_context *context, uint64_t nrows, size_t nkeys, size_t ncolumns)
+struct entry_table *entry_table_new(sercat_context *context, uint64_t nrows, size_t nkeys,
+                                    size_t ncolumns)
 {
     if (!context_charge(context, nrows, ncolumns * sizeof(uint64_t)) ||
         !context_has_room(context, nrows * 2 * sizeof(uint64_t)))
         return NULL;
-    struct table *table = sercat_allocate(context, sizeof *table);
-    *table = (struct table){.nrows = nrows, .nkeys = nkeys, .ncolumns = ncolumns};
+    struct entry_table *table = sercat_allocate(context, sizeof *table);
+    *table = (struct entry_table){.nrows = nrows, .nkeys = nkeys, .ncolumns = ncolumns};
     arena_defer(&context->arena, free_columns, table);
     for (size_t i = 0; i < ncolumns; i++)
         table->columns[i] = memory_allocate(nrows, sizeof(uint64_t));
@@ -68,7 +69,7 @@ static uint64_t low_bits(unsigned nbits)
     return (UINT64_C(1) << nbits) - 1;
 }
 
-static bool is_sorted(const struct table *table)
+static bool is_sorted(const struct entry_table *table)
 {
     for (uint64_t row = 1; row < table->nrows; row++) {
         size_t key = 0;
@@ -182,7 +183,7 @@ static void gather_column(void *state, uint64_t first, uint64_t end)
 
 static void sort_round(struct sorter *sorter)
 {
-    struct table *table = sorter->table;
+    struct entry_table *table = sorter->table;
     unsigned digit_nbits = smaller(sorter->nbits, MAX_DIGIT_NBITS);
 
     sorter->bucket_nbits = sorter->nbits - digit_nbits;
@@ -199,7 +200,7 @@ static void sort_round(struct sorter *sorter)
     }
 }
 
-static unsigned measure_key(const struct table *table, size_t key)
+static unsigned measure_key(const struct entry_table *table, size_t key)
 {
     uint64_t bits = 0;
 
@@ -208,8 +209,8 @@ static unsigned measure_key(const struct table *table, size_t key)
     return count_bits(bits);
 }
 
-/* Takes a column of room, and returns one: not always the same. */
-static uint64_t *sort_with_room(struct table *table, unsigned nthreads, uint64_t *room)
+/* Takes a spare column to work in. Returns a spare column, which may be another. */
+static uint64_t *sort_with_room(struct entry_table *table, unsigned nthreads, uint64_t *room)
 {
     unsigned total_nbits = 0;
     struct sorter sorter = {
@@ -233,9 +234,9 @@ static uint64_t *sort_with_room(struct table *table, unsigned nthreads, uint64_t
 }
 
 /* The first two keys fit one word, in which the second has the low nbits. */
-static void sort_joined(struct table *table, unsigned nthreads, unsigned nbits)
+static void sort_joined(struct entry_table *table, unsigned nthreads, unsigned nbits)
 {
-    struct table joined = {
+    struct entry_table joined = {
         table->nrows, table->nkeys - 1, table->ncolumns - 1, {table->columns[0]}};
     size_t others_nbytes = (table->ncolumns - 2) * sizeof *table->columns;
     uint64_t *first = table->columns[0];
@@ -255,7 +256,7 @@ static void sort_joined(struct table *table, unsigned nthreads, unsigned nbits)
     memcpy(table->columns + 2, joined.columns + 1, others_nbytes);
 }
 
-void table_sort(struct table *table, unsigned nthreads)
+void entry_table_sort(struct entry_table *table, unsigned nthreads)
 {
     if (is_sorted(table))
         return;

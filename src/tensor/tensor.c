@@ -1,8 +1,8 @@
-/* A tensor to and from its node, of tensor.h. */
+/* A tensor to and from its node. */
 #include "tensor/tensor.h"
 
-#include "tensor/collection.h"
 #include "tensor/values.h"
+#include "tree/collection.h"
 
 #include <assert.h>
 

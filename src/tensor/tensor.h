@@ -8,8 +8,52 @@
 #ifndef SERCAT_TENSOR_TENSOR_H
 #define SERCAT_TENSOR_TENSOR_H
 
+#include "sercat/plugin.h"
 #include "tensor/descriptor.h"
-#include "tensor/index_array.h"
+
+#include <string.h>
+
+/* ---- Pointers and indices, in whichever integer type a file has them ---- */
+
+/* Adjacent integers of one type, possibly unaligned. */
+struct index_array {
+    enum sercat_type type; /* SERCAT_TYPE_NONE if the format has no such array */
+    const void *data;
+    uint64_t nitems;
+};
+
+static inline uint64_t index_sign_extend(uint64_t value, unsigned nbits)
+{
+    uint64_t sign = UINT64_C(1) << (nbits - 1);
+
+    return (value ^ sign) - sign;
+}
+
+/* A negative item comes in two's complement. */
+static inline uint64_t index_at(const struct index_array *array, uint64_t position)
+{
+    const uint8_t *bytes = array->data;
+    uint64_t item64;
+    uint32_t item32;
+    uint16_t item16;
+
+    if (array->type == SERCAT_TYPE_INT64 || array->type == SERCAT_TYPE_UINT64) {
+        memcpy(&item64, bytes + position * sizeof item64, sizeof item64);
+        return item64;
+    }
+    if (array->type == SERCAT_TYPE_INT32 || array->type == SERCAT_TYPE_UINT32) {
+        memcpy(&item32, bytes + position * sizeof item32, sizeof item32);
+        return array->type == SERCAT_TYPE_INT32 ? index_sign_extend(item32, 32) : item32;
+    }
+    if (array->type == SERCAT_TYPE_INT16 || array->type == SERCAT_TYPE_UINT16) {
+        memcpy(&item16, bytes + position * sizeof item16, sizeof item16);
+        return array->type == SERCAT_TYPE_INT16 ? index_sign_extend(item16, 16) : item16;
+    }
+    return array->type == SERCAT_TYPE_INT8 ? index_sign_extend(bytes[position], 8)
+                                           : bytes[position];
+}
+
+/* ---- Tensors ---- */
 
 struct tensor {
     struct descriptor descriptor;
@@ -75,5 +119,30 @@ const sercat_array *tensor_expand(sercat_context *context, const struct tensor *
 
 /* One element: what the positions hold that are not stored. That is the fill, or else zero. */
 const void *tensor_background(sercat_context *context, const struct tensor *tensor);
+
+/* ---- Finding tensors and arrays in a view ---- */
+
+/* Whether a node is a tensor, or has one anywhere inside. */
+bool find_has_tensor(const sercat_node *node);
+
+struct found {
+    const sercat_node *node;
+    const struct path *path;
+    bool is_alone; /* the view holds no other value */
+};
+
+/*
+ * Finds the tensor or numeric array that a view is; or else the only tensor in it; or else its only
+ * numeric array. Otherwise it reports that the user must choose.
+ */
+bool find_only(sercat_context *context, const sercat_node *view, const struct path *path,
+               struct found *found);
+
+/* The array of a node that is no tensor but numbers in a rectangle, or else NULL. */
+const sercat_array *find_array(sercat_context *context, const sercat_node *node);
+
+/* The tensor of a node that is one, or that is numbers in a rectangle. */
+struct tensor *find_tensor(sercat_context *context, const sercat_node *node,
+                           const struct path *path);
 
 #endif

@@ -1,7 +1,7 @@
 #include "tensor/values.h"
 
 #include "declaration/layout.h"
-#include "tensor/collection.h"
+#include "tree/collection.h"
 
 #include <string.h>
 

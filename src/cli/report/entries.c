@@ -2,7 +2,7 @@
 
 #include "encodings/json/json.h"
 #include "tensor/entries.h"
-#include "tensor/find.h"
+#include "tensor/tensor.h"
 
 #define SLICE_NENTRIES 32768
 

@@ -1,9 +1,9 @@
 /*
  * The text is taken in batches of pieces. Threads count the lines of each piece, and then parse
- * them straight into place. They only notice faults: finding the words for those is a second, slow
- * pass.
+ * them straight into place. A thread only notes that its piece has a fault; a second, slow pass
+ * writes the messages.
  */
-#include "encodings/mtx/body.h"
+#include "encodings/mtx/mtx.h"
 
 #include "base/progress.h"
 #include "encodings/mtx/scan.h"
@@ -28,7 +28,7 @@ struct body {
     sercat_context *context;
     const struct mtx_header *header;
     struct text text;
-    struct table *table;
+    struct entry_table *table;
     struct piece pieces[BATCH_NPIECES];
 };
 
@@ -193,7 +193,7 @@ static void count_pieces(void *state, uint64_t first, uint64_t end)
 
 static bool parse_piece(const struct body *body, const struct piece *piece)
 {
-    const struct table *table = body->table;
+    const struct entry_table *table = body->table;
     struct text text = piece->text;
     struct line_entry entry;
 
@@ -269,7 +269,7 @@ static bool parse_lines(struct body *body, const sercat_input *input)
 }
 
 /* An array with a symmetry lists its lower triangle column by column. */
-static void number_triangle(const struct mtx_header *header, const struct table *table)
+static void number_triangle(const struct mtx_header *header, const struct entry_table *table)
 {
     uint64_t next = 0;
 
@@ -298,7 +298,7 @@ static void report_duplicate(const struct body *body, uint64_t row, uint64_t col
                   column + 1);
 }
 
-static bool repeats_previous(const struct table *table, uint64_t row)
+static bool repeats_previous(const struct entry_table *table, uint64_t row)
 {
     return row > 0 && table->columns[1][row] == table->columns[1][row - 1] &&
            table->columns[0][row] == table->columns[0][row - 1];
@@ -306,7 +306,7 @@ static bool repeats_previous(const struct table *table, uint64_t row)
 
 static bool check_duplicates(const struct body *body)
 {
-    const struct table *table = body->table;
+    const struct entry_table *table = body->table;
     unsigned nfaults = 0;
 
     for (uint64_t row = 1; row < table->nrows; row++) {
@@ -319,8 +319,8 @@ static bool check_duplicates(const struct body *body)
     return nfaults == 0;
 }
 
-struct table *mtx_read_body(sercat_context *context, const sercat_input *input,
-                            const struct mtx_header *header, struct text text)
+struct entry_table *mtx_read_body(sercat_context *context, const sercat_input *input,
+                                  const struct mtx_header *header, struct text text)
 {
     struct body body = {.context = context, .header = header, .text = text};
     size_t nkeys = header->is_array && header->symmetry == SYMMETRY_NONE ? 0 : 2;
@@ -330,13 +330,14 @@ struct table *mtx_read_body(sercat_context *context, const sercat_input *input,
         report_faults(&body, text.bytes, 0);
         return NULL;
     }
-    body.table = table_new(context, header->nentries, nkeys, nkeys + count_numbers(header->field));
+    body.table =
+        entry_table_new(context, header->nentries, nkeys, nkeys + count_numbers(header->field));
     if (!body.table || !parse_lines(&body, input))
         return NULL;
     if (nkeys == 0)
         return body.table;
     if (header->is_array)
         number_triangle(header, body.table);
-    table_sort(body.table, context->settings.threads);
+    entry_table_sort(body.table, context->settings.threads);
     return check_duplicates(&body) ? body.table : NULL;
 }

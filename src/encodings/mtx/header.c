@@ -1,4 +1,5 @@
-#include "encodings/mtx/header.h"
+/* What comes before the entries: the banner, comments and the size. */
+#include "encodings/mtx/mtx.h"
 
 #include "base/memory.h"
 #include "encodings/mtx/scan.h"

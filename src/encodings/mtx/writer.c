@@ -1,6 +1,5 @@
-#include "encodings/mtx/writer.h"
+#include "encodings/mtx/mtx.h"
 
-#include "encodings/mtx/header.h"
 #include "io/output.h"
 #include "tensor/entries.h"
 

@@ -1,4 +1,5 @@
-#include "families/binsparse/arrays.h"
+/* A tensor's arrays under their declared types. */
+#include "families/binsparse/parts.h"
 
 #include "tensor/values.h"
 #include "tree/convert.h"

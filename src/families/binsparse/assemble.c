@@ -1,7 +1,6 @@
-#include "families/binsparse/assemble.h"
+/* From a descriptor and its arrays, wherever they were found, to a checked tensor. */
+#include "families/binsparse/parts.h"
 
-#include "families/binsparse/arrays.h"
-#include "families/binsparse/data_types.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
 #include "tree/members.h"
@@ -69,7 +68,7 @@ bool assemble_check_descriptor(const struct parts *parts)
     return read_descriptor(parts, &descriptor, &types);
 }
 
-/* Without a count, only the values can tell. */
+/* If the descriptor has no count, the tensor is empty when its values are. */
 static bool may_be_empty(const struct parts *parts, const struct descriptor *descriptor)
 {
     if (!descriptor->lacks_nstored)

@@ -1,7 +1,6 @@
 #include "families/binsparse/binsparse.h"
 
-#include "families/binsparse/container.h"
-#include "families/binsparse/text_form.h"
+#include "families/binsparse/parts.h"
 #include "families/cereal/cereal.h"
 
 static int bid(const sercat_node *stored)

@@ -1,9 +1,8 @@
-#include "families/binsparse/container.h"
+/* Tensors, groups, datasets and attributes as HDF5, NPZ and Zarr give them. */
+#include "families/binsparse/parts.h"
 
 #include "encodings/json/json.h"
-#include "families/binsparse/assemble.h"
 #include "families/binsparse/binsparse.h"
-#include "families/binsparse/text_form.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "families/binsparse/data_types.h"
+/* The types that a descriptor declares for its arrays. */
+#include "families/binsparse/parts.h"
 
 #include "declaration/layout.h"
 #include "tensor/values.h"

@@ -1,7 +1,7 @@
-#include "families/binsparse/text_form.h"
+/* Tensors in JSON or XML, at any depth. */
+#include "families/binsparse/parts.h"
 
 #include "base/memory.h"
-#include "families/binsparse/assemble.h"
 
 /* Other JSON may have a member called "binsparse" too, but hardly one with several of these. */
 static size_t count_telling_keys(const sercat_node *node)

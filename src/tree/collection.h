@@ -1,6 +1,6 @@
 /* Collecting the children of a small list or record, in a context's memory. */
-#ifndef SERCAT_TENSOR_COLLECTION_H
-#define SERCAT_TENSOR_COLLECTION_H
+#ifndef SERCAT_TREE_COLLECTION_H
+#define SERCAT_TREE_COLLECTION_H
 
 #include "tree/path.h"
 

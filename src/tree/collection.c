@@ -1,4 +1,4 @@
-#include "tensor/collection.h"
+#include "tree/collection.h"
 
 #include "base/memory.h"
 

@@ -1,0 +1,91 @@
+/* How the files of this folder turn a descriptor and its arrays into a checked tensor. */
+#ifndef SERCAT_FAMILIES_BINSPARSE_PARTS_H
+#define SERCAT_FAMILIES_BINSPARSE_PARTS_H
+
+#include "tensor/descriptor.h"
+#include "tree/collection.h"
+#include "tree/node.h"
+#include "tree/path.h"
+
+/* ---- The types that a descriptor declares for its arrays ---- */
+
+struct data_types {
+    const sercat_element *value; /* under C's rules */
+    size_t narrays;
+    struct array_slot slots[DESCRIPTOR_MAX_ARRAYS];
+    const sercat_element *elements[DESCRIPTOR_MAX_ARRAYS];
+};
+
+/*
+ * Checks data_types and custom_types in the record that a descriptor was parsed from, and gives the
+ * descriptor's value type its usual spelling.
+ */
+bool data_types_parse(sercat_context *context, const sercat_node *node,
+                      struct descriptor *descriptor, const struct path *path,
+                      struct data_types *types);
+
+/* The position of an array's slot; narrays if there is none. */
+size_t data_types_find(const struct data_types *types, name_id name);
+
+/* ---- Arrays ---- */
+
+/*
+ * These two give an array its declared type, as a vector of adjacent items in which complex values
+ * are interleaved floats and records follow C's rules. A dataset must be stored with that type.
+ */
+bool arrays_from_dataset(sercat_context *context, const sercat_node *dataset,
+                         const sercat_element *declared, const struct path *path,
+                         sercat_node *vector);
+
+/* From the text form, where the declared type says how to read each item. */
+bool arrays_from_list(sercat_context *context, const sercat_node *list,
+                      const sercat_element *declared, const struct path *path, sercat_node *vector);
+
+/* ---- Tensors ---- */
+
+struct parts {
+    const struct path *path; /* of the tensor */
+    const sercat_node *descriptor;
+    const sercat_node *arrays; /* a record; what the format has no use for becomes a child */
+    bool is_text;              /* the arrays are lists, and not datasets */
+    struct collection attributes;
+    struct collection children;
+};
+
+struct parts parts_start(sercat_context *context, const struct path *path);
+
+/* Takes the descriptor and the attributes from a record, which may be a bare descriptor. */
+void parts_set_document(struct parts *parts, const sercat_node *document);
+
+/* Makes one list of the members that share a name, at any depth of a user's data, in place. */
+bool assemble_merge_namesakes(sercat_context *context, sercat_node *node);
+
+/* Checks all that needs no arrays. */
+bool assemble_check_descriptor(const struct parts *parts);
+
+/* Checks every rule, and makes the tensor's node. */
+bool assemble_tensor(struct parts *parts, sercat_node *node);
+
+/* ---- The text form: records of "binsparse" and "arrays" in JSON or XML ---- */
+
+/* Whether a stored tree has a descriptor anywhere, or is a bare one. */
+bool text_form_is_present(const sercat_node *stored);
+
+/*
+ * Replaces each tensor in a tree with its checked form. A descriptor without arrays is checked and
+ * left as it is.
+ */
+bool text_form_check(sercat_context *context, sercat_node *node, const struct path *path);
+
+/* The same for a whole document, which may also be a bare descriptor. */
+bool text_form_check_document(sercat_context *context, sercat_node *stored);
+
+/* ---- Containers ---- */
+
+/*
+ * The view of a container's root group. The root, and the groups and datasets that are no part of a
+ * tensor, are flagged NODE_GROUP or NODE_DATASET there too.
+ */
+sercat_node *container_check(sercat_context *context, const sercat_node *root);
+
+#endif
