@@ -1,10 +1,9 @@
-/* struct buffer, of text.h. */
-#include "base/escape.h"
+/* Byte strings that grow. */
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Returns room for nbytes more, with the NUL after it in place. */
 static char *extend(struct buffer *buffer, size_t nbytes)

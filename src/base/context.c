@@ -1,8 +1,6 @@
 /* A context's life, options and memory. Its problems are in problem.c. */
 #include "base/context.h"
 
-#include "base/memory.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef SERCAT_BASE_CONTEXT_H
 #define SERCAT_BASE_CONTEXT_H
 
-#include "base/arena.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 #define MAX_DEPTH 10000
@@ -31,7 +31,7 @@ struct problem {
     const char *message;
 };
 
-/* The last position that was turned into a line, so that many problems cost one pass. */
+/* The last offset whose line was found, so that the source is not scanned anew for each problem. */
 struct line_cache {
     size_t offset;
     size_t nlines;
@@ -63,7 +63,7 @@ struct sercat_context {
 sercat_context *context_new(const struct settings *settings, const char *file);
 void context_free(sercat_context *context);
 
-/* Counts an expansion that takes no memory against --max-size. */
+/* Counts items against --max-size although they take no memory, such as empty records. */
 bool context_charge(sercat_context *context, uint64_t nitems, size_t item_nbytes);
 /* Fails if what has been allocated, plus nbytes, passes --max-size. */
 bool context_has_room(sercat_context *context, uint64_t nbytes);

@@ -1,4 +1,5 @@
-#include "base/escape.h"
+/* Escapes in JSON strings. */
+#include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static char translate(uint32_t character, const char *from, const char *to)
 
 static char *put_code_unit(char *next, uint32_t unit, enum escape_style style)
 {
-    const char *digits = style == ESCAPE_CEREAL ? "0123456789ABCDEF" : "0123456789abcdef";
+    const char *digits = style == ESCAPE_MINIMAL ? "0123456789ABCDEF" : "0123456789abcdef";
 
     *next++ = '\\';
     *next++ = 'u';
@@ -50,7 +51,7 @@ static uint32_t take_character(struct text *text)
 
 char *escape_character(char *next, struct text *text, enum escape_style style)
 {
-    if (style == ESCAPE_CEREAL && (uint8_t)text->bytes[0] >= 0x7F) {
+    if (style == ESCAPE_MINIMAL && (uint8_t)text->bytes[0] >= 0x7F) {
         *next = text->bytes[0];
         *text = text_skip(*text, 1);
         return next + 1;

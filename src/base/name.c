@@ -1,12 +1,10 @@
 #include "base/name.h"
 
-#include "base/arena.h"
 #include "base/memory.h"
 #include "base/number.h"
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define NUMBERED_PREFIX "value"
 #define NUMBERED_PREFIX_NBYTES (sizeof NUMBERED_PREFIX - 1)
@@ -25,9 +23,9 @@ static struct {
     size_t capacity;
     name_id *slots; /* open addressing; at most half full */
     size_t nslots;
-} table;
+} interned;
 
-/* NAME_NONE unless the text is "value" and a number as cereal would print it. */
+/* NAME_NONE unless the text is "value" and a decimal number without leading zeros. */
 static name_id parse_numbered(struct text text)
 {
     if (text.nbytes <= NUMBERED_PREFIX_NBYTES ||
@@ -49,7 +47,7 @@ static name_id parse_numbered(struct text text)
 /* FNV-1a. The seed is a randomised address, so that no file can be made to collide. */
 static size_t hash(struct text text)
 {
-    uint64_t value = (uintptr_t)&table;
+    uint64_t value = (uintptr_t)&interned;
 
     for (size_t i = 0; i < text.nbytes; i++)
         value = (value ^ (uint8_t)text.bytes[i]) * UINT64_C(0x100000001B3);
@@ -59,21 +57,21 @@ static size_t hash(struct text text)
 static name_id *find_slot(struct text text)
 {
     for (size_t i = hash(text);; i++) {
-        name_id *slot = &table.slots[i & (table.nslots - 1)];
-        if (*slot == NAME_NONE || text_same(table.entries[*slot - 1].text, text))
+        name_id *slot = &interned.slots[i & (interned.nslots - 1)];
+        if (*slot == NAME_NONE || text_same(interned.entries[*slot - 1].text, text))
             return slot;
     }
 }
 
 static void grow_slots(void)
 {
-    if (table.nentries >= NAME_VALUE0 / 2)
+    if (interned.nentries >= NAME_VALUE0 / 2)
         memory_exhausted();
-    free(table.slots);
-    table.nslots = table.nslots > 0 ? table.nslots * 2 : FIRST_NSLOTS;
-    table.slots = memory_allocate(table.nslots, sizeof *table.slots);
-    for (size_t i = 0; i < table.nentries; i++)
-        *find_slot(table.entries[i].text) = (name_id)(i + 1);
+    free(interned.slots);
+    interned.nslots = interned.nslots > 0 ? interned.nslots * 2 : FIRST_NSLOTS;
+    interned.slots = memory_allocate(interned.nslots, sizeof *interned.slots);
+    for (size_t i = 0; i < interned.nentries; i++)
+        *find_slot(interned.entries[i].text) = (name_id)(i + 1);
 }
 
 static bool is_word(struct text text)
@@ -92,14 +90,14 @@ static name_id add_text(struct text text)
     struct entry entry = {text, is_word(text)};
 
     if (entry.is_word)
-        entry.text.bytes = memcpy(arena_allocate(&table.arena, sizeof(struct name_buffer)),
+        entry.text.bytes = memcpy(arena_allocate(&interned.arena, sizeof(struct name_buffer)),
                                   text.bytes, text.nbytes);
     else
-        entry.text.bytes = arena_copy(&table.arena, text.bytes, text.nbytes);
-    table.entries =
-        memory_reserve(table.entries, &table.capacity, table.nentries + 1, sizeof entry);
-    table.entries[table.nentries++] = entry;
-    return (name_id)table.nentries;
+        entry.text.bytes = arena_copy(&interned.arena, text.bytes, text.nbytes);
+    interned.entries =
+        memory_reserve(interned.entries, &interned.capacity, interned.nentries + 1, sizeof entry);
+    interned.entries[interned.nentries++] = entry;
+    return (name_id)interned.nentries;
 }
 
 name_id name_intern(struct text text)
@@ -108,10 +106,10 @@ name_id name_intern(struct text text)
 
     if (numbered != NAME_NONE)
         return numbered;
-    name_id name = table.slots ? *find_slot(text) : NAME_NONE;
+    name_id name = interned.slots ? *find_slot(text) : NAME_NONE;
     if (name != NAME_NONE)
         return name;
-    if (table.nentries >= table.nslots / 2)
+    if (interned.nentries >= interned.nslots / 2)
         grow_slots();
     name_id *slot = find_slot(text);
     *slot = add_text(text);
@@ -131,14 +129,14 @@ char *name_format_numbered(char *text, uint64_t number)
 
 bool name_is_word(name_id name)
 {
-    return name_is_numbered(name) || (name != NAME_NONE && table.entries[name - 1].is_word);
+    return name_is_numbered(name) || (name != NAME_NONE && interned.entries[name - 1].is_word);
 }
 
 char *name_format_word(char *text, name_id word)
 {
     if (name_is_numbered(word))
         return name_format_numbered(text, word - NAME_VALUE0);
-    struct text spelling = table.entries[word - 1].text;
+    struct text spelling = interned.entries[word - 1].text;
     memcpy(text, spelling.bytes, sizeof(struct name_buffer));
     return text + spelling.nbytes;
 }
@@ -148,7 +146,7 @@ struct text name_text(name_id name, struct name_buffer *scratch)
     if (name == NAME_NONE)
         return text_of("");
     if (!name_is_numbered(name))
-        return table.entries[name - 1].text;
+        return interned.entries[name - 1].text;
     char *end = name_format_numbered(scratch->bytes, name - NAME_VALUE0);
     *end = '\0';
     return (struct text){scratch->bytes, (size_t)(end - scratch->bytes)};

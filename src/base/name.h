@@ -1,7 +1,7 @@
 /*
  * Member names, interned for the life of the process, so that equal names are equal integers, also
- * across archives. cereal's "value0", "value1", ... are numbered names: they are computed, take no
- * memory, and valueN + 1 is value(N + 1).
+ * across archives. The numbered names "value0", "value1", ... take no memory: the id of valueN is
+ * NAME_VALUE0 + N.
  *
  * While a new name is interned, no other thread may use names.
  */

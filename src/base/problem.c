@@ -1,7 +1,5 @@
-/* Recording and describing a context's problems, of context.h. */
+/* Recording and describing the problems of a context. */
 #include "base/context.h"
-
-#include "base/memory.h"
 
 #include <inttypes.h>
 
@@ -136,7 +134,7 @@ void context_forget(sercat_context *context, size_t nproblems)
     }
 }
 
-static void describe_place(const struct problem *problem, struct buffer *line)
+static void describe_position(const struct problem *problem, struct buffer *line)
 {
     if (!problem->file)
         return;
@@ -162,7 +160,7 @@ static void describe_path(struct text path, struct buffer *line)
 
 void problem_describe(const struct problem *problem, struct buffer *line)
 {
-    describe_place(problem, line);
+    describe_position(problem, line);
     if (!problem->is_error)
         buffer_append_string(line, "warning: ");
     buffer_append_printable(line, text_of(problem->message));

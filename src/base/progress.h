@@ -1,4 +1,5 @@
-/* How far long work has come. Lower layers tell; the command line decides whether to show it. */
+/* The progress of long work. Lower layers report it; the command line decides whether to show it.
+ */
 #ifndef SERCAT_BASE_PROGRESS_H
 #define SERCAT_BASE_PROGRESS_H
 
@@ -10,8 +11,8 @@ typedef void progress_listener(const char *activity, uint64_t nbytes_done, uint6
 void progress_listen(progress_listener *listener);
 
 /*
- * Cheap, but meant for once a megabyte or so. activity is a literal such as "reading". Whatever
- * follows a figure with a total is taken for work too, until the next figure or a pause.
+ * Call this about once a megabyte. activity is a literal such as "reading". After a call with a
+ * total, the program counts as busy until the next call or a pause.
  */
 void progress_tell(const char *activity, uint64_t nbytes_done, uint64_t nbytes_total);
 

@@ -36,13 +36,14 @@ bool diff_list_snapshots(sercat_context *context, const char *pattern, struct sn
 {
     struct snapshot_pattern parsed;
 
-    if (!snapshot_parse(context, pattern, &parsed))
+    if (!snapshot_parse(context, pattern, archive_default_extension, &parsed))
         return false;
     if (!parsed.has_field)
         return context_report_about(
             context, pattern, "the pattern needs {} where the number stands, as in 'model{}'");
     /* This reports that there is none, or none so far back. */
-    if (!snapshot_resolve(context, pattern) || !snapshot_list(context, pattern, list))
+    if (!snapshot_resolve(context, pattern, archive_default_extension) ||
+        !snapshot_list(context, pattern, archive_default_extension, list))
         return false;
     if (list->nitems <= parsed.back)
         return context_report_about(context, pattern, "its snapshots are being removed");

@@ -3,7 +3,7 @@
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "io/emergency.h"
-#include "parallel/thread.h"
+#include "parallel/parallel.h"
 
 #include <errno.h>
 #include <stdlib.h>

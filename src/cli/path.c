@@ -11,7 +11,7 @@ static void print_name(const struct session *session, const char *name)
 
 static bool print_newest(const struct session *session, const char *pattern)
 {
-    const char *name = snapshot_resolve(session->context, pattern);
+    const char *name = snapshot_resolve(session->context, pattern, archive_default_extension);
 
     if (name)
         print_name(session, name);
@@ -24,7 +24,9 @@ static bool print_next(const struct session *session, const char *pattern)
     struct snapshot_pattern parsed;
     uint64_t number;
 
-    if (!snapshot_parse_output(context, snapshot_with_extension(context, pattern), &parsed) ||
+    if (!snapshot_parse_output(context,
+                               snapshot_with_extension(context, pattern, archive_default_extension),
+                               archive_default_extension, &parsed) ||
         !snapshot_next_number(context, &parsed, &number))
         return false;
     output_string(session->output, snapshot_fill(context, &parsed, number));
@@ -36,7 +38,7 @@ static bool print_all(const struct session *session, const char *pattern)
 {
     struct snapshot_list list;
 
-    if (!snapshot_list(session->context, pattern, &list))
+    if (!snapshot_list(session->context, pattern, archive_default_extension, &list))
         return false;
     for (size_t i = 0; i < list.nitems; i++)
         print_name(session, list.items[i].file);

@@ -6,7 +6,7 @@
 
 #include "cli/terminal.h"
 #include "io/emergency.h"
-#include "parallel/thread.h"
+#include "parallel/parallel.h"
 
 #include <inttypes.h>
 #include <pthread.h>

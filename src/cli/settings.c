@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "cli/terminal.h"
-#include "parallel/thread.h"
+#include "parallel/parallel.h"
 
 #include <ctype.h>
 #include <math.h>

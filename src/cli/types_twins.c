@@ -21,7 +21,7 @@ unsigned types_twins_framings(const char *from)
 static bool open_binary(struct archive *binary)
 {
     sercat_context *context = binary->context;
-    const char *file = snapshot_resolve(context, context->file);
+    const char *file = snapshot_resolve(context, context->file, archive_default_extension);
 
     if (!file)
         return false;

@@ -1,8 +1,7 @@
-/* Padded base64, as cereal's saveBinaryValue writes it. */
+/* Padded base64 without line breaks. */
 #ifndef SERCAT_IO_BASE64_H
 #define SERCAT_IO_BASE64_H
 
-#include "base/text.h"
 #include "io/output.h"
 
 void base64_write(sercat_output *output, struct text bytes);

@@ -1,13 +1,10 @@
 #include "io/destination.h"
 
-#include "base/memory.h"
 #include "base/progress.h"
 #include "io/directory.h"
-#include "io/gzip.h"
+#include "io/reading.h"
 #include "io/snapshot.h"
-#include "io/staging.h"
-#include "io/stream.h"
-#include "io/watch.h"
+#include "io/writing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,7 +35,7 @@ struct destination {
 /* Reports the errno if there is one, and returns whether all is well. */
 static bool check(const struct destination *destination, const char *action, int error_number)
 {
-    /* A reader that has seen enough, as head does, is nothing to complain of. */
+    /* A closed pipe, as when head has read enough, fails without a message. */
     if (error_number != 0 && error_number != EPIPE)
         context_report_errno(destination->context, destination->name, action, error_number);
     return error_number == 0;
@@ -61,7 +58,7 @@ static const char *follow_links(sercat_context *context, const char *path)
 {
     char link[PATH_MAX];
 
-    for (int i = 0; i < MAX_SYMBOLIC_LINKS && !stream_is_named(path); i++) {
+    for (int i = 0; i < MAX_SYMBOLIC_LINKS && !destination_is_stream(path); i++) {
         ssize_t nbytes = readlink(path, link, sizeof link);
         if (nbytes <= 0)
             break;
@@ -135,7 +132,7 @@ static bool open_fixed_name(struct destination *destination)
     struct stat old;
 
     destination->target = follow_links(destination->context, destination->pattern.head);
-    if (stream_is_named(destination->target))
+    if (destination_is_stream(destination->target))
         return open_in_place(destination);
 
     destination->target_exists = stat(destination->target, &old) == 0;
@@ -145,7 +142,8 @@ static bool open_fixed_name(struct destination *destination)
         return false;
     int error_number = create_staging(destination, destination->target);
     if (error_number == 0 && destination->target_exists)
-        error_number = staging_imitate(&destination->staging, destination->stream.descriptor, &old);
+        error_number =
+            staging_copy_access(&destination->staging, destination->stream.descriptor, &old);
     return check(destination, "create", error_number);
 }
 
@@ -160,7 +158,8 @@ static bool open_target(struct destination *destination)
         if (destination->request.gzip)
             return refuse(destination, "this format is a directory, which gzip cannot compress");
     }
-    if (!snapshot_parse_output(context, name, &destination->pattern))
+    if (!snapshot_parse_output(context, name, destination->request.default_extension,
+                               &destination->pattern))
         return false;
     if (!destination->pattern.has_field)
         return open_fixed_name(destination);
@@ -281,7 +280,7 @@ static bool publish(struct destination *destination, const char **numbered_name)
         return true;
     if (destination->pattern.has_field)
         return claim_number(destination, numbered_name);
-    /* A directory that has appeared meanwhile was never found fit to be replaced. */
+    /* A directory that has appeared meanwhile has not passed may_replace(), so it must stay. */
     if (staging->is_directory && !destination->target_exists)
         return check(destination, "create", staging_claim(staging, destination->target));
     return check(destination, "replace", staging_replace(staging, destination->target));

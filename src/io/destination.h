@@ -10,12 +10,16 @@
 struct destination;
 
 struct destination_request {
-    const char *pattern; /* a snapshot path (snapshot.h), or "-" for standard output */
+    const char *pattern;           /* a snapshot path (snapshot.h), or "-" for standard output */
+    const char *default_extension; /* of that path */
     bool is_directory;
     bool gzip;
     /* Whether an existing directory may be replaced. NULL: never. */
     int (*bid)(const sercat_input *existing);
 };
+
+/* Whether a path is "-", a device, a pipe, or a name for an open descriptor such as /dev/fd/3. */
+bool destination_is_stream(const char *path);
 
 struct destination *destination_open(sercat_context *context,
                                      const struct destination_request *request);
@@ -23,7 +27,7 @@ sercat_output *destination_output(struct destination *destination);
 
 /*
  * Flushes, syncs and publishes, then frees the destination, also on failure. An input that has
- * changed meanwhile (watch.h) is a failure. If the pattern has a field, *numbered_name is the name
+ * changed meanwhile is a failure. If the pattern has a field, *numbered_name is the name
  * that was claimed (owned by the context), otherwise NULL.
  */
 bool destination_commit(struct destination *destination, const char **numbered_name);

@@ -1,5 +1,4 @@
-/* Work on directories. A function that returns an int returns 0 or an errno, and reports nothing.
- */
+/* Work on directories. These report nothing; a status is 0 or an errno. */
 #ifndef SERCAT_IO_DIRECTORY_H
 #define SERCAT_IO_DIRECTORY_H
 

@@ -1,6 +1,5 @@
 #include "io/emergency.h"
 
-#include "base/memory.h"
 #include "io/directory.h"
 
 #include <signal.h>

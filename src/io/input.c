@@ -1,10 +1,7 @@
 #include "io/input.h"
 
 #include "base/progress.h"
-#include "io/gzip.h"
-#include "io/mapping.h"
-#include "io/spool.h"
-#include "io/watch.h"
+#include "io/reading.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +10,7 @@
 #include <unistd.h>
 
 #define RELEASE_NBYTES (2 << 20)
-/* A boundary that falls between two stretches goes unseen, so each release covers several. */
+/* input_step() misses a boundary that lies between two pieces, so it releases several intervals. */
 #define STEP_RELEASE_NBYTES ((size_t)4 * RELEASE_NBYTES)
 
 static sercat_input *new_input(sercat_context *context, struct text content)
@@ -34,7 +31,7 @@ static sercat_input *map(sercat_context *context, int descriptor, const char *na
         position >= status.st_size || (uint64_t)status.st_size > SIZE_MAX / 2)
         return NULL;
     size_t nbytes = (size_t)status.st_size;
-    /* Reading a larger file would only end in mapping its copy. */
+    /* A larger file would be copied to a temporary file, which is mapped all the same. */
     if (mapping_is_scarce() && nbytes < SPOOL_MAX_HELD_NBYTES)
         return NULL;
     const char *start = mapping_open(context, descriptor, nbytes, name);
@@ -71,7 +68,7 @@ static bool read_to_end(sercat_context *context, int descriptor, const char *nam
     return false;
 }
 
-static sercat_input *take_in(sercat_context *context, int descriptor, const char *name)
+static sercat_input *read_all(sercat_context *context, int descriptor, const char *name)
 {
     sercat_input *input = new_input(context, text_of(""));
     struct spool spool = {0};
@@ -88,7 +85,7 @@ sercat_input *input_load(sercat_context *context, int descriptor, const char *na
     sercat_input *input = may_map ? map(context, descriptor, name) : NULL;
 
     if (!input)
-        input = take_in(context, descriptor, name);
+        input = read_all(context, descriptor, name);
     if (input)
         progress_tell("reading", 0, input->content.nbytes);
     return input;

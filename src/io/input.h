@@ -14,8 +14,8 @@ struct sercat_input {
 };
 
 /*
- * Opens path, or standard input for "-". A regular file is mapped and watched (watch.h); a pipe is
- * read to its end, and gzip is undone once, up to --max-size (spool.h).
+ * Opens path, or standard input for "-". A regular file is mapped and watched for changes; a pipe
+ * is read to its end, and gzip is undone once, up to --max-size.
  */
 const sercat_input *input_open(sercat_context *context, const char *path);
 
@@ -35,8 +35,8 @@ void input_release(const sercat_input *input, const char *start, const char *end
 void input_leave_behind(const sercat_input *input, const char **unreleased, const char *position);
 
 /*
- * For text that is read again in stretches, such as the rows of a matrix, by any thread: now and
- * then, releases what lies behind a step from one position to the next.
+ * The same for text that is read a second time, in pieces and by any thread: when the move from one
+ * position to the next crosses a boundary of a few megabytes, releases what lies behind it.
  */
 void input_step(const sercat_input *input, const char *from, const char *to);
 

@@ -1,7 +1,5 @@
 #include "io/output.h"
 
-#include "base/memory.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -9,7 +9,7 @@
 
 #define WORKER_CAPACITY ((size_t)1 << 20)
 
-struct job {
+struct output_job {
     sercat_output *joined;
     uint64_t nitems;
     uint64_t slice_nitems;
@@ -25,13 +25,13 @@ struct job {
 };
 
 struct worker {
-    struct job *job;
+    struct output_job *job;
     uint64_t slice;
 };
 
 static bool take_slice(struct worker *worker)
 {
-    struct job *job = worker->job;
+    struct output_job *job = worker->job;
 
     pthread_mutex_lock(&job->lock);
     bool is_left = !job->has_failed && job->nslices_taken < job->nslices;
@@ -43,7 +43,7 @@ static bool take_slice(struct worker *worker)
 
 static void wait_for_turn(const struct worker *worker)
 {
-    struct job *job = worker->job;
+    struct output_job *job = worker->job;
 
     pthread_mutex_lock(&job->lock);
     while (job->slice_due != worker->slice)
@@ -51,7 +51,7 @@ static void wait_for_turn(const struct worker *worker)
     pthread_mutex_unlock(&job->lock);
 }
 
-static void pass_turn(struct job *job)
+static void pass_turn(struct output_job *job)
 {
     pthread_mutex_lock(&job->lock);
     job->has_failed = job->joined->error_number != 0;
@@ -69,10 +69,10 @@ static int drain_in_turn(void *sink, const char *bytes, size_t nbytes)
     return worker->job->joined->error_number;
 }
 
-/* One worker, which keeps its buffer from slice to slice and so takes those itself. */
+/* One worker. It takes its slices itself, so that it can keep one buffer for all of them. */
 static void work(void *state, uint64_t first_worker, uint64_t end_worker)
 {
-    struct job *job = state;
+    struct output_job *job = state;
     struct worker worker = {.job = job};
     sercat_output output;
 
@@ -105,7 +105,7 @@ void output_in_parallel(sercat_output *output, uint64_t nitems, uint64_t slice_n
         return;
     }
 
-    struct job job = {
+    struct output_job job = {
         .joined = output,
         .nitems = nitems,
         .slice_nitems = slice_nitems,

@@ -1,14 +1,13 @@
 /* Finding the files that a snapshot path stands for. */
 #include "io/snapshot.h"
 
+#include "io/destination.h"
 #include "io/directory.h"
-#include "io/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 static bool lacks_extension(const char *pattern)
@@ -64,7 +63,7 @@ static bool match(const struct snapshot_pattern *pattern, const char *name, stru
 static struct text tail_with_extension(sercat_context *context,
                                        const struct snapshot_pattern *pattern)
 {
-    return text_of(context_printf(context, "%s" SNAPSHOT_DEFAULT_EXTENSION, pattern->tail));
+    return text_of(context_printf(context, "%s%s", pattern->tail, pattern->default_extension));
 }
 
 bool snapshot_next_number(sercat_context *context, const struct snapshot_pattern *pattern,
@@ -74,12 +73,12 @@ bool snapshot_next_number(sercat_context *context, const struct snapshot_pattern
     if (!names)
         return false;
 
-    /* model7 and model8.spn are read as one series, so they are numbered as one. */
+    /* Names with and without the default extension are one series, so they are numbered as one. */
     struct text tail = text_of(pattern->tail);
     struct text longer = tail_with_extension(context, pattern);
     struct text shorter = tail;
     const char *dot = strrchr(pattern->tail, '.');
-    if (dot && strcmp(dot, SNAPSHOT_DEFAULT_EXTENSION) == 0)
+    if (dot && strcmp(dot, pattern->default_extension) == 0)
         shorter.nbytes -= strlen(dot);
 
     *number = 1;
@@ -98,13 +97,13 @@ bool snapshot_next_number(sercat_context *context, const struct snapshot_pattern
     return true;
 }
 
-/* The path if it exists, else the path with the default extension if that may and does. */
-static const char *find_file(sercat_context *context, const char *path, bool may_extend)
+/* The path if it exists, or else the path with an extension if that exists, or else NULL. */
+static const char *find_file(sercat_context *context, const char *path, const char *extension)
 {
     if (exists(path))
         return path;
-    path = context_printf(context, "%s" SNAPSHOT_DEFAULT_EXTENSION, path);
-    return may_extend && exists(path) ? path : NULL;
+    path = context_printf(context, "%s%s", path, extension);
+    return exists(path) ? path : NULL;
 }
 
 static int compare_snapshots(const void *left_item, const void *right_item)
@@ -140,7 +139,9 @@ static bool list_parsed(sercat_context *context, const struct snapshot_pattern *
         const char *path =
             context_printf(context, "%.*s%s%s", directory_prefix_nbytes(pattern->head),
                            pattern->head, *names, pattern->rest);
-        item->file = *pattern->rest ? find_file(context, path, may_extend) : path;
+        item->file = *pattern->rest
+                         ? find_file(context, path, may_extend ? pattern->default_extension : "")
+                         : path;
         nitems += item->file != NULL;
     }
     qsort(items, nitems, sizeof *items, compare_snapshots);
@@ -148,26 +149,29 @@ static bool list_parsed(sercat_context *context, const struct snapshot_pattern *
     return true;
 }
 
-bool snapshot_list(sercat_context *context, const char *pattern, struct snapshot_list *list)
+bool snapshot_list(sercat_context *context, const char *pattern, const char *default_extension,
+                   struct snapshot_list *list)
 {
     struct snapshot_pattern parsed;
 
     *list = (struct snapshot_list){0};
-    return snapshot_parse(context, pattern, &parsed) &&
+    return snapshot_parse(context, pattern, default_extension, &parsed) &&
            list_parsed(context, &parsed, lacks_extension(pattern), list);
 }
 
-const char *snapshot_resolve(sercat_context *context, const char *pattern)
+const char *snapshot_resolve(sercat_context *context, const char *pattern,
+                             const char *default_extension)
 {
     struct snapshot_pattern parsed;
     struct snapshot_list list;
 
     if (strcmp(pattern, "-") == 0)
         return "-";
-    if (!snapshot_parse(context, pattern, &parsed))
+    if (!snapshot_parse(context, pattern, default_extension, &parsed))
         return NULL;
     if (!parsed.has_field) {
-        const char *file = find_file(context, parsed.head, lacks_extension(pattern));
+        const char *file =
+            find_file(context, parsed.head, lacks_extension(pattern) ? default_extension : "");
 
         return file ? file : parsed.head;
     }
@@ -187,17 +191,18 @@ const char *snapshot_resolve(sercat_context *context, const char *pattern)
 }
 
 bool snapshot_parse_output(sercat_context *context, const char *pattern,
-                           struct snapshot_pattern *parsed)
+                           const char *default_extension, struct snapshot_pattern *parsed)
 {
-    return snapshot_parse(context, pattern, parsed) &&
+    return snapshot_parse(context, pattern, default_extension, parsed) &&
            (parsed->back == 0 ||
             context_report_about(context, pattern,
                                  "only an input can count back; write to {} instead"));
 }
 
-const char *snapshot_with_extension(sercat_context *context, const char *pattern)
+const char *snapshot_with_extension(sercat_context *context, const char *pattern,
+                                    const char *default_extension)
 {
-    if (!lacks_extension(pattern) || stream_is_named(pattern))
+    if (!lacks_extension(pattern) || destination_is_stream(pattern))
         return pattern;
-    return context_printf(context, "%s" SNAPSHOT_DEFAULT_EXTENSION, pattern);
+    return context_printf(context, "%s%s", pattern, default_extension);
 }

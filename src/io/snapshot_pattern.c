@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define DIGITS "0123456789"
 #define MAX_WIDTH 20
@@ -91,13 +90,17 @@ static const char *take_home(sercat_context *context, const char **pattern)
     return home;
 }
 
-bool snapshot_parse(sercat_context *context, const char *pattern, struct snapshot_pattern *parsed)
+bool snapshot_parse(sercat_context *context, const char *pattern, const char *default_extension,
+                    struct snapshot_pattern *parsed)
 {
     const char *start = pattern;
     const char *home = take_home(context, &start);
     const char *field = find_field(start);
 
-    *parsed = (struct snapshot_pattern){.tail = "", .rest = "", .has_field = *field != '\0'};
+    *parsed = (struct snapshot_pattern){.tail = "",
+                                        .rest = "",
+                                        .default_extension = default_extension,
+                                        .has_field = *field != '\0'};
     parsed->head = context_printf(context, "%s%s", home, undouble_braces(context, start, field));
     if (!parsed->has_field)
         return true;

@@ -1,12 +1,8 @@
-#include "io/spool.h"
-
-#include "base/memory.h"
-#include "io/mapping.h"
+#include "io/reading.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define FIRST_CAPACITY ((size_t)64 << 10)

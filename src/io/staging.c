@@ -1,7 +1,6 @@
-#include "io/staging.h"
-
 #include "io/directory.h"
 #include "io/emergency.h"
+#include "io/writing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +22,7 @@ void staging_init(struct staging *staging, sercat_context *context, const char *
     int nbytes = directory_prefix_nbytes(final_path);
     struct timespec now;
 
-    /* The time tells apart processes of one number on hosts that share a file system. */
+    /* Hosts that share a file system may have equal process ids, so the name has the time too. */
     clock_gettime(CLOCK_REALTIME, &now);
     *staging = (struct staging){
         .parent = nbytes > 0 ? context_printf(context, "%.*s", nbytes, final_path) : "./",
@@ -59,17 +58,17 @@ static bool set_owner(const struct staging *staging, int descriptor, uid_t user,
                                   : fchown(descriptor, user, group)) == 0;
 }
 
-int staging_imitate(const struct staging *staging, int descriptor, const struct stat *old)
+int staging_copy_access(const struct staging *staging, int descriptor, const struct stat *old)
 {
     mode_t mode = old->st_mode & ALLPERMS;
 
-    /* If even the group cannot be kept, ours gets no more than everybody had. */
+    /* If even the group cannot be kept, the new group gets only the rights that all others had. */
     if (!set_owner(staging, descriptor, old->st_uid, old->st_gid) &&
         !set_owner(staging, descriptor, (uid_t)-1, old->st_gid))
         mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
     int error_number =
         error_of(staging->is_directory ? chmod(staging->path, mode) : fchmod(descriptor, mode));
-    /* The owner is refused only where files have no modes, as on FAT. */
+    /* Only a file system without modes, such as FAT, refuses chmod to the owner. */
     return error_number == EPERM || error_number == ENOTSUP ? 0 : error_number;
 }
 
@@ -89,7 +88,7 @@ int staging_seal(struct staging *staging, int descriptor)
 }
 
 /* The output is in place whether or not its directory can be synced, so that is no failure. */
-static int settle(const struct staging *staging, int error_number)
+static int sync_parent(const struct staging *staging, int error_number)
 {
     if (error_number == 0)
         directory_sync(staging->parent);
@@ -118,13 +117,13 @@ static int exchange_in_steps(const struct staging *staging, const char *final_pa
 int staging_replace(struct staging *staging, const char *final_path)
 {
     if (!staging->is_directory)
-        return settle(staging, error_of(rename(staging->path, final_path)));
+        return sync_parent(staging, error_of(rename(staging->path, final_path)));
 
     int error_number =
         error_of(renameat2(AT_FDCWD, staging->path, AT_FDCWD, final_path, RENAME_EXCHANGE));
     if (lacks_rename_flags(error_number))
         error_number = exchange_in_steps(staging, final_path);
-    return settle(staging, error_number);
+    return sync_parent(staging, error_number);
 }
 
 int staging_claim(struct staging *staging, const char *final_path)
@@ -136,7 +135,7 @@ int staging_claim(struct staging *staging, const char *final_path)
     if (lacks_rename_flags(error_number))
         error_number = error_of(staging->is_directory ? rename(staging->path, final_path)
                                                       : link(staging->path, final_path));
-    return settle(staging, error_number == ENOTEMPTY ? EEXIST : error_number);
+    return sync_parent(staging, error_number == ENOTEMPTY ? EEXIST : error_number);
 }
 
 void staging_discard(struct staging *staging)

@@ -1,15 +1,13 @@
-#include "io/stream.h"
+#include "io/writing.h"
 
-#include "base/memory.h"
+/* Outputs that are written in place rather than replaced: pipes, devices, open descriptors. */
 #include "base/progress.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,7 +38,7 @@ static int named_descriptor(const char *path)
     return -1;
 }
 
-bool stream_is_named(const char *path)
+bool destination_is_stream(const char *path)
 {
     struct stat status;
 

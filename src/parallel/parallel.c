@@ -1,13 +1,128 @@
 #include "parallel/parallel.h"
+#include "base/memory.h"
 
-#include "parallel/thread.h"
-
+#include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #define MAX_THREADS 16
+#define STACK_NBYTES ((size_t)64 << 20)
 
-struct job {
+struct thread {
+    pthread_t id;
+    void *stack;
+    void (*work)(void *);
+    void *state;
+    sigset_t blocked;
+};
+
+static atomic_uint nstarted;
+
+static void *enter(void *argument)
+{
+    const struct thread *thread = argument;
+
+    pthread_sigmask(SIG_SETMASK, &thread->blocked, NULL);
+    thread->work(thread->state);
+    return NULL;
+}
+
+static bool create(struct thread *thread)
+{
+    pthread_attr_t attributes;
+
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    bool ok = pthread_attr_setstack(&attributes, thread->stack, STACK_NBYTES) == 0 &&
+              pthread_create(&thread->id, &attributes, enter, thread) == 0;
+    pthread_attr_destroy(&attributes);
+    return ok;
+}
+
+static struct thread *start(void (*work)(void *), void *state, const sigset_t *blocked)
+{
+    struct thread *thread = memory_allocate(1, sizeof *thread);
+
+    *thread = (struct thread){.work = work, .state = state, .blocked = *blocked};
+    /* MAP_GROWSDOWN has the kernel count it as stack rather than data, and keep a gap below it. */
+    thread->stack = mmap(NULL, STACK_NBYTES, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_NORESERVE, -1, 0);
+    if (thread->stack != MAP_FAILED) {
+        if (create(thread)) {
+            nstarted++;
+            return thread;
+        }
+        munmap(thread->stack, STACK_NBYTES);
+    }
+    free(thread);
+    return NULL;
+}
+
+/* All signals but those that a thread brings on itself. */
+static void fill_with_outside_signals(sigset_t *signals)
+{
+    static const int own[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGPROF, SIGSEGV};
+
+    sigfillset(signals);
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        sigdelset(signals, own[i]);
+}
+
+/* Under "ulimit -v", stacks leave three quarters of the address space to the data. */
+static bool has_room_for_stack(void)
+{
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_AS, &limit) != 0 || nstarted < limit.rlim_cur / 4 / STACK_NBYTES;
+}
+
+struct thread *thread_start(void (*work)(void *), void *state)
+{
+    sigset_t outside;
+
+    fill_with_outside_signals(&outside);
+    return has_room_for_stack() ? start(work, state, &outside) : NULL;
+}
+
+void thread_join(struct thread *thread)
+{
+    if (!thread)
+        return;
+    pthread_join(thread->id, NULL);
+    munmap(thread->stack, STACK_NBYTES);
+    free(thread);
+    nstarted--;
+}
+
+void thread_hand_over(void (*work)(void *), void *state)
+{
+    sigset_t outside;
+    sigset_t usual;
+
+#ifdef M_ARENA_MAX
+    /* Otherwise glibc reserves another 64 MB of addresses for each thread that allocates. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
+    /* A handler must interrupt the work, not clean up beside it while it goes on writing. */
+    fill_with_outside_signals(&outside);
+    pthread_sigmask(SIG_BLOCK, &outside, &usual);
+    thread_join(start(work, state, &usual));
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+}
+
+unsigned thread_count_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
+struct loop {
     parallel_work *work;
     void *state;
     uint64_t nitems;
@@ -17,26 +132,26 @@ struct job {
 
 static void take_slices(void *state)
 {
-    struct job *job = state;
+    struct loop *loop = state;
     uint64_t first;
 
-    while ((first = atomic_fetch_add(&job->nitems_taken, job->slice_nitems)) < job->nitems) {
-        bool is_last = job->nitems - first <= job->slice_nitems;
-        job->work(job->state, first, is_last ? job->nitems : first + job->slice_nitems);
+    while ((first = atomic_fetch_add(&loop->nitems_taken, loop->slice_nitems)) < loop->nitems) {
+        bool is_last = loop->nitems - first <= loop->slice_nitems;
+        loop->work(loop->state, first, is_last ? loop->nitems : first + loop->slice_nitems);
     }
 }
 
 void parallel_run(unsigned nthreads, uint64_t nitems, uint64_t slice_nitems, parallel_work *work,
                   void *state)
 {
-    struct job job = {work, state, nitems, slice_nitems, 0};
-    struct thread *helpers[MAX_THREADS];
-    size_t nhelpers = 0;
+    struct loop loop = {work, state, nitems, slice_nitems, 0};
+    struct thread *workers[MAX_THREADS];
+    size_t nworkers = 0;
 
-    while (nhelpers + 1 < nthreads && nhelpers + 1 < MAX_THREADS &&
-           (nhelpers + 1) * slice_nitems < nitems)
-        helpers[nhelpers++] = thread_start(take_slices, &job);
-    take_slices(&job);
-    while (nhelpers > 0)
-        thread_join(helpers[--nhelpers]);
+    while (nworkers + 1 < nthreads && nworkers + 1 < MAX_THREADS &&
+           (nworkers + 1) * slice_nitems < nitems)
+        workers[nworkers++] = thread_start(take_slices, &loop);
+    take_slices(&loop);
+    while (nworkers > 0)
+        thread_join(workers[--nworkers]);
 }

@@ -1,8 +1,34 @@
-/* One piece of work shared among threads. */
+/*
+ * Threads, and two ways to share work among them. Their stacks hold a recursion MAX_DEPTH deep, and
+ * do not count against "ulimit -d".
+ */
 #ifndef SERCAT_PARALLEL_PARALLEL_H
 #define SERCAT_PARALLEL_PARALLEL_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+struct thread;
+
+/*
+ * Hands the program, and its signals, over to work on a new thread. work must end the program, so
+ * this returns only if the thread could not be started.
+ */
+void thread_hand_over(void (*work)(void *), void *state);
+
+/*
+ * Starts a worker, which takes no signals from outside. NULL if the system has no room for one: the
+ * caller then does with fewer.
+ */
+struct thread *thread_start(void (*work)(void *), void *state);
+/* Waits for the thread and frees it. NULL is harmless. */
+void thread_join(struct thread *thread);
+
+/* How many cores this process may use: at least 1. */
+unsigned thread_count_cores(void);
+
+/* ---- A loop that is shared among threads ---- */
 
 /* Does items first to end - 1. It may not report, intern or allocate nodes. */
 typedef void parallel_work(void *state, uint64_t first, uint64_t end);
@@ -13,5 +39,30 @@ typedef void parallel_work(void *state, uint64_t first, uint64_t end);
  */
 void parallel_run(unsigned nthreads, uint64_t nitems, uint64_t slice_nitems, parallel_work *work,
                   void *state);
+
+/*
+ * Two stages of one job, side by side: a producer fills batches and a consumer empties them, in
+ * order. The consumer runs on the calling thread, so it alone may build and report. With one thread
+ * the producer calls it in passing, and the result is the same.
+ */
+
+struct queue;
+
+struct queue_job {
+    size_t batch_nbytes;
+    bool in_parallel;
+    /* Fills the batch that it is given, and those that queue_pass() returns. */
+    void (*produce)(struct queue *queue, void *batch, void *state);
+    /* False stops the job. */
+    bool (*consume)(const void *batch, void *state);
+    void *producer_state;
+    void *consumer_state;
+};
+
+/* Returns whether the consumer took every batch. */
+bool queue_run(const struct queue_job *job);
+
+/* Hands the current batch over. Returns the next, with stale contents, or NULL: then stop. */
+void *queue_pass(struct queue *queue);
 
 #endif

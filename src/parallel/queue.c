@@ -1,10 +1,7 @@
-#include "parallel/queue.h"
-
 #include "base/memory.h"
-#include "parallel/thread.h"
+#include "parallel/parallel.h"
 
 #include <pthread.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 #define NBATCHES 8

@@ -15,6 +15,9 @@
 
 struct archive;
 
+/* What a file name without an extension stands for. */
+extern const char archive_default_extension[];
+
 /* How to read. What it points to must outlive the archive. */
 struct reading {
     struct settings settings;

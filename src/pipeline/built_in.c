@@ -8,6 +8,9 @@
 #include "families/cereal/cereal.h"
 #include "families/shogun/shogun.h"
 #include "families/spn/spn.h"
+#include "pipeline/archive.h"
+
+const char archive_default_extension[] = ".spn";
 
 SERCAT_BEGIN_MANIFEST("sercat's own encodings and schemas")
 SERCAT_EXPORT("json", SERCAT_ENCODING, json_encoding)

@@ -26,7 +26,7 @@ void archive_close(struct archive *archive)
 static bool open_input(struct archive *archive)
 {
     sercat_context *context = archive->context;
-    const char *file = snapshot_resolve(context, context->file);
+    const char *file = snapshot_resolve(context, context->file, archive_default_extension);
 
     if (!file)
         return false;

@@ -3,7 +3,6 @@
 
 #include "io/destination.h"
 #include "io/snapshot.h"
-#include "io/stream.h"
 #include "pipeline/decode.h"
 #include "pipeline/loadable.h"
 #include "pipeline/reshape.h"
@@ -66,10 +65,11 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
         target->encoding = decode_encoding_named(context, saving->to, "--to");
     } else if (extension.nbytes > 0 || target->gzip) {
         target->encoding = encoding_for_extension(archive, saving->operand, extension);
-    } else if (stream_is_named(saving->operand)) {
+    } else if (destination_is_stream(saving->operand)) {
         target->encoding = registry_encoding_named(context, "json");
     } else {
-        target->pattern = snapshot_with_extension(context, saving->operand);
+        target->pattern =
+            snapshot_with_extension(context, saving->operand, archive_default_extension);
         target->encoding = registry_encoding_named(context, "spn");
     }
     return target->encoding != NULL;
@@ -145,6 +145,7 @@ static bool write_tree(sercat_context *context, const sercat_node *tree,
     const sercat_encoding *operations = target->encoding->operations;
     const struct destination_request request = {
         .pattern = target->pattern,
+        .default_extension = archive_default_extension,
         .is_directory = operations->flags & SERCAT_DIRECTORY,
         .gzip = target->gzip,
         .bid = operations->bid,

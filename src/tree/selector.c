@@ -1,6 +1,6 @@
 #include "tree/selector.h"
 
-#include "base/escape.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 

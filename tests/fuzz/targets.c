@@ -84,7 +84,9 @@ static void try_as_pattern(sercat_context *context, const char *text)
     struct snapshot_pattern pattern;
 
     snapshot_extension(text_of(text));
-    if (text[0] != '~' && pipeline_check(context, snapshot_parse_output(context, text, &pattern)))
+    if (text[0] != '~' &&
+        pipeline_check(context,
+                       snapshot_parse_output(context, text, archive_default_extension, &pattern)))
         snapshot_fill(context, &pattern, UINT64_MAX);
 }
 

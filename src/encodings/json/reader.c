@@ -1,6 +1,6 @@
 #include "encodings/json/reader.h"
 
-#include "base/escape.h"
+#include "base/text.h"
 #include "encodings/json/bare_words.h"
 #include "encodings/json/json.h"
 #include "encodings/json/tokens.h"

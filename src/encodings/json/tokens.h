@@ -3,7 +3,7 @@
 #define SERCAT_ENCODINGS_JSON_TOKENS_H
 
 #include "base/text.h"
-#include "parallel/queue.h"
+#include "parallel/parallel.h"
 
 #define BATCH_NTOKENS 4096
 

@@ -2,7 +2,7 @@
 #ifndef SERCAT_ENCODINGS_JSON_WRITER_H
 #define SERCAT_ENCODINGS_JSON_WRITER_H
 
-#include "base/escape.h"
+#include "base/text.h"
 #include "io/output.h"
 #include "tree/node.h"
 

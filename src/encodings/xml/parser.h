@@ -5,9 +5,9 @@
 #ifndef SERCAT_ENCODINGS_XML_PARSER_H
 #define SERCAT_ENCODINGS_XML_PARSER_H
 
-#include "base/arena.h"
+#include "base/memory.h"
 #include "encodings/xml/filter.h"
-#include "parallel/queue.h"
+#include "parallel/parallel.h"
 
 enum xml_event_kind {
     XML_EVENT_BEGIN_RECORD,

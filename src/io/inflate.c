@@ -1,7 +1,6 @@
-#include "base/memory.h"
+/* Expanding gzip input. */
 #include "base/progress.h"
-#include "io/gzip.h"
-#include "io/spool.h"
+#include "io/reading.h"
 
 #include <stdlib.h>
 
@@ -9,7 +8,7 @@
 #include <zlib.h>
 
 #define GZIP_ONLY 16
-/* zlib counts in 32 bits, and progress wants to hear from us. */
+/* zlib counts in 32 bits, and progress is reported after each step. */
 #define STEP_NBYTES ((size_t)1 << 20)
 #define MAX_DEFLATE_RATIO 1032
 
@@ -24,7 +23,8 @@ struct expansion {
 
 bool gzip_recognise(struct text bytes)
 {
-    /* The magic, the only method, and none of the reserved flags: a binary can begin anyhow. */
+    /* The magic, the only method, and none of the reserved flags: another binary may begin with the
+     * magic. */
     return bytes.nbytes > 3 && text_starts_with(bytes, "\x1f\x8b\x08") &&
            (bytes.bytes[3] & 0xe0) == 0;
 }
@@ -34,8 +34,7 @@ static uInt one_step(size_t nbytes)
     return (uInt)(nbytes < STEP_NBYTES ? nbytes : STEP_NBYTES);
 }
 
-/* Moves bytes from the front of rest into room, adds their number to *nbytes, and returns zlib's
- * status. */
+/* Expands the front of rest into room, and adds to *nbytes. Returns zlib's status. */
 static int inflate_step(z_stream *stream, struct text *rest, char *room, size_t room_nbytes,
                         size_t *nbytes)
 {
@@ -98,7 +97,7 @@ static bool expand_some(struct expansion *expansion, char *room, size_t room_nby
     return status == Z_OK || report_fault(expansion->context, &expansion->stream, status);
 }
 
-/* Whether the whole would pass --max-size if it went on as it began. */
+/* Whether the whole would pass --max-size at the compression ratio so far. */
 static bool heads_past_limit(const struct expansion *expansion, uint64_t nbytes_expanded)
 {
     size_t whole_nbytes = expansion->input->content.nbytes;
@@ -109,7 +108,7 @@ static bool heads_past_limit(const struct expansion *expansion, uint64_t nbytes_
     return ratio * (double)whole_nbytes >= (double)expansion->context->settings.max_size;
 }
 
-/* Expands without keeping anything for as long as it looks too large, to spare the disk. */
+/* Refuses what is too large before it fills the disk, by expanding without keeping anything. */
 static bool check_size(sercat_context *context, const sercat_input *input)
 {
     char *scratch = memory_resize(NULL, STEP_NBYTES, 1);

@@ -1,3 +1,39 @@
+/* The parts that a destination is made of. Private to io/. */
+#ifndef SERCAT_IO_WRITING_H
+#define SERCAT_IO_WRITING_H
+
+#include "io/destination.h"
+
+#include <sys/stat.h>
+
+/* ---- Writing to an open descriptor ---- */
+
+struct stream {
+    int descriptor;
+    bool is_file; /* then nothing written reaches a terminal, and progress may be shown */
+    uint64_t nbytes_written;
+};
+
+/* A new descriptor for a path that destination_is_stream() accepts, or -1 with errno set. */
+int stream_open(const char *path);
+
+void stream_init(struct stream *stream, int descriptor);
+/* A drain for an output whose sink is a stream. */
+int stream_drain(void *sink, const char *bytes, size_t nbytes);
+
+/* ---- Compressing with gzip ---- */
+
+struct gzip_writer;
+
+/* level is 0 to 9, or -1. The bytes written do not depend on the number of compressed->threads. */
+struct gzip_writer *gzip_writer_new(sercat_output *compressed, int level);
+/* A drain for an output whose sink is a gzip_writer. */
+int gzip_writer_drain(void *sink, const char *bytes, size_t nbytes);
+/* Ends the stream. The compressed output is not flushed. */
+void gzip_writer_finish(struct gzip_writer *writer);
+/* NULL is harmless. */
+void gzip_writer_free(struct gzip_writer *writer);
+
 /*
  * A file or a directory that is prepared out of sight, in the directory where it will appear, and
  * then published in one step. At most one exists at a time.
@@ -7,12 +43,6 @@
  *
  * These functions return 0 or an errno, and report nothing.
  */
-#ifndef SERCAT_IO_STAGING_H
-#define SERCAT_IO_STAGING_H
-
-#include "base/context.h"
-
-#include <sys/stat.h>
 
 struct staging {
     const char *parent; /* the directory of the final name, with its slash */
@@ -28,7 +58,7 @@ int staging_create_file(struct staging *staging, int *descriptor);
 int staging_create_directory(struct staging *staging);
 
 /* Gives it the mode, and if allowed the owner, of what it will replace. */
-int staging_imitate(const struct staging *staging, int descriptor, const struct stat *old);
+int staging_copy_access(const struct staging *staging, int descriptor, const struct stat *old);
 
 /* Puts everything on the disk. descriptor is that of a staged file, and unused for a directory. */
 int staging_seal(struct staging *staging, int descriptor);

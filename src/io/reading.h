@@ -1,0 +1,78 @@
+/* The parts that an input is made of. Private to io/. */
+#ifndef SERCAT_IO_READING_H
+#define SERCAT_IO_READING_H
+
+#include "io/input.h"
+
+#include <stdio.h>
+
+/*
+ * Maps the first nbytes of a file until the context is freed; NULL, and no report, if that fails.
+ * name, which is for the message if the file shrinks, must live as long. The caller closes the
+ * descriptor.
+ */
+const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes, const char *name);
+
+/* Whether so many files are mapped that a small one should be read into memory instead. */
+bool mapping_is_scarce(void);
+
+/*
+ * Noticing that another program has written to a mapped input. A mapping shows such a write at
+ * once, and shows zeros where its last page was cut, so the values read may never have been saved.
+ */
+
+/*
+ * Watches a regular file until the context is freed, and ignores anything else. Call it before the
+ * first byte is read. name must live as long as the context. The caller closes the descriptor.
+ */
+bool watch_file(sercat_context *context, int descriptor, const char *name);
+
+/*
+ * Fails if the size or modification time of any file has changed while it was watched, even for
+ * another context or one that is gone. A change is reported once. A file that was renamed, removed
+ * or replaced by another has not changed.
+ */
+bool watch_confirm(sercat_context *context);
+
+/*
+ * Collecting input whose length shows only at its end. A little is kept in memory. More is spooled
+ * to a temporary file without a name, which can be mapped and released like any other input.
+ */
+
+#define SPOOL_MAX_HELD_NBYTES ((size_t)8 << 20)
+
+/* A zeroed struct spool is empty and ready. The caller fills bytes, and adds to nbytes. */
+struct spool {
+    char *bytes;
+    size_t nbytes;
+    size_t capacity;
+
+    /* Private. */
+    FILE *file;
+    uint64_t nbytes_spooled;
+};
+
+static inline uint64_t spool_total_nbytes(const struct spool *spool)
+{
+    return spool->nbytes_spooled + spool->nbytes;
+}
+
+/* Makes room for at least one more byte. Fails once the total passes --max-size. */
+bool spool_make_room(sercat_context *context, struct spool *spool);
+
+/* Makes all that was collected the content of an input, which the context owns. */
+bool spool_finish(sercat_context *context, struct spool *spool, sercat_input *input);
+
+void spool_free(struct spool *spool);
+
+/* ---- Expanding gzip ---- */
+
+bool gzip_recognise(struct text bytes);
+
+/*
+ * Replaces an input's content by what it expands to, joining all members. A missing end and bytes
+ * after the last member are errors.
+ */
+bool gzip_expand(sercat_context *context, sercat_input *input);
+
+#endif
