@@ -37,8 +37,8 @@ static bool find_custom_types(sercat_context *context, const sercat_node *node,
                              "the tensors have different custom_types; choose one with --path");
     if (types)
         *found = types;
-    for (uint32_t i = 0; node_has_nodes(node) && i < node->length; i++)
-        if (!find_custom_types(context, &node->value.children[i], found))
+    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++)
+        if (!find_custom_types(context, &node_parts(node)[i], found))
             return false;
     return true;
 }
@@ -55,7 +55,7 @@ static bool show_tensor_types(struct session *session, struct archive *archive)
                              "there are no custom_types here; sercat info shows built-in types");
     sercat_node member = *types;
     sercat_node document = node_container(SERCAT_RECORD, &member, 1);
-    struct path path = path_member(NULL, member.name);
+    struct path path = path_member(NULL, node_name(&member));
     return show(session, context, &document, declaration_parse_binsparse(context, types, &path));
 }
 

@@ -20,17 +20,17 @@ struct walker walker_start(sercat_context *context, const struct application *ap
 bool walker_mismatch(const struct walker *walker, const char *expected, const sercat_node *node,
                      const struct path *path)
 {
-    return path_report(walker->context, SERCAT_INVALID, node->source, path, "expected %s, found %s",
-                       expected, node_description(walker->context, node));
+    return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
+                       "expected %s, found %s", expected, node_description(walker->context, node));
 }
 
 static bool walk_bytes(const struct walker *walker, const struct type *type, sercat_node *node,
                        const struct path *path)
 {
     return convert_bytes(walker->context, node, path) &&
-           (node->length == type->count ||
-            path_report(walker->context, SERCAT_INVALID, node->source, path,
-                        "expected %s, found %" PRIu32 " bytes", type->name, node->length));
+           (node_length(node) == type->count ||
+            path_report(walker->context, SERCAT_INVALID, node_source(node), path,
+                        "expected %s, found %" PRIu32 " bytes", type->name, node_length(node)));
 }
 
 /* ---- Lists and arrays ---- */
@@ -54,21 +54,21 @@ static bool walk_items(struct walker *walker, const struct type *item, sercat_no
     bool is_in_bulk = node_has(node, NODE_PACKED | NODE_HAS_RUNS);
     bool ok = true;
 
-    if (item->kind == TYPE_SCALAR && (is_in_bulk || node->length == 0))
+    if (item->kind == TYPE_SCALAR && (is_in_bulk || node_length(node) == 0))
         return walk_vector(walker, item->scalar, node, path);
     if (array && array->rank == 1 && array->element == item->packed)
         return true;
     if (is_in_bulk && !members_unpack(walker->context, node))
         return false;
     for (struct path step = path_index(path, 0);
-         step.index < node->length && context_goes_on(walker->context, ok); step.index++)
-        ok = walker_value(walker, item, &node->value.children[step.index], &step) && ok;
+         step.index < node_length(node) && context_goes_on(walker->context, ok); step.index++)
+        ok = walker_value(walker, item, &node_parts(node)[step.index], &step) && ok;
     return ok;
 }
 
 static bool is_unnamed_record(const sercat_node *node)
 {
-    return node->kind == SERCAT_RECORD && node_has_nodes(node) && !members_have_names(node);
+    return node_kind(node) == SERCAT_RECORD && node_has_nodes(node) && !members_have_names(node);
 }
 
 static bool walk_list(struct walker *walker, const struct type *list, sercat_node *node,
@@ -76,7 +76,7 @@ static bool walk_list(struct walker *walker, const struct type *list, sercat_nod
 {
     if (walker->application.is_xml && is_unnamed_record(node))
         members_to_list(node);
-    if (node->kind != SERCAT_LIST)
+    if (node_kind(node) != SERCAT_LIST)
         return walker_mismatch(walker, list->name, node, path);
     return walk_items(walker, list->item, node, path);
 }
@@ -84,21 +84,21 @@ static bool walk_list(struct walker *walker, const struct type *list, sercat_nod
 static bool walk_array(struct walker *walker, const struct type *array, sercat_node *node,
                        const struct path *path)
 {
-    if (node->kind != SERCAT_LIST && !is_unnamed_record(node))
+    if (node_kind(node) != SERCAT_LIST && !is_unnamed_record(node))
         return walker_mismatch(walker, array->name, node, path);
     if (node_count(node) != array->count)
-        return path_report(walker->context, SERCAT_INVALID, node->source, path,
+        return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
                            "expected %s, found %" PRIu64 " items", array->name, node_count(node));
     if (array->count == 0)
         node_replace(node, node_container(SERCAT_RECORD, NULL, 0));
     else if (!walk_items(walker, array->item, node, path))
         return false;
     if (node_has(node, NODE_PACKED)) {
-        sercat_node run = array_node(node->value.packed);
-        run.flags |= NODE_RUN;
+        sercat_node run = array_node(node_packed(node));
+        node_mark(&run, NODE_RUN);
         node_replace(node, node_container(SERCAT_RECORD, node_keep(walker->context, &run), 1));
     }
-    node->kind = SERCAT_RECORD;
+    node_set_kind(node, SERCAT_RECORD);
     return true;
 }
 
@@ -127,7 +127,8 @@ static bool walk_container(struct walker *walker, const struct type *type, serca
 /* To XML, <a></a> is as good an empty class or list as <a/>. */
 static bool is_empty_element(const sercat_node *node)
 {
-    return node->kind == SERCAT_STRING && node->length == 0 && node_has(node, NODE_GUESSED);
+    return node_kind(node) == SERCAT_STRING && node_length(node) == 0 &&
+           node_has(node, NODE_GUESSED);
 }
 
 bool walker_value(struct walker *walker, const struct type *type, sercat_node *node,
@@ -144,7 +145,7 @@ bool walker_value(struct walker *walker, const struct type *type, sercat_node *n
         return bitset_apply(walker->context, node, type->count, path);
 
     if (walker->depth >= MAX_DEPTH)
-        return context_report_too_deep(walker->context, node->source);
+        return context_report_too_deep(walker->context, node_source(node));
     if (is_empty_element(node) && !type_is_pointer(type))
         node_replace(node, node_container(SERCAT_RECORD, NULL, 0));
     walker->depth++;
@@ -155,10 +156,10 @@ bool walker_value(struct walker *walker, const struct type *type, sercat_node *n
 
 static bool has_bookkeeping(const struct cereal_names *names, const sercat_node *container)
 {
-    for (uint32_t i = 0; i < container->length; i++) {
-        const sercat_node *child = &container->value.children[i];
-        if (child->name == names->ptr_wrapper || child->name == names->polymorphic_id ||
-            child->name == names->class_version ||
+    for (uint32_t i = 0; i < node_length(container); i++) {
+        const sercat_node *child = &node_parts(container)[i];
+        if (node_name(child) == names->ptr_wrapper || node_name(child) == names->polymorphic_id ||
+            node_name(child) == names->class_version ||
             (node_has_nodes(child) && has_bookkeeping(names, child)))
             return true;
     }

@@ -46,7 +46,7 @@ static bool report_missing(struct sorting *sorting, uint64_t nfound)
 {
     struct roster *roster = &sorting->roster;
     sercat_context *context = sorting->walker->context;
-    const char *source = sorting->node->source;
+    const char *source = node_source(sorting->node);
 
     if (roster->member->type->kind != TYPE_REPEAT)
         return path_report(context, SERCAT_INVALID, source, roster_path(roster, 0),
@@ -135,8 +135,9 @@ static bool take_version(struct sorting *sorting, sercat_node *version)
     if (walker->application.is_view)
         return lower_version(walker, sorting->record, sorting->node, sorting->path, version);
     if (!piece)
-        return path_report(walker->context, SERCAT_INVALID, sorting->node->source, sorting->path,
-                           "the first %s lacks its cereal_class_version", sorting->record->name);
+        return path_report(walker->context, SERCAT_INVALID, node_source(sorting->node),
+                           sorting->path, "the first %s lacks its cereal_class_version",
+                           sorting->record->name);
     *version = match_take(&sorting->match, piece);
     return convert_scalar(walker->context, version, SERCAT_TYPE_UINT32, sorting->path);
 }
@@ -154,7 +155,7 @@ static bool walk_version(struct sorting *sorting)
     }
     bool ok = take_version(sorting, &version);
     ledger_note_version(&walker->ledger, sorting->record,
-                        ok ? (uint32_t)version.value.magnitude : 0);
+                        ok ? (uint32_t)node_magnitude(&version) : 0);
     match_keep(&sorting->match, walker->names->class_version, version);
     return ok;
 }
@@ -173,7 +174,7 @@ static void report_extra(const struct sorting *sorting, const struct piece *piec
     }
     if (sorting->roster.is_list && name_is_numbered(piece->label))
         step = path_index(sorting->path, piece->label - NAME_VALUE0);
-    path_report(context, SERCAT_INVALID, piece->node.source,
+    path_report(context, SERCAT_INVALID, node_source(&piece->node),
                 path_is_bookkeeping(NAME_NONE, piece->label) ? sorting->path : &step,
                 "the member %s %s %s", NAME_STRING(piece->label), complaint, record->name);
 }
@@ -217,12 +218,12 @@ static bool sort_members(struct walker *walker, const struct type *record, serca
 static bool is_in_order(const struct walker *walker, const struct type *record,
                         const sercat_node *node)
 {
-    if (node->kind != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
-        node->length != record->nmembers || record->has_repeats ||
+    if (node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
+        node_length(node) != record->nmembers || record->has_repeats ||
         ledger_expects_version(&walker->ledger, record))
         return false;
     for (size_t i = 0; i < record->nmembers; i++) {
-        if (node->value.children[i].name != record->members[i].name)
+        if (node_name(&node_parts(node)[i]) != record->members[i].name)
             return false;
     }
     return true;
@@ -234,14 +235,13 @@ bool walker_record(struct walker *walker, const struct type *record, sercat_node
     bool may_be_list = record->is_positional && record->nmembers > 0;
     bool ok = true;
 
-    if (node->kind != SERCAT_RECORD && !(node->kind == SERCAT_LIST && may_be_list))
+    if (node_kind(node) != SERCAT_RECORD && !(node_kind(node) == SERCAT_LIST && may_be_list))
         return walker_mismatch(
             walker, context_printf(walker->context, "the members of %s", record->name), node, path);
     if (!is_in_order(walker, record, node))
         return sort_members(walker, record, node, path, is_derived);
     struct roster roster = roster_start(walker->context, record, path, is_derived);
     for (size_t i = 0; context_goes_on(walker->context, ok) && roster_next(&roster); i++)
-        ok = walker_value(walker, roster.type, &node->value.children[i], roster_path(&roster, 0)) &&
-             ok;
+        ok = walker_value(walker, roster.type, &node_parts(node)[i], roster_path(&roster, 0)) && ok;
     return ok;
 }

@@ -16,7 +16,7 @@ static bool open_wrapper(struct wrapper *wrapper, struct walker *walker, const s
                          sercat_node *node, const struct path *path)
 {
     *wrapper = (struct wrapper){walker, type, node, path, 0};
-    if (node->kind == SERCAT_RECORD && !node_has(node, NODE_PACKED | NODE_HAS_RUNS))
+    if (node_kind(node) == SERCAT_RECORD && !node_has(node, NODE_PACKED | NODE_HAS_RUNS))
         return true;
     walker_mismatch(walker, context_printf(walker->context, "the members of %s", type->name), node,
                     path);
@@ -25,17 +25,17 @@ static bool open_wrapper(struct wrapper *wrapper, struct walker *walker, const s
 
 static sercat_node *take(struct wrapper *wrapper, name_id name)
 {
-    sercat_node *members = wrapper->node->value.children;
+    sercat_node *members = node_parts(wrapper->node);
 
-    for (uint32_t i = wrapper->ntaken; i < wrapper->node->length; i++) {
-        if (members[i].name == name) {
+    for (uint32_t i = wrapper->ntaken; i < node_length(wrapper->node); i++) {
+        if (node_name(&members[i]) == name) {
             sercat_node found = members[i];
             members[i] = members[wrapper->ntaken];
             members[wrapper->ntaken] = found;
             return &members[wrapper->ntaken++];
         }
     }
-    path_report(wrapper->walker->context, SERCAT_INVALID, wrapper->node->source, wrapper->path,
+    path_report(wrapper->walker->context, SERCAT_INVALID, node_source(wrapper->node), wrapper->path,
                 "the member %s is missing from %s", NAME_STRING(name), wrapper->type->name);
     return NULL;
 }
@@ -59,12 +59,13 @@ static bool open_inner(struct wrapper *inner, struct wrapper *outer, name_id nam
 
 static bool close_wrapper(const struct wrapper *wrapper)
 {
-    if (wrapper->ntaken == wrapper->node->length)
+    if (wrapper->ntaken == node_length(wrapper->node))
         return true;
-    const sercat_node *extra = &wrapper->node->value.children[wrapper->ntaken];
-    return path_report(wrapper->walker->context, SERCAT_INVALID, extra->source, wrapper->path,
+    const sercat_node *extra = &node_parts(wrapper->node)[wrapper->ntaken];
+    return path_report(wrapper->walker->context, SERCAT_INVALID, node_source(extra), wrapper->path,
                        "the member %s does not belong in this %s",
-                       NAME_STRING(extra->name ? extra->name : NAME_VALUE0), wrapper->type->name);
+                       NAME_STRING(node_name(extra) ? node_name(extra) : NAME_VALUE0),
+                       wrapper->type->name);
 }
 
 /* ---- Optionals and variants ---- */
@@ -86,7 +87,7 @@ bool walker_optional(struct walker *walker, const struct type *optional, sercat_
     if (!open_wrapper(&wrapper, walker, optional, node, path))
         return false;
     const sercat_node *is_empty = take_tag(&wrapper, step.name, SERCAT_TYPE_BOOL, &step);
-    return is_empty && (is_empty->value.boolean || walk_data(&wrapper, optional->item)) &&
+    return is_empty && (node_is_true(is_empty) || walk_data(&wrapper, optional->item)) &&
            close_wrapper(&wrapper);
 }
 
@@ -138,16 +139,16 @@ static bool walk_polymorphic(struct wrapper *pointer)
         take_tag(pointer, walker->names->polymorphic_id, SERCAT_TYPE_UINT32, path);
     sercat_node *name = NULL;
 
-    if (!id || id->value.magnitude == 0)
+    if (!id || node_magnitude(id) == 0)
         return id != NULL;
-    if (id->value.magnitude & CEREAL_NEW_ID) {
+    if (node_magnitude(id) & CEREAL_NEW_ID) {
         name = take(pointer, walker->names->polymorphic_name);
         if (!name || !convert_string(walker->context, name, path))
             return false;
     }
     const struct type *target =
         ledger_find_class(&walker->ledger, pointer->type->item, id, name, path);
-    return target && walk_target(pointer, target, id->value.magnitude != CEREAL_DECLARED_CLASS_ID);
+    return target && walk_target(pointer, target, node_magnitude(id) != CEREAL_DECLARED_CLASS_ID);
 }
 
 bool walker_pointer(struct walker *walker, const struct type *pointer, sercat_node *node,

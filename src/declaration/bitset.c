@@ -37,12 +37,12 @@ static sercat_node make_record(sercat_context *context, sercat_node form, sercat
     sercat_node *children = sercat_allocate(context, 3 * sizeof *children);
 
     children[0] = form;
-    children[0].name = name_of("type");
+    node_set_name(&children[0], name_of("type"));
     children[1] = data;
-    children[1].name = name_of("data");
+    node_set_name(&children[1], name_of("data"));
     children[2] = node_bytes(binary);
     sercat_node record = node_container(SERCAT_RECORD, children, 2);
-    record.flags |= NODE_BINARY_FORM;
+    node_mark(&record, NODE_BINARY_FORM);
     return record;
 }
 
@@ -82,12 +82,12 @@ bool bitset_load(sercat_context *context, const char *binary, uint64_t nbits,
                            "the bitset has more than its %" PRIu64 " bits", nbits);
     if (!load_data(context, binary, nbits, &data))
         return false;
-    uint8_t form_byte = data.kind == SERCAT_STRING ? FORM_DIGITS : FORM_ULONG;
+    uint8_t form_byte = node_kind(&data) == SERCAT_STRING ? FORM_DIGITS : FORM_ULONG;
     sercat_node form = element_load(SERCAT_TYPE_UINT8, &form_byte);
-    form.source = binary;
-    data.source = binary + 1;
+    node_set_source(&form, binary);
+    node_set_source(&data, binary + 1);
     *node = make_record(context, form, data, (struct text){binary, nbytes});
-    node->source = binary;
+    node_set_source(node, binary);
     return true;
 }
 
@@ -96,9 +96,9 @@ static bool store_number(sercat_context *context, sercat_node *data, enum sercat
 {
     if (!convert_scalar(context, data, type, path))
         return false;
-    uint64_t number = data->value.magnitude;
+    uint64_t number = node_magnitude(data);
     if (nbits < 64 && number >> nbits != 0)
-        return path_report(context, SERCAT_INVALID, data->source, path,
+        return path_report(context, SERCAT_INVALID, node_source(data), path,
                            "%" PRIu64 " is out of range for %" PRIu64 " bits", number, nbits);
     for (uint64_t i = 0; i < 64; i++) {
         if (number >> i & 1)
@@ -119,7 +119,7 @@ static bool store_digits(sercat_context *context, sercat_node *data, uint64_t nb
         if (digits.bytes[i] == '1')
             set_bit(binary, nbits - 1 - i);
     }
-    return ok || path_report(context, SERCAT_INVALID, data->source, path,
+    return ok || path_report(context, SERCAT_INVALID, node_source(data), path,
                              "expected %" PRIu64 " binary digits, found %s", nbits,
                              node_description(context, data));
 }
@@ -131,22 +131,22 @@ bool bitset_apply(sercat_context *context, sercat_node *node, uint64_t nbits,
     sercat_node *data = node_member(node, "data");
 
     if (!form || !data || node_count(node) != 2)
-        return path_report(context, SERCAT_INVALID, node->source, path,
+        return path_report(context, SERCAT_INVALID, node_source(node), path,
                            "expected a bitset, with the members type and data, found %s",
                            node_description(context, node));
-    struct path form_path = path_member(path, form->name);
-    struct path data_path = path_member(path, data->name);
+    struct path form_path = path_member(path, node_name(form));
+    struct path data_path = path_member(path, node_name(data));
     if (!convert_scalar(context, form, SERCAT_TYPE_UINT8, &form_path))
         return false;
-    if (form->value.magnitude > FORM_DIGITS)
-        return path_report(context, SERCAT_INVALID, form->source, &form_path,
+    if (node_magnitude(form) > FORM_DIGITS)
+        return path_report(context, SERCAT_INVALID, node_source(form), &form_path,
                            "the type of a bitset is 0, 1 or 2");
 
     uint64_t nbytes = bitset_binary_nbytes(nbits);
     uint8_t *binary = sercat_allocate_array(context, nbytes, 1);
     enum sercat_type type =
-        form->value.magnitude == FORM_ULONG ? SERCAT_TYPE_UINT64 : SERCAT_TYPE_ULONGLONG;
-    if (!binary || !(form->value.magnitude == FORM_DIGITS
+        node_magnitude(form) == FORM_ULONG ? SERCAT_TYPE_UINT64 : SERCAT_TYPE_ULONGLONG;
+    if (!binary || !(node_magnitude(form) == FORM_DIGITS
                          ? store_digits(context, data, nbits, &data_path, binary)
                          : store_number(context, data, type, nbits, &data_path, binary)))
         return false;

@@ -20,7 +20,7 @@ static void fault(struct parser *parser, const sercat_node *node, const struct p
 
     va_start(arguments, format);
     if (context_goes_on(parser->context, parser->ok))
-        context_vreport(parser->context, SERCAT_INVALID, node->source,
+        context_vreport(parser->context, SERCAT_INVALID, node_source(node),
                         path_string(parser->context, path), format, arguments);
     va_end(arguments);
     parser->ok = false;
@@ -61,11 +61,13 @@ static void check_keys(struct parser *parser, const sercat_node *record, const s
 static bool split_member(const sercat_node *node, const sercat_node **name,
                          const sercat_node **type)
 {
-    bool is_named = node->kind == SERCAT_LIST && node_has_nodes(node) && node->length == 2;
+    bool is_named =
+        node_kind(node) == SERCAT_LIST && node_has_nodes(node) && node_length(node) == 2;
 
-    *name = is_named ? &node->value.children[0] : NULL;
-    *type = is_named ? &node->value.children[1] : node;
-    return (*type)->kind == SERCAT_STRING && (!is_named || (*name)->kind == SERCAT_STRING);
+    *name = is_named ? &node_parts(node)[0] : NULL;
+    *type = is_named ? &node_parts(node)[1] : node;
+    return node_kind((*type)) == SERCAT_STRING &&
+           (!is_named || node_kind((*name)) == SERCAT_STRING);
 }
 
 static void parse_member(struct parser *parser, struct type *record, const sercat_node *node,
@@ -75,9 +77,10 @@ static void parse_member(struct parser *parser, struct type *record, const serca
     const sercat_node *name;
     const sercat_node *type;
 
-    member->source = node->source;
+    member->source = node_source(node);
     if (split_member(node, &name, &type)) {
-        struct scope scope = {parser->context, parser->declaration, record, type->source, path};
+        struct scope scope = {parser->context, parser->declaration, record, node_source(type),
+                              path};
         member->name = name ? name_intern(node_text(name)) : NAME_NONE;
         member->type = expression_parse(&scope, node_text(type));
     } else {
@@ -127,7 +130,7 @@ static void parse_members(struct parser *parser, struct type *record, const serc
     struct hash_table by_label = {0};
     name_id unnamed = NAME_VALUE0;
 
-    if (list->kind != SERCAT_LIST) {
+    if (node_kind(list) != SERCAT_LIST) {
         mismatch(parser, list, path, "a list of members");
         return;
     }
@@ -156,9 +159,9 @@ static void parse_members(struct parser *parser, struct type *record, const serc
 static struct type *parse_derived_type(struct parser *parser, const sercat_node *node,
                                        const struct path *path)
 {
-    struct scope scope = {parser->context, parser->declaration, NULL, node->source, path};
+    struct scope scope = {parser->context, parser->declaration, NULL, node_source(node), path};
 
-    if (node->kind == SERCAT_STRING) {
+    if (node_kind(node) == SERCAT_STRING) {
         struct type *type = expression_parse(&scope, node_text(node));
         if (!type)
             parser->ok = false;
@@ -174,7 +177,7 @@ static void parse_derived(struct parser *parser, struct type *base, const sercat
 {
     base->is_polymorphic = true;
     base->derived_by_name = lookup_new(parser->context);
-    if (record->kind != SERCAT_RECORD) {
+    if (node_kind(record) != SERCAT_RECORD) {
         mismatch(parser, record, path, "{\"registered name\": \"Type\", ...}");
         return;
     }
@@ -206,10 +209,10 @@ static void parse_class(struct parser *parser, struct type *type, const sercat_n
     check_keys(parser, record, path, keys);
     if (members)
         parse_members(parser, type, members, &members_path);
-    if (versioned && versioned->kind != SERCAT_BOOLEAN)
+    if (versioned && node_kind(versioned) != SERCAT_BOOLEAN)
         mismatch(parser, versioned, &versioned_path, "true or false");
     else if (versioned)
-        type->is_versioned = versioned->value.boolean;
+        type->is_versioned = node_is_true(versioned);
     if (derived)
         parse_derived(parser, type, derived, &derived_path);
     if (!members && !derived)
@@ -222,9 +225,9 @@ static void parse_definition(struct parser *parser, struct type *type, const ser
 {
     bool is_binsparse = parser->declaration->is_binsparse;
 
-    if (node->kind == SERCAT_RECORD && !is_binsparse)
+    if (node_kind(node) == SERCAT_RECORD && !is_binsparse)
         parse_class(parser, type, node, path);
-    else if (node->kind == SERCAT_LIST && node_count(node) == 0 && is_binsparse)
+    else if (node_kind(node) == SERCAT_LIST && node_count(node) == 0 && is_binsparse)
         fault(parser, node, path, "the type %s is empty: it has no members", type->name);
     else
         parse_members(parser, type, node, path);
@@ -243,7 +246,7 @@ static void name_custom_type(struct parser *parser, const struct cursor *cursor,
         .name = arena_copy(&parser->context->arena, name.bytes, name.nbytes),
         .is_custom = true,
         .index = cursor->index,
-        .source = cursor->item->source,
+        .source = node_source(cursor->item),
     };
     if (!expression_name_is_free(name, declaration->is_binsparse))
         fault(parser, cursor->item, path,
@@ -260,7 +263,7 @@ static void parse_custom_types(struct parser *parser, const sercat_node *record,
 {
     struct declaration *declaration = parser->declaration;
 
-    if (record->kind != SERCAT_RECORD) {
+    if (node_kind(record) != SERCAT_RECORD) {
         mismatch(parser, record, path, "{\"Name\": definition, ...}");
         return;
     }
@@ -304,7 +307,7 @@ static bool is_list_of_members(const sercat_node *list)
         if (!split_member(cursor.item, &name, &type))
             return false;
     }
-    return list->kind == SERCAT_LIST;
+    return node_kind(list) == SERCAT_LIST;
 }
 
 bool declaration_recognise(const sercat_node *document)
@@ -318,8 +321,8 @@ bool declaration_recognise(const sercat_node *document)
     if (!root || nmembers > 2 || !is_list_of_members(root))
         return false;
     /* The second member may be a misspelt custom_types. */
-    const sercat_node *other = &document->value.children[root == document->value.children];
-    return nmembers == 1 || strcasestr(NAME_STRING(other->name), "type");
+    const sercat_node *other = &node_parts(document)[root == node_parts(document)];
+    return nmembers == 1 || strcasestr(NAME_STRING(node_name(other)), "type");
 }
 
 const struct declaration *declaration_parse(sercat_context *context, const sercat_node *document)
@@ -340,7 +343,7 @@ const struct declaration *declaration_parse(sercat_context *context, const serca
         parse_custom_types(&parser, custom_types, &types_path);
     if (root) {
         struct type *type = sercat_allocate(context, sizeof *type);
-        *type = (struct type){TYPE_RECORD, "the root", .source = root->source};
+        *type = (struct type){TYPE_RECORD, "the root", .source = node_source(root)};
         parse_members(&parser, type, root, &root_path);
         parser.declaration->root = type;
     }

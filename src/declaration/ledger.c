@@ -17,19 +17,19 @@ bool ledger_check_pointer(struct ledger *ledger, const struct type *pointer, con
                           const struct path *path, bool *has_data)
 {
     sercat_context *context = ledger->context;
-    uint32_t stored = (uint32_t)id->value.magnitude;
+    uint32_t stored = (uint32_t)node_magnitude(id);
     uint32_t number = stored & ~CEREAL_NEW_ID;
 
     if (pointer->kind == TYPE_UNIQUE_POINTER) {
         *has_data = stored == 1;
         return stored <= 1 ||
-               path_report(context, SERCAT_INVALID, id->source, path,
+               path_report(context, SERCAT_INVALID, node_source(id), path,
                            "the valid flag of a pointer is %" PRIu32 ", not 0 or 1", stored);
     }
     *has_data = stored != number;
     bool is_known = number == 0 || hash_table_get(ledger->pointers, number);
     if (*has_data == is_known)
-        return path_report(context, SERCAT_INVALID, id->source, path,
+        return path_report(context, SERCAT_INVALID, node_source(id), path,
                            "pointer id %" PRIu32 " is %s", number,
                            is_known ? "already taken" : "not defined");
     if (*has_data)
@@ -61,21 +61,22 @@ const struct type *ledger_find_class(struct ledger *ledger, const struct type *b
                                      const struct path *path)
 {
     sercat_context *context = ledger->context;
-    uint32_t number = (uint32_t)id->value.magnitude & ~CEREAL_NEW_ID;
+    uint32_t number = (uint32_t)node_magnitude(id) & ~CEREAL_NEW_ID;
     name_id known = (name_id)hash_table_get(ledger->class_names, number);
 
-    if (id->value.magnitude == CEREAL_DECLARED_CLASS_ID)
-        return ledger_class_named(ledger, base, NAME_NONE, id->source, path);
+    if (node_magnitude(id) == CEREAL_DECLARED_CLASS_ID)
+        return ledger_class_named(ledger, base, NAME_NONE, node_source(id), path);
     if (name ? known || number == 0 : !known) {
-        path_report(context, SERCAT_INVALID, id->source, path, "polymorphic id %" PRIu32 " is %s",
-                    number, name ? "already taken" : "not defined");
+        path_report(context, SERCAT_INVALID, node_source(id), path,
+                    "polymorphic id %" PRIu32 " is %s", number,
+                    name ? "already taken" : "not defined");
         return NULL;
     }
     if (name) {
         known = name_intern(node_text(name));
         hash_table_put(ledger->class_names, number, known);
     }
-    return ledger_class_named(ledger, base, known, id->source, path);
+    return ledger_class_named(ledger, base, known, node_source(id), path);
 }
 
 const struct type *ledger_find_alternative(const struct ledger *ledger, const struct type *variant,
@@ -85,7 +86,7 @@ const struct type *ledger_find_alternative(const struct ledger *ledger, const st
 
     if (node_get_unsigned(index, &position) && position < variant->nmembers)
         return variant->members[position].type;
-    path_report(ledger->context, SERCAT_INVALID, index->source, path,
+    path_report(ledger->context, SERCAT_INVALID, node_source(index), path,
                 "the index %s is out of range for %s", node_description(ledger->context, index),
                 variant->name);
     return NULL;

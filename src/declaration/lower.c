@@ -70,7 +70,7 @@ bool lower_version(struct walker *walker, const struct type *record, const serca
     struct lowering *lowering = walker->lowering;
 
     if (!walker->application.sample)
-        return path_report(walker->context, SERCAT_INVALID, node->source, path,
+        return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
                            "%s lacks its cereal_class_version; if this is a plain view, give an "
                            "archive that has the versions with --like",
                            record->name);
@@ -78,7 +78,7 @@ bool lower_version(struct walker *walker, const struct type *record, const serca
         lowering->sample_versions = read_sample_versions(walker);
     const struct class_version *found = &lowering->sample_versions[record->index];
     if (!found->is_seen)
-        return path_report(walker->context, SERCAT_INVALID, node->source, path,
+        return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
                            "the class version of %s is unknown: the --like sample holds none",
                            record->name);
     *version = element_load(SERCAT_TYPE_UINT32, &found->number);
@@ -147,7 +147,7 @@ static bool define_target(struct walker *walker, const struct type *pointer, ser
         if (node_get_string(node_member(node, "$type"), &name))
             target->class_name = name_intern(name);
         target->type = ledger_class_named(&walker->ledger, pointer->item, target->class_name,
-                                          node->source, path);
+                                          node_source(node), path);
     }
     return target->type &&
            (pointer->kind == TYPE_UNIQUE_POINTER || number_target(walker->lowering, path, link));
@@ -158,7 +158,7 @@ static bool make_link(struct walker *walker, const struct type *pointer, sercat_
 {
     struct text reference;
 
-    if (node->kind == SERCAT_NULL)
+    if (node_kind(node) == SERCAT_NULL)
         return true;
     if (node_get_string(node_member(node, "$ref"), &reference) && node_count(node) == 1) {
         if (pointer->kind != TYPE_UNIQUE_POINTER &&
@@ -166,7 +166,7 @@ static bool make_link(struct walker *walker, const struct type *pointer, sercat_
             return true;
         if (!type_is_pointer(pointer->item))
             return path_report(
-                walker->context, SERCAT_INVALID, node->source, path,
+                walker->context, SERCAT_INVALID, node_source(node), path,
                 "$ref %s is not the path of an earlier shared target that %s can hold",
                 node_description(walker->context, node_member(node, "$ref")), pointer->name);
     }
@@ -177,8 +177,9 @@ static bool make_link(struct walker *walker, const struct type *pointer, sercat_
 
 static void append(sercat_node *record, name_id name, sercat_node value)
 {
-    value.name = name;
-    record->value.children[record->length++] = value;
+    node_set_name(&value, name);
+    node_parts(record)[node_length(record)] = value;
+    node_set_parts(record, node_parts(record), node_length(record) + 1);
 }
 
 static sercat_node new_record(sercat_context *context, size_t capacity)
@@ -215,7 +216,7 @@ static bool append_wrapper(struct walker *walker, const struct type *pointer,
     sercat_node id = node_unsigned(link->id);
     bool ok = true;
 
-    id.type = is_unique ? SERCAT_TYPE_UINT8 : SERCAT_TYPE_UINT32;
+    node_set_type(&id, is_unique ? SERCAT_TYPE_UINT8 : SERCAT_TYPE_UINT32);
     append(&wrapper, is_unique ? walker->names->valid : walker->names->id, id);
     if (link->has_data) {
         bool is_derived = link->target.class_name != NAME_NONE;

@@ -16,13 +16,13 @@ bool match_begin(struct match *match, sercat_context *context, sercat_node *cont
 
     if (!is_vector && node_has(container, NODE_PACKED) && !members_unpack(context, container))
         return false;
-    *match = (struct match){.context = context, .npieces = is_vector ? 1 : container->length};
+    *match = (struct match){.context = context, .npieces = is_vector ? 1 : node_length(container)};
     match->pieces = memory_allocate(match->npieces, sizeof *match->pieces);
     for (size_t i = 0; i < match->npieces; i++) {
         struct piece *piece = &match->pieces[i];
-        piece->node = is_vector ? *container : container->value.children[i];
-        bool is_named = !is_vector && piece->node.name != NAME_NONE;
-        piece->label = is_named ? piece->node.name : unnamed;
+        piece->node = is_vector ? *container : node_parts(container)[i];
+        bool is_named = !is_vector && node_name(&piece->node) != NAME_NONE;
+        piece->label = is_named ? node_name(&piece->node) : unnamed;
         piece->is_spread = is_vector || node_has(&piece->node, NODE_RUN);
         piece->counts_up = piece->is_spread && name_is_numbered(piece->label);
         piece->nitems = piece->is_spread ? node_count(&piece->node) : 1;
@@ -34,9 +34,9 @@ bool match_begin(struct match *match, sercat_context *context, sercat_node *cont
 void match_end(struct match *match, sercat_node *record)
 {
     if (record) {
-        bool fits = node_has_nodes(record) && match->nkept <= record->length;
+        bool fits = node_has_nodes(record) && match->nkept <= node_length(record);
         sercat_node *members =
-            fits ? record->value.children
+            fits ? node_parts(record)
                  : sercat_allocate(match->context, match->nkept * sizeof *members);
         for (size_t i = 0; i < match->nkept; i++)
             members[i] = match->kept[i];
@@ -86,7 +86,7 @@ struct piece *match_find(struct match *match, name_id label)
 
 bool match_spread(struct match *match, struct piece *piece)
 {
-    if (piece->is_spread || piece->node.kind != SERCAT_LIST)
+    if (piece->is_spread || node_kind(&piece->node) != SERCAT_LIST)
         return false;
     for (size_t i = 0; i < match->npieces; i++) {
         if (match->pieces[i].label == piece->label && &match->pieces[i] != piece)
@@ -127,16 +127,16 @@ bool match_take_run(struct match *match, struct piece *piece, uint64_t nitems,
     advance(match, piece, nitems);
     if (!convert_items(match->context, &piece->node, first, nitems, type, path, run))
         return false;
-    run->flags |= NODE_RUN;
-    run->source = piece->node.source;
+    node_mark(run, NODE_RUN);
+    node_set_source(run, node_source(&piece->node));
     return true;
 }
 
 void match_keep(struct match *match, name_id label, sercat_node value)
 {
-    value.name = label;
+    node_set_name(&value, label);
     if (label == NAME_VALUE0 + match->nunnamed) {
-        value.name = NAME_NONE;
+        node_set_name(&value, NAME_NONE);
         match->nunnamed += node_width(&value);
     }
     match->kept =

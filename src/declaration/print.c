@@ -24,20 +24,20 @@ static void append_flat(struct buffer *text, const sercat_node *node)
 {
     struct text string;
 
-    if (node->kind == SERCAT_BOOLEAN) {
-        buffer_append_string(text, node->value.boolean ? "true" : "false");
+    if (node_kind(node) == SERCAT_BOOLEAN) {
+        buffer_append_string(text, node_is_true(node) ? "true" : "false");
     } else if (node_get_string(node, &string)) {
         buffer_append_quoted(text, string);
     } else if (!node_is_container(node)) {
         node_describe(node, text);
     } else {
-        buffer_append_string(text, node->kind == SERCAT_LIST ? "[" : "{");
+        buffer_append_string(text, node_kind(node) == SERCAT_LIST ? "[" : "{");
         for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
             buffer_append_string(text, cursor.index > 0 ? ", " : "");
             append_label(text, cursor.label);
             append_flat(text, cursor.item);
         }
-        buffer_append_string(text, node->kind == SERCAT_LIST ? "]" : "}");
+        buffer_append_string(text, node_kind(node) == SERCAT_LIST ? "]" : "}");
     }
 }
 
@@ -99,7 +99,7 @@ static void put_block(struct printer *printer, const sercat_node *record, size_t
         put(printer, cursor.index > 0 ? "," : "");
         start_line(printer, indent + INDENT);
         put_label(printer, cursor.label);
-        if (indent == 0 && cursor.item->kind == SERCAT_RECORD)
+        if (indent == 0 && node_kind(cursor.item) == SERCAT_RECORD)
             put_block(printer, cursor.item, INDENT);
         else
             put_value(printer, cursor.item, indent + INDENT);
@@ -116,7 +116,7 @@ static void put_value(struct printer *printer, const sercat_node *node, size_t i
     append_flat(&text, node);
     if (fits(printer, &text) || !node_is_container(node))
         put(printer, buffer_string(&text));
-    else if (node->kind == SERCAT_LIST)
+    else if (node_kind(node) == SERCAT_LIST)
         put_filled(printer, node);
     else
         put_block(printer, node, indent);

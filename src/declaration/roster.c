@@ -41,12 +41,12 @@ bool roster_count(struct roster *roster)
     roster->count = repeat->count;
     for (size_t i = 0; i < repeat->nfactors; i++) {
         const sercat_node *factor = &roster->factors[repeat->factors[i]];
-        if (factor->kind != SERCAT_INTEGER)
+        if (node_kind(factor) != SERCAT_INTEGER)
             return false;
         bool is_negative = node_has(factor, NODE_NEGATIVE);
         if (is_negative ||
-            __builtin_mul_overflow(roster->count, factor->value.magnitude, &roster->count))
-            return path_report(roster->context, SERCAT_INVALID, factor->source,
+            __builtin_mul_overflow(roster->count, node_magnitude(factor), &roster->count))
+            return path_report(roster->context, SERCAT_INVALID, node_source(factor),
                                roster_whole_path(roster), "the count of %s is %s", repeat->name,
                                is_negative ? "negative" : "too large for 64 bits");
     }

@@ -22,7 +22,7 @@ bool type_names_present(const sercat_node *stored)
 {
     struct cursor cursor = cursor_start(stored);
 
-    return cursor_next(&cursor) && cursor.item->type_name != NAME_NONE;
+    return cursor_next(&cursor) && node_type_name(cursor.item) != NAME_NONE;
 }
 
 /* Whatever lies deeper is inside a class, whose own name tells. */
@@ -31,7 +31,7 @@ enum cpp_compiler type_names_compiler(const sercat_node *stored)
     struct name_buffer scratch;
 
     for (struct cursor cursor = cursor_start(stored); cursor_next(&cursor);) {
-        if (cpp_type_is_from_msvc(name_text(cursor.item->type_name, &scratch)))
+        if (cpp_type_is_from_msvc(name_text(node_type_name(cursor.item), &scratch)))
             return CPP_MSVC;
     }
     return CPP_GNU;
@@ -53,18 +53,18 @@ static struct cpp_type look_up(struct typing *typing, name_id name)
 /* What the items of a run or a packed list are. */
 static struct cpp_type look_up_items(struct typing *typing, const sercat_node *vector)
 {
-    return look_up(typing, vector->value.packed->item_type_name);
+    return look_up(typing, node_packed(vector)->item_type_name);
 }
 
 static bool report_mismatch(struct typing *typing, const sercat_node *node, const struct path *path)
 {
-    if (node->type_name == NAME_NONE)
-        return path_report(typing->context, SERCAT_INVALID, node->source, path,
+    if (node_type_name(node) == NAME_NONE)
+        return path_report(typing->context, SERCAT_INVALID, node_source(node), path,
                            "this element lacks the type attribute that others have; add it, or "
                            "use --types");
-    return path_report(typing->context, SERCAT_INVALID, node->source, path,
+    return path_report(typing->context, SERCAT_INVALID, node_source(node), path,
                        "cannot read %s as the C++ type %s; use --types",
-                       node_description(typing->context, node), NAME_STRING(node->type_name));
+                       node_description(typing->context, node), NAME_STRING(node_type_name(node)));
 }
 
 static bool type_vector(struct typing *typing, sercat_node *node, const struct path *path)
@@ -75,10 +75,10 @@ static bool type_vector(struct typing *typing, sercat_node *node, const struct p
                        look_up_items(typing, node).scalar, path, &vector))
         return false;
     struct packed *packed = sercat_allocate(typing->context, sizeof *packed);
-    *packed = *vector.value.packed;
-    packed->item_type_name = node->value.packed->item_type_name;
-    vector.value.packed = packed;
-    vector.flags |= node->flags & NODE_RUN;
+    *packed = *node_packed(&vector);
+    packed->item_type_name = node_packed(node)->item_type_name;
+    node_set_packed(&vector, packed);
+    node_mark(&vector, node_flags(node) & NODE_RUN);
     node_replace(node, vector);
     return true;
 }
@@ -88,8 +88,8 @@ static bool has_packed_strings(struct typing *typing, const sercat_node *contain
 {
     if (node_has(container, NODE_PACKED))
         return look_up_items(typing, container).kind != CPP_SCALAR;
-    for (uint32_t i = 0; node_has(container, NODE_HAS_RUNS) && i < container->length; i++) {
-        const sercat_node *child = &container->value.children[i];
+    for (uint32_t i = 0; node_has(container, NODE_HAS_RUNS) && i < node_length(container); i++) {
+        const sercat_node *child = &node_parts(container)[i];
         if (node_has(child, NODE_RUN) && look_up_items(typing, child).kind != CPP_SCALAR)
             return true;
     }
@@ -107,8 +107,8 @@ static bool type_children(struct typing *typing, sercat_node *container, const s
         return false;
     if (node_has(container, NODE_PACKED))
         return type_vector(typing, container, path);
-    for (uint32_t i = 0; i < container->length && context_goes_on(typing->context, ok); i++) {
-        sercat_node *child = &container->value.children[i];
+    for (uint32_t i = 0; i < node_length(container) && context_goes_on(typing->context, ok); i++) {
+        sercat_node *child = &node_parts(container)[i];
         struct path child_path = path_stored(path, container, index);
         index += node_width(child);
         if (node_has(child, NODE_RUN))
@@ -121,7 +121,7 @@ static bool type_children(struct typing *typing, sercat_node *container, const s
 
 static bool is_empty(const sercat_node *node)
 {
-    return (node->kind == SERCAT_STRING || node_has_nodes(node)) && node->length == 0;
+    return (node_kind(node) == SERCAT_STRING || node_has_nodes(node)) && node_length(node) == 0;
 }
 
 static bool type_leaf(sercat_context *context, sercat_node *node, const struct cpp_type *type,
@@ -140,22 +140,22 @@ static bool type_leaf(sercat_context *context, sercat_node *node, const struct c
 /* The size attribute, which marks a list, can be turned off. */
 static void make_list(sercat_node *node)
 {
-    if (node->kind == SERCAT_LIST)
+    if (node_kind(node) == SERCAT_LIST)
         return;
-    node->kind = SERCAT_LIST;
-    for (uint32_t i = 0; node_has_nodes(node) && i < node->length; i++)
-        node->value.children[i].name = NAME_NONE;
+    node_set_kind(node, SERCAT_LIST);
+    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++)
+        node_set_name(&node_parts(node)[i], NAME_NONE);
 }
 
 static bool type_node(struct typing *typing, sercat_node *node, const struct path *path)
 {
-    struct cpp_type type = look_up(typing, node->type_name);
+    struct cpp_type type = look_up(typing, node_type_name(node));
 
     if (type.kind == CPP_SCALAR || type.kind == CPP_STRING || type.kind == CPP_BYTES)
         return type_leaf(typing->context, node, &type, path);
-    if (node->kind == SERCAT_STRING && is_empty(node))
+    if (node_kind(node) == SERCAT_STRING && is_empty(node))
         node_replace(node, node_container(SERCAT_RECORD, NULL, 0));
-    if (!node_is_container(node) || node->type_name == NAME_NONE)
+    if (!node_is_container(node) || node_type_name(node) == NAME_NONE)
         return report_mismatch(typing, node, path);
     if (type.kind == CPP_ARRAY && node_count(node) != type.count)
         return report_mismatch(typing, node, path);

@@ -25,7 +25,7 @@ static bool may_go_by_blocks(const struct array_comparison *arrays, const struct
 {
     /* Without stored types, --strict asks of each number whether it is an integer. */
     if (arrays->comparison->rules->strict &&
-        (old_value->type == SERCAT_TYPE_NONE || new_value->type == SERCAT_TYPE_NONE))
+        (node_type(old_value) == SERCAT_TYPE_NONE || node_type(new_value) == SERCAT_TYPE_NONE))
         return false;
     return place->nignored == 0 && blocks_can_compare(old_value, new_value);
 }

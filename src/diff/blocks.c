@@ -79,8 +79,8 @@ bool blocks_are_identical(const struct comparison *comparison, const sercat_node
 /* Beside these types, the spelling of untyped text counts too. */
 static bool needs_spelling(const sercat_node *node, const sercat_node *other)
 {
-    return node->type == SERCAT_TYPE_NONE &&
-           (other->type == SERCAT_TYPE_CHAR || other->type == SERCAT_TYPE_LONGDOUBLE);
+    return node_type(node) == SERCAT_TYPE_NONE &&
+           (node_type(other) == SERCAT_TYPE_CHAR || node_type(other) == SERCAT_TYPE_LONGDOUBLE);
 }
 
 bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_value)
@@ -229,7 +229,7 @@ static bool widen_integers(struct block *block, const sercat_element *element, s
 {
     for (size_t i = 0; i < nitems; i++) {
         sercat_node number = element_load(element->type, block->bytes + i * element->nbytes);
-        if (number.value.magnitude > NUMBER_MAX_SAFE_INTEGER)
+        if (node_magnitude(&number) > NUMBER_MAX_SAFE_INTEGER)
             return false;
         block->values[i] = node_as_double(&number);
     }

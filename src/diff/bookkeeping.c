@@ -48,9 +48,9 @@ static void compare_entry(const struct ledger *ledger, const struct path *path, 
 /* NULL if there is none. The child must not be part of a run. */
 static const sercat_node *child_at(const sercat_node *node, size_t index)
 {
-    if (!node || !node_has_nodes(node) || index >= node->length)
+    if (!node || !node_has_nodes(node) || index >= node_length(node))
         return NULL;
-    return &node->value.children[index];
+    return &node_parts(node)[index];
 }
 
 /* NULL for a scalar, and if counting is off. */
@@ -69,7 +69,8 @@ static void compare_shogun(const struct ledger *ledger, const sercat_node *old_o
 
     if (!old_object || !new_object)
         return;
-    name_id name = new_object->name != NAME_NONE ? new_object->name : old_object->name;
+    name_id name =
+        node_name(new_object) != NAME_NONE ? node_name(new_object) : node_name(old_object);
     struct path object = path_member(NULL, name != NAME_NONE ? name : NAME_VALUE0);
     pairing_start(&pairing, comparison->new_archive->context,
                   pairing_choose(old_object, new_object), old_object, new_object);
@@ -92,7 +93,7 @@ static const char *subject_of(const sercat_node *record, const struct pairing *p
         return "class version";
     if (pairing->label == names->polymorphic_id)
         return "polymorphic id";
-    if (pairing->label == names->id && record->name == names->ptr_wrapper)
+    if (pairing->label == names->id && node_name(record) == names->ptr_wrapper)
         return "pointer id";
     if (pairing->label == names->ptr_wrapper && !(pairing->old_item && pairing->new_item))
         return "pointer";
@@ -107,7 +108,8 @@ static void compare_cereal(const struct ledger *ledger, const struct path *path,
     if (!old_value || !new_value || !node_has_nodes(old_value) || !node_has_nodes(new_value))
         return;
     /* Labels, which leave a class version out of the count, are safer here than positions. */
-    bool are_records = old_value->kind == SERCAT_RECORD && new_value->kind == SERCAT_RECORD;
+    bool are_records =
+        node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD;
     pairing_start(&pairing, ledger->comparison->new_archive->context,
                   are_records ? PAIR_BY_NAME : pairing_choose(old_value, new_value), old_value,
                   new_value);

@@ -16,9 +16,9 @@ void comparison_fail(struct comparison *comparison)
 
 static const char *type_name_of(const sercat_node *node)
 {
-    if (node->type != SERCAT_TYPE_NONE)
-        return element_type_name(node->type);
-    return node->kind == SERCAT_INTEGER ? "integer" : "float";
+    if (node_type(node) != SERCAT_TYPE_NONE)
+        return element_type_name(node_type(node));
+    return node_kind(node) == SERCAT_INTEGER ? "integer" : "float";
 }
 
 static bool is_surely_number(const sercat_node *node)
@@ -29,11 +29,11 @@ static bool is_surely_number(const sercat_node *node)
 bool compare_types(const sercat_node *old_value, const sercat_node *new_value,
                    struct finding *finding)
 {
-    bool differ = old_value->type != new_value->type;
+    bool differ = node_type(old_value) != node_type(new_value);
 
-    if (old_value->type == SERCAT_TYPE_NONE || new_value->type == SERCAT_TYPE_NONE)
+    if (node_type(old_value) == SERCAT_TYPE_NONE || node_type(new_value) == SERCAT_TYPE_NONE)
         differ = is_surely_number(old_value) && is_surely_number(new_value) &&
-                 old_value->kind != new_value->kind;
+                 node_kind(old_value) != node_kind(new_value);
     if (differ) {
         finding->kind = FINDING_TYPE;
         finding->old_type = type_name_of(old_value);
@@ -47,7 +47,7 @@ static bool are_of_one_kind(const sercat_node *old_value, const sercat_node *new
 {
     struct text text;
 
-    return old_value->kind == new_value->kind ||
+    return node_kind(old_value) == node_kind(new_value) ||
            (node_get_string(old_value, &text) && node_get_string(new_value, &text));
 }
 
@@ -73,8 +73,8 @@ void compare_children(struct comparison *comparison, const struct place *place,
                       enum pairing_rule rule, const sercat_node *old_value,
                       const sercat_node *new_value)
 {
-    bool lacks_names = rule == PAIR_BY_POSITION && old_value->kind == SERCAT_RECORD &&
-                       new_value->kind == SERCAT_RECORD &&
+    bool lacks_names = rule == PAIR_BY_POSITION && node_kind(old_value) == SERCAT_RECORD &&
+                       node_kind(new_value) == SERCAT_RECORD &&
                        pairing_lacks_names(old_value) != pairing_lacks_names(new_value);
     uint64_t nold = node_count(old_value);
     uint64_t nnew = node_count(new_value);
@@ -105,19 +105,16 @@ static bool are_comparable(const struct place *place, const sercat_node *old_val
 {
     if (!node_is_container(old_value) || !node_is_container(new_value))
         return false;
-    return old_value->kind == new_value->kind || place->lacks_names ||
-           pairing_lacks_names(old_value->kind == SERCAT_RECORD ? old_value : new_value);
+    return node_kind(old_value) == node_kind(new_value) || place->lacks_names ||
+           pairing_lacks_names(node_kind(old_value) == SERCAT_RECORD ? old_value : new_value);
 }
 
 /* An empty XML element beside a list or record is an empty one. */
 static const sercat_node *fill_in_blank(const sercat_node *node, const sercat_node *other)
 {
-    static const sercat_node empty_list = {.kind = SERCAT_LIST};
-    static const sercat_node empty_record = {.kind = SERCAT_RECORD};
-
     if (!node_is_container(other) || !equal_is_blank(node))
         return node;
-    return other->kind == SERCAT_LIST ? &empty_list : &empty_record;
+    return node_kind(other) == SERCAT_LIST ? &node_empty_list : &node_empty_record;
 }
 
 static void report_unpaired(struct comparison *comparison, const struct place *place,

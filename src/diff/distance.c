@@ -35,8 +35,8 @@ bool distance_of_values(const struct tolerance *tolerance, const sercat_node *ol
     if (equal_as_number(old_value, new_value, &old_number) &&
         equal_as_number(new_value, old_value, &new_number))
         return distance_of_numbers(tolerance, &old_number, &new_number, distance);
-    if (old_value->kind == SERCAT_BOOLEAN && new_value->kind == SERCAT_BOOLEAN)
-        return distance_of_doubles(&exact, old_value->value.boolean, new_value->value.boolean,
+    if (node_kind(old_value) == SERCAT_BOOLEAN && node_kind(new_value) == SERCAT_BOOLEAN)
+        return distance_of_doubles(&exact, node_is_true(old_value), node_is_true(new_value),
                                    distance);
     *distance = (struct distance){DISTANCE_NONE, DISTANCE_NONE};
     return true;

@@ -49,11 +49,11 @@ static void widen_distance(struct distance *distance, struct distance part)
 static const sercat_node *promote(const sercat_node *value, const sercat_node *other,
                                   sercat_node scratch[3])
 {
-    if (value->kind == SERCAT_BOOLEAN && other->kind != SERCAT_BOOLEAN) {
-        scratch[0] = node_unsigned(value->value.boolean);
+    if (node_kind(value) == SERCAT_BOOLEAN && node_kind(other) != SERCAT_BOOLEAN) {
+        scratch[0] = node_unsigned(node_is_true(value));
         value = &scratch[0];
     }
-    if (!node_is_number(value) || !element_is_complex(other->type))
+    if (!node_is_number(value) || !element_is_complex(node_type(other)))
         return value;
     scratch[0] = *value;
     scratch[1] = node_unsigned(0);
@@ -90,7 +90,7 @@ static bool parts_differ(const struct merge *merge, const sercat_node *old_value
             widen_distance(distance, part);
         return differ;
     }
-    bool by_name = old_value->kind == SERCAT_RECORD && new_value->kind == SERCAT_RECORD &&
+    bool by_name = node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD &&
                    !has_default_names(old_value) && !has_default_names(new_value);
     pairing_start(&pairing, merge->new_source.context, by_name ? PAIR_BY_NAME : PAIR_BY_POSITION,
                   old_value, new_value);

@@ -50,7 +50,7 @@ static bool is_surely_finite(const sercat_node *node)
 
 static bool is_wrong(const sercat_node *number, struct surroundings around)
 {
-    if (number->kind != SERCAT_FLOAT || node_has(number, NODE_WIDE))
+    if (node_kind(number) != SERCAT_FLOAT || node_has(number, NODE_WIDE))
         return false;
     long double value = node_as_long_double(number);
     return !isfinite(value) && !(around.is_logarithmic && value < 0);
@@ -87,7 +87,7 @@ static struct surroundings surroundings_of(const struct archive *archive, const 
 
     while (path && path->parent && path->parent->parent)
         path = path->parent;
-    if (!nodes || !path || !path->parent || path->parent->name != nodes->name)
+    if (!nodes || !path || !path->parent || path->parent->name != node_name(nodes))
         return around;
     struct cursor cursor = cursor_start_at(nodes, path->index);
     if (cursor_next(&cursor) && spn_node_name(cursor.item, &around.node_name))

@@ -21,8 +21,8 @@ bool pairing_lacks_names(const sercat_node *container)
 {
     struct cursor cursor = cursor_start(container);
 
-    while (container->kind == SERCAT_RECORD && cursor_next(&cursor)) {
-        if (cursor.item->name != NAME_NONE)
+    while (node_kind(container) == SERCAT_RECORD && cursor_next(&cursor)) {
+        if (node_name(cursor.item) != NAME_NONE)
             return false;
     }
     return node_count(container) > 0;
@@ -32,8 +32,9 @@ static bool is_map_entry(const sercat_node *node)
 {
     struct cursor cursor = cursor_start(node);
 
-    return node->kind == SERCAT_RECORD && cursor_next(&cursor) && name_is(cursor.label, "key") &&
-           cursor_next(&cursor) && name_is(cursor.label, "value") && !cursor_next(&cursor);
+    return node_kind(node) == SERCAT_RECORD && cursor_next(&cursor) &&
+           name_is(cursor.label, "key") && cursor_next(&cursor) && name_is(cursor.label, "value") &&
+           !cursor_next(&cursor);
 }
 
 static bool is_map(const sercat_node *list)
@@ -63,7 +64,7 @@ static bool needs_positions(const sercat_node *record, const sercat_node *other)
 
 enum pairing_rule pairing_choose(const sercat_node *old_value, const sercat_node *new_value)
 {
-    if (old_value->kind == SERCAT_RECORD && new_value->kind == SERCAT_RECORD)
+    if (node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD)
         return needs_positions(old_value, new_value) || needs_positions(new_value, old_value)
                    ? PAIR_BY_POSITION
                    : PAIR_BY_NAME;
@@ -166,8 +167,8 @@ static const struct candidate *take_added(struct pairing *pairing)
 static bool yield(struct pairing *pairing, const sercat_node *item, name_id label, uint64_t index)
 {
     const struct cursor *old_cursor = &pairing->old_cursor;
-    bool has_only_old_name =
-        old_cursor->item && old_cursor->item->name != NAME_NONE && item && item->name == NAME_NONE;
+    bool has_only_old_name = old_cursor->item && node_name(old_cursor->item) != NAME_NONE && item &&
+                             node_name(item) == NAME_NONE;
 
     pairing->old_item = old_cursor->item;
     pairing->new_item = item;

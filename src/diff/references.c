@@ -11,10 +11,11 @@
 /* The path in a reference, or NULL if the node is none. */
 static const sercat_node *reference_path(const sercat_node *node)
 {
-    const sercat_node *path = node->length == 1 ? node_member(node, "$ref") : NULL;
+    const sercat_node *path = node_length(node) == 1 ? node_member(node, "$ref") : NULL;
 
-    return path && path->kind == SERCAT_STRING && text_starts_with(node_text(path), ".") ? path
-                                                                                         : NULL;
+    return path && node_kind(path) == SERCAT_STRING && text_starts_with(node_text(path), ".")
+               ? path
+               : NULL;
 }
 
 uint64_t references_count(const sercat_node *view)
@@ -25,8 +26,8 @@ uint64_t references_count(const sercat_node *view)
         return 0;
     if (reference_path(view))
         return 1;
-    for (uint32_t i = 0; i < view->length; i++)
-        count += references_count(&view->value.children[i]);
+    for (uint32_t i = 0; i < node_length(view); i++)
+        count += references_count(&node_parts(view)[i]);
     return count;
 }
 
@@ -68,8 +69,8 @@ static uint64_t address_moved_to(const struct comparison *comparison, const stru
 static uintptr_t identity_of(const sercat_node *node)
 {
     if (node_has(node, NODE_PACKED))
-        return node_has(node, NODE_TRANSIENT) ? 0 : (uintptr_t)node->value.packed;
-    return node->length > 0 ? (uintptr_t)node->value.children : 0;
+        return node_has(node, NODE_TRANSIENT) ? 0 : (uintptr_t)node_packed(node);
+    return node_length(node) > 0 ? (uintptr_t)node_parts(node) : 0;
 }
 
 /* False after reporting that the new value is already the partner of another. */
@@ -117,8 +118,8 @@ static const sercat_node *resolve(sercat_context *scratch, const struct archive 
 
     if (!text)
         return node;
-    const struct selector *selector =
-        selector_parse(scratch, arena_copy(&scratch->arena, text->value.bytes, text->length));
+    const struct selector *selector = selector_parse(
+        scratch, arena_copy(&scratch->arena, node_text(text).bytes, node_length(text)));
     if (!selector || selector->nsteps > MAX_DEPTH)
         return NULL;
     node = selector_apply(scratch, selector, archive->view, path);
@@ -167,7 +168,7 @@ static enum outcome compare_objects(struct comparison *comparison, const struct 
     enum outcome outcome = find_objects(comparison, &inner, &old_object, &new_object);
 
     if (outcome == OBJECTS_PAIRED && place->depth > MAX_DEPTH) {
-        context_report_too_deep(comparison->new_archive->context, new_value->source);
+        context_report_too_deep(comparison->new_archive->context, node_source(new_value));
         comparison_fail(comparison);
     } else if (outcome == OBJECTS_PAIRED) {
         compare_values(comparison, &inner, &old_object, &new_object);

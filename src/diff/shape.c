@@ -27,8 +27,8 @@ static bool fits(const sercat_node *node, const struct shape *shape, size_t axis
     sercat_node number;
 
     if (axis == shape->rank)
-        return node->kind == SERCAT_BOOLEAN || equal_as_number(node, NULL, &number);
-    if (node->kind != SERCAT_LIST || node_count(node) != shape->extents[axis])
+        return node_kind(node) == SERCAT_BOOLEAN || equal_as_number(node, NULL, &number);
+    if (node_kind(node) != SERCAT_LIST || node_count(node) != shape->extents[axis])
         return false;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         if (!fits(cursor.item, shape, axis + 1))
@@ -42,7 +42,7 @@ static bool fits(const sercat_node *node, const struct shape *shape, size_t axis
 bool shape_measure(const sercat_node *node, struct shape *shape)
 {
     shape->rank = 0;
-    return node->kind == SERCAT_LIST &&
+    return node_kind(node) == SERCAT_LIST &&
            pack_measure(node, SHAPE_MAX_RANK, shape->extents, &shape->rank) && fits(node, shape, 0);
 }
 

@@ -240,12 +240,12 @@ static sercat_node members_of(const struct side *side)
         return node_container(SERCAT_RECORD, NULL, 0);
     const sercat_node *attributes = &side->tensor->attributes;
     const sercat_node *children = &side->tensor->children;
-    size_t nmembers = (size_t)attributes->length + children->length;
+    size_t nmembers = (size_t)node_length(attributes) + node_length(children);
     sercat_node *members = sercat_allocate(side->context, nmembers * sizeof *members);
-    for (size_t i = 0; i < attributes->length; i++)
-        members[i] = attributes->value.children[i];
-    for (size_t i = 0; i < children->length; i++)
-        members[attributes->length + i] = children->value.children[i];
+    for (size_t i = 0; i < node_length(attributes); i++)
+        members[i] = node_parts(attributes)[i];
+    for (size_t i = 0; i < node_length(children); i++)
+        members[node_length(attributes) + i] = node_parts(children)[i];
     return node_container(SERCAT_RECORD, members, nmembers);
 }
 

@@ -13,7 +13,7 @@ static sercat_node *new_nodes(const struct emitter *emitter, size_t nnodes)
 
 static sercat_node named(const char *name, sercat_node node)
 {
-    node.name = name_of(name);
+    node_set_name(&node, name_of(name));
     return node;
 }
 
@@ -81,7 +81,7 @@ static sercat_node emit_subclasses(struct emitter *emitter, const struct shape *
     sercat_node *nodes = new_nodes(emitter, nsubclasses);
     for (size_t i = 0; i < nsubclasses; i++) {
         nodes[i] = node_string(text_of(spell_class(emitter, shape_resolve(sorted[i].shape))));
-        nodes[i].name = sorted[i].name;
+        node_set_name(&nodes[i], sorted[i].name);
     }
     free(sorted);
     return node_container(SERCAT_RECORD, nodes, nsubclasses);

@@ -128,7 +128,7 @@ static void report_parting(const struct job *job, const char *path)
                       parting->offset, twin->file, twin->bytes.nbytes);
         return;
     }
-    sercat_report(job->context, SERCAT_INVALID, parting->value.source, path,
+    sercat_report(job->context, SERCAT_INVALID, node_source(&parting->value), path,
                   "%s: %s %s %s%s at offset %zu", verdict, twin->file,
                   parting->offset == twin->bytes.nbytes ? "ends before" : "does not have",
                   parting->is_count ? "the count " : "",
@@ -150,8 +150,8 @@ static bool explain_failure(const struct job *job)
 static bool run(struct job *job)
 {
     *job->inference = (struct inference){0};
-    if (job->stored->kind != SERCAT_RECORD)
-        return sercat_report(job->context, SERCAT_UNSUPPORTED, job->stored->source, NULL,
+    if (node_kind(job->stored) != SERCAT_RECORD)
+        return sercat_report(job->context, SERCAT_UNSUPPORTED, node_source(job->stored), NULL,
                              "a declaration describes a record of members, but this is %s",
                              node_kind_phrase(job->stored));
     return attempt_all(job, job->is_typed ? GUESS_REPEATS : USUAL_GUESSES, 0) ||

@@ -89,10 +89,10 @@ bool model_expect_fixed(struct model *model, uint32_t storage, const sercat_node
 
 bool model_report_misfit(struct model *model, const sercat_node *value, const struct path *path)
 {
-    if (value->kind == SERCAT_NULL)
-        return path_report(model->context, SERCAT_UNSUPPORTED, value->source, path,
+    if (node_kind(value) == SERCAT_NULL)
+        return path_report(model->context, SERCAT_UNSUPPORTED, node_source(value), path,
                            "no declaration fits: there is no type for null");
-    return path_report(model->context, SERCAT_UNSUPPORTED, value->source, path,
+    return path_report(model->context, SERCAT_UNSUPPORTED, node_source(value), path,
                        "no declaration fits: %s is unlike what this place held before, and a "
                        "member or the items of a list can have only one type",
                        node_kind_phrase(value));

@@ -19,19 +19,19 @@ struct wrapper {
 
 static bool unwrap(const sercat_node *node, const char *tag, struct wrapper *wrapper)
 {
-    if (node->kind != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
-        node->length == 0 || node->length > 2)
+    if (node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
+        node_length(node) == 0 || node_length(node) > 2)
         return false;
-    wrapper->tag = &node->value.children[0];
-    wrapper->data = node->length == 2 ? &node->value.children[1] : NULL;
-    return name_is(wrapper->tag->name, tag) &&
-           (!wrapper->data || name_is(wrapper->data->name, "data"));
+    wrapper->tag = &node_parts(node)[0];
+    wrapper->data = node_length(node) == 2 ? &node_parts(node)[1] : NULL;
+    return name_is(node_name(wrapper->tag), tag) &&
+           (!wrapper->data || name_is(node_name(wrapper->data), "data"));
 }
 
 static bool unwrap_optional(const sercat_node *node, struct wrapper *wrapper)
 {
-    return unwrap(node, "nullopt", wrapper) && wrapper->tag->kind == SERCAT_BOOLEAN &&
-           wrapper->tag->value.boolean == !wrapper->data;
+    return unwrap(node, "nullopt", wrapper) && node_kind(wrapper->tag) == SERCAT_BOOLEAN &&
+           node_is_true(wrapper->tag) == !wrapper->data;
 }
 
 static bool unwrap_variant(const sercat_node *node, struct wrapper *wrapper)
@@ -68,10 +68,10 @@ static bool is_unsized_list(const sercat_node *node)
 {
     if (!node_has_nodes(node))
         return false;
-    struct members members = {node->value.children, node->length};
-    return node->length == 0 || (members.nodes[0].name == NAME_NONE &&
-                                 repeats_group(members, NAME_NONE).nnodes == members.nnodes &&
-                                 repeats_are_alike(members));
+    struct members members = {node_parts(node), node_length(node)};
+    return node_length(node) == 0 || (node_name(&members.nodes[0]) == NAME_NONE &&
+                                      repeats_group(members, NAME_NONE).nnodes == members.nnodes &&
+                                      repeats_are_alike(members));
 }
 
 static enum shape_kind classify_record(struct model *model, const sercat_node *node)
@@ -97,17 +97,17 @@ static enum shape_kind classify_record(struct model *model, const sercat_node *n
 static void classify(struct model *model, struct shape *shape, const sercat_node *node)
 {
     /* Where a template's argument was an enum, the value tells its integer type. */
-    if (node->type_name != NAME_NONE)
-        seed_shape(model, shape, node->type_name);
+    if (node_type_name(node) != NAME_NONE)
+        seed_shape(model, shape, node_type_name(node));
     if (shape->kind != SHAPE_UNKNOWN)
         return;
     enum shape_kind kind = SHAPE_SCALAR;
     if (node_is_container(node))
-        kind = node->kind == SERCAT_LIST ? SHAPE_LIST : classify_record(model, node);
+        kind = node_kind(node) == SERCAT_LIST ? SHAPE_LIST : classify_record(model, node);
     model_extend(model, shape, kind,
                  kind == SHAPE_LIST || kind == SHAPE_OPTIONAL || kind == SHAPE_POINTER);
     if (kind == SHAPE_LIST)
-        shape->storages = STORAGE_COUNT | (node->kind == SERCAT_LIST ? 0 : STORAGE_ABSENT);
+        shape->storages = STORAGE_COUNT | (node_kind(node) == SERCAT_LIST ? 0 : STORAGE_ABSENT);
     if (kind == SHAPE_BITSET)
         shape->storages = STORAGE_BITSET;
 }
@@ -123,8 +123,9 @@ static bool narrow_scalar(struct model *model, struct shape *shape, const sercat
                           const struct path *path)
 {
     shape->storages = storage_narrow(shape->storages, value);
-    if (value->kind == SERCAT_STRING && value->length == 0 && shape->storages & STORAGE_STRING &&
-        shape->storages & STORAGE_OF(SERCAT_TYPE_CHAR) && model_may_guess(model, GUESS_STRINGS))
+    if (node_kind(value) == SERCAT_STRING && node_length(value) == 0 &&
+        shape->storages & STORAGE_STRING && shape->storages & STORAGE_OF(SERCAT_TYPE_CHAR) &&
+        model_may_guess(model, GUESS_STRINGS))
         shape->storages = STORAGE_STRING;
     if (shape->storages & STORAGE_BYTES)
         shape_meet_length(shape, storage_nbytes(value));
@@ -132,7 +133,7 @@ static bool narrow_scalar(struct model *model, struct shape *shape, const sercat
         return model_report_misfit(model, value, path);
     model->has_xml_text |= node_has(value, NODE_GUESSED);
     shape->has_nonzero |= !node_is_number(value) || node_as_double(value) != 0;
-    if (value->kind == SERCAT_FLOAT && !shape->looks_single &&
+    if (node_kind(value) == SERCAT_FLOAT && !shape->looks_single &&
         shape->storages & STORAGE_OF(SERCAT_TYPE_FLOAT32))
         shape->looks_single = has_many_digits(node_as_double(value));
     return true;
@@ -149,7 +150,7 @@ static bool observe_vector(struct model *model, struct shape *shape, const serca
             return model_report_misfit(model, cursor.item, path);
         if (!narrow_scalar(model, shape, cursor.item, path))
             return false;
-        if (vector->type != SERCAT_TYPE_NONE)
+        if (node_type(vector) != SERCAT_TYPE_NONE)
             break;
     }
     model_expect(model, shape, vector, path);
@@ -175,16 +176,16 @@ static bool observe_list(struct model *model, struct shape *shape, const sercat_
     sercat_node count = node_unsigned(node_count(node));
     uint64_t index = 0;
 
-    model->has_lists |= node->kind == SERCAT_LIST;
-    shape_meet_length(shape, count.value.magnitude);
-    if (!shape->storages || (node->kind != SERCAT_LIST && !is_unsized_list(node)))
+    model->has_lists |= node_kind(node) == SERCAT_LIST;
+    shape_meet_length(shape, node_magnitude(&count));
+    if (!shape->storages || (node_kind(node) != SERCAT_LIST && !is_unsized_list(node)))
         return model_report_misfit(model, node, path);
-    count.source = node->source;
+    node_set_source(&count, node_source(node));
     model_expect(model, shape, &count, path);
     if (node_has(node, NODE_PACKED))
         return observe_packed_items(model, shape->parts[0].shape, node, path);
-    for (uint32_t i = 0; i < node->length; i++) {
-        const sercat_node *item = &node->value.children[i];
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        const sercat_node *item = &node_parts(node)[i];
         struct path item_path = path_index(path, index);
         if (!observe(model, shape->parts[0].shape, item,
                      node_has(item, NODE_RUN) ? path : &item_path))
@@ -203,8 +204,8 @@ static bool observe_bitset(struct model *model, struct shape *shape, const serca
         return true;
     if (!unwrap_bitset(node, &data))
         return model_report_misfit(model, node, path);
-    if (data.kind == SERCAT_STRING)
-        shape_meet_length(shape, data.length);
+    if (node_kind(&data) == SERCAT_STRING)
+        shape_meet_length(shape, node_length(&data));
     model_expect(model, shape, &data, path);
     return shape->storages || model_report_misfit(model, node, path);
 }
@@ -218,15 +219,15 @@ static bool observe_choice(struct model *model, struct shape *shape, const serca
 
     if (!(is_variant ? unwrap_variant(node, &wrapper) : unwrap_optional(node, &wrapper)))
         return model_report_misfit(model, node, path);
-    struct path member_path = path_member(path, wrapper.tag->name);
+    struct path member_path = path_member(path, node_name(wrapper.tag));
     if (!model_expect_fixed(model, STORAGE_OF(is_variant ? SERCAT_TYPE_INT32 : SERCAT_TYPE_BOOL),
                             wrapper.tag, &member_path))
         return false;
     if (!wrapper.data)
         return true;
-    size_t index = is_variant ? wrapper.tag->value.magnitude : 0;
+    size_t index = is_variant ? node_magnitude(wrapper.tag) : 0;
     model_extend(model, shape, shape->kind, index + 1);
-    member_path = path_member(path, wrapper.data->name);
+    member_path = path_member(path, node_name(wrapper.data));
     return observe(model, shape->parts[index].shape, wrapper.data, &member_path);
 }
 

@@ -22,14 +22,14 @@ struct queue {
 
 static struct queue queue_of(const sercat_node *node)
 {
-    if (!node || node->kind != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS))
+    if (!node || node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS))
         return (struct queue){NULL, 0};
-    return (struct queue){node->value.children, node->length};
+    return (struct queue){node_parts(node), node_length(node)};
 }
 
 static const sercat_node *take(struct queue *queue, name_id name)
 {
-    if (queue->nleft == 0 || queue->next->name != name)
+    if (queue->nleft == 0 || node_name(queue->next) != name)
         return NULL;
     queue->nleft--;
     return queue->next++;
@@ -131,7 +131,7 @@ static void add_subclass(struct model *model, struct shape *base, const struct s
 static struct shape *find_class(struct model *model, struct shape *base,
                                 const struct pointer *pointer)
 {
-    uint64_t id = pointer->polymorphic_id->value.magnitude & ~(uint64_t)CEREAL_NEW_ID;
+    uint64_t id = node_magnitude(pointer->polymorphic_id) & ~(uint64_t)CEREAL_NEW_ID;
 
     base->kind = SHAPE_RECORD;
     base->is_polymorphic = true;
@@ -142,14 +142,14 @@ static struct shape *find_class(struct model *model, struct shape *base,
         return NULL;
     add_subclass(model, base, subclass, id);
     /* A class may be registered under another name than its own. */
-    if (pointer->data && pointer->data->type_name != NAME_NONE)
-        subclass->shape->class_name = pointer->data->type_name;
+    if (pointer->data && node_type_name(pointer->data) != NAME_NONE)
+        subclass->shape->class_name = node_type_name(pointer->data);
     return subclass->shape;
 }
 
 static void note_object(struct model *model, struct shape *object, const struct pointer *pointer)
 {
-    uint64_t id = pointer->id->value.magnitude & ~(uint64_t)CEREAL_NEW_ID;
+    uint64_t id = node_magnitude(pointer->id) & ~(uint64_t)CEREAL_NEW_ID;
     void **first = map_place(&model->objects, id);
 
     if (pointer->data)
@@ -175,7 +175,7 @@ bool observe_pointer(struct model *model, struct shape *shape, const sercat_node
     if (pointer.polymorphic_id)
         object = find_class(model, object, &pointer);
     if (!object)
-        return path_report(model->context, SERCAT_INVALID, node->source, path,
+        return path_report(model->context, SERCAT_INVALID, node_source(node), path,
                            "this polymorphic id is not defined earlier");
     if (pointer.id)
         note_object(model, object, &pointer);

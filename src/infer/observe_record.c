@@ -37,10 +37,10 @@ static bool is_array_of_numbers(struct members group, const struct walk *walk, s
 
     /* Only XML spells a whole float as an integer. */
     for (size_t i = 1; i < group.nnodes; i++)
-        if (group.nodes[i].kind != first->kind && !node_has(first, NODE_GUESSED))
+        if (node_kind(&group.nodes[i]) != node_kind(first) && !node_has(first, NODE_GUESSED))
             return false;
     return nparts == 0 && group.nnodes == walk->rest.nnodes && group.nnodes > 1 &&
-           first->name == NAME_NONE && node_is_number(first);
+           node_name(first) == NAME_NONE && node_is_number(first);
 }
 
 static bool is_likely_loop(const struct part *part, const struct walk *walk)
@@ -50,7 +50,8 @@ static bool is_likely_loop(const struct part *part, const struct walk *walk)
     /* One member alone needs more of a sign: Armadillo's name, or a size just before it. */
     if (repeats_are_announced(part->products, &walk->factors))
         return part->count > 1 || name_is(part->name, "elem") ||
-               (part->name == NAME_NONE && walk->rest.nodes[-1].name == walk->factors.names[0]);
+               (part->name == NAME_NONE &&
+                node_name(&walk->rest.nodes[-1]) == walk->factors.names[0]);
     return part->name != NAME_NONE && part->products && part->count >= MIN_COUNTED_MEMBERS;
 }
 
@@ -58,12 +59,12 @@ static bool is_likely_loop(const struct part *part, const struct walk *walk)
 static struct part plan_group(struct model *model, const struct walk *walk, struct members group,
                               size_t nparts)
 {
-    struct part part = {.name = group.nodes[0].name, .count = repeats_count(group)};
+    struct part part = {.name = node_name(&group.nodes[0]), .count = repeats_count(group)};
     unsigned guess = 0;
 
     part.products = repeats_narrow(ANY_PRODUCT, &walk->factors, part.count);
     if (!repeats_are_alike(group) ||
-        (model->is_typed && !model->has_type_names && group.nodes[0].kind == SERCAT_RECORD))
+        (model->is_typed && !model->has_type_names && node_kind(&group.nodes[0]) == SERCAT_RECORD))
         return part;
     if (is_likely_loop(&part, walk))
         guess = GUESS_REPEATS;
@@ -79,12 +80,12 @@ static bool starts_with_count(struct model *model, struct members group)
     struct members items = {group.nodes + 1, group.nnodes - 1};
     uint64_t count;
 
-    if (group.nodes->name != NAME_NONE || items.nnodes == 0 ||
+    if (node_name(group.nodes) != NAME_NONE || items.nnodes == 0 ||
         !node_get_unsigned(group.nodes, &count) || count != repeats_count(items) ||
         !repeats_are_alike(items))
         return false;
     /* A short array of integers may begin that way by chance. */
-    if (count < 2 || (items.nodes->kind == SERCAT_INTEGER && count <= MAX_LIKELY_MEMBERS))
+    if (count < 2 || (node_kind(items.nodes) == SERCAT_INTEGER && count <= MAX_LIKELY_MEMBERS))
         return false;
     return model_may_guess(model, GUESS_REPEATS);
 }
@@ -108,7 +109,7 @@ static void add_members(struct model *model, struct shape *shape, struct walk wa
     size_t nparts = 0;
 
     while (walk.rest.nnodes > 0) {
-        struct members group = repeats_group(walk.rest, walk.rest.nodes[0].name);
+        struct members group = repeats_group(walk.rest, node_name(&walk.rest.nodes[0]));
         if (nparts == 0 && starts_with_count(model, group)) {
             parts[nparts++] = (struct part){.is_factor = true, .shape = model_new_shape(model)};
             advance(&walk, parts, 1);
@@ -164,7 +165,7 @@ static void insert_repeat(struct model *model, struct shape *shape, size_t posit
 
 static bool starts_with_member(struct members members, name_id name)
 {
-    return members.nnodes > 0 && members.nodes[0].name == name &&
+    return members.nnodes > 0 && node_name(&members.nodes[0]) == name &&
            !node_has(members.nodes, NODE_RUN);
 }
 
@@ -187,8 +188,8 @@ static size_t fit_part(struct shape *shape, size_t position, const struct walk *
 static bool fit_members(struct model *model, struct shape *shape, struct walk walk)
 {
     for (size_t i = 0; i < shape->nparts || walk.rest.nnodes > 0; i++) {
-        if (walk.rest.nnodes > 0 && !has_name_from(shape, i, walk.rest.nodes->name))
-            insert_repeat(model, shape, i, walk.rest.nodes[0].name);
+        if (walk.rest.nnodes > 0 && !has_name_from(shape, i, node_name(walk.rest.nodes)))
+            insert_repeat(model, shape, i, node_name(&walk.rest.nodes[0]));
         size_t nnodes = fit_part(shape, i, &walk);
         if (nnodes == SIZE_MAX)
             return false;
@@ -221,7 +222,7 @@ static bool observe_instance(struct model *model, struct shape *shape, const ser
 {
     struct walk walk = {.rest = members};
     bool has_version = shape != model->root && members.nnodes > 0 &&
-                       members.nodes[0].name == cereal_names()->class_version;
+                       node_name(&members.nodes[0]) == cereal_names()->class_version;
 
     if (has_version) {
         if (!model_expect_fixed(model, STORAGE_OF(SERCAT_TYPE_UINT32), members.nodes, path))
@@ -234,7 +235,7 @@ static bool observe_instance(struct model *model, struct shape *shape, const ser
         shape->first_seen = ++model->nrecords_seen;
         add_members(model, shape, walk);
     } else if (has_version || !fit_members(model, shape, walk)) {
-        return path_report(model->context, SERCAT_UNSUPPORTED, node->source, path,
+        return path_report(model->context, SERCAT_UNSUPPORTED, node_source(node), path,
                            "no declaration fits: this record has other members than those before "
                            "it in its place");
     }
@@ -244,11 +245,12 @@ static bool observe_instance(struct model *model, struct shape *shape, const ser
 /* Whether a child is a long run that holds all the members of its name, and is no count. */
 static bool is_whole_loop(const sercat_node *record, uint32_t position)
 {
-    const sercat_node *run = &record->value.children[position];
+    const sercat_node *run = &node_parts(record)[position];
     uint64_t count;
 
-    if (node_width(run) <= MAX_SEPARATE_MEMBERS || (position > 0 && run[-1].name == run->name) ||
-        (position + 1 < record->length && run[1].name == run->name))
+    if (node_width(run) <= MAX_SEPARATE_MEMBERS ||
+        (position > 0 && node_name(&run[-1]) == node_name(run)) ||
+        (position + 1 < node_length(record) && node_name(&run[1]) == node_name(run)))
         return false;
     sercat_node first = array_vector_item(run, 0);
     return position > 0 || !node_get_unsigned(&first, &count) || count != node_width(run) - 1;
@@ -261,8 +263,8 @@ static sercat_node *expand(const struct model *model, const sercat_node *record,
     sercat_node *nodes = memory_allocate(1, sizeof *nodes);
     size_t capacity = 1;
 
-    for (uint32_t i = 0; i < (is_packed ? 1 : record->length); i++) {
-        sercat_node child = is_packed ? *record : record->value.children[i];
+    for (uint32_t i = 0; i < (is_packed ? 1 : node_length(record)); i++) {
+        sercat_node child = is_packed ? *record : node_parts(record)[i];
         sercat_node whole = is_packed ? child : node_container(SERCAT_RECORD, &child, 1);
         if (!is_packed && is_whole_loop(record, i)) {
             nodes = memory_reserve(nodes, &capacity, *nnodes + 1, sizeof *nodes);
@@ -284,15 +286,15 @@ bool observe_record(struct model *model, struct shape *shape, const sercat_node 
     bool ignores_numbers = model->is_typed && !model->has_type_names;
     size_t nnodes = 0;
 
-    if (node->kind != SERCAT_RECORD)
+    if (node_kind(node) != SERCAT_RECORD)
         return model_report_misfit(model, node, path);
     if (!node_has(node, NODE_PACKED | NODE_HAS_RUNS) && !ignores_numbers)
         return observe_instance(model, shape, node,
-                                (struct members){node->value.children, node->length}, path);
+                                (struct members){node_parts(node), node_length(node)}, path);
     sercat_node *nodes = expand(model, node, &nnodes);
     for (size_t i = 0; ignores_numbers && i < nnodes; i++)
-        if (name_is_numbered(nodes[i].name))
-            nodes[i].name = NAME_NONE;
+        if (name_is_numbered(node_name(&nodes[i])))
+            node_set_name(&nodes[i], NAME_NONE);
     bool ok = observe_instance(model, shape, node, (struct members){nodes, nnodes}, path);
     free(nodes);
     return ok;

@@ -12,7 +12,7 @@ struct members repeats_group(struct members members, name_id name)
 {
     struct members group = {members.nodes, 0};
 
-    while (group.nnodes < members.nnodes && members.nodes[group.nnodes].name == name)
+    while (group.nnodes < members.nnodes && node_name(&members.nodes[group.nnodes]) == name)
         group.nnodes++;
     return group;
 }
@@ -30,11 +30,11 @@ uint64_t repeats_count(struct members members)
 static enum sercat_kind rough_kind(const sercat_node *node)
 {
     if (node_has_nodes(node))
-        return node->kind;
+        return node_kind(node);
     if (node_has(node, NODE_RUN | NODE_GUESSED) || node_is_number(node) ||
-        node->kind == SERCAT_BOOLEAN)
+        node_kind(node) == SERCAT_BOOLEAN)
         return SERCAT_FLOAT;
-    return node->kind;
+    return node_kind(node);
 }
 
 bool repeats_are_alike(struct members members)
@@ -42,8 +42,9 @@ bool repeats_are_alike(struct members members)
     for (size_t i = 1; i < members.nnodes; i++) {
         const sercat_node *left = &members.nodes[i - 1];
         const sercat_node *right = &members.nodes[i];
-        if (rough_kind(left) != rough_kind(right) || left->type_name != right->type_name ||
-            (rough_kind(left) == SERCAT_FLOAT && left->type != right->type))
+        if (rough_kind(left) != rough_kind(right) ||
+            node_type_name(left) != node_type_name(right) ||
+            (rough_kind(left) == SERCAT_FLOAT && node_type(left) != node_type(right)))
             return false;
     }
     return true;
@@ -53,9 +54,9 @@ bool repeats_may_count(const sercat_node *member)
 {
     static const char word[] = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
     struct name_buffer scratch;
-    struct text name = name_text(member->name, &scratch);
+    struct text name = name_text(node_name(member), &scratch);
 
-    return member->kind == SERCAT_INTEGER && name.nbytes > 0 && name.bytes[0] > '9' &&
+    return node_kind(member) == SERCAT_INTEGER && name.nbytes > 0 && name.bytes[0] > '9' &&
            strspn(name.bytes, word) == name.nbytes;
 }
 

@@ -24,7 +24,7 @@ static uint32_t storages_by_kind(const sercat_node *value)
     const uint32_t textual = STORAGE_STRING | STORAGE_BYTES | STORAGE_OF(SERCAT_TYPE_CHAR);
     bool is_xml = node_has(value, NODE_GUESSED);
 
-    switch (value->kind) {
+    switch (node_kind(value)) {
     case SERCAT_BOOLEAN:
         return STORAGE_OF(SERCAT_TYPE_BOOL) | (is_xml ? textual : 0);
     case SERCAT_INTEGER:
@@ -67,7 +67,7 @@ static bool holds(uint32_t storage, const sercat_node *value)
     if (storage == STORAGE_STRING)
         return node_get_string(value, &text);
     if (storage == STORAGE_BYTES)
-        return value->kind == SERCAT_BYTES ||
+        return node_kind(value) == SERCAT_BYTES ||
                (node_get_string(value, &text) && read_base64(text, NULL));
     /* This would hold any number; a test means parsing its text again. */
     if (storage == STORAGE_OF(SERCAT_TYPE_LONGDOUBLE) && node_is_number(value))
@@ -77,8 +77,8 @@ static bool holds(uint32_t storage, const sercat_node *value)
 
 uint32_t storage_narrow(uint32_t storages, const sercat_node *value)
 {
-    if (element_is_scalar(value->type) && !node_is_container(value))
-        return storages & STORAGE_OF(value->type);
+    if (element_is_scalar(node_type(value)) && !node_is_container(value))
+        return storages & STORAGE_OF(node_type(value));
     storages &= storages_by_kind(value);
     for (uint32_t rest = storages; rest; rest &= rest - 1) {
         uint32_t storage = STORAGE_OF(storage_type(rest));
@@ -93,7 +93,7 @@ uint64_t storage_nbytes(const sercat_node *value)
     struct text text;
 
     if (!node_get_string(value, &text))
-        return value->length;
+        return node_length(value);
     uint64_t nbytes = text.nbytes / BASE64_GROUP_NBYTES * 3;
     for (size_t i = 1; i <= 2 && nbytes > 0; i++)
         nbytes -= text.bytes[text.nbytes - i] == '=';
@@ -143,8 +143,10 @@ static bool match_scalar(struct reader *reader, enum sercat_type type, const ser
     if (type == SERCAT_TYPE_LONGDOUBLE)
         return long_doubles_agree(found, wanted, value);
     /* Text does not keep the bits of a NaN. */
-    if (element_is_float(type) && value->kind == SERCAT_FLOAT && isnan(value->value.real))
-        return isnan(element_load(type, found).value.real);
+    if (element_is_float(type) && node_kind(value) == SERCAT_FLOAT && isnan(node_real(value))) {
+        sercat_node stored = element_load(type, found);
+        return isnan(node_real(&stored));
+    }
     return memcmp(found, wanted, element->nbytes) == 0;
 }
 
@@ -174,9 +176,9 @@ bool storage_match(struct reader *reader, uint32_t storages, const sercat_node *
 
 static bool has_bit(const sercat_node *data, uint64_t bit)
 {
-    if (data->kind == SERCAT_INTEGER)
-        return bit < 64 && (data->value.magnitude >> bit & 1);
-    return bit < data->length && data->value.bytes[data->length - 1 - bit] == '1';
+    if (node_kind(data) == SERCAT_INTEGER)
+        return bit < 64 && (node_magnitude(data) >> bit & 1);
+    return bit < node_length(data) && node_text(data).bytes[node_length(data) - 1 - bit] == '1';
 }
 
 bool storage_match_bitset(struct reader *reader, uint64_t nbytes, const sercat_node *data)
@@ -185,7 +187,7 @@ bool storage_match_bitset(struct reader *reader, uint64_t nbytes, const sercat_n
 
     if (reader->rest.nbytes <= nbytes || bytes[0] != BITSET_IN_BYTES)
         return false;
-    if (data->kind == SERCAT_INTEGER && nbytes < 8 && data->value.magnitude >> nbytes * 8 != 0)
+    if (node_kind(data) == SERCAT_INTEGER && nbytes < 8 && node_magnitude(data) >> nbytes * 8 != 0)
         return false;
     for (uint64_t bit = 0; bit < nbytes * 8; bit++)
         if (has_bit(data, bit) != ((bytes[1 + bit / 8] & 0x80 >> bit % 8) != 0))

@@ -85,9 +85,9 @@ bool variable_match(struct reader *reader, const struct shape *shape, unsigned o
 
 bool variable_is_zero(const sercat_node *value)
 {
-    if (value->kind == SERCAT_BOOLEAN)
-        return !value->value.boolean;
-    if (value->kind == SERCAT_STRING)
-        return value->length == 0;
+    if (node_kind(value) == SERCAT_BOOLEAN)
+        return !node_is_true(value);
+    if (node_kind(value) == SERCAT_STRING)
+        return node_length(value) == 0;
     return node_is_number(value) && node_as_double(value) == 0 && !signbit(node_as_double(value));
 }

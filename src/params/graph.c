@@ -41,7 +41,8 @@ static bool report_mismatch(const struct couple *couple, const char *member, con
     const struct spn_node *target = couple->target;
 
     return path_report(
-        couple->matching->target.context, SERCAT_INVALID, target->record->source, &target->path,
+        couple->matching->target.context, SERCAT_INVALID, node_source(target->record),
+        &target->path,
         "the structures differ in %s: \"%s\" has %s, but its partner \"%s\" in %s has %s", member,
         NAME_STRING(target->name), here, NAME_STRING(couple->source->name),
         couple->matching->source.context->file, there);
@@ -176,10 +177,11 @@ static bool match_graphs(struct matching *matching)
 static bool copy_value(const struct couple *couple)
 {
     const sercat_node *value = node_member(couple->source->record, "value");
-    struct path path = path_member(&couple->source->path, value->name);
+    struct path path = path_member(&couple->source->path, node_name(value));
 
-    if (value->kind == SERCAT_NULL)
-        return path_report(couple->matching->source.context, SERCAT_INVALID, value->source, &path,
+    if (node_kind(value) == SERCAT_NULL)
+        return path_report(couple->matching->source.context, SERCAT_INVALID, node_source(value),
+                           &path,
                            "the value of \"%s\" is null, so it has nothing to give to \"%s\"; "
                            "was it saved without parameters?",
                            NAME_STRING(couple->source->name), NAME_STRING(couple->target->name));
@@ -192,7 +194,7 @@ static void warn_of_unpaired(const struct side *target)
     for (size_t i = 0; i < target->graph.nnodes; i++) {
         const struct spn_node *node = &target->graph.nodes[i];
         if (target->partners[i] == 0 && spn_has_weights(node))
-            path_report(target->context, SERCAT_WARNING, node->record->source, &node->path,
+            path_report(target->context, SERCAT_WARNING, node_source(node->record), &node->path,
                         "no link leads from the root to \"%s\", so it keeps its value",
                         NAME_STRING(node->name));
     }

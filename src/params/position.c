@@ -20,7 +20,7 @@ static bool add_value(const struct walk *walk, const sercat_node *target, const 
 bool params_report_mismatch(const struct transfer *transfer, const sercat_node *target,
                             const struct path *path, const char *here, const char *there)
 {
-    return path_report(transfer->context, SERCAT_INVALID, target->source, path,
+    return path_report(transfer->context, SERCAT_INVALID, node_source(target), path,
                        "the structures differ: here is %s, but %s has %s", here,
                        transfer->source_file, there);
 }
@@ -35,7 +35,7 @@ static bool report_values(const struct walk *walk, const sercat_node *target,
 
 static bool add_in_place_of(const struct walk *walk, const sercat_node *target, sercat_node value)
 {
-    value.type_name = target->type_name;
+    node_set_type_name(&value, node_type_name(target));
     return builder_add(walk->builder, &value);
 }
 
@@ -43,24 +43,26 @@ static bool add_in_place_of(const struct walk *walk, const sercat_node *target, 
 static bool take_kind(const sercat_node *target, sercat_node *value)
 {
     struct text text;
-    bool is_quoted = value->type == SERCAT_TYPE_LONGLONG || value->type == SERCAT_TYPE_ULONGLONG ||
-                     value->type == SERCAT_TYPE_LONGDOUBLE;
+    bool is_quoted = node_type(value) == SERCAT_TYPE_LONGLONG ||
+                     node_type(value) == SERCAT_TYPE_ULONGLONG ||
+                     node_type(value) == SERCAT_TYPE_LONGDOUBLE;
 
-    if (target->kind == SERCAT_STRING && node_get_string(value, &text))
+    if (node_kind(target) == SERCAT_STRING && node_get_string(value, &text))
         *value = node_string(text);
-    else if (target->kind == SERCAT_STRING)
-        return is_quoted || value->kind == SERCAT_BYTES;
-    else if (value->kind == SERCAT_STRING && !equal_as_number(value, NULL, value) &&
+    else if (node_kind(target) == SERCAT_STRING)
+        return is_quoted || node_kind(value) == SERCAT_BYTES;
+    else if (node_kind(value) == SERCAT_STRING && !equal_as_number(value, NULL, value) &&
              node_has(target, NODE_GUESSED))
         *value = node_guess(node_text(value));
-    if (value->type != SERCAT_TYPE_LONGDOUBLE)
-        value->type = SERCAT_TYPE_NONE;
-    if (target->kind == SERCAT_FLOAT && value->kind == SERCAT_INTEGER &&
-        value->value.magnitude <= NUMBER_MAX_SAFE_INTEGER)
+    if (node_type(value) != SERCAT_TYPE_LONGDOUBLE)
+        node_set_type(value, SERCAT_TYPE_NONE);
+    if (node_kind(target) == SERCAT_FLOAT && node_kind(value) == SERCAT_INTEGER &&
+        node_magnitude(value) <= NUMBER_MAX_SAFE_INTEGER)
         *value = node_float(node_as_double(value));
     if (!node_has(target, NODE_GUESSED))
         node_clear(value, NODE_GUESSED);
-    return target->kind == value->kind || (node_is_number(target) && node_is_number(value));
+    return node_kind(target) == node_kind(value) ||
+           (node_is_number(target) && node_is_number(value));
 }
 
 static bool add_scalar(const struct walk *walk, const sercat_node *target,
@@ -69,14 +71,15 @@ static bool add_scalar(const struct walk *walk, const sercat_node *target,
     sercat_node value = equal_is_blank(source) ? node_guess(text_of("")) : *source;
     bool fits = true;
 
-    if (node_is_container(&value) || (value.kind == SERCAT_NULL) != (target->kind == SERCAT_NULL)) {
+    if (node_is_container(&value) ||
+        (node_kind(&value) == SERCAT_NULL) != (node_kind(target) == SERCAT_NULL)) {
         fits = false;
-    } else if (target->kind == SERCAT_BYTES) {
+    } else if (node_kind(target) == SERCAT_BYTES) {
         if (!convert_bytes(walk->context, &value, path))
             return false;
-        fits = value.length == target->length;
-    } else if (element_is_scalar(target->type)) {
-        if (!convert_scalar(walk->context, &value, target->type, path))
+        fits = node_length(&value) == node_length(target);
+    } else if (element_is_scalar(node_type(target))) {
+        if (!convert_scalar(walk->context, &value, node_type(target), path))
             return false;
     } else {
         fits = take_kind(target, &value);
@@ -94,14 +97,14 @@ static bool is_structural(const sercat_node *record, const struct cursor *member
 {
     const struct cereal_names *names = cereal_names();
 
-    if (record->kind != SERCAT_RECORD || member->label == names->data)
+    if (node_kind(record) != SERCAT_RECORD || member->label == names->data)
         return false;
-    if (path_is_bookkeeping(record->name, member->label) || name_is(member->label, "$type") ||
+    if (path_is_bookkeeping(node_name(record), member->label) || name_is(member->label, "$type") ||
         name_is(member->label, "$ref"))
         return true;
     /* A variant, or a bitset. */
     return (name_is(member->label, "index") || name_is(member->label, "type")) &&
-           record->length == 2 && node_member(record, "data");
+           node_length(record) == 2 && node_member(record, "data");
 }
 
 static const char *describe_member(sercat_context *context, const struct cursor *member)
@@ -140,7 +143,7 @@ static void warn_of_order(const struct walk *walk, const sercat_node *target,
     struct cursor here = cursor_start(target);
     struct cursor there = cursor_start(source);
 
-    if (target->kind != SERCAT_RECORD || source->kind != SERCAT_RECORD)
+    if (node_kind(target) != SERCAT_RECORD || node_kind(source) != SERCAT_RECORD)
         return;
     do {
         if (!next_value(&here) || !next_value(&there))
@@ -149,8 +152,8 @@ static void warn_of_order(const struct walk *walk, const sercat_node *target,
     name_id name = here.label;
     name_id given = there.label;
     while (next_value(&there)) {
-        if (there.item->name == name) {
-            path_report(walk->context, SERCAT_WARNING, target->source, path,
+        if (node_name(there.item) == name) {
+            path_report(walk->context, SERCAT_WARNING, node_source(target), path,
                         "members go by position, so \"%s\" takes the value of \"%s\", "
                         "though %s has \"%s\" too",
                         NAME_STRING(name), NAME_STRING(given), walk->transfer->source_file,
@@ -168,7 +171,7 @@ static bool add_children(const struct walk *walk, const sercat_node *target,
     for (struct cursor here = cursor_start(target); cursor_next(&here);) {
         struct path step = walk->transfer->is_stored ? path_stored(path, target, here.index)
                                                      : path_item(path, &here);
-        builder_set_name(walk->builder, here.item->name);
+        builder_set_name(walk->builder, node_name(here.item));
         if (is_version(&here)) {
             builder_add(walk->builder, here.item);
             continue;
@@ -189,7 +192,8 @@ static bool are_packed_alike(const sercat_node *target, const sercat_node *sourc
     const sercat_array *here = array_of(target);
     const sercat_array *there = array_of(source);
 
-    return here && there && target->type != SERCAT_TYPE_NONE && source->type == target->type &&
+    return here && there && node_type(target) != SERCAT_TYPE_NONE &&
+           node_type(source) == node_type(target) &&
            element_equals(here->element, there->element) && here->rank == there->rank &&
            (here->rank == 0 ||
             memcmp(here->shape, there->shape, here->rank * sizeof *here->shape) == 0);
@@ -199,11 +203,11 @@ static bool add_packed(const struct walk *walk, const sercat_node *target,
                        const sercat_node *source)
 {
     struct packed packed = {*array_of(source),
-                            .item_type_name = target->value.packed->item_type_name};
+                            .item_type_name = node_packed(target)->item_type_name};
     sercat_node value = *target;
 
-    value.value.packed = &packed;
-    value.flags |= NODE_TRANSIENT;
+    node_set_packed(&value, &packed);
+    node_mark(&value, NODE_TRANSIENT);
     return builder_add(walk->builder, &value);
 }
 
@@ -213,9 +217,9 @@ static bool add_with_binary_form(const struct walk *walk, const sercat_node *tar
 {
     if (equal_values(target, source))
         return builder_add(walk->builder, target);
-    if (node_has(source, NODE_BINARY_FORM) && source->length == target->length &&
-        source->value.children[source->length].length ==
-            target->value.children[target->length].length)
+    if (node_has(source, NODE_BINARY_FORM) && node_length(source) == node_length(target) &&
+        node_length(&node_parts(source)[node_length(source)]) ==
+            node_length(&node_parts(target)[node_length(target)]))
         return add_in_place_of(walk, target, *source);
     return params_report_mismatch(walk->transfer, target, path, "a bitset",
                                   "none that is known to be as wide; --types can say so");
@@ -224,12 +228,13 @@ static bool add_with_binary_form(const struct walk *walk, const sercat_node *tar
 static bool add_container(const struct walk *walk, const sercat_node *target,
                           const sercat_node *source, const struct path *path)
 {
-    sercat_node frame = node_container(target->kind, NULL, 0);
+    sercat_node frame = node_container(node_kind(target), NULL, 0);
 
     if (node_count(target) == 0 && equal_is_blank(source))
         return builder_add(walk->builder, target);
-    if (!node_is_container(source) || (target->kind == SERCAT_LIST && source->kind == SERCAT_LIST &&
-                                       node_count(target) != node_count(source)))
+    if (!node_is_container(source) ||
+        (node_kind(target) == SERCAT_LIST && node_kind(source) == SERCAT_LIST &&
+         node_count(target) != node_count(source)))
         return report_values(walk, target, source, path);
     if (node_count(target) == 0 && node_count(source) == 0)
         return builder_add(walk->builder, target);
@@ -238,8 +243,8 @@ static bool add_container(const struct walk *walk, const sercat_node *target,
     if (node_has(target, NODE_BINARY_FORM))
         return add_with_binary_form(walk, target, source, path);
     warn_of_order(walk, target, source, path);
-    frame.type_name = target->type_name;
-    frame.flags = target->flags & NODE_INDENTED;
+    node_set_type_name(&frame, node_type_name(target));
+    node_mark(&frame, node_flags(target) & NODE_INDENTED);
     return builder_begin(walk->builder, &frame) && add_children(walk, target, source, path) &&
            sercat_end(walk->builder);
 }
@@ -248,7 +253,7 @@ static bool is_stored_pointer(const sercat_node *node)
 {
     struct cursor first = cursor_start(node);
 
-    return node->kind == SERCAT_RECORD && next_value(&first) &&
+    return node_kind(node) == SERCAT_RECORD && next_value(&first) &&
            path_is_bookkeeping(NAME_NONE, first.label);
 }
 

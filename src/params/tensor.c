@@ -104,9 +104,9 @@ static bool store_element(const struct site *site, const sercat_element *element
         element_store(element->type, &value, bytes);
         return true;
     }
-    if (element->type == SERCAT_TYPE_BYTES && value.kind == SERCAT_BYTES &&
-        value.length == element->nbytes) {
-        memcpy(bytes, value.value.bytes, element->nbytes);
+    if (element->type == SERCAT_TYPE_BYTES && node_kind(&value) == SERCAT_BYTES &&
+        node_length(&value) == element->nbytes) {
+        memcpy(bytes, node_text(&value).bytes, element->nbytes);
         return true;
     }
     if (!node_is_container(&value) || node_count(&value) != (is_complex ? 2 : element->nfields))
@@ -219,18 +219,18 @@ static bool take_values(const struct site *site, const struct tensor *source, st
 static bool take_children(const struct site *site, const struct tensor *source,
                           struct tensor *result)
 {
-    size_t nchildren = result->children.length;
+    size_t nchildren = node_length(&result->children);
     sercat_node *children = sercat_allocate(site->context, nchildren * sizeof *children);
 
-    if (source->children.length != nchildren)
+    if (node_length(&source->children) != nchildren)
         return report_mismatch(
             site, context_printf(site->context, "a tensor with %zu children", nchildren),
-            context_printf(site->context, "one with %" PRIu32, source->children.length));
+            context_printf(site->context, "one with %" PRIu32, node_length(&source->children)));
     for (size_t i = 0; i < nchildren; i++) {
-        children[i] = result->children.value.children[i];
-        struct path step = path_member(site->path, children[i].name);
-        const sercat_node *child = params_transfer(site->transfer, &children[i],
-                                                   &source->children.value.children[i], &step);
+        children[i] = node_parts(&result->children)[i];
+        struct path step = path_member(site->path, node_name(&children[i]));
+        const sercat_node *child =
+            params_transfer(site->transfer, &children[i], &node_parts(&source->children)[i], &step);
         if (!child)
             return false;
         node_replace(&children[i], *child);

@@ -88,7 +88,7 @@ static bool try_text(struct archive *archive, const struct encoding *text)
 {
     size_t nproblems = archive->context->nproblems;
 
-    if (decode_with(archive, text) && archive->stored->kind == SERCAT_RECORD &&
+    if (decode_with(archive, text) && node_kind(archive->stored) == SERCAT_RECORD &&
         node_count(archive->stored) > 0)
         return true;
     context_forget(archive->context, nproblems);

@@ -39,10 +39,10 @@ bool decode_with(struct archive *archive, const struct encoding *encoding)
 static bool has_every_type(const sercat_node *node)
 {
     if (!node_has_nodes(node))
-        return node->type != SERCAT_TYPE_NONE || node->kind == SERCAT_BYTES ||
-               (node->kind == SERCAT_STRING && !node_has(node, NODE_GUESSED));
-    for (uint32_t i = 0; i < node->length; i++) {
-        if (!has_every_type(&node->value.children[i]))
+        return node_type(node) != SERCAT_TYPE_NONE || node_kind(node) == SERCAT_BYTES ||
+               (node_kind(node) == SERCAT_STRING && !node_has(node, NODE_GUESSED));
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        if (!has_every_type(&node_parts(node)[i]))
             return false;
     }
     return true;

@@ -21,14 +21,14 @@ static bool has_long_double(const sercat_element *element)
 
 static bool is_subnormal(const sercat_node *scalar)
 {
-    return scalar->type == SERCAT_TYPE_LONGDOUBLE &&
+    return node_type(scalar) == SERCAT_TYPE_LONGDOUBLE &&
            fpclassify(node_as_long_double(scalar)) == FP_SUBNORMAL;
 }
 
 static bool has_nul(const sercat_node *scalar)
 {
-    return scalar->kind == SERCAT_STRING && scalar->length > 0 &&
-           memchr(scalar->value.bytes, '\0', scalar->length);
+    return node_kind(scalar) == SERCAT_STRING && node_length(scalar) > 0 &&
+           memchr(node_text(scalar).bytes, '\0', node_length(scalar));
 }
 
 /* Quick, since it looks into no array. True means no more than "perhaps". */
@@ -40,7 +40,7 @@ static bool may_have_any(const sercat_node *nodes, size_t nnodes)
             return true;
         if (array_of(node) && has_long_double(array_of(node)->element))
             return true;
-        if (node_has_nodes(node) && may_have_any(node->value.children, node->length))
+        if (node_has_nodes(node) && may_have_any(node_parts(node), node_length(node)))
             return true;
     }
     return false;
@@ -56,11 +56,11 @@ static void search_view(struct search *search, const sercat_node *node, const st
             search_view(search, cursor.item, &step);
         }
     } else if (!search->has_nul && has_nul(node)) {
-        search->has_nul = path_report(search->context, SERCAT_WARNING, node->source, path,
+        search->has_nul = path_report(search->context, SERCAT_WARNING, node_source(node), path,
                                       "cereal's JSON loader will cut this string at its NUL");
     } else if (!search->has_subnormal && is_subnormal(node)) {
         search->has_subnormal =
-            path_report(search->context, SERCAT_WARNING, node->source, path,
+            path_report(search->context, SERCAT_WARNING, node_source(node), path,
                         "cereal's JSON loader will refuse this subnormal long double");
     }
 }

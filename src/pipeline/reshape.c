@@ -28,8 +28,8 @@ static bool relayout_children(struct relayout *relayout, sercat_node *node, cons
             return false;
         collection_add(&members, cursor.label, child);
     }
-    sercat_node changed = node_container(node->kind, members.nodes, members.nnodes);
-    changed.flags |= node->flags & NODE_GROUP;
+    sercat_node changed = node_container(node_kind(node), members.nodes, members.nnodes);
+    node_mark(&changed, node_flags(node) & NODE_GROUP);
     *node = changed;
     return true;
 }
@@ -63,7 +63,7 @@ static bool relayout_node(struct relayout *relayout, sercat_node *node, const st
 {
     if (node_has(node, NODE_TENSOR) || (takes_arrays && has_rank(node, relayout->format.rank)))
         return relayout_tensor(relayout, node, path);
-    takes_arrays = takes_arrays && node->kind == SERCAT_RECORD && node_has_nodes(node);
+    takes_arrays = takes_arrays && node_kind(node) == SERCAT_RECORD && node_has_nodes(node);
     return !(takes_arrays || find_has_tensor(node)) ||
            relayout_children(relayout, node, path, takes_arrays);
 }
@@ -97,8 +97,9 @@ static bool drop_attributes(sercat_context *context, const sercat_node *members,
 {
     for (struct cursor cursor = cursor_start(members); cursor_next(&cursor);) {
         struct path member_path = path_item(path, &cursor);
-        bool is_comment = name_is(cursor.label, "comment") && cursor.item->kind == SERCAT_STRING;
-        if (is_comment && cursor.item->length == 0)
+        bool is_comment =
+            name_is(cursor.label, "comment") && node_kind(cursor.item) == SERCAT_STRING;
+        if (is_comment && node_length(cursor.item) == 0)
             continue;
         if (!path_report(context, is_comment ? SERCAT_WARNING : SERCAT_LOSS, NULL, &member_path,
                          "the target holds only an array, and no %s beside it",
@@ -176,8 +177,8 @@ static bool dense_as_lists(sercat_context *context, sercat_node *node)
         node_replace(node, lists);
         return true;
     }
-    for (uint32_t i = 0; node_has_nodes(node) && i < node->length; i++) {
-        if (!dense_as_lists(context, &node->value.children[i]))
+    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
+        if (!dense_as_lists(context, &node_parts(node)[i]))
             return false;
     }
     return true;

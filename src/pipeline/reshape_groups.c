@@ -65,15 +65,15 @@ static bool has_too_many_attributes(const sercat_node *record)
     for (struct cursor cursor = cursor_start(record);
          nattributes > MAX_NATTRIBUTES && cursor_next(&cursor);) {
         const sercat_node *member = cursor.item;
-        nattributes -= member->kind == SERCAT_RECORD ||
-                       (member->kind == SERCAT_LIST && pack_plan(member, &plan));
+        nattributes -= node_kind(member) == SERCAT_RECORD ||
+                       (node_kind(member) == SERCAT_LIST && pack_plan(member, &plan));
     }
     return nattributes > MAX_NATTRIBUTES;
 }
 
 static bool may_be_group(const sercat_node *node)
 {
-    if (node->kind != SERCAT_RECORD || has_too_many_attributes(node))
+    if (node_kind(node) != SERCAT_RECORD || has_too_many_attributes(node))
         return false;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         if (!may_name_attribute(cursor.label))
@@ -85,10 +85,10 @@ static bool may_be_group(const sercat_node *node)
 static bool is_list_of_strings(const sercat_node *node)
 {
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (cursor.item->kind != SERCAT_STRING)
+        if (node_kind(cursor.item) != SERCAT_STRING)
             return false;
     }
-    return node->kind == SERCAT_LIST;
+    return node_kind(node) == SERCAT_LIST;
 }
 
 static enum place place_of(const sercat_node *node)
@@ -98,7 +98,7 @@ static enum place place_of(const sercat_node *node)
 
     if (node_has(node, NODE_TENSOR))
         return PLACE_TENSOR;
-    if (node->kind != SERCAT_LIST)
+    if (node_kind(node) != SERCAT_LIST)
         return may_be_group(node) ? PLACE_GROUP : PLACE_ATTRIBUTE;
     if (node_has(node, NODE_DATASET) && (array ? array->rank > 0 : is_list_of_strings(node)))
         return PLACE_DATASET;
@@ -133,7 +133,7 @@ static sercat_node finish_group(struct group *group)
 
     collection_add_all(&group->attributes, &links);
     sercat_node node = collection_record(&group->attributes);
-    node.flags |= NODE_GROUP;
+    node_mark(&node, NODE_GROUP);
     return node;
 }
 
@@ -180,7 +180,7 @@ static void add_arrays(struct group *group, const sercat_node *arrays)
         sercat_node dataset =
             array_vector(context, values_without_booleans(context, array->element), array->data,
                          array->shape[0]);
-        dataset.flags |= NODE_DATASET;
+        node_mark(&dataset, NODE_DATASET);
         collection_add(&group->links, cursor.label, dataset);
     }
 }
@@ -211,9 +211,9 @@ static bool check_finite(sercat_context *context, const struct cursor *cursor,
     const sercat_node *value = cursor->item;
     struct path path = path_item(parent, cursor);
 
-    if (value->kind == SERCAT_FLOAT && !node_has(value, NODE_WIDE) &&
+    if (node_kind(value) == SERCAT_FLOAT && !node_has(value, NODE_WIDE) &&
         !isfinite(node_as_long_double(value)))
-        return path_report(context, SERCAT_LOSS, value->source, &path,
+        return path_report(context, SERCAT_LOSS, node_source(value), &path,
                            "a user attribute is strict JSON, which has no %s",
                            node_description(context, value));
     for (struct cursor inner = cursor_start(value); cursor_next(&inner);) {
@@ -255,7 +255,7 @@ static bool make_dataset(sercat_context *context, const sercat_node *node, serca
                                   SERCAT_ROW_MAJOR, dataset))
             return false;
     }
-    dataset->flags |= NODE_DATASET;
+    node_mark(dataset, NODE_DATASET);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 enum sercat_kind sercat_kind_of(const sercat_node *node)
 {
-    return node->kind;
+    return node_kind(node);
 }
 
 enum sercat_role sercat_role_of(const sercat_node *node)
@@ -22,7 +22,7 @@ uint64_t sercat_count(const sercat_node *node)
 const sercat_node *sercat_member(sercat_context *context, const sercat_node *record,
                                  const char *name)
 {
-    if (!record || record->kind != SERCAT_RECORD)
+    if (!record || node_kind(record) != SERCAT_RECORD)
         return NULL;
 
     name_id wanted = name_of(name);
@@ -42,7 +42,7 @@ bool sercat_each(const sercat_node *node, bool (*visit)(const sercat_child *chil
         return true;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct text name =
-            node->kind == SERCAT_RECORD ? name_text(cursor.label, &scratch) : (struct text){0};
+            node_kind(node) == SERCAT_RECORD ? name_text(cursor.label, &scratch) : (struct text){0};
 
         if (!visit(&(sercat_child){cursor.item, cursor.index, name.bytes, name.nbytes}, state))
             return false;
@@ -52,9 +52,9 @@ bool sercat_each(const sercat_node *node, bool (*visit)(const sercat_child *chil
 
 bool sercat_get_boolean(const sercat_node *node, bool *value)
 {
-    if (!node || node->kind != SERCAT_BOOLEAN)
+    if (!node || node_kind(node) != SERCAT_BOOLEAN)
         return false;
-    *value = node->value.boolean;
+    *value = node_is_true(node);
     return true;
 }
 
@@ -78,10 +78,10 @@ bool sercat_get_float(const sercat_node *node, double *value)
 
 const char *sercat_get_string(const sercat_node *node, size_t *nbytes)
 {
-    if (!node || (node->kind != SERCAT_STRING && node->kind != SERCAT_BYTES))
+    if (!node || (node_kind(node) != SERCAT_STRING && node_kind(node) != SERCAT_BYTES))
         return NULL;
-    *nbytes = node->length;
-    return node->length > 0 ? node->value.bytes : "";
+    *nbytes = node_length(node);
+    return node_length(node) > 0 ? node_text(node).bytes : "";
 }
 
 static const sercat_array *bytes_as_array(sercat_context *context, struct text bytes)
@@ -100,7 +100,7 @@ const sercat_array *sercat_get_array(sercat_context *context, const sercat_node 
 
     if (!node)
         return NULL;
-    if (node->kind == SERCAT_BYTES && node->length > 0)
+    if (node_kind(node) == SERCAT_BYTES && node_length(node) > 0)
         return bytes_as_array(context, node_text(node));
     return pack_plan(node, &plan) ? pack_array(context, node, &plan) : NULL;
 }

@@ -80,15 +80,16 @@ size_t descriptor_list_arrays(const struct descriptor *descriptor, struct array_
 
 static bool is_empty_element(const sercat_node *node)
 {
-    return node_has(node, NODE_GUESSED) && node->kind == SERCAT_STRING && node->length == 0;
+    return node_has(node, NODE_GUESSED) && node_kind(node) == SERCAT_STRING &&
+           node_length(node) == 0;
 }
 
 bool descriptor_is_list(const sercat_node *node)
 {
-    return node->kind == SERCAT_LIST || is_empty_element(node);
+    return node_kind(node) == SERCAT_LIST || is_empty_element(node);
 }
 
 bool descriptor_is_record(const sercat_node *node)
 {
-    return node->kind == SERCAT_RECORD || is_empty_element(node);
+    return node_kind(node) == SERCAT_RECORD || is_empty_element(node);
 }

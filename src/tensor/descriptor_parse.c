@@ -39,7 +39,8 @@ static bool report(const struct parser *parser, enum sercat_problem problem, con
     va_start(arguments, format);
     const char *message = context_vprintf(parser->context, format, arguments);
     va_end(arguments);
-    return path_report(parser->context, problem, member ? member->source : parser->node->source,
+    return path_report(parser->context, problem,
+                       member ? node_source(member) : node_source(parser->node),
                        member ? &path : parser->path, "%s", message);
 }
 
@@ -141,7 +142,7 @@ static bool parse_custom(const struct parser *parser, const char *key, struct te
     const sercat_node *node = node_member(parser->node, key);
     struct path path = path_member(parser->path, name_of(key));
 
-    if (!node || node->kind != SERCAT_RECORD)
+    if (!node || node_kind(node) != SERCAT_RECORD)
         return report_expected(parser, key, "a record");
     return format_parse_custom(parser->context, node, &path, format);
 }
@@ -193,9 +194,9 @@ static bool parse_fill(const struct parser *parser)
 {
     const sercat_node *node = node_member(parser->node, "fill");
 
-    if (node && node->kind != SERCAT_BOOLEAN)
+    if (node && node_kind(node) != SERCAT_BOOLEAN)
         return report_expected(parser, "fill", "true or false");
-    parser->descriptor->has_fill = node && node->value.boolean;
+    parser->descriptor->has_fill = node && node_is_true(node);
     return true;
 }
 
@@ -251,9 +252,9 @@ static sercat_node with_names_as_strings(sercat_context *context, const sercat_n
         for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
             collection_add(&members, cursor.label,
                            with_names_as_strings(context, cursor.item, depth + 1));
-        result = node_container(node->kind, members.nodes, members.nnodes);
+        result = node_container(node_kind(node), members.nodes, members.nnodes);
     }
-    result.source = node->source;
+    node_set_source(&result, node_source(node));
     return result;
 }
 

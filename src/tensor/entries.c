@@ -207,18 +207,18 @@ const sercat_node *entry_value(struct entry *entry)
 
     *node = array_element_value(tensor->element, entry_bytes(entry), &entry->packed);
     if (entry->is_mirror && tensor->descriptor.symmetry == SYMMETRY_SKEW &&
-        node->kind == SERCAT_INTEGER && node->value.magnitude > 0) {
-        node->flags ^= NODE_NEGATIVE;
-        if (!element_holds_integer(node->type, node))
-            node->type = SERCAT_TYPE_NONE;
+        node_kind(node) == SERCAT_INTEGER && node_magnitude(node) > 0) {
+        node_negate(node);
+        if (!element_holds_integer(node_type(node), node))
+            node_set_type(node, SERCAT_TYPE_NONE);
     }
     return node;
 }
 
 static bool is_zero(const sercat_node *value)
 {
-    if (value->kind == SERCAT_BOOLEAN)
-        return !value->value.boolean;
+    if (node_kind(value) == SERCAT_BOOLEAN)
+        return !node_is_true(value);
     if (node_is_number(value))
         return node_as_double(value) == 0;
     for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {

@@ -16,8 +16,8 @@ bool find_has_tensor(const sercat_node *node)
 {
     if (node_has(node, NODE_TENSOR))
         return true;
-    for (uint32_t i = 0; node_has_nodes(node) && i < node->length; i++) {
-        if (find_has_tensor(&node->value.children[i]))
+    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
+        if (find_has_tensor(&node_parts(node)[i]))
             return true;
     }
     return false;
@@ -43,7 +43,7 @@ static const struct path *keep_path(sercat_context *context, const struct path *
 static void search_node(struct search *search, const sercat_node *node, const struct path *path,
                         bool is_alone)
 {
-    bool is_list = node->kind == SERCAT_LIST;
+    bool is_list = node_kind(node) == SERCAT_LIST;
 
     if (node_has(node, NODE_TENSOR) || (search->wants_arrays && is_list && is_numeric(node))) {
         if (search->nfound++ == 0)

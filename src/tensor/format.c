@@ -71,13 +71,13 @@ static bool parse_level_kind(sercat_context *context, const sercat_node *level,
     const sercat_node *node = node_member(level, "level_desc");
 
     if (!node && (node = node_member(level, "level_kind")))
-        path_report(context, SERCAT_DEPARTURE, node->source, path,
+        path_report(context, SERCAT_DEPARTURE, node_source(node), path,
                     "level_kind is an old name for level_desc");
     if (node_get_string(node, kind) &&
         (text_equals(*kind, "element") || text_equals(*kind, "dense") ||
          text_equals(*kind, "sparse")))
         return true;
-    return path_report(context, SERCAT_INVALID, level ? level->source : NULL, path,
+    return path_report(context, SERCAT_INVALID, level ? node_source(level) : NULL, path,
                        "expected a level whose level_desc is dense, sparse or element");
 }
 
@@ -95,10 +95,10 @@ static bool parse_levels(sercat_context *context, const sercat_node *outer,
     if (text_equals(kind, "element"))
         return true;
     if (!node_get_unsigned(node_member(level, "rank"), &rank) || rank == 0)
-        return path_report(context, SERCAT_INVALID, level->source, &path,
+        return path_report(context, SERCAT_INVALID, node_source(level), &path,
                            "the rank of a level must be an integer of at least 1");
     if (rank > TENSOR_MAX_RANK - format->rank)
-        return path_report(context, SERCAT_INVALID, level->source, &path,
+        return path_report(context, SERCAT_INVALID, node_source(level), &path,
                            "the ranks of the levels add up to more than the limit of %d",
                            TENSOR_MAX_RANK);
     add_level(format, text_equals(kind, "sparse"), (size_t)rank);
@@ -132,11 +132,11 @@ bool format_parse_custom(sercat_context *context, const sercat_node *custom,
         return false;
     /* A misspelt transpose must not be read as none. */
     if (node_count(custom) > (transpose ? 2 : 1))
-        return path_report(context, SERCAT_INVALID, custom->source, path,
+        return path_report(context, SERCAT_INVALID, node_source(custom), path,
                            "a custom format has only the members level and transpose");
     set_axes(format, false);
     if (transpose && !parse_transpose(transpose, format))
-        return path_report(context, SERCAT_INVALID, transpose->source, &transpose_path,
+        return path_report(context, SERCAT_INVALID, node_source(transpose), &transpose_path,
                            "transpose must name each of the levels' %zu dimensions once",
                            format->rank);
     return true;

@@ -70,11 +70,11 @@ static struct index_array narrow(uint64_t *items, uint64_t nitems, enum sercat_t
     sercat_node largest = node_unsigned(0);
 
     for (uint64_t i = 0; i < nitems; i++) {
-        if (items[i] > largest.value.magnitude)
-            largest.value.magnitude = items[i];
+        if (items[i] > node_magnitude(&largest))
+            largest = node_unsigned(items[i]);
     }
     if (type == SERCAT_TYPE_NONE || !element_holds_integer(type, &largest))
-        type = largest.value.magnitude > INT64_MAX ? SERCAT_TYPE_UINT64 : SERCAT_TYPE_INT64;
+        type = node_magnitude(&largest) > INT64_MAX ? SERCAT_TYPE_UINT64 : SERCAT_TYPE_INT64;
     size_t nbytes = sercat_element_of(type)->nbytes;
     for (uint64_t i = 0; nbytes < sizeof *items && i < nitems; i++) {
         sercat_node item = node_unsigned(items[i]);

@@ -47,7 +47,7 @@ static const sercat_element *element_of_values(const sercat_array *values, const
 struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node)
 {
     struct tensor *tensor = sercat_allocate(context, sizeof *tensor);
-    sercat_node *members = node->value.children;
+    sercat_node *members = node_parts(node);
     sercat_node *arrays = node_member(node, "arrays");
     size_t nattributes = (size_t)(arrays - members) - 1;
     struct array_slot slots[DESCRIPTOR_MAX_ARRAYS];
@@ -57,11 +57,12 @@ struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node
     (void)is_sound;
     size_t nslots = descriptor_list_arrays(&tensor->descriptor, slots);
     for (size_t i = 0; i < nslots; i++)
-        tensor_set_array(tensor, &slots[i], array_of(&arrays->value.children[i]));
+        tensor_set_array(tensor, &slots[i], array_of(&node_parts(arrays)[i]));
     tensor->element =
         element_of_values(array_of(node_member(arrays, "values")), tensor->descriptor.value_type);
     tensor->attributes = node_container(SERCAT_RECORD, members + 1, nattributes);
-    tensor->children = node_container(SERCAT_RECORD, arrays + 1, node->length - nattributes - 2);
+    tensor->children =
+        node_container(SERCAT_RECORD, arrays + 1, node_length(node) - nattributes - 2);
     return tensor;
 }
 
@@ -69,7 +70,7 @@ static const char *declared_type(sercat_context *context, const struct descripto
                                  const struct array_slot *slot, const sercat_node *array)
 {
     if (slot->role == ARRAY_POINTERS || slot->role == ARRAY_INDICES)
-        return element_type_name(array->type);
+        return element_type_name(node_type(array));
     if (slot->role == ARRAY_VALUES && descriptor->is_iso)
         return context_printf(context, "iso[%s]", descriptor->value_type);
     return descriptor->value_type;
@@ -97,6 +98,6 @@ sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor)
     collection_add_all(&members, &tensor->children);
 
     sercat_node node = collection_record(&members);
-    node.flags |= NODE_TENSOR;
+    node_mark(&node, NODE_TENSOR);
     return node;
 }

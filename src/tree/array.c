@@ -1,5 +1,7 @@
 #include "tree/array.h"
 
+#include "tree/private.h"
+
 const sercat_array *array_as_vector(const sercat_node *node)
 {
     const sercat_array *array = array_of(node);

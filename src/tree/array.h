@@ -29,13 +29,13 @@ struct packed {
 /* NULL unless the node is packed. Rank 0 is one complex or record element. */
 static inline const sercat_array *array_of(const sercat_node *node)
 {
-    return node_has(node, NODE_PACKED) ? &node->value.packed->array : NULL;
+    return node_has(node, NODE_PACKED) ? &node_packed(node)->array : NULL;
 }
 
 /* How many children one of value.children stands for: 1, unless it is a run. */
 static inline uint64_t node_width(const sercat_node *child)
 {
-    return node_has(child, NODE_RUN) ? child->value.packed->array.shape[0] : 1;
+    return node_has(child, NODE_RUN) ? node_packed(child)->array.shape[0] : 1;
 }
 
 /* NULL unless the node is packed, of rank 1, and of a scalar type. The stride may be any. */

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "tree/packer.h"
+#include "tree/private.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 /* Adding values of each kind to a builder, of sercat/plugin.h. */
 #include "tree/builder.h"
+#include "tree/private.h"
 
 void sercat_set_name(sercat_builder *builder, const char *name, size_t nbytes)
 {

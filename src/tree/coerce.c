@@ -1,5 +1,7 @@
 #include "tree/coerce.h"
 
+#include "tree/private.h"
+
 #include <math.h>
 
 static enum verdict store_xml_character(const sercat_node *value, char *byte)

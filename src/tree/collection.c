@@ -15,7 +15,7 @@ void collection_add(struct collection *collection, name_id name, sercat_node nod
             memcpy(nodes, collection->nodes, collection->nnodes * sizeof *nodes);
         collection->nodes = nodes;
     }
-    node.name = name;
+    node_set_name(&node, name);
     collection->nodes[collection->nnodes++] = node_lasting(collection->context, &node);
 }
 
@@ -41,12 +41,13 @@ static int compare_keys(const void *left, const void *right)
 static void rename_member(struct collection *collection, uint32_t index, const struct path *path)
 {
     sercat_node *node = &collection->nodes[index];
-    struct path own_path = path_member(path, node->name);
-    const char *name = context_printf(collection->context, "%s#%u", NAME_STRING(node->name), index);
+    struct path own_path = path_member(path, node_name(node));
+    const char *name =
+        context_printf(collection->context, "%s#%u", NAME_STRING(node_name(node)), index);
 
-    path_report(collection->context, SERCAT_WARNING, node->source, &own_path,
+    path_report(collection->context, SERCAT_WARNING, node_source(node), &own_path,
                 "two members have this name; one is shown as \"%s\"", name);
-    node->name = name_of(name);
+    node_set_name(node, name_of(name));
 }
 
 void collection_rename_repeats(struct collection *collection, const struct path *path)
@@ -57,7 +58,7 @@ void collection_rename_repeats(struct collection *collection, const struct path 
     for (bool has_renamed = true; has_renamed;) {
         has_renamed = false;
         for (size_t i = 0; i < collection->nnodes; i++)
-            keys[i] = (uint64_t)collection->nodes[i].name << 32 | i;
+            keys[i] = (uint64_t)node_name(&collection->nodes[i]) << 32 | i;
         qsort(keys, collection->nnodes, sizeof *keys, compare_keys);
         for (size_t i = 1; i < collection->nnodes; i++) {
             if (keys[i] >> 32 == keys[i - 1] >> 32) {

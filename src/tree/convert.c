@@ -2,6 +2,7 @@
 
 #include "io/base64.h"
 #include "tree/coerce.h"
+#include "tree/private.h"
 
 /* A vector with more faults than this is not searched further. */
 #define MAX_FAULTS_IN_VECTOR 20

@@ -1,6 +1,7 @@
 #include "tree/cursor.h"
 
 #include "io/input.h"
+#include "tree/private.h"
 
 struct cursor cursor_start(const sercat_node *container)
 {

@@ -2,6 +2,7 @@
 #include "tree/node.h"
 
 #include "io/base64.h"
+#include "tree/private.h"
 
 #include <inttypes.h>
 #include <math.h>

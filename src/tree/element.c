@@ -1,5 +1,7 @@
 #include "tree/element.h"
 
+#include "tree/private.h"
+
 #include <assert.h>
 
 struct type_facts {

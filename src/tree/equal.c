@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "io/base64.h"
 #include "tree/cursor.h"
+#include "tree/private.h"
 
 #include <math.h>
 #include <stdlib.h>

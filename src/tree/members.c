@@ -1,6 +1,7 @@
 #include "tree/members.h"
 
 #include "base/memory.h"
+#include "tree/private.h"
 
 #include <stdlib.h>
 

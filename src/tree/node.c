@@ -1,6 +1,10 @@
 #include "tree/node.h"
 
 #include "tree/array.h"
+#include "tree/private.h"
+
+const sercat_node node_empty_list = {.kind = SERCAT_LIST};
+const sercat_node node_empty_record = {.kind = SERCAT_RECORD};
 
 sercat_node node_string(struct text text)
 {

@@ -31,17 +31,16 @@ enum node_flag {
     NODE_INDENTED = 1 << 12 /* a root that Python wrote with indent=2 */
 };
 
+/* The fields are visible only so that accessors can be inline. Using one outside tree/ warns. */
+#define NODE_PRIVATE __attribute__((deprecated("private to tree/")))
+
 struct sercat_node {
-    /*
-     * NAME_NONE for list items and for members that cereal numbers itself. All members of a run
-     * share its name, unless that is a numbered one: then they count up from it.
-     */
-    name_id name;
-    name_id type_name; /* the C++ type that typed XML gives, or NAME_NONE */
-    uint8_t kind;      /* enum sercat_kind */
-    uint8_t type;      /* enum sercat_type: of a scalar, or of a packed array's elements */
-    uint16_t flags;    /* enum node_flag */
-    uint32_t length;   /* bytes of a string or a spelling; nodes in value.children */
+    name_id name NODE_PRIVATE;
+    name_id type_name NODE_PRIVATE;
+    uint8_t kind NODE_PRIVATE;
+    uint8_t type NODE_PRIVATE;
+    uint16_t flags NODE_PRIVATE;
+    uint32_t length NODE_PRIVATE;
     union {
         bool boolean;
         uint64_t magnitude;
@@ -49,9 +48,12 @@ struct sercat_node {
         const char *bytes; /* of a string, of bytes, or of a long double */
         sercat_node *children;
         const struct packed *packed;
-    } value;
-    const char *source; /* where it begins in the input, or NULL */
+    } value NODE_PRIVATE;
+    const char *source NODE_PRIVATE;
 };
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #define NODE_MAX_LENGTH UINT32_MAX
 
@@ -107,6 +109,15 @@ sercat_node node_guess(struct text text);
 /* A list or record of nodes, which may be runs. */
 sercat_node node_container(enum sercat_kind kind, sercat_node *children, size_t nchildren);
 
+extern const sercat_node node_empty_list;
+extern const sercat_node node_empty_record;
+
+/* A list or record without children. */
+static inline sercat_node node_empty(enum sercat_kind kind, const char *source)
+{
+    return (sercat_node){.kind = (uint8_t)kind, .source = source};
+}
+
 /* A copy that lasts as long as the context, even of a cursor's item. Children are shared. */
 sercat_node *node_keep(sercat_context *context, const sercat_node *node);
 /* The same by value. */
@@ -116,12 +127,139 @@ sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node);
 /* Gives node another value, keeping its name, type name and source. */
 void node_replace(sercat_node *node, sercat_node value);
 
+static inline void node_set_name(sercat_node *node, name_id name)
+{
+    node->name = name;
+}
+
+static inline void node_set_type_name(sercat_node *node, name_id type_name)
+{
+    node->type_name = type_name;
+}
+
+static inline void node_set_type(sercat_node *node, enum sercat_type type)
+{
+    node->type = (uint8_t)type;
+}
+
+static inline void node_set_source(sercat_node *node, const char *source)
+{
+    node->source = source;
+}
+
+/* Makes a list a record, or a record a list. Names stay as they are. */
+static inline void node_set_kind(sercat_node *container, enum sercat_kind kind)
+{
+    container->kind = (uint8_t)kind;
+}
+
+/* Of a string or of bytes. */
+static inline void node_set_text(sercat_node *node, struct text text)
+{
+    node->value.bytes = text.bytes;
+    node->length = (uint32_t)text.nbytes;
+}
+
+/* The flags stay, so the parts may have runs only if the old ones had. */
+static inline void node_set_parts(sercat_node *container, sercat_node *parts, size_t nparts)
+{
+    container->value.children = parts;
+    container->length = (uint32_t)nparts;
+}
+
+static inline void node_set_packed(sercat_node *node, const struct packed *packed)
+{
+    node->value.packed = packed;
+}
+
+static inline void node_negate(sercat_node *nonzero_integer)
+{
+    nonzero_integer->flags ^= NODE_NEGATIVE;
+}
+
+static inline void node_mark(sercat_node *node, unsigned flags)
+{
+    node->flags |= (uint16_t)flags;
+}
+
 static inline void node_clear(sercat_node *node, unsigned flags)
 {
     node->flags &= (uint16_t)~flags;
 }
 
 /* ---- Reading nodes ---- */
+
+static inline enum sercat_kind node_kind(const sercat_node *node)
+{
+    return (enum sercat_kind)node->kind;
+}
+
+/* How a scalar, or each element of a packed array, is stored. */
+static inline enum sercat_type node_type(const sercat_node *node)
+{
+    return (enum sercat_type)node->type;
+}
+
+/*
+ * NAME_NONE for list items and for members without a name. All members of a run share its name,
+ * unless that is a numbered one: then they count up from it.
+ */
+static inline name_id node_name(const sercat_node *node)
+{
+    return node->name;
+}
+
+/* The C++ type that typed XML gives, or NAME_NONE. */
+static inline name_id node_type_name(const sercat_node *node)
+{
+    return node->type_name;
+}
+
+/* Where the node begins in the input, or NULL. */
+static inline const char *node_source(const sercat_node *node)
+{
+    return node->source;
+}
+
+static inline unsigned node_flags(const sercat_node *node)
+{
+    return node->flags;
+}
+
+/* The bytes of a string or a spelling, or the parts of a container. */
+static inline uint32_t node_length(const sercat_node *node)
+{
+    return node->length;
+}
+
+/* The children and runs of a container that is not packed. */
+static inline sercat_node *node_parts(const sercat_node *node)
+{
+    return node->value.children;
+}
+
+static inline const struct packed *node_packed(const sercat_node *node)
+{
+    return node->value.packed;
+}
+
+/* Of a boolean. */
+static inline bool node_is_true(const sercat_node *node)
+{
+    return node->value.boolean;
+}
+
+/* Of an integer: its absolute value. */
+static inline uint64_t node_magnitude(const sercat_node *node)
+{
+    return node->value.magnitude;
+}
+
+/* Of a float that is no long double. */
+static inline double node_real(const sercat_node *node)
+{
+    return node->value.real;
+}
 
 static inline bool node_has(const sercat_node *node, unsigned flags)
 {
@@ -193,5 +331,7 @@ const char *node_kind_phrase(const sercat_node *node);
 void node_describe(const sercat_node *node, struct buffer *description);
 /* The same, owned by the context. */
 const char *node_description(sercat_context *context, const sercat_node *node);
+
+#pragma GCC diagnostic pop
 
 #endif

@@ -1,6 +1,7 @@
 #include "tree/pack.h"
 
 #include "tree/cursor.h"
+#include "tree/private.h"
 
 /* What the values met so far are. */
 struct survey {

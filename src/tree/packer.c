@@ -1,6 +1,7 @@
 #include "tree/packer.h"
 
 #include "base/memory.h"
+#include "tree/private.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -31,9 +31,10 @@ struct packer {
 /* Whether a value could be in a run at all. */
 static inline bool packer_accepts(const sercat_node *node)
 {
-    if (node->kind == SERCAT_INTEGER && node_has(node, NODE_NEGATIVE))
+    if (node_kind(node) == SERCAT_INTEGER && node_has(node, NODE_NEGATIVE))
         return element_holds_integer(SERCAT_TYPE_INT64, node);
-    return (node_is_number(node) || node->kind == SERCAT_BOOLEAN) && !node_has(node, NODE_WIDE);
+    return (node_is_number(node) || node_kind(node) == SERCAT_BOOLEAN) &&
+           !node_has(node, NODE_WIDE);
 }
 
 /*

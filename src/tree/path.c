@@ -56,10 +56,11 @@ static struct census take_census(const sercat_node *record, name_id label, uint6
     struct census census = {0};
     uint64_t start = 0;
 
-    for (uint32_t i = 0; i < record->length; i++) {
-        const sercat_node *child = &record->value.children[i];
+    for (uint32_t i = 0; i < node_length(record); i++) {
+        const sercat_node *child = &node_parts(record)[i];
         uint64_t width = node_width(child);
-        name_id first = child->name ? child->name : NAME_VALUE0 | (name_id)census.nunnamed;
+        name_id first =
+            node_name(child) ? node_name(child) : NAME_VALUE0 | (name_id)census.nunnamed;
         uint64_t nmatches = first == label ? width : 0;
         if (name_is_numbered(first))
             nmatches = label >= first && label - first < width;
@@ -68,8 +69,8 @@ static struct census take_census(const sercat_node *record, name_id label, uint6
             census.nearlier += nmatches;
         else if (start <= index && !name_is_numbered(first))
             census.nearlier += index - start;
-        census.nunnamed += child->name ? 0 : width;
-        census.any_named |= child->name && child->name != cereal_names()->class_version;
+        census.nunnamed += node_name(child) ? 0 : width;
+        census.any_named |= node_name(child) && node_name(child) != cereal_names()->class_version;
         start += width;
     }
     return census;
@@ -83,7 +84,7 @@ static bool may_become_list(const struct path *step)
     if (!step->parent)
         return false;
     const struct path *pointer = step->parent->parent;
-    return step->stored->name != cereal_names()->data || !pointer ||
+    return node_name(step->stored) != cereal_names()->data || !pointer ||
            !node_get_unsigned(node_member(pointer->stored, "polymorphic_id"), &id) ||
            id == CEREAL_DECLARED_CLASS_ID;
 }
@@ -93,9 +94,9 @@ static void put_stored_member(struct buffer *steps, const struct path *step)
     const sercat_node *record = step->stored;
     struct cursor cursor = cursor_start_at(record, step->index);
 
-    if (!cursor_next(&cursor) || path_is_bookkeeping(record->name, cursor.label))
+    if (!cursor_next(&cursor) || path_is_bookkeeping(node_name(record), cursor.label))
         return;
-    struct census census = {.any_named = cursor.item->name != NAME_NONE};
+    struct census census = {.any_named = node_name(cursor.item) != NAME_NONE};
     if (node_has_nodes(record))
         census = take_census(record, cursor.label, step->index);
     if (!census.any_named && may_become_list(step)) {
@@ -112,7 +113,7 @@ static void put_steps(struct buffer *steps, const struct path *path)
     if (!path)
         return;
     put_steps(steps, path->parent);
-    if (path->stored && path->stored->kind == SERCAT_RECORD)
+    if (path->stored && node_kind(path->stored) == SERCAT_RECORD)
         put_stored_member(steps, path);
     else if (path->name != NAME_NONE)
         put_member(steps, path->name);

@@ -166,7 +166,7 @@ static const sercat_node *select_child(sercat_context *context, const sercat_nod
                     "a path names one value, so it cannot hold []; pipe cat to jq for that");
         return NULL;
     }
-    if (node->kind != (by_name ? SERCAT_RECORD : SERCAT_LIST)) {
+    if (node_kind(node) != (by_name ? SERCAT_RECORD : SERCAT_LIST)) {
         path_report(context, SERCAT_UNSUPPORTED, NULL, path->parent, "%s has no %s%s",
                     node_kind_phrase(node), by_name ? "member " : "items", NAME_STRING(step->name));
         return NULL;

@@ -1,5 +1,7 @@
 #include "tree/slices.h"
 
+#include "tree/private.h"
+
 /* Enough values to outweigh a hand-over, and few enough that their text stays in the cache. */
 #define SLICE_NVALUES UINT64_C(8192)
 /* A shorter list of nodes leaves the dividing to its items. */

@@ -41,7 +41,7 @@ static void write_number(sercat_output *output, const char *name, long double nu
 
     if (!is_float)
         output_printf(output, ",\"%s\":%.0Lf", name, number);
-    else if (value.value.real != number)
+    else if (node_real(&value) != number)
         output_printf(output, ",\"%s\":%.21Lg", name, number);
     else
         info_json_value(output, name, &value);

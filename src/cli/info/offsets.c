@@ -54,7 +54,7 @@ static void write_line(const struct listing *listing, uint64_t end)
 
     if (!is_data)
         buffer_printf(&value, "%s: ", range->role.bytes);
-    if (range->value.kind != SERCAT_NULL)
+    if (node_kind(&range->value) != SERCAT_NULL)
         node_describe(&range->value, &value);
     output_printf(listing->output, "%*" PRIu64 "  %*" PRIu64 "  %s%-*s%s  %s%-*s%s",
                   listing->offset_width, range->start, listing->offset_width, end,
@@ -77,7 +77,7 @@ static void write_json(const struct listing *listing, uint64_t end)
     info_json_string(output, "type", range->type.bytes);
     if (range->role.nbytes > 0)
         info_json_string(output, "role", range->role.bytes);
-    if (range->value.kind != SERCAT_NULL)
+    if (node_kind(&range->value) != SERCAT_NULL)
         info_json_value(output, "value", &range->value);
     output_byte(output, '}');
 }
@@ -115,7 +115,7 @@ static void begin_range(struct listing *listing, const char *source, const struc
 /* Checking a schema may add nodes of its own, such as the items of an empty vector. */
 static bool takes_bytes(const sercat_node *node)
 {
-    return node->source != NULL && node_width(node) > 0;
+    return node_source(node) != NULL && node_width(node) > 0;
 }
 
 /* One range, whatever is inside. */
@@ -127,17 +127,18 @@ static void list_whole(struct listing *listing, const sercat_node *node, const s
     if (!takes_bytes(node))
         return;
     if (array) {
-        begin_range(listing, node->source, path, role, element_type_name(array->element->type),
+        begin_range(listing, node_source(node), path, role, element_type_name(array->element->type),
                     array->rank == 0 ? node_lasting(listing->archive->context, node) : node_null());
         for (size_t axis = 0; axis < array->rank; axis++)
             buffer_printf(&listing->range.type, "[%" PRIu64 "]", array->shape[axis]);
-    } else if (node->kind == SERCAT_STRING) {
-        begin_range(listing, node->source, path, role, "string", *node);
-    } else if (node->kind == SERCAT_BYTES || node_is_container(node)) {
-        begin_range(listing, node->source, path, role, "bytes",
-                    node->kind == SERCAT_BYTES ? *node : node_null());
+    } else if (node_kind(node) == SERCAT_STRING) {
+        begin_range(listing, node_source(node), path, role, "string", *node);
+    } else if (node_kind(node) == SERCAT_BYTES || node_is_container(node)) {
+        begin_range(listing, node_source(node), path, role, "bytes",
+                    node_kind(node) == SERCAT_BYTES ? *node : node_null());
     } else {
-        begin_range(listing, node->source, path, role, element_type_name(node->type), *node);
+        begin_range(listing, node_source(node), path, role, element_type_name(node_type(node)),
+                    *node);
     }
 }
 
@@ -146,10 +147,10 @@ static void list_node(struct listing *listing, const sercat_node *node, const st
 static void list_member(struct listing *listing, const sercat_node *record,
                         const sercat_node *member, const struct path *path)
 {
-    bool is_target = node_is_container(member) || name_is(member->name, "data");
+    bool is_target = node_is_container(member) || name_is(node_name(member), "data");
 
-    if (!is_target && path_is_bookkeeping(record->name, member->name))
-        list_whole(listing, member, path, NAME_STRING(member->name));
+    if (!is_target && path_is_bookkeeping(node_name(record), node_name(member)))
+        list_whole(listing, member, path, NAME_STRING(node_name(member)));
     else
         list_node(listing, member, path);
 }
@@ -158,16 +159,18 @@ static void list_member(struct listing *listing, const sercat_node *record,
 static void list_wide_record(struct listing *listing, const sercat_node *record,
                              const struct path *path)
 {
-    const sercat_node *members = record->value.children;
+    const sercat_node *members = node_parts(record);
     uint64_t nunnamed = 0;
     uint64_t nnamesakes = 0;
     bool is_list = path != NULL;
 
-    for (uint32_t i = 0; i < record->length; i++)
-        is_list &= !members[i].name || path_is_bookkeeping(NAME_NONE, members[i].name);
-    for (uint32_t i = 0; i < record->length; i++) {
-        name_id name = members[i].name;
-        bool has_namesake_next = name && i + 1 < record->length && members[i + 1].name == name;
+    for (uint32_t i = 0; i < node_length(record); i++)
+        is_list &=
+            !node_name(&members[i]) || path_is_bookkeeping(NAME_NONE, node_name(&members[i]));
+    for (uint32_t i = 0; i < node_length(record); i++) {
+        name_id name = node_name(&members[i]);
+        bool has_namesake_next =
+            name && i + 1 < node_length(record) && node_name(&members[i + 1]) == name;
         struct path step = is_list
                                ? path_index(path, nunnamed)
                                : path_member(path, name ? name : NAME_VALUE0 | (name_id)nunnamed);
@@ -186,8 +189,8 @@ static void list_children(struct listing *listing, const sercat_node *container,
 {
     struct path step = path_stored(path, container, 0);
 
-    for (uint32_t i = 0; i < container->length; i++) {
-        const sercat_node *child = &container->value.children[i];
+    for (uint32_t i = 0; i < node_length(container); i++) {
+        const sercat_node *child = &node_parts(container)[i];
         list_member(listing, container, child, &step);
         step.index += node_width(child);
     }
@@ -199,9 +202,9 @@ static sercat_node stored_length(const struct listing *listing, const sercat_nod
     struct text content = listing->archive->input->content;
     uint64_t length;
 
-    if ((size_t)(content.bytes + content.nbytes - list->source) < sizeof length)
+    if ((size_t)(content.bytes + content.nbytes - node_source(list)) < sizeof length)
         return node_null();
-    memcpy(&length, list->source, sizeof length);
+    memcpy(&length, node_source(list), sizeof length);
     bool is_big_endian = listing->is_portable && content.bytes[0] == 0;
     length = is_big_endian ? be64toh(length) : le64toh(length);
     return element_load(SERCAT_TYPE_UINT64, &length);
@@ -213,9 +216,10 @@ static void list_node(struct listing *listing, const sercat_node *node, const st
         list_whole(listing, node, path, "");
         return;
     }
-    if (node->kind == SERCAT_LIST && takes_bytes(node))
-        begin_range(listing, node->source, path, "length", "uint64", stored_length(listing, node));
-    if (node->kind == SERCAT_RECORD && node->length > MAX_NARROW_MEMBERS)
+    if (node_kind(node) == SERCAT_LIST && takes_bytes(node))
+        begin_range(listing, node_source(node), path, "length", "uint64",
+                    stored_length(listing, node));
+    if (node_kind(node) == SERCAT_RECORD && node_length(node) > MAX_NARROW_MEMBERS)
         list_wide_record(listing, node, path);
     else
         list_children(listing, node, path);
@@ -226,15 +230,15 @@ static void list_node(struct listing *listing, const sercat_node *node, const st
 static void list_shogun_data(struct listing *listing, const sercat_node *data,
                              const struct path *path)
 {
-    for (uint32_t i = 0; i < data->length; i++) {
-        const sercat_node *part = &data->value.children[i];
+    for (uint32_t i = 0; i < node_length(data); i++) {
+        const sercat_node *part = &node_parts(data)[i];
         if (!node_has_nodes(part)) {
-            bool is_dimension = part->name != NAME_NONE && !name_is_numbered(part->name);
-            list_whole(listing, part, path, is_dimension ? NAME_STRING(part->name) : "");
+            bool is_dimension = node_name(part) != NAME_NONE && !name_is_numbered(node_name(part));
+            list_whole(listing, part, path, is_dimension ? NAME_STRING(node_name(part)) : "");
             continue;
         }
-        for (uint32_t j = 0; j < part->length; j++)
-            list_whole(listing, &part->value.children[j], path,
+        for (uint32_t j = 0; j < node_length(part); j++)
+            list_whole(listing, &node_parts(part)[j], path,
                        j == 0 ? "ref_counting" : "refcount number");
     }
 }
@@ -275,10 +279,11 @@ static uint64_t end_of_last_range(const struct listing *listing)
 
     if (archive->stored || !fault || !fault->has_offset)
         return archive->input->content.nbytes;
-    if (range->value.kind == SERCAT_STRING)
-        return MIN(fault->offset, range->start + sizeof(uint64_t) + range->value.length);
-    if (element_is_scalar(range->value.type))
-        return MIN(fault->offset, range->start + sercat_element_of(range->value.type)->nbytes);
+    if (node_kind(&range->value) == SERCAT_STRING)
+        return MIN(fault->offset, range->start + sizeof(uint64_t) + node_length(&range->value));
+    if (element_is_scalar(node_type(&range->value)))
+        return MIN(fault->offset,
+                   range->start + sercat_element_of(node_type(&range->value))->nbytes);
     return fault->offset;
 }
 

@@ -24,7 +24,7 @@ void statistics_add_number(struct statistics *statistics, const sercat_node *num
 
     if (!node_has(number, NODE_WIDE) || !number_parse_long_double(node_spelling(number), &value))
         value = node_as_long_double(number);
-    statistics->has_floats |= number->kind == SERCAT_FLOAT;
+    statistics->has_floats |= node_kind(number) == SERCAT_FLOAT;
     if (isfinite(value))
         add_finite(statistics, 1, value, value, value);
     else

@@ -188,7 +188,7 @@ static void survey_array(struct survey *survey, struct place *place, const serca
         survey->depth++;
         place = rest_of(survey, place);
     }
-    survey_items(survey, place, array, node->type != SERCAT_TYPE_NONE);
+    survey_items(survey, place, array, node_type(node) != SERCAT_TYPE_NONE);
     survey->depth = depth;
 }
 
@@ -197,21 +197,21 @@ static void survey_array(struct survey *survey, struct place *place, const serca
 static bool is_spn_node(const struct survey *survey, const sercat_node *node)
 {
     struct text name;
-    return survey->is_spn && node->kind == SERCAT_RECORD && spn_node_name(node, &name);
+    return survey->is_spn && node_kind(node) == SERCAT_RECORD && spn_node_name(node, &name);
 }
 
 static bool lists_its_items(const struct survey *survey, const struct place *place,
                             const sercat_node *list)
 {
     if (place->is_shared || survey->depth > MAX_LISTED_DEPTH || !node_has_nodes(list) ||
-        list->length == 0)
+        node_length(list) == 0)
         return false;
-    if (is_spn_node(survey, &list->value.children[0]))
+    if (is_spn_node(survey, &node_parts(list)[0]))
         return true;
     if (node_count(list) > MAX_LISTED_ITEMS || survey->nlisted_lists == MAX_LISTED_LISTS)
         return false;
-    for (uint32_t i = 0; i < list->length; i++) {
-        if (list->value.children[i].kind == SERCAT_RECORD)
+    for (uint32_t i = 0; i < node_length(list); i++) {
+        if (node_kind(&node_parts(list)[i]) == SERCAT_RECORD)
             return true;
     }
     return false;
@@ -263,14 +263,14 @@ static void survey_scalar(struct place *place, const sercat_node *node)
 {
     bool is_number = node_is_number(node);
 
-    if (node->type != SERCAT_TYPE_NONE && (is_number || node->kind == SERCAT_BOOLEAN))
-        note_typed_values(place, node->type, 1);
+    if (node_type(node) != SERCAT_TYPE_NONE && (is_number || node_kind(node) == SERCAT_BOOLEAN))
+        note_typed_values(place, node_type(node), 1);
     else
-        note_values(place, node->kind, 1);
+        note_values(place, node_kind(node), 1);
     if (is_number)
         statistics_add_number(&place->numbers, node);
-    else if (node->kind == SERCAT_BOOLEAN)
-        statistics_add_values(&place->booleans, SERCAT_TYPE_BOOL, node->value.boolean ? "\1" : "\0",
+    else if (node_kind(node) == SERCAT_BOOLEAN)
+        statistics_add_values(&place->booleans, SERCAT_TYPE_BOOL, node_is_true(node) ? "\1" : "\0",
                               1, 0);
 }
 
@@ -281,14 +281,14 @@ static void survey_node(struct survey *survey, struct place *place, const sercat
 
     if (!place->first && (is_complex || !node_is_container(node)))
         place->first = node_keep(survey->context, node);
-    if (is_complex || (array && array->rank > 0 && node->kind == SERCAT_LIST)) {
+    if (is_complex || (array && array->rank > 0 && node_kind(node) == SERCAT_LIST)) {
         survey_array(survey, place, node);
         return;
     }
     survey->depth++;
-    if (node->kind == SERCAT_RECORD)
+    if (node_kind(node) == SERCAT_RECORD)
         survey_record(survey, place, node);
-    else if (node->kind == SERCAT_LIST)
+    else if (node_kind(node) == SERCAT_LIST)
         survey_list(survey, place, node);
     else
         survey_scalar(place, node);

@@ -112,13 +112,13 @@ static const char *remark_on(sercat_context *context, const struct outline_row *
         append_tensor(&text, row);
     } else if (row->node_name.bytes) {
         buffer_append_quoted(&text, row->node_name);
-    } else if (row->value && row->value->kind != SERCAT_NULL) {
+    } else if (row->value && node_kind(row->value) != SERCAT_NULL) {
         buffer_append_string(&text, "= ");
         append_value(&text, row->value);
     } else if (values->booleans.nfinite > 0) {
         buffer_printf(&text, "%.0Lf of %" PRIu64 " true", values->booleans.sum,
                       values->booleans.nfinite);
-    } else if (values->first && values->first->kind == SERCAT_STRING) {
+    } else if (values->first && node_kind(values->first) == SERCAT_STRING) {
         node_describe(values->first, &text);
         buffer_append_string(&text, values->nvalues > 1 ? ", ..." : "");
     }

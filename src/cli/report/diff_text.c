@@ -28,17 +28,17 @@ static bool append_whole(struct buffer *text, const sercat_node *value)
         node_describe(value, text);
         return text->nbytes <= MAX_BRIEF_NBYTES;
     }
-    buffer_append_string(text, value->kind == SERCAT_LIST ? "[" : "{");
+    buffer_append_string(text, node_kind(value) == SERCAT_LIST ? "[" : "{");
     for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
         buffer_append_string(text, cursor.index > 0 ? ", " : "");
-        if (value->kind == SERCAT_RECORD) {
+        if (node_kind(value) == SERCAT_RECORD) {
             buffer_append_quoted(text, name_text(cursor.label, &scratch));
             buffer_append_string(text, ": ");
         }
         if (text->nbytes > MAX_BRIEF_NBYTES || !append_whole(text, cursor.item))
             return false;
     }
-    buffer_append_string(text, value->kind == SERCAT_LIST ? "]" : "}");
+    buffer_append_string(text, node_kind(value) == SERCAT_LIST ? "]" : "}");
     return true;
 }
 
@@ -61,7 +61,7 @@ void diff_write_brief(sercat_output *output, const sercat_node *value)
         output_string(output, "a tensor");
         return;
     }
-    if (value->kind == SERCAT_STRING && !text_is_utf8(node_text(value))) {
+    if (node_kind(value) == SERCAT_STRING && !text_is_utf8(node_text(value))) {
         append_raw(&text, node_text(value));
     } else if (!append_whole(&text, value)) {
         buffer_clear(&text);
@@ -90,8 +90,8 @@ static void write_value(const struct diff_report *report, enum colour colour, se
     set_colour(report, colour);
     if (nskipped > 0) {
         output_string(report->output, "...");
-        value.value.bytes += nskipped;
-        value.length -= (uint32_t)nskipped;
+        struct text text = node_text(&value);
+        node_set_text(&value, (struct text){text.bytes + nskipped, text.nbytes - nskipped});
     }
     diff_write_brief(report->output, &value);
     set_colour(report, COLOUR_RESET);
@@ -102,18 +102,18 @@ static size_t count_needless(const sercat_node *old_value, const sercat_node *ne
 {
     size_t nbytes = 0;
 
-    if (old_value->kind != new_value->kind ||
-        (old_value->kind != SERCAT_STRING && old_value->kind != SERCAT_BYTES))
+    if (node_kind(old_value) != node_kind(new_value) ||
+        (node_kind(old_value) != SERCAT_STRING && node_kind(old_value) != SERCAT_BYTES))
         return 0;
-    while (nbytes < old_value->length && nbytes < new_value->length &&
-           old_value->value.bytes[nbytes] == new_value->value.bytes[nbytes])
+    while (nbytes < node_length(old_value) && nbytes < node_length(new_value) &&
+           node_text(old_value).bytes[nbytes] == node_text(new_value).bytes[nbytes])
         nbytes++;
     if (nbytes < STRING_CONTEXT_NBYTES * 3 / 2)
         return 0;
     nbytes -= STRING_CONTEXT_NBYTES;
-    if (old_value->kind == SERCAT_BYTES)
+    if (node_kind(old_value) == SERCAT_BYTES)
         return nbytes - nbytes % 3; /* where a group of base64 begins */
-    for (int i = 0; i < 3 && (old_value->value.bytes[nbytes] & 0xC0) == 0x80; i++)
+    for (int i = 0; i < 3 && (node_text(old_value).bytes[nbytes] & 0xC0) == 0x80; i++)
         nbytes++;
     return nbytes;
 }

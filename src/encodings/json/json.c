@@ -23,14 +23,15 @@ static bool report_first(struct text_search *search, const sercat_node *node,
     struct name_buffer scratch;
     uint64_t index = 0;
 
-    if ((node->kind == SERCAT_STRING && search->is_wanted(node_text(node))) ||
-        (!name_is_word(node->name) && search->is_wanted(name_text(node->name, &scratch)))) {
-        search->may_go_on = path_report(search->context, search->problem, node->source, path, "%s",
-                                        search->message);
+    if ((node_kind(node) == SERCAT_STRING && search->is_wanted(node_text(node))) ||
+        (!name_is_word(node_name(node)) &&
+         search->is_wanted(name_text(node_name(node), &scratch)))) {
+        search->may_go_on = path_report(search->context, search->problem, node_source(node), path,
+                                        "%s", search->message);
         return true;
     }
-    for (uint32_t i = 0; node_has_nodes(node) && i < node->length; i++) {
-        const sercat_node *child = &node->value.children[i];
+    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
+        const sercat_node *child = &node_parts(node)[i];
         struct path step = path_stored(path, node, index);
         if (report_first(search, child, &step))
             return true;

@@ -113,16 +113,14 @@ static bool take_word(struct reader *reader, const struct token *token)
     sercat_node node =
         token->kind == TOKEN_NULL ? node_null() : node_boolean(token->kind == TOKEN_TRUE);
 
-    node.source = token->text.bytes;
+    node_set_source(&node, token->text.bytes);
     return builder_add(reader->builder, &node);
 }
 
 static bool take_begin(struct reader *reader, const struct token *token)
 {
-    sercat_node model = {
-        .kind = token->kind == TOKEN_BEGIN_LIST ? SERCAT_LIST : SERCAT_RECORD,
-        .source = token->text.bytes,
-    };
+    sercat_node model = node_empty(token->kind == TOKEN_BEGIN_LIST ? SERCAT_LIST : SERCAT_RECORD,
+                                   token->text.bytes);
 
     reader->depth++;
     return builder_begin(reader->builder, &model);
@@ -237,7 +235,7 @@ sercat_node *json_read(sercat_context *context, const sercat_input *input)
     buffer_free(&reader.unescaped);
     sercat_node *root = ok ? sercat_builder_finish(reader.builder) : NULL;
     if (root && is_indented_by_two(tokenizing.document))
-        root->flags |= NODE_INDENTED;
+        node_mark(root, NODE_INDENTED);
     return root;
 }
 

@@ -15,26 +15,26 @@ _Static_assert(sizeof(NAME_COLOUR "\"\"" NO_COLOUR ": ") + sizeof(struct name_bu
 
 static bool is_non_finite(const sercat_node *number)
 {
-    if (number->type == SERCAT_TYPE_LONGDOUBLE)
+    if (node_type(number) == SERCAT_TYPE_LONGDOUBLE)
         return !isfinite(node_as_long_double(number));
-    return !isfinite(number->value.real);
+    return !isfinite(node_real(number));
 }
 
 static bool needs_quotes(const sercat_node *number, const struct json_dialect *dialect)
 {
     if (dialect->quotes_long &&
-        (number->type == SERCAT_TYPE_LONGLONG || number->type == SERCAT_TYPE_ULONGLONG ||
-         number->type == SERCAT_TYPE_LONGDOUBLE))
+        (node_type(number) == SERCAT_TYPE_LONGLONG || node_type(number) == SERCAT_TYPE_ULONGLONG ||
+         node_type(number) == SERCAT_TYPE_LONGDOUBLE))
         return true;
-    if (number->kind == SERCAT_INTEGER)
-        return dialect->quotes_big && number->value.magnitude > NUMBER_MAX_SAFE_INTEGER;
+    if (node_kind(number) == SERCAT_INTEGER)
+        return dialect->quotes_big && node_magnitude(number) > NUMBER_MAX_SAFE_INTEGER;
     return dialect->quotes_non_finite && is_non_finite(number);
 }
 
 char *json_format_number(char *next, const sercat_node *value, const struct json_dialect *dialect)
 {
-    if (value->kind == SERCAT_BOOLEAN)
-        return output_put(next, value->value.boolean ? "true" : "false");
+    if (node_kind(value) == SERCAT_BOOLEAN)
+        return output_put(next, node_is_true(value) ? "true" : "false");
     if (!needs_quotes(value, dialect))
         return node_format_number(next, value, dialect->numbers);
     /* cereal makes the string of a long double with a C++ stream, as it does all of its XML. */
@@ -105,7 +105,7 @@ static void write_string(sercat_output *output, const sercat_node *value,
 {
     write_colour(output, STRING_COLOUR, dialect);
     output_byte(output, '"');
-    if (value->kind == SERCAT_BYTES)
+    if (node_kind(value) == SERCAT_BYTES)
         base64_write(output, node_text(value));
     else
         write_escaped(output, node_text(value), dialect->escapes);
@@ -129,9 +129,9 @@ static void write_wide(sercat_output *output, struct text spelling,
 void json_write_scalar(sercat_output *output, const sercat_node *value,
                        const struct json_dialect *dialect)
 {
-    if (value->kind == SERCAT_STRING || value->kind == SERCAT_BYTES) {
+    if (node_kind(value) == SERCAT_STRING || node_kind(value) == SERCAT_BYTES) {
         write_string(output, value, dialect);
-    } else if (value->kind == SERCAT_NULL) {
+    } else if (node_kind(value) == SERCAT_NULL) {
         write_colour(output, NULL_COLOUR, dialect);
         output_string(output, "null");
         write_colour(output, NO_COLOUR, dialect);

@@ -91,7 +91,7 @@ static void write_slice(sercat_output *output, uint64_t first, uint64_t end, con
 
     for (uint64_t i = first; i < end && output->error_number == 0 && cursor_next(&cursor); i++) {
         begin_child(output, stretch, i);
-        if (stretch->node->kind == SERCAT_RECORD)
+        if (node_kind(stretch->node) == SERCAT_RECORD)
             json_write_name(output, cursor.label, stretch->dialect);
         else if (stretch->has_names)
             write_run_name(output, stretch, i);
@@ -113,12 +113,12 @@ static void write_nodes(sercat_output *output, const struct stretch *whole)
     struct stretch stretch = *whole;
     uint64_t nunnamed = 0;
 
-    for (uint32_t i = 0; i < container->length; i++) {
-        const sercat_node *child = &container->value.children[i];
-        bool is_numbered = name_is_numbered(child->name);
+    for (uint32_t i = 0; i < node_length(container); i++) {
+        const sercat_node *child = &node_parts(container)[i];
+        bool is_numbered = name_is_numbered(node_name(child));
         stretch.node = child;
-        stretch.name = is_numbered ? NAME_NONE : child->name;
-        stretch.number = is_numbered ? child->name - NAME_VALUE0 : nunnamed;
+        stretch.name = is_numbered ? NAME_NONE : node_name(child);
+        stretch.number = is_numbered ? node_name(child) - NAME_VALUE0 : nunnamed;
         if (node_has(child, NODE_RUN)) {
             write_stretch(output, &stretch);
         } else {
@@ -127,7 +127,7 @@ static void write_nodes(sercat_output *output, const struct stretch *whole)
                 write_run_name(output, &stretch, 0);
             write_value(output, child, stretch.dialect, stretch.depth);
         }
-        nunnamed += child->name == NAME_NONE ? node_width(child) : 0;
+        nunnamed += node_name(child) == NAME_NONE ? node_width(child) : 0;
         stretch.is_first &= node_width(child) == 0;
     }
 }
@@ -135,7 +135,7 @@ static void write_nodes(sercat_output *output, const struct stretch *whole)
 static void write_container(sercat_output *output, const sercat_node *node,
                             const struct json_dialect *dialect, size_t depth)
 {
-    bool is_record = node->kind == SERCAT_RECORD;
+    bool is_record = node_kind(node) == SERCAT_RECORD;
     struct stretch stretch = {dialect, node, depth + 1, .is_first = true, .has_names = is_record};
 
     output_byte(output, is_record ? '{' : '[');

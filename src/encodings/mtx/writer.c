@@ -151,13 +151,13 @@ static bool choose_entries(struct writer *writer)
 /* Follows each number with a space. */
 static char *format_value(char *next, const sercat_node *value)
 {
-    if (value->kind == SERCAT_LIST) {
+    if (node_kind(value) == SERCAT_LIST) {
         for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);)
             next = format_value(next, cursor.item);
         return next;
     }
-    if (value->kind == SERCAT_BOOLEAN)
-        *next++ = value->value.boolean ? '1' : '0';
+    if (node_kind(value) == SERCAT_BOOLEAN)
+        *next++ = node_is_true(value) ? '1' : '0';
     else
         next = node_format_number(next, value, NUMBER_CEREAL_XML);
     *next++ = ' ';

@@ -122,7 +122,7 @@ static bool composite_add(sercat_context *context, struct composite *composite, 
 /* Wraps a type in one tuple for each axis of a field's shape. */
 static bool repeat(sercat_context *context, const sercat_node *shape, struct dtype *dtype)
 {
-    if (shape->kind != SERCAT_LIST || node_count(shape) > MAX_SUBARRAY_RANK)
+    if (node_kind(shape) != SERCAT_LIST || node_count(shape) > MAX_SUBARRAY_RANK)
         return report_malformed(context);
     for (uint64_t axis = node_count(shape); axis-- > 0;) {
         struct cursor cursor = cursor_start_at(shape, axis);
@@ -180,9 +180,9 @@ bool dtype_parse(sercat_context *context, const sercat_node *descr, struct dtype
 {
     struct composite record;
 
-    if (descr->kind == SERCAT_STRING)
+    if (node_kind(descr) == SERCAT_STRING)
         return parse_simple(context, node_text(descr), dtype);
-    if (descr->kind != SERCAT_LIST)
+    if (node_kind(descr) != SERCAT_LIST)
         return report_malformed(context);
     if (!composite_start(context, &record, SERCAT_TYPE_RECORD, node_count(descr)))
         return false;

@@ -67,7 +67,7 @@ static const sercat_node *read_dictionary(struct reader *reader)
 
 static bool read_shape(struct reader *reader, const sercat_node *shape)
 {
-    if (!shape || shape->kind != SERCAT_LIST || node_count(shape) > MAX_RANK)
+    if (!shape || node_kind(shape) != SERCAT_LIST || node_count(shape) > MAX_RANK)
         return false;
     reader->nitems = 1;
     for (struct cursor cursor = cursor_start(shape); cursor_next(&cursor); reader->rank++) {
@@ -149,7 +149,7 @@ static bool add_string(const struct reader *reader, struct text stored)
 /* Each string arrives as a run of bytes, in lists of the right shape. */
 static bool add_strings(const struct reader *reader, const sercat_node *node)
 {
-    if (node->kind == SERCAT_BYTES)
+    if (node_kind(node) == SERCAT_BYTES)
         return add_string(reader, node_text(node));
     if (!sercat_begin_list(reader->builder))
         return false;

@@ -66,7 +66,7 @@ static bool write_array(sercat_context *context, const sercat_array *array, serc
 static bool measure_string(sercat_context *context, const sercat_node *node,
                            const struct path *path, struct string_type *type)
 {
-    if (node->kind != SERCAT_STRING) {
+    if (node_kind(node) != SERCAT_STRING) {
         return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
                            ".npy holds one rectangular array of numbers, or one list of strings");
     }
@@ -134,7 +134,7 @@ bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *
 
     if (array)
         return write_array(context, array, output);
-    if (tree->kind == SERCAT_LIST)
+    if (node_kind(tree) == SERCAT_LIST)
         return write_strings(context, tree, 1, output);
 
     sercat_node only = *tree;

@@ -37,15 +37,12 @@ static name_id type_name_of(const struct xml_event *event)
 
 static bool begin(struct reader *reader, const struct xml_event *event, enum sercat_kind kind)
 {
-    sercat_node model = {
-        .kind = (uint8_t)kind,
-        .type_name = type_name_of(event),
-        .source = event->tag.start,
-    };
+    sercat_node model = node_empty(kind, event->tag.start);
 
+    node_set_type_name(&model, type_name_of(event));
     /* Without a type or a size, <a/> may also be an empty list or string. */
     if (kind == SERCAT_RECORD && event->tag.is_empty && !event->type_name)
-        model.flags = NODE_GUESSED;
+        node_mark(&model, NODE_GUESSED);
     return builder_begin(reader->builder, &model);
 }
 
@@ -60,7 +57,7 @@ static bool has_room_for(struct reader *reader, const struct xml_event *event)
 static bool add_text(struct reader *reader, const struct xml_event *event)
 {
     sercat_node node = node_guess(event->text);
-    bool is_string = node.kind == SERCAT_STRING;
+    bool is_string = node_kind(&node) == SERCAT_STRING;
     bool is_copied = is_string || event->kind == XML_EVENT_COPIED_TEXT;
 
     if (is_copied) {
@@ -69,10 +66,10 @@ static bool add_text(struct reader *reader, const struct xml_event *event)
         const char *copy =
             arena_copy(&reader->context->arena, event->text.bytes, event->text.nbytes);
         if (is_string)
-            node.value.bytes = copy;
-        node.source = is_string ? event->tag.start : copy;
+            node_set_text(&node, (struct text){copy, event->text.nbytes});
+        node_set_source(&node, is_string ? event->tag.start : copy);
     }
-    node.type_name = type_name_of(event);
+    node_set_type_name(&node, type_name_of(event));
     if (is_copied || event->tag.is_irregular)
         builder_break_run(reader->builder);
     bool ok = builder_add(reader->builder, &node);

@@ -61,20 +61,20 @@ static void write_text(sercat_output *output, struct text text)
 /* Of a boolean or a number. */
 static char *put_value(char *next, const sercat_node *node)
 {
-    if (node->kind == SERCAT_BOOLEAN)
-        return node->value.boolean ? output_put(next, "true") : output_put(next, "false");
+    if (node_kind(node) == SERCAT_BOOLEAN)
+        return node_is_true(node) ? output_put(next, "true") : output_put(next, "false");
     return node_format_number(next, node, NUMBER_CEREAL_XML);
 }
 
 /* From the '>' of the start tag. */
 static void write_scalar(sercat_output *output, const sercat_node *node)
 {
-    if (node->kind == SERCAT_STRING) {
+    if (node_kind(node) == SERCAT_STRING) {
         write_text(output, node_text(node));
-    } else if (node->kind == SERCAT_BYTES) {
+    } else if (node_kind(node) == SERCAT_BYTES) {
         output_byte(output, '>');
         base64_write(output, node_text(node));
-    } else if (node->type == SERCAT_TYPE_CHAR) {
+    } else if (node_type(node) == SERCAT_TYPE_CHAR) {
         char byte = 0;
         element_store(SERCAT_TYPE_CHAR, node, &byte);
         write_text(output, (struct text){&byte, 1});
@@ -134,13 +134,13 @@ static void write_start_tag(sercat_output *output, const sercat_node *node, stru
     write_indent(output, place.depth);
     output_byte(output, '<');
     write_name(output, place);
-    if (node->type_name != NAME_NONE) {
+    if (node_type_name(node) != NAME_NONE) {
         struct name_buffer scratch;
         output_string(output, " type=\"");
-        write_escaped(output, name_text(node->type_name, &scratch));
+        write_escaped(output, name_text(node_type_name(node), &scratch));
         output_byte(output, '"');
     }
-    if (node->kind == SERCAT_LIST)
+    if (node_kind(node) == SERCAT_LIST)
         output_string(output, " size=\"dynamic\"");
 }
 
@@ -217,8 +217,8 @@ static bool has_plain_items(const struct series *series)
 {
     const sercat_node *items = series->items;
     return array_as_vector(items) && series->first.name == NAME_NONE &&
-           items->type != SERCAT_TYPE_CHAR && !node_has(items, NODE_GUESSED) &&
-           items->value.packed->item_type_name == NAME_NONE;
+           node_type(items) != SERCAT_TYPE_CHAR && !node_has(items, NODE_GUESSED) &&
+           node_packed(items)->item_type_name == NAME_NONE;
 }
 
 static void write_series(sercat_output *output, const sercat_node *items, struct place first)
@@ -237,13 +237,13 @@ static void write_series(sercat_output *output, const sercat_node *items, struct
 
 static struct place place_member(const sercat_node *member, unsigned depth, uint64_t *nunnamed)
 {
-    struct place place = {.name = member->name, .depth = depth};
-    if (member->name == NAME_NONE) {
+    struct place place = {.name = node_name(member), .depth = depth};
+    if (node_name(member) == NAME_NONE) {
         place.number = *nunnamed;
         *nunnamed += node_width(member);
-    } else if (name_is_numbered(member->name)) {
+    } else if (name_is_numbered(node_name(member))) {
         place.name = NAME_NONE;
-        place.number = member->name - NAME_VALUE0;
+        place.number = node_name(member) - NAME_VALUE0;
     }
     return place;
 }
@@ -251,8 +251,9 @@ static struct place place_member(const sercat_node *member, unsigned depth, uint
 /* Most members of small records: a number without attributes, in a tag that needs no escape. */
 static bool is_plain_number(const sercat_node *node, struct place place)
 {
-    return node_is_number(node) && node->type != SERCAT_TYPE_CHAR && node->type_name == NAME_NONE &&
-           !node_has(node, NODE_GUESSED | NODE_WIDE) && has_word(place);
+    return node_is_number(node) && node_type(node) != SERCAT_TYPE_CHAR &&
+           node_type_name(node) == NAME_NONE && !node_has(node, NODE_GUESSED | NODE_WIDE) &&
+           has_word(place);
 }
 
 static void write_plain_number(sercat_output *output, const sercat_node *node, struct place place)
@@ -270,8 +271,8 @@ static void write_plain_number(sercat_output *output, const sercat_node *node, s
 static void write_members(sercat_output *output, const sercat_node *record, unsigned depth)
 {
     uint64_t nunnamed = 0;
-    for (uint32_t i = 0; i < record->length; i++) {
-        const sercat_node *member = &record->value.children[i];
+    for (uint32_t i = 0; i < node_length(record); i++) {
+        const sercat_node *member = &node_parts(record)[i];
         struct place place = place_member(member, depth, &nunnamed);
         if (node_has(member, NODE_RUN))
             write_series(output, member, place);
@@ -291,13 +292,13 @@ static void write_fields(sercat_output *output, const sercat_node *record, unsig
 static void write_element(sercat_output *output, const sercat_node *node, struct place place)
 {
     write_start_tag(output, node, place);
-    if (node->kind == SERCAT_NULL || (node_is_container(node) && node_count(node) == 0)) {
+    if (node_kind(node) == SERCAT_NULL || (node_is_container(node) && node_count(node) == 0)) {
         output_string(output, "/>\n");
         return;
     }
     if (node_is_container(node)) {
         output_string(output, ">\n");
-        if (node->kind == SERCAT_LIST)
+        if (node_kind(node) == SERCAT_LIST)
             write_series(output, node, (struct place){.depth = place.depth + 1});
         else if (node_has(node, NODE_PACKED))
             write_fields(output, node, place.depth + 1);
@@ -313,7 +314,7 @@ static void write_element(sercat_output *output, const sercat_node *node, struct
 void xml_write_document(const sercat_node *tree, sercat_output *output)
 {
     sercat_node only_member = *tree;
-    only_member.name = NAME_NONE;
+    node_set_name(&only_member, NAME_NONE);
     sercat_node wrapper = node_container(SERCAT_RECORD, &only_member, 1);
 
     output_string(output, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");

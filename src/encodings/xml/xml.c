@@ -35,18 +35,18 @@ static int xml_bid(const sercat_input *input)
 /* Reports every value that XML cannot hold. Packed arrays have none. */
 static bool check_losses(sercat_context *context, const sercat_node *node, const struct path *path)
 {
-    if (node->kind == SERCAT_NULL)
-        return path_report(context, SERCAT_LOSS, node->source, path, "XML cannot hold a null");
-    if (node->kind == SERCAT_STRING && node->length > 0 &&
-        memchr(node->value.bytes, '\0', node->length))
-        return path_report(context, SERCAT_LOSS, node->source, path,
+    if (node_kind(node) == SERCAT_NULL)
+        return path_report(context, SERCAT_LOSS, node_source(node), path, "XML cannot hold a null");
+    if (node_kind(node) == SERCAT_STRING && node_length(node) > 0 &&
+        memchr(node_text(node).bytes, '\0', node_length(node)))
+        return path_report(context, SERCAT_LOSS, node_source(node), path,
                            "XML cannot hold a NUL in a string");
     if (!node_has_nodes(node))
         return true;
 
     struct path step = path_stored(path, node, 0);
-    for (uint32_t i = 0; i < node->length; i++) {
-        const sercat_node *child = &node->value.children[i];
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        const sercat_node *child = &node_parts(node)[i];
         if (!node_is_number(child) && !check_losses(context, child, &step))
             return false;
         step.index += node_width(child);
@@ -57,7 +57,7 @@ static bool check_losses(sercat_context *context, const sercat_node *node, const
 static bool xml_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
     if (!node_is_container(tree) &&
-        !path_report(context, SERCAT_LOSS, tree->source, NULL,
+        !path_report(context, SERCAT_LOSS, node_source(tree), NULL,
                      "XML cannot hold %s alone, outside a record or list", node_kind_phrase(tree)))
         return false;
     if (!check_losses(context, tree, NULL))

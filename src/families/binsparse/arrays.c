@@ -89,7 +89,7 @@ bool arrays_from_dataset(sercat_context *context, const sercat_node *dataset,
     const sercat_element *item = values_item(declared);
     const char *name = context_printf(context, "%s", NAME_STRING(path->name));
 
-    if (!array && dataset->kind == SERCAT_LIST)
+    if (!array && node_kind(dataset) == SERCAT_LIST)
         return path_report(context, SERCAT_INVALID, NULL, path,
                            "%s is declared %s, but stored as strings", name,
                            values_type_name(context, declared));
@@ -125,8 +125,8 @@ static bool store_value(sercat_context *context, const sercat_node *node,
 static bool store_record(sercat_context *context, const sercat_node *node,
                          const sercat_element *element, char *bytes, const struct path *path)
 {
-    if (node->kind != SERCAT_RECORD || node_count(node) != element->nfields)
-        return path_report(context, SERCAT_INVALID, node->source, path,
+    if (node_kind(node) != SERCAT_RECORD || node_count(node) != element->nfields)
+        return path_report(context, SERCAT_INVALID, node_source(node), path,
                            "expected a record of %zu members, found %s", element->nfields,
                            node_description(context, node));
     for (size_t i = 0; i < element->nfields; i++) {
@@ -136,7 +136,7 @@ static bool store_record(sercat_context *context, const sercat_node *node,
         while (cursor_next(&cursor) && cursor.label != field_path.name)
             continue;
         if (!cursor.item)
-            return path_report(context, SERCAT_INVALID, node->source, path,
+            return path_report(context, SERCAT_INVALID, node_source(node), path,
                                "the member %s is missing", field->name);
         if (!store_value(context, cursor.item, field->element, bytes + field->offset, &field_path))
             return false;
@@ -147,8 +147,8 @@ static bool store_record(sercat_context *context, const sercat_node *node,
 static bool store_complex(sercat_context *context, const sercat_node *node,
                           const sercat_element *part, char *bytes, const struct path *path)
 {
-    if (node->kind != SERCAT_LIST || node_count(node) != 2)
-        return path_report(context, SERCAT_INVALID, node->source, path,
+    if (node_kind(node) != SERCAT_LIST || node_count(node) != 2)
+        return path_report(context, SERCAT_INVALID, node_source(node), path,
                            "expected a complex number as [re, im], found %s",
                            node_description(context, node));
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor); bytes += part->nbytes) {
@@ -176,10 +176,10 @@ static bool store_value(sercat_context *context, const sercat_node *node,
     }
     if (!convert_bytes(context, &value, path))
         return false;
-    if (value.length != element->nbytes)
-        return path_report(context, SERCAT_INVALID, node->source, path,
-                           "expected %zu bytes, found %u", element->nbytes, value.length);
-    memcpy(bytes, value.value.bytes, value.length);
+    if (node_length(&value) != element->nbytes)
+        return path_report(context, SERCAT_INVALID, node_source(node), path,
+                           "expected %zu bytes, found %u", element->nbytes, node_length(&value));
+    memcpy(bytes, node_text(&value).bytes, node_length(&value));
     return true;
 }
 
@@ -192,8 +192,9 @@ bool arrays_from_list(sercat_context *context, const sercat_node *list,
     unsigned nfaults = 0;
 
     if (!descriptor_is_list(list))
-        return path_report(context, SERCAT_INVALID, list->source, path, "%s must be a list, not %s",
-                           NAME_STRING(path->name), node_kind_phrase(list));
+        return path_report(context, SERCAT_INVALID, node_source(list), path,
+                           "%s must be a list, not %s", NAME_STRING(path->name),
+                           node_kind_phrase(list));
     if (element_is_scalar(item->type))
         return convert_items(context, list, 0, nitems, item->type, path, vector);
     char *data = sercat_allocate_array(context, nitems, item->nbytes);

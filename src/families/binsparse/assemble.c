@@ -16,8 +16,8 @@ void parts_set_document(struct parts *parts, const sercat_node *document)
 {
     const sercat_node *descriptor = node_member(document, "binsparse");
 
-    if (!descriptor || descriptor->kind != SERCAT_RECORD) {
-        path_report(parts->attributes.context, SERCAT_DEPARTURE, document->source, parts->path,
+    if (!descriptor || node_kind(descriptor) != SERCAT_RECORD) {
+        path_report(parts->attributes.context, SERCAT_DEPARTURE, node_source(document), parts->path,
                     "the descriptor is not wrapped in {\"binsparse\": ...}");
         parts->descriptor = document;
         return;
@@ -38,7 +38,7 @@ static void take_user_data(const struct parts *parts, struct collection *attribu
         struct path path = path_item(&descriptor_path, &cursor);
         if (descriptor_owns(parts->descriptor, cursor.label))
             continue;
-        path_report(attributes->context, SERCAT_DEPARTURE, cursor.item->source, &path,
+        path_report(attributes->context, SERCAT_DEPARTURE, node_source(cursor.item), &path,
                     "%s is no key of a descriptor; user data belongs beside it",
                     NAME_STRING(cursor.label));
         if (name_is(cursor.label, "attrs") && descriptor_is_record(cursor.item))
@@ -84,9 +84,9 @@ static bool load_absent(sercat_context *context, const struct parts *parts,
 {
     bool is_empty = slot->role == ARRAY_INDICES && may_be_empty(parts, &tensor->descriptor);
 
-    return path_report(context, is_empty ? SERCAT_DEPARTURE : SERCAT_INVALID, parts->arrays->source,
-                       path, "the %sarray %s is missing", is_empty ? "empty " : "",
-                       NAME_STRING(slot->name));
+    return path_report(context, is_empty ? SERCAT_DEPARTURE : SERCAT_INVALID,
+                       node_source(parts->arrays), path, "the %sarray %s is missing",
+                       is_empty ? "empty " : "", NAME_STRING(slot->name));
 }
 
 static bool load_array(const struct parts *parts, struct tensor *tensor,
@@ -128,14 +128,14 @@ static bool add_spare_arrays(const struct parts *parts, const struct data_types 
         struct path path = path_item(&arrays_path, &cursor);
         size_t slot = data_types_find(types, cursor.label);
         if (slot < types->narrays && is_seen[slot])
-            return path_report(members->context, SERCAT_INVALID, cursor.item->source, &path,
+            return path_report(members->context, SERCAT_INVALID, node_source(cursor.item), &path,
                                "the array %s is given twice", NAME_STRING(cursor.label));
         if (slot < types->narrays) {
             is_seen[slot] = true;
             continue;
         }
         if (parts->is_text)
-            path_report(members->context, SERCAT_DEPARTURE, cursor.item->source, &path,
+            path_report(members->context, SERCAT_DEPARTURE, node_source(cursor.item), &path,
                         "the format has no use for the array %s", NAME_STRING(cursor.label));
         sercat_node spare = *cursor.item;
         if (!assemble_merge_namesakes(members->context, &spare))
@@ -149,10 +149,10 @@ bool assemble_merge_namesakes(sercat_context *context, sercat_node *node)
 {
     if (!node_has_nodes(node) || node_has(node, NODE_TENSOR | NODE_GROUP))
         return true;
-    if (node->kind == SERCAT_RECORD && !members_merge_namesakes(context, node))
+    if (node_kind(node) == SERCAT_RECORD && !members_merge_namesakes(context, node))
         return false;
-    for (uint32_t i = 0; i < node->length; i++) {
-        if (!assemble_merge_namesakes(context, &node->value.children[i]))
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        if (!assemble_merge_namesakes(context, &node_parts(node)[i]))
             return false;
     }
     return true;

@@ -11,9 +11,9 @@ static bool check_group(sercat_context *context, sercat_node *group, const struc
 
 static const sercat_node *attribute_of(const sercat_node *group, const char *name)
 {
-    for (uint32_t i = 0; node_has_nodes(group) && i < group->length; i++) {
-        const sercat_node *member = &group->value.children[i];
-        if (name_is(member->name, name) && !node_has(member, NODE_GROUP | NODE_DATASET))
+    for (uint32_t i = 0; node_has_nodes(group) && i < node_length(group); i++) {
+        const sercat_node *member = &node_parts(group)[i];
+        if (name_is(node_name(member), name) && !node_has(member, NODE_GROUP | NODE_DATASET))
             return member;
     }
     return NULL;
@@ -61,7 +61,7 @@ static bool read_document(struct parts *parts, const sercat_node *attribute)
     struct path path = path_member(parts->path, name_of("binsparse"));
     const sercat_node *document = attribute;
 
-    if (attribute->kind == SERCAT_STRING) {
+    if (node_kind(attribute) == SERCAT_STRING) {
         size_t nproblems = context->nproblems;
         document = json_parse(context, node_text(attribute));
         if (!document) {
@@ -74,7 +74,7 @@ static bool read_document(struct parts *parts, const sercat_node *attribute)
             path_report(context, SERCAT_DEPARTURE, NULL, &path,
                         "the descriptor is not strict JSON, which has no comments and no NaN");
     }
-    if (document->kind != SERCAT_RECORD)
+    if (node_kind(document) != SERCAT_RECORD)
         return path_report(context, SERCAT_INVALID, NULL, &path,
                            "the attribute binsparse must be a JSON object, not %s",
                            node_kind_phrase(document));
@@ -106,8 +106,8 @@ static bool check_tensor(sercat_context *context, sercat_node *group, const serc
 
 static int compare_names(const void *left, const void *right)
 {
-    name_id left_name = ((const sercat_node *)left)->name;
-    name_id right_name = ((const sercat_node *)right)->name;
+    name_id left_name = node_name(((const sercat_node *)left));
+    name_id right_name = node_name(((const sercat_node *)right));
 
     return (left_name > right_name) - (left_name < right_name);
 }
@@ -123,17 +123,19 @@ static void restore_order(struct collection *members, const sercat_node *order)
         return;
     qsort(members->nodes, members->nnodes, sizeof *members->nodes, compare_names);
     for (struct cursor cursor = cursor_start(order); cursor_next(&cursor);) {
-        sercat_node key = {.name = node_get_string(cursor.item, &name) ? name_intern(name) : 0};
+        sercat_node key = node_null();
+        if (node_get_string(cursor.item, &name))
+            node_set_name(&key, name_intern(name));
         const sercat_node *member =
             bsearch(&key, members->nodes, members->nnodes, sizeof key, compare_names);
         if (member && !is_placed[member - members->nodes]) {
             is_placed[member - members->nodes] = true;
-            collection_add(&ordered, member->name, *member);
+            collection_add(&ordered, node_name(member), *member);
         }
     }
     for (size_t i = 0; i < members->nnodes; i++) {
         if (!is_placed[i])
-            collection_add(&ordered, members->nodes[i].name, members->nodes[i]);
+            collection_add(&ordered, node_name(&members->nodes[i]), members->nodes[i]);
     }
     *members = ordered;
 }
@@ -144,7 +146,7 @@ static bool check_record(sercat_context *context, sercat_node *group, const stru
     struct collection members = {.context = context};
     bool ok = true;
 
-    if (order && order->kind != SERCAT_LIST)
+    if (order && node_kind(order) != SERCAT_LIST)
         order = NULL;
     for (struct cursor cursor = cursor_start(group);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
@@ -155,7 +157,7 @@ static bool check_record(sercat_context *context, sercat_node *group, const stru
     if (order)
         restore_order(&members, order);
     *group = collection_record(&members);
-    group->flags |= NODE_GROUP;
+    node_mark(group, NODE_GROUP);
     return ok;
 }
 
@@ -175,7 +177,7 @@ sercat_node *container_check(sercat_context *context, const sercat_node *root)
 
     if (!(value ? check_attribute(context, view, NULL) : check_group(context, view, NULL)))
         return NULL;
-    view->name = NAME_NONE;
-    view->flags |= NODE_GROUP;
+    node_set_name(view, NAME_NONE);
+    node_mark(view, NODE_GROUP);
     return view;
 }

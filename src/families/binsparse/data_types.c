@@ -43,20 +43,20 @@ static const sercat_element *parse_type(const struct parser *parser, const struc
     struct text expression;
 
     if (!node_get_string(node, &expression)) {
-        path_report(parser->context, SERCAT_INVALID, parser->data_types->source, &parser->path,
+        path_report(parser->context, SERCAT_INVALID, node_source(parser->data_types), &parser->path,
                     "data_types has no type for %s", NAME_STRING(slot->name));
         return NULL;
     }
     if (slot->role == ARRAY_VALUES)
         expression = text_of(parser->descriptor->value_type);
     if (text_starts_with(expression, "iso[")) {
-        path_report(parser->context, SERCAT_INVALID, node->source, &path,
+        path_report(parser->context, SERCAT_INVALID, node_source(node), &path,
                     "%s cannot have this type: only values may be iso, once",
                     NAME_STRING(slot->name));
         return NULL;
     }
     const struct type *type = declaration_parse_type(parser->context, parser->declaration,
-                                                     expression, node->source, &path);
+                                                     expression, node_source(node), &path);
     return type ? layout_element(type) : NULL;
 }
 
@@ -96,7 +96,7 @@ static bool parse_array(const struct parser *parser, struct data_types *types, s
 
     if (!element)
         return false;
-    const char *position = node_member(parser->data_types, NAME_STRING(slot->name))->source;
+    const char *position = node_source(node_member(parser->data_types, NAME_STRING(slot->name)));
     if (slot->role == ARRAY_VALUES) {
         types->value = element;
         return check_value_type(parser, element, position, &path);
@@ -120,11 +120,11 @@ static bool check_names(const struct parser *parser, const struct data_types *ty
         struct path path = path_item(&parser->path, &cursor);
         size_t slot = data_types_find(types, cursor.label);
         if (slot == types->narrays)
-            path_report(parser->context, SERCAT_DEPARTURE, cursor.item->source, &path,
+            path_report(parser->context, SERCAT_DEPARTURE, node_source(cursor.item), &path,
                         "data_types declares %s, for which the format has no use",
                         NAME_STRING(cursor.label));
         else if (is_seen[slot])
-            return path_report(parser->context, SERCAT_INVALID, cursor.item->source, &path,
+            return path_report(parser->context, SERCAT_INVALID, node_source(cursor.item), &path,
                                "data_types declares %s twice", NAME_STRING(cursor.label));
         else
             is_seen[slot] = true;
@@ -158,7 +158,7 @@ bool data_types_parse(sercat_context *context, const sercat_node *node,
         return true;
     const char *usual = values_type_name(context, types->value);
     if (strcmp(usual, descriptor->value_type) != 0)
-        path_report(context, SERCAT_DEPARTURE, parser.data_types->source, &parser.path,
+        path_report(context, SERCAT_DEPARTURE, node_source(parser.data_types), &parser.path,
                     "the type of values is spelled %s, not %s", usual, descriptor->value_type);
     descriptor->value_type = usual;
     return true;

@@ -21,14 +21,14 @@ static bool is_bare_descriptor(const sercat_node *node)
 
 static bool is_descriptor(const sercat_node *record, const sercat_node *member, name_id binsparse)
 {
-    return member->name == binsparse && member->kind == SERCAT_RECORD &&
+    return node_name(member) == binsparse && node_kind(member) == SERCAT_RECORD &&
            (count_telling_keys(member) >= 2 || node_member(record, "arrays"));
 }
 
 static bool has_descriptor(const sercat_node *node, name_id binsparse)
 {
-    for (uint32_t i = 0; i < node->length; i++) {
-        const sercat_node *child = &node->value.children[i];
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        const sercat_node *child = &node_parts(node)[i];
         if (node_has_nodes(child) &&
             (is_descriptor(node, child, binsparse) || has_descriptor(child, binsparse)))
             return true;
@@ -56,7 +56,7 @@ static bool check_tensor(sercat_context *context, sercat_node *node, const serca
     if (!parts.arrays)
         return assemble_check_descriptor(&parts);
     if (!descriptor_is_record(parts.arrays))
-        return path_report(context, SERCAT_INVALID, parts.arrays->source, &arrays_path,
+        return path_report(context, SERCAT_INVALID, node_source(parts.arrays), &arrays_path,
                            "arrays must be a record of lists");
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         if (cursor.item == parts.arrays)
@@ -74,7 +74,7 @@ static const sercat_node *descriptor_of(const sercat_node *node)
 {
     const sercat_node *member = node_member(node, "binsparse");
 
-    return member && is_descriptor(node, member, member->name) ? member : NULL;
+    return member && is_descriptor(node, member, node_name(member)) ? member : NULL;
 }
 
 bool text_form_check(sercat_context *context, sercat_node *node, const struct path *path)
@@ -86,8 +86,8 @@ bool text_form_check(sercat_context *context, sercat_node *node, const struct pa
     uint64_t index = 0;
     bool ok = true;
 
-    for (uint32_t i = 0; i < node->length && context_goes_on(context, ok); i++) {
-        sercat_node *child = &node->value.children[i];
+    for (uint32_t i = 0; i < node_length(node) && context_goes_on(context, ok); i++) {
+        sercat_node *child = &node_parts(node)[i];
         struct path child_path = path_stored(path, node, index);
         index += node_width(child);
         if (child != descriptor && child != arrays)

@@ -27,7 +27,9 @@ static bool read_value(struct reader *reader, const struct type *type, const str
 
 static bool begin(struct reader *reader, enum sercat_kind kind, const char *source)
 {
-    return builder_begin(reader->builder, &(sercat_node){.kind = (uint8_t)kind, .source = source});
+    sercat_node model = node_empty(kind, source);
+
+    return builder_begin(reader->builder, &model);
 }
 
 static bool begin_record(struct reader *reader)
@@ -50,7 +52,7 @@ static bool read_plain_scalar(struct reader *reader, enum sercat_type type, cons
     if (!bytes)
         return false;
     sercat_node node = element_load(type, bytes);
-    node.source = source;
+    node_set_source(&node, source);
     return builder_add(reader->builder, &node);
 }
 
@@ -84,15 +86,15 @@ static bool read_list(struct reader *reader, const struct type *item, const stru
 
     if (!stream_scalar(stream, SERCAT_TYPE_UINT64, path, &count))
         return false;
-    uint64_t nitems = count.value.magnitude;
-    if (!stream_has_items(stream, nitems, item, count.source, path))
+    uint64_t nitems = node_magnitude(&count);
+    if (!stream_has_items(stream, nitems, item, node_source(&count), path))
         return false;
     if (!stream_has_vector(stream, nitems, item))
-        return begin(reader, SERCAT_LIST, count.source) && read_each(reader, item, nitems, path) &&
-               sercat_end(reader->builder);
+        return begin(reader, SERCAT_LIST, node_source(&count)) &&
+               read_each(reader, item, nitems, path) && sercat_end(reader->builder);
     if (!stream_vector(stream, nitems, item, &vector))
         return false;
-    vector.source = count.source;
+    node_set_source(&vector, node_source(&count));
     return builder_add(reader->builder, &vector);
 }
 
@@ -108,7 +110,7 @@ static bool read_run(struct reader *reader, const struct type *item, uint64_t ni
 
     if (!stream_vector(&reader->stream, nitems, item, &run))
         return false;
-    run.flags |= NODE_RUN;
+    node_mark(&run, NODE_RUN);
     return builder_add(reader->builder, &run);
 }
 
@@ -170,7 +172,7 @@ static bool read_record(struct reader *reader, const struct type *record, const 
     if (ledger_expects_version(&reader->ledger, record)) {
         if (!read_tag(reader, reader->names->class_version, SERCAT_TYPE_UINT32, path, &version))
             return false;
-        ledger_note_version(&reader->ledger, record, (uint32_t)version.value.magnitude);
+        ledger_note_version(&reader->ledger, record, (uint32_t)node_magnitude(&version));
     }
     for (struct roster roster = roster_start(reader->context, record, path, is_derived);
          roster_next(&roster);) {
@@ -197,7 +199,7 @@ static bool read_optional(struct reader *reader, const struct type *type, const 
 
     return begin_record(reader) &&
            read_tag(reader, step.name, SERCAT_TYPE_BOOL, &step, &is_empty) &&
-           (is_empty.value.boolean || read_data(reader, type->item, path)) &&
+           (node_is_true(&is_empty) || read_data(reader, type->item, path)) &&
            sercat_end(reader->builder);
 }
 
@@ -244,9 +246,9 @@ static bool read_polymorphic(struct reader *reader, const struct type *pointer,
 
     if (!read_tag(reader, reader->names->polymorphic_id, SERCAT_TYPE_UINT32, path, &id))
         return false;
-    if (id.value.magnitude == 0)
+    if (node_magnitude(&id) == 0)
         return true;
-    bool is_new = (id.value.magnitude & CEREAL_NEW_ID) != 0;
+    bool is_new = (node_magnitude(&id) & CEREAL_NEW_ID) != 0;
     if (is_new) {
         builder_set_name(reader->builder, reader->names->polymorphic_name);
         if (!stream_string(&reader->stream, path, &name) || !builder_add(reader->builder, &name))
@@ -255,7 +257,7 @@ static bool read_polymorphic(struct reader *reader, const struct type *pointer,
     const struct type *target =
         ledger_find_class(&reader->ledger, pointer->item, &id, is_new ? &name : NULL, path);
     return target && read_wrapper(reader, pointer, target,
-                                  id.value.magnitude != CEREAL_DECLARED_CLASS_ID, path);
+                                  node_magnitude(&id) != CEREAL_DECLARED_CLASS_ID, path);
 }
 
 static bool read_pointer(struct reader *reader, const struct type *pointer, const struct path *path)
@@ -283,8 +285,8 @@ static bool read_string(struct reader *reader, const struct path *path)
 
     if (!stream_string(&reader->stream, path, &string))
         return false;
-    if (string.length <= MAX_COPIED_NBYTES)
-        return builder_add_string(reader->builder, node_text(&string), string.source);
+    if (node_length(&string) <= MAX_COPIED_NBYTES)
+        return builder_add_string(reader->builder, node_text(&string), node_source(&string));
     return builder_add(reader->builder, &string);
 }
 
@@ -295,7 +297,7 @@ static bool read_raw(struct reader *reader, const struct type *type, const struc
     if (!bytes)
         return false;
     sercat_node node = node_bytes((struct text){bytes, type->min_nbytes});
-    node.source = bytes;
+    node_set_source(&node, bytes);
     if (type->kind == TYPE_BITSET && !bitset_load(reader->context, bytes, type->count, path, &node))
         return false;
     return builder_add(reader->builder, &node);

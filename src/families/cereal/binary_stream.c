@@ -67,7 +67,7 @@ bool stream_scalar(struct stream *stream, enum sercat_type type, const struct pa
     if (!bytes)
         return false;
     *node = element_load(type, bytes);
-    node->source = source;
+    node_set_source(node, source);
     return true;
 }
 
@@ -89,7 +89,7 @@ bool stream_string(struct stream *stream, const struct path *path, sercat_node *
         return false;
     }
     *node = node_string((struct text){bytes, nbytes});
-    node->source = source;
+    node_set_source(node, source);
     return true;
 }
 
@@ -145,7 +145,7 @@ bool stream_vector(struct stream *stream, uint64_t nitems, const struct type *it
         element_swap_bytes(element, copy, nitems);
     }
     *vector = array_vector(stream->context, element, data, nitems);
-    vector->source = stream->next;
+    node_set_source(vector, stream->next);
     stream->next += nitems * element->nbytes;
     return true;
 }

@@ -41,7 +41,7 @@ static bool write_in_bulk(const struct writer *writer, const sercat_node *node)
 {
     const sercat_array *array = array_of(node);
 
-    if (!array || array->rank != 1 || node->type == SERCAT_TYPE_NONE ||
+    if (!array || array->rank != 1 || node_type(node) == SERCAT_TYPE_NONE ||
         !array_is_contiguous(array, SERCAT_ROW_MAJOR) || !is_flat(array->element))
         return false;
     write_text(writer, (struct text){array->data, array->shape[0] * array->element->nbytes});
@@ -51,12 +51,12 @@ static bool write_in_bulk(const struct writer *writer, const sercat_node *node)
 static bool write_scalar(const struct writer *writer, const sercat_node *node,
                          const struct path *path)
 {
-    if (!element_is_scalar(node->type))
-        return path_report(writer->context, SERCAT_UNSUPPORTED, node->source, path,
+    if (!element_is_scalar(node_type(node)))
+        return path_report(writer->context, SERCAT_UNSUPPORTED, node_source(node), path,
                            "a binary cannot hold %s without a type; give --types",
                            node_description(writer->context, node));
-    element_store(node->type, node, output_reserve(writer->output, LONG_DOUBLE_NBYTES));
-    writer->output->next += sercat_element_of(node->type)->nbytes;
+    element_store(node_type(node), node, output_reserve(writer->output, LONG_DOUBLE_NBYTES));
+    writer->output->next += sercat_element_of(node_type(node))->nbytes;
     return true;
 }
 
@@ -82,8 +82,8 @@ static bool write_children(const struct writer *writer, const sercat_node *node,
 
     if (node_has(node, NODE_PACKED))
         return write_packed(writer, node, step);
-    for (uint32_t i = 0; i < node->length; i++) {
-        const sercat_node *child = &node->value.children[i];
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        const sercat_node *child = &node_parts(node)[i];
         if (!(node_has(child, NODE_RUN) ? write_packed(writer, child, step)
                                         : write_value(writer, child, &step)))
             return false;
@@ -96,12 +96,12 @@ static bool write_value(const struct writer *writer, const sercat_node *node,
                         const struct path *path)
 {
     if (node_has(node, NODE_BINARY_FORM)) {
-        write_text(writer, node_text(&node->value.children[node->length]));
+        write_text(writer, node_text(&node_parts(node)[node_length(node)]));
         return true;
     }
-    switch (node->kind) {
+    switch (node_kind(node)) {
     case SERCAT_STRING:
-        write_count(writer, node->length);
+        write_count(writer, node_length(node));
         write_text(writer, node_text(node));
         return true;
     case SERCAT_BYTES:
@@ -110,7 +110,7 @@ static bool write_value(const struct writer *writer, const sercat_node *node,
     case SERCAT_LIST:
         /* A complex element only looks like a list. */
         if (!node_has(node, NODE_PACKED) || array_of(node)->rank > 0 ||
-            !element_is_complex(node->type))
+            !element_is_complex(node_type(node)))
             write_count(writer, node_count(node));
         return write_children(writer, node, path);
     case SERCAT_RECORD:

@@ -45,10 +45,10 @@ static void raise_array(struct raising *raising, sercat_node *node)
         raising->last_raised = raise_element(raising->context, array->element);
     }
     struct packed *packed = sercat_allocate(raising->context, sizeof *packed);
-    *packed = *node->value.packed;
+    *packed = *node_packed(node);
     packed->array.element = raising->last_raised;
-    node->value.packed = packed;
-    node->type = (uint8_t)raising->last_raised->type;
+    node_set_packed(node, packed);
+    node_set_type(node, raising->last_raised->type);
 }
 
 static bool raise_children(struct raising *raising, sercat_node *container, struct step *parent)
@@ -57,13 +57,13 @@ static bool raise_children(struct raising *raising, sercat_node *container, stru
     name_id unnamed = NAME_VALUE0;
     bool ok = true;
 
-    for (uint32_t i = 0; i < container->length && context_goes_on(raising->context, ok); i++) {
-        sercat_node *child = &container->value.children[i];
+    for (uint32_t i = 0; i < node_length(container) && context_goes_on(raising->context, ok); i++) {
+        sercat_node *child = &node_parts(container)[i];
         struct step step = {path_index(parent ? &parent->path : NULL, index), parent, NULL};
-        if (container->kind == SERCAT_RECORD)
-            step.path.name = child->name ? child->name : unnamed;
+        if (node_kind(container) == SERCAT_RECORD)
+            step.path.name = node_name(child) ? node_name(child) : unnamed;
         index += node_width(child);
-        unnamed += child->name ? 0 : (name_id)node_width(child);
+        unnamed += node_name(child) ? 0 : (name_id)node_width(child);
         if (node_is_container(child))
             ok = raise_node(raising, child, &step) && ok;
     }
@@ -73,31 +73,32 @@ static bool raise_children(struct raising *raising, sercat_node *container, stru
 static void drop_versions(sercat_node *record)
 {
     name_id version = cereal_names()->class_version;
-    sercat_node *members = record->value.children;
+    sercat_node *members = node_parts(record);
     uint32_t nkept = 0;
 
-    for (uint32_t i = 0; i < record->length; i++) {
-        bool is_version = members[i].name == version && members[i].kind == SERCAT_INTEGER;
+    for (uint32_t i = 0; i < node_length(record); i++) {
+        bool is_version =
+            node_name(&members[i]) == version && node_kind(&members[i]) == SERCAT_INTEGER;
         if (!is_version && node_width(&members[i]) > 0)
             members[nkept++] = members[i];
     }
-    record->length = nkept;
+    node_set_parts(record, members, nkept);
 }
 
 /* Puts a "$type" before the members of a derived class, whose value is filled in later. */
 static bool add_type(struct raising *raising, sercat_node *node, const sercat_node *class_id,
                      struct step *step)
 {
-    bool has_members = node->kind == SERCAT_RECORD && !pointers_recognise(node);
+    bool has_members = node_kind(node) == SERCAT_RECORD && !pointers_recognise(node);
 
     if (has_members && node_has(node, NODE_PACKED) && !members_unpack(raising->context, node))
         return false;
-    size_t nmembers = has_members ? node->length : 1;
+    size_t nmembers = has_members ? node_length(node) : 1;
     sercat_node *members = sercat_allocate(raising->context, (1 + nmembers) * sizeof *members);
-    memcpy(members + 1, has_members ? node->value.children : node, nmembers * sizeof *members);
+    memcpy(members + 1, has_members ? node_parts(node) : node, nmembers * sizeof *members);
     if (!has_members)
-        members[1].name = NAME_NONE;
-    members[0].name = name_of("$type");
+        node_set_name(&members[1], NAME_NONE);
+    node_set_name(&members[0], name_of("$type"));
     node_replace(node, node_container(SERCAT_RECORD, members, 1 + nmembers));
     pointers_use_class(&raising->pointers, class_id, step, &members[0]);
     return true;
@@ -120,7 +121,7 @@ static bool shape_record(struct raising *raising, sercat_node *record, bool is_r
         return false;
     node_clear(record, NODE_BINARY_FORM);
     drop_versions(record);
-    if (is_root || record->length == 0 || members_have_names(record))
+    if (is_root || node_length(record) == 0 || members_have_names(record))
         return members_merge_namesakes(raising->context, record);
     members_to_list(record);
     return true;
@@ -130,9 +131,9 @@ static bool raise_node(struct raising *raising, sercat_node *node, struct step *
 {
     if (node_has(node, NODE_TENSOR))
         return true;
-    if (node->kind == SERCAT_RECORD && !follow_pointers(raising, node, step))
+    if (node_kind(node) == SERCAT_RECORD && !follow_pointers(raising, node, step))
         return false;
-    if (node->kind == SERCAT_RECORD && !shape_record(raising, node, step == NULL))
+    if (node_kind(node) == SERCAT_RECORD && !shape_record(raising, node, step == NULL))
         return false;
     if (node_has(node, NODE_PACKED))
         raise_array(raising, node);

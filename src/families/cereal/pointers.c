@@ -17,7 +17,7 @@ struct mention {
 
 static bool is_wrapper(const sercat_node *member)
 {
-    return member->name == cereal_names()->ptr_wrapper &&
+    return node_name(member) == cereal_names()->ptr_wrapper &&
            (node_member(member, "id") || node_member(member, "valid"));
 }
 
@@ -26,15 +26,15 @@ static bool is_bare_pointer(const sercat_node *record)
     const struct cereal_names *names = cereal_names();
     bool has_mark = false;
 
-    if (record->kind != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
-        record->length > 3)
+    if (node_kind(record) != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
+        node_length(record) > 3)
         return false;
-    for (uint32_t i = 0; i < record->length; i++) {
-        const sercat_node *member = &record->value.children[i];
+    for (uint32_t i = 0; i < node_length(record); i++) {
+        const sercat_node *member = &node_parts(record)[i];
         if (is_wrapper(member) ||
-            (member->name == names->polymorphic_id && member->kind == SERCAT_INTEGER))
+            (node_name(member) == names->polymorphic_id && node_kind(member) == SERCAT_INTEGER))
             has_mark = true;
-        else if (member->name != names->polymorphic_name)
+        else if (node_name(member) != names->polymorphic_name)
             return false;
     }
     return has_mark;
@@ -43,9 +43,10 @@ static bool is_bare_pointer(const sercat_node *record)
 /* A polymorphic weak pointer has one more record around it. */
 static bool is_locked_pointer(const sercat_node *record)
 {
-    return record->kind == SERCAT_RECORD && node_has_nodes(record) && record->length == 1 &&
-           record->value.children->name == cereal_names()->locked_ptr &&
-           is_bare_pointer(record->value.children);
+    return node_kind(record) == SERCAT_RECORD && node_has_nodes(record) &&
+           node_length(record) == 1 &&
+           node_name(node_parts(record)) == cereal_names()->locked_ptr &&
+           is_bare_pointer(node_parts(record));
 }
 
 bool pointers_recognise(const sercat_node *record)
@@ -70,8 +71,8 @@ static struct mention *mention(struct pointers *pointers, struct mentions *list,
     list->items =
         memory_reserve(list->items, &list->capacity, list->nitems + 1, sizeof *list->items);
     list->items[list->nitems] = (struct mention){
-        .id = (uint32_t)id->value.magnitude & ~CEREAL_NEW_ID,
-        .source = id->source,
+        .id = (uint32_t)node_magnitude(id) & ~CEREAL_NEW_ID,
+        .source = node_source(id),
         .path = keep_path(pointers->context, step),
     };
     return &list->items[list->nitems++];
@@ -80,8 +81,8 @@ static struct mention *mention(struct pointers *pointers, struct mentions *list,
 static bool fault(const struct pointers *pointers, const sercat_node *node, const struct step *step,
                   const char *message)
 {
-    path_report(pointers->context, SERCAT_INVALID, node->source, step ? &step->path : NULL, "%s",
-                message);
+    path_report(pointers->context, SERCAT_INVALID, node_source(node), step ? &step->path : NULL,
+                "%s", message);
     return false;
 }
 
@@ -125,7 +126,7 @@ static sercat_node make_reference(struct pointers *pointers, const sercat_node *
 {
     sercat_node *path = sercat_allocate(pointers->context, sizeof *path);
 
-    path->name = name_of("$ref");
+    node_set_name(path, name_of("$ref"));
     mention(pointers, &pointers->targets.uses, id, step)->result = path;
     return node_container(SERCAT_RECORD, path, 1);
 }
@@ -159,7 +160,7 @@ static bool read_wrapper(struct pointers *pointers, const sercat_node *wrapper, 
 bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct step *step,
                      const sercat_node **class_id)
 {
-    const sercat_node *bare = is_locked_pointer(pointer) ? pointer->value.children : pointer;
+    const sercat_node *bare = is_locked_pointer(pointer) ? node_parts(pointer) : pointer;
     const sercat_node *wrapper = node_member(bare, "ptr_wrapper");
     sercat_node value = node_null();
     bool has_data = false;

@@ -15,8 +15,9 @@ struct reader {
 
 static bool begin_record(struct reader *reader)
 {
-    return builder_begin(reader->builder,
-                         &(sercat_node){.kind = SERCAT_RECORD, .source = reader->rest.bytes});
+    sercat_node model = node_empty(SERCAT_RECORD, reader->rest.bytes);
+
+    return builder_begin(reader->builder, &model);
 }
 
 /* Takes nitems of a scalar type, once it has seen that they are there and sound. */
@@ -49,7 +50,7 @@ static bool read_scalar(struct reader *reader, enum sercat_type type, sercat_nod
     if (!bytes)
         return false;
     *scalar = element_load(type, bytes);
-    scalar->source = bytes;
+    node_set_source(scalar, bytes);
     return builder_add(reader->builder, scalar);
 }
 
@@ -62,7 +63,7 @@ static bool read_int32(struct reader *reader, const char *what, int64_t least, i
         return false;
     if (*value >= least && *value <= most)
         return true;
-    return path_report(reader->context, SERCAT_INVALID, scalar.source, reader->path,
+    return path_report(reader->context, SERCAT_INVALID, node_source(&scalar), reader->path,
                        "%" PRId64 " is no Shogun %s; if this is another class, give --types",
                        *value, what);
 }
@@ -76,7 +77,7 @@ static bool read_reference_data(struct reader *reader)
         return false;
     builder_set_name(reader->builder, name_of("ref_counting"));
     return read_scalar(reader, SERCAT_TYPE_BOOL, &is_counted) &&
-           (!is_counted.value.boolean || read_scalar(reader, SERCAT_TYPE_INT32, &count)) &&
+           (!node_is_true(&is_counted) || read_scalar(reader, SERCAT_TYPE_INT32, &count)) &&
            sercat_end(reader->builder);
 }
 
@@ -87,8 +88,8 @@ static bool read_elements(struct reader *reader, enum sercat_type type, uint64_t
     if (!bytes)
         return false;
     sercat_node run = array_vector(reader->context, sercat_element_of(type), bytes, nitems);
-    run.flags |= NODE_RUN;
-    run.source = bytes;
+    node_mark(&run, NODE_RUN);
+    node_set_source(&run, bytes);
     return nitems == 0 || builder_add(reader->builder, &run);
 }
 

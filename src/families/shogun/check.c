@@ -9,10 +9,10 @@
 /* The members of a record of a few members, none of them a run; or NULL. */
 static sercat_node *members_of(const sercat_node *record, uint32_t least, uint32_t most)
 {
-    if (record->kind != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
-        record->length < least || record->length > most)
+    if (node_kind(record) != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
+        node_length(record) < least || node_length(record) > most)
         return NULL;
-    return record->value.children;
+    return node_parts(record);
 }
 
 static bool has_reference_data(const sercat_node *record)
@@ -20,8 +20,8 @@ static bool has_reference_data(const sercat_node *record)
     const sercat_node *members = members_of(record, PARAMETER_DATA + 1, PARAMETER_DATA + 1);
     const sercat_node *data = members ? &members[PARAMETER_DATA] : NULL;
 
-    return data && data->kind == SERCAT_RECORD && node_has_nodes(data) && data->length > 0 &&
-           node_member(&data->value.children[DATA_REFERENCE], "ref_counting");
+    return data && node_kind(data) == SERCAT_RECORD && node_has_nodes(data) &&
+           node_length(data) > 0 && node_member(&node_parts(data)[DATA_REFERENCE], "ref_counting");
 }
 
 static bool is_scalar_parameter(const sercat_node *record)
@@ -36,10 +36,10 @@ static bool is_scalar_parameter(const sercat_node *record)
         return false;
     enum sercat_type type = shogun_primitive_type(primitive);
     if (container != SHOGUN_SCALAR || type == SERCAT_TYPE_NONE ||
-        record->length != PARAMETER_DATA + shogun_nparts(type))
+        node_length(record) != PARAMETER_DATA + shogun_nparts(type))
         return false;
-    for (uint32_t i = 0; i < record->length; i++) {
-        if (members[i].name != NAME_NONE ||
+    for (uint32_t i = 0; i < node_length(record); i++) {
+        if (node_name(&members[i]) != NAME_NONE ||
             (i >= PARAMETER_DATA &&
              coerce_store(&members[i], shogun_part_type(type), bytes) > VERDICT_ROUNDED))
             return false;
@@ -54,10 +54,10 @@ int shogun_bid(const sercat_node *stored)
 
     if (!object || node_has(stored, NODE_GROUP) || !members_of(object, 0, NODE_MAX_LENGTH))
         return SERCAT_BID_NO;
-    for (uint32_t i = 0; i < object->length; i++) {
-        if (has_reference_data(&object->value.children[i]))
+    for (uint32_t i = 0; i < node_length(object); i++) {
+        if (has_reference_data(&node_parts(object)[i]))
             return SERCAT_BID_CERTAIN;
-        only_scalars = only_scalars && is_scalar_parameter(&object->value.children[i]);
+        only_scalars = only_scalars && is_scalar_parameter(&node_parts(object)[i]);
     }
     return only_scalars ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
 }
@@ -71,7 +71,7 @@ struct check {
 
 static bool fault(const struct check *check, const sercat_node *node, const char *message)
 {
-    path_report(check->context, SERCAT_INVALID, node->source, check->path, "%s", message);
+    path_report(check->context, SERCAT_INVALID, node_source(node), check->path, "%s", message);
     return false;
 }
 
@@ -82,7 +82,7 @@ static bool check_int32(const struct check *check, sercat_node *node, const char
 
     if (node_get_signed(node, &value) && value >= least && value <= most)
         return convert_scalar(check->context, node, SERCAT_TYPE_INT32, check->path);
-    return path_report(check->context, SERCAT_INVALID, node->source, check->path,
+    return path_report(check->context, SERCAT_INVALID, node_source(node), check->path,
                        "the %s must be from %" PRId64 " to %" PRId64 ", not %s", what, least, most,
                        node_description(check->context, node));
 }
@@ -91,12 +91,12 @@ static bool check_reference_data(const struct check *check, sercat_node *referen
 {
     sercat_node *members = members_of(reference, 1, 2);
 
-    if (!members || members[0].kind != SERCAT_BOOLEAN ||
-        reference->length != (members[0].value.boolean ? 2 : 1))
+    if (!members || node_kind(&members[0]) != SERCAT_BOOLEAN ||
+        node_length(reference) != (node_is_true(&members[0]) ? 2 : 1))
         return fault(check, reference,
                      "the reference data must be ref_counting and, only if that is true, a count");
     return convert_scalar(check->context, &members[0], SERCAT_TYPE_BOOL, check->path) &&
-           (reference->length == 1 ||
+           (node_length(reference) == 1 ||
             check_int32(check, &members[1], "reference count", INT32_MIN, INT32_MAX));
 }
 
@@ -139,7 +139,7 @@ static bool check_elements(const struct check *check, const sercat_node *data, s
     sercat_node vector;
 
     if (node_count(data) - first != nparts)
-        return path_report(check->context, SERCAT_INVALID, data->source, check->path,
+        return path_report(check->context, SERCAT_INVALID, node_source(data), check->path,
                            "%s calls for %" PRIu64 " values, but there are %" PRIu64,
                            parameter->rank == 2 ? "num_rows by num_cols" : "length", nparts,
                            node_count(data) - first);
@@ -157,11 +157,11 @@ static bool check_dimension(struct check *check, sercat_node *dimension, size_t 
 {
     size_t rank = check->parameter.rank;
 
-    if (rank == 2 && name_is(dimension->name, shogun_dimension_name(rank, 1 - axis)))
+    if (rank == 2 && name_is(node_name(dimension), shogun_dimension_name(rank, 1 - axis)))
         return fault(check, dimension, "num_rows must come before num_cols");
     if (!check_int32(check, dimension, shogun_dimension_name(rank, axis), 0, INT32_MAX))
         return false;
-    check->parameter.shape[axis] = dimension->value.magnitude;
+    check->parameter.shape[axis] = node_magnitude(dimension);
     return true;
 }
 
@@ -171,14 +171,14 @@ static void check_order(const struct check *check, const sercat_node *data)
     name_id unnamed = NAME_VALUE0;
     name_id last = NAME_VALUE0;
 
-    for (uint32_t i = 0; node_has_nodes(data) && i < data->length; i++) {
-        const sercat_node *member = &data->value.children[i];
-        name_id label = member->name ? member->name : unnamed;
-        unnamed += member->name ? 0 : (name_id)node_width(member);
+    for (uint32_t i = 0; node_has_nodes(data) && i < node_length(data); i++) {
+        const sercat_node *member = &node_parts(data)[i];
+        name_id label = node_name(member) ? node_name(member) : unnamed;
+        unnamed += node_name(member) ? 0 : (name_id)node_width(member);
         if (i < DATA_DIMENSIONS + check->parameter.rank || !name_is_numbered(label))
             continue;
         if (label < last) {
-            path_report(check->context, SERCAT_WARNING, member->source, check->path,
+            path_report(check->context, SERCAT_WARNING, node_source(member), check->path,
                         "%s is out of order, and Shogun reads elements by position; were the "
                         "keys sorted?",
                         NAME_STRING(label));
@@ -193,7 +193,7 @@ static bool check_array(struct check *check, sercat_node *data)
     size_t rank = check->parameter.rank;
     size_t nmembers = DATA_DIMENSIONS + rank + 1;
 
-    if (data->kind != SERCAT_RECORD || node_count(data) < nmembers - 1)
+    if (node_kind(data) != SERCAT_RECORD || node_count(data) < nmembers - 1)
         return fault(check, data, "a vector or matrix must have reference data and dimensions");
     sercat_node *members = sercat_allocate(check->context, nmembers * sizeof *members);
     for (struct cursor cursor = cursor_start(data);
@@ -225,14 +225,14 @@ static bool check_parameter(struct check *check, sercat_node *record)
                      SHOGUN_LAST_PRIMITIVE))
         return false;
     enum sercat_type type =
-        shogun_primitive_type((int64_t)members[PARAMETER_PRIMITIVE].value.magnitude);
-    size_t rank = members[PARAMETER_CONTAINER].value.magnitude - SHOGUN_SCALAR;
+        shogun_primitive_type((int64_t)node_magnitude(&members[PARAMETER_PRIMITIVE]));
+    size_t rank = node_magnitude(&members[PARAMETER_CONTAINER]) - SHOGUN_SCALAR;
     check->parameter = (struct parameter){.type = type, .rank = rank};
-    if (record->length != PARAMETER_DATA + (rank == 0 ? shogun_nparts(type) : 1))
+    if (node_length(record) != PARAMETER_DATA + (rank == 0 ? shogun_nparts(type) : 1))
         return fault(check, record, "only a complex scalar has two values, and it must have both");
     if (rank > 0)
         return check_array(check, &members[PARAMETER_DATA]);
-    for (uint32_t i = PARAMETER_DATA; i < record->length; i++) {
+    for (uint32_t i = PARAMETER_DATA; i < node_length(record); i++) {
         if (!convert_scalar(check->context, &members[i], shogun_part_type(type), check->path))
             return false;
     }
@@ -242,14 +242,15 @@ static bool check_parameter(struct check *check, sercat_node *record)
 sercat_node *shogun_check(sercat_context *context, sercat_node *stored)
 {
     sercat_node *object = parameter_object(stored);
-    struct path object_path = path_member(NULL, object->name ? object->name : NAME_VALUE0);
+    struct path object_path =
+        path_member(NULL, node_name(object) ? node_name(object) : NAME_VALUE0);
     bool ok = true;
 
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         struct path path = path_item(&object_path, &cursor);
         struct check check = {.context = context, .path = &path};
-        ok = check_parameter(&check, &object->value.children[cursor.index]) && ok;
+        ok = check_parameter(&check, &node_parts(object)[cursor.index]) && ok;
     }
     return ok ? stored : NULL;
 }

@@ -18,10 +18,11 @@ struct grid {
 static bool check_list(sercat_context *context, const sercat_node *value, const struct path *path)
 {
     /* XML without size attributes spells an empty list as an empty record. */
-    if (value->kind == SERCAT_LIST || (value->kind == SERCAT_RECORD && node_count(value) == 0))
+    if (node_kind(value) == SERCAT_LIST ||
+        (node_kind(value) == SERCAT_RECORD && node_count(value) == 0))
         return true;
-    return path_report(context, SERCAT_INVALID, value->source, path, "expected a list, found %s",
-                       node_description(context, value));
+    return path_report(context, SERCAT_INVALID, node_source(value), path,
+                       "expected a list, found %s", node_description(context, value));
 }
 
 static bool fill(const struct grid *grid, const sercat_node *value, size_t axis, char *bytes,
@@ -37,7 +38,7 @@ static bool fill(const struct grid *grid, const sercat_node *value, size_t axis,
     if (!check_list(grid->context, value, path))
         return false;
     if (node_count(value) != grid->shape[axis])
-        return path_report(grid->context, SERCAT_INVALID, value->source, path,
+        return path_report(grid->context, SERCAT_INVALID, node_source(value), path,
                            "expected %" PRIu64 " items, found %" PRIu64, grid->shape[axis],
                            node_count(value));
     for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
@@ -67,7 +68,7 @@ static bool gather_parts(sercat_context *context, const struct parameter *parame
         grid.strides[grid.rank++] = part->nbytes;
     }
     const void *data;
-    if (array && array->rank == parameter->rank && value->type == parameter->type) {
+    if (array && array->rank == parameter->rank && node_type(value) == parameter->type) {
         data = array_contiguous_data(context, array, SERCAT_COLUMN_MAJOR);
     } else {
         char *filled = sercat_allocate_array(context, nparts, part->nbytes);
@@ -96,10 +97,11 @@ static bool measure(sercat_context *context, struct parameter *parameter, const 
     parameter->shape[0] = node_count(value);
     for (size_t axis = 0; axis < parameter->rank; axis++) {
         if (parameter->shape[axis] > INT32_MAX)
-            return path_report(context, SERCAT_UNSUPPORTED, value->source, path,
+            return path_report(context, SERCAT_UNSUPPORTED, node_source(value), path,
                                "Shogun cannot hold more than 2147483647 items in a dimension");
-        parameter->data->value.children[DATA_DIMENSIONS + axis].value.magnitude =
-            parameter->shape[axis];
+        int32_t length = (int32_t)parameter->shape[axis];
+        node_replace(&node_parts(parameter->data)[DATA_DIMENSIONS + axis],
+                     element_load(SERCAT_TYPE_INT32, &length));
     }
     return true;
 }
@@ -127,10 +129,10 @@ static bool lower_parameter(sercat_context *context, sercat_node *record, const 
 /* Parameters that all lack names have become a list, in any view but Shogun's own. */
 static bool holds_parameters(const sercat_node *member, const sercat_node *object)
 {
-    if (member->kind != SERCAT_LIST)
-        return member->kind == SERCAT_RECORD;
-    return (member->name == NAME_NONE || member->name == object->name) &&
-           (object->length > 1 || node_count(member) == 1);
+    if (node_kind(member) != SERCAT_LIST)
+        return node_kind(member) == SERCAT_RECORD;
+    return (node_name(member) == NAME_NONE || node_name(member) == node_name(object)) &&
+           (node_length(object) > 1 || node_count(member) == 1);
 }
 
 /* The view's one member, if that holds the parameters; or else the view itself. */
@@ -139,11 +141,11 @@ static const sercat_node *find_values(sercat_context *context, const sercat_node
 {
     struct cursor cursor = cursor_start(view);
 
-    if (view->kind != SERCAT_RECORD || node_count(view) != 1 || !cursor_next(&cursor) ||
+    if (node_kind(view) != SERCAT_RECORD || node_count(view) != 1 || !cursor_next(&cursor) ||
         !holds_parameters(cursor.item, object))
         return view;
     sercat_node *values = node_keep(context, cursor.item);
-    values->kind = SERCAT_RECORD;
+    node_set_kind(values, SERCAT_RECORD);
     *step = path_item(NULL, &cursor);
     return values;
 }
@@ -157,7 +159,7 @@ static bool report_spare(sercat_context *context, const struct members *given,
         const struct member *member = &given->members[i];
         struct path step = path_member(path, member->label);
         if (!member->is_taken)
-            ok = path_report(context, SERCAT_LOSS, member->value.source, &step,
+            ok = path_report(context, SERCAT_LOSS, node_source(&member->value), &step,
                              "the Shogun sample has no such parameter") &&
                  ok;
     }
@@ -211,9 +213,9 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
         struct path step = path_member(path, label_among(&given, matching, &cursor));
         const struct member *member = members_take(&given, step.name);
         if (!member)
-            ok = path_report(context, SERCAT_INVALID, values->source, &step,
+            ok = path_report(context, SERCAT_INVALID, node_source(values), &step,
                              "this parameter of the Shogun sample is missing");
-        else if (!lower_parameter(context, &object->value.children[cursor.index], &member->value,
+        else if (!lower_parameter(context, &node_parts(object)[cursor.index], &member->value,
                                   &step))
             ok = false;
     }
@@ -224,15 +226,16 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
 static bool check_class_is_alone(sercat_context *context, const sercat_node *view,
                                  const sercat_node *object)
 {
-    const sercat_node *own = object->name ? node_member(view, NAME_STRING(object->name)) : NULL;
+    const sercat_node *own =
+        node_name(object) ? node_member(view, NAME_STRING(node_name(object))) : NULL;
 
     for (struct cursor cursor = cursor_start(view);
-         own && own->kind == SERCAT_RECORD && cursor_next(&cursor);) {
+         own && node_kind(own) == SERCAT_RECORD && cursor_next(&cursor);) {
         struct path path = path_item(NULL, &cursor);
-        if (cursor.label != object->name)
-            return path_report(context, SERCAT_INVALID, cursor.item->source, &path,
+        if (cursor.label != node_name(object))
+            return path_report(context, SERCAT_INVALID, node_source(cursor.item), &path,
                                "a Shogun archive holds nothing beside its class, %s",
-                               NAME_STRING(object->name));
+                               NAME_STRING(node_name(object)));
     }
     return true;
 }
@@ -244,8 +247,8 @@ sercat_node *shogun_lower(sercat_context *context, const sercat_node *view,
     const sercat_node *values = find_values(context, view, parameter_object(sample), &step);
     const struct path *path = values == view ? NULL : &step;
 
-    if (values->kind != SERCAT_RECORD) {
-        path_report(context, SERCAT_INVALID, values->source, path,
+    if (node_kind(values) != SERCAT_RECORD) {
+        path_report(context, SERCAT_INVALID, node_source(values), path,
                     "expected a record of Shogun parameters, found %s", node_kind_phrase(values));
         return NULL;
     }

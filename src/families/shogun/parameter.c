@@ -2,19 +2,19 @@
 
 struct parameter parameter_of(const sercat_node *record)
 {
-    sercat_node *members = record->value.children;
+    sercat_node *members = node_parts(record);
     struct parameter parameter = {
-        .type = shogun_primitive_type((int64_t)members[PARAMETER_PRIMITIVE].value.magnitude),
-        .rank = members[PARAMETER_CONTAINER].value.magnitude - SHOGUN_SCALAR,
+        .type = shogun_primitive_type((int64_t)node_magnitude(&members[PARAMETER_PRIMITIVE])),
+        .rank = node_magnitude(&members[PARAMETER_CONTAINER]) - SHOGUN_SCALAR,
         .parts = &members[PARAMETER_DATA],
     };
 
     if (parameter.rank == 0)
         return parameter;
     parameter.data = &members[PARAMETER_DATA];
-    sercat_node *dimensions = &parameter.data->value.children[DATA_DIMENSIONS];
+    sercat_node *dimensions = &node_parts(parameter.data)[DATA_DIMENSIONS];
     for (size_t axis = 0; axis < parameter.rank; axis++)
-        parameter.shape[axis] = dimensions[axis].value.magnitude;
+        parameter.shape[axis] = node_magnitude(&dimensions[axis]);
     parameter.parts = &dimensions[parameter.rank];
     return parameter;
 }
@@ -33,9 +33,9 @@ void parameter_set_run(sercat_context *context, sercat_node *model, const sercat
     struct packed *packed = array_new_vector(context, array->element, array->data, array->shape[0]);
     sercat_node run = array_node(packed);
 
-    packed->item_type_name = model->type_name;
-    run.flags |= NODE_RUN;
+    packed->item_type_name = node_type_name(model);
+    node_mark(&run, NODE_RUN);
     node_replace(model, run);
-    if (!name_is_numbered(model->name))
-        model->name = NAME_NONE;
+    if (!name_is_numbered(node_name(model)))
+        node_set_name(model, NAME_NONE);
 }

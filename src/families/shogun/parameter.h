@@ -33,7 +33,7 @@ struct parameter {
 
 static inline sercat_node *parameter_object(const sercat_node *stored)
 {
-    return &stored->value.children[0];
+    return &node_parts(stored)[0];
 }
 
 struct parameter parameter_of(const sercat_node *record);

@@ -16,12 +16,13 @@ static bool raise_parameter(sercat_context *context, const sercat_node *record, 
             return false;
     } else if (element_is_complex(parameter.type)) {
         double *parts = sercat_allocate(context, 2 * sizeof *parts);
-        parts[0] = parameter.parts[0].value.real;
-        parts[1] = parameter.parts[1].value.real;
+        parts[0] = node_real(&parameter.parts[0]);
+        parts[1] = node_real(&parameter.parts[1]);
         array_make(context, sercat_element_of(parameter.type), parts, 0, NULL, SERCAT_ROW_MAJOR,
                    &value);
     }
-    *view = (sercat_node){.name = record->name, .source = record->source};
+    *view = *record;
+    node_set_type_name(view, NAME_NONE);
     node_replace(view, value);
     return true;
 }
@@ -32,10 +33,11 @@ static const sercat_node *shogun_raise(sercat_context *context, const sercat_nod
     sercat_node *root = node_keep(context, stored);
     sercat_node *view = node_keep(context, object);
 
-    root->value.children = view;
-    view->value.children = sercat_allocate(context, object->length * sizeof *view);
-    for (uint32_t i = 0; i < object->length; i++) {
-        if (!raise_parameter(context, &object->value.children[i], &view->value.children[i]))
+    node_set_parts(root, view, 1);
+    node_set_parts(view, sercat_allocate(context, node_length(object) * sizeof *view),
+                   node_length(object));
+    for (uint32_t i = 0; i < node_length(object); i++) {
+        if (!raise_parameter(context, &node_parts(object)[i], &node_parts(view)[i]))
             return NULL;
     }
     return members_merge_namesakes(context, view) ? root : NULL;
@@ -48,15 +50,15 @@ bool shogun_has_names(const sercat_node *stored)
 
 static void take_labels(const struct parameter *own, const struct parameter *model)
 {
-    sercat_node *reference = &own->data->value.children[DATA_REFERENCE];
-    const sercat_node *model_reference = &model->data->value.children[DATA_REFERENCE];
+    sercat_node *reference = &node_parts(own->data)[DATA_REFERENCE];
+    const sercat_node *model_reference = &node_parts(model->data)[DATA_REFERENCE];
 
-    reference->name = model_reference->name;
-    own->parts->name = model->parts->name;
-    if (reference->length == 2)
-        reference->value.children[1].name = model_reference->length == 2
-                                                ? model_reference->value.children[1].name
-                                                : name_of("refcount number");
+    node_set_name(reference, node_name(model_reference));
+    node_set_name(own->parts, node_name(model->parts));
+    if (node_length(reference) == 2)
+        node_set_name(&node_parts(reference)[1], node_length(model_reference) == 2
+                                                     ? node_name(&node_parts(model_reference)[1])
+                                                     : name_of("refcount number"));
 }
 
 static bool take_name(sercat_context *context, sercat_node *record, const sercat_node *sample,
@@ -66,10 +68,10 @@ static bool take_name(sercat_context *context, sercat_node *record, const sercat
     struct parameter model = parameter_of(sample);
 
     if (own.rank != model.rank || own.type != model.type)
-        return path_report(context, SERCAT_INVALID, record->source, path,
+        return path_report(context, SERCAT_INVALID, node_source(record), path,
                            "this parameter is %s, but in the --like sample it is %s",
                            parameter_phrase(context, &own), parameter_phrase(context, &model));
-    record->name = sample->name;
+    node_set_name(record, node_name(sample));
     if (own.rank > 0)
         take_labels(&own, &model);
     return true;
@@ -79,18 +81,18 @@ bool shogun_take_names(sercat_context *context, sercat_node *stored, const serca
 {
     sercat_node *object = parameter_object(stored);
     const sercat_node *model = parameter_object(sample);
-    struct path path = path_member(NULL, model->name ? model->name : NAME_VALUE0);
+    struct path path = path_member(NULL, node_name(model) ? node_name(model) : NAME_VALUE0);
     bool ok = true;
 
-    if (object->length != model->length)
+    if (node_length(object) != node_length(model))
         return path_report(context, SERCAT_INVALID, NULL, &path,
                            "there are %" PRIu32 " parameters, but the --like sample has %" PRIu32,
-                           object->length, model->length);
-    object->name = model->name;
+                           node_length(object), node_length(model));
+    node_set_name(object, node_name(model));
     for (struct cursor cursor = cursor_start(model);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         struct path step = path_item(&path, &cursor);
-        ok = take_name(context, &object->value.children[cursor.index], cursor.item, &step) && ok;
+        ok = take_name(context, &node_parts(object)[cursor.index], cursor.item, &step) && ok;
     }
     return ok;
 }

@@ -57,7 +57,7 @@ static const sercat_node *find_member(const sercat_node *record, const struct li
 
     if (!found && member->old_name)
         found = node_member(record, member->old_name);
-    return found && found->kind != SERCAT_NULL ? found : NULL;
+    return found && node_kind(found) != SERCAT_NULL ? found : NULL;
 }
 
 static void read_node(struct reader *reader, size_t index, const sercat_node *item)
@@ -69,7 +69,7 @@ static void read_node(struct reader *reader, size_t index, const sercat_node *it
 
     if (!node_get_string(name_node, &name) ||
         !node_get_string(node_member(item, "node_type"), &type)) {
-        reader->ok = path_report(reader->context, SERCAT_INVALID, item->source, &node->path,
+        reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(item), &node->path,
                                  "a node must be a record with the strings name and node_type");
         return;
     }
@@ -82,7 +82,7 @@ static void read_node(struct reader *reader, size_t index, const sercat_node *it
         hash_table_put(&reader->by_name, node->name, index + 1);
         return;
     }
-    reader->ok = path_report(reader->context, SERCAT_INVALID, name_node->source, &node->path,
+    reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(name_node), &node->path,
                              "the name \"%s\" is repeated: .nodes[%zu] has it already",
                              NAME_STRING(node->name), earlier - 1);
 }
@@ -92,7 +92,7 @@ static void read_nodes(struct reader *reader, const sercat_node *list)
     struct spn_graph *graph = reader->graph;
     struct path *path = sercat_allocate(reader->context, sizeof *path);
 
-    *path = path_member(NULL, list->name);
+    *path = path_member(NULL, node_name(list));
     graph->nnodes = (size_t)node_count(list);
     graph->nodes = sercat_allocate_array(reader->context, graph->nnodes, sizeof *graph->nodes);
     if (!graph->nodes) {
@@ -114,7 +114,7 @@ static size_t find_node(struct reader *reader, const sercat_node *name, const st
 
     if (found > 0)
         return found - 1;
-    reader->ok = path_report(reader->context, SERCAT_INVALID, name->source, path,
+    reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(name), path,
                              "no node is named %s", node_description(reader->context, name));
     return SPN_NOWHERE;
 }
@@ -123,8 +123,8 @@ static bool is_link(const sercat_node *node)
 {
     struct text name;
 
-    return node->kind == SERCAT_LIST && node_has_nodes(node) && node_count(node) == 2 &&
-           node_get_string(&node->value.children[0], &name);
+    return node_kind(node) == SERCAT_LIST && node_has_nodes(node) && node_count(node) == 2 &&
+           node_get_string(&node_parts(node)[0], &name);
 }
 
 /* Fills in a link that has its path. */
@@ -133,15 +133,15 @@ static void read_link(struct reader *reader, const sercat_node *node, struct spn
     const struct path *path = spn_link_path(link);
 
     link->target = SPN_NOWHERE;
-    link->source = node->source;
+    link->source = node_source(node);
     if (!is_link(node)) {
-        reader->ok = path_report(reader->context, SERCAT_INVALID, node->source, path,
+        reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(node), path,
                                  "expected a link, [name, indices], but found %s",
                                  node_description(reader->context, node));
         return;
     }
-    link->target = find_node(reader, &node->value.children[0], path);
-    link->indices = &node->value.children[1];
+    link->target = find_node(reader, &node_parts(node)[0], path);
+    link->indices = &node_parts(node)[1];
     if (link->target != SPN_NOWHERE)
         reader->ok &= spn_check_indices(reader->context, &reader->graph->nodes[link->target],
                                         link->indices, path);
@@ -151,22 +151,22 @@ static size_t count_links(const sercat_node *member, bool is_list)
 {
     if (!member)
         return 0;
-    return is_list && member->kind == SERCAT_LIST ? (size_t)node_count(member) : 1;
+    return is_list && node_kind(member) == SERCAT_LIST ? (size_t)node_count(member) : 1;
 }
 
 /* links has room for count_links(). */
 static void read_member(struct reader *reader, const sercat_node *member, bool is_list,
                         const struct path *parent, struct spn_link *links)
 {
-    struct path path = path_member(parent, member->name);
+    struct path path = path_member(parent, node_name(member));
 
     if (!is_list) {
         links->member = path;
         read_link(reader, member, links);
-    } else if (member->kind != SERCAT_LIST) {
+    } else if (node_kind(member) != SERCAT_LIST) {
         links->target = SPN_NOWHERE;
         reader->ok =
-            path_report(reader->context, SERCAT_INVALID, member->source, &path,
+            path_report(reader->context, SERCAT_INVALID, node_source(member), &path,
                         "expected a list of links, but found %s", node_kind_phrase(member));
     } else {
         for (struct cursor cursor = cursor_start(member);
@@ -218,7 +218,7 @@ static void read_links(struct reader *reader, struct spn_node *node)
 
 static size_t follow_name(struct reader *reader, const sercat_node *member)
 {
-    struct path path = path_member(NULL, member->name);
+    struct path path = path_member(NULL, node_name(member));
 
     return find_node(reader, member, &path);
 }

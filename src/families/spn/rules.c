@@ -50,15 +50,15 @@ bool spn_check_indices(sercat_context *context, const struct spn_node *target,
     uint64_t noutputs;
     uint64_t index;
 
-    if (indices->kind == SERCAT_NULL)
+    if (node_kind(indices) == SERCAT_NULL)
         return true;
-    if (indices->kind != SERCAT_LIST || node_count(indices) == 0)
-        return path_report(context, SERCAT_INVALID, indices->source, path,
+    if (node_kind(indices) != SERCAT_LIST || node_count(indices) == 0)
+        return path_report(context, SERCAT_INVALID, node_source(indices), path,
                            "the indices of a link must be null or a list that is not empty");
     bool is_bounded = count_outputs(target, &noutputs);
     for (struct cursor cursor = cursor_start(indices); cursor_next(&cursor);) {
         if (!node_get_unsigned(cursor.item, &index) || (is_bounded && index >= noutputs))
-            return path_report(context, SERCAT_INVALID, cursor.item->source, path,
+            return path_report(context, SERCAT_INVALID, node_source(cursor.item), path,
                                "index %s is no output of \"%s\"",
                                node_description(context, cursor.item), NAME_STRING(target->name));
     }
@@ -76,9 +76,9 @@ struct weights {
 static bool check_length(const struct weights *weights, const sercat_node *list, uint64_t length,
                          const char *rule, const struct path *path)
 {
-    if (list->kind == SERCAT_LIST && node_count(list) == length)
+    if (node_kind(list) == SERCAT_LIST && node_count(list) == length)
         return true;
-    return path_report(weights->context, SERCAT_INVALID, list->source, path,
+    return path_report(weights->context, SERCAT_INVALID, node_source(list), path,
                        "wrong shape in \"%s\": %s is %" PRIu64 ", but here is %s",
                        NAME_STRING(weights->node->name), rule, length,
                        node_description(weights->context, list));
@@ -95,13 +95,13 @@ static bool check_row(const struct weights *weights, const sercat_node *row,
         const sercat_node *weight = cursor.item;
         struct path step = path_item(path, &cursor);
         if (!node_is_number(weight))
-            return path_report(context, SERCAT_INVALID, weight->source, &step,
+            return path_report(context, SERCAT_INVALID, node_source(weight), &step,
                                "a weight of \"%s\" is %s, not a number",
                                NAME_STRING(weights->node->name), node_kind_phrase(weight));
         if (isnan(node_as_double(weight)))
             return path_report(context,
                                context->settings.validating ? SERCAT_INVALID : SERCAT_WARNING,
-                               weight->source, &step, "a weight of \"%s\" is NaN",
+                               node_source(weight), &step, "a weight of \"%s\" is NaN",
                                NAME_STRING(weights->node->name));
     }
     return true;
@@ -109,7 +109,7 @@ static bool check_row(const struct weights *weights, const sercat_node *row,
 
 static bool check_value(const struct weights *weights, const sercat_node *value, bool is_flat)
 {
-    struct path path = path_member(&weights->node->path, value->name);
+    struct path path = path_member(&weights->node->path, node_name(value));
     bool ok = true;
 
     if (is_flat)
@@ -126,7 +126,7 @@ static bool check_value(const struct weights *weights, const sercat_node *value,
 
 static bool check_mask(const struct weights *weights, const sercat_node *mask)
 {
-    struct path path = path_member(&weights->node->path, mask->name);
+    struct path path = path_member(&weights->node->path, node_name(mask));
     uint64_t length;
 
     if (__builtin_mul_overflow(weights->nrows, weights->ncolumns, &length))
@@ -135,8 +135,8 @@ static bool check_mask(const struct weights *weights, const sercat_node *mask)
         return false;
     for (struct cursor cursor = cursor_start(mask); cursor_next(&cursor);) {
         struct path step = path_item(&path, &cursor);
-        if (cursor.item->kind != SERCAT_BOOLEAN)
-            return path_report(weights->context, SERCAT_INVALID, cursor.item->source, &step,
+        if (node_kind(cursor.item) != SERCAT_BOOLEAN)
+            return path_report(weights->context, SERCAT_INVALID, node_source(cursor.item), &step,
                                "a mask holds booleans, but here is %s",
                                node_kind_phrase(cursor.item));
     }
@@ -152,12 +152,12 @@ bool spn_check_weights(sercat_context *context, const struct spn_node *node)
 
     if (!value || !node_get_unsigned(node_member(node->record, "num_weights"), &weights.ncolumns) ||
         (nsums && !node_get_unsigned(nsums, &weights.nrows)))
-        return path_report(context, SERCAT_INVALID, node->record->source, &node->path,
+        return path_report(context, SERCAT_INVALID, node_source(node->record), &node->path,
                            "\"%s\" needs a value, and counts for num_weights and num_sums",
                            NAME_STRING(node->name));
     /* The earliest files have no num_sums, and their one row stands alone. */
-    bool ok = value->kind == SERCAT_NULL || check_value(&weights, value, !nsums);
-    if (mask && mask->kind != SERCAT_NULL)
+    bool ok = node_kind(value) == SERCAT_NULL || check_value(&weights, value, !nsums);
+    if (mask && node_kind(mask) != SERCAT_NULL)
         ok &= check_mask(&weights, mask);
     return ok;
 }

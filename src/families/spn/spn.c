@@ -11,7 +11,7 @@ bool spn_node_is_logarithmic(const sercat_node *node)
 {
     const sercat_node *log = node_member(node, "log");
 
-    return log && log->kind == SERCAT_BOOLEAN && log->value.boolean;
+    return log && node_kind(log) == SERCAT_BOOLEAN && node_is_true(log);
 }
 
 static int bid(const sercat_node *stored)
@@ -19,11 +19,11 @@ static int bid(const sercat_node *stored)
     const sercat_node *nodes = node_member(stored, "nodes");
     struct text root;
 
-    if (!nodes || nodes->kind != SERCAT_LIST || !node_has_nodes(nodes) ||
+    if (!nodes || node_kind(nodes) != SERCAT_LIST || !node_has_nodes(nodes) ||
         !node_get_string(node_member(stored, "root"), &root))
         return SERCAT_BID_NO;
-    for (uint32_t i = 0; i < nodes->length; i++) {
-        if (node_member(&nodes->value.children[i], "node_type"))
+    for (uint32_t i = 0; i < node_length(nodes); i++) {
+        if (node_member(&node_parts(nodes)[i], "node_type"))
             return SERCAT_BID_LIKELY;
     }
     return SERCAT_BID_NO;
