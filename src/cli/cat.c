@@ -1,5 +1,4 @@
-#include "cli/report/entries.h"
-#include "cli/session.h"
+#include "cli/report/report.h"
 #include "encodings/json/json.h"
 
 static enum status print_archive(struct session *session, struct archive *archive)

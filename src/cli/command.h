@@ -1,8 +1,45 @@
-/* What a command is. Each has a file of its own, and a row in the table in main.c. */
+/*
+ * Commands and the command line. Each command has a file of its own and a row in the table in
+ * main.c, and accepts some of the options in the table in options.c.
+ */
 #ifndef SERCAT_CLI_COMMAND_H
 #define SERCAT_CLI_COMMAND_H
 
-#include "cli/options.h"
+#include "base/context.h"
+
+#include <stdio.h>
+
+enum option_id {
+    OPTION_ALL,
+    OPTION_ATOL,
+    OPTION_COLOR,
+    OPTION_COMPACT,
+    OPTION_COMPRESS,
+    OPTION_ENTRIES,
+    OPTION_FORMATS,
+    OPTION_FROM,
+    OPTION_HEADER,
+    OPTION_HELP,
+    OPTION_IGNORE,
+    OPTION_JSON,
+    OPTION_LAYOUT,
+    OPTION_LIKE,
+    OPTION_LOSSY,
+    OPTION_MAX_SIZE,
+    OPTION_NEXT,
+    OPTION_NULL,
+    OPTION_OFFSETS,
+    OPTION_PATH,
+    OPTION_PLUGIN,
+    OPTION_QUIET,
+    OPTION_QUOTE_BIG,
+    OPTION_RTOL,
+    OPTION_STRICT,
+    OPTION_THREADS,
+    OPTION_TO,
+    OPTION_TYPES,
+    OPTION_COUNT
+};
 
 enum status {
     STATUS_OK = 0,
@@ -46,5 +83,41 @@ extern const struct command path_command;
 extern const struct command plugins_command;
 extern const struct command types_command;
 extern const struct command validate_command;
+
+struct words {
+    const char **items;
+    size_t nitems;
+};
+
+struct options {
+    const struct command *command;
+    /* The last argument of each option; "" if it takes none; NULL if it was not given. */
+    const char *given[OPTION_COUNT];
+    struct words operands;
+    struct words plugins;
+    struct words ignored;
+    double rtol;
+    double atol;
+    struct settings settings;
+};
+
+/* Parses the words after the command's name. Prints what is wrong with them. */
+bool options_parse(struct options *options, const struct command *command, int nwords,
+                   char **words);
+void options_free(struct options *options);
+
+bool options_accepted(const struct command *command, enum option_id option);
+/* Without its dashes. */
+const char *options_name(enum option_id option);
+/* Appends "-c, --compact" or "    --path PATH". */
+void options_describe(enum option_id option, struct buffer *text);
+
+/* Fills in the settings and the tolerances. Prints what is wrong with an argument. */
+bool settings_from_options(struct options *options);
+
+bool settings_is_colour_choice(const char *word);
+
+void help_program(FILE *stream, const struct command *const *commands, size_t ncommands);
+void help_command(FILE *stream, const struct command *command);
 
 #endif

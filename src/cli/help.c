@@ -1,4 +1,5 @@
-#include "cli/help.h"
+/* --help, from the tables of commands and options. */
+#include "cli/command.h"
 
 #define COMMAND_WIDTH 12
 #define OPTION_WIDTH 20

@@ -1,9 +1,7 @@
 /* sercat log: a line for each snapshot of a run. Two snapshots are in memory at most. */
 #include "base/memory.h"
 #include "cli/report/diff.h"
-#include "cli/report/sparkline.h"
 #include "cli/terminal.h"
-#include "diff/nonfinite.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,7 +19,7 @@ struct changes {
 };
 
 /* What a line says. It borrows from the snapshot's archive. */
-struct entry {
+struct log_entry {
     const struct snapshot *snapshot;
     bool has_status;
     struct stat status;
@@ -56,7 +54,7 @@ static bool note_change(const struct finding *finding, void *state)
     return true;
 }
 
-static bool examine(struct history *history, struct archive *archive, struct entry *entry)
+static bool examine(struct history *history, struct archive *archive, struct log_entry *entry)
 {
     const struct selector *selector = history->rules.selector;
     const struct path *path = NULL;
@@ -76,46 +74,45 @@ static bool examine(struct history *history, struct archive *archive, struct ent
     return true;
 }
 
-static void write_json_changes(sercat_output *output, const struct entry *entry)
+static void write_json_changes(struct report *report, const struct log_entry *entry)
 {
     const struct changes *changes = &entry->changes;
-    size_t npaths = changes->count < MAX_NAMED ? (size_t)changes->count : MAX_NAMED;
-    sercat_node paths[MAX_NAMED];
 
-    for (size_t i = 0; i < npaths; i++)
-        paths[i] = node_string(text_of(changes->paths[i]));
-    diff_write_member(output, "changes",
-                      entry->was_compared ? node_unsigned(changes->count) : node_null());
-    diff_write_member(output, "changed", node_container(SERCAT_LIST, paths, npaths));
+    report_value(report, "changes",
+                 entry->was_compared ? node_unsigned(changes->count) : node_null());
+    report_begin_list(report, "changed");
+    for (size_t i = 0; i < changes->count && i < MAX_NAMED; i++)
+        report_string(report, NULL, changes->paths[i]);
+    report_end_list(report);
 }
 
-static void write_json(const struct history *history, const struct entry *entry)
+static void write_json(const struct history *history, const struct log_entry *entry)
 {
-    sercat_output *output = history->session->output;
+    struct report report = {.output = history->session->output};
     char text[sizeof "YYYY-MM-DDThh:mm:ssZ"];
     struct tm time;
 
-    output_printf(output, "{\"number\":%" PRIu64, entry->snapshot->number);
-    diff_write_member(output, "file", node_string(text_of(entry->snapshot->file)));
+    report_begin_record(&report, NULL);
+    report_count(&report, "number", entry->snapshot->number);
+    report_string(&report, "file", entry->snapshot->file);
     if (entry->has_status && gmtime_r(&entry->status.st_mtime, &time) &&
         strftime(text, sizeof text, "%FT%TZ", &time) > 0)
-        diff_write_member(output, "time", node_string(text_of(text)));
+        report_string(&report, "time", text);
     if (entry->has_status && S_ISREG(entry->status.st_mode))
-        diff_write_member(output, "size", node_integer(entry->status.st_size));
-    if (entry->error)
-        diff_write_member(output, "error", node_string(text_of(entry->error)));
+        report_count(&report, "size", (uint64_t)entry->status.st_size);
+    report_string(&report, "error", entry->error);
     if (entry->value)
-        write_json_changes(output, entry);
+        write_json_changes(&report, entry);
     if (entry->has_nonfinite) {
-        diff_write_member(output, "nonfinite", node_float(entry->nonfinite.value));
-        diff_write_member(output, "nonfinite_at", node_string(text_of(entry->nonfinite.path)));
+        report_value(&report, "nonfinite", node_float(entry->nonfinite.value));
+        report_string(&report, "nonfinite_at", entry->nonfinite.path);
     }
     if (entry->value && history->rules.selector)
-        diff_write_member(output, "value", *entry->value);
-    output_string(output, "}\n");
+        report_value(&report, "value", *entry->value);
+    report_end_record(&report);
 }
 
-static void write_file_columns(const struct history *history, const struct entry *entry)
+static void write_file_columns(const struct history *history, const struct log_entry *entry)
 {
     const struct settings *settings = &history->session->options.settings;
     char text[sizeof "YYYY-MM-DD hh:mm:ss"];
@@ -134,7 +131,7 @@ static void write_file_columns(const struct history *history, const struct entry
     buffer_free(&size);
 }
 
-static void write_changes(sercat_output *output, const struct entry *entry)
+static void write_changes(sercat_output *output, const struct log_entry *entry)
 {
     const struct changes *changes = &entry->changes;
 
@@ -164,7 +161,7 @@ static void write_nonfinite(sercat_output *output, const struct nonfinite *nonfi
     output_byte(output, ')');
 }
 
-static void write_text(const struct history *history, const struct entry *entry)
+static void write_text(const struct history *history, const struct log_entry *entry)
 {
     const struct settings *settings = &history->session->options.settings;
     sercat_output *output = history->session->output;
@@ -187,7 +184,7 @@ static bool log_snapshot(struct history *history, const struct snapshot *snapsho
                          struct sample *sample)
 {
     struct session *session = history->session;
-    struct entry entry = {.snapshot = snapshot};
+    struct log_entry entry = {.snapshot = snapshot};
     struct archive archive;
 
     entry.has_status = stat(snapshot->file, &entry.status) == 0;

@@ -1,5 +1,4 @@
 #include "base/memory.h"
-#include "cli/help.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "io/emergency.h"
@@ -20,7 +19,7 @@ struct invocation {
     char **words;
 };
 
-/* For when nothing can be allocated, or inside a signal handler. */
+/* Exits with a message. It allocates nothing, and is safe in a signal handler. */
 static _Noreturn void die(const char *file, const char *message)
 {
     const char *const parts[] = {"sercat: ", file, message, "\n"};

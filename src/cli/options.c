@@ -1,9 +1,6 @@
 /* Not getopt_long: it accepts abbreviations, which every new option would then break. */
-#include "cli/options.h"
-
 #include "base/memory.h"
 #include "cli/command.h"
-#include "cli/settings.h"
 #include "cli/terminal.h"
 
 #include <stdlib.h>
@@ -62,7 +59,7 @@ const struct command_option general_options[] = {
     {0, NULL},
 };
 
-struct parser {
+struct option_parser {
     struct options *options;
     const struct command *command;
     char **next;
@@ -103,7 +100,7 @@ static void add_word(struct words *words, const char *word)
 }
 
 /* As with grep and ls, --color alone means always. */
-static const char *take_argument(struct parser *parser, enum option_id option)
+static const char *take_argument(struct option_parser *parser, enum option_id option)
 {
     bool has_next = parser->next < parser->end;
 
@@ -115,7 +112,7 @@ static const char *take_argument(struct parser *parser, enum option_id option)
     return NULL;
 }
 
-static bool report_unknown(const struct parser *parser, const char *word)
+static bool report_unknown(const struct option_parser *parser, const char *word)
 {
     const char *command = parser->command->name;
 
@@ -123,7 +120,7 @@ static bool report_unknown(const struct parser *parser, const char *word)
     return false;
 }
 
-static bool parse_long(struct parser *parser, const char *word)
+static bool parse_long(struct option_parser *parser, const char *word)
 {
     struct text name = {word + 2, strcspn(word + 2, "=")};
     const char *argument = name.bytes[name.nbytes] == '=' ? name.bytes + name.nbytes + 1 : NULL;
@@ -145,7 +142,7 @@ static bool parse_long(struct parser *parser, const char *word)
     return argument != NULL;
 }
 
-static bool parse_letters(struct parser *parser, const char *word)
+static bool parse_letters(struct option_parser *parser, const char *word)
 {
     for (const char *letter = word + 1; *letter; letter++) {
         enum option_id option = find_option(parser->command, (struct text){0}, *letter);
@@ -171,7 +168,7 @@ static bool check_operands(const struct options *options, const struct command *
 
 bool options_parse(struct options *options, const struct command *command, int nwords, char **words)
 {
-    struct parser parser = {options, command, words, words + nwords};
+    struct option_parser parser = {options, command, words, words + nwords};
     bool options_have_ended = false;
 
     *options = (struct options){.command = command};

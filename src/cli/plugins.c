@@ -1,5 +1,5 @@
 /* sercat plugins: what is built in and what can be loaded. */
-#include "cli/session.h"
+#include "cli/report/report.h"
 #include "cli/terminal.h"
 #include "registry/installed.h"
 #include "registry/loader.h"
@@ -51,63 +51,49 @@ static void describe_plugin(const struct plugin *plugin, const struct settings *
     }
 }
 
-static void describe_extensions_as_json(const char *list, struct buffer *text)
-{
-    buffer_append_string(text, "[");
-    for (const char *separator = ""; *(list += strspn(list, " ")); separator = ",") {
-        size_t nbytes = strcspn(list, " ");
-
-        buffer_append_string(text, separator);
-        buffer_append_quoted(text, (struct text){list, nbytes});
-        list += nbytes;
-    }
-    buffer_append_string(text, "]");
-}
-
-static void describe_offer_as_json(const struct offer *offer, struct buffer *text)
+static void write_offer(struct report *report, const struct offer *offer)
 {
     const sercat_encoding *encoding = offer->encoding.operations;
 
-    buffer_append_string(text, "{\"name\":");
-    buffer_append_quoted(text, text_of(offer->export->name));
-    buffer_printf(text, ",\"interface\":\"%s\",\"description\":", interface_name(offer));
-    buffer_append_quoted(text, offer_description(offer));
+    report_begin_record(report, NULL);
+    report_string(report, "name", offer->export->name);
+    report_string(report, "interface", interface_name(offer));
+    report_value(report, "description", node_string(offer_description(offer)));
     if (encoding) {
-        buffer_append_string(text, ",\"extensions\":");
-        describe_extensions_as_json(offer_extensions(offer), text);
-        buffer_printf(text, ",\"reads\":%s,\"writes\":%s", encoding->read ? "true" : "false",
-                      encoding->write ? "true" : "false");
+        report_begin_list(report, "extensions");
+        for (const char *list = offer_extensions(offer); *(list += strspn(list, " "));) {
+            struct text extension = {list, strcspn(list, " ")};
+            report_value(report, NULL, node_string(extension));
+            list += extension.nbytes;
+        }
+        report_end_list(report);
+        report_value(report, "reads", node_boolean(encoding->read != NULL));
+        report_value(report, "writes", node_boolean(encoding->write != NULL));
     }
-    buffer_append_string(text, "}");
+    report_end_record(report);
 }
 
-static void describe_plugin_as_json(const struct plugin *plugin, struct buffer *text)
+static void write_plugin(sercat_output *output, const struct plugin *plugin)
 {
-    const char *separator = "";
+    struct report report = {.output = output};
 
-    buffer_append_string(text, "{\"description\":");
-    buffer_append_quoted(text, text_of(plugin->manifest->description));
-    buffer_append_string(text, ",\"file\":");
-    if (plugin->file)
-        buffer_append_quoted(text, text_of(plugin->file));
-    else
-        buffer_append_string(text, "null");
-    buffer_append_string(text, ",\"exports\":[");
+    report_begin_record(&report, NULL);
+    report_string(&report, "description", plugin->manifest->description);
+    report_value(&report, "file", plugin->file ? node_string(text_of(plugin->file)) : node_null());
+    report_begin_list(&report, "exports");
     for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
-        if (offer->plugin != plugin)
-            continue;
-        buffer_append_string(text, separator);
-        describe_offer_as_json(offer, text);
-        separator = ",";
+        if (offer->plugin == plugin)
+            write_offer(&report, offer);
     }
-    buffer_append_string(text, "]}\n");
+    report_end_list(&report);
+    report_end_record(&report);
 }
 
 static void describe_plugins(const struct session *session, struct buffer *text)
 {
     for (const struct plugin *plugin = loader_plugins(); plugin; plugin = plugin->next) {
         if (session_has(session, OPTION_JSON))
-            describe_plugin_as_json(plugin, text);
+            write_plugin(session->output, plugin);
         else
             describe_plugin(plugin, &session->options.settings, text);
     }

@@ -1,6 +1,6 @@
 /*
- * One line on the terminal that says how far long work has come. A thread of its own keeps the line
- * alive through work that tells nothing.
+ * One line on the terminal that says how far long work has come. A thread of its own redraws the
+ * line during work that reports no progress.
  */
 #include "base/progress.h"
 
@@ -30,7 +30,7 @@ static struct {
     uint64_t nbytes_done;
     uint64_t nbytes_total;
     uint64_t start_time;
-    uint64_t told_time;
+    uint64_t update_time;
     uint64_t next_drawing_time;
     atomic_bool is_drawn;
     atomic_bool has_ended; /* in an emergency, which cannot wait for the lock */
@@ -50,7 +50,7 @@ static void draw(uint64_t now)
     if (line.nbytes_total == 0)
         (void)fprintf(stderr, ERASE_LINE "sercat: %s %" PRIu64 " MB", line.activity,
                       line.nbytes_done / MEGABYTE);
-    else if (line.nbytes_done < MEGABYTE || now - line.told_time > STALE_MILLISECONDS)
+    else if (line.nbytes_done < MEGABYTE || now - line.update_time > STALE_MILLISECONDS)
         (void)fprintf(stderr, ERASE_LINE "sercat: working for %" PRIu64 " s",
                       (now - line.start_time) / 1000);
     else
@@ -91,12 +91,12 @@ static void listen(const char *activity, uint64_t nbytes_done, uint64_t nbytes_t
     line.activity = activity;
     line.nbytes_done = nbytes_done;
     line.nbytes_total = nbytes_total;
-    line.told_time = milliseconds_now();
+    line.update_time = milliseconds_now();
     if (activity) {
-        draw_if_due(line.told_time);
+        draw_if_due(line.update_time);
     } else {
         erase();
-        line.next_drawing_time = line.told_time + QUIET_MILLISECONDS;
+        line.next_drawing_time = line.update_time + QUIET_MILLISECONDS;
     }
     pthread_mutex_unlock(&line.lock);
 }

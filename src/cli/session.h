@@ -1,5 +1,4 @@
-/* What a command starts with: its options, plugins loaded, --types and --like read, and an output.
- */
+/* What a command starts with: its options, its plugins, --types and --like, and an output. */
 #ifndef SERCAT_CLI_SESSION_H
 #define SERCAT_CLI_SESSION_H
 
@@ -17,7 +16,7 @@ struct session {
     struct destination *destination; /* of output */
 };
 
-/* Prepares all that from session->options. End the session whatever happens. */
+/* Fills in the session from session->options. End the session whatever happens. */
 bool session_start(struct session *session);
 /* Shows the remaining problems, and returns status unless there was an error. */
 enum status session_end(struct session *session, enum status status);

@@ -1,6 +1,6 @@
-#include "cli/settings.h"
-
 #include "base/number.h"
+/* What the arguments of options mean, and what holds when they are not given. */
+#include "cli/command.h"
 #include "cli/terminal.h"
 #include "parallel/parallel.h"
 

@@ -1,8 +1,6 @@
-#include "cli/session.h"
+#include "cli/report/report.h"
 #include "cli/terminal.h"
 #include "declaration/declaration.h"
-#include "encodings/json/json.h"
-#include "tree/builder.h"
 
 enum severity {
     SEVERITY_WARNING,
@@ -97,63 +95,50 @@ static void print_verdict(struct session *session, const struct verdict *verdict
 
 /* ---- For programs ---- */
 
-static void add_member(sercat_builder *builder, const char *name, sercat_node value)
+static void write_problem(struct report *report, const struct problem *problem)
 {
-    builder_set_name(builder, name_of(name));
-    builder_add(builder, &value);
-}
-
-static void add_problem(sercat_builder *builder, const struct problem *problem)
-{
-    sercat_begin_record(builder);
-    add_member(builder, "message", node_string(text_of(problem->message)));
-    if (problem->path)
-        add_member(builder, "path", node_string(text_of(problem->path)));
+    report_begin_record(report, NULL);
+    report_string(report, "message", problem->message);
+    report_string(report, "path", problem->path);
     if (problem->line > 0) {
-        add_member(builder, "line", node_unsigned(problem->line));
-        add_member(builder, "column", node_unsigned(problem->column));
+        report_count(report, "line", problem->line);
+        report_count(report, "column", problem->column);
     }
     if (problem->has_offset)
-        add_member(builder, "offset", node_unsigned(problem->offset));
-    sercat_end(builder);
+        report_count(report, "offset", problem->offset);
+    report_end_record(report);
 }
 
-static void add_problems(sercat_builder *builder, const char *name, const sercat_context *context,
-                         bool is_strict, enum severity severity)
+static void write_problems(struct report *report, const char *name, const sercat_context *context,
+                           bool is_strict, enum severity severity)
 {
-    builder_set_name(builder, name_of(name));
-    sercat_begin_list(builder);
+    report_begin_list(report, name);
     for (size_t i = 0; i < context->nproblems; i++) {
         if (severity_of(&context->problems[i], is_strict) == severity)
-            add_problem(builder, &context->problems[i]);
+            write_problem(report, &context->problems[i]);
     }
-    sercat_end(builder);
+    report_end_list(report);
 }
 
 static void print_json(struct session *session, const sercat_context *context,
                        const struct verdict *verdict)
 {
-    /* The report is not held to --max-size, which may be the very thing that it is about. */
-    struct settings settings = {.max_size = UINT64_MAX, .threads = 1, .compact = true};
-    sercat_context *scratch = context_new(&settings, NULL);
-    sercat_builder *builder = sercat_builder_new(scratch);
+    struct report report = {.output = session->output};
     bool has_faults = verdict->counts[SEVERITY_FAULT] > 0;
     bool is_judged = has_faults || verdict->counts[SEVERITY_TROUBLE] == 0;
 
-    sercat_begin_record(builder);
-    add_member(builder, "file", node_string(text_of(verdict->file)));
-    add_member(builder, "valid", is_judged ? node_boolean(!has_faults) : node_null());
-    add_problems(builder, "faults", context, verdict->is_strict, SEVERITY_FAULT);
-    add_problems(builder, "warnings", context, verdict->is_strict, SEVERITY_WARNING);
-    sercat_end(builder);
-    json_write_plain(builder_salvage(builder), &settings, session->output);
-    output_byte(session->output, '\n');
-    context_free(scratch);
+    report_begin_record(&report, NULL);
+    report_string(&report, "file", verdict->file);
+    report_value(&report, "valid", is_judged ? node_boolean(!has_faults) : node_null());
+    write_problems(&report, "faults", context, verdict->is_strict, SEVERITY_FAULT);
+    write_problems(&report, "warnings", context, verdict->is_strict, SEVERITY_WARNING);
+    report_end_record(&report);
 }
 
 /* ---- The command ---- */
 
-/* Leaves the trouble, which is shown on standard error when the archive is closed. */
+/* Keeps only the problems that stopped the check. Closing the archive shows them on standard error.
+ */
 static void forget_findings(sercat_context *context)
 {
     size_t nkept = 0;

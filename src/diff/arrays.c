@@ -1,5 +1,4 @@
 /* Two arrays of numbers are one finding, whether they are packed, nested lists or some of each. */
-#include "diff/blocks.h"
 #include "diff/comparison.h"
 
 struct array_comparison {
@@ -20,24 +19,25 @@ static void note_types(struct array_comparison *arrays, const sercat_node *old_v
         compare_types(old_value, new_value, &arrays->types);
 }
 
-static bool may_go_by_blocks(const struct array_comparison *arrays, const struct place *place,
+static bool may_go_by_blocks(const struct array_comparison *arrays, const struct location *location,
                              const sercat_node *old_value, const sercat_node *new_value)
 {
     /* Without stored types, --strict asks of each number whether it is an integer. */
     if (arrays->comparison->rules->strict &&
         (node_type(old_value) == SERCAT_TYPE_NONE || node_type(new_value) == SERCAT_TYPE_NONE))
         return false;
-    return place->nignored == 0 && blocks_can_compare(old_value, new_value);
+    return location->nignored == 0 && blocks_can_compare(old_value, new_value);
 }
 
-/* The parts of the arrays at one axis, whose first number has that index. */
-static void tally_parts(struct array_comparison *arrays, const struct place *place,
+/* Tallies two subarrays that begin at an axis. index is the row-major index of their first number.
+ */
+static void tally_parts(struct array_comparison *arrays, const struct location *location,
                         const sercat_node *old_value, const sercat_node *new_value, size_t axis,
                         uint64_t index)
 {
     struct comparison *comparison = arrays->comparison;
     struct distance distance;
-    struct place child;
+    struct location child;
 
     note_types(arrays, old_value, new_value);
     if (axis == arrays->tally.shape->rank) {
@@ -46,7 +46,7 @@ static void tally_parts(struct array_comparison *arrays, const struct place *pla
                       &(struct difference){index, distance, *old_value, *new_value});
         return;
     }
-    if (may_go_by_blocks(arrays, place, old_value, new_value)) {
+    if (may_go_by_blocks(arrays, location, old_value, new_value)) {
         blocks_compare(comparison, old_value, new_value, index, &arrays->tally);
         return;
     }
@@ -55,7 +55,7 @@ static void tally_parts(struct array_comparison *arrays, const struct place *pla
     struct cursor old_cursor = cursor_start(old_value);
     struct cursor new_cursor = cursor_start(new_value);
     while (!has_seen_enough(arrays) && cursor_next(&old_cursor) && cursor_next(&new_cursor)) {
-        if (place_enter(comparison, place, NAME_NONE, new_cursor.index, nitems, &child))
+        if (location_enter(comparison, location, NAME_NONE, new_cursor.index, nitems, &child))
             tally_parts(arrays, &child, old_cursor.item, new_cursor.item, axis + 1,
                         index + new_cursor.index * step);
     }
@@ -77,7 +77,7 @@ static bool find_shared_shape(const struct shape *old_shape, const struct shape 
 }
 
 /* A view does not show the extents that follow a zero, but they are stored. */
-static void compare_stored_shapes(struct comparison *comparison, const struct place *place,
+static void compare_stored_shapes(struct comparison *comparison, const struct location *location,
                                   struct finding finding)
 {
     const sercat_array *old_array = shape_packed_numbers(finding.old_value);
@@ -91,11 +91,11 @@ static void compare_stored_shapes(struct comparison *comparison, const struct pl
     finding.old_shape = &old_shape;
     finding.new_shape = &new_shape;
     if (!shape_equals(&old_shape, &new_shape))
-        place_report(comparison, place, finding);
+        location_report(comparison, location, finding);
 }
 
 /* finding has the values, and their shapes if those differ. */
-static void compare_shared_items(struct comparison *comparison, const struct place *place,
+static void compare_shared_items(struct comparison *comparison, const struct location *location,
                                  struct finding finding, const struct shape *shared)
 {
     struct array_comparison arrays = {
@@ -105,18 +105,18 @@ static void compare_shared_items(struct comparison *comparison, const struct pla
     };
 
     if (comparison->rules->strict && finding.kind != FINDING_SHAPE)
-        compare_stored_shapes(comparison, place, finding);
-    tally_parts(&arrays, place, finding.old_value, finding.new_value, 0, 0);
+        compare_stored_shapes(comparison, location, finding);
+    tally_parts(&arrays, location, finding.old_value, finding.new_value, 0, 0);
     tally_sort(&arrays.tally);
     finding.tally = &arrays.tally;
     if (finding.kind == FINDING_SHAPE || arrays.tally.count > 0)
-        place_report(comparison, place, finding);
+        location_report(comparison, location, finding);
     if (arrays.types.old_type)
-        place_report(comparison, place, arrays.types);
+        location_report(comparison, location, arrays.types);
     tally_free(&arrays.tally);
 }
 
-bool compare_arrays(struct comparison *comparison, const struct place *place,
+bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value)
 {
     struct shape old_shape;
@@ -132,8 +132,8 @@ bool compare_arrays(struct comparison *comparison, const struct place *place,
         finding.new_shape = &new_shape;
     }
     if (find_shared_shape(&old_shape, &new_shape, &shared))
-        compare_shared_items(comparison, place, finding, &shared);
+        compare_shared_items(comparison, location, finding, &shared);
     else
-        place_report(comparison, place, finding);
+        location_report(comparison, location, finding);
     return true;
 }

@@ -3,9 +3,8 @@
  * block is passed over if its bytes are equal, or else if one quick loop finds it within tolerance.
  * Only what is left is looked at number by number.
  */
-#include "diff/blocks.h"
-
 #include "base/memory.h"
+#include "diff/comparison.h"
 #include "parallel/parallel.h"
 
 #include <float.h>
@@ -20,11 +19,11 @@ struct operand {
     const sercat_input *input;
     const sercat_element *element; /* of one number: half of a complex element */
     const char *data;
-    size_t strides[SHAPE_MAX_RANK];
+    uint64_t strides[SHAPE_MAX_RANK];
     bool is_adjacent; /* in the order of the walk */
 };
 
-struct walk {
+struct block_walk {
     const struct diff_rules *rules;
     struct operand old_side;
     struct operand new_side;
@@ -37,7 +36,7 @@ struct walk {
 
 /* One thread's share. */
 struct slice {
-    const struct walk *walk;
+    const struct block_walk *walk;
     uint64_t first;
     uint64_t end;
     struct tally tally;
@@ -76,7 +75,7 @@ bool blocks_are_identical(const struct comparison *comparison, const sercat_node
     return true;
 }
 
-/* Beside these types, the spelling of untyped text counts too. */
+/* Untyped text that is compared with a char or a long double needs its spelling. */
 static bool needs_spelling(const sercat_node *node, const sercat_node *other)
 {
     return node_type(node) == SERCAT_TYPE_NONE &&
@@ -106,7 +105,8 @@ static struct shape describe_operand(struct operand *operand, const sercat_node 
     operand->input = input;
     operand->element = array->element;
     operand->data = array->data;
-    memcpy(operand->strides, array->strides, array->rank * sizeof *array->strides);
+    for (size_t axis = 0; axis < array->rank; axis++)
+        operand->strides[axis] = array->strides[axis];
     if (element_is_complex(array->element->type)) {
         operand->element = sercat_element_of(element_complex_part(array->element->type));
         operand->strides[shape.rank] = operand->element->nbytes;
@@ -115,15 +115,7 @@ static struct shape describe_operand(struct operand *operand, const sercat_node 
     return shape;
 }
 
-static void swap_strides(size_t *strides)
-{
-    size_t first = strides[0];
-
-    strides[0] = strides[1];
-    strides[1] = first;
-}
-
-static void swap_counts(uint64_t *counts)
+static void swap_with_next(uint64_t *counts)
 {
     uint64_t first = counts[0];
 
@@ -131,16 +123,16 @@ static void swap_counts(uint64_t *counts)
     counts[1] = first;
 }
 
-static void sort_axes_by_stride(struct walk *walk)
+static void sort_axes_by_stride(struct block_walk *walk)
 {
-    const size_t *strides = walk->old_side.strides;
+    const uint64_t *strides = walk->old_side.strides;
 
     for (size_t nsorted = 1; nsorted < walk->shape.rank; nsorted++) {
         for (size_t axis = nsorted; axis > 0 && strides[axis - 1] < strides[axis]; axis--) {
-            swap_strides(&walk->old_side.strides[axis - 1]);
-            swap_strides(&walk->new_side.strides[axis - 1]);
-            swap_counts(&walk->shape.extents[axis - 1]);
-            swap_counts(&walk->weights[axis - 1]);
+            swap_with_next(&walk->old_side.strides[axis - 1]);
+            swap_with_next(&walk->new_side.strides[axis - 1]);
+            swap_with_next(&walk->shape.extents[axis - 1]);
+            swap_with_next(&walk->weights[axis - 1]);
             walk->is_row_major = false;
         }
     }
@@ -158,7 +150,7 @@ static bool is_adjacent(const struct operand *operand, const struct shape *shape
     return true;
 }
 
-static void plan_walk(struct walk *walk, const struct comparison *comparison,
+static void plan_walk(struct block_walk *walk, const struct comparison *comparison,
                       const sercat_node *old_value, const sercat_node *new_value)
 {
     walk->rules = comparison->rules;
@@ -176,7 +168,7 @@ static void plan_walk(struct walk *walk, const struct comparison *comparison,
 }
 
 /* The row-major index of the number that the walk comes to after nsteps. */
-static uint64_t index_after(const struct walk *walk, uint64_t nsteps)
+static uint64_t index_after(const struct block_walk *walk, uint64_t nsteps)
 {
     uint64_t index = 0;
 
@@ -285,7 +277,7 @@ static sercat_node number_at(const sercat_node *node, const struct shape *shape,
 
 static void count_difference(struct slice *slice, uint64_t nsteps, struct distance distance)
 {
-    const struct walk *walk = slice->walk;
+    const struct block_walk *walk = slice->walk;
     uint64_t index = index_after(walk, nsteps);
 
     if (!tally_wants(&slice->tally, walk->first_index + index, distance)) {
@@ -303,7 +295,7 @@ static void count_difference(struct slice *slice, uint64_t nsteps, struct distan
 
 static void compare_block(struct slice *slice, uint64_t first, size_t nitems)
 {
-    const struct walk *walk = slice->walk;
+    const struct block_walk *walk = slice->walk;
     const struct tolerance *tolerance = &walk->rules->tolerance;
     const sercat_element *old_element = walk->old_side.element;
     const sercat_element *new_element = walk->new_side.element;
@@ -348,7 +340,7 @@ static void release_stretch(const struct operand *operand, uint64_t end)
 
 static void compare_slice(struct slice *slice)
 {
-    const struct walk *walk = slice->walk;
+    const struct block_walk *walk = slice->walk;
 
     for (uint64_t first = slice->first; first < slice->end;) {
         size_t nitems = slice->end - first < BLOCK_NITEMS ? slice->end - first : BLOCK_NITEMS;
@@ -374,7 +366,7 @@ static void compare_slices(void *state, uint64_t first, uint64_t end)
 void blocks_compare(const struct comparison *comparison, const sercat_node *old_value,
                     const sercat_node *new_value, uint64_t first_index, struct tally *tally)
 {
-    struct walk walk;
+    struct block_walk walk;
 
     plan_walk(&walk, comparison, old_value, new_value);
     walk.first_index = first_index;

@@ -35,14 +35,14 @@ static void compare_entry(const struct ledger *ledger, const struct path *path, 
         .new_value = new_value,
         .bookkeeping = subject,
     };
-    struct place place;
+    struct location location;
 
     if (old_value && new_value ? equal_values(old_value, new_value) : old_value == new_value)
         return;
     if (!old_value || !new_value)
         finding.kind = new_value ? FINDING_ADDED : FINDING_REMOVED;
-    if (is_selected(ledger, path) && place_start(ledger->comparison, path, &place))
-        place_report(ledger->comparison, &place, finding);
+    if (is_selected(ledger, path) && location_start(ledger->comparison, path, &location))
+        location_report(ledger->comparison, &location, finding);
 }
 
 /* NULL if there is none. The child must not be part of a run. */

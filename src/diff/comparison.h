@@ -4,6 +4,7 @@
 
 #include "diff/diff.h"
 #include "diff/pairing.h"
+#include "tensor/tensor.h"
 
 struct comparison {
     struct archive *old_archive;
@@ -11,60 +12,63 @@ struct comparison {
     const struct diff_rules *rules;
     diff_listener *listener;
     void *state;
-    bool is_over; /* the listener has had enough, or there was a problem */
+    bool is_over; /* the listener asked to stop, or there was a problem */
     bool has_failed;
     bool names_nodes; /* either archive is an SPN */
 
-    /* A stack of what is left of the ignored paths: each place has a range of it. */
+    /* The unmatched steps of the ignored paths, as a stack. Each location has a range of it. */
     struct selector *ignored;
     size_t ignored_capacity;
 
     /* See references.c. */
-    bool is_out_of_step;
+    bool is_out_of_step; /* some record or map has had its children in another order */
     uint64_t nold_references;
     uint64_t nnew_references;
-    struct hash_table visited;
+    struct hash_table visited; /* pairs of lists or records that have been compared */
     struct hash_table origins; /* from the new address of a list or record to its old one */
     struct hash_table moves;   /* from an old address to the new one of the same value */
 };
 
-/* Where the walk is. A place points into itself and its parents, so it is not copied. */
-struct place {
+/* Where the walk is. A location points into itself and its parents, and must not outlive them. */
+struct location {
     const struct path *path;
     struct path step;
     size_t depth;
     uint64_t old_address; /* see references.c */
     uint64_t new_address;
-    size_t first_ignored; /* the paths that lead further down from here */
+    size_t first_ignored; /* the ignored paths that lead further down from here */
     size_t nignored;
     const sercat_node *map_entry; /* the innermost, or NULL */
     struct text node_name;
-    bool lacks_names; /* one side had none further up */
-    bool is_storage;  /* the values here say how others are stored */
+    bool lacks_names; /* further up, one side's members had no names */
+    bool is_storage;  /* inside a tensor's descriptor, where a change is one of type */
 };
 
-/* ---- place.c ---- */
+/* ---- location.c ---- */
 
-/* The place of a path from the root. False if it is ignored. Any other place is lost. */
-bool place_start(struct comparison *comparison, const struct path *path, struct place *place);
+/* The location of a path from the root; false if it is ignored. It invalidates all other locations.
+ */
+bool location_start(struct comparison *comparison, const struct path *path,
+                    struct location *location);
 /* Steps to a member, or else to item index of nitems. False if that is ignored. */
-bool place_enter(struct comparison *comparison, const struct place *parent, name_id label,
-                 uint64_t index, uint64_t nitems, struct place *child);
-/* Completes a finding with what its place knows, and tells the listener. */
-void place_report(struct comparison *comparison, const struct place *place, struct finding finding);
+bool location_enter(struct comparison *comparison, const struct location *parent, name_id label,
+                    uint64_t index, uint64_t nitems, struct location *child);
+/* Completes a finding with its path, key and node name, and tells the listener. */
+void location_report(struct comparison *comparison, const struct location *location,
+                     struct finding finding);
 
 /* ---- diff.c ---- */
 
 /* Either value may be NULL, if only the other side has one. */
-void compare_values(struct comparison *comparison, const struct place *place,
+void compare_values(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
-void compare_children(struct comparison *comparison, const struct place *place,
+void compare_children(struct comparison *comparison, const struct location *location,
                       enum pairing_rule rule, const sercat_node *old_value,
                       const sercat_node *new_value);
 /* Whether two scalars or packed arrays are known to be stored differently. Then says how. */
 bool compare_types(const sercat_node *old_value, const sercat_node *new_value,
                    struct finding *finding);
-/* After a problem has been reported. */
+/* Ends the walk, after a problem has been reported. */
 void comparison_fail(struct comparison *comparison);
 
 static inline bool comparison_has_schema(const struct archive *archive, const char *name)
@@ -77,30 +81,51 @@ static inline bool comparison_has_references(const struct comparison *comparison
     return comparison->nold_references > 0 || comparison->nnew_references > 0;
 }
 
-/* ---- One file each. Those that return false did nothing, as the values are not their kind. ----
+/* ---- Special values. Each returns false, having done nothing, if the values are of another kind.
  */
 
-bool compare_arrays(struct comparison *comparison, const struct place *place,
+bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
-bool compare_tensors(struct comparison *comparison, const struct place *place,
+bool compare_tensors(struct comparison *comparison, const struct location *location,
                      const sercat_node *old_value, const sercat_node *new_value);
-bool compare_references(struct comparison *comparison, const struct place *place,
+bool compare_references(struct comparison *comparison, const struct location *location,
                         const sercat_node *old_value, const sercat_node *new_value);
-/* Of the stored trees, as far as it lies under a path of the view. */
+/* Compares what the stored trees hold and the views leave out, under a path of the view. */
 void compare_bookkeeping(struct comparison *comparison, const struct path *selected);
+
+/* ---- blocks.c ---- */
+
+/* Whether two nodes are packed vectors of one element type that hold equal bytes. */
+bool blocks_are_identical(const struct comparison *comparison, const sercat_node *old_value,
+                          const sercat_node *new_value);
+
+/* Whether blocks_compare() takes two lists whose items have one shape. */
+bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_value);
+
+/* Tallies the differences in the items that both have. Their indexes start at first_index. */
+void blocks_compare(const struct comparison *comparison, const sercat_node *old_value,
+                    const sercat_node *new_value, uint64_t first_index, struct tally *tally);
+
+/* ---- entries.c ---- */
+
+/* If any position differs, reports finding with a tally. */
+void compare_entries(struct comparison *comparison, const struct location *location,
+                     const struct tensor *old_tensor, const struct tensor *new_tensor,
+                     struct finding finding);
 
 /* ---- references.c ---- */
 
 uint64_t references_count(const sercat_node *view);
 uint64_t references_address(const struct path *path);
-/* Takes a child's addresses, which were its parent's, on to the pairing's items. */
-void references_follow(struct comparison *comparison, const struct pairing *pairing,
-                       struct place *child);
-/*
- * Whether two lists or records have been compared before, by another way to them. It is a finding
- * if the new one was compared with another.
+/* Advances the addresses that a child copied from its parent by the steps to the pairing's items.
  */
-bool references_have_visited(struct comparison *comparison, const struct place *place,
+void references_follow(struct comparison *comparison, const struct pairing *pairing,
+                       struct location *child);
+/*
+ * Whether two lists or records have already been compared, through a reference. If the new one was
+ * compared with a different old one, it has become shared, and that is reported.
+ */
+bool references_have_visited(struct comparison *comparison, const struct location *location,
                              const sercat_node *old_value, const sercat_node *new_value);
 
 #endif

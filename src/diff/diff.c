@@ -1,7 +1,4 @@
 /* The walk over two views. Arrays, tensors, references and bookkeeping have files of their own. */
-#include "diff/diff.h"
-
-#include "diff/blocks.h"
 #include "diff/comparison.h"
 #include "families/spn/spn.h"
 #include "tree/equal.h"
@@ -51,8 +48,8 @@ static bool are_of_one_kind(const sercat_node *old_value, const sercat_node *new
            (node_get_string(old_value, &text) && node_get_string(new_value, &text));
 }
 
-/* At most one of them is a list or record. */
-static void compare_scalars(struct comparison *comparison, const struct place *place,
+/* At most one of the values is a list or record. */
+static void compare_scalars(struct comparison *comparison, const struct location *location,
                             const sercat_node *old_value, const sercat_node *new_value)
 {
     struct finding finding = {.old_value = old_value, .new_value = new_value};
@@ -62,14 +59,14 @@ static void compare_scalars(struct comparison *comparison, const struct place *p
         bool is_changed =
             distance.absolute != DISTANCE_NONE || are_of_one_kind(old_value, new_value);
         finding.kind = is_changed ? FINDING_CHANGED : FINDING_TYPE;
-        place_report(comparison, place, finding);
+        location_report(comparison, location, finding);
     }
     if (comparison->rules->strict && !node_is_container(old_value) &&
         !node_is_container(new_value) && compare_types(old_value, new_value, &finding))
-        place_report(comparison, place, finding);
+        location_report(comparison, location, finding);
 }
 
-void compare_children(struct comparison *comparison, const struct place *place,
+void compare_children(struct comparison *comparison, const struct location *location,
                       enum pairing_rule rule, const sercat_node *old_value,
                       const sercat_node *new_value)
 {
@@ -79,14 +76,14 @@ void compare_children(struct comparison *comparison, const struct place *place,
     uint64_t nold = node_count(old_value);
     uint64_t nnew = node_count(new_value);
     struct pairing pairing;
-    struct place child;
+    struct location child;
 
     pairing_start(&pairing, comparison->new_archive->context, rule, old_value, new_value);
     while (!comparison->is_over && pairing_next(&pairing)) {
         const sercat_node *item = pairing.new_item ? pairing.new_item : pairing.old_item;
         comparison->is_out_of_step |= pairing.is_out_of_step;
-        if (!place_enter(comparison, place, pairing.label, pairing.index,
-                         pairing.new_item ? nnew : nold, &child))
+        if (!location_enter(comparison, location, pairing.label, pairing.index,
+                            pairing.new_item ? nnew : nold, &child))
             continue;
         references_follow(comparison, &pairing, &child);
         child.lacks_names |= lacks_names;
@@ -100,12 +97,12 @@ void compare_children(struct comparison *comparison, const struct place *place,
 }
 
 /* Members that all lack names are a list in a view, where the other side may have a record. */
-static bool are_comparable(const struct place *place, const sercat_node *old_value,
+static bool are_comparable(const struct location *location, const sercat_node *old_value,
                            const sercat_node *new_value)
 {
     if (!node_is_container(old_value) || !node_is_container(new_value))
         return false;
-    return node_kind(old_value) == node_kind(new_value) || place->lacks_names ||
+    return node_kind(old_value) == node_kind(new_value) || location->lacks_names ||
            pairing_lacks_names(node_kind(old_value) == SERCAT_RECORD ? old_value : new_value);
 }
 
@@ -117,35 +114,35 @@ static const sercat_node *fill_in_blank(const sercat_node *node, const sercat_no
     return node_kind(other) == SERCAT_LIST ? &node_empty_list : &node_empty_record;
 }
 
-static void report_unpaired(struct comparison *comparison, const struct place *place,
+static void report_unpaired(struct comparison *comparison, const struct location *location,
                             const sercat_node *old_value, const sercat_node *new_value)
 {
-    place_report(comparison, place,
-                 (struct finding){
-                     .kind = new_value ? FINDING_ADDED : FINDING_REMOVED,
-                     .old_value = old_value,
-                     .new_value = new_value,
-                 });
+    location_report(comparison, location,
+                    (struct finding){
+                        .kind = new_value ? FINDING_ADDED : FINDING_REMOVED,
+                        .old_value = old_value,
+                        .new_value = new_value,
+                    });
 }
 
-void compare_values(struct comparison *comparison, const struct place *place,
+void compare_values(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value)
 {
     if (!old_value || !new_value) {
-        report_unpaired(comparison, place, old_value, new_value);
+        report_unpaired(comparison, location, old_value, new_value);
         return;
     }
-    if (compare_references(comparison, place, old_value, new_value) ||
-        compare_tensors(comparison, place, old_value, new_value))
+    if (compare_references(comparison, location, old_value, new_value) ||
+        compare_tensors(comparison, location, old_value, new_value))
         return;
     old_value = fill_in_blank(old_value, new_value);
     new_value = fill_in_blank(new_value, old_value);
-    if (!are_comparable(place, old_value, new_value))
-        compare_scalars(comparison, place, old_value, new_value);
-    else if (!references_have_visited(comparison, place, old_value, new_value) &&
-             !compare_arrays(comparison, place, old_value, new_value) &&
+    if (!are_comparable(location, old_value, new_value))
+        compare_scalars(comparison, location, old_value, new_value);
+    else if (!references_have_visited(comparison, location, old_value, new_value) &&
+             !compare_arrays(comparison, location, old_value, new_value) &&
              !blocks_are_identical(comparison, old_value, new_value))
-        compare_children(comparison, place, pairing_choose(old_value, new_value), old_value,
+        compare_children(comparison, location, pairing_choose(old_value, new_value), old_value,
                          new_value);
 }
 
@@ -162,12 +159,12 @@ static void compare_parts(struct comparison *comparison, const struct path *old_
                           const struct path *new_path, const sercat_node *old_value,
                           const sercat_node *new_value)
 {
-    struct place place;
+    struct location location;
 
-    if (place_start(comparison, new_path, &place)) {
-        place.old_address = references_address(old_path);
-        place.new_address = references_address(new_path);
-        compare_values(comparison, &place, old_value, new_value);
+    if (location_start(comparison, new_path, &location)) {
+        location.old_address = references_address(old_path);
+        location.new_address = references_address(new_path);
+        compare_values(comparison, &location, old_value, new_value);
     }
     hash_table_free(&comparison->visited);
 }

@@ -27,10 +27,10 @@ enum finding_kind {
     FINDING_NKINDS
 };
 
-/* It and all that it points to last only while the listener runs. */
+/* One difference. It, and all that it points to, is valid only until the listener returns. */
 struct finding {
     enum finding_kind kind;
-    const struct path *path;      /* in the new view, but for the last step to what was removed */
+    const struct path *path; /* in the new view; the last step to a removed value is the old one */
     const sercat_node *old_value; /* NULL if it was added */
     const sercat_node *new_value; /* NULL if it was removed */
 
@@ -53,10 +53,25 @@ struct finding {
 typedef bool diff_listener(const struct finding *finding, void *state);
 
 /*
- * Compares archives that have their whole views. False after a problem, which is left in the
- * context of the archive that has it.
+ * Compares two archives after archive_view() without a selector. False after a problem, which is
+ * left in the context of the archive that has it.
  */
 bool diff_archives(struct archive *old_archive, struct archive *new_archive,
                    const struct diff_rules *rules, diff_listener *listener, void *state);
+
+/* ---- Where the numbers of a view first go wrong ---- */
+
+struct nonfinite {
+    double value;
+    const char *path;      /* owned by the archive's context */
+    struct text node_name; /* of the SPN node that holds it; bytes is NULL if there is none */
+};
+
+/*
+ * The first NaN or infinity in a part of an archive's view, which is at path. The -Infinity that an
+ * SPN has for the logarithm of a zero weight does not count.
+ */
+bool nonfinite_find(const struct archive *archive, const sercat_node *part, const struct path *path,
+                    struct nonfinite *found);
 
 #endif

@@ -1,8 +1,7 @@
-#include "diff/distance.h"
-
+#include "diff/tally.h"
 #include "tree/equal.h"
 
-/* Of numbers that are not equal. */
+/* The numbers are known not to be equal. */
 static bool distance_of_numbers(const struct tolerance *tolerance, const sercat_node *old_number,
                                 const sercat_node *new_number, struct distance *distance)
 {

@@ -2,14 +2,13 @@
  * Both tensors give their entries in row-major order, and the two sequences are merged. Positions
  * that neither stores are never visited: they all compare as the two fills do.
  */
-#include "diff/entries.h"
-
-#include "base/memory.h"
 #include "tensor/entries.h"
+#include "base/memory.h"
+#include "diff/comparison.h"
 
 #include <stdlib.h>
 
-/* Even --all lists no more than this of the positions that only a fill tells apart. */
+/* Of the positions that differ only because the fill values do, even --all lists no more. */
 #define MAX_LISTED_GAPS 1000
 
 struct source {
@@ -111,7 +110,8 @@ static bool values_differ(const struct merge *merge, const sercat_node *old_valu
                         promote(new_value, old_value, new_scratch), distance);
 }
 
-/* The value of a mirror image has even its bytes in the entry. */
+/* A lasting copy. The bytes are copied too, since those of a mirrored entry live in the iterator.
+ */
 static sercat_node keep_value(sercat_context *context, const sercat_node *value)
 {
     const sercat_array *array = array_of(value);
@@ -243,7 +243,7 @@ static bool open_source(struct source *source, sercat_context *context, const st
     return true;
 }
 
-void compare_entries(struct comparison *comparison, const struct place *place,
+void compare_entries(struct comparison *comparison, const struct location *location,
                      const struct tensor *old_tensor, const struct tensor *new_tensor,
                      struct finding finding)
 {
@@ -266,7 +266,7 @@ void compare_entries(struct comparison *comparison, const struct place *place,
     merge.tally.positions = merge.positions;
     finding.tally = &merge.tally;
     if (merge.tally.count > 0)
-        place_report(comparison, place, finding);
+        location_report(comparison, location, finding);
     tally_free(&merge.tally);
     free(merge.positions);
 }

@@ -1,9 +1,7 @@
-#include "diff/nonfinite.h"
-
 #include "diff/comparison.h"
 #include "families/spn/spn.h"
 
-struct search {
+struct nonfinite_search {
     sercat_context *context;
     bool is_spn;
     struct nonfinite *found;
@@ -56,8 +54,8 @@ static bool is_wrong(const sercat_node *number, struct surroundings around)
     return !isfinite(value) && !(around.is_logarithmic && value < 0);
 }
 
-static bool search_in(const struct search *search, const sercat_node *node, const struct path *path,
-                      struct surroundings around)
+static bool search_in(const struct nonfinite_search *search, const sercat_node *node,
+                      const struct path *path, struct surroundings around)
 {
     if (is_wrong(node, around)) {
         *search->found = (struct nonfinite){
@@ -98,7 +96,8 @@ static struct surroundings surroundings_of(const struct archive *archive, const 
 bool nonfinite_find(const struct archive *archive, const sercat_node *part, const struct path *path,
                     struct nonfinite *found)
 {
-    struct search search = {archive->context, comparison_has_schema(archive, "spn"), found};
+    struct nonfinite_search search = {archive->context, comparison_has_schema(archive, "spn"),
+                                      found};
 
     return search_in(&search, part, path,
                      search.is_spn ? surroundings_of(archive, path) : (struct surroundings){0});

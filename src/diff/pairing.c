@@ -107,7 +107,7 @@ static uint64_t hash_of(const struct pairing *pairing, const sercat_node *item, 
     return pairing->rule == PAIR_BY_KEY ? equal_hash(pairing_key(item, &key)) : label;
 }
 
-/* From the new cursor's item on. */
+/* Makes candidates of the new cursor's item and of all that follow it. */
 static void collect_candidates(struct pairing *pairing)
 {
     struct cursor *cursor = &pairing->new_cursor;

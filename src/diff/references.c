@@ -42,7 +42,7 @@ uint64_t references_address(const struct path *path)
 }
 
 void references_follow(struct comparison *comparison, const struct pairing *pairing,
-                       struct place *child)
+                       struct location *child)
 {
     if (!comparison_has_references(comparison) || !pairing->old_item || !pairing->new_item)
         return;
@@ -74,28 +74,28 @@ static uintptr_t identity_of(const sercat_node *node)
 }
 
 /* False after reporting that the new value is already the partner of another. */
-static bool check_origin(struct comparison *comparison, const struct place *place)
+static bool check_origin(struct comparison *comparison, const struct location *location)
 {
-    uint64_t origin = hash_table_get(&comparison->origins, place->new_address);
+    uint64_t origin = hash_table_get(&comparison->origins, location->new_address);
 
     if (origin == 0) {
-        hash_table_put(&comparison->origins, place->new_address, place->old_address);
-    } else if (origin != place->old_address) {
+        hash_table_put(&comparison->origins, location->new_address, location->old_address);
+    } else if (origin != location->old_address) {
         sercat_node separate = node_string(text_of("separate"));
         sercat_node shared = node_string(text_of("shared"));
-        place_report(comparison, place,
-                     (struct finding){
-                         .kind = FINDING_CHANGED,
-                         .old_value = &separate,
-                         .new_value = &shared,
-                         .bookkeeping = "object",
-                     });
+        location_report(comparison, location,
+                        (struct finding){
+                            .kind = FINDING_CHANGED,
+                            .old_value = &separate,
+                            .new_value = &shared,
+                            .bookkeeping = "object",
+                        });
         return false;
     }
     return true;
 }
 
-bool references_have_visited(struct comparison *comparison, const struct place *place,
+bool references_have_visited(struct comparison *comparison, const struct location *location,
                              const sercat_node *old_value, const sercat_node *new_value)
 {
     uintptr_t old_identity = identity_of(old_value);
@@ -103,7 +103,7 @@ bool references_have_visited(struct comparison *comparison, const struct place *
 
     if (!comparison_has_references(comparison) || old_identity == 0 || new_identity == 0)
         return false;
-    if (!check_origin(comparison, place))
+    if (!check_origin(comparison, location))
         return true;
     /* With one identity known, the key gives the other: no two pairs are mistaken. */
     uint64_t key = hash_mix(old_identity, new_identity);
@@ -132,8 +132,8 @@ enum outcome {
     OBJECTS_PAIRED
 };
 
-/* Replaces two values by their objects, and gives the place the addresses of those. */
-static enum outcome find_objects(struct comparison *comparison, struct place *place,
+/* Replaces two values by their objects, and gives the location the addresses of those. */
+static enum outcome find_objects(struct comparison *comparison, struct location *location,
                                  sercat_node *old_value, sercat_node *new_value)
 {
     sercat_context *context = comparison->new_archive->context;
@@ -146,10 +146,11 @@ static enum outcome find_objects(struct comparison *comparison, struct place *pl
 
     if (outcome == OBJECTS_PAIRED) {
         if (new_object != new_value)
-            place->new_address = references_address(new_path);
+            location->new_address = references_address(new_path);
         if (old_object == old_value)
-            hash_table_put(&comparison->moves, place->old_address, place->new_address);
-        else if (address_moved_to(comparison, old_path, &place->old_address) != place->new_address)
+            hash_table_put(&comparison->moves, location->old_address, location->new_address);
+        else if (address_moved_to(comparison, old_path, &location->old_address) !=
+                 location->new_address)
             outcome = OBJECTS_DISTINCT;
         *old_value = node_lasting(context, old_object);
         *new_value = node_lasting(context, new_object);
@@ -159,15 +160,15 @@ static enum outcome find_objects(struct comparison *comparison, struct place *pl
 }
 
 /* Compares them only if they are paired. */
-static enum outcome compare_objects(struct comparison *comparison, const struct place *place,
+static enum outcome compare_objects(struct comparison *comparison, const struct location *location,
                                     const sercat_node *old_value, const sercat_node *new_value)
 {
-    struct place inner = *place;
+    struct location inner = *location;
     sercat_node old_object = *old_value;
     sercat_node new_object = *new_value;
     enum outcome outcome = find_objects(comparison, &inner, &old_object, &new_object);
 
-    if (outcome == OBJECTS_PAIRED && place->depth > MAX_DEPTH) {
+    if (outcome == OBJECTS_PAIRED && location->depth > MAX_DEPTH) {
         context_report_too_deep(comparison->new_archive->context, node_source(new_value));
         comparison_fail(comparison);
     } else if (outcome == OBJECTS_PAIRED) {
@@ -186,7 +187,7 @@ static bool needs_objects(const struct comparison *comparison, int nreferences)
     return comparison->is_out_of_step && comparison->nold_references == comparison->nnew_references;
 }
 
-bool compare_references(struct comparison *comparison, const struct place *place,
+bool compare_references(struct comparison *comparison, const struct location *location,
                         const sercat_node *old_value, const sercat_node *new_value)
 {
     if (!comparison_has_references(comparison))
@@ -195,15 +196,15 @@ bool compare_references(struct comparison *comparison, const struct place *place
     if (nreferences == 0)
         return false;
     enum outcome outcome = needs_objects(comparison, nreferences)
-                               ? compare_objects(comparison, place, old_value, new_value)
+                               ? compare_objects(comparison, location, old_value, new_value)
                                : OBJECTS_MISSING;
     if (outcome == OBJECTS_DISTINCT ||
         (outcome == OBJECTS_MISSING && !equal_values(old_value, new_value)))
-        place_report(comparison, place,
-                     (struct finding){
-                         .kind = FINDING_CHANGED,
-                         .old_value = old_value,
-                         .new_value = new_value,
-                     });
+        location_report(comparison, location,
+                        (struct finding){
+                            .kind = FINDING_CHANGED,
+                            .old_value = old_value,
+                            .new_value = new_value,
+                        });
     return true;
 }

@@ -1,5 +1,4 @@
-#include "diff/shape.h"
-
+#include "diff/tally.h"
 #include "tree/equal.h"
 #include "tree/pack.h"
 

@@ -29,12 +29,12 @@ static void keep_largest(struct tally *tally, const struct difference *absolute,
                          const struct difference *relative)
 {
     if (tally->count == 0 ||
-        tally_is_record(absolute->distance.absolute, absolute->index,
-                        tally->most_absolute.distance.absolute, tally->most_absolute.index))
+        tally_is_largest(absolute->distance.absolute, absolute->index,
+                         tally->most_absolute.distance.absolute, tally->most_absolute.index))
         tally->most_absolute = *absolute;
     if (tally->count == 0 ||
-        tally_is_record(relative->distance.relative, relative->index,
-                        tally->most_relative.distance.relative, tally->most_relative.index))
+        tally_is_largest(relative->distance.relative, relative->index,
+                         tally->most_relative.distance.relative, tally->most_relative.index))
         tally->most_relative = *relative;
 }
 

@@ -1,12 +1,77 @@
-/*
- * The differences between two arrays, summed up: how many, the largest, and the first few. The
- * result does not depend on the order in which they are added.
- */
+/* The differences between two arrays: their shape, how far values lie apart, and a tally. */
 #ifndef SERCAT_DIFF_TALLY_H
 #define SERCAT_DIFF_TALLY_H
 
-#include "diff/distance.h"
-#include "diff/shape.h"
+#include "tensor/descriptor.h"
+
+#include <math.h>
+
+/* ---- shape.c: the extents of an array of numbers, whether it is packed or nested lists ---- */
+
+/* The two parts of a complex number are an axis too. */
+#define SHAPE_MAX_RANK (TENSOR_MAX_RANK + 1)
+
+struct shape {
+    size_t rank;
+    uint64_t extents[SHAPE_MAX_RANK];
+};
+
+/* rank is at most SHAPE_MAX_RANK. */
+struct shape shape_make(size_t rank, const uint64_t *extents);
+
+/* Whether a node is a list, rectangular, and holds nothing but numbers and booleans. */
+bool shape_measure(const sercat_node *node, struct shape *shape);
+
+/* The array of a node that is packed numbers or booleans, real or complex; otherwise NULL. */
+const sercat_array *shape_packed_numbers(const sercat_node *node);
+
+bool shape_equals(const struct shape *left, const struct shape *right);
+
+/* The product of the extents from one axis on, or UINT64_MAX if it overflows. */
+uint64_t shape_nitems(const struct shape *shape, size_t first_axis);
+
+/* ---- distance.c: whether two values differ by more than a tolerance, and by how much ---- */
+
+/* Finite numbers agree if |old - new| <= absolute + relative * |new|. */
+struct tolerance {
+    double absolute;
+    double relative;
+};
+
+/* The distance between values that are not both numbers. */
+#define DISTANCE_NONE (-1.0)
+
+/* Both are NaN between a number and NaN. */
+struct distance {
+    double absolute;
+    double relative; /* to the new value */
+};
+
+/* Whether a distance is larger than another. NaN counts as the largest. */
+static inline bool distance_exceeds(double distance, double other)
+{
+    return !(distance <= other) && !isnan(other);
+}
+
+/* These two return whether the values differ, and only then set *distance. */
+static inline bool distance_of_doubles(const struct tolerance *tolerance, double old_value,
+                                       double new_value, struct distance *distance)
+{
+    double gap = fabs(old_value - new_value);
+
+    if (old_value == new_value || (isnan(old_value) && isnan(new_value)))
+        return false;
+    if (isfinite(gap) && gap <= tolerance->absolute + tolerance->relative * fabs(new_value))
+        return false;
+    *distance = (struct distance){gap, isfinite(gap) ? gap / fabs(new_value) : gap};
+    return true;
+}
+
+/* For any values but two lists or records. It may run on any thread. */
+bool distance_of_values(const struct tolerance *tolerance, const sercat_node *old_value,
+                        const sercat_node *new_value, struct distance *distance);
+
+/* ---- tally.c: how many differ, the largest and the first few, in whatever order they come ---- */
 
 struct difference {
     uint64_t index; /* rises in row-major order: see tally_position() */
@@ -19,8 +84,8 @@ struct difference {
 struct tally {
     const struct shape *shape;
     size_t max_listed;
-    uint64_t count;                  /* UINT64_MAX stands for any more as well */
-    struct difference most_absolute; /* these two need a count */
+    uint64_t count;                  /* UINT64_MAX means at least that many */
+    struct difference most_absolute; /* these two are valid if count is not 0 */
     struct difference most_relative;
     struct difference *listed; /* in order after tally_sort() */
     size_t nlisted;
@@ -32,15 +97,15 @@ struct tally {
     size_t last_listed;
 };
 
-/* Whether a distance takes the place of the largest so far. Of two alike, the earlier is kept. */
-static inline bool tally_is_record(double distance, uint64_t index, double largest,
-                                   uint64_t largest_index)
+/* Whether a distance replaces the largest so far. Of two equal ones, the lower index wins. */
+static inline bool tally_is_largest(double distance, uint64_t index, double largest,
+                                    uint64_t largest_index)
 {
     return distance_exceeds(distance, largest) ||
            (index < largest_index && !distance_exceeds(largest, distance));
 }
 
-/* Whether tally_add() would keep a difference. If not, adding one to count does as well. */
+/* Whether tally_add() would keep a difference. If not, it is enough to add one to count. */
 static inline bool tally_wants(const struct tally *tally, uint64_t index, struct distance distance)
 {
     const struct difference *absolute = &tally->most_absolute;
@@ -48,9 +113,9 @@ static inline bool tally_wants(const struct tally *tally, uint64_t index, struct
 
     return tally->count == 0 || tally->nlisted < tally->max_listed ||
            (tally->nlisted > 0 && index < tally->listed[tally->last_listed].index) ||
-           tally_is_record(distance.absolute, index, absolute->distance.absolute,
-                           absolute->index) ||
-           tally_is_record(distance.relative, index, relative->distance.relative, relative->index);
+           tally_is_largest(distance.absolute, index, absolute->distance.absolute,
+                            absolute->index) ||
+           tally_is_largest(distance.relative, index, relative->distance.relative, relative->index);
 }
 
 void tally_add(struct tally *tally, const struct difference *difference);

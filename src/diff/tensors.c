@@ -1,21 +1,20 @@
 /* A tensor is its entries and its other members. Only --strict looks at its descriptor. */
-#include "diff/blocks.h"
-#include "diff/entries.h"
+#include "diff/comparison.h"
 #include "tensor/descriptor.h"
 #include "tree/equal.h"
 #include "tree/pack.h"
 
 #include <assert.h>
 
-struct side {
+struct tensor_side {
     sercat_context *context;
     const sercat_node *node;
     const struct tensor *tensor; /* NULL if the node is plain lists or a scalar */
 };
 
-static struct side side_of(const struct archive *archive, const sercat_node *node)
+static struct tensor_side side_of(const struct archive *archive, const sercat_node *node)
 {
-    struct side side = {archive->context, node, NULL};
+    struct tensor_side side = {archive->context, node, NULL};
 
     if (node_has(node, NODE_TENSOR))
         side.tensor = tensor_from_node(archive->context, node);
@@ -33,20 +32,20 @@ static sercat_node node_of_array(sercat_context *context, const sercat_array *ar
     return array_node(packed);
 }
 
-static sercat_node lists_of(const struct side *side)
+static sercat_node lists_of(const struct tensor_side *side)
 {
     if (!side->tensor)
         return *side->node;
     return node_of_array(side->context, tensor_as_array(side->context, side->tensor));
 }
 
-static void compare_as_lists(struct comparison *comparison, const struct place *place,
-                             const struct side *old_side, const struct side *new_side)
+static void compare_as_lists(struct comparison *comparison, const struct location *location,
+                             const struct tensor_side *old_side, const struct tensor_side *new_side)
 {
     sercat_node old_lists = lists_of(old_side);
     sercat_node new_lists = lists_of(new_side);
 
-    compare_values(comparison, place, &old_lists, &new_lists);
+    compare_values(comparison, location, &old_lists, &new_lists);
 }
 
 /* Whether a tensor's entries compare just as the items of lists do, which is faster. */
@@ -74,7 +73,7 @@ static bool are_stored_alike(const struct comparison *comparison, const sercat_n
     return true;
 }
 
-static bool measure(const struct side *side, struct shape *shape)
+static bool measure(const struct tensor_side *side, struct shape *shape)
 {
     const sercat_array *array = array_of(side->node);
 
@@ -108,7 +107,8 @@ static bool lists_have_shape(const struct shape *lists, const struct tensor *ten
  * Brings a sparse tensor and lists of its shape to one form. The lists become a dense tensor. Only
  * if none can hold them, the tensor becomes lists, which are then no larger than those.
  */
-static bool make_alike(struct side *sparse, struct side *lists, const struct path *path)
+static bool make_alike(struct tensor_side *sparse, struct tensor_side *lists,
+                       const struct path *path)
 {
     struct pack_plan plan;
 
@@ -128,8 +128,8 @@ static bool make_alike(struct side *sparse, struct side *lists, const struct pat
 }
 
 /* Whether both sides are arrays of one shape. Reports it if not. */
-static bool check_shapes(struct comparison *comparison, const struct place *place,
-                         const struct side *old_side, const struct side *new_side)
+static bool check_shapes(struct comparison *comparison, const struct location *location,
+                         const struct tensor_side *old_side, const struct tensor_side *new_side)
 {
     struct finding finding = {FINDING_TYPE, .old_value = old_side->node,
                               .new_value = new_side->node};
@@ -149,92 +149,93 @@ static bool check_shapes(struct comparison *comparison, const struct place *plac
         finding.new_shape = &new_shape;
     }
     if (!agree)
-        place_report(comparison, place, finding);
+        location_report(comparison, location, finding);
     return agree;
 }
 
-static void compare_by_entry(struct comparison *comparison, const struct place *place,
-                             struct side old_side, struct side new_side)
+static void compare_by_entry(struct comparison *comparison, const struct location *location,
+                             struct tensor_side old_side, struct tensor_side new_side)
 {
     struct finding finding = {.old_value = old_side.node, .new_value = new_side.node};
     bool ok = true;
 
     assert(old_side.tensor || new_side.tensor);
-    if (!check_shapes(comparison, place, &old_side, &new_side))
+    if (!check_shapes(comparison, location, &old_side, &new_side))
         return;
     if (!old_side.tensor)
-        ok = make_alike(&new_side, &old_side, place->path);
+        ok = make_alike(&new_side, &old_side, location->path);
     else if (!new_side.tensor)
-        ok = make_alike(&old_side, &new_side, place->path);
+        ok = make_alike(&old_side, &new_side, location->path);
     if (!ok)
         comparison_fail(comparison);
     else if (!old_side.tensor)
-        compare_as_lists(comparison, place, &old_side, &new_side);
+        compare_as_lists(comparison, location, &old_side, &new_side);
     else if (!are_stored_alike(comparison, old_side.node, new_side.node))
-        compare_entries(comparison, place, old_side.tensor, new_side.tensor, finding);
+        compare_entries(comparison, location, old_side.tensor, new_side.tensor, finding);
 }
 
-static void compare_contents(struct comparison *comparison, const struct place *place,
-                             const struct side *old_side, const struct side *new_side)
+static void compare_contents(struct comparison *comparison, const struct location *location,
+                             const struct tensor_side *old_side, const struct tensor_side *new_side)
 {
-    struct place arrays;
-    struct place values;
+    struct location arrays;
+    struct location values;
     bool are_lists;
 
-    if (!place_enter(comparison, place, name_of("arrays"), 0, 0, &arrays) ||
-        !place_enter(comparison, &arrays, name_of("values"), 0, 0, &values))
+    if (!location_enter(comparison, location, name_of("arrays"), 0, 0, &arrays) ||
+        !location_enter(comparison, &arrays, name_of("values"), 0, 0, &values))
         return;
     if (old_side->tensor && new_side->tensor)
         are_lists = is_plain_array(old_side->tensor) && is_plain_array(new_side->tensor);
     else
         are_lists = tensor_is_dense(old_side->tensor ? old_side->tensor : new_side->tensor);
     if (are_lists)
-        compare_as_lists(comparison, place, old_side, new_side);
+        compare_as_lists(comparison, location, old_side, new_side);
     else
-        compare_by_entry(comparison, place, *old_side, *new_side);
+        compare_by_entry(comparison, location, *old_side, *new_side);
 }
 
-/* One format has several names, and the shape has been compared. */
-static bool says_nothing_new(name_id member, const struct tensor *old_tensor,
-                             const struct tensor *new_tensor)
+/* Whether to skip a member of the descriptor: a format has several names, and shapes are compared.
+ */
+static bool is_redundant(name_id member, const struct tensor *old_tensor,
+                         const struct tensor *new_tensor)
 {
     if (name_is(member, "format") || name_is(member, "custom"))
         return format_equals(&old_tensor->descriptor.format, &new_tensor->descriptor.format);
     return name_is(member, "shape");
 }
 
-static void compare_storage(struct comparison *comparison, const struct place *place,
-                            const struct side *old_side, const struct side *new_side)
+static void compare_storage(struct comparison *comparison, const struct location *location,
+                            const struct tensor_side *old_side, const struct tensor_side *new_side)
 {
-    struct place descriptor;
-    struct place member;
+    struct location descriptor;
+    struct location member;
     struct pairing pairing;
 
     if (!old_side->tensor || !new_side->tensor) {
-        place_report(comparison, place,
-                     (struct finding){
-                         .kind = FINDING_TYPE,
-                         .old_type = old_side->tensor ? "tensor" : "plain",
-                         .new_type = new_side->tensor ? "tensor" : "plain",
-                     });
+        location_report(comparison, location,
+                        (struct finding){
+                            .kind = FINDING_TYPE,
+                            .old_type = old_side->tensor ? "tensor" : "plain",
+                            .new_type = new_side->tensor ? "tensor" : "plain",
+                        });
         return;
     }
-    if (!place_enter(comparison, place, name_of("binsparse"), 0, 0, &descriptor))
+    if (!location_enter(comparison, location, name_of("binsparse"), 0, 0, &descriptor))
         return;
     descriptor.is_storage = true;
     pairing_start(&pairing, new_side->context, PAIR_BY_NAME,
                   node_member(old_side->node, "binsparse"),
                   node_member(new_side->node, "binsparse"));
     while (pairing_next(&pairing)) {
-        if (!says_nothing_new(pairing.label, old_side->tensor, new_side->tensor) &&
-            place_enter(comparison, &descriptor, pairing.label, 0, 0, &member))
+        if (!is_redundant(pairing.label, old_side->tensor, new_side->tensor) &&
+            location_enter(comparison, &descriptor, pairing.label, 0, 0, &member))
             compare_values(comparison, &member, pairing.old_item, pairing.new_item);
     }
     pairing_end(&pairing);
 }
 
 /* User attributes and children together: a conversion may turn one into the other. */
-static sercat_node members_of(const struct side *side)
+static sercat_node members_of(const struct tensor_side *side)
 {
     if (!side->tensor)
         return node_container(SERCAT_RECORD, NULL, 0);
@@ -249,18 +250,18 @@ static sercat_node members_of(const struct side *side)
     return node_container(SERCAT_RECORD, members, nmembers);
 }
 
-bool compare_tensors(struct comparison *comparison, const struct place *place,
+bool compare_tensors(struct comparison *comparison, const struct location *location,
                      const sercat_node *old_value, const sercat_node *new_value)
 {
     if (!node_has(old_value, NODE_TENSOR) && !node_has(new_value, NODE_TENSOR))
         return false;
-    struct side old_side = side_of(comparison->old_archive, old_value);
-    struct side new_side = side_of(comparison->new_archive, new_value);
+    struct tensor_side old_side = side_of(comparison->old_archive, old_value);
+    struct tensor_side new_side = side_of(comparison->new_archive, new_value);
     if (comparison->rules->strict)
-        compare_storage(comparison, place, &old_side, &new_side);
-    compare_contents(comparison, place, &old_side, &new_side);
+        compare_storage(comparison, location, &old_side, &new_side);
+    compare_contents(comparison, location, &old_side, &new_side);
     sercat_node old_members = members_of(&old_side);
     sercat_node new_members = members_of(&new_side);
-    compare_children(comparison, place, PAIR_BY_NAME, &old_members, &new_members);
+    compare_children(comparison, location, PAIR_BY_NAME, &old_members, &new_members);
     return true;
 }

@@ -1,8 +1,6 @@
 /* sercat info: what an archive is, and an outline of what it holds. */
+#include "cli/info/info.h"
 #include "base/memory.h"
-#include "cli/info/offsets.h"
-#include "cli/info/outline.h"
-#include "cli/session.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>

@@ -1,6 +1,4 @@
-#include "cli/info/offsets.h"
-
-#include "cli/info/json.h"
+#include "cli/info/info.h"
 #include "cli/terminal.h"
 
 #include <endian.h>
@@ -28,7 +26,7 @@ struct listing {
     bool as_json;
     bool is_portable;
     int offset_width;
-    uint64_t nwritten;
+    struct report report;
     struct range range;
 };
 
@@ -66,20 +64,18 @@ static void write_line(const struct listing *listing, uint64_t end)
     buffer_free(&value);
 }
 
-static void write_json(const struct listing *listing, uint64_t end)
+static void write_json(struct report *report, const struct range *range, uint64_t end)
 {
-    const struct range *range = &listing->range;
-    sercat_output *output = listing->output;
-
-    output_printf(output, "%s{\"start\":%" PRIu64 ",\"end\":%" PRIu64,
-                  listing->nwritten > 0 ? "," : "", range->start, end);
-    info_json_string(output, "path", range->path.bytes);
-    info_json_string(output, "type", range->type.bytes);
+    report_begin_record(report, NULL);
+    report_count(report, "start", range->start);
+    report_count(report, "end", end);
+    report_string(report, "path", range->path.bytes);
+    report_string(report, "type", range->type.bytes);
     if (range->role.nbytes > 0)
-        info_json_string(output, "role", range->role.bytes);
+        report_string(report, "role", range->role.bytes);
     if (node_kind(&range->value) != SERCAT_NULL)
-        info_json_value(output, "value", &range->value);
-    output_byte(output, '}');
+        report_value(report, "value", range->value);
+    report_end_record(report);
 }
 
 static void end_range(struct listing *listing, uint64_t end)
@@ -87,10 +83,9 @@ static void end_range(struct listing *listing, uint64_t end)
     if (listing->range.type.nbytes == 0 || end <= listing->range.start)
         return;
     if (listing->as_json)
-        write_json(listing, end);
+        write_json(&listing->report, &listing->range, end);
     else
         write_line(listing, end);
-    listing->nwritten++;
 }
 
 static void begin_range(struct listing *listing, const char *source, const struct path *path,
@@ -295,8 +290,8 @@ static void write_opening(struct listing *listing)
     listing->offset_width =
         (int)(end - digits > MIN_OFFSET_WIDTH ? end - digits : MIN_OFFSET_WIDTH);
     if (listing->as_json) {
-        info_json_begin(listing->archive, listing->output);
-        output_string(listing->output, ",\"offsets\":[");
+        info_begin_report(&listing->report, listing->archive);
+        report_begin_list(&listing->report, "offsets");
     } else {
         write_heading(listing);
     }
@@ -310,6 +305,7 @@ void offsets_write(const struct archive *archive, const sercat_node *stored, boo
         .archive = archive,
         .output = output,
         .as_json = as_json,
+        .report.output = output,
         .is_portable = strcmp(archive->encoding->name, "portable") == 0,
     };
 
@@ -321,8 +317,10 @@ void offsets_write(const struct archive *archive, const sercat_node *stored, boo
     else
         list_shogun(&listing, stored);
     end_range(&listing, end_of_last_range(&listing));
-    if (as_json)
-        output_string(output, "]}\n");
+    if (as_json) {
+        report_end_list(&listing.report);
+        report_end_record(&listing.report);
+    }
     buffer_free(&listing.range.path);
     buffer_free(&listing.range.type);
     buffer_free(&listing.range.role);

@@ -1,5 +1,4 @@
-#include "cli/info/outline.h"
-
+#include "cli/info/info.h"
 #include "families/spn/spn.h"
 #include "tensor/entries.h"
 
@@ -88,7 +87,7 @@ static void fold_lists(struct outline *outline, struct outline_row *row, const s
     row->values = place;
 }
 
-/* With mirror images. */
+/* The stored entries, and those that a symmetry implies. */
 static uint64_t count_entries(sercat_context *context, const struct tensor *tensor)
 {
     struct entries stored = entries_as_stored(tensor);

@@ -1,6 +1,5 @@
 /* Each character is a Braille pattern: two columns of four dots, which are about square. */
-#include "cli/info/picture.h"
-
+#include "cli/info/info.h"
 #include "tensor/entries.h"
 
 #define MAX_NDOTS 64

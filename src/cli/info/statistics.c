@@ -1,5 +1,4 @@
-#include "cli/info/statistics.h"
-
+#include "cli/info/info.h"
 #include "tree/element.h"
 
 #include <math.h>

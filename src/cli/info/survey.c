@@ -1,5 +1,4 @@
-#include "cli/info/survey.h"
-
+#include "cli/info/info.h"
 #include "families/spn/spn.h"
 #include "tree/cursor.h"
 
@@ -9,7 +8,7 @@
 #define MAX_LISTED_MEMBERS 1000
 #define MAX_LISTED_DEPTH 32
 
-struct survey {
+struct surveyor {
     sercat_context *context;
     bool is_spn;
     unsigned depth;
@@ -25,11 +24,11 @@ struct strip {
     bool is_typed;
 };
 
-static void survey_node(struct survey *survey, struct place *place, const sercat_node *node);
+static void survey_node(struct surveyor *survey, struct place *place, const sercat_node *node);
 
 /* ---- Places ---- */
 
-static struct place *rest_of(struct survey *survey, struct place *place)
+static struct place *rest_of(struct surveyor *survey, struct place *place)
 {
     if (place->step == PLACE_BELOW)
         return place;
@@ -41,7 +40,7 @@ static struct place *rest_of(struct survey *survey, struct place *place)
     return place->rest;
 }
 
-static struct place *add_child(struct survey *survey, struct place *place, enum place_step step)
+static struct place *add_child(struct surveyor *survey, struct place *place, enum place_step step)
 {
     struct place *child = sercat_allocate(survey->context, sizeof *child);
     child->step = step;
@@ -52,8 +51,8 @@ static struct place *add_child(struct survey *survey, struct place *place, enum 
     return child;
 }
 
-/* Alike records have their members in one order, so the one after previous is tried first. */
-static struct place *member_of(struct survey *survey, struct place *place, name_id name,
+/* Records of one kind have their members in one order, so the one after previous is tried first. */
+static struct place *member_of(struct surveyor *survey, struct place *place, name_id name,
                                const struct place *previous)
 {
     if (previous && previous->next && previous->next->name == name)
@@ -93,9 +92,9 @@ static void note_lists(struct place *place, uint64_t nlists, uint64_t length)
 
 /* ---- Packed arrays ---- */
 
-static void survey_strip(struct survey *survey, struct place *place, struct strip strip);
+static void survey_strip(struct surveyor *survey, struct place *place, struct strip strip);
 
-static void survey_fields(struct survey *survey, struct place *place, struct strip strip)
+static void survey_fields(struct surveyor *survey, struct place *place, struct strip strip)
 {
     const sercat_element *element = strip.element;
     const char *data = strip.data;
@@ -139,7 +138,7 @@ static void survey_numbers(struct place *place, struct strip strip)
                           strip.data, strip.nitems, strip.stride);
 }
 
-static void survey_strip(struct survey *survey, struct place *place, struct strip strip)
+static void survey_strip(struct surveyor *survey, struct place *place, struct strip strip)
 {
     enum sercat_type type = strip.element->type;
 
@@ -152,7 +151,7 @@ static void survey_strip(struct survey *survey, struct place *place, struct stri
 }
 
 /* In one strip if the array has no gaps, since the order of the items does not matter. */
-static void survey_items(struct survey *survey, struct place *place, const sercat_array *array,
+static void survey_items(struct surveyor *survey, struct place *place, const sercat_array *array,
                          bool is_typed)
 {
     struct strip strip = {array->element, array->data, array_nitems(array), array->element->nbytes,
@@ -176,7 +175,7 @@ static void survey_items(struct survey *survey, struct place *place, const serca
     }
 }
 
-static void survey_array(struct survey *survey, struct place *place, const sercat_node *node)
+static void survey_array(struct surveyor *survey, struct place *place, const sercat_node *node)
 {
     const sercat_array *array = array_of(node);
     unsigned depth = survey->depth;
@@ -194,13 +193,13 @@ static void survey_array(struct survey *survey, struct place *place, const serca
 
 /* ---- Nodes ---- */
 
-static bool is_spn_node(const struct survey *survey, const sercat_node *node)
+static bool is_spn_node(const struct surveyor *survey, const sercat_node *node)
 {
     struct text name;
     return survey->is_spn && node_kind(node) == SERCAT_RECORD && spn_node_name(node, &name);
 }
 
-static bool lists_its_items(const struct survey *survey, const struct place *place,
+static bool lists_its_items(const struct surveyor *survey, const struct place *place,
                             const sercat_node *list)
 {
     if (place->is_shared || survey->depth > MAX_LISTED_DEPTH || !node_has_nodes(list) ||
@@ -217,7 +216,7 @@ static bool lists_its_items(const struct survey *survey, const struct place *pla
     return false;
 }
 
-static void survey_list(struct survey *survey, struct place *place, const sercat_node *list)
+static void survey_list(struct surveyor *survey, struct place *place, const sercat_node *list)
 {
     bool is_listed = lists_its_items(survey, place, list);
 
@@ -232,7 +231,7 @@ static void survey_list(struct survey *survey, struct place *place, const sercat
     survey->nlisted_lists -= is_listed;
 }
 
-/* A tensor's descriptor and an SPN node's wiring would drown their values. */
+/* A tensor's descriptor and an SPN node's wiring would crowd out their values. */
 static bool is_worth_listing(const struct place *place, const struct cursor *member)
 {
     if (place->tensor)
@@ -240,7 +239,7 @@ static bool is_worth_listing(const struct place *place, const struct cursor *mem
     return !place->spn_node || name_is(member->label, "value");
 }
 
-static void survey_record(struct survey *survey, struct place *place, const sercat_node *record)
+static void survey_record(struct surveyor *survey, struct place *place, const sercat_node *record)
 {
     bool is_dictionary = node_count(record) > MAX_LISTED_MEMBERS;
     struct place *member = NULL;
@@ -274,7 +273,7 @@ static void survey_scalar(struct place *place, const sercat_node *node)
                               1, 0);
 }
 
-static void survey_node(struct survey *survey, struct place *place, const sercat_node *node)
+static void survey_node(struct surveyor *survey, struct place *place, const sercat_node *node)
 {
     const sercat_array *array = array_of(node);
     bool is_complex = array && array->rank == 0 && element_is_complex(array->element->type);
@@ -297,7 +296,7 @@ static void survey_node(struct survey *survey, struct place *place, const sercat
 
 const struct place *survey_view(sercat_context *context, const sercat_node *view, bool is_spn)
 {
-    struct survey survey = {.context = context, .is_spn = is_spn};
+    struct surveyor survey = {.context = context, .is_spn = is_spn};
     struct place *root = sercat_allocate(context, sizeof *root);
 
     survey_node(&survey, root, view);

@@ -1,8 +1,6 @@
-/* An outline for people to read, of info_outline.h. */
-#include "cli/info/outline.h"
-
+/* An outline for people to read. */
 #include "base/memory.h"
-#include "cli/info/picture.h"
+#include "cli/info/info.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
@@ -39,7 +37,7 @@ struct line {
     enum colour remark_colour;
 };
 
-struct table {
+struct text_table {
     const struct settings *settings;
     sercat_output *output;
     size_t widths[COLUMN_COUNT]; /* 0 for a column that no line uses */
@@ -150,7 +148,7 @@ static size_t width_of(const char *cell)
     return ncharacters;
 }
 
-static void make_room_for(struct table *table, const struct line *line)
+static void make_room_for(struct text_table *table, const struct line *line)
 {
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
         if (!line->cells[column])
@@ -163,7 +161,7 @@ static void make_room_for(struct table *table, const struct line *line)
     }
 }
 
-static void write_coloured(const struct table *table, enum colour colour, const char *text)
+static void write_coloured(const struct text_table *table, enum colour colour, const char *text)
 {
     if (colour == COLOUR_RESET)
         output_string(table->output, text);
@@ -173,7 +171,7 @@ static void write_coloured(const struct table *table, enum colour colour, const 
 }
 
 /* Writes text at a position of the line, or as soon after it as there is room. */
-static void write_at(const struct table *table, size_t position, enum colour colour,
+static void write_at(const struct text_table *table, size_t position, enum colour colour,
                      const char *text, size_t *nwritten)
 {
     size_t nspaces = position > *nwritten + GAP ? position - *nwritten : GAP;
@@ -183,7 +181,7 @@ static void write_at(const struct table *table, size_t position, enum colour col
     *nwritten += nspaces + width_of(text);
 }
 
-static void write_line(const struct table *table, const struct line *line, bool is_heading)
+static void write_line(const struct text_table *table, const struct line *line, bool is_heading)
 {
     size_t nwritten = 0;
     size_t start = INDENT;
@@ -210,7 +208,7 @@ static void write_line(const struct table *table, const struct line *line, bool 
 void outline_write_table(const struct archive *archive, const struct outline_row *rows,
                          sercat_output *output)
 {
-    struct table table = {.settings = &archive->context->settings, .output = output};
+    struct text_table table = {.settings = &archive->context->settings, .output = output};
     struct line heading = {0};
     struct line *lines = NULL;
     size_t nlines = 0;

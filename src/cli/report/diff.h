@@ -2,7 +2,7 @@
 #ifndef SERCAT_CLI_REPORT_DIFF_H
 #define SERCAT_CLI_REPORT_DIFF_H
 
-#include "cli/session.h"
+#include "cli/report/report.h"
 #include "diff/diff.h"
 #include "io/snapshot.h"
 
@@ -11,7 +11,7 @@ bool diff_prepare(struct session *session, struct diff_rules *rules);
 
 /* The snapshots of a pattern, up to the one that it names. Fails if there is none. */
 bool diff_list_snapshots(sercat_context *context, const char *pattern, struct snapshot_list *list);
-/* The operand that names a snapshot's file, whatever braces that has. */
+/* The name of a snapshot's file as an operand: with its braces doubled. */
 const char *diff_snapshot_operand(sercat_context *context, const struct snapshot *snapshot);
 
 struct diff_report {
@@ -33,7 +33,5 @@ void diff_write_total(const struct diff_report *report);
 void diff_write_brief(sercat_output *output, const sercat_node *value);
 
 void diff_write_json(const struct diff_report *report, const struct finding *finding);
-/* Writes ,"name":value, without colour. */
-void diff_write_member(sercat_output *output, const char *name, sercat_node value);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * diff's report for people, of diff.h:
+ * diff's report for people:
  *
  *     ~ .epoch: 3 -> 4
  *     ~ .weights: 1 of 24 differs, by 0.25 at [7], relatively by 0.5 at [7]
@@ -14,7 +14,7 @@
 #include <inttypes.h>
 
 #define INDENT "    "
-/* A list or record that takes more is only summed up. */
+/* A longer list or record is shown by its size alone. */
 #define MAX_BRIEF_NBYTES 72
 /* Strings are shown from this far ahead of the first byte that differs. */
 #define STRING_CONTEXT_NBYTES 24
@@ -97,8 +97,8 @@ static void write_value(const struct diff_report *report, enum colour colour, se
     set_colour(report, COLOUR_RESET);
 }
 
-/* How much of the start of two long strings says nothing. It ends between characters. */
-static size_t count_needless(const sercat_node *old_value, const sercat_node *new_value)
+/* How many bytes of the common start of two long strings to leave out. No character is split. */
+static size_t count_skipped(const sercat_node *old_value, const sercat_node *new_value)
 {
     size_t nbytes = 0;
 
@@ -121,7 +121,7 @@ static size_t count_needless(const sercat_node *old_value, const sercat_node *ne
 static void write_change(const struct diff_report *report, const sercat_node *old_value,
                          const sercat_node *new_value)
 {
-    size_t nskipped = count_needless(old_value, new_value);
+    size_t nskipped = count_skipped(old_value, new_value);
 
     write_value(report, COLOUR_RED, *old_value, nskipped);
     output_string(report->output, " -> ");
@@ -249,7 +249,7 @@ static void write_heading(const struct diff_report *report, const struct finding
         output_printf(report->output, "%s ", finding->bookkeeping);
 }
 
-static void write_account(const struct diff_report *report, const struct finding *finding)
+static void write_description(const struct diff_report *report, const struct finding *finding)
 {
     sercat_output *output = report->output;
 
@@ -279,7 +279,7 @@ static void write_account(const struct diff_report *report, const struct finding
 void diff_write_text(const struct diff_report *report, const struct finding *finding)
 {
     write_heading(report, finding);
-    write_account(report, finding);
+    write_description(report, finding);
     output_byte(report->output, '\n');
     if (finding->tally)
         list_differences(report, finding->tally);

@@ -1,12 +1,12 @@
-#include "cli/report/entries.h"
-
-#include "encodings/json/json.h"
+/* cat --entries. */
 #include "tensor/entries.h"
+#include "cli/report/report.h"
+#include "encodings/json/json.h"
 #include "tensor/tensor.h"
 
 #define SLICE_NENTRIES 32768
 
-struct listing {
+struct entry_listing {
     const struct entries *entries;
     struct settings settings;
 };
@@ -27,7 +27,7 @@ static void write_coordinate(sercat_output *output, uint64_t coordinate, bool qu
 
 static void write_slice(sercat_output *output, uint64_t first, uint64_t end, const void *state)
 {
-    const struct listing *listing = state;
+    const struct entry_listing *listing = state;
     size_t rank = listing->entries->tensor->descriptor.rank;
     struct entry entry = entry_start(listing->entries, first);
 
@@ -52,7 +52,7 @@ static const struct tensor *tensor_over(sercat_context *context, const struct fo
 bool entries_write(struct session *session, struct archive *archive)
 {
     sercat_context *context = archive->context;
-    struct listing listing = {.settings = context->settings};
+    struct entry_listing listing = {.settings = context->settings};
     struct found found;
 
     if (!find_only(context, archive->view, archive->path, &found))

@@ -1,20 +1,20 @@
-#include "cli/report/sparkline.h"
-
+/* A series of numbers as one line of bars. */
 #include "base/memory.h"
+#include "cli/report/report.h"
 
 #include <math.h>
 
 #define MAX_NBARS 60
 
-struct range {
+struct sample_range {
     double low; /* above high if nothing is finite */
     double high;
     bool has_nonfinite;
 };
 
-static struct range range_of(const struct sample *samples, size_t first, size_t end)
+static struct sample_range range_of(const struct sample *samples, size_t first, size_t end)
 {
-    struct range range = {INFINITY, -INFINITY, false};
+    struct sample_range range = {INFINITY, -INFINITY, false};
 
     for (size_t i = first; i < end; i++) {
         if (samples[i].is_known && isfinite(samples[i].value)) {
@@ -28,7 +28,7 @@ static struct range range_of(const struct sample *samples, size_t first, size_t 
 }
 
 /* The highest of the samples decides, so that a spike is not averaged away. */
-static const char *bar_for(struct range part, struct range whole)
+static const char *bar_for(struct sample_range part, struct sample_range whole)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const size_t top = COUNT_OF(bars) - 1;
@@ -44,13 +44,14 @@ static const char *bar_for(struct range part, struct range whole)
 
 void sparkline_write(sercat_output *output, const struct sample *samples, size_t nsamples)
 {
-    struct range whole = range_of(samples, 0, nsamples);
+    struct sample_range whole = range_of(samples, 0, nsamples);
     size_t nbars = nsamples < MAX_NBARS ? nsamples : MAX_NBARS;
 
     if (whole.low > whole.high && !whole.has_nonfinite)
         return;
     for (size_t bar = 0; bar < nbars; bar++) {
-        struct range part = range_of(samples, bar * nsamples / nbars, (bar + 1) * nsamples / nbars);
+        struct sample_range part =
+            range_of(samples, bar * nsamples / nbars, (bar + 1) * nsamples / nbars);
         output_string(output, bar_for(part, whole));
     }
     if (whole.low <= whole.high)

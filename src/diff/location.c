@@ -1,4 +1,4 @@
-/* Paths, and which of them are ignored, of comparison.h. */
+/* Where the comparison is, and which paths it ignores. */
 #include "diff/comparison.h"
 
 #include "base/memory.h"
@@ -17,43 +17,45 @@ static bool step_matches(const struct selector_step *step, name_id label, uint64
     return step->index <= nitems && nitems - step->index == index;
 }
 
-/* Gives a place one more ignored path. False if that is the place's own. */
-static bool push_ignored(struct comparison *comparison, struct place *place, struct selector rest)
+/* Adds the unmatched steps of an ignored path. False if there are none: the location is ignored. */
+static bool push_ignored(struct comparison *comparison, struct location *location,
+                         struct selector rest)
 {
-    size_t end = place->first_ignored + place->nignored;
+    size_t end = location->first_ignored + location->nignored;
 
     comparison->ignored =
         memory_reserve(comparison->ignored, &comparison->ignored_capacity, end + 1, sizeof rest);
     comparison->ignored[end] = rest;
-    place->nignored++;
+    location->nignored++;
     return rest.nsteps > 0;
 }
 
-/* Replaces a place's ignored paths by what is left of them one step further down. */
-static bool narrow_ignored(struct comparison *comparison, struct place *place, name_id label,
+/* Replaces a location's ignored paths by what is left of them one step further down. */
+static bool narrow_ignored(struct comparison *comparison, struct location *location, name_id label,
                            uint64_t index, uint64_t nitems)
 {
-    size_t first = place->first_ignored;
+    size_t first = location->first_ignored;
 
-    place->first_ignored += place->nignored;
-    place->nignored = 0;
-    for (size_t i = first; i < place->first_ignored; i++) {
+    location->first_ignored += location->nignored;
+    location->nignored = 0;
+    for (size_t i = first; i < location->first_ignored; i++) {
         struct selector path = comparison->ignored[i];
         if (step_matches(path.steps, label, index, nitems) &&
-            !push_ignored(comparison, place, (struct selector){path.steps + 1, path.nsteps - 1}))
+            !push_ignored(comparison, location, (struct selector){path.steps + 1, path.nsteps - 1}))
             return false;
     }
     return true;
 }
 
-bool place_start(struct comparison *comparison, const struct path *path, struct place *place)
+bool location_start(struct comparison *comparison, const struct path *path,
+                    struct location *location)
 {
     const struct diff_rules *rules = comparison->rules;
     sercat_context *context = comparison->new_archive->context;
 
-    *place = (struct place){.path = path};
+    *location = (struct location){.path = path};
     for (size_t i = 0; i < rules->nignored; i++) {
-        if (!push_ignored(comparison, place, rules->ignored[i]))
+        if (!push_ignored(comparison, location, rules->ignored[i]))
             return false;
     }
     if (rules->nignored == 0)
@@ -61,14 +63,15 @@ bool place_start(struct comparison *comparison, const struct path *path, struct 
     /* The steps into a stored tree are not the view's, but they print as those. */
     const struct selector *printed = selector_parse(context, path_string(context, path));
     for (size_t i = 0; printed && i < printed->nsteps; i++) {
-        if (!narrow_ignored(comparison, place, printed->steps[i].name, printed->steps[i].index, 0))
+        if (!narrow_ignored(comparison, location, printed->steps[i].name, printed->steps[i].index,
+                            0))
             return false;
     }
     return true;
 }
 
-bool place_enter(struct comparison *comparison, const struct place *parent, name_id label,
-                 uint64_t index, uint64_t nitems, struct place *child)
+bool location_enter(struct comparison *comparison, const struct location *parent, name_id label,
+                    uint64_t index, uint64_t nitems, struct location *child)
 {
     *child = *parent;
     child->step = (struct path){.parent = parent->path, .name = label, .index = index};
@@ -77,16 +80,17 @@ bool place_enter(struct comparison *comparison, const struct place *parent, name
     return narrow_ignored(comparison, child, label, index, nitems);
 }
 
-void place_report(struct comparison *comparison, const struct place *place, struct finding finding)
+void location_report(struct comparison *comparison, const struct location *location,
+                     struct finding finding)
 {
     struct cursor key;
 
     if (comparison->is_over)
         return;
-    finding.path = place->path;
-    finding.key = place->map_entry ? pairing_key(place->map_entry, &key) : NULL;
-    finding.node_name = place->node_name;
-    if (place->is_storage && finding.kind == FINDING_CHANGED && !finding.tally)
+    finding.path = location->path;
+    finding.key = location->map_entry ? pairing_key(location->map_entry, &key) : NULL;
+    finding.node_name = location->node_name;
+    if (location->is_storage && finding.kind == FINDING_CHANGED && !finding.tally)
         finding.kind = FINDING_TYPE;
     if (!comparison->listener(&finding, comparison->state) || comparison->rules->stops_at_first)
         comparison->is_over = true;

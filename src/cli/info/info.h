@@ -1,0 +1,118 @@
+/*
+ * The parts of sercat info. A survey gathers what a view holds, in one pass. An outline flattens
+ * that to rows, which are printed as a table or as JSON.
+ */
+#ifndef SERCAT_CLI_INFO_INFO_H
+#define SERCAT_CLI_INFO_INFO_H
+
+#include "cli/report/report.h"
+#include "tensor/tensor.h"
+
+/* ---- statistics.c ---- */
+
+/* A summary of many numbers, which starts as zeros. A long double holds every 64-bit integer, and a
+ * sum of doubles without overflow. */
+struct statistics {
+    uint64_t nfinite;
+    uint64_t nnonfinite;
+    long double min; /* these three are of the finite numbers */
+    long double max;
+    long double sum;
+    bool has_floats;
+};
+
+void statistics_add_number(struct statistics *statistics, const sercat_node *number);
+
+/* Adds values of a scalar type that lie stride bytes apart. A boolean counts as 0 or 1. */
+void statistics_add_values(struct statistics *statistics, enum sercat_type type, const char *data,
+                           uint64_t nitems, size_t stride);
+
+static inline long double statistics_mean(const struct statistics *statistics)
+{
+    return statistics->sum / (long double)statistics->nfinite;
+}
+
+/* ---- survey.c ---- */
+
+enum place_step {
+    PLACE_MEMBER, /* .name */
+    PLACE_INDEX,  /* [index] */
+    PLACE_EVERY,  /* [] */
+    PLACE_BELOW   /* ..: everything deeper than an outline goes */
+};
+
+/* One value, such as .epoch, or many, such as .records[].id. Places form a tree. */
+struct place {
+    enum place_step step;
+    name_id name;
+    uint64_t index;
+    bool is_shared; /* it stands for a value in each item of a list above */
+
+    uint64_t nvalues;
+    uint32_t types; /* a bit for each enum sercat_type among the values that have one */
+    uint32_t kinds; /* a bit for each enum sercat_kind among the others */
+    uint64_t nlists;
+    uint64_t min_length; /* of the lists */
+    uint64_t max_length;
+    struct statistics numbers;
+    struct statistics booleans;
+    const sercat_node *first;    /* the first value that is no list or record, or NULL */
+    const sercat_node *tensor;   /* or NULL */
+    const sercat_node *spn_node; /* or NULL */
+
+    struct place *children; /* members and single items, in order */
+    struct place *last_child;
+    struct place *next;
+    size_t nchildren;
+    struct place *rest; /* PLACE_EVERY or PLACE_BELOW: the children that are not listed */
+};
+
+const struct place *survey_view(sercat_context *context, const sercat_node *view, bool is_spn);
+
+/* ---- outline.c, table.c and json.c ---- */
+
+/* The lengths of the lists at one level. */
+struct extent {
+    uint64_t min;
+    uint64_t max;
+};
+
+struct outline_row {
+    const char *path;
+    const char *type; /* "float64", "null|string", ... */
+    size_t rank;
+    struct extent *shape;
+    const struct place *values;  /* what is inside those lists */
+    const sercat_node *value;    /* if the row stands for one scalar */
+    const struct tensor *tensor; /* or NULL */
+    double density;              /* of a tensor, mirror images included */
+    struct text node_name;       /* of an SPN node; otherwise its bytes are NULL */
+    struct outline_row *next;
+};
+
+/* The first row for an archive that has its view, or NULL. The rows belong to its context. */
+const struct outline_row *outline_make(const struct archive *archive);
+
+void outline_write_table(const struct archive *archive, const struct outline_row *rows,
+                         sercat_output *output);
+/* A whole document, which also describes the archive. */
+void outline_write_json(const struct archive *archive, const struct outline_row *rows,
+                        sercat_output *output);
+/* Begins a document with the members "file", "format" and "size". */
+void info_begin_report(struct report *report, const struct archive *archive);
+
+/* ---- picture.c ---- */
+
+/*
+ * Draws where a matrix has entries that are not zero, in a frame of at most 34 columns and 18 lines
+ * that each begin with indent spaces. Draws nothing for a dense or empty tensor, or another rank.
+ */
+void picture_write(const struct tensor *tensor, size_t indent, sercat_output *output);
+
+/* ---- offsets.c ---- */
+
+/* stored is the archive's stored tree, or as much of it as was read before a fault. */
+void offsets_write(const struct archive *archive, const sercat_node *stored, bool as_json,
+                   sercat_output *output);
+
+#endif

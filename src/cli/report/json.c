@@ -1,0 +1,76 @@
+#include "encodings/json/json.h"
+#include "cli/report/report.h"
+
+static void begin_value(struct report *report, const char *name)
+{
+    if (report->needs_comma)
+        output_byte(report->output, ',');
+    if (name)
+        output_printf(report->output, "\"%s\":", name);
+    report->needs_comma = true;
+}
+
+static void open_bracket(struct report *report, const char *name, char bracket)
+{
+    begin_value(report, name);
+    output_byte(report->output, bracket);
+    report->depth++;
+    report->needs_comma = false;
+}
+
+static void close_bracket(struct report *report, char bracket)
+{
+    output_byte(report->output, bracket);
+    report->needs_comma = --report->depth > 0;
+    if (report->depth == 0)
+        output_byte(report->output, '\n');
+}
+
+void report_begin_record(struct report *report, const char *name)
+{
+    open_bracket(report, name, '{');
+}
+
+void report_end_record(struct report *report)
+{
+    close_bracket(report, '}');
+}
+
+void report_begin_list(struct report *report, const char *name)
+{
+    open_bracket(report, name, '[');
+}
+
+void report_end_list(struct report *report)
+{
+    close_bracket(report, ']');
+}
+
+void report_value(struct report *report, const char *name, sercat_node value)
+{
+    static const struct settings compact = {.threads = 1, .compact = true};
+
+    begin_value(report, name);
+    json_write_plain(&value, &compact, report->output);
+}
+
+void report_string(struct report *report, const char *name, const char *string)
+{
+    if (string)
+        report_value(report, name, node_string(text_of(string)));
+}
+
+void report_count(struct report *report, const char *name, uint64_t count)
+{
+    report_value(report, name, node_unsigned(count));
+}
+
+void report_number(struct report *report, const char *name, long double number, bool is_float)
+{
+    if (is_float && (double)number == number) {
+        report_value(report, name, node_float((double)number));
+        return;
+    }
+    begin_value(report, name);
+    output_printf(report->output, is_float ? "%.21Lg" : "%.0Lf", number);
+}
