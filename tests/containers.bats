@@ -165,13 +165,13 @@ PYTHON
     exits 1 sercat validate index.h5
 }
 
-@test "HDF5: the draft goes to TMPDIR and leaves nothing there" {
+@test "HDF5: the temporary file goes to TMPDIR and leaves nothing there" {
     needs_plugin hdf5
     matrix
-    TMPDIR=drafts refuses "drafts (TMPDIR): No such file" sercat convert in.mtx out.h5
-    mkdir drafts
-    TMPDIR=drafts succeeds sercat convert in.mtx out.h5
-    rmdir drafts
+    TMPDIR=scratch refuses "scratch (TMPDIR): No such file" sercat convert in.mtx out.h5
+    mkdir scratch
+    TMPDIR=scratch succeeds sercat convert in.mtx out.h5
+    rmdir scratch
 }
 
 @test "NPZ: any arrays are read, and a damaged or foreign archive is refused" {

@@ -19,7 +19,7 @@
 /* HDF5 numbers the attributes of a group in 16 bits. */
 #define MAX_NATTRIBUTES 65000
 
-enum place {
+enum placement {
     PLACE_ATTRIBUTE,
     PLACE_DATASET,
     PLACE_TENSOR,
@@ -27,14 +27,14 @@ enum place {
 };
 
 /* A group that is being made. */
-struct group {
+struct new_group {
     const struct path *path;
     unsigned depth;
     struct collection attributes;
     struct collection links; /* datasets and subgroups */
 };
 
-static bool make_member(sercat_context *context, const sercat_node *node, enum place place,
+static bool make_member(sercat_context *context, const sercat_node *node, enum placement place,
                         const struct path *path, unsigned depth, sercat_node *member);
 
 static bool may_name_attribute(name_id name)
@@ -91,7 +91,7 @@ static bool is_list_of_strings(const sercat_node *node)
     return node_kind(node) == SERCAT_LIST;
 }
 
-static enum place place_of(const sercat_node *node)
+static enum placement place_of(const sercat_node *node)
 {
     const sercat_array *array = array_of(node);
     struct pack_plan plan;
@@ -109,13 +109,13 @@ static enum place place_of(const sercat_node *node)
     return !array || values_can_hold(array->element) ? PLACE_TENSOR : PLACE_ATTRIBUTE;
 }
 
-static enum place place_in(const struct group *group, const struct cursor *cursor)
+static enum placement place_in(const struct new_group *group, const struct cursor *cursor)
 {
     return group->depth < MAX_GROUP_DEPTH && may_name_link(cursor->label) ? place_of(cursor->item)
                                                                           : PLACE_ATTRIBUTE;
 }
 
-static bool add_member(struct group *group, const struct cursor *cursor, enum place place)
+static bool add_member(struct new_group *group, const struct cursor *cursor, enum placement place)
 {
     struct path path = path_item(group->path, cursor);
     sercat_node member;
@@ -127,7 +127,7 @@ static bool add_member(struct group *group, const struct cursor *cursor, enum pl
     return true;
 }
 
-static sercat_node finish_group(struct group *group)
+static sercat_node finish_group(struct new_group *group)
 {
     sercat_node links = collection_record(&group->links);
 
@@ -148,13 +148,13 @@ static sercat_node list_names(sercat_context *context, const sercat_node *record
     return collection_list(&names);
 }
 
-static bool record_as_group(struct group *group, const sercat_node *record)
+static bool record_as_group(struct new_group *group, const sercat_node *record)
 {
     name_id last_link = NAME_NONE;
     bool keeps_order = true;
 
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        enum place place = place_in(group, &cursor);
+        enum placement place = place_in(group, &cursor);
         if (!add_member(group, &cursor, place))
             return false;
         /* A container gives its attributes first, and may sort the rest by name. */
@@ -171,7 +171,7 @@ static bool record_as_group(struct group *group, const sercat_node *record)
     return true;
 }
 
-static void add_arrays(struct group *group, const sercat_node *arrays)
+static void add_arrays(struct new_group *group, const sercat_node *arrays)
 {
     sercat_context *context = group->links.context;
 
@@ -191,12 +191,12 @@ static bool is_child(const sercat_node *member)
     return node_has(member, NODE_GROUP | NODE_DATASET) || find_has_tensor(member);
 }
 
-static bool add_child(struct group *group, const struct cursor *cursor, const sercat_node *arrays,
-                      bool is_flat)
+static bool add_child(struct new_group *group, const struct cursor *cursor,
+                      const sercat_node *arrays, bool is_flat)
 {
     struct path path = path_item(group->path, cursor);
     bool is_taken = node_member(arrays, NAME_STRING(cursor->label)) != NULL;
-    enum place place = is_taken ? PLACE_ATTRIBUTE : place_in(group, cursor);
+    enum placement place = is_taken ? PLACE_ATTRIBUTE : place_in(group, cursor);
 
     if (is_flat && (place != PLACE_DATASET || name_is(cursor->label, "binsparse")))
         return path_report(group->links.context, SERCAT_LOSS, NULL, &path,
@@ -223,7 +223,7 @@ static bool check_finite(sercat_context *context, const struct cursor *cursor,
     return true;
 }
 
-static bool tensor_as_group(struct group *group, const struct tensor *tensor, bool is_flat)
+static bool tensor_as_group(struct new_group *group, const struct tensor *tensor, bool is_flat)
 {
     sercat_context *context = group->links.context;
     const sercat_node node = tensor_to_node(context, tensor);
@@ -259,10 +259,10 @@ static bool make_dataset(sercat_context *context, const sercat_node *node, serca
     return true;
 }
 
-static bool make_member(sercat_context *context, const sercat_node *node, enum place place,
+static bool make_member(sercat_context *context, const sercat_node *node, enum placement place,
                         const struct path *path, unsigned depth, sercat_node *member)
 {
-    struct group group = {path, depth, {.context = context}, {.context = context}};
+    struct new_group group = {path, depth, {.context = context}, {.context = context}};
 
     if (place == PLACE_ATTRIBUTE) {
         *member = *node;
@@ -285,11 +285,11 @@ static bool make_member(sercat_context *context, const sercat_node *node, enum p
 bool reshape_into_groups(sercat_context *context, const sercat_node *view, const struct path *path,
                          sercat_node *root)
 {
-    struct group group = {path, 0, {.context = context}, {.context = context}};
+    struct new_group group = {path, 0, {.context = context}, {.context = context}};
     sercat_node value = *view;
 
     node_clear(&value, NODE_GROUP | NODE_DATASET);
-    enum place place = place_of(&value);
+    enum placement place = place_of(&value);
     if (place == PLACE_TENSOR || place == PLACE_GROUP)
         return make_member(context, &value, place, path, 0, root);
     collection_add(&group.attributes, name_of(CONTAINER_VALUE), value);
@@ -300,7 +300,7 @@ bool reshape_into_groups(sercat_context *context, const sercat_node *view, const
 bool reshape_into_group(sercat_context *context, const struct tensor *tensor,
                         const struct path *path, sercat_node *root)
 {
-    struct group group = {path, 0, {.context = context}, {.context = context}};
+    struct new_group group = {path, 0, {.context = context}, {.context = context}};
 
     if (!tensor_as_group(&group, tensor, true))
         return false;

@@ -1,5 +1,5 @@
 /* A chunk takes the last axes whole, as far as they fit, so its items are adjacent in memory. */
-#include "chunks.h"
+#include "hdf5_plugin.h"
 
 #include <stdlib.h>
 #include <string.h>

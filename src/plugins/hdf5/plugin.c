@@ -1,7 +1,6 @@
 /* HDF5 files as groups of attributes and datasets. */
 #include "hdf5_plugin.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define SIGNATURE "\211HDF\r\n\032\n"

@@ -1,8 +1,8 @@
 /*
- * The parent's side of protocol.h. The scout's memory may be corrupt long before it crashes, so
+ * The parent's side of the pipe. The child's memory may be corrupt long before it crashes, so
  * nothing that it says is trusted.
  */
-#include "protocol.h"
+#include "hdf5_plugin.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,10 +20,10 @@ struct reader {
     FILE *pipe;
     const uint8_t *image;
     size_t image_nbytes;
-    bool scout_failed; /* it died or talked nonsense, and nothing has been reported */
+    bool child_failed; /* it died or talked nonsense, and nothing has been reported */
 };
 
-struct shape {
+struct dataspace {
     uint64_t rank;
     uint64_t extents[H5S_MAX_RANK];
     uint64_t nitems; /* UINT64_MAX if there are more */
@@ -31,7 +31,7 @@ struct shape {
 
 static bool expect(struct reader *reader, bool condition)
 {
-    reader->scout_failed |= !condition;
+    reader->child_failed |= !condition;
     return condition;
 }
 
@@ -73,7 +73,7 @@ static bool receive_message(struct reader *reader, uint64_t *message)
     return false;
 }
 
-static bool receive_shape(struct reader *reader, struct shape *shape)
+static bool receive_shape(struct reader *reader, struct dataspace *shape)
 {
     if (!receive_number(reader, &shape->rank, H5S_MAX_RANK))
         return false;
@@ -182,7 +182,7 @@ static bool are_booleans(const uint8_t *bytes, uint64_t nbytes)
 
 static bool receive_array(struct reader *reader)
 {
-    struct shape shape;
+    struct dataspace shape;
     const sercat_element *element =
         receive_shape(reader, &shape) ? receive_element(reader, 0) : NULL;
     const uint8_t *items = element ? receive_items(reader, shape.nitems, element->nbytes) : NULL;
@@ -221,7 +221,7 @@ static bool receive_string(struct reader *reader, const char *attribute)
     return value != NULL;
 }
 
-static bool receive_lists(struct reader *reader, const struct shape *shape, size_t axis)
+static bool receive_lists(struct reader *reader, const struct dataspace *shape, size_t axis)
 {
     if (axis == shape->rank)
         return receive_string(reader, NULL);
@@ -236,7 +236,7 @@ static bool receive_lists(struct reader *reader, const struct shape *shape, size
 
 static bool receive_strings(struct reader *reader, const char *attribute)
 {
-    struct shape shape;
+    struct dataspace shape;
 
     if (!receive_shape(reader, &shape))
         return false;
@@ -295,7 +295,7 @@ static bool receive_value(struct reader *reader, const char *attribute)
     }
 }
 
-/* Lets the scout crash without a trace: no message, no handler, no core file, no orphan. */
+/* Lets the child crash without a trace: no message, no handler, no core file, no orphan. */
 static void isolate(void)
 {
     static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
@@ -311,39 +311,39 @@ static void isolate(void)
     close(STDERR_FILENO);
 }
 
-/* Returns the scout's process, or -1 with errno set. */
-static pid_t start_scout(struct reader *reader)
+/* Returns the child's process, or -1 with errno set. */
+static pid_t start_child(struct reader *reader)
 {
     int ends[2];
 
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -1;
 
-    pid_t scout = fork();
-    if (scout == 0) {
+    pid_t child = fork();
+    if (child == 0) {
         FILE *pipe = fdopen(ends[1], "w");
 
         close(ends[0]);
         if (!pipe)
             _exit(EXIT_FAILURE);
         isolate();
-        scout_run(reader->context, reader->image, reader->image_nbytes, pipe);
+        child_run(reader->context, reader->image, reader->image_nbytes, pipe);
     }
     close(ends[1]);
-    reader->pipe = scout > 0 ? fdopen(ends[0], "r") : NULL;
+    reader->pipe = child > 0 ? fdopen(ends[0], "r") : NULL;
     if (!reader->pipe)
         close(ends[0]);
-    return reader->pipe ? scout : -1;
+    return reader->pipe ? child : -1;
 }
 
 /* Returns whether it ran out of time. */
-static bool stop_scout(const struct reader *reader, pid_t scout)
+static bool stop_child(const struct reader *reader, pid_t child)
 {
     int status = 0;
 
-    kill(scout, SIGKILL);
+    kill(child, SIGKILL);
     fclose(reader->pipe);
-    while (waitpid(scout, &status, 0) < 0 && errno == EINTR)
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
     return WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF;
 }
@@ -358,16 +358,16 @@ sercat_node *hdf5_read(sercat_context *context, const sercat_input *input)
         return NULL;
     }
 
-    pid_t scout = start_scout(&reader);
-    if (scout < 0) {
+    pid_t child = start_child(&reader);
+    if (child < 0) {
         sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "cannot start a process to read HDF5: %s",
                       strerror(errno));
         return NULL;
     }
     sercat_set_role(reader.builder, SERCAT_GROUP);
     bool ok = receive_value(&reader, NULL);
-    bool has_stalled = stop_scout(&reader, scout);
-    if (reader.scout_failed) {
+    bool has_stalled = stop_child(&reader, child);
+    if (reader.child_failed) {
         sercat_report(context, SERCAT_INVALID, NULL, NULL,
                       "the HDF5 file is damaged: libhdf5 %s while reading it",
                       has_stalled ? "stalled" : "crashed");

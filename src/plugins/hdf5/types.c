@@ -1,6 +1,5 @@
-#include "types.h"
+#include "hdf5_plugin.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static hid_t native_type(enum sercat_type type)

@@ -1,19 +1,17 @@
-#include "chunks.h"
-#include "draft.h"
-#include "types.h"
+#include "hdf5_plugin.h"
 
 #include <string.h>
 
 /* The group that is being filled. */
-struct group {
+struct open_group {
     sercat_context *context;
-    struct draft *draft;
+    struct temporary_file *temporary;
     hid_t id;
     const char *path;
 };
 
 /* What a dataset or an attribute is to hold. */
-struct value {
+struct contents {
     hid_t type;
     size_t rank;
     const uint64_t *shape;
@@ -26,9 +24,10 @@ struct strings {
     const char **items;
 };
 
-static bool write_group(const struct group *parent, const char *name, const sercat_node *record);
+static bool write_group(const struct open_group *parent, const char *name,
+                        const sercat_node *record);
 
-static bool check(const struct group *group, const char *name, bool ok)
+static bool check(const struct open_group *group, const char *name, bool ok)
 {
     return ok ||
            sercat_report(group->context, SERCAT_SYSTEM, NULL, NULL,
@@ -64,16 +63,16 @@ static bool collect_string(const sercat_child *child, void *state)
     return strings->items[child->index] != NULL;
 }
 
-static void describe_string(sercat_context *context, const char *string, struct value *value)
+static void describe_string(sercat_context *context, const char *string, struct contents *value)
 {
     const char **item = sercat_allocate(context, sizeof *item);
 
     *item = string;
-    *value = (struct value){.type = type_for_strings(), .data = item};
+    *value = (struct contents){.type = type_for_strings(), .data = item};
 }
 
 static bool describe_list_of_strings(sercat_context *context, const sercat_node *list,
-                                     struct value *value)
+                                     struct contents *value)
 {
     uint64_t *nitems = sercat_allocate(context, sizeof *nitems);
 
@@ -82,19 +81,19 @@ static bool describe_list_of_strings(sercat_context *context, const sercat_node 
     struct strings strings = {context, sercat_allocate(context, *nitems * sizeof(char *))};
     if (!sercat_each(list, collect_string, &strings))
         return false;
-    *value = (struct value){type_for_strings(), 1, nitems, strings.items, 0};
+    *value = (struct contents){type_for_strings(), 1, nitems, strings.items, 0};
     return true;
 }
 
 /* False, without a report, if HDF5 has no exact form for the node. */
-static bool describe(sercat_context *context, const sercat_node *node, struct value *value)
+static bool describe(sercat_context *context, const sercat_node *node, struct contents *value)
 {
     const sercat_array *array = sercat_get_array(context, node);
     const char *string = native_string(context, node);
 
     if (array && array->rank <= H5S_MAX_RANK) {
-        *value =
-            (struct value){type_from_element(array->element), array->rank, array->shape, NULL, 0};
+        *value = (struct contents){type_from_element(array->element), array->rank, array->shape,
+                                   NULL, 0};
         value->data = sercat_array_data(context, array, &value->nbytes);
         return true;
     }
@@ -106,8 +105,8 @@ static bool describe(sercat_context *context, const sercat_node *node, struct va
 }
 
 /* Binsparse's document is JSON text by its own rules, so it goes unmarked. */
-static bool describe_as_json(const struct group *group, const sercat_child *member,
-                             struct value *value)
+static bool describe_as_json(const struct open_group *group, const sercat_child *member,
+                             struct contents *value)
 {
     sercat_context *context = group->context;
     sercat_output *json = sercat_output_to_memory(context);
@@ -123,7 +122,7 @@ static bool describe_as_json(const struct group *group, const sercat_child *memb
     return true;
 }
 
-static hid_t create_space(const struct value *value)
+static hid_t create_space(const struct contents *value)
 {
     hsize_t shape[H5S_MAX_RANK];
 
@@ -141,9 +140,9 @@ static hid_t name_properties(hid_t class)
     return properties;
 }
 
-static bool write_attribute(const struct group *group, const sercat_child *member)
+static bool write_attribute(const struct open_group *group, const sercat_child *member)
 {
-    struct value value;
+    struct contents value;
 
     if (!describe(group->context, member->node, &value) && !describe_as_json(group, member, &value))
         return false;
@@ -159,8 +158,8 @@ static bool write_attribute(const struct group *group, const sercat_child *membe
     return check(group, member->name, ok);
 }
 
-static hid_t create_dataset(const struct group *group, const char *name, const struct value *value,
-                            hid_t creation)
+static hid_t create_dataset(const struct open_group *group, const char *name,
+                            const struct contents *value, hid_t creation)
 {
     hid_t space = create_space(value);
     hid_t naming = name_properties(H5P_LINK_CREATE);
@@ -173,8 +172,8 @@ static hid_t create_dataset(const struct group *group, const char *name, const s
     return dataset;
 }
 
-static bool store_through_library(const struct group *group, const char *name,
-                                  const struct value *value, hid_t creation)
+static bool store_through_library(const struct open_group *group, const char *name,
+                                  const struct contents *value, hid_t creation)
 {
     hid_t dataset = create_dataset(group, name, value, creation);
     bool ok = H5Dwrite(dataset, value->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data) >= 0;
@@ -182,8 +181,8 @@ static bool store_through_library(const struct group *group, const char *name,
     return H5Dclose(dataset) >= 0 && ok;
 }
 
-static bool store_in_hole(const struct group *group, const char *name, const struct value *value,
-                          hid_t creation)
+static bool store_in_hole(const struct open_group *group, const char *name,
+                          const struct contents *value, hid_t creation)
 {
     if (H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) < 0 ||
         H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) < 0)
@@ -191,12 +190,12 @@ static bool store_in_hole(const struct group *group, const char *name, const str
 
     hid_t dataset = create_dataset(group, name, value, creation);
     haddr_t offset = H5Dget_offset(dataset);
-    draft_fill(group->draft, offset, value->data, value->nbytes);
+    temporary_fill(group->temporary, offset, value->data, value->nbytes);
     return H5Dclose(dataset) >= 0 && offset != HADDR_UNDEF;
 }
 
-static bool store_compressed(const struct group *group, const char *name, const struct value *value,
-                             hid_t creation)
+static bool store_compressed(const struct open_group *group, const char *name,
+                             const struct contents *value, hid_t creation)
 {
     const struct chunks chunks = chunks_plan(value->rank, value->shape, H5Tget_size(value->type));
     unsigned level = (unsigned)sercat_option(group->context, SERCAT_OPTION_COMPRESS);
@@ -210,7 +209,7 @@ static bool store_compressed(const struct group *group, const char *name, const 
     return H5Dclose(dataset) >= 0 && ok;
 }
 
-static bool store(const struct group *group, const char *name, const struct value *value,
+static bool store(const struct open_group *group, const char *name, const struct contents *value,
                   hid_t creation)
 {
     if (value->nbytes == 0)
@@ -220,9 +219,9 @@ static bool store(const struct group *group, const char *name, const struct valu
     return store_in_hole(group, name, value, creation);
 }
 
-static bool write_dataset(const struct group *group, const sercat_child *member)
+static bool write_dataset(const struct open_group *group, const sercat_child *member)
 {
-    struct value value;
+    struct contents value;
 
     /* Such as strings with NUL in them. An attribute can hold anything. */
     if (!describe(group->context, member->node, &value))
@@ -237,7 +236,7 @@ static bool write_dataset(const struct group *group, const sercat_child *member)
 
 static bool write_member(const sercat_child *member, void *state)
 {
-    const struct group *group = state;
+    const struct open_group *group = state;
 
     switch (sercat_role_of(member->node)) {
     case SERCAT_GROUP:
@@ -249,11 +248,12 @@ static bool write_member(const sercat_child *member, void *state)
     }
 }
 
-static bool write_group(const struct group *parent, const char *name, const sercat_node *record)
+static bool write_group(const struct open_group *parent, const char *name,
+                        const sercat_node *record)
 {
-    struct group group = *parent;
+    struct open_group group = *parent;
     hid_t naming = name_properties(H5P_LINK_CREATE);
-    hid_t creation = draft_group_properties(H5P_GROUP_CREATE);
+    hid_t creation = group_properties(H5P_GROUP_CREATE);
 
     group.path = join_names(group.context, parent->path, '/', name);
     group.id = H5Gcreate2(parent->id, name, naming, creation, H5P_DEFAULT);
@@ -269,12 +269,13 @@ static bool write_group(const struct group *parent, const char *name, const serc
 
 bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    struct draft draft;
+    struct temporary_file temporary;
 
     library_start();
-    if (!draft_open(context, &draft))
+    if (!temporary_open(context, &temporary))
         return false;
 
-    bool ok = sercat_each(tree, write_member, &(struct group){context, &draft, draft.file, ""});
-    return draft_close(&draft, ok ? output : NULL) && ok;
+    bool ok = sercat_each(tree, write_member,
+                          &(struct open_group){context, &temporary, temporary.file, ""});
+    return temporary_close(&temporary, ok ? output : NULL) && ok;
 }

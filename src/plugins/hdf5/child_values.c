@@ -1,16 +1,15 @@
-/* The scout's reading of datasets and attributes. */
-#include "scout.h"
-#include "types.h"
+/* The child's reading of datasets and attributes. */
+#include "hdf5_plugin.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A dataset passes through the scout in slabs of about this size, not whole. */
+/* A dataset passes through the child in slabs of about this size, not whole. */
 #define SLAB_NBYTES (4 << 20)
 
 struct value {
-    const struct scout *scout;
-    const struct place *place;
+    const struct child *child;
+    const struct object *object;
     hid_t type;
     hid_t space;
     int rank;
@@ -22,7 +21,7 @@ struct value {
 
 static int64_t check(const struct value *value, int64_t result)
 {
-    return scout_check(value->scout, value->place, result);
+    return child_check(value->child, value->object, result);
 }
 
 static void check_filters(const struct value *value, hid_t creation)
@@ -35,7 +34,7 @@ static void check_filters(const struct value *value, hid_t creation)
             H5Pget_filter2(creation, i, NULL, &(size_t){0}, NULL, sizeof name, name, NULL);
 
         if (H5Zfilter_avail((H5Z_filter_t)check(value, filter)) <= 0) {
-            scout_fail(value->scout, value->place, SERCAT_UNSUPPORTED,
+            child_fail(value->child, value->object, SERCAT_UNSUPPORTED,
                        "filter %d (%s) is not built into libhdf5; save the file with gzip", filter,
                        name);
         }
@@ -45,12 +44,12 @@ static void check_filters(const struct value *value, hid_t creation)
 /* This must come first: merely asking for a virtual dataset's shape may open its sources. */
 static void inspect_storage(struct value *value)
 {
-    hid_t creation = check(value, H5Dget_create_plist(value->place->id));
+    hid_t creation = check(value, H5Dget_create_plist(value->object->id));
     hsize_t chunk[H5S_MAX_RANK];
 
     value->layout = H5Pget_layout(creation);
     if (value->layout == H5D_VIRTUAL || H5Pget_external_count(creation) != 0) {
-        scout_fail(value->scout, value->place, SERCAT_UNSUPPORTED,
+        child_fail(value->child, value->object, SERCAT_UNSUPPORTED,
                    "this dataset is %s, and other files are never opened",
                    value->layout == H5D_VIRTUAL ? "virtual" : "in external storage");
     }
@@ -74,16 +73,16 @@ static void read_shape(struct value *value)
 
 static void send_shape(const struct value *value, enum message message)
 {
-    send_number(value->scout, message);
-    send_number(value->scout, (uint64_t)value->rank);
+    send_number(value->child, message);
+    send_number(value->child, (uint64_t)value->rank);
     for (int axis = 0; axis < value->rank; axis++)
-        send_number(value->scout, value->shape[axis]);
+        send_number(value->child, value->shape[axis]);
 }
 
-static void send_data(const struct scout *scout, const void *bytes, size_t nbytes)
+static void send_data(const struct child *child, const void *bytes, size_t nbytes)
 {
-    send_number(scout, MESSAGE_DATA);
-    send_text(scout, bytes, nbytes);
+    send_number(child, MESSAGE_DATA);
+    send_text(child, bytes, nbytes);
 }
 
 /* The size of all items, if that is within --max-size. */
@@ -92,8 +91,8 @@ static size_t claimed_nbytes(const struct value *value, size_t item_nbytes)
     size_t nbytes;
 
     if (__builtin_mul_overflow(value->nitems, item_nbytes, &nbytes) ||
-        nbytes > (uint64_t)sercat_option(value->scout->context, SERCAT_OPTION_MAX_SIZE)) {
-        scout_fail(value->scout, value->place, SERCAT_LIMIT,
+        nbytes > (uint64_t)sercat_option(value->child->context, SERCAT_OPTION_MAX_SIZE)) {
+        child_fail(value->child, value->object, SERCAT_LIMIT,
                    "the data would pass the limit of --max-size");
     }
     return nbytes;
@@ -104,8 +103,8 @@ static void *allocate(const struct value *value, size_t nbytes)
     void *memory = calloc(1, nbytes + 1);
 
     if (!memory)
-        scout_fail(value->scout, value->place, SERCAT_SYSTEM, "out of memory");
-    scout_allow_time(value->scout, nbytes);
+        child_fail(value->child, value->object, SERCAT_SYSTEM, "out of memory");
+    child_allow_time(value->child, nbytes);
     return memory;
 }
 
@@ -113,10 +112,10 @@ static void *allocate(const struct value *value, size_t nbytes)
 static void *read_whole(const struct value *value, hid_t memory_type, size_t item_nbytes)
 {
     void *items = allocate(value, claimed_nbytes(value, item_nbytes));
-    hid_t id = value->place->id;
+    hid_t id = value->object->id;
 
     if (value->nitems > 0) {
-        check(value, value->place->is_attribute
+        check(value, value->object->is_attribute
                          ? H5Aread(id, memory_type, items)
                          : H5Dread(id, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items));
     }
@@ -130,7 +129,7 @@ static void send_variable_strings(const struct value *value)
     for (uint64_t i = 0; i < value->nitems; i++) {
         const char *string = strings[i] ? strings[i] : "";
 
-        send_data(value->scout, string, strlen(string));
+        send_data(value->child, string, strlen(string));
         H5free_memory(strings[i]);
     }
     free(strings);
@@ -149,31 +148,31 @@ static void send_fixed_strings(const struct value *value)
 
         while (nbytes > 0 && string[nbytes - 1] == (padding == H5T_STR_SPACEPAD ? ' ' : '\0'))
             nbytes--;
-        send_data(value->scout, string, nbytes);
+        send_data(value->child, string, nbytes);
     }
     free(strings);
 }
 
-static void send_element(const struct scout *scout, const sercat_element *element)
+static void send_element(const struct child *child, const sercat_element *element)
 {
-    send_number(scout, element->type);
-    send_number(scout, element->nbytes);
-    send_number(scout, element->nfields);
+    send_number(child, element->type);
+    send_number(child, element->nbytes);
+    send_number(child, element->nfields);
     for (size_t i = 0; i < element->nfields; i++) {
         const sercat_field *field = &element->fields[i];
 
-        send_number(scout, field->name != NULL);
+        send_number(child, field->name != NULL);
         if (field->name)
-            send_text(scout, field->name, strlen(field->name));
-        send_number(scout, field->offset);
-        send_element(scout, field->element);
+            send_text(child, field->name, strlen(field->name));
+        send_number(child, field->offset);
+        send_element(child, field->element);
     }
 }
 
 /* Whether the items lie in the file as the tree needs them. If so, says where. */
 static bool send_offset(const struct value *value, const struct translation *translation)
 {
-    hid_t id = value->place->id;
+    hid_t id = value->object->id;
     uint64_t nbytes;
 
     if (value->layout != H5D_CONTIGUOUS || H5Tequal(value->type, translation->memory_type) <= 0 ||
@@ -182,8 +181,8 @@ static bool send_offset(const struct value *value, const struct translation *tra
     /* After a user block, a dataset that was never written has an offset all the same. */
     if (nbytes == 0 || H5Dget_storage_size(id) != nbytes)
         return false;
-    send_number(value->scout, MESSAGE_OFFSET);
-    send_number(value->scout, H5Dget_offset(id));
+    send_number(value->child, MESSAGE_OFFSET);
+    send_number(value->child, H5Dget_offset(id));
     return true;
 }
 
@@ -199,8 +198,8 @@ static void send_slab(const struct value *value, hid_t memory_type, hsize_t firs
 
     hid_t slab = check(value, H5Screate_simple(value->rank, shape, NULL));
     check(value, H5Sselect_hyperslab(value->space, H5S_SELECT_SET, start, NULL, shape, NULL));
-    check(value, H5Dread(value->place->id, memory_type, slab, value->space, H5P_DEFAULT, items));
-    send_data(value->scout, items, nrows * row_nbytes);
+    check(value, H5Dread(value->object->id, memory_type, slab, value->space, H5P_DEFAULT, items));
+    send_data(value->child, items, nrows * row_nbytes);
     H5Sclose(slab);
     free(items);
 }
@@ -209,10 +208,10 @@ static void send_items(const struct value *value, hid_t memory_type, size_t item
 {
     size_t nbytes = claimed_nbytes(value, item_nbytes);
 
-    if (value->place->is_attribute || value->rank == 0 || nbytes == 0) {
+    if (value->object->is_attribute || value->rank == 0 || nbytes == 0) {
         void *items = read_whole(value, memory_type, item_nbytes);
 
-        send_data(value->scout, items, nbytes);
+        send_data(value->child, items, nbytes);
         free(items);
         return;
     }
@@ -231,30 +230,30 @@ static void send_array(const struct value *value)
 {
     struct translation translation;
 
-    if (!type_to_element(value->scout->context, value->type, &translation)) {
+    if (!type_to_element(value->child->context, value->type, &translation)) {
         check(value, translation.unsupported ? 0 : -1);
-        scout_fail(value->scout, value->place, SERCAT_UNSUPPORTED, "cannot read %s",
+        child_fail(value->child, value->object, SERCAT_UNSUPPORTED, "cannot read %s",
                    translation.unsupported);
     }
     send_shape(value, MESSAGE_ARRAY);
-    send_element(value->scout, &translation.element);
+    send_element(value->child, &translation.element);
     if (!send_offset(value, &translation))
         send_items(value, translation.memory_type, translation.element.nbytes);
     H5Tclose(translation.memory_type);
 }
 
-void send_value(const struct scout *scout, const struct place *place)
+void send_value(const struct child *child, const struct object *object)
 {
-    struct value value = {scout, place, .layout = H5D_COMPACT, .chunk_nrows = 1};
-    hid_t id = place->id;
+    struct value value = {child, object, .layout = H5D_COMPACT, .chunk_nrows = 1};
+    hid_t id = object->id;
 
-    if (!place->is_attribute)
+    if (!object->is_attribute)
         inspect_storage(&value);
-    value.type = check(&value, place->is_attribute ? H5Aget_type(id) : H5Dget_type(id));
-    value.space = check(&value, place->is_attribute ? H5Aget_space(id) : H5Dget_space(id));
+    value.type = check(&value, object->is_attribute ? H5Aget_type(id) : H5Dget_type(id));
+    value.space = check(&value, object->is_attribute ? H5Aget_space(id) : H5Dget_space(id));
     read_shape(&value);
     if (H5Sget_simple_extent_type(value.space) == H5S_NULL) {
-        send_number(scout, MESSAGE_NULL);
+        send_number(child, MESSAGE_NULL);
     } else if (H5Tget_class(value.type) != H5T_STRING) {
         send_array(&value);
     } else {

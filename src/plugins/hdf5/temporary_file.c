@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "hdf5_plugin.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,14 +22,14 @@ static const char *temporary_directory(void)
     return directory && *directory ? directory : "/tmp";
 }
 
-static bool report_failure(const struct draft *draft, const char *cause)
+static bool report_failure(const struct temporary_file *temporary, const char *cause)
 {
-    return sercat_report(draft->context, SERCAT_SYSTEM, NULL, NULL,
+    return sercat_report(temporary->context, SERCAT_SYSTEM, NULL, NULL,
                          "cannot prepare the HDF5 file in %s (TMPDIR): %s", temporary_directory(),
                          cause);
 }
 
-hid_t draft_group_properties(hid_t class)
+hid_t group_properties(hid_t class)
 {
     hid_t properties = H5Pcreate(class);
 
@@ -45,7 +45,7 @@ hid_t draft_group_properties(hid_t class)
 
 static hid_t create_file(const char *name)
 {
-    hid_t creation = draft_group_properties(H5P_FILE_CREATE);
+    hid_t creation = group_properties(H5P_FILE_CREATE);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     hid_t file = H5I_INVALID_HID;
 
@@ -57,28 +57,30 @@ static hid_t create_file(const char *name)
     return file;
 }
 
-bool draft_open(sercat_context *context, struct draft *draft)
+bool temporary_open(sercat_context *context, struct temporary_file *temporary)
 {
     char *name = (char *)join_names(context, temporary_directory(), '/', "sercat-XXXXXX");
 
-    *draft = (struct draft){.context = context, .descriptor = mkostemp(name, O_CLOEXEC)};
-    if (draft->descriptor < 0)
-        return report_failure(draft, strerror(errno));
-    draft->file = create_file(name);
+    *temporary =
+        (struct temporary_file){.context = context, .descriptor = mkostemp(name, O_CLOEXEC)};
+    if (temporary->descriptor < 0)
+        return report_failure(temporary, strerror(errno));
+    temporary->file = create_file(name);
     unlink(name);
-    if (draft->file >= 0)
+    if (temporary->file >= 0)
         return true;
-    close(draft->descriptor);
-    return report_failure(draft, library_error());
+    close(temporary->descriptor);
+    return report_failure(temporary, library_error());
 }
 
-void draft_fill(struct draft *draft, uint64_t offset, const void *bytes, size_t nbytes)
+void temporary_fill(struct temporary_file *temporary, uint64_t offset, const void *bytes,
+                    size_t nbytes)
 {
-    struct hole *hole = sercat_allocate(draft->context, sizeof *hole);
+    struct hole *hole = sercat_allocate(temporary->context, sizeof *hole);
 
-    *hole = (struct hole){draft->holes, offset, bytes, nbytes};
-    draft->holes = hole;
-    draft->nholes++;
+    *hole = (struct hole){temporary->holes, offset, bytes, nbytes};
+    temporary->holes = hole;
+    temporary->nholes++;
 }
 
 static int compare_holes(const void *left, const void *right)
@@ -89,57 +91,57 @@ static int compare_holes(const void *left, const void *right)
     return (left_offset > right_offset) - (left_offset < right_offset);
 }
 
-static const struct hole *sort_holes(const struct draft *draft)
+static const struct hole *sort_holes(const struct temporary_file *temporary)
 {
-    struct hole *sorted = sercat_allocate(draft->context, draft->nholes * sizeof *sorted);
+    struct hole *sorted = sercat_allocate(temporary->context, temporary->nholes * sizeof *sorted);
     struct hole *next = sorted;
 
-    for (const struct hole *hole = draft->holes; hole; hole = hole->next)
+    for (const struct hole *hole = temporary->holes; hole; hole = hole->next)
         *next++ = *hole;
-    qsort(sorted, draft->nholes, sizeof *sorted, compare_holes);
+    qsort(sorted, temporary->nholes, sizeof *sorted, compare_holes);
     return sorted;
 }
 
-/* Stops at end, or at the end of the draft. */
-static bool copy_part(const struct draft *draft, uint64_t offset, uint64_t end,
+/* Stops at end, or at the end of the file. */
+static bool copy_part(const struct temporary_file *temporary, uint64_t offset, uint64_t end,
                       sercat_output *output)
 {
     char bytes[COPY_NBYTES];
 
     while (offset < end) {
         size_t nbytes_wanted = end - offset < sizeof bytes ? end - offset : sizeof bytes;
-        ssize_t nbytes = pread(draft->descriptor, bytes, nbytes_wanted, (off_t)offset);
+        ssize_t nbytes = pread(temporary->descriptor, bytes, nbytes_wanted, (off_t)offset);
 
         if (nbytes < 0)
-            return report_failure(draft, strerror(errno));
+            return report_failure(temporary, strerror(errno));
         if (nbytes == 0)
-            return end == UINT64_MAX || report_failure(draft, "it ends early");
+            return end == UINT64_MAX || report_failure(temporary, "it ends early");
         sercat_write(output, bytes, (size_t)nbytes);
         offset += (uint64_t)nbytes;
     }
     return true;
 }
 
-static bool copy_filled(const struct draft *draft, sercat_output *output)
+static bool copy_filled(const struct temporary_file *temporary, sercat_output *output)
 {
-    const struct hole *holes = sort_holes(draft);
+    const struct hole *holes = sort_holes(temporary);
     uint64_t offset = 0;
 
-    for (size_t i = 0; i < draft->nholes; i++) {
-        if (!copy_part(draft, offset, holes[i].offset, output))
+    for (size_t i = 0; i < temporary->nholes; i++) {
+        if (!copy_part(temporary, offset, holes[i].offset, output))
             return false;
         sercat_write(output, holes[i].bytes, holes[i].nbytes);
         offset = holes[i].offset + holes[i].nbytes;
     }
-    return copy_part(draft, offset, UINT64_MAX, output);
+    return copy_part(temporary, offset, UINT64_MAX, output);
 }
 
-bool draft_close(struct draft *draft, sercat_output *output)
+bool temporary_close(struct temporary_file *temporary, sercat_output *output)
 {
-    bool ok = H5Fclose(draft->file) >= 0;
+    bool ok = H5Fclose(temporary->file) >= 0;
 
     if (output)
-        ok = ok ? copy_filled(draft, output) : report_failure(draft, library_error());
-    close(draft->descriptor);
+        ok = ok ? copy_filled(temporary, output) : report_failure(temporary, library_error());
+    close(temporary->descriptor);
     return ok;
 }
