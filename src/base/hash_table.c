@@ -68,3 +68,23 @@ void hash_table_free(struct hash_table *table)
     free(table->slots);
     *table = (struct hash_table){0};
 }
+
+void **pointer_table_slot(struct pointer_table *table, uint64_t key)
+{
+    size_t position = hash_table_get(&table->positions, key);
+
+    if (position == 0) {
+        position = ++table->nvalues;
+        table->values =
+            memory_reserve(table->values, &table->capacity, position, sizeof *table->values);
+        table->values[position - 1] = NULL;
+        hash_table_put(&table->positions, key, position);
+    }
+    return &table->values[position - 1];
+}
+
+void pointer_table_free(struct pointer_table *table)
+{
+    hash_table_free(&table->positions);
+    free(table->values);
+}

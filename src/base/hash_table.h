@@ -17,6 +17,20 @@ size_t hash_table_get(const struct hash_table *table, uint64_t key);
 size_t hash_table_put(struct hash_table *table, uint64_t key, size_t value);
 void hash_table_free(struct hash_table *table);
 
+/* The same with pointers as values. A zeroed struct pointer_table is empty. */
+struct pointer_table {
+    struct hash_table positions; /* in values, from 1 */
+    void **values;
+    size_t nvalues;
+    size_t capacity;
+};
+
+/* Where a key's value is kept, until the next call. The value of a new key is NULL. */
+void **pointer_table_slot(struct pointer_table *table, uint64_t key);
+
+/* What the values point to is not freed. */
+void pointer_table_free(struct pointer_table *table);
+
 /* Adds a number to a hash, which may start as anything. The result differs from run to run. */
 uint64_t hash_mix(uint64_t hash, uint64_t number);
 

@@ -11,14 +11,14 @@
 #define NUMBERED_MAX_NDIGITS 10
 #define FIRST_NSLOTS 256
 
-struct entry {
+struct interned {
     struct text text; /* padded to the size of a name_buffer, if is_word */
     bool is_word;
 };
 
 static struct {
     struct arena arena;
-    struct entry *entries; /* name n is entries[n - 1] */
+    struct interned *entries; /* name n is entries[n - 1] */
     size_t nentries;
     size_t capacity;
     name_id *slots; /* open addressing; at most half full */
@@ -87,7 +87,7 @@ static bool is_word(struct text text)
 
 static name_id add_text(struct text text)
 {
-    struct entry entry = {text, is_word(text)};
+    struct interned entry = {text, is_word(text)};
 
     if (entry.is_word)
         entry.text.bytes = memcpy(arena_allocate(&interned.arena, sizeof(struct name_buffer)),

@@ -1,9 +1,110 @@
+/* sercat types: printing a declaration, given or inferred. */
 #include "cli/session.h"
 #include "cli/terminal.h"
-#include "cli/types_twins.h"
+#include "declaration/declaration.h"
 #include "declaration/layout.h"
 #include "declaration/print.h"
+#include "diff/diff.h"
+#include "infer/infer.h"
+#include "io/snapshot.h"
+#include "pipeline/declared.h"
+#include "pipeline/decode.h"
 #include "tree/equal.h"
+
+/* cereal's XML keeps 17 digits of a long double. Two different doubles are further apart. */
+#define LONG_DOUBLE_TOLERANCE 1e-16
+
+/* The framings that a --from allows, which may be NULL; 0 if it is about the text archive. */
+static unsigned framings_of(const char *from)
+{
+    if (!from)
+        return FRAMING_PLAIN | FRAMING_PORTABLE;
+    if (strcmp(from, "binary") == 0)
+        return FRAMING_PLAIN;
+    return strcmp(from, "portable") == 0 ? FRAMING_PORTABLE : 0;
+}
+
+static bool open_binary(struct archive *binary)
+{
+    sercat_context *context = binary->context;
+    const char *file = snapshot_resolve(context, context->file, archive_default_extension);
+
+    if (!file)
+        return false;
+    context->file = file;
+    binary->input = input_open(context, file);
+    if (!binary->input)
+        return false;
+    context->source = binary->input->content;
+    return context->source.bytes ||
+           sercat_report(context, SERCAT_INVALID, NULL, NULL, "this is a directory, not a binary");
+}
+
+static bool decode_binary(struct archive *binary, unsigned framings)
+{
+    if (framings == (FRAMING_PLAIN | FRAMING_PORTABLE))
+        return declared_read(binary);
+    const char *name = framings == FRAMING_PLAIN ? "binary" : "portable";
+    const struct encoding *encoding = decode_encoding_named(binary->context, name, "--from");
+    return encoding && decode_with(binary, encoding);
+}
+
+static bool report_difference(const struct finding *finding, void *state)
+{
+    struct archive *text = state;
+
+    return path_report(text->context, SERCAT_INVALID, NULL, finding->path,
+                       "these are not twins: the binary has another value here");
+}
+
+static bool verify(struct archive *text, struct archive *binary, const sercat_node *document,
+                   unsigned framings)
+{
+    const struct diff_rules rules = {
+        .tolerance.relative = LONG_DOUBLE_TOLERANCE,
+        .stops_at_first = true,
+    };
+    const struct declaration *declaration = declaration_parse(text->context, document);
+
+    if (!declaration)
+        return false;
+    text->reading.declaration = declaration;
+    binary->reading.declaration = declaration;
+    binary->context->declaration = declaration;
+    return decode_binary(binary, framings) && archive_check(binary) && archive_view(binary) &&
+           archive_check(text) && archive_view(text) &&
+           diff_archives(text, binary, &rules, report_difference, text) &&
+           !context_first_error(text->context);
+}
+
+static bool infer(struct archive *text, struct archive *binary, unsigned framings,
+                  struct inference *inference)
+{
+    const struct twin twin = {binary->context->file, binary->input->content, framings};
+
+    if (text->is_typed)
+        return infer_exact(text->context, text->stored, inference) &&
+               verify(text, binary, inference->document, framings);
+    return infer_from_twins(text->context, text->stored, &twin, inference) &&
+           verify(text, binary, inference->document, inference->framing);
+}
+
+/*
+ * Infers a declaration from a loaded text archive and the second operand, and proves it by reading
+ * both with it. That uses up the text archive's stored tree.
+ */
+static bool solve_twins(struct session *session, struct archive *text, struct inference *inference)
+{
+    const struct reading reading = {.settings = session->reading.settings};
+    unsigned framings = framings_of(session->options.given[OPTION_FROM]);
+    struct archive binary;
+
+    archive_init(&binary, &reading, session->options.operands.items[1]);
+    bool ok = open_binary(&binary) &&
+              infer(text, &binary, framings ? framings : framings_of(NULL), inference);
+    session_close(session, &binary);
+    return ok;
+}
 
 static bool show(struct session *session, sercat_context *context, const sercat_node *document,
                  const struct declaration *declaration)
@@ -96,9 +197,9 @@ static bool show_inferred(struct session *session, struct archive *archive, bool
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "a declaration describes a whole archive; --path is for tensors");
     if (has_twin)
-        ok = types_twins_infer(session, archive, &inference);
+        ok = solve_twins(session, archive, &inference);
     else
-        ok = (is_exact ? infer_exact : infer_draft)(context, archive->stored, &inference);
+        ok = (is_exact ? infer_exact : infer_from_text)(context, archive->stored, &inference);
     if (!ok || !show_document(session, context, inference.document))
         return false;
     output_flush(session->output);
@@ -152,7 +253,7 @@ static enum status run(struct session *session)
         terminal_message("%s", misuse);
         return STATUS_TROUBLE;
     }
-    if (has_twin && types_twins_framings(reading.from))
+    if (has_twin && framings_of(reading.from))
         reading.from = NULL;
     archive_init(&archive, &reading, session->options.operands.items[0]);
     bool ok = show_archive(session, &archive, has_twin);

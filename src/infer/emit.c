@@ -1,7 +1,5 @@
-#include "infer/emit.h"
-
-#include "base/memory.h"
-#include "infer/repeats.h"
+/* Turning a unified model into a declaration document. */
+#include "infer/observe.h"
 #include "infer/spell.h"
 
 #include <stdlib.h>
@@ -25,10 +23,10 @@ static sercat_node copy_string(const struct emitter *emitter, struct text text)
 
 static sercat_node emit_member(struct emitter *emitter, const struct shape *record, size_t position)
 {
-    const struct part *part = &record->parts[position];
+    const struct shape_part *part = &record->parts[position];
     struct name_buffer scratch;
 
-    emitter->site = (struct site){record->name, part->name, position, part->is_repeat};
+    emitter->site = (struct first_use){record->name, part->name, position, part->is_repeat};
     emitter->nmembers++;
     buffer_clear(&emitter->text);
     if (part->is_repeat)

@@ -2,7 +2,7 @@
  * Working out a declaration from samples. It takes four steps:
  *
  *     observe   walk the stored tree, and give a shape (model.h) to each place in it
- *     solve     with a binary twin: narrow the widths by anchors, and search among the rest
+ *     solve     with a binary twin: rule out widths, and search among the rest
  *     unify     merge the shapes that may be one class
  *     emit      name the classes and spell the types
  */
@@ -41,11 +41,12 @@ struct inference {
 /* From a tree in which every value has its stored type. */
 bool infer_exact(sercat_context *context, const sercat_node *stored, struct inference *inference);
 
-/* From an untyped text archive and a binary of the same object. Says where they part if not. */
+/* From an untyped text archive and a binary of the same object. If not, says where they differ. */
 bool infer_from_twins(sercat_context *context, const sercat_node *stored, const struct twin *twin,
                       struct inference *inference);
 
 /* From an untyped text archive alone. */
-bool infer_draft(sercat_context *context, const sercat_node *stored, struct inference *inference);
+bool infer_from_text(sercat_context *context, const sercat_node *stored,
+                     struct inference *inference);
 
 #endif

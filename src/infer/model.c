@@ -1,15 +1,13 @@
 #include "infer/model.h"
 
-#include "base/memory.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
 void model_free(struct model *model)
 {
-    map_free(&model->objects);
-    map_free(&model->registered);
-    map_free(&model->bases);
+    pointer_table_free(&model->objects);
+    pointer_table_free(&model->registered);
+    pointer_table_free(&model->bases);
     hash_table_free(&model->known);
     free(model->events);
     arena_free(&model->arena);
@@ -33,18 +31,18 @@ void model_extend(struct model *model, struct shape *shape, enum shape_kind kind
     shape->kind = kind;
     if (nparts <= shape->nparts)
         return;
-    struct part *parts = arena_allocate(&model->arena, nparts * sizeof *parts);
+    struct shape_part *parts = arena_allocate(&model->arena, nparts * sizeof *parts);
     for (size_t i = 0; i < nparts; i++)
-        parts[i] =
-            i < shape->nparts ? shape->parts[i] : (struct part){.shape = model_new_shape(model)};
+        parts[i] = i < shape->nparts ? shape->parts[i]
+                                     : (struct shape_part){.shape = model_new_shape(model)};
     shape->parts = parts;
     shape->nparts = nparts;
 }
 
-bool model_may_guess(struct model *model, unsigned guess)
+bool model_may_assume(struct model *model, unsigned assumption)
 {
-    model->guesses_made |= model->guesses & guess;
-    return model->guesses & guess;
+    model->assumptions_made |= model->assumptions & assumption;
+    return model->assumptions & assumption;
 }
 
 void model_link(struct model *model, struct shape *left, struct shape *right)
@@ -53,8 +51,8 @@ void model_link(struct model *model, struct shape *left, struct shape *right)
 
     if (left == right || hash_table_put(&model->known, key, 1))
         return;
-    struct link *link = arena_allocate(&model->arena, sizeof *link);
-    *link = (struct link){left, right, model->links};
+    struct shape_link *link = arena_allocate(&model->arena, sizeof *link);
+    *link = (struct shape_link){left, right, model->links};
     model->links = link;
 }
 

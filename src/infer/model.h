@@ -6,10 +6,60 @@
 #ifndef SERCAT_INFER_MODEL_H
 #define SERCAT_INFER_MODEL_H
 
+#include "base/hash_table.h"
 #include "declaration/cpp_type.h"
-#include "infer/map.h"
-#include "infer/storage.h"
+#include "infer/infer.h"
 #include "tree/path.h"
+
+/* ---- Storages: the ways in which a binary may hold a value that text shows ---- */
+
+/* A set of storages has a bit for each scalar type, one for bytes, and these. */
+#define STORAGE_OF(type) (UINT32_C(1) << (type))
+#define STORAGE_STRING STORAGE_OF(SERCAT_TYPE_TUPLE + 1)
+#define STORAGE_BITSET STORAGE_OF(SERCAT_TYPE_TUPLE + 2)
+#define STORAGE_ABSENT STORAGE_OF(SERCAT_TYPE_TUPLE + 3) /* the count of an array */
+
+#define STORAGE_BYTES STORAGE_OF(SERCAT_TYPE_BYTES)
+#define STORAGE_COUNT STORAGE_OF(SERCAT_TYPE_UINT64)
+#define STORAGE_8 (STORAGE_OF(SERCAT_TYPE_INT8) | STORAGE_OF(SERCAT_TYPE_UINT8))
+#define STORAGE_16 (STORAGE_OF(SERCAT_TYPE_INT16) | STORAGE_OF(SERCAT_TYPE_UINT16))
+#define STORAGE_32 (STORAGE_OF(SERCAT_TYPE_INT32) | STORAGE_OF(SERCAT_TYPE_UINT32))
+#define STORAGE_64 (STORAGE_OF(SERCAT_TYPE_INT64) | STORAGE_OF(SERCAT_TYPE_UINT64))
+#define STORAGE_LONGLONG (STORAGE_OF(SERCAT_TYPE_LONGLONG) | STORAGE_OF(SERCAT_TYPE_ULONGLONG))
+#define STORAGE_INTEGERS (STORAGE_8 | STORAGE_16 | STORAGE_32 | STORAGE_64)
+#define STORAGE_FLOATS (STORAGE_OF(SERCAT_TYPE_FLOAT32) | STORAGE_OF(SERCAT_TYPE_FLOAT64))
+#define STORAGE_ANY UINT32_MAX
+
+static inline bool storage_is_settled(uint32_t storages)
+{
+    return (storages & (storages - 1)) == 0;
+}
+
+/* The subset of storages that can hold a value, as its archive spells it. */
+uint32_t storage_narrow(uint32_t storages, const sercat_node *value);
+
+/* The length of bytes, or of what base64 text stands for. */
+uint64_t storage_nbytes(const sercat_node *value);
+
+/* The likeliest of the storages. prefers_single puts float32 before float64. */
+uint32_t storage_choose(uint32_t storages, bool prefers_single);
+
+/* The scalar type of the lowest bit. */
+enum sercat_type storage_type(uint32_t storages);
+
+/* A position in a binary. */
+struct twin_reader {
+    struct text rest;
+    bool is_big_endian;
+};
+
+/* Steps past a value if the binary has it next. The storages differ only in sign. */
+bool storage_match(struct twin_reader *reader, uint32_t storages, const sercat_node *value);
+
+/* The same for the data of a bitset, an integer or a string of digits, held in nbytes. */
+bool storage_match_bitset(struct twin_reader *reader, uint64_t nbytes, const sercat_node *data);
+
+/* ---- Shapes ---- */
 
 enum shape_kind {
     SHAPE_UNKNOWN,
@@ -25,16 +75,16 @@ enum shape_kind {
 #define LENGTH_UNKNOWN UINT64_MAX
 #define LENGTH_VARIES (UINT64_MAX - 1)
 
-struct part {
+struct shape_part {
     name_id name;
     bool is_factor; /* an integer that a later repeat could count by */
     bool is_repeat;
     struct shape *shape;
-    uint64_t products; /* those that give a repeat's count: see repeats.h */
+    uint64_t products; /* those that give a repeat's count: see observe.h */
     uint64_t count;    /* of a repeat, or LENGTH_VARIES */
 };
 
-/* A list that is never changed, so that its tail may be shared. */
+/* The derived classes of a base: a linked list that is never changed, so tails may be shared. */
 struct subclass {
     name_id name;
     struct shape *shape;
@@ -45,7 +95,7 @@ struct shape {
     enum shape_kind kind;
     name_id class_name;  /* from typed XML, or as registered */
     const char *keyword; /* of a list or a pointer, if known */
-    struct part *parts;
+    struct shape_part *parts;
     size_t nparts;
 
     /* A scalar, a bitset, or the count of a list. */
@@ -76,29 +126,29 @@ struct shape {
     bool is_being_spelled;
 };
 
-/* Text that has two readings. Each is tried both ways if need be. */
-enum guess {
-    GUESS_STRINGS = 1 << 0,  /* an empty XML element is no NUL char */
-    GUESS_ARRAYS = 1 << 1,   /* a few unnamed numbers have one type */
-    GUESS_VARIANTS = 1 << 2, /* {index, data} */
-    GUESS_BITSETS = 1 << 3,  /* {type, data} */
-    GUESS_REPEATS = 1 << 4,  /* members that share a name, or have none, come from a loop */
-    GUESS_LISTS = 1 << 5     /* XML without size attributes: unnamed members are a list's items */
+/* How to read text that is ambiguous. Inference is repeated without those that fail. */
+enum assumption {
+    ASSUME_STRINGS = 1 << 0,  /* an empty XML element is no NUL char */
+    ASSUME_ARRAYS = 1 << 1,   /* a few unnamed numbers have one type */
+    ASSUME_VARIANTS = 1 << 2, /* {index, data} */
+    ASSUME_BITSETS = 1 << 3,  /* {type, data} */
+    ASSUME_REPEATS = 1 << 4,  /* members that share a name, or have none, come from a loop */
+    ASSUME_LISTS = 1 << 5     /* XML without size attributes: unnamed members are a list's items */
 };
 
 /* A value that the binary twin must hold, or a packed vector of them. */
 struct event {
     sercat_node value;
     struct shape *shape;
-    uint32_t ncopies;  /* later zeros of its shape that it stands for: see zeros.h */
+    uint32_t ncopies;  /* later zeros of its shape that it stands for */
     uint32_t nskipped; /* events right after it that earlier ones stand for */
 };
 
 /* Two shapes that the same object had. */
-struct link {
+struct shape_link {
     struct shape *left;
     struct shape *right;
-    struct link *next;
+    struct shape_link *next;
 };
 
 struct model {
@@ -107,8 +157,8 @@ struct model {
     bool is_typed;
     bool has_type_names;
     enum cpp_compiler compiler;
-    unsigned guesses;      /* those that are allowed */
-    unsigned guesses_made; /* those that mattered */
+    unsigned assumptions;      /* those that are allowed */
+    unsigned assumptions_made; /* those that mattered */
     bool has_lists;
     bool has_xml_text;
 
@@ -116,12 +166,12 @@ struct model {
     struct shape *last;
     size_t nshapes;
     uint64_t nrecords_seen;
-    struct link *links;
+    struct shape_link *links;
 
-    struct map objects;      /* by pointer id: struct shape */
-    struct map registered;   /* by polymorphic id: struct subclass */
-    struct map bases;        /* by polymorphic id: the first struct shape that it derived from */
-    struct hash_table known; /* pairs of shapes that are already linked */
+    struct pointer_table objects;    /* by pointer id: struct shape */
+    struct pointer_table registered; /* by polymorphic id: struct subclass */
+    struct pointer_table bases; /* by polymorphic id: the first struct shape that it derived from */
+    struct hash_table known;    /* pairs of shapes that are already linked */
     struct shape *fixed[SERCAT_TYPE_TUPLE + 2];
 
     bool wants_events;
@@ -139,8 +189,8 @@ struct shape *model_new_shape(struct model *model);
 /* Gives a shape a kind, and new unknown parts until it has nparts. */
 void model_extend(struct model *model, struct shape *shape, enum shape_kind kind, size_t nparts);
 
-/* Whether a guess is allowed. If so, it counts as made. */
-bool model_may_guess(struct model *model, unsigned guess);
+/* Whether an assumption is allowed. If so, it counts as made. */
+bool model_may_assume(struct model *model, unsigned assumption);
 
 /* Notes that two shapes are probably one type. */
 void model_link(struct model *model, struct shape *left, struct shape *right);
@@ -158,7 +208,8 @@ bool model_report_misfit(struct model *model, const sercat_node *value, const st
 /* The shape that stands for one after merging. */
 struct shape *shape_resolve(struct shape *shape);
 
-/* Takes in another length, and drops the storages that need a constant one if it differs. */
+/* Notes the length of another instance, and drops the storages that need a constant one if it
+ * differs. */
 void shape_meet_length(struct shape *shape, uint64_t length);
 
 /* Whether a record's members have just these names, which are separated by spaces. */
@@ -170,5 +221,16 @@ bool shape_is_standard(const struct shape *record);
 
 /* Equal for records with the same member names. */
 uint64_t shape_signature(const struct shape *record);
+
+/* ---- The last two steps ---- */
+
+/*
+ * Merges the shapes that may be one class, which is also how recursive types are found. Whatever
+ * fitted a shape before fits the one that stands for it afterwards.
+ */
+void unify_model(struct model *model);
+
+/* Fills in the document and the doubts from a unified model. */
+void emit_declaration(struct model *model, struct inference *inference);
 
 #endif

@@ -1,7 +1,5 @@
-#include "infer/naming.h"
-
-#include "base/memory.h"
 #include "declaration/declaration.h"
+#include "infer/spell.h"
 
 #include <ctype.h>
 
@@ -62,7 +60,7 @@ static void make_singular(struct buffer *name)
     buffer_append_string(name, "Item");
 }
 
-static void name_by_site(struct buffer *name, const struct site *site)
+static void name_by_site(struct buffer *name, const struct first_use *site)
 {
     struct name_buffer scratch;
     struct text member = name_text(site->member, &scratch);
@@ -88,7 +86,7 @@ static void name_by_site(struct buffer *name, const struct site *site)
     buffer_append_string(name, site->is_item ? "Item" : role);
 }
 
-static void propose(struct buffer *name, const struct shape *shape, const struct site *site,
+static void propose(struct buffer *name, const struct shape *shape, const struct first_use *site,
                     bool with_arguments)
 {
     struct name_buffer scratch;
@@ -106,7 +104,7 @@ static void propose(struct buffer *name, const struct shape *shape, const struct
 }
 
 const char *naming_choose(struct model *model, struct hash_table *taken, const struct shape *shape,
-                          const struct site *site)
+                          const struct first_use *site)
 {
     struct buffer stem = {0};
     struct buffer name = {0};

@@ -1,8 +1,5 @@
 #include "infer/observe.h"
 
-#include "infer/repeats.h"
-#include "infer/seed.h"
-
 #include <math.h>
 
 #define MAX_ALTERNATIVES 256
@@ -12,12 +9,12 @@
 #define MAX_PLAIN_DIGITS 12
 
 /* The members of a record that has a tag and then, perhaps, "data". */
-struct wrapper {
+struct tagged {
     const sercat_node *tag;
     const sercat_node *data;
 };
 
-static bool unwrap(const sercat_node *node, const char *tag, struct wrapper *wrapper)
+static bool unwrap(const sercat_node *node, const char *tag, struct tagged *wrapper)
 {
     if (node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
         node_length(node) == 0 || node_length(node) > 2)
@@ -28,13 +25,13 @@ static bool unwrap(const sercat_node *node, const char *tag, struct wrapper *wra
            (!wrapper->data || name_is(node_name(wrapper->data), "data"));
 }
 
-static bool unwrap_optional(const sercat_node *node, struct wrapper *wrapper)
+static bool unwrap_optional(const sercat_node *node, struct tagged *wrapper)
 {
     return unwrap(node, "nullopt", wrapper) && node_kind(wrapper->tag) == SERCAT_BOOLEAN &&
            node_is_true(wrapper->tag) == !wrapper->data;
 }
 
-static bool unwrap_variant(const sercat_node *node, struct wrapper *wrapper)
+static bool unwrap_variant(const sercat_node *node, struct tagged *wrapper)
 {
     uint64_t index;
 
@@ -45,7 +42,7 @@ static bool unwrap_variant(const sercat_node *node, struct wrapper *wrapper)
 /* Its data is an integer, or a string of all the digits. */
 static bool unwrap_bitset(const sercat_node *node, sercat_node *data)
 {
-    struct wrapper wrapper;
+    struct tagged wrapper;
     struct text digits;
     uint64_t number;
 
@@ -68,7 +65,7 @@ static bool is_unsized_list(const sercat_node *node)
 {
     if (!node_has_nodes(node))
         return false;
-    struct members members = {node_parts(node), node_length(node)};
+    struct member_span members = {node_parts(node), node_length(node)};
     return node_length(node) == 0 || (node_name(&members.nodes[0]) == NAME_NONE &&
                                       repeats_group(members, NAME_NONE).nnodes == members.nnodes &&
                                       repeats_are_alike(members));
@@ -76,7 +73,7 @@ static bool is_unsized_list(const sercat_node *node)
 
 static enum shape_kind classify_record(struct model *model, const sercat_node *node)
 {
-    struct wrapper wrapper;
+    struct tagged wrapper;
     sercat_node data;
 
     if (model->has_type_names)
@@ -85,11 +82,11 @@ static enum shape_kind classify_record(struct model *model, const sercat_node *n
         return SHAPE_POINTER;
     if (unwrap_optional(node, &wrapper))
         return SHAPE_OPTIONAL;
-    if (unwrap_variant(node, &wrapper) && model_may_guess(model, GUESS_VARIANTS))
+    if (unwrap_variant(node, &wrapper) && model_may_assume(model, ASSUME_VARIANTS))
         return SHAPE_VARIANT;
-    if (unwrap_bitset(node, &data) && model_may_guess(model, GUESS_BITSETS))
+    if (unwrap_bitset(node, &data) && model_may_assume(model, ASSUME_BITSETS))
         return SHAPE_BITSET;
-    if (is_unsized_list(node) && model_may_guess(model, GUESS_LISTS))
+    if (is_unsized_list(node) && model_may_assume(model, ASSUME_LISTS))
         return SHAPE_LIST;
     return SHAPE_RECORD;
 }
@@ -98,7 +95,7 @@ static void classify(struct model *model, struct shape *shape, const sercat_node
 {
     /* Where a template's argument was an enum, the value tells its integer type. */
     if (node_type_name(node) != NAME_NONE)
-        seed_shape(model, shape, node_type_name(node));
+        observe_type_name(model, shape, node_type_name(node));
     if (shape->kind != SHAPE_UNKNOWN)
         return;
     enum shape_kind kind = SHAPE_SCALAR;
@@ -125,7 +122,7 @@ static bool narrow_scalar(struct model *model, struct shape *shape, const sercat
     shape->storages = storage_narrow(shape->storages, value);
     if (node_kind(value) == SERCAT_STRING && node_length(value) == 0 &&
         shape->storages & STORAGE_STRING && shape->storages & STORAGE_OF(SERCAT_TYPE_CHAR) &&
-        model_may_guess(model, GUESS_STRINGS))
+        model_may_assume(model, ASSUME_STRINGS))
         shape->storages = STORAGE_STRING;
     if (shape->storages & STORAGE_BYTES)
         shape_meet_length(shape, storage_nbytes(value));
@@ -215,7 +212,7 @@ static bool observe_choice(struct model *model, struct shape *shape, const serca
                            const struct path *path)
 {
     bool is_variant = shape->kind == SHAPE_VARIANT;
-    struct wrapper wrapper;
+    struct tagged wrapper;
 
     if (!(is_variant ? unwrap_variant(node, &wrapper) : unwrap_optional(node, &wrapper)))
         return model_report_misfit(model, node, path);

@@ -1,11 +1,9 @@
 /* Smart pointers, and what their ids tell: that two places hold the same class. */
 #include "infer/observe.h"
-
-#include "base/memory.h"
 #include "tree/cereal_names.h"
 
 /* The members that are absent are NULL. */
-struct pointer {
+struct pointer_members {
     const char *keyword; /* NULL if the sample does not tell */
     const sercat_node *polymorphic_id;
     const sercat_node *polymorphic_name;
@@ -15,19 +13,19 @@ struct pointer {
 };
 
 /* A record's members, to be taken in their order. */
-struct queue {
+struct member_queue {
     const sercat_node *next;
     size_t nleft;
 };
 
-static struct queue queue_of(const sercat_node *node)
+static struct member_queue queue_of(const sercat_node *node)
 {
     if (!node || node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS))
-        return (struct queue){NULL, 0};
-    return (struct queue){node_parts(node), node_length(node)};
+        return (struct member_queue){NULL, 0};
+    return (struct member_queue){node_parts(node), node_length(node)};
 }
 
-static const sercat_node *take(struct queue *queue, name_id name)
+static const sercat_node *take(struct member_queue *queue, name_id name)
 {
     if (queue->nleft == 0 || node_name(queue->next) != name)
         return NULL;
@@ -42,15 +40,15 @@ static bool is_id(const sercat_node *node)
     return node_get_unsigned(node, &id) && id <= UINT32_MAX;
 }
 
-static bool parse_pointer(const sercat_node *node, struct pointer *pointer)
+static bool parse_pointer(const sercat_node *node, struct pointer_members *pointer)
 {
     const struct cereal_names *names = cereal_names();
-    struct queue outer = queue_of(node);
+    struct member_queue outer = queue_of(node);
     const sercat_node *locked = outer.nleft == 1 ? take(&outer, names->locked_ptr) : NULL;
 
     if (locked)
         outer = queue_of(locked);
-    *pointer = (struct pointer){.keyword = locked ? "weak_ptr" : NULL};
+    *pointer = (struct pointer_members){.keyword = locked ? "weak_ptr" : NULL};
     pointer->polymorphic_id = take(&outer, names->polymorphic_id);
     pointer->polymorphic_name = take(&outer, names->polymorphic_name);
     const sercat_node *wrapper = take(&outer, names->ptr_wrapper);
@@ -58,7 +56,7 @@ static bool parse_pointer(const sercat_node *node, struct pointer *pointer)
         return false;
     if (!wrapper)
         return pointer->polymorphic_id != NULL;
-    struct queue inner = queue_of(wrapper);
+    struct member_queue inner = queue_of(wrapper);
     pointer->id = take(&inner, names->id);
     pointer->valid = pointer->id ? NULL : take(&inner, names->valid);
     pointer->data = take(&inner, names->data);
@@ -69,12 +67,12 @@ static bool parse_pointer(const sercat_node *node, struct pointer *pointer)
 
 bool observe_is_pointer(const sercat_node *node)
 {
-    struct pointer pointer;
+    struct pointer_members pointer;
 
     return parse_pointer(node, &pointer);
 }
 
-static bool expect_bookkeeping(struct model *model, const struct pointer *pointer,
+static bool expect_bookkeeping(struct model *model, const struct pointer_members *pointer,
                                const struct path *path)
 {
     const struct {
@@ -94,10 +92,10 @@ static bool expect_bookkeeping(struct model *model, const struct pointer *pointe
     return true;
 }
 
-static struct subclass *find_registered(struct model *model, const struct pointer *pointer,
+static struct subclass *find_registered(struct model *model, const struct pointer_members *pointer,
                                         uint64_t id)
 {
-    void **place = map_place(&model->registered, id);
+    void **place = pointer_table_slot(&model->registered, id);
     struct text name;
 
     if (!*place && node_get_string(pointer->polymorphic_name, &name)) {
@@ -114,7 +112,7 @@ static struct subclass *find_registered(struct model *model, const struct pointe
 static void add_subclass(struct model *model, struct shape *base, const struct subclass *subclass,
                          uint64_t id)
 {
-    void **first_base = map_place(&model->bases, id);
+    void **first_base = pointer_table_slot(&model->bases, id);
 
     if (!*first_base)
         *first_base = base;
@@ -129,7 +127,7 @@ static void add_subclass(struct model *model, struct shape *base, const struct s
 
 /* The shape of the object that a polymorphic pointer holds, or NULL if its id is not defined. */
 static struct shape *find_class(struct model *model, struct shape *base,
-                                const struct pointer *pointer)
+                                const struct pointer_members *pointer)
 {
     uint64_t id = node_magnitude(pointer->polymorphic_id) & ~(uint64_t)CEREAL_NEW_ID;
 
@@ -147,10 +145,11 @@ static struct shape *find_class(struct model *model, struct shape *base,
     return subclass->shape;
 }
 
-static void note_object(struct model *model, struct shape *object, const struct pointer *pointer)
+static void note_object(struct model *model, struct shape *object,
+                        const struct pointer_members *pointer)
 {
     uint64_t id = node_magnitude(pointer->id) & ~(uint64_t)CEREAL_NEW_ID;
-    void **first = map_place(&model->objects, id);
+    void **first = pointer_table_slot(&model->objects, id);
 
     if (pointer->data)
         *first = object;
@@ -162,7 +161,7 @@ bool observe_pointer(struct model *model, struct shape *shape, const sercat_node
                      const struct path *path)
 {
     struct shape *object = shape->parts[0].shape;
-    struct pointer pointer;
+    struct pointer_members pointer;
 
     if (!parse_pointer(node, &pointer) ||
         (pointer.polymorphic_id ? object->is_plain_target : object->is_polymorphic))

@@ -1,8 +1,5 @@
 /* Records: the first instance gives a shape its members, and later ones may reveal a loop. */
 #include "infer/observe.h"
-
-#include "base/memory.h"
-#include "infer/repeats.h"
 #include "tree/cereal_names.h"
 
 #include <stdlib.h>
@@ -16,22 +13,23 @@
 #define ANY_PRODUCT UINT64_MAX
 
 /* A walk along the members of one instance. */
-struct walk {
-    struct members rest;
+struct instance_walk {
+    struct member_span rest;
     uint64_t index;
     struct factors factors;
 };
 
-static void advance(struct walk *walk, const struct part *part, size_t nnodes)
+static void advance(struct instance_walk *walk, const struct shape_part *part, size_t nnodes)
 {
     if (part->is_factor && nnodes > 0)
         repeats_add_factor(&walk->factors, part->name, walk->rest.nodes);
-    walk->index += repeats_count((struct members){walk->rest.nodes, nnodes});
+    walk->index += repeats_count((struct member_span){walk->rest.nodes, nnodes});
     walk->rest.nodes += nnodes;
     walk->rest.nnodes -= nnodes;
 }
 
-static bool is_array_of_numbers(struct members group, const struct walk *walk, size_t nparts)
+static bool is_array_of_numbers(struct member_span group, const struct instance_walk *walk,
+                                size_t nparts)
 {
     const sercat_node *first = group.nodes;
 
@@ -43,7 +41,7 @@ static bool is_array_of_numbers(struct members group, const struct walk *walk, s
            node_name(first) == NAME_NONE && node_is_number(first);
 }
 
-static bool is_likely_loop(const struct part *part, const struct walk *walk)
+static bool is_likely_loop(const struct shape_part *part, const struct instance_walk *walk)
 {
     if (part->count > MAX_LIKELY_MEMBERS)
         return true;
@@ -56,28 +54,28 @@ static bool is_likely_loop(const struct part *part, const struct walk *walk)
 }
 
 /* Decides whether the next group of members, which have one name, is a repeat. */
-static struct part plan_group(struct model *model, const struct walk *walk, struct members group,
-                              size_t nparts)
+static struct shape_part plan_group(struct model *model, const struct instance_walk *walk,
+                                    struct member_span group, size_t nparts)
 {
-    struct part part = {.name = node_name(&group.nodes[0]), .count = repeats_count(group)};
-    unsigned guess = 0;
+    struct shape_part part = {.name = node_name(&group.nodes[0]), .count = repeats_count(group)};
+    unsigned assumption = 0;
 
     part.products = repeats_narrow(ANY_PRODUCT, &walk->factors, part.count);
     if (!repeats_are_alike(group) ||
         (model->is_typed && !model->has_type_names && node_kind(&group.nodes[0]) == SERCAT_RECORD))
         return part;
     if (is_likely_loop(&part, walk))
-        guess = GUESS_REPEATS;
+        assumption = ASSUME_REPEATS;
     else if (is_array_of_numbers(group, walk, nparts))
-        guess = GUESS_ARRAYS;
-    part.is_repeat = part.count > MAX_SEPARATE_MEMBERS || model_may_guess(model, guess);
+        assumption = ASSUME_ARRAYS;
+    part.is_repeat = part.count > MAX_SEPARATE_MEMBERS || model_may_assume(model, assumption);
     return part;
 }
 
 /* Whether a record's first members, all unnamed, are a count and then that many items. */
-static bool starts_with_count(struct model *model, struct members group)
+static bool starts_with_count(struct model *model, struct member_span group)
 {
-    struct members items = {group.nodes + 1, group.nnodes - 1};
+    struct member_span items = {group.nodes + 1, group.nnodes - 1};
     uint64_t count;
 
     if (node_name(group.nodes) != NAME_NONE || items.nnodes == 0 ||
@@ -87,13 +85,14 @@ static bool starts_with_count(struct model *model, struct members group)
     /* A short array of integers may begin that way by chance. */
     if (count < 2 || (node_kind(items.nodes) == SERCAT_INTEGER && count <= MAX_LIKELY_MEMBERS))
         return false;
-    return model_may_guess(model, GUESS_REPEATS);
+    return model_may_assume(model, ASSUME_REPEATS);
 }
 
 /* The old parts stay as they are, for an instance further up that is walking along them. */
-static void insert_part(struct model *model, struct shape *shape, size_t position, struct part part)
+static void insert_part(struct model *model, struct shape *shape, size_t position,
+                        struct shape_part part)
 {
-    struct part *parts = arena_allocate(&model->arena, (shape->nparts + 1) * sizeof *parts);
+    struct shape_part *parts = arena_allocate(&model->arena, (shape->nparts + 1) * sizeof *parts);
 
     for (size_t i = 0; i < shape->nparts; i++)
         parts[i + (i >= position)] = shape->parts[i];
@@ -103,19 +102,20 @@ static void insert_part(struct model *model, struct shape *shape, size_t positio
     shape->nparts++;
 }
 
-static void add_members(struct model *model, struct shape *shape, struct walk walk)
+static void add_members(struct model *model, struct shape *shape, struct instance_walk walk)
 {
-    struct part *parts = memory_allocate(walk.rest.nnodes + 1, sizeof *parts);
+    struct shape_part *parts = memory_allocate(walk.rest.nnodes + 1, sizeof *parts);
     size_t nparts = 0;
 
     while (walk.rest.nnodes > 0) {
-        struct members group = repeats_group(walk.rest, node_name(&walk.rest.nodes[0]));
+        struct member_span group = repeats_group(walk.rest, node_name(&walk.rest.nodes[0]));
         if (nparts == 0 && starts_with_count(model, group)) {
-            parts[nparts++] = (struct part){.is_factor = true, .shape = model_new_shape(model)};
+            parts[nparts++] =
+                (struct shape_part){.is_factor = true, .shape = model_new_shape(model)};
             advance(&walk, parts, 1);
             continue;
         }
-        struct part part = plan_group(model, &walk, group, nparts);
+        struct shape_part part = plan_group(model, &walk, group, nparts);
         for (size_t i = 0; i < (part.is_repeat ? 1 : group.nnodes); i++) {
             part.shape = model_new_shape(model);
             part.is_factor = !part.is_repeat && repeats_may_count(&group.nodes[i]);
@@ -123,7 +123,7 @@ static void add_members(struct model *model, struct shape *shape, struct walk wa
             advance(&walk, &part, part.is_repeat ? group.nnodes : 1);
         }
     }
-    shape->parts = (struct part *)arena_copy(&model->arena, parts, nparts * sizeof *parts);
+    shape->parts = (struct shape_part *)arena_copy(&model->arena, parts, nparts * sizeof *parts);
     shape->nparts = nparts;
     free(parts);
     /* An empty matrix of Armadillo's shows no element. */
@@ -131,11 +131,11 @@ static void add_members(struct model *model, struct shape *shape, struct walk wa
     if (products && shape_has_names(shape, "n_rows n_cols vec_state"))
         insert_part(
             model, shape, nparts,
-            (struct part){.name = name_of("elem"), .is_repeat = true, .products = products});
+            (struct shape_part){.name = name_of("elem"), .is_repeat = true, .products = products});
 }
 
 /* Lets a part stand for count members. False if nothing explains why their number differs. */
-static bool fit_count(struct part *part, const struct factors *factors, uint64_t count)
+static bool fit_count(struct shape_part *part, const struct factors *factors, uint64_t count)
 {
     if (!part->is_repeat) {
         part->is_repeat = true;
@@ -160,32 +160,32 @@ static bool has_name_from(const struct shape *shape, size_t position, name_id na
 static void insert_repeat(struct model *model, struct shape *shape, size_t position, name_id name)
 {
     insert_part(model, shape, position,
-                (struct part){.name = name, .is_repeat = true, .products = ANY_PRODUCT});
+                (struct shape_part){.name = name, .is_repeat = true, .products = ANY_PRODUCT});
 }
 
-static bool starts_with_member(struct members members, name_id name)
+static bool starts_with_member(struct member_span members, name_id name)
 {
     return members.nnodes > 0 && node_name(&members.nodes[0]) == name &&
            !node_has(members.nodes, NODE_RUN);
 }
 
 /* How many nodes the part at a position takes, or SIZE_MAX if it cannot be made to fit. */
-static size_t fit_part(struct shape *shape, size_t position, const struct walk *walk)
+static size_t fit_part(struct shape *shape, size_t position, const struct instance_walk *walk)
 {
-    struct part *part = &shape->parts[position];
+    struct shape_part *part = &shape->parts[position];
     bool has_namesake = (position > 0 && part[-1].name == part->name) ||
                         (position + 1 < shape->nparts && part[1].name == part->name);
 
     if (has_namesake && !part->is_repeat)
         return starts_with_member(walk->rest, part->name) ? 1 : SIZE_MAX;
-    struct members group = repeats_group(walk->rest, part->name);
+    struct member_span group = repeats_group(walk->rest, part->name);
     uint64_t count = repeats_count(group);
     if (!part->is_repeat && count == 1)
         return 1;
     return fit_count(part, &walk->factors, count) ? group.nnodes : SIZE_MAX;
 }
 
-static bool fit_members(struct model *model, struct shape *shape, struct walk walk)
+static bool fit_members(struct model *model, struct shape *shape, struct instance_walk walk)
 {
     for (size_t i = 0; i < shape->nparts || walk.rest.nnodes > 0; i++) {
         if (walk.rest.nnodes > 0 && !has_name_from(shape, i, node_name(walk.rest.nodes)))
@@ -199,12 +199,12 @@ static bool fit_members(struct model *model, struct shape *shape, struct walk wa
 }
 
 static bool observe_members(struct model *model, const struct shape *shape, const sercat_node *node,
-                            struct walk *walk, const struct path *path)
+                            struct instance_walk *walk, const struct path *path)
 {
-    const struct part *parts = shape->parts;
-    const struct part *end = parts + shape->nparts;
+    const struct shape_part *parts = shape->parts;
+    const struct shape_part *end = parts + shape->nparts;
 
-    for (const struct part *part = parts; part < end; part++) {
+    for (const struct shape_part *part = parts; part < end; part++) {
         size_t nnodes = part->is_repeat ? repeats_group(walk->rest, part->name).nnodes : 1;
         for (size_t i = 0; i < nnodes; i++) {
             struct path member_path = path_stored(path, node, walk->index);
@@ -218,16 +218,16 @@ static bool observe_members(struct model *model, const struct shape *shape, cons
 
 /* cereal writes the version of a class with its first instance alone. */
 static bool observe_instance(struct model *model, struct shape *shape, const sercat_node *node,
-                             struct members members, const struct path *path)
+                             struct member_span members, const struct path *path)
 {
-    struct walk walk = {.rest = members};
+    struct instance_walk walk = {.rest = members};
     bool has_version = shape != model->root && members.nnodes > 0 &&
                        node_name(&members.nodes[0]) == cereal_names()->class_version;
 
     if (has_version) {
         if (!model_expect_fixed(model, STORAGE_OF(SERCAT_TYPE_UINT32), members.nodes, path))
             return false;
-        advance(&walk, &(struct part){0}, 1);
+        advance(&walk, &(struct shape_part){0}, 1);
     }
     if (!shape->has_members) {
         shape->has_members = true;
@@ -290,12 +290,12 @@ bool observe_record(struct model *model, struct shape *shape, const sercat_node 
         return model_report_misfit(model, node, path);
     if (!node_has(node, NODE_PACKED | NODE_HAS_RUNS) && !ignores_numbers)
         return observe_instance(model, shape, node,
-                                (struct members){node_parts(node), node_length(node)}, path);
+                                (struct member_span){node_parts(node), node_length(node)}, path);
     sercat_node *nodes = expand(model, node, &nnodes);
     for (size_t i = 0; ignores_numbers && i < nnodes; i++)
         if (name_is_numbered(node_name(&nodes[i])))
             node_set_name(&nodes[i], NAME_NONE);
-    bool ok = observe_instance(model, shape, node, (struct members){nodes, nnodes}, path);
+    bool ok = observe_instance(model, shape, node, (struct member_span){nodes, nnodes}, path);
     free(nodes);
     return ok;
 }

@@ -1,6 +1,4 @@
-#include "infer/repeats.h"
-
-#include "base/memory.h"
+#include "infer/observe.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -8,16 +6,16 @@
 #define LITERAL_TWO (1U << MAX_FACTORS)
 #define NPRODUCTS (LITERAL_TWO * 2)
 
-struct members repeats_group(struct members members, name_id name)
+struct member_span repeats_group(struct member_span members, name_id name)
 {
-    struct members group = {members.nodes, 0};
+    struct member_span group = {members.nodes, 0};
 
     while (group.nnodes < members.nnodes && node_name(&members.nodes[group.nnodes]) == name)
         group.nnodes++;
     return group;
 }
 
-uint64_t repeats_count(struct members members)
+uint64_t repeats_count(struct member_span members)
 {
     uint64_t count = 0;
 
@@ -37,7 +35,7 @@ static enum sercat_kind rough_kind(const sercat_node *node)
     return node_kind(node);
 }
 
-bool repeats_are_alike(struct members members)
+bool repeats_are_alike(struct member_span members)
 {
     for (size_t i = 1; i < members.nnodes; i++) {
         const sercat_node *left = &members.nodes[i - 1];

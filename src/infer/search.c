@@ -3,11 +3,7 @@
  * make the search branch, and there many choices lead to the same offset. So a dead end is
  * remembered, for as long as the earlier choices that it depended on stay as they are.
  */
-#include "infer/search.h"
-
-#include "base/memory.h"
-#include "infer/variable.h"
-#include "infer/zeros.h"
+#include "infer/solve.h"
 
 #include <stdlib.h>
 
@@ -21,7 +17,7 @@
 /* Comparing this many bytes with zero counts as one value. */
 #define ZEROS_PER_STEP 256
 
-struct choice {
+struct choice_point {
     size_t event;
     struct text rest;
     unsigned favourite; /* the option that is tried first */
@@ -38,35 +34,36 @@ struct dead_end {
     uint64_t changed_at; /* of that choice */
 };
 
-struct search {
+struct width_search {
     const struct model *model;
     enum search_mode mode;
-    struct reader reader;
+    struct twin_reader reader;
     size_t event;
-    struct choice *choices; /* by level; the first stands for none */
+    struct choice_point *choices; /* by level; the first stands for none */
     size_t level;
     size_t capacity;
     struct dead_end *dead_ends;
     uint64_t clock; /* also counts the work */
     const char *start;
-    struct parting *parting;
+    struct mismatch *mismatch;
 };
 
-static void note_parting(struct search *search, const sercat_node *value, const char *place)
+static void note_mismatch(struct width_search *search, const sercat_node *value, const char *place)
 {
-    struct parting *parting = search->parting;
+    struct mismatch *mismatch = search->mismatch;
     size_t offset = (size_t)(place - search->start);
 
-    if (search->mode == SEARCH_QUICK || search->event < parting->event ||
-        (search->event == parting->event && offset < parting->offset))
+    if (search->mode == SEARCH_QUICK || search->event < mismatch->event ||
+        (search->event == mismatch->event && offset < mismatch->offset))
         return;
-    parting->event = search->event;
-    parting->offset = offset;
-    parting->value = value ? *value : node_null();
-    parting->is_count = value && search->model->events[search->event].shape->kind == SHAPE_LIST;
+    mismatch->event = search->event;
+    mismatch->offset = offset;
+    mismatch->value = value ? *value : node_null();
+    mismatch->is_count = value && search->model->events[search->event].shape->kind == SHAPE_LIST;
 }
 
-static bool match_value(struct search *search, const struct shape *shape, const sercat_node *value)
+static bool match_value(struct width_search *search, const struct shape *shape,
+                        const sercat_node *value)
 {
     unsigned option = shape->variable ? shape->variable->option : ONLY_OPTION;
     const char *place = search->reader.rest.bytes;
@@ -76,11 +73,11 @@ static bool match_value(struct search *search, const struct shape *shape, const 
         search->choices[shape->variable->level].consulted_at = search->clock;
     if (variable_match(&search->reader, shape, option, value))
         return true;
-    note_parting(search, value, place);
+    note_mismatch(search, value, place);
     return false;
 }
 
-static bool match_event(struct search *search)
+static bool match_event(struct width_search *search)
 {
     const struct event *event = &search->model->events[search->event];
 
@@ -92,14 +89,15 @@ static bool match_event(struct search *search)
     return true;
 }
 
-static struct dead_end *find_dead_end(const struct search *search, size_t event, const char *place)
+static struct dead_end *find_dead_end(const struct width_search *search, size_t event,
+                                      const char *place)
 {
     uint64_t hash = hash_mix(hash_mix(0, event), (size_t)(place - search->start));
 
     return &search->dead_ends[hash % NDEAD_ENDS];
 }
 
-static bool is_at_dead_end(struct search *search)
+static bool is_at_dead_end(struct width_search *search)
 {
     const char *place = search->reader.rest.bytes;
     const struct dead_end *end = find_dead_end(search, search->event, place);
@@ -112,9 +110,9 @@ static bool is_at_dead_end(struct search *search)
 }
 
 /* Gives up the latest choice, all of whose options have failed. */
-static void abandon_choice(struct search *search)
+static void abandon_choice(struct width_search *search)
 {
-    const struct choice *choice = &search->choices[search->level];
+    const struct choice_point *choice = &search->choices[search->level];
     size_t level = --search->level;
 
     while (level > 0 && search->level - level < MAX_LOOK_BACK &&
@@ -125,14 +123,14 @@ static void abandon_choice(struct search *search)
     search->model->events[choice->event].shape->variable->level = 0;
 }
 
-static bool may_try(const struct search *search, const struct shape *shape, unsigned option)
+static bool may_try(const struct width_search *search, const struct shape *shape, unsigned option)
 {
     if (search->mode == SEARCH_THOROUGH)
         return variable_allows(shape, option);
     return option < OPTION_SET_SIZE && shape->variable->likely >> option & 1;
 }
 
-static unsigned next_option(const struct search *search, struct choice *choice,
+static unsigned next_option(const struct width_search *search, struct choice_point *choice,
                             const struct shape *shape)
 {
     while (choice->rank < variable_noptions(shape)) {
@@ -145,10 +143,10 @@ static unsigned next_option(const struct search *search, struct choice *choice,
 }
 
 /* Goes back to the latest choice that has another option, and takes that. */
-static bool take_next_option(struct search *search)
+static bool take_next_option(struct width_search *search)
 {
     while (search->level > 0) {
-        struct choice *choice = &search->choices[search->level];
+        struct choice_point *choice = &search->choices[search->level];
         const struct shape *shape = search->model->events[choice->event].shape;
         shape->variable->option = next_option(search, choice, shape);
         if (shape->variable->option != NO_OPTION) {
@@ -162,24 +160,38 @@ static bool take_next_option(struct search *search)
     return false;
 }
 
-static void open_choice(struct search *search, struct variable *variable)
+static void open_choice(struct width_search *search, struct variable *variable)
 {
     variable->level = ++search->level;
     search->choices = memory_reserve(search->choices, &search->capacity, search->level + 1,
                                      sizeof *search->choices);
-    search->choices[search->level] = (struct choice){
+    search->choices[search->level] = (struct choice_point){
         .event = search->event,
         .rest = search->reader.rest,
-        .favourite = variable->family->option,
+        .favourite = variable->preference->option,
         .made_at = ++search->clock,
     };
 }
 
+/* Steps past the zeros that an event stands for, whose own value took nbytes. */
+static bool match_copies(struct twin_reader *reader, const struct event *event, size_t nbytes)
+{
+    const char *bytes = reader->rest.bytes;
+
+    if (event->ncopies == 0 || nbytes == 0)
+        return true;
+    if (event->ncopies > reader->rest.nbytes / nbytes)
+        return false;
+    nbytes *= event->ncopies;
+    reader->rest = text_skip(reader->rest, nbytes);
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, nbytes - 1) == 0;
+}
+
 /* False if an option must be taken, for a new choice or after a failure. */
-static bool step(struct search *search)
+static bool step(struct width_search *search)
 {
     if (search->event == search->model->nevents) {
-        note_parting(search, NULL, search->reader.rest.bytes);
+        note_mismatch(search, NULL, search->reader.rest.bytes);
         return false;
     }
     const struct event *event = &search->model->events[search->event];
@@ -192,29 +204,29 @@ static bool step(struct search *search)
     }
     if (!match_event(search))
         return false;
-    if (variable && !variable->family->is_certain)
-        variable->family->option = variable->option;
+    if (variable && !variable->preference->is_certain)
+        variable->preference->option = variable->option;
     search->event++;
     if (search->mode == SEARCH_THOROUGH)
         return true;
     size_t nbytes = nbytes_left - search->reader.rest.nbytes;
     search->clock += nbytes * event->ncopies / ZEROS_PER_STEP;
-    if (!zeros_match_copies(&search->reader, event, nbytes))
+    if (!match_copies(&search->reader, event, nbytes))
         return false;
     search->event += event->nskipped;
     return true;
 }
 
-static bool is_solved(const struct search *search)
+static bool is_solved(const struct width_search *search)
 {
     return search->event == search->model->nevents && search->reader.rest.nbytes == 0;
 }
 
-bool search_run(const struct model *model, enum search_mode mode, struct reader reader,
-                const char *start, struct parting *parting)
+bool search_run(const struct model *model, enum search_mode mode, struct twin_reader reader,
+                const char *start, struct mismatch *mismatch)
 {
     uint64_t budget = BASE_BUDGET + BUDGET_PER_BYTE * (uint64_t)reader.rest.nbytes;
-    struct search search = {
+    struct width_search search = {
         .model = model,
         .mode = mode,
         .reader = reader,
@@ -222,7 +234,7 @@ bool search_run(const struct model *model, enum search_mode mode, struct reader 
         .capacity = 1,
         .dead_ends = memory_allocate(NDEAD_ENDS, sizeof *search.dead_ends),
         .start = start,
-        .parting = parting,
+        .mismatch = mismatch,
     };
     bool may_go_on = true;
 
@@ -233,7 +245,7 @@ bool search_run(const struct model *model, enum search_mode mode, struct reader 
     while (may_go_on && !is_solved(&search) && search.clock < budget)
         may_go_on = step(&search) || take_next_option(&search);
     bool solved = may_go_on && is_solved(&search);
-    parting->gave_up |= may_go_on && !solved && mode == SEARCH_THOROUGH;
+    mismatch->gave_up |= may_go_on && !solved && mode == SEARCH_THOROUGH;
     free(search.choices);
     free(search.dead_ends);
     return solved;

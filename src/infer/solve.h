@@ -2,11 +2,10 @@
 #ifndef SERCAT_INFER_SOLVE_H
 #define SERCAT_INFER_SOLVE_H
 
-#include "infer/infer.h"
 #include "infer/model.h"
 
-/* The furthest that any reading of the binary got. */
-struct parting {
+/* Where the twins differ, under the reading of the binary that got furthest. */
+struct mismatch {
     size_t event; /* the one that was not found; model->nevents if bytes are left over */
     sercat_node value;
     size_t offset;
@@ -14,7 +13,65 @@ struct parting {
     bool gave_up;  /* the search was cut short, so a solution may exist */
 };
 
-/* Narrows the shapes to a solution and returns its framing, or returns 0 and fills in parting. */
-unsigned solve(struct model *model, const struct twin *twin, struct parting *parting);
+/* Narrows the shapes to a solution and returns its framing, or returns 0 and fills in mismatch. */
+unsigned solve(struct model *model, const struct twin *twin, struct mismatch *mismatch);
+
+/* ---- Variables: for each shape, one option that must suit all its values ---- */
+
+/*
+ * An option is a number of bytes for a bitset, and otherwise some storages that differ only in
+ * sign; the likelier come first. A shape that is no variable has ONLY_OPTION.
+ */
+#define NO_OPTION 0
+#define ONLY_OPTION 1
+
+/* A set of options has a bit for each of the first 32. */
+#define OPTION_SET_SIZE 32
+
+/* Shared by the same member of records that look alike: the option to try first. */
+struct preference {
+    unsigned option;
+    bool is_certain;
+};
+
+struct variable {
+    struct preference *preference;
+    uint32_t likely; /* the set of options that the values next to it leave */
+    unsigned option;
+    size_t level; /* how many choices the search had once it made this one; 0 before */
+    unsigned solution;
+};
+
+/* One more than the last option. */
+unsigned variable_noptions(const struct shape *shape);
+/* Whether the text alone leaves an option possible. */
+bool variable_allows(const struct shape *shape, unsigned option);
+
+/* Of a scalar, or of a list's count. */
+uint32_t variable_storages(const struct shape *shape, unsigned option);
+
+/* Steps past a value if the binary has it next under an option. */
+bool variable_match(struct twin_reader *reader, const struct shape *shape, unsigned option,
+                    const sercat_node *value);
+
+/* Whether a value is zero bytes at any width. */
+bool variable_is_zero(const sercat_node *value);
+
+/* ---- Searching ---- */
+
+/* Sets every variable's likely options. If the twins cannot be lined up, none is ruled out. */
+void prune_options(struct model *model, struct twin_reader reader);
+
+enum search_mode {
+    SEARCH_QUICK,   /* likely options only, and zeros count by their total width alone */
+    SEARCH_THOROUGH /* misses no solution, unless it gives up */
+};
+
+/*
+ * Leaves a solution in the variables' options, or else, if thorough, updates mismatch. Offsets
+ * count from start.
+ */
+bool search_run(const struct model *model, enum search_mode mode, struct twin_reader reader,
+                const char *start, struct mismatch *mismatch);
 
 #endif

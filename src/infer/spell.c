@@ -1,10 +1,8 @@
 #include "infer/spell.h"
 
-#include "base/memory.h"
-
 #include <inttypes.h>
 
-#define DRAFT_BITSET_NBITS 64
+#define DEFAULT_BITSET_NBITS 64
 
 /* Pointers can lead back to a type that is no class, which has no spelling of finite length. */
 #define MAX_EXPRESSION_NBYTES 16384
@@ -12,7 +10,7 @@
 static void note_doubt(struct emitter *emitter, enum doubt doubt)
 {
     struct doubts *doubts = &emitter->doubts[doubt];
-    const struct site *site = &emitter->site;
+    const struct first_use *site = &emitter->site;
 
     if (doubts->last_member == emitter->nmembers)
         return;
@@ -83,7 +81,7 @@ static void spell_scalar(struct emitter *emitter, const struct shape *shape)
 static void spell_bitset(struct emitter *emitter, const struct shape *shape)
 {
     buffer_printf(&emitter->text, "bitset[%" PRIu64 "]",
-                  shape->length == LENGTH_UNKNOWN ? DRAFT_BITSET_NBITS : shape->length);
+                  shape->length == LENGTH_UNKNOWN ? DEFAULT_BITSET_NBITS : shape->length);
     if (emitter->model->wants_events && !shape->is_pinned)
         note_doubt(emitter, DOUBT_WIDTH);
 }

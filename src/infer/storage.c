@@ -1,6 +1,4 @@
-#include "infer/storage.h"
-
-#include "base/memory.h"
+#include "infer/model.h"
 #include "io/base64.h"
 #include "tree/coerce.h"
 
@@ -41,7 +39,7 @@ static uint32_t storages_by_kind(const sercat_node *value)
 }
 
 /* Decodes a group at a time, and compares with the binary if there is one. */
-static bool read_base64(struct text text, struct reader *reader)
+static bool read_base64(struct text text, struct twin_reader *reader)
 {
     if (text.nbytes == 0 || text.nbytes % BASE64_GROUP_NBYTES != 0)
         return false;
@@ -128,7 +126,8 @@ static bool long_doubles_agree(const void *found, const void *wanted, const serc
            fabsl(left - right) < LONG_DOUBLE_TOLERANCE * fabsl(right);
 }
 
-static bool match_scalar(struct reader *reader, enum sercat_type type, const sercat_node *value)
+static bool match_scalar(struct twin_reader *reader, enum sercat_type type,
+                         const sercat_node *value)
 {
     const sercat_element *element = sercat_element_of(type);
     char wanted[LONG_DOUBLE_NBYTES];
@@ -150,7 +149,7 @@ static bool match_scalar(struct reader *reader, enum sercat_type type, const ser
     return memcmp(found, wanted, element->nbytes) == 0;
 }
 
-static bool match_string(struct reader *reader, struct text text)
+static bool match_string(struct twin_reader *reader, struct text text)
 {
     sercat_node length = node_unsigned(text.nbytes);
 
@@ -161,7 +160,7 @@ static bool match_string(struct reader *reader, struct text text)
     return true;
 }
 
-bool storage_match(struct reader *reader, uint32_t storages, const sercat_node *value)
+bool storage_match(struct twin_reader *reader, uint32_t storages, const sercat_node *value)
 {
     struct text text;
 
@@ -181,7 +180,7 @@ static bool has_bit(const sercat_node *data, uint64_t bit)
     return bit < node_length(data) && node_text(data).bytes[node_length(data) - 1 - bit] == '1';
 }
 
-bool storage_match_bitset(struct reader *reader, uint64_t nbytes, const sercat_node *data)
+bool storage_match_bitset(struct twin_reader *reader, uint64_t nbytes, const sercat_node *data)
 {
     const uint8_t *bytes = (const uint8_t *)reader->rest.bytes;
 

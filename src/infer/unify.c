@@ -1,6 +1,5 @@
-#include "infer/unify.h"
-
-#include "base/memory.h"
+/* Merging the shapes that may be one class. */
+#include "infer/model.h"
 
 #include <stdlib.h>
 
@@ -11,12 +10,12 @@
 #define BASE_BUDGET 1000000
 #define BUDGET_PER_SHAPE 32
 
-struct pair {
+struct shape_pair {
     struct shape *left;
     struct shape *right;
 };
 
-struct change {
+struct undo_entry {
     struct shape *shape;
     struct shape before;
 };
@@ -24,10 +23,10 @@ struct change {
 /* To merge two shapes is to merge their parts too. Either all of that works, or none is kept. */
 struct unifier {
     struct model *model;
-    struct pair *pending;
+    struct shape_pair *pending;
     size_t npending;
     size_t pending_capacity;
-    struct change *changes;
+    struct undo_entry *changes;
     size_t nchanges;
     size_t change_capacity;
     uint64_t budget;
@@ -37,14 +36,14 @@ static void add_pending(struct unifier *unifier, struct shape *left, struct shap
 {
     unifier->pending = memory_reserve(unifier->pending, &unifier->pending_capacity,
                                       unifier->npending + 1, sizeof *unifier->pending);
-    unifier->pending[unifier->npending++] = (struct pair){left, right};
+    unifier->pending[unifier->npending++] = (struct shape_pair){left, right};
 }
 
 static void remember(struct unifier *unifier, struct shape *shape)
 {
     unifier->changes = memory_reserve(unifier->changes, &unifier->change_capacity,
                                       unifier->nchanges + 1, sizeof *unifier->changes);
-    unifier->changes[unifier->nchanges++] = (struct change){shape, *shape};
+    unifier->changes[unifier->nchanges++] = (struct undo_entry){shape, *shape};
 }
 
 static void merge_subclasses(struct model *model, struct shape *kept, const struct shape *other)
@@ -62,9 +61,9 @@ static void merge_subclasses(struct model *model, struct shape *kept, const stru
 }
 
 static bool merge_repeat(struct model *model, struct shape *kept, size_t position,
-                         const struct part *other)
+                         const struct shape_part *other)
 {
-    struct part part = kept->parts[position];
+    struct shape_part part = kept->parts[position];
 
     if ((part.products & ~other->products) == 0 && part.count == other->count)
         return true;
@@ -72,7 +71,8 @@ static bool merge_repeat(struct model *model, struct shape *kept, size_t positio
     if (part.count != other->count)
         part.count = LENGTH_VARIES;
     /* A copy, since undoing restores only the shape. */
-    kept->parts = (struct part *)arena_copy(&model->arena, kept->parts, kept->nparts * sizeof part);
+    kept->parts =
+        (struct shape_part *)arena_copy(&model->arena, kept->parts, kept->nparts * sizeof part);
     kept->parts[position] = part;
     return part.products || part.count != LENGTH_VARIES;
 }
@@ -80,7 +80,7 @@ static bool merge_repeat(struct model *model, struct shape *kept, size_t positio
 static bool merge_parts(struct unifier *unifier, struct shape *kept, const struct shape *other)
 {
     for (size_t i = 0; i < kept->nparts && i < other->nparts; i++) {
-        const struct part *part = &other->parts[i];
+        const struct shape_part *part = &other->parts[i];
         if (kept->parts[i].name != part->name || kept->parts[i].is_repeat != part->is_repeat ||
             (part->is_repeat && !merge_repeat(unifier->model, kept, i, part)))
             return false;
@@ -154,14 +154,14 @@ static bool try_pending(struct unifier *unifier)
     bool ok = true;
 
     while (ok && unifier->npending > 0) {
-        struct pair pair = unifier->pending[--unifier->npending];
+        struct shape_pair pair = unifier->pending[--unifier->npending];
         struct shape *left = shape_resolve(pair.left);
         struct shape *right = shape_resolve(pair.right);
         ok = left == right || (unifier->budget > 0 && merge(unifier, left, right));
         unifier->budget -= unifier->budget > 0;
     }
     while (!ok && unifier->nchanges > 0) {
-        const struct change *change = &unifier->changes[--unifier->nchanges];
+        const struct undo_entry *change = &unifier->changes[--unifier->nchanges];
         *change->shape = change->before;
     }
     unifier->npending = 0;
@@ -196,7 +196,7 @@ static void join_look_alikes(struct unifier *unifier, void **first, struct shape
 static void merge_look_alikes(struct unifier *unifier)
 {
     struct model *model = unifier->model;
-    struct map groups = {0};
+    struct pointer_table groups = {0};
 
     for (struct shape *shape = model->root->next; shape; shape = shape->next) {
         bool is_class = model->has_type_names ? shape->class_name != NAME_NONE
@@ -204,9 +204,9 @@ static void merge_look_alikes(struct unifier *unifier)
         if (shape->merged || !is_class)
             continue;
         uint64_t key = model->has_type_names ? shape->class_name : shape_signature(shape);
-        join_look_alikes(unifier, map_place(&groups, key), shape);
+        join_look_alikes(unifier, pointer_table_slot(&groups, key), shape);
     }
-    map_free(&groups);
+    pointer_table_free(&groups);
 }
 
 /* The innermost class that a derived class begins with, without a member name; or NULL. */
@@ -215,7 +215,7 @@ static struct shape *find_base_class(struct shape *derived)
     struct shape *base = NULL;
 
     for (derived = shape_resolve(derived); derived->nparts > 0; derived = base) {
-        const struct part *first = &derived->parts[0];
+        const struct shape_part *first = &derived->parts[0];
         struct shape *inner = shape_resolve(first->shape);
         if (first->name != NAME_NONE || first->is_repeat || !inner->has_members ||
             inner->class_name || shape_is_standard(inner))
@@ -270,7 +270,7 @@ void unify_model(struct model *model)
         .budget = BASE_BUDGET + BUDGET_PER_SHAPE * (uint64_t)model->nshapes,
     };
 
-    for (const struct link *link = model->links; link; link = link->next)
+    for (const struct shape_link *link = model->links; link; link = link->next)
         try_pair(&unifier, link->left, link->right);
     merge_look_alikes(&unifier);
     if (!model->has_type_names)

@@ -29,7 +29,7 @@ struct destination {
     sercat_output gzip_output;
     struct gzip_writer *gzip;
     sercat_output output;
-    struct stream stream;
+    struct file_sink stream;
 };
 
 /* Reports the errno if there is one, and returns whether all is well. */
@@ -204,7 +204,7 @@ sercat_output *destination_output(struct destination *destination)
 }
 
 /* A failed close is a failed write. */
-static int close_stream(struct stream *stream, int error_number)
+static int close_stream(struct file_sink *stream, int error_number)
 {
     if (stream->descriptor >= 0 && close(stream->descriptor) != 0 && error_number == 0)
         error_number = errno;
@@ -225,7 +225,7 @@ bool sercat_write_file(sercat_output *directory, const char *name, const void *b
     }
 
     struct buffer path = {0};
-    struct stream *stream = &destination->stream;
+    struct file_sink *stream = &destination->stream;
     buffer_printf(&path, "%s/%s", destination->root, name);
     int error_number = create_inner_file(destination, path.bytes, &stream->descriptor);
     buffer_free(&path);

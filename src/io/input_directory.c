@@ -16,7 +16,7 @@
 #define MIN_MAPPED_NBYTES (64 << 10)
 
 /* An entry that was found, but not opened: opening a device or a pipe has effects. */
-struct entry {
+struct found_entry {
     char path[PATH_MAX]; /* cut up into its components */
     const char *name;    /* the last of them */
     int parent;          /* to be closed */
@@ -24,7 +24,7 @@ struct entry {
 };
 
 /* Follows no symbolic link: status describes the first one on the way. Returns 0 or an errno. */
-static int find(const sercat_input *directory, const char *name, struct entry *entry)
+static int find(const sercat_input *directory, const char *name, struct found_entry *entry)
 {
     char *rest;
 
@@ -49,20 +49,20 @@ static int find(const sercat_input *directory, const char *name, struct entry *e
     }
 }
 
-static void entry_close(const struct entry *entry)
+static void entry_close(const struct found_entry *entry)
 {
     if (entry->parent >= 0)
         close(entry->parent);
 }
 
-static int entry_open(const struct entry *entry)
+static int entry_open(const struct found_entry *entry)
 {
     return openat(entry->parent, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
 bool sercat_input_has(const sercat_input *directory, const char *name)
 {
-    struct entry entry;
+    struct found_entry entry;
 
     if (directory->directory < 0 || !directory_holds(name))
         return false;
@@ -88,7 +88,7 @@ static void *report_errno(sercat_context *context, const char *path, int error_n
 }
 
 static const sercat_input *load_entry(sercat_context *context, const sercat_input *directory,
-                                      const struct entry *entry, const char *path)
+                                      const struct found_entry *entry, const char *path)
 {
     if (S_ISDIR(entry->status.st_mode)) {
         sercat_input *inner = arena_allocate(&context->arena, sizeof *inner);
@@ -117,7 +117,7 @@ const sercat_input *sercat_input_open(sercat_context *context, const sercat_inpu
                                       const char *name)
 {
     const char *path = inner_path(context, directory, name);
-    struct entry entry;
+    struct found_entry entry;
 
     if (directory->directory < 0)
         return report_errno(context, path, ENOTDIR);
@@ -135,7 +135,7 @@ const sercat_input *sercat_input_open(sercat_context *context, const sercat_inpu
 const char *const *sercat_input_list(sercat_context *context, const sercat_input *directory)
 {
     const char *const *names = NULL;
-    struct entry entry;
+    struct found_entry entry;
 
     if (directory->directory < 0)
         return report_errno(context, "", ENOTDIR);

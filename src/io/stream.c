@@ -55,18 +55,18 @@ int stream_open(const char *path)
     return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 }
 
-void stream_init(struct stream *stream, int descriptor)
+void stream_init(struct file_sink *stream, int descriptor)
 {
     struct stat status;
 
-    *stream = (struct stream){
+    *stream = (struct file_sink){
         .descriptor = descriptor,
         .is_file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode),
     };
 }
 
 /* Returns 0 if a failed write of these bytes is worth another try. */
-static int recover(const struct stream *stream, const volatile char *bytes, size_t nbytes)
+static int recover(const struct file_sink *stream, const volatile char *bytes, size_t nbytes)
 {
     int error_number = errno;
 
@@ -81,7 +81,7 @@ static int recover(const struct stream *stream, const volatile char *bytes, size
 
 int stream_drain(void *sink, const char *bytes, size_t nbytes)
 {
-    struct stream *stream = sink;
+    struct file_sink *stream = sink;
 
     if (!stream->is_file)
         progress_pause();

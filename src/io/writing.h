@@ -8,7 +8,7 @@
 
 /* ---- Writing to an open descriptor ---- */
 
-struct stream {
+struct file_sink {
     int descriptor;
     bool is_file; /* then nothing written reaches a terminal, and progress may be shown */
     uint64_t nbytes_written;
@@ -17,7 +17,7 @@ struct stream {
 /* A new descriptor for a path that destination_is_stream() accepts, or -1 with errno set. */
 int stream_open(const char *path);
 
-void stream_init(struct stream *stream, int descriptor);
+void stream_init(struct file_sink *stream, int descriptor);
 /* A drain for an output whose sink is a stream. */
 int stream_drain(void *sink, const char *bytes, size_t nbytes);
 

@@ -1,8 +1,7 @@
 /* The three JSON encodings: their dialects, and what each cannot hold. */
 #include "encodings/json/json.h"
 
-#include "encodings/json/reader.h"
-#include "encodings/json/writer.h"
+#include "encodings/json/private.h"
 
 #define CEREAL_INDENT 4
 #define PYTHON_INDENT 2

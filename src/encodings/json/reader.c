@@ -1,9 +1,6 @@
-#include "encodings/json/reader.h"
-
-#include "base/text.h"
-#include "encodings/json/bare_words.h"
+/* Building a tree from tokens, and explaining syntax errors. */
 #include "encodings/json/json.h"
-#include "encodings/json/tokens.h"
+#include "encodings/json/private.h"
 #include "io/input.h"
 #include "tree/builder.h"
 
@@ -15,7 +12,7 @@
 /* How much of a file's start must look like text. */
 #define BID_NBYTES 8
 
-struct reader {
+struct json_reader {
     sercat_context *context;
     const sercat_input *input;
     sercat_builder *builder;
@@ -46,13 +43,13 @@ static struct text next_spelling(struct text previous)
     size_t nbytes = 0;
 
     while (!is_number_start(*start))
-        start = bare_word_skip(start, NULL);
+        start = tokens_skip(start, NULL);
     while (is_number_part(start[nbytes]))
         nbytes++;
     return (struct text){start, nbytes};
 }
 
-static bool fail(struct reader *reader, enum sercat_problem problem, const char *position,
+static bool fail(struct json_reader *reader, enum sercat_problem problem, const char *position,
                  const char *message)
 {
     sercat_report(reader->context, problem, position, builder_path(reader->builder), "%s", message);
@@ -60,7 +57,7 @@ static bool fail(struct reader *reader, enum sercat_problem problem, const char 
 }
 
 /* Replaces a string token's text by what it means, which lasts until the next call. */
-static bool unescape(struct reader *reader, struct text *text)
+static bool unescape(struct json_reader *reader, struct text *text)
 {
     struct text rest = *text;
 
@@ -80,7 +77,7 @@ static bool unescape(struct reader *reader, struct text *text)
     return true;
 }
 
-static bool take_string(struct reader *reader, const struct token *token)
+static bool take_string(struct json_reader *reader, const struct token *token)
 {
     struct text text = token->text;
 
@@ -92,7 +89,7 @@ static bool take_string(struct reader *reader, const struct token *token)
     return true;
 }
 
-static bool take_number(struct reader *reader, const struct token *token)
+static bool take_number(struct json_reader *reader, const struct token *token)
 {
     struct number number = {.kind = NUMBER_FLOAT};
 
@@ -108,7 +105,7 @@ static bool take_number(struct reader *reader, const struct token *token)
     return builder_add(reader->builder, &node);
 }
 
-static bool take_word(struct reader *reader, const struct token *token)
+static bool take_word(struct json_reader *reader, const struct token *token)
 {
     sercat_node node =
         token->kind == TOKEN_NULL ? node_null() : node_boolean(token->kind == TOKEN_TRUE);
@@ -117,7 +114,7 @@ static bool take_word(struct reader *reader, const struct token *token)
     return builder_add(reader->builder, &node);
 }
 
-static bool take_begin(struct reader *reader, const struct token *token)
+static bool take_begin(struct json_reader *reader, const struct token *token)
 {
     sercat_node model = node_empty(token->kind == TOKEN_BEGIN_LIST ? SERCAT_LIST : SERCAT_RECORD,
                                    token->text.bytes);
@@ -126,7 +123,7 @@ static bool take_begin(struct reader *reader, const struct token *token)
     return builder_begin(reader->builder, &model);
 }
 
-static bool take_token(struct reader *reader, const struct token *token)
+static bool take_token(struct json_reader *reader, const struct token *token)
 {
     switch (token->kind) {
     case TOKEN_NAME:
@@ -149,7 +146,7 @@ static bool take_token(struct reader *reader, const struct token *token)
 static bool take_batch(const void *tokens, void *state)
 {
     const struct token_batch *batch = tokens;
-    struct reader *reader = state;
+    struct json_reader *reader = state;
 
     if (batch->ntokens == 0)
         return true;
@@ -164,7 +161,7 @@ static bool take_batch(const void *tokens, void *state)
     return true;
 }
 
-static const char *explain_early_end(const struct reader *reader)
+static const char *explain_early_end(const struct json_reader *reader)
 {
     if (!reader->has_root)
         return "the text ends before it has a whole value";
@@ -190,7 +187,7 @@ static bool is_after_trailing_comma(const struct tokenizing *tokenizing)
     return next > start && next[-1] == ',';
 }
 
-static bool report_syntax(struct reader *reader, const struct tokenizing *tokenizing)
+static bool report_syntax(struct json_reader *reader, const struct tokenizing *tokenizing)
 {
     const char *cause = buffer_string(&tokenizing->error);
 
@@ -214,8 +211,8 @@ static bool is_indented_by_two(struct text document)
 sercat_node *json_read(sercat_context *context, const sercat_input *input)
 {
     struct tokenizing tokenizing = {.document = text_skip_byte_order_mark(input->content)};
-    struct reader reader = {context, input, sercat_builder_new(context),
-                            .unreleased = input->content.bytes};
+    struct json_reader reader = {context, input, sercat_builder_new(context),
+                                 .unreleased = input->content.bytes};
     struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
     const struct queue_job job = {
         .batch_nbytes = sizeof(struct token_batch),

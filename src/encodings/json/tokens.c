@@ -1,10 +1,98 @@
-#include "encodings/json/tokens.h"
-
-#include "base/memory.h"
-#include "encodings/json/bare_words.h"
+/*
+ * Running yajl over a document, to make tokens of it.
+ *
+ * yajl does not know the bare words NaN, Infinity and -Infinity, so it is given null in their
+ * place. Most documents have none, so they are looked for with memchr. Only when one is found is
+ * the text before it scanned, to learn whether it lies in a string or a comment.
+ */
+#include "encodings/json/private.h"
 
 #include <stdlib.h>
 #include <yajl/yajl_parse.h>
+
+/* Start with all three pointers at the beginning of the document. */
+struct bare_word_finder {
+    const char *scanned; /* outside any string or comment */
+    const char *next_n;  /* there is no "NaN" left before this */
+    const char *next_i;  /* nor an "Infinity" before this */
+    const char *end;     /* of the document */
+};
+
+static const char *skip_string(const char *next, const char *end)
+{
+    for (next++; next != end; next++) {
+        if (*next == '"')
+            return next + 1;
+        if (*next == '\\' && next + 1 != end)
+            next++;
+    }
+    return end;
+}
+
+static const char *skip_comment(const char *next, const char *end)
+{
+    bool is_block = next[1] == '*';
+    bool follows_star = false;
+
+    for (next += 2; next != end; next++) {
+        if (is_block ? follows_star && *next == '/' : *next == '\n')
+            return next + 1;
+        follows_star = *next == '*';
+    }
+    return end;
+}
+
+const char *tokens_skip(const char *next, const char *end)
+{
+    if (*next == '"')
+        return skip_string(next, end);
+    if (*next == '/' && next + 1 != end && (next[1] == '/' || next[1] == '*'))
+        return skip_comment(next, end);
+    return next + 1;
+}
+
+/* Where the word next stands, or limit. */
+static const char *find_word(const char *next, const char *limit, const char *end, const char *word)
+{
+    for (; next < limit; next++) {
+        next = memchr(next, word[0], (size_t)(limit - next));
+        if (!next)
+            return limit;
+        if (text_starts_with((struct text){next, (size_t)(end - next)}, word))
+            break;
+    }
+    return next;
+}
+
+static const char *later(const char *left, const char *right)
+{
+    return left > right ? left : right;
+}
+
+/* The next bare word that begins before limit, or a text whose bytes are NULL. */
+static struct text find_bare_word(struct bare_word_finder *finder, const char *limit)
+{
+    for (;;) {
+        finder->next_n =
+            find_word(later(finder->next_n, finder->scanned), limit, finder->end, "NaN");
+        finder->next_i =
+            find_word(later(finder->next_i, finder->scanned), limit, finder->end, "Infinity");
+        bool is_nan = finder->next_n < finder->next_i;
+        const char *word = is_nan ? finder->next_n : finder->next_i;
+        if (word >= limit)
+            return (struct text){NULL, 0};
+        bool is_negative = !is_nan && word > finder->scanned && word[-1] == '-';
+        while (finder->scanned < word)
+            finder->scanned = tokens_skip(finder->scanned, finder->end);
+        if (finder->scanned == word) {
+            finder->scanned += strlen(is_nan ? "NaN" : "Infinity");
+            word -= is_negative ? 1 : 0;
+            return (struct text){word, (size_t)(finder->scanned - word)};
+        }
+    }
+}
+
+/* ---- yajl ---- */
 
 /* Small enough that the search for bare words leaves a piece in the cache for yajl. */
 #define PIECE_NBYTES ((size_t)128 << 10)
@@ -174,7 +262,7 @@ static bool feed(struct tokenizer *tokenizer, struct text piece, const char *sta
 static bool feed_until(struct tokenizer *tokenizer, struct bare_word_finder *finder,
                        const char *next, const char *limit)
 {
-    for (struct text word; (word = bare_word_find(finder, limit)).bytes;) {
+    for (struct text word; (word = find_bare_word(finder, limit)).bytes;) {
         if (!feed(tokenizer, (struct text){next, (size_t)(word.bytes - next)}, NULL) ||
             !feed(tokenizer, word, " null"))
             return false;

@@ -1,16 +1,14 @@
 #include "encodings/xml/filter.h"
 
 #include "base/memory.h"
-#include "encodings/xml/syntax.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define PIECE_NBYTES 16384
 #define MAX_SIMPLE_NBYTES 64
-/* Room for a simple leaf, a disguise or a tag that begins just before the piece is full. */
-#define PIECE_SLACK_NBYTES (MAX_SIMPLE_NBYTES + XML_DISGUISE_MAX_NBYTES + 16)
+/* Room for a simple leaf, an encoded byte or a tag that begins just before the piece is full. */
+#define PIECE_SLACK_NBYTES (MAX_SIMPLE_NBYTES + XML_ENCODED_MAX_NBYTES + 16)
 /* libxml2 is quadratic in the attributes of one element, of which cereal writes three. */
 #define MAX_ATTRIBUTES 16
 #define MAX_TAG_NBYTES (8 << 20)
@@ -64,12 +62,12 @@ static inline void emit(struct xml_filter *filter, const char *markup)
     filter->piece_end += nbytes;
 }
 
-static void pass(struct xml_filter *filter, enum xml_passage_kind kind, const char *start,
+static void pass(struct xml_filter *filter, enum xml_segment_kind kind, const char *start,
                  const char *end)
 {
-    filter->passage.kind = kind;
-    filter->passage.next = start;
-    filter->passage.end = end;
+    filter->segment.kind = kind;
+    filter->segment.next = start;
+    filter->segment.end = end;
 }
 
 static inline struct xml_tag *add_tag(struct xml_tags *tags)
@@ -186,7 +184,7 @@ static void read_start_tag(struct xml_filter *filter)
 
     emit(filter, "<e");
     if (name_end != close)
-        pass(filter, XML_PASSAGE_MARKUP, name_end, tag.content);
+        pass(filter, XML_SEGMENT_MARKUP, name_end, tag.content);
     else if (tag.is_empty)
         emit(filter, "/>");
     else
@@ -302,8 +300,8 @@ static void read_text(struct xml_filter *filter)
 {
     const char *first = xml_skip_blanks(filter->next, filter->end);
     if (is_layout(filter, first)) {
-        if (filter->passage.line_end == XML_LINE_END_UNKNOWN)
-            filter->passage.line_end = find_line_end(filter->next, first);
+        if (filter->segment.line_end == XML_LINE_END_UNKNOWN)
+            filter->segment.line_end = find_line_end(filter->next, first);
         filter->next = first;
         return;
     }
@@ -312,7 +310,7 @@ static void read_text(struct xml_filter *filter)
         end = filter->end;
     if (first < end)
         note_text(filter, first, end);
-    pass(filter, XML_PASSAGE_TEXT, filter->next, end);
+    pass(filter, XML_SEGMENT_TEXT, filter->next, end);
     filter->next = end;
 }
 
@@ -344,7 +342,7 @@ static void read_other_markup(struct xml_filter *filter)
     } else if (text_starts_with(rest, "<![CDATA[")) {
         struct text data = skip_delimited(filter, "<![CDATA[", "]]>");
         note_text(filter, rest.bytes, data.bytes + data.nbytes);
-        pass(filter, XML_PASSAGE_CDATA, data.bytes, data.bytes + data.nbytes);
+        pass(filter, XML_SEGMENT_CDATA, data.bytes, data.bytes + data.nbytes);
     } else if (!memchr(rest.bytes, '>', rest.nbytes)) {
         refuse_truncation(filter);
     } else {
@@ -410,8 +408,8 @@ struct text xml_filter_next(struct xml_filter *filter)
     forget_taken_tags(filter);
     filter->piece_end = filter->piece;
     while (filter->piece_end < limit && !filter->is_done && !filter->fault.position) {
-        if (filter->passage.next != filter->passage.end)
-            filter->piece_end = xml_disguise(&filter->passage, filter->piece_end, limit);
+        if (filter->segment.next != filter->segment.end)
+            filter->piece_end = xml_encode_bytes(&filter->segment, filter->piece_end, limit);
         else if (filter->next < filter->end)
             read_token(filter);
         else if (filter->open.nitems > 0 || !filter->has_root)

@@ -3,13 +3,52 @@
  *
  * libxml2 refuses names such as "refcount number", and its dictionary of names is quadratic in a
  * million valueN. So every element reaches it as <e>, while the real tag waits in a queue for the
- * start callback. Odd bytes are disguised (disguise.h), and indentation and comments are dropped.
- * The filter thereby answers for matching end tags, and for where text may stand.
+ * start callback. Forbidden bytes are encoded, and indentation and comments are dropped.
+ * So it is the filter that checks end tags, and where text may stand.
  */
 #ifndef SERCAT_ENCODINGS_XML_FILTER_H
 #define SERCAT_ENCODINGS_XML_FILTER_H
 
-#include "encodings/xml/disguise.h"
+#include "base/text.h"
+
+/*
+ * Carrying any bytes through libxml2, which refuses control characters and what is not UTF-8, and
+ * turns CR into LF. Such a byte travels as the private-use character U+F700 + byte.
+ */
+
+/* The most bytes that one byte or one character reference becomes. */
+#define XML_ENCODED_MAX_NBYTES 12
+
+enum xml_segment_kind {
+    XML_SEGMENT_TEXT,   /* with references */
+    XML_SEGMENT_CDATA,  /* every byte stands for itself */
+    XML_SEGMENT_MARKUP, /* copied as it is */
+};
+
+/* What stands for LF in a file. */
+enum xml_line_end {
+    XML_LINE_END_UNKNOWN,
+    XML_LINE_END_LF,
+    XML_LINE_END_CRLF,
+    XML_LINE_END_CR
+};
+
+/* A piece of the input that is still to be passed to libxml2. */
+struct xml_segment {
+    enum xml_segment_kind kind;
+    const char *next;
+    const char *end;
+    enum xml_line_end line_end;
+};
+
+/*
+ * Moves the segment to output until it ends or output reaches limit, which may be passed by
+ * XML_ENCODED_MAX_NBYTES. Returns the end of what was written.
+ */
+char *xml_encode_bytes(struct xml_segment *segment, char *output, const char *limit);
+
+/* Restores, in place, the bytes of text that libxml2 has decoded. Returns their number. */
+size_t xml_decode_bytes(char *bytes, size_t nbytes);
 
 /* What is wrong with the input; nothing while position is NULL. */
 struct xml_fault {
@@ -49,7 +88,7 @@ struct xml_filter {
     struct xml_fault fault;
 
     /* Private. */
-    struct xml_passage passage;
+    struct xml_segment segment;
     struct xml_tags open;
     struct xml_tags queue;
     size_t ntaken;
@@ -76,5 +115,19 @@ static inline struct xml_tag xml_filter_take_tag(struct xml_filter *filter)
 
 /* The tag that would be taken next, or NULL. */
 const struct xml_tag *xml_filter_peek_tag(const struct xml_filter *filter);
+
+#define XML_ROOT_NAME "cereal"
+
+static inline bool xml_is_blank(char byte)
+{
+    return byte == '\t' || byte == '\n' || byte == ' ' || byte == '\r';
+}
+
+static inline const char *xml_skip_blanks(const char *next, const char *end)
+{
+    while (next < end && xml_is_blank(*next))
+        next++;
+    return next;
+}
 
 #endif

@@ -1,12 +1,8 @@
-#include "encodings/xml/parser.h"
-
-#include "base/memory.h"
-#include "encodings/xml/syntax.h"
+#include "encodings/xml/private.h"
 
 #include <libxml/parser.h>
 #include <libxml/xmlerror.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* What one callback may add to a batch: two events, or one with a type name and a text. */
 #define CALLBACK_NEVENTS 2
@@ -29,7 +25,7 @@ enum attribute_part {
 };
 
 /* The element that began last. What follows its start tag will show whether it is a leaf. */
-struct element {
+struct open_element {
     struct xml_tag tag;
     bool is_undecided;
     bool is_list;
@@ -43,7 +39,7 @@ struct xml_parser {
     struct queue *queue;
     struct xml_batch *batch; /* NULL once no more is wanted */
     size_t depth;
-    struct element element;
+    struct open_element element;
     struct buffer text;
     struct buffer type_name;
 };
@@ -62,8 +58,7 @@ static void start_batch(struct xml_parser *parser, struct xml_batch *batch)
     }
 }
 
-/* Whether the work goes on. If so, the batch has room for one callback and an unfinished element.
- */
+/* False after a failure. Otherwise makes room for one callback and an unfinished element. */
 static inline bool goes_on(struct xml_parser *parser)
 {
     if (has_failed(parser))
@@ -183,12 +178,12 @@ static void decide_text(struct xml_parser *parser, struct text text, const char 
 
 static void decide_childless(struct xml_parser *parser)
 {
-    const struct element *element = &parser->element;
+    const struct open_element *element = &parser->element;
     const char *first = element->tag.content;
     struct text text = {"", 0};
     if (parser->text.nbytes > 0) {
         text.bytes = parser->text.bytes;
-        text.nbytes = xml_reveal(parser->text.bytes, parser->text.nbytes);
+        text.nbytes = xml_decode_bytes(parser->text.bytes, parser->text.nbytes);
         if (!element->keeps_blanks) {
             first = xml_skip_blanks(first, parser->filter.end);
             text = trim(text, element->tag.content, first);
@@ -205,7 +200,7 @@ static void decide_childless(struct xml_parser *parser)
     }
 }
 
-/* ---- Callbacks. After a fault they let the rest of the piece go by. ---- */
+/* ---- Callbacks. After a fault they do nothing. ---- */
 
 static void on_start(void *state, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
                      int nnamespaces, const xmlChar **namespaces, int nattributes, int ndefaulted,
@@ -218,7 +213,7 @@ static void on_start(void *state, const xmlChar *name, const xmlChar *prefix, co
     if (parser->element.is_undecided)
         decide_container(parser);
     parser->element =
-        (struct element){.tag = xml_filter_take_tag(&parser->filter), .is_undecided = true};
+        (struct open_element){.tag = xml_filter_take_tag(&parser->filter), .is_undecided = true};
     if (!parser->element.tag.is_after_text)
         parser->text.nbytes = 0;
     parser->depth++;
@@ -265,7 +260,7 @@ static void on_error(void *state, library_error *error)
     if (next_tag && !is_in_text) {
         if (parser->element.is_undecided)
             decide_container(parser);
-        parser->element = (struct element){.tag = *next_tag, .is_undecided = true};
+        parser->element = (struct open_element){.tag = *next_tag, .is_undecided = true};
         position = next_tag->start;
     }
     const char *message = error->message ? error->message : "";
@@ -288,7 +283,7 @@ static xmlParserCtxt *start_library(struct xml_parser *parser)
     xmlParserCtxt *library = xmlCreatePushParserCtxt(&handler, parser, NULL, 0, NULL);
     if (!library)
         memory_exhausted();
-    /* No DOCTYPE passes the filter, so there are no entities for XML_PARSE_HUGE to let loose. */
+    /* No DOCTYPE passes the filter, so XML_PARSE_HUGE cannot allow an entity to expand. */
     xmlCtxtUseOptions(library, XML_PARSE_NONET | XML_PARSE_HUGE);
     return library;
 }

@@ -1,22 +1,18 @@
-#include "encodings/xml/reader.h"
-
-#include "encodings/xml/names.h"
-#include "encodings/xml/parser.h"
-#include "encodings/xml/syntax.h"
+#include "encodings/xml/private.h"
 #include "io/input.h"
 #include "tree/builder.h"
 
 #define PARALLEL_MIN_NBYTES (1 << 20)
 #define RELEASE_NBYTES (2 << 20)
 
-struct reader {
+struct xml_reader {
     sercat_context *context;
     const sercat_input *input;
     sercat_builder *builder;
     const char *unreleased;
 };
 
-/* Runs are broken wherever this simple walk would go astray, so it needs no bounds. */
+/* The next number of a run follows two tags. add_text() ends a run wherever that is not so. */
 static struct text next_spelling(struct text previous)
 {
     const char *next = previous.bytes + previous.nbytes;
@@ -35,7 +31,7 @@ static name_id type_name_of(const struct xml_event *event)
     return event->type_name ? name_of(event->type_name) : NAME_NONE;
 }
 
-static bool begin(struct reader *reader, const struct xml_event *event, enum sercat_kind kind)
+static bool begin(struct xml_reader *reader, const struct xml_event *event, enum sercat_kind kind)
 {
     sercat_node model = node_empty(kind, event->tag.start);
 
@@ -46,7 +42,7 @@ static bool begin(struct reader *reader, const struct xml_event *event, enum ser
     return builder_begin(reader->builder, &model);
 }
 
-static bool has_room_for(struct reader *reader, const struct xml_event *event)
+static bool has_room_for(struct xml_reader *reader, const struct xml_event *event)
 {
     if (event->text.nbytes > NODE_MAX_LENGTH)
         return sercat_report(reader->context, SERCAT_LIMIT, event->tag.start,
@@ -54,7 +50,7 @@ static bool has_room_for(struct reader *reader, const struct xml_event *event)
     return context_has_room(reader->context, event->text.nbytes);
 }
 
-static bool add_text(struct reader *reader, const struct xml_event *event)
+static bool add_text(struct xml_reader *reader, const struct xml_event *event)
 {
     sercat_node node = node_guess(event->text);
     bool is_string = node_kind(&node) == SERCAT_STRING;
@@ -78,7 +74,7 @@ static bool add_text(struct reader *reader, const struct xml_event *event)
     return ok;
 }
 
-static bool build_event(struct reader *reader, const struct xml_event *event)
+static bool build_event(struct xml_reader *reader, const struct xml_event *event)
 {
     if (event->kind == XML_EVENT_END)
         return sercat_end(reader->builder);
@@ -98,7 +94,7 @@ static bool build_event(struct reader *reader, const struct xml_event *event)
 static bool build_batch(const void *events, void *state)
 {
     const struct xml_batch *batch = events;
-    struct reader *reader = state;
+    struct xml_reader *reader = state;
 
     for (size_t i = 0; i < batch->nevents; i++) {
         const struct xml_event *event = &batch->events[i];
@@ -110,7 +106,7 @@ static bool build_batch(const void *events, void *state)
     return true;
 }
 
-static bool build_document(struct reader *reader)
+static bool build_document(struct xml_reader *reader)
 {
     struct xml_parsing parsing = {.input = reader->input->content};
     const struct queue_job job = {
@@ -134,7 +130,7 @@ static bool build_document(struct reader *reader)
 
 sercat_node *xml_read(sercat_context *context, const sercat_input *input)
 {
-    struct reader reader = {context, input, sercat_builder_new(context), input->content.bytes};
+    struct xml_reader reader = {context, input, sercat_builder_new(context), input->content.bytes};
     struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
     *spelling = (struct spelling_reader){next_spelling, input};
     builder_set_spelling_reader(reader.builder, spelling);

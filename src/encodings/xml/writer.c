@@ -1,7 +1,4 @@
-#include "encodings/xml/writer.h"
-
-#include "encodings/xml/names.h"
-#include "encodings/xml/syntax.h"
+#include "encodings/xml/private.h"
 #include "io/base64.h"
 #include "tree/slices.h"
 
@@ -10,19 +7,20 @@
     (MAX_INDENT_DEPTH + 2 * sizeof(struct name_buffer) + NUMBER_MAX_NBYTES + sizeof "<></>\n")
 
 /* Where an element stands. Without a name it is valueN, with N the number. */
-struct place {
+struct tag_position {
     name_id name;
     unsigned depth;
     uint64_t number;
 };
 
 /* Consecutive elements: the items of a list or a run. */
-struct series {
+struct element_series {
     const sercat_node *items;
-    struct place first;
+    struct tag_position first;
 };
 
-static void write_element(sercat_output *output, const sercat_node *node, struct place place);
+static void write_element(sercat_output *output, const sercat_node *node,
+                          struct tag_position position);
 
 /* ---- Text ---- */
 
@@ -103,37 +101,38 @@ static inline void write_indent(sercat_output *output, unsigned depth)
     output->next = put_indent(output_reserve(output, MAX_INDENT_DEPTH), depth);
 }
 
-static inline bool has_word(struct place place)
+static inline bool has_word(struct tag_position position)
 {
-    return place.name == NAME_NONE || name_is_word(place.name);
+    return position.name == NAME_NONE || name_is_word(position.name);
 }
 
 /* Needs the room of a name_buffer. */
-static inline char *put_word(char *next, struct place place)
+static inline char *put_word(char *next, struct tag_position position)
 {
-    return place.name == NAME_NONE ? name_format_numbered(next, place.number)
-                                   : name_format_word(next, place.name);
+    return position.name == NAME_NONE ? name_format_numbered(next, position.number)
+                                      : name_format_word(next, position.name);
 }
 
-static inline void write_name(sercat_output *output, struct place place)
+static inline void write_name(sercat_output *output, struct tag_position position)
 {
     char *next = output_reserve(output, sizeof(struct name_buffer));
     struct name_buffer scratch;
 
-    if (place.depth == 0)
+    if (position.depth == 0)
         output->next = output_put(next, XML_ROOT_NAME);
-    else if (has_word(place))
-        output->next = put_word(next, place);
+    else if (has_word(position))
+        output->next = put_word(next, position);
     else
-        xml_name_write(output, name_text(place.name, &scratch));
+        xml_name_write(output, name_text(position.name, &scratch));
 }
 
 /* All but its '>'. */
-static void write_start_tag(sercat_output *output, const sercat_node *node, struct place place)
+static void write_start_tag(sercat_output *output, const sercat_node *node,
+                            struct tag_position position)
 {
-    write_indent(output, place.depth);
+    write_indent(output, position.depth);
     output_byte(output, '<');
-    write_name(output, place);
+    write_name(output, position);
     if (node_type_name(node) != NAME_NONE) {
         struct name_buffer scratch;
         output_string(output, " type=\"");
@@ -144,10 +143,10 @@ static void write_start_tag(sercat_output *output, const sercat_node *node, stru
         output_string(output, " size=\"dynamic\"");
 }
 
-static void write_end_tag(sercat_output *output, struct place place)
+static void write_end_tag(sercat_output *output, struct tag_position position)
 {
     output_string(output, "</");
-    write_name(output, place);
+    write_name(output, position);
     output_string(output, ">\n");
 }
 
@@ -186,7 +185,7 @@ static inline char *put_counting_tag(char *next, const struct counting_tag *tag)
 static void write_plain_items(sercat_output *output, uint64_t first, uint64_t end,
                               const void *state)
 {
-    const struct series *series = state;
+    const struct element_series *series = state;
     struct counting_tag tag = {0};
 
     counting_tag_set(&tag, series->first.number + first);
@@ -203,17 +202,17 @@ static void write_plain_items(sercat_output *output, uint64_t first, uint64_t en
 
 static void write_items(sercat_output *output, uint64_t first, uint64_t end, const void *state)
 {
-    const struct series *series = state;
-    struct place place = series->first;
+    const struct element_series *series = state;
+    struct tag_position position = series->first;
     struct cursor cursor = cursor_start_at(series->items, first);
 
     for (uint64_t i = first; i < end && cursor_next(&cursor); i++) {
-        place.number = series->first.number + i;
-        write_element(output, cursor.item, place);
+        position.number = series->first.number + i;
+        write_element(output, cursor.item, position);
     }
 }
 
-static bool has_plain_items(const struct series *series)
+static bool has_plain_items(const struct element_series *series)
 {
     const sercat_node *items = series->items;
     return array_as_vector(items) && series->first.name == NAME_NONE &&
@@ -221,9 +220,9 @@ static bool has_plain_items(const struct series *series)
            node_packed(items)->item_type_name == NAME_NONE;
 }
 
-static void write_series(sercat_output *output, const sercat_node *items, struct place first)
+static void write_series(sercat_output *output, const sercat_node *items, struct tag_position first)
 {
-    struct series series = {items, first};
+    struct element_series series = {items, first};
     output_slice_writer *writer = has_plain_items(&series) ? write_plain_items : write_items;
 
     /* Spellings can only be found one after another. */
@@ -235,33 +234,35 @@ static void write_series(sercat_output *output, const sercat_node *items, struct
 
 /* ---- Elements ---- */
 
-static struct place place_member(const sercat_node *member, unsigned depth, uint64_t *nunnamed)
+static struct tag_position place_member(const sercat_node *member, unsigned depth,
+                                        uint64_t *nunnamed)
 {
-    struct place place = {.name = node_name(member), .depth = depth};
+    struct tag_position position = {.name = node_name(member), .depth = depth};
     if (node_name(member) == NAME_NONE) {
-        place.number = *nunnamed;
+        position.number = *nunnamed;
         *nunnamed += node_width(member);
     } else if (name_is_numbered(node_name(member))) {
-        place.name = NAME_NONE;
-        place.number = node_name(member) - NAME_VALUE0;
+        position.name = NAME_NONE;
+        position.number = node_name(member) - NAME_VALUE0;
     }
-    return place;
+    return position;
 }
 
 /* Most members of small records: a number without attributes, in a tag that needs no escape. */
-static bool is_plain_number(const sercat_node *node, struct place place)
+static bool is_plain_number(const sercat_node *node, struct tag_position position)
 {
     return node_is_number(node) && node_type(node) != SERCAT_TYPE_CHAR &&
            node_type_name(node) == NAME_NONE && !node_has(node, NODE_GUESSED | NODE_WIDE) &&
-           has_word(place);
+           has_word(position);
 }
 
-static void write_plain_number(sercat_output *output, const sercat_node *node, struct place place)
+static void write_plain_number(sercat_output *output, const sercat_node *node,
+                               struct tag_position position)
 {
-    char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), place.depth);
+    char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), position.depth);
     char *name = output_put(next, "<");
 
-    next = put_word(name, place);
+    next = put_word(name, position);
     size_t name_nbytes = (size_t)(next - name);
     next = output_put(put_value(output_put(next, ">"), node), "</");
     memmove(next, name, sizeof(struct name_buffer));
@@ -273,25 +274,27 @@ static void write_members(sercat_output *output, const sercat_node *record, unsi
     uint64_t nunnamed = 0;
     for (uint32_t i = 0; i < node_length(record); i++) {
         const sercat_node *member = &node_parts(record)[i];
-        struct place place = place_member(member, depth, &nunnamed);
+        struct tag_position position = place_member(member, depth, &nunnamed);
         if (node_has(member, NODE_RUN))
-            write_series(output, member, place);
-        else if (is_plain_number(member, place))
-            write_plain_number(output, member, place);
+            write_series(output, member, position);
+        else if (is_plain_number(member, position))
+            write_plain_number(output, member, position);
         else
-            write_element(output, member, place);
+            write_element(output, member, position);
     }
 }
 
 static void write_fields(sercat_output *output, const sercat_node *record, unsigned depth)
 {
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);)
-        write_element(output, cursor.item, (struct place){.name = cursor.label, .depth = depth});
+        write_element(output, cursor.item,
+                      (struct tag_position){.name = cursor.label, .depth = depth});
 }
 
-static void write_element(sercat_output *output, const sercat_node *node, struct place place)
+static void write_element(sercat_output *output, const sercat_node *node,
+                          struct tag_position position)
 {
-    write_start_tag(output, node, place);
+    write_start_tag(output, node, position);
     if (node_kind(node) == SERCAT_NULL || (node_is_container(node) && node_count(node) == 0)) {
         output_string(output, "/>\n");
         return;
@@ -299,16 +302,16 @@ static void write_element(sercat_output *output, const sercat_node *node, struct
     if (node_is_container(node)) {
         output_string(output, ">\n");
         if (node_kind(node) == SERCAT_LIST)
-            write_series(output, node, (struct place){.depth = place.depth + 1});
+            write_series(output, node, (struct tag_position){.depth = position.depth + 1});
         else if (node_has(node, NODE_PACKED))
-            write_fields(output, node, place.depth + 1);
+            write_fields(output, node, position.depth + 1);
         else
-            write_members(output, node, place.depth + 1);
-        write_indent(output, place.depth);
+            write_members(output, node, position.depth + 1);
+        write_indent(output, position.depth);
     } else {
         write_scalar(output, node);
     }
-    write_end_tag(output, place);
+    write_end_tag(output, position);
 }
 
 void xml_write_document(const sercat_node *tree, sercat_output *output)
@@ -318,6 +321,6 @@ void xml_write_document(const sercat_node *tree, sercat_output *output)
     sercat_node wrapper = node_container(SERCAT_RECORD, &only_member, 1);
 
     output_string(output, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
-    write_element(output, node_is_container(tree) ? tree : &wrapper, (struct place){0});
+    write_element(output, node_is_container(tree) ? tree : &wrapper, (struct tag_position){0});
     output_byte(output, '\n');
 }

@@ -1,13 +1,10 @@
 #include "encodings/xml/xml.h"
 
-#include "encodings/xml/reader.h"
-#include "encodings/xml/syntax.h"
-#include "encodings/xml/writer.h"
+#include "encodings/xml/private.h"
 #include "io/input.h"
 #include "tree/path.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define SNIFFED_NBYTES 64
 

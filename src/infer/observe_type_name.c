@@ -1,17 +1,16 @@
-#include "infer/seed.h"
-
-#include "declaration/cpp_type.h"
+/* What a C++ type's name tells of a shape, also where a sample has no value. */
 #include "declaration/declaration.h"
+#include "infer/observe.h"
 
 #include <stdio.h>
 
-static void seed(struct model *model, struct shape *shape, struct text name, unsigned depth);
+static void fill(struct model *model, struct shape *shape, struct text name, unsigned depth);
 
-static void seed_parts(struct model *model, struct shape *shape, struct text arguments,
+static void fill_parts(struct model *model, struct shape *shape, struct text arguments,
                        unsigned depth)
 {
     for (size_t i = 0; i < shape->nparts; i++)
-        seed(model, shape->parts[i].shape, cpp_type_take_argument(&arguments), depth + 1);
+        fill(model, shape->parts[i].shape, cpp_type_take_argument(&arguments), depth + 1);
 }
 
 static size_t count_arguments(struct text arguments)
@@ -97,7 +96,7 @@ static struct shape *make_outline(struct model *model, struct shape *shape,
     return shape;
 }
 
-static void seed(struct model *model, struct shape *shape, struct text name, unsigned depth)
+static void fill(struct model *model, struct shape *shape, struct text name, unsigned depth)
 {
     if (name.nbytes == 0 || depth > TYPE_MAX_EXPRESSION_DEPTH)
         return;
@@ -105,12 +104,12 @@ static void seed(struct model *model, struct shape *shape, struct text name, uns
     shape->keyword = type.keyword;
     if (type.kind == CPP_ARRAY || type.kind == CPP_BITSET)
         shape->length = type.count;
-    seed_parts(model, make_outline(model, shape, &type), type.arguments, depth);
+    fill_parts(model, make_outline(model, shape, &type), type.arguments, depth);
 }
 
-void seed_shape(struct model *model, struct shape *shape, name_id type_name)
+void observe_type_name(struct model *model, struct shape *shape, name_id type_name)
 {
     struct name_buffer scratch;
 
-    seed(model, shape, name_text(type_name, &scratch), 0);
+    fill(model, shape, name_text(type_name, &scratch), 0);
 }

@@ -1,13 +1,38 @@
+/* What the files of the XML encoding share. */
+#ifndef SERCAT_ENCODINGS_XML_PRIVATE_H
+#define SERCAT_ENCODINGS_XML_PRIVATE_H
+
+#include "base/name.h"
+#include "encodings/xml/filter.h"
+#include "io/output.h"
+#include "parallel/parallel.h"
+
+/*
+ * Reading cereal's XML. An element is a list if it has size="dynamic", a record if it has children
+ * or is written <a/>, and otherwise text whose kind is guessed.
+ */
+sercat_node *xml_read(sercat_context *context, const sercat_input *input);
+
+/*
+ * Writes any tree. What XML cannot hold is changed: a null becomes an empty element, a string ends
+ * at its first NUL, and a scalar root becomes the only member.
+ */
+void xml_write_document(const sercat_node *tree, sercat_output *output);
+
+/*
+ * Member names as element names. A name stays as it is if cereal can load it, well-formed or not.
+ * A byte that cereal cannot load is written as _xHHHH_, and the empty name as _xFFFF_. Nothing else
+ * is taken for an escape, so that a member called reg_x1000_low keeps its name.
+ */
+
+void xml_name_write(sercat_output *output, struct text name);
+
+name_id xml_name_intern(struct text element_name);
+
 /*
  * libxml2 behind the filter, yielding an archive's elements in batches. A parser knows no context,
  * names or nodes, so it may work on one thread while another builds from the batch before.
  */
-#ifndef SERCAT_ENCODINGS_XML_PARSER_H
-#define SERCAT_ENCODINGS_XML_PARSER_H
-
-#include "base/memory.h"
-#include "encodings/xml/filter.h"
-#include "parallel/parallel.h"
 
 enum xml_event_kind {
     XML_EVENT_BEGIN_RECORD,

@@ -1,30 +1,32 @@
 /*
+ * Ruling options out before any search, in one pass over a pair of twins.
+ *
  * A value other than zero can be found in the binary whatever the widths of the zeros before it.
- * Two such anchors in a row then give the width of one. The pass makes no choices: it only keeps
+ * Two such values in a row then give the width of one. The pass makes no choices: it only keeps
  * the range of offsets at which the next value may start.
  */
-#include "infer/anchors.h"
+#include "infer/solve.h"
 
-/* No number is wider, so an anchor starts at most this far before a byte that is not zero. */
+/* No number is wider, so a value starts at most this far before a byte that is not zero. */
 #define MAX_WIDTH LONG_DOUBLE_NBYTES
 #define WINDOW_NBYTES (MAX_WIDTH + MAX_WIDTH / 2)
 
 /* Empty if low is above high. */
-struct range {
+struct offset_range {
     size_t low;
     size_t high;
 };
 
-static const struct range empty_range = {SIZE_MAX, 0};
+static const struct offset_range empty_range = {SIZE_MAX, 0};
 
-struct pass {
-    struct reader binary;
-    struct range next;
-    struct variable *previous;          /* of the last value, if it has one */
-    struct range ends[OPTION_SET_SIZE]; /* of that value, under each of its likely options */
+struct pruning {
+    struct twin_reader binary;
+    struct offset_range next;
+    struct variable *previous;                 /* of the last value, if it has one */
+    struct offset_range ends[OPTION_SET_SIZE]; /* of that value, under each of its likely options */
 };
 
-static void widen(struct range *range, size_t offset)
+static void widen(struct offset_range *range, size_t offset)
 {
     if (offset < range->low)
         range->low = offset;
@@ -33,7 +35,7 @@ static void widen(struct range *range, size_t offset)
 }
 
 /* The previous value must end where the next one starts. */
-static void narrow_previous(struct pass *pass, struct range starts)
+static void narrow_previous(struct pruning *pass, struct offset_range starts)
 {
     for (uint32_t rest = pass->previous ? pass->previous->likely : 0; rest; rest &= rest - 1) {
         unsigned option = (unsigned)__builtin_ctz(rest);
@@ -43,7 +45,7 @@ static void narrow_previous(struct pass *pass, struct range starts)
 }
 
 /* Deep in a run of zeros there is nothing to learn. XML's 0 may be a char, though. */
-static bool skip_zero(struct pass *pass, const sercat_node *value)
+static bool skip_zero(struct pruning *pass, const sercat_node *value)
 {
     struct text bytes = pass->binary.rest;
     size_t high = pass->next.high;
@@ -60,16 +62,18 @@ static bool skip_zero(struct pass *pass, const sercat_node *value)
 }
 
 /* Returns where the value may end under an option, and adds where it may start. */
-static struct range find(const struct pass *pass, const struct shape *shape, unsigned option,
-                         const sercat_node *value, struct range *starts)
+static struct offset_range find(const struct pruning *pass, const struct shape *shape,
+                                unsigned option, const sercat_node *value,
+                                struct offset_range *starts)
 {
-    struct range ends = empty_range;
+    struct offset_range ends = empty_range;
     size_t start = pass->next.low;
 
     if (pass->next.high - start > WINDOW_NBYTES)
         start = pass->next.high - WINDOW_NBYTES;
     for (; start <= pass->next.high; start++) {
-        struct reader reader = {text_skip(pass->binary.rest, start), pass->binary.is_big_endian};
+        struct twin_reader reader = {text_skip(pass->binary.rest, start),
+                                     pass->binary.is_big_endian};
         if (variable_match(&reader, shape, option, value)) {
             widen(starts, start);
             widen(&ends, pass->binary.rest.nbytes - reader.rest.nbytes);
@@ -78,12 +82,12 @@ static struct range find(const struct pass *pass, const struct shape *shape, uns
     return ends;
 }
 
-static bool pass_value(struct pass *pass, const struct shape *shape, const sercat_node *value)
+static bool pass_value(struct pruning *pass, const struct shape *shape, const sercat_node *value)
 {
     uint32_t likely = shape->variable ? shape->variable->likely : UINT32_C(1) << ONLY_OPTION;
-    struct range ends[OPTION_SET_SIZE];
-    struct range starts = empty_range;
-    struct range next = empty_range;
+    struct offset_range ends[OPTION_SET_SIZE];
+    struct offset_range starts = empty_range;
+    struct offset_range next = empty_range;
 
     if (shape->kind != SHAPE_BITSET && skip_zero(pass, value))
         return true;
@@ -107,7 +111,7 @@ static bool pass_value(struct pass *pass, const struct shape *shape, const serca
     return next.low <= next.high;
 }
 
-static bool pass_event(struct pass *pass, const struct event *event)
+static bool pass_event(struct pruning *pass, const struct event *event)
 {
     if (!node_has(&event->value, NODE_PACKED))
         return pass_value(pass, event->shape, &event->value);
@@ -128,16 +132,16 @@ static void allow_all(struct model *model)
     }
 }
 
-void anchors_narrow(struct model *model, struct reader reader)
+void prune_options(struct model *model, struct twin_reader reader)
 {
-    struct pass pass = {.binary = reader};
+    struct pruning pass = {.binary = reader};
     size_t npassed = 0;
 
     allow_all(model);
     while (npassed < model->nevents && pass_event(&pass, &model->events[npassed]))
         npassed++;
     if (npassed == model->nevents && pass.next.high == reader.rest.nbytes)
-        narrow_previous(&pass, (struct range){reader.rest.nbytes, reader.rest.nbytes});
+        narrow_previous(&pass, (struct offset_range){reader.rest.nbytes, reader.rest.nbytes});
     else
         allow_all(model);
 }
