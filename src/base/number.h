@@ -52,9 +52,17 @@ bool number_parse_long_double(struct text text, long double *value);
  */
 bool number_has_digits(double value, struct text written);
 
-/* Conversions that keep every bit of a NaN. */
-double number_widen(float value);
-float number_narrow(double value);
+/* The layout of a binary float that is narrower than a double: sign, exponent and fraction. */
+struct float_format {
+    unsigned exponent_nbits;
+    unsigned fraction_nbits;
+    bool has_infinity; /* if not, the highest exponent holds numbers too, and NaN is all ones */
+};
+
+/* Exact, and keeps the bits of a NaN. */
+double number_decode_float(const struct float_format *format, uint32_t bits);
+/* The nearest, ties to even. Too large a value becomes infinite, or else the largest there is. */
+uint32_t number_encode_float(const struct float_format *format, double value);
 
 /* The x87 format that cereal writes, whatever this machine's long double is. */
 long double number_load_long_double(const void *bytes);

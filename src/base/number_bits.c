@@ -3,45 +3,77 @@
 
 #include <math.h>
 
-#define FLOAT32_EXPONENT_MASK UINT32_C(0x7F800000)
-#define FLOAT32_FRACTION_MASK UINT32_C(0x007FFFFF)
-#define FLOAT32_QUIET_BIT UINT32_C(0x00400000)
-#define FLOAT64_EXPONENT_MASK UINT64_C(0x7FF0000000000000)
-#define FRACTION_SHIFT 29
+#define DOUBLE_FRACTION_NBITS 52
+#define DOUBLE_BIAS 1023
+#define DOUBLE_MAX_EXPONENT 0x7FF
 
 #define X87_SIGN_BIT 0x8000
 #define X87_MAX_EXPONENT 0x7FFF
 #define X87_BIAS 16383
 #define X87_INTEGER_BIT (UINT64_C(1) << 63)
 
-/* The processor would make a signalling NaN quiet, so a NaN is moved by hand. */
-double number_widen(float value)
+static int bias_of(const struct float_format *format)
 {
-    uint32_t narrow;
-    double result;
-
-    if (!isnan(value))
-        return value;
-    memcpy(&narrow, &value, sizeof narrow);
-    uint64_t wide = (uint64_t)(narrow >> 31) << 63 | FLOAT64_EXPONENT_MASK |
-                    (uint64_t)(narrow & FLOAT32_FRACTION_MASK) << FRACTION_SHIFT;
-    memcpy(&result, &wide, sizeof result);
-    return result;
+    return (1 << (format->exponent_nbits - 1)) - 1;
 }
 
-float number_narrow(double value)
+static uint32_t sign_bit(const struct float_format *format)
 {
-    uint64_t wide;
-    float result;
+    return UINT32_C(1) << (format->exponent_nbits + format->fraction_nbits);
+}
 
-    if (!isnan(value))
-        return (float)value;
+/* The lowest bit pattern that is not finite. */
+static uint32_t first_nonfinite(const struct float_format *format)
+{
+    return sign_bit(format) - (format->has_infinity ? UINT32_C(1) << format->fraction_nbits : 1);
+}
+
+double number_decode_float(const struct float_format *format, uint32_t bits)
+{
+    uint32_t magnitude = bits & (sign_bit(format) - 1);
+    uint64_t exponent = magnitude >> format->fraction_nbits;
+    uint64_t fraction = magnitude - (exponent << format->fraction_nbits);
+    double value;
+
+    if (exponent == 0) {
+        value = ldexp((double)fraction, 1 - bias_of(format) - (int)format->fraction_nbits);
+        return bits == magnitude ? value : -value;
+    }
+    exponent = magnitude < first_nonfinite(format) ? exponent + DOUBLE_BIAS - bias_of(format)
+                                                   : DOUBLE_MAX_EXPONENT;
+    uint64_t wide = (uint64_t)(bits != magnitude) << 63 | exponent << DOUBLE_FRACTION_NBITS |
+                    fraction << (DOUBLE_FRACTION_NBITS - format->fraction_nbits);
+    return *(double *)memcpy(&value, &wide, sizeof value);
+}
+
+static uint32_t encode_nan(const struct float_format *format, double value)
+{
+    uint32_t fraction_end = UINT32_C(1) << format->fraction_nbits;
+    uint64_t wide;
+
     memcpy(&wide, &value, sizeof wide);
-    uint32_t fraction = (uint32_t)(wide >> FRACTION_SHIFT) & FLOAT32_FRACTION_MASK;
-    uint32_t narrow = (uint32_t)(wide >> 63) << 31 | FLOAT32_EXPONENT_MASK |
-                      (fraction != 0 ? fraction : FLOAT32_QUIET_BIT);
-    memcpy(&result, &narrow, sizeof result);
-    return result;
+    uint32_t fraction =
+        (uint32_t)(wide >> (DOUBLE_FRACTION_NBITS - format->fraction_nbits)) % fraction_end;
+    return first_nonfinite(format) | (fraction != 0 ? fraction : fraction_end / 2);
+}
+
+uint32_t number_encode_float(const struct float_format *format, double value)
+{
+    uint32_t sign = signbit(value) ? sign_bit(format) : 0;
+    uint32_t largest = first_nonfinite(format) - (format->has_infinity ? 0 : 1);
+    int lowest_exponent = 1 - bias_of(format);
+
+    if (isnan(value))
+        return sign | encode_nan(format, value);
+    if (isinf(value))
+        return sign | largest;
+
+    int exponent = ilogb(value) > lowest_exponent ? ilogb(value) : lowest_exponent;
+    /* The significand's leading 1 is added to the exponent's field, as is a carry from rounding. */
+    double significand = rint(ldexp(fabs(value), (int)format->fraction_nbits - exponent));
+    uint64_t bits =
+        ((uint64_t)(exponent - lowest_exponent) << format->fraction_nbits) + (uint64_t)significand;
+    return sign | (bits < largest ? (uint32_t)bits : largest);
 }
 
 long double number_load_long_double(const void *bytes)

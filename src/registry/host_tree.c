@@ -1,6 +1,6 @@
 /* Reading a tree from a plugin, of sercat/plugin.h. */
-#include "tree/cursor.h"
 #include "tree/pack.h"
+#include "tree/path.h"
 
 enum sercat_kind sercat_kind_of(const sercat_node *node)
 {
@@ -31,6 +31,26 @@ const sercat_node *sercat_member(sercat_context *context, const sercat_node *rec
             return cursor.item == &cursor.node ? node_keep(context, cursor.item) : cursor.item;
     }
     return NULL;
+}
+
+const sercat_node *sercat_child_at(sercat_context *context, const sercat_node *node, uint64_t index)
+{
+    if (index >= sercat_count(node))
+        return NULL;
+
+    struct cursor cursor = cursor_start_at(node, index);
+    return cursor_next(&cursor) ? node_keep(context, cursor.item) : NULL;
+}
+
+const char *sercat_member_path(sercat_context *context, const char *parent, const char *name,
+                               size_t nbytes)
+{
+    struct path member = path_member(NULL, name_intern((struct text){name, nbytes}));
+    const char *step = path_string(context, &member);
+
+    if (!parent || !*parent || strcmp(parent, ".") == 0)
+        return step;
+    return context_printf(context, "%s%s", parent, step[1] == '[' ? step + 1 : step);
 }
 
 bool sercat_each(const sercat_node *node, bool (*visit)(const sercat_child *child, void *state),
@@ -94,7 +114,7 @@ static const sercat_array *bytes_as_array(sercat_context *context, struct text b
     return array;
 }
 
-const sercat_array *sercat_get_array(sercat_context *context, const sercat_node *node)
+const sercat_array *sercat_get_stored_array(sercat_context *context, const sercat_node *node)
 {
     struct pack_plan plan;
 

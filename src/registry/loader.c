@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define SUFFIX ".so"
+#define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof(((type *)NULL)->member))
 
 typedef const sercat_manifest *manifest_function(void);
 
@@ -52,16 +53,22 @@ static bool make_operations(struct offer *offer)
 {
     const sercat_export *export = offer->export;
     const void *operations = export->factory ? export->factory() : NULL;
+    bool is_abi1 = offer->plugin->manifest->abi_version == 1;
 
     if (!operations)
         return false;
     if (export->interface == SERCAT_SCHEMA) {
-        offer->schema = (struct schema){export->name, operations};
+        memcpy(&offer->operations, operations,
+               is_abi1 ? SIZE_THROUGH(sercat_schema, lower) : sizeof(sercat_schema));
+        offer->schema = (struct schema){export->name, &offer->operations.schema};
         return offer->schema.operations->bid != NULL;
     }
-    offer->encoding = (struct encoding){export->name, operations};
-    return export->interface == SERCAT_ENCODING &&
-           offer->encoding.operations->model <= SERCAT_MODEL_ARRAY;
+    if (export->interface != SERCAT_ENCODING)
+        return false;
+    memcpy(&offer->operations, operations,
+           is_abi1 ? SIZE_THROUGH(sercat_encoding, write) : sizeof(sercat_encoding));
+    offer->encoding = (struct encoding){export->name, &offer->operations.encoding};
+    return offer->encoding.operations->model <= SERCAT_MODEL_ARRAY;
 }
 
 static bool add_export(sercat_context *context, const struct plugin *plugin,
@@ -119,7 +126,7 @@ static const sercat_manifest *find_manifest(sercat_context *context, void *handl
 
     memcpy(&function, &symbol, sizeof function);
     const sercat_manifest *manifest = function ? function() : NULL;
-    if (manifest && manifest->abi_version != SERCAT_ABI_VERSION) {
+    if (manifest && (manifest->abi_version < 1 || manifest->abi_version > SERCAT_ABI_VERSION)) {
         sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
                       "plugin %s has ABI version %" PRIu32 ", but this sercat has %d; rebuild it",
                       file, manifest->abi_version, SERCAT_ABI_VERSION);

@@ -26,6 +26,10 @@ struct offer {
     const sercat_export *export;
     struct encoding encoding; /* one of these two has operations */
     struct schema schema;
+    union { /* the plugin's operations, with zero in the members that its ABI lacks */
+        sercat_encoding encoding;
+        sercat_schema schema;
+    } operations;
 };
 
 /* Both in the order of loading. */

@@ -19,7 +19,8 @@
 extern "C" {
 #endif
 
-#define SERCAT_ABI_VERSION 1
+/* Plugins built for an earlier version still load. Enums and structs grow only at the end. */
+#define SERCAT_ABI_VERSION 2
 
 #define SERCAT_API __attribute__((visibility("default")))
 #define SERCAT_PRINTF(position, first) __attribute__((format(printf, position, first)))
@@ -50,6 +51,10 @@ enum sercat_problem {
 SERCAT_API bool sercat_report(sercat_context *context, enum sercat_problem problem,
                               const void *position, const char *path, const char *format, ...)
     SERCAT_PRINTF(5, 6);
+
+/* The path of a member, with its name quoted as jq needs it. parent is a path, or NULL. */
+SERCAT_API const char *sercat_member_path(sercat_context *context, const char *parent,
+                                          const char *name, size_t nbytes);
 
 /* ---- Options, limits and memory ---- */
 
@@ -83,7 +88,7 @@ enum sercat_kind {
     SERCAT_RECORD /* ordered; names may be absent or repeat */
 };
 
-/* How a value is stored. All are in the machine's byte order, and may be unaligned. */
+/* How a value is stored: in the machine's byte order, perhaps unaligned. Do not rely on order. */
 enum sercat_type {
     SERCAT_TYPE_NONE, /* the source gave no type */
     SERCAT_TYPE_BOOL, /* one byte, 0 or 1 */
@@ -105,7 +110,12 @@ enum sercat_type {
     SERCAT_TYPE_COMPLEX128,
     SERCAT_TYPE_BYTES,  /* a fixed number of raw bytes */
     SERCAT_TYPE_RECORD, /* fields at fixed offsets */
-    SERCAT_TYPE_TUPLE   /* the same, shown as a list */
+    SERCAT_TYPE_TUPLE,  /* the same, shown as a list */
+    /* sercat_get_array() never gives the rest. */
+    SERCAT_TYPE_FLOAT16,
+    SERCAT_TYPE_BFLOAT16,
+    SERCAT_TYPE_FLOAT8_E4M3, /* has no infinity; also called e4m3fn */
+    SERCAT_TYPE_FLOAT8_E5M2
 };
 
 /* One element of a packed array. */
@@ -143,7 +153,7 @@ enum sercat_role {
     SERCAT_DATASET    /* a packed array, or a list of strings */
 };
 
-/* The element of a type up to SERCAT_TYPE_COMPLEX128. */
+/* The element of a boolean, integer, float or complex type. */
 SERCAT_API const sercat_element *sercat_element_of(enum sercat_type type);
 
 /* ---- Reading a tree ---- */
@@ -156,6 +166,9 @@ SERCAT_API uint64_t sercat_count(const sercat_node *node);
 /* The first member with that name. NULL if there is none, or if record is NULL or no record. */
 SERCAT_API const sercat_node *sercat_member(sercat_context *context, const sercat_node *record,
                                             const char *name);
+/* NULL if there is no such child, or if node is NULL. To visit them all, use sercat_each(). */
+SERCAT_API const sercat_node *sercat_child_at(sercat_context *context, const sercat_node *node,
+                                              uint64_t index);
 
 /* A child of a list or record. What it points to lasts until the visitor returns. */
 typedef struct sercat_child {
@@ -169,8 +182,7 @@ typedef struct sercat_child {
 SERCAT_API bool sercat_each(const sercat_node *node,
                             bool (*visit)(const sercat_child *child, void *state), void *state);
 
-/* These report nothing. They are false, or NULL, for NULL, another kind, or a value out of range.
- */
+/* These return false or NULL, without a report, for NULL, another kind or a value out of range. */
 SERCAT_API bool sercat_get_boolean(const sercat_node *node, bool *value);
 SERCAT_API bool sercat_get_integer(const sercat_node *node, int64_t *value);
 SERCAT_API bool sercat_get_unsigned(const sercat_node *node, uint64_t *value);
@@ -183,6 +195,9 @@ SERCAT_API const char *sercat_get_string(const sercat_node *node, size_t *nbytes
  * A node as an array: a packed one, rectangular lists of numbers or booleans, or (with rank 0) one
  * number, boolean or run of bytes. NULL, without a report, if no one type holds it exactly.
  */
+SERCAT_API const sercat_array *sercat_get_stored_array(sercat_context *context,
+                                                       const sercat_node *node);
+/* The same with only the types of ABI 1: floats narrower than float32 are copied as float32. */
 SERCAT_API const sercat_array *sercat_get_array(sercat_context *context, const sercat_node *node);
 /* An array's items, adjacent and in row-major order: its own data if they are, or else a copy. */
 SERCAT_API const void *sercat_array_data(sercat_context *context, const sercat_array *array,
@@ -210,10 +225,15 @@ SERCAT_API bool sercat_end(sercat_builder *builder);
 SERCAT_API void sercat_add_null(sercat_builder *builder);
 SERCAT_API void sercat_add_boolean(sercat_builder *builder, bool value);
 SERCAT_API void sercat_add_integer(sercat_builder *builder, int64_t value);
+SERCAT_API void sercat_add_unsigned(sercat_builder *builder, uint64_t value);
 SERCAT_API void sercat_add_float(sercat_builder *builder, double value);
 /* Copies the text. */
 SERCAT_API void sercat_add_string(sercat_builder *builder, const char *text, size_t nbytes);
-/* Borrows element and data, which must live as long as the context. Rank 0 is one typed value. */
+/*
+ * Borrows element and data, which must live as long as the context. Rank 0 is one typed value. The
+ * symbol has a version because plugins of ABI 1 pass a shorter sercat_element.
+ */
+#define sercat_add_array sercat_add_array_2
 SERCAT_API void sercat_add_array(sercat_builder *builder, const sercat_element *element,
                                  const void *data, size_t rank, const uint64_t *shape,
                                  enum sercat_order order);

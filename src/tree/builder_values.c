@@ -37,6 +37,11 @@ void sercat_add_integer(sercat_builder *builder, int64_t value)
     add(builder, node_integer(value));
 }
 
+void sercat_add_unsigned(sercat_builder *builder, uint64_t value)
+{
+    add(builder, node_unsigned(value));
+}
+
 void sercat_add_float(sercat_builder *builder, double value)
 {
     add(builder, node_float(value));

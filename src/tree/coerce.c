@@ -53,14 +53,18 @@ static bool has_its_digits(double stored, const sercat_node *number)
 static enum verdict store_float(const sercat_node *number, enum sercat_type type, void *bytes)
 {
     double nearest = node_as_double(number);
-    double stored = type == SERCAT_TYPE_FLOAT32 ? (float)nearest : nearest;
+    double stored;
 
     element_store(type, number, bytes);
+    element_load_doubles(type, bytes, 1, 0, &stored);
     if (node_has(number, NODE_WIDE))
         return VERDICT_ROUNDED;
-    if (isnan(stored) || stored == node_as_long_double(number) || has_its_digits(stored, number))
+    if (isnan(stored) || stored == node_as_long_double(number))
         return VERDICT_EXACT;
-    return VERDICT_ROUNDED;
+    /* 0.1 is a good float8, but 300 does not mean 288. */
+    if (element_is_small_float(type) && nearest == trunc(nearest))
+        return VERDICT_ROUNDED;
+    return has_its_digits(stored, number) ? VERDICT_EXACT : VERDICT_ROUNDED;
 }
 
 static enum verdict store_long_double(const sercat_node *value, void *bytes)

@@ -206,3 +206,63 @@ bool convert_items(sercat_context *context, const sercat_node *container, uint64
     *vector = array_vector(context, whole.element, data, nitems);
     return true;
 }
+
+/* The element itself if it holds no small float. Otherwise its fields are laid out without gaps. */
+static const sercat_element *widen_element(sercat_context *context, const sercat_element *element)
+{
+    if (element->nfields == 0)
+        return element_is_small_float(element->type) ? sercat_element_of(SERCAT_TYPE_FLOAT32)
+                                                     : element;
+
+    sercat_element *wide = sercat_allocate(context, sizeof *wide);
+    sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
+    bool has_changed = false;
+    *wide = (sercat_element){.type = element->type, .nfields = element->nfields, .fields = fields};
+    for (size_t i = 0; i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
+        bool repeats = i > 0 && field->element == field[-1].element;
+
+        fields[i] = (sercat_field){field->name, wide->nbytes,
+                                   repeats ? fields[i - 1].element
+                                           : widen_element(context, field->element)};
+        wide->nbytes += fields[i].element->nbytes;
+        has_changed |= fields[i].element != field->element;
+    }
+    return has_changed ? wide : element;
+}
+
+static void widen_item(const sercat_element *element, const char *item, const sercat_element *wide,
+                       char *wide_item)
+{
+    if (element == wide) {
+        memcpy(wide_item, item, element->nbytes);
+    } else if (element->nfields == 0) {
+        sercat_node value = element_load(element->type, item);
+        element_store(wide->type, &value, wide_item);
+    } else {
+        for (size_t i = 0; i < element->nfields; i++)
+            widen_item(element->fields[i].element, item + element->fields[i].offset,
+                       wide->fields[i].element, wide_item + wide->fields[i].offset);
+    }
+}
+
+const sercat_array *convert_widen(sercat_context *context, const sercat_array *array)
+{
+    const sercat_element *wide = widen_element(context, array->element);
+    uint64_t nitems = array_nitems(array);
+    sercat_node node;
+
+    if (wide == array->element)
+        return array;
+
+    const char *items = array_contiguous_data(context, array, SERCAT_ROW_MAJOR);
+    char *data = items ? sercat_allocate_array(context, nitems, wide->nbytes) : NULL;
+    if (!data)
+        return NULL;
+    for (uint64_t i = 0; i < nitems; i++)
+        widen_item(array->element, items + i * array->element->nbytes, wide,
+                   data + i * wide->nbytes);
+    return array_make(context, wide, data, array->rank, array->shape, SERCAT_ROW_MAJOR, &node)
+               ? sercat_get_stored_array(context, &node)
+               : NULL;
+}

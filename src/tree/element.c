@@ -3,61 +3,50 @@
 #include "tree/private.h"
 
 #include <assert.h>
+#include <math.h>
 
-struct type_facts {
-    const char *name;
-    sercat_element element;
-    bool is_signed;
-};
+#define ROW(id, name, size, ...) \
+    [id] = {name, {.type = id, .nbytes = size}, .type_class = __VA_ARGS__}
 
-#define FACTS(type_id, name, size, is_signed) \
-    [type_id] = {name, {type_id, size, 0, NULL}, is_signed}
-
-static const struct type_facts facts[] = {
-    FACTS(SERCAT_TYPE_NONE, "", 0, false),
-    FACTS(SERCAT_TYPE_BOOL, "bool", 1, false),
-    FACTS(SERCAT_TYPE_CHAR, "char", 1, true),
-    FACTS(SERCAT_TYPE_INT8, "int8", 1, true),
-    FACTS(SERCAT_TYPE_UINT8, "uint8", 1, false),
-    FACTS(SERCAT_TYPE_INT16, "int16", 2, true),
-    FACTS(SERCAT_TYPE_UINT16, "uint16", 2, false),
-    FACTS(SERCAT_TYPE_INT32, "int32", 4, true),
-    FACTS(SERCAT_TYPE_UINT32, "uint32", 4, false),
-    FACTS(SERCAT_TYPE_INT64, "int64", 8, true),
-    FACTS(SERCAT_TYPE_UINT64, "uint64", 8, false),
-    FACTS(SERCAT_TYPE_LONGLONG, "longlong", 8, true),
-    FACTS(SERCAT_TYPE_ULONGLONG, "ulonglong", 8, false),
-    FACTS(SERCAT_TYPE_FLOAT32, "float32", 4, true),
-    FACTS(SERCAT_TYPE_FLOAT64, "float64", 8, true),
-    FACTS(SERCAT_TYPE_LONGDOUBLE, "longdouble", LONG_DOUBLE_NBYTES, true),
-    FACTS(SERCAT_TYPE_COMPLEX64, "complex[float32]", 8, true),
-    FACTS(SERCAT_TYPE_COMPLEX128, "complex[float64]", 16, true),
-    FACTS(SERCAT_TYPE_BYTES, "bytes", 0, false),
-    FACTS(SERCAT_TYPE_RECORD, "record", 0, false),
-    FACTS(SERCAT_TYPE_TUPLE, "tuple", 0, false),
+const struct type_traits element_traits[ELEMENT_NTYPES] = {
+    ROW(SERCAT_TYPE_NONE, "", 0, 0),
+    ROW(SERCAT_TYPE_BOOL, "bool", 1, TYPE_BOOLEAN),
+    ROW(SERCAT_TYPE_CHAR, "char", 1, TYPE_SIGNED),
+    ROW(SERCAT_TYPE_INT8, "int8", 1, TYPE_SIGNED),
+    ROW(SERCAT_TYPE_UINT8, "uint8", 1, TYPE_UNSIGNED),
+    ROW(SERCAT_TYPE_INT16, "int16", 2, TYPE_SIGNED),
+    ROW(SERCAT_TYPE_UINT16, "uint16", 2, TYPE_UNSIGNED),
+    ROW(SERCAT_TYPE_INT32, "int32", 4, TYPE_SIGNED),
+    ROW(SERCAT_TYPE_UINT32, "uint32", 4, TYPE_UNSIGNED),
+    ROW(SERCAT_TYPE_INT64, "int64", 8, TYPE_SIGNED),
+    ROW(SERCAT_TYPE_UINT64, "uint64", 8, TYPE_UNSIGNED),
+    ROW(SERCAT_TYPE_LONGLONG, "longlong", 8, TYPE_SIGNED),
+    ROW(SERCAT_TYPE_ULONGLONG, "ulonglong", 8, TYPE_UNSIGNED),
+    ROW(SERCAT_TYPE_FLOAT8_E4M3, "float8_e4m3", 1, TYPE_FLOAT, .format = {4, 3, false}),
+    ROW(SERCAT_TYPE_FLOAT8_E5M2, "float8_e5m2", 1, TYPE_FLOAT, .format = {5, 2, true}),
+    ROW(SERCAT_TYPE_FLOAT16, "float16", 2, TYPE_FLOAT, .format = {5, 10, true}),
+    ROW(SERCAT_TYPE_BFLOAT16, "bfloat16", 2, TYPE_FLOAT, .format = {8, 7, true}),
+    ROW(SERCAT_TYPE_FLOAT32, "float32", 4, TYPE_FLOAT, .format = {8, 23, true}),
+    ROW(SERCAT_TYPE_FLOAT64, "float64", 8, TYPE_FLOAT),
+    ROW(SERCAT_TYPE_LONGDOUBLE, "longdouble", LONG_DOUBLE_NBYTES, TYPE_FLOAT),
+    ROW(SERCAT_TYPE_COMPLEX64, "complex[float32]", 8, TYPE_COMPLEX),
+    ROW(SERCAT_TYPE_COMPLEX128, "complex[float64]", 16, TYPE_COMPLEX),
+    ROW(SERCAT_TYPE_BYTES, "bytes", 0, 0),
+    ROW(SERCAT_TYPE_RECORD, "record", 0, 0),
+    ROW(SERCAT_TYPE_TUPLE, "tuple", 0, 0),
 };
 
 const sercat_element *sercat_element_of(enum sercat_type type)
 {
-    assert(type <= SERCAT_TYPE_COMPLEX128);
-    return &facts[type].element;
-}
-
-const char *element_type_name(enum sercat_type type)
-{
-    return facts[type].name;
-}
-
-bool element_is_signed(enum sercat_type type)
-{
-    return facts[type].is_signed;
+    assert(type == SERCAT_TYPE_NONE || element_traits[type].type_class != 0);
+    return &element_traits[type].element;
 }
 
 bool element_holds_integer(enum sercat_type type, const sercat_node *integer)
 {
-    uint64_t largest = UINT64_MAX >> (64 - 8 * facts[type].element.nbytes);
+    uint64_t largest = UINT64_MAX >> (64 - 8 * element_traits[type].element.nbytes);
 
-    if (!facts[type].is_signed)
+    if (!element_is_signed(type))
         return !node_has(integer, NODE_NEGATIVE) && integer->value.magnitude <= largest;
     return integer->value.magnitude <= largest / 2 + (node_has(integer, NODE_NEGATIVE) ? 1 : 0);
 }
@@ -116,10 +105,10 @@ static void store_bits(void *bytes, uint64_t bits, size_t nbytes)
 /* Each node is made in one piece: copying one that was just changed stalls the processor. */
 static sercat_node load_integer(enum sercat_type type, const void *bytes)
 {
-    size_t nbytes = facts[type].element.nbytes;
+    size_t nbytes = element_traits[type].element.nbytes;
     uint64_t sign = UINT64_C(1) << (8 * nbytes - 1);
     uint64_t bits = load_bits(bytes, nbytes);
-    bool is_negative = facts[type].is_signed && (bits & sign);
+    bool is_negative = element_is_signed(type) && (bits & sign);
 
     return (sercat_node){
         .kind = SERCAT_INTEGER,
@@ -129,14 +118,37 @@ static sercat_node load_integer(enum sercat_type type, const void *bytes)
     };
 }
 
-static double load_real(enum sercat_type type, const void *bytes)
+/* The processor would make a signalling NaN quiet, so it is not given a float32 that is NaN. */
+static inline double load_real(enum sercat_type type, const void *bytes)
 {
+    const struct type_traits *traits = &element_traits[type];
     float narrow;
     double wide;
 
-    if (type == SERCAT_TYPE_FLOAT32)
-        return number_widen(*(float *)memcpy(&narrow, bytes, sizeof narrow));
-    return *(double *)memcpy(&wide, bytes, sizeof wide);
+    if (type == SERCAT_TYPE_FLOAT64)
+        return *(double *)memcpy(&wide, bytes, sizeof wide);
+    if (type == SERCAT_TYPE_FLOAT32 && !isnan(*(float *)memcpy(&narrow, bytes, sizeof narrow)))
+        return narrow;
+    return number_decode_float(&traits->format, (uint32_t)load_bits(bytes, traits->element.nbytes));
+}
+
+static void store_real(enum sercat_type type, double value, void *bytes)
+{
+    const struct type_traits *traits = &element_traits[type];
+
+    if (type == SERCAT_TYPE_FLOAT64)
+        memcpy(bytes, &value, sizeof value);
+    else if (type == SERCAT_TYPE_FLOAT32 && !isnan(value))
+        memcpy(bytes, &(float){(float)value}, sizeof(float));
+    else
+        store_bits(bytes, number_encode_float(&traits->format, value), traits->element.nbytes);
+}
+
+void element_load_doubles(enum sercat_type type, const void *bytes, size_t nitems, size_t stride,
+                          double *values)
+{
+    for (size_t i = 0; i < nitems; i++)
+        values[i] = load_real(type, (const char *)bytes + i * stride);
 }
 
 sercat_node element_load(enum sercat_type type, const void *bytes)
@@ -153,20 +165,16 @@ sercat_node element_load(enum sercat_type type, const void *bytes)
 
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes)
 {
-    if (type == SERCAT_TYPE_FLOAT64) {
-        double wide = node_as_double(scalar);
-        memcpy(bytes, &wide, sizeof wide);
-    } else if (type == SERCAT_TYPE_FLOAT32) {
-        float narrow = number_narrow(node_as_double(scalar));
-        memcpy(bytes, &narrow, sizeof narrow);
-    } else if (type == SERCAT_TYPE_LONGDOUBLE && scalar->type == type) {
+    if (type == SERCAT_TYPE_LONGDOUBLE && scalar->type == type) {
         memmove(bytes, scalar->value.bytes, LONG_DOUBLE_NBYTES);
     } else if (type == SERCAT_TYPE_LONGDOUBLE) {
         number_store_long_double(bytes, node_as_long_double(scalar));
+    } else if (element_is_float(type)) {
+        store_real(type, node_as_double(scalar), bytes);
     } else {
         bool is_boolean = scalar->kind == SERCAT_BOOLEAN;
         uint64_t bits = is_boolean ? scalar->value.boolean : node_integer_bits(scalar);
-        store_bits(bytes, bits, facts[type].element.nbytes);
+        store_bits(bytes, bits, element_traits[type].element.nbytes);
     }
 }
 

@@ -4,37 +4,71 @@
 
 #include "tree/node.h"
 
-/* As declarations spell it: "int32", "complex[float64]"; "bytes", "record"; "" for none. */
-const char *element_type_name(enum sercat_type type);
+#define ELEMENT_NTYPES (SERCAT_TYPE_FLOAT8_E5M2 + 1)
 
-/* From SERCAT_TYPE_BOOL to SERCAT_TYPE_LONGDOUBLE. */
-static inline bool element_is_scalar(enum sercat_type type)
+enum type_class {
+    TYPE_BOOLEAN = 1 << 0,
+    TYPE_SIGNED = 1 << 1, /* an integer; char is one */
+    TYPE_UNSIGNED = 1 << 2,
+    TYPE_FLOAT = 1 << 3,
+    TYPE_COMPLEX = 1 << 4
+};
+
+/* All that is known about a stored type. */
+struct type_traits {
+    const char *name; /* as declarations spell it: "int32", "complex[float64]"; "" for none */
+    sercat_element element;
+    unsigned type_class;        /* 0 for a type that is no number or boolean */
+    struct float_format format; /* of a float that is narrower than a double */
+};
+
+extern const struct type_traits element_traits[ELEMENT_NTYPES];
+
+static inline const char *element_type_name(enum sercat_type type)
 {
-    return type >= SERCAT_TYPE_BOOL && type <= SERCAT_TYPE_LONGDOUBLE;
+    return element_traits[type].name;
 }
 
-/* char counts; bool does not. */
+static inline bool element_is(enum sercat_type type, unsigned classes)
+{
+    return (element_traits[type].type_class & classes) != 0;
+}
+
+static inline bool element_is_scalar(enum sercat_type type)
+{
+    return element_is(type, TYPE_BOOLEAN | TYPE_SIGNED | TYPE_UNSIGNED | TYPE_FLOAT);
+}
+
 static inline bool element_is_integer(enum sercat_type type)
 {
-    return type >= SERCAT_TYPE_CHAR && type <= SERCAT_TYPE_ULONGLONG;
+    return element_is(type, TYPE_SIGNED | TYPE_UNSIGNED);
+}
+
+static inline bool element_is_signed(enum sercat_type type)
+{
+    return element_is(type, TYPE_SIGNED | TYPE_FLOAT | TYPE_COMPLEX);
 }
 
 static inline bool element_is_float(enum sercat_type type)
 {
-    return type >= SERCAT_TYPE_FLOAT32 && type <= SERCAT_TYPE_LONGDOUBLE;
+    return element_is(type, TYPE_FLOAT);
+}
+
+/* float16, bfloat16 or float8, which many formats lack. float32 holds all their values. */
+static inline bool element_is_small_float(enum sercat_type type)
+{
+    return element_is_float(type) && element_traits[type].element.nbytes < sizeof(float);
 }
 
 static inline bool element_is_complex(enum sercat_type type)
 {
-    return type == SERCAT_TYPE_COMPLEX64 || type == SERCAT_TYPE_COMPLEX128;
+    return element_is(type, TYPE_COMPLEX);
 }
 
 static inline enum sercat_type element_complex_part(enum sercat_type type)
 {
     return type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32 : SERCAT_TYPE_FLOAT64;
 }
-
-bool element_is_signed(enum sercat_type type);
 
 /* Whether an integer node is in the range of an integer type. */
 bool element_holds_integer(enum sercat_type type, const sercat_node *integer);
@@ -44,6 +78,10 @@ bool element_equals(const sercat_element *left, const sercat_element *right);
 
 /* The typed node for a value of a scalar type. A long double borrows the bytes. */
 sercat_node element_load(enum sercat_type type, const void *bytes);
+
+/* Loads nitems floats of any type but long double, which lie stride bytes apart. */
+void element_load_doubles(enum sercat_type type, const void *bytes, size_t nitems, size_t stride,
+                          double *values);
 
 /* Stores a boolean or a number in a scalar type that can hold it: see convert.h. */
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes);
