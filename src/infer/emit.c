@@ -1,27 +1,231 @@
-/* Turning a unified model into a declaration document. */
+/* Turning a unified model into a declaration, which names classes and notes doubts on the way. */
 #include "infer/observe.h"
-#include "infer/spell.h"
+#include "tree/builder.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-static sercat_node *new_nodes(const struct emitter *emitter, size_t nnodes)
+#define DEFAULT_BITSET_NBITS 64
+
+/* Pointers can lead back to a type that is no class, which has no spelling of finite length. */
+#define MAX_EXPRESSION_NBYTES 16384
+
+#define MAX_LISTED_DOUBTS 8
+
+struct doubts {
+    struct buffer places;
+    size_t nplaces;
+    uint64_t last_member;
+};
+
+struct emitter {
+    struct model *model;
+    sercat_builder *builder;
+    struct shape **classes; /* those that have a name, in the order of their first use */
+    size_t nclasses;
+    size_t class_capacity;
+    struct hash_table taken;
+    struct shape *unknown; /* the one empty class that stands for all that no sample shows */
+    struct shape *empty;   /* for an element of XML that turned out to be no list */
+
+    /* The member that is being spelled. */
+    struct first_use site;
+    uint64_t nmembers;
+    struct buffer text;
+    struct doubts doubts[DOUBT_COUNT];
+};
+
+static void spell(struct emitter *emitter, struct shape *shape);
+
+/* ---- Type expressions ---- */
+
+static void note_doubt(struct emitter *emitter, enum doubt doubt)
 {
-    return sercat_allocate(emitter->model->context, nnodes * sizeof(sercat_node));
+    struct doubts *doubts = &emitter->doubts[doubt];
+    const struct first_use *site = &emitter->site;
+
+    if (doubts->last_member == emitter->nmembers)
+        return;
+    doubts->last_member = emitter->nmembers;
+    if (++doubts->nplaces > MAX_LISTED_DOUBTS)
+        return;
+    buffer_printf(&doubts->places, "%s%s", doubts->nplaces > 1 ? ", " : "",
+                  site->owner ? site->owner : "root");
+    if (site->member == NAME_NONE)
+        buffer_printf(&doubts->places, "[%zu]", site->position);
+    else
+        buffer_printf(&doubts->places, ".%s", NAME_STRING(site->member));
 }
 
-static sercat_node named(const char *name, sercat_node node)
+/* A class's name. One that had none joins the emitter's classes. */
+static const char *spell_class(struct emitter *emitter, struct shape *shape)
 {
-    node_set_name(&node, name_of(name));
-    return node;
+    if (shape->name)
+        return shape->name;
+    emitter->classes = memory_reserve(emitter->classes, &emitter->class_capacity,
+                                      emitter->nclasses + 1, sizeof(struct shape *));
+    emitter->classes[emitter->nclasses++] = shape;
+    shape->name = naming_choose(emitter->model, &emitter->taken, shape, &emitter->site);
+    return shape->name;
 }
 
-static sercat_node copy_string(const struct emitter *emitter, struct text text)
+/* Appends "keyword[A,B", for the caller to close. */
+static void spell_parts(struct emitter *emitter, const char *keyword, const struct shape *shape,
+                        size_t nparts)
 {
-    text.bytes = arena_copy(&emitter->model->context->arena, text.bytes, text.nbytes);
-    return node_string(text);
+    buffer_append_string(&emitter->text, keyword);
+    for (size_t i = 0; i < nparts; i++) {
+        buffer_append_string(&emitter->text, i == 0 ? "[" : ",");
+        spell(emitter, shape->parts[i].shape);
+    }
 }
 
-static sercat_node emit_member(struct emitter *emitter, const struct shape *record, size_t position)
+static void spell_template(struct emitter *emitter, const char *keyword, const struct shape *shape)
+{
+    spell_parts(emitter, keyword, shape, shape->nparts);
+    buffer_append_string(&emitter->text, "]");
+}
+
+static void spell_array(struct emitter *emitter, const struct shape *shape, uint64_t length)
+{
+    emitter->site.is_item = true;
+    spell_parts(emitter, "array", shape, 1);
+    buffer_printf(&emitter->text, ",%" PRIu64 "]", length);
+}
+
+static void spell_scalar(struct emitter *emitter, const struct shape *shape)
+{
+    uint32_t storage = storage_choose(shape->storages, shape->looks_single);
+
+    if (storage == STORAGE_STRING)
+        buffer_append_string(&emitter->text, "string");
+    else if (storage == STORAGE_BYTES)
+        buffer_printf(&emitter->text, "bytes[%" PRIu64 "]", shape->length);
+    else
+        buffer_append_string(&emitter->text, element_type_name(storage_type(storage)));
+    if (!emitter->model->wants_events)
+        return;
+    if (!shape->is_pinned)
+        note_doubt(emitter, DOUBT_WIDTH);
+    if (!storage_is_settled(shape->storages & (STORAGE_INTEGERS | STORAGE_LONGLONG)))
+        note_doubt(emitter, DOUBT_SIGN);
+}
+
+static void spell_bitset(struct emitter *emitter, const struct shape *shape)
+{
+    buffer_printf(&emitter->text, "bitset[%" PRIu64 "]",
+                  shape->length == LENGTH_UNKNOWN ? DEFAULT_BITSET_NBITS : shape->length);
+    if (emitter->model->wants_events && !shape->is_pinned)
+        note_doubt(emitter, DOUBT_WIDTH);
+}
+
+static void spell_list(struct emitter *emitter, const struct shape *shape)
+{
+    const struct shape *item = shape_resolve(shape->parts[0].shape);
+
+    emitter->site.is_item = true;
+    if (shape->storages == STORAGE_ABSENT && shape->length == 0)
+        spell(emitter, emitter->empty);
+    else if (shape->storages == STORAGE_ABSENT)
+        spell_array(emitter, shape, shape->length);
+    else if (shape_is_standard(item) && shape_has_names(item, "key value"))
+        spell_template(emitter, "map", item);
+    else
+        spell_template(emitter, shape->keyword ? shape->keyword : "vector", shape);
+}
+
+static bool is_complex(const struct shape *record)
+{
+    if (!shape_has_names(record, "real imag"))
+        return false;
+    const struct shape *real = shape_resolve(record->parts[0].shape);
+    return real == shape_resolve(record->parts[1].shape) && real->kind == SHAPE_SCALAR &&
+           storage_choose(real->storages, false) & STORAGE_FLOATS;
+}
+
+static void spell_complex(struct emitter *emitter, const struct shape *record)
+{
+    spell_parts(emitter, "complex", record, 1);
+    buffer_append_string(&emitter->text, "]");
+}
+
+/* False if a record is none of the language's own. */
+static bool spell_standard(struct emitter *emitter, const struct shape *record)
+{
+    bool is_standard = shape_is_standard(record);
+
+    if (record->is_array && !record->is_polymorphic && !record->class_name)
+        spell_array(emitter, record, record->nparts > 1 ? record->nparts : record->parts[0].count);
+    else if (is_standard && is_complex(record))
+        spell_complex(emitter, record);
+    else if (is_standard && shape_is_tuple(record))
+        spell_template(emitter, "tuple", record);
+    else if (is_standard && shape_has_names(record, "first second"))
+        spell_template(emitter, "pair", record);
+    else
+        return false;
+    return true;
+}
+
+/* A record that turns out to hold itself needs a name after all. */
+static void spell_record(struct emitter *emitter, struct shape *record)
+{
+    size_t start = emitter->text.nbytes;
+    bool is_spelled = false;
+
+    if (!record->name && !record->is_being_spelled) {
+        record->is_being_spelled = true;
+        is_spelled = spell_standard(emitter, record);
+        record->is_being_spelled = false;
+    }
+    if (is_spelled && !record->name)
+        return;
+    emitter->text.nbytes = start;
+    buffer_append_string(&emitter->text, spell_class(emitter, record));
+}
+
+static void spell(struct emitter *emitter, struct shape *shape)
+{
+    shape = emitter->text.nbytes > MAX_EXPRESSION_NBYTES ? emitter->unknown : shape_resolve(shape);
+    switch (shape->kind) {
+    case SHAPE_UNKNOWN:
+        note_doubt(emitter, DOUBT_UNSEEN);
+        buffer_append_string(&emitter->text,
+                             spell_class(emitter, shape->class_name ? shape : emitter->unknown));
+        break;
+    case SHAPE_SCALAR:
+        spell_scalar(emitter, shape);
+        break;
+    case SHAPE_BITSET:
+        spell_bitset(emitter, shape);
+        break;
+    case SHAPE_LIST:
+        spell_list(emitter, shape);
+        break;
+    case SHAPE_RECORD:
+        spell_record(emitter, shape);
+        break;
+    case SHAPE_OPTIONAL:
+        spell_template(emitter, "optional", shape);
+        break;
+    case SHAPE_VARIANT:
+        if (!emitter->model->has_type_names)
+            note_doubt(emitter, DOUBT_CHOICES);
+        spell_template(emitter, "variant", shape);
+        break;
+    case SHAPE_POINTER:
+        if (!shape->keyword)
+            note_doubt(emitter, DOUBT_UNSEEN);
+        if (shape_resolve(shape->parts[0].shape)->is_polymorphic)
+            note_doubt(emitter, DOUBT_CHOICES);
+        spell_template(emitter, shape->keyword ? shape->keyword : "shared_ptr", shape);
+        break;
+    }
+}
+
+/* ---- Definitions ---- */
+
+static void emit_member(struct emitter *emitter, const struct shape *record, size_t position)
 {
     const struct shape_part *part = &record->parts[position];
     struct name_buffer scratch;
@@ -37,96 +241,87 @@ static sercat_node emit_member(struct emitter *emitter, const struct shape *reco
         repeats_spell_count(record, position, &emitter->text);
         buffer_append_string(&emitter->text, "]");
     }
-    sercat_node type = copy_string(emitter, text_of(emitter->text.bytes));
-    if (part->name == NAME_NONE)
-        return type;
-    sercat_node *pair = new_nodes(emitter, 2);
-    pair[0] = copy_string(emitter, name_text(part->name, &scratch));
-    pair[1] = type;
-    return node_container(SERCAT_LIST, pair, 2);
+    if (part->name != NAME_NONE) {
+        sercat_begin_list(emitter->builder);
+        builder_add_string(emitter->builder, name_text(part->name, &scratch), NULL);
+    }
+    builder_add_string(emitter->builder, text_of(emitter->text.bytes), NULL);
+    if (part->name != NAME_NONE)
+        sercat_end(emitter->builder);
 }
 
-static sercat_node emit_members(struct emitter *emitter, const struct shape *record)
+static void begin(const struct emitter *emitter, const char *name, enum sercat_kind kind)
 {
-    sercat_node *members = new_nodes(emitter, record->nparts);
+    builder_set_name(emitter->builder, name_of(name));
+    builder_begin(emitter->builder, kind == SERCAT_LIST ? &node_empty_list : &node_empty_record);
+}
 
+static void emit_members(struct emitter *emitter, const char *name, const struct shape *record)
+{
+    begin(emitter, name, SERCAT_LIST);
     for (size_t i = 0; i < record->nparts; i++)
-        members[i] = emit_member(emitter, record, i);
-    return node_container(SERCAT_LIST, members, record->nparts);
+        emit_member(emitter, record, i);
+    sercat_end(emitter->builder);
 }
 
-/* Names are numbered as they are first met, so this is the order of the sample. */
-static int compare_subclasses(const void *left, const void *right)
+static void emit_class(struct emitter *emitter, const struct shape *shape)
 {
-    name_id left_name = ((const struct subclass *)left)->name;
-    name_id right_name = ((const struct subclass *)right)->name;
-
-    return (left_name > right_name) - (left_name < right_name);
-}
-
-static sercat_node emit_subclasses(struct emitter *emitter, const struct shape *base)
-{
-    struct subclass *sorted = NULL;
-    size_t capacity = 0;
-    size_t nsubclasses = 0;
-
-    for (const struct subclass *subclass = base->subclasses; subclass; subclass = subclass->next) {
-        sorted = memory_reserve(sorted, &capacity, nsubclasses + 1, sizeof *sorted);
-        sorted[nsubclasses++] = *subclass;
+    if (!shape->is_polymorphic && !shape->is_versioned) {
+        emit_members(emitter, shape->name, shape);
+        return;
     }
-    if (sorted)
-        qsort(sorted, nsubclasses, sizeof *sorted, compare_subclasses);
-    sercat_node *nodes = new_nodes(emitter, nsubclasses);
-    for (size_t i = 0; i < nsubclasses; i++) {
-        nodes[i] = node_string(text_of(spell_class(emitter, shape_resolve(sorted[i].shape))));
-        node_set_name(&nodes[i], sorted[i].name);
+    begin(emitter, shape->name, SERCAT_RECORD);
+    if (shape->is_polymorphic) {
+        begin(emitter, "derived", SERCAT_RECORD);
+        for (const struct subclass *next = shape->subclasses; next; next = next->next) {
+            const char *name = spell_class(emitter, shape_resolve(next->shape));
+            builder_set_name(emitter->builder, next->name);
+            builder_add_string(emitter->builder, text_of(name), NULL);
+        }
+        sercat_end(emitter->builder);
     }
-    free(sorted);
-    return node_container(SERCAT_RECORD, nodes, nsubclasses);
-}
-
-static sercat_node emit_class(struct emitter *emitter, const struct shape *shape)
-{
-    if (!shape->is_polymorphic && !shape->is_versioned)
-        return emit_members(emitter, shape);
-    sercat_node *nodes = new_nodes(emitter, 3);
-    size_t nnodes = 0;
-    if (shape->is_polymorphic)
-        nodes[nnodes++] = named("derived", emit_subclasses(emitter, shape));
     if (shape->has_members)
-        nodes[nnodes++] = named("members", emit_members(emitter, shape));
-    if (shape->is_versioned)
-        nodes[nnodes++] = named("versioned", node_boolean(true));
-    return node_container(SERCAT_RECORD, nodes, nnodes);
+        emit_members(emitter, "members", shape);
+    if (shape->is_versioned) {
+        builder_set_name(emitter->builder, name_of("versioned"));
+        sercat_add_boolean(emitter->builder, true);
+    }
+    sercat_end(emitter->builder);
 }
 
-/* Each definition may name further classes. */
-static sercat_node emit_classes(struct emitter *emitter)
+/* Gives each base its derived classes, once each and in the order of the samples. */
+static void link_subclasses(struct model *model)
 {
-    sercat_node *nodes = NULL;
-    size_t capacity = 0;
-
-    for (size_t i = 0; i < emitter->nclasses; i++) {
-        const struct shape *shape = emitter->classes[i];
-        nodes = memory_reserve(nodes, &capacity, i + 1, sizeof *nodes);
-        nodes[i] = named(shape->name, emit_class(emitter, shape));
+    hash_table_free(&model->known);
+    for (size_t i = 0; i < model->nsubclasses; i++) {
+        struct subclass *subclass = &model->subclasses[i];
+        struct shape *base = shape_resolve(subclass->base);
+        subclass->base = model_is_new_pair(model, base, subclass->shape) ? base : NULL;
     }
-    if (nodes)
-        arena_adopt(&emitter->model->context->arena, nodes, capacity * sizeof *nodes);
-    return node_container(SERCAT_RECORD, nodes, emitter->nclasses);
+    for (size_t i = model->nsubclasses; i-- > 0;) {
+        struct subclass *subclass = &model->subclasses[i];
+        if (subclass->base) {
+            subclass->next = subclass->base->subclasses;
+            subclass->base->subclasses = subclass;
+        }
+    }
 }
 
 void emit_declaration(struct model *model, struct inference *inference)
 {
-    struct emitter emitter = {.model = model, .unknown = model_new_shape(model)};
-    sercat_node *nodes = new_nodes(&emitter, 3);
+    struct emitter emitter = {model, sercat_builder_new(model->context),
+                              .unknown = model_new_shape(model), .empty = model_new_shape(model)};
 
-    emitter.empty = model_new_shape(model);
     emitter.empty->kind = SHAPE_RECORD;
-    nodes[1] = named("root", emit_members(&emitter, model->root));
-    nodes[2] = named("custom_types", emit_classes(&emitter));
-    nodes[0] = node_container(SERCAT_RECORD, nodes + 1, 2);
-    inference->document = nodes;
+    link_subclasses(model);
+    sercat_begin_record(emitter.builder);
+    emit_members(&emitter, "root", model->root);
+    begin(&emitter, "custom_types", SERCAT_RECORD);
+    /* Each definition may name further classes. */
+    for (size_t i = 0; i < emitter.nclasses; i++)
+        emit_class(&emitter, emitter.classes[i]);
+    sercat_end(emitter.builder);
+    sercat_end(emitter.builder);
     for (size_t i = 0; i < DOUBT_COUNT; i++) {
         struct doubts *doubts = &emitter.doubts[i];
         if (doubts->nplaces > MAX_LISTED_DOUBTS)
@@ -137,4 +332,5 @@ void emit_declaration(struct model *model, struct inference *inference)
     hash_table_free(&emitter.taken);
     free(emitter.classes);
     buffer_free(&emitter.text);
+    inference->document = sercat_builder_finish(emitter.builder);
 }

@@ -153,9 +153,10 @@ static bool run(struct inference_job *job)
         return sercat_report(job->context, SERCAT_UNSUPPORTED, node_source(job->stored), NULL,
                              "a declaration describes a record of members, but this is %s",
                              node_kind_phrase(job->stored));
-    return attempt_all(job, job->is_typed ? ASSUME_REPEATS : USUAL_ASSUMPTIONS, 0) ||
-           (job->may_be_unsized && attempt_all(job, USUAL_ASSUMPTIONS, ASSUME_LISTS)) ||
-           explain_failure(job);
+    if (attempt_all(job, job->is_typed ? ASSUME_REPEATS : USUAL_ASSUMPTIONS, 0) ||
+        (job->may_be_unsized && attempt_all(job, USUAL_ASSUMPTIONS, ASSUME_LISTS)))
+        return job->inference->document != NULL;
+    return explain_failure(job);
 }
 
 bool infer_exact(sercat_context *context, const sercat_node *stored, struct inference *inference)

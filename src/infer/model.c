@@ -9,6 +9,7 @@ void model_free(struct model *model)
     pointer_table_free(&model->registered);
     pointer_table_free(&model->bases);
     hash_table_free(&model->known);
+    free(model->subclasses);
     free(model->events);
     arena_free(&model->arena);
 }
@@ -45,11 +46,15 @@ bool model_may_assume(struct model *model, unsigned assumption)
     return model->assumptions & assumption;
 }
 
+bool model_is_new_pair(struct model *model, const void *left, const void *right)
+{
+    return !hash_table_put(&model->known, hash_mix(hash_mix(0, (uintptr_t)left), (uintptr_t)right),
+                           1);
+}
+
 void model_link(struct model *model, struct shape *left, struct shape *right)
 {
-    uint64_t key = hash_mix(hash_mix(0, (uintptr_t)left), (uintptr_t)right);
-
-    if (left == right || hash_table_put(&model->known, key, 1))
+    if (left == right || !model_is_new_pair(model, left, right))
         return;
     struct shape_link *link = arena_allocate(&model->arena, sizeof *link);
     *link = (struct shape_link){left, right, model->links};

@@ -84,11 +84,12 @@ struct shape_part {
     uint64_t count;    /* of a repeat, or LENGTH_VARIES */
 };
 
-/* The derived classes of a base: a linked list that is never changed, so tails may be shared. */
+/* A class that a polymorphic pointer to base held, under its registered name. */
 struct subclass {
     name_id name;
     struct shape *shape;
-    const struct subclass *next;
+    struct shape *base;
+    const struct subclass *next; /* of the same base, after unifying */
 };
 
 struct shape {
@@ -112,7 +113,6 @@ struct shape {
     bool is_plain_target; /* of a pointer that is not polymorphic */
     bool is_array;
     uint64_t first_seen;
-    const struct subclass *subclasses;
 
     struct shape *merged; /* the shape that stands for it now, or NULL */
     struct shape *next;   /* in the order of creation */
@@ -123,6 +123,7 @@ struct shape {
     struct event *first_zero;
     struct shape *next_alike;
     const char *name;
+    const struct subclass *subclasses;
     bool is_being_spelled;
 };
 
@@ -167,11 +168,14 @@ struct model {
     size_t nshapes;
     uint64_t nrecords_seen;
     struct shape_link *links;
+    struct subclass *subclasses; /* of all bases */
+    size_t nsubclasses;
+    size_t subclass_capacity;
 
     struct pointer_table objects;    /* by pointer id: struct shape */
     struct pointer_table registered; /* by polymorphic id: struct subclass */
     struct pointer_table bases; /* by polymorphic id: the first struct shape that it derived from */
-    struct hash_table known;    /* pairs of shapes that are already linked */
+    struct hash_table known;    /* pairs that model_is_new_pair() has seen */
     struct shape *fixed[SERCAT_TYPE_TUPLE + 2];
 
     bool wants_events;
@@ -192,6 +196,9 @@ void model_extend(struct model *model, struct shape *shape, enum shape_kind kind
 /* Whether an assumption is allowed. If so, it counts as made. */
 bool model_may_assume(struct model *model, unsigned assumption);
 
+/* True only the first time that it is asked about these two. */
+bool model_is_new_pair(struct model *model, const void *left, const void *right);
+
 /* Notes that two shapes are probably one type. */
 void model_link(struct model *model, struct shape *left, struct shape *right);
 
@@ -208,8 +215,7 @@ bool model_report_misfit(struct model *model, const sercat_node *value, const st
 /* The shape that stands for one after merging. */
 struct shape *shape_resolve(struct shape *shape);
 
-/* Notes the length of another instance, and drops the storages that need a constant one if it
- * differs. */
+/* Notes the length of an instance. If lengths differ, storages of constant length drop out. */
 void shape_meet_length(struct shape *shape, uint64_t length);
 
 /* Whether a record's members have just these names, which are separated by spaces. */
@@ -222,7 +228,7 @@ bool shape_is_standard(const struct shape *record);
 /* Equal for records with the same member names. */
 uint64_t shape_signature(const struct shape *record);
 
-/* ---- The last two steps ---- */
+/* ---- The last steps ---- */
 
 /*
  * Merges the shapes that may be one class, which is also how recursive types are found. Whatever
@@ -230,7 +236,22 @@ uint64_t shape_signature(const struct shape *record);
  */
 void unify_model(struct model *model);
 
-/* Fills in the document and the doubts from a unified model. */
+/* Where a class is first used. */
+struct first_use {
+    const char *owner; /* the class that has the member; NULL for the root */
+    name_id member;
+    size_t position;
+    bool is_item; /* of a list, so that the member's name is a plural */
+};
+
+/*
+ * A new name for a class, from its own if that is known. taken has those given so far, each with
+ * the last number that was appended to it.
+ */
+const char *naming_choose(struct model *model, struct hash_table *taken, const struct shape *shape,
+                          const struct first_use *site);
+
+/* Fills in the doubts and the document, which is NULL if it would pass --max-size. */
 void emit_declaration(struct model *model, struct inference *inference);
 
 #endif

@@ -1,5 +1,5 @@
 #include "declaration/declaration.h"
-#include "infer/spell.h"
+#include "infer/model.h"
 
 #include <ctype.h>
 

@@ -100,7 +100,7 @@ static struct subclass *find_registered(struct model *model, const struct pointe
 
     if (!*place && node_get_string(pointer->polymorphic_name, &name)) {
         struct subclass *subclass = arena_allocate(&model->arena, sizeof *subclass);
-        *subclass = (struct subclass){name_intern(name), model_new_shape(model), NULL};
+        *subclass = (struct subclass){.name = name_intern(name), .shape = model_new_shape(model)};
         subclass->shape->class_name = subclass->name;
         subclass->shape->kind = SHAPE_RECORD;
         *place = subclass;
@@ -117,12 +117,12 @@ static void add_subclass(struct model *model, struct shape *base, const struct s
     if (!*first_base)
         *first_base = base;
     model_link(model, *first_base, base);
-    for (const struct subclass *known = base->subclasses; known; known = known->next)
-        if (known->name == subclass->name)
-            return;
-    struct subclass *added = arena_allocate(&model->arena, sizeof *added);
-    *added = (struct subclass){subclass->name, subclass->shape, base->subclasses};
-    base->subclasses = added;
+    if (!model_is_new_pair(model, base, subclass))
+        return;
+    model->subclasses = memory_reserve(model->subclasses, &model->subclass_capacity,
+                                       model->nsubclasses + 1, sizeof *subclass);
+    model->subclasses[model->nsubclasses++] =
+        (struct subclass){subclass->name, subclass->shape, base, NULL};
 }
 
 /* The shape of the object that a polymorphic pointer holds, or NULL if its id is not defined. */

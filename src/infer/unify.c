@@ -46,20 +46,6 @@ static void remember(struct unifier *unifier, struct shape *shape)
     unifier->changes[unifier->nchanges++] = (struct undo_entry){shape, *shape};
 }
 
-static void merge_subclasses(struct model *model, struct shape *kept, const struct shape *other)
-{
-    for (const struct subclass *offered = other->subclasses; offered; offered = offered->next) {
-        const struct subclass *known = kept->subclasses;
-        while (known && known->name != offered->name)
-            known = known->next;
-        if (known)
-            continue;
-        struct subclass *added = arena_allocate(&model->arena, sizeof *added);
-        *added = (struct subclass){offered->name, offered->shape, kept->subclasses};
-        kept->subclasses = added;
-    }
-}
-
 static bool merge_repeat(struct model *model, struct shape *kept, size_t position,
                          const struct shape_part *other)
 {
@@ -95,7 +81,6 @@ static bool merge_parts(struct unifier *unifier, struct shape *kept, const struc
 
 static bool merge_records(struct unifier *unifier, struct shape *kept, const struct shape *other)
 {
-    merge_subclasses(unifier->model, kept, other);
     if (!other->has_members)
         return true;
     /* A version marks the first instance of a class, so that is another class than any before. */
@@ -228,12 +213,11 @@ static struct shape *find_base_class(struct shape *derived)
 /* A pointer's declared class is then known to all the pointers whose targets derive from it. */
 static void merge_bases(struct unifier *unifier)
 {
-    for (struct shape *shape = unifier->model->root; shape; shape = shape->next) {
-        if (shape->merged || shape->has_members || !shape->subclasses)
-            continue;
-        struct shape *base = find_base_class(shape->subclasses->shape);
-        if (base)
-            try_pair(unifier, base, shape);
+    for (size_t i = 0; i < unifier->model->nsubclasses; i++) {
+        const struct subclass *subclass = &unifier->model->subclasses[i];
+        struct shape *base = find_base_class(subclass->shape);
+        if (base && !shape_resolve(subclass->base)->has_members)
+            try_pair(unifier, base, subclass->base);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "io/emergency.h"
 
 #include "io/directory.h"
+#include "io/reading.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,7 +11,6 @@ static const char *_Atomic unfinished;
 /* A plugin's child process inherits the handlers, but the output is not its to remove. */
 static pid_t unfinished_owner;
 static void (*_Atomic wipe_terminal)(void);
-static struct mapping *mappings;
 static void (*tell_input_shrunk)(const char *file);
 
 void emergency_set_unfinished(const char *path)
@@ -35,21 +35,6 @@ void emergency_clean_up(void)
         directory_remove_all(path);
 }
 
-void emergency_watch(struct mapping *mapping)
-{
-    mapping->next = mappings;
-    mappings = mapping;
-}
-
-void emergency_forget(const struct mapping *mapping)
-{
-    struct mapping **link = &mappings;
-
-    while (*link != mapping)
-        link = &(*link)->next;
-    *link = mapping->next;
-}
-
 static void clean_up_and_die(int number)
 {
     emergency_clean_up();
@@ -58,22 +43,13 @@ static void clean_up_and_die(int number)
     (void)raise(number);
 }
 
-static const struct mapping *find_mapping(const void *address)
-{
-    const struct mapping *mapping = mappings;
-
-    while (mapping && (uintptr_t)address - (uintptr_t)mapping->start >= mapping->nbytes)
-        mapping = mapping->next;
-    return mapping;
-}
-
 static void handle_bus_error(int number, siginfo_t *details, void *registers)
 {
     static atomic_flag is_handled = ATOMIC_FLAG_INIT;
-    const struct mapping *mapping = find_mapping(details->si_addr);
+    const char *file = mapping_name_at(details->si_addr);
 
     (void)registers;
-    if (!mapping) {
+    if (!file) {
         clean_up_and_die(number);
         return;
     }
@@ -81,7 +57,7 @@ static void handle_bus_error(int number, siginfo_t *details, void *registers)
     while (atomic_flag_test_and_set(&is_handled))
         pause();
     emergency_clean_up();
-    tell_input_shrunk(mapping->file);
+    tell_input_shrunk(file);
 }
 
 void emergency_install(void (*on_input_shrunk)(const char *file))

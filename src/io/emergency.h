@@ -2,8 +2,6 @@
 #ifndef SERCAT_IO_EMERGENCY_H
 #define SERCAT_IO_EMERGENCY_H
 
-#include <stddef.h>
-
 /*
  * Handles the signals that end a program: each removes the unfinished output and then kills as it
  * would have. A file size limit becomes a failed write. If a mapped input shrinks, on_input_shrunk
@@ -19,16 +17,5 @@ void emergency_set_wiper(void (*wiper)(void));
 
 /* Names the unfinished output, a file or a directory, or NULL for none. Borrows the path. */
 void emergency_set_unfinished(const char *path);
-
-struct mapping {
-    void *start;
-    size_t nbytes;
-    const char *file;
-    struct mapping *next; /* private */
-};
-
-/* Borrows a mapped input, to name it if it shrinks. No other thread may be reading input. */
-void emergency_watch(struct mapping *mapping);
-void emergency_forget(const struct mapping *mapping);
 
 #endif

@@ -1,5 +1,4 @@
 /* Mapping input files, and noticing when they change. */
-#include "io/emergency.h"
 #include "io/reading.h"
 
 #include <errno.h>
@@ -13,13 +12,24 @@
 /* The system allows about 65,000, and malloc() needs its share. */
 #define MANY_MAPPINGS 8192
 
+struct mapping {
+    char *start;
+    size_t nbytes;
+    const char *name;
+    struct mapping *next;
+};
+
+static struct mapping *mappings;
 static size_t nmappings;
 
 static void unmap(void *resource)
 {
     const struct mapping *mapping = resource;
+    struct mapping **link = &mappings;
 
-    emergency_forget(mapping);
+    while (*link != mapping)
+        link = &(*link)->next;
+    *link = mapping->next;
     munmap(mapping->start, mapping->nbytes);
     nmappings--;
 }
@@ -31,11 +41,19 @@ const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes,
     if (start == MAP_FAILED)
         return NULL;
     struct mapping *mapping = arena_allocate(&context->arena, sizeof *mapping);
-    *mapping = (struct mapping){.start = start, .nbytes = nbytes, .file = name};
-    emergency_watch(mapping);
+    *mapping = (struct mapping){start, nbytes, name, mappings};
+    mappings = mapping;
     arena_defer(&context->arena, unmap, mapping);
     nmappings++;
     return start;
+}
+
+const char *mapping_name_at(const void *address)
+{
+    for (const struct mapping *mapping = mappings; mapping; mapping = mapping->next)
+        if ((uintptr_t)address - (uintptr_t)mapping->start < mapping->nbytes)
+            return mapping->name;
+    return NULL;
 }
 
 bool mapping_is_scarce(void)

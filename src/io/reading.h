@@ -9,9 +9,12 @@
 /*
  * Maps the first nbytes of a file until the context is freed; NULL, and no report, if that fails.
  * name, which is for the message if the file shrinks, must live as long. The caller closes the
- * descriptor.
+ * descriptor. No other thread may be reading input.
  */
 const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes, const char *name);
+
+/* The name of the file that is mapped at an address, or NULL. Safe in a signal handler. */
+const char *mapping_name_at(const void *address);
 
 /* Whether so many files are mapped that a small one should be read into memory instead. */
 bool mapping_is_scarce(void);
