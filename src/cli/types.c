@@ -3,7 +3,6 @@
 #include "cli/terminal.h"
 #include "declaration/declaration.h"
 #include "declaration/layout.h"
-#include "declaration/print.h"
 #include "diff/diff.h"
 #include "infer/infer.h"
 #include "io/snapshot.h"
@@ -115,7 +114,7 @@ static bool show(struct session *session, sercat_context *context, const sercat_
         return layout_write_offsets(context, declaration, session->output);
     if (session_has(session, OPTION_HEADER))
         return layout_write_header(context, declaration, session->output);
-    print_declaration(document, session->output);
+    declaration_print(document, session->output);
     return true;
 }
 

@@ -1,9 +1,9 @@
 /* Classes, pairs and tuples, of walker.h. */
 #include "declaration/walker.h"
 
-#include "declaration/match.h"
 #include "declaration/roster.h"
 #include "tree/convert.h"
+#include "tree/match.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "declaration/builtin.h"
+#include "declaration/parser.h"
 
 #include "base/memory.h"
 

@@ -2,9 +2,7 @@
 #include "declaration/declaration.h"
 
 #include "base/suggest.h"
-#include "declaration/expression.h"
-#include "declaration/lookup.h"
-#include "declaration/measure.h"
+#include "declaration/parser.h"
 
 struct parser {
     sercat_context *context;
@@ -55,6 +53,19 @@ static void check_keys(struct parser *parser, const sercat_node *record, const s
     }
 }
 
+static void free_table(void *table)
+{
+    hash_table_free(table);
+}
+
+struct hash_table *declaration_new_table(sercat_context *context)
+{
+    struct hash_table *table = sercat_allocate(context, sizeof *table);
+
+    arena_defer(&context->arena, free_table, table);
+    return table;
+}
+
 /* ---- Members ---- */
 
 /* Takes "type" or ["name", "type"] apart. *name becomes NULL if there is none. */
@@ -82,7 +93,7 @@ static void parse_member(struct parser *parser, struct type *record, const serca
         struct scope scope = {parser->context, parser->declaration, record, node_source(type),
                               path};
         member->name = name ? name_intern(node_text(name)) : NAME_NONE;
-        member->type = expression_parse(&scope, node_text(type));
+        member->type = type_parse(&scope, node_text(type));
     } else {
         mismatch(parser, node, path, "a member, \"type\" or [\"name\", \"type\"]");
     }
@@ -162,7 +173,7 @@ static struct type *parse_derived_type(struct parser *parser, const sercat_node 
     struct scope scope = {parser->context, parser->declaration, NULL, node_source(node), path};
 
     if (node_kind(node) == SERCAT_STRING) {
-        struct type *type = expression_parse(&scope, node_text(node));
+        struct type *type = type_parse(&scope, node_text(node));
         if (!type)
             parser->ok = false;
         if (!type || type->is_custom)
@@ -176,7 +187,7 @@ static void parse_derived(struct parser *parser, struct type *base, const sercat
                           const struct path *path)
 {
     base->is_polymorphic = true;
-    base->derived_by_name = lookup_new(parser->context);
+    base->derived_by_name = declaration_new_table(parser->context);
     if (node_kind(record) != SERCAT_RECORD) {
         mismatch(parser, record, path, "{\"registered name\": \"Type\", ...}");
         return;
@@ -248,7 +259,7 @@ static void name_custom_type(struct parser *parser, const struct cursor *cursor,
         .index = cursor->index,
         .source = node_source(cursor->item),
     };
-    if (!expression_name_is_free(name, declaration->is_binsparse))
+    if (!type_name_is_free(name, declaration->is_binsparse))
         fault(parser, cursor->item, path,
               "a custom type cannot be called \"%s\": that is built-in, or not a name", type->name);
     else if (hash_table_get(declaration->by_name, cursor->label))
@@ -285,7 +296,7 @@ static struct parser start(sercat_context *context, bool is_binsparse)
 {
     struct declaration *declaration = sercat_allocate(context, sizeof *declaration);
 
-    declaration->by_name = lookup_new(context);
+    declaration->by_name = declaration_new_table(context);
     declaration->is_binsparse = is_binsparse;
     return (struct parser){context, declaration, true};
 }
@@ -367,7 +378,7 @@ const struct type *declaration_parse_type(sercat_context *context,
                                           const struct path *path)
 {
     struct scope scope = {context, declaration, NULL, position, path};
-    struct type *type = expression_parse(&scope, expression);
+    struct type *type = type_parse(&scope, expression);
 
     return type && measure_expression(context, declaration, type, path) ? type : NULL;
 }
@@ -395,5 +406,5 @@ bool declaration_same_type(const struct type *left, const struct type *right)
 
 bool declaration_name_is_free(struct text name)
 {
-    return expression_name_is_free(name, false);
+    return type_name_is_free(name, false);
 }

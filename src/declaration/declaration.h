@@ -6,6 +6,7 @@
 #define SERCAT_DECLARATION_DECLARATION_H
 
 #include "base/hash_table.h"
+#include "io/output.h"
 #include "tree/path.h"
 
 /* Levels of brackets in one type expression. */
@@ -135,5 +136,11 @@ bool declaration_same_type(const struct type *left, const struct type *right);
 
 /* Whether a custom type may have this name: a word that no built-in type has. */
 bool declaration_name_is_free(struct text name);
+
+/* Writes a document that has no fault, as JSON with one type on each line and a final newline. */
+void declaration_print(const sercat_node *document, sercat_output *output);
+
+/* An empty table that lives as long as the context. */
+struct hash_table *declaration_new_table(sercat_context *context);
 
 #endif

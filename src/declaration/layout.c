@@ -1,6 +1,160 @@
 #include "declaration/layout.h"
 
-#include "declaration/header.h"
+#include <ctype.h>
+#include <inttypes.h>
+
+#define INDENT 4
+
+static const char preamble[] = "/* Written by sercat types --header. */\n"
+                               "#include <assert.h>\n"
+                               "#include <stdalign.h>\n"
+                               "#include <stdbool.h>\n"
+                               "#include <stddef.h>\n"
+                               "#include <stdint.h>\n";
+
+/* The keywords of C and C++, and the lower-case macros of the compiler and of those headers. */
+static const char reserved_words[] =
+    " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class"
+    " co_await co_return co_yield compl concept const const_cast consteval constexpr constinit"
+    " continue decltype default delete do double dynamic_cast else enum errno explicit export"
+    " extern false float for friend goto i386 if inline int linux long mutable namespace new"
+    " noexcept not not_eq nullptr offsetof operator or or_eq private protected public register"
+    " reinterpret_cast requires restrict return short signed sizeof static static_assert"
+    " static_cast std struct switch template this thread_local throw true try typedef typeid"
+    " typename typeof typeof_unqual union unix unsigned using virtual void volatile while xor"
+    " xor_eq NULL ";
+
+struct writer {
+    sercat_context *context;
+    sercat_output *output;
+    const char **tags; /* by the index of a custom type */
+};
+
+/* ---- Identifiers ---- */
+
+static bool ends_with(const char *word, const char *suffix)
+{
+    size_t nbytes = strlen(word);
+
+    return nbytes >= strlen(suffix) && strcmp(word + nbytes - strlen(suffix), suffix) == 0;
+}
+
+/* The suffixes are those of the types and limits in <stdint.h>. */
+static bool is_reserved(sercat_context *context, const char *word)
+{
+    return strstr(reserved_words, context_printf(context, " %s ", word)) || ends_with(word, "_t") ||
+           ends_with(word, "_MIN") || ends_with(word, "_MAX") || ends_with(word, "_WIDTH");
+}
+
+static char *spell_as_identifier(sercat_context *context, struct text name)
+{
+    struct buffer word = {0};
+
+    if (name.nbytes == 0 || !isalpha((uint8_t)name.bytes[0]))
+        buffer_append_string(&word, "m");
+    for (size_t i = 0; i < name.nbytes; i++)
+        buffer_append(&word, isalnum((uint8_t)name.bytes[i]) ? &name.bytes[i] : "_", 1);
+    if (is_reserved(context, word.bytes))
+        buffer_append_string(&word, "_");
+    return context_take(context, &word);
+}
+
+/* An identifier like name that is not yet taken. position tells namesakes apart. */
+static const char *take_identifier(sercat_context *context, struct hash_table *taken,
+                                   struct text name, size_t position)
+{
+    char *word = spell_as_identifier(context, name);
+
+    while (hash_table_put(taken, name_of(word), true))
+        word = context_printf(context, "%s_%zu", word, position + 1);
+    return word;
+}
+
+/* ---- Structs ---- */
+
+static const char *scalar_name(sercat_context *context, enum sercat_type type)
+{
+    switch (type) {
+    case SERCAT_TYPE_BOOL:
+    case SERCAT_TYPE_CHAR:
+        return element_type_name(type);
+    case SERCAT_TYPE_LONGLONG:
+        return "long long";
+    case SERCAT_TYPE_ULONGLONG:
+        return "unsigned long long";
+    case SERCAT_TYPE_FLOAT32:
+        return "float";
+    case SERCAT_TYPE_FLOAT64:
+        return "double";
+    case SERCAT_TYPE_LONGDOUBLE:
+        return "long double";
+    default:
+        return context_printf(context, "%s_t", element_type_name(type));
+    }
+}
+
+static const char **write_members(const struct writer *writer, const struct type *record,
+                                  int indent);
+
+static void write_member(const struct writer *writer, const struct type *type, const char *name,
+                         int indent)
+{
+    const struct type *base = type;
+
+    while (base->item)
+        base = base->item;
+    output_printf(writer->output, "%*s", indent, "");
+    if (base->is_custom) {
+        output_printf(writer->output, "struct %s", writer->tags[base->index]);
+    } else if (base->kind == TYPE_RECORD) {
+        output_string(writer->output, "struct ");
+        write_members(writer, base, indent);
+    } else {
+        enum sercat_type scalar = base->kind == TYPE_BYTES ? SERCAT_TYPE_UINT8 : base->scalar;
+        output_string(writer->output, scalar_name(writer->context, scalar));
+    }
+    output_printf(writer->output, " %s", name);
+    for (; type && type->count > 0; type = type->item)
+        output_printf(writer->output, "[%" PRIu64 "]", type->count);
+    output_string(writer->output, ";\n");
+}
+
+/* Writes "{ ... }" and returns the identifiers of the members. */
+static const char **write_members(const struct writer *writer, const struct type *record,
+                                  int indent)
+{
+    const char **names = sercat_allocate(writer->context, record->nmembers * sizeof(char *));
+    struct hash_table taken = {0};
+
+    output_string(writer->output, "{\n");
+    for (size_t i = 0; i < record->nmembers; i++) {
+        const struct declared_member *member = &record->members[i];
+        struct name_buffer scratch;
+        names[i] = take_identifier(writer->context, &taken, name_text(member->label, &scratch), i);
+        write_member(writer, member->type, names[i], indent + INDENT);
+    }
+    hash_table_free(&taken);
+    output_printf(writer->output, "%*s}", indent, "");
+    return names;
+}
+
+static void write_struct(const struct writer *writer, const struct type *type)
+{
+    sercat_output *output = writer->output;
+    const char *tag = writer->tags[type->index];
+
+    output_printf(output, "\nstruct %s ", tag);
+    const char **names = write_members(writer, type, 0);
+    output_printf(output, ";\nstatic_assert(sizeof(struct %s) == %zu, \"size\");\n", tag,
+                  type->c_nbytes);
+    output_printf(output, "static_assert(alignof(struct %s) == %zu, \"alignment\");\n", tag,
+                  type->c_alignment);
+    for (size_t i = 0; i < type->nmembers; i++)
+        output_printf(output, "static_assert(offsetof(struct %s, %s) == %zu, \"offset\");\n", tag,
+                      names[i], type->members[i].c_offset);
+}
+
+/* ---- Whole declarations ---- */
 
 /* Warns of the types that are left out, and fails if all are. */
 static bool check_types(sercat_context *context, const struct declaration *declaration)
@@ -55,8 +209,20 @@ bool layout_write_offsets(sercat_context *context, const struct declaration *dec
 bool layout_write_header(sercat_context *context, const struct declaration *declaration,
                          sercat_output *output)
 {
+    size_t ntypes = declaration->ncustom_types;
+    struct writer writer = {context, output, sercat_allocate(context, ntypes * sizeof(char *))};
+    struct hash_table taken = {0};
+
     if (!check_types(context, declaration))
         return false;
-    header_write(context, declaration, output);
+    for (size_t i = 0; i < ntypes; i++)
+        writer.tags[i] =
+            take_identifier(context, &taken, text_of(declaration->custom_types[i].name), i);
+    hash_table_free(&taken);
+    output_string(output, preamble);
+    for (size_t i = 0; i < ntypes; i++) {
+        if (declaration->dependency_order[i]->c_nbytes > 0)
+            write_struct(&writer, declaration->dependency_order[i]);
+    }
     return true;
 }

@@ -3,7 +3,6 @@
 #define SERCAT_DECLARATION_LAYOUT_H
 
 #include "declaration/declaration.h"
-#include "io/output.h"
 
 /*
  * The element of any type of a Binsparse declaration, with C's offsets and padding. Every field has

@@ -1,6 +1,5 @@
 #include "declaration/ledger.h"
 
-#include "declaration/lookup.h"
 #include "tree/cereal_names.h"
 
 #include <inttypes.h>
@@ -9,8 +8,8 @@ struct ledger ledger_start(sercat_context *context, const struct declaration *de
 {
     size_t nbytes = declaration->ncustom_types * sizeof(struct class_version);
 
-    return (struct ledger){context, sercat_allocate(context, nbytes), lookup_new(context),
-                           lookup_new(context)};
+    return (struct ledger){context, sercat_allocate(context, nbytes),
+                           declaration_new_table(context), declaration_new_table(context)};
 }
 
 bool ledger_check_pointer(struct ledger *ledger, const struct type *pointer, const sercat_node *id,

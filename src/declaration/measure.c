@@ -1,4 +1,4 @@
-#include "declaration/measure.h"
+#include "declaration/parser.h"
 
 #include "declaration/sizes.h"
 

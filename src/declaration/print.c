@@ -1,4 +1,4 @@
-#include "declaration/print.h"
+#include "declaration/declaration.h"
 
 #include "tree/cursor.h"
 
@@ -123,7 +123,7 @@ static void put_value(struct printer *printer, const sercat_node *node, size_t i
     buffer_free(&text);
 }
 
-void print_declaration(const sercat_node *document, sercat_output *output)
+void declaration_print(const sercat_node *document, sercat_output *output)
 {
     struct printer printer = {output, 0};
 

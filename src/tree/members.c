@@ -82,38 +82,6 @@ bool members_unpack(sercat_context *context, sercat_node *container)
     return true;
 }
 
-bool members_index(sercat_context *context, const sercat_node *record, struct members *index)
-{
-    sercat_node unpacked = *record;
-
-    if (!members_unpack(context, &unpacked))
-        return false;
-    index->nmembers = unpacked.length;
-    index->members = sercat_allocate(context, index->nmembers * sizeof *index->members);
-    index->sorted = sercat_allocate(context, index->nmembers * sizeof *index->sorted);
-    for (struct cursor cursor = cursor_start(&unpacked); cursor_next(&cursor);)
-        index->members[cursor.index] = (struct member){*cursor.item, cursor.label, false};
-    sort_labels(&unpacked, index->sorted);
-    return true;
-}
-
-struct member *members_take_at(struct members *index, uint64_t position)
-{
-    if (position >= index->nmembers || index->members[position].is_taken)
-        return NULL;
-    index->members[position].is_taken = true;
-    return &index->members[position];
-}
-
-struct member *members_take(struct members *index, name_id label)
-{
-    size_t found = find_label(index->sorted, index->nmembers, label);
-
-    if (found == index->nmembers || index->sorted[found].label != label)
-        return NULL;
-    return members_take_at(index, index->sorted[found].position);
-}
-
 void members_to_list(sercat_node *record)
 {
     sercat_node *children = record->value.children;

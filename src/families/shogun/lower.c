@@ -2,6 +2,7 @@
 #include "families/shogun/parameter.h"
 
 #include "tree/convert.h"
+#include "tree/match.h"
 #include "tree/members.h"
 
 #include <inttypes.h>
@@ -150,16 +151,16 @@ static const sercat_node *find_values(sercat_context *context, const sercat_node
     return values;
 }
 
-static bool report_spare(sercat_context *context, const struct members *given,
+static bool report_spare(sercat_context *context, const struct match *given,
                          const struct path *path)
 {
     bool ok = true;
 
-    for (size_t i = 0; i < given->nmembers && context_goes_on(context, ok); i++) {
-        const struct member *member = &given->members[i];
+    for (size_t i = 0; i < given->npieces && context_goes_on(context, ok); i++) {
+        const struct piece *member = &given->pieces[i];
         struct path step = path_member(path, member->label);
-        if (!member->is_taken)
-            ok = path_report(context, SERCAT_LOSS, node_source(&member->value), &step,
+        if (member->ntaken == 0)
+            ok = path_report(context, SERCAT_LOSS, node_source(&member->node), &step,
                              "the Shogun sample has no such parameter") &&
                  ok;
     }
@@ -189,13 +190,13 @@ static enum matching choose_matching(const sercat_node *object, const sercat_nod
 }
 
 /* The label that the sample's parameter at a cursor has among the given members. */
-static name_id label_among(const struct members *given, enum matching matching,
+static name_id label_among(const struct match *given, enum matching matching,
                            const struct cursor *parameter)
 {
     if (matching == MATCH_NUMBER)
         return NAME_VALUE0 | (name_id)parameter->index;
-    if (matching == MATCH_POSITION && parameter->index < given->nmembers)
-        return given->members[parameter->index].label;
+    if (matching == MATCH_POSITION && parameter->index < given->npieces)
+        return given->pieces[parameter->index].label;
     return parameter->label;
 }
 
@@ -203,23 +204,26 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
                          const struct path *path)
 {
     enum matching matching = choose_matching(object, values);
-    struct members given;
+    sercat_node unpacked = *values;
+    struct match given;
     bool ok = true;
 
-    if (!members_index(context, values, &given))
+    if (!members_unpack(context, &unpacked) || !match_begin(&given, context, &unpacked))
         return false;
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         struct path step = path_member(path, label_among(&given, matching, &cursor));
-        const struct member *member = members_take(&given, step.name);
+        struct piece *member = match_find(&given, step.name);
+        sercat_node value = member ? match_take(&given, member) : node_null();
         if (!member)
             ok = path_report(context, SERCAT_INVALID, node_source(values), &step,
                              "this parameter of the Shogun sample is missing");
-        else if (!lower_parameter(context, &node_parts(object)[cursor.index], &member->value,
-                                  &step))
+        else if (!lower_parameter(context, &node_parts(object)[cursor.index], &value, &step))
             ok = false;
     }
-    return context_goes_on(context, ok) && report_spare(context, &given, path) && ok;
+    ok = context_goes_on(context, ok) && report_spare(context, &given, path) && ok;
+    match_end(&given, NULL);
+    return ok;
 }
 
 /* jq makes a second top member where the class is misspelt in an assignment. */

@@ -1,4 +1,4 @@
-#include "declaration/match.h"
+#include "tree/match.h"
 
 #include "base/memory.h"
 #include "tree/convert.h"

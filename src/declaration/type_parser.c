@@ -1,6 +1,6 @@
-#include "declaration/expression.h"
+#include "declaration/parser.h"
 
-#include "declaration/builtin.h"
+#include "declaration/parser.h"
 
 #include <ctype.h>
 
@@ -68,7 +68,7 @@ static struct text take_word(struct parser *parser, const char *stops)
     return word;
 }
 
-bool expression_name_is_free(struct text name, bool is_binsparse)
+bool type_name_is_free(struct text name, bool is_binsparse)
 {
     struct parser parser = {.rest = name};
     const struct builtin *builtin = builtin_named(name);
@@ -306,7 +306,7 @@ static struct type *parse_type(struct parser *parser)
     return type;
 }
 
-struct type *expression_parse(const struct scope *scope, struct text expression)
+struct type *type_parse(const struct scope *scope, struct text expression)
 {
     struct parser parser = {scope, scope->context, expression, expression, 0};
     struct type *type = parse_type(&parser);

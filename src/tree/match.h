@@ -1,14 +1,14 @@
 /*
- * Taking a record's members by name, in the order of a declaration, and putting the record together
- * again in that order. Runs stay whole where they can.
+ * Taking a record's members by name, each once, in the order that the caller wants, and perhaps
+ * putting the record together again in that order. Runs stay whole where they can.
  */
-#ifndef SERCAT_DECLARATION_MATCH_H
-#define SERCAT_DECLARATION_MATCH_H
+#ifndef SERCAT_TREE_MATCH_H
+#define SERCAT_TREE_MATCH_H
 
 #include "base/hash_table.h"
 #include "tree/path.h"
 
-/* One child of the record, which stands for one member or, if it is spread, for its items. */
+/* One member of the record or, if it is spread, a run or list whose items count as members. */
 struct piece {
     sercat_node node;
     name_id label; /* of the next member to be taken */
@@ -40,17 +40,19 @@ void match_end(struct match *match, sercat_node *record);
 
 /* The piece after the member that was taken last, or NULL. */
 struct piece *match_next(const struct match *match);
-/* That one if it has the label, as in cereal; or else any other that has; or NULL. */
+/* That one if it has the label, or else any other that has, or NULL. */
 struct piece *match_find(struct match *match, name_id label);
 
-/* Takes a list for the members of one name that a view has merged, unless it has namesakes. */
+/* Treats a list as several members of its name. Fails if another piece has that name too. */
 bool match_spread(struct match *match, struct piece *piece);
 
+/* The next member of a piece. */
 sercat_node match_take(struct match *match, struct piece *piece);
 /* Several members of a spread piece, as a typed run. They are taken even if that fails. */
 bool match_take_run(struct match *match, struct piece *piece, uint64_t nitems,
                     enum sercat_type type, const struct path *path, sercat_node *run);
 
+/* Appends a member to the record that match_end() makes. */
 void match_keep(struct match *match, name_id label, sercat_node value);
 
 #endif
