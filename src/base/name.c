@@ -1,15 +1,14 @@
 #include "base/name.h"
 
+#include "base/hash_table.h"
 #include "base/memory.h"
 #include "base/number.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #define NUMBERED_PREFIX "value"
 #define NUMBERED_PREFIX_NBYTES (sizeof NUMBERED_PREFIX - 1)
 #define NUMBERED_MAX_NDIGITS 10
-#define FIRST_NSLOTS 256
 
 struct interned {
     struct text text; /* padded to the size of a name_buffer, if is_word */
@@ -21,8 +20,7 @@ static struct {
     struct interned *entries; /* name n is entries[n - 1] */
     size_t nentries;
     size_t capacity;
-    name_id *slots; /* open addressing; at most half full */
-    size_t nslots;
+    struct hash_table ids; /* by the hash of the text; after a collision, by the next number */
 } interned;
 
 /* NAME_NONE unless the text is "value" and a decimal number without leading zeros. */
@@ -45,33 +43,13 @@ static name_id parse_numbered(struct text text)
 }
 
 /* FNV-1a. The seed is a randomised address, so that no file can be made to collide. */
-static size_t hash(struct text text)
+static uint64_t hash(struct text text)
 {
     uint64_t value = (uintptr_t)&interned;
 
     for (size_t i = 0; i < text.nbytes; i++)
         value = (value ^ (uint8_t)text.bytes[i]) * UINT64_C(0x100000001B3);
-    return (size_t)(value * UINT64_C(0x9E3779B97F4A7C15) >> 32);
-}
-
-static name_id *find_slot(struct text text)
-{
-    for (size_t i = hash(text);; i++) {
-        name_id *slot = &interned.slots[i & (interned.nslots - 1)];
-        if (*slot == NAME_NONE || text_same(interned.entries[*slot - 1].text, text))
-            return slot;
-    }
-}
-
-static void grow_slots(void)
-{
-    if (interned.nentries >= NAME_VALUE0 / 2)
-        memory_exhausted();
-    free(interned.slots);
-    interned.nslots = interned.nslots > 0 ? interned.nslots * 2 : FIRST_NSLOTS;
-    interned.slots = memory_allocate(interned.nslots, sizeof *interned.slots);
-    for (size_t i = 0; i < interned.nentries; i++)
-        *find_slot(interned.entries[i].text) = (name_id)(i + 1);
+    return value;
 }
 
 static bool is_word(struct text text)
@@ -106,14 +84,15 @@ name_id name_intern(struct text text)
 
     if (numbered != NAME_NONE)
         return numbered;
-    name_id name = interned.slots ? *find_slot(text) : NAME_NONE;
-    if (name != NAME_NONE)
-        return name;
-    if (interned.nentries >= interned.nslots / 2)
-        grow_slots();
-    name_id *slot = find_slot(text);
-    *slot = add_text(text);
-    return *slot;
+    uint64_t key = hash(text);
+    for (size_t name; (name = hash_table_get(&interned.ids, key)); key++)
+        if (text_same(interned.entries[name - 1].text, text))
+            return (name_id)name;
+    if (interned.nentries >= NAME_VALUE0 / 2)
+        memory_exhausted();
+    name_id name = add_text(text);
+    hash_table_put(&interned.ids, key, name);
+    return name;
 }
 
 name_id name_of(const char *string)
