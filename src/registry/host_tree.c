@@ -1,6 +1,6 @@
 /* Reading a tree from a plugin, of sercat/plugin.h. */
+#include "tree/convert.h"
 #include "tree/pack.h"
-#include "tree/path.h"
 
 enum sercat_kind sercat_kind_of(const sercat_node *node)
 {
@@ -123,6 +123,13 @@ const sercat_array *sercat_get_stored_array(sercat_context *context, const serca
     if (node_kind(node) == SERCAT_BYTES && node_length(node) > 0)
         return bytes_as_array(context, node_text(node));
     return pack_plan(node, &plan) ? pack_array(context, node, &plan) : NULL;
+}
+
+const sercat_array *sercat_get_array(sercat_context *context, const sercat_node *node)
+{
+    const sercat_array *array = sercat_get_stored_array(context, node);
+
+    return array ? convert_widen(context, array) : NULL;
 }
 
 const void *sercat_array_data(sercat_context *context, const sercat_array *array, size_t *nbytes)

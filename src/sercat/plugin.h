@@ -19,7 +19,7 @@
 extern "C" {
 #endif
 
-/* Plugins built for an earlier version still load. Enums and structs grow only at the end. */
+/* Plugins built for an earlier version still load. Enums and hooks grow only at the end. */
 #define SERCAT_ABI_VERSION 2
 
 #define SERCAT_API __attribute__((visibility("default")))
@@ -229,16 +229,28 @@ SERCAT_API void sercat_add_unsigned(sercat_builder *builder, uint64_t value);
 SERCAT_API void sercat_add_float(sercat_builder *builder, double value);
 /* Copies the text. */
 SERCAT_API void sercat_add_string(sercat_builder *builder, const char *text, size_t nbytes);
-/*
- * Borrows element and data, which must live as long as the context. Rank 0 is one typed value. The
- * symbol has a version because plugins of ABI 1 pass a shorter sercat_element.
- */
-#define sercat_add_array sercat_add_array_2
+/* Borrows element and data, which must live as long as the context. Rank 0 is one typed value. */
 SERCAT_API void sercat_add_array(sercat_builder *builder, const sercat_element *element,
                                  const void *data, size_t rank, const uint64_t *shape,
                                  enum sercat_order order);
 /* Adds an existing tree, without its name and role. */
 SERCAT_API void sercat_add_node(sercat_builder *builder, const sercat_node *node);
+
+/* ---- NumPy's types ---- */
+
+typedef struct sercat_dtype sercat_dtype;
+
+/* descr is a string such as "<f8", or a list of fields: [name, descr] or [name, descr, shape]. */
+SERCAT_API const sercat_dtype *sercat_parse_dtype(sercat_context *context,
+                                                  const sercat_node *descr);
+/* Has the size of a stored item. A string counts as SERCAT_TYPE_BYTES. */
+SERCAT_API const sercat_element *sercat_dtype_element(const sercat_dtype *dtype);
+/* As sercat_add_array(), for items as NumPy stores them: in either byte order, or strings. */
+SERCAT_API void sercat_add_dtype_array(sercat_builder *builder, const sercat_dtype *dtype,
+                                       const void *data, size_t rank, const uint64_t *shape,
+                                       enum sercat_order order);
+/* Adds an element's descr. A gap is a field named "". Fails for bfloat16 and float8. */
+SERCAT_API void sercat_add_dtype(sercat_builder *builder, const sercat_element *element);
 
 /* ---- Input and output ---- */
 

@@ -19,6 +19,7 @@ struct type_traits {
     const char *name; /* as declarations spell it: "int32", "complex[float64]"; "" for none */
     sercat_element element;
     unsigned type_class;        /* 0 for a type that is no number or boolean */
+    enum sercat_type same_as;   /* the usual type with the same values, or SERCAT_TYPE_NONE */
     struct float_format format; /* of a float that is narrower than a double */
 };
 

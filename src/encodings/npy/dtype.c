@@ -1,10 +1,8 @@
-#include "encodings/npy/dtype.h"
-
+/* NumPy's data types. The machine is little-endian. */
 #include "base/memory.h"
-#include "encodings/npy/literal.h"
-#include "tree/cursor.h"
+#include "encodings/npy/npy.h"
+#include "tree/builder.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,18 +10,26 @@
 #define MAX_ITEM_NBYTES INT32_MAX
 #define MAX_SUBARRAY_RANK 32
 
-/* For reading, the first that fits counts. */
-static const struct number_type {
-    char kind;
-    enum sercat_type type;
-} number_types[] = {
-    {'b', SERCAT_TYPE_BOOL},      {'i', SERCAT_TYPE_INT8},       {'u', SERCAT_TYPE_UINT8},
-    {'i', SERCAT_TYPE_INT16},     {'u', SERCAT_TYPE_UINT16},     {'i', SERCAT_TYPE_INT32},
-    {'u', SERCAT_TYPE_UINT32},    {'i', SERCAT_TYPE_INT64},      {'u', SERCAT_TYPE_UINT64},
-    {'f', SERCAT_TYPE_FLOAT32},   {'f', SERCAT_TYPE_FLOAT64},    {'f', SERCAT_TYPE_LONGDOUBLE},
-    {'c', SERCAT_TYPE_COMPLEX64}, {'c', SERCAT_TYPE_COMPLEX128}, {'i', SERCAT_TYPE_CHAR},
-    {'i', SERCAT_TYPE_LONGLONG},  {'u', SERCAT_TYPE_ULONGLONG},
+struct sercat_dtype {
+    sercat_element element;
+    char kind;                 /* NumPy's letter; 'V' for anything with fields */
+    bool is_swapped;           /* it, or one of its parts, is big-endian */
+    const sercat_dtype *parts; /* one for each of the element's fields */
 };
+
+/* NumPy's letter for a type, or 0 if NumPy lacks it. */
+static char kind_of(enum sercat_type type)
+{
+    if (element_is_small_float(type) && type != SERCAT_TYPE_FLOAT16)
+        return 0;
+    if (element_is_integer(type))
+        return element_is_signed(type) ? 'i' : 'u';
+    if (element_is_float(type))
+        return 'f';
+    if (element_is_complex(type))
+        return 'c';
+    return type == SERCAT_TYPE_BOOL ? 'b' : 'V';
+}
 
 /* ---- Reading ---- */
 
@@ -33,28 +39,23 @@ static bool report_malformed(sercat_context *context)
     return false;
 }
 
-static bool is_float16(const struct dtype *dtype)
+static bool find_element(sercat_dtype *dtype, size_t nbytes)
 {
-    return dtype->kind == 'f' && dtype->nbytes == 2;
-}
-
-static bool find_element(struct dtype *dtype)
-{
-    if (strchr("SUV", dtype->kind)) {
-        dtype->element = (sercat_element){.type = SERCAT_TYPE_BYTES, .nbytes = dtype->nbytes};
+    dtype->element = (sercat_element){.type = SERCAT_TYPE_BYTES, .nbytes = nbytes};
+    if (strchr("SUV", dtype->kind))
         return true;
-    }
-    for (size_t i = 0; i < COUNT_OF(number_types); i++) {
-        dtype->element = *sercat_element_of(number_types[i].type);
-        if (number_types[i].kind == dtype->kind &&
-            dtype->element.nbytes == (is_float16(dtype) ? sizeof(float) : dtype->nbytes))
+    for (enum sercat_type type = 0; type < ELEMENT_NTYPES; type++) {
+        if (kind_of(type) == dtype->kind && sercat_element_of(type)->nbytes == nbytes &&
+            !element_traits[type].same_as) {
+            dtype->element.type = type;
             return true;
+        }
     }
     return false;
 }
 
 /* Such as "<f8": byte order, kind, size. */
-static bool parse_simple(sercat_context *context, struct text text, struct dtype *dtype)
+static bool parse_simple(sercat_context *context, struct text text, sercat_dtype *dtype)
 {
     const char *name = arena_copy(&context->arena, text.bytes, text.nbytes);
     const char *kind = *name && strchr("<>|=", *name) ? name + 1 : name;
@@ -67,31 +68,29 @@ static bool parse_simple(sercat_context *context, struct text text, struct dtype
                              "the array holds pickled Python objects, which only Python can read");
     }
     unsigned long size = strtoul(kind + 1, &end, 10);
-    *dtype = (struct dtype){.kind = *kind, .nbytes = *kind == 'U' ? size * sizeof(uint32_t) : size};
+    *dtype = (sercat_dtype){.kind = *kind};
     if (end == kind + 1 || end != name + text.nbytes || size > MAX_ITEM_NBYTES ||
-        !find_element(dtype)) {
+        !find_element(dtype, *kind == 'U' ? size * sizeof(uint32_t) : size)) {
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "the NumPy type '%.40s' is not supported", name);
     }
-    dtype->is_swapped = strchr("<>", *name) && *name != DTYPE_NATIVE_ORDER && dtype->nbytes > 1 &&
-                        !strchr("SV", *kind);
-    dtype->is_foreign = dtype->is_swapped || is_float16(dtype);
+    dtype->is_swapped = *name == '>' && dtype->element.nbytes > 1 && !strchr("SV", *kind);
     return true;
 }
 
 /* A type with fields, while they are added. */
 struct composite {
-    struct dtype dtype;
-    struct dtype *parts;
+    sercat_dtype dtype;
+    sercat_dtype *parts;
     sercat_field *fields;
 };
 
 static bool composite_start(sercat_context *context, struct composite *composite,
                             enum sercat_type type, uint64_t max_nfields)
 {
-    composite->parts = sercat_allocate_array(context, max_nfields, sizeof(struct dtype));
+    composite->parts = sercat_allocate_array(context, max_nfields, sizeof(sercat_dtype));
     composite->fields = sercat_allocate_array(context, max_nfields, sizeof(sercat_field));
-    composite->dtype = (struct dtype){
+    composite->dtype = (sercat_dtype){
         .kind = 'V',
         .element = {.type = type, .fields = composite->fields},
         .parts = composite->parts,
@@ -101,26 +100,24 @@ static bool composite_start(sercat_context *context, struct composite *composite
 
 /* A nameless run of bytes is padding. */
 static bool composite_add(sercat_context *context, struct composite *composite, const char *name,
-                          const struct dtype *part)
+                          const sercat_dtype *part)
 {
-    struct dtype *whole = &composite->dtype;
+    sercat_dtype *whole = &composite->dtype;
 
     if (!name || *name || part->kind != 'V' || part->parts) {
         size_t index = whole->element.nfields++;
 
         composite->parts[index] = *part;
-        composite->parts[index].offset = whole->nbytes;
         composite->fields[index] =
             (sercat_field){name, whole->element.nbytes, &composite->parts[index].element};
     }
-    whole->nbytes += part->nbytes;
     whole->element.nbytes += part->element.nbytes;
-    whole->is_foreign |= part->is_foreign;
-    return whole->nbytes <= MAX_ITEM_NBYTES || report_malformed(context);
+    whole->is_swapped |= part->is_swapped;
+    return whole->element.nbytes <= MAX_ITEM_NBYTES || report_malformed(context);
 }
 
 /* Wraps a type in one tuple for each axis of a field's shape. */
-static bool repeat(sercat_context *context, const sercat_node *shape, struct dtype *dtype)
+static bool repeat(sercat_context *context, const sercat_node *shape, sercat_dtype *dtype)
 {
     if (node_kind(shape) != SERCAT_LIST || node_count(shape) > MAX_SUBARRAY_RANK)
         return report_malformed(context);
@@ -129,7 +126,7 @@ static bool repeat(sercat_context *context, const sercat_node *shape, struct dty
         struct composite tuple;
         uint64_t extent;
 
-        if (!cursor_next(&cursor) || !node_get_unsigned(cursor.item, &extent) || !dtype->nbytes)
+        if (!cursor_next(&cursor) || !node_get_unsigned(cursor.item, &extent) || !dtype->element.nbytes)
             return report_malformed(context);
         if (!composite_start(context, &tuple, SERCAT_TYPE_TUPLE, extent))
             return false;
@@ -155,16 +152,18 @@ static const char *parse_name(sercat_context *context, const sercat_node *node)
                : arena_copy(&context->arena, name.bytes, name.nbytes);
 }
 
+static bool parse(sercat_context *context, const sercat_node *descr, sercat_dtype *dtype);
+
 /* (name, type) or (name, type, shape) */
 static bool parse_field(sercat_context *context, const sercat_node *field, struct composite *record)
 {
     struct cursor cursor = cursor_start(field);
-    struct dtype part = {0};
+    sercat_dtype part = {0};
     const char *name = cursor_next(&cursor) ? parse_name(context, cursor.item) : NULL;
 
     if (!name || node_count(field) > 3 || !cursor_next(&cursor))
         return report_malformed(context);
-    if (!dtype_parse(context, cursor.item, &part))
+    if (!parse(context, cursor.item, &part))
         return false;
     if (part.kind == 'U') {
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
@@ -176,7 +175,22 @@ static bool parse_field(sercat_context *context, const sercat_node *field, struc
     return composite_add(context, record, name, &part);
 }
 
-bool dtype_parse(sercat_context *context, const sercat_node *descr, struct dtype *dtype)
+/* A tuple's fields have no names, so they are written as value0, value1, ... */
+static void recognise_tuple(sercat_context *context, struct composite *record)
+{
+    size_t nfields = record->dtype.element.nfields;
+
+    for (size_t i = 0; i < nfields; i++) {
+        if (strcmp(record->fields[i].name, context_printf(context, "value%zu", i)) != 0)
+            return;
+    }
+    for (size_t i = 0; i < nfields; i++) {
+        record->fields[i].name = NULL;
+        record->dtype.element.type = SERCAT_TYPE_TUPLE;
+    }
+}
+
+static bool parse(sercat_context *context, const sercat_node *descr, sercat_dtype *dtype)
 {
     struct composite record;
 
@@ -190,71 +204,117 @@ bool dtype_parse(sercat_context *context, const sercat_node *descr, struct dtype
         if (!parse_field(context, cursor.item, &record))
             return false;
     }
+    recognise_tuple(context, &record);
     *dtype = record.dtype;
     return true;
 }
 
-static float widen_float16(uint16_t bits)
+const sercat_dtype *sercat_parse_dtype(sercat_context *context, const sercat_node *descr)
 {
-    int exponent = bits >> 10 & 0x1F;
-    int fraction = bits & 0x3FF;
-    float magnitude;
+    sercat_dtype *dtype = sercat_allocate(context, sizeof *dtype);
 
-    if (exponent == 0x1F)
-        magnitude = fraction ? NAN : INFINITY;
-    else if (exponent == 0)
-        magnitude = ldexpf((float)fraction, -24);
-    else
-        magnitude = ldexpf((float)(0x400 | fraction), exponent - 25);
-    return bits >> 15 ? -magnitude : magnitude;
+    return (descr ? parse(context, descr, dtype) : report_malformed(context)) ? dtype : NULL;
 }
 
-static void load_item(const struct dtype *dtype, const char *stored, char *item)
+const sercat_element *sercat_dtype_element(const sercat_dtype *dtype)
 {
-    if (dtype->parts) {
-        for (size_t i = 0; i < dtype->element.nfields; i++)
-            load_item(&dtype->parts[i], stored + dtype->parts[i].offset,
-                      item + dtype->element.fields[i].offset);
-    } else if (is_float16(dtype)) {
-        uint16_t bits;
-
-        memcpy(&bits, stored, sizeof bits);
-        float value = widen_float16(dtype->is_swapped ? __builtin_bswap16(bits) : bits);
-        memcpy(item, &value, sizeof value);
-    } else {
-        memcpy(item, stored, dtype->nbytes);
-        if (dtype->is_swapped && dtype->kind == 'U')
-            element_swap_bytes(sercat_element_of(SERCAT_TYPE_UINT32), item, dtype->nbytes / 4);
-        else if (dtype->is_swapped)
-            element_swap_bytes(&dtype->element, item, 1);
-    }
+    return &dtype->element;
 }
 
-const void *dtype_load(sercat_context *context, const struct dtype *dtype, const char *stored,
-                       uint64_t nitems)
-{
-    if (!dtype->is_foreign)
-        return stored;
+/* ---- Stored items ---- */
 
-    char *items = sercat_allocate_array(context, nitems, dtype->element.nbytes);
+static void swap_item(const sercat_dtype *dtype, char *item)
+{
+    const sercat_element *element = &dtype->element;
+
+    for (size_t i = 0; i < element->nfields; i++)
+        swap_item(&dtype->parts[i], item + element->fields[i].offset);
+    if (dtype->is_swapped && dtype->kind == 'U')
+        element_swap_bytes(sercat_element_of(SERCAT_TYPE_UINT32), item, element->nbytes / 4);
+    else if (dtype->is_swapped && !dtype->parts)
+        element_swap_bytes(element, item, 1);
+}
+
+static const void *swapped_copy(sercat_context *context, const sercat_dtype *dtype,
+                                const char *stored, uint64_t nitems)
+{
+    size_t nbytes = dtype->element.nbytes;
+    char *items = sercat_allocate_array(context, nitems, nbytes);
+
     for (uint64_t i = 0; items && i < nitems; i++)
-        load_item(dtype, stored + i * dtype->nbytes, items + i * dtype->element.nbytes);
+        swap_item(dtype, memcpy(items + i * nbytes, stored + i * nbytes, nbytes));
     return items;
 }
 
-/* ---- Writing ---- */
-
-static void describe_simple(const sercat_element *element, struct buffer *descr)
+static bool add_unicode(sercat_builder *builder, struct text stored)
 {
-    char kind = 'V';
+    struct buffer string = {0};
+    uint32_t character = 0;
+    char bytes[4];
 
-    for (size_t i = 0; i < COUNT_OF(number_types); i++) {
-        if (number_types[i].type == element->type)
-            kind = number_types[i].kind;
+    for (size_t i = 0; i < stored.nbytes; i += sizeof character) {
+        memcpy(&character, stored.bytes + i, sizeof character);
+        if (character > NPY_MAX_CHARACTER)
+            break;
+        buffer_append(&string, bytes, utf8_encode(character, bytes));
     }
-    buffer_printf(descr, "'%c%c%zu'",
-                  kind == 'V' || element->nbytes == 1 ? '|' : DTYPE_NATIVE_ORDER, kind,
-                  element->nbytes);
+    sercat_add_string(builder, buffer_string(&string), string.nbytes);
+    buffer_free(&string);
+    return character <= NPY_MAX_CHARACTER ||
+           sercat_report(builder_context(builder), SERCAT_INVALID, NULL, NULL,
+                         "a string is not valid UTF-32");
+}
+
+/* Each string arrives as bytes, padded with NUL characters, in lists of the right shape. */
+static bool add_strings(sercat_builder *builder, const sercat_node *node, size_t character_nbytes)
+{
+    if (node_kind(node) == SERCAT_BYTES) {
+        struct text text = node_text(node);
+
+        while (text.nbytes > 0 &&
+               memcmp(text.bytes + text.nbytes - character_nbytes, "\0\0\0", character_nbytes) == 0)
+            text.nbytes -= character_nbytes;
+        return character_nbytes > 1 ? add_unicode(builder, text)
+                                    : builder_add_string(builder, text, NULL);
+    }
+    if (!sercat_begin_list(builder))
+        return false;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (!add_strings(builder, cursor.item, character_nbytes))
+            return false;
+    }
+    return sercat_end(builder);
+}
+
+void sercat_add_dtype_array(sercat_builder *builder, const sercat_dtype *dtype, const void *data,
+                            size_t rank, const uint64_t *shape, enum sercat_order order)
+{
+    sercat_context *context = builder_context(builder);
+    uint64_t nitems = array_nitems(&(sercat_array){.rank = rank, .shape = shape});
+    sercat_node array;
+
+    if (dtype->is_swapped && !(data = swapped_copy(context, dtype, data, nitems)))
+        builder_fail(builder);
+    else if (dtype->kind != 'S' && dtype->kind != 'U')
+        sercat_add_array(builder, &dtype->element, data, rank, shape, order);
+    else if (!array_make(context, &dtype->element, data, rank, shape, order, &array) ||
+             !context_has_room(context, nitems * sizeof array) ||
+             !add_strings(builder, &array, dtype->kind == 'U' ? sizeof(uint32_t) : 1))
+        builder_fail(builder);
+}
+
+/* ---- Spelling ---- */
+
+static void add_text(sercat_builder *builder, const char *text)
+{
+    sercat_add_string(builder, text, strlen(text));
+}
+
+static void refuse(sercat_builder *builder, const char *what)
+{
+    sercat_report(builder_context(builder), SERCAT_UNSUPPORTED, NULL, NULL, "NumPy cannot hold %s",
+                  what);
+    builder_fail(builder);
 }
 
 /* Whether a tuple is equal items without gaps, which NumPy calls a subarray. */
@@ -272,62 +332,53 @@ static bool is_subarray(const sercat_element *element)
     return element->nbytes == element->nfields * item->nbytes;
 }
 
-static bool describe_field(sercat_context *context, const sercat_field *field, size_t index,
-                           struct buffer *descr)
+static void add_field(sercat_builder *builder, const char *name, const sercat_element *element)
 {
-    const char *name = field->name ? field->name : context_printf(context, "value%zu", index);
-    const sercat_element *item = field->element;
+    const sercat_element *item = element;
 
-    buffer_append_string(descr, "(");
-    if (!literal_append_string(descr, text_of(name))) {
-        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "NumPy cannot hold the field name '%s', which is not UTF-8", name);
-    }
-    buffer_append_string(descr, ", ");
     while (is_subarray(item))
         item = item->fields[0].element;
-    if (!dtype_describe(context, item, descr))
-        return false;
-    if (item != field->element) {
-        buffer_append_string(descr, ", (");
-        for (const sercat_element *axis = field->element; axis != item;
-             axis = axis->fields[0].element)
-            buffer_printf(descr, "%zu,", axis->nfields);
-        buffer_append_string(descr, ")");
+    sercat_begin_list(builder);
+    add_text(builder, name);
+    sercat_add_dtype(builder, item);
+    if (item != element) {
+        sercat_begin_list(builder);
+        for (; element != item; element = element->fields[0].element)
+            sercat_add_unsigned(builder, element->nfields);
+        sercat_end(builder);
     }
-    buffer_append_string(descr, "), ");
-    return true;
+    sercat_end(builder);
 }
 
-static void describe_padding(size_t nbytes, struct buffer *descr)
+static void add_gap(sercat_builder *builder, size_t start, size_t end)
 {
-    if (nbytes > 0)
-        buffer_printf(descr, "('', '|V%zu'), ", nbytes);
+    if (end < start)
+        refuse(builder, "fields that are not in the order of their offsets; convert to HDF5 or Zarr");
+    else if (end > start)
+        add_field(builder, "", &(sercat_element){.type = SERCAT_TYPE_BYTES, .nbytes = end - start});
 }
 
-bool dtype_describe(sercat_context *context, const sercat_element *element, struct buffer *descr)
+void sercat_add_dtype(sercat_builder *builder, const sercat_element *element)
 {
+    sercat_context *context = builder_context(builder);
+    char kind = kind_of(element->type);
     size_t end = 0;
 
-    if (element->type != SERCAT_TYPE_RECORD && element->type != SERCAT_TYPE_TUPLE) {
-        describe_simple(element, descr);
-        return true;
-    }
-    buffer_append_string(descr, "[");
-    for (size_t i = 0; i < element->nfields; i++) {
-        const sercat_field *field = &element->fields[i];
+    if (!kind) {
+        refuse(builder, element_type_name(element->type));
+    } else if (element->type != SERCAT_TYPE_RECORD && element->type != SERCAT_TYPE_TUPLE) {
+        char order = kind == 'V' || element->nbytes == 1 ? '|' : '<';
+        add_text(builder, context_printf(context, "%c%c%zu", order, kind, element->nbytes));
+    } else if (sercat_begin_list(builder)) {
+        for (size_t i = 0; i < element->nfields && !builder_has_failed(builder); i++) {
+            const sercat_field *field = &element->fields[i];
 
-        if (field->offset < end) {
-            return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                                 ".npy cannot hold fields that are not in the order of their "
-                                 "offsets; convert to HDF5 or Zarr");
+            add_gap(builder, end, field->offset);
+            add_field(builder, field->name ? field->name : context_printf(context, "value%zu", i),
+                      field->element);
+            end = field->offset + field->element->nbytes;
         }
-        describe_padding(field->offset - end, descr);
-        if (!describe_field(context, field, i, descr))
-            return false;
-        end = field->offset + field->element->nbytes;
+        add_gap(builder, end, element->nbytes);
+        sercat_end(builder);
     }
-    describe_padding(element->nbytes - end, descr);
-    buffer_append_string(descr, "]");
-    return true;
 }

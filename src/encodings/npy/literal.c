@@ -1,4 +1,6 @@
-#include "encodings/npy/literal.h"
+/* The Python literal that heads a .npy file. */
+#include "encodings/npy/npy.h"
+#include "tree/cursor.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -7,7 +9,6 @@
 
 /* Two levels make one level of a structured type. */
 #define MAX_LITERAL_DEPTH 128
-#define MAX_CHARACTER 0x10FFFF
 
 struct parser {
     const char *next;
@@ -53,7 +54,7 @@ static bool parse_hexadecimal(struct parser *parser, size_t ndigits, uint32_t *c
     memcpy(digits, parser->next, ndigits);
     parser->next += ndigits;
     *character = (uint32_t)strtoul(digits, NULL, 16);
-    return strspn(digits, "0123456789abcdefABCDEF") == ndigits && *character <= MAX_CHARACTER;
+    return strspn(digits, "0123456789abcdefABCDEF") == ndigits && *character <= NPY_MAX_CHARACTER;
 }
 
 /* Only the escapes that Python's repr() writes. */
@@ -177,7 +178,7 @@ const sercat_node *literal_parse(sercat_context *context, struct text text, bool
     return NULL;
 }
 
-bool literal_append_string(struct buffer *literal, struct text string)
+static bool append_string(struct buffer *literal, struct text string)
 {
     buffer_append_string(literal, "'");
     while (string.nbytes > 0) {
@@ -194,4 +195,28 @@ bool literal_append_string(struct buffer *literal, struct text string)
     }
     buffer_append_string(literal, "'");
     return true;
+}
+
+/* A list of fields is a list; a field, and the shape that is its third item, are tuples. */
+static bool append_value(struct buffer *literal, const sercat_node *node, bool is_tuple)
+{
+    if (node_kind(node) == SERCAT_STRING)
+        return append_string(literal, node_text(node));
+    if (node_kind(node) == SERCAT_INTEGER) {
+        buffer_printf(literal, "%" PRIu64, node_magnitude(node));
+        return true;
+    }
+    buffer_append_string(literal, is_tuple ? "(" : "[");
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (!append_value(literal, cursor.item, !is_tuple || cursor.index == 2))
+            return false;
+        buffer_append_string(literal, ", ");
+    }
+    buffer_append_string(literal, is_tuple ? ")" : "]");
+    return true;
+}
+
+bool literal_append_descr(struct buffer *literal, const sercat_node *descr)
+{
+    return append_value(literal, descr, false);
 }

@@ -1,6 +1,4 @@
-#include "encodings/npy/dtype.h"
-#include "encodings/npy/literal.h"
-#include "encodings/npy/parts.h"
+#include "encodings/npy/npy.h"
 #include "io/input.h"
 #include "tree/cursor.h"
 
@@ -8,17 +6,15 @@
 #include <string.h>
 
 #define MAX_RANK 64
-#define MAX_CHARACTER 0x10FFFF
 
 struct reader {
     sercat_context *context;
     struct text rest; /* of the input */
-    struct dtype *dtype;
+    const sercat_dtype *dtype;
     enum sercat_order order;
     size_t rank;
     uint64_t shape[MAX_RANK];
     uint64_t nitems;
-    sercat_builder *builder;
 };
 
 static bool report_invalid(const struct reader *reader, const char *message)
@@ -95,19 +91,21 @@ static bool read_header(struct reader *reader)
     if (!read_shape(reader, node_member(header, "shape")))
         return report_invalid(reader, "the shape is malformed or too large");
     reader->order = is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
-    return dtype_parse(reader->context, descr, reader->dtype);
+    reader->dtype = sercat_parse_dtype(reader->context, descr);
+    return reader->dtype != NULL;
 }
 
 static bool check_size(const struct reader *reader)
 {
+    size_t item_nbytes = sercat_dtype_element(reader->dtype)->nbytes;
     uint64_t nbytes;
 
-    if (__builtin_mul_overflow(reader->nitems, reader->dtype->nbytes, &nbytes) ||
+    if (__builtin_mul_overflow(reader->nitems, item_nbytes, &nbytes) ||
         nbytes > reader->rest.nbytes) {
         return sercat_report(reader->context, SERCAT_INVALID, reader->rest.bytes, NULL,
                              "the array is truncated: %zu bytes cannot hold %" PRIu64
                              " items of %zu",
-                             reader->rest.nbytes, reader->nitems, reader->dtype->nbytes);
+                             reader->rest.nbytes, reader->nitems, item_nbytes);
     }
     if (nbytes == reader->rest.nbytes)
         return true;
@@ -116,67 +114,35 @@ static bool check_size(const struct reader *reader)
                          reader->rest.nbytes - nbytes);
 }
 
-static bool add_unicode(const struct reader *reader, struct text stored)
+static sercat_node *read_npy(sercat_context *context, const sercat_input *input)
 {
-    struct buffer string = {0};
-    uint32_t character = 0;
-    char bytes[4];
-
-    for (size_t i = 0; i < stored.nbytes; i += sizeof character) {
-        memcpy(&character, stored.bytes + i, sizeof character);
-        if (character > MAX_CHARACTER)
-            break;
-        buffer_append(&string, bytes, utf8_encode(character, bytes));
-    }
-    sercat_add_string(reader->builder, buffer_string(&string), string.nbytes);
-    buffer_free(&string);
-    return character <= MAX_CHARACTER || report_invalid(reader, "a string is not valid UTF-32");
-}
-
-/* Strings are padded with NUL characters. */
-static bool add_string(const struct reader *reader, struct text stored)
-{
-    size_t unit = reader->dtype->kind == 'U' ? sizeof(uint32_t) : 1;
-
-    while (stored.nbytes > 0 && memcmp(stored.bytes + stored.nbytes - unit, "\0\0\0", unit) == 0)
-        stored.nbytes -= unit;
-    if (unit > 1)
-        return add_unicode(reader, stored);
-    sercat_add_string(reader->builder, stored.bytes, stored.nbytes);
-    return true;
-}
-
-/* Each string arrives as a run of bytes, in lists of the right shape. */
-static bool add_strings(const struct reader *reader, const sercat_node *node)
-{
-    if (node_kind(node) == SERCAT_BYTES)
-        return add_string(reader, node_text(node));
-    if (!sercat_begin_list(reader->builder))
-        return false;
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (!add_strings(reader, cursor.item))
-            return false;
-    }
-    return sercat_end(reader->builder);
-}
-
-sercat_node *npy_read(sercat_context *context, const sercat_input *input)
-{
-    struct dtype *dtype = sercat_allocate(context, sizeof *dtype);
-    struct reader reader = {.context = context, .rest = input->content, .dtype = dtype};
-    sercat_node array;
+    struct reader reader = {.context = context, .rest = input->content};
 
     if (!read_header(&reader) || !check_size(&reader))
         return NULL;
 
-    const void *data = dtype_load(context, dtype, reader.rest.bytes, reader.nitems);
-    if (!data || !array_make(context, &dtype->element, data, reader.rank, reader.shape,
-                             reader.order, &array))
-        return NULL;
-    if (dtype->kind != 'S' && dtype->kind != 'U')
-        return node_keep(context, &array);
-    if (!context_has_room(context, reader.nitems * sizeof array))
-        return NULL;
-    reader.builder = sercat_builder_new(context);
-    return add_strings(&reader, &array) ? sercat_builder_finish(reader.builder) : NULL;
+    sercat_builder *builder = sercat_builder_new(context);
+    sercat_add_dtype_array(builder, reader.dtype, reader.rest.bytes, reader.rank, reader.shape,
+                           reader.order);
+    return sercat_builder_finish(builder);
+}
+
+static int bid(const sercat_input *input)
+{
+    return input->content.bytes && text_starts_with(input->content, NPY_MAGIC) ? SERCAT_BID_CERTAIN
+                                                                               : SERCAT_BID_NO;
+}
+
+const void *npy_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "one dense NumPy array",
+        .extensions = ".npy",
+        .model = SERCAT_MODEL_ARRAY,
+        .bid = bid,
+        .read = read_npy,
+        .write = npy_write,
+    };
+
+    return &encoding;
 }

@@ -1,7 +1,6 @@
-#include "encodings/npy/dtype.h"
-#include "encodings/npy/parts.h"
+#include "encodings/npy/npy.h"
 #include "io/output.h"
-#include "tree/path.h"
+#include "tree/convert.h"
 
 #include <inttypes.h>
 
@@ -45,6 +44,27 @@ static void write_header(const struct header *header, sercat_output *output)
     buffer_free(&text);
 }
 
+static bool describe(sercat_context *context, const sercat_element *element, struct buffer *literal)
+{
+    sercat_builder *builder = sercat_builder_new(context);
+
+    sercat_add_dtype(builder, element);
+    const sercat_node *descr = sercat_builder_finish(builder);
+    return descr && (literal_append_descr(literal, descr) ||
+                     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                                   "NumPy cannot hold a field name that is not UTF-8"));
+}
+
+/* NumPy has float16, but neither bfloat16 nor float8. */
+static bool needs_widening(const sercat_element *element)
+{
+    for (size_t i = 0; i < element->nfields; i++) {
+        if (needs_widening(element->fields[i].element))
+            return true;
+    }
+    return element_is_small_float(element->type) && element->type != SERCAT_TYPE_FLOAT16;
+}
+
 static bool write_array(sercat_context *context, const sercat_array *array, sercat_output *output)
 {
     struct header header = {.rank = array->rank, .shape = array->shape};
@@ -54,7 +74,7 @@ static bool write_array(sercat_context *context, const sercat_array *array, serc
 
     const void *data = array_contiguous_data(
         context, array, header.is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR);
-    bool ok = data && dtype_describe(context, array->element, &header.descr);
+    bool ok = data && describe(context, array->element, &header.descr);
     if (ok) {
         write_header(&header, output);
         sercat_write(output, data, (size_t)array_nitems(array) * array->element->nbytes);
@@ -118,7 +138,7 @@ static bool write_strings(sercat_context *context, const sercat_node *list, size
     if (!context_charge(context, nitems, type.max_nbytes * sizeof(uint32_t)))
         return false;
     if (type.is_unicode)
-        buffer_printf(&header.descr, "'%cU%zu'", DTYPE_NATIVE_ORDER, type.max_ncharacters);
+        buffer_printf(&header.descr, "'<U%zu'", type.max_ncharacters);
     else
         buffer_printf(&header.descr, "'|S%zu'", type.max_nbytes);
     write_header(&header, output);
@@ -130,8 +150,10 @@ static bool write_strings(sercat_context *context, const sercat_node *list, size
 
 bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const sercat_array *array = sercat_get_array(context, tree);
+    const sercat_array *array = sercat_get_stored_array(context, tree);
 
+    if (array && needs_widening(array->element) && !(array = convert_widen(context, array)))
+        return false;
     if (array)
         return write_array(context, array, output);
     if (node_kind(tree) == SERCAT_LIST)
