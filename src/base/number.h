@@ -12,9 +12,9 @@
 
 /* Each writer's way with floats. All give the shortest digits that read back the same. */
 enum number_style {
-    NUMBER_CEREAL_JSON, /* 100.0  0.000001  1e-7   1e21   NaN  -Infinity */
-    NUMBER_CEREAL_XML,  /* 100    1e-06     1e-07  1e+21  nan  -inf */
-    NUMBER_PYTHON       /* 100.0  1e-06     1e-07  1e+21  NaN  -Infinity */
+    NUMBER_RAPIDJSON, /* 100.0  0.000001  1e-7   1e21   NaN  -Infinity */
+    NUMBER_IOSTREAM,  /* 100    1e-06     1e-07  1e+21  nan  -inf */
+    NUMBER_PYTHON     /* 100.0  1e-06     1e-07  1e+21  NaN  -Infinity */
 };
 
 /* Each returns the end of what it wrote. */
@@ -64,7 +64,7 @@ double number_decode_float(const struct float_format *format, uint32_t bits);
 /* The nearest, ties to even. Too large a value becomes infinite, or else the largest there is. */
 uint32_t number_encode_float(const struct float_format *format, double value);
 
-/* The x87 format that cereal writes, whatever this machine's long double is. */
+/* The x87 format, which files hold, whatever this machine's long double is. */
 long double number_load_long_double(const void *bytes);
 void number_store_long_double(void *bytes, long double value);
 

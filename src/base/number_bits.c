@@ -1,4 +1,4 @@
-/* Floats as bits, of number.h. */
+/* The bit layouts of floats that C has no portable type for. */
 #include "base/number.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Numbers to text, of number.h. */
+/* Numbers to text. */
 #include "base/charconv.h"
 #include "base/number.h"
 
@@ -20,8 +20,8 @@ struct style {
 };
 
 static const struct style styles[] = {
-    [NUMBER_CEREAL_JSON] = {-6, 20, true, false, "NaN", "NaN", "Infinity", "-Infinity"},
-    [NUMBER_CEREAL_XML] = {-4, 16, false, true, "nan", "-nan", "inf", "-inf"},
+    [NUMBER_RAPIDJSON] = {-6, 20, true, false, "NaN", "NaN", "Infinity", "-Infinity"},
+    [NUMBER_IOSTREAM] = {-4, 16, false, true, "nan", "-nan", "inf", "-inf"},
     [NUMBER_PYTHON] = {-4, 15, true, true, "NaN", "NaN", "Infinity", "-Infinity"},
 };
 
@@ -121,8 +121,7 @@ char *number_format_double(char *text, double value, enum number_style style_nam
     }
     if (decimal.exponent < 0)
         return put_fraction(text, &decimal);
-    /* Without a point it reads back as an integer, so zeros may not stand in for its last digits.
-     */
+    /* Without a point it reads back as an integer, so every digit must be exact. */
     if (!style->marks_whole && decimal.ndigits <= decimal.exponent)
         return number_format_unsigned(text, (uint64_t)fabs(value));
     return put_digits(text, &decimal, decimal.exponent + 1, style->marks_whole);

@@ -1,4 +1,4 @@
-/* Text to numbers, of number.h. */
+/* Text to numbers. */
 #include "base/charconv.h"
 #include "base/number.h"
 

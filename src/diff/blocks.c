@@ -232,17 +232,9 @@ static bool widen_integers(struct block *block, const sercat_element *element, s
 static bool widen(struct block *block, const sercat_element *element, size_t nitems)
 {
     memset(block->values + nitems, 0, (BLOCK_NITEMS - nitems) * sizeof(double));
-    if (element->type == SERCAT_TYPE_FLOAT64) {
-        memcpy(block->values, block->bytes, nitems * sizeof(double));
-        return true;
-    }
-    if (element->type != SERCAT_TYPE_FLOAT32)
+    if (!element_is_float(element->type) || element->type == SERCAT_TYPE_LONGDOUBLE)
         return element_is_integer(element->type) && widen_integers(block, element, nitems);
-    for (size_t i = 0; i < nitems; i++) {
-        float value;
-        memcpy(&value, block->bytes + i * sizeof value, sizeof value);
-        block->values[i] = value;
-    }
+    element_load_doubles(element->type, block->bytes, nitems, element->nbytes, block->values);
     return true;
 }
 

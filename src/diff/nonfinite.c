@@ -15,19 +15,18 @@ struct surroundings {
 
 static bool are_finite(const char *bytes, uint64_t nitems, enum sercat_type type)
 {
-    bool finite = true;
-    double wide;
-    float narrow;
+    size_t nbytes = sercat_element_of(type)->nbytes;
+    double values[256];
 
-    for (uint64_t i = 0; i < nitems && finite && type == SERCAT_TYPE_FLOAT64; i++) {
-        memcpy(&wide, bytes + i * sizeof wide, sizeof wide);
-        finite = isfinite(wide);
+    for (uint64_t first = 0; element_is_float(type) && first < nitems; first += COUNT_OF(values)) {
+        size_t count = nitems - first < COUNT_OF(values) ? nitems - first : COUNT_OF(values);
+        element_load_doubles(type, bytes + first * nbytes, count, nbytes, values);
+        for (size_t i = 0; i < count; i++) {
+            if (!isfinite(values[i]))
+                return false;
+        }
     }
-    for (uint64_t i = 0; i < nitems && finite && type == SERCAT_TYPE_FLOAT32; i++) {
-        memcpy(&narrow, bytes + i * sizeof narrow, sizeof narrow);
-        finite = isfinite(narrow);
-    }
-    return finite;
+    return true;
 }
 
 /* Most arrays are healthy, and one pass in the order of memory shows it. */

@@ -1,6 +1,6 @@
 #include "infer/model.h"
 #include "io/base64.h"
-#include "tree/coerce.h"
+#include "tree/convert.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* One encoding using another, of sercat/plugin.h. */
+/* The functions of sercat/plugin.h by which one encoding uses another. */
 #include "registry/registry.h"
 
 static const sercat_encoding *find_encoding(sercat_context *context, const char *name, bool writing)

@@ -1,4 +1,4 @@
-/* Reading a tree from a plugin, of sercat/plugin.h. */
+/* The functions of sercat/plugin.h that read a tree. */
 #include "tree/convert.h"
 #include "tree/pack.h"
 

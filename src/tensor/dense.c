@@ -1,6 +1,7 @@
 /* Tensors to and from dense arrays. */
 #include "tensor/entries.h"
 #include "tensor/values.h"
+#include "tree/convert.h"
 
 enum sercat_order tensor_order_of(const sercat_array *array)
 {
@@ -40,7 +41,9 @@ struct tensor *tensor_from_array(sercat_context *context, const sercat_array *ar
                     "Binsparse has no type for long doubles, or for members without names");
         return NULL;
     }
-    struct tensor *tensor = tensor_over_array(context, array, path);
+    /* Nor has it one for floats narrower than float32. */
+    array = convert_widen(context, array);
+    struct tensor *tensor = array ? tensor_over_array(context, array, path) : NULL;
     if (!tensor)
         return NULL;
     tensor->element = values_declare(context, array->element, &tensor->descriptor);

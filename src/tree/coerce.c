@@ -1,4 +1,5 @@
-#include "tree/coerce.h"
+/* Whether a stored type holds a value. Nothing here reports. */
+#include "tree/convert.h"
 
 #include "tree/private.h"
 
@@ -39,7 +40,7 @@ static enum verdict store_integer(const sercat_node *number, enum sercat_type ty
     return VERDICT_EXACT;
 }
 
-/* Whether a float stands for a number from text as well as that number's own digits do. */
+/* Whether a number from text is the stored float, rounded to the digits that were written. */
 static bool has_its_digits(double stored, const sercat_node *number)
 {
     char text[NUMBER_MAX_NBYTES];
@@ -84,7 +85,7 @@ static enum verdict store_long_double(const sercat_node *value, void *bytes)
     return VERDICT_EXACT;
 }
 
-/* Whether a writer of ours or cereal's would have put this integer of that type in quotes. */
+/* Whether JSON writers put this integer in quotes when it has that type. */
 static bool is_quoted_integer(struct number number, enum sercat_type type)
 {
     return number.kind == NUMBER_INTEGER &&
@@ -101,7 +102,7 @@ static sercat_node unquote(const sercat_node *string, enum sercat_type type)
 
     if (element_is_integer(type) && is_quoted_integer(number, type))
         return node_number(number, text);
-    /* XML may also have been typed by hand, as "+1" or "1.", which cereal loads. */
+    /* XML may also have been typed by hand, as "+1" or "1.", which C++ streams accept. */
     bool may_be_float = node_has(string, NODE_GUESSED) || text_equals(text, "NaN") ||
                         text_equals(text, "Infinity") || text_equals(text, "-Infinity");
     return may_be_float && number_parse_double(text, &value) ? node_float(value) : *string;

@@ -1,7 +1,6 @@
 #include "tree/convert.h"
 
 #include "io/base64.h"
-#include "tree/coerce.h"
 #include "tree/private.h"
 
 /* A vector with more faults than this is not searched further. */

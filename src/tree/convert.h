@@ -1,14 +1,35 @@
 /*
- * Giving values a stored type. Each function keeps the value or reports why it cannot, by path.
+ * Giving values a stored type.
  *
- * They take every spelling that sercat and cereal write: a string for a long long, a long double,
- * a non-finite float or an integer past 2^53; XML's text for a char, a string or base64. A float
- * that would lose digits is a SERCAT_LOSS, but 0.1 is a good float32.
+ * Text may spell a value in several ways, and all are accepted: a string for a long long, a long
+ * double, a non-finite float or an integer past 2^53; XML's text for a char, a string or base64. A
+ * float that would lose digits is a SERCAT_LOSS, but 0.1 is a good float32.
  */
 #ifndef SERCAT_TREE_CONVERT_H
 #define SERCAT_TREE_CONVERT_H
 
 #include "tree/path.h"
+
+/* ---- One value, without a report ---- */
+
+enum verdict {
+    VERDICT_EXACT,
+    VERDICT_ROUNDED,
+    VERDICT_OUT_OF_RANGE,
+    VERDICT_WRONG_KIND
+};
+
+/* Stores a value as a scalar type, if it is exact or rounded. */
+enum verdict coerce_store(const sercat_node *value, enum sercat_type type, void *bytes);
+
+/* Whether the type reads a value's text, and not the number that the text was taken for. */
+static inline bool coerce_needs_spelling(const sercat_node *value, enum sercat_type type)
+{
+    return type == SERCAT_TYPE_LONGDOUBLE ||
+           (type == SERCAT_TYPE_CHAR && node_has(value, NODE_GUESSED));
+}
+
+/* ---- Nodes. Each function keeps the value or reports why it cannot, by path. ---- */
 
 /* These three change the node in place. type is a scalar type. */
 bool convert_scalar(sercat_context *context, sercat_node *node, enum sercat_type type,

@@ -1,4 +1,4 @@
-/* Nodes as text, of node.h. */
+/* Numbers as text, and short descriptions of nodes for messages. */
 #include "tree/node.h"
 
 #include "io/base64.h"
@@ -16,7 +16,7 @@ static char *format_long_double(char *text, long double value, enum number_style
         return number_format_double(text, (double)value, style);
     char *end = number_format_long_double(text, value);
     size_t nbytes = (size_t)(end - text);
-    if (style != NUMBER_CEREAL_XML && !memchr(text, '.', nbytes) && !memchr(text, 'e', nbytes)) {
+    if (style != NUMBER_IOSTREAM && !memchr(text, '.', nbytes) && !memchr(text, 'e', nbytes)) {
         *end++ = '.';
         *end++ = '0';
     }

@@ -147,6 +147,10 @@ static void store_real(enum sercat_type type, double value, void *bytes)
 void element_load_doubles(enum sercat_type type, const void *bytes, size_t nitems, size_t stride,
                           double *values)
 {
+    if (type == SERCAT_TYPE_FLOAT64 && stride == sizeof *values) {
+        memcpy(values, bytes, nitems * sizeof *values);
+        return;
+    }
     for (size_t i = 0; i < nitems; i++)
         values[i] = load_real(type, (const char *)bytes + i * stride);
 }

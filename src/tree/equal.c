@@ -130,7 +130,7 @@ static bool parse_number(struct text text, sercat_node *number)
     return parsed.kind != NUMBER_NONE;
 }
 
-/* By cereal's JSON, or by cat --quote-big. */
+/* JSON has long longs and long doubles as strings, and cat --quote-big large integers too. */
 static bool may_be_quoted(const sercat_node *number)
 {
     return number->type == SERCAT_TYPE_LONGLONG || number->type == SERCAT_TYPE_ULONGLONG ||

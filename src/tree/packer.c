@@ -12,13 +12,16 @@
 
 static enum sercat_type narrowest_integer(const struct value_range *range)
 {
+    static const enum sercat_type types[] = {
+        SERCAT_TYPE_INT8,  SERCAT_TYPE_UINT8,  SERCAT_TYPE_INT16, SERCAT_TYPE_UINT16,
+        SERCAT_TYPE_INT32, SERCAT_TYPE_UINT32, SERCAT_TYPE_INT64, SERCAT_TYPE_UINT64};
     sercat_node highest = node_unsigned(range->most_positive);
     sercat_node lowest = node_unsigned(range->most_negative);
 
     lowest.flags = range->most_negative > 0 ? NODE_NEGATIVE : 0;
-    for (enum sercat_type type = SERCAT_TYPE_INT8; type <= SERCAT_TYPE_UINT64; type++) {
-        if (element_holds_integer(type, &lowest) && element_holds_integer(type, &highest))
-            return type;
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (element_holds_integer(types[i], &lowest) && element_holds_integer(types[i], &highest))
+            return types[i];
     }
     return SERCAT_TYPE_NONE;
 }

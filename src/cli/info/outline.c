@@ -47,8 +47,8 @@ static const char *type_of(sercat_context *context, const struct place *place)
     /* Text may spell a whole float as an integer. */
     if (kinds & 1U << SERCAT_FLOAT)
         kinds &= ~(1U << SERCAT_INTEGER);
-    for (unsigned type = SERCAT_TYPE_BOOL; type <= SERCAT_TYPE_COMPLEX128; type++) {
-        if (place->types & 1U << type)
+    for (unsigned type = 0; type < ELEMENT_NTYPES; type++) {
+        if (element_traits[type].type_class && place->types & 1U << type)
             append_alternative(&text, element_type_name(type));
     }
     for (unsigned kind = SERCAT_NULL; kind <= SERCAT_RECORD; kind++) {

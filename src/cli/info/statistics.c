@@ -68,36 +68,26 @@ DEFINE_ADDER(add_uint64, uint64_t, 0, UINT64_MAX, ALWAYS)
 DEFINE_ADDER(add_float32, float, -INFINITY, INFINITY, isfinite)
 DEFINE_ADDER(add_float64, double, -INFINITY, INFINITY, isfinite)
 
-static void add_long_double(struct statistics *statistics, const char *data, uint64_t nitems,
-                            size_t stride)
-{
-    for (uint64_t i = 0; i < nitems; i++) {
-        sercat_node number = element_load(SERCAT_TYPE_LONGDOUBLE, data + i * stride);
-        statistics_add_number(statistics, &number);
-    }
-}
-
 void statistics_add_values(struct statistics *statistics, enum sercat_type type, const char *data,
                            uint64_t nitems, size_t stride)
 {
-    static adder *const adders[] = {
-        [SERCAT_TYPE_BOOL] = add_uint8,
-        [SERCAT_TYPE_CHAR] = add_int8,
-        [SERCAT_TYPE_INT8] = add_int8,
-        [SERCAT_TYPE_UINT8] = add_uint8,
-        [SERCAT_TYPE_INT16] = add_int16,
-        [SERCAT_TYPE_UINT16] = add_uint16,
-        [SERCAT_TYPE_INT32] = add_int32,
-        [SERCAT_TYPE_UINT32] = add_uint32,
-        [SERCAT_TYPE_INT64] = add_int64,
-        [SERCAT_TYPE_UINT64] = add_uint64,
-        [SERCAT_TYPE_LONGLONG] = add_int64,
-        [SERCAT_TYPE_ULONGLONG] = add_uint64,
-        [SERCAT_TYPE_FLOAT32] = add_float32,
-        [SERCAT_TYPE_FLOAT64] = add_float64,
-        [SERCAT_TYPE_LONGDOUBLE] = add_long_double,
+    static adder *const adders[ELEMENT_NTYPES] = {
+        [SERCAT_TYPE_BOOL] = add_uint8,      [SERCAT_TYPE_CHAR] = add_int8,
+        [SERCAT_TYPE_INT8] = add_int8,       [SERCAT_TYPE_UINT8] = add_uint8,
+        [SERCAT_TYPE_INT16] = add_int16,     [SERCAT_TYPE_UINT16] = add_uint16,
+        [SERCAT_TYPE_INT32] = add_int32,     [SERCAT_TYPE_UINT32] = add_uint32,
+        [SERCAT_TYPE_INT64] = add_int64,     [SERCAT_TYPE_UINT64] = add_uint64,
+        [SERCAT_TYPE_LONGLONG] = add_int64,  [SERCAT_TYPE_ULONGLONG] = add_uint64,
+        [SERCAT_TYPE_FLOAT32] = add_float32, [SERCAT_TYPE_FLOAT64] = add_float64,
     };
 
     statistics->has_floats |= element_is_float(type);
-    adders[type](statistics, data, nitems, stride);
+    if (adders[type]) {
+        adders[type](statistics, data, nitems, stride);
+        return;
+    }
+    for (uint64_t i = 0; i < nitems; i++) {
+        sercat_node number = element_load(type, data + i * stride);
+        statistics_add_number(statistics, &number);
+    }
 }

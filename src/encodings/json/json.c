@@ -51,7 +51,7 @@ static bool is_not_utf8(struct text text)
 
 static bool write_cereal(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const struct json_dialect dialect = {NUMBER_CEREAL_JSON, ESCAPE_MINIMAL, CEREAL_INDENT,
+    const struct json_dialect dialect = {NUMBER_RAPIDJSON, ESCAPE_MINIMAL, CEREAL_INDENT,
                                          .quotes_long = true};
 
     (void)context;

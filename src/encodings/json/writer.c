@@ -44,8 +44,8 @@ static char *format_number(char *next, const sercat_node *value, const struct js
         return node_format_number(next, value, dialect->numbers);
     /* cereal makes the string of a long double with a C++ stream, as it does all of its XML. */
     *next++ = '"';
-    next = node_format_number(next, value,
-                              dialect->quotes_long ? NUMBER_CEREAL_XML : dialect->numbers);
+    next =
+        node_format_number(next, value, dialect->quotes_long ? NUMBER_IOSTREAM : dialect->numbers);
     *next++ = '"';
     return next;
 }

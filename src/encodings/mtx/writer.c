@@ -159,7 +159,7 @@ static char *format_value(char *next, const sercat_node *value)
     if (node_kind(value) == SERCAT_BOOLEAN)
         *next++ = node_is_true(value) ? '1' : '0';
     else
-        next = node_format_number(next, value, NUMBER_CEREAL_XML);
+        next = node_format_number(next, value, NUMBER_IOSTREAM);
     *next++ = ' ';
     return next;
 }
@@ -172,7 +172,7 @@ static char *format_entry(char *next, struct entry *entry, enum sercat_type type
     if (type != SERCAT_TYPE_FLOAT64 || entry->is_mirror)
         return format_value(next, entry_value(entry));
     memcpy(&real, entry->stored, sizeof real);
-    next = number_format_double(next, real, NUMBER_CEREAL_XML);
+    next = number_format_double(next, real, NUMBER_IOSTREAM);
     *next++ = ' ';
     return next;
 }

@@ -126,7 +126,8 @@ static bool repeat(sercat_context *context, const sercat_node *shape, sercat_dty
         struct composite tuple;
         uint64_t extent;
 
-        if (!cursor_next(&cursor) || !node_get_unsigned(cursor.item, &extent) || !dtype->element.nbytes)
+        if (!cursor_next(&cursor) || !node_get_unsigned(cursor.item, &extent) ||
+            !dtype->element.nbytes)
             return report_malformed(context);
         if (!composite_start(context, &tuple, SERCAT_TYPE_TUPLE, extent))
             return false;
@@ -353,7 +354,8 @@ static void add_field(sercat_builder *builder, const char *name, const sercat_el
 static void add_gap(sercat_builder *builder, size_t start, size_t end)
 {
     if (end < start)
-        refuse(builder, "fields that are not in the order of their offsets; convert to HDF5 or Zarr");
+        refuse(builder,
+               "fields that are not in the order of their offsets; convert to HDF5 or Zarr");
     else if (end > start)
         add_field(builder, "", &(sercat_element){.type = SERCAT_TYPE_BYTES, .nbytes = end - start});
 }

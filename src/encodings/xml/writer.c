@@ -61,7 +61,7 @@ static char *put_value(char *next, const sercat_node *node)
 {
     if (node_kind(node) == SERCAT_BOOLEAN)
         return node_is_true(node) ? output_put(next, "true") : output_put(next, "false");
-    return node_format_number(next, node, NUMBER_CEREAL_XML);
+    return node_format_number(next, node, NUMBER_IOSTREAM);
 }
 
 /* From the '>' of the start tag. */

@@ -1,7 +1,6 @@
 /* Recognising a Shogun tree, checking it, and bringing it into the form of parameter.h. */
 #include "families/shogun/parameter.h"
 
-#include "tree/coerce.h"
 #include "tree/convert.h"
 
 #include <inttypes.h>
