@@ -52,7 +52,7 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
     edited 's/"latent_indicators"/"unused"/' 'in latent_indicators: "top" has 1 link'
     edited 's/"node_type": "SumsLayer"/"node_type": "ParallelSums"/' 'in node_type'
     edited 's/"name": "Product_2"/"name": "Product_1"/' 'is repeated'
-    refuses "is no SPN" sercat load-params "$target" "$FIXTURES/shogun/readme.json" out
+    refuses "is no spn archive" sercat load-params "$target" "$FIXTURES/shogun/readme.json" out
     [[ ! -e out.spn ]]
 }
 

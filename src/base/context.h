@@ -38,6 +38,8 @@ struct line_cache {
     size_t line_start;
 };
 
+typedef sercat_meaning explain_hook(const sercat_trail *value);
+
 struct sercat_context {
     struct arena arena;
     struct settings settings;
@@ -47,11 +49,9 @@ struct sercat_context {
     struct text source; /* what positions point into */
     bool source_is_text;
     struct line_cache line_cache;
+    explain_hook *explain; /* how messages name a place in the tree at hand: see path_stored() */
 
-    const struct declaration *declaration; /* the layout of a binary, or NULL */
-    sercat_node *partial;                  /* what a binary reader had read when it failed */
-    bool may_reuse_stored;                 /* the view may take over the stored tree's nodes */
-    sercat_output *compressed;             /* what sercat_compress() last made, or NULL */
+    sercat_output *compressed; /* what sercat_compress() last made, or NULL */
 
     struct problem *problems;
     size_t nproblems;
@@ -95,6 +95,9 @@ bool context_report_too_deep(sercat_context *context, const void *position);
 const struct problem *context_first_error(const sercat_context *context);
 /* Forgets all problems but the first nproblems, after an attempt that was allowed to fail. */
 void context_forget(sercat_context *context, size_t nproblems);
+
+/* Says in the problems from first_problem on which part of the file they and their paths are of. */
+void context_name_part(sercat_context *context, size_t first_problem, const char *part);
 
 /* For loops that find all faults when validating: for (...; context_goes_on(context, ok); ...) */
 static inline bool context_goes_on(const sercat_context *context, bool ok)

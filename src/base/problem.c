@@ -167,3 +167,14 @@ void problem_describe(const struct problem *problem, struct buffer *line)
     if (problem->path)
         describe_path(text_of(problem->path), line);
 }
+
+void context_name_part(sercat_context *context, size_t first_problem, const char *part)
+{
+    for (size_t i = first_problem; i < context->nproblems; i++) {
+        struct problem *problem = &context->problems[i];
+
+        problem->message = context_printf(context, "%s%s%s: %s", part, problem->path ? ", " : "",
+                                          problem->path ? problem->path : "", problem->message);
+        problem->path = NULL;
+    }
+}

@@ -34,6 +34,7 @@ enum option_id {
     OPTION_QUIET,
     OPTION_QUOTE_BIG,
     OPTION_RTOL,
+    OPTION_SCHEMA,
     OPTION_STRICT,
     OPTION_THREADS,
     OPTION_TO,

@@ -15,7 +15,7 @@ struct changes {
     sercat_context *context;
     uint64_t count;
     const char *paths[MAX_NAMED];
-    const char *names[MAX_NAMED]; /* for people: the SPN node if there is one, or else the path */
+    const char *names[MAX_NAMED]; /* for people: the label if there is one, or else the path */
 };
 
 /* What a line says. It borrows from the snapshot's archive. */

@@ -36,6 +36,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_QUIET] = {.name = "quiet", .letter = 'q'},
     [OPTION_QUOTE_BIG] = {.name = "quote-big"},
     [OPTION_RTOL] = {.name = "rtol", .argument = "R"},
+    [OPTION_SCHEMA] = {.name = "schema", .argument = "NAME"},
     [OPTION_STRICT] = {.name = "strict"},
     [OPTION_THREADS] = {.name = "threads", .argument = "N"},
     [OPTION_TO] = {.name = "to", .argument = "FORMAT"},
@@ -44,6 +45,7 @@ static const struct option table[OPTION_COUNT] = {
 
 const struct command_option reading_options[] = {
     {OPTION_FROM, "the input's format, if its content is ambiguous"},
+    {OPTION_SCHEMA, "the schema; plain shows the tree as it is stored"},
     {OPTION_TYPES, "a declaration of the archive's types"},
     {OPTION_LIKE, "take names and types from an archive of the same class"},
     {OPTION_PATH, "only this part of the plain view, such as .a.b[0]"},

@@ -72,7 +72,7 @@ static bool read_sample(struct session *session, const char *operand)
     if (!archive_load(sample))
         return false;
     reading->sample = sample;
-    if (reading->declaration || sample->schema->operations->lower)
+    if (reading->declaration || sample->hooks.lower)
         return true;
     if (!type_names_present(sample->stored))
         return sercat_report(sample->context, SERCAT_UNSUPPORTED, NULL, NULL,
@@ -88,7 +88,8 @@ bool session_start(struct session *session)
     const char *const *given = options->given;
 
     session->context = context_new(&options->settings, NULL);
-    session->reading = (struct reading){.settings = options->settings, .from = given[OPTION_FROM]};
+    session->reading = (struct reading){
+        .settings = options->settings, .from = given[OPTION_FROM], .schema = given[OPTION_SCHEMA]};
     session->destination =
         destination_open(session->context, &(struct destination_request){.pattern = "-"});
     if (!session->destination)

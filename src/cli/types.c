@@ -5,9 +5,6 @@
 #include "declaration/layout.h"
 #include "diff/diff.h"
 #include "infer/infer.h"
-#include "io/snapshot.h"
-#include "pipeline/declared.h"
-#include "pipeline/decode.h"
 #include "tree/equal.h"
 
 /* cereal's XML keeps 17 digits of a long double. Two different doubles are further apart. */
@@ -25,27 +22,9 @@ static unsigned framings_of(const char *from)
 
 static bool open_binary(struct archive *binary)
 {
-    sercat_context *context = binary->context;
-    const char *file = snapshot_resolve(context, context->file, archive_default_extension);
-
-    if (!file)
-        return false;
-    context->file = file;
-    binary->input = input_open(context, file);
-    if (!binary->input)
-        return false;
-    context->source = binary->input->content;
-    return context->source.bytes ||
-           sercat_report(context, SERCAT_INVALID, NULL, NULL, "this is a directory, not a binary");
-}
-
-static bool decode_binary(struct archive *binary, unsigned framings)
-{
-    if (framings == (FRAMING_PLAIN | FRAMING_PORTABLE))
-        return declared_read(binary);
-    const char *name = framings == FRAMING_PLAIN ? "binary" : "portable";
-    const struct encoding *encoding = decode_encoding_named(binary->context, name, "--from");
-    return encoding && decode_with(binary, encoding);
+    return archive_open(binary) && (binary->input->content.bytes ||
+                                    sercat_report(binary->context, SERCAT_INVALID, NULL, NULL,
+                                                  "this is a directory, not a binary"));
 }
 
 static bool report_difference(const struct finding *finding, void *state)
@@ -69,8 +48,9 @@ static bool verify(struct archive *text, struct archive *binary, const sercat_no
         return false;
     text->reading.declaration = declaration;
     binary->reading.declaration = declaration;
-    binary->context->declaration = declaration;
-    return decode_binary(binary, framings) && archive_check(binary) && archive_view(binary) &&
+    if (framings != (FRAMING_PLAIN | FRAMING_PORTABLE))
+        binary->reading.from = framings == FRAMING_PLAIN ? "binary" : "portable";
+    return archive_decode(binary) && archive_check(binary) && archive_view(binary) &&
            archive_check(text) && archive_view(text) &&
            diff_archives(text, binary, &rules, report_difference, text) &&
            !context_first_error(text->context);
@@ -227,7 +207,7 @@ static bool show_archive(struct session *session, struct archive *archive, bool 
         return false;
     if (archive->reading.declaration)
         return show_given(session, archive);
-    if (!has_twin && archive->schema == registry_schema_named("binsparse"))
+    if (!has_twin && archive->hooks.flags & SERCAT_HOLDS_TENSORS)
         return show_tensor_types(session, archive);
     return show_inferred(session, archive, has_twin);
 }

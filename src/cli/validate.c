@@ -34,7 +34,8 @@ static enum severity severity_of(const struct problem *problem, bool is_strict)
 static bool is_declaration(const struct archive *archive)
 {
     return !archive->reading.declaration && !archive->reading.sample &&
-           strcmp(archive->encoding->name, "json") == 0 && declaration_recognise(archive->stored);
+           archive->encoding->operations->model == SERCAT_MODEL_ARCHIVE &&
+           declaration_recognise(archive->stored);
 }
 
 /* Leaves all that it finds in the archive's context. */

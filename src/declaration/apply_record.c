@@ -25,7 +25,7 @@ static bool is_declared(const struct type *record, name_id name)
         if (record->members[i].name == name)
             return true;
     }
-    return path_is_bookkeeping(NAME_NONE, name);
+    return cereal_is_bookkeeping(NAME_NONE, name);
 }
 
 /* As in cereal, a member that is declared without a name may have any in the text. */
@@ -175,7 +175,7 @@ static void report_extra(const struct sorting *sorting, const struct piece *piec
     if (sorting->roster.is_list && name_is_numbered(piece->label))
         step = path_index(sorting->path, piece->label - NAME_VALUE0);
     path_report(context, SERCAT_INVALID, node_source(&piece->node),
-                path_is_bookkeeping(NAME_NONE, piece->label) ? sorting->path : &step,
+                cereal_is_bookkeeping(NAME_NONE, piece->label) ? sorting->path : &step,
                 "the member %s %s %s", NAME_STRING(piece->label), complaint, record->name);
 }
 

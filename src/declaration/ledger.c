@@ -1,6 +1,6 @@
 #include "declaration/ledger.h"
 
-#include "tree/cereal_names.h"
+#include "declaration/cereal.h"
 
 #include <inttypes.h>
 

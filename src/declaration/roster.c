@@ -1,5 +1,7 @@
 #include "declaration/roster.h"
 
+#include "declaration/cereal.h"
+
 struct roster roster_start(sercat_context *context, const struct type *record,
                            const struct path *path, bool is_derived)
 {
@@ -7,7 +9,7 @@ struct roster roster_start(sercat_context *context, const struct type *record,
         .context = context,
         .record = record,
         .parent = path,
-        .is_list = record->is_positional && record->is_custom && !is_derived,
+        .is_list = cereal_shows_as_list(!record->is_positional, !record->is_custom, is_derived),
     };
 
     if (record->has_factors)
@@ -63,16 +65,14 @@ name_id roster_label(const struct roster *roster, uint64_t index)
 const struct path *roster_path(struct roster *roster, uint64_t index)
 {
     const struct declared_member *member = roster->member;
-    name_id label = roster_label(roster, index);
-    struct path *steps = roster->steps;
+    struct member_position position = {
+        .label = roster_label(roster, index),
+        .is_in_list = roster->is_list,
+        .has_namesakes = member->has_namesake || (member->name != NAME_NONE && roster->count != 1),
+        .occurrence = member->occurrence + index,
+    };
 
-    steps[0].parent = roster->parent;
-    steps[0].name = roster->is_list ? NAME_NONE : label;
-    steps[0].index = label - NAME_VALUE0;
-    if (!member->has_namesake && (member->name == NAME_NONE || roster->count == 1))
-        return &steps[0];
-    steps[1] = path_index(&steps[0], member->occurrence + index);
-    return &steps[1];
+    return path_to_member(roster->parent, position, roster->steps);
 }
 
 const struct path *roster_whole_path(struct roster *roster)

@@ -1,5 +1,7 @@
 #include "declaration/sizes.h"
 
+#include "declaration/cereal.h"
+
 #include "declaration/bitset.h"
 
 /* An element lists every field, and walkers visit them all, so only modest types become one. */
@@ -70,7 +72,7 @@ static bool may_be_field(const struct declared_member *member)
     struct text name = name_text(member->name, &scratch);
 
     return member->type->packed && !member->has_namesake && !name_is_numbered(member->name) &&
-           !path_is_bookkeeping(NAME_NONE, member->name) && strlen(name.bytes) == name.nbytes;
+           !cereal_is_bookkeeping(NAME_NONE, member->name) && strlen(name.bytes) == name.nbytes;
 }
 
 static bool may_be_packed_record(const struct type *type)

@@ -3,8 +3,8 @@
 #define SERCAT_DECLARATION_WALKER_H
 
 #include "declaration/apply.h"
+#include "declaration/cereal.h"
 #include "declaration/ledger.h"
-#include "tree/cereal_names.h"
 
 struct walker {
     sercat_context *context;

@@ -1,34 +1,32 @@
 /* What --strict adds that no view shows: reference counts, class versions and pointer ids. */
 #include "diff/comparison.h"
 
-#include "tree/cereal_names.h"
 #include "tree/equal.h"
 
-/* A Shogun parameter has a container type and a primitive type ahead of its data. */
-#define SHOGUN_DATA_INDEX 2
-
-struct ledger {
+struct stored_comparison {
     struct comparison *comparison;
+    explain_hook *explain;
     const char *selected; /* the path under which differences count */
 };
 
-static bool is_selected(const struct ledger *ledger, const struct path *path)
+static bool is_selected(const struct stored_comparison *walk, const struct path *path)
 {
     struct buffer text = {0};
-    size_t nbytes = strlen(ledger->selected);
+    size_t nbytes = strlen(walk->selected);
 
-    if (strcmp(ledger->selected, ".") == 0)
+    if (strcmp(walk->selected, ".") == 0)
         return true;
     path_format(path, &text);
-    bool is_under = strncmp(text.bytes, ledger->selected, nbytes) == 0 &&
+    bool is_under = strncmp(text.bytes, walk->selected, nbytes) == 0 &&
                     strchr(".[", text.bytes[nbytes]) != NULL;
     buffer_free(&text);
     return is_under;
 }
 
 /* Either value may be NULL. */
-static void compare_entry(const struct ledger *ledger, const struct path *path, const char *subject,
-                          const sercat_node *old_value, const sercat_node *new_value)
+static void compare_entry(const struct stored_comparison *walk, const struct path *path,
+                          const char *subject, const sercat_node *old_value,
+                          const sercat_node *new_value)
 {
     struct finding finding = {
         .old_value = old_value,
@@ -41,104 +39,92 @@ static void compare_entry(const struct ledger *ledger, const struct path *path, 
         return;
     if (!old_value || !new_value)
         finding.kind = new_value ? FINDING_ADDED : FINDING_REMOVED;
-    if (is_selected(ledger, path) && location_start(ledger->comparison, path, &location))
-        location_report(ledger->comparison, &location, finding);
+    path = path_in_view(walk->comparison->new_archive->context, walk->explain, path);
+    if (is_selected(walk, path) && location_start(walk->comparison, path, &location))
+        location_report(walk->comparison, &location, finding);
 }
 
-/* NULL if there is none. The child must not be part of a run. */
-static const sercat_node *child_at(const sercat_node *node, size_t index)
+/* The same place in both stored trees. */
+struct stored_pair {
+    const sercat_trail *old_value;
+    const sercat_trail *new_value;
+    const struct path *path;
+};
+
+static void compare_stored(const struct stored_comparison *walk, struct stored_pair pair,
+                           unsigned flags);
+
+static void compare_items(const struct stored_comparison *walk, struct stored_pair parent,
+                          const struct pairing *pairing, bool is_positional)
 {
-    if (!node || !node_has_nodes(node) || index >= node_length(node))
-        return NULL;
-    return &node_parts(node)[index];
-}
+    const sercat_node *old_item = pairing->old_item;
+    const sercat_node *new_item = pairing->new_item;
+    sercat_trail old_trail =
+        path_trail(parent.old_value, old_item ? old_item : new_item, pairing->index);
+    sercat_trail new_trail =
+        path_trail(parent.new_value, new_item ? new_item : old_item, pairing->index);
+    sercat_meaning meaning = walk->explain(&new_trail);
 
-/* NULL for a scalar, and if counting is off. */
-static const sercat_node *reference_count_of(const sercat_node *parameter)
-{
-    const sercat_node *reference_data = child_at(child_at(parameter, SHOGUN_DATA_INDEX), 0);
-
-    return child_at(reference_data, 1);
-}
-
-static void compare_shogun(const struct ledger *ledger, const sercat_node *old_object,
-                           const sercat_node *new_object)
-{
-    struct comparison *comparison = ledger->comparison;
-    struct pairing pairing;
-
-    if (!old_object || !new_object)
+    if (!old_item || !new_item || !node_has_nodes(old_item) || !node_has_nodes(new_item)) {
+        if (meaning.subject)
+            compare_entry(walk, parent.path, meaning.subject, old_item, new_item);
         return;
-    name_id name =
-        node_name(new_object) != NAME_NONE ? node_name(new_object) : node_name(old_object);
-    struct path object = path_member(NULL, name != NAME_NONE ? name : NAME_VALUE0);
-    pairing_start(&pairing, comparison->new_archive->context,
-                  pairing_choose(old_object, new_object), old_object, new_object);
-    while (!comparison->is_over && pairing_next(&pairing)) {
-        struct path parameter = path_member(&object, pairing.label);
-        if (pairing.old_item && pairing.new_item)
-            compare_entry(ledger, &parameter, "reference count",
-                          reference_count_of(pairing.old_item),
-                          reference_count_of(pairing.new_item));
     }
-    pairing_end(&pairing);
+    /* Members that are paired by position go by the name that either side has for them. */
+    struct path step = is_positional
+                           ? path_member(parent.path, pairing->label)
+                           : path_stored(parent.path, parent.new_value->node, pairing->index);
+    bool is_own_place = !is_positional || !(meaning.flags & SERCAT_NO_STEP);
+    compare_stored(walk,
+                   (struct stored_pair){&old_trail, &new_trail, is_own_place ? &step : parent.path},
+                   meaning.flags | walk->explain(&old_trail).flags);
 }
 
-/* What a member of a stored record keeps the books of, or NULL. */
-static const char *subject_of(const sercat_node *record, const struct pairing *pairing)
+/* flags are those that either value has. */
+static void compare_stored(const struct stored_comparison *walk, struct stored_pair pair,
+                           unsigned flags)
 {
-    const struct cereal_names *names = cereal_names();
-
-    if (pairing->label == names->class_version)
-        return "class version";
-    if (pairing->label == names->polymorphic_id)
-        return "polymorphic id";
-    if (pairing->label == names->id && node_name(record) == names->ptr_wrapper)
-        return "pointer id";
-    if (pairing->label == names->ptr_wrapper && !(pairing->old_item && pairing->new_item))
-        return "pointer";
-    return NULL;
-}
-
-static void compare_cereal(const struct ledger *ledger, const struct path *path,
-                           const sercat_node *old_value, const sercat_node *new_value)
-{
-    struct pairing pairing;
-
-    if (!old_value || !new_value || !node_has_nodes(old_value) || !node_has_nodes(new_value))
-        return;
-    /* Labels, which leave a class version out of the count, are safer here than positions. */
+    const sercat_node *old_value = pair.old_value->node;
+    const sercat_node *new_value = pair.new_value->node;
     bool are_records =
         node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD;
-    pairing_start(&pairing, ledger->comparison->new_archive->context,
-                  are_records ? PAIR_BY_NAME : pairing_choose(old_value, new_value), old_value,
-                  new_value);
-    while (!ledger->comparison->is_over && pairing_next(&pairing)) {
-        const char *subject = subject_of(new_value, &pairing);
-        struct path step = path_stored(path, new_value, pairing.index);
-        if (subject)
-            compare_entry(ledger, path, subject, pairing.old_item, pairing.new_item);
-        else
-            compare_cereal(ledger, &step, pairing.old_item, pairing.new_item);
-    }
+    bool is_positional = are_records && flags & SERCAT_POSITIONAL;
+    /* Unless order counts, labels are safer than positions: they leave out a class version. */
+    enum pairing_rule rule = is_positional ? PAIR_BY_POSITION : PAIR_BY_NAME;
+    struct pairing pairing;
+
+    pairing_start(&pairing, walk->comparison->new_archive->context,
+                  are_records ? rule : pairing_choose(old_value, new_value), old_value, new_value);
+    while (!walk->comparison->is_over && pairing_next(&pairing))
+        compare_items(walk, pair, &pairing, is_positional);
     pairing_end(&pairing);
+}
+
+/* Whether a schema that bid for the archive has bookkeeping of its own. */
+static bool has_own_bookkeeping(const struct archive *archive)
+{
+    return archive->schema->operations->bid && archive->schema->operations->explain;
 }
 
 void compare_bookkeeping(struct comparison *comparison, const struct path *selected)
 {
     const struct archive *old_archive = comparison->old_archive;
     const struct archive *new_archive = comparison->new_archive;
-    struct ledger ledger = {comparison, path_string(new_archive->context, selected)};
-    bool is_old_shogun = comparison_has_schema(old_archive, "shogun");
-    bool is_new_shogun = comparison_has_schema(new_archive, "shogun");
+    sercat_context *context = new_archive->context;
+    explain_hook *old_explain = old_archive->hooks.explain;
+    explain_hook *new_explain = new_archive->hooks.explain;
+    struct stored_comparison walk = {comparison, new_explain ? new_explain : old_explain,
+                                     path_string(context, selected)};
+    sercat_trail old_root = path_trail(NULL, old_archive->stored, 0);
+    sercat_trail new_root = path_trail(NULL, new_archive->stored, 0);
 
-    if (is_old_shogun && is_new_shogun) {
-        compare_shogun(&ledger, child_at(old_archive->stored, 0), child_at(new_archive->stored, 0));
-    } else if (is_old_shogun || is_new_shogun) {
+    if (old_explain != new_explain &&
+        (has_own_bookkeeping(old_archive) || has_own_bookkeeping(new_archive))) {
         sercat_node old_name = node_string(text_of(old_archive->schema->name));
         sercat_node new_name = node_string(text_of(new_archive->schema->name));
-        compare_entry(&ledger, NULL, "schema", &old_name, &new_name);
-    } else {
-        compare_cereal(&ledger, NULL, old_archive->stored, new_archive->stored);
+        compare_entry(&walk, NULL, "schema", &old_name, &new_name);
+    } else if (walk.explain && node_has_nodes(old_root.node) && node_has_nodes(new_root.node)) {
+        compare_stored(&walk, (struct stored_pair){&old_root, &new_root, NULL},
+                       walk.explain(&new_root).flags);
     }
 }

@@ -14,7 +14,6 @@ struct comparison {
     void *state;
     bool is_over; /* the listener asked to stop, or there was a problem */
     bool has_failed;
-    bool names_nodes; /* either archive is an SPN */
 
     /* The unmatched steps of the ignored paths, as a stack. Each location has a range of it. */
     struct selector *ignored;
@@ -70,11 +69,6 @@ bool compare_types(const sercat_node *old_value, const sercat_node *new_value,
                    struct finding *finding);
 /* Ends the walk, after a problem has been reported. */
 void comparison_fail(struct comparison *comparison);
-
-static inline bool comparison_has_schema(const struct archive *archive, const char *name)
-{
-    return archive->schema && strcmp(archive->schema->name, name) == 0;
-}
 
 static inline bool comparison_has_references(const struct comparison *comparison)
 {

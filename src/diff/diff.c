@@ -1,6 +1,5 @@
 /* The walk over two views. Arrays, tensors, references and bookkeeping have files of their own. */
 #include "diff/comparison.h"
-#include "families/spn/spn.h"
 #include "tree/equal.h"
 
 #include <stdlib.h>
@@ -77,6 +76,7 @@ void compare_children(struct comparison *comparison, const struct location *loca
     uint64_t nnew = node_count(new_value);
     struct pairing pairing;
     struct location child;
+    sercat_label label;
 
     pairing_start(&pairing, comparison->new_archive->context, rule, old_value, new_value);
     while (!comparison->is_over && pairing_next(&pairing)) {
@@ -89,8 +89,9 @@ void compare_children(struct comparison *comparison, const struct location *loca
         child.lacks_names |= lacks_names;
         if (rule == PAIR_BY_KEY)
             child.map_entry = item;
-        if (comparison->names_nodes)
-            spn_node_name(item, &child.node_name);
+        if (archive_label(comparison->new_archive, item, &label) ||
+            archive_label(comparison->old_archive, item, &label))
+            node_get_string(label.name, &child.node_name);
         compare_values(comparison, &child, pairing.old_item, pairing.new_item);
     }
     pairing_end(&pairing);
@@ -209,8 +210,7 @@ bool diff_archives(struct archive *old_archive, struct archive *new_archive,
         .rules = rules,
         .listener = listener,
         .state = state,
-        .names_nodes =
-            comparison_has_schema(old_archive, "spn") || comparison_has_schema(new_archive, "spn"),
+
         .nold_references = references_count(old_archive->view),
         .nnew_references = references_count(new_archive->view),
     };

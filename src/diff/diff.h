@@ -35,7 +35,7 @@ struct finding {
     const sercat_node *new_value; /* NULL if it was removed */
 
     const sercat_node *key;  /* of the innermost map entry around it, or NULL */
-    struct text node_name;   /* of the SPN node around it; bytes is NULL if there is none */
+    struct text node_name;   /* of the labelled record around it; bytes is NULL if there is none */
     const char *bookkeeping; /* what the values are, if the view leaves them out; or NULL */
 
     /* FINDING_TYPE: how the values are stored, or NULL if the values themselves show it. */
@@ -64,7 +64,7 @@ bool diff_archives(struct archive *old_archive, struct archive *new_archive,
 struct nonfinite {
     double value;
     const char *path;      /* owned by the archive's context */
-    struct text node_name; /* of the SPN node that holds it; bytes is NULL if there is none */
+    struct text node_name; /* of the labelled record around it; bytes is NULL if there is none */
 };
 
 /*

@@ -1,13 +1,11 @@
 #include "diff/comparison.h"
-#include "families/spn/spn.h"
 
 struct nonfinite_search {
-    sercat_context *context;
-    bool is_spn;
+    const struct archive *archive;
     struct nonfinite *found;
 };
 
-/* The SPN node that the search is in. */
+/* What the label of the innermost record that has one says. */
 struct surroundings {
     struct text node_name;
     bool is_logarithmic;
@@ -53,21 +51,29 @@ static bool is_wrong(const sercat_node *number, struct surroundings around)
     return !isfinite(value) && !(around.is_logarithmic && value < 0);
 }
 
+static void enter(const struct archive *archive, const sercat_node *node,
+                  struct surroundings *around)
+{
+    sercat_label label;
+
+    if (archive_label(archive, node, &label) && node_get_string(label.name, &around->node_name))
+        around->is_logarithmic = label.is_logarithmic;
+}
+
 static bool search_in(const struct nonfinite_search *search, const sercat_node *node,
                       const struct path *path, struct surroundings around)
 {
     if (is_wrong(node, around)) {
         *search->found = (struct nonfinite){
             .value = node_as_double(node),
-            .path = path_string(search->context, path),
+            .path = path_string(search->archive->context, path),
             .node_name = around.node_name,
         };
         return true;
     }
     if (!node_is_container(node) || is_surely_finite(node))
         return false;
-    if (search->is_spn && spn_node_name(node, &around.node_name))
-        around.is_logarithmic = spn_node_is_logarithmic(node);
+    enter(search->archive, node, &around);
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path step = path_item(path, &cursor);
         if (search_in(search, cursor.item, &step, around))
@@ -76,28 +82,27 @@ static bool search_in(const struct nonfinite_search *search, const sercat_node *
     return false;
 }
 
-/* The SPN node that a path leads into, as .nodes[3].value does. */
-static struct surroundings surroundings_of(const struct archive *archive, const struct path *path)
+/* Enters every record on the way from the root to a path, and returns the value there or NULL. */
+static const sercat_node *enter_path(const struct archive *archive, const struct path *path,
+                                     struct surroundings *around)
 {
-    const sercat_node *nodes = node_member(archive->view, "nodes");
-    struct surroundings around = {0};
-
-    while (path && path->parent && path->parent->parent)
-        path = path->parent;
-    if (!nodes || !path || !path->parent || path->parent->name != node_name(nodes))
-        return around;
-    struct cursor cursor = cursor_start_at(nodes, path->index);
-    if (cursor_next(&cursor) && spn_node_name(cursor.item, &around.node_name))
-        around.is_logarithmic = spn_node_is_logarithmic(cursor.item);
-    return around;
+    if (!path)
+        return archive->view;
+    const sercat_node *parent = enter_path(archive, path->parent, around);
+    if (!parent)
+        return NULL;
+    enter(archive, parent, around);
+    if (path->name != NAME_NONE)
+        return node_member(parent, NAME_STRING(path->name));
+    struct cursor cursor = cursor_start_at(parent, path->index);
+    return cursor_next(&cursor) ? node_keep(archive->context, cursor.item) : NULL;
 }
 
 bool nonfinite_find(const struct archive *archive, const sercat_node *part, const struct path *path,
                     struct nonfinite *found)
 {
-    struct nonfinite_search search = {archive->context, comparison_has_schema(archive, "spn"),
-                                      found};
+    struct surroundings around = {0};
 
-    return search_in(&search, part, path,
-                     search.is_spn ? surroundings_of(archive, path) : (struct surroundings){0});
+    enter_path(archive, path, &around);
+    return search_in(&(struct nonfinite_search){archive, found}, part, path, around);
 }

@@ -1,6 +1,6 @@
 /* Smart pointers, and what their ids tell: that two places hold the same class. */
+#include "declaration/cereal.h"
 #include "infer/observe.h"
-#include "tree/cereal_names.h"
 
 /* The members that are absent are NULL. */
 struct pointer_members {

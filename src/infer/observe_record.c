@@ -1,6 +1,6 @@
 /* Records: the first instance gives a shape its members, and later ones may reveal a loop. */
+#include "declaration/cereal.h"
 #include "infer/observe.h"
-#include "tree/cereal_names.h"
 
 #include <stdlib.h>
 

@@ -2,38 +2,34 @@
 
 #include "params/parts.h"
 
-static bool has_schema(const struct archive *archive, const char *name)
+/* For a schema that pairs two archives in a way of its own. */
+static bool load_by_schema(struct archive *target, const struct archive *source)
 {
-    return strcmp(archive->schema->name, name) == 0;
-}
+    const struct archive *owner = target->hooks.load_params ? target : source;
+    const struct archive *other = owner == target ? source : target;
 
-static bool load_spn(struct archive *target, const struct archive *source)
-{
-    const struct archive *other = has_schema(target, "spn") ? source : target;
-
-    if (!has_schema(other, "spn"))
+    if (other->schema != owner->schema)
         return sercat_report(other->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "this is no SPN, but %s is one",
-                             (other == source ? target : source)->context->file);
+                             "this is no %s archive, but %s is one", owner->schema->name,
+                             owner->context->file);
     if (source->reading.selector)
         return sercat_report(source->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "an SPN is paired as a whole graph, so --path does not apply");
-    return params_load_graph(target, source);
+                             "%s archives are paired as a whole, so --path does not apply",
+                             owner->schema->name);
+    return owner->hooks.load_params(target->context, target->stored, source->context,
+                                    source->stored);
 }
 
 /* Whether an archive is saved from its view, or from a stored tree that is just like it. */
 static bool is_saved_as_view(const struct archive *archive)
 {
-    enum sercat_model model = archive->encoding->operations->model;
-
-    return has_schema(archive, "binsparse") ||
-           ((model == SERCAT_MODEL_GROUPS || model == SERCAT_MODEL_GROUP) && !archive->is_typed);
+    return archive->hooks.flags & SERCAT_HOLDS_TENSORS || archive_is_container(archive);
 }
 
 static bool load_into_view(const struct transfer *transfer, struct archive *target,
                            struct archive *source)
 {
-    const sercat_schema *schema = target->schema->operations;
+    const sercat_schema *schema = &target->hooks;
 
     if (!archive_view(target) || !archive_view(source))
         return false;
@@ -48,15 +44,17 @@ bool params_load(struct archive *target, struct archive *source)
 {
     struct transfer transfer = {target->context, source->context->file, .is_stored = false};
 
-    if (has_schema(target, "spn") || (has_schema(source, "spn") && !source->reading.selector))
-        return load_spn(target, source);
-    if (target->schema->operations->lower || is_saved_as_view(target))
+    if (target->hooks.load_params || (source->hooks.load_params && !source->reading.selector))
+        return load_by_schema(target, source);
+    if (target->hooks.lower || is_saved_as_view(target))
         return load_into_view(&transfer, target, source);
     /* No view can be lowered again, so the values go from one stored tree to the other. */
     bool is_stored_alike =
         source->schema == target->schema && !source->reading.selector && !is_saved_as_view(source);
     const sercat_node *values = is_stored_alike ? source->stored : archive_view(source);
     transfer.is_stored = true;
+    transfer.explain_target = target->hooks.explain;
+    transfer.explain_source = is_stored_alike ? source->hooks.explain : NULL;
     target->stored = values ? params_transfer(&transfer, target->stored, values, NULL) : NULL;
     return target->stored != NULL;
 }

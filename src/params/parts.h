@@ -4,14 +4,13 @@
 
 #include "pipeline/archive.h"
 
-/* Pairs the nodes of two SPNs by their links, and changes the target's stored tree. */
-bool params_load_graph(struct archive *target, const struct archive *source);
-
 /* Values on their way from a source to the same positions in a target. */
 struct transfer {
     sercat_context *context; /* the target's, whose paths the messages give */
     const char *source_file;
-    bool is_stored; /* the target is a stored tree, and no view */
+    bool is_stored;               /* the target is a stored tree, and no view */
+    explain_hook *explain_target; /* NULL for a view */
+    explain_hook *explain_source;
 };
 
 /* A tree with the names, types and bookkeeping of target, and the values of source. */

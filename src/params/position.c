@@ -4,7 +4,6 @@
 
 #include "pipeline/reshape.h"
 #include "tree/builder.h"
-#include "tree/cereal_names.h"
 #include "tree/convert.h"
 #include "tree/equal.h"
 
@@ -12,6 +11,8 @@ struct walk {
     const struct transfer *transfer;
     sercat_context *context;
     sercat_builder *builder;
+    const sercat_trail *target; /* where the walk is in each tree */
+    const sercat_trail *source;
 };
 
 static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
@@ -87,24 +88,15 @@ static bool add_scalar(const struct walk *walk, const sercat_node *target,
     return fits ? add_in_place_of(walk, target, value) : report_values(walk, target, source, path);
 }
 
-static bool is_version(const struct cursor *cursor)
+/* The flags of a child's sercat_meaning. */
+static unsigned flags_of(explain_hook *explain, const sercat_trail *parent,
+                         const struct cursor *child)
 {
-    return cursor->label == cereal_names()->class_version;
-}
+    sercat_trail trail = path_trail(parent, child->item, child->index);
+    bool is_marker = child->label != NAME_NONE &&
+                     (name_is(child->label, "$type") || name_is(child->label, "$ref"));
 
-/* Whether a member says what the rest of its record is, so that it must be the same in both. */
-static bool is_structural(const sercat_node *record, const struct cursor *member)
-{
-    const struct cereal_names *names = cereal_names();
-
-    if (node_kind(record) != SERCAT_RECORD || member->label == names->data)
-        return false;
-    if (path_is_bookkeeping(node_name(record), member->label) || name_is(member->label, "$type") ||
-        name_is(member->label, "$ref"))
-        return true;
-    /* A variant, or a bitset. */
-    return (name_is(member->label, "index") || name_is(member->label, "type")) &&
-           node_length(record) == 2 && node_member(record, "data");
+    return path_explain(explain, &trail).flags | (is_marker ? SERCAT_STRUCTURAL : 0);
 }
 
 static const char *describe_member(sercat_context *context, const struct cursor *member)
@@ -127,10 +119,10 @@ static bool check_structural(const struct walk *walk, const struct cursor *here,
                                   describe_member(walk->context, there));
 }
 
-static bool next_value(struct cursor *cursor)
+static bool next_value(explain_hook *explain, const sercat_trail *parent, struct cursor *cursor)
 {
     while (cursor_next(cursor)) {
-        if (!is_version(cursor))
+        if (!(flags_of(explain, parent, cursor) & SERCAT_KEPT))
             return true;
     }
     return false;
@@ -146,12 +138,13 @@ static void warn_of_order(const struct walk *walk, const sercat_node *target,
     if (node_kind(target) != SERCAT_RECORD || node_kind(source) != SERCAT_RECORD)
         return;
     do {
-        if (!next_value(&here) || !next_value(&there))
+        if (!next_value(walk->transfer->explain_target, walk->target, &here) ||
+            !next_value(walk->transfer->explain_source, walk->source, &there))
             return;
     } while (here.label == there.label);
     name_id name = here.label;
     name_id given = there.label;
-    while (next_value(&there)) {
+    while (next_value(walk->transfer->explain_source, walk->source, &there)) {
         if (node_name(there.item) == name) {
             path_report(walk->context, SERCAT_WARNING, node_source(target), path,
                         "members go by position, so \"%s\" takes the value of \"%s\", "
@@ -172,19 +165,25 @@ static bool add_children(const struct walk *walk, const sercat_node *target,
         struct path step = walk->transfer->is_stored ? path_stored(path, target, here.index)
                                                      : path_item(path, &here);
         builder_set_name(walk->builder, node_name(here.item));
-        if (is_version(&here)) {
+        unsigned flags = flags_of(walk->transfer->explain_target, walk->target, &here);
+        if (flags & SERCAT_KEPT) {
             builder_add(walk->builder, here.item);
             continue;
         }
-        if (!next_value(&there))
+        if (!next_value(walk->transfer->explain_source, walk->source, &there))
             return report_values(walk, target, source, path);
-        if ((is_structural(target, &here) || is_structural(source, &there)) &&
-            !check_structural(walk, &here, &there, path))
+        flags |= flags_of(walk->transfer->explain_source, walk->source, &there);
+        if (flags & SERCAT_STRUCTURAL && !check_structural(walk, &here, &there, path))
             return false;
-        if (!add_value(walk, here.item, there.item, &step))
+        sercat_trail target_trail = path_trail(walk->target, here.item, here.index);
+        sercat_trail source_trail = path_trail(walk->source, there.item, there.index);
+        struct walk inner = {walk->transfer, walk->context, walk->builder, &target_trail,
+                             &source_trail};
+        if (!add_value(&inner, here.item, there.item, &step))
             return false;
     }
-    return !next_value(&there) || report_values(walk, target, source, path);
+    return !next_value(walk->transfer->explain_source, walk->source, &there) ||
+           report_values(walk, target, source, path);
 }
 
 static bool are_packed_alike(const sercat_node *target, const sercat_node *source)
@@ -249,12 +248,12 @@ static bool add_container(const struct walk *walk, const sercat_node *target,
            sercat_end(walk->builder);
 }
 
-static bool is_stored_pointer(const sercat_node *node)
+static bool is_stored_pointer(explain_hook *explain, const sercat_trail *value)
 {
-    struct cursor first = cursor_start(node);
+    struct cursor first = cursor_start(value->node);
 
-    return node_kind(node) == SERCAT_RECORD && next_value(&first) &&
-           path_is_bookkeeping(NAME_NONE, first.label);
+    return node_kind(value->node) == SERCAT_RECORD && next_value(explain, value, &first) &&
+           flags_of(explain, value, &first) & SERCAT_NO_STEP;
 }
 
 static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
@@ -262,7 +261,8 @@ static bool add_value(const struct walk *walk, const sercat_node *target, const 
 {
     sercat_node tensor;
 
-    if (walk->transfer->is_stored && is_stored_pointer(target) && !is_stored_pointer(source))
+    if (is_stored_pointer(walk->transfer->explain_target, walk->target) &&
+        !is_stored_pointer(walk->transfer->explain_source, walk->source))
         return params_report_mismatch(walk->transfer, target, path, "a pointer",
                                       "none; to load a plain view, give --types");
     if (node_has(target, NODE_TENSOR))
@@ -283,7 +283,10 @@ static bool add_value(const struct walk *walk, const sercat_node *target, const 
 sercat_node *params_transfer(const struct transfer *transfer, const sercat_node *target,
                              const sercat_node *source, const struct path *path)
 {
-    struct walk walk = {transfer, transfer->context, sercat_builder_new(transfer->context)};
+    sercat_trail target_root = path_trail(NULL, target, 0);
+    sercat_trail source_root = path_trail(NULL, source, 0);
+    struct walk walk = {transfer, transfer->context, sercat_builder_new(transfer->context),
+                        &target_root, &source_root};
 
     return add_value(&walk, target, source, path) ? sercat_builder_finish(walk.builder) : NULL;
 }

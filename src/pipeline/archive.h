@@ -15,13 +15,22 @@
 
 struct archive;
 
+/* ---- built_in.c ---- */
+
 /* What a file name without an extension stands for. */
 extern const char archive_default_extension[];
+/* The encoding that a pipe gets if no other is named. */
+extern const char archive_default_encoding[];
+/* The name of the schema for a tree that none bids on. */
+const char *archive_default_schema(enum sercat_model model);
+
+/* ---- Loading ---- */
 
 /* How to read. What it points to must outlive the archive. */
 struct reading {
     struct settings settings;
     const char *from;                      /* an encoding's name, or NULL */
+    const char *schema;                    /* a schema's name, or NULL */
     const struct declaration *declaration; /* --types, or what a typed --like sample gives */
     const struct archive *sample;          /* --like */
     const struct selector *selector;       /* --path */
@@ -34,7 +43,9 @@ struct archive {
     struct reading reading;
     const sercat_input *input;
     const struct encoding *encoding;
+    sercat_reading outcome; /* what its reader was given, and gave back */
     const struct schema *schema;
+    sercat_schema hooks; /* the schema's, and those that it leaves to the default schema */
     sercat_node *stored;
     bool is_typed;           /* every value has a stored type, so that binary can be written */
     const sercat_node *view; /* after archive_view(): what the selector names */
@@ -47,13 +58,33 @@ void archive_close(struct archive *archive);
 
 /* Finds the operand's file, reads it, gives it its types and checks its schema's rules. */
 bool archive_load(struct archive *archive);
-/* Only the first step of that: afterwards stored is what the encoding read. */
+/* The steps of that. archive_read() is the first two: afterwards stored is what the encoding read.
+ */
+bool archive_open(struct archive *archive);
+bool archive_decode(struct archive *archive);
 bool archive_read(struct archive *archive);
-/* The rest of archive_load(). */
 bool archive_check(struct archive *archive);
 
 /* The plain view of a loaded archive, narrowed by the selector. */
 const sercat_node *archive_view(struct archive *archive);
+
+/* Whether the archive's schema has a label for a node of its view. */
+static inline bool archive_label(const struct archive *archive, const sercat_node *node,
+                                 sercat_label *label)
+{
+    return archive->hooks.label && node_kind(node) == SERCAT_RECORD &&
+           archive->hooks.label(node, label);
+}
+
+/* Whether the stored tree is groups and datasets, which mean nothing to other encodings. */
+static inline bool archive_is_container(const struct archive *archive)
+{
+    enum sercat_model model = archive->encoding->operations->model;
+
+    return (model == SERCAT_MODEL_GROUPS || model == SERCAT_MODEL_GROUP) && !archive->is_typed;
+}
+
+/* ---- Saving ---- */
 
 struct saving {
     const char *operand; /* a snapshot path, or "-" */

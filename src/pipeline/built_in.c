@@ -4,13 +4,38 @@
 #include "encodings/npy/npy.h"
 #include "encodings/xml/xml.h"
 #include "families/binsparse/binsparse.h"
-#include "families/cereal/binary.h"
 #include "families/cereal/cereal.h"
 #include "families/shogun/shogun.h"
 #include "families/spn/spn.h"
 #include "pipeline/archive.h"
+#include "tree/members.h"
 
 const char archive_default_extension[] = ".spn";
+const char archive_default_encoding[] = "json";
+
+const char *archive_default_schema(enum sercat_model model)
+{
+    return registry_is_archive_model(model) ? "cereal" : "plain";
+}
+
+/* The view is strict JSON, so even here members that share a name become one list. */
+static const sercat_node *raise_plain(sercat_context *context, const sercat_node *stored)
+{
+    sercat_node *view = node_keep(context, stored);
+
+    return members_merge_throughout(context, view) ? view : NULL;
+}
+
+static const void *plain_schema(void)
+{
+    static const sercat_schema schema = {
+        .description = "any tree, shown as it is stored",
+        .raise = raise_plain,
+        .flags = SERCAT_RAISES_IN_PLACE,
+    };
+
+    return &schema;
+}
 
 SERCAT_BEGIN_MANIFEST("sercat's own encodings and schemas")
 SERCAT_EXPORT("json", SERCAT_ENCODING, json_encoding)
@@ -25,4 +50,5 @@ SERCAT_EXPORT("cereal", SERCAT_SCHEMA, cereal_schema)
 SERCAT_EXPORT("shogun", SERCAT_SCHEMA, shogun_schema)
 SERCAT_EXPORT("binsparse", SERCAT_SCHEMA, binsparse_schema)
 SERCAT_EXPORT("spn", SERCAT_SCHEMA, spn_schema)
+SERCAT_EXPORT("plain", SERCAT_SCHEMA, plain_schema)
 SERCAT_END_MANIFEST

@@ -1,9 +1,7 @@
-#include "pipeline/declared.h"
-
-#include "declaration/apply.h"
-#include "families/cereal/binary.h"
-#include "pipeline/decode.h"
-#include "pipeline/reshape.h"
+/* Choosing the encoding with a declaration. A binary has no signature, so each encoding is tried.
+ */
+#include "pipeline/load.h"
+#include "registry/loader.h"
 
 #include <ctype.h>
 
@@ -14,52 +12,71 @@
 struct attempt {
     const struct encoding *encoding;
     sercat_node *stored;
-    sercat_node *partial;
+    sercat_reading outcome;
     struct problem error;
 };
 
-static struct attempt try_binary(struct archive *archive, const char *name)
+static struct attempt try_encoding(struct archive *archive, const struct encoding *encoding)
 {
     sercat_context *context = archive->context;
     size_t nproblems = context->nproblems;
-    struct attempt attempt = {.encoding = registry_encoding_named(context, name)};
+    bool ok = decode_with(archive, encoding);
+    struct attempt attempt = {encoding, ok ? archive->stored : NULL, .outcome = archive->outcome};
 
-    if (decode_with(archive, attempt.encoding)) {
-        attempt.stored = archive->stored;
-        return attempt;
+    if (!ok) {
+        attempt.error = *context_first_error(context);
+        context_forget(context, nproblems);
     }
-    attempt.partial = context->partial;
-    attempt.error = *context_first_error(context);
-    context_forget(context, nproblems);
     return attempt;
 }
 
-/* Makes an attempt the archive's own, with its tree or its error. */
-static bool adopt(struct archive *archive, const struct attempt *attempt, const char *note)
-{
-    sercat_context *context = archive->context;
-    const struct problem *error = &attempt->error;
+/* The attempts of all encodings that read by a declaration. */
+struct trial {
+    const struct encoding *first;
+    struct attempt best;          /* the first that fits, or else the one that came furthest */
+    const struct encoding *rival; /* another that fits, or NULL */
+};
 
-    archive->encoding = attempt->encoding;
-    archive->stored = attempt->stored;
-    archive->is_typed = true;
-    context->source_is_text = false;
-    context->partial = attempt->partial;
-    return attempt->stored ||
-           sercat_report(context, error->kind,
-                         error->has_offset ? context->source.bytes + error->offset : NULL,
-                         error->path, "%s%s", note, error->message);
+static struct trial try_binaries(struct archive *archive)
+{
+    struct trial trial = {0};
+
+    for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
+        const sercat_encoding *operations = offer->encoding.operations;
+        if (!operations || operations->model != SERCAT_MODEL_TYPED || !operations->read_with)
+            continue;
+        struct attempt attempt = try_encoding(archive, &offer->encoding);
+        if (trial.best.stored && attempt.stored)
+            trial.rival = attempt.encoding;
+        else if (!trial.first || attempt.stored ||
+                 (!trial.best.stored && attempt.outcome.progress > trial.best.outcome.progress))
+            trial.best = attempt;
+        if (!trial.first)
+            trial.first = attempt.encoding;
+    }
+    return trial;
 }
 
-/* The reading that came further; a first byte of 1 is rare unless it is the portable mark. */
-static bool is_likelier_portable(struct text content, const struct problem *binary,
-                                 const struct problem *portable)
+/* Makes the best attempt the archive's own, with its tree or its error. */
+static bool adopt(struct archive *archive, const struct trial *trial)
 {
-    if (binary_blames_text_mode(binary) || binary_blames_text_mode(portable))
-        return !binary_blames_text_mode(binary);
-    if (portable->offset == 0)
-        return false;
-    return portable->offset - (text_starts_with(content, "\1") ? 0 : 1) > binary->offset;
+    sercat_context *context = archive->context;
+    const struct attempt *best = &trial->best;
+    const struct problem *error = &best->error;
+    const char *note = archive->input->content.nbytes == 0 ? "the file is empty: " : "";
+
+    archive->encoding = best->encoding;
+    archive->stored = best->stored;
+    archive->outcome = best->outcome;
+    archive->is_typed = true;
+    context->source_is_text = false;
+    if (best->stored)
+        return true;
+    if (best->encoding != trial->first)
+        note = context_printf(context, "read as %s: ", best->encoding->name);
+    return sercat_report(context, error->kind,
+                         error->has_offset ? context->source.bytes + error->offset : NULL,
+                         error->path, "%s%s", note, error->message);
 }
 
 static bool looks_like_text(struct text content)
@@ -72,15 +89,24 @@ static bool looks_like_text(struct text content)
     return true;
 }
 
-/* JSON or XML if one of them bids. Unlike a search of the registry, this loads no plugin. */
-static const struct encoding *find_text_encoding(const struct archive *archive)
+/* The highest bidder among text archives. Unlike a search of the registry, this loads no plugin. */
+static const struct encoding *find_text_encoding(const sercat_input *input)
 {
-    const struct encoding *json = registry_encoding_named(archive->context, "json");
-    const struct encoding *xml = registry_encoding_named(archive->context, "xml");
+    const struct encoding *winner = NULL;
+    int highest = SERCAT_BID_NO;
 
-    if (xml->operations->bid(archive->input) > SERCAT_BID_NO)
-        return xml;
-    return json->operations->bid(archive->input) > SERCAT_BID_NO ? json : NULL;
+    for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
+        const sercat_encoding *operations = offer->encoding.operations;
+        if (!operations || operations->model != SERCAT_MODEL_ARCHIVE ||
+            !(operations->flags & SERCAT_TEXT) || !operations->bid)
+            continue;
+        int bid = operations->bid(input);
+        if (bid > highest) {
+            highest = bid;
+            winner = &offer->encoding;
+        }
+    }
+    return winner;
 }
 
 /* A short binary may well be a JSON number, or even "[]", but hardly a record with members. */
@@ -95,7 +121,7 @@ static bool try_text(struct archive *archive, const struct encoding *text)
     return false;
 }
 
-/* When neither binary fits: the encoding that the input was probably meant to have, or NULL. */
+/* When no binary fits: the encoding that the input was probably meant to have, or NULL. */
 static const struct encoding *find_other_encoding(const struct archive *archive,
                                                   const struct encoding *text)
 {
@@ -108,62 +134,20 @@ static const struct encoding *find_other_encoding(const struct archive *archive,
 bool declared_read(struct archive *archive)
 {
     sercat_context *context = archive->context;
-    struct text content = archive->input->content;
-    const struct encoding *text = content.bytes ? find_text_encoding(archive) : NULL;
+    const struct encoding *text =
+        archive->input->content.bytes ? find_text_encoding(archive->input) : NULL;
 
     if (text && try_text(archive, text))
         return true;
-    struct attempt binary = try_binary(archive, "binary");
-    struct attempt portable = try_binary(archive, "portable");
-    if (binary.stored && portable.stored)
+    struct trial trial = try_binaries(archive);
+    if (trial.rival)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "the declaration fits this file both as a binary and as a portable "
-                             "binary; choose with --from binary or --from portable");
-    if (binary.stored || portable.stored)
-        return adopt(archive, binary.stored ? &binary : &portable, "");
-
-    const struct encoding *other = find_other_encoding(archive, text);
+                             "the declaration fits this file both as %s and as %s; choose with "
+                             "--from %s or --from %s",
+                             trial.best.encoding->name, trial.rival->name,
+                             trial.best.encoding->name, trial.rival->name);
+    const struct encoding *other = trial.best.stored ? NULL : find_other_encoding(archive, text);
     if (other || context_first_error(context))
         return other && decode_with(archive, other);
-    if (is_likelier_portable(content, &binary.error, &portable.error))
-        return adopt(archive, &portable, "read as portable: ");
-    return adopt(archive, &binary, content.nbytes == 0 ? "the file is empty: " : "");
-}
-
-/* Whether the tree is a container's, or the text form of one, whose arrays are tensors. */
-static bool holds_tensors(const struct archive *archive)
-{
-    if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE)
-        return true;
-    const struct schema *schema = registry_schema_for_tree(archive->context, archive->stored);
-    return schema && strcmp(schema->name, "binsparse") == 0;
-}
-
-static bool take_own_view(struct archive *archive)
-{
-    const sercat_node *view = decode_own_view(archive);
-
-    view = view ? reshape_dense_as_lists(archive->context, view) : NULL;
-    archive->stored = view ? node_copy_tree(archive->context, view) : NULL;
-    return archive->stored != NULL;
-}
-
-bool declared_apply(struct archive *archive)
-{
-    const struct reading *reading = &archive->reading;
-
-    if (archive->encoding->operations->model == SERCAT_MODEL_TYPED)
-        return true;
-    /* An archive without bookkeeping means the same when it is taken for a view. */
-    const struct application application = {
-        .declaration = reading->declaration,
-        .is_xml = strcmp(archive->encoding->name, "xml") == 0,
-        .is_view = !apply_finds_bookkeeping(archive->stored),
-        .needs_versions =
-            reading->will_save || reading->keep_stored || reading->settings.validating,
-        .sample = reading->sample ? reading->sample->stored : NULL,
-    };
-    return declaration_has_root(archive->context, reading->declaration) &&
-           (!application.is_view || !holds_tensors(archive) || take_own_view(archive)) &&
-           apply_declaration(archive->context, &application, archive->stored);
+    return adopt(archive, &trial);
 }

@@ -1,7 +1,24 @@
-#include "pipeline/decode.h"
+/* From a file to its stored tree: opening it, choosing an encoding, and reading with that. */
+#include "io/snapshot.h"
+#include "pipeline/load.h"
 
-#include "declaration/type_names.h"
-#include "families/cereal/cereal.h"
+#include <ctype.h>
+
+#define STANDARD_INPUT_NAME "<stdin>"
+
+bool archive_open(struct archive *archive)
+{
+    sercat_context *context = archive->context;
+    const char *file = snapshot_resolve(context, context->file, archive_default_extension);
+
+    if (!file)
+        return false;
+    context->file = strcmp(file, "-") == 0 ? STANDARD_INPUT_NAME : file;
+    archive->input = input_open(context, file);
+    if (archive->input)
+        context->source = archive->input->content;
+    return archive->input != NULL;
+}
 
 const struct encoding *decode_encoding_named(sercat_context *context, const char *name,
                                              const char *option)
@@ -26,9 +43,13 @@ bool decode_with(struct archive *archive, const struct encoding *encoding)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "this is a directory, but %s is a single file", encoding->name);
     context->source_is_text = operations->flags & SERCAT_TEXT;
-    context->partial = NULL;
+    context->explain =
+        registry_schema_named(archive_default_schema(operations->model))->operations->explain;
     archive->encoding = encoding;
-    archive->stored = operations->read(context, archive->input);
+    archive->outcome = (sercat_reading){.declaration = archive->reading.declaration};
+    archive->stored = operations->read_with
+                          ? operations->read_with(context, archive->input, &archive->outcome)
+                          : operations->read(context, archive->input);
     archive->is_typed = operations->model == SERCAT_MODEL_TYPED;
     if (!archive->stored && !context_first_error(context))
         sercat_report(context, SERCAT_INVALID, NULL, NULL,
@@ -36,59 +57,70 @@ bool decode_with(struct archive *archive, const struct encoding *encoding)
     return archive->stored != NULL;
 }
 
-static bool has_every_type(const sercat_node *node)
+static bool is_blank(struct text content)
 {
-    if (!node_has_nodes(node))
-        return node_type(node) != SERCAT_TYPE_NONE || node_kind(node) == SERCAT_BYTES ||
-               (node_kind(node) == SERCAT_STRING && !node_has(node, NODE_GUESSED));
-    for (uint32_t i = 0; i < node_length(node); i++) {
-        if (!has_every_type(&node_parts(node)[i]))
+    content = text_skip_byte_order_mark(content);
+    for (size_t i = 0; i < content.nbytes; i++) {
+        if (!isspace((uint8_t)content.bytes[i]))
             return false;
     }
     return true;
 }
 
-/* A plugin may fail without a report, which must not pass for a sound archive. */
-static bool has_succeeded(const struct archive *archive, const sercat_node *result)
+/* The last resort, for an input on which no encoding bids. */
+static bool decode_unrecognised(struct archive *archive)
 {
-    if (!result && !context_first_error(archive->context))
-        sercat_report(archive->context, SERCAT_INVALID, NULL, NULL,
-                      "the %s schema failed and gave no reason", archive->schema->name);
-    return result != NULL;
+    struct text content = archive->input->content;
+    const char *message = "the format is not recognised; if this is a binary archive, it has no "
+                          "names or types of its own, so give them with --types or --like";
+
+    if (!content.bytes)
+        message = "this directory is no Zarr store, nor any other that sercat knows";
+    else if (is_blank(content))
+        message = "the file is empty; was it closed before its archive was destroyed and flushed?";
+    return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL, "%s", message);
 }
 
-bool decode_own_schema(struct archive *archive)
+static bool choose_and_decode(struct archive *archive)
 {
-    if (type_names_present(archive->stored)) {
-        if (!type_names_apply(archive->context, archive->stored))
-            return false;
-        archive->is_typed = true;
+    sercat_context *context = archive->context;
+    const struct encoding *encoding;
+
+    if (archive->reading.from) {
+        encoding = decode_encoding_named(context, archive->reading.from, "--from");
+        return encoding && decode_with(archive, encoding);
     }
-    archive->schema = registry_schema_for_tree(archive->context, archive->stored);
-    if (!archive->schema)
-        return false;
-    const sercat_schema *schema = archive->schema->operations;
-    sercat_node *checked =
-        schema->check ? schema->check(archive->context, archive->stored) : archive->stored;
-    if (!has_succeeded(archive, checked))
-        return false;
-    archive->stored = checked;
-    /* A schema that can lower a view knows how its archives are laid out. */
-    archive->is_typed = archive->is_typed || (schema->lower && has_every_type(checked));
-    return true;
+    if (archive->reading.declaration)
+        return declared_read(archive);
+    encoding = registry_encoding_for_input(context, archive->input);
+    if (encoding)
+        return decode_with(archive, encoding);
+    return !context_first_error(context) && decode_unrecognised(archive);
 }
 
-const sercat_node *decode_raise(struct archive *archive, bool keep_stored)
+/* A byte order mark and then an ASCII character, in either byte order. */
+static bool is_utf16(struct text content)
 {
-    const sercat_schema *schema = archive->schema->operations;
+    const char *bytes = content.bytes;
 
-    archive->context->may_reuse_stored = !keep_stored;
-    const sercat_node *view =
-        (schema->raise ? schema->raise : cereal_raise)(archive->context, archive->stored);
-    return has_succeeded(archive, view) ? view : NULL;
+    return content.nbytes >= 4 &&
+           ((text_starts_with(content, "\xFF\xFE") && bytes[2] && !bytes[3]) ||
+            (text_starts_with(content, "\xFE\xFF") && !bytes[2] && bytes[3]));
 }
 
-const sercat_node *decode_own_view(struct archive *archive)
+bool archive_decode(struct archive *archive)
 {
-    return decode_own_schema(archive) ? decode_raise(archive, false) : NULL;
+    if (choose_and_decode(archive))
+        return true;
+    if (is_utf16(archive->input->content)) {
+        context_forget(archive->context, 0);
+        sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                      "the text is UTF-16; turn it into UTF-8 with iconv -f UTF-16 -t UTF-8");
+    }
+    return false;
+}
+
+bool archive_read(struct archive *archive)
+{
+    return archive_open(archive) && archive_decode(archive);
 }

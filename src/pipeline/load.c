@@ -1,20 +1,16 @@
-/* From a file to its view, of archive.h. */
-#include "pipeline/archive.h"
+/* From the stored tree to the view: types, the schema, --like and --path. */
+#include "pipeline/load.h"
 
-#include "families/shogun/shogun.h"
-#include "io/snapshot.h"
-#include "pipeline/declared.h"
-#include "pipeline/decode.h"
+#include "declaration/apply.h"
+#include "declaration/type_names.h"
 #include "pipeline/reshape.h"
 
-#include <ctype.h>
-
-#define STANDARD_INPUT_NAME "<stdin>"
+/* Archives within archives, as a pickle may hold them. */
+#define MAX_NESTED_ARCHIVES 8
 
 void archive_init(struct archive *archive, const struct reading *reading, const char *operand)
 {
     *archive = (struct archive){context_new(&reading->settings, operand), .reading = *reading};
-    archive->context->declaration = reading->declaration;
 }
 
 void archive_close(struct archive *archive)
@@ -23,110 +19,203 @@ void archive_close(struct archive *archive)
     *archive = (struct archive){0};
 }
 
-static bool open_input(struct archive *archive)
-{
-    sercat_context *context = archive->context;
-    const char *file = snapshot_resolve(context, context->file, archive_default_extension);
+/* ---- The schema ---- */
 
-    if (!file)
-        return false;
-    context->file = strcmp(file, "-") == 0 ? STANDARD_INPUT_NAME : file;
-    archive->input = input_open(context, file);
-    if (archive->input)
-        context->source = archive->input->content;
-    return archive->input != NULL;
+/* A typed tree is an archive's, whichever encoding its values came from. */
+static enum sercat_model model_of(const struct archive *archive)
+{
+    return archive->is_typed ? SERCAT_MODEL_TYPED : archive->encoding->operations->model;
 }
 
-static bool is_blank(struct text content)
+/* NULL stands for the default schema. */
+static void set_schema(struct archive *archive, const struct schema *schema)
 {
-    content = text_skip_byte_order_mark(content);
-    for (size_t i = 0; i < content.nbytes; i++) {
-        if (!isspace((uint8_t)content.bytes[i]))
+    const struct schema *fallback =
+        registry_schema_named(archive_default_schema(model_of(archive)));
+    sercat_schema *hooks = &archive->hooks;
+
+    archive->schema = schema ? schema : fallback;
+    *hooks = *archive->schema->operations;
+    if (!hooks->raise) {
+        hooks->raise = fallback->operations->raise;
+        hooks->flags |= fallback->operations->flags & SERCAT_RAISES_IN_PLACE;
+        if (!hooks->explain)
+            hooks->explain = fallback->operations->explain;
+    }
+    if (!hooks->check_output)
+        hooks->check_output = fallback->operations->check_output;
+    archive->context->explain = hooks->explain;
+}
+
+/* --schema. A schema's check may rely on its bid, so it is not given a tree that it declines. */
+static bool set_named_schema(struct archive *archive, const char *name)
+{
+    const struct schema *schema = registry_schema_named(name);
+
+    if (!schema)
+        return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "--schema %s: there is no such schema; sercat plugins lists them",
+                             name);
+    if (schema->operations->bid && schema->operations->bid(archive->stored) == SERCAT_BID_NO)
+        return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL,
+                             "--schema %s: this archive does not have the form of that schema",
+                             name);
+    set_schema(archive, schema);
+    return true;
+}
+
+/* A plugin may fail without a report, which must not pass for a sound archive. */
+static bool has_succeeded(const struct archive *archive, const sercat_node *result)
+{
+    if (!result && !context_first_error(archive->context))
+        sercat_report(archive->context, SERCAT_INVALID, NULL, NULL,
+                      "the %s schema failed and gave no reason", archive->schema->name);
+    return result != NULL;
+}
+
+static bool has_every_type(const sercat_node *node)
+{
+    if (!node_has_nodes(node))
+        return node_type(node) != SERCAT_TYPE_NONE || node_kind(node) == SERCAT_BYTES ||
+               (node_kind(node) == SERCAT_STRING && !node_has(node, NODE_GUESSED));
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        if (!has_every_type(&node_parts(node)[i]))
             return false;
     }
     return true;
 }
 
-static bool report_unrecognised(const struct archive *archive)
+static bool check_rules(struct archive *archive)
 {
-    struct text content = archive->input->content;
-    const char *message = "the format is not recognised; if this is a cereal binary, it has no "
-                          "names or types of its own, so give them with --types or --like";
+    const sercat_schema *hooks = &archive->hooks;
+    sercat_node *checked =
+        hooks->check ? hooks->check(archive->context, archive->stored) : archive->stored;
 
-    if (!content.bytes)
-        message = "this directory is no Zarr store, nor any other that sercat knows";
-    else if (is_blank(content))
-        message = "the file is empty; was it closed before its archive was destroyed and flushed?";
-    return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL, "%s", message);
+    if (!has_succeeded(archive, checked))
+        return false;
+    archive->stored = checked;
+    /* A schema that can lower a view knows how its archives are laid out. */
+    archive->is_typed = archive->is_typed || (hooks->lower && has_every_type(checked));
+    return true;
 }
 
-static bool choose_and_decode(struct archive *archive)
+/* Gives stored the types that it names itself, and checks it by that schema or else its own. */
+static bool check_alone(struct archive *archive, const char *schema)
+{
+    if (type_names_present(archive->stored)) {
+        if (!type_names_apply(archive->context, archive->stored))
+            return false;
+        archive->is_typed = true;
+    }
+    if (schema)
+        return set_named_schema(archive, schema) && check_rules(archive);
+    set_schema(archive,
+               registry_schema_for_tree(archive->context, archive->stored, model_of(archive)));
+    return check_rules(archive);
+}
+
+/* Uses up stored, unless keep_stored. */
+static const sercat_node *raise_view(struct archive *archive, bool keep_stored)
 {
     sercat_context *context = archive->context;
-    const struct encoding *encoding;
+    bool needs_copy = keep_stored && archive->hooks.flags & SERCAT_RAISES_IN_PLACE;
+    const sercat_node *view = archive->hooks.raise(
+        context, needs_copy ? node_copy_tree(context, archive->stored) : archive->stored);
 
-    if (archive->reading.from) {
-        encoding = decode_encoding_named(context, archive->reading.from, "--from");
-        return encoding && decode_with(archive, encoding);
-    }
-    if (archive->reading.declaration)
-        return declared_read(archive);
-    encoding = registry_encoding_for_input(context, archive->input);
-    if (encoding)
-        return decode_with(archive, encoding);
-    return !context_first_error(context) && report_unrecognised(archive);
+    return has_succeeded(archive, view) ? view : NULL;
 }
 
-/* A byte order mark and then an ASCII character, in either byte order. */
-static bool is_utf16(struct text content)
+/* The view of a checked archive as lowering takes it, with dense tensors as lists. */
+static const sercat_node *view_to_lower(struct archive *archive)
 {
-    const char *bytes = content.bytes;
+    const sercat_node *view = raise_view(archive, false);
 
-    return content.nbytes >= 4 &&
-           ((text_starts_with(content, "\xFF\xFE") && bytes[2] && !bytes[3]) ||
-            (text_starts_with(content, "\xFE\xFF") && !bytes[2] && bytes[3]));
+    return view ? reshape_dense_as_lists(archive->context, view) : NULL;
 }
 
-bool archive_read(struct archive *archive)
-{
-    if (!open_input(archive))
-        return false;
-    if (choose_and_decode(archive))
-        return true;
-    if (is_utf16(archive->input->content)) {
-        context_forget(archive->context, 0);
-        sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                      "the text is UTF-16; turn it into UTF-8 with iconv -f UTF-16 -t UTF-8");
-    }
-    return false;
-}
+/* ---- --like and --types ---- */
 
-/* Gives a checked archive the names, types and bookkeeping of the --like sample. */
+/* Gives a checked archive the names, types and bookkeeping of the sample. */
 static bool follow_sample(struct archive *archive, const struct archive *sample)
 {
-    const sercat_schema *schema = sample->schema->operations;
+    sercat_context *context = archive->context;
 
-    if (archive->schema == sample->schema && schema == shogun_schema() &&
-        !shogun_has_names(archive->stored))
-        return shogun_take_names(archive->context, archive->stored, sample->stored);
-    const sercat_node *view = decode_raise(archive, false);
-    view = view ? reshape_dense_as_lists(archive->context, view) : NULL;
-    archive->stored = view ? schema->lower(archive->context, view, sample->stored) : NULL;
+    if (archive->schema == sample->schema && sample->hooks.take_names) {
+        if (sample->hooks.take_names(context, archive->stored, sample->stored))
+            return true;
+        if (context_first_error(context))
+            return false;
+    }
+    const sercat_node *view = view_to_lower(archive);
+    context->explain = NULL;
+    archive->stored = view ? sample->hooks.lower(context, view, sample->stored) : NULL;
     archive->schema = sample->schema;
+    archive->hooks = sample->hooks;
     archive->is_typed = sample->is_typed;
+    context->explain = archive->hooks.explain;
+    return has_succeeded(archive, archive->stored);
+}
+
+/* Whether the tree is a container's, or the text form of one, whose arrays are tensors. */
+static bool holds_tensors(const struct archive *archive)
+{
+    if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE)
+        return true;
+    const struct schema *schema =
+        registry_schema_for_tree(archive->context, archive->stored, SERCAT_MODEL_ARCHIVE);
+    return schema && schema->operations->flags & SERCAT_HOLDS_TENSORS;
+}
+
+static bool take_own_view(struct archive *archive)
+{
+    const sercat_node *view = check_alone(archive, NULL) ? view_to_lower(archive) : NULL;
+
+    archive->stored = view ? node_copy_tree(archive->context, view) : NULL;
     return archive->stored != NULL;
 }
 
+/* Makes the typed tree of a text archive, or of a plain view, edited or from a container. */
+static bool apply_types(struct archive *archive)
+{
+    const struct reading *reading = &archive->reading;
+    /* An archive without bookkeeping means the same when it is taken for a view. */
+    const struct application application = {
+        .declaration = reading->declaration,
+        .is_xml = archive->encoding->operations->flags & SERCAT_UNTYPED,
+        .is_view = !apply_finds_bookkeeping(archive->stored),
+        .needs_versions =
+            reading->will_save || reading->keep_stored || reading->settings.validating,
+        .sample = reading->sample ? reading->sample->stored : NULL,
+    };
+
+    return declaration_has_root(archive->context, reading->declaration) &&
+           (!application.is_view || !holds_tensors(archive) || take_own_view(archive)) &&
+           apply_declaration(archive->context, &application, archive->stored);
+}
+
+static bool check_declared(struct archive *archive)
+{
+    const char *schema = archive->reading.schema;
+
+    if (archive->encoding->operations->model != SERCAT_MODEL_TYPED && !apply_types(archive))
+        return false;
+    archive->is_typed = true;
+    if (schema)
+        return set_named_schema(archive, schema) && check_rules(archive);
+    set_schema(archive, NULL);
+    return true;
+}
+
+/* ---- The whole ---- */
+
 bool archive_check(struct archive *archive)
 {
-    if (archive->reading.declaration) {
-        bool ok = declared_apply(archive);
-        archive->schema = registry_schema_named("cereal");
-        archive->is_typed = ok;
-        return ok;
-    }
-    return decode_own_schema(archive) &&
-           (!archive->reading.sample || follow_sample(archive, archive->reading.sample));
+    const struct reading *reading = &archive->reading;
+
+    if (reading->declaration)
+        return check_declared(archive);
+    return check_alone(archive, reading->schema) &&
+           (!reading->sample || follow_sample(archive, reading->sample));
 }
 
 bool archive_load(struct archive *archive)
@@ -140,8 +229,34 @@ const sercat_node *archive_view(struct archive *archive)
 
     if (archive->view)
         return archive->view;
-    archive->view = decode_raise(archive, archive->reading.keep_stored);
+    archive->view = raise_view(archive, archive->reading.keep_stored);
+    archive->context->explain = NULL;
     if (archive->view && selector)
         archive->view = selector_apply(archive->context, selector, archive->view, &archive->path);
     return archive->view;
+}
+
+const sercat_node *sercat_read_view(sercat_context *context, const char *part,
+                                    const sercat_input *input)
+{
+    static unsigned nesting;
+    struct archive inner = {context, .input = input};
+    bool source_is_text = context->source_is_text;
+    explain_hook *explain = context->explain;
+    size_t nproblems = context->nproblems;
+
+    if (nesting == MAX_NESTED_ARCHIVES) {
+        sercat_report(context, SERCAT_LIMIT, NULL, NULL, "archives are nested more than %d deep",
+                      MAX_NESTED_ARCHIVES);
+        return NULL;
+    }
+    nesting++;
+    const struct encoding *encoding = registry_encoding_for_input(context, input);
+    if (encoding && decode_with(&inner, encoding) && archive_check(&inner))
+        archive_view(&inner);
+    nesting--;
+    context->source_is_text = source_is_text;
+    context->explain = explain;
+    context_name_part(context, nproblems, part);
+    return inner.view;
 }

@@ -3,8 +3,7 @@
 
 #include "io/destination.h"
 #include "io/snapshot.h"
-#include "pipeline/decode.h"
-#include "pipeline/loadable.h"
+#include "pipeline/load.h"
 #include "pipeline/reshape.h"
 
 #include <strings.h>
@@ -66,11 +65,12 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
     } else if (extension.nbytes > 0 || target->gzip) {
         target->encoding = encoding_for_extension(archive, saving->operand, extension);
     } else if (destination_is_stream(saving->operand)) {
-        target->encoding = registry_encoding_named(context, "json");
+        target->encoding = registry_encoding_named(context, archive_default_encoding);
     } else {
         target->pattern =
             snapshot_with_extension(context, saving->operand, archive_default_extension);
-        target->encoding = registry_encoding_named(context, "spn");
+        target->encoding =
+            registry_encoding_for_extension(context, text_of(archive_default_extension));
     }
     return target->encoding != NULL;
 }
@@ -105,8 +105,7 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
     const char *complaint = NULL;
 
     if (archive->reading.selector || saving->layout)
-        complaint =
-            "a binary holds a whole cereal or Shogun archive, so --path and --layout do not apply";
+        complaint = "a binary holds a whole archive, so --path and --layout do not apply";
     else if (!archive->is_typed)
         complaint = "a binary needs the width of every value; give them with --types or --like";
     if (!complaint)
@@ -115,21 +114,13 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
     return NULL;
 }
 
-/* Whether the stored tree is groups and datasets, which mean nothing to other encodings. */
-static bool is_from_container(const struct archive *archive)
-{
-    enum sercat_model model = archive->encoding->operations->model;
-
-    return (model == SERCAT_MODEL_GROUPS || model == SERCAT_MODEL_GROUP) && !archive->is_typed;
-}
-
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
                                          enum sercat_model model)
 {
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving);
     if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
-        !is_from_container(archive))
+        !archive_is_container(archive))
         return archive->stored;
     const sercat_node *view = archive_view(archive);
     if (view && saving->layout)
@@ -173,8 +164,9 @@ bool archive_save(struct archive *archive, const struct saving *saving, const ch
     /* Colour is for what is printed, never for a file. */
     archive->context->settings.colour &= strcmp(target.pattern, "-") == 0;
     const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations->model);
-    if (tree == archive->stored && strcmp(target.encoding->name, "json") == 0 &&
-        !loadable_check_json(archive))
+    archive->context->explain = tree == archive->stored ? archive->hooks.explain : NULL;
+    if (tree == archive->stored && archive->is_typed && archive->hooks.check_output &&
+        !archive->hooks.check_output(archive->context, tree, target.encoding->name))
         return false;
     size_t nproblems = archive->context->nproblems;
     bool ok = tree && write_tree(archive->context, tree, &target, numbered_name);

@@ -12,18 +12,6 @@ static const sercat_encoding *find_encoding(sercat_context *context, const char 
     return NULL;
 }
 
-/* A path inside a part is no path into the whole, so it moves into the message. */
-static void name_part(sercat_context *context, size_t first_problem, const char *part)
-{
-    for (size_t i = first_problem; i < context->nproblems; i++) {
-        struct problem *problem = &context->problems[i];
-
-        problem->message = context_printf(context, "%s%s%s: %s", part, problem->path ? ", " : "",
-                                          problem->path ? problem->path : "", problem->message);
-        problem->path = NULL;
-    }
-}
-
 sercat_node *sercat_read_as(sercat_context *context, const char *encoding, const char *part,
                             const sercat_input *input)
 {
@@ -38,7 +26,7 @@ sercat_node *sercat_read_as(sercat_context *context, const char *encoding, const
         tree = operations->read(context, input);
     else
         sercat_report(context, SERCAT_INVALID, NULL, NULL, "a directory is where a file should be");
-    name_part(context, first_problem, part);
+    context_name_part(context, first_problem, part);
     return tree;
 }
 
@@ -51,6 +39,6 @@ bool sercat_write_as(sercat_context *context, const char *encoding, const char *
     if (!operations)
         return false;
     bool ok = operations->write(context, tree, output);
-    name_part(context, first_problem, part);
+    context_name_part(context, first_problem, part);
     return ok;
 }

@@ -61,7 +61,7 @@ static bool make_operations(struct offer *offer)
         memcpy(&offer->operations, operations,
                is_abi1 ? SIZE_THROUGH(sercat_schema, lower) : sizeof(sercat_schema));
         offer->schema = (struct schema){export->name, &offer->operations.schema};
-        return offer->schema.operations->bid != NULL;
+        return offer->schema.operations->bid || offer->schema.operations->raise;
     }
     if (export->interface != SERCAT_ENCODING)
         return false;

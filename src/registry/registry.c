@@ -163,13 +163,17 @@ const struct schema *registry_schema_named(const char *name)
     return offer ? &offer->schema : NULL;
 }
 
-const struct schema *registry_schema_for_tree(sercat_context *context, const sercat_node *stored)
+const struct schema *registry_schema_for_tree(sercat_context *context, const sercat_node *stored,
+                                              enum sercat_model model)
 {
     struct auction auction = {0};
 
     for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
-        if (offer->schema.operations)
-            place_bid(&auction, offer, offer->schema.operations->bid(stored));
+        const sercat_schema *schema = offer->schema.operations;
+
+        if (schema && schema->bid &&
+            (registry_is_archive_model(model) || !(schema->flags & SERCAT_ARCHIVES_ONLY)))
+            place_bid(&auction, offer, schema->bid(stored));
     }
     if (auction.rival) {
         sercat_report(context, SERCAT_WARNING, NULL, NULL,

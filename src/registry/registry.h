@@ -31,7 +31,14 @@ const struct encoding *registry_encoding_for_input(sercat_context *context,
                                                    const sercat_input *input);
 
 const struct schema *registry_schema_named(const char *name);
-/* The highest bidder; a tie goes to the earlier, with a warning. cereal's bids on every tree. */
-const struct schema *registry_schema_for_tree(sercat_context *context, const sercat_node *stored);
+/* The highest bidder for a tree of that model, or NULL. A tie goes to the earlier, with a warning.
+ */
+const struct schema *registry_schema_for_tree(sercat_context *context, const sercat_node *stored,
+                                              enum sercat_model model);
+
+static inline bool registry_is_archive_model(enum sercat_model model)
+{
+    return model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_TYPED;
+}
 
 #endif

@@ -298,8 +298,9 @@ enum sercat_model {
 };
 
 enum sercat_encoding_flag {
-    SERCAT_TEXT = 1,     /* may go to a terminal; positions are lines and columns */
-    SERCAT_DIRECTORY = 2 /* written as a directory */
+    SERCAT_TEXT = 1,      /* may go to a terminal; positions are lines and columns */
+    SERCAT_DIRECTORY = 2, /* written as a directory */
+    SERCAT_UNTYPED = 4    /* as in XML, a list may look like a record, and an empty one like text */
 };
 
 /* How sure an encoding or a schema is that something is its own. The highest bid wins. */
@@ -310,7 +311,25 @@ enum sercat_bid {
     SERCAT_BID_CERTAIN = 100
 };
 
-/* bid, read and write may each be NULL. */
+/* What a reader is asked for beyond the bytes, and what it has to say about a failure. */
+typedef struct sercat_reading {
+    const struct declaration *declaration; /* of --types, or NULL */
+
+    sercat_node *partial; /* may be set to what was read before the fault */
+    uint64_t progress;    /* of several readers that fail, the one with the most is reported */
+} sercat_reading;
+
+/* A stretch of a file that holds one value, for info --offsets. */
+typedef struct sercat_range {
+    uint64_t start;
+    uint64_t end;
+    const char *path;
+    const char *type;
+    const char *role;         /* what bookkeeping is for; NULL for data */
+    const sercat_node *value; /* or NULL */
+} sercat_range;
+
+/* Every function may be NULL. */
 typedef struct sercat_encoding {
     const char *description;
     const char *extensions; /* in lower case, separated by spaces: ".h5 .hdf5" */
@@ -319,6 +338,13 @@ typedef struct sercat_encoding {
     int (*bid)(const sercat_input *input);
     sercat_node *(*read)(sercat_context *context, const sercat_input *input);
     bool (*write)(sercat_context *context, const sercat_node *tree, sercat_output *output);
+    /* Called in place of read for a whole file. */
+    sercat_node *(*read_with)(sercat_context *context, const sercat_input *input,
+                              sercat_reading *reading);
+    /* Visits the ranges of what read_with returned, or of reading->partial, in the file's order. */
+    void (*offsets)(sercat_context *context, const sercat_input *input,
+                    const sercat_reading *reading, const sercat_node *stored,
+                    void (*visit)(const sercat_range *range, void *state), void *state);
 } sercat_encoding;
 
 /*
@@ -330,9 +356,57 @@ SERCAT_API sercat_node *sercat_read_as(sercat_context *context, const char *enco
 SERCAT_API bool sercat_write_as(sercat_context *context, const char *encoding, const char *part,
                                 const sercat_node *tree, sercat_output *output);
 
+/*
+ * The plain view of a part that may be an archive of any format. NULL, without a report, if no
+ * encoding recognises it.
+ */
+SERCAT_API const sercat_node *sercat_read_view(sercat_context *context, const char *part,
+                                               const sercat_input *input);
+
 /* ---- Schemas ---- */
 
-/* All but bid may be NULL. */
+enum sercat_schema_flag {
+    SERCAT_ARCHIVES_ONLY = 1,   /* bids only on trees of SERCAT_MODEL_ARCHIVE and _TYPED */
+    SERCAT_RAISES_IN_PLACE = 2, /* raise changes the stored tree; it gets a copy if that matters */
+    SERCAT_HOLDS_TENSORS = 4    /* arrays may be Binsparse tensors, which only the view shows */
+};
+
+/* A value in a stored tree, and the way to it from the root. */
+typedef struct sercat_trail {
+    const struct sercat_trail *parent;
+    const sercat_node *node;
+    const char *name; /* NULL if it has none */
+    uint64_t index;
+    size_t depth; /* 0 for the root */
+} sercat_trail;
+
+enum sercat_meaning_flag {
+    SERCAT_NO_STEP = 1,    /* in a path of the view, it and its parent are one place */
+    SERCAT_AS_LIST = 2,    /* a record that the view shows as a list */
+    SERCAT_POSITIONAL = 4, /* a record whose members count by their order, not by their names */
+    SERCAT_STRUCTURAL = 8, /* load-params needs it to be the same in both archives */
+    SERCAT_KEPT = 16       /* load-params leaves it as it is */
+};
+
+/* What a stored value is to the view. All zero for ordinary data. */
+typedef struct sercat_meaning {
+    unsigned flags;
+    const char *role;    /* of bookkeeping: its name for info --offsets */
+    const char *subject; /* of bookkeeping that diff --strict compares: its name there */
+} sercat_meaning;
+
+/* What people call a record of the view, such as a node of a graph. */
+typedef struct sercat_label {
+    const sercat_node *name; /* a string */
+    const sercat_node *type; /* a string, or NULL */
+    const char *member;      /* the only one that info lists, or NULL for all */
+    bool is_logarithmic;     /* -Infinity is a healthy value in it */
+} sercat_label;
+
+/*
+ * A schema needs bid or raise; without bid, only --schema chooses it. Without raise, it has the
+ * raise and explain of the schema that a tree gets if none bids, and likewise without check_output.
+ */
 typedef struct sercat_schema {
     const char *description;
     int (*bid)(const sercat_node *stored);
@@ -343,6 +417,17 @@ typedef struct sercat_schema {
     /* A stored tree with the view's values, and the types and bookkeeping of sample (--like). */
     sercat_node *(*lower)(sercat_context *context, const sercat_node *view,
                           const sercat_node *sample);
+    unsigned flags;
+    sercat_meaning (*explain)(const sercat_trail *value);
+    /* False if the record has no label. */
+    bool (*label)(const sercat_node *record, sercat_label *label);
+    /* Gives a tree without names those of sample (--like). False, unreported, if it has names. */
+    bool (*take_names)(sercat_context *context, sercat_node *stored, const sercat_node *sample);
+    /* Does load-params between two stored trees of this schema, by changing target. */
+    bool (*load_params)(sercat_context *context, sercat_node *target,
+                        sercat_context *source_context, const sercat_node *source);
+    /* Reports what the schema's own program would not load from a typed tree in that encoding. */
+    bool (*check_output)(sercat_context *context, const sercat_node *stored, const char *encoding);
 } sercat_schema;
 
 /* ---- The manifest ---- */

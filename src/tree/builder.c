@@ -328,6 +328,17 @@ static struct path step_into(const sercat_builder *builder, size_t level, name_i
     return path_index(NULL, index);
 }
 
+/* The child of an open container is not whole yet, so the hook sees no more than the two names. */
+static bool has_no_step(const sercat_builder *builder, size_t level, name_id name)
+{
+    sercat_node container = {.name = builder->stack[builder->open[level].position].name};
+    sercat_node child = {.name = name};
+    sercat_trail above = path_trail(NULL, &container, 0);
+    sercat_trail trail = path_trail(&above, &child, 0);
+
+    return path_explain(builder->context->explain, &trail).flags & SERCAT_NO_STEP;
+}
+
 const char *builder_path(sercat_builder *builder)
 {
     struct path *steps = memory_allocate(builder->depth, sizeof *steps);
@@ -340,7 +351,7 @@ const char *builder_path(sercat_builder *builder)
                                     : builder->stack[builder->open[level + 1].position].name;
         if (is_innermost && container->kind == SERCAT_RECORD && name == NAME_NONE)
             break;
-        if (path_is_bookkeeping(container->name, name))
+        if (has_no_step(builder, level, name))
             continue;
         steps[level] = step_into(builder, level, name);
         steps[level].parent = path;

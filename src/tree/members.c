@@ -209,3 +209,16 @@ bool members_merge_namesakes(sercat_context *context, sercat_node *record)
     free(entries);
     return true;
 }
+
+bool members_merge_throughout(sercat_context *context, sercat_node *node)
+{
+    if (!node_has_nodes(node) || node_has(node, NODE_TENSOR))
+        return true;
+    if (node_kind(node) == SERCAT_RECORD && !members_merge_namesakes(context, node))
+        return false;
+    for (uint32_t i = 0; i < node_length(node); i++) {
+        if (!members_merge_throughout(context, &node_parts(node)[i]))
+            return false;
+    }
+    return true;
+}

@@ -11,6 +11,8 @@ bool members_unpack(sercat_context *context, sercat_node *container);
 
 /* Makes the members that share a name one list under that name, where the first of them stood. */
 bool members_merge_namesakes(sercat_context *context, sercat_node *record);
+/* The same in every record of a tree, outside tensors. */
+bool members_merge_throughout(sercat_context *context, sercat_node *node);
 
 /* Makes a record of nodes a list of them, in place. */
 void members_to_list(sercat_node *record);

@@ -1,18 +1,10 @@
 #include "tree/path.h"
 
-#include "tree/cereal_names.h"
+#include "base/memory.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-
-bool path_is_bookkeeping(name_id record, name_id member)
-{
-    const struct cereal_names *names = cereal_names();
-
-    return record == names->ptr_wrapper || member == names->ptr_wrapper ||
-           member == names->locked_ptr || member == names->polymorphic_id ||
-           member == names->polymorphic_name || member == names->class_version;
-}
+#include <stdlib.h>
 
 static bool is_identifier(struct text name)
 {
@@ -43,82 +35,126 @@ static void put_member(struct buffer *steps, name_id name)
     buffer_append_string(steps, "]");
 }
 
-/* How the members of a stored record stand to one of them. */
-struct census {
-    uint64_t nnamesakes; /* itself included */
-    uint64_t nearlier;   /* namesakes before it */
-    bool any_named;
-    uint64_t nunnamed;
-};
-
-static struct census take_census(const sercat_node *record, name_id label, uint64_t index)
-{
-    struct census census = {0};
-    uint64_t start = 0;
-
-    for (uint32_t i = 0; i < node_length(record); i++) {
-        const sercat_node *child = &node_parts(record)[i];
-        uint64_t width = node_width(child);
-        name_id first =
-            node_name(child) ? node_name(child) : NAME_VALUE0 | (name_id)census.nunnamed;
-        uint64_t nmatches = first == label ? width : 0;
-        if (name_is_numbered(first))
-            nmatches = label >= first && label - first < width;
-        census.nnamesakes += nmatches;
-        if (start + width <= index)
-            census.nearlier += nmatches;
-        else if (start <= index && !name_is_numbered(first))
-            census.nearlier += index - start;
-        census.nunnamed += node_name(child) ? 0 : width;
-        census.any_named |= node_name(child) && node_name(child) != cereal_names()->class_version;
-        start += width;
-    }
-    return census;
-}
-
-/* The root stays a record, and so does the data of a derived class, which gets a "$type". */
-static bool may_become_list(const struct path *step)
-{
-    uint64_t id;
-
-    if (!step->parent)
-        return false;
-    const struct path *pointer = step->parent->parent;
-    return node_name(step->stored) != cereal_names()->data || !pointer ||
-           !node_get_unsigned(node_member(pointer->stored, "polymorphic_id"), &id) ||
-           id == CEREAL_DECLARED_CLASS_ID;
-}
-
-static void put_stored_member(struct buffer *steps, const struct path *step)
-{
-    const sercat_node *record = step->stored;
-    struct cursor cursor = cursor_start_at(record, step->index);
-
-    if (!cursor_next(&cursor) || path_is_bookkeeping(node_name(record), cursor.label))
-        return;
-    struct census census = {.any_named = node_name(cursor.item) != NAME_NONE};
-    if (node_has_nodes(record))
-        census = take_census(record, cursor.label, step->index);
-    if (!census.any_named && may_become_list(step)) {
-        put_index(steps, cursor.label - NAME_VALUE0);
-        return;
-    }
-    put_member(steps, cursor.label);
-    if (census.nnamesakes > 1)
-        put_index(steps, census.nearlier);
-}
-
 static void put_steps(struct buffer *steps, const struct path *path)
 {
     if (!path)
         return;
     put_steps(steps, path->parent);
-    if (path->stored && node_kind(path->stored) == SERCAT_RECORD)
-        put_stored_member(steps, path);
-    else if (path->name != NAME_NONE)
+    if (path->name != NAME_NONE)
         put_member(steps, path->name);
     else
         put_index(steps, path->index);
+}
+
+sercat_trail path_trail(const sercat_trail *parent, const sercat_node *node, uint64_t index)
+{
+    name_id name = node_name(node);
+    bool has_name = name != NAME_NONE && !name_is_numbered(name);
+
+    return (sercat_trail){parent, node, has_name ? NAME_STRING(name) : NULL, index,
+                          parent ? parent->depth + 1 : 0};
+}
+
+static void count_namesakes(const sercat_node *record, uint64_t index,
+                            struct member_position *member)
+{
+    uint64_t start = 0;
+    uint64_t nunnamed = 0;
+    uint64_t nnamesakes = 0;
+
+    for (uint32_t i = 0; node_has_nodes(record) && i < node_length(record); i++) {
+        const sercat_node *part = &node_parts(record)[i];
+        uint64_t width = node_width(part);
+        name_id first = node_name(part) ? node_name(part) : NAME_VALUE0 | (name_id)nunnamed;
+        uint64_t nmatches = first == member->label ? width : 0;
+        if (name_is_numbered(first))
+            nmatches = member->label >= first && member->label - first < width;
+        nnamesakes += nmatches;
+        if (start + width <= index)
+            member->occurrence += nmatches;
+        else if (start <= index && !name_is_numbered(first))
+            member->occurrence += index - start;
+        nunnamed += node_name(part) ? 0 : width;
+        start += width;
+    }
+    member->has_namesakes = nnamesakes > 1;
+}
+
+/* Room to turn one step of any kind into steps of the view. */
+struct translation {
+    const struct path *step;
+    sercat_trail container;
+    struct path steps[2];
+};
+
+static const struct path *translate(explain_hook *explain, struct translation *at,
+                                    const struct path *parent)
+{
+    const struct path *step = at->step;
+
+    at->steps[0] = (struct path){.parent = parent, .name = step->name, .index = step->index};
+    if (!step->stored || node_kind(step->stored) != SERCAT_RECORD)
+        return at->steps;
+    struct cursor cursor = cursor_start_at(step->stored, step->index);
+    if (!cursor_next(&cursor))
+        return parent;
+    sercat_trail trail = path_trail(&at->container, cursor.item, step->index);
+    if (path_explain(explain, &trail).flags & SERCAT_NO_STEP)
+        return parent;
+    struct member_position member = {
+        .label = cursor.label,
+        .is_in_list = path_explain(explain, &at->container).flags & SERCAT_AS_LIST,
+    };
+    count_namesakes(step->stored, step->index, &member);
+    return path_to_member(parent, member, at->steps);
+}
+
+/* levels has room for the depth of the path, and holds the result. */
+static const struct path *translate_all(explain_hook *explain, const struct path *path,
+                                        struct translation *levels, size_t depth)
+{
+    const struct path *translated = NULL;
+
+    for (size_t level = depth; path; path = path->parent)
+        levels[--level].step = path;
+    for (size_t level = 0; level < depth; level++) {
+        struct translation *at = &levels[level];
+        const struct path *above = at->step->parent;
+        if (at->step->stored) {
+            at->container = path_trail(above && above->stored ? &at[-1].container : NULL,
+                                       at->step->stored, above ? above->index : 0);
+            at->container.depth = level;
+        }
+        translated = translate(explain, at, translated);
+    }
+    return translated;
+}
+
+static size_t depth_of(const struct path *path)
+{
+    size_t depth = 0;
+
+    for (; path; path = path->parent)
+        depth++;
+    return depth;
+}
+
+const struct path *path_in_view(sercat_context *context, explain_hook *explain,
+                                const struct path *path)
+{
+    size_t depth = depth_of(path);
+
+    return translate_all(explain, path,
+                         sercat_allocate(context, depth * sizeof(struct translation)), depth);
+}
+
+static void format_any(explain_hook *explain, const struct path *path, struct buffer *text)
+{
+    size_t depth = depth_of(path);
+    struct translation *levels = memory_allocate(depth, sizeof *levels);
+
+    path_format(translate_all(explain, path, levels, depth), text);
+    free(levels);
 }
 
 void path_format(const struct path *path, struct buffer *text)
@@ -136,7 +172,7 @@ const char *path_string(sercat_context *context, const struct path *path)
 {
     struct buffer text = {0};
 
-    path_format(path, &text);
+    format_any(context->explain, path, &text);
     return context_take(context, &text);
 }
 
@@ -148,7 +184,7 @@ bool path_report(sercat_context *context, enum sercat_problem problem, const voi
 
     if (!context_wants(context, problem))
         return true;
-    path_format(path, &text);
+    format_any(context->explain, path, &text);
     va_start(arguments, format);
     bool may_go_on = context_vreport(context, problem, position, text.bytes, format, arguments);
     va_end(arguments);

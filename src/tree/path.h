@@ -31,8 +31,8 @@ static inline struct path path_item(const struct path *parent, const struct curs
 }
 
 /*
- * The step to child index (runs counted in full) of a container in a stored tree. It prints as the
- * view will have it: without pointer wrappers, and with an index where members become a list.
+ * The step to child index (runs counted in full) of a container in a stored tree. Only when a
+ * message needs it is it turned into steps of the view, by the context's explain hook.
  */
 static inline struct path path_stored(const struct path *parent, const sercat_node *container,
                                       uint64_t index)
@@ -40,12 +40,40 @@ static inline struct path path_stored(const struct path *parent, const sercat_no
     return (struct path){.parent = parent, .index = index, .stored = container};
 }
 
-/* Whether a member of a stored record is a step that the view leaves out. */
-bool path_is_bookkeeping(name_id record, name_id member);
+/* How a member of a stored record stands among the others. */
+struct member_position {
+    name_id label;
+    bool is_in_list;     /* the view shows the record as a list */
+    bool has_namesakes;  /* then the view shows them as one list under their name */
+    uint64_t occurrence; /* among its namesakes */
+};
 
-/* Appends ".a[2]", ".[\"two words\"]" or ".". Safe for a terminal. */
+/* The view's path to such a member. It is made of steps. */
+static inline const struct path *path_to_member(const struct path *parent,
+                                                struct member_position member, struct path steps[2])
+{
+    steps[0] = member.is_in_list ? path_index(parent, member.label - NAME_VALUE0)
+                                 : path_member(parent, member.label);
+    steps[1] = path_index(&steps[0], member.occurrence);
+    return &steps[member.has_namesakes && !member.is_in_list];
+}
+
+/* The trail to a child. parent is NULL for the root. */
+sercat_trail path_trail(const sercat_trail *parent, const sercat_node *node, uint64_t index);
+
+/* Without a hook, every value is ordinary data. */
+static inline sercat_meaning path_explain(explain_hook *explain, const sercat_trail *value)
+{
+    return explain ? explain(value) : (sercat_meaning){0};
+}
+
+/* The path with its stored steps turned into steps of the view, owned by the context. */
+const struct path *path_in_view(sercat_context *context, explain_hook *explain,
+                                const struct path *path);
+
+/* Appends ".a[2]", ".[\"two words\"]" or ".". Safe for a terminal. Not for stored steps. */
 void path_format(const struct path *path, struct buffer *text);
-/* The same, owned by the context. */
+/* The same for any path, owned by the context. */
 const char *path_string(sercat_context *context, const struct path *path);
 
 /* As sercat_report(), which see for the result. position is usually a node's source. */

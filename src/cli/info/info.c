@@ -59,26 +59,23 @@ static enum status show_outline(struct session *session, struct archive *archive
     return STATUS_OK;
 }
 
-static bool is_cereal_binary(const struct encoding *encoding)
-{
-    return strcmp(encoding->name, "binary") == 0 || strcmp(encoding->name, "portable") == 0;
-}
-
 static enum status show_offsets(struct session *session, struct archive *archive)
 {
     bool ok = archive_load(archive);
-    const sercat_node *stored = archive->stored ? archive->stored : archive->context->partial;
 
-    if (!stored || !archive->encoding)
+    if (!archive->stored && !archive->outcome.partial)
         return STATUS_TROUBLE;
-    if (!is_cereal_binary(archive->encoding)) {
+    if (!archive->encoding->operations->offsets) {
         sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
                       "--offsets needs a cereal binary, but this is %s", archive->encoding->name);
         return STATUS_TROUBLE;
     }
-    if (!session_has(session, OPTION_JSON))
+    if (session_has(session, OPTION_JSON)) {
+        offsets_write_json(archive, session->output);
+    } else {
         write_title(archive, session->output);
-    offsets_write(archive, stored, session_has(session, OPTION_JSON), session->output);
+        offsets_write_table(archive, session->output);
+    }
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 

@@ -56,9 +56,9 @@ struct place {
     uint64_t max_length;
     struct statistics numbers;
     struct statistics booleans;
-    const sercat_node *first;    /* the first value that is no list or record, or NULL */
-    const sercat_node *tensor;   /* or NULL */
-    const sercat_node *spn_node; /* or NULL */
+    const sercat_node *first;  /* the first value that is no list or record, or NULL */
+    const sercat_node *tensor; /* or NULL */
+    sercat_label label;        /* its name is NULL if there is none */
 
     struct place *children; /* members and single items, in order */
     struct place *last_child;
@@ -67,7 +67,7 @@ struct place {
     struct place *rest; /* PLACE_EVERY or PLACE_BELOW: the children that are not listed */
 };
 
-const struct place *survey_view(sercat_context *context, const sercat_node *view, bool is_spn);
+const struct place *survey_view(const struct archive *archive);
 
 /* ---- outline.c, table.c and json.c ---- */
 
@@ -86,7 +86,7 @@ struct outline_row {
     const sercat_node *value;    /* if the row stands for one scalar */
     const struct tensor *tensor; /* or NULL */
     double density;              /* of a tensor, mirror images included */
-    struct text node_name;       /* of an SPN node; otherwise its bytes are NULL */
+    struct text node_name;       /* of a labelled record; otherwise its bytes are NULL */
     struct outline_row *next;
 };
 
@@ -111,8 +111,8 @@ void picture_write(const struct tensor *tensor, size_t indent, sercat_output *ou
 
 /* ---- offsets.c ---- */
 
-/* stored is the archive's stored tree, or as much of it as was read before a fault. */
-void offsets_write(const struct archive *archive, const sercat_node *stored, bool as_json,
-                   sercat_output *output);
+/* For an archive whose encoding has offsets, and has read all of it or a part before a fault. */
+void offsets_write_table(const struct archive *archive, sercat_output *output);
+void offsets_write_json(const struct archive *archive, sercat_output *output);
 
 #endif

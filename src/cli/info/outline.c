@@ -1,5 +1,4 @@
 #include "cli/info/info.h"
-#include "families/spn/spn.h"
 #include "tensor/entries.h"
 
 #include <string.h>
@@ -117,14 +116,14 @@ static void describe_tensor(sercat_context *context, struct outline_row *row)
         row->density = (double)(count_entries(context, row->tensor) / npositions);
 }
 
-static void describe_spn_node(sercat_context *context, struct outline_row *row)
+static void describe_label(sercat_context *context, struct outline_row *row)
 {
-    const sercat_node *node = row->values->spn_node;
+    const sercat_label *label = &row->values->label;
     struct buffer printable = {0};
     struct text type;
 
-    spn_node_name(node, &row->node_name);
-    if (!node_get_string(node_member(node, "node_type"), &type))
+    node_get_string(label->name, &row->node_name);
+    if (!node_get_string(label->type, &type))
         return;
     buffer_append_printable(&printable, type);
     row->type = context_take(context, &printable);
@@ -144,8 +143,8 @@ static const struct place *add_row(struct outline *outline, const struct place *
         row->value = place->first;
     if (place->tensor)
         describe_tensor(context, row);
-    if (place->spn_node)
-        describe_spn_node(context, row);
+    if (place->label.name)
+        describe_label(context, row);
     *outline->end = row;
     outline->end = &row->next;
     return row->values;
@@ -166,7 +165,7 @@ static void add_child_rows(struct outline *outline, const struct place *child)
 static void add_rows(struct outline *outline, const struct place *place)
 {
     /* The paths of its members tell enough about an ordinary record. */
-    if (!holds_only(place, SERCAT_RECORD) || !place->children || place->tensor || place->spn_node)
+    if (!holds_only(place, SERCAT_RECORD) || !place->children || place->tensor || place->label.name)
         place = add_row(outline, place);
     for (const struct place *child = place->children; child; child = child->next)
         add_child_rows(outline, child);
@@ -178,10 +177,9 @@ const struct outline_row *outline_make(const struct archive *archive)
 {
     struct outline_row *rows = NULL;
     struct outline outline = {.context = archive->context, .end = &rows};
-    bool is_spn = strcmp(archive->schema->name, "spn") == 0;
 
     append_step(&outline.path, archive->path);
-    add_rows(&outline, survey_view(archive->context, archive->view, is_spn));
+    add_rows(&outline, survey_view(archive));
     buffer_free(&outline.path);
     return context_first_error(archive->context) ? NULL : rows;
 }

@@ -1,5 +1,4 @@
 #include "cli/info/info.h"
-#include "families/spn/spn.h"
 #include "tree/cursor.h"
 
 /* These keep an outline short: what lies beyond them is summed up. */
@@ -10,7 +9,7 @@
 
 struct surveyor {
     sercat_context *context;
-    bool is_spn;
+    const struct archive *archive;
     unsigned depth;
     unsigned nlisted_lists;
 };
@@ -193,19 +192,13 @@ static void survey_array(struct surveyor *survey, struct place *place, const ser
 
 /* ---- Nodes ---- */
 
-static bool is_spn_node(const struct surveyor *survey, const sercat_node *node)
-{
-    struct text name;
-    return survey->is_spn && node_kind(node) == SERCAT_RECORD && spn_node_name(node, &name);
-}
-
 static bool lists_its_items(const struct surveyor *survey, const struct place *place,
                             const sercat_node *list)
 {
     if (place->is_shared || survey->depth > MAX_LISTED_DEPTH || !node_has_nodes(list) ||
         node_length(list) == 0)
         return false;
-    if (is_spn_node(survey, &node_parts(list)[0]))
+    if (archive_label(survey->archive, node_parts(list), &(sercat_label){0}))
         return true;
     if (node_count(list) > MAX_LISTED_ITEMS || survey->nlisted_lists == MAX_LISTED_LISTS)
         return false;
@@ -231,24 +224,25 @@ static void survey_list(struct surveyor *survey, struct place *place, const serc
     survey->nlisted_lists -= is_listed;
 }
 
-/* A tensor's descriptor and an SPN node's wiring would crowd out their values. */
+/* A tensor's descriptor and the wiring of a graph's node would crowd out their values. */
 static bool is_worth_listing(const struct place *place, const struct cursor *member)
 {
     if (place->tensor)
         return !name_is(member->label, "binsparse");
-    return !place->spn_node || name_is(member->label, "value");
+    return !place->label.member || name_is(member->label, place->label.member);
 }
 
 static void survey_record(struct surveyor *survey, struct place *place, const sercat_node *record)
 {
     bool is_dictionary = node_count(record) > MAX_LISTED_MEMBERS;
     struct place *member = NULL;
+    sercat_label label;
 
     note_values(place, SERCAT_RECORD, 1);
     if (!place->is_shared && node_has(record, NODE_TENSOR))
         place->tensor = node_keep(survey->context, record);
-    if (!place->is_shared && is_spn_node(survey, record))
-        place->spn_node = node_keep(survey->context, record);
+    if (!place->is_shared && archive_label(survey->archive, record, &label))
+        place->label = label;
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
         if (!is_worth_listing(place, &cursor))
             continue;
@@ -294,11 +288,11 @@ static void survey_node(struct surveyor *survey, struct place *place, const serc
     survey->depth--;
 }
 
-const struct place *survey_view(sercat_context *context, const sercat_node *view, bool is_spn)
+const struct place *survey_view(const struct archive *archive)
 {
-    struct surveyor survey = {.context = context, .is_spn = is_spn};
-    struct place *root = sercat_allocate(context, sizeof *root);
+    struct surveyor survey = {.context = archive->context, .archive = archive};
+    struct place *root = sercat_allocate(survey.context, sizeof *root);
 
-    survey_node(&survey, root, view);
+    survey_node(&survey, root, archive->view);
     return root;
 }

@@ -69,7 +69,7 @@ const void *xml_encoding(void)
         .description = "cereal XML",
         .extensions = ".xml",
         .model = SERCAT_MODEL_ARCHIVE,
-        .flags = SERCAT_TEXT,
+        .flags = SERCAT_TEXT | SERCAT_UNTYPED,
         .bid = xml_bid,
         .read = xml_read,
         .write = xml_write,

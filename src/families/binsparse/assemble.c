@@ -138,22 +138,9 @@ static bool add_spare_arrays(const struct parts *parts, const struct data_types 
             path_report(members->context, SERCAT_DEPARTURE, node_source(cursor.item), &path,
                         "the format has no use for the array %s", NAME_STRING(cursor.label));
         sercat_node spare = *cursor.item;
-        if (!assemble_merge_namesakes(members->context, &spare))
+        if (!members_merge_throughout(members->context, &spare))
             return false;
         collection_add(members, cursor.label, spare);
-    }
-    return true;
-}
-
-bool assemble_merge_namesakes(sercat_context *context, sercat_node *node)
-{
-    if (!node_has_nodes(node) || node_has(node, NODE_TENSOR | NODE_GROUP))
-        return true;
-    if (node_kind(node) == SERCAT_RECORD && !members_merge_namesakes(context, node))
-        return false;
-    for (uint32_t i = 0; i < node_length(node); i++) {
-        if (!assemble_merge_namesakes(context, &node_parts(node)[i]))
-            return false;
     }
     return true;
 }
@@ -167,8 +154,8 @@ static bool set_members(const struct parts *parts, const struct data_types *type
     sercat_node attributes = collection_record(&parts->attributes);
     sercat_node children = collection_record(&parts->children);
 
-    if (!assemble_merge_namesakes(context, &attributes) ||
-        !assemble_merge_namesakes(context, &children))
+    if (!members_merge_throughout(context, &attributes) ||
+        !members_merge_throughout(context, &children))
         return false;
     collection_add(&all, name_of("binsparse"), node_null());
     collection_add(&all, name_of("arrays"), node_null());

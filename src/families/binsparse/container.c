@@ -4,6 +4,8 @@
 #include "encodings/json/json.h"
 #include "families/binsparse/binsparse.h"
 
+#include "tree/members.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +26,7 @@ static bool check_attribute(sercat_context *context, sercat_node *attribute,
                             const struct path *path)
 {
     return text_form_check(context, attribute, path) &&
-           assemble_merge_namesakes(context, attribute);
+           members_merge_throughout(context, attribute);
 }
 
 /* Adds the view of a group's member. */

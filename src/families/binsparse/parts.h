@@ -57,9 +57,6 @@ struct parts parts_start(sercat_context *context, const struct path *path);
 /* Takes the descriptor and the attributes from a record, which may be a bare descriptor. */
 void parts_set_document(struct parts *parts, const sercat_node *document);
 
-/* Makes one list of the members that share a name, at any depth of a user's data, in place. */
-bool assemble_merge_namesakes(sercat_context *context, sercat_node *node);
-
 /* Checks all that needs no arrays. */
 bool assemble_check_descriptor(const struct parts *parts);
 

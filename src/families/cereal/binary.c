@@ -1,17 +1,13 @@
+/* The encodings binary and portable. */
 #include "families/cereal/binary.h"
 
 #include "base/memory.h"
-#include "families/cereal/binary_reader.h"
-#include "families/cereal/binary_writer.h"
-#include "families/shogun/binary_reader.h"
+#include "families/cereal/cereal.h"
+#include "families/shogun/shogun.h"
 #include "io/input.h"
 #include "io/output.h"
 
 #include <stdlib.h>
-
-static const char text_mode_advice[] =
-    "; the file fits if each CR LF is read as LF, so it was "
-    "written in text mode: open the stream with std::ios::binary";
 
 /* Text mode puts a CR before every LF. */
 static bool has_only_cr_lf(struct text content)
@@ -29,7 +25,7 @@ static bool has_only_cr_lf(struct text content)
 }
 
 static bool fits_without_text_mode(const sercat_context *context, struct text content,
-                                   bool is_portable)
+                                   sercat_reading reading, bool is_portable)
 {
     char *bytes = memory_allocate(content.nbytes, 1);
     size_t nbytes = 0;
@@ -40,38 +36,50 @@ static bool fits_without_text_mode(const sercat_context *context, struct text co
         bytes[nbytes++] = content.bytes[i];
     }
     sercat_context *trial = context_new(&context->settings, NULL);
-    trial->declaration = context->declaration;
-    bool fits =
-        binary_read(trial, sercat_input_from_memory(trial, bytes, nbytes), is_portable) != NULL;
+
+    bool fits = binary_read(trial, sercat_input_from_memory(trial, bytes, nbytes), &reading,
+                            is_portable) != NULL;
     context_free(trial);
     free(bytes);
     return fits;
 }
 
+/* The bytes of values before a fault. A first byte of 1 is rare unless it is the portable mark. */
+static uint64_t progress_to(const struct problem *fault, struct text content, bool is_portable)
+{
+    bool skips_mark = is_portable && fault->offset > 0 && !text_starts_with(content, "\1");
+
+    return fault->offset - skips_mark;
+}
+
 static sercat_node *read_declared(sercat_context *context, const sercat_input *input,
-                                  bool is_portable)
+                                  sercat_reading *reading, bool is_portable)
 {
     struct text content = input->content;
-    sercat_node *stored = binary_read(context, input, is_portable);
+    sercat_node *stored = binary_read(context, input, reading, is_portable);
 
-    if (!stored && has_only_cr_lf(content) &&
+    if (stored)
+        return stored;
+    struct problem *fault = &context->problems[context->nproblems - 1];
+    reading->progress = progress_to(fault, content, is_portable);
+    if (has_only_cr_lf(content) &&
         content.nbytes < (uint64_t)sercat_option(context, SERCAT_OPTION_MAX_SIZE) &&
-        fits_without_text_mode(context, content, is_portable)) {
-        struct problem *error = &context->problems[context->nproblems - 1];
-        error->message = context_printf(context, "%s%s", error->message, text_mode_advice);
+        fits_without_text_mode(context, content, *reading, is_portable)) {
+        reading->progress = UINT64_MAX;
+        fault->message =
+            context_printf(context,
+                           "%s; the file fits if each CR LF is read as LF, so it was "
+                           "written in text mode: open the stream with std::ios::binary",
+                           fault->message);
     }
-    return stored;
+    return NULL;
 }
 
-bool binary_blames_text_mode(const struct problem *error)
+static sercat_node *read_binary(sercat_context *context, const sercat_input *input,
+                                sercat_reading *reading)
 {
-    return strstr(error->message, text_mode_advice) != NULL;
-}
-
-static sercat_node *read_binary(sercat_context *context, const sercat_input *input)
-{
-    return context->declaration ? read_declared(context, input, false)
-                                : shogun_binary_read(context, input->content);
+    return reading->declaration ? read_declared(context, input, reading, false)
+                                : shogun_binary_read(context, input->content, reading);
 }
 
 static int bid_binary(const sercat_input *input)
@@ -89,15 +97,26 @@ static int bid_portable(const sercat_input *input)
     return shogun_binary_bid(text_skip(content, 1));
 }
 
-static sercat_node *read_portable(sercat_context *context, const sercat_input *input)
+static sercat_node *read_portable(sercat_context *context, const sercat_input *input,
+                                  sercat_reading *reading)
 {
-    if (context->declaration)
-        return read_declared(context, input, true);
+    if (reading->declaration)
+        return read_declared(context, input, reading, true);
     if (bid_portable(input) != SERCAT_BID_NO)
-        return shogun_binary_read(context, text_skip(input->content, 1));
+        return shogun_binary_read(context, text_skip(input->content, 1), reading);
     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                   "a portable binary holds no names or types; describe it with --types");
     return NULL;
+}
+
+static sercat_node *read_binary_alone(sercat_context *context, const sercat_input *input)
+{
+    return read_binary(context, input, &(sercat_reading){0});
+}
+
+static sercat_node *read_portable_alone(sercat_context *context, const sercat_input *input)
+{
+    return read_portable(context, input, &(sercat_reading){0});
 }
 
 static bool write_portable(sercat_context *context, const sercat_node *tree, sercat_output *output)
@@ -113,8 +132,10 @@ const void *binary_encoding(void)
         .extensions = ".bin",
         .model = SERCAT_MODEL_TYPED,
         .bid = bid_binary,
-        .read = read_binary,
+        .read = read_binary_alone,
         .write = binary_write,
+        .read_with = read_binary,
+        .offsets = binary_offsets,
     };
 
     return &encoding;
@@ -127,8 +148,10 @@ const void *binary_portable_encoding(void)
         .extensions = ".pbin",
         .model = SERCAT_MODEL_TYPED,
         .bid = bid_portable,
-        .read = read_portable,
+        .read = read_portable_alone,
         .write = write_portable,
+        .read_with = read_portable,
+        .offsets = portable_offsets,
     };
 
     return &encoding;

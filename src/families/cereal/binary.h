@@ -1,14 +1,66 @@
-/* cereal's binary archives, read by the context's declaration or else as Shogun's. */
+/* The parts of the encodings binary and portable. */
 #ifndef SERCAT_FAMILIES_CEREAL_BINARY_H
 #define SERCAT_FAMILIES_CEREAL_BINARY_H
 
-#include "base/context.h"
+#include "declaration/declaration.h"
 
-/* Factories of a sercat_encoding. */
-const void *binary_encoding(void);
-const void *binary_portable_encoding(void);
+/* The first byte of a portable binary. */
+enum byte_order_mark {
+    PORTABLE_BIG_ENDIAN,
+    PORTABLE_LITTLE_ENDIAN
+};
 
-/* Whether a reader's error says that the input would fit, had it not been written in text mode. */
-bool binary_blames_text_mode(const struct problem *error);
+/*
+ * Reads by reading->declaration, and returns the typed tree that cereal's JSON archive of the same
+ * values has. It borrows the input, all of which must be used. On a fault it sets reading->partial.
+ */
+sercat_node *binary_read(sercat_context *context, const sercat_input *input,
+                         sercat_reading *reading, bool is_portable);
+
+/* Little-endian, with nothing before it. Fails at a value that has no stored type. */
+bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
+
+/* The hook offsets of each. */
+void binary_offsets(sercat_context *context, const sercat_input *input,
+                    const sercat_reading *reading, const sercat_node *stored,
+                    void (*visit)(const sercat_range *range, void *state), void *state);
+void portable_offsets(sercat_context *context, const sercat_input *input,
+                      const sercat_reading *reading, const sercat_node *stored,
+                      void (*visit)(const sercat_range *range, void *state), void *state);
+
+/* ---- binary_stream.c: the bytes, taken in order as typed values ---- */
+
+struct stream {
+    sercat_context *context;
+    const char *next;
+    const char *end;
+    bool is_big_endian;
+    uint64_t swapped; /* the last scalar, if is_big_endian */
+};
+
+/* Each of these moves past what it reads, or reports why it cannot. Nodes get their source. */
+
+/* The next nbytes, which are a value of the type called what. */
+const char *stream_take(struct stream *stream, uint64_t nbytes, const char *what,
+                        const struct path *path);
+/* A scalar for element_load(), in the machine's byte order. It lasts until the next call. */
+const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
+                                const struct path *path);
+bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
+                   sercat_node *node);
+bool stream_string(struct stream *stream, const struct path *path, sercat_node *node);
+
+/* Checks a count, which was found at position, against the bytes left and against --max-size. */
+bool stream_has_items(const struct stream *stream, uint64_t nitems, const struct type *item,
+                      const char *position, const struct path *path);
+
+/*
+ * Whether nitems that passed that check can be read as one vector. If they can be packed but hold
+ * a fault, reading them one by one will find it.
+ */
+bool stream_has_vector(const struct stream *stream, uint64_t nitems, const struct type *item);
+/* Borrows the input, unless its byte order is not the machine's. */
+bool stream_vector(struct stream *stream, uint64_t nitems, const struct type *item,
+                   sercat_node *vector);
 
 #endif

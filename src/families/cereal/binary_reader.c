@@ -1,12 +1,12 @@
-#include "families/cereal/binary_reader.h"
+/* Reading a binary by a declaration. */
+#include "families/cereal/binary.h"
 
 #include "declaration/bitset.h"
+#include "declaration/cereal.h"
 #include "declaration/ledger.h"
 #include "declaration/roster.h"
-#include "families/cereal/binary_stream.h"
 #include "io/input.h"
 #include "tree/builder.h"
-#include "tree/cereal_names.h"
 
 #define MAX_COPIED_NBYTES 64
 /* Items of a list between two looks at how far the reading has come. */
@@ -349,7 +349,8 @@ static bool check_end(const struct stream *stream)
                                         nbytes, nbytes == 1 ? "" : "s");
 }
 
-sercat_node *binary_read(sercat_context *context, const sercat_input *input, bool is_portable)
+sercat_node *binary_read(sercat_context *context, const sercat_input *input,
+                         sercat_reading *reading, bool is_portable)
 {
     struct text content = input->content;
     struct reader reader = {
@@ -357,16 +358,16 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input, boo
         .input = input,
         .unreleased = content.bytes,
         .stream = {context, content.bytes, content.bytes + content.nbytes, .is_big_endian = false},
-        .ledger = ledger_start(context, context->declaration),
+        .ledger = ledger_start(context, reading->declaration),
         .builder = sercat_builder_new(context),
         .names = cereal_names(),
     };
 
-    if (!declaration_has_root(context, context->declaration))
+    if (!declaration_has_root(context, reading->declaration))
         return NULL;
     if ((!is_portable || read_byte_order(&reader.stream)) &&
-        read_record(&reader, context->declaration->root, NULL, false) && check_end(&reader.stream))
+        read_record(&reader, reading->declaration->root, NULL, false) && check_end(&reader.stream))
         return sercat_builder_finish(reader.builder);
-    context->partial = builder_salvage(reader.builder);
+    reading->partial = builder_salvage(reader.builder);
     return NULL;
 }

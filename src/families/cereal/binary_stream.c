@@ -1,4 +1,4 @@
-#include "families/cereal/binary_stream.h"
+#include "families/cereal/binary.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* A typed tree says all that a binary holds, so writing needs no declaration. */
-#include "families/cereal/binary_writer.h"
+#include "families/cereal/binary.h"
 
 #include "io/output.h"
 #include "tree/path.h"

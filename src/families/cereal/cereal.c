@@ -1,8 +1,7 @@
-/* Raising works in place, on the stored tree itself if that may be used up, or else on a copy. */
+/* The schema. It raises the stored tree in place, so that small records cost one tree, not two. */
 #include "families/cereal/cereal.h"
 
-#include "families/cereal/pointers.h"
-#include "tree/cereal_names.h"
+#include "declaration/cereal.h"
 #include "tree/members.h"
 
 struct raising {
@@ -121,7 +120,8 @@ static bool shape_record(struct raising *raising, sercat_node *record, bool is_r
         return false;
     node_clear(record, NODE_BINARY_FORM);
     drop_versions(record);
-    if (is_root || node_length(record) == 0 || members_have_names(record))
+    if (node_length(record) == 0 ||
+        !cereal_shows_as_list(members_have_names(record), is_root, false))
         return members_merge_namesakes(raising->context, record);
     members_to_list(record);
     return true;
@@ -140,11 +140,10 @@ static bool raise_node(struct raising *raising, sercat_node *node, struct step *
     return !node_has_nodes(node) || raise_children(raising, node, step);
 }
 
-const sercat_node *cereal_raise(sercat_context *context, const sercat_node *stored)
+static const sercat_node *cereal_raise(sercat_context *context, const sercat_node *stored)
 {
     struct raising raising = {.context = context, .pointers.context = context};
-    sercat_node *view =
-        context->may_reuse_stored ? node_keep(context, stored) : node_copy_tree(context, stored);
+    sercat_node *view = node_keep(context, stored);
     bool ok = raise_node(&raising, view, NULL);
 
     ok = context_goes_on(context, ok) && pointers_resolve(&raising.pointers) && ok;
@@ -152,18 +151,72 @@ const sercat_node *cereal_raise(sercat_context *context, const sercat_node *stor
     return ok ? view : NULL;
 }
 
-static int cereal_bid(const sercat_node *stored)
+static bool is_shown_as_list(const sercat_trail *record)
 {
-    (void)stored;
-    return SERCAT_BID_NO + 1;
+    const struct cereal_names *names = cereal_names();
+    const sercat_node *node = record->node;
+    const sercat_trail *pointer = record->parent ? record->parent->parent : NULL;
+    bool has_names = !node_has_nodes(node) && members_have_names(node);
+    uint64_t id = CEREAL_DECLARED_CLASS_ID;
+
+    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node) && !has_names; i++) {
+        name_id name = node_name(&node_parts(node)[i]);
+        has_names = name != NAME_NONE && name != names->class_version;
+    }
+    if (pointer && node_name(node) == names->data)
+        node_get_unsigned(node_member(pointer->node, "polymorphic_id"), &id);
+    return cereal_shows_as_list(has_names, record->depth == 0, id != CEREAL_DECLARED_CLASS_ID);
+}
+
+/* Whether a member says which alternative a variant holds, or how a bitset is spelled. */
+static bool is_discriminant(const sercat_node *record, name_id member)
+{
+    return node_has_nodes(record) && node_length(record) == 2 &&
+           (name_is(member, "index") || name_is(member, "type")) && node_member(record, "data");
+}
+
+static const char *subject_of(name_id record, name_id member)
+{
+    const struct cereal_names *names = cereal_names();
+
+    if (member == names->class_version)
+        return "class version";
+    if (member == names->polymorphic_id)
+        return "polymorphic id";
+    if (member == names->id && record == names->ptr_wrapper)
+        return "pointer id";
+    return member == names->ptr_wrapper ? "pointer" : NULL;
+}
+
+sercat_meaning cereal_explain(const sercat_trail *value)
+{
+    const sercat_node *record = value->parent ? value->parent->node : &node_empty_record;
+    name_id name = node_name(value->node);
+    sercat_meaning meaning = {0};
+
+    if (node_kind(value->node) == SERCAT_RECORD && is_shown_as_list(value))
+        meaning.flags |= SERCAT_AS_LIST;
+    if (is_discriminant(record, name))
+        meaning.flags |= SERCAT_STRUCTURAL;
+    if (!cereal_is_bookkeeping(node_name(record), name))
+        return meaning;
+    meaning.flags |= SERCAT_NO_STEP;
+    if (name == cereal_names()->data)
+        return meaning;
+    meaning.flags |= name == cereal_names()->class_version ? SERCAT_KEPT : SERCAT_STRUCTURAL;
+    meaning.role = node_is_container(value->node) ? NULL : value->name;
+    meaning.subject = subject_of(node_name(record), name);
+    return meaning;
 }
 
 const void *cereal_schema(void)
 {
     static const sercat_schema schema = {
         .description = "cereal's pointers, polymorphic types and class versions",
-        .bid = cereal_bid,
         .raise = cereal_raise,
+        .flags = SERCAT_RAISES_IN_PLACE,
+        .explain = cereal_explain,
+        .check_output = cereal_check_output,
     };
 
     return &schema;

@@ -1,13 +1,66 @@
-/* cereal's pointers, class versions and unnamed members. Any tree may be read this way. */
+/* cereal's binary encodings, and its schema: pointers, class versions and unnamed members. */
 #ifndef SERCAT_FAMILIES_CEREAL_CEREAL_H
 #define SERCAT_FAMILIES_CEREAL_CEREAL_H
 
-#include "tree/node.h"
+#include "tree/path.h"
 
-/* The factory of a sercat_schema. */
+/* Factories. Without a declaration, a binary is read as Shogun's. */
+const void *binary_encoding(void);
+const void *binary_portable_encoding(void);
 const void *cereal_schema(void);
 
-/* The plain view, also for a schema that has no raise of its own. */
-const sercat_node *cereal_raise(sercat_context *context, const sercat_node *stored);
+/* Hooks of that schema. */
+sercat_meaning cereal_explain(const sercat_trail *value);
+bool cereal_check_output(sercat_context *context, const sercat_node *stored, const char *encoding);
+
+/*
+ * ---- pointers.c ----
+ *
+ * The first smart pointer to a shared target holds it, and later ones hold its id; the name of a
+ * derived class is likewise given once. The view may visit them in another order than the file, so
+ * uses are collected, and resolved when all definitions are known.
+ */
+
+/* A step of a path on the stack, which can be kept beyond the walk without copying all of it. */
+struct step {
+    struct path path;
+    struct step *parent;
+    const struct path *kept;
+};
+
+struct mentions {
+    struct mention *items;
+    size_t nitems;
+    size_t capacity;
+};
+
+struct id_table {
+    struct mentions definitions;
+    struct mentions uses;
+};
+
+/* Zeroed apart from the context, it is ready. */
+struct pointers {
+    sercat_context *context;
+    struct id_table targets;
+    struct id_table classes;
+};
+
+bool pointers_recognise(const sercat_node *record);
+
+/*
+ * Replaces a pointer by null, by {"$ref": path}, or by its target, which is still as stored. For a
+ * derived class, *class_id becomes the node of its polymorphic id, and otherwise NULL.
+ */
+bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct step *step,
+                     const sercat_node **class_id);
+
+/* Has pointers_resolve() make *name the string that a polymorphic id stands for. */
+void pointers_use_class(struct pointers *pointers, const sercat_node *class_id, struct step *step,
+                        sercat_node *name);
+
+/* Fills in every path and class name, or reports the ids that lack a definition. */
+bool pointers_resolve(struct pointers *pointers);
+void pointers_free(struct pointers *pointers);
 
 #endif

@@ -1,7 +1,8 @@
-#include "families/cereal/pointers.h"
+/* Following smart pointers, for the view. */
+#include "families/cereal/cereal.h"
 
 #include "base/memory.h"
-#include "tree/cereal_names.h"
+#include "declaration/cereal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,5 @@
 /* Builds the tree that Shogun's JSON has without its labels. */
-#include "families/shogun/binary_reader.h"
-
-#include "declaration/shogun.h"
+#include "families/shogun/parameter.h"
 #include "tree/builder.h"
 
 #include <inttypes.h>
@@ -129,7 +127,8 @@ static bool read_parameter(struct reader *reader)
     return sercat_end(reader->builder);
 }
 
-sercat_node *shogun_binary_read(sercat_context *context, struct text content)
+sercat_node *shogun_binary_read(sercat_context *context, struct text content,
+                                sercat_reading *reading)
 {
     const struct path object = path_member(NULL, NAME_VALUE0);
     struct path parameter = path_member(&object, NAME_VALUE0);
@@ -140,7 +139,7 @@ sercat_node *shogun_binary_read(sercat_context *context, struct text content)
     for (; ok && reader.rest.nbytes > 0; parameter.name++)
         ok = read_parameter(&reader);
     if (!ok) {
-        context->partial = builder_salvage(reader.builder);
+        reading->partial = builder_salvage(reader.builder);
         return NULL;
     }
     sercat_end(reader.builder);

@@ -1,5 +1,27 @@
 #include "families/shogun/parameter.h"
 
+#include "tree/members.h"
+
+enum sercat_type shogun_primitive_type(int64_t primitive)
+{
+    static const enum sercat_type types[SHOGUN_LAST_PRIMITIVE + 1] = {
+        SERCAT_TYPE_NONE,    SERCAT_TYPE_BOOL,       SERCAT_TYPE_CHAR,       SERCAT_TYPE_INT8,
+        SERCAT_TYPE_UINT8,   SERCAT_TYPE_INT16,      SERCAT_TYPE_UINT16,     SERCAT_TYPE_INT32,
+        SERCAT_TYPE_UINT32,  SERCAT_TYPE_INT64,      SERCAT_TYPE_UINT64,     SERCAT_TYPE_FLOAT32,
+        SERCAT_TYPE_FLOAT64, SERCAT_TYPE_LONGDOUBLE, SERCAT_TYPE_COMPLEX128,
+    };
+
+    return primitive >= 0 && primitive <= SHOGUN_LAST_PRIMITIVE ? types[primitive]
+                                                                : SERCAT_TYPE_NONE;
+}
+
+const char *shogun_dimension_name(size_t rank, size_t axis)
+{
+    if (rank == 1)
+        return "length";
+    return axis == 0 ? "num_rows" : "num_cols";
+}
+
 struct parameter parameter_of(const sercat_node *record)
 {
     sercat_node *members = node_parts(record);
@@ -38,4 +60,32 @@ void parameter_set_run(sercat_context *context, sercat_node *model, const sercat
     node_replace(model, run);
     if (!name_is_numbered(node_name(model)))
         node_set_name(model, NAME_NONE);
+}
+
+/* How far below the root each record of parameter.h is. */
+enum {
+    DEPTH_OBJECT = 1,
+    DEPTH_PARAMETER,
+    DEPTH_DATA,
+    DEPTH_REFERENCE,
+    DEPTH_COUNT
+};
+
+sercat_meaning shogun_explain(const sercat_trail *value)
+{
+    sercat_meaning meaning = {.flags = SERCAT_POSITIONAL};
+
+    if (value->depth == DEPTH_OBJECT && members_have_names(value->node))
+        meaning.flags = 0;
+    if (value->depth > DEPTH_PARAMETER)
+        meaning.flags |= SERCAT_NO_STEP;
+    if (value->depth == DEPTH_DATA && value->index < PARAMETER_DATA)
+        meaning.role = value->index == PARAMETER_CONTAINER ? "container type" : "primitive type";
+    if (value->depth == DEPTH_REFERENCE && !node_is_container(value->node))
+        meaning.role = value->name;
+    if (value->depth == DEPTH_COUNT) {
+        meaning.role = value->index == 0 ? "ref_counting" : "refcount number";
+        meaning.subject = value->index == 0 ? NULL : "reference count";
+    }
+    return meaning;
 }

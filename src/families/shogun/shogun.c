@@ -1,5 +1,6 @@
 #include "families/shogun/shogun.h"
 
+#include "families/cereal/cereal.h"
 #include "families/shogun/parameter.h"
 #include "tree/members.h"
 
@@ -43,11 +44,6 @@ static const sercat_node *shogun_raise(sercat_context *context, const sercat_nod
     return members_merge_namesakes(context, view) ? root : NULL;
 }
 
-bool shogun_has_names(const sercat_node *stored)
-{
-    return members_have_names(parameter_object(stored));
-}
-
 static void take_labels(const struct parameter *own, const struct parameter *model)
 {
     sercat_node *reference = &node_parts(own->data)[DATA_REFERENCE];
@@ -77,13 +73,16 @@ static bool take_name(sercat_context *context, sercat_node *record, const sercat
     return true;
 }
 
-bool shogun_take_names(sercat_context *context, sercat_node *stored, const sercat_node *sample)
+/* A binary has no names. It gets those of a sample with the same parameters in the same order. */
+static bool take_names(sercat_context *context, sercat_node *stored, const sercat_node *sample)
 {
     sercat_node *object = parameter_object(stored);
     const sercat_node *model = parameter_object(sample);
     struct path path = path_member(NULL, node_name(model) ? node_name(model) : NAME_VALUE0);
     bool ok = true;
 
+    if (members_have_names(object))
+        return false;
     if (node_length(object) != node_length(model))
         return path_report(context, SERCAT_INVALID, NULL, &path,
                            "there are %" PRIu32 " parameters, but the --like sample has %" PRIu32,
@@ -97,6 +96,14 @@ bool shogun_take_names(sercat_context *context, sercat_node *stored, const serca
     return ok;
 }
 
+/* Shogun loads through cereal. Only the view has a path for each element. */
+static bool check_output(sercat_context *context, const sercat_node *stored, const char *encoding)
+{
+    const sercat_node *view = shogun_raise(context, stored);
+
+    return view && cereal_check_output(context, view, encoding);
+}
+
 const void *shogun_schema(void)
 {
     static const sercat_schema schema = {
@@ -105,6 +112,10 @@ const void *shogun_schema(void)
         .check = shogun_check,
         .raise = shogun_raise,
         .lower = shogun_lower,
+        .flags = SERCAT_ARCHIVES_ONLY,
+        .explain = shogun_explain,
+        .take_names = take_names,
+        .check_output = check_output,
     };
 
     return &schema;

@@ -7,10 +7,12 @@
 /* The factory of a sercat_schema. */
 const void *shogun_schema(void);
 
-/* Whether a checked tree's parameters have names. A binary's have none. */
-bool shogun_has_names(const sercat_node *stored);
+/* Its hook explain. */
+sercat_meaning shogun_explain(const sercat_trail *value);
 
-/* Gives one checked tree the names of another, if it has the same parameters in the same order. */
-bool shogun_take_names(sercat_context *context, sercat_node *stored, const sercat_node *sample);
+/* Shogun's binary, which describes itself apart from names. A fault sets reading->partial. */
+int shogun_binary_bid(struct text content);
+sercat_node *shogun_binary_read(sercat_context *context, struct text content,
+                                sercat_reading *reading);
 
 #endif

@@ -1,8 +1,7 @@
-#include "families/spn/graph.h"
+#include "families/spn/spn.h"
 
 #include "base/hash_table.h"
 #include "base/memory.h"
-#include "families/spn/rules.h"
 
 struct link_member {
     const char *name;

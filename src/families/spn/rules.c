@@ -1,4 +1,4 @@
-#include "families/spn/rules.h"
+#include "families/spn/spn.h"
 
 #include "base/memory.h"
 

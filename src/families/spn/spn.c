@@ -1,12 +1,5 @@
 #include "families/spn/spn.h"
 
-#include "families/spn/graph.h"
-
-bool spn_node_name(const sercat_node *node, struct text *name)
-{
-    return node_member(node, "node_type") && node_get_string(node_member(node, "name"), name);
-}
-
 bool spn_node_is_logarithmic(const sercat_node *node)
 {
     const sercat_node *log = node_member(node, "log");
@@ -39,12 +32,23 @@ static sercat_node *check(sercat_context *context, sercat_node *stored)
     return stored;
 }
 
+static bool label_node(const sercat_node *record, sercat_label *label)
+{
+    struct text name;
+
+    *label = (sercat_label){node_member(record, "name"), node_member(record, "node_type"), "value",
+                            spn_node_is_logarithmic(record)};
+    return label->type && node_get_string(label->name, &name);
+}
+
 const void *spn_schema(void)
 {
     static const sercat_schema schema = {
         .description = "LibSPN checkpoints: a graph of named nodes, and its weights",
         .bid = bid,
         .check = check,
+        .label = label_node,
+        .load_params = spn_load_params,
     };
 
     return &schema;

@@ -1,10 +1,9 @@
-#include "pipeline/loadable.h"
-
-#include "pipeline/decode.h"
+/* Values that cereal's JSON holds exactly, and that cereal itself does not load back. */
+#include "families/cereal/cereal.h"
 
 #include <math.h>
 
-struct search {
+struct unloadable {
     sercat_context *context;
     bool has_nul;
     bool has_subnormal;
@@ -46,14 +45,15 @@ static bool may_have_any(const sercat_node *nodes, size_t nnodes)
     return false;
 }
 
-static void search_view(struct search *search, const sercat_node *node, const struct path *path)
+static void warn_of_first(struct unloadable *search, const sercat_node *node,
+                          const struct path *path)
 {
     if (node_is_container(node)) {
         if (array_of(node) && !has_long_double(array_of(node)->element))
             return;
         for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-            struct path step = path_item(path, &cursor);
-            search_view(search, cursor.item, &step);
+            struct path step = path_stored(path, node, cursor.index);
+            warn_of_first(search, cursor.item, &step);
         }
     } else if (!search->has_nul && has_nul(node)) {
         search->has_nul = path_report(search->context, SERCAT_WARNING, node_source(node), path,
@@ -65,12 +65,9 @@ static void search_view(struct search *search, const sercat_node *node, const st
     }
 }
 
-bool loadable_check_json(struct archive *archive)
+bool cereal_check_output(sercat_context *context, const sercat_node *stored, const char *encoding)
 {
-    if (!archive->is_typed || !may_have_any(archive->stored, 1))
-        return true;
-    const sercat_node *view = decode_raise(archive, true);
-    if (view)
-        search_view(&(struct search){.context = archive->context}, view, NULL);
-    return view != NULL;
+    if (strcmp(encoding, "json") == 0 && may_have_any(stored, 1))
+        warn_of_first(&(struct unloadable){.context = context}, stored, NULL);
+    return true;
 }

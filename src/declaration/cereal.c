@@ -1,4 +1,4 @@
-#include "tree/cereal_names.h"
+#include "declaration/cereal.h"
 
 const struct cereal_names *cereal_names(void)
 {
@@ -17,4 +17,13 @@ const struct cereal_names *cereal_names(void)
         };
     }
     return &names;
+}
+
+bool cereal_is_bookkeeping(name_id record, name_id member)
+{
+    const struct cereal_names *names = cereal_names();
+
+    return record == names->ptr_wrapper || member == names->ptr_wrapper ||
+           member == names->locked_ptr || member == names->polymorphic_id ||
+           member == names->polymorphic_name || member == names->class_version;
 }

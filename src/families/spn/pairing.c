@@ -2,10 +2,9 @@
  * Two SPNs are walked together from their roots. Names and list positions say nothing: a graph that
  * is built twice gets other names, and two nodes of one shape may well have traded them.
  */
-#include "params/parts.h"
+#include "families/spn/spn.h"
 
 #include "base/memory.h"
-#include "families/spn/graph.h"
 #include "tree/equal.h"
 
 /* The members that fix a node's size or meaning. */
@@ -16,15 +15,15 @@ static const char *const structural_members[] = {
     "log",         "mask",
 };
 
-struct side {
+struct graph_side {
     sercat_context *context;
     struct spn_graph graph;
     size_t *partners; /* for each node, one more than its partner's index, or 0 */
 };
 
 struct matching {
-    struct side target;
-    struct side source;
+    struct graph_side target;
+    struct graph_side source;
     size_t *queue; /* the target's nodes, in the order in which they were paired */
     size_t npaired;
 };
@@ -122,7 +121,8 @@ static void pair_nodes(struct matching *matching, size_t target, size_t source)
     matching->queue[matching->npaired++] = target;
 }
 
-static const char *describe_link(const struct side *side, const struct side *other, size_t index)
+static const char *describe_link(const struct graph_side *side, const struct graph_side *other,
+                                 size_t index)
 {
     const char *text = context_printf(side->context, "a link to \"%s\"",
                                       NAME_STRING(side->graph.nodes[index].name));
@@ -137,8 +137,8 @@ static const char *describe_link(const struct side *side, const struct side *oth
 static bool follow_link(struct matching *matching, const struct couple *couple,
                         const struct spn_link *here, const struct spn_link *there)
 {
-    struct side *target = &matching->target;
-    struct side *source = &matching->source;
+    struct graph_side *target = &matching->target;
+    struct graph_side *source = &matching->source;
     const char *member = spn_role_name(here->role);
 
     if (!equal_values(here->indices, there->indices))
@@ -189,7 +189,7 @@ static bool copy_value(const struct couple *couple)
     return true;
 }
 
-static void warn_of_unpaired(const struct side *target)
+static void warn_of_unpaired(const struct graph_side *target)
 {
     for (size_t i = 0; i < target->graph.nnodes; i++) {
         const struct spn_node *node = &target->graph.nodes[i];
@@ -200,28 +200,29 @@ static void warn_of_unpaired(const struct side *target)
     }
 }
 
-static bool read_side(struct side *side, const struct archive *archive)
+static bool read_side(struct graph_side *side, sercat_context *context, const sercat_node *stored)
 {
-    side->context = archive->context;
-    if (!spn_graph_read(side->context, archive->stored, &side->graph))
+    side->context = context;
+    if (!spn_graph_read(context, stored, &side->graph))
         return false;
     side->partners = sercat_allocate(side->context, side->graph.nnodes * sizeof *side->partners);
     return true;
 }
 
-bool params_load_graph(struct archive *target, const struct archive *source)
+bool spn_load_params(sercat_context *context, sercat_node *target, sercat_context *source_context,
+                     const sercat_node *source)
 {
     struct matching matching = {0};
-    size_t nproblems = target->context->nproblems;
+    size_t nproblems = context->nproblems;
 
-    if (!read_side(&matching.target, target))
+    if (!read_side(&matching.target, context, target))
         return false;
     /* A warning of NaN is needless for weights that are about to be replaced. */
-    context_forget(target->context, nproblems);
-    if (!read_side(&matching.source, source))
+    context_forget(context, nproblems);
+    if (!read_side(&matching.source, source_context, source))
         return false;
     matching.queue =
-        sercat_allocate(target->context, matching.target.graph.nnodes * sizeof *matching.queue);
+        sercat_allocate(context, matching.target.graph.nnodes * sizeof *matching.queue);
     if (!match_graphs(&matching))
         return false;
     for (size_t number = 0; number < matching.npaired; number++) {

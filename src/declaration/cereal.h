@@ -1,6 +1,6 @@
-/* The members that cereal adds for its own bookkeeping, and the meaning of their values. */
-#ifndef SERCAT_TREE_CEREAL_NAMES_H
-#define SERCAT_TREE_CEREAL_NAMES_H
+/* The members that cereal adds for its own bookkeeping, and what the view makes of its records. */
+#ifndef SERCAT_DECLARATION_CEREAL_H
+#define SERCAT_DECLARATION_CEREAL_H
 
 #include "base/name.h"
 
@@ -21,5 +21,14 @@ struct cereal_names {
 };
 
 const struct cereal_names *cereal_names(void);
+
+/* Whether the view's paths leave out a member of a stored record with that name. */
+bool cereal_is_bookkeeping(name_id record, name_id member);
+
+/* A record without names is a list. The root is not, nor a derived class, which gets a "$type". */
+static inline bool cereal_shows_as_list(bool has_names, bool is_root, bool is_derived)
+{
+    return !has_names && !is_root && !is_derived;
+}
 
 #endif

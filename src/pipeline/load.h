@@ -1,0 +1,24 @@
+/* What the files of the pipeline share. */
+#ifndef SERCAT_PIPELINE_LOAD_H
+#define SERCAT_PIPELINE_LOAD_H
+
+#include "pipeline/archive.h"
+
+/* ---- decode.c: from bytes to the stored tree ---- */
+
+/* The encoding that --from or --to names; an error if there is none. */
+const struct encoding *decode_encoding_named(sercat_context *context, const char *name,
+                                             const char *option);
+
+/* Reads the open input with one encoding, and sets encoding and stored. May be tried again. */
+bool decode_with(struct archive *archive, const struct encoding *encoding);
+
+/* ---- declared.c: choosing the encoding with a declaration ---- */
+
+/*
+ * Sets encoding and stored from the open input, when no --from says what it is: text or a container
+ * if it is one, and otherwise whichever binary encoding the declaration fits.
+ */
+bool declared_read(struct archive *archive);
+
+#endif
