@@ -1,8 +1,7 @@
 /* sercat plugins: what is built in and what can be loaded. */
 #include "cli/report/report.h"
 #include "cli/terminal.h"
-#include "registry/installed.h"
-#include "registry/loader.h"
+#include "registry/registry.h"
 
 static const char *interface_name(const struct offer *offer)
 {

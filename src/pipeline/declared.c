@@ -1,7 +1,7 @@
 /* Choosing the encoding with a declaration. A binary has no signature, so each encoding is tried.
  */
 #include "pipeline/load.h"
-#include "registry/loader.h"
+#include "registry/registry.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,5 @@
-#include "registry/installed.h"
-
-#include "registry/loader.h"
+/* Opening a plugin's libraries takes time, so the shipped ones are recognised without loading. */
+#include "registry/registry.h"
 
 #include <limits.h>
 #include <string.h>
@@ -48,7 +47,13 @@ static bool is_finch_directory(const sercat_input *input)
     return sercat_input_has(input, "binsparse.json");
 }
 
-const struct shipped_plugin shipped_plugins[] = {
+/* Ended by one without a name. */
+static const struct shipped_plugin {
+    const char *name; /* of an encoding */
+    const char *file; /* that exports it, without ".so" */
+    const char *extensions;
+    bool (*has_signature)(const sercat_input *input);
+} shipped_plugins[] = {
     {"hdf5", "hdf5", ".h5 .hdf5", is_hdf5},
     {"npz", "npz", ".npz", is_zip},
     {"zarr", "zarr", ".zarr", is_store},
@@ -71,7 +76,7 @@ static const char *find_directory(sercat_context *context)
     return context_printf(context, "%s/%s", program, SERCAT_PLUGINS_FROM_BINDIR);
 }
 
-bool installed_load_shipped(sercat_context *context, const struct shipped_plugin *plugin)
+static bool load_shipped(sercat_context *context, const struct shipped_plugin *plugin)
 {
     if (loader_find(plugin->name, SERCAT_ENCODING))
         return true;
@@ -103,9 +108,31 @@ static bool load_except(sercat_context *context, bool (*skip)(struct text name))
     return !directory || loader_load_directory(context, directory, PLUGIN_INSTALLED, skip);
 }
 
-bool installed_load_others(sercat_context *context)
+bool installed_load_named(sercat_context *context, const char *name)
 {
+    for (const struct shipped_plugin *plugin = shipped_plugins; plugin->name; plugin++) {
+        if (strcmp(plugin->name, name) == 0)
+            return load_shipped(context, plugin);
+    }
     return load_except(context, is_shipped);
+}
+
+bool installed_load_for_extension(sercat_context *context, struct text extension)
+{
+    for (const struct shipped_plugin *plugin = shipped_plugins; plugin->name; plugin++) {
+        if (registry_lists_extension(plugin->extensions, extension))
+            return load_shipped(context, plugin);
+    }
+    return load_except(context, is_shipped);
+}
+
+bool installed_load_for_input(sercat_context *context, const sercat_input *input, int bid)
+{
+    for (const struct shipped_plugin *plugin = shipped_plugins; plugin->name; plugin++) {
+        if (plugin->has_signature(input))
+            return load_shipped(context, plugin);
+    }
+    return bid >= SERCAT_BID_LIKELY || load_except(context, is_shipped);
 }
 
 bool installed_load_all(sercat_context *context)

@@ -1,4 +1,5 @@
-#include "registry/loader.h"
+/* Loading plugins, and keeping their exports. */
+#include "registry/registry.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

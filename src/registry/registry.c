@@ -1,8 +1,5 @@
 #include "registry/registry.h"
 
-#include "registry/installed.h"
-#include "registry/loader.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -41,29 +38,16 @@ bool registry_start(sercat_context *context, const sercat_manifest *built_in,
     return load_search_path(context);
 }
 
-static const struct encoding *loaded_named(const char *name)
+const struct encoding *registry_encoding_named(sercat_context *context, const char *name)
 {
     const struct offer *offer = loader_find(name, SERCAT_ENCODING);
 
+    if (!offer && installed_load_named(context, name))
+        offer = loader_find(name, SERCAT_ENCODING);
     return offer ? &offer->encoding : NULL;
 }
 
-const struct encoding *registry_encoding_named(sercat_context *context, const char *name)
-{
-    const struct encoding *encoding = loaded_named(name);
-    const struct shipped_plugin *plugin = shipped_plugins;
-
-    if (encoding)
-        return encoding;
-    while (plugin->name && strcmp(plugin->name, name) != 0)
-        plugin++;
-
-    bool ok =
-        plugin->name ? installed_load_shipped(context, plugin) : installed_load_others(context);
-    return ok ? loaded_named(name) : NULL;
-}
-
-static bool lists_extension(const char *list, struct text extension)
+bool registry_lists_extension(const char *list, struct text extension)
 {
     while (list && *list) {
         size_t nbytes = strcspn(list, " ");
@@ -81,7 +65,7 @@ static const struct encoding *loaded_for_extension(struct text extension)
     for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
         const sercat_encoding *operations = offer->encoding.operations;
 
-        if (operations && lists_extension(operations->extensions, extension))
+        if (operations && registry_lists_extension(operations->extensions, extension))
             return &offer->encoding;
     }
     return NULL;
@@ -91,16 +75,10 @@ const struct encoding *registry_encoding_for_extension(sercat_context *context,
                                                        struct text extension)
 {
     const struct encoding *encoding = loaded_for_extension(extension);
-    const struct shipped_plugin *plugin = shipped_plugins;
 
-    if (encoding)
-        return encoding;
-    while (plugin->name && !lists_extension(plugin->extensions, extension))
-        plugin++;
-
-    bool ok =
-        plugin->name ? installed_load_shipped(context, plugin) : installed_load_others(context);
-    return ok ? loaded_for_extension(extension) : NULL;
+    if (!encoding && installed_load_for_extension(context, extension))
+        encoding = loaded_for_extension(extension);
+    return encoding;
 }
 
 static void place_bid(struct auction *auction, const struct offer *offer, int bid)
@@ -126,25 +104,14 @@ static const struct offer *ask_encodings(struct auction *auction, const struct o
     return last;
 }
 
-/* Loads the installed plugins that could beat a bid. */
-static bool load_bidders(sercat_context *context, const sercat_input *input, int bid)
-{
-    if (bid >= SERCAT_BID_CERTAIN)
-        return true;
-    for (const struct shipped_plugin *plugin = shipped_plugins; plugin->name; plugin++) {
-        if (plugin->has_signature(input))
-            return installed_load_shipped(context, plugin);
-    }
-    return bid >= SERCAT_BID_LIKELY || installed_load_others(context);
-}
-
 const struct encoding *registry_encoding_for_input(sercat_context *context,
                                                    const sercat_input *input)
 {
     struct auction auction = {0};
     const struct offer *last = ask_encodings(&auction, NULL, input);
 
-    if (!load_bidders(context, input, auction.highest_bid))
+    if (auction.highest_bid < SERCAT_BID_CERTAIN &&
+        !installed_load_for_input(context, input, auction.highest_bid))
         return NULL;
     ask_encodings(&auction, last, input);
     if (auction.rival) {

@@ -41,4 +41,64 @@ static inline bool registry_is_archive_model(enum sercat_model model)
     return model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_TYPED;
 }
 
+/* ---- Loaded manifests and their exports. Nothing is ever unloaded. ---- */
+
+/* Where a plugin comes from, which decides what happens to an export whose name is taken. */
+enum plugin_origin {
+    PLUGIN_BUILT_IN,
+    PLUGIN_NAMED,       /* --plugin: an error */
+    PLUGIN_SEARCH_PATH, /* SERCAT_PLUGIN_PATH: it is left out, with a warning */
+    PLUGIN_INSTALLED    /* it is left out: the user has chosen another */
+};
+
+struct plugin {
+    const struct plugin *next;
+    const sercat_manifest *manifest;
+    const char *file; /* absolute; NULL for the built-in manifest */
+    void *handle;
+};
+
+/* An export that the registry has accepted. */
+struct offer {
+    const struct offer *next;
+    const struct plugin *plugin;
+    const sercat_export *export;
+    struct encoding encoding; /* one of these two has operations */
+    struct schema schema;
+    union { /* the plugin's operations, with zero in the members that its ABI lacks */
+        sercat_encoding encoding;
+        sercat_schema schema;
+    } operations;
+};
+
+/* Both in the order of loading. */
+const struct plugin *loader_plugins(void);
+const struct offer *loader_offers(void);
+
+const struct offer *loader_find(const char *name, enum sercat_interface interface);
+
+bool loader_add_built_in(sercat_context *context, const sercat_manifest *manifest);
+/* Does nothing for a file that is already loaded, under whatever name. */
+bool loader_load_file(sercat_context *context, const char *file, enum plugin_origin origin);
+/*
+ * Loads every NAME.so in a directory, by name, except those that skip (which may be NULL) accepts.
+ * A directory that does not exist is empty. One bad file does not stop the others.
+ */
+bool loader_load_directory(sercat_context *context, const char *directory,
+                           enum plugin_origin origin, bool (*skip)(struct text name));
+
+/* ---- Plugins that are installed with the program ---- */
+
+/*
+ * Each loads the one shipped plugin that is needed, and reports it if it is absent. If no shipped
+ * plugin fits, it loads those that others have installed; for an input, only if bid is low.
+ */
+bool installed_load_named(sercat_context *context, const char *name);
+bool installed_load_for_extension(sercat_context *context, struct text extension);
+bool installed_load_for_input(sercat_context *context, const sercat_input *input, int bid);
+bool installed_load_all(sercat_context *context);
+
+/* Whether a list such as ".h5 .hdf5", which may be NULL, has an extension in any case. */
+bool registry_lists_extension(const char *list, struct text extension);
+
 #endif
