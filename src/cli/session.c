@@ -2,8 +2,8 @@
 
 #include "base/progress.h"
 #include "cli/terminal.h"
+#include "declaration/cpp_type.h"
 #include "declaration/declaration.h"
-#include "declaration/type_names.h"
 #include "io/destination.h"
 
 #include <unistd.h>

@@ -1,7 +1,5 @@
-#include "declaration/apply.h"
-
-#include "declaration/bitset.h"
 #include "declaration/walker.h"
+
 #include "tree/convert.h"
 #include "tree/members.h"
 
@@ -13,7 +11,7 @@ struct walker walker_start(sercat_context *context, const struct application *ap
         .context = context,
         .application = *application,
         .names = cereal_names(),
-        .ledger = ledger_start(context, application->declaration),
+        .history = history_start(context, application->declaration),
     };
 }
 

@@ -1,4 +1,4 @@
-/* The records in which cereal wraps optionals, variants and pointers, of walker.h. */
+/* The records in which cereal wraps optionals, variants and pointers. */
 #include "declaration/walker.h"
 
 #include "tree/convert.h"
@@ -101,7 +101,7 @@ bool walker_variant(struct walker *walker, const struct type *variant, sercat_no
         return false;
     const sercat_node *index = take_tag(&wrapper, step.name, SERCAT_TYPE_INT32, &step);
     const struct type *chosen =
-        index ? ledger_find_alternative(&walker->ledger, variant, index, &step) : NULL;
+        index ? history_find_alternative(&walker->history, variant, index, &step) : NULL;
     return chosen && walk_data(&wrapper, chosen) && close_wrapper(&wrapper);
 }
 
@@ -120,7 +120,7 @@ static bool walk_target(struct wrapper *pointer, const struct type *target, bool
     const sercat_node *id = pointer->type->kind == TYPE_UNIQUE_POINTER
                                 ? take_tag(&wrapper, names->valid, SERCAT_TYPE_UINT8, path)
                                 : take_tag(&wrapper, names->id, SERCAT_TYPE_UINT32, path);
-    if (!id || !ledger_check_pointer(&walker->ledger, pointer->type, id, path, &has_data))
+    if (!id || !history_check_pointer(&walker->history, pointer->type, id, path, &has_data))
         return false;
     if (has_data) {
         sercat_node *data = take(&wrapper, names->data);
@@ -147,7 +147,7 @@ static bool walk_polymorphic(struct wrapper *pointer)
             return false;
     }
     const struct type *target =
-        ledger_find_class(&walker->ledger, pointer->type->item, id, name, path);
+        history_find_class(&walker->history, pointer->type->item, id, name, path);
     return target && walk_target(pointer, target, node_magnitude(id) != CEREAL_DECLARED_CLASS_ID);
 }
 

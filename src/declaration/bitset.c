@@ -1,4 +1,4 @@
-#include "declaration/bitset.h"
+#include "declaration/walk.h"
 
 #include "tree/convert.h"
 

@@ -2,7 +2,7 @@
 #ifndef SERCAT_DECLARATION_CPP_TYPE_H
 #define SERCAT_DECLARATION_CPP_TYPE_H
 
-#include "base/text.h"
+#include "tree/node.h"
 
 enum cpp_kind {
     CPP_CLASS, /* or an enum, or anything else that is not known by its name */
@@ -44,5 +44,20 @@ struct cpp_type cpp_type_parse(struct text name, enum cpp_compiler compiler);
 
 /* Removes the first of some template arguments and returns it. Empty after the last. */
 struct text cpp_type_take_argument(struct text *arguments);
+
+/* ---- type_names.c: typed XML, which has such names in its "type" attributes ---- */
+
+/* Whether a stored tree has them. */
+bool type_names_present(const sercat_node *stored);
+
+/* Which compiler wrote them. If there are only scalars such as long, that is a guess. */
+enum cpp_compiler type_names_compiler(const sercat_node *stored);
+
+/* Gives every value, in place, the stored type that its name says. */
+bool type_names_apply(sercat_context *context, sercat_node *stored);
+
+/* The declaration of a tree that type_names_apply() has typed, for --like. */
+const struct declaration *type_names_declaration(sercat_context *context,
+                                                 const sercat_node *stored);
 
 #endif

@@ -98,7 +98,7 @@ static void parse_member(struct parser *parser, struct type *record, const serca
         mismatch(parser, node, path, "a member, \"type\" or [\"name\", \"type\"]");
     }
     if (!member->type) {
-        /* A stand-in lets the search for faults go on. */
+        /* Any type will do, so that later faults are found too. */
         parser->ok = false;
         member->type = sercat_allocate(parser->context, sizeof *member->type);
         *member->type = (struct type){TYPE_SCALAR, "int32", .scalar = SERCAT_TYPE_INT32};

@@ -143,4 +143,24 @@ void declaration_print(const sercat_node *document, sercat_output *output);
 /* An empty table that lives as long as the context. */
 struct hash_table *declaration_new_table(sercat_context *context);
 
+/* ---- Trees that were read from text ---- */
+
+struct application {
+    const struct declaration *declaration; /* which has a root */
+    bool is_xml;  /* then a list may look like a record, and an empty one like a string */
+    bool is_view; /* the tree has no bookkeeping, and may have the shapes of the plain view */
+    bool needs_versions;       /* otherwise a view stays without class versions */
+    const sercat_node *sample; /* a stored tree that has the class versions for a view, or NULL */
+};
+
+/* Whether a tree has pointer wrappers or class versions, and so is no view. */
+bool apply_finds_bookkeeping(const sercat_node *tree);
+
+/*
+ * Checks a tree and changes it in place into the typed stored tree: members in the declared order,
+ * and every value with its stored type. Reports every fault when validating.
+ */
+bool apply_declaration(sercat_context *context, const struct application *application,
+                       sercat_node *tree);
+
 #endif

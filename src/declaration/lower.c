@@ -1,4 +1,4 @@
-/* Giving a plain view the pointer wrappers and class versions that it lacks, of walker.h. */
+/* Giving a plain view the pointer wrappers and class versions that it lacks. */
 #include "declaration/walker.h"
 
 #include "base/memory.h"
@@ -59,7 +59,7 @@ static struct class_version *read_sample_versions(const struct walker *walker)
     walker_value(&reader, declaration->root, node_copy_tree(scratch, walker->application.sample),
                  NULL);
     void *versions =
-        memcpy(sercat_allocate(walker->context, nbytes), reader.ledger.versions, nbytes);
+        memcpy(sercat_allocate(walker->context, nbytes), reader.history.versions, nbytes);
     context_free(scratch);
     return versions;
 }
@@ -146,8 +146,8 @@ static bool define_target(struct walker *walker, const struct type *pointer, ser
     if (pointer->item->is_polymorphic) {
         if (node_get_string(node_member(node, "$type"), &name))
             target->class_name = name_intern(name);
-        target->type = ledger_class_named(&walker->ledger, pointer->item, target->class_name,
-                                          node_source(node), path);
+        target->type = history_class_named(&walker->history, pointer->item, target->class_name,
+                                           node_source(node), path);
     }
     return target->type &&
            (pointer->kind == TYPE_UNIQUE_POINTER || number_target(walker->lowering, path, link));

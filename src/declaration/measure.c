@@ -1,8 +1,183 @@
+/* The sizes and layouts of parsed types, in a binary and in C. */
 #include "declaration/parser.h"
 
-#include "declaration/sizes.h"
+#include "declaration/cereal.h"
+#include "declaration/walk.h"
 
-struct survey {
+/* An element lists every field, and walkers visit them all, so only modest types become one. */
+#define PACKED_MAX_NBYTES 4096
+#define PACKED_MAX_ARRAY_NITEMS 64
+#define PACKED_MAX_DEPTH 8
+/* Far more than memory, and small enough that sums of sizes cannot wrap. */
+#define C_MAX_NBYTES (SIZE_MAX / 8)
+
+static uint64_t saturating_sum(uint64_t left, uint64_t right)
+{
+    return left > UINT64_MAX - right ? UINT64_MAX : left + right;
+}
+
+static uint64_t saturating_product(uint64_t left, uint64_t right)
+{
+    return right > 0 && left > UINT64_MAX / right ? UINT64_MAX : left * right;
+}
+
+static sercat_element *new_element(sercat_context *context, sercat_element model)
+{
+    sercat_element *element = sercat_allocate(context, sizeof *element);
+
+    *element = model;
+    return element;
+}
+
+static const char *field_name(sercat_context *context, name_id name)
+{
+    return name == NAME_NONE ? NULL : context_printf(context, "%s", NAME_STRING(name));
+}
+
+/* ---- In a binary ---- */
+
+static uint64_t min_nbytes_of(const struct type *type)
+{
+    uint64_t nbytes = 0;
+
+    switch (type->kind) {
+    case TYPE_SCALAR:
+        return sercat_element_of(type->scalar)->nbytes;
+    case TYPE_STRING:
+    case TYPE_LIST:
+        return sizeof(uint64_t);
+    case TYPE_BYTES:
+        return type->count;
+    case TYPE_BITSET:
+        return bitset_binary_nbytes(type->count);
+    case TYPE_ARRAY:
+    case TYPE_REPEAT:
+        return type->nfactors > 0 ? 0 : saturating_product(type->count, type->item->min_nbytes);
+    case TYPE_RECORD:
+        for (size_t i = 0; i < type->nmembers; i++)
+            nbytes = saturating_sum(nbytes, type->members[i].type->min_nbytes);
+        return nbytes;
+    case TYPE_OPTIONAL:
+    case TYPE_UNIQUE_POINTER:
+        return 1;
+    default:
+        return sizeof(uint32_t);
+    }
+}
+
+/* Whether the view would show a member as it is stored, and its name is a C string. */
+static bool may_be_field(const struct declared_member *member)
+{
+    struct name_buffer scratch;
+    struct text name = name_text(member->name, &scratch);
+
+    return member->type->packed && !member->has_namesake && !name_is_numbered(member->name) &&
+           !cereal_is_bookkeeping(NAME_NONE, member->name) && strlen(name.bytes) == name.nbytes;
+}
+
+static bool may_be_packed_record(const struct type *type)
+{
+    if (type->min_nbytes > PACKED_MAX_NBYTES || type->depth > PACKED_MAX_DEPTH ||
+        type->is_versioned)
+        return false;
+    if (type->kind == TYPE_ARRAY)
+        return type->item->packed && type->count <= PACKED_MAX_ARRAY_NITEMS;
+    for (size_t i = 0; i < type->nmembers; i++) {
+        if (!may_be_field(&type->members[i]))
+            return false;
+    }
+    return type->kind == TYPE_RECORD;
+}
+
+static const sercat_element *packed_element(sercat_context *context, const struct type *type)
+{
+    if (type->kind == TYPE_SCALAR)
+        return sercat_element_of(type->scalar);
+    if (type->kind == TYPE_BYTES && type->count > 0)
+        return new_element(context, (sercat_element){SERCAT_TYPE_BYTES, .nbytes = type->count});
+    if (type->min_nbytes == 0 || !may_be_packed_record(type))
+        return NULL;
+    bool is_array = type->kind == TYPE_ARRAY;
+    size_t nfields = is_array ? type->count : type->nmembers;
+    sercat_field *fields = sercat_allocate(context, nfields * sizeof *fields);
+    size_t offset = 0;
+    for (size_t i = 0; i < nfields; i++) {
+        const struct type *part = is_array ? type->item : type->members[i].type;
+        name_id name = is_array ? NAME_NONE : type->members[i].name;
+        fields[i] = (sercat_field){field_name(context, name), offset, part->packed};
+        offset += part->packed->nbytes;
+    }
+    return new_element(context, (sercat_element){SERCAT_TYPE_RECORD, offset, nfields, fields});
+}
+
+/* ---- In C ---- */
+
+static size_t round_up(size_t offset, size_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
+static void lay_out_record(struct type *record)
+{
+    size_t offset = 0;
+
+    record->c_alignment = 1;
+    for (size_t i = 0; i < record->nmembers; i++) {
+        struct declared_member *member = &record->members[i];
+        if (member->type->c_nbytes == 0 || offset > C_MAX_NBYTES)
+            return;
+        member->c_offset = round_up(offset, member->type->c_alignment);
+        offset = member->c_offset + member->type->c_nbytes;
+        if (record->c_alignment < member->type->c_alignment)
+            record->c_alignment = member->type->c_alignment;
+    }
+    record->c_nbytes = round_up(offset, record->c_alignment);
+}
+
+static void lay_out(struct type *type)
+{
+    if (type->kind == TYPE_SCALAR || type->kind == TYPE_BYTES) {
+        type->c_nbytes = type->min_nbytes;
+        type->c_alignment = type->kind == TYPE_SCALAR ? type->c_nbytes : 1;
+    } else if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && type->nfactors == 0)) {
+        type->c_nbytes = saturating_product(type->count, type->item->c_nbytes);
+        type->c_alignment = type->item->c_alignment;
+    } else if (type->kind == TYPE_RECORD) {
+        lay_out_record(type);
+    }
+    if (type->c_nbytes > C_MAX_NBYTES)
+        type->c_nbytes = 0;
+}
+
+static const sercat_element *c_element(sercat_context *context, const struct type *type)
+{
+    if (type->scalar != SERCAT_TYPE_NONE)
+        return sercat_element_of(type->scalar);
+    if (type->kind == TYPE_BYTES)
+        return type->packed;
+    sercat_field *fields = sercat_allocate(context, type->nmembers * sizeof *fields);
+    for (size_t i = 0; i < type->nmembers; i++) {
+        const struct declared_member *member = &type->members[i];
+        fields[i] = (sercat_field){field_name(context, member->label), member->c_offset,
+                                   member->type->c_element};
+    }
+    return new_element(
+        context, (sercat_element){SERCAT_TYPE_RECORD, type->c_nbytes, type->nmembers, fields});
+}
+
+/* Sets min_nbytes, packed and the c_ members. What the type holds by value must have them. */
+static void set_sizes(sercat_context *context, struct type *type, bool is_binsparse)
+{
+    type->min_nbytes = min_nbytes_of(type);
+    type->packed = packed_element(context, type);
+    lay_out(type);
+    if (is_binsparse)
+        type->c_element = c_element(context, type);
+}
+
+/* ---- Whole declarations ---- */
+
+struct measuring {
     sercat_context *context;
     bool is_binsparse;
     const struct path *path;
@@ -11,77 +186,78 @@ struct survey {
     bool ok;
 };
 
-/* Reports a fault in a custom type, or in what is at the survey's path. */
-static void fault(struct survey *survey, enum sercat_problem kind, const struct type *type,
+/* Reports a fault in a custom type, or in what is at the path being measured. */
+static void fault(struct measuring *measuring, enum sercat_problem kind, const struct type *type,
                   const char *complaint)
 {
-    struct path step = path_member(survey->path, name_of(type->name));
+    struct path step = path_member(measuring->path, name_of(type->name));
 
-    if (context_goes_on(survey->context, survey->ok))
-        path_report(survey->context, kind, type->source, type->is_custom ? &step : survey->path,
-                    "the type %s %s", type->name, complaint);
-    survey->ok = false;
+    if (context_goes_on(measuring->context, measuring->ok))
+        path_report(measuring->context, kind, type->source,
+                    type->is_custom ? &step : measuring->path, "the type %s %s", type->name,
+                    complaint);
+    measuring->ok = false;
 }
 
-static void measure(struct survey *survey, struct type *type);
+static void measure(struct measuring *measuring, struct type *type);
 
 /* Measures a part that every value of the whole holds. */
-static void measure_part(struct survey *survey, struct type *whole, struct type *part)
+static void measure_part(struct measuring *measuring, struct type *whole, struct type *part)
 {
     if (part->state == MEASURE_BEGUN)
-        fault(survey, SERCAT_INVALID, part,
-              survey->is_binsparse
+        fault(measuring, SERCAT_INVALID, part,
+              measuring->is_binsparse
                   ? "is recursive: it contains itself"
                   : "contains itself; recursion must go through a pointer or a container");
-    measure(survey, part);
+    measure(measuring, part);
     if (whole->depth <= part->depth)
         whole->depth = part->depth + 1;
 }
 
-static void measure(struct survey *survey, struct type *type)
+static void measure(struct measuring *measuring, struct type *type)
 {
     if (type->state != MEASURE_PENDING)
         return;
     type->state = MEASURE_BEGUN;
-    if (++survey->depth <= MAX_DEPTH) {
+    if (++measuring->depth <= MAX_DEPTH) {
         if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && type->nfactors == 0))
-            measure_part(survey, type, type->item);
+            measure_part(measuring, type, type->item);
         for (size_t i = 0; type->kind == TYPE_RECORD && i < type->nmembers; i++)
-            measure_part(survey, type, type->members[i].type);
+            measure_part(measuring, type, type->members[i].type);
     }
-    if (survey->ok && (survey->depth > MAX_DEPTH || type->depth > MAX_DEPTH))
-        fault(survey, SERCAT_LIMIT, type, "is nested more deeply than the limit");
-    survey->depth--;
+    if (measuring->ok && (measuring->depth > MAX_DEPTH || type->depth > MAX_DEPTH))
+        fault(measuring, SERCAT_LIMIT, type, "is nested more deeply than the limit");
+    measuring->depth--;
     type->state = MEASURE_DONE;
-    if (type->is_custom && survey->next_in_order)
-        *survey->next_in_order++ = type;
-    if (!survey->ok)
+    if (type->is_custom && measuring->next_in_order)
+        *measuring->next_in_order++ = type;
+    if (!measuring->ok)
         return;
-    sizes_work_out(survey->context, type, survey->is_binsparse);
-    if (survey->is_binsparse && type->c_nbytes == 0 && type->nmembers > 0)
-        fault(survey, SERCAT_INVALID, type, "is too large");
+    set_sizes(measuring->context, type, measuring->is_binsparse);
+    if (measuring->is_binsparse && type->c_nbytes == 0 && type->nmembers > 0)
+        fault(measuring, SERCAT_INVALID, type, "is too large");
 }
 
-static void measure_contents(struct survey *survey, struct type *type);
+static void measure_contents(struct measuring *measuring, struct type *type);
 
-static void measure_use(struct survey *survey, const struct type *user, struct type *type)
+static void measure_use(struct measuring *measuring, const struct type *user, struct type *type)
 {
     if (type->is_abstract && !type_is_pointer(user))
-        fault(survey, SERCAT_INVALID, type, "is saved itself or as a base, so it needs members");
+        fault(measuring, SERCAT_INVALID, type, "is saved itself or as a base, so it needs members");
     if (!type->is_custom)
-        measure_contents(survey, type);
+        measure_contents(measuring, type);
 }
 
 /* Measures a type and the expressions in it, those behind a pointer or a count too. */
-static void measure_contents(struct survey *survey, struct type *type)
+static void measure_contents(struct measuring *measuring, struct type *type)
 {
-    measure(survey, type);
+    measure(measuring, type);
     if (type->item)
-        measure_use(survey, type, type->item);
+        measure_use(measuring, type, type->item);
     for (size_t i = 0; i < type->nmembers; i++)
-        measure_use(survey, type, type->members[i].type);
+        measure_use(measuring, type, type->members[i].type);
     for (size_t i = 0; i < type->nderived; i++)
-        measure_use(survey, type, type->derived[i].type);
+        measure_use(measuring, type, type->derived[i].type);
 }
 
 bool measure_declaration(sercat_context *context, struct declaration *declaration,
@@ -89,22 +265,22 @@ bool measure_declaration(sercat_context *context, struct declaration *declaratio
 {
     const struct type **order =
         sercat_allocate(context, declaration->ncustom_types * sizeof(struct type *));
-    struct survey survey = {context, declaration->is_binsparse, path, order, .ok = true};
+    struct measuring measuring = {context, declaration->is_binsparse, path, order, .ok = true};
 
     declaration->dependency_order = order;
     for (size_t i = 0; i < declaration->ncustom_types; i++)
-        measure_contents(&survey, &declaration->custom_types[i]);
+        measure_contents(&measuring, &declaration->custom_types[i]);
     if (declaration->root)
-        measure_contents(&survey, declaration->root);
-    return survey.ok;
+        measure_contents(&measuring, declaration->root);
+    return measuring.ok;
 }
 
 bool measure_expression(sercat_context *context, const struct declaration *declaration,
                         struct type *type, const struct path *path)
 {
-    struct survey survey = {context, declaration->is_binsparse, path, .ok = true};
+    struct measuring measuring = {context, declaration->is_binsparse, path, .ok = true};
 
     if (!type->is_custom)
-        measure_contents(&survey, type);
-    return survey.ok;
+        measure_contents(&measuring, type);
+    return measuring.ok;
 }

@@ -1,7 +1,6 @@
-#include "declaration/type_names.h"
+#include "declaration/cpp_type.h"
 
-#include "declaration/bitset.h"
-#include "declaration/declaration.h"
+#include "declaration/walk.h"
 #include "infer/infer.h"
 #include "tree/convert.h"
 #include "tree/members.h"
@@ -25,7 +24,7 @@ bool type_names_present(const sercat_node *stored)
     return cursor_next(&cursor) && node_type_name(cursor.item) != NAME_NONE;
 }
 
-/* Whatever lies deeper is inside a class, whose own name tells. */
+/* The top members are enough: deeper ones are inside a class, whose name shows the compiler. */
 enum cpp_compiler type_names_compiler(const sercat_node *stored)
 {
     struct name_buffer scratch;

@@ -1,16 +1,16 @@
-/* What the parts of apply.h share. Each walk function checks and types one node in place. */
+/* What the parts of apply_declaration() share. Each walk function checks and types one node in
+ * place. */
 #ifndef SERCAT_DECLARATION_WALKER_H
 #define SERCAT_DECLARATION_WALKER_H
 
-#include "declaration/apply.h"
 #include "declaration/cereal.h"
-#include "declaration/ledger.h"
+#include "declaration/walk.h"
 
 struct walker {
     sercat_context *context;
     struct application application;
     const struct cereal_names *names;
-    struct ledger ledger;
+    struct history history;
     size_t depth;              /* of the stored tree */
     struct lowering *lowering; /* for a view */
     bool has_lowered;          /* something was found that only a view has */

@@ -1,6 +1,6 @@
 #include "infer/infer.h"
 
-#include "declaration/type_names.h"
+#include "declaration/cpp_type.h"
 #include "infer/observe.h"
 #include "infer/solve.h"
 

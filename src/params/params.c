@@ -1,7 +1,5 @@
 #include "params/params.h"
 
-#include "params/parts.h"
-
 /* For a schema that pairs two archives in a way of its own. */
 static bool load_by_schema(struct archive *target, const struct archive *source)
 {

@@ -1,6 +1,8 @@
-/* Two trees are walked side by side, and a third is built from the frame of one and the other's
- * leaves. */
-#include "params/parts.h"
+/*
+ * The target and the source are walked side by side, and a new tree is built with the target's
+ * structure and the source's values.
+ */
+#include "params/params.h"
 
 #include "pipeline/reshape.h"
 #include "tree/builder.h"

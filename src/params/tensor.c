@@ -1,5 +1,5 @@
 /* A tensor's structure is its shape and the positions that it stores, in whichever layout. */
-#include "params/parts.h"
+#include "params/params.h"
 
 #include "pipeline/reshape.h"
 #include "tensor/descriptor.h"

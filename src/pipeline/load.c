@@ -1,8 +1,8 @@
 /* From the stored tree to the view: types, the schema, --like and --path. */
 #include "pipeline/load.h"
 
-#include "declaration/apply.h"
-#include "declaration/type_names.h"
+#include "declaration/cpp_type.h"
+#include "declaration/declaration.h"
 #include "pipeline/reshape.h"
 
 /* Archives within archives, as a pickle may hold them. */

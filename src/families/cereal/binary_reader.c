@@ -1,10 +1,8 @@
 /* Reading a binary by a declaration. */
 #include "families/cereal/binary.h"
 
-#include "declaration/bitset.h"
 #include "declaration/cereal.h"
-#include "declaration/ledger.h"
-#include "declaration/roster.h"
+#include "declaration/walk.h"
 #include "io/input.h"
 #include "tree/builder.h"
 
@@ -18,7 +16,7 @@ struct reader {
     const sercat_input *input;
     const char *unreleased;
     struct stream stream;
-    struct ledger ledger;
+    struct history history;
     sercat_builder *builder;
     const struct cereal_names *names;
 };
@@ -127,38 +125,39 @@ static bool read_array(struct reader *reader, const struct type *array, const st
 
 /* ---- Records ---- */
 
-static bool read_repeat(struct reader *reader, struct roster *roster)
+static bool read_repeat(struct reader *reader, struct member_iterator *iterator)
 {
-    name_id name = roster->member->name;
+    name_id name = iterator->member->name;
 
-    if (!roster_count(roster) || !stream_has_items(&reader->stream, roster->count, roster->type,
-                                                   reader->stream.next, roster_whole_path(roster)))
+    if (!iterator_count(iterator) ||
+        !stream_has_items(&reader->stream, iterator->count, iterator->type, reader->stream.next,
+                          iterator_whole_path(iterator)))
         return false;
     /* The members of a run with a numbered name would count up from it. */
-    if (!name_is_numbered(name) && has_run(reader, roster->type, roster->count)) {
+    if (!name_is_numbered(name) && has_run(reader, iterator->type, iterator->count)) {
         builder_set_name(reader->builder, name);
-        return read_run(reader, roster->type, roster->count);
+        return read_run(reader, iterator->type, iterator->count);
     }
-    for (uint64_t i = 0; i < roster->count; i++) {
+    for (uint64_t i = 0; i < iterator->count; i++) {
         builder_set_name(reader->builder, name);
-        if (!read_value(reader, roster->type, roster_path(roster, i)))
+        if (!read_value(reader, iterator->type, iterator_path(iterator, i)))
             return false;
     }
     return true;
 }
 
-static bool read_member(struct reader *reader, struct roster *roster)
+static bool read_member(struct reader *reader, struct member_iterator *iterator)
 {
     sercat_node value;
 
-    if (roster->member->type->kind == TYPE_REPEAT)
-        return read_repeat(reader, roster);
-    builder_set_name(reader->builder, roster->member->name);
-    if (!roster->member->is_factor)
-        return read_value(reader, roster->type, roster_path(roster, 0));
-    if (!read_scalar(reader, roster->type->scalar, roster_path(roster, 0), &value))
+    if (iterator->member->type->kind == TYPE_REPEAT)
+        return read_repeat(reader, iterator);
+    builder_set_name(reader->builder, iterator->member->name);
+    if (!iterator->member->is_factor)
+        return read_value(reader, iterator->type, iterator_path(iterator, 0));
+    if (!read_scalar(reader, iterator->type->scalar, iterator_path(iterator, 0), &value))
         return false;
-    roster_note(roster, &value);
+    iterator_note(iterator, &value);
     return true;
 }
 
@@ -169,14 +168,15 @@ static bool read_record(struct reader *reader, const struct type *record, const 
 
     if (!begin_record(reader))
         return false;
-    if (ledger_expects_version(&reader->ledger, record)) {
+    if (history_expects_version(&reader->history, record)) {
         if (!read_tag(reader, reader->names->class_version, SERCAT_TYPE_UINT32, path, &version))
             return false;
-        ledger_note_version(&reader->ledger, record, (uint32_t)node_magnitude(&version));
+        history_note_version(&reader->history, record, (uint32_t)node_magnitude(&version));
     }
-    for (struct roster roster = roster_start(reader->context, record, path, is_derived);
-         roster_next(&roster);) {
-        if (!read_member(reader, &roster))
+    for (struct member_iterator iterator =
+             iterator_start(reader->context, record, path, is_derived);
+         iterator_next(&iterator);) {
+        if (!read_member(reader, &iterator))
             return false;
     }
     return sercat_end(reader->builder);
@@ -210,7 +210,7 @@ static bool read_variant(struct reader *reader, const struct type *type, const s
 
     if (!begin_record(reader) || !read_tag(reader, step.name, SERCAT_TYPE_INT32, &step, &index))
         return false;
-    const struct type *chosen = ledger_find_alternative(&reader->ledger, type, &index, &step);
+    const struct type *chosen = history_find_alternative(&reader->history, type, &index, &step);
     return chosen && read_data(reader, chosen, path) && sercat_end(reader->builder);
 }
 
@@ -227,7 +227,7 @@ static bool read_wrapper(struct reader *reader, const struct type *pointer,
     if (!begin_record(reader) ||
         !read_tag(reader, is_unique ? reader->names->valid : reader->names->id,
                   is_unique ? SERCAT_TYPE_UINT8 : SERCAT_TYPE_UINT32, path, &id) ||
-        !ledger_check_pointer(&reader->ledger, pointer, &id, path, &has_data))
+        !history_check_pointer(&reader->history, pointer, &id, path, &has_data))
         return false;
     if (has_data) {
         builder_set_name(reader->builder, reader->names->data);
@@ -255,7 +255,7 @@ static bool read_polymorphic(struct reader *reader, const struct type *pointer,
             return false;
     }
     const struct type *target =
-        ledger_find_class(&reader->ledger, pointer->item, &id, is_new ? &name : NULL, path);
+        history_find_class(&reader->history, pointer->item, &id, is_new ? &name : NULL, path);
     return target && read_wrapper(reader, pointer, target,
                                   node_magnitude(&id) != CEREAL_DECLARED_CLASS_ID, path);
 }
@@ -358,7 +358,7 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
         .input = input,
         .unreleased = content.bytes,
         .stream = {context, content.bytes, content.bytes + content.nbytes, .is_big_endian = false},
-        .ledger = ledger_start(context, reading->declaration),
+        .history = history_start(context, reading->declaration),
         .builder = sercat_builder_new(context),
         .names = cereal_names(),
     };

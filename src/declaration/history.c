@@ -1,21 +1,21 @@
-#include "declaration/ledger.h"
+#include "declaration/walk.h"
 
 #include "declaration/cereal.h"
 
 #include <inttypes.h>
 
-struct ledger ledger_start(sercat_context *context, const struct declaration *declaration)
+struct history history_start(sercat_context *context, const struct declaration *declaration)
 {
     size_t nbytes = declaration->ncustom_types * sizeof(struct class_version);
 
-    return (struct ledger){context, sercat_allocate(context, nbytes),
-                           declaration_new_table(context), declaration_new_table(context)};
+    return (struct history){context, sercat_allocate(context, nbytes),
+                            declaration_new_table(context), declaration_new_table(context)};
 }
 
-bool ledger_check_pointer(struct ledger *ledger, const struct type *pointer, const sercat_node *id,
-                          const struct path *path, bool *has_data)
+bool history_check_pointer(struct history *history, const struct type *pointer,
+                           const sercat_node *id, const struct path *path, bool *has_data)
 {
-    sercat_context *context = ledger->context;
+    sercat_context *context = history->context;
     uint32_t stored = (uint32_t)node_magnitude(id);
     uint32_t number = stored & ~CEREAL_NEW_ID;
 
@@ -26,45 +26,45 @@ bool ledger_check_pointer(struct ledger *ledger, const struct type *pointer, con
                            "the valid flag of a pointer is %" PRIu32 ", not 0 or 1", stored);
     }
     *has_data = stored != number;
-    bool is_known = number == 0 || hash_table_get(ledger->pointers, number);
+    bool is_known = number == 0 || hash_table_get(history->pointers, number);
     if (*has_data == is_known)
         return path_report(context, SERCAT_INVALID, node_source(id), path,
                            "pointer id %" PRIu32 " is %s", number,
                            is_known ? "already taken" : "not defined");
     if (*has_data)
-        hash_table_put(ledger->pointers, number, true);
+        hash_table_put(history->pointers, number, true);
     return true;
 }
 
-const struct type *ledger_class_named(const struct ledger *ledger, const struct type *base,
-                                      name_id name, const void *position, const struct path *path)
+const struct type *history_class_named(const struct history *history, const struct type *base,
+                                       name_id name, const void *position, const struct path *path)
 {
     if (name == NAME_NONE && !base->is_abstract)
         return base;
     if (name == NAME_NONE) {
-        path_report(ledger->context, SERCAT_INVALID, position, path,
+        path_report(history->context, SERCAT_INVALID, position, path,
                     "no derived class is named, and %s is declared without members", base->name);
         return NULL;
     }
     size_t found = hash_table_get(base->derived_by_name, name);
     if (found)
         return base->derived[found - 1].type;
-    path_report(ledger->context, SERCAT_INVALID, position, path,
+    path_report(history->context, SERCAT_INVALID, position, path,
                 "the class \"%.200s\" is not declared as derived from %s", NAME_STRING(name),
                 base->name);
     return NULL;
 }
 
-const struct type *ledger_find_class(struct ledger *ledger, const struct type *base,
-                                     const sercat_node *id, const sercat_node *name,
-                                     const struct path *path)
+const struct type *history_find_class(struct history *history, const struct type *base,
+                                      const sercat_node *id, const sercat_node *name,
+                                      const struct path *path)
 {
-    sercat_context *context = ledger->context;
+    sercat_context *context = history->context;
     uint32_t number = (uint32_t)node_magnitude(id) & ~CEREAL_NEW_ID;
-    name_id known = (name_id)hash_table_get(ledger->class_names, number);
+    name_id known = (name_id)hash_table_get(history->class_names, number);
 
     if (node_magnitude(id) == CEREAL_DECLARED_CLASS_ID)
-        return ledger_class_named(ledger, base, NAME_NONE, node_source(id), path);
+        return history_class_named(history, base, NAME_NONE, node_source(id), path);
     if (name ? known || number == 0 : !known) {
         path_report(context, SERCAT_INVALID, node_source(id), path,
                     "polymorphic id %" PRIu32 " is %s", number,
@@ -73,20 +73,21 @@ const struct type *ledger_find_class(struct ledger *ledger, const struct type *b
     }
     if (name) {
         known = name_intern(node_text(name));
-        hash_table_put(ledger->class_names, number, known);
+        hash_table_put(history->class_names, number, known);
     }
-    return ledger_class_named(ledger, base, known, node_source(id), path);
+    return history_class_named(history, base, known, node_source(id), path);
 }
 
-const struct type *ledger_find_alternative(const struct ledger *ledger, const struct type *variant,
-                                           const sercat_node *index, const struct path *path)
+const struct type *history_find_alternative(const struct history *history,
+                                            const struct type *variant, const sercat_node *index,
+                                            const struct path *path)
 {
     uint64_t position;
 
     if (node_get_unsigned(index, &position) && position < variant->nmembers)
         return variant->members[position].type;
-    path_report(ledger->context, SERCAT_INVALID, node_source(index), path,
-                "the index %s is out of range for %s", node_description(ledger->context, index),
+    path_report(history->context, SERCAT_INVALID, node_source(index), path,
+                "the index %s is out of range for %s", node_description(history->context, index),
                 variant->name);
     return NULL;
 }
