@@ -37,6 +37,22 @@ bare_copy() {
     refuses "in.series:5:1: a sample must be a number" sercat cat --plugin series.so in.series
 }
 
+@test "a plugin's schema labels records and names its bookkeeping, as a built-in one does" {
+    local hooks='static bool label(const sercat_node *record, sercat_label *label)\
+        { *label = (sercat_label){.name = sercat_member(NULL, record, "id")}; return label->name; }\
+        static sercat_meaning explain(const sercat_trail *value)\
+        { return (sercat_meaning){.subject = value->depth == 1 ? value->name : NULL}; }'
+    build hooks.so "s/^static const void \*series_schema/$hooks\n&/
+        s/\.bid = schema_bid/.label = label, .explain = explain, &/
+        s/return is_series(stored) ?/return sercat_count(stored) == 2 ?/"
+    echo '{"serial": 1, "probe": {"id": "north", "t": 4}}' >a.json
+    echo '{"serial": 2, "probe": {"id": "north", "t": 5}}' >b.json
+    exits 1 sercat diff --plugin hooks.so a.json b.json
+    assert_contains "$output" north
+    exits 1 sercat diff --plugin hooks.so --strict --json a.json b.json
+    assert_contains "$output" '"serial"'
+}
+
 @test "a schema that fails without a report is named" {
     build mute.so '/^static sercat_node \*check/,/^{/ s/^{/{ return NULL;/'
     refuses "the series schema failed and gave no reason" sercat cat --plugin mute.so in.series

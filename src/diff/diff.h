@@ -68,8 +68,8 @@ struct nonfinite {
 };
 
 /*
- * The first NaN or infinity in a part of an archive's view, which is at path. The -Infinity that an
- * SPN has for the logarithm of a zero weight does not count.
+ * The first NaN or infinity in a part of an archive's view, which is at path. -Infinity does not
+ * count in a record that is labelled as logarithmic.
  */
 bool nonfinite_find(const struct archive *archive, const sercat_node *part, const struct path *path,
                     struct nonfinite *found);

@@ -13,8 +13,8 @@ bool builder_has_failed(const sercat_builder *builder);
 bool builder_fail(sercat_builder *builder);
 
 /*
- * Describes the next value, as sercat_set_name() does. In a record, the valueN that cereal would
- * give the member anyway is stored as no name. In a list, names are dropped.
+ * Describes the next value, as sercat_set_name() does. In a record, the valueN that is a cursor's
+ * label for the member anyway is stored as no name. In a list, names are dropped.
  */
 void builder_set_name(sercat_builder *builder, name_id name);
 

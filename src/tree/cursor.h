@@ -15,7 +15,7 @@
 struct cursor {
     const sercat_node *item;
     uint64_t index;
-    name_id label; /* in a record: the item's name, or the valueN that cereal gives it */
+    name_id label; /* in a record: the item's name, or else valueN for the Nth without one */
 
     /* Private. */
     const sercat_node *container;

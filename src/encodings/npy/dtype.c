@@ -176,21 +176,6 @@ static bool parse_field(sercat_context *context, const sercat_node *field, struc
     return composite_add(context, record, name, &part);
 }
 
-/* A tuple's fields have no names, so they are written as value0, value1, ... */
-static void recognise_tuple(sercat_context *context, struct composite *record)
-{
-    size_t nfields = record->dtype.element.nfields;
-
-    for (size_t i = 0; i < nfields; i++) {
-        if (strcmp(record->fields[i].name, context_printf(context, "value%zu", i)) != 0)
-            return;
-    }
-    for (size_t i = 0; i < nfields; i++) {
-        record->fields[i].name = NULL;
-        record->dtype.element.type = SERCAT_TYPE_TUPLE;
-    }
-}
-
 static bool parse(sercat_context *context, const sercat_node *descr, sercat_dtype *dtype)
 {
     struct composite record;
@@ -205,7 +190,7 @@ static bool parse(sercat_context *context, const sercat_node *descr, sercat_dtyp
         if (!parse_field(context, cursor.item, &record))
             return false;
     }
-    recognise_tuple(context, &record);
+
     *dtype = record.dtype;
     return true;
 }

@@ -94,15 +94,23 @@ static sercat_node stored_length(const struct listing *listing, const sercat_nod
     return element_load(SERCAT_TYPE_UINT64, &length);
 }
 
-/* Adds a part of a record to the count of values with its name, and returns the count before. */
-static uint64_t count_name(struct hash_table *counts, const sercat_node *part)
+/* Adds a part of a record to the count of values with its label, and returns the count before. */
+static uint64_t count_label(struct hash_table *counts, const sercat_node *part, name_id label)
 {
-    name_id name = node_name(part);
-    size_t count = hash_table_get(counts, name);
+    size_t count = hash_table_get(counts, label);
 
-    if (name != NAME_NONE && node_width(part) > 0)
-        hash_table_put(counts, name, count + node_width(part));
+    if (node_width(part) > 0)
+        hash_table_put(counts, label, count + (name_is_numbered(label) ? 1 : node_width(part)));
     return count;
+}
+
+/* *unnamed is the label of the next value without a name. */
+static name_id take_label(const sercat_node *part, name_id *unnamed)
+{
+    name_id label = node_name(part) ? node_name(part) : *unnamed;
+
+    *unnamed += node_name(part) ? 0 : (name_id)node_width(part);
+    return label;
 }
 
 static void list_value(struct listing *listing, const sercat_trail *value, sercat_meaning meaning,
@@ -117,21 +125,21 @@ static void list_parts(struct listing *listing, const sercat_trail *container, b
     uint64_t index = 0;
     name_id unnamed = NAME_VALUE0;
 
-    for (uint32_t i = 0; i < node_length(node); i++)
-        count_name(&totals, &node_parts(node)[i]);
+    for (uint32_t i = 0; !is_list && i < node_length(node); i++)
+        count_label(&totals, &node_parts(node)[i], take_label(&node_parts(node)[i], &unnamed));
+    unnamed = NAME_VALUE0;
     for (uint32_t i = 0; i < node_length(node); i++) {
         const sercat_node *part = &node_parts(node)[i];
-        name_id name = node_name(part);
+        name_id label = take_label(part, &unnamed);
+        bool has_namesakes = hash_table_get(&totals, label) > 1;
         sercat_trail trail = path_trail(container, part, index);
         sercat_meaning meaning = listing->explain(&trail);
-        struct member_position member = {name ? name : unnamed, is_list,
-                                         hash_table_get(&totals, name) > 1,
-                                         count_name(&seen, part)};
+        struct member_position member = {label, is_list, has_namesakes,
+                                         has_namesakes ? count_label(&seen, part, label) : 0};
         struct path steps[2];
         list_value(listing, &trail, meaning,
                    meaning.flags & SERCAT_NO_STEP ? path : path_to_member(path, member, steps));
         index += node_width(part);
-        unnamed += name ? 0 : (name_id)node_width(part);
     }
     hash_table_free(&totals);
     hash_table_free(&seen);

@@ -4,14 +4,14 @@
 
 #include <inttypes.h>
 
-struct reader {
+struct shogun_reader {
     sercat_context *context;
     sercat_builder *builder;
     struct text rest;
     const struct path *path; /* of the parameter */
 };
 
-static bool begin_record(struct reader *reader)
+static bool begin_record(struct shogun_reader *reader)
 {
     sercat_node model = node_empty(SERCAT_RECORD, reader->rest.bytes);
 
@@ -19,7 +19,7 @@ static bool begin_record(struct reader *reader)
 }
 
 /* Takes nitems of a scalar type, once it has seen that they are there and sound. */
-static const char *take(struct reader *reader, enum sercat_type type, uint64_t nitems)
+static const char *take(struct shogun_reader *reader, enum sercat_type type, uint64_t nitems)
 {
     size_t item_nbytes = sercat_element_of(type)->nbytes;
     const char *bytes = reader->rest.bytes;
@@ -41,7 +41,7 @@ static const char *take(struct reader *reader, enum sercat_type type, uint64_t n
     return bytes;
 }
 
-static bool read_scalar(struct reader *reader, enum sercat_type type, sercat_node *scalar)
+static bool read_scalar(struct shogun_reader *reader, enum sercat_type type, sercat_node *scalar)
 {
     const char *bytes = take(reader, type, 1);
 
@@ -52,7 +52,7 @@ static bool read_scalar(struct reader *reader, enum sercat_type type, sercat_nod
     return builder_add(reader->builder, scalar);
 }
 
-static bool read_int32(struct reader *reader, const char *what, int64_t least, int64_t most,
+static bool read_int32(struct shogun_reader *reader, const char *what, int64_t least, int64_t most,
                        int64_t *value)
 {
     sercat_node scalar;
@@ -66,7 +66,7 @@ static bool read_int32(struct reader *reader, const char *what, int64_t least, i
                        *value, what);
 }
 
-static bool read_reference_data(struct reader *reader)
+static bool read_reference_data(struct shogun_reader *reader)
 {
     sercat_node is_counted;
     sercat_node count;
@@ -79,7 +79,7 @@ static bool read_reference_data(struct reader *reader)
            sercat_end(reader->builder);
 }
 
-static bool read_elements(struct reader *reader, enum sercat_type type, uint64_t nitems)
+static bool read_elements(struct shogun_reader *reader, enum sercat_type type, uint64_t nitems)
 {
     const char *bytes = take(reader, type, nitems);
 
@@ -91,7 +91,7 @@ static bool read_elements(struct reader *reader, enum sercat_type type, uint64_t
     return nitems == 0 || builder_add(reader->builder, &run);
 }
 
-static bool read_array(struct reader *reader, size_t rank, enum sercat_type type)
+static bool read_array(struct shogun_reader *reader, size_t rank, enum sercat_type type)
 {
     uint64_t nparts = shogun_nparts(type);
 
@@ -107,7 +107,7 @@ static bool read_array(struct reader *reader, size_t rank, enum sercat_type type
     return read_elements(reader, shogun_part_type(type), nparts) && sercat_end(reader->builder);
 }
 
-static bool read_parameter(struct reader *reader)
+static bool read_parameter(struct shogun_reader *reader)
 {
     int64_t container;
     int64_t primitive;
@@ -132,7 +132,7 @@ sercat_node *shogun_binary_read(sercat_context *context, struct text content,
 {
     const struct path object = path_member(NULL, NAME_VALUE0);
     struct path parameter = path_member(&object, NAME_VALUE0);
-    struct reader reader = {context, sercat_builder_new(context), content, &parameter};
+    struct shogun_reader reader = {context, sercat_builder_new(context), content, &parameter};
     bool ok = begin_record(&reader);
 
     ok = ok && begin_record(&reader);

@@ -32,7 +32,7 @@ static const char *const linking_types[] = {
     "Product", "PermuteProducts", "ProductsLayer", "Concat",
 };
 
-struct reader {
+struct graph_reader {
     sercat_context *context;
     struct spn_graph *graph;
     struct hash_table by_name; /* one more than the node's index */
@@ -44,7 +44,7 @@ const char *spn_role_name(enum spn_role role)
     return roles[role].name;
 }
 
-static bool goes_on(const struct reader *reader)
+static bool goes_on(const struct graph_reader *reader)
 {
     return context_goes_on(reader->context, reader->ok);
 }
@@ -59,7 +59,7 @@ static const sercat_node *find_member(const sercat_node *record, const struct li
     return found && node_kind(found) != SERCAT_NULL ? found : NULL;
 }
 
-static void read_node(struct reader *reader, size_t index, const sercat_node *item)
+static void read_node(struct graph_reader *reader, size_t index, const sercat_node *item)
 {
     struct spn_node *node = &reader->graph->nodes[index];
     const sercat_node *name_node = node_member(item, "name");
@@ -86,7 +86,7 @@ static void read_node(struct reader *reader, size_t index, const sercat_node *it
                              NAME_STRING(node->name), earlier - 1);
 }
 
-static void read_nodes(struct reader *reader, const sercat_node *list)
+static void read_nodes(struct graph_reader *reader, const sercat_node *list)
 {
     struct spn_graph *graph = reader->graph;
     struct path *path = sercat_allocate(reader->context, sizeof *path);
@@ -105,7 +105,8 @@ static void read_nodes(struct reader *reader, const sercat_node *list)
     }
 }
 
-static size_t find_node(struct reader *reader, const sercat_node *name, const struct path *path)
+static size_t find_node(struct graph_reader *reader, const sercat_node *name,
+                        const struct path *path)
 {
     struct text text;
     size_t found =
@@ -127,7 +128,7 @@ static bool is_link(const sercat_node *node)
 }
 
 /* Fills in a link that has its path. */
-static void read_link(struct reader *reader, const sercat_node *node, struct spn_link *link)
+static void read_link(struct graph_reader *reader, const sercat_node *node, struct spn_link *link)
 {
     const struct path *path = spn_link_path(link);
 
@@ -154,7 +155,7 @@ static size_t count_links(const sercat_node *member, bool is_list)
 }
 
 /* links has room for count_links(). */
-static void read_member(struct reader *reader, const sercat_node *member, bool is_list,
+static void read_member(struct graph_reader *reader, const sercat_node *member, bool is_list,
                         const struct path *parent, struct spn_link *links)
 {
     struct path path = path_member(parent, node_name(member));
@@ -195,7 +196,7 @@ static const sercat_node *find_links(const struct spn_node *node, enum spn_role 
     return is_link(member) ? member : NULL;
 }
 
-static void read_links(struct reader *reader, struct spn_node *node)
+static void read_links(struct graph_reader *reader, struct spn_node *node)
 {
     const sercat_node *members[SPN_NROLES];
     size_t nlinks = 0;
@@ -215,14 +216,14 @@ static void read_links(struct reader *reader, struct spn_node *node)
     }
 }
 
-static size_t follow_name(struct reader *reader, const sercat_node *member)
+static size_t follow_name(struct graph_reader *reader, const sercat_node *member)
 {
     struct path path = path_member(NULL, node_name(member));
 
     return find_node(reader, member, &path);
 }
 
-static void check_model(struct reader *reader, const sercat_node *stored)
+static void check_model(struct graph_reader *reader, const sercat_node *stored)
 {
     for (size_t i = 0; i < COUNT_OF(model_names) && goes_on(reader); i++) {
         const sercat_node *member = find_member(stored, &model_names[i]);
@@ -240,7 +241,7 @@ static void check_model(struct reader *reader, const sercat_node *stored)
 
 bool spn_graph_read(sercat_context *context, const sercat_node *stored, struct spn_graph *graph)
 {
-    struct reader reader = {.context = context, .graph = graph, .ok = true};
+    struct graph_reader reader = {.context = context, .graph = graph, .ok = true};
 
     read_nodes(&reader, node_member(stored, "nodes"));
     if (goes_on(&reader))
