@@ -1,10 +1,7 @@
 #include "tree/path.h"
 
-#include "base/memory.h"
-
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 static bool is_identifier(struct text name)
 {
@@ -109,12 +106,18 @@ static const struct path *translate(explain_hook *explain, struct translation *a
     return path_to_member(parent, member, at->steps);
 }
 
-/* levels has room for the depth of the path, and holds the result. */
-static const struct path *translate_all(explain_hook *explain, const struct path *path,
-                                        struct translation *levels, size_t depth)
+const struct path *path_in_view(sercat_context *context, explain_hook *explain,
+                                const struct path *path)
 {
     const struct path *translated = NULL;
+    bool has_stored_step = false;
+    size_t depth = 0;
 
+    for (const struct path *step = path; step; step = step->parent, depth++)
+        has_stored_step |= step->stored != NULL;
+    if (!has_stored_step)
+        return path;
+    struct translation *levels = sercat_allocate(context, depth * sizeof *levels);
     for (size_t level = depth; path; path = path->parent)
         levels[--level].step = path;
     for (size_t level = 0; level < depth; level++) {
@@ -128,33 +131,6 @@ static const struct path *translate_all(explain_hook *explain, const struct path
         translated = translate(explain, at, translated);
     }
     return translated;
-}
-
-static size_t depth_of(const struct path *path)
-{
-    size_t depth = 0;
-
-    for (; path; path = path->parent)
-        depth++;
-    return depth;
-}
-
-const struct path *path_in_view(sercat_context *context, explain_hook *explain,
-                                const struct path *path)
-{
-    size_t depth = depth_of(path);
-
-    return translate_all(explain, path,
-                         sercat_allocate(context, depth * sizeof(struct translation)), depth);
-}
-
-static void format_any(explain_hook *explain, const struct path *path, struct buffer *text)
-{
-    size_t depth = depth_of(path);
-    struct translation *levels = memory_allocate(depth, sizeof *levels);
-
-    path_format(translate_all(explain, path, levels, depth), text);
-    free(levels);
 }
 
 void path_format(const struct path *path, struct buffer *text)
@@ -172,7 +148,7 @@ const char *path_string(sercat_context *context, const struct path *path)
 {
     struct buffer text = {0};
 
-    format_any(context->explain, path, &text);
+    path_format(path_in_view(context, context->explain, path), &text);
     return context_take(context, &text);
 }
 
@@ -184,7 +160,7 @@ bool path_report(sercat_context *context, enum sercat_problem problem, const voi
 
     if (!context_wants(context, problem))
         return true;
-    format_any(context->explain, path, &text);
+    path_format(path_in_view(context, context->explain, path), &text);
     va_start(arguments, format);
     bool may_go_on = context_vreport(context, problem, position, text.bytes, format, arguments);
     va_end(arguments);

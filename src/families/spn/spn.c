@@ -1,12 +1,5 @@
 #include "families/spn/spn.h"
 
-bool spn_node_is_logarithmic(const sercat_node *node)
-{
-    const sercat_node *log = node_member(node, "log");
-
-    return log && node_kind(log) == SERCAT_BOOLEAN && node_is_true(log);
-}
-
 static int bid(const sercat_node *stored)
 {
     const sercat_node *nodes = node_member(stored, "nodes");
@@ -34,10 +27,11 @@ static sercat_node *check(sercat_context *context, sercat_node *stored)
 
 static bool label_node(const sercat_node *record, sercat_label *label)
 {
+    const sercat_node *log = node_member(record, "log");
     struct text name;
 
     *label = (sercat_label){node_member(record, "name"), node_member(record, "node_type"), "value",
-                            spn_node_is_logarithmic(record)};
+                            log && node_kind(log) == SERCAT_BOOLEAN && node_is_true(log)};
     return label->type && node_get_string(label->name, &name);
 }
 

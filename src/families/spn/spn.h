@@ -69,9 +69,6 @@ static inline const struct path *spn_link_path(const struct spn_link *link)
     return link->item.parent ? &link->item : &link->member;
 }
 
-/* Whether a node holds its weights as logarithms, among which -Infinity is healthy. */
-bool spn_node_is_logarithmic(const sercat_node *node);
-
 /* ---- rules.c: what spn_graph_read() checks once it knows the nodes and links ---- */
 
 /* That a link's indices are null, or outputs that its target has. */
