@@ -177,7 +177,7 @@ PYTHON
 @test "NPZ: any arrays are read, and a damaged or foreign archive is refused" {
     needs_plugin npz
     python zipfile <<'PYTHON'
-np.savez_compressed("in.npz", b=np.eye(2, dtype="i1"), a="text")
+np.savez_compressed("in.npz", b=np.eye(2, dtype="i1"), a="$json:1")
 np.savez("stored.npz", a=np.frombuffer(b"precious", "u1"))
 whole = open("stored.npz", "rb").read()
 open("flipped.npz", "wb").write(whole.replace(b"precious", b"previous"))
@@ -187,7 +187,7 @@ with zipfile.ZipFile("foreign.npz", "w") as archive:
     archive.writestr("notes.txt", "")
 PYTHON
     succeeds sercat cat -c in.npz
-    assert_output '{"b":[[1,0],[0,1]],"a":"text"}'
+    assert_output '{"b":[[1,0],[0,1]],"a":"$json:1"}'
     refuses "a.npy: the ZIP archive is truncated or damaged: CRC error" sercat cat flipped.npz
     refuses "truncated" sercat cat cut.npz
     refuses "--max-size" sercat cat bomb.npz --max-size 1000000

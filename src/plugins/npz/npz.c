@@ -1,4 +1,4 @@
-/* NumPy's .npz: a ZIP archive of .npy files. An attribute is stored as a string of JSON text. */
+/* NumPy's .npz: a ZIP archive of .npy files. A tensor's descriptor is a string of JSON text. */
 #include <sercat/plugin.h>
 
 #include <stdio.h>
@@ -8,9 +8,6 @@
 #define SUFFIX ".npy"
 #define SUFFIX_NBYTES (sizeof SUFFIX - 1)
 
-/* Begins the text of any attribute but Binsparse's document, which is known by its name. */
-#define JSON_MARK "$json:"
-#define JSON_MARK_NBYTES (sizeof JSON_MARK - 1)
 #define DOCUMENT_NAME "binsparse"
 
 #define MAX_DEFLATE_RATIO 1032
@@ -21,7 +18,7 @@
 /* 1 January 1980, the earliest that ZIP has: equal input gives equal bytes. */
 #define FIXED_DATE (1 << 5 | 1)
 
-struct archive {
+struct npz {
     sercat_context *context;
     zip_t *zip;
     const sercat_input *input; /* when reading */
@@ -70,7 +67,7 @@ static bool report_wrong_size(sercat_context *context, const zip_stat_t *member)
 }
 
 /* As zip_fread(). */
-static zip_int64_t read_in_steps(const struct archive *archive, zip_file_t *file, uint8_t *bytes,
+static zip_int64_t read_in_steps(const struct npz *archive, zip_file_t *file, uint8_t *bytes,
                                  uint64_t nbytes_wanted)
 {
     uint64_t step_nbytes = MIN_STEP_NBYTES + nbytes_wanted / UNPACK_NSTEPS;
@@ -89,7 +86,7 @@ static zip_int64_t read_in_steps(const struct archive *archive, zip_file_t *file
     return nbytes < 0 ? nbytes : nbytes + (zip_int64_t)nbytes_read;
 }
 
-static bool unpack_into(const struct archive *archive, const zip_stat_t *member, uint8_t *bytes)
+static bool unpack_into(const struct npz *archive, const zip_stat_t *member, uint8_t *bytes)
 {
     zip_file_t *file = zip_fopen_index(archive->zip, member->index, 0);
 
@@ -106,7 +103,7 @@ static bool unpack_into(const struct archive *archive, const zip_stat_t *member,
                   report_wrong_size(archive->context, member));
 }
 
-static const sercat_node *read_array(const struct archive *archive, const zip_stat_t *member)
+static const sercat_node *read_array(const struct npz *archive, const zip_stat_t *member)
 {
     uint8_t *bytes = sercat_allocate_array(archive->context, member->size, 1);
 
@@ -116,30 +113,17 @@ static const sercat_node *read_array(const struct archive *archive, const zip_st
                           sercat_input_from_memory(archive->context, bytes, member->size));
 }
 
-static bool add_member(sercat_context *context, sercat_builder *builder, const char *file,
-                       const sercat_node *value)
+static void add_member(sercat_builder *builder, const char *file, const sercat_node *value)
 {
-    size_t nbytes = 0;
-    const char *text =
-        sercat_kind_of(value) == SERCAT_STRING ? sercat_get_string(value, &nbytes) : NULL;
-    bool is_marked = nbytes >= JSON_MARK_NBYTES && memcmp(text, JSON_MARK, JSON_MARK_NBYTES) == 0;
-    bool is_document = text && strcmp(file, DOCUMENT_NAME SUFFIX) == 0;
+    bool is_document =
+        sercat_kind_of(value) == SERCAT_STRING && strcmp(file, DOCUMENT_NAME SUFFIX) == 0;
 
-    if (is_marked) {
-        value = sercat_read_as(
-            context, "json", file,
-            sercat_input_from_memory(context, text + JSON_MARK_NBYTES, nbytes - JSON_MARK_NBYTES));
-    }
-    if (!value)
-        return false;
     sercat_set_name(builder, file, strlen(file) - SUFFIX_NBYTES);
-    sercat_set_role(builder, is_marked || is_document ? SERCAT_ATTRIBUTE : SERCAT_DATASET);
+    sercat_set_role(builder, is_document ? SERCAT_ATTRIBUTE : SERCAT_DATASET);
     sercat_add_node(builder, value);
-    return true;
 }
 
-static bool check_member(const struct archive *archive, const zip_stat_t *member,
-                         size_t archive_nbytes)
+static bool check_member(const struct npz *archive, const zip_stat_t *member, size_t archive_nbytes)
 {
     size_t name_nbytes = strlen(member->name);
 
@@ -155,7 +139,7 @@ static bool check_member(const struct archive *archive, const zip_stat_t *member
     return is_size_possible(member, archive_nbytes) || report_wrong_size(archive->context, member);
 }
 
-static bool read_member(const struct archive *archive, zip_uint64_t index, size_t archive_nbytes,
+static bool read_member(const struct npz *archive, zip_uint64_t index, size_t archive_nbytes,
                         sercat_builder *builder)
 {
     zip_stat_t member;
@@ -166,7 +150,9 @@ static bool read_member(const struct archive *archive, zip_uint64_t index, size_
         return false;
 
     const sercat_node *value = read_array(archive, &member);
-    return value && add_member(archive->context, builder, member.name, value);
+    if (value)
+        add_member(builder, member.name, value);
+    return value != NULL;
 }
 
 static zip_t *open_archive(sercat_context *context, const uint8_t *bytes, size_t nbytes)
@@ -189,7 +175,7 @@ static sercat_node *read_npz(sercat_context *context, const sercat_input *input)
 {
     size_t nbytes;
     const uint8_t *bytes = sercat_input_bytes(input, &nbytes);
-    struct archive archive = {context, open_archive(context, bytes, bytes ? nbytes : 0), input};
+    struct npz archive = {context, open_archive(context, bytes, bytes ? nbytes : 0), input};
     sercat_builder *builder = sercat_builder_new(context);
 
     if (!archive.zip)
@@ -217,8 +203,6 @@ static const sercat_node *attribute_as_string(sercat_context *context, const ser
     sercat_builder *builder = sercat_builder_new(context);
     size_t nbytes;
 
-    if (strcmp(member->name, DOCUMENT_NAME) != 0)
-        sercat_write(json, JSON_MARK, JSON_MARK_NBYTES);
     if (!sercat_write_as(context, "spn", member->name, member->node, json))
         return NULL;
 
@@ -227,7 +211,7 @@ static const sercat_node *attribute_as_string(sercat_context *context, const ser
     return sercat_builder_finish(builder);
 }
 
-static bool add_file(const struct archive *archive, const char *file, const sercat_output *npy)
+static bool add_file(const struct npz *archive, const char *file, const sercat_output *npy)
 {
     int64_t level = sercat_option(archive->context, SERCAT_OPTION_COMPRESS);
     size_t nbytes;
@@ -247,7 +231,7 @@ static bool add_file(const struct archive *archive, const char *file, const serc
 
 static bool write_member(const sercat_child *member, void *state)
 {
-    const struct archive *archive = state;
+    const struct npz *archive = state;
     sercat_context *context = archive->context;
     sercat_output *npy = sercat_output_to_memory(context);
     char *file = sercat_allocate(context, member->name_nbytes + sizeof SUFFIX);
@@ -274,7 +258,7 @@ static bool copy_source(sercat_context *context, zip_source_t *source, sercat_ou
 }
 
 /* Closes the archive, which writes it to its source. */
-static bool fill_archive(struct archive *archive, const sercat_node *tree)
+static bool fill_archive(struct npz *archive, const sercat_node *tree)
 {
     bool ok = sercat_each(tree, write_member, archive) &&
               (zip_close(archive->zip) == 0 ||
@@ -294,9 +278,9 @@ static bool write_npz(sercat_context *context, const sercat_node *tree, sercat_o
     zip_error_init(&error);
 
     zip_source_t *source = zip_source_buffer_create(NULL, 0, 0, &error);
-    struct archive archive = {.context = context,
-                              .zip = source ? zip_open_from_source(source, ZIP_TRUNCATE, &error)
-                                            : NULL};
+    struct npz archive = {.context = context,
+                          .zip =
+                              source ? zip_open_from_source(source, ZIP_TRUNCATE, &error) : NULL};
     if (archive.zip) {
         zip_source_keep(source);
         ok = fill_archive(&archive, tree) && copy_source(context, source, output);

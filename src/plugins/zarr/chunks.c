@@ -4,19 +4,22 @@
  */
 #include "zarr_plugin.h"
 
+#include <blosc.h>
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zstd.h>
 
-/* The header's length follows, in four bytes. */
-#define NPY_PREFIX "\x93NUMPY\3\0"
-#define NPY_PREFIX_NBYTES (sizeof NPY_PREFIX - 1)
-#define NPY_ALIGNMENT 64
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define DETECT_WRAPPER (MAX_WBITS + 32)
 
 struct assembly {
-    const struct place *place;
-    const struct layout *layout;
+    const struct zarr_node *place;
+    const struct zarr_array *layout;
     uint8_t *items;
     size_t strides[MAX_RANK];
     size_t chunk_strides[MAX_RANK];
@@ -30,8 +33,55 @@ enum key_match {
     KEY_WHOLE
 };
 
+/* zlib counts in 32 bits. */
+static uInt take_portion(size_t *nbytes_left)
+{
+    uInt nbytes = *nbytes_left < UINT_MAX ? (uInt)*nbytes_left : UINT_MAX;
+
+    *nbytes_left -= nbytes;
+    return nbytes;
+}
+
+static bool decompress_deflate(const uint8_t *packed, size_t packed_nbytes, uint8_t *bytes,
+                               size_t nbytes)
+{
+    z_stream stream = {.next_in = packed, .next_out = bytes};
+    int status = inflateInit2(&stream, DETECT_WRAPPER);
+
+    while (status == Z_OK) {
+        if (stream.avail_in == 0)
+            stream.avail_in = take_portion(&packed_nbytes);
+        if (stream.avail_out == 0)
+            stream.avail_out = take_portion(&nbytes);
+        status = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    return status == Z_STREAM_END && nbytes == 0 && stream.avail_out == 0;
+}
+
+static bool decompress_blosc(const uint8_t *packed, size_t packed_nbytes, uint8_t *bytes,
+                             size_t nbytes)
+{
+    size_t claimed_nbytes;
+
+    return blosc_cbuffer_validate(packed, packed_nbytes, &claimed_nbytes) == 0 &&
+           claimed_nbytes == nbytes &&
+           (size_t)blosc_decompress_ctx(packed, bytes, nbytes, 1) == nbytes;
+}
+
+/* False, without a report, unless the result has exactly nbytes. */
+static bool decompress(enum compressor compressor, const uint8_t *packed, size_t packed_nbytes,
+                       uint8_t *bytes, size_t nbytes)
+{
+    if (compressor == COMPRESSOR_DEFLATE)
+        return decompress_deflate(packed, packed_nbytes, bytes, nbytes);
+    if (compressor == COMPRESSOR_BLOSC)
+        return decompress_blosc(packed, packed_nbytes, bytes, nbytes);
+    return ZSTD_decompress(bytes, nbytes, packed, packed_nbytes) == nbytes;
+}
+
 /* UINT64_MAX if it is more. */
-static uint64_t count_bytes(const struct layout *layout, const uint64_t *shape)
+static uint64_t count_bytes(const struct zarr_array *layout, const uint64_t *shape)
 {
     uint64_t nbytes = layout->type.nbytes;
 
@@ -44,7 +94,7 @@ static uint64_t count_bytes(const struct layout *layout, const uint64_t *shape)
 
 static void find_strides(struct assembly *assembly)
 {
-    const struct layout *layout = assembly->layout;
+    const struct zarr_array *layout = assembly->layout;
     size_t stride = layout->type.nbytes;
     size_t chunk_stride = layout->type.nbytes;
 
@@ -58,7 +108,7 @@ static void find_strides(struct assembly *assembly)
 }
 
 /* Finds the index of a chunk's first item. Zarr ignores chunks beyond the shape. */
-static enum key_match match_key(const struct layout *layout, const char *key, uint64_t *origin)
+static enum key_match match_key(const struct zarr_array *layout, const char *key, uint64_t *origin)
 {
     if (layout->keys_begin_with_c && *key++ != 'c')
         return KEY_NONE;
@@ -86,7 +136,7 @@ static enum key_match match_key(const struct layout *layout, const char *key, ui
 static void place_items(const struct assembly *assembly, const uint64_t *origin, size_t axis,
                         const uint8_t *from, uint8_t *to)
 {
-    const struct layout *layout = assembly->layout;
+    const struct zarr_array *layout = assembly->layout;
 
     if (axis == layout->rank) {
         memcpy(to, from, layout->type.nbytes);
@@ -109,7 +159,7 @@ static void place_items(const struct assembly *assembly, const uint64_t *origin,
 
 static bool read_chunk(struct assembly *assembly, const char *key, const uint64_t *origin)
 {
-    const struct place *place = assembly->place;
+    const struct zarr_node *place = assembly->place;
     enum compressor compressor = assembly->layout->compressor;
     const sercat_input *input = sercat_input_open(place->context, place->directory, key);
     size_t nbytes;
@@ -162,13 +212,13 @@ static bool read_directory(struct assembly *assembly, const char *prefix)
 /* items is zeroed, and has room for at least one. */
 static bool fill_items(const struct assembly *assembly, size_t nbytes)
 {
-    const struct layout *layout = assembly->layout;
+    const struct zarr_array *layout = assembly->layout;
     size_t item_nbytes = layout->type.nbytes;
     uint8_t *items = assembly->items;
 
     if (!fill_encode(assembly->place->context, layout->fill_value, &layout->type, items))
         return place_report(assembly->place, SERCAT_UNSUPPORTED,
-                            "cannot read fill_value as a value of the type %s", layout->type.descr);
+                            "cannot read fill_value as a value of the array's type");
     if (items[0] == 0 && memcmp(items, items + 1, item_nbytes - 1) == 0)
         return true;
     for (size_t offset = item_nbytes; offset < nbytes; offset += item_nbytes)
@@ -176,51 +226,14 @@ static bool fill_items(const struct assembly *assembly, size_t nbytes)
     return true;
 }
 
-static const char *describe(sercat_context *context, const struct layout *layout)
+const void *chunks_read(const struct zarr_node *place, const struct zarr_array *layout)
 {
-    const char *extents = "";
-
-    for (size_t axis = 0; axis < layout->rank; axis++)
-        extents = text_printf(context, "%s%" PRIu64 ",", extents, layout->shape[axis]);
-    return text_printf(context, "{'descr': %s, 'fortran_order': False, 'shape': (%s)}",
-                       layout->type.descr, extents);
-}
-
-/* Allocates a .npy file with zeroed items, and returns its header's size in *header_nbytes. */
-static uint8_t *start_npy(sercat_context *context, const struct layout *layout, uint64_t nbytes,
-                          size_t *header_nbytes)
-{
-    const char *dictionary = describe(context, layout);
-    size_t start = NPY_PREFIX_NBYTES + sizeof(uint32_t);
-
-    *header_nbytes = (start + strlen(dictionary)) / NPY_ALIGNMENT * NPY_ALIGNMENT + NPY_ALIGNMENT;
-
-    uint8_t *npy =
-        sercat_allocate_array(context, nbytes > INT64_MAX ? nbytes : *header_nbytes + nbytes, 1);
-    if (!npy)
-        return NULL;
-    memset(npy, ' ', *header_nbytes);
-    memcpy(npy, NPY_PREFIX, NPY_PREFIX_NBYTES);
-    for (size_t i = 0; i < sizeof(uint32_t); i++)
-        npy[NPY_PREFIX_NBYTES + i] = (uint8_t)((*header_nbytes - start) >> 8 * i);
-    *stpcpy((char *)npy + start, dictionary) = ' ';
-    return npy;
-}
-
-const sercat_node *chunks_read(const struct place *place, const struct layout *layout)
-{
-    sercat_context *context = place->context;
     uint64_t nbytes = count_bytes(layout, layout->shape);
-    size_t header_nbytes;
-    uint8_t *npy = start_npy(context, layout, nbytes, &header_nbytes);
+    struct assembly assembly = {place, layout,
+                                .items = sercat_allocate_array(place->context, nbytes, 1)};
 
-    if (!npy)
-        return NULL;
-
-    struct assembly assembly = {.place = place, .layout = layout, .items = npy + header_nbytes};
+    if (!assembly.items || nbytes == 0)
+        return assembly.items;
     find_strides(&assembly);
-    if (nbytes > 0 && !(fill_items(&assembly, nbytes) && read_directory(&assembly, "")))
-        return NULL;
-    return sercat_read_as(context, "npy", text_printf(context, "%s(data)", place->path),
-                          sercat_input_from_memory(context, npy, header_nbytes + nbytes));
+    return fill_items(&assembly, nbytes) && read_directory(&assembly, "") ? assembly.items : NULL;
 }

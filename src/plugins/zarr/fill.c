@@ -7,11 +7,11 @@
 
 struct complex_fill {
     sercat_context *context;
-    struct data_type part;
+    struct zarr_type part;
     uint8_t *item;
 };
 
-static bool store_bits(uint64_t bits, const struct data_type *type, uint8_t *item)
+static bool store_bits(uint64_t bits, const struct zarr_type *type, uint8_t *item)
 {
     if (type->nbytes > sizeof bits)
         return bits == 0;
@@ -20,7 +20,7 @@ static bool store_bits(uint64_t bits, const struct data_type *type, uint8_t *ite
     return true;
 }
 
-static bool encode_integer(const sercat_node *value, const struct data_type *type, uint8_t *item)
+static bool encode_integer(const sercat_node *value, const struct zarr_type *type, uint8_t *item)
 {
     uint64_t max = type->nbytes < sizeof max ? (UINT64_C(1) << 8 * type->nbytes) - 1 : UINT64_MAX;
     uint64_t positive;
@@ -65,7 +65,7 @@ static uint64_t float_bits(double value, size_t nbytes)
 }
 
 static bool encode_float(sercat_context *context, const sercat_node *value,
-                         const struct data_type *type, uint8_t *item)
+                         const struct zarr_type *type, uint8_t *item)
 {
     const char *word = text_of_node(context, value);
     double number;
@@ -116,9 +116,9 @@ static bool encode_base64(const char *digits, size_t capacity, uint8_t *item)
 }
 
 /* Only ASCII, for which UTF-32 needs no decoding. */
-static bool encode_unicode(const char *text, const struct data_type *type, uint8_t *item)
+static bool encode_unicode(const char *text, const struct zarr_type *type, uint8_t *item)
 {
-    const struct data_type character = {.byte_order = type->byte_order, .nbytes = sizeof(uint32_t)};
+    const struct zarr_type character = {.byte_order = type->byte_order, .nbytes = sizeof(uint32_t)};
 
     for (size_t offset = 0; *text; text++, offset += character.nbytes) {
         if (offset == type->nbytes || (*text & 0x80))
@@ -128,7 +128,7 @@ static bool encode_unicode(const char *text, const struct data_type *type, uint8
     return true;
 }
 
-bool fill_encode(sercat_context *context, const sercat_node *value, const struct data_type *type,
+bool fill_encode(sercat_context *context, const sercat_node *value, const struct zarr_type *type,
                  uint8_t *item)
 {
     struct complex_fill fill = {context, {NULL, type->byte_order, 'f', type->nbytes / 2}, item};

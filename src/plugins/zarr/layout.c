@@ -1,14 +1,66 @@
 /* An array's metadata: .zarray in version 2, zarr.json in version 3. */
 #include "zarr_plugin.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* The codecs of version 3, as far as they have been read. */
-struct pipeline {
-    const struct place *place;
-    struct layout *layout;
+struct codec_list {
+    const struct zarr_node *place;
+    struct zarr_array *layout;
     char byte_order; /* 0 until the codec "bytes" */
 };
+
+/* Zarr's data types are NumPy's. */
+static bool read_data_type(const struct zarr_node *place, const sercat_node *descr,
+                           struct zarr_type *type)
+{
+    const char *name = text_of_node(place->context, descr);
+    const sercat_dtype *dtype = sercat_parse_dtype(place->context, descr);
+
+    if (!dtype)
+        return false;
+    if (*name && !strchr("<>|", *name))
+        return place_report(place, SERCAT_INVALID, "the data type '%s' has no byte order", name);
+    *type = (struct zarr_type){dtype, *name, (char)(*name ? name[1] : 'V'),
+                               sercat_dtype_element(dtype)->nbytes};
+    return type->nbytes > 0 || place_report(place, SERCAT_UNSUPPORTED, "the items have no size");
+}
+
+static const sercat_node *string_node(sercat_context *context, const char *text)
+{
+    sercat_builder *builder = sercat_builder_new(context);
+
+    sercat_add_string(builder, text, strlen(text));
+    return sercat_builder_finish(builder);
+}
+
+static bool data_type_from_version3(const struct zarr_node *place, const char *name,
+                                    char byte_order, struct zarr_type *type)
+{
+    static const struct {
+        const char *prefix; /* the number of bits follows */
+        char kind;
+    } families[] = {{"int", 'i'}, {"uint", 'u'}, {"float", 'f'}, {"complex", 'c'}, {"r", 'V'}};
+
+    if (strcmp(name, "bool") == 0)
+        return read_data_type(place, string_node(place->context, "|b1"), type);
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
+        size_t prefix_nbytes = strlen(families[i].prefix);
+        char *end;
+
+        if (strncmp(name, families[i].prefix, prefix_nbytes) != 0)
+            continue;
+
+        unsigned long nbits = strtoul(name + prefix_nbytes, &end, 10);
+        if (*end == '\0' && nbits > 0 && nbits % 8 == 0) {
+            const char *descr =
+                text_printf(place->context, "%c%c%lu", byte_order, families[i].kind, nbits / 8);
+            return read_data_type(place, string_node(place->context, descr), type);
+        }
+    }
+    return place_report(place, SERCAT_UNSUPPORTED, "cannot read the data type '%s'", name);
+}
 
 static bool read_number(const sercat_child *child, void *numbers)
 {
@@ -21,12 +73,12 @@ static bool read_numbers(const sercat_node *list, size_t nitems, uint64_t *numbe
            sercat_each(list, read_number, numbers);
 }
 
-static bool read_shapes(const struct place *place, const sercat_node *metadata,
-                        const sercat_node *chunk_shape, struct layout *layout)
+static bool read_shapes(const struct zarr_node *place, const sercat_node *metadata,
+                        const sercat_node *chunk_shape, struct zarr_array *layout)
 {
     const sercat_node *shape = sercat_member(place->context, metadata, "shape");
 
-    *layout = (struct layout){
+    *layout = (struct zarr_array){
         .rank = sercat_count(shape),
         .fill_value = sercat_member(place->context, metadata, "fill_value"),
     };
@@ -43,7 +95,8 @@ static bool read_shapes(const struct place *place, const sercat_node *metadata,
     return true;
 }
 
-static bool read_compressor(const struct place *place, const char *name, struct layout *layout)
+static bool read_compressor(const struct zarr_node *place, const char *name,
+                            struct zarr_array *layout)
 {
     if (layout->compressor != COMPRESSOR_NONE)
         return place_report(place, SERCAT_UNSUPPORTED, "cannot read the codec '%s' after another",
@@ -60,8 +113,8 @@ static bool read_compressor(const struct place *place, const char *name, struct 
     return true;
 }
 
-static bool read_separator(const struct place *place, const char *given, char otherwise,
-                           struct layout *layout)
+static bool read_separator(const struct zarr_node *place, const char *given, char otherwise,
+                           struct zarr_array *layout)
 {
     layout->separator = (char)(*given ? *given : otherwise);
     return (strlen(given) <= 1 && strchr("./", layout->separator)) ||
@@ -70,14 +123,14 @@ static bool read_separator(const struct place *place, const char *given, char ot
 
 static bool refuse_filter(const sercat_child *filter, void *state)
 {
-    const struct place *place = state;
+    const struct zarr_node *place = state;
 
     return place_report(place, SERCAT_UNSUPPORTED, "cannot read the filter '%s'",
                         text_of_member(place->context, filter->node, "id"));
 }
 
-bool layout_from_version2(const struct place *place, const sercat_node *metadata,
-                          struct layout *layout)
+bool layout_from_version2(const struct zarr_node *place, const sercat_node *metadata,
+                          struct zarr_array *layout)
 {
     sercat_context *context = place->context;
     const sercat_node *compressor = sercat_member(context, metadata, "compressor");
@@ -95,7 +148,7 @@ bool layout_from_version2(const struct place *place, const sercat_node *metadata
         return false;
     return read_separator(place, text_of_member(context, metadata, "dimension_separator"), '.',
                           layout) &&
-           data_type_from_version2(place, sercat_member(context, metadata, "dtype"), &layout->type);
+           read_data_type(place, sercat_member(context, metadata, "dtype"), &layout->type);
 }
 
 /* Version 3 gives each choice as a name, or as a record of a name and a configuration. */
@@ -112,9 +165,9 @@ static const sercat_node *setting_of(sercat_context *context, const sercat_node 
     return sercat_member(context, sercat_member(context, choice, "configuration"), name);
 }
 
-static bool read_transpose(const struct pipeline *pipeline, const sercat_node *codec)
+static bool read_transpose(const struct codec_list *pipeline, const sercat_node *codec)
 {
-    struct layout *layout = pipeline->layout;
+    struct zarr_array *layout = pipeline->layout;
     uint64_t order[MAX_RANK];
     uint64_t axes_seen = 0;
     bool ok =
@@ -135,7 +188,7 @@ static bool read_transpose(const struct pipeline *pipeline, const sercat_node *c
 
 static bool read_codec(const sercat_child *codec, void *state)
 {
-    struct pipeline *pipeline = state;
+    struct codec_list *pipeline = state;
     sercat_context *context = pipeline->place->context;
     const char *name = name_of(context, codec->node);
 
@@ -153,8 +206,8 @@ static bool read_codec(const sercat_child *codec, void *state)
            place_report(pipeline->place, SERCAT_INVALID, "endian must be \"little\" or \"big\"");
 }
 
-static bool read_key_encoding(const struct place *place, const sercat_node *encoding,
-                              struct layout *layout)
+static bool read_key_encoding(const struct zarr_node *place, const sercat_node *encoding,
+                              struct zarr_array *layout)
 {
     const char *name = name_of(place->context, encoding);
     const sercat_node *separator = setting_of(place->context, encoding, "separator");
@@ -167,12 +220,12 @@ static bool read_key_encoding(const struct place *place, const sercat_node *enco
                           layout->keys_begin_with_c ? '/' : '.', layout);
 }
 
-bool layout_from_version3(const struct place *place, const sercat_node *metadata,
-                          struct layout *layout)
+bool layout_from_version3(const struct zarr_node *place, const sercat_node *metadata,
+                          struct zarr_array *layout)
 {
     sercat_context *context = place->context;
     const sercat_node *grid = sercat_member(context, metadata, "chunk_grid");
-    struct pipeline pipeline = {.place = place, .layout = layout};
+    struct codec_list pipeline = {.place = place, .layout = layout};
 
     if (strcmp(name_of(context, grid), "regular") != 0)
         return place_report(place, SERCAT_UNSUPPORTED, "cannot read the chunk grid '%s'",

@@ -16,7 +16,7 @@ struct attribute_sink {
     const char *array; /* the name of the array that has them, or NULL for a group */
 };
 
-static const sercat_node *read_file(const struct place *place, const char *encoding,
+static const sercat_node *read_file(const struct zarr_node *place, const char *encoding,
                                     const char *name)
 {
     sercat_context *context = place->context;
@@ -39,7 +39,8 @@ static const char *metadata_name(const sercat_input *directory)
     return NULL;
 }
 
-static bool read_version2(const struct place *place, const char *name, struct metadata *metadata)
+static bool read_version2(const struct zarr_node *place, const char *name,
+                          struct metadata *metadata)
 {
     metadata->is_array = strcmp(name, ".zarray") == 0;
     if (!sercat_input_has(place->directory, ".zattrs"))
@@ -48,7 +49,7 @@ static bool read_version2(const struct place *place, const char *name, struct me
     return metadata->attributes != NULL;
 }
 
-static bool read_version3(const struct place *place, struct metadata *metadata)
+static bool read_version3(const struct zarr_node *place, struct metadata *metadata)
 {
     const char *type = text_of_member(place->context, metadata->record, "node_type");
 
@@ -58,7 +59,7 @@ static bool read_version3(const struct place *place, struct metadata *metadata)
            place_report(place, SERCAT_INVALID, "node_type must be \"array\" or \"group\"");
 }
 
-static bool read_metadata(const struct place *place, struct metadata *metadata)
+static bool read_metadata(const struct zarr_node *place, struct metadata *metadata)
 {
     const char *name = metadata_name(place->directory);
 
@@ -91,32 +92,33 @@ static bool add_attribute(const sercat_child *attribute, void *state)
 }
 
 /* name is that of the array, for its attributes. */
-static bool add_array(const struct place *place, const struct metadata *metadata, const char *name,
-                      sercat_builder *builder)
+static bool add_array(const struct zarr_node *place, const struct metadata *metadata,
+                      const char *name, sercat_builder *builder)
 {
-    struct layout layout;
+    struct zarr_array layout;
 
     if (!(metadata->version == 2 ? layout_from_version2(place, metadata->record, &layout)
                                  : layout_from_version3(place, metadata->record, &layout)))
         return false;
 
-    const sercat_node *array = chunks_read(place, &layout);
-    if (!array)
+    const void *items = chunks_read(place, &layout);
+    if (!items)
         return false;
     sercat_set_role(builder, SERCAT_DATASET);
-    sercat_add_node(builder, array);
+    sercat_add_dtype_array(builder, layout.type.dtype, items, layout.rank, layout.shape,
+                           SERCAT_ROW_MAJOR);
     return sercat_each(metadata->attributes, add_attribute,
                        &(struct attribute_sink){place->context, builder, name});
 }
 
-static bool add_group(const struct place *place, const struct metadata *metadata,
+static bool add_group(const struct zarr_node *place, const struct metadata *metadata,
                       sercat_builder *builder);
 
-static bool add_child(const struct place *parent, const char *name, sercat_builder *builder)
+static bool add_child(const struct zarr_node *parent, const char *name, sercat_builder *builder)
 {
     sercat_context *context = parent->context;
-    struct place place = {context, sercat_input_open(context, parent->directory, name),
-                          text_printf(context, "%s%s/", parent->path, name)};
+    struct zarr_node place = {context, sercat_input_open(context, parent->directory, name),
+                              text_printf(context, "%s%s/", parent->path, name)};
     struct metadata metadata;
     size_t nbytes;
 
@@ -140,7 +142,7 @@ static bool begin_group(sercat_builder *builder)
     return sercat_begin_record(builder);
 }
 
-static bool add_group(const struct place *place, const struct metadata *metadata,
+static bool add_group(const struct zarr_node *place, const struct metadata *metadata,
                       sercat_builder *builder)
 {
     const char *const *names = sercat_input_list(place->context, place->directory);
@@ -157,7 +159,7 @@ static bool add_group(const struct place *place, const struct metadata *metadata
 }
 
 /* An array that is a store of its own needs a group around it only for its attributes. */
-static bool add_lone_array(const struct place *place, const struct metadata *metadata,
+static bool add_lone_array(const struct zarr_node *place, const struct metadata *metadata,
                            sercat_builder *builder)
 {
     static const char name[] = "array";
@@ -171,7 +173,7 @@ static bool add_lone_array(const struct place *place, const struct metadata *met
 
 sercat_node *zarr_read(sercat_context *context, const sercat_input *input)
 {
-    const struct place root = {context, input, ""};
+    const struct zarr_node root = {context, input, ""};
     sercat_builder *builder = sercat_builder_new(context);
     struct metadata metadata;
 
@@ -184,7 +186,7 @@ sercat_node *zarr_read(sercat_context *context, const sercat_input *input)
 }
 
 /* The member is named like the file, without its extension, which names the encoding. */
-static bool add_finch_file(const struct place *place, const char *file, enum sercat_role role,
+static bool add_finch_file(const struct zarr_node *place, const char *file, enum sercat_role role,
                            sercat_builder *builder)
 {
     const char *dot = strrchr(file, '.');
@@ -200,7 +202,7 @@ static bool add_finch_file(const struct place *place, const char *file, enum ser
 
 sercat_node *finch_read(sercat_context *context, const sercat_input *input)
 {
-    const struct place root = {context, input, ""};
+    const struct zarr_node root = {context, input, ""};
     sercat_builder *builder = sercat_builder_new(context);
     const char *const *names = sercat_input_list(context, input);
     bool ok = names && begin_group(builder) &&

@@ -7,14 +7,14 @@
 
 #define CHUNK_NBYTES (4 << 20)
 
-struct group {
+struct zarr_group {
     sercat_context *context;
     sercat_output *output;
     const char *path; /* empty, or with a slash at the end */
     sercat_builder *attributes;
 };
 
-struct dataset {
+struct zarr_dataset {
     const sercat_element *element;
     const char *string_type; /* such as "<U8", if the items are strings */
     size_t rank;
@@ -36,7 +36,7 @@ static void add_text(sercat_builder *builder, const char *text)
     sercat_add_string(builder, text, strlen(text));
 }
 
-static bool write_json(const struct group *group, const char *name, sercat_builder *builder)
+static bool write_json(const struct zarr_group *group, const char *name, sercat_builder *builder)
 {
     const char *file = text_printf(group->context, "%s%s", group->path, name);
     const sercat_node *tree = sercat_end(builder) ? sercat_builder_finish(builder) : NULL;
@@ -62,20 +62,27 @@ static sercat_builder *start_metadata(sercat_context *context)
 
 /* ---- Elements. Records are packed, because zarr-python takes padding for a field. ---- */
 
-static size_t packed_nbytes(const sercat_element *element)
+static const sercat_element *without_padding(sercat_context *context, const sercat_element *element)
 {
-    size_t nbytes = element->type < SERCAT_TYPE_RECORD ? element->nbytes : 0;
+    if (element->nfields == 0)
+        return element;
 
-    for (size_t i = 0; i < element->nfields; i++)
-        nbytes += packed_nbytes(element->fields[i].element);
-    return nbytes;
+    sercat_element *packed = sercat_allocate(context, sizeof *packed);
+    sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
+    *packed = (sercat_element){element->type, 0, element->nfields, fields};
+    for (size_t i = 0; i < element->nfields; i++) {
+        fields[i] = (sercat_field){element->fields[i].name, packed->nbytes,
+                                   without_padding(context, element->fields[i].element)};
+        packed->nbytes += fields[i].element->nbytes;
+    }
+    return packed;
 }
 
 /* Returns the end of what it stored. */
 static uint8_t *pack_items(const sercat_element *element, const uint8_t *from, size_t nitems,
                            uint8_t *to)
 {
-    if (element->type < SERCAT_TYPE_RECORD)
+    if (element->nfields == 0)
         return mempcpy(to, from, nitems * element->nbytes);
     for (; nitems > 0; nitems--, from += element->nbytes) {
         for (size_t i = 0; i < element->nfields; i++)
@@ -84,75 +91,9 @@ static uint8_t *pack_items(const sercat_element *element, const uint8_t *from, s
     return to;
 }
 
-/* Whether all fields of a tuple share one element, which makes it an axis of a subarray. */
-static bool is_axis(const sercat_element *element)
-{
-    for (size_t i = 0; i < element->nfields; i++) {
-        const sercat_element *item = element->fields[i].element;
-
-        if (item->type != element->fields[0].element->type ||
-            (item->type >= SERCAT_TYPE_BYTES &&
-             item->fields != element->fields[0].element->fields) ||
-            item->nbytes != element->fields[0].element->nbytes)
-            return false;
-    }
-    return element->type == SERCAT_TYPE_TUPLE && element->nfields > 0;
-}
-
-static void add_dtype(sercat_context *context, const sercat_element *element,
-                      sercat_builder *builder);
-
-static void add_field(sercat_context *context, const sercat_field *field, size_t index,
-                      sercat_builder *builder)
-{
-    const sercat_element *item = field->element;
-
-    while (is_axis(item))
-        item = item->fields[0].element;
-    sercat_begin_list(builder);
-    add_text(builder, field->name ? field->name : text_printf(context, "value%zu", index));
-    add_dtype(context, item, builder);
-    if (item != field->element) {
-        sercat_begin_list(builder);
-        for (const sercat_element *axis = field->element; axis != item;
-             axis = axis->fields[0].element)
-            sercat_add_integer(builder, (int64_t)axis->nfields);
-        sercat_end(builder);
-    }
-    sercat_end(builder);
-}
-
-static void add_dtype(sercat_context *context, const sercat_element *element,
-                      sercat_builder *builder)
-{
-    static const char kinds[] = {
-        [SERCAT_TYPE_BOOL] = 'b',       [SERCAT_TYPE_CHAR] = 'i',
-        [SERCAT_TYPE_INT8] = 'i',       [SERCAT_TYPE_UINT8] = 'u',
-        [SERCAT_TYPE_INT16] = 'i',      [SERCAT_TYPE_UINT16] = 'u',
-        [SERCAT_TYPE_INT32] = 'i',      [SERCAT_TYPE_UINT32] = 'u',
-        [SERCAT_TYPE_INT64] = 'i',      [SERCAT_TYPE_UINT64] = 'u',
-        [SERCAT_TYPE_LONGLONG] = 'i',   [SERCAT_TYPE_ULONGLONG] = 'u',
-        [SERCAT_TYPE_FLOAT32] = 'f',    [SERCAT_TYPE_FLOAT64] = 'f',
-        [SERCAT_TYPE_LONGDOUBLE] = 'f', [SERCAT_TYPE_COMPLEX64] = 'c',
-        [SERCAT_TYPE_COMPLEX128] = 'c', [SERCAT_TYPE_BYTES] = 'V',
-    };
-
-    if (element->type < SERCAT_TYPE_RECORD) {
-        bool has_order = element->nbytes > 1 && element->type != SERCAT_TYPE_BYTES;
-
-        add_text(builder, text_printf(context, "%c%c%zu", has_order ? NATIVE_ORDER : '|',
-                                      kinds[element->type], element->nbytes));
-        return;
-    }
-    sercat_begin_list(builder);
-    for (size_t i = 0; i < element->nfields; i++)
-        add_field(context, &element->fields[i], i, builder);
-    sercat_end(builder);
-}
-
 /* ---- Arrays ---- */
 
-static void add_shape(sercat_builder *builder, const char *name, const struct dataset *dataset,
+static void add_shape(sercat_builder *builder, const char *name, const struct zarr_dataset *dataset,
                       bool is_chunk)
 {
     set_name(builder, name);
@@ -180,7 +121,7 @@ static void add_compressor(sercat_builder *builder, int64_t level)
     sercat_end(builder);
 }
 
-static bool write_array_metadata(const struct group *array, const struct dataset *dataset)
+static bool write_array_metadata(const struct zarr_group *array, const struct zarr_dataset *dataset)
 {
     sercat_builder *builder = start_metadata(array->context);
 
@@ -190,7 +131,7 @@ static bool write_array_metadata(const struct group *array, const struct dataset
     if (dataset->string_type)
         add_text(builder, dataset->string_type);
     else
-        add_dtype(array->context, dataset->element, builder);
+        sercat_add_dtype(builder, without_padding(array->context, dataset->element));
     add_compressor(builder, sercat_option(array->context, SERCAT_OPTION_COMPRESS));
     set_name(builder, "fill_value");
     sercat_add_null(builder);
@@ -201,7 +142,7 @@ static bool write_array_metadata(const struct group *array, const struct dataset
     return write_json(array, ".zarray", builder);
 }
 
-static bool write_chunk(const struct group *array, size_t rank, uint64_t index,
+static bool write_chunk(const struct zarr_group *array, size_t rank, uint64_t index,
                         const uint8_t *chunk, size_t nbytes)
 {
     const char *file = text_printf(array->context, "%s%" PRIu64, array->path, index);
@@ -213,10 +154,11 @@ static bool write_chunk(const struct group *array, size_t rank, uint64_t index,
     return sercat_write_file(array->output, file, chunk, nbytes);
 }
 
-static bool write_chunks(const struct group *array, const struct dataset *dataset)
+static bool write_chunks(const struct zarr_group *array, const struct zarr_dataset *dataset)
 {
     const sercat_element *element = dataset->element;
-    size_t nbytes = dataset->chunk_nrows * dataset->row_nitems * packed_nbytes(element);
+    size_t nbytes = dataset->chunk_nrows * dataset->row_nitems *
+                    without_padding(array->context, element)->nbytes;
     bool ok = true;
 
     if (nbytes == 0)
@@ -239,7 +181,7 @@ static bool write_chunks(const struct group *array, const struct dataset *datase
 }
 
 /* Chunks are about equally full, since the last one is padded. */
-static void plan_chunks(struct dataset *dataset)
+static void plan_chunks(struct zarr_dataset *dataset)
 {
     uint64_t nchunks = dataset->nbytes / CHUNK_NBYTES + 1;
 
@@ -250,10 +192,9 @@ static void plan_chunks(struct dataset *dataset)
     dataset->chunk_nrows = (dataset->nrows + nchunks - 1) / nchunks;
 }
 
-/* Lets the npy encoding choose the strings' type and pad them; its header quotes that type first.
- */
-static bool describe_strings(const struct group *array, const sercat_node *node,
-                             struct dataset *dataset)
+/* The npy encoding chooses the strings' type, which its header begins with, and pads them. */
+static bool describe_strings(const struct zarr_group *array, const sercat_node *node,
+                             struct zarr_dataset *dataset)
 {
     static const char key[] = "'descr': '";
     sercat_output *npy = sercat_output_to_memory(array->context);
@@ -278,13 +219,14 @@ static bool describe_strings(const struct group *array, const sercat_node *node,
     return true;
 }
 
-static bool write_array(const struct group *array, const sercat_node *node)
+static bool write_array(const struct zarr_group *array, const sercat_node *node)
 {
-    const sercat_array *packed = sercat_get_array(array->context, node);
-    struct dataset dataset = {0};
+    const sercat_array *packed = sercat_get_stored_array(array->context, node);
+    struct zarr_dataset dataset = {0};
 
     if (packed) {
-        dataset = (struct dataset){packed->element, .rank = packed->rank, .shape = packed->shape};
+        dataset =
+            (struct zarr_dataset){packed->element, .rank = packed->rank, .shape = packed->shape};
         dataset.items = sercat_array_data(array->context, packed, &dataset.nbytes);
     }
     if (packed ? !dataset.items : !describe_strings(array, node, &dataset))
@@ -295,13 +237,13 @@ static bool write_array(const struct group *array, const sercat_node *node)
 
 /* ---- Groups ---- */
 
-static bool write_group(struct group *group, const sercat_node *record);
+static bool write_group(struct zarr_group *group, const sercat_node *record);
 
 static bool write_member(const sercat_child *member, void *state)
 {
-    const struct group *parent = state;
+    const struct zarr_group *parent = state;
     enum sercat_role role = sercat_role_of(member->node);
-    struct group child = *parent;
+    struct zarr_group child = *parent;
 
     if (role == SERCAT_ATTRIBUTE) {
         sercat_set_name(parent->attributes, member->name, member->name_nbytes);
@@ -313,7 +255,7 @@ static bool write_member(const sercat_child *member, void *state)
                                 : write_array(&child, member->node);
 }
 
-static bool write_group(struct group *group, const sercat_node *record)
+static bool write_group(struct zarr_group *group, const sercat_node *record)
 {
     group->attributes = sercat_builder_new(group->context);
     return sercat_begin_record(group->attributes) && sercat_each(record, write_member, group) &&
@@ -323,5 +265,6 @@ static bool write_group(struct group *group, const sercat_node *record)
 
 bool zarr_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    return write_group(&(struct group){.context = context, .output = output, .path = ""}, tree);
+    return write_group(&(struct zarr_group){.context = context, .output = output, .path = ""},
+                       tree);
 }
