@@ -23,6 +23,20 @@ void context_free(sercat_context *context)
     free(context);
 }
 
+sercat_context *context_new_scratch(const sercat_context *parent)
+{
+    sercat_context *scratch = context_new(&parent->settings, parent->file);
+
+    scratch->source = parent->source;
+    scratch->source_is_text = parent->source_is_text;
+    return scratch;
+}
+
+void sercat_on_close(sercat_context *context, void (*release)(void *), void *resource)
+{
+    arena_defer(&context->arena, release, resource);
+}
+
 static uint64_t room_left(const sercat_context *context)
 {
     uint64_t used = context->arena.nbytes_used + context->nbytes_charged;

@@ -62,6 +62,8 @@ struct sercat_context {
 /* Copies settings and file. */
 sercat_context *context_new(const struct settings *settings, const char *file);
 void context_free(sercat_context *context);
+/* A context for passing work on the same file, which may be done on another thread. */
+sercat_context *context_new_scratch(const sercat_context *parent);
 
 /* Counts items against --max-size although they take no memory, such as empty records. */
 bool context_charge(sercat_context *context, uint64_t nitems, size_t item_nbytes);
@@ -93,6 +95,8 @@ bool context_report_too_deep(sercat_context *context, const void *position);
 
 /* The first error recorded, or NULL. */
 const struct problem *context_first_error(const sercat_context *context);
+/* Records the problems of a scratch context again in its parent. */
+void context_copy_problems(sercat_context *parent, const sercat_context *scratch);
 /* Forgets all problems but the first nproblems, after an attempt that was allowed to fail. */
 void context_forget(sercat_context *context, size_t nproblems);
 

@@ -125,6 +125,16 @@ const struct problem *context_first_error(const sercat_context *context)
     return NULL;
 }
 
+void context_copy_problems(sercat_context *parent, const sercat_context *scratch)
+{
+    for (size_t i = 0; i < scratch->nproblems; i++) {
+        struct problem *copy = add_problem(parent, scratch->problems[i]);
+        copy->file = copy_string(parent, copy->file);
+        copy->path = copy_string(parent, copy->path);
+        copy->message = copy_string(parent, copy->message);
+    }
+}
+
 void context_forget(sercat_context *context, size_t nproblems)
 {
     while (context->nproblems > nproblems) {

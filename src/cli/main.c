@@ -3,6 +3,7 @@
 #include "cli/terminal.h"
 #include "io/emergency.h"
 #include "parallel/parallel.h"
+#include "tree/pieces.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -35,6 +36,14 @@ static _Noreturn void die(const char *file, const char *message)
 static void on_memory_exhausted(void)
 {
     die("", "out of memory");
+}
+
+static void on_read_failure(sercat_context *context)
+{
+    struct buffer line = {0};
+
+    problem_describe(context_first_error(context), &line);
+    die("", buffer_string(&line));
 }
 
 static void on_input_shrunk(const char *file)
@@ -95,6 +104,7 @@ static enum status run_command(const char *name, int nwords, char **words)
     if (!invocation.command)
         return STATUS_TROUBLE;
     memory_on_exhaustion(on_memory_exhausted);
+    deferred_on_failure(on_read_failure);
     emergency_install(on_input_shrunk);
     thread_hand_over(invoke, &invocation);
     terminal_message("out of memory: there is no room for a stack");

@@ -1,5 +1,6 @@
 /* Two arrays of numbers are one finding, whether they are packed, nested lists or some of each. */
 #include "diff/comparison.h"
+#include "tree/pieces.h"
 
 struct array_comparison {
     struct comparison *comparison;
@@ -29,6 +30,30 @@ static bool may_go_by_blocks(const struct array_comparison *arrays, const struct
     return location->nignored == 0 && blocks_can_compare(old_value, new_value);
 }
 
+/* Text has no deferred arrays, and a long double that the tally keeps points into its array. */
+static bool may_go_by_pieces(const sercat_node *node)
+{
+    return node_type(node) != SERCAT_TYPE_NONE && node_type(node) != SERCAT_TYPE_LONGDOUBLE;
+}
+
+static void tally_pieces(struct array_comparison *arrays, const sercat_node *old_value,
+                         const sercat_node *new_value)
+{
+    const struct shape *shape = arrays->tally.shape;
+    struct piece old_piece = {0};
+    struct piece new_piece = {0};
+
+    for (uint64_t row = 0; row < shape->extents[0] && !has_seen_enough(arrays);) {
+        piece_load_from(&old_piece, old_value, row);
+        piece_load_from(&new_piece, new_value, row);
+        blocks_compare(arrays->comparison, &old_piece.items, &new_piece.items,
+                       row * shape_nitems(shape, 1), &arrays->tally);
+        row = old_piece.end < new_piece.end ? old_piece.end : new_piece.end;
+    }
+    piece_free(&old_piece);
+    piece_free(&new_piece);
+}
+
 /* Tallies two subarrays that begin at an axis. index is the row-major index of their first number.
  */
 static void tally_parts(struct array_comparison *arrays, const struct location *location,
@@ -47,7 +72,10 @@ static void tally_parts(struct array_comparison *arrays, const struct location *
         return;
     }
     if (may_go_by_blocks(arrays, location, old_value, new_value)) {
-        blocks_compare(comparison, old_value, new_value, index, &arrays->tally);
+        if (axis == 0 && may_go_by_pieces(old_value) && may_go_by_pieces(new_value))
+            tally_pieces(arrays, old_value, new_value);
+        else
+            blocks_compare(comparison, old_value, new_value, index, &arrays->tally);
         return;
     }
     uint64_t step = shape_nitems(arrays->tally.shape, axis + 1);

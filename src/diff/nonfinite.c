@@ -1,4 +1,5 @@
 #include "diff/comparison.h"
+#include "tree/pieces.h"
 
 struct nonfinite_search {
     const struct archive *archive;
@@ -28,12 +29,13 @@ static bool are_finite(const char *bytes, uint64_t nitems, enum sercat_type type
 }
 
 /* Most arrays are healthy, and one pass in the order of memory shows it. */
-static bool is_surely_finite(const sercat_node *node)
+static bool is_finite_piece(const sercat_node *node)
 {
     const sercat_array *array = shape_packed_numbers(node);
 
     if (!array || array->element->type == SERCAT_TYPE_LONGDOUBLE)
         return false;
+    array = array_of(node);
     enum sercat_type type = array->element->type;
     if (!array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
         !array_is_contiguous(array, SERCAT_COLUMN_MAJOR))
@@ -41,6 +43,17 @@ static bool is_surely_finite(const sercat_node *node)
     if (element_is_complex(type))
         return are_finite(array->data, 2 * array_nitems(array), element_complex_part(type));
     return are_finite(array->data, array_nitems(array), type);
+}
+
+static bool is_surely_finite(const sercat_node *node)
+{
+    struct piece piece = {0};
+    bool is_finite = true;
+
+    while (is_finite && piece_next(&piece, node))
+        is_finite = is_finite_piece(&piece.items);
+    piece_free(&piece);
+    return is_finite;
 }
 
 static bool is_wrong(const sercat_node *number, struct surroundings around)

@@ -1,6 +1,6 @@
 #include "diff/tally.h"
 #include "tree/equal.h"
-#include "tree/pack.h"
+#include "tree/pieces.h"
 
 struct shape shape_make(size_t rank, const uint64_t *extents)
 {
@@ -13,7 +13,7 @@ struct shape shape_make(size_t rank, const uint64_t *extents)
 
 const sercat_array *shape_packed_numbers(const sercat_node *node)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
 
     if (!array || array->rank >= SHAPE_MAX_RANK)
         return NULL;
@@ -25,6 +25,9 @@ static bool fits(const sercat_node *node, const struct shape *shape, size_t axis
 {
     sercat_node number;
 
+    if (axis == 0 && node_is_deferred(node) &&
+        array_header(node)->element->type != SERCAT_TYPE_TUPLE)
+        return shape_packed_numbers(node) != NULL;
     if (axis == shape->rank)
         return node_kind(node) == SERCAT_BOOLEAN || equal_as_number(node, NULL, &number);
     if (node_kind(node) != SERCAT_LIST || node_count(node) != shape->extents[axis])
@@ -32,7 +35,7 @@ static bool fits(const sercat_node *node, const struct shape *shape, size_t axis
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         if (!fits(cursor.item, shape, axis + 1))
             return false;
-        if (array_of(node) && array_of(node)->rank > 0)
+        if (array_header(node) && array_header(node)->rank > 0)
             break;
     }
     return true;

@@ -1,8 +1,8 @@
 /* A tensor is its entries and its other members. Only --strict looks at its descriptor. */
 #include "diff/comparison.h"
 #include "tensor/descriptor.h"
+#include "tree/array.h"
 #include "tree/equal.h"
-#include "tree/pack.h"
 
 #include <assert.h>
 
@@ -75,7 +75,7 @@ static bool are_stored_alike(const struct comparison *comparison, const sercat_n
 
 static bool measure(const struct tensor_side *side, struct shape *shape)
 {
-    const sercat_array *array = array_of(side->node);
+    const sercat_array *array = array_header(side->node);
 
     if (side->tensor)
         *shape = shape_make(side->tensor->descriptor.rank, side->tensor->descriptor.shape);

@@ -1,5 +1,6 @@
 #include "parallel/parallel.h"
-#include "base/memory.h"
+
+#include "base/context.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -154,4 +155,24 @@ void parallel_run(unsigned nthreads, uint64_t nitems, uint64_t slice_nitems, par
     take_slices(&loop);
     while (nworkers > 0)
         thread_join(workers[--nworkers]);
+}
+
+struct plugin_loop {
+    void (*work)(void *state, uint64_t index);
+    void *state;
+};
+
+static void work_for_plugin(void *state, uint64_t first, uint64_t end)
+{
+    const struct plugin_loop *loop = state;
+
+    for (uint64_t i = first; i < end; i++)
+        loop->work(loop->state, i);
+}
+
+void sercat_in_parallel(sercat_context *context, uint64_t count,
+                        void (*work)(void *state, uint64_t index), void *state)
+{
+    parallel_run(context->settings.threads, count, 1, work_for_plugin,
+                 &(struct plugin_loop){work, state});
 }

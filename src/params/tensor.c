@@ -6,7 +6,6 @@
 #include "tensor/tensor.h"
 #include "tree/convert.h"
 #include "tree/equal.h"
-#include "tree/pack.h"
 
 #include <inttypes.h>
 

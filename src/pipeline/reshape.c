@@ -2,8 +2,8 @@
 
 #include "pipeline/reshape_groups.h"
 #include "tensor/tensor.h"
+#include "tree/array.h"
 #include "tree/collection.h"
-#include "tree/pack.h"
 
 #include <ctype.h>
 

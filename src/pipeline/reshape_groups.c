@@ -7,8 +7,8 @@
 #include "families/binsparse/binsparse.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
+#include "tree/array.h"
 #include "tree/collection.h"
-#include "tree/pack.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 /* The functions of sercat/plugin.h that read a tree. */
 #include "tree/convert.h"
-#include "tree/pack.h"
 
 enum sercat_kind sercat_kind_of(const sercat_node *node)
 {

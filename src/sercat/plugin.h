@@ -75,6 +75,13 @@ SERCAT_API void *sercat_allocate(sercat_context *context, size_t nbytes);
 SERCAT_API void *sercat_allocate_array(sercat_context *context, uint64_t nitems,
                                        size_t item_nbytes);
 
+/* Has release(resource) called when the context is freed, latest first. */
+SERCAT_API void sercat_on_close(sercat_context *context, void (*release)(void *), void *resource);
+
+/* Calls work for each index below count, on all threads. It may call none of these functions. */
+SERCAT_API void sercat_in_parallel(sercat_context *context, uint64_t count,
+                                   void (*work)(void *state, uint64_t index), void *state);
+
 /* ---- The tree ---- */
 
 enum sercat_kind {
@@ -251,6 +258,29 @@ SERCAT_API void sercat_add_dtype_array(sercat_builder *builder, const sercat_dty
                                        enum sercat_order order);
 /* Adds an element's descr. A gap is a field named "". Fails for bfloat16 and float8. */
 SERCAT_API void sercat_add_dtype(sercat_builder *builder, const sercat_element *element);
+
+/* ---- Arrays that are read on demand. A row is an item of the first axis. ---- */
+
+typedef struct sercat_source {
+    /*
+     * Fills zeroed memory with nrows in row-major order. first is a multiple of step. The context
+     * is freed after the call. Calls come one at a time, but from any thread.
+     */
+    bool (*read)(sercat_context *context, void *state, uint64_t first, uint64_t nrows, void *rows);
+    void *state;
+    uint64_t step; /* how many rows are stored together, as in a chunk; 0 for all */
+} sercat_source;
+
+/* As sercat_add_array(), for a rank of 1 or more. Copies the source. */
+SERCAT_API void sercat_add_deferred_array(sercat_builder *builder, const sercat_element *element,
+                                          size_t rank, const uint64_t *shape,
+                                          const sercat_source *source);
+
+/* The element and shape of a packed array of rank 1 or more, without reading it; or else NULL. */
+SERCAT_API const sercat_array *sercat_array_header(const sercat_node *node);
+/* Copies some rows of such an array in row-major order, in bounded memory. Best called in order. */
+SERCAT_API bool sercat_read_rows(const sercat_node *node, uint64_t first, uint64_t nrows,
+                                 void *rows);
 
 /* ---- Input and output ---- */
 

@@ -1,7 +1,7 @@
 /* Finding tensors and arrays in a view. */
 #include "tensor/tensor.h"
 
-#include "tree/pack.h"
+#include "tree/array.h"
 
 #include <inttypes.h>
 

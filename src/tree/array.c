@@ -4,9 +4,11 @@
 
 const sercat_array *array_as_vector(const sercat_node *node)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
 
-    return array && array->rank == 1 && element_is_scalar(array->element->type) ? array : NULL;
+    if (!array || array->rank != 1 || !element_is_scalar(array->element->type))
+        return NULL;
+    return array_of(node);
 }
 
 uint64_t array_nitems(const sercat_array *array)
@@ -194,4 +196,22 @@ const void *array_contiguous_data(sercat_context *context, const sercat_array *a
     if (copy)
         gather(array, order, array->rank - 1, array->data, copy);
     return copy;
+}
+
+void *array_copy_rows(const sercat_array *array, uint64_t first, uint64_t nrows, void *rows)
+{
+    sercat_array row = {array->element, NULL, array->rank - 1, array->shape + 1,
+                        array->strides + 1};
+    size_t row_nbytes = (size_t)array_nitems(&row) * row.element->nbytes;
+    const char *from = (const char *)array->data + first * array->strides[0];
+
+    if (array_is_contiguous(array, SERCAT_ROW_MAJOR))
+        return mempcpy(rows, from, nrows * row_nbytes);
+    for (uint64_t i = 0; i < nrows; i++, from += array->strides[0]) {
+        if (row.rank == 0)
+            rows = mempcpy(rows, from, row_nbytes);
+        else
+            rows = gather(&row, SERCAT_ROW_MAJOR, row.rank - 1, from, rows);
+    }
+    return rows;
 }

@@ -1,6 +1,8 @@
 /*
  * Packed arrays: numbers in bulk, in one borrowed buffer that may be unaligned. To a cursor an
  * array is nested lists, a complex element is [re, im], and a record element is a record.
+ *
+ * A deferred array has no data until it is asked for them: see pieces.h.
  */
 #ifndef SERCAT_TREE_ARRAY_H
 #define SERCAT_TREE_ARRAY_H
@@ -15,7 +17,7 @@ struct spelling_reader {
 };
 
 /*
- * A vector packed from text has no stored type (node->type is SERCAT_TYPE_NONE): its element is
+ * A vector packed from text has no stored type (node_type() is SERCAT_TYPE_NONE): its element is
  * merely the narrowest that holds the values.
  */
 struct packed {
@@ -23,16 +25,31 @@ struct packed {
     const uint8_t *integer_bits;            /* bit i: float i was written as an integer; or NULL */
     const struct spelling_reader *spelling; /* or NULL */
     struct text first_spelling;
-    name_id item_type_name; /* the type_name of every item */
+    name_id item_type_name;    /* the type_name of every item */
+    struct deferred *deferred; /* what reads the data, or NULL */
 };
 
-/* NULL unless the node is packed. Rank 0 is one complex or record element. */
-static inline const sercat_array *array_of(const sercat_node *node)
+/*
+ * NULL unless the node is packed. Rank 0 is one complex or record element. Only the element and
+ * the shape may be used, so a deferred array is not read.
+ */
+static inline const sercat_array *array_header(const sercat_node *node)
 {
     return node_has(node, NODE_PACKED) ? &node_packed(node)->array : NULL;
 }
 
-/* How many children one of value.children stands for: 1, unless it is a run. */
+/* Reads all of a deferred array, once. Ends the program if that fails. */
+void array_load(const struct packed *packed);
+
+/* As array_header(), with the data. */
+static inline const sercat_array *array_of(const sercat_node *node)
+{
+    if (node_has(node, NODE_PACKED) && node_packed(node)->deferred)
+        array_load(node_packed(node));
+    return array_header(node);
+}
+
+/* How many children a part stands for: 1, unless it is a run. */
 static inline uint64_t node_width(const sercat_node *child)
 {
     return node_has(child, NODE_RUN) ? node_packed(child)->array.shape[0] : 1;
@@ -73,5 +90,33 @@ sercat_node array_element_value(const sercat_element *element, const void *bytes
 /* The items, adjacent and in that order: the array's own data if they are, or else a copy. */
 const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
                                   enum sercat_order order);
+
+/* Copies nrows items of the first axis in row-major order. Returns the end of the copy. */
+void *array_copy_rows(const sercat_array *array, uint64_t first, uint64_t nrows, void *rows);
+
+/* ---- Seeing nested lists as an array. Short lists are not packed when they are read. ---- */
+
+#define PACK_MAX_RANK 32
+
+struct pack_plan {
+    enum sercat_type type; /* the stored type that all share; else bool, int64, uint64 or float64 */
+    bool is_typed;
+    size_t rank;
+    uint64_t shape[PACK_MAX_RANK];
+};
+
+/*
+ * Whether a node is a number or boolean (rank 0), or rectangular lists of them, and one type holds
+ * every value exactly; or a typed array of any element. An untyped empty list is not. Allocates
+ * nothing.
+ */
+bool pack_plan(const sercat_node *node, struct pack_plan *plan);
+
+/* Appends to shape the length of each first list going down. False if that passes max_rank. */
+bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank);
+
+/* The array for a node that has that plan: its own if it is packed with that type, or a copy. */
+const sercat_array *pack_array(sercat_context *context, const sercat_node *node,
+                               const struct pack_plan *plan);
 
 #endif

@@ -6,7 +6,6 @@
 #include "tree/builder.h"
 
 #include "base/memory.h"
-#include "tree/packer.h"
 #include "tree/private.h"
 
 #include <stdlib.h>

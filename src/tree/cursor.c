@@ -83,7 +83,9 @@ static void load_part(struct cursor *cursor, const sercat_array *array, uint64_t
 
 static const sercat_node *next_packed(struct cursor *cursor, uint64_t index)
 {
-    const sercat_array *array = array_of(cursor->container);
+    /* The first step reads a deferred array. */
+    const sercat_array *array =
+        cursor->item ? array_header(cursor->container) : array_of(cursor->container);
 
     if (index >= node_count(cursor->container))
         return NULL;
@@ -150,7 +152,7 @@ static void skip_children(struct cursor *cursor, uint64_t nskipped)
 struct cursor cursor_start_at(const sercat_node *container, uint64_t index)
 {
     struct cursor cursor = cursor_start(container);
-    const sercat_array *array = array_of(container);
+    const sercat_array *array = array_header(container);
 
     if (array && array->rank == 0) {
         while (cursor.index + 1 < index && cursor_next(&cursor))

@@ -111,7 +111,7 @@ void node_replace(sercat_node *node, sercat_node value)
 
 uint64_t node_count(const sercat_node *node)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
 
     if (array && array->rank > 0)
         return array->shape[0];

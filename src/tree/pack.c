@@ -1,6 +1,5 @@
-#include "tree/pack.h"
-
-#include "tree/cursor.h"
+/* Seeing nested lists as an array, of array.h. */
+#include "tree/pieces.h"
 #include "tree/private.h"
 
 /* What the values met so far are. */
@@ -72,8 +71,18 @@ static bool survey_node(struct survey *survey, const sercat_node *node, size_t a
 
 bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank)
 {
+    const sercat_array *array = array_header(node);
+
     if (node->kind != SERCAT_LIST)
         return true;
+    if (node_is_deferred(node) && array->element->type != SERCAT_TYPE_TUPLE) {
+        bool is_complex = element_is_complex(array->element->type);
+        if (array->rank + is_complex > max_rank - *rank)
+            return false;
+        for (size_t axis = 0; axis < array->rank + is_complex; axis++)
+            shape[(*rank)++] = axis < array->rank ? array->shape[axis] : 2;
+        return true;
+    }
     if (*rank == max_rank)
         return false;
     shape[(*rank)++] = node_count(node);
@@ -110,7 +119,7 @@ static bool plan_typed_array(const sercat_array *array, struct pack_plan *plan)
 bool pack_plan(const sercat_node *node, struct pack_plan *plan)
 {
     struct survey survey = {.plan = plan};
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
 
     /* A packed record of rank 1 is a run of unnamed members. */
     if (array && node->type != SERCAT_TYPE_NONE && (node->kind == SERCAT_LIST || array->rank == 0))

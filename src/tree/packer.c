@@ -1,5 +1,7 @@
-#include "tree/packer.h"
-
+/*
+ * Values without a stored type are kept in the narrowest element that holds all of them so far, so
+ * that a long vector of bytes or of float32 costs no more as text than as binary.
+ */
 #include "base/memory.h"
 #include "tree/private.h"
 

@@ -1,4 +1,5 @@
-#include "tree/slices.h"
+/* Dividing a list among threads, of pieces.h. */
+#include "tree/pieces.h"
 
 #include "tree/private.h"
 
@@ -12,7 +13,7 @@
 /* A guess at the number of values, from a few of the first. At least 1. */
 static uint64_t estimate(const sercat_node *node, unsigned depth)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
     uint64_t nvalues = 1;
 
     if (array)

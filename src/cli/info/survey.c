@@ -1,5 +1,5 @@
 #include "cli/info/info.h"
-#include "tree/cursor.h"
+#include "tree/pieces.h"
 
 /* These keep an outline short: what lies beyond them is summed up. */
 #define MAX_LISTED_ITEMS 8
@@ -176,9 +176,10 @@ static void survey_items(struct surveyor *survey, struct place *place, const ser
 
 static void survey_array(struct surveyor *survey, struct place *place, const sercat_node *node)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
     unsigned depth = survey->depth;
     uint64_t nlists = 1;
+    struct piece piece = {0};
 
     for (size_t axis = 0; axis < array->rank; axis++) {
         note_lists(place, nlists, array->shape[axis]);
@@ -186,7 +187,12 @@ static void survey_array(struct surveyor *survey, struct place *place, const ser
         survey->depth++;
         place = rest_of(survey, place);
     }
-    survey_items(survey, place, array, node_type(node) != SERCAT_TYPE_NONE);
+    /* The first load is needed even if there are no items. */
+    piece_load(&piece, node, 0);
+    do
+        survey_items(survey, place, array_of(&piece.items), node_type(node) != SERCAT_TYPE_NONE);
+    while (piece_next(&piece, node));
+    piece_free(&piece);
     survey->depth = depth;
 }
 
@@ -269,7 +275,7 @@ static void survey_scalar(struct place *place, const sercat_node *node)
 
 static void survey_node(struct surveyor *survey, struct place *place, const sercat_node *node)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
     bool is_complex = array && array->rank == 0 && element_is_complex(array->element->type);
 
     if (!place->first && (is_complex || !node_is_container(node)))

@@ -1,7 +1,7 @@
 /* Writing a tree as JSON. */
 #include "encodings/json/private.h"
 #include "io/base64.h"
-#include "tree/slices.h"
+#include "tree/pieces.h"
 
 #include <math.h>
 
@@ -249,10 +249,16 @@ static void write_slice(sercat_output *output, uint64_t first, uint64_t end, con
 
 static void write_siblings(sercat_output *output, const struct siblings *siblings)
 {
-    output_slice_writer *writer =
-        array_as_vector(siblings->node) ? write_vector_slice : write_slice;
+    struct siblings part = *siblings;
+    struct piece piece = {0};
 
-    slices_write(output, siblings->node, writer, siblings);
+    while (output->error_number == 0 && piece_next(&piece, siblings->node)) {
+        part.node = &piece.items;
+        slices_write(output, part.node,
+                     array_as_vector(part.node) ? write_vector_slice : write_slice, &part);
+        part.is_first = false;
+    }
+    piece_free(&piece);
 }
 
 /* Children that are nodes, which may be runs, one after another. */

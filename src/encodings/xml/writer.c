@@ -1,6 +1,6 @@
 #include "encodings/xml/private.h"
 #include "io/base64.h"
-#include "tree/slices.h"
+#include "tree/pieces.h"
 
 /* Room for an indented number between two tags that are words. */
 #define PLAIN_LINE_NBYTES \

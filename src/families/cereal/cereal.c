@@ -35,7 +35,7 @@ static const sercat_element *raise_element(sercat_context *context, const sercat
 
 static void raise_array(struct raising *raising, sercat_node *node)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
 
     if (array->element->nfields == 0 || array_nitems(array) == 0)
         return;

@@ -37,7 +37,7 @@ static bool may_have_any(const sercat_node *nodes, size_t nnodes)
         const sercat_node *node = &nodes[i];
         if (!node_is_container(node) && (has_nul(node) || is_subnormal(node)))
             return true;
-        if (array_of(node) && has_long_double(array_of(node)->element))
+        if (array_header(node) && has_long_double(array_header(node)->element))
             return true;
         if (node_has_nodes(node) && may_have_any(node_parts(node), node_length(node)))
             return true;
@@ -49,7 +49,7 @@ static void warn_of_first(struct unloadable *search, const sercat_node *node,
                           const struct path *path)
 {
     if (node_is_container(node)) {
-        if (array_of(node) && !has_long_double(array_of(node)->element))
+        if (array_header(node) && !has_long_double(array_header(node)->element))
             return;
         for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
             struct path step = path_stored(path, node, cursor.index);
