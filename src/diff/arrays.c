@@ -39,7 +39,7 @@ static bool may_go_by_pieces(const sercat_node *node)
 static void tally_pieces(struct array_comparison *arrays, const sercat_node *old_value,
                          const sercat_node *new_value)
 {
-    const struct shape *shape = arrays->tally.shape;
+    const struct array_shape *shape = arrays->tally.shape;
     struct piece old_piece = {0};
     struct piece new_piece = {0};
 
@@ -90,8 +90,8 @@ static void tally_parts(struct array_comparison *arrays, const struct location *
 }
 
 /* The shape of the items that both have. False unless the items are of one shape. */
-static bool find_shared_shape(const struct shape *old_shape, const struct shape *new_shape,
-                              struct shape *shared)
+static bool find_shared_shape(const struct array_shape *old_shape,
+                              const struct array_shape *new_shape, struct array_shape *shared)
 {
     bool has_grown = old_shape->extents[0] < new_shape->extents[0];
 
@@ -113,8 +113,8 @@ static void compare_stored_shapes(struct comparison *comparison, const struct lo
 
     if (!old_array || !new_array)
         return;
-    struct shape old_shape = shape_make(old_array->rank, old_array->shape);
-    struct shape new_shape = shape_make(new_array->rank, new_array->shape);
+    struct array_shape old_shape = shape_make(old_array->rank, old_array->shape);
+    struct array_shape new_shape = shape_make(new_array->rank, new_array->shape);
     finding.kind = FINDING_SHAPE;
     finding.old_shape = &old_shape;
     finding.new_shape = &new_shape;
@@ -124,7 +124,7 @@ static void compare_stored_shapes(struct comparison *comparison, const struct lo
 
 /* finding has the values, and their shapes if those differ. */
 static void compare_shared_items(struct comparison *comparison, const struct location *location,
-                                 struct finding finding, const struct shape *shared)
+                                 struct finding finding, const struct array_shape *shared)
 {
     struct array_comparison arrays = {
         .comparison = comparison,
@@ -147,9 +147,9 @@ static void compare_shared_items(struct comparison *comparison, const struct loc
 bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value)
 {
-    struct shape old_shape;
-    struct shape new_shape;
-    struct shape shared;
+    struct array_shape old_shape;
+    struct array_shape new_shape;
+    struct array_shape shared;
 
     if (!shape_measure(old_value, &old_shape) || !shape_measure(new_value, &new_shape))
         return false;

@@ -27,11 +27,11 @@ struct block_walk {
     const struct diff_rules *rules;
     struct operand old_side;
     struct operand new_side;
-    struct shape shape;               /* with the axes in the order of the walk */
+    struct array_shape shape;         /* with the axes in the order of the walk */
     uint64_t weights[SHAPE_MAX_RANK]; /* of each axis in a row-major index */
     bool is_row_major;
     uint64_t first_index;
-    struct shape item_shape; /* with the axes as they are in the view */
+    struct array_shape item_shape; /* with the axes as they are in the view */
 };
 
 /* One thread's share. */
@@ -95,11 +95,11 @@ bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_val
 /* ---- The order of the walk ---- */
 
 /* Returns the shape. The parts of a complex number are its last axis. */
-static struct shape describe_operand(struct operand *operand, const sercat_node *node,
-                                     const sercat_input *input)
+static struct array_shape describe_operand(struct operand *operand, const sercat_node *node,
+                                           const sercat_input *input)
 {
     const sercat_array *array = array_of(node);
-    struct shape shape = shape_make(array->rank, array->shape);
+    struct array_shape shape = shape_make(array->rank, array->shape);
 
     operand->node = node;
     operand->input = input;
@@ -138,7 +138,7 @@ static void sort_axes_by_stride(struct block_walk *walk)
     }
 }
 
-static bool is_adjacent(const struct operand *operand, const struct shape *shape)
+static bool is_adjacent(const struct operand *operand, const struct array_shape *shape)
 {
     uint64_t nbytes = operand->element->nbytes;
 
@@ -189,7 +189,8 @@ struct block {
     double values[BLOCK_NITEMS];
 };
 
-static const char *locate(const struct operand *operand, const struct shape *shape, uint64_t nsteps)
+static const char *locate(const struct operand *operand, const struct array_shape *shape,
+                          uint64_t nsteps)
 {
     const char *item = operand->data;
 
@@ -200,8 +201,8 @@ static const char *locate(const struct operand *operand, const struct shape *sha
     return item;
 }
 
-static void fetch(struct block *block, const struct operand *operand, const struct shape *shape,
-                  uint64_t first, size_t nitems)
+static void fetch(struct block *block, const struct operand *operand,
+                  const struct array_shape *shape, uint64_t first, size_t nitems)
 {
     size_t nbytes = operand->element->nbytes;
     size_t stride = operand->strides[shape->rank - 1];
@@ -256,7 +257,7 @@ static bool are_surely_close(const double *old_values, const double *new_values,
 }
 
 /* The number as a cursor gives it, which knows whether text spelled it as an integer. */
-static sercat_node number_at(const sercat_node *node, const struct shape *shape, size_t axis,
+static sercat_node number_at(const sercat_node *node, const struct array_shape *shape, size_t axis,
                              uint64_t index)
 {
     if (axis == shape->rank)

@@ -43,8 +43,8 @@ struct finding {
     const char *new_type;
 
     /* FINDING_SHAPE. With a tally only the first extent differs, and the values are lists. */
-    const struct shape *old_shape;
-    const struct shape *new_shape;
+    const struct array_shape *old_shape;
+    const struct array_shape *new_shape;
 
     const struct tally *tally; /* of the positions that two arrays or tensors share, or NULL */
 };

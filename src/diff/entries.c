@@ -157,7 +157,7 @@ static int order_positions(const uint64_t *left, const uint64_t *right, size_t r
 
 static void advance_gap(struct merge *merge)
 {
-    const struct shape *shape = merge->tally.shape;
+    const struct array_shape *shape = merge->tally.shape;
 
     for (size_t axis = shape->rank; axis-- > 0;) {
         if (++merge->gap[axis] < shape->extents[axis])
@@ -247,7 +247,8 @@ void compare_entries(struct comparison *comparison, const struct location *locat
                      const struct tensor *old_tensor, const struct tensor *new_tensor,
                      struct finding finding)
 {
-    struct shape shape = shape_make(new_tensor->descriptor.rank, new_tensor->descriptor.shape);
+    struct array_shape shape =
+        shape_make(new_tensor->descriptor.rank, new_tensor->descriptor.shape);
     struct merge merge = {
         .rules = comparison->rules,
         .tally = {.shape = &shape, .max_listed = comparison->rules->max_listed},

@@ -2,9 +2,9 @@
 #include "tree/equal.h"
 #include "tree/pieces.h"
 
-struct shape shape_make(size_t rank, const uint64_t *extents)
+struct array_shape shape_make(size_t rank, const uint64_t *extents)
 {
-    struct shape shape = {.rank = rank};
+    struct array_shape shape = {.rank = rank};
 
     for (size_t axis = 0; axis < rank; axis++)
         shape.extents[axis] = extents[axis];
@@ -21,7 +21,7 @@ const sercat_array *shape_packed_numbers(const sercat_node *node)
     return element_is_scalar(type) || element_is_complex(type) ? array : NULL;
 }
 
-static bool fits(const sercat_node *node, const struct shape *shape, size_t axis)
+static bool fits(const sercat_node *node, const struct array_shape *shape, size_t axis)
 {
     sercat_node number;
 
@@ -41,20 +41,20 @@ static bool fits(const sercat_node *node, const struct shape *shape, size_t axis
     return true;
 }
 
-bool shape_measure(const sercat_node *node, struct shape *shape)
+bool shape_measure(const sercat_node *node, struct array_shape *shape)
 {
     shape->rank = 0;
     return node_kind(node) == SERCAT_LIST &&
            pack_measure(node, SHAPE_MAX_RANK, shape->extents, &shape->rank) && fits(node, shape, 0);
 }
 
-bool shape_equals(const struct shape *left, const struct shape *right)
+bool shape_equals(const struct array_shape *left, const struct array_shape *right)
 {
     return left->rank == right->rank &&
            memcmp(left->extents, right->extents, left->rank * sizeof *left->extents) == 0;
 }
 
-uint64_t shape_nitems(const struct shape *shape, size_t first_axis)
+uint64_t shape_nitems(const struct array_shape *shape, size_t first_axis)
 {
     uint64_t nitems = 1;
 

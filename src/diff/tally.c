@@ -79,7 +79,7 @@ void tally_free(struct tally *tally)
 void tally_position(const struct tally *tally, const struct difference *difference,
                     uint64_t *position)
 {
-    const struct shape *shape = tally->shape;
+    const struct array_shape *shape = tally->shape;
     uint64_t index = difference->index;
 
     if (tally->positions) {

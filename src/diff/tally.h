@@ -11,24 +11,24 @@
 /* The two parts of a complex number are an axis too. */
 #define SHAPE_MAX_RANK (TENSOR_MAX_RANK + 1)
 
-struct shape {
+struct array_shape {
     size_t rank;
     uint64_t extents[SHAPE_MAX_RANK];
 };
 
 /* rank is at most SHAPE_MAX_RANK. */
-struct shape shape_make(size_t rank, const uint64_t *extents);
+struct array_shape shape_make(size_t rank, const uint64_t *extents);
 
 /* Whether a node is a list, rectangular, and holds nothing but numbers and booleans. */
-bool shape_measure(const sercat_node *node, struct shape *shape);
+bool shape_measure(const sercat_node *node, struct array_shape *shape);
 
 /* The array of a node that is packed numbers or booleans, real or complex; otherwise NULL. */
 const sercat_array *shape_packed_numbers(const sercat_node *node);
 
-bool shape_equals(const struct shape *left, const struct shape *right);
+bool shape_equals(const struct array_shape *left, const struct array_shape *right);
 
 /* The product of the extents from one axis on, or UINT64_MAX if it overflows. */
-uint64_t shape_nitems(const struct shape *shape, size_t first_axis);
+uint64_t shape_nitems(const struct array_shape *shape, size_t first_axis);
 
 /* ---- distance.c: whether two values differ by more than a tolerance, and by how much ---- */
 
@@ -82,7 +82,7 @@ struct difference {
 
 /* Starts as {.shape = ..., .max_listed = ...}. */
 struct tally {
-    const struct shape *shape;
+    const struct array_shape *shape;
     size_t max_listed;
     uint64_t count;                  /* UINT64_MAX means at least that many */
     struct difference most_absolute; /* these two are valid if count is not 0 */

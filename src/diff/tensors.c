@@ -73,7 +73,7 @@ static bool are_stored_alike(const struct comparison *comparison, const sercat_n
     return true;
 }
 
-static bool measure(const struct tensor_side *side, struct shape *shape)
+static bool measure(const struct tensor_side *side, struct array_shape *shape)
 {
     const sercat_array *array = array_header(side->node);
 
@@ -89,9 +89,9 @@ static bool measure(const struct tensor_side *side, struct shape *shape)
 }
 
 /* Lists show a complex number as one more axis, and no axis after one of length zero. */
-static bool lists_have_shape(const struct shape *lists, const struct tensor *tensor)
+static bool lists_have_shape(const struct array_shape *lists, const struct tensor *tensor)
 {
-    struct shape shown = {0};
+    struct array_shape shown = {0};
     bool is_empty = false;
 
     while (shown.rank < tensor->descriptor.rank && !is_empty) {
@@ -133,8 +133,8 @@ static bool check_shapes(struct comparison *comparison, const struct location *l
 {
     struct finding finding = {FINDING_TYPE, .old_value = old_side->node,
                               .new_value = new_side->node};
-    struct shape old_shape;
-    struct shape new_shape;
+    struct array_shape old_shape;
+    struct array_shape new_shape;
     bool agree = false;
 
     if (measure(old_side, &old_shape) && measure(new_side, &new_shape)) {

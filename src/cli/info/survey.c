@@ -269,8 +269,7 @@ static void survey_scalar(struct place *place, const sercat_node *node)
     if (is_number)
         statistics_add_number(&place->numbers, node);
     else if (node_kind(node) == SERCAT_BOOLEAN)
-        statistics_add_values(&place->booleans, SERCAT_TYPE_BOOL, node_is_true(node) ? "\1" : "\0",
-                              1, 0);
+        statistics_add_number(&place->booleans, node);
 }
 
 static void survey_node(struct surveyor *survey, struct place *place, const sercat_node *node)

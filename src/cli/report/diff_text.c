@@ -215,7 +215,7 @@ static void list_extra_items(const struct diff_report *report, const struct find
 }
 
 static void write_shape(const struct diff_report *report, enum colour colour,
-                        const struct shape *shape)
+                        const struct array_shape *shape)
 {
     set_colour(report, colour);
     output_byte(report->output, '[');
