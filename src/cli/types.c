@@ -117,8 +117,8 @@ static bool find_custom_types(sercat_context *context, const sercat_node *node,
                              "the tensors have different custom_types; choose one with --path");
     if (types)
         *found = types;
-    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++)
-        if (!find_custom_types(context, &node_parts(node)[i], found))
+    for (sercat_node *part = NULL; node_next_part(node, &part);)
+        if (!find_custom_types(context, part, found))
             return false;
     return true;
 }

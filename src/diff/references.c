@@ -26,8 +26,8 @@ uint64_t references_count(const sercat_node *view)
         return 0;
     if (reference_path(view))
         return 1;
-    for (uint32_t i = 0; i < node_length(view); i++)
-        count += references_count(&node_parts(view)[i]);
+    for (sercat_node *part = NULL; node_next_part(view, &part);)
+        count += references_count(part);
     return count;
 }
 

@@ -219,8 +219,7 @@ static bool add_with_binary_form(const struct walk *walk, const sercat_node *tar
     if (equal_values(target, source))
         return builder_add(walk->builder, target);
     if (node_has(source, NODE_BINARY_FORM) && node_length(source) == node_length(target) &&
-        node_length(&node_parts(source)[node_length(source)]) ==
-            node_length(&node_parts(target)[node_length(target)]))
+        node_binary_form(source).nbytes == node_binary_form(target).nbytes)
         return add_in_place_of(walk, target, *source);
     return params_report_mismatch(walk->transfer, target, path, "a bitset",
                                   "none that is known to be as wide; --types can say so");

@@ -78,8 +78,8 @@ static bool has_every_type(const sercat_node *node)
     if (!node_has_nodes(node))
         return node_type(node) != SERCAT_TYPE_NONE || node_kind(node) == SERCAT_BYTES ||
                (node_kind(node) == SERCAT_STRING && !node_has(node, NODE_GUESSED));
-    for (uint32_t i = 0; i < node_length(node); i++) {
-        if (!has_every_type(&node_parts(node)[i]))
+    for (sercat_node *part = NULL; node_next_part(node, &part);) {
+        if (!has_every_type(part))
             return false;
     }
     return true;

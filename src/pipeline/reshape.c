@@ -177,8 +177,8 @@ static bool dense_as_lists(sercat_context *context, sercat_node *node)
         node_replace(node, lists);
         return true;
     }
-    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
-        if (!dense_as_lists(context, &node_parts(node)[i]))
+    for (sercat_node *part = NULL; node_next_part(node, &part);) {
+        if (!dense_as_lists(context, part))
             return false;
     }
     return true;

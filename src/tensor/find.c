@@ -16,8 +16,8 @@ bool find_has_tensor(const sercat_node *node)
 {
     if (node_has(node, NODE_TENSOR))
         return true;
-    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
-        if (find_has_tensor(&node_parts(node)[i]))
+    for (sercat_node *part = NULL; node_next_part(node, &part);) {
+        if (find_has_tensor(part))
             return true;
     }
     return false;

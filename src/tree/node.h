@@ -1,11 +1,10 @@
 /*
  * The tree. Every node lives in its context's arena, and nodes are small enough to pass by value.
  *
- * A list or record holds its children in one of three ways, which a cursor (cursor.h) hides:
- *   - as nodes, one each;
- *   - as nodes of which some are runs: a run is a vector that stands for consecutive children;
- *   - packed, as one array (array.h).
- * Code that walks with a cursor is right for all three. Only fast paths look further.
+ * A list or record holds its children packed, as one array (array.h), or in parts. A part is the
+ * node of one child, or a run: a vector that stands for consecutive children. Either form may be
+ * deferred (pieces.h). A cursor (cursor.h) hides all this. Code that changes a tree in place, or
+ * has no interest in packed numbers, goes through the parts with node_next_part().
  */
 #ifndef SERCAT_TREE_NODE_H
 #define SERCAT_TREE_NODE_H
@@ -19,16 +18,15 @@ enum node_flag {
     NODE_SPELLED = 1 << 1,   /* a number or boolean whose text is at source */
     NODE_WIDE = 1 << 2,      /* a float that only its spelling holds exactly */
     NODE_GUESSED = 1 << 3,   /* untyped XML text, whose kind is a guess; of an array: its items */
-    NODE_PACKED = 1 << 4,    /* value.packed holds the children */
+    NODE_PACKED = 1 << 4,    /* the children are one array */
     NODE_RUN = 1 << 5,       /* its items are its parent's children */
-    NODE_HAS_RUNS = 1 << 6,  /* some of value.children are runs */
-    NODE_TRANSIENT = 1 << 7, /* value.packed lives in a cursor: see node_keep() */
+    NODE_HAS_RUNS = 1 << 6,  /* some of its parts are runs */
+    NODE_TRANSIENT = 1 << 7, /* its array is described in a cursor: see node_keep() */
     NODE_GROUP = 1 << 8,     /* SERCAT_GROUP */
     NODE_DATASET = 1 << 9,   /* SERCAT_DATASET */
     NODE_TENSOR = 1 << 10,   /* in a view: a checked Binsparse tensor */
-    NODE_BINARY_FORM =
-        1 << 11,            /* value.children[length] has the bytes that a binary holds instead */
-    NODE_INDENTED = 1 << 12 /* a root that Python wrote with indent=2 */
+    NODE_BINARY_FORM = 1 << 11, /* see node_binary_form() */
+    NODE_INDENTED = 1 << 12     /* a root that Python wrote with indent=2 */
 };
 
 /* The fields are visible only so that accessors can be inline. Using one outside tree/ warns. */
@@ -232,7 +230,7 @@ static inline uint32_t node_length(const sercat_node *node)
     return node->length;
 }
 
-/* The children and runs of a container that is not packed. */
+/* Of a container that is not packed. */
 static inline sercat_node *node_parts(const sercat_node *node)
 {
     return node->value.children;
@@ -271,10 +269,19 @@ static inline bool node_is_container(const sercat_node *node)
     return node->kind == SERCAT_LIST || node->kind == SERCAT_RECORD;
 }
 
-/* Whether value.children is in use. */
+/* Whether a node has parts. */
 static inline bool node_has_nodes(const sercat_node *node)
 {
     return node_is_container(node) && !node_has(node, NODE_PACKED);
+}
+
+/* for (sercat_node *part = NULL; node_next_part(node, &part);) is right for any node. */
+static inline bool node_next_part(const sercat_node *node, sercat_node **part)
+{
+    if (!node_has_nodes(node) || node->length == 0)
+        return false;
+    *part = *part ? *part + 1 : node_parts(node);
+    return *part < node_parts(node) + node->length;
 }
 
 static inline bool node_is_number(const sercat_node *node)
@@ -292,6 +299,12 @@ static inline struct text node_text(const sercat_node *node)
 static inline struct text node_spelling(const sercat_node *node)
 {
     return (struct text){node->source, node->length};
+}
+
+/* The bytes that a binary holds in place of a NODE_BINARY_FORM record. They follow its parts. */
+static inline struct text node_binary_form(const sercat_node *record)
+{
+    return node_text(&record->value.children[record->length]);
 }
 
 /* An integer in two's complement. */

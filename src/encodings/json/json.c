@@ -29,8 +29,7 @@ static bool report_first(struct text_search *search, const sercat_node *node,
                                         "%s", search->message);
         return true;
     }
-    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
-        const sercat_node *child = &node_parts(node)[i];
+    for (sercat_node *child = NULL; node_next_part(node, &child);) {
         struct path step = path_stored(path, node, index);
         if (report_first(search, child, &step))
             return true;

@@ -268,8 +268,7 @@ static void write_nodes(sercat_output *output, const struct siblings *whole)
     struct siblings siblings = *whole;
     uint64_t nunnamed = 0;
 
-    for (uint32_t i = 0; i < node_length(container); i++) {
-        const sercat_node *child = &node_parts(container)[i];
+    for (sercat_node *child = NULL; node_next_part(container, &child);) {
         bool is_numbered = name_is_numbered(node_name(child));
         siblings.node = child;
         siblings.name = is_numbered ? NAME_NONE : node_name(child);

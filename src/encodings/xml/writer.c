@@ -272,8 +272,7 @@ static void write_plain_number(sercat_output *output, const sercat_node *node,
 static void write_members(sercat_output *output, const sercat_node *record, unsigned depth)
 {
     uint64_t nunnamed = 0;
-    for (uint32_t i = 0; i < node_length(record); i++) {
-        const sercat_node *member = &node_parts(record)[i];
+    for (sercat_node *member = NULL; node_next_part(record, &member);) {
         struct tag_position position = place_member(member, depth, &nunnamed);
         if (node_has(member, NODE_RUN))
             write_series(output, member, position);

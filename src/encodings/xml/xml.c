@@ -42,8 +42,7 @@ static bool check_losses(sercat_context *context, const sercat_node *node, const
         return true;
 
     struct path step = path_stored(path, node, 0);
-    for (uint32_t i = 0; i < node_length(node); i++) {
-        const sercat_node *child = &node_parts(node)[i];
+    for (sercat_node *child = NULL; node_next_part(node, &child);) {
         if (!node_is_number(child) && !check_losses(context, child, &step))
             return false;
         step.index += node_width(child);

@@ -13,8 +13,7 @@ static bool check_group(sercat_context *context, sercat_node *group, const struc
 
 static const sercat_node *attribute_of(const sercat_node *group, const char *name)
 {
-    for (uint32_t i = 0; node_has_nodes(group) && i < node_length(group); i++) {
-        const sercat_node *member = &node_parts(group)[i];
+    for (sercat_node *member = NULL; node_next_part(group, &member);) {
         if (name_is(node_name(member), name) && !node_has(member, NODE_GROUP | NODE_DATASET))
             return member;
     }

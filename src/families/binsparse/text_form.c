@@ -27,8 +27,7 @@ static bool is_descriptor(const sercat_node *record, const sercat_node *member, 
 
 static bool has_descriptor(const sercat_node *node, name_id binsparse)
 {
-    for (uint32_t i = 0; i < node_length(node); i++) {
-        const sercat_node *child = &node_parts(node)[i];
+    for (sercat_node *child = NULL; node_next_part(node, &child);) {
         if (node_has_nodes(child) &&
             (is_descriptor(node, child, binsparse) || has_descriptor(child, binsparse)))
             return true;
@@ -86,8 +85,7 @@ bool text_form_check(sercat_context *context, sercat_node *node, const struct pa
     uint64_t index = 0;
     bool ok = true;
 
-    for (uint32_t i = 0; i < node_length(node) && context_goes_on(context, ok); i++) {
-        sercat_node *child = &node_parts(node)[i];
+    for (sercat_node *child = NULL; context_goes_on(context, ok) && node_next_part(node, &child);) {
         struct path child_path = path_stored(path, node, index);
         index += node_width(child);
         if (child != descriptor && child != arrays)

@@ -82,8 +82,7 @@ static bool write_children(const struct writer *writer, const sercat_node *node,
 
     if (node_has(node, NODE_PACKED))
         return write_packed(writer, node, step);
-    for (uint32_t i = 0; i < node_length(node); i++) {
-        const sercat_node *child = &node_parts(node)[i];
+    for (sercat_node *child = NULL; node_next_part(node, &child);) {
         if (!(node_has(child, NODE_RUN) ? write_packed(writer, child, step)
                                         : write_value(writer, child, &step)))
             return false;
@@ -96,7 +95,7 @@ static bool write_value(const struct writer *writer, const sercat_node *node,
                         const struct path *path)
 {
     if (node_has(node, NODE_BINARY_FORM)) {
-        write_text(writer, node_text(&node_parts(node)[node_length(node)]));
+        write_text(writer, node_binary_form(node));
         return true;
     }
     switch (node_kind(node)) {

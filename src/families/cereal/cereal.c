@@ -56,8 +56,8 @@ static bool raise_children(struct raising *raising, sercat_node *container, stru
     name_id unnamed = NAME_VALUE0;
     bool ok = true;
 
-    for (uint32_t i = 0; i < node_length(container) && context_goes_on(raising->context, ok); i++) {
-        sercat_node *child = &node_parts(container)[i];
+    for (sercat_node *child = NULL;
+         context_goes_on(raising->context, ok) && node_next_part(container, &child);) {
         struct step step = {path_index(parent ? &parent->path : NULL, index), parent, NULL};
         if (node_kind(container) == SERCAT_RECORD)
             step.path.name = node_name(child) ? node_name(child) : unnamed;
@@ -159,8 +159,8 @@ static bool is_shown_as_list(const sercat_trail *record)
     bool has_names = !node_has_nodes(node) && members_have_names(node);
     uint64_t id = CEREAL_DECLARED_CLASS_ID;
 
-    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node) && !has_names; i++) {
-        name_id name = node_name(&node_parts(node)[i]);
+    for (sercat_node *part = NULL; !has_names && node_next_part(node, &part);) {
+        name_id name = node_name(part);
         has_names = name != NAME_NONE && name != names->class_version;
     }
     if (pointer && node_name(node) == names->data)

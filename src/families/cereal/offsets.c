@@ -128,8 +128,7 @@ static void list_parts(struct listing *listing, const sercat_trail *container, b
     for (uint32_t i = 0; !is_list && i < node_length(node); i++)
         count_label(&totals, &node_parts(node)[i], take_label(&node_parts(node)[i], &unnamed));
     unnamed = NAME_VALUE0;
-    for (uint32_t i = 0; i < node_length(node); i++) {
-        const sercat_node *part = &node_parts(node)[i];
+    for (sercat_node *part = NULL; node_next_part(node, &part);) {
         name_id label = take_label(part, &unnamed);
         bool has_namesakes = hash_table_get(&totals, label) > 1;
         sercat_trail trail = path_trail(container, part, index);

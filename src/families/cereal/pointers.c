@@ -30,8 +30,7 @@ static bool is_bare_pointer(const sercat_node *record)
     if (node_kind(record) != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
         node_length(record) > 3)
         return false;
-    for (uint32_t i = 0; i < node_length(record); i++) {
-        const sercat_node *member = &node_parts(record)[i];
+    for (sercat_node *member = NULL; node_next_part(record, &member);) {
         if (is_wrapper(member) ||
             (node_name(member) == names->polymorphic_id && node_kind(member) == SERCAT_INTEGER))
             has_mark = true;

@@ -53,10 +53,10 @@ int shogun_bid(const sercat_node *stored)
 
     if (!object || node_has(stored, NODE_GROUP) || !members_of(object, 0, NODE_MAX_LENGTH))
         return SERCAT_BID_NO;
-    for (uint32_t i = 0; i < node_length(object); i++) {
-        if (has_reference_data(&node_parts(object)[i]))
+    for (sercat_node *part = NULL; node_next_part(object, &part);) {
+        if (has_reference_data(part))
             return SERCAT_BID_CERTAIN;
-        only_scalars = only_scalars && is_scalar_parameter(&node_parts(object)[i]);
+        only_scalars = only_scalars && is_scalar_parameter(part);
     }
     return only_scalars ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
 }

@@ -8,8 +8,8 @@ static int bid(const sercat_node *stored)
     if (!nodes || node_kind(nodes) != SERCAT_LIST || !node_has_nodes(nodes) ||
         !node_get_string(node_member(stored, "root"), &root))
         return SERCAT_BID_NO;
-    for (uint32_t i = 0; i < node_length(nodes); i++) {
-        if (node_member(&node_parts(nodes)[i], "node_type"))
+    for (sercat_node *part = NULL; node_next_part(nodes, &part);) {
+        if (node_member(part, "node_type"))
             return SERCAT_BID_LIKELY;
     }
     return SERCAT_BID_NO;
