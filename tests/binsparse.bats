@@ -172,6 +172,42 @@ matrix() {
     refuses 'rank 1' sercat convert "$CSR" out.json --layout CVEC
 }
 
+@test "--layout takes any chain of levels, in any order of the axes" {
+    echo '[[[0, 1], [0, 0], [2, 3]], [[0, 0], [0, 0], [0, 4]]]' >cube.json
+    for levels in s3 s1,s1,s1 d1,s2 d2,s1 s1,d1,s1 s2,d1 s1,d2 d1,s1,d1 d3; do
+        for axes in '[0,1,2]' '[2,0,1]'; do
+            layout=$(jq -nc --arg levels $levels --argjson axes "$axes" '{transpose: $axes, level:
+                (reduce ($levels / "," | reverse[]) as $level ({level_desc: "element"};
+                    {level_desc: {d: "dense", s: "sparse"}[$level[:1]], rank: ($level[1:] | tonumber), level: .}))}')
+            succeeds sercat convert cube.json out.json --layout "$layout"
+            assert_at .binsparse.custom.transpose "$axes" out.json
+            succeeds sercat diff cube.json out.json
+        done
+    done
+    refuses '--layout: expected a level' sercat convert cube.json out.json --layout '{"level": 1}'
+}
+
+@test "a general layout stores both triangles, and iso stays where it can" {
+    matrix skew_symmetric_lower uint8 '[1, 2]' '[0, 1]' '[3, 200]' >skew.json
+    succeeds sercat convert skew.json full.json --layout csr,general
+    assert_at .arrays '{"pointers_to_1":[0,1,3,4],"indices_1":[1,0,2,1],"values":[-3,3,-200,200]}' full.json
+    assert_equal "$(jq .binsparse.structure full.json)" null
+    matrix symmetric_lower 'iso[int8]' '[1, 2]' '[0, 1]' '[7]' >iso.json
+    succeeds sercat convert iso.json full.json --layout COO,general
+    assert_at .arrays '{"indices_0":[0,1,1,2],"indices_1":[1,0,2,1],"values":[7]}' full.json
+    matrix symmetric_lower 'iso[int8]' '[0, 1, 1, 2, 2, 2]' '[0, 0, 1, 0, 1, 2]' '[7]' >iso.json
+    succeeds sercat convert iso.json dense.json --layout DMAT
+    assert_at .arrays '{"values":[7]}' dense.json
+}
+
+@test "a stated version and a fill of false are kept, and other tensors get the version 0.1.0" {
+    jq '.binsparse.version = "0.1.3" | .binsparse.fill = false' "$CSR" >stated.json
+    succeeds sercat convert stated.json out.json --layout CSC
+    assert_equal "$(jq -c '.binsparse | [.version, .fill]' out.json)" '["0.1.3",false]'
+    echo '[[1]]' | sercat convert - new.json --layout CSR
+    assert_at .binsparse.version '"0.1.0"' new.json
+}
+
 @test "dense layouts write the fill out, and sparse ones drop it" {
     jq '.binsparse.fill = true | .binsparse.data_types.fill_value = "float64"
         | .arrays.fill_value = [9]' "$CSR" >fill.json

@@ -10,9 +10,9 @@ mtx() {
     printf '%s\n' "%%MatrixMarket matrix $2" "${@:3}" >"$1"
 }
 
-# assert_entries EXPECTED FILE: the lines of cat --entries, joined by spaces.
+# assert_entries EXPECTED ARGUMENT...: the lines of cat --entries, joined by spaces.
 assert_entries() {
-    succeeds sercat cat --entries "$2"
+    succeeds sercat cat --entries "${@:2}"
     assert_equal "${lines[*]}" "$1"
 }
 
@@ -21,6 +21,14 @@ is_invalid() {
     mtx bad.mtx "${@:2}"
     refuses "$1" sercat cat bad.mtx
     exits 1 sercat validate bad.mtx
+}
+
+# is_departure ENTRIES KIND LINE...: it is read, and only validate --strict objects.
+is_departure() {
+    mtx odd.mtx "${@:2}"
+    assert_entries "$1" odd.mtx
+    exits 0 sercat validate odd.mtx
+    exits 1 sercat validate --strict odd.mtx
 }
 
 # assert_written FILTER FILE LINE...: what the file becomes after a jq filter.
@@ -33,7 +41,7 @@ assert_written() {
 @test "coordinates become a sorted COOR tensor, and comments an attribute" {
     mtx a.mtx 'coordinate real general' '% one' '%%two' '2 3 2' '2 1 -0' '1 3 1e-3'
     succeeds sercat cat -c a.mtx
-    assert_output '{"binsparse":{"version":"0.1","format":"COOR","shape":[2,3],"number_of_stored_values":2,"data_types":{"indices_0":"int64","indices_1":"int64","values":"float64"}},"comment":"one\n%two","arrays":{"indices_0":[0,1],"indices_1":[2,0],"values":[0.001,-0.0]}}'
+    assert_output '{"binsparse":{"version":"0.1.0","format":"COOR","shape":[2,3],"number_of_stored_values":2,"data_types":{"indices_0":"int64","indices_1":"int64","values":"float64"}},"comment":"one\n%two","arrays":{"indices_0":[0,1],"indices_1":[2,0],"values":[0.001,-0.0]}}'
     succeeds sercat convert a.mtx - --to mtx
     assert_output "$(printf '%s\n' '%%MatrixMarket matrix coordinate real general' '% one' '%%two' \
         '2 3 2' '1 3 0.001' '2 1 -0')"
@@ -67,6 +75,49 @@ assert_written() {
     assert_entries '[0,1,-1] [0,2,-2] [1,0,1] [1,2,-3] [2,0,2] [2,1,3]' b.mtx
 }
 
+@test "an array with a symmetry stays an array, and coordinates stay coordinates" {
+    mtx a.mtx 'array real symmetric' '3 3' 1 2 3 4 5 6
+    mtx b.mtx 'array integer skew-symmetric' '3 3' 1 2 3
+    mtx c.mtx 'coordinate real symmetric' '1 1 1' '1 1 5'
+    for file in [abc].mtx; do
+        sercat convert "$file" - --to mtx | cmp - "$file"
+    done
+}
+
+@test "what other readers accept is read where its meaning is certain" {
+    is_departure '[0,0,0.5]' 'coordinate float general' '1 1 1' '1 1 0.5'
+    is_departure '[0,0,0.5]' 'array DOUBLE general' '1 1' 0.5
+    is_departure '[0,1,5.0] [1,0,5.0]' 'coordinate real hermitian' '2 2 1' '2 1 5'
+    is_departure '[0,0,4.0]' 'coordinate real skew-symmetric' '2 2 1' '1 1 4'
+    is_departure '[0,1,3] [1,0,-3]' 'coordinate integer skew-symmetric' '2 2 1' '1 2 3'
+    is_departure '[0,1,[1.0,2.0]] [1,0,[1.0,-2.0]]' 'coordinate complex hermitian' '2 2 1' '1 2 1 2'
+    is_departure '[0,1,[1.0,2.0]] [1,0,[-1.0,-2.0]]' 'coordinate complex skew-symmetric' '2 2 1' '1 2 1 2'
+    is_departure '[0,0,100000] [1,0,-12] [2,0,0] [3,0,9007199254740993] [4,0,10]' \
+        'array integer general' '5 1' 1e+05 -1.20E1 0.0 9007199254740993.0 1000e-2
+}
+
+@test "a vector is a tensor of rank 1" {
+    printf '%s\n' '%%MatrixMarket vector coordinate real general' '4 2' '3 5' '1 2' >sparse.mtx
+    assert_entries '[0,2.0] [2,5.0]' sparse.mtx
+    printf '%s\n' '%%MatrixMarket vector array integer general' 2 7 8 >dense.mtx
+    assert_entries '[0,7] [1,8]' dense.mtx
+    exits 1 sercat validate --strict dense.mtx
+}
+
+@test "--duplicates adds repeated entries up, or keeps the last" {
+    mtx a.mtx 'coordinate complex general' '2 2 4' '2 1 1 1' '1 1 7 0' '2 1 2 3' '2 1 4 5'
+    refuses '--duplicates sum' sercat cat a.mtx
+    assert_entries '[0,0,[7.0,0.0]] [1,0,[7.0,9.0]]' a.mtx --duplicates sum
+    assert_entries '[0,0,[7.0,0.0]] [1,0,[4.0,5.0]]' a.mtx --duplicates last
+    exits 1 sercat validate --strict a.mtx --duplicates sum
+    mtx b.mtx 'coordinate pattern general' '2 2 3' '1 1' '2 2' '1 1'
+    assert_entries '[0,0,2] [1,1,1]' b.mtx --duplicates sum
+    assert_entries '[0,0,true] [1,1,true]' b.mtx --duplicates last
+    mtx c.mtx 'coordinate integer general' '1 1 2' '1 1 9223372036854775807' '1 1 1'
+    refuses 'does not fit' sercat cat c.mtx --duplicates sum
+    refuses 'sum or last' sercat cat c.mtx --duplicates first
+}
+
 @test "an untidy file reads like a tidy one" {
     printf '\xef\xbb\xbf  %%MatrixMarket  MATRIX Coordinate\tReal General \r\n\r\n 2\t2  2 \r\n' >a.mtx
     printf '\r\n  2 2  +1.5E+01 \r\n%% late remark\r\n+1\t01 12.' >>a.mtx
@@ -76,7 +127,6 @@ assert_written() {
 @test "faults are reported with their line" {
     local real='coordinate real general'
     is_invalid ':1:34: expected real, integer' 'coordinate text general' '1 1 0'
-    is_invalid 'needs complex values' 'coordinate real hermitian' '1 1 0'
     is_invalid ':2:1: a symmetric matrix must be square' 'coordinate real symmetric' '1 2 0'
     is_invalid ':2:4: expected the number of entries' "$real" '2 2'
     is_invalid ':3:1: expected a row from 1 to 2, found "0"' "$real" '2 2 1' '0 1 1'
@@ -87,8 +137,11 @@ assert_written() {
     is_invalid 'fits an int64' 'coordinate integer general' '1 1 1' '1 1 9223372036854775808'
     is_invalid 'no value in a pattern' 'coordinate pattern general' '2 2 1' '1 1 1'
     is_invalid ':5:1: duplicate entry: (2, 1)' "$real" '2 2 3' '2 1 1' '1 1 1' '2 1 1'
-    is_invalid 'above the diagonal' 'coordinate real symmetric' '2 2 1' '1 2 1'
-    is_invalid 'on the diagonal' 'coordinate real skew-symmetric' '2 2 1' '1 1 1'
+    is_invalid ':4:1: duplicate entry' 'coordinate real symmetric' '2 2 2' '1 2 1' '2 1 1'
+    is_invalid 'negative does not fit' 'coordinate unsigned-integer skew-symmetric' '2 2 1' '1 2 1'
+    for number in 2.5 1e-1 1.0000000000000000001 1e19 nan 1e; do
+        is_invalid 'or the field real' 'array integer general' '1 1' $number
+    done
     is_invalid 'ends after 1 of 2 entries' "$real" '2 2 2' '1 1 1'
     is_invalid 'ends after 1 of 99999999999 entries' "$real" '2 2 99999999999' '1 1 1'
     is_invalid ':4:1: there are more entries' "$real" '2 2 1' '1 1 1' '2 2 1'

@@ -8,10 +8,18 @@
 #define MAX_DEPTH 10000
 #define MAX_INDENT_DEPTH 100
 
+/* What becomes of entries of a sparse matrix that have the same coordinates. */
+enum duplicates {
+    DUPLICATES_REFUSED,
+    DUPLICATES_SUM,
+    DUPLICATES_LAST
+};
+
 struct settings {
     uint64_t max_size;
     unsigned threads;
     int compress; /* -1 if not given */
+    enum duplicates duplicates;
     bool lossy;
     bool validating;
     bool compact;   /* the plain view on one line */

@@ -113,6 +113,17 @@ static bool read_tolerance(const struct options *options, enum option_id option,
     return refuse(options, option, "a number that is not negative, such as 1e-6");
 }
 
+static bool read_duplicates(const struct options *options, enum duplicates *duplicates)
+{
+    const char *choice = options->given[OPTION_DUPLICATES];
+
+    if (choice && strcmp(choice, "sum") != 0 && strcmp(choice, "last") != 0)
+        return refuse(options, OPTION_DUPLICATES, "sum or last");
+    if (choice)
+        *duplicates = strcmp(choice, "sum") == 0 ? DUPLICATES_SUM : DUPLICATES_LAST;
+    return true;
+}
+
 bool settings_is_colour_choice(const char *word)
 {
     return strcmp(word, "always") == 0 || strcmp(word, "never") == 0 || strcmp(word, "auto") == 0;
@@ -145,6 +156,7 @@ bool settings_from_options(struct options *options)
     settings->compact = options->given[OPTION_COMPACT] != NULL;
     settings->quote_big = options->given[OPTION_QUOTE_BIG] != NULL;
     return read_max_size(options, &settings->max_size) &&
+           read_duplicates(options, &settings->duplicates) &&
            read_threads(options, &settings->threads) &&
            read_compress(options, &settings->compress) && read_colour(options, &settings->colour) &&
            read_tolerance(options, OPTION_RTOL, &options->rtol) &&

@@ -1,15 +1,21 @@
 #include "pipeline/reshape.h"
 
+#include "encodings/json/json.h"
 #include "pipeline/reshape_groups.h"
 #include "tensor/tensor.h"
 #include "tree/array.h"
 #include "tree/collection.h"
 
 #include <ctype.h>
+#include <strings.h>
+
+/* After a layout: store both triangles of a matrix that has a symmetry. */
+#define GENERAL ",general"
 
 struct relayout {
     sercat_context *context;
     struct tensor_format format;
+    bool keeps_symmetry;
     bool has_changed;
 };
 
@@ -42,7 +48,8 @@ static bool relayout_tensor(struct relayout *relayout, sercat_node *node, const 
         !relayout_children(relayout, &tensor->children, path, false))
         return false;
     if (tensor->descriptor.rank == relayout->format.rank) {
-        tensor = tensor_in_format(relayout->context, tensor, &relayout->format, path);
+        tensor = tensor_in_format(relayout->context, tensor, &relayout->format,
+                                  relayout->keeps_symmetry, path);
         relayout->has_changed = true;
     }
     if (tensor)
@@ -68,26 +75,51 @@ static bool relayout_node(struct relayout *relayout, sercat_node *node, const st
            relayout_children(relayout, node, path, takes_arrays);
 }
 
+static bool parse_custom_layout(struct relayout *relayout, struct text layout)
+{
+    sercat_context *context = relayout->context;
+    size_t nproblems = context->nproblems;
+    const sercat_node *custom = json_parse(context, layout);
+
+    if (custom && format_parse_custom(context, custom, NULL, &relayout->format))
+        return true;
+    const char *cause = context->problems[context->nproblems - 1].message;
+    context_forget(context, nproblems);
+    return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "--layout: %s", cause);
+}
+
+/* A named format in any letter case, or a custom one as JSON; then perhaps GENERAL. */
+static bool parse_layout(struct relayout *relayout, const char *layout)
+{
+    char *name = context_printf(relayout->context, "%s", layout);
+    char *comma = strrchr(name, ',');
+
+    relayout->keeps_symmetry = !comma || strcasecmp(comma, GENERAL) != 0;
+    if (!relayout->keeps_symmetry)
+        *comma = '\0';
+    if (strchr(name, '{'))
+        return parse_custom_layout(relayout, text_of(name));
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    return format_named(text_of(name), &relayout->format) ||
+           sercat_report(relayout->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                         "unknown --layout \"%s\"; there are " FORMAT_NAMES, layout);
+}
+
 const sercat_node *reshape_layout(sercat_context *context, const sercat_node *view,
                                   const struct path *path, const char *layout)
 {
     struct relayout relayout = {.context = context};
     sercat_node *result = node_keep(context, view);
-    char *name = context_printf(context, "%s", layout);
 
-    for (char *letter = name; *letter; letter++)
-        *letter = (char)toupper((unsigned char)*letter);
-    if (!format_named(text_of(name), &relayout.format)) {
-        sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                      "unknown --layout \"%s\"; there are " FORMAT_NAMES, layout);
+    if (!parse_layout(&relayout, layout))
         return NULL;
-    }
     if (!relayout_node(&relayout, result, path, true))
         return NULL;
     if (!relayout.has_changed)
         path_report(context, SERCAT_UNSUPPORTED, NULL, path,
-                    "--layout %s needs a tensor or an array of rank %zu, and there is none", name,
-                    relayout.format.rank);
+                    "--layout %s needs a tensor or an array of rank %zu, and there is none",
+                    relayout.format.name, relayout.format.rank);
     return relayout.has_changed ? result : NULL;
 }
 

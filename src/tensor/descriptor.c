@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* Current readers demand three parts. */
+#define DEFAULT_VERSION "0.1.0"
+
 const char *descriptor_structure_name(const struct descriptor *descriptor)
 {
     static const char *const names[][2] = {
@@ -25,14 +28,16 @@ sercat_node descriptor_node(sercat_context *context, const struct descriptor *de
 
     for (size_t axis = 0; axis < descriptor->rank; axis++)
         collection_add(&shape, NAME_NONE, node_unsigned(descriptor->shape[axis]));
-    collection_add_string(&members, "version", "0.1");
+    collection_add(&members, name_of("version"),
+                   node_string(descriptor->version.nbytes > 0 ? descriptor->version
+                                                              : text_of(DEFAULT_VERSION)));
     collection_add_string(&members, "format", descriptor->format.name);
     collection_add(&members, name_of("shape"), collection_list(&shape));
     collection_add(&members, name_of("number_of_stored_values"),
                    node_unsigned(descriptor->nstored));
     collection_add(&members, name_of("data_types"), data_types);
-    if (descriptor->has_fill)
-        collection_add(&members, name_of("fill"), node_boolean(true));
+    if (descriptor->has_fill || descriptor->states_fill)
+        collection_add(&members, name_of("fill"), node_boolean(descriptor->has_fill));
     if (descriptor->symmetry != SYMMETRY_NONE)
         collection_add_string(&members, "structure", descriptor_structure_name(descriptor));
     if (format_is_custom(&descriptor->format))

@@ -26,11 +26,14 @@ struct tensor_format {
     size_t nlevels;
     struct level levels[TENSOR_MAX_RANK];
     uint8_t axes[TENSOR_MAX_RANK]; /* stored dimension k runs along this axis of the shape */
+    bool states_axes; /* a custom format has a transpose, even if that changes nothing */
 };
 
 /* False if no predefined format has the name. */
 bool format_named(struct text name, struct tensor_format *format);
 struct tensor_format format_dense(size_t rank, enum sercat_order order);
+/* One sparse level: CVEC, COOR, or their like for any other rank from 1. */
+struct tensor_format format_coordinates(size_t rank);
 
 /* To and from the "custom" member of a descriptor. */
 bool format_parse_custom(sercat_context *context, const sercat_node *custom,
@@ -57,6 +60,7 @@ enum symmetry {
 };
 
 struct descriptor {
+    struct text version; /* as the input states it in a string; otherwise empty */
     struct tensor_format format;
     size_t rank;
     const uint64_t *shape;
@@ -66,6 +70,7 @@ struct descriptor {
     bool is_upper; /* which triangle a symmetry stores */
     bool is_iso;
     bool has_fill;
+    bool states_fill;                /* "fill" is there, even if it is false */
     const char *value_type;          /* as in data_types, without iso[] */
     const sercat_node *custom_types; /* or NULL */
 };

@@ -105,6 +105,7 @@ static bool parse_version(const struct parser *parser)
     if (!node)
         return report(parser, SERCAT_DEPARTURE, "version", "the descriptor has no version");
     if (node_get_string(node, &version)) {
+        parser->descriptor->version = version;
         is_known = text_equals(version, "0") || text_starts_with(version, "0.");
     } else if (node_is_number(node)) {
         report(parser, SERCAT_DEPARTURE, "version", "version is a number, not a string");
@@ -196,6 +197,7 @@ static bool parse_fill(const struct parser *parser)
 
     if (node && node_kind(node) != SERCAT_BOOLEAN)
         return report_expected(parser, "fill", "true or false");
+    parser->descriptor->states_fill = node != NULL;
     parser->descriptor->has_fill = node && node_is_true(node);
     return true;
 }

@@ -89,4 +89,22 @@ struct entry_table *entry_table_new(sercat_context *context, uint64_t nrows, siz
 /* Puts the rows in the order of their keys, keeping that of equal ones. Columns may move. */
 void entry_table_sort(struct entry_table *table, unsigned nthreads);
 
+/* Whether a row has the keys of the one before. */
+static inline bool entry_table_repeats(const struct entry_table *table, uint64_t row)
+{
+    for (size_t key = table->nkeys; row > 0 && key-- > 0;) {
+        if (table->columns[key][row] != table->columns[key][row - 1])
+            return false;
+    }
+    return row > 0;
+}
+
+/*
+ * Makes a tensor that has its shape and element a list of coordinates: the keys of a sorted table,
+ * with a value for each row. Unless duplicates are refused, and so absent, it merges them in place.
+ */
+bool tensor_take_entries(sercat_context *context, struct tensor *tensor,
+                         const struct entry_table *table, void *values, enum duplicates duplicates,
+                         const struct path *path);
+
 #endif

@@ -65,6 +65,18 @@ struct tensor_format format_dense(size_t rank, enum sercat_order order)
     return format;
 }
 
+struct tensor_format format_coordinates(size_t rank)
+{
+    struct tensor_format format = {.name = "custom"};
+
+    if (rank <= 2)
+        format_named(text_of(rank == 1 ? "CVEC" : "COOR"), &format);
+    else
+        add_level(&format, true, rank);
+    set_axes(&format, false);
+    return format;
+}
+
 static bool parse_level_kind(sercat_context *context, const sercat_node *level,
                              const struct path *path, struct text *kind)
 {
@@ -127,7 +139,7 @@ bool format_parse_custom(sercat_context *context, const sercat_node *custom,
     const sercat_node *transpose = node_member(custom, "transpose");
     struct path transpose_path = path_member(path, name_of("transpose"));
 
-    *format = (struct tensor_format){.name = "custom"};
+    *format = (struct tensor_format){.name = "custom", .states_axes = transpose != NULL};
     if (!parse_levels(context, custom, path, format))
         return false;
     /* A misspelt transpose must not be read as none. */
@@ -164,7 +176,7 @@ sercat_node format_custom_node(sercat_context *context, const struct tensor_form
     struct collection axes = {.context = context};
 
     collection_add(&members, name_of("level"), level_node(context, format, 0));
-    if (format_is_transposed(format)) {
+    if (format->states_axes || format_is_transposed(format)) {
         for (size_t k = 0; k < format->rank; k++)
             collection_add(&axes, NAME_NONE, node_unsigned(format->axes[k]));
         collection_add(&members, name_of("transpose"), collection_list(&axes));

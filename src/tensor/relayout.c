@@ -2,28 +2,53 @@
 #include "tensor/entries.h"
 #include "tensor/values.h"
 
+/* The state of building the levels of a format from the sorted entries. */
+struct level_builder {
+    sercat_context *context;
+    const struct tensor *source;
+    struct tensor *target;
+    const struct entry_table *table;
+    uint64_t *positions; /* of each row in the last level that was built; NULL before the first */
+    uint64_t npositions;
+};
+
+/* An integer type may have to change, so that it holds the negatives of a skew matrix. */
+static void set_element(sercat_context *context, struct tensor *target,
+                        const sercat_element *element)
+{
+    if (element == target->element)
+        return;
+    if (target->fill) {
+        sercat_node fill = element_load(target->element->type, target->fill);
+        void *wider = sercat_allocate(context, element->nbytes);
+        element_store(element->type, &fill, wider);
+        target->fill = wider;
+    }
+    target->element = element;
+    target->descriptor.value_type = values_type_name(context, element);
+}
+
 static bool make_dense(sercat_context *context, const struct tensor *source, struct tensor *target,
                        const struct path *path)
 {
-    struct descriptor *descriptor = &target->descriptor;
-    bool is_by_column = format_is_transposed(&descriptor->format);
+    const struct tensor_format *format = &target->descriptor.format;
+    uint64_t shape[TENSOR_MAX_RANK];
+    size_t strides[TENSOR_MAX_RANK];
 
-    if (tensor_is_dense(source) && descriptor->is_iso)
+    if (tensor_is_dense(source) && source->descriptor.is_iso)
         return true;
     const sercat_array *array = tensor_expand(context, source, path);
     if (!array)
         return false;
-    if (array->element != source->element) {
-        descriptor->value_type = values_type_name(context, array->element);
-        descriptor->has_fill = false;
-        target->fill = NULL;
+    for (size_t k = 0; k < format->rank; k++) {
+        shape[k] = array->shape[format->axes[k]];
+        strides[k] = array->strides[format->axes[k]];
     }
-    descriptor->nstored = array_nitems(array);
-    descriptor->symmetry = SYMMETRY_NONE;
-    descriptor->is_iso = false;
-    target->element = array->element;
-    target->values = array_contiguous_data(context, array,
-                                           is_by_column ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR);
+    const sercat_array stored = {array->element, array->data, array->rank, shape, strides};
+    set_element(context, target, array->element);
+    target->descriptor.nstored = array_nitems(array);
+    target->descriptor.is_iso = false;
+    target->values = array_contiguous_data(context, &stored, SERCAT_ROW_MAJOR);
     return target->values != NULL;
 }
 
@@ -33,32 +58,34 @@ static bool is_kept(const struct entry *entry, const void *dropped)
     return !dropped || memcmp(entry->stored, dropped, entry->entries->tensor->element->nbytes) != 0;
 }
 
-/* The entries' coordinates in the order of a format, and then the offsets of their values. */
-static struct entry_table *tabulate(sercat_context *context, const struct tensor *tensor,
+/*
+ * The entries' coordinates in the order of a format, and then where their values are: twice the
+ * offset, plus 1 for a mirror image.
+ */
+static struct entry_table *tabulate(sercat_context *context, const struct entries *entries,
                                     const struct tensor_format *format)
 {
-    const struct entries stored = entries_as_stored(tensor);
-    const void *dropped =
-        format_ends_dense(&tensor->descriptor.format) ? tensor_background(context, tensor) : NULL;
-    uint64_t nrows = 0;
-
+    const struct tensor *tensor = entries->tensor;
     /* The mirror image of a fill that is stored is not the fill. */
-    if (tensor->descriptor.symmetry != SYMMETRY_NONE)
-        dropped = NULL;
-    for (struct entry entry = entry_start(&stored, 0); dropped && entry_next(&entry);)
+    bool drops = format_ends_dense(&tensor->descriptor.format) &&
+                 tensor->descriptor.symmetry == SYMMETRY_NONE;
+    const void *dropped = drops ? tensor_background(context, tensor) : NULL;
+    uint64_t nrows = drops ? 0 : entries->nentries;
+    uint64_t row = 0;
+
+    for (struct entry entry = entry_start(entries, 0); drops && entry_next(&entry);)
         nrows += is_kept(&entry, dropped);
-    struct entry_table *table =
-        entry_table_new(context, dropped ? nrows : stored.nentries, format->rank, format->rank + 1);
+    struct entry_table *table = entry_table_new(context, nrows, format->rank, format->rank + 1);
     if (!table)
         return NULL;
-    uint64_t row = 0;
-    for (struct entry entry = entry_start(&stored, 0); entry_next(&entry);) {
+    for (struct entry entry = entry_start(entries, 0); entry_next(&entry);) {
         if (!is_kept(&entry, dropped))
             continue;
         for (size_t k = 0; k < format->rank; k++)
             table->columns[k][row] = entry.coordinates[format->axes[k]];
         table->columns[format->rank][row++] =
-            (uint64_t)((const char *)entry.stored - (const char *)tensor->values);
+            2 * (uint64_t)((const char *)entry.stored - (const char *)tensor->values) +
+            entry.is_mirror;
     }
     entry_table_sort(table, context->settings.threads);
     return table;
@@ -83,93 +110,166 @@ static struct index_array narrow(uint64_t *items, uint64_t nitems, enum sercat_t
     return (struct index_array){type, items, nitems};
 }
 
-/* Leaves each value of a sorted column once, and returns the pointers to its runs. */
-static uint64_t *compress_runs(sercat_context *context, uint64_t *column, uint64_t nrows,
-                               uint64_t *nruns)
+/* The count of positions saturates, so that allocating for them fails. */
+static void build_dense_level(struct level_builder *builder, const struct level *level)
 {
-    uint64_t *pointers = sercat_allocate_array(context, nrows + 1, sizeof *pointers);
+    const struct descriptor *descriptor = &builder->target->descriptor;
 
-    *nruns = 0;
-    for (uint64_t row = 0; pointers && row < nrows; row++) {
-        if (*nruns == 0 || column[row] != column[*nruns - 1])
-            column[(*nruns)++] = column[row];
-        pointers[*nruns] = row + 1;
+    for (size_t k = level->first; k < level->first + level->rank; k++) {
+        uint64_t extent = descriptor->shape[descriptor->format.axes[k]];
+        uint64_t *column = builder->table->columns[k];
+        for (uint64_t row = 0; builder->positions && row < builder->table->nrows; row++)
+            column[row] += builder->positions[row] * extent;
+        builder->positions = column;
+        if (__builtin_mul_overflow(builder->npositions, extent, &builder->npositions))
+            builder->npositions = UINT64_MAX;
     }
-    return pointers;
 }
 
-/* The pointers to the rows that have each value below extent in a sorted column. */
-static uint64_t *count_runs(sercat_context *context, const uint64_t *column, uint64_t nrows,
-                            uint64_t extent)
+/* Whether a row has the indices of a level's newest position, which are at the columns' front. */
+static bool has_indices_of(const struct level_builder *builder, const struct level *level,
+                           uint64_t row, uint64_t position)
 {
-    uint64_t *pointers =
-        sercat_allocate_array(context, extent < UINT64_MAX ? extent + 1 : extent, sizeof *pointers);
-
-    if (!pointers)
-        return NULL;
-    for (uint64_t row = 0; row < nrows; row++)
-        pointers[column[row] + 1]++;
-    for (uint64_t i = 0; i < extent; i++)
-        pointers[i + 1] += pointers[i];
-    return pointers;
-}
-
-/* A predefined format has one sparse level, and perhaps a level of rank 1 above it. */
-static bool set_indices(sercat_context *context, const struct entry_table *table,
-                        const struct tensor *source, struct tensor *target)
-{
-    const struct tensor_format *format = &target->descriptor.format;
-
-    if (format->nlevels == 2) {
-        bool is_sparse = format->levels[0].is_sparse;
-        uint64_t nparents = target->descriptor.shape[format->axes[0]];
-        uint64_t *pointers =
-            is_sparse ? compress_runs(context, table->columns[0], table->nrows, &nparents)
-                      : count_runs(context, table->columns[0], table->nrows, nparents);
-        if (!pointers)
+    for (size_t k = level->first; k < level->first + level->rank; k++) {
+        if (builder->table->columns[k][row] != builder->table->columns[k][position])
             return false;
-        target->pointers[1] = narrow(pointers, nparents + 1, source->pointers[1].type);
-        if (is_sparse)
-            target->indices[0] = narrow(table->columns[0], nparents, source->indices[0].type);
     }
-    for (size_t k = format->nlevels - 1; k < format->rank; k++)
-        target->indices[k] = narrow(table->columns[k], table->nrows, source->indices[k].type);
     return true;
 }
 
-static bool make_sparse(sercat_context *context, const struct tensor *source, struct tensor *target)
+/* Moves the indices of each position to the front of their columns, and counts them by parent. */
+static void gather_indices(struct level_builder *builder, const struct level *level,
+                           uint64_t *counts, uint64_t *positions)
 {
-    const struct entry_table *table = tabulate(context, source, &target->descriptor.format);
-    size_t nbytes = source->element->nbytes;
+    uint64_t *const *columns = builder->table->columns;
+    uint64_t previous_parent = 0;
+    uint64_t count = 0;
 
-    if (!table || !set_indices(context, table, source, target))
+    for (uint64_t row = 0; row < builder->table->nrows; row++) {
+        uint64_t parent = builder->positions ? builder->positions[row] : 0;
+        if (count == 0 || parent != previous_parent ||
+            !has_indices_of(builder, level, row, count - 1)) {
+            for (size_t k = level->first; k < level->first + level->rank; k++)
+                columns[k][count] = columns[k][row];
+            counts[parent]++;
+            count++;
+        }
+        previous_parent = parent;
+        if (positions)
+            positions[row] = count - 1;
+    }
+    builder->positions = positions;
+    builder->npositions = count;
+}
+
+/* In the last level each row is a position of its own, so none is noted. */
+static bool build_sparse_level(struct level_builder *builder, const struct level *level,
+                               bool is_last)
+{
+    sercat_context *context = builder->context;
+    uint64_t npointers = builder->npositions + (builder->npositions < UINT64_MAX);
+    uint64_t *pointers = sercat_allocate_array(context, npointers, sizeof *pointers);
+    uint64_t *positions =
+        is_last ? NULL : sercat_allocate_array(context, builder->table->nrows, sizeof *positions);
+
+    if (!pointers || (!is_last && !positions))
         return false;
-    target->descriptor.nstored = table->nrows;
-    if (source->descriptor.is_iso)
-        return true;
-    char *values = sercat_allocate_array(context, table->nrows, nbytes);
-    const uint64_t *offsets = table->columns[table->nkeys];
-    for (uint64_t row = 0; values && row < table->nrows; row++)
-        memcpy(values + row * nbytes, (const char *)source->values + offsets[row], nbytes);
+    gather_indices(builder, level, pointers + 1, positions);
+    for (uint64_t i = 1; i < npointers; i++)
+        pointers[i] += pointers[i - 1];
+    if (level->first > 0)
+        builder->target->pointers[level->first] =
+            narrow(pointers, npointers, builder->source->pointers[level->first].type);
+    for (size_t k = level->first; k < level->first + level->rank; k++)
+        builder->target->indices[k] = narrow(builder->table->columns[k], builder->npositions,
+                                             builder->source->indices[k].type);
+    return true;
+}
+
+/* A last level that is dense also has positions without an entry, which get the background. */
+static bool build_values(const struct level_builder *builder, const struct entries *entries)
+{
+    struct tensor *target = builder->target;
+    size_t nbytes = target->element->nbytes;
+    const uint64_t *sources = builder->table->columns[builder->table->nkeys];
+    char *values = sercat_allocate_array(builder->context, builder->npositions, nbytes);
+    struct entry entry = entry_start(entries, 0);
+
+    if (!values)
+        return false;
+    for (uint64_t i = 0; target->fill && builder->positions && i < builder->npositions; i++)
+        memcpy(values + i * nbytes, target->fill, nbytes);
+    for (uint64_t row = 0; row < builder->table->nrows; row++) {
+        char *value = values + (builder->positions ? builder->positions[row] : row) * nbytes;
+        entry.stored = (const char *)builder->source->values + sources[row] / 2;
+        entry.is_mirror = sources[row] % 2 == 1;
+        if (entry.is_mirror || target->element != builder->source->element)
+            entry_store(&entry, target->element, value);
+        else
+            memcpy(value, entry.stored, nbytes);
+    }
+    target->descriptor.is_iso = false;
     target->values = values;
-    return values != NULL;
+    return true;
+}
+
+static bool make_sparse(sercat_context *context, const struct tensor *source, struct tensor *target,
+                        const struct path *path)
+{
+    const struct tensor_format *format = &target->descriptor.format;
+    bool unfolds = target->descriptor.symmetry != source->descriptor.symmetry;
+    const struct entries stored = entries_as_stored(source);
+    const struct entries *entries = unfolds ? entries_of(context, source) : &stored;
+    const sercat_element *element =
+        unfolds ? entries_element(context, source, path) : source->element;
+    struct level_builder builder = {context, source, target, .npositions = 1};
+
+    if (!entries || !element || !(builder.table = tabulate(context, entries, format)))
+        return false;
+    set_element(context, target, element);
+    for (size_t i = 0; i < format->nlevels; i++) {
+        if (!format->levels[i].is_sparse)
+            build_dense_level(&builder, &format->levels[i]);
+        else if (!build_sparse_level(&builder, &format->levels[i], i + 1 == format->nlevels))
+            return false;
+    }
+    target->descriptor.nstored = builder.npositions;
+    return (source->descriptor.is_iso && !unfolds && !format_ends_dense(format)) ||
+           build_values(&builder, entries);
+}
+
+static bool has_one_value(const struct tensor *tensor)
+{
+    size_t nbytes = tensor->element->nbytes;
+    uint64_t nstored = tensor->descriptor.nstored;
+
+    return nstored > 0 && memcmp(tensor->values, (const char *)tensor->values + nbytes,
+                                 (nstored - 1) * nbytes) == 0;
 }
 
 struct tensor *tensor_in_format(sercat_context *context, const struct tensor *tensor,
-                                const struct tensor_format *format, const struct path *path)
+                                const struct tensor_format *format, bool keeps_symmetry,
+                                const struct path *path)
 {
+    const struct descriptor *old = &tensor->descriptor;
     struct tensor *target = sercat_allocate(context, sizeof *target);
 
     *target = *tensor;
     target->descriptor.format = *format;
+    target->is_full_triangle = false;
+    if (!keeps_symmetry || format_ends_dense(format))
+        target->descriptor.symmetry = SYMMETRY_NONE;
     /* A custom format may list empty rows, which its predefined twin may not. */
-    if (format_equals(format, &tensor->descriptor.format) &&
-        !format_is_custom(&tensor->descriptor.format))
+    if (format_equals(format, &old->format) && !format_is_custom(&old->format) &&
+        target->descriptor.symmetry == old->symmetry)
         return target;
     memset(target->pointers, 0, sizeof target->pointers);
     memset(target->indices, 0, sizeof target->indices);
-    if (format_is_dense(format))
-        return make_dense(context, tensor, target, path) ? target : NULL;
-    return entries_are_bounded(context, tensor) && make_sparse(context, tensor, target) ? target
-                                                                                        : NULL;
+    if (format_is_dense(format)
+            ? !make_dense(context, tensor, target, path)
+            : !entries_are_bounded(context, tensor) || !make_sparse(context, tensor, target, path))
+        return NULL;
+    if (old->is_iso && !target->descriptor.is_iso)
+        target->descriptor.is_iso = has_one_value(target);
+    return target;
 }

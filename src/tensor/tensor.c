@@ -60,6 +60,7 @@ struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node
         tensor_set_array(tensor, &slots[i], array_of(&node_parts(arrays)[i]));
     tensor->element =
         element_of_values(array_of(node_member(arrays, "values")), tensor->descriptor.value_type);
+    tensor->is_full_triangle = node_has(node, NODE_FULL_TRIANGLE);
     tensor->attributes = node_container(SERCAT_RECORD, members + 1, nattributes);
     tensor->children =
         node_container(SERCAT_RECORD, arrays + 1, node_length(node) - nattributes - 2);
@@ -98,6 +99,6 @@ sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor)
     collection_add_all(&members, &tensor->children);
 
     sercat_node node = collection_record(&members);
-    node_mark(&node, NODE_TENSOR);
+    node_mark(&node, NODE_TENSOR | (tensor->is_full_triangle ? NODE_FULL_TRIANGLE : 0));
     return node;
 }

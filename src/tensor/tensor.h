@@ -64,6 +64,8 @@ struct tensor {
     const void *values;            /* nstored adjacent elements, or one if iso */
     const void *fill;              /* one element, or NULL */
 
+    bool is_full_triangle; /* it was read from a dense array that lists one triangle */
+
     /* Two records, perhaps empty. Their members have names, and are nodes of their own. */
     sercat_node attributes;
     sercat_node children;
@@ -87,11 +89,13 @@ bool tensor_check(sercat_context *context, struct tensor *tensor, uint64_t nvalu
                   const struct path *path);
 
 /*
- * The same entries in a predefined format of the same rank. Zeros, or the fill, are dropped on the
- * way from dense to sparse.
+ * The same entries in another format of the same rank. Zeros, or the fill, are dropped on the way
+ * from dense to sparse. A symmetry stays if keeps_symmetry is set and the last level is sparse;
+ * otherwise the mirror images are stored too.
  */
 struct tensor *tensor_in_format(sercat_context *context, const struct tensor *tensor,
-                                const struct tensor_format *format, const struct path *path);
+                                const struct tensor_format *format, bool keeps_symmetry,
+                                const struct path *path);
 
 /*
  * A dense tensor that borrows the array, or a copy if it has gaps. char and long long become int8

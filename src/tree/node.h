@@ -25,8 +25,9 @@ enum node_flag {
     NODE_GROUP = 1 << 8,     /* SERCAT_GROUP */
     NODE_DATASET = 1 << 9,   /* SERCAT_DATASET */
     NODE_TENSOR = 1 << 10,   /* in a view: a checked Binsparse tensor */
-    NODE_BINARY_FORM = 1 << 11, /* see node_binary_form() */
-    NODE_INDENTED = 1 << 12     /* a root that Python wrote with indent=2 */
+    NODE_BINARY_FORM = 1 << 11,  /* see node_binary_form() */
+    NODE_INDENTED = 1 << 12,     /* a root that Python wrote with indent=2 */
+    NODE_FULL_TRIANGLE = 1 << 13 /* of a tensor: see struct tensor */
 };
 
 /* The fields are visible only so that accessors can be inline. Using one outside tree/ warns. */

@@ -16,12 +16,22 @@
 #define BATCH_NPIECES 96
 /* When validating, the search ends after this many faults of a kind. */
 #define MAX_FAULTS 10
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+/* What the standard forbids in a line, although its meaning is certain. */
+enum departure {
+    DEPARTURE_FLOAT_SPELLING,
+    DEPARTURE_ABOVE_DIAGONAL,
+    DEPARTURE_SKEW_DIAGONAL,
+    NDEPARTURES
+};
 
 struct piece {
     struct text text;
     uint64_t first_row;
     uint64_t nrows;
     bool has_fault;
+    const char *departures[NDEPARTURES]; /* the first line with each, or NULL */
 };
 
 struct body {
@@ -29,6 +39,7 @@ struct body {
     const struct mtx_header *header;
     struct text text;
     struct entry_table *table;
+    unsigned reported_departures; /* a bit for each */
     struct piece pieces[BATCH_NPIECES];
 };
 
@@ -36,7 +47,8 @@ struct body {
 struct line_entry {
     uint64_t coordinates[2];
     uint64_t numbers[2];
-    struct text word; /* where parsing stopped */
+    struct text word;    /* where parsing stopped */
+    unsigned departures; /* a bit for each */
 };
 
 enum fault {
@@ -45,7 +57,7 @@ enum fault {
     FAULT_COLUMN,
     FAULT_NUMBER,
     FAULT_EXCESS,
-    FAULT_TRIANGLE
+    FAULT_MIRROR
 };
 
 static size_t count_numbers(enum mtx_field field)
@@ -55,11 +67,24 @@ static size_t count_numbers(enum mtx_field field)
     return field == MTX_COMPLEX ? 2 : 1;
 }
 
-static bool parse_number(enum mtx_field field, struct text word, uint64_t *bits)
+static size_t count_coordinates(const struct mtx_header *header)
 {
+    if (header->is_array)
+        return 0;
+    return header->is_vector ? 1 : 2;
+}
+
+static bool is_floating(enum mtx_field field)
+{
+    return field == MTX_REAL || field == MTX_COMPLEX;
+}
+
+static inline bool parse_number(enum mtx_field field, struct line_entry *entry, uint64_t *bits)
+{
+    struct text word = entry->word;
     double real;
 
-    if (field == MTX_REAL || field == MTX_COMPLEX) {
+    if (is_floating(field)) {
         if (!number_parse_double(word, &real))
             return false;
         memcpy(bits, &real, sizeof real);
@@ -67,35 +92,60 @@ static bool parse_number(enum mtx_field field, struct text word, uint64_t *bits)
     }
     bool is_negative =
         field == MTX_INTEGER && word.nbytes > 1 && word.bytes[0] == '-' && word.bytes[1] >= '0';
-    word = text_skip(word, is_negative);
-    if (!scan_take_unsigned(&word, bits) || word.nbytes > 0 ||
-        (field == MTX_INTEGER && *bits > (uint64_t)INT64_MAX + is_negative))
+    struct text digits = text_skip(word, is_negative);
+    if (!scan_take_unsigned(&digits, bits) || digits.nbytes > 0) {
+        entry->departures |= 1U << DEPARTURE_FLOAT_SPELLING;
+        if (!number_parse_double(word, &real) ||
+            !scan_whole_number(text_skip(word, is_negative), bits))
+            return false;
+    }
+    if (field == MTX_INTEGER && *bits > (uint64_t)INT64_MAX + is_negative)
         return false;
     if (is_negative)
         *bits = -*bits;
     return true;
 }
 
-/* Some writers list the zeros on the diagonal of a skew matrix. */
-static bool is_in_triangle(const struct mtx_header *header, const struct line_entry *entry)
+/* Replaces an entry with its mirror image. False if that does not fit the field. */
+static bool mirror(const struct mtx_header *header, struct line_entry *entry)
 {
-    uint64_t sign =
-        header->field == MTX_REAL || header->field == MTX_COMPLEX ? UINT64_C(1) << 63 : 0;
+    uint64_t row = entry->coordinates[0];
+    uint64_t *numbers = entry->numbers;
 
-    if (header->symmetry == SYMMETRY_NONE || header->is_array)
+    entry->coordinates[0] = entry->coordinates[1];
+    entry->coordinates[1] = row;
+    if (header->symmetry != SYMMETRY_SYMMETRIC)
+        numbers[1] ^= SIGN_BIT;
+    if (header->symmetry != SYMMETRY_SKEW)
         return true;
-    if (header->symmetry == SYMMETRY_SKEW && entry->coordinates[0] == entry->coordinates[1])
-        return ((entry->numbers[0] | entry->numbers[1]) & ~sign) == 0;
-    return entry->coordinates[0] >= entry->coordinates[1];
+    bool fits = header->field == MTX_UNSIGNED ? numbers[0] == 0 : numbers[0] != SIGN_BIT;
+    numbers[0] = is_floating(header->field) ? numbers[0] ^ SIGN_BIT : -numbers[0];
+    return fits || is_floating(header->field);
+}
+
+/* A symmetry lists the lower triangle. Some writers add the zeros on a skew diagonal. */
+static enum fault apply_symmetry(const struct mtx_header *header, struct line_entry *entry)
+{
+    uint64_t sign = is_floating(header->field) ? SIGN_BIT : 0;
+
+    if (entry->coordinates[0] < entry->coordinates[1]) {
+        entry->departures |= 1U << DEPARTURE_ABOVE_DIAGONAL;
+        return mirror(header, entry) ? FAULT_NONE : FAULT_MIRROR;
+    }
+    if (header->symmetry == SYMMETRY_SKEW && entry->coordinates[0] == entry->coordinates[1] &&
+        ((entry->numbers[0] | entry->numbers[1]) & ~sign) != 0)
+        entry->departures |= 1U << DEPARTURE_SKEW_DIAGONAL;
+    return FAULT_NONE;
 }
 
 static inline enum fault parse_line(const struct mtx_header *header, struct text line,
                                     struct line_entry *entry)
 {
+    size_t ncoordinates = count_coordinates(header);
     size_t nnumbers = count_numbers(header->field);
 
     *entry = (struct line_entry){.word = line};
-    for (size_t axis = 0; axis < 2 && !header->is_array; axis++) {
+    for (size_t axis = 0; axis < ncoordinates; axis++) {
         uint64_t *coordinate = &entry->coordinates[axis];
         entry->word = line;
         if (!scan_take_unsigned(&line, coordinate) || --*coordinate >= header->shape[axis]) {
@@ -106,13 +156,15 @@ static inline enum fault parse_line(const struct mtx_header *header, struct text
     }
     for (size_t i = 0; i < nnumbers; i++) {
         entry->word = i + 1 < nnumbers ? scan_take_word(&line) : scan_take_rest(&line);
-        if (!parse_number(header->field, entry->word, &entry->numbers[i]))
+        if (!parse_number(header->field, entry, &entry->numbers[i]))
             return FAULT_NUMBER;
     }
     entry->word = scan_take_rest(&line);
     if (entry->word.nbytes > 0)
         return FAULT_EXCESS;
-    return is_in_triangle(header, entry) ? FAULT_NONE : FAULT_TRIANGLE;
+    if (header->symmetry == SYMMETRY_NONE || header->is_array)
+        return FAULT_NONE;
+    return apply_symmetry(header, entry);
 }
 
 static const char *describe_expected(const struct body *body, enum fault fault)
@@ -125,10 +177,11 @@ static const char *describe_expected(const struct body *body, enum fault fault)
                               header->shape[fault == FAULT_COLUMN]);
     if (fault == FAULT_EXCESS)
         return "no value in a pattern";
-    if (header->field == MTX_REAL || header->field == MTX_COMPLEX)
+    if (is_floating(header->field))
         return "one number that fits a float64";
-    return header->field == MTX_INTEGER ? "one integer that fits an int64"
-                                        : "one integer that fits a uint64";
+    return context_printf(body->context,
+                          "one integer that fits %s (or the field real in the banner)",
+                          header->field == MTX_INTEGER ? "an int64" : "a uint64");
 }
 
 /* Returns whether the line is sound. */
@@ -137,13 +190,9 @@ static bool report_line(const struct body *body, struct text line)
     struct line_entry entry;
     enum fault fault = parse_line(body->header, line, &entry);
 
-    if (fault == FAULT_TRIANGLE)
+    if (fault == FAULT_MIRROR)
         return sercat_report(body->context, SERCAT_INVALID, line.bytes, NULL,
-                             "the entry (%" PRIu64 ", %" PRIu64 ") is %s", entry.coordinates[0] + 1,
-                             entry.coordinates[1] + 1,
-                             entry.coordinates[0] == entry.coordinates[1]
-                                 ? "on the diagonal, which is zero in a skew-symmetric matrix"
-                                 : "above the diagonal; a symmetry lists only the lower triangle");
+                             "the entry is above the diagonal, and its negative does not fit");
     return fault == FAULT_NONE ||
            mtx_report_expected(body->context, entry.word, describe_expected(body, fault));
 }
@@ -191,16 +240,45 @@ static void count_pieces(void *state, uint64_t first, uint64_t end)
     }
 }
 
-static bool parse_piece(const struct body *body, const struct piece *piece)
+static void note_departures(struct piece *piece, unsigned departures, struct text line)
+{
+    for (unsigned i = 0; i < NDEPARTURES; i++) {
+        if (departures >> i & 1 && !piece->departures[i])
+            piece->departures[i] = line.bytes;
+    }
+}
+
+/* Reports the first line of the file that has each departure. */
+static void report_departures(struct body *body, const struct piece *piece)
+{
+    static const char *const messages[NDEPARTURES] = {
+        [DEPARTURE_FLOAT_SPELLING] = "an integer is spelled as a float",
+        [DEPARTURE_ABOVE_DIAGONAL] =
+            "an entry is above the diagonal, and is read as its mirror image",
+        [DEPARTURE_SKEW_DIAGONAL] = "the diagonal of a skew-symmetric matrix is not zero",
+    };
+
+    for (unsigned i = 0; i < NDEPARTURES; i++) {
+        if (piece->departures[i] && !(body->reported_departures >> i & 1)) {
+            sercat_report(body->context, SERCAT_DEPARTURE, piece->departures[i], NULL, "%s",
+                          messages[i]);
+            body->reported_departures |= 1U << i;
+        }
+    }
+}
+
+static bool parse_piece(const struct body *body, struct piece *piece)
 {
     const struct entry_table *table = body->table;
     struct text text = piece->text;
     struct line_entry entry;
 
     for (uint64_t row = piece->first_row; row < piece->first_row + piece->nrows; row++) {
-        if (row >= table->nrows ||
-            parse_line(body->header, scan_take_data_line(&text), &entry) != FAULT_NONE)
+        struct text line = scan_take_data_line(&text);
+        if (row >= table->nrows || parse_line(body->header, line, &entry) != FAULT_NONE)
             return false;
+        if (entry.departures != 0)
+            note_departures(piece, entry.departures, line);
         for (size_t i = 0; i < table->ncolumns; i++)
             table->columns[i][row] =
                 i < table->nkeys ? entry.coordinates[i] : entry.numbers[i - table->nkeys];
@@ -243,6 +321,7 @@ static bool parse_batch(struct body *body, struct text *text, uint64_t *nrows)
     }
     parallel_run(nthreads, npieces, 1, parse_pieces, body);
     for (unsigned i = 0; i < npieces; i++) {
+        report_departures(body, &body->pieces[i]);
         if (body->pieces[i].has_fault) {
             report_faults(body, body->pieces[i].text.bytes, body->pieces[i].first_row);
             return false;
@@ -282,48 +361,47 @@ static void number_triangle(const struct mtx_header *header, const struct entry_
     }
 }
 
-static void report_duplicate(const struct body *body, uint64_t row, uint64_t column)
+/* Reports the second line that has the coordinates of a row of the table. */
+static bool report_duplicate(const struct body *body, uint64_t row)
 {
+    uint64_t *const *keys = body->table->columns;
+    bool is_allowed = body->context->settings.duplicates != DUPLICATES_REFUSED;
     struct text text = body->text;
     struct text line = text;
-    struct line_entry entry;
+    struct line_entry entry = {0};
 
     for (unsigned nfound = 0; nfound < 2 && line.nbytes > 0;) {
         line = scan_take_data_line(&text);
         parse_line(body->header, line, &entry);
-        nfound += entry.coordinates[0] == row && entry.coordinates[1] == column;
+        nfound += entry.coordinates[0] == keys[0][row] &&
+                  (body->header->is_vector || entry.coordinates[1] == keys[1][row]);
     }
-    sercat_report(body->context, SERCAT_INVALID, line.bytes, NULL,
-                  "duplicate entry: (%" PRIu64 ", %" PRIu64 ") is listed twice", row + 1,
-                  column + 1);
-}
-
-static bool repeats_previous(const struct entry_table *table, uint64_t row)
-{
-    return row > 0 && table->columns[1][row] == table->columns[1][row - 1] &&
-           table->columns[0][row] == table->columns[0][row - 1];
+    return sercat_report(body->context, is_allowed ? SERCAT_DEPARTURE : SERCAT_INVALID, line.bytes,
+                         NULL, "duplicate entry: (%" PRIu64 ", %" PRIu64 ") is listed twice%s",
+                         entry.coordinates[0] + 1, entry.coordinates[1] + 1,
+                         is_allowed ? "" : "; choose with --duplicates sum or --duplicates last");
 }
 
 static bool check_duplicates(const struct body *body)
 {
     const struct entry_table *table = body->table;
-    unsigned nfaults = 0;
+    unsigned nfound = 0;
+    bool ok = true;
 
-    for (uint64_t row = 1; row < table->nrows; row++) {
-        if (repeats_previous(table, row) && !repeats_previous(table, row - 1)) {
-            report_duplicate(body, table->columns[0][row], table->columns[1][row]);
-            if (++nfaults == max_faults(body))
-                break;
+    for (uint64_t row = 1; row < table->nrows && nfound < max_faults(body); row++) {
+        if (entry_table_repeats(table, row) && !entry_table_repeats(table, row - 1)) {
+            ok &= report_duplicate(body, row);
+            nfound++;
         }
     }
-    return nfaults == 0;
+    return ok;
 }
 
 struct entry_table *mtx_read_body(sercat_context *context, const sercat_input *input,
                                   const struct mtx_header *header, struct text text)
 {
     struct body body = {.context = context, .header = header, .text = text};
-    size_t nkeys = header->is_array && header->symmetry == SYMMETRY_NONE ? 0 : 2;
+    size_t nkeys = header->symmetry == SYMMETRY_NONE ? count_coordinates(header) : 2;
 
     /* An entry takes at least a newline and a digit. */
     if (header->nentries > text.nbytes / 2) {
@@ -339,5 +417,7 @@ struct entry_table *mtx_read_body(sercat_context *context, const sercat_input *i
     if (header->is_array)
         number_triangle(header, body.table);
     entry_table_sort(body.table, context->settings.threads);
+    if (context->settings.duplicates != DUPLICATES_REFUSED && !context->settings.validating)
+        return body.table;
     return check_duplicates(&body) ? body.table : NULL;
 }

@@ -11,7 +11,7 @@
 #define BANNER "MatrixMarket"
 #define MAX_QUOTED_NBYTES 40
 
-static const char *const objects[] = {"matrix"};
+static const char *const objects[] = {"matrix", "vector"};
 static const char *const layouts[] = {"coordinate", "array"};
 static const char *const fields[] = {
     [MTX_REAL] = "real",       [MTX_INTEGER] = "integer",           [MTX_COMPLEX] = "complex",
@@ -84,8 +84,20 @@ static bool expect_end(sercat_context *context, struct text line)
     return rest.nbytes == 0 || mtx_report_expected(context, rest, "the end of the line");
 }
 
-static bool check_banner(sercat_context *context, const struct mtx_header *header,
-                         const char *position)
+static bool take_field(sercat_context *context, struct text *line, size_t *field)
+{
+    struct text rest = *line;
+    struct text word = scan_take_word(&rest);
+
+    if (!is_word(word, "float") && !is_word(word, "double"))
+        return take_choice(context, line, fields, COUNT_OF(fields), field);
+    *line = rest;
+    *field = MTX_REAL;
+    return sercat_report(context, SERCAT_DEPARTURE, word.bytes, NULL,
+                         "the standard name of this field is real");
+}
+
+static bool check_banner(sercat_context *context, struct mtx_header *header, const char *position)
 {
     const char *fault = NULL;
 
@@ -93,8 +105,16 @@ static bool check_banner(sercat_context *context, const struct mtx_header *heade
         fault = "a pattern needs the coordinate layout";
     else if (header->field == MTX_PATTERN && header->symmetry == SYMMETRY_SKEW)
         fault = "a pattern cannot be skew-symmetric";
-    else if (header->field != MTX_COMPLEX && header->symmetry == SYMMETRY_HERMITIAN)
-        fault = "a hermitian matrix needs complex values";
+    else if (header->is_vector && header->symmetry != SYMMETRY_NONE)
+        fault = "a vector cannot have a symmetry";
+    if (header->is_vector)
+        sercat_report(context, SERCAT_DEPARTURE, position, NULL,
+                      "a vector is an extension that many readers lack");
+    if (header->field != MTX_COMPLEX && header->symmetry == SYMMETRY_HERMITIAN) {
+        sercat_report(context, SERCAT_DEPARTURE, position, NULL,
+                      "a hermitian matrix without complex values is read as symmetric");
+        header->symmetry = SYMMETRY_SYMMETRIC;
+    }
     return !fault || sercat_report(context, SERCAT_INVALID, position, NULL, "%s", fault);
 }
 
@@ -113,9 +133,10 @@ static bool read_banner(sercat_context *context, struct text *text, struct mtx_h
                              "a Matrix Market file begins with %%%%" BANNER);
     if (!take_choice(context, &line, objects, COUNT_OF(objects), &object) ||
         !take_choice(context, &line, layouts, COUNT_OF(layouts), &layout) ||
-        !take_choice(context, &line, fields, COUNT_OF(fields), &field) ||
+        !take_field(context, &line, &field) ||
         !take_choice(context, &line, symmetries, COUNT_OF(symmetries), &symmetry))
         return false;
+    header->is_vector = object == 1;
     header->is_array = layout == 1;
     header->field = (enum mtx_field)field;
     header->symmetry = (enum symmetry)symmetry;
@@ -169,8 +190,10 @@ static bool read_size(sercat_context *context, struct text line, struct mtx_head
     if (line.nbytes == 0)
         return sercat_report(context, SERCAT_INVALID, position, NULL,
                              "the file is cut short: it ends before the size of the matrix");
+    header->shape[1] = 1;
     if (!take_size(context, &line, "the number of rows", &header->shape[0]) ||
-        !take_size(context, &line, "the number of columns", &header->shape[1]))
+        (!header->is_vector &&
+         !take_size(context, &line, "the number of columns", &header->shape[1])))
         return false;
     if (header->symmetry != SYMMETRY_NONE && header->shape[0] != header->shape[1])
         return sercat_report(context, SERCAT_INVALID, position, NULL, "a %s matrix must be square",

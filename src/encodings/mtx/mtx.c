@@ -5,7 +5,7 @@
 #include "tensor/values.h"
 #include "tree/collection.h"
 
-static const void *interleave(sercat_context *context, const struct entry_table *table)
+static void *interleave(sercat_context *context, const struct entry_table *table)
 {
     uint64_t *parts = sercat_allocate_array(context, table->nrows, 2 * sizeof *parts);
 
@@ -16,57 +16,68 @@ static const void *interleave(sercat_context *context, const struct entry_table 
     return parts;
 }
 
-static bool set_values(sercat_context *context, enum mtx_field field,
-                       const struct entry_table *table, struct tensor *tensor)
+static void *make_ones(sercat_context *context, uint64_t nitems)
+{
+    int64_t *ones = sercat_allocate_array(context, nitems, sizeof *ones);
+
+    for (uint64_t i = 0; ones && i < nitems; i++)
+        ones[i] = 1;
+    return ones;
+}
+
+static bool has_duplicates(const struct entry_table *table)
+{
+    for (uint64_t row = 1; row < table->nrows; row++) {
+        if (entry_table_repeats(table, row))
+            return true;
+    }
+    return false;
+}
+
+/* Sets the element, and returns the values. A pattern whose entries are added up has counts. */
+static void *take_values(sercat_context *context, enum mtx_field field,
+                         const struct entry_table *table, struct tensor *tensor)
 {
     static const enum sercat_type types[] = {
         [MTX_REAL] = SERCAT_TYPE_FLOAT64,       [MTX_INTEGER] = SERCAT_TYPE_INT64,
         [MTX_COMPLEX] = SERCAT_TYPE_COMPLEX128, [MTX_PATTERN] = SERCAT_TYPE_BOOL,
         [MTX_UNSIGNED] = SERCAT_TYPE_UINT64,
     };
-    static const uint8_t present = 1;
+    static bool present = true;
+    bool has_counts = field == MTX_PATTERN && context->settings.duplicates == DUPLICATES_SUM &&
+                      has_duplicates(table);
 
-    tensor->element = sercat_element_of(types[field]);
+    tensor->element = sercat_element_of(has_counts ? SERCAT_TYPE_INT64 : types[field]);
     tensor->descriptor.value_type = values_type_name(context, tensor->element);
-    tensor->descriptor.is_iso = field == MTX_PATTERN;
+    tensor->descriptor.is_iso = field == MTX_PATTERN && !has_counts;
     if (field == MTX_PATTERN)
-        tensor->values = &present;
-    else if (field == MTX_COMPLEX)
-        tensor->values = interleave(context, table);
-    else
-        tensor->values = table->columns[table->nkeys];
-    return tensor->values != NULL;
+        return has_counts ? make_ones(context, table->nrows) : &present;
+    return field == MTX_COMPLEX ? interleave(context, table) : table->columns[table->nkeys];
 }
 
-static void set_structure(const struct mtx_header *header, const struct entry_table *table,
-                          struct tensor *tensor)
-{
-    format_named(text_of(table->nkeys > 0 ? "COOR" : "DMATC"), &tensor->descriptor.format);
-    tensor->descriptor.rank = 2;
-    tensor->descriptor.shape = header->shape;
-    tensor->descriptor.nstored = table->nrows;
-    tensor->descriptor.symmetry = header->symmetry;
-    for (size_t axis = 0; axis < table->nkeys; axis++) {
-        bool is_signed = header->shape[axis] <= INT64_MAX;
-        tensor->indices[axis] = (struct index_array){
-            is_signed ? SERCAT_TYPE_INT64 : SERCAT_TYPE_UINT64, table->columns[axis], table->nrows};
-    }
-}
-
-/* A checked tensor: DMATC for a general array, and otherwise COOR. */
+/* A checked tensor: dense for a general array, and otherwise a list of coordinates. */
 static sercat_node *read_tensor(sercat_context *context, const sercat_input *input)
 {
     struct text text = input->content;
     struct collection attributes = {.context = context};
-    struct tensor tensor = {.children = node_container(SERCAT_RECORD, NULL, 0)};
+    struct tensor tensor = {.children = node_empty_record};
     struct mtx_header header;
 
     if (!mtx_read_header(context, &text, &header))
         return NULL;
+    tensor.descriptor.rank = header.is_vector ? 1 : 2;
+    tensor.descriptor.shape = header.shape;
+    tensor.descriptor.symmetry = header.symmetry;
+    tensor.descriptor.nstored = header.nentries;
+    tensor.descriptor.format = format_dense(tensor.descriptor.rank, SERCAT_COLUMN_MAJOR);
+    tensor.is_full_triangle = header.is_array && header.symmetry != SYMMETRY_NONE;
+
     const struct entry_table *table = mtx_read_body(context, input, &header, text);
-    if (!table || !set_values(context, header.field, table, &tensor))
+    void *values = table ? take_values(context, header.field, table, &tensor) : NULL;
+    tensor.values = values;
+    if (!values || (table->nkeys > 0 && !tensor_take_entries(context, &tensor, table, values,
+                                                             context->settings.duplicates, NULL)))
         return NULL;
-    set_structure(&header, table, &tensor);
     if (header.comment.bytes)
         collection_add(&attributes, name_of("comment"), node_string(header.comment));
     tensor.attributes = collection_record(&attributes);

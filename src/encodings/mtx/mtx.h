@@ -20,6 +20,7 @@ enum mtx_field {
 };
 
 struct mtx_header {
+    bool is_vector; /* its shape is that of one column */
     bool is_array;
     enum mtx_field field;
     enum symmetry symmetry;
@@ -40,8 +41,9 @@ bool mtx_report_expected(sercat_context *context, struct text word, const char *
 /* ---- The entries ---- */
 
 /*
- * Reads the text after the header into a sorted table without duplicates. Its keys are the row and
- * the column, from 0, unless it is a general array; its other columns hold the bits of the numbers.
+ * Reads the text after the header into a sorted table, which has duplicates only under
+ * --duplicates. Its keys are the coordinates, from 0 and in the lower triangle if there is a
+ * symmetry; a general array has none. Its other columns hold the bits of the numbers.
  */
 struct entry_table *mtx_read_body(sercat_context *context, const sercat_input *input,
                                   const struct mtx_header *header, struct text text);

@@ -2,7 +2,7 @@
 #ifndef SERCAT_ENCODINGS_MTX_SCAN_H
 #define SERCAT_ENCODINGS_MTX_SCAN_H
 
-#include "base/text.h"
+#include "base/number.h"
 
 #include <string.h>
 
@@ -81,6 +81,46 @@ static inline bool scan_take_unsigned(struct text *text, uint64_t *value)
     *text = (struct text){next, (size_t)(end - next)};
     *value = number;
     return true;
+}
+
+/* Multiplies by a power of ten. False if that overflows. */
+static inline bool scan_scale(uint64_t *value, unsigned power)
+{
+    for (; power > 0 && *value != 0; power--) {
+        if (__builtin_mul_overflow(*value, 10, value))
+            return false;
+    }
+    return true;
+}
+
+/* The exact value of a float without a sign, such as 1.5e+03, if that is whole and fits. */
+static inline bool scan_whole_number(struct text number, uint64_t *value)
+{
+    const char *end = number.bytes + number.nbytes;
+    const char *next = number.bytes + (*number.bytes == '+');
+    int64_t exponent = 0;
+    unsigned nzeros = 0; /* since the last other digit */
+    bool is_fraction = false;
+
+    for (*value = 0; next < end && *next != 'e' && *next != 'E'; next++) {
+        unsigned digit = (unsigned)(*next - '0');
+        exponent -= is_fraction;
+        is_fraction |= *next == '.';
+        nzeros += digit <= 9;
+        if (digit > 9 && *next != '.')
+            return false;
+        if (digit == 0 || digit > 9)
+            continue;
+        if (!scan_scale(value, nzeros) || __builtin_add_overflow(*value, digit, value))
+            return false;
+        nzeros = 0;
+    }
+    double written = 0;
+    if (next < end &&
+        !number_parse_double((struct text){next + 1, (size_t)(end - next - 1)}, &written))
+        return false;
+    written += (double)(exponent + nzeros);
+    return *value == 0 || (written >= 0 && written < 20 && scan_scale(value, (unsigned)written));
 }
 
 #endif

@@ -39,7 +39,7 @@ static bool take_shape(struct writer *writer)
                              descriptor->rank);
     writer->header.shape[0] = descriptor->shape[0];
     writer->header.shape[1] = descriptor->rank == 2 ? descriptor->shape[1] : 1;
-    writer->header.is_array = tensor_is_dense(writer->tensor);
+    writer->header.is_array = tensor_is_dense(writer->tensor) || writer->tensor->is_full_triangle;
     return descriptor->rank == 2 ||
            sercat_report(writer->context, SERCAT_LOSS, NULL, ".binsparse.shape",
                          "Matrix Market holds a vector only as a matrix of one column");
@@ -108,7 +108,7 @@ static bool choose_field(struct writer *writer)
     return true;
 }
 
-/* An array goes column by column, which is row by row in its transpose. */
+/* An array goes column by column, which is row by row in the transpose of what is stored. */
 static const struct tensor *transpose(sercat_context *context, const struct tensor *matrix)
 {
     struct tensor *turned = sercat_allocate(context, sizeof *turned);
@@ -120,6 +120,7 @@ static const struct tensor *transpose(sercat_context *context, const struct tens
         turned->descriptor.format.axes[axis] = matrix->descriptor.format.axes[1 - axis];
     }
     turned->descriptor.shape = shape;
+    turned->descriptor.symmetry = SYMMETRY_NONE;
     return turned;
 }
 
