@@ -55,7 +55,7 @@ plugins_zarr_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(ZARR_CFLAGS)
 plugins_zarr_so_LDFLAGS = -shared
 plugins_zarr_so_LDADD = $(ZARR_LIBS)
 
-pkginclude_HEADERS = src/sercat/plugin.h
+pkginclude_HEADERS = src/sercat/container.h src/sercat/plugin.h
 
 # Written while installing, because make install may be given another prefix than configure was.
 install-data-local:

@@ -1,5 +1,6 @@
 #include "pipeline/reshape.h"
 
+#include "container/container.h"
 #include "encodings/json/json.h"
 #include "pipeline/reshape_groups.h"
 #include "tensor/tensor.h"
@@ -36,7 +37,7 @@ static bool relayout_children(struct relayout *relayout, sercat_node *node, cons
     }
     sercat_node changed = node_container(node_kind(node), members.nodes, members.nnodes);
     node_mark(&changed, node_flags(node) & NODE_GROUP);
-    *node = changed;
+    node_replace(node, changed);
     return true;
 }
 
@@ -166,34 +167,60 @@ static bool as_array(sercat_context *context, const struct found *found, sercat_
     return array && make_array_node(context, array, node);
 }
 
-static bool as_one(sercat_context *context, const struct found *found, enum sercat_model model,
-                   sercat_node *node)
+static bool as_one(sercat_context *context, const struct found *found,
+                   const sercat_encoding *target, sercat_node *node)
 {
     if (!found->is_alone &&
         !path_report(context, SERCAT_LOSS, NULL, found->path,
                      "the target holds one tensor and nothing beside it; choose it with --path"))
         return false;
-    if (model == SERCAT_MODEL_ARRAY)
+    if (target->model == SERCAT_MODEL_ARRAY)
         return as_array(context, found, node);
     const struct tensor *tensor = find_tensor(context, found->node, found->path);
     if (!tensor)
         return false;
-    if (model == SERCAT_MODEL_GROUP)
-        return reshape_into_group(context, tensor, found->path, node);
     *node = tensor_to_node(context, tensor);
-    return true;
+    if (target->model != SERCAT_MODEL_GROUP)
+        return true;
+    sercat_node whole = *node;
+    if (node_has(found->node, NODE_TENSOR))
+        whole = *found->node;
+    return reshape_into_groups(context, &whole, found->path, target, node);
+}
+
+static uint64_t count_tensors(const sercat_node *node)
+{
+    uint64_t count = node_has(node, NODE_TENSOR);
+
+    if (count > 0 || node_kind(node) != SERCAT_RECORD || !node_has_nodes(node))
+        return count;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
+        count += count_tensors(cursor.item);
+    return count;
+}
+
+/* Whether a target of SERCAT_MODEL_GROUP takes a view as named arrays, and not as one tensor. */
+static bool is_named_arrays(const sercat_node *view, const sercat_encoding *target)
+{
+    const struct origin *origin = origin_of(view);
+
+    return target->model == SERCAT_MODEL_GROUP && target->flags & SERCAT_KEEPS_STORAGE &&
+           count_tensors(view) != 1 &&
+           (node_kind(view) == SERCAT_RECORD ||
+            (origin && (origin->role == SERCAT_DATASET || origin->storage.datatype)));
 }
 
 const sercat_node *reshape_for_model(sercat_context *context, const sercat_node *view,
-                                     const struct path *path, enum sercat_model model)
+                                     const struct path *path, const sercat_encoding *target)
 {
     sercat_node *result = sercat_allocate(context, sizeof *result);
     struct found found;
 
-    if (model == SERCAT_MODEL_GROUPS)
-        return reshape_into_groups(context, view, path, result) ? result : NULL;
-    return find_only(context, view, path, &found) && as_one(context, &found, model, result) ? result
-                                                                                            : NULL;
+    if (target->model == SERCAT_MODEL_GROUPS || is_named_arrays(view, target))
+        return reshape_into_groups(context, view, path, target, result) ? result : NULL;
+    return find_only(context, view, path, &found) && as_one(context, &found, target, result)
+               ? result
+               : NULL;
 }
 
 static bool dense_as_lists(sercat_context *context, sercat_node *node)

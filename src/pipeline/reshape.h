@@ -10,7 +10,7 @@ const sercat_node *reshape_layout(sercat_context *context, const sercat_node *vi
 
 /* The tree that an encoding of SERCAT_MODEL_GROUPS, _GROUP, _TENSOR or _ARRAY writes. */
 const sercat_node *reshape_for_model(sercat_context *context, const sercat_node *view,
-                                     const struct path *path, enum sercat_model model);
+                                     const struct path *path, const sercat_encoding *target);
 
 /* The view with every dense tensor as the nested lists that it equals, for lowering. */
 const sercat_node *reshape_dense_as_lists(sercat_context *context, const sercat_node *view);

@@ -1,9 +1,11 @@
 /*
- * An attribute can hold any tree, so whatever has no better place becomes one: a list of records, a
+ * A member that came from a container takes the role that it had there. For any other: an
+ * attribute can hold any tree, so whatever has no better place becomes one: a list of records, a
  * member whose name cannot be a group's, a record whose names cannot even be attributes'.
  */
 #include "pipeline/reshape_groups.h"
 
+#include "container/container.h"
 #include "families/binsparse/binsparse.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
@@ -28,14 +30,35 @@ enum placement {
 
 /* A group that is being made. */
 struct new_group {
+    const sercat_encoding *target;
     const struct path *path;
-    unsigned depth;
+    int depth;                 /* the root's is 0 */
+    const sercat_node *stored; /* the members that it had in a container, or NULL */
     struct collection attributes;
     struct collection links; /* datasets and subgroups */
 };
 
-static bool make_member(sercat_context *context, const sercat_node *node, enum placement place,
-                        const struct path *path, unsigned depth, sercat_node *member);
+static bool make_member(const struct new_group *parent, const sercat_node *node,
+                        enum placement place, const struct path *path, sercat_node *member);
+
+static bool keeps_storage(const sercat_encoding *target)
+{
+    return target->flags & SERCAT_KEEPS_STORAGE;
+}
+
+/* Such a target has a dataset where another has a dense tensor, and joins the names of groups. */
+static bool is_flat(const sercat_encoding *target)
+{
+    return target->model == SERCAT_MODEL_GROUP;
+}
+
+/* NULL unless the target is to keep the node's storage. */
+static const struct origin *kept_origin(const sercat_encoding *target, const sercat_node *node)
+{
+    const struct origin *origin = origin_of(node);
+
+    return origin && keeps_storage(target) && !origin->storage.unread ? origin : NULL;
+}
 
 static bool may_name_attribute(name_id name)
 {
@@ -93,7 +116,7 @@ static bool is_list_of_strings(const sercat_node *node)
 
 static enum placement place_of(const sercat_node *node)
 {
-    const sercat_array *array = array_of(node);
+    const sercat_array *array = array_header(node);
     struct pack_plan plan;
 
     if (node_has(node, NODE_TENSOR))
@@ -109,8 +132,37 @@ static enum placement place_of(const sercat_node *node)
     return !array || values_can_hold(array->element) ? PLACE_TENSOR : PLACE_ATTRIBUTE;
 }
 
+static enum placement place_from_origin(const sercat_node *node, const struct origin *origin)
+{
+    if (origin->role == SERCAT_ATTRIBUTE && origin->name != NAME_NONE)
+        return PLACE_ATTRIBUTE;
+    if (node_has(node, NODE_TENSOR))
+        return PLACE_TENSOR;
+    return origin->role == SERCAT_GROUP ? PLACE_GROUP : PLACE_DATASET;
+}
+
+/* An array that is no member of a container has an origin if it has dates, say. */
+static bool decides_place(const struct origin *origin)
+{
+    return origin && (origin->role != SERCAT_ATTRIBUTE || origin->name != NAME_NONE ||
+                      origin->storage.datatype);
+}
+
 static enum placement place_in(const struct new_group *group, const struct cursor *cursor)
 {
+    const struct origin *origin = kept_origin(group->target, cursor->item);
+
+    if (is_flat(group->target) && keeps_storage(group->target)) {
+        if (decides_place(origin))
+            return place_from_origin(cursor->item, origin);
+        if (node_has(cursor->item, NODE_TENSOR))
+            return PLACE_TENSOR;
+        if (sercat_storage_for(group->links.context, cursor->item))
+            return PLACE_DATASET;
+        return node_kind(cursor->item) == SERCAT_RECORD ? PLACE_GROUP : PLACE_ATTRIBUTE;
+    }
+    if (decides_place(origin) && !strchr(NAME_STRING(origin->name), '/'))
+        return place_from_origin(cursor->item, origin);
     return group->depth < MAX_GROUP_DEPTH && may_name_link(cursor->label) ? place_of(cursor->item)
                                                                           : PLACE_ATTRIBUTE;
 }
@@ -120,8 +172,10 @@ static bool add_member(struct new_group *group, const struct cursor *cursor, enu
     struct path path = path_item(group->path, cursor);
     sercat_node member;
 
-    if (!make_member(group->links.context, cursor->item, place, &path, group->depth + 1, &member))
+    if (!make_member(group, cursor->item, place, &path, &member))
         return false;
+    node_set_origin(&member,
+                    kept_origin(group->target, cursor->item) ? node_origin(cursor->item) : 0);
     collection_add(place == PLACE_ATTRIBUTE ? &group->attributes : &group->links, cursor->label,
                    member);
     return true;
@@ -152,8 +206,13 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
 {
     name_id last_link = NAME_NONE;
     bool keeps_order = true;
+    bool needs_order = group->stored ? node_member(group->stored, CONTAINER_ORDER) != NULL
+                                     : !is_flat(group->target);
+    sercat_node nested = *record;
 
-    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
+    if (group->stored && !is_flat(group->target))
+        nested = container_nest(group->links.context, record);
+    for (struct cursor cursor = cursor_start(&nested); cursor_next(&cursor);) {
         enum placement place = place_in(group, &cursor);
         if (!add_member(group, &cursor, place))
             return false;
@@ -165,10 +224,26 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
         if (place != PLACE_ATTRIBUTE)
             last_link = cursor.label;
     }
-    if (!keeps_order)
+    if (needs_order && !keeps_order)
         collection_add(&group->attributes, name_of(CONTAINER_ORDER),
                        list_names(group->links.context, record));
     return true;
+}
+
+/* A tensor's arrays are made anew, so only their compression stays. */
+static void keep_compression(const struct new_group *group, name_id name, sercat_node *dataset)
+{
+    const sercat_storage *old = sercat_storage_of(node_member(group->stored, NAME_STRING(name)));
+
+    if (!old)
+        return;
+    struct origin origin = {.storage = {.codec = old->codec,
+                                        .level = old->level,
+                                        .is_shuffled = old->is_shuffled,
+                                        .has_checksum = old->has_checksum}};
+    if (old->rank == 1 && old->shape[0] == node_count(dataset))
+        origin.storage.chunks = old->chunks;
+    origin_set(group->links.context, dataset, &origin);
 }
 
 static void add_arrays(struct new_group *group, const sercat_node *arrays)
@@ -181,6 +256,7 @@ static void add_arrays(struct new_group *group, const sercat_node *arrays)
             array_vector(context, values_without_booleans(context, array->element), array->data,
                          array->shape[0]);
         node_mark(&dataset, NODE_DATASET);
+        keep_compression(group, cursor.label, &dataset);
         collection_add(&group->links, cursor.label, dataset);
     }
 }
@@ -192,13 +268,13 @@ static bool is_child(const sercat_node *member)
 }
 
 static bool add_child(struct new_group *group, const struct cursor *cursor,
-                      const sercat_node *arrays, bool is_flat)
+                      const sercat_node *arrays)
 {
     struct path path = path_item(group->path, cursor);
     bool is_taken = node_member(arrays, NAME_STRING(cursor->label)) != NULL;
     enum placement place = is_taken ? PLACE_ATTRIBUTE : place_in(group, cursor);
 
-    if (is_flat && (place != PLACE_DATASET || name_is(cursor->label, "binsparse")))
+    if (is_flat(group->target) && (place != PLACE_DATASET || name_is(cursor->label, "binsparse")))
         return path_report(group->links.context, SERCAT_LOSS, NULL, &path,
                            "the target holds one tensor, without its children");
     return add_member(group, cursor, place);
@@ -223,7 +299,7 @@ static bool check_finite(sercat_context *context, const struct cursor *cursor,
     return true;
 }
 
-static bool tensor_as_group(struct new_group *group, const struct tensor *tensor, bool is_flat)
+static bool tensor_as_group(struct new_group *group, const struct tensor *tensor)
 {
     sercat_context *context = group->links.context;
     const sercat_node node = tensor_to_node(context, tensor);
@@ -235,45 +311,72 @@ static bool tensor_as_group(struct new_group *group, const struct tensor *tensor
     for (struct cursor cursor = cursor_start(&node); cursor_next(&cursor);) {
         if (cursor.item == arrays)
             continue;
-        bool is_attribute = !is_child(cursor.item) || !may_name_attribute(cursor.label);
+        bool has_own_place = !is_flat(group->target) && kept_origin(group->target, cursor.item);
+        bool is_attribute =
+            !has_own_place && (!is_child(cursor.item) || !may_name_attribute(cursor.label));
         if (is_attribute)
             collection_add(&document, cursor.label, *cursor.item);
         if (is_attribute ? !check_finite(context, &cursor, group->path)
-                         : !add_child(group, &cursor, arrays, is_flat))
+                         : !add_child(group, &cursor, arrays))
             return false;
     }
     node_replace(&group->attributes.nodes[0], collection_record(&document));
     return true;
 }
 
-static bool make_dataset(sercat_context *context, const sercat_node *node, sercat_node *dataset)
+static bool make_dataset(const struct new_group *parent, const sercat_node *node,
+                         sercat_node *dataset)
 {
+    sercat_context *context = parent->links.context;
+    const sercat_array *array = NULL;
+
     *dataset = *node;
-    if (!array_of(node) && !is_list_of_strings(node)) {
-        const sercat_array *array = find_array(context, node);
-        if (!array || !array_make(context, array->element, array->data, array->rank, array->shape,
+    if (node_has(node, NODE_TENSOR))
+        array = tensor_as_array(context, tensor_from_node(context, node));
+    else if (!keeps_storage(parent->target) && !array_header(node) && !is_list_of_strings(node))
+        array = find_array(context, node);
+    if (array) {
+        const void *items = array_contiguous_data(context, array, SERCAT_ROW_MAJOR);
+        if (!items || !array_make(context, array->element, items, array->rank, array->shape,
                                   SERCAT_ROW_MAJOR, dataset))
             return false;
     }
+    node_clear(dataset, NODE_GROUP);
     node_mark(dataset, NODE_DATASET);
-    return true;
+    return !context_first_error(context);
 }
 
-static bool make_member(sercat_context *context, const sercat_node *node, enum placement place,
-                        const struct path *path, unsigned depth, sercat_node *member)
+static bool is_bare_array(const struct tensor *tensor)
 {
-    struct new_group group = {path, depth, {.context = context}, {.context = context}};
+    return tensor_is_dense(tensor) && node_count(&tensor->attributes) == 0 &&
+           node_count(&tensor->children) == 0;
+}
 
+static bool make_member(const struct new_group *parent, const sercat_node *node,
+                        enum placement place, const struct path *path, sercat_node *member)
+{
+    sercat_context *context = parent->links.context;
+    const struct origin *origin = kept_origin(parent->target, node);
+    struct new_group group = {
+        parent->target, path, parent->depth + 1, NULL, {.context = context}, {.context = context}};
+
+    if (origin && origin->role == SERCAT_GROUP)
+        group.stored = origin->stored ? origin->stored : &node_empty_record;
     if (place == PLACE_ATTRIBUTE) {
         *member = *node;
         node_clear(member, NODE_GROUP | NODE_DATASET);
         return true;
     }
     if (place == PLACE_DATASET)
-        return make_dataset(context, node, member);
+        return make_dataset(parent, node, member);
     if (place == PLACE_TENSOR) {
         const struct tensor *tensor = find_tensor(context, node, path);
-        if (!tensor || !tensor_as_group(&group, tensor, false))
+        if (tensor && is_flat(group.target) && group.depth > 0)
+            return is_bare_array(tensor)
+                       ? make_dataset(parent, node, member)
+                       : path_report(context, SERCAT_UNSUPPORTED, NULL, path,
+                                     "the target holds a tensor only alone; choose it with --path");
+        if (!tensor || !tensor_as_group(&group, tensor))
             return false;
     } else if (!record_as_group(&group, node)) {
         return false;
@@ -282,28 +385,51 @@ static bool make_member(sercat_context *context, const sercat_node *node, enum p
     return true;
 }
 
-bool reshape_into_groups(sercat_context *context, const sercat_node *view, const struct path *path,
-                         sercat_node *root)
+/*
+ * A root that is no group goes into one. A dataset with attributes keeps its name there; anything
+ * else is CONTAINER_VALUE, which the view leaves out.
+ */
+static bool wrap_root(struct new_group *group, sercat_node value, enum placement place)
 {
-    struct new_group group = {path, 0, {.context = context}, {.context = context}};
+    sercat_context *context = group->links.context;
+    const struct origin *kept = kept_origin(group->target, &value);
+    struct origin origin = kept ? *kept : (struct origin){0};
+    const sercat_node *attributes = origin.storage.attributes;
+
+    if (sercat_count(attributes) == 0 || origin.name == NAME_NONE)
+        origin.name = name_of(CONTAINER_VALUE);
+    origin.owner = NAME_NONE;
+    origin.storage.path = ".";
+    origin_set(context, &value, &origin);
+    node_mark(&value, place == PLACE_DATASET ? NODE_DATASET : 0);
+    collection_add(&group->links, origin.name, value);
+    if (!attributes)
+        return true;
+    collection_add_all(&group->links, attributes);
+    return container_report_unread(context, SERCAT_LOSS, attributes, group->path);
+}
+
+bool reshape_into_groups(sercat_context *context, const sercat_node *view, const struct path *path,
+                         const sercat_encoding *target, sercat_node *root)
+{
+    struct new_group outer = {target, path, -1, NULL, {.context = context}, {.context = context}};
+    const struct origin *origin = kept_origin(target, view);
     sercat_node value = *view;
 
     node_clear(&value, NODE_GROUP | NODE_DATASET);
     enum placement place = place_of(&value);
-    if (place == PLACE_TENSOR || place == PLACE_GROUP)
-        return make_member(context, &value, place, path, 0, root);
-    collection_add(&group.attributes, name_of(CONTAINER_VALUE), value);
-    *root = finish_group(&group);
-    return true;
-}
-
-bool reshape_into_group(sercat_context *context, const struct tensor *tensor,
-                        const struct path *path, sercat_node *root)
-{
-    struct new_group group = {path, 0, {.context = context}, {.context = context}};
-
-    if (!tensor_as_group(&group, tensor, true))
-        return false;
-    *root = finish_group(&group);
-    return true;
+    if (origin && (origin->role != SERCAT_ATTRIBUTE || origin->storage.datatype))
+        place = place_from_origin(&value, origin);
+    if (is_flat(target) && place == PLACE_ATTRIBUTE && node_kind(view) == SERCAT_RECORD)
+        place = PLACE_GROUP;
+    if (place == PLACE_TENSOR || place == PLACE_GROUP) {
+        if (!make_member(&outer, &value, place, path, root))
+            return false;
+        node_set_origin(root, origin && origin->role == SERCAT_GROUP ? node_origin(view) : 0);
+    } else {
+        if (!wrap_root(&outer, value, place))
+            return false;
+        *root = finish_group(&outer);
+    }
+    return !keeps_storage(target) || container_lower(context, root, path);
 }

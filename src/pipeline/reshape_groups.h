@@ -4,12 +4,11 @@
 
 #include "tensor/tensor.h"
 
-/* Any view: records become groups, numeric arrays dense tensors, and the rest attributes. */
+/*
+ * Any view: records become groups, numeric arrays dense tensors, and the rest attributes. In a
+ * target of SERCAT_MODEL_GROUP arrays are datasets, and a tensor must be alone, without subgroups.
+ */
 bool reshape_into_groups(sercat_context *context, const sercat_node *view, const struct path *path,
-                         sercat_node *root);
-
-/* One tensor as a group without subgroups. Children that would need one are a loss. */
-bool reshape_into_group(sercat_context *context, const struct tensor *tensor,
-                        const struct path *path, sercat_node *root);
+                         const sercat_encoding *target, sercat_node *root);
 
 #endif

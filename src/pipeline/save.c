@@ -1,6 +1,7 @@
 /* From a loaded archive to a file, of archive.h. */
 #include "pipeline/archive.h"
 
+#include "container/container.h"
 #include "io/destination.h"
 #include "io/snapshot.h"
 #include "pipeline/load.h"
@@ -115,19 +116,23 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
 }
 
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
-                                         enum sercat_model model)
+                                         const sercat_encoding *target)
 {
+    enum sercat_model model = target->model;
+
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving);
     if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
         !archive_is_container(archive))
         return archive->stored;
     const sercat_node *view = archive_view(archive);
+    if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))
+        return NULL;
     if (view && saving->layout)
         view = reshape_layout(archive->context, view, archive->path, saving->layout);
     if (!view || model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_VIEW)
         return view;
-    return reshape_for_model(archive->context, view, archive->path, model);
+    return reshape_for_model(archive->context, view, archive->path, target);
 }
 
 static bool write_tree(sercat_context *context, const sercat_node *tree,
@@ -163,7 +168,7 @@ bool archive_save(struct archive *archive, const struct saving *saving, const ch
         return false;
     /* Colour is for what is printed, never for a file. */
     archive->context->settings.colour &= strcmp(target.pattern, "-") == 0;
-    const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations->model);
+    const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations);
     archive->context->explain = tree == archive->stored ? archive->hooks.explain : NULL;
     if (tree == archive->stored && archive->is_typed && archive->hooks.check_output &&
         !archive->hooks.check_output(archive->context, tree, target.encoding->name))

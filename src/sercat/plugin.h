@@ -330,7 +330,8 @@ enum sercat_model {
 enum sercat_encoding_flag {
     SERCAT_TEXT = 1,      /* may go to a terminal; positions are lines and columns */
     SERCAT_DIRECTORY = 2, /* written as a directory */
-    SERCAT_UNTYPED = 4    /* as in XML, a list may look like a record, and an empty one like text */
+    SERCAT_UNTYPED = 4,   /* as in XML, a list may look like a record, and an empty one like text */
+    SERCAT_KEEPS_STORAGE = 256 /* a container whose writer uses sercat/container.h */
 };
 
 /* How sure an encoding or a schema is that something is its own. The highest bid wins. */

@@ -36,6 +36,7 @@ struct sercat_builder {
 
     name_id next_name;
     uint16_t next_role;
+    uint32_t next_origin;
 
     uint64_t streak; /* how many of the last values are alike, packed or not */
     struct packer packer;
@@ -89,6 +90,11 @@ void sercat_set_role(sercat_builder *builder, enum sercat_role role)
     builder->next_role = flags[role];
 }
 
+void builder_set_origin(sercat_builder *builder, uint32_t origin)
+{
+    builder->next_origin = origin;
+}
+
 void builder_set_spelling_reader(sercat_builder *builder, const struct spelling_reader *reader)
 {
     builder->spelling = reader;
@@ -126,6 +132,9 @@ static inline void push(sercat_builder *builder, const sercat_node *node, name_i
     copy->name = name;
     copy->flags = (node->flags & (uint16_t) ~(ROLE_FLAGS | NODE_TRANSIENT)) | builder->next_role;
     builder->next_role = 0;
+    if (builder->next_origin > 0)
+        node_set_origin(copy, builder->next_origin);
+    builder->next_origin = 0;
 }
 
 void builder_break_run(sercat_builder *builder)
@@ -204,7 +213,8 @@ bool builder_add(sercat_builder *builder, const sercat_node *node)
     if (builder->failed)
         return false;
     name_id name = take_name(builder, node_width(node));
-    if (builder->depth > 0 && !builder->next_role && packer_accepts(node)) {
+    if (builder->depth > 0 && !builder->next_role && !builder->next_origin &&
+        packer_accepts(node)) {
         add_packable(builder, node, name);
     } else {
         builder_break_run(builder);

@@ -55,6 +55,8 @@ struct sercat_node {
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #define NODE_MAX_LENGTH UINT32_MAX
+/* A member of a container has no type name, so that field holds its origin, with this bit set. */
+#define NODE_ORIGIN_BIT (UINT32_C(1) << 31)
 
 /* ---- Making nodes. Text and children are borrowed. ---- */
 
@@ -123,7 +125,7 @@ sercat_node *node_keep(sercat_context *context, const sercat_node *node);
 sercat_node node_lasting(sercat_context *context, const sercat_node *node);
 /* A copy whose nodes may all be changed. Strings and arrays are shared. */
 sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node);
-/* Gives node another value, keeping its name, type name and source. */
+/* Gives node another value, keeping its name, type name or origin, and source. */
 void node_replace(sercat_node *node, sercat_node value);
 
 static inline void node_set_name(sercat_node *node, name_id name)
@@ -134,6 +136,11 @@ static inline void node_set_name(sercat_node *node, name_id name)
 static inline void node_set_type_name(sercat_node *node, name_id type_name)
 {
     node->type_name = type_name;
+}
+
+static inline void node_set_origin(sercat_node *node, uint32_t origin)
+{
+    node->type_name = origin > 0 ? origin | NODE_ORIGIN_BIT : NAME_NONE;
 }
 
 static inline void node_set_type(sercat_node *node, enum sercat_type type)
@@ -211,7 +218,13 @@ static inline name_id node_name(const sercat_node *node)
 /* The C++ type that typed XML gives, or NAME_NONE. */
 static inline name_id node_type_name(const sercat_node *node)
 {
-    return node->type_name;
+    return node->type_name & NODE_ORIGIN_BIT ? NAME_NONE : node->type_name;
+}
+
+/* The number of what a container says of the node (container/container.h), or 0. */
+static inline uint32_t node_origin(const sercat_node *node)
+{
+    return node->type_name & NODE_ORIGIN_BIT ? node->type_name & ~NODE_ORIGIN_BIT : 0;
 }
 
 /* Where the node begins in the input, or NULL. */

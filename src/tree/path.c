@@ -170,13 +170,18 @@ bool path_report(sercat_context *context, enum sercat_problem problem, const voi
 
 void path_prefix_problems(sercat_context *context, size_t first, const struct path *root)
 {
-    for (size_t i = first; root && i < context->nproblems; i++) {
+    if (root && first < context->nproblems)
+        path_prefix_problems_with(context, first, path_string(context, root));
+}
+
+void path_prefix_problems_with(sercat_context *context, size_t first, const char *root)
+{
+    for (size_t i = first; root && strcmp(root, ".") != 0 && i < context->nproblems; i++) {
         const char *rest = context->problems[i].path;
         if (!rest)
             continue;
         if (strcmp(rest, ".") == 0 || strncmp(rest, ".[", 2) == 0)
             rest++;
-        context->problems[i].path =
-            context_printf(context, "%s%s", path_string(context, root), rest);
+        context->problems[i].path = context_printf(context, "%s%s", root, rest);
     }
 }

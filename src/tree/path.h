@@ -83,5 +83,7 @@ bool path_report(sercat_context *context, enum sercat_problem problem, const voi
 
 /* Puts root before the paths of the problems from first on, whose reporter saw only that part. */
 void path_prefix_problems(sercat_context *context, size_t first, const struct path *root);
+/* The same for a path that is already text, or NULL. */
+void path_prefix_problems_with(sercat_context *context, size_t first, const char *root);
 
 #endif

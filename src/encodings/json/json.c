@@ -2,6 +2,7 @@
 #include "encodings/json/json.h"
 
 #include "encodings/json/private.h"
+#include "sercat/container.h"
 
 #define CEREAL_INDENT 4
 #define PYTHON_INDENT 2
@@ -58,20 +59,42 @@ static bool write_cereal(sercat_context *context, const sercat_node *tree, serca
     return true;
 }
 
-static bool write_python(sercat_context *context, const sercat_node *tree, sercat_output *output)
+static bool write_as_python(sercat_context *context, const sercat_node *tree, const char *format,
+                            sercat_output *output)
 {
     const struct json_dialect dialect = {
         .numbers = NUMBER_PYTHON,
         .escapes = ESCAPE_PYTHON,
         .indent = node_has(tree, NODE_INDENTED) ? PYTHON_INDENT : 0,
     };
-    const struct text_search search = {is_not_utf8, context, SERCAT_LOSS,
-                                       .message = "spn cannot hold text that is not UTF-8"};
+    const struct text_search search = {
+        is_not_utf8, context, SERCAT_LOSS,
+        .message = context_printf(context, "%s cannot hold text that is not UTF-8", format)};
 
     if (!check_text(search, tree))
         return false;
     json_write(tree, &dialect, output);
     return true;
+}
+
+static bool write_python(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    return write_as_python(context, tree, "spn", output);
+}
+
+const char *sercat_get_json(sercat_context *context, const sercat_node *attribute,
+                            const char *format)
+{
+    sercat_output *json = sercat_output_to_memory(context);
+    const sercat_storage *storage = sercat_storage_of(attribute);
+    size_t nproblems = context->nproblems;
+    size_t nbytes;
+    bool ok =
+        write_as_python(context, attribute, context_printf(context, "JSON in %s", format), json);
+
+    path_prefix_problems_with(context, nproblems, storage ? storage->path : NULL);
+    sercat_write(json, "", 1);
+    return ok ? (const char *)sercat_output_bytes(json, &nbytes) : NULL;
 }
 
 void json_write_plain(const sercat_node *view, const struct settings *settings,

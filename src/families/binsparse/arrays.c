@@ -89,6 +89,9 @@ bool arrays_from_dataset(sercat_context *context, const sercat_node *dataset,
     const sercat_element *item = values_item(declared);
     const char *name = context_printf(context, "%s", NAME_STRING(path->name));
 
+    if (!array && node_kind(dataset) == SERCAT_RECORD)
+        return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
+                           "%s is a link that is not followed, or could not be read", name);
     if (!array && node_kind(dataset) == SERCAT_LIST)
         return path_report(context, SERCAT_INVALID, NULL, path,
                            "%s is declared %s, but stored as strings", name,

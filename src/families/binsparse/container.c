@@ -1,6 +1,7 @@
 /* Tensors, groups, datasets and attributes as HDF5, NPZ and Zarr give them. */
 #include "families/binsparse/parts.h"
 
+#include "container/container.h"
 #include "encodings/json/json.h"
 #include "families/binsparse/binsparse.h"
 
@@ -83,6 +84,29 @@ static bool read_document(struct parts *parts, const sercat_node *attribute)
     return true;
 }
 
+/* Text in a record is bytes to Binsparse. */
+static bool add_dataset(struct collection *datasets, const struct cursor *cursor)
+{
+    sercat_context *context = datasets->context;
+    sercat_node dataset = *cursor->item;
+    const sercat_storage *storage = sercat_storage_of(&dataset);
+    const sercat_element *element = NULL;
+    size_t nbytes;
+
+    if (storage->datatype && storage->datatype->parts && storage->rank == 1 &&
+        !node_has(&dataset, NODE_PACKED))
+        element = datatype_raw_element(context, storage->datatype);
+    if (element) {
+        const void *items = sercat_get_items(context, &dataset, storage, &nbytes);
+        if (!items)
+            return false;
+        dataset = array_vector(context, element, items, storage->shape[0]);
+        node_mark(&dataset, NODE_DATASET);
+    }
+    collection_add(datasets, cursor->label, dataset);
+    return true;
+}
+
 static bool check_tensor(sercat_context *context, sercat_node *group, const sercat_node *attribute,
                          const struct path *path)
 {
@@ -94,7 +118,7 @@ static bool check_tensor(sercat_context *context, sercat_node *group, const serc
     for (struct cursor cursor = cursor_start(group);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         if (node_has(cursor.item, NODE_DATASET))
-            collection_add(&datasets, cursor.label, *cursor.item);
+            ok &= add_dataset(&datasets, &cursor);
         else if (node_has(cursor.item, NODE_GROUP))
             ok &= add_member(&parts.children, &cursor, path);
         else if (cursor.item != attribute)
@@ -166,15 +190,23 @@ static bool check_record(sercat_context *context, sercat_node *group, const stru
 static bool check_group(sercat_context *context, sercat_node *group, const struct path *path)
 {
     const sercat_node *attribute = attribute_of(group, "binsparse");
+    uint32_t origin = node_origin(group);
+    bool ok = attribute ? check_tensor(context, group, attribute, path)
+                        : check_record(context, group, path);
 
-    return attribute ? check_tensor(context, group, attribute, path)
-                     : check_record(context, group, path);
+    node_set_origin(group, origin);
+    return ok;
 }
 
 sercat_node *container_check(sercat_context *context, const sercat_node *root)
 {
-    const sercat_node *value = node_count(root) == 1 ? attribute_of(root, CONTAINER_VALUE) : NULL;
-    sercat_node *view = node_keep(context, value ? value : root);
+    sercat_node group = container_raise(context, root);
+    const sercat_node *value =
+        node_count(&group) == 1 ? node_member(&group, CONTAINER_VALUE) : NULL;
+
+    if (value && node_has(value, NODE_GROUP))
+        value = NULL;
+    sercat_node *view = node_keep(context, value ? value : &group);
 
     if (!(value ? check_attribute(context, view, NULL) : check_group(context, view, NULL)))
         return NULL;

@@ -1,0 +1,81 @@
+/*
+ * The host's side of sercat/container.h. A member of a container keeps its storage in the view, so
+ * whatever selects or replaces values there keeps the structure for the next writer.
+ */
+#ifndef SERCAT_CONTAINER_CONTAINER_H
+#define SERCAT_CONTAINER_CONTAINER_H
+
+#include "sercat/container.h"
+#include "tree/path.h"
+
+/* The only member of a record that stands for something else. */
+#define CONTAINER_REFERENCE "$ref"
+#define CONTAINER_LINK "$link"
+#define CONTAINER_UNREAD "$unread"
+
+/* ---- Members ---- */
+
+/* Where a node came from. container_raise() fills in what follows the storage. */
+struct origin {
+    sercat_storage storage;
+    enum sercat_role role;
+    name_id name;  /* as stored, which the view may have changed */
+    name_id owner; /* of an attribute: the dataset that has it, or NAME_NONE for its group */
+    const sercat_node *stored; /* a group's members or a dataset's attributes, hidden ones too */
+};
+
+/* NULL if the node has no storage. */
+const struct origin *origin_of(const sercat_node *node);
+/* Gives a node a copy of origin, or takes its own away if that is NULL. */
+void origin_set(sercat_context *context, sercat_node *node, const struct origin *origin);
+
+/*
+ * A container's root as the view has it: without hidden members, and with a dataset's attributes
+ * after it, as "dataset@name". Warns of every member that could not be read.
+ */
+sercat_node container_raise(sercat_context *context, const sercat_node *root);
+
+/*
+ * The reverse, for a group whose members have their roles: gives them the names, owners and storage
+ * that sercat_storage_of() promises a writer. root is the group's path in the view.
+ */
+bool container_lower(sercat_context *context, sercat_node *group, const struct path *root);
+
+/* What the view calls an attribute of a dataset, or of its group if owner is NAME_NONE. */
+name_id attribute_name(sercat_context *context, name_id owner, name_id name);
+
+/* Reports each member of a view that could not be read. The result is as for sercat_report(). */
+bool container_report_unread(sercat_context *context, enum sercat_problem problem,
+                             const sercat_node *view, const struct path *path);
+
+/* A group of the view whose datasets with names such as "a/b" are in groups of their own. */
+sercat_node container_nest(sercat_context *context, const sercat_node *group);
+
+/* ---- References ---- */
+
+/* {"$ref": PATH} for a member's name from the root, "/a/b". */
+sercat_node reference_make(sercat_context *context, const char *target);
+/* The reverse. NULL, without a report, for any other node. */
+const char *reference_target(sercat_context *context, const sercat_node *node);
+
+/*
+ * For a part of a view that becomes a container of its own: makes the references in a value start
+ * from that part. One that leads out of it becomes null, and then the result is false.
+ */
+bool reference_rebase(sercat_context *context, sercat_node *value, const struct path *root);
+
+/* ---- Items ---- */
+
+bool datatype_has_form(const sercat_datatype *datatype, enum sercat_form form);
+/* As sercat_element_for(), but text of a fixed width is taken for bytes. */
+const sercat_element *datatype_raw_element(sercat_context *context,
+                                           const sercat_datatype *datatype);
+
+#define DATE_MAX_NBYTES 96
+
+/* ISO 8601 as NumPy prints it, or "NaT". False if there is no such unit. */
+bool date_format(int64_t count, const char *unit, char text[DATE_MAX_NBYTES]);
+/* The reverse, for exactly that spelling. */
+bool date_parse(struct text text, const char *unit, int64_t *count);
+
+#endif

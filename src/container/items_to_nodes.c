@@ -1,0 +1,171 @@
+/* From a container's items in memory to the nodes that show them. */
+#include "container/container.h"
+
+#include "tree/builder.h"
+
+/* What is worked out once for a datatype, and not for each of its items. */
+struct recipe {
+    const sercat_datatype *datatype;
+    const sercat_element *element; /* NULL unless the items can be packed */
+    const struct recipe *inner;    /* one for each part, or one for the item */
+    name_id name;                  /* of a part */
+};
+
+static struct recipe prepare(sercat_context *context, const sercat_datatype *datatype)
+{
+    struct recipe recipe = {datatype, sercat_element_for(context, datatype), NULL, NAME_NONE};
+    size_t ninner = datatype->item ? 1 : datatype->parts ? datatype->count : 0;
+
+    if (recipe.element)
+        return recipe;
+    struct recipe *inner = sercat_allocate(context, ninner * sizeof *inner);
+    for (size_t i = 0; i < ninner; i++) {
+        inner[i] = prepare(context, datatype->item ? datatype->item : datatype->parts[i].datatype);
+        inner[i].name = datatype->item ? NAME_NONE : name_of(datatype->parts[i].name);
+    }
+    recipe.inner = inner;
+    return recipe;
+}
+
+static bool refuse(sercat_builder *builder, const char *message)
+{
+    sercat_report(builder_context(builder), SERCAT_INVALID, NULL, builder_path(builder), "%s",
+                  message);
+    return builder_fail(builder);
+}
+
+static bool add_wide_text(sercat_builder *builder, const char *item, size_t nbytes)
+{
+    struct buffer text = {0};
+    size_t nbytes_kept = 0;
+    uint32_t character = 0;
+    char bytes[4];
+
+    for (size_t i = 0; i + sizeof character <= nbytes; i += sizeof character) {
+        memcpy(&character, item + i, sizeof character);
+        if (character > 0x10FFFF)
+            break;
+        buffer_append(&text, bytes, utf8_encode(character, bytes));
+        nbytes_kept = character != 0 ? text.nbytes : nbytes_kept;
+    }
+    bool ok =
+        character > 0x10FFFF
+            ? refuse(builder, "a string has a character beyond Unicode")
+            : builder_add_string(builder, (struct text){buffer_string(&text), nbytes_kept}, NULL);
+    buffer_free(&text);
+    return ok;
+}
+
+static bool add_text(sercat_builder *builder, const sercat_datatype *datatype, const char *item)
+{
+    char padding = datatype->padding == SERCAT_SPACE_PADDED ? ' ' : '\0';
+    struct text text = {item, datatype->nbytes};
+
+    if (datatype->charset == SERCAT_UTF32)
+        return add_wide_text(builder, item, datatype->nbytes);
+    if (datatype->padding == SERCAT_NUL_ENDED)
+        text.nbytes = strnlen(item, text.nbytes);
+    while (text.nbytes > 0 && item[text.nbytes - 1] == padding)
+        text.nbytes--;
+    return builder_add_string(builder, text, NULL);
+}
+
+static bool add_date(sercat_builder *builder, const sercat_datatype *datatype, const char *item)
+{
+    char text[DATE_MAX_NBYTES];
+    int64_t count;
+
+    memcpy(&count, item, sizeof count);
+    return date_format(count, datatype->tag, text)
+               ? builder_add_string(builder, text_of(text), NULL)
+               : refuse(builder, "a date has no known unit, or is beyond any calendar");
+}
+
+static bool add_pointer(sercat_builder *builder, enum sercat_form form, const char *item)
+{
+    const char *text;
+
+    memcpy(&text, item, sizeof text);
+    if (form == SERCAT_FORM_STRING)
+        return builder_add_string(builder, text_of(text ? text : ""), NULL);
+    sercat_node reference = text ? reference_make(builder_context(builder), text) : node_null();
+    return builder_add(builder, &reference);
+}
+
+static bool add_items(sercat_builder *builder, const struct recipe *recipe, const char *items,
+                      size_t rank, const uint64_t *shape, enum sercat_order order, size_t stride);
+
+static bool add_vector(sercat_builder *builder, const struct recipe *recipe, const char *items,
+                       uint64_t nitems)
+{
+    return add_items(builder, recipe, items, 1, &nitems, SERCAT_ROW_MAJOR,
+                     recipe->datatype->nbytes);
+}
+
+static bool add_item(sercat_builder *builder, const struct recipe *recipe, const char *item)
+{
+    const sercat_datatype *datatype = recipe->datatype;
+    sercat_sequence sequence;
+
+    switch (datatype->form) {
+    case SERCAT_FORM_TEXT:
+        return add_text(builder, datatype, item);
+    case SERCAT_FORM_DATE:
+        return add_date(builder, datatype, item);
+    case SERCAT_FORM_STRING:
+    case SERCAT_FORM_REFERENCE:
+        return add_pointer(builder, datatype->form, item);
+    case SERCAT_FORM_SEQUENCE:
+        memcpy(&sequence, item, sizeof sequence);
+        return add_vector(builder, recipe->inner, sequence.items, sequence.nitems);
+    case SERCAT_FORM_ARRAY:
+        return add_vector(builder, recipe->inner, item, datatype->count);
+    default:
+        sercat_begin_record(builder);
+        for (size_t i = 0; i < datatype->count; i++) {
+            builder_set_name(builder, recipe->inner[i].name);
+            if (!add_items(builder, &recipe->inner[i], item + datatype->parts[i].offset, 0, NULL,
+                           SERCAT_ROW_MAJOR, 0))
+                return false;
+        }
+        return sercat_end(builder);
+    }
+}
+
+/* stride leads from one item of the first axis to the next. */
+static bool add_items(sercat_builder *builder, const struct recipe *recipe, const char *items,
+                      size_t rank, const uint64_t *shape, enum sercat_order order, size_t stride)
+{
+    if (recipe->element) {
+        sercat_add_array(builder, recipe->element, items, rank, shape, order);
+        return !builder_has_failed(builder);
+    }
+    if (rank == 0)
+        return add_item(builder, recipe, items);
+    size_t inner_stride = order == SERCAT_COLUMN_MAJOR ? stride * shape[0]
+                          : rank > 1 && shape[1] > 0   ? stride / shape[1]
+                                                       : 0;
+    bool ok = sercat_begin_list(builder);
+    for (uint64_t i = 0; ok && i < shape[0]; i++)
+        ok = add_items(builder, recipe, items + i * stride, rank - 1, shape + 1, order,
+                       inner_stride);
+    return ok && sercat_end(builder);
+}
+
+void sercat_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
+                      size_t rank, const uint64_t *shape, enum sercat_order order)
+{
+    struct recipe recipe = prepare(builder_context(builder), datatype);
+    size_t stride = datatype->nbytes;
+
+    for (size_t axis = 0; axis < rank; axis++)
+        stride *= shape[axis] > 0 && (axis == 0 || order == SERCAT_COLUMN_MAJOR) ? 1 : shape[axis];
+    add_items(builder, &recipe, items ? items : "", rank, shape, order, stride);
+}
+
+void sercat_add_reference(sercat_builder *builder, const char *target)
+{
+    sercat_node reference = reference_make(builder_context(builder), target);
+
+    builder_add(builder, &reference);
+}

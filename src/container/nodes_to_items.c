@@ -1,0 +1,211 @@
+/* From nodes to a container's items in memory, which start as zeros. */
+#include "container/container.h"
+
+#include "tree/convert.h"
+
+#include <inttypes.h>
+
+static bool put_items(sercat_context *context, const sercat_node *node,
+                      const sercat_datatype *datatype, size_t rank, const uint64_t *shape,
+                      char **next, const struct path *path);
+
+static bool report_mismatch(sercat_context *context, const sercat_node *node, const char *wanted,
+                            const struct path *path)
+{
+    return path_report(context, SERCAT_INVALID, NULL, path, "the stored type holds %s, not %s",
+                       wanted, node_description(context, node));
+}
+
+static bool put_vector(sercat_context *context, const sercat_node *node,
+                       const sercat_datatype *datatype, uint64_t nitems, char *items,
+                       const struct path *path)
+{
+    return put_items(context, node, datatype, 1, &nitems, &items, path);
+}
+
+static bool put_number(sercat_context *context, sercat_node value, const sercat_datatype *datatype,
+                       char *item, const struct path *path)
+{
+    if (element_is_complex(datatype->type)) {
+        sercat_datatype part = {.type = element_complex_part(datatype->type),
+                                .nbytes = datatype->nbytes / 2};
+        return put_vector(context, &value, &part, 2, item, path);
+    }
+    if (datatype->type != SERCAT_TYPE_BYTES) {
+        if (!convert_scalar(context, &value, datatype->type, path))
+            return false;
+        element_store(datatype->type, &value, item);
+        return true;
+    }
+    if (!convert_bytes(context, &value, path))
+        return false;
+    if (node_length(&value) != datatype->nbytes)
+        return report_mismatch(context, &value,
+                               context_printf(context, "%zu bytes", datatype->nbytes), path);
+    memcpy(item, node_text(&value).bytes, datatype->nbytes);
+    return true;
+}
+
+/* Returns what is left of the text. */
+static struct text put_wide_text(struct text text, size_t nbytes, char *item)
+{
+    uint32_t character;
+
+    for (size_t i = 0; text.nbytes > 0 && i + sizeof character <= nbytes; i += sizeof character) {
+        size_t length = utf8_decode(text, &character);
+        if (length == 0)
+            break;
+        memcpy(item + i, &character, sizeof character);
+        text = text_skip(text, length);
+    }
+    return text;
+}
+
+static bool put_text(sercat_context *context, struct text text, const sercat_datatype *datatype,
+                     char *item, const struct path *path)
+{
+    char padding = datatype->padding == SERCAT_SPACE_PADDED ? ' ' : '\0';
+    bool fits = text.nbytes <= datatype->nbytes;
+
+    if (datatype->charset == SERCAT_UTF32) {
+        fits = put_wide_text(text, datatype->nbytes, item).nbytes == 0;
+    } else {
+        memset(item, padding, datatype->nbytes);
+        memcpy(item, text.bytes, fits ? text.nbytes : datatype->nbytes);
+    }
+    if ((text.nbytes > 0 && text.bytes[text.nbytes - 1] == padding) ||
+        (datatype->padding == SERCAT_NUL_ENDED && memchr(text.bytes, '\0', text.nbytes)))
+        fits = false;
+    return fits ||
+           path_report(context, SERCAT_LOSS, NULL, path,
+                       "this string does not fit padded text of %zu bytes", datatype->nbytes);
+}
+
+static bool put_string(sercat_context *context, sercat_node value, const sercat_datatype *datatype,
+                       char *item, const struct path *path)
+{
+    int64_t count;
+
+    if (!convert_string(context, &value, path))
+        return false;
+    struct text text = node_text(&value);
+    if (datatype->form == SERCAT_FORM_TEXT)
+        return put_text(context, text, datatype, item, path);
+    if (datatype->form == SERCAT_FORM_DATE) {
+        bool is_date = date_parse(text, datatype->tag, &count);
+        memcpy(item, &count, sizeof count);
+        return is_date ||
+               report_mismatch(context, &value, "dates to the last digit of their unit", path);
+    }
+    const char *copy = arena_copy(&context->arena, text.bytes, text.nbytes);
+    memcpy(item, &copy, sizeof copy);
+    return strlen(copy) == text.nbytes || path_report(context, SERCAT_LOSS, NULL, path,
+                                                      "the target ends a string at its first NUL");
+}
+
+static bool put_reference(sercat_context *context, const sercat_node *node, char *item,
+                          const struct path *path)
+{
+    const char *target = reference_target(context, node);
+
+    memcpy(item, &target, sizeof target);
+    return target || node_kind(node) == SERCAT_NULL ||
+           report_mismatch(context, node, "references", path);
+}
+
+static bool put_sequence(sercat_context *context, const sercat_node *node,
+                         const sercat_datatype *item_type, char *item, const struct path *path)
+{
+    char *items = sercat_allocate_array(context, node_count(node), item_type->nbytes);
+    sercat_sequence sequence = {node_count(node), items};
+
+    memcpy(item, &sequence, sizeof sequence);
+    return items && put_vector(context, node, item_type, sequence.nitems, items, path);
+}
+
+/* Members pair by position, but must have the parts' names if they have any. */
+static bool put_record(sercat_context *context, const sercat_node *node,
+                       const sercat_datatype *datatype, char *item, const struct path *path)
+{
+    if (!node_is_container(node) || node_count(node) != datatype->count)
+        return report_mismatch(context, node, "records with other members", path);
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        const sercat_part *part = &datatype->parts[cursor.index];
+        struct path part_path = path_item(path, &cursor);
+        char *next = item + part->offset;
+        if (cursor.label != NAME_NONE && !name_is(cursor.label, part->name))
+            return report_mismatch(context, node, "records with other members", path);
+        if (!put_items(context, cursor.item, part->datatype, 0, NULL, &next, &part_path))
+            return false;
+    }
+    return true;
+}
+
+static bool put_item(sercat_context *context, const sercat_node *node,
+                     const sercat_datatype *datatype, char *item, const struct path *path)
+{
+    switch (datatype->form) {
+    case SERCAT_FORM_DATE:
+    case SERCAT_FORM_TEXT:
+    case SERCAT_FORM_STRING:
+        return put_string(context, *node, datatype, item, path);
+    case SERCAT_FORM_REFERENCE:
+        return put_reference(context, node, item, path);
+    case SERCAT_FORM_SEQUENCE:
+        return put_sequence(context, node, datatype->item, item, path);
+    case SERCAT_FORM_ARRAY:
+        return put_vector(context, node, datatype->item, datatype->count, item, path);
+    case SERCAT_FORM_RECORD:
+        return put_record(context, node, datatype, item, path);
+    default:
+        return put_number(context, *node, datatype, item, path);
+    }
+}
+
+/* Moves *next past what it stored. */
+static bool put_items(sercat_context *context, const sercat_node *node,
+                      const sercat_datatype *datatype, size_t rank, const uint64_t *shape,
+                      char **next, const struct path *path)
+{
+    if (rank == 0) {
+        *next += datatype->nbytes;
+        return put_item(context, node, datatype, *next - datatype->nbytes, path);
+    }
+    if (node_kind(node) != SERCAT_LIST || node_count(node) != *shape)
+        return report_mismatch(context, node, context_printf(context, "a list of %" PRIu64, *shape),
+                               path);
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        struct path item_path = path_item(path, &cursor);
+        if (!put_items(context, cursor.item, datatype, rank - 1, shape + 1, next, &item_path))
+            return false;
+    }
+    return true;
+}
+
+static bool is_packed_as(sercat_context *context, const sercat_array *array,
+                         const sercat_storage *storage)
+{
+    const sercat_element *element = sercat_element_for(context, storage->datatype);
+
+    return element && element_equals(element, array->element) && array->rank == storage->rank &&
+           (array->rank == 0 ||
+            memcmp(array->shape, storage->shape, array->rank * sizeof *array->shape) == 0);
+}
+
+const void *sercat_get_items(sercat_context *context, const sercat_node *node,
+                             const sercat_storage *storage, size_t *nbytes)
+{
+    const sercat_array *array = array_header(node);
+    uint64_t nitems = array_nitems(&(sercat_array){.rank = storage->rank, .shape = storage->shape});
+    size_t nproblems = context->nproblems;
+
+    *nbytes = (size_t)nitems * storage->datatype->nbytes;
+    if (array && is_packed_as(context, array, storage))
+        return array_contiguous_data(context, array_of(node), SERCAT_ROW_MAJOR);
+    char *items = sercat_allocate_array(context, nitems, storage->datatype->nbytes);
+    char *next = items;
+    bool ok = items && put_items(context, node, storage->datatype, storage->rank, storage->shape,
+                                 &next, NULL);
+    path_prefix_problems_with(context, nproblems, storage->path);
+    return ok ? items : NULL;
+}
