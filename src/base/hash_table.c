@@ -87,4 +87,5 @@ void pointer_table_free(struct pointer_table *table)
 {
     hash_table_free(&table->positions);
     free(table->values);
+    *table = (struct pointer_table){0};
 }

@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "declaration/cpp_type.h"
 #include "declaration/declaration.h"
+#include "infer/infer.h"
 #include "io/destination.h"
 
 #include <unistd.h>
@@ -58,7 +59,10 @@ static bool read_types(struct session *session, const char *operand)
     return session->reading.declaration != NULL;
 }
 
-/* A sample gives its types through --types, through a schema that lowers, or as typed XML. */
+/*
+ * A sample gives its types through a declaration, through a schema that lowers, or as typed XML.
+ * Other text is taken for the twin of the binary that will be read.
+ */
 static bool read_sample(struct session *session, const char *operand)
 {
     struct archive *sample = &session->sample;
@@ -67,19 +71,27 @@ static bool read_sample(struct session *session, const char *operand)
     archive_init(sample,
                  &(struct reading){.settings = reading->settings,
                                    .declaration = reading->declaration,
+                                   .inferred = reading->inferred,
                                    .keep_stored = true},
                  operand);
     if (!archive_load(sample))
         return false;
     reading->sample = sample;
+    reading->declaration = sample->reading.declaration;
     if (reading->declaration || sample->hooks.lower)
         return true;
-    if (!type_names_present(sample->stored))
-        return sercat_report(sample->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "a --like sample must be a Shogun archive or typed XML, or come with "
-                             "--types; sercat types can work out a declaration");
-    reading->declaration = type_names_declaration(sample->context, sample->stored);
-    return reading->declaration != NULL;
+    if (type_names_present(sample->stored)) {
+        const sercat_node *document = infer_exact(sample->context, sample->stored);
+        reading->declaration = document ? declaration_parse(sample->context, document) : NULL;
+        return reading->declaration != NULL;
+    }
+    session->inferred.twin = sample->stored;
+    reading->inferred = &session->inferred;
+    reading->sample = NULL;
+    return sample->encoding->operations->model == SERCAT_MODEL_ARCHIVE ||
+           sercat_report(sample->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                         "a --like sample must be a Shogun archive, typed XML or the binary's twin "
+                         "in JSON or XML, or come with --types");
 }
 
 bool session_start(struct session *session)
@@ -90,6 +102,9 @@ bool session_start(struct session *session)
     session->context = context_new(&options->settings, NULL);
     session->reading = (struct reading){
         .settings = options->settings, .from = given[OPTION_FROM], .schema = given[OPTION_SCHEMA]};
+    session->inferred.context = session->context;
+    if (given[OPTION_GUESS])
+        session->reading.inferred = &session->inferred;
     session->destination =
         destination_open(session->context, &(struct destination_request){.pattern = "-"});
     if (!session->destination)

@@ -13,6 +13,7 @@ struct session {
     sercat_output *output;   /* standard output, which is flushed and checked at the end */
     struct archive types;    /* the file of --types, read but not checked as an archive */
     struct archive sample;   /* of --like */
+    struct inferred inferred;
     struct destination *destination; /* of output */
 };
 

@@ -7,84 +7,6 @@
 #include "infer/infer.h"
 #include "tree/equal.h"
 
-/* cereal's XML keeps 17 digits of a long double. Two different doubles are further apart. */
-#define LONG_DOUBLE_TOLERANCE 1e-16
-
-/* The framings that a --from allows, which may be NULL; 0 if it is about the text archive. */
-static unsigned framings_of(const char *from)
-{
-    if (!from)
-        return FRAMING_PLAIN | FRAMING_PORTABLE;
-    if (strcmp(from, "binary") == 0)
-        return FRAMING_PLAIN;
-    return strcmp(from, "portable") == 0 ? FRAMING_PORTABLE : 0;
-}
-
-static bool open_binary(struct archive *binary)
-{
-    return archive_open(binary) && (binary->input->content.bytes ||
-                                    sercat_report(binary->context, SERCAT_INVALID, NULL, NULL,
-                                                  "this is a directory, not a binary"));
-}
-
-static bool report_difference(const struct finding *finding, void *state)
-{
-    struct archive *text = state;
-
-    return path_report(text->context, SERCAT_INVALID, NULL, finding->path,
-                       "these are not twins: the binary has another value here");
-}
-
-static bool verify(struct archive *text, struct archive *binary, const sercat_node *document,
-                   unsigned framings)
-{
-    const struct diff_rules rules = {
-        .tolerance.relative = LONG_DOUBLE_TOLERANCE,
-        .stops_at_first = true,
-    };
-    const struct declaration *declaration = declaration_parse(text->context, document);
-
-    if (!declaration)
-        return false;
-    text->reading.declaration = declaration;
-    binary->reading.declaration = declaration;
-    if (framings != (FRAMING_PLAIN | FRAMING_PORTABLE))
-        binary->reading.from = framings == FRAMING_PLAIN ? "binary" : "portable";
-    return archive_decode(binary) && archive_check(binary) && archive_view(binary) &&
-           archive_check(text) && archive_view(text) &&
-           diff_archives(text, binary, &rules, report_difference, text) &&
-           !context_first_error(text->context);
-}
-
-static bool infer(struct archive *text, struct archive *binary, unsigned framings,
-                  struct inference *inference)
-{
-    const struct twin twin = {binary->context->file, binary->input->content, framings};
-
-    if (text->is_typed)
-        return infer_exact(text->context, text->stored, inference) &&
-               verify(text, binary, inference->document, framings);
-    return infer_from_twins(text->context, text->stored, &twin, inference) &&
-           verify(text, binary, inference->document, inference->framing);
-}
-
-/*
- * Infers a declaration from a loaded text archive and the second operand, and proves it by reading
- * both with it. That uses up the text archive's stored tree.
- */
-static bool solve_twins(struct session *session, struct archive *text, struct inference *inference)
-{
-    const struct reading reading = {.settings = session->reading.settings};
-    unsigned framings = framings_of(session->options.given[OPTION_FROM]);
-    struct archive binary;
-
-    archive_init(&binary, &reading, session->options.operands.items[1]);
-    bool ok = open_binary(&binary) &&
-              infer(text, &binary, framings ? framings : framings_of(NULL), inference);
-    session_close(session, &binary);
-    return ok;
-}
-
 static bool show(struct session *session, sercat_context *context, const sercat_node *document,
                  const struct declaration *declaration)
 {
@@ -139,104 +61,239 @@ static bool show_tensor_types(struct session *session, struct archive *archive)
     return show(session, context, &document, declaration_parse_binsparse(context, types, &path));
 }
 
-static const char *describe_kind(bool is_exact, const struct inference *inference)
+static const char *describe_kind(bool is_exact, unsigned framings)
 {
     if (is_exact)
         return "exact, from the types in the archive";
-    if (inference->framing == FRAMING_PLAIN)
+    if (framings == (FRAMING_PLAIN | FRAMING_PORTABLE))
+        return "solved from twins (--from binary); they also fit as portable, which --from portable "
+               "chooses";
+    if (framings == FRAMING_PLAIN)
         return "solved from twins (--from binary)";
-    if (inference->framing == FRAMING_PORTABLE)
+    if (framings == FRAMING_PORTABLE)
         return "solved from twins (--from portable)";
     return "a draft, whose widths are all guesses; add its binary twin to solve for them";
 }
 
-static void explain(const char *file, bool is_exact, const struct inference *inference)
+static bool show_inferred(struct session *session, sercat_context *context, bool is_exact,
+                          const struct inference *inference)
 {
     static const char *const phrases[DOUBT_COUNT] = {
         [DOUBT_UNSEEN] = "left open, since no sample shows what they hold",
         [DOUBT_CHOICES] = "other files may have more alternatives or derived classes",
+        [DOUBT_FROZEN] = "counts frozen as in the samples, since no earlier member gives them",
+        [DOUBT_CONDITION] = "conditions guessed from where the samples have these members",
         [DOUBT_WIDTH] = "widths guessed, beside zeros or of bitsets",
         [DOUBT_SIGN] = "signs guessed",
+        [DOUBT_CHAR] = "members of one byte that may be a char, which matters for XML",
     };
 
-    terminal_message("%s: the declaration is %s", file, describe_kind(is_exact, inference));
-    for (size_t i = 0; i < DOUBT_COUNT; i++)
-        if (inference->doubts[i])
-            terminal_message("%s: %s: %s", file, phrases[i], inference->doubts[i]);
-}
-
-static bool show_inferred(struct session *session, struct archive *archive, bool has_twin)
-{
-    sercat_context *context = archive->context;
-    bool is_exact = archive->is_typed;
-    struct inference inference;
-    bool ok;
-
-    if (archive->reading.selector)
-        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "a declaration describes a whole archive; --path is for tensors");
-    if (has_twin)
-        ok = solve_twins(session, archive, &inference);
-    else
-        ok = (is_exact ? infer_exact : infer_from_text)(context, archive->stored, &inference);
-    if (!ok || !show_document(session, context, inference.document))
+    if (!show_document(session, context, inference->document))
         return false;
     output_flush(session->output);
-    explain(context->file, is_exact, &inference);
+    terminal_message("%s: the declaration is %s", context->file,
+                     describe_kind(is_exact, inference->framings));
+    for (size_t i = 0; i < DOUBT_COUNT; i++)
+        if (inference->doubts[i])
+            terminal_message("%s: %s: %s", context->file, phrases[i], inference->doubts[i]);
     return true;
 }
 
-/* With --types or a typed --like the answer is given, and the file is only checked against it. */
-static bool show_given(struct session *session, struct archive *archive)
+static bool is_whole(const struct archive *archive)
 {
-    struct inference inference;
-
-    if (session_has(session, OPTION_TYPES))
-        return show(session, archive->context, session->types.stored, archive->reading.declaration);
-    return infer_exact(archive->context, session->sample.stored, &inference) &&
-           show_document(session, archive->context, inference.document);
+    return !archive->reading.selector ||
+           sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                         "a declaration describes a whole archive; --path is for tensors");
 }
 
-static bool show_archive(struct session *session, struct archive *archive, bool has_twin)
+/* ---- One file ---- */
+
+static bool show_from_text(struct session *session, const struct archive *archive)
+{
+    const struct text_sample sample = {.context = archive->context, .stored = archive->stored};
+    const struct text_samples samples = {&sample, 1, archive->is_typed, 0};
+    struct inference inference;
+
+    return is_whole(archive) && infer_declaration(&samples, &inference) &&
+           show_inferred(session, archive->context, archive->is_typed, &inference);
+}
+
+/* The declaration that the file was read with. */
+static bool show_given(struct session *session, struct archive *archive)
+{
+    const sercat_node *document = session->inferred.document;
+
+    if (session_has(session, OPTION_TYPES))
+        document = session->types.stored;
+    else if (!document)
+        document = infer_exact(archive->context, session->sample.stored);
+    return document && show(session, archive->context, document, archive->reading.declaration);
+}
+
+static bool show_archive(struct session *session, struct archive *archive)
 {
     if (!archive_read(archive))
         return false;
-    if (!has_twin && !archive->is_typed && declaration_recognise(archive->stored))
+    if (!archive->is_typed && declaration_recognise(archive->stored))
         return show_document(session, archive->context, archive->stored);
     if (!archive_check(archive))
         return false;
     if (archive->reading.declaration)
         return show_given(session, archive);
-    if (!has_twin && archive->hooks.flags & SERCAT_HOLDS_TENSORS)
+    if (archive->hooks.flags & SERCAT_HOLDS_TENSORS)
         return show_tensor_types(session, archive);
-    return show_inferred(session, archive, has_twin);
+    return show_from_text(session, archive);
 }
 
-static const char *find_misuse(const struct session *session, bool has_twin)
+static bool show_file(struct session *session)
 {
+    struct archive archive;
+
+    session->reading.inferred = &session->inferred;
+    archive_init(&archive, &session->reading, session->options.operands.items[0]);
+    bool ok = show_archive(session, &archive);
+    session_close(session, &archive);
+    return ok;
+}
+
+/* ---- Pairs of twins ---- */
+
+/* cereal's XML keeps 17 digits of a long double. Two different doubles are further apart. */
+#define LONG_DOUBLE_TOLERANCE 1e-16
+
+struct twins {
+    struct archive text;
+    struct archive binary;
+};
+
+static bool is_text(const struct archive *archive)
+{
+    const struct encoding *encoding = registry_encoding_for_input(archive->context, archive->input);
+
+    return encoding && encoding->operations->bid(archive->input) >= SERCAT_BID_LIKELY;
+}
+
+/* The two may come in either order, as a shell's pattern gives them. */
+static bool load_twins(struct twins *twins, const char *text_from)
+{
+    if (!archive_open(&twins->text) || !archive_open(&twins->binary))
+        return false;
+    if (!text_from && !is_text(&twins->text) && is_text(&twins->binary))
+        *twins = (struct twins){twins->binary, twins->text};
+    twins->text.reading.from = text_from;
+    return archive_decode(&twins->text) && archive_check(&twins->text) && is_whole(&twins->text) &&
+           (twins->binary.input->content.bytes ||
+            sercat_report(twins->binary.context, SERCAT_INVALID, NULL, NULL,
+                          "this is a directory, not a binary"));
+}
+
+static bool report_difference(const struct finding *finding, void *state)
+{
+    struct archive *text = state;
+
+    return path_report(text->context, SERCAT_INVALID, NULL, finding->path,
+                       "these are not twins: the binary has another value here");
+}
+
+/* Proves a declaration by reading both with it. That uses up the text's stored tree. */
+static bool verify(struct twins *twins, const struct declaration *declaration, const char *from)
+{
+    const struct diff_rules rules = {
+        .tolerance.relative = LONG_DOUBLE_TOLERANCE,
+        .stops_at_first = true,
+    };
+    struct archive *text = &twins->text;
+    struct archive *binary = &twins->binary;
+
+    text->reading.declaration = declaration;
+    binary->reading.declaration = declaration;
+    binary->reading.from = from;
+    return archive_decode(binary) && archive_check(binary) && archive_view(binary) &&
+           archive_check(text) && archive_view(text) &&
+           diff_archives(text, binary, &rules, report_difference, text) &&
+           !context_first_error(text->context);
+}
+
+/* from is that of the binaries, or NULL. */
+static bool solve_twins(struct session *session, struct twins *pairs, size_t npairs,
+                        const char *from)
+{
+    sercat_context *context = pairs[0].text.context;
+    struct text_sample *items = sercat_allocate(context, npairs * sizeof *items);
+    bool is_typed = pairs[0].text.is_typed;
+    const struct text_samples samples = {items, npairs, is_typed,
+                                         is_typed ? 0 : archive_framings(from)};
+    struct inference inference;
+
+    for (size_t i = 0; i < npairs; i++) {
+        const struct twins *twins = &pairs[i];
+        items[i] = (struct text_sample){twins->text.context, twins->text.stored,
+                                        twins->binary.context->file, twins->binary.input->content};
+        if (twins->text.is_typed != is_typed)
+            return sercat_report(twins->text.context, SERCAT_UNSUPPORTED, NULL, NULL,
+                                 "either all the text archives have types, or none");
+    }
+    if (!infer_declaration(&samples, &inference))
+        return false;
+    const struct declaration *declaration = declaration_parse(context, inference.document);
+    if (!is_typed)
+        from = archive_framing_name(inference.framings);
+    for (size_t i = 0; i < npairs; i++)
+        if (!declaration || !verify(&pairs[i], declaration, from))
+            return false;
+    return show_inferred(session, context, is_typed, &inference);
+}
+
+static bool show_twins(struct session *session)
+{
+    const char *const *operands = session->options.operands.items;
+    size_t npairs = session->options.operands.nitems / 2;
+    struct twins *pairs = sercat_allocate(session->context, npairs * sizeof *pairs);
+    const struct reading reading = {.settings = session->reading.settings,
+                                    .schema = session->reading.schema,
+                                    .selector = session->reading.selector};
+    const char *from = session->reading.from;
+    bool is_from_of_binary = archive_framings(from) != 0;
+    bool ok = true;
+
+    for (size_t i = 0; i < npairs; i++) {
+        archive_init(&pairs[i].text, &reading, operands[2 * i]);
+        archive_init(&pairs[i].binary, &reading, operands[2 * i + 1]);
+        ok = ok && load_twins(&pairs[i], is_from_of_binary ? NULL : from);
+    }
+    ok = ok && solve_twins(session, pairs, npairs, is_from_of_binary ? from : NULL);
+    /* The first text's context owns the declaration. */
+    for (size_t i = npairs; i-- > 0;) {
+        session_close(session, &pairs[i].binary);
+        session_close(session, &pairs[i].text);
+    }
+    return ok;
+}
+
+/* ---- The command ---- */
+
+static const char *find_misuse(const struct session *session)
+{
+    size_t noperands = session->options.operands.nitems;
+
     if (session_has(session, OPTION_OFFSETS) && session_has(session, OPTION_HEADER))
         return "give --offsets or --header, not both";
-    if (has_twin && (session_has(session, OPTION_TYPES) || session_has(session, OPTION_LIKE)))
+    if (noperands > 1 && noperands % 2 != 0)
+        return "give one file, or pairs of a text archive and its binary";
+    if (noperands > 1 && (session_has(session, OPTION_TYPES) || session_has(session, OPTION_LIKE)))
         return "twins are read without --types and --like; sercat diff compares them with those";
     return NULL;
 }
 
 static enum status run(struct session *session)
 {
-    bool has_twin = session->options.operands.nitems == 2;
-    const char *misuse = find_misuse(session, has_twin);
-    struct reading reading = session->reading;
-    struct archive archive;
+    const char *misuse = find_misuse(session);
 
     if (misuse) {
         terminal_message("%s", misuse);
         return STATUS_TROUBLE;
     }
-    if (has_twin && framings_of(reading.from))
-        reading.from = NULL;
-    archive_init(&archive, &reading, session->options.operands.items[0]);
-    bool ok = show_archive(session, &archive, has_twin);
-    session_close(session, &archive);
+    bool ok = session->options.operands.nitems == 1 ? show_file(session) : show_twins(session);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 
@@ -248,18 +305,19 @@ static const struct command_option options[] = {
 
 const struct command types_command = {
     .name = "types",
-    .operands = "FILE [BINARY]",
+    .operands = "FILE | TEXT BINARY...",
     .summary = "work out the declaration that reads a cereal binary",
     .description =
         "Print a declaration for --types. From typed XML or a Shogun archive it is exact.\n"
-        "From a JSON or XML archive and a BINARY of the same object, it is solved for the\n"
-        "widths that make the bytes agree. From text alone it is a draft. Standard error\n"
-        "says which, and what the samples left open. A FILE that is a declaration, or a\n"
-        "Binsparse tensor with custom types, is checked and printed.\n",
+        "From pairs of a JSON or XML archive and a BINARY of the same object, it is\n"
+        "solved for the widths that make the bytes agree. From text or a binary alone it\n"
+        "is a draft. Standard error says which, and what the samples left open. A FILE\n"
+        "that is a declaration, or a Binsparse tensor with custom types, is checked and\n"
+        "printed.\n",
     .example = "  sercat types scene.json scene.bin >scene.types.json\n"
                "  sercat cat other.bin --types scene.types.json\n",
     .min_operands = 1,
-    .max_operands = 2,
+    .max_operands = ANY_NUMBER,
     .options = options,
     .reads_archives = true,
     .run = run,

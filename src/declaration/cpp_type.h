@@ -56,8 +56,4 @@ enum cpp_compiler type_names_compiler(const sercat_node *stored);
 /* Gives every value, in place, the stored type that its name says. */
 bool type_names_apply(sercat_context *context, sercat_node *stored);
 
-/* The declaration of a tree that type_names_apply() has typed, for --like. */
-const struct declaration *type_names_declaration(sercat_context *context,
-                                                 const sercat_node *stored);
-
 #endif

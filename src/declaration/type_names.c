@@ -1,7 +1,6 @@
 #include "declaration/cpp_type.h"
 
 #include "declaration/walk.h"
-#include "infer/infer.h"
 #include "tree/convert.h"
 #include "tree/members.h"
 
@@ -170,13 +169,4 @@ bool type_names_apply(sercat_context *context, sercat_node *stored)
     struct typing typing = {.context = context, .compiler = type_names_compiler(stored)};
 
     return type_children(&typing, stored, NULL);
-}
-
-const struct declaration *type_names_declaration(sercat_context *context, const sercat_node *stored)
-{
-    struct inference inference;
-
-    if (!infer_exact(context, stored, &inference))
-        return NULL;
-    return declaration_parse(context, inference.document);
 }

@@ -107,6 +107,9 @@ static void spell_scalar(struct emitter *emitter, const struct shape *shape)
         return;
     if (!shape->is_pinned)
         note_doubt(emitter, DOUBT_WIDTH);
+    /* JSON has a char as its number. XML has the character. */
+    if (storage & STORAGE_8 && !emitter->model->has_xml_text)
+        note_doubt(emitter, DOUBT_CHAR);
     if (!storage_is_settled(shape->storages & (STORAGE_INTEGERS | STORAGE_LONGLONG)))
         note_doubt(emitter, DOUBT_SIGN);
 }
@@ -225,22 +228,46 @@ static void spell(struct emitter *emitter, struct shape *shape)
 
 /* ---- Definitions ---- */
 
+static void begin(const struct emitter *emitter, const char *name, enum sercat_kind kind)
+{
+    builder_set_name(emitter->builder, name_of(name));
+    builder_begin(emitter->builder, kind == SERCAT_LIST ? &node_empty_list : &node_empty_record);
+}
+
+static void spell_repeat(struct emitter *emitter, const struct shape_part *part)
+{
+    emitter->site.is_item = true;
+    buffer_append_string(&emitter->text, "repeat[");
+    spell(emitter, part->shape);
+    buffer_append_string(&emitter->text, ",");
+    if (part->rule) {
+        rule_spell(part->rule, false, &emitter->text);
+    } else {
+        buffer_printf(&emitter->text, "%" PRIu64, part->count);
+        note_doubt(emitter, DOUBT_FROZEN);
+    }
+    buffer_append_string(&emitter->text, "]");
+}
+
+static bool is_conditional(const struct shape_part *part)
+{
+    return part->rule && rule_is_test(part->rule);
+}
+
 static void emit_member(struct emitter *emitter, const struct shape *record, size_t position)
 {
     const struct shape_part *part = &record->parts[position];
     struct name_buffer scratch;
 
-    emitter->site = (struct first_use){record->name, part->name, position, part->is_repeat};
+    emitter->site = (struct first_use){record->name, part->name, position, false};
     emitter->nmembers++;
     buffer_clear(&emitter->text);
-    if (part->is_repeat)
-        buffer_append_string(&emitter->text, "repeat[");
-    spell(emitter, part->shape);
-    if (part->is_repeat) {
-        buffer_append_string(&emitter->text, ",");
-        repeats_spell_count(record, position, &emitter->text);
-        buffer_append_string(&emitter->text, "]");
-    }
+    if (is_conditional(part))
+        note_doubt(emitter, DOUBT_CONDITION);
+    if (part_is_single(part) || is_conditional(part))
+        spell(emitter, part->shape);
+    else
+        spell_repeat(emitter, part);
     if (part->name != NAME_NONE) {
         sercat_begin_list(emitter->builder);
         builder_add_string(emitter->builder, name_text(part->name, &scratch), NULL);
@@ -250,17 +277,57 @@ static void emit_member(struct emitter *emitter, const struct shape *record, siz
         sercat_end(emitter->builder);
 }
 
-static void begin(const struct emitter *emitter, const char *name, enum sercat_kind kind)
+/*
+ * Of the conditions that a part stands under, its own and those of its factors, the outermost one
+ * that comes inside outer. Returns the part that has it, or NULL.
+ */
+static const struct shape_part *find_condition(const struct shape *record,
+                                               const struct shape_part *part,
+                                               const struct rule *outer, bool *is_inside)
 {
-    builder_set_name(emitter->builder, name_of(name));
-    builder_begin(emitter->builder, kind == SERCAT_LIST ? &node_empty_list : &node_empty_record);
+    const struct shape_part *found = NULL;
+
+    while (part && part->rule && !(outer && rule_same(part->rule, outer))) {
+        if (is_conditional(part))
+            found = part;
+        part = rule_factor(record, part, part->rule->factors[part->rule->nfactors - 1]);
+    }
+    *is_inside = !outer || (part && part->rule);
+    return found;
+}
+
+/* Emits the parts from position on that stand under a condition, if any, and returns their end. */
+static size_t emit_block(struct emitter *emitter, const struct shape *record, size_t position,
+                         const struct rule *condition)
+{
+    while (position < record->nparts) {
+        bool is_inside;
+        const struct shape_part *tested =
+            find_condition(record, &record->parts[position], condition, &is_inside);
+        if (!is_inside)
+            break;
+        if (!tested) {
+            emit_member(emitter, record, position++);
+            continue;
+        }
+        buffer_clear(&emitter->text);
+        rule_spell(tested->rule, rule_factor(record, tested, tested->rule->factors[0])->is_flag,
+                   &emitter->text);
+        sercat_begin_record(emitter->builder);
+        builder_set_name(emitter->builder, name_of("if"));
+        builder_add_string(emitter->builder, text_of(emitter->text.bytes), NULL);
+        begin(emitter, "then", SERCAT_LIST);
+        position = emit_block(emitter, record, position, tested->rule);
+        sercat_end(emitter->builder);
+        sercat_end(emitter->builder);
+    }
+    return position;
 }
 
 static void emit_members(struct emitter *emitter, const char *name, const struct shape *record)
 {
     begin(emitter, name, SERCAT_LIST);
-    for (size_t i = 0; i < record->nparts; i++)
-        emit_member(emitter, record, i);
+    emit_block(emitter, record, 0, NULL);
     sercat_end(emitter->builder);
 }
 

@@ -4,16 +4,14 @@
 #include "infer/observe.h"
 #include "infer/solve.h"
 
-#define USUAL_ASSUMPTIONS \
-    (ASSUME_STRINGS | ASSUME_ARRAYS | ASSUME_VARIANTS | ASSUME_BITSETS | ASSUME_REPEATS)
+#define USUAL_ASSUMPTIONS                                                                   \
+    (ASSUME_RECURSION | ASSUME_STRINGS | ASSUME_ARRAYS | ASSUME_VARIANTS | ASSUME_BITSETS | \
+     ASSUME_REPEATS)
 #define NASSUMPTION_SETS (ASSUME_LISTS * 2)
 
 /* Inference is tried with all assumptions, then without those that may have been wrong. */
 struct inference_job {
-    sercat_context *context;
-    const sercat_node *stored;
-    const struct twin *twin; /* or NULL */
-    bool is_typed;
+    const struct text_samples *samples;
     struct inference *inference;
 
     struct {
@@ -28,32 +26,46 @@ struct inference_job {
     struct mismatch mismatch;
 };
 
-static struct model new_model(const struct inference_job *job, unsigned assumptions)
+static struct model new_model(const struct text_samples *samples, unsigned assumptions)
 {
+    const sercat_node *stored = samples->items[0].stored;
+
     return (struct model){
-        .context = job->context,
-        .is_typed = job->is_typed,
-        .has_type_names = job->is_typed && type_names_present(job->stored),
-        .compiler = type_names_compiler(job->stored),
+        .nsamples = samples->nitems,
+        .is_typed = samples->is_typed,
+        .has_type_names = samples->is_typed && type_names_present(stored),
+        .compiler = type_names_compiler(stored),
         .assumptions = assumptions,
-        .wants_events = job->twin != NULL,
+        .wants_events = samples->framings != 0,
         .watched_event = SIZE_MAX,
     };
 }
 
-static bool observe_root(struct model *model, const sercat_node *stored)
+/* Stops after the sample that has the watched event, or that ends just before it. */
+static bool observe_samples(struct model *model, const struct text_samples *samples)
 {
+    const sercat_node separator = node_unsigned(TWIN_SEPARATOR);
+
     model->root = model_new_shape(model);
     model->root->kind = SHAPE_RECORD;
-    return observe_record(model, model->root, stored, NULL);
+    for (;; model->sample++) {
+        model->context = samples->items[model->sample].context;
+        if (!observe_record(model, model->root, samples->items[model->sample].stored, NULL))
+            return false;
+        if (model->sample + 1 == samples->nitems || model->nevents >= model->watched_event)
+            return true;
+        model_expect_fixed(model, STORAGE_COUNT, &separator, NULL);
+        pointer_table_free(&model->objects);
+        pointer_table_free(&model->registered);
+    }
 }
 
 static bool solve_twins(struct inference_job *job, struct model *model)
 {
     struct mismatch mismatch;
 
-    job->inference->framing = solve(model, job->twin, &mismatch);
-    if (job->inference->framing)
+    job->inference->framings = solve(model, job->samples, &mismatch);
+    if (job->inference->framings)
         return true;
     if (!job->has_mismatch || mismatch.offset > job->mismatch.offset) {
         job->best_assumptions = model->assumptions;
@@ -71,25 +83,34 @@ static void settle_integers(struct model *model)
             shape->storages &= STORAGE_INTEGERS;
 }
 
+static bool finish(struct model *model, struct inference *inference)
+{
+    if (!model->has_xml_text)
+        settle_integers(model);
+    unify_model(model);
+    for (struct shape *shape = model->root; shape; shape = shape->next)
+        if (shape->kind == SHAPE_RECORD && !shape->merged && !rules_choose(shape))
+            return false;
+    emit_declaration(model, inference);
+    return true;
+}
+
+/* Leaves no problem behind if it fails. */
 static bool attempt(struct inference_job *job, unsigned assumptions)
 {
-    struct model model = new_model(job, assumptions);
-    size_t nproblems = job->context->nproblems;
-    bool ok = observe_root(&model, job->stored);
+    struct model model = new_model(job->samples, assumptions);
+    bool ok = observe_samples(&model, job->samples);
 
-    context_forget(job->context, nproblems);
+    if (!ok)
+        context_forget(model.context,
+                       (size_t)(context_first_error(model.context) - model.context->problems));
+    model.context = job->samples->items[0].context;
     job->attempts[assumptions].is_done = true;
     job->attempts[assumptions].assumptions_made = model.assumptions_made;
     job->may_be_unsized = model.has_xml_text && !model.has_lists;
-    if (!ok && !job->has_mismatch && !(assumptions & ASSUME_LISTS) && assumptions & ASSUME_REPEATS)
+    if (!ok && !job->has_mismatch && assumptions < ASSUME_ANY_COUNT && assumptions & ASSUME_REPEATS)
         job->best_assumptions = assumptions;
-    ok = ok && (!job->twin || solve_twins(job, &model));
-    if (ok) {
-        if (!model.has_xml_text)
-            settle_integers(&model);
-        unify_model(&model);
-        emit_declaration(&model, job->inference);
-    }
+    ok = ok && (!model.wants_events || solve_twins(job, &model)) && finish(&model, job->inference);
     model_free(&model);
     return ok;
 }
@@ -113,68 +134,71 @@ static bool attempt_all(struct inference_job *job, unsigned optional, unsigned r
     return false;
 }
 
-static void report_mismatch(const struct inference_job *job, const char *path)
+static void report_mismatch(const struct mismatch *mismatch, const struct text_sample *sample,
+                            size_t offset, const char *path)
 {
-    const struct mismatch *mismatch = &job->mismatch;
-    const struct twin *twin = job->twin;
     const char *verdict = mismatch->gave_up
                               ? "gave up the search for widths; these may not be twins"
                               : "these are not twins";
 
     if (!path) {
-        sercat_report(job->context, SERCAT_INVALID, NULL, NULL,
-                      "%s: the text ends at offset %zu of %s, which has %zu bytes", verdict,
-                      mismatch->offset, twin->file, twin->bytes.nbytes);
+        sercat_report(sample->context, SERCAT_INVALID, NULL, NULL,
+                      "%s: the text ends at offset %zu of %s, which has %zu bytes", verdict, offset,
+                      sample->twin_file, sample->twin.nbytes);
         return;
     }
-    sercat_report(job->context, SERCAT_INVALID, node_source(&mismatch->value), path,
-                  "%s: %s %s %s%s at offset %zu", verdict, twin->file,
-                  mismatch->offset == twin->bytes.nbytes ? "ends before" : "does not have",
+    sercat_report(sample->context, SERCAT_INVALID, node_source(&mismatch->value), path,
+                  "%s: %s %s %s%s at offset %zu", verdict, sample->twin_file,
+                  offset == sample->twin.nbytes ? "ends before" : "does not have",
                   mismatch->is_count ? "the count " : "",
-                  node_description(job->context, &mismatch->value), mismatch->offset);
+                  node_description(sample->context, &mismatch->value), offset);
 }
 
 /* Observes once more, since paths are not kept for what may never be reported. */
-static bool explain_failure(const struct inference_job *job)
+static void explain_failure(const struct inference_job *job)
 {
-    struct model model = new_model(job, job->best_assumptions);
+    const struct text_samples *samples = job->samples;
+    struct model model = new_model(samples, job->best_assumptions);
 
-    model.watched_event = job->mismatch.event;
-    if (observe_root(&model, job->stored))
-        report_mismatch(job, model.watched_path);
+    if (job->has_mismatch)
+        model.watched_event = job->mismatch.event;
+    bool is_observed = observe_samples(&model, samples);
+    if (is_observed && job->has_mismatch)
+        report_mismatch(&job->mismatch, &samples->items[model.sample],
+                        solve_offset(samples, model.sample, &job->mismatch), model.watched_path);
+    else if (is_observed)
+        sercat_report(model.context, SERCAT_UNSUPPORTED, NULL, NULL,
+                      "no declaration fits: the members of a record vary, and no earlier integer "
+                      "or flag tells why");
     model_free(&model);
+}
+
+bool infer_declaration(const struct text_samples *samples, struct inference *inference)
+{
+    struct inference_job job = {samples, inference, .best_assumptions = 0};
+    unsigned usual = samples->is_typed ? ASSUME_REPEATS : USUAL_ASSUMPTIONS;
+
+    *inference = (struct inference){0};
+    for (size_t i = 0; i < samples->nitems; i++) {
+        const sercat_node *stored = samples->items[i].stored;
+        if (node_kind(stored) != SERCAT_RECORD)
+            return sercat_report(samples->items[i].context, SERCAT_UNSUPPORTED, node_source(stored),
+                                 NULL, "inference needs a record of members, but this is %s",
+                                 node_kind_phrase(stored));
+    }
+    if (attempt_all(&job, usual, 0) ||
+        (!job.has_mismatch && attempt_all(&job, usual, ASSUME_ANY_COUNT)) ||
+        (job.may_be_unsized && attempt_all(&job, USUAL_ASSUMPTIONS, ASSUME_LISTS)))
+        return inference->document != NULL;
+    explain_failure(&job);
     return false;
 }
 
-static bool run(struct inference_job *job)
+const sercat_node *infer_exact(sercat_context *context, const sercat_node *stored)
 {
-    *job->inference = (struct inference){0};
-    if (node_kind(job->stored) != SERCAT_RECORD)
-        return sercat_report(job->context, SERCAT_UNSUPPORTED, node_source(job->stored), NULL,
-                             "a declaration describes a record of members, but this is %s",
-                             node_kind_phrase(job->stored));
-    if (attempt_all(job, job->is_typed ? ASSUME_REPEATS : USUAL_ASSUMPTIONS, 0) ||
-        (job->may_be_unsized && attempt_all(job, USUAL_ASSUMPTIONS, ASSUME_LISTS)))
-        return job->inference->document != NULL;
-    return explain_failure(job);
-}
+    const struct text_sample sample = {.context = context, .stored = stored};
+    struct inference inference;
 
-bool infer_exact(sercat_context *context, const sercat_node *stored, struct inference *inference)
-{
-    return run(&(struct inference_job){
-        .context = context, .stored = stored, .is_typed = true, .inference = inference});
-}
-
-bool infer_from_twins(sercat_context *context, const sercat_node *stored, const struct twin *twin,
-                      struct inference *inference)
-{
-    return run(&(struct inference_job){
-        .context = context, .stored = stored, .twin = twin, .inference = inference});
-}
-
-bool infer_from_text(sercat_context *context, const sercat_node *stored,
-                     struct inference *inference)
-{
-    return run(
-        &(struct inference_job){.context = context, .stored = stored, .inference = inference});
+    infer_declaration(&(struct text_samples){&sample, 1, true, 0}, &inference);
+    return inference.document;
 }

@@ -1,8 +1,8 @@
 /*
- * Working out a declaration from samples. It takes four steps:
+ * Working out a declaration. From samples in text, that takes four steps:
  *
- *     observe   walk the stored tree, and give a shape (model.h) to each place in it
- *     solve     with a binary twin: rule out widths, and search among the rest
+ *     observe   walk the stored trees, and give a shape (model.h) to each place in them
+ *     solve     with binary twins: rule out widths, and search among the rest
  *     unify     merge the shapes that may be one class
  *     emit      name the classes and spell the types
  */
@@ -13,10 +13,13 @@
 
 /* What the samples can leave open. */
 enum doubt {
-    DOUBT_UNSEEN,  /* an empty list's items, a null pointer's target */
-    DOUBT_CHOICES, /* a variant or a base class may have more */
+    DOUBT_UNSEEN,    /* an empty list's items, a null pointer's target */
+    DOUBT_CHOICES,   /* a variant or a base class may have more */
+    DOUBT_FROZEN,    /* a loop whose count no earlier member gives */
+    DOUBT_CONDITION, /* a member that is declared under an "if" */
     DOUBT_WIDTH,
     DOUBT_SIGN,
+    DOUBT_CHAR,
     DOUBT_COUNT
 };
 
@@ -25,28 +28,48 @@ enum framing {
     FRAMING_PORTABLE = 1 << 1
 };
 
-struct twin {
-    const char *file; /* for messages */
-    struct text bytes;
-    unsigned framings; /* those that may be tried */
+/* A text archive, and perhaps its twin: a binary of the same object. */
+struct text_sample {
+    sercat_context *context; /* gets the problems that are found in it */
+    const sercat_node *stored;
+    const char *twin_file; /* for messages */
+    struct text twin;
 };
 
-/* The context owns all of it. */
+struct text_samples {
+    const struct text_sample *items;
+    size_t nitems;
+    bool is_typed;     /* every value has its stored type */
+    unsigned framings; /* those that the twins may have; 0 without twins */
+};
+
+/* The context of the first sample owns all of it. */
 struct inference {
     const sercat_node *document;
     const char *doubts[DOUBT_COUNT]; /* the members concerned, as "A.x, B.y"; or NULL */
-    enum framing framing;            /* of the twin */
+    unsigned framings;               /* those that fit the twins. If both do, plain is taken. */
 };
 
-/* From a tree in which every value has its stored type. */
-bool infer_exact(sercat_context *context, const sercat_node *stored, struct inference *inference);
+/* Finds one declaration for all the samples. If twins do not agree, says where they differ. */
+bool infer_declaration(const struct text_samples *samples, struct inference *inference);
 
-/* From an untyped text archive and a binary of the same object. If not, says where they differ. */
-bool infer_from_twins(sercat_context *context, const sercat_node *stored, const struct twin *twin,
-                      struct inference *inference);
+/* The document for one tree in which every value has its stored type, or NULL. */
+const sercat_node *infer_exact(sercat_context *context, const sercat_node *stored);
 
-/* From an untyped text archive alone. */
-bool infer_from_text(sercat_context *context, const sercat_node *stored,
-                     struct inference *inference);
+/* ---- A first look at a binary that has no twin ---- */
+
+/* Portable if the bytes make much more sense as big-endian. A little-endian one passes for plain.
+ */
+enum framing guess_framing(const sercat_input *input);
+
+/*
+ * A document that reads these bytes and writes them back unchanged, or NULL. It takes linear time,
+ * and its size grows with the logarithm of theirs at most. *nbytes_claimed are not left as bytes.
+ */
+const sercat_node *guess_declaration(sercat_context *context, const sercat_input *input,
+                                     enum framing framing, size_t *nbytes_claimed);
+
+/* The registered names of the polymorphic classes in the first megabytes, as "A, B"; or "". */
+const char *guess_class_names(sercat_context *context, const sercat_input *input);
 
 #endif

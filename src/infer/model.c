@@ -7,7 +7,7 @@ void model_free(struct model *model)
 {
     pointer_table_free(&model->objects);
     pointer_table_free(&model->registered);
-    pointer_table_free(&model->bases);
+    pointer_table_free(&model->classes);
     hash_table_free(&model->known);
     free(model->subclasses);
     free(model->events);
@@ -35,7 +35,7 @@ void model_extend(struct model *model, struct shape *shape, enum shape_kind kind
     struct shape_part *parts = arena_allocate(&model->arena, nparts * sizeof *parts);
     for (size_t i = 0; i < nparts; i++)
         parts[i] = i < shape->nparts ? shape->parts[i]
-                                     : (struct shape_part){.shape = model_new_shape(model)};
+                                     : (struct shape_part){model_new_shape(model), .count = 1};
     shape->parts = parts;
     shape->nparts = nparts;
 }
@@ -124,7 +124,7 @@ bool shape_has_names(const struct shape *record, const char *names)
 
     for (size_t i = 0; i < record->nparts; i++) {
         struct text name = {names, strcspn(names, " ")};
-        if (name.nbytes == 0 || record->parts[i].is_repeat ||
+        if (name.nbytes == 0 || !part_is_single(&record->parts[i]) ||
             !text_same(name, name_text(record->parts[i].name, &scratch)))
             return false;
         names += name.nbytes + (names[name.nbytes] == ' ');
@@ -137,7 +137,7 @@ bool shape_is_tuple(const struct shape *record)
     for (size_t i = 0; i < record->nparts; i++) {
         char name[NUMBER_MAX_NBYTES];
         snprintf(name, sizeof name, "tuple_element%zu", i);
-        if (record->parts[i].is_repeat || !name_is(record->parts[i].name, name))
+        if (!part_is_single(&record->parts[i]) || !name_is(record->parts[i].name, name))
             return false;
     }
     return record->nparts > 0;

@@ -44,6 +44,9 @@ uint64_t storage_nbytes(const sercat_node *value);
 /* The likeliest of the storages. prefers_single puts float32 before float64. */
 uint32_t storage_choose(uint32_t storages, bool prefers_single);
 
+/* Of the usual widths that a zero has in the storages, the one nearest to nbytes. */
+size_t storage_nearest_width(uint32_t storages, size_t nbytes);
+
 /* The scalar type of the lowest bit. */
 enum sercat_type storage_type(uint32_t storages);
 
@@ -75,13 +78,63 @@ enum shape_kind {
 #define LENGTH_UNKNOWN UINT64_MAX
 #define LENGTH_VARIES (UINT64_MAX - 1)
 
+#define MAX_FACTORS 5
+
+enum rule_kind {
+    RULE_PRODUCT,
+    RULE_TWICE,    /* the product, as for complex numbers */
+    RULE_ONE_MORE, /* than the factor, as for the column pointers of a sparse matrix */
+    RULE_EQUALS,   /* once if the factor has the value, and otherwise never */
+    RULE_DIFFERS
+};
+
+/* How often a member occurs, by its factors: earlier integers or flags of its record. */
+struct rule {
+    enum rule_kind kind;
+    name_id factors[MAX_FACTORS];
+    size_t nfactors;
+    uint64_t value;
+};
+
+static inline bool rule_is_test(const struct rule *rule)
+{
+    return rule->kind == RULE_EQUALS || rule->kind == RULE_DIFFERS;
+}
+
+/* A list that is never changed, so that it may be shared. */
+struct rules {
+    const struct rule *items;
+    size_t nitems;
+};
+
 struct shape_part {
-    name_id name;
-    bool is_factor; /* an integer that a later repeat could count by */
-    bool is_repeat;
     struct shape *shape;
-    uint64_t products; /* those that give a repeat's count: see observe.h */
-    uint64_t count;    /* of a repeat, or LENGTH_VARIES */
+
+    /* Of a record. */
+    name_id name;
+    name_id first_leaf;      /* without a name: that of the first scalar inside, if known */
+    uint64_t count;          /* of its members in each instance, or LENGTH_VARIES */
+    struct rules rules;      /* those that have always given the count */
+    const struct rule *rule; /* the one that is declared, or NULL */
+    bool is_repeat;
+
+    /* A member that the rule of a later one may use. */
+    bool is_factor;
+    bool is_flag;
+    uint64_t least;
+    uint64_t greatest;
+};
+
+/* Whether a part of a record is always just one member. */
+static inline bool part_is_single(const struct shape_part *part)
+{
+    return !part->is_repeat && part->count != LENGTH_VARIES;
+}
+
+/* The first instance of a record in one sample. Only that can have the version of its class. */
+struct sighting {
+    uint64_t order; /* among all records, from 1; 0 if there is none */
+    bool has_version;
 };
 
 /* A class that a polymorphic pointer to base held, under its registered name. */
@@ -113,6 +166,7 @@ struct shape {
     bool is_plain_target; /* of a pointer that is not polymorphic */
     bool is_array;
     uint64_t first_seen;
+    struct sighting *sightings; /* by sample */
 
     struct shape *merged; /* the shape that stands for it now, or NULL */
     struct shape *next;   /* in the order of creation */
@@ -129,12 +183,16 @@ struct shape {
 
 /* How to read text that is ambiguous. Inference is repeated without those that fail. */
 enum assumption {
-    ASSUME_STRINGS = 1 << 0,  /* an empty XML element is no NUL char */
-    ASSUME_ARRAYS = 1 << 1,   /* a few unnamed numbers have one type */
-    ASSUME_VARIANTS = 1 << 2, /* {index, data} */
-    ASSUME_BITSETS = 1 << 3,  /* {type, data} */
-    ASSUME_REPEATS = 1 << 4,  /* members that share a name, or have none, come from a loop */
-    ASSUME_LISTS = 1 << 5     /* XML without size attributes: unnamed members are a list's items */
+    ASSUME_RECURSION = 1 << 0, /* a record that begins like one around it is of that class */
+    ASSUME_STRINGS = 1 << 1,   /* an empty XML element is no NUL char */
+    ASSUME_ARRAYS = 1 << 2,    /* a few unnamed numbers have one type */
+    ASSUME_VARIANTS = 1 << 3,  /* {index, data} */
+    ASSUME_BITSETS = 1 << 4,   /* {type, data} */
+    ASSUME_REPEATS = 1 << 5,   /* members that share a name, or have none, come from a loop */
+
+    /* These are made only when all else has failed. */
+    ASSUME_ANY_COUNT = 1 << 6, /* an integer may be a count or a flag, whatever its name */
+    ASSUME_LISTS = 1 << 7      /* XML without size attributes: unnamed members are a list's items */
 };
 
 /* A value that the binary twin must hold, or a packed vector of them. */
@@ -143,6 +201,10 @@ struct event {
     struct shape *shape;
     uint32_t ncopies;  /* later zeros of its shape that it stands for */
     uint32_t nskipped; /* events right after it that earlier ones stand for */
+
+    /* In a long run of zeros: the least and the most bytes that the rest of it usually takes. */
+    uint64_t min_run_nbytes;
+    uint64_t max_run_nbytes;
 };
 
 /* Two shapes that the same object had. */
@@ -152,8 +214,17 @@ struct shape_link {
     struct shape_link *next;
 };
 
+/* A record whose members are being observed. */
+struct open_record {
+    struct shape *shape;
+    size_t nindirections; /* lists and pointers that are open around it */
+    const struct open_record *outer;
+};
+
 struct model {
-    sercat_context *context;
+    sercat_context *context; /* of the sample that is being observed, and afterwards of the first */
+    size_t sample;
+    size_t nsamples;
     struct arena arena;
     bool is_typed;
     bool has_type_names;
@@ -167,15 +238,17 @@ struct model {
     struct shape *last;
     size_t nshapes;
     uint64_t nrecords_seen;
+    const struct open_record *innermost;
+    size_t nindirections;
     struct shape_link *links;
     struct subclass *subclasses; /* of all bases */
     size_t nsubclasses;
     size_t subclass_capacity;
 
-    struct pointer_table objects;    /* by pointer id: struct shape */
-    struct pointer_table registered; /* by polymorphic id: struct subclass */
-    struct pointer_table bases; /* by polymorphic id: the first struct shape that it derived from */
-    struct hash_table known;    /* pairs that model_is_new_pair() has seen */
+    struct pointer_table objects;    /* by pointer id in this sample: struct shape */
+    struct pointer_table registered; /* by polymorphic id in this sample: struct subclass */
+    struct pointer_table classes;    /* by registered name: struct subclass */
+    struct hash_table known;         /* pairs that model_is_new_pair() has seen */
     struct shape *fixed[ELEMENT_NTYPES + 1];
 
     bool wants_events;

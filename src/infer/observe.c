@@ -66,9 +66,8 @@ static bool is_unsized_list(const sercat_node *node)
     if (!node_has_nodes(node))
         return false;
     struct member_span members = {node_parts(node), node_length(node)};
-    return node_length(node) == 0 || (node_name(&members.nodes[0]) == NAME_NONE &&
-                                      repeats_group(members, NAME_NONE).nnodes == members.nnodes &&
-                                      repeats_are_alike(members));
+    return members.nnodes == 0 ||
+           (node_name(members.nodes) == NAME_NONE && members_are_alike(members));
 }
 
 static enum shape_kind classify_record(struct model *model, const sercat_node *node)
@@ -228,6 +227,17 @@ static bool observe_choice(struct model *model, struct shape *shape, const serca
     return observe(model, shape->parts[index].shape, wrapper.data, &member_path);
 }
 
+/* A class can hold itself only through a list or a pointer, so those that are open are counted. */
+static bool observe_indirect(struct model *model, struct shape *shape, const sercat_node *node,
+                             const struct path *path)
+{
+    model->nindirections++;
+    bool ok =
+        (shape->kind == SHAPE_LIST ? observe_list : observe_pointer)(model, shape, node, path);
+    model->nindirections--;
+    return ok;
+}
+
 bool observe(struct model *model, struct shape *shape, const sercat_node *node,
              const struct path *path)
 {
@@ -239,14 +249,13 @@ bool observe(struct model *model, struct shape *shape, const sercat_node *node,
     case SHAPE_BITSET:
         return observe_bitset(model, shape, node, path);
     case SHAPE_LIST:
-        return observe_list(model, shape, node, path);
+    case SHAPE_POINTER:
+        return observe_indirect(model, shape, node, path);
     case SHAPE_RECORD:
         return observe_record(model, shape, node, path);
     case SHAPE_OPTIONAL:
     case SHAPE_VARIANT:
         return observe_choice(model, shape, node, path);
-    case SHAPE_POINTER:
-        return observe_pointer(model, shape, node, path);
     default:
         model_expect(model, shape, node, path);
         return narrow_scalar(model, shape, node, path);

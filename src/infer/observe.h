@@ -19,13 +19,12 @@ bool observe_is_pointer(const sercat_node *node);
 /* Fills in an unknown shape from a C++ type's name. That of a class only gets the name. */
 void observe_type_name(struct model *model, struct shape *shape, name_id type_name);
 
-/*
- * Members that a loop saved, and the earlier members that may give their count. A product is a set
- * of factors: bit k is the k-th latest integer member, and the bit after those is the literal 2,
- * for complex numbers. A set of products has bit p for product p.
- */
+/* ---- The members of a record ---- */
 
-#define MAX_FACTORS 5
+/* More alike members in a row than these surely come from a loop. */
+#define MAX_SEPARATE_MEMBERS 4096
+/* The value of any factor below zero: too large to be a count. */
+#define NEGATIVE_FACTOR (UINT64_MAX - 1)
 
 /* Consecutive members of a record, some of which may be runs. */
 struct member_span {
@@ -33,31 +32,51 @@ struct member_span {
     size_t nnodes;
 };
 
-/* The latest integer members of a record, latest first. */
-struct factors {
-    size_t nfactors;
-    name_id names[MAX_FACTORS];
-    uint64_t values[MAX_FACTORS]; /* UINT64_MAX for what is no count */
+/* A part of a shape, and the members that it stands for in one instance. */
+struct slot {
+    struct shape_part part;
+    struct member_span members;
+    uint64_t earlier_count; /* the part's count before this instance */
+    uint64_t value;         /* of a factor */
 };
 
-/* The leading members that have this name. */
-struct member_span repeats_group(struct member_span members, name_id name);
-uint64_t repeats_count(struct member_span members);
-/* Whether they could have one type, judging by their kinds alone. */
-bool repeats_are_alike(struct member_span members);
+/* One record of a sample. Set rest and leave all else zero; free slots afterwards. */
+struct instance {
+    struct member_span rest; /* the members that have no slot yet */
+    struct slot *slots;
+    size_t nslots;
+    size_t capacity;
+};
 
-/* Whether a member could be a factor. */
-bool repeats_may_count(const sercat_node *member);
-/* value is NULL if only the name matters. Of unnamed members, only the first can be a factor. */
-void repeats_add_factor(struct factors *factors, name_id name, const sercat_node *value);
+/* Gives every member a slot, and adjusts the shape's parts. False if no rule explains a count. */
+bool members_share(struct model *model, struct shape *shape, struct instance *instance);
 
-/* Those of some products that equal count. */
-uint64_t repeats_narrow(uint64_t products, const struct factors *factors, uint64_t count);
+/* Whether they have one name and could have one type, judging by their kinds alone. */
+bool members_are_alike(struct member_span members);
 
-/* Whether one of the products has only factors that are named like sizes. */
-bool repeats_are_announced(uint64_t products, const struct factors *factors);
+/* ---- Rules: what decides how often the part after an instance's slots occurs ---- */
 
-/* Appends the count of the repeat at a position in a record: "n_rows*n_cols", or a number. */
-void repeats_spell_count(const struct shape *record, size_t position, struct buffer *text);
+/* Those that give count now and earlier_count, unless LENGTH_UNKNOWN, in all earlier instances. */
+struct rules rules_find(struct model *model, const struct instance *instance, uint64_t count,
+                        uint64_t earlier_count);
+/* Whether one of the rules gives count. */
+bool rules_allow(struct rules rules, const struct instance *instance, uint64_t count);
+/* Those that do. */
+struct rules rules_narrow(struct model *model, struct rules rules, const struct instance *instance,
+                          uint64_t count);
+struct rules rules_intersect(struct model *model, struct rules rules, struct rules others);
+
+/* Whether one of the rules is a product of factors that are all named like sizes. */
+bool rules_are_announced(struct rules rules);
+
+/* Sets the rule of each part. False if a count varies and no rule for it can be declared. */
+bool rules_choose(struct shape *record);
+
+/* The part that a name in the rule of a later part refers to, or NULL. */
+const struct shape_part *rule_factor(const struct shape *record, const struct shape_part *part,
+                                     name_id name);
+bool rule_same(const struct rule *left, const struct rule *right);
+/* Appends an expression such as "n_rows*n_cols" or "!hasParent". */
+void rule_spell(const struct rule *rule, bool is_of_flag, struct buffer *text);
 
 #endif

@@ -95,28 +95,29 @@ static bool expect_bookkeeping(struct model *model, const struct pointer_members
 static struct subclass *find_registered(struct model *model, const struct pointer_members *pointer,
                                         uint64_t id)
 {
-    void **place = pointer_table_slot(&model->registered, id);
+    void **by_id = pointer_table_slot(&model->registered, id);
     struct text name;
 
-    if (!*place && node_get_string(pointer->polymorphic_name, &name)) {
+    if (*by_id || !node_get_string(pointer->polymorphic_name, &name))
+        return *by_id;
+    void **by_name = pointer_table_slot(&model->classes, name_intern(name));
+    if (!*by_name) {
         struct subclass *subclass = arena_allocate(&model->arena, sizeof *subclass);
         *subclass = (struct subclass){.name = name_intern(name), .shape = model_new_shape(model)};
         subclass->shape->class_name = subclass->name;
         subclass->shape->kind = SHAPE_RECORD;
-        *place = subclass;
+        *by_name = subclass;
     }
-    return *place;
+    *by_id = *by_name;
+    return *by_id;
 }
 
 /* Bases that have a derived class in common are taken for one. */
-static void add_subclass(struct model *model, struct shape *base, const struct subclass *subclass,
-                         uint64_t id)
+static void add_subclass(struct model *model, struct shape *base, struct subclass *subclass)
 {
-    void **first_base = pointer_table_slot(&model->bases, id);
-
-    if (!*first_base)
-        *first_base = base;
-    model_link(model, *first_base, base);
+    if (!subclass->base)
+        subclass->base = base;
+    model_link(model, subclass->base, base);
     if (!model_is_new_pair(model, base, subclass))
         return;
     model->subclasses = memory_reserve(model->subclasses, &model->subclass_capacity,
@@ -135,10 +136,10 @@ static struct shape *find_class(struct model *model, struct shape *base,
     base->is_polymorphic = true;
     if (id == 0 || id == CEREAL_DECLARED_CLASS_ID)
         return base;
-    const struct subclass *subclass = find_registered(model, pointer, id);
+    struct subclass *subclass = find_registered(model, pointer, id);
     if (!subclass)
         return NULL;
-    add_subclass(model, base, subclass, id);
+    add_subclass(model, base, subclass);
     /* A class may be registered under another name than its own. */
     if (pointer->data && node_type_name(pointer->data) != NAME_NONE)
         subclass->shape->class_name = node_type_name(pointer->data);

@@ -1,245 +1,115 @@
-/* Records: the first instance gives a shape its members, and later ones may reveal a loop. */
+/* Records: their versions, their members, and whether they are nodes of a recursive class. */
 #include "declaration/cereal.h"
 #include "infer/observe.h"
 
 #include <stdlib.h>
 
-/* More alike members in a row than these come from a loop: probably, and surely. */
-#define MAX_LIKELY_MEMBERS 16
-#define MAX_SEPARATE_MEMBERS 4096
-/* Fewer members with one name may equal an earlier integer by chance. */
-#define MIN_COUNTED_MEMBERS 3
+/* A record is compared with this many around it, by this many of their first members. */
+#define MAX_ANCESTORS 16
+#define MAX_COMPARED_PARTS 16
+#define NCOMPARED_NAMES 3
 
-#define ANY_PRODUCT UINT64_MAX
-
-/* A walk along the members of one instance. */
-struct instance_walk {
-    struct member_span rest;
-    uint64_t index;
-    struct factors factors;
-};
-
-static void advance(struct instance_walk *walk, const struct shape_part *part, size_t nnodes)
+/* Whether both have the same first name, and another of the record's first few names. */
+static bool begins_like(const struct shape *shape, struct member_span members)
 {
-    if (part->is_factor && nnodes > 0)
-        repeats_add_factor(&walk->factors, part->name, walk->rest.nodes);
-    walk->index += repeats_count((struct member_span){walk->rest.nodes, nnodes});
-    walk->rest.nodes += nnodes;
-    walk->rest.nnodes -= nnodes;
-}
+    size_t nparts = shape->nparts < MAX_COMPARED_PARTS ? shape->nparts : MAX_COMPARED_PARTS;
+    size_t nnames = 0;
+    size_t next = 0;
 
-static bool is_array_of_numbers(struct member_span group, const struct instance_walk *walk,
-                                size_t nparts)
-{
-    const sercat_node *first = group.nodes;
-
-    /* Only XML spells a whole float as an integer. */
-    for (size_t i = 1; i < group.nnodes; i++)
-        if (node_kind(&group.nodes[i]) != node_kind(first) && !node_has(first, NODE_GUESSED))
-            return false;
-    return nparts == 0 && group.nnodes == walk->rest.nnodes && group.nnodes > 1 &&
-           node_name(first) == NAME_NONE && node_is_number(first);
-}
-
-static bool is_likely_loop(const struct shape_part *part, const struct instance_walk *walk)
-{
-    if (part->count > MAX_LIKELY_MEMBERS)
-        return true;
-    /* One member alone needs more of a sign: Armadillo's name, or a size just before it. */
-    if (repeats_are_announced(part->products, &walk->factors))
-        return part->count > 1 || name_is(part->name, "elem") ||
-               (part->name == NAME_NONE &&
-                node_name(&walk->rest.nodes[-1]) == walk->factors.names[0]);
-    return part->name != NAME_NONE && part->products && part->count >= MIN_COUNTED_MEMBERS;
-}
-
-/* Decides whether the next group of members, which have one name, is a repeat. */
-static struct shape_part plan_group(struct model *model, const struct instance_walk *walk,
-                                    struct member_span group, size_t nparts)
-{
-    struct shape_part part = {.name = node_name(&group.nodes[0]), .count = repeats_count(group)};
-    unsigned assumption = 0;
-
-    part.products = repeats_narrow(ANY_PRODUCT, &walk->factors, part.count);
-    if (!repeats_are_alike(group) ||
-        (model->is_typed && !model->has_type_names && node_kind(&group.nodes[0]) == SERCAT_RECORD))
-        return part;
-    if (is_likely_loop(&part, walk))
-        assumption = ASSUME_REPEATS;
-    else if (is_array_of_numbers(group, walk, nparts))
-        assumption = ASSUME_ARRAYS;
-    part.is_repeat = part.count > MAX_SEPARATE_MEMBERS || model_may_assume(model, assumption);
-    return part;
-}
-
-/* Whether a record's first members, all unnamed, are a count and then that many items. */
-static bool starts_with_count(struct model *model, struct member_span group)
-{
-    struct member_span items = {group.nodes + 1, group.nnodes - 1};
-    uint64_t count;
-
-    if (node_name(group.nodes) != NAME_NONE || items.nnodes == 0 ||
-        !node_get_unsigned(group.nodes, &count) || count != repeats_count(items) ||
-        !repeats_are_alike(items))
-        return false;
-    /* A short array of integers may begin that way by chance. */
-    if (count < 2 || (node_kind(items.nodes) == SERCAT_INTEGER && count <= MAX_LIKELY_MEMBERS))
-        return false;
-    return model_may_assume(model, ASSUME_REPEATS);
-}
-
-/* The old parts stay as they are, for an instance further up that is walking along them. */
-static void insert_part(struct model *model, struct shape *shape, size_t position,
-                        struct shape_part part)
-{
-    struct shape_part *parts = arena_allocate(&model->arena, (shape->nparts + 1) * sizeof *parts);
-
-    for (size_t i = 0; i < shape->nparts; i++)
-        parts[i + (i >= position)] = shape->parts[i];
-    parts[position] = part;
-    parts[position].shape = model_new_shape(model);
-    shape->parts = parts;
-    shape->nparts++;
-}
-
-static void add_members(struct model *model, struct shape *shape, struct instance_walk walk)
-{
-    struct shape_part *parts = memory_allocate(walk.rest.nnodes + 1, sizeof *parts);
-    size_t nparts = 0;
-
-    while (walk.rest.nnodes > 0) {
-        struct member_span group = repeats_group(walk.rest, node_name(&walk.rest.nodes[0]));
-        if (nparts == 0 && starts_with_count(model, group)) {
-            parts[nparts++] =
-                (struct shape_part){.is_factor = true, .shape = model_new_shape(model)};
-            advance(&walk, parts, 1);
+    while (next < nparts && shape->parts[next].name == NAME_NONE)
+        next++;
+    for (size_t i = 0; i < members.nnodes && next < nparts && nnames < NCOMPARED_NAMES; i++) {
+        name_id name = node_name(&members.nodes[i]);
+        if (name == NAME_NONE)
             continue;
-        }
-        struct shape_part part = plan_group(model, &walk, group, nparts);
-        for (size_t i = 0; i < (part.is_repeat ? 1 : group.nnodes); i++) {
-            part.shape = model_new_shape(model);
-            part.is_factor = !part.is_repeat && repeats_may_count(&group.nodes[i]);
-            parts[nparts++] = part;
-            advance(&walk, &part, part.is_repeat ? group.nnodes : 1);
-        }
+        if (nnames++ == 0 && name != shape->parts[next++].name)
+            return false;
+        for (size_t j = next; nnames > 1 && j < nparts; j++)
+            if (shape->parts[j].name == name)
+                return true;
     }
-    shape->parts = (struct shape_part *)arena_copy(&model->arena, parts, nparts * sizeof *parts);
-    shape->nparts = nparts;
-    free(parts);
-    /* An empty matrix of Armadillo's shows no element. */
-    uint64_t products = repeats_narrow(ANY_PRODUCT, &walk.factors, 0);
-    if (products && shape_has_names(shape, "n_rows n_cols vec_state"))
-        insert_part(
-            model, shape, nparts,
-            (struct shape_part){.name = name_of("elem"), .is_repeat = true, .products = products});
-}
-
-/* Lets a part stand for count members. False if nothing explains why their number differs. */
-static bool fit_count(struct shape_part *part, const struct factors *factors, uint64_t count)
-{
-    if (!part->is_repeat) {
-        part->is_repeat = true;
-        part->is_factor = false;
-        part->count = 1;
-    }
-    part->products = repeats_narrow(part->products, factors, count);
-    if (part->count != count)
-        part->count = LENGTH_VARIES;
-    return part->products || part->count != LENGTH_VARIES;
-}
-
-static bool has_name_from(const struct shape *shape, size_t position, name_id name)
-{
-    for (size_t i = position; i < shape->nparts; i++)
-        if (shape->parts[i].name == name)
-            return true;
     return false;
 }
 
-/* Takes the next members for a repeat that was empty in all earlier instances. */
-static void insert_repeat(struct model *model, struct shape *shape, size_t position, name_id name)
+/*
+ * The nodes of a tree differ in their members, so they must share a shape while they are observed.
+ * Returns the shape that stands for a new one.
+ */
+static struct shape *find_recursion(struct model *model, struct shape *shape,
+                                    struct member_span members)
 {
-    insert_part(model, shape, position,
-                (struct shape_part){.name = name, .is_repeat = true, .products = ANY_PRODUCT});
-}
+    const struct open_record *open = model->innermost;
 
-static bool starts_with_member(struct member_span members, name_id name)
-{
-    return members.nnodes > 0 && node_name(&members.nodes[0]) == name &&
-           !node_has(members.nodes, NODE_RUN);
-}
-
-/* How many nodes the part at a position takes, or SIZE_MAX if it cannot be made to fit. */
-static size_t fit_part(struct shape *shape, size_t position, const struct instance_walk *walk)
-{
-    struct shape_part *part = &shape->parts[position];
-    bool has_namesake = (position > 0 && part[-1].name == part->name) ||
-                        (position + 1 < shape->nparts && part[1].name == part->name);
-
-    if (has_namesake && !part->is_repeat)
-        return starts_with_member(walk->rest, part->name) ? 1 : SIZE_MAX;
-    struct member_span group = repeats_group(walk->rest, part->name);
-    uint64_t count = repeats_count(group);
-    if (!part->is_repeat && count == 1)
-        return 1;
-    return fit_count(part, &walk->factors, count) ? group.nnodes : SIZE_MAX;
-}
-
-static bool fit_members(struct model *model, struct shape *shape, struct instance_walk walk)
-{
-    for (size_t i = 0; i < shape->nparts || walk.rest.nnodes > 0; i++) {
-        if (walk.rest.nnodes > 0 && !has_name_from(shape, i, node_name(walk.rest.nodes)))
-            insert_repeat(model, shape, i, node_name(&walk.rest.nodes[0]));
-        size_t nnodes = fit_part(shape, i, &walk);
-        if (nnodes == SIZE_MAX)
-            return false;
-        advance(&walk, &shape->parts[i], nnodes);
-    }
-    return true;
-}
-
-static bool observe_members(struct model *model, const struct shape *shape, const sercat_node *node,
-                            struct instance_walk *walk, const struct path *path)
-{
-    const struct shape_part *parts = shape->parts;
-    const struct shape_part *end = parts + shape->nparts;
-
-    for (const struct shape_part *part = parts; part < end; part++) {
-        size_t nnodes = part->is_repeat ? repeats_group(walk->rest, part->name).nnodes : 1;
-        for (size_t i = 0; i < nnodes; i++) {
-            struct path member_path = path_stored(path, node, walk->index);
-            if (!observe(model, part->shape, walk->rest.nodes, &member_path))
-                return false;
-            advance(walk, part, 1);
+    for (size_t i = 0; open && i < MAX_ANCESTORS; i++, open = open->outer) {
+        struct shape *outer = open->shape;
+        if (open->nindirections < model->nindirections && outer != model->root &&
+            !outer->is_polymorphic && begins_like(outer, members) && !shape_is_standard(outer) &&
+            model_may_assume(model, ASSUME_RECURSION)) {
+            outer->is_plain_target |= shape->is_plain_target;
+            shape->merged = outer;
+            return outer;
         }
     }
+    return shape;
+}
+
+/* cereal writes the version of a class with its first instance alone. False if this is not that. */
+static bool note_version(struct model *model, struct shape *shape, bool has_version)
+{
+    if (!shape->sightings) {
+        shape->sightings = arena_allocate(&model->arena, model->nsamples * sizeof(struct sighting));
+        shape->first_seen = model->nrecords_seen + 1;
+    }
+    struct sighting *sighting = &shape->sightings[model->sample];
+    if (sighting->order > 0)
+        return !has_version;
+    *sighting = (struct sighting){++model->nrecords_seen, has_version};
+    shape->is_versioned |= has_version;
     return true;
 }
 
-/* cereal writes the version of a class with its first instance alone. */
+static bool observe_slots(struct model *model, struct shape *shape, const struct instance *instance,
+                          struct path path)
+{
+    const struct open_record open = {shape, model->nindirections, model->innermost};
+    bool ok = true;
+
+    model->innermost = &open;
+    for (size_t i = 0; ok && i < instance->nslots; i++) {
+        const struct slot *slot = &instance->slots[i];
+        for (size_t j = 0; ok && j < slot->members.nnodes; j++) {
+            ok = observe(model, slot->part.shape, &slot->members.nodes[j], &path);
+            path.index += node_width(&slot->members.nodes[j]);
+        }
+    }
+    model->innermost = open.outer;
+    return ok;
+}
+
 static bool observe_instance(struct model *model, struct shape *shape, const sercat_node *node,
                              struct member_span members, const struct path *path)
 {
-    struct instance_walk walk = {.rest = members};
     bool has_version = shape != model->root && members.nnodes > 0 &&
-                       node_name(&members.nodes[0]) == cereal_names()->class_version;
+                       node_name(members.nodes) == cereal_names()->class_version;
+    struct instance instance = {.rest = members};
 
     if (has_version) {
         if (!model_expect_fixed(model, STORAGE_OF(SERCAT_TYPE_UINT32), members.nodes, path))
             return false;
-        advance(&walk, &(struct shape_part){0}, 1);
+        instance.rest = (struct member_span){members.nodes + 1, members.nnodes - 1};
     }
-    if (!shape->has_members) {
-        shape->has_members = true;
-        shape->is_versioned = has_version;
-        shape->first_seen = ++model->nrecords_seen;
-        add_members(model, shape, walk);
-    } else if (has_version || !fit_members(model, shape, walk)) {
-        return path_report(model->context, SERCAT_UNSUPPORTED, node_source(node), path,
-                           "no declaration fits: this record has other members than those before "
-                           "it in its place");
-    }
-    return observe_members(model, shape, node, &walk, path);
+    shape = shape_resolve(shape);
+    if (!shape->has_members && !has_version && !shape->class_name && !shape->is_polymorphic)
+        shape = find_recursion(model, shape, members);
+    bool ok = note_version(model, shape, has_version) && members_share(model, shape, &instance);
+    if (ok)
+        ok = observe_slots(model, shape, &instance, path_stored(path, node, has_version));
+    else
+        path_report(model->context, SERCAT_UNSUPPORTED, node_source(node), path,
+                    "no declaration fits: this record has other members than those before it in "
+                    "its place, and no earlier member tells why");
+    free(instance.slots);
+    return ok;
 }
 
 /* Whether a child is a long run that holds all the members of its name, and is no count. */

@@ -45,6 +45,7 @@ struct width_search {
     struct dead_end *dead_ends;
     uint64_t clock; /* also counts the work */
     const char *start;
+    struct text zeros; /* the zero bytes that were last counted */
     struct mismatch *mismatch;
 };
 
@@ -160,15 +161,56 @@ static bool take_next_option(struct width_search *search)
     return false;
 }
 
+static size_t count_zeros_ahead(struct width_search *search)
+{
+    struct text rest = search->reader.rest;
+    size_t offset = (uintptr_t)rest.bytes - (uintptr_t)search->zeros.bytes;
+
+    if (offset < search->zeros.nbytes)
+        return search->zeros.nbytes - offset;
+    search->zeros = (struct text){rest.bytes, 0};
+    while (search->zeros.nbytes < rest.nbytes && rest.bytes[search->zeros.nbytes] == 0)
+        search->zeros.nbytes++;
+    search->clock += search->zeros.nbytes / ZEROS_PER_STEP;
+    return search->zeros.nbytes;
+}
+
+/*
+ * Many zeros in a row have too many combinations of widths to try. Each starts with its share of
+ * the zero bytes ahead, so that the last few can make up the difference.
+ */
+static unsigned choose_favourite(struct width_search *search, const struct event *event)
+{
+    const struct shape *shape = event->shape;
+    const struct preference *preference = shape->variable->preference;
+
+    if (preference->is_certain || event->max_run_nbytes == event->min_run_nbytes)
+        return preference->option;
+    uint64_t nzeros = count_zeros_ahead(search);
+    uint64_t nspare = nzeros > event->min_run_nbytes ? nzeros - event->min_run_nbytes : 0;
+    uint64_t range = event->max_run_nbytes - event->min_run_nbytes;
+    size_t least = storage_nearest_width(shape->storages, 0);
+    size_t most = storage_nearest_width(shape->storages, sizeof(uint64_t));
+    size_t width = storage_nearest_width(shape->storages,
+                                         least + ((most - least) * nspare + range / 2) / range);
+    for (unsigned option = 1; option < variable_noptions(shape); option++)
+        if (variable_allows(shape, option) &&
+            storage_nearest_width(variable_storages(shape, option), 0) == width)
+            return option;
+    return preference->option;
+}
+
 static void open_choice(struct width_search *search, struct variable *variable)
 {
+    unsigned favourite = choose_favourite(search, &search->model->events[search->event]);
+
     variable->level = ++search->level;
     search->choices = memory_reserve(search->choices, &search->capacity, search->level + 1,
                                      sizeof *search->choices);
     search->choices[search->level] = (struct choice_point){
         .event = search->event,
         .rest = search->reader.rest,
-        .favourite = variable->preference->option,
+        .favourite = favourite,
         .made_at = ++search->clock,
     };
 }

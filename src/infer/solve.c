@@ -94,6 +94,11 @@ bool variable_is_zero(const sercat_node *value)
 /* ---- Solving ---- */
 
 #define MIN_FOLDED_ZEROS 256
+/* The search tries all the widths of fewer zeros than these quickly enough. */
+#define MIN_MEASURED_ZEROS 32
+
+#define PORTABLE_BIG_ENDIAN 0
+#define PORTABLE_LITTLE_ENDIAN 1
 
 static bool is_zero(const struct event *event)
 {
@@ -116,6 +121,28 @@ static void fold_run(struct event *start, const struct event *end)
     }
 }
 
+/* Sets min_run_nbytes and max_run_nbytes in the events that the search will visit. */
+static void measure_run(struct event *events, size_t nevents)
+{
+    uint64_t min_nbytes = 0;
+    uint64_t max_nbytes = 0;
+    size_t nmeasured = 0;
+
+    for (size_t i = nevents; i-- > 0;) {
+        struct event *event = &events[i];
+        uint32_t storages = event->shape->storages;
+        if (nevents >= MIN_FOLDED_ZEROS && event->shape->first_zero != event)
+            continue;
+        min_nbytes += (event->ncopies + UINT64_C(1)) * storage_nearest_width(storages, 0);
+        max_nbytes +=
+            (event->ncopies + UINT64_C(1)) * storage_nearest_width(storages, sizeof(uint64_t));
+        if (++nmeasured >= MIN_MEASURED_ZEROS) {
+            event->min_run_nbytes = min_nbytes;
+            event->max_run_nbytes = max_nbytes;
+        }
+    }
+}
+
 /*
  * In a long run of zeros, such as a list of blank records, order does not matter to the bytes. So
  * the first zero of each shape can stand for the others, and a search that passes them many times
@@ -129,32 +156,8 @@ static void fold_zeros(struct model *model)
             end++;
         if (end - start >= MIN_FOLDED_ZEROS)
             fold_run(&model->events[start], &model->events[end]);
+        measure_run(&model->events[start], end - start);
         start = end + 1;
-    }
-}
-
-#define PORTABLE_BIG_ENDIAN 0
-#define PORTABLE_LITTLE_ENDIAN 1
-
-/* A misread byte order mark has to be made up for by integers of one or two bytes. */
-static size_t count_small_integers(const struct model *model)
-{
-    size_t count = 0;
-
-    for (const struct shape *shape = model->root; shape; shape = shape->next)
-        if (shape->variable && shape->kind == SHAPE_SCALAR)
-            count +=
-                (variable_storages(shape, shape->variable->option) & (STORAGE_8 | STORAGE_16)) != 0;
-    return count;
-}
-
-static void keep_solution(struct model *model)
-{
-    for (struct shape *shape = model->root; shape; shape = shape->next) {
-        struct variable *variable = shape->variable;
-        shape->is_pinned = !variable || __builtin_popcount(variable->likely) == 1;
-        if (variable)
-            variable->solution = variable->option;
     }
 }
 
@@ -189,41 +192,92 @@ static void apply_solution(struct shape *shape)
     shape->storages &= storages;
 }
 
-static bool solve_framed(struct model *model, struct text bytes, enum framing framing,
-                         struct mismatch *mismatch)
+static void keep_solution(struct model *model)
 {
-    struct twin_reader reader = {bytes, false};
-
-    if (framing == FRAMING_PORTABLE) {
-        if (bytes.nbytes == 0 || (uint8_t)bytes.bytes[0] > PORTABLE_LITTLE_ENDIAN)
-            return false;
-        reader = (struct twin_reader){text_skip(bytes, 1), bytes.bytes[0] == PORTABLE_BIG_ENDIAN};
+    for (struct shape *shape = model->root; shape; shape = shape->next) {
+        struct variable *variable = shape->variable;
+        shape->is_pinned = !variable || __builtin_popcount(variable->likely) == 1;
+        if (variable)
+            variable->solution = variable->option;
     }
-    prune_options(model, reader);
-    prefer_certain_options(model);
-    return search_run(model, SEARCH_QUICK, reader, bytes.bytes, mismatch) ||
-           search_run(model, SEARCH_THOROUGH, reader, bytes.bytes, mismatch);
 }
 
-unsigned solve(struct model *model, const struct twin *twin, struct mismatch *mismatch)
+/* Only the first of several portable twins keeps the byte that tells their byte order. */
+static bool join_twins(const struct text_samples *samples, bool is_portable, struct buffer *joined)
 {
-    unsigned best = 0;
-    size_t best_count = SIZE_MAX;
+    const uint64_t separator = TWIN_SEPARATOR;
+    struct text first = samples->items[0].twin;
 
-    *mismatch = (struct mismatch){.value = model->nevents ? model->events[0].value : node_null()};
+    for (size_t i = 0; i < samples->nitems; i++) {
+        struct text twin = samples->items[i].twin;
+        if (is_portable && (twin.nbytes == 0 || (uint8_t)twin.bytes[0] > PORTABLE_LITTLE_ENDIAN ||
+                            twin.bytes[0] != first.bytes[0]))
+            return false;
+        if (i > 0) {
+            buffer_append(joined, &separator, sizeof separator);
+            twin = text_skip(twin, is_portable);
+        }
+        if (samples->nitems > 1)
+            buffer_append(joined, twin.bytes, twin.nbytes);
+    }
+    return true;
+}
+
+size_t solve_offset(const struct text_samples *samples, size_t sample,
+                    const struct mismatch *mismatch)
+{
+    size_t start = 0;
+
+    for (size_t i = 0; i < sample; i++)
+        start += samples->items[i].twin.nbytes + sizeof(uint64_t) - mismatch->is_portable;
+    return mismatch->offset > start ? mismatch->offset - start : 0;
+}
+
+static bool solve_framed(struct model *model, const struct text_samples *samples, bool is_portable,
+                         struct mismatch *mismatch)
+{
+    struct buffer joined = {0};
+    bool ok = join_twins(samples, is_portable, &joined);
+
+    if (ok) {
+        struct text bytes =
+            joined.bytes ? (struct text){joined.bytes, joined.nbytes} : samples->items[0].twin;
+        struct twin_reader reader = {text_skip(bytes, is_portable),
+                                     is_portable && bytes.bytes[0] == PORTABLE_BIG_ENDIAN};
+        prune_options(model, reader);
+        prefer_certain_options(model);
+        ok = search_run(model, SEARCH_QUICK, reader, bytes.bytes, mismatch) ||
+             search_run(model, SEARCH_THOROUGH, reader, bytes.bytes, mismatch);
+    }
+    buffer_free(&joined);
+    return ok;
+}
+
+unsigned solve(struct model *model, const struct text_samples *samples, struct mismatch *mismatch)
+{
+    const struct mismatch none = {.value = model->nevents ? model->events[0].value : node_null()};
+    unsigned framings = 0;
+
+    *mismatch = none;
     add_variables(model);
     fold_zeros(model);
     for (unsigned framing = FRAMING_PLAIN; framing <= FRAMING_PORTABLE; framing <<= 1) {
-        if (twin->framings & framing && best_count > 0 &&
-            solve_framed(model, twin->bytes, framing, mismatch) &&
-            count_small_integers(model) < best_count) {
-            best = framing;
-            best_count = count_small_integers(model);
-            keep_solution(model);
+        struct mismatch furthest = none;
+        furthest.is_portable = framing == FRAMING_PORTABLE;
+        if (samples->framings & framing &&
+            solve_framed(model, samples, furthest.is_portable, &furthest)) {
+            if (!framings)
+                keep_solution(model);
+            framings |= framing;
         }
+        bool gave_up = mismatch->gave_up || furthest.gave_up;
+        if (furthest.event > mismatch->event ||
+            (furthest.event == mismatch->event && furthest.offset > mismatch->offset))
+            *mismatch = furthest;
+        mismatch->gave_up = gave_up;
     }
-    for (struct shape *shape = model->root; best && shape; shape = shape->next)
+    for (struct shape *shape = model->root; framings && shape; shape = shape->next)
         if (shape->variable)
             apply_solution(shape);
-    return best;
+    return framings;
 }

@@ -8,13 +8,24 @@
 struct mismatch {
     size_t event; /* the one that was not found; model->nevents if bytes are left over */
     sercat_node value;
-    size_t offset;
+    size_t offset; /* in the joined twins */
+    bool is_portable;
     bool is_count; /* the value is the length of a list */
     bool gave_up;  /* the search was cut short, so a solution may exist */
 };
 
-/* Narrows the shapes to a solution and returns its framing, or returns 0 and fills in mismatch. */
-unsigned solve(struct model *model, const struct twin *twin, struct mismatch *mismatch);
+/* Several twins are solved as one binary, with this uint64 between them in either byte order. */
+#define TWIN_SEPARATOR UINT64_C(0xA5A5A5A5A5A5A5A5)
+
+/*
+ * Returns the framings that fit, and narrows the shapes to the solution of the first. If none fits,
+ * fills in mismatch.
+ */
+unsigned solve(struct model *model, const struct text_samples *samples, struct mismatch *mismatch);
+
+/* Where a mismatch is in the twin of one sample. */
+size_t solve_offset(const struct text_samples *samples, size_t sample,
+                    const struct mismatch *mismatch);
 
 /* ---- Variables: for each shape, one option that must suit all its values ---- */
 

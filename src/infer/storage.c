@@ -115,6 +115,22 @@ uint32_t storage_choose(uint32_t storages, bool prefers_single)
     return storages & STORAGE_STRING ? STORAGE_STRING : STORAGE_OF(storage_type(storages));
 }
 
+size_t storage_nearest_width(uint32_t storages, size_t nbytes)
+{
+    static const uint32_t by_width[] = {
+        [1] = STORAGE_8 | STORAGE_OF(SERCAT_TYPE_BOOL),
+        [2] = STORAGE_16,
+        [4] = STORAGE_32 | STORAGE_OF(SERCAT_TYPE_FLOAT32),
+        [8] = STORAGE_64 | STORAGE_OF(SERCAT_TYPE_FLOAT64) | STORAGE_STRING,
+    };
+    size_t nearest = 0;
+
+    for (size_t width = 1; width < COUNT_OF(by_width); width *= 2)
+        if (storages & by_width[width] && (nearest == 0 || nearest + width <= 2 * nbytes))
+            nearest = width;
+    return nearest;
+}
+
 static bool long_doubles_agree(const void *found, const void *wanted, const sercat_node *value)
 {
     long double left = number_load_long_double(found);

@@ -1,5 +1,5 @@
 /* Merging the shapes that may be one class. */
-#include "infer/model.h"
+#include "infer/observe.h"
 
 #include <stdlib.h>
 
@@ -46,29 +46,31 @@ static void remember(struct unifier *unifier, struct shape *shape)
     unifier->changes[unifier->nchanges++] = (struct undo_entry){shape, *shape};
 }
 
-static bool merge_repeat(struct model *model, struct shape *kept, size_t position,
-                         const struct shape_part *other)
+static bool merge_rules(struct model *model, struct shape *kept, size_t position,
+                        const struct shape_part *other)
 {
     struct shape_part part = kept->parts[position];
 
-    if ((part.products & ~other->products) == 0 && part.count == other->count)
-        return true;
-    part.products &= other->products;
+    part.rules = rules_intersect(model, part.rules, other->rules);
     if (part.count != other->count)
         part.count = LENGTH_VARIES;
+    if (part.rules.nitems == kept->parts[position].rules.nitems &&
+        part.count == kept->parts[position].count)
+        return true;
     /* A copy, since undoing restores only the shape. */
     kept->parts =
         (struct shape_part *)arena_copy(&model->arena, kept->parts, kept->nparts * sizeof part);
     kept->parts[position] = part;
-    return part.products || part.count != LENGTH_VARIES;
+    return part.rules.nitems > 0 || part.count != LENGTH_VARIES;
 }
 
 static bool merge_parts(struct unifier *unifier, struct shape *kept, const struct shape *other)
 {
     for (size_t i = 0; i < kept->nparts && i < other->nparts; i++) {
         const struct shape_part *part = &other->parts[i];
-        if (kept->parts[i].name != part->name || kept->parts[i].is_repeat != part->is_repeat ||
-            (part->is_repeat && !merge_repeat(unifier->model, kept, i, part)))
+        if (kept->parts[i].name != part->name ||
+            part_is_single(&kept->parts[i]) != part_is_single(part) ||
+            (!part_is_single(part) && !merge_rules(unifier->model, kept, i, part)))
             return false;
         add_pending(unifier, kept->parts[i].shape, part->shape);
     }
@@ -79,13 +81,36 @@ static bool merge_parts(struct unifier *unifier, struct shape *kept, const struc
     return true;
 }
 
+/* In each sample, the first instance of a class with a version has it, and no later one. */
+static bool merge_sightings(struct model *model, struct shape *kept, const struct shape *other)
+{
+    const struct sighting *shared = kept->sightings;
+
+    for (size_t i = 0; shared && other->sightings && i < model->nsamples; i++) {
+        uint64_t order = other->sightings[i].order;
+        bool is_other_first = order > 0 && (shared[i].order == 0 || order < shared[i].order);
+        const struct shape *first = is_other_first ? other : kept;
+        const struct shape *second = is_other_first ? kept : other;
+        if (second->sightings[i].has_version ||
+            (first->sightings[i].order > 0 && second->is_versioned && !first->is_versioned))
+            return false;
+        if (!is_other_first)
+            continue;
+        /* A copy, since undoing restores only the shape. */
+        if (kept->sightings == shared)
+            kept->sightings = (struct sighting *)arena_copy(&model->arena, shared,
+                                                            model->nsamples * sizeof *shared);
+        kept->sightings[i] = other->sightings[i];
+    }
+    kept->is_versioned |= other->is_versioned;
+    return true;
+}
+
 static bool merge_records(struct unifier *unifier, struct shape *kept, const struct shape *other)
 {
-    if (!other->has_members)
-        return true;
-    /* A version marks the first instance of a class, so that is another class than any before. */
-    return !other->is_versioned && kept->nparts == other->nparts &&
-           merge_parts(unifier, kept, other);
+    return !other->has_members ||
+           (kept->nparts == other->nparts && merge_sightings(unifier->model, kept, other) &&
+            merge_parts(unifier, kept, other));
 }
 
 static bool merge_contents(struct unifier *unifier, struct shape *kept, const struct shape *other)
@@ -202,7 +227,7 @@ static struct shape *find_base_class(struct shape *derived)
     for (derived = shape_resolve(derived); derived->nparts > 0; derived = base) {
         const struct shape_part *first = &derived->parts[0];
         struct shape *inner = shape_resolve(first->shape);
-        if (first->name != NAME_NONE || first->is_repeat || !inner->has_members ||
+        if (first->name != NAME_NONE || !part_is_single(first) || !inner->has_members ||
             inner->class_name || shape_is_standard(inner))
             break;
         base = inner;
@@ -227,9 +252,10 @@ static bool may_be_array(const struct shape *shape)
         shape->is_polymorphic)
         return false;
     if (shape->nparts == 1)
-        return shape->parts[0].name == NAME_NONE && shape->parts[0].is_repeat;
+        return shape->parts[0].name == NAME_NONE && shape->parts[0].is_repeat &&
+               shape->parts[0].count != LENGTH_VARIES;
     for (size_t i = 0; i < shape->nparts; i++)
-        if (shape->parts[i].name != NAME_NONE || shape->parts[i].is_repeat)
+        if (shape->parts[i].name != NAME_NONE || !part_is_single(&shape->parts[i]))
             return false;
     return shape->nparts > 1;
 }

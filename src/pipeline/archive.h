@@ -26,6 +26,25 @@ const char *archive_default_schema(enum sercat_model model);
 
 /* ---- Loading ---- */
 
+/*
+ * A declaration that is worked out from the first binary that nothing else reads. Later ones are
+ * read with it too; if it is a guess and does not fit one, that gets a guess of its own.
+ */
+struct inferred {
+    sercat_context *context; /* owns the results, and outlives the archives */
+    const sercat_node *twin; /* the stored tree of the binary's text twin, or NULL to guess */
+
+    const sercat_node *document;
+    const struct declaration *declaration;
+    const char *from;
+    const char *warning; /* for each archive that is read with it, or NULL */
+};
+
+/* The framings (infer.h) that a --from allows, which may be NULL; 0 if it names another format. */
+unsigned archive_framings(const char *from);
+/* The --from of the first of them. */
+const char *archive_framing_name(unsigned framings);
+
 /* How to read. What it points to must outlive the archive. */
 struct reading {
     struct settings settings;
@@ -33,6 +52,7 @@ struct reading {
     const char *schema;                    /* a schema's name, or NULL */
     const struct declaration *declaration; /* --types, or what a typed --like sample gives */
     const struct archive *sample;          /* --like */
+    struct inferred *inferred;             /* --guess, or --like with a twin; or NULL */
     const struct selector *selector;       /* --path */
     bool keep_stored; /* without it, archive_view() may use up the stored tree to save memory */
     bool will_save;   /* archive_save() needs this or keep_stored, for the class versions */

@@ -79,7 +79,7 @@ static bool adopt(struct archive *archive, const struct trial *trial)
                          error->path, "%s%s", note, error->message);
 }
 
-static bool looks_like_text(struct text content)
+bool declared_looks_like_text(struct text content)
 {
     for (size_t i = 0; i < content.nbytes && i < TEXT_SAMPLE_NBYTES; i++) {
         uint8_t byte = (uint8_t)content.bytes[i];
@@ -126,7 +126,7 @@ static const struct encoding *find_other_encoding(const struct archive *archive,
                                                   const struct encoding *text)
 {
     if (text)
-        return looks_like_text(archive->input->content) ? text : NULL;
+        return declared_looks_like_text(archive->input->content) ? text : NULL;
     const struct encoding *other = registry_encoding_for_input(archive->context, archive->input);
     return other && other->operations->model != SERCAT_MODEL_TYPED ? other : NULL;
 }

@@ -1,4 +1,5 @@
 /* From a file to its stored tree: opening it, choosing an encoding, and reading with that. */
+#include "infer/infer.h"
 #include "io/snapshot.h"
 #include "pipeline/load.h"
 
@@ -67,18 +68,61 @@ static bool is_blank(struct text content)
     return true;
 }
 
+/* The end of a refusal, with the classes that a binary names. */
+static const char *suggest_guess(const struct archive *archive)
+{
+    const char *classes = guess_class_names(archive->context, archive->input);
+
+    return context_printf(archive->context, ", or take a first look with --guess%s%s",
+                          *classes ? "; it names the classes " : "", classes);
+}
+
 /* The last resort, for an input on which no encoding bids. */
 static bool decode_unrecognised(struct archive *archive)
 {
     struct text content = archive->input->content;
-    const char *message = "the format is not recognised; if this is a binary archive, it has no "
-                          "names or types of its own, so give them with --types or --like";
+    const char *message = NULL;
 
     if (!content.bytes)
         message = "this directory is no Zarr store, nor any other that sercat knows";
     else if (is_blank(content))
         message = "the file is empty; was it closed before its archive was destroyed and flushed?";
-    return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL, "%s", message);
+    if (message)
+        return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL, "%s", message);
+    if (archive->reading.inferred)
+        return inferred_read(archive);
+    return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL,
+                         "the format is not recognised; if this is a binary archive, it has no "
+                         "names or types of its own, so give them with --types or --like%s",
+                         suggest_guess(archive));
+}
+
+/* Whether an input that an encoding failed on may have begun like one of its own by chance. */
+static bool may_be_other_binary(const struct archive *archive, const sercat_encoding *operations)
+{
+    if (archive->reading.declaration || !archive->input->content.bytes)
+        return false;
+    if (archive->reading.from)
+        return archive_framings(archive->reading.from) != 0;
+    return operations->model == SERCAT_MODEL_TYPED ||
+           (operations->flags & SERCAT_TEXT && !declared_looks_like_text(archive->input->content));
+}
+
+static bool decode_or_infer(struct archive *archive, const struct encoding *encoding)
+{
+    sercat_context *context = archive->context;
+    size_t nproblems = context->nproblems;
+
+    if (decode_with(archive, encoding) || !may_be_other_binary(archive, encoding->operations))
+        return archive->stored != NULL;
+    if (archive->reading.inferred) {
+        context_forget(context, nproblems);
+        return inferred_read(archive);
+    }
+    struct problem *error = &context->problems[context->nproblems - 1];
+    if (encoding->operations->model == SERCAT_MODEL_TYPED)
+        error->message = context_printf(context, "%s%s", error->message, suggest_guess(archive));
+    return false;
 }
 
 static bool choose_and_decode(struct archive *archive)
@@ -88,13 +132,13 @@ static bool choose_and_decode(struct archive *archive)
 
     if (archive->reading.from) {
         encoding = decode_encoding_named(context, archive->reading.from, "--from");
-        return encoding && decode_with(archive, encoding);
+        return encoding && decode_or_infer(archive, encoding);
     }
     if (archive->reading.declaration)
         return declared_read(archive);
     encoding = registry_encoding_for_input(context, archive->input);
     if (encoding)
-        return decode_with(archive, encoding);
+        return decode_or_infer(archive, encoding);
     return !context_first_error(context) && decode_unrecognised(archive);
 }
 

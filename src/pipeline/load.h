@@ -21,4 +21,12 @@ bool decode_with(struct archive *archive, const struct encoding *encoding);
  */
 bool declared_read(struct archive *archive);
 
+/* Whether the first bytes have no control character, so that damaged text is no binary. */
+bool declared_looks_like_text(struct text content);
+
+/* ---- inferred.c ---- */
+
+/* Reads the open input as a binary, with the declaration of reading.inferred. */
+bool inferred_read(struct archive *archive);
+
 #endif

@@ -178,3 +178,19 @@ void pipeline_run(const struct reading *reading, struct text bytes, const char *
         print(&archive);
     archive_close(&archive);
 }
+
+void pipeline_write_back(const struct reading *reading, struct text bytes)
+{
+    struct archive archive;
+
+    pipeline_open(&archive, reading, bytes);
+    archive.reading.keep_stored = true;
+    if (pipeline_check(archive.context, archive_load(&archive)) && save(&archive, "binary", NULL)) {
+        const sercat_input *written = input_open(archive.context, output_file.path);
+        demand(written && text_same(written->content, bytes), "the bytes come back", NULL);
+    } else {
+        demand(context_first_error(archive.context)->kind == SERCAT_LIMIT,
+               "the bytes can be read and written", archive.context);
+    }
+    archive_close(&archive);
+}

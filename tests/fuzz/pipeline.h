@@ -21,4 +21,7 @@ bool pipeline_check(const sercat_context *context, bool ok);
  */
 void pipeline_run(const struct reading *reading, struct text bytes, const char *layout);
 
+/* Demands that the bytes load unless they pass a limit, and are the same when written as binary. */
+void pipeline_write_back(const struct reading *reading, struct text bytes);
+
 #endif

@@ -1,6 +1,7 @@
 /* What libFuzzer calls. FUZZ_TARGET chooses a row of the table; see the script run. */
 #include "base/memory.h"
 #include "declaration/layout.h"
+#include "infer/infer.h"
 #include "io/snapshot.h"
 #include "pipeline.h"
 
@@ -78,6 +79,46 @@ static void run_declared(const char *format, struct text bytes)
     archive_close(&types);
 }
 
+static void run_guess(const char *format, struct text bytes)
+{
+    struct inferred inferred = {.context = context_new(&pipeline_settings, NULL)};
+    struct reading reading = {.settings = pipeline_settings, .from = format, .inferred = &inferred};
+
+    pipeline_write_back(&reading, bytes);
+    /* Without --from, it may be taken for big-endian, or be refused with its class names. */
+    inferred = (struct inferred){.context = inferred.context};
+    reading.from = NULL;
+    pipeline_run(&reading, bytes, NULL);
+    pipeline_run(&(struct reading){.settings = pipeline_settings}, bytes, NULL);
+    context_free(inferred.context);
+}
+
+/* A text archive, NUL, and its binary twin. The text is also tried alone, and twice over. */
+static void run_twins(const char *format, struct text bytes)
+{
+    struct inferred inferred = {.context = context_new(&pipeline_settings, NULL)};
+    struct archive text;
+
+    pipeline_open(&text, &(struct reading){.settings = pipeline_settings, .from = format},
+                  take_first_part(&bytes));
+    if (archive_load(&text) && !text.is_typed) {
+        const struct text_sample sample = {text.context, text.stored, "twin", bytes};
+        const struct text_sample twice[] = {sample, sample};
+        struct inference inference;
+        for (unsigned framings = 0; framings <= FRAMING_PORTABLE; framings++) {
+            const struct text_samples samples = {twice, framings ? 2 : 1, false, framings};
+            pipeline_check(text.context, infer_declaration(&samples, &inference) &&
+                                             declaration_parse(text.context, inference.document));
+            context_forget(text.context, 0);
+        }
+        inferred.twin = text.stored;
+        pipeline_run(&(struct reading){.settings = pipeline_settings, .inferred = &inferred}, bytes,
+                     NULL);
+    }
+    archive_close(&text);
+    context_free(inferred.context);
+}
+
 /* Only the syntax: looking for snapshots would roam the file system. */
 static void try_as_pattern(sercat_context *context, const char *text)
 {
@@ -117,6 +158,8 @@ static const struct target targets[] = {
     {"shogun", run_archive, NULL},
     {"declared", run_declared, NULL},
     {"declaration", run_declaration, NULL},
+    {"guess", run_guess, "binary"},
+    {"twins", run_twins, NULL},
     {"paths", run_paths, "json"},
     {"mtx", run_tensor, "mtx"},
     {"npy", run_archive, "npy"},

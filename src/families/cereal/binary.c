@@ -44,12 +44,30 @@ static bool fits_without_text_mode(const sercat_context *context, struct text co
     return fits;
 }
 
-/* The bytes of values before a fault. A first byte of 1 is rare unless it is the portable mark. */
-static uint64_t progress_to(const struct problem *fault, struct text content, bool is_portable)
+/* A string or a list of numbers is one value, since any bytes would pass for it. */
+static uint64_t count_values(const sercat_node *node)
+{
+    uint64_t nvalues = node_kind(node) != SERCAT_RECORD;
+
+    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
+        const sercat_node *child = &node_parts(node)[i];
+        if (node_kind(node) == SERCAT_RECORD || !node_is_number(child))
+            nvalues += count_values(child);
+    }
+    return nvalues;
+}
+
+/*
+ * How long a reading made sense: by the values before its fault, and then by their bytes. A first
+ * byte of 1 is rare unless it is the portable mark.
+ */
+static uint64_t progress_to(const struct problem *fault, const sercat_node *partial,
+                            struct text content, bool is_portable)
 {
     bool skips_mark = is_portable && fault->offset > 0 && !text_starts_with(content, "\1");
 
-    return fault->offset - skips_mark;
+    return (partial ? count_values(partial) : 0) * (content.nbytes + 1) + fault->offset -
+           skips_mark;
 }
 
 static sercat_node *read_declared(sercat_context *context, const sercat_input *input,
@@ -61,7 +79,7 @@ static sercat_node *read_declared(sercat_context *context, const sercat_input *i
     if (stored)
         return stored;
     struct problem *fault = &context->problems[context->nproblems - 1];
-    reading->progress = progress_to(fault, content, is_portable);
+    reading->progress = progress_to(fault, reading->partial, content, is_portable);
     if (has_only_cr_lf(content) &&
         content.nbytes < (uint64_t)sercat_option(context, SERCAT_OPTION_MAX_SIZE) &&
         fits_without_text_mode(context, content, *reading, is_portable)) {
