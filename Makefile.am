@@ -43,9 +43,13 @@ if WITH_ZARR
 plugin_PROGRAMS += plugins/zarr.so
 endif
 
+noinst_LIBRARIES += libcodecs.a
+libcodecs_a_SOURCES = src/plugins/codecs.c src/plugins/codecs.h
+libcodecs_a_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(CODEC_CFLAGS))
+
 plugins_hdf5_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(HDF5_CFLAGS))
 plugins_hdf5_so_LDFLAGS = -shared
-plugins_hdf5_so_LDADD = $(HDF5_LIBS)
+plugins_hdf5_so_LDADD = libcodecs.a $(CODEC_LIBS) $(HDF5_LIBS)
 
 plugins_npz_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(NPZ_CFLAGS))
 plugins_npz_so_LDFLAGS = -shared
@@ -53,7 +57,7 @@ plugins_npz_so_LDADD = $(NPZ_LIBS)
 
 plugins_zarr_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(ZARR_CFLAGS))
 plugins_zarr_so_LDFLAGS = -shared
-plugins_zarr_so_LDADD = $(ZARR_LIBS)
+plugins_zarr_so_LDADD = libcodecs.a $(CODEC_LIBS) $(ZARR_LIBS)
 
 pkginclude_HEADERS = src/sercat/container.h src/sercat/plugin.h
 

@@ -47,7 +47,32 @@ AC_DEFUN([SERCAT_PLUGIN], [
 ])
 SERCAT_PLUGIN([hdf5], [hdf5 >= 1.10.3])
 SERCAT_PLUGIN([npz], [libzip])
-SERCAT_PLUGIN([zarr], [blosc libzstd zlib])
+SERCAT_PLUGIN([zarr], [zlib])
+
+dnl SERCAT_CODEC(LIBRARY, CODECS, [HEADER, LIBS]): a library that the plugins use unless
+dnl --without-LIBRARY is given. HEADER and LIBS are for one that pkg-config does not know.
+AC_DEFUN([SERCAT_CODEC], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [build the plugins without $2])],
+        [], [with_$1=yes])
+    AS_IF([test "$with_$1" != no && test "$with_hdf5$with_zarr" != nono], [
+        found=no
+        m4_ifval([$3],
+            [AC_CHECK_HEADER([$3], [found=yes m4_toupper([$1])_LIBS=$4])],
+            [PKG_CHECK_MODULES(m4_toupper([$1]), [$1], [found=yes], [:])])
+        AS_IF([test $found = no],
+            [AC_MSG_ERROR([the plugins need $1 for $2; install it, or pass --without-$1])])
+        CODEC_CFLAGS="$CODEC_CFLAGS -DHAVE_[]m4_toupper([$1]) $m4_toupper([$1])_CFLAGS"
+        CODEC_LIBS="$CODEC_LIBS $m4_toupper([$1])_LIBS"])
+])
+SERCAT_CODEC([blosc], [Blosc])
+SERCAT_CODEC([libbz2], [bzip2], [bzlib.h], [-lbz2])
+SERCAT_CODEC([libdeflate], [zlib and gzip])
+SERCAT_CODEC([liblz4], [LZ4])
+SERCAT_CODEC([liblzf], [LZF])
+SERCAT_CODEC([liblzma], [LZMA])
+SERCAT_CODEC([libzstd], [Zstandard])
+AC_SUBST([CODEC_CFLAGS])
+AC_SUBST([CODEC_LIBS])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
