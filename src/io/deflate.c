@@ -38,14 +38,14 @@ static void write_block(sercat_output *output, uint64_t first, uint64_t end, con
     free(block);
 }
 
-static void deflate_write(sercat_output *output, struct text bytes, int level)
+void deflate_write(sercat_output *output, struct text bytes, int level)
 {
     const struct deflate_job job = {bytes.bytes, level};
 
     output_in_parallel(output, bytes.nbytes, DEFLATE_BLOCK_NBYTES, write_block, &job);
 }
 
-static void deflate_finish(sercat_output *output)
+void deflate_finish(sercat_output *output)
 {
     static const uint8_t empty_last_block[] = {3, 0};
 

@@ -286,10 +286,20 @@ static bool publish(struct destination *destination, const char **numbered_name)
     return check(destination, "replace", staging_replace(staging, destination->target));
 }
 
+static bool keep_others(const struct destination *destination)
+{
+    const struct destination_request *request = &destination->request;
+
+    return !request->is_directory || !destination->target_exists || !request->owns ||
+           staging_keep_others(&destination->staging, destination->context, destination->target,
+                               request->owns);
+}
+
 bool destination_commit(struct destination *destination, const char **numbered_name)
 {
     const char *claimed = NULL;
-    bool ok = check(destination, "write", finish_writing(destination)) &&
+    bool ok = keep_others(destination) &&
+              check(destination, "write", finish_writing(destination)) &&
               watch_confirm(destination->context) && publish(destination, &claimed);
 
     if (numbered_name)

@@ -16,6 +16,8 @@ struct destination_request {
     bool gzip;
     /* Whether an existing directory may be replaced. NULL: never. */
     int (*bid)(const sercat_input *existing);
+    /* As in sercat_encoding: which of its entries are replaced. NULL: all. */
+    bool (*owns)(const sercat_input *existing, const char *path);
 };
 
 /* Whether a path is "-", a device, a pipe, or a name for an open descriptor such as /dev/fd/3. */

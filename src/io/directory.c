@@ -43,6 +43,11 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+void directory_sort(const char **names, size_t nnames)
+{
+    qsort(names, nnames, sizeof *names, compare_names);
+}
+
 int directory_list(sercat_context *context, int descriptor, const char *const **names)
 {
     DIR *directory = fdopendir(descriptor);
@@ -65,7 +70,7 @@ int directory_list(sercat_context *context, int descriptor, const char *const **
     int error_number = errno;
     closedir(directory);
 
-    qsort(items, nitems, sizeof *items, compare_names);
+    directory_sort(items, nitems);
     items[nitems] = NULL;
     arena_adopt(&context->arena, items, capacity * sizeof *items);
     *names = items;

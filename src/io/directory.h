@@ -10,6 +10,9 @@ bool directory_holds(const char *path);
 /* The length of a path up to and with its last slash. */
 int directory_prefix_nbytes(const char *path);
 
+/* Puts names in the order of their bytes. */
+void directory_sort(const char **names, size_t nnames);
+
 /*
  * Takes over an open directory, and gives its names but "." and "..", sorted, with NULL after the
  * last. They belong to the context.

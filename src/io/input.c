@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "io/reading.h"
+#include "io/zip.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,7 @@
 /* input_step() misses a boundary that lies between two pieces, so it releases several intervals. */
 #define STEP_RELEASE_NBYTES ((size_t)4 * RELEASE_NBYTES)
 
-static sercat_input *new_input(sercat_context *context, struct text content)
+sercat_input *input_new(sercat_context *context, struct text content)
 {
     sercat_input *input = arena_allocate(&context->arena, sizeof *input);
 
@@ -41,7 +42,7 @@ static sercat_input *map(sercat_context *context, int descriptor, const char *na
     lseek(descriptor, status.st_size, SEEK_SET);
 
     sercat_input *input =
-        new_input(context, (struct text){start + position, nbytes - (size_t)position});
+        input_new(context, (struct text){start + position, nbytes - (size_t)position});
     input->is_mapped = true;
     return input;
 }
@@ -70,7 +71,7 @@ static bool read_to_end(sercat_context *context, int descriptor, const char *nam
 
 static sercat_input *read_all(sercat_context *context, int descriptor, const char *name)
 {
-    sercat_input *input = new_input(context, text_of(""));
+    sercat_input *input = input_new(context, text_of(""));
     struct spool spool = {0};
     bool ok =
         read_to_end(context, descriptor, name, &spool) && spool_finish(context, &spool, input);
@@ -91,6 +92,15 @@ sercat_input *input_load(sercat_context *context, int descriptor, const char *na
     return input;
 }
 
+const sercat_input *input_index(sercat_context *context, sercat_input *file)
+{
+    if (file) {
+        file->zip = zip_index(context, file);
+        file->inner = file->zip ? file->zip->folder : NULL;
+    }
+    return file;
+}
+
 static const sercat_input *load_expanded(sercat_context *context, int descriptor, const char *name)
 {
     const char *own_name = context_printf(context, "%s", name);
@@ -98,10 +108,11 @@ static const sercat_input *load_expanded(sercat_context *context, int descriptor
     if (!watch_file(context, descriptor, own_name))
         return NULL;
     sercat_input *input = input_load(context, descriptor, own_name, true);
-    if (!input || !gzip_recognise(input->content))
-        return input;
-    input->was_compressed = true;
-    return gzip_expand(context, input) ? input : NULL;
+    if (!input)
+        return NULL;
+    input->was_compressed = gzip_recognise(input->content);
+    return !input->was_compressed || gzip_expand(context, input) ? input_index(context, input)
+                                                                 : NULL;
 }
 
 static void close_directory(void *resource)
@@ -111,14 +122,16 @@ static void close_directory(void *resource)
     close(input->directory);
 }
 
-static const sercat_input *adopt_directory(sercat_context *context, int descriptor)
+static const sercat_input *adopt_directory(sercat_context *context, int descriptor,
+                                           const char *path)
 {
-    sercat_input *input = new_input(context, (struct text){NULL, 0});
+    sercat_input *input = input_new(context, (struct text){NULL, 0});
 
     input->directory = descriptor;
     input->inner = "";
     arena_defer(&context->arena, close_directory, input);
-    return input;
+    input->watch = watch_start(context, descriptor, context_printf(context, "%s", path));
+    return input->watch ? input : NULL;
 }
 
 const sercat_input *input_open(sercat_context *context, const char *path)
@@ -133,7 +146,7 @@ const sercat_input *input_open(sercat_context *context, const char *path)
         return NULL;
     }
     if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode))
-        return adopt_directory(context, descriptor);
+        return adopt_directory(context, descriptor, path);
 
     const sercat_input *input = load_expanded(context, descriptor, path);
     close(descriptor);
@@ -186,5 +199,5 @@ void sercat_input_release(const sercat_input *input)
 const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,
                                              size_t nbytes)
 {
-    return new_input(context, (struct text){bytes ? bytes : "", nbytes});
+    return input_index(context, input_new(context, (struct text){bytes ? bytes : "", nbytes}));
 }

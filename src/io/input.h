@@ -8,9 +8,13 @@ struct sercat_input {
     struct text content; /* bytes is NULL only for a directory */
     bool is_mapped;
     bool was_compressed;
-    int directory;        /* a descriptor, or -1 */
-    const char *inner;    /* of a directory: its path below that descriptor, or "" */
     uint64_t file_nbytes; /* before decompression */
+
+    /* Of a directory, a ZIP archive, or a folder in either. */
+    int directory;         /* a descriptor of the outermost directory, or -1 */
+    struct watch *watch;   /* on that directory */
+    const struct zip *zip; /* or NULL */
+    const char *inner;     /* the path inside the directory or the archive, or "" */
 };
 
 /*
@@ -18,12 +22,6 @@ struct sercat_input {
  * is read to its end, and gzip is undone once, up to --max-size.
  */
 const sercat_input *input_open(sercat_context *context, const char *path);
-
-/*
- * The bytes of an open file as they are, from its position on. name is for messages, and must live
- * as long as the context. The caller closes the descriptor.
- */
-sercat_input *input_load(sercat_context *context, int descriptor, const char *name, bool may_map);
 
 /* Lets the system drop the pages of a part that has been read. They come back if touched. */
 void input_release(const sercat_input *input, const char *start, const char *end);

@@ -1,9 +1,10 @@
 /*
- * What is inside a directory that was given as input. Inner directories share the outermost one's
- * descriptor, so that a store of any size keeps one open.
+ * What is inside a directory or a ZIP archive that was given as input. Inner directories share the
+ * outermost one's descriptor, so that a store of any size keeps one open.
  */
 #include "io/directory.h"
-#include "io/input.h"
+#include "io/reading.h"
+#include "io/zip.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,10 +61,22 @@ static int entry_open(const struct found_entry *entry)
     return openat(entry->parent, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
+static bool has_member(const sercat_input *folder, const char *name)
+{
+    struct buffer path = {0};
+
+    buffer_printf(&path, "%s%s%s", folder->inner, *folder->inner ? "/" : "", name);
+    bool is_there = zip_find(folder->zip, path.bytes) || zip_has_folder(folder->zip, path.bytes);
+    buffer_free(&path);
+    return is_there;
+}
+
 bool sercat_input_has(const sercat_input *directory, const char *name)
 {
     struct found_entry entry;
 
+    if (directory->zip)
+        return has_member(directory, name);
     if (directory->directory < 0 || !directory_holds(name))
         return false;
     int error_number = find(directory, name, &entry);
@@ -87,15 +100,35 @@ static void *report_errno(sercat_context *context, const char *path, int error_n
     return NULL;
 }
 
+static const sercat_input *inner_directory(sercat_context *context, const sercat_input *outer,
+                                           const char *path)
+{
+    sercat_input *inner = input_new(context, (struct text){NULL, 0});
+
+    inner->directory = outer->directory;
+    inner->watch = outer->watch;
+    inner->zip = outer->zip;
+    inner->inner = path;
+    return inner;
+}
+
+static const sercat_input *open_member(sercat_context *context, const sercat_input *folder,
+                                       const char *path)
+{
+    const struct zip_member *member = zip_find(folder->zip, path);
+
+    if (member)
+        return input_index(context, zip_open(context, folder->zip, member));
+    if (zip_has_folder(folder->zip, path))
+        return inner_directory(context, folder, path);
+    return zip_check(context, folder->zip) ? report_errno(context, path, ENOENT) : NULL;
+}
+
 static const sercat_input *load_entry(sercat_context *context, const sercat_input *directory,
                                       const struct found_entry *entry, const char *path)
 {
-    if (S_ISDIR(entry->status.st_mode)) {
-        sercat_input *inner = arena_allocate(&context->arena, sizeof *inner);
-
-        *inner = (sercat_input){.directory = directory->directory, .inner = path};
-        return inner;
-    }
+    if (S_ISDIR(entry->status.st_mode))
+        return inner_directory(context, directory, path);
     if (!S_ISREG(entry->status.st_mode)) {
         sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "%s %s", path,
                       S_ISLNK(entry->status.st_mode)
@@ -107,10 +140,11 @@ static const sercat_input *load_entry(sercat_context *context, const sercat_inpu
     int descriptor = entry_open(entry);
     if (descriptor < 0)
         return report_errno(context, path, errno);
-    const sercat_input *input =
+    watch_entry(directory->watch, path, &entry->status);
+    sercat_input *input =
         input_load(context, descriptor, path, entry->status.st_size >= MIN_MAPPED_NBYTES);
     close(descriptor);
-    return input;
+    return input_index(context, input);
 }
 
 const sercat_input *sercat_input_open(sercat_context *context, const sercat_input *directory,
@@ -119,6 +153,8 @@ const sercat_input *sercat_input_open(sercat_context *context, const sercat_inpu
     const char *path = inner_path(context, directory, name);
     struct found_entry entry;
 
+    if (directory->zip)
+        return open_member(context, directory, path);
     if (directory->directory < 0)
         return report_errno(context, path, ENOTDIR);
     if (!directory_holds(name)) {
@@ -137,6 +173,10 @@ const char *const *sercat_input_list(sercat_context *context, const sercat_input
     const char *const *names = NULL;
     struct found_entry entry;
 
+    if (directory->zip)
+        return zip_check(context, directory->zip)
+                   ? zip_list(context, directory->zip, directory->inner)
+                   : NULL;
     if (directory->directory < 0)
         return report_errno(context, "", ENOTDIR);
     int error_number = find(directory, "", &entry);
@@ -144,6 +184,9 @@ const char *const *sercat_input_list(sercat_context *context, const sercat_input
         int descriptor = entry_open(&entry);
 
         error_number = descriptor < 0 ? errno : directory_list(context, descriptor, &names);
+        /* The outermost directory may be where sercat's own output goes. */
+        if (*directory->inner)
+            watch_entry(directory->watch, directory->inner, &entry.status);
     }
     entry_close(&entry);
     return error_number == 0 ? names : report_errno(context, directory->inner, error_number);

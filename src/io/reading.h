@@ -5,6 +5,19 @@
 #include "io/input.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
+
+/* An input over borrowed bytes. */
+sercat_input *input_new(sercat_context *context, struct text content);
+
+/*
+ * The bytes of an open file as they are, from its position on. name is for messages, and must live
+ * as long as the context. The caller closes the descriptor.
+ */
+sercat_input *input_load(sercat_context *context, int descriptor, const char *name, bool may_map);
+
+/* Lets a file that is a ZIP archive serve as a directory too, and returns it. It may be NULL. */
+const sercat_input *input_index(sercat_context *context, sercat_input *file);
 
 /*
  * Maps the first nbytes of a file until the context is freed; NULL, and no report, if that fails.
@@ -31,9 +44,17 @@ bool mapping_is_scarce(void);
 bool watch_file(sercat_context *context, int descriptor, const char *name);
 
 /*
+ * The same for a regular file or a directory. The files of a directory are read one after another,
+ * so it has changed if its name leads elsewhere, or if an entry given to watch_entry() has changed.
+ */
+struct watch *watch_start(sercat_context *context, int descriptor, const char *name);
+/* Copies the path, which leads from the directory to a file or to a directory inside it. */
+void watch_entry(struct watch *watch, const char *path, const struct stat *status);
+
+/*
  * Fails if the size or modification time of any file has changed while it was watched, even for
- * another context or one that is gone. A change is reported once. A file that was renamed, removed
- * or replaced by another has not changed.
+ * another context or one that is gone. A change is reported once. A single file that was renamed,
+ * removed or replaced by another has not changed.
  */
 bool watch_confirm(sercat_context *context);
 

@@ -21,7 +21,11 @@ void stream_init(struct file_sink *stream, int descriptor);
 /* A drain for an output whose sink is a stream. */
 int stream_drain(void *sink, const char *bytes, size_t nbytes);
 
-/* ---- Compressing with gzip ---- */
+/* ---- Compressing ---- */
+
+/* Adds to a deflate stream that has no header of its own. level is 0 to 9, or -1. */
+void deflate_write(sercat_output *output, struct text bytes, int level);
+void deflate_finish(sercat_output *output);
 
 struct gzip_writer;
 
@@ -59,6 +63,13 @@ int staging_create_directory(struct staging *staging);
 
 /* Gives it the mode, and if allowed the owner, of what it will replace. */
 int staging_copy_access(const struct staging *staging, int descriptor, const struct stat *old);
+
+/*
+ * Links every entry of the directory old that owns() disclaims into the staged one. Unlike the
+ * other functions, it reports.
+ */
+bool staging_keep_others(const struct staging *staging, sercat_context *context, const char *old,
+                         bool (*owns)(const sercat_input *directory, const char *path));
 
 /* Puts everything on the disk. descriptor is that of a staged file, and unused for a directory. */
 int staging_seal(struct staging *staging, int descriptor);

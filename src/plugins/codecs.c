@@ -199,9 +199,9 @@ static size_t encode_blosc(const struct job *job)
         settings->shuffle > BLOSC_BITSHUFFLE || job->in_nbytes > BLOSC_MAX_BUFFERSIZE ||
         blosc_compname_to_compcode(settings->compressor) < 0)
         return CODEC_FAILED;
-    int nbytes =
-        blosc_compress_ctx(settings->level, settings->shuffle, settings->item_nbytes,
-                           job->in_nbytes, job->in, job->out, job->capacity, settings->compressor, 0, 1);
+    int nbytes = blosc_compress_ctx(settings->level, settings->shuffle, settings->item_nbytes,
+                                    job->in_nbytes, job->in, job->out, job->capacity,
+                                    settings->compressor, 0, 1);
     return nbytes > 0 ? (size_t)nbytes : CODEC_FAILED;
 }
 #endif

@@ -1,0 +1,75 @@
+/*
+ * ZIP archives, which hold NPZ files, Zarr stores and the checkpoints of PyTorch and Keras. Most
+ * readers need only sercat_input_has(), _open() and _list(), which treat one as a directory.
+ *
+ * The layout is read here because libzip cannot say where a member's bytes lie, so that they could
+ * not be borrowed from the mapped file, and because it writes only where it can seek.
+ */
+#ifndef SERCAT_IO_ZIP_H
+#define SERCAT_IO_ZIP_H
+
+#include "io/input.h"
+
+#define ZIP_LOCAL_HEADER "PK\3\4"
+#define ZIP_CENTRAL_HEADER "PK\1\2"
+#define ZIP_END "PK\5\6"
+#define ZIP64_END "PK\6\6"
+#define ZIP64_LOCATOR "PK\6\7"
+#define ZIP64_EXTRA_ID 1
+
+enum zip_method {
+    ZIP_STORED = 0,
+    ZIP_DEFLATED = 8
+};
+
+struct zip_member {
+    const char *name;
+    uint64_t offset; /* of its local header */
+    uint64_t nbytes;
+    uint64_t packed_nbytes;
+    uint32_t crc;
+    uint16_t method;
+    uint16_t flags;
+};
+
+/* ---- Reading ---- */
+
+struct zip {
+    const sercat_input *file;
+    const char *fault; /* why the list of members cannot be read, or NULL */
+    size_t nmembers;
+    struct zip_member *members;       /* in the archive's order */
+    const struct zip_member **sorted; /* by name; of several with one name, the latest first */
+    const char *folder;               /* the one that holds all members, without a slash; or "" */
+};
+
+/* NULL if the input does not begin as a ZIP archive. Reports nothing. */
+const struct zip *zip_index(sercat_context *context, const sercat_input *file);
+/* Reports the fault, if there is one. */
+bool zip_check(sercat_context *context, const struct zip *zip);
+
+/* NULL if there is none of that name. */
+const struct zip_member *zip_find(const struct zip *zip, const char *name);
+/* These two take a path without a final slash. The names are as from sercat_input_list(). */
+bool zip_has_folder(const struct zip *zip, const char *path);
+const char *const *zip_list(sercat_context *context, const struct zip *zip, const char *path);
+
+/* Checks the member's CRC. Its bytes are borrowed from the file unless they are compressed. */
+sercat_input *zip_open(sercat_context *context, const struct zip *zip,
+                       const struct zip_member *member);
+/* Up to nbytes from the start of a member, without the check. bytes is NULL on failure. */
+struct text zip_peek(sercat_context *context, const struct zip *zip,
+                     const struct zip_member *member, size_t nbytes);
+
+/* ---- Writing, in one pass. The bytes depend neither on the time nor on the threads. ---- */
+
+struct zip_writer;
+
+/* The context owns the writer. */
+struct zip_writer *zip_writer_new(sercat_context *context, sercat_output *output);
+/* Adds a member that is head followed by body. Level 0 stores it. name is at most 65,535 bytes. */
+void zip_writer_add(struct zip_writer *writer, const char *name, int level, struct text head,
+                    struct text body);
+void zip_writer_finish(struct zip_writer *writer);
+
+#endif

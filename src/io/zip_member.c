@@ -1,0 +1,122 @@
+/* The bytes of one member of a ZIP archive. */
+#include "io/reading.h"
+#include "io/zip.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define LOCAL_HEADER_NBYTES 30
+#define FLAG_ENCRYPTED 1
+#define MAX_DEFLATE_RATIO 1032
+/* zlib counts in 32 bits, and the pages of the file are released after each step. */
+#define STEP_NBYTES ((size_t)2 << 20)
+
+static bool report_damage(sercat_context *context, const struct zip_member *member,
+                          const char *fault)
+{
+    sercat_report(context, SERCAT_INVALID, NULL, NULL,
+                  "%s: the ZIP archive is truncated or damaged: %s", member->name, fault);
+    return false;
+}
+
+static bool find_packed_bytes(sercat_context *context, const struct zip *zip,
+                              const struct zip_member *member, struct text *packed)
+{
+    struct text file = zip->file->content;
+    uint16_t lengths[2]; /* of the name and of the extra fields, which end the header */
+
+    if (member->flags & FLAG_ENCRYPTED ||
+        (member->method != ZIP_STORED && member->method != ZIP_DEFLATED)) {
+        sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "%s is %s", member->name,
+                      member->flags & FLAG_ENCRYPTED ? "encrypted"
+                                                     : "compressed by another method than deflate");
+        return false;
+    }
+    if (member->offset > file.nbytes || file.nbytes - member->offset < LOCAL_HEADER_NBYTES ||
+        !text_starts_with(text_skip(file, member->offset), ZIP_LOCAL_HEADER))
+        return report_damage(context, member, "the member is not where it should be");
+    memcpy(lengths, file.bytes + member->offset + LOCAL_HEADER_NBYTES - sizeof lengths,
+           sizeof lengths);
+
+    size_t start = member->offset + LOCAL_HEADER_NBYTES + lengths[0] + lengths[1];
+    if (start > file.nbytes || member->packed_nbytes > file.nbytes - start ||
+        (member->method == ZIP_STORED ? member->nbytes != member->packed_nbytes
+                                      : member->nbytes / MAX_DEFLATE_RATIO > member->packed_nbytes))
+        return report_damage(context, member, "it gives the wrong size");
+    *packed = (struct text){file.bytes + start, member->packed_nbytes};
+    return true;
+}
+
+static uInt one_step(size_t nbytes)
+{
+    return (uInt)(nbytes < STEP_NBYTES ? nbytes : STEP_NBYTES);
+}
+
+/* Whether the stream has enough to fill bytes. */
+static bool inflate_into(const struct zip *zip, struct text packed, uint8_t *bytes, size_t nbytes)
+{
+    z_stream stream = {.next_in = (const Bytef *)packed.bytes, .next_out = bytes};
+    const char *unreleased = packed.bytes;
+    int status = inflateInit2(&stream, -MAX_WBITS);
+
+    while (status == Z_OK && stream.total_out < nbytes) {
+        stream.avail_in = one_step(packed.nbytes - stream.total_in);
+        stream.avail_out = one_step(nbytes - stream.total_out);
+        status = inflate(&stream, Z_NO_FLUSH);
+        input_leave_behind(zip->file, &unreleased, (const char *)stream.next_in);
+    }
+    if (status == Z_MEM_ERROR)
+        memory_exhausted();
+    inflateEnd(&stream);
+    return stream.total_out == nbytes;
+}
+
+struct text zip_peek(sercat_context *context, const struct zip *zip,
+                     const struct zip_member *member, size_t nbytes)
+{
+    const struct text failure = {NULL, 0};
+    struct text packed = failure;
+
+    if (!find_packed_bytes(context, zip, member, &packed))
+        return failure;
+    if (nbytes > member->nbytes)
+        nbytes = member->nbytes;
+    if (member->method == ZIP_STORED)
+        return (struct text){packed.bytes, nbytes};
+
+    uint8_t *bytes = sercat_allocate_array(context, nbytes, 1);
+    if (!bytes || !(inflate_into(zip, packed, bytes, nbytes) ||
+                    report_damage(context, member, "the compressed data is invalid")))
+        return failure;
+    return (struct text){(const char *)bytes, nbytes};
+}
+
+static uint32_t compute_crc(const sercat_input *input)
+{
+    const char *unreleased = input->content.bytes;
+    uLong crc = 0;
+
+    for (struct text rest = input->content; rest.nbytes > 0;) {
+        crc = crc32(crc, (const Bytef *)rest.bytes, one_step(rest.nbytes));
+        rest = text_skip(rest, one_step(rest.nbytes));
+        input_leave_behind(input, &unreleased, rest.bytes);
+    }
+    return (uint32_t)crc;
+}
+
+sercat_input *zip_open(sercat_context *context, const struct zip *zip,
+                       const struct zip_member *member)
+{
+    struct text content = zip_peek(context, zip, member, SIZE_MAX);
+
+    if (!content.bytes)
+        return NULL;
+
+    sercat_input *input = input_new(context, content);
+    input->is_mapped = zip->file->is_mapped && member->method == ZIP_STORED;
+    /* PyTorch can be told not to compute it, and then writes 0. */
+    if ((member->crc == 0 && member->method == ZIP_STORED) || compute_crc(input) == member->crc)
+        return input;
+    report_damage(context, member, "CRC error");
+    return NULL;
+}
