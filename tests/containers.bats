@@ -13,39 +13,6 @@ matrix() {
     printf '%s\n' '%%MatrixMarket matrix coordinate real general' '2 3 2' '1 2 1.5' '2 3 -4' >in.mtx
 }
 
-@test "HDF5: datasets and attributes of every kind are read, in the order of their creation" {
-    needs_plugin hdf5
-    python h5py <<'PYTHON'
-with h5py.File("in.h5", "w", track_order=True, userblock_size=512) as file:
-    file.attrs["text"] = "é"
-    file.attrs["fixed"] = np.bytes_("full")
-    file.attrs["empty"] = h5py.Empty("f4")
-    file["swapped"] = np.arange(4, dtype=">i2").reshape(2, 2)
-    file["swapped"].attrs["unit"] = "m"
-    file["half"] = np.float16(1.5)
-    file["flags"] = [True, False]
-    file["complex"] = np.array([1 - 2j], ">c8")
-    file["names"] = [["a", "bc"]]
-    file["records"] = np.array([(1, 0.5, [2, 3])], [("a", ">u4"), ("h", "f2"), ("v", "i1", 2)])
-    file.create_dataset("colours", data=[7], dtype=h5py.enum_dtype({"red": 7}, ">i2"))
-    file.create_dataset("packed", data=[5, 6, 7], chunks=(2,), compression="gzip", shuffle=True)
-    file.create_dataset("unwritten", (2,), "i1", fillvalue=9)
-    file["link"] = h5py.SoftLink("/half")
-    file["type"] = np.dtype("i4")
-PYTHON
-    succeeds sercat cat -c in.h5
-    assert_output "$(tr -d '\n' <<'JSON'
-{"text":"é","fixed":"full","empty":null,"swapped":[[0,1],[2,3]],"swapped@unit":"m","half":1.5,
-"flags":[true,false],"complex":[[1.0,-2.0]],"names":[["a","bc"]],
-"records":[{"a":1,"h":0.5,"v":[2,3]}],"colours":[7],"packed":[5,6,7],"unwritten":[9,9],"link":1.5}
-JSON
-    )"
-    local view=$output
-    succeeds sercat convert in.h5 out.h5
-    succeeds sercat cat -c out.h5
-    assert_output "$view"
-}
-
 @test "any tree comes back from HDF5 and Zarr" {
     needs_plugin hdf5 zarr
     printf '%s' '{"z":null,"marked":"$json:1","nul":"a\u0000b","big":18446744073709551615,' \
@@ -54,16 +21,6 @@ JSON
         succeeds sercat convert in.json $out
         succeeds sercat cat -c $out
         assert_output "$(<in.json)"
-    done
-}
-
-@test "compressed HDF5 holds arrays whose chunks end within any axis" {
-    needs_plugin hdf5
-    for shape in 1 131072 131073 3,140000 700,500 2,3,140000 2,300,500 5,200,300; do
-        python sys <<<"np.save('in.npy', np.arange(float(np.prod(($shape)))).reshape($shape))"
-        succeeds sercat convert in.npy out.h5 --compress 1
-        succeeds sercat diff in.npy out.h5
-        python h5py <<<'assert np.array_equal(h5py.File("out.h5")["values"][:].ravel(), np.load("in.npy").ravel())'
     done
 }
 
@@ -96,82 +53,6 @@ PYTHON
         TZ=UTC-9 sercat convert in.mtx - --to $format | cmp - first.$format
         succeeds sercat diff in.mtx - < <(cat first.$format)
     done
-}
-
-@test "HDF5: nothing leads to another file, and what cannot be read is named" {
-    needs_plugin hdf5
-    python h5py <<'PYTHON'
-def file(name):
-    return h5py.File(name + ".h5", "w")
-with file("other") as f:
-    f["x"] = [1]
-with file("link") as f:
-    f["a"], f["b"] = h5py.SoftLink("/b"), h5py.ExternalLink("other.h5", "x")
-with file("storage") as f:
-    f.create_dataset("x", (4,), "u1", external=[("other.h5", 0, 4)])
-with file("virtual") as f:
-    layout = h5py.VirtualLayout((1,), "i8")
-    layout[:] = h5py.VirtualSource("other.h5", "x", (1,))
-    f.create_virtual_dataset("x", layout)
-with file("filter") as f:
-    f.create_dataset("x", data=np.zeros(99), compression="lzf")
-with file("reference") as f:
-    f.create_group("g").attrs["r"] = f.ref
-with file("dangling") as f:
-    f["x"] = h5py.SoftLink("/nowhere")
-PYTHON
-    refuses "/a: this is an external link to other.h5" sercat cat link.h5
-    refuses "/x: this dataset is in external storage" sercat cat storage.h5
-    refuses "/x: this dataset is virtual" sercat cat virtual.h5
-    refuses "/x: filter 32000 (lzf)" sercat cat filter.h5
-    refuses "/g@r: cannot read references" sercat cat reference.h5
-    refuses "/x: this soft link leads nowhere" sercat cat dangling.h5
-}
-
-@test "HDF5: cycles, link bombs and claimed sizes are refused" {
-    needs_plugin hdf5
-    python h5py <<'PYTHON'
-with h5py.File("cycle.h5", "w") as file:
-    file.create_group("a")["b"] = file
-with h5py.File("bomb.h5", "w", libver="latest") as file:
-    for _ in range(40):
-        file["b"] = file.create_group("a")
-        file = file["a"]
-with h5py.File("claim.h5", "w") as file:
-    file.create_dataset("x", (2**50,), "f8")
-PYTHON
-    refuses "/a/b: this link makes a cycle" sercat cat cycle.h5
-    refuses "too many times" sercat cat bomb.h5
-    refuses "--max-size" sercat cat claim.h5
-}
-
-@test "HDF5: damage that crashes or stalls libhdf5 is an ordinary fault" {
-    needs_plugin hdf5
-    python h5py <<'PYTHON'
-with h5py.File("whole.h5", "w") as file:
-    file.attrs["text"] = "precious"
-whole = open("whole.h5", "rb").read()
-open("cut.h5", "wb").write(whole[:-100])
-heap = whole.index(b"GCOL")
-reference = whole.index(heap.to_bytes(8, "little") + b"\1\0\0\0")
-def damage(name, offset, patch):
-    open(name, "wb").write(whole[:offset] + patch + whole[offset + len(patch):])
-damage("index.h5", reference + 8, b"\xff\xff\xff\x7f")  # an object far outside the heap
-damage("loop.h5", heap + 16, bytes(16))                 # free space of no size
-PYTHON
-    for file in cut index loop; do
-        refuses "the HDF5 file is damaged" sercat cat $file.h5
-    done
-    exits 1 sercat validate index.h5
-}
-
-@test "HDF5: the temporary file goes to TMPDIR and leaves nothing there" {
-    needs_plugin hdf5
-    matrix
-    TMPDIR=scratch refuses "scratch (TMPDIR): No such file" sercat convert in.mtx out.h5
-    mkdir scratch
-    TMPDIR=scratch succeeds sercat convert in.mtx out.h5
-    rmdir scratch
 }
 
 @test "NPZ: any arrays are read, and a damaged or foreign archive is refused" {

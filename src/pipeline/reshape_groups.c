@@ -57,7 +57,10 @@ static const struct origin *kept_origin(const sercat_encoding *target, const ser
 {
     const struct origin *origin = origin_of(node);
 
-    return origin && keeps_storage(target) && !origin->storage.unread ? origin : NULL;
+    if (!origin || !keeps_storage(target) || origin->storage.unread)
+        return NULL;
+    /* A dense tensor was a group, but may have become a list since. */
+    return origin->role != SERCAT_GROUP || node_kind(node) == SERCAT_RECORD ? origin : NULL;
 }
 
 static bool may_name_attribute(name_id name)

@@ -38,15 +38,20 @@ static int compare_keys(const void *left, const void *right)
     return (left_key > right_key) - (left_key < right_key);
 }
 
-static void rename_member(struct collection *collection, uint32_t index, const struct path *path)
+/* In a container it is ordinary for a group or dataset to be named like an attribute. */
+static void rename_member(struct collection *collection, uint32_t index, uint32_t namesake,
+                          const struct path *path)
 {
     sercat_node *node = &collection->nodes[index];
     struct path own_path = path_member(path, node_name(node));
     const char *name =
         context_printf(collection->context, "%s#%u", NAME_STRING(node_name(node)), index);
 
-    path_report(collection->context, SERCAT_WARNING, node_source(node), &own_path,
-                "two members have this name; one is shown as \"%s\"", name);
+    if (!node_has(node, NODE_GROUP | NODE_DATASET) ||
+        node_origin(&collection->nodes[namesake]) == 0 ||
+        node_has(&collection->nodes[namesake], NODE_GROUP | NODE_DATASET))
+        path_report(collection->context, SERCAT_WARNING, node_source(node), &own_path,
+                    "two members have this name; one is shown as \"%s\"", name);
     node_set_name(node, name_of(name));
 }
 
@@ -62,7 +67,7 @@ void collection_rename_repeats(struct collection *collection, const struct path 
         qsort(keys, collection->nnodes, sizeof *keys, compare_keys);
         for (size_t i = 1; i < collection->nnodes; i++) {
             if (keys[i] >> 32 == keys[i - 1] >> 32) {
-                rename_member(collection, (uint32_t)keys[i], path);
+                rename_member(collection, (uint32_t)keys[i], (uint32_t)keys[i - 1], path);
                 has_renamed = true;
             }
         }

@@ -1,75 +1,140 @@
 /* The child's walk over groups, links and attributes. */
 #include "hdf5_plugin.h"
 
-#include <stdlib.h>
+#include <search.h>
 #include <string.h>
-#include <unistd.h>
-
-/* No such file can exist; libhdf5 refuses an image that is named like one that does. */
-#define IMAGE_NAME "/dev/null/image"
 
 /* Links can make a small file stand for a huge tree. A member takes more room than this. */
 #define MIN_MEMBER_NBYTES 8
 
 struct walk {
-    const struct child *child;
-    hid_t link_access;
+    struct child *child;
     uint64_t nmembers_left;
-    const struct object *link; /* the one that is being followed */
+    void *seen; /* the names of the objects that have been sent as themselves, by address */
 };
 
-/* A group or dataset whose members are being sent. */
+/* An object whose members are being sent. */
 struct level {
     struct walk *walk;
     const struct level *parent;
-    const struct object *object;
-    unsigned long address[2];
+    struct object object;
+    hobj_ref_t address;
+    bool is_linked; /* it was reached through a link, so it is not where it belongs */
 };
 
-static void send_group(struct walk *walk, const struct level *parent, const struct object *object);
+/* ---- Names by address ---- */
 
-static void send_member(struct walk *walk, const struct object *object, enum sercat_role role,
-                        const char *name)
+struct known_object {
+    hobj_ref_t address;
+    const char *name;
+};
+
+static int compare_addresses(const void *left, const void *right)
 {
-    if (walk->nmembers_left-- == 0) {
-        child_fail(walk->child, object, SERCAT_LIMIT,
-                   "links lead to the same objects too many times");
+    hobj_ref_t left_address = ((const struct known_object *)left)->address;
+    hobj_ref_t right_address = ((const struct known_object *)right)->address;
+
+    return (left_address > right_address) - (left_address < right_address);
+}
+
+/* Returns the name that the address was first given. */
+static const char *remember(struct child *child, void **table, hobj_ref_t address, const char *name)
+{
+    struct known_object *entry = sercat_allocate(child->channel.context, sizeof *entry);
+
+    *entry = (struct known_object){address, name};
+    struct known_object **first = tsearch(entry, table, compare_addresses);
+    if (!first)
+        child_fail(child, name, SERCAT_SYSTEM, "out of memory");
+    return (*first)->name;
+}
+
+static herr_t remember_target(hid_t root, const char *name, const H5L_info_t *info, void *state)
+{
+    struct child *child = state;
+    hobj_ref_t address;
+
+    child_allow_time(child, 0);
+    if ((!info || info->type == H5L_TYPE_HARD) &&
+        H5Rcreate(&address, root, info ? name : "/", H5R_OBJECT, -1) >= 0)
+        remember(child, &child->targets, address,
+                 join_names(child->channel.context, "/", '/', name));
+    return 0;
+}
+
+/*
+ * libhdf5 would search the whole file again for each reference. It visits a group that keeps no
+ * order of creation by name, as the walk does, so both find the same name first.
+ */
+const char *child_find_target(struct child *child, hobj_ref_t address)
+{
+    if (!child->targets) {
+        remember_target(child->file, "", NULL, child);
+        H5Lvisit(child->file, H5_INDEX_CRT_ORDER, H5_ITER_INC, remember_target, child);
+        library_forget_error();
     }
-    child_allow_time(walk->child, 0);
-    send_number(walk->child, MESSAGE_MEMBER);
-    send_number(walk->child, role);
-    send_text(walk->child, name, strlen(name));
+    struct known_object **found =
+        tfind(&(struct known_object){address, NULL}, &child->targets, compare_addresses);
+    return found ? (*found)->name : NULL;
+}
+
+/* ---- Members ---- */
+
+static void send_message(const struct level *level, enum message message)
+{
+    pass_number(&level->walk->child->channel, message, UINT64_MAX);
+}
+
+static void send_member(const struct level *parent, const char *name, enum sercat_role role,
+                        sercat_storage *storage)
+{
+    struct child *child = parent->walk->child;
+
+    if (parent->walk->nmembers_left-- == 0)
+        child_fail(child, parent->object.name, SERCAT_LIMIT,
+                   "links lead to the same objects too many times");
+    child_allow_time(child, 0);
+    send_message(parent, MESSAGE_MEMBER);
+    pass_string(&child->channel, name);
+    pass_number(&child->channel, role, UINT64_MAX);
+    pass_storage(&child->channel, storage);
+}
+
+static void send_placeholder(const struct level *parent, const char *name, enum sercat_role role,
+                             sercat_storage *storage)
+{
+    send_member(parent, name, role, storage);
+    if (role == SERCAT_DATASET)
+        send_message(parent, MESSAGE_END);
+    send_message(parent, MESSAGE_PLACEHOLDER);
 }
 
 /* These tie a dataset to its dimension scales and back, as in every NetCDF-4 file. */
-static bool is_scale_bookkeeping(const struct object *attribute)
+static bool ties_scales(const char *name, hid_t attribute)
 {
-    if (strcmp(attribute->name, "DIMENSION_LIST") != 0 &&
-        strcmp(attribute->name, "REFERENCE_LIST") != 0)
+    if (strcmp(name, "DIMENSION_LIST") != 0 && strcmp(name, "REFERENCE_LIST") != 0)
         return false;
-
-    hid_t type = H5Aget_type(attribute->id);
+    hid_t type = H5Aget_type(attribute);
     bool has_references = H5Tdetect_class(type, H5T_REFERENCE) > 0;
     H5Tclose(type);
     return has_references;
 }
 
-/* A dataset has no members in the tree, so its attributes follow it, as "dataset@name". */
 static herr_t send_attribute(hid_t owner, const char *name, const H5A_info_t *info, void *state)
 {
     const struct level *level = state;
-    const struct child *child = level->walk->child;
-    struct object object = {level->object, name, .is_attribute = true};
+    struct child *child = level->walk->child;
+    struct object attribute = {join_names(child->channel.context, level->object.name, '@', name),
+                               0};
+    struct value value = {0};
 
     (void)info;
-    object.id = child_check(child, &object, H5Aopen(owner, name, H5P_DEFAULT));
-    if (is_scale_bookkeeping(&object))
-        return H5Aclose(object.id);
-    if (H5Iget_type(owner) != H5I_GROUP)
-        name = join_names(child->context, level->object->name, '@', name);
-    send_member(level->walk, &object, SERCAT_ATTRIBUTE, name);
-    send_value(child, &object);
-    return H5Aclose(object.id);
+    attribute.id = child_check(child, attribute.name, H5Aopen(owner, name, H5P_DEFAULT));
+    value.storage.is_hidden = ties_scales(name, attribute.id);
+    value_read(child, &attribute, &value);
+    send_member(level, name, SERCAT_ATTRIBUTE, &value.storage);
+    value_send(child, &value);
+    return H5Aclose(attribute.id);
 }
 
 static H5_index_t order_of(unsigned flags)
@@ -77,147 +142,133 @@ static H5_index_t order_of(unsigned flags)
     return flags & H5P_CRT_ORDER_TRACKED ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
 }
 
-/* Closes creation, which is the object's property list. */
+/*
+ * Closes creation, which is the object's property list. libhdf5 cannot even name the attributes if
+ * one is too new for it.
+ */
 static void send_attributes(struct level *level, hid_t creation)
 {
-    const struct child *child = level->walk->child;
+    struct child *child = level->walk->child;
     unsigned flags;
 
-    child_check(child, level->object, H5Pget_attr_creation_order(creation, &flags));
+    child_check(child, level->object.name, H5Pget_attr_creation_order(creation, &flags));
     H5Pclose(creation);
-    child_check(
-        child, level->object,
-        H5Aiterate2(level->object->id, order_of(flags), H5_ITER_INC, NULL, send_attribute, level));
+    if (H5Aiterate2(level->object.id, order_of(flags), H5_ITER_INC, NULL, send_attribute, level) <
+        0)
+        send_placeholder(level, "$attributes", SERCAT_ATTRIBUTE,
+                         &(sercat_storage){.unread = child_excuse(child, level->object.name)});
+}
+
+static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, void *state);
+
+static void send_group(struct level *level)
+{
+    struct child *child = level->walk->child;
+    const struct object *group = &level->object;
+    hid_t creation = H5Gget_create_plist(group->id);
+    unsigned flags;
+
+    child_check(child, group->name, H5Pget_link_creation_order(creation, &flags));
+    send_attributes(level, creation);
+    child_check(child, group->name,
+                H5Literate(group->id, order_of(flags), H5_ITER_INC, NULL, send_link, level));
+    send_message(level, MESSAGE_END);
+}
+
+/* Also a named datatype. */
+static void send_dataset(struct level *level, const char *name, const sercat_storage *link)
+{
+    struct child *child = level->walk->child;
+    hid_t id = level->object.id;
+    struct value value = {.storage = *link};
+
+    value_read(child, &level->object, &value);
+    send_member(level->parent, name, SERCAT_DATASET, &value.storage);
+    send_attributes(level, H5Iget_type(id) == H5I_DATASET ? H5Dget_create_plist(id)
+                                                          : H5Tget_create_plist(id));
+    send_message(level, MESSAGE_END);
+    value_send(child, &value);
+}
+
+static void send_object(struct level *level, const char *name, sercat_storage *link)
+{
+    struct walk *walk = level->walk;
+    const struct level *outer = level->parent;
+
+    child_check(walk->child, level->object.name,
+                H5Rcreate(&level->address, level->object.id, ".", H5R_OBJECT, -1));
+    if (!link->link && !level->parent->is_linked) {
+        const char *first = remember(walk->child, &walk->seen, level->address, level->object.name);
+        if (first != level->object.name)
+            *link = (sercat_storage){.link = SERCAT_HARD_LINK, .target = first};
+    }
+    level->is_linked = link->link || level->parent->is_linked;
+    while (outer && outer->address != level->address)
+        outer = outer->parent;
+    if (outer) {
+        if (!link->link)
+            *link = (sercat_storage){.link = SERCAT_HARD_LINK, .target = outer->object.name};
+        send_member(level->parent, name, SERCAT_DATASET, link);
+        send_message(level, MESSAGE_END);
+        send_message(level, MESSAGE_CYCLE);
+        pass_string(&walk->child->channel, outer->object.name);
+    } else if (H5Iget_type(level->object.id) == H5I_GROUP) {
+        send_member(level->parent, name, SERCAT_GROUP, link);
+        send_group(level);
+    } else {
+        send_dataset(level, name, link);
+    }
+}
+
+static sercat_storage read_link(const struct level *level, const char *name, const H5L_info_t *info)
+{
+    struct child *child = level->walk->child;
+    sercat_storage link = {0};
+
+    if (info->type == H5L_TYPE_HARD)
+        return link;
+    if (info->type != H5L_TYPE_SOFT && info->type != H5L_TYPE_EXTERNAL)
+        return (sercat_storage){.unread = "a link of a kind that only its writer knows"};
+    size_t nbytes = info->u.val_size;
+    child_check(child, level->object.name, nbytes <= child->file_nbytes ? 0 : -1);
+    char *text = sercat_allocate(child->channel.context, nbytes + 1);
+    child_check(child, level->object.name,
+                H5Lget_val(level->parent->object.id, name, text, nbytes, H5P_DEFAULT));
+    if (info->type == H5L_TYPE_SOFT)
+        return (sercat_storage){.link = SERCAT_SOFT_LINK, .target = text};
+    link.link = SERCAT_EXTERNAL_LINK;
+    child_check(child, level->object.name,
+                H5Lunpack_elink_val(text, nbytes, NULL, &link.target_file, &link.target));
+    return link;
 }
 
 static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, void *state)
 {
     const struct level *parent = state;
-    struct walk *walk = parent->walk;
-    struct object object = {.parent = parent->object, .name = name};
-    struct level level = {.walk = walk, .object = &object};
+    struct child *child = parent->walk->child;
+    struct level level = {parent->walk, parent,
+                          .object.name =
+                              join_names(child->channel.context, parent->object.name, '/', name)};
+    sercat_storage link = read_link(&level, name, info);
 
-    walk->link = &object;
-    object.id = H5Oopen(group, name, walk->link_access);
-    walk->link = NULL;
-    if (object.id < 0 && info->type == H5L_TYPE_SOFT)
-        child_fail(walk->child, &object, SERCAT_INVALID, "this soft link leads nowhere");
-
-    H5I_type_t type = H5Iget_type(child_check(walk->child, &object, object.id));
-    if (type == H5I_GROUP) {
-        send_member(walk, &object, SERCAT_GROUP, name);
-        send_group(walk, parent, &object);
-    } else if (type == H5I_DATASET) {
-        send_member(walk, &object, SERCAT_DATASET, name);
-        send_value(walk->child, &object);
-        send_attributes(&level, H5Dget_create_plist(object.id));
-    } else {
-        /* A named type has no values of its own. */
-        send_attributes(&level, H5Tget_create_plist(object.id));
+    level.object.id = open_object(group, name);
+    if (level.object.id >= 0) {
+        send_object(&level, name, &link);
+        return H5Oclose(level.object.id);
     }
-    return H5Oclose(object.id);
-}
-
-static void check_for_cycle(struct level *level)
-{
-    const struct child *child = level->walk->child;
-    H5G_stat_t status;
-
-    child_check(child, level->object, H5Gget_objinfo(level->object->id, ".", true, &status));
-    memcpy(level->address, status.objno, sizeof level->address);
-    for (const struct level *outer = level->parent; outer; outer = outer->parent) {
-        if (memcmp(outer->address, level->address, sizeof level->address) == 0) {
-            child_fail(child, level->object, SERCAT_UNSUPPORTED,
-                       "this link makes a cycle: it leads to a group that contains it");
-        }
-    }
-}
-
-static void send_group(struct walk *walk, const struct level *parent, const struct object *object)
-{
-    struct level level = {.walk = walk, .parent = parent, .object = object};
-    hid_t creation = H5Gget_create_plist(object->id);
-    unsigned flags;
-
-    child_check(walk->child, object, H5Pget_link_creation_order(creation, &flags));
-    check_for_cycle(&level);
-    send_number(walk->child, MESSAGE_GROUP);
-    send_attributes(&level, creation);
-    child_check(walk->child, object,
-                H5Literate(object->id, order_of(flags), H5_ITER_INC, NULL, send_link, &level));
-    send_number(walk->child, MESSAGE_END);
-}
-
-/* Also reached through a soft link to an external one. */
-static herr_t refuse_external_link(const char *parent_file, const char *parent_group,
-                                   const char *file, const char *object, unsigned *flags,
-                                   hid_t access, void *state)
-{
-    const struct walk *walk = state;
-
-    (void)parent_file, (void)parent_group, (void)object, (void)flags, (void)access;
-    child_fail(walk->child, walk->link, SERCAT_UNSUPPORTED,
-               "this is an external link to %s, and other files are never opened", file);
-}
-
-/* These make libhdf5 take the image as its "copy", over and over. */
-static void *lend_image(size_t nbytes, H5FD_file_image_op_t operation, void *image)
-{
-    (void)nbytes, (void)operation;
-    return image;
-}
-
-static void *skip_copy(void *to, const void *from, size_t nbytes, H5FD_file_image_op_t operation,
-                       void *image)
-{
-    (void)from, (void)nbytes, (void)operation, (void)image;
-    return to;
-}
-
-static herr_t skip_free(void *memory, H5FD_file_image_op_t operation, void *image)
-{
-    (void)memory, (void)operation, (void)image;
+    if (info->type == H5L_TYPE_HARD)
+        link.unread = child_excuse(child, level.object.name);
+    library_forget_error();
+    send_placeholder(parent, name, SERCAT_DATASET, &link);
     return 0;
 }
 
-static void *share_state(void *image)
+void child_describe(struct child *child)
 {
-    return image;
-}
+    struct walk walk = {child, child->file_nbytes / MIN_MEMBER_NBYTES, NULL};
+    struct level root = {&walk, .object.name = "/"};
 
-static herr_t keep_state(void *image)
-{
-    (void)image;
-    return 0;
-}
-
-static hid_t open_image(const struct child *child, void *image)
-{
-    H5FD_file_image_callbacks_t callbacks = {
-        lend_image, skip_copy, NULL, skip_free, share_state, keep_state, image,
-    };
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-
-    child_check(child, NULL, H5Pset_fapl_core(access, 1, false));
-    child_check(child, NULL, H5Pset_file_image_callbacks(access, &callbacks));
-    child_check(child, NULL, H5Pset_file_image(access, image, child->file_nbytes));
-    return child_check(child, NULL, H5Fopen(IMAGE_NAME, H5F_ACC_RDONLY, access));
-}
-
-void child_run(sercat_context *context, const uint8_t *image, size_t nbytes, FILE *pipe)
-{
-    const struct child child = {context, pipe, nbytes};
-    struct walk walk = {.child = &child, .nmembers_left = nbytes / MIN_MEMBER_NBYTES};
-    struct object root = {0};
-
-    child_allow_time(&child, 0);
-    library_start();
-    walk.link_access = H5Pcreate(H5P_LINK_ACCESS);
-    child_check(&child, NULL, H5Pset_elink_cb(walk.link_access, refuse_external_link, &walk));
-
-    hid_t file = open_image(&child, (void *)image);
-    root.id = child_check(&child, &root, H5Gopen2(file, "/", H5P_DEFAULT));
-    send_group(&walk, NULL, &root);
-    fflush(pipe);
-    _exit(EXIT_SUCCESS);
+    root.object.id = child_check(child, "/", H5Gopen2(child->file, "/", H5P_DEFAULT));
+    child_check(child, "/", H5Rcreate(&root.address, root.object.id, ".", H5R_OBJECT, -1));
+    send_group(&root);
 }

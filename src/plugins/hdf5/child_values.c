@@ -4,265 +4,323 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A dataset passes through the child in slabs of about this size, not whole. */
-#define SLAB_NBYTES (4 << 20)
+/* A dataset up to this size costs less to send than to ask for. */
+#define MAX_EAGER_NBYTES (16 << 10)
+#define MAX_VIRTUAL_DEPTH 8
+#define MAX_NAME_NBYTES 4096
 
-struct value {
-    const struct child *child;
-    const struct object *object;
-    hid_t type;
-    hid_t space;
-    int rank;
-    hsize_t shape[H5S_MAX_RANK];
-    uint64_t nitems;
-    H5D_layout_t layout;
-    hsize_t chunk_nrows;
+struct source {
+    struct child *child;
+    const char *name;
+    hid_t id;
 };
 
-static int64_t check(const struct value *value, int64_t result)
+static const char *find_obstacle(const struct source *source, unsigned depth);
+
+static int64_t check(const struct source *source, int64_t result)
 {
-    return child_check(value->child, value->object, result);
+    return child_check(source->child, source->name, result);
 }
 
-static void check_filters(const struct value *value, hid_t creation)
+static void *allocate(const struct source *source, size_t nbytes)
 {
-    int64_t nfilters = check(value, H5Pget_nfilters(creation));
+    return sercat_allocate(source->child->channel.context, nbytes);
+}
+
+/* ---- Storage ---- */
+
+static const char *find_unknown_filter(const struct source *source, hid_t creation)
+{
+    int64_t nfilters = check(source, H5Pget_nfilters(creation));
+    char name[64] = "";
 
     for (unsigned i = 0; i < nfilters; i++) {
-        char name[64] = "";
-        H5Z_filter_t filter =
+        H5Z_filter_t id =
             H5Pget_filter2(creation, i, NULL, &(size_t){0}, NULL, sizeof name, name, NULL);
-
-        if (H5Zfilter_avail((H5Z_filter_t)check(value, filter)) <= 0) {
-            child_fail(value->child, value->object, SERCAT_UNSUPPORTED,
-                       "filter %d (%s) is not built into libhdf5; save the file with gzip", filter,
-                       name);
-        }
+        if (H5Zfilter_avail((H5Z_filter_t)check(source, id)) > 0)
+            continue;
+        char *reason = allocate(source, 2 * sizeof name);
+        snprintf(reason, 2 * sizeof name, "there is no decoder for filter %d%s%s", id,
+                 *name ? ", " : "", name);
+        return reason;
     }
+    return NULL;
 }
 
-/* This must come first: merely asking for a virtual dataset's shape may open its sources. */
-static void inspect_storage(struct value *value)
+/* libhdf5 takes a source that it cannot open for the fill value, so each is looked at first. */
+static const char *find_virtual_obstacle(const struct source *source, hid_t creation,
+                                         unsigned depth)
 {
-    hid_t creation = check(value, H5Dget_create_plist(value->object->id));
-    hsize_t chunk[H5S_MAX_RANK];
+    const char *obstacle = NULL;
+    char name[MAX_NAME_NBYTES];
+    size_t nsources;
 
-    value->layout = H5Pget_layout(creation);
-    if (value->layout == H5D_VIRTUAL || H5Pget_external_count(creation) != 0) {
-        child_fail(value->child, value->object, SERCAT_UNSUPPORTED,
-                   "this dataset is %s, and other files are never opened",
-                   value->layout == H5D_VIRTUAL ? "virtual" : "in external storage");
+    check(source, H5Pget_virtual_count(creation, &nsources));
+    for (size_t i = 0; !obstacle && i < nsources; i++) {
+        check(source, H5Pget_virtual_filename(creation, i, name, sizeof name));
+        if (strcmp(name, ".") != 0)
+            return "a virtual dataset whose data is in another file";
+        check(source, H5Pget_virtual_dsetname(creation, i, name, sizeof name));
+        struct source inner = {source->child, source->name, open_object(source->child->file, name)};
+        if (inner.id < 0 || H5Iget_type(inner.id) != H5I_DATASET || depth == MAX_VIRTUAL_DEPTH)
+            obstacle = "a virtual dataset whose source is not in the file";
+        else
+            obstacle = find_obstacle(&inner, depth + 1);
+        H5Oclose(inner.id);
+        library_forget_error();
     }
-    check_filters(value, creation);
-    if (value->layout == H5D_CHUNKED && H5Pget_chunk(creation, H5S_MAX_RANK, chunk) > 0 && chunk[0])
-        value->chunk_nrows = chunk[0];
+    return obstacle;
+}
+
+/* Why a dataset cannot be read, or NULL. Ask first: its very shape may come from other files. */
+static const char *find_obstacle(const struct source *source, unsigned depth)
+{
+    hid_t creation = check(source, H5Dget_create_plist(source->id));
+    const char *obstacle = "its data is in another file";
+
+    if (H5Pget_layout(creation) == H5D_VIRTUAL)
+        obstacle = find_virtual_obstacle(source, creation, depth);
+    else if (H5Pget_external_count(creation) == 0)
+        obstacle = find_unknown_filter(source, creation);
+    H5Pclose(creation);
+    return obstacle;
+}
+
+static const uint64_t *keep_extents(const struct source *source, const hsize_t *extents,
+                                    size_t rank)
+{
+    uint64_t *copy = allocate(source, rank * sizeof *copy);
+
+    for (size_t axis = 0; axis < rank; axis++)
+        copy[axis] = extents[axis];
+    return copy;
+}
+
+/* Closes the space. */
+static void read_shape(const struct source *source, hid_t space, sercat_storage *storage)
+{
+    hsize_t shape[H5S_MAX_RANK];
+    hsize_t max_shape[H5S_MAX_RANK];
+
+    check(source, check(source, H5Sget_simple_extent_ndims(space)) <= H5S_MAX_RANK ? 0 : -1);
+    storage->rank = (size_t)check(source, H5Sget_simple_extent_dims(space, shape, max_shape));
+    storage->shape = keep_extents(source, shape, storage->rank);
+    if (memcmp(shape, max_shape, storage->rank * sizeof *shape) != 0)
+        storage->max_shape = keep_extents(source, max_shape, storage->rank);
+    storage->is_shapeless = H5Sget_simple_extent_type(space) == H5S_NULL;
+    H5Sclose(space);
+}
+
+static void read_properties(const struct source *source, hid_t memory_type, sercat_storage *storage)
+{
+    hid_t creation = check(source, H5Dget_create_plist(source->id));
+    hsize_t chunks[H5S_MAX_RANK];
+    H5D_fill_value_t fill_kind;
+
+    if (H5Pget_layout(creation) == H5D_CHUNKED &&
+        H5Pget_chunk(creation, H5S_MAX_RANK, chunks) == (int)storage->rank)
+        storage->chunks = keep_extents(source, chunks, storage->rank);
+    for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+        struct filter *filter = allocate(source, sizeof *filter);
+        *filter = filter_at(creation, (unsigned)i);
+        if (filter_describe(filter, storage))
+            storage->details = filter;
+    }
+    check(source, H5Pfill_value_defined(creation, &fill_kind));
+    if (fill_kind == H5D_FILL_VALUE_USER_DEFINED && !has_forms(storage->datatype, POINTER_FORMS)) {
+        void *fill = allocate(source, storage->datatype->nbytes);
+        check(source, H5Pget_fill_value(creation, memory_type, fill));
+        storage->fill = fill;
+    }
     H5Pclose(creation);
 }
 
-static void read_shape(struct value *value)
+/* ---- Items ---- */
+
+static hid_t memory_type_for(const struct source *source, hid_t type,
+                             const sercat_datatype *datatype)
 {
-    if (check(value, H5Sget_simple_extent_ndims(value->space)) > H5S_MAX_RANK)
-        check(value, -1);
-    value->rank = (int)check(value, H5Sget_simple_extent_dims(value->space, value->shape, NULL));
-    value->nitems = 1;
-    for (int axis = 0; axis < value->rank; axis++) {
-        if (__builtin_mul_overflow(value->nitems, value->shape[axis], &value->nitems))
-            value->nitems = UINT64_MAX;
-    }
+    hid_t memory_type = check(source, type_from_datatype(datatype, TYPE_IN_MEMORY));
+
+    if (H5Tequal(type, memory_type) > 0)
+        return memory_type;
+    H5Tclose(memory_type);
+    return check(source, type_from_datatype(datatype, TYPE_WITHOUT_LABELS));
 }
 
-static void send_shape(const struct value *value, enum message message)
+/* The caller frees it. */
+static uint8_t *allocate_items(const struct source *source, const sercat_storage *storage,
+                               size_t *nbytes)
 {
-    send_number(value->child, message);
-    send_number(value->child, (uint64_t)value->rank);
-    for (int axis = 0; axis < value->rank; axis++)
-        send_number(value->child, value->shape[axis]);
-}
+    uint64_t max_nbytes = sercat_option(source->child->channel.context, SERCAT_OPTION_MAX_SIZE);
 
-static void send_data(const struct child *child, const void *bytes, size_t nbytes)
-{
-    send_number(child, MESSAGE_DATA);
-    send_text(child, bytes, nbytes);
-}
-
-/* The size of all items, if that is within --max-size. */
-static size_t claimed_nbytes(const struct value *value, size_t item_nbytes)
-{
-    size_t nbytes;
-
-    if (__builtin_mul_overflow(value->nitems, item_nbytes, &nbytes) ||
-        nbytes > (uint64_t)sercat_option(value->child->context, SERCAT_OPTION_MAX_SIZE)) {
-        child_fail(value->child, value->object, SERCAT_LIMIT,
+    if (__builtin_mul_overflow(count_items(storage), storage->datatype->nbytes, nbytes) ||
+        *nbytes > max_nbytes)
+        child_fail(source->child, source->name, SERCAT_LIMIT,
                    "the data would pass the limit of --max-size");
-    }
-    return nbytes;
-}
-
-static void *allocate(const struct value *value, size_t nbytes)
-{
-    void *memory = calloc(1, nbytes + 1);
-
-    if (!memory)
-        child_fail(value->child, value->object, SERCAT_SYSTEM, "out of memory");
-    child_allow_time(value->child, nbytes);
-    return memory;
-}
-
-/* The caller frees the result. */
-static void *read_whole(const struct value *value, hid_t memory_type, size_t item_nbytes)
-{
-    void *items = allocate(value, claimed_nbytes(value, item_nbytes));
-    hid_t id = value->object->id;
-
-    if (value->nitems > 0) {
-        check(value, value->object->is_attribute
-                         ? H5Aread(id, memory_type, items)
-                         : H5Dread(id, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items));
-    }
+    uint8_t *items = calloc(1, *nbytes + 1);
+    if (!items)
+        child_fail(source->child, source->name, SERCAT_SYSTEM, "out of memory");
+    child_allow_time(source->child, *nbytes);
     return items;
 }
 
-static void send_variable_strings(const struct value *value)
+struct naming {
+    struct child *child;
+    bool has_dangling;
+};
+
+/* Replaces each address with a pointer to its name. */
+static bool name_references(const sercat_datatype *datatype, uint8_t *items, size_t nitems,
+                            void *state)
 {
-    char **strings = read_whole(value, value->type, sizeof *strings);
+    struct naming *naming = state;
+    hobj_ref_t address;
 
-    for (uint64_t i = 0; i < value->nitems; i++) {
-        const char *string = strings[i] ? strings[i] : "";
-
-        send_data(value->child, string, strlen(string));
-        H5free_memory(strings[i]);
+    for (; nitems > 0; nitems--, items += datatype->nbytes) {
+        memcpy(&address, items, sizeof address);
+        bool is_null = address == 0 || address == HADDR_UNDEF;
+        const char *name = is_null ? NULL : child_find_target(naming->child, address);
+        naming->has_dangling |= !is_null && !name;
+        memcpy(items, &name, sizeof name);
     }
-    free(strings);
-}
-
-/* Read with their own type: a conversion would make room for a NUL by dropping the last byte. */
-static void send_fixed_strings(const struct value *value)
-{
-    size_t width = H5Tget_size(value->type);
-    H5T_str_t padding = H5Tget_strpad(value->type);
-    char *strings = read_whole(value, value->type, width);
-
-    for (uint64_t i = 0; i < value->nitems; i++) {
-        const char *string = strings + i * width;
-        size_t nbytes = padding == H5T_STR_NULLTERM ? strnlen(string, width) : width;
-
-        while (nbytes > 0 && string[nbytes - 1] == (padding == H5T_STR_SPACEPAD ? ' ' : '\0'))
-            nbytes--;
-        send_data(value->child, string, nbytes);
-    }
-    free(strings);
-}
-
-static void send_element(const struct child *child, const sercat_element *element)
-{
-    send_number(child, element->type);
-    send_number(child, element->nbytes);
-    send_number(child, element->nfields);
-    for (size_t i = 0; i < element->nfields; i++) {
-        const sercat_field *field = &element->fields[i];
-
-        send_number(child, field->name != NULL);
-        if (field->name)
-            send_text(child, field->name, strlen(field->name));
-        send_number(child, field->offset);
-        send_element(child, field->element);
-    }
-}
-
-/* Whether the items lie in the file as the tree needs them. If so, says where. */
-static bool send_offset(const struct value *value, const struct translation *translation)
-{
-    hid_t id = value->object->id;
-    uint64_t nbytes;
-
-    if (value->layout != H5D_CONTIGUOUS || H5Tequal(value->type, translation->memory_type) <= 0 ||
-        __builtin_mul_overflow(value->nitems, translation->element.nbytes, &nbytes))
-        return false;
-    /* After a user block, a dataset that was never written has an offset all the same. */
-    if (nbytes == 0 || H5Dget_storage_size(id) != nbytes)
-        return false;
-    send_number(value->child, MESSAGE_OFFSET);
-    send_number(value->child, H5Dget_offset(id));
     return true;
 }
 
-static void send_slab(const struct value *value, hid_t memory_type, hsize_t first_row,
-                      hsize_t nrows, size_t row_nbytes)
+static void read_items(const struct source *source, hid_t memory_type, struct value *value)
 {
-    hsize_t start[H5S_MAX_RANK] = {first_row};
-    hsize_t shape[H5S_MAX_RANK];
-    void *items = allocate(value, nrows * row_nbytes);
+    sercat_storage *storage = &value->storage;
+    struct naming naming = {source->child, false};
+    size_t nbytes;
 
-    memcpy(shape, value->shape, sizeof shape);
-    shape[0] = nrows;
-
-    hid_t slab = check(value, H5Screate_simple(value->rank, shape, NULL));
-    check(value, H5Sselect_hyperslab(value->space, H5S_SELECT_SET, start, NULL, shape, NULL));
-    check(value, H5Dread(value->object->id, memory_type, slab, value->space, H5P_DEFAULT, items));
-    send_data(value->child, items, nrows * row_nbytes);
-    H5Sclose(slab);
-    free(items);
+    value->message = MESSAGE_ITEMS;
+    value->items = allocate_items(source, storage, &nbytes);
+    if (nbytes == 0)
+        return;
+    if (H5Iget_type(source->id) == H5I_ATTR)
+        check(source, H5Aread(source->id, memory_type, value->items));
+    else
+        check(source,
+              H5Dread(source->id, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->items));
+    if (is_region(storage->datatype) &&
+        !regions_from_references(source->child->channel.context, source->child->file, value->items,
+                                 count_items(storage)))
+        check(source, -1);
+    visit_items(&(struct visitor){FORM(REFERENCE), name_references, &naming}, storage->datatype,
+                value->items, count_items(storage));
+    if (naming.has_dangling && !storage->is_hidden)
+        storage->unread = "a reference leads to an object that has no name";
 }
 
-static void send_items(const struct value *value, hid_t memory_type, size_t item_nbytes)
+/* Says where the items are, if the parent can do without them for now. */
+static bool leave_items(const struct source *source, bool needs_conversion, struct value *value)
 {
-    size_t nbytes = claimed_nbytes(value, item_nbytes);
+    const sercat_datatype *datatype = value->storage.datatype;
+    hobj_ref_t address;
+    uint64_t nbytes;
 
-    if (value->object->is_attribute || value->rank == 0 || nbytes == 0) {
-        void *items = read_whole(value, memory_type, item_nbytes);
+    if (has_forms(datatype, POINTER_FORMS) ||
+        __builtin_mul_overflow(count_items(&value->storage), datatype->nbytes, &nbytes) ||
+        nbytes == 0)
+        return false;
+    /* After a user block, a dataset that was never written has an offset all the same. */
+    value->position = H5Dget_offset(source->id);
+    if (!needs_conversion && value->position != HADDR_UNDEF &&
+        H5Dget_storage_size(source->id) == nbytes) {
+        value->message = MESSAGE_OFFSET;
+        return true;
+    }
+    /* Only the values tell whether bytes are booleans. */
+    if (nbytes <= MAX_EAGER_NBYTES || value->storage.rank == 0 || has_booleans(datatype) ||
+        has_forms(datatype, FORM(TEXT) | FORM(DATE)))
+        return false;
+    check(source, H5Rcreate(&address, source->id, ".", H5R_OBJECT, -1));
+    value->message = MESSAGE_DEFERRED;
+    value->position = address;
+    return true;
+}
 
-        send_data(value->child, items, nbytes);
-        free(items);
+static void read_typed(const struct source *source, hid_t type, struct value *value)
+{
+    sercat_storage *storage = &value->storage;
+    H5I_type_t kind = H5Iget_type(source->id);
+
+    value->message = MESSAGE_NULL;
+    if (kind == H5I_DATATYPE) {
+        storage->is_datatype = storage->is_hidden = storage->is_shapeless = true;
         return;
     }
-
-    /* Whole chunks, so that none is decompressed twice. */
-    size_t row_nbytes = nbytes / value->shape[0];
-    hsize_t step = (SLAB_NBYTES / row_nbytes / value->chunk_nrows + 1) * value->chunk_nrows;
-    for (hsize_t row = 0; row < value->shape[0]; row += step) {
-        hsize_t nrows_left = value->shape[0] - row;
-
-        send_slab(value, memory_type, row, step < nrows_left ? step : nrows_left, row_nbytes);
-    }
+    hid_t memory_type = memory_type_for(source, type, storage->datatype);
+    read_shape(source, kind == H5I_ATTR ? H5Aget_space(source->id) : H5Dget_space(source->id),
+               storage);
+    if (kind == H5I_DATASET)
+        read_properties(source, memory_type, storage);
+    if (!storage->is_shapeless &&
+        (kind == H5I_ATTR || !leave_items(source, H5Tequal(type, memory_type) <= 0, value)))
+        read_items(source, memory_type, value);
+    H5Tclose(memory_type);
 }
 
-static void send_array(const struct value *value)
+void value_read(struct child *child, const struct object *object, struct value *value)
 {
-    struct translation translation;
+    const struct source source = {child, object->name, object->id};
+    sercat_storage *storage = &value->storage;
+    H5I_type_t kind = H5Iget_type(object->id);
+    const char *unsupported = NULL;
 
-    if (!type_to_element(value->child->context, value->type, &translation)) {
-        check(value, translation.unsupported ? 0 : -1);
-        child_fail(value->child, value->object, SERCAT_UNSUPPORTED, "cannot read %s",
-                   translation.unsupported);
-    }
-    send_shape(value, MESSAGE_ARRAY);
-    send_element(value->child, &translation.element);
-    if (!send_offset(value, &translation))
-        send_items(value, translation.memory_type, translation.element.nbytes);
-    H5Tclose(translation.memory_type);
-}
-
-void send_value(const struct child *child, const struct object *object)
-{
-    struct value value = {child, object, .layout = H5D_COMPACT, .chunk_nrows = 1};
-    hid_t id = object->id;
-
-    if (!object->is_attribute)
-        inspect_storage(&value);
-    value.type = check(&value, object->is_attribute ? H5Aget_type(id) : H5Dget_type(id));
-    value.space = check(&value, object->is_attribute ? H5Aget_space(id) : H5Dget_space(id));
-    read_shape(&value);
-    if (H5Sget_simple_extent_type(value.space) == H5S_NULL) {
-        send_number(child, MESSAGE_NULL);
-    } else if (H5Tget_class(value.type) != H5T_STRING) {
-        send_array(&value);
-    } else {
-        send_shape(&value, MESSAGE_STRINGS);
-        if (check(&value, H5Tis_variable_str(value.type)))
-            send_variable_strings(&value);
+    storage->unread = kind == H5I_DATASET ? find_obstacle(&source, 0) : NULL;
+    if (!storage->unread) {
+        hid_t type = check(&source, kind == H5I_ATTR      ? H5Aget_type(object->id)
+                                    : kind == H5I_DATASET ? H5Dget_type(object->id)
+                                                          : H5Tcopy(object->id));
+        storage->datatype = datatype_from_type(child->channel.context, type, &unsupported);
+        if (storage->datatype)
+            read_typed(&source, type, value);
         else
-            send_fixed_strings(&value);
+            storage->unread = unsupported ? unsupported : child_excuse(child, object->name);
+        H5Tclose(type);
     }
-    H5Sclose(value.space);
-    H5Tclose(value.type);
+    if (storage->unread) {
+        *storage = (sercat_storage){.unread = storage->unread};
+        value->message = MESSAGE_PLACEHOLDER;
+    }
+}
+
+/* What the items point to stays until the child ends. */
+void value_send(struct child *child, struct value *value)
+{
+    pass_number(&child->channel, value->message, UINT64_MAX);
+    if (value->message == MESSAGE_ITEMS)
+        pass_items(&child->channel, &value->storage, value->items);
+    else if (value->message == MESSAGE_OFFSET || value->message == MESSAGE_DEFERRED)
+        pass_number(&child->channel, value->position, UINT64_MAX);
+    free(value->items);
+}
+
+void value_send_rows(struct child *child, const struct request *request)
+{
+    sercat_context *context = child->channel.context;
+    struct source source = {child, NULL, H5I_INVALID_HID};
+    struct value value = {.message = MESSAGE_ITEMS};
+    const char *unsupported;
+    size_t nbytes;
+
+    child_allow_time(child, 0);
+    source.id =
+        check(&source, H5Rdereference2(child->file, H5P_DEFAULT, H5R_OBJECT, &request->address));
+    hid_t type = check(&source, H5Dget_type(source.id));
+    value.storage.datatype = datatype_from_type(context, type, &unsupported);
+    read_shape(&source, H5Dget_space(source.id), &value.storage);
+    *(uint64_t *)value.storage.shape = request->nrows;
+    value.items = allocate_items(&source, &value.storage, &nbytes);
+
+    hid_t memory_type = memory_type_for(&source, type, value.storage.datatype);
+    check(&source, rows_transfer(context, source.id, memory_type, false, request->first,
+                                 request->nrows, value.items)
+                       ? 0
+                       : -1);
+    H5Tclose(memory_type);
+    H5Tclose(type);
+    H5Dclose(source.id);
+    value_send(child, &value);
 }

@@ -1,68 +1,215 @@
-/* A chunk takes the last axes whole, as far as they fit, so its items are adjacent in memory. */
+/* Moving rows to and from a dataset. Only this thread calls libhdf5; all run the filters. */
 #include "hdf5_plugin.h"
+
+#include "plugins/codecs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define CHUNK_NBYTES (1 << 20)
+#define BATCH_NBYTES (8 << 20)
+#define BATCH_NCHUNKS 256
 
-static uint64_t smaller(uint64_t left, uint64_t right)
+struct chunk {
+    hsize_t corner[H5S_MAX_RANK];
+    uint8_t *bytes; /* NULL after a failure */
+    size_t nbytes;
+    uint32_t skipped; /* a bit for each filter that was not applied */
+};
+
+/* Some rows of a dataset, and the chunks of them that are being worked on. */
+struct slab {
+    hid_t dataset;
+    bool writes;
+    int rank;
+    hsize_t start[H5S_MAX_RANK];
+    hsize_t shape[H5S_MAX_RANK];
+    uint8_t *rows;
+
+    hsize_t chunk_shape[H5S_MAX_RANK];
+    size_t item_nbytes;
+    size_t chunk_nbytes;
+    int nfilters;
+    struct filter filters[H5Z_MAX_NFILTERS];
+    struct chunk *batch;
+};
+
+/* Copies between a chunk and the rows, from an axis on. The offsets count steps of earlier axes. */
+static void copy_chunk(const struct slab *slab, const struct chunk *chunk, int axis,
+                       size_t chunk_offset, size_t rows_offset)
 {
-    return left < right ? left : right;
-}
+    hsize_t first = chunk->corner[axis] - slab->start[axis];
+    hsize_t count = slab->shape[axis] - first;
 
-struct chunks chunks_plan(size_t rank, const uint64_t *shape, size_t item_nbytes)
-{
-    struct chunks chunks = {rank, shape, item_nbytes, {0}};
-    uint64_t nitems_left = (CHUNK_NBYTES + item_nbytes - 1) / item_nbytes;
-
-    for (size_t axis = rank; axis-- > 0;) {
-        chunks.extents[axis] = smaller(shape[axis], nitems_left);
-        nitems_left /= chunks.extents[axis];
+    count = count < slab->chunk_shape[axis] ? count : slab->chunk_shape[axis];
+    chunk_offset *= slab->chunk_shape[axis];
+    rows_offset = rows_offset * slab->shape[axis] + first;
+    if (axis + 1 < slab->rank) {
+        for (size_t i = 0; i < count; i++)
+            copy_chunk(slab, chunk, axis + 1, chunk_offset + i, rows_offset + i);
+        return;
     }
-    return chunks;
+    uint8_t *in_chunk = chunk->bytes + chunk_offset * slab->item_nbytes;
+    uint8_t *in_rows = slab->rows + rows_offset * slab->item_nbytes;
+    memcpy(slab->writes ? in_chunk : in_rows, slab->writes ? in_rows : in_chunk,
+           count * slab->item_nbytes);
 }
 
-/* Of the part of a chunk that lies inside the dataset. */
-static size_t nbytes_at(const struct chunks *chunks, const hsize_t *corner)
+static void run_filters(const struct slab *slab, struct chunk *chunk)
 {
-    size_t nbytes = chunks->item_nbytes;
+    for (int i = 0; chunk->bytes && i < slab->nfilters; i++) {
+        int index = slab->writes ? i : slab->nfilters - 1 - i;
+        if (chunk->skipped >> index & 1)
+            continue;
+        size_t capacity = codec_bound(slab->writes ? chunk->nbytes : slab->chunk_nbytes);
+        uint8_t *out = malloc(capacity);
+        chunk->nbytes = out ? filter_run(&slab->filters[index], !slab->writes, chunk->bytes,
+                                         chunk->nbytes, out, capacity)
+                            : CODEC_FAILED;
+        free(chunk->bytes);
+        chunk->bytes = chunk->nbytes <= capacity ? out : NULL;
+        if (!chunk->bytes)
+            free(out);
+    }
+}
 
-    for (size_t axis = 0; axis < chunks->rank; axis++)
-        nbytes *= smaller(chunks->extents[axis], chunks->shape[axis] - corner[axis]);
-    return nbytes;
+static void work_on_chunk(void *state, uint64_t index)
+{
+    const struct slab *slab = state;
+    struct chunk *chunk = &slab->batch[index];
+
+    if (slab->writes) {
+        chunk->nbytes = slab->chunk_nbytes;
+        chunk->bytes = calloc(1, chunk->nbytes);
+        if (chunk->bytes)
+            copy_chunk(slab, chunk, 0, 0, 0);
+    }
+    run_filters(slab, chunk);
+    if (!slab->writes && chunk->bytes && chunk->nbytes == slab->chunk_nbytes)
+        copy_chunk(slab, chunk, 0, 0, 0);
+}
+
+static void fetch_chunk(const struct slab *slab, struct chunk *chunk)
+{
+    hsize_t nbytes = 0;
+
+    if (H5Dget_chunk_storage_size(slab->dataset, chunk->corner, &nbytes) < 0 || nbytes == 0 ||
+        nbytes > codec_bound(slab->chunk_nbytes))
+        return;
+    chunk->nbytes = nbytes;
+    chunk->bytes = malloc(nbytes);
+#if H5_VERSION_GE(2, 0, 0)
+#define H5Dread_chunk H5Dread_chunk1
+#endif
+    if (chunk->bytes && H5Dread_chunk(slab->dataset, H5P_DEFAULT, chunk->corner, &chunk->skipped,
+                                      chunk->bytes) < 0) {
+        free(chunk->bytes);
+        chunk->bytes = NULL;
+    }
+}
+
+/* Frees the chunk. */
+static bool finish_chunk(const struct slab *slab, struct chunk *chunk)
+{
+    bool ok =
+        chunk->bytes && (slab->writes ? H5Dwrite_chunk(slab->dataset, H5P_DEFAULT, 0, chunk->corner,
+                                                       chunk->nbytes, chunk->bytes) >= 0
+                                      : chunk->nbytes == slab->chunk_nbytes);
+
+    free(chunk->bytes);
+    return ok;
 }
 
 /* False after the last chunk. */
-static bool advance(const struct chunks *chunks, hsize_t *corner)
+static bool advance(const struct slab *slab, hsize_t *corner)
 {
-    for (size_t axis = chunks->rank; axis-- > 0;) {
-        corner[axis] += chunks->extents[axis];
-        if (corner[axis] < chunks->shape[axis])
+    for (int axis = slab->rank; axis-- > 0;) {
+        corner[axis] += slab->chunk_shape[axis];
+        if (corner[axis] - slab->start[axis] < slab->shape[axis])
             return true;
-        corner[axis] = 0;
+        corner[axis] = slab->start[axis];
     }
     return false;
 }
 
-bool chunks_write(sercat_context *context, const struct chunks *chunks, hid_t dataset,
-                  const void *items)
+static bool transfer_chunks(sercat_context *context, struct slab *slab)
 {
-    hsize_t corner[H5S_MAX_RANK] = {0};
-    size_t whole_nbytes = nbytes_at(chunks, corner);
-    uint8_t *chunk = malloc(whole_nbytes);
-    const uint8_t *next = items;
-    bool ok;
+    size_t nthreads = (size_t)sercat_option(context, SERCAT_OPTION_THREADS);
+    struct chunk next = {0};
+    bool has_next = true;
+    bool ok = (slab->batch = malloc(BATCH_NCHUNKS * sizeof *slab->batch)) != NULL;
 
-    if (!chunk)
-        return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
-    do {
-        size_t nbytes = nbytes_at(chunks, corner);
-        memset(mempcpy(chunk, next, nbytes), 0, whole_nbytes - nbytes);
-        next += nbytes;
-        const uint8_t *compressed = sercat_compress(context, chunk, whole_nbytes, &nbytes);
-        ok = H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, corner, nbytes, compressed) >= 0;
-    } while (ok && advance(chunks, corner));
-    free(chunk);
+    memcpy(next.corner, slab->start, sizeof next.corner);
+    while (ok && has_next) {
+        size_t nchunks = 0;
+        for (; has_next && nchunks < BATCH_NCHUNKS &&
+               (nchunks < nthreads || nchunks * slab->chunk_nbytes < BATCH_NBYTES);
+             has_next = advance(slab, next.corner)) {
+            slab->batch[nchunks] = next;
+            if (!slab->writes)
+                fetch_chunk(slab, &slab->batch[nchunks]);
+            nchunks++;
+        }
+        sercat_in_parallel(context, nchunks, work_on_chunk, slab);
+        for (size_t i = 0; i < nchunks; i++)
+            ok &= finish_chunk(slab, &slab->batch[i]);
+    }
+    free(slab->batch);
+    return ok;
+}
+
+/* Whether the dataset is filtered chunks of exactly these items, and every filter can run here. */
+static bool find_chunks(struct slab *slab, hid_t memory_type)
+{
+    hid_t creation = H5Dget_create_plist(slab->dataset);
+    hid_t type = H5Dget_type(slab->dataset);
+    unsigned options = 0;
+
+    slab->nfilters = H5Pget_nfilters(creation);
+    bool ok = H5Tequal(type, memory_type) > 0 && slab->nfilters > 0 &&
+              slab->nfilters <= H5Z_MAX_NFILTERS &&
+              H5Pget_chunk(creation, H5S_MAX_RANK, slab->chunk_shape) == slab->rank &&
+              H5Pget_chunk_opts(creation, &options) >= 0 && options == 0;
+    for (int i = 0; ok && i < slab->nfilters; i++) {
+        slab->filters[i] = filter_at(creation, (unsigned)i);
+        ok = filter_can_run(&slab->filters[i]);
+    }
+    slab->chunk_nbytes = slab->item_nbytes = H5Tget_size(memory_type);
+    for (int axis = 0; ok && axis < slab->rank; axis++)
+        ok = !__builtin_mul_overflow(slab->chunk_nbytes, slab->chunk_shape[axis],
+                                     &slab->chunk_nbytes);
+    H5Tclose(type);
+    H5Pclose(creation);
+    return ok && slab->chunk_nbytes > 0 && slab->chunk_nbytes <= UINT32_MAX;
+}
+
+static bool transfer_through_library(const struct slab *slab, hid_t space, hid_t memory_type)
+{
+    hid_t rows = H5Screate_simple(slab->rank, slab->shape, NULL);
+    bool ok =
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, slab->start, NULL, slab->shape, NULL) >= 0 &&
+        (slab->writes
+             ? H5Dwrite(slab->dataset, memory_type, rows, space, H5P_DEFAULT, slab->rows)
+             : H5Dread(slab->dataset, memory_type, rows, space, H5P_DEFAULT, slab->rows)) >= 0;
+
+    H5Sclose(rows);
+    return ok;
+}
+
+/* libhdf5 gets the rows that have a missing or a damaged chunk: it fills the one, names the other.
+ */
+bool rows_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
+                   uint64_t first, uint64_t nrows, void *rows)
+{
+    struct slab slab = {dataset, writes, .start = {first}, .rows = rows};
+    hid_t space = H5Dget_space(dataset);
+
+    slab.rank = H5Sget_simple_extent_dims(space, slab.shape, NULL);
+    slab.shape[0] = nrows;
+    bool ok = slab.rank > 0 && find_chunks(&slab, memory_type) && transfer_chunks(context, &slab);
+    if (!ok && slab.rank > 0) {
+        library_forget_error();
+        ok = transfer_through_library(&slab, space, memory_type);
+    }
+    H5Sclose(space);
     return ok;
 }

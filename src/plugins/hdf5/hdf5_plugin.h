@@ -3,104 +3,224 @@
 #define SERCAT_PLUGINS_HDF5_PLUGIN_H
 
 #include <hdf5.h>
-#include <sercat/plugin.h>
+#include <sercat/container.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 /* Begins a string attribute that stands for another value: its JSON text follows. */
 #define JSON_MARK "$json:"
 #define JSON_MARK_NBYTES (sizeof JSON_MARK - 1)
 
-#define MAX_TYPE_DEPTH 64
+/* In a sercat_storage. Its details are a struct filter, or for the root a struct user_block. */
+#define ENCODING_NAME "hdf5"
+
+/* What comes before the HDF5 data in a file, such as MATLAB's header. */
+struct user_block {
+    const uint8_t *bytes;
+    size_t nbytes;
+};
 
 sercat_node *hdf5_read(sercat_context *context, const sercat_input *input);
 bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
+/* Where the signature is, which is the size of the user block; SIZE_MAX if there is none. */
+size_t superblock_find(const uint8_t *image, size_t nbytes);
+/* For a file that has one: whether it says that the file is open for writing. */
+bool superblock_is_open(const uint8_t *image, size_t nbytes);
+/* Makes it say, in this process's memory, that the file is closed and ends where it does. */
+void superblock_close(uint8_t *image, size_t nbytes);
+
 /* Call it before libhdf5, which then prints nothing and loads nothing. */
 void library_start(void);
-/* The cause of the first failure in libhdf5 since then. */
+/* The cause of the first failure in libhdf5 since the last library_forget_error(). */
 const char *library_error(void);
+void library_forget_error(void);
+/* As H5Oopen(), but it fails where a link leads to another file. */
+hid_t open_object(hid_t group, const char *name);
 
 /* "parent/name" or "parent@name", owned by the context. */
 const char *join_names(sercat_context *context, const char *parent, char separator,
                        const char *name);
 
-/* ---- Types. The caller closes those that these return. ---- */
+/* ---- Datatypes. The caller closes the types that these return, which are negative on failure. */
 
-struct translation {
-    sercat_element element;
-    hid_t memory_type;       /* makes libhdf5 deliver that element */
-    const char *unsupported; /* after a failure: what cannot be read, or NULL if libhdf5 failed */
+#define MAX_TYPE_DEPTH 64
+/* Begins the tag of the opaque type in which h5py keeps dates ("M8") and durations ("m8"). */
+#define NUMPY_TAG "NUMPY:<"
+
+/* On failure, *unsupported says what cannot be read, or is NULL if libhdf5 failed. */
+const sercat_datatype *datatype_from_type(sercat_context *context, hid_t type,
+                                          const char **unsupported);
+
+enum type_use {
+    TYPE_IN_FILE,
+    TYPE_IN_MEMORY,
+    TYPE_WITHOUT_LABELS /* in memory; libhdf5 spoils an enum's unlabelled values if it converts */
 };
 
-/* Numbers get the machine's byte order, float16 is widened, and members keep their offsets. */
-bool type_to_element(sercat_context *context, hid_t stored, struct translation *translation);
+hid_t type_from_datatype(const sercat_datatype *datatype, enum type_use use);
 
-/* Negative on failure. */
-hid_t type_from_element(const sercat_element *element);
-/* UTF-8 of variable length, which is what h5py takes for a str. */
-hid_t type_for_strings(void);
+/* A set of enum sercat_form. */
+#define FORM(name) (1U << SERCAT_FORM_##name)
+#define POINTER_FORMS (FORM(STRING) | FORM(REFERENCE) | FORM(SEQUENCE))
+
+bool has_forms(const sercat_datatype *datatype, unsigned forms);
+bool has_booleans(const sercat_datatype *datatype);
+
+struct visitor {
+    unsigned forms;
+    bool (*visit)(const sercat_datatype *datatype, uint8_t *items, size_t nitems, void *state);
+    void *state;
+};
+
+/* Visits all parts of the items that have those forms: a sequence first, and then its items. */
+bool visit_items(const struct visitor *visitor, const sercat_datatype *datatype, uint8_t *items,
+                 size_t nitems);
+
+/* References to regions, as records. The conversions work in place; a dataset is its address. */
+sercat_datatype region_datatype(void);
+bool is_region(const sercat_datatype *datatype);
+bool regions_from_references(sercat_context *context, hid_t file, uint8_t *items, size_t nitems);
+bool regions_to_references(hid_t file, uint8_t *items, size_t nitems);
+
+/* ---- Filters and chunks ---- */
+
+#define FILTER_MAX_NVALUES 8
+
+struct filter {
+    H5Z_filter_t id;
+    size_t nvalues;
+    unsigned values[FILTER_MAX_NVALUES];
+};
+
+/* Adds to libhdf5 the filters that it lacks. */
+void filters_register(void);
+/* The id is negative on failure. */
+struct filter filter_at(hid_t creation, unsigned index);
+/* Notes a filter in a storage. Returns whether it is the one that compresses. */
+bool filter_describe(const struct filter *filter, sercat_storage *storage);
+/* Gives a dataset's creation properties the filters for a storage. */
+bool filters_set(hid_t creation, const sercat_storage *storage, size_t chunk_nbytes);
+/* Whether filter_run() knows it. */
+bool filter_can_run(const struct filter *filter);
+/* Returns as codec_decode() does. Any thread may call it. */
+size_t filter_run(const struct filter *filter, bool decodes, const uint8_t *in, size_t nbytes,
+                  uint8_t *out, size_t capacity);
+
+/*
+ * Reads or writes rows of a dataset of rank 1 or more. first is a multiple of a chunk's rows, and
+ * so is nrows unless they are the last. Where it can, this filters chunks on all threads, since
+ * libhdf5 would use only one.
+ */
+bool rows_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
+                   uint64_t first, uint64_t nrows, void *rows);
 
 /* ---- Reading ---- */
 
 /*
- * A damaged file can crash or stall libhdf5, so only a child process lets it read one.
- * The child describes the file through a pipe, in document order, and the parent builds the tree.
- *
- * Everything on the pipe is a number (uint64_t), a text (a number, then so many bytes) or an
- * element (type, nbytes, nfields, then for each field whether it has a name, its name, its offset
- * and its element). A message is the number of its kind, then:
+ * A damaged file can crash or stall libhdf5, so only a child process lets it read one. The child
+ * describes the file through a socket, in document order, and the parent builds the tree. Then the
+ * child answers requests for the rows of large datasets.
  */
 enum message {
-    MESSAGE_PROBLEM = 1, /* an enum sercat_problem and a text; nothing follows */
-    MESSAGE_MEMBER,      /* a role and a name, for the value that comes next */
-    MESSAGE_GROUP,       /* members until MESSAGE_END */
+    MESSAGE_PROBLEM = 1, /* an enum sercat_problem and a string; the child has ended */
+    MESSAGE_MEMBER,      /* a name, a role and a storage; see below */
     MESSAGE_END,
+
+    /* A group goes on with members and MESSAGE_END, a dataset with those and a value, and an
+     * attribute with a value, which is one of these: */
     MESSAGE_NULL,
-    MESSAGE_STRINGS, /* a rank and its extents, then a MESSAGE_DATA for each string */
-    MESSAGE_ARRAY,   /* a rank, its extents and an element, then the items in one of two ways: */
-    MESSAGE_OFFSET,  /* where they are in the file */
-    MESSAGE_DATA     /* a text; as many as it takes */
+    MESSAGE_PLACEHOLDER,
+    MESSAGE_CYCLE,   /* the name of the group that a link leads back to */
+    MESSAGE_ITEMS,   /* the items; also the answer to a request */
+    MESSAGE_OFFSET,  /* where the items are in the file */
+    MESSAGE_DEFERRED /* the address for requests */
 };
 
-/* The child ends at its first problem, so its functions return no errors. */
-/* An open group, dataset or attribute, and the objects above it. */
-struct object {
-    const struct object *parent;
-    const char *name;
-    hid_t id;
-    bool is_attribute;
+struct request {
+    hobj_ref_t address;
+    uint64_t first;
+    uint64_t nrows;
 };
 
-struct child {
+/* One end of the socket. */
+struct channel {
     sercat_context *context;
-    FILE *pipe;
-    size_t file_nbytes;
+    const sercat_input *input;
+    FILE *stream;
+    pid_t child; /* 0 in the child, which sends */
+    bool has_failed;
+    bool is_explained; /* the failure has been reported */
 };
 
-void send_number(const struct child *child, uint64_t number);
-void send_text(const struct child *child, const void *bytes, size_t nbytes);
+/*
+ * The child passes a value by giving it; the parent gives zeros and takes the result. The child's
+ * memory may be corrupt long before it crashes, so the parent checks all that it takes. After a
+ * failure, results are zero.
+ */
+bool pass_bytes(struct channel *channel, void *bytes, size_t nbytes);
+uint64_t pass_number(struct channel *channel, uint64_t number, uint64_t max);
+const char *pass_string(struct channel *channel, const char *string);
+bool pass_storage(struct channel *channel, sercat_storage *storage);
+/* With all that they point to. */
+uint8_t *pass_items(struct channel *channel, const sercat_storage *storage, uint8_t *items);
+/* Makes the channel fail unless the condition holds. Returns whether it is still sound. */
+bool channel_expect(struct channel *channel, bool condition);
+/* UINT64_MAX if there are more. */
+uint64_t count_items(const sercat_storage *storage);
+
+/* Forks a child that runs child_describe() and then answers requests. */
+bool process_start(struct channel *channel);
+/* Ends the child. If the channel has failed without a report, says why. */
+void process_stop(struct channel *channel);
+
+/* The child ends at the first sign of damage, so its functions return no errors. */
+struct child {
+    struct channel channel;
+    hid_t file;
+    size_t file_nbytes;
+    void *targets; /* the names of all objects by address, once a reference has been read */
+};
+
+/* An open group, dataset, named datatype or attribute. */
+struct object {
+    const char *name; /* from the root, as h5dump has it, with "@" before an attribute */
+    hid_t id;
+};
 
 /* Sends "NAME: message" and ends the process. */
-_Noreturn void child_fail(const struct child *child, const struct object *object,
-                          enum sercat_problem problem, const char *format, ...) SERCAT_PRINTF(4, 5);
+_Noreturn void child_fail(struct child *child, const char *name, enum sercat_problem problem,
+                          const char *format, ...) SERCAT_PRINTF(4, 5);
 /* Returns the result of a call into libhdf5, unless it is negative. */
-int64_t child_check(const struct child *child, const struct object *object, int64_t result);
-
+int64_t child_check(struct child *child, const char *name, int64_t result);
+/* After a call has failed: says that libhdf5 is too old, if so, and otherwise ends the process. */
+const char *child_excuse(struct child *child, const char *name);
 /* Grants the processor time for a step that yields nbytes. Past it, the system ends the child. */
 void child_allow_time(const struct child *child, uint64_t nbytes);
 
-/* Sends the value of a dataset or an attribute. */
-void send_value(const struct child *child, const struct object *object);
+void child_describe(struct child *child);
+/* The name of the object that a reference leads to, or NULL. */
+const char *child_find_target(struct child *child, hobj_ref_t address);
 
-/* Describes the file and ends the process. */
-_Noreturn void child_run(sercat_context *context, const uint8_t *image, size_t nbytes, FILE *pipe);
+/* The value of a dataset or an attribute, ready to be sent. */
+struct value {
+    sercat_storage storage;
+    enum message message;
+    uint8_t *items;
+    uint64_t position; /* the offset or the address */
+};
+
+void value_read(struct child *child, const struct object *object, struct value *value);
+/* Also frees it. */
+void value_send(struct child *child, struct value *value);
+void value_send_rows(struct child *child, const struct request *request);
 
 /* ---- Writing ---- */
 
 /*
- * libhdf5 can write only to a file or to memory, so it writes a temporary file without
- * a name. That has holes where uncompressed datasets belong, which are filled on the way to
- * the output: bulk data is neither held nor written twice.
+ * libhdf5 can write only to a file or to memory, so it writes a temporary file without a name. That
+ * has holes where uncompressed datasets belong, which are filled on the way to the output: bulk
+ * data is neither held nor written twice.
  */
 struct temporary_file {
     sercat_context *context;
@@ -110,28 +230,31 @@ struct temporary_file {
     size_t nholes;
 };
 
-/* Properties that keep the order of a group's members and leave out times; negative on failure. */
-hid_t group_properties(hid_t class);
+/* Properties that keep the order of members and leave out times; negative on failure. */
+hid_t object_properties(hid_t class);
 
-bool temporary_open(sercat_context *context, struct temporary_file *temporary);
+/* user_block may be NULL. */
+bool temporary_open(sercat_context *context, const struct user_block *user_block,
+                    struct temporary_file *temporary);
 /* Says what belongs at an offset. The bytes are borrowed. */
 void temporary_fill(struct temporary_file *temporary, uint64_t offset, const void *bytes,
                     size_t nbytes);
 /* Writes the finished file, unless output is NULL. */
 bool temporary_close(struct temporary_file *temporary, sercat_output *output);
 
-struct chunks {
-    size_t rank;
-    const uint64_t *shape; /* of the dataset */
-    size_t item_nbytes;
-    hsize_t extents[H5S_MAX_RANK]; /* of a chunk */
-};
+/* Reports the failure of libhdf5 at a member, unless ok. */
+bool writer_check(sercat_context *context, const sercat_storage *storage, bool ok);
+/* The storage with the nearest datatype that HDF5 has. */
+sercat_storage writer_adapt(sercat_context *context, const sercat_storage *storage);
+/* As sercat_get_items(), with addresses for references. */
+const void *writer_items(const struct temporary_file *temporary, const sercat_node *node,
+                         const sercat_storage *storage, size_t *nbytes);
+hid_t writer_space(const sercat_storage *storage, bool may_grow);
 
-/* For a dataset of rank 1 or more that is not empty. */
-struct chunks chunks_plan(size_t rank, const uint64_t *shape, size_t item_nbytes);
-
-/* Fills a dataset that has those chunks and the deflate filter alone, from row-major items. */
-bool chunks_write(sercat_context *context, const struct chunks *chunks, hid_t dataset,
-                  const void *items);
+/* Makes a dataset without a name. It is filled too, unless it holds references. */
+hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node);
+/* Fills one that does, once all that they lead to exists. */
+bool dataset_add_references(struct temporary_file *temporary, hid_t dataset,
+                            const sercat_node *node);
 
 #endif

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-#define SIGNATURE "\211HDF\r\n\032\n"
-#define SIGNATURE_NBYTES (sizeof SIGNATURE - 1)
-#define MIN_USER_BLOCK_NBYTES 512
-
 static char first_error[200];
 
 /* The innermost error comes first, and is the one that names the cause. */
@@ -31,7 +27,33 @@ void library_start(void)
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, note_error, NULL);
     H5PLset_loading_state(0);
+    filters_register();
+    library_forget_error();
+}
+
+void library_forget_error(void)
+{
     *first_error = '\0';
+}
+
+static herr_t refuse_external_link(const char *parent_file, const char *parent_group,
+                                   const char *file, const char *object, unsigned *flags,
+                                   hid_t access, void *state)
+{
+    (void)parent_file, (void)parent_group, (void)file, (void)object;
+    (void)flags, (void)access, (void)state;
+    return -1;
+}
+
+hid_t open_object(hid_t group, const char *name)
+{
+    hid_t access = H5Pcreate(H5P_LINK_ACCESS);
+    hid_t object = H5Pset_elink_cb(access, refuse_external_link, NULL) < 0
+                       ? H5I_INVALID_HID
+                       : H5Oopen(group, name, access);
+
+    H5Pclose(access);
+    return object;
 }
 
 const char *library_error(void)
@@ -42,6 +64,8 @@ const char *library_error(void)
 const char *join_names(sercat_context *context, const char *parent, char separator,
                        const char *name)
 {
+    if (separator == '/' && strcmp(parent, "/") == 0)
+        parent = "";
     size_t nbytes = strlen(parent) + strlen(name) + 2;
     char *joined = sercat_allocate(context, nbytes);
 
@@ -49,18 +73,12 @@ const char *join_names(sercat_context *context, const char *parent, char separat
     return joined;
 }
 
-/* A user block, whose size is a power of two, may come before the signature. */
 static int bid(const sercat_input *input)
 {
     size_t nbytes;
     const uint8_t *bytes = sercat_input_bytes(input, &nbytes);
 
-    for (size_t offset = 0; bytes && offset + SIGNATURE_NBYTES <= nbytes;
-         offset = offset ? 2 * offset : MIN_USER_BLOCK_NBYTES) {
-        if (memcmp(bytes + offset, SIGNATURE, SIGNATURE_NBYTES) == 0)
-            return SERCAT_BID_CERTAIN;
-    }
-    return SERCAT_BID_NO;
+    return superblock_find(bytes, nbytes) != SIZE_MAX ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
 }
 
 static const void *hdf5_encoding(void)
@@ -69,6 +87,7 @@ static const void *hdf5_encoding(void)
         .description = "HDF5 groups, attributes and datasets",
         .extensions = ".h5 .hdf5",
         .model = SERCAT_MODEL_GROUPS,
+        .flags = SERCAT_KEEPS_STORAGE,
         .bid = bid,
         .read = hdf5_read,
         .write = hdf5_write,
@@ -78,5 +97,5 @@ static const void *hdf5_encoding(void)
 }
 
 SERCAT_BEGIN_MANIFEST("HDF5 files, through libhdf5")
-SERCAT_EXPORT("hdf5", SERCAT_ENCODING, hdf5_encoding)
+SERCAT_EXPORT(ENCODING_NAME, SERCAT_ENCODING, hdf5_encoding)
 SERCAT_END_MANIFEST

@@ -29,35 +29,37 @@ static bool report_failure(const struct temporary_file *temporary, const char *c
                          cause);
 }
 
-hid_t group_properties(hid_t class)
+hid_t object_properties(hid_t class)
 {
+    unsigned order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
     hid_t properties = H5Pcreate(class);
+    bool has_links = class == H5P_FILE_CREATE || class == H5P_GROUP_CREATE;
 
-    if (H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED) >=
-            0 &&
-        H5Pset_attr_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED) >=
-            0 &&
+    if ((!has_links || H5Pset_link_creation_order(properties, order) >= 0) &&
+        H5Pset_attr_creation_order(properties, order) >= 0 &&
         H5Pset_obj_track_times(properties, false) >= 0)
         return properties;
     H5Pclose(properties);
     return H5I_INVALID_HID;
 }
 
-static hid_t create_file(const char *name)
+static hid_t create_file(const char *name, size_t user_block_nbytes)
 {
-    hid_t creation = group_properties(H5P_FILE_CREATE);
+    hid_t creation = object_properties(H5P_FILE_CREATE);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     hid_t file = H5I_INVALID_HID;
 
     /* The oldest format in which an attribute may be larger than 64 KB. */
-    if (H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18) >= 0)
+    if (H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18) >= 0 &&
+        H5Pset_userblock(creation, user_block_nbytes) >= 0)
         file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
     H5Pclose(access);
     H5Pclose(creation);
     return file;
 }
 
-bool temporary_open(sercat_context *context, struct temporary_file *temporary)
+bool temporary_open(sercat_context *context, const struct user_block *user_block,
+                    struct temporary_file *temporary)
 {
     char *name = (char *)join_names(context, temporary_directory(), '/', "sercat-XXXXXX");
 
@@ -65,8 +67,10 @@ bool temporary_open(sercat_context *context, struct temporary_file *temporary)
         (struct temporary_file){.context = context, .descriptor = mkostemp(name, O_CLOEXEC)};
     if (temporary->descriptor < 0)
         return report_failure(temporary, strerror(errno));
-    temporary->file = create_file(name);
+    temporary->file = create_file(name, user_block ? user_block->nbytes : 0);
     unlink(name);
+    if (user_block)
+        temporary_fill(temporary, 0, user_block->bytes, user_block->nbytes);
     if (temporary->file >= 0)
         return true;
     close(temporary->descriptor);

@@ -1,134 +1,120 @@
+/*
+ * A reference needs the address of its target, so there are two passes: the first makes all groups,
+ * datasets and links, and the second adds attributes and references.
+ */
 #include "hdf5_plugin.h"
 
 #include <string.h>
 
-/* The group that is being filled. */
-struct open_group {
-    sercat_context *context;
+/* The group or dataset that is being filled. */
+struct owner {
     struct temporary_file *temporary;
     hid_t id;
-    const char *path;
 };
 
-/* What a dataset or an attribute is to hold. */
-struct contents {
-    hid_t type;
-    size_t rank;
-    const uint64_t *shape;
-    const void *data;
-    size_t nbytes; /* 0 for strings, which libhdf5 has to place itself */
-};
-
-struct strings {
-    sercat_context *context;
-    const char **items;
-};
-
-static bool write_group(const struct open_group *parent, const char *name,
-                        const sercat_node *record);
-
-static bool check(const struct open_group *group, const char *name, bool ok)
+bool writer_check(sercat_context *context, const sercat_storage *storage, bool ok)
 {
-    return ok ||
-           sercat_report(group->context, SERCAT_SYSTEM, NULL, NULL,
-                         "cannot write %s/%s as HDF5: %s", group->path, name, library_error());
+    return ok || sercat_report(context, SERCAT_SYSTEM, NULL, storage->path,
+                               "cannot write this as HDF5: %s", library_error());
 }
 
-/* Returns a copy that has prefix before it and a NUL after it. */
-static const char *terminate(sercat_context *context, const char *prefix, const void *text,
-                             size_t nbytes)
-{
-    char *copy = sercat_allocate(context, strlen(prefix) + nbytes + 1);
+/* ---- Values ---- */
 
-    memcpy(stpcpy(copy, prefix), text, nbytes);
+/* UTF-8 is never longer than UTF-32, so every part keeps its place. */
+static const sercat_datatype *without_utf32(sercat_context *context,
+                                            const sercat_datatype *datatype)
+{
+    sercat_datatype *copy = sercat_allocate(context, sizeof *copy);
+    size_t nparts = datatype->parts ? datatype->count : 0;
+    sercat_part *parts = sercat_allocate(context, nparts * sizeof *parts);
+
+    *copy = *datatype;
+    copy->charset = datatype->charset == SERCAT_UTF32 ? SERCAT_UTF8 : datatype->charset;
+    copy->item = datatype->item ? without_utf32(context, datatype->item) : NULL;
+    copy->parts = datatype->parts ? parts : NULL;
+    for (size_t i = 0; i < nparts; i++) {
+        parts[i] = datatype->parts[i];
+        parts[i].datatype = without_utf32(context, parts[i].datatype);
+    }
     return copy;
 }
 
-/* NULL unless the node is a string without NUL, at which HDF5 would end it. */
-static const char *native_string(sercat_context *context, const sercat_node *node)
+sercat_storage writer_adapt(sercat_context *context, const sercat_storage *storage)
 {
-    size_t nbytes;
-    const char *text = sercat_get_string(node, &nbytes);
+    static const sercat_datatype string = {SERCAT_FORM_STRING, .nbytes = sizeof(char *),
+                                           .charset = SERCAT_UTF8, .padding = SERCAT_NUL_ENDED};
+    static const sercat_datatype half = {SERCAT_FORM_NUMBER, SERCAT_TYPE_FLOAT16, .nbytes = 2};
+    const sercat_datatype *datatype = storage->datatype;
+    sercat_storage adapted = *storage;
 
-    if (sercat_kind_of(node) != SERCAT_STRING || memchr(text, '\0', nbytes))
-        return NULL;
-    return terminate(context, "", text, nbytes);
+    /* libhdf5 would take the largest numbers of e4m3 for infinity or NaN. */
+    if (datatype->type == SERCAT_TYPE_FLOAT8_E4M3)
+        adapted.datatype = &half;
+    else if (datatype->charset == SERCAT_UTF32 || datatype->nbytes == 0)
+        adapted.datatype = &string;
+    else if (datatype->form >= SERCAT_FORM_SEQUENCE && has_forms(datatype, FORM(TEXT)))
+        adapted.datatype = without_utf32(context, datatype);
+    bool is_own = storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0;
+    if (adapted.datatype != datatype && !is_own)
+        adapted.fill = NULL;
+    return adapted;
 }
 
-static bool collect_string(const sercat_child *child, void *state)
+struct addressing {
+    const struct temporary_file *temporary;
+    const char *path;
+};
+
+/* Replaces each pointer to a name with an address. */
+static bool address_references(const sercat_datatype *datatype, uint8_t *items, size_t nitems,
+                               void *state)
 {
-    const struct strings *strings = state;
+    const struct addressing *addressing = state;
+    const char *name;
 
-    strings->items[child->index] = native_string(strings->context, child->node);
-    return strings->items[child->index] != NULL;
-}
-
-static void describe_string(sercat_context *context, const char *string, struct contents *value)
-{
-    const char **item = sercat_allocate(context, sizeof *item);
-
-    *item = string;
-    *value = (struct contents){.type = type_for_strings(), .data = item};
-}
-
-static bool describe_list_of_strings(sercat_context *context, const sercat_node *list,
-                                     struct contents *value)
-{
-    uint64_t *nitems = sercat_allocate(context, sizeof *nitems);
-
-    *nitems = sercat_count(list);
-
-    struct strings strings = {context, sercat_allocate(context, *nitems * sizeof(char *))};
-    if (!sercat_each(list, collect_string, &strings))
-        return false;
-    *value = (struct contents){type_for_strings(), 1, nitems, strings.items, 0};
+    for (; nitems > 0; nitems--, items += datatype->nbytes) {
+        hobj_ref_t address = 0;
+        memcpy(&name, items, sizeof name);
+        hid_t target = name ? open_object(addressing->temporary->file, name) : H5I_INVALID_HID;
+        bool ok = !name || (target >= 0 && H5Rcreate(&address, target, ".", H5R_OBJECT, -1) >= 0);
+        if (target >= 0)
+            H5Oclose(target);
+        library_forget_error();
+        memcpy(items, &address, sizeof address);
+        if (!ok &&
+            !sercat_report(addressing->temporary->context, SERCAT_LOSS, NULL, addressing->path,
+                           "a reference leads to %s, which is not written", name))
+            return false;
+    }
     return true;
 }
 
-/* False, without a report, if HDF5 has no exact form for the node. */
-static bool describe(sercat_context *context, const sercat_node *node, struct contents *value)
+const void *writer_items(const struct temporary_file *temporary, const sercat_node *node,
+                         const sercat_storage *storage, size_t *nbytes)
 {
-    const sercat_array *array = sercat_get_array(context, node);
-    const char *string = native_string(context, node);
+    struct addressing addressing = {temporary, storage->path};
+    const struct visitor visitor = {FORM(REFERENCE), address_references, &addressing};
+    uint8_t *items = (uint8_t *)sercat_get_items(temporary->context, node, storage, nbytes);
+    bool ok = items && visit_items(&visitor, storage->datatype, items, count_items(storage));
 
-    if (array && array->rank <= H5S_MAX_RANK) {
-        *value = (struct contents){type_from_element(array->element), array->rank, array->shape,
-                                   NULL, 0};
-        value->data = sercat_array_data(context, array, &value->nbytes);
-        return true;
-    }
-    if (string && strncmp(string, JSON_MARK, JSON_MARK_NBYTES) != 0) {
-        describe_string(context, string, value);
-        return true;
-    }
-    return sercat_kind_of(node) == SERCAT_LIST && describe_list_of_strings(context, node, value);
+    if (ok && is_region(storage->datatype))
+        ok = writer_check(temporary->context, storage,
+                          regions_to_references(temporary->file, items, count_items(storage)));
+    return ok ? items : NULL;
 }
 
-/* Binsparse's document is JSON text by its own rules, so it goes unmarked. */
-static bool describe_as_json(const struct open_group *group, const sercat_child *member,
-                             struct contents *value)
-{
-    sercat_context *context = group->context;
-    sercat_output *json = sercat_output_to_memory(context);
-    bool is_document = strcmp(member->name, "binsparse") == 0;
-    size_t nbytes;
-
-    if (!sercat_write_as(context, "spn", join_names(context, group->path, '@', member->name),
-                         member->node, json))
-        return false;
-
-    const uint8_t *text = sercat_output_bytes(json, &nbytes);
-    describe_string(context, terminate(context, is_document ? "" : JSON_MARK, text, nbytes), value);
-    return true;
-}
-
-static hid_t create_space(const struct contents *value)
+hid_t writer_space(const sercat_storage *storage, bool may_grow)
 {
     hsize_t shape[H5S_MAX_RANK];
+    hsize_t max_shape[H5S_MAX_RANK];
 
-    for (size_t axis = 0; axis < value->rank; axis++)
-        shape[axis] = value->shape[axis];
-    return H5Screate_simple((int)value->rank, shape, NULL);
+    if (storage->is_shapeless)
+        return H5Screate(H5S_NULL);
+    for (size_t axis = 0; axis < storage->rank && axis < H5S_MAX_RANK; axis++) {
+        shape[axis] = storage->shape[axis];
+        max_shape[axis] = may_grow && storage->max_shape ? storage->max_shape[axis] : shape[axis];
+    }
+    return H5Screate_simple((int)storage->rank, shape, max_shape);
 }
 
 /* Properties that declare a name to be UTF-8. */
@@ -140,142 +126,176 @@ static hid_t name_properties(hid_t class)
     return properties;
 }
 
-static bool write_attribute(const struct open_group *group, const sercat_child *member)
+static bool check_name(sercat_context *context, const sercat_child *member)
 {
-    struct contents value;
+    return (member->name_nbytes > 0 && strlen(member->name) == member->name_nbytes) ||
+           sercat_report(context, SERCAT_UNSUPPORTED, NULL, sercat_storage_of(member->node)->path,
+                         "a name in HDF5 can neither be empty nor have a NUL");
+}
 
-    if (!describe(group->context, member->node, &value) && !describe_as_json(group, member, &value))
+/* ---- The first pass ---- */
+
+static bool create_member(const sercat_child *member, void *state);
+
+static bool create_link(const struct owner *group, const char *name, const sercat_storage *link,
+                        hid_t naming)
+{
+    if (link->link == SERCAT_HARD_LINK)
+        return H5Lcreate_hard(group->temporary->file, link->target, group->id, name, naming,
+                              H5P_DEFAULT) >= 0;
+    if (link->link == SERCAT_SOFT_LINK)
+        return H5Lcreate_soft(link->target, group->id, name, naming, H5P_DEFAULT) >= 0;
+    return H5Lcreate_external(link->target_file, link->target, group->id, name, naming,
+                              H5P_DEFAULT) >= 0;
+}
+
+static bool create_datatype(const struct owner *group, const char *name,
+                            const sercat_storage *storage, hid_t naming)
+{
+    hid_t creation = object_properties(H5P_DATATYPE_CREATE);
+    hid_t type = type_from_datatype(storage->datatype, TYPE_IN_FILE);
+    bool ok = H5Tcommit2(group->id, name, type, naming, creation, H5P_DEFAULT) >= 0;
+
+    H5Tclose(type);
+    H5Pclose(creation);
+    return ok;
+}
+
+static bool create_object(const struct owner *parent, const sercat_child *member, hid_t naming)
+{
+    struct temporary_file *temporary = parent->temporary;
+    const sercat_storage *storage = sercat_storage_of(member->node);
+    bool is_group = sercat_role_of(member->node) == SERCAT_GROUP;
+    struct owner object = {temporary, H5I_INVALID_HID};
+
+    if (is_group) {
+        hid_t creation = object_properties(H5P_GROUP_CREATE);
+        object.id = H5Gcreate_anon(parent->id, creation, H5P_DEFAULT);
+        H5Pclose(creation);
+    } else if ((object.id = dataset_create(temporary, member->node)) < 0) {
+        return false;
+    }
+    bool ok =
+        writer_check(temporary->context, storage,
+                     H5Olink(object.id, parent->id, member->name, naming, H5P_DEFAULT) >= 0) &&
+        (!is_group || sercat_each(member->node, create_member, &object));
+    bool is_closed = H5Oclose(object.id) >= 0;
+    return ok && writer_check(temporary->context, storage, is_closed);
+}
+
+static bool create_member(const sercat_child *member, void *state)
+{
+    const struct owner *group = state;
+    sercat_context *context = group->temporary->context;
+    const sercat_storage *storage = sercat_storage_of(member->node);
+
+    if (sercat_role_of(member->node) == SERCAT_ATTRIBUTE)
+        return true;
+    if (!check_name(context, member))
+        return false;
+    hid_t naming = name_properties(H5P_LINK_CREATE);
+    bool ok =
+        storage->link
+            ? writer_check(context, storage, create_link(group, member->name, storage, naming))
+        : storage->is_datatype
+            ? writer_check(context, storage, create_datatype(group, member->name, storage, naming))
+            : create_object(group, member, naming);
+    H5Pclose(naming);
+    return ok;
+}
+
+/* ---- The second pass ---- */
+
+/* NULL if HDF5 has no exact form for the attribute, or the reader would take it for JSON. */
+static const sercat_storage *native_storage(sercat_context *context, const sercat_node *attribute)
+{
+    const sercat_storage *storage = sercat_storage_for(context, attribute);
+    size_t nbytes = 0;
+    const char *text = sercat_get_string(attribute, &nbytes);
+
+    if (!storage || storage->rank > H5S_MAX_RANK ||
+        (storage->datatype->form == SERCAT_FORM_STRING && nbytes >= JSON_MARK_NBYTES &&
+         memcmp(text, JSON_MARK, JSON_MARK_NBYTES) == 0))
+        return NULL;
+    return storage;
+}
+
+/* Binsparse's document is JSON text by its own rules, so it goes unmarked. */
+static const sercat_node *as_json(sercat_context *context, const sercat_child *member)
+{
+    const char *mark = strcmp(member->name, "binsparse") == 0 ? "" : JSON_MARK;
+    const char *json = sercat_get_json(context, member->node, "HDF5");
+    sercat_builder *builder = sercat_builder_new(context);
+
+    if (!json)
+        return NULL;
+    char *text = sercat_allocate(context, strlen(mark) + strlen(json) + 1);
+    sercat_add_string(builder, text, (size_t)(stpcpy(stpcpy(text, mark), json) - text));
+    return sercat_builder_finish(builder);
+}
+
+static bool write_attribute(const sercat_child *member, void *state)
+{
+    const struct owner *owner = state;
+    sercat_context *context = owner->temporary->context;
+    const sercat_storage *native = native_storage(context, member->node);
+    const sercat_node *node = native ? member->node : as_json(context, member);
+    const void *items = NULL;
+    size_t nbytes;
+
+    if (!node || !check_name(context, member))
+        return false;
+    sercat_storage storage =
+        writer_adapt(context, native ? native : sercat_storage_for(context, node));
+    storage.path = sercat_storage_of(member->node)->path;
+    if (!storage.is_shapeless && !(items = writer_items(owner->temporary, node, &storage, &nbytes)))
         return false;
 
-    hid_t space = create_space(&value);
+    hid_t type = type_from_datatype(storage.datatype, TYPE_IN_FILE);
+    hid_t memory_type = type_from_datatype(storage.datatype, TYPE_IN_MEMORY);
+    hid_t space = writer_space(&storage, false);
     hid_t naming = name_properties(H5P_ATTRIBUTE_CREATE);
-    hid_t attribute = H5Acreate2(group->id, member->name, value.type, space, naming, H5P_DEFAULT);
-    bool ok = value.data && H5Awrite(attribute, value.type, value.data) >= 0;
+    hid_t attribute = H5Acreate2(owner->id, member->name, type, space, naming, H5P_DEFAULT);
+    bool ok = !items || H5Awrite(attribute, memory_type, items) >= 0;
     ok &= H5Aclose(attribute) >= 0;
     H5Pclose(naming);
     H5Sclose(space);
-    H5Tclose(value.type);
-    return check(group, member->name, ok);
+    H5Tclose(memory_type);
+    H5Tclose(type);
+    return writer_check(context, &storage, ok);
 }
 
-static hid_t create_dataset(const struct open_group *group, const char *name,
-                            const struct contents *value, hid_t creation)
+static bool finish_member(const sercat_child *member, void *state)
 {
-    hid_t space = create_space(value);
-    hid_t naming = name_properties(H5P_LINK_CREATE);
-    hid_t dataset = H5I_INVALID_HID;
+    const struct owner *parent = state;
+    struct temporary_file *temporary = parent->temporary;
+    const sercat_storage *storage = sercat_storage_of(member->node);
+    enum sercat_role role = sercat_role_of(member->node);
 
-    if (H5Pset_obj_track_times(creation, false) >= 0)
-        dataset = H5Dcreate2(group->id, name, value->type, space, naming, creation, H5P_DEFAULT);
-    H5Pclose(naming);
-    H5Sclose(space);
-    return dataset;
-}
-
-static bool store_through_library(const struct open_group *group, const char *name,
-                                  const struct contents *value, hid_t creation)
-{
-    hid_t dataset = create_dataset(group, name, value, creation);
-    bool ok = H5Dwrite(dataset, value->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data) >= 0;
-
-    return H5Dclose(dataset) >= 0 && ok;
-}
-
-static bool store_in_hole(const struct open_group *group, const char *name,
-                          const struct contents *value, hid_t creation)
-{
-    if (H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) < 0 ||
-        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) < 0)
+    if (role == SERCAT_ATTRIBUTE)
+        return write_attribute(member, state);
+    if (storage->link)
+        return true;
+    struct owner object = {temporary, H5Oopen(parent->id, member->name, H5P_DEFAULT)};
+    if (!writer_check(temporary->context, storage, object.id >= 0))
         return false;
-
-    hid_t dataset = create_dataset(group, name, value, creation);
-    haddr_t offset = H5Dget_offset(dataset);
-    temporary_fill(group->temporary, offset, value->data, value->nbytes);
-    return H5Dclose(dataset) >= 0 && offset != HADDR_UNDEF;
-}
-
-static bool store_compressed(const struct open_group *group, const char *name,
-                             const struct contents *value, hid_t creation)
-{
-    const struct chunks chunks = chunks_plan(value->rank, value->shape, H5Tget_size(value->type));
-    unsigned level = (unsigned)sercat_option(group->context, SERCAT_OPTION_COMPRESS);
-
-    if (H5Pset_chunk(creation, (int)value->rank, chunks.extents) < 0 ||
-        H5Pset_deflate(creation, level) < 0)
-        return false;
-
-    hid_t dataset = create_dataset(group, name, value, creation);
-    bool ok = chunks_write(group->context, &chunks, dataset, value->data);
-    return H5Dclose(dataset) >= 0 && ok;
-}
-
-static bool store(const struct open_group *group, const char *name, const struct contents *value,
-                  hid_t creation)
-{
-    if (value->nbytes == 0)
-        return store_through_library(group, name, value, creation);
-    if (value->rank > 0 && sercat_option(group->context, SERCAT_OPTION_COMPRESS) > 0)
-        return store_compressed(group, name, value, creation);
-    return store_in_hole(group, name, value, creation);
-}
-
-static bool write_dataset(const struct open_group *group, const sercat_child *member)
-{
-    struct contents value;
-
-    /* Such as strings with NUL in them. An attribute can hold anything. */
-    if (!describe(group->context, member->node, &value))
-        return write_attribute(group, member);
-
-    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    bool ok = value.type >= 0 && value.data && store(group, member->name, &value, creation);
-    H5Pclose(creation);
-    H5Tclose(value.type);
-    return check(group, member->name, ok);
-}
-
-static bool write_member(const sercat_child *member, void *state)
-{
-    const struct open_group *group = state;
-
-    switch (sercat_role_of(member->node)) {
-    case SERCAT_GROUP:
-        return write_group(group, member->name, member->node);
-    case SERCAT_DATASET:
-        return write_dataset(group, member);
-    default:
-        return write_attribute(group, member);
-    }
-}
-
-static bool write_group(const struct open_group *parent, const char *name,
-                        const sercat_node *record)
-{
-    struct open_group group = *parent;
-    hid_t naming = name_properties(H5P_LINK_CREATE);
-    hid_t creation = group_properties(H5P_GROUP_CREATE);
-
-    group.path = join_names(group.context, parent->path, '/', name);
-    group.id = H5Gcreate2(parent->id, name, naming, creation, H5P_DEFAULT);
-    H5Pclose(creation);
-    H5Pclose(naming);
-    if (!check(parent, name, group.id >= 0))
-        return false;
-
-    bool ok = sercat_each(record, write_member, &group);
-    bool is_closed = H5Gclose(group.id) >= 0;
-    return ok && check(parent, name, is_closed);
+    bool ok = role == SERCAT_GROUP ? sercat_each(member->node, finish_member, &object)
+                                   : dataset_add_references(temporary, object.id, member->node) &&
+                                         sercat_each(storage->attributes, write_attribute, &object);
+    bool is_closed = H5Oclose(object.id) >= 0;
+    return ok && writer_check(temporary->context, storage, is_closed);
 }
 
 bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
+    const sercat_storage *storage = sercat_storage_of(tree);
+    bool is_own = storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0;
     struct temporary_file temporary;
 
     library_start();
-    if (!temporary_open(context, &temporary))
+    if (!temporary_open(context, is_own ? storage->details : NULL, &temporary))
         return false;
-
-    bool ok = sercat_each(tree, write_member,
-                          &(struct open_group){context, &temporary, temporary.file, ""});
+    struct owner root = {&temporary, temporary.file};
+    bool ok = sercat_each(tree, create_member, &root) && sercat_each(tree, finish_member, &root);
     return temporary_close(&temporary, ok ? output : NULL) && ok;
 }

@@ -1,0 +1,170 @@
+/* Making a dataset with the chunks, filters and fill value of its storage. */
+#include "hdf5_plugin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CHUNK_NBYTES (1 << 20)
+#define SLAB_NBYTES (8 << 20)
+
+struct new_dataset {
+    struct temporary_file *temporary;
+    const sercat_node *node;
+    sercat_storage storage;
+    hid_t id;
+    hid_t memory_type;
+    hsize_t chunks[H5S_MAX_RANK]; /* zeros if it has none */
+};
+
+/* Takes the storage's chunks as far as HDF5 allows them, and returns the size of one. */
+static uint64_t keep_chunks(struct new_dataset *dataset)
+{
+    const sercat_storage *storage = &dataset->storage;
+    uint64_t nbytes = storage->datatype->nbytes;
+
+    for (size_t axis = 0; axis < storage->rank; axis++) {
+        uint64_t limit = storage->max_shape ? storage->max_shape[axis] : storage->shape[axis];
+        uint64_t extent = storage->chunks[axis];
+        dataset->chunks[axis] = limit > 0 && extent > limit ? limit : extent;
+        if (__builtin_mul_overflow(nbytes, dataset->chunks[axis], &nbytes))
+            return UINT64_MAX;
+    }
+    return nbytes;
+}
+
+/* A chunk takes the last axes whole, as far as they fit. Returns the size of one. */
+static uint64_t plan_chunks(struct new_dataset *dataset)
+{
+    const sercat_storage *storage = &dataset->storage;
+    uint64_t nbytes = storage->datatype->nbytes;
+    uint64_t nitems_left = (CHUNK_NBYTES + nbytes - 1) / nbytes;
+
+    for (size_t axis = storage->rank; axis-- > 0;) {
+        uint64_t extent = storage->shape[axis] > 0 ? storage->shape[axis] : 1;
+        dataset->chunks[axis] = extent < nitems_left ? extent : nitems_left;
+        nitems_left /= dataset->chunks[axis];
+        nbytes *= dataset->chunks[axis];
+    }
+    return nbytes;
+}
+
+static bool set_chunks(struct new_dataset *dataset, hid_t creation)
+{
+    const sercat_storage *storage = &dataset->storage;
+
+    if (storage->rank == 0 ||
+        !(storage->chunks || storage->max_shape || (storage->codec && count_items(storage) > 0)))
+        return true;
+    uint64_t nbytes = storage->chunks ? keep_chunks(dataset) : 0;
+    if (nbytes == 0 || nbytes > INT32_MAX)
+        nbytes = plan_chunks(dataset);
+    return H5Pset_chunk(creation, (int)storage->rank, dataset->chunks) >= 0 &&
+           filters_set(creation, storage, nbytes);
+}
+
+/* Whether the node's own items can be taken a few rows at a time. */
+static bool can_read_rows(const struct new_dataset *dataset)
+{
+    const sercat_array *array = sercat_array_header(dataset->node);
+    const sercat_datatype *datatype = dataset->storage.datatype;
+
+    return array && array->rank == dataset->storage.rank &&
+           array->element->type == datatype->type && array->element->nbytes == datatype->nbytes;
+}
+
+static bool write_by_rows(const struct new_dataset *dataset)
+{
+    sercat_context *context = dataset->temporary->context;
+    const sercat_storage *storage = &dataset->storage;
+    uint64_t nrows = storage->shape[0];
+    size_t row_nbytes = count_items(storage) / nrows * storage->datatype->nbytes;
+    uint64_t step = dataset->chunks[0] > 0 ? dataset->chunks[0] : 1;
+
+    step *= SLAB_NBYTES / row_nbytes / step + 1;
+    void *rows = malloc((step < nrows ? step : nrows) * row_nbytes);
+    bool ok = rows || sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
+    for (uint64_t first = 0; ok && first < nrows; first += step) {
+        uint64_t count = step < nrows - first ? step : nrows - first;
+        ok = sercat_read_rows(dataset->node, first, count, rows) &&
+             writer_check(context, storage,
+                          rows_transfer(context, dataset->id, dataset->memory_type, true, first,
+                                        count, rows));
+    }
+    free(rows);
+    return ok;
+}
+
+static bool write_items(const struct new_dataset *dataset, bool is_hole)
+{
+    sercat_context *context = dataset->temporary->context;
+    const sercat_storage *storage = &dataset->storage;
+    size_t nbytes;
+
+    if (storage->is_shapeless || count_items(storage) == 0)
+        return true;
+    if (!is_hole && can_read_rows(dataset))
+        return write_by_rows(dataset);
+    const void *items = writer_items(dataset->temporary, dataset->node, storage, &nbytes);
+    if (!items)
+        return false;
+    if (is_hole) {
+        haddr_t offset = H5Dget_offset(dataset->id);
+        temporary_fill(dataset->temporary, offset, items, nbytes);
+        return writer_check(context, storage, offset != HADDR_UNDEF);
+    }
+    if (dataset->chunks[0] > 0 && !has_forms(storage->datatype, POINTER_FORMS))
+        return writer_check(context, storage,
+                            rows_transfer(context, dataset->id, dataset->memory_type, true, 0,
+                                          storage->shape[0], (void *)items));
+    return writer_check(
+        context, storage,
+        H5Dwrite(dataset->id, dataset->memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items) >= 0);
+}
+
+static struct new_dataset start(struct temporary_file *temporary, const sercat_node *node, hid_t id)
+{
+    sercat_storage storage = writer_adapt(temporary->context, sercat_storage_of(node));
+
+    return (struct new_dataset){
+        temporary, node, storage, id, type_from_datatype(storage.datatype, TYPE_IN_MEMORY), {0}};
+}
+
+hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
+{
+    struct new_dataset dataset = start(temporary, node, H5I_INVALID_HID);
+    const sercat_storage *storage = &dataset.storage;
+    hid_t creation = object_properties(H5P_DATASET_CREATE);
+    hid_t type = type_from_datatype(storage->datatype, TYPE_IN_FILE);
+    hid_t space = writer_space(storage, true);
+    bool ok = space >= 0 && type >= 0 && set_chunks(&dataset, creation);
+    bool is_hole = ok && dataset.chunks[0] == 0 && !storage->fill &&
+                   !has_forms(storage->datatype, POINTER_FORMS) &&
+                   H5Tequal(type, dataset.memory_type) > 0;
+
+    if (is_hole)
+        ok = H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) >= 0 &&
+             H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) >= 0;
+    if (ok && storage->fill)
+        ok = H5Pset_fill_value(creation, dataset.memory_type, storage->fill) >= 0;
+    if (ok)
+        dataset.id = H5Dcreate_anon(temporary->file, type, space, creation, H5P_DEFAULT);
+    ok = writer_check(temporary->context, storage, dataset.id >= 0) &&
+         (has_forms(storage->datatype, FORM(REFERENCE)) || write_items(&dataset, is_hole));
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Tclose(dataset.memory_type);
+    H5Pclose(creation);
+    if (!ok)
+        H5Dclose(dataset.id);
+    return ok ? dataset.id : H5I_INVALID_HID;
+}
+
+bool dataset_add_references(struct temporary_file *temporary, hid_t id, const sercat_node *node)
+{
+    if (!has_forms(sercat_storage_of(node)->datatype, FORM(REFERENCE)))
+        return true;
+    struct new_dataset dataset = start(temporary, node, id);
+    bool ok = write_items(&dataset, false);
+    H5Tclose(dataset.memory_type);
+    return ok;
+}
