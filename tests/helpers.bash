@@ -104,3 +104,20 @@ needs_prefix() {
 needs_plain_build() {
     [[ -z ${SERCAT_SANITIZED-} ]] || skip "cannot run under sanitizers"
 }
+
+# refuses_every_cut FILE...: each start of each file, of any length, is reported as not valid.
+refuses_every_cut() {
+    "$PYTHON" -S - "$@" <<'PYTHON'
+import subprocess, sys
+for name in sys.argv[1:]:
+    data = open(name, "rb").read()
+    cuts = [f"cut-{length}" for length in range(len(data))]
+    for length, cut in enumerate(cuts):
+        with open(cut, "wb") as file:
+            file.write(data[:length])
+    result = subprocess.run(["sercat", "validate", "--json", *cuts], capture_output=True, text=True)
+    rows = result.stdout.splitlines()
+    assert result.returncode in (1, 2) and len(rows) == len(cuts), (name, result.returncode, len(rows))
+    assert not [row for row in rows if '"valid":true' in row], name
+PYTHON
+}

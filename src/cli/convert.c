@@ -26,7 +26,8 @@ const struct command convert_command = {
     .summary = "write an archive in another format",
     .description = "Write IN to OUT, keeping every value or stopping at the first that OUT cannot\n"
                    "hold. OUT appears whole or not at all. Either may be - for a pipe.\n"
-                   "Formats: json, xml, binary, portable, spn, hdf5, npz, zarr, mtx, npy, plain.\n",
+                   "Formats: json, xml, binary, portable, spn, hdf5, npz, zarr, mtx, npy,\n"
+                   "safetensors, plain.\n",
     .example =
         "  sercat convert model.json model.bin\n"
         "  sercat cat m.json | jq '.Model.bias = 0' | sercat convert - m.bin --like m.json\n",

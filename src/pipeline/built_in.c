@@ -2,6 +2,8 @@
 #include "encodings/json/json.h"
 #include "encodings/mtx/mtx.h"
 #include "encodings/npy/npy.h"
+#include "encodings/pickle/pickle.h"
+#include "encodings/safetensors/safetensors.h"
 #include "encodings/xml/xml.h"
 #include "families/binsparse/binsparse.h"
 #include "families/cereal/cereal.h"
@@ -45,6 +47,9 @@ SERCAT_EXPORT("portable", SERCAT_ENCODING, binary_portable_encoding)
 SERCAT_EXPORT("spn", SERCAT_ENCODING, json_spn_encoding)
 SERCAT_EXPORT("mtx", SERCAT_ENCODING, mtx_encoding)
 SERCAT_EXPORT("npy", SERCAT_ENCODING, npy_encoding)
+SERCAT_EXPORT("pickle", SERCAT_ENCODING, pickle_encoding)
+SERCAT_EXPORT("safetensors", SERCAT_ENCODING, safetensors_encoding)
+SERCAT_EXPORT("shards", SERCAT_ENCODING, safetensors_shards_encoding)
 SERCAT_EXPORT("plain", SERCAT_ENCODING, json_plain_encoding)
 SERCAT_EXPORT("cereal", SERCAT_SCHEMA, cereal_schema)
 SERCAT_EXPORT("shogun", SERCAT_SCHEMA, shogun_schema)

@@ -136,6 +136,16 @@ bool array_make(sercat_context *context, const sercat_element *element, const vo
     return true;
 }
 
+bool array_make_strided(sercat_context *context, const sercat_array *array, sercat_node *node)
+{
+    if (!array_make(context, array->element, array->data, array->rank, array->shape,
+                    SERCAT_ROW_MAJOR, node))
+        return false;
+    if (array->rank > 0 && array_nitems(array) > 0)
+        memcpy((size_t *)array_of(node)->strides, array->strides, array->rank * sizeof(size_t));
+    return true;
+}
+
 sercat_node array_vector_item(const sercat_node *vector, uint64_t index)
 {
     const struct packed *packed = vector->value.packed;

@@ -80,6 +80,9 @@ sercat_node array_vector(sercat_context *context, const sercat_element *element,
 bool array_make(sercat_context *context, const sercat_element *element, const void *data,
                 size_t rank, const uint64_t *shape, enum sercat_order order, sercat_node *node);
 
+/* The same for items that lie at any strides, which it copies too. */
+bool array_make_strided(sercat_context *context, const sercat_array *array, sercat_node *node);
+
 /* Item index of a vector (array_as_vector), without its spelling. */
 sercat_node array_vector_item(const sercat_node *vector, uint64_t index);
 

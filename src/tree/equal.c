@@ -91,6 +91,15 @@ static bool spells_long_double(const sercat_node *spelled, const sercat_node *ty
            value == node_as_long_double(typed);
 }
 
+/* An integer such as 10^30 may keep its digits in one place, and be read as a double in another. */
+static bool spells_double(const sercat_node *wide, const sercat_node *other)
+{
+    return node_has(wide, NODE_WIDE) && !node_has(other, NODE_WIDE) &&
+           node_kind(other) == SERCAT_FLOAT && node_type(other) != SERCAT_TYPE_LONGDOUBLE &&
+           node_real(wide) == node_real(other) &&
+           number_has_digits(node_real(other), node_spelling(wide));
+}
+
 static bool equal_numbers(const sercat_node *left, const sercat_node *right)
 {
     if (left->kind == SERCAT_INTEGER && right->kind == SERCAT_INTEGER)
@@ -98,7 +107,8 @@ static bool equal_numbers(const sercat_node *left, const sercat_node *right)
                node_has(left, NODE_NEGATIVE) == node_has(right, NODE_NEGATIVE);
     long double left_value = node_as_long_double(left);
     long double right_value = node_as_long_double(right);
-    if (isnan(left_value) && isnan(right_value))
+    if ((isnan(left_value) && isnan(right_value)) || spells_double(left, right) ||
+        spells_double(right, left))
         return true;
     if (left_value != right_value)
         return spells_long_double(left, right) || spells_long_double(right, left);

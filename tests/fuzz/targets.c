@@ -163,6 +163,8 @@ static const struct target targets[] = {
     {"paths", run_paths, "json"},
     {"mtx", run_tensor, "mtx"},
     {"npy", run_archive, "npy"},
+    {"pickle", run_archive, "pickle"},
+    {"safetensors", run_archive, "safetensors"},
     {"binsparse", run_tensor, "json"},
 };
 

@@ -1,0 +1,271 @@
+/* The calls that make NumPy's arrays and scalars, and the arrays that joblib keeps beside them. */
+#include "encodings/pickle/objects.h"
+
+#define JOBLIB_WRAPPER "joblib.numpy_pickle.NumpyArrayWrapper"
+
+/* An array as a pickle describes it. */
+struct parts {
+    struct py_value dtype;
+    struct py_value data; /* bytes, or a list of objects in row-major order */
+    enum sercat_order order;
+    size_t rank;
+    uint64_t shape[PICKLE_MAX_RANK];
+};
+
+/* UINT64_MAX if the product is larger. */
+static uint64_t multiply_shape(const struct parts *parts, uint64_t factor)
+{
+    for (size_t axis = 0; axis < parts->rank; axis++) {
+        if (__builtin_mul_overflow(factor, parts->shape[axis], &factor))
+            factor = UINT64_MAX;
+    }
+    return factor;
+}
+
+/* Adds the part of an array of objects that begins with *next, from an axis down. */
+static bool add_objects(struct pickle *pickle, const struct parts *parts, size_t axis, size_t *next,
+                        const struct path *path)
+{
+    if (axis == parts->rank)
+        return view_add(pickle, py_at(py_items(parts->data), (*next)++), path);
+
+    bool ok = view_spend(pickle, VIEW_VALUE_COST) && sercat_begin_list(pickle->builder);
+    path = view_keep_path(pickle, path);
+    for (uint64_t i = 0; ok && i < parts->shape[axis]; i++) {
+        struct path item_path = path_index(path, i);
+        ok = add_objects(pickle, parts, axis + 1, next, &item_path);
+    }
+    return ok && sercat_end(pickle->builder);
+}
+
+enum outcome {
+    ADDED,
+    UNKNOWN_TYPE,
+    WRONG_SIZE
+};
+
+static enum outcome add_items(struct pickle *pickle, sercat_builder *builder,
+                              const struct parts *parts)
+{
+    const struct py_dtype *dtype = dtype_of(pickle, parts->dtype);
+    struct text bytes;
+
+    if (!dtype || !standard_get_bytes(pickle, parts->data, &bytes))
+        return UNKNOWN_TYPE;
+    if (multiply_shape(parts, dtype->nbytes) != bytes.nbytes)
+        return WRONG_SIZE;
+    if (dtype->parsed)
+        sercat_add_dtype_array(builder, dtype->parsed, bytes.bytes, parts->rank, parts->shape,
+                               parts->order);
+    else
+        sercat_add_array(builder, dtype->element, bytes.bytes, parts->rank, parts->shape,
+                         parts->order);
+    return ADDED;
+}
+
+static bool show_array(struct pickle *pickle, const struct py_object *object,
+                       const struct parts *parts, const struct path *path)
+{
+    enum outcome outcome = WRONG_SIZE;
+
+    if (parts->data.kind != PY_LIST) {
+        outcome = add_items(pickle, pickle->builder, parts);
+    } else if (multiply_shape(parts, 1) == py_items(parts->data).count) {
+        add_objects(pickle, parts, 0, &(size_t){0}, path);
+        outcome = ADDED;
+    }
+    if (outcome == WRONG_SIZE)
+        return view_refuse(pickle, object, path, "the array's data does not fit its shape");
+    return outcome == ADDED;
+}
+
+/* The state is (version, shape, dtype, is column-major, data); the oldest has no version. */
+static bool parts_from_state(struct py_values items, struct parts *parts)
+{
+    if (items.count != 4 && items.count != 5)
+        return false;
+
+    const struct py_value *last = &items.at[items.count - 1];
+    bool has_flag = last[-1].kind == PY_BOOLEAN || last[-1].kind == PY_INTEGER;
+    parts->dtype = last[-2];
+    parts->order = has_flag && last[-1].integer ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
+    parts->data = *last;
+    return has_flag && py_get_sizes(last[-3], parts->shape, &parts->rank);
+}
+
+/* The state is that of an array, then the bytes of the mask, and the fill value. */
+static bool show_masked(struct pickle *pickle, const struct py_object *object,
+                        const struct path *path)
+{
+    struct py_values state = py_items(object->call->state);
+    struct path data_path = path_member(path, name_of("data"));
+    struct parts parts;
+    struct text mask;
+
+    if (state.count != 7 || !parts_from_state((struct py_values){state.at, 5, 0}, &parts) ||
+        !standard_get_bytes(pickle, state.at[5], &mask) ||
+        mask.nbytes != multiply_shape(&parts, 1) ||
+        (parts.data.kind != PY_LIST && !dtype_of(pickle, parts.dtype)))
+        return false;
+    view_begin_object(pickle, text_of("numpy.ma.MaskedArray"));
+    builder_set_name(pickle->builder, data_path.name);
+    if (!show_array(pickle, object, &parts, &data_path))
+        view_add(pickle, parts.data, &data_path);
+    builder_set_name(pickle->builder, name_of("mask"));
+    sercat_add_array(pickle->builder, sercat_element_of(SERCAT_TYPE_BOOL), mask.bytes, parts.rank,
+                     parts.shape, parts.order);
+    view_add_member(pickle, name_of("fill_value"), state.at[6], path);
+    sercat_end(pickle->builder);
+    return true;
+}
+
+static bool parts_from_scalar(struct py_value value, struct parts *parts)
+{
+    const struct py_call *call = py_call_of(value, "numpy.core.multiarray.scalar");
+
+    if (call)
+        *parts =
+            (struct parts){.dtype = py_at(call->arguments, 0), .data = py_at(call->arguments, 1)};
+    return call != NULL;
+}
+
+const sercat_node *numpy_scalar(struct pickle *pickle, struct py_value value)
+{
+    struct parts parts;
+
+    if (!parts_from_scalar(value, &parts))
+        return NULL;
+
+    sercat_builder *builder = sercat_builder_new(pickle->context);
+    if (add_items(pickle, builder, &parts) != ADDED)
+        return NULL;
+    const sercat_node *scalar = sercat_builder_finish(builder);
+    if (!scalar)
+        builder_fail(pickle->builder);
+    return scalar;
+}
+
+/* The data is a row-major array, whose axes are then put in the order that is given. */
+static bool show_transposed(struct pickle *pickle, const struct parts *parts, struct py_value order)
+{
+    sercat_builder *builder = sercat_builder_new(pickle->context);
+    uint64_t axes[PICKLE_MAX_RANK];
+    uint64_t shape[PICKLE_MAX_RANK];
+    size_t strides[PICKLE_MAX_RANK];
+    uint64_t used_axes = 0;
+    size_t rank;
+    sercat_node node;
+
+    if (!py_get_sizes(order, axes, &rank) || rank != parts->rank || rank == 0 ||
+        add_items(pickle, builder, parts) != ADDED)
+        return false;
+    const sercat_node *stored = sercat_builder_finish(builder);
+    if (!stored)
+        return !builder_fail(pickle->builder);
+
+    const sercat_array *array = array_of(stored);
+    for (size_t i = 0; i < rank; i++) {
+        if (!array || array->rank != rank || axes[i] >= rank || (used_axes >> axes[i] & 1))
+            return false;
+        used_axes |= UINT64_C(1) << axes[i];
+        shape[i] = array->shape[axes[i]];
+        strides[i] = array->strides[axes[i]];
+    }
+    if (array_make_strided(pickle->context,
+                           &(sercat_array){array->element, array->data, rank, shape, strides},
+                           &node))
+        builder_add(pickle->builder, &node);
+    else
+        builder_fail(pickle->builder);
+    return true;
+}
+
+/* Protocol 5 calls _frombuffer(data, dtype, shape, "C" or "F"), or with "K" and the axes. */
+static bool show_buffer(struct pickle *pickle, const struct py_object *object,
+                        const struct path *path)
+{
+    struct py_values arguments = object->call->arguments;
+    struct py_value order = py_at(arguments, 3);
+    struct parts parts = {.dtype = py_at(arguments, 1),
+                          .data = py_at(arguments, 0),
+                          .order = py_equals(order, "F") ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR};
+
+    if (!py_get_sizes(py_at(arguments, 2), parts.shape, &parts.rank))
+        return false;
+    if (py_equals(order, "K") && py_at(arguments, 4).kind != PY_NONE)
+        return show_transposed(pickle, &parts, py_at(arguments, 4));
+    return show_array(pickle, object, &parts, path);
+}
+
+/* ---- joblib: a wrapper's state describes an array, whose bytes follow at once. ---- */
+
+static struct py_value attribute(struct pickle *pickle, const struct py_call *call,
+                                 const char *name)
+{
+    return py_lookup(pickle, call->state, text_of(name));
+}
+
+static bool parts_from_wrapper(struct pickle *pickle, const struct py_call *call,
+                               struct parts *parts)
+{
+    parts->dtype = attribute(pickle, call, "dtype");
+    parts->data = call->inline_data;
+    parts->order =
+        py_equals(attribute(pickle, call, "order"), "F") ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
+    return py_get_sizes(attribute(pickle, call, "shape"), parts->shape, &parts->rank);
+}
+
+bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object)
+{
+    struct py_call *call = py_call_of((struct py_value){PY_CALL, .object = object}, JOBLIB_WRAPPER);
+    struct text *rest = &pickle->rest;
+    struct parts parts;
+
+    if (!call || !parts_from_wrapper(pickle, call, &parts))
+        return !builder_has_failed(pickle->builder);
+
+    /* An array that holds objects follows as a pickle of its own. */
+    const struct py_dtype *dtype = dtype_of(pickle, parts.dtype);
+    if (!dtype && text_starts_with(*rest, "\x80"))
+        return machine_run(pickle, &call->inline_data);
+    if (!dtype)
+        return sercat_report(pickle->context, SERCAT_UNSUPPORTED, object->source, NULL,
+                             "the type of this array is not supported");
+
+    /* Since joblib 1.2, a byte gives the length of some padding. */
+    size_t start = 0;
+    if (attribute(pickle, call, "numpy_array_alignment_bytes").kind != PY_NONE)
+        start = 1 + (rest->nbytes > 0 ? (uint8_t)rest->bytes[0] : 0);
+    uint64_t nbytes = multiply_shape(&parts, dtype->nbytes);
+    if (start > rest->nbytes || nbytes > rest->nbytes - start)
+        return sercat_report(pickle->context, SERCAT_INVALID, rest->bytes, NULL,
+                             "the pickle ends inside an array");
+    call->inline_data = (struct py_value){PY_BYTES, .text = {rest->bytes + start, nbytes}};
+    *rest = text_skip(*rest, start + nbytes);
+    return true;
+}
+
+/* ---- Any of them ---- */
+
+bool numpy_show(struct pickle *pickle, struct py_object *object, const struct path *path)
+{
+    struct py_value value = {PY_CALL, .object = object};
+    const struct py_call *call = object->call;
+    struct parts parts;
+
+    if (call->inline_data.kind == PY_BYTES)
+        return parts_from_wrapper(pickle, call, &parts) && show_array(pickle, object, &parts, path);
+    if (call->inline_data.kind != PY_NONE) {
+        view_add(pickle, call->inline_data, path);
+        return true;
+    }
+    if (py_call_of(value, "numpy.ma.core._mareconstruct"))
+        return show_masked(pickle, object, path);
+    if (py_call_of(value, "numpy.core.numeric._frombuffer"))
+        return show_buffer(pickle, object, path);
+    if (py_call_of(value, "numpy.core.multiarray._reconstruct")
+            ? parts_from_state(py_items(call->state), &parts)
+            : parts_from_scalar(value, &parts))
+        return show_array(pickle, object, &parts, path);
+    return false;
+}

@@ -1,0 +1,281 @@
+/*
+ * A pickle is a program for a stack machine, and is read in two steps:
+ *
+ *     opcodes.c, operands.c, machine.c   run it to a graph of objects; a call is only noted
+ *     view.c, names.c                    turn that graph into a tree
+ *
+ * numpy.c, torch.c and standard.c know what some of the calls would have made.
+ */
+#ifndef SERCAT_ENCODINGS_PICKLE_OBJECTS_H
+#define SERCAT_ENCODINGS_PICKLE_OBJECTS_H
+
+#include "tree/builder.h"
+
+/* Of an array. NumPy has the same limit. */
+#define PICKLE_MAX_RANK 64
+/* The callee that stands for a reference to something outside the pickle. */
+#define PICKLE_PERSISTENT_ID "pickle.persistent_id"
+
+struct pickle;
+
+/* ---- Values ---- */
+
+enum py_kind {
+    PY_NONE,
+    PY_BOOLEAN,
+    PY_INTEGER,
+    PY_FLOAT,
+    /* These have text. */
+    PY_LONG, /* an integer past int64, in decimal */
+    PY_STRING,
+    PY_BYTES,
+    PY_OLD_STRING, /* Python 2's, which is text or bytes */
+    PY_GLOBAL,     /* a class or function: "module.name" */
+    /* These have an object, which several values may share. */
+    PY_TUPLE,
+    PY_LIST,
+    PY_SET,
+    PY_DICT,
+    PY_CALL
+};
+
+struct py_value {
+    enum py_kind kind;
+    union {
+        int64_t integer; /* of a boolean too */
+        double real;
+        struct text text;
+        struct py_object *object;
+    };
+};
+
+struct py_values {
+    struct py_value *at;
+    size_t count;
+    size_t capacity;
+};
+
+struct py_object {
+    struct py_object *previous; /* in the order of making */
+    const char *source;
+    struct py_values items; /* of a dict: keys and values in turn; of a call: what was appended */
+    struct py_call *call;
+
+    /* For view.c. */
+    bool is_open;   /* the walk is inside it */
+    bool was_shown; /* at path */
+    const struct path *path;
+};
+
+/* callee(*arguments, **keywords), and what was then done to the result. What is absent is None. */
+struct py_call {
+    struct py_value callee;
+    struct py_values arguments; /* borrowed from a tuple */
+    struct py_value keywords;
+    struct py_value state;
+    struct py_values pairs; /* the items that were set: keys and values in turn */
+
+    struct py_value inline_data;  /* of a joblib wrapper: the bytes or the array that followed it */
+    const struct py_dtype *dtype; /* of a NumPy type, once it has been parsed */
+    struct py_storage *storage;   /* of a PyTorch storage, once it has been found */
+};
+
+static inline bool py_has_text(struct py_value value)
+{
+    return value.kind >= PY_LONG && value.kind <= PY_GLOBAL;
+}
+
+static inline bool py_has_object(struct py_value value)
+{
+    return value.kind >= PY_TUPLE;
+}
+
+static inline bool py_is_string(struct py_value value)
+{
+    return value.kind == PY_STRING || value.kind == PY_OLD_STRING;
+}
+
+static inline bool py_equals(struct py_value value, const char *string)
+{
+    return py_is_string(value) && text_equals(value.text, string);
+}
+
+/* None if there is no such item. */
+static inline struct py_value py_at(struct py_values values, size_t index)
+{
+    return index < values.count ? values.at[index] : (struct py_value){PY_NONE};
+}
+
+/* The items of a tuple or list; none for any other value. */
+static inline struct py_values py_items(struct py_value value)
+{
+    return value.kind == PY_TUPLE || value.kind == PY_LIST ? value.object->items
+                                                           : (struct py_values){0};
+}
+
+/* NULL unless the value is a call of the global of that name. */
+struct py_call *py_call_of(struct py_value value, const char *name);
+/* A dict's value for a string. None if there is none, or if it is no dict. */
+struct py_value py_lookup(struct pickle *pickle, struct py_value dict, struct text key);
+/* These are false unless the value is an integer that is not negative, or a tuple of them. */
+bool py_get_size(struct py_value value, uint64_t *size);
+bool py_get_sizes(struct py_value tuple, uint64_t sizes[PICKLE_MAX_RANK], size_t *count);
+
+/* ---- Running ---- */
+
+/* The reading of one file. Set the first two members, and zero the rest. */
+struct pickle {
+    sercat_context *context;
+    sercat_builder *builder;
+    struct text rest;   /* the bytes that are still to be run */
+    bool is_crlf;       /* protocol 0, written to a text file on Windows */
+    struct arena arena; /* of the objects; text that the tree may borrow is the context's */
+    struct py_object *last_object;
+    uint64_t nbytes_in_lists;
+
+    /* For view.c. */
+    bool uses_references; /* a shared object is shown only once */
+    uint64_t allowance;   /* how much more may be shown */
+    size_t depth;
+};
+
+void pickle_free(struct pickle *pickle);
+
+/* Runs from pickle->rest to the next STOP. */
+bool machine_run(struct pickle *pickle, struct py_value *result);
+
+/* What an opcode does. Opcodes that differ only in how their operand is written share one. */
+enum action {
+    DO_NOTHING = 1, /* but take count values */
+    DO_PROTOCOL,
+    DO_STOP,
+    DO_PUSH, /* the operand */
+    DO_POP,
+    DO_DUPLICATE,
+    DO_MARK,
+    DO_GET,
+    DO_PUT,
+    DO_MEMOIZE,
+    DO_COLLECT, /* count values make a container of kind */
+    DO_EXTEND,  /* count values go into the one below them */
+    DO_STACK_GLOBAL,
+    DO_CALL,     /* count values: callee, arguments and perhaps keywords */
+    DO_INSTANCE, /* the callee is the operand, or else the first value after the mark */
+    DO_BUILD,
+    DO_PERSISTENT_ID,
+    DO_EXTENSION,
+    DO_NEXT_BUFFER
+};
+
+/* As a count: all values after the last mark. */
+#define TO_MARK (-1)
+
+struct instruction {
+    const char *source;
+    enum action action;
+    enum py_kind kind;
+    int count;
+    struct py_value operand;
+};
+
+/* Takes the next instruction from pickle->rest. */
+bool opcodes_read(struct pickle *pickle, struct instruction *instruction);
+/* How sure it is, from the first few instructions, that these bytes are a pickle. */
+int opcodes_bid(struct text bytes);
+
+enum spelling {
+    AS_IS,
+    UNSIGNED,
+    SIGNED, /* in two's complement, and of any length */
+    DECIMAL,
+    BIG_ENDIAN_DOUBLE,
+    DECIMAL_DOUBLE,
+    QUOTED, /* as by Python 2's repr() */
+    LATIN1, /* with \uXXXX for other characters */
+    MODULE_AND_NAME
+};
+
+/* value has the kind that the opcode promises. False, perhaps unreported, if it is malformed. */
+bool operand_decode(struct pickle *pickle, enum spelling spelling, struct text bytes,
+                    struct py_value *value);
+/* Up to eight bytes, least significant first. */
+uint64_t operand_unsigned(struct text bytes);
+/* The global "module.name", under the name that it has in Python 3 and in every NumPy. */
+bool operand_global(struct pickle *pickle, struct text module, struct text name,
+                    struct py_value *global);
+
+/* ---- Showing. A failure is reported, and remembered by pickle->builder. ---- */
+
+/* Sets the allowance for a pickle of that size. Running may already spend some of it. */
+void view_allow(struct pickle *pickle, size_t nbytes);
+sercat_node *view_make(struct pickle *pickle, struct py_value root);
+
+bool view_add(struct pickle *pickle, struct py_value value, const struct path *path);
+bool view_add_member(struct pickle *pickle, name_id name, struct py_value value,
+                     const struct path *parent);
+bool view_add_list(struct pickle *pickle, struct py_values items, const struct path *path);
+/* Keys and values in turn: a record, or a list of pairs if the keys cannot be names. */
+bool view_add_dict(struct pickle *pickle, struct py_values pairs, const struct path *path);
+/* Opens a record whose first member is $type. */
+bool view_begin_object(struct pickle *pickle, struct text type);
+
+/* Counts work, in bytes, against the allowance. A value costs VIEW_VALUE_COST and its text. */
+#define VIEW_VALUE_COST 8
+bool view_spend(struct pickle *pickle, uint64_t cost);
+/* A path that lasts as long as an object below it may be referred to. */
+const struct path *view_keep_path(struct pickle *pickle, const struct path *path);
+/* Reports that an object is invalid. Returns true, as a function that has shown a call does. */
+bool view_refuse(struct pickle *pickle, const struct py_object *object, const struct path *path,
+                 const char *message);
+
+/* The member's name for each key of pairs, to be freed. NULL if one has none, or two share one. */
+name_id *names_of_keys(struct pickle *pickle, struct py_values pairs);
+
+/* These show a call as what it would have made. False, with nothing added, if they do not know. */
+bool standard_show(struct pickle *pickle, struct py_object *object, const struct path *path);
+bool numpy_show(struct pickle *pickle, struct py_object *object, const struct path *path);
+bool torch_show(struct pickle *pickle, struct py_object *object, const struct path *path);
+
+/* Sorted if they are all strings or all integers, since Python's order changes from run to run. */
+bool standard_add_set(struct pickle *pickle, struct py_values items, const struct path *path);
+/* Bytes in any protocol's spelling, which live as long as the context. False for other values. */
+bool standard_get_bytes(struct pickle *pickle, struct py_value value, struct text *bytes);
+
+/* ---- NumPy and PyTorch ---- */
+
+/* NULL, without a report, unless the value is a NumPy type that sercat has. */
+const struct py_dtype *dtype_of(struct pickle *pickle, struct py_value value);
+
+struct py_dtype {
+    const sercat_node *descr;      /* as in a .npy header */
+    const sercat_dtype *parsed;    /* NULL for a type that NumPy itself lacks */
+    const sercat_element *element; /* of such a type: bfloat16 or float8 */
+    size_t nbytes;
+    uint64_t cost; /* of describing it */
+};
+
+/* NULL unless the value is one NumPy scalar. */
+const sercat_node *numpy_scalar(struct pickle *pickle, struct py_value value);
+/* Called when a call is given its state. If that describes an array of joblib, takes its bytes. */
+bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object);
+
+/* For a type's name as PyTorch and ml_dtypes spell it, after a prefix. NULL if it is unknown. */
+const sercat_element *torch_element_named(struct text name, const char *prefix);
+/* Of a storage's class, such as "torch.FloatStorage". */
+const sercat_element *torch_element_stored(struct text name);
+
+/* The memory of one or more tensors. */
+struct py_storage {
+    const sercat_element *element;
+    struct text bytes;
+    uint64_t *nbytes_shown; /* by all that share it */
+};
+
+/* The two layouts of torch.save. Each runs the pickle, and finds the bytes of its storages. */
+bool torch_is_zip(const sercat_input *input);
+bool torch_run_zip(struct pickle *pickle, const sercat_input *input, struct py_value *root);
+bool torch_is_legacy(struct py_value first);
+/* The first pickle of the file has been run already. */
+bool torch_run_legacy(struct pickle *pickle, struct py_value *root);
+
+#endif

@@ -1,0 +1,189 @@
+/* Splitting a pickle into instructions. */
+#include "encodings/pickle/objects.h"
+
+/* How many instructions a bid looks at, and how many a file that is cut short must have. */
+#define BID_MAX_NINSTRUCTIONS 64
+#define BID_MIN_NINSTRUCTIONS 6
+/* A little more than usual, to win a tie with an encoding that has looked at fewer bytes. */
+#define BID_WHOLE (SERCAT_BID_LIKELY + 1)
+#define BID_CUT_SHORT (SERCAT_BID_POSSIBLE + 1)
+
+enum framing {
+    FIXED,   /* width bytes */
+    COUNTED, /* a length of width bytes, and that many */
+    LINES    /* width lines */
+};
+
+static const struct opcode {
+    enum action action;
+    enum py_kind kind; /* of the operand, or of the container that is made */
+    int count;         /* of values taken; the value of True */
+    enum framing framing;
+    unsigned width;
+    enum spelling spelling;
+} opcodes[256] = {
+    [0x80] = {DO_PROTOCOL, PY_INTEGER, 0, FIXED, 1, UNSIGNED},
+    [0x95] = {DO_NOTHING, .width = 8}, /* FRAME, a hint for buffering */
+    [0x98] = {DO_NOTHING},             /* READONLY_BUFFER */
+    ['.'] = {DO_STOP},
+
+    ['N'] = {DO_PUSH, PY_NONE},
+    [0x88] = {DO_PUSH, PY_BOOLEAN, 1},
+    [0x89] = {DO_PUSH, PY_BOOLEAN, 0},
+    ['I'] = {DO_PUSH, PY_INTEGER, 0, LINES, 1, DECIMAL},
+    ['L'] = {DO_PUSH, PY_INTEGER, 0, LINES, 1, DECIMAL},
+    ['K'] = {DO_PUSH, PY_INTEGER, 0, FIXED, 1, UNSIGNED},
+    ['M'] = {DO_PUSH, PY_INTEGER, 0, FIXED, 2, UNSIGNED},
+    ['J'] = {DO_PUSH, PY_INTEGER, 0, FIXED, 4, SIGNED},
+    [0x8A] = {DO_PUSH, PY_INTEGER, 0, COUNTED, 1, SIGNED},
+    [0x8B] = {DO_PUSH, PY_INTEGER, 0, COUNTED, 4, SIGNED},
+    ['F'] = {DO_PUSH, PY_FLOAT, 0, LINES, 1, DECIMAL_DOUBLE},
+    ['G'] = {DO_PUSH, PY_FLOAT, 0, FIXED, 8, BIG_ENDIAN_DOUBLE},
+    ['S'] = {DO_PUSH, PY_OLD_STRING, 0, LINES, 1, QUOTED},
+    ['U'] = {DO_PUSH, PY_OLD_STRING, 0, COUNTED, 1},
+    ['T'] = {DO_PUSH, PY_OLD_STRING, 0, COUNTED, 4},
+    ['V'] = {DO_PUSH, PY_STRING, 0, LINES, 1, LATIN1},
+    [0x8C] = {DO_PUSH, PY_STRING, 0, COUNTED, 1},
+    ['X'] = {DO_PUSH, PY_STRING, 0, COUNTED, 4},
+    [0x8D] = {DO_PUSH, PY_STRING, 0, COUNTED, 8},
+    ['C'] = {DO_PUSH, PY_BYTES, 0, COUNTED, 1},
+    ['B'] = {DO_PUSH, PY_BYTES, 0, COUNTED, 4},
+    [0x8E] = {DO_PUSH, PY_BYTES, 0, COUNTED, 8},
+    [0x96] = {DO_PUSH, PY_BYTES, 0, COUNTED, 8}, /* BYTEARRAY8 */
+    ['c'] = {DO_PUSH, PY_GLOBAL, 0, LINES, 2, MODULE_AND_NAME},
+    [0x93] = {DO_STACK_GLOBAL, .count = 2},
+
+    ['0'] = {DO_POP, .count = 1},
+    ['2'] = {DO_DUPLICATE},
+    ['('] = {DO_MARK},
+    ['1'] = {DO_NOTHING, .count = TO_MARK},
+    ['g'] = {DO_GET, PY_INTEGER, 0, LINES, 1, DECIMAL},
+    ['h'] = {DO_GET, PY_INTEGER, 0, FIXED, 1, UNSIGNED},
+    ['j'] = {DO_GET, PY_INTEGER, 0, FIXED, 4, UNSIGNED},
+    ['p'] = {DO_PUT, PY_INTEGER, 0, LINES, 1, DECIMAL},
+    ['q'] = {DO_PUT, PY_INTEGER, 0, FIXED, 1, UNSIGNED},
+    ['r'] = {DO_PUT, PY_INTEGER, 0, FIXED, 4, UNSIGNED},
+    [0x94] = {DO_MEMOIZE},
+
+    [')'] = {DO_COLLECT, PY_TUPLE, 0},
+    [0x85] = {DO_COLLECT, PY_TUPLE, 1},
+    [0x86] = {DO_COLLECT, PY_TUPLE, 2},
+    [0x87] = {DO_COLLECT, PY_TUPLE, 3},
+    ['t'] = {DO_COLLECT, PY_TUPLE, TO_MARK},
+    [']'] = {DO_COLLECT, PY_LIST, 0},
+    ['l'] = {DO_COLLECT, PY_LIST, TO_MARK},
+    ['}'] = {DO_COLLECT, PY_DICT, 0},
+    ['d'] = {DO_COLLECT, PY_DICT, TO_MARK},
+    [0x8F] = {DO_COLLECT, PY_SET, 0},
+    [0x91] = {DO_COLLECT, PY_SET, TO_MARK},
+    ['a'] = {DO_EXTEND, PY_LIST, 1},
+    ['e'] = {DO_EXTEND, PY_LIST, TO_MARK},
+    [0x90] = {DO_EXTEND, PY_SET, TO_MARK},
+    ['s'] = {DO_EXTEND, PY_DICT, 2},
+    ['u'] = {DO_EXTEND, PY_DICT, TO_MARK},
+
+    ['R'] = {DO_CALL, .count = 2},
+    [0x81] = {DO_CALL, .count = 2}, /* NEWOBJ */
+    [0x92] = {DO_CALL, .count = 3}, /* NEWOBJ_EX */
+    ['i'] = {DO_INSTANCE, PY_GLOBAL, TO_MARK, LINES, 2, MODULE_AND_NAME},
+    ['o'] = {DO_INSTANCE, .count = TO_MARK},
+    ['b'] = {DO_BUILD, .count = 1},
+    ['P'] = {DO_PERSISTENT_ID, PY_STRING, 0, LINES, 1},
+    ['Q'] = {DO_PERSISTENT_ID, .count = 1},
+    [0x82] = {DO_EXTENSION, PY_INTEGER, 0, FIXED, 1, UNSIGNED},
+    [0x83] = {DO_EXTENSION, PY_INTEGER, 0, FIXED, 2, UNSIGNED},
+    [0x84] = {DO_EXTENSION, PY_INTEGER, 0, FIXED, 4, UNSIGNED},
+    [0x97] = {DO_NEXT_BUFFER},
+};
+
+/* Takes an opcode and its operand, without the last newline. False if the bytes end first. */
+static bool take_operand(struct text *rest, const struct opcode *opcode, struct text *operand)
+{
+    struct text after = text_skip(*rest, 1);
+    uint64_t nbytes = opcode->framing == LINES ? 0 : opcode->width;
+
+    if (opcode->framing == COUNTED && nbytes <= after.nbytes) {
+        nbytes = operand_unsigned((struct text){after.bytes, opcode->width});
+        after = text_skip(after, opcode->width);
+    }
+    for (unsigned line = 0; opcode->framing == LINES && line < opcode->width; line++) {
+        const char *newline = memchr(after.bytes + nbytes, '\n', after.nbytes - nbytes);
+        if (!newline)
+            return false;
+        nbytes = (size_t)(newline + 1 - after.bytes);
+    }
+    if (nbytes > after.nbytes)
+        return false;
+    *operand = (struct text){after.bytes, nbytes - (opcode->framing == LINES ? 1 : 0)};
+    *rest = text_skip(after, nbytes);
+    return true;
+}
+
+/* Old Pythons leave a carriage return in a string as it is, so only other lines show CRLF. */
+static struct text without_carriage_return(struct pickle *pickle, const struct opcode *opcode,
+                                           struct text line)
+{
+    bool has_one = line.nbytes > 0 && line.bytes[line.nbytes - 1] == '\r';
+
+    if (opcode->spelling != LATIN1)
+        pickle->is_crlf = has_one;
+    line.nbytes -= has_one && pickle->is_crlf ? 1 : 0;
+    return line;
+}
+
+bool opcodes_read(struct pickle *pickle, struct instruction *instruction)
+{
+    sercat_context *context = pickle->context;
+    const char *source = pickle->rest.bytes;
+    const struct opcode *opcode = pickle->rest.nbytes > 0 ? &opcodes[(uint8_t)*source] : NULL;
+    struct text bytes;
+
+    if (opcode && !opcode->action)
+        return sercat_report(context, SERCAT_INVALID, source, NULL,
+                             "0x%02X is no opcode of a pickle", (uint8_t)*source);
+    if (!opcode || !take_operand(&pickle->rest, opcode, &bytes))
+        return sercat_report(context, SERCAT_INVALID, source, NULL, "the pickle ends too soon");
+    if (opcode->framing == LINES)
+        bytes = without_carriage_return(pickle, opcode, bytes);
+    *instruction =
+        (struct instruction){source, opcode->action, opcode->kind, .count = opcode->count};
+    if (opcode->action == DO_PUSH) {
+        instruction->operand = (struct py_value){opcode->kind, .integer = opcode->count};
+        instruction->count = 0;
+    } else if (opcode->width > 0) {
+        instruction->operand.kind = opcode->kind;
+    }
+
+    size_t nproblems = context->nproblems;
+    return operand_decode(pickle, opcode->spelling, bytes, &instruction->operand) ||
+           (context->nproblems == nproblems &&
+            sercat_report(context, SERCAT_INVALID, source, NULL,
+                          "the operand of the opcode '%c' is malformed", *source));
+}
+
+/*
+ * Protocols 0 and 1 have no signature, and the two bytes of the later ones may as well begin a
+ * binary archive. But other data soon has a byte that is no opcode.
+ */
+int opcodes_bid(struct text bytes)
+{
+    bool has_protocol = bytes.nbytes >= 2 && bytes.bytes[0] == '\x80' && bytes.bytes[1] >= 2;
+    bool opens_container = bytes.nbytes > 0 && bytes.bytes[0] && strchr("(c]})", bytes.bytes[0]);
+    struct text operand;
+    int count = 0;
+
+    for (; count < BID_MAX_NINSTRUCTIONS && bytes.nbytes > 0; count++) {
+        const struct opcode *opcode = &opcodes[(uint8_t)bytes.bytes[0]];
+        if (!opcode->action)
+            return SERCAT_BID_NO;
+        if (opcode->action == DO_STOP && (bytes.nbytes == 1 || has_protocol) && count > 0)
+            return BID_WHOLE;
+        if (opcode->action == DO_STOP || !take_operand(&bytes, opcode, &operand))
+            break;
+    }
+    if (has_protocol && count == BID_MAX_NINSTRUCTIONS)
+        return BID_WHOLE;
+    return (has_protocol && count > 1) || (opens_container && count >= BID_MIN_NINSTRUCTIONS)
+               ? BID_CUT_SHORT
+               : SERCAT_BID_NO;
+}

@@ -1,0 +1,258 @@
+/* The calls that make Python's own types, and objects whose state is an archive. */
+#include "encodings/pickle/objects.h"
+
+#include <stdlib.h>
+
+/* Shorter state is no archive, and is not worth the search for an encoding. */
+#define MIN_ARCHIVE_NBYTES 16
+
+/* ---- Bytes. Before protocol 3, they are a string with a character for each. ---- */
+
+static bool encode_latin1(struct pickle *pickle, struct py_values arguments, struct text *result)
+{
+    struct py_value string = py_at(arguments, 0);
+    struct py_value encoding = py_at(arguments, 1);
+
+    if (string.kind != PY_STRING ||
+        !(py_equals(encoding, "latin1") || py_equals(encoding, "latin-1")) ||
+        !view_spend(pickle, string.text.nbytes))
+        return false;
+
+    char *bytes = sercat_allocate(pickle->context, string.text.nbytes);
+    *result = (struct text){bytes, 0};
+    for (struct text rest = string.text; rest.nbytes > 0;) {
+        uint32_t character;
+        size_t nbytes = utf8_decode(rest, &character);
+        if (nbytes == 0 || character > UINT8_MAX)
+            return false;
+        bytes[result->nbytes++] = (char)character;
+        rest = text_skip(rest, nbytes);
+    }
+    return true;
+}
+
+bool standard_get_bytes(struct pickle *pickle, struct py_value value, struct text *bytes)
+{
+    const struct py_call *call = py_call_of(value, "builtins.bytearray");
+
+    if (call && call->arguments.count == 1) {
+        value = call->arguments.at[0];
+        call = NULL;
+    }
+    if (value.kind == PY_BYTES || value.kind == PY_OLD_STRING) {
+        *bytes = value.text;
+        return view_spend(pickle, bytes->nbytes);
+    }
+    if (!call && !(call = py_call_of(value, "builtins.bytes")))
+        call = py_call_of(value, "_codecs.encode");
+    *bytes = text_of("");
+    return call && (call->arguments.count == 0 || encode_latin1(pickle, call->arguments, bytes));
+}
+
+/* ---- Sets ---- */
+
+static int compare_items(const void *left_item, const void *right_item)
+{
+    const struct py_value *left = left_item;
+    const struct py_value *right = right_item;
+
+    if (left->kind == PY_INTEGER)
+        return (left->integer > right->integer) - (left->integer < right->integer);
+
+    size_t nbytes = left->text.nbytes < right->text.nbytes ? left->text.nbytes : right->text.nbytes;
+    int order = memcmp(left->text.bytes, right->text.bytes, nbytes);
+    return order != 0 ? order : (left->text.nbytes > nbytes) - (right->text.nbytes > nbytes);
+}
+
+bool standard_add_set(struct pickle *pickle, struct py_values items, const struct path *path)
+{
+    struct py_values sorted = {memory_allocate(items.count, sizeof *items.at), items.count, 0};
+    size_t nintegers = 0;
+    size_t ntexts = 0;
+    uint64_t cost = 0;
+
+    for (size_t i = 0; i < items.count; i++) {
+        sorted.at[i] = items.at[i];
+        nintegers += items.at[i].kind == PY_INTEGER;
+        ntexts += py_has_text(items.at[i]);
+        cost += py_has_text(items.at[i]) ? items.at[i].text.nbytes : 0;
+    }
+    bool ok = view_spend(pickle, cost);
+    if (ok && (nintegers == items.count || ntexts == items.count))
+        qsort(sorted.at, sorted.count, sizeof *sorted.at, compare_items);
+    ok = ok && view_add_list(pickle, sorted, path);
+    free(sorted.at);
+    return ok;
+}
+
+/* ---- Dicts ---- */
+
+/* Python 2 passes an OrderedDict's items as a list of pairs. */
+static bool show_pairs(struct pickle *pickle, struct py_values list, const struct path *path)
+{
+    struct py_values pairs = {memory_allocate(list.count, 2 * sizeof *list.at), 0, 0};
+    bool are_pairs = view_spend(pickle, list.count);
+
+    for (size_t i = 0; are_pairs && i < list.count; i++) {
+        struct py_values pair = py_items(list.at[i]);
+        are_pairs = pair.count == 2;
+        pairs.at[pairs.count++] = py_at(pair, 0);
+        pairs.at[pairs.count++] = py_at(pair, 1);
+    }
+    if (are_pairs)
+        view_add_dict(pickle, pairs, path);
+    free(pairs.at);
+    return are_pairs;
+}
+
+/* PyTorch notes the versions of a model's classes on its state dict. They are bookkeeping. */
+static bool has_attributes(const struct py_call *call)
+{
+    struct py_value state = call->state;
+
+    if (state.kind != PY_DICT)
+        return state.kind != PY_NONE;
+    return state.object->items.count >
+           (py_equals(py_at(state.object->items, 0), "_metadata") ? 2 : 0);
+}
+
+static bool show_dict(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    const struct py_call *call = value.object->call;
+    struct py_value first = py_at(call->arguments, 0);
+    /* The argument of a defaultdict makes its missing values, and is no data. */
+    bool is_default = py_call_of(value, "collections.defaultdict");
+
+    if (!(is_default || py_call_of(value, "collections.OrderedDict") ||
+          py_call_of(value, "collections.Counter")) ||
+        has_attributes(call) || call->arguments.count > 1 || value.object->items.count > 0)
+        return false;
+    if (is_default || call->arguments.count == 0)
+        view_add_dict(pickle, call->pairs, path);
+    else if (call->pairs.count == 0 && first.kind == PY_DICT)
+        view_add_dict(pickle, first.object->items, path);
+    else
+        return call->pairs.count == 0 && first.kind == PY_LIST &&
+               show_pairs(pickle, py_items(first), path);
+    return true;
+}
+
+/* ---- Dates ---- */
+
+/* The bytes are the year (two), month and day; then hour, minute, second and microsecond (three).
+ */
+static bool show_date(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    const struct py_call *call = value.object->call;
+    bool has_time = py_call_of(value, "datetime.datetime");
+    struct text packed;
+
+    if ((!has_time && !py_call_of(value, "datetime.date")) || call->arguments.count > 2 ||
+        !standard_get_bytes(pickle, py_at(call->arguments, 0), &packed) ||
+        packed.nbytes != (has_time ? 10 : 4))
+        return false;
+
+    /* A month above 12 marks a time that daylight saving made occur twice. */
+    const uint8_t *part = (const uint8_t *)packed.bytes;
+    if (part[2] > 12)
+        return false;
+    const char *text =
+        context_printf(pickle->context, "%04d-%02d-%02d", part[0] << 8 | part[1], part[2], part[3]);
+    if (has_time)
+        text = context_printf(pickle->context, "%sT%02d:%02d:%02d.%06d", text, part[4], part[5],
+                              part[6], part[7] << 16 | part[8] << 8 | part[9]);
+    view_begin_object(pickle, call->callee.text);
+    view_add_member(pickle, name_of("value"), (struct py_value){PY_STRING, .text = text_of(text)},
+                    path);
+    if (call->arguments.count == 2)
+        view_add_member(pickle, name_of("tzinfo"), call->arguments.at[1], path);
+    sercat_end(pickle->builder);
+    return true;
+}
+
+/* ---- Archives ---- */
+
+/* The state is an archive's bytes or text, perhaps after a flag that says which of the two. */
+static bool get_archive(struct pickle *pickle, const struct py_call *call, struct text *archive)
+{
+    struct py_value state = call->state;
+
+    for (size_t i = 0; i < call->arguments.count; i++) {
+        enum py_kind kind = call->arguments.at[i].kind;
+        if (!view_spend(pickle, 1) || (kind != PY_GLOBAL && kind != PY_NONE))
+            return false;
+    }
+    if (py_items(state).count == 2 && py_items(state).at[0].kind == PY_BOOLEAN)
+        state = py_items(state).at[1];
+    if (state.kind != PY_STRING)
+        return standard_get_bytes(pickle, state, archive);
+    *archive = state.text;
+    return view_spend(pickle, archive->nbytes);
+}
+
+static bool show_archive(struct pickle *pickle, const struct py_object *object,
+                         const struct path *path)
+{
+    sercat_context *context = pickle->context;
+    size_t nproblems = context->nproblems;
+    struct text bytes;
+
+    if (!get_archive(pickle, object->call, &bytes) || bytes.nbytes < MIN_ARCHIVE_NBYTES)
+        return false;
+
+    const sercat_node *view =
+        sercat_read_view(context, "the object's state",
+                         sercat_input_from_memory(context, bytes.bytes, bytes.nbytes));
+    if (view && node_kind(view) == SERCAT_RECORD) {
+        builder_add(pickle->builder, view);
+        return true;
+    }
+    /* The pickle is sound even if the state only looked like an archive. */
+    const struct problem *error = context_first_error(context);
+    const char *message = error ? error->message : NULL;
+    if (error && error->kind == SERCAT_LIMIT)
+        return !builder_fail(pickle->builder);
+    context_forget(context, nproblems);
+    if (message)
+        path_report(context, SERCAT_WARNING, NULL, path, "%s; it is shown as it is", message);
+    return false;
+}
+
+/* ---- Any of them ---- */
+
+/* A call that takes all its contents as arguments. */
+static bool show_by_arguments(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    struct py_values arguments = value.object->call->arguments;
+    struct py_value first = py_at(arguments, 0);
+    bool takes_list = arguments.count == 1 && (first.kind == PY_LIST || first.kind == PY_TUPLE);
+    struct text bytes;
+
+    if (standard_get_bytes(pickle, value, &bytes))
+        view_add(pickle, (struct py_value){PY_BYTES, .text = bytes}, path);
+    else if (py_call_of(value, "builtins.complex"))
+        view_add_list(pickle, arguments, path);
+    else if (takes_list &&
+             (py_call_of(value, "builtins.set") || py_call_of(value, "builtins.frozenset")))
+        standard_add_set(pickle, py_items(first), path);
+    else if (takes_list && py_call_of(value, "torch.Size"))
+        view_add_list(pickle, py_items(first), path);
+    else
+        return show_date(pickle, value, path);
+    return true;
+}
+
+bool standard_show(struct pickle *pickle, struct py_object *object, const struct path *path)
+{
+    struct py_value value = {PY_CALL, .object = object};
+    const struct py_call *call = object->call;
+
+    if (call->keywords.kind != PY_NONE)
+        return false;
+    if (show_dict(pickle, value, path))
+        return true;
+    if (object->items.count > 0 || call->pairs.count > 0)
+        return false;
+    return call->state.kind == PY_NONE ? show_by_arguments(pickle, value, path)
+                                       : show_archive(pickle, object, path);
+}

@@ -1,0 +1,336 @@
+/*
+ * From the graph of objects to a tree.
+ *
+ * An object that several others share is shown wherever it is used, as Python would print it, and
+ * only a cycle becomes a $ref. But sharing can make a tree exponentially larger than its pickle. If
+ * the tree would cost more than the allowance, each object is shown once and is a $ref thereafter.
+ */
+#include "encodings/pickle/objects.h"
+
+#include <stdlib.h>
+
+#define BASE_ALLOWANCE (UINT64_C(48) << 20)
+#define ALLOWANCE_PER_BYTE 100
+
+/* ---- The allowance ---- */
+
+void view_allow(struct pickle *pickle, size_t nbytes)
+{
+    pickle->allowance = BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * (uint64_t)nbytes;
+}
+
+static uint64_t cost_of(struct py_value value)
+{
+    return VIEW_VALUE_COST + (py_has_text(value) ? value.text.nbytes : 0);
+}
+
+static bool fits(struct py_value value, size_t depth, uint64_t *allowance);
+
+static bool all_fit(struct py_values values, size_t depth, uint64_t *allowance)
+{
+    for (size_t i = 0; i < values.count; i++) {
+        if (!fits(values.at[i], depth, allowance))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the allowance covers a value with all that it shares shown in full. */
+static bool fits(struct py_value value, size_t depth, uint64_t *allowance)
+{
+    if (cost_of(value) > *allowance || depth++ == MAX_DEPTH)
+        return false;
+    *allowance -= cost_of(value);
+    if (!py_has_object(value) || value.object->is_open)
+        return true;
+
+    const struct py_call *call = value.object->call;
+    value.object->is_open = true;
+    bool ok =
+        all_fit(value.object->items, depth, allowance) &&
+        (!call ||
+         (fits(call->callee, depth, allowance) && all_fit(call->arguments, depth, allowance) &&
+          fits(call->keywords, depth, allowance) && fits(call->state, depth, allowance) &&
+          all_fit(call->pairs, depth, allowance)));
+    value.object->is_open = false;
+    return ok;
+}
+
+bool view_spend(struct pickle *pickle, uint64_t cost)
+{
+    if (builder_has_failed(pickle->builder))
+        return false;
+    if (cost <= pickle->allowance) {
+        pickle->allowance -= cost;
+        return true;
+    }
+    sercat_report(pickle->context, SERCAT_LIMIT, NULL, NULL,
+                  "the pickle repeats its values so often that it would grow more than %d-fold",
+                  ALLOWANCE_PER_BYTE);
+    return builder_fail(pickle->builder);
+}
+
+/* ---- Containers ---- */
+
+bool view_refuse(struct pickle *pickle, const struct py_object *object, const struct path *path,
+                 const char *message)
+{
+    path_report(pickle->context, SERCAT_INVALID, object->source, path, "%s", message);
+    builder_fail(pickle->builder);
+    return true;
+}
+
+const struct path *view_keep_path(struct pickle *pickle, const struct path *path)
+{
+    if (!path || !pickle->uses_references)
+        return path;
+    return memcpy(arena_allocate(&pickle->arena, sizeof *path), path, sizeof *path);
+}
+
+/* Names the next value, and returns its path. */
+static struct path begin_member(struct pickle *pickle, name_id name, const struct path *parent)
+{
+    builder_set_name(pickle->builder, name);
+    return path_member(parent, name);
+}
+
+bool view_add_member(struct pickle *pickle, name_id name, struct py_value value,
+                     const struct path *parent)
+{
+    struct path path = begin_member(pickle, name, parent);
+
+    return view_add(pickle, value, &path);
+}
+
+bool view_add_list(struct pickle *pickle, struct py_values items, const struct path *path)
+{
+    bool ok = sercat_begin_list(pickle->builder);
+
+    for (size_t i = 0; ok && i < items.count; i++) {
+        struct path item_path = path_index(path, i);
+        ok = view_add(pickle, items.at[i], &item_path);
+    }
+    return ok && sercat_end(pickle->builder);
+}
+
+static bool add_members(struct pickle *pickle, struct py_values pairs, const name_id *names,
+                        const struct path *path)
+{
+    for (size_t i = 0; i < pairs.count / 2; i++) {
+        if (!view_add_member(pickle, names[i], pairs.at[2 * i + 1], path))
+            return false;
+    }
+    return true;
+}
+
+static bool add_pairs(struct pickle *pickle, struct py_values pairs, const struct path *path)
+{
+    bool ok = sercat_begin_list(pickle->builder);
+
+    for (size_t i = 0; ok && i < pairs.count; i += 2) {
+        struct path step = path_index(path, i / 2);
+        const struct path *pair = view_keep_path(pickle, &step);
+        ok = sercat_begin_record(pickle->builder) &&
+             view_add_member(pickle, name_of("key"), pairs.at[i], pair) &&
+             view_add_member(pickle, name_of("value"), pairs.at[i + 1], pair) &&
+             sercat_end(pickle->builder);
+    }
+    return ok && sercat_end(pickle->builder);
+}
+
+bool view_add_dict(struct pickle *pickle, struct py_values pairs, const struct path *path)
+{
+    name_id *names = names_of_keys(pickle, pairs);
+    bool ok = names ? sercat_begin_record(pickle->builder) &&
+                          add_members(pickle, pairs, names, path) && sercat_end(pickle->builder)
+                    : add_pairs(pickle, pairs, path);
+
+    free(names);
+    return ok;
+}
+
+/* ---- Instances ---- */
+
+static bool add_text(struct pickle *pickle, struct text text, bool is_string)
+{
+    if (text.nbytes > NODE_MAX_LENGTH) {
+        sercat_report(pickle->context, SERCAT_LIMIT, text.bytes, NULL,
+                      "a string is longer than the limit of 4 GiB");
+        return builder_fail(pickle->builder);
+    }
+    sercat_node node = is_string ? node_string(text) : node_bytes(text);
+    return builder_add(pickle->builder, &node);
+}
+
+static bool begin_record_with(struct pickle *pickle, const char *name, struct text text)
+{
+    sercat_begin_record(pickle->builder);
+    builder_set_name(pickle->builder, name_of(name));
+    return view_spend(pickle, text.nbytes) && add_text(pickle, text, true);
+}
+
+bool view_begin_object(struct pickle *pickle, struct text type)
+{
+    return begin_record_with(pickle, "$type", type);
+}
+
+/* Adds a member that holds a list or a dict, unless that is empty. */
+static bool add_part(struct pickle *pickle, const char *name, struct py_values values,
+                     bool (*add)(struct pickle *, struct py_values, const struct path *),
+                     const struct path *parent)
+{
+    if (values.count == 0)
+        return true;
+    struct path path = begin_member(pickle, name_of(name), parent);
+    return add(pickle, values, view_keep_path(pickle, &path));
+}
+
+/* Appends the keys and values of attributes. False unless they are strings that start without $. */
+static bool gather(struct pickle *pickle, struct py_values *attributes, struct py_values pairs)
+{
+    if (!view_spend(pickle, pairs.count))
+        return false;
+    attributes->at = memory_reserve(attributes->at, &attributes->capacity,
+                                    attributes->count + pairs.count, sizeof *pairs.at);
+    for (size_t i = 0; i < pairs.count; i++) {
+        if (i % 2 == 0 && (!py_is_string(pairs.at[i]) || text_starts_with(pairs.at[i].text, "$")))
+            return false;
+        attributes->at[attributes->count++] = pairs.at[i];
+    }
+    return true;
+}
+
+/* The usual state is a dict. A class with __slots__ has a pair of them, or None for the first. */
+static bool gather_state(struct pickle *pickle, struct py_values *attributes, struct py_value state)
+{
+    struct py_values parts = py_items(state);
+
+    if (state.kind == PY_TUPLE && parts.count == 2 && parts.at[1].kind == PY_DICT &&
+        parts.at[0].kind != PY_TUPLE)
+        return gather_state(pickle, attributes, parts.at[0]) &&
+               gather_state(pickle, attributes, parts.at[1]);
+    return state.kind == PY_NONE ||
+           (state.kind == PY_DICT && gather(pickle, attributes, state.object->items));
+}
+
+/* The state, and the items of a dict's subclass: as members if they can be, or else each in one. */
+static bool add_contents(struct pickle *pickle, const struct py_call *call, const struct path *path)
+{
+    struct py_values attributes = {0};
+    name_id *names = NULL;
+    bool ok;
+
+    if (gather_state(pickle, &attributes, call->state) && gather(pickle, &attributes, call->pairs))
+        names = names_of_keys(pickle, attributes);
+    if (names)
+        ok = add_members(pickle, attributes, names, path);
+    else
+        ok = add_part(pickle, "$dict", call->pairs, view_add_dict, path) &&
+             (call->state.kind == PY_NONE ||
+              view_add_member(pickle, name_of("$state"), call->state, path));
+    free(names);
+    free(attributes.at);
+    return ok;
+}
+
+static bool add_instance(struct pickle *pickle, const struct py_object *object,
+                         const struct path *path)
+{
+    const struct py_call *call = object->call;
+    bool has_name = call->callee.kind == PY_GLOBAL;
+
+    return view_begin_object(pickle, has_name ? call->callee.text : text_of("call")) &&
+           (has_name || view_add_member(pickle, name_of("$callee"), call->callee, path)) &&
+           add_part(pickle, "$args", call->arguments, view_add_list, path) &&
+           (call->keywords.kind == PY_NONE ||
+            view_add_member(pickle, name_of("$kwargs"), call->keywords, path)) &&
+           add_part(pickle, "$items", object->items, view_add_list, path) &&
+           add_contents(pickle, call, path) && sercat_end(pickle->builder);
+}
+
+/* ---- Any value ---- */
+
+/* Past 64 bits it keeps its digits, even if a double is near enough to have them. */
+static sercat_node long_integer(struct text digits)
+{
+    struct number number = number_parse(digits);
+
+    if (number.kind == NUMBER_FLOAT && number.real != 0)
+        number.kind = NUMBER_WIDE;
+    return node_number(number, digits);
+}
+
+static bool add_by_kind(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    struct py_object *object = value.object;
+
+    if (value.kind == PY_DICT)
+        return view_add_dict(pickle, object->items, path);
+    if (value.kind == PY_SET)
+        return standard_add_set(pickle, object->items, path);
+    if (value.kind != PY_CALL)
+        return view_add_list(pickle, object->items, path);
+    if (torch_show(pickle, object, path) || numpy_show(pickle, object, path) ||
+        standard_show(pickle, object, path))
+        return !builder_has_failed(pickle->builder);
+    return add_instance(pickle, object, path);
+}
+
+static bool add_object(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    struct py_object *object = value.object;
+
+    if (object->is_open || (pickle->uses_references && object->was_shown))
+        return begin_record_with(pickle, "$ref",
+                                 text_of(path_string(pickle->context, object->path))) &&
+               sercat_end(pickle->builder);
+    if (pickle->depth == MAX_DEPTH) {
+        context_report_too_deep(pickle->context, object->source);
+        return builder_fail(pickle->builder);
+    }
+    object->path = view_keep_path(pickle, path);
+    object->was_shown = object->call || object->items.count > 0;
+    object->is_open = true;
+    pickle->depth++;
+    bool ok = add_by_kind(pickle, value, object->path);
+    pickle->depth--;
+    object->is_open = false;
+    return ok;
+}
+
+bool view_add(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    sercat_node node = node_null();
+
+    if (!view_spend(pickle, cost_of(value)))
+        return false;
+    if (py_has_object(value))
+        return add_object(pickle, value, path);
+    if (value.kind == PY_GLOBAL)
+        return view_begin_object(pickle, text_of("global")) &&
+               view_add_member(pickle, name_of("name"),
+                               (struct py_value){PY_STRING, .text = value.text}, path) &&
+               sercat_end(pickle->builder);
+    if (value.kind == PY_BYTES || py_is_string(value))
+        return add_text(pickle, value.text,
+                        value.kind == PY_STRING ||
+                            (value.kind == PY_OLD_STRING && text_is_utf8(value.text)));
+    if (value.kind == PY_BOOLEAN)
+        node = node_boolean(value.integer);
+    else if (value.kind == PY_INTEGER)
+        node = node_integer(value.integer);
+    else if (value.kind == PY_FLOAT)
+        node = node_float(value.real);
+    else if (value.kind == PY_LONG)
+        node = long_integer(value.text);
+    return builder_add(pickle->builder, &node);
+}
+
+sercat_node *view_make(struct pickle *pickle, struct py_value root)
+{
+    /* fits() sees neither the paths of cycles nor what is read twice, so it is given a third. */
+    uint64_t allowance = pickle->allowance / 3;
+
+    pickle->uses_references = !fits(root, 0, &allowance);
+    return view_add(pickle, root, NULL) ? sercat_builder_finish(pickle->builder) : NULL;
+}

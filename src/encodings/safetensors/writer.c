@@ -1,0 +1,278 @@
+/* Writing a tree as named arrays. The names of nested members are joined by dots. */
+#include "base/hash_table.h"
+#include "encodings/safetensors/safetensors.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* The data starts at a multiple of this, and wider types come first, so every array is aligned. */
+#define DATA_ALIGNMENT 8
+#define PIECE_NBYTES (1 << 20)
+
+struct named_array {
+    name_id name;
+    const sercat_node *node; /* packed; or NULL, and then array has the data */
+    const sercat_array *array;
+    uint64_t offset;
+};
+
+struct writer {
+    sercat_context *context;
+    struct buffer name; /* of the member that is being looked at */
+    struct hash_table names;
+    struct named_array *arrays;
+    size_t narrays;
+    size_t capacity;
+    const sercat_node *metadata;
+};
+
+static uint64_t nbytes_of(const sercat_array *array)
+{
+    return array_nitems(array) * array->element->nbytes;
+}
+
+/* ---- Finding the arrays ---- */
+
+static bool report_loss(const struct writer *writer, const struct path *path, const char *what)
+{
+    return path_report(writer->context, SERCAT_LOSS, NULL, path, "safetensors cannot hold %s",
+                       what);
+}
+
+/* What another container says about an array, beyond how it is laid out. */
+static bool check_storage(const struct writer *writer, const sercat_node *node,
+                          const struct path *path)
+{
+    const sercat_storage *storage = sercat_storage_of(node);
+    enum sercat_form form =
+        storage && storage->datatype ? storage->datatype->form : SERCAT_FORM_NUMBER;
+
+    if (storage && sercat_count(storage->attributes) > 0 &&
+        !report_loss(writer, path, "the attributes of an array"))
+        return false;
+    if (form == SERCAT_FORM_ENUM || form == SERCAT_FORM_DURATION)
+        return report_loss(writer, path, "the labels or the unit of a type");
+    return true;
+}
+
+static bool add_array(struct writer *writer, struct named_array array, const struct path *path)
+{
+    struct text name = {buffer_string(&writer->name), writer->name.nbytes};
+    enum sercat_type type = array.array->element->type;
+
+    if (!safetensors_type_name(type))
+        return report_loss(writer, path,
+                           context_printf(writer->context, "the type %s", element_type_name(type)));
+    if (!text_is_utf8(name))
+        return report_loss(writer, path, "a name that is not UTF-8");
+    array.name = name_intern(name);
+    if (hash_table_put(&writer->names, array.name, 1) != 0)
+        return path_report(writer->context, SERCAT_LOSS, NULL, path,
+                           "the name %s is taken in the safetensors file", name.bytes);
+    writer->arrays =
+        memory_reserve(writer->arrays, &writer->capacity, writer->narrays + 1, sizeof array);
+    writer->arrays[writer->narrays++] = array;
+    return true;
+}
+
+static bool is_metadata(const struct cursor *cursor)
+{
+    for (struct cursor inner = cursor_start(cursor->item); cursor_next(&inner);) {
+        struct name_buffer scratch;
+        if (node_kind(inner.item) != SERCAT_STRING || !text_is_utf8(node_text(inner.item)) ||
+            !text_is_utf8(name_text(inner.label, &scratch)))
+            return false;
+    }
+    return node_kind(cursor->item) == SERCAT_RECORD;
+}
+
+static bool add_value(struct writer *writer, const sercat_node *node, const struct path *path);
+
+static bool add_children(struct writer *writer, const sercat_node *node, const struct path *path)
+{
+    size_t nbytes = writer->name.nbytes;
+    struct name_buffer scratch;
+
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        struct path child_path = path_item(path, &cursor);
+        struct text label = name_text(cursor.label, &scratch);
+
+        if (!path && name_is(cursor.label, SAFETENSORS_METADATA) && is_metadata(&cursor)) {
+            writer->metadata = node_keep(writer->context, cursor.item);
+            continue;
+        }
+        writer->name.nbytes = nbytes;
+        buffer_append_string(&writer->name, path ? "." : "");
+        if (node_kind(node) == SERCAT_LIST)
+            buffer_printf(&writer->name, "%" PRIu64, cursor.index);
+        else
+            buffer_append(&writer->name, label.bytes, label.nbytes);
+        if (!add_value(writer, cursor.item, &child_path))
+            return false;
+    }
+    return true;
+}
+
+/* Arrays in a list stay apart, even if they have one shape. */
+static bool holds_arrays(const sercat_node *list)
+{
+    struct cursor first = cursor_start(list);
+
+    return cursor_next(&first) &&
+           (node_kind(first.item) == SERCAT_RECORD ||
+            (array_header(first.item) && node_type(first.item) != SERCAT_TYPE_NONE));
+}
+
+static bool add_value(struct writer *writer, const sercat_node *node, const struct path *path)
+{
+    sercat_context *context = writer->context;
+    const sercat_array *header = sercat_array_header(node);
+
+    if (!check_storage(writer, node, path))
+        return false;
+    if (header && node_type(node) != SERCAT_TYPE_NONE) {
+        node = node_keep(context, node);
+        return add_array(writer, (struct named_array){.node = node, array_header(node)}, path);
+    }
+    if (node_count(node) > 0 && (node_kind(node) == SERCAT_RECORD || holds_arrays(node)))
+        return add_children(writer, node, path);
+
+    const sercat_array *array = sercat_get_stored_array(context, node);
+    if (array)
+        return add_array(writer, (struct named_array){.array = array}, path);
+    return !context_first_error(context) &&
+           report_loss(writer, path,
+                       context_printf(context, "%s, only arrays of numbers",
+                                      node_description(context, node)));
+}
+
+/* ---- Writing them ---- */
+
+/* Gives each array its offset, and lists them in that order. */
+static const struct named_array **lay_out(const struct writer *writer)
+{
+    const struct named_array **order = memory_allocate(writer->narrays, sizeof(void *));
+    uint64_t offset = 0;
+    size_t count = 0;
+
+    for (size_t width = DATA_ALIGNMENT; width > 0; width /= 2) {
+        for (struct named_array *next = writer->arrays; next != writer->arrays + writer->narrays;
+             next++) {
+            if (next->array->element->nbytes != width)
+                continue;
+            next->offset = offset;
+            offset += nbytes_of(next->array);
+            order[count++] = next;
+        }
+    }
+    return order;
+}
+
+static void append_name(struct buffer *header, name_id name)
+{
+    struct name_buffer scratch;
+
+    if (header->bytes[header->nbytes - 1] != '{')
+        buffer_append_string(header, ",");
+    buffer_append_quoted(header, name_text(name, &scratch));
+    buffer_append_string(header, ":");
+}
+
+static void make_header(const struct writer *writer, struct buffer *header)
+{
+    buffer_append_string(header, "{");
+    if (writer->metadata) {
+        buffer_append_string(header, "\"" SAFETENSORS_METADATA "\":{");
+        for (struct cursor cursor = cursor_start(writer->metadata); cursor_next(&cursor);) {
+            append_name(header, cursor.label);
+            buffer_append_quoted(header, node_text(cursor.item));
+        }
+        buffer_append_string(header, "}");
+    }
+    for (size_t i = 0; i < writer->narrays; i++) {
+        const sercat_array *array = writer->arrays[i].array;
+        uint64_t offset = writer->arrays[i].offset;
+
+        append_name(header, writer->arrays[i].name);
+        buffer_printf(header, "{\"dtype\":\"%s\",\"shape\":[",
+                      safetensors_type_name(array->element->type));
+        for (size_t axis = 0; axis < array->rank; axis++)
+            buffer_printf(header, "%s%" PRIu64, axis > 0 ? "," : "", array->shape[axis]);
+        buffer_printf(header, "],\"data_offsets\":[%" PRIu64 ",%" PRIu64 "]}", offset,
+                      offset + nbytes_of(array));
+    }
+    buffer_append_string(header, "}");
+    while (header->nbytes % DATA_ALIGNMENT != 0)
+        buffer_append_string(header, " ");
+}
+
+/* A packed array may be deferred or strided, so it is copied a few rows at a time. */
+static bool write_rows(const sercat_node *node, sercat_output *output)
+{
+    const sercat_array *array = array_header(node);
+    size_t row_nbytes = (size_t)(nbytes_of(array) / array->shape[0]);
+    uint64_t step = 1 + PIECE_NBYTES / row_nbytes;
+    void *rows = memory_allocate(step < array->shape[0] ? step : array->shape[0], row_nbytes);
+    bool ok = true;
+
+    for (uint64_t first = 0; ok && first < array->shape[0]; first += step) {
+        uint64_t nrows = array->shape[0] - first < step ? array->shape[0] - first : step;
+        ok = sercat_read_rows(node, first, nrows, rows);
+        sercat_write(output, rows, nrows * row_nbytes);
+    }
+    free(rows);
+    return ok;
+}
+
+static bool write_data(sercat_context *context, const struct named_array *array,
+                       sercat_output *output)
+{
+    size_t nbytes;
+
+    if (nbytes_of(array->array) == 0)
+        return true;
+    if (array->node)
+        return write_rows(array->node, output);
+
+    const void *data = sercat_array_data(context, array->array, &nbytes);
+    if (data)
+        sercat_write(output, data, nbytes);
+    return data != NULL;
+}
+
+static bool write_file(const struct writer *writer, sercat_output *output)
+{
+    const struct named_array **order = lay_out(writer);
+    struct buffer header = {0};
+
+    make_header(writer, &header);
+    bool ok = header.nbytes <= SAFETENSORS_MAX_HEADER_NBYTES ||
+              sercat_report(writer->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                            "the header would be longer than the 100 MB that safetensors allows");
+    if (ok) {
+        sercat_write(output, &(uint64_t){header.nbytes}, sizeof(uint64_t));
+        sercat_write(output, header.bytes, header.nbytes);
+    }
+    for (size_t i = 0; ok && i < writer->narrays; i++)
+        ok = write_data(writer->context, order[i], output);
+    buffer_free(&header);
+    free(order);
+    return ok;
+}
+
+bool safetensors_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    struct writer writer = {.context = context};
+    const sercat_node *descriptor = node_member(tree, "binsparse");
+
+    if (descriptor && sercat_role_of(descriptor) == SERCAT_ATTRIBUTE)
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "safetensors holds a record of named arrays, not one tensor alone");
+    hash_table_put(&writer.names, name_of(SAFETENSORS_METADATA), 1);
+
+    bool ok = add_children(&writer, tree, NULL) && write_file(&writer, output);
+    buffer_free(&writer.name);
+    hash_table_free(&writer.names);
+    free(writer.arrays);
+    return ok;
+}

@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# safetensors files, and directories of them.
+# shellcheck disable=SC2154,SC2016
+
+load helpers
+
+SAMPLES=$FIXTURES/checkpoints
+
+# craft HEADER DATA: writes in.safetensors. DATA may have escapes.
+craft() {
+    "$PYTHON" -S -c 'import os, sys
+header = os.fsencode(sys.argv[1])
+sys.stdout.buffer.write(len(header).to_bytes(8, "little") + header)' "$1" >in.safetensors
+    printf '%b' "$2" >>in.safetensors
+}
+
+# entry NAME START END: one array of bytes in a header.
+entry() {
+    printf '"%s":{"dtype":"U8","shape":[%d],"data_offsets":[%d,%d]}' "$1" $(($3 - $2)) "$2" "$3"
+}
+
+# contents FILE: each array's name, type, shape and bytes, which must be aligned.
+contents() {
+    "$PYTHON" -S - "$1" <<'PYTHON'
+import json, math, sys
+data = open(sys.argv[1], "rb").read()
+base = 8 + int.from_bytes(data[:8], "little")
+for name, row in sorted(json.loads(data[8:base]).items()):
+    if name != "__metadata__":
+        start, end = (base + offset for offset in row.pop("data_offsets"))
+        assert start == end or start % ((end - start) // math.prod(row["shape"])) == 0
+        row["data"] = data[start:end].hex()
+    print(name, row)
+PYTHON
+}
+
+@test "a checkpoint becomes the arrays that the safetensors library wrote" {
+    succeeds sercat convert "$SAMPLES/views.pt" out.safetensors
+    assert_equal "$(contents out.safetensors)" "$(contents "$SAMPLES/views.safetensors")"
+    sercat convert - - --to safetensors <"$SAMPLES/small.safetensors" >out.safetensors
+    assert_equal "$(contents out.safetensors)" "$(contents "$SAMPLES/small.safetensors")"
+}
+
+@test "bfloat16 and float8 are reported, compared and range-checked as what they are" {
+    succeeds sercat info "$SAMPLES/small.safetensors"
+    assert_contains "$output" bfloat16 float8_e4m3 float8_e5m2
+    succeeds sercat diff --strict "$SAMPLES"/small.{pt,safetensors} --ignore .__metadata__
+    craft '{"a":{"dtype":"F8_E4M3","shape":[4],"data_offsets":[0,4]},"b":{"dtype":"F8_E5M2","shape":[2],"data_offsets":[4,6]}}' '\x01\x7e\x7f\x80\xc0\x7c'
+    succeeds sercat cat -c in.safetensors
+    assert_output '{"a":[0.001953125,448.0,"NaN",-0.0],"b":[-2.0,"Infinity"]}'
+    echo '{"a": [1, 2, 3, 500], "b": [1, 2]}' >large.json
+    refuses "float8_e4m3 cannot hold 500" sercat load-params in.safetensors large.json out.safetensors
+    exits 0 sercat load-params --lossy in.safetensors large.json out.safetensors
+    assert_equal "$(sercat cat -c out.safetensors --path .a)" '[1.0,2.0,3.0,448.0]'
+    succeeds sercat convert "$SAMPLES/small.safetensors" --path .bfloat16 out.npy
+    "$PYTHON" -c 'import numpy; a = numpy.load("out.npy"); assert a.dtype == "f4" and list(a) == [1.5, -0.25, 448]'
+}
+
+@test "nested names are joined by dots" {
+    echo '{"step": 3, "a": {"b": [1.5, 2]}, "layers": [{"w": [true]}], "__metadata__": {"by": "é"}}' >in.json
+    succeeds sercat convert in.json out.safetensors
+    succeeds sercat cat out.safetensors
+    assert_equal "$(jq -Sc . <<<"$output")" '{"__metadata__":{"by":"é"},"a.b":[1.5,2],"layers.0.w":[true],"step":3}'
+}
+
+@test "what safetensors cannot hold is a loss with its path" {
+    refuses "(at .a.name)" sercat convert - out.safetensors <<<'{"a": {"name": "x", "w": [1]}}'
+    refuses "(at .a)" sercat convert - out.safetensors <<<'{"a": null}'
+    refuses "(at .__metadata__" sercat convert - out.safetensors <<<'{"__metadata__": 1}'
+    refuses "the name a.b is taken" sercat convert - out.safetensors <<<'{"a.b": 1, "a": {"b": 2}}'
+    refuses "record of named arrays" sercat convert "$FIXTURES/binsparse/csr.json" out.safetensors
+    [[ ! -e out.safetensors ]]
+    exits 0 sercat convert --lossy - out.safetensors <<<'{"a": {"name": "x", "w": [1]}}'
+    assert_equal "$(sercat cat -c out.safetensors)" '{"a.w":[1]}'
+}
+
+# breaks HEADER DATA MESSAGE
+breaks() {
+    craft "$1" "$2"
+    refuses "$3" sercat cat --from safetensors in.safetensors
+    exits 1 sercat validate --from safetensors in.safetensors
+}
+
+@test "every rule of the header is checked" {
+    breaks "{$(entry a 0 2),$(entry b 1 3)}" abc "overlaps another (at .b)"
+    breaks "{$(entry a 0 1),$(entry b 2 3)}" abc "gap before this array (at .b)"
+    breaks "{$(entry a 0 2)}" abc "1 bytes follow the last array"
+    breaks "{$(entry a 0 4)}" abc "ends before this array does (at .a)"
+    breaks "{$(entry a 0 1),$(entry a 1 2)}" ab "this name twice"
+    breaks '{"a":{"dtype":"I16","shape":[2],"data_offsets":[0,2]}}' ab "do not fit the shape"
+    breaks '{"a":{"dtype":"U8","shape":[4294967296,4294967296],"data_offsets":[0,0]}}' '' "do not fit the shape"
+    breaks '{"a":{"dtype":"U8","shape":[-1],"data_offsets":[0,1]}}' a "shape must be"
+    breaks '{"a":{"dtype":"U8","shape":[1],"data_offsets":[1,0]}}' a "a start and an end"
+    breaks '{"a":{"dtype":"U7","shape":[1],"data_offsets":[0,1]}}' a 'no dtype "U7"'
+    breaks '{"a":1}' '' "needs a dtype"
+    breaks '{"__metadata__":{"a":1}}' '' "record of strings"
+    breaks '[]' '' "begin with {"
+    breaks $'{"\xff":1}' '' "UTF-8"
+    craft '{"a":{"dtype":"U8","shape":[4294967296000,0],"data_offsets":[0,0]}}' ''
+    refuses "--max-size" sercat cat in.safetensors
+}
+
+@test "an array of a type that sercat lacks hides no other" {
+    craft "{$(entry a 0 1),"'"b":{"dtype":"F4","shape":[2],"data_offsets":[1,2]}}' ab
+    exits 0 sercat cat -c in.safetensors
+    assert_output '{"a":[97],"b":{"$unread":"sercat has no type F4"}}'
+    exits 2 sercat convert in.safetensors out.safetensors
+}
+
+@test "a directory of shards is one archive, with or without its index" {
+    cp -r "$SAMPLES/shards" model
+    sercat convert "$SAMPLES/training.ckpt" --path .model whole.safetensors
+    succeeds sercat diff --strict whole.safetensors model --ignore .__metadata__
+    assert_equal "$(sercat cat -c model --path .__metadata__)" '{"format":"pt"}'
+    mv model/*.index.json index.json
+    succeeds sercat diff "$SAMPLES/shards" model
+
+    cp whole.safetensors model
+    refuses "have this array" sercat cat model
+    sed 's/00002-of/00001-of/' index.json >model/model.safetensors.index.json
+    refuses 'which does not have it (at .["0.bias"])' sercat cat model
+    sed 's|model-00002-of-00002|../whole|' index.json >model/model.safetensors.index.json
+    refuses "../whole.safetensors" sercat cat model
+    rm model/{whole,model-00002}*.safetensors model/*.json
+    refuses "only 1 of its 2 shards" sercat cat model
+}
+
+@test "a file that is cut at any length is refused" {
+    refuses_every_cut "$SAMPLES/small.safetensors"
+}
