@@ -252,41 +252,29 @@ bool filter_describe(const struct filter *filter, sercat_storage *storage)
     return true;
 }
 
-/* The filter that the storage was read with, or else the one for its codec, or else deflate. */
-static struct filter choose_compressor(const sercat_storage *storage, unsigned chunk_nbytes)
+/*
+ * The filter that the storage was read with, unless --compress has changed it. Otherwise deflate,
+ * the only one that every reader of HDF5 has.
+ */
+static struct filter choose_compressor(const sercat_storage *storage)
 {
-    const struct filter *own = storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0
-                                   ? storage->details
-                                   : NULL;
+    const struct filter *own = own_details(storage);
     unsigned level = storage->level >= 1 && storage->level <= 9 ? storage->level : DEFAULT_LEVEL;
-    unsigned item_nbytes =
-        storage->datatype->nbytes <= UINT8_MAX ? (unsigned)storage->datatype->nbytes : 1;
     sercat_storage before = {0};
-    H5Z_filter_t id = H5Z_FILTER_DEFLATE;
 
     if (own && filter_describe(own, &before) && strcmp(before.codec, storage->codec) == 0 &&
         before.level == storage->level)
         return *own;
-    for (size_t i = 0; i < NCOMPRESSORS; i++) {
-        if (strcmp(compressors[i].name, storage->codec) == 0 &&
-            codec_is_built(compressors[i].codec))
-            id = compressors[i].id;
-    }
-    /* The first values of these two are the versions of the filter and of the codec's format. */
-    if (id == FILTER_LZF)
-        return (struct filter){id, 3, {4, 0x0105, chunk_nbytes}};
-    if (id == FILTER_BLOSC)
-        return (struct filter){id, 7, {2, 2, item_nbytes, chunk_nbytes, level, 1, 1}};
-    return (struct filter){id, 1, {id == FILTER_LZ4 ? 0 : level}};
+    return (struct filter){H5Z_FILTER_DEFLATE, 1, {level}};
 }
 
 /* libhdf5 refuses to keep a checksum of pointers. */
-bool filters_set(hid_t creation, const sercat_storage *storage, size_t chunk_nbytes)
+bool filters_set(hid_t creation, const sercat_storage *storage)
 {
     bool ok = !storage->is_shuffled || H5Pset_shuffle(creation) >= 0;
 
     if (ok && storage->codec) {
-        struct filter filter = choose_compressor(storage, (unsigned)chunk_nbytes);
+        struct filter filter = choose_compressor(storage);
         ok =
             (filter.id == H5Z_FILTER_SZIP
                  ? H5Pset_szip(creation,

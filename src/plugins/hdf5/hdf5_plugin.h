@@ -14,6 +14,9 @@
 /* In a sercat_storage. Its details are a struct filter, or for the root a struct user_block. */
 #define ENCODING_NAME "hdf5"
 
+/* The details of a storage that this plugin made, or NULL. */
+const void *own_details(const sercat_storage *storage);
+
 /* What comes before the HDF5 data in a file, such as MATLAB's header. */
 struct user_block {
     const uint8_t *bytes;
@@ -100,7 +103,7 @@ struct filter filter_at(hid_t creation, unsigned index);
 /* Notes a filter in a storage. Returns whether it is the one that compresses. */
 bool filter_describe(const struct filter *filter, sercat_storage *storage);
 /* Gives a dataset's creation properties the filters for a storage. */
-bool filters_set(hid_t creation, const sercat_storage *storage, size_t chunk_nbytes);
+bool filters_set(hid_t creation, const sercat_storage *storage);
 /* Whether filter_run() knows it. */
 bool filter_can_run(const struct filter *filter);
 /* Returns as codec_decode() does. Any thread may call it. */

@@ -73,6 +73,12 @@ const char *join_names(sercat_context *context, const char *parent, char separat
     return joined;
 }
 
+const void *own_details(const sercat_storage *storage)
+{
+    return storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0 ? storage->details
+                                                                              : NULL;
+}
+
 static int bid(const sercat_input *input)
 {
     size_t nbytes;

@@ -20,6 +20,15 @@ bool writer_check(sercat_context *context, const sercat_storage *storage, bool o
 
 /* ---- Values ---- */
 
+static bool has_utf32(const sercat_datatype *datatype)
+{
+    for (size_t i = 0; datatype->parts && i < datatype->count; i++) {
+        if (has_utf32(datatype->parts[i].datatype))
+            return true;
+    }
+    return datatype->charset == SERCAT_UTF32 || (datatype->item && has_utf32(datatype->item));
+}
+
 /* UTF-8 is never longer than UTF-32, so every part keeps its place. */
 static const sercat_datatype *without_utf32(sercat_context *context,
                                             const sercat_datatype *datatype)
@@ -52,11 +61,10 @@ sercat_storage writer_adapt(sercat_context *context, const sercat_storage *stora
         adapted.datatype = &half;
     else if (datatype->charset == SERCAT_UTF32 || datatype->nbytes == 0)
         adapted.datatype = &string;
-    else if (datatype->form >= SERCAT_FORM_SEQUENCE && has_forms(datatype, FORM(TEXT)))
-        adapted.datatype = without_utf32(context, datatype);
-    bool is_own = storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0;
-    if (adapted.datatype != datatype && !is_own)
+    if (adapted.datatype != datatype || has_utf32(datatype))
         adapted.fill = NULL;
+    if (has_utf32(adapted.datatype))
+        adapted.datatype = without_utf32(context, datatype);
     return adapted;
 }
 
@@ -288,12 +296,10 @@ static bool finish_member(const sercat_child *member, void *state)
 
 bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const sercat_storage *storage = sercat_storage_of(tree);
-    bool is_own = storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0;
     struct temporary_file temporary;
 
     library_start();
-    if (!temporary_open(context, is_own ? storage->details : NULL, &temporary))
+    if (!temporary_open(context, own_details(sercat_storage_of(tree)), &temporary))
         return false;
     struct owner root = {&temporary, temporary.file};
     bool ok = sercat_each(tree, create_member, &root) && sercat_each(tree, finish_member, &root);

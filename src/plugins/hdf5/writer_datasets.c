@@ -32,8 +32,8 @@ static uint64_t keep_chunks(struct new_dataset *dataset)
     return nbytes;
 }
 
-/* A chunk takes the last axes whole, as far as they fit. Returns the size of one. */
-static uint64_t plan_chunks(struct new_dataset *dataset)
+/* A chunk takes the last axes whole, as far as they fit. */
+static void plan_chunks(struct new_dataset *dataset)
 {
     const sercat_storage *storage = &dataset->storage;
     uint64_t nbytes = storage->datatype->nbytes;
@@ -43,9 +43,7 @@ static uint64_t plan_chunks(struct new_dataset *dataset)
         uint64_t extent = storage->shape[axis] > 0 ? storage->shape[axis] : 1;
         dataset->chunks[axis] = extent < nitems_left ? extent : nitems_left;
         nitems_left /= dataset->chunks[axis];
-        nbytes *= dataset->chunks[axis];
     }
-    return nbytes;
 }
 
 static bool set_chunks(struct new_dataset *dataset, hid_t creation)
@@ -57,9 +55,9 @@ static bool set_chunks(struct new_dataset *dataset, hid_t creation)
         return true;
     uint64_t nbytes = storage->chunks ? keep_chunks(dataset) : 0;
     if (nbytes == 0 || nbytes > INT32_MAX)
-        nbytes = plan_chunks(dataset);
+        plan_chunks(dataset);
     return H5Pset_chunk(creation, (int)storage->rank, dataset->chunks) >= 0 &&
-           filters_set(creation, storage, nbytes);
+           filters_set(creation, storage);
 }
 
 /* Whether the node's own items can be taken a few rows at a time. */
