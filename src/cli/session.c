@@ -55,7 +55,7 @@ static bool read_types(struct session *session, const char *operand)
 
     archive_init(types, &reading, operand);
     if (archive_read(types))
-        session->reading.declaration = declaration_parse(types->context, types->stored);
+        session->reading.declaration = declaration_parse(types->context, types->stored, NULL);
     return session->reading.declaration != NULL;
 }
 
@@ -82,7 +82,7 @@ static bool read_sample(struct session *session, const char *operand)
         return true;
     if (type_names_present(sample->stored)) {
         const sercat_node *document = infer_exact(sample->context, sample->stored);
-        reading->declaration = document ? declaration_parse(sample->context, document) : NULL;
+        reading->declaration = document ? declaration_parse(sample->context, document, NULL) : NULL;
         return reading->declaration != NULL;
     }
     session->inferred.twin = sample->stored;

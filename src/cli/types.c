@@ -23,7 +23,7 @@ static bool show(struct session *session, sercat_context *context, const sercat_
 static bool show_document(struct session *session, sercat_context *context,
                           const sercat_node *document)
 {
-    return show(session, context, document, declaration_parse(context, document));
+    return show(session, context, document, declaration_parse(context, document, NULL));
 }
 
 /* Finds the custom_types that the tensors of a view have in common. */
@@ -235,7 +235,7 @@ static bool solve_twins(struct session *session, struct twins *pairs, size_t npa
     }
     if (!infer_declaration(&samples, &inference))
         return false;
-    const struct declaration *declaration = declaration_parse(context, inference.document);
+    const struct declaration *declaration = declaration_parse(context, inference.document, NULL);
     if (!is_typed)
         from = archive_framing_name(inference.framings);
     for (size_t i = 0; i < npairs; i++)

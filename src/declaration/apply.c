@@ -31,6 +31,15 @@ static bool walk_bytes(const struct walker *walker, const struct type *type, ser
                         "expected %s, found %" PRIu32 " bytes", type->name, node_length(node)));
 }
 
+static bool walk_bitset(const struct walker *walker, const struct type *type, sercat_node *node,
+                        const struct path *path)
+{
+    bool ok = bitset_apply(walker->context, node, type->count, path);
+
+    node_clear(node, type->is_other_form ? NODE_BINARY_FORM : 0);
+    return ok;
+}
+
 /* ---- Lists and arrays ---- */
 
 static bool walk_vector(const struct walker *walker, enum sercat_type type, sercat_node *node,
@@ -44,9 +53,8 @@ static bool walk_vector(const struct walker *walker, enum sercat_type type, serc
     return true;
 }
 
-/* The container may become a packed list. */
-static bool walk_items(struct walker *walker, const struct type *item, sercat_node *node,
-                       const struct path *path)
+bool walker_items(struct walker *walker, const struct type *item, sercat_node *node,
+                  const struct path *path)
 {
     const sercat_array *array = array_of(node);
     bool is_in_bulk = node_has(node, NODE_PACKED | NODE_HAS_RUNS);
@@ -76,7 +84,7 @@ static bool walk_list(struct walker *walker, const struct type *list, sercat_nod
         members_to_list(node);
     if (node_kind(node) != SERCAT_LIST)
         return walker_mismatch(walker, list->name, node, path);
-    return walk_items(walker, list->item, node, path);
+    return walker_items(walker, list->item, node, path);
 }
 
 static bool walk_array(struct walker *walker, const struct type *array, sercat_node *node,
@@ -89,7 +97,7 @@ static bool walk_array(struct walker *walker, const struct type *array, sercat_n
                            "expected %s, found %" PRIu64 " items", array->name, node_count(node));
     if (array->count == 0)
         node_replace(node, node_container(SERCAT_RECORD, NULL, 0));
-    else if (!walk_items(walker, array->item, node, path))
+    else if (!walker_items(walker, array->item, node, path))
         return false;
     if (node_has(node, NODE_PACKED)) {
         sercat_node run = array_node(node_packed(node));
@@ -117,8 +125,8 @@ static bool walk_container(struct walker *walker, const struct type *type, serca
     case TYPE_VARIANT:
         return walker_variant(walker, type, node, path);
     default:
-        return walker->application.is_view ? lower_pointer(walker, type, node, path)
-                                           : walker_pointer(walker, type, node, path);
+        return walker_is_in_view(walker) ? lower_pointer(walker, type, node, path)
+                                         : walker_pointer(walker, type, node, path);
     }
 }
 
@@ -132,7 +140,13 @@ static bool is_empty_element(const sercat_node *node)
 bool walker_value(struct walker *walker, const struct type *type, sercat_node *node,
                   const struct path *path)
 {
-    node_clear(node, NODE_GROUP | NODE_DATASET | NODE_TENSOR);
+    if (walker->is_raising && !walker->is_sampling && !type->has_views && !type->has_pointers)
+        return true;
+    walker->nvalues++;
+    /* The declared type replaces how a container stored the value. */
+    if (node_origin(node))
+        node_set_origin(node, 0);
+    node_clear(node, NODE_GROUP | NODE_DATASET | (type->has_views ? 0 : NODE_TENSOR));
     if (type->kind == TYPE_SCALAR)
         return convert_scalar(walker->context, node, type->scalar, path);
     if (type->kind == TYPE_STRING)
@@ -140,17 +154,20 @@ bool walker_value(struct walker *walker, const struct type *type, sercat_node *n
     if (type->kind == TYPE_BYTES)
         return walk_bytes(walker, type, node, path);
     if (type->kind == TYPE_BITSET)
-        return bitset_apply(walker->context, node, type->count, path);
+        return walk_bitset(walker, type, node, path);
 
     if (walker->depth >= MAX_DEPTH)
         return context_report_too_deep(walker->context, node_source(node));
-    if (is_empty_element(node) && !type_is_pointer(type))
+    if (is_empty_element(node) && !type_is_pointer(type) &&
+        !(walker_is_in_view(walker) && type->nviews > 0))
         node_replace(node, node_container(SERCAT_RECORD, NULL, 0));
     walker->depth++;
     bool ok = walk_container(walker, type, node, path);
     walker->depth--;
     return ok;
 }
+
+/* ---- Whole trees ---- */
 
 static bool has_bookkeeping(const struct cereal_names *names, const sercat_node *container)
 {
@@ -169,8 +186,22 @@ bool apply_finds_bookkeeping(const sercat_node *tree)
     return node_has_nodes(tree) && has_bookkeeping(cereal_names(), tree);
 }
 
-bool apply_declaration(sercat_context *context, const struct application *application,
-                       sercat_node *tree)
+/* A program that saves a size and then items makes a list the root of its text archive. */
+static void wrap_root_list(sercat_context *context, const struct type *root, sercat_node *tree)
+{
+    struct cursor first = cursor_start(tree);
+
+    if (node_kind(tree) != SERCAT_LIST || root->nmembers != 1 || !root->is_positional ||
+        root->nviews > 0 || root->members->type->kind != TYPE_LIST)
+        return;
+    /* One list in a list is the root's only member. */
+    if (node_count(tree) != 1 || !cursor_next(&first) || node_kind(first.item) != SERCAT_LIST)
+        node_replace(tree, node_container(SERCAT_RECORD, node_keep(context, tree), 1));
+}
+
+/* Sets how many values it looked at. */
+static bool walk_tree(sercat_context *context, const struct application *application,
+                      sercat_node *tree, uint64_t *nvalues)
 {
     struct walker walker = walker_start(context, application);
 
@@ -180,5 +211,40 @@ bool apply_declaration(sercat_context *context, const struct application *applic
     if (ok && walker.has_lowered)
         sercat_report(context, SERCAT_DEPARTURE, NULL, NULL,
                       "this is a plain view, which cereal loads only after sercat convert");
+    *nvalues = walker.nvalues;
     return ok;
+}
+
+/* Walks a copy, and leaves no trace unless that fits. */
+static bool try_tree(sercat_context *context, const struct application *application,
+                     sercat_node *tree, uint64_t *nvalues)
+{
+    size_t nproblems = context->nproblems;
+    uint64_t nlosses = context->nlosses;
+    sercat_node *copy = node_copy_tree(context, tree);
+
+    if (walk_tree(context, application, copy, nvalues)) {
+        *tree = *copy;
+        return true;
+    }
+    context_forget(context, nproblems);
+    context->nlosses = nlosses;
+    return false;
+}
+
+bool apply_declaration(sercat_context *context, const struct application *application,
+                       sercat_node *tree)
+{
+    struct application as_stored = *application;
+    uint64_t nstored;
+    uint64_t nshown;
+
+    wrap_root_list(context, application->declaration->root, tree);
+    /* Without views and labels, an archive that has no bookkeeping is its own view. */
+    if (!application->is_view || !application->declaration->root->has_views)
+        return walk_tree(context, application, tree, &nshown);
+    as_stored.is_view = false;
+    return try_tree(context, &as_stored, tree, &nstored) ||
+           try_tree(context, application, tree, &nshown) ||
+           walk_tree(context, nstored > nshown ? &as_stored : application, tree, &nshown);
 }

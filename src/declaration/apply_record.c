@@ -2,7 +2,6 @@
 #include "declaration/walker.h"
 
 #include "tree/convert.h"
-#include "tree/match.h"
 
 #include <inttypes.h>
 
@@ -14,28 +13,57 @@ struct record_walk {
     const struct path *path;
     struct match match;
     struct member_iterator iterator;
-    uint64_t nstand_ins; /* named members that were taken for unnamed ones */
-    bool is_uncounted;   /* a repeat's count is unknown, so spare members are not reported */
+    int64_t nstand_ins; /* named members that were taken for unnamed ones, less the reverse */
+    bool is_uncounted;  /* a repeat's count is unknown, so spare members are not reported */
 };
 
-static bool is_declared(const struct type *record, name_id name)
+static bool is_declared(const struct record_walk *walk, name_id name)
 {
-    for (size_t i = 0; i < record->nmembers; i++) {
-        if (record->members[i].name == name)
+    for (size_t i = 0; i < walk->record->nmembers; i++) {
+        const struct declared_member *member = &walk->record->members[i];
+        bool has_label = member->is_labelled && walker_is_in_view(walk->walker);
+        if (name == (has_label ? member->label : member->name))
             return true;
     }
     return cereal_is_bookkeeping(NAME_NONE, name);
 }
 
-/* As in cereal, a member that is declared without a name may have any in the text. */
-static struct piece *find_piece(struct record_walk *walk, uint64_t index)
+static bool goes_by_label(const struct record_walk *walk)
 {
-    name_id label = iterator_label(&walk->iterator, index);
+    return walk->iterator.member->is_labelled && walker_is_in_view(walk->walker);
+}
+
+/* The name that the current member's value index is expected under. */
+static name_id given_name(const struct record_walk *walk, uint64_t index)
+{
+    return goes_by_label(walk) ? walk->iterator.member->label
+                               : iterator_label(&walk->iterator, index);
+}
+
+/* A member that a view stands for may have any name in the text. */
+static struct piece *find_renamed(struct record_walk *walk)
+{
+    const struct declared_member *member = walk->iterator.member;
     struct piece *next = match_next(&walk->match);
 
-    if (walk->iterator.member->name != NAME_NONE)
-        return match_find(&walk->match, label);
-    if (!next || name_is_numbered(next->label) || is_declared(walk->record, next->label))
+    if (!member->is_shown || member->type->kind == TYPE_REPEAT || !next ||
+        walker_is_in_view(walk->walker) || is_declared(walk, next->label))
+        return NULL;
+    walk->nstand_ins -= name_is_numbered(next->label);
+    return next;
+}
+
+/* So may one that is declared without a name, as in cereal. */
+static struct piece *find_piece(struct record_walk *walk, uint64_t index)
+{
+    name_id label = given_name(walk, index);
+    struct piece *next = match_next(&walk->match);
+
+    if (walk->iterator.member->name != NAME_NONE || goes_by_label(walk)) {
+        struct piece *piece = match_find(&walk->match, label);
+        return piece ? piece : find_renamed(walk);
+    }
+    if (!next || name_is_numbered(next->label) || is_declared(walk, next->label))
         return match_find(&walk->match, label - (name_id)walk->nstand_ins);
     walk->nstand_ins++;
     return next;
@@ -49,11 +77,21 @@ static bool report_missing(struct record_walk *walk, uint64_t nfound)
 
     if (iterator->member->type->kind != TYPE_REPEAT)
         return path_report(context, SERCAT_INVALID, source, iterator_path(iterator, 0),
-                           "the member %s is missing from %s",
-                           NAME_STRING(iterator_label(iterator, 0)), walk->record->name);
+                           "the member %s is missing from %s", NAME_STRING(given_name(walk, 0)),
+                           walk->record->name);
     return path_report(context, SERCAT_INVALID, source, iterator_whole_path(iterator),
                        "expected %" PRIu64 " values for %s, found %" PRIu64, iterator->count,
                        iterator->member->type->name, nfound);
+}
+
+/* Whether a list is namesakes that conditions may leave out, and not the value of one of them. */
+static bool holds_namesakes(const struct type *type, const sercat_node *list)
+{
+    struct cursor first = cursor_start(list);
+
+    return node_count(list) > 1 && cursor_next(&first) &&
+           (type->kind == TYPE_SCALAR || type->kind == TYPE_STRING ||
+            node_is_container(first.item));
 }
 
 /* A view shows the members that share a name as one list, unless there is only one of them. */
@@ -61,25 +99,29 @@ static void undo_merging(struct record_walk *walk)
 {
     const struct member_iterator *iterator = &walk->iterator;
     const struct declared_member *member = iterator->member;
-    bool is_repeat = member->type->kind == TYPE_REPEAT && member->name != NAME_NONE;
+    bool is_merged =
+        member->type->kind == TYPE_REPEAT &&
+        (member->is_labelled || (member->name != NAME_NONE &&
+                                 (iterator->count != 1 || iterator->type->kind == TYPE_SCALAR)));
 
-    if (!member->has_namesake &&
-        !(is_repeat && (iterator->count != 1 || iterator->type->kind == TYPE_SCALAR)))
+    if (!is_merged && !member->has_namesake)
         return;
-    struct piece *piece = match_find(&walk->match, iterator_label(iterator, 0));
-    if (piece && match_spread(&walk->match, piece))
+    struct piece *piece = match_find(&walk->match, given_name(walk, 0));
+    if (piece &&
+        (is_merged || !walk->record->program || holds_namesakes(iterator->type, &piece->node)) &&
+        match_spread(&walk->match, piece))
         walk->walker->has_lowered = true;
 }
 
 /* How many of the nitems that are still wanted can be taken from a piece as one run. */
-static uint64_t run_length(const struct member_iterator *iterator, const struct piece *piece,
+static uint64_t run_length(const struct record_walk *walk, const struct piece *piece,
                            uint64_t nitems)
 {
-    name_id name = iterator->member->name;
+    name_id name = walk->iterator.member->name;
     uint64_t nleft = piece->nitems - piece->ntaken;
 
-    if (iterator->type->kind != TYPE_SCALAR || name_is_numbered(name) ||
-        piece->counts_up != (name == NAME_NONE))
+    if (walk->iterator.type->kind != TYPE_SCALAR || name_is_numbered(name) ||
+        piece->counts_up != (name == NAME_NONE && !goes_by_label(walk)))
         return 1;
     return nleft < nitems ? nleft : nitems;
 }
@@ -88,7 +130,7 @@ static bool walk_piece(struct record_walk *walk, struct piece *piece, uint64_t i
                        uint64_t nitems)
 {
     struct member_iterator *iterator = &walk->iterator;
-    name_id label = piece->label;
+    name_id name = goes_by_label(walk) ? iterator_label(iterator, index) : piece->label;
     sercat_node value;
 
     if (nitems > 1) {
@@ -99,46 +141,51 @@ static bool walk_piece(struct record_walk *walk, struct piece *piece, uint64_t i
         value = match_take(&walk->match, piece);
         if (!walker_value(walk->walker, iterator->type, &value, iterator_path(iterator, index)))
             return false;
-        iterator_note(iterator, &value);
     }
-    match_keep(&walk->match, label, value);
+    walk->walker->has_lowered |= goes_by_label(walk);
+    match_keep(&walk->match, name, value);
     return true;
+}
+
+/* The current member's values are those that were kept from first on. */
+static void note_member(struct record_walk *walk, size_t first)
+{
+    size_t nparts = walk->match.nkept - first;
+
+    if (walk->iterator.member->type->kind != TYPE_REPEAT) {
+        iterator_note(&walk->iterator, &walk->match.kept[first]);
+        return;
+    }
+    sercat_node *parts = sercat_allocate(walk->walker->context, nparts * sizeof *parts);
+    for (size_t i = 0; i < nparts; i++)
+        parts[i] = walk->match.kept[first + i];
+    sercat_node list = node_container(SERCAT_LIST, parts, nparts);
+    iterator_note(&walk->iterator, &list);
 }
 
 static bool walk_member(struct record_walk *walk)
 {
     struct member_iterator *iterator = &walk->iterator;
+    size_t first = walk->match.nkept;
     bool ok = true;
 
     if (!iterator_count(iterator)) {
         walk->is_uncounted = true;
         return false;
     }
-    if (walk->walker->application.is_view)
+    if (walker_is_in_view(walk->walker))
         undo_merging(walk);
     for (uint64_t i = 0; i < iterator->count && context_goes_on(walk->walker->context, ok);) {
         struct piece *piece = find_piece(walk, i);
         if (!piece)
             return report_missing(walk, i);
-        uint64_t nitems = run_length(iterator, piece, iterator->count - i);
+        uint64_t nitems = run_length(walk, piece, iterator->count - i);
         ok = walk_piece(walk, piece, i, nitems) && ok;
         i += nitems;
     }
+    if (ok && iterator->member->is_needed)
+        note_member(walk, first);
     return ok;
-}
-
-static bool take_version(struct record_walk *walk, sercat_node *version)
-{
-    struct walker *walker = walk->walker;
-    struct piece *piece = match_find(&walk->match, walker->names->class_version);
-
-    if (walker->application.is_view)
-        return lower_version(walker, walk->record, walk->node, walk->path, version);
-    if (!piece)
-        return path_report(walker->context, SERCAT_INVALID, node_source(walk->node), walk->path,
-                           "the first %s lacks its cereal_class_version", walk->record->name);
-    *version = match_take(&walk->match, piece);
-    return convert_scalar(walker->context, version, SERCAT_TYPE_UINT32, walk->path);
 }
 
 static bool walk_version(struct record_walk *walk)
@@ -146,13 +193,18 @@ static bool walk_version(struct record_walk *walk)
     struct walker *walker = walk->walker;
     sercat_node version = node_null();
 
-    if (!history_expects_version(&walker->history, walk->record))
+    if (!history_expects_version(&walker->history, walk->record) && !walker->is_restoring)
         return true;
-    if (walker->application.is_view && !walker->application.needs_versions) {
-        history_note_version(&walker->history, walk->record, 0);
-        return true;
-    }
-    bool ok = take_version(walk, &version);
+    struct piece *piece = match_find(&walk->match, walker->names->class_version);
+    if (piece)
+        version = match_take(&walk->match, piece);
+    /* A value from the sample may have been the first of its class there but not here. */
+    if (walker->application.is_view)
+        return lower_version(walker, walk->record, walk->node, walk->path, &walk->match);
+    bool ok =
+        piece ? convert_scalar(walker->context, &version, SERCAT_TYPE_UINT32, walk->path)
+              : path_report(walker->context, SERCAT_INVALID, node_source(walk->node), walk->path,
+                            "the first %s lacks its cereal_class_version", walk->record->name);
     history_note_version(&walker->history, walk->record,
                          ok ? (uint32_t)node_magnitude(&version) : 0);
     match_keep(&walk->match, walker->names->class_version, version);
@@ -168,7 +220,7 @@ static void report_extra(const struct record_walk *walk, const struct piece *pie
 
     if (piece->label == walk->walker->names->class_version) {
         complaint = record->is_versioned ? "belongs only in the first" : "needs \"versioned\" in";
-    } else if (piece->ntaken > 0 || is_declared(record, piece->label)) {
+    } else if (piece->ntaken > 0 || is_declared(walk, piece->label)) {
         complaint = "has more values than are declared in";
     }
     if (walk->iterator.is_list && name_is_numbered(piece->label))
@@ -197,17 +249,22 @@ static bool sort_members(struct walker *walker, const struct type *record, serca
                          const struct path *path, bool is_derived)
 {
     sercat_context *context = walker->context;
-    struct record_walk walk = {walker, record, node, path,
-                               .iterator = iterator_start(context, record, path, is_derived)};
+    struct record_walk walk = {walker, record, node, .path = path};
 
     if (!match_begin(&walk.match, context, node))
         return false;
-    if (is_derived && walker->application.is_view)
+    if (is_derived && walker_is_in_view(walker))
         match_take(&walk.match, match_find(&walk.match, name_of("$type")));
     bool ok = walk_version(&walk);
-    while (context_goes_on(context, ok) && iterator_next(&walk.iterator))
+    iterator_start(&walk.iterator, &walker->history, record, node_source(node), path, is_derived);
+    walk.iterator.is_list |= node_kind(node) == SERCAT_LIST && path;
+    walk.iterator.has_no_view = walker_is_in_view(walker);
+    while (context_goes_on(context, ok) && iterator_next(&walk.iterator)) {
         ok = walk_member(&walk) && ok;
-    if (context_goes_on(context, ok) && !walk.is_uncounted)
+        walk.iterator.is_damaged = !ok;
+    }
+    ok = ok && !walk.iterator.has_failed;
+    if (context_goes_on(context, ok) && !walk.is_uncounted && !walk.iterator.has_failed)
         ok = check_all_taken(&walk) && ok;
     match_end(&walk.match, ok ? node : NULL);
     return ok;
@@ -218,7 +275,8 @@ static bool is_in_order(const struct walker *walker, const struct type *record,
                         const sercat_node *node)
 {
     if (node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
-        node_length(node) != record->nmembers || record->has_repeats ||
+        node_length(node) != record->nmembers || record->has_repeats || record->program ||
+        (record->has_views && walker_is_in_view(walker)) ||
         history_expects_version(&walker->history, record))
         return false;
     for (size_t i = 0; i < record->nmembers; i++) {
@@ -231,18 +289,42 @@ static bool is_in_order(const struct walker *walker, const struct type *record,
 bool walker_record(struct walker *walker, const struct type *record, sercat_node *node,
                    const struct path *path, bool is_derived)
 {
-    bool may_be_list = record->is_positional && record->nmembers > 0;
+    /* Conditions may leave out every member that has a name. */
+    bool may_be_list = (record->is_positional || record->program) && record->nmembers > 0;
+    struct member_iterator iterator;
     bool ok = true;
 
+    if (walker->is_raising && record->has_views)
+        return view_raise(walker, record, node, path, is_derived);
+    if (walker->is_raising && !walker->is_sampling && !record->has_pointers)
+        return true;
+    if (record->nviews > 0 && walker_is_in_view(walker) && lower_has_view(record, node))
+        return lower_view(walker, record, node, path, is_derived);
     if (node_kind(node) != SERCAT_RECORD && !(node_kind(node) == SERCAT_LIST && may_be_list))
         return walker_mismatch(
             walker, context_printf(walker->context, "the members of %s", record->name), node, path);
     if (!is_in_order(walker, record, node))
         return sort_members(walker, record, node, path, is_derived);
-    struct member_iterator iterator = iterator_start(walker->context, record, path, is_derived);
+    iterator_start(&iterator, &walker->history, record, node_source(node), path, is_derived);
     for (size_t i = 0; context_goes_on(walker->context, ok) && iterator_next(&iterator); i++)
         ok = walker_value(walker, iterator.type, &node_parts(node)[i],
                           iterator_path(&iterator, 0)) &&
              ok;
     return ok;
+}
+
+void walker_keep_values(struct match *output, const struct declared_member *member, name_id name,
+                        sercat_node value)
+{
+    if (member->type->kind != TYPE_REPEAT) {
+        match_keep(output, name, value);
+    } else if (array_as_vector(&value) && node_count(&value) > 1 &&
+               !name_is_numbered(member->name)) {
+        node_mark(&value, NODE_RUN);
+        match_keep(output, name, value);
+    } else {
+        for (struct cursor cursor = cursor_start(&value); cursor_next(&cursor);)
+            match_keep(output, member->name == NAME_NONE ? name + (name_id)cursor.index : name,
+                       node_lasting(output->context, cursor.item));
+    }
 }

@@ -94,9 +94,17 @@ bool walker_optional(struct walker *walker, const struct type *optional, sercat_
 bool walker_variant(struct walker *walker, const struct type *variant, sercat_node *node,
                     const struct path *path)
 {
-    struct path step = path_member(path, name_of("index"));
+    struct path step = path_member(path, variant_index_name(variant));
+    sercat_node *which = variant->is_other_form ? NULL : node_member(node, "which");
     struct wrapper wrapper;
 
+    if (which) {
+        if (!walker->has_warned_of_boost)
+            path_report(walker->context, SERCAT_WARNING, node_source(which), path,
+                        "\"which\" is read as \"index\"; to keep it, declare a boost::variant");
+        walker->has_warned_of_boost = true;
+        node_set_name(which, step.name);
+    }
     if (!open_wrapper(&wrapper, walker, variant, node, path))
         return false;
     const sercat_node *index = take_tag(&wrapper, step.name, SERCAT_TYPE_INT32, &step);
@@ -157,6 +165,11 @@ bool walker_pointer(struct walker *walker, const struct type *pointer, sercat_no
     struct wrapper outer;
     struct wrapper locked;
 
+    /* The sample's ids are not those of the new archive. */
+    if (walker->is_restoring &&
+        (pointer->kind != TYPE_UNIQUE_POINTER || pointer->item->is_polymorphic))
+        return path_report(walker->context, SERCAT_UNSUPPORTED, NULL, path,
+                           "a view that hides a %s cannot be converted back", pointer->name);
     if (!open_wrapper(&outer, walker, pointer, node, path))
         return false;
     if (!pointer->item->is_polymorphic)

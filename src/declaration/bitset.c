@@ -4,14 +4,6 @@
 
 #include <inttypes.h>
 
-/* The values of the member "type", which is also a binary's first byte. */
-enum form {
-    FORM_ULONG,
-    FORM_ULONGLONG,
-    FORM_DIGITS, /* the top bit first */
-    FORM_BITS    /* bit 0 is the top bit of the first byte */
-};
-
 static bool get_bit(const char *binary, uint64_t index)
 {
     return ((uint8_t)binary[1 + index / 8] & 0x80U >> index % 8) != 0;
@@ -73,16 +65,16 @@ bool bitset_load(sercat_context *context, const char *binary, uint64_t nbits,
     uint64_t nbytes = bitset_binary_nbytes(nbits);
     sercat_node data;
 
-    if (binary[0] != FORM_BITS)
+    if (binary[0] != BITSET_BITS)
         return path_report(context, SERCAT_INVALID, binary, path,
-                           "a bitset begins with the byte %d, not %u", FORM_BITS,
+                           "a bitset begins with a byte up to %d, not %u", BITSET_BITS,
                            (uint8_t)binary[0]);
     if (any_bit(binary, nbits, 8 * (nbytes - 1)))
         return path_report(context, SERCAT_INVALID, binary, path,
                            "the bitset has more than its %" PRIu64 " bits", nbits);
     if (!load_data(context, binary, nbits, &data))
         return false;
-    uint8_t form_byte = node_kind(&data) == SERCAT_STRING ? FORM_DIGITS : FORM_ULONG;
+    uint8_t form_byte = node_kind(&data) == SERCAT_STRING ? BITSET_DIGITS : BITSET_ULONG;
     sercat_node form = element_load(SERCAT_TYPE_UINT8, &form_byte);
     node_set_source(&form, binary);
     node_set_source(&data, binary + 1);
@@ -138,19 +130,19 @@ bool bitset_apply(sercat_context *context, sercat_node *node, uint64_t nbits,
     struct path data_path = path_member(path, node_name(data));
     if (!convert_scalar(context, form, SERCAT_TYPE_UINT8, &form_path))
         return false;
-    if (node_magnitude(form) > FORM_DIGITS)
+    if (node_magnitude(form) > BITSET_DIGITS)
         return path_report(context, SERCAT_INVALID, node_source(form), &form_path,
                            "the type of a bitset is 0, 1 or 2");
 
     uint64_t nbytes = bitset_binary_nbytes(nbits);
     uint8_t *binary = sercat_allocate_array(context, nbytes, 1);
     enum sercat_type type =
-        node_magnitude(form) == FORM_ULONG ? SERCAT_TYPE_UINT64 : SERCAT_TYPE_ULONGLONG;
-    if (!binary || !(node_magnitude(form) == FORM_DIGITS
+        node_magnitude(form) == BITSET_ULONG ? SERCAT_TYPE_UINT64 : SERCAT_TYPE_ULONGLONG;
+    if (!binary || !(node_magnitude(form) == BITSET_DIGITS
                          ? store_digits(context, data, nbits, &data_path, binary)
                          : store_number(context, data, type, nbits, &data_path, binary)))
         return false;
-    binary[0] = FORM_BITS;
+    binary[0] = BITSET_BITS;
     node_replace(node, make_record(context, *form, *data, (struct text){(char *)binary, nbytes}));
     return true;
 }

@@ -1,375 +1,344 @@
-/* The JSON document around the type expressions. */
-#include "declaration/declaration.h"
-
-#include "base/suggest.h"
+/* Whole documents: their roots, what they include, and the order in which they are parsed. */
 #include "declaration/parser.h"
 
-struct parser {
-    sercat_context *context;
-    struct declaration *declaration;
-    bool ok;
+#include "tree/collection.h"
+
+static const char *const document_keys[] = {
+    "root", "custom_types", "roots", "include", "size_type", "description", NULL,
 };
 
-SERCAT_PRINTF(4, 5)
-static void fault(struct parser *parser, const sercat_node *node, const struct path *path,
-                  const char *format, ...)
+static const struct path *new_step(sercat_context *context, const struct path *parent, name_id name)
 {
-    va_list arguments;
+    struct path *step = sercat_allocate(context, sizeof *step);
 
-    va_start(arguments, format);
-    if (context_goes_on(parser->context, parser->ok))
-        context_vreport(parser->context, SERCAT_INVALID, node_source(node),
-                        path_string(parser->context, path), format, arguments);
-    va_end(arguments);
-    parser->ok = false;
+    *step = path_member(parent, name);
+    return step;
 }
 
-static void mismatch(struct parser *parser, const sercat_node *node, const struct path *path,
-                     const char *expected)
+/* ---- Telling a declaration from an archive ---- */
+
+static bool looks_like_member(const sercat_node *node)
 {
-    fault(parser, node, path, "expected %s, found %s", expected,
-          node_description(parser->context, node));
+    struct cursor first = cursor_start(node);
+
+    if (node_kind(node) == SERCAT_LIST)
+        return cursor_next(&first) && node_kind(first.item) == SERCAT_STRING;
+    return node_member(node, "if") || node_member(node, "cases") || node_member(node, "require") ||
+           (node_member(node, "type") && node_member(node, "label"));
 }
 
-/* Checks that a record has only known members, once each. NULL follows the last name. */
-static void check_keys(struct parser *parser, const sercat_node *record, const struct path *path,
-                       const char *const *known)
+static bool looks_like_root(const sercat_node *root)
 {
-    unsigned seen = 0;
+    bool has_only_strings = node_kind(root) == SERCAT_LIST;
+    struct text text;
 
-    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        struct path step = path_item(path, &cursor);
-        struct name_buffer scratch;
-        struct suggestion suggestion = {.misspelt = name_text(cursor.label, &scratch)};
-        unsigned i = 0;
-        for (; known[i] && !name_is(cursor.label, known[i]); i++)
-            suggestion_offer(&suggestion, known[i]);
-        if (!known[i])
-            fault(parser, cursor.item, &step, "\"%s\" has no meaning here in a declaration%s",
-                  suggestion.misspelt.bytes, suggestion_phrase(parser->context, &suggestion));
-        else if (seen & 1U << i)
-            fault(parser, cursor.item, &step, "\"%s\" is given twice", known[i]);
-        seen |= 1U << i;
+    if (node_get_string(root, &text))
+        return text.nbytes > 0 && text.bytes[text.nbytes - 1] == ']';
+    if (node_kind(root) == SERCAT_RECORD)
+        return node_member(root, "members") && looks_like_root(node_member(root, "members"));
+    for (struct cursor cursor = cursor_start(root); cursor_next(&cursor);) {
+        if (looks_like_member(cursor.item))
+            return true;
+        has_only_strings &= node_kind(cursor.item) == SERCAT_STRING;
     }
-}
-
-static void free_table(void *table)
-{
-    hash_table_free(table);
-}
-
-struct hash_table *declaration_new_table(sercat_context *context)
-{
-    struct hash_table *table = sercat_allocate(context, sizeof *table);
-
-    arena_defer(&context->arena, free_table, table);
-    return table;
-}
-
-/* ---- Members ---- */
-
-/* Takes "type" or ["name", "type"] apart. *name becomes NULL if there is none. */
-static bool split_member(const sercat_node *node, const sercat_node **name,
-                         const sercat_node **type)
-{
-    bool is_named =
-        node_kind(node) == SERCAT_LIST && node_has_nodes(node) && node_length(node) == 2;
-
-    *name = is_named ? &node_parts(node)[0] : NULL;
-    *type = is_named ? &node_parts(node)[1] : node;
-    return node_kind((*type)) == SERCAT_STRING &&
-           (!is_named || node_kind((*name)) == SERCAT_STRING);
-}
-
-static void parse_member(struct parser *parser, struct type *record, const sercat_node *node,
-                         const struct path *path)
-{
-    struct declared_member *member = &record->members[record->nmembers];
-    const sercat_node *name;
-    const sercat_node *type;
-
-    member->source = node_source(node);
-    if (split_member(node, &name, &type)) {
-        struct scope scope = {parser->context, parser->declaration, record, node_source(type),
-                              path};
-        member->name = name ? name_intern(node_text(name)) : NAME_NONE;
-        member->type = type_parse(&scope, node_text(type));
-    } else {
-        mismatch(parser, node, path, "a member, \"type\" or [\"name\", \"type\"]");
-    }
-    if (!member->type) {
-        /* Any type will do, so that later faults are found too. */
-        parser->ok = false;
-        member->type = sercat_allocate(parser->context, sizeof *member->type);
-        *member->type = (struct type){TYPE_SCALAR, "int32", .scalar = SERCAT_TYPE_INT32};
-    }
-    record->has_repeats |= member->type->kind == TYPE_REPEAT;
-}
-
-/* Binsparse's members become fields, whose names are distinct C strings. */
-static void check_field(struct parser *parser, const struct declared_member *member,
-                        const sercat_node *node, const struct path *path)
-{
-    struct name_buffer scratch;
-    struct text name = name_text(member->label, &scratch);
-
-    if (member->has_namesake)
-        fault(parser, node, path, "the member name %s is repeated; names must be distinct",
-              name.bytes);
-    else if (name.nbytes == 0 || strlen(name.bytes) != name.nbytes)
-        fault(parser, node, path, "a member name cannot be empty or hold NUL");
-}
-
-static void find_namesake(struct hash_table *by_label, struct type *record,
-                          struct declared_member *member)
-{
-    size_t found = hash_table_put(by_label, member->label, record->nmembers + 1);
-
-    if (found) {
-        struct declared_member *previous = &record->members[found - 1];
-        previous->has_namesake = true;
-        member->has_namesake = true;
-        member->occurrence = previous->occurrence + 1;
-    }
-}
-
-static void parse_members(struct parser *parser, struct type *record, const sercat_node *list,
-                          const struct path *path)
-{
-    sercat_context *context = parser->context;
-    bool is_binsparse = parser->declaration->is_binsparse;
-    struct hash_table by_label = {0};
-    name_id unnamed = NAME_VALUE0;
-
-    if (node_kind(list) != SERCAT_LIST) {
-        mismatch(parser, list, path, "a list of members");
-        return;
-    }
-    record->members = sercat_allocate(context, node_count(list) * sizeof *record->members);
-    record->is_positional = true;
-    for (struct cursor cursor = cursor_start(list);
-         context_goes_on(context, parser->ok) && cursor_next(&cursor); record->nmembers++) {
-        struct path step = path_item(path, &cursor);
-        struct declared_member *member = &record->members[record->nmembers];
-        parse_member(parser, record, cursor.item, &step);
-        member->label = member->name;
-        if (member->name == NAME_NONE && is_binsparse)
-            member->label = name_of(context_printf(context, "v%zu", record->nmembers + 1));
-        else if (member->name == NAME_NONE)
-            member->label = unnamed++;
-        record->is_positional &= member->label == NAME_VALUE0 + record->nmembers;
-        find_namesake(&by_label, record, member);
-        if (is_binsparse)
-            check_field(parser, member, cursor.item, &step);
-    }
-    hash_table_free(&by_label);
-}
-
-/* ---- Custom types ---- */
-
-static struct type *parse_derived_type(struct parser *parser, const sercat_node *node,
-                                       const struct path *path)
-{
-    struct scope scope = {parser->context, parser->declaration, NULL, node_source(node), path};
-
-    if (node_kind(node) == SERCAT_STRING) {
-        struct type *type = type_parse(&scope, node_text(node));
-        if (!type)
-            parser->ok = false;
-        if (!type || type->is_custom)
-            return type;
-    }
-    mismatch(parser, node, path, "the name of a custom type");
-    return NULL;
-}
-
-static void parse_derived(struct parser *parser, struct type *base, const sercat_node *record,
-                          const struct path *path)
-{
-    base->is_polymorphic = true;
-    base->derived_by_name = declaration_new_table(parser->context);
-    if (node_kind(record) != SERCAT_RECORD) {
-        mismatch(parser, record, path, "{\"registered name\": \"Type\", ...}");
-        return;
-    }
-    base->derived = sercat_allocate(parser->context, node_count(record) * sizeof *base->derived);
-    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        struct path step = path_item(path, &cursor);
-        struct derived derived = {cursor.label, parse_derived_type(parser, cursor.item, &step)};
-        if (hash_table_get(base->derived_by_name, derived.name))
-            fault(parser, cursor.item, &step, "the derived class %s is given twice",
-                  NAME_STRING(derived.name));
-        if (!derived.type)
-            continue;
-        base->derived[base->nderived++] = derived;
-        hash_table_put(base->derived_by_name, derived.name, base->nderived);
-    }
-}
-
-static void parse_class(struct parser *parser, struct type *type, const sercat_node *record,
-                        const struct path *path)
-{
-    static const char *const keys[] = {"members", "versioned", "derived", NULL};
-    const sercat_node *members = node_member(record, "members");
-    const sercat_node *versioned = node_member(record, "versioned");
-    const sercat_node *derived = node_member(record, "derived");
-    struct path members_path = path_member(path, name_of("members"));
-    struct path versioned_path = path_member(path, name_of("versioned"));
-    struct path derived_path = path_member(path, name_of("derived"));
-
-    check_keys(parser, record, path, keys);
-    if (members)
-        parse_members(parser, type, members, &members_path);
-    if (versioned && node_kind(versioned) != SERCAT_BOOLEAN)
-        mismatch(parser, versioned, &versioned_path, "true or false");
-    else if (versioned)
-        type->is_versioned = node_is_true(versioned);
-    if (derived)
-        parse_derived(parser, type, derived, &derived_path);
-    if (!members && !derived)
-        fault(parser, record, path, "the type %s needs \"members\" or \"derived\"", type->name);
-    type->is_abstract = derived && !members;
-}
-
-static void parse_definition(struct parser *parser, struct type *type, const sercat_node *node,
-                             const struct path *path)
-{
-    bool is_binsparse = parser->declaration->is_binsparse;
-
-    if (node_kind(node) == SERCAT_RECORD && !is_binsparse)
-        parse_class(parser, type, node, path);
-    else if (node_kind(node) == SERCAT_LIST && node_count(node) == 0 && is_binsparse)
-        fault(parser, node, path, "the type %s is empty: it has no members", type->name);
-    else
-        parse_members(parser, type, node, path);
-}
-
-static void name_custom_type(struct parser *parser, const struct cursor *cursor,
-                             const struct path *path)
-{
-    struct declaration *declaration = parser->declaration;
-    struct type *type = &declaration->custom_types[declaration->ncustom_types++];
-    struct name_buffer scratch;
-    struct text name = name_text(cursor->label, &scratch);
-
-    *type = (struct type){
-        .kind = TYPE_RECORD,
-        .name = arena_copy(&parser->context->arena, name.bytes, name.nbytes),
-        .is_custom = true,
-        .index = cursor->index,
-        .source = node_source(cursor->item),
-    };
-    if (!type_name_is_free(name, declaration->is_binsparse))
-        fault(parser, cursor->item, path,
-              "a custom type cannot be called \"%s\": that is built-in, or not a name", type->name);
-    else if (hash_table_get(declaration->by_name, cursor->label))
-        fault(parser, cursor->item, path, "the type %s is defined twice", type->name);
-    else
-        hash_table_put(declaration->by_name, cursor->label, type->index + 1);
-}
-
-/* Names come first, since a type may be used before it is defined. */
-static void parse_custom_types(struct parser *parser, const sercat_node *record,
-                               const struct path *path)
-{
-    struct declaration *declaration = parser->declaration;
-
-    if (node_kind(record) != SERCAT_RECORD) {
-        mismatch(parser, record, path, "{\"Name\": definition, ...}");
-        return;
-    }
-    declaration->custom_types =
-        sercat_allocate(parser->context, node_count(record) * sizeof(struct type));
-    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        struct path step = path_item(path, &cursor);
-        name_custom_type(parser, &cursor, &step);
-    }
-    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        struct path step = path_item(path, &cursor);
-        parse_definition(parser, &declaration->custom_types[cursor.index], cursor.item, &step);
-    }
-}
-
-/* ---- Documents ---- */
-
-static struct parser start(sercat_context *context, bool is_binsparse)
-{
-    struct declaration *declaration = sercat_allocate(context, sizeof *declaration);
-
-    declaration->by_name = declaration_new_table(context);
-    declaration->is_binsparse = is_binsparse;
-    return (struct parser){context, declaration, true};
-}
-
-static const struct declaration *finish(const struct parser *parser, const struct path *types_path)
-{
-    bool is_measured = context_goes_on(parser->context, parser->ok) &&
-                       measure_declaration(parser->context, parser->declaration, types_path);
-
-    return parser->ok && is_measured ? parser->declaration : NULL;
-}
-
-static bool is_list_of_members(const sercat_node *list)
-{
-    const sercat_node *name;
-    const sercat_node *type;
-
-    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
-        if (!split_member(cursor.item, &name, &type))
-            return false;
-    }
-    return node_kind(list) == SERCAT_LIST;
+    return has_only_strings;
 }
 
 bool declaration_recognise(const sercat_node *document)
 {
     const sercat_node *root = node_member(document, "root");
-    const sercat_node *custom_types = node_member(document, "custom_types");
-    uint64_t nmembers = node_count(document);
+    bool has_root = root || node_member(document, "roots");
+    uint64_t nunknown = node_count(document);
+    bool has_misspelt_types = false;
 
-    if (custom_types)
-        return root || nmembers <= 2;
-    if (!root || nmembers > 2 || !is_list_of_members(root))
+    for (const char *const *key = document_keys; *key; key++)
+        nunknown -= node_member(document, *key) != NULL;
+    if (node_member(document, "custom_types"))
+        return has_root || nunknown <= 1;
+    for (struct cursor cursor = cursor_start(document);
+         root && nunknown == 1 && cursor_next(&cursor);)
+        has_misspelt_types |= strcasestr(NAME_STRING(cursor.label), "type") != NULL;
+    if (nunknown > 0 && !has_misspelt_types)
         return false;
-    /* The second member may be a misspelt custom_types. */
-    const sercat_node *other = &node_parts(document)[root == node_parts(document)];
-    return nmembers == 1 || strcasestr(NAME_STRING(node_name(other)), "type");
+    return (has_root && node_member(document, "include")) || (root && looks_like_root(root));
 }
 
-const struct declaration *declaration_parse(sercat_context *context, const sercat_node *document)
-{
-    static const char *const keys[] = {"root", "custom_types", NULL};
-    struct parser parser = start(context, false);
-    const sercat_node *root = node_member(document, "root");
-    const sercat_node *custom_types = node_member(document, "custom_types");
-    struct path root_path = path_member(NULL, name_of("root"));
-    struct path types_path = path_member(NULL, name_of("custom_types"));
+/* ---- Definitions, from the document and from what it includes ---- */
 
-    if (!root && !custom_types) {
-        fault(&parser, document, NULL, "not a declaration: it has no \"root\" or \"custom_types\"");
+struct document {
+    const sercat_node *node;
+    const struct includer *includer;
+    const struct path *types_path;
+    size_t nown_definitions;
+};
+
+/* Appends the documents that one names to the others, unless they are there. */
+static void list_includes(struct parser *parser, const struct includer *includer,
+                          const sercat_node *names, struct collection *included)
+{
+    struct path path = path_member(NULL, name_of("include"));
+    struct text name;
+
+    if (node_kind(names) != SERCAT_LIST)
+        parser_mismatch(parser, names, &path, "a list of names from the catalogue");
+    for (struct cursor cursor = cursor_start(names); cursor_next(&cursor);) {
+        if (!node_get_string(cursor.item, &name)) {
+            parser_mismatch(parser, cursor.item, &path, "a name from the catalogue");
+            return;
+        }
+        name_id id = name_intern(name);
+        bool is_listed = false;
+        for (size_t i = 0; i < included->nnodes; i++)
+            is_listed |= node_name(&included->nodes[i]) == id;
+        if (is_listed)
+            continue;
+        const sercat_node *found = includer ? includer->find(includer->state, name) : NULL;
+        if (found)
+            collection_add(included, id, *found);
+        else
+            parser_fault(parser, node_source(cursor.item), &path,
+                         "cannot include \"%.*s\"; sercat types --list shows what there is",
+                         QUOTED(name));
+    }
+}
+
+/* A fault in an included document has no line here, so its path begins with that one's name. */
+static void add_included(struct parser *parser, const struct document *document)
+{
+    sercat_context *context = parser->context;
+    struct collection included = {.context = context};
+    const sercat_node *names = node_member(document->node, "include");
+
+    if (names)
+        list_includes(parser, document->includer, names, &included);
+    for (size_t i = 0; i < included.nnodes; i++) {
+        const sercat_node *types = node_member(&included.nodes[i], "custom_types");
+        const struct path *path = new_step(context, new_step(context, NULL, name_of("include")),
+                                           node_name(&included.nodes[i]));
+        if (types)
+            parser_add_definitions(parser, types, path, true);
+        names = node_member(&included.nodes[i], "include");
+        if (names)
+            list_includes(parser, document->includer, names, &included);
+    }
+}
+
+static void parse_size_type(struct parser *parser, const sercat_node *node)
+{
+    struct path path = path_member(NULL, name_of("size_type"));
+    struct text name = text_of("");
+
+    node_get_string(node, &name);
+    if (text_equals(name, "uint32"))
+        parser->declaration->size_type = SERCAT_TYPE_UINT32;
+    else if (!text_equals(name, "uint64"))
+        parser_mismatch(parser, node, &path, "\"uint32\" or \"uint64\"");
+}
+
+static struct parser start(sercat_context *context, struct document *document)
+{
+    struct parser parser = parser_start(context, false);
+    const sercat_node *types = node_member(document->node, "custom_types");
+    const sercat_node *size_type = node_member(document->node, "size_type");
+
+    document->types_path = new_step(context, NULL, name_of("custom_types"));
+    parser_check_keys(&parser, document->node, NULL, document_keys);
+    if (size_type)
+        parse_size_type(&parser, size_type);
+    if (types)
+        parser_add_definitions(&parser, types, document->types_path, false);
+    document->nown_definitions = parser.ndefinitions;
+    add_included(&parser, document);
+    return parser;
+}
+
+/* ---- Types ---- */
+
+static void instantiate_plain(struct parser *parser, size_t ndefinitions)
+{
+    for (size_t i = 0; i < ndefinitions; i++) {
+        struct definition *definition = parser->definitions[i];
+        if (definition->nparameters == 0)
+            parser_instantiate(parser, (struct instance){definition, NULL},
+                               text_of(definition->name));
+    }
+}
+
+/* Parses the members of the custom types from first on, and of those that they bring in. */
+static void parse_instances(struct parser *parser, size_t first)
+{
+    struct declaration *declaration = parser->declaration;
+
+    for (size_t i = first;
+         i < declaration->ncustom_types && context_goes_on(parser->context, parser->ok); i++) {
+        struct definition *definition = parser->instances[i].definition;
+        size_t nfaults = parser->nfaults;
+        /* Its other instances would only repeat the fault. */
+        if (definition->has_fault)
+            continue;
+        parser->instance = parser->instances[i];
+        class_parse(parser, declaration->custom_types[i], definition->node, &definition->path);
+        definition->has_fault = parser->nfaults > nfaults;
+        if (!context_has_room(parser->context, 0)) {
+            parser->ok = false;
+            break;
+        }
+    }
+    parser->instance = (struct instance){0};
+}
+
+static struct type *parse_root(struct parser *parser, const sercat_node *node,
+                               const struct path *path)
+{
+    const struct scope scope = {parser, .position = node_source(node), .path = path};
+
+    if (node_kind(node) == SERCAT_STRING) {
+        struct type *type = type_parse(&scope, node_text(node));
+        if (!type || type->kind == TYPE_RECORD || type->kind == TYPE_LIST)
+            return type;
+        SCOPE_FAULT(&scope,
+                    "a root is a list of members, or one class or container; write [\"%s\"]",
+                    type->name);
         return NULL;
     }
-    check_keys(&parser, document, NULL, keys);
-    if (custom_types)
-        parse_custom_types(&parser, custom_types, &types_path);
-    if (root) {
-        struct type *type = sercat_allocate(context, sizeof *type);
-        *type = (struct type){TYPE_RECORD, "the root", .source = node_source(root)};
-        parse_members(&parser, type, root, &root_path);
-        parser.declaration->root = type;
+    struct type *root = sercat_allocate(parser->context, sizeof *root);
+    *root = (struct type){TYPE_RECORD, "the root", .source = node_source(node)};
+    class_parse(parser, root, node, path);
+    return root;
+}
+
+/* The roots are the declaration's own and then any others, which are only checked. */
+static const struct declaration *finish(struct parser *parser, struct type *const *roots,
+                                        size_t nroots, const struct path *types_path)
+{
+    sercat_context *context = parser->context;
+
+    if (parser->ok)
+        expression_check_all(parser);
+    bool ok = context_goes_on(context, parser->ok) &&
+              measure_declaration(context, parser->declaration, types_path);
+    for (size_t i = 0; i < nroots && ok; i++)
+        ok = !roots[i] || measure_type(context, parser->declaration, roots[i], NULL);
+    return parser->ok && ok ? parser->declaration : NULL;
+}
+
+/* Checks the definitions with parameters that nothing uses, in a declaration of their own. */
+static bool check_unused(const struct parser *used, struct document *document)
+{
+    struct argument *arguments = NULL;
+    struct parser parser;
+
+    for (size_t i = 0; i < document->nown_definitions; i++) {
+        if (used->definitions[i]->is_used)
+            continue;
+        if (!arguments) {
+            parser = start(used->context, document);
+            arguments = sercat_allocate(used->context, TYPE_MAX_PARAMETERS * sizeof *arguments);
+            struct type *any = sercat_allocate(used->context, sizeof *any);
+            *any = (struct type){TYPE_SCALAR, "T", SERCAT_TYPE_INT32, .is_parameter = true};
+            for (size_t j = 0; j < TYPE_MAX_PARAMETERS; j++)
+                arguments[j] = (struct argument){any, any->name};
+        }
+        struct definition *definition = parser.definitions[i];
+        parser_instantiate(&parser, (struct instance){definition, arguments},
+                           text_of(NAME_STRING(definition->path.name)));
     }
-    return finish(&parser, &types_path);
+    if (!arguments)
+        return true;
+    parse_instances(&parser, 0);
+    return finish(&parser, NULL, 0, document->types_path) != NULL;
+}
+
+const struct declaration *declaration_parse(sercat_context *context, const sercat_node *node,
+                                            const struct includer *includer)
+{
+    struct document document = {.node = node, .includer = includer};
+    const sercat_node *root = node_member(node, "root");
+    const sercat_node *others = node_member(node, "roots");
+    const struct path *others_path = new_step(context, NULL, name_of("roots"));
+    size_t nroots = 1 + (others ? node_count(others) : 0);
+
+    if (!root && !others && !node_member(node, "custom_types")) {
+        path_report(context, SERCAT_INVALID, node_source(node), NULL,
+                    "not a declaration: it has no \"root\" or \"custom_types\"");
+        return NULL;
+    }
+    struct parser parser = start(context, &document);
+    if (others && node_kind(others) != SERCAT_RECORD) {
+        parser_mismatch(&parser, others, others_path, "{\"Name\": root, ...}");
+        return NULL;
+    }
+    struct type **roots = sercat_allocate(context, nroots * sizeof(struct type *));
+    instantiate_plain(&parser, document.nown_definitions);
+    parse_instances(&parser, 0);
+    size_t nparsed = parser.declaration->ncustom_types;
+    if (root)
+        roots[0] = parse_root(&parser, root, new_step(context, NULL, name_of("root")));
+    for (struct cursor cursor = cursor_start(others); others && cursor_next(&cursor);)
+        roots[1 + cursor.index] =
+            parse_root(&parser, cursor.item, new_step(context, others_path, cursor.label));
+    parse_instances(&parser, nparsed);
+    parser.declaration->root = roots[0];
+    return finish(&parser, roots, nroots, document.types_path) && check_unused(&parser, &document)
+               ? parser.declaration
+               : NULL;
+}
+
+static const struct declaration *parse_one_root(struct parser *parser, const sercat_node *root,
+                                                const struct document *document)
+{
+    struct declaration *declaration = parser->declaration;
+
+    declaration->root = parse_root(parser, root, new_step(parser->context, NULL, name_of("root")));
+    parse_instances(parser, 0);
+    return finish(parser, &declaration->root, 1, document->types_path);
+}
+
+const struct declaration *declaration_parse_root(sercat_context *context, const sercat_node *node,
+                                                 const sercat_node *root,
+                                                 const struct includer *includer)
+{
+    struct document document = {.node = node, .includer = includer};
+    struct parser parser = start(context, &document);
+
+    return parse_one_root(&parser, root, &document);
+}
+
+const sercat_node *declaration_extract(sercat_context *context, const sercat_node *node,
+                                       const sercat_node *root, const struct includer *includer)
+{
+    struct document document = {.node = node, .includer = includer};
+    struct parser parser = start(context, &document);
+    const sercat_node *size_type = node_member(node, "size_type");
+    struct collection types = {.context = context};
+    struct collection extract = {.context = context};
+
+    if (!parse_one_root(&parser, root, &document))
+        return NULL;
+    for (size_t i = 0; i < parser.ndefinitions; i++) {
+        const struct definition *definition = parser.definitions[i];
+        if (definition->is_used)
+            collection_add(&types, definition->path.name, *definition->node);
+    }
+    if (size_type)
+        collection_add(&extract, node_name(size_type), *size_type);
+    collection_add(&extract, name_of("root"), *root);
+    collection_add(&extract, name_of("custom_types"), collection_record(&types));
+    sercat_node record = collection_record(&extract);
+    return node_keep(context, &record);
 }
 
 const struct declaration *declaration_parse_binsparse(sercat_context *context,
                                                       const sercat_node *custom_types,
                                                       const struct path *path)
 {
-    struct parser parser = start(context, true);
+    struct parser parser = parser_start(context, true);
 
     if (custom_types)
-        parse_custom_types(&parser, custom_types, path);
-    return finish(&parser, path);
+        parser_add_definitions(&parser, custom_types, path, false);
+    instantiate_plain(&parser, parser.ndefinitions);
+    parse_instances(&parser, 0);
+    return finish(&parser, NULL, 0, path);
 }
 
 const struct type *declaration_parse_type(sercat_context *context,
@@ -377,10 +346,13 @@ const struct type *declaration_parse_type(sercat_context *context,
                                           struct text expression, const void *position,
                                           const struct path *path)
 {
-    struct scope scope = {context, declaration, NULL, position, path};
-    struct type *type = type_parse(&scope, expression);
+    struct declaration copy = *declaration;
+    struct parser parser = {context, &copy, .ok = true,
+                            .definitions_by_name = &(struct hash_table){0}};
+    struct type *type =
+        type_parse(&(struct scope){&parser, .position = position, .path = path}, expression);
 
-    return type && measure_expression(context, declaration, type, path) ? type : NULL;
+    return type && measure_type(context, declaration, type, path) ? type : NULL;
 }
 
 bool declaration_has_root(sercat_context *context, const struct declaration *declaration)

@@ -1,6 +1,7 @@
 /*
  * The declaration language: see sercat-types(5). It describes cereal's archives (--types) and
- * Binsparse's custom_types. All that is returned here lives as long as the context.
+ * Binsparse's custom_types. All that is returned here lives as long as the context, and borrows
+ * from the documents that it was parsed from.
  */
 #ifndef SERCAT_DECLARATION_DECLARATION_H
 #define SERCAT_DECLARATION_DECLARATION_H
@@ -36,13 +37,17 @@ enum measure_state {
 
 struct declared_member {
     name_id name;  /* NAME_NONE if it has none */
-    name_id label; /* its name; or else valueN, counting a repeat as one, or Binsparse's vN */
+    name_id label; /* its "label"; or else its name; or else valueN or Binsparse's vN */
     struct type *type;
-    const char *source; /* where it is declared */
-    bool is_factor;     /* a later repeat counts by it */
-    bool has_namesake;  /* another member has its label */
-    size_t occurrence;  /* how many of those come before it */
-    size_t c_offset;    /* if the record has a C layout */
+    const char *source;  /* where it is declared */
+    bool is_labelled;    /* it has a "label" */
+    bool is_conditional; /* it is inside an if or a switch */
+    bool is_needed;      /* an expression uses its value */
+    bool is_shown;       /* a view stands for it */
+    bool has_namesake;   /* another member has its label, and can be saved beside it */
+    size_t occurrence;   /* how many of those come before it */
+    size_t slot;         /* where a walk keeps its value; the same for all with its label; or 0 */
+    size_t c_offset;     /* if the record has a C layout */
 };
 
 /* A class that a polymorphic pointer may hold, under its registered name. */
@@ -53,15 +58,16 @@ struct derived {
 
 struct type {
     enum type_kind kind;
-    const char *name; /* of a custom type; or else the expression, as it was written */
+    const char *name; /* of a custom type, with its arguments; or else as it was written */
 
     enum sercat_type scalar; /* also COMPLEX64 or COMPLEX128, for such a record; or else NONE */
     struct type *item;       /* of a list, array, repeat, optional or pointer */
-    uint64_t count;          /* of bytes, bits or array items; a repeat's literals multiplied */
-    const size_t *factors;   /* the earlier members that multiply a repeat's count, by position */
-    size_t nfactors;
-    struct declared_member *members;
+    uint64_t count;          /* of bytes, bits, or the items of an array or a constant repeat */
+    const struct expression *length; /* the count of any other repeat */
+    struct declared_member *members; /* those of every branch, in the order of the document */
     size_t nmembers;
+    bool is_other_form; /* old_bitset, not bitset; boost::variant, not variant */
+    bool is_parameter;  /* it stands for any argument, while a definition is checked */
 
     /* Custom types, and the root. */
     bool is_custom;
@@ -72,15 +78,24 @@ struct type {
     struct derived *derived;
     size_t nderived;
     struct hash_table *derived_by_name; /* from a name_id to its position plus one */
+    struct instruction *program;        /* NULL unless there is an if, a switch or a require */
+    size_t ninstructions;
+    struct view *views; /* the alternatives */
+    size_t nviews;
+    size_t nslots;         /* for the values that a walk keeps; slot 0 is the version's */
+    uint32_t last_version; /* no expression tells apart the versions from here on */
     const char *source;
 
     /* What the checker works out. */
     enum measure_state state;
-    size_t depth;     /* levels of values held by value */
-    bool has_factors; /* some members are factors */
+    bool are_contents_measured;
+    struct type_use *uses; /* the types that refer to this one */
+    size_t depth;          /* levels of values held by value */
     bool has_repeats;
-    bool is_positional;           /* no member has a name, so the view shows a list */
-    uint64_t min_nbytes;          /* the least that a binary holds for one value; saturates */
+    bool is_positional;           /* no member has a name or a label, so the view shows a list */
+    bool has_pointers;            /* at any depth */
+    bool has_views;               /* or labels, at any depth */
+    uint64_t min_nbytes;          /* no binary holds less for one value; saturates */
     const sercat_element *packed; /* a value as a binary holds it, if it can be an array's item */
     size_t c_nbytes;              /* under C's rules; 0 unless the size is fixed and not zero */
     size_t c_alignment;
@@ -93,25 +108,43 @@ static inline bool type_is_pointer(const struct type *type)
 }
 
 struct declaration {
-    struct type *root;         /* a record; NULL if there are only custom types */
-    struct type *custom_types; /* in the order of the document */
+    struct type *root;          /* a record or a list; NULL if there are only custom types */
+    struct type **custom_types; /* the document's own in its order, and then the others used */
     size_t ncustom_types;
     const struct type **dependency_order; /* the same, each after those that it holds by value */
     struct hash_table *by_name;           /* from a name_id to its index plus one */
+    enum sercat_type size_type;           /* of the length of a string or a list in a binary */
     bool is_binsparse;
+};
+
+/* Where the names in "include" are looked up. */
+struct includer {
+    /* The document of that name, or NULL. It must live as long as the declaration. */
+    const sercat_node *(*find)(void *state, struct text name);
+    void *state;
 };
 
 /* Whether a JSON document is meant as a declaration. */
 bool declaration_recognise(const sercat_node *document);
 
 /*
- * Parses and checks a document, which may be built with node_container() or a builder: a record of
- * "root" and "custom_types". Reports every fault when validating.
+ * Parses the document at node and checks all of it, and as much of what it includes as it uses.
+ * includer may be NULL. Reports every fault when validating.
  */
-const struct declaration *declaration_parse(sercat_context *context, const sercat_node *document);
+const struct declaration *declaration_parse(sercat_context *context, const sercat_node *node,
+                                            const struct includer *includer);
+
+/* The same for one root, such as a member of the document's "roots", and only what that uses. */
+const struct declaration *declaration_parse_root(sercat_context *context, const sercat_node *node,
+                                                 const sercat_node *root,
+                                                 const struct includer *includer);
+
+/* A document that has that root and the definitions that it uses, and includes nothing. */
+const sercat_node *declaration_extract(sercat_context *context, const sercat_node *node,
+                                       const sercat_node *root, const struct includer *includer);
 
 /*
- * The same for the custom_types of a Binsparse descriptor, which is NULL if there are none. Every
+ * Parses the custom_types of a Binsparse descriptor, which is NULL if there are none. Every
  * type has a fixed size and is not empty, and member names are distinct. path is custom_types' own.
  */
 const struct declaration *declaration_parse_binsparse(sercat_context *context,
@@ -119,8 +152,8 @@ const struct declaration *declaration_parse_binsparse(sercat_context *context,
                                                       const struct path *path);
 
 /*
- * One type expression under a declaration's rules, such as "bint8", "complex[float32]", "bytes[3]"
- * or a custom type's name. Binsparse's iso[...] is not part of the language. A fault is reported at
+ * One type expression under such a declaration, such as "bint8", "complex[float32]", "bytes[3]" or
+ * a custom type's name. Binsparse's iso[...] is not part of the language. A fault is reported at
  * position and path.
  */
 const struct type *declaration_parse_type(sercat_context *context,
@@ -143,24 +176,31 @@ void declaration_print(const sercat_node *document, sercat_output *output);
 /* An empty table that lives as long as the context. */
 struct hash_table *declaration_new_table(sercat_context *context);
 
-/* ---- Trees that were read from text ---- */
+/* ---- Trees ---- */
 
 struct application {
     const struct declaration *declaration; /* which has a root */
     bool is_xml;  /* then a list may look like a record, and an empty one like a string */
     bool is_view; /* the tree has no bookkeeping, and may have the shapes of the plain view */
-    bool needs_versions;       /* otherwise a view stays without class versions */
-    const sercat_node *sample; /* a stored tree that has the class versions for a view, or NULL */
+    bool needs_versions;       /* otherwise what a view lacks is made up, and must not be saved */
+    const sercat_node *sample; /* a stored tree that has what a view lacks, or NULL */
 };
 
 /* Whether a tree has pointer wrappers or class versions, and so is no view. */
 bool apply_finds_bookkeeping(const sercat_node *tree);
 
 /*
- * Checks a tree and changes it in place into the typed stored tree: members in the declared order,
- * and every value with its stored type. Reports every fault when validating.
+ * Checks a tree that was read from text, and changes it in place into the typed stored tree:
+ * members in the declared order, and every value with its stored type. Reports every fault when
+ * validating.
  */
 bool apply_declaration(sercat_context *context, const struct application *application,
                        sercat_node *tree);
+
+/*
+ * Changes a typed stored tree in place as the declaration's views and labels say. Pointers, class
+ * versions and repeated names are left for the schema to raise.
+ */
+bool apply_views(sercat_context *context, const struct declaration *declaration, sercat_node *tree);
 
 #endif

@@ -162,12 +162,12 @@ static bool check_types(sercat_context *context, const struct declaration *decla
     bool any_fixed = false;
 
     for (size_t i = 0; i < declaration->ncustom_types; i++)
-        any_fixed |= declaration->custom_types[i].c_nbytes > 0;
+        any_fixed |= declaration->custom_types[i]->c_nbytes > 0;
     if (!any_fixed)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "no custom type has a fixed size, so there is no C layout");
     for (size_t i = 0; i < declaration->ncustom_types; i++) {
-        const struct type *type = &declaration->custom_types[i];
+        const struct type *type = declaration->custom_types[i];
         if (type->c_nbytes == 0)
             sercat_report(context, SERCAT_WARNING, type->source, NULL,
                           "the type %s is left out: it is empty or has no fixed size", type->name);
@@ -196,10 +196,10 @@ bool layout_write_offsets(sercat_context *context, const struct declaration *dec
     if (!check_types(context, declaration))
         return false;
     for (size_t i = 0; i < declaration->ncustom_types; i++) {
-        if (declaration->custom_types[i].c_nbytes == 0)
+        if (declaration->custom_types[i]->c_nbytes == 0)
             continue;
         output_string(output, separator);
-        write_type(&declaration->custom_types[i], output);
+        write_type(declaration->custom_types[i], output);
         separator = ",\n";
     }
     output_string(output, "\n}\n");
@@ -217,7 +217,7 @@ bool layout_write_header(sercat_context *context, const struct declaration *decl
         return false;
     for (size_t i = 0; i < ntypes; i++)
         writer.tags[i] =
-            take_identifier(context, &taken, text_of(declaration->custom_types[i].name), i);
+            take_identifier(context, &taken, text_of(declaration->custom_types[i]->name), i);
     hash_table_free(&taken);
     output_string(output, preamble);
     for (size_t i = 0; i < ntypes; i++) {

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* How many versions below the last that a class tells apart are tried, when one is guessed. */
+#define MAX_GUESSED_VERSIONS 64
+
 /* What a pointer holds. A shared one's id is its position in the list of targets, plus one. */
 struct target {
     const struct type *type;
@@ -19,7 +22,6 @@ struct lowering {
     size_t target_capacity;
     struct hash_table ids_by_path; /* the path is interned as a name */
     struct hash_table ids_by_class;
-    struct class_version *sample_versions; /* NULL until one is needed */
 };
 
 /* The stored members of one pointer. */
@@ -47,43 +49,65 @@ void lower_end(struct lowering *lowering)
 
 /* ---- Class versions ---- */
 
-/* Walks a copy of the sample, which has passed this walk before or came from a binary. */
-static struct class_version *read_sample_versions(const struct walker *walker)
+/* How many of a version's members are among those given, less how many are not. */
+static int64_t rate_version(struct walker *walker, const struct type *record, uint32_t version,
+                            struct match *members)
 {
-    const struct declaration *declaration = walker->application.declaration;
-    size_t nbytes = declaration->ncustom_types * sizeof(struct class_version);
-    sercat_context *scratch = context_new(&walker->context->settings, NULL);
-    struct walker reader =
-        walker_start(scratch, &(struct application){declaration, .is_xml = true});
+    struct member_iterator iterator;
+    int64_t rating = 0;
 
-    walker_value(&reader, declaration->root, node_copy_tree(scratch, walker->application.sample),
-                 NULL);
-    void *versions =
-        memcpy(sercat_allocate(walker->context, nbytes), reader.history.versions, nbytes);
-    context_free(scratch);
-    return versions;
+    history_note_version(&walker->history, record, version);
+    iterator_start(&iterator, &walker->history, record, NULL, NULL, false);
+    iterator.is_guessing = true;
+    while (iterator_next(&iterator)) {
+        const struct declared_member *member = iterator.member;
+        name_id name = member->is_labelled ? member->label : iterator_label(&iterator, 0);
+        rating += match_find(members, name) ? 1 : -1;
+    }
+    return iterator.has_failed ? INT64_MIN : rating;
+}
+
+static uint32_t guess_version(struct walker *walker, const struct type *record,
+                              struct match *members)
+{
+    uint32_t last = record->last_version;
+    uint32_t best = 0;
+    int64_t best_rating = rate_version(walker, record, best, members);
+
+    for (uint32_t left = last < MAX_GUESSED_VERSIONS ? last : MAX_GUESSED_VERSIONS; left-- > 0;) {
+        int64_t rating = rate_version(walker, record, last - left, members);
+        if (rating > best_rating) {
+            best = last - left;
+            best_rating = rating;
+        }
+    }
+    return best;
 }
 
 bool lower_version(struct walker *walker, const struct type *record, const sercat_node *node,
-                   const struct path *path, sercat_node *version)
+                   const struct path *path, struct match *members)
 {
-    struct lowering *lowering = walker->lowering;
+    const struct application *application = &walker->application;
+    uint32_t version;
 
-    if (!walker->application.sample)
-        return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
-                           "%s lacks its cereal_class_version; if this is a plain view, give an "
-                           "archive that has the versions with --like",
-                           record->name);
-    if (!lowering->sample_versions)
-        lowering->sample_versions = read_sample_versions(walker);
-    const struct class_version *found = &lowering->sample_versions[record->index];
-    if (!found->is_seen)
+    if (!history_expects_version(&walker->history, record))
+        return true;
+    bool is_known = sample_find_version(walker, record, &version);
+    if (!is_known)
+        version = guess_version(walker, record, members);
+    history_note_version(&walker->history, record, version);
+    match_keep(members, walker->names->class_version, element_load(SERCAT_TYPE_UINT32, &version));
+    walker->has_lowered = true;
+    if (is_known || !application->needs_versions)
+        return true;
+    if (application->sample)
         return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
                            "the class version of %s is unknown: the --like sample holds none",
                            record->name);
-    *version = element_load(SERCAT_TYPE_UINT32, &found->number);
-    walker->has_lowered = true;
-    return true;
+    return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
+                       "%s lacks its cereal_class_version; if this is a plain view, give an "
+                       "archive that has the versions with --like",
+                       record->name);
 }
 
 /* ---- What a pointer holds ---- */

@@ -4,6 +4,8 @@
 #include "declaration/cereal.h"
 #include "declaration/walk.h"
 
+#include <sys/param.h>
+
 /* An element lists every field, and walkers visit them all, so only modest types become one. */
 #define PACKED_MAX_NBYTES 4096
 #define PACKED_MAX_ARRAY_NITEMS 64
@@ -36,7 +38,7 @@ static const char *field_name(sercat_context *context, name_id name)
 
 /* ---- In a binary ---- */
 
-static uint64_t min_nbytes_of(const struct type *type)
+static uint64_t min_nbytes_of(const struct type *type, enum sercat_type size_type)
 {
     uint64_t nbytes = 0;
 
@@ -45,17 +47,19 @@ static uint64_t min_nbytes_of(const struct type *type)
         return sercat_element_of(type->scalar)->nbytes;
     case TYPE_STRING:
     case TYPE_LIST:
-        return sizeof(uint64_t);
+        return sercat_element_of(size_type)->nbytes;
     case TYPE_BYTES:
         return type->count;
     case TYPE_BITSET:
-        return bitset_binary_nbytes(type->count);
+        return MIN(bitset_binary_nbytes(type->count), 1 + sizeof(uint64_t));
     case TYPE_ARRAY:
     case TYPE_REPEAT:
-        return type->nfactors > 0 ? 0 : saturating_product(type->count, type->item->min_nbytes);
+        return type->length ? 0 : saturating_product(type->count, type->item->min_nbytes);
     case TYPE_RECORD:
-        for (size_t i = 0; i < type->nmembers; i++)
-            nbytes = saturating_sum(nbytes, type->members[i].type->min_nbytes);
+        for (size_t i = 0; i < type->nmembers; i++) {
+            if (!type->members[i].is_conditional)
+                nbytes = saturating_sum(nbytes, type->members[i].type->min_nbytes);
+        }
         return nbytes;
     case TYPE_OPTIONAL:
     case TYPE_UNIQUE_POINTER:
@@ -78,7 +82,7 @@ static bool may_be_field(const struct declared_member *member)
 static bool may_be_packed_record(const struct type *type)
 {
     if (type->min_nbytes > PACKED_MAX_NBYTES || type->depth > PACKED_MAX_DEPTH ||
-        type->is_versioned)
+        type->is_versioned || type->program || type->has_views)
         return false;
     if (type->kind == TYPE_ARRAY)
         return type->item->packed && type->count <= PACKED_MAX_ARRAY_NITEMS;
@@ -139,10 +143,10 @@ static void lay_out(struct type *type)
     if (type->kind == TYPE_SCALAR || type->kind == TYPE_BYTES) {
         type->c_nbytes = type->min_nbytes;
         type->c_alignment = type->kind == TYPE_SCALAR ? type->c_nbytes : 1;
-    } else if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && type->nfactors == 0)) {
+    } else if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && !type->length)) {
         type->c_nbytes = saturating_product(type->count, type->item->c_nbytes);
         type->c_alignment = type->item->c_alignment;
-    } else if (type->kind == TYPE_RECORD) {
+    } else if (type->kind == TYPE_RECORD && !type->program) {
         lay_out_record(type);
     }
     if (type->c_nbytes > C_MAX_NBYTES)
@@ -166,12 +170,13 @@ static const sercat_element *c_element(sercat_context *context, const struct typ
 }
 
 /* Sets min_nbytes, packed and the c_ members. What the type holds by value must have them. */
-static void set_sizes(sercat_context *context, struct type *type, bool is_binsparse)
+static void set_sizes(sercat_context *context, struct type *type,
+                      const struct declaration *declaration)
 {
-    type->min_nbytes = min_nbytes_of(type);
+    type->min_nbytes = min_nbytes_of(type, declaration->size_type);
     type->packed = packed_element(context, type);
     lay_out(type);
-    if (is_binsparse)
+    if (declaration->is_binsparse)
         type->c_element = c_element(context, type);
 }
 
@@ -179,7 +184,7 @@ static void set_sizes(sercat_context *context, struct type *type, bool is_binspa
 
 struct measuring {
     sercat_context *context;
-    bool is_binsparse;
+    const struct declaration *declaration;
     const struct path *path;
     const struct type **next_in_order; /* NULL once every custom type is measured */
     size_t depth;
@@ -205,10 +210,11 @@ static void measure(struct measuring *measuring, struct type *type);
 static void measure_part(struct measuring *measuring, struct type *whole, struct type *part)
 {
     if (part->state == MEASURE_BEGUN)
-        fault(measuring, SERCAT_INVALID, part,
-              measuring->is_binsparse
-                  ? "is recursive: it contains itself"
-                  : "contains itself; recursion must go through a pointer or a container");
+        fault(
+            measuring, SERCAT_INVALID, part,
+            measuring->declaration->is_binsparse
+                ? "is recursive: it contains itself"
+                : "contains itself; recursion must go through a pointer, a container or a condition");
     measure(measuring, part);
     if (whole->depth <= part->depth)
         whole->depth = part->depth + 1;
@@ -220,10 +226,12 @@ static void measure(struct measuring *measuring, struct type *type)
         return;
     type->state = MEASURE_BEGUN;
     if (++measuring->depth <= MAX_DEPTH) {
-        if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && type->nfactors == 0))
+        if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && !type->length))
             measure_part(measuring, type, type->item);
-        for (size_t i = 0; type->kind == TYPE_RECORD && i < type->nmembers; i++)
-            measure_part(measuring, type, type->members[i].type);
+        for (size_t i = 0; type->kind == TYPE_RECORD && i < type->nmembers; i++) {
+            if (!type->members[i].is_conditional)
+                measure_part(measuring, type, type->members[i].type);
+        }
     }
     if (measuring->ok && (measuring->depth > MAX_DEPTH || type->depth > MAX_DEPTH))
         fault(measuring, SERCAT_LIMIT, type, "is nested more deeply than the limit");
@@ -233,24 +241,49 @@ static void measure(struct measuring *measuring, struct type *type)
         *measuring->next_in_order++ = type;
     if (!measuring->ok)
         return;
-    set_sizes(measuring->context, type, measuring->is_binsparse);
-    if (measuring->is_binsparse && type->c_nbytes == 0 && type->nmembers > 0)
+    set_sizes(measuring->context, type, measuring->declaration);
+    if (measuring->declaration->is_binsparse && type->c_nbytes == 0 && type->nmembers > 0)
         fault(measuring, SERCAT_INVALID, type, "is too large");
 }
 
 static void measure_contents(struct measuring *measuring, struct type *type);
 
-static void measure_use(struct measuring *measuring, const struct type *user, struct type *type)
+struct type_use {
+    struct type *user;
+    struct type_use *next;
+};
+
+/* Passes has_pointers and has_views on from a type to one that uses it, and so on up. */
+static void pass_on(const struct type *type, struct type *user)
+{
+    if (user->has_pointers >= type->has_pointers && user->has_views >= type->has_views)
+        return;
+    user->has_pointers |= type->has_pointers;
+    user->has_views |= type->has_views;
+    for (const struct type_use *use = user->uses; use; use = use->next)
+        pass_on(user, use->user);
+}
+
+static void measure_use(struct measuring *measuring, struct type *user, struct type *type)
 {
     if (type->is_abstract && !type_is_pointer(user))
         fault(measuring, SERCAT_INVALID, type, "is saved itself or as a base, so it needs members");
     if (!type->is_custom)
         measure_contents(measuring, type);
+    if (measuring->declaration->is_binsparse)
+        return;
+    struct type_use *use = sercat_allocate(measuring->context, sizeof *use);
+    *use = (struct type_use){user, type->uses};
+    type->uses = use;
+    pass_on(type, user);
 }
 
 /* Measures a type and the expressions in it, those behind a pointer or a count too. */
 static void measure_contents(struct measuring *measuring, struct type *type)
 {
+    if (type->are_contents_measured)
+        return;
+    type->are_contents_measured = true;
     measure(measuring, type);
     if (type->item)
         measure_use(measuring, type, type->item);
@@ -265,22 +298,22 @@ bool measure_declaration(sercat_context *context, struct declaration *declaratio
 {
     const struct type **order =
         sercat_allocate(context, declaration->ncustom_types * sizeof(struct type *));
-    struct measuring measuring = {context, declaration->is_binsparse, path, order, .ok = true};
+    struct measuring measuring = {context, declaration, path, order, .ok = true};
 
     declaration->dependency_order = order;
     for (size_t i = 0; i < declaration->ncustom_types; i++)
-        measure_contents(&measuring, &declaration->custom_types[i]);
-    if (declaration->root)
-        measure_contents(&measuring, declaration->root);
+        measure_contents(&measuring, declaration->custom_types[i]);
     return measuring.ok;
 }
 
-bool measure_expression(sercat_context *context, const struct declaration *declaration,
-                        struct type *type, const struct path *path)
+bool measure_type(sercat_context *context, const struct declaration *declaration, struct type *type,
+                  const struct path *path)
 {
-    struct measuring measuring = {context, declaration->is_binsparse, path, .ok = true};
+    struct measuring measuring = {context, declaration, path, .ok = true};
 
-    if (!type->is_custom)
-        measure_contents(&measuring, type);
+    if (type->is_abstract)
+        fault(&measuring, SERCAT_INVALID, type,
+              "is saved itself or as a base, so it needs members");
+    measure_contents(&measuring, type);
     return measuring.ok;
 }

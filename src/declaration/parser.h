@@ -3,7 +3,104 @@
 #define SERCAT_DECLARATION_PARSER_H
 
 #include "base/suggest.h"
-#include "declaration/declaration.h"
+#include "declaration/program.h"
+
+#define TYPE_MAX_PARAMETERS 32
+
+/* How much of an expression a message quotes. */
+#define MAX_QUOTED_NBYTES 120
+#define QUOTED(text) \
+    (int)((text).nbytes < MAX_QUOTED_NBYTES ? (text).nbytes : MAX_QUOTED_NBYTES), (text).bytes
+
+/* A member of "custom_types". It becomes one custom type for each list of arguments. */
+struct definition {
+    const char *name;
+    name_id *parameters;
+    size_t nparameters;
+    const sercat_node *node;
+    struct path path;
+    bool is_used;
+    bool has_fault;
+};
+
+struct argument {
+    struct type *type;
+    const char *spelling; /* the same for the same type, however it was written */
+};
+
+/* What a custom type is made from. */
+struct instance {
+    struct definition *definition;
+    const struct argument *arguments;
+};
+
+struct parser {
+    sercat_context *context;
+    struct declaration *declaration;
+    bool ok;
+    size_t nfaults;
+    struct definition **definitions; /* the document's own come first */
+    size_t ndefinitions;
+    struct hash_table *definitions_by_name; /* from a name_id to its position plus one */
+    struct instance *instances;             /* by the index of a custom type */
+    size_t ngeneric_instances;
+    struct instance instance;      /* whose members are being parsed; zero for a root */
+    const struct path *class_path; /* of that, or of the root */
+    struct pending_check *checks;  /* of expressions, once all types are known */
+    size_t nchecks;
+};
+
+/* Where a type or an expression stands. */
+struct scope {
+    struct parser *parser;
+    struct type *record;         /* whose members so far it may use, or NULL */
+    struct hash_table *by_label; /* from a label to the position of its last member plus one */
+    const void *position;
+    const struct path *path;
+};
+
+/* ---- parser.c ---- */
+
+struct parser parser_start(sercat_context *context, bool is_binsparse);
+
+/* These report a fault, and return false. */
+bool parser_fault(struct parser *parser, const void *position, const struct path *path,
+                  const char *format, ...) SERCAT_PRINTF(4, 5);
+bool parser_mismatch(struct parser *parser, const sercat_node *node, const struct path *path,
+                     const char *expected);
+#define SCOPE_FAULT(scope, ...) \
+    parser_fault((scope)->parser, (scope)->position, (scope)->path, __VA_ARGS__)
+
+/* Checks that a record has only known members, once each. NULL follows the last name. */
+void parser_check_keys(struct parser *parser, const sercat_node *record, const struct path *path,
+                       const char *const *known);
+
+/* Makes room for one more in an array of nitems that grew only in this way. */
+void *parser_grow(const struct parser *parser, void *items, size_t nitems, size_t item_nbytes);
+
+/* Adds the definitions of a "custom_types". Included ones give way to those that are there. */
+void parser_add_definitions(struct parser *parser, const sercat_node *record,
+                            const struct path *path, bool is_included);
+
+/* The custom type of that name, which is made if it is new. Its members are parsed later. */
+struct type *parser_instantiate(struct parser *parser, struct instance instance, struct text name);
+
+/* ---- class.c ---- */
+
+/* Fills in a record type from a list of members, or from a record that has one. */
+void class_parse(struct parser *parser, struct type *type, const sercat_node *node,
+                 const struct path *path);
+
+/* ---- member_list.c ---- */
+
+/* Gives the scope's record its members and its program. */
+void member_list_parse(const struct scope *scope, const sercat_node *list);
+
+/* The last member so far that has a label, or NULL. It is given a slot. */
+struct declared_member *member_list_find(const struct scope *scope, struct text label);
+
+/* Gives what was learnt about one member to all that have its label. */
+void member_list_finish(const struct scope *scope);
 
 /* ---- builtin.c: the names that the language defines ---- */
 
@@ -25,6 +122,7 @@ struct builtin {
     enum sercat_type scalar;
     enum arguments arguments;
     bool is_in_binsparse;
+    bool is_other_form;   /* as in a type; a custom type may have such a name, and then hides it */
     const char *parts[2]; /* cereal's names for the two members */
 };
 
@@ -39,32 +137,52 @@ const char *builtin_usage(const struct builtin *builtin);
 
 /* ---- type_parser.c: type expressions, such as map[string,vector[Point]] ---- */
 
-/* Where an expression stands. */
-struct scope {
-    sercat_context *context;
-    const struct declaration *declaration;
-    struct type *record; /* whose next member it describes, or NULL; a repeat marks its factors */
-    const void *position;
-    const struct path *path;
-};
-
-/* The type, not yet measured. Custom types need only have their names by now. */
+/* The type, not yet measured, or NULL after a fault. */
 struct type *type_parse(const struct scope *scope, struct text expression);
 
-/* Whether an expression could refer to a custom type of this name. */
+/* Whether a type expression could refer to a custom type of this name. */
 bool type_name_is_free(struct text name, bool is_binsparse);
+
+/* ---- expression.c and expression_check.c: conditions and counts ---- */
+
+/* An expression whose operands are still to be checked. */
+struct pending_check {
+    struct expression *expression;
+    const sercat_node *cases; /* of its switch, or NULL */
+    bool is_count;
+    struct scope scope;
+};
+
+/* How a message begins that is about an operand. */
+static inline const char *expression_user(bool is_count)
+{
+    return is_count ? "repeat counts by" : "the expression uses";
+}
+
+/* The expression at the start of *text, which moves past it; or NULL after a fault. */
+const struct expression *expression_parse_count(const struct scope *scope, struct text *text);
+
+/* The expression in a JSON string, or NULL. It gives a number, or else one of the cases. */
+const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
+                                          const sercat_node *cases);
+
+/* The integer that the key of a case spells, or a null. "false" and "true" are 0 and 1. */
+sercat_node expression_case_number(name_id key);
+
+/* Checks the operands of all expressions, now that the members of every type are known. */
+void expression_check_all(struct parser *parser);
 
 /* ---- measure.c ---- */
 
 /*
- * Measures every type and sets dependency_order. Reports types that contain themselves, and
+ * Measures every custom type and sets dependency_order. Reports types that contain themselves, and
  * abstract ones that are held by value. path is that of custom_types.
  */
 bool measure_declaration(sercat_context *context, struct declaration *declaration,
                          const struct path *path);
 
-/* The same for one more expression, which is at path. */
-bool measure_expression(sercat_context *context, const struct declaration *declaration,
-                        struct type *type, const struct path *path);
+/* The same for one more type, such as a root, which is at path. */
+bool measure_type(sercat_context *context, const struct declaration *declaration, struct type *type,
+                  const struct path *path);
 
 #endif

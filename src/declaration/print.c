@@ -99,7 +99,7 @@ static void put_block(struct printer *printer, const sercat_node *record, size_t
         put(printer, cursor.index > 0 ? "," : "");
         start_line(printer, indent + INDENT);
         put_label(printer, cursor.label);
-        if (indent == 0 && node_kind(cursor.item) == SERCAT_RECORD)
+        if (indent == 0 && name_is(cursor.label, "custom_types"))
             put_block(printer, cursor.item, INDENT);
         else
             put_value(printer, cursor.item, indent + INDENT);

@@ -3,60 +3,51 @@
 #include "declaration/parser.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 /* Each suggestion looks at every custom type, so many faults would take quadratic time. */
 #define MAX_PROBLEMS_WITH_SUGGESTIONS 100
-/* How much of an expression a message quotes. */
-#define MAX_QUOTED_NBYTES 120
-#define QUOTED(text) \
-    (int)((text).nbytes < MAX_QUOTED_NBYTES ? (text).nbytes : MAX_QUOTED_NBYTES), (text).bytes
+/* These end a definition that uses itself with ever new arguments. */
+#define MAX_GENERIC_INSTANCES 10000
+#define MAX_INSTANCE_NAME_NBYTES 1000
 
 #define PUNCTUATION "[],"
 
-struct parser {
+struct type_parser {
     const struct scope *scope;
     sercat_context *context;
     struct text whole;
     struct text rest;
     size_t depth;
+    struct buffer spelling; /* of what has been parsed, as in struct argument */
 };
 
-SERCAT_PRINTF(2, 3) static bool fault(const struct parser *parser, const char *format, ...)
+static bool misused(const struct type_parser *parser, const struct builtin *builtin)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    context_vreport(parser->context, SERCAT_INVALID, parser->scope->position,
-                    path_string(parser->context, parser->scope->path), format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-static bool misused(const struct parser *parser, const struct builtin *builtin)
-{
-    return fault(parser, "expected %s%s in \"%.*s\"", builtin->name, builtin_usage(builtin),
-                 QUOTED(parser->whole));
+    return SCOPE_FAULT(parser->scope, "expected %s%s in \"%.*s\"", builtin->name,
+                       builtin_usage(builtin), QUOTED(parser->whole));
 }
 
 /* ---- Words and punctuation ---- */
 
-static void skip_space(struct parser *parser)
+static void skip_space(struct type_parser *parser)
 {
     while (parser->rest.nbytes > 0 && isspace((uint8_t)parser->rest.bytes[0]))
         parser->rest = text_skip(parser->rest, 1);
 }
 
-static bool accept(struct parser *parser, char punctuation)
+static bool accept(struct type_parser *parser, char punctuation)
 {
     skip_space(parser);
     if (parser->rest.nbytes == 0 || parser->rest.bytes[0] != punctuation)
         return false;
     parser->rest = text_skip(parser->rest, 1);
+    buffer_append(&parser->spelling, &punctuation, 1);
     return true;
 }
 
 /* The text up to one of the stops, without the space around it. */
-static struct text take_word(struct parser *parser, const char *stops)
+static struct text take_word(struct type_parser *parser, const char *stops)
 {
     skip_space(parser);
     struct text word = {parser->rest.bytes, 0};
@@ -70,14 +61,14 @@ static struct text take_word(struct parser *parser, const char *stops)
 
 bool type_name_is_free(struct text name, bool is_binsparse)
 {
-    struct parser parser = {.rest = name};
+    struct type_parser parser = {.rest = name};
     const struct builtin *builtin = builtin_named(name);
 
     if (name.nbytes == 0 || take_word(&parser, PUNCTUATION).nbytes != name.nbytes)
         return false;
     if (is_binsparse)
         return !text_equals(name, "iso") && !(builtin && builtin->is_in_binsparse);
-    return !builtin;
+    return !builtin || builtin->is_other_form;
 }
 
 /* ---- Sizes and counts ---- */
@@ -90,81 +81,54 @@ static bool parse_literal(struct text word, uint64_t *value)
     return number.kind == NUMBER_INTEGER && !number.negative;
 }
 
-static bool parse_size(struct parser *parser, const struct builtin *builtin, struct type *type)
+static bool parse_size(struct type_parser *parser, const struct builtin *builtin, struct type *type)
 {
     if (!parse_literal(take_word(parser, PUNCTUATION), &type->count))
         return misused(parser, builtin);
+    buffer_printf(&parser->spelling, "%" PRIu64, type->count);
     if (type->kind != TYPE_ARRAY && type->count > NODE_MAX_LENGTH)
-        return fault(parser, "the size of %s is at most %u", builtin->name, NODE_MAX_LENGTH);
-    if (type->count == 0 && parser->scope->declaration->is_binsparse)
-        return fault(parser, "bytes[0] is empty: the size must be at least 1");
+        return SCOPE_FAULT(parser->scope, "the size of %s is at most %u", builtin->name,
+                           NODE_MAX_LENGTH);
+    if (type->count == 0 && parser->scope->parser->declaration->is_binsparse)
+        return SCOPE_FAULT(parser->scope, "bytes[0] is empty: the size must be at least 1");
     return true;
 }
 
-/* The nearest earlier member of that name. */
-static bool find_factor(const struct parser *parser, struct text word, size_t *position)
+static bool parse_count(struct type_parser *parser, struct type *repeat)
 {
-    struct type *record = parser->scope->record;
-    name_id name = name_intern(word);
+    struct failure failure;
+    sercat_node count;
 
-    for (*position = record->nmembers; (*position)-- > 0;) {
-        struct declared_member *member = &record->members[*position];
-        if (member->label != name)
-            continue;
-        if (!element_is_integer(member->type->scalar))
-            return fault(parser, "repeat counts by %.*s, which is no integer", QUOTED(word));
-        member->is_factor = true;
-        record->has_factors = true;
+    repeat->length = expression_parse_count(parser->scope, &parser->rest);
+    if (!repeat->length)
+        return false;
+    if (!expression_is_constant(repeat->length))
         return true;
-    }
-    return fault(parser, "repeat counts by \"%.*s\", which is no earlier member", QUOTED(word));
-}
-
-static bool parse_count(struct parser *parser, struct type *repeat)
-{
-    /* Every factor takes a letter and a sign. */
-    size_t *factors =
-        sercat_allocate(parser->context, (parser->rest.nbytes / 2 + 1) * sizeof *factors);
-    uint64_t literal;
-
-    repeat->count = 1;
-    repeat->factors = factors;
-    do {
-        struct text word = take_word(parser, "*" PUNCTUATION);
-        if (word.nbytes == 0)
-            return fault(parser, "the count of repeat lacks a factor");
-        if (!parse_literal(word, &literal)) {
-            if (!find_factor(parser, word, &factors[repeat->nfactors++]))
-                return false;
-        } else if (__builtin_mul_overflow(repeat->count, literal, &repeat->count)) {
-            return fault(parser, "the count of repeat does not fit 64 bits");
-        }
-    } while (accept(parser, '*'));
-    return true;
+    if (!expression_integer(repeat->length, NULL, &count, &failure))
+        return SCOPE_FAULT(parser->scope, "in the count of repeat, %.*s %s",
+                           QUOTED(failure.part->text), failure.complaint);
+    repeat->length = NULL;
+    return node_get_unsigned(&count, &repeat->count) ||
+           SCOPE_FAULT(parser->scope, "the count of repeat is negative");
 }
 
 /* ---- Arguments ---- */
 
-static struct type *parse_type(struct parser *parser);
+static struct type *parse_type(struct type_parser *parser);
 
-static void add_member(const struct parser *parser, struct type *record, const char *name,
+static void add_member(const struct type_parser *parser, struct type *record, const char *name,
                        struct type *type)
 {
-    size_t nmembers = record->nmembers++;
-
-    /* The room doubles whenever the number of members is a power of two. */
-    if ((nmembers & (nmembers - 1)) == 0) {
-        size_t nbytes = nmembers * sizeof(struct declared_member);
-        struct declared_member *members =
-            sercat_allocate(parser->context, 2 * nbytes + sizeof *members);
-        record->members = nmembers > 0 ? memcpy(members, record->members, nbytes) : members;
-    }
     name_id id = name ? name_of(name) : NAME_NONE;
-    record->members[nmembers] = (struct declared_member){
+
+    record->members = parser_grow(parser->scope->parser, record->members, record->nmembers,
+                                  sizeof *record->members);
+    record->members[record->nmembers++] = (struct declared_member){
         .name = id, .label = id, .type = type, .source = parser->scope->position};
 }
 
-static bool parse_parts(struct parser *parser, const struct builtin *builtin, struct type *complex)
+static bool parse_parts(struct type_parser *parser, const struct builtin *builtin,
+                        struct type *complex)
 {
     struct type *part = parse_type(parser);
 
@@ -174,14 +138,14 @@ static bool parse_parts(struct parser *parser, const struct builtin *builtin, st
         complex->scalar = SERCAT_TYPE_COMPLEX64;
     else if (part->scalar == SERCAT_TYPE_FLOAT64)
         complex->scalar = SERCAT_TYPE_COMPLEX128;
-    else if (part->kind != TYPE_SCALAR || parser->scope->declaration->is_binsparse)
-        return fault(parser, "the parts of a complex number cannot be %s", part->name);
+    else if (part->kind != TYPE_SCALAR || parser->scope->parser->declaration->is_binsparse)
+        return SCOPE_FAULT(parser->scope, "the parts of a complex number cannot be %s", part->name);
     add_member(parser, complex, builtin->parts[0], part);
     add_member(parser, complex, builtin->parts[1], part);
     return true;
 }
 
-static bool parse_two(struct parser *parser, const struct builtin *builtin, struct type *type)
+static bool parse_two(struct type_parser *parser, const struct builtin *builtin, struct type *type)
 {
     struct type *record = type;
 
@@ -200,7 +164,7 @@ static bool parse_two(struct parser *parser, const struct builtin *builtin, stru
     return true;
 }
 
-static bool parse_many(struct parser *parser, struct type *type)
+static bool parse_many(struct type_parser *parser, struct type *type)
 {
     skip_space(parser);
     if (type->kind == TYPE_RECORD && text_starts_with(parser->rest, "]"))
@@ -217,7 +181,7 @@ static bool parse_many(struct parser *parser, struct type *type)
     return true;
 }
 
-static bool parse_item(struct parser *parser, const struct builtin *builtin, struct type *type)
+static bool parse_item(struct type_parser *parser, const struct builtin *builtin, struct type *type)
 {
     type->item = parse_type(parser);
     if (!type->item)
@@ -230,7 +194,8 @@ static bool parse_item(struct parser *parser, const struct builtin *builtin, str
                                      : parse_size(parser, builtin, type);
 }
 
-static bool parse_arguments(struct parser *parser, const struct builtin *builtin, struct type *type)
+static bool parse_arguments(struct type_parser *parser, const struct builtin *builtin,
+                            struct type *type)
 {
     switch (builtin->arguments) {
     case ARGUMENTS_SIZE:
@@ -246,74 +211,171 @@ static bool parse_arguments(struct parser *parser, const struct builtin *builtin
     }
 }
 
-static bool parse_brackets(struct parser *parser, const struct builtin *builtin, struct type *type)
+static bool go_deeper(struct type_parser *parser)
+{
+    return ++parser->depth <= TYPE_MAX_EXPRESSION_DEPTH ||
+           SCOPE_FAULT(parser->scope, "brackets are nested more than %d deep; name a custom type",
+                       TYPE_MAX_EXPRESSION_DEPTH);
+}
+
+static bool parse_brackets(struct type_parser *parser, const struct builtin *builtin,
+                           struct type *type)
 {
     if (type->kind == TYPE_REPEAT && (parser->depth > 0 || !parser->scope->record))
-        return fault(parser, "repeat can only be the whole type of a member");
+        return SCOPE_FAULT(parser->scope, "repeat can only be the whole type of a member");
     if (!accept(parser, '['))
         return misused(parser, builtin);
-    if (++parser->depth > TYPE_MAX_EXPRESSION_DEPTH)
-        return fault(parser, "brackets are nested more than %d deep; name a custom type",
-                     TYPE_MAX_EXPRESSION_DEPTH);
-    if (!parse_arguments(parser, builtin, type))
+    if (!go_deeper(parser) || !parse_arguments(parser, builtin, type))
         return false;
     parser->depth--;
     return accept(parser, ']') || misused(parser, builtin);
 }
 
+/* ---- Custom types ---- */
+
+/* What has been spelled from start on. */
+static struct text spelling_from(const struct type_parser *parser, size_t start)
+{
+    return (struct text){parser->spelling.bytes + start, parser->spelling.nbytes - start};
+}
+
+static bool parse_type_arguments(struct type_parser *parser, const struct definition *definition,
+                                 struct argument *arguments)
+{
+    size_t ntaken = 0;
+
+    if (!go_deeper(parser))
+        return false;
+    for (; ntaken < definition->nparameters && accept(parser, ntaken == 0 ? '[' : ','); ntaken++) {
+        size_t start = parser->spelling.nbytes;
+        arguments[ntaken].type = parse_type(parser);
+        if (!arguments[ntaken].type)
+            return false;
+        struct text spelling = spelling_from(parser, start);
+        arguments[ntaken].spelling =
+            arena_copy(&parser->context->arena, spelling.bytes, spelling.nbytes);
+    }
+    parser->depth--;
+    return (ntaken == definition->nparameters && accept(parser, ']')) ||
+           SCOPE_FAULT(parser->scope, "expected %s in \"%.*s\"", NAME_STRING(definition->path.name),
+                       QUOTED(parser->whole));
+}
+
+static struct type *parse_instance(struct type_parser *parser, struct definition *definition)
+{
+    struct parser *shared = parser->scope->parser;
+    size_t start = parser->spelling.nbytes;
+    struct argument *arguments =
+        sercat_allocate(parser->context, definition->nparameters * sizeof *arguments);
+
+    buffer_append_string(&parser->spelling, definition->name);
+    if (definition->nparameters > 0 && !parse_type_arguments(parser, definition, arguments))
+        return NULL;
+    struct text name = spelling_from(parser, start);
+    if (definition->nparameters > 0 && (name.nbytes > MAX_INSTANCE_NAME_NBYTES ||
+                                        shared->ngeneric_instances >= MAX_GENERIC_INSTANCES)) {
+        SCOPE_FAULT(parser->scope,
+                    "the type %s has too many instances, or too long ones; does it use itself with "
+                    "ever new arguments?",
+                    definition->name);
+        return NULL;
+    }
+    return parser_instantiate(shared, (struct instance){definition, arguments}, name);
+}
+
+/* The type that a parameter of the definition being parsed stands for, or NULL. */
+static struct type *find_parameter(struct type_parser *parser, name_id name)
+{
+    const struct instance *instance = &parser->scope->parser->instance;
+
+    for (size_t i = 0; instance->definition && i < instance->definition->nparameters; i++) {
+        if (instance->definition->parameters[i] == name) {
+            buffer_append_string(&parser->spelling, instance->arguments[i].spelling);
+            return instance->arguments[i].type;
+        }
+    }
+    return NULL;
+}
+
 /* ---- Types ---- */
 
-static bool report_unknown(const struct parser *parser, struct text word)
+static bool report_unknown(const struct type_parser *parser, struct text word)
 {
-    const struct declaration *declaration = parser->scope->declaration;
+    const struct parser *shared = parser->scope->parser;
+    const struct declaration *declaration = shared->declaration;
     struct suggestion suggestion = {.misspelt = word};
 
     if (word.nbytes == 0)
-        return fault(parser, "a type is missing in \"%.*s\"", QUOTED(parser->whole));
+        return SCOPE_FAULT(parser->scope, "a type is missing in \"%.*s\"", QUOTED(parser->whole));
     if (builtin_named(word))
-        return fault(parser, "unknown type %.*s: Binsparse has only its own types of fixed size%s",
-                     QUOTED(word), text_equals(word, "bool") ? "; did you mean bint8?" : "");
+        return SCOPE_FAULT(parser->scope,
+                           "unknown type %.*s: Binsparse has only its own types of fixed size%s",
+                           QUOTED(word), text_equals(word, "bool") ? "; did you mean bint8?" : "");
     if (memchr(word.bytes, '<', word.nbytes))
-        return fault(parser, "unknown type %.*s; arguments go in square brackets", QUOTED(word));
+        return SCOPE_FAULT(parser->scope, "unknown type %.*s; arguments go in square brackets",
+                           QUOTED(word));
     if (parser->context->nproblems < MAX_PROBLEMS_WITH_SUGGESTIONS) {
-        for (size_t i = 0; i < declaration->ncustom_types; i++)
-            suggestion_offer(&suggestion, declaration->custom_types[i].name);
+        for (size_t i = 0; i < shared->ndefinitions; i++)
+            suggestion_offer(&suggestion, shared->definitions[i]->name);
+        for (size_t i = 0; shared->ndefinitions == 0 && i < declaration->ncustom_types; i++)
+            suggestion_offer(&suggestion, declaration->custom_types[i]->name);
         builtin_suggest(&suggestion, declaration->is_binsparse);
     }
-    return fault(parser, "unknown type %.*s: it is not declared%s", QUOTED(word),
-                 suggestion_phrase(parser->context, &suggestion));
+    return SCOPE_FAULT(parser->scope, "unknown type %.*s: it is not declared%s", QUOTED(word),
+                       suggestion_phrase(parser->context, &suggestion));
 }
 
-static struct type *parse_type(struct parser *parser)
+static struct type *parse_builtin(struct type_parser *parser, const struct builtin *builtin,
+                                  struct text word)
 {
-    const struct declaration *declaration = parser->scope->declaration;
-    struct text word = take_word(parser, PUNCTUATION);
-    const struct builtin *builtin = builtin_named(word);
-
-    if (!builtin || (declaration->is_binsparse && !builtin->is_in_binsparse)) {
-        size_t found = hash_table_get(declaration->by_name, name_intern(word));
-        if (found)
-            return &declaration->custom_types[found - 1];
-        report_unknown(parser, word);
-        return NULL;
-    }
     struct type *type = sercat_allocate(parser->context, sizeof *type);
-    *type = (struct type){.kind = builtin->kind, .scalar = builtin->scalar};
+
+    *type = (struct type){builtin->kind, .scalar = builtin->scalar,
+                          .is_other_form = builtin->is_other_form};
+    type->has_pointers = type_is_pointer(type);
+    buffer_append_string(&parser->spelling,
+                         type->scalar ? element_type_name(type->scalar) : builtin->name);
     if (builtin->arguments != ARGUMENTS_NONE && !parse_brackets(parser, builtin, type))
         return NULL;
     word.nbytes = (size_t)(parser->rest.bytes - word.bytes);
-    type->name = context_printf(parser->context, "%.*s", QUOTED(word));
+    type->name = builtin->arguments == ARGUMENTS_NONE
+                     ? builtin->name
+                     : context_printf(parser->context, "%.*s", QUOTED(word));
     return type;
+}
+
+static struct type *parse_type(struct type_parser *parser)
+{
+    const struct parser *shared = parser->scope->parser;
+    const struct declaration *declaration = shared->declaration;
+    struct text word = take_word(parser, PUNCTUATION);
+    name_id name = name_intern(word);
+    struct type *argument = find_parameter(parser, name);
+    size_t found = hash_table_get(shared->definitions_by_name, name);
+
+    if (argument)
+        return argument;
+    if (found)
+        return parse_instance(parser, shared->definitions[found - 1]);
+    found = hash_table_get(declaration->by_name, name);
+    if (found)
+        return declaration->custom_types[found - 1];
+    const struct builtin *builtin = builtin_named(word);
+    if (builtin && (builtin->is_in_binsparse || !declaration->is_binsparse))
+        return parse_builtin(parser, builtin, word);
+    report_unknown(parser, word);
+    return NULL;
 }
 
 struct type *type_parse(const struct scope *scope, struct text expression)
 {
-    struct parser parser = {scope, scope->context, expression, expression, 0};
+    struct type_parser parser = {scope, scope->parser->context, expression, .rest = expression};
     struct type *type = parse_type(&parser);
 
+    buffer_free(&parser.spelling);
     skip_space(&parser);
     if (!type || parser.rest.nbytes == 0)
         return type;
-    fault(&parser, "unexpected \"%.*s\" after the type %s", QUOTED(parser.rest), type->name);
+    SCOPE_FAULT(scope, "unexpected \"%.*s\" after the type %s", QUOTED(parser.rest), type->name);
     return NULL;
 }

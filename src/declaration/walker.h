@@ -1,10 +1,16 @@
-/* What the parts of apply_declaration() share. Each walk function checks and types one node in
- * place. */
+/*
+ * What the parts of apply_declaration() and apply_views() share. Each walk function checks and
+ * changes one node in place.
+ */
 #ifndef SERCAT_DECLARATION_WALKER_H
 #define SERCAT_DECLARATION_WALKER_H
 
 #include "declaration/cereal.h"
 #include "declaration/walk.h"
+#include "tree/match.h"
+
+/* Beside its "$type", the view of a derived class has this name, unless it is a class's members. */
+#define DERIVED_VALUE_NAME "value"
 
 struct walker {
     sercat_context *context;
@@ -14,12 +20,26 @@ struct walker {
     size_t depth;              /* of the stored tree */
     struct lowering *lowering; /* for a view */
     bool has_lowered;          /* something was found that only a view has */
+    bool is_restoring;         /* the values are hidden ones from the sample, so they are no view */
+    bool is_raising;           /* the tree is typed already, and views and labels are applied */
+    bool is_sampling;          /* and what they hide is added to sample */
+    struct sample *sample;     /* NULL until it is needed */
+    bool has_warned_of_boost;
+    uint64_t nvalues; /* that were looked at, to tell how far a failed walk came */
 };
+
+static inline bool walker_is_in_view(const struct walker *walker)
+{
+    return walker->application.is_view && !walker->is_restoring;
+}
 
 /* ---- apply.c ---- */
 
 struct walker walker_start(sercat_context *context, const struct application *application);
 bool walker_value(struct walker *walker, const struct type *type, sercat_node *node,
+                  const struct path *path);
+/* The children of a container, which may become a packed list. */
+bool walker_items(struct walker *walker, const struct type *item, sercat_node *node,
                   const struct path *path);
 /* Reports that a node is not what was expected, and returns false. */
 bool walker_mismatch(const struct walker *walker, const char *expected, const sercat_node *node,
@@ -30,6 +50,10 @@ bool walker_mismatch(const struct walker *walker, const char *expected, const se
 /* is_derived: it is the target of a pointer that names its class. */
 bool walker_record(struct walker *walker, const struct type *record, sercat_node *node,
                    const struct path *path, bool is_derived);
+
+/* Keeps a member's value, or each in the list of a repeat's. name is that of the first. */
+void walker_keep_values(struct match *output, const struct declared_member *member, name_id name,
+                        sercat_node value);
 
 /* ---- apply_wrapper.c ---- */
 
@@ -46,8 +70,45 @@ struct lowering *lower_start(sercat_context *context);
 void lower_end(struct lowering *lowering);
 bool lower_pointer(struct walker *walker, const struct type *pointer, sercat_node *node,
                    const struct path *path);
-/* The sample's version of a class, of which node is the first value. */
+/*
+ * If node is the first value of a versioned class, notes the sample's version and keeps it in
+ * members. For a tree that will not be saved, the names of the members can stand in for a sample.
+ */
 bool lower_version(struct walker *walker, const struct type *record, const sercat_node *node,
-                   const struct path *path, sercat_node *version);
+                   const struct path *path, struct match *members);
+
+/* ---- lower_view.c ---- */
+
+/* Whether a value in a view is one of its class's alternatives, and not the class's members. */
+bool lower_has_view(const struct type *record, const sercat_node *node);
+bool lower_view(struct walker *walker, const struct type *record, sercat_node *node,
+                const struct path *path, bool is_derived);
+
+/* ---- view.c ---- */
+
+bool view_raise(struct walker *walker, const struct type *record, sercat_node *node,
+                const struct path *path, bool is_derived);
+
+/* Whether a class is always shown as another one, whose members can stand beside a "$type". */
+bool view_passes_class_on(const struct type *record);
+
+/* How many stored items lie between two that are neighbours along an axis. */
+uint64_t view_stride(const struct view *view, const uint64_t *shape, size_t axis);
+
+/* ---- sample.c ---- */
+
+/* What one of the sample's values hides. NULL and null stand for what is unknown. */
+struct hidden {
+    const struct view *view;
+    sercat_node *slots;
+};
+
+void sample_add(struct sample *sample, const struct type *record, const struct view *view,
+                const sercat_node *slots, const struct path *path);
+
+/* These fail if there is no sample, or it has no value of the class. They report nothing. */
+bool sample_find_version(struct walker *walker, const struct type *record, uint32_t *version);
+const struct hidden *sample_find_hidden(struct walker *walker, const struct type *record,
+                                        const struct path *path);
 
 #endif

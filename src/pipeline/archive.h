@@ -68,6 +68,7 @@ struct archive {
     sercat_schema hooks; /* the schema's, and those that it leaves to the default schema */
     sercat_node *stored;
     bool is_typed;           /* every value has a stored type, so that binary can be written */
+    bool is_declared;        /* stored has been checked against the declaration */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */
 };

@@ -84,7 +84,7 @@ static bool work_out(struct archive *archive, struct inferred *inferred)
     size_t nproblems = context->nproblems;
 
     if (inferred->twin ? infer_from_twin(archive, inferred) : guess(archive, inferred))
-        inferred->declaration = declaration_parse(context, inferred->document);
+        inferred->declaration = declaration_parse(context, inferred->document, NULL);
     if (inferred->declaration || context == archive->context)
         return inferred->declaration != NULL;
     const struct problem *error = context_first_error(context);

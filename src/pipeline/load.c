@@ -118,10 +118,15 @@ static bool check_alone(struct archive *archive, const char *schema)
 static const sercat_node *raise_view(struct archive *archive, bool keep_stored)
 {
     sercat_context *context = archive->context;
-    bool needs_copy = keep_stored && archive->hooks.flags & SERCAT_RAISES_IN_PLACE;
-    const sercat_node *view = archive->hooks.raise(
-        context, needs_copy ? node_copy_tree(context, archive->stored) : archive->stored);
+    const struct declaration *declaration = archive->reading.declaration;
+    bool has_views =
+        archive->is_declared && declaration->root->has_views && !archive->reading.schema;
+    bool needs_copy = keep_stored && (has_views || archive->hooks.flags & SERCAT_RAISES_IN_PLACE);
+    sercat_node *tree = needs_copy ? node_copy_tree(context, archive->stored) : archive->stored;
 
+    if (has_views && !apply_views(context, declaration, tree))
+        return NULL;
+    const sercat_node *view = archive->hooks.raise(context, tree);
     return has_succeeded(archive, view) ? view : NULL;
 }
 
@@ -178,7 +183,6 @@ static bool take_own_view(struct archive *archive)
 static bool apply_types(struct archive *archive)
 {
     const struct reading *reading = &archive->reading;
-    /* An archive without bookkeeping means the same when it is taken for a view. */
     const struct application application = {
         .declaration = reading->declaration,
         .is_xml = archive->encoding->operations->flags & SERCAT_UNTYPED,
@@ -200,6 +204,7 @@ static bool check_declared(struct archive *archive)
     if (archive->encoding->operations->model != SERCAT_MODEL_TYPED && !apply_types(archive))
         return false;
     archive->is_typed = true;
+    archive->is_declared = true;
     if (schema)
         return set_named_schema(archive, schema) && check_rules(archive);
     set_schema(archive, NULL);

@@ -2,6 +2,7 @@
 #include "pipeline/archive.h"
 
 #include "container/container.h"
+#include "declaration/declaration.h"
 #include "io/destination.h"
 #include "io/snapshot.h"
 #include "pipeline/load.h"
@@ -109,6 +110,9 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
         complaint = "a binary holds a whole archive, so --path and --layout do not apply";
     else if (!archive->is_typed)
         complaint = "a binary needs the width of every value; give them with --types or --like";
+    const struct declaration *declaration = archive->reading.declaration;
+    if (!complaint && declaration && declaration->size_type == SERCAT_TYPE_UINT32)
+        node_mark(archive->stored, NODE_SHORT_SIZES);
     if (!complaint)
         return archive->stored;
     sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL, "%s", complaint);

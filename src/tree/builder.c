@@ -105,6 +105,11 @@ static sercat_node *top(const sercat_builder *builder)
     return &builder->stack[builder->stack_length - 1];
 }
 
+const sercat_node *builder_last(const sercat_builder *builder)
+{
+    return top(builder);
+}
+
 /* Uses up the name that was set, for a value that stands for nmembers. */
 static name_id take_name(sercat_builder *builder, uint64_t nmembers)
 {

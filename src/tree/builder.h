@@ -41,6 +41,9 @@ bool builder_add_string(sercat_builder *builder, struct text text, const char *s
 void builder_set_spelling_reader(sercat_builder *builder, const struct spelling_reader *reader);
 void builder_break_run(sercat_builder *builder);
 
+/* The value that was last added or ended, if it is no number or boolean. Lasts until the next. */
+const sercat_node *builder_last(const sercat_builder *builder);
+
 /* The path of the value that is being read, as far as it can be known, or NULL at the root. */
 const char *builder_path(sercat_builder *builder);
 

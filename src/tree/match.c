@@ -49,9 +49,9 @@ void match_end(struct match *match, sercat_node *record)
 
 struct piece *match_next(const struct match *match)
 {
-    struct piece *piece = &match->pieces[match->next];
+    struct piece *piece = match->next < match->npieces ? &match->pieces[match->next] : NULL;
 
-    return match->next < match->npieces && piece->ntaken < piece->nitems ? piece : NULL;
+    return piece && piece->ntaken < piece->nitems ? piece : NULL;
 }
 
 static bool offers(const struct piece *piece, name_id label)

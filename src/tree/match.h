@@ -18,17 +18,18 @@ struct piece {
     uint64_t ntaken;
 };
 
+/* With only its context set, it has no pieces and serves to put a record together. */
 struct match {
     sercat_context *context;
     struct piece *pieces;
     size_t npieces;
+    sercat_node *kept;
+    size_t nkept;
 
     /* Private. */
     size_t next;
     struct hash_table by_label;
     struct cursor cursor;
-    sercat_node *kept;
-    size_t nkept;
     size_t kept_capacity;
     uint64_t nunnamed;
 };

@@ -27,6 +27,7 @@ enum node_flag {
     NODE_TENSOR = 1 << 10,   /* in a view: a checked Binsparse tensor */
     NODE_BINARY_FORM = 1 << 11,  /* see node_binary_form() */
     NODE_INDENTED = 1 << 12,     /* a root that Python wrote with indent=2 */
+    NODE_SHORT_SIZES = 1 << 15,  /* a root whose binary has lengths of 32 bits */
     NODE_FULL_TRIANGLE = 1 << 13 /* of a tensor: see struct tensor */
 };
 

@@ -47,7 +47,7 @@ static const struct declaration *declare(struct archive *types, struct text byte
     reading.settings.validating = validating;
     pipeline_open(types, &reading, bytes);
     if (archive_read(types))
-        declaration = declaration_parse(types->context, types->stored);
+        declaration = declaration_parse(types->context, types->stored, NULL);
     pipeline_check(types->context, declaration != NULL);
     return declaration;
 }

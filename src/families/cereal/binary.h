@@ -34,6 +34,7 @@ struct stream {
     sercat_context *context;
     const char *next;
     const char *end;
+    enum sercat_type size_type;
     bool is_big_endian;
     uint64_t swapped; /* the last scalar, if is_big_endian */
 };

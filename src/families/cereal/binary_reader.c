@@ -82,7 +82,7 @@ static bool read_list(struct reader *reader, const struct type *item, const stru
     sercat_node count;
     sercat_node vector;
 
-    if (!stream_scalar(stream, SERCAT_TYPE_UINT64, path, &count))
+    if (!stream_scalar(stream, stream->size_type, path, &count))
         return false;
     uint64_t nitems = node_magnitude(&count);
     if (!stream_has_items(stream, nitems, item, node_source(&count), path))
@@ -125,6 +125,36 @@ static bool read_array(struct reader *reader, const struct type *array, const st
 
 /* ---- Records ---- */
 
+/* Reads a value that an expression uses, and gives it as well. */
+static bool read_needed(struct reader *reader, const struct type *type, const struct path *path,
+                        sercat_node *value)
+{
+    if (type->kind == TYPE_SCALAR)
+        return read_scalar(reader, type->scalar, path, value);
+    if (!read_value(reader, type, path))
+        return false;
+    *value = *builder_last(reader->builder);
+    return true;
+}
+
+static bool read_needed_repeat(struct reader *reader, struct member_iterator *iterator)
+{
+    uint64_t nitems = iterator->count;
+    sercat_node *items = sercat_allocate_array(
+        reader->context, nitems <= NODE_MAX_LENGTH ? nitems : UINT64_MAX, sizeof *items);
+
+    if (!items)
+        return false;
+    for (uint64_t i = 0; i < nitems; i++) {
+        builder_set_name(reader->builder, iterator->member->name);
+        if (!read_needed(reader, iterator->type, iterator_path(iterator, i), &items[i]))
+            return false;
+    }
+    sercat_node list = node_container(SERCAT_LIST, items, nitems);
+    iterator_note(iterator, &list);
+    return true;
+}
+
 static bool read_repeat(struct reader *reader, struct member_iterator *iterator)
 {
     name_id name = iterator->member->name;
@@ -133,6 +163,8 @@ static bool read_repeat(struct reader *reader, struct member_iterator *iterator)
         !stream_has_items(&reader->stream, iterator->count, iterator->type, reader->stream.next,
                           iterator_whole_path(iterator)))
         return false;
+    if (iterator->member->is_needed)
+        return read_needed_repeat(reader, iterator);
     /* The members of a run with a numbered name would count up from it. */
     if (!name_is_numbered(name) && has_run(reader, iterator->type, iterator->count)) {
         builder_set_name(reader->builder, name);
@@ -148,22 +180,22 @@ static bool read_repeat(struct reader *reader, struct member_iterator *iterator)
 
 static bool read_member(struct reader *reader, struct member_iterator *iterator)
 {
-    sercat_node value;
+    const struct declared_member *member = iterator->member;
 
-    if (iterator->member->type->kind == TYPE_REPEAT)
+    if (member->type->kind == TYPE_REPEAT)
         return read_repeat(reader, iterator);
-    builder_set_name(reader->builder, iterator->member->name);
-    if (!iterator->member->is_factor)
-        return read_value(reader, iterator->type, iterator_path(iterator, 0));
-    if (!read_scalar(reader, iterator->type->scalar, iterator_path(iterator, 0), &value))
-        return false;
-    iterator_note(iterator, &value);
-    return true;
+    builder_set_name(reader->builder, member->name);
+    if (member->is_needed)
+        return read_needed(reader, iterator->type, iterator_path(iterator, 0),
+                           &iterator->slots[member->slot]);
+    return read_value(reader, iterator->type, iterator_path(iterator, 0));
 }
 
 static bool read_record(struct reader *reader, const struct type *record, const struct path *path,
                         bool is_derived)
 {
+    const char *start = reader->stream.next;
+    struct member_iterator iterator;
     sercat_node version;
 
     if (!begin_record(reader))
@@ -173,13 +205,12 @@ static bool read_record(struct reader *reader, const struct type *record, const 
             return false;
         history_note_version(&reader->history, record, (uint32_t)node_magnitude(&version));
     }
-    for (struct member_iterator iterator =
-             iterator_start(reader->context, record, path, is_derived);
-         iterator_next(&iterator);) {
+    iterator_start(&iterator, &reader->history, record, start, path, is_derived);
+    while (iterator_next(&iterator)) {
         if (!read_member(reader, &iterator))
             return false;
     }
-    return sercat_end(reader->builder);
+    return !iterator.has_failed && sercat_end(reader->builder);
 }
 
 /* ---- Optionals and variants ---- */
@@ -205,7 +236,7 @@ static bool read_optional(struct reader *reader, const struct type *type, const 
 
 static bool read_variant(struct reader *reader, const struct type *type, const struct path *path)
 {
-    struct path step = path_member(path, name_of("index"));
+    struct path step = path_member(path, variant_index_name(type));
     sercat_node index;
 
     if (!begin_record(reader) || !read_tag(reader, step.name, SERCAT_TYPE_INT32, &step, &index))
@@ -290,17 +321,48 @@ static bool read_string(struct reader *reader, const struct path *path)
     return builder_add(reader->builder, &string);
 }
 
-static bool read_raw(struct reader *reader, const struct type *type, const struct path *path)
+static bool read_bytes(struct reader *reader, const struct type *type, const struct path *path)
 {
-    const char *bytes = stream_take(&reader->stream, type->min_nbytes, type->name, path);
+    const char *bytes = stream_take(&reader->stream, type->count, type->name, path);
 
     if (!bytes)
         return false;
-    sercat_node node = node_bytes((struct text){bytes, type->min_nbytes});
+    sercat_node node = node_bytes((struct text){bytes, type->count});
     node_set_source(&node, bytes);
-    if (type->kind == TYPE_BITSET && !bitset_load(reader->context, bytes, type->count, path, &node))
-        return false;
     return builder_add(reader->builder, &node);
+}
+
+/* Before cereal 1.2 a binary had the same two members as text. */
+static bool read_old_bitset(struct reader *reader, const struct type *type, const struct path *path,
+                            sercat_node *node)
+{
+    struct stream *stream = &reader->stream;
+    sercat_node *members = sercat_allocate(reader->context, 2 * sizeof *members);
+
+    *node = node_container(SERCAT_RECORD, members, 2);
+    node_set_source(node, stream->next);
+    if (!stream_scalar(stream, SERCAT_TYPE_UINT8, path, &members[0]) ||
+        !(node_magnitude(&members[0]) == BITSET_DIGITS
+              ? stream_string(stream, path, &members[1])
+              : stream_scalar(stream, SERCAT_TYPE_UINT64, path, &members[1])))
+        return false;
+    node_set_name(&members[0], name_of("type"));
+    node_set_name(&members[1], reader->names->data);
+    bool ok = bitset_apply(reader->context, node, type->count, path);
+    node_clear(node, NODE_BINARY_FORM);
+    return ok;
+}
+
+static bool read_bitset(struct reader *reader, const struct type *type, const struct path *path)
+{
+    struct stream *stream = &reader->stream;
+    sercat_node node;
+
+    if (stream->next < stream->end && (uint8_t)*stream->next < BITSET_BITS)
+        return read_old_bitset(reader, type, path, &node) && builder_add(reader->builder, &node);
+    const char *bytes = stream_take(stream, bitset_binary_nbytes(type->count), type->name, path);
+    return bytes && bitset_load(reader->context, bytes, type->count, path, &node) &&
+           builder_add(reader->builder, &node);
 }
 
 static bool read_value(struct reader *reader, const struct type *type, const struct path *path)
@@ -311,8 +373,9 @@ static bool read_value(struct reader *reader, const struct type *type, const str
     case TYPE_STRING:
         return read_string(reader, path);
     case TYPE_BYTES:
+        return read_bytes(reader, type, path);
     case TYPE_BITSET:
-        return read_raw(reader, type, path);
+        return read_bitset(reader, type, path);
     case TYPE_LIST:
         return read_list(reader, type->item, path);
     case TYPE_ARRAY:
@@ -357,7 +420,8 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
         .context = context,
         .input = input,
         .unreleased = content.bytes,
-        .stream = {context, content.bytes, content.bytes + content.nbytes, .is_big_endian = false},
+        .stream = {context, content.bytes, content.bytes + content.nbytes,
+                   .size_type = reading->declaration->size_type},
         .history = history_start(context, reading->declaration),
         .builder = sercat_builder_new(context),
         .names = cereal_names(),
@@ -366,7 +430,7 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
     if (!declaration_has_root(context, reading->declaration))
         return NULL;
     if ((!is_portable || read_byte_order(&reader.stream)) &&
-        read_record(&reader, reading->declaration->root, NULL, false) && check_end(&reader.stream))
+        read_value(&reader, reading->declaration->root, NULL) && check_end(&reader.stream))
         return sercat_builder_finish(reader.builder);
     reading->partial = builder_salvage(reader.builder);
     return NULL;

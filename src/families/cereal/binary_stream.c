@@ -74,12 +74,12 @@ bool stream_scalar(struct stream *stream, enum sercat_type type, const struct pa
 bool stream_string(struct stream *stream, const struct path *path, sercat_node *node)
 {
     const char *source = stream->next;
-    const void *length = take_scalar(stream, SERCAT_TYPE_UINT64, "the length of a string", path);
-    uint64_t nbytes;
+    const void *length = take_scalar(stream, stream->size_type, "the length of a string", path);
 
     if (!length)
         return false;
-    memcpy(&nbytes, length, sizeof nbytes);
+    sercat_node size = element_load(stream->size_type, length);
+    uint64_t nbytes = node_magnitude(&size);
     const char *bytes = stream_take(stream, nbytes, "a string", path);
     if (!bytes)
         return false;
@@ -99,8 +99,11 @@ bool stream_has_items(const struct stream *stream, uint64_t nitems, const struct
     uint64_t nbytes;
 
     if (item->min_nbytes == 0) {
-        bool wraps = __builtin_mul_overflow(nitems, sizeof(sercat_node), &nbytes);
-        return context_has_room(stream->context, wraps ? UINT64_MAX : nbytes);
+        return nitems <= stream->context->settings.max_size / sizeof(sercat_node) ||
+               path_report(stream->context, SERCAT_LIMIT, position, path,
+                           "%" PRIu64 " items of %s, which may take no bytes, need more memory "
+                           "than --max-size allows; is that count right?",
+                           nitems, item->name);
     }
     if (!__builtin_mul_overflow(nitems, item->min_nbytes, &nbytes) && nbytes <= nbytes_left(stream))
         return true;

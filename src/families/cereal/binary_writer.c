@@ -7,11 +7,12 @@
 struct writer {
     sercat_context *context;
     sercat_output *output;
+    size_t size_nbytes;
 };
 
 static void write_count(const struct writer *writer, uint64_t count)
 {
-    output_bytes(writer->output, &count, sizeof count);
+    output_bytes(writer->output, &count, writer->size_nbytes);
 }
 
 static void write_text(const struct writer *writer, struct text text)
@@ -107,6 +108,9 @@ static bool write_value(const struct writer *writer, const sercat_node *node,
         write_text(writer, node_text(node));
         return true;
     case SERCAT_LIST:
+        if (node_count(node) > UINT32_MAX && writer->size_nbytes < sizeof(uint64_t))
+            return path_report(writer->context, SERCAT_UNSUPPORTED, node_source(node), path,
+                               "this list is too long for a size of 32 bits");
         /* A complex element only looks like a list. */
         if (!node_has(node, NODE_PACKED) || array_of(node)->rank > 0 ||
             !element_is_complex(node_type(node)))
@@ -121,7 +125,8 @@ static bool write_value(const struct writer *writer, const sercat_node *node,
 
 bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const struct writer writer = {context, output};
+    const struct writer writer = {
+        context, output, node_has(tree, NODE_SHORT_SIZES) ? sizeof(uint32_t) : sizeof(uint64_t)};
 
     return write_value(&writer, tree, NULL);
 }

@@ -5,7 +5,6 @@
 #include "families/shogun/shogun.h"
 #include "io/input.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -13,6 +12,7 @@ struct listing {
     sercat_context *context;
     struct text content;
     bool is_portable;
+    const sercat_element *size; /* of the length of a string or a list */
     void (*visit)(const sercat_range *range, void *state);
     void *state;
     explain_hook *explain;
@@ -84,14 +84,15 @@ static void list_whole(struct listing *listing, const sercat_node *node, const s
 static sercat_node stored_length(const struct listing *listing, const sercat_node *list)
 {
     struct text content = listing->content;
+    const sercat_element *size = listing->size;
     uint64_t length;
 
-    if ((size_t)(content.bytes + content.nbytes - node_source(list)) < sizeof length)
+    if ((size_t)(content.bytes + content.nbytes - node_source(list)) < size->nbytes)
         return node_null();
-    memcpy(&length, node_source(list), sizeof length);
-    bool is_big_endian = listing->is_portable && content.bytes[0] == PORTABLE_BIG_ENDIAN;
-    length = is_big_endian ? be64toh(length) : le64toh(length);
-    return element_load(SERCAT_TYPE_UINT64, &length);
+    memcpy(&length, node_source(list), size->nbytes);
+    if (listing->is_portable && content.bytes[0] == PORTABLE_BIG_ENDIAN)
+        element_swap_bytes(size, &length, 1);
+    return element_load(size->type, &length);
 }
 
 /* Adds a part of a record to the count of values with its label, and returns the count before. */
@@ -155,8 +156,8 @@ static void list_value(struct listing *listing, const sercat_trail *value, serca
         return;
     }
     if (is_list && takes_bytes(node))
-        begin_range(listing, node_source(node), path, "length", "uint64",
-                    stored_length(listing, node));
+        begin_range(listing, node_source(node), path, "length",
+                    element_type_name(listing->size->type), stored_length(listing, node));
     list_parts(listing, value, is_list || meaning.flags & SERCAT_AS_LIST, path);
 }
 
@@ -168,7 +169,7 @@ static uint64_t end_of_last_range(const struct listing *listing, const struct pr
     if (!fault || !fault->has_offset)
         return listing->content.nbytes;
     if (node_kind(value) == SERCAT_STRING)
-        return MIN(fault->offset, listing->start + sizeof(uint64_t) + node_length(value));
+        return MIN(fault->offset, listing->start + listing->size->nbytes + node_length(value));
     if (element_is_scalar(node_type(value)))
         return MIN(fault->offset, listing->start + sercat_element_of(node_type(value))->nbytes);
     return fault->offset;
@@ -181,6 +182,8 @@ static void list_all(struct listing *listing, const sercat_reading *reading,
     const struct problem *fault = reading->partial ? context_first_error(listing->context) : NULL;
     sercat_trail root = path_trail(NULL, stored, 0);
 
+    listing->size = sercat_element_of(reading->declaration ? reading->declaration->size_type
+                                                           : SERCAT_TYPE_UINT64);
     listing->explain = reading->declaration ? cereal_explain : shogun_explain;
     if (listing->is_portable)
         begin_range(listing, start, NULL, "little-endian", "bool", node_boolean(*start != 0));
@@ -194,14 +197,14 @@ void binary_offsets(sercat_context *context, const sercat_input *input,
                     const sercat_reading *reading, const sercat_node *stored,
                     void (*visit)(const sercat_range *range, void *state), void *state)
 {
-    list_all(&(struct listing){context, input->content, false, visit, .state = state}, reading,
-             stored);
+    list_all(&(struct listing){context, input->content, false, .visit = visit, .state = state},
+             reading, stored);
 }
 
 void portable_offsets(sercat_context *context, const sercat_input *input,
                       const sercat_reading *reading, const sercat_node *stored,
                       void (*visit)(const sercat_range *range, void *state), void *state)
 {
-    list_all(&(struct listing){context, input->content, true, visit, .state = state}, reading,
-             stored);
+    list_all(&(struct listing){context, input->content, true, .visit = visit, .state = state},
+             reading, stored);
 }

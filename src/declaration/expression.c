@@ -1,0 +1,303 @@
+/* Parsing expressions, by precedence climbing. */
+#include "declaration/parser.h"
+
+#include "base/memory.h"
+
+#include <ctype.h>
+
+/* Operands and operators in one expression. This also bounds the depth of every recursion. */
+#define MAX_NPARTS 1000
+#define TIGHTEST_LEVEL 5
+
+/* Longer spellings come before their beginnings. */
+static const struct binary_operator {
+    const char *spelling;
+    enum operation operation;
+    unsigned level;
+} operators[] = {
+    {"||", OPERATION_OR, 1},       {"&&", OPERATION_AND, 2},     {"==", OPERATION_EQUAL, 3},
+    {"!=", OPERATION_UNEQUAL, 3},  {"<=", OPERATION_AT_MOST, 3}, {"<", OPERATION_LESS, 3},
+    {">=", OPERATION_AT_LEAST, 3}, {">", OPERATION_GREATER, 3},  {"+", OPERATION_ADD, 4},
+    {"-", OPERATION_SUBTRACT, 4},  {"*", OPERATION_MULTIPLY, 5}, {"/", OPERATION_DIVIDE, 5},
+};
+
+struct expression_parser {
+    const struct scope *scope;
+    bool is_count;
+    struct text whole;
+    struct text rest;
+    size_t nparts;
+    bool uses_version;
+    uint64_t largest_literal;
+};
+
+/* ---- Words ---- */
+
+static const char *skip_space(struct expression_parser *parser)
+{
+    while (parser->rest.nbytes > 0 && isspace((uint8_t)parser->rest.bytes[0]))
+        parser->rest = text_skip(parser->rest, 1);
+    return parser->rest.bytes;
+}
+
+static bool accept(struct expression_parser *parser, const char *symbol)
+{
+    skip_space(parser);
+    if (!text_starts_with(parser->rest, symbol))
+        return false;
+    parser->rest = text_skip(parser->rest, strlen(symbol));
+    return true;
+}
+
+/* The text up to one of the stops, without the space after it. */
+static struct text peek_word(const struct expression_parser *parser, const char *stops)
+{
+    struct text word = {parser->rest.bytes, 0};
+
+    while (word.nbytes < parser->rest.nbytes && !strchr(stops, word.bytes[word.nbytes]))
+        word.nbytes++;
+    while (word.nbytes > 0 && isspace((uint8_t)word.bytes[word.nbytes - 1]))
+        word.nbytes--;
+    return word;
+}
+
+static struct text take_word(struct expression_parser *parser)
+{
+    skip_space(parser);
+    struct text word = peek_word(parser, " \t\r\n+-*/%<>=!&|()[].,'\"");
+    parser->rest = text_skip(parser->rest, word.nbytes);
+    return word;
+}
+
+static struct expression *report_expected(const struct expression_parser *parser, const char *what)
+{
+    SCOPE_FAULT(parser->scope, "expected %s %s \"%.*s\"", what,
+                parser->rest.nbytes > 0 ? "before" : "at the end of",
+                QUOTED(parser->rest.nbytes > 0 ? parser->rest : parser->whole));
+    return NULL;
+}
+
+/* ---- Parsing ---- */
+
+/* The model was written from start up to what is left. */
+static struct expression *make(const struct expression_parser *parser, const char *start,
+                               struct expression model)
+{
+    struct expression *expression = sercat_allocate(parser->scope->parser->context, sizeof model);
+
+    *expression = model;
+    expression->text = (struct text){start, (size_t)(parser->rest.bytes - start)};
+    while (isspace((uint8_t)start[expression->text.nbytes - 1]))
+        expression->text.nbytes--;
+    return expression;
+}
+
+static bool count_part(struct expression_parser *parser)
+{
+    return ++parser->nparts <= MAX_NPARTS ||
+           SCOPE_FAULT(parser->scope, "the expression has more than %d parts", MAX_NPARTS);
+}
+
+static struct expression *parse_level(struct expression_parser *parser, unsigned level);
+
+static struct expression *parse_string(struct expression_parser *parser, const char *start)
+{
+    const char *end = memchr(parser->rest.bytes, '\'', parser->rest.nbytes);
+
+    parser->rest = text_skip(parser->rest, end ? (size_t)(end - start) : parser->rest.nbytes);
+    if (!end)
+        return report_expected(parser, "a closing '");
+    sercat_node string = node_string((struct text){start + 1, (size_t)(end - start - 1)});
+    return make(parser, start, (struct expression){OPERATION_LITERAL, .literal = string});
+}
+
+static struct expression *parse_name(struct expression_parser *parser, struct text word)
+{
+    struct type *record = parser->scope->record;
+    struct declared_member *member = member_list_find(parser->scope, word);
+    struct expression model = {OPERATION_SLOT, .slot = VERSION_SLOT};
+
+    if (member) {
+        member->is_needed = true;
+        model.slot = member->slot;
+        model.type = member->type;
+    } else if (text_equals(word, "version") && record->is_versioned) {
+        parser->uses_version = true;
+        record->nslots += record->nslots == VERSION_SLOT;
+    } else {
+        SCOPE_FAULT(parser->scope, "%s \"%.*s\", %s", expression_user(parser->is_count),
+                    QUOTED(word),
+                    text_equals(word, "version") ? "but the class is not \"versioned\""
+                                                 : "which is no earlier member");
+        return NULL;
+    }
+    return make(parser, word.bytes, model);
+}
+
+static struct expression *parse_operand(struct expression_parser *parser)
+{
+    const char *start = skip_space(parser);
+    /* A factor of a product may be any member, even one that is called "row-count". */
+    struct text word = peek_word(parser, "*[],");
+    bool is_name = !text_starts_with(word, "'") && number_parse(word).kind != NUMBER_INTEGER &&
+                   word.nbytes > 0 && member_list_find(parser->scope, word);
+
+    if (is_name) {
+        parser->rest = text_skip(parser->rest, word.nbytes);
+        return parse_name(parser, word);
+    }
+    if (accept(parser, "'"))
+        return parse_string(parser, start);
+    if (accept(parser, "(")) {
+        struct expression *inner = parse_level(parser, 1);
+        if (inner && !accept(parser, ")"))
+            return report_expected(parser, ")");
+        return inner ? make(parser, start, *inner) : NULL;
+    }
+    word = take_word(parser);
+    if (word.nbytes == 0)
+        return report_expected(parser, "a number, a 'string' or a member");
+    struct number number = number_parse(word);
+    if (number.kind != NUMBER_INTEGER)
+        return parse_name(parser, word);
+    if (number.magnitude > parser->largest_literal)
+        parser->largest_literal = number.magnitude;
+    return make(parser, start,
+                (struct expression){OPERATION_LITERAL, .literal = node_unsigned(number.magnitude)});
+}
+
+/* An operand and the .name and [index] after it. */
+static struct expression *parse_selection(struct expression_parser *parser)
+{
+    const char *start = skip_space(parser);
+    struct expression *left = parse_operand(parser);
+
+    while (left) {
+        struct expression model = {OPERATION_MEMBER, .left = left};
+        if (accept(parser, ".")) {
+            struct text word = take_word(parser);
+            if (word.nbytes == 0)
+                return report_expected(parser, "the name of a member");
+            model.name = name_intern(word);
+        } else if (accept(parser, "[")) {
+            model.operation = OPERATION_ITEM;
+            model.right = parse_level(parser, 1);
+            if (!model.right)
+                return NULL;
+            if (!accept(parser, "]"))
+                return report_expected(parser, "]");
+        } else {
+            break;
+        }
+        left = count_part(parser) ? make(parser, start, model) : NULL;
+    }
+    return left;
+}
+
+static struct expression *parse_unary(struct expression_parser *parser)
+{
+    const char *start = skip_space(parser);
+
+    if (!count_part(parser))
+        return NULL;
+    bool is_not = accept(parser, "!");
+    if (!is_not && !accept(parser, "-"))
+        return parse_selection(parser);
+    struct expression *operand = parse_unary(parser);
+    if (!operand)
+        return NULL;
+    if (is_not)
+        return make(parser, start, (struct expression){OPERATION_NOT, .left = operand});
+    struct expression *zero =
+        make(parser, start, (struct expression){OPERATION_LITERAL, .literal = node_unsigned(0)});
+    return make(parser, start,
+                (struct expression){OPERATION_SUBTRACT, .left = zero, .right = operand});
+}
+
+static const struct binary_operator *accept_operator(struct expression_parser *parser,
+                                                     unsigned level)
+{
+    for (size_t i = 0; i < COUNT_OF(operators); i++) {
+        if (operators[i].level == level && accept(parser, operators[i].spelling))
+            return &operators[i];
+    }
+    return NULL;
+}
+
+static struct expression *parse_level(struct expression_parser *parser, unsigned level)
+{
+    if (level > TIGHTEST_LEVEL)
+        return parse_unary(parser);
+    const char *start = skip_space(parser);
+    struct expression *left = parse_level(parser, level + 1);
+    for (const struct binary_operator *found; left && (found = accept_operator(parser, level));) {
+        struct expression *right = parse_level(parser, level + 1);
+        struct expression model = {found->operation, .left = left, .right = right};
+        left = right ? make(parser, start, model) : NULL;
+    }
+    return left;
+}
+
+static struct expression *parse_whole(struct expression_parser *parser, const sercat_node *cases)
+{
+    struct parser *shared = parser->scope->parser;
+    struct type *record = parser->scope->record;
+    struct expression *expression = parse_level(parser, 1);
+    uint64_t nversions = parser->largest_literal + (cases ? node_count(cases) : 0) + 1;
+
+    if (!expression)
+        return NULL;
+    if (parser->uses_version && nversions > record->last_version)
+        record->last_version = nversions < UINT32_MAX ? (uint32_t)nversions : UINT32_MAX;
+    shared->checks = parser_grow(shared, shared->checks, shared->nchecks, sizeof *shared->checks);
+    shared->checks[shared->nchecks++] = (struct pending_check){
+        expression,
+        cases,
+        parser->is_count,
+        {shared, .position = parser->scope->position, .path = shared->class_path},
+    };
+    return expression;
+}
+
+const struct expression *expression_parse_count(const struct scope *scope, struct text *text)
+{
+    struct expression_parser parser = {scope, true, *text, .rest = *text};
+    struct expression *expression = parse_whole(&parser, NULL);
+
+    *text = parser.rest;
+    return expression;
+}
+
+const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
+                                          const sercat_node *cases)
+{
+    struct scope here = *scope;
+    struct expression_parser parser = {.scope = &here};
+
+    here.position = node_source(node);
+    if (node_kind(node) == SERCAT_INTEGER) {
+        parser.whole = text_of(node_description(scope->parser->context, node));
+    } else if (!node_get_string(node, &parser.whole)) {
+        parser_mismatch(scope->parser, node, scope->path, "an expression in a string");
+        return NULL;
+    }
+    parser.rest = parser.whole;
+    struct expression *expression = parse_whole(&parser, cases);
+    skip_space(&parser);
+    return expression && parser.rest.nbytes > 0 ? report_expected(&parser, "an operator")
+                                                : expression;
+}
+
+sercat_node expression_case_number(name_id key)
+{
+    struct name_buffer scratch;
+    struct number number = number_parse(name_text(key, &scratch));
+
+    if (name_is(key, "true") || name_is(key, "false"))
+        return node_unsigned(name_is(key, "true"));
+    if (number.kind != NUMBER_INTEGER)
+        return node_null();
+    sercat_node integer = node_unsigned(number.magnitude);
+    node_mark(&integer, number.negative && number.magnitude > 0 ? NODE_NEGATIVE : 0);
+    return integer;
+}

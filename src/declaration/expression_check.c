@@ -1,0 +1,87 @@
+/* Checking that the operands of expressions exist, and are numbers or strings where they must. */
+#include "declaration/parser.h"
+
+static const struct type integer_type = {TYPE_SCALAR, "int64", .scalar = SERCAT_TYPE_INT64};
+static const struct type string_type = {TYPE_STRING, .name = "string"};
+
+/* Each returns the type of a part, or NULL if that is unknown or a fault has been reported. */
+static const struct type *check(const struct pending_check *whole, struct expression *part);
+
+static const struct type *check_integer(const struct pending_check *whole, struct expression *part,
+                                        const struct type *type)
+{
+    if (!type || element_is_integer(type->scalar) || type->scalar == SERCAT_TYPE_BOOL)
+        return type;
+    SCOPE_FAULT(&whole->scope, "%s %.*s, which is no integer but %s",
+                expression_user(whole->is_count), QUOTED(part->text), type->name);
+    return NULL;
+}
+
+static const struct type *check_selection(const struct pending_check *whole,
+                                          struct expression *part)
+{
+    const struct type *type = check(whole, part->left);
+
+    if (part->right)
+        check_integer(whole, part->right, check(whole, part->right));
+    while (type && type_is_pointer(type))
+        type = type->item;
+    /* What these hold is known only when an archive is read. */
+    if (!type || type->is_polymorphic || type->kind == TYPE_OPTIONAL ||
+        type->kind == TYPE_VARIANT || type->kind == TYPE_BITSET || type->is_parameter)
+        return NULL;
+    part->is_of_repeat = type->kind == TYPE_REPEAT && part->left->operation == OPERATION_MEMBER;
+    if (part->right && type->item)
+        return type->item;
+    for (size_t i = 0; !part->right && i < type->nmembers; i++) {
+        const struct declared_member *member = &type->members[i];
+        if (member->name == part->name)
+            return member->type;
+        if (member->name == NAME_NONE && name_is_numbered(part->name))
+            return NULL;
+    }
+    SCOPE_FAULT(&whole->scope, "%s %.*s, but %s has no %s%s", expression_user(whole->is_count),
+                QUOTED(part->text), type->name, part->right ? "items" : "member saved as ",
+                NAME_STRING(part->name));
+    return NULL;
+}
+
+static const struct type *check(const struct pending_check *whole, struct expression *part)
+{
+    if (part->operation == OPERATION_LITERAL)
+        return node_kind(&part->literal) == SERCAT_STRING ? &string_type : &integer_type;
+    if (part->operation == OPERATION_SLOT)
+        return !part->type ? &integer_type : part->type->is_parameter ? NULL : part->type;
+    if (part->operation == OPERATION_MEMBER || part->operation == OPERATION_ITEM) {
+        const struct type *type = check_selection(whole, part);
+        return type && type->is_parameter ? NULL : type;
+    }
+    const struct type *left = check(whole, part->left);
+    const struct type *right = part->right ? check(whole, part->right) : NULL;
+    bool is_equality = part->operation == OPERATION_EQUAL || part->operation == OPERATION_UNEQUAL;
+    bool has_strings =
+        (!left || left->kind == TYPE_STRING) && (!right || right->kind == TYPE_STRING);
+    if (!is_equality || !has_strings) {
+        check_integer(whole, part->left, left);
+        check_integer(whole, part->right, right);
+    }
+    return &integer_type;
+}
+
+void expression_check_all(struct parser *parser)
+{
+    for (size_t i = 0; i < parser->nchecks; i++) {
+        const struct pending_check *whole = &parser->checks[i];
+        const struct type *type = check(whole, whole->expression);
+        if (!type || (whole->cases && type->kind == TYPE_STRING) ||
+            !check_integer(whole, whole->expression, type) || !whole->cases)
+            continue;
+        for (struct cursor cursor = cursor_start(whole->cases); cursor_next(&cursor);) {
+            sercat_node number = expression_case_number(cursor.label);
+            if (node_kind(&number) == SERCAT_NULL)
+                parser_fault(parser, node_source(cursor.item), whole->scope.path,
+                             "the case \"%s\" is no integer, but %.*s is one",
+                             NAME_STRING(cursor.label), QUOTED(whole->expression->text));
+        }
+    }
+}

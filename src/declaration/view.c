@@ -1,0 +1,305 @@
+/* From a typed stored record to what its labels and its view show. */
+#include "base/memory.h"
+#include "declaration/walker.h"
+#include "tensor/tensor.h"
+#include "tree/convert.h"
+#include "tree/members.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A member that was saved. The values of a repeat are one list. */
+struct saved {
+    const struct declared_member *member;
+    name_id name; /* of its first value */
+    sercat_node value;
+};
+
+struct raising {
+    struct walker *walker;
+    sercat_context *context;
+    const sercat_node *node;
+    const struct path *path;
+    struct cursor cursor;
+    struct member_iterator iterator;
+    struct saved *saved;
+    size_t nsaved;
+};
+
+bool view_passes_class_on(const struct type *record)
+{
+    const struct view *view = record->views;
+
+    return record->nviews == 1 && view->kind == VIEW_MEMBER && !view->condition &&
+           !view->parts[PART_VALUES]->is_conditional &&
+           view->parts[PART_VALUES]->type->kind == TYPE_RECORD;
+}
+
+uint64_t view_stride(const struct view *view, const uint64_t *shape, size_t axis)
+{
+    uint64_t stride = 1;
+
+    for (size_t i = 0; i < view->rank; i++)
+        stride *= (view->order == SERCAT_COLUMN_MAJOR ? i < axis : i > axis) ? shape[i] : 1;
+    return stride;
+}
+
+/* ---- The members ---- */
+
+/* A typed tree has the members in the declared order, so they are taken by position. */
+static bool take_values(struct raising *raising, struct saved *saved)
+{
+    struct member_iterator *iterator = &raising->iterator;
+    struct cursor *cursor = &raising->cursor;
+    uint64_t first = cursor->index + 1;
+
+    saved->name = iterator_label(iterator, 0);
+    if (saved->member->type->kind != TYPE_REPEAT) {
+        cursor_next(cursor);
+        saved->name = saved->member->name != NAME_NONE ? saved->member->name : cursor->label;
+        saved->value = node_lasting(raising->context, cursor->item);
+        return true;
+    }
+    if (iterator->type->kind == TYPE_SCALAR) {
+        *cursor = cursor_start_at(raising->node, first + iterator->count);
+        return convert_items(raising->context, raising->node, first, iterator->count,
+                             iterator->type->scalar, raising->path, &saved->value);
+    }
+    sercat_node *items = sercat_allocate(raising->context, iterator->count * sizeof *items);
+    for (uint64_t i = 0; i < iterator->count && cursor_next(cursor); i++) {
+        items[i] = node_lasting(raising->context, cursor->item);
+        node_set_name(&items[i], NAME_NONE);
+    }
+    saved->value = node_container(SERCAT_LIST, items, iterator->count);
+    return true;
+}
+
+/* Expressions and samples need a value as it is stored, and raising changes what is inside it. */
+static void note_value(struct raising *raising, const struct saved *saved)
+{
+    const struct declared_member *member = saved->member;
+    bool may_be_hidden = !member->is_shown || raising->iterator.record->nviews > 1;
+    bool needs_copy = node_has_nodes(&saved->value) &&
+                      (member->is_needed || (raising->walker->is_sampling && may_be_hidden));
+
+    if (member->slot > 0)
+        raising->iterator.slots[member->slot] =
+            needs_copy ? *node_copy_tree(raising->context, &saved->value) : saved->value;
+}
+
+static bool raise_member(struct raising *raising, bool is_derived)
+{
+    struct member_iterator *iterator = &raising->iterator;
+    struct saved *saved = &raising->saved[raising->nsaved++];
+
+    saved->member = iterator->member;
+    if (!iterator_count(iterator) || !take_values(raising, saved))
+        return false;
+    note_value(raising, saved);
+    if (is_derived && saved->member->is_shown && view_passes_class_on(iterator->record))
+        return walker_record(raising->walker, iterator->type, &saved->value, raising->path, true);
+    if (iterator->type->kind == TYPE_SCALAR)
+        return true;
+    sercat_node *values =
+        saved->member->type->kind == TYPE_REPEAT ? node_parts(&saved->value) : &saved->value;
+    for (uint64_t i = 0; i < iterator->count; i++) {
+        if (!walker_value(raising->walker, iterator->type, &values[i], iterator_path(iterator, i)))
+            return false;
+    }
+    return true;
+}
+
+/* Without a view, only the labels change a record. */
+static void show_members(const struct raising *raising, sercat_node *record)
+{
+    struct match output = {.context = raising->context};
+
+    for (size_t i = 0; i < raising->nsaved; i++) {
+        const struct saved *saved = &raising->saved[i];
+        const struct declared_member *member = saved->member;
+        if (member->is_labelled)
+            match_keep(&output, member->label, saved->value);
+        else
+            walker_keep_values(&output, member, saved->name, saved->value);
+    }
+    match_end(&output, record);
+}
+
+/* ---- Views ---- */
+
+static const struct saved *find_part(const struct raising *raising, const struct view *view,
+                                     enum view_part part)
+{
+    const struct saved *saved = raising->saved;
+
+    while (saved->member->slot != view->parts[part]->slot)
+        saved++;
+    return saved;
+}
+
+/* The items from offset on as nested lists, from one axis down. */
+static bool nest(sercat_context *context, const struct view *view, const uint64_t *shape,
+                 size_t axis, const sercat_node *items, uint64_t offset, sercat_node *list)
+{
+    uint64_t stride = view_stride(view, shape, axis);
+
+    if (axis == view->rank) {
+        *list = node_parts(items)[offset];
+        node_set_name(list, NAME_NONE);
+        return true;
+    }
+    sercat_node *children = sercat_allocate_array(
+        context, shape[axis] <= NODE_MAX_LENGTH ? shape[axis] : UINT64_MAX, sizeof *children);
+    for (uint64_t i = 0; children && i < shape[axis]; i++) {
+        if (!nest(context, view, shape, axis + 1, items, offset + i * stride, &children[i]))
+            return false;
+    }
+    *list = node_container(SERCAT_LIST, children, children ? shape[axis] : 0);
+    return children != NULL;
+}
+
+static bool report_count(const struct raising *raising, const struct saved *saved, uint64_t wanted)
+{
+    return path_report(raising->context, SERCAT_INVALID, node_source(raising->node), raising->path,
+                       "the view of %s needs %" PRIu64 " items in %s, which has %" PRIu64,
+                       raising->iterator.record->name, wanted, NAME_STRING(saved->member->label),
+                       node_count(&saved->value));
+}
+
+static bool show_array(const struct raising *raising, const struct view *view,
+                       const uint64_t *shape, sercat_node *shown)
+{
+    sercat_context *context = raising->context;
+    const struct saved *saved = find_part(raising, view, PART_VALUES);
+    const struct type *item = saved->member->type->item;
+    sercat_node items = saved->value;
+    uint64_t nitems = 1;
+
+    for (size_t axis = 0; axis < view->rank; axis++) {
+        if (__builtin_mul_overflow(nitems, shape[axis], &nitems))
+            nitems = UINT64_MAX;
+    }
+    if (nitems != node_count(&items))
+        return report_count(raising, saved, nitems);
+    if (item->kind != TYPE_SCALAR)
+        return members_unpack(context, &items) && nest(context, view, shape, 0, &items, 0, shown);
+    return convert_items(context, &saved->value, 0, nitems, item->scalar, raising->path, &items) &&
+           array_make(context, array_of(&items)->element, array_of(&items)->data, view->rank, shape,
+                      view->order, shown);
+}
+
+static bool get_indices(const struct raising *raising, const struct saved *saved, uint64_t nitems,
+                        struct index_array *indices)
+{
+    enum sercat_type type = saved->member->type->item->scalar;
+    sercat_node vector;
+
+    if (type == SERCAT_TYPE_ULONGLONG)
+        type = SERCAT_TYPE_UINT64;
+    else if (type == SERCAT_TYPE_LONGLONG || type == SERCAT_TYPE_CHAR)
+        type = SERCAT_TYPE_INT64;
+    if (node_count(&saved->value) != nitems)
+        return report_count(raising, saved, nitems);
+    if (!convert_items(raising->context, &saved->value, 0, nitems, type, raising->path, &vector))
+        return false;
+    *indices = (struct index_array){type, array_of(&vector)->data, nitems};
+    return true;
+}
+
+static bool show_sparse(const struct raising *raising, const struct view *view,
+                        const uint64_t *shape, sercat_node *shown)
+{
+    sercat_context *context = raising->context;
+    const struct saved *saved = find_part(raising, view, PART_VALUES);
+    uint64_t nstored = node_count(&saved->value);
+    uint64_t nlines = shape[view->order == SERCAT_COLUMN_MAJOR];
+    sercat_node values;
+
+    if (!convert_items(context, &saved->value, 0, nstored, saved->member->type->item->scalar,
+                       raising->path, &values))
+        return false;
+    struct tensor *tensor = tensor_from_array(context, array_of(&values), raising->path);
+    if (!tensor)
+        return false;
+    format_named(text_of(view_sparse_format(view)), &tensor->descriptor.format);
+    tensor->descriptor.rank = view->rank;
+    size_t nbytes = view->rank * sizeof *shape;
+    tensor->descriptor.shape = memcpy(sercat_allocate(context, nbytes), shape, nbytes);
+    if (!get_indices(raising, find_part(raising, view, PART_INDICES), nstored,
+                     &tensor->indices[1]) ||
+        !get_indices(raising, find_part(raising, view, PART_POINTERS),
+                     nlines < UINT64_MAX ? nlines + 1 : nlines, &tensor->pointers[1]) ||
+        !tensor_check(context, tensor, nstored, raising->path))
+        return false;
+    *shown = tensor_to_node(context, tensor);
+    return true;
+}
+
+static bool show(struct raising *raising, const struct view *view, sercat_node *shown)
+{
+    uint64_t shape[VIEW_MAX_RANK] = {0};
+
+    for (size_t axis = 0; axis < view->rank; axis++) {
+        if (!iterator_size(&raising->iterator, view->shape[axis], raising->path, &shape[axis]))
+            return false;
+    }
+    if (view->kind == VIEW_ARRAY)
+        return show_array(raising, view, shape, shown);
+    if (view->kind == VIEW_SPARSE)
+        return show_sparse(raising, view, shape, shown);
+    *shown = find_part(raising, view, PART_VALUES)->value;
+    return true;
+}
+
+static bool finish(struct raising *raising, sercat_node *node, bool is_derived)
+{
+    const struct type *record = raising->iterator.record;
+    const struct view *view;
+    sercat_node shown;
+
+    if (raising->iterator.has_failed || !iterator_choose_view(&raising->iterator, &view))
+        return false;
+    if (!view) {
+        show_members(raising, node);
+        return true;
+    }
+    if (raising->walker->is_sampling)
+        sample_add(raising->walker->sample, record, view, raising->iterator.slots, raising->path);
+    if (!show(raising, view, &shown))
+        return false;
+    /* The "$type" of a derived class needs a record to stand in. */
+    if (is_derived && !view_passes_class_on(record)) {
+        node_set_name(&shown, name_of(DERIVED_VALUE_NAME));
+        shown = node_container(SERCAT_RECORD, node_keep(raising->context, &shown), 1);
+    }
+    node_replace(node, shown);
+    return true;
+}
+
+bool view_raise(struct walker *walker, const struct type *record, sercat_node *node,
+                const struct path *path, bool is_derived)
+{
+    struct raising raising = {walker, walker->context, node, path, .cursor = cursor_start(node)};
+    bool ok = true;
+
+    if (history_expects_version(&walker->history, record) && cursor_next(&raising.cursor))
+        history_note_version(&walker->history, record,
+                             (uint32_t)node_magnitude(raising.cursor.item));
+    raising.saved = memory_allocate(record->nmembers, sizeof *raising.saved);
+    iterator_start(&raising.iterator, &walker->history, record, node_source(node), path,
+                   is_derived);
+    raising.iterator.skips_requirements = true;
+    while (ok && iterator_next(&raising.iterator))
+        ok = raise_member(&raising, is_derived);
+    ok = ok && finish(&raising, node, is_derived);
+    free(raising.saved);
+    return ok;
+}
+
+bool apply_views(sercat_context *context, const struct declaration *declaration, sercat_node *tree)
+{
+    struct walker walker = walker_start(context, &(struct application){.declaration = declaration});
+
+    walker.is_raising = true;
+    return !declaration->root->has_views || walker_value(&walker, declaration->root, tree, NULL);
+}
