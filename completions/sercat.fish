@@ -21,6 +21,8 @@ function __sercat_argument -a placeholder
             printf '%s\n' -x -a 'COO COOC COOR CSC CSR CVEC DCSC DCSR DMAT DMATC DMATR DVEC'
         case LEVEL
             printf '%s\n' -x -a '0 1 2 3 4 5 6 7 8 9'
+        case ORDER
+            printf '%s\n' -x -a 'abs relative'
         case RULE
             printf '%s\n' -x -a 'last sum'
         case WHEN

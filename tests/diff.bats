@@ -65,7 +65,7 @@ END
 {"path":".r","kind":"removed","old":[true,"x"]}
 {"path":".s","kind":"shape","old_shape":[1,2],"new_shape":[2,1]}
 {"path":".t","kind":"type","old":1,"new":"1"}
-{"path":".v","kind":"shape","old_shape":[3],"new_shape":[2],"dropped":[4],"count":1,"max_abs":1,"max_abs_at":[1],"max_rel":1,"max_rel_at":[1],"differences":[{"at":[1],"old":2,"new":1}]}
+{"path":".v","kind":"shape","old_shape":[3],"new_shape":[2],"dropped":[4],"count":1,"max_abs":1,"max_abs_at":[1],"max_rel":1,"max_rel_at":[1],"differences":[{"at":[1],"old":2,"new":1}],"norm":1,"relative_norm":0.4472135954999579,"max_finite_abs":1,"new_nonfinite":0}
 {"path":".a","kind":"added","new":null}
 END
 }
@@ -390,6 +390,73 @@ END
 @test "an SPN's findings name their node" {
     finds .node "$FIXTURES"/spn/model{1,2}.spn
     assert_output $'"Sum_2_Weights"\n"Sum_Weights"\n"SumsLayer_Weights"'
+}
+
+@test "numbers too small for any type keep their sign" {
+    pair '[1e-5000]' '[-1e-5000]'
+    finds .count a.json b.json
+    assert_output 1
+    equal b.json <(echo '[-10e-5001]')
+}
+
+@test "--strict sees how untyped XML spells a number, also in a long list" {
+    local many
+    many=$(printf '<v>%s</v>' {1..40})
+    echo "<cereal><a>1.10</a><l>$many<v>1.10</v></l></cereal>" >a.xml
+    sed 's/1\.10/1.1/g' a.xml >b.xml
+    equal a.xml b.xml
+    finds '.differences[0] // . | [.old, .new]' --strict a.xml b.xml
+    assert_output $'["1.10","1.1"]\n["1.10","1.1"]'
+}
+
+@test "keys that are records, bytes or long digits pair in any order" {
+    pair '[{"key": {"x": 1, "y": 2}, "value": 1}, {"key": {"x": 2, "y": 1}, "value": 2}]' \
+        '[{"key": {"y": 1, "x": 2}, "value": 2}, {"key": {"y": 2, "x": 1}, "value": 1}]'
+    equal a.json b.json
+    pair '[{"key": 1000000000000000000000001, "value": 1}, {"key": 10000000000000000001, "value": 2}]' \
+        '[{"key": 10000000000000000001.0, "value": 2}, {"key": 1.0000000000000000000000010e24, "value": 1}]'
+    equal a.json b.json
+    echo '{"root": [["m", "map[bytes[3],uint8]"]]}' >types.json
+    echo '{"m": [{"key": "YWJj", "value": 1}, {"key": "1234", "value": 2}]}' >a.json
+    sercat convert a.json a.xml --types types.json
+    jq '.m |= reverse' a.json >b.json
+    equal a.xml b.json
+}
+
+@test "joined names pair with groups and records, but only in a format that has no groups" {
+    "$PYTHON" -c 'import numpy; numpy.savez("a", **{"l/0/w": [1, 2], "l/1/w": [3, 4], "l/1/b": [5], "x.y": [6]})'
+    pair '{"l": [{"w": [1, 2]}, {"w": [3, 4], "b": [5]}], "x.y": [6]}' '{"l": {"0": {"w": [1, 2]}, "1": {"w": [3, 0]}}, "x": {"y": [6]}}'
+    equal a.npz a.json
+    equal a.json a.npz
+    finds '.kind + .path' -- a.npz b.json
+    assert_output $'"changed.l[\\"1\\"].w"\n"added.x.y"\n"removed.[\\"l/1/b\\"]"\n"removed.[\\"x.y\\"]"'
+    pair '{"a/b": 1}' '{"a": {"b": 1}}'
+    exits 1 sercat diff a.json b.json
+}
+
+@test "a dataset's attributes go with it under --path and --ignore" {
+    needs_plugin hdf5
+    "$PYTHON" - <<'PYTHON'
+import h5py
+for name, unit in ("a", "m"), ("b", "km"):
+    with h5py.File(f"{name}.h5", "w") as file:
+        file["w"], file["wide"] = [1, 2], [3]
+        file["w"].attrs["unit"] = unit
+PYTHON
+    finds .path a.h5 b.h5 --path .w
+    assert_output '".[\"w@unit\"]"'
+    equal a.h5 b.h5 --path .wide
+    equal a.h5 b.h5 --ignore .w
+}
+
+@test "/dev/null holds nothing, as git says of a file that was added or removed" {
+    pair '{"a": 1, "b": [2]}' '[1]'
+    finds '.kind + .path' /dev/null a.json --strict
+    assert_output $'"added.a"\n"added.b"'
+    finds '.kind + .path' a.json /dev/null --path .b
+    assert_output '"removed.b"'
+    finds .dropped b.json /dev/null
+    assert_output '[1]'
 }
 
 @test "a pattern alone compares its last two snapshots" {

@@ -52,6 +52,7 @@ completes() {
     done
     assert_equal "$($complete sercat convert --to "" | sort)" "$(sercat plugins --formats | sort)"
     assert_equal "$($complete sercat cat --color n)" never
+    assert_equal "$($complete sercat diff --sort r)" relative
     assert_equal "$($complete sercat convert --layout DCS | sort | xargs)" "DCSC DCSR"
 }
 

@@ -32,7 +32,7 @@ END
     succeeds sercat log --json --path .a 's{}.json'
     assert_output <<'END'
 {"number":1,"file":"s1.json","time":"2020-02-03T04:05:06Z","size":8,"changes":null,"changed":[],"value":1}
-{"number":2,"file":"s2.json","time":"2020-02-03T04:05:06Z","size":10,"changes":1,"changed":[".a"],"nonfinite":"NaN","nonfinite_at":".a","value":"NaN"}
+{"number":2,"file":"s2.json","time":"2020-02-03T04:05:06Z","size":10,"changes":1,"changed":[".a"],"nonfinite":"NaN","nonfinite_at":".a","became_nonfinite_at":".a","value":"NaN"}
 END
 }
 
@@ -90,4 +90,59 @@ END
 @test "a pattern needs a field and a snapshot" {
     refuses "needs {}" sercat log model.json
     refuses "no snapshot" sercat log 'model{}'
+}
+
+@test "a number that was always infinite hides none that became so" {
+    snapshots '{"best": Infinity, "w": [-Infinity, 1], "l": [1]}' '{"best": Infinity, "w": [-Infinity, 2], "l": [1]}' \
+        '{"best": Infinity, "w": [-Infinity, NaN], "l": [1]}' '{"best": Infinity, "w": [NaN, NaN], "l": [1, NaN]}'
+    succeeds sercat log --json 's{}.json'
+    assert_equal "$(jq -sc 'map(.became_nonfinite_at)' <<<"$output")" '[null,null,".w[1]",".l[1]"]'
+    succeeds sercat log 's{}.json'
+    assert_contains "${lines[1]}" "still Infinity at .best"
+    assert_contains "${lines[2]}" "  NaN at .w[1]"
+    succeeds sercat log --json 's{}.json' --ignore .best --ignore '.w[0]' --ignore '.l[-1]'
+    assert_equal "$(jq -sc 'map([.nonfinite_at, .became_nonfinite_at])' <<<"$output")" \
+        '[[null,null],[null,null],[".w[1]",".w[1]"],[".w[1]",null]]'
+}
+
+@test "--path on arrays shows their norm over time" {
+    snapshots '{"a1": [3], "a2": [4], "b": 9}' '{"a1": [-6], "a2": [8], "b": 9}'
+    succeeds sercat log 's{}.json' --path '.a*' --json
+    assert_equal "$(jq -sc 'map([.norm, .min, .max])' <<<"$output")" '[[5,3,4],[10,-6,8]]'
+    succeeds sercat log 's{}.json' --path .a2
+    assert_contains "${lines[0]}" "norm 4 "
+    assert_equal "${lines[2]}" "▁█  min 4, max 8"
+}
+
+@test "* matches what else a name holds, and files go in the order given" {
+    local name
+    for name in e=10-s=500 e=2-s=100 e=2-s=90 .e=3-s=1; do
+        echo 1 >"$name.json"
+    done
+    succeeds sercat log --json '*={}-s=*.json'
+    assert_equal "$(jq -r '"\(.number):\(.file)"' <<<"$output" | xargs)" "2:e=2-s=90.json 2:e=2-s=100.json 10:e=10-s=500.json"
+    succeeds sercat path '*{}.json'
+    assert_output e=10-s=500.json
+    succeeds sercat log e=2-s=90.json e=10-s=500.json
+    assert_contains "${lines[1]}" "2  " "e=10-s=500.json  no change"
+    exits 0 sercat log e=10-s=500.json e=2-s=100.json
+    assert_contains "$stderr" "10 before 2"
+}
+
+@test "--follow waits for a snapshot, and for the rest of one, and ends with its reader" {
+    local line follower
+    mkfifo lines
+    sercat log --follow --json --path .a 's{}.json' >lines 2>errors 3>&- &
+    follower=$!
+    {
+        snapshots '{"a": 1}' '{"a": '
+        read -r -t 20 line
+        assert_equal "$(jq .value <<<"$line")" 1
+        echo '2}' >>s2.json
+        read -r -t 20 line
+        assert_equal "$(jq -c '[.number, .value]' <<<"$line")" '[2,2]'
+    } <lines
+    wait "$follower"
+    assert_equal "$(cat errors)" ""
+    refuses "needs one pattern" sercat log --follow s1.json s2.json
 }

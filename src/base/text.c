@@ -15,6 +15,31 @@ bool text_starts_with(struct text text, const char *prefix)
     return nbytes == 0 || (text.nbytes >= nbytes && memcmp(text.bytes, prefix, nbytes) == 0);
 }
 
+bool text_matches(struct text text, struct text pattern)
+{
+    size_t next = 0;
+    size_t after_star = 0; /* in the pattern; 0 until there is a star */
+    size_t star_end = 0;   /* in the text */
+
+    for (size_t i = 0; i < text.nbytes;) {
+        if (next < pattern.nbytes && pattern.bytes[next] == '*') {
+            after_star = ++next;
+            star_end = i;
+        } else if (next < pattern.nbytes && pattern.bytes[next] == text.bytes[i]) {
+            next++;
+            i++;
+        } else if (after_star > 0) {
+            next = after_star;
+            i = ++star_end;
+        } else {
+            return false;
+        }
+    }
+    while (next < pattern.nbytes && pattern.bytes[next] == '*')
+        next++;
+    return next == pattern.nbytes;
+}
+
 bool text_equals(struct text text, const char *string)
 {
     return text_same(text, text_of(string));

@@ -34,6 +34,8 @@ static inline bool text_same(struct text left, struct text right)
 
 bool text_equals(struct text text, const char *string);
 bool text_starts_with(struct text text, const char *prefix);
+/* Whether all of text fits a pattern, in which * stands for any bytes. */
+bool text_matches(struct text text, struct text pattern);
 bool text_is_utf8(struct text text);
 /* Without a UTF-8 byte order mark at its start. */
 struct text text_skip_byte_order_mark(struct text text);

@@ -1,16 +1,37 @@
 #include "cli/report/report.h"
 #include "encodings/json/json.h"
 
+struct printer {
+    struct session *session;
+    struct archive *archive;
+};
+
+static bool print_match(const sercat_node *match, const struct path *path, void *state)
+{
+    const struct printer *printer = state;
+    sercat_context *context = printer->archive->context;
+    sercat_output *output = printer->session->output;
+    size_t nproblems = context->nproblems;
+
+    if (session_has(printer->session, OPTION_ENTRIES))
+        return entries_write(context, match, path, output);
+    bool ok = json_print(context, match, output);
+    path_prefix_problems(context, nproblems, path);
+    return ok;
+}
+
 static enum status print_archive(struct session *session, struct archive *archive)
 {
-    if (!archive_load(archive) || !archive_view(archive))
-        return STATUS_TROUBLE;
-    if (session_has(session, OPTION_ENTRIES))
-        return entries_write(session, archive) ? STATUS_OK : STATUS_TROUBLE;
-    size_t nproblems = archive->context->nproblems;
-    bool ok = json_print(archive->context, archive->view, session->output);
-    path_prefix_problems(archive->context, nproblems, archive->path);
-    return ok ? STATUS_OK : STATUS_TROUBLE;
+    static const struct selector root;
+    const struct selector *selector = session->reading.selector;
+    struct printer printer = {session, archive};
+
+    archive->reading.selector = NULL;
+    return archive_load(archive) && archive_view(archive) &&
+                   selector_each(archive->context, selector ? selector : &root, archive->view,
+                                 print_match, &printer)
+               ? STATUS_OK
+               : STATUS_TROUBLE;
 }
 
 static enum status run(struct session *session)

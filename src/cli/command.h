@@ -17,11 +17,13 @@ enum option_id {
     OPTION_COMPRESS,
     OPTION_DUPLICATES,
     OPTION_ENTRIES,
+    OPTION_FOLLOW,
     OPTION_FORMATS,
     OPTION_FROM,
     OPTION_GUESS,
     OPTION_HEADER,
     OPTION_HELP,
+    OPTION_HISTOGRAM,
     OPTION_IGNORE,
     OPTION_JSON,
     OPTION_LAYOUT,
@@ -37,9 +39,12 @@ enum option_id {
     OPTION_QUOTE_BIG,
     OPTION_RTOL,
     OPTION_SCHEMA,
+    OPTION_SORT,
     OPTION_STRICT,
+    OPTION_SUMMARY,
     OPTION_THREADS,
     OPTION_TO,
+    OPTION_TOP,
     OPTION_TYPES,
     OPTION_COUNT
 };
@@ -87,6 +92,13 @@ extern const struct command plugins_command;
 extern const struct command types_command;
 extern const struct command validate_command;
 
+/* Of --sort. */
+enum summary_order {
+    ORDER_NATURAL,
+    ORDER_ABSOLUTE,
+    ORDER_RELATIVE
+};
+
 struct words {
     const char **items;
     size_t nitems;
@@ -101,6 +113,8 @@ struct options {
     struct words ignored;
     double rtol;
     double atol;
+    uint64_t top;
+    enum summary_order order;
     struct settings settings;
 };
 
@@ -115,7 +129,7 @@ const char *options_name(enum option_id option);
 /* Appends "-c, --compact" or "    --path PATH". */
 void options_describe(enum option_id option, struct buffer *text);
 
-/* Fills in the settings and the tolerances. Prints what is wrong with an argument. */
+/* Fills in the settings and the numbers. Prints what is wrong with an argument. */
 bool settings_from_options(struct options *options);
 
 bool settings_is_colour_choice(const char *word);

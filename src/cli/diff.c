@@ -83,34 +83,71 @@ struct cursor diff_extra_items(const struct finding *finding)
 
 struct listener {
     struct diff_report report;
-    void (*write)(const struct diff_report *, const struct finding *); /* NULL under --quiet */
+    struct diff_summary summary;
+    diff_writer *write; /* NULL under --quiet */
     bool has_found;
 };
 
 static bool take_finding(const struct finding *finding, void *state)
 {
     struct listener *listener = state;
+    struct diff_report *report = &listener->report;
 
     listener->has_found = true;
-    listener->report.counts[finding->kind]++;
-    if (listener->write)
-        listener->write(&listener->report, finding);
-    return listener->report.output->error_number == 0;
+    report->counts[finding->kind]++;
+    report->nlines += 1 + (finding->tally ? finding->tally->nlisted : 0);
+    if (listener->write && report->is_summary)
+        diff_summary_add(&listener->summary, report, finding);
+    else if (listener->write)
+        listener->write(report, finding);
+    return report->output->error_number == 0;
+}
+
+/* That is what git gives a diff driver for a file that was added or removed. */
+static bool is_absent(const struct archive *archive)
+{
+    return strcmp(archive->context->file, "/dev/null") == 0;
+}
+
+static bool load_both(struct archive *old_archive, struct archive *new_archive)
+{
+    struct archive *first = is_absent(old_archive) ? new_archive : old_archive;
+    struct archive *second = first == old_archive ? new_archive : old_archive;
+
+    if (!archive_load(first) || !archive_view(first))
+        return false;
+    if (!is_absent(second))
+        return archive_load(second) && archive_view(second);
+    second->encoding = first->encoding;
+    second->view = node_kind(first->view) == SERCAT_LIST ? &node_empty_list : &node_empty_record;
+    return true;
+}
+
+static bool wants_summary(const struct session *session)
+{
+    return session_has(session, OPTION_SUMMARY) || session_has(session, OPTION_SORT) ||
+           session_has(session, OPTION_TOP);
 }
 
 static enum status compare(struct session *session, const struct diff_rules *rules,
                            struct archive *old_archive, struct archive *new_archive)
 {
+    const struct options *options = &session->options;
+    bool as_json = session_has(session, OPTION_JSON);
     struct listener listener = {
-        .report = {session->output, &session->options.settings, rules->max_listed, {0}},
-        .write = session_has(session, OPTION_JSON) ? diff_write_json : diff_write_text,
+        .report = {session->output, &options->settings, rules->max_listed,
+                   .is_summary = wants_summary(session)},
+        .summary = {session->context, options->order, options->top, .as_json = as_json},
+        .write = as_json ? diff_write_json : diff_write_text,
     };
 
     if (session_has(session, OPTION_QUIET))
         listener.write = NULL;
-    if (!archive_load(old_archive) || !archive_view(old_archive) || !archive_load(new_archive) ||
-        !archive_view(new_archive) ||
-        !diff_archives(old_archive, new_archive, rules, take_finding, &listener))
+    if (!load_both(old_archive, new_archive))
+        return STATUS_TROUBLE;
+    bool ok = diff_archives(old_archive, new_archive, rules, take_finding, &listener);
+    diff_summary_write(&listener.summary, &listener.report);
+    if (!ok)
         return STATUS_TROUBLE;
     if (listener.write == diff_write_text)
         diff_write_total(&listener.report);
@@ -158,6 +195,8 @@ static enum status run(struct session *session)
         return STATUS_TROUBLE;
     if (!rules.stops_at_first)
         rules.max_listed = session_has(session, OPTION_ALL) ? SIZE_MAX : MAX_LISTED;
+    rules.measures =
+        !rules.stops_at_first && (wants_summary(session) || session_has(session, OPTION_JSON));
     archive_init(&old_archive, &session->reading, operands[0]);
     archive_init(&new_archive, &session->reading, operands[1]);
     enum status status = compare(session, &rules, &old_archive, &new_archive);
@@ -167,9 +206,12 @@ static enum status run(struct session *session)
 }
 
 static const struct command_option options[] = {
+    {OPTION_SUMMARY, "a line for each finding, with the size of its change"},
+    {OPTION_SORT, "a summary with the largest first, by abs or relative"},
+    {OPTION_TOP, "a summary of only the first N findings"},
     {OPTION_RTOL, "accept |old - new| <= A + R * |new|"},
     {OPTION_ATOL, "likewise; both are 0 unless given"},
-    {OPTION_IGNORE, "skip a path, in which [] is every item; repeatable"},
+    {OPTION_IGNORE, "skip what a path matches; may be repeated"},
     {OPTION_STRICT, "also compare stored types, layouts and bookkeeping"},
     {OPTION_ALL, "list every difference in an array, not the first few"},
     {OPTION_QUIET, "print nothing, and stop at the first difference"},
@@ -185,7 +227,7 @@ const struct command diff_command = {
                    "numbers by value, members by name, maps by key and tensors by entry. The\n"
                    "status is 0 if they are equal, 1 if they differ and 2 after an error.\n",
     .example = "  sercat diff model.bin model.json --rtol 1e-6 --ignore .Model.epoch\n"
-               "  sercat diff 'model{}'\n",
+               "  sercat diff 'model{}.safetensors' --sort relative --top 10\n",
     .min_operands = 1,
     .max_operands = 2,
     .options = options,

@@ -124,6 +124,21 @@ static bool read_duplicates(const struct options *options, enum duplicates *dupl
     return true;
 }
 
+static bool read_summary(struct options *options)
+{
+    const char *order = options->given[OPTION_SORT];
+    const char *top = options->given[OPTION_TOP];
+
+    options->top = UINT64_MAX;
+    if (top && !parse_count(text_of(top), 0, UINT64_MAX, &options->top))
+        return refuse(options, OPTION_TOP, "a number of lines");
+    if (!order)
+        return true;
+    options->order = strcmp(order, "abs") == 0 ? ORDER_ABSOLUTE : ORDER_RELATIVE;
+    return options->order == ORDER_ABSOLUTE || strcmp(order, "relative") == 0 ||
+           refuse(options, OPTION_SORT, "abs or relative");
+}
+
 bool settings_is_colour_choice(const char *word)
 {
     return strcmp(word, "always") == 0 || strcmp(word, "never") == 0 || strcmp(word, "auto") == 0;
@@ -160,5 +175,5 @@ bool settings_from_options(struct options *options)
            read_threads(options, &settings->threads) &&
            read_compress(options, &settings->compress) && read_colour(options, &settings->colour) &&
            read_tolerance(options, OPTION_RTOL, &options->rtol) &&
-           read_tolerance(options, OPTION_ATOL, &options->atol);
+           read_tolerance(options, OPTION_ATOL, &options->atol) && read_summary(options);
 }

@@ -4,13 +4,14 @@
 
 struct array_comparison {
     struct comparison *comparison;
+    struct diff_rules rules;
     struct tally tally;
     struct finding types; /* has old_type once stored types have differed */
 };
 
 static bool has_seen_enough(const struct array_comparison *arrays)
 {
-    return arrays->comparison->rules->stops_at_first && arrays->tally.count > 0;
+    return arrays->rules.stops_at_first && arrays->tally.count > 0;
 }
 
 static void note_types(struct array_comparison *arrays, const sercat_node *old_value,
@@ -46,12 +47,23 @@ static void tally_pieces(struct array_comparison *arrays, const sercat_node *old
     for (uint64_t row = 0; row < shape->extents[0] && !has_seen_enough(arrays);) {
         piece_load_from(&old_piece, old_value, row);
         piece_load_from(&new_piece, new_value, row);
-        blocks_compare(arrays->comparison, &old_piece.items, &new_piece.items,
+        blocks_compare(arrays->comparison, &arrays->rules, &old_piece.items, &new_piece.items,
                        row * shape_nitems(shape, 1), &arrays->tally);
         row = old_piece.end < new_piece.end ? old_piece.end : new_piece.end;
     }
     piece_free(&old_piece);
     piece_free(&new_piece);
+}
+
+static void tally_numbers(struct array_comparison *arrays, struct difference pair)
+{
+    bool differs = distance_of_values(&arrays->rules.tolerance, &pair.old_value, &pair.new_value,
+                                      &pair.distance);
+
+    if (arrays->rules.measures)
+        distance_add_change(&arrays->tally.change, &pair.old_value, &pair.new_value, differs);
+    if (differs || compare_spellings(arrays->comparison, &pair.old_value, &pair.new_value))
+        tally_add(&arrays->tally, &pair);
 }
 
 /* Tallies two subarrays that begin at an axis. index is the row-major index of their first number.
@@ -61,21 +73,18 @@ static void tally_parts(struct array_comparison *arrays, const struct location *
                         uint64_t index)
 {
     struct comparison *comparison = arrays->comparison;
-    struct distance distance;
     struct location child;
 
     note_types(arrays, old_value, new_value);
     if (axis == arrays->tally.shape->rank) {
-        if (distance_of_values(&comparison->rules->tolerance, old_value, new_value, &distance))
-            tally_add(&arrays->tally,
-                      &(struct difference){index, distance, *old_value, *new_value});
+        tally_numbers(arrays, (struct difference){index, {0, 0}, *old_value, *new_value});
         return;
     }
     if (may_go_by_blocks(arrays, location, old_value, new_value)) {
         if (axis == 0 && may_go_by_pieces(old_value) && may_go_by_pieces(new_value))
             tally_pieces(arrays, old_value, new_value);
         else
-            blocks_compare(comparison, old_value, new_value, index, &arrays->tally);
+            blocks_compare(comparison, &arrays->rules, old_value, new_value, index, &arrays->tally);
         return;
     }
     uint64_t step = shape_nitems(arrays->tally.shape, axis + 1);
@@ -122,21 +131,55 @@ static void compare_stored_shapes(struct comparison *comparison, const struct lo
         location_report(comparison, location, finding);
 }
 
+/* Equal arrays need no measuring, and a pass that stops at the first difference shows it soonest.
+ */
+static bool may_differ(struct comparison *comparison, const struct location *location,
+                       const struct finding *finding, const struct array_shape *shared)
+{
+    struct array_comparison arrays = {comparison, *comparison->rules, .tally.shape = shared};
+
+    if (!arrays.rules.measures || finding->kind == FINDING_SHAPE)
+        return true;
+    arrays.rules.measures = false;
+    arrays.rules.stops_at_first = true;
+    tally_parts(&arrays, location, finding->old_value, finding->new_value, 0, 0);
+    return arrays.tally.count > 0 || arrays.types.old_type;
+}
+
+/* Among the items of a list from first on. */
+static uint64_t count_nonfinite(const sercat_node *list, uint64_t first)
+{
+    uint64_t count = 0;
+
+    if (first >= node_count(list))
+        return node_kind(list) == SERCAT_FLOAT && !isfinite(node_as_long_double(list));
+    for (struct cursor cursor = cursor_start_at(list, first); cursor_next(&cursor);)
+        count += count_nonfinite(cursor.item, 0);
+    return count;
+}
+
 /* finding has the values, and their shapes if those differ. */
 static void compare_shared_items(struct comparison *comparison, const struct location *location,
                                  struct finding finding, const struct array_shape *shared)
 {
     struct array_comparison arrays = {
         .comparison = comparison,
+        .rules = *comparison->rules,
         .tally = {.shape = shared, .max_listed = comparison->rules->max_listed},
         .types = {.old_value = finding.old_value, .new_value = finding.new_value},
     };
 
-    if (comparison->rules->strict && finding.kind != FINDING_SHAPE)
+    if (arrays.rules.strict && finding.kind != FINDING_SHAPE)
         compare_stored_shapes(comparison, location, finding);
+    if (!may_differ(comparison, location, &finding, shared))
+        return;
     tally_parts(&arrays, location, finding.old_value, finding.new_value, 0, 0);
     tally_sort(&arrays.tally);
     finding.tally = &arrays.tally;
+    if (arrays.rules.measures) {
+        arrays.tally.change.nnonfinite += count_nonfinite(finding.new_value, shared->extents[0]);
+        finding.change = &arrays.tally.change;
+    }
     if (finding.kind == FINDING_SHAPE || arrays.tally.count > 0)
         location_report(comparison, location, finding);
     if (arrays.types.old_type)

@@ -1,18 +1,21 @@
 /*
  * The numbers are taken a block at a time, in the order in which the old array lies in memory. A
  * block is passed over if its bytes are equal, or else if one quick loop finds it within tolerance.
- * Only what is left is looked at number by number.
+ * A second loop counts and measures its differences. It is looked at number by number only if the
+ * tally would keep one of them.
  */
 #include "base/memory.h"
 #include "diff/comparison.h"
 #include "parallel/parallel.h"
 
-#include <float.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#define BLOCK_NITEMS 512
-/* Pages are released after each stretch, and a thread is given at least one. */
-#define STRETCH_NITEMS ((uint64_t)1 << 19)
+/* What a thread does at a time. It is fixed, so that sums do not depend on the number of threads.
+ */
+#define SLICE_NITEMS ((uint64_t)1 << 18)
+#define IDENTICAL_STEP_NBYTES ((size_t)1 << 20)
 
 struct operand {
     const sercat_node *node;
@@ -32,20 +35,14 @@ struct block_walk {
     bool is_row_major;
     uint64_t first_index;
     struct array_shape item_shape; /* with the axes as they are in the view */
-};
-
-/* One thread's share. */
-struct slice {
-    const struct block_walk *walk;
-    uint64_t first;
-    uint64_t end;
-    struct tally tally;
+    struct tally *tallies;         /* one for each slice */
+    atomic_bool is_over;
 };
 
 static void release(const sercat_input *input, const char *start, size_t nbytes)
 {
     if (input)
-        input_release(input, start, start + nbytes);
+        input_step(input, start, start + nbytes);
 }
 
 bool blocks_are_identical(const struct comparison *comparison, const sercat_node *old_value,
@@ -61,16 +58,14 @@ bool blocks_are_identical(const struct comparison *comparison, const sercat_node
         !array_is_contiguous(new_array, SERCAT_ROW_MAJOR))
         return false;
     size_t end = (size_t)old_array->shape[0] * old_array->element->nbytes;
-    size_t stretch_nbytes = STRETCH_NITEMS * sizeof(double);
-    for (size_t offset = 0; offset < end; offset += stretch_nbytes) {
+    for (size_t offset = 0; offset < end; offset += IDENTICAL_STEP_NBYTES) {
         const char *old_bytes = (const char *)old_array->data + offset;
         const char *new_bytes = (const char *)new_array->data + offset;
-        if (end - offset < stretch_nbytes)
-            return memcmp(old_bytes, new_bytes, end - offset) == 0;
-        if (memcmp(old_bytes, new_bytes, stretch_nbytes) != 0)
+        size_t nbytes = MIN(end - offset, IDENTICAL_STEP_NBYTES);
+        if (memcmp(old_bytes, new_bytes, nbytes) != 0)
             return false;
-        release(comparison->old_archive->input, old_bytes, stretch_nbytes);
-        release(comparison->new_archive->input, new_bytes, stretch_nbytes);
+        release(comparison->old_archive->input, old_bytes, nbytes);
+        release(comparison->new_archive->input, new_bytes, nbytes);
     }
     return true;
 }
@@ -153,7 +148,6 @@ static bool is_adjacent(const struct operand *operand, const struct array_shape 
 static void plan_walk(struct block_walk *walk, const struct comparison *comparison,
                       const sercat_node *old_value, const sercat_node *new_value)
 {
-    walk->rules = comparison->rules;
     walk->shape = describe_operand(&walk->old_side, old_value, comparison->old_archive->input);
     describe_operand(&walk->new_side, new_value, comparison->new_archive->input);
     if (node_count(new_value) < walk->shape.extents[0])
@@ -183,10 +177,10 @@ static uint64_t index_after(const struct block_walk *walk, uint64_t nsteps)
 
 /* ---- One block ---- */
 
-struct block {
+struct fetched {
     const char *bytes; /* adjacent numbers */
     char gathered[BLOCK_NITEMS * LONG_DOUBLE_NBYTES];
-    double values[BLOCK_NITEMS];
+    struct block block;
 };
 
 static const char *locate(const struct operand *operand, const struct array_shape *shape,
@@ -201,59 +195,20 @@ static const char *locate(const struct operand *operand, const struct array_shap
     return item;
 }
 
-static void fetch(struct block *block, const struct operand *operand,
+static void fetch(struct fetched *fetched, const struct operand *operand,
                   const struct array_shape *shape, uint64_t first, size_t nitems)
 {
     size_t nbytes = operand->element->nbytes;
     size_t stride = operand->strides[shape->rank - 1];
     uint64_t line_nitems = shape->extents[shape->rank - 1];
 
-    block->bytes = operand->is_adjacent ? operand->data + first * nbytes : block->gathered;
+    fetched->bytes = operand->is_adjacent ? operand->data + first * nbytes : fetched->gathered;
     for (size_t done = 0; !operand->is_adjacent && done < nitems;) {
         const char *line = locate(operand, shape, first + done);
         uint64_t nleft = line_nitems - (first + done) % line_nitems;
         for (uint64_t i = 0; i < nleft && done < nitems; i++)
-            memcpy(block->gathered + done++ * nbytes, line + i * stride, nbytes);
+            memcpy(fetched->gathered + done++ * nbytes, line + i * stride, nbytes);
     }
-}
-
-/* False unless doubles hold the numbers exactly. */
-static bool widen_integers(struct block *block, const sercat_element *element, size_t nitems)
-{
-    for (size_t i = 0; i < nitems; i++) {
-        sercat_node number = element_load(element->type, block->bytes + i * element->nbytes);
-        if (node_magnitude(&number) > NUMBER_MAX_SAFE_INTEGER)
-            return false;
-        block->values[i] = node_as_double(&number);
-    }
-    return true;
-}
-
-/* Fills in a block's values, with zeros after the last. False if they are not all doubles. */
-static bool widen(struct block *block, const sercat_element *element, size_t nitems)
-{
-    memset(block->values + nitems, 0, (BLOCK_NITEMS - nitems) * sizeof(double));
-    if (!element_is_float(element->type) || element->type == SERCAT_TYPE_LONGDOUBLE)
-        return element_is_integer(element->type) && widen_integers(block, element, nitems);
-    element_load_doubles(element->type, block->bytes, nitems, element->nbytes, block->values);
-    return true;
-}
-
-/* It has no branch and a fixed length, so that compilers vectorise it. */
-static bool are_surely_close(const double *old_values, const double *new_values,
-                             struct tolerance tolerance)
-{
-    uint64_t doubts = 0;
-
-    for (size_t i = 0; i < BLOCK_NITEMS; i++) {
-        double gap = fabs(old_values[i] - new_values[i]);
-        double margin = tolerance.absolute + tolerance.relative * fabs(new_values[i]) - gap;
-        uint64_t bits;
-        memcpy(&bits, &margin, sizeof bits);
-        /* The top bit: of a negative margin, or carried out of an exponent that is all ones. */
-        doubts |= bits | (bits + (UINT64_C(1) << (DBL_MANT_DIG - 1)));
-    }
-    return doubts >> 63 == 0;
 }
 
 /* The number as a cursor gives it, which knows whether text spelled it as an integer. */
@@ -268,13 +223,13 @@ static sercat_node number_at(const sercat_node *node, const struct array_shape *
     return number_at(cursor.item, shape, axis + 1, index % weight);
 }
 
-static void count_difference(struct slice *slice, uint64_t nsteps, struct distance distance)
+static void count_difference(const struct block_walk *walk, struct tally *tally, uint64_t nsteps,
+                             struct distance distance)
 {
-    const struct block_walk *walk = slice->walk;
     uint64_t index = index_after(walk, nsteps);
 
-    if (!tally_wants(&slice->tally, walk->first_index + index, distance)) {
-        slice->tally.count++;
+    if (!tally_wants(tally, walk->first_index + index, distance)) {
+        tally->count++;
         return;
     }
     struct difference difference = {
@@ -283,101 +238,118 @@ static void count_difference(struct slice *slice, uint64_t nsteps, struct distan
         .old_value = number_at(walk->old_side.node, &walk->item_shape, 0, index),
         .new_value = number_at(walk->new_side.node, &walk->item_shape, 0, index),
     };
-    tally_add(&slice->tally, &difference);
+    tally_add(tally, &difference);
 }
 
-static void compare_block(struct slice *slice, uint64_t first, size_t nitems)
+static void compare_doubles(const struct block_walk *walk, struct tally *tally, uint64_t first,
+                            const struct block *old_block, const struct block *new_block)
 {
-    const struct block_walk *walk = slice->walk;
-    const struct tolerance *tolerance = &walk->rules->tolerance;
-    const sercat_element *old_element = walk->old_side.element;
-    const sercat_element *new_element = walk->new_side.element;
-    struct block old_block;
-    struct block new_block;
+    const struct diff_rules *rules = walk->rules;
+    struct block_change sums;
     struct distance distance;
 
-    fetch(&old_block, &walk->old_side, &walk->shape, first, nitems);
-    fetch(&new_block, &walk->new_side, &walk->shape, first, nitems);
-    if (old_element->type == new_element->type &&
-        memcmp(old_block.bytes, new_block.bytes, nitems * old_element->nbytes) == 0)
+    if (!rules->measures && block_is_close(old_block, new_block, rules->tolerance))
         return;
-    if (widen(&old_block, old_element, nitems) && widen(&new_block, new_element, nitems)) {
-        if (are_surely_close(old_block.values, new_block.values, *tolerance))
+    bool is_measured = block_measure_change(old_block, new_block, rules->tolerance, &sums);
+    if (is_measured) {
+        uint64_t lowest_index = walk->first_index + (walk->is_row_major ? first : 0);
+        change_merge(&tally->change,
+                     &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute, 0});
+        distance = (struct distance){sums.max_absolute, sums.max_relative};
+        if (sums.count == 0 || !tally_wants(tally, lowest_index, distance)) {
+            tally->count += (uint64_t)sums.count;
             return;
-        for (size_t i = 0; i < nitems; i++) {
-            if (distance_of_doubles(tolerance, old_block.values[i], new_block.values[i], &distance))
-                count_difference(slice, first + i, distance);
         }
+    }
+    for (size_t i = 0; i < old_block->nitems; i++) {
+        double old_value = old_block->values[i];
+        double new_value = new_block->values[i];
+        bool differs = distance_of_doubles(&rules->tolerance, old_value, new_value, &distance);
+        if (differs)
+            count_difference(walk, tally, first + i, distance);
+        if (rules->measures && !is_measured)
+            change_add(&tally->change, old_value, new_value, differs);
+    }
+}
+
+static void compare_block(const struct block_walk *walk, struct tally *tally, uint64_t first,
+                          size_t nitems)
+{
+    const sercat_element *old_element = walk->old_side.element;
+    const sercat_element *new_element = walk->new_side.element;
+    struct fetched old_side;
+    struct fetched new_side;
+    struct distance distance;
+
+    fetch(&old_side, &walk->old_side, &walk->shape, first, nitems);
+    fetch(&new_side, &walk->new_side, &walk->shape, first, nitems);
+    if (!walk->rules->measures && old_element->type == new_element->type &&
+        memcmp(old_side.bytes, new_side.bytes, nitems * old_element->nbytes) == 0)
+        return;
+    if (block_load(&old_side.block, old_element->type, old_side.bytes, nitems,
+                   old_element->nbytes) &&
+        block_load(&new_side.block, new_element->type, new_side.bytes, nitems,
+                   new_element->nbytes)) {
+        compare_doubles(walk, tally, first, &old_side.block, &new_side.block);
         return;
     }
     for (size_t i = 0; i < nitems; i++) {
         sercat_node old_value =
-            element_load(old_element->type, old_block.bytes + i * old_element->nbytes);
+            element_load(old_element->type, old_side.bytes + i * old_element->nbytes);
         sercat_node new_value =
-            element_load(new_element->type, new_block.bytes + i * new_element->nbytes);
-        if (distance_of_values(tolerance, &old_value, &new_value, &distance))
-            count_difference(slice, first + i, distance);
+            element_load(new_element->type, new_side.bytes + i * new_element->nbytes);
+        bool differs =
+            distance_of_values(&walk->rules->tolerance, &old_value, &new_value, &distance);
+        if (differs)
+            count_difference(walk, tally, first + i, distance);
+        if (walk->rules->measures)
+            distance_add_change(&tally->change, &old_value, &new_value, differs);
     }
 }
 
 /* ---- All blocks ---- */
 
-static void release_stretch(const struct operand *operand, uint64_t end)
+static void release_slice(const struct operand *operand, uint64_t first, uint64_t end)
 {
     size_t nbytes = operand->element->nbytes;
 
     if (operand->is_adjacent)
-        release(operand->input, operand->data + (end - STRETCH_NITEMS) * nbytes,
-                STRETCH_NITEMS * nbytes);
+        release(operand->input, operand->data + first * nbytes, (end - first) * nbytes);
 }
 
-static void compare_slice(struct slice *slice)
+static void compare_slice(void *state, uint64_t first, uint64_t end)
 {
-    const struct block_walk *walk = slice->walk;
+    struct block_walk *walk = state;
+    struct tally *tally = &walk->tallies[first / SLICE_NITEMS];
 
-    for (uint64_t first = slice->first; first < slice->end;) {
-        size_t nitems = slice->end - first < BLOCK_NITEMS ? slice->end - first : BLOCK_NITEMS;
-        compare_block(slice, first, nitems);
-        if (walk->rules->stops_at_first && slice->tally.count > 0)
+    for (uint64_t start = first; start < end; start += BLOCK_NITEMS) {
+        if (walk->is_over)
             return;
-        first += nitems;
-        if ((first - slice->first) % STRETCH_NITEMS == 0) {
-            release_stretch(&walk->old_side, first);
-            release_stretch(&walk->new_side, first);
-        }
+        compare_block(walk, tally, start, MIN(end - start, BLOCK_NITEMS));
+        if (walk->rules->stops_at_first && tally->count > 0)
+            walk->is_over = true;
     }
+    release_slice(&walk->old_side, first, end);
+    release_slice(&walk->new_side, first, end);
 }
 
-static void compare_slices(void *state, uint64_t first, uint64_t end)
+void blocks_compare(const struct comparison *comparison, const struct diff_rules *rules,
+                    const sercat_node *old_value, const sercat_node *new_value,
+                    uint64_t first_index, struct tally *tally)
 {
-    struct slice *slices = state;
-
-    for (uint64_t i = first; i < end; i++)
-        compare_slice(&slices[i]);
-}
-
-void blocks_compare(const struct comparison *comparison, const sercat_node *old_value,
-                    const sercat_node *new_value, uint64_t first_index, struct tally *tally)
-{
-    struct block_walk walk;
+    struct block_walk walk = {.rules = rules, .first_index = first_index};
 
     plan_walk(&walk, comparison, old_value, new_value);
-    walk.first_index = first_index;
     uint64_t nitems = shape_nitems(&walk.shape, 0);
-    size_t nslices = comparison->new_archive->context->settings.threads;
-    if (nslices > nitems / STRETCH_NITEMS)
-        nslices = nitems < STRETCH_NITEMS ? 1 : (size_t)(nitems / STRETCH_NITEMS);
-    struct slice *slices = memory_allocate(nslices, sizeof *slices);
+    size_t nslices = (size_t)((nitems - 1) / SLICE_NITEMS + 1);
+    walk.tallies = memory_allocate(nslices, sizeof *walk.tallies);
+    for (size_t i = 0; i < nslices; i++)
+        walk.tallies[i] = (struct tally){.shape = tally->shape, .max_listed = tally->max_listed};
+    parallel_run(comparison->new_archive->context->settings.threads, nitems, SLICE_NITEMS,
+                 compare_slice, &walk);
     for (size_t i = 0; i < nslices; i++) {
-        slices[i].walk = &walk;
-        slices[i].first = nitems / nslices * i;
-        slices[i].end = i + 1 < nslices ? nitems / nslices * (i + 1) : nitems;
-        slices[i].tally = (struct tally){.shape = tally->shape, .max_listed = tally->max_listed};
+        tally_merge(tally, &walk.tallies[i]);
+        tally_free(&walk.tallies[i]);
     }
-    parallel_run((unsigned)nslices, nslices, 1, compare_slices, slices);
-    for (size_t i = 0; i < nslices; i++) {
-        tally_merge(tally, &slices[i].tally);
-        tally_free(&slices[i].tally);
-    }
-    free(slices);
+    free(walk.tallies);
 }

@@ -6,19 +6,22 @@
 struct stored_comparison {
     struct comparison *comparison;
     explain_hook *explain;
-    const char *selected; /* the path under which differences count */
 };
 
-static bool is_selected(const struct stored_comparison *walk, const struct path *path)
+static bool is_selected(const struct comparison *comparison, const struct path *path)
 {
+    const struct buffer *all = &comparison->selected;
     struct buffer text = {0};
-    size_t nbytes = strlen(walk->selected);
+    bool is_under = false;
 
-    if (strcmp(walk->selected, ".") == 0)
-        return true;
     path_format(path, &text);
-    bool is_under = strncmp(text.bytes, walk->selected, nbytes) == 0 &&
-                    strchr(".[", text.bytes[nbytes]) != NULL;
+    for (size_t start = 0; start < all->nbytes && !is_under;) {
+        const char *selected = all->bytes + start;
+        size_t nbytes = strlen(selected);
+        is_under = strcmp(selected, ".") == 0 || (strncmp(text.bytes, selected, nbytes) == 0 &&
+                                                  strchr(".[", text.bytes[nbytes]) != NULL);
+        start += nbytes + 1;
+    }
     buffer_free(&text);
     return is_under;
 }
@@ -40,7 +43,7 @@ static void compare_entry(const struct stored_comparison *walk, const struct pat
     if (!old_value || !new_value)
         finding.kind = new_value ? FINDING_ADDED : FINDING_REMOVED;
     path = path_in_view(walk->comparison->new_archive->context, walk->explain, path);
-    if (is_selected(walk, path) && location_start(walk->comparison, path, &location))
+    if (is_selected(walk->comparison, path) && location_start(walk->comparison, path, &location))
         location_report(walk->comparison, &location, finding);
 }
 
@@ -106,15 +109,13 @@ static bool has_own_bookkeeping(const struct archive *archive)
     return archive->schema->operations->bid && archive->schema->operations->explain;
 }
 
-void compare_bookkeeping(struct comparison *comparison, const struct path *selected)
+void compare_bookkeeping(struct comparison *comparison)
 {
     const struct archive *old_archive = comparison->old_archive;
     const struct archive *new_archive = comparison->new_archive;
-    sercat_context *context = new_archive->context;
     explain_hook *old_explain = old_archive->hooks.explain;
     explain_hook *new_explain = new_archive->hooks.explain;
-    struct stored_comparison walk = {comparison, new_explain ? new_explain : old_explain,
-                                     path_string(context, selected)};
+    struct stored_comparison walk = {comparison, new_explain ? new_explain : old_explain};
     sercat_trail old_root = path_trail(NULL, old_archive->stored, 0);
     sercat_trail new_root = path_trail(NULL, new_archive->stored, 0);
 

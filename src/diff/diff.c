@@ -47,53 +47,84 @@ static bool are_of_one_kind(const sercat_node *old_value, const sercat_node *new
            (node_get_string(old_value, &text) && node_get_string(new_value, &text));
 }
 
+bool compare_spellings(const struct comparison *comparison, sercat_node *old_value,
+                       sercat_node *new_value)
+{
+    struct text old_text;
+    struct text new_text;
+
+    if (!comparison->rules->strict || !node_has(old_value, NODE_GUESSED) ||
+        !node_has(new_value, NODE_GUESSED) || !node_get_string(old_value, &old_text) ||
+        !node_get_string(new_value, &new_text) || text_same(old_text, new_text) ||
+        !equal_values(old_value, new_value))
+        return false;
+    *old_value = node_string(old_text);
+    *new_value = node_string(new_text);
+    return true;
+}
+
 /* At most one of the values is a list or record. */
 static void compare_scalars(struct comparison *comparison, const struct location *location,
-                            const sercat_node *old_value, const sercat_node *new_value)
+                            sercat_node old_value, sercat_node new_value)
 {
-    struct finding finding = {.old_value = old_value, .new_value = new_value};
+    struct finding finding = {.old_value = &old_value, .new_value = &new_value};
+    struct change change = {0};
     struct distance distance;
 
-    if (distance_of_values(&comparison->rules->tolerance, old_value, new_value, &distance)) {
-        bool is_changed =
-            distance.absolute != DISTANCE_NONE || are_of_one_kind(old_value, new_value);
-        finding.kind = is_changed ? FINDING_CHANGED : FINDING_TYPE;
+    if (compare_spellings(comparison, &old_value, &new_value)) {
         location_report(comparison, location, finding);
+    } else if (distance_of_values(&comparison->rules->tolerance, &old_value, &new_value,
+                                  &distance)) {
+        bool are_numbers = distance.absolute != DISTANCE_NONE;
+        distance_add_change(&change, &old_value, &new_value, true);
+        finding.kind =
+            are_numbers || are_of_one_kind(&old_value, &new_value) ? FINDING_CHANGED : FINDING_TYPE;
+        finding.change = are_numbers && comparison->rules->measures ? &change : NULL;
+        location_report(comparison, location, finding);
+        finding.change = NULL;
     }
-    if (comparison->rules->strict && !node_is_container(old_value) &&
-        !node_is_container(new_value) && compare_types(old_value, new_value, &finding))
+    if (comparison->rules->strict && !node_is_container(&old_value) &&
+        !node_is_container(&new_value) && compare_types(&old_value, &new_value, &finding))
         location_report(comparison, location, finding);
+}
+
+void compare_pair(struct comparison *comparison, const struct location *location,
+                  const struct pairing *pairing, uint64_t nitems)
+{
+    const sercat_node *item = pairing->new_item ? pairing->new_item : pairing->old_item;
+    struct location child;
+
+    comparison->is_out_of_step |= pairing->is_out_of_step;
+    if (!location_enter(comparison, location, pairing->label, pairing->index, nitems, &child)) {
+        comparison->has_matched = true;
+        return;
+    }
+    references_follow(comparison, pairing, &child);
+    if (pairing->rule == PAIR_BY_KEY)
+        child.map_entry = item;
+    location_label(comparison, &child, item);
+    if (location->is_match)
+        compare_values(comparison, &child, pairing->old_item, pairing->new_item);
+    else
+        compare_selected(comparison, &child, pairing->old_item, pairing->new_item);
 }
 
 void compare_children(struct comparison *comparison, const struct location *location,
                       enum pairing_rule rule, const sercat_node *old_value,
                       const sercat_node *new_value)
 {
-    bool lacks_names = rule == PAIR_BY_POSITION && node_kind(old_value) == SERCAT_RECORD &&
-                       node_kind(new_value) == SERCAT_RECORD &&
-                       pairing_lacks_names(old_value) != pairing_lacks_names(new_value);
     uint64_t nold = node_count(old_value);
     uint64_t nnew = node_count(new_value);
+    struct location parent = *location;
     struct pairing pairing;
-    struct location child;
-    sercat_label label;
 
+    parent.lacks_names |= rule == PAIR_BY_POSITION && node_kind(old_value) == SERCAT_RECORD &&
+                          node_kind(new_value) == SERCAT_RECORD &&
+                          pairing_lacks_names(old_value) != pairing_lacks_names(new_value);
+    location_open(comparison, &parent, old_value, new_value);
     pairing_start(&pairing, comparison->new_archive->context, rule, old_value, new_value);
-    while (!comparison->is_over && pairing_next(&pairing)) {
-        const sercat_node *item = pairing.new_item ? pairing.new_item : pairing.old_item;
-        comparison->is_out_of_step |= pairing.is_out_of_step;
-        if (!location_enter(comparison, location, pairing.label, pairing.index,
-                            pairing.new_item ? nnew : nold, &child))
-            continue;
-        references_follow(comparison, &pairing, &child);
-        child.lacks_names |= lacks_names;
-        if (rule == PAIR_BY_KEY)
-            child.map_entry = item;
-        if (archive_label(comparison->new_archive, item, &label) ||
-            archive_label(comparison->old_archive, item, &label))
-            node_get_string(label.name, &child.node_name);
-        compare_values(comparison, &child, pairing.old_item, pairing.new_item);
-    }
+    while (!comparison->is_over && pairing_next(&pairing))
+        compare_pair(comparison, &parent, &pairing, pairing.new_item ? nnew : nold);
     pairing_end(&pairing);
 }
 
@@ -129,6 +160,8 @@ static void report_unpaired(struct comparison *comparison, const struct location
 void compare_values(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value)
 {
+    if (!compare_storages(comparison, location, old_value, new_value))
+        return;
     if (!old_value || !new_value) {
         report_unpaired(comparison, location, old_value, new_value);
         return;
@@ -139,7 +172,7 @@ void compare_values(struct comparison *comparison, const struct location *locati
     old_value = fill_in_blank(old_value, new_value);
     new_value = fill_in_blank(new_value, old_value);
     if (!are_comparable(location, old_value, new_value))
-        compare_scalars(comparison, location, old_value, new_value);
+        compare_scalars(comparison, location, *old_value, *new_value);
     else if (!references_have_visited(comparison, location, old_value, new_value) &&
              !compare_arrays(comparison, location, old_value, new_value) &&
              !blocks_are_identical(comparison, old_value, new_value))
@@ -147,27 +180,30 @@ void compare_values(struct comparison *comparison, const struct location *locati
                          new_value);
 }
 
-static const sercat_node *select_part(const struct archive *archive,
-                                      const struct selector *selector, const struct path **path)
+static bool lacks_file(const struct comparison *comparison)
 {
-    *path = NULL;
-    if (!selector)
-        return archive->view;
-    return selector_apply(archive->context, selector, archive->view, path);
+    return !comparison->old_archive->schema || !comparison->new_archive->schema;
 }
 
-static void compare_parts(struct comparison *comparison, const struct path *old_path,
-                          const struct path *new_path, const sercat_node *old_value,
-                          const sercat_node *new_value)
+/* old_view may be NULL, which makes every match an added value. */
+static void compare_views(struct comparison *comparison)
 {
-    struct location location;
+    const struct selector *selector = comparison->rules->selector;
+    const sercat_node *new_view = comparison->new_archive->view;
+    const struct path *path;
+    struct location root;
 
-    if (location_start(comparison, new_path, &location)) {
-        location.old_address = references_address(old_path);
-        location.new_address = references_address(new_path);
-        compare_values(comparison, &location, old_value, new_value);
-    }
+    if (!location_start(comparison, NULL, &root))
+        return;
+    root.old_address = root.new_address = references_address(NULL);
+    root.selector = selector ? *selector : (struct selector){0};
+    root.is_one_of_many = !comparison->old_view || lacks_file(comparison);
+    compare_selected(comparison, &root, comparison->old_view, new_view);
     hash_table_free(&comparison->visited);
+    if (selector && !comparison->has_matched && !comparison->has_failed &&
+        !lacks_file(comparison) &&
+        !selector_apply(comparison->new_archive->context, selector, new_view, &path))
+        comparison_fail(comparison);
 }
 
 static bool ignore_finding(const struct finding *finding, void *state)
@@ -180,14 +216,16 @@ static bool ignore_finding(const struct finding *finding, void *state)
 /* A reference may lead to a part that is left out, so all is walked once to see what has moved. */
 static void learn_moves(struct comparison *comparison)
 {
-    static const struct diff_rules everything;
+    static const struct diff_rules everything = {.skips_unread = true};
     struct comparison silent = *comparison;
 
     silent.rules = &everything;
+    silent.seeks_nonfinite = false;
     silent.listener = ignore_finding;
-    compare_parts(&silent, NULL, NULL, silent.old_archive->view, silent.new_archive->view);
+    compare_views(&silent);
     comparison->origins = silent.origins;
     comparison->moves = silent.moves;
+    comparison->targets = silent.targets;
     comparison->is_out_of_step = silent.is_out_of_step;
     if (silent.has_failed)
         comparison_fail(comparison);
@@ -196,31 +234,52 @@ static void learn_moves(struct comparison *comparison)
 bool diff_archives(struct archive *old_archive, struct archive *new_archive,
                    const struct diff_rules *rules, diff_listener *listener, void *state)
 {
-    const struct path *old_path;
-    const struct path *path;
-    const sercat_node *old_value = select_part(old_archive, rules->selector, &old_path);
-    const sercat_node *new_value =
-        old_value ? select_part(new_archive, rules->selector, &path) : NULL;
-
-    if (!new_value)
-        return false;
     struct comparison comparison = {
         .old_archive = old_archive,
         .new_archive = new_archive,
+        .old_view = joined_names_align(old_archive, new_archive),
         .rules = rules,
         .listener = listener,
         .state = state,
-
+        .seeks_nonfinite = rules->seeks_nonfinite,
         .nold_references = references_count(old_archive->view),
         .nnew_references = references_count(new_archive->view),
     };
+
     if (comparison_has_references(&comparison) && (rules->selector || rules->nignored > 0))
         learn_moves(&comparison);
-    compare_parts(&comparison, old_path, path, old_value, new_value);
-    if (rules->strict)
-        compare_bookkeeping(&comparison, path);
+    compare_views(&comparison);
+    if (rules->strict && !comparison.is_over && !lacks_file(&comparison))
+        compare_bookkeeping(&comparison);
     free(comparison.ignored);
+    buffer_free(&comparison.selected);
     hash_table_free(&comparison.origins);
     hash_table_free(&comparison.moves);
+    hash_table_free(&comparison.targets);
     return !comparison.has_failed;
+}
+
+static bool take_nonfinite(const struct finding *finding, void *state)
+{
+    if (finding->nonfinite)
+        *(struct nonfinite *)state = *finding->nonfinite;
+    return !finding->nonfinite;
+}
+
+bool diff_find_nonfinite(struct archive *archive, const struct diff_rules *rules,
+                         struct nonfinite *found)
+{
+    struct comparison comparison = {
+        .old_archive = archive,
+        .new_archive = archive,
+        .rules = rules,
+        .listener = take_nonfinite,
+        .state = found,
+        .seeks_nonfinite = true,
+    };
+
+    compare_views(&comparison);
+    free(comparison.ignored);
+    buffer_free(&comparison.selected);
+    return !comparison.seeks_nonfinite;
 }

@@ -10,12 +10,22 @@
 
 struct diff_rules {
     struct tolerance tolerance;
-    bool strict;                     /* both archives must have been read with keep_stored */
-    bool stops_at_first;             /* also within an array, whose tally is then incomplete */
+    bool strict;         /* both archives must have been read with keep_stored */
+    bool stops_at_first; /* also within an array, whose tally is then incomplete */
+    bool measures;       /* give findings their change */
+    bool seeks_nonfinite;
+    bool skips_unread;               /* otherwise a member that could not be read is a problem */
     size_t max_listed;               /* differences to keep of each array */
     const struct selector *selector; /* the part to compare, or NULL */
     const struct selector *ignored;  /* paths from the root, whatever the selector */
     size_t nignored;
+};
+
+/* A NaN or an infinity. -Infinity among logarithms does not count. */
+struct nonfinite {
+    double value;
+    const char *path;      /* owned by the new archive's context */
+    struct text node_name; /* of the labelled record around it; bytes is NULL if there is none */
 };
 
 enum finding_kind {
@@ -46,32 +56,24 @@ struct finding {
     const struct array_shape *old_shape;
     const struct array_shape *new_shape;
 
-    const struct tally *tally; /* of the positions that two arrays or tensors share, or NULL */
+    const struct tally *tally;   /* of the positions that two arrays or tensors share, or NULL */
+    const struct change *change; /* of those positions or of two numbers, or NULL */
+    const struct nonfinite *nonfinite; /* in the first finding where a number became one; or NULL */
 };
 
 /* Returns whether to go on. */
 typedef bool diff_listener(const struct finding *finding, void *state);
 
 /*
- * Compares two archives after archive_view() without a selector. False after a problem, which is
+ * Compares two archives after archive_view() without a selector. One may stand for no file at all:
+ * it has a view and an encoding, but no schema. False after a problem, which is
  * left in the context of the archive that has it.
  */
 bool diff_archives(struct archive *old_archive, struct archive *new_archive,
                    const struct diff_rules *rules, diff_listener *listener, void *state);
 
-/* ---- Where the numbers of a view first go wrong ---- */
-
-struct nonfinite {
-    double value;
-    const char *path;      /* owned by the archive's context */
-    struct text node_name; /* of the labelled record around it; bytes is NULL if there is none */
-};
-
-/*
- * The first NaN or infinity in a part of an archive's view, which is at path. -Infinity does not
- * count in a record that is labelled as logarithmic.
- */
-bool nonfinite_find(const struct archive *archive, const sercat_node *part, const struct path *path,
-                    struct nonfinite *found);
+/* The first such number in what the rules select and do not ignore of an archive's view. */
+bool diff_find_nonfinite(struct archive *archive, const struct diff_rules *rules,
+                         struct nonfinite *found);
 
 #endif

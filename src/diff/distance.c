@@ -40,3 +40,27 @@ bool distance_of_values(const struct tolerance *tolerance, const sercat_node *ol
     *distance = (struct distance){DISTANCE_NONE, DISTANCE_NONE};
     return true;
 }
+
+static bool get_number(const sercat_node *node, const sercat_node *other, long double *value)
+{
+    sercat_node number;
+
+    if (node_kind(node) == SERCAT_BOOLEAN)
+        *value = node_is_true(node);
+    else if (equal_as_number(node, other, &number))
+        *value = node_as_long_double(&number);
+    else
+        return false;
+    return true;
+}
+
+void distance_add_change(struct change *change, const sercat_node *old_value,
+                         const sercat_node *new_value, bool differs)
+{
+    long double old_number;
+    long double new_number;
+
+    if (get_number(old_value, new_value, &old_number) &&
+        get_number(new_value, old_value, &new_number))
+        change_add(change, old_number, new_number, differs);
+}

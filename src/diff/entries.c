@@ -30,6 +30,7 @@ struct merge {
 
     /* If the fills differ, the first positions that neither stores are sought. */
     struct distance fill_distance;
+    struct change fill_change;
     uint64_t ngaps_wanted;
     uint64_t ngaps_found;
     uint64_t gap[TENSOR_MAX_RANK]; /* the position after the last that was seen */
@@ -73,9 +74,11 @@ static bool has_default_names(const sercat_node *value)
     return true;
 }
 
-/* Whether two values differ. Widens *distance to that of their furthest parts. */
+/* Whether two values differ. Widens *distance to that of their furthest parts, and adds to *change.
+ */
 static bool parts_differ(const struct merge *merge, const sercat_node *old_value,
-                         const sercat_node *new_value, struct distance *distance)
+                         const sercat_node *new_value, struct distance *distance,
+                         struct change *change)
 {
     struct distance part;
     struct pairing pairing;
@@ -87,6 +90,8 @@ static bool parts_differ(const struct merge *merge, const sercat_node *old_value
         differ = distance_of_values(&merge->rules->tolerance, old_value, new_value, &part);
         if (differ)
             widen_distance(distance, part);
+        if (merge->rules->measures)
+            distance_add_change(change, old_value, new_value, differ);
         return differ;
     }
     bool by_name = node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD &&
@@ -94,20 +99,21 @@ static bool parts_differ(const struct merge *merge, const sercat_node *old_value
     pairing_start(&pairing, merge->new_source.context, by_name ? PAIR_BY_NAME : PAIR_BY_POSITION,
                   old_value, new_value);
     while (pairing_next(&pairing))
-        differ |= parts_differ(merge, pairing.old_item, pairing.new_item, distance);
+        differ |= parts_differ(merge, pairing.old_item, pairing.new_item, distance, change);
     pairing_end(&pairing);
     return differ;
 }
 
 static bool values_differ(const struct merge *merge, const sercat_node *old_value,
-                          const sercat_node *new_value, struct distance *distance)
+                          const sercat_node *new_value, struct distance *distance,
+                          struct change *change)
 {
     sercat_node old_scratch[3];
     sercat_node new_scratch[3];
 
     *distance = (struct distance){DISTANCE_NONE, DISTANCE_NONE};
     return parts_differ(merge, promote(old_value, new_value, old_scratch),
-                        promote(new_value, old_value, new_scratch), distance);
+                        promote(new_value, old_value, new_scratch), distance, change);
 }
 
 /* A lasting copy. The bytes are copied too, since those of a mirrored entry live in the iterator.
@@ -201,12 +207,23 @@ static void merge_next(struct merge *merge)
     const sercat_node *new_value =
         order >= 0 ? entry_value(&new_source->entry) : &new_source->background;
     find_gaps(merge, position);
-    if (values_differ(merge, old_value, new_value, &distance))
+    if (values_differ(merge, old_value, new_value, &distance, &merge->tally.change))
         count_difference(merge, position, old_value, new_value, distance);
     if (order <= 0)
         old_source->has_entry = entry_next(&old_source->entry);
     if (order >= 0)
         new_source->has_entry = entry_next(&new_source->entry);
+}
+
+static void add_fill_change(struct merge *merge, uint64_t ngaps)
+{
+    struct change change = merge->fill_change;
+
+    change.gap_squares *= (long double)ngaps;
+    change.old_squares *= (long double)ngaps;
+    change.nnonfinite = change.nnonfinite > 0 ? ngaps : 0;
+    if (ngaps > 0)
+        change_merge(&merge->tally.change, &change);
 }
 
 static void merge_all(struct merge *merge)
@@ -220,6 +237,7 @@ static void merge_all(struct merge *merge)
         if (merge->rules->stops_at_first && tally->count > 0)
             return;
     }
+    add_fill_change(merge, npositions - nmerged);
     if (merge->ngaps_wanted == 0 || npositions == 0)
         return;
     find_gaps(merge, NULL);
@@ -261,11 +279,12 @@ void compare_entries(struct comparison *comparison, const struct location *locat
     }
     if ((old_tensor->fill || new_tensor->fill) &&
         values_differ(&merge, &merge.old_source.background, &merge.new_source.background,
-                      &merge.fill_distance))
+                      &merge.fill_distance, &merge.fill_change))
         merge.ngaps_wanted = MAX_LISTED_GAPS;
     merge_all(&merge);
     merge.tally.positions = merge.positions;
     finding.tally = &merge.tally;
+    finding.change = merge.rules->measures ? &merge.tally.change : NULL;
     if (merge.tally.count > 0)
         location_report(comparison, location, finding);
     tally_free(&merge.tally);

@@ -86,6 +86,65 @@ void pairing_start(struct pairing *pairing, sercat_context *context, enum pairin
     pairing->rule = rule;
     pairing->old_cursor = cursor_start(old_value);
     pairing->new_cursor = cursor_start(new_value);
+    pairing->old_end = pairing->new_end = UINT64_MAX;
+}
+
+void pairing_narrow(struct pairing *pairing, const sercat_node *old_list,
+                    const struct selection *old_items, const sercat_node *new_list,
+                    const struct selection *new_items)
+{
+    pairing->old_cursor = cursor_start_spelled(old_list, old_items->first);
+    pairing->new_cursor = cursor_start_spelled(new_list, new_items->first);
+    pairing->old_end = old_items->end;
+    pairing->new_end = new_items->end;
+}
+
+static bool advance(struct cursor *cursor, uint64_t end)
+{
+    if (cursor->index + 1 < end)
+        return cursor_next(cursor);
+    cursor->item = NULL;
+    return false;
+}
+
+/* A key that is a record may have its members in another order, or without their names. */
+static bool are_one_key(sercat_context *context, const sercat_node *old_key,
+                        const sercat_node *new_key)
+{
+    struct pairing parts;
+    bool are_equal = true;
+
+    if (!node_is_container(old_key) || !node_is_container(new_key))
+        return equal_values(old_key, new_key);
+    pairing_start(&parts, context, pairing_choose(old_key, new_key), old_key, new_key);
+    while (are_equal && pairing_next(&parts))
+        are_equal = parts.old_item && parts.new_item &&
+                    are_one_key(context, parts.old_item, parts.new_item);
+    pairing_end(&parts);
+    return are_equal;
+}
+
+/* Counts the members of a key that have names, and notes a long double. */
+static uint64_t examine_key(const sercat_node *key, unsigned *hashing)
+{
+    uint64_t nnames = 0;
+
+    if (node_type(key) == SERCAT_TYPE_LONGDOUBLE)
+        *hashing |= EQUAL_ROUNDED;
+    for (struct cursor cursor = cursor_start(key); cursor_next(&cursor);)
+        nnames += (node_name(cursor.item) != NAME_NONE) + examine_key(cursor.item, hashing);
+    return nnames;
+}
+
+/* The keys of a map are of one type, so one of each side shows how to hash them all. */
+static unsigned choose_hashing(const struct pairing *pairing)
+{
+    struct cursor scratch;
+    unsigned hashing = 0;
+    uint64_t nold_names = examine_key(pairing_key(pairing->old_cursor.item, &scratch), &hashing);
+    uint64_t nnew_names = examine_key(pairing_key(pairing->new_cursor.item, &scratch), &hashing);
+
+    return nold_names == nnew_names ? hashing | EQUAL_BY_NAME : hashing;
 }
 
 /* Whether a new child is the partner of the old cursor's. */
@@ -96,15 +155,16 @@ static bool is_partner(const struct pairing *pairing, const sercat_node *item, n
 
     if (pairing->rule != PAIR_BY_KEY)
         return pairing->rule == PAIR_BY_POSITION || label == pairing->old_cursor.label;
-    return equal_values(pairing_key(pairing->old_cursor.item, &old_key),
-                        pairing_key(item, &new_key));
+    return are_one_key(pairing->context, pairing_key(pairing->old_cursor.item, &old_key),
+                       pairing_key(item, &new_key));
 }
 
 static uint64_t hash_of(const struct pairing *pairing, const sercat_node *item, name_id label)
 {
     struct cursor key;
 
-    return pairing->rule == PAIR_BY_KEY ? equal_hash(pairing_key(item, &key)) : label;
+    return pairing->rule == PAIR_BY_KEY ? equal_hash(pairing_key(item, &key), pairing->hashing)
+                                        : label;
 }
 
 /* Makes candidates of the new cursor's item and of all that follow it. */
@@ -114,6 +174,7 @@ static void collect_candidates(struct pairing *pairing)
     size_t capacity = 0;
 
     pairing->is_out_of_step = true;
+    pairing->hashing = pairing->rule == PAIR_BY_KEY ? choose_hashing(pairing) : 0;
     pairing->candidates = NULL;
     pairing->ncandidates = 0;
     pairing->next_added = 0;
@@ -182,10 +243,11 @@ static bool yield(struct pairing *pairing, const sercat_node *item, name_id labe
 bool pairing_next(struct pairing *pairing)
 {
     struct cursor *cursor = &pairing->new_cursor;
-    bool has_old = cursor_next(&pairing->old_cursor);
+    bool has_old = advance(&pairing->old_cursor, pairing->old_end);
 
     if (!pairing->is_out_of_step) {
-        if (!cursor_next(cursor) || !has_old || is_partner(pairing, cursor->item, cursor->label))
+        if (!advance(cursor, pairing->new_end) || !has_old ||
+            is_partner(pairing, cursor->item, cursor->label))
             return yield(pairing, cursor->item, cursor->label, cursor->index);
         collect_candidates(pairing);
     }

@@ -10,7 +10,7 @@
 #define SERCAT_DIFF_PAIRING_H
 
 #include "base/hash_table.h"
-#include "tree/path.h"
+#include "tree/selector.h"
 
 /* Names and keys that repeat are paired in order. */
 enum pairing_rule {
@@ -26,11 +26,14 @@ struct pairing {
     uint64_t index;       /* of the new item if there is one */
     struct path old_step; /* to each item from its own container, if there are both */
     struct path new_step;
+    enum pairing_rule rule;
     bool is_out_of_step; /* items have had to be looked up */
 
     /* Private. */
     sercat_context *context;
-    enum pairing_rule rule;
+    unsigned hashing; /* of keys: enum equal_hashing */
+    uint64_t old_end;
+    uint64_t new_end;
     struct cursor old_cursor;
     struct cursor new_cursor;
     struct candidate *candidates;
@@ -48,6 +51,10 @@ enum pairing_rule pairing_choose(const sercat_node *old_value, const sercat_node
 /* context is the new value's. */
 void pairing_start(struct pairing *pairing, sercat_context *context, enum pairing_rule rule,
                    const sercat_node *old_value, const sercat_node *new_value);
+/* Before the first step by position: leaves out the items that are not selected. */
+void pairing_narrow(struct pairing *pairing, const sercat_node *old_list,
+                    const struct selection *old_items, const sercat_node *new_list,
+                    const struct selection *new_items);
 bool pairing_next(struct pairing *pairing);
 void pairing_end(struct pairing *pairing);
 

@@ -110,9 +110,25 @@ bool references_have_visited(struct comparison *comparison, const struct locatio
     return hash_table_put(&comparison->visited, key, old_identity) == old_identity;
 }
 
+/* A record's members are indexed when a reference first leads through it. */
+static const sercat_node *find_member(struct comparison *comparison, const sercat_node *record,
+                                      name_id name)
+{
+    struct hash_table *targets = &comparison->targets;
+    uint64_t key = hash_mix(0, identity_of(record));
+
+    if (hash_table_put(targets, key, 1) == 0) {
+        for (size_t i = node_length(record); i > 0; i--)
+            hash_table_put(targets, hash_mix(key, node_name(&node_parts(record)[i - 1])), i);
+    }
+    size_t number = hash_table_get(targets, hash_mix(key, name));
+    return number > 0 ? &node_parts(record)[number - 1] : NULL;
+}
+
 /* The object that a node is or refers to, with its path if the latter; NULL if there is none. */
-static const sercat_node *resolve(sercat_context *scratch, const struct archive *archive,
-                                  const sercat_node *node, const struct path **path)
+static const sercat_node *resolve(struct comparison *comparison, sercat_context *scratch,
+                                  const sercat_node *view, const sercat_node *node,
+                                  const struct path **path)
 {
     const sercat_node *text = reference_path(node);
 
@@ -122,7 +138,22 @@ static const sercat_node *resolve(sercat_context *scratch, const struct archive 
         scratch, arena_copy(&scratch->arena, node_text(text).bytes, node_length(text)));
     if (!selector || selector->nsteps > MAX_DEPTH)
         return NULL;
-    node = selector_apply(scratch, selector, archive->view, path);
+    node = view;
+    for (size_t i = 0; node && i < selector->nsteps; i++) {
+        bool is_indexed = node_kind(node) == SERCAT_RECORD && node_has_nodes(node) &&
+                          !node_has(node, NODE_HAS_RUNS);
+        struct selection selection =
+            selection_make((struct selector){&selector->steps[i], 1}, node_kind(node),
+                           is_indexed ? 0 : node_count(node));
+        if (selection.kind != SELECTION_ONE && selection.name == NAME_NONE)
+            return NULL;
+        const sercat_node *member =
+            is_indexed ? find_member(comparison, node, selection.name) : NULL;
+        struct path *step = sercat_allocate(scratch, sizeof *step);
+        *step = selection_step(*path, &selection);
+        *path = step;
+        node = member ? member : selection_take(scratch, &selection, node);
+    }
     return node && !reference_path(node) ? node : NULL;
 }
 
@@ -140,8 +171,10 @@ static enum outcome find_objects(struct comparison *comparison, struct location 
     sercat_context *scratch = context_new(&context->settings, context->file);
     const struct path *old_path = NULL;
     const struct path *new_path = NULL;
-    const sercat_node *old_object = resolve(scratch, comparison->old_archive, old_value, &old_path);
-    const sercat_node *new_object = resolve(scratch, comparison->new_archive, new_value, &new_path);
+    const sercat_node *old_object =
+        resolve(comparison, scratch, comparison->old_view, old_value, &old_path);
+    const sercat_node *new_object =
+        resolve(comparison, scratch, comparison->new_archive->view, new_value, &new_path);
     enum outcome outcome = old_object && new_object ? OBJECTS_PAIRED : OBJECTS_MISSING;
 
     if (outcome == OBJECTS_PAIRED) {

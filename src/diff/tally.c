@@ -47,6 +47,7 @@ void tally_add(struct tally *tally, const struct difference *difference)
 
 void tally_merge(struct tally *tally, const struct tally *other)
 {
+    change_merge(&tally->change, &other->change);
     if (other->count == 0)
         return;
     keep_largest(tally, &other->most_absolute, &other->most_relative);

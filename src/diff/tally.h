@@ -2,6 +2,7 @@
 #ifndef SERCAT_DIFF_TALLY_H
 #define SERCAT_DIFF_TALLY_H
 
+#include "diff/numbers.h"
 #include "tensor/descriptor.h"
 
 #include <math.h>
@@ -31,12 +32,6 @@ bool shape_equals(const struct array_shape *left, const struct array_shape *righ
 uint64_t shape_nitems(const struct array_shape *shape, size_t first_axis);
 
 /* ---- distance.c: whether two values differ by more than a tolerance, and by how much ---- */
-
-/* Finite numbers agree if |old - new| <= absolute + relative * |new|. */
-struct tolerance {
-    double absolute;
-    double relative;
-};
 
 /* The distance between values that are not both numbers. */
 #define DISTANCE_NONE (-1.0)
@@ -71,6 +66,10 @@ static inline bool distance_of_doubles(const struct tolerance *tolerance, double
 bool distance_of_values(const struct tolerance *tolerance, const sercat_node *old_value,
                         const sercat_node *new_value, struct distance *distance);
 
+/* Adds two values to a change, if they are numbers or booleans. */
+void distance_add_change(struct change *change, const sercat_node *old_value,
+                         const sercat_node *new_value, bool differs);
+
 /* ---- tally.c: how many differ, the largest and the first few, in whatever order they come ---- */
 
 struct difference {
@@ -87,6 +86,7 @@ struct tally {
     uint64_t count;                  /* UINT64_MAX means at least that many */
     struct difference most_absolute; /* these two are valid if count is not 0 */
     struct difference most_relative;
+    struct change change;      /* complete only if the rules ask for it */
     struct difference *listed; /* in order after tally_sort() */
     size_t nlisted;
     /* NULL, or one position for each index, where a shape has too many to number them all. */

@@ -204,8 +204,9 @@ static bool is_redundant(name_id member, const struct tensor *old_tensor,
     return name_is(member, "shape");
 }
 
-static void compare_storage(struct comparison *comparison, const struct location *location,
-                            const struct tensor_side *old_side, const struct tensor_side *new_side)
+static void compare_descriptors(struct comparison *comparison, const struct location *location,
+                                const struct tensor_side *old_side,
+                                const struct tensor_side *new_side)
 {
     struct location descriptor;
     struct location member;
@@ -258,7 +259,7 @@ bool compare_tensors(struct comparison *comparison, const struct location *locat
     struct tensor_side old_side = side_of(comparison->old_archive, old_value);
     struct tensor_side new_side = side_of(comparison->new_archive, new_value);
     if (comparison->rules->strict)
-        compare_storage(comparison, location, &old_side, &new_side);
+        compare_descriptors(comparison, location, &old_side, &new_side);
     compare_contents(comparison, location, &old_side, &new_side);
     sercat_node old_members = members_of(&old_side);
     sercat_node new_members = members_of(&new_side);

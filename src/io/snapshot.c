@@ -4,6 +4,7 @@
 #include "io/destination.h"
 #include "io/directory.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -40,24 +41,56 @@ static const char *const *list_neighbours(sercat_context *context,
     return NULL;
 }
 
+static bool parse_digits(const char *digits, size_t ndigits, uint64_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < ndigits; i++) {
+        if (!isdigit((uint8_t)digits[i]) || __builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, digits[i] - '0', number))
+            return false;
+    }
+    return true;
+}
+
+static const char *stem_of(const struct snapshot_pattern *pattern)
+{
+    return pattern->head + directory_prefix_nbytes(pattern->head);
+}
+
+typedef bool matcher(const struct snapshot_pattern *pattern, const char *name, struct text tail,
+                     uint64_t *number);
+
 /* Whether a name is the pattern's stem, digits however padded, and tail. */
 static bool match(const struct snapshot_pattern *pattern, const char *name, struct text tail,
                   uint64_t *number)
 {
-    const char *stem = pattern->head + directory_prefix_nbytes(pattern->head);
+    const char *stem = stem_of(pattern);
     size_t nbytes = strlen(name);
 
-    if (nbytes <= strlen(stem) + tail.nbytes || !text_starts_with(text_of(name), stem) ||
-        !text_equals(tail, name + nbytes - tail.nbytes))
-        return false;
+    return nbytes > strlen(stem) + tail.nbytes && text_starts_with(text_of(name), stem) &&
+           text_equals(tail, name + nbytes - tail.nbytes) &&
+           parse_digits(name + strlen(stem), nbytes - strlen(stem) - tail.nbytes, number);
+}
 
-    *number = 0;
-    for (size_t i = strlen(stem); i < nbytes - tail.nbytes; i++) {
-        if (name[i] < '0' || name[i] > '9' || __builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, name[i] - '0', number))
-            return false;
+/*
+ * The same, with * for any text. The number is the first whole run of digits that fits. As in the
+ * shell, a hidden file must be asked for.
+ */
+static bool match_wildcards(const struct snapshot_pattern *pattern, const char *name,
+                            struct text tail, uint64_t *number)
+{
+    struct text stem = text_of(stem_of(pattern));
+
+    if (name[0] == '.' && stem.bytes[0] != '.')
+        return false;
+    for (const char *digits = name; *(digits += strcspn(digits, "0123456789"));) {
+        size_t ndigits = strspn(digits, "0123456789");
+        if (text_matches((struct text){name, (size_t)(digits - name)}, stem) &&
+            text_matches(text_of(digits + ndigits), tail))
+            return parse_digits(digits, ndigits, number);
+        digits += ndigits;
     }
-    return true;
+    return false;
 }
 
 static struct text tail_with_extension(sercat_context *context,
@@ -113,11 +146,11 @@ static int compare_snapshots(const void *left_item, const void *right_item)
 
     if (left->number != right->number)
         return left->number < right->number ? -1 : 1;
-    return strcmp(left->file, right->file);
+    return strverscmp(left->file, right->file);
 }
 
-static bool list_parsed(sercat_context *context, const struct snapshot_pattern *pattern,
-                        bool may_extend, struct snapshot_list *list)
+static bool list_matching(sercat_context *context, const struct snapshot_pattern *pattern,
+                          matcher *matches, bool may_extend, struct snapshot_list *list)
 {
     const char *const *names = list_neighbours(context, pattern);
     size_t nnames = 0;
@@ -133,8 +166,8 @@ static bool list_parsed(sercat_context *context, const struct snapshot_pattern *
     for (; *names; names++) {
         struct snapshot *item = &items[nitems];
 
-        if (!match(pattern, *names, text_of(pattern->tail), &item->number) &&
-            !(may_extend && !*pattern->rest && match(pattern, *names, longer, &item->number)))
+        if (!matches(pattern, *names, text_of(pattern->tail), &item->number) &&
+            !(may_extend && !*pattern->rest && matches(pattern, *names, longer, &item->number)))
             continue;
         const char *path =
             context_printf(context, "%.*s%s%s", directory_prefix_nbytes(pattern->head),
@@ -147,6 +180,17 @@ static bool list_parsed(sercat_context *context, const struct snapshot_pattern *
     qsort(items, nitems, sizeof *items, compare_snapshots);
     *list = (struct snapshot_list){items, nitems};
     return true;
+}
+
+/* A * is first taken literally, since an output's pattern writes names that have it. */
+static bool list_parsed(sercat_context *context, const struct snapshot_pattern *pattern,
+                        bool may_extend, struct snapshot_list *list)
+{
+    bool has_wildcard = strchr(stem_of(pattern), '*') || strchr(pattern->tail, '*');
+
+    return list_matching(context, pattern, match, may_extend, list) &&
+           (list->nitems > 0 || !has_wildcard ||
+            list_matching(context, pattern, match_wildcards, may_extend, list));
 }
 
 bool snapshot_list(sercat_context *context, const char *pattern, const char *default_extension,

@@ -376,6 +376,7 @@ typedef struct sercat_encoding {
     void (*offsets)(sercat_context *context, const sercat_input *input,
                     const sercat_reading *reading, const sercat_node *stored,
                     void (*visit)(const sercat_range *range, void *state), void *state);
+    char separator; /* that joins nested names in a format without groups, as in "a/b"; or 0 */
 } sercat_encoding;
 
 /*

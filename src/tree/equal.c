@@ -72,8 +72,10 @@ static bool equals_wide(const sercat_node *wide, const sercat_node *other)
 {
     char text[NUMBER_MAX_NBYTES];
 
+    /* Both may have been rounded to zero. */
     if (node_has(other, NODE_WIDE))
-        return equal_decimals(node_spelling(wide), node_spelling(other));
+        return (*node_source(wide) == '-') == (*node_source(other) == '-') &&
+               equal_decimals(node_spelling(wide), node_spelling(other));
     if (other->kind == SERCAT_FLOAT)
         return other->type == SERCAT_TYPE_LONGDOUBLE;
     char *end = node_format_number(text, other, NUMBER_PYTHON);
@@ -245,7 +247,7 @@ static uint64_t hash_char(uint8_t byte)
     return byte >= '0' && byte <= '9' ? byte - '0' : byte;
 }
 
-static uint64_t hash_number(const sercat_node *number)
+static uint64_t hash_rounded(const sercat_node *number)
 {
     long double value = node_as_long_double(number);
     double rounded = (double)value;
@@ -261,7 +263,26 @@ static uint64_t hash_number(const sercat_node *number)
     return bits;
 }
 
-static uint64_t hash_text(struct text text)
+/* Numbers with more digits than a double has are told apart by those digits. */
+static uint64_t hash_number(const sercat_node *number, unsigned hashing)
+{
+    if (!node_has(number, NODE_WIDE) || hashing & EQUAL_ROUNDED)
+        return hash_rounded(number);
+    long double size = fabsl(node_as_long_double(number));
+    sercat_node integer = node_unsigned(size < 0x1p64L ? (uint64_t)size : 0);
+    if (equals_wide(number, &integer))
+        return hash_rounded(number);
+
+    struct decimal decimal = parse_decimal(node_spelling(number));
+    uint64_t hash = decimal.exponent;
+    for (uint64_t position = 0; decimal.next < decimal.end; position++) {
+        uint64_t digit = (uint64_t)take_digit(&decimal) - '0';
+        hash = digit > 0 ? hash_mix(hash, position * 10 + digit) : hash;
+    }
+    return hash;
+}
+
+static uint64_t hash_text(struct text text, unsigned hashing)
 {
     sercat_node number;
     uint64_t hash = 0;
@@ -269,23 +290,42 @@ static uint64_t hash_text(struct text text)
     if (text.nbytes == 1)
         return hash_char((uint8_t)text.bytes[0]);
     if (parse_nonfinite(text, &number) || parse_number(text, &number))
-        return hash_number(&number);
+        return hash_number(&number, hashing);
     for (size_t i = 0; i < text.nbytes; i++)
         hash = hash_mix(hash, (uint8_t)text.bytes[i]);
     return hash;
 }
 
-uint64_t equal_hash(const sercat_node *node)
+static uint64_t hash_base64(struct text bytes, unsigned hashing)
 {
-    uint64_t hash = 0;
+    sercat_output text;
+
+    output_init(&text, NULL, NULL);
+    base64_write(&text, bytes);
+    uint64_t hash = hash_text((struct text){text.start, (size_t)(text.next - text.start)}, hashing);
+    output_free(&text);
+    return hash;
+}
+
+uint64_t equal_hash(const sercat_node *node, unsigned hashing)
+{
+    uint64_t in_order = 0;
+    uint64_t by_name = 0;
 
     if (node_is_number(node))
-        return hash_number(node);
-    if (node->kind == SERCAT_BOOLEAN)
-        return hash_text(text_of(node->value.boolean ? "true" : "false"));
-    if (node->kind == SERCAT_STRING || node->kind == SERCAT_BYTES)
-        return hash_text(node_text(node));
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
-        hash = hash_mix(hash, equal_hash(cursor.item));
-    return hash;
+        return hash_number(node, hashing);
+    if (node_kind(node) == SERCAT_BOOLEAN)
+        return hash_text(text_of(node_is_true(node) ? "true" : "false"), hashing);
+    if (node_kind(node) == SERCAT_STRING)
+        return hash_text(node_text(node), hashing);
+    if (node_kind(node) == SERCAT_BYTES)
+        return hash_base64(node_text(node), hashing);
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        uint64_t hash = equal_hash(cursor.item, hashing);
+        if (hashing & EQUAL_BY_NAME && cursor.label != NAME_NONE && !name_is_numbered(cursor.label))
+            by_name += hash_mix(hash_mix(0, cursor.label), hash);
+        else
+            in_order = hash_mix(in_order, hash);
+    }
+    return in_order + by_name;
 }

@@ -11,8 +11,13 @@
 /* Children compare in order, and members by label too. */
 bool equal_values(const sercat_node *left, const sercat_node *right);
 
-/* Equal values hash alike, unless one is bytes and the other their base64. */
-uint64_t equal_hash(const sercat_node *node);
+enum equal_hashing {
+    EQUAL_BY_NAME = 1, /* members that have names may come in any order */
+    EQUAL_ROUNDED = 2  /* the other value may be a long double, which many spellings equal */
+};
+
+/* Equal values hash alike. So do records that differ only in names, unless EQUAL_BY_NAME. */
+uint64_t equal_hash(const sercat_node *node, unsigned hashing);
 
 /* The number that a value stands for beside another, which may be NULL. False if there is none. */
 bool equal_as_number(const sercat_node *node, const sercat_node *other, sercat_node *number);

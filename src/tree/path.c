@@ -36,11 +36,15 @@ static void put_steps(struct buffer *steps, const struct path *path)
 {
     if (!path)
         return;
-    put_steps(steps, path->parent);
+    /* An item of a slice goes by its index in the whole list. */
+    const struct path *slice = path->parent && path->parent->is_slice ? path->parent : NULL;
+    put_steps(steps, slice ? slice->parent : path->parent);
     if (path->name != NAME_NONE)
         put_member(steps, path->name);
+    else if (path->is_slice)
+        buffer_printf(steps, "[%" PRIu64 ":%" PRIu64 "]", path->index, path->end);
     else
-        put_index(steps, path->index);
+        put_index(steps, path->index + (slice ? slice->index : 0));
 }
 
 sercat_trail path_trail(const sercat_trail *parent, const sercat_node *node, uint64_t index)

@@ -9,8 +9,10 @@
 
 struct path {
     const struct path *parent;
-    name_id name; /* NAME_NONE for an index */
+    name_id name;  /* NAME_NONE for an index */
+    bool is_slice; /* of the items from index to end - 1 */
     uint64_t index;
+    uint64_t end;
     const sercat_node *stored; /* see path_stored() */
 };
 

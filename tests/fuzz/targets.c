@@ -1,6 +1,7 @@
 /* What libFuzzer calls. FUZZ_TARGET chooses a row of the table; see the script run. */
 #include "base/memory.h"
 #include "declaration/layout.h"
+#include "diff/diff.h"
 #include "infer/infer.h"
 #include "io/snapshot.h"
 #include "pipeline.h"
@@ -152,6 +153,72 @@ static void run_paths(const char *format, struct text bytes)
     context_free(context);
 }
 
+static bool count_finding(const struct finding *finding, void *state)
+{
+    struct buffer path = {0};
+
+    path_format(finding->path, &path);
+    buffer_free(&path);
+    ++*(uint64_t *)state;
+    return true;
+}
+
+/* 1 if they differ, 0 if not, and -1 after a problem. */
+static int compare(struct archive *old_archive, struct archive *new_archive,
+                   struct diff_rules rules)
+{
+    uint64_t nfindings = 0;
+
+    if (diff_archives(old_archive, new_archive, &rules, count_finding, &nfindings))
+        return nfindings > 0;
+    pipeline_check(context_first_error(old_archive->context) ? old_archive->context
+                                                             : new_archive->context,
+                   false);
+    return -1;
+}
+
+static void compare_in_every_way(struct archive *old_archive, struct archive *new_archive,
+                                 const struct selector *selector)
+{
+    struct diff_rules all = {
+        .strict = true, .measures = true, .seeks_nonfinite = true, .max_listed = 2};
+    int quick = compare(old_archive, new_archive, (struct diff_rules){.stops_at_first = true});
+    int measured = compare(old_archive, new_archive, (struct diff_rules){.measures = true});
+
+    if (compare(old_archive, old_archive, all) == 1 || quick + measured == 1) {
+        (void)fputs("broken promise: an archive equals itself, and options change no verdict\n",
+                    stderr);
+        abort();
+    }
+    all.selector = selector;
+    compare(old_archive, new_archive, all);
+    diff_find_nonfinite(new_archive, &all, &(struct nonfinite){0});
+    compare(new_archive, old_archive,
+            (struct diff_rules){{1, 1}, .ignored = selector, .nignored = selector != NULL});
+}
+
+/* Two archives and a path, with NUL between. */
+static void run_diff(const char *format, struct text bytes)
+{
+    const struct reading reading = {
+        .settings = pipeline_settings, .from = format, .keep_stored = true};
+    struct archive archives[2];
+    bool ok = true;
+
+    for (size_t i = 0; i < COUNT_OF(archives); i++) {
+        pipeline_open(&archives[i], &reading, take_first_part(&bytes));
+        ok = ok && archive_load(&archives[i]) && archive_view(&archives[i]);
+    }
+    sercat_context *context = context_new(&pipeline_settings, NULL);
+    if (ok)
+        compare_in_every_way(
+            &archives[0], &archives[1],
+            selector_parse(context, arena_copy(&context->arena, bytes.bytes, bytes.nbytes)));
+    context_free(context);
+    archive_close(&archives[0]);
+    archive_close(&archives[1]);
+}
+
 static const struct target targets[] = {
     {"json", run_archive, "json"},
     {"xml", run_archive, "xml"},
@@ -161,6 +228,7 @@ static const struct target targets[] = {
     {"guess", run_guess, "binary"},
     {"twins", run_twins, NULL},
     {"paths", run_paths, "json"},
+    {"diff", run_diff, NULL},
     {"mtx", run_tensor, "mtx"},
     {"npy", run_archive, "npy"},
     {"pickle", run_archive, "pickle"},

@@ -43,18 +43,41 @@ static void write_title(const struct archive *archive, sercat_output *output)
     output_byte(output, '\n');
 }
 
+static void write_total(sercat_output *output, const struct survey_total *total)
+{
+    uint64_t nnumbers = total->numbers.nfinite + total->numbers.nnonfinite;
+
+    if (nnumbers == 0)
+        return;
+    output_printf(output, "%" PRIu64 " number%s in ", nnumbers, nnumbers == 1 ? "" : "s");
+    write_size(output, total->nbytes);
+    if (total->numbers.nnonfinite > 0)
+        output_printf(output, ", %" PRIu64 " non-finite", total->numbers.nnonfinite);
+    output_byte(output, '\n');
+}
+
 static enum status show_outline(struct session *session, struct archive *archive)
 {
+    bool as_json = session_has(session, OPTION_JSON);
+    struct survey_total total = {0};
+
     if (!archive_load(archive) || !archive_view(archive))
         return STATUS_TROUBLE;
-    const struct outline_row *rows = outline_make(archive);
+    struct place *root = survey_view(archive, archive->view);
+    struct outline_row *rows = outline_make(archive, root);
     if (!rows)
         return STATUS_TROUBLE;
-    if (session_has(session, OPTION_JSON)) {
-        outline_write_json(archive, rows, session->output);
+    survey_add_total(root, &total);
+    if (!as_json && !session_has(session, OPTION_ALL))
+        outline_fold(archive->context, rows);
+    if (session_has(session, OPTION_HISTOGRAM))
+        survey_histograms(archive, root);
+    if (as_json) {
+        outline_write_json(archive, rows, &total, session->output);
     } else {
         write_title(archive, session->output);
         outline_write_table(archive, rows, session->output);
+        write_total(session->output, &total);
     }
     return STATUS_OK;
 }
@@ -92,6 +115,8 @@ static enum status run(struct session *session)
 }
 
 static const struct command_option options[] = {
+    {OPTION_HISTOGRAM, "draw how the numbers of each array are spread"},
+    {OPTION_ALL, "give each of many like layers its own line"},
     {OPTION_JSON, "print one JSON document for each file"},
     {OPTION_OFFSETS, "list the bytes that each value of a binary takes"},
     {0},
@@ -102,9 +127,9 @@ const struct command info_command = {
     .operands = "[FILE...]",
     .summary = "outline what an archive holds",
     .description =
-        "Print the format, the schema and a line for each value or array. Min, max and\n"
-        "mean leave out NaN and the infinities, which are counted apart. The items of a\n"
-        "long list are summed up under one path, such as .records[].id; --path looks\n"
+        "Print the format, the schema and a line for each value or array. Statistics\n"
+        "leave out NaN and the infinities, which are counted apart. The items of a long\n"
+        "list share a line, such as .records[].id, and so do like layers; --path looks\n"
         "closer. For a damaged binary, --offsets lists all that comes before the fault.\n",
     .example = "  sercat info model.json\n"
                "  sercat info --offsets --types model.types.json model.bin\n",

@@ -6,33 +6,12 @@
 #define SERCAT_CLI_INFO_INFO_H
 
 #include "cli/report/report.h"
+#include "diff/numbers.h"
 #include "tensor/tensor.h"
 
-/* ---- statistics.c ---- */
-
-/* A summary of many numbers, which starts as zeros. A long double holds every 64-bit integer, and a
- * sum of doubles without overflow. */
-struct statistics {
-    uint64_t nfinite;
-    uint64_t nnonfinite;
-    long double min; /* these three are of the finite numbers */
-    long double max;
-    long double sum;
-    bool has_floats;
-};
-
-void statistics_add_number(struct statistics *statistics, const sercat_node *number);
-
-/* Adds values of a scalar type that lie stride bytes apart. A boolean counts as 0 or 1. */
-void statistics_add_values(struct statistics *statistics, enum sercat_type type, const char *data,
-                           uint64_t nitems, size_t stride);
-
-static inline long double statistics_mean(const struct statistics *statistics)
-{
-    return statistics->sum / (long double)statistics->nfinite;
-}
-
 /* ---- survey.c ---- */
+
+#define HISTOGRAM_NBINS 16
 
 enum place_step {
     PLACE_MEMBER, /* .name */
@@ -49,8 +28,9 @@ struct place {
     bool is_shared; /* it stands for a value in each item of a list above */
 
     uint64_t nvalues;
-    uint32_t types; /* a bit for each enum sercat_type among the values that have one */
-    uint32_t kinds; /* a bit for each enum sercat_kind among the others */
+    uint64_t nbytes; /* of its numbers and booleans; 8 for a number without a stored type */
+    uint32_t types;  /* a bit for each enum sercat_type among the values that have one */
+    uint32_t kinds;  /* a bit for each enum sercat_kind among the others */
     uint64_t nlists;
     uint64_t min_length; /* of the lists */
     uint64_t max_length;
@@ -60,6 +40,10 @@ struct place {
     const sercat_node *tensor; /* or NULL */
     sercat_label label;        /* its name is NULL if there is none */
 
+    uint64_t *histogram;       /* HISTOGRAM_NBINS counts, or NULL */
+    struct place *merged_into; /* the place that has taken over its numbers, or NULL */
+    struct place *next_made;
+
     struct place *children; /* members and single items, in order */
     struct place *last_child;
     struct place *next;
@@ -67,9 +51,28 @@ struct place {
     struct place *rest; /* PLACE_EVERY or PLACE_BELOW: the children that are not listed */
 };
 
-const struct place *survey_view(const struct archive *archive);
+/* Of an archive's view, or of a part of it. */
+struct place *survey_view(const struct archive *archive, const sercat_node *view);
+/* Goes through the view again, to give a histogram to each place that has finite numbers. */
+void survey_histograms(const struct archive *archive, struct place *root);
 
-/* ---- outline.c, table.c and json.c ---- */
+struct survey_total {
+    struct statistics numbers; /* of a tensor, only its values */
+    uint64_t nbytes;
+};
+
+/* Adds a place and all below it. */
+void survey_add_total(const struct place *place, struct survey_total *total);
+
+/* ---- histogram.c ---- */
+
+/* The place has a histogram, and its statistics are complete. */
+void histogram_add_number(struct place *place, const sercat_node *number);
+void histogram_add_values(struct place *place, enum sercat_type type, const char *data,
+                          uint64_t nitems, size_t stride);
+const char *histogram_draw(sercat_context *context, const uint64_t *counts);
+
+/* ---- outline.c, fold.c, table.c and json.c ---- */
 
 /* The lengths of the lists at one level. */
 struct extent {
@@ -82,22 +85,25 @@ struct outline_row {
     const char *type; /* "float64", "null|string", ... */
     size_t rank;
     struct extent *shape;
-    const struct place *values;  /* what is inside those lists */
+    struct place *values;        /* what is inside those lists */
     const sercat_node *value;    /* if the row stands for one scalar */
     const struct tensor *tensor; /* or NULL */
     double density;              /* of a tensor, mirror images included */
     struct text node_name;       /* of a labelled record; otherwise its bytes are NULL */
+    uint64_t nmerged;            /* like rows that it stands for, besides itself */
     struct outline_row *next;
 };
 
-/* The first row for an archive that has its view, or NULL. The rows belong to its context. */
-const struct outline_row *outline_make(const struct archive *archive);
+/* The first row for the survey of an archive's view, or NULL. The rows belong to its context. */
+struct outline_row *outline_make(const struct archive *archive, struct place *root);
+/* Merges the rows of like layers into the first of them, whose path gets a * for their number. */
+void outline_fold(sercat_context *context, struct outline_row *rows);
 
 void outline_write_table(const struct archive *archive, const struct outline_row *rows,
                          sercat_output *output);
 /* A whole document, which also describes the archive. */
 void outline_write_json(const struct archive *archive, const struct outline_row *rows,
-                        sercat_output *output);
+                        const struct survey_total *total, sercat_output *output);
 /* Begins a document with the members "file", "format" and "size". */
 void info_begin_report(struct report *report, const struct archive *archive);
 

@@ -1,8 +1,6 @@
 /* An outline for programs. */
 #include "cli/info/info.h"
 
-#include <math.h>
-
 void info_begin_report(struct report *report, const struct archive *archive)
 {
     const sercat_input *input = archive->input;
@@ -17,10 +15,11 @@ void info_begin_report(struct report *report, const struct archive *archive)
 static void write_statistics(struct report *report, const struct statistics *numbers)
 {
     if (numbers->nfinite > 0) {
-        long double mean = statistics_mean(numbers);
         report_number(report, "min", numbers->min, numbers->has_floats);
         report_number(report, "max", numbers->max, numbers->has_floats);
-        report_number(report, "mean", isnormal((double)mean) ? (double)mean : mean, true);
+        report_measure(report, "mean", statistics_mean(numbers));
+        report_measure(report, "std", statistics_deviation(numbers));
+        report_measure(report, "norm", statistics_norm(numbers));
     }
     if (numbers->nfinite > 0 || numbers->nnonfinite > 0)
         report_count(report, "non_finite", numbers->nnonfinite);
@@ -63,16 +62,20 @@ static void write_row(struct report *report, const struct outline_row *row)
     write_statistics(report, &row->values->numbers);
     if (row->values->booleans.nfinite > 0)
         report_number(report, "true", row->values->booleans.sum, false);
+    if (row->values->histogram)
+        report_counts(report, "histogram", row->values->histogram, HISTOGRAM_NBINS);
     report_end_record(report);
 }
 
 void outline_write_json(const struct archive *archive, const struct outline_row *rows,
-                        sercat_output *output)
+                        const struct survey_total *total, sercat_output *output)
 {
     struct report report = {.output = output};
 
     info_begin_report(&report, archive);
     report_string(&report, "schema", archive->schema->name);
+    report_count(&report, "numbers", total->numbers.nfinite + total->numbers.nnonfinite);
+    report_count(&report, "bytes", total->nbytes);
     report_begin_list(&report, "outline");
     for (const struct outline_row *row = rows; row; row = row->next)
         write_row(&report, row);

@@ -63,14 +63,14 @@ static bool holds_only(const struct place *place, enum sercat_kind kind)
 }
 
 /* The place of the items of a place that holds only lists, or NULL. */
-static const struct place *items_of(const struct place *place)
+static struct place *items_of(const struct place *place)
 {
     bool has_items = place->rest && place->rest->step == PLACE_EVERY;
     return has_items && holds_only(place, SERCAT_LIST) ? place->rest : NULL;
 }
 
 /* Gives the row the shape of the lists at a place, and moves the path to what they hold. */
-static void fold_lists(struct outline *outline, struct outline_row *row, const struct place *place)
+static void fold_lists(struct outline *outline, struct outline_row *row, struct place *place)
 {
     for (const struct place *level = place; level && holds_only(level, SERCAT_LIST);
          level = items_of(level))
@@ -130,7 +130,7 @@ static void describe_label(sercat_context *context, struct outline_row *row)
 }
 
 /* Returns the place that the row ends at. */
-static const struct place *add_row(struct outline *outline, const struct place *place)
+static struct place *add_row(struct outline *outline, struct place *place)
 {
     sercat_context *context = outline->context;
     struct outline_row *row = sercat_allocate(context, sizeof *row);
@@ -150,9 +150,9 @@ static const struct place *add_row(struct outline *outline, const struct place *
     return row->values;
 }
 
-static void add_rows(struct outline *outline, const struct place *place);
+static void add_rows(struct outline *outline, struct place *place);
 
-static void add_child_rows(struct outline *outline, const struct place *child)
+static void add_child_rows(struct outline *outline, struct place *child)
 {
     size_t nbytes = outline->path.nbytes;
 
@@ -162,24 +162,24 @@ static void add_child_rows(struct outline *outline, const struct place *child)
     outline->path.bytes[nbytes] = '\0';
 }
 
-static void add_rows(struct outline *outline, const struct place *place)
+static void add_rows(struct outline *outline, struct place *place)
 {
     /* The paths of its members tell enough about an ordinary record. */
     if (!holds_only(place, SERCAT_RECORD) || !place->children || place->tensor || place->label.name)
         place = add_row(outline, place);
-    for (const struct place *child = place->children; child; child = child->next)
+    for (struct place *child = place->children; child; child = child->next)
         add_child_rows(outline, child);
     if (place->rest)
         add_child_rows(outline, place->rest);
 }
 
-const struct outline_row *outline_make(const struct archive *archive)
+struct outline_row *outline_make(const struct archive *archive, struct place *root)
 {
     struct outline_row *rows = NULL;
     struct outline outline = {.context = archive->context, .end = &rows};
 
     append_step(&outline.path, archive->path);
-    add_rows(&outline, survey_view(archive));
+    add_rows(&outline, root);
     buffer_free(&outline.path);
     return context_first_error(archive->context) ? NULL : rows;
 }

@@ -1,17 +1,25 @@
 #include "cli/info/info.h"
 #include "tree/pieces.h"
 
+#include <sys/param.h>
+
 /* These keep an outline short: what lies beyond them is summed up. */
 #define MAX_LISTED_ITEMS 8
 #define MAX_LISTED_LISTS 2 /* inside each other */
 #define MAX_LISTED_MEMBERS 1000
 #define MAX_LISTED_DEPTH 32
 
+/* The pages of the input are released after so many numbers. */
+#define STEP_NITEMS ((uint64_t)1 << 17)
+
 struct surveyor {
     sercat_context *context;
     const struct archive *archive;
     unsigned depth;
     unsigned nlisted_lists;
+    struct place **last_made;
+    /* In the pass for histograms, which makes the same places in the same order: the next one. */
+    struct place *earlier;
 };
 
 /* Elements that lie stride bytes apart. */
@@ -27,12 +35,26 @@ static void survey_node(struct surveyor *survey, struct place *place, const serc
 
 /* ---- Places ---- */
 
+static struct place *make_place(struct surveyor *survey)
+{
+    struct place *place = sercat_allocate(survey->context, sizeof *place);
+    struct place *earlier = survey->earlier;
+
+    *survey->last_made = place;
+    survey->last_made = &place->next_made;
+    if (earlier) {
+        place->merged_into = earlier->merged_into ? earlier->merged_into : earlier;
+        survey->earlier = earlier->next_made;
+    }
+    return place;
+}
+
 static struct place *rest_of(struct surveyor *survey, struct place *place)
 {
     if (place->step == PLACE_BELOW)
         return place;
     if (!place->rest) {
-        place->rest = sercat_allocate(survey->context, sizeof *place);
+        place->rest = make_place(survey);
         place->rest->step = survey->depth > MAX_LISTED_DEPTH ? PLACE_BELOW : PLACE_EVERY;
         place->rest->is_shared = true;
     }
@@ -41,7 +63,7 @@ static struct place *rest_of(struct surveyor *survey, struct place *place)
 
 static struct place *add_child(struct surveyor *survey, struct place *place, enum place_step step)
 {
-    struct place *child = sercat_allocate(survey->context, sizeof *child);
+    struct place *child = make_place(survey);
     child->step = step;
     child->is_shared = place->is_shared;
     *(place->last_child ? &place->last_child->next : &place->children) = child;
@@ -60,7 +82,8 @@ static struct place *member_of(struct surveyor *survey, struct place *place, nam
         if (child->name == name)
             return child;
     }
-    if (place->nchildren == MAX_LISTED_MEMBERS || survey->depth > MAX_LISTED_DEPTH)
+    if ((place->is_shared && place->nchildren == MAX_LISTED_MEMBERS) ||
+        survey->depth > MAX_LISTED_DEPTH)
         return rest_of(survey, place);
     struct place *child = add_child(survey, place, PLACE_MEMBER);
     child->name = name;
@@ -118,7 +141,22 @@ static void survey_fields(struct surveyor *survey, struct place *place, struct s
     survey->depth--;
 }
 
-static void survey_numbers(struct place *place, struct strip strip)
+static void add_values(const struct surveyor *survey, struct place *place, enum sercat_type type,
+                       struct strip strip)
+{
+    for (uint64_t first = 0; first < strip.nitems; first += STEP_NITEMS) {
+        const char *data = strip.data + first * strip.stride;
+        uint64_t nitems = MIN(strip.nitems - first, STEP_NITEMS);
+        if (!place->merged_into)
+            statistics_add_values(type == SERCAT_TYPE_BOOL ? &place->booleans : &place->numbers,
+                                  type, data, nitems, strip.stride);
+        else if (place->merged_into->histogram && type != SERCAT_TYPE_BOOL)
+            histogram_add_values(place->merged_into, type, data, nitems, strip.stride);
+        input_step(survey->archive->input, data, data + (nitems - 1) * strip.stride + 1);
+    }
+}
+
+static void survey_numbers(const struct surveyor *survey, struct place *place, struct strip strip)
 {
     enum sercat_type type = strip.element->type;
 
@@ -128,13 +166,15 @@ static void survey_numbers(struct place *place, struct strip strip)
         note_values(place, SERCAT_BOOLEAN, strip.nitems);
     else
         note_values(place, element_is_float(type) ? SERCAT_FLOAT : SERCAT_INTEGER, strip.nitems);
+    place->nbytes +=
+        strip.nitems *
+        (strip.is_typed || type == SERCAT_TYPE_BOOL ? strip.element->nbytes : sizeof(double));
     if (element_is_complex(type)) {
         type = element_complex_part(type);
-        statistics_add_values(&place->numbers, type, strip.data + strip.element->nbytes / 2,
-                              strip.nitems, strip.stride);
+        add_values(survey, place, type, strip);
+        strip.data += strip.nitems > 0 ? strip.element->nbytes / 2 : 0;
     }
-    statistics_add_values(type == SERCAT_TYPE_BOOL ? &place->booleans : &place->numbers, type,
-                          strip.data, strip.nitems, strip.stride);
+    add_values(survey, place, type, strip);
 }
 
 static void survey_strip(struct surveyor *survey, struct place *place, struct strip strip)
@@ -146,7 +186,7 @@ static void survey_strip(struct surveyor *survey, struct place *place, struct st
     else if (type == SERCAT_TYPE_BYTES)
         note_values(place, SERCAT_BYTES, strip.nitems);
     else
-        survey_numbers(place, strip);
+        survey_numbers(survey, place, strip);
 }
 
 /* In one strip if the array has no gaps, since the order of the items does not matter. */
@@ -222,6 +262,8 @@ static void survey_list(struct surveyor *survey, struct place *place, const serc
     note_lists(place, 1, node_count(list));
     survey->nlisted_lists += is_listed;
     for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
+        if (selector_is_gap(cursor.item))
+            continue;
         struct place *item =
             is_listed ? add_child(survey, place, PLACE_INDEX) : rest_of(survey, place);
         item->index = cursor.index;
@@ -238,9 +280,19 @@ static bool is_worth_listing(const struct place *place, const struct cursor *mem
     return !place->label.member || name_is(member->label, place->label.member);
 }
 
+/* The members of a model are listed however many they are. */
+static bool holds_arrays(const sercat_node *record)
+{
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
+        if (array_header(cursor.item) && node_type(cursor.item) != SERCAT_TYPE_NONE)
+            return true;
+    }
+    return false;
+}
+
 static void survey_record(struct surveyor *survey, struct place *place, const sercat_node *record)
 {
-    bool is_dictionary = node_count(record) > MAX_LISTED_MEMBERS;
+    bool is_dictionary = node_count(record) > MAX_LISTED_MEMBERS && !holds_arrays(record);
     struct place *member = NULL;
     sercat_label label;
 
@@ -266,10 +318,17 @@ static void survey_scalar(struct place *place, const sercat_node *node)
         note_typed_values(place, node_type(node), 1);
     else
         note_values(place, node_kind(node), 1);
-    if (is_number)
-        statistics_add_number(&place->numbers, node);
-    else if (node_kind(node) == SERCAT_BOOLEAN)
+    if (node_kind(node) == SERCAT_BOOLEAN) {
         statistics_add_number(&place->booleans, node);
+        place->nbytes++;
+    } else if (is_number && !place->merged_into) {
+        enum sercat_type type =
+            node_type(node) != SERCAT_TYPE_NONE ? node_type(node) : SERCAT_TYPE_FLOAT64;
+        statistics_add_number(&place->numbers, node);
+        place->nbytes += element_traits[type].element.nbytes;
+    } else if (is_number && place->merged_into->histogram) {
+        histogram_add_number(place->merged_into, node);
+    }
 }
 
 static void survey_node(struct surveyor *survey, struct place *place, const sercat_node *node)
@@ -293,11 +352,45 @@ static void survey_node(struct surveyor *survey, struct place *place, const serc
     survey->depth--;
 }
 
-const struct place *survey_view(const struct archive *archive)
+static struct place *survey_from(const struct archive *archive, const sercat_node *view,
+                                 struct place *earlier)
 {
-    struct surveyor survey = {.context = archive->context, .archive = archive};
-    struct place *root = sercat_allocate(survey.context, sizeof *root);
+    struct place *root = NULL;
+    struct surveyor survey = {archive->context, archive, .last_made = &root, .earlier = earlier};
 
-    survey_node(&survey, root, archive->view);
+    survey_node(&survey, make_place(&survey), view);
     return root;
+}
+
+struct place *survey_view(const struct archive *archive, const sercat_node *view)
+{
+    return survey_from(archive, view, NULL);
+}
+
+void survey_histograms(const struct archive *archive, struct place *root)
+{
+    for (struct place *place = root; place; place = place->next_made) {
+        if (place->numbers.nfinite > 0 && !place->merged_into)
+            place->histogram =
+                sercat_allocate(archive->context, HISTOGRAM_NBINS * sizeof(uint64_t));
+    }
+    survey_from(archive, archive->view, root);
+}
+
+static void add_total(const struct place *place, bool is_index, struct survey_total *total)
+{
+    total->nbytes += place->nbytes;
+    if (!is_index)
+        statistics_merge(&total->numbers, &place->numbers);
+    for (const struct place *child = place->children; child; child = child->next) {
+        bool holds_indexes = is_index || (place->tensor && name_is(child->name, "arrays"));
+        add_total(child, holds_indexes && !name_is(child->name, "values"), total);
+    }
+    if (place->rest)
+        add_total(place->rest, is_index, total);
+}
+
+void survey_add_total(const struct place *place, struct survey_total *total)
+{
+    add_total(place, false, total);
 }

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 
 #define INDENT 2
-#define GAP 2
-/* A longer cell pushes its own line out, instead of widening every line. */
-#define MAX_ALIGNED_WIDTH 56
 
 enum column {
     COLUMN_PATH,
@@ -18,32 +15,25 @@ enum column {
     COLUMN_MIN,
     COLUMN_MAX,
     COLUMN_MEAN,
+    COLUMN_DEVIATION,
+    COLUMN_NORM,
     COLUMN_NONFINITE,
-    COLUMN_COUNT
+    COLUMN_HISTOGRAM
 };
 
-static const struct {
-    const char *heading;
-    enum colour colour;
-} columns[COLUMN_COUNT] = {
-    {"path", COLOUR_BLUE},      {"type", COLOUR_GREEN}, {"shape", COLOUR_RESET},
-    {"min", COLOUR_RESET},      {"max", COLOUR_RESET},  {"mean", COLOUR_RESET},
-    {"non-finite", COLOUR_RED},
+static const struct table_column columns[] = {
+    {"path", COLOUR_BLUE, false},
+    {"type", COLOUR_GREEN, false},
+    {"shape", COLOUR_RESET, false},
+    {"min", COLOUR_RESET, true},
+    {"max", COLOUR_RESET, true},
+    {"mean", COLOUR_RESET, true},
+    {"std", COLOUR_RESET, true},
+    {"norm", COLOUR_RESET, true},
+    {"non-finite", COLOUR_RED, true},
+    {"histogram", COLOUR_YELLOW, false},
+    {0},
 };
-
-struct line {
-    const char *cells[COLUMN_COUNT]; /* NULL if empty */
-    const char *remark;              /* follows the last cell that is not empty */
-    enum colour remark_colour;
-};
-
-struct text_table {
-    const struct settings *settings;
-    sercat_output *output;
-    size_t widths[COLUMN_COUNT]; /* 0 for a column that no line uses */
-};
-
-/* ---- Cells ---- */
 
 static const char *shape_cell(sercat_context *context, const struct outline_row *row)
 {
@@ -65,12 +55,15 @@ static const char *number_cell(sercat_context *context, long double number, bool
 }
 
 static void fill_statistics(sercat_context *context, const struct statistics *numbers,
-                            struct line *line)
+                            struct table_line *line)
 {
     if (numbers->nfinite > 0) {
         line->cells[COLUMN_MIN] = number_cell(context, numbers->min, numbers->has_floats);
         line->cells[COLUMN_MAX] = number_cell(context, numbers->max, numbers->has_floats);
         line->cells[COLUMN_MEAN] = number_cell(context, statistics_mean(numbers), true);
+        line->cells[COLUMN_DEVIATION] =
+            context_printf(context, "%.4Lg", statistics_deviation(numbers));
+        line->cells[COLUMN_NORM] = context_printf(context, "%.4Lg", statistics_norm(numbers));
     }
     if (numbers->nfinite > 0 || numbers->nnonfinite > 0)
         line->cells[COLUMN_NONFINITE] = context_printf(context, "%" PRIu64, numbers->nnonfinite);
@@ -123,13 +116,18 @@ static const char *remark_on(sercat_context *context, const struct outline_row *
     return text.nbytes > 0 ? context_take(context, &text) : NULL;
 }
 
-static struct line line_of(sercat_context *context, const struct outline_row *row)
+static struct table_line line_of(sercat_context *context, const struct outline_row *row)
 {
-    struct line line = {
+    struct table_line line = {
         .cells = {row->path, row->type, shape_cell(context, row)},
         .remark = remark_on(context, row),
     };
 
+    if (row->nmerged > 0)
+        line.cells[COLUMN_PATH] =
+            context_printf(context, "%s (%" PRIu64 ")", row->path, row->nmerged + 1);
+    if (!row->value && row->values->histogram)
+        line.cells[COLUMN_HISTOGRAM] = histogram_draw(context, row->values->histogram);
     if (!row->value)
         fill_statistics(context, &row->values->numbers, &line);
     else if (row->values->numbers.nnonfinite > 0)
@@ -137,94 +135,22 @@ static struct line line_of(sercat_context *context, const struct outline_row *ro
     return line;
 }
 
-/* ---- Layout ---- */
-
-static size_t width_of(const char *cell)
-{
-    size_t ncharacters = 0;
-
-    for (; *cell; cell++)
-        ncharacters += ((unsigned char)*cell & 0xC0) != 0x80;
-    return ncharacters;
-}
-
-static void make_room_for(struct text_table *table, const struct line *line)
-{
-    for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        if (!line->cells[column])
-            continue;
-        size_t width = width_of(line->cells[column]);
-        if (width > MAX_ALIGNED_WIDTH || width < width_of(columns[column].heading))
-            width = width_of(columns[column].heading);
-        if (width > table->widths[column])
-            table->widths[column] = width;
-    }
-}
-
-static void write_coloured(const struct text_table *table, enum colour colour, const char *text)
-{
-    if (colour == COLOUR_RESET)
-        output_string(table->output, text);
-    else
-        output_printf(table->output, "%s%s%s", terminal_colour(table->settings, colour), text,
-                      terminal_colour(table->settings, COLOUR_RESET));
-}
-
-/* Writes text at a position of the line, or as soon after it as there is room. */
-static void write_at(const struct text_table *table, size_t position, enum colour colour,
-                     const char *text, size_t *nwritten)
-{
-    size_t nspaces = position > *nwritten + GAP ? position - *nwritten : GAP;
-
-    output_printf(table->output, "%*s", (int)nspaces, "");
-    write_coloured(table, colour, text);
-    *nwritten += nspaces + width_of(text);
-}
-
-static void write_line(const struct text_table *table, const struct line *line, bool is_heading)
-{
-    size_t nwritten = 0;
-    size_t start = INDENT;
-    size_t remark_start = 0;
-
-    for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        const char *cell = line->cells[column];
-        size_t width = table->widths[column];
-        if (cell && width > 0) {
-            size_t spare = width > width_of(cell) ? width - width_of(cell) : 0;
-            bool is_dim = is_heading || (column == COLUMN_NONFINITE && strcmp(cell, "0") == 0);
-            write_at(table, start + (column >= COLUMN_MIN ? spare : 0),
-                     is_dim ? COLOUR_DIM : columns[column].colour, cell, &nwritten);
-        }
-        start += width > 0 ? width + GAP : 0;
-        if (cell || column == COLUMN_SHAPE)
-            remark_start = start;
-    }
-    if (line->remark)
-        write_at(table, remark_start, line->remark_colour, line->remark, &nwritten);
-    output_byte(table->output, '\n');
-}
-
 void outline_write_table(const struct archive *archive, const struct outline_row *rows,
                          sercat_output *output)
 {
-    struct text_table table = {.settings = &archive->context->settings, .output = output};
-    struct line heading = {0};
-    struct line *lines = NULL;
+    struct text_table table = {&archive->context->settings, output, columns, INDENT, {0}};
+    struct table_line *lines = NULL;
     size_t nlines = 0;
     size_t capacity = 0;
 
     for (const struct outline_row *row = rows; row; row = row->next) {
         lines = memory_reserve(lines, &capacity, nlines + 1, sizeof *lines);
         lines[nlines] = line_of(archive->context, row);
-        make_room_for(&table, &lines[nlines++]);
+        table_make_room(&table, &lines[nlines++]);
     }
-    for (size_t column = 0; column < COLUMN_COUNT; column++)
-        heading.cells[column] = columns[column].heading;
-
-    write_line(&table, &heading, true);
+    table_write_heading(&table);
     for (size_t i = 0; i < nlines; i++, rows = rows->next) {
-        write_line(&table, &lines[i], false);
+        table_write_line(&table, &lines[i]);
         if (rows->tensor)
             picture_write(rows->tensor, INDENT, output);
     }

@@ -1,22 +1,13 @@
 /* diff's report for programs: one line of JSON for each finding. */
 #include "cli/report/diff.h"
 
-static void write_counts(struct report *json, const char *name, const uint64_t *counts,
-                         size_t ncounts)
-{
-    report_begin_list(json, name);
-    for (size_t i = 0; i < ncounts; i++)
-        report_count(json, NULL, counts[i]);
-    report_end_list(json);
-}
-
 static void write_position(struct report *json, const char *name, const struct tally *tally,
                            const struct difference *difference)
 {
     uint64_t position[SHAPE_MAX_RANK];
 
     tally_position(tally, difference, position);
-    write_counts(json, name, position, tally->shape->rank);
+    report_counts(json, name, position, tally->shape->rank);
 }
 
 static void write_tally(struct report *json, const struct tally *tally)
@@ -44,8 +35,8 @@ static void write_tally(struct report *json, const struct tally *tally)
 
 static void write_shapes(struct report *json, const struct finding *finding, size_t max_listed)
 {
-    write_counts(json, "old_shape", finding->old_shape->extents, finding->old_shape->rank);
-    write_counts(json, "new_shape", finding->new_shape->extents, finding->new_shape->rank);
+    report_counts(json, "old_shape", finding->old_shape->extents, finding->old_shape->rank);
+    report_counts(json, "new_shape", finding->new_shape->extents, finding->new_shape->rank);
     if (!finding->tally)
         return;
     bool has_grown = finding->new_shape->extents[0] > finding->old_shape->extents[0];
@@ -54,6 +45,20 @@ static void write_shapes(struct report *json, const struct finding *finding, siz
     for (size_t i = 0; i < max_listed && cursor_next(&cursor); i++)
         report_value(json, NULL, *cursor.item);
     report_end_list(json);
+}
+
+static void write_change(struct report *json, const struct change *change)
+{
+    report_measure(json, "norm", change_norm(change));
+    report_measure(json, "relative_norm", change_relative_norm(change));
+    report_measure(json, "max_finite_abs", change->max_gap);
+    report_count(json, "new_nonfinite", change->nnonfinite);
+}
+
+/* A summary leaves out lists and records, which may be whole layers. */
+static bool is_shown(const struct diff_report *report, const sercat_node *value)
+{
+    return value && !(report->is_summary && node_is_container(value));
 }
 
 void diff_write_json(const struct diff_report *report, const struct finding *finding)
@@ -74,13 +79,15 @@ void diff_write_json(const struct diff_report *report, const struct finding *fin
     report_string(&json, "bookkeeping", finding->bookkeeping);
     report_string(&json, "old_type", finding->old_type);
     report_string(&json, "new_type", finding->new_type);
-    if (shows_values && finding->old_value)
+    if (shows_values && is_shown(report, finding->old_value))
         report_value(&json, "old", *finding->old_value);
-    if (shows_values && finding->new_value)
+    if (shows_values && is_shown(report, finding->new_value))
         report_value(&json, "new", *finding->new_value);
     if (finding->old_shape)
         write_shapes(&json, finding, report->max_listed);
     if (finding->tally)
         write_tally(&json, finding->tally);
+    if (finding->change && (finding->tally || report->is_summary))
+        write_change(&json, finding->change);
     report_end_record(&json);
 }

@@ -18,6 +18,8 @@
 #define MAX_BRIEF_NBYTES 72
 /* Strings are shown from this far ahead of the first byte that differs. */
 #define STRING_CONTEXT_NBYTES 24
+/* A longer report names --summary. */
+#define MAX_SHORT_NLINES 40
 
 /* False once the text has become too long. */
 static bool append_whole(struct buffer *text, const sercat_node *value)
@@ -28,6 +30,8 @@ static bool append_whole(struct buffer *text, const sercat_node *value)
         node_describe(value, text);
         return text->nbytes <= MAX_BRIEF_NBYTES;
     }
+    if (array_header(value) && array_nitems(array_header(value)) > MAX_BRIEF_NBYTES)
+        return false;
     buffer_append_string(text, node_kind(value) == SERCAT_LIST ? "[" : "{");
     for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
         buffer_append_string(text, cursor.index > 0 ? ", " : "");
@@ -225,7 +229,7 @@ static void write_shape(const struct diff_report *report, enum colour colour,
     set_colour(report, COLOUR_RESET);
 }
 
-static void write_heading(const struct diff_report *report, const struct finding *finding)
+void diff_write_title(const struct diff_report *report, const struct finding *finding)
 {
     struct buffer path = {0};
 
@@ -244,15 +248,14 @@ static void write_heading(const struct diff_report *report, const struct finding
                     finding->key ? *finding->key : node_string(finding->node_name), 0);
         output_byte(report->output, ')');
     }
-    output_string(report->output, ": ");
-    if (finding->bookkeeping)
-        output_printf(report->output, "%s ", finding->bookkeeping);
 }
 
-static void write_description(const struct diff_report *report, const struct finding *finding)
+void diff_write_values(const struct diff_report *report, const struct finding *finding)
 {
     sercat_output *output = report->output;
 
+    if (finding->bookkeeping)
+        output_printf(output, "%s ", finding->bookkeeping);
     if (finding->old_shape) {
         output_string(output, "shape ");
         write_shape(report, COLOUR_RED, finding->old_shape);
@@ -270,16 +273,17 @@ static void write_description(const struct diff_report *report, const struct fin
     } else if (!finding->tally) {
         write_change(report, finding->old_value, finding->new_value);
     }
-    if (finding->tally && finding->tally->count > 0) {
-        output_string(output, finding->old_shape ? "; " : "");
-        write_tally(output, finding->tally);
-    }
 }
 
 void diff_write_text(const struct diff_report *report, const struct finding *finding)
 {
-    write_heading(report, finding);
-    write_description(report, finding);
+    diff_write_title(report, finding);
+    output_string(report->output, ": ");
+    diff_write_values(report, finding);
+    if (finding->tally && finding->tally->count > 0) {
+        output_string(report->output, finding->old_shape ? "; " : "");
+        write_tally(report->output, finding->tally);
+    }
     output_byte(report->output, '\n');
     if (finding->tally)
         list_differences(report, finding->tally);
@@ -306,4 +310,7 @@ void diff_write_total(const struct diff_report *report)
         separator = ", ";
     }
     output_byte(report->output, '\n');
+    if (!report->is_summary && report->nlines > MAX_SHORT_NLINES && total > 1)
+        write_coloured(report, COLOUR_DIM,
+                       "--summary gives each a line, and --sort relative puts the largest first\n");
 }

@@ -49,20 +49,19 @@ static const struct tensor *tensor_over(sercat_context *context, const struct fo
     return array ? tensor_over_array(context, array, found->path) : NULL;
 }
 
-bool entries_write(struct session *session, struct archive *archive)
+bool entries_write(sercat_context *context, const sercat_node *view, const struct path *path,
+                   sercat_output *output)
 {
-    sercat_context *context = archive->context;
     struct entry_listing listing = {.settings = context->settings};
     struct found found;
 
-    if (!find_only(context, archive->view, archive->path, &found))
+    if (!find_only(context, view, path, &found))
         return false;
     const struct tensor *tensor = tensor_over(context, &found);
     listing.entries = tensor ? entries_of(context, tensor) : NULL;
     if (!listing.entries)
         return false;
     listing.settings.compact = true;
-    output_in_parallel(session->output, listing.entries->nentries, SLICE_NENTRIES, write_slice,
-                       &listing);
+    output_in_parallel(output, listing.entries->nentries, SLICE_NENTRIES, write_slice, &listing);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "encodings/json/json.h"
+
 #include "cli/report/report.h"
+#include <math.h>
 
 static void begin_value(struct report *report, const char *name)
 {
@@ -65,6 +67,14 @@ void report_count(struct report *report, const char *name, uint64_t count)
     report_value(report, name, node_unsigned(count));
 }
 
+void report_counts(struct report *report, const char *name, const uint64_t *counts, size_t ncounts)
+{
+    report_begin_list(report, name);
+    for (size_t i = 0; i < ncounts; i++)
+        report_count(report, NULL, counts[i]);
+    report_end_list(report);
+}
+
 void report_number(struct report *report, const char *name, long double number, bool is_float)
 {
     if (is_float && (double)number == number) {
@@ -73,4 +83,12 @@ void report_number(struct report *report, const char *name, long double number, 
     }
     begin_value(report, name);
     output_printf(report->output, is_float ? "%.21Lg" : "%.0Lf", number);
+}
+
+void report_measure(struct report *report, const char *name, long double number)
+{
+    if (isfinite(number))
+        report_number(report, name, isnormal((double)number) ? (double)number : number, true);
+    else
+        report_value(report, name, node_null());
 }

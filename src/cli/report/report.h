@@ -3,6 +3,7 @@
 #define SERCAT_CLI_REPORT_REPORT_H
 
 #include "cli/session.h"
+#include "cli/terminal.h"
 
 /*
  * ---- json.c ----
@@ -26,18 +27,53 @@ void report_value(struct report *report, const char *name, sercat_node value);
 /* Writes nothing if string is NULL. */
 void report_string(struct report *report, const char *name, const char *string);
 void report_count(struct report *report, const char *name, uint64_t count);
+void report_counts(struct report *report, const char *name, const uint64_t *counts, size_t ncounts);
 /* In the fewest digits that keep the number, even one that no double holds. */
 void report_number(struct report *report, const char *name, long double number, bool is_float);
+/* A result of arithmetic: as a double if it is in that range, and null if it is not finite. */
+void report_measure(struct report *report, const char *name, long double number);
+
+/* ---- table.c: aligned columns. Make room for every line before writing any. ---- */
+
+#define TABLE_MAX_COLUMNS 12
+
+struct table_column {
+    const char *heading; /* NULL ends the columns */
+    enum colour colour;
+    bool is_number; /* aligned to the right; a "0" in colour is dim instead */
+};
+
+struct table_line {
+    const char *cells[TABLE_MAX_COLUMNS]; /* NULL if empty */
+    const char *remark;                   /* follows the last cell that is not empty */
+    enum colour remark_colour;
+};
+
+struct text_table {
+    const struct settings *settings;
+    sercat_output *output;
+    const struct table_column *columns;
+    size_t indent;
+    size_t widths[TABLE_MAX_COLUMNS]; /* 0 for a column that no line uses, which is left out */
+};
+
+void table_make_room(struct text_table *table, const struct table_line *line);
+void table_write_heading(const struct text_table *table);
+void table_write_line(const struct text_table *table, const struct table_line *line);
 
 /* ---- entries.c ---- */
 
 /*
- * Prints a line for each entry of the tensor that an archive's view is, or of the only one that it
- * holds, or of the dense array that it is. Problems are left in the archive's context.
+ * Prints a line for each entry of the tensor that a view is, or of the only one that it
+ * holds, or of the dense array that it is.
  */
-bool entries_write(struct session *session, struct archive *archive);
+bool entries_write(sercat_context *context, const sercat_node *view, const struct path *path,
+                   sercat_output *output);
 
 /* ---- sparkline.c ---- */
+
+/* The bar for a height from 0 to 1. */
+const char *sparkline_bar(double height);
 
 struct sample {
     bool is_known;

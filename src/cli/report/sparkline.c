@@ -27,11 +27,17 @@ static struct sample_range range_of(const struct sample *samples, size_t first, 
     return range;
 }
 
-/* The highest of the samples decides, so that a spike is not averaged away. */
-static const char *bar_for(struct sample_range part, struct sample_range whole)
+const char *sparkline_bar(double height)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const size_t top = COUNT_OF(bars) - 1;
+
+    return bars[lround(height * (double)top)];
+}
+
+/* The highest of the samples decides, so that a spike is not averaged away. */
+static const char *bar_for(struct sample_range part, struct sample_range whole)
+{
     /* Halves, because the span of two doubles may be more than a double holds. */
     double span = whole.high / 2 - whole.low / 2;
 
@@ -39,7 +45,7 @@ static const char *bar_for(struct sample_range part, struct sample_range whole)
         return "!";
     if (part.low > part.high)
         return " ";
-    return bars[span > 0 ? lround((part.high / 2 - whole.low / 2) / span * (double)top) : 0];
+    return sparkline_bar(span > 0 ? (part.high / 2 - whole.low / 2) / span : 0);
 }
 
 void sparkline_write(sercat_output *output, const struct sample *samples, size_t nsamples)

@@ -316,6 +316,7 @@ const void *safetensors_encoding(void)
         .bid = bid,
         .read = read_file,
         .write = safetensors_write,
+        .separator = '.',
     };
 
     return &encoding;

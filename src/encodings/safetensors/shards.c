@@ -181,6 +181,7 @@ const void *safetensors_shards_encoding(void)
         .flags = SERCAT_DIRECTORY | SERCAT_KEEPS_STORAGE,
         .bid = bid,
         .read = read_directory,
+        .separator = '.',
     };
 
     return &encoding;

@@ -301,6 +301,7 @@ static const void *npz_encoding(void)
         .bid = bid,
         .read = read_npz,
         .write = write_npz,
+        .separator = '/',
     };
 
     return &encoding;

@@ -1,0 +1,136 @@
+#include "diff/numbers.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+static void add_value(struct statistics *statistics, long double value)
+{
+    if (statistics->nfinite++ == 0)
+        statistics->min = statistics->max = statistics->origin = value;
+    if (value < statistics->min)
+        statistics->min = value;
+    if (value > statistics->max)
+        statistics->max = value;
+    statistics_add_to_sum(statistics, value);
+    statistics->squares += value * value;
+    value -= statistics->origin;
+    statistics->offsets += value;
+    statistics->offset_squares += value * value;
+}
+
+void statistics_add_number(struct statistics *statistics, const sercat_node *number)
+{
+    long double value;
+
+    if (node_kind(number) == SERCAT_BOOLEAN)
+        value = node_is_true(number);
+    else if (!node_has(number, NODE_WIDE) ||
+             !number_parse_long_double(node_spelling(number), &value))
+        value = node_as_long_double(number);
+    statistics->has_floats |= node_kind(number) == SERCAT_FLOAT;
+    if (isfinite(value))
+        add_value(statistics, value);
+    else
+        statistics->nnonfinite++;
+}
+
+void statistics_merge(struct statistics *statistics, const struct statistics *other)
+{
+    statistics->nnonfinite += other->nnonfinite;
+    statistics->has_floats |= other->has_floats;
+    if (other->nfinite == 0)
+        return;
+    if (statistics->nfinite == 0)
+        statistics->min = statistics->max = statistics->origin = other->origin;
+    long double shift = other->origin - statistics->origin;
+    long double shifts = shift * (long double)other->nfinite;
+    statistics->nfinite += other->nfinite;
+    statistics->min = MIN(statistics->min, other->min);
+    statistics->max = MAX(statistics->max, other->max);
+    statistics_add_to_sum(statistics, other->sum);
+    statistics->sum_error += other->sum_error;
+    statistics->squares += other->squares;
+    statistics->offsets += other->offsets + shifts;
+    statistics->offset_squares += other->offset_squares + shift * (2 * other->offsets + shifts);
+}
+
+static void add_block(struct statistics *statistics, enum sercat_type type, const char *data,
+                      size_t nitems, size_t stride)
+{
+    struct block block;
+    struct statistics part;
+    bool is_loaded = block_load(&block, type, data, nitems, stride);
+
+    if (is_loaded && nitems % BLOCK_NLANES == 0 && block_measure(&block, &part)) {
+        statistics_merge(statistics, &part);
+        return;
+    }
+    for (size_t i = 0; i < nitems; i++) {
+        if (!is_loaded) {
+            sercat_node number = element_load(type, data + i * stride);
+            statistics_add_number(statistics, &number);
+        } else if (isfinite(block.values[i])) {
+            add_value(statistics, block.values[i]);
+        } else {
+            statistics->nnonfinite++;
+        }
+    }
+}
+
+void statistics_add_values(struct statistics *statistics, enum sercat_type type, const char *data,
+                           uint64_t nitems, size_t stride)
+{
+    statistics->has_floats |= element_is_float(type);
+    for (uint64_t first = 0; first < nitems; first += BLOCK_NITEMS)
+        add_block(statistics, type, data + first * stride, MIN(nitems - first, BLOCK_NITEMS),
+                  stride);
+}
+
+long double statistics_mean(const struct statistics *statistics)
+{
+    long double error = isfinite(statistics->sum) ? statistics->sum_error : 0;
+
+    return (statistics->sum + error) / (long double)statistics->nfinite;
+}
+
+long double statistics_deviation(const struct statistics *statistics)
+{
+    long double nitems = (long double)statistics->nfinite;
+    long double mean_offset = statistics->offsets / nitems;
+    long double variance = statistics->offset_squares / nitems - mean_offset * mean_offset;
+
+    return variance < 0 ? 0 : sqrtl(variance);
+}
+
+long double statistics_norm(const struct statistics *statistics)
+{
+    return sqrtl(statistics->squares);
+}
+
+void change_add(struct change *change, long double old_value, long double new_value, bool differs)
+{
+    if (!isfinite(old_value) || !isfinite(new_value)) {
+        change->nnonfinite += isfinite(old_value) != 0;
+        return;
+    }
+    long double gap = fabsl(new_value - old_value);
+    change_merge(change, &(struct change){gap * gap, old_value * old_value, differs ? gap : 0, 0});
+}
+
+void change_merge(struct change *change, const struct change *other)
+{
+    change->gap_squares += other->gap_squares;
+    change->old_squares += other->old_squares;
+    change->max_gap = MAX(change->max_gap, other->max_gap);
+    change->nnonfinite += other->nnonfinite;
+}
+
+long double change_norm(const struct change *change)
+{
+    return sqrtl(change->gap_squares);
+}
+
+long double change_relative_norm(const struct change *change)
+{
+    return change->gap_squares > 0 ? change_norm(change) / sqrtl(change->old_squares) : 0;
+}

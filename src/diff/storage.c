@@ -1,0 +1,136 @@
+/* What a container says of a member beside its value: its datatype, or that it was not read. */
+#include "diff/comparison.h"
+#include "sercat/container.h"
+
+#include <inttypes.h>
+
+#define MAX_LISTED_LABELS 4
+
+static bool has_label(const sercat_datatype *datatype, const sercat_enumerator *label, size_t guess)
+{
+    for (size_t i = 0; i < datatype->count; i++) {
+        const sercat_enumerator *other = &datatype->labels[(guess + i) % datatype->count];
+        if (other->value == label->value && strcmp(other->name, label->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Describes an enum by the labels that another lacks, and returns whether there are any. */
+static bool describe_labels(const sercat_datatype *datatype, const sercat_datatype *other,
+                            struct buffer *text)
+{
+    size_t nlisted = 0;
+
+    buffer_append_string(text, "enum {");
+    for (size_t i = 0; i < datatype->count && nlisted < MAX_LISTED_LABELS; i++) {
+        if (has_label(other, &datatype->labels[i], i))
+            continue;
+        buffer_append_printable(text, text_of(datatype->labels[i].name));
+        buffer_printf(text, " = %" PRId64 ", ", datatype->labels[i].value);
+        nlisted++;
+    }
+    if (nlisted == datatype->count)
+        text->nbytes -= strlen(", ");
+    buffer_append_string(text, nlisted == datatype->count ? "}" : "...}");
+    return nlisted > 0;
+}
+
+static bool describe_unit(const sercat_datatype *datatype, const sercat_datatype *other,
+                          struct buffer *text)
+{
+    const char *unit = datatype->tag ? datatype->tag : "";
+
+    buffer_append_string(text, "duration[");
+    buffer_append_printable(text, text_of(unit));
+    buffer_append_string(text, "]");
+    return strcmp(unit, other->tag ? other->tag : "") != 0;
+}
+
+/* Whether equal values would mean different things in two datatypes. Then says how. */
+static bool meanings_differ(const sercat_datatype *old_type, const sercat_datatype *new_type,
+                            struct buffer *old_text, struct buffer *new_text)
+{
+    if (!old_type || !new_type || old_type->form != new_type->form)
+        return false;
+    buffer_clear(old_text);
+    buffer_clear(new_text);
+    if (old_type->form == SERCAT_FORM_DURATION)
+        return describe_unit(old_type, new_type, old_text) &&
+               describe_unit(new_type, old_type, new_text);
+    if (old_type->form == SERCAT_FORM_ENUM && old_type->count > 0 && new_type->count > 0) {
+        bool has_lost = describe_labels(old_type, new_type, old_text);
+        return describe_labels(new_type, old_type, new_text) || has_lost;
+    }
+    if (old_type->form != SERCAT_FORM_RECORD)
+        return meanings_differ(old_type->item, new_type->item, old_text, new_text);
+    for (size_t i = 0; i < old_type->count; i++) {
+        const sercat_part *old_part = &old_type->parts[i];
+        for (size_t j = 0; j < new_type->count; j++) {
+            const sercat_part *new_part = &new_type->parts[(i + j) % new_type->count];
+            if (old_part->name && new_part->name && strcmp(old_part->name, new_part->name) != 0)
+                continue;
+            if (meanings_differ(old_part->datatype, new_part->datatype, old_text, new_text))
+                return true;
+            break;
+        }
+    }
+    return false;
+}
+
+/* The other members are still compared, so the walk goes on. */
+static bool check_read(struct comparison *comparison, const struct location *location,
+                       const struct archive *archive, const sercat_node *value)
+{
+    const sercat_storage *storage = value ? sercat_storage_of(value) : NULL;
+
+    if (!storage || !storage->unread || comparison->rules->skips_unread)
+        return true;
+    comparison->has_failed = true;
+    return path_report(archive->context, SERCAT_UNSUPPORTED, NULL, location->path,
+                       "cannot compare what was not read: %s", storage->unread);
+}
+
+/* For a group whose members are not visited, since the other side has no such group. */
+static void check_members(struct comparison *comparison, const struct location *location,
+                          const struct archive *archive, const sercat_node *group)
+{
+    struct location parent = *location;
+    struct location child;
+
+    if (!group || !node_has(group, NODE_GROUP))
+        return;
+    location_open(comparison, &parent, group, group);
+    for (struct cursor cursor = cursor_start(group); cursor_next(&cursor);) {
+        if (location_enter(comparison, &parent, cursor.label, cursor.index, 0, &child) &&
+            check_read(comparison, &child, archive, cursor.item))
+            check_members(comparison, &child, archive, cursor.item);
+    }
+}
+
+bool compare_storages(struct comparison *comparison, const struct location *location,
+                      const sercat_node *old_value, const sercat_node *new_value)
+{
+    const sercat_storage *old_storage = old_value ? sercat_storage_of(old_value) : NULL;
+    const sercat_storage *new_storage = new_value ? sercat_storage_of(new_value) : NULL;
+    struct buffer old_text = {0};
+    struct buffer new_text = {0};
+
+    if (!check_read(comparison, location, comparison->old_archive, old_value) ||
+        !check_read(comparison, location, comparison->new_archive, new_value))
+        return false;
+    if (location->is_match &&
+        (!old_value || !new_value || node_kind(old_value) != node_kind(new_value))) {
+        check_members(comparison, location, comparison->old_archive, old_value);
+        check_members(comparison, location, comparison->new_archive, new_value);
+    }
+    if (!old_storage || !new_storage)
+        return true;
+    if (meanings_differ(old_storage->datatype, new_storage->datatype, &old_text, &new_text))
+        location_report(
+            comparison, location,
+            (struct finding){FINDING_TYPE, .old_type = old_text.bytes, .new_type = new_text.bytes});
+    buffer_free(&old_text);
+    buffer_free(&new_text);
+    return true;
+}
