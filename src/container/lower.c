@@ -187,7 +187,7 @@ bool container_lower(sercat_context *context, sercat_node *group, const struct p
     bool ok = lower_member(&(struct lowering){context, root}, &result, *group, NULL);
 
     path_prefix_problems(context, nproblems, root);
-    if (ok)
+    if (result.nnodes > 0)
         *group = result.nodes[0];
     return ok;
 }

@@ -1,11 +1,6 @@
-/*
- * A member that came from a container takes the role that it had there. For any other: an
- * attribute can hold any tree, so whatever has no better place becomes one: a list of records, a
- * member whose name cannot be a group's, a record whose names cannot even be attributes'.
- */
+/* Making the groups, datasets and attributes that placement.c has chosen. */
 #include "pipeline/reshape_groups.h"
 
-#include "container/container.h"
 #include "families/binsparse/binsparse.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
@@ -14,19 +9,6 @@
 
 #include <math.h>
 #include <string.h>
-
-/* Each group is a directory in Zarr, and the whole path must fit the system's limit. */
-#define MAX_GROUP_DEPTH 16
-#define MAX_NAME_NBYTES 200
-/* HDF5 numbers the attributes of a group in 16 bits. */
-#define MAX_NATTRIBUTES 65000
-
-enum placement {
-    PLACE_ATTRIBUTE,
-    PLACE_DATASET,
-    PLACE_TENSOR,
-    PLACE_GROUP
-};
 
 /* A group that is being made. */
 struct new_group {
@@ -41,139 +23,10 @@ struct new_group {
 static bool make_member(const struct new_group *parent, const sercat_node *node,
                         enum placement place, const struct path *path, sercat_node *member);
 
-static bool keeps_storage(const sercat_encoding *target)
-{
-    return target->flags & SERCAT_KEEPS_STORAGE;
-}
-
-/* Such a target has a dataset where another has a dense tensor, and joins the names of groups. */
-static bool is_flat(const sercat_encoding *target)
-{
-    return target->model == SERCAT_MODEL_GROUP;
-}
-
-/* NULL unless the target is to keep the node's storage. */
-static const struct origin *kept_origin(const sercat_encoding *target, const sercat_node *node)
-{
-    const struct origin *origin = origin_of(node);
-
-    if (!origin || !keeps_storage(target) || origin->storage.unread)
-        return NULL;
-    /* A dense tensor was a group, but may have become a list since. */
-    return origin->role != SERCAT_GROUP || node_kind(node) == SERCAT_RECORD ? origin : NULL;
-}
-
-static bool may_name_attribute(name_id name)
-{
-    struct name_buffer scratch;
-    struct text text = name_text(name, &scratch);
-
-    return text.nbytes > 0 && text.nbytes <= MAX_NAME_NBYTES && text_is_utf8(text) &&
-           !memchr(text.bytes, '\0', text.nbytes) && !text_equals(text, "binsparse") &&
-           !text_equals(text, CONTAINER_ORDER) && !text_equals(text, CONTAINER_VALUE);
-}
-
-/* Zarr keeps its own files under names that begin with a dot, and version 3 under zarr.json. */
-static bool may_name_link(name_id name)
-{
-    struct name_buffer scratch;
-    struct text text = name_text(name, &scratch);
-
-    return may_name_attribute(name) && text.bytes[0] != '.' && !strpbrk(text.bytes, "/\\") &&
-           !text_equals(text, "zarr.json");
-}
-
-static bool has_too_many_attributes(const sercat_node *record)
-{
-    uint64_t nattributes = node_count(record);
-    struct pack_plan plan;
-
-    for (struct cursor cursor = cursor_start(record);
-         nattributes > MAX_NATTRIBUTES && cursor_next(&cursor);) {
-        const sercat_node *member = cursor.item;
-        nattributes -= node_kind(member) == SERCAT_RECORD ||
-                       (node_kind(member) == SERCAT_LIST && pack_plan(member, &plan));
-    }
-    return nattributes > MAX_NATTRIBUTES;
-}
-
-static bool may_be_group(const sercat_node *node)
-{
-    if (node_kind(node) != SERCAT_RECORD || has_too_many_attributes(node))
-        return false;
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (!may_name_attribute(cursor.label))
-            return false;
-    }
-    return true;
-}
-
-static bool is_list_of_strings(const sercat_node *node)
-{
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (node_kind(cursor.item) != SERCAT_STRING)
-            return false;
-    }
-    return node_kind(node) == SERCAT_LIST;
-}
-
-static enum placement place_of(const sercat_node *node)
-{
-    const sercat_array *array = array_header(node);
-    struct pack_plan plan;
-
-    if (node_has(node, NODE_TENSOR))
-        return PLACE_TENSOR;
-    if (node_kind(node) != SERCAT_LIST)
-        return may_be_group(node) ? PLACE_GROUP : PLACE_ATTRIBUTE;
-    if (node_has(node, NODE_DATASET) && (array ? array->rank > 0 : is_list_of_strings(node)))
-        return PLACE_DATASET;
-    if (!pack_plan(node, &plan) || plan.rank == 0)
-        return PLACE_ATTRIBUTE;
-    if (plan.type == SERCAT_TYPE_LONGDOUBLE)
-        return PLACE_DATASET;
-    return !array || values_can_hold(array->element) ? PLACE_TENSOR : PLACE_ATTRIBUTE;
-}
-
-static enum placement place_from_origin(const sercat_node *node, const struct origin *origin)
-{
-    if (origin->role == SERCAT_ATTRIBUTE && origin->name != NAME_NONE)
-        return PLACE_ATTRIBUTE;
-    if (node_has(node, NODE_TENSOR))
-        return PLACE_TENSOR;
-    return origin->role == SERCAT_GROUP ? PLACE_GROUP : PLACE_DATASET;
-}
-
-/* An array that is no member of a container has an origin if it has dates, say. */
-static bool decides_place(const struct origin *origin)
-{
-    return origin && (origin->role != SERCAT_ATTRIBUTE || origin->name != NAME_NONE ||
-                      origin->storage.datatype);
-}
-
-static enum placement place_in(const struct new_group *group, const struct cursor *cursor)
-{
-    const struct origin *origin = kept_origin(group->target, cursor->item);
-
-    if (is_flat(group->target) && keeps_storage(group->target)) {
-        if (decides_place(origin))
-            return place_from_origin(cursor->item, origin);
-        if (node_has(cursor->item, NODE_TENSOR))
-            return PLACE_TENSOR;
-        if (sercat_storage_for(group->links.context, cursor->item))
-            return PLACE_DATASET;
-        return node_kind(cursor->item) == SERCAT_RECORD ? PLACE_GROUP : PLACE_ATTRIBUTE;
-    }
-    if (decides_place(origin) && !strchr(NAME_STRING(origin->name), '/'))
-        return place_from_origin(cursor->item, origin);
-    return group->depth < MAX_GROUP_DEPTH && may_name_link(cursor->label) ? place_of(cursor->item)
-                                                                          : PLACE_ATTRIBUTE;
-}
-
 static bool add_member(struct new_group *group, const struct cursor *cursor, enum placement place)
 {
     struct path path = path_item(group->path, cursor);
-    sercat_node member;
+    sercat_node member = node_null();
 
     if (!make_member(group, cursor->item, place, &path, &member))
         return false;
@@ -216,7 +69,8 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
     if (group->stored && !is_flat(group->target))
         nested = container_nest(group->links.context, record);
     for (struct cursor cursor = cursor_start(&nested); cursor_next(&cursor);) {
-        enum placement place = place_in(group, &cursor);
+        enum placement place =
+            place_member(group->links.context, group->target, group->depth, &cursor);
         if (!add_member(group, &cursor, place))
             return false;
         /* A container gives its attributes first, and may sort the rest by name. */
@@ -275,7 +129,9 @@ static bool add_child(struct new_group *group, const struct cursor *cursor,
 {
     struct path path = path_item(group->path, cursor);
     bool is_taken = node_member(arrays, NAME_STRING(cursor->label)) != NULL;
-    enum placement place = is_taken ? PLACE_ATTRIBUTE : place_in(group, cursor);
+    enum placement place =
+        is_taken ? PLACE_ATTRIBUTE
+                 : place_member(group->links.context, group->target, group->depth, cursor);
 
     if (is_flat(group->target) && (place != PLACE_DATASET || name_is(cursor->label, "binsparse")))
         return path_report(group->links.context, SERCAT_LOSS, NULL, &path,
@@ -420,11 +276,7 @@ bool reshape_into_groups(sercat_context *context, const sercat_node *view, const
     sercat_node value = *view;
 
     node_clear(&value, NODE_GROUP | NODE_DATASET);
-    enum placement place = place_of(&value);
-    if (origin && (origin->role != SERCAT_ATTRIBUTE || origin->storage.datatype))
-        place = place_from_origin(&value, origin);
-    if (is_flat(target) && place == PLACE_ATTRIBUTE && node_kind(view) == SERCAT_RECORD)
-        place = PLACE_GROUP;
+    enum placement place = place_root(target, &value);
     if (place == PLACE_TENSOR || place == PLACE_GROUP) {
         if (!make_member(&outer, &value, place, path, root))
             return false;

@@ -67,8 +67,10 @@ static bool add_deferred(struct reader *reader, sercat_builder *builder,
     struct deferred_dataset *dataset = sercat_allocate(channel->context, sizeof *dataset);
     hobj_ref_t address = pass_number(channel, 0, UINT64_MAX);
 
-    if (!element || !channel_expect(channel, storage->rank > 0 && storage->shape[0] > 0))
+    if (!element || storage->rank == 0 || storage->shape[0] == 0) {
+        channel->has_failed = true;
         return false;
+    }
     *dataset = (struct deferred_dataset){
         channel, path, address, count_items(storage) / storage->shape[0] * element->nbytes};
     sercat_add_deferred_array(
@@ -194,8 +196,8 @@ static bool receive_member(struct reader *reader, sercat_builder *builder, const
         (enum sercat_role)pass_number(channel, 0, is_attribute ? SERCAT_ATTRIBUTE : SERCAT_DATASET);
     sercat_storage storage = {0};
 
-    if (!pass_storage(channel, &storage) || !channel_expect(channel, name != NULL))
-        return false;
+    if (!pass_storage(channel, &storage) || !name)
+        return channel_expect(channel, false);
     const char *path = role == SERCAT_ATTRIBUTE
                            ? NULL
                            : sercat_member_path(channel->context, parent_path, name, strlen(name));
