@@ -83,6 +83,7 @@ static bool show_inferred(struct session *session, sercat_context *context, bool
         [DOUBT_CHOICES] = "other files may have more alternatives or derived classes",
         [DOUBT_FROZEN] = "counts frozen as in the samples, since no earlier member gives them",
         [DOUBT_CONDITION] = "conditions guessed from where the samples have these members",
+        [DOUBT_FLAG] = "flags that never change in the samples, and may decide other members",
         [DOUBT_WIDTH] = "widths guessed, beside zeros or of bitsets",
         [DOUBT_SIGN] = "signs guessed",
         [DOUBT_CHAR] = "members of one byte that may be a char, which matters for XML",

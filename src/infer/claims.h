@@ -9,6 +9,9 @@
 #include "infer/infer.h"
 #include "io/input.h"
 
+#include <endian.h>
+#include <stdlib.h>
+
 #define COUNT_NBYTES sizeof(uint64_t)
 #define ID_NBYTES sizeof(uint32_t)
 
@@ -34,6 +37,14 @@ struct claim {
     size_t extent_nbytes; /* of each integer before a matrix */
 };
 
+static inline struct claim claim_make(enum claim_kind kind, size_t start, size_t head_nbytes,
+                                      size_t nitems, size_t item_nbytes, size_t number_nbytes)
+{
+    return (struct claim){kind,   start,       start + head_nbytes + nitems * item_nbytes,
+                          nitems, item_nbytes, number_nbytes,
+                          0};
+}
+
 struct scanner {
     const sercat_input *input;
     struct text bytes; /* of the input, without the mark of a portable binary */
@@ -49,6 +60,53 @@ static inline void scanner_advance(const struct scanner *scanner, size_t offset,
     if (((uintptr_t)from & 0xFFFFF) + nbytes > 0xFFFFF && offset + nbytes <= scanner->bytes.nbytes)
         input_step(scanner->input, from, from + nbytes);
 }
+
+/* An unsigned integer of 4 or 8 bytes. Past the end, one that is neither a count nor a float. */
+static inline uint64_t scanner_load(const struct scanner *scanner, size_t offset, size_t width)
+{
+    uint32_t narrow;
+    uint64_t wide;
+
+    if (offset + width > scanner->bytes.nbytes)
+        return UINT64_MAX >> (64 - 8 * width);
+    if (width == sizeof narrow) {
+        memcpy(&narrow, scanner->bytes.bytes + offset, sizeof narrow);
+        return scanner->is_big_endian ? be32toh(narrow) : le32toh(narrow);
+    }
+    memcpy(&wide, scanner->bytes.bytes + offset, sizeof wide);
+    return scanner->is_big_endian ? be64toh(wide) : le64toh(wide);
+}
+
+static inline int float_exponent(uint64_t bits, size_t width)
+{
+    return width == sizeof(float) ? (int)(bits >> 23 & 0xFF) - 127
+                                  : (int)(bits >> 52 & 0x7FF) - 1023;
+}
+
+/* Of a size that measurements have. Random bytes pass 4% of the time as a double, 20% as a float.
+ */
+static inline bool float_is_ordinary(uint64_t bits, size_t width)
+{
+    int exponent = float_exponent(bits, width);
+
+    return width == sizeof(float) ? exponent >= -30 && exponent <= 20 : abs(exponent) <= 40;
+}
+
+/* How far values go on that look like floats. */
+struct float_run {
+    size_t nitems;
+    size_t nitems_to_last; /* up to the last that is not special */
+    size_t nordinary;
+    size_t nhalves;         /* of those, the ones that suggest the other width */
+    size_t nleading_halves; /* those before any that does not */
+};
+
+/*
+ * Goes over at most limit values, stride bytes apart. Ordinary ones earn credit, which lets an odd
+ * one pass; the caller may give some in advance.
+ */
+struct float_run floats_scan(struct scanner *scanner, size_t start, size_t stride, size_t width,
+                             size_t limit, size_t credit);
 
 /* The first claim whose count lies between start and end, or else no claim, which starts at end. */
 struct claim claims_find_counted(struct scanner *scanner, size_t start, size_t end);

@@ -264,6 +264,9 @@ static void emit_member(struct emitter *emitter, const struct shape *record, siz
     buffer_clear(&emitter->text);
     if (is_conditional(part))
         note_doubt(emitter, DOUBT_CONDITION);
+    if (part->is_flag && part->least == part->greatest &&
+        text_starts_with(name_text(part->name, &scratch), "has"))
+        note_doubt(emitter, DOUBT_FLAG);
     if (part_is_single(part) || is_conditional(part))
         spell(emitter, part->shape);
     else

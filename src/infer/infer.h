@@ -17,6 +17,7 @@ enum doubt {
     DOUBT_CHOICES,   /* a variant or a base class may have more */
     DOUBT_FROZEN,    /* a loop whose count no earlier member gives */
     DOUBT_CONDITION, /* a member that is declared under an "if" */
+    DOUBT_FLAG,      /* a flag such as hasLeft that never changes */
     DOUBT_WIDTH,
     DOUBT_SIGN,
     DOUBT_CHAR,

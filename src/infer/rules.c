@@ -102,11 +102,38 @@ static bool is_named_like_a_size(name_id name)
            has_word(name, words);
 }
 
+/* Any integer may be zero in just the right instances by chance, so its name must agree. */
+static bool may_test_for_zero(struct model *model, const struct shape_part *factor)
+{
+    static const char *const words[] = {"type", "kind", "mode", "flag", "has", "valid", NULL};
+
+    return factor->is_flag || is_named_like_a_size(factor->name) || has_word(factor->name, words) ||
+           model_may_assume(model, ASSUME_ANY_COUNT);
+}
+
+static void offer_tests(struct model *model, struct rule_search *search,
+                        const struct shape_part *factor)
+{
+    struct rule rule = {.factors = {factor_name(factor)}, .nfactors = 1};
+
+    if (may_test_for_zero(model, factor)) {
+        offer(search, rule, RULE_EQUALS);
+        offer(search, rule, RULE_DIFFERS);
+    }
+    /* The largest size_t often stands for "none". */
+    rule.value = UINT64_MAX;
+    if (!factor->is_flag) {
+        offer(search, rule, RULE_EQUALS);
+        offer(search, rule, RULE_DIFFERS);
+    }
+}
+
 /* names has the latest integer first. */
 static void offer_products(struct rule_search *search, const name_id *names, size_t nnames)
 {
     for (size_t i = 0; i < nnames; i++) {
         const struct rule rule = {.factors = {names[i]}, .nfactors = 1};
+        offer(search, rule, RULE_ONE_MORE);
         if (i >= MAX_FACTORS)
             offer(search, rule, RULE_PRODUCT);
     }
@@ -144,6 +171,8 @@ struct rules rules_find(struct model *model, const struct instance *instance, ui
             continue;
         if (!part->is_flag)
             integers[nintegers++] = factor_name(part);
+        if (count <= 1 && earlier_count <= 1)
+            offer_tests(model, &search, part);
     }
     offer_products(&search, integers, nintegers);
     return keep_rules(model, search.found, search.nfound);
@@ -250,8 +279,10 @@ static int score(const struct shape *record, const struct shape_part *part, cons
     if (part->name != NAME_NONE && strcasestr(NAME_STRING(factor->name), NAME_STRING(part->name)))
         points += 4;
     /* Members that share a name, or have none, are more likely to have a flag each. */
-    if (part[-1].name == part->name && part[-1].rule && rule_same(part[-1].rule, rule))
-        points -= 2;
+    for (const struct shape_part *other = part - 1; other->name == part->name && other->rule;
+         other--)
+        if (rule_same(other->rule, rule))
+            return points + 8;
     return points + 10;
 }
 
