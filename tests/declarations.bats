@@ -8,17 +8,6 @@ CEREAL=$FIXTURES/cereal
 SAMPLES=(bits checkpoint classes containers empties floats lookalikes naming pointers polymorphic
     scalars simple strings wrappers)
 
-# declare_types ROOT [CUSTOM_TYPES]: writes types.json.
-declare_types() {
-    printf '{"root": [%s], "custom_types": {%s}}' "$1" "${2-}" >types.json
-}
-
-# pack FORMAT VALUE...: prints the values as Python's struct module packs them.
-pack() {
-    "$PYTHON" -S -c 'import struct, sys
-sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(eval, sys.argv[2:])))' "$@"
-}
-
 @test "every encoding of a sample gives its plain view" {
     for name in "${SAMPLES[@]}"; do
         for kind in bin pbin be.pbin json xml nosize.xml; do

@@ -87,6 +87,17 @@ refuses() {
     assert_contains "$stderr" "$1"
 }
 
+# declare_types ROOT [CUSTOM_TYPES]: writes types.json.
+declare_types() {
+    printf '{"root": [%s], "custom_types": {%s}}' "$1" "${2-}" >types.json
+}
+
+# pack FORMAT VALUE...: prints the values as Python's struct module packs them.
+pack() {
+    "$PYTHON" -S -c 'import struct, sys
+sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(eval, sys.argv[2:])))' "$@"
+}
+
 # needs_plugin NAME...: skips the test if a bundled plugin was configured out.
 needs_plugin() {
     local name
