@@ -81,10 +81,10 @@ bool lower_has_view(const struct type *record, const sercat_node *node)
     return record->nviews > 0 && (node_kind(node) != SERCAT_RECORD || node_count(node) > 0);
 }
 
-static const char *sample_advice(const struct walker *walker)
+static const char *advice(const struct view_lowering *lowering, const char *about_sample)
 {
-    return walker->application.sample ? "the --like sample does not tell"
-                                      : "give an archive that has it with --like";
+    return lowering->walker->application.sample ? about_sample
+                                                : "give an archive that has it with --like";
 }
 
 static bool choose_view(struct view_lowering *lowering, const struct hidden *sample)
@@ -104,11 +104,9 @@ static bool choose_view(struct view_lowering *lowering, const struct hidden *sam
         }
     }
     return nfitting <= 1 || !lowering->walker->application.needs_versions ||
-           path_report(
-               lowering->context, SERCAT_INVALID, node_source(lowering->node), lowering->path,
-               "%s has several views that look like this value; %s", record->name,
-               lowering->walker->application.sample ? "the --like sample has none of them here"
-                                                    : "give an archive that has it with --like");
+           path_report(lowering->context, SERCAT_INVALID, node_source(lowering->node),
+                       lowering->path, "%s has several views that look like this value; %s",
+                       record->name, advice(lowering, "the --like sample has none of them here"));
 }
 
 /* ---- Arrays and tensors ---- */
@@ -272,29 +270,32 @@ static void find_hidden(struct view_lowering *lowering, const struct hidden *sam
         expression_solve(view->shape[axis], node_unsigned(0), slots);
 }
 
+/* For a tree that is only raised again. A null stands for any value that expressions cannot use. */
+static sercat_node make_up(const struct type *type)
+{
+    if (type->kind == TYPE_SCALAR)
+        return type->scalar == SERCAT_TYPE_BOOL ? node_boolean(false) : node_unsigned(0);
+    if (type->kind == TYPE_STRING)
+        return node_string(text_of(""));
+    return type->kind == TYPE_REPEAT ? node_empty(SERCAT_LIST, NULL) : node_null();
+}
+
 static bool take_hidden(struct view_lowering *lowering, sercat_node *value)
 {
     const struct declared_member *member = lowering->iterator.member;
-    const struct type *type = member->type;
 
     *value = lowering->hidden[member->slot];
-    if (node_has_nodes(value))
+    if (node_kind(value) == SERCAT_NULL && lowering->walker->application.needs_versions)
+        return path_report(lowering->context, SERCAT_INVALID, node_source(lowering->node),
+                           lowering->path, "the view of %s hides %s; %s", lowering->record->name,
+                           NAME_STRING(member->label),
+                           advice(lowering, "the --like sample does not tell"));
+    if (node_kind(value) == SERCAT_NULL)
+        *value = make_up(member->type);
+    else if (node_has_nodes(value))
         *value = *node_copy_tree(lowering->context, value);
     node_set_source(value, node_source(lowering->node));
-    if (node_kind(value) != SERCAT_NULL)
-        return true;
-    /* What is not saved is hidden again at once, so any value will do. */
-    if (!lowering->walker->application.needs_versions &&
-        (type->kind == TYPE_SCALAR || type->kind == TYPE_STRING || type->kind == TYPE_LIST)) {
-        *value = type->kind == TYPE_STRING          ? node_string(text_of(""))
-                 : type->kind == TYPE_LIST          ? node_empty(SERCAT_LIST, NULL)
-                 : type->scalar == SERCAT_TYPE_BOOL ? node_boolean(false)
-                                                    : node_unsigned(0);
-        return true;
-    }
-    return path_report(lowering->context, SERCAT_INVALID, node_source(lowering->node),
-                       lowering->path, "the view of %s hides %s; %s", lowering->record->name,
-                       NAME_STRING(member->label), sample_advice(lowering->walker));
+    return true;
 }
 
 /* ---- The members ---- */
@@ -339,7 +340,8 @@ static bool lower_member(struct view_lowering *lowering)
             : view->kind == VIEW_ARRAY && !take_items(lowering, member->type->item, &value))
         return false;
     walker->is_restoring = part == VIEW_NPARTS;
-    bool ok = walk_values(lowering, &value);
+    bool ok =
+        (walker->is_restoring && node_kind(&value) == SERCAT_NULL) || walk_values(lowering, &value);
     walker->is_restoring = false;
     if (!ok)
         return false;
@@ -360,8 +362,7 @@ static bool check_shown_alike(struct view_lowering *lowering)
         return path_report(
             lowering->context, SERCAT_INVALID, node_source(lowering->node), lowering->path,
             "what %s hides does not go with a value of this form; %s", lowering->record->name,
-            lowering->walker->application.sample ? "the --like sample has another form here"
-                                                 : "give an archive that has it with --like");
+            advice(lowering, "the --like sample has another form here"));
     for (size_t axis = 0; axis < lowering->nmeasured; axis++) {
         if (!iterator_size(&lowering->iterator, view->shape[axis], lowering->path, &length))
             return false;

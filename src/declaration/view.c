@@ -98,7 +98,8 @@ static bool raise_member(struct raising *raising, bool is_derived)
     note_value(raising, saved);
     if (is_derived && saved->member->is_shown && view_passes_class_on(iterator->record))
         return walker_record(raising->walker, iterator->type, &saved->value, raising->path, true);
-    if (iterator->type->kind == TYPE_SCALAR)
+    /* A null was made up for a member that the view hides. */
+    if (iterator->type->kind == TYPE_SCALAR || node_kind(&saved->value) == SERCAT_NULL)
         return true;
     sercat_node *values =
         saved->member->type->kind == TYPE_REPEAT ? node_parts(&saved->value) : &saved->value;

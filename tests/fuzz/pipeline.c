@@ -195,3 +195,25 @@ void pipeline_write_back(const struct reading *reading, struct text bytes)
     }
     archive_close(&archive);
 }
+
+void pipeline_lower(const struct reading *reading, struct text bytes)
+{
+    struct reading with_sample = *reading;
+    struct archive sample;
+    struct archive copy;
+
+    pipeline_open(&sample, reading, bytes);
+    sample.reading.keep_stored = true;
+    struct text printed = archive_load(&sample) ? print(&sample) : text_of("");
+    with_sample.sample = &sample;
+    with_sample.from = "json";
+    with_sample.keep_stored = true;
+    pipeline_open(&copy, &with_sample, printed);
+    if (pipeline_check(copy.context, archive_load(&copy))) {
+        struct text again = print(&copy);
+        demand(again.nbytes == 0 || text_same(again, printed), "a view comes back the same", NULL);
+        save(&copy, "binary", NULL);
+    }
+    archive_close(&copy);
+    archive_close(&sample);
+}

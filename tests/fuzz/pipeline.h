@@ -24,4 +24,7 @@ void pipeline_run(const struct reading *reading, struct text bytes, const char *
 /* Demands that the bytes load unless they pass a limit, and are the same when written as binary. */
 void pipeline_write_back(const struct reading *reading, struct text bytes);
 
+/* Demands that the view of the bytes, with them as its sample, is refused or stays the same. */
+void pipeline_lower(const struct reading *reading, struct text bytes);
+
 #endif

@@ -75,8 +75,10 @@ static void run_declared(const char *format, struct text bytes)
     struct archive types;
 
     reading.declaration = declare(&types, take_first_part(&bytes), false);
-    if (reading.declaration)
+    if (reading.declaration) {
         pipeline_run(&reading, bytes, NULL);
+        pipeline_lower(&reading, bytes);
+    }
     archive_close(&types);
 }
 
@@ -108,8 +110,9 @@ static void run_twins(const char *format, struct text bytes)
         struct inference inference;
         for (unsigned framings = 0; framings <= FRAMING_PORTABLE; framings++) {
             const struct text_samples samples = {twice, framings ? 2 : 1, false, framings};
-            pipeline_check(text.context, infer_declaration(&samples, &inference) &&
-                                             declaration_parse(text.context, inference.document));
+            pipeline_check(text.context,
+                           infer_declaration(&samples, &inference) &&
+                               declaration_parse(text.context, inference.document, NULL));
             context_forget(text.context, 0);
         }
         inferred.twin = text.stored;

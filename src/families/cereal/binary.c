@@ -24,24 +24,50 @@ static bool has_only_cr_lf(struct text content)
     return true;
 }
 
+static bool fits(const sercat_context *context, struct text content, sercat_reading reading,
+                 bool is_portable)
+{
+    sercat_context *trial = context_new(&context->settings, NULL);
+    const sercat_input *input = sercat_input_from_memory(trial, content.bytes, content.nbytes);
+    bool ok = binary_read(trial, input, &reading, is_portable) != NULL;
+
+    context_free(trial);
+    return ok;
+}
+
 static bool fits_without_text_mode(const sercat_context *context, struct text content,
                                    sercat_reading reading, bool is_portable)
 {
+    if (!has_only_cr_lf(content) || content.nbytes >= context->settings.max_size)
+        return false;
     char *bytes = memory_allocate(content.nbytes, 1);
     size_t nbytes = 0;
-
     for (size_t i = 0; i < content.nbytes; i++) {
         if (content.bytes[i] == '\n')
             nbytes--;
         bytes[nbytes++] = content.bytes[i];
     }
-    sercat_context *trial = context_new(&context->settings, NULL);
-
-    bool fits = binary_read(trial, sercat_input_from_memory(trial, bytes, nbytes), &reading,
-                            is_portable) != NULL;
-    context_free(trial);
+    bool ok = fits(context, (struct text){bytes, nbytes}, reading, is_portable);
     free(bytes);
-    return fits;
+    return ok;
+}
+
+/* The likely cause of a misfit, or NULL. */
+static const char *diagnose(const sercat_context *context, struct text content,
+                            sercat_reading reading, bool is_portable)
+{
+    struct declaration narrow = *reading.declaration;
+    bool has_long_sizes = narrow.size_type == SERCAT_TYPE_UINT64;
+
+    if (fits_without_text_mode(context, content, reading, is_portable))
+        return "the file fits if each CR LF is read as LF, so it was written in text mode: open "
+               "the stream with std::ios::binary";
+    narrow.size_type = SERCAT_TYPE_UINT32;
+    reading.declaration = &narrow;
+    if (has_long_sizes && fits(context, content, reading, is_portable))
+        return "the file fits with sizes of 32 bits: add \"size_type\": \"uint32\" to the "
+               "declaration";
+    return NULL;
 }
 
 /* A string or a list of numbers is one value, since any bytes would pass for it. */
@@ -80,15 +106,10 @@ static sercat_node *read_declared(sercat_context *context, const sercat_input *i
         return stored;
     struct problem *fault = &context->problems[context->nproblems - 1];
     reading->progress = progress_to(fault, reading->partial, content, is_portable);
-    if (has_only_cr_lf(content) &&
-        content.nbytes < (uint64_t)sercat_option(context, SERCAT_OPTION_MAX_SIZE) &&
-        fits_without_text_mode(context, content, *reading, is_portable)) {
+    const char *cause = diagnose(context, content, *reading, is_portable);
+    if (cause) {
         reading->progress = UINT64_MAX;
-        fault->message =
-            context_printf(context,
-                           "%s; the file fits if each CR LF is read as LF, so it was "
-                           "written in text mode: open the stream with std::ios::binary",
-                           fault->message);
+        fault->message = context_printf(context, "%s; %s", fault->message, cause);
     }
     return NULL;
 }
