@@ -126,14 +126,15 @@ static bool holds_arrays(const sercat_node *list)
 static bool add_value(struct writer *writer, const sercat_node *node, const struct path *path)
 {
     sercat_context *context = writer->context;
-    const sercat_array *header = sercat_array_header(node);
 
     if (!check_storage(writer, node, path))
         return false;
-    if (header && node_type(node) != SERCAT_TYPE_NONE) {
-        node = node_keep(context, node);
-        return add_array(writer, (struct named_array){.node = node, array_header(node)}, path);
-    }
+    /* The description of a cursor's item would not last until it is written. */
+    node = node_keep(context, node);
+
+    const sercat_array *header = sercat_array_header(node);
+    if (header && node_type(node) != SERCAT_TYPE_NONE)
+        return add_array(writer, (struct named_array){.node = node, header}, path);
     if (node_count(node) > 0 && (node_kind(node) == SERCAT_RECORD || holds_arrays(node)))
         return add_children(writer, node, path);
 
