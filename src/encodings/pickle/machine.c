@@ -36,7 +36,7 @@ struct py_value py_lookup(struct pickle *pickle, struct py_value dict, struct te
         if (py_is_string(pairs.at[i]) && text_same(pairs.at[i].text, key))
             return pairs.at[i + 1];
     }
-    return (struct py_value){PY_NONE};
+    return (struct py_value){.kind = PY_NONE};
 }
 
 bool py_get_size(struct py_value value, uint64_t *size)
@@ -259,7 +259,7 @@ static bool push_call(struct machine *machine, struct py_value callee, struct py
 static bool push_instance(struct machine *machine, struct py_value callee, struct py_values items)
 {
     return push_call(machine, callee, new_object(machine, PY_TUPLE, items),
-                     (struct py_value){PY_NONE});
+                     (struct py_value){.kind = PY_NONE});
 }
 
 static bool instantiate(struct machine *machine)
@@ -280,8 +280,9 @@ static bool push_external(struct machine *machine, const char *name, struct py_v
     /* torch.save's first layout gives a class as ("module", class, file, source). */
     if (py_equals(py_at(parts, 0), "module") && py_at(parts, 1).kind == PY_GLOBAL)
         return push(machine, parts.at[1]);
-    return key.kind == PY_TUPLE ? push_call(machine, callee, key, (struct py_value){PY_NONE})
-                                : push_instance(machine, callee, parts);
+    return key.kind == PY_TUPLE
+               ? push_call(machine, callee, key, (struct py_value){.kind = PY_NONE})
+               : push_instance(machine, callee, parts);
 }
 
 static bool build(struct machine *machine)

@@ -103,7 +103,7 @@ static inline bool py_equals(struct py_value value, const char *string)
 /* None if there is no such item. */
 static inline struct py_value py_at(struct py_values values, size_t index)
 {
-    return index < values.count ? values.at[index] : (struct py_value){PY_NONE};
+    return index < values.count ? values.at[index] : (struct py_value){.kind = PY_NONE};
 }
 
 /* The items of a tuple or list; none for any other value. */
