@@ -195,7 +195,11 @@ CASES
     assert_equal "$(jq -c '[.[].cereal_class_version]' out.json)" "[1,null,2,3]"
 }
 
-@test "a count may be a member called version, and a class may be called old_bitset" {
+@test "a count may be a member of any name, and a class may be called old_bitset" {
+    declare_types '["-n (1)", "int8"], ["x", "repeat[int8, 2 * -n (1)]"]'
+    pack '<3b' 1 3 4 >in.bin
+    succeeds sercat cat -c in.bin --types types.json
+    assert_output '{"-n (1)":1,"x":[3,4]}'
     declare_types '"old_bitset"' \
         '"old_bitset": {"versioned": true, "members": [["version", "int8"], ["x", "repeat[int8,version]"]]}'
     pack '<I3b' 9 2 3 4 >in.bin

@@ -88,10 +88,11 @@ static bool report_missing(struct record_walk *walk, uint64_t nfound)
 static bool holds_namesakes(const struct type *type, const sercat_node *list)
 {
     struct cursor first = cursor_start(list);
+    bool may_be_list =
+        type->kind == TYPE_LIST || type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD;
 
     return node_count(list) > 1 && cursor_next(&first) &&
-           (type->kind == TYPE_SCALAR || type->kind == TYPE_STRING ||
-            node_is_container(first.item));
+           (!may_be_list || node_is_container(first.item) || node_kind(first.item) == SERCAT_NULL);
 }
 
 /* A view shows the members that share a name as one list, unless there is only one of them. */

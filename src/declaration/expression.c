@@ -134,15 +134,22 @@ static struct expression *parse_name(struct expression_parser *parser, struct te
     return make(parser, word.bytes, model);
 }
 
+/* A factor of a product may be any member, even one that is called "row-count". Or it is empty. */
+static struct text peek_factor(const struct expression_parser *parser)
+{
+    struct text word = peek_word(parser, "*[],");
+
+    if (number_parse(word).kind == NUMBER_INTEGER || !member_list_find(parser->scope, word))
+        word.nbytes = 0;
+    return word;
+}
+
 static struct expression *parse_operand(struct expression_parser *parser)
 {
     const char *start = skip_space(parser);
-    /* A factor of a product may be any member, even one that is called "row-count". */
-    struct text word = peek_word(parser, "*[],");
-    bool is_name = !text_starts_with(word, "'") && number_parse(word).kind != NUMBER_INTEGER &&
-                   word.nbytes > 0 && member_list_find(parser->scope, word);
+    struct text word = peek_factor(parser);
 
-    if (is_name) {
+    if (word.nbytes > 0) {
         parser->rest = text_skip(parser->rest, word.nbytes);
         return parse_name(parser, word);
     }
@@ -200,6 +207,8 @@ static struct expression *parse_unary(struct expression_parser *parser)
 
     if (!count_part(parser))
         return NULL;
+    if (peek_factor(parser).nbytes > 0)
+        return parse_selection(parser);
     bool is_not = accept(parser, "!");
     if (!is_not && !accept(parser, "-"))
         return parse_selection(parser);

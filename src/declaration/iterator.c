@@ -88,23 +88,24 @@ static bool go_to_case(struct member_iterator *iterator, const struct instructio
                   iterator->parent);
 }
 
+/* An if, a switch or a require. */
 static bool execute(struct member_iterator *iterator, const struct instruction *instruction)
 {
     const struct expression *expression = instruction->expression;
     bool is_switch = instruction->kind == INSTRUCTION_SWITCH;
     struct failure failure;
-    sercat_node value = node_unsigned(0);
+    sercat_node value;
 
     if (instruction->kind == INSTRUCTION_REQUIRE && iterator->skips_requirements)
         return true;
-    if (expression && !(is_switch ? expression_evaluate : expression_integer)(
-                          expression, iterator->slots, &value, &failure))
+    if (!(is_switch ? expression_evaluate : expression_integer)(expression, iterator->slots, &value,
+                                                                &failure))
         return iterator->is_guessing || report_failure(iterator, &failure, iterator->parent);
     if (is_switch)
         return go_to_case(iterator, instruction, &value);
     if (node_magnitude(&value) != 0)
         return true;
-    if (instruction->kind != INSTRUCTION_REQUIRE) {
+    if (instruction->kind == INSTRUCTION_IF) {
         iterator->next = instruction->target;
         return true;
     }
@@ -124,7 +125,10 @@ static const struct declared_member *run_program(struct member_iterator *iterato
         const struct instruction *instruction = &record->program[iterator->next++];
         if (instruction->kind == INSTRUCTION_MEMBER)
             return &record->members[instruction->target];
-        iterator->has_failed = !execute(iterator, instruction);
+        if (instruction->kind == INSTRUCTION_JUMP)
+            iterator->next = instruction->target;
+        else
+            iterator->has_failed = !execute(iterator, instruction);
     }
     return NULL;
 }

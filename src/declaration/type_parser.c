@@ -1,7 +1,5 @@
 #include "declaration/parser.h"
 
-#include "declaration/parser.h"
-
 #include <ctype.h>
 #include <inttypes.h>
 

@@ -256,7 +256,7 @@ static bool finish(struct raising *raising, sercat_node *node, bool is_derived)
 {
     const struct type *record = raising->iterator.record;
     const struct view *view;
-    sercat_node shown;
+    sercat_node shown = node_null();
 
     if (raising->iterator.has_failed || !iterator_choose_view(&raising->iterator, &view))
         return false;
