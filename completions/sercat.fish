@@ -25,6 +25,8 @@ function __sercat_argument -a placeholder
             printf '%s\n' -x -a 'abs relative'
         case RULE
             printf '%s\n' -x -a 'last sum'
+        case PAIRING
+            printf '%s\n' -x -a 'name position'
         case WHEN
             printf '%s\n' -x -a 'always auto never'
         case '*'

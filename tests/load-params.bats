@@ -193,3 +193,86 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
     succeeds sercat load-params zero.json out.h5 out.json
     succeeds sercat diff --strict out.json expected.json
 }
+
+@test "two builds of one network compute the same afterwards, whatever the order of their factors" {
+    density() {
+        "$PYTHON" -S "$SOURCE/tests/spn_density.py" "$1"
+    }
+    for network in single block; do
+        local target=$FIXTURES/spn/${network}1.spn source=$FIXTURES/spn/${network}2.spn
+        succeeds sercat load-params "$target" "$source" out.spn
+        [[ $(density "$target") != "$(density "$source")" ]]
+        assert_equal "$(density out.spn)" "$(density "$source")"
+        succeeds sercat diff --ignore '.nodes[].value' "$target" out.spn
+        succeeds sercat load-params "$source" out.spn back.spn
+        cmp back.spn "$source"
+    done
+}
+
+@test "a sum with latent indicators keeps the order of its inputs" {
+    for build in 1 2; do
+        jq '(.nodes[] | select(.node_type == "Sum")).latent_indicators = ["IndicatorLeaf", null]' \
+            "$FIXTURES/spn/single$build.spn" >"$build.spn"
+    done
+    refuses "the structures differ" sercat load-params 1.spn 2.spn out.spn
+}
+
+# save_layers FILE FORMAT: twelve layers in the order of their numbers, each filled with its own.
+save_layers() {
+    "$PYTHON" -c 'import sys, numpy
+numpy.savez(sys.argv[1], **{sys.argv[2] % i: numpy.full(2, float(i)) for i in range(12)})' "$@"
+}
+
+@test "containers with the same names are paired by name" {
+    needs_plugin npz
+    save_layers source.npz 'layer%d'
+    sercat cat source.npz | jq -S 'map_values([0.5, 0.5])' >target.json
+    succeeds sercat load-params target.json source.npz out.json
+    succeeds sercat diff source.npz out.json
+    succeeds sercat load-params --by position target.json source.npz out.json
+    assert_equal "$(sercat cat -c out.json --path .layer10)" '[2.0,2.0]'
+}
+
+@test "containers with other names go by position, but not past a namesake or without a word" {
+    needs_plugin npz
+    save_layers source.npz 'layer%d'
+    sercat cat source.npz | jq -S 'with_entries(.key |= sub("layer0"; "first"))' >one-renamed.json
+    refuses "choose with --by" sercat load-params one-renamed.json source.npz out.json
+    sercat cat source.npz | jq 'with_entries(.key |= "my" + .)' >renamed.json
+    succeeds sercat load-params renamed.json source.npz out.json
+    jq -S . renamed.json >sorted.json
+    exits 0 sercat load-params sorted.json source.npz out.json
+    assert_contains "$stderr" "10 comes before 2"
+}
+
+@test "a dot or a slash in a name counts as nesting" {
+    echo '{"net": {"layers": [{"w": [0, 0], "b": 0}, {"w": [0, 0], "b": 0}]}, "step": 0}' >nested.json
+    echo '{"step": 7, "net.layers.1.b": 6, "net/layers/1/w": [4, 5], "net.layers": {"0.b": 3, "0.w": [1, 2]}}' >flat.json
+    succeeds sercat load-params --by name nested.json flat.json out.json
+    assert_equal "$(sercat cat -c out.json)" '{"net":{"layers":[{"w":[1,2],"b":3},{"w":[4,5],"b":6}]},"step":7}'
+    succeeds sercat load-params --by name flat.json out.json back.json
+    succeeds sercat diff flat.json back.json
+}
+
+@test "--by name needs the same names, and --partial lists what it leaves" {
+    echo '{"a": 1, "b": 2, "c": 3, "head": [0, 0]}' >target.json
+    echo '{"b": 20, "a": 10, "d": 40, "head": [1, 2, 3]}' >source.json
+    refuses "nothing of this name; --partial keeps such values (at .c)" \
+        sercat load-params --by name target.json source.json out.json
+    jq '.c = 30' source.json >more.json
+    refuses "no place for .d" sercat load-params --by name target.json more.json out.json
+    exits 0 sercat load-params --partial target.json source.json out.json
+    assert_contains "$stderr" "(at .c)" "another shape here (at .head)" "no place for .d"
+    assert_equal "$(sercat cat -c out.json)" '{"a":10,"b":20,"c":3,"head":[0,0]}'
+    echo '{"x": 1}' >other.json
+    exits 2 sercat load-params --partial target.json other.json out.json
+    refuses "name or position" sercat load-params --by size target.json source.json out.json
+    refuses "cannot be used with" sercat load-params --by position --partial target.json source.json out.json
+}
+
+@test "cereal samples take their own values by name, with their pointers and versions" {
+    for name in pointers classes naming containers; do
+        succeeds sercat load-params --by name "$FIXTURES/cereal/$name".{json,xml} out.json
+        succeeds sercat diff --strict "$FIXTURES/cereal/$name.json" out.json
+    done
+}

@@ -12,6 +12,7 @@
 enum option_id {
     OPTION_ALL,
     OPTION_ATOL,
+    OPTION_BY,
     OPTION_COLOR,
     OPTION_COMPACT,
     OPTION_COMPRESS,
@@ -33,6 +34,7 @@ enum option_id {
     OPTION_NEXT,
     OPTION_NULL,
     OPTION_OFFSETS,
+    OPTION_PARTIAL,
     OPTION_PATH,
     OPTION_PLUGIN,
     OPTION_QUIET,

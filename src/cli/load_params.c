@@ -1,6 +1,26 @@
 /* sercat load-params: one archive's structure and names with another's values. */
 #include "cli/session.h"
+#include "cli/terminal.h"
 #include "params/params.h"
+
+static bool choose_rule(const struct session *session, enum params_rule *rule)
+{
+    const char *by = session->options.given[OPTION_BY];
+    bool is_partial = session_has(session, OPTION_PARTIAL);
+
+    if (!by || strcmp(by, "name") == 0) {
+        *rule = by ? PARAMS_BY_NAME : PARAMS_CHOOSE;
+        if (is_partial)
+            *rule = PARAMS_BY_NAME_PARTIAL;
+        return true;
+    }
+    *rule = PARAMS_BY_POSITION;
+    if (strcmp(by, "position") != 0)
+        terminal_message("--by must be name or position");
+    else if (is_partial)
+        terminal_message("--partial pairs by name, so it cannot be used with --by position");
+    return strcmp(by, "position") == 0 && !is_partial;
+}
 
 static enum status run(struct session *session)
 {
@@ -8,12 +28,15 @@ static enum status run(struct session *session)
     struct reading reading = session->reading;
     struct archive target;
     struct archive source;
+    enum params_rule rule;
 
+    if (!choose_rule(session, &rule))
+        return STATUS_TROUBLE;
     reading.keep_stored = true;
     archive_init(&source, &reading, operands[1]);
     reading.selector = NULL;
     archive_init(&target, &reading, operands[0]);
-    bool ok = archive_load(&target) && archive_load(&source) && params_load(&target, &source) &&
+    bool ok = archive_load(&target) && archive_load(&source) && params_load(&target, &source, rule) &&
               session_save(session, &target, operands[2]);
     session_close(session, &target);
     session_close(session, &source);
@@ -21,6 +44,8 @@ static enum status run(struct session *session)
 }
 
 static const struct command_option options[] = {
+    {OPTION_BY, "pair members by name or by position"},
+    {OPTION_PARTIAL, "load what has a match by name, and list the rest"},
     {OPTION_TO, "the output's format, if not that of its extension"},
     {OPTION_COMPRESS, "from 0 to 9, for .gz, HDF5, NPZ and Zarr"},
     {OPTION_LOSSY, "round a value that the target's type cannot hold"},
@@ -33,8 +58,9 @@ const struct command load_params_command = {
     .summary = "give one archive the values of another",
     .description =
         "Write to OUT the structure, names and types of TARGET with the values of\n"
-        "SOURCE. The structures must match, but names need not: SPNs are paired by\n"
-        "their links, and other archives by position. --path chooses a part of SOURCE.\n",
+        "SOURCE. SPNs are paired by their links. Containers and pickles are paired by\n"
+        "name if their names agree, and all else by position. --path chooses a part of\n"
+        "SOURCE.\n",
     .example = "  sercat load-params fresh.spn 'model{}' resumed.spn\n",
     .min_operands = 3,
     .max_operands = 3,

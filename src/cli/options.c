@@ -14,6 +14,7 @@ struct option {
 static const struct option table[OPTION_COUNT] = {
     [OPTION_ALL] = {.name = "all"},
     [OPTION_ATOL] = {.name = "atol", .argument = "A"},
+    [OPTION_BY] = {.name = "by", .argument = "PAIRING"},
     [OPTION_COLOR] = {.name = "color", .argument = "WHEN"},
     [OPTION_COMPACT] = {.name = "compact", .letter = 'c'},
     [OPTION_COMPRESS] = {.name = "compress", .argument = "LEVEL"},
@@ -35,6 +36,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_NEXT] = {.name = "next"},
     [OPTION_NULL] = {.name = "null", .letter = '0'},
     [OPTION_OFFSETS] = {.name = "offsets"},
+    [OPTION_PARTIAL] = {.name = "partial"},
     [OPTION_PATH] = {.name = "path", .argument = "PATH"},
     [OPTION_PLUGIN] = {.name = "plugin", .argument = "FILE"},
     [OPTION_QUIET] = {.name = "quiet", .letter = 'q'},

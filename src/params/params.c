@@ -1,7 +1,7 @@
 #include "params/params.h"
 
 /* For a schema that pairs two archives in a way of its own. */
-static bool load_by_schema(struct archive *target, const struct archive *source)
+static bool load_by_schema(struct archive *target, const struct archive *source, enum params_rule rule)
 {
     const struct archive *owner = target->hooks.load_params ? target : source;
     const struct archive *other = owner == target ? source : target;
@@ -10,9 +10,9 @@ static bool load_by_schema(struct archive *target, const struct archive *source)
         return sercat_report(other->context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "this is no %s archive, but %s is one", owner->schema->name,
                              owner->context->file);
-    if (source->reading.selector)
-        return sercat_report(source->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "%s archives are paired as a whole, so --path does not apply",
+    if (source->reading.selector || rule != PARAMS_CHOOSE)
+ return sercat_report(source->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "%s archives are paired as a whole, so --path, --by and --partial do not apply",
                              owner->schema->name);
     return owner->hooks.load_params(target->context, target->stored, source->context,
                                     source->stored);
@@ -24,35 +24,69 @@ static bool is_saved_as_view(const struct archive *archive)
     return archive->hooks.flags & SERCAT_HOLDS_TENSORS || archive_is_container(archive);
 }
 
-static bool load_into_view(const struct transfer *transfer, struct archive *target,
+static bool goes_by_name(const struct archive *archive)
+{
+    return archive_is_container(archive) || archive->encoding->operations->flags & SERCAT_BY_NAME;
+}
+
+static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule rule,
+                                      const sercat_node *target, const sercat_node *source)
+{
+    size_t nproblems = transfer.context->nproblems;
+    const sercat_node *arranged = rule == PARAMS_BY_POSITION ? NULL : params_arrange_by_name(&transfer, target, source);
+
+    if (arranged) {
+        transfer.explain_source = transfer.explain_target;
+        transfer.order_check = ORDER_IGNORED;
+        return params_transfer(&transfer, target, arranged, NULL);
+    }
+    if (rule == PARAMS_CHOOSE)
+        context_forget(transfer.context, nproblems);
+    else if (rule != PARAMS_BY_POSITION)
+        return NULL;
+    return params_transfer(&transfer, target, source, NULL);
+}
+
+static bool load_into_view(struct transfer transfer, enum params_rule rule, struct archive *target,
                            struct archive *source)
 {
-    const sercat_schema *schema = &target->hooks;
-
     if (!archive_view(target) || !archive_view(source))
         return false;
-    sercat_node *view = params_transfer(transfer, target->view, source->view, NULL);
+    sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
     target->view = view;
-    target->stored =
-        view && schema->lower ? schema->lower(target->context, view, target->stored) : view;
+    target->stored = view && target->hooks.lower ? target->hooks.lower(target->context, view, target->stored) : view;
     return target->stored != NULL;
 }
 
-bool params_load(struct archive *target, struct archive *source)
+/* No view can be lowered again, so the values go into the stored tree. */
+static bool load_into_stored(struct transfer transfer, enum params_rule rule, struct archive *target,
+                             struct archive *source)
 {
-    struct transfer transfer = {target->context, source->context->file, .is_stored = false};
-
-    if (target->hooks.load_params || (source->hooks.load_params && !source->reading.selector))
-        return load_by_schema(target, source);
-    if (target->hooks.lower || is_saved_as_view(target))
-        return load_into_view(&transfer, target, source);
-    /* No view can be lowered again, so the values go from one stored tree to the other. */
     bool is_stored_alike =
         source->schema == target->schema && !source->reading.selector && !is_saved_as_view(source);
     const sercat_node *values = is_stored_alike ? source->stored : archive_view(source);
+
     transfer.is_stored = true;
     transfer.explain_target = target->hooks.explain;
     transfer.explain_source = is_stored_alike ? source->hooks.explain : NULL;
-    target->stored = values ? params_transfer(&transfer, target->stored, values, NULL) : NULL;
+    target->stored = values ? pair_and_transfer(transfer, rule, target->stored, values) : NULL;
     return target->stored != NULL;
+}
+
+bool params_load(struct archive *target, struct archive *source, enum params_rule rule)
+{
+    struct transfer transfer = {target->context, source->context->file,
+                                .is_partial = rule == PARAMS_BY_NAME_PARTIAL};
+
+    if (target->hooks.load_params || (source->hooks.load_params && !source->reading.selector))
+        return load_by_schema(target, source, rule);
+    if (rule == PARAMS_CHOOSE && (goes_by_name(target) || goes_by_name(source))) {
+        transfer.order_check = ORDER_REFUSED;
+    } else if (rule == PARAMS_CHOOSE) {
+        transfer.order_check = ORDER_WARNED;
+        rule = PARAMS_BY_POSITION;
+    }
+    if (target->hooks.lower || is_saved_as_view(target))
+        return load_into_view(transfer, rule, target, source);
+    return load_into_stored(transfer, rule, target, source);
 }

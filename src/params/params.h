@@ -4,12 +4,20 @@
 
 #include "pipeline/archive.h"
 
+/* --by and --partial. */
+enum params_rule {
+    PARAMS_CHOOSE, /* by name if either side knows its members by name, and the names agree */
+    PARAMS_BY_POSITION,
+    PARAMS_BY_NAME,
+    PARAMS_BY_NAME_PARTIAL
+};
+
 /*
  * Gives a loaded target the values of a loaded source, or of the part that its selector names, and
  * leaves the target ready to be saved. It then borrows from the source. Both must have been read
  * with keep_stored. A problem is left in the context of either.
  */
-bool params_load(struct archive *target, struct archive *source);
+bool params_load(struct archive *target, struct archive *source, enum params_rule rule);
 
 /* ---- Its parts ---- */
 
@@ -20,7 +28,26 @@ struct transfer {
     bool is_stored;               /* the target is a stored tree, and no view */
     explain_hook *explain_target; /* NULL for a view */
     explain_hook *explain_source;
+    bool is_partial;
+    enum order_check {
+        ORDER_IGNORED,
+        ORDER_WARNED, /* of a member that does not get the value of its namesake */
+        ORDER_REFUSED
+    } order_check;
 };
+
+/*
+ * A tree of the target's shape with the source's values of the same names. With is_partial it has
+ * the target's own values where the source has none, and warns of all that is unpaired.
+ */
+const sercat_node *params_arrange_by_name(const struct transfer *transfer, const sercat_node *target,
+                                          const sercat_node *source);
+
+/* Steps to the next child that is not bookkeeping which the target keeps. */
+bool params_next_value(explain_hook *explain, const sercat_trail *parent, struct cursor *cursor);
+/* Does the transfer's order_check on two values that are paired by position. */
+bool params_check_order(const struct transfer *transfer, const sercat_trail *target,
+                        const sercat_trail *source, const struct path *path);
 
 /* A tree with the names, types and bookkeeping of target, and the values of source. */
 sercat_node *params_transfer(const struct transfer *transfer, const sercat_node *target,

@@ -121,43 +121,6 @@ static bool check_structural(const struct walk *walk, const struct cursor *here,
                                   describe_member(walk->context, there));
 }
 
-static bool next_value(explain_hook *explain, const sercat_trail *parent, struct cursor *cursor)
-{
-    while (cursor_next(cursor)) {
-        if (!(flags_of(explain, parent, cursor) & SERCAT_KEPT))
-            return true;
-    }
-    return false;
-}
-
-/* Sorting members, as jq -S does, would otherwise swap values of one shape without a word. */
-static void warn_of_order(const struct walk *walk, const sercat_node *target,
-                          const sercat_node *source, const struct path *path)
-{
-    struct cursor here = cursor_start(target);
-    struct cursor there = cursor_start(source);
-
-    if (node_kind(target) != SERCAT_RECORD || node_kind(source) != SERCAT_RECORD)
-        return;
-    do {
-        if (!next_value(walk->transfer->explain_target, walk->target, &here) ||
-            !next_value(walk->transfer->explain_source, walk->source, &there))
-            return;
-    } while (here.label == there.label);
-    name_id name = here.label;
-    name_id given = there.label;
-    while (next_value(walk->transfer->explain_source, walk->source, &there)) {
-        if (node_name(there.item) == name) {
-            path_report(walk->context, SERCAT_WARNING, node_source(target), path,
-                        "members go by position, so \"%s\" takes the value of \"%s\", "
-                        "though %s has \"%s\" too",
-                        NAME_STRING(name), NAME_STRING(given), walk->transfer->source_file,
-                        NAME_STRING(name));
-            return;
-        }
-    }
-}
-
 static bool add_children(const struct walk *walk, const sercat_node *target,
                          const sercat_node *source, const struct path *path)
 {
@@ -172,7 +135,7 @@ static bool add_children(const struct walk *walk, const sercat_node *target,
             builder_add(walk->builder, here.item);
             continue;
         }
-        if (!next_value(walk->transfer->explain_source, walk->source, &there))
+        if (!params_next_value(walk->transfer->explain_source, walk->source, &there))
             return report_values(walk, target, source, path);
         flags |= flags_of(walk->transfer->explain_source, walk->source, &there);
         if (flags & SERCAT_STRUCTURAL && !check_structural(walk, &here, &there, path))
@@ -184,7 +147,7 @@ static bool add_children(const struct walk *walk, const sercat_node *target,
         if (!add_value(&inner, here.item, there.item, &step))
             return false;
     }
-    return !next_value(walk->transfer->explain_source, walk->source, &there) ||
+    return !params_next_value(walk->transfer->explain_source, walk->source, &there) ||
            report_values(walk, target, source, path);
 }
 
@@ -242,7 +205,8 @@ static bool add_container(const struct walk *walk, const sercat_node *target,
         return add_packed(walk, target, source);
     if (node_has(target, NODE_BINARY_FORM))
         return add_with_binary_form(walk, target, source, path);
-    warn_of_order(walk, target, source, path);
+    if (!params_check_order(walk->transfer, walk->target, walk->source, path))
+ return false;
     node_set_type_name(&frame, node_type_name(target));
     node_mark(&frame, node_flags(target) & NODE_INDENTED);
     return builder_begin(walk->builder, &frame) && add_children(walk, target, source, path) &&
@@ -253,7 +217,7 @@ static bool is_stored_pointer(explain_hook *explain, const sercat_trail *value)
 {
     struct cursor first = cursor_start(value->node);
 
-    return node_kind(value->node) == SERCAT_RECORD && next_value(explain, value, &first) &&
+    return node_kind(value->node) == SERCAT_RECORD && params_next_value(explain, value, &first) &&
            flags_of(explain, value, &first) & SERCAT_NO_STEP;
 }
 

@@ -189,11 +189,22 @@ static bool copy_value(const struct couple *couple)
     return true;
 }
 
-static void warn_of_unpaired(const struct graph_side *target)
+static bool copy_values(const struct matching *matching, bool *is_loaded)
+{
+    for (size_t number = 0; number < matching->npaired; number++) {
+        struct couple couple = couple_at(matching, number);
+        if (spn_has_weights(couple.target) && !copy_value(&couple))
+            return false;
+        is_loaded[matching->queue[number]] = true;
+    }
+    return true;
+}
+
+static void warn_of_unpaired(const struct graph_side *target, const bool *is_loaded)
 {
     for (size_t i = 0; i < target->graph.nnodes; i++) {
         const struct spn_node *node = &target->graph.nodes[i];
-        if (target->partners[i] == 0 && spn_has_weights(node))
+        if (!is_loaded[i] && spn_has_weights(node))
             path_report(target->context, SERCAT_WARNING, node_source(node->record), &node->path,
                         "no link leads from the root to \"%s\", so it keeps its value",
                         NAME_STRING(node->name));
@@ -223,13 +234,15 @@ bool spn_load_params(sercat_context *context, sercat_node *target, sercat_contex
         return false;
     matching.queue =
         sercat_allocate(context, matching.target.graph.nnodes * sizeof *matching.queue);
-    if (!match_graphs(&matching))
-        return false;
-    for (size_t number = 0; number < matching.npaired; number++) {
-        struct couple couple = couple_at(&matching, number);
-        if (spn_has_weights(couple.target) && !copy_value(&couple))
+    bool *is_loaded = sercat_allocate(context, matching.target.graph.nnodes * sizeof *is_loaded);
+    if (match_graphs(&matching)) {
+        if (!copy_values(&matching, is_loaded))
             return false;
+    } else if (spn_load_reordered(context, &matching.target.graph, &matching.source.graph, is_loaded)) {
+        context_forget(context, nproblems);
+    } else {
+        return false;
     }
-    warn_of_unpaired(&matching.target);
+    warn_of_unpaired(&matching.target, is_loaded);
     return true;
 }

@@ -27,11 +27,11 @@ static sercat_node *check(sercat_context *context, sercat_node *stored)
 
 static bool label_node(const sercat_node *record, sercat_label *label)
 {
-    const sercat_node *log = node_member(record, "log");
+    
     struct text name;
 
     *label = (sercat_label){node_member(record, "name"), node_member(record, "node_type"), "value",
-                            log && node_kind(log) == SERCAT_BOOLEAN && node_is_true(log)};
+                            spn_is_logarithmic(record)};
     return label->type && node_get_string(label->name, &name);
 }
 

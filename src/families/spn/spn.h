@@ -64,6 +64,14 @@ static inline bool spn_has_weights(const struct spn_node *node)
     return name_is(node->type, "Weights");
 }
 
+/* Whether the record of a node holds its weights as logarithms. */
+static inline bool spn_is_logarithmic(const sercat_node *record)
+{
+    const sercat_node *log = node_member(record, "log");
+
+    return log && node_kind(log) == SERCAT_BOOLEAN && node_is_true(log);
+}
+
 static inline const struct path *spn_link_path(const struct spn_link *link)
 {
     return link->item.parent ? &link->item : &link->member;
@@ -79,5 +87,39 @@ bool spn_check_indices(sercat_context *context, const struct spn_node *target,
 bool spn_check_weights(sercat_context *context, const struct spn_node *node);
 
 bool spn_check_cycles(sercat_context *context, const struct spn_graph *graph);
+
+/* ---- units.c and reorder.c ---- */
+
+/* One output of a node: a sum, a product, or a value of a leaf. */
+struct spn_unit {
+    const struct spn_node *node;
+    size_t row;                     /* among the node's outputs, and in its weights */
+    size_t number;                  /* in the order in which the units were made */
+    const struct spn_node *weights; /* or NULL */
+    uint64_t structure;             /* a hash of all that lies below it, apart from weights */
+    struct spn_input *inputs;
+    size_t ninputs;
+    struct spn_unit *partner;
+};
+
+struct spn_input {
+    struct spn_unit *unit;
+    size_t position; /* as the file lists it: the column of its weight */
+};
+
+struct spn_outputs {
+    struct spn_unit *units;
+    size_t nunits;
+};
+
+/* The outputs of each node. NULL if the root depends on a node whose working is not known. */
+struct spn_outputs *spn_expand(sercat_context *context, const struct spn_graph *graph);
+
+/*
+ * Gives the target the source's weights, if the graphs differ only in the order of inputs, and sets
+ * is_loaded for each node that got some. If not, it changes nothing and need not say why.
+ */
+bool spn_load_reordered(sercat_context *context, const struct spn_graph *target,
+                        const struct spn_graph *source, bool *is_loaded);
 
 #endif
