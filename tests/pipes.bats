@@ -152,3 +152,16 @@ await_progress() {
     wait $!
     [[ $(<screen) == *"sercat: working for "[1-9]*" s"$'\r\e[K' ]]
 }
+
+@test "a closed standard output matters only if something is printed" {
+    echo '[1]' >a.json
+    succeeds bash -c 'sercat convert a.json b.json >&-'
+    succeeds sercat diff a.json b.json
+    refuses "standard output" bash -c 'sercat cat a.json >&-'
+}
+
+@test "a snapshot whose name cannot be printed is named in the message" {
+    echo '[1]' >a.json
+    exits 2 bash -c 'sercat convert a.json "n{}.json" >/dev/full'
+    assert_contains "$stderr" "n1.json: this file was made"
+}

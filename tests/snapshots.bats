@@ -208,3 +208,13 @@ assert_holds() {
     assert_equal "$(ls -A thesis.zarr)" chapter1.tex
     assert_files file.zarr thesis.zarr
 }
+
+@test "writers that pad their numbers differently never share one" {
+    echo '[1]' >one.json
+    mkdir run
+    for pattern in 'm{}.json' 'm{:05}.json' 'm{:03}.json'; do
+        for _ in {1..25}; do sercat convert one.json "run/$pattern"; done >>names &
+    done
+    wait
+    assert_equal "$(sed 's|run/m0*||' names | sort -u | wc -l)" 75
+}

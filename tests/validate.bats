@@ -85,7 +85,7 @@ OUTPUT
     exits 2 sercat validate --json a.json b.bin c.xml d.bin "${SIMPLE[@]}"
     assert_output <<'OUTPUT'
 {"file":"a.json","valid":false,"faults":[{"message":"expected int32, found \"x\"","path":".id","line":1,"column":7,"offset":6}],"warnings":[]}
-{"file":"b.bin","valid":false,"faults":[{"message":"1 byte left over after the last declared member","offset":53}],"warnings":[]}
+{"file":"b.bin","valid":false,"faults":[{"message":"1 byte left over after the last declared member; for appended archives, give --many","offset":53}],"warnings":[]}
 {"file":"c.xml","valid":true,"faults":[],"warnings":[]}
 {"file":"d.bin","valid":null,"faults":[],"warnings":[]}
 OUTPUT

@@ -30,6 +30,7 @@ enum option_id {
     OPTION_LAYOUT,
     OPTION_LIKE,
     OPTION_LOSSY,
+    OPTION_MANY,
     OPTION_MAX_SIZE,
     OPTION_NEXT,
     OPTION_NULL,

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {
@@ -111,8 +112,18 @@ static enum status run_command(const char *name, int nwords, char **words)
     return STATUS_TROUBLE;
 }
 
+/* A closed standard stream must fail only when it is used, and no other file may get its number. */
+static void fill_closed_streams(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     if (argc < 2) {
         help_program(stderr, commands, COUNT_OF(commands));
         return STATUS_TROUBLE;

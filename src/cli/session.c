@@ -7,6 +7,7 @@
 #include "infer/infer.h"
 #include "io/destination.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static void show_problem(const struct session *session, const struct problem *problem)
@@ -101,7 +102,7 @@ bool session_start(struct session *session)
 
     session->context = context_new(&options->settings, NULL);
     session->reading = (struct reading){
-        .settings = options->settings, .from = given[OPTION_FROM], .schema = given[OPTION_SCHEMA]};
+        .settings = options->settings, .from = given[OPTION_FROM], .schema = given[OPTION_SCHEMA], .many = session_has(session, OPTION_MANY)};
     session->inferred.context = session->context;
     if (given[OPTION_GUESS])
         session->reading.inferred = &session->inferred;
@@ -146,8 +147,12 @@ bool session_save(struct session *session, struct archive *archive, const char *
 
     if (!archive_save(archive, &saving, &numbered_name))
         return false;
-    if (numbered_name)
-        output_printf(session->output, "%s\n", numbered_name);
+    if (!numbered_name)
+        return true;
+    output_printf(session->output, "%s\n", numbered_name);
+    output_flush(session->output);
+    if (session->output->error_number != 0 && session->output->error_number != EPIPE)
+        return context_report_about(session->context, numbered_name, "this file was made, but its name could not be printed");
     return true;
 }
 

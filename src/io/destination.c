@@ -10,9 +10,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define MAX_SYMBOLIC_LINKS 40
+/* Whoever holds a lock for longer may be the script that runs sercat, under flock(1). */
+#define LOCK_ATTEMPTS 5000
+#define LOCK_PAUSE_MICROSECONDS 1000
 
 struct destination {
     sercat_context *context;
@@ -272,6 +276,24 @@ static bool claim_number(struct destination *destination, const char **numbered_
     return check(destination, "create", error_number);
 }
 
+/*
+ * m{}.json and m{:05}.json are one series, so a name that is free does not make its number free. A
+ * lock on the directory does, where the file system has locks.
+ */
+static bool claim_number_locked(struct destination *destination, const char **numbered_name)
+{
+    const char *head = destination->pattern.head;
+    const char *directory = context_printf(destination->context, "%.*s.", directory_prefix_nbytes(head), head);
+    int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    for (int i = 0; i < LOCK_ATTEMPTS && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)
+        usleep(LOCK_PAUSE_MICROSECONDS);
+    bool ok = claim_number(destination, numbered_name);
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
 static bool publish(struct destination *destination, const char **numbered_name)
 {
     struct staging *staging = &destination->staging;
@@ -279,7 +301,7 @@ static bool publish(struct destination *destination, const char **numbered_name)
     if (!staging->path)
         return true;
     if (destination->pattern.has_field)
-        return claim_number(destination, numbered_name);
+        return claim_number_locked(destination, numbered_name);
     /* A directory that has appeared meanwhile has not passed may_replace(), so it must stay. */
     if (staging->is_directory && !destination->target_exists)
         return check(destination, "create", staging_claim(staging, destination->target));

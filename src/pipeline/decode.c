@@ -1,5 +1,6 @@
 /* From a file to its stored tree: opening it, choosing an encoding, and reading with that. */
 #include "infer/infer.h"
+#include "encodings/foreign.h"
 #include "io/snapshot.h"
 #include "pipeline/load.h"
 
@@ -32,6 +33,15 @@ const struct encoding *decode_encoding_named(sercat_context *context, const char
     return encoding;
 }
 
+sercat_node *decode_document(struct archive *archive, const sercat_input *input)
+{
+    const sercat_encoding *operations = archive->encoding->operations;
+
+    archive->outcome = (sercat_reading){archive->reading.declaration, .many = archive->reading.many};
+    return operations->read_with ? operations->read_with(archive->context, input, &archive->outcome)
+                                 : operations->read(archive->context, input);
+}
+
 bool decode_with(struct archive *archive, const struct encoding *encoding)
 {
     sercat_context *context = archive->context;
@@ -47,10 +57,8 @@ bool decode_with(struct archive *archive, const struct encoding *encoding)
     context->explain =
         registry_schema_named(archive_default_schema(operations->model))->operations->explain;
     archive->encoding = encoding;
-    archive->outcome = (sercat_reading){.declaration = archive->reading.declaration};
-    archive->stored = operations->read_with
-                          ? operations->read_with(context, archive->input, &archive->outcome)
-                          : operations->read(context, archive->input);
+    
+    archive->stored = archive->reading.many ? many_read(archive) : decode_document(archive, archive->input);
     archive->is_typed = operations->model == SERCAT_MODEL_TYPED;
     if (!archive->stored && !context_first_error(context))
         sercat_report(context, SERCAT_INVALID, NULL, NULL,
@@ -88,10 +96,10 @@ static bool decode_unrecognised(struct archive *archive)
     else if (is_blank(content))
         message = "the file is empty; was it closed before its archive was destroyed and flushed?";
     if (message)
-        return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL, "%s", message);
-    if (archive->reading.inferred)
-        return inferred_read(archive);
-    return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL,
+ return sercat_report(archive->context, content.bytes ? SERCAT_INVALID : SERCAT_UNSUPPORTED, NULL, NULL, "%s", message);
+    if (archive->reading.inferred && !foreign_describe(content))
+ return inferred_read(archive);
+    return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
                          "the format is not recognised; if this is a binary archive, it has no "
                          "names or types of its own, so give them with --types or --like%s",
                          suggest_guess(archive));
@@ -142,24 +150,23 @@ static bool choose_and_decode(struct archive *archive)
     return !context_first_error(context) && decode_unrecognised(archive);
 }
 
-/* A byte order mark and then an ASCII character, in either byte order. */
-static bool is_utf16(struct text content)
+static bool is_surely_own(const struct archive *archive)
 {
-    const char *bytes = content.bytes;
+    const sercat_encoding *operations = archive->encoding ? archive->encoding->operations : NULL;
 
-    return content.nbytes >= 4 &&
-           ((text_starts_with(content, "\xFF\xFE") && bytes[2] && !bytes[3]) ||
-            (text_starts_with(content, "\xFE\xFF") && !bytes[2] && bytes[3]));
+    return operations && operations->bid && operations->bid(archive->input) >= SERCAT_BID_LIKELY;
 }
 
 bool archive_decode(struct archive *archive)
 {
     if (choose_and_decode(archive))
         return true;
-    if (is_utf16(archive->input->content)) {
+    const struct problem *error = context_first_error(archive->context);
+    const char *message = foreign_describe(archive->input->content);
+    /* An encoding that has claimed the input knows better what is wrong with it. */
+    if (message && error && error->kind != SERCAT_SYSTEM && !is_surely_own(archive)) {
         context_forget(archive->context, 0);
-        sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                      "the text is UTF-16; turn it into UTF-8 with iconv -f UTF-16 -t UTF-8");
+        sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL, "%s", message);
     }
     return false;
 }

@@ -13,6 +13,16 @@ const struct encoding *decode_encoding_named(sercat_context *context, const char
 /* Reads the open input with one encoding, and sets encoding and stored. May be tried again. */
 bool decode_with(struct archive *archive, const struct encoding *encoding);
 
+/* Calls the reader of the archive's encoding, and sets outcome. */
+sercat_node *decode_document(struct archive *archive, const sercat_input *input);
+
+/* ---- many.c: several documents in one file ---- */
+
+/* A list of the stored trees that the archive's encoding finds in its input. */
+sercat_node *many_read(struct archive *archive);
+/* Makes that a list of their views, each with its own types, schema and pointers. */
+bool many_raise(struct archive *archive);
+
 /* ---- declared.c: choosing the encoding with a declaration ---- */
 
 /*

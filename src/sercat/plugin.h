@@ -346,7 +346,9 @@ enum sercat_bid {
 /* What a reader is asked for beyond the bytes, and what it has to say about a failure. */
 typedef struct sercat_reading {
     const struct declaration *declaration; /* of --types, or NULL */
+    bool many; /* --many: other documents may follow the first, and are not to be read */
 
+    size_t nbytes_left; /* then set to how many bytes they take */
     sercat_node *partial; /* may be set to what was read before the fault */
     uint64_t progress;    /* of several readers that fail, the one with the most is reported */
 } sercat_reading;

@@ -133,6 +133,7 @@ const void *json_encoding(void)
         .flags = SERCAT_TEXT,
         .bid = json_bid,
         .read = json_read,
+        .read_with = json_read_with,
         .write = write_cereal,
     };
 
@@ -147,6 +148,7 @@ const void *json_spn_encoding(void)
         .model = SERCAT_MODEL_ARCHIVE,
         .flags = SERCAT_TEXT,
         .read = json_read,
+        .read_with = json_read_with,
         .write = write_python,
     };
 

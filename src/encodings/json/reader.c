@@ -194,7 +194,7 @@ static bool report_syntax(struct json_reader *reader, const struct tokenizing *t
     if (tokenizing->ends_early)
         cause = explain_early_end(reader);
     else if (reader->has_root && reader->depth == 0)
-        cause = "there is more text after the end of the document; one file holds one";
+        cause = "there is more text after the end of the document; --many reads several as a list";
     else if (is_after_trailing_comma(tokenizing))
         cause = "malformed JSON: no comma may follow the last item or member";
     else
@@ -236,6 +236,41 @@ sercat_node *json_read(sercat_context *context, const sercat_input *input)
     return root;
 }
 
+static const char *skip_blanks(const char *next, const char *end)
+{
+    while (next < end && (isspace((uint8_t)*next) || (*next == '/' && tokens_skip(next, end) > next + 1)))
+        next = tokens_skip(next, end);
+    return next;
+}
+
+/* Where the first document and the blanks after it end. It finds no fault: reading does that. */
+static const char *end_of_document(struct text text)
+{
+    const char *end = text.bytes + text.nbytes;
+    const char *next = skip_blanks(text_skip_byte_order_mark(text).bytes, end);
+    ptrdiff_t depth = 0;
+
+    while (next < end) {
+        bool is_word = is_number_part(*next);
+        depth += (*next == '{' || *next == '[') - (*next == '}' || *next == ']');
+        next = tokens_skip(next, end);
+        if (depth <= 0 && !(is_word && next < end && is_number_part(*next)))
+            break;
+    }
+    return skip_blanks(next, end);
+}
+
+sercat_node *json_read_with(sercat_context *context, const sercat_input *input, sercat_reading *reading)
+{
+    struct text text = input->content;
+
+    if (!reading->many)
+        return json_read(context, input);
+    size_t nbytes = (size_t)(end_of_document(text) - text.bytes);
+    reading->nbytes_left = text.nbytes - nbytes;
+    return json_parse(context, (struct text){text.bytes, nbytes});
+}
+
 sercat_node *json_parse(sercat_context *context, struct text text)
 {
     return json_read(context, sercat_input_from_memory(context, text.bytes, text.nbytes));
@@ -250,7 +285,7 @@ int json_bid(const sercat_input *input)
     if (text.nbytes == 0)
         return SERCAT_BID_NO;
     for (size_t i = 0; i < text.nbytes && i < BID_NBYTES; i++) {
-        if (iscntrl((uint8_t)text.bytes[i]) && !isspace((uint8_t)text.bytes[i]))
+        if ((uint8_t)text.bytes[i] < ' ' && !isspace((uint8_t)text.bytes[i]))
             return SERCAT_BID_NO;
     }
     if (strchr("{[/", text.bytes[0]))

@@ -403,12 +403,13 @@ static bool read_byte_order(struct stream *stream)
                          "a portable binary begins with the byte 0 or 1, not %u", (uint8_t)*mark);
 }
 
-static bool check_end(const struct stream *stream)
+static bool check_end(const struct stream *stream, sercat_reading *reading)
 {
     size_t nbytes = (size_t)(stream->end - stream->next);
 
-    return nbytes == 0 || sercat_report(stream->context, SERCAT_INVALID, stream->next, NULL,
-                                        "%zu byte%s left over after the last declared member",
+    reading->nbytes_left = reading->many ? nbytes : 0;
+    return nbytes == reading->nbytes_left || sercat_report(stream->context, SERCAT_INVALID, stream->next, NULL,
+                                        "%zu byte%s left over after the last declared member; for appended archives, give --many",
                                         nbytes, nbytes == 1 ? "" : "s");
 }
 
@@ -430,7 +431,7 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
     if (!declaration_has_root(context, reading->declaration))
         return NULL;
     if ((!is_portable || read_byte_order(&reader.stream)) &&
-        read_value(&reader, reading->declaration->root, NULL) && check_end(&reader.stream))
+        read_value(&reader, reading->declaration->root, NULL) && check_end(&reader.stream, reading))
         return sercat_builder_finish(reader.builder);
     reading->partial = builder_salvage(reader.builder);
     return NULL;
