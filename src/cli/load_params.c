@@ -36,8 +36,8 @@ static enum status run(struct session *session)
     archive_init(&source, &reading, operands[1]);
     reading.selector = NULL;
     archive_init(&target, &reading, operands[0]);
-    bool ok = archive_load(&target) && archive_load(&source) && params_load(&target, &source, rule) &&
-              session_save(session, &target, operands[2]);
+    bool ok = archive_load(&target) && archive_load(&source) &&
+              params_load(&target, &source, rule) && session_save(session, &target, operands[2]);
     session_close(session, &target);
     session_close(session, &source);
     return ok ? STATUS_OK : STATUS_TROUBLE;
@@ -56,11 +56,10 @@ const struct command load_params_command = {
     .name = "load-params",
     .operands = "TARGET SOURCE OUT",
     .summary = "give one archive the values of another",
-    .description =
-        "Write to OUT the structure, names and types of TARGET with the values of\n"
-        "SOURCE. SPNs are paired by their links. Containers and pickles are paired by\n"
-        "name if their names agree, and all else by position. --path chooses a part of\n"
-        "SOURCE.\n",
+    .description = "Write to OUT the structure, names and types of TARGET with the values of\n"
+                   "SOURCE. SPNs are paired by their links. Containers and pickles are paired by\n"
+                   "name if their names agree, and all else by position. --path chooses a part of\n"
+                   "SOURCE.\n",
     .example = "  sercat load-params fresh.spn 'model{}' resumed.spn\n",
     .min_operands = 3,
     .max_operands = 3,

@@ -6,8 +6,8 @@
 #include "tree/pieces.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {

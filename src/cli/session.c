@@ -101,8 +101,10 @@ bool session_start(struct session *session)
     const char *const *given = options->given;
 
     session->context = context_new(&options->settings, NULL);
-    session->reading = (struct reading){
-        .settings = options->settings, .from = given[OPTION_FROM], .schema = given[OPTION_SCHEMA], .many = session_has(session, OPTION_MANY)};
+    session->reading = (struct reading){.settings = options->settings,
+                                        .from = given[OPTION_FROM],
+                                        .schema = given[OPTION_SCHEMA],
+                                        .many = session_has(session, OPTION_MANY)};
     session->inferred.context = session->context;
     if (given[OPTION_GUESS])
         session->reading.inferred = &session->inferred;
@@ -152,7 +154,8 @@ bool session_save(struct session *session, struct archive *archive, const char *
     output_printf(session->output, "%s\n", numbered_name);
     output_flush(session->output);
     if (session->output->error_number != 0 && session->output->error_number != EPIPE)
-        return context_report_about(session->context, numbered_name, "this file was made, but its name could not be printed");
+        return context_report_about(session->context, numbered_name,
+                                    "this file was made, but its name could not be printed");
     return true;
 }
 

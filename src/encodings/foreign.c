@@ -5,7 +5,10 @@
 #include <ctype.h>
 
 #define NOT_READ ", which sercat does not read"
-#define SIGNATURE(offset, bytes, message) {offset, {bytes, sizeof(bytes) - 1}, message}
+#define SIGNATURE(offset, bytes, message)           \
+    {                                               \
+        offset, {bytes, sizeof(bytes) - 1}, message \
+    }
 
 static const struct {
     size_t offset;

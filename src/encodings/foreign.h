@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 
-/* What to tell the user about content that nothing could read, or NULL if it is of no known kind. */
+/* What to tell the user about content that nothing could read, or NULL if it is of no known kind.
+ */
 const char *foreign_describe(struct text content);
 
 #endif

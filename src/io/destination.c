@@ -283,10 +283,13 @@ static bool claim_number(struct destination *destination, const char **numbered_
 static bool claim_number_locked(struct destination *destination, const char **numbered_name)
 {
     const char *head = destination->pattern.head;
-    const char *directory = context_printf(destination->context, "%.*s.", directory_prefix_nbytes(head), head);
+    const char *directory =
+        context_printf(destination->context, "%.*s.", directory_prefix_nbytes(head), head);
     int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    for (int i = 0; i < LOCK_ATTEMPTS && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)
+    for (int i = 0;
+         i < LOCK_ATTEMPTS && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         i++)
         usleep(LOCK_PAUSE_MICROSECONDS);
     bool ok = claim_number(destination, numbered_name);
     if (descriptor >= 0)

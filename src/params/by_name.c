@@ -10,7 +10,6 @@
 #include "base/hash_table.h"
 #include "tree/collection.h"
 
-
 #define ROOT_KEY 1
 
 struct source_value {
@@ -49,7 +48,8 @@ static uint64_t key_after(struct name_pairing *pairing, uint64_t key, const stru
 
     if (child->label == NAME_NONE || name_is_numbered(child->label)) {
         uint64_t index = child->label ? child->label - NAME_VALUE0 : child->index;
-        rest = (struct text){scratch.bytes, (size_t)(number_format_unsigned(scratch.bytes, index) - scratch.bytes)};
+        rest = (struct text){
+            scratch.bytes, (size_t)(number_format_unsigned(scratch.bytes, index) - scratch.bytes)};
     }
     for (size_t i = 0; i <= rest.nbytes; i++) {
         bool ends_word = i == rest.nbytes || rest.bytes[i] == '.' || rest.bytes[i] == '/';
@@ -65,7 +65,8 @@ static uint64_t key_after(struct name_pairing *pairing, uint64_t key, const stru
     return nearlier > 0 ? hash_mix(key, nearlier) : key;
 }
 
-static struct source_value *add_value(struct name_pairing *pairing, uint64_t key, const sercat_node *node)
+static struct source_value *add_value(struct name_pairing *pairing, uint64_t key,
+                                      const sercat_node *node)
 {
     struct source_value *value = sercat_allocate(pairing->context, sizeof *value);
 
@@ -92,9 +93,11 @@ static void index_children(struct name_pairing *pairing, uint64_t key)
         sercat_trail trail = path_trail(&parent->trail, cursor.item, cursor.index);
         if (path_explain(pairing->transfer->explain_source, &trail).flags & SERCAT_KEPT)
             continue;
-        struct source_value *child = add_value(pairing, key_after(pairing, key, &cursor, true), cursor.item);
+        struct source_value *child =
+            add_value(pairing, key_after(pairing, key, &cursor, true), cursor.item);
         child->trail = path_trail(&parent->trail, &child->node, cursor.index);
-        child->path = path_stored(key == ROOT_KEY ? NULL : &parent->path, &parent->node, cursor.index);
+        child->path =
+            path_stored(key == ROOT_KEY ? NULL : &parent->path, &parent->node, cursor.index);
     }
 }
 
@@ -122,7 +125,8 @@ static bool differ_in_shape(const sercat_node *target, const sercat_node *source
                node_count(target) != node_count(source);
     /* In text, complex numbers have one more axis. */
     size_t rank = here.rank + (element_is_complex(here.type) && !element_is_complex(there.type));
-    return rank != there.rank || memcmp(here.shape, there.shape, here.rank * sizeof *here.shape) != 0;
+    return rank != there.rank ||
+           memcmp(here.shape, there.shape, here.rank * sizeof *here.shape) != 0;
 }
 
 /* An empty group has no counterpart among flat names, and needs none. */
@@ -137,10 +141,12 @@ static sercat_node keep_own(struct name_pairing *pairing, const sercat_node *tar
     const struct transfer *transfer = pairing->transfer;
 
     if (transfer->is_partial)
-        path_report(pairing->context, SERCAT_WARNING, NULL, path, "kept, since %s has %s", transfer->source_file, lack);
+        path_report(pairing->context, SERCAT_WARNING, NULL, path, "kept, since %s has %s",
+                    transfer->source_file, lack);
     else if (pairing->ok)
-        pairing->ok = path_report(pairing->context, SERCAT_INVALID, node_source(target), path,
-                                  "%s has %s; --partial keeps such values", transfer->source_file, lack);
+        pairing->ok =
+            path_report(pairing->context, SERCAT_INVALID, node_source(target), path,
+                        "%s has %s; --partial keeps such values", transfer->source_file, lack);
     return *target;
 }
 
@@ -157,8 +163,10 @@ static sercat_node arrange_children(struct name_pairing *pairing, const sercat_t
         sercat_trail trail = path_trail(target, cursor.item, cursor.index);
         struct path step = path_stored(path, target->node, cursor.index);
         bool is_kept = path_explain(pairing->transfer->explain_target, &trail).flags & SERCAT_KEPT;
-        collection_add(&children, node_name(cursor.item),
-                       is_kept ? *cursor.item : arrange(pairing, &trail, key_after(pairing, key, &cursor, false), &step));
+        collection_add(
+            &children, node_name(cursor.item),
+            is_kept ? *cursor.item
+                    : arrange(pairing, &trail, key_after(pairing, key, &cursor, false), &step));
     }
     return node_container(node_kind(target->node), children.nodes, children.nnodes);
 }
@@ -188,15 +196,18 @@ static void report_unused(struct name_pairing *pairing, const struct source_valu
     for (; value && pairing->ok; value = value->next) {
         if (value->is_used || is_empty_record(&value->node))
             continue;
-        const char *path = path_string(pairing->context, path_in_view(pairing->context, transfer->explain_source, &value->path));
-        pairing->ok = sercat_report(pairing->context, transfer->is_partial ? SERCAT_WARNING : SERCAT_INVALID, NULL, NULL,
-                                    "there is no place for %s of %s%s", path, transfer->source_file,
-                                    transfer->is_partial ? "" : "; --partial leaves such values out");
+        const char *path =
+            path_string(pairing->context,
+                        path_in_view(pairing->context, transfer->explain_source, &value->path));
+        pairing->ok = sercat_report(
+            pairing->context, transfer->is_partial ? SERCAT_WARNING : SERCAT_INVALID, NULL, NULL,
+            "there is no place for %s of %s%s", path, transfer->source_file,
+            transfer->is_partial ? "" : "; --partial leaves such values out");
     }
 }
 
-const sercat_node *params_arrange_by_name(const struct transfer *transfer, const sercat_node *target,
-                                          const sercat_node *source)
+const sercat_node *params_arrange_by_name(const struct transfer *transfer,
+                                          const sercat_node *target, const sercat_node *source)
 {
     struct source_value *root = NULL;
     struct name_pairing pairing = {transfer, transfer->context, .last = &root, .ok = true};

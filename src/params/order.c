@@ -22,8 +22,10 @@ static bool has_numbers_out_of_order(const sercat_node *record)
     name_id previous = NAME_NONE;
     bool is_unnatural = false;
 
-    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor); previous = cursor.label) {
-        if (node_name(cursor.item) == NAME_NONE || strcmp(NAME_STRING(previous), NAME_STRING(cursor.label)) > 0)
+    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);
+         previous = cursor.label) {
+        if (node_name(cursor.item) == NAME_NONE ||
+            strcmp(NAME_STRING(previous), NAME_STRING(cursor.label)) > 0)
             return false;
         is_unnatural |= strverscmp(NAME_STRING(previous), NAME_STRING(cursor.label)) > 0;
     }
@@ -61,12 +63,15 @@ bool params_check_order(const struct transfer *transfer, const sercat_trail *tar
     }
     hash_table_free(&names);
     if (misses_namesake)
-        return path_report(transfer->context, transfer->order_check == ORDER_REFUSED ? SERCAT_INVALID : SERCAT_WARNING, node_source(target->node), path,
+        return path_report(transfer->context,
+                           transfer->order_check == ORDER_REFUSED ? SERCAT_INVALID : SERCAT_WARNING,
+                           node_source(target->node), path,
                            "members go by position, so \"%s\" takes the value of \"%s\", "
                            "though %s has \"%s\" too; choose with --by name or --by position",
                            NAME_STRING(here.label), NAME_STRING(there.label), transfer->source_file,
                            NAME_STRING(here.label));
-    if (names_differ && (has_numbers_out_of_order(target->node) || has_numbers_out_of_order(source->node)))
+    if (names_differ &&
+        (has_numbers_out_of_order(target->node) || has_numbers_out_of_order(source->node)))
         path_report(transfer->context, SERCAT_WARNING, node_source(target->node), path,
                     "members go by position, but their names are sorted so that 10 comes before 2");
     return true;

@@ -1,7 +1,8 @@
 #include "params/params.h"
 
 /* For a schema that pairs two archives in a way of its own. */
-static bool load_by_schema(struct archive *target, const struct archive *source, enum params_rule rule)
+static bool load_by_schema(struct archive *target, const struct archive *source,
+                           enum params_rule rule)
 {
     const struct archive *owner = target->hooks.load_params ? target : source;
     const struct archive *other = owner == target ? source : target;
@@ -11,9 +12,10 @@ static bool load_by_schema(struct archive *target, const struct archive *source,
                              "this is no %s archive, but %s is one", owner->schema->name,
                              owner->context->file);
     if (source->reading.selector || rule != PARAMS_CHOOSE)
- return sercat_report(source->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "%s archives are paired as a whole, so --path, --by and --partial do not apply",
-                             owner->schema->name);
+        return sercat_report(
+            source->context, SERCAT_UNSUPPORTED, NULL, NULL,
+            "%s archives are paired as a whole, so --path, --by and --partial do not apply",
+            owner->schema->name);
     return owner->hooks.load_params(target->context, target->stored, source->context,
                                     source->stored);
 }
@@ -33,7 +35,8 @@ static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule
                                       const sercat_node *target, const sercat_node *source)
 {
     size_t nproblems = transfer.context->nproblems;
-    const sercat_node *arranged = rule == PARAMS_BY_POSITION ? NULL : params_arrange_by_name(&transfer, target, source);
+    const sercat_node *arranged =
+        rule == PARAMS_BY_POSITION ? NULL : params_arrange_by_name(&transfer, target, source);
 
     if (arranged) {
         transfer.explain_source = transfer.explain_target;
@@ -54,13 +57,15 @@ static bool load_into_view(struct transfer transfer, enum params_rule rule, stru
         return false;
     sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
     target->view = view;
-    target->stored = view && target->hooks.lower ? target->hooks.lower(target->context, view, target->stored) : view;
+    target->stored = view && target->hooks.lower
+                         ? target->hooks.lower(target->context, view, target->stored)
+                         : view;
     return target->stored != NULL;
 }
 
 /* No view can be lowered again, so the values go into the stored tree. */
-static bool load_into_stored(struct transfer transfer, enum params_rule rule, struct archive *target,
-                             struct archive *source)
+static bool load_into_stored(struct transfer transfer, enum params_rule rule,
+                             struct archive *target, struct archive *source)
 {
     bool is_stored_alike =
         source->schema == target->schema && !source->reading.selector && !is_saved_as_view(source);

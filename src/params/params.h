@@ -40,8 +40,8 @@ struct transfer {
  * A tree of the target's shape with the source's values of the same names. With is_partial it has
  * the target's own values where the source has none, and warns of all that is unpaired.
  */
-const sercat_node *params_arrange_by_name(const struct transfer *transfer, const sercat_node *target,
-                                          const sercat_node *source);
+const sercat_node *params_arrange_by_name(const struct transfer *transfer,
+                                          const sercat_node *target, const sercat_node *source);
 
 /* Steps to the next child that is not bookkeeping which the target keeps. */
 bool params_next_value(explain_hook *explain, const sercat_trail *parent, struct cursor *cursor);

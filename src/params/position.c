@@ -4,6 +4,7 @@
  */
 #include "params/params.h"
 
+#include "container/container.h"
 #include "pipeline/reshape.h"
 #include "tree/builder.h"
 #include "tree/convert.h"
@@ -95,8 +96,9 @@ static unsigned flags_of(explain_hook *explain, const sercat_trail *parent,
                          const struct cursor *child)
 {
     sercat_trail trail = path_trail(parent, child->item, child->index);
-    bool is_marker = child->label != NAME_NONE &&
-                     (name_is(child->label, "$type") || name_is(child->label, "$ref"));
+    bool is_marker = child->label != NAME_NONE && (name_is(child->label, "$type") ||
+                                                   name_is(child->label, CONTAINER_REFERENCE) ||
+                                                   name_is(child->label, CONTAINER_LINK));
 
     return path_explain(explain, &trail).flags | (is_marker ? SERCAT_STRUCTURAL : 0);
 }
@@ -206,7 +208,7 @@ static bool add_container(const struct walk *walk, const sercat_node *target,
     if (node_has(target, NODE_BINARY_FORM))
         return add_with_binary_form(walk, target, source, path);
     if (!params_check_order(walk->transfer, walk->target, walk->source, path))
- return false;
+        return false;
     node_set_type_name(&frame, node_type_name(target));
     node_mark(&frame, node_flags(target) & NODE_INDENTED);
     return builder_begin(walk->builder, &frame) && add_children(walk, target, source, path) &&
@@ -221,6 +223,18 @@ static bool is_stored_pointer(explain_hook *explain, const sercat_trail *value)
            flags_of(explain, value, &first) & SERCAT_NO_STEP;
 }
 
+static void warn_of_link(const struct walk *walk, const sercat_node *target,
+                         const sercat_node *source, const struct path *path)
+{
+    const sercat_storage *here = sercat_storage_of(target);
+    const sercat_storage *there = sercat_storage_of(source);
+
+    if (here && here->link != SERCAT_NO_LINK && !(there && there->link == here->link) &&
+        !equal_values(target, source))
+        path_report(walk->context, SERCAT_WARNING, NULL, path,
+                    "this is a link, so it stays one and has the value of %s", here->target);
+}
+
 static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
                       const struct path *path)
 {
@@ -230,6 +244,10 @@ static bool add_value(const struct walk *walk, const sercat_node *target, const 
         !is_stored_pointer(walk->transfer->explain_source, walk->source))
         return params_report_mismatch(walk->transfer, target, path, "a pointer",
                                       "none; to load a plain view, give --types");
+    /* A member of a container stays what it was: a dataset, an attribute or a link. */
+    sercat_set_role(walk->builder, sercat_role_of(target));
+    builder_set_origin(walk->builder, node_origin(target));
+    warn_of_link(walk, target, source, path);
     if (node_has(target, NODE_TENSOR))
         return params_transfer_tensor(walk->transfer, target, source, path, &tensor) &&
                builder_add(walk->builder, &tensor);

@@ -54,7 +54,7 @@ struct reading {
     const struct archive *sample;          /* --like */
     struct inferred *inferred;             /* --guess, or --like with a twin; or NULL */
     const struct selector *selector;       /* --path */
-    bool many; /* --many: stored is then a list of documents */
+    bool many;                             /* --many: stored is then a list of documents */
     bool keep_stored; /* without it, archive_view() may use up the stored tree to save memory */
     bool will_save;   /* archive_save() needs this or keep_stored, for the class versions */
 };

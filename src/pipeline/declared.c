@@ -115,7 +115,8 @@ static bool try_text(struct archive *archive, const struct encoding *text)
     size_t nproblems = archive->context->nproblems;
 
     if (decode_with(archive, text)) {
-        const sercat_node *first = archive->reading.many ? node_parts(archive->stored) : archive->stored;
+        const sercat_node *first =
+            archive->reading.many ? node_parts(archive->stored) : archive->stored;
         if (node_kind(first) == SERCAT_RECORD && node_count(first) > 0)
             return true;
     }

@@ -1,6 +1,6 @@
 /* From a file to its stored tree: opening it, choosing an encoding, and reading with that. */
-#include "infer/infer.h"
 #include "encodings/foreign.h"
+#include "infer/infer.h"
 #include "io/snapshot.h"
 #include "pipeline/load.h"
 
@@ -37,7 +37,8 @@ sercat_node *decode_document(struct archive *archive, const sercat_input *input)
 {
     const sercat_encoding *operations = archive->encoding->operations;
 
-    archive->outcome = (sercat_reading){archive->reading.declaration, .many = archive->reading.many};
+    archive->outcome =
+        (sercat_reading){archive->reading.declaration, .many = archive->reading.many};
     return operations->read_with ? operations->read_with(archive->context, input, &archive->outcome)
                                  : operations->read(archive->context, input);
 }
@@ -57,8 +58,9 @@ bool decode_with(struct archive *archive, const struct encoding *encoding)
     context->explain =
         registry_schema_named(archive_default_schema(operations->model))->operations->explain;
     archive->encoding = encoding;
-    
-    archive->stored = archive->reading.many ? many_read(archive) : decode_document(archive, archive->input);
+
+    archive->stored =
+        archive->reading.many ? many_read(archive) : decode_document(archive, archive->input);
     archive->is_typed = operations->model == SERCAT_MODEL_TYPED;
     if (!archive->stored && !context_first_error(context))
         sercat_report(context, SERCAT_INVALID, NULL, NULL,
@@ -96,9 +98,10 @@ static bool decode_unrecognised(struct archive *archive)
     else if (is_blank(content))
         message = "the file is empty; was it closed before its archive was destroyed and flushed?";
     if (message)
- return sercat_report(archive->context, content.bytes ? SERCAT_INVALID : SERCAT_UNSUPPORTED, NULL, NULL, "%s", message);
+        return sercat_report(archive->context, content.bytes ? SERCAT_INVALID : SERCAT_UNSUPPORTED,
+                             NULL, NULL, "%s", message);
     if (archive->reading.inferred && !foreign_describe(content))
- return inferred_read(archive);
+        return inferred_read(archive);
     return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
                          "the format is not recognised; if this is a binary archive, it has no "
                          "names or types of its own, so give them with --types or --like%s",

@@ -218,9 +218,10 @@ bool archive_check(struct archive *archive)
     const struct reading *reading = &archive->reading;
 
     if (reading->many)
- return many_raise(archive) && set_named_schema(archive, archive_default_schema(SERCAT_MODEL_VIEW));
+        return many_raise(archive) &&
+               set_named_schema(archive, archive_default_schema(SERCAT_MODEL_VIEW));
     if (reading->declaration)
- return check_declared(archive);
+        return check_declared(archive);
     return check_alone(archive, reading->schema) &&
            (!reading->sample || follow_sample(archive, reading->sample));
 }

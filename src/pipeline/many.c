@@ -25,7 +25,8 @@ sercat_node *many_read(struct archive *archive)
                           "a document takes no bytes, so --many would never come to the end");
             return NULL;
         }
-        rest = sercat_input_from_memory(context, content.bytes + content.nbytes - nbytes_left, nbytes_left);
+        rest = sercat_input_from_memory(context, content.bytes + content.nbytes - nbytes_left,
+                                        nbytes_left);
     }
     sercat_node list = collection_list(&documents);
     return node_keep(context, &list);
@@ -34,12 +35,14 @@ sercat_node *many_read(struct archive *archive)
 /* The references that a schema made lead from its document's root. They have no source. */
 static void prefix_references(sercat_context *context, sercat_node *node, const struct path *root)
 {
-    sercat_node *target = node_has_nodes(node) && node_length(node) == 1 ? node_member(node, "$ref") : NULL;
+    sercat_node *target =
+        node_has_nodes(node) && node_length(node) == 1 ? node_member(node, "$ref") : NULL;
 
     if (target && node_kind(target) == SERCAT_STRING && !node_source(target)) {
         struct text path = node_text(target);
         path = text_skip(path, path.nbytes == 1 || text_starts_with(path, ".["));
-        node_set_text(target, text_of(context_printf(context, "%s%.*s", path_string(context, root), (int)path.nbytes, path.bytes)));
+        node_set_text(target, text_of(context_printf(context, "%s%.*s", path_string(context, root),
+                                                     (int)path.nbytes, path.bytes)));
     }
     for (sercat_node *part = NULL; node_has_nodes(node) && node_next_part(node, &part);)
         prefix_references(context, part, root);
@@ -54,7 +57,8 @@ bool many_raise(struct archive *archive)
 
     model.reading.many = model.reading.keep_stored = model.reading.will_save = false;
     model.reading.selector = NULL;
-    for (sercat_node *item = NULL; context_goes_on(context, ok) && node_next_part(archive->stored, &item);) {
+    for (sercat_node *item = NULL;
+         context_goes_on(context, ok) && node_next_part(archive->stored, &item);) {
         struct path path = path_index(NULL, index++);
         struct archive document = model;
         size_t nproblems = context->nproblems;

@@ -331,7 +331,7 @@ enum sercat_encoding_flag {
     SERCAT_TEXT = 1,      /* may go to a terminal; positions are lines and columns */
     SERCAT_DIRECTORY = 2, /* written as a directory */
     SERCAT_UNTYPED = 4,   /* as in XML, a list may look like a record, and an empty one like text */
-    SERCAT_BY_NAME = 8, /* load-params goes by names, as in a container, and not by order */
+    SERCAT_BY_NAME = 8,   /* load-params goes by names, as in a container, and not by order */
     SERCAT_KEEPS_STORAGE = 256 /* a container whose writer uses sercat/container.h */
 };
 
@@ -348,7 +348,7 @@ typedef struct sercat_reading {
     const struct declaration *declaration; /* of --types, or NULL */
     bool many; /* --many: other documents may follow the first, and are not to be read */
 
-    size_t nbytes_left; /* then set to how many bytes they take */
+    size_t nbytes_left;   /* then set to how many bytes they take */
     sercat_node *partial; /* may be set to what was read before the fault */
     uint64_t progress;    /* of several readers that fail, the one with the most is reported */
 } sercat_reading;

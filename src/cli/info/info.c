@@ -107,7 +107,8 @@ static enum status run(struct session *session)
     if (!session_has(session, OPTION_OFFSETS))
         return session_each_archive(session, show_outline);
     if (session_has(session, OPTION_PATH) || session_has(session, OPTION_MANY)) {
- terminal_message("--offsets and %s cannot be used together", session->reading.many ? "--many" : "--path");
+        terminal_message("--offsets and %s cannot be used together",
+                         session->reading.many ? "--many" : "--path");
         return STATUS_TROUBLE;
     }
     session->reading.keep_stored = true;

@@ -10,7 +10,8 @@
 
 int json_bid(const sercat_input *input);
 sercat_node *json_read(sercat_context *context, const sercat_input *input);
-sercat_node *json_read_with(sercat_context *context, const sercat_input *input, sercat_reading *reading);
+sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
+                            sercat_reading *reading);
 
 /* yajl's events as batches of tokens, so that parsing and building can run side by side. */
 

@@ -238,7 +238,8 @@ sercat_node *json_read(sercat_context *context, const sercat_input *input)
 
 static const char *skip_blanks(const char *next, const char *end)
 {
-    while (next < end && (isspace((uint8_t)*next) || (*next == '/' && tokens_skip(next, end) > next + 1)))
+    while (next < end &&
+           (isspace((uint8_t)*next) || (*next == '/' && tokens_skip(next, end) > next + 1)))
         next = tokens_skip(next, end);
     return next;
 }
@@ -260,7 +261,8 @@ static const char *end_of_document(struct text text)
     return skip_blanks(next, end);
 }
 
-sercat_node *json_read_with(sercat_context *context, const sercat_input *input, sercat_reading *reading)
+sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
+                            sercat_reading *reading)
 {
     struct text text = input->content;
 

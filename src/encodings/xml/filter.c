@@ -129,7 +129,9 @@ static const char *skip_attributes(struct xml_filter *filter, const char *next)
 static void check_root(struct xml_filter *filter, const struct xml_tag *tag)
 {
     if (filter->has_root)
-        refuse(filter, tag->start, "an element after the end of the root element; --many reads several archives as a list");
+        refuse(
+            filter, tag->start,
+            "an element after the end of the root element; --many reads several archives as a list");
     else if (!text_equals(xml_tag_name(tag), XML_ROOT_NAME))
         xml_fault_set(&filter->fault, tag->start,
                       "the root element is <%.*s>, not <" XML_ROOT_NAME

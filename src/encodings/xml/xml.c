@@ -63,18 +63,21 @@ static bool xml_write(sercat_context *context, const sercat_node *tree, sercat_o
 }
 
 /* Each appended archive begins with a declaration of its own. */
-static sercat_node *read_first(sercat_context *context, const sercat_input *input, sercat_reading *reading)
+static sercat_node *read_first(sercat_context *context, const sercat_input *input,
+                               sercat_reading *reading)
 {
     static const char mark[] = "<?xml ";
     struct text text = input->content;
     const char *end = text.bytes + text.nbytes;
     const char *tag_end = reading->many ? memchr(text.bytes, '>', text.nbytes) : NULL;
-    const char *next = tag_end ? memmem(tag_end, (size_t)(end - tag_end), mark, strlen(mark)) : NULL;
+    const char *next =
+        tag_end ? memmem(tag_end, (size_t)(end - tag_end), mark, strlen(mark)) : NULL;
 
     if (!next)
         return xml_read(context, input);
     reading->nbytes_left = (size_t)(end - next);
-    return xml_read(context, sercat_input_from_memory(context, text.bytes, (size_t)(next - text.bytes)));
+    return xml_read(context,
+                    sercat_input_from_memory(context, text.bytes, (size_t)(next - text.bytes)));
 }
 
 const void *xml_encoding(void)
@@ -86,7 +89,7 @@ const void *xml_encoding(void)
         .flags = SERCAT_TEXT | SERCAT_UNTYPED,
         .bid = xml_bid,
         .read = xml_read,
-.read_with = read_first,
+        .read_with = read_first,
         .write = xml_write,
     };
     return &encoding;

@@ -408,9 +408,11 @@ static bool check_end(const struct stream *stream, sercat_reading *reading)
     size_t nbytes = (size_t)(stream->end - stream->next);
 
     reading->nbytes_left = reading->many ? nbytes : 0;
-    return nbytes == reading->nbytes_left || sercat_report(stream->context, SERCAT_INVALID, stream->next, NULL,
-                                        "%zu byte%s left over after the last declared member; for appended archives, give --many",
-                                        nbytes, nbytes == 1 ? "" : "s");
+    return nbytes == reading->nbytes_left ||
+           sercat_report(
+               stream->context, SERCAT_INVALID, stream->next, NULL,
+               "%zu byte%s left over after the last declared member; for appended archives, give --many",
+               nbytes, nbytes == 1 ? "" : "s");
 }
 
 sercat_node *binary_read(sercat_context *context, const sercat_input *input,

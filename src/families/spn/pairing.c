@@ -238,7 +238,8 @@ bool spn_load_params(sercat_context *context, sercat_node *target, sercat_contex
     if (match_graphs(&matching)) {
         if (!copy_values(&matching, is_loaded))
             return false;
-    } else if (spn_load_reordered(context, &matching.target.graph, &matching.source.graph, is_loaded)) {
+    } else if (spn_load_reordered(context, &matching.target.graph, &matching.source.graph,
+                                  is_loaded)) {
         context_forget(context, nproblems);
     } else {
         return false;

@@ -36,7 +36,8 @@ static struct weight_grid *grid_of(const struct reordering *reordering, size_t s
     if (grid->ncolumns > UINT32_MAX || grid->nrows > UINT32_MAX)
         return NULL;
     grid->is_given = sercat_allocate_array(reordering->context, grid->nrows, grid->ncolumns);
-    grid->items = sercat_allocate_array(reordering->context, grid->nrows, grid->ncolumns * sizeof *grid->items);
+    grid->items = sercat_allocate_array(reordering->context, grid->nrows,
+                                        grid->ncolumns * sizeof *grid->items);
     if (!grid->is_given || !grid->items)
         return NULL;
     for (struct cursor row = cursor_start(value); cursor_next(&row);) {
@@ -127,7 +128,9 @@ static void store_grid(sercat_context *context, const struct weight_grid *grid,
     for (size_t row = 0; row < grid->nrows; row++)
         rows[row] = node_container(SERCAT_LIST, &grid->items[row * grid->ncolumns], grid->ncolumns);
     node_replace(node_member(node->record, "value"),
-                 node_member(node->record, "num_sums") ? node_container(SERCAT_LIST, rows, grid->nrows) : rows[0]);
+                 node_member(node->record, "num_sums")
+                     ? node_container(SERCAT_LIST, rows, grid->nrows)
+                     : rows[0]);
 }
 
 bool spn_load_reordered(sercat_context *context, const struct spn_graph *target,
@@ -145,7 +148,8 @@ bool spn_load_reordered(sercat_context *context, const struct spn_graph *target,
     if (!here || !there || here[target->root].nunits != there[source->root].nunits)
         return false;
     for (size_t i = 0; i < here[target->root].nunits; i++) {
-        if (!pair_units(&reordering, &here[target->root].units[i], &there[source->root].units[i], 0))
+        if (!pair_units(&reordering, &here[target->root].units[i], &there[source->root].units[i],
+                        0))
             return false;
     }
     if (has_unpaired_sum(target, here))

@@ -222,7 +222,8 @@ static bool divide_inputs(struct expansion *expansion, const struct spn_node *no
         uint64_t ninputs = combines ? node->nlinks : inputs.nitems;
         if (type->division == EACH_TAKES_ONE)
             ninputs = 1;
-        if ((cursor_next(&size) && !node_get_unsigned(size.item, &ninputs)) || ninputs > inputs.nitems)
+        if ((cursor_next(&size) && !node_get_unsigned(size.item, &ninputs)) ||
+            ninputs > inputs.nitems)
             return false;
         unit->ninputs = (size_t)ninputs;
         unit->structure = type->is_sum;
@@ -276,7 +277,8 @@ static bool expand(struct expansion *expansion, size_t index, size_t depth)
 struct spn_outputs *spn_expand(sercat_context *context, const struct spn_graph *graph)
 {
     struct expansion expansion = {
-        context, graph, .outputs = sercat_allocate(context, graph->nnodes * sizeof(struct spn_outputs))};
+        context, graph,
+        .outputs = sercat_allocate(context, graph->nnodes * sizeof(struct spn_outputs))};
 
     return expand(&expansion, graph->root, 0) ? expansion.outputs : NULL;
 }
