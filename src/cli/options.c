@@ -61,7 +61,6 @@ const struct command_option reading_options[] = {
     {OPTION_GUESS, "read an unknown binary by a guess from its bytes"},
     {OPTION_PATH, "only this part of the plain view: .a[0:3], .b[].w, .c*"},
     {OPTION_MANY, "read several documents in one file as a list"},
-    {OPTION_PATH, "only this part of the plain view, such as .a.b[0]"},
     {OPTION_DUPLICATES, "sum or last: for repeated entries of Matrix Market"},
     {OPTION_PLUGIN, "load a plugin; may be repeated"},
     {OPTION_MAX_SIZE, "the most that an input may expand to, such as 512M"},
