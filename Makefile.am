@@ -36,9 +36,6 @@ plugin_PROGRAMS =
 if WITH_HDF5
 plugin_PROGRAMS += plugins/hdf5.so
 endif
-if WITH_NPZ
-plugin_PROGRAMS += plugins/npz.so
-endif
 if WITH_ZARR
 plugin_PROGRAMS += plugins/zarr.so
 endif
@@ -50,10 +47,6 @@ libcodecs_a_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(CODEC_CFLAGS))
 plugins_hdf5_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(HDF5_CFLAGS))
 plugins_hdf5_so_LDFLAGS = -shared
 plugins_hdf5_so_LDADD = libcodecs.a $(CODEC_LIBS) $(HDF5_LIBS)
-
-plugins_npz_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(NPZ_CFLAGS))
-plugins_npz_so_LDFLAGS = -shared
-plugins_npz_so_LDADD = $(NPZ_LIBS)
 
 plugins_zarr_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(ZARR_CFLAGS))
 plugins_zarr_so_LDFLAGS = -shared

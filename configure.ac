@@ -46,7 +46,6 @@ AC_DEFUN([SERCAT_PLUGIN], [
     AM_CONDITIONAL([WITH_]m4_toupper([$1]), [test "$with_$1" != no])
 ])
 SERCAT_PLUGIN([hdf5], [hdf5 >= 1.10.3])
-SERCAT_PLUGIN([npz], [libzip])
 SERCAT_PLUGIN([zarr], [zlib])
 
 dnl SERCAT_CODEC(LIBRARY, CODECS, [HEADER, LIBS]): a library that the plugins use unless

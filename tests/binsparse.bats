@@ -275,7 +275,6 @@ print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
 }
 
 @test "a dataset of another rank, or of strings, is named for that" {
-    needs_plugin npz
     sercat convert "$CSR" good.npz
     "$PYTHON" - <<'PYTHON'
 import numpy
@@ -299,7 +298,7 @@ PYTHON
 }
 
 @test "tensors keep their attributes and children in containers" {
-    needs_plugin hdf5 npz zarr
+    needs_plugin hdf5 zarr
     jq '.notes = {by: "a lab", ids: [1, 2]}' "$CSR" >one.json
     jq --slurpfile child "$RECORDS" '.child = $child[0]' one.json >two.json
     for target in h5 zarr; do
@@ -363,7 +362,8 @@ PYTHON
     for target in h5 zarr; do
         for name in scalars vectors matrices; do
             local sample=$FIXTURES/shogun/$name
-            succeeds sercat convert "$sample.json" $name.$target
+            # Zarr warns of the long doubles.
+            exits 0 sercat convert "$sample.json" $name.$target
             succeeds sercat diff "$sample.bin" $name.$target
             succeeds sercat convert $name.$target back.bin --like "$sample.json"
             cmp back.bin "$sample.bin"

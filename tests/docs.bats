@@ -57,7 +57,7 @@ completes() {
 }
 
 enter_samples() {
-    needs_plugin hdf5 npz zarr
+    needs_plugin hdf5 zarr
     cp -R --no-preserve=mode "$FIXTURES/demo/." .
     export HOME=$PWD LC_ALL=C.UTF-8 TZ=UTC PKG_CONFIG_PATH=$SERCAT_PREFIX/lib/pkgconfig
     unset "${!GIT_@}" XDG_CONFIG_HOME

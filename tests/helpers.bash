@@ -98,6 +98,11 @@ pack() {
 sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(eval, sys.argv[2:])))' "$@"
 }
 
+# python MODULES: runs the standard input as Python, with those modules and NumPy as np.
+python() {
+    "$PYTHON" -W ignore -c "import numpy as np, $1"$'\n'"$(cat)"
+}
+
 # needs_plugin NAME...: skips the test if a bundled plugin was configured out.
 needs_plugin() {
     local name

@@ -98,7 +98,6 @@ nested() {
 }
 
 @test "--max-size bounds a ZIP member" {
-    needs_plugin npz
     "$PYTHON" -c 'import numpy; numpy.savez_compressed("big.npz", values=numpy.zeros(1000000))'
     refuses "--max-size" capped sercat cat big.npz --max-size 1000000
 }
@@ -184,7 +183,8 @@ nested() {
     mv outside "$chunk"
     mv store.zarr/group .
     ln -s ../group store.zarr/group
-    refuses "symbolic link" sercat cat store.zarr
+    exits 0 sercat cat -c store.zarr
+    assert_contains "$output" '"group":{"$unread":"group is reached by a symbolic link'
 }
 
 @test "a name in an archive places no file outside the store" {

@@ -68,13 +68,33 @@ for name in "012":
 PYTHON
 }
 
-@test "pickles and other types without a counterpart are refused by name" {
+@test "pickled objects are read, and a type without a counterpart is refused by name" {
     numpy <<'PYTHON'
-np.save("objects.npy", np.array([{}]))
-np.save("dates.npy", np.array(["2020-01-01"], "M8[D]"))
+np.save("objects.npy", np.array([{"a": 1}, None]))
+np.save("wide.npy", np.zeros(1, np.clongdouble))
 PYTHON
-    refuses "pickled" sercat cat objects.npy
-    refuses "'<M8[D]' is not supported" sercat cat dates.npy
+    succeeds sercat cat -c objects.npy
+    assert_output '[{"a":1},null]'
+    refuses "'<c32' is not supported" sercat cat wide.npy
+}
+
+@test "dates, durations and text keep their types, also in records" {
+    numpy <<'PYTHON'
+np.save("dates.npy", np.array(["2020-01-31T12:00", "NaT"], ">M8[m]"))
+np.save("durations.npy", np.array([-5], "m8[10ms]"))
+np.save("records.npy", np.array([("é", b"ab", "1969-12-31")], [("u", "U3"), ("s", "S4"), ("d", "M8[D]")]))
+PYTHON
+    succeeds sercat cat -c dates.npy durations.npy records.npy
+    assert_output <<'JSON'
+["2020-01-31T12:00","NaT"]
+[-5]
+[{"u":"é","s":"ab","d":"1969-12-31"}]
+JSON
+    for name in dates durations records; do
+        succeeds sercat convert $name.npy out.npy
+        numpy <<<"ours, theirs = np.load('out.npy'), np.load('$name.npy')
+assert (ours.dtype, ours.tobytes()) == (theirs.dtype, theirs.tobytes()), (ours, theirs)"
+    done
 }
 
 @test "the header must agree with the data" {

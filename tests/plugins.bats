@@ -114,12 +114,12 @@ bare_copy() {
     bare_copy
     printf '\x89HDF\r\n\x1a\n' >in.h5
     refuses "needs the hdf5 plugin" bin/sercat cat in.h5
-    refuses "needs the npz plugin" bin/sercat convert - out.NPZ <<<'[1]'
+    refuses "needs the hdf5 plugin" bin/sercat convert - out.H5 <<<'[1]'
     refuses "needs the zarr plugin" bin/sercat convert - out --to zarr <<<'[1]'
 }
 
 @test "only HDF5 work loads libhdf5" {
-    needs_plugin hdf5 npz zarr
+    needs_plugin hdf5 zarr
     echo '[1, 2]' >in.json
     for file in out.xml out.npz out.zarr; do
         LD_DEBUG=files sercat convert in.json $file 2>>loaded
@@ -135,5 +135,5 @@ bare_copy() {
     succeeds bin/sercat plugins
     assert_contains "$output" "(built in)" "encoding  npy" "schema    shogun"
     succeeds bin/sercat plugins --formats
-    assert_equal "$(sort <<<"$output" | xargs)" "binary json mtx npy pickle plain portable safetensors shards spn xml"
+    assert_equal "$(sort <<<"$output" | xargs)" "binary json keras mtx npy npz pickle plain portable safetensors shards spn xml"
 }

@@ -35,8 +35,13 @@ holds() {
 }
 
 @test "a tensor keeps its entries through the containers, in any layout" {
-    needs_plugin hdf5 npz zarr
+    needs_plugin hdf5 zarr
     SEEDS=${SEEDS:-2} holds tensors_survive json xml mtx hdf5 npz zarr
+}
+
+@test "a container keeps its structure in any other, as their own libraries see it" {
+    needs_plugin hdf5 zarr
+    "$PYTHON" -B -W ignore "$BATS_TEST_DIRNAME/containers.py" h5 zarr npz
 }
 
 @test "diff finds the least change and nothing else" {

@@ -31,7 +31,6 @@ shows() {
 }
 
 @test "an NPZ file of the release keeps its view" {
-    needs_plugin npz
     shows tensor.npz tensor.plain.json
 }
 

@@ -34,7 +34,6 @@ load helpers
 }
 
 @test "a container keeps members that are called like cereal's bookkeeping" {
-    needs_plugin npz
     "$PYTHON" -c 'import numpy
 for n in 1, 2: numpy.savez(f"{n}.npz", cereal_class_version=n, value0=[1])'
     succeeds sercat cat -c 1.npz

@@ -63,6 +63,17 @@ void sercat_add_placeholder(sercat_builder *builder, const sercat_storage *stora
     builder_add(builder, &value);
 }
 
+const char *sercat_withdraw_unsupported(sercat_context *context)
+{
+    const struct problem *latest =
+        context->nproblems > 0 ? &context->problems[context->nproblems - 1] : NULL;
+
+    if (!latest || latest->kind != SERCAT_UNSUPPORTED)
+        return NULL;
+    context_forget(context, context->nproblems - 1);
+    return latest->message;
+}
+
 /* ---- Raising ---- */
 
 name_id attribute_name(sercat_context *context, name_id owner, name_id name)

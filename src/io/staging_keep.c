@@ -51,23 +51,25 @@ static bool keep_entry(const struct keeping *keeping, const char *path)
 {
     const char *from = context_printf(keeping->context, "%s/%s", keeping->old_path, path);
     const char *to = context_printf(keeping->context, "%s/%s", keeping->new_path, path);
-    bool is_kept = !keeping->owns(keeping->old, path);
     struct stat status;
 
     if (lstat(from, &status) != 0)
         return check_kept(keeping, path, errno);
+
+    const char *entry =
+        S_ISDIR(status.st_mode) ? context_printf(keeping->context, "%s/", path) : path;
+    bool is_kept = !keeping->owns(keeping->old, entry);
     if (is_kept)
         watch_entry(keeping->old->watch, path, &status);
     if (is_kept && !check_kept(keeping, path,
-                               keeping->owns(keeping->new, path)
+                               keeping->owns(keeping->new, entry)
                                    ? EEXIST
                                    : add_entry(keeping, from, to, status.st_mode)))
         return false;
     if (!S_ISDIR(status.st_mode))
         return true;
-    return keep_entries(keeping, context_printf(keeping->context, "%s/", path)) &&
-           (!is_kept || chmod(to, status.st_mode & ALLPERMS) == 0 ||
-            check_kept(keeping, path, errno));
+    return keep_entries(keeping, entry) && (!is_kept || chmod(to, status.st_mode & ALLPERMS) == 0 ||
+                                            check_kept(keeping, path, errno));
 }
 
 /* prefix is empty, or ends with a slash. */

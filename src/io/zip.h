@@ -48,6 +48,9 @@ const struct zip *zip_index(sercat_context *context, const sercat_input *file);
 /* Reports the fault, if there is one. */
 bool zip_check(sercat_context *context, const struct zip *zip);
 
+/* False for a folder, and for what macOS adds. */
+bool zip_is_file(const struct zip_member *member);
+
 /* NULL if there is none of that name. */
 const struct zip_member *zip_find(const struct zip *zip, const char *name);
 /* These two take a path without a final slash. The names are as from sercat_input_list(). */
@@ -60,6 +63,10 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
 /* Up to nbytes from the start of a member, without the check. bytes is NULL on failure. */
 struct text zip_peek(sercat_context *context, const struct zip *zip,
                      const struct zip_member *member, size_t nbytes);
+
+/* Inflates a compressed member, checks its CRC, and stores all but its first nbytes_skipped. */
+bool zip_inflate_rest(sercat_context *context, const struct zip *zip,
+                      const struct zip_member *member, size_t nbytes_skipped, void *rest);
 
 /* ---- Writing, in one pass. The bytes depend neither on the time nor on the threads. ---- */
 

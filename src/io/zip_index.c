@@ -132,6 +132,14 @@ static int compare_members(const void *left_pointer, const void *right_pointer)
     return order != 0 ? order : (left < right) - (left > right);
 }
 
+bool zip_is_file(const struct zip_member *member)
+{
+    struct text name = text_of(member->name);
+
+    return name.nbytes > 0 && name.bytes[name.nbytes - 1] != '/' &&
+           !text_starts_with(name, RESOURCE_FOLDER);
+}
+
 static const char *find_folder(sercat_context *context, const struct zip *zip)
 {
     struct text folder = {NULL, 0};
@@ -140,7 +148,7 @@ static const char *find_folder(sercat_context *context, const struct zip *zip)
         const char *name = zip->members[i].name;
         struct text first = {name, strcspn(name, "/")};
 
-        if (text_starts_with(text_of(name), RESOURCE_FOLDER))
+        if (!zip_is_file(&zip->members[i]))
             continue;
         if (name[first.nbytes] != '/' || (folder.bytes && !text_same(first, folder)))
             return "";

@@ -52,16 +52,22 @@ static uInt one_step(size_t nbytes)
     return (uInt)(nbytes < STEP_NBYTES ? nbytes : STEP_NBYTES);
 }
 
-/* Whether the stream has enough to fill bytes. */
-static bool inflate_into(const struct zip *zip, struct text packed, uint8_t *bytes, size_t nbytes)
+/* Fills head and then rest, if the stream has enough. */
+static bool inflate_into(const struct zip *zip, struct text packed, uint8_t *head,
+                         size_t head_nbytes, uint8_t *rest, size_t rest_nbytes)
 {
-    z_stream stream = {.next_in = (const Bytef *)packed.bytes, .next_out = bytes};
+    z_stream stream = {.next_in = (const Bytef *)packed.bytes};
+    size_t nbytes = head_nbytes + rest_nbytes;
     const char *unreleased = packed.bytes;
     int status = inflateInit2(&stream, -MAX_WBITS);
 
     while (status == Z_OK && stream.total_out < nbytes) {
+        bool is_head = stream.total_out < head_nbytes;
+
         stream.avail_in = one_step(packed.nbytes - stream.total_in);
-        stream.avail_out = one_step(nbytes - stream.total_out);
+        stream.next_out =
+            is_head ? head + stream.total_out : rest + (stream.total_out - head_nbytes);
+        stream.avail_out = one_step((is_head ? head_nbytes : nbytes) - stream.total_out);
         status = inflate(&stream, Z_NO_FLUSH);
         input_leave_behind(zip->file, &unreleased, (const char *)stream.next_in);
     }
@@ -85,7 +91,7 @@ struct text zip_peek(sercat_context *context, const struct zip *zip,
         return (struct text){packed.bytes, nbytes};
 
     uint8_t *bytes = sercat_allocate_array(context, nbytes, 1);
-    if (!bytes || !(inflate_into(zip, packed, bytes, nbytes) ||
+    if (!bytes || !(inflate_into(zip, packed, bytes, nbytes, NULL, 0) ||
                     report_damage(context, member, "the compressed data is invalid")))
         return failure;
     return (struct text){(const char *)bytes, nbytes};
@@ -119,4 +125,19 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
         return input;
     report_damage(context, member, "CRC error");
     return NULL;
+}
+
+bool zip_inflate_rest(sercat_context *context, const struct zip *zip,
+                      const struct zip_member *member, size_t nbytes_skipped, void *rest)
+{
+    size_t nbytes = member->nbytes - nbytes_skipped;
+    uint8_t *head = sercat_allocate_array(context, nbytes_skipped, 1);
+    struct text packed = {NULL, 0};
+
+    if (!head || !find_packed_bytes(context, zip, member, &packed))
+        return false;
+    if (!inflate_into(zip, packed, head, nbytes_skipped, rest, nbytes))
+        return report_damage(context, member, "the compressed data is invalid");
+    return crc32_z(crc32_z(0, head, nbytes_skipped), rest, nbytes) == member->crc ||
+           report_damage(context, member, "CRC error");
 }

@@ -1,5 +1,6 @@
 /* What sercat can do without a plugin, declared just as a plugin would declare it. */
 #include "encodings/json/json.h"
+#include "encodings/keras/keras.h"
 #include "encodings/mtx/mtx.h"
 #include "encodings/npy/npy.h"
 #include "encodings/pickle/pickle.h"
@@ -50,6 +51,8 @@ SERCAT_EXPORT("npy", SERCAT_ENCODING, npy_encoding)
 SERCAT_EXPORT("pickle", SERCAT_ENCODING, pickle_encoding)
 SERCAT_EXPORT("safetensors", SERCAT_ENCODING, safetensors_encoding)
 SERCAT_EXPORT("shards", SERCAT_ENCODING, safetensors_shards_encoding)
+SERCAT_EXPORT("npz", SERCAT_ENCODING, npz_encoding)
+SERCAT_EXPORT("keras", SERCAT_ENCODING, keras_encoding)
 SERCAT_EXPORT("plain", SERCAT_ENCODING, json_plain_encoding)
 SERCAT_EXPORT("cereal", SERCAT_SCHEMA, cereal_schema)
 SERCAT_EXPORT("shogun", SERCAT_SCHEMA, shogun_schema)

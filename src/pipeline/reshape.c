@@ -210,6 +210,15 @@ static bool is_named_arrays(const sercat_node *view, const sercat_encoding *targ
             (origin && (origin->role == SERCAT_DATASET || origin->storage.datatype)));
 }
 
+/* Whether a target of SERCAT_MODEL_ARRAY takes a view with its own datatype, such as dates. */
+static bool is_typed_array(const sercat_node *view, const sercat_encoding *target)
+{
+    const sercat_storage *storage = sercat_storage_of(view);
+
+    return target->model == SERCAT_MODEL_ARRAY && target->flags & SERCAT_KEEPS_STORAGE && storage &&
+           storage->datatype && !node_has(view, NODE_TENSOR);
+}
+
 const sercat_node *reshape_for_model(sercat_context *context, const sercat_node *view,
                                      const struct path *path, const sercat_encoding *target)
 {
@@ -218,6 +227,8 @@ const sercat_node *reshape_for_model(sercat_context *context, const sercat_node 
 
     if (target->model == SERCAT_MODEL_GROUPS || is_named_arrays(view, target))
         return reshape_into_groups(context, view, path, target, result) ? result : NULL;
+    if (is_typed_array(view, target))
+        return view;
     return find_only(context, view, path, &found) && as_one(context, &found, target, result)
                ? result
                : NULL;

@@ -149,6 +149,7 @@ static bool write_tree(sercat_context *context, const sercat_node *tree,
         .is_directory = operations->flags & SERCAT_DIRECTORY,
         .gzip = target->gzip,
         .bid = operations->bid,
+        .owns = operations->owns,
     };
     struct destination *destination = destination_open(context, &request);
 

@@ -31,11 +31,6 @@ static bool is_hdf5(const sercat_input *input)
     return has_at(input, 0, HDF5_SIGNATURE);
 }
 
-static bool is_zip(const sercat_input *input)
-{
-    return has_at(input, 0, "PK\3\4") || has_at(input, 0, "PK\5\6");
-}
-
 static bool is_store(const sercat_input *input)
 {
     return sercat_input_has(input, ".zgroup") || sercat_input_has(input, ".zarray") ||
@@ -55,7 +50,6 @@ static const struct shipped_plugin {
     bool (*has_signature)(const sercat_input *input);
 } shipped_plugins[] = {
     {"hdf5", "hdf5", ".h5 .hdf5", is_hdf5},
-    {"npz", "npz", ".npz", is_zip},
     {"zarr", "zarr", ".zarr", is_store},
     {"bspnpy", "zarr", "", is_finch_directory},
     {0},

@@ -140,6 +140,12 @@ SERCAT_API void sercat_add_reference(sercat_builder *builder, const char *target
 /* Sets a storage that has unread, or a link that is not followed, and adds the value for it. */
 SERCAT_API void sercat_add_placeholder(sercat_builder *builder, const sercat_storage *storage);
 
+/*
+ * After a failure: if the latest problem is SERCAT_UNSUPPORTED, forgets it and returns its message,
+ * as the reason why one member is unread. Otherwise NULL.
+ */
+SERCAT_API const char *sercat_withdraw_unsupported(sercat_context *context);
+
 /* ---- Writing a container ---- */
 
 /*
@@ -169,6 +175,25 @@ SERCAT_API const void *sercat_get_items(sercat_context *context, const sercat_no
  */
 SERCAT_API const char *sercat_get_json(sercat_context *context, const sercat_node *attribute,
                                        const char *format);
+
+/* ---- NumPy's types, which Zarr uses too ---- */
+
+/* descr is a string such as "<f8", or a list of fields: [name, descr] or [name, descr, shape]. */
+SERCAT_API const sercat_datatype *sercat_parse_dtype(sercat_context *context,
+                                                     const sercat_node *descr);
+
+/*
+ * Changes a node's storage to the nearest that NumPy has, and reports what is lost. If that is the
+ * items themselves, the datatype becomes NULL. packs_records leaves out their padding.
+ */
+SERCAT_API bool sercat_fit_dtype(sercat_context *context, const sercat_node *node,
+                                 bool packs_records, sercat_storage *storage);
+
+/* Adds the descr of a datatype that NumPy has. Padding is a field named "". */
+SERCAT_API void sercat_add_dtype(sercat_builder *builder, const sercat_datatype *datatype);
+
+/* Turns items from the file's byte order into the machine's, or back. Any thread may call it. */
+SERCAT_API void sercat_swap_items(const sercat_datatype *datatype, void *items, size_t nitems);
 
 #ifdef __cplusplus
 }

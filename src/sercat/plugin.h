@@ -243,22 +243,6 @@ SERCAT_API void sercat_add_array(sercat_builder *builder, const sercat_element *
 /* Adds an existing tree, without its name and role. */
 SERCAT_API void sercat_add_node(sercat_builder *builder, const sercat_node *node);
 
-/* ---- NumPy's types ---- */
-
-typedef struct sercat_dtype sercat_dtype;
-
-/* descr is a string such as "<f8", or a list of fields: [name, descr] or [name, descr, shape]. */
-SERCAT_API const sercat_dtype *sercat_parse_dtype(sercat_context *context,
-                                                  const sercat_node *descr);
-/* Has the size of a stored item. A string counts as SERCAT_TYPE_BYTES. */
-SERCAT_API const sercat_element *sercat_dtype_element(const sercat_dtype *dtype);
-/* As sercat_add_array(), for items as NumPy stores them: in either byte order, or strings. */
-SERCAT_API void sercat_add_dtype_array(sercat_builder *builder, const sercat_dtype *dtype,
-                                       const void *data, size_t rank, const uint64_t *shape,
-                                       enum sercat_order order);
-/* Adds an element's descr. A gap is a field named "". Fails for bfloat16 and float8. */
-SERCAT_API void sercat_add_dtype(sercat_builder *builder, const sercat_element *element);
-
 /* ---- Arrays that are read on demand. A row is an item of the first axis. ---- */
 
 typedef struct sercat_source {
@@ -291,7 +275,11 @@ SERCAT_API void sercat_input_release(const sercat_input *input);
 /* An input over borrowed bytes, to hand to another encoding. */
 SERCAT_API const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,
                                                         size_t nbytes);
-/* Whether a directory has an entry. name is relative, and may have several components. */
+/*
+ * Whether a directory has an entry. name is relative, and may have several components. For this
+ * function and the next two, a ZIP archive is a directory too: if all its members are in one
+ * folder, it is that folder.
+ */
 SERCAT_API bool sercat_input_has(const sercat_input *directory, const char *name);
 /* A file or directory inside a directory. Symbolic links and ".." are refused. */
 SERCAT_API const sercat_input *sercat_input_open(sercat_context *context,
@@ -380,6 +368,12 @@ typedef struct sercat_encoding {
                     const sercat_reading *reading, const sercat_node *stored,
                     void (*visit)(const sercat_range *range, void *state), void *state);
     char separator; /* that joins nested names in a format without groups, as in "a/b"; or 0 */
+    /*
+     * Whether an entry, at any depth, of a directory that it bids on is a part of the format. The
+     * path of a directory ends with a slash. The other entries are kept when the directory is
+     * replaced; without this function, none is.
+     */
+    bool (*owns)(const sercat_input *directory, const char *path);
 } sercat_encoding;
 
 /*

@@ -1,19 +1,64 @@
-/* NumPy's .npy files. Its types, which other formats use too, are in sercat/plugin.h. */
+/* NumPy's .npy files. Its types, which other formats use too, are in sercat/container.h. */
 #ifndef SERCAT_ENCODINGS_NPY_NPY_H
 #define SERCAT_ENCODINGS_NPY_NPY_H
 
+#include "sercat/container.h"
 #include "tree/node.h"
 
 /* Then come two bytes of version, the header's length, the header and the data. */
 #define NPY_MAGIC "\x93NUMPY"
 #define NPY_MAGIC_NBYTES (sizeof NPY_MAGIC - 1)
 #define NPY_MAX_CHARACTER 0x10FFFF
+/* NumPy keeps an item's size in an int. */
+#define NPY_MAX_ITEM_NBYTES INT32_MAX
 
-/* The factory of a sercat_encoding. */
+/* The factories of two sercat_encodings: one array, and a ZIP archive of them. */
 const void *npy_encoding(void);
+const void *npz_encoding(void);
 
-/* Takes what sercat_get_array() takes, a string, or a list of strings. */
+/* ---- Reading ---- */
+
+struct npy_header {
+    size_t nbytes;          /* after which the data begins */
+    sercat_storage storage; /* without a datatype if the data is a pickle of Python objects */
+    enum sercat_order order;
+};
+
+/* How long a header is, by its first NPY_PREFIX_NBYTES; or their number, if it cannot tell. */
+#define NPY_PREFIX_NBYTES 12
+size_t npy_measure_header(struct text start);
+/* start is the beginning of a file of file_nbytes. Checks that the data has the right size. */
+bool npy_read_header(sercat_context *context, struct text start, uint64_t file_nbytes,
+                     struct npy_header *header);
+/* Adds the array of a whole file. */
+bool npy_add_array(sercat_builder *builder, const struct npy_header *header, struct text file);
+/* As sercat_add_items(), for items in the file's byte order. */
+void npy_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
+                   size_t rank, const uint64_t *shape, enum sercat_order order);
+
+/* ---- Writing ---- */
+
+/* A zeroed one is empty, and stays so if the array is a loss that was allowed. */
+struct npy_file {
+    struct buffer header;
+    struct text data;
+    void *memory; /* that the data is in, unless it is borrowed */
+};
+
+/* Takes a node for which sercat_storage_for() gives a storage. Free the file also on failure. */
+bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_file *file);
+void npy_file_free(struct npy_file *file);
 bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
+bool npz_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
+
+#define NPZ_SUFFIX ".npy"
+/* The one attribute that an NPZ file holds, as JSON text: the descriptor of a tensor. */
+#define NPZ_DESCRIPTOR "binsparse"
+
+/* ---- Parts of both ---- */
+
+/* Whether any part of an item is big-endian in the file. */
+bool dtype_is_swapped(const sercat_datatype *datatype);
 
 /* The header is a Python literal. A dict becomes a record, a tuple a list, and a string UTF-8. */
 const sercat_node *literal_parse(sercat_context *context, struct text text, bool is_latin1);

@@ -1,130 +1,169 @@
+#include "container/container.h"
 #include "encodings/npy/npy.h"
 #include "io/input.h"
-#include "tree/cursor.h"
+#include "tree/builder.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define MAX_RANK 64
+#define LENGTH_OFFSET (NPY_MAGIC_NBYTES + 2)
 
-struct reader {
-    sercat_context *context;
-    struct text rest; /* of the input */
-    const sercat_dtype *dtype;
-    enum sercat_order order;
-    size_t rank;
-    uint64_t shape[MAX_RANK];
-    uint64_t nitems;
-};
-
-static bool report_invalid(const struct reader *reader, const char *message)
+static bool report_invalid(sercat_context *context, const char *position, const char *message)
 {
-    sercat_report(reader->context, SERCAT_INVALID, reader->rest.bytes, NULL, "%s", message);
+    sercat_report(context, SERCAT_INVALID, position, NULL, "%s", message);
     return false;
 }
 
-static bool take(struct reader *reader, size_t nbytes, const uint8_t **bytes)
+/* Where the dictionary begins. Its length has two bytes in version 1, and four later. */
+static size_t dictionary_offset(struct text start)
 {
-    if (nbytes > reader->rest.nbytes)
-        return report_invalid(reader, "the .npy header is truncated");
-    *bytes = (const uint8_t *)reader->rest.bytes;
-    reader->rest = text_skip(reader->rest, nbytes);
-    return true;
+    return LENGTH_OFFSET +
+           (start.nbytes > NPY_MAGIC_NBYTES && start.bytes[NPY_MAGIC_NBYTES] == 1 ? 2 : 4);
 }
 
-static const sercat_node *read_dictionary(struct reader *reader)
+size_t npy_measure_header(struct text start)
 {
-    const uint8_t *bytes;
-    size_t nbytes = 0;
+    size_t offset = dictionary_offset(start);
+    uint32_t nbytes = 0;
 
-    if (!text_starts_with(reader->rest, NPY_MAGIC)) {
-        report_invalid(reader, "this is not a .npy file: it does not begin with \\x93NUMPY");
-        return NULL;
-    }
-    if (!take(reader, NPY_MAGIC_NBYTES + 2, &bytes))
-        return NULL;
+    if (start.nbytes < offset)
+        return NPY_PREFIX_NBYTES;
+    memcpy(&nbytes, start.bytes + LENGTH_OFFSET, offset - LENGTH_OFFSET);
+    return offset + nbytes;
+}
 
-    unsigned version = bytes[NPY_MAGIC_NBYTES];
-    if (version < 1 || version > 3) {
-        sercat_report(reader->context, SERCAT_UNSUPPORTED, bytes + NPY_MAGIC_NBYTES, NULL,
+static const sercat_node *read_dictionary(sercat_context *context, struct text start, size_t nbytes)
+{
+    unsigned version = start.nbytes > NPY_MAGIC_NBYTES ? (uint8_t)start.bytes[NPY_MAGIC_NBYTES] : 1;
+
+    if (!text_starts_with(start, NPY_MAGIC))
+        report_invalid(context, start.bytes,
+                       "this is not a .npy file: it does not begin with \\x93NUMPY");
+    else if (version < 1 || version > 3)
+        sercat_report(context, SERCAT_UNSUPPORTED, start.bytes + NPY_MAGIC_NBYTES, NULL,
                       ".npy version %u is not supported, only 1 to 3", version);
-        return NULL;
-    }
-
-    size_t length_nbytes = version == 1 ? 2 : 4;
-    if (!take(reader, length_nbytes, &bytes))
-        return NULL;
-    while (length_nbytes-- > 0)
-        nbytes = nbytes << 8 | bytes[length_nbytes];
-    if (!take(reader, nbytes, &bytes))
-        return NULL;
-    return literal_parse(reader->context, (struct text){(const char *)bytes, nbytes}, version < 3);
+    else if (nbytes > start.nbytes)
+        report_invalid(context, start.bytes + start.nbytes, "the .npy header is truncated");
+    else
+        return literal_parse(
+            context, text_skip((struct text){start.bytes, nbytes}, dictionary_offset(start)),
+            version < 3);
+    return NULL;
 }
 
-static bool read_shape(struct reader *reader, const sercat_node *shape)
+static bool read_shape(sercat_context *context, const sercat_node *list, sercat_storage *storage,
+                       uint64_t *nitems)
 {
-    if (!shape || node_kind(shape) != SERCAT_LIST || node_count(shape) > MAX_RANK)
+    if (!list || node_kind(list) != SERCAT_LIST || node_count(list) > MAX_RANK)
         return false;
-    reader->nitems = 1;
-    for (struct cursor cursor = cursor_start(shape); cursor_next(&cursor); reader->rank++) {
-        uint64_t *extent = &reader->shape[reader->rank];
 
-        if (!node_get_unsigned(cursor.item, extent) ||
-            __builtin_mul_overflow(reader->nitems, *extent, &reader->nitems))
+    uint64_t *shape = sercat_allocate(context, node_count(list) * sizeof *shape);
+    storage->rank = node_count(list);
+    storage->shape = shape;
+    *nitems = 1;
+    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
+        if (!node_get_unsigned(cursor.item, &shape[cursor.index]) ||
+            __builtin_mul_overflow(*nitems, shape[cursor.index], nitems))
             return false;
     }
     return true;
 }
 
-static bool read_header(struct reader *reader)
+static bool check_size(sercat_context *context, const char *data, uint64_t data_nbytes,
+                       uint64_t nitems, size_t item_nbytes)
 {
-    const sercat_node *header = read_dictionary(reader);
-    bool is_fortran;
-
-    if (!header)
-        return false;
-
-    const sercat_node *descr = node_member(header, "descr");
-    if (!descr || node_count(header) != 3 ||
-        !sercat_get_boolean(node_member(header, "fortran_order"), &is_fortran))
-        return report_invalid(reader, "a .npy header must have descr, fortran_order and shape");
-    if (!read_shape(reader, node_member(header, "shape")))
-        return report_invalid(reader, "the shape is malformed or too large");
-    reader->order = is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
-    reader->dtype = sercat_parse_dtype(reader->context, descr);
-    return reader->dtype != NULL;
-}
-
-static bool check_size(const struct reader *reader)
-{
-    size_t item_nbytes = sercat_dtype_element(reader->dtype)->nbytes;
     uint64_t nbytes;
 
-    if (__builtin_mul_overflow(reader->nitems, item_nbytes, &nbytes) ||
-        nbytes > reader->rest.nbytes) {
-        return sercat_report(reader->context, SERCAT_INVALID, reader->rest.bytes, NULL,
-                             "the array is truncated: %zu bytes cannot hold %" PRIu64
+    if (__builtin_mul_overflow(nitems, item_nbytes, &nbytes) || nbytes > data_nbytes) {
+        return sercat_report(context, SERCAT_INVALID, data, NULL,
+                             "the array is truncated: %" PRIu64 " bytes cannot hold %" PRIu64
                              " items of %zu",
-                             reader->rest.nbytes, reader->nitems, item_nbytes);
+                             data_nbytes, nitems, item_nbytes);
     }
-    if (nbytes == reader->rest.nbytes)
-        return true;
-    return sercat_report(reader->context, SERCAT_INVALID, reader->rest.bytes + nbytes, NULL,
+    return nbytes == data_nbytes ||
+           sercat_report(context, SERCAT_INVALID, data + nbytes, NULL,
                          "%" PRIu64 " bytes follow the array; a .npy file holds only one",
-                         reader->rest.nbytes - nbytes);
+                         data_nbytes - nbytes);
+}
+
+bool npy_read_header(sercat_context *context, struct text start, uint64_t file_nbytes,
+                     struct npy_header *header)
+{
+    *header = (struct npy_header){.nbytes = npy_measure_header(start)};
+
+    const sercat_node *dictionary = read_dictionary(context, start, header->nbytes);
+    if (!dictionary)
+        return false;
+
+    const sercat_node *descr = node_member(dictionary, "descr");
+    const char *data = start.bytes + header->nbytes;
+    uint64_t nitems;
+    bool is_fortran;
+    if (!descr || node_count(dictionary) != 3 ||
+        !sercat_get_boolean(node_member(dictionary, "fortran_order"), &is_fortran))
+        return report_invalid(context, data,
+                              "a .npy header must have descr, fortran_order and shape");
+    if (!read_shape(context, node_member(dictionary, "shape"), &header->storage, &nitems))
+        return report_invalid(context, data, "the shape is malformed or too large");
+    header->order = is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
+    if (node_kind(descr) == SERCAT_STRING && text_starts_with(node_text(descr), "|O"))
+        return true;
+    header->storage.datatype = sercat_parse_dtype(context, descr);
+    return header->storage.datatype && check_size(context, data, file_nbytes - header->nbytes,
+                                                  nitems, header->storage.datatype->nbytes);
+}
+
+void npy_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
+                   size_t rank, const uint64_t *shape, enum sercat_order order)
+{
+    uint64_t nitems = array_nitems(&(sercat_array){.rank = rank, .shape = shape});
+
+    if (dtype_is_swapped(datatype) && nitems > 0) {
+        void *copy = sercat_allocate_array(builder_context(builder), nitems, datatype->nbytes);
+
+        if (!copy) {
+            builder_fail(builder);
+            return;
+        }
+        sercat_swap_items(datatype, memcpy(copy, items, nitems * datatype->nbytes), nitems);
+        items = copy;
+    }
+    sercat_add_items(builder, datatype, items, rank, shape, order);
+}
+
+bool npy_add_array(sercat_builder *builder, const struct npy_header *header, struct text file)
+{
+    sercat_context *context = builder_context(builder);
+    const sercat_storage *storage = &header->storage;
+    struct text data = text_skip(file, header->nbytes);
+
+    if (!storage->datatype) {
+        const sercat_node *objects =
+            sercat_read_as(context, "pickle", "the pickled array",
+                           sercat_input_from_memory(context, data.bytes, data.nbytes));
+
+        return objects && builder_add(builder, objects);
+    }
+    npy_add_items(builder, storage->datatype, data.bytes, storage->rank, storage->shape,
+                  header->order);
+    return !builder_has_failed(builder);
 }
 
 static sercat_node *read_npy(sercat_context *context, const sercat_input *input)
 {
-    struct reader reader = {.context = context, .rest = input->content};
+    sercat_builder *builder = sercat_builder_new(context);
+    struct npy_header header;
 
-    if (!read_header(&reader) || !check_size(&reader))
+    if (!npy_read_header(context, input->content, input->content.nbytes, &header))
         return NULL;
 
-    sercat_builder *builder = sercat_builder_new(context);
-    sercat_add_dtype_array(builder, reader.dtype, reader.rest.bytes, reader.rank, reader.shape,
-                           reader.order);
-    return sercat_builder_finish(builder);
+    /* Numbers alone are a dense tensor to other formats. Anything more needs its type kept. */
+    const sercat_datatype *datatype = header.storage.datatype;
+    if (datatype && (datatype_has_form(datatype, SERCAT_FORM_TEXT) ||
+                     datatype_has_form(datatype, SERCAT_FORM_DATE) ||
+                     datatype_has_form(datatype, SERCAT_FORM_DURATION)))
+        sercat_set_storage(builder, &header.storage);
+    return npy_add_array(builder, &header, input->content) ? sercat_builder_finish(builder) : NULL;
 }
 
 static int bid(const sercat_input *input)
@@ -139,6 +178,7 @@ const void *npy_encoding(void)
         .description = "one dense NumPy array",
         .extensions = ".npy",
         .model = SERCAT_MODEL_ARRAY,
+        .flags = SERCAT_KEEPS_STORAGE,
         .bid = bid,
         .read = read_npy,
         .write = npy_write,

@@ -1,165 +1,137 @@
 #include "encodings/npy/npy.h"
-#include "io/output.h"
-#include "tree/convert.h"
+#include "tree/array.h"
+#include "tree/pieces.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define DATA_ALIGNMENT 64
 
-struct header {
-    struct buffer descr;
-    bool is_fortran;
-    size_t rank;
-    const uint64_t *shape;
-};
+static bool describe(sercat_context *context, const sercat_storage *storage, bool is_fortran,
+                     struct buffer *text)
+{
+    sercat_builder *builder = sercat_builder_new(context);
 
-/* What all the strings of an array have to fit. */
-struct string_type {
-    bool is_unicode;
-    size_t max_nbytes;
-    size_t max_ncharacters;
-};
+    sercat_add_dtype(builder, storage->datatype);
 
-static void write_header(const struct header *header, sercat_output *output)
+    const sercat_node *descr = sercat_builder_finish(builder);
+    if (!descr)
+        return false;
+    buffer_append_string(text, "{'descr': ");
+    if (!literal_append_descr(text, descr))
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, storage->path,
+                             "NumPy cannot hold a field name that is not UTF-8");
+    buffer_printf(text, ", 'fortran_order': %s, 'shape': (", is_fortran ? "True" : "False");
+    for (size_t axis = 0; axis < storage->rank; axis++)
+        buffer_printf(text, "%s%" PRIu64, axis > 0 ? ", " : "", storage->shape[axis]);
+    buffer_append_string(text, storage->rank == 1 ? ",), }" : "), }");
+    return true;
+}
+
+static bool make_header(sercat_context *context, const sercat_storage *storage, bool is_fortran,
+                        struct buffer *header)
 {
     struct buffer text = {0};
-
-    buffer_printf(&text, "{'descr': %s, 'fortran_order': %s, 'shape': (",
-                  buffer_string(&header->descr), header->is_fortran ? "True" : "False");
-    for (size_t axis = 0; axis < header->rank; axis++)
-        buffer_printf(&text, "%s%" PRIu64, axis > 0 ? ", " : "", header->shape[axis]);
-    buffer_append_string(&text, header->rank == 1 ? ",), }" : "), }");
-
+    bool ok = describe(context, storage, is_fortran, &text);
     bool is_long = text.nbytes + DATA_ALIGNMENT > UINT16_MAX;
     size_t length_nbytes = is_long ? 4 : 2;
+
     while ((NPY_MAGIC_NBYTES + 2 + length_nbytes + text.nbytes + 1) % DATA_ALIGNMENT != 0)
         buffer_append_string(&text, " ");
     buffer_append_string(&text, "\n");
 
-    output_string(output, NPY_MAGIC);
-    output_bytes(output, is_long ? "\2\0" : "\1\0", 2);
-    for (size_t i = 0; i < length_nbytes; i++)
-        output_byte(output, (char)(text.nbytes >> 8 * i));
-    output_bytes(output, text.bytes, text.nbytes);
+    buffer_append_string(header, NPY_MAGIC);
+    buffer_append(header, is_long ? "\2\0" : "\1\0", 2);
+    buffer_append(header, &text.nbytes, length_nbytes);
+    buffer_append(header, text.bytes, text.nbytes);
     buffer_free(&text);
-}
-
-static bool describe(sercat_context *context, const sercat_element *element, struct buffer *literal)
-{
-    sercat_builder *builder = sercat_builder_new(context);
-
-    sercat_add_dtype(builder, element);
-    const sercat_node *descr = sercat_builder_finish(builder);
-    return descr && (literal_append_descr(literal, descr) ||
-                     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                                   "NumPy cannot hold a field name that is not UTF-8"));
-}
-
-/* NumPy has float16, but neither bfloat16 nor float8. */
-static bool needs_widening(const sercat_element *element)
-{
-    for (size_t i = 0; i < element->nfields; i++) {
-        if (needs_widening(element->fields[i].element))
-            return true;
-    }
-    return element_is_small_float(element->type) && element->type != SERCAT_TYPE_FLOAT16;
-}
-
-static bool write_array(sercat_context *context, const sercat_array *array, sercat_output *output)
-{
-    struct header header = {.rank = array->rank, .shape = array->shape};
-
-    header.is_fortran = !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
-                        array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
-
-    const void *data = array_contiguous_data(
-        context, array, header.is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR);
-    bool ok = data && describe(context, array->element, &header.descr);
-    if (ok) {
-        write_header(&header, output);
-        sercat_write(output, data, (size_t)array_nitems(array) * array->element->nbytes);
-    }
-    buffer_free(&header.descr);
     return ok;
 }
 
-static bool measure_string(sercat_context *context, const sercat_node *node,
-                           const struct path *path, struct string_type *type)
+/* NULL unless the node is a packed array of just the storage's items. */
+static const sercat_array *packed_as(sercat_context *context, const sercat_node *node,
+                                     const sercat_storage *storage)
 {
-    if (node_kind(node) != SERCAT_STRING) {
-        return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
-                           ".npy holds one rectangular array of numbers, or one list of strings");
-    }
+    const sercat_array *array = sercat_array_header(node);
+    const sercat_element *element = array ? sercat_element_for(context, storage->datatype) : NULL;
 
-    struct text string = node_text(node);
-    size_t ncharacters = 0;
-    for (size_t i = 0; i < string.nbytes; i++)
-        ncharacters += (string.bytes[i] & 0xC0) != 0x80;
-    type->is_unicode &= text_is_utf8(string);
-    if (string.nbytes > type->max_nbytes)
-        type->max_nbytes = string.nbytes;
-    if (ncharacters > type->max_ncharacters)
-        type->max_ncharacters = ncharacters;
-    return string.nbytes == 0 || string.bytes[string.nbytes - 1] != '\0' ||
-           path_report(context, SERCAT_LOSS, NULL, path, "NumPy drops NUL at the end of a string");
+    return element && element_equals(element, array->element) && array->rank == storage->rank
+               ? array
+               : NULL;
 }
 
-static void write_string(struct text string, const struct string_type *type, sercat_output *output)
+/* A deferred array is read into the file's own memory, so that it goes with the file. */
+static bool find_data(sercat_context *context, const sercat_node *node,
+                      const sercat_storage *storage, bool is_fortran, struct npy_file *file)
 {
-    if (!type->is_unicode) {
-        sercat_write(output, string.bytes, string.nbytes);
-        for (size_t i = string.nbytes; i < type->max_nbytes; i++)
-            output_byte(output, 0);
-        return;
-    }
-    for (size_t i = 0; i < type->max_ncharacters; i++) {
-        uint32_t character = 0;
+    const sercat_array *array = packed_as(context, node, storage);
+    size_t item_nbytes = storage->datatype->nbytes;
+    struct text *data = &file->data;
 
-        if (string.nbytes > 0)
-            string = text_skip(string, utf8_decode(string, &character));
-        output_bytes(output, &character, sizeof character);
-    }
-}
-
-static bool write_strings(sercat_context *context, const sercat_node *list, size_t rank,
-                          sercat_output *output)
-{
-    struct string_type type = {.is_unicode = true, .max_nbytes = 1, .max_ncharacters = 1};
-    uint64_t nitems = node_count(list);
-    struct header header = {.rank = rank, .shape = &nitems};
-
-    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
-        struct path path = path_item(NULL, &cursor);
-
-        if (!measure_string(context, cursor.item, rank > 0 ? &path : NULL, &type))
+    if (array)
+        data->nbytes = array_nitems(array) * item_nbytes;
+    if (array && node_is_deferred(node)) {
+        if (!context_has_room(context, data->nbytes))
             return false;
+        data->bytes = file->memory = memory_allocate(data->nbytes, 1);
+        return sercat_read_rows(node, 0, array->shape[0], file->memory);
     }
-    /* One long string makes every other as long. */
-    if (!context_charge(context, nitems, type.max_nbytes * sizeof(uint32_t)))
+    data->bytes =
+        is_fortran ? array_of(node)->data : sercat_get_items(context, node, storage, &data->nbytes);
+    return data->bytes != NULL;
+}
+
+static void swap_data(const sercat_datatype *datatype, struct npy_file *file)
+{
+    if (!dtype_is_swapped(datatype) || file->data.nbytes == 0)
+        return;
+    if (!file->memory)
+        file->memory =
+            memcpy(memory_allocate(file->data.nbytes, 1), file->data.bytes, file->data.nbytes);
+    file->data.bytes = file->memory;
+    sercat_swap_items(datatype, file->memory, file->data.nbytes / datatype->nbytes);
+}
+
+bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_file *file)
+{
+    const sercat_storage *own = sercat_storage_for(context, node);
+
+    if (!own)
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             ".npy holds one rectangular array of numbers or of strings");
+
+    sercat_storage storage = *own;
+    if (!sercat_fit_dtype(context, node, false, &storage))
         return false;
-    if (type.is_unicode)
-        buffer_printf(&header.descr, "'<U%zu'", type.max_ncharacters);
-    else
-        buffer_printf(&header.descr, "'|S%zu'", type.max_nbytes);
-    write_header(&header, output);
-    buffer_free(&header.descr);
-    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);)
-        write_string(node_text(cursor.item), &type, output);
-    return true;
+    if (!storage.datatype)
+        return true;
+
+    const sercat_array *array = packed_as(context, node, &storage);
+    bool is_fortran = array && !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
+                      array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
+    if (!find_data(context, node, &storage, is_fortran, file))
+        return false;
+    swap_data(storage.datatype, file);
+    return make_header(context, &storage, is_fortran, &file->header);
+}
+
+void npy_file_free(struct npy_file *file)
+{
+    buffer_free(&file->header);
+    free(file->memory);
 }
 
 bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const sercat_array *array = sercat_get_stored_array(context, tree);
+    struct npy_file file = {0};
+    bool ok = npy_file_make(context, tree, &file) &&
+              (file.header.nbytes > 0 ||
+               sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "no array is left to write"));
 
-    if (array && needs_widening(array->element) && !(array = convert_widen(context, array)))
-        return false;
-    if (array)
-        return write_array(context, array, output);
-    if (node_kind(tree) == SERCAT_LIST)
-        return write_strings(context, tree, 1, output);
-
-    sercat_node only = *tree;
-    sercat_node list = node_container(SERCAT_LIST, &only, 1);
-    return write_strings(context, &list, 0, output);
+    if (ok) {
+        sercat_write(output, file.header.bytes, file.header.nbytes);
+        sercat_write(output, file.data.bytes, file.data.nbytes);
+    }
+    npy_file_free(&file);
+    return ok;
 }

@@ -133,7 +133,7 @@ static void parse(struct pickle *pickle, const struct py_call *call, unsigned de
     dtype->descr = sercat_builder_finish(builder);
     dtype->parsed = dtype->descr ? sercat_parse_dtype(context, dtype->descr) : NULL;
     if (dtype->parsed)
-        dtype->nbytes = sercat_dtype_element(dtype->parsed)->nbytes;
+        dtype->nbytes = dtype->parsed->nbytes;
 }
 
 static const struct py_dtype *translate(struct pickle *pickle, struct py_value value,

@@ -55,8 +55,7 @@ static enum outcome add_items(struct pickle *pickle, sercat_builder *builder,
     if (multiply_shape(parts, dtype->nbytes) != bytes.nbytes)
         return WRONG_SIZE;
     if (dtype->parsed)
-        sercat_add_dtype_array(builder, dtype->parsed, bytes.bytes, parts->rank, parts->shape,
-                               parts->order);
+        npy_add_items(builder, dtype->parsed, bytes.bytes, parts->rank, parts->shape, parts->order);
     else
         sercat_add_array(builder, dtype->element, bytes.bytes, parts->rank, parts->shape,
                          parts->order);

@@ -9,6 +9,7 @@
 #ifndef SERCAT_ENCODINGS_PICKLE_OBJECTS_H
 #define SERCAT_ENCODINGS_PICKLE_OBJECTS_H
 
+#include "encodings/npy/npy.h"
 #include "tree/builder.h"
 
 /* Of an array. NumPy has the same limit. */
@@ -248,7 +249,7 @@ const struct py_dtype *dtype_of(struct pickle *pickle, struct py_value value);
 
 struct py_dtype {
     const sercat_node *descr;      /* as in a .npy header */
-    const sercat_dtype *parsed;    /* NULL for a type that NumPy itself lacks */
+    const sercat_datatype *parsed; /* NULL for a type that NumPy itself lacks */
     const sercat_element *element; /* of such a type: bfloat16 or float8 */
     size_t nbytes;
     uint64_t cost; /* of describing it */

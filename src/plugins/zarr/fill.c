@@ -1,96 +1,87 @@
-/* From an array's fill_value, which is JSON, to the bytes that a chunk would hold for it. */
+/* Between an array's fill_value, which is JSON, and one item in the machine's byte order. */
 #include "zarr_plugin.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct complex_fill {
-    sercat_context *context;
-    struct zarr_type part;
-    uint8_t *item;
-};
+#define NOT_A_TIME INT64_MIN
 
-static bool store_bits(uint64_t bits, const struct zarr_type *type, uint8_t *item)
+static bool is_complex(const sercat_datatype *datatype)
 {
-    if (type->nbytes > sizeof bits)
-        return bits == 0;
-    for (size_t i = 0; i < type->nbytes; i++)
-        item[type->byte_order == '>' ? type->nbytes - 1 - i : i] = (uint8_t)(bits >> 8 * i);
+    return datatype->type == SERCAT_TYPE_COMPLEX64 || datatype->type == SERCAT_TYPE_COMPLEX128;
+}
+
+static sercat_datatype complex_part(const sercat_datatype *datatype)
+{
+    return (sercat_datatype){.type = datatype->type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32
+                                                                             : SERCAT_TYPE_FLOAT64,
+                             .nbytes = datatype->nbytes / 2};
+}
+
+static bool is_time(const sercat_datatype *datatype)
+{
+    return datatype->form == SERCAT_FORM_DATE || datatype->form == SERCAT_FORM_DURATION;
+}
+
+void fill_repeat(const uint8_t *fill, size_t item_nbytes, uint8_t *items, size_t nitems)
+{
+    if (!fill || (fill[0] == 0 && memcmp(fill, fill + 1, item_nbytes - 1) == 0))
+        return;
+    for (size_t i = 0; i < nitems; i++)
+        memcpy(items + i * item_nbytes, fill, item_nbytes);
+}
+
+/* ---- Reading ---- */
+
+static bool get_number(sercat_context *context, const sercat_node *value, long double *number)
+{
+    const char *word = text_of_node(context, value);
+    uint64_t positive;
+    int64_t negative;
+    double real;
+    bool truth;
+
+    if (sercat_get_unsigned(value, &positive))
+        *number = positive;
+    else if (sercat_get_integer(value, &negative))
+        *number = negative;
+    else if (sercat_get_float(value, &real))
+        *number = real;
+    else if (sercat_get_boolean(value, &truth))
+        *number = truth;
+    else if (strcmp(word, "NaN") == 0)
+        *number = NAN;
+    else if (strcmp(word + (*word == '-'), "Infinity") == 0)
+        *number = *word == '-' ? -INFINITY : INFINITY;
+    else
+        return false;
     return true;
 }
 
-static bool encode_integer(const sercat_node *value, const struct zarr_type *type, uint8_t *item)
-{
-    uint64_t max = type->nbytes < sizeof max ? (UINT64_C(1) << 8 * type->nbytes) - 1 : UINT64_MAX;
-    uint64_t positive;
-    int64_t negative;
-
-    if (type->kind == 'i')
-        max /= 2;
-    if (sercat_get_unsigned(value, &positive))
-        return positive <= max && store_bits(positive, type, item);
-    return type->kind == 'i' && sercat_get_integer(value, &negative) &&
-           ~(uint64_t)negative <= max && store_bits((uint64_t)negative, type, item);
-}
-
-static uint64_t float16_bits(double value)
-{
-    uint64_t sign = signbit(value) ? 0x8000 : 0;
-
-    if (isnan(value))
-        return 0x7E00;
-    if (fabs(value) >= 0x1p16)
-        return sign | 0x7C00;
-
-    /* The leading bit of the fraction carries into the exponent. */
-    int exponent = fabs(value) < 0x1p-14 ? -14 : ilogb(value);
-    return sign | (uint64_t)(((exponent + 14) << 10) + lrint(ldexp(fabs(value), 10 - exponent)));
-}
-
-static uint64_t float_bits(double value, size_t nbytes)
-{
-    union {
-        float number;
-        uint32_t bits;
-    } narrow = {(float)value};
-    union {
-        double number;
-        uint64_t bits;
-    } wide = {value};
-
-    if (nbytes == 2)
-        return float16_bits(value);
-    return nbytes == sizeof(float) ? narrow.bits : wide.bits;
-}
-
-static bool encode_float(sercat_context *context, const sercat_node *value,
-                         const struct zarr_type *type, uint8_t *item)
+static bool parse_number(sercat_context *context, const sercat_node *value,
+                         const sercat_datatype *datatype, uint8_t *item)
 {
     const char *word = text_of_node(context, value);
-    double number;
+    long double number;
     char *end;
 
-    if (strncmp(word, "0x", 2) == 0)
-        return store_bits(strtoull(word, &end, 16), type, item) && *end == '\0';
-    if (strcmp(word, "NaN") == 0)
-        number = NAN;
-    else if (strcmp(word + (*word == '-'), "Infinity") == 0)
-        number = *word == '-' ? -INFINITY : INFINITY;
-    else if (!sercat_get_float(value, &number))
-        return false;
-    return store_bits(float_bits(number, type->nbytes), type, item);
+    if (strncmp(word, "0x", 2) == 0 && datatype->nbytes <= sizeof(uint64_t)) {
+        uint64_t bits = strtoull(word, &end, 16);
+
+        memcpy(item, &bits, datatype->nbytes);
+        return *end == '\0';
+    }
+    if (is_time(datatype) && (is_absent(value) || strcmp(word, "NaT") == 0))
+        return number_store(datatype, NOT_A_TIME, item);
+    return get_number(context, value, &number) &&
+           (number_is_float(datatype) || number == truncl(number)) &&
+           (datatype->type != SERCAT_TYPE_BOOL || number <= 1) &&
+           number_store(datatype, number, item);
 }
 
-static bool encode_complex_part(const sercat_child *child, void *state)
-{
-    const struct complex_fill *fill = state;
-
-    return encode_float(fill->context, child->node, &fill->part,
-                        fill->item + child->index * fill->part.nbytes);
-}
-
-static bool encode_base64(const char *digits, size_t capacity, uint8_t *item)
+/* Returns the number of bytes, or SIZE_MAX. */
+static size_t parse_base64(const char *digits, size_t capacity, uint8_t *bytes)
 {
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -102,57 +93,145 @@ static bool encode_base64(const char *digits, size_t capacity, uint8_t *item)
         const char *digit = strchr(alphabet, *digits);
 
         if (!digit)
-            return false;
+            return SIZE_MAX;
         bits = bits << 6 | (uint32_t)(digit - alphabet);
         nbits += 6;
         if (nbits < 8)
             continue;
         if (nbytes == capacity)
-            return false;
+            return SIZE_MAX;
         nbits -= 8;
-        item[nbytes++] = (uint8_t)(bits >> nbits);
+        bytes[nbytes++] = (uint8_t)(bits >> nbits);
     }
-    return true;
+    return nbytes;
 }
 
-/* Only ASCII, for which UTF-32 needs no decoding. */
-static bool encode_unicode(const char *text, const struct zarr_type *type, uint8_t *item)
+static bool get_byte(const sercat_child *child, void *bytes)
 {
-    const struct zarr_type character = {.byte_order = type->byte_order, .nbytes = sizeof(uint32_t)};
+    uint64_t byte = 0;
+    bool ok = sercat_get_unsigned(child->node, &byte) && byte <= UINT8_MAX;
 
-    for (size_t offset = 0; *text; text++, offset += character.nbytes) {
-        if (offset == type->nbytes || (*text & 0x80))
+    ((uint8_t *)bytes)[child->index] = (uint8_t)byte;
+    return ok;
+}
+
+/* Base64, or a list of numbers. Returns the number of bytes, or SIZE_MAX. */
+static size_t parse_bytes(sercat_context *context, const sercat_node *value, size_t capacity,
+                          uint8_t *bytes)
+{
+    if (sercat_kind_of(value) == SERCAT_STRING)
+        return parse_base64(text_of_node(context, value), capacity, bytes);
+    return sercat_kind_of(value) == SERCAT_LIST && sercat_count(value) <= capacity &&
+                   sercat_each(value, get_byte, bytes)
+               ? sercat_count(value)
+               : SIZE_MAX;
+}
+
+static bool parse_string(sercat_context *context, const sercat_node *value,
+                         const sercat_datatype *datatype, uint8_t *item)
+{
+    size_t nbytes = sercat_count(value);
+    const char *text = sercat_get_string(value, &nbytes);
+    uint8_t *bytes = sercat_allocate(context, nbytes + 1);
+
+    if (datatype->charset == SERCAT_ASCII)
+        nbytes = parse_bytes(context, value, nbytes, bytes);
+    else if (text)
+        memcpy(bytes, text, nbytes);
+    else
+        return false;
+    memcpy(item, &(sercat_sequence){nbytes, bytes}, sizeof(sercat_sequence));
+    return nbytes != SIZE_MAX;
+}
+
+static bool parse_wide_text(sercat_context *context, const sercat_node *value,
+                            const sercat_datatype *datatype, uint8_t *item)
+{
+    size_t nbytes;
+    const void *text =
+        sercat_kind_of(value) == SERCAT_STRING
+            ? sercat_get_items(context, value, &(sercat_storage){.datatype = datatype}, &nbytes)
+            : NULL;
+
+    return text && memcpy(item, text, nbytes);
+}
+
+static bool parse_parts(sercat_context *context, const sercat_node *value,
+                        const sercat_datatype *datatype, uint8_t *item)
+{
+    for (size_t i = 0; i < datatype->count; i++) {
+        const sercat_part *part = &datatype->parts[i];
+
+        if (!fill_parse(context, sercat_member(context, value, part->name), part->datatype,
+                        item + part->offset))
             return false;
-        store_bits((uint8_t)*text, &character, item + offset);
     }
     return true;
 }
 
-bool fill_encode(sercat_context *context, const sercat_node *value, const struct zarr_type *type,
-                 uint8_t *item)
+bool fill_parse(sercat_context *context, const sercat_node *value, const sercat_datatype *datatype,
+                uint8_t *item)
 {
-    struct complex_fill fill = {context, {NULL, type->byte_order, 'f', type->nbytes / 2}, item};
+    sercat_datatype part = complex_part(datatype);
     uint64_t number;
-    bool truth;
 
     /* zarr-python reads no fill value as zeros, and writes 0 for any type. */
-    if (!value || sercat_kind_of(value) == SERCAT_NULL ||
+    if ((is_absent(value) && !is_time(datatype)) ||
         (sercat_get_unsigned(value, &number) && number == 0))
         return true;
-    switch (type->kind) {
-    case 'b':
-        return sercat_get_boolean(value, &truth) && store_bits(truth, type, item);
-    case 'i':
-    case 'u':
-        return encode_integer(value, type, item);
-    case 'f':
-        return encode_float(context, value, type, item);
-    case 'c':
-        return sercat_count(value) == 2 && sercat_each(value, encode_complex_part, &fill);
-    default:
-        if (sercat_kind_of(value) != SERCAT_STRING)
-            return false;
-        return type->kind == 'U' ? encode_unicode(text_of_node(context, value), type, item)
-                                 : encode_base64(text_of_node(context, value), type->nbytes, item);
+    if (is_complex(datatype))
+        return sercat_count(value) == 2 &&
+               parse_number(context, sercat_child_at(context, value, 0), &part, item) &&
+               parse_number(context, sercat_child_at(context, value, 1), &part, item + part.nbytes);
+    if (datatype->form == SERCAT_FORM_NUMBER || is_time(datatype))
+        return parse_number(context, value, datatype, item);
+    if (datatype->form == SERCAT_FORM_STRING)
+        return parse_string(context, value, datatype, item);
+    if (datatype->charset == SERCAT_UTF32)
+        return parse_wide_text(context, value, datatype, item);
+    if (datatype->form == SERCAT_FORM_RECORD && sercat_kind_of(value) == SERCAT_RECORD)
+        return parse_parts(context, value, datatype, item);
+    if (datatype->form == SERCAT_FORM_SEQUENCE ||
+        parse_bytes(context, value, datatype->nbytes, item) == SIZE_MAX)
+        return false;
+    sercat_swap_items(datatype, item, 1);
+    return true;
+}
+
+/* ---- Writing ---- */
+
+static void add_number(sercat_builder *builder, const sercat_datatype *datatype,
+                       const uint8_t *item)
+{
+    long double value = number_load(datatype, item);
+
+    if (datatype->type == SERCAT_TYPE_BOOL)
+        sercat_add_boolean(builder, value != 0);
+    else if (!isfinite(value))
+        add_text(builder, isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
+    else if (number_is_float(datatype))
+        sercat_add_float(builder, (double)value);
+    else if (value < 0)
+        sercat_add_integer(builder, (int64_t)value);
+    else
+        sercat_add_unsigned(builder, (uint64_t)value);
+}
+
+bool fill_add(sercat_builder *builder, const sercat_datatype *datatype, const uint8_t *item)
+{
+    sercat_datatype part = complex_part(datatype);
+    bool is_number = datatype->form == SERCAT_FORM_NUMBER || is_time(datatype);
+
+    if (!item || !is_number || datatype->type == SERCAT_TYPE_LONGDOUBLE) {
+        sercat_add_null(builder);
+        return false;
     }
+    if (!is_complex(datatype)) {
+        add_number(builder, datatype, item);
+        return true;
+    }
+    sercat_begin_list(builder);
+    add_number(builder, &part, item);
+    add_number(builder, &part, item + part.nbytes);
+    return sercat_end(builder);
 }

@@ -1,68 +1,59 @@
 /* Zarr stores and Finch's directories, as groups of attributes and datasets. */
 #include "zarr_plugin.h"
 
-#include <stdarg.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-SERCAT_PRINTF(2, 0)
-static char *text_vprintf(sercat_context *context, const char *format, va_list arguments)
+/* Whether the directory at the first nbytes of path, which end with a slash, has an entry. */
+static bool has_entry(const sercat_input *store, const char *path, size_t nbytes, const char *name)
 {
-    va_list copy;
+    char entry[PATH_MAX];
 
-    va_copy(copy, arguments);
-    int nbytes = vsnprintf(NULL, 0, format, copy);
-    va_end(copy);
-
-    size_t capacity = nbytes < 0 ? 1 : (size_t)nbytes + 1;
-    char *text = sercat_allocate(context, capacity);
-    vsnprintf(text, capacity, format, arguments);
-    return text;
+    return snprintf(entry, sizeof entry, "%.*s%s", (int)nbytes, path, name) < PATH_MAX &&
+           sercat_input_has(store, entry);
 }
 
-char *text_printf(sercat_context *context, const char *format, ...)
+static bool has_metadata(const sercat_input *store, const char *path, size_t nbytes)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    char *text = text_vprintf(context, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
-const char *text_of_node(sercat_context *context, const sercat_node *node)
-{
-    size_t nbytes;
-    const char *text = sercat_get_string(node, &nbytes);
-
-    return text ? memcpy(sercat_allocate(context, nbytes + 1), text, nbytes) : "";
-}
-
-const char *text_of_member(sercat_context *context, const sercat_node *record, const char *name)
-{
-    return text_of_node(context, sercat_member(context, record, name));
-}
-
-bool place_report(const struct zarr_node *place, enum sercat_problem problem, const char *format,
-                  ...)
-{
-    int nbytes = (int)strlen(place->path);
-    va_list arguments;
-
-    va_start(arguments, format);
-    sercat_report(place->context, problem, NULL, NULL, "%.*s%s%s", nbytes ? nbytes - 1 : 0,
-                  place->path, nbytes ? ": " : "", text_vprintf(place->context, format, arguments));
-    va_end(arguments);
-    return false;
+    return has_entry(store, path, nbytes, ".zgroup") || has_entry(store, path, nbytes, ".zarray") ||
+           has_entry(store, path, nbytes, "zarr.json");
 }
 
 /* A directory with a bid may be replaced on writing, so only Zarr's own metadata counts. */
 static int zarr_bid(const sercat_input *input)
 {
-    return sercat_input_has(input, ".zgroup") || sercat_input_has(input, ".zarray") ||
-                   sercat_input_has(input, "zarr.json")
-               ? SERCAT_BID_CERTAIN
-               : SERCAT_BID_NO;
+    return has_metadata(input, "", 0) ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
+}
+
+static bool is_metadata_name(const char *name)
+{
+    return strcmp(name, ".zgroup") == 0 || strcmp(name, ".zarray") == 0 ||
+           strcmp(name, ".zattrs") == 0 || strcmp(name, ".zmetadata") == 0 ||
+           strcmp(name, "zarr.json") == 0;
+}
+
+/* Such as "0.1", "c/0/1" or, for a directory of chunks, "c/0/". */
+static bool is_chunk_key(const char *key)
+{
+    if (strcmp(key, "c") == 0 || strcmp(key, "c/") == 0)
+        return true;
+    key += *key == 'c' && strchr("./", key[1]) ? 2 : 0;
+    return *key >= '0' && *key <= '9' && key[strspn(key, "0123456789./")] == '\0';
+}
+
+/* A store consists of nested directories with metadata, and of the chunks in those of arrays. */
+static bool zarr_owns(const sercat_input *store, const char *path)
+{
+    size_t start = 0;
+
+    for (const char *slash; (slash = strchr(path + start, '/'));) {
+        if (!has_metadata(store, path, (size_t)(slash + 1 - path)))
+            break;
+        start = (size_t)(slash + 1 - path);
+    }
+    return path[start] == '\0' || is_metadata_name(path + start) ||
+           (is_chunk_key(path + start) && !has_entry(store, path, start, ".zgroup"));
 }
 
 static int finch_bid(const sercat_input *input)
@@ -76,10 +67,11 @@ static const void *zarr_encoding(void)
         .description = "Zarr store, read in versions 2 and 3 and written in 2",
         .extensions = ".zarr",
         .model = SERCAT_MODEL_GROUPS,
-        .flags = SERCAT_DIRECTORY,
+        .flags = SERCAT_DIRECTORY | SERCAT_KEEPS_STORAGE,
         .bid = zarr_bid,
         .read = zarr_read,
         .write = zarr_write,
+        .owns = zarr_owns,
     };
 
     return &encoding;
@@ -98,7 +90,7 @@ static const void *finch_encoding(void)
     return &encoding;
 }
 
-SERCAT_BEGIN_MANIFEST("Directories of arrays, through zlib, libzstd and Blosc")
-SERCAT_EXPORT("zarr", SERCAT_ENCODING, zarr_encoding)
+SERCAT_BEGIN_MANIFEST("Directories of arrays, through the system's compression libraries")
+SERCAT_EXPORT(ENCODING_NAME, SERCAT_ENCODING, zarr_encoding)
 SERCAT_EXPORT("bspnpy", SERCAT_ENCODING, finch_encoding)
 SERCAT_END_MANIFEST

@@ -2,72 +2,256 @@
 #ifndef SERCAT_PLUGINS_ZARR_PLUGIN_H
 #define SERCAT_PLUGINS_ZARR_PLUGIN_H
 
-#include <sercat/plugin.h>
+#include "plugins/codecs.h"
+
+#include <sercat/container.h>
+#include <stdarg.h>
 
 #define MAX_RANK 32
+#define MAX_NSTEPS 8
+#define ENCODING_NAME "zarr"
+/* The name of a dataset that is the whole view. */
+#define ROOT_VALUE "$value"
+/* The attribute in which xarray keeps the names of an array's dimensions in version 2. */
+#define DIMENSIONS_ATTRIBUTE "_ARRAY_DIMENSIONS"
 
-/* A group or an array in a store. */
+/* A group or an array in a store that is being read. */
 struct zarr_node {
     sercat_context *context;
     const sercat_input *directory;
     const char *path; /* from the store's root: empty, or with a slash at the end */
+    bool is_zipped;
 };
 
-enum compressor {
-    COMPRESSOR_NONE,
-    COMPRESSOR_DEFLATE, /* in a zlib or a gzip wrapper */
-    COMPRESSOR_ZSTD,
-    COMPRESSOR_BLOSC
+/* What a storage's details tell the writer. */
+struct zarr_details {
+    /* Of an array. */
+    const struct step_kind *compressor; /* or NULL */
+    struct codec_settings settings;
+    const sercat_node *fill_value; /* as version 2 spells it, or NULL to go by the storage's fill */
+
+    /* Of the root. */
+    bool is_consolidated;
+    bool is_array; /* the group stands for a store that is one array with attributes */
 };
 
-struct zarr_type {
-    const sercat_dtype *dtype;
-    char byte_order;
-    char kind; /* NumPy's letter; 'V' for a record */
+/* ---- Steps: filters, compressors and checksums, each of which turns bytes into bytes ---- */
+
+/* Bytes on their way through the steps. */
+struct chunk_data {
+    const uint8_t *bytes;
     size_t nbytes;
+    uint8_t *memory;        /* from malloc() if they are no longer the file's own, or NULL */
+    size_t expected_nbytes; /* a guess at what they expand to */
+    size_t max_nbytes;
 };
 
-/* An array's metadata, of either version. */
-struct zarr_array {
-    struct zarr_type type;
-    size_t rank;
+struct step {
+    const struct step_kind *kind;
+    const sercat_datatype *decoded; /* the numbers that a filter gives */
+    const sercat_datatype *encoded; /* and those that it takes */
+    double scale;
+    double offset;
+    size_t item_nbytes;    /* of shuffled items, or of labels */
+    const uint8_t *labels; /* the item for each category */
+    size_t nlabels;
+    bool is_first; /* a checksum comes before the data */
+};
+
+enum step_class {
+    STEP_FILTER, /* works on numbers; in version 3, before they become bytes */
+    STEP_SHUFFLE,
+    STEP_COMPRESSOR,
+    STEP_CHECKSUM
+};
+
+struct zarr_array;
+
+/*
+ * Decoding runs on any thread, so it cannot report. Here and below, a function that returns a
+ * string returns NULL for success, and otherwise the fault.
+ */
+struct step_kind {
+    const char *name;
+    enum step_class class;
+    const char *(*decode)(const struct step *step, struct chunk_data *data);
+    bool (*configure)(struct zarr_array *array, const sercat_node *settings, struct step *step);
+    const char *storage_name; /* of a compressor: its name in sercat_storage */
+    enum codec codec;
+};
+
+/* How the chunks of an array, or those inside a shard, are encoded. */
+struct chain {
     uint64_t shape[MAX_RANK];
-    uint64_t chunk_shape[MAX_RANK];
     uint64_t axes[MAX_RANK]; /* their order inside a chunk, slowest first */
-    enum compressor compressor;
+    size_t nsteps;
+    struct step steps[MAX_NSTEPS]; /* in the order of encoding */
+    bool is_big_endian;            /* in version 3 */
+    bool has_lengths;              /* each item comes after its length */
+
+    /* If the chunk is a shard. */
+    struct chain *inner;
+    struct chain *index;
+    bool index_is_first;
+};
+
+/* An array of either version. */
+struct zarr_array {
+    struct zarr_node node;
+    sercat_storage storage;
+    struct zarr_details details;
+    uint64_t shape[MAX_RANK];
+    struct chain chain;
     bool keys_begin_with_c;
     char separator;
-    const sercat_node *fill_value;
+    bool may_be_nested; /* early writers put chunks in directories without saying so */
+
+    /* In memory, a string of any length is a sercat_sequence, since it may hold NUL. */
+    size_t item_nbytes;
+    const uint8_t *stored_fill; /* in the file's byte order */
+
+    /* The chunks that exist, by their place in the grid and in order. Listed on first use. */
+    bool is_listed;
+    uint64_t *chunks;
+    size_t nchunks;
+    size_t capacity;
+};
+
+/* Rows of an array, while chunks are copied into them. */
+struct zarr_rows {
+    const struct zarr_array *array;
+    uint64_t first;
+    uint64_t end;
+    uint8_t *items;
+    size_t max_nbytes;       /* that a chunk may expand to */
+    sercat_context *context; /* keeps items of varying length; only its own thread decodes those */
+};
+
+struct zarr_chunk {
+    const struct chain *chain;
+    const uint8_t *bytes;
+    size_t nbytes;
+    uint64_t origin[MAX_RANK]; /* the index of its first item */
 };
 
 /* reader.c */
 sercat_node *zarr_read(sercat_context *context, const sercat_input *input);
 sercat_node *finch_read(sercat_context *context, const sercat_input *input);
 
-/* layout.c */
-bool layout_from_version2(const struct zarr_node *place, const sercat_node *metadata,
-                          struct zarr_array *layout);
-bool layout_from_version3(const struct zarr_node *place, const sercat_node *metadata,
-                          struct zarr_array *layout);
+/* version2.c and version3.c fill in an array from its metadata, with the help of metadata.c. */
+bool version2_read_array(struct zarr_array *array, const sercat_node *metadata);
+bool version3_read_array(struct zarr_array *array, const sercat_node *metadata);
+/* Refuses the members of a zarr.json that are unknown and must be understood. */
+bool version3_check_members(const struct zarr_node *node, const sercat_node *metadata);
+/* NumPy's name for a type of a fixed size, without the byte order, or NULL. choice may be NULL. */
+const char *version3_spell_type(sercat_context *context, const char *name,
+                                const sercat_node *choice);
+/* NULL, without a report, if the dimensions have no names. */
+const sercat_node *version3_dimension_names(sercat_context *context, const sercat_node *metadata);
 
-/* fill.c: stores a fill value in a zeroed item. False, without a report, if it does not fit. */
-bool fill_encode(sercat_context *context, const sercat_node *value, const struct zarr_type *type,
-                 uint8_t *item);
+/* metadata.c */
+/* Returns false. The message begins with the node's path, unless it may become that of $unread. */
+bool node_report(const struct zarr_node *node, enum sercat_problem problem, const char *format, ...)
+    SERCAT_PRINTF(3, 4);
+/* Whether a node is a list of that many integers, none negative. */
+bool metadata_get_numbers(const sercat_node *list, size_t nitems, uint64_t *numbers);
+bool metadata_read_shapes(struct zarr_array *array, const sercat_node *shape,
+                          const sercat_node *chunk_shape);
+bool metadata_read_separator(struct zarr_array *array, const char *given, char otherwise);
+/* A type as NumPy spells it, "<f8", or one of the small floats that it lacks, "bfloat16". */
+const sercat_datatype *metadata_parse_type(sercat_context *context, const char *name);
+const sercat_datatype *metadata_string_type(enum sercat_charset charset);
+void metadata_set_type(struct zarr_array *array, const sercat_datatype *datatype);
+/* The last step: reads the fill value, and checks that a chunk is within --max-size. */
+bool metadata_finish(struct zarr_array *array, const sercat_node *fill_value);
+/* UINT64_MAX if it is more. */
+uint64_t count_items(size_t rank, const uint64_t *shape, size_t item_nbytes);
 
-/* chunks.c: all items of an array in row-major order, and in the byte order of the store. */
-const void *chunks_read(const struct zarr_node *place, const struct zarr_array *layout);
+/* steps.c */
+/* NULL if there is none. A compressor is also found by its name in sercat_storage. */
+const struct step_kind *step_kind_named(const char *name);
+bool step_add(struct zarr_array *array, struct chain *chain, const char *name,
+              const sercat_node *settings);
+/* Undoes all steps of a chain. The caller frees data->memory, also after a fault. */
+const char *steps_decode(const struct chain *chain, struct chunk_data *data);
+/* Room for the result of a step, or NULL. chunk_data_replace() takes it over. */
+uint8_t *chunk_data_allocate(const struct chunk_data *data, size_t nitems, size_t item_nbytes);
+void chunk_data_replace(struct chunk_data *data, uint8_t *memory, size_t nbytes);
+extern const char fault_too_large[];
+
+/* filters.c: ended by one without a name. */
+extern const struct step_kind filter_kinds[];
+
+/* numbers.c: booleans, integers and floats, in the machine's byte order. */
+bool number_is_integer(const sercat_datatype *datatype);
+bool number_is_float(const sercat_datatype *datatype);
+long double number_load(const sercat_datatype *datatype, const uint8_t *item);
+/* Rounds to a float, or cuts off the fraction. False if no integer of the type is that large. */
+bool number_store(const sercat_datatype *datatype, long double value, uint8_t *item);
+
+/* fill.c: stores a value in a zeroed item. False, without a report, if it does not fit. */
+bool fill_parse(sercat_context *context, const sercat_node *value, const sercat_datatype *datatype,
+                uint8_t *item);
+/* The reverse for version 2. It adds null for what that cannot spell, and is then false. */
+bool fill_add(sercat_builder *builder, const sercat_datatype *datatype, const uint8_t *item);
+
+/* Sets zeroed items to a fill, which may be NULL. */
+void fill_repeat(const uint8_t *fill, size_t item_nbytes, uint8_t *items, size_t nitems);
+
+/* decode.c */
+/* Copies the part of a chunk that lies in the rows. */
+const char *chunk_decode(const struct zarr_rows *rows, const struct zarr_chunk *chunk);
+/* Visits the chunks in a shard that reach into the rows. The shard's own steps must be undone. */
+const char *shard_each(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+                       const char *(*visit)(void *state, const struct zarr_chunk *chunk),
+                       void *state);
+
+/* chunks.c: adds the array's value, deferred if it can be packed. */
+bool chunks_add_array(struct zarr_array *array, sercat_builder *builder);
+
+/* ---- Writing ---- */
+
+/* A group or an array in a store that is being written. */
+struct zarr_target {
+    sercat_context *context;
+    sercat_output *output;
+    const char *path;            /* empty, or with a slash at the end */
+    sercat_output *consolidated; /* collects all metadata as members of a JSON object, or NULL */
+};
+
+/* An array as it is written. */
+struct zarr_plan {
+    sercat_storage storage; /* with chunks, and with a fill only if the metadata states it */
+    bool has_lengths;       /* its items are sercat_sequence */
+    const struct step_kind *compressor;
+    struct codec_settings settings;
+};
 
 /* writer.c */
 bool zarr_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
-/* plugin.c: strings that the context owns. */
+/* NULL unless the storage came from a Zarr store. */
+const struct zarr_details *details_of(const sercat_storage *storage);
+
+/* write_array.c: plan->storage.datatype is NULL if the dataset is a loss that was allowed. */
+bool plan_array(sercat_context *context, const sercat_node *dataset, struct zarr_plan *plan);
+/* The text of .zarray. */
+const char *plan_describe(sercat_context *context, struct zarr_plan *plan);
+
+/* write_chunks.c */
+bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan,
+                  const sercat_node *dataset);
+
+/* ---- text.c: strings that the context owns, and their nodes ---- */
+
 char *text_printf(sercat_context *context, const char *format, ...) SERCAT_PRINTF(2, 3);
+char *text_vprintf(sercat_context *context, const char *format, va_list arguments)
+    SERCAT_PRINTF(2, 0);
 /* Empty for NULL and for anything but a string. */
 const char *text_of_node(sercat_context *context, const sercat_node *node);
 const char *text_of_member(sercat_context *context, const sercat_node *record, const char *name);
-
-/* Reports "PATH: message" and returns false. */
-bool place_report(const struct zarr_node *place, enum sercat_problem problem, const char *format,
-                  ...) SERCAT_PRINTF(3, 4);
+bool is_absent(const sercat_node *node); /* NULL, or null */
+void set_name(sercat_builder *builder, const char *name);
+void add_text(sercat_builder *builder, const char *text);
 
 #endif

@@ -1,0 +1,130 @@
+/* Writing .npz, a member at a time. The names of nested groups are joined with slashes. */
+#include "base/hash_table.h"
+#include "encodings/npy/npy.h"
+#include "io/zip.h"
+#include "tree/builder.h"
+
+#define DEFAULT_LEVEL (-1)
+
+struct npz_writer {
+    sercat_context *context;
+    struct zip_writer *zip;
+    struct hash_table names; /* that have been written */
+};
+
+static bool report_loss(const struct npz_writer *writer, const sercat_node *member,
+                        const char *what)
+{
+    const sercat_storage *storage = sercat_storage_of(member);
+
+    return sercat_report(writer->context, SERCAT_LOSS, NULL, storage ? storage->path : NULL,
+                         "NPZ cannot hold %s", what);
+}
+
+/* ZIP has only deflate, which stands in for any other codec. */
+static int level_of(const sercat_storage *storage)
+{
+    if (!storage || !storage->codec)
+        return 0;
+    return strcmp(storage->codec, "deflate") == 0 && storage->level > 0 && storage->level <= 9
+               ? storage->level
+               : DEFAULT_LEVEL;
+}
+
+/* value is the member itself, or what stands for it. */
+static bool write_file(struct npz_writer *writer, const char *name, const sercat_node *member,
+                       const sercat_node *value)
+{
+    const char *file_name = context_printf(writer->context, "%s" NPZ_SUFFIX, name);
+    struct npy_file file = {0};
+
+    if (strlen(file_name) > UINT16_MAX || !text_is_utf8(text_of(name)))
+        return report_loss(writer, member, "an array of that name");
+    if (hash_table_get(&writer->names, name_of(file_name)) != 0)
+        return report_loss(writer, member,
+                           context_printf(writer->context, "two arrays called %s", name));
+    hash_table_put(&writer->names, name_of(file_name), 1);
+
+    bool ok = npy_file_make(writer->context, value, &file);
+    if (ok && file.header.nbytes > 0)
+        zip_writer_add(writer->zip, file_name, level_of(sercat_storage_of(member)),
+                       (struct text){file.header.bytes, file.header.nbytes}, file.data);
+    npy_file_free(&file);
+    return ok;
+}
+
+static bool write_descriptor(struct npz_writer *writer, const sercat_node *descriptor)
+{
+    sercat_output *json = sercat_output_to_memory(writer->context);
+    struct text text;
+
+    if (!sercat_write_as(writer->context, "spn", NPZ_DESCRIPTOR, descriptor, json))
+        return false;
+    text.bytes = (const char *)sercat_output_bytes(json, &text.nbytes);
+
+    sercat_node string = node_string(text);
+    return write_file(writer, NPZ_DESCRIPTOR, descriptor, &string);
+}
+
+static bool write_dataset(struct npz_writer *writer, const char *name, const sercat_node *dataset)
+{
+    const sercat_storage *storage = sercat_storage_of(dataset);
+
+    if (storage && storage->attributes) {
+        for (struct cursor cursor = cursor_start(storage->attributes); cursor_next(&cursor);) {
+            if (!report_loss(writer, cursor.item, "attributes"))
+                return false;
+        }
+    }
+    if (storage && !sercat_storage_for(writer->context, dataset))
+        return storage->link || report_loss(writer, dataset, "anything but arrays");
+    return write_file(writer, name, dataset, dataset);
+}
+
+static bool write_group(struct npz_writer *writer, const char *prefix, const sercat_node *group);
+
+static bool write_member(struct npz_writer *writer, const char *prefix, name_id label,
+                         const sercat_node *member)
+{
+    const sercat_storage *storage = sercat_storage_of(member);
+    struct name_buffer scratch;
+    struct text own_name = name_text(label, &scratch);
+    const char *name = context_printf(writer->context, "%s%s", prefix, own_name.bytes);
+
+    if (memchr(own_name.bytes, '\0', own_name.nbytes))
+        return report_loss(writer, member, "an array of that name");
+    if (storage && storage->link && !report_loss(writer, member, "links"))
+        return false;
+    switch (sercat_role_of(member)) {
+    case SERCAT_DATASET:
+        return write_dataset(writer, name, member);
+    case SERCAT_GROUP:
+        return node_count(member) > 0
+                   ? write_group(writer, context_printf(writer->context, "%s/", name), member)
+                   : report_loss(writer, member, "an empty group");
+    default:
+        return strcmp(name, NPZ_DESCRIPTOR) == 0
+                   ? write_descriptor(writer, member)
+                   : report_loss(writer, member, "attributes, or anything else but arrays");
+    }
+}
+
+static bool write_group(struct npz_writer *writer, const char *prefix, const sercat_node *group)
+{
+    for (struct cursor cursor = cursor_start(group); cursor_next(&cursor);) {
+        if (!write_member(writer, prefix, cursor.label, cursor.item))
+            return false;
+    }
+    return true;
+}
+
+bool npz_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    struct npz_writer writer = {context, .zip = zip_writer_new(context, output)};
+    bool ok = write_group(&writer, "", tree);
+
+    if (ok)
+        zip_writer_finish(writer.zip);
+    hash_table_free(&writer.names);
+    return ok;
+}

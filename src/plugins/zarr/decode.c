@@ -1,0 +1,236 @@
+/* From one stored chunk or shard to the rows that it belongs to. */
+#include "zarr_plugin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Filters may store each byte of a chunk as a number of eight, and compressors add headers. */
+#define MAX_STEP_GROWTH 9
+#define HEADER_NBYTES 1024
+
+/* The part of a decoded chunk that lies in the rows, and how to go through it. */
+struct overlap {
+    size_t rank;
+    size_t item_nbytes;
+    uint64_t extents[MAX_RANK];
+    size_t from_strides[MAX_RANK];
+    size_t to_strides[MAX_RANK];
+};
+
+/* Where the rows begin and end on any axis. */
+static uint64_t lower_bound(const struct zarr_rows *rows, size_t axis)
+{
+    return axis == 0 ? rows->first : 0;
+}
+
+static uint64_t upper_bound(const struct zarr_rows *rows, size_t axis)
+{
+    return axis == 0 ? rows->end : rows->array->shape[axis];
+}
+
+static void copy_overlap(const struct overlap *overlap, size_t axis, const uint8_t *from,
+                         uint8_t *to)
+{
+    if (axis == overlap->rank) {
+        memcpy(to, from, overlap->item_nbytes);
+    } else if (axis + 1 == overlap->rank && overlap->from_strides[axis] == overlap->item_nbytes) {
+        memcpy(to, from, overlap->extents[axis] * overlap->item_nbytes);
+    } else {
+        for (uint64_t i = 0; i < overlap->extents[axis]; i++)
+            copy_overlap(overlap, axis + 1, from + i * overlap->from_strides[axis],
+                         to + i * overlap->to_strides[axis]);
+    }
+}
+
+static void place_items(const struct zarr_rows *rows, const struct zarr_chunk *chunk,
+                        const uint8_t *from)
+{
+    const struct chain *chain = chunk->chain;
+    struct overlap overlap = {rows->array->storage.rank, .item_nbytes = rows->array->item_nbytes};
+    size_t from_stride = overlap.item_nbytes;
+    size_t to_stride = overlap.item_nbytes;
+    uint8_t *to = rows->items;
+
+    for (size_t i = overlap.rank; i-- > 0;) {
+        overlap.from_strides[chain->axes[i]] = from_stride;
+        from_stride *= chain->shape[chain->axes[i]];
+        overlap.to_strides[i] = to_stride;
+        to_stride *= rows->array->shape[i];
+    }
+    for (size_t axis = 0; axis < overlap.rank; axis++) {
+        uint64_t origin = chunk->origin[axis];
+        uint64_t start = origin > lower_bound(rows, axis) ? origin : lower_bound(rows, axis);
+        uint64_t in_chunk = chain->shape[axis] - (start - origin);
+        uint64_t in_rows = upper_bound(rows, axis) - start;
+
+        overlap.extents[axis] = in_chunk < in_rows ? in_chunk : in_rows;
+        from += (start - origin) * overlap.from_strides[axis];
+        to += (start - lower_bound(rows, axis)) * overlap.to_strides[axis];
+    }
+    copy_overlap(&overlap, 0, from, to);
+}
+
+/* ---- Items of varying length: their number, then each one's length and bytes ---- */
+
+static bool take_length(uint8_t **next, const uint8_t *end, uint32_t *length)
+{
+    if ((size_t)(end - *next) < sizeof *length)
+        return false;
+    memcpy(length, *next, sizeof *length);
+    *next += sizeof *length;
+    return true;
+}
+
+static bool split_items(const sercat_datatype *datatype, uint8_t *next, const uint8_t *end,
+                        sercat_sequence *items, size_t nitems)
+{
+    size_t unit_nbytes = datatype->item ? datatype->item->nbytes : 1;
+    uint32_t length;
+
+    if (!take_length(&next, end, &length) || length != nitems)
+        return false;
+    for (size_t i = 0; i < nitems; i++, next += length) {
+        if (!take_length(&next, end, &length) || length > (size_t)(end - next) ||
+            length % unit_nbytes != 0)
+            return false;
+        items[i] = (sercat_sequence){length / unit_nbytes, next};
+        if (datatype->item)
+            sercat_swap_items(datatype->item, next, items[i].nitems);
+    }
+    return next == end;
+}
+
+/* Makes the data one sercat_sequence for each item. They point into a copy that the context owns.
+ */
+static const char *decode_lengths(const struct zarr_rows *rows, size_t nitems,
+                                  struct chunk_data *data)
+{
+    size_t nbytes = data->nbytes;
+    uint8_t *copy = sercat_allocate_array(rows->context, nbytes, 1);
+    sercat_sequence *items = (void *)chunk_data_allocate(data, nitems, sizeof *items);
+
+    if (copy)
+        memcpy(copy, data->bytes, nbytes);
+    chunk_data_replace(data, (uint8_t *)items, nitems * sizeof *items);
+    if (!copy || !items)
+        return fault_too_large;
+    return split_items(rows->array->storage.datatype, copy, copy + nbytes, items, nitems)
+               ? NULL
+               : "the lengths of its items do not add up";
+}
+
+/* ---- Shards: chunks, and an index that has the offset and the size of each ---- */
+
+/* Finds the origin of the chunk at a place in the index. False if it lies outside the rows. */
+static bool locate_chunk(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+                         uint64_t place, struct zarr_chunk *chunk)
+{
+    for (size_t i = rows->array->storage.rank; i-- > 0;) {
+        size_t axis = shard->chain->axes[i];
+        uint64_t extent = chunk->chain->shape[axis];
+        uint64_t nchunks = shard->chain->shape[axis] / extent;
+        uint64_t offset = place % nchunks * extent;
+
+        if (offset >= upper_bound(rows, axis) - shard->origin[axis])
+            return false;
+        chunk->origin[axis] = shard->origin[axis] + offset;
+        if (chunk->origin[axis] + extent <= lower_bound(rows, axis))
+            return false;
+        place /= nchunks;
+    }
+    return true;
+}
+
+static const char *find_index(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+                              struct chunk_data *index)
+{
+    const struct chain *chain = shard->chain;
+    size_t rank = rows->array->storage.rank;
+    uint64_t grid[MAX_RANK];
+
+    for (size_t axis = 0; axis < rank; axis++)
+        grid[axis] = chain->shape[axis] / chain->inner->shape[axis];
+
+    uint64_t nbytes = count_items(rank, grid, 2 * sizeof(uint64_t));
+    size_t checksum_nbytes = chain->index->nsteps * sizeof(uint32_t);
+    if (nbytes > shard->nbytes || checksum_nbytes > shard->nbytes - nbytes)
+        return "it is shorter than its index";
+    index->nbytes = nbytes + checksum_nbytes;
+    index->bytes = shard->bytes + (chain->index_is_first ? 0 : shard->nbytes - index->nbytes);
+    return steps_decode(chain->index, index);
+}
+
+const char *shard_each(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+                       const char *(*visit)(void *state, const struct zarr_chunk *chunk),
+                       void *state)
+{
+    struct zarr_chunk chunk = {.chain = shard->chain->inner};
+    struct chunk_data index = {0};
+    const char *fault = find_index(rows, shard, &index);
+    uint64_t entry[2];
+
+    for (size_t place = 0; !fault && place < index.nbytes / sizeof entry; place++) {
+        memcpy(entry, index.bytes + place * sizeof entry, sizeof entry);
+        for (size_t i = 0; shard->chain->index->is_big_endian && i < 2; i++)
+            entry[i] = __builtin_bswap64(entry[i]);
+        if ((entry[0] == UINT64_MAX && entry[1] == UINT64_MAX) ||
+            !locate_chunk(rows, shard, place, &chunk))
+            continue;
+        if (entry[0] > shard->nbytes || entry[1] > shard->nbytes - entry[0])
+            return "its index points outside it";
+        chunk.bytes = shard->bytes + entry[0];
+        chunk.nbytes = entry[1];
+        fault = visit(state, &chunk);
+    }
+    return fault;
+}
+
+/* ---- Chunks ---- */
+
+static const char *decode_inner(void *rows, const struct zarr_chunk *chunk)
+{
+    return chunk_decode(rows, chunk);
+}
+
+static const char *use_data(const struct zarr_rows *rows, const struct zarr_chunk *chunk,
+                            struct chunk_data *data)
+{
+    const struct zarr_array *array = rows->array;
+    uint64_t nitems = count_items(array->storage.rank, chunk->chain->shape, 1);
+
+    if (chunk->chain->inner) {
+        struct zarr_chunk shard = *chunk;
+
+        shard.bytes = data->bytes;
+        shard.nbytes = data->nbytes;
+        return shard_each(rows, &shard, decode_inner, (void *)rows);
+    }
+
+    const char *fault = chunk->chain->has_lengths ? decode_lengths(rows, nitems, data) : NULL;
+    if (fault)
+        return fault;
+    if (data->nbytes != nitems * array->item_nbytes)
+        return "it does not have the size of a chunk";
+    place_items(rows, chunk, data->bytes);
+    return NULL;
+}
+
+const char *chunk_decode(const struct zarr_rows *rows, const struct zarr_chunk *chunk)
+{
+    const struct chain *chain = chunk->chain;
+    uint64_t nbytes =
+        count_items(rows->array->storage.rank, chain->shape, rows->array->item_nbytes);
+    struct chunk_data data = {chunk->bytes, chunk->nbytes, NULL, chunk->nbytes, rows->max_nbytes};
+
+    if (!chain->inner)
+        data.expected_nbytes = nbytes + HEADER_NBYTES;
+    if (!chain->inner && !chain->has_lengths &&
+        data.expected_nbytes < data.max_nbytes / MAX_STEP_GROWTH)
+        data.max_nbytes = data.expected_nbytes * MAX_STEP_GROWTH;
+
+    const char *fault = steps_decode(chain, &data);
+    if (!fault)
+        fault = use_data(rows, chunk, &data);
+    free(data.memory);
+    return fault;
+}

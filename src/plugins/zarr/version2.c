@@ -1,0 +1,87 @@
+/* An array's metadata in version 2: .zarray. */
+#include "zarr_plugin.h"
+
+#include <string.h>
+
+static const sercat_datatype *sequence_type(sercat_context *context, const sercat_datatype *item)
+{
+    sercat_datatype *datatype = sercat_allocate(context, sizeof *datatype);
+
+    *datatype =
+        (sercat_datatype){SERCAT_FORM_SEQUENCE, .nbytes = sizeof(sercat_sequence), .item = item};
+    return datatype;
+}
+
+/* What an array of Python objects holds depends on its first filter. */
+static const sercat_datatype *read_object_type(struct zarr_array *array, const sercat_node *filter)
+{
+    sercat_context *context = array->node.context;
+    const char *name = text_of_member(context, filter, "id");
+
+    array->chain.has_lengths = strcmp(name, "categorize") != 0;
+    if (strcmp(name, "vlen-utf8") == 0 || strcmp(name, "categorize") == 0)
+        return metadata_string_type(SERCAT_UTF8);
+    if (strcmp(name, "vlen-bytes") == 0)
+        return metadata_string_type(SERCAT_ASCII);
+    if (strcmp(name, "vlen-array") == 0) {
+        const sercat_datatype *item =
+            metadata_parse_type(context, text_of_member(context, filter, "dtype"));
+
+        if (!item || item->nbytes > 0)
+            return item ? sequence_type(context, item) : NULL;
+    }
+    node_report(&array->node, SERCAT_UNSUPPORTED, "cannot read Python objects in the codec '%s'",
+                name);
+    return NULL;
+}
+
+static bool read_type(struct zarr_array *array, const sercat_node *metadata)
+{
+    sercat_context *context = array->node.context;
+    const sercat_node *dtype = sercat_member(context, metadata, "dtype");
+    const sercat_node *filters = sercat_member(context, metadata, "filters");
+    const char *name = text_of_node(context, dtype);
+    const sercat_datatype *datatype;
+
+    if (strcmp(name, "|O") == 0)
+        datatype = read_object_type(array, sercat_child_at(context, filters, 0));
+    else
+        datatype = *name ? metadata_parse_type(context, name) : sercat_parse_dtype(context, dtype);
+    if (datatype)
+        metadata_set_type(array, datatype);
+    return datatype != NULL;
+}
+
+static bool add_step(struct zarr_array *array, const sercat_node *codec)
+{
+    return step_add(array, &array->chain, text_of_member(array->node.context, codec, "id"), codec);
+}
+
+static bool add_filter(const sercat_child *filter, void *state)
+{
+    struct zarr_array *array = state;
+
+    return (filter->index == 0 && array->chain.has_lengths) || add_step(array, filter->node);
+}
+
+bool version2_read_array(struct zarr_array *array, const sercat_node *metadata)
+{
+    sercat_context *context = array->node.context;
+    const sercat_node *compressor = sercat_member(context, metadata, "compressor");
+    const char *order = text_of_member(context, metadata, "order");
+    const char *separator = text_of_member(context, metadata, "dimension_separator");
+
+    if (!metadata_read_shapes(array, sercat_member(context, metadata, "shape"),
+                              sercat_member(context, metadata, "chunks")))
+        return false;
+    if (strcmp(order, "C") != 0 && strcmp(order, "F") != 0)
+        return node_report(&array->node, SERCAT_INVALID, "order must be \"C\" or \"F\"");
+    for (size_t i = 0; *order == 'F' && i < array->storage.rank; i++)
+        array->chain.axes[i] = array->storage.rank - 1 - i;
+    array->may_be_nested = !*separator;
+    array->details.fill_value = sercat_member(context, metadata, "fill_value");
+    return metadata_read_separator(array, separator, '.') && read_type(array, metadata) &&
+           sercat_each(sercat_member(context, metadata, "filters"), add_filter, array) &&
+           (is_absent(compressor) || add_step(array, compressor)) &&
+           metadata_finish(array, array->details.fill_value);
+}

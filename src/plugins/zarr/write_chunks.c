@@ -1,0 +1,292 @@
+/* Cutting a dataset into chunks, a row of the grid at a time, and compressing them on all threads.
+ */
+#include "zarr_plugin.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_NCHUNKS 64
+#define MAX_PENDING_NBYTES (4 << 20)
+#define MAX_KEY_NBYTES (MAX_RANK * sizeof "18446744073709551615")
+
+struct new_chunk {
+    char key[MAX_KEY_NBYTES];
+    struct chunk_data data; /* its memory is NULL if encoding failed */
+};
+
+struct chunk_writer {
+    const struct zarr_target *target;
+    const struct zarr_plan *plan;
+    size_t item_nbytes;
+    size_t chunk_nitems;
+    size_t row_nitems;
+
+    struct new_chunk pending[MAX_NCHUNKS];
+    size_t npending;
+    size_t pending_nbytes;
+};
+
+static bool report_no_memory(sercat_context *context)
+{
+    return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
+}
+
+/* ---- Encoding, on any thread ---- */
+
+static void join_items(const sercat_datatype *datatype, struct chunk_data *data)
+{
+    const sercat_sequence *items = (const void *)data->bytes;
+    size_t nitems = data->nbytes / sizeof *items;
+    size_t unit_nbytes = datatype->item ? datatype->item->nbytes : 1;
+    size_t nbytes = sizeof(uint32_t) * (1 + nitems);
+
+    for (size_t i = 0; i < nitems; i++)
+        nbytes += items[i].nitems * unit_nbytes;
+
+    uint8_t *memory = nbytes <= UINT32_MAX ? malloc(nbytes) : NULL;
+    uint8_t *next =
+        memory ? mempcpy(memory, &(uint32_t){(uint32_t)nitems}, sizeof(uint32_t)) : NULL;
+    for (size_t i = 0; next && i < nitems; i++) {
+        uint32_t length = (uint32_t)(items[i].nitems * unit_nbytes);
+
+        next = mempcpy(next, &length, sizeof length);
+        next = length > 0 ? mempcpy(next, items[i].items, length) : next;
+    }
+    chunk_data_replace(data, memory, nbytes);
+}
+
+static void shuffle(size_t item_nbytes, struct chunk_data *data)
+{
+    uint8_t *memory = malloc(data->nbytes);
+
+    if (memory)
+        codec_shuffle(data->bytes, memory, data->nbytes, item_nbytes);
+    chunk_data_replace(data, memory, data->nbytes);
+}
+
+static void compress(const struct zarr_plan *plan, struct chunk_data *data)
+{
+    enum codec codec = plan->compressor->codec;
+    uint32_t header = (uint32_t)data->nbytes;
+    size_t header_nbytes = codec == CODEC_LZ4 ? sizeof header : 0;
+    size_t capacity = codec_bound(data->nbytes);
+    uint8_t *memory = malloc(header_nbytes + capacity);
+    size_t nbytes = memory ? codec_encode(codec, &plan->settings, data->bytes, data->nbytes,
+                                          mempcpy(memory, &header, header_nbytes), capacity)
+                           : CODEC_FAILED;
+
+    if (nbytes == CODEC_FAILED) {
+        free(memory);
+        memory = NULL;
+    }
+    chunk_data_replace(data, memory, header_nbytes + nbytes);
+}
+
+static void encode(void *state, uint64_t index)
+{
+    struct chunk_writer *writer = state;
+    const struct zarr_plan *plan = writer->plan;
+    struct chunk_data *data = &writer->pending[index].data;
+
+    if (plan->has_lengths)
+        join_items(plan->storage.datatype, data);
+    else
+        sercat_swap_items(plan->storage.datatype, data->memory, writer->chunk_nitems);
+    if (plan->storage.is_shuffled)
+        shuffle(writer->item_nbytes, data);
+    if (plan->compressor && data->memory)
+        compress(plan, data);
+}
+
+/* Frees the pending chunks, after writing them if ok. */
+static bool flush(struct chunk_writer *writer, bool ok)
+{
+    sercat_context *context = writer->target->context;
+
+    if (ok)
+        sercat_in_parallel(context, writer->npending, encode, writer);
+    for (size_t i = 0; i < writer->npending; i++) {
+        const struct new_chunk *chunk = &writer->pending[i];
+
+        if (ok && !chunk->data.memory)
+            ok = sercat_report(
+                context, SERCAT_UNSUPPORTED, NULL, writer->plan->storage.path,
+                "cannot encode chunks of this size with these settings; try --compress");
+        ok = ok && sercat_write_file(writer->target->output,
+                                     text_printf(context, "%s%s", writer->target->path, chunk->key),
+                                     chunk->data.bytes, chunk->data.nbytes);
+        free(chunk->data.memory);
+    }
+    writer->npending = 0;
+    writer->pending_nbytes = 0;
+    return ok;
+}
+
+/* ---- Cutting ---- */
+
+/* from and to are the first items, along this axis and those after it, of the rows and of the
+ * chunk. */
+static void gather(const struct chunk_writer *writer, const uint64_t *origin, size_t axis,
+                   const uint8_t *from, uint8_t *to)
+{
+    const sercat_storage *storage = &writer->plan->storage;
+    size_t ninner = storage->rank - axis - 1;
+    size_t from_stride = count_items(ninner, storage->shape + axis + 1, writer->item_nbytes);
+    size_t to_stride = count_items(ninner, storage->chunks + axis + 1, writer->item_nbytes);
+    uint64_t nleft = storage->shape[axis] - origin[axis];
+    uint64_t extent = nleft < storage->chunks[axis] ? nleft : storage->chunks[axis];
+
+    from += axis > 0 ? origin[axis] * from_stride : 0;
+    if (ninner == 0)
+        memcpy(to, from, extent * writer->item_nbytes);
+    for (uint64_t i = 0; ninner > 0 && i < extent; i++)
+        gather(writer, origin, axis + 1, from + i * from_stride, to + i * to_stride);
+}
+
+static void make_key(const sercat_storage *storage, const uint64_t *origin, char *key)
+{
+    key += sprintf(key, "%" PRIu64, storage->rank > 0 ? origin[0] / storage->chunks[0] : 0);
+    for (size_t axis = 1; axis < storage->rank; axis++)
+        key += sprintf(key, ".%" PRIu64, origin[axis] / storage->chunks[axis]);
+}
+
+/* A chunk that is nothing but the fill value is left out. */
+static bool add_chunk(struct chunk_writer *writer, const uint64_t *origin, const uint8_t *rows)
+{
+    const sercat_storage *storage = &writer->plan->storage;
+    size_t item_nbytes = writer->item_nbytes;
+    uint8_t *items = calloc(writer->chunk_nitems, item_nbytes);
+    size_t nbytes = writer->chunk_nitems * item_nbytes;
+
+    if (!items)
+        return report_no_memory(writer->target->context);
+    fill_repeat(storage->fill, item_nbytes, items, writer->chunk_nitems);
+    if (storage->rank > 0)
+        gather(writer, origin, 0, rows, items);
+    else
+        memcpy(items, rows, item_nbytes);
+    if (storage->fill && memcmp(items, storage->fill, item_nbytes) == 0 &&
+        memcmp(items, items + item_nbytes, nbytes - item_nbytes) == 0) {
+        free(items);
+        return true;
+    }
+
+    struct new_chunk *chunk = &writer->pending[writer->npending++];
+    int64_t nthreads = writer->plan->compressor
+                           ? sercat_option(writer->target->context, SERCAT_OPTION_THREADS)
+                           : 1;
+    make_key(storage, origin, chunk->key);
+    chunk->data = (struct chunk_data){items, nbytes, .memory = items};
+    writer->pending_nbytes += nbytes;
+    return (writer->npending < MAX_NCHUNKS && (writer->pending_nbytes < MAX_PENDING_NBYTES ||
+                                               (int64_t)writer->npending < nthreads)) ||
+           flush(writer, true);
+}
+
+/* Adds the chunks whose first row is the first of rows. */
+static bool add_grid_row(struct chunk_writer *writer, uint64_t first, const uint8_t *rows)
+{
+    const sercat_storage *storage = &writer->plan->storage;
+    uint64_t origin[MAX_RANK] = {first};
+
+    while (add_chunk(writer, origin, rows)) {
+        size_t axis = storage->rank > 0 ? storage->rank - 1 : 0;
+
+        for (; axis > 0 && storage->shape[axis] - origin[axis] <= storage->chunks[axis]; axis--)
+            origin[axis] = 0;
+        if (axis == 0)
+            return true;
+        origin[axis] += storage->chunks[axis];
+    }
+    return false;
+}
+
+/* items is NULL if the dataset is a packed array of just such items, which is read as needed. */
+static bool add_all(struct chunk_writer *writer, const sercat_node *dataset, const uint8_t *items)
+{
+    const sercat_storage *storage = &writer->plan->storage;
+    uint64_t nrows = storage->rank > 0 ? storage->shape[0] : 1;
+    uint64_t step = storage->rank > 0 && storage->chunks[0] < nrows ? storage->chunks[0] : nrows;
+    size_t row_nbytes = writer->row_nitems * writer->item_nbytes;
+    uint8_t *rows = items ? NULL : reallocarray(NULL, step, row_nbytes);
+    bool ok = items || rows || report_no_memory(writer->target->context);
+
+    for (uint64_t first = 0; ok && first < nrows; first += step) {
+        ok = (items || sercat_read_rows(dataset, first, nrows - first < step ? nrows - first : step,
+                                        rows)) &&
+             add_grid_row(writer, first, items ? items + first * row_nbytes : rows);
+    }
+    free(rows);
+    return flush(writer, ok);
+}
+
+/* ---- Items ---- */
+
+struct string_list {
+    sercat_context *context;
+    sercat_sequence *next;
+    const sercat_sequence *end;
+};
+
+/* Unlike sercat_get_items(), this keeps a NUL inside a string. */
+static bool collect_string(const sercat_child *child, void *state)
+{
+    struct string_list *strings = state;
+    size_t nbytes;
+    const char *text = sercat_get_string(child->node, &nbytes);
+
+    if (!text)
+        return sercat_kind_of(child->node) == SERCAT_LIST &&
+               sercat_each(child->node, collect_string, state);
+    if (strings->next == strings->end)
+        return false;
+    *strings->next++ = (sercat_sequence){
+        nbytes, memcpy(sercat_allocate(strings->context, nbytes + 1), text, nbytes)};
+    return true;
+}
+
+static const void *collect_strings(sercat_context *context, const sercat_node *dataset,
+                                   const sercat_storage *storage)
+{
+    uint64_t nitems = count_items(storage->rank, storage->shape, 1);
+    sercat_sequence *items = sercat_allocate_array(context, nitems, sizeof *items);
+
+    if (!items)
+        return NULL;
+
+    struct string_list strings = {context, items, items + nitems};
+    if (collect_string(&(sercat_child){.node = dataset}, &strings) && strings.next == strings.end)
+        return items;
+    sercat_report(context, SERCAT_INVALID, NULL, storage->path,
+                  "the stored type holds strings in another shape");
+    return NULL;
+}
+
+bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan,
+                  const sercat_node *dataset)
+{
+    const sercat_storage *storage = &plan->storage;
+    const sercat_array *array = sercat_array_header(dataset);
+    struct chunk_writer writer = {
+        target,
+        plan,
+        .item_nbytes = plan->has_lengths ? sizeof(sercat_sequence) : storage->datatype->nbytes,
+        .chunk_nitems = count_items(storage->rank, storage->chunks, 1),
+        .row_nitems = storage->rank > 0 ? count_items(storage->rank - 1, storage->shape + 1, 1) : 1,
+    };
+    size_t nbytes;
+
+    if (count_items(storage->rank, storage->shape, writer.item_nbytes) == 0)
+        return true;
+    if (array && array->rank == storage->rank && array->element->nfields == 0 &&
+        array->element->type == storage->datatype->type &&
+        array->element->nbytes == writer.item_nbytes)
+        return add_all(&writer, dataset, NULL);
+
+    const void *items = storage->datatype->form == SERCAT_FORM_STRING
+                            ? collect_strings(target->context, dataset, storage)
+                            : sercat_get_items(target->context, dataset, storage, &nbytes);
+    return items && add_all(&writer, dataset, items);
+}
