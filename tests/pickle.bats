@@ -131,6 +131,23 @@ class Holder:
     refuses "pickle can only be read" sercat convert 0.pkl out.pkl
 }
 
+@test "pickles in a row are a list under --many" {
+    dump '{"step": 1, "loss": [0.5]}'
+    for protocol in 0 4; do
+        cat $protocol.pkl $protocol.pkl >log.pkl
+        refuses "use --many" sercat cat log.pkl
+        succeeds sercat cat -c --many log.pkl
+        assert_output '[{"step":1,"loss":[0.5]},{"step":1,"loss":[0.5]}]'
+    done
+}
+
+@test "load-params pairs a pickle's members by name" {
+    dump '{"b": np.array([3.0]), "a": np.array([4.0])}'
+    echo '{"a": [1.5], "b": [2.5]}' >target.json
+    succeeds sercat load-params target.json 4.pkl out.json
+    assert_equal "$(jq -c . out.json)" '{"a":[4],"b":[3]}'
+}
+
 @test "both layouts of torch.save give every view of a storage" {
     matches views.pt views.json
     matches views-legacy.pt views.json

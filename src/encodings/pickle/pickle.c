@@ -18,29 +18,41 @@ static bool run(struct pickle *pickle, const sercat_input *input, struct py_valu
         return torch_run_zip(pickle, input, root);
     pickle->rest = input->content;
     view_allow(pickle, pickle->rest.nbytes);
-    return machine_run(pickle, root) && (!torch_is_legacy(*root) || torch_run_legacy(pickle, root));
+    if (!machine_run(pickle, root) || (torch_is_legacy(*root) && !torch_run_legacy(pickle, root)))
+        return false;
+    view_allow(pickle, input->content.nbytes - pickle->rest.nbytes);
+    return true;
 }
 
 /* An editor may have added a newline to a pickle that is text. */
-static bool check_end(const struct pickle *pickle)
+static bool check_end(const struct pickle *pickle, sercat_reading *reading)
 {
     struct text rest = pickle->rest;
 
     while (rest.nbytes > 0 && isspace((uint8_t)rest.bytes[0]))
         rest = text_skip(rest, 1);
-    return rest.nbytes == 0 || sercat_report(pickle->context, SERCAT_INVALID, rest.bytes, NULL,
-                                             "%zu bytes follow the pickle", rest.nbytes);
+    reading->nbytes_left = rest.nbytes;
+    return rest.nbytes == 0 || reading->many ||
+           sercat_report(pickle->context, SERCAT_INVALID, rest.bytes, NULL,
+                         "%zu bytes follow the pickle; if they are more pickles, use --many",
+                         rest.nbytes);
 }
 
-static sercat_node *read_pickle(sercat_context *context, const sercat_input *input)
+static sercat_node *read_with(sercat_context *context, const sercat_input *input,
+                              sercat_reading *reading)
 {
     struct pickle pickle = {.context = context, .builder = sercat_builder_new(context)};
     struct py_value root;
-    sercat_node *tree =
-        run(&pickle, input, &root) && check_end(&pickle) ? view_make(&pickle, root) : NULL;
+    bool ok = run(&pickle, input, &root) && check_end(&pickle, reading);
+    sercat_node *tree = ok ? view_make(&pickle, root) : NULL;
 
     pickle_free(&pickle);
     return tree;
+}
+
+static sercat_node *read_alone(sercat_context *context, const sercat_input *input)
+{
+    return read_with(context, input, &(sercat_reading){0});
 }
 
 const void *pickle_encoding(void)
@@ -49,8 +61,10 @@ const void *pickle_encoding(void)
         .description = "Python pickles and PyTorch checkpoints, as data",
         .extensions = ".pkl .pickle .pt .pth .ckpt",
         .model = SERCAT_MODEL_VIEW,
+        .flags = SERCAT_BY_NAME,
         .bid = bid,
-        .read = read_pickle,
+        .read = read_alone,
+        .read_with = read_with,
     };
 
     return &encoding;
