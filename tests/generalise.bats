@@ -137,6 +137,13 @@ opens() {
         '[["k","int32"],"repeat[float64,k]",["list","vector[int32]"],["extra","bool"],{"if":"extra","then":[["more","float64"]]}]'
 }
 
+@test "unnamed members that an earlier sample lacked keep their place" {
+    twins a 'R("size", 0, "id", 1, None, 5)'
+    twins b 'R("size", 2, None, 0.1, None, 0.2, "id", 2, None, 6)'
+    infers a.json a.bin b.json b.bin
+    declares .root '[["size","int32"],"repeat[float64,size]",["id","int32"],"int32"]'
+}
+
 @test "each pair has its own class versions and pointer ids" {
     for binary in bin be.pbin; do
         infers "$FIXTURES"/cereal/checkpoint.{json,$binary} "$FIXTURES"/cereal/checkpoint-next.{json,$binary}

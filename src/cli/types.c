@@ -239,10 +239,13 @@ static bool solve_twins(struct session *session, struct twins *pairs, size_t npa
     const struct declaration *declaration = declaration_parse(context, inference.document, NULL);
     if (!is_typed)
         from = archive_framing_name(inference.framings);
-    for (size_t i = 0; i < npairs; i++)
-        if (!declaration || !verify(&pairs[i], declaration, from))
-            return false;
-    return show_inferred(session, context, is_typed, &inference);
+    bool ok = declaration != NULL;
+    for (size_t i = 0; ok && i < npairs; i++)
+        ok = verify(&pairs[i], declaration, from);
+    if (!ok && !is_typed && npairs > 1)
+        terminal_message("the twins agree, but what was inferred from all of them does not read "
+                         "each; try fewer pairs");
+    return ok && show_inferred(session, context, is_typed, &inference);
 }
 
 static bool show_twins(struct session *session)

@@ -249,12 +249,21 @@ static void plan_members(struct model *model, struct instance *instance)
 
 /* ---- Later instances ---- */
 
-/* Whether one of the parts from a position on could stand for a member. */
-static bool has_part_for(const struct shape *shape, size_t position, const sercat_node *member)
+/*
+ * Whether one of the parts from a position on could stand for the next member. For one without a
+ * name, that part must come before the part of the next member that has a name.
+ */
+static bool has_part_for(const struct shape *shape, size_t position, struct member_span rest)
 {
-    for (size_t i = position; i < shape->nparts && i - position < MAX_ABSENT_PARTS; i++)
-        if (belongs_to(&shape->parts[i], member))
+    if (position < shape->nparts && belongs_to(&shape->parts[position], rest.nodes))
+        return true;
+    size_t nunnamed = find_group(&(struct shape_part){0}, rest).nnodes;
+    for (size_t i = position; i < shape->nparts && i - position < MAX_ABSENT_PARTS; i++) {
+        if (belongs_to(&shape->parts[i], rest.nodes))
             return true;
+        if (nunnamed < rest.nnodes && shape->parts[i].name == node_name(&rest.nodes[nunnamed]))
+            break;
+    }
     return false;
 }
 
@@ -300,7 +309,7 @@ static bool fit_members(struct model *model, const struct shape *shape, struct i
 {
     for (size_t i = 0; i < shape->nparts || instance->rest.nnodes > 0;) {
         struct shape_part part;
-        if (instance->rest.nnodes == 0 || has_part_for(shape, i, instance->rest.nodes)) {
+        if (instance->rest.nnodes == 0 || has_part_for(shape, i, instance->rest)) {
             part = shape->parts[i++];
         } else {
             part = new_part(instance->rest.nodes, 0);
