@@ -6,6 +6,7 @@ readonly NDOUBLES=2000000
 readonly NLARGE_DOUBLES=20000000
 readonly NRECORDS=200000
 readonly NENTRIES=2000000
+readonly NLAYERS=96
 
 readonly NEARLY_ONE=1.000000001
 
@@ -62,6 +63,12 @@ write_input() {
             ;;
         large*.h5)
             run_on_inputs "$SERCAT" convert "$INPUTS/$stem.bin" "$2"
+            ;;
+        model.safetensors)
+            run_command "$PYTHON" "$HERE/numpy_peer.py" make "$(scaled "$NLAYERS")" 0 "$2"
+            ;;
+        model-next.safetensors)
+            run_command "$PYTHON" "$HERE/numpy_peer.py" make "$(scaled "$NLAYERS")" 0.01 "$2"
             ;;
         cs[rc].mtx)
             run_command "$PYTHON" "$HERE/scipy_peer.py" make "$(scaled "$NENTRIES")" "$stem" "$2"

@@ -11,6 +11,8 @@ TIMEFORMAT=%3U
 
 # The bytes of ulimit -d for what is measured, if a row sets any.
 data_limit=
+# The status that sercat must end with.
+our_status=0
 
 skip() {
     echo "$1" >&2
@@ -53,17 +55,18 @@ under_gnu_time() (
     if [[ $data_limit ]]; then
         ulimit -d $((data_limit / 1024)) || exit
     fi
-    exec time --format %M --output "$OUTPUTS/peak" "$@"
+    exec time --quiet --format %M --output "$OUTPUTS/peak" "$@"
 )
 
 # measure SIDE COMMAND...: sets the side's latest times, and raises its peak.
 measure() {
     local side=$1
-    local status=0
+    local status=0 expected=0
     local start=${EPOCHREALTIME/./}
     { time under_gnu_time "${@:2}" 2>"$OUTPUTS/errors" || status=$?; } 2>"$OUTPUTS/user"
     latest[$side]=$((${EPOCHREALTIME/./} - start))
-    demand_status 0 "$status" "${@:2}"
+    [[ $side == theirs ]] || expected=$our_status
+    demand_status "$expected" "$status" "${@:2}"
     latest_user[$side]=$(calculate %.0f "$(<"$OUTPUTS/user") * 1000000")
     raise_peak "$side" $(($(<"$OUTPUTS/peak") * 1024))
 }

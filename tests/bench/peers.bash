@@ -29,6 +29,9 @@ require_peer() {
             require_version h5diff 1.8 "$H5DIFF" --version
             require_hdf5_plugin
             ;;
+        NumPy)
+            require_version "\$PYTHON to have NumPy" 1.24 "$PYTHON" -c 'import numpy; print(numpy.__version__)'
+            ;;
         SciPy)
             require_version "\$PYTHON to have h5py and SciPy" 1.12 \
                 "$PYTHON" -c 'import h5py, scipy; print(scipy.__version__)'

@@ -18,6 +18,7 @@ readonly ROWS=(
     'cat-records         cat_row records 4'
     'diff-equal          diff_equal_row 1'
     'diff-rtol           diff_rtol_row 4'
+    'diff-summary        diff_summary_row 4'
     'mtx-hdf5            read_matrix_row csr 1'
     'mtx-by-column-hdf5  read_matrix_row csc'
     'hdf5-mtx            write_matrix_row csr 1'
@@ -44,6 +45,7 @@ clear_row() {
     target=
     piped_input=
     data_limit=
+    our_status=0
     timing=wall_clock # or peer_times_itself, or mean_of_starts
 }
 
@@ -155,6 +157,19 @@ diff_rtol_row() {
     target=$1
     check=(check_both_see_difference 1e-12)
     memory_bound=(bulk_bound "${files[@]}")
+}
+
+# diff_summary_row TARGET
+diff_summary_row() {
+    local files=("$INPUTS/model.safetensors" "$INPUTS/model-next.safetensors")
+    ours=("$SERCAT" diff --summary "${files[@]}")
+    theirs=("$PYTHON" "$HERE/numpy_peer.py" summarise "${files[@]}" "$OUTPUTS/theirs.txt")
+    our_status=1
+    peer=NumPy
+    target=$1
+    timing=peer_times_itself
+    check=(run_command "$PYTHON" "$HERE/numpy_peer.py" agree "$OUTPUTS/ours" "$OUTPUTS/theirs.txt")
+    memory_bound=(echo $((64 * MB)))
 }
 
 # read_matrix_row ORDER [TARGET]
