@@ -434,6 +434,59 @@ END
     exits 1 sercat diff a.json b.json
 }
 
+@test "safetensors pairs its dotted names with NPZ's, and a list of records with a record array" {
+    "$PYTHON" -c 'import numpy; numpy.savez("a", **{"l/0/w": [1, 2], "l/1/w": [3]})
+numpy.savez("r", **{"l/w": [1], "r": numpy.ones(2, [("x", "i4")])})'
+    sercat convert <(echo '{"l": {"0": {"w": [1, 2]}, "1": {"w": [3]}}}') a.safetensors
+    succeeds sercat cat -c a.safetensors
+    assert_output '{"l.0.w":[1,2],"l.1.w":[3]}'
+    equal a.npz a.safetensors
+    equal a.safetensors a.npz --path '."l/1/w"'
+    equal <(echo '{"l": {"w": [1]}, "r": [{"x": 1}, {"x": 1}]}') r.npz
+}
+
+@test "enum labels, units and bit fields count, also inside a record" {
+    needs_plugin hdf5
+    "$PYTHON" - <<'PYTHON'
+import h5py, numpy
+for name, labels, bits, unit in ("a", {"OFF": 0, "ON": 1}, 4, "s"), ("b", {"ON": 0, "OFF": 1}, 2, "ms"):
+    enum = h5py.enum_dtype(labels, basetype="i1")
+    numpy.savez(name, wait=numpy.array([5], f"m8[{unit}]"))
+    with h5py.File(f"{name}.h5", "w") as file:
+        file["e"], file["r"] = numpy.zeros(2, enum), numpy.zeros(2, [("x", "f4"), ("e", enum)])
+        record = h5py.h5t.create(h5py.h5t.COMPOUND, 1)
+        record.insert(b"flags", 0, h5py.h5t.STD_B8LE)
+        dataset = h5py.h5d.create(file.id, b"b", record, h5py.h5s.create_simple((1,)))
+        dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, numpy.array([bits], "u1"), record)
+PYTHON
+    finds '.kind + .path' a.h5 b.h5
+    assert_output $'"changed.b[0].flags"\n"type.e"\n"type.r"'
+    finds .new_type a.h5 b.h5 --path '.e[0]'
+    assert_contains "$output" "ON = 0"
+    equal a.h5 <(echo '{"e": [0, 0]}') --path .e
+    finds '[.old_type, .new_type]' a.npz b.npz
+    assert_output '["duration[s]","duration[ms]"]'
+}
+
+@test "a member that was not read gives status 2, unless it is left out" {
+    needs_plugin hdf5
+    "$PYTHON" - <<'PYTHON'
+import h5py
+with h5py.File("a.h5", "w") as file:
+    file["w"] = [1]
+    file.create_dataset("g/outside", (1,), "i1", external=[("elsewhere", 0, 1)])
+PYTHON
+    echo '{"w": [2]}' >b.json
+    exits 2 sercat diff a.h5 a.h5
+    assert_contains "$stderr" "cannot compare what was not read" "(at .g.outside)"
+    exits 2 sercat diff a.h5 b.json
+    assert_contains "$output" "~ .w"
+    exits 0 sercat diff a.h5 a.h5 --path .w
+    exits 0 sercat diff a.h5 a.h5 --ignore '.*.outside'
+    exits 1 sercat diff a.h5 b.json --ignore .g.outside
+    exits 0 sercat log a.h5 a.h5
+}
+
 @test "a dataset's attributes go with it under --path and --ignore" {
     needs_plugin hdf5
     "$PYTHON" - <<'PYTHON'

@@ -180,7 +180,6 @@ static uint64_t index_after(const struct block_walk *walk, uint64_t nsteps)
 struct fetched {
     const char *bytes; /* adjacent numbers */
     char gathered[BLOCK_NITEMS * LONG_DOUBLE_NBYTES];
-    struct block block;
 };
 
 static const char *locate(const struct operand *operand, const struct array_shape *shape,
@@ -279,6 +278,8 @@ static void compare_block(const struct block_walk *walk, struct tally *tally, ui
     const sercat_element *new_element = walk->new_side.element;
     struct fetched old_side;
     struct fetched new_side;
+    struct block old_block;
+    struct block new_block;
     struct distance distance;
 
     fetch(&old_side, &walk->old_side, &walk->shape, first, nitems);
@@ -286,11 +287,9 @@ static void compare_block(const struct block_walk *walk, struct tally *tally, ui
     if (!walk->rules->measures && old_element->type == new_element->type &&
         memcmp(old_side.bytes, new_side.bytes, nitems * old_element->nbytes) == 0)
         return;
-    if (block_load(&old_side.block, old_element->type, old_side.bytes, nitems,
-                   old_element->nbytes) &&
-        block_load(&new_side.block, new_element->type, new_side.bytes, nitems,
-                   new_element->nbytes)) {
-        compare_doubles(walk, tally, first, &old_side.block, &new_side.block);
+    if (block_load(&old_block, old_element->type, old_side.bytes, nitems, old_element->nbytes) &&
+        block_load(&new_block, new_element->type, new_side.bytes, nitems, new_element->nbytes)) {
+        compare_doubles(walk, tally, first, &old_block, &new_block);
         return;
     }
     for (size_t i = 0; i < nitems; i++) {

@@ -56,14 +56,16 @@ static name_id extend_key(struct regrouping *regrouping, size_t nbytes, const st
     return name_intern((struct text){key->bytes + 1, key->nbytes - 1});
 }
 
-static void collect_leaves(struct regrouping *regrouping, const sercat_node *branch)
+/* A branch whose key is in whole, a leaf of the other side, is taken for a leaf too. */
+static void collect_leaves(struct regrouping *regrouping, const sercat_node *branch,
+                           const struct hash_table *whole)
 {
     size_t nbytes = regrouping->key.nbytes;
 
     for (struct cursor cursor = cursor_start(branch); cursor_next(&cursor);) {
         name_id key = extend_key(regrouping, nbytes, &cursor);
-        if (is_branch(cursor.item)) {
-            collect_leaves(regrouping, cursor.item);
+        if (is_branch(cursor.item) && hash_table_get(whole, key) == 0) {
+            collect_leaves(regrouping, cursor.item, whole);
             continue;
         }
         regrouping->leaves = memory_reserve(regrouping->leaves, &regrouping->capacity,
@@ -101,6 +103,13 @@ static sercat_node rebuild(struct regrouping *regrouping, const sercat_node *mod
     return node_container(node_kind(model), children, nchildren);
 }
 
+static void free_regrouping(struct regrouping *regrouping)
+{
+    free(regrouping->leaves);
+    buffer_free(&regrouping->key);
+    hash_table_free(&regrouping->by_key);
+}
+
 /* The separator of an archive that has joined names, or NUL. */
 static char separator_in(const struct archive *archive)
 {
@@ -132,7 +141,10 @@ const sercat_node *joined_names_align(const struct archive *old_archive,
                                     .separators = {new_separator, old_separator}};
     if (!old_separator || !new_separator)
         memset(regrouping.separators, old_separator | new_separator, sizeof regrouping.separators);
-    collect_leaves(&regrouping, old_archive->view);
+    struct regrouping model = regrouping;
+    collect_leaves(&model, new_archive->view, &regrouping.by_key);
+    collect_leaves(&regrouping, old_archive->view, &model.by_key);
+    free_regrouping(&model);
     buffer_clear(&regrouping.key);
     sercat_node root = rebuild(&regrouping, new_archive->view, regrouping.nleaves);
     sercat_node *members = node_parts(&root);
@@ -144,8 +156,6 @@ const sercat_node *joined_names_align(const struct archive *old_archive,
         node_set_name(&members[nmembers++], regrouping.leaves[i].key);
     }
     node_set_parts(&root, members, nmembers);
-    free(regrouping.leaves);
-    buffer_free(&regrouping.key);
-    hash_table_free(&regrouping.by_key);
+    free_regrouping(&regrouping);
     return node_keep(old_archive->context, &root);
 }

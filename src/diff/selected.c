@@ -88,6 +88,11 @@ static bool compare_slices(struct comparison *comparison, const struct location 
     return true;
 }
 
+static bool takes_part(const struct selected_side *side)
+{
+    return side->node && side->selection.end - side->selection.first < node_count(side->node);
+}
+
 static void compare_each(struct comparison *comparison, struct location *location,
                          const struct selected_side *old_side, const struct selected_side *new_side)
 {
@@ -103,7 +108,7 @@ static void compare_each(struct comparison *comparison, struct location *locatio
 
     if (side->selection.kind == SELECTION_ONE)
         rule = PAIR_BY_NAME;
-    else if (is_list && (side->selection.first > 0 || side->selection.end < node_count(side->node)))
+    else if (is_list && (takes_part(old_side) || takes_part(new_side)))
         rule = PAIR_BY_POSITION;
     location->is_one_of_many |= side->selection.kind != SELECTION_ONE;
     location_open(comparison, location, old_value, new_value);
@@ -111,7 +116,8 @@ static void compare_each(struct comparison *comparison, struct location *locatio
     if (is_list && rule == PAIR_BY_POSITION)
         pairing_narrow(&pairing, old_value, &old_side->selection, new_value, &new_side->selection);
     while (!comparison->is_over && pairing_next(&pairing)) {
-        if (is_list || location_selects(location, &side->selection, pairing.label, pairing.index))
+        if (side->selection.name == NAME_NONE ||
+            location_selects(location, &side->selection, pairing.label, pairing.index))
             compare_pair(comparison, location, &pairing,
                          node_count(pairing.new_item ? new_value : old_value));
     }

@@ -15,7 +15,6 @@
 #endif
 
 #define INLINED static inline __attribute__((always_inline))
-#define FOR_EACH_LANE(lane) for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
 
 /* Below this, a sum of squares may have lost some of them to underflow. */
 #define MIN_SAFE_SQUARES 1e-280
@@ -44,8 +43,8 @@ INLINED double sum_of(const lanes values)
 {
     double sum = 0;
 
-    FOR_EACH_LANE(lane)
-    sum += values[lane];
+    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
+        sum += values[lane];
     return sum;
 }
 
@@ -53,8 +52,8 @@ INLINED double max_of(const lanes values)
 {
     double max = values[0];
 
-    FOR_EACH_LANE(lane)
-    max = larger(values[lane], max);
+    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
+        max = larger(values[lane], max);
     return max;
 }
 
@@ -179,12 +178,16 @@ WITH_AVX2 static bool measure_change(const double *old_values, const double *new
                                      size_t nitems, struct tolerance tolerance,
                                      struct block_change *change)
 {
-    lanes count = {0}, absolute = {0}, relative = {0};
-    lanes gaps = {0}, gap_squares = {0}, olds = {0}, old_squares = {0};
+    lanes count = {0};
+    lanes absolute = {0};
+    lanes relative = {0};
+    lanes gaps = {0};
+    lanes gap_squares = {0};
+    lanes olds = {0};
+    lanes old_squares = {0};
 
     for (size_t i = 0; i < nitems; i += BLOCK_NLANES) {
-        FOR_EACH_LANE(lane)
-        {
+        for (size_t lane = 0; lane < BLOCK_NLANES; lane++) {
             double old_value = old_values[i + lane];
             double new_size = fabs(new_values[i + lane]);
             double gap = fabs(old_value - new_values[i + lane]);
@@ -218,14 +221,18 @@ bool block_measure_change(const struct block *old_block, const struct block *new
 WITH_AVX2 static bool measure(const double *values, size_t nitems, struct statistics *statistics)
 {
     const double origin = values[0];
-    lanes highest, negated_lowest;
-    lanes sum = {0}, sum_error = {0}, squares = {0}, offsets = {0}, offset_squares = {0};
+    lanes highest;
+    lanes negated_lowest;
+    lanes sum = {0};
+    lanes sum_error = {0};
+    lanes squares = {0};
+    lanes offsets = {0};
+    lanes offset_squares = {0};
 
-    FOR_EACH_LANE(lane)
-    highest[lane] = negated_lowest[lane] = -INFINITY;
+    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
+        highest[lane] = negated_lowest[lane] = -INFINITY;
     for (size_t i = 0; i < nitems; i += BLOCK_NLANES) {
-        FOR_EACH_LANE(lane)
-        {
+        for (size_t lane = 0; lane < BLOCK_NLANES; lane++) {
             double value = values[i + lane];
             double total = sum[lane] + value;
             double taken = total - sum[lane];
@@ -253,8 +260,8 @@ WITH_AVX2 static bool measure(const double *values, size_t nitems, struct statis
         .offsets = sum_of(offsets),
         .offset_squares = sum_of(offset_squares),
     };
-    FOR_EACH_LANE(lane)
-    statistics_add_to_sum(statistics, sum[lane]);
+    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
+        statistics_add_to_sum(statistics, sum[lane]);
     return true;
 }
 

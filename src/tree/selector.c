@@ -331,6 +331,7 @@ const sercat_node *selector_apply(sercat_context *context, const struct selector
     struct selector_walk walk = {.context = context};
     struct selector rest = *selector;
     const sercat_node *node = view;
+    sercat_node kept = node_empty(node_kind(view), NULL);
 
     for (*path = NULL; node && rest.nsteps > 0;) {
         struct selection selection = select_in(node, rest);
@@ -342,7 +343,6 @@ const sercat_node *selector_apply(sercat_context *context, const struct selector
     }
     if (node)
         return node;
-    sercat_node kept = node_empty(node_kind(view), NULL);
     *path = NULL;
     return walk_view(&walk, selector, view, &kept) ? node_keep(context, &kept) : NULL;
 }

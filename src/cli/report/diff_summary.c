@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define BAR_WIDTH 16
+#define BAR_WIDTH 16L
 
 enum summary_column {
     SUMMARY_PATH,
