@@ -87,15 +87,20 @@ model.rate = 0.5'
         succeeds sercat cat -c $file
         assert_output '["café\n","/w==",5,true,"two",{"$type":"__main__.Old","x":1},{"k":2}]'
     done
+    succeeds sercat cat <<<$'F0.25\n.'
+    assert_output 0.25
 }
 
 @test "an object whose state is an archive is that archive" {
-    dump '[Holder(open(f"{F}/shogun/readme.bin", "rb").read()), Holder((True, open(f"{F}/shogun/readme.json").read())),
+    dump '[Holder(open(f"{F}/shogun/readme.bin", "rb").read()), Named((True, open(f"{F}/shogun/readme.json").read())),
            Holder(b"no archive, only some bytes")]' '
 F = os.environ["FIXTURES"]
+def rebuild(name, base, state): pass
 class Holder:
     def __init__(self, state): self.state = state
-    def __getstate__(self): return self.state'
+    def __getstate__(self): return self.state
+class Named(Holder):
+    def __reduce__(self): return rebuild, ("Named", object, None), self.state'
     all_show "[$(sercat cat -c "$FIXTURES/shogun/readme.bin"),$(sercat cat -c "$FIXTURES/shogun/readme.json"),"'{"$type":"__main__.Holder","$state":"bm8gYXJjaGl2ZSwgb25seSBzb21lIGJ5dGVz"}]'
 }
 

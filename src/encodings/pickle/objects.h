@@ -181,6 +181,8 @@ struct instruction {
 
 /* Takes the next instruction from pickle->rest. */
 bool opcodes_read(struct pickle *pickle, struct instruction *instruction);
+/* For what follows a STOP: a pickle that is text may end with a newline. */
+struct text opcodes_skip_space(struct text rest);
 /* How sure it is, from the first few instructions, that these bytes are a pickle. */
 int opcodes_bid(struct text bytes);
 

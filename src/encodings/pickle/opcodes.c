@@ -1,6 +1,8 @@
 /* Splitting a pickle into instructions. */
 #include "encodings/pickle/objects.h"
 
+#include <ctype.h>
+
 /* How many instructions a bid looks at, and how many a file that is cut short must have. */
 #define BID_MAX_NINSTRUCTIONS 64
 #define BID_MIN_NINSTRUCTIONS 6
@@ -161,6 +163,13 @@ bool opcodes_read(struct pickle *pickle, struct instruction *instruction)
                           "the operand of the opcode '%c' is malformed", *source));
 }
 
+struct text opcodes_skip_space(struct text rest)
+{
+    while (rest.nbytes > 0 && isspace((uint8_t)rest.bytes[0]))
+        rest = text_skip(rest, 1);
+    return rest;
+}
+
 /*
  * Protocols 0 and 1 have no signature, and the two bytes of the later ones may as well begin a
  * binary archive. But other data soon has a byte that is no opcode.
@@ -176,7 +185,8 @@ int opcodes_bid(struct text bytes)
         const struct opcode *opcode = &opcodes[(uint8_t)bytes.bytes[0]];
         if (!opcode->action)
             return SERCAT_BID_NO;
-        if (opcode->action == DO_STOP && (bytes.nbytes == 1 || has_protocol) && count > 0)
+        if (opcode->action == DO_STOP && count > 0 &&
+            (has_protocol || opcodes_skip_space(text_skip(bytes, 1)).nbytes == 0))
             return BID_WHOLE;
         if (opcode->action == DO_STOP || !take_operand(&bytes, opcode, &operand))
             break;

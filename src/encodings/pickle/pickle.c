@@ -3,8 +3,6 @@
 #include "encodings/pickle/objects.h"
 #include "io/input.h"
 
-#include <ctype.h>
-
 static int bid(const sercat_input *input)
 {
     if (torch_is_zip(input))
@@ -24,13 +22,10 @@ static bool run(struct pickle *pickle, const sercat_input *input, struct py_valu
     return true;
 }
 
-/* An editor may have added a newline to a pickle that is text. */
 static bool check_end(const struct pickle *pickle, sercat_reading *reading)
 {
-    struct text rest = pickle->rest;
+    struct text rest = opcodes_skip_space(pickle->rest);
 
-    while (rest.nbytes > 0 && isspace((uint8_t)rest.bytes[0]))
-        rest = text_skip(rest, 1);
     reading->nbytes_left = rest.nbytes;
     return rest.nbytes == 0 || reading->many ||
            sercat_report(pickle->context, SERCAT_INVALID, rest.bytes, NULL,

@@ -172,16 +172,20 @@ static bool show_date(struct pickle *pickle, struct py_value value, const struct
 
 /* ---- Archives ---- */
 
+/* There are no arguments, or else a class or its name, its base, and None, as copyreg has them. */
+static bool makes_blank_object(struct py_values arguments)
+{
+    return arguments.count == 0 || (arguments.count == 3 && arguments.at[1].kind == PY_GLOBAL &&
+                                    arguments.at[2].kind == PY_NONE);
+}
+
 /* The state is an archive's bytes or text, perhaps after a flag that says which of the two. */
 static bool get_archive(struct pickle *pickle, const struct py_call *call, struct text *archive)
 {
     struct py_value state = call->state;
 
-    for (size_t i = 0; i < call->arguments.count; i++) {
-        enum py_kind kind = call->arguments.at[i].kind;
-        if (!view_spend(pickle, 1) || (kind != PY_GLOBAL && kind != PY_NONE))
-            return false;
-    }
+    if (!makes_blank_object(call->arguments))
+        return false;
     if (py_items(state).count == 2 && py_items(state).at[0].kind == PY_BOOLEAN)
         state = py_items(state).at[1];
     if (state.kind != PY_STRING)
