@@ -236,7 +236,7 @@ with h5py.File("in.h5", "w", track_order=True) as file:
 PYTHON
     shows in.h5 <<'JSON'
 {"w":[1,2],"a":{"$link":"/b"},"b":{"$link":"other.h5:x"},
-"storage":{"$unread":"its data is in another file"},
+"storage":{"$unread":"its data is in an external file"},
 "far":{"$unread":"a virtual dataset whose data is in another file"},
 "near":{"$unread":"a virtual dataset whose source is not in the file"},
 "filter":{"$unread":"there is no decoder for filter 31999"}}
@@ -246,6 +246,18 @@ JSON
     exits 0 sercat convert in.h5 out.npy --path .w
     exits 0 sercat convert in.h5 out.h5 --lossy
     h5py <<<'assert list(h5py.File("out.h5")["w"]) == [1, 2]'
+}
+
+@test "a tensor whose array is in another file is an error" {
+    needs_plugin hdf5
+    echo '[1, 2]' >in.json
+    succeeds sercat convert in.json in.h5
+    h5py <<'PYTHON'
+with h5py.File("in.h5", "a") as file:
+    del file["values"]
+    file["values"] = h5py.ExternalLink("other.h5", "values")
+PYTHON
+    refuses "values is a dangling or external link" sercat cat in.h5
 }
 
 @test "a file that is open for SWMR is read as far as it is flushed" {

@@ -64,6 +64,9 @@ const char *reference_target(sercat_context *context, const sercat_node *node);
  */
 bool reference_rebase(sercat_context *context, sercat_node *value, const struct path *root);
 
+/* For a view whose values have been replaced: a link that differs from its target is a loss. */
+bool container_check_links(sercat_context *context, const sercat_node *view);
+
 /* ---- Items ---- */
 
 bool datatype_has_form(const sercat_datatype *datatype, enum sercat_form form);

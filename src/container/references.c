@@ -2,6 +2,7 @@
 #include "container/container.h"
 
 #include "tree/collection.h"
+#include "tree/equal.h"
 #include "tree/selector.h"
 
 sercat_node reference_make(sercat_context *context, const char *target)
@@ -78,4 +79,50 @@ bool reference_rebase(sercat_context *context, sercat_node *value, const struct 
     }
     node_replace(value, node_container(node_kind(value), children.nodes, children.nnodes));
     return ok;
+}
+
+/* The group or dataset that a link's target names, from a group on. NULL if there is none. */
+static const sercat_node *find_target(const sercat_node *group, const char *target)
+{
+    target += strspn(target, "/");
+    struct text name = {target, strcspn(target, "/")};
+    name_id wanted = name_intern(name);
+
+    if (name.nbytes == 0)
+        return group;
+    if (text_equals(name, "."))
+        return find_target(group, target + 1);
+    for (struct cursor cursor = cursor_start(group); cursor_next(&cursor);) {
+        const struct origin *origin = origin_of(cursor.item);
+        if (origin && origin->role != SERCAT_ATTRIBUTE && origin->name == wanted)
+            return find_target(cursor.item, target + name.nbytes);
+    }
+    return NULL;
+}
+
+static bool check_links(sercat_context *context, const sercat_node *root, const sercat_node *group,
+                        const struct path *path)
+{
+    for (struct cursor cursor = cursor_start(group); cursor_next(&cursor);) {
+        const struct origin *origin = origin_of(cursor.item);
+        struct path member_path = path_item(path, &cursor);
+        if (!origin || (origin->role != SERCAT_GROUP && !origin->storage.datatype))
+            continue;
+        const char *name = origin->storage.link ? origin->storage.target : NULL;
+        const sercat_node *target = name ? find_target(*name == '/' ? root : group, name) : NULL;
+        if (target && !equal_values(target, cursor.item) &&
+            !path_report(context, SERCAT_LOSS, NULL, &member_path,
+                         "this is a link to %s, so it cannot have other values than that", name))
+            return false;
+        if (!name && origin->role == SERCAT_GROUP &&
+            !check_links(context, root, cursor.item, &member_path))
+            return false;
+    }
+    return true;
+}
+
+bool container_check_links(sercat_context *context, const sercat_node *view)
+{
+    return !origin_of(view) || node_kind(view) != SERCAT_RECORD ||
+           check_links(context, view, view, NULL);
 }

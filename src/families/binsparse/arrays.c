@@ -1,6 +1,7 @@
 /* A tensor's arrays under their declared types. */
 #include "families/binsparse/parts.h"
 
+#include "sercat/container.h"
 #include "tensor/values.h"
 #include "tree/convert.h"
 
@@ -89,9 +90,14 @@ bool arrays_from_dataset(sercat_context *context, const sercat_node *dataset,
     const sercat_element *item = values_item(declared);
     const char *name = context_printf(context, "%s", NAME_STRING(path->name));
 
-    if (!array && node_kind(dataset) == SERCAT_RECORD)
+    const sercat_storage *storage = sercat_storage_of(dataset);
+    if (storage && storage->unread)
+        return path_report(context, SERCAT_UNSUPPORTED, NULL, path, "%s was not read: %s", name,
+                           storage->unread);
+    if (storage && storage->link && !storage->datatype)
         return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
-                           "%s is a link that is not followed, or could not be read", name);
+                           "%s is a dangling or external link, and other files are never opened",
+                           name);
     if (!array && node_kind(dataset) == SERCAT_LIST)
         return path_report(context, SERCAT_INVALID, NULL, path,
                            "%s is declared %s, but stored as strings", name,

@@ -76,7 +76,7 @@ static const char *find_virtual_obstacle(const struct source *source, hid_t crea
 static const char *find_obstacle(const struct source *source, unsigned depth)
 {
     hid_t creation = check(source, H5Dget_create_plist(source->id));
-    const char *obstacle = "its data is in another file";
+    const char *obstacle = "its data is in an external file";
 
     if (H5Pget_layout(creation) == H5D_VIRTUAL)
         obstacle = find_virtual_obstacle(source, creation, depth);

@@ -42,7 +42,7 @@ static void plan_chunks(struct new_dataset *dataset)
     for (size_t axis = storage->rank; axis-- > 0;) {
         uint64_t extent = storage->shape[axis] > 0 ? storage->shape[axis] : 1;
         dataset->chunks[axis] = extent < nitems_left ? extent : nitems_left;
-        nitems_left = extent < nitems_left ? nitems_left / extent : 1;
+        nitems_left = extent > 0 && extent < nitems_left ? nitems_left / extent : 1;
     }
 }
 
