@@ -142,6 +142,18 @@ assert file[file.attrs["part"]] == file["y"]
 PYTHON
 }
 
+@test "load-params cannot give a link other values than its target" {
+    needs_plugin hdf5
+    h5py <<'PYTHON'
+with h5py.File("tied.h5", "w") as file:
+    file["a"] = [1, 2]
+    file["b"] = file["a"]
+PYTHON
+    succeeds sercat load-params tied.h5 - out.h5 <<<'{"a": [3, 4], "b": [3, 4]}'
+    h5py <<<'file = h5py.File("out.h5"); assert file["a"] == file["b"] and list(file["b"]) == [3, 4]'
+    refuses "a link to /a" sercat load-params tied.h5 - out.h5 <<<'{"a": [3, 4], "b": [5, 6]}'
+}
+
 @test "a dataset that --path selects stays a dataset, with its attributes" {
     needs_plugin hdf5
     h5py <<'PYTHON'

@@ -57,6 +57,7 @@ static bool load_into_view(struct transfer transfer, enum params_rule rule, stru
         return false;
     sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
     target->view = view;
+    target->is_edited = true;
     target->stored = view && target->hooks.lower
                          ? target->hooks.lower(target->context, view, target->stored)
                          : view;

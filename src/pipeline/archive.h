@@ -70,6 +70,7 @@ struct archive {
     sercat_node *stored;
     bool is_typed;           /* every value has a stored type, so that binary can be written */
     bool is_declared;        /* stored has been checked against the declaration */
+    bool is_edited;          /* its view has values from another archive */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */
 };

@@ -132,6 +132,9 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     const sercat_node *view = archive_view(archive);
     if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))
         return NULL;
+    if (view && archive->is_edited && target->flags & SERCAT_KEEPS_STORAGE &&
+        !container_check_links(archive->context, view))
+        return NULL;
     if (view && saving->layout)
         view = reshape_layout(archive->context, view, archive->path, saving->layout);
     if (!view || model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_VIEW)
