@@ -113,7 +113,7 @@ static inline bool comparison_has_references(const struct comparison *comparison
 bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
 bool compare_tensors(struct comparison *comparison, const struct location *location,
-                     const sercat_node *old_value, const sercat_node *new_value);
+                     const sercat_node *old_item, const sercat_node *new_item);
 bool compare_references(struct comparison *comparison, const struct location *location,
                         const sercat_node *old_value, const sercat_node *new_value);
 /* Compares what the stored trees hold and the views leave out, under the selected paths. */

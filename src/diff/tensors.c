@@ -2,6 +2,7 @@
 #include "diff/comparison.h"
 #include "tensor/descriptor.h"
 #include "tree/array.h"
+#include "tree/collection.h"
 #include "tree/equal.h"
 
 #include <assert.h>
@@ -235,25 +236,83 @@ static void compare_descriptors(struct comparison *comparison, const struct loca
     pairing_end(&pairing);
 }
 
+/* Some programs keep the % that begins each line of a Matrix Market comment, and some do not. */
+static sercat_node without_percent_signs(sercat_context *context, struct text comment)
+{
+    char *bytes = sercat_allocate(context, comment.nbytes);
+    size_t nbytes = 0;
+    bool is_line_start = true;
+
+    for (; comment.nbytes > 0; comment = text_skip(comment, 1)) {
+        char byte = comment.bytes[0];
+        if (is_line_start && byte == '%') {
+            is_line_start = !text_starts_with(comment, "% ");
+            comment = text_skip(comment, !is_line_start);
+            continue;
+        }
+        bytes[nbytes++] = byte;
+        is_line_start = byte == '\n';
+    }
+    return node_string((struct text){bytes, nbytes});
+}
+
 /* User attributes and children together: a conversion may turn one into the other. */
 static sercat_node members_of(const struct tensor_side *side)
 {
+    struct collection members = {.context = side->context};
+
     if (!side->tensor)
-        return node_container(SERCAT_RECORD, NULL, 0);
-    const sercat_node *attributes = &side->tensor->attributes;
-    const sercat_node *children = &side->tensor->children;
-    size_t nmembers = (size_t)node_length(attributes) + node_length(children);
-    sercat_node *members = sercat_allocate(side->context, nmembers * sizeof *members);
-    for (size_t i = 0; i < node_length(attributes); i++)
-        members[i] = node_parts(attributes)[i];
-    for (size_t i = 0; i < node_length(children); i++)
-        members[node_length(attributes) + i] = node_parts(children)[i];
-    return node_container(SERCAT_RECORD, members, nmembers);
+        return node_empty_record;
+    collection_add_all(&members, &side->tensor->attributes);
+    collection_add_all(&members, &side->tensor->children);
+    sercat_node record = collection_record(&members);
+    sercat_node *comment = node_member(&record, "comment");
+    if (comment && node_kind(comment) == SERCAT_STRING && !node_has(comment, NODE_GUESSED))
+        node_replace(comment, without_percent_signs(side->context, node_text(comment)));
+    return record;
+}
+
+static bool have_same_members(const sercat_node *left, const sercat_node *right)
+{
+    for (struct cursor cursor = cursor_start(left); cursor_next(&cursor);) {
+        if (!node_member(right, NAME_STRING(cursor.label)))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * Replaces a sparse matrix of another convention with its tensor. Beside one that is stored in the
+ * same way, or an ordinary record, it stays, and its members are compared.
+ */
+static const sercat_node *as_tensor(const struct archive *archive, const struct location *location,
+                                    const sercat_node *value, const sercat_node *other)
+{
+    const char *layout = find_foreign_layout(value);
+    const char *other_layout = layout ? find_foreign_layout(other) : NULL;
+
+    if (!layout || (node_kind(other) != SERCAT_LIST && !find_is_tensor(other)) ||
+        (other_layout && strcmp(layout, other_layout) == 0 && have_same_members(value, other) &&
+         have_same_members(other, value)))
+        return value;
+    const struct tensor *tensor = find_tensor(archive->context, value, location->path);
+    if (!tensor)
+        return NULL;
+    sercat_node node = tensor_to_node(archive->context, tensor);
+    return node_keep(archive->context, &node);
 }
 
 bool compare_tensors(struct comparison *comparison, const struct location *location,
-                     const sercat_node *old_value, const sercat_node *new_value)
+                     const sercat_node *old_item, const sercat_node *new_item)
 {
+    if (!node_has(old_item, NODE_TENSOR | NODE_GROUP) && !node_has(new_item, NODE_TENSOR | NODE_GROUP))
+        return false;
+    const sercat_node *old_value = as_tensor(comparison->old_archive, location, old_item, new_item);
+    const sercat_node *new_value = as_tensor(comparison->new_archive, location, new_item, old_item);
+    if (!old_value || !new_value) {
+        comparison_fail(comparison);
+        return true;
+    }
     if (!node_has(old_value, NODE_TENSOR) && !node_has(new_value, NODE_TENSOR))
         return false;
     struct tensor_side old_side = side_of(comparison->old_archive, old_value);

@@ -8,6 +8,7 @@
 #include "encodings/xml/xml.h"
 #include "families/binsparse/binsparse.h"
 #include "families/cereal/cereal.h"
+#include "families/scipy/scipy.h"
 #include "families/shogun/shogun.h"
 #include "families/spn/spn.h"
 #include "pipeline/archive.h"
@@ -53,10 +54,12 @@ SERCAT_EXPORT("safetensors", SERCAT_ENCODING, safetensors_encoding)
 SERCAT_EXPORT("shards", SERCAT_ENCODING, safetensors_shards_encoding)
 SERCAT_EXPORT("npz", SERCAT_ENCODING, npz_encoding)
 SERCAT_EXPORT("keras", SERCAT_ENCODING, keras_encoding)
+SERCAT_EXPORT("scipy", SERCAT_ENCODING, scipy_encoding)
 SERCAT_EXPORT("plain", SERCAT_ENCODING, json_plain_encoding)
 SERCAT_EXPORT("cereal", SERCAT_SCHEMA, cereal_schema)
 SERCAT_EXPORT("shogun", SERCAT_SCHEMA, shogun_schema)
 SERCAT_EXPORT("binsparse", SERCAT_SCHEMA, binsparse_schema)
 SERCAT_EXPORT("spn", SERCAT_SCHEMA, spn_schema)
+SERCAT_EXPORT("scipy", SERCAT_SCHEMA, scipy_schema)
 SERCAT_EXPORT("plain", SERCAT_SCHEMA, plain_schema)
 SERCAT_END_MANIFEST

@@ -69,7 +69,7 @@ static bool has_rank(const sercat_node *node, size_t rank)
 static bool relayout_node(struct relayout *relayout, sercat_node *node, const struct path *path,
                           bool takes_arrays)
 {
-    if (node_has(node, NODE_TENSOR) || (takes_arrays && has_rank(node, relayout->format.rank)))
+    if (find_is_tensor(node) || (takes_arrays && has_rank(node, relayout->format.rank)))
         return relayout_tensor(relayout, node, path);
     takes_arrays = takes_arrays && node_kind(node) == SERCAT_RECORD && node_has_nodes(node);
     return !(takes_arrays || find_has_tensor(node)) ||
@@ -124,24 +124,6 @@ const sercat_node *reshape_layout(sercat_context *context, const sercat_node *vi
     return relayout.has_changed ? result : NULL;
 }
 
-/* A Matrix Market comment is no more data than a comment in JSON. */
-static bool drop_attributes(sercat_context *context, const sercat_node *members,
-                            const struct path *path)
-{
-    for (struct cursor cursor = cursor_start(members); cursor_next(&cursor);) {
-        struct path member_path = path_item(path, &cursor);
-        bool is_comment =
-            name_is(cursor.label, "comment") && node_kind(cursor.item) == SERCAT_STRING;
-        if (is_comment && node_length(cursor.item) == 0)
-            continue;
-        if (!path_report(context, is_comment ? SERCAT_WARNING : SERCAT_LOSS, NULL, &member_path,
-                         "the target holds only an array, and no %s beside it",
-                         is_comment ? "comment" : "attribute or child"))
-            return false;
-    }
-    return true;
-}
-
 static bool make_array_node(sercat_context *context, const sercat_array *array, sercat_node *node)
 {
     enum sercat_order order = tensor_order_of(array);
@@ -155,10 +137,9 @@ static bool as_array(sercat_context *context, const struct found *found, sercat_
 {
     const sercat_array *array;
 
-    if (node_has(found->node, NODE_TENSOR)) {
-        const struct tensor *tensor = tensor_from_node(context, found->node);
-        if (!drop_attributes(context, &tensor->attributes, found->path) ||
-            !drop_attributes(context, &tensor->children, found->path))
+    if (find_is_tensor(found->node)) {
+        const struct tensor *tensor = find_tensor(context, found->node, found->path);
+        if (!tensor || !tensor_drop_members(context, tensor, found->path))
             return false;
         array = tensor_expand(context, tensor, found->path);
     } else {

@@ -62,7 +62,8 @@ static bool make_operations(struct offer *offer)
         memcpy(&offer->operations, operations,
                is_abi1 ? SIZE_THROUGH(sercat_schema, lower) : sizeof(sercat_schema));
         offer->schema = (struct schema){export->name, &offer->operations.schema};
-        return offer->schema.operations->bid || offer->schema.operations->raise;
+        const sercat_schema *schema = offer->schema.operations;
+        return schema->layout ? schema->to_tensor != NULL : schema->bid || schema->raise;
     }
     if (export->interface != SERCAT_ENCODING)
         return false;

@@ -149,3 +149,14 @@ const struct schema *registry_schema_for_tree(sercat_context *context, const ser
     }
     return auction.winner ? &auction.winner->schema : NULL;
 }
+
+const sercat_schema *registry_schema_for_matrix(const sercat_node *group)
+{
+    for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
+        const sercat_schema *schema = offer->schema.operations;
+
+        if (schema && schema->layout && schema->layout(group))
+            return schema;
+    }
+    return NULL;
+}

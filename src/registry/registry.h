@@ -36,6 +36,9 @@ const struct schema *registry_schema_named(const char *name);
 const struct schema *registry_schema_for_tree(sercat_context *context, const sercat_node *stored,
                                               enum sercat_model model);
 
+/* The first schema that sees a sparse matrix in a group, or NULL. */
+const sercat_schema *registry_schema_for_matrix(const sercat_node *group);
+
 static inline bool registry_is_archive_model(enum sercat_model model)
 {
     return model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_TYPED;

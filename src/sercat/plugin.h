@@ -433,8 +433,9 @@ typedef struct sercat_label {
 } sercat_label;
 
 /*
- * A schema needs bid or raise; without bid, only --schema chooses it. Without raise, it has the
- * raise and explain of the schema that a tree gets if none bids, and likewise without check_output.
+ * A schema needs bid, raise or layout; without bid, only --schema chooses it. Without raise, it has
+ * the raise and explain of the schema that a tree gets if none bids, and likewise without
+ * check_output.
  */
 typedef struct sercat_schema {
     const char *description;
@@ -457,6 +458,13 @@ typedef struct sercat_schema {
                         sercat_context *source_context, const sercat_node *source);
     /* Reports what the schema's own program would not load from a typed tree in that encoding. */
     bool (*check_output)(sercat_context *context, const sercat_node *stored, const char *encoding);
+    /*
+     * These two are asked about the groups of any container, whichever schema it has. layout names
+     * how a group stores a sparse matrix, or is NULL if it stores none. to_tensor returns that
+     * matrix in Binsparse's text form, and reports with paths from the group.
+     */
+    const char *(*layout)(const sercat_node *group);
+    sercat_node *(*to_tensor)(sercat_context *context, const sercat_node *group);
 } sercat_schema;
 
 /* ---- The manifest ---- */

@@ -1,6 +1,7 @@
 /* Finding tensors and arrays in a view. */
 #include "tensor/tensor.h"
 
+#include "registry/registry.h"
 #include "tree/array.h"
 
 #include <inttypes.h>
@@ -11,6 +12,14 @@ struct search {
     uint64_t nfound;
     struct found *first;
 };
+
+const char *find_foreign_layout(const sercat_node *node)
+{
+    const sercat_schema *schema =
+        node_has(node, NODE_GROUP) ? registry_schema_for_matrix(node) : NULL;
+
+    return schema ? schema->layout(node) : NULL;
+}
 
 bool find_has_tensor(const sercat_node *node)
 {
@@ -45,7 +54,7 @@ static void search_node(struct search *search, const sercat_node *node, const st
 {
     bool is_list = node_kind(node) == SERCAT_LIST;
 
-    if (node_has(node, NODE_TENSOR) || (search->wants_arrays && is_list && is_numeric(node))) {
+    if (find_is_tensor(node) || (search->wants_arrays && is_list && is_numeric(node))) {
         if (search->nfound++ == 0)
             *search->first = (struct found){node_keep(search->context, node),
                                             keep_path(search->context, path), is_alone};
@@ -63,13 +72,16 @@ static void search_node(struct search *search, const sercat_node *node, const st
 bool find_only(sercat_context *context, const sercat_node *view, const struct path *path,
                struct found *found)
 {
-    struct search search = {context, !find_has_tensor(view), 0, found};
+    struct search search = {context, false, 0, found};
 
     if (is_numeric(view)) {
         *found = (struct found){view, path, true};
         return true;
     }
     search_node(&search, view, path, true);
+    search.wants_arrays = search.nfound == 0;
+    if (search.wants_arrays)
+        search_node(&search, view, path, true);
     if (search.nfound == 0)
         return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
                            "found neither a tensor nor a rectangular array of numbers");
@@ -88,11 +100,32 @@ const sercat_array *find_array(sercat_context *context, const sercat_node *node)
     return pack_plan(node, &plan) ? pack_array(context, node, &plan) : NULL;
 }
 
+/* A plugin's text form still has to be checked, by the schema that bids on it. */
+static struct tensor *foreign_tensor(sercat_context *context, const sercat_node *group,
+                                     const struct path *path)
+{
+    size_t nproblems = context->nproblems;
+    sercat_node *node = registry_schema_for_matrix(group)->to_tensor(context, group);
+    const struct schema *schema =
+        node ? registry_schema_for_tree(context, node, SERCAT_MODEL_TENSOR) : NULL;
+
+    if (schema && schema->operations->check)
+        node = schema->operations->check(context, node);
+    if (node && node_has(node, NODE_TENSOR))
+        return tensor_from_node(context, node);
+    if (!context_first_error(context))
+        sercat_report(context, SERCAT_INVALID, NULL, NULL, "a schema failed to make a tensor");
+    path_prefix_problems(context, nproblems, path);
+    return NULL;
+}
+
 struct tensor *find_tensor(sercat_context *context, const sercat_node *node,
                            const struct path *path)
 {
     if (node_has(node, NODE_TENSOR))
         return tensor_from_node(context, node);
+    if (find_foreign_layout(node))
+        return foreign_tensor(context, node, path);
     const sercat_array *array = find_array(context, node);
     return array ? tensor_from_array(context, array, path) : NULL;
 }

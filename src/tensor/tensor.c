@@ -102,3 +102,28 @@ sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor)
     node_mark(&node, NODE_TENSOR | (tensor->is_full_triangle ? NODE_FULL_TRIANGLE : 0));
     return node;
 }
+
+/* A Matrix Market comment is no more data than a comment in JSON. */
+static bool drop_members(sercat_context *context, const sercat_node *members,
+                         const struct path *path)
+{
+    for (struct cursor cursor = cursor_start(members); cursor_next(&cursor);) {
+        struct path member_path = path_item(path, &cursor);
+        bool is_comment =
+            name_is(cursor.label, "comment") && node_kind(cursor.item) == SERCAT_STRING;
+        if (is_comment && node_length(cursor.item) == 0)
+            continue;
+        if (!path_report(context, is_comment ? SERCAT_WARNING : SERCAT_LOSS, NULL, &member_path,
+                         "the target holds only the values, and no %s beside it",
+                         is_comment ? "comment" : "attribute or child"))
+            return false;
+    }
+    return true;
+}
+
+bool tensor_drop_members(sercat_context *context, const struct tensor *tensor,
+                         const struct path *path)
+{
+    return drop_members(context, &tensor->attributes, path) &&
+           drop_members(context, &tensor->children, path);
+}

@@ -77,6 +77,10 @@ struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node
 /* The reverse: a nameless node, in the current form of the descriptor. */
 sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor);
 
+/* Reports the attributes and children as lost. A comment is only warned of. */
+bool tensor_drop_members(sercat_context *context, const struct tensor *tensor,
+                         const struct path *path);
+
 /* Borrows one of a tensor's arrays from a typed vector, in which complex values are interleaved. */
 void tensor_set_array(struct tensor *tensor, const struct array_slot *slot,
                       const sercat_array *vector);
@@ -126,7 +130,16 @@ const void *tensor_background(sercat_context *context, const struct tensor *tens
 
 /* ---- Finding tensors and arrays in a view ---- */
 
-/* Whether a node is a tensor, or has one anywhere inside. */
+/* The layout of a group that holds a sparse matrix under another convention; otherwise NULL. */
+const char *find_foreign_layout(const sercat_node *node);
+
+/* Whether a node is a tensor, or such a group. */
+static inline bool find_is_tensor(const sercat_node *node)
+{
+    return node_has(node, NODE_TENSOR) || find_foreign_layout(node);
+}
+
+/* Whether a node is a Binsparse tensor, or has one anywhere inside. */
 bool find_has_tensor(const sercat_node *node);
 
 struct found {
@@ -145,7 +158,7 @@ bool find_only(sercat_context *context, const sercat_node *view, const struct pa
 /* The array of a node that is no tensor but numbers in a rectangle, or else NULL. */
 const sercat_array *find_array(sercat_context *context, const sercat_node *node);
 
-/* The tensor of a node that is one, or that is numbers in a rectangle. */
+/* The tensor of a node that find_is_tensor(), or that is numbers in a rectangle. */
 struct tensor *find_tensor(sercat_context *context, const sercat_node *node,
                            const struct path *path);
 

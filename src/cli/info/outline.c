@@ -99,9 +99,15 @@ static uint64_t count_entries(sercat_context *context, const struct tensor *tens
     return count;
 }
 
+/* A sparse matrix of another convention has not been checked yet. If unsound, it stays a record. */
 static void describe_tensor(sercat_context *context, struct outline_row *row)
 {
-    row->tensor = tensor_from_node(context, row->values->tensor);
+    size_t nproblems = context->nproblems;
+
+    row->tensor = find_tensor(context, row->values->tensor, NULL);
+    context_forget(context, nproblems);
+    if (!row->tensor)
+        return;
     const struct descriptor *descriptor = &row->tensor->descriptor;
     long double npositions = 1;
 

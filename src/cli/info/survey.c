@@ -297,7 +297,7 @@ static void survey_record(struct surveyor *survey, struct place *place, const se
     sercat_label label;
 
     note_values(place, SERCAT_RECORD, 1);
-    if (!place->is_shared && node_has(record, NODE_TENSOR))
+    if (!place->is_shared && find_is_tensor(record))
         place->tensor = node_keep(survey->context, record);
     if (!place->is_shared && archive_label(survey->archive, record, &label))
         place->label = label;

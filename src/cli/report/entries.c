@@ -43,8 +43,8 @@ static void write_slice(sercat_output *output, uint64_t first, uint64_t end, con
 /* An array is walked as a dense tensor, even if Binsparse has no type for its items. */
 static const struct tensor *tensor_over(sercat_context *context, const struct found *found)
 {
-    if (node_has(found->node, NODE_TENSOR))
-        return tensor_from_node(context, found->node);
+    if (find_is_tensor(found->node))
+        return find_tensor(context, found->node, found->path);
     const sercat_array *array = find_array(context, found->node);
     return array ? tensor_over_array(context, array, found->path) : NULL;
 }
