@@ -1,7 +1,10 @@
 include src/Makemodule.am
 
-# The program finds its plugins relative to itself, so that an installed tree can be moved.
+# The program finds its plugins and its catalogue relative to itself,
+# so that an installed tree can be moved.
 plugindir = $(libdir)/sercat
+cataloguedir = $(pkgdatadir)/catalogue
+catalogue_from_bindir := $(shell realpath -m --relative-to='$(bindir)' '$(datadir)/sercat/catalogue')
 plugins_from_bindir := $(shell realpath -m --relative-to='$(bindir)' '$(libdir)/sercat')
 
 # The libraries' headers count as system headers, so that our warnings do not apply to them.
@@ -11,6 +14,7 @@ warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -
 	-Wundef -Wvla -Wwrite-strings $(WERROR)
 
 AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE \
+	-DSERCAT_CATALOGUE_FROM_BINDIR='"$(catalogue_from_bindir)"' \
 	-DSERCAT_PLUGINS_FROM_BINDIR='"$(plugins_from_bindir)"' \
 	$(call system_headers,$(CORE_CFLAGS))
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(warnings) \
@@ -29,6 +33,11 @@ sercat_LDADD = $(CORE_LIBS)
 EXTRA_sercat_DEPENDENCIES = libsercat.a
 # Automake's way to ask for the C++ linker, which one file in the library needs.
 nodist_EXTRA_sercat_SOURCES = none.cpp
+
+# Where the program looks before it is installed.
+all-local:
+	@test -L catalogue || ln -s '$(srcdir)/src/catalogue' catalogue
+CLEANFILES = catalogue
 
 # ---- The plugins ----
 
@@ -64,7 +73,8 @@ install-data-local:
 
 uninstall-hook:
 	rm -f '$(DESTDIR)$(pkgconfigdir)/sercat.pc'
-	for directory in '$(DESTDIR)$(plugindir)' '$(DESTDIR)$(pkgincludedir)'; do \
+	for directory in '$(DESTDIR)$(plugindir)' '$(DESTDIR)$(pkgincludedir)' \
+	    '$(DESTDIR)$(cataloguedir)' '$(DESTDIR)$(pkgdatadir)'; do \
 	    test ! -d "$$directory" || rmdir --ignore-fail-on-non-empty "$$directory"; \
 	done
 

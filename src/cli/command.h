@@ -29,6 +29,7 @@ enum option_id {
     OPTION_JSON,
     OPTION_LAYOUT,
     OPTION_LIKE,
+    OPTION_LIST,
     OPTION_LOSSY,
     OPTION_MANY,
     OPTION_MAX_SIZE,

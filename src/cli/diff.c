@@ -114,10 +114,10 @@ static bool load_both(struct archive *old_archive, struct archive *new_archive)
     struct archive *first = is_absent(old_archive) ? new_archive : old_archive;
     struct archive *second = first == old_archive ? new_archive : old_archive;
 
+    if (!is_absent(second))
+        return archive_load_pair(first, second) && archive_view(first) && archive_view(second);
     if (!archive_load(first) || !archive_view(first))
         return false;
-    if (!is_absent(second))
-        return archive_load(second) && archive_view(second);
     second->encoding = first->encoding;
     second->view = node_kind(first->view) == SERCAT_LIST ? &node_empty_list : &node_empty_record;
     return true;

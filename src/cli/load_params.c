@@ -36,8 +36,8 @@ static enum status run(struct session *session)
     archive_init(&source, &reading, operands[1]);
     reading.selector = NULL;
     archive_init(&target, &reading, operands[0]);
-    bool ok = archive_load(&target) && archive_load(&source) &&
-              params_load(&target, &source, rule) && session_save(session, &target, operands[2]);
+    bool ok = archive_load_pair(&target, &source) && params_load(&target, &source, rule) &&
+              session_save(session, &target, operands[2]);
     session_close(session, &target);
     session_close(session, &source);
     return ok ? STATUS_OK : STATUS_TROUBLE;

@@ -31,6 +31,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_JSON] = {.name = "json"},
     [OPTION_LAYOUT] = {.name = "layout", .argument = "LAYOUT"},
     [OPTION_LIKE] = {.name = "like", .argument = "SAMPLE"},
+    [OPTION_LIST] = {.name = "list"},
     [OPTION_LOSSY] = {.name = "lossy"},
     [OPTION_MANY] = {.name = "many"},
     [OPTION_MAX_SIZE] = {.name = "max-size", .argument = "BYTES"},
@@ -50,13 +51,13 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_THREADS] = {.name = "threads", .argument = "N"},
     [OPTION_TO] = {.name = "to", .argument = "FORMAT"},
     [OPTION_TOP] = {.name = "top", .argument = "N"},
-    [OPTION_TYPES] = {.name = "types", .argument = "FILE"},
+    [OPTION_TYPES] = {.name = "types", .argument = "TYPES"},
 };
 
 const struct command_option reading_options[] = {
     {OPTION_FROM, "the input's format, if its content is ambiguous"},
     {OPTION_SCHEMA, "the schema; plain shows the tree as it is stored"},
-    {OPTION_TYPES, "a declaration of the archive's types"},
+    {OPTION_TYPES, "a declaration: a file, or a name in the catalogue"},
     {OPTION_LIKE, "take names and types from an archive of the same class"},
     {OPTION_GUESS, "read an unknown binary by a guess from its bytes"},
     {OPTION_PATH, "only this part of the plain view: .a[0:3], .b[].w, .c*"},

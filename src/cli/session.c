@@ -6,6 +6,7 @@
 #include "declaration/declaration.h"
 #include "infer/infer.h"
 #include "io/destination.h"
+#include "io/snapshot.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -49,15 +50,39 @@ static bool read_path(struct session *session, const char *path)
     return session->reading.selector != NULL;
 }
 
-static bool read_types(struct session *session, const char *operand)
+const struct library *session_find_library(struct session *session, const char *operand)
+{
+    return strcmp(operand, "-") == 0 || snapshot_has_field(operand) || access(operand, F_OK) == 0
+               ? NULL
+               : catalogue_find(session->context, operand);
+}
+
+static const struct library *read_library(struct session *session, const char *operand)
 {
     struct archive *types = &session->types;
     const struct reading reading = {.settings = session->options.settings, .from = "json"};
 
     archive_init(types, &reading, operand);
-    if (archive_read(types))
-        session->reading.declaration = declaration_parse(types->context, types->stored, NULL);
-    return session->reading.declaration != NULL;
+    return archive_read(types) ? catalogue_library_of(types->context, types->stored) : NULL;
+}
+
+static bool read_types(struct session *session, const char *operand)
+{
+    struct reading *reading = &session->reading;
+    const struct library *library = session_find_library(session, operand);
+
+    if (!library && !context_first_error(session->context))
+        library = read_library(session, operand);
+    if (!library)
+        return false;
+    if (library->nentries > 1) {
+        reading->library = library;
+        return true;
+    }
+    reading->entry = library->nentries == 1 ? library->entries[0] : NULL;
+    reading->declaration = reading->entry ? catalogue_declaration(session->context, reading->entry)
+                                          : catalogue_parse(session->context, library->document);
+    return reading->declaration != NULL;
 }
 
 /*
@@ -72,6 +97,8 @@ static bool read_sample(struct session *session, const char *operand)
     archive_init(sample,
                  &(struct reading){.settings = reading->settings,
                                    .declaration = reading->declaration,
+                                   .entry = reading->entry,
+                                   .library = reading->library,
                                    .inferred = reading->inferred,
                                    .keep_stored = true},
                  operand);
@@ -79,6 +106,7 @@ static bool read_sample(struct session *session, const char *operand)
         return false;
     reading->sample = sample;
     reading->declaration = sample->reading.declaration;
+    reading->entry = sample->reading.entry;
     if (reading->declaration || sample->hooks.lower)
         return true;
     if (type_names_present(sample->stored)) {

@@ -27,6 +27,9 @@ static inline bool session_has(const struct session *session, enum option_id opt
     return session->options.given[option] != NULL;
 }
 
+/* What the catalogue has under a name that no file has; otherwise NULL. */
+const struct library *session_find_library(struct session *session, const char *operand);
+
 /* Prints a context's warnings and its first error, after the output so far, and forgets them. */
 void session_show_problems(struct session *session, sercat_context *context);
 

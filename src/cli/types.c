@@ -7,6 +7,8 @@
 #include "infer/infer.h"
 #include "tree/equal.h"
 
+#include <sys/param.h>
+
 static bool show(struct session *session, sercat_context *context, const sercat_node *document,
                  const struct declaration *declaration)
 {
@@ -23,7 +25,7 @@ static bool show(struct session *session, sercat_context *context, const sercat_
 static bool show_document(struct session *session, sercat_context *context,
                           const sercat_node *document)
 {
-    return show(session, context, document, declaration_parse(context, document, NULL));
+    return show(session, context, document, catalogue_parse(context, document));
 }
 
 /* Finds the custom_types that the tensors of a view have in common. */
@@ -124,7 +126,9 @@ static bool show_given(struct session *session, struct archive *archive)
 {
     const sercat_node *document = session->inferred.document;
 
-    if (session_has(session, OPTION_TYPES))
+    if (archive->reading.entry && archive->reading.entry->name)
+        document = catalogue_extract(archive->context, archive->reading.entry);
+    else if (session_has(session, OPTION_TYPES))
         document = session->types.stored;
     else if (!document)
         document = infer_exact(archive->context, session->sample.stored);
@@ -146,10 +150,49 @@ static bool show_archive(struct session *session, struct archive *archive)
     return show_from_text(session, archive);
 }
 
+/* ---- The catalogue ---- */
+
+static bool show_library(struct session *session, const struct library *library)
+{
+    sercat_context *context = session->context;
+
+    if (library->document)
+        return show_document(session, context, library->document);
+    const struct declaration *declaration = catalogue_declaration(context, library->entries[0]);
+    return declaration &&
+           show(session, context, catalogue_extract(context, library->entries[0]), declaration);
+}
+
+static bool list_catalogue(struct session *session)
+{
+    const struct library *all = catalogue_all(session->context);
+    struct buffer line = {0};
+    size_t width = 0;
+
+    for (size_t i = 0; all && i < all->nentries; i++)
+        width = MAX(width, strlen(all->entries[i]->name));
+    for (size_t i = 0; all && i < all->nentries; i++) {
+        const struct catalogue_entry *entry = all->entries[i];
+        const char *text = entry->description
+                               ? context_printf(session->context, "%-*s  %s", (int)width,
+                                                entry->name, entry->description)
+                               : entry->name;
+        buffer_clear(&line);
+        buffer_append_printable(&line, text_of(text));
+        output_printf(session->output, "%s\n", buffer_string(&line));
+    }
+    buffer_free(&line);
+    return all != NULL;
+}
+
 static bool show_file(struct session *session)
 {
+    const struct library *library =
+        session_find_library(session, session->options.operands.items[0]);
     struct archive archive;
 
+    if (library || context_first_error(session->context))
+        return library && show_library(session, library);
     session->reading.inferred = &session->inferred;
     archive_init(&archive, &session->reading, session->options.operands.items[0]);
     bool ok = show_archive(session, &archive);
@@ -282,6 +325,9 @@ static const char *find_misuse(const struct session *session)
 
     if (session_has(session, OPTION_OFFSETS) && session_has(session, OPTION_HEADER))
         return "give --offsets or --header, not both";
+    if (session_has(session, OPTION_LIST) != (noperands == 0))
+        return noperands == 0 ? "too few operands; give a file, a name from --list, or twins"
+                              : "--list takes no operands";
     if (noperands > 1 && noperands % 2 != 0)
         return "give one file, or pairs of a text archive and its binary";
     if (noperands > 1 && (session_has(session, OPTION_TYPES) || session_has(session, OPTION_LIKE)))
@@ -297,11 +343,14 @@ static enum status run(struct session *session)
         terminal_message("%s", misuse);
         return STATUS_TROUBLE;
     }
+    if (session_has(session, OPTION_LIST))
+        return list_catalogue(session) ? STATUS_OK : STATUS_TROUBLE;
     bool ok = session->options.operands.nitems == 1 ? show_file(session) : show_twins(session);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 
 static const struct command_option options[] = {
+    {OPTION_LIST, "list the catalogue"},
     {OPTION_OFFSETS, "sizes, alignments and offsets under C's rules, as JSON"},
     {OPTION_HEADER, "C structs with static assertions"},
     {0, NULL},
@@ -309,7 +358,7 @@ static const struct command_option options[] = {
 
 const struct command types_command = {
     .name = "types",
-    .operands = "FILE | TEXT BINARY...",
+    .operands = "NAME | FILE | TEXT BINARY...",
     .summary = "work out the declaration that reads a cereal binary",
     .description =
         "Print a declaration for --types. From typed XML or a Shogun archive it is exact.\n"
@@ -317,10 +366,9 @@ const struct command types_command = {
         "solved for the widths that make the bytes agree. From text or a binary alone it\n"
         "is a draft. Standard error says which, and what the samples left open. A FILE\n"
         "that is a declaration, or a Binsparse tensor with custom types, is checked and\n"
-        "printed.\n",
+        "printed, and so is a NAME of the catalogue.\n",
     .example = "  sercat types scene.json scene.bin >scene.types.json\n"
                "  sercat cat other.bin --types scene.types.json\n",
-    .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .options = options,
     .reads_archives = true,

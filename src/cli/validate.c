@@ -45,7 +45,7 @@ static void examine(struct archive *archive, struct verdict *verdict)
         return;
     verdict->is_declaration = is_declaration(archive);
     if (verdict->is_declaration)
-        declaration_parse(archive->context, archive->stored, NULL);
+        catalogue_parse(archive->context, archive->stored);
     else if (archive_check(archive))
         archive_view(archive);
 }

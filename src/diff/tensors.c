@@ -305,7 +305,8 @@ static const sercat_node *as_tensor(const struct archive *archive, const struct 
 bool compare_tensors(struct comparison *comparison, const struct location *location,
                      const sercat_node *old_item, const sercat_node *new_item)
 {
-    if (!node_has(old_item, NODE_TENSOR | NODE_GROUP) && !node_has(new_item, NODE_TENSOR | NODE_GROUP))
+    if (!node_has(old_item, NODE_TENSOR | NODE_GROUP) &&
+        !node_has(new_item, NODE_TENSOR | NODE_GROUP))
         return false;
     const sercat_node *old_value = as_tensor(comparison->old_archive, location, old_item, new_item);
     const sercat_node *new_value = as_tensor(comparison->new_archive, location, new_item, old_item);

@@ -10,6 +10,7 @@
 #define SERCAT_PIPELINE_ARCHIVE_H
 
 #include "io/input.h"
+#include "pipeline/catalogue.h"
 #include "registry/registry.h"
 #include "tree/selector.h"
 
@@ -51,6 +52,8 @@ struct reading {
     const char *from;                      /* an encoding's name, or NULL */
     const char *schema;                    /* a schema's name, or NULL */
     const struct declaration *declaration; /* --types, or what a typed --like sample gives */
+    struct catalogue_entry *entry;         /* where the declaration comes from, or NULL */
+    const struct library *library;         /* --types, if that leaves a choice of entries */
     const struct archive *sample;          /* --like */
     struct inferred *inferred;             /* --guess, or --like with a twin; or NULL */
     const struct selector *selector;       /* --path */
@@ -87,6 +90,14 @@ bool archive_open(struct archive *archive);
 bool archive_decode(struct archive *archive);
 bool archive_read(struct archive *archive);
 bool archive_check(struct archive *archive);
+
+/*
+ * Between reading and checking: gives a text archive the declaration that another archive was
+ * recognised by, if that fits.
+ */
+void archive_read_like(struct archive *archive, const struct archive *other);
+/* Loads two archives that will be compared, each read like the other. */
+bool archive_load_pair(struct archive *first, struct archive *second);
 
 /* The plain view of a loaded archive, narrowed by the selector. */
 const sercat_node *archive_view(struct archive *archive);

@@ -42,8 +42,7 @@ static struct trial try_binaries(struct archive *archive)
     struct trial trial = {0};
 
     for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
-        const sercat_encoding *operations = offer->encoding.operations;
-        if (!operations || operations->model != SERCAT_MODEL_TYPED || !operations->read_with)
+        if (!declared_is_binary(offer->encoding.operations))
             continue;
         struct attempt attempt = try_encoding(archive, &offer->encoding);
         if (trial.best.stored && attempt.stored)

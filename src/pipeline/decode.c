@@ -87,6 +87,12 @@ static const char *suggest_guess(const struct archive *archive)
                           *classes ? "; it names the classes " : "", classes);
 }
 
+static bool report_misfit(const struct archive *archive, const char *near_miss)
+{
+    return sercat_report(archive->context, SERCAT_INVALID, NULL, NULL, "%sno layout of %s fits",
+                         near_miss, archive->reading.library->name);
+}
+
 /* The last resort, for an input on which no encoding bids. */
 static bool decode_unrecognised(struct archive *archive)
 {
@@ -100,12 +106,16 @@ static bool decode_unrecognised(struct archive *archive)
     if (message)
         return sercat_report(archive->context, content.bytes ? SERCAT_INVALID : SERCAT_UNSUPPORTED,
                              NULL, NULL, "%s", message);
+    if (recognise_binary(archive, &message) || context_first_error(archive->context))
+        return !context_first_error(archive->context);
+    if (archive->reading.library)
+        return report_misfit(archive, message);
     if (archive->reading.inferred && !foreign_describe(content))
         return inferred_read(archive);
     return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                         "the format is not recognised; if this is a binary archive, it has no "
+                         "the format is not recognised; %sif this is a binary archive, it has no "
                          "names or types of its own, so give them with --types or --like%s",
-                         suggest_guess(archive));
+                         message, suggest_guess(archive));
 }
 
 /* Whether an input that an encoding failed on may have begun like one of its own by chance. */
@@ -123,17 +133,39 @@ static bool decode_or_infer(struct archive *archive, const struct encoding *enco
 {
     sercat_context *context = archive->context;
     size_t nproblems = context->nproblems;
+    const char *near_miss;
 
     if (decode_with(archive, encoding) || !may_be_other_binary(archive, encoding->operations))
         return archive->stored != NULL;
-    if (archive->reading.inferred) {
-        context_forget(context, nproblems);
+    context_forget(context, nproblems);
+    if (recognise_binary(archive, &near_miss) || context_first_error(context))
+        return !context_first_error(context);
+    if (archive->reading.library)
+        return report_misfit(archive, near_miss);
+    if (archive->reading.inferred)
         return inferred_read(archive);
-    }
+    /* Nothing else fits, so the encoding's own complaint stands. */
+    decode_with(archive, encoding);
     struct problem *error = &context->problems[context->nproblems - 1];
     if (encoding->operations->model == SERCAT_MODEL_TYPED)
-        error->message = context_printf(context, "%s%s", error->message, suggest_guess(archive));
+        error->message =
+            context_printf(context, "%s%s%s%s", near_miss, *near_miss ? "as another binary: " : "",
+                           error->message, suggest_guess(archive));
     return false;
+}
+
+bool decode_if_known(struct archive *archive)
+{
+    sercat_context *context = archive->context;
+    size_t nproblems = context->nproblems;
+    const struct encoding *encoding = registry_encoding_for_input(context, archive->input);
+    const char *near_miss;
+
+    if (encoding &&
+        (decode_with(archive, encoding) || !may_be_other_binary(archive, encoding->operations)))
+        return archive->stored != NULL;
+    context_forget(context, nproblems);
+    return recognise_binary(archive, &near_miss);
 }
 
 static bool choose_and_decode(struct archive *archive)

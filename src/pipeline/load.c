@@ -179,8 +179,7 @@ static bool take_own_view(struct archive *archive)
     return archive->stored != NULL;
 }
 
-/* Makes the typed tree of a text archive, or of a plain view, edited or from a container. */
-static bool apply_types(struct archive *archive)
+bool load_apply_types(struct archive *archive)
 {
     const struct reading *reading = &archive->reading;
     const struct application application = {
@@ -201,7 +200,7 @@ static bool check_declared(struct archive *archive)
 {
     const char *schema = archive->reading.schema;
 
-    if (archive->encoding->operations->model != SERCAT_MODEL_TYPED && !apply_types(archive))
+    if (archive->encoding->operations->model != SERCAT_MODEL_TYPED && !load_apply_types(archive))
         return false;
     archive->is_typed = true;
     archive->is_declared = true;
@@ -220,6 +219,8 @@ bool archive_check(struct archive *archive)
     if (reading->many)
         return many_raise(archive) &&
                set_named_schema(archive, archive_default_schema(SERCAT_MODEL_VIEW));
+    if (reading->library && !reading->declaration && !recognise_tree(archive))
+        return false;
     if (reading->declaration)
         return check_declared(archive);
     return check_alone(archive, reading->schema) &&
@@ -259,8 +260,7 @@ const sercat_node *sercat_read_view(sercat_context *context, const char *part,
         return NULL;
     }
     nesting++;
-    const struct encoding *encoding = registry_encoding_for_input(context, input);
-    if (encoding && decode_with(&inner, encoding) && archive_check(&inner))
+    if (decode_if_known(&inner) && archive_check(&inner))
         archive_view(&inner);
     nesting--;
     context->source_is_text = source_is_text;

@@ -23,6 +23,25 @@ sercat_node *many_read(struct archive *archive);
 /* Makes that a list of their views, each with its own types, schema and pointers. */
 bool many_raise(struct archive *archive);
 
+/* Reads with the encoding that bids, or else by the catalogue. False, unreported, if neither does.
+ */
+bool decode_if_known(struct archive *archive);
+
+/* ---- load.c ---- */
+
+/* Makes the typed tree of a text archive, or of a plain view, edited or from a container. */
+bool load_apply_types(struct archive *archive);
+
+/* ---- recognise.c: choosing among the entries of reading.library, or else of the catalogue ---- */
+
+/*
+ * Reads the open input as the one binary that it fits. If it fits none, nothing is reported, and
+ * *near_miss is the start of a message about the class that it begins like, or "".
+ */
+bool recognise_binary(struct archive *archive, const char **near_miss);
+/* Sets the declaration to the one that fits the stored tree. There must be a library. */
+bool recognise_tree(struct archive *archive);
+
 /* ---- declared.c: choosing the encoding with a declaration ---- */
 
 /*
@@ -30,6 +49,12 @@ bool many_raise(struct archive *archive);
  * if it is one, and otherwise whichever binary encoding the declaration fits.
  */
 bool declared_read(struct archive *archive);
+
+/* Whether an encoding reads by a declaration. operations may be NULL. */
+static inline bool declared_is_binary(const sercat_encoding *operations)
+{
+    return operations && operations->model == SERCAT_MODEL_TYPED && operations->read_with;
+}
 
 /* Whether the first bytes have no control character, so that damaged text is no binary. */
 bool declared_looks_like_text(struct text content);

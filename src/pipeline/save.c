@@ -55,6 +55,17 @@ static const struct encoding *encoding_for_extension(const struct archive *archi
     return NULL;
 }
 
+/* A program may name its portable binaries as others name their plain ones. */
+static const struct encoding *as_owner_writes(const struct archive *archive,
+                                              const struct encoding *encoding)
+{
+    const struct catalogue_entry *entry = archive->reading.entry;
+
+    if (!encoding || !entry || !entry->encoding || !declared_is_binary(encoding->operations))
+        return encoding;
+    return decode_encoding_named(archive->context, entry->encoding, "the declaration's encoding");
+}
+
 static bool choose_target(const struct archive *archive, const struct saving *saving,
                           struct target *target)
 {
@@ -65,7 +76,8 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
     if (saving->to) {
         target->encoding = decode_encoding_named(context, saving->to, "--to");
     } else if (extension.nbytes > 0 || target->gzip) {
-        target->encoding = encoding_for_extension(archive, saving->operand, extension);
+        target->encoding =
+            as_owner_writes(archive, encoding_for_extension(archive, saving->operand, extension));
     } else if (destination_is_stream(saving->operand)) {
         target->encoding = registry_encoding_named(context, archive_default_encoding);
     } else {

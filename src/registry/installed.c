@@ -55,8 +55,7 @@ static const struct shipped_plugin {
     {0},
 };
 
-/* NULL if the program cannot tell where it is. */
-static const char *find_directory(sercat_context *context)
+const char *installed_directory(sercat_context *context, const char *name, const char *from_bindir)
 {
     char program[PATH_MAX] = "";
 
@@ -64,10 +63,15 @@ static const char *find_directory(sercat_context *context)
         return NULL;
     *strrchr(program, '/') = '\0';
 
-    const char *in_build_tree = context_printf(context, "%s/plugins", program);
+    const char *in_build_tree = context_printf(context, "%s/%s", program, name);
     if (access(context_printf(context, "%s/.", in_build_tree), F_OK) == 0)
         return in_build_tree;
-    return context_printf(context, "%s/%s", program, SERCAT_PLUGINS_FROM_BINDIR);
+    return context_printf(context, "%s/%s", program, from_bindir);
+}
+
+static const char *find_directory(sercat_context *context)
+{
+    return installed_directory(context, "plugins", SERCAT_PLUGINS_FROM_BINDIR);
 }
 
 static bool load_shipped(sercat_context *context, const struct shipped_plugin *plugin)

@@ -101,6 +101,12 @@ bool installed_load_for_extension(sercat_context *context, struct text extension
 bool installed_load_for_input(sercat_context *context, const sercat_input *input, int bid);
 bool installed_load_all(sercat_context *context);
 
+/*
+ * A directory of the program's own: name beside it in a build tree, or else from_bindir. NULL if
+ * the program cannot tell where it is.
+ */
+const char *installed_directory(sercat_context *context, const char *name, const char *from_bindir);
+
 /* Whether a list such as ".h5 .hdf5", which may be NULL, has an extension in any case. */
 bool registry_lists_extension(const char *list, struct text extension);
 

@@ -32,6 +32,8 @@ static void write_title(const struct archive *archive, sercat_output *output)
     buffer_free(&file);
     if (archive->schema)
         output_printf(output, ", schema %s", archive->schema->name);
+    if (archive->reading.entry && archive->reading.entry->name)
+        output_printf(output, ", types %s", archive->reading.entry->name);
     if (input->content.bytes) {
         output_string(output, ", ");
         write_size(output, input->file_nbytes);

@@ -72,13 +72,39 @@ static struct sample sample_of(const struct log_entry *entry)
     return (struct sample){entry->numbers.nfinite > 0, (double)statistics_norm(&entry->numbers)};
 }
 
-static bool load(const struct history *history, const struct snapshot *snapshot,
-                 struct archive *archive)
+/* A text archive is read like its neighbour, if that was recognised by the catalogue. */
+static bool check_like(struct archive *archive, const struct archive *neighbour)
+{
+    archive_read_like(archive, neighbour);
+    return archive_check(archive) && archive_view(archive);
+}
+
+/* Reads the previous snapshot again, as text that is now known to have a declaration. */
+static void reload_previous(struct history *history, const struct archive *next)
+{
+    const struct snapshot snapshot = {.file = history->previous.context->file};
+    struct session *session = history->session;
+    struct archive again;
+
+    archive_init(&again, &session->reading, diff_snapshot_operand(session->context, &snapshot));
+    if (archive_read(&again) && check_like(&again, next)) {
+        archive_close(&history->previous);
+        history->previous = again;
+    } else {
+        archive_close(&again);
+    }
+}
+
+static bool load(struct history *history, const struct snapshot *snapshot, struct archive *archive)
 {
     struct session *session = history->session;
 
     archive_init(archive, &session->reading, diff_snapshot_operand(session->context, snapshot));
-    return archive_load(archive) && archive_view(archive);
+    if (!archive_read(archive) || !check_like(archive, &history->previous))
+        return false;
+    if (archive->reading.entry && history->previous.context && !history->previous.reading.entry)
+        reload_previous(history, archive);
+    return true;
 }
 
 /* Prints the line of a snapshot, which may have failed to load, and takes over its archive. */

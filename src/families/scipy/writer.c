@@ -1,6 +1,7 @@
 /* A tensor as the NPZ file that scipy.sparse.save_npz would write. */
 #include "families/scipy/scipy.h"
 
+#include "container/container.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
 #include "tree/collection.h"
@@ -106,7 +107,11 @@ static bool write_matrix(sercat_context *context, const sercat_node *node, serca
     if (!tensor || !add_arrays(&members, tensor, layout))
         return false;
     sercat_node group = collection_record(&members);
-    return sercat_write_as(context, "npz", "the matrix", &group, output);
+    for (sercat_node *member = NULL; node_next_part(&group, &member);)
+        node_mark(member, NODE_DATASET);
+    node_mark(&group, NODE_GROUP);
+    return container_lower(context, &group, NULL) &&
+           sercat_write_as(context, "npz", "the matrix", &group, output);
 }
 
 const void *scipy_encoding(void)

@@ -1,0 +1,224 @@
+#include "pipeline/catalogue.h"
+
+#include "base/memory.h"
+#include "io/directory.h"
+#include "pipeline/archive.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define EXTENSION ".json"
+
+static struct {
+    bool is_loaded;
+    struct library all;
+    struct library **libraries;
+    size_t nlibraries;
+} catalogue;
+
+/* Repeats in context the first error of a catalogue's file. */
+static bool pass_on_error(sercat_context *context, sercat_context *file)
+{
+    struct buffer line = {0};
+
+    if (context == file)
+        return false;
+    problem_describe(context_first_error(file), &line);
+    context_forget(file, 0);
+    return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "the catalogue has a fault: %s",
+                         context_take(context, &line));
+}
+
+static const char *string_member(sercat_context *context, const sercat_node *record,
+                                 const char *name)
+{
+    struct text text;
+
+    return node_get_string(node_member(record, name), &text)
+               ? arena_copy(&context->arena, text.bytes, text.nbytes)
+               : NULL;
+}
+
+static void add_entry(struct library *library, const char *name, const sercat_node *root,
+                      const char *description)
+{
+    sercat_context *context = library->context;
+    const sercat_node *automatic = node_member(root, "automatic");
+    const char *own_description = string_member(context, root, "description");
+    struct catalogue_entry *entry = sercat_allocate(context, sizeof *entry);
+
+    *entry = (struct catalogue_entry){
+        .name = name,
+        .description = own_description ? own_description : description,
+        .encoding = string_member(context, root, "encoding"),
+        .is_automatic =
+            !automatic || node_kind(automatic) != SERCAT_BOOLEAN || node_is_true(automatic),
+        .library = library,
+        .root = node_keep(context, root),
+    };
+    library->entries[library->nentries++] = entry;
+}
+
+/* A "root" has the name of the library, and each of the "roots" a name under that. */
+static struct library *make_library(sercat_context *context, const char *name,
+                                    const sercat_node *document)
+{
+    const sercat_node *root = node_member(document, "root");
+    const sercat_node *roots = node_member(document, "roots");
+    const char *description = string_member(context, document, "description");
+    struct library *library = sercat_allocate(context, sizeof *library);
+
+    *library = (struct library){name ? name : context->file, context, document, .nentries = 0};
+    library->entries =
+        sercat_allocate(context, (sercat_count(roots) + 1) * sizeof(struct catalogue_entry *));
+    if (root)
+        add_entry(library, name, root, description);
+    if (!roots || node_kind(roots) != SERCAT_RECORD)
+        return library;
+    for (struct cursor cursor = cursor_start(roots); cursor_next(&cursor);)
+        add_entry(library,
+                  context_printf(context, "%s/%s", library->name, NAME_STRING(cursor.label)),
+                  cursor.item, description);
+    return library;
+}
+
+/* ---- Reading the files ---- */
+
+static const struct library *find_library(struct text name)
+{
+    for (size_t i = 0; i < catalogue.nlibraries; i++) {
+        if (text_equals(name, catalogue.libraries[i]->name))
+            return catalogue.libraries[i];
+    }
+    return NULL;
+}
+
+static void add_library(struct library *library)
+{
+    struct library *all = &catalogue.all;
+
+    catalogue.libraries =
+        memory_resize(catalogue.libraries, catalogue.nlibraries + 1, sizeof(struct library *));
+    catalogue.libraries[catalogue.nlibraries++] = library;
+    all->entries = memory_resize(all->entries, all->nentries + library->nentries + 1,
+                                 sizeof(struct catalogue_entry *));
+    for (size_t i = 0; i < library->nentries; i++)
+        all->entries[all->nentries++] = library->entries[i];
+}
+
+/* A library is named by what comes before the first dot. The first file of a name wins. */
+static bool load_file(sercat_context *context, const char *directory, const char *file)
+{
+    struct text name = {file, strcspn(file, ".")};
+    struct reading reading = {.settings = context->settings, .from = "json"};
+    struct archive archive;
+
+    if (name.nbytes == 0 || strcasecmp(strrchr(file, '.'), EXTENSION) != 0 || find_library(name))
+        return true;
+    reading.settings.validating = false;
+    reading.settings.max_size = UINT64_MAX;
+    archive_init(&archive, &reading, context_printf(context, "%s/%s", directory, file));
+    bool ok = archive_read(&archive) || pass_on_error(context, archive.context);
+    if (ok && declaration_recognise(archive.stored))
+        add_library(make_library(archive.context,
+                                 arena_copy(&archive.context->arena, name.bytes, name.nbytes),
+                                 archive.stored));
+    else
+        archive_close(&archive);
+    return ok;
+}
+
+static bool load_directory(sercat_context *context, const char *directory)
+{
+    int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const char *const *files = NULL;
+    int error = descriptor < 0 ? errno : directory_list(context, descriptor, &files);
+
+    if (error != 0 || !files)
+        return error == ENOENT || context_report_errno(context, directory, "list types", error);
+    for (; *files; files++) {
+        if (strchr(*files, '.') && !load_file(context, directory, *files))
+            return false;
+    }
+    return true;
+}
+
+const struct library *catalogue_all(sercat_context *context)
+{
+    if (catalogue.is_loaded)
+        return &catalogue.all;
+    const char *own = getenv("SERCAT_TYPES_PATH");
+    const char *installed = installed_directory(context, "catalogue", SERCAT_CATALOGUE_FROM_BINDIR);
+    char *rest;
+
+    for (const char *directory =
+             strtok_r(context_printf(context, "%s", own ? own : ""), ":", &rest);
+         directory; directory = strtok_r(NULL, ":", &rest)) {
+        if (!load_directory(context, directory))
+            return NULL;
+    }
+    catalogue.is_loaded = !installed || load_directory(context, installed);
+    return catalogue.is_loaded ? &catalogue.all : NULL;
+}
+
+const struct library *catalogue_find(sercat_context *context, const char *name)
+{
+    const struct library *all = catalogue_all(context);
+    const struct library *library = all ? find_library(text_of(name)) : NULL;
+
+    for (size_t i = 0; all && !library && i < all->nentries; i++) {
+        if (strcmp(name, all->entries[i]->name) == 0) {
+            struct library *one = sercat_allocate(context, sizeof *one);
+            *one =
+                (struct library){all->entries[i]->name, .entries = &all->entries[i], .nentries = 1};
+            library = one;
+        }
+    }
+    return library;
+}
+
+/* ---- Declarations ---- */
+
+static const sercat_node *find_included(void *context, struct text name)
+{
+    const struct library *library = catalogue_all(context) ? find_library(name) : NULL;
+
+    return library ? library->document : NULL;
+}
+
+const struct declaration *catalogue_parse(sercat_context *context, const sercat_node *document)
+{
+    return declaration_parse(context, document, &(struct includer){find_included, context});
+}
+
+const struct library *catalogue_library_of(sercat_context *context, const sercat_node *document)
+{
+    const struct declaration *declaration = catalogue_parse(context, document);
+    const struct library *library = declaration ? make_library(context, NULL, document) : NULL;
+
+    if (library && declaration->root)
+        library->entries[0]->declaration = declaration;
+    return library;
+}
+
+const struct declaration *catalogue_declaration(sercat_context *context,
+                                                struct catalogue_entry *entry)
+{
+    const struct library *library = entry->library;
+    const struct includer includer = {find_included, library->context};
+
+    if (!entry->declaration)
+        entry->declaration =
+            declaration_parse_root(library->context, library->document, entry->root, &includer);
+    if (!entry->declaration)
+        pass_on_error(context, library->context);
+    return entry->declaration;
+}
+
+const sercat_node *catalogue_extract(sercat_context *context, const struct catalogue_entry *entry)
+{
+    return declaration_extract(context, entry->library->document, entry->root,
+                               &(struct includer){find_included, context});
+}
