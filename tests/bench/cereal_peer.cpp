@@ -3,6 +3,7 @@
 // writes for "refcount number".
 #include "../generators/shogun_model.hpp"
 #include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 #include <random>
@@ -114,6 +115,31 @@ Records make_records(size_t nrecords)
     return records;
 }
 
+// OpenMVG's sfm_data with landmarks alone. Its root path is "images".
+void write_scene(uint32_t nlandmarks, const std::string &path)
+{
+    std::ofstream f(path, std::ios::binary);
+    cereal::PortableBinaryOutputArchive ar{f};
+    std::mt19937_64 random(1);
+    const auto point = [&](size_t rank) {
+        std::vector<double> coordinates(rank);
+        for (double &coordinate : coordinates)
+            coordinate = 1000 * uniform(random);
+        return coordinates;
+    };
+    const std::map<uint32_t, uint32_t> none;
+
+    ar(std::string("0.3"), std::string("images"), none, none, none, uint64_t(nlandmarks));
+    for (uint32_t landmark = 0; landmark < nlandmarks; landmark++) {
+        ar(landmark, point(3), uint64_t(4));
+        for (uint32_t view = 0; view < 4; view++)
+            ar(view, uint32_t(random() % 10000), point(2));
+    }
+    ar(none);
+    if (!f.flush())
+        throw std::runtime_error("cannot write " + path);
+}
+
 // A file's extension tells its kind: bin, json or xml.
 std::string kind_of(const std::string &path)
 {
@@ -138,6 +164,8 @@ try {
               kind_of(words[3]));
     } else if (is("make-records", 2)) {
         write(make_records(std::stoul(words[1])), words[2], kind_of(words[2]));
+    } else if (is("make-scene", 2)) {
+        write_scene(std::stoul(words[1]), words[2]);
     } else if (is("records-layout", 0)) {
         std::cout << records_layout;
     } else if (is("convert-shogun", 2)) {
@@ -146,7 +174,8 @@ try {
         convert(Records(), words[1], words[2]);
     } else {
         std::cerr << "usage: make-shogun NVALUES FACTOR OUT | make-records NRECORDS OUT\n"
-                     "     | records-layout | convert-shogun IN OUT | convert-records IN OUT\n";
+                     "     | make-scene NLANDMARKS OUT | records-layout\n"
+                     "     | convert-shogun IN OUT | convert-records IN OUT\n";
         return 64;
     }
 } catch (const std::exception &error) {
