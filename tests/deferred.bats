@@ -49,3 +49,88 @@ assert (numpy.fromfile("a.rows").reshape(-1, 2) == rows).all()'
     assert_equal "$(ls -A)" $'damaged\nrows.so\nsound'
     exits 1 rows validate damaged
 }
+
+# make_list STEM [EDIT]: see long_lists.py.
+make_list() {
+    "$PYTHON" "$SOURCE/tests/long_lists.py" "$@"
+}
+
+typed() {
+    sercat "$1" --types types.json "${@:2}"
+}
+
+@test "a long list of records goes from any encoding to any other, on any number of threads" {
+    make_list a
+    sercat convert a.json a.xml
+    sed 's/$/\r/' a.xml >crlf.xml
+    for source in a.bin a.be.pbin a.json a.xml crlf.xml; do
+        for threads in 1 3; do
+            succeeds typed convert --threads $threads $source out.bin
+            cmp out.bin a.bin
+            succeeds typed convert --threads $threads $source out.xml
+            cmp out.xml a.xml
+        done
+        typed convert $source out.json
+        assert_same_json out.json a.json
+        typed cat $source >view.json
+        assert_same_json view.json a.plain.json
+    done
+    succeeds typed convert a.plain.json out.bin --like a.bin
+    cmp out.bin a.bin
+}
+
+@test "a long list takes little memory, from text too" {
+    make_list a
+    sercat convert a.json a.xml
+    refuses "--max-size" sercat info --max-size 2M a.json
+    for source in a.bin a.json a.xml; do
+        succeeds typed info --max-size 2M $source
+        succeeds typed diff --max-size 2M $source a.bin
+        succeeds typed convert --max-size 2M $source out.json
+        succeeds typed cat --max-size 2M -c --path '.rows[7001].value.point' $source
+        assert_output '[1750.25,1750.25]'
+    done
+}
+
+@test "info sums up every piece of a long list" {
+    make_list a
+    typed info --json a.bin >info.json
+    assert_equal "$(jq -c '.. | objects | select(.path == ".rows[].key") | [.min, .max, .mean]' \
+        info.json)" '[0,7999,3999.5]'
+}
+
+@test "diff finds in long lists what it finds in their plain views" {
+    make_list a
+    for edit in 'rows[10]["value"]["name"] += "!"; rows[7999]["value"]["pair"][1] = 5' \
+        'del rows[7000:]' 'del rows[6000]' 'rows.insert(0, rows.pop())'; do
+        make_list b "$edit"
+        sercat diff --json a.plain.json b.plain.json >expected || true
+        typed diff --json a.bin b.bin >actual || true
+        assert_equal "$(jq -c '[.kind, .path, .key]' actual)" "$(jq -c '[.kind, .path, .key]' expected)"
+    done
+    make_list b 'rows[4000]["value"]["pair"][0] = 9'
+    exits 1 typed diff a.bin b.json
+    assert_contains "$output" ".rows[4000].value.pair"
+}
+
+@test "a fault deep in a long list is reported with its path" {
+    make_list a
+    sed 's/"key": 7000,/"key": -1,/' a.json >range.json
+    refuses "(at .rows[7000].key)" typed cat --path .title range.json
+    exits 1 typed validate range.json
+    sed 's/"key": 7000,/"key": 7000 x,/' a.json >syntax.json
+    refuses "(at .rows[7000]" typed cat --path .title syntax.json
+    exits 1 typed validate syntax.json
+    head -c -30 a.bin >cut.bin
+    refuses "(at .rows[7999]" typed cat --path .title cut.bin
+    make_list nul 'rows[7000]["value"]["name"] = "a\0b"'
+    refuses "NUL in a string; --lossy allows it (at .rows[7000].value.name)" \
+        typed convert nul.bin out.xml
+}
+
+@test "a long list keeps the names that text gives to unnamed members" {
+    echo '{"root": [["v", "vector[P]"]], "custom_types": {"P": ["int32"]}}' >types.json
+    "$PYTHON" -c 'import json; print(json.dumps({"v": [{"value0": 1}] * 20000 + [{"x": 2}]}))' >a.json
+    typed convert a.json out.json
+    assert_same_json out.json a.json
+}

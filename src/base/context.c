@@ -32,6 +32,17 @@ sercat_context *context_new_scratch(const sercat_context *parent)
     return scratch;
 }
 
+static void free_adopted(void *scratch)
+{
+    context_free(scratch);
+}
+
+void context_adopt(sercat_context *parent, sercat_context *scratch)
+{
+    parent->nbytes_charged += scratch->arena.nbytes_used;
+    arena_defer(&parent->arena, free_adopted, scratch);
+}
+
 void sercat_on_close(sercat_context *context, void (*release)(void *), void *resource)
 {
     arena_defer(&context->arena, release, resource);

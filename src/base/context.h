@@ -70,6 +70,8 @@ struct sercat_context {
 /* Copies settings and file. */
 sercat_context *context_new(const struct settings *settings, const char *file);
 void context_free(sercat_context *context);
+/* Keeps a scratch context until its parent is freed, and counts its memory there. */
+void context_adopt(sercat_context *parent, sercat_context *scratch);
 /* A context for passing work on the same file, which may be done on another thread. */
 sercat_context *context_new_scratch(const sercat_context *parent);
 

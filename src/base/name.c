@@ -5,10 +5,14 @@
 #include "base/number.h"
 
 #include <ctype.h>
+#include <pthread.h>
 
 #define NUMBERED_PREFIX "value"
 #define NUMBERED_PREFIX_NBYTES (sizeof NUMBERED_PREFIX - 1)
 #define NUMBERED_MAX_NDIGITS 10
+#define MAX_NNAMES (NAME_VALUE0 / 2)
+#define BLOCK_NNAMES 16384
+#define NRECENT 256
 
 struct interned {
     struct text text; /* padded to the size of a name_buffer, if is_word */
@@ -16,12 +20,18 @@ struct interned {
 };
 
 static struct {
+    struct interned *blocks[MAX_NNAMES / BLOCK_NNAMES]; /* entries never move, so need no lock */
     struct arena arena;
-    struct interned *entries; /* name n is entries[n - 1] */
-    size_t nentries;
-    size_t capacity;
+    name_id nnames;
     struct hash_table ids; /* by the hash of the text; after a collision, by the next number */
 } interned;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct interned *entry_of(name_id name)
+{
+    return &interned.blocks[name / BLOCK_NNAMES][name % BLOCK_NNAMES];
+}
 
 /* NAME_NONE unless the text is "value" and a decimal number without leading zeros. */
 static name_id parse_numbered(struct text text)
@@ -72,27 +82,40 @@ static name_id add_text(struct text text)
                                   text.bytes, text.nbytes);
     else
         entry.text.bytes = arena_copy(&interned.arena, text.bytes, text.nbytes);
-    interned.entries =
-        memory_reserve(interned.entries, &interned.capacity, interned.nentries + 1, sizeof entry);
-    interned.entries[interned.nentries++] = entry;
-    return (name_id)interned.nentries;
+    name_id name = ++interned.nnames;
+    if (name == MAX_NNAMES)
+        memory_exhausted();
+    if (!interned.blocks[name / BLOCK_NNAMES])
+        interned.blocks[name / BLOCK_NNAMES] = memory_allocate(BLOCK_NNAMES, sizeof entry);
+    *entry_of(name) = entry;
+    return name;
+}
+
+static name_id find_or_add(struct text text, uint64_t key)
+{
+    for (name_id name; (name = (name_id)hash_table_get(&interned.ids, key)); key++)
+        if (text_same(entry_of(name)->text, text))
+            return name;
+    name_id name = add_text(text);
+    hash_table_put(&interned.ids, key, name);
+    return name;
 }
 
 name_id name_intern(struct text text)
 {
+    static _Thread_local name_id recent[NRECENT];
     name_id numbered = parse_numbered(text);
 
     if (numbered != NAME_NONE)
         return numbered;
     uint64_t key = hash(text);
-    for (size_t name; (name = hash_table_get(&interned.ids, key)); key++)
-        if (text_same(interned.entries[name - 1].text, text))
-            return (name_id)name;
-    if (interned.nentries >= NAME_VALUE0 / 2)
-        memory_exhausted();
-    name_id name = add_text(text);
-    hash_table_put(&interned.ids, key, name);
-    return name;
+    name_id *name = &recent[key % NRECENT];
+    if (*name == NAME_NONE || !text_same(entry_of(*name)->text, text)) {
+        pthread_mutex_lock(&lock);
+        *name = find_or_add(text, key);
+        pthread_mutex_unlock(&lock);
+    }
+    return *name;
 }
 
 name_id name_of(const char *string)
@@ -108,14 +131,14 @@ char *name_format_numbered(char *text, uint64_t number)
 
 bool name_is_word(name_id name)
 {
-    return name_is_numbered(name) || (name != NAME_NONE && interned.entries[name - 1].is_word);
+    return name_is_numbered(name) || (name != NAME_NONE && entry_of(name)->is_word);
 }
 
 char *name_format_word(char *text, name_id word)
 {
     if (name_is_numbered(word))
         return name_format_numbered(text, word - NAME_VALUE0);
-    struct text spelling = interned.entries[word - 1].text;
+    struct text spelling = entry_of(word)->text;
     memcpy(text, spelling.bytes, sizeof(struct name_buffer));
     return text + spelling.nbytes;
 }
@@ -125,7 +148,7 @@ struct text name_text(name_id name, struct name_buffer *scratch)
     if (name == NAME_NONE)
         return text_of("");
     if (!name_is_numbered(name))
-        return interned.entries[name - 1].text;
+        return entry_of(name)->text;
     char *end = name_format_numbered(scratch->bytes, name - NAME_VALUE0);
     *end = '\0';
     return (struct text){scratch->bytes, (size_t)(end - scratch->bytes)};

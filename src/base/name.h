@@ -3,7 +3,7 @@
  * across archives. The numbered names "value0", "value1", ... take no memory: the id of valueN is
  * NAME_VALUE0 + N.
  *
- * While a new name is interned, no other thread may use names.
+ * Any thread may intern and use names.
  */
 #ifndef SERCAT_BASE_NAME_H
 #define SERCAT_BASE_NAME_H

@@ -2,6 +2,7 @@
 
 #include "tree/convert.h"
 #include "tree/members.h"
+#include "tree/pieces.h"
 
 #include <inttypes.h>
 
@@ -84,6 +85,8 @@ static bool walk_list(struct walker *walker, const struct type *list, sercat_nod
         members_to_list(node);
     if (node_kind(node) != SERCAT_LIST)
         return walker_mismatch(walker, list->name, node, path);
+    if (list_source_of(node))
+        return walker_deferred_list(walker, list->item, node, path);
     return walker_items(walker, list->item, node, path);
 }
 
@@ -169,10 +172,24 @@ bool walker_value(struct walker *walker, const struct type *type, sercat_node *n
 
 /* ---- Whole trees ---- */
 
+static bool has_bookkeeping(const struct cereal_names *names, const sercat_node *container);
+
+/* Bookkeeping that only a later piece has makes the declaration fail, as a member too many. */
+static bool begins_with_bookkeeping(const struct cereal_names *names, const sercat_node *list)
+{
+    sercat_context *scratch = list_new_scratch(list);
+    const sercat_node *items = list_read_piece(scratch, list, 0);
+    bool has_any = items && has_bookkeeping(names, items);
+
+    context_free(scratch);
+    return has_any;
+}
+
 static bool has_bookkeeping(const struct cereal_names *names, const sercat_node *container)
 {
-    for (uint32_t i = 0; i < node_length(container); i++) {
-        const sercat_node *child = &node_parts(container)[i];
+    if (list_source_of(container))
+        return begins_with_bookkeeping(names, container);
+    for (sercat_node *child = NULL; node_next_part(container, &child);) {
         if (node_name(child) == names->ptr_wrapper || node_name(child) == names->polymorphic_id ||
             node_name(child) == names->class_version ||
             (node_has_nodes(child) && has_bookkeeping(names, child)))

@@ -41,10 +41,10 @@ static name_id given_name(const struct record_walk *walk, uint64_t index)
 }
 
 /* A member that a view stands for may have any name in the text. */
-static struct piece *find_renamed(struct record_walk *walk)
+static struct match_piece *find_renamed(struct record_walk *walk)
 {
     const struct declared_member *member = walk->iterator.member;
-    struct piece *next = match_next(&walk->match);
+    struct match_piece *next = match_next(&walk->match);
 
     if (!member->is_shown || member->type->kind == TYPE_REPEAT || !next ||
         walker_is_in_view(walk->walker) || is_declared(walk, next->label))
@@ -54,18 +54,19 @@ static struct piece *find_renamed(struct record_walk *walk)
 }
 
 /* So may one that is declared without a name, as in cereal. */
-static struct piece *find_piece(struct record_walk *walk, uint64_t index)
+static struct match_piece *find_piece(struct record_walk *walk, uint64_t index)
 {
     name_id label = given_name(walk, index);
-    struct piece *next = match_next(&walk->match);
+    struct match_piece *next = match_next(&walk->match);
 
     if (walk->iterator.member->name != NAME_NONE || goes_by_label(walk)) {
-        struct piece *piece = match_find(&walk->match, label);
+        struct match_piece *piece = match_find(&walk->match, label);
         return piece ? piece : find_renamed(walk);
     }
     if (!next || name_is_numbered(next->label) || is_declared(walk, next->label))
         return match_find(&walk->match, label - (name_id)walk->nstand_ins);
     walk->nstand_ins++;
+    walk->walker->has_stand_ins = true;
     return next;
 }
 
@@ -107,7 +108,7 @@ static void undo_merging(struct record_walk *walk)
 
     if (!is_merged && !member->has_namesake)
         return;
-    struct piece *piece = match_find(&walk->match, given_name(walk, 0));
+    struct match_piece *piece = match_find(&walk->match, given_name(walk, 0));
     if (piece &&
         (is_merged || !walk->record->program || holds_namesakes(iterator->type, &piece->node)) &&
         match_spread(&walk->match, piece))
@@ -115,7 +116,7 @@ static void undo_merging(struct record_walk *walk)
 }
 
 /* How many of the nitems that are still wanted can be taken from a piece as one run. */
-static uint64_t run_length(const struct record_walk *walk, const struct piece *piece,
+static uint64_t run_length(const struct record_walk *walk, const struct match_piece *piece,
                            uint64_t nitems)
 {
     name_id name = walk->iterator.member->name;
@@ -127,7 +128,7 @@ static uint64_t run_length(const struct record_walk *walk, const struct piece *p
     return nleft < nitems ? nleft : nitems;
 }
 
-static bool walk_piece(struct record_walk *walk, struct piece *piece, uint64_t index,
+static bool walk_piece(struct record_walk *walk, struct match_piece *piece, uint64_t index,
                        uint64_t nitems)
 {
     struct member_iterator *iterator = &walk->iterator;
@@ -177,7 +178,7 @@ static bool walk_member(struct record_walk *walk)
     if (walker_is_in_view(walk->walker))
         undo_merging(walk);
     for (uint64_t i = 0; i < iterator->count && context_goes_on(walk->walker->context, ok);) {
-        struct piece *piece = find_piece(walk, i);
+        struct match_piece *piece = find_piece(walk, i);
         if (!piece)
             return report_missing(walk, i);
         uint64_t nitems = run_length(walk, piece, iterator->count - i);
@@ -196,7 +197,9 @@ static bool walk_version(struct record_walk *walk)
 
     if (!history_expects_version(&walker->history, walk->record) && !walker->is_restoring)
         return true;
-    struct piece *piece = match_find(&walk->match, walker->names->class_version);
+    if (walker->is_ahead)
+        return false;
+    struct match_piece *piece = match_find(&walk->match, walker->names->class_version);
     if (piece)
         version = match_take(&walk->match, piece);
     /* A value from the sample may have been the first of its class there but not here. */
@@ -212,7 +215,7 @@ static bool walk_version(struct record_walk *walk)
     return ok;
 }
 
-static void report_extra(const struct record_walk *walk, const struct piece *piece)
+static void report_extra(const struct record_walk *walk, const struct match_piece *piece)
 {
     const struct type *record = walk->record;
     sercat_context *context = walk->walker->context;
@@ -237,7 +240,7 @@ static bool check_all_taken(const struct record_walk *walk)
     name_id reported = NAME_NONE;
 
     for (size_t i = 0; i < match->npieces && context_goes_on(match->context, !reported); i++) {
-        const struct piece *piece = &match->pieces[i];
+        const struct match_piece *piece = &match->pieces[i];
         if (piece->ntaken < piece->nitems && piece->label != reported) {
             report_extra(walk, piece);
             reported = piece->label;

@@ -178,12 +178,25 @@ struct hash_table *declaration_new_table(sercat_context *context);
 
 /* ---- Trees ---- */
 
+struct history;
+
+/* How a binary holds values, so that a long list can be kept in that form. */
+struct binary_form {
+    /* Whether reading gives back all that was written, and costs little memory. */
+    bool (*suits)(const struct declaration *declaration, const struct type *item);
+    bool (*write)(sercat_context *context, const sercat_node *value, sercat_output *output);
+    /* The list of the nitems that the bytes hold. It borrows them. */
+    bool (*read)(struct history *history, const struct type *item, uint64_t nitems,
+                 struct text bytes, sercat_node *list);
+};
+
 struct application {
     const struct declaration *declaration; /* which has a root */
     bool is_xml;  /* then a list may look like a record, and an empty one like a string */
     bool is_view; /* the tree has no bookkeeping, and may have the shapes of the plain view */
     bool needs_versions;       /* otherwise what a view lacks is made up, and must not be saved */
     const sercat_node *sample; /* a stored tree that has what a view lacks, or NULL */
+    const struct binary_form *binary; /* or NULL */
 };
 
 /* Whether a tree has pointer wrappers or class versions, and so is no view. */

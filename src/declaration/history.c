@@ -8,7 +8,7 @@ struct history history_start(sercat_context *context, const struct declaration *
 {
     size_t nbytes = declaration->ncustom_types * sizeof(struct class_version);
 
-    return (struct history){context, sercat_allocate(context, nbytes),
+    return (struct history){context, declaration, sercat_allocate(context, nbytes),
                             declaration_new_table(context), declaration_new_table(context)};
 }
 

@@ -13,6 +13,7 @@ struct class_version {
 
 struct history {
     sercat_context *context;
+    const struct declaration *declaration;
     struct class_version *versions; /* by the index of a custom type */
     struct hash_table *pointers;    /* the ids that are defined */
     struct hash_table *class_names; /* from a polymorphic id to its name_id */

@@ -19,6 +19,8 @@ struct walker {
     struct history history;
     size_t depth;              /* of the stored tree */
     struct lowering *lowering; /* for a view */
+    bool has_stand_ins;        /* a member that is declared without a name has one */
+    bool is_ahead;             /* it works beside others, and fails rather than take a version */
     bool has_lowered;          /* something was found that only a view has */
     bool is_restoring;         /* the values are hidden ones from the sample, so they are no view */
     bool is_raising;           /* the tree is typed already, and views and labels are applied */
@@ -44,6 +46,12 @@ bool walker_items(struct walker *walker, const struct type *item, sercat_node *n
 /* Reports that a node is not what was expected, and returns false. */
 bool walker_mismatch(const struct walker *walker, const char *expected, const sercat_node *node,
                      const struct path *path);
+
+/* ---- apply_list.c ---- */
+
+/* May fail without a report where the whole list would pass. */
+bool walker_deferred_list(struct walker *walker, const struct type *item, sercat_node *list,
+                          const struct path *path);
 
 /* ---- apply_record.c ---- */
 

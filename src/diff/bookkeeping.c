@@ -2,6 +2,7 @@
 #include "diff/comparison.h"
 
 #include "tree/equal.h"
+#include "tree/pieces.h"
 
 struct stored_comparison {
     struct comparison *comparison;
@@ -96,6 +97,9 @@ static void compare_stored(const struct stored_comparison *walk, struct stored_p
     enum pairing_rule rule = is_positional ? PAIR_BY_POSITION : PAIR_BY_NAME;
     struct pairing pairing;
 
+    if (list_is_typed(old_value) && node_count(old_value) == node_count(new_value) &&
+        list_skip_same(old_value, new_value, 0) == node_count(old_value))
+        return;
     pairing_start(&pairing, walk->comparison->new_archive->context,
                   are_records ? rule : pairing_choose(old_value, new_value), old_value, new_value);
     while (!walk->comparison->is_over && pairing_next(&pairing))

@@ -55,6 +55,7 @@ struct location {
     const sercat_node *map_entry; /* the innermost, or NULL */
     struct text node_name;
     bool is_logarithmic;
+    bool is_in_piece; /* of a deferred list, whose nodes do not last */
     bool is_group;    /* of a container, where "w@unit" belongs to "w" */
     bool lacks_names; /* further up, one side's members had no names */
     bool is_storage;  /* inside a tensor's descriptor, where a change is one of type */
@@ -112,6 +113,9 @@ static inline bool comparison_has_references(const struct comparison *comparison
 
 bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
+/* Likewise for two deferred lists. */
+bool compare_long_lists(struct comparison *comparison, const struct location *location,
+                        const sercat_node *old_value, const sercat_node *new_value);
 bool compare_tensors(struct comparison *comparison, const struct location *location,
                      const sercat_node *old_item, const sercat_node *new_item);
 bool compare_references(struct comparison *comparison, const struct location *location,

@@ -174,6 +174,7 @@ void compare_values(struct comparison *comparison, const struct location *locati
     if (!are_comparable(location, old_value, new_value))
         compare_scalars(comparison, location, *old_value, *new_value);
     else if (!references_have_visited(comparison, location, old_value, new_value) &&
+             !compare_long_lists(comparison, location, old_value, new_value) &&
              !compare_arrays(comparison, location, old_value, new_value) &&
              !blocks_are_identical(comparison, old_value, new_value))
         compare_children(comparison, location, pairing_choose(old_value, new_value), old_value,

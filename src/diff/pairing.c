@@ -124,6 +124,21 @@ static bool are_one_key(sercat_context *context, const sercat_node *old_key,
     return are_equal;
 }
 
+bool pairing_is_right(sercat_context *context, const struct pairing *pairing)
+{
+    const sercat_node *old_item = pairing->old_item;
+    const sercat_node *new_item = pairing->new_item;
+    struct cursor old_key;
+    struct cursor new_key;
+
+    if (pairing->rule != PAIR_BY_KEY)
+        return true;
+    if ((old_item && !is_map_entry(old_item)) || (new_item && !is_map_entry(new_item)))
+        return false;
+    return !old_item || !new_item ||
+           are_one_key(context, pairing_key(old_item, &old_key), pairing_key(new_item, &new_key));
+}
+
 /* Counts the members of a key that have names, and notes a long double. */
 static uint64_t examine_key(const sercat_node *key, unsigned *hashing)
 {

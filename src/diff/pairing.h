@@ -58,6 +58,9 @@ void pairing_narrow(struct pairing *pairing, const sercat_node *old_list,
 bool pairing_next(struct pairing *pairing);
 void pairing_end(struct pairing *pairing);
 
+/* Whether the items that a caller has set may be a pair under the rule, which it has set too. */
+bool pairing_is_right(sercat_context *context, const struct pairing *pairing);
+
 /* The key of a map's entry. It may live in scratch. */
 const sercat_node *pairing_key(const sercat_node *entry, struct cursor *scratch);
 

@@ -7,6 +7,7 @@
 #include "diff/comparison.h"
 
 #include "tree/equal.h"
+#include "tree/pieces.h"
 
 /* The path in a reference, or NULL if the node is none. */
 static const sercat_node *reference_path(const sercat_node *node)
@@ -22,7 +23,7 @@ uint64_t references_count(const sercat_node *view)
 {
     uint64_t count = 0;
 
-    if (!node_has_nodes(view))
+    if (!node_has_nodes(view) || list_is_typed(view))
         return 0;
     if (reference_path(view))
         return 1;
@@ -70,6 +71,8 @@ static uintptr_t identity_of(const sercat_node *node)
 {
     if (node_has(node, NODE_PACKED))
         return node_has(node, NODE_TRANSIENT) ? 0 : (uintptr_t)node_packed(node);
+    if (list_source_of(node))
+        return (uintptr_t)list_source_of(node);
     return node_length(node) > 0 ? (uintptr_t)node_parts(node) : 0;
 }
 
@@ -101,7 +104,8 @@ bool references_have_visited(struct comparison *comparison, const struct locatio
     uintptr_t old_identity = identity_of(old_value);
     uintptr_t new_identity = identity_of(new_value);
 
-    if (!comparison_has_references(comparison) || old_identity == 0 || new_identity == 0)
+    if (!comparison_has_references(comparison) || location->is_in_piece || old_identity == 0 ||
+        new_identity == 0)
         return false;
     if (!check_origin(comparison, location))
         return true;

@@ -25,7 +25,7 @@ static bool fits(const sercat_node *node, const struct array_shape *shape, size_
 {
     sercat_node number;
 
-    if (axis == 0 && node_is_deferred(node) &&
+    if (axis == 0 && node_is_deferred(node) && array_header(node) &&
         array_header(node)->element->type != SERCAT_TYPE_TUPLE)
         return shape_packed_numbers(node) != NULL;
     if (axis == shape->rank)

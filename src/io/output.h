@@ -73,7 +73,7 @@ static inline void output_string(sercat_output *output, const char *string)
 
 void output_printf(sercat_output *output, const char *format, ...) SERCAT_PRINTF(2, 3);
 
-/* Writes items first to end - 1, on any thread: it may not report, intern or allocate nodes. */
+/* Writes items first to end - 1, on any thread: it may not report or allocate nodes. */
 typedef void output_slice_writer(sercat_output *output, uint64_t first, uint64_t end,
                                  const void *state);
 

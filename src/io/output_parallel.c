@@ -5,7 +5,7 @@
 #include "io/output.h"
 #include "parallel/parallel.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 
 #define WORKER_CAPACITY ((size_t)1 << 20)
 
@@ -17,11 +17,9 @@ struct output_job {
     output_slice_writer *writer;
     const void *state;
 
-    pthread_mutex_t lock; /* guards what follows */
-    pthread_cond_t turn_passed;
-    uint64_t nslices_taken;
-    uint64_t slice_due;
-    bool has_failed;
+    struct turns turns;
+    atomic_uint_least64_t nslices_taken;
+    atomic_bool has_failed;
 };
 
 struct worker {
@@ -33,38 +31,17 @@ static bool take_slice(struct worker *worker)
 {
     struct output_job *job = worker->job;
 
-    pthread_mutex_lock(&job->lock);
-    bool is_left = !job->has_failed && job->nslices_taken < job->nslices;
-    if (is_left)
-        worker->slice = job->nslices_taken++;
-    pthread_mutex_unlock(&job->lock);
-    return is_left;
-}
-
-static void wait_for_turn(const struct worker *worker)
-{
-    struct output_job *job = worker->job;
-
-    pthread_mutex_lock(&job->lock);
-    while (job->slice_due != worker->slice)
-        pthread_cond_wait(&job->turn_passed, &job->lock);
-    pthread_mutex_unlock(&job->lock);
-}
-
-static void pass_turn(struct output_job *job)
-{
-    pthread_mutex_lock(&job->lock);
-    job->has_failed = job->joined->error_number != 0;
-    job->slice_due++;
-    pthread_cond_broadcast(&job->turn_passed);
-    pthread_mutex_unlock(&job->lock);
+    if (job->has_failed)
+        return false;
+    worker->slice = job->nslices_taken++;
+    return worker->slice < job->nslices;
 }
 
 static int drain_in_turn(void *sink, const char *bytes, size_t nbytes)
 {
     const struct worker *worker = sink;
 
-    wait_for_turn(worker);
+    turns_wait(&worker->job->turns, worker->slice);
     sercat_write(worker->job->joined, bytes, nbytes);
     return worker->job->joined->error_number;
 }
@@ -85,9 +62,10 @@ static void work(void *state, uint64_t first_worker, uint64_t end_worker)
         uint64_t end = worker.slice + 1 < job->nslices ? first + job->slice_nitems : job->nitems;
 
         job->writer(&output, first, end, job->state);
-        wait_for_turn(&worker);
+        turns_wait(&job->turns, worker.slice);
         output_flush(&output);
-        pass_turn(job);
+        job->has_failed = job->joined->error_number != 0;
+        turns_pass(&job->turns);
     }
     output_free(&output);
 }
@@ -112,12 +90,9 @@ void output_in_parallel(sercat_output *output, uint64_t nitems, uint64_t slice_n
         .nslices = (nitems - 1) / slice_nitems + 1,
         .writer = writer,
         .state = state,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .turn_passed = PTHREAD_COND_INITIALIZER,
+        .turns = TURNS_START,
         .has_failed = output->error_number != 0,
     };
     uint64_t nworkers = job.nslices < output->threads ? job.nslices : output->threads;
     parallel_run(output->threads, nworkers, 1, work, &job);
-    pthread_cond_destroy(&job.turn_passed);
-    pthread_mutex_destroy(&job.lock);
 }

@@ -157,6 +157,22 @@ void parallel_run(unsigned nthreads, uint64_t nitems, uint64_t slice_nitems, par
         thread_join(workers[--nworkers]);
 }
 
+void turns_wait(struct turns *turns, uint64_t slice)
+{
+    pthread_mutex_lock(&turns->lock);
+    while (turns->due != slice)
+        pthread_cond_wait(&turns->passed, &turns->lock);
+    pthread_mutex_unlock(&turns->lock);
+}
+
+void turns_pass(struct turns *turns)
+{
+    pthread_mutex_lock(&turns->lock);
+    turns->due++;
+    pthread_cond_broadcast(&turns->passed);
+    pthread_mutex_unlock(&turns->lock);
+}
+
 struct plugin_loop {
     void (*work)(void *state, uint64_t index);
     void *state;

@@ -5,6 +5,7 @@
 #ifndef SERCAT_PARALLEL_PARALLEL_H
 #define SERCAT_PARALLEL_PARALLEL_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,7 +31,7 @@ unsigned thread_count_cores(void);
 
 /* ---- A loop that is shared among threads ---- */
 
-/* Does items first to end - 1. It may not report, intern or allocate nodes. */
+/* Does items first to end - 1. It may not report or allocate nodes. */
 typedef void parallel_work(void *state, uint64_t first, uint64_t end);
 
 /*
@@ -39,6 +40,22 @@ typedef void parallel_work(void *state, uint64_t first, uint64_t end);
  */
 void parallel_run(unsigned nthreads, uint64_t nitems, uint64_t slice_nitems, parallel_work *work,
                   void *state);
+
+/* Lets the slices of such a loop do their last step one at a time, in order. Each must pass. */
+struct turns {
+    pthread_mutex_t lock;
+    pthread_cond_t passed;
+    uint64_t due;
+};
+
+#define TURNS_START                                            \
+    {                                                          \
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0 \
+    }
+
+/* Waits until all slices before that one have passed. */
+void turns_wait(struct turns *turns, uint64_t slice);
+void turns_pass(struct turns *turns);
 
 /*
  * Two stages of one job, side by side: a producer fills batches and a consumer empties them, in

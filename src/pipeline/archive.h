@@ -24,6 +24,8 @@ extern const char archive_default_extension[];
 extern const char archive_default_encoding[];
 /* The name of the schema for a tree that none bids on. */
 const char *archive_default_schema(enum sercat_model model);
+/* The form in which a long list is kept once it has declared types. */
+extern const struct binary_form *const archive_binary_form;
 
 /* ---- Loading ---- */
 

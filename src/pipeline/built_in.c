@@ -17,6 +17,8 @@
 const char archive_default_extension[] = ".spn";
 const char archive_default_encoding[] = "json";
 
+const struct binary_form *const archive_binary_form = &cereal_binary_form;
+
 const char *archive_default_schema(enum sercat_model model)
 {
     return registry_is_archive_model(model) ? "cereal" : "plain";

@@ -189,6 +189,7 @@ bool load_apply_types(struct archive *archive)
         .needs_versions =
             reading->will_save || reading->keep_stored || reading->settings.validating,
         .sample = reading->sample ? reading->sample->stored : NULL,
+        .binary = archive_binary_form,
     };
 
     return declaration_has_root(archive->context, reading->declaration) &&
@@ -196,11 +197,28 @@ bool load_apply_types(struct archive *archive)
            apply_declaration(archive->context, &application, archive->stored);
 }
 
+/* Deferred lists are typed on a quick path that may give up. Then the text is read again, whole. */
+static bool apply_types_to_text(struct archive *archive)
+{
+    const struct declaration *declaration = archive->reading.declaration;
+    size_t nproblems = archive->context->nproblems;
+
+    if (load_apply_types(archive))
+        return true;
+    if (!archive->outcome.has_deferred)
+        return false;
+    context_forget(archive->context, nproblems);
+    archive->reading.declaration = NULL;
+    bool ok = decode_with(archive, archive->encoding);
+    archive->reading.declaration = declaration;
+    return ok && load_apply_types(archive);
+}
+
 static bool check_declared(struct archive *archive)
 {
     const char *schema = archive->reading.schema;
 
-    if (archive->encoding->operations->model != SERCAT_MODEL_TYPED && !load_apply_types(archive))
+    if (archive->encoding->operations->model != SERCAT_MODEL_TYPED && !apply_types_to_text(archive))
         return false;
     archive->is_typed = true;
     archive->is_declared = true;

@@ -3,6 +3,7 @@
 
 #include "registry/registry.h"
 #include "tree/array.h"
+#include "tree/pieces.h"
 
 #include <inttypes.h>
 
@@ -25,7 +26,7 @@ bool find_has_tensor(const sercat_node *node)
 {
     if (node_has(node, NODE_TENSOR))
         return true;
-    for (sercat_node *part = NULL; node_next_part(node, &part);) {
+    for (sercat_node *part = NULL; !list_is_typed(node) && node_next_part(node, &part);) {
         if (find_has_tensor(part))
             return true;
     }

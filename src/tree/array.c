@@ -51,16 +51,6 @@ static sercat_node packed_node(enum sercat_kind kind, const struct packed *packe
     };
 }
 
-/* Cursors look up the names of fields, perhaps on several threads, where none may be new. */
-static void intern_fields(const sercat_element *element)
-{
-    for (size_t i = 0; i < element->nfields; i++) {
-        if (element->fields[i].name)
-            name_of(element->fields[i].name);
-        intern_fields(element->fields[i].element);
-    }
-}
-
 static struct packed *describe(sercat_context *context, sercat_array array, enum sercat_order order)
 {
     struct packed *packed = sercat_allocate(context, sizeof *packed);
@@ -74,8 +64,6 @@ static struct packed *describe(sercat_context *context, sercat_array array, enum
         strides[axis] = stride;
         stride *= (size_t)shape[axis];
     }
-    if (array_nitems(&array) > 0)
-        intern_fields(array.element);
     /* Stepping through an array without items must not move its pointer. */
     if (stride == 0)
         memset(strides, 0, array.rank * sizeof *strides);
@@ -87,7 +75,18 @@ static struct packed *describe(sercat_context *context, sercat_array array, enum
 struct packed *array_new_vector(sercat_context *context, const sercat_element *element,
                                 const void *data, uint64_t nitems)
 {
-    return describe(context, (sercat_array){element, data, 1, &nitems, NULL}, SERCAT_ROW_MAJOR);
+    /* Short vectors are many, so each takes one allocation. */
+    struct {
+        struct packed packed;
+        uint64_t length;
+        size_t stride;
+    } *vector = sercat_allocate(context, sizeof *vector);
+
+    vector->length = nitems;
+    vector->stride = nitems > 0 ? element->nbytes : 0;
+    vector->packed.array =
+        (sercat_array){element, data ? data : "", 1, &vector->length, &vector->stride};
+    return &vector->packed;
 }
 
 sercat_node array_node(const struct packed *packed)
@@ -123,7 +122,6 @@ bool array_make(sercat_context *context, const sercat_element *element, const vo
 
     if (rank == 0) {
         struct packed scratch;
-        intern_fields(element);
         sercat_node value = array_element_value(element, data, &scratch);
         *node = node_lasting(context, &value);
         return true;

@@ -280,6 +280,8 @@ static void close_container(sercat_builder *builder)
     size_t nchildren = builder->stack_length - position - 1;
 
     builder->stack_length = position + 1;
+    if (node_has(container, NODE_DEFERRED))
+        return;
     if (container->kind == SERCAT_LIST && nchildren == 1 && has_runs) {
         adopt_run(container, container + 1);
         return;

@@ -115,7 +115,7 @@ static bool find_vector(struct request *request)
     const sercat_node *container = request->container;
 
     for (uint32_t i = 0; node_has(container, NODE_HAS_RUNS) && i < container->length; i++) {
-        request->container = &container->value.children[i];
+        request->container = &node_parts(container)[i];
         uint64_t width = node_width(request->container);
         if (request->first < width)
             return node_has(request->container, NODE_RUN) &&

@@ -99,7 +99,7 @@ static const sercat_node *next_packed(struct cursor *cursor, uint64_t index)
 static const sercat_node *next_child(struct cursor *cursor)
 {
     for (; cursor->child < cursor->container->length; cursor->child++, cursor->run_index = 0) {
-        const sercat_node *child = &cursor->container->value.children[cursor->child];
+        const sercat_node *child = &node_parts(cursor->container)[cursor->child];
         if (!node_has(child, NODE_RUN)) {
             cursor->child++;
             return child;
@@ -120,7 +120,10 @@ bool cursor_next(struct cursor *cursor)
 {
     const sercat_node *container = cursor->container;
 
-    if (node_has(container, NODE_PACKED))
+    if (node_has_nodes(container) && !node_has(container, NODE_HAS_RUNS))
+        cursor->item =
+            cursor->child < container->length ? &node_parts(container)[cursor->child++] : NULL;
+    else if (node_has(container, NODE_PACKED))
         cursor->item = next_packed(cursor, cursor->index + 1);
     else
         cursor->item = node_is_container(container) ? next_child(cursor) : NULL;
@@ -137,7 +140,7 @@ bool cursor_next(struct cursor *cursor)
 static void skip_children(struct cursor *cursor, uint64_t nskipped)
 {
     for (; cursor->child < cursor->container->length; cursor->child++) {
-        const sercat_node *child = &cursor->container->value.children[cursor->child];
+        const sercat_node *child = &node_parts(cursor->container)[cursor->child];
         uint64_t width = node_width(child);
         if (child->name == NAME_NONE)
             cursor->nunnamed += width < nskipped ? width : nskipped;
@@ -177,7 +180,7 @@ struct cursor cursor_start_spelled(const sercat_node *container, uint64_t index)
     uint64_t nskipped = index;
 
     if (node_has(container, NODE_HAS_RUNS) && cursor.run_index > 0) {
-        vector = &container->value.children[cursor.child];
+        vector = &node_parts(container)[cursor.child];
         nskipped = cursor.run_index;
     }
     if (!node_has(vector, NODE_PACKED) || !vector->value.packed->spelling)

@@ -19,7 +19,7 @@ bool match_begin(struct match *match, sercat_context *context, sercat_node *cont
     *match = (struct match){.context = context, .npieces = is_vector ? 1 : node_length(container)};
     match->pieces = memory_allocate(match->npieces, sizeof *match->pieces);
     for (size_t i = 0; i < match->npieces; i++) {
-        struct piece *piece = &match->pieces[i];
+        struct match_piece *piece = &match->pieces[i];
         piece->node = is_vector ? *container : node_parts(container)[i];
         bool is_named = !is_vector && node_name(&piece->node) != NAME_NONE;
         piece->label = is_named ? node_name(&piece->node) : unnamed;
@@ -47,19 +47,19 @@ void match_end(struct match *match, sercat_node *record)
     free(match->kept);
 }
 
-struct piece *match_next(const struct match *match)
+struct match_piece *match_next(const struct match *match)
 {
-    struct piece *piece = match->next < match->npieces ? &match->pieces[match->next] : NULL;
+    struct match_piece *piece = match->next < match->npieces ? &match->pieces[match->next] : NULL;
 
     return piece && piece->ntaken < piece->nitems ? piece : NULL;
 }
 
-static bool offers(const struct piece *piece, name_id label)
+static bool offers(const struct match_piece *piece, name_id label)
 {
     return piece->label == label && piece->ntaken < piece->nitems;
 }
 
-static struct piece *look_up(struct match *match, name_id label)
+static struct match_piece *look_up(struct match *match, name_id label)
 {
     if (match->by_label.nitems == 0) {
         for (size_t i = match->npieces; i > 0; i--)
@@ -69,22 +69,22 @@ static struct piece *look_up(struct match *match, name_id label)
     return found && offers(&match->pieces[found - 1], label) ? &match->pieces[found - 1] : NULL;
 }
 
-struct piece *match_find(struct match *match, name_id label)
+struct match_piece *match_find(struct match *match, name_id label)
 {
-    struct piece *piece = match_next(match);
+    struct match_piece *piece = match_next(match);
 
     if (piece && piece->label == label)
         return piece;
     piece = match->npieces > MAX_PIECES_SEARCHED ? look_up(match, label) : NULL;
     for (size_t i = 0; !piece && i < match->npieces; i++) {
-        struct piece *candidate = &match->pieces[(match->next + i) % match->npieces];
+        struct match_piece *candidate = &match->pieces[(match->next + i) % match->npieces];
         if (offers(candidate, label))
             piece = candidate;
     }
     return piece;
 }
 
-bool match_spread(struct match *match, struct piece *piece)
+bool match_spread(struct match *match, struct match_piece *piece)
 {
     if (piece->is_spread || node_kind(&piece->node) != SERCAT_LIST)
         return false;
@@ -97,7 +97,7 @@ bool match_spread(struct match *match, struct piece *piece)
     return true;
 }
 
-static void advance(struct match *match, struct piece *piece, uint64_t nitems)
+static void advance(struct match *match, struct match_piece *piece, uint64_t nitems)
 {
     piece->ntaken += nitems;
     if (piece->counts_up)
@@ -105,7 +105,7 @@ static void advance(struct match *match, struct piece *piece, uint64_t nitems)
     match->next = (size_t)(piece - match->pieces) + (piece->ntaken == piece->nitems ? 1 : 0);
 }
 
-sercat_node match_take(struct match *match, struct piece *piece)
+sercat_node match_take(struct match *match, struct match_piece *piece)
 {
     struct cursor *cursor = &match->cursor;
     uint64_t index = piece->ntaken;
@@ -119,7 +119,7 @@ sercat_node match_take(struct match *match, struct piece *piece)
     return node_lasting(match->context, cursor->item);
 }
 
-bool match_take_run(struct match *match, struct piece *piece, uint64_t nitems,
+bool match_take_run(struct match *match, struct match_piece *piece, uint64_t nitems,
                     enum sercat_type type, const struct path *path, sercat_node *run)
 {
     uint64_t first = piece->ntaken;

@@ -9,7 +9,7 @@
 #include "tree/path.h"
 
 /* One member of the record or, if it is spread, a run or list whose items count as members. */
-struct piece {
+struct match_piece {
     sercat_node node;
     name_id label; /* of the next member to be taken */
     bool is_spread;
@@ -21,7 +21,7 @@ struct piece {
 /* With only its context set, it has no pieces and serves to put a record together. */
 struct match {
     sercat_context *context;
-    struct piece *pieces;
+    struct match_piece *pieces;
     size_t npieces;
     sercat_node *kept;
     size_t nkept;
@@ -40,17 +40,17 @@ bool match_begin(struct match *match, sercat_context *context, sercat_node *cont
 void match_end(struct match *match, sercat_node *record);
 
 /* The piece after the member that was taken last, or NULL. */
-struct piece *match_next(const struct match *match);
+struct match_piece *match_next(const struct match *match);
 /* That one if it has the label, or else any other that has, or NULL. */
-struct piece *match_find(struct match *match, name_id label);
+struct match_piece *match_find(struct match *match, name_id label);
 
 /* Treats a list as several members of its name. Fails if another piece has that name too. */
-bool match_spread(struct match *match, struct piece *piece);
+bool match_spread(struct match *match, struct match_piece *piece);
 
 /* The next member of a piece. */
-sercat_node match_take(struct match *match, struct piece *piece);
+sercat_node match_take(struct match *match, struct match_piece *piece);
 /* Several members of a spread piece, as a typed run. They are taken even if that fails. */
-bool match_take_run(struct match *match, struct piece *piece, uint64_t nitems,
+bool match_take_run(struct match *match, struct match_piece *piece, uint64_t nitems,
                     enum sercat_type type, const struct path *path, sercat_node *run);
 
 /* Appends a member to the record that match_end() makes. */

@@ -29,7 +29,7 @@ static void sort_labels(const sercat_node *record, struct label_entry *entries)
     name_id unnamed = NAME_VALUE0;
 
     for (uint32_t i = 0; i < record->length; i++) {
-        const sercat_node *child = &record->value.children[i];
+        const sercat_node *child = &node_parts(record)[i];
         entries[i] = (struct label_entry){child->name ? child->name : unnamed, i};
         if (child->name == NAME_NONE)
             unnamed += (name_id)node_width(child);
@@ -55,7 +55,7 @@ static size_t find_label(const struct label_entry *entries, size_t nentries, nam
 bool members_have_names(const sercat_node *record)
 {
     for (uint32_t i = 0; node_has_nodes(record) && i < record->length; i++) {
-        if (record->value.children[i].name != NAME_NONE)
+        if (node_parts(record)[i].name != NAME_NONE)
             return true;
     }
     for (struct cursor cursor = cursor_start(record);
@@ -84,7 +84,7 @@ bool members_unpack(sercat_context *context, sercat_node *container)
 
 void members_to_list(sercat_node *record)
 {
-    sercat_node *children = record->value.children;
+    sercat_node *children = node_parts(record);
 
     record->kind = SERCAT_LIST;
     for (uint32_t i = 0; i < record->length; i++)
@@ -98,7 +98,7 @@ void members_to_list(sercat_node *record)
 /* A quick look at a small record. True means no more than "perhaps". */
 static bool may_have_namesakes(const sercat_node *record)
 {
-    const sercat_node *children = record->value.children;
+    const sercat_node *children = node_parts(record);
 
     if (record->length > MAX_NMEMBERS_UNSORTED || node_has(record, NODE_HAS_RUNS))
         return true;
@@ -117,7 +117,7 @@ static bool may_have_namesakes(const sercat_node *record)
 static bool numbered_names_clash(const sercat_node *record, const struct label_entry *entries)
 {
     for (size_t i = find_label(entries, record->length, NAME_VALUE0); i + 1 < record->length; i++) {
-        uint64_t width = node_width(&record->value.children[entries[i].position]);
+        uint64_t width = node_width(&node_parts(record)[entries[i].position]);
         if (entries[i + 1].label - entries[i].label < width)
             return true;
     }
@@ -129,7 +129,7 @@ static bool spell_out_names(sercat_context *context, sercat_node *record)
     if (!members_unpack(context, record))
         return false;
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);)
-        record->value.children[cursor.index].name = cursor.label;
+        node_parts(record)[cursor.index].name = cursor.label;
     return true;
 }
 
@@ -157,19 +157,19 @@ static void merge_groups(sercat_context *context, sercat_node *record,
                          const struct label_entry *entries, bool *is_merged)
 {
     for (size_t start = 0, end = 1; start < record->length; start = end++) {
-        const sercat_node *first = &record->value.children[entries[start].position];
+        const sercat_node *first = &node_parts(record)[entries[start].position];
         while (end < record->length && entries[end].label == entries[start].label)
             is_merged[entries[end++].position] = true;
         if (end - start > 1 ||
             (node_has(first, NODE_RUN) && !name_is_numbered(entries[start].label)))
-            merge_group(context, record->value.children, entries + start, end - start);
+            merge_group(context, node_parts(record), entries + start, end - start);
     }
 }
 
 /* Removes empty runs and, if is_dropped is not NULL, the members that it marks. */
 static void compact(sercat_node *record, const bool *is_dropped)
 {
-    sercat_node *children = record->value.children;
+    sercat_node *children = node_parts(record);
     uint32_t nkept = 0;
 
     for (uint32_t i = 0; i < record->length; i++) {

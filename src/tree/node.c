@@ -80,15 +80,17 @@ sercat_node *node_keep(sercat_context *context, const sercat_node *node)
 
 static void copy_children(sercat_context *context, sercat_node *node)
 {
-    if (!node_has_nodes(node))
+    if (list_source_of(node))
+        list_change_pieces(context, node, NULL);
+    if (!node_has_nodes(node) || list_source_of(node))
         return;
     size_t nchildren = (size_t)node->length + (node_has(node, NODE_BINARY_FORM) ? 1 : 0);
     sercat_node *children = sercat_allocate(context, nchildren * sizeof *children);
     for (size_t i = 0; i < nchildren; i++) {
-        children[i] = node->value.children[i];
+        children[i] = node_parts(node)[i];
         copy_children(context, &children[i]);
     }
-    node->value.children = children;
+    node_set_parts(node, children, node->length);
 }
 
 sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node)
@@ -132,7 +134,7 @@ sercat_node *node_member(const sercat_node *record, const char *name)
     if (!record || record->kind != SERCAT_RECORD || node_has(record, NODE_PACKED))
         return NULL;
     for (uint32_t i = 0; i < record->length; i++) {
-        sercat_node *member = &record->value.children[i];
+        sercat_node *member = &node_parts(record)[i];
         if (!node_has(member, NODE_RUN) && name_is(member->name, name))
             return member;
     }

@@ -25,10 +25,11 @@ enum node_flag {
     NODE_GROUP = 1 << 8,     /* SERCAT_GROUP */
     NODE_DATASET = 1 << 9,   /* SERCAT_DATASET */
     NODE_TENSOR = 1 << 10,   /* in a view: a checked Binsparse tensor */
-    NODE_BINARY_FORM = 1 << 11,  /* see node_binary_form() */
-    NODE_INDENTED = 1 << 12,     /* a root that Python wrote with indent=2 */
-    NODE_SHORT_SIZES = 1 << 15,  /* a root whose binary has lengths of 32 bits */
-    NODE_FULL_TRIANGLE = 1 << 13 /* of a tensor: see struct tensor */
+    NODE_BINARY_FORM = 1 << 11,   /* see node_binary_form() */
+    NODE_INDENTED = 1 << 12,      /* a root that Python wrote with indent=2 */
+    NODE_FULL_TRIANGLE = 1 << 13, /* of a tensor: see struct tensor */
+    NODE_DEFERRED = 1 << 14,      /* a list whose parts come from a source: see pieces.h */
+    NODE_SHORT_SIZES = 1 << 15    /* a root whose binary has lengths of 32 bits */
 };
 
 /* The fields are visible only so that accessors can be inline. Using one outside tree/ warns. */
@@ -48,6 +49,7 @@ struct sercat_node {
         const char *bytes; /* of a string, of bytes, or of a long double */
         sercat_node *children;
         const struct packed *packed;
+        struct deferred_list *list;
     } value NODE_PRIVATE;
     const char *source NODE_PRIVATE;
 };
@@ -172,6 +174,7 @@ static inline void node_set_parts(sercat_node *container, sercat_node *parts, si
 {
     container->value.children = parts;
     container->length = (uint32_t)nparts;
+    container->flags &= (uint16_t)~NODE_DEFERRED;
 }
 
 static inline void node_set_packed(sercat_node *node, const struct packed *packed)
@@ -245,10 +248,13 @@ static inline uint32_t node_length(const sercat_node *node)
     return node->length;
 }
 
+/* Reads all items of a deferred list, once. Ends the program if that fails. */
+sercat_node *list_items(const sercat_node *list);
+
 /* Of a container that is not packed. */
 static inline sercat_node *node_parts(const sercat_node *node)
 {
-    return node->value.children;
+    return node->flags & NODE_DEFERRED ? list_items(node) : node->value.children;
 }
 
 static inline const struct packed *node_packed(const sercat_node *node)

@@ -1,5 +1,4 @@
 /* Seeing nested lists as an array, of array.h. */
-#include "tree/pieces.h"
 #include "tree/private.h"
 
 /* What the values met so far are. */
@@ -75,7 +74,7 @@ bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, siz
 
     if (node->kind != SERCAT_LIST)
         return true;
-    if (node_is_deferred(node) && array->element->type != SERCAT_TYPE_TUPLE) {
+    if (array_is_deferred(node) && array->element->type != SERCAT_TYPE_TUPLE) {
         bool is_complex = element_is_complex(array->element->type);
         if (array->rank + is_complex > max_rank - *rank)
             return false;

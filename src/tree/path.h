@@ -54,10 +54,13 @@ struct member_position {
 static inline const struct path *path_to_member(const struct path *parent,
                                                 struct member_position member, struct path steps[2])
 {
-    steps[0] = member.is_in_list ? path_index(parent, member.label - NAME_VALUE0)
-                                 : path_member(parent, member.label);
+    steps[0] = path_member(parent, member.label);
+    if (member.is_in_list)
+        steps[0] = path_index(parent, member.label - NAME_VALUE0);
+    if (member.is_in_list || !member.has_namesakes)
+        return &steps[0];
     steps[1] = path_index(&steps[0], member.occurrence);
-    return &steps[member.has_namesakes && !member.is_in_list];
+    return &steps[1];
 }
 
 /* The trail to a child. parent is NULL for the root. */

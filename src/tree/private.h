@@ -2,10 +2,25 @@
 #ifndef SERCAT_TREE_PRIVATE_H
 #define SERCAT_TREE_PRIVATE_H
 
-#include "tree/array.h"
+#include "tree/pieces.h"
+
+#include <pthread.h>
 
 /* Allows the use of a node's fields. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+/* ---- Deferred arrays and lists ---- */
+
+/* Any thread may come upon a deferred node, but only one at a time may use its context. */
+extern pthread_mutex_t deferred_lock;
+/* Ends the program with the context's error. */
+_Noreturn void deferred_give_up(sercat_context *context);
+
+/* These fill an empty piece. */
+void array_load_piece(struct piece *piece, const sercat_node *array, uint64_t index);
+void list_load_piece(struct piece *piece, const sercat_node *list, uint64_t index);
+
+bool array_is_deferred(const sercat_node *node);
 
 /* ---- The packer, which collects a run of numbers or booleans into one buffer ---- */
 

@@ -109,17 +109,6 @@ bool selection_has(const struct selection *selection, name_id label, uint64_t in
                : selection_has_name(selection, name_text(label, &scratch));
 }
 
-static sercat_node list_slice(sercat_context *context, const sercat_node *list, uint64_t first,
-                              uint64_t end)
-{
-    sercat_node *items = sercat_allocate(context, (end - first) * sizeof *items);
-    struct cursor cursor = cursor_start_spelled(list, first);
-
-    for (uint64_t i = 0; i < end - first && cursor_next(&cursor); i++)
-        items[i] = node_lasting(context, cursor.item);
-    return node_container(SERCAT_LIST, items, end - first);
-}
-
 const sercat_node *selection_take(sercat_context *context, const struct selection *selection,
                                   const sercat_node *container)
 {

@@ -2,6 +2,7 @@
 // Reference counting is off in the Shogun checkpoint, since cereal cannot load the XML that it
 // writes for "refcount number".
 #include "../generators/shogun_model.hpp"
+#include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/array.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/string.hpp>

@@ -34,8 +34,10 @@ struct place {
     uint64_t nlists;
     uint64_t min_length; /* of the lists */
     uint64_t max_length;
-    struct statistics numbers;
     struct statistics booleans;
+    struct statistics numbers;
+    double *pending; /* numbers of a long list that are yet to be added to them */
+    size_t npending;
     const sercat_node *first;  /* the first value that is no list or record, or NULL */
     const sercat_node *tensor; /* or NULL */
     sercat_label label;        /* its name is NULL if there is none */

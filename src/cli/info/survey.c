@@ -11,12 +11,16 @@
 
 /* The pages of the input are released after so many numbers. */
 #define STEP_NITEMS ((uint64_t)1 << 17)
+/* The numbers of a shorter array are taken one by one. */
+#define MAX_SINGLE_NITEMS 32
 
 struct surveyor {
     sercat_context *context;
     const struct archive *archive;
     unsigned depth;
     unsigned nlisted_lists;
+    bool is_in_piece; /* of a deferred list */
+    bool has_kept_value;
     struct place **last_made;
     /* In the pass for histograms, which makes the same places in the same order: the next one. */
     struct place *earlier;
@@ -112,6 +116,41 @@ static void note_lists(struct place *place, uint64_t nlists, uint64_t length)
     note_values(place, SERCAT_LIST, nlists);
 }
 
+/* ---- The many single numbers of a long list, which are quicker to add in blocks ---- */
+
+static void add_pending(struct place *place)
+{
+    bool has_floats = place->numbers.has_floats;
+
+    statistics_add_values(&place->numbers, SERCAT_TYPE_FLOAT64, (const char *)place->pending,
+                          place->npending, sizeof(double));
+    place->numbers.has_floats = has_floats;
+    place->npending = 0;
+}
+
+static inline void put_off(const struct surveyor *survey, struct place *place, double value)
+{
+    if (!place->pending)
+        place->pending = sercat_allocate(survey->context, BLOCK_NITEMS * sizeof(double));
+    place->pending[place->npending++] = value;
+    if (place->npending == BLOCK_NITEMS)
+        add_pending(place);
+}
+
+static void add_number(const struct surveyor *survey, struct place *place,
+                       const sercat_node *number)
+{
+    bool is_float = node_kind(number) == SERCAT_FLOAT;
+
+    if (!survey->is_in_piece || node_type(number) == SERCAT_TYPE_LONGDOUBLE ||
+        (!is_float && node_magnitude(number) > NUMBER_MAX_SAFE_INTEGER)) {
+        statistics_add_number(&place->numbers, number);
+        return;
+    }
+    place->numbers.has_floats |= is_float;
+    put_off(survey, place, is_float ? node_real(number) : node_as_double(number));
+}
+
 /* ---- Packed arrays ---- */
 
 static void survey_strip(struct surveyor *survey, struct place *place, struct strip strip);
@@ -144,6 +183,14 @@ static void survey_fields(struct surveyor *survey, struct place *place, struct s
 static void add_values(const struct surveyor *survey, struct place *place, enum sercat_type type,
                        struct strip strip)
 {
+    if (survey->is_in_piece && strip.nitems < MAX_SINGLE_NITEMS && !place->merged_into &&
+        type != SERCAT_TYPE_BOOL) {
+        for (uint64_t i = 0; i < strip.nitems; i++) {
+            sercat_node number = element_load(type, strip.data + i * strip.stride);
+            add_number(survey, place, &number);
+        }
+        return;
+    }
     for (uint64_t first = 0; first < strip.nitems; first += STEP_NITEMS) {
         const char *data = strip.data + first * strip.stride;
         uint64_t nitems = MIN(strip.nitems - first, STEP_NITEMS);
@@ -219,7 +266,7 @@ static void survey_array(struct surveyor *survey, struct place *place, const ser
     const sercat_array *array = array_header(node);
     unsigned depth = survey->depth;
     uint64_t nlists = 1;
-    struct piece piece = {0};
+    bool is_typed = node_type(node) != SERCAT_TYPE_NONE;
 
     for (size_t axis = 0; axis < array->rank; axis++) {
         note_lists(place, nlists, array->shape[axis]);
@@ -227,12 +274,14 @@ static void survey_array(struct surveyor *survey, struct place *place, const ser
         survey->depth++;
         place = rest_of(survey, place);
     }
-    /* The first load is needed even if there are no items. */
-    piece_load(&piece, node, 0);
-    do
-        survey_items(survey, place, array_of(&piece.items), node_type(node) != SERCAT_TYPE_NONE);
-    while (piece_next(&piece, node));
-    piece_free(&piece);
+    if (node_is_deferred(node)) {
+        struct piece piece = {0};
+        while (piece_next(&piece, node))
+            survey_items(survey, place, array_of(&piece.items), is_typed);
+        piece_free(&piece);
+    } else {
+        survey_items(survey, place, array_of(node), is_typed);
+    }
     survey->depth = depth;
 }
 
@@ -242,7 +291,7 @@ static bool lists_its_items(const struct surveyor *survey, const struct place *p
                             const sercat_node *list)
 {
     if (place->is_shared || survey->depth > MAX_LISTED_DEPTH || !node_has_nodes(list) ||
-        node_length(list) == 0)
+        node_length(list) == 0 || list_is_typed(list))
         return false;
     if (archive_label(survey->archive, node_parts(list), &(sercat_label){0}))
         return true;
@@ -255,11 +304,33 @@ static bool lists_its_items(const struct surveyor *survey, const struct place *p
     return false;
 }
 
+struct survey_target {
+    struct surveyor *survey;
+    struct place *place;
+};
+
+static void survey_piece(struct piece *piece, void *state)
+{
+    const struct survey_target *target = state;
+
+    target->survey->has_kept_value = false;
+    for (sercat_node *item = NULL; node_next_part(&piece->items, &item);)
+        survey_node(target->survey, target->place, item);
+    if (target->survey->has_kept_value)
+        piece_keep(piece, target->survey->context);
+}
+
 static void survey_list(struct surveyor *survey, struct place *place, const sercat_node *list)
 {
     bool is_listed = lists_its_items(survey, place, list);
 
     note_lists(place, 1, node_count(list));
+    if (list_is_typed(list)) {
+        survey->is_in_piece = true;
+        list_visit(list, survey_piece, &(struct survey_target){survey, rest_of(survey, place)});
+        survey->is_in_piece = false;
+        return;
+    }
     survey->nlisted_lists += is_listed;
     for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
         if (selector_is_gap(cursor.item))
@@ -310,7 +381,8 @@ static void survey_record(struct surveyor *survey, struct place *place, const se
     }
 }
 
-static void survey_scalar(struct place *place, const sercat_node *node)
+static void survey_scalar(const struct surveyor *survey, struct place *place,
+                          const sercat_node *node)
 {
     bool is_number = node_is_number(node);
 
@@ -324,7 +396,7 @@ static void survey_scalar(struct place *place, const sercat_node *node)
     } else if (is_number && !place->merged_into) {
         enum sercat_type type =
             node_type(node) != SERCAT_TYPE_NONE ? node_type(node) : SERCAT_TYPE_FLOAT64;
-        statistics_add_number(&place->numbers, node);
+        add_number(survey, place, node);
         place->nbytes += element_traits[type].element.nbytes;
     } else if (is_number && place->merged_into->histogram) {
         histogram_add_number(place->merged_into, node);
@@ -336,8 +408,10 @@ static void survey_node(struct surveyor *survey, struct place *place, const serc
     const sercat_array *array = array_header(node);
     bool is_complex = array && array->rank == 0 && element_is_complex(array->element->type);
 
-    if (!place->first && (is_complex || !node_is_container(node)))
+    if (!place->first && (is_complex || !node_is_container(node))) {
         place->first = node_keep(survey->context, node);
+        survey->has_kept_value = true;
+    }
     if (is_complex || (array && array->rank > 0 && node_kind(node) == SERCAT_LIST)) {
         survey_array(survey, place, node);
         return;
@@ -348,7 +422,7 @@ static void survey_node(struct surveyor *survey, struct place *place, const serc
     else if (node_kind(node) == SERCAT_LIST)
         survey_list(survey, place, node);
     else
-        survey_scalar(place, node);
+        survey_scalar(survey, place, node);
     survey->depth--;
 }
 
@@ -359,6 +433,8 @@ static struct place *survey_from(const struct archive *archive, const sercat_nod
     struct surveyor survey = {archive->context, archive, .last_made = &root, .earlier = earlier};
 
     survey_node(&survey, make_place(&survey), view);
+    for (struct place *place = root; place; place = place->next_made)
+        add_pending(place);
     return root;
 }
 

@@ -3,6 +3,7 @@
 
 #include "encodings/json/private.h"
 #include "sercat/container.h"
+#include "tree/pieces.h"
 
 #define CEREAL_INDENT 4
 #define PYTHON_INDENT 2
@@ -30,7 +31,7 @@ static bool report_first(struct text_search *search, const sercat_node *node,
                                         "%s", search->message);
         return true;
     }
-    for (sercat_node *child = NULL; node_next_part(node, &child);) {
+    for (sercat_node *child = NULL; !list_is_plain(node) && node_next_part(node, &child);) {
         struct path step = path_stored(path, node, index);
         if (report_first(search, child, &step))
             return true;

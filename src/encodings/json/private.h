@@ -4,14 +4,18 @@
 
 #include "io/output.h"
 #include "parallel/parallel.h"
-#include "tree/node.h"
+#include "tree/list_finder.h"
 
 /* ---- Reading, with what cereal and Python add: comments, NaN, repeated names, any bytes ---- */
 
 int json_bid(const sercat_input *input);
 sercat_node *json_read(sercat_context *context, const sercat_input *input);
+/* Defers the long lists if there is a declaration. */
 sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
                             sercat_reading *reading);
+
+/* Finds the long lists as far as the first comment. Each later piece begins with its comma. */
+void json_scan(struct list_finder *finder, struct text document);
 
 /* yajl's events as batches of tokens, so that parsing and building can run side by side. */
 
@@ -43,6 +47,8 @@ struct token_batch {
 
 struct tokenizing {
     struct text document;
+    bool is_items;                   /* the document is a list's items, without its brackets */
+    const struct list_finder *lists; /* whose content is left out, or NULL */
     /* What went wrong after the last token, if anything. */
     const char *error_position;
     bool ends_early;

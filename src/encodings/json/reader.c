@@ -14,7 +14,8 @@
 
 struct json_reader {
     sercat_context *context;
-    const sercat_input *input;
+    const sercat_input *input; /* NULL while reading a piece of a deferred list */
+    struct list_finder *lists;
     sercat_builder *builder;
     size_t depth;
     bool has_root;
@@ -119,6 +120,8 @@ static bool take_begin(struct json_reader *reader, const struct token *token)
     sercat_node model = node_empty(token->kind == TOKEN_BEGIN_LIST ? SERCAT_LIST : SERCAT_RECORD,
                                    token->text.bytes);
 
+    if (reader->lists)
+        finder_defer(reader->lists, &model);
     reader->depth++;
     return builder_begin(reader->builder, &model);
 }
@@ -157,7 +160,8 @@ static bool take_batch(const void *tokens, void *state)
     const struct token *last = &batch->tokens[batch->ntokens - 1];
     reader->has_root = true;
     reader->awaits_value = last->kind == TOKEN_NAME;
-    input_leave_behind(reader->input, &reader->unreleased, last->text.bytes);
+    if (reader->input)
+        input_leave_behind(reader->input, &reader->unreleased, last->text.bytes);
     return true;
 }
 
@@ -208,16 +212,18 @@ static bool is_indented_by_two(struct text document)
     return text_starts_with(document, "{\n  \"") || text_starts_with(document, "{\r\n  \"");
 }
 
-sercat_node *json_read(sercat_context *context, const sercat_input *input)
+/* input is NULL for a piece of a deferred list. */
+static sercat_node *read_document(sercat_context *context, const sercat_input *input,
+                                  struct text document, struct list_finder *lists)
 {
-    struct tokenizing tokenizing = {.document = text_skip_byte_order_mark(input->content)};
-    struct json_reader reader = {context, input, sercat_builder_new(context),
-                                 .unreleased = input->content.bytes};
+    struct tokenizing tokenizing = {document, .is_items = !input, lists};
+    struct json_reader reader = {context, input, lists, sercat_builder_new(context),
+                                 .unreleased = document.bytes};
     struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
     const struct queue_job job = {
         .batch_nbytes = sizeof(struct token_batch),
         .in_parallel =
-            context->settings.threads > 1 && input->content.nbytes >= PARALLEL_MIN_NBYTES,
+            input && context->settings.threads > 1 && document.nbytes >= PARALLEL_MIN_NBYTES,
         .produce = tokens_produce,
         .consume = take_batch,
         .producer_state = &tokenizing,
@@ -231,9 +237,28 @@ sercat_node *json_read(sercat_context *context, const sercat_input *input)
     buffer_free(&tokenizing.error);
     buffer_free(&reader.unescaped);
     sercat_node *root = ok ? sercat_builder_finish(reader.builder) : NULL;
-    if (root && is_indented_by_two(tokenizing.document))
+    if (root && is_indented_by_two(document))
         node_mark(root, NODE_INDENTED);
     return root;
+}
+
+static sercat_node *read_around(sercat_context *context, const sercat_input *input,
+                                struct list_finder *lists)
+{
+    return read_document(context, input, text_skip_byte_order_mark(input->content), lists);
+}
+
+sercat_node *json_read(sercat_context *context, const sercat_input *input)
+{
+    return read_around(context, input, NULL);
+}
+
+static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
+                               const void *state)
+{
+    (void)nitems;
+    (void)state;
+    return read_document(scratch, NULL, text_skip(bytes, bytes.bytes[0] == ','), NULL);
 }
 
 static const char *skip_blanks(const char *next, const char *end)
@@ -264,10 +289,11 @@ static const char *end_of_document(struct text text)
 sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
                             sercat_reading *reading)
 {
+    static const struct text_syntax syntax = {json_scan, read_around, read_piece};
     struct text text = input->content;
 
     if (!reading->many)
-        return json_read(context, input);
+        return finder_read(context, input, reading, &syntax);
     size_t nbytes = (size_t)(end_of_document(text) - text.bytes);
     reading->nbytes_left = text.nbytes - nbytes;
     return json_parse(context, (struct text){text.bytes, nbytes});

@@ -281,10 +281,8 @@ static const char *find_piece_end(const char *next, const char *end, size_t nbyt
     return comma ? comma + 1 : end;
 }
 
-static void tokenize(struct tokenizer *tokenizer)
+static bool feed_stretch(struct tokenizer *tokenizer, const char *next, const char *end)
 {
-    const char *next = tokenizer->job->document.bytes;
-    const char *end = next + tokenizer->job->document.nbytes;
     struct bare_word_finder finder = {next, next, next, end};
     size_t piece_nbytes = PIECE_NBYTES;
 
@@ -292,11 +290,31 @@ static void tokenize(struct tokenizer *tokenizer)
         const char *limit = find_piece_end(next, end, piece_nbytes);
         tokenizer->has_new_token = false;
         if (!feed_until(tokenizer, &finder, next, limit))
-            return;
+            return false;
         /* yajl scans an unfinished token again with each piece; doubling keeps that linear. */
         piece_nbytes = tokenizer->has_new_token ? PIECE_NBYTES : 2 * piece_nbytes;
         next = limit;
     }
+    return true;
+}
+
+static void tokenize(struct tokenizer *tokenizer)
+{
+    const struct tokenizing *job = tokenizer->job;
+    const char *next = job->document.bytes;
+    const char *end = next + job->document.nbytes;
+
+    if (job->is_items && !feed(tokenizer, (struct text){next, 0}, "["))
+        return;
+    for (size_t i = 0; job->lists && i < job->lists->nfound; i++) {
+        struct text content = job->lists->found[i].content;
+        if (!feed_stretch(tokenizer, next, content.bytes))
+            return;
+        next = content.bytes + content.nbytes;
+    }
+    if (!feed_stretch(tokenizer, next, end) ||
+        (job->is_items && !feed(tokenizer, (struct text){end, 0}, " ]")))
+        return;
     /* The newline ends a last number, and makes an error of an unfinished string after the root. */
     if (!feed(tokenizer, (struct text){end, 0}, "\n") ||
         !succeeded(tokenizer, yajl_complete_parse(tokenizer->parser)))

@@ -157,7 +157,6 @@ static void write_scalar(sercat_output *output, const sercat_node *value,
 /* Consecutive children of one container: all of them, or a run. */
 struct siblings {
     const struct json_dialect *dialect;
-    const sercat_node *node;
     size_t depth;  /* of the children */
     bool is_first; /* nothing precedes it in its container */
     bool has_names;
@@ -217,14 +216,12 @@ static inline void write_run_name(sercat_output *output, const struct siblings *
             format_numbered_name(output->next, siblings->number + index, siblings->dialect);
 }
 
-static void write_vector_slice(sercat_output *output, uint64_t first, uint64_t end,
-                               const void *state)
+static void write_numbers(sercat_output *output, struct slice slice,
+                          const struct siblings *siblings)
 {
-    const struct siblings *siblings = state;
-
-    for (uint64_t i = first; i < end; i++) {
-        sercat_node item = array_vector_item(siblings->node, i);
-        begin_child(output, siblings, i);
+    for (uint64_t i = slice.first; i < slice.end; i++) {
+        sercat_node item = array_vector_item(slice.items, i);
+        begin_child(output, siblings, slice.offset + i);
         if (siblings->has_names)
             write_run_name(output, siblings, i);
         output->next =
@@ -232,14 +229,19 @@ static void write_vector_slice(sercat_output *output, uint64_t first, uint64_t e
     }
 }
 
-static void write_slice(sercat_output *output, uint64_t first, uint64_t end, const void *state)
+static void write_slice(sercat_output *output, struct slice slice, const void *state)
 {
     const struct siblings *siblings = state;
-    struct cursor cursor = cursor_start_at(siblings->node, first);
 
-    for (uint64_t i = first; i < end && output->error_number == 0 && cursor_next(&cursor); i++) {
-        begin_child(output, siblings, i);
-        if (node_kind(siblings->node) == SERCAT_RECORD)
+    if (array_as_vector(slice.items)) {
+        write_numbers(output, slice, siblings);
+        return;
+    }
+    struct cursor cursor = cursor_start_at(slice.items, slice.first);
+    for (uint64_t i = slice.first;
+         i < slice.end && output->error_number == 0 && cursor_next(&cursor); i++) {
+        begin_child(output, siblings, slice.offset + i);
+        if (node_kind(slice.items) == SERCAT_RECORD)
             write_name(output, cursor.label, siblings->dialect);
         else if (siblings->has_names)
             write_run_name(output, siblings, i);
@@ -247,34 +249,19 @@ static void write_slice(sercat_output *output, uint64_t first, uint64_t end, con
     }
 }
 
-static void write_siblings(sercat_output *output, const struct siblings *siblings)
-{
-    struct siblings part = *siblings;
-    struct piece piece = {0};
-
-    while (output->error_number == 0 && piece_next(&piece, siblings->node)) {
-        part.node = &piece.items;
-        slices_write(output, part.node,
-                     array_as_vector(part.node) ? write_vector_slice : write_slice, &part);
-        part.is_first = false;
-    }
-    piece_free(&piece);
-}
-
 /* Children that are nodes, which may be runs, one after another. */
-static void write_nodes(sercat_output *output, const struct siblings *whole)
+static void write_nodes(sercat_output *output, const sercat_node *container,
+                        const struct siblings *whole)
 {
-    const sercat_node *container = whole->node;
     struct siblings siblings = *whole;
     uint64_t nunnamed = 0;
 
     for (sercat_node *child = NULL; node_next_part(container, &child);) {
         bool is_numbered = name_is_numbered(node_name(child));
-        siblings.node = child;
         siblings.name = is_numbered ? NAME_NONE : node_name(child);
         siblings.number = is_numbered ? node_name(child) - NAME_VALUE0 : nunnamed;
         if (node_has(child, NODE_RUN)) {
-            write_siblings(output, &siblings);
+            slices_write(output, child, write_slice, &siblings);
         } else {
             begin_child(output, &siblings, 0);
             if (siblings.has_names)
@@ -290,13 +277,13 @@ static void write_container(sercat_output *output, const sercat_node *node,
                             const struct json_dialect *dialect, size_t depth)
 {
     bool is_record = node_kind(node) == SERCAT_RECORD;
-    struct siblings siblings = {dialect, node, depth + 1, .is_first = true, .has_names = is_record};
+    struct siblings siblings = {dialect, depth + 1, .is_first = true, .has_names = is_record};
 
     output_byte(output, is_record ? '{' : '[');
     if (node_has(node, NODE_PACKED) || slices_can_divide(node))
-        write_siblings(output, &siblings);
+        slices_write(output, node, write_slice, &siblings);
     else
-        write_nodes(output, &siblings);
+        write_nodes(output, node, &siblings);
     if (node_count(node) > 0)
         output->next = put_line_break(output_reserve(output, MAX_SEPARATOR_NBYTES), dialect, depth);
     output_byte(output, is_record ? '}' : ']');

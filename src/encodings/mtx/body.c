@@ -26,7 +26,7 @@ enum departure {
     NDEPARTURES
 };
 
-struct piece {
+struct body_piece {
     struct text text;
     uint64_t first_row;
     uint64_t nrows;
@@ -40,7 +40,7 @@ struct body {
     struct text text;
     struct entry_table *table;
     unsigned reported_departures; /* a bit for each */
-    struct piece pieces[BATCH_NPIECES];
+    struct body_piece pieces[BATCH_NPIECES];
 };
 
 /* One line: row and column, and the bits of up to two numbers. */
@@ -240,7 +240,7 @@ static void count_pieces(void *state, uint64_t first, uint64_t end)
     }
 }
 
-static void note_departures(struct piece *piece, unsigned departures, struct text line)
+static void note_departures(struct body_piece *piece, unsigned departures, struct text line)
 {
     for (unsigned i = 0; i < NDEPARTURES; i++) {
         if (departures >> i & 1 && !piece->departures[i])
@@ -249,7 +249,7 @@ static void note_departures(struct piece *piece, unsigned departures, struct tex
 }
 
 /* Reports the first line of the file that has each departure. */
-static void report_departures(struct body *body, const struct piece *piece)
+static void report_departures(struct body *body, const struct body_piece *piece)
 {
     static const char *const messages[NDEPARTURES] = {
         [DEPARTURE_FLOAT_SPELLING] = "an integer is spelled as a float",
@@ -267,7 +267,7 @@ static void report_departures(struct body *body, const struct piece *piece)
     }
 }
 
-static bool parse_piece(const struct body *body, struct piece *piece)
+static bool parse_piece(const struct body *body, struct body_piece *piece)
 {
     const struct entry_table *table = body->table;
     struct text text = piece->text;
@@ -303,7 +303,7 @@ static unsigned cut_pieces(struct body *body, struct text *text)
         size_t nbytes = text->nbytes < PIECE_NBYTES ? text->nbytes : PIECE_NBYTES;
         const char *newline = memchr(text->bytes + nbytes, '\n', text->nbytes - nbytes);
         nbytes = newline ? (size_t)(newline - text->bytes) : text->nbytes;
-        body->pieces[npieces++] = (struct piece){.text = {text->bytes, nbytes}};
+        body->pieces[npieces++] = (struct body_piece){.text = {text->bytes, nbytes}};
         *text = text_skip(*text, nbytes);
     } while (text->nbytes > 0 && npieces < BATCH_NPIECES);
     return npieces;

@@ -183,6 +183,10 @@ static void read_start_tag(struct xml_filter *filter)
     filter->is_irregular = false;
     filter->is_in_leaf = !tag.is_empty;
     filter->next = tag.content;
+    if (filter->nlists_left > 0 && filter->next_list->start == tag.start) {
+        filter->next += filter->next_list++->content.nbytes;
+        filter->nlists_left--;
+    }
 
     emit(filter, "<e");
     if (name_end != close)
@@ -382,6 +386,29 @@ void xml_filter_init(struct xml_filter *filter, struct text input)
         filter->is_simple[byte] = !strchr("<>&/]", byte);
 }
 
+void xml_filter_expect_items(struct xml_filter *filter, enum xml_line_end line_end)
+{
+    static const char start_tag[] = "<e size=\"dynamic\">";
+    struct xml_tag tag = {.start = filter->next, .content = filter->next};
+
+    filter->is_items = filter->has_root = true;
+    filter->segment.line_end = line_end;
+    *add_tag(&filter->queue) = *add_tag(&filter->open) = tag;
+    pass(filter, XML_SEGMENT_MARKUP, start_tag, start_tag + strlen(start_tag));
+}
+
+void xml_filter_leave_out(struct xml_filter *filter, const struct list_finder *lists)
+{
+    filter->next_list = lists->found;
+    filter->nlists_left = lists->nfound;
+}
+
+static void end_items(struct xml_filter *filter)
+{
+    filter->open.nitems = 0;
+    emit(filter, "</e>");
+}
+
 void xml_filter_free(struct xml_filter *filter)
 {
     free(filter->open.items);
@@ -414,6 +441,8 @@ struct text xml_filter_next(struct xml_filter *filter)
             filter->piece_end = xml_encode_bytes(&filter->segment, filter->piece_end, limit);
         else if (filter->next < filter->end)
             read_token(filter);
+        else if (filter->is_items && filter->open.nitems == 1)
+            end_items(filter);
         else if (filter->open.nitems > 0 || !filter->has_root)
             refuse_truncation(filter);
         else

@@ -9,7 +9,7 @@
 #ifndef SERCAT_ENCODINGS_XML_FILTER_H
 #define SERCAT_ENCODINGS_XML_FILTER_H
 
-#include "base/text.h"
+#include "tree/list_finder.h"
 
 /*
  * Carrying any bytes through libxml2, which refuses control characters and what is not UTF-8, and
@@ -88,6 +88,9 @@ struct xml_filter {
     struct xml_fault fault;
 
     /* Private. */
+    const struct found_list *next_list; /* whose content is left out */
+    size_t nlists_left;
+    bool is_items;
     struct xml_segment segment;
     struct xml_tags open;
     struct xml_tags queue;
@@ -102,6 +105,10 @@ struct xml_filter {
 };
 
 void xml_filter_init(struct xml_filter *filter, struct text input);
+/* Makes the input the items of a list, without the list's own tags. */
+void xml_filter_expect_items(struct xml_filter *filter, enum xml_line_end line_end);
+/* Leaves out the content of the lists that were found. */
+void xml_filter_leave_out(struct xml_filter *filter, const struct list_finder *lists);
 void xml_filter_free(struct xml_filter *filter);
 
 /* The next piece for libxml2. It lasts until the next call. */

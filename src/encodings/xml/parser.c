@@ -333,6 +333,10 @@ void xml_parse(struct queue *queue, void *batch, void *state)
 
     start_batch(&parser, batch);
     xml_filter_init(&parser.filter, parser.job->input);
+    if (parser.job->lists)
+        xml_filter_leave_out(&parser.filter, parser.job->lists);
+    if (parser.job->items)
+        xml_filter_expect_items(&parser.filter, *parser.job->items);
     while (!parser.filter.is_done && !has_failed(&parser))
         parse_piece(&parser, library);
     if (parser.batch && parser.element.is_undecided)

@@ -12,6 +12,12 @@
  * or is written <a/>, and otherwise text whose kind is guessed.
  */
 sercat_node *xml_read(sercat_context *context, const sercat_input *input);
+/* Defers the long lists if there is a declaration. */
+sercat_node *xml_read_with(sercat_context *context, const sercat_input *input,
+                           sercat_reading *reading);
+
+/* Finds the long lists as far as the XML is plain. The state of a piece is an xml_line_end. */
+void xml_scan(struct list_finder *finder, struct text document);
 
 /*
  * Writes any tree. What XML cannot hold is changed: a null becomes an empty element, a string ends
@@ -62,8 +68,10 @@ struct xml_batch {
 
 struct xml_parsing {
     struct text input;
-    struct arena long_texts; /* too long for a batch; the caller frees it */
-    struct xml_fault fault;  /* which comes after the last event */
+    const enum xml_line_end *items;  /* if the input is a list's items: how its lines end */
+    const struct list_finder *lists; /* whose content is left out, or NULL */
+    struct arena long_texts;         /* too long for a batch; the caller frees it */
+    struct xml_fault fault;          /* which comes after the last event */
 };
 
 /* libxml2 wants this done on the main thread, before another uses it. */

@@ -7,7 +7,8 @@
 
 struct xml_reader {
     sercat_context *context;
-    const sercat_input *input;
+    const sercat_input *input; /* NULL while reading a piece of a deferred list */
+    struct list_finder *lists;
     sercat_builder *builder;
     const char *unreleased;
 };
@@ -39,6 +40,8 @@ static bool begin(struct xml_reader *reader, const struct xml_event *event, enum
     /* Without a type or a size, <a/> may also be an empty list or string. */
     if (kind == SERCAT_RECORD && event->tag.is_empty && !event->type_name)
         node_mark(&model, NODE_GUESSED);
+    if (reader->lists)
+        finder_defer(reader->lists, &model);
     return builder_begin(reader->builder, &model);
 }
 
@@ -98,7 +101,8 @@ static bool build_batch(const void *events, void *state)
 
     for (size_t i = 0; i < batch->nevents; i++) {
         const struct xml_event *event = &batch->events[i];
-        if (event->kind != XML_EVENT_END && event->tag.start - reader->unreleased > RELEASE_NBYTES)
+        if (reader->input && event->kind != XML_EVENT_END &&
+            event->tag.start - reader->unreleased > RELEASE_NBYTES)
             input_leave_behind(reader->input, &reader->unreleased, event->tag.start);
         if (!build_event(reader, event))
             return false;
@@ -106,34 +110,57 @@ static bool build_batch(const void *events, void *state)
     return true;
 }
 
-static bool build_document(struct xml_reader *reader)
+/* input is NULL for a piece of a deferred list. */
+static sercat_node *read_document(sercat_context *context, const sercat_input *input,
+                                  struct xml_parsing parsing, struct list_finder *lists)
 {
-    struct xml_parsing parsing = {.input = reader->input->content};
+    struct xml_reader reader = {context, input, lists, sercat_builder_new(context),
+                                parsing.input.bytes};
+    struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
     const struct queue_job job = {
         .batch_nbytes = sizeof(struct xml_batch),
         .in_parallel =
-            reader->context->settings.threads > 1 && parsing.input.nbytes >= PARALLEL_MIN_NBYTES,
+            input && context->settings.threads > 1 && parsing.input.nbytes >= PARALLEL_MIN_NBYTES,
         .produce = xml_parse,
         .consume = build_batch,
         .producer_state = &parsing,
-        .consumer_state = reader,
+        .consumer_state = &reader,
     };
 
-    xml_parse_prepare();
+    *spelling = (struct spelling_reader){next_spelling, input};
+    builder_set_spelling_reader(reader.builder, spelling);
+    parsing.lists = lists;
     bool ok = queue_run(&job);
     arena_free(&parsing.long_texts);
     if (ok && parsing.fault.position)
-        return sercat_report(reader->context, SERCAT_INVALID, parsing.fault.position,
-                             builder_path(reader->builder), "%s", parsing.fault.message);
-    return ok;
+        ok = sercat_report(context, SERCAT_INVALID, parsing.fault.position,
+                           builder_path(reader.builder), "%s", parsing.fault.message);
+    return ok ? sercat_builder_finish(reader.builder) : NULL;
+}
+
+static sercat_node *read_around(sercat_context *context, const sercat_input *input,
+                                struct list_finder *lists)
+{
+    xml_parse_prepare();
+    return read_document(context, input, (struct xml_parsing){.input = input->content}, lists);
 }
 
 sercat_node *xml_read(sercat_context *context, const sercat_input *input)
 {
-    struct xml_reader reader = {context, input, sercat_builder_new(context), input->content.bytes};
-    struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
-    *spelling = (struct spelling_reader){next_spelling, input};
-    builder_set_spelling_reader(reader.builder, spelling);
+    return read_around(context, input, NULL);
+}
 
-    return build_document(&reader) ? sercat_builder_finish(reader.builder) : NULL;
+static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
+                               const void *line_end)
+{
+    (void)nitems;
+    return read_document(scratch, NULL, (struct xml_parsing){bytes, .items = line_end}, NULL);
+}
+
+sercat_node *xml_read_with(sercat_context *context, const sercat_input *input,
+                           sercat_reading *reading)
+{
+    static const struct text_syntax syntax = {xml_scan, read_around, read_piece};
+
+    return finder_read(context, input, reading, &syntax);
 }

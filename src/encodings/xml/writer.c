@@ -13,12 +13,6 @@ struct tag_position {
     uint64_t number;
 };
 
-/* Consecutive elements: the items of a list or a run. */
-struct element_series {
-    const sercat_node *items;
-    struct tag_position first;
-};
-
 static void write_element(sercat_output *output, const sercat_node *node,
                           struct tag_position position);
 
@@ -182,16 +176,14 @@ static inline char *put_counting_tag(char *next, const struct counting_tag *tag)
 }
 
 /* The bulk of most archives: unnamed numbers without attributes. */
-static void write_plain_items(sercat_output *output, uint64_t first, uint64_t end,
-                              const void *state)
+static void write_plain_items(sercat_output *output, struct slice slice, struct tag_position first)
 {
-    const struct element_series *series = state;
     struct counting_tag tag = {0};
 
-    counting_tag_set(&tag, series->first.number + first);
-    for (uint64_t i = first; i < end; i++) {
-        sercat_node item = array_vector_item(series->items, i);
-        char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), series->first.depth);
+    counting_tag_set(&tag, first.number + slice.offset + slice.first);
+    for (uint64_t i = slice.first; i < slice.end; i++) {
+        sercat_node item = array_vector_item(slice.items, i);
+        char *next = put_indent(output_reserve(output, PLAIN_LINE_NBYTES), first.depth);
         next = put_counting_tag(output_put(next, "<"), &tag);
         next = put_value(next, &item);
         next = put_counting_tag(output_put(next, "</"), &tag);
@@ -200,36 +192,37 @@ static void write_plain_items(sercat_output *output, uint64_t first, uint64_t en
     }
 }
 
-static void write_items(sercat_output *output, uint64_t first, uint64_t end, const void *state)
+static bool has_plain_items(const sercat_node *items, name_id name)
 {
-    const struct element_series *series = state;
-    struct tag_position position = series->first;
-    struct cursor cursor = cursor_start_at(series->items, first);
+    return array_as_vector(items) && name == NAME_NONE && node_type(items) != SERCAT_TYPE_CHAR &&
+           !node_has(items, NODE_GUESSED) && node_packed(items)->item_type_name == NAME_NONE;
+}
 
-    for (uint64_t i = first; i < end && cursor_next(&cursor); i++) {
-        position.number = series->first.number + i;
+/* The state is the position of the container's first item. */
+static void write_items(sercat_output *output, struct slice slice, const void *state)
+{
+    const struct tag_position *first = state;
+    struct tag_position position = *first;
+
+    if (has_plain_items(slice.items, first->name)) {
+        write_plain_items(output, slice, *first);
+        return;
+    }
+    struct cursor cursor = cursor_start_at(slice.items, slice.first);
+    for (uint64_t i = slice.first; i < slice.end && cursor_next(&cursor); i++) {
+        position.number = first->number + slice.offset + i;
         write_element(output, cursor.item, position);
     }
 }
 
-static bool has_plain_items(const struct element_series *series)
-{
-    const sercat_node *items = series->items;
-    return array_as_vector(items) && series->first.name == NAME_NONE &&
-           node_type(items) != SERCAT_TYPE_CHAR && !node_has(items, NODE_GUESSED) &&
-           node_packed(items)->item_type_name == NAME_NONE;
-}
-
+/* The items of a list or a run. */
 static void write_series(sercat_output *output, const sercat_node *items, struct tag_position first)
 {
-    struct element_series series = {items, first};
-    output_slice_writer *writer = has_plain_items(&series) ? write_plain_items : write_items;
-
     /* Spellings can only be found one after another. */
     if (node_has(items, NODE_GUESSED))
-        writer(output, 0, node_count(items), &series);
+        write_items(output, (struct slice){items, 0, node_count(items), 0}, &first);
     else
-        slices_write(output, items, writer, &series);
+        slices_write(output, items, write_items, &first);
 }
 
 /* ---- Elements ---- */

@@ -3,6 +3,7 @@
 #include "encodings/xml/private.h"
 #include "io/input.h"
 #include "tree/path.h"
+#include "tree/pieces.h"
 
 #include <ctype.h>
 
@@ -38,7 +39,7 @@ static bool check_losses(sercat_context *context, const sercat_node *node, const
         memchr(node_text(node).bytes, '\0', node_length(node)))
         return path_report(context, SERCAT_LOSS, node_source(node), path,
                            "XML cannot hold a NUL in a string");
-    if (!node_has_nodes(node))
+    if (!node_has_nodes(node) || list_is_plain(node))
         return true;
 
     struct path step = path_stored(path, node, 0);
@@ -74,7 +75,7 @@ static sercat_node *read_first(sercat_context *context, const sercat_input *inpu
         tag_end ? memmem(tag_end, (size_t)(end - tag_end), mark, strlen(mark)) : NULL;
 
     if (!next)
-        return xml_read(context, input);
+        return xml_read_with(context, input, reading);
     reading->nbytes_left = (size_t)(end - next);
     return xml_read(context,
                     sercat_input_from_memory(context, text.bytes, (size_t)(next - text.bytes)));

@@ -2,6 +2,7 @@
 #include "families/binsparse/parts.h"
 
 #include "base/memory.h"
+#include "tree/pieces.h"
 
 /* Other JSON may have a member called "binsparse" too, but hardly one with several of these. */
 static size_t count_telling_keys(const sercat_node *node)
@@ -28,7 +29,7 @@ static bool is_descriptor(const sercat_node *record, const sercat_node *member, 
 static bool has_descriptor(const sercat_node *node, name_id binsparse)
 {
     for (sercat_node *child = NULL; node_next_part(node, &child);) {
-        if (node_has_nodes(child) &&
+        if (node_has_nodes(child) && !list_source_of(child) &&
             (is_descriptor(node, child, binsparse) || has_descriptor(child, binsparse)))
             return true;
     }

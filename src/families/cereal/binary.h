@@ -2,7 +2,7 @@
 #ifndef SERCAT_FAMILIES_CEREAL_BINARY_H
 #define SERCAT_FAMILIES_CEREAL_BINARY_H
 
-#include "declaration/declaration.h"
+#include "declaration/walk.h"
 
 /* The first byte of a portable binary. */
 enum byte_order_mark {
@@ -63,5 +63,37 @@ bool stream_has_vector(const struct stream *stream, uint64_t nitems, const struc
 /* Borrows the input, unless its byte order is not the machine's. */
 bool stream_vector(struct stream *stream, uint64_t nitems, const struct type *item,
                    sercat_node *vector);
+
+/* ---- binary_skim.c: for a type whose every part skim_knows(), with lengths of 64 bits ---- */
+
+struct skimmer {
+    const char *end;
+    bool is_big_endian;
+    struct history *history;
+    bool is_plain; /* it becomes false at a string that is not */
+};
+
+bool skim_knows(const struct type *type);
+/* UTF-8 without NUL. */
+bool skim_is_plain_text(struct text text);
+/* Checks one value and returns its end. Returns NULL at a fault, which it does not report. */
+const char *skim_value(struct skimmer *skimmer, const struct type *type, const char *next);
+/* The list of nitems that have passed that check, and are little-endian. */
+sercat_node *skim_load_items(struct history *history, const struct type *item, uint64_t nitems,
+                             const char *bytes);
+
+/* ---- Long lists ---- */
+
+/* A list of the next nitems, none of it deferred; or NULL after a report to the stream's context.
+ */
+sercat_node *binary_read_items(struct stream *stream, struct history *history,
+                               const struct type *item, uint64_t nitems);
+
+/*
+ * Makes a deferred list of the next nitems, which lie in the input. False, with nothing changed or
+ * reported, if the list is short, has a fault, or cannot be deferred.
+ */
+bool binary_defer_list(struct stream *stream, struct history *history, const sercat_input *input,
+                       const struct type *item, uint64_t nitems, sercat_node *list);
 
 #endif

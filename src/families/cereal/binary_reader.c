@@ -13,7 +13,7 @@
 /* Each function adds its value to the builder, under the name that was set. */
 struct reader {
     sercat_context *context;
-    const sercat_input *input;
+    const sercat_input *input; /* NULL while reading a piece of a deferred list */
     const char *unreleased;
     struct stream stream;
     struct history history;
@@ -70,7 +70,7 @@ static bool read_each(struct reader *reader, const struct type *item, uint64_t n
     for (struct path step = path_index(path, 0); step.index < nitems; step.index++) {
         if (!read_value(reader, item, &step))
             return false;
-        if (step.index % RELEASE_INTERVAL == RELEASE_INTERVAL - 1)
+        if (reader->input && step.index % RELEASE_INTERVAL == RELEASE_INTERVAL - 1)
             input_leave_behind(reader->input, &reader->unreleased, reader->stream.next);
     }
     return true;
@@ -87,11 +87,14 @@ static bool read_list(struct reader *reader, const struct type *item, const stru
     uint64_t nitems = node_magnitude(&count);
     if (!stream_has_items(stream, nitems, item, node_source(&count), path))
         return false;
-    if (!stream_has_vector(stream, nitems, item))
+    if (stream_has_vector(stream, nitems, item)) {
+        if (!stream_vector(stream, nitems, item, &vector))
+            return false;
+    } else if (!reader->input ||
+               !binary_defer_list(stream, &reader->history, reader->input, item, nitems, &vector)) {
         return begin(reader, SERCAT_LIST, node_source(&count)) &&
                read_each(reader, item, nitems, path) && sercat_end(reader->builder);
-    if (!stream_vector(stream, nitems, item, &vector))
-        return false;
+    }
     node_set_source(&vector, node_source(&count));
     return builder_add(reader->builder, &vector);
 }
@@ -316,7 +319,7 @@ static bool read_string(struct reader *reader, const struct path *path)
 
     if (!stream_string(&reader->stream, path, &string))
         return false;
-    if (node_length(&string) <= MAX_COPIED_NBYTES)
+    if (reader->input && node_length(&string) <= MAX_COPIED_NBYTES)
         return builder_add_string(reader->builder, node_text(&string), node_source(&string));
     return builder_add(reader->builder, &string);
 }
@@ -389,6 +392,24 @@ static bool read_value(struct reader *reader, const struct type *type, const str
     default:
         return read_pointer(reader, type, path);
     }
+}
+
+sercat_node *binary_read_items(struct stream *stream, struct history *history,
+                               const struct type *item, uint64_t nitems)
+{
+    struct reader reader = {
+        .context = stream->context,
+        .stream = *stream,
+        .history = *history,
+        .builder = sercat_builder_new(stream->context),
+        .names = cereal_names(),
+    };
+
+    if (!begin(&reader, SERCAT_LIST, stream->next) || !read_each(&reader, item, nitems, NULL) ||
+        !sercat_end(reader.builder))
+        return NULL;
+    *stream = reader.stream;
+    return sercat_builder_finish(reader.builder);
 }
 
 static bool read_byte_order(struct stream *stream)

@@ -3,6 +3,7 @@
 
 #include "io/output.h"
 #include "tree/path.h"
+#include "tree/pieces.h"
 
 struct writer {
     sercat_context *context;
@@ -76,6 +77,26 @@ static bool write_packed(const struct writer *writer, const sercat_node *node, s
     return true;
 }
 
+/* Its bytes are written piece by piece too, so that the system can drop them behind. */
+static bool write_deferred(const struct writer *writer, const sercat_node *list, struct path step)
+{
+    const struct list_source *source = list_source_of(list);
+    struct piece piece = {0};
+    bool ok = true;
+
+    if (list_is_binary_form(list)) {
+        for (size_t i = 0; i < source->npieces; i++)
+            write_text(writer, list_piece_bytes(source, i));
+        return true;
+    }
+    while (ok && piece_next(&piece, list)) {
+        step.index = piece.first;
+        ok = write_packed(writer, &piece.items, step);
+    }
+    piece_free(&piece);
+    return ok;
+}
+
 static bool write_children(const struct writer *writer, const sercat_node *node,
                            const struct path *path)
 {
@@ -83,6 +104,8 @@ static bool write_children(const struct writer *writer, const sercat_node *node,
 
     if (node_has(node, NODE_PACKED))
         return write_packed(writer, node, step);
+    if (list_source_of(node))
+        return write_deferred(writer, node, step);
     for (sercat_node *child = NULL; node_next_part(node, &child);) {
         if (!(node_has(child, NODE_RUN) ? write_packed(writer, child, step)
                                         : write_value(writer, child, &step)))

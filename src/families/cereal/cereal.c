@@ -3,6 +3,7 @@
 
 #include "declaration/cereal.h"
 #include "tree/members.h"
+#include "tree/pieces.h"
 
 struct raising {
     sercat_context *context;
@@ -127,10 +128,21 @@ static bool shape_record(struct raising *raising, sercat_node *record, bool is_r
     return true;
 }
 
+/* A deferred list has no pointers, so each piece can be raised alone. */
+static bool raise_piece(sercat_context *scratch, sercat_node *items)
+{
+    return raise_children(&(struct raising){.context = scratch}, items, NULL);
+}
+
 static bool raise_node(struct raising *raising, sercat_node *node, struct step *step)
 {
     if (node_has(node, NODE_TENSOR))
         return true;
+    if (list_is_typed(node)) {
+        if (!list_source_of(node)->is_own_view)
+            list_change_pieces(raising->context, node, raise_piece);
+        return true;
+    }
     if (node_kind(node) == SERCAT_RECORD && !follow_pointers(raising, node, step))
         return false;
     if (node_kind(node) == SERCAT_RECORD && !shape_record(raising, node, step == NULL))

@@ -9,6 +9,8 @@ const void *binary_encoding(void);
 const void *binary_portable_encoding(void);
 const void *cereal_schema(void);
 
+extern const struct binary_form cereal_binary_form;
+
 /* Hooks of that schema. */
 sercat_meaning cereal_explain(const sercat_trail *value);
 bool cereal_check_output(sercat_context *context, const sercat_node *stored, const char *encoding);

@@ -1,5 +1,6 @@
 /* Values that cereal's JSON holds exactly, and that cereal itself does not load back. */
 #include "families/cereal/cereal.h"
+#include "tree/pieces.h"
 
 #include <math.h>
 
@@ -39,7 +40,8 @@ static bool may_have_any(const sercat_node *nodes, size_t nnodes)
             return true;
         if (array_header(node) && has_long_double(array_header(node)->element))
             return true;
-        if (node_has_nodes(node) && may_have_any(node_parts(node), node_length(node)))
+        if (node_has_nodes(node) && !list_is_plain(node) &&
+            may_have_any(node_parts(node), node_length(node)))
             return true;
     }
     return false;
@@ -49,7 +51,8 @@ static void warn_of_first(struct unloadable *search, const sercat_node *node,
                           const struct path *path)
 {
     if (node_is_container(node)) {
-        if (array_header(node) && !has_long_double(array_header(node)->element))
+        if (list_is_plain(node) ||
+            (array_header(node) && !has_long_double(array_header(node)->element)))
             return;
         for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
             struct path step = path_stored(path, node, cursor.index);

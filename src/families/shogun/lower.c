@@ -157,7 +157,7 @@ static bool report_spare(sercat_context *context, const struct match *given,
     bool ok = true;
 
     for (size_t i = 0; i < given->npieces && context_goes_on(context, ok); i++) {
-        const struct piece *member = &given->pieces[i];
+        const struct match_piece *member = &given->pieces[i];
         struct path step = path_member(path, member->label);
         if (member->ntaken == 0)
             ok = path_report(context, SERCAT_LOSS, node_source(&member->node), &step,
@@ -213,7 +213,7 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         struct path step = path_member(path, label_among(&given, matching, &cursor));
-        struct piece *member = match_find(&given, step.name);
+        struct match_piece *member = match_find(&given, step.name);
         sercat_node value = member ? match_take(&given, member) : node_null();
         if (!member)
             ok = path_report(context, SERCAT_INVALID, node_source(values), &step,

@@ -1,9 +1,7 @@
 /* Deferred arrays and their pieces, of pieces.h and sercat/plugin.h. */
 #include "tree/builder.h"
-#include "tree/pieces.h"
 #include "tree/private.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* Enough for several threads to decompress a chunk each. */
@@ -18,28 +16,12 @@ struct deferred {
     struct piece ahead; /* what sercat_read_rows() has read, but not yet handed out */
 };
 
-/* Any thread may come upon a deferred array, but a source takes one call at a time. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void (*failure_handler)(sercat_context *);
-
-void deferred_on_failure(void (*handler)(sercat_context *))
-{
-    failure_handler = handler;
-}
-
-static _Noreturn void give_up(const struct deferred *deferred)
-{
-    if (failure_handler)
-        failure_handler(deferred->context);
-    abort();
-}
-
 static struct deferred *deferred_of(const sercat_node *node)
 {
     return node_has(node, NODE_PACKED) ? node->value.packed->deferred : NULL;
 }
 
-bool node_is_deferred(const sercat_node *node)
+bool array_is_deferred(const sercat_node *node)
 {
     return deferred_of(node) && !deferred_of(node)->whole;
 }
@@ -75,17 +57,17 @@ void array_load(const struct packed *packed)
 {
     struct deferred *deferred = packed->deferred;
 
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&deferred_lock);
     if (!deferred->whole) {
         void *rows = read_rows(packed, 0, packed->array.shape[0]);
         if (!rows)
-            give_up(deferred);
+            deferred_give_up(deferred->context);
         arena_adopt(&deferred->context->arena, rows, 0);
         deferred->whole = rows;
     }
     if (packed->array.data != deferred->whole)
         ((struct packed *)packed)->array.data = deferred->whole;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&deferred_lock);
 }
 
 /* Makes the piece's items rows of an array: those from first to the piece's end, which lie at data.
@@ -111,23 +93,23 @@ static bool try_load(struct piece *piece, const sercat_node *list, uint64_t inde
     piece_free(piece);
     piece->items = *list;
     piece->end = node_count(list);
-    if (!node_is_deferred(list))
+    if (!array_is_deferred(list))
         return true;
     uint64_t nrows = deferred_of(list)->piece_nrows;
     uint64_t first = index - index % nrows;
     if (piece->end - first > nrows)
         piece->end = first + nrows;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&deferred_lock);
     piece->data = read_rows(list->value.packed, first, piece->end - first);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&deferred_lock);
     set_rows(piece, array_header(list), piece->data, piece->data ? first : piece->end);
     return piece->data != NULL;
 }
 
-void piece_load(struct piece *piece, const sercat_node *list, uint64_t index)
+void array_load_piece(struct piece *piece, const sercat_node *array, uint64_t index)
 {
-    if (!try_load(piece, list, index))
-        give_up(deferred_of(list));
+    if (!try_load(piece, array, index))
+        deferred_give_up(deferred_of(array)->context);
 }
 
 void piece_load_from(struct piece *piece, const sercat_node *array, uint64_t index)
@@ -136,21 +118,6 @@ void piece_load_from(struct piece *piece, const sercat_node *array, uint64_t ind
     const sercat_array *rows = array_of(&piece->items);
     set_rows(piece, array_header(array),
              (const char *)rows->data + (index - piece->first) * rows->strides[0], index);
-}
-
-bool piece_next(struct piece *piece, const sercat_node *list)
-{
-    if (piece->end == node_count(list))
-        return false;
-    piece_load(piece, list, piece->end);
-    return true;
-}
-
-void piece_free(struct piece *piece)
-{
-    free(piece->shape);
-    free(piece->data);
-    *piece = (struct piece){0};
 }
 
 /* ---- For plugins ---- */

@@ -1,0 +1,126 @@
+/*
+ * Typing a long list that is still text. Threads each parse a piece, type it and write it as a
+ * binary would hold it. The list then becomes what a binary with those bytes would give.
+ */
+#include "declaration/walker.h"
+
+#include "parallel/parallel.h"
+#include "tree/pieces.h"
+
+#include <stdatomic.h>
+
+struct list_typing {
+    struct walker *walker; /* only for the thread whose turn it is */
+    struct walker model;   /* for the others */
+    const struct type *item;
+    const sercat_node *list;
+    const struct path *path;
+    _Atomic(struct class_version *) versions; /* a copy of the walker's */
+    struct buffer bytes;
+    struct turns turns;
+    atomic_bool has_failed;
+};
+
+static size_t versions_nbytes(const struct history *history)
+{
+    return history->declaration->ncustom_types * sizeof *history->versions;
+}
+
+static struct class_version *copy_versions(const struct history *history)
+{
+    return memcpy(sercat_allocate(history->context, versions_nbytes(history)), history->versions,
+                  versions_nbytes(history));
+}
+
+/* The binary form of a piece, in the walker's context; or a text whose bytes are NULL. */
+static struct text type_piece(const struct list_typing *typing, struct walker *walker,
+                              size_t number)
+{
+    sercat_node *items = list_read_piece(walker->context, typing->list, number);
+    struct path step = path_index(typing->path, list_source_of(typing->list)->cuts[number].first);
+    sercat_output *output = sercat_output_to_memory(walker->context);
+    bool ok = items != NULL;
+
+    for (sercat_node *item = NULL; ok && node_next_part(items, &item); step.index++)
+        ok = walker_value(walker, typing->item, item, &step) &&
+             walker->application.binary->write(walker->context, item, output);
+    if (!ok || walker->has_stand_ins)
+        return (struct text){NULL, 0};
+    return (struct text){output->start, (size_t)(output->next - output->start)};
+}
+
+/* A piece is typed ahead of its turn, and again in it if it has a class version or a problem. */
+static void take_piece(void *state, uint64_t number, uint64_t end)
+{
+    struct list_typing *typing = state;
+    struct walker ahead = typing->model;
+    struct text bytes = {NULL, 0};
+
+    (void)end;
+    ahead.context = ahead.history.context = context_new_scratch(typing->model.context);
+    ahead.history.versions = typing->versions;
+    if (!typing->has_failed)
+        bytes = type_piece(typing, &ahead, number);
+    turns_wait(&typing->turns, number);
+    if (!typing->has_failed && (!bytes.bytes || ahead.context->nproblems > 0)) {
+        bytes = type_piece(typing, typing->walker, number);
+        typing->versions = copy_versions(&typing->walker->history);
+    }
+    typing->walker->has_lowered |= ahead.has_lowered;
+    if (bytes.bytes && !typing->has_failed)
+        buffer_append(&typing->bytes, bytes.bytes, bytes.nbytes);
+    if (!bytes.bytes || !context_has_room(typing->walker->context, typing->bytes.nbytes))
+        typing->has_failed = true;
+    turns_pass(&typing->turns);
+    context_free(ahead.context);
+}
+
+static bool type_text(struct walker *walker, const struct type *item, sercat_node *list,
+                      const struct path *path)
+{
+    struct history before = walker->history;
+    struct list_typing typing = {
+        walker, *walker, item, list, path, copy_versions(&before), .turns = TURNS_START};
+    sercat_node typed;
+
+    before.versions = copy_versions(&before);
+    typing.model.is_ahead = true;
+    typing.model.has_stand_ins = walker->has_stand_ins = false;
+    parallel_run(walker->context->settings.threads, list_source_of(list)->npieces, 1, take_piece,
+                 &typing);
+    arena_adopt(&walker->context->arena, typing.bytes.bytes, typing.bytes.nbytes);
+    struct text bytes = {typing.bytes.bytes, typing.bytes.nbytes};
+    if (typing.has_failed ||
+        !walker->application.binary->read(&before, item, node_count(list), bytes, &typed))
+        return false;
+    node_replace(list, typed);
+    return true;
+}
+
+/* Notes the class versions in a typed list. A piece that has one changes the state of the next. */
+static bool note_versions(struct walker *walker, const struct type *item, const sercat_node *list)
+{
+    const struct list_source *source = list_source_of(list);
+
+    for (size_t i = 0; i < source->npieces; i++) {
+        if (source->cuts[i].state == source->cuts[i + 1].state)
+            continue;
+        sercat_node *items = list_read_piece(walker->context, list, i);
+        if (!items || !walker_items(walker, item, items, NULL))
+            return false;
+    }
+    return true;
+}
+
+bool walker_deferred_list(struct walker *walker, const struct type *item, sercat_node *list,
+                          const struct path *path)
+{
+    const struct application *application = &walker->application;
+
+    if (list_is_typed(list) && walker->is_raising)
+        return note_versions(walker, item, list);
+    if (!list_is_typed(list) && application->binary &&
+        application->binary->suits(application->declaration, item))
+        return type_text(walker, item, list, path);
+    return list_load(list) && walker_items(walker, item, list, path);
+}

@@ -1,0 +1,89 @@
+/* Two deferred lists are compared piece by piece, and pieces of equal bytes are not even read. */
+#include "diff/comparison.h"
+#include "tree/pieces.h"
+
+#include <sys/param.h>
+
+struct list_side {
+    const sercat_node *list;
+    struct piece piece;
+};
+
+/* NULL past the end. */
+static const sercat_node *item_at(struct list_side *side, uint64_t index)
+{
+    if (index >= node_count(side->list))
+        return NULL;
+    piece_load(&side->piece, side->list, index);
+    return &node_parts(&side->piece.items)[index - side->piece.first];
+}
+
+/* Returns the index at which the keys of two maps part, or else the greater length. */
+static uint64_t compare_in_step(struct comparison *comparison, const struct location *location,
+                                enum pairing_rule rule, struct list_side *old_side,
+                                struct list_side *new_side)
+{
+    uint64_t end = MAX(node_count(old_side->list), node_count(new_side->list));
+    struct location parent = *location;
+    struct pairing pairing = {.rule = rule};
+
+    parent.is_in_piece = true;
+    for (uint64_t index = 0; index < end && !comparison->is_over; index++) {
+        if (index == 0 || index >= new_side->piece.end)
+            index = list_skip_same(old_side->list, new_side->list, index);
+        if (index == end)
+            break;
+        pairing.old_item = item_at(old_side, index);
+        pairing.new_item = item_at(new_side, index);
+        pairing.index = index;
+        pairing.old_step = pairing.new_step = path_index(NULL, index);
+        if (!pairing_is_right(comparison->new_archive->context, &pairing))
+            return index;
+        compare_pair(comparison, &parent, &pairing,
+                     node_count(pairing.new_item ? new_side->list : old_side->list));
+    }
+    return end;
+}
+
+static void compare_rest(struct comparison *comparison, const struct location *location,
+                         const sercat_node *old_list, const sercat_node *new_list, uint64_t first)
+{
+    struct selection rest = {.first = first, .end = UINT64_MAX};
+    struct pairing pairing;
+
+    pairing_start(&pairing, comparison->new_archive->context, pairing_choose(old_list, new_list),
+                  old_list, new_list);
+    pairing_narrow(&pairing, old_list, &rest, new_list, &rest);
+    while (!comparison->is_over && pairing_next(&pairing))
+        compare_pair(comparison, location, &pairing,
+                     node_count(pairing.new_item ? new_list : old_list));
+    pairing_end(&pairing);
+}
+
+bool compare_long_lists(struct comparison *comparison, const struct location *location,
+                        const sercat_node *old_value, const sercat_node *new_value)
+{
+    if (!list_is_typed(old_value) || !list_is_typed(new_value))
+        return false;
+    struct list_side old_side = {.list = old_value};
+    struct list_side new_side = {.list = new_value};
+    uint64_t end = MAX(node_count(old_value), node_count(new_value));
+    uint64_t ndone = 0;
+    struct array_shape shape;
+
+    piece_load(&old_side.piece, old_value, 0);
+    piece_load(&new_side.piece, new_value, 0);
+    /* Lists of numbers may turn out to be arrays, whose differences are one finding. */
+    if (shape_measure(&old_side.piece.items, &shape) &&
+        shape_measure(&new_side.piece.items, &shape))
+        ndone = list_skip_same(old_value, new_value, 0) == end ? end : 0;
+    else
+        ndone = compare_in_step(comparison, location,
+                                pairing_choose(&old_side.piece.items, &new_side.piece.items),
+                                &old_side, &new_side);
+    piece_free(&old_side.piece);
+    piece_free(&new_side.piece);
+    if (ndone > 0 && ndone < end)
+        compare_rest(comparison, location, old_value, new_value, ndone);
+    return ndone > 0;
+}
