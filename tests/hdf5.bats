@@ -254,6 +254,8 @@ PYTHON
 "filter":{"$unread":"there is no decoder for filter 31999"}}
 JSON
     assert_contains "$stderr" "warning: not read: there is no decoder for filter 31999 (at .filter)"
+    exits 2 sercat validate --json in.h5
+    assert_contains "$output" '"valid":null'
     exits 2 sercat convert in.h5 out.h5
     exits 0 sercat convert in.h5 out.npy --path .w
     exits 0 sercat convert in.h5 out.h5 --lossy

@@ -1,5 +1,6 @@
 #include "cli/report/report.h"
 #include "cli/terminal.h"
+#include "container/container.h"
 #include "declaration/declaration.h"
 
 enum severity {
@@ -46,8 +47,8 @@ static void examine(struct archive *archive, struct verdict *verdict)
     verdict->is_declaration = is_declaration(archive);
     if (verdict->is_declaration)
         catalogue_parse(archive->context, archive->stored);
-    else if (archive_check(archive))
-        archive_view(archive);
+    else if (archive_check(archive) && archive_view(archive))
+        container_report_unread(archive->context, SERCAT_UNSUPPORTED, archive->view, archive->path);
 }
 
 /* ---- For people ---- */

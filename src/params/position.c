@@ -223,18 +223,6 @@ static bool is_stored_pointer(explain_hook *explain, const sercat_trail *value)
            flags_of(explain, value, &first) & SERCAT_NO_STEP;
 }
 
-static void warn_of_link(const struct walk *walk, const sercat_node *target,
-                         const sercat_node *source, const struct path *path)
-{
-    const sercat_storage *here = sercat_storage_of(target);
-    const sercat_storage *there = sercat_storage_of(source);
-
-    if (here && here->link != SERCAT_NO_LINK && !(there && there->link == here->link) &&
-        !equal_values(target, source))
-        path_report(walk->context, SERCAT_WARNING, NULL, path,
-                    "this is a link, so it stays one and has the value of %s", here->target);
-}
-
 static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
                       const struct path *path)
 {
@@ -247,7 +235,6 @@ static bool add_value(const struct walk *walk, const sercat_node *target, const 
     /* A member of a container stays what it was: a dataset, an attribute or a link. */
     sercat_set_role(walk->builder, sercat_role_of(target));
     builder_set_origin(walk->builder, node_origin(target));
-    warn_of_link(walk, target, source, path);
     if (node_has(target, NODE_TENSOR))
         return params_transfer_tensor(walk->transfer, target, source, path, &tensor) &&
                builder_add(walk->builder, &tensor);
