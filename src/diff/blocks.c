@@ -15,6 +15,7 @@
 /* What a thread does at a time. It is fixed, so that sums do not depend on the number of threads.
  */
 #define SLICE_NITEMS ((uint64_t)1 << 18)
+#define CACHE_LINE_NBYTES 64
 #define IDENTICAL_STEP_NBYTES ((size_t)1 << 20)
 
 struct operand {
@@ -249,12 +250,13 @@ static void compare_doubles(const struct block_walk *walk, struct tally *tally, 
 
     if (!rules->measures && block_is_close(old_block, new_block, rules->tolerance))
         return;
-    bool is_measured = block_measure_change(old_block, new_block, rules->tolerance, &sums);
+    bool is_measured = block_measure_change(old_block, new_block, rules->tolerance,
+                                            tally->most_relative.distance.relative, &sums);
     if (is_measured) {
         uint64_t lowest_index = walk->first_index + (walk->is_row_major ? first : 0);
         change_merge(&tally->change,
                      &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute, 0});
-        distance = (struct distance){sums.max_absolute, sums.max_relative};
+        distance = (struct distance){sums.max_absolute, sums.may_reach_relative ? INFINITY : 0};
         if (sums.count == 0 || !tally_wants(tally, lowest_index, distance)) {
             tally->count += (uint64_t)sums.count;
             return;
@@ -316,6 +318,17 @@ static void release_slice(const struct operand *operand, uint64_t first, uint64_
         release(operand->input, operand->data + first * nbytes, (end - first) * nbytes);
 }
 
+/* The processor does not read ahead across pages. Unless this is inlined, gcc drops its calls. */
+__attribute__((always_inline)) static inline void prefetch_block(const struct operand *operand,
+                                                                 uint64_t first)
+{
+    size_t nbytes = operand->element->nbytes;
+
+    for (size_t offset = 0; operand->is_adjacent && offset < BLOCK_NITEMS * nbytes;
+         offset += CACHE_LINE_NBYTES)
+        __builtin_prefetch(operand->data + first * nbytes + offset, 0, 2);
+}
+
 static void compare_slice(void *state, uint64_t first, uint64_t end)
 {
     struct block_walk *walk = state;
@@ -324,6 +337,10 @@ static void compare_slice(void *state, uint64_t first, uint64_t end)
     for (uint64_t start = first; start < end; start += BLOCK_NITEMS) {
         if (walk->is_over)
             return;
+        if (walk->rules->measures && end - start >= (uint64_t)2 * BLOCK_NITEMS) {
+            prefetch_block(&walk->old_side, start + BLOCK_NITEMS);
+            prefetch_block(&walk->new_side, start + BLOCK_NITEMS);
+        }
         compare_block(walk, tally, start, MIN(end - start, BLOCK_NITEMS));
         if (walk->rules->stops_at_first && tally->count > 0)
             walk->is_over = true;
@@ -344,8 +361,12 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
     walk.tallies = memory_allocate(nslices, sizeof *walk.tallies);
     for (size_t i = 0; i < nslices; i++)
         walk.tallies[i] = (struct tally){.shape = tally->shape, .max_listed = tally->max_listed};
-    parallel_run(comparison->new_archive->context->settings.threads, nitems, SLICE_NITEMS,
-                 compare_slice, &walk);
+    /* Arrays that differ mostly do so from the start, and then no thread is needed. */
+    if (rules->stops_at_first)
+        compare_slice(&walk, 0, MIN(nitems, BLOCK_NITEMS));
+    if (!walk.is_over)
+        parallel_run(comparison->new_archive->context->settings.threads, nitems, SLICE_NITEMS,
+                     compare_slice, &walk);
     for (size_t i = 0; i < nslices; i++) {
         tally_merge(tally, &walk.tallies[i]);
         tally_free(&walk.tallies[i]);

@@ -39,14 +39,17 @@ bool block_is_close(const struct block *old_block, const struct block *new_block
 struct block_change {
     double count; /* these three are of the pairs beyond the tolerance */
     double max_absolute;
-    double max_relative;
+    bool may_reach_relative;
     double gap_squares;
     double old_squares;
 };
 
-/* False if a number is not finite, or a square is out of a double's range. */
+/*
+ * relative is the relative distance to look out for. False if a number is not finite, or a square
+ * may be out of a double's range.
+ */
 bool block_measure_change(const struct block *old_block, const struct block *new_block,
-                          struct tolerance tolerance, struct block_change *change);
+                          struct tolerance tolerance, double relative, struct block_change *change);
 
 /* ---- statistics.c ---- */
 

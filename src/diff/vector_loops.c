@@ -174,16 +174,14 @@ bool block_is_close(const struct block *old_block, const struct block *new_block
            is_close(old_block->values, new_block->values, tolerance);
 }
 
-WITH_AVX2 static bool measure_change(const double *old_values, const double *new_values,
-                                     size_t nitems, struct tolerance tolerance,
-                                     struct block_change *change)
+WITH_AVX2 static struct block_change measure_change(const double *old_values,
+                                                    const double *new_values, size_t nitems,
+                                                    struct tolerance tolerance, double relative)
 {
     lanes count = {0};
     lanes absolute = {0};
-    lanes relative = {0};
-    lanes gaps = {0};
+    lanes beyond = {0};
     lanes gap_squares = {0};
-    lanes olds = {0};
     lanes old_squares = {0};
 
     for (size_t i = 0; i < nitems; i += BLOCK_NLANES) {
@@ -196,24 +194,31 @@ WITH_AVX2 static bool measure_change(const double *old_values, const double *new
             double excess = masked(gap, differs);
             count[lane] += masked(1, differs);
             absolute[lane] = larger(excess, absolute[lane]);
-            relative[lane] = larger(excess / new_size, relative[lane]);
-            gaps[lane] += gap;
+            beyond[lane] = larger(excess - relative * new_size, beyond[lane]);
             gap_squares[lane] += gap * gap;
-            olds[lane] += fabs(old_value);
             old_squares[lane] += old_value * old_value;
         }
     }
-    *change = (struct block_change){sum_of(count), max_of(absolute), max_of(relative),
-                                    sum_of(gap_squares), sum_of(old_squares)};
-    return are_safe_squares(change->gap_squares, sum_of(gaps) == 0) &&
-           are_safe_squares(change->old_squares, sum_of(olds) == 0);
+    return (struct block_change){sum_of(count), max_of(absolute), max_of(beyond) > 0,
+                                 sum_of(gap_squares), sum_of(old_squares)};
 }
 
+/* A division for each number would take most of the time, so relative is multiplied instead. */
 bool block_measure_change(const struct block *old_block, const struct block *new_block,
-                          struct tolerance tolerance, struct block_change *change)
+                          struct tolerance tolerance, double relative, struct block_change *change)
 {
-    return measure_change(old_block->values, new_block->values, old_block->nitems, tolerance,
-                          change);
+    static const double zeros[BLOCK_NITEMS];
+    const double *old_values = old_block->values;
+    size_t nbytes = old_block->nitems * sizeof *old_values;
+    double nearly = fmin(relative, DBL_MAX) * (1 - 4 * DBL_EPSILON);
+
+    *change = measure_change(old_values, new_block->values, old_block->nitems, tolerance, nearly);
+    return are_safe_squares(change->gap_squares,
+                            change->gap_squares == 0 &&
+                                memcmp((const char *)old_values, new_block->values, nbytes) == 0) &&
+           are_safe_squares(change->old_squares,
+                            change->old_squares == 0 &&
+                                memcmp((const char *)old_values, zeros, nbytes) == 0);
 }
 
 /* ---- One block ---- */
