@@ -80,7 +80,7 @@ edit() {
 <ReferencedData><ref_counting>false</ref_counting></ReferencedData><length>20</length>$members
 </value2></s></C></cereal>
 END
-    succeeds sercat cat -c in.xml --path .C.s
+    exits 0 sercat cat -c in.xml --path .C.s
     assert_output "[$(seq -s, 48 57),$(seq -s, 48 57)]"
     echo "{\"values\": [$(printf '0.3, /* 1 */ %.0s' {1..19}) 0.1]}" >edited.json
     succeeds sercat cat edited.json --like "$SHOGUN/floatmax-digits.json" --path '.Wide.values[-1]'
@@ -175,12 +175,44 @@ END
     refuses "primitive type must be from 1 to 14" sercat cat in.json
 }
 
-@test "stored members that were reordered do not change values in silence" {
-    echo "{\"test_vector\": [$(seq -s, 12)]}" | sercat convert - in.json --like "$SHOGUN/readme.json"
-    exits 0 sercat cat <(jq -S . in.json)
-    assert_contains "$stderr" "warning: value2 is out of order" "(at .CerealObject.test_vector)"
-    sed 's/num_rows/rows/; s/num_cols/num_rows/; s/"rows/"num_cols/' "$SHOGUN/matrices.json" >in.json
-    refuses "num_rows must come before num_cols" sercat cat in.json
+@test "keys that were sorted or reversed give the same values, with a warning" {
+    reorder() {
+        "$PYTHON" -S -c "import json, sys
+json.dump(json.load(sys.stdin, object_pairs_hook=lambda pairs: dict($1(pairs))), sys.stdout)"
+    }
+    echo "{\"test_vector\": [$(seq -s, 40)]}" | sercat convert - long.json --like "$SHOGUN/readme.json"
+    for file in long.json "$SHOGUN/matrices.json"; do
+        for order in sorted reversed; do
+            exits 0 sercat diff "$file" <(reorder "$order" <"$file")
+            assert_contains "$stderr" "warning: the keys are out of order"
+        done
+    done
+    echo '{"C": {"n": {"value2": 5, "value1": 7, "value0": 1}}}' >scalar.json
+    exits 0 sercat cat -c scalar.json
+    assert_output '{"C":{"n":5}}'
+}
+
+@test "the early numbering of types is used where only it fits" {
+    local early=$FIXTURES/shogun-early
+    succeeds sercat cat -c "$early/whole.bin"
+    assert_output '{"value0":{"value0":[0.0,1.0,2.0,3.0,4.0]}}'
+    succeeds sercat cat -c "$early/fractions.xml"
+    assert_output '{"CerealObject":{"test_vector":[0.5,-1.25]}}'
+    succeeds sercat convert "$early/whole.json" out.bin
+    cmp out.bin "$early/whole.bin"
+    succeeds sercat convert "$early/whole.bin" named.json --like "$early/whole.json"
+    succeeds sercat diff --strict named.json "$early/whole.json"
+    succeeds sercat info --json "$early/whole.json"
+    assert_contains "$output" '"schema":"shogun-early"'
+}
+
+@test "where both numberings fit with different values, a warning names the other" {
+    exits 0 sercat cat -c "$FIXTURES/shogun-early/scalar.xml"
+    assert_output '{"CerealObject":{"C":49}}'
+    assert_contains "$stderr" "--schema shogun-early"
+    succeeds sercat cat -c --schema shogun-early "$FIXTURES/shogun-early/scalar.xml"
+    assert_output '{"CerealObject":{"C":1.0}}'
+    refuses "does not have the form" sercat cat --schema shogun-early "$SHOGUN/readme.json"
 }
 
 @test "a fault in a matrix is named by row and column" {

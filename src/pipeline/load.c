@@ -95,7 +95,7 @@ static bool check_rules(struct archive *archive)
         return false;
     archive->stored = checked;
     /* A schema that can lower a view knows how its archives are laid out. */
-    archive->is_typed = archive->is_typed || (hooks->lower && has_every_type(checked));
+    archive->is_typed = archive->is_typed || (hooks->lower && !(archive->encoding->operations->flags & SERCAT_OWN_TREE) && has_every_type(checked));
     return true;
 }
 
@@ -161,11 +161,11 @@ static bool follow_sample(struct archive *archive, const struct archive *sample)
     return has_succeeded(archive, archive->stored);
 }
 
-/* Whether the tree is a container's, or the text form of one, whose arrays are tensors. */
-static bool holds_tensors(const struct archive *archive)
+/* Whether only the view has the values as such: in a container, arrays may be tensors. */
+static bool needs_own_view(const struct archive *archive)
 {
-    if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE)
-        return true;
+    if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE || archive->encoding->operations->flags & SERCAT_OWN_TREE)
+ return true;
     const struct schema *schema =
         registry_schema_for_tree(archive->context, archive->stored, SERCAT_MODEL_ARCHIVE);
     return schema && schema->operations->flags & SERCAT_HOLDS_TENSORS;
@@ -193,7 +193,7 @@ bool load_apply_types(struct archive *archive)
     };
 
     return declaration_has_root(archive->context, reading->declaration) &&
-           (!application.is_view || !holds_tensors(archive) || take_own_view(archive)) &&
+           (!application.is_view || !needs_own_view(archive) || take_own_view(archive)) &&
            apply_declaration(archive->context, &application, archive->stored);
 }
 

@@ -134,11 +134,12 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
                                          const sercat_encoding *target)
 {
+    const sercat_encoding *owner = archive_tree_owner(archive);
     enum sercat_model model = target->model;
 
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving);
-    if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
+    if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout && (!owner || owner == target) &&
         !archive_is_container(archive))
         return archive->stored;
     const sercat_node *view = archive_view(archive);

@@ -226,6 +226,7 @@ static const struct target targets[] = {
     {"json", run_archive, "json"},
     {"xml", run_archive, "xml"},
     {"shogun", run_archive, NULL},
+    {"shogun-ascii", run_archive, "shogun-ascii"},
     {"declared", run_declared, NULL},
     {"declaration", run_declaration, NULL},
     {"guess", run_guess, "binary"},

@@ -7,6 +7,7 @@
 struct shogun_reader {
     sercat_context *context;
     sercat_builder *builder;
+    enum shogun_numbering numbering;
     struct text rest;
     const struct path *path; /* of the parameter */
 };
@@ -109,15 +110,16 @@ static bool read_array(struct shogun_reader *reader, size_t rank, enum sercat_ty
 
 static bool read_parameter(struct shogun_reader *reader)
 {
+    bool is_early = reader->numbering == SHOGUN_EARLY;
     int64_t container;
     int64_t primitive;
     sercat_node part;
 
     if (!begin_record(reader) ||
-        !read_int32(reader, "container type", SHOGUN_SCALAR, SHOGUN_MATRIX, &container) ||
-        !read_int32(reader, "primitive type", 1, SHOGUN_LAST_PRIMITIVE, &primitive))
+        !read_int32(reader, "container type", SHOGUN_SCALAR, is_early ? SHOGUN_VECTOR : SHOGUN_MATRIX, &container) ||
+        !read_int32(reader, "primitive type", 1, is_early ? 2 : SHOGUN_LAST_PRIMITIVE, &primitive))
         return false;
-    enum sercat_type type = shogun_primitive_type(primitive);
+    enum sercat_type type = shogun_primitive_type(reader->numbering, primitive);
     if (container != SHOGUN_SCALAR)
         return read_array(reader, (size_t)container - 1, type) && sercat_end(reader->builder);
     for (uint64_t i = 0; i < shogun_nparts(type); i++) {
@@ -127,12 +129,12 @@ static bool read_parameter(struct shogun_reader *reader)
     return sercat_end(reader->builder);
 }
 
-sercat_node *shogun_binary_read(sercat_context *context, struct text content,
+static sercat_node *read_object(sercat_context *context, struct text content, enum shogun_numbering numbering,
                                 sercat_reading *reading)
 {
     const struct path object = path_member(NULL, NAME_VALUE0);
     struct path parameter = path_member(&object, NAME_VALUE0);
-    struct shogun_reader reader = {context, sercat_builder_new(context), content, &parameter};
+    struct shogun_reader reader = {context, sercat_builder_new(context), numbering, content, &parameter};
     bool ok = begin_record(&reader);
 
     ok = ok && begin_record(&reader);
@@ -147,6 +149,22 @@ sercat_node *shogun_binary_read(sercat_context *context, struct text content,
     return sercat_builder_finish(reader.builder);
 }
 
+/* The two numberings give values other widths, so a file with any value in it fits only one. */
+sercat_node *shogun_binary_read(sercat_context *context, struct text content, sercat_reading *reading)
+{
+    size_t nproblems = context->nproblems;
+    sercat_node *stored = read_object(context, content, SHOGUN_DOCUMENTED, reading);
+    size_t nfaults = context->nproblems;
+
+    if (stored)
+        return stored;
+    stored = read_object(context, content, SHOGUN_EARLY, &(sercat_reading){0});
+    context_forget(context, stored ? nproblems : nfaults);
+    if (stored)
+        reading->partial = NULL;
+    return stored;
+}
+
 int shogun_binary_bid(struct text content)
 {
     int32_t enums[2];
@@ -154,7 +172,7 @@ int shogun_binary_bid(struct text content)
     if (content.nbytes < sizeof enums)
         return SERCAT_BID_NO;
     memcpy(enums, content.bytes, sizeof enums);
-    if (shogun_is_container(enums[0]) && shogun_primitive_type(enums[1]) != SERCAT_TYPE_NONE)
+    if (shogun_is_container(enums[0]) && shogun_primitive_type(SHOGUN_DOCUMENTED, enums[1]) != SERCAT_TYPE_NONE)
         return SERCAT_BID_POSSIBLE;
     return SERCAT_BID_NO;
 }

@@ -1,80 +1,25 @@
-/* Recognising a Shogun tree, checking it, and bringing it into the form of parameter.h. */
+/* Checking a Shogun tree, and bringing it into the form of parameter.h. */
 #include "families/shogun/parameter.h"
 
 #include "tree/convert.h"
 
 #include <inttypes.h>
 
-/* The members of a record of a few members, none of them a run; or NULL. */
-static sercat_node *members_of(const sercat_node *record, uint32_t least, uint32_t most)
-{
-    if (node_kind(record) != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
-        node_length(record) < least || node_length(record) > most)
-        return NULL;
-    return node_parts(record);
-}
-
-static bool has_reference_data(const sercat_node *record)
-{
-    const sercat_node *members = members_of(record, PARAMETER_DATA + 1, PARAMETER_DATA + 1);
-    const sercat_node *data = members ? &members[PARAMETER_DATA] : NULL;
-
-    return data && node_kind(data) == SERCAT_RECORD && node_has_nodes(data) &&
-           node_length(data) > 0 && node_member(&node_parts(data)[DATA_REFERENCE], "ref_counting");
-}
-
-static bool is_scalar_parameter(const sercat_node *record)
-{
-    const sercat_node *members = members_of(record, PARAMETER_DATA + 1, PARAMETER_DATA + 2);
-    char bytes[LONG_DOUBLE_NBYTES];
-    int64_t container;
-    int64_t primitive;
-
-    if (!members || !node_get_signed(&members[PARAMETER_CONTAINER], &container) ||
-        !node_get_signed(&members[PARAMETER_PRIMITIVE], &primitive))
-        return false;
-    enum sercat_type type = shogun_primitive_type(primitive);
-    if (container != SHOGUN_SCALAR || type == SERCAT_TYPE_NONE ||
-        node_length(record) != PARAMETER_DATA + shogun_nparts(type))
-        return false;
-    for (uint32_t i = 0; i < node_length(record); i++) {
-        if (node_name(&members[i]) != NAME_NONE ||
-            (i >= PARAMETER_DATA &&
-             coerce_store(&members[i], shogun_part_type(type), bytes) > VERDICT_ROUNDED))
-            return false;
-    }
-    return true;
-}
-
-int shogun_bid(const sercat_node *stored)
-{
-    const sercat_node *object = members_of(stored, 1, 1);
-    bool only_scalars = true;
-
-    if (!object || node_has(stored, NODE_GROUP) || !members_of(object, 0, NODE_MAX_LENGTH))
-        return SERCAT_BID_NO;
-    for (sercat_node *part = NULL; node_next_part(object, &part);) {
-        if (has_reference_data(part))
-            return SERCAT_BID_CERTAIN;
-        only_scalars = only_scalars && is_scalar_parameter(part);
-    }
-    return only_scalars ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
-}
-
 /* What is being checked. */
-struct check {
+struct shogun_check {
     sercat_context *context;
+    enum shogun_numbering numbering;
     const struct path *path;
     struct parameter parameter;
 };
 
-static bool fault(const struct check *check, const sercat_node *node, const char *message)
+static bool fault(const struct shogun_check *check, const sercat_node *node, const char *message)
 {
     path_report(check->context, SERCAT_INVALID, node_source(node), check->path, "%s", message);
     return false;
 }
 
-static bool check_int32(const struct check *check, sercat_node *node, const char *what,
+static bool check_int32(const struct shogun_check *check, sercat_node *node, const char *what,
                         int64_t least, int64_t most)
 {
     int64_t value;
@@ -86,9 +31,9 @@ static bool check_int32(const struct check *check, sercat_node *node, const char
                        node_description(check->context, node));
 }
 
-static bool check_reference_data(const struct check *check, sercat_node *reference)
+static bool check_reference_data(const struct shogun_check *check, sercat_node *reference)
 {
-    sercat_node *members = members_of(reference, 1, 2);
+    sercat_node *members = parameter_members(reference, 1, 2);
 
     if (!members || node_kind(&members[0]) != SERCAT_BOOLEAN ||
         node_length(reference) != (node_is_true(&members[0]) ? 2 : 1))
@@ -100,7 +45,7 @@ static bool check_reference_data(const struct check *check, sercat_node *referen
 }
 
 /* Reports the part at index again, now at its place in the view: [row][column][part]. */
-static void report_part(const struct check *check, sercat_node part, uint64_t index)
+static void report_part(const struct shogun_check *check, sercat_node part, uint64_t index)
 {
     const struct parameter *parameter = &check->parameter;
     uint64_t nparts = shogun_nparts(parameter->type);
@@ -113,7 +58,7 @@ static void report_part(const struct check *check, sercat_node part, uint64_t in
 }
 
 /* convert_items() reports by position in the file, which in a matrix is not the view's. */
-static void report_parts(const struct check *check, const sercat_node *data, size_t nproblems)
+static void report_parts(const struct shogun_check *check, const sercat_node *data, size_t nproblems)
 {
     uint64_t first = DATA_DIMENSIONS + check->parameter.rank;
     size_t nwanted = check->context->nproblems;
@@ -128,7 +73,7 @@ static void report_parts(const struct check *check, const sercat_node *data, siz
     }
 }
 
-static bool check_elements(const struct check *check, const sercat_node *data, sercat_node *run)
+static bool check_elements(const struct shogun_check *check, const sercat_node *data, sercat_node *run)
 {
     const struct parameter *parameter = &check->parameter;
     uint64_t first = DATA_DIMENSIONS + parameter->rank;
@@ -152,7 +97,7 @@ static bool check_elements(const struct check *check, const sercat_node *data, s
 }
 
 /* Shogun finds a dimension by its name, so one in the other's place would transpose the shape. */
-static bool check_dimension(struct check *check, sercat_node *dimension, size_t axis)
+static bool check_dimension(struct shogun_check *check, sercat_node *dimension, size_t axis)
 {
     size_t rank = check->parameter.rank;
 
@@ -164,30 +109,7 @@ static bool check_dimension(struct check *check, sercat_node *dimension, size_t 
     return true;
 }
 
-/* Sorting the keys, as jq -S does, puts value10 before value2. */
-static void check_order(const struct check *check, const sercat_node *data)
-{
-    name_id unnamed = NAME_VALUE0;
-    name_id last = NAME_VALUE0;
-
-    for (uint32_t i = 0; node_has_nodes(data) && i < node_length(data); i++) {
-        const sercat_node *member = &node_parts(data)[i];
-        name_id label = node_name(member) ? node_name(member) : unnamed;
-        unnamed += node_name(member) ? 0 : (name_id)node_width(member);
-        if (i < DATA_DIMENSIONS + check->parameter.rank || !name_is_numbered(label))
-            continue;
-        if (label < last) {
-            path_report(check->context, SERCAT_WARNING, node_source(member), check->path,
-                        "%s is out of order, and Shogun reads elements by position; were the "
-                        "keys sorted?",
-                        NAME_STRING(label));
-            return;
-        }
-        last = label;
-    }
-}
-
-static bool check_array(struct check *check, sercat_node *data)
+static bool check_array(struct shogun_check *check, sercat_node *data)
 {
     size_t rank = check->parameter.rank;
     size_t nmembers = DATA_DIMENSIONS + rank + 1;
@@ -204,16 +126,16 @@ static bool check_array(struct check *check, sercat_node *data)
         if (!check_dimension(check, &members[DATA_DIMENSIONS + axis], axis))
             return false;
     }
-    check_order(check, data);
+    
     if (!check_elements(check, data, &members[nmembers - 1]))
         return false;
     node_replace(data, node_container(SERCAT_RECORD, members, nmembers));
     return true;
 }
 
-static bool check_parameter(struct check *check, sercat_node *record)
+static bool check_parameter(struct shogun_check *check, sercat_node *record)
 {
-    sercat_node *members = members_of(record, PARAMETER_DATA + 1, PARAMETER_DATA + 2);
+    sercat_node *members = parameter_members(record, PARAMETER_DATA + 1, PARAMETER_DATA + 2);
 
     if (!members)
         return fault(check, record,
@@ -224,7 +146,7 @@ static bool check_parameter(struct check *check, sercat_node *record)
                      SHOGUN_LAST_PRIMITIVE))
         return false;
     enum sercat_type type =
-        shogun_primitive_type((int64_t)node_magnitude(&members[PARAMETER_PRIMITIVE]));
+        shogun_primitive_type(check->numbering, (int64_t)node_magnitude(&members[PARAMETER_PRIMITIVE]));
     size_t rank = node_magnitude(&members[PARAMETER_CONTAINER]) - SHOGUN_SCALAR;
     check->parameter = (struct parameter){.type = type, .rank = rank};
     if (node_length(record) != PARAMETER_DATA + (rank == 0 ? shogun_nparts(type) : 1))
@@ -238,18 +160,41 @@ static bool check_parameter(struct check *check, sercat_node *record)
     return true;
 }
 
-sercat_node *shogun_check(sercat_context *context, sercat_node *stored)
+static sercat_node *check_object(sercat_context *context, sercat_node *stored, enum shogun_numbering numbering)
 {
     sercat_node *object = parameter_object(stored);
     struct path object_path =
         path_member(NULL, node_name(object) ? node_name(object) : NAME_VALUE0);
+    bool is_reordered = false;
     bool ok = true;
 
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
+        sercat_node *record = &node_parts(object)[cursor.index];
         struct path path = path_item(&object_path, &cursor);
-        struct check check = {.context = context, .path = &path};
-        ok = check_parameter(&check, &node_parts(object)[cursor.index]) && ok;
+        struct shogun_check check = {context, numbering, .path = &path};
+        bool has_warned = is_reordered;
+        ok = parameter_restore_order(context, record, &is_reordered) && check_parameter(&check, record) && ok;
+        if (is_reordered && !has_warned)
+            path_report(context, SERCAT_WARNING, node_source(record), &path,
+                        "the keys are out of order, as after jq -S; sercat goes by their names, "
+                        "but Shogun reads by position");
     }
     return ok ? stored : NULL;
+}
+
+sercat_node *shogun_check(sercat_context *context, sercat_node *stored)
+{
+    struct numbering_fit fit = shogun_weigh_numberings(stored);
+
+    if (fit.early && fit.documented && fit.values_differ)
+        sercat_report(context, SERCAT_WARNING, NULL, NULL,
+                      "type 2 is read as char; if the file is from before Shogun had that type, it "
+                      "means float64: give --schema shogun-early");
+    return check_object(context, stored, SHOGUN_DOCUMENTED);
+}
+
+sercat_node *shogun_early_check(sercat_context *context, sercat_node *stored)
+{
+    return check_object(context, stored, SHOGUN_EARLY);
 }

@@ -2,7 +2,7 @@
 
 #include "tree/members.h"
 
-enum sercat_type shogun_primitive_type(int64_t primitive)
+enum sercat_type shogun_primitive_type(enum shogun_numbering numbering, int64_t primitive)
 {
     static const enum sercat_type types[SHOGUN_LAST_PRIMITIVE + 1] = {
         SERCAT_TYPE_NONE,    SERCAT_TYPE_BOOL,       SERCAT_TYPE_CHAR,       SERCAT_TYPE_INT8,
@@ -11,7 +11,9 @@ enum sercat_type shogun_primitive_type(int64_t primitive)
         SERCAT_TYPE_FLOAT64, SERCAT_TYPE_LONGDOUBLE, SERCAT_TYPE_COMPLEX128,
     };
 
-    return primitive >= 0 && primitive <= SHOGUN_LAST_PRIMITIVE ? types[primitive]
+    if (numbering == SHOGUN_EARLY && (primitive == 1 || primitive == 2))
+        return primitive == 1 ? SERCAT_TYPE_INT32 : SERCAT_TYPE_FLOAT64;
+    return numbering == SHOGUN_DOCUMENTED && primitive >= 0 && primitive <= SHOGUN_LAST_PRIMITIVE ? types[primitive]
                                                                 : SERCAT_TYPE_NONE;
 }
 
@@ -22,22 +24,32 @@ const char *shogun_dimension_name(size_t rank, size_t axis)
     return axis == 0 ? "num_rows" : "num_cols";
 }
 
+sercat_node *parameter_members(const sercat_node *record, uint32_t least, uint32_t most)
+{
+    if (node_kind(record) != SERCAT_RECORD || !node_has_nodes(record) || node_has(record, NODE_HAS_RUNS) ||
+        node_length(record) < least || node_length(record) > most)
+        return NULL;
+    return node_parts(record);
+}
+
 struct parameter parameter_of(const sercat_node *record)
 {
     sercat_node *members = node_parts(record);
     struct parameter parameter = {
-        .type = shogun_primitive_type((int64_t)node_magnitude(&members[PARAMETER_PRIMITIVE])),
         .rank = node_magnitude(&members[PARAMETER_CONTAINER]) - SHOGUN_SCALAR,
         .parts = &members[PARAMETER_DATA],
     };
 
-    if (parameter.rank == 0)
-        return parameter;
-    parameter.data = &members[PARAMETER_DATA];
-    sercat_node *dimensions = &node_parts(parameter.data)[DATA_DIMENSIONS];
-    for (size_t axis = 0; axis < parameter.rank; axis++)
-        parameter.shape[axis] = node_magnitude(&dimensions[axis]);
-    parameter.parts = &dimensions[parameter.rank];
+    if (parameter.rank > 0) {
+        parameter.data = &members[PARAMETER_DATA];
+        sercat_node *dimensions = &node_parts(parameter.data)[DATA_DIMENSIONS];
+        for (size_t axis = 0; axis < parameter.rank; axis++)
+            parameter.shape[axis] = node_magnitude(&dimensions[axis]);
+        parameter.parts = &dimensions[parameter.rank];
+    }
+    /* The values have their type by now, whichever numbering gave it. */
+    bool is_complex = node_magnitude(&members[PARAMETER_PRIMITIVE]) == SHOGUN_LAST_PRIMITIVE;
+    parameter.type = is_complex ? SERCAT_TYPE_COMPLEX128 : node_type(parameter.parts);
     return parameter;
 }
 

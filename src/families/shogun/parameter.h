@@ -28,8 +28,14 @@ static inline bool shogun_is_container(int64_t container)
     return container >= SHOGUN_SCALAR && container <= SHOGUN_MATRIX;
 }
 
+/* The second enum. At first it had only int32 and float64, as 1 and 2. */
+enum shogun_numbering {
+    SHOGUN_DOCUMENTED,
+    SHOGUN_EARLY
+};
+
 /* SERCAT_TYPE_NONE for a number that is no primitive type. */
-enum sercat_type shogun_primitive_type(int64_t primitive);
+enum sercat_type shogun_primitive_type(enum shogun_numbering numbering, int64_t primitive);
 
 /* A complex number is stored as two members of type float64; anything else as one. */
 static inline uint64_t shogun_nparts(enum sercat_type type)
@@ -77,7 +83,24 @@ const char *parameter_phrase(sercat_context *context, const struct parameter *pa
 /* Makes a vector the run, with the names and C++ type of the elements that model stands for. */
 void parameter_set_run(sercat_context *context, sercat_node *model, const sercat_node *vector);
 
-/* The steps of shogun_schema(). */
+/* The members of a record of a few members, none of them a run; or NULL. */
+sercat_node *parameter_members(const sercat_node *record, uint32_t least, uint32_t most);
+
+/* Sorts a parameter's members, at every level, if their names show that they are out of order. */
+bool parameter_restore_order(sercat_context *context, sercat_node *record, bool *has_changed);
+
+/* Which numberings the values of an unchecked tree allow. The others count only if early does. */
+struct numbering_fit {
+    bool documented;
+    bool early;
+    bool values_differ;
+};
+
+struct numbering_fit shogun_weigh_numberings(const sercat_node *stored);
+
+/* The steps of the two schemas. */
+int shogun_early_bid(const sercat_node *stored);
+sercat_node *shogun_early_check(sercat_context *context, sercat_node *stored);
 int shogun_bid(const sercat_node *stored);
 sercat_node *shogun_check(sercat_context *context, sercat_node *stored);
 sercat_node *shogun_lower(sercat_context *context, const sercat_node *view,

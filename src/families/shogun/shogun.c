@@ -120,3 +120,14 @@ const void *shogun_schema(void)
 
     return &schema;
 }
+
+const void *shogun_early_schema(void)
+{
+    static sercat_schema schema;
+
+    schema = *(const sercat_schema *)shogun_schema();
+    schema.description = "the same with the first numbering of types: 1 is int32, 2 float64";
+    schema.bid = shogun_early_bid;
+    schema.check = shogun_early_check;
+    return &schema;
+}
