@@ -224,7 +224,6 @@ numpy.savez(sys.argv[1], **{sys.argv[2] % i: numpy.full(2, float(i)) for i in ra
 }
 
 @test "containers with the same names are paired by name" {
-    needs_plugin npz
     save_layers source.npz 'layer%d'
     sercat cat source.npz | jq -S 'map_values([0.5, 0.5])' >target.json
     succeeds sercat load-params target.json source.npz out.json
@@ -234,7 +233,6 @@ numpy.savez(sys.argv[1], **{sys.argv[2] % i: numpy.full(2, float(i)) for i in ra
 }
 
 @test "containers with other names go by position, but not past a namesake or without a word" {
-    needs_plugin npz
     save_layers source.npz 'layer%d'
     sercat cat source.npz | jq -S 'with_entries(.key |= sub("layer0"; "first"))' >one-renamed.json
     refuses "choose with --by" sercat load-params one-renamed.json source.npz out.json
@@ -275,4 +273,26 @@ numpy.savez(sys.argv[1], **{sys.argv[2] % i: numpy.full(2, float(i)) for i in ra
         succeeds sercat load-params --by name "$FIXTURES/cereal/$name".{json,xml} out.json
         succeeds sercat diff --strict "$FIXTURES/cereal/$name.json" out.json
     done
+}
+
+@test "a declared target goes by its view, so a matrix of another shape is refused" {
+    cat >types.json <<'END'
+{"root": [["m", "Matrix"]], "custom_types": {"Matrix": {
+    "members": [["rows", "uint8"], ["columns", "uint8"], ["x", "repeat[int8, rows * columns]"]],
+    "view": {"array": "x", "shape": ["rows", "columns"], "order": "column"}}}}
+END
+    printf '\2\3abcdef' >target.bin
+    printf '\2\3ABCDEF' >source.bin
+    printf '\3\2ABCDEF' >turned.bin
+    succeeds sercat load-params --types types.json target.bin source.bin out.bin
+    cmp out.bin source.bin
+    refuses "structures differ" sercat load-params --types types.json target.bin turned.bin out.bin
+}
+
+@test "a source whose flag chooses other members cannot make a declared target corrupt" {
+    echo '{"root": [["wide", "bool"], {"if": "wide", "then": [["x", "int16"]], "else": [["y", "int8"]]}]}' >types.json
+    printf '\1\5\0' >target.bin
+    printf '\0\7' >source.bin
+    exits 2 sercat load-params --from binary --types types.json target.bin source.bin out.bin
+    [[ ! -e out.bin ]]
 }

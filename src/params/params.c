@@ -1,5 +1,7 @@
 #include "params/params.h"
 
+#include "declaration/declaration.h"
+
 /* For a schema that pairs two archives in a way of its own. */
 static bool load_by_schema(struct archive *target, const struct archive *source,
                            enum params_rule rule)
@@ -50,6 +52,21 @@ static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule
     return params_transfer(&transfer, target, source, NULL);
 }
 
+/* Whether the declaration gives the view other shapes than the stored tree has. */
+static bool has_declared_views(const struct archive *archive)
+{
+    return archive->is_declared && archive->reading.declaration->root->has_views && !archive->reading.schema;
+}
+
+static sercat_node *lower_view(const struct archive *target, sercat_node *view)
+{
+    if (!has_declared_views(target))
+        return target->hooks.lower ? target->hooks.lower(target->context, view, target->stored) : view;
+    const struct application application = {target->reading.declaration, .is_view = true, .needs_versions = true, .sample = target->stored};
+    sercat_node *stored = node_copy_tree(target->context, view);
+    return apply_declaration(target->context, &application, stored) ? stored : NULL;
+}
+
 static bool load_into_view(struct transfer transfer, enum params_rule rule, struct archive *target,
                            struct archive *source)
 {
@@ -58,9 +75,7 @@ static bool load_into_view(struct transfer transfer, enum params_rule rule, stru
     sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
     target->view = view;
     target->is_edited = true;
-    target->stored = view && target->hooks.lower
-                         ? target->hooks.lower(target->context, view, target->stored)
-                         : view;
+    target->stored = view ? lower_view(target, view) : NULL;
     return target->stored != NULL;
 }
 
@@ -76,7 +91,11 @@ static bool load_into_stored(struct transfer transfer, enum params_rule rule,
     transfer.explain_target = target->hooks.explain;
     transfer.explain_source = is_stored_alike ? source->hooks.explain : NULL;
     target->stored = values ? pair_and_transfer(transfer, rule, target->stored, values) : NULL;
-    return target->stored != NULL;
+    if (!target->stored || !target->is_declared)
+        return target->stored != NULL;
+    /* The source's flags and counts must still fit the members that they decide. */
+    const struct application application = {.declaration = target->reading.declaration};
+    return apply_declaration(target->context, &application, target->stored);
 }
 
 bool params_load(struct archive *target, struct archive *source, enum params_rule rule)
@@ -92,7 +111,7 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
         transfer.order_check = ORDER_WARNED;
         rule = PARAMS_BY_POSITION;
     }
-    if (target->hooks.lower || is_saved_as_view(target))
+    if (target->hooks.lower || is_saved_as_view(target) || has_declared_views(target))
         return load_into_view(transfer, rule, target, source);
     return load_into_stored(transfer, rule, target, source);
 }
