@@ -43,6 +43,16 @@ load helpers
     done
 }
 
+@test "arrays that NumPy saved into one file are a list" {
+    "$PYTHON" -c 'import numpy
+with open("two.npy", "wb") as file:
+    for array in numpy.arange(3), numpy.zeros(0), numpy.ones((1, 2)): numpy.save(file, array)'
+    refuses --many sercat cat two.npy
+    succeeds sercat cat -c --many two.npy
+    assert_output '[[0,1,2],[],[[1.0,1.0]]]'
+    refuses truncated sercat cat --many <(head -c -1 two.npy)
+}
+
 @test "each document gets the schema that fits it" {
     cat "$FIXTURES"/shogun/readme.json "$FIXTURES"/cereal/simple.json >mixed.json
     sercat cat --many mixed.json --path '.[0]' >first.json

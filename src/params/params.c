@@ -55,14 +55,17 @@ static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule
 /* Whether the declaration gives the view other shapes than the stored tree has. */
 static bool has_declared_views(const struct archive *archive)
 {
-    return archive->is_declared && archive->reading.declaration->root->has_views && !archive->reading.schema;
+    return archive->is_declared && archive->reading.declaration->root->has_views &&
+           !archive->reading.schema;
 }
 
 static sercat_node *lower_view(const struct archive *target, sercat_node *view)
 {
     if (!has_declared_views(target))
-        return target->hooks.lower ? target->hooks.lower(target->context, view, target->stored) : view;
-    const struct application application = {target->reading.declaration, .is_view = true, .needs_versions = true, .sample = target->stored};
+        return target->hooks.lower ? target->hooks.lower(target->context, view, target->stored)
+                                   : view;
+    const struct application application = {target->reading.declaration, .is_view = true,
+                                            .needs_versions = true, .sample = target->stored};
     sercat_node *stored = node_copy_tree(target->context, view);
     return apply_declaration(target->context, &application, stored) ? stored : NULL;
 }

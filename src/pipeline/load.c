@@ -95,7 +95,10 @@ static bool check_rules(struct archive *archive)
         return false;
     archive->stored = checked;
     /* A schema that can lower a view knows how its archives are laid out. */
-    archive->is_typed = archive->is_typed || (hooks->lower && !(archive->encoding->operations->flags & SERCAT_OWN_TREE) && has_every_type(checked));
+    archive->is_typed =
+        archive->is_typed ||
+        (hooks->lower && !(archive->encoding->operations->flags & SERCAT_OWN_TREE) &&
+         has_every_type(checked));
     return true;
 }
 
@@ -164,8 +167,9 @@ static bool follow_sample(struct archive *archive, const struct archive *sample)
 /* Whether only the view has the values as such: in a container, arrays may be tensors. */
 static bool needs_own_view(const struct archive *archive)
 {
-    if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE || archive->encoding->operations->flags & SERCAT_OWN_TREE)
- return true;
+    if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE ||
+        archive->encoding->operations->flags & SERCAT_OWN_TREE)
+        return true;
     const struct schema *schema =
         registry_schema_for_tree(archive->context, archive->stored, SERCAT_MODEL_ARCHIVE);
     return schema && schema->operations->flags & SERCAT_HOLDS_TENSORS;

@@ -139,8 +139,8 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
 
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving);
-    if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout && (!owner || owner == target) &&
-        !archive_is_container(archive))
+    if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
+        (!owner || owner == target) && !archive_is_container(archive))
         return archive->stored;
     const sercat_node *view = archive_view(archive);
     if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))

@@ -223,20 +223,13 @@ static void run_diff(const char *format, struct text bytes)
 }
 
 static const struct target targets[] = {
-    {"json", run_archive, "json"},
-    {"xml", run_archive, "xml"},
-    {"shogun", run_archive, NULL},
-    {"shogun-ascii", run_archive, "shogun-ascii"},
-    {"declared", run_declared, NULL},
-    {"declaration", run_declaration, NULL},
-    {"guess", run_guess, "binary"},
-    {"twins", run_twins, NULL},
-    {"paths", run_paths, "json"},
-    {"diff", run_diff, NULL},
-    {"mtx", run_tensor, "mtx"},
-    {"npy", run_archive, "npy"},
-    {"pickle", run_archive, "pickle"},
-    {"safetensors", run_archive, "safetensors"},
+    {"json", run_archive, "json"},     {"xml", run_archive, "xml"},
+    {"shogun", run_archive, NULL},     {"shogun-ascii", run_archive, "shogun-ascii"},
+    {"declared", run_declared, NULL},  {"declaration", run_declaration, NULL},
+    {"guess", run_guess, "binary"},    {"twins", run_twins, NULL},
+    {"paths", run_paths, "json"},      {"diff", run_diff, NULL},
+    {"mtx", run_tensor, "mtx"},        {"npy", run_archive, "npy"},
+    {"pickle", run_archive, "pickle"}, {"safetensors", run_archive, "safetensors"},
     {"binsparse", run_tensor, "json"},
 };
 

@@ -82,12 +82,12 @@ static bool check_size(sercat_context *context, const char *data, uint64_t data_
     }
     return nbytes == data_nbytes ||
            sercat_report(context, SERCAT_INVALID, data + nbytes, NULL,
-                         "%" PRIu64 " bytes follow the array; a .npy file holds only one",
+                         "%" PRIu64 " bytes follow the array; --many reads several as a list",
                          data_nbytes - nbytes);
 }
 
-bool npy_read_header(sercat_context *context, struct text start, uint64_t file_nbytes,
-                     struct npy_header *header)
+static bool parse_header(sercat_context *context, struct text start, struct npy_header *header,
+                         uint64_t *nitems)
 {
     *header = (struct npy_header){.nbytes = npy_measure_header(start)};
 
@@ -97,20 +97,29 @@ bool npy_read_header(sercat_context *context, struct text start, uint64_t file_n
 
     const sercat_node *descr = node_member(dictionary, "descr");
     const char *data = start.bytes + header->nbytes;
-    uint64_t nitems;
     bool is_fortran;
     if (!descr || node_count(dictionary) != 3 ||
         !sercat_get_boolean(node_member(dictionary, "fortran_order"), &is_fortran))
         return report_invalid(context, data,
                               "a .npy header must have descr, fortran_order and shape");
-    if (!read_shape(context, node_member(dictionary, "shape"), &header->storage, &nitems))
+    if (!read_shape(context, node_member(dictionary, "shape"), &header->storage, nitems))
         return report_invalid(context, data, "the shape is malformed or too large");
     header->order = is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
     if (node_kind(descr) == SERCAT_STRING && text_starts_with(node_text(descr), "|O"))
         return true;
     header->storage.datatype = sercat_parse_dtype(context, descr);
-    return header->storage.datatype && check_size(context, data, file_nbytes - header->nbytes,
-                                                  nitems, header->storage.datatype->nbytes);
+    return header->storage.datatype != NULL;
+}
+
+bool npy_read_header(sercat_context *context, struct text start, uint64_t file_nbytes,
+                     struct npy_header *header)
+{
+    uint64_t nitems;
+
+    return parse_header(context, start, header, &nitems) &&
+           (!header->storage.datatype ||
+            check_size(context, start.bytes + header->nbytes, file_nbytes - header->nbytes, nitems,
+                       header->storage.datatype->nbytes));
 }
 
 void npy_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
@@ -166,6 +175,27 @@ static sercat_node *read_npy(sercat_context *context, const sercat_input *input)
     return npy_add_array(builder, &header, input->content) ? sercat_builder_finish(builder) : NULL;
 }
 
+/* numpy.save() may be called several times on one open file. */
+static sercat_node *read_first(sercat_context *context, const sercat_input *input,
+                               sercat_reading *reading)
+{
+    struct text text = input->content;
+    struct npy_header header;
+    uint64_t nitems;
+    uint64_t nbytes;
+
+    if (!reading->many)
+        return read_npy(context, input);
+    if (!parse_header(context, text, &header, &nitems))
+        return NULL;
+    if (header.storage.datatype &&
+        !__builtin_mul_overflow(nitems, header.storage.datatype->nbytes, &nbytes) &&
+        nbytes < text.nbytes - header.nbytes)
+        reading->nbytes_left = text.nbytes - header.nbytes - nbytes;
+    return read_npy(
+        context, sercat_input_from_memory(context, text.bytes, text.nbytes - reading->nbytes_left));
+}
+
 static int bid(const sercat_input *input)
 {
     return input->content.bytes && text_starts_with(input->content, NPY_MAGIC) ? SERCAT_BID_CERTAIN
@@ -181,6 +211,7 @@ const void *npy_encoding(void)
         .flags = SERCAT_KEEPS_STORAGE,
         .bid = bid,
         .read = read_npy,
+        .read_with = read_first,
         .write = npy_write,
     };
 

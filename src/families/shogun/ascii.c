@@ -13,20 +13,13 @@ static const struct {
     const char *name;
     enum sercat_type type;
 } primitives[] = {
-    {"bool", SERCAT_TYPE_BOOL},
-    {"char", SERCAT_TYPE_UINT8},
-    {"int8", SERCAT_TYPE_INT8},
-    {"uint8", SERCAT_TYPE_UINT8},
-    {"int16", SERCAT_TYPE_INT16},
-    {"uint16", SERCAT_TYPE_UINT16},
-    {"int32", SERCAT_TYPE_INT32},
-    {"uint32", SERCAT_TYPE_UINT32},
-    {"int64", SERCAT_TYPE_INT64},
-    {"uint64", SERCAT_TYPE_UINT64},
-    {"float32", SERCAT_TYPE_FLOAT32},
-    {"float64", SERCAT_TYPE_FLOAT64},
-    {"floatmax", SERCAT_TYPE_LONGDOUBLE},
-    {"complex128", SERCAT_TYPE_COMPLEX128},
+    {"bool", SERCAT_TYPE_BOOL},           {"char", SERCAT_TYPE_UINT8},
+    {"int8", SERCAT_TYPE_INT8},           {"uint8", SERCAT_TYPE_UINT8},
+    {"int16", SERCAT_TYPE_INT16},         {"uint16", SERCAT_TYPE_UINT16},
+    {"int32", SERCAT_TYPE_INT32},         {"uint32", SERCAT_TYPE_UINT32},
+    {"int64", SERCAT_TYPE_INT64},         {"uint64", SERCAT_TYPE_UINT64},
+    {"float32", SERCAT_TYPE_FLOAT32},     {"float64", SERCAT_TYPE_FLOAT64},
+    {"floatmax", SERCAT_TYPE_LONGDOUBLE}, {"complex128", SERCAT_TYPE_COMPLEX128},
 };
 
 /* Takes "opening" from the start and ">" from the end, if both are there. */
@@ -96,7 +89,8 @@ static bool write_stored(sercat_context *context, const sercat_node *tree, serca
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "shogun-ascii holds a whole object with the type of each parameter; "
                              "give a file of that class with --like, and no --path");
-    return ascii_write(context, &node_parts(tree)[ASCII_VIEW], &node_parts(tree)[ASCII_LAYOUT], output);
+    return ascii_write(context, &node_parts(tree)[ASCII_VIEW], &node_parts(tree)[ASCII_LAYOUT],
+                       output);
 }
 
 static const sercat_node *raise_view(sercat_context *context, const sercat_node *stored)
@@ -106,7 +100,8 @@ static const sercat_node *raise_view(sercat_context *context, const sercat_node 
 }
 
 /* Writing gives every value its type, and reading that back gives the tree. */
-static sercat_node *lower_view(sercat_context *context, const sercat_node *view, const sercat_node *sample)
+static sercat_node *lower_view(sercat_context *context, const sercat_node *view,
+                               const sercat_node *sample)
 {
     sercat_output *memory = sercat_output_to_memory(context);
     size_t nbytes;

@@ -1,4 +1,5 @@
-/* Reading Shogun's ASCII format into its view and its layout. Blanks may stand between any tokens. */
+/* Reading Shogun's ASCII format into its view and its layout. Blanks may stand between any tokens.
+ */
 #include "families/shogun/ascii.h"
 #include "io/input.h"
 #include "tree/collection.h"
@@ -64,9 +65,10 @@ static bool report_expected(const struct ascii_reader *reader, struct text found
         path_report(reader->context, SERCAT_INVALID, reader->rest.bytes, path,
                     "the file is cut short: expected %s", what);
     } else {
-        sercat_node text = node_string(found.nbytes > 0 ? found : (struct text){reader->rest.bytes, 1});
-        path_report(reader->context, SERCAT_INVALID, node_text(&text).bytes, path, "expected %s, found %s",
-                    what, node_description(reader->context, &text));
+        sercat_node text =
+            node_string(found.nbytes > 0 ? found : (struct text){reader->rest.bytes, 1});
+        path_report(reader->context, SERCAT_INVALID, node_text(&text).bytes, path,
+                    "expected %s, found %s", what, node_description(reader->context, &text));
     }
     return false;
 }
@@ -74,7 +76,8 @@ static bool report_expected(const struct ascii_reader *reader, struct text found
 static bool expect(struct ascii_reader *reader, const char *mark, const struct path *path)
 {
     return take_if(reader, mark) ||
-           report_expected(reader, (struct text){0}, context_printf(reader->context, "'%s'", mark), path);
+           report_expected(reader, (struct text){0}, context_printf(reader->context, "'%s'", mark),
+                           path);
 }
 
 /* ---- Numbers ---- */
@@ -124,7 +127,8 @@ static bool read_scalar(struct ascii_reader *reader, enum sercat_type type, char
                expect(reader, ")", path);
     struct text word = take_word(reader, "{}()[],");
     return (word.nbytes > 0 && parse_scalar(word, type, bytes)) ||
-           report_expected(reader, word, type == SERCAT_TYPE_BOOL ? "t or f" : element_type_name(type), path);
+           report_expected(reader, word,
+                           type == SERCAT_TYPE_BOOL ? "t or f" : element_type_name(type), path);
 }
 
 static bool read_scalar_node(struct ascii_reader *reader, enum sercat_type type, sercat_node *node,
@@ -174,21 +178,23 @@ static bool read_array(struct ascii_reader *reader, enum sercat_type type, size_
 
     for (uint64_t i = 0; data && i < shape[0] * shape[1]; i++) {
         const struct path *at = item_path(path, rank, shape, i, steps);
-        if (!expect(reader, "{", at) || !read_scalar(reader, type, data + i * element->nbytes, at) ||
-            !expect(reader, "}", at))
+        if (!expect(reader, "{", at) ||
+            !read_scalar(reader, type, data + i * element->nbytes, at) || !expect(reader, "}", at))
             return false;
     }
-    return data && array_make(reader->context, element, data, rank, shape, SERCAT_COLUMN_MAJOR, node);
+    return data &&
+           array_make(reader->context, element, data, rank, shape, SERCAT_COLUMN_MAJOR, node);
 }
 
 /* ---- Items ---- */
 
-static bool read_string(struct ascii_reader *reader, const struct ascii_type *type, sercat_node *node,
-                        const struct path *path)
+static bool read_string(struct ascii_reader *reader, const struct ascii_type *type,
+                        sercat_node *node, const struct path *path)
 {
     uint64_t shape[2];
 
-    if (!read_shape(reader, 1, "[", shape, path) || !read_array(reader, type->scalar, 1, shape, node, path))
+    if (!read_shape(reader, 1, "[", shape, path) ||
+        !read_array(reader, type->scalar, 1, shape, node, path))
         return false;
     if (type->is_text)
         *node = node_string((struct text){array_of(node)->data, shape[0]});
@@ -213,7 +219,8 @@ static bool read_sparse(struct ascii_reader *reader, enum sercat_type type, serc
         struct path step = path_index(path, i);
         char *bytes = data + i * entry->nbytes;
         if (!read_scalar(reader, SERCAT_TYPE_INT32, bytes, &step) || !expect(reader, "{", &step) ||
-            !read_scalar(reader, type, bytes + fields[1].offset, &step) || !expect(reader, "}", &step))
+            !read_scalar(reader, type, bytes + fields[1].offset, &step) ||
+            !expect(reader, "}", &step))
             return false;
     }
     *node = array_vector(reader->context, entry, data, shape[0]);
@@ -239,9 +246,10 @@ static bool read_object(struct ascii_reader *reader, struct collection *layouts,
     }
     if (reader->depth >= MAX_DEPTH)
         return context_report_too_deep(reader->context, name.bytes);
-    collection_add_string(&view, "$type",
-                          context_printf(reader->context, generic.nbytes > 0 ? "%.*s<%.*s>" : "%.*s%.*s",
-                                         (int)name.nbytes, name.bytes, (int)generic.nbytes, generic.bytes));
+    collection_add_string(
+        &view, "$type",
+        context_printf(reader->context, generic.nbytes > 0 ? "%.*s<%.*s>" : "%.*s%.*s",
+                       (int)name.nbytes, name.bytes, (int)generic.nbytes, generic.bytes));
     collection_add(&layout, node_name(view.nodes), view.nodes[0]);
     reader->depth++;
     if (!read_parameters(reader, &view, &layout, path))
@@ -252,8 +260,8 @@ static bool read_object(struct ascii_reader *reader, struct collection *layouts,
     return members_merge_namesakes(reader->context, node) && expect(reader, "]", path);
 }
 
-static bool read_item(struct ascii_reader *reader, struct ascii_parameter *parameter, sercat_node *node,
-                      const struct path *path)
+static bool read_item(struct ascii_reader *reader, struct ascii_parameter *parameter,
+                      sercat_node *node, const struct path *path)
 {
     switch (parameter->type.item) {
     case ASCII_STRING:
@@ -273,7 +281,8 @@ static bool read_items(struct ascii_reader *reader, struct ascii_parameter *para
 {
     size_t rank = parameter->type.rank;
     sercat_node *items = sercat_allocate_array(reader->context, shape[0] * shape[1], sizeof *items);
-    sercat_node *rows = rank == 1 ? items : sercat_allocate_array(reader->context, shape[0], sizeof *rows);
+    sercat_node *rows =
+        rank == 1 ? items : sercat_allocate_array(reader->context, shape[0], sizeof *rows);
     struct path steps[2];
 
     if (!items || !rows)
@@ -282,7 +291,8 @@ static bool read_items(struct ascii_reader *reader, struct ascii_parameter *para
     for (uint64_t i = 0; i < shape[0] * shape[1]; i++) {
         const struct path *at = item_path(path, rank, shape, i, steps);
         sercat_node *item = &items[i % shape[0] * shape[1] + i / shape[0]];
-        if (!expect(reader, "{", at) || !read_item(reader, parameter, item, at) || !expect(reader, "}", at))
+        if (!expect(reader, "{", at) || !read_item(reader, parameter, item, at) ||
+            !expect(reader, "}", at))
             return false;
     }
     reader->depth -= rank;
@@ -294,8 +304,8 @@ static bool read_items(struct ascii_reader *reader, struct ascii_parameter *para
 
 /* ---- Parameters ---- */
 
-static bool read_value(struct ascii_reader *reader, struct ascii_parameter *parameter, sercat_node *node,
-                       const struct path *path)
+static bool read_value(struct ascii_reader *reader, struct ascii_parameter *parameter,
+                       sercat_node *node, const struct path *path)
 {
     const struct ascii_type *type = &parameter->type;
     uint64_t shape[2];
@@ -305,8 +315,9 @@ static bool read_value(struct ascii_reader *reader, struct ascii_parameter *para
     collection_add(&parameter->layout, NAME_NONE, node_unsigned(type->rank > 0 ? shape[1] : 1));
     if (type->rank == 0)
         return read_item(reader, parameter, node, path);
-    bool ok = type->item == ASCII_SCALAR ? read_array(reader, type->scalar, type->rank, shape, node, path)
-                                         : read_items(reader, parameter, shape, node, path);
+    bool ok = type->item == ASCII_SCALAR
+                  ? read_array(reader, type->scalar, type->rank, shape, node, path)
+                  : read_items(reader, parameter, shape, node, path);
     return ok && expect(reader, ")", path);
 }
 

@@ -24,14 +24,15 @@ struct ascii_slot {
 static bool write_parameters(struct ascii_writer *writer, const sercat_node *view,
                              const sercat_node *layout, const struct path *path);
 
-static bool report_expected(const struct ascii_writer *writer, const sercat_node *value, const char *what,
-                            const struct path *path)
+static bool report_expected(const struct ascii_writer *writer, const sercat_node *value,
+                            const char *what, const struct path *path)
 {
-    return path_report(writer->context, SERCAT_INVALID, node_source(value), path, "expected %s, found %s",
-                       what, node_description(writer->context, value));
+    return path_report(writer->context, SERCAT_INVALID, node_source(value), path,
+                       "expected %s, found %s", what, node_description(writer->context, value));
 }
 
-static bool check_list(const struct ascii_writer *writer, const sercat_node *value, const struct path *path)
+static bool check_list(const struct ascii_writer *writer, const sercat_node *value,
+                       const struct path *path)
 {
     return (node_kind(value) == SERCAT_LIST && node_count(value) <= INT32_MAX) ||
            report_expected(writer, value, "a list", path);
@@ -54,14 +55,15 @@ static void write_float(sercat_output *output, const sercat_node *number)
     } else {
         double value = node_as_double(number);
         snprintf(text, sizeof text, "%.16g", value);
-        if (node_type(number) == SERCAT_TYPE_FLOAT64 && ascii_parse_double(text_of(text), &real) && real != value)
+        if (node_type(number) == SERCAT_TYPE_FLOAT64 && ascii_parse_double(text_of(text), &real) &&
+            real != value)
             snprintf(text, sizeof text, "%.17g", value);
     }
     output_string(output, text);
 }
 
-static bool write_scalar(struct ascii_writer *writer, enum sercat_type type, const sercat_node *value,
-                         const struct path *path)
+static bool write_scalar(struct ascii_writer *writer, enum sercat_type type,
+                         const sercat_node *value, const struct path *path)
 {
     sercat_node scalar = *value;
     char text[NUMBER_MAX_NBYTES];
@@ -84,13 +86,15 @@ static bool write_scalar(struct ascii_writer *writer, enum sercat_type type, con
     else if (node_kind(&scalar) == SERCAT_FLOAT)
         write_float(writer->output, &scalar);
     else
-        output_bytes(writer->output, text, (size_t)(node_format_number(text, &scalar, NUMBER_IOSTREAM) - text));
+        output_bytes(writer->output, text,
+                     (size_t)(node_format_number(text, &scalar, NUMBER_IOSTREAM) - text));
     return true;
 }
 
 /* ---- Items ---- */
 
-static bool write_text(struct ascii_writer *writer, const sercat_node *value, const struct path *path)
+static bool write_text(struct ascii_writer *writer, const sercat_node *value,
+                       const struct path *path)
 {
     sercat_node string = *value;
 
@@ -104,8 +108,8 @@ static bool write_text(struct ascii_writer *writer, const sercat_node *value, co
     return true;
 }
 
-static bool write_entry(struct ascii_writer *writer, enum sercat_type type, const sercat_node *entry,
-                        const struct path *path)
+static bool write_entry(struct ascii_writer *writer, enum sercat_type type,
+                        const sercat_node *entry, const struct path *path)
 {
     struct cursor members[] = {cursor_start(entry), cursor_start_at(entry, 1)};
     const sercat_node *index = NULL;
@@ -154,13 +158,15 @@ static name_id class_of(const sercat_node *object)
     return node_get_string(node_member(object, "$type"), &name) ? name_intern(name) : NAME_NONE;
 }
 
-/* The layout of the object that stood at this place if it is of that class, or else of any other. */
-static const sercat_node *find_layout(const struct ascii_writer *writer, const struct ascii_slot *slot,
-                                      name_id class)
+/* The layout of the object that stood at this place if it is of that class, or else of any other.
+ */
+static const sercat_node *find_layout(const struct ascii_writer *writer,
+                                      const struct ascii_slot *slot, name_id class)
 {
     uint64_t position = LAYOUT_OBJECTS + slot->nitems;
 
-    if (position < node_length(slot->layout) && class_of(&node_parts(slot->layout)[position]) == class)
+    if (position < node_length(slot->layout) &&
+        class_of(&node_parts(slot->layout)[position]) == class)
         return &node_parts(slot->layout)[position];
     return (const sercat_node *)hash_table_get(&writer->classes, class);
 }
@@ -189,8 +195,8 @@ static bool write_object(struct ascii_writer *writer, const struct ascii_slot *s
     return true;
 }
 
-static bool write_item(struct ascii_writer *writer, struct ascii_slot *slot, const sercat_node *value,
-                       const struct path *path)
+static bool write_item(struct ascii_writer *writer, struct ascii_slot *slot,
+                       const sercat_node *value, const struct path *path)
 {
     bool ok;
 
@@ -200,7 +206,8 @@ static bool write_item(struct ascii_writer *writer, struct ascii_slot *slot, con
     else if (slot->type.item == ASCII_OBJECT)
         ok = write_object(writer, slot, value, path);
     else
-        ok = slot->type.is_text ? write_text(writer, value, path) : write_sequence(writer, &slot->type, value, path);
+        ok = slot->type.is_text ? write_text(writer, value, path)
+                                : write_sequence(writer, &slot->type, value, path);
     output_string(writer->output, slot->type.rank > 0 ? "}" : "");
     slot->nitems++;
     return ok;
@@ -208,8 +215,8 @@ static bool write_item(struct ascii_writer *writer, struct ascii_slot *slot, con
 
 /* ---- Parameters ---- */
 
-static bool write_vector(struct ascii_writer *writer, struct ascii_slot *slot, const sercat_node *list,
-                         const struct path *path)
+static bool write_vector(struct ascii_writer *writer, struct ascii_slot *slot,
+                         const sercat_node *list, const struct path *path)
 {
     output_printf(writer->output, "%" PRIu64 " (", node_count(list));
     for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
@@ -226,8 +233,8 @@ struct matrix_row {
     struct cursor cursor;
 };
 
-static bool write_matrix(struct ascii_writer *writer, struct ascii_slot *slot, const sercat_node *list,
-                         const struct path *path)
+static bool write_matrix(struct ascii_writer *writer, struct ascii_slot *slot,
+                         const sercat_node *list, const struct path *path)
 {
     uint64_t nrows = node_count(list);
     /* Without rows the view cannot show the columns, so they stay as they were. */
@@ -264,7 +271,8 @@ static bool write_parameter(struct ascii_writer *writer, const sercat_node *layo
     bool ok;
 
     ascii_parse_type(spelling, &slot.type);
-    output_printf(writer->output, "%s %.*s ", NAME_STRING(node_name(layout)), (int)spelling.nbytes, spelling.bytes);
+    output_printf(writer->output, "%s %.*s ", NAME_STRING(node_name(layout)), (int)spelling.nbytes,
+                  spelling.bytes);
     if (slot.type.rank == 0)
         ok = write_item(writer, &slot, value, path);
     else
@@ -279,8 +287,9 @@ static bool take_member(struct match *match, name_id name, bool has_namesake, se
 {
     struct match_piece *piece = match_find(match, name);
 
-    if (!piece || (has_namesake && !piece->is_spread &&
-                   (node_kind(&piece->node) != SERCAT_LIST || !match_spread(match, piece))) ||
+    if (!piece ||
+        (has_namesake && !piece->is_spread &&
+         (node_kind(&piece->node) != SERCAT_LIST || !match_spread(match, piece))) ||
         piece->ntaken == piece->nitems)
         return false;
     *value = match_take(match, piece);
@@ -290,7 +299,8 @@ static bool take_member(struct match *match, name_id name, bool has_namesake, se
 static bool check_all_taken(const struct ascii_writer *writer, const struct match *match,
                             const struct path *path)
 {
-    for (const struct match_piece *piece = match->pieces; piece < match->pieces + match->npieces; piece++) {
+    for (const struct match_piece *piece = match->pieces; piece < match->pieces + match->npieces;
+         piece++) {
         struct path step = path_member(path, piece->label);
         if (piece->ntaken < piece->nitems &&
             !path_report(writer->context, SERCAT_LOSS, node_source(&piece->node), &step,
@@ -310,7 +320,8 @@ static bool write_parameters(struct ascii_writer *writer, const sercat_node *vie
 
     if (node_kind(view) != SERCAT_RECORD)
         return report_expected(writer, view, "a record of Shogun parameters", path);
-    if (!members_unpack(writer->context, &members) || !match_begin(&match, writer->context, &members))
+    if (!members_unpack(writer->context, &members) ||
+        !match_begin(&match, writer->context, &members))
         return false;
     for (sercat_node *part = NULL; node_next_part(layout, &part);)
         hash_table_put(&counts, node_name(part), hash_table_get(&counts, node_name(part)) + 1);

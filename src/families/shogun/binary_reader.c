@@ -116,7 +116,8 @@ static bool read_parameter(struct shogun_reader *reader)
     sercat_node part;
 
     if (!begin_record(reader) ||
-        !read_int32(reader, "container type", SHOGUN_SCALAR, is_early ? SHOGUN_VECTOR : SHOGUN_MATRIX, &container) ||
+        !read_int32(reader, "container type", SHOGUN_SCALAR,
+                    is_early ? SHOGUN_VECTOR : SHOGUN_MATRIX, &container) ||
         !read_int32(reader, "primitive type", 1, is_early ? 2 : SHOGUN_LAST_PRIMITIVE, &primitive))
         return false;
     enum sercat_type type = shogun_primitive_type(reader->numbering, primitive);
@@ -129,12 +130,13 @@ static bool read_parameter(struct shogun_reader *reader)
     return sercat_end(reader->builder);
 }
 
-static sercat_node *read_object(sercat_context *context, struct text content, enum shogun_numbering numbering,
-                                sercat_reading *reading)
+static sercat_node *read_object(sercat_context *context, struct text content,
+                                enum shogun_numbering numbering, sercat_reading *reading)
 {
     const struct path object = path_member(NULL, NAME_VALUE0);
     struct path parameter = path_member(&object, NAME_VALUE0);
-    struct shogun_reader reader = {context, sercat_builder_new(context), numbering, content, &parameter};
+    struct shogun_reader reader = {context, sercat_builder_new(context), numbering, content,
+                                   &parameter};
     bool ok = begin_record(&reader);
 
     ok = ok && begin_record(&reader);
@@ -150,7 +152,8 @@ static sercat_node *read_object(sercat_context *context, struct text content, en
 }
 
 /* The two numberings give values other widths, so a file with any value in it fits only one. */
-sercat_node *shogun_binary_read(sercat_context *context, struct text content, sercat_reading *reading)
+sercat_node *shogun_binary_read(sercat_context *context, struct text content,
+                                sercat_reading *reading)
 {
     size_t nproblems = context->nproblems;
     sercat_node *stored = read_object(context, content, SHOGUN_DOCUMENTED, reading);
@@ -172,7 +175,8 @@ int shogun_binary_bid(struct text content)
     if (content.nbytes < sizeof enums)
         return SERCAT_BID_NO;
     memcpy(enums, content.bytes, sizeof enums);
-    if (shogun_is_container(enums[0]) && shogun_primitive_type(SHOGUN_DOCUMENTED, enums[1]) != SERCAT_TYPE_NONE)
+    if (shogun_is_container(enums[0]) &&
+        shogun_primitive_type(SHOGUN_DOCUMENTED, enums[1]) != SERCAT_TYPE_NONE)
         return SERCAT_BID_POSSIBLE;
     return SERCAT_BID_NO;
 }

@@ -58,7 +58,8 @@ static void report_part(const struct shogun_check *check, sercat_node part, uint
 }
 
 /* convert_items() reports by position in the file, which in a matrix is not the view's. */
-static void report_parts(const struct shogun_check *check, const sercat_node *data, size_t nproblems)
+static void report_parts(const struct shogun_check *check, const sercat_node *data,
+                         size_t nproblems)
 {
     uint64_t first = DATA_DIMENSIONS + check->parameter.rank;
     size_t nwanted = check->context->nproblems;
@@ -73,7 +74,8 @@ static void report_parts(const struct shogun_check *check, const sercat_node *da
     }
 }
 
-static bool check_elements(const struct shogun_check *check, const sercat_node *data, sercat_node *run)
+static bool check_elements(const struct shogun_check *check, const sercat_node *data,
+                           sercat_node *run)
 {
     const struct parameter *parameter = &check->parameter;
     uint64_t first = DATA_DIMENSIONS + parameter->rank;
@@ -126,7 +128,7 @@ static bool check_array(struct shogun_check *check, sercat_node *data)
         if (!check_dimension(check, &members[DATA_DIMENSIONS + axis], axis))
             return false;
     }
-    
+
     if (!check_elements(check, data, &members[nmembers - 1]))
         return false;
     node_replace(data, node_container(SERCAT_RECORD, members, nmembers));
@@ -145,8 +147,8 @@ static bool check_parameter(struct shogun_check *check, sercat_node *record)
         !check_int32(check, &members[PARAMETER_PRIMITIVE], "primitive type", 1,
                      SHOGUN_LAST_PRIMITIVE))
         return false;
-    enum sercat_type type =
-        shogun_primitive_type(check->numbering, (int64_t)node_magnitude(&members[PARAMETER_PRIMITIVE]));
+    enum sercat_type type = shogun_primitive_type(
+        check->numbering, (int64_t)node_magnitude(&members[PARAMETER_PRIMITIVE]));
     size_t rank = node_magnitude(&members[PARAMETER_CONTAINER]) - SHOGUN_SCALAR;
     check->parameter = (struct parameter){.type = type, .rank = rank};
     if (node_length(record) != PARAMETER_DATA + (rank == 0 ? shogun_nparts(type) : 1))
@@ -160,7 +162,8 @@ static bool check_parameter(struct shogun_check *check, sercat_node *record)
     return true;
 }
 
-static sercat_node *check_object(sercat_context *context, sercat_node *stored, enum shogun_numbering numbering)
+static sercat_node *check_object(sercat_context *context, sercat_node *stored,
+                                 enum shogun_numbering numbering)
 {
     sercat_node *object = parameter_object(stored);
     struct path object_path =
@@ -174,7 +177,8 @@ static sercat_node *check_object(sercat_context *context, sercat_node *stored, e
         struct path path = path_item(&object_path, &cursor);
         struct shogun_check check = {context, numbering, .path = &path};
         bool has_warned = is_reordered;
-        ok = parameter_restore_order(context, record, &is_reordered) && check_parameter(&check, record) && ok;
+        ok = parameter_restore_order(context, record, &is_reordered) &&
+             check_parameter(&check, record) && ok;
         if (is_reordered && !has_warned)
             path_report(context, SERCAT_WARNING, node_source(record), &path,
                         "the keys are out of order, as after jq -S; sercat goes by their names, "

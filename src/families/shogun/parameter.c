@@ -13,8 +13,9 @@ enum sercat_type shogun_primitive_type(enum shogun_numbering numbering, int64_t 
 
     if (numbering == SHOGUN_EARLY && (primitive == 1 || primitive == 2))
         return primitive == 1 ? SERCAT_TYPE_INT32 : SERCAT_TYPE_FLOAT64;
-    return numbering == SHOGUN_DOCUMENTED && primitive >= 0 && primitive <= SHOGUN_LAST_PRIMITIVE ? types[primitive]
-                                                                : SERCAT_TYPE_NONE;
+    return numbering == SHOGUN_DOCUMENTED && primitive >= 0 && primitive <= SHOGUN_LAST_PRIMITIVE
+               ? types[primitive]
+               : SERCAT_TYPE_NONE;
 }
 
 const char *shogun_dimension_name(size_t rank, size_t axis)
@@ -26,8 +27,9 @@ const char *shogun_dimension_name(size_t rank, size_t axis)
 
 sercat_node *parameter_members(const sercat_node *record, uint32_t least, uint32_t most)
 {
-    if (node_kind(record) != SERCAT_RECORD || !node_has_nodes(record) || node_has(record, NODE_HAS_RUNS) ||
-        node_length(record) < least || node_length(record) > most)
+    if (node_kind(record) != SERCAT_RECORD || !node_has_nodes(record) ||
+        node_has(record, NODE_HAS_RUNS) || node_length(record) < least ||
+        node_length(record) > most)
         return NULL;
     return node_parts(record);
 }

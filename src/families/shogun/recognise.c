@@ -83,14 +83,15 @@ static bool could_be(const sercat_node *value, enum sercat_type type)
 
     if (node_type(value) != SERCAT_TYPE_NONE)
         return node_type(value) == type;
-    if (type == SERCAT_TYPE_CHAR && node_kind(value) == SERCAT_FLOAT && !node_has(value, NODE_GUESSED))
+    if (type == SERCAT_TYPE_CHAR && node_kind(value) == SERCAT_FLOAT &&
+        !node_has(value, NODE_GUESSED))
         return false;
     return (type == SERCAT_TYPE_BOOL) == (node_kind(value) == SERCAT_BOOLEAN) &&
            coerce_store(value, type, bytes) <= VERDICT_ROUNDED;
 }
 
-static void weigh_value(const sercat_node *value, enum sercat_type documented, enum sercat_type early,
-                        struct numbering_fit *fit)
+static void weigh_value(const sercat_node *value, enum sercat_type documented,
+                        enum sercat_type early, struct numbering_fit *fit)
 {
     fit->early = fit->early && could_be(value, early);
     fit->documented = fit->documented && could_be(value, documented);
@@ -102,7 +103,8 @@ struct numbering_fit shogun_weigh_numberings(const sercat_node *stored)
 {
     struct numbering_fit fit = {.documented = true, .early = true};
 
-    for (sercat_node *record = NULL; fit.early && node_next_part(parameter_object(stored), &record);) {
+    for (sercat_node *record = NULL;
+         fit.early && node_next_part(parameter_object(stored), &record);) {
         const sercat_node *data = member_for(record, PARAMETER_DATA);
         int64_t container;
         enum sercat_type documented = read_tags(record, SHOGUN_DOCUMENTED, &container);
@@ -129,7 +131,8 @@ int shogun_bid(const sercat_node *stored)
 int shogun_early_bid(const sercat_node *stored)
 {
     int bid = bid_on_form(stored, SHOGUN_EARLY);
-    struct numbering_fit fit = bid != SERCAT_BID_NO ? shogun_weigh_numberings(stored) : (struct numbering_fit){0};
+    struct numbering_fit fit =
+        bid != SERCAT_BID_NO ? shogun_weigh_numberings(stored) : (struct numbering_fit){0};
 
     if (!fit.early)
         return SERCAT_BID_NO;
