@@ -79,6 +79,17 @@ model.rate = 0.5'
     matches arrays-joblib.pkl arrays.json
 }
 
+@test "dates, durations and text in records keep their NumPy types" {
+    dump '{"d": np.array(["2020-01-02"], "M8[D]"), "t": np.array([5], "m8[10s]"), "r": np.array([("é", 1)], "U3,i2")}'
+    all_show '{"d":["2020-01-02"],"t":[5],"r":[{"f0":"é","f1":1}]}'
+    succeeds sercat convert 2.pkl out.npz
+    "$PYTHON" -c 'import numpy, pickle
+old, new = pickle.load(open("2.pkl", "rb")), numpy.load("out.npz")
+assert all(old[name].dtype == new[name].dtype and old[name] == new[name] for name in old)'
+    dump '{"t": np.array([5], "m8[ms]")}'
+    exits 1 sercat diff 2.pkl out.npz --path .t
+}
+
 @test "Python 2's strings, longs, instances and line ends are read" {
     printf '%s\n' "(lp0" "S'caf\\xc3\\xa9\\n'" "aS'\\xff'" "aL5L" "aI01" "aVtwo" "a(i__main__" Old "(dS'x'" I1 \
         "sbaccollections" OrderedDict "((l(lS'k'" aI2 "aatRa." >unix.pkl

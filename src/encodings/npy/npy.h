@@ -35,6 +35,11 @@ bool npy_add_array(sercat_builder *builder, const struct npy_header *header, str
 /* As sercat_add_items(), for items in the file's byte order. */
 void npy_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
                    size_t rank, const uint64_t *shape, enum sercat_order order);
+/*
+ * For an array outside a container: gives the next value its storage if it holds text, dates or
+ * durations. Numbers alone need none, and are then a dense tensor to other formats.
+ */
+void npy_keep_type(sercat_builder *builder, const sercat_storage *storage);
 
 /* ---- Writing ---- */
 

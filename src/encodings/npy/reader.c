@@ -158,6 +158,16 @@ bool npy_add_array(sercat_builder *builder, const struct npy_header *header, str
     return !builder_has_failed(builder);
 }
 
+void npy_keep_type(sercat_builder *builder, const sercat_storage *storage)
+{
+    const sercat_datatype *datatype = storage->datatype;
+
+    if (datatype && (datatype_has_form(datatype, SERCAT_FORM_TEXT) ||
+                     datatype_has_form(datatype, SERCAT_FORM_DATE) ||
+                     datatype_has_form(datatype, SERCAT_FORM_DURATION)))
+        sercat_set_storage(builder, storage);
+}
+
 static sercat_node *read_npy(sercat_context *context, const sercat_input *input)
 {
     sercat_builder *builder = sercat_builder_new(context);
@@ -166,12 +176,7 @@ static sercat_node *read_npy(sercat_context *context, const sercat_input *input)
     if (!npy_read_header(context, input->content, input->content.nbytes, &header))
         return NULL;
 
-    /* Numbers alone are a dense tensor to other formats. Anything more needs its type kept. */
-    const sercat_datatype *datatype = header.storage.datatype;
-    if (datatype && (datatype_has_form(datatype, SERCAT_FORM_TEXT) ||
-                     datatype_has_form(datatype, SERCAT_FORM_DATE) ||
-                     datatype_has_form(datatype, SERCAT_FORM_DURATION)))
-        sercat_set_storage(builder, &header.storage);
+    npy_keep_type(builder, &header.storage);
     return npy_add_array(builder, &header, input->content) ? sercat_builder_finish(builder) : NULL;
 }
 

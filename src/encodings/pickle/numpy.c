@@ -54,11 +54,17 @@ static enum outcome add_items(struct pickle *pickle, sercat_builder *builder,
         return UNKNOWN_TYPE;
     if (multiply_shape(parts, dtype->nbytes) != bytes.nbytes)
         return WRONG_SIZE;
-    if (dtype->parsed)
-        npy_add_items(builder, dtype->parsed, bytes.bytes, parts->rank, parts->shape, parts->order);
-    else
+    if (dtype->parsed) {
+        size_t nbytes = parts->rank * sizeof *parts->shape;
+        const uint64_t *shape =
+            memcpy(sercat_allocate(pickle->context, nbytes), parts->shape, nbytes);
+        npy_keep_type(builder, &(sercat_storage){
+                                   .datatype = dtype->parsed, .rank = parts->rank, .shape = shape});
+        npy_add_items(builder, dtype->parsed, bytes.bytes, parts->rank, shape, parts->order);
+    } else {
         sercat_add_array(builder, dtype->element, bytes.bytes, parts->rank, parts->shape,
                          parts->order);
+    }
     return ADDED;
 }
 
