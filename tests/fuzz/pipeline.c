@@ -93,7 +93,7 @@ bool pipeline_check(const sercat_context *context, bool ok)
     return ok;
 }
 
-static bool validate(struct reading reading, struct text bytes)
+bool pipeline_validate(struct reading reading, struct text bytes)
 {
     struct archive archive;
 
@@ -148,7 +148,7 @@ static void read_back(struct archive *archive, struct text printed)
 static void convert(struct archive *archive, const char *layout)
 {
     static const char *const formats[] = {"json",     "xml", "spn", "binary",
-                                          "portable", "mtx", "npy", "safetensors"};
+                                          "portable", "mtx", "npy", "npz", "safetensors"};
     struct text printed = print(archive);
 
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -162,7 +162,7 @@ static void convert(struct archive *archive, const char *layout)
 
 void pipeline_run(const struct reading *reading, struct text bytes, const char *layout)
 {
-    bool is_valid = validate(*reading, bytes);
+    bool is_valid = pipeline_validate(*reading, bytes);
     struct archive archive;
 
     pipeline_open(&archive, reading, bytes);

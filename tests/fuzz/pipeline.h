@@ -15,6 +15,9 @@ void pipeline_open(struct archive *archive, const struct reading *reading, struc
 /* Demands that a stage which failed has said why, and returns ok. */
 bool pipeline_check(const sercat_context *context, bool ok);
 
+/* Whether the bytes are valid. */
+bool pipeline_validate(struct reading reading, struct text bytes);
+
 /*
  * Validates the bytes; then loads them, writes them in every format and, if layout is not NULL, in
  * that layout; and demands that they read the same after being written in their own format.

@@ -4,6 +4,7 @@
 #include "diff/diff.h"
 #include "infer/infer.h"
 #include "io/snapshot.h"
+#include "io/zip.h"
 #include "pipeline.h"
 
 #include <stdio.h>
@@ -222,6 +223,37 @@ static void run_diff(const char *format, struct text bytes)
     archive_close(&archives[1]);
 }
 
+/* Only what is valid goes on, with room to spare: a deferred array that fails ends the program. */
+static void run_container(const char *format, struct text bytes)
+{
+    struct reading tight = {.settings = pipeline_settings, .from = format};
+
+    tight.settings.max_size /= 16;
+    if (pipeline_validate(tight, bytes))
+        run_archive(format, bytes);
+}
+
+/* Files, each a name, NUL, its bytes and the mark, which are zipped so that their CRCs are right. */
+static void run_store(const char *format, struct text bytes)
+{
+    static const char mark[] = "\n====\n";
+    sercat_context *context = context_new(&pipeline_settings, NULL);
+    sercat_output *output = sercat_output_to_memory(context);
+    struct zip_writer *zip = zip_writer_new(context, output);
+
+    for (const char *end; (end = memmem(bytes.bytes, bytes.nbytes, mark, strlen(mark)));) {
+        struct text file = {bytes.bytes, (size_t)(end - bytes.bytes)};
+
+        bytes = text_skip(bytes, file.nbytes + strlen(mark));
+        struct text name = take_first_part(&file);
+        zip_writer_add(zip, arena_copy(&context->arena, name.bytes, name.nbytes), 0, file, text_of(""));
+    }
+    zip_writer_finish(zip);
+    bytes.bytes = (const char *)sercat_output_bytes(output, &bytes.nbytes);
+    run_container(format, bytes);
+    context_free(context);
+}
+
 static const struct target targets[] = {
     {"json", run_archive, "json"},     {"xml", run_archive, "xml"},
     {"shogun", run_archive, NULL},     {"shogun-ascii", run_archive, "shogun-ascii"},
@@ -231,6 +263,8 @@ static const struct target targets[] = {
     {"mtx", run_tensor, "mtx"},        {"npy", run_archive, "npy"},
     {"pickle", run_archive, "pickle"}, {"safetensors", run_archive, "safetensors"},
     {"binsparse", run_tensor, "json"},
+    {"npz", run_container, "npz"},
+    {"zarr", run_store, "zarr"},
 };
 
 static const struct target *chosen;
