@@ -156,12 +156,17 @@ JSON
 }
 
 @test "Zarr 3: the names of dimensions and the mark of missing data are where xarray seeks them in 2" {
-    succeeds sercat convert "$FIXTURES/zarr/xarray.zarr" out.zarr
-    succeeds sercat diff "$FIXTURES/zarr/xarray.zarr" out.zarr
+    cp -r "$FIXTURES/zarr/xarray.zarr" in.zarr
+    mkdir in.zarr/scalar
+    jq 'del(.dimension_names) | (.shape, .chunk_grid.configuration.chunk_shape) = []' \
+        in.zarr/time/zarr.json >in.zarr/scalar/zarr.json
+    succeeds sercat convert in.zarr out.zarr
+    succeeds sercat diff in.zarr out.zarr
     python zarr <<'PYTHON'
 root = zarr.open_consolidated("out.zarr", mode="r")
 assert root["temp"].attrs["_ARRAY_DIMENSIONS"] == ["time", "x"] and np.isnan(root["temp"].fill_value)
 assert root["time"].fill_value is None and root["time"][0] == 0
+assert root["scalar"].attrs["_ARRAY_DIMENSIONS"] == [] and root["scalar"].fill_value is None
 PYTHON
 }
 

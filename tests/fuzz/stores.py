@@ -25,7 +25,7 @@ def npz_seeds():
 
 def zarr_stores():
     numbers = np.arange(6.0).reshape(2, 3)
-    cases = [(array, {"fill_value": array.flat[0]}) for array in ARRAYS[:-1]]
+    cases = [(array, {"fill_value": array.item(0)}) for array in ARRAYS[:-1]]
     cases += [(numbers, {"compressor": numcodecs.get_codec({"id": name})})
               for name in "zlib gzip zstd blosc lz4 bz2 lzma crc32 shuffle".split()]
     cases += [(numbers, {"filters": [codec]}) for codec in (

@@ -7,7 +7,8 @@ struct metadata {
     uint64_t version;
     bool is_array;
     const sercat_node *record;
-    const sercat_node *attributes; /* or NULL */
+    const sercat_node *attributes;      /* or NULL */
+    const sercat_node *dimension_names; /* of version 3, or NULL */
 };
 
 static const sercat_node *read_file(const struct zarr_node *node, const char *encoding,
@@ -42,10 +43,18 @@ static bool read_version2(const struct zarr_node *node, const char *name, struct
     return metadata->attributes != NULL;
 }
 
+static bool is_unnamed(const sercat_child *name, void *state)
+{
+    (void)state;
+    return is_absent(name->node);
+}
+
 static bool read_version3(const struct zarr_node *node, struct metadata *metadata)
 {
     const char *type = text_of_member(node->context, metadata->record, "node_type");
+    const sercat_node *names = sercat_member(node->context, metadata->record, "dimension_names");
 
+    metadata->dimension_names = sercat_each(names, is_unnamed, NULL) ? NULL : names;
     metadata->is_array = strcmp(type, "array") == 0;
     metadata->attributes = sercat_member(node->context, metadata->record, "attributes");
     if (!metadata->is_array && strcmp(type, "group") != 0)
@@ -86,10 +95,8 @@ static bool add_attribute(const sercat_child *attribute, void *builder)
 static const sercat_node *gather_attributes(sercat_context *context,
                                             const struct metadata *metadata, bool hides_names)
 {
-    const sercat_node *names =
-        metadata->version == 3 ? version3_dimension_names(context, metadata->record) : NULL;
-
-    if (!names || sercat_member(context, metadata->attributes, DIMENSIONS_ATTRIBUTE))
+    if (!metadata->dimension_names ||
+        sercat_member(context, metadata->attributes, DIMENSIONS_ATTRIBUTE))
         return sercat_count(metadata->attributes) > 0 ? metadata->attributes : NULL;
 
     sercat_builder *builder = sercat_builder_new(context);
@@ -97,7 +104,7 @@ static const sercat_node *gather_attributes(sercat_context *context,
     sercat_each(metadata->attributes, add_attribute, builder);
     set_name(builder, DIMENSIONS_ATTRIBUTE);
     sercat_set_storage(builder, &(sercat_storage){.is_hidden = hides_names});
-    sercat_add_node(builder, names);
+    sercat_add_node(builder, metadata->dimension_names);
     return sercat_end(builder) ? sercat_builder_finish(builder) : NULL;
 }
 
@@ -107,6 +114,7 @@ static struct zarr_array *read_array(const struct zarr_node *node, const struct 
     struct zarr_array *array = sercat_allocate(node->context, sizeof *array);
 
     array->node = *node;
+    array->has_dimension_names = metadata->dimension_names != NULL;
     array->storage.attributes = gather_attributes(node->context, metadata, is_bare);
     array->storage.encoding = ENCODING_NAME;
     array->storage.details = &array->details;
@@ -128,49 +136,84 @@ static bool add_array(struct zarr_array *array, const char *name, sercat_builder
 static bool add_group(const struct zarr_node *node, const struct metadata *metadata,
                       const struct zarr_details *details, sercat_builder *builder);
 
-/* After a failure: false unless it was for want of support, so that the other members can be read.
- */
-static bool add_unread(sercat_context *context, const char *name, const sercat_node *attributes,
-                       sercat_builder *builder)
-{
-    const sercat_storage storage = {.unread = sercat_withdraw_unsupported(context),
-                                    .attributes = sercat_count(attributes) > 0 ? attributes : NULL};
+/* An entry of a group's directory. It is no member if it has neither metadata nor unread. */
+struct zarr_child {
+    const char *name;
+    struct zarr_node node;
+    struct metadata metadata;
+    const char *unread;
+};
 
-    if (!storage.unread)
-        return false;
-    set_name(builder, name);
-    sercat_set_role(builder, SERCAT_DATASET);
-    sercat_add_placeholder(builder, &storage);
-    return true;
+/* After a failure: false unless it was for want of support. The other members are then read. */
+static bool leave_unread(struct zarr_child *child)
+{
+    child->unread = sercat_withdraw_unsupported(child->node.context);
+    return child->unread != NULL;
 }
 
-static bool add_child(const struct zarr_node *parent, const char *name, sercat_builder *builder)
+static bool read_child(const struct zarr_node *parent, const char *name, struct zarr_child *child)
 {
     sercat_context *context = parent->context;
     struct zarr_node node = {context, sercat_input_open(context, parent->directory, name),
                              text_printf(context, "%s%s/", parent->path, name), parent->is_zipped};
-    struct metadata metadata;
     size_t nbytes;
 
+    *child = (struct zarr_child){name, .node = node};
     if (!node.directory)
-        return add_unread(context, name, NULL, builder);
+        return leave_unread(child);
     if (sercat_input_bytes(node.directory, &nbytes))
         return true;
-    if (!metadata_name(node.directory)) {
-        return *name == '.' || (node.is_zipped && strcmp(name, "__MACOSX") == 0) ||
-               sercat_report(context, SERCAT_WARNING, NULL, NULL,
-                             "%s has no Zarr metadata, so it is no part of the store", node.path);
-    }
-    if (!read_metadata(&node, &metadata))
-        return add_unread(context, name, NULL, builder);
-    if (!metadata.is_array) {
-        set_name(builder, name);
-        return add_group(&node, &metadata, NULL, builder);
+    if (metadata_name(node.directory))
+        return read_metadata(&node, &child->metadata) || leave_unread(child);
+    return *name == '.' || (node.is_zipped && strcmp(name, "__MACOSX") == 0) ||
+           sercat_report(context, SERCAT_WARNING, NULL, NULL,
+                         "%s has no Zarr metadata, so it is no part of the store", node.path);
+}
+
+static bool add_child(struct zarr_child *child, sercat_builder *builder)
+{
+    const struct metadata *metadata = &child->metadata;
+
+    if (!child->unread && !metadata->record)
+        return true;
+    if (!child->unread && !metadata->is_array) {
+        set_name(builder, child->name);
+        return add_group(&child->node, metadata, NULL, builder);
     }
 
-    struct zarr_array *array = read_array(&node, &metadata, false);
-    return array ? add_array(array, name, builder)
-                 : add_unread(context, name, metadata.attributes, builder);
+    struct zarr_array *array = child->unread ? NULL : read_array(&child->node, metadata, false);
+    if (array)
+        return add_array(array, child->name, builder);
+    if (!child->unread && !leave_unread(child))
+        return false;
+
+    bool has_attributes = sercat_count(metadata->attributes) > 0 &&
+                          sercat_kind_of(metadata->attributes) == SERCAT_RECORD;
+    set_name(builder, child->name);
+    sercat_set_role(builder, SERCAT_DATASET);
+    sercat_add_placeholder(
+        builder, &(sercat_storage){.unread = child->unread,
+                                   .attributes = has_attributes ? metadata->attributes : NULL});
+    return true;
+}
+
+/*
+ * Version 3 states no names for the dimensions of a scalar, but in version 2 xarray demands the
+ * empty list. A scalar gets that, its own shape, if an array beside it has names.
+ */
+static void name_scalars(sercat_context *context, struct zarr_child *children, size_t nchildren)
+{
+    bool has_names = false;
+
+    for (size_t i = 0; i < nchildren; i++)
+        has_names |= children[i].metadata.dimension_names != NULL;
+    for (size_t i = 0; has_names && i < nchildren; i++) {
+        struct metadata *metadata = &children[i].metadata;
+        const sercat_node *shape = sercat_member(context, metadata->record, "shape");
+
+        if (metadata->version == 3 && sercat_count(shape) == 0)
+            metadata->dimension_names = shape;
+    }
 }
 
 static bool begin_group(sercat_builder *builder, const struct zarr_details *details)
@@ -186,15 +229,25 @@ static bool add_group(const struct zarr_node *node, const struct metadata *metad
                       const struct zarr_details *details, sercat_builder *builder)
 {
     const char *const *names = sercat_input_list(node->context, node->directory);
+    size_t nchildren = 0;
 
-    if (!names || !begin_group(builder, details))
+    if (!names)
         return false;
-    sercat_each(metadata->attributes, add_attribute, builder);
-    for (; *names; names++) {
-        if (!add_child(node, *names, builder))
+    while (names[nchildren])
+        nchildren++;
+
+    struct zarr_child *children = sercat_allocate(node->context, nchildren * sizeof *children);
+    for (size_t i = 0; i < nchildren; i++) {
+        if (!read_child(node, names[i], &children[i]))
             return false;
     }
-    return sercat_end(builder);
+    name_scalars(node->context, children, nchildren);
+
+    bool ok =
+        begin_group(builder, details) && sercat_each(metadata->attributes, add_attribute, builder);
+    for (size_t i = 0; ok && i < nchildren; i++)
+        ok = add_child(&children[i], builder);
+    return ok && sercat_end(builder);
 }
 
 /* An array that is a store of its own needs a name in the view only for its attributes. */

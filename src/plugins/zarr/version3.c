@@ -1,33 +1,28 @@
 /* Metadata in version 3: zarr.json. */
 #include "zarr_plugin.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_NESTING 16
-#define MAX_ITEM_NBYTES INT32_MAX
 /* zarr-python puts this before the name of a codec that it takes from version 2. */
 #define NUMCODECS "numcodecs."
 
-/* Each choice is a name, or a record of a name and a configuration. */
-static const char *name_of(sercat_context *context, const sercat_node *choice)
+const char *choice_name(sercat_context *context, const sercat_node *choice)
 {
     const sercat_node *name = sercat_member(context, choice, "name");
 
     return text_of_node(context, name ? name : choice);
 }
 
-static const sercat_node *setting_of(sercat_context *context, const sercat_node *choice,
-                                     const char *name)
+const sercat_node *choice_setting(sercat_context *context, const sercat_node *choice,
+                                  const char *name)
 {
     return sercat_member(context, sercat_member(context, choice, "configuration"), name);
 }
 
-static const char *text_setting(sercat_context *context, const sercat_node *choice,
-                                const char *name)
+const char *choice_text(sercat_context *context, const sercat_node *choice, const char *name)
 {
-    return text_of_node(context, setting_of(context, choice, name));
+    return text_of_node(context, choice_setting(context, choice, name));
 }
 
 static bool is_optional(sercat_context *context, const sercat_node *extension)
@@ -37,124 +32,6 @@ static bool is_optional(sercat_context *context, const sercat_node *extension)
     return sercat_get_boolean(sercat_member(context, extension, "must_understand"),
                               &must_understand) &&
            !must_understand;
-}
-
-/* ---- Data types ---- */
-
-struct type_reading {
-    const struct zarr_node *node;
-    char byte_order;
-    unsigned depth;
-    sercat_datatype *record; /* whose parts are being read */
-    sercat_part *parts;
-};
-
-static const sercat_datatype *read_type(struct type_reading reading, const sercat_node *choice);
-
-/* A field is {"name": ..., "data_type": ...}, or in the older "structured" a list of the two. */
-static bool read_field(const sercat_child *field, void *state)
-{
-    const struct type_reading *reading = state;
-    sercat_context *context = reading->node->context;
-    bool is_list = sercat_kind_of(field->node) == SERCAT_LIST;
-    const sercat_datatype *datatype =
-        read_type(*reading, is_list ? sercat_child_at(context, field->node, 1)
-                                    : sercat_member(context, field->node, "data_type"));
-
-    if (!datatype)
-        return false;
-    reading->parts[field->index] = (sercat_part){
-        name_of(context, is_list ? sercat_child_at(context, field->node, 0) : field->node),
-        reading->record->nbytes, datatype};
-    reading->record->nbytes += datatype->nbytes;
-    return (datatype->form != SERCAT_FORM_STRING && reading->record->nbytes <= MAX_ITEM_NBYTES) ||
-           node_report(reading->node, SERCAT_INVALID, "a struct needs fields of a fixed size");
-}
-
-static const sercat_datatype *read_struct(struct type_reading reading, const sercat_node *fields)
-{
-    sercat_context *context = reading.node->context;
-
-    reading.depth++;
-    reading.parts = sercat_allocate(context, sercat_count(fields) * sizeof *reading.parts);
-    reading.record = sercat_allocate(context, sizeof *reading.record);
-    *reading.record = (sercat_datatype){SERCAT_FORM_RECORD, .count = sercat_count(fields),
-                                        .parts = reading.parts};
-    return sercat_each(fields, read_field, &reading) ? reading.record : NULL;
-}
-
-/* NumPy's name for the type of a date or a duration, without the byte order. */
-static const char *spell_time(sercat_context *context, char kind, const sercat_node *choice)
-{
-    const char *unit = text_setting(context, choice, "unit");
-    uint64_t factor = 1;
-
-    sercat_get_unsigned(setting_of(context, choice, "scale_factor"), &factor);
-    if (strcmp(unit, "generic") == 0)
-        return text_printf(context, "%c8", kind);
-    return text_printf(context, "%c8[%.0" PRIu64 "%s]", kind, factor == 1 ? 0 : factor,
-                       strcmp(unit, "μs") == 0 ? "us" : unit);
-}
-
-const char *version3_spell_type(sercat_context *context, const char *name,
-                                const sercat_node *choice)
-{
-    static const struct {
-        const char *name;
-        char kind;
-        unsigned unit_nbytes; /* of length_bytes; 0 if a number of bits ends the name instead */
-    } kinds[] = {
-        {"int", 'i', 0},
-        {"uint", 'u', 0},
-        {"float", 'f', 0},
-        {"complex", 'c', 0},
-        {"raw_bytes", 'V', 1},
-        {"r", 'V', 0},
-        {"null_terminated_bytes", 'S', 1},
-        {"fixed_length_utf32", 'U', 4},
-    };
-
-    if (strcmp(name, "bool") == 0)
-        return "b1";
-    if (strcmp(name, "numpy.datetime64") == 0 || strcmp(name, "numpy.timedelta64") == 0)
-        return spell_time(context, strstr(name, "delta") ? 'm' : 'M', choice);
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        if (strncmp(name, kinds[i].name, strlen(kinds[i].name)) != 0)
-            continue;
-
-        char *end;
-        uint64_t size = strtoul(name + strlen(kinds[i].name), &end, 10);
-        unsigned unit = kinds[i].unit_nbytes ? kinds[i].unit_nbytes : 8;
-        if (kinds[i].unit_nbytes)
-            sercat_get_unsigned(setting_of(context, choice, "length_bytes"), &size);
-        if (*end == '\0' && size > 0 && size % unit == 0)
-            return text_printf(context, "%c%" PRIu64, kinds[i].kind, size / unit);
-    }
-    return NULL;
-}
-
-static const sercat_datatype *read_type(struct type_reading reading, const sercat_node *choice)
-{
-    sercat_context *context = reading.node->context;
-    const char *name = name_of(context, choice);
-    const char *spelling = version3_spell_type(context, name, choice);
-
-    if (spelling)
-        return metadata_parse_type(context,
-                                   text_printf(context, "%c%s", reading.byte_order, spelling));
-    if (strcmp(name, "bfloat16") == 0)
-        return metadata_parse_type(context, reading.byte_order == '>' ? ">bfloat16" : name);
-    if (strcmp(name, "float8_e4m3fn") == 0 || strcmp(name, "float8_e5m2") == 0)
-        return metadata_parse_type(context, name);
-    if (strcmp(name, "string") == 0)
-        return metadata_string_type(SERCAT_UTF8);
-    if (strcmp(name, "bytes") == 0 || strcmp(name, "variable_length_bytes") == 0)
-        return metadata_string_type(SERCAT_ASCII);
-    if ((strcmp(name, "struct") == 0 || strcmp(name, "structured") == 0) &&
-        reading.depth < MAX_NESTING)
-        return read_struct(reading, setting_of(context, choice, "fields"));
-    node_report(reading.node, SERCAT_UNSUPPORTED, "cannot read the data type '%s'", name);
-    return NULL;
 }
 
 /* ---- Codecs: transposes and filters, then one that makes bytes, then steps on those bytes ---- */
@@ -174,7 +51,7 @@ static bool read_transpose(const struct codec_reading *reading, const sercat_nod
     const struct zarr_node *node = &reading->array->node;
     size_t rank = reading->array->storage.rank;
     uint64_t *axes = reading->chain->axes;
-    const sercat_node *given = setting_of(node->context, codec, "order");
+    const sercat_node *given = choice_setting(node->context, codec, "order");
     /* A draft of version 3 had NumPy's letters here. */
     const char *letter = text_of_node(node->context, given);
     uint64_t order[MAX_RANK];
@@ -202,7 +79,7 @@ static bool read_inner_shape(const struct zarr_array *array, const sercat_node *
                              struct chain *shard)
 {
     uint64_t shape[MAX_RANK];
-    bool ok = metadata_get_numbers(setting_of(array->node.context, codec, "chunk_shape"),
+    bool ok = metadata_get_numbers(choice_setting(array->node.context, codec, "chunk_shape"),
                                    array->storage.rank, shape);
 
     /* It is given in the order of the axes that earlier transposes have left. */
@@ -218,7 +95,7 @@ static bool read_index_codecs(struct zarr_array *array, const sercat_node *codec
                               struct chain *index)
 {
     sercat_context *context = array->node.context;
-    const char *first = name_of(context, sercat_child_at(context, codecs, 0));
+    const char *first = choice_name(context, sercat_child_at(context, codecs, 0));
     bool is_plain = strcmp(first, "bytes") == 0 || strcmp(first, "endian") == 0;
 
     if (is_plain && !read_codecs(array, index, codecs, MAX_NESTING))
@@ -238,17 +115,17 @@ static bool read_shard(const struct codec_reading *reading, const sercat_node *c
 
     shard->inner = sercat_allocate(context, sizeof *shard->inner);
     shard->index = sercat_allocate(context, sizeof *shard->index);
-    shard->index_is_first = strcmp(text_setting(context, codec, "index_location"), "start") == 0;
+    shard->index_is_first = strcmp(choice_text(context, codec, "index_location"), "start") == 0;
     return read_inner_shape(array, codec, shard) &&
-           read_codecs(array, shard->inner, setting_of(context, codec, "codecs"),
+           read_codecs(array, shard->inner, choice_setting(context, codec, "codecs"),
                        reading->depth + 1) &&
-           read_index_codecs(array, setting_of(context, codec, "index_codecs"), shard->index);
+           read_index_codecs(array, choice_setting(context, codec, "index_codecs"), shard->index);
 }
 
 static bool read_byte_order(const struct codec_reading *reading, const sercat_node *codec)
 {
     const struct zarr_node *node = &reading->array->node;
-    const char *endian = text_setting(node->context, codec, "endian");
+    const char *endian = choice_text(node->context, codec, "endian");
 
     reading->chain->is_big_endian = strcmp(endian, "big") == 0;
     return !*endian || reading->chain->is_big_endian || strcmp(endian, "little") == 0 ||
@@ -276,7 +153,7 @@ static bool read_codec(const sercat_child *child, void *state)
 {
     struct codec_reading *reading = state;
     const sercat_node *codec = child->node;
-    const char *name = name_of(reading->array->node.context, codec);
+    const char *name = choice_name(reading->array->node.context, codec);
     bool is_bytes = strcmp(name, "bytes") == 0 || strcmp(name, "endian") == 0;
     bool is_shard = strcmp(name, "sharding_indexed") == 0 && reading->depth < MAX_NESTING;
     bool has_lengths = strcmp(name, "vlen-utf8") == 0 || strcmp(name, "vlen-bytes") == 0;
@@ -317,9 +194,8 @@ static bool read_array_type(struct zarr_array *array, const sercat_node *choice)
     while (chain->inner)
         chain = chain->inner;
 
-    const sercat_datatype *datatype = read_type(
-        (struct type_reading){&array->node, .byte_order = chain->is_big_endian ? '>' : '<'},
-        choice);
+    const sercat_datatype *datatype =
+        version3_read_type(&array->node, choice, chain->is_big_endian);
     if (!datatype)
         return false;
     metadata_set_type(array, datatype);
@@ -329,27 +205,14 @@ static bool read_array_type(struct zarr_array *array, const sercat_node *choice)
 
 static bool read_key_encoding(struct zarr_array *array, const sercat_node *choice)
 {
-    const char *name = name_of(array->node.context, choice);
+    const char *name = choice_name(array->node.context, choice);
 
     array->keys_begin_with_c = strcmp(name, "default") == 0;
     if (!array->keys_begin_with_c && strcmp(name, "v2") != 0)
         return node_report(&array->node, SERCAT_UNSUPPORTED,
                            "cannot read the chunk key encoding '%s'", name);
-    return metadata_read_separator(array, text_setting(array->node.context, choice, "separator"),
+    return metadata_read_separator(array, choice_text(array->node.context, choice, "separator"),
                                    array->keys_begin_with_c ? '/' : '.');
-}
-
-static bool is_unnamed(const sercat_child *name, void *state)
-{
-    (void)state;
-    return is_absent(name->node);
-}
-
-const sercat_node *version3_dimension_names(sercat_context *context, const sercat_node *metadata)
-{
-    const sercat_node *names = sercat_member(context, metadata, "dimension_names");
-
-    return sercat_each(names, is_unnamed, NULL) ? NULL : names;
 }
 
 /*
@@ -389,7 +252,7 @@ static bool read_fill(struct zarr_array *array, const sercat_node *metadata)
         return false;
     if ((form == SERCAT_FORM_STRING || form == SERCAT_FORM_TEXT) && *text_of_node(context, value))
         array->details.fill_value = value;
-    if (version3_dimension_names(context, metadata))
+    if (array->has_dimension_names)
         use_missing_value(array, sercat_member(context, attributes, "_FillValue"));
     return true;
 }
@@ -433,7 +296,7 @@ static bool check_transformer(const sercat_child *transformer, void *state)
 
     return is_optional(node->context, transformer->node) ||
            node_report(node, SERCAT_UNSUPPORTED, "cannot read the storage transformer '%s'",
-                       name_of(node->context, transformer->node));
+                       choice_name(node->context, transformer->node));
 }
 
 bool version3_read_array(struct zarr_array *array, const sercat_node *metadata)
@@ -441,13 +304,13 @@ bool version3_read_array(struct zarr_array *array, const sercat_node *metadata)
     sercat_context *context = array->node.context;
     const sercat_node *grid = sercat_member(context, metadata, "chunk_grid");
 
-    if (strcmp(name_of(context, grid), "regular") != 0)
+    if (strcmp(choice_name(context, grid), "regular") != 0)
         return node_report(&array->node, SERCAT_UNSUPPORTED, "cannot read the chunk grid '%s'",
-                           name_of(context, grid));
+                           choice_name(context, grid));
     return sercat_each(sercat_member(context, metadata, "storage_transformers"), check_transformer,
                        &array->node) &&
            metadata_read_shapes(array, sercat_member(context, metadata, "shape"),
-                                setting_of(context, grid, "chunk_shape")) &&
+                                choice_setting(context, grid, "chunk_shape")) &&
            read_key_encoding(array, sercat_member(context, metadata, "chunk_key_encoding")) &&
            read_codecs(array, &array->chain, sercat_member(context, metadata, "codecs"), 0) &&
            read_array_type(array, sercat_member(context, metadata, "data_type")) &&

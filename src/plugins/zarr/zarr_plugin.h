@@ -102,6 +102,7 @@ struct zarr_array {
     struct zarr_details details;
     uint64_t shape[MAX_RANK];
     struct chain chain;
+    bool has_dimension_names; /* in version 3 */
     bool keys_begin_with_c;
     char separator;
     bool may_be_nested; /* early writers put chunks in directories without saying so */
@@ -143,11 +144,18 @@ bool version2_read_array(struct zarr_array *array, const sercat_node *metadata);
 bool version3_read_array(struct zarr_array *array, const sercat_node *metadata);
 /* Refuses the members of a zarr.json that are unknown and must be understood. */
 bool version3_check_members(const struct zarr_node *node, const sercat_node *metadata);
+/* A choice in a zarr.json is a name, or a record of a name and a configuration. */
+const char *choice_name(sercat_context *context, const sercat_node *choice);
+const sercat_node *choice_setting(sercat_context *context, const sercat_node *choice,
+                                  const char *name);
+const char *choice_text(sercat_context *context, const sercat_node *choice, const char *name);
+
+/* version3_types.c */
+const sercat_datatype *version3_read_type(const struct zarr_node *node, const sercat_node *choice,
+                                          bool is_big_endian);
 /* NumPy's name for a type of a fixed size, without the byte order, or NULL. choice may be NULL. */
 const char *version3_spell_type(sercat_context *context, const char *name,
                                 const sercat_node *choice);
-/* NULL, without a report, if the dimensions have no names. */
-const sercat_node *version3_dimension_names(sercat_context *context, const sercat_node *metadata);
 
 /* metadata.c */
 /* Returns false. The message begins with the node's path, unless it may become that of $unread. */

@@ -1,0 +1,131 @@
+/* The data types of version 3, most of which are NumPy's under another name. */
+#include "zarr_plugin.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_NESTING 16
+#define MAX_ITEM_NBYTES INT32_MAX
+
+struct type_reading {
+    const struct zarr_node *node;
+    char byte_order;
+    unsigned depth;
+    sercat_datatype *record; /* whose parts are being read */
+    sercat_part *parts;
+};
+
+static const sercat_datatype *read_type(struct type_reading reading, const sercat_node *choice);
+
+/* A field is {"name": ..., "data_type": ...}, or in the older "structured" a list of the two. */
+static bool read_field(const sercat_child *field, void *state)
+{
+    const struct type_reading *reading = state;
+    sercat_context *context = reading->node->context;
+    bool is_list = sercat_kind_of(field->node) == SERCAT_LIST;
+    const sercat_datatype *datatype =
+        read_type(*reading, is_list ? sercat_child_at(context, field->node, 1)
+                                    : sercat_member(context, field->node, "data_type"));
+
+    if (!datatype)
+        return false;
+    reading->parts[field->index] = (sercat_part){
+        choice_name(context, is_list ? sercat_child_at(context, field->node, 0) : field->node),
+        reading->record->nbytes, datatype};
+    reading->record->nbytes += datatype->nbytes;
+    return (datatype->form != SERCAT_FORM_STRING && reading->record->nbytes <= MAX_ITEM_NBYTES) ||
+           node_report(reading->node, SERCAT_INVALID, "a struct needs fields of a fixed size");
+}
+
+static const sercat_datatype *read_struct(struct type_reading reading, const sercat_node *fields)
+{
+    sercat_context *context = reading.node->context;
+
+    reading.depth++;
+    reading.parts = sercat_allocate(context, sercat_count(fields) * sizeof *reading.parts);
+    reading.record = sercat_allocate(context, sizeof *reading.record);
+    *reading.record = (sercat_datatype){SERCAT_FORM_RECORD, .count = sercat_count(fields),
+                                        .parts = reading.parts};
+    return sercat_each(fields, read_field, &reading) ? reading.record : NULL;
+}
+
+/* NumPy's name for the type of a date or a duration, without the byte order. */
+static const char *spell_time(sercat_context *context, char kind, const sercat_node *choice)
+{
+    const char *unit = choice_text(context, choice, "unit");
+    uint64_t factor = 1;
+
+    sercat_get_unsigned(choice_setting(context, choice, "scale_factor"), &factor);
+    if (strcmp(unit, "generic") == 0)
+        return text_printf(context, "%c8", kind);
+    return text_printf(context, "%c8[%.0" PRIu64 "%s]", kind, factor == 1 ? 0 : factor,
+                       strcmp(unit, "μs") == 0 ? "us" : unit);
+}
+
+const char *version3_spell_type(sercat_context *context, const char *name,
+                                const sercat_node *choice)
+{
+    static const struct {
+        const char *name;
+        char kind;
+        unsigned unit_nbytes; /* of length_bytes; 0 if a number of bits ends the name instead */
+    } kinds[] = {
+        {"int", 'i', 0},
+        {"uint", 'u', 0},
+        {"float", 'f', 0},
+        {"complex", 'c', 0},
+        {"raw_bytes", 'V', 1},
+        {"r", 'V', 0},
+        {"null_terminated_bytes", 'S', 1},
+        {"fixed_length_utf32", 'U', 4},
+    };
+
+    if (strcmp(name, "bool") == 0)
+        return "b1";
+    if (strcmp(name, "numpy.datetime64") == 0 || strcmp(name, "numpy.timedelta64") == 0)
+        return spell_time(context, strstr(name, "delta") ? 'm' : 'M', choice);
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if (strncmp(name, kinds[i].name, strlen(kinds[i].name)) != 0)
+            continue;
+
+        char *end;
+        uint64_t size = strtoul(name + strlen(kinds[i].name), &end, 10);
+        unsigned unit = kinds[i].unit_nbytes ? kinds[i].unit_nbytes : 8;
+        if (kinds[i].unit_nbytes)
+            sercat_get_unsigned(choice_setting(context, choice, "length_bytes"), &size);
+        if (*end == '\0' && size > 0 && size % unit == 0)
+            return text_printf(context, "%c%" PRIu64, kinds[i].kind, size / unit);
+    }
+    return NULL;
+}
+
+static const sercat_datatype *read_type(struct type_reading reading, const sercat_node *choice)
+{
+    sercat_context *context = reading.node->context;
+    const char *name = choice_name(context, choice);
+    const char *spelling = version3_spell_type(context, name, choice);
+
+    if (spelling)
+        return metadata_parse_type(context,
+                                   text_printf(context, "%c%s", reading.byte_order, spelling));
+    if (strcmp(name, "bfloat16") == 0)
+        return metadata_parse_type(context, reading.byte_order == '>' ? ">bfloat16" : name);
+    if (strcmp(name, "float8_e4m3fn") == 0 || strcmp(name, "float8_e5m2") == 0)
+        return metadata_parse_type(context, name);
+    if (strcmp(name, "string") == 0)
+        return metadata_string_type(SERCAT_UTF8);
+    if (strcmp(name, "bytes") == 0 || strcmp(name, "variable_length_bytes") == 0)
+        return metadata_string_type(SERCAT_ASCII);
+    if ((strcmp(name, "struct") == 0 || strcmp(name, "structured") == 0) &&
+        reading.depth < MAX_NESTING)
+        return read_struct(reading, choice_setting(context, choice, "fields"));
+    node_report(reading.node, SERCAT_UNSUPPORTED, "cannot read the data type '%s'", name);
+    return NULL;
+}
+
+const sercat_datatype *version3_read_type(const struct zarr_node *node, const sercat_node *choice,
+                                          bool is_big_endian)
+{
+    return read_type((struct type_reading){node, .byte_order = is_big_endian ? '>' : '<'}, choice);
+}
