@@ -157,8 +157,9 @@ static const struct named_array **lay_out(const struct writer *writer)
     size_t count = 0;
 
     for (size_t width = DATA_ALIGNMENT; width > 0; width /= 2) {
-        for (struct named_array *next = writer->arrays; next != writer->arrays + writer->narrays;
-             next++) {
+        for (size_t i = 0; i < writer->narrays; i++) {
+            struct named_array *next = &writer->arrays[i];
+
             if (next->array->element->nbytes != width)
                 continue;
             next->offset = offset;
