@@ -58,6 +58,14 @@ shows() {
     done
 }
 
+@test "a plugin of ABI 1 keeps a name that is now built in" {
+    printf '#series kelvin\n4\n' >in.series
+    sed 's/"series", SERCAT_ENCODING/"npz", SERCAT_ENCODING/' "$OLD/series.c" >npz.c
+    build "$OLD" npz.c npz.so
+    succeeds sercat cat -c --plugin npz.so --from npz in.series
+    assert_output '{"unit":"kelvin","samples":[4.0]}'
+}
+
 @test "a plugin of ABI 1 gets float32 for float16, in a record too" {
     cat >raw.c <<'C'
 #include <sercat/plugin.h>

@@ -77,18 +77,24 @@ static bool add_export(sercat_context *context, const struct plugin *plugin,
                        enum plugin_origin origin, const sercat_export *export)
 {
     const struct offer *earlier = loader_find(export->name, export->interface);
-    if (earlier)
+    /* sercat has gained formats since ABI 1, and a plugin that the user asks for keeps its name. */
+    bool takes_over = earlier && !earlier->plugin->file && plugin->manifest->abi_version == 1 &&
+                      origin != PLUGIN_INSTALLED;
+    if (earlier && !takes_over)
         return report_clash(context, plugin, origin, earlier);
 
-    struct offer *offer = arena_allocate(&arena, sizeof *offer);
-    *offer = (struct offer){.plugin = plugin, .export = export};
+    struct offer *offer =
+        takes_over ? (struct offer *)earlier : arena_allocate(&arena, sizeof *offer);
+    *offer = (struct offer){.next = offer->next, .plugin = plugin, .export = export};
     if (!make_operations(offer)) {
         return sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
                              "plugin %s: export \"%s\" is no complete encoding or schema",
                              plugin->file, export->name);
     }
-    *offers_end = offer;
-    offers_end = &offer->next;
+    if (!takes_over) {
+        *offers_end = offer;
+        offers_end = &offer->next;
+    }
     return true;
 }
 

@@ -233,7 +233,8 @@ static void run_container(const char *format, struct text bytes)
         run_archive(format, bytes);
 }
 
-/* Files, each a name, NUL, its bytes and the mark, which are zipped so that their CRCs are right. */
+/* Files, each a name, NUL, its bytes and the mark, which are zipped so that their CRCs are right.
+ */
 static void run_store(const char *format, struct text bytes)
 {
     static const char mark[] = "\n====\n";
@@ -246,7 +247,8 @@ static void run_store(const char *format, struct text bytes)
 
         bytes = text_skip(bytes, file.nbytes + strlen(mark));
         struct text name = take_first_part(&file);
-        zip_writer_add(zip, arena_copy(&context->arena, name.bytes, name.nbytes), 0, file, text_of(""));
+        zip_writer_add(zip, arena_copy(&context->arena, name.bytes, name.nbytes), 0, file,
+                       text_of(""));
     }
     zip_writer_finish(zip);
     bytes.bytes = (const char *)sercat_output_bytes(output, &bytes.nbytes);
@@ -262,8 +264,7 @@ static const struct target targets[] = {
     {"paths", run_paths, "json"},      {"diff", run_diff, NULL},
     {"mtx", run_tensor, "mtx"},        {"npy", run_archive, "npy"},
     {"pickle", run_archive, "pickle"}, {"safetensors", run_archive, "safetensors"},
-    {"binsparse", run_tensor, "json"},
-    {"npz", run_container, "npz"},
+    {"binsparse", run_tensor, "json"}, {"npz", run_container, "npz"},
     {"zarr", run_store, "zarr"},
 };
 
