@@ -4,6 +4,11 @@ function __sercat_commands
     sercat --help 2>/dev/null | sed -nE '/^Commands:/,/^$/ s/^  ([a-z-]+) +/\1\t/p'
 end
 
+# The catalogue's entries and libraries.
+function __sercat_types
+    sercat types --list 2>/dev/null | sed -E 's/ .*//; p; s|/.*||'
+end
+
 function __sercat_command_is
     set -l words (commandline -opc)
     test "$words[2]" = $argv[1]
@@ -27,6 +32,8 @@ function __sercat_argument -a placeholder
             printf '%s\n' -x -a 'last sum'
         case PAIRING
             printf '%s\n' -x -a 'name position'
+        case TYPES
+            printf '%s\n' -r -F -a '(__sercat_types)'
         case WHEN
             printf '%s\n' -x -a 'always auto never'
         case '*'
@@ -37,6 +44,7 @@ end
 complete -c sercat -n __fish_use_subcommand -f -a '(__sercat_commands)'
 complete -c sercat -n __fish_use_subcommand -s h -l help -d 'show the commands'
 complete -c sercat -n __fish_use_subcommand -l version -d 'show the version'
+complete -c sercat -n '__sercat_command_is types' -a '(__sercat_types)'
 
 for command in (__sercat_commands | string replace -r '\t.*' '')
     sercat $command --help |

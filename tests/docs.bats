@@ -52,6 +52,8 @@ completes() {
     done
     assert_equal "$($complete sercat convert --to "" | sort)" "$(sercat plugins --formats | sort)"
     assert_equal "$($complete sercat cat --color n)" never
+    assert_equal "$($complete sercat cat --types openmvg/s)" openmvg/scene
+    assert_equal "$($complete sercat types openmvg/m)" openmvg/matches
     assert_equal "$($complete sercat diff --sort r)" relative
     assert_equal "$($complete sercat convert --layout DCS | sort | xargs)" "DCSC DCSR"
 }

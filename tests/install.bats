@@ -14,7 +14,7 @@ run_make() {
 
 @test "the program, header, manuals and completions are installed" {
     run_make install DESTDIR="$PWD" prefix=/opt
-    succeeds bash -c "find opt -type f ! -name '*.so' | LC_ALL=C sort"
+    succeeds bash -c "find opt -type f ! -name '*.so' ! -name '*.json' | LC_ALL=C sort"
     assert_output <<'TEXT'
 opt/bin/sercat
 opt/include/sercat/container.h
@@ -28,6 +28,12 @@ opt/share/man/man5/sercat-types.5
 opt/share/man/man7/sercat-plugin.7
 opt/share/zsh/site-functions/_sercat
 TEXT
+}
+
+@test "an installed program finds its catalogue" {
+    run_make install prefix="$PWD/prefix"
+    succeeds prefix/bin/sercat cat "$FIXTURES/demo/classifier.bin" --path .numClasses
+    assert_output 2
 }
 
 @test "pkg-config names the prefix that was installed into" {

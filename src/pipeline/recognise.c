@@ -147,6 +147,15 @@ bool recognise_binary(struct archive *archive, const char **near_miss)
 
 /* ---- Trees from text or from a container ---- */
 
+static uint64_t depth_of(const char *path)
+{
+    uint64_t depth = 0;
+
+    for (; path && *path; path++)
+        depth += *path == '.' || *path == '[';
+    return depth;
+}
+
 /* A declaration changes the tree that it is applied to, so each gets a copy that is then dropped.
  */
 static void try_tree(struct recognition *search, struct archive *trial)
@@ -157,12 +166,10 @@ static void try_tree(struct recognition *search, struct archive *trial)
     trial->reading.will_save = trial->reading.keep_stored = false;
     trial->reading.sample = NULL;
     trial->stored = node_copy_tree(trial->context, trial->stored);
-    if (load_apply_types(trial)) {
+    if (load_apply_types(trial))
         note_fit(search, trial);
-    } else {
-        const char *path = context_first_error(trial->context)->path;
-        note_misfit(search, trial, path ? strlen(path) : 1);
-    }
+    else
+        note_misfit(search, trial, 1 + depth_of(context_first_error(trial->context)->path));
     context_free(trial->context);
 }
 

@@ -63,9 +63,10 @@ static bool refuse(const struct matrix *matrix, const char *member, const char *
 {
     struct path path = path_member(NULL, name_of(member));
 
-    return !context_first_error(matrix->context) &&
-           path_report(matrix->context, SERCAT_INVALID, NULL, &path,
-                       "this is no sound sparse matrix: %s %s", member, complaint);
+    if (!context_first_error(matrix->context))
+        path_report(matrix->context, SERCAT_INVALID, NULL, &path,
+                    "this is no sound sparse matrix: %s %s", member, complaint);
+    return false;
 }
 
 /* An array of a given rank, with its items adjacent. */
@@ -140,16 +141,17 @@ static bool start_table(struct matrix *matrix)
 }
 
 /* False if the coordinates are outside the shape. */
-static bool add_entry(struct matrix *matrix, const uint64_t *coordinates, uint64_t number)
+static bool add_entry(struct matrix *matrix, const uint64_t *coordinates, size_t rank,
+                      uint64_t number)
 {
     struct entry_table *table = matrix->table;
 
-    for (size_t axis = 0; axis < table->nkeys; axis++) {
+    for (size_t axis = 0; axis < rank; axis++) {
         if (coordinates[axis] >= matrix->shape[axis])
             return false;
         table->columns[axis][table->nrows] = coordinates[axis];
     }
-    table->columns[table->nkeys][table->nrows++] = number;
+    table->columns[rank][table->nrows++] = number;
     return true;
 }
 
@@ -189,7 +191,7 @@ static bool read_coordinates(struct matrix *matrix)
         for (size_t axis = 0; axis < rank; axis++)
             at[axis] =
                 is_joined ? index_at(&indices[0], axis * nvalues + i) : index_at(&indices[axis], i);
-        if (!add_entry(matrix, at, i))
+        if (!add_entry(matrix, at, rank, i))
             return refuse(matrix, "shape", "does not hold every entry");
     }
     return finish_table(matrix);
@@ -211,7 +213,7 @@ static bool read_diagonals(struct matrix *matrix)
     for (uint64_t i = 0; i < offsets.nitems * ncolumns; i++) {
         uint64_t at[] = {i % ncolumns - index_at(&offsets, i / ncolumns), i % ncolumns};
         if (memcmp((const char *)matrix->data->data + i * nbytes, zero, nbytes) != 0)
-            add_entry(matrix, at, i);
+            add_entry(matrix, at, 2, i);
     }
     return finish_table(matrix);
 }
@@ -222,14 +224,15 @@ static bool add_line(struct matrix *matrix, const struct index_array *indices, u
 {
     uint64_t height = matrix->data->rank == 3 ? matrix->data->shape[1] : 1;
     uint64_t width = matrix->data->rank == 3 ? matrix->data->shape[2] : 1;
-    uint64_t at[2];
+    bool is_vector = matrix->tensor.descriptor.rank == 1;
+    uint64_t at[2] = {0};
 
     for (uint64_t i = first * height * width; i < end * height * width; i++) {
         at[is_by_column] = line * height + i / width % height;
         if (__builtin_mul_overflow(index_at(indices, i / width / height), width,
                                    &at[!is_by_column]) ||
             __builtin_add_overflow(at[!is_by_column], i % width, &at[!is_by_column]) ||
-            !add_entry(matrix, matrix->table->nkeys == 1 ? at + 1 : at, i))
+            !(is_vector ? add_entry(matrix, at + 1, 1, i) : add_entry(matrix, at, 2, i)))
             return refuse(matrix, "shape", "does not hold every entry");
     }
     return true;
