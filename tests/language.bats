@@ -103,6 +103,12 @@ edit() {
     refuses "a length of 2 along axis 1, found 3" sercat convert wide.json out.bin --types types.json
 }
 
+@test "a view that is as long as the binary is still text" {
+    echo '{"root": {"members": [["v", "array[int16,3]"]], "view": {"member": "v"}}}' >types.json
+    printf '[1,2]\n' >short.json
+    refuses "found 2 items" sercat cat short.json --types types.json
+}
+
 @test "namesakes in a branch are one list only when both are saved" {
     declare_types '["x", "int8"], {"if": "x", "then": [["x", "int8"]], "else": [["y", "int8"]]},
         {"if": "x == 2", "then": [["z", "vector[int8]"]], "else": [["z", "int8"]]}'

@@ -132,6 +132,27 @@ items() {
     refuses 'DOCTYPE' sercat cat entity.xml
 }
 
+@test "under --from xml the root may have any name, and keeps it" {
+    printf '<?xml version="1.0" encoding="utf-8"?>\n<settings>\n\t<a>1</a>\n</settings>\n\n' >own.xml
+    refuses "--from xml" sercat cat own.xml
+    succeeds sercat cat -c --from xml own.xml
+    assert_output '{"a":1}'
+    sercat convert --from xml own.xml out.xml
+    cmp out.xml own.xml
+    declare_types '["a", "int8"]'
+    sercat convert --from xml own.xml out.xml --types types.json
+    cmp out.xml own.xml
+}
+
+@test "an untyped list that has a string has only strings" {
+    archive "<a size=\"dynamic\">$(printf '<v>%s</v>' 1.10 true Q {1..20})</a><b>1.10</b>"
+    sercat convert in.xml out.json
+    assert_equal "$(jq -c '[.a[0, 1, 2, 22], .b]' out.json)" '["1.10","true","Q","20",1.1]'
+    echo '{"a": [1, true, "Q"]}' >mixed.json
+    sercat convert mixed.json mixed.xml
+    succeeds sercat diff mixed.json mixed.xml
+}
+
 @test "ill-formed XML is refused with position and path" {
     rejects '<a><b>1</c></a>' 'in.xml:3:8:' 'does not match <b>' '(at .a.b)'
     rejects '<a>1</a><b>x&nbsp;</b><c>2</c>' 'in.xml:3:12:' 'nbsp' '(at .b)'

@@ -1,5 +1,6 @@
 /* Choosing the encoding with a declaration. A binary has no signature, so each encoding is tried.
  */
+#include "declaration/declaration.h"
 #include "pipeline/load.h"
 #include "registry/registry.h"
 
@@ -108,7 +109,20 @@ static const struct encoding *find_text_encoding(const sercat_input *input)
     return winner;
 }
 
-/* A short binary may well be a JSON number, or even "[]", but hardly a record with members. */
+/*
+ * A short binary may well be a JSON number, or even "[]", but hardly a record with members. Where
+ * the root may be shown as any value, items or a final newline are enough.
+ */
+static bool is_surely_text(const struct archive *archive, const sercat_node *tree)
+{
+    const struct type *root = archive->reading.declaration->root;
+    struct text content = archive->input->content;
+
+    if (root && (root->nviews > 0 || root->kind == TYPE_LIST))
+        return node_count(tree) > 0 || content.bytes[content.nbytes - 1] == '\n';
+    return node_kind(tree) == SERCAT_RECORD && node_count(tree) > 0;
+}
+
 static bool try_text(struct archive *archive, const struct encoding *text)
 {
     size_t nproblems = archive->context->nproblems;
@@ -116,7 +130,7 @@ static bool try_text(struct archive *archive, const struct encoding *text)
     if (decode_with(archive, text)) {
         const sercat_node *first =
             archive->reading.many ? node_parts(archive->stored) : archive->stored;
-        if (node_kind(first) == SERCAT_RECORD && node_count(first) > 0)
+        if (is_surely_text(archive, first))
             return true;
     }
     context_forget(archive->context, nproblems);

@@ -335,7 +335,8 @@ enum sercat_bid {
 /* What a reader is asked for beyond the bytes, and what it has to say about a failure. */
 typedef struct sercat_reading {
     const struct declaration *declaration; /* of --types, or NULL */
-    bool many; /* --many: other documents may follow the first, and are not to be read */
+    bool many;     /* --many: other documents may follow the first, and are not to be read */
+    bool is_named; /* by --from, so the reader need not doubt that the input is its format */
 
     size_t nbytes_left;   /* then set to how many bytes they take */
     sercat_node *partial; /* may be set to what was read before the fault */

@@ -200,6 +200,13 @@ static bool spells(const sercat_node *node, const sercat_node *other)
         return text_same(text, node_text(other));
     if (other->kind == SERCAT_BYTES)
         return is_base64_of(text, node_text(other));
+    /* In a list of XML, a number beside a string is taken for a string too. */
+    if (node->kind == SERCAT_STRING && node_has(node, NODE_GUESSED) &&
+        !node_has(other, NODE_GUESSED)) {
+        sercat_node alone = node_guess(text);
+        if (alone.kind != SERCAT_STRING)
+            return equal_values(&alone, other);
+    }
     /* XML holds a char as the byte itself, and NUL as nothing. */
     return node_has(node, NODE_GUESSED) && other->type == SERCAT_TYPE_CHAR &&
            other->kind == SERCAT_INTEGER && text.nbytes <= 1 &&

@@ -132,11 +132,6 @@ static void check_root(struct xml_filter *filter, const struct xml_tag *tag)
         refuse(
             filter, tag->start,
             "an element after the end of the root element; --many reads several archives as a list");
-    else if (!text_equals(xml_tag_name(tag), XML_ROOT_NAME))
-        xml_fault_set(&filter->fault, tag->start,
-                      "the root element is <%.*s>, not <" XML_ROOT_NAME
-                      ">: this XML is not a cereal archive",
-                      quoted_nbytes(tag), tag->start + 1);
     filter->has_root = true;
 }
 

@@ -19,6 +19,9 @@ sercat_node *xml_read_with(sercat_context *context, const sercat_input *input,
 /* Finds the long lists as far as the XML is plain. The state of a piece is an xml_line_end. */
 void xml_scan(struct list_finder *finder, struct text document);
 
+/* A root element that is not called cereal is kept as the root's type name, after this mark. */
+#define XML_OWN_ROOT_MARK "<"
+
 /*
  * Writes any tree. What XML cannot hold is changed: a null becomes an empty element, a string ends
  * at its first NUL, and a scalar root becomes the only member.

@@ -112,9 +112,7 @@ static inline void write_name(sercat_output *output, struct tag_position positio
     char *next = output_reserve(output, sizeof(struct name_buffer));
     struct name_buffer scratch;
 
-    if (position.depth == 0)
-        output->next = output_put(next, XML_ROOT_NAME);
-    else if (has_word(position))
+    if (has_word(position))
         output->next = put_word(next, position);
     else
         xml_name_write(output, name_text(position.name, &scratch));
@@ -311,8 +309,16 @@ void xml_write_document(const sercat_node *tree, sercat_output *output)
     sercat_node only_member = *tree;
     node_set_name(&only_member, NAME_NONE);
     sercat_node wrapper = node_container(SERCAT_RECORD, &only_member, 1);
+    sercat_node root = node_is_container(tree) ? *tree : wrapper;
+    struct name_buffer scratch;
+    struct text own = name_text(node_type_name(&root), &scratch);
+    struct tag_position position = {.name = name_of(XML_ROOT_NAME)};
 
+    if (text_starts_with(own, XML_OWN_ROOT_MARK)) {
+        position.name = xml_name_intern(text_skip(own, strlen(XML_OWN_ROOT_MARK)));
+        node_set_type_name(&root, NAME_NONE);
+    }
     output_string(output, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
-    write_element(output, node_is_container(tree) ? tree : &wrapper, (struct tag_position){0});
+    write_element(output, &root, position);
     output_byte(output, '\n');
 }

@@ -2,12 +2,15 @@
 
 #include "encodings/xml/private.h"
 #include "io/input.h"
+#include "tree/members.h"
 #include "tree/path.h"
 #include "tree/pieces.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #define SNIFFED_NBYTES 64
+#define MAX_QUOTED_NAME_NBYTES 60
 
 static int xml_bid(const sercat_input *input)
 {
@@ -63,6 +66,48 @@ static bool xml_write(sercat_context *context, const sercat_node *tree, sercat_o
     return true;
 }
 
+/* The name of the root element. It is empty if a fault comes first, which the parser reports. */
+static struct text find_root_name(struct text document)
+{
+    struct xml_filter filter;
+
+    xml_filter_init(&filter, document);
+    while (!xml_filter_peek_tag(&filter) && !filter.is_done)
+        xml_filter_next(&filter);
+    const struct xml_tag *tag = xml_filter_peek_tag(&filter);
+    struct text name = tag ? xml_tag_name(tag) : text_of("");
+    xml_filter_free(&filter);
+    return name;
+}
+
+static bool has_string(const sercat_node *list)
+{
+    for (sercat_node *part = NULL; node_next_part(list, &part);) {
+        if (node_kind(part) == SERCAT_STRING && node_type_name(part) == NAME_NONE)
+            return true;
+    }
+    return false;
+}
+
+/* The items of a list have one type, so beside a string, 1 and true are strings too. */
+static bool unify_strings(sercat_context *context, sercat_node *node)
+{
+    bool are_strings = node_kind(node) == SERCAT_LIST && has_string(node);
+    struct text text;
+
+    if (are_strings && !members_unpack(context, node))
+        return false;
+    for (sercat_node *part = NULL; node_next_part(node, &part);) {
+        if (node_has_nodes(part) && !unify_strings(context, part))
+            return false;
+        if (are_strings && node_get_string(part, &text)) {
+            node_replace(part, node_string(text));
+            node_mark(part, NODE_GUESSED);
+        }
+    }
+    return true;
+}
+
 /* Each appended archive begins with a declaration of its own. */
 static sercat_node *read_first(sercat_context *context, const sercat_input *input,
                                sercat_reading *reading)
@@ -81,6 +126,26 @@ static sercat_node *read_first(sercat_context *context, const sercat_input *inpu
                     sercat_input_from_memory(context, text.bytes, (size_t)(next - text.bytes)));
 }
 
+static sercat_node *read_archive(sercat_context *context, const sercat_input *input,
+                                 sercat_reading *reading)
+{
+    struct text name = find_root_name(input->content);
+    bool is_own = name.nbytes > 0 && !text_equals(name, XML_ROOT_NAME);
+
+    if (is_own && !reading->is_named) {
+        sercat_report(context, SERCAT_INVALID, name.bytes - 1, NULL,
+                      "the root element is <%.*s>, not <" XML_ROOT_NAME
+                      ">: this XML is not a cereal archive; if it is one, give --from xml",
+                      (int)MIN(name.nbytes, MAX_QUOTED_NAME_NBYTES), name.bytes);
+        return NULL;
+    }
+    sercat_node *root = read_first(context, input, reading);
+    if (root && is_own)
+        node_set_type_name(root, name_of(context_printf(context, XML_OWN_ROOT_MARK "%.*s",
+                                                        (int)name.nbytes, name.bytes)));
+    return root && (reading->declaration || unify_strings(context, root)) ? root : NULL;
+}
+
 const void *xml_encoding(void)
 {
     static const sercat_encoding encoding = {
@@ -90,7 +155,7 @@ const void *xml_encoding(void)
         .flags = SERCAT_TEXT | SERCAT_UNTYPED,
         .bid = xml_bid,
         .read = xml_read,
-        .read_with = read_first,
+        .read_with = read_archive,
         .write = xml_write,
     };
     return &encoding;
