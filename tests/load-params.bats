@@ -199,13 +199,13 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
         "$PYTHON" -S "$SOURCE/tests/spn_density.py" "$1"
     }
     for network in single block; do
-        local target=$FIXTURES/spn/${network}1.spn source=$FIXTURES/spn/${network}2.spn
-        succeeds sercat load-params "$target" "$source" out.spn
-        [[ $(density "$target") != "$(density "$source")" ]]
-        assert_equal "$(density out.spn)" "$(density "$source")"
+        local target=$FIXTURES/spn/${network}1.spn other=$FIXTURES/spn/${network}2.spn
+        succeeds sercat load-params "$target" "$other" out.spn
+        [[ $(density "$target") != "$(density "$other")" ]]
+        assert_equal "$(density out.spn)" "$(density "$other")"
         succeeds sercat diff --ignore '.nodes[].value' "$target" out.spn
-        succeeds sercat load-params "$source" out.spn back.spn
-        cmp back.spn "$source"
+        succeeds sercat load-params "$other" out.spn back.spn
+        cmp back.spn "$other"
     done
 }
 
@@ -295,4 +295,15 @@ END
     printf '\0\7' >source.bin
     exits 2 sercat load-params --from binary --types types.json target.bin source.bin out.bin
     [[ ! -e out.bin ]]
+}
+
+@test "metadata on one side does not stop pairing by name" {
+    echo '{"b": [3.5], "a": [1.5]}' >source.json
+    echo '{"a": [0.5], "b": [0.5], "__metadata__": {"format": "pt"}}' |
+        sercat convert - target.safetensors
+    exits 0 sercat load-params target.safetensors source.json out.safetensors
+    assert_contains "$stderr" "(at .__metadata__)"
+    assert_equal "$(sercat cat -c out.safetensors | jq -cS .)" '{"__metadata__":{"format":"pt"},"a":[1.5],"b":[3.5]}'
+    exits 0 sercat load-params source.json target.safetensors out.json
+    assert_equal "$(sercat cat -c out.json)" '{"b":[0.5],"a":[0.5]}'
 }

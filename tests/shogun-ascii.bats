@@ -89,7 +89,7 @@ for length in range(len(data)):
     open(f"cut-{length}", "wb").write(data[:length])' "$SAMPLE"
     exits 2 sercat validate --json cut-*
     assert_equal "$(jq -r 'select(.valid).file' <<<"$output" | sort -V)" \
-        "$(for lines in {1..15}; do echo "cut-$(head -n "$lines" "$SAMPLE" | wc -c)"; done)"
+        "$(for count in {1..15}; do echo "cut-$(head -n "$count" "$SAMPLE" | wc -c)"; done)"
 }
 
 @test "objects that are nested too deeply are refused" {

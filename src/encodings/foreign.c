@@ -58,7 +58,7 @@ static size_t count_separators(struct text *rest, char separator)
         if (iscntrl(byte) && !isspace(byte))
             return 0;
         is_quoted ^= byte == '"';
-        count += byte == separator && !is_quoted;
+        count += byte == (uint8_t)separator && !is_quoted;
     }
     return count;
 }

@@ -29,6 +29,7 @@ struct name_pairing {
     struct hash_table nsought;
     struct source_value **last;
     size_t nmatches;
+    bool has_kept_any;
     bool ok;
 };
 
@@ -135,19 +136,27 @@ static bool is_empty_record(const sercat_node *node)
     return node_kind(node) == SERCAT_RECORD && node_count(node) == 0;
 }
 
-static sercat_node keep_own(struct name_pairing *pairing, const sercat_node *target,
+/* What only one side of a container says about its arrays, such as metadata, is no parameter. */
+static bool is_attribute(const sercat_trail *value)
+{
+    return value->parent && node_has(value->parent->node, NODE_GROUP) &&
+           !node_has(value->node, NODE_GROUP | NODE_DATASET | NODE_TENSOR);
+}
+
+static sercat_node keep_own(struct name_pairing *pairing, const sercat_trail *target,
                             const struct path *path, const char *lack)
 {
     const struct transfer *transfer = pairing->transfer;
 
-    if (transfer->is_partial)
+    pairing->has_kept_any = true;
+    if (transfer->is_partial || is_attribute(target))
         path_report(pairing->context, SERCAT_WARNING, NULL, path, "kept, since %s has %s",
                     transfer->source_file, lack);
     else if (pairing->ok)
         pairing->ok =
-            path_report(pairing->context, SERCAT_INVALID, node_source(target), path,
+            path_report(pairing->context, SERCAT_INVALID, node_source(target->node), path,
                         "%s has %s; --partial keeps such values", transfer->source_file, lack);
-    return *target;
+    return *target->node;
 }
 
 static sercat_node arrange(struct name_pairing *pairing, const sercat_trail *target, uint64_t key,
@@ -180,13 +189,13 @@ static sercat_node arrange(struct name_pairing *pairing, const sercat_trail *tar
     if (source && goes_whole(node, &source->node)) {
         source->is_used = true;
         if (pairing->transfer->is_partial && differ_in_shape(node, &source->node))
-            return keep_own(pairing, node, path, "another shape here");
+            return keep_own(pairing, target, path, "another shape here");
         pairing->nmatches++;
         return source->node;
     }
     if (source || (has_children(node) && hash_table_get(&pairing->prefixes, key)))
         return arrange_children(pairing, target, key, path);
-    return is_empty_record(node) ? *node : keep_own(pairing, node, path, "nothing of this name");
+    return is_empty_record(node) ? *node : keep_own(pairing, target, path, "nothing of this name");
 }
 
 static void report_unused(struct name_pairing *pairing, const struct source_value *value)
@@ -196,13 +205,16 @@ static void report_unused(struct name_pairing *pairing, const struct source_valu
     for (; value && pairing->ok; value = value->next) {
         if (value->is_used || is_empty_record(&value->node))
             continue;
+        /* With a name unpaired on each side, one may be the other under a new name. */
+        bool is_allowed =
+            transfer->is_partial || (is_attribute(&value->trail) && !pairing->has_kept_any);
         const char *path =
             path_string(pairing->context,
                         path_in_view(pairing->context, transfer->explain_source, &value->path));
-        pairing->ok = sercat_report(
-            pairing->context, transfer->is_partial ? SERCAT_WARNING : SERCAT_INVALID, NULL, NULL,
-            "there is no place for %s of %s%s", path, transfer->source_file,
-            transfer->is_partial ? "" : "; --partial leaves such values out");
+        pairing->ok =
+            sercat_report(pairing->context, is_allowed ? SERCAT_WARNING : SERCAT_INVALID, NULL,
+                          NULL, "there is no place for %s of %s%s", path, transfer->source_file,
+                          is_allowed ? "" : "; --partial leaves such values out");
     }
 }
 
@@ -216,7 +228,7 @@ const sercat_node *params_arrange_by_name(const struct transfer *transfer,
     add_value(&pairing, ROOT_KEY, source)->trail = path_trail(NULL, source, 0);
     sercat_node arranged = arrange(&pairing, &trail, ROOT_KEY, NULL);
     report_unused(&pairing, root);
-    if (pairing.ok && transfer->is_partial && pairing.nmatches == 0)
+    if (pairing.ok && pairing.has_kept_any && pairing.nmatches == 0)
         pairing.ok = sercat_report(pairing.context, SERCAT_INVALID, NULL, NULL,
                                    "no value of %s has a place here", transfer->source_file);
     hash_table_free(&pairing.values);

@@ -52,16 +52,9 @@ static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule
     return params_transfer(&transfer, target, source, NULL);
 }
 
-/* Whether the declaration gives the view other shapes than the stored tree has. */
-static bool has_declared_views(const struct archive *archive)
-{
-    return archive->is_declared && archive->reading.declaration->root->has_views &&
-           !archive->reading.schema;
-}
-
 static sercat_node *lower_view(const struct archive *target, sercat_node *view)
 {
-    if (!has_declared_views(target))
+    if (!archive_has_declared_views(target))
         return target->hooks.lower ? target->hooks.lower(target->context, view, target->stored)
                                    : view;
     const struct application application = {target->reading.declaration, .is_view = true,
@@ -114,7 +107,7 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
         transfer.order_check = ORDER_WARNED;
         rule = PARAMS_BY_POSITION;
     }
-    if (target->hooks.lower || is_saved_as_view(target) || has_declared_views(target))
+    if (target->hooks.lower || is_saved_as_view(target) || archive_has_declared_views(target))
         return load_into_view(transfer, rule, target, source);
     return load_into_stored(transfer, rule, target, source);
 }

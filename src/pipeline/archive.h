@@ -120,6 +120,9 @@ static inline bool archive_is_container(const struct archive *archive)
     return (model == SERCAT_MODEL_GROUPS || model == SERCAT_MODEL_GROUP) && !archive->is_typed;
 }
 
+/* Whether a declaration gives the view other shapes than the stored tree has. */
+bool archive_has_declared_views(const struct archive *archive);
+
 /* The encoding that alone understands the stored tree, or NULL. */
 static inline const sercat_encoding *archive_tree_owner(const struct archive *archive)
 {

@@ -117,17 +117,23 @@ static bool check_alone(struct archive *archive, const char *schema)
     return check_rules(archive);
 }
 
+bool archive_has_declared_views(const struct archive *archive)
+{
+    const struct declaration *declaration = archive->reading.declaration;
+
+    return declaration && archive->is_declared && declaration->root->has_views &&
+           !archive->reading.schema;
+}
+
 /* Uses up stored, unless keep_stored. */
 static const sercat_node *raise_view(struct archive *archive, bool keep_stored)
 {
     sercat_context *context = archive->context;
-    const struct declaration *declaration = archive->reading.declaration;
-    bool has_views =
-        archive->is_declared && declaration->root->has_views && !archive->reading.schema;
+    bool has_views = archive_has_declared_views(archive);
     bool needs_copy = keep_stored && (has_views || archive->hooks.flags & SERCAT_RAISES_IN_PLACE);
     sercat_node *tree = needs_copy ? node_copy_tree(context, archive->stored) : archive->stored;
 
-    if (has_views && !apply_views(context, declaration, tree))
+    if (has_views && !apply_views(context, archive->reading.declaration, tree))
         return NULL;
     const sercat_node *view = archive->hooks.raise(context, tree);
     return has_succeeded(archive, view) ? view : NULL;

@@ -141,11 +141,10 @@ static bool read_scalar_node(struct ascii_reader *reader, enum sercat_type type,
            array_make(reader->context, element, bytes, 0, NULL, SERCAT_ROW_MAJOR, node);
 }
 
-/* The extents and the opening bracket of a container. A vector gets one column. */
+/* The extents and the opening bracket of a container. A vector leaves shape[1] as it is. */
 static bool read_shape(struct ascii_reader *reader, size_t rank, const char *opening,
                        uint64_t shape[2], const struct path *path)
 {
-    shape[1] = 1;
     for (size_t axis = 0; axis < rank; axis++) {
         struct text word = take_word(reader, "([");
         struct number number = number_parse(word);
@@ -191,7 +190,7 @@ static bool read_array(struct ascii_reader *reader, enum sercat_type type, size_
 static bool read_string(struct ascii_reader *reader, const struct ascii_type *type,
                         sercat_node *node, const struct path *path)
 {
-    uint64_t shape[2];
+    uint64_t shape[2] = {0, 1};
 
     if (!read_shape(reader, 1, "[", shape, path) ||
         !read_array(reader, type->scalar, 1, shape, node, path))
@@ -204,7 +203,7 @@ static bool read_string(struct ascii_reader *reader, const struct ascii_type *ty
 static bool read_sparse(struct ascii_reader *reader, enum sercat_type type, sercat_node *node,
                         const struct path *path)
 {
-    uint64_t shape[2];
+    uint64_t shape[2] = {0, 1};
 
     if (!read_shape(reader, 1, "(", shape, path))
         return false;
@@ -308,11 +307,11 @@ static bool read_value(struct ascii_reader *reader, struct ascii_parameter *para
                        sercat_node *node, const struct path *path)
 {
     const struct ascii_type *type = &parameter->type;
-    uint64_t shape[2];
+    uint64_t shape[2] = {0, 1};
 
     if (type->rank > 0 && !read_shape(reader, type->rank, "(", shape, path))
         return false;
-    collection_add(&parameter->layout, NAME_NONE, node_unsigned(type->rank > 0 ? shape[1] : 1));
+    collection_add(&parameter->layout, NAME_NONE, node_unsigned(shape[1]));
     if (type->rank == 0)
         return read_item(reader, parameter, node, path);
     bool ok = type->item == ASCII_SCALAR
@@ -339,7 +338,7 @@ static bool read_parameters(struct ascii_reader *reader, struct collection *view
         struct ascii_parameter parameter = {.layout.context = reader->context};
         struct text name = take_word(reader, "$");
         struct text spelling = take_word(reader, "");
-        sercat_node value;
+        sercat_node value = node_null();
         if (name.nbytes == 0)
             return report_expected(reader, spelling, "the name of a parameter", path);
         struct path step = path_member(path, name_intern(name));

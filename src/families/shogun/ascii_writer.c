@@ -187,7 +187,7 @@ static bool write_object(struct ascii_writer *writer, const struct ascii_slot *s
         return path_report(writer->context, SERCAT_INVALID, node_source(object), path,
                            "the Shogun sample has no object of the class %s", NAME_STRING(class));
     for (const char *next = node_text(node_parts(layout)).bytes; *next && *next != '>'; next++)
-        output_byte(writer->output, *next == '<' ? ' ' : *next);
+        output_byte(writer->output, (char)(*next == '<' ? ' ' : *next));
     output_string(writer->output, " [\n");
     if (!write_parameters(writer, object, layout, path))
         return false;
