@@ -12,20 +12,23 @@ struct record_walk {
     const sercat_node *node;
     const struct path *path;
     struct match match;
+    struct hash_table declared_names; /* filled when it is first needed */
     struct member_iterator iterator;
     int64_t nstand_ins; /* named members that were taken for unnamed ones, less the reverse */
     bool is_uncounted;  /* a repeat's count is unknown, so spare members are not reported */
 };
 
-static bool is_declared(const struct record_walk *walk, name_id name)
+static bool is_declared(struct record_walk *walk, name_id name)
 {
-    for (size_t i = 0; i < walk->record->nmembers; i++) {
+    struct hash_table *names = &walk->declared_names;
+    bool is_new = names->nitems == 0;
+
+    for (size_t i = 0; is_new && i < walk->record->nmembers; i++) {
         const struct declared_member *member = &walk->record->members[i];
         bool has_label = member->is_labelled && walker_is_in_view(walk->walker);
-        if (name == (has_label ? member->label : member->name))
-            return true;
+        hash_table_put(names, has_label ? member->label : member->name, true);
     }
-    return cereal_is_bookkeeping(NAME_NONE, name);
+    return hash_table_get(names, name) || cereal_is_bookkeeping(NAME_NONE, name);
 }
 
 static bool goes_by_label(const struct record_walk *walk)
@@ -215,7 +218,7 @@ static bool walk_version(struct record_walk *walk)
     return ok;
 }
 
-static void report_extra(const struct record_walk *walk, const struct match_piece *piece)
+static void report_extra(struct record_walk *walk, const struct match_piece *piece)
 {
     const struct type *record = walk->record;
     sercat_context *context = walk->walker->context;
@@ -234,7 +237,7 @@ static void report_extra(const struct record_walk *walk, const struct match_piec
                 "the member %s %s %s", NAME_STRING(piece->label), complaint, record->name);
 }
 
-static bool check_all_taken(const struct record_walk *walk)
+static bool check_all_taken(struct record_walk *walk)
 {
     const struct match *match = &walk->match;
     name_id reported = NAME_NONE;
@@ -271,6 +274,7 @@ static bool sort_members(struct walker *walker, const struct type *record, serca
     if (context_goes_on(context, ok) && !walk.is_uncounted && !walk.iterator.has_failed)
         ok = check_all_taken(&walk) && ok;
     match_end(&walk.match, ok ? node : NULL);
+    hash_table_free(&walk.declared_names);
     return ok;
 }
 

@@ -25,6 +25,7 @@ bool match_begin(struct match *match, sercat_context *context, sercat_node *cont
         piece->label = is_named ? node_name(&piece->node) : unnamed;
         piece->is_spread = is_vector || node_has(&piece->node, NODE_RUN);
         piece->counts_up = piece->is_spread && name_is_numbered(piece->label);
+        match->has_counting |= piece->counts_up;
         piece->nitems = piece->is_spread ? node_count(&piece->node) : 1;
         unnamed += is_named ? 0 : (name_id)piece->nitems;
     }
@@ -59,6 +60,7 @@ static bool offers(const struct match_piece *piece, name_id label)
     return piece->label == label && piece->ntaken < piece->nitems;
 }
 
+/* The first piece that had the label when the table was made, or NULL. */
 static struct match_piece *look_up(struct match *match, name_id label)
 {
     if (match->by_label.nitems == 0) {
@@ -66,7 +68,7 @@ static struct match_piece *look_up(struct match *match, name_id label)
             hash_table_put(&match->by_label, match->pieces[i - 1].label, i);
     }
     size_t found = hash_table_get(&match->by_label, label);
-    return found && offers(&match->pieces[found - 1], label) ? &match->pieces[found - 1] : NULL;
+    return found ? &match->pieces[found - 1] : NULL;
 }
 
 struct match_piece *match_find(struct match *match, name_id label)
@@ -75,13 +77,17 @@ struct match_piece *match_find(struct match *match, name_id label)
 
     if (piece && piece->label == label)
         return piece;
-    piece = match->npieces > MAX_PIECES_SEARCHED ? look_up(match, label) : NULL;
-    for (size_t i = 0; !piece && i < match->npieces; i++) {
-        struct match_piece *candidate = &match->pieces[(match->next + i) % match->npieces];
-        if (offers(candidate, label))
-            piece = candidate;
+    if (match->npieces > MAX_PIECES_SEARCHED) {
+        piece = look_up(match, label);
+        if (piece ? offers(piece, label) : !(match->has_counting && name_is_numbered(label)))
+            return piece;
     }
-    return piece;
+    for (size_t i = 0; i < match->npieces; i++) {
+        piece = &match->pieces[(match->next + i) % match->npieces];
+        if (offers(piece, label))
+            return piece;
+    }
+    return NULL;
 }
 
 bool match_spread(struct match *match, struct match_piece *piece)

@@ -28,6 +28,7 @@ struct match {
 
     /* Private. */
     size_t next;
+    bool has_counting; /* some pieces count up, so their labels change */
     struct hash_table by_label;
     struct cursor cursor;
     size_t kept_capacity;
