@@ -77,3 +77,11 @@ END
 END
     refuses "(at .p[1])" sercat convert in.json out.xml
 }
+
+@test "the paths to a chain of shared targets share their memory" {
+    "$PYTHON" -c '
+node = "{\"ptr_wrapper\":{\"id\":%d,\"data\":{\"prev\":{\"ptr_wrapper\":{\"id\":%d}},\"next\":"
+print("{\"v\":" + "".join(node % (2**31 + i + 1, i) for i in range(3000)) + "1" + "}}}" * 3000 + "}")' >chain.json
+    succeeds sercat cat --max-size 4M -c --path .v.next.next.next.prev chain.json
+    assert_output "{\"\$ref\":\".v.next.next\"}"
+}

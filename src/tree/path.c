@@ -148,6 +148,17 @@ void path_format(const struct path *path, struct buffer *text)
     buffer_free(&steps);
 }
 
+void path_format_step(const struct path *step, struct buffer *text)
+{
+    struct path alone = *step;
+
+    alone.parent = NULL;
+    if (text->nbytes == 0)
+        path_format(&alone, text);
+    else
+        put_steps(text, &alone);
+}
+
 const char *path_string(sercat_context *context, const struct path *path)
 {
     struct buffer text = {0};

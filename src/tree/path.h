@@ -63,6 +63,9 @@ static inline const struct path *path_to_member(const struct path *parent,
     return &steps[1];
 }
 
+/* Appends one step to the text of its parent's path, which is empty for the root. */
+void path_format_step(const struct path *step, struct buffer *text);
+
 /* The trail to a child. parent is NULL for the root. */
 sercat_trail path_trail(const sercat_trail *parent, const sercat_node *node, uint64_t index);
 

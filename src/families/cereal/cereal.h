@@ -27,7 +27,7 @@ bool cereal_check_output(sercat_context *context, const sercat_node *stored, con
 struct step {
     struct path path;
     struct step *parent;
-    const struct path *kept;
+    struct kept_step *kept;
 };
 
 struct mentions {

@@ -7,12 +7,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+struct kept_step {
+    struct path path;
+    struct kept_step *parent;
+    struct text text; /* of the whole path, or of no bytes until it is needed */
+};
+
 /* Where an id is defined or used. */
 struct mention {
     uint32_t id;
     const char *source;
-    const struct path *path;
-    struct text text;    /* of a definition: the class name, or the path once it is needed */
+    struct kept_step *step; /* NULL for the root */
+    struct text text;    /* of a definition: the class name, or else the path if it is used */
+    bool is_used;
     sercat_node *result; /* of a use: where that text goes, or NULL */
 };
 
@@ -54,13 +61,13 @@ bool pointers_recognise(const sercat_node *record)
     return is_bare_pointer(record) || is_locked_pointer(record);
 }
 
-static const struct path *keep_path(sercat_context *context, struct step *step)
+static struct kept_step *keep_step(sercat_context *context, struct step *step)
 {
     if (step && !step->kept) {
-        struct path *kept = sercat_allocate(context, sizeof *kept);
-        *kept = step->path;
-        kept->parent = keep_path(context, step->parent);
-        step->kept = kept;
+        struct kept_step *parent = keep_step(context, step->parent);
+        step->kept = sercat_allocate(context, sizeof *step->kept);
+        *step->kept = (struct kept_step){step->path, .parent = parent};
+        step->kept->path.parent = parent ? &parent->path : NULL;
     }
     return step ? step->kept : NULL;
 }
@@ -73,7 +80,7 @@ static struct mention *mention(struct pointers *pointers, struct mentions *list,
     list->items[list->nitems] = (struct mention){
         .id = (uint32_t)node_magnitude(id) & ~CEREAL_NEW_ID,
         .source = node_source(id),
-        .path = keep_path(pointers->context, step),
+        .step = keep_step(pointers->context, step),
     };
     return &list->items[list->nitems++];
 }
@@ -187,29 +194,74 @@ static int compare_ids(const void *left, const void *right)
 static bool report_id(sercat_context *context, const struct mention *mention, const char *kind,
                       const char *complaint)
 {
-    return path_report(context, SERCAT_INVALID, mention->source, mention->path,
+    return path_report(context, SERCAT_INVALID, mention->source, mention->step ? &mention->step->path : NULL,
                        "%s id %" PRIu32 " is %s", kind, mention->id, complaint);
 }
 
-static bool resolve_use(sercat_context *context, const struct mentions *definitions,
-                        const struct mention *use, const char *kind)
+static struct mention *find_definition(const struct mentions *definitions, const struct mention *use)
 {
-    struct mention *definition =
-        definitions->nitems == 0
-            ? NULL
-            : bsearch(use, definitions->items, definitions->nitems, sizeof *use, compare_ids);
+    return definitions->nitems == 0
+               ? NULL
+               : bsearch(use, definitions->items, definitions->nitems, sizeof *use, compare_ids);
+}
+
+static bool check_use(sercat_context *context, const struct mentions *definitions,
+                      const struct mention *use, const char *kind)
+{
+    struct mention *definition = find_definition(definitions, use);
 
     if (!definition)
         return report_id(context, use, kind, "not defined");
     if (use->source && (uintptr_t)use->source < (uintptr_t)definition->source)
         return report_id(context, use, kind, "used before it is defined");
-    if (!definition->text.bytes) {
-        definition->text = text_of(path_string(context, definition->path));
+    definition->is_used = true;
+    return true;
+}
+
+/* Appends a step's path, and notes the length of each on the way that has no text yet. */
+static void format_steps(struct kept_step *step, struct buffer *text)
+{
+    if (step->text.bytes) {
+        buffer_append(text, step->text.bytes, step->text.nbytes);
+        return;
+    }
+    if (step->parent)
+        format_steps(step->parent, text);
+    path_format_step(&step->path, text);
+    step->text.nbytes = text->nbytes;
+}
+
+/* The steps above share the text, so that a chain of targets takes the memory of one path. */
+static struct text text_of_step(sercat_context *context, struct kept_step *step)
+{
+    struct buffer text = {0};
+
+    if (!step)
+        return text_of(".");
+    if (!step->text.bytes) {
+        format_steps(step, &text);
+        const char *bytes = context_take(context, &text);
+        for (struct kept_step *above = step; above && !above->text.bytes; above = above->parent)
+            above->text.bytes = bytes;
+    }
+    return step->text;
+}
+
+/* A target has a higher id than those around it, so going backwards meets long paths first. */
+static bool fill_in_uses(sercat_context *context, const struct id_table *table)
+{
+    for (size_t i = table->definitions.nitems; i-- > 0;) {
+        struct mention *definition = &table->definitions.items[i];
+        if (definition->is_used && !definition->text.bytes)
+            definition->text = text_of_step(context, definition->step);
         if (!context_has_room(context, 0))
             return false;
     }
-    if (use->result)
-        node_replace(use->result, node_string(definition->text));
+    for (size_t i = 0; i < table->uses.nitems; i++) {
+        const struct mention *use = &table->uses.items[i];
+        if (use->result)
+            node_replace(use->result, node_string(find_definition(&table->definitions, use)->text));
+    }
     return true;
 }
 
@@ -225,8 +277,8 @@ static bool resolve_table(sercat_context *context, struct id_table *table, const
             ok = report_id(context, &definitions->items[i], kind, "defined twice");
     }
     for (size_t i = 0; i < table->uses.nitems && context_goes_on(context, ok); i++)
-        ok = resolve_use(context, definitions, &table->uses.items[i], kind) && ok;
-    return ok;
+        ok = check_use(context, definitions, &table->uses.items[i], kind) && ok;
+    return ok && fill_in_uses(context, table);
 }
 
 bool pointers_resolve(struct pointers *pointers)
