@@ -89,6 +89,8 @@ typed() {
         succeeds typed convert --max-size 2M $source out.json
         succeeds typed cat --max-size 2M -c --path '.rows[7001].value.point' $source
         assert_output '[1750.25,1750.25]'
+        succeeds typed cat --max-size 2M --path '.rows[].key' $source
+        assert_output "$(seq 0 7999)"
     done
 }
 
@@ -111,6 +113,13 @@ typed() {
     make_list b 'rows[4000]["value"]["pair"][0] = 9'
     exits 1 typed diff a.bin b.json
     assert_contains "$output" ".rows[4000].value.pair"
+}
+
+@test "log finds a value that is not finite in a long list" {
+    make_list a
+    make_list b 'rows[7001]["value"]["point"][1] = float("inf")'
+    succeeds typed log --json a.bin b.bin
+    assert_contains "$output" '.rows[7001].value.point[1]'
 }
 
 @test "a fault deep in a long list is reported with its path" {

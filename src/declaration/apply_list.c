@@ -92,7 +92,8 @@ static bool type_text(struct walker *walker, const struct type *item, sercat_nod
     struct text bytes = {typing.bytes.bytes, typing.bytes.nbytes};
     if (typing.has_failed ||
         !walker->application.binary->read(&before, item, node_count(list), bytes, &typed))
-        return false;
+        return path_report(walker->context, SERCAT_UNSUPPORTED, node_source(list), path,
+                           "this list cannot be typed in pieces");
     node_replace(list, typed);
     return true;
 }

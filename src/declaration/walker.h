@@ -49,7 +49,7 @@ bool walker_mismatch(const struct walker *walker, const char *expected, const se
 
 /* ---- apply_list.c ---- */
 
-/* May fail without a report where the whole list would pass. */
+/* May fail where the whole list would pass. */
 bool walker_deferred_list(struct walker *walker, const struct type *item, sercat_node *list,
                           const struct path *path);
 

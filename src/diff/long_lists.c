@@ -9,15 +9,6 @@ struct list_side {
     struct piece piece;
 };
 
-/* NULL past the end. */
-static const sercat_node *item_at(struct list_side *side, uint64_t index)
-{
-    if (index >= node_count(side->list))
-        return NULL;
-    piece_load(&side->piece, side->list, index);
-    return &node_parts(&side->piece.items)[index - side->piece.first];
-}
-
 /* Returns the index at which the keys of two maps part, or else the greater length. */
 static uint64_t compare_in_step(struct comparison *comparison, const struct location *location,
                                 enum pairing_rule rule, struct list_side *old_side,
@@ -33,8 +24,8 @@ static uint64_t compare_in_step(struct comparison *comparison, const struct loca
             index = list_skip_same(old_side->list, new_side->list, index);
         if (index == end)
             break;
-        pairing.old_item = item_at(old_side, index);
-        pairing.new_item = item_at(new_side, index);
+        pairing.old_item = piece_item(&old_side->piece, old_side->list, index);
+        pairing.new_item = piece_item(&new_side->piece, new_side->list, index);
         pairing.index = index;
         pairing.old_step = pairing.new_step = path_index(NULL, index);
         if (!pairing_is_right(comparison->new_archive->context, &pairing))

@@ -38,9 +38,34 @@ static bool is_finite_piece(const sercat_input *input, const sercat_array *array
     return are_finite(input, type, array->data, array_nitems(array));
 }
 
+/* Inside a piece of a deferred list, where arrays are short. */
+static bool has_finite_values(const sercat_node *node)
+{
+    if (!node_is_container(node))
+        return node_kind(node) != SERCAT_FLOAT || isfinite(node_as_double(node));
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (!has_finite_values(cursor.item))
+            return false;
+    }
+    return true;
+}
+
+static bool has_finite_pieces(const sercat_node *list)
+{
+    struct piece piece = {0};
+    bool is_finite = true;
+
+    while (is_finite && piece_next(&piece, list))
+        is_finite = has_finite_values(&piece.items);
+    piece_free(&piece);
+    return is_finite;
+}
+
 /* Most arrays are healthy, and one pass in the order of memory shows it. */
 static bool is_surely_finite(const sercat_input *input, const sercat_node *node)
 {
+    if (list_is_typed(node))
+        return has_finite_pieces(node);
     struct piece piece = {0};
     bool is_finite = shape_packed_numbers(node) != NULL;
 

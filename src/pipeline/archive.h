@@ -73,9 +73,10 @@ struct archive {
     const struct schema *schema;
     sercat_schema hooks; /* the schema's, and those that it leaves to the default schema */
     sercat_node *stored;
-    bool is_typed;           /* every value has a stored type, so that binary can be written */
-    bool is_declared;        /* stored has been checked against the declaration */
-    bool is_edited;          /* its view has values from another archive */
+    bool expects_types; /* a declaration will be applied, so long lists of text may wait for it */
+    bool is_typed;      /* every value has a stored type, so that binary can be written */
+    bool is_declared;   /* stored has been checked against the declaration */
+    bool is_edited;     /* its view has values from another archive */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */
 };

@@ -38,7 +38,8 @@ sercat_node *decode_document(struct archive *archive, const sercat_input *input)
     const sercat_encoding *operations = archive->encoding->operations;
 
     archive->outcome = (sercat_reading){archive->reading.declaration, .many = archive->reading.many,
-                                        .is_named = archive->reading.from != NULL};
+                                        .is_named = archive->reading.from != NULL,
+                                        .may_defer = archive->expects_types};
     return operations->read_with ? operations->read_with(archive->context, input, &archive->outcome)
                                  : operations->read(archive->context, input);
 }

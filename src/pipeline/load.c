@@ -10,7 +10,8 @@
 
 void archive_init(struct archive *archive, const struct reading *reading, const char *operand)
 {
-    *archive = (struct archive){context_new(&reading->settings, operand), .reading = *reading};
+    *archive = (struct archive){context_new(&reading->settings, operand), .reading = *reading,
+                                .expects_types = reading->declaration || reading->library};
 }
 
 void archive_close(struct archive *archive)
@@ -207,21 +208,21 @@ bool load_apply_types(struct archive *archive)
            apply_declaration(archive->context, &application, archive->stored);
 }
 
-/* Deferred lists are typed on a quick path that may give up. Then the text is read again, whole. */
-static bool apply_types_to_text(struct archive *archive)
+bool load_read_whole(struct archive *archive, size_t nproblems)
 {
-    const struct declaration *declaration = archive->reading.declaration;
-    size_t nproblems = archive->context->nproblems;
-
-    if (load_apply_types(archive))
-        return true;
     if (!archive->outcome.has_deferred)
         return false;
     context_forget(archive->context, nproblems);
-    archive->reading.declaration = NULL;
-    bool ok = decode_with(archive, archive->encoding);
-    archive->reading.declaration = declaration;
-    return ok && load_apply_types(archive);
+    archive->expects_types = false;
+    return decode_with(archive, archive->encoding);
+}
+
+static bool apply_types_to_text(struct archive *archive)
+{
+    size_t nproblems = archive->context->nproblems;
+
+    return load_apply_types(archive) ||
+           (load_read_whole(archive, nproblems) && load_apply_types(archive));
 }
 
 static bool check_declared(struct archive *archive)

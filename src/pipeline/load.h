@@ -31,6 +31,11 @@ bool decode_if_known(struct archive *archive);
 
 /* Makes the typed tree of a text archive, or of a plain view, edited or from a container. */
 bool load_apply_types(struct archive *archive);
+/*
+ * Deferred lists of text are typed on a quick path, which may give up on sound input. This forgets
+ * all problems but the first nproblems, and reads the text again. False if none was deferred.
+ */
+bool load_read_whole(struct archive *archive, size_t nproblems);
 
 /* ---- recognise.c: choosing among the entries of reading.library, or else of the catalogue ---- */
 

@@ -1,5 +1,6 @@
 /* Finding the one layout, of the catalogue or of a library, that an archive fits. */
 #include "pipeline/load.h"
+#include "tree/pieces.h"
 
 #include <inttypes.h>
 
@@ -84,6 +85,8 @@ static bool has_counted_data(const sercat_node *node, const char *fault)
         return node_text(node).nbytes > 1 && node_source(node) < fault;
     if (node_has(node, NODE_RUN))
         return node_width(node) > 1;
+    if (node_is_deferred(node))
+        return true;
     for (sercat_node *part = NULL; node_next_part(node, &part); previous = node_name(part)) {
         if ((previous != NAME_NONE && node_name(part) == previous) || has_counted_data(part, fault))
             return true;
@@ -177,10 +180,14 @@ static bool search_tree(struct recognition *search, struct catalogue_entry *cons
                         size_t nentries)
 {
     struct archive *archive = search->archive;
+    size_t nproblems = archive->context->nproblems;
     struct archive trial;
 
-    for (size_t i = 0; i < nentries && start_trial(search, entries[i], &trial); i++)
-        try_tree(search, &trial);
+    do {
+        search->progress = 0;
+        for (size_t i = 0; i < nentries && start_trial(search, entries[i], &trial); i++)
+            try_tree(search, &trial);
+    } while (search->nfits == 0 && load_read_whole(archive, nproblems));
     if (!end_search(search))
         return false;
     archive->reading.entry = search->fit.reading.entry;
@@ -201,13 +208,21 @@ bool recognise_tree(struct archive *archive)
                          search.closest->name, search.misfit);
 }
 
+static bool may_read_like(const struct archive *archive, const struct archive *other)
+{
+    const struct reading *reading = &archive->reading;
+
+    return other->reading.entry && !reading->declaration && !reading->sample && !reading->schema &&
+           !reading->many;
+}
+
 void archive_read_like(struct archive *archive, const struct archive *other)
 {
     struct recognition search = {.archive = archive};
     struct reading *reading = &archive->reading;
 
-    if (!other->reading.entry || reading->declaration || reading->sample || reading->schema ||
-        reading->many || archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE)
+    if (!may_read_like(archive, other) ||
+        archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE)
         return;
     /* A plain view takes its class versions from the other, whose stored tree must still be whole.
      */
@@ -217,7 +232,10 @@ void archive_read_like(struct archive *archive, const struct archive *other)
 
 bool archive_load_pair(struct archive *first, struct archive *second)
 {
-    if (!archive_read(first) || !archive_read(second))
+    if (!archive_read(first))
+        return false;
+    second->expects_types |= may_read_like(second, first);
+    if (!archive_read(second))
         return false;
     archive_read_like(first, second);
     archive_read_like(second, first);

@@ -341,7 +341,10 @@ typedef struct sercat_reading {
     size_t nbytes_left;   /* then set to how many bytes they take */
     sercat_node *partial; /* may be set to what was read before the fault */
     uint64_t progress;    /* of several readers that fail, the one with the most is reported */
-    bool has_deferred;    /* for sercat's own readers: some of the text is yet to be parsed */
+
+    /* For sercat's own readers of text, which can leave long lists unparsed. */
+    bool may_defer;
+    bool has_deferred;
 } sercat_reading;
 
 /* A stretch of a file that holds one value, for info --offsets. */

@@ -73,7 +73,7 @@ sercat_node *finder_read(sercat_context *context, const sercat_input *input,
         context, {.read = syntax->read_piece, input}, .unreleased = input->content.bytes};
     size_t nproblems = context->nproblems;
 
-    if (reading->declaration && !reading->many && input->content.nbytes >= LIST_MIN_NBYTES)
+    if (reading->may_defer && !reading->many && input->content.nbytes >= LIST_MIN_NBYTES)
         syntax->scan(&finder, text_skip_byte_order_mark(input->content));
     sercat_node *root = finder.nfound > 0 ? syntax->read_around(context, input, &finder) : NULL;
     for (size_t i = 0; i < FINDER_MAX_DEPTH; i++)

@@ -92,7 +92,7 @@ struct text_syntax {
     list_reader *read_piece;
 };
 
-/* Reads a text. If it has a declaration, and is one document, its long lists are deferred. */
+/* Reads a text. If the reading allows it, and is of one document, long lists are deferred. */
 sercat_node *finder_read(sercat_context *context, const sercat_input *input,
                          sercat_reading *reading, const struct text_syntax *syntax);
 

@@ -46,6 +46,14 @@ void piece_load(struct piece *piece, const sercat_node *list, uint64_t index)
         array_load_piece(piece, list, index);
 }
 
+const sercat_node *piece_item(struct piece *piece, const sercat_node *list, uint64_t index)
+{
+    if (index >= node_count(list))
+        return NULL;
+    piece_load(piece, list, index);
+    return &node_parts(&piece->items)[index - piece->first];
+}
+
 bool piece_next(struct piece *piece, const sercat_node *list)
 {
     if (piece->end == node_count(list))

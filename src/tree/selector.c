@@ -258,6 +258,19 @@ static bool walk_child(struct selector_walk *walk, const sercat_node *child,
     return true;
 }
 
+/* For a visitor, which keeps nothing. Returns whether the selection has any item. */
+static bool walk_pieces(struct selector_walk *walk, const sercat_node *list,
+                        const struct selection *selection, const struct path *path)
+{
+    struct piece piece = {0};
+    uint64_t end = selection->end < node_count(list) ? selection->end : node_count(list);
+
+    for (uint64_t index = selection->first; !walk->is_over && index < end; index++)
+        walk_child(walk, piece_item(&piece, list, index), selection, path_index(path, index), NULL);
+    piece_free(&piece);
+    return selection->first < end;
+}
+
 /* Returns whether anything matches. Without a visitor, *kept becomes the node with only that. */
 static bool walk_node(struct selector_walk *walk, const sercat_node *node, struct selector selector,
                       const struct path *path, sercat_node *kept)
@@ -281,6 +294,8 @@ static bool walk_node(struct selector_walk *walk, const sercat_node *node, struc
     if (selection.kind == SELECTION_ONE && node_kind(node) == SERCAT_LIST) {
         has_child = walk_child(walk, selection_take(walk->context, &selection, node), &selection,
                                step, &picked);
+    } else if (selection.kind != SELECTION_NOTHING && walk->visit && list_source_of(node)) {
+        has_child |= walk_pieces(walk, node, &selection, path);
     } else if (selection.kind != SELECTION_NOTHING) {
         struct cursor cursor = cursor_start_spelled(node, selection.first);
         while (!walk->is_over && cursor.index + 1 < selection.end && cursor_next(&cursor))

@@ -10,7 +10,7 @@
 
 int json_bid(const sercat_input *input);
 sercat_node *json_read(sercat_context *context, const sercat_input *input);
-/* Defers the long lists if there is a declaration. */
+/* May defer the long lists. */
 sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
                             sercat_reading *reading);
 

@@ -12,7 +12,7 @@
  * or is written <a/>, and otherwise text whose kind is guessed.
  */
 sercat_node *xml_read(sercat_context *context, const sercat_input *input);
-/* Defers the long lists if there is a declaration. */
+/* May defer the long lists. */
 sercat_node *xml_read_with(sercat_context *context, const sercat_input *input,
                            sercat_reading *reading);
 

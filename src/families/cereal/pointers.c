@@ -18,7 +18,7 @@ struct mention {
     uint32_t id;
     const char *source;
     struct kept_step *step; /* NULL for the root */
-    struct text text;    /* of a definition: the class name, or else the path if it is used */
+    struct text text;       /* of a definition: the class name, or else the path if it is used */
     bool is_used;
     sercat_node *result; /* of a use: where that text goes, or NULL */
 };
@@ -194,11 +194,13 @@ static int compare_ids(const void *left, const void *right)
 static bool report_id(sercat_context *context, const struct mention *mention, const char *kind,
                       const char *complaint)
 {
-    return path_report(context, SERCAT_INVALID, mention->source, mention->step ? &mention->step->path : NULL,
-                       "%s id %" PRIu32 " is %s", kind, mention->id, complaint);
+    return path_report(context, SERCAT_INVALID, mention->source,
+                       mention->step ? &mention->step->path : NULL, "%s id %" PRIu32 " is %s", kind,
+                       mention->id, complaint);
 }
 
-static struct mention *find_definition(const struct mentions *definitions, const struct mention *use)
+static struct mention *find_definition(const struct mentions *definitions,
+                                       const struct mention *use)
 {
     return definitions->nitems == 0
                ? NULL
