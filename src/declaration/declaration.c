@@ -4,7 +4,8 @@
 #include "tree/collection.h"
 
 static const char *const document_keys[] = {
-    "root", "custom_types", "roots", "include", "size_type", "description", NULL,
+    "root",        "custom_types", "roots",     "include", "size_type",
+    "description", "encoding",     "signature", NULL,
 };
 
 static const struct path *new_step(sercat_context *context, const struct path *parent, name_id name)

@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define EXTENSION ".json"
+#define SIGNATURE_WINDOW_NBYTES 4096
 
 static struct {
     bool is_loaded;
@@ -41,18 +42,25 @@ static const char *string_member(sercat_context *context, const sercat_node *rec
                : NULL;
 }
 
-static void add_entry(struct library *library, const char *name, const sercat_node *root,
-                      const char *description)
+/* What a root says, or else what its document says for all roots. */
+static const char *inherited(const struct library *library, const sercat_node *root,
+                             const char *name)
+{
+    const char *own = string_member(library->context, root, name);
+
+    return own ? own : string_member(library->context, library->document, name);
+}
+
+static void add_entry(struct library *library, const char *name, const sercat_node *root)
 {
     sercat_context *context = library->context;
     const sercat_node *automatic = node_member(root, "automatic");
-    const char *own_description = string_member(context, root, "description");
     struct catalogue_entry *entry = sercat_allocate(context, sizeof *entry);
 
     *entry = (struct catalogue_entry){
         .name = name,
-        .description = own_description ? own_description : description,
-        .encoding = string_member(context, root, "encoding"),
+        .description = inherited(library, root, "description"),
+        .encoding = inherited(library, root, "encoding"),
         .is_automatic =
             !automatic || node_kind(automatic) != SERCAT_BOOLEAN || node_is_true(automatic),
         .library = library,
@@ -67,20 +75,20 @@ static struct library *make_library(sercat_context *context, const char *name,
 {
     const sercat_node *root = node_member(document, "root");
     const sercat_node *roots = node_member(document, "roots");
-    const char *description = string_member(context, document, "description");
     struct library *library = sercat_allocate(context, sizeof *library);
 
-    *library = (struct library){name ? name : context->file, context, document, .nentries = 0};
+    *library = (struct library){name ? name : context->file, context, document,
+                                .signature = string_member(context, document, "signature")};
     library->entries =
         sercat_allocate(context, (sercat_count(roots) + 1) * sizeof(struct catalogue_entry *));
     if (root)
-        add_entry(library, name, root, description);
+        add_entry(library, name, root);
     if (!roots || node_kind(roots) != SERCAT_RECORD)
         return library;
     for (struct cursor cursor = cursor_start(roots); cursor_next(&cursor);)
         add_entry(library,
                   context_printf(context, "%s/%s", library->name, NAME_STRING(cursor.label)),
-                  cursor.item, description);
+                  cursor.item);
     return library;
 }
 
@@ -177,6 +185,16 @@ const struct library *catalogue_find(sercat_context *context, const char *name)
         }
     }
     return library;
+}
+
+bool catalogue_is_candidate(const struct catalogue_entry *entry, struct text content)
+{
+    const char *signature = entry->library->signature;
+    size_t nbytes =
+        content.nbytes < SIGNATURE_WINDOW_NBYTES ? content.nbytes : SIGNATURE_WINDOW_NBYTES;
+
+    return entry->is_automatic &&
+           (!signature || memmem(content.bytes, nbytes, signature, strlen(signature)));
 }
 
 /* ---- Declarations ---- */

@@ -12,10 +12,10 @@ struct catalogue_entry {
     const char *name; /* "mlpack/gmm"; NULL for the only root of a file given with --types */
     const char *description;
     const char *encoding; /* the one binary encoding that its program uses, or NULL */
-    bool is_automatic;    /* binaries are tried against it */
     const struct library *library;
 
     /* Private. */
+    bool is_automatic; /* binaries are tried against it */
     const sercat_node *root;
     const struct declaration *declaration;
 };
@@ -27,6 +27,7 @@ struct library {
     const sercat_node *document;
     struct catalogue_entry **entries;
     size_t nentries;
+    const char *signature; /* text near the start of each of its binaries, or NULL */
 };
 
 /* Every entry in the catalogue, or NULL. */
@@ -40,6 +41,9 @@ const struct library *catalogue_library_of(sercat_context *context, const sercat
 
 /* As declaration_parse(), with the catalogue for what the document includes. */
 const struct declaration *catalogue_parse(sercat_context *context, const sercat_node *document);
+
+/* Whether recognition should try a binary against an entry. This parses no declaration. */
+bool catalogue_is_candidate(const struct catalogue_entry *entry, struct text content);
 
 /* Parsed once. A fault in the catalogue's file is reported in context. */
 const struct declaration *catalogue_declaration(sercat_context *context,

@@ -135,7 +135,8 @@ bool recognise_binary(struct archive *archive, const char **near_miss)
         return false;
     context->settings.validating = false;
     for (size_t i = 0; i < library->nentries && !context_first_error(context); i++) {
-        if (library->entries[i]->is_automatic && start_trial(&search, library->entries[i], &trial))
+        if (catalogue_is_candidate(library->entries[i], archive->input->content) &&
+            start_trial(&search, library->entries[i], &trial))
             try_binary(&search, &trial);
     }
     context->settings.validating = is_validating;
