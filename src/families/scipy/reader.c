@@ -81,8 +81,10 @@ static const sercat_array *get_array(const struct matrix *matrix, const char *na
     }
     sercat_array *adjacent = sercat_allocate(matrix->context, sizeof *adjacent);
     *adjacent = *array;
-    adjacent->data = array_contiguous_data(matrix->context, array, SERCAT_ROW_MAJOR);
-    return adjacent->data || array_nitems(array) == 0 ? adjacent : NULL;
+    adjacent->data = array_nitems(array) > 0
+                         ? array_contiguous_data(matrix->context, array, SERCAT_ROW_MAJOR)
+                         : "";
+    return adjacent->data ? adjacent : NULL;
 }
 
 static bool get_integers(const struct matrix *matrix, const char *name, size_t rank,
