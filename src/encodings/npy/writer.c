@@ -83,7 +83,7 @@ static bool find_data(sercat_context *context, const sercat_node *node,
 
 static void swap_data(const sercat_datatype *datatype, struct npy_file *file)
 {
-    if (!dtype_is_swapped(datatype) || file->data.nbytes == 0)
+    if (!dtype_is_swapped(datatype) || file->data.nbytes == 0 || !file->data.bytes)
         return;
     if (!file->memory)
         file->memory =

@@ -250,12 +250,12 @@ static bool configure_categories(struct zarr_array *array, const sercat_node *se
 }
 
 const struct step_kind filter_kinds[] = {
-    {"astype", STEP_FILTER, decode_cast, .configure = configure_types},
+    {"astype", STEP_FILTER, .decode = decode_cast, .configure = configure_types},
     {"bitround", STEP_FILTER, .decode = decode_rounded},
-    {"categorize", STEP_FILTER, decode_categories, .configure = configure_categories},
-    {"delta", STEP_FILTER, decode_delta, .configure = configure_delta},
-    {"fixedscaleoffset", STEP_FILTER, decode_scaled, .configure = configure_scaled},
+    {"categorize", STEP_FILTER, .decode = decode_categories, .configure = configure_categories},
+    {"delta", STEP_FILTER, .decode = decode_delta, .configure = configure_delta},
+    {"fixedscaleoffset", STEP_FILTER, .decode = decode_scaled, .configure = configure_scaled},
     {"packbits", STEP_FILTER, .decode = decode_bits},
-    {"quantize", STEP_FILTER, decode_cast, .configure = configure_types},
+    {"quantize", STEP_FILTER, .decode = decode_cast, .configure = configure_types},
     {0},
 };

@@ -171,7 +171,7 @@ static bool configure_shuffle(struct zarr_array *array, const sercat_node *setti
 
 #define COMPRESSOR(name, decode, storage_name, codec)                            \
     {                                                                            \
-        name, STEP_COMPRESSOR, decode, configure_compressor, storage_name, codec \
+        name, STEP_COMPRESSOR, codec, decode, configure_compressor, storage_name \
     }
 
 static const struct step_kind byte_kinds[] = {
@@ -182,11 +182,11 @@ static const struct step_kind byte_kinds[] = {
     COMPRESSOR("bz2", decompress, "bzip2", CODEC_BZ2),
     COMPRESSOR("lzma", decompress, "lzma", CODEC_XZ),
     COMPRESSOR("blosc", decompress, "blosc", CODEC_BLOSC),
-    {"adler32", STEP_CHECKSUM, verify, .configure = configure_checksum},
-    {"crc32", STEP_CHECKSUM, verify, .configure = configure_checksum},
-    {"crc32c", STEP_CHECKSUM, verify, .configure = configure_checksum},
-    {"fletcher32", STEP_CHECKSUM, verify, .configure = configure_checksum},
-    {"shuffle", STEP_SHUFFLE, unshuffle, .configure = configure_shuffle},
+    {"adler32", STEP_CHECKSUM, .decode = verify, .configure = configure_checksum},
+    {"crc32", STEP_CHECKSUM, .decode = verify, .configure = configure_checksum},
+    {"crc32c", STEP_CHECKSUM, .decode = verify, .configure = configure_checksum},
+    {"fletcher32", STEP_CHECKSUM, .decode = verify, .configure = configure_checksum},
+    {"shuffle", STEP_SHUFFLE, .decode = unshuffle, .configure = configure_shuffle},
     {0},
 };
 

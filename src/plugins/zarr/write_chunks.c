@@ -211,8 +211,10 @@ static bool add_all(struct chunk_writer *writer, const sercat_node *dataset, con
     uint64_t step = storage->rank > 0 && storage->chunks[0] < nrows ? storage->chunks[0] : nrows;
     size_t row_nbytes = writer->row_nitems * writer->item_nbytes;
     uint8_t *rows = items ? NULL : reallocarray(NULL, step, row_nbytes);
-    bool ok = items || rows || report_no_memory(writer->target->context);
+    bool ok = true;
 
+    if (!items && !rows)
+        return report_no_memory(writer->target->context);
     for (uint64_t first = 0; ok && first < nrows; first += step) {
         ok = (items || sercat_read_rows(dataset, first, nrows - first < step ? nrows - first : step,
                                         rows)) &&

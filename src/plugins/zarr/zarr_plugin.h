@@ -74,10 +74,10 @@ struct zarr_array;
 struct step_kind {
     const char *name;
     enum step_class class;
+    enum codec codec; /* of a compressor */
     const char *(*decode)(const struct step *step, struct chunk_data *data);
     bool (*configure)(struct zarr_array *array, const sercat_node *settings, struct step *step);
     const char *storage_name; /* of a compressor: its name in sercat_storage */
-    enum codec codec;
 };
 
 /* How the chunks of an array, or those inside a shard, are encoded. */
