@@ -53,3 +53,39 @@ check_same_without_limit() {
     run_command "$@" >"$OUTPUTS/unlimited"
     same_bytes "$OUTPUTS/ours" "$OUTPUTS/unlimited"
 }
+
+# check_printed TEXT
+check_printed() {
+    [[ $(<"$OUTPUTS/ours") == "$1" ]] || fail "sercat did not print $1"
+}
+
+check_npz() {
+    run_on_inputs "$SERCAT" convert "$INPUTS/large.bin" "$OUTPUTS/expected.h5" --path .value0
+    run_command "$SERCAT" diff "$OUTPUTS/expected.h5" "$OUTPUTS/ours.npz"
+}
+
+# The keys of the landmarks count up from 0.
+check_scene_info() {
+    local count
+    count=$(scaled "$NLANDMARKS")
+    # shellcheck disable=SC2016 # jq expands it
+    run_command "$JQ" -e --argjson count "$count" '.. | objects | select(.path == ".structure[].key") |
+        [.count, .min, .max, .mean] == [$count, 0, $count - 1, ($count - 1) / 2]' \
+        "$OUTPUTS/ours" >/dev/null
+}
+
+check_scene_difference() {
+    local files=("$INPUTS/scene.pbin" "$INPUTS/scene-longer.pbin")
+    make_inputs "${files[@]}"
+    run_expecting 1 "$SERCAT" diff --json "${files[@]}" >"$OUTPUTS/ours"
+    # shellcheck disable=SC2016 # jq expands it
+    run_command "$JQ" -e -s --arg path ".structure[$(scaled "$NLANDMARKS")]" \
+        'map([.kind, .path]) == [["added", $path]]' "$OUTPUTS/ours" >/dev/null
+}
+
+check_layers_difference() {
+    local files=("$INPUTS/layers.h5" "$INPUTS/layers-changed.h5")
+    make_inputs "${files[@]}"
+    run_expecting 1 "$SERCAT" diff "${files[@]}" >/dev/null
+    run_expecting 1 "$H5DIFF" -q "${files[@]}"
+}

@@ -7,6 +7,8 @@ readonly NLARGE_DOUBLES=20000000
 readonly NRECORDS=200000
 readonly NENTRIES=2000000
 readonly NLAYERS=96
+readonly NLANDMARKS=600000
+readonly NDATASETS=20
 
 readonly NEARLY_ONE=1.000000001
 
@@ -46,11 +48,27 @@ write_input() {
         records.layout.json)
             run_command "$CEREAL_PEER" records-layout >"$2"
             ;;
+        records.plain.json)
+            run_on_inputs "$SERCAT" cat "$INPUTS/records.bin" --types "$INPUTS/records.layout.json" >"$2"
+            ;;
         records.*)
             run_command "$CEREAL_PEER" make-records "$(scaled "$NRECORDS")" "$2"
             ;;
         small.json)
             run_command "$CEREAL_PEER" make-records 3 "$2"
+            ;;
+        scene.pbin)
+            run_command "$CEREAL_PEER" make-scene "$(scaled "$NLANDMARKS")" "$2"
+            ;;
+        scene-longer.pbin)
+            run_command "$CEREAL_PEER" make-scene $(($(scaled "$NLANDMARKS") + 1)) "$2"
+            ;;
+        layers.h5 | layers-changed.h5)
+            require_h5py
+            run_command "$PYTHON" "$HERE/h5py_peer.py" "$(scaled "$NDATASETS")" "$stem" "$2"
+            ;;
+        layers-copy.h5)
+            run_on_inputs cp --reflink=never "$INPUTS/layers.h5" "$2"
             ;;
         large.bin)
             run_command "$CEREAL_PEER" make-shogun "$(scaled "$NLARGE_DOUBLES")" 1 "$2"

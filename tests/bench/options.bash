@@ -21,7 +21,7 @@ A ROW is a name or a shell pattern; without one, all rows run.
   --keep DIR      keep and reuse the inputs there
   -h, --help      show this help
 
-\$JQ, \$PYTHON and \$H5DIFF name the peers.
+\$JQ, \$PYTHON, \$H5DIFF and \$H5DUMP name the peers.
 
 Rows:
 END

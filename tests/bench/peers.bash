@@ -1,6 +1,6 @@
 # Finding the peers. A row is skipped if its peer is absent or too old.
 
-: "${JQ:=jq}" "${PYTHON:=python3}" "${H5DIFF:=h5diff}"
+: "${JQ:=jq}" "${PYTHON:=python3}" "${H5DIFF:=h5diff}" "${H5DUMP:=h5dump}"
 
 # require_version DESCRIPTION OLDEST COMMAND...: the command prints the version.
 require_version() {
@@ -20,6 +20,10 @@ require_hdf5_plugin() {
     [[ -e ${SERCAT%/*}/plugins/hdf5.so ]] || skip 'sercat was built without the hdf5 plugin'
 }
 
+require_h5py() {
+    require_version "\$PYTHON to have h5py" 3.0 "$PYTHON" -c 'import h5py; print(h5py.__version__)'
+}
+
 require_peer() {
     case $1 in
         jq)
@@ -27,6 +31,10 @@ require_peer() {
             ;;
         h5diff)
             require_version h5diff 1.8 "$H5DIFF" --version
+            require_hdf5_plugin
+            ;;
+        h5dump)
+            require_version h5dump 1.8 "$H5DUMP" --version
             require_hdf5_plugin
             ;;
         NumPy)

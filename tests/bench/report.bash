@@ -3,7 +3,7 @@
 readonly GROWTH_BOUND=11
 
 print_comparison_line() {
-    printf '%-18s %8s %8s %-6s %8s %6s %6s %7s %6s %6s  %s\n' "$@"
+    printf '%-18s %8s %8s %-7s %8s %6s %6s %7s %6s %6s  %s\n' "$@"
 }
 
 print_growth_line() {

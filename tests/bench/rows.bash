@@ -7,15 +7,22 @@ readonly ROWS=(
     'shogun-json-bin     convert_row shogun json bin 4'
     'shogun-bin-xml      convert_row shogun bin xml 15'
     'shogun-xml-bin      convert_row shogun xml bin 1.5'
-    'records-bin-json    convert_row records bin json 3'
-    'records-json-bin    convert_row records json bin 3'
-    'records-bin-xml     convert_row records bin xml 8'
-    'records-xml-bin     convert_row records xml bin 1.2'
+    'records-bin-json    convert_row records bin json 7'
+    'records-json-bin    convert_row records json bin 7'
+    'records-bin-xml     convert_row records bin xml 14'
+    'records-xml-bin     convert_row records xml bin 1.8'
     'pipe-json-bin       pipe_row'
     'gzip-json-bin       gzip_row'
     'like-plain-bin      like_row'
-    'cat-shogun          cat_row shogun 8'
+    'like-records-bin    like_records_row'
+    'bin-npz             npz_row'
+    'cat-shogun          cat_row shogun 12'
     'cat-records         cat_row records 4'
+    'scene-value         scene_value_row 1'
+    'scene-info          scene_info_row 0.3'
+    'scene-diff          scene_diff_row 0.3'
+    'hdf5-attribute      attribute_row 0.5'
+    'diff-hdf5           diff_hdf5_row 2'
     'diff-equal          diff_equal_row 1'
     'diff-rtol           diff_rtol_row 4'
     'diff-summary        diff_summary_row 4'
@@ -79,14 +86,6 @@ records_bound() {
     peak_of load
 }
 
-# bound_by_sample SAMPLE TEXT-FORMAT
-bound_by_sample() {
-    case $1 in
-        shogun) memory_bound=(bulk_bound "$INPUTS/shogun.bin") ;;
-        records) memory_bound=(records_bound "$INPUTS/records.$2") ;;
-    esac
-}
-
 # convert_row SAMPLE FROM TO TARGET
 convert_row() {
     local sample=$1
@@ -100,11 +99,7 @@ convert_row() {
     peer=cereal
     target=$4
     check=(check_loaded "$sample" "$to")
-    if [[ $from == bin ]]; then
-        bound_by_sample "$sample" "$to"
-    else
-        bound_by_sample "$sample" "$from"
-    fi
+    memory_bound=(bulk_bound "$INPUTS/$sample.bin")
 }
 
 # peerless_row SOURCE [OPTION...]
@@ -127,6 +122,67 @@ like_row() {
     peerless_row "$INPUTS/plain.json" --like "$INPUTS/shogun.bin"
 }
 
+like_records_row() {
+    ours=("$SERCAT" convert "$INPUTS/records.plain.json" "$OUTPUTS/ours.bin"
+        --types "$INPUTS/records.layout.json" --like "$INPUTS/records.bin")
+    check=(same_bytes "$OUTPUTS/ours.bin" "$INPUTS/records.bin")
+    memory_bound=(bulk_bound "$INPUTS/records.bin")
+}
+
+npz_row() {
+    ours=("$SERCAT" convert "$INPUTS/large.bin" "$OUTPUTS/ours.npz" --path .value0)
+    check=(check_npz)
+    memory_bound=(bulk_bound "$INPUTS/large.bin")
+}
+
+# scene_row TARGET COMMAND [ARGUMENT...]: the catalogue knows the scene, so it needs no --types.
+scene_row() {
+    ours=("$SERCAT" "$2" "$INPUTS/scene.pbin" "${@:3}")
+    theirs=(sha1sum "$INPUTS/scene.pbin")
+    peer=sha1sum
+    target=$1
+    memory_bound=(echo $((64 * MB)))
+}
+
+# scene_value_row TARGET
+scene_value_row() {
+    scene_row "$1" cat --path .root_path
+    check=(check_printed '"images"')
+}
+
+# scene_info_row TARGET
+scene_info_row() {
+    scene_row "$1" info --json
+    check=(check_scene_info)
+}
+
+# scene_diff_row TARGET
+scene_diff_row() {
+    scene_row "$1" diff "$INPUTS/scene.pbin"
+    check=(check_scene_difference)
+}
+
+# attribute_row TARGET
+attribute_row() {
+    ours=("$SERCAT" cat "$INPUTS/layers.h5" --path .note)
+    theirs=("$H5DUMP" -a note "$INPUTS/layers.h5")
+    peer=h5dump
+    target=$1
+    check=(check_printed '"layers"')
+    memory_bound=(echo $((40 * MB)))
+}
+
+# diff_hdf5_row TARGET
+diff_hdf5_row() {
+    local files=("$INPUTS/layers.h5" "$INPUTS/layers-copy.h5")
+    ours=("$SERCAT" diff "${files[@]}")
+    theirs=("$H5DIFF" -q "${files[@]}")
+    peer=h5diff
+    target=$1
+    check=(check_layers_difference)
+    memory_bound=(echo $((96 * MB)))
+}
+
 # cat_row SAMPLE TARGET
 cat_row() {
     ours=("$SERCAT" cat -c "$INPUTS/$1.json")
@@ -134,7 +190,10 @@ cat_row() {
     peer=jq
     target=$2
     check=(check_view "$1")
-    bound_by_sample "$1" json
+    case $1 in
+        shogun) memory_bound=(bulk_bound "$INPUTS/shogun.bin") ;;
+        records) memory_bound=(records_bound "$INPUTS/records.json") ;;
+    esac
 }
 
 # diff_equal_row TARGET
