@@ -178,3 +178,25 @@ PYTHON
         cmp in.json out.spn
     done
 }
+
+@test "anything may interrupt a long row of numbers, and no fault in it is passed over" {
+    # row ITEM-FORMAT ODD-ITEM: the odd one is item 40000, on line 40002.
+    row() {
+        awk -v format="$1" -v odd="$2" 'BEGIN {
+            print (format ~ /:/) ? "{" : "["
+            for (i = 0; i < 50000; i++) print (i == 40000 ? odd : sprintf(format, i, i)) ","
+            print (format ~ /:/) ? "\"z\": 0}" : "0]" }' >row.json
+    }
+    for odd in '-0.5e+3' NaN '"1,"' '[1,2]' '/* 1, */ 2'; do
+        row '"k%d": %d.5' "\"odd\": $odd"
+        sercat convert row.json out.json
+        sed -i 's|/\*.*\*/||' row.json
+        assert_same_json out.json row.json
+    done
+    for odd in 01 1. - .5 1e +1 '1 2' '"a": 1' ''; do
+        row '%d' "$odd"
+        refuses "row.json:40002:" sercat cat row.json
+    done
+    row '"k%d": %d' 5
+    refuses "row.json:40002:" sercat cat row.json
+}

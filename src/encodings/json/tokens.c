@@ -107,18 +107,22 @@ struct tokenizer {
     bool has_new_token;
 };
 
+/* False once the consumer has stopped. */
+static bool pass_batch(struct tokenizer *tokenizer)
+{
+    tokenizer->batch = queue_pass(tokenizer->queue);
+    if (tokenizer->batch)
+        tokenizer->batch->ntokens = 0;
+    return tokenizer->batch != NULL;
+}
+
 static int emit(struct tokenizer *tokenizer, struct token token)
 {
     struct token_batch *batch = tokenizer->batch;
 
     tokenizer->has_new_token = true;
     batch->tokens[batch->ntokens++] = token;
-    if (batch->ntokens < BATCH_NTOKENS)
-        return true;
-    tokenizer->batch = queue_pass(tokenizer->queue);
-    if (tokenizer->batch)
-        tokenizer->batch->ntokens = 0;
-    return tokenizer->batch != NULL;
+    return batch->ntokens < BATCH_NTOKENS || pass_batch(tokenizer);
 }
 
 /* Where yajl stands in the document: in a callback, just after the token. */
@@ -281,6 +285,27 @@ static const char *find_piece_end(const char *next, const char *end, size_t nbyt
     return comma ? comma + 1 : end;
 }
 
+/*
+ * If yajl has just read a number and the comma before next, takes the numbers that follow without
+ * it. Returns where it is to go on, or NULL once the consumer has stopped.
+ */
+static const char *bypass_numbers(struct tokenizer *tokenizer, const char *next, const char *end)
+{
+    const struct token *after = tokenizer->batch->tokens + tokenizer->batch->ntokens;
+
+    if (tokenizer->batch->ntokens < 2 || after[-1].kind != TOKEN_NUMBER ||
+        after[-1].text.bytes + after[-1].text.nbytes + 1 != next || next[-1] != ',')
+        return next;
+    bool has_names = after[-2].kind == TOKEN_NAME;
+    for (;;) {
+        next = tokens_take_numbers(tokenizer->batch, has_names, next, end);
+        if (tokenizer->batch->ntokens + 2 < BATCH_NTOKENS)
+            return next;
+        if (!pass_batch(tokenizer))
+            return NULL;
+    }
+}
+
 static bool feed_stretch(struct tokenizer *tokenizer, const char *next, const char *end)
 {
     struct bare_word_finder finder = {next, next, next, end};
@@ -293,7 +318,11 @@ static bool feed_stretch(struct tokenizer *tokenizer, const char *next, const ch
             return false;
         /* yajl scans an unfinished token again with each piece; doubling keeps that linear. */
         piece_nbytes = tokenizer->has_new_token ? PIECE_NBYTES : 2 * piece_nbytes;
-        next = limit;
+        next = bypass_numbers(tokenizer, limit, end);
+        if (!next)
+            return false;
+        if (next != limit)
+            finder = (struct bare_word_finder){next, next, next, end};
     }
     return true;
 }
