@@ -7,6 +7,8 @@
 #include <assert.h>
 #include <stdatomic.h>
 
+/* A thread visits this many pieces in a row, to outweigh the wait for its turn. */
+#define TURN_NPIECES 8
 /* When a whole list is read, this many pieces share one arena. */
 #define SHARE_NPIECES 32
 
@@ -151,23 +153,25 @@ struct visit {
     struct turns turns;
 };
 
-static void visit_piece(void *state, uint64_t number, uint64_t end)
+static void visit_pieces(void *state, uint64_t first, uint64_t end)
 {
     struct visit *visit = state;
-    struct piece piece = {0};
+    struct piece pieces[TURN_NPIECES] = {{0}};
 
-    (void)end;
-    load_numbered(&piece, visit->list, number);
-    turns_wait(&visit->turns, number);
-    visit->visitor(&piece, visit->state);
+    for (size_t i = 0; i < end - first; i++)
+        load_numbered(&pieces[i], visit->list, first + i);
+    turns_wait(&visit->turns, first / TURN_NPIECES);
+    for (size_t i = 0; i < end - first; i++)
+        visit->visitor(&pieces[i], visit->state);
     turns_pass(&visit->turns);
-    piece_free(&piece);
+    for (size_t i = 0; i < end - first; i++)
+        piece_free(&pieces[i]);
 }
 
 void list_visit(const sercat_node *list, piece_visitor *visitor, void *state)
 {
-    parallel_run(list->value.list->context->settings.threads, list->value.list->source.npieces, 1,
-                 visit_piece, &(struct visit){list, visitor, state, TURNS_START});
+    parallel_run(list->value.list->context->settings.threads, list->value.list->source.npieces,
+                 TURN_NPIECES, visit_pieces, &(struct visit){list, visitor, state, TURNS_START});
 }
 
 /* ---- The whole list, to be kept ---- */

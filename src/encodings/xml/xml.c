@@ -143,7 +143,9 @@ static sercat_node *read_archive(sercat_context *context, const sercat_input *in
     if (root && is_own)
         node_set_type_name(root, name_of(context_printf(context, XML_OWN_ROOT_MARK "%.*s",
                                                         (int)name.nbytes, name.bytes)));
-    return root && (reading->declaration || reading->has_deferred || unify_strings(context, root)) ? root : NULL;
+    return root && (reading->declaration || reading->has_deferred || unify_strings(context, root))
+               ? root
+               : NULL;
 }
 
 const void *xml_encoding(void)
