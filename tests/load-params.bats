@@ -196,6 +196,7 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
 
 @test "two builds of one network compute the same afterwards, whatever the order of their factors" {
     density() {
+        # shellcheck disable=SC2153
         "$PYTHON" -S "$SOURCE/tests/spn_density.py" "$1"
     }
     for network in single block; do
