@@ -61,9 +61,11 @@ view["kernel"]["parts"].reverse(); view["words"] = ["a"]'
     cmp loaded.dat out.dat
 }
 
-@test "a byte order mark, CR LF and blank lines change nothing" {
+@test "a byte order mark, CR LF, blank lines and no last line feed change nothing" {
     { printf '\xef\xbb\xbf' && sed 's/$/\r\n\r/' "$SAMPLE"; } >saved.dat
     succeeds sercat diff --strict saved.dat "$SAMPLE"
+    succeeds sercat diff <(head -c -1 "$SAMPLE") "$SAMPLE"
+    refuses "may be cut short" sercat cat <(head -n 3 "$SAMPLE" | head -c -2)
 }
 
 @test "a fault is reported with its line and path" {
@@ -88,8 +90,11 @@ data = open(sys.argv[1], "rb").read()
 for length in range(len(data)):
     open(f"cut-{length}", "wb").write(data[:length])' "$SAMPLE"
     exits 2 sercat validate --json cut-*
-    assert_equal "$(jq -r 'select(.valid).file' <<<"$output" | sort -V)" \
-        "$(for count in {1..15}; do echo "cut-$(head -n "$count" "$SAMPLE" | wc -c)"; done)"
+    for cut in $(jq -r 'select(.valid).file' <<<"$output"); do
+        assert_equal "$(<"$cut")" "$(head -n "$(grep -c '' "$cut")" "$SAMPLE")"
+        (($(grep -c '' "$cut") <= 15)) || assert_equal "$(<"$cut")" "$(<"$SAMPLE")"
+    done
+    assert_equal "$(grep -c '"valid":true' <<<"$output")" 25
 }
 
 @test "objects that are nested too deeply are refused" {

@@ -234,3 +234,11 @@ END
     printf '\1\0\0\0\1\0\0\0\2' >bool.bin
     refuses "offset 8: a bool must be 0 or 1" sercat cat bool.bin
 }
+
+@test "reference data stays first, whatever its members are called" {
+    echo '{"C": {"v": {"value0": 2, "value1": 7, "value2": {"value0": {"counted": false}, "length": 1,
+        "value1": 5}}, "w": {"value0": 2, "value1": 7, "value2": {"value0": {"ref_counting": false},
+        "length": 0}}}}' >in.json
+    succeeds sercat cat -c in.json
+    assert_output '{"C":{"v":[5],"w":[]}}'
+}

@@ -320,14 +320,27 @@ static bool read_value(struct ascii_reader *reader, struct ascii_parameter *para
     return ok && expect(reader, ")", path);
 }
 
-/* Without it, a file that is cut inside its last number would pass for whole. */
-static bool expect_line_end(struct ascii_reader *reader, const struct path *path)
+/* The last line may lack its end, unless that could hide a cut inside a number. */
+static bool expect_line_end(struct ascii_reader *reader, bool follows_number,
+                            const struct path *path)
 {
     const char *start = reader->rest.bytes;
 
     skip_blanks(reader);
-    return memchr(start, '\n', (size_t)(reader->rest.bytes - start)) ||
-           report_expected(reader, (struct text){0}, "the end of the line", path);
+    for (const char *blank = start; blank < reader->rest.bytes; blank++) {
+        if (*blank == '\n' || *blank == '\r')
+            return true;
+    }
+    if (reader->rest.nbytes > 0)
+        return report_expected(reader, (struct text){0}, "the end of the line", path);
+    return !follows_number ||
+           path_report(reader->context, SERCAT_INVALID, start, path,
+                       "no line feed follows the last number, so the file may be cut short");
+}
+
+static bool is_one_number(const struct ascii_type *type)
+{
+    return type->rank == 0 && type->item == ASCII_SCALAR && type->scalar != SERCAT_TYPE_BOOL;
 }
 
 /* Up to a closing bracket or the end of the input. */
@@ -345,7 +358,8 @@ static bool read_parameters(struct ascii_reader *reader, struct collection *view
         if (!ascii_parse_type(spelling, &parameter.type))
             return report_expected(reader, spelling, "a Shogun type", &step);
         collection_add(&parameter.layout, NAME_NONE, node_string(spelling));
-        if (!read_value(reader, &parameter, &value, &step) || !expect_line_end(reader, &step) ||
+        if (!read_value(reader, &parameter, &value, &step) ||
+            !expect_line_end(reader, is_one_number(&parameter.type), &step) ||
             !context_has_room(reader->context, 0))
             return false;
         node_set_source(&value, name.bytes);
@@ -362,7 +376,7 @@ sercat_node *ascii_read(sercat_context *context, const sercat_input *input)
     struct collection layout = {.context = context};
     sercat_node *parts = sercat_allocate(context, ASCII_NPARTS * sizeof *parts);
 
-    if (!expect(&reader, ascii_header, NULL) || !expect_line_end(&reader, NULL) ||
+    if (!expect(&reader, ascii_header, NULL) || !expect_line_end(&reader, false, NULL) ||
         !read_parameters(&reader, &view, &layout, NULL))
         return NULL;
     if (reader.rest.nbytes > 0) {

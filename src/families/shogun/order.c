@@ -6,10 +6,19 @@
 
 #define UNKNOWN_RANK UINT64_MAX
 
+/* It is a flag and perhaps a count, whatever they are called. A vector's record holds it. */
+static bool is_reference_data(const sercat_node *member)
+{
+    const sercat_node *parts = parameter_members(member, 1, 2);
+
+    return parts && !node_is_container(parts) &&
+           !node_is_container(&parts[node_length(member) - 1]);
+}
+
 /* The reference data and its flag come first, then the dimensions, then all that is numbered. */
 static uint64_t rank_of(const sercat_node *member, name_id label)
 {
-    if (node_member(member, "ref_counting") || name_is(label, "ref_counting"))
+    if (is_reference_data(member) || name_is(label, "ref_counting"))
         return 0;
     if (name_is_numbered(label))
         return 3 + (uint64_t)(label - NAME_VALUE0);
