@@ -137,7 +137,7 @@ examples_agree() {
 }
 
 @test "the demo runs to its end" {
-    needs_plugin hdf5
     succeeds "$SOURCE/tests/demo"
-    assert_contains "$output" identical "the same matrix" "NaN at .Model.loss" run/model13.json
+    assert_contains "$output" mlpack/softmax-regression 'NaN at .["layers.7.weight"]' \
+        '~ .["layers.7.weight"]' CSR
 }

@@ -8,8 +8,9 @@ void help_program(FILE *stream, const struct command *const *commands, size_t nc
 {
     fputs("Usage: sercat COMMAND [OPTION...] [OPERAND...]\n"
           "\n"
-          "Print, convert, compare and check saved archives: cereal and Shogun binary, JSON\n"
-          "and XML, Binsparse tensors, Matrix Market, .npy and LibSPN checkpoints.\n"
+          "Print, convert, compare and check saved archives: cereal (such as mlpack's\n"
+          "models), PyTorch, safetensors, pickles, HDF5, Zarr, NumPy, sparse matrices,\n"
+          "Shogun and LibSPN.\n"
           "\n"
           "Commands:\n",
           stream);
