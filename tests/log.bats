@@ -129,6 +129,16 @@ END
     assert_contains "$stderr" "10 before 2"
 }
 
+@test "* also matches in the directories before the field, and in the names after it" {
+    mkdir -p 'run[a]/step-2' 'run[a]/step-10' 'run[a]/step-11' other/step-3
+    touch 'run[a]/step-2/x.json' 'run[a]/step-10/y.json' 'run[a]/step-10/.y.json' other/step-3/z.json
+    succeeds sercat path --all 'run[a]/step-{}/*.json'
+    assert_output $'run[a]/step-2/x.json\nrun[a]/step-10/y.json'
+    succeeds sercat path '*/step-{-1}/*.json'
+    assert_output other/step-3/z.json
+    refuses "no snapshot" sercat path 'none*/step-{}/*.json'
+}
+
 @test "--follow waits for a snapshot, and for the rest of one, and ends with its reader" {
     local line follower
     mkfifo lines

@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -149,48 +150,108 @@ static int compare_snapshots(const void *left_item, const void *right_item)
     return strverscmp(left->file, right->file);
 }
 
-static bool list_matching(sercat_context *context, const struct snapshot_pattern *pattern,
-                          matcher *matches, bool may_extend, struct snapshot_list *list)
+/* The paths that fit one with *; none if it has no *, or exists as it is. Free with globfree(). */
+static glob_t expand(const char *path)
 {
-    const char *const *names = list_neighbours(context, pattern);
-    size_t nnames = 0;
+    struct buffer escaped = {0};
+    glob_t found = {0};
 
-    if (!names)
-        return false;
-    while (names[nnames])
-        nnames++;
+    if (!strchr(path, '*') || exists(path))
+        return found;
+    for (const char *next = path; *next; next++)
+        buffer_printf(&escaped, "%s%c", strchr("?[\\", *next) ? "\\" : "", *next);
+    glob(escaped.bytes, GLOB_NOSORT, NULL, &found);
+    buffer_free(&escaped);
+    return found;
+}
 
-    struct snapshot *items = arena_allocate(&context->arena, (nnames + 1) * sizeof *items);
-    struct text longer = tail_with_extension(context, pattern);
-    size_t nitems = 0;
-    for (; *names; names++) {
-        struct snapshot *item = &items[nitems];
+struct snapshot_search {
+    sercat_context *context;
+    matcher *matches;
+    bool may_extend;
+    struct buffer found; /* of struct snapshot */
+};
 
-        if (!matches(pattern, *names, text_of(pattern->tail), &item->number) &&
-            !(may_extend && !*pattern->rest && matches(pattern, *names, longer, &item->number)))
+static void add_found(struct snapshot_search *search, uint64_t number, const char *file)
+{
+    struct snapshot snapshot = {number, context_printf(search->context, "%s", file)};
+
+    buffer_append(&search->found, &snapshot, sizeof snapshot);
+}
+
+/* Adds what the components after the field's lead to. */
+static void search_below(struct snapshot_search *search, const struct snapshot_pattern *pattern,
+                         uint64_t number, const char *path)
+{
+    const char *file =
+        find_file(search->context, path, search->may_extend ? pattern->default_extension : "");
+
+    if (file) {
+        add_found(search, number, file);
+        return;
+    }
+    glob_t files = expand(path);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        add_found(search, number, files.gl_pathv[i]);
+    globfree(&files);
+}
+
+static bool search_directory(struct snapshot_search *search, const struct snapshot_pattern *pattern)
+{
+    const char *const *names = list_neighbours(search->context, pattern);
+    struct text longer = tail_with_extension(search->context, pattern);
+    uint64_t number;
+
+    for (; names && *names; names++) {
+        if (!search->matches(pattern, *names, text_of(pattern->tail), &number) &&
+            !(search->may_extend && !*pattern->rest &&
+              search->matches(pattern, *names, longer, &number)))
             continue;
         const char *path =
-            context_printf(context, "%.*s%s%s", directory_prefix_nbytes(pattern->head),
+            context_printf(search->context, "%.*s%s%s", directory_prefix_nbytes(pattern->head),
                            pattern->head, *names, pattern->rest);
-        item->file = *pattern->rest
-                         ? find_file(context, path, may_extend ? pattern->default_extension : "")
-                         : path;
-        nitems += item->file != NULL;
+        if (*pattern->rest)
+            search_below(search, pattern, number, path);
+        else
+            add_found(search, number, path);
     }
-    qsort(items, nitems, sizeof *items, compare_snapshots);
-    *list = (struct snapshot_list){items, nitems};
-    return true;
+    return names != NULL;
+}
+
+static bool search_directories(struct snapshot_search *search, struct snapshot_pattern pattern)
+{
+    const char *stem = stem_of(&pattern);
+    glob_t directories = expand(context_printf(
+        search->context, "%.*s", directory_prefix_nbytes(pattern.head), pattern.head));
+    bool ok = directories.gl_pathc > 0 || search_directory(search, &pattern);
+
+    for (size_t i = 0; ok && i < directories.gl_pathc; i++) {
+        pattern.head = context_printf(search->context, "%s%s", directories.gl_pathv[i], stem);
+        ok = search_directory(search, &pattern);
+    }
+    globfree(&directories);
+    return ok;
 }
 
 /* A * is first taken literally, since an output's pattern writes names that have it. */
 static bool list_parsed(sercat_context *context, const struct snapshot_pattern *pattern,
                         bool may_extend, struct snapshot_list *list)
 {
+    struct snapshot_search search = {context, match, may_extend, {0}};
     bool has_wildcard = strchr(stem_of(pattern), '*') || strchr(pattern->tail, '*');
+    bool ok = search_directories(&search, *pattern);
 
-    return list_matching(context, pattern, match, may_extend, list) &&
-           (list->nitems > 0 || !has_wildcard ||
-            list_matching(context, pattern, match_wildcards, may_extend, list));
+    search.matches = match_wildcards;
+    if (ok && has_wildcard && search.found.nbytes == 0)
+        ok = search_directories(&search, *pattern);
+
+    size_t nitems = ok ? search.found.nbytes / sizeof(struct snapshot) : 0;
+    struct snapshot *items = sercat_allocate(context, (nitems + 1) * sizeof *items);
+    memcpy(items, buffer_string(&search.found), nitems * sizeof *items);
+    buffer_free(&search.found);
+    qsort(items, nitems, sizeof *items, compare_snapshots);
+    *list = (struct snapshot_list){items, nitems};
+    return ok;
 }
 
 bool snapshot_list(sercat_context *context, const char *pattern, const char *default_extension,

@@ -51,8 +51,7 @@ bool snapshot_has_field(const char *pattern);
 const char *snapshot_resolve(sercat_context *context, const char *pattern,
                              const char *default_extension);
 
-/* Every existing snapshot of a pattern that has a field, and perhaps * beside it. There may be
- * none. */
+/* Every existing snapshot of a pattern that has a field, and perhaps *. There may be none. */
 bool snapshot_list(sercat_context *context, const char *pattern, const char *default_extension,
                    struct snapshot_list *list);
 
