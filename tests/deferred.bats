@@ -50,6 +50,27 @@ assert (numpy.fromfile("a.rows").reshape(-1, 2) == rows).all()'
     exits 1 rows validate damaged
 }
 
+@test "log goes on after a snapshot with a piece that cannot be read" {
+    echo 600000 1 599999 >damaged
+    echo 600000 1 600000 >sound
+    refuses "damaged: a row is damaged (at .rows)" rows log --json sound damaged sound
+    assert_equal "$(jq -sc 'map(.error // .changes)' <<<"$output")" '[null,"a row is damaged",0]'
+    exits 2 rows log --json --path '.rows[-1]' damaged sound
+    assert_equal "$(jq -sc 'map(.error // .value)' <<<"$output")" '["a row is damaged",[599999,-599999]]'
+}
+
+@test "log finds the number that became NaN in a later piece" {
+    "$PYTHON" -c 'import numpy
+w = numpy.zeros(1200000)
+w[[3, 600000]] = -numpy.inf
+numpy.savez_compressed("s1", w=w[:-1])
+w[1100000] = numpy.nan
+numpy.savez_compressed("s2", w=w)'
+    succeeds sercat log --json 's{}.npz'
+    assert_equal "$(jq -sc 'map([.nonfinite_at, .became_nonfinite_at])' <<<"$output")" \
+        '[[".w[3]",null],[".w[3]",".w[1100000]"]]'
+}
+
 # make_list STEM [EDIT]: see long_lists.py.
 make_list() {
     "$PYTHON" "$SOURCE/tests/long_lists.py" "$@"

@@ -26,7 +26,8 @@ static bool are_finite(const sercat_input *input, enum sercat_type type, const c
     return true;
 }
 
-static bool is_finite_piece(const sercat_input *input, const sercat_array *array)
+/* Most arrays are healthy, and one pass in the order of memory shows it. False if in doubt. */
+static bool is_finite_array(const sercat_input *input, const sercat_array *array)
 {
     enum sercat_type type = array->element->type;
 
@@ -61,26 +62,45 @@ static bool has_finite_pieces(const sercat_node *list)
     return is_finite;
 }
 
-/* Most arrays are healthy, and one pass in the order of memory shows it. */
-static bool is_surely_finite(const sercat_input *input, const sercat_node *node)
-{
-    if (list_is_typed(node))
-        return has_finite_pieces(node);
-    struct piece piece = {0};
-    bool is_finite = shape_packed_numbers(node) != NULL;
-
-    while (is_finite && piece_next(&piece, node))
-        is_finite = is_finite_piece(input, array_of(&piece.items));
-    piece_free(&piece);
-    return is_finite;
-}
-
 static bool is_wrong(const struct location *location, const sercat_node *number)
 {
     if (!number || node_kind(number) != SERCAT_FLOAT || node_has(number, NODE_WIDE))
         return false;
     long double value = node_as_long_double(number);
     return !isfinite(value) && !(location->is_logarithmic && value < 0);
+}
+
+/* Holds one piece of each array at a time. The old value may be any list. */
+static bool search_pieces(struct comparison *comparison, const struct location *location,
+                          const sercat_node *old_list, const sercat_node *new_array,
+                          struct nonfinite *found)
+{
+    struct piece old_piece = {0};
+    struct piece piece = {0};
+    struct location child;
+    bool is_found = false;
+
+    while (!is_found && piece_next(&piece, new_array)) {
+        if (is_finite_array(comparison->new_archive->input, array_of(&piece.items)))
+            continue;
+        struct cursor old_row = cursor_start(&node_empty_list);
+        for (struct cursor row = cursor_start(&piece.items); !is_found && cursor_next(&row);) {
+            uint64_t index = piece.first + row.index;
+            bool has_old = index < node_count(old_list);
+            if (has_old && !cursor_next(&old_row)) {
+                piece_load(&old_piece, old_list, index);
+                old_row = cursor_start_at(&old_piece.items, index - old_piece.first);
+                cursor_next(&old_row);
+            }
+            is_found =
+                location_enter(comparison, location, NAME_NONE, index, node_count(new_array),
+                               &child) &&
+                nonfinite_search(comparison, &child, has_old ? old_row.item : NULL, row.item, found);
+        }
+    }
+    piece_free(&old_piece);
+    piece_free(&piece);
+    return is_found;
 }
 
 bool nonfinite_search(struct comparison *comparison, const struct location *location,
@@ -95,10 +115,12 @@ bool nonfinite_search(struct comparison *comparison, const struct location *loca
                                path_string(archive->context, location->path), location->node_name};
         return true;
     }
-    if (!node_is_container(new_value) || is_surely_finite(archive->input, new_value))
+    if (!node_is_container(new_value) || (list_is_typed(new_value) && has_finite_pieces(new_value)))
         return false;
     if (!old_value || node_kind(old_value) != node_kind(new_value))
         old_value = &node_empty_list;
+    if (shape_packed_numbers(new_value) && array_header(new_value)->rank > 0)
+        return search_pieces(comparison, location, old_value, new_value, found);
 
     struct location parent = *location;
     struct location child;

@@ -46,10 +46,13 @@ static void *read_rows(const struct packed *packed, uint64_t first, uint64_t nro
     context_free(scratch);
     if (ok)
         return rows;
-    free(rows);
     if (!context_first_error(context))
         sercat_report(context, SERCAT_INVALID, NULL, NULL,
                       "the reader of an array failed and gave no reason");
+    context->is_damaged = true;
+    if (context->settings.outlives_damage)
+        return memset(rows, 0, nrows * row_nbytes);
+    free(rows);
     return NULL;
 }
 

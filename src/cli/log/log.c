@@ -40,6 +40,12 @@ static bool note_change(const struct finding *finding, void *state)
     return true;
 }
 
+static bool is_damaged(const struct archive *archive)
+{
+    return archive->context && archive->context->is_damaged;
+}
+
+/* Arrays are read on demand, so damage to either snapshot may show only here. */
 static bool examine(struct history *history, struct archive *archive, struct log_entry *entry)
 {
     const struct selector *selector = history->rules.selector;
@@ -58,6 +64,8 @@ static bool examine(struct history *history, struct archive *archive, struct log
         return false;
     if (selector && node_is_container(value))
         survey_add_total(survey_view(archive, value), &total);
+    if (is_damaged(archive) || is_damaged(&history->previous))
+        return false;
     entry->numbers = total.numbers;
     entry->value = value;
     return true;
@@ -117,8 +125,11 @@ static struct sample log_snapshot(struct history *history, const struct snapshot
     entry.has_status = stat(snapshot->file, &entry.status) == 0;
     bool ok = archive->view && examine(history, archive, &entry);
     const struct problem *problem = context_first_error(archive->context);
-    if (!ok)
+    bool replaces_previous = ok || (archive->view && is_damaged(&history->previous));
+    if (!ok) {
         entry.error = problem ? problem->message : "it cannot be compared with the one before";
+        entry.first = entry.became = (struct nonfinite){0};
+    }
     if (session_has(session, OPTION_JSON))
         log_write_json(session, &entry);
     else
@@ -127,8 +138,8 @@ static struct sample log_snapshot(struct history *history, const struct snapshot
     struct sample sample = sample_of(&entry);
     session_show_problems(session, history->previous.context);
     session_show_problems(session, archive->context);
-    archive_close(ok ? &history->previous : archive);
-    if (ok)
+    archive_close(replaces_previous ? &history->previous : archive);
+    if (replaces_previous)
         history->previous = *archive;
     history->has_failed |= !ok;
     return sample;
@@ -279,6 +290,7 @@ static enum status run(struct session *session)
     if (!diff_prepare(session, &history.rules))
         return STATUS_TROUBLE;
     history.rules.skips_unread = true;
+    session->reading.settings.outlives_damage = true;
     if (!session_has(session, OPTION_FOLLOW)) {
         if (!list_operands(session, &list))
             return STATUS_TROUBLE;
