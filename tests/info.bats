@@ -53,7 +53,7 @@ EOF
 .long record 100
 .long[].id integer 0 99 49.5 28.87 573 0
 .long[].v integer 2 0 99 25.25 31.7 573.1 0
-.short list 2
+.short record 2
 .short[0].a integer = 1
 .short[1].a integer = 2
 EOF

@@ -35,6 +35,18 @@ static const struct table_column columns[] = {
     {0},
 };
 
+/* A list has the type of its items, also where each of them has lines of its own. */
+static const char *type_cell(const struct outline_row *row)
+{
+    const struct place *item = row->values->children;
+
+    if (!item || item->step != PLACE_INDEX)
+        return row->type;
+    while (item && item->types == 0 && item->kinds == 1U << SERCAT_RECORD)
+        item = item->next;
+    return item ? row->type : "record";
+}
+
 static const char *shape_cell(sercat_context *context, const struct outline_row *row)
 {
     struct buffer text = {0};
@@ -119,7 +131,7 @@ static const char *remark_on(sercat_context *context, const struct outline_row *
 static struct table_line line_of(sercat_context *context, const struct outline_row *row)
 {
     struct table_line line = {
-        .cells = {row->path, row->type, shape_cell(context, row)},
+        .cells = {row->path, type_cell(row), shape_cell(context, row)},
         .remark = remark_on(context, row),
     };
 
