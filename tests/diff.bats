@@ -429,7 +429,7 @@ END
     equal a.npz a.json
     equal a.json a.npz
     finds '.kind + .path' -- a.npz b.json
-    assert_output $'"changed.l[\\"1\\"].w"\n"added.x.y"\n"removed.[\\"l/1/b\\"]"\n"removed.[\\"x.y\\"]"'
+    assert_output $'"changed.l[\\"1\\"].w"\n"removed.l[\\"1\\"].b"'
     pair '{"a/b": 1}' '{"a": {"b": 1}}'
     exits 1 sercat diff a.json b.json
 }
@@ -443,6 +443,38 @@ numpy.savez("r", **{"l/w": [1], "r": numpy.ones(2, [("x", "i4")])})'
     equal a.npz a.safetensors
     equal a.safetensors a.npz --path '."l/1/w"'
     equal <(echo '{"l": {"w": [1]}, "r": [{"x": 1}, {"x": 1}]}') r.npz
+}
+
+@test "a dot and a slash both nest, in a pickle too, but not within one format" {
+    "$PYTHON" -c 'import numpy, pickle
+numpy.savez("slash", **{"l/w": [1]})
+numpy.savez("dot", **{"l.w": [1]})
+pickle.dump({"l.w": [1]}, open("dot.pkl", "wb"))'
+    sercat convert slash.npz slash.safetensors
+    echo '{"l": {"w": [1]}}' >nested.json
+    equal slash.safetensors nested.json
+    equal nested.json dot.pkl
+    equal dot.pkl slash.npz
+    exits 1 sercat diff slash.npz dot.npz
+}
+
+@test "paths find a joined name that was removed" {
+    "$PYTHON" -c 'import numpy; numpy.savez("old", **{f"l/{i}/w": [i] for i in range(11)})'
+    jq -n '{l: [range(9) | {w: [.]}]}' >list.json
+    finds '.kind + .path' old.npz list.json --path '.l[].w'
+    assert_output $'"removed.l[9].w"\n"removed.l[10].w"'
+    equal old.npz list.json --ignore '.l[9:]'
+    "$PYTHON" -c 'import numpy; numpy.savez("gap", **{"l/0": [0], "l/5": [1]})'
+    sercat convert gap.npz gap.safetensors
+    "$PYTHON" -c 'import numpy, pickle; pickle.dump({"l": list(numpy.array([[0], [1]]))}, open("list.pkl", "wb"))'
+    exits 1 sercat diff gap.safetensors list.pkl
+    exits 1 sercat diff gap.safetensors list.pkl --path '.l[]'
+}
+
+@test "[] does not pair the items of a list with the members of a record" {
+    pair '{"x": [1]}' '{"x": {"a": 1}}'
+    finds '.kind + .path' a.json b.json --path '.x[]'
+    assert_output $'"removed.x[0]"\n"added.x.a"'
 }
 
 @test "enum labels, units and bit fields count, also inside a record" {

@@ -23,9 +23,9 @@ struct settings {
     bool lossy;
     bool validating;
     bool outlives_damage; /* deferred rows that cannot be read are an error, and read as zeros */
-    bool compact;   /* the plain view on one line */
-    bool quote_big; /* the plain view with integers past 2^53 as strings */
-    bool colour;    /* the plain view in colour */
+    bool compact;         /* the plain view on one line */
+    bool quote_big;       /* the plain view with integers past 2^53 as strings */
+    bool colour;          /* the plain view in colour */
 };
 
 struct problem {
@@ -66,7 +66,7 @@ struct sercat_context {
     size_t nproblems;
     size_t problem_capacity;
     uint64_t nlosses; /* that --lossy allowed */
-    bool is_damaged; /* see outlives_damage; this stays if the problem is forgotten */
+    bool is_damaged;  /* see outlives_damage; this stays if the problem is forgotten */
 };
 
 /* Copies settings and file. */

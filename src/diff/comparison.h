@@ -91,6 +91,9 @@ void compare_values(struct comparison *comparison, const struct location *locati
 void compare_children(struct comparison *comparison, const struct location *location,
                       enum pairing_rule rule, const sercat_node *old_value,
                       const sercat_node *new_value);
+/* Whether two values have children that can be paired. */
+bool compare_can_pair(const struct location *location, const sercat_node *old_value,
+                      const sercat_node *new_value);
 /* The current items of a pairing. nitems counts the children of the side that gives its index. */
 void compare_pair(struct comparison *comparison, const struct location *location,
                   const struct pairing *pairing, uint64_t nitems);

@@ -129,8 +129,8 @@ void compare_children(struct comparison *comparison, const struct location *loca
 }
 
 /* Members that all lack names are a list in a view, where the other side may have a record. */
-static bool are_comparable(const struct location *location, const sercat_node *old_value,
-                           const sercat_node *new_value)
+bool compare_can_pair(const struct location *location, const sercat_node *old_value,
+                      const sercat_node *new_value)
 {
     if (!node_is_container(old_value) || !node_is_container(new_value))
         return false;
@@ -171,7 +171,7 @@ void compare_values(struct comparison *comparison, const struct location *locati
         return;
     old_value = fill_in_blank(old_value, new_value);
     new_value = fill_in_blank(new_value, old_value);
-    if (!are_comparable(location, old_value, new_value))
+    if (!compare_can_pair(location, old_value, new_value))
         compare_scalars(comparison, location, *old_value, *new_value);
     else if (!references_have_visited(comparison, location, old_value, new_value) &&
              !compare_long_lists(comparison, location, old_value, new_value) &&

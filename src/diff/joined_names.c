@@ -1,26 +1,44 @@
 /*
  * A format without groups joins names, as in "layers/0/bias" or "layers.0.bias". To compare it with
  * one that nests them, or joins them otherwise, the old view is rebuilt in the form of the new.
+ *
+ * A value's key is the names on the way to it, joined by dots. A slash in a name counts as a dot.
  */
 #include "base/memory.h"
 #include "diff/comparison.h"
+#include "tree/collection.h"
 
 #include <stdlib.h>
 
+#define SEPARATORS "./"
+/* The rest of a key with more dots than this stays joined. */
+#define MAX_SPLITS 100
+
 struct leaf {
     sercat_node value;
-    name_id key; /* the names on the way to it, joined */
+    name_id key;
     bool is_taken;
+};
+
+/* A list or record of the rebuilt view. */
+struct branch {
+    struct collection children; /* the items of a list are named by their numbers */
+    bool is_list;
+    char separator;        /* that its members' names have in the new view, or NUL */
+    struct branch *parent; /* in which it is child number index */
+    size_t index;
+    struct branch *made_before;
 };
 
 struct regrouping {
     sercat_context *context;
-    char separators[2]; /* a key has the first for both */
-    struct buffer key;  /* each name in it has a separator in front */
+    struct buffer key; /* each name in it has a dot in front */
     struct leaf *leaves;
     size_t nleaves;
     size_t capacity;
-    struct hash_table by_key; /* to one more than the index of a leaf */
+    struct hash_table by_key;   /* to one more than the index of a leaf */
+    struct hash_table branches; /* from a key to the address of its branch */
+    struct branch *last_made;
 };
 
 /* Whether a flat format would store a value's children one by one. */
@@ -37,22 +55,48 @@ static bool is_branch(const sercat_node *node)
            (node_is_container(first.item) && node_type(first.item) != SERCAT_TYPE_NONE);
 }
 
-/* Cuts the key to nbytes, and appends the name or index of a cursor's item. */
-static name_id extend_key(struct regrouping *regrouping, size_t nbytes, const struct cursor *cursor)
+/* The first separator in the names of a branch's children, or NUL. */
+static char separator_in(const sercat_node *branch)
+{
+    for (struct cursor cursor = cursor_start(branch); cursor_next(&cursor);) {
+        const char *name = NAME_STRING(cursor.label);
+        char separator = name[strcspn(name, SEPARATORS)];
+        if (separator)
+            return separator;
+    }
+    return '\0';
+}
+
+static void replace_separators(char *name, char separator)
+{
+    while ((name = strpbrk(name, SEPARATORS)))
+        *name++ = separator;
+}
+
+static name_id name_of_index(uint64_t index)
+{
+    struct name_buffer digits;
+    const char *end = number_format_unsigned(digits.bytes, index);
+
+    return name_intern((struct text){digits.bytes, (size_t)(end - digits.bytes)});
+}
+
+static name_id name_of_child(const struct cursor *cursor)
+{
+    return cursor->label != NAME_NONE ? cursor->label : name_of_index(cursor->index);
+}
+
+/* Cuts the key to nbytes, and appends a name. */
+static name_id extend_key(struct regrouping *regrouping, size_t nbytes, name_id name)
 {
     struct buffer *key = &regrouping->key;
     struct name_buffer scratch;
-    struct text name = name_text(cursor->label, &scratch);
+    struct text text = name_text(name, &scratch);
 
     key->nbytes = nbytes;
-    buffer_append(key, regrouping->separators, 1);
-    buffer_append(key, name.bytes, name.nbytes);
-    if (cursor->label == NAME_NONE)
-        buffer_printf(key, "%zu", (size_t)cursor->index);
-    for (size_t i = nbytes; i < key->nbytes; i++) {
-        if (key->bytes[i] == regrouping->separators[1])
-            key->bytes[i] = regrouping->separators[0];
-    }
+    buffer_append_string(key, ".");
+    buffer_append(key, text.bytes, text.nbytes);
+    replace_separators(key->bytes + nbytes, '.');
     return name_intern((struct text){key->bytes + 1, key->nbytes - 1});
 }
 
@@ -63,7 +107,7 @@ static void collect_leaves(struct regrouping *regrouping, const sercat_node *bra
     size_t nbytes = regrouping->key.nbytes;
 
     for (struct cursor cursor = cursor_start(branch); cursor_next(&cursor);) {
-        name_id key = extend_key(regrouping, nbytes, &cursor);
+        name_id key = extend_key(regrouping, nbytes, name_of_child(&cursor));
         if (is_branch(cursor.item) && hash_table_get(whole, key) == 0) {
             collect_leaves(regrouping, cursor.item, whole);
             continue;
@@ -77,30 +121,100 @@ static void collect_leaves(struct regrouping *regrouping, const sercat_node *bra
     }
 }
 
-/* A branch like the model, of the leaves that have its keys, with room for nspare more children. */
-static sercat_node rebuild(struct regrouping *regrouping, const sercat_node *model, size_t nspare)
-{
-    sercat_node *children =
-        sercat_allocate(regrouping->context, (node_count(model) + nspare) * sizeof *children);
-    size_t nbytes = regrouping->key.nbytes;
-    size_t nchildren = 0;
+/* ---- The rebuilt view ---- */
 
+/* Its place among the parent's children is filled by finish_branches(). */
+static struct branch *add_branch(struct regrouping *regrouping, struct branch *parent, name_id name,
+                                 name_id key)
+{
+    struct branch *branch = sercat_allocate(regrouping->context, sizeof *branch);
+
+    *branch = (struct branch){.children.context = regrouping->context,
+                              .parent = parent,
+                              .index = parent->children.nnodes,
+                              .made_before = regrouping->last_made};
+    collection_add(&parent->children, name, node_null());
+    hash_table_put(&regrouping->branches, key, (size_t)branch);
+    regrouping->last_made = branch;
+    return branch;
+}
+
+/* Makes a branch like the model, of the leaves that have its keys. */
+static void rebuild(struct regrouping *regrouping, struct branch *branch, const sercat_node *model)
+{
+    size_t nbytes = regrouping->key.nbytes;
+
+    branch->is_list = node_kind(model) == SERCAT_LIST;
+    branch->separator = separator_in(model);
     for (struct cursor cursor = cursor_start(model); cursor_next(&cursor);) {
-        size_t number =
-            hash_table_get(&regrouping->by_key, extend_key(regrouping, nbytes, &cursor));
+        name_id name = name_of_child(&cursor);
+        name_id key = extend_key(regrouping, nbytes, name);
+        size_t number = hash_table_get(&regrouping->by_key, key);
         if (number > 0 && !regrouping->leaves[number - 1].is_taken) {
             regrouping->leaves[number - 1].is_taken = true;
-            children[nchildren] = regrouping->leaves[number - 1].value;
+            collection_add(&branch->children, name, regrouping->leaves[number - 1].value);
         } else if (is_branch(cursor.item)) {
-            children[nchildren] = rebuild(regrouping, cursor.item, 0);
-        } else if (node_kind(model) == SERCAT_LIST) {
-            break;
-        } else {
-            continue;
+            rebuild(regrouping, add_branch(regrouping, branch, name, key), cursor.item);
         }
-        node_set_name(&children[nchildren++], cursor.label);
     }
-    return node_container(node_kind(model), children, nchildren);
+}
+
+/* Puts a leaf that the new view lacks where it would be there, so that paths find it. */
+static void add_removed(struct regrouping *regrouping, struct branch *branch,
+                        const struct leaf *leaf)
+{
+    struct name_buffer scratch;
+    struct text text = name_text(leaf->key, &scratch);
+    char *key = arena_copy(&regrouping->context->arena, text.bytes, text.nbytes);
+    char *name = key;
+    size_t nsplits = 0;
+
+    for (char *dot = key; (dot = strchr(dot, '.')) && nsplits++ < MAX_SPLITS; dot++) {
+        name_id prefix = name_intern((struct text){key, (size_t)(dot - key)});
+        struct branch *inner = (struct branch *)hash_table_get(&regrouping->branches, prefix);
+        if (!inner && branch->separator)
+            continue;
+        branch = inner ? inner
+                       : add_branch(regrouping, branch,
+                                    name_intern((struct text){name, (size_t)(dot - name)}), prefix);
+        name = dot + 1;
+    }
+    if (branch->separator)
+        replace_separators(name, branch->separator);
+    collection_add(&branch->children,
+                   name_intern((struct text){name, text.nbytes - (size_t)(name - key)}),
+                   leaf->value);
+}
+
+/* A list whose numbers have a gap stays a record. */
+static sercat_node node_of(const struct branch *branch)
+{
+    const struct collection *children = &branch->children;
+    bool is_list = branch->is_list;
+
+    for (size_t i = 0; is_list && i < children->nnodes; i++)
+        is_list = node_name(&children->nodes[i]) == name_of_index(i);
+    for (size_t i = 0; is_list && i < children->nnodes; i++)
+        node_set_name(&children->nodes[i], NAME_NONE);
+    return is_list ? collection_list(children) : collection_record(children);
+}
+
+/* Children were made after their parents, so they are finished first. */
+static void finish_branches(const struct regrouping *regrouping)
+{
+    for (const struct branch *branch = regrouping->last_made; branch;
+         branch = branch->made_before) {
+        sercat_node *place = &branch->parent->children.nodes[branch->index];
+        name_id name = node_name(place);
+        *place = node_of(branch);
+        node_set_name(place, name);
+    }
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return strverscmp(NAME_STRING(((const struct leaf *)left)->key),
+                      NAME_STRING(((const struct leaf *)right)->key));
 }
 
 static void free_regrouping(struct regrouping *regrouping)
@@ -108,18 +222,29 @@ static void free_regrouping(struct regrouping *regrouping)
     free(regrouping->leaves);
     buffer_free(&regrouping->key);
     hash_table_free(&regrouping->by_key);
+    hash_table_free(&regrouping->branches);
 }
 
-/* The separator of an archive that has joined names, or NUL. */
-static char separator_in(const struct archive *archive)
+static sercat_node regroup(sercat_context *context, const sercat_node *old_view,
+                           const sercat_node *new_view)
 {
-    char separator = archive->encoding->operations->separator;
+    struct regrouping regrouping = {.context = context};
+    struct regrouping model = regrouping;
+    struct branch root = {.children.context = context};
 
-    for (struct cursor cursor = cursor_start(archive->view); separator && cursor_next(&cursor);) {
-        if (strchr(NAME_STRING(cursor.label), separator))
-            return separator;
+    collect_leaves(&model, new_view, &regrouping.by_key);
+    collect_leaves(&regrouping, old_view, &model.by_key);
+    free_regrouping(&model);
+    buffer_clear(&regrouping.key);
+    rebuild(&regrouping, &root, new_view);
+    qsort(regrouping.leaves, regrouping.nleaves, sizeof *regrouping.leaves, by_key);
+    for (size_t i = 0; i < regrouping.nleaves; i++) {
+        if (!regrouping.leaves[i].is_taken)
+            add_removed(&regrouping, &root, &regrouping.leaves[i]);
     }
-    return '\0';
+    finish_branches(&regrouping);
+    free_regrouping(&regrouping);
+    return node_of(&root);
 }
 
 static bool has_names(const sercat_node *view)
@@ -127,35 +252,18 @@ static bool has_names(const sercat_node *view)
     return node_kind(view) == SERCAT_RECORD && is_branch(view) && !pairing_lacks_names(view);
 }
 
+static bool has_joined_names(const struct archive *archive)
+{
+    return archive->encoding->operations->separator && separator_in(archive->view);
+}
+
 const sercat_node *joined_names_align(const struct archive *old_archive,
                                       const struct archive *new_archive)
 {
-    if (!has_names(old_archive->view) || !has_names(new_archive->view))
+    if (old_archive->encoding == new_archive->encoding || !has_names(old_archive->view) ||
+        !has_names(new_archive->view) ||
+        (!has_joined_names(old_archive) && !has_joined_names(new_archive)))
         return old_archive->view;
-    char old_separator = separator_in(old_archive);
-    char new_separator = separator_in(new_archive);
-    if (old_separator == new_separator)
-        return old_archive->view;
-
-    struct regrouping regrouping = {old_archive->context,
-                                    .separators = {new_separator, old_separator}};
-    if (!old_separator || !new_separator)
-        memset(regrouping.separators, old_separator | new_separator, sizeof regrouping.separators);
-    struct regrouping model = regrouping;
-    collect_leaves(&model, new_archive->view, &regrouping.by_key);
-    collect_leaves(&regrouping, old_archive->view, &model.by_key);
-    free_regrouping(&model);
-    buffer_clear(&regrouping.key);
-    sercat_node root = rebuild(&regrouping, new_archive->view, regrouping.nleaves);
-    sercat_node *members = node_parts(&root);
-    size_t nmembers = node_length(&root);
-    for (size_t i = 0; i < regrouping.nleaves; i++) {
-        if (regrouping.leaves[i].is_taken)
-            continue;
-        members[nmembers] = regrouping.leaves[i].value;
-        node_set_name(&members[nmembers++], regrouping.leaves[i].key);
-    }
-    node_set_parts(&root, members, nmembers);
-    free_regrouping(&regrouping);
+    sercat_node root = regroup(old_archive->context, old_archive->view, new_archive->view);
     return node_keep(old_archive->context, &root);
 }

@@ -92,10 +92,10 @@ static bool search_pieces(struct comparison *comparison, const struct location *
                 old_row = cursor_start_at(&old_piece.items, index - old_piece.first);
                 cursor_next(&old_row);
             }
-            is_found =
-                location_enter(comparison, location, NAME_NONE, index, node_count(new_array),
-                               &child) &&
-                nonfinite_search(comparison, &child, has_old ? old_row.item : NULL, row.item, found);
+            is_found = location_enter(comparison, location, NAME_NONE, index, node_count(new_array),
+                                      &child) &&
+                       nonfinite_search(comparison, &child, has_old ? old_row.item : NULL, row.item,
+                                        found);
         }
     }
     piece_free(&old_piece);

@@ -98,6 +98,8 @@ static void compare_each(struct comparison *comparison, struct location *locatio
 {
     bool has_old = old_side->selection.kind != SELECTION_NOTHING;
     bool has_new = new_side->selection.kind != SELECTION_NOTHING;
+    if (!has_old && !has_new)
+        return;
     const struct selected_side *side = has_new ? new_side : old_side;
     bool is_list = node_kind(side->node) == SERCAT_LIST;
     const sercat_node *empty = is_list ? &node_empty_list : &node_empty_record;
@@ -150,8 +152,12 @@ void compare_selected(struct comparison *comparison, const struct location *loca
     if (kind == SELECTION_NOTHING ||
         (kind == SELECTION_SLICE && compare_slices(comparison, &inner, &old_side, &new_side)))
         return;
-    if (kind == SELECTION_ONE && node_kind(side->node) == SERCAT_LIST)
+    if (kind == SELECTION_ONE && node_kind(side->node) == SERCAT_LIST) {
         compare_items(comparison, &inner, &old_side, &new_side);
-    else
+    } else if (old_value && new_value && !compare_can_pair(location, old_value, new_value)) {
+        compare_each(comparison, &inner, &old_side, &(struct selected_side){0});
+        compare_each(comparison, &inner, &(struct selected_side){0}, &new_side);
+    } else {
         compare_each(comparison, &inner, &old_side, &new_side);
+    }
 }

@@ -57,6 +57,7 @@ const void *pickle_encoding(void)
         .extensions = ".pkl .pickle .pt .pth .ckpt",
         .model = SERCAT_MODEL_VIEW,
         .flags = SERCAT_BY_NAME,
+        .separator = '.',
         .bid = bid,
         .read = read_alone,
         .read_with = read_with,
