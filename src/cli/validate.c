@@ -10,7 +10,7 @@ enum severity {
     SEVERITY_COUNT
 };
 
-struct verdict {
+struct validation {
     const char *file;
     bool is_strict;
     bool is_declaration;
@@ -40,7 +40,7 @@ static bool is_declaration(const struct archive *archive)
 }
 
 /* Leaves all that it finds in the archive's context. */
-static void examine(struct archive *archive, struct verdict *verdict)
+static void examine(struct archive *archive, struct validation *verdict)
 {
     if (!archive_read(archive))
         return;
@@ -76,7 +76,7 @@ static void print_count(sercat_output *output, size_t count, const char *noun)
         output_printf(output, ", %zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-static void print_verdict(struct session *session, const struct verdict *verdict)
+static void print_verdict(struct session *session, const struct validation *verdict)
 {
     const struct settings *settings = &session->options.settings;
     bool is_valid = verdict->counts[SEVERITY_FAULT] == 0;
@@ -123,7 +123,7 @@ static void write_problems(struct report *report, const char *name, const sercat
 }
 
 static void print_json(struct session *session, const sercat_context *context,
-                       const struct verdict *verdict)
+                       const struct validation *verdict)
 {
     struct report report = {.output = session->output};
     bool has_faults = verdict->counts[SEVERITY_FAULT] > 0;
@@ -155,7 +155,7 @@ static void forget_findings(sercat_context *context)
 static enum status validate_file(struct session *session, struct archive *archive)
 {
     sercat_context *context = archive->context;
-    struct verdict verdict = {.is_strict = session_has(session, OPTION_STRICT)};
+    struct validation verdict = {.is_strict = session_has(session, OPTION_STRICT)};
 
     examine(archive, &verdict);
     verdict.file = context->file;

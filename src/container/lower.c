@@ -6,12 +6,12 @@
 
 #include <stdlib.h>
 
-struct lowering {
+struct group_lowering {
     sercat_context *context;
     const struct path *root; /* of the part of the view that is written */
 };
 
-static bool lower_member(const struct lowering *lowering, struct collection *members,
+static bool lower_member(const struct group_lowering *lowering, struct collection *members,
                          sercat_node member, const struct path *path);
 
 /* A slice, or values from elsewhere, may have another shape than was stored. */
@@ -48,7 +48,8 @@ static void follow_compress_option(const sercat_context *context, sercat_storage
  * In a part of a view, a link becomes a copy, and references start from the part. False if one
  * leads out of it.
  */
-static bool follow_root(const struct lowering *lowering, sercat_node *node, sercat_storage *storage)
+static bool follow_root(const struct group_lowering *lowering, sercat_node *node,
+                        sercat_storage *storage)
 {
     bool is_cycle = storage->link && reference_target(lowering->context, node);
 
@@ -64,7 +65,7 @@ static bool follow_root(const struct lowering *lowering, sercat_node *node, serc
     return ok;
 }
 
-static bool lower_hidden(const struct lowering *lowering, struct collection *members,
+static bool lower_hidden(const struct group_lowering *lowering, struct collection *members,
                          const sercat_node *stored, const struct path *path, name_id owner)
 {
     for (struct cursor cursor = cursor_start(stored); cursor_next(&cursor);) {
@@ -83,7 +84,7 @@ static bool lower_hidden(const struct lowering *lowering, struct collection *mem
 }
 
 /* Gives each dataset among the members the attributes that the view has beside it. */
-static bool lower_attributes(const struct lowering *lowering, struct collection *members,
+static bool lower_attributes(const struct group_lowering *lowering, struct collection *members,
                              const sercat_node *group, const struct path *path)
 {
     struct collection *attributes = memory_allocate(members->nnodes, sizeof *attributes);
@@ -124,7 +125,7 @@ static bool lower_attributes(const struct lowering *lowering, struct collection 
     return ok;
 }
 
-static bool lower_group(const struct lowering *lowering, sercat_node *group,
+static bool lower_group(const struct group_lowering *lowering, sercat_node *group,
                         const sercat_node *stored, const struct path *path)
 {
     struct collection members = {.context = lowering->context};
@@ -146,7 +147,7 @@ static bool lower_group(const struct lowering *lowering, sercat_node *group,
 }
 
 /* Adds a member under its stored name, with all the storage that a writer is promised. */
-static bool lower_member(const struct lowering *lowering, struct collection *members,
+static bool lower_member(const struct group_lowering *lowering, struct collection *members,
                          sercat_node member, const struct path *path)
 {
     sercat_context *context = lowering->context;
@@ -184,7 +185,7 @@ bool container_lower(sercat_context *context, sercat_node *group, const struct p
 {
     struct collection result = {.context = context};
     size_t nproblems = context->nproblems;
-    bool ok = lower_member(&(struct lowering){context, root}, &result, *group, NULL);
+    bool ok = lower_member(&(struct group_lowering){context, root}, &result, *group, NULL);
 
     path_prefix_problems(context, nproblems, root);
     if (result.nnodes > 0)

@@ -35,12 +35,12 @@ bool expression_is_constant(const struct expression *expression)
 /* ---- Members and items ---- */
 
 /* A value that may be an item of an array, and then lives in the cursor. */
-struct selection {
+struct selected_value {
     sercat_node value;
     struct packed packed;
 };
 
-static void select_item(struct selection *selection, const sercat_node *item)
+static void select_item(struct selected_value *selection, const sercat_node *item)
 {
     selection->value = *item;
     if (node_has(item, NODE_TRANSIENT)) {
@@ -50,7 +50,7 @@ static void select_item(struct selection *selection, const sercat_node *item)
 }
 
 /* For a member of a repeat, nskipped is how many namesakes come before it. */
-static bool select_member(struct selection *selection, name_id name, uint64_t nskipped)
+static bool select_member(struct selected_value *selection, name_id name, uint64_t nskipped)
 {
     struct cursor cursor = cursor_start(&selection->value);
 
@@ -70,7 +70,7 @@ static bool select_member(struct selection *selection, name_id name, uint64_t ns
 }
 
 /* Goes to what pointers hold. That is not there if one is null, or was saved earlier. */
-static bool follow_pointers(struct selection *selection)
+static bool follow_pointers(struct selected_value *selection)
 {
     for (;;) {
         const sercat_node *locked = node_member(&selection->value, "locked_ptr");
@@ -85,10 +85,10 @@ static bool follow_pointers(struct selection *selection)
 }
 
 static bool select_value(const struct expression *expression, const sercat_node *slots,
-                         struct selection *selection, struct failure *failure);
+                         struct selected_value *selection, struct failure *failure);
 
 static bool select_container(const struct expression *expression, const sercat_node *slots,
-                             struct selection *selection, struct failure *failure)
+                             struct selected_value *selection, struct failure *failure)
 {
     return select_value(expression, slots, selection, failure) &&
            (follow_pointers(selection) ||
@@ -96,7 +96,7 @@ static bool select_container(const struct expression *expression, const sercat_n
 }
 
 static bool select_index(const struct expression *expression, const sercat_node *slots,
-                         struct selection *selection, struct failure *failure)
+                         struct selected_value *selection, struct failure *failure)
 {
     const struct expression *list = expression->left;
     sercat_node index;
@@ -121,7 +121,7 @@ static bool select_index(const struct expression *expression, const sercat_node 
 }
 
 static bool select_value(const struct expression *expression, const sercat_node *slots,
-                         struct selection *selection, struct failure *failure)
+                         struct selected_value *selection, struct failure *failure)
 {
     switch (expression->operation) {
     case OPERATION_SLOT:
@@ -142,7 +142,7 @@ static bool select_value(const struct expression *expression, const sercat_node 
 static bool load(const struct expression *expression, const sercat_node *slots, sercat_node *value,
                  struct failure *failure)
 {
-    struct selection selection;
+    struct selected_value selection;
 
     if (!select_value(expression, slots, &selection, failure))
         return false;

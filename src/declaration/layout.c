@@ -24,7 +24,7 @@ static const char reserved_words[] =
     " typename typeof typeof_unqual union unix unsigned using virtual void volatile while xor"
     " xor_eq NULL ";
 
-struct writer {
+struct layout_writer {
     sercat_context *context;
     sercat_output *output;
     const char **tags; /* by the index of a custom type */
@@ -93,11 +93,11 @@ static const char *scalar_name(sercat_context *context, enum sercat_type type)
     }
 }
 
-static const char **write_members(const struct writer *writer, const struct type *record,
+static const char **write_members(const struct layout_writer *writer, const struct type *record,
                                   int indent);
 
-static void write_member(const struct writer *writer, const struct type *type, const char *name,
-                         int indent)
+static void write_member(const struct layout_writer *writer, const struct type *type,
+                         const char *name, int indent)
 {
     const struct type *base = type;
 
@@ -120,7 +120,7 @@ static void write_member(const struct writer *writer, const struct type *type, c
 }
 
 /* Writes "{ ... }" and returns the identifiers of the members. */
-static const char **write_members(const struct writer *writer, const struct type *record,
+static const char **write_members(const struct layout_writer *writer, const struct type *record,
                                   int indent)
 {
     const char **names = sercat_allocate(writer->context, record->nmembers * sizeof(char *));
@@ -138,7 +138,7 @@ static const char **write_members(const struct writer *writer, const struct type
     return names;
 }
 
-static void write_struct(const struct writer *writer, const struct type *type)
+static void write_struct(const struct layout_writer *writer, const struct type *type)
 {
     sercat_output *output = writer->output;
     const char *tag = writer->tags[type->index];
@@ -210,7 +210,8 @@ bool layout_write_header(sercat_context *context, const struct declaration *decl
                          sercat_output *output)
 {
     size_t ntypes = declaration->ncustom_types;
-    struct writer writer = {context, output, sercat_allocate(context, ntypes * sizeof(char *))};
+    struct layout_writer writer = {context, output,
+                                   sercat_allocate(context, ntypes * sizeof(char *))};
     struct hash_table taken = {0};
 
     if (!check_types(context, declaration))

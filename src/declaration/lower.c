@@ -9,7 +9,7 @@
 #define MAX_GUESSED_VERSIONS 64
 
 /* What a pointer holds. A shared one's id is its position in the list of targets, plus one. */
-struct target {
+struct pointee {
     const struct type *type;
     name_id class_name; /* NAME_NONE unless it is a derived class */
     size_t outer;       /* the id of a pointer to this pointer, which has the same path; or 0 */
@@ -17,7 +17,7 @@ struct target {
 
 struct lowering {
     sercat_context *context;
-    struct target *targets;
+    struct pointee *targets;
     size_t ntargets;
     size_t target_capacity;
     struct hash_table ids_by_path; /* the path is interned as a name */
@@ -26,8 +26,8 @@ struct lowering {
 
 /* The stored members of one pointer. */
 struct link {
-    struct target target; /* without a type if the pointer is null */
-    uint32_t id;          /* or the valid flag */
+    struct pointee target; /* without a type if the pointer is null */
+    uint32_t id;           /* or the valid flag */
     bool has_data;
 };
 
@@ -113,7 +113,7 @@ bool lower_version(struct walker *walker, const struct type *record, const serca
 /* ---- What a pointer holds ---- */
 
 /* Whether a pointer to base can hold a target, whose class name becomes the one for that base. */
-static bool fit_target(const struct type *base, struct target *target)
+static bool fit_target(const struct type *base, struct pointee *target)
 {
     if (base->is_polymorphic && hash_table_get(base->derived_by_name, target->class_name))
         return true;
@@ -163,7 +163,7 @@ static bool number_target(struct lowering *lowering, const struct path *path, st
 static bool define_target(struct walker *walker, const struct type *pointer, sercat_node *node,
                           const struct path *path, struct link *link)
 {
-    struct target *target = &link->target;
+    struct pointee *target = &link->target;
     struct text name;
 
     *link = (struct link){{.type = pointer->item}, 1, true};
@@ -213,7 +213,7 @@ static sercat_node new_record(sercat_context *context, size_t capacity)
 }
 
 /* Classes are numbered as they are first seen, which is before the pointers inside them. */
-static void append_class(struct walker *walker, const struct target *target, sercat_node *record)
+static void append_class(struct walker *walker, const struct pointee *target, sercat_node *record)
 {
     struct hash_table *ids = &walker->lowering->ids_by_class;
     uint32_t id = target->type ? CEREAL_DECLARED_CLASS_ID : 0;

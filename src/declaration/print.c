@@ -5,7 +5,7 @@
 #define LINE_NBYTES 100
 #define INDENT 2
 
-struct printer {
+struct type_printer {
     sercat_output *output;
     size_t column;
 };
@@ -41,25 +41,25 @@ static void append_flat(struct buffer *text, const sercat_node *node)
     }
 }
 
-static void put(struct printer *printer, const char *text)
+static void put(struct type_printer *printer, const char *text)
 {
     output_string(printer->output, text);
     printer->column += strlen(text);
 }
 
-static void start_line(struct printer *printer, size_t column)
+static void start_line(struct type_printer *printer, size_t column)
 {
     output_printf(printer->output, "\n%*s", (int)column, "");
     printer->column = column;
 }
 
 /* Leaves room for a comma and the closing brackets. */
-static bool fits(const struct printer *printer, const struct buffer *text)
+static bool fits(const struct type_printer *printer, const struct buffer *text)
 {
     return printer->column + text->nbytes + strlen("]},") <= LINE_NBYTES;
 }
 
-static void put_label(struct printer *printer, name_id label)
+static void put_label(struct type_printer *printer, name_id label)
 {
     struct buffer text = {0};
 
@@ -69,7 +69,7 @@ static void put_label(struct printer *printer, name_id label)
 }
 
 /* Members, as many to a line as fit. */
-static void put_filled(struct printer *printer, const sercat_node *list)
+static void put_filled(struct type_printer *printer, const sercat_node *list)
 {
     struct buffer text = {0};
     size_t column = printer->column + 1;
@@ -89,10 +89,10 @@ static void put_filled(struct printer *printer, const sercat_node *list)
     buffer_free(&text);
 }
 
-static void put_value(struct printer *printer, const sercat_node *node, size_t indent);
+static void put_value(struct type_printer *printer, const sercat_node *node, size_t indent);
 
 /* A member to a line. */
-static void put_block(struct printer *printer, const sercat_node *record, size_t indent)
+static void put_block(struct type_printer *printer, const sercat_node *record, size_t indent)
 {
     put(printer, "{");
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
@@ -109,7 +109,7 @@ static void put_block(struct printer *printer, const sercat_node *record, size_t
     put(printer, "}");
 }
 
-static void put_value(struct printer *printer, const sercat_node *node, size_t indent)
+static void put_value(struct type_printer *printer, const sercat_node *node, size_t indent)
 {
     struct buffer text = {0};
 
@@ -125,7 +125,7 @@ static void put_value(struct printer *printer, const sercat_node *node, size_t i
 
 void declaration_print(const sercat_node *document, sercat_output *output)
 {
-    struct printer printer = {output, 0};
+    struct type_printer printer = {output, 0};
 
     put_block(&printer, document, 0);
     output_byte(output, '\n');

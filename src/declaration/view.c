@@ -15,7 +15,7 @@ struct saved {
     sercat_node value;
 };
 
-struct raising {
+struct view_raising {
     struct walker *walker;
     sercat_context *context;
     const sercat_node *node;
@@ -47,7 +47,7 @@ uint64_t view_stride(const struct view *view, const uint64_t *shape, size_t axis
 /* ---- The members ---- */
 
 /* A typed tree has the members in the declared order, so they are taken by position. */
-static bool take_values(struct raising *raising, struct saved *saved)
+static bool take_values(struct view_raising *raising, struct saved *saved)
 {
     struct member_iterator *iterator = &raising->iterator;
     struct cursor *cursor = &raising->cursor;
@@ -75,7 +75,7 @@ static bool take_values(struct raising *raising, struct saved *saved)
 }
 
 /* Expressions and samples need a value as it is stored, and raising changes what is inside it. */
-static void note_value(struct raising *raising, const struct saved *saved)
+static void note_value(struct view_raising *raising, const struct saved *saved)
 {
     const struct declared_member *member = saved->member;
     bool may_be_hidden = !member->is_shown || raising->iterator.record->nviews > 1;
@@ -87,7 +87,7 @@ static void note_value(struct raising *raising, const struct saved *saved)
             needs_copy ? *node_copy_tree(raising->context, &saved->value) : saved->value;
 }
 
-static bool raise_member(struct raising *raising, bool is_derived)
+static bool raise_member(struct view_raising *raising, bool is_derived)
 {
     struct member_iterator *iterator = &raising->iterator;
     struct saved *saved = &raising->saved[raising->nsaved++];
@@ -111,7 +111,7 @@ static bool raise_member(struct raising *raising, bool is_derived)
 }
 
 /* Without a view, only the labels change a record. */
-static void show_members(const struct raising *raising, sercat_node *record)
+static void show_members(const struct view_raising *raising, sercat_node *record)
 {
     struct match output = {.context = raising->context};
 
@@ -128,7 +128,7 @@ static void show_members(const struct raising *raising, sercat_node *record)
 
 /* ---- Views ---- */
 
-static const struct saved *find_part(const struct raising *raising, const struct view *view,
+static const struct saved *find_part(const struct view_raising *raising, const struct view *view,
                                      enum view_part part)
 {
     const struct saved *saved = raising->saved;
@@ -159,7 +159,8 @@ static bool nest(sercat_context *context, const struct view *view, const uint64_
     return children != NULL;
 }
 
-static bool report_count(const struct raising *raising, const struct saved *saved, uint64_t wanted)
+static bool report_count(const struct view_raising *raising, const struct saved *saved,
+                         uint64_t wanted)
 {
     return path_report(raising->context, SERCAT_INVALID, node_source(raising->node), raising->path,
                        "the view of %s needs %" PRIu64 " items in %s, which has %" PRIu64,
@@ -167,7 +168,7 @@ static bool report_count(const struct raising *raising, const struct saved *save
                        node_count(&saved->value));
 }
 
-static bool show_array(const struct raising *raising, const struct view *view,
+static bool show_array(const struct view_raising *raising, const struct view *view,
                        const uint64_t *shape, sercat_node *shown)
 {
     sercat_context *context = raising->context;
@@ -189,8 +190,8 @@ static bool show_array(const struct raising *raising, const struct view *view,
                       view->order, shown);
 }
 
-static bool get_indices(const struct raising *raising, const struct saved *saved, uint64_t nitems,
-                        struct index_array *indices)
+static bool get_indices(const struct view_raising *raising, const struct saved *saved,
+                        uint64_t nitems, struct index_array *indices)
 {
     enum sercat_type type = saved->member->type->item->scalar;
     sercat_node vector;
@@ -207,7 +208,7 @@ static bool get_indices(const struct raising *raising, const struct saved *saved
     return true;
 }
 
-static bool show_sparse(const struct raising *raising, const struct view *view,
+static bool show_sparse(const struct view_raising *raising, const struct view *view,
                         const uint64_t *shape, sercat_node *shown)
 {
     sercat_context *context = raising->context;
@@ -236,7 +237,7 @@ static bool show_sparse(const struct raising *raising, const struct view *view,
     return true;
 }
 
-static bool show(struct raising *raising, const struct view *view, sercat_node *shown)
+static bool show(struct view_raising *raising, const struct view *view, sercat_node *shown)
 {
     uint64_t shape[VIEW_MAX_RANK] = {0};
 
@@ -252,7 +253,7 @@ static bool show(struct raising *raising, const struct view *view, sercat_node *
     return true;
 }
 
-static bool finish(struct raising *raising, sercat_node *node, bool is_derived)
+static bool finish(struct view_raising *raising, sercat_node *node, bool is_derived)
 {
     const struct type *record = raising->iterator.record;
     const struct view *view;
@@ -280,7 +281,8 @@ static bool finish(struct raising *raising, sercat_node *node, bool is_derived)
 bool view_raise(struct walker *walker, const struct type *record, sercat_node *node,
                 const struct path *path, bool is_derived)
 {
-    struct raising raising = {walker, walker->context, node, path, .cursor = cursor_start(node)};
+    struct view_raising raising = {walker, walker->context, node, path,
+                                   .cursor = cursor_start(node)};
     bool ok = true;
 
     if (history_expects_version(&walker->history, record) && cursor_next(&raising.cursor))

@@ -11,7 +11,7 @@
 /* Of the positions that differ only because the fill values do, even --all lists no more. */
 #define MAX_LISTED_GAPS 1000
 
-struct source {
+struct entry_source {
     sercat_context *context;
     struct entry entry;
     bool has_entry;
@@ -21,8 +21,8 @@ struct source {
 
 struct merge {
     const struct diff_rules *rules;
-    struct source old_source;
-    struct source new_source;
+    struct entry_source old_source;
+    struct entry_source new_source;
     struct tally tally;
     uint64_t *positions; /* of the differences that the tally has kept */
     size_t npositions;
@@ -193,8 +193,8 @@ static void find_gaps(struct merge *merge, const uint64_t *stored)
 /* Compares the first position that either still has an entry for. */
 static void merge_next(struct merge *merge)
 {
-    struct source *old_source = &merge->old_source;
-    struct source *new_source = &merge->new_source;
+    struct entry_source *old_source = &merge->old_source;
+    struct entry_source *new_source = &merge->new_source;
     struct distance distance;
     int order = old_source->has_entry ? -1 : 1;
 
@@ -247,7 +247,8 @@ static void merge_all(struct merge *merge)
         tally->count += npositions - nmerged - merge->ngaps_found;
 }
 
-static bool open_source(struct source *source, sercat_context *context, const struct tensor *tensor)
+static bool open_source(struct entry_source *source, sercat_context *context,
+                        const struct tensor *tensor)
 {
     const struct entries *entries = entries_of(context, tensor);
 

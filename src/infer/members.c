@@ -124,7 +124,7 @@ static bool is_identifier(name_id name)
 }
 
 /* Gives the next nnodes members to a part. */
-static void add_slot(struct instance *instance, struct shape_part part, uint64_t earlier_count,
+static void add_slot(struct sample_record *instance, struct shape_part part, uint64_t earlier_count,
                      size_t nnodes)
 {
     struct slot slot = {part, {instance->rest.nodes, nnodes}, earlier_count, 0};
@@ -142,7 +142,7 @@ static void add_slot(struct instance *instance, struct shape_part part, uint64_t
 
 /* ---- The first instance ---- */
 
-static bool is_array_of_numbers(struct member_span group, const struct instance *instance)
+static bool is_array_of_numbers(struct member_span group, const struct sample_record *instance)
 {
     const sercat_node *first = group.nodes;
 
@@ -154,7 +154,7 @@ static bool is_array_of_numbers(struct member_span group, const struct instance 
            node_name(first) == NAME_NONE && node_is_number(first);
 }
 
-static bool is_likely_loop(const struct shape_part *part, const struct instance *instance)
+static bool is_likely_loop(const struct shape_part *part, const struct sample_record *instance)
 {
     if (part->count > MAX_LIKELY_MEMBERS || part->rules.nitems == 0)
         return part->count > MAX_LIKELY_MEMBERS;
@@ -168,8 +168,8 @@ static bool is_likely_loop(const struct shape_part *part, const struct instance 
 }
 
 /* Decides whether a group of members comes from a loop. */
-static void plan_loop(struct model *model, const struct instance *instance, struct shape_part *part,
-                      struct member_span group)
+static void plan_loop(struct model *model, const struct sample_record *instance,
+                      struct shape_part *part, struct member_span group)
 {
     unsigned assumption = 0;
 
@@ -206,7 +206,7 @@ static bool starts_with_count(struct model *model, struct member_span members)
     return model_may_assume(model, ASSUME_REPEATS);
 }
 
-static void plan_group(struct model *model, struct instance *instance)
+static void plan_group(struct model *model, struct sample_record *instance)
 {
     struct shape_part part = new_part(instance->rest.nodes, 1);
     struct member_span group = find_group(&part, instance->rest);
@@ -224,14 +224,14 @@ static void plan_group(struct model *model, struct instance *instance)
     }
 }
 
-static bool is_empty_matrix(const struct instance *instance)
+static bool is_empty_matrix(const struct sample_record *instance)
 {
     return instance->nslots == 3 && name_is(instance->slots[0].part.name, "n_rows") &&
            name_is(instance->slots[1].part.name, "n_cols") &&
            name_is(instance->slots[2].part.name, "vec_state");
 }
 
-static void plan_members(struct model *model, struct instance *instance)
+static void plan_members(struct model *model, struct sample_record *instance)
 {
     if (starts_with_count(model, instance->rest))
         add_slot(instance, new_part(instance->rest.nodes, 1), 1, 1);
@@ -268,7 +268,7 @@ static bool has_part_for(const struct shape *shape, size_t position, struct memb
 }
 
 /* A part takes all the members that it could, unless the next part could take them too. */
-static struct member_span choose_members(const struct instance *instance,
+static struct member_span choose_members(const struct sample_record *instance,
                                          const struct shape_part *part,
                                          const struct shape_part *next)
 {
@@ -285,7 +285,7 @@ static struct member_span choose_members(const struct instance *instance,
 }
 
 /* False if no earlier member explains why the part's count differs. */
-static bool fit_part(struct model *model, struct instance *instance, struct shape_part part,
+static bool fit_part(struct model *model, struct sample_record *instance, struct shape_part part,
                      const struct shape_part *next)
 {
     struct member_span members = choose_members(instance, &part, next);
@@ -305,7 +305,8 @@ static bool fit_part(struct model *model, struct instance *instance, struct shap
     return part.rules.nitems > 0 || part.count != LENGTH_VARIES;
 }
 
-static bool fit_members(struct model *model, const struct shape *shape, struct instance *instance)
+static bool fit_members(struct model *model, const struct shape *shape,
+                        struct sample_record *instance)
 {
     for (size_t i = 0; i < shape->nparts || instance->rest.nnodes > 0;) {
         struct shape_part part;
@@ -321,7 +322,7 @@ static bool fit_members(struct model *model, const struct shape *shape, struct i
     return true;
 }
 
-bool members_share(struct model *model, struct shape *shape, struct instance *instance)
+bool members_share(struct model *model, struct shape *shape, struct sample_record *instance)
 {
     if (!shape->has_members)
         plan_members(model, instance);

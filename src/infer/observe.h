@@ -41,7 +41,7 @@ struct slot {
 };
 
 /* One record of a sample. Set rest and leave all else zero; free slots afterwards. */
-struct instance {
+struct sample_record {
     struct member_span rest; /* the members that have no slot yet */
     struct slot *slots;
     size_t nslots;
@@ -49,7 +49,7 @@ struct instance {
 };
 
 /* Gives every member a slot, and adjusts the shape's parts. False if no rule explains a count. */
-bool members_share(struct model *model, struct shape *shape, struct instance *instance);
+bool members_share(struct model *model, struct shape *shape, struct sample_record *instance);
 
 /* Whether they have one name and could have one type, judging by their kinds alone. */
 bool members_are_alike(struct member_span members);
@@ -57,13 +57,13 @@ bool members_are_alike(struct member_span members);
 /* ---- Rules: what decides how often the part after an instance's slots occurs ---- */
 
 /* Those that give count now and earlier_count, unless LENGTH_UNKNOWN, in all earlier instances. */
-struct rules rules_find(struct model *model, const struct instance *instance, uint64_t count,
+struct rules rules_find(struct model *model, const struct sample_record *instance, uint64_t count,
                         uint64_t earlier_count);
 /* Whether one of the rules gives count. */
-bool rules_allow(struct rules rules, const struct instance *instance, uint64_t count);
+bool rules_allow(struct rules rules, const struct sample_record *instance, uint64_t count);
 /* Those that do. */
-struct rules rules_narrow(struct model *model, struct rules rules, const struct instance *instance,
-                          uint64_t count);
+struct rules rules_narrow(struct model *model, struct rules rules,
+                          const struct sample_record *instance, uint64_t count);
 struct rules rules_intersect(struct model *model, struct rules rules, struct rules others);
 
 /* Whether one of the rules is a product of factors that are all named like sizes. */

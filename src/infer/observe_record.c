@@ -68,8 +68,8 @@ static bool note_version(struct model *model, struct shape *shape, bool has_vers
     return true;
 }
 
-static bool observe_slots(struct model *model, struct shape *shape, const struct instance *instance,
-                          struct path path)
+static bool observe_slots(struct model *model, struct shape *shape,
+                          const struct sample_record *instance, struct path path)
 {
     const struct open_record open = {shape, model->nindirections, model->innermost};
     bool ok = true;
@@ -91,7 +91,7 @@ static bool observe_instance(struct model *model, struct shape *shape, const ser
 {
     bool has_version = shape != model->root && members.nnodes > 0 &&
                        node_name(members.nodes) == cereal_names()->class_version;
-    struct instance instance = {.rest = members};
+    struct sample_record instance = {.rest = members};
 
     if (has_version) {
         if (!model_expect_fixed(model, STORAGE_OF(SERCAT_TYPE_UINT32), members.nodes, path))

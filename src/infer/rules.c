@@ -28,7 +28,7 @@ static name_id factor_name(const struct shape_part *part)
 }
 
 /* False if the factor is not there. */
-static bool get_factor(const struct instance *instance, name_id name, enum moment moment,
+static bool get_factor(const struct sample_record *instance, name_id name, enum moment moment,
                        uint64_t *value)
 {
     for (size_t i = instance->nslots; i-- > 0 && instance->nslots - i <= MAX_DISTANCE;) {
@@ -46,7 +46,7 @@ static bool get_factor(const struct instance *instance, name_id name, enum momen
 }
 
 /* A member that depends on an absent one is absent too. */
-static bool gives(const struct rule *rule, const struct instance *instance, enum moment moment,
+static bool gives(const struct rule *rule, const struct sample_record *instance, enum moment moment,
                   uint64_t count)
 {
     uint64_t product = rule->kind == RULE_TWICE ? 2 : 1;
@@ -66,7 +66,7 @@ static bool gives(const struct rule *rule, const struct instance *instance, enum
 /* ---- Finding rules ---- */
 
 struct rule_search {
-    const struct instance *instance;
+    const struct sample_record *instance;
     uint64_t count;
     uint64_t earlier_count;
     struct rule *found;
@@ -75,7 +75,7 @@ struct rule_search {
 
 static void offer(struct rule_search *search, struct rule rule, enum rule_kind kind)
 {
-    const struct instance *instance = search->instance;
+    const struct sample_record *instance = search->instance;
 
     rule.kind = kind;
     if (gives(&rule, instance, THIS_INSTANCE, search->count) &&
@@ -156,7 +156,7 @@ static struct rules keep_rules(struct model *model, const struct rule *items, si
                           nitems};
 }
 
-struct rules rules_find(struct model *model, const struct instance *instance, uint64_t count,
+struct rules rules_find(struct model *model, const struct sample_record *instance, uint64_t count,
                         uint64_t earlier_count)
 {
     struct rule found[MAX_RULES];
@@ -180,7 +180,7 @@ struct rules rules_find(struct model *model, const struct instance *instance, ui
 
 /* ---- Narrowing them ---- */
 
-bool rules_allow(struct rules rules, const struct instance *instance, uint64_t count)
+bool rules_allow(struct rules rules, const struct sample_record *instance, uint64_t count)
 {
     for (size_t i = 0; i < rules.nitems; i++)
         if (gives(&rules.items[i], instance, THIS_INSTANCE, count))
@@ -188,8 +188,8 @@ bool rules_allow(struct rules rules, const struct instance *instance, uint64_t c
     return false;
 }
 
-struct rules rules_narrow(struct model *model, struct rules rules, const struct instance *instance,
-                          uint64_t count)
+struct rules rules_narrow(struct model *model, struct rules rules,
+                          const struct sample_record *instance, uint64_t count)
 {
     struct rule kept[MAX_RULES];
     size_t nkept = 0;

@@ -10,7 +10,7 @@
 #include "tree/convert.h"
 #include "tree/equal.h"
 
-struct walk {
+struct position_walk {
     const struct transfer *transfer;
     sercat_context *context;
     sercat_builder *builder;
@@ -18,8 +18,8 @@ struct walk {
     const sercat_trail *source;
 };
 
-static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
-                      const struct path *path);
+static bool add_value(const struct position_walk *walk, const sercat_node *target,
+                      const sercat_node *source, const struct path *path);
 
 bool params_report_mismatch(const struct transfer *transfer, const sercat_node *target,
                             const struct path *path, const char *here, const char *there)
@@ -29,7 +29,7 @@ bool params_report_mismatch(const struct transfer *transfer, const sercat_node *
                        transfer->source_file, there);
 }
 
-static bool report_values(const struct walk *walk, const sercat_node *target,
+static bool report_values(const struct position_walk *walk, const sercat_node *target,
                           const sercat_node *source, const struct path *path)
 {
     return params_report_mismatch(walk->transfer, target, path,
@@ -37,7 +37,8 @@ static bool report_values(const struct walk *walk, const sercat_node *target,
                                   node_description(walk->context, source));
 }
 
-static bool add_in_place_of(const struct walk *walk, const sercat_node *target, sercat_node value)
+static bool add_in_place_of(const struct position_walk *walk, const sercat_node *target,
+                            sercat_node value)
 {
     node_set_type_name(&value, node_type_name(target));
     return builder_add(walk->builder, &value);
@@ -69,7 +70,7 @@ static bool take_kind(const sercat_node *target, sercat_node *value)
            (node_is_number(target) && node_is_number(value));
 }
 
-static bool add_scalar(const struct walk *walk, const sercat_node *target,
+static bool add_scalar(const struct position_walk *walk, const sercat_node *target,
                        const sercat_node *source, const struct path *path)
 {
     sercat_node value = equal_is_blank(source) ? node_guess(text_of("")) : *source;
@@ -112,7 +113,7 @@ static const char *describe_member(sercat_context *context, const struct cursor 
     return context_printf(context, "\"%s\": %s", NAME_STRING(member->label), value);
 }
 
-static bool check_structural(const struct walk *walk, const struct cursor *here,
+static bool check_structural(const struct position_walk *walk, const struct cursor *here,
                              const struct cursor *there, const struct path *path)
 {
     if (here->label == there->label &&
@@ -123,7 +124,7 @@ static bool check_structural(const struct walk *walk, const struct cursor *here,
                                   describe_member(walk->context, there));
 }
 
-static bool add_children(const struct walk *walk, const sercat_node *target,
+static bool add_children(const struct position_walk *walk, const sercat_node *target,
                          const sercat_node *source, const struct path *path)
 {
     struct cursor there = cursor_start(source);
@@ -144,8 +145,8 @@ static bool add_children(const struct walk *walk, const sercat_node *target,
             return false;
         sercat_trail target_trail = path_trail(walk->target, here.item, here.index);
         sercat_trail source_trail = path_trail(walk->source, there.item, there.index);
-        struct walk inner = {walk->transfer, walk->context, walk->builder, &target_trail,
-                             &source_trail};
+        struct position_walk inner = {walk->transfer, walk->context, walk->builder, &target_trail,
+                                      &source_trail};
         if (!add_value(&inner, here.item, there.item, &step))
             return false;
     }
@@ -165,7 +166,7 @@ static bool are_packed_alike(const sercat_node *target, const sercat_node *sourc
             memcmp(here->shape, there->shape, here->rank * sizeof *here->shape) == 0);
 }
 
-static bool add_packed(const struct walk *walk, const sercat_node *target,
+static bool add_packed(const struct position_walk *walk, const sercat_node *target,
                        const sercat_node *source)
 {
     struct packed packed = {*array_of(source),
@@ -178,7 +179,7 @@ static bool add_packed(const struct walk *walk, const sercat_node *target,
 }
 
 /* A bitset has bytes for a binary beside its members, and the two must stay in agreement. */
-static bool add_with_binary_form(const struct walk *walk, const sercat_node *target,
+static bool add_with_binary_form(const struct position_walk *walk, const sercat_node *target,
                                  const sercat_node *source, const struct path *path)
 {
     if (equal_values(target, source))
@@ -190,7 +191,7 @@ static bool add_with_binary_form(const struct walk *walk, const sercat_node *tar
                                   "none that is known to be as wide; --types can say so");
 }
 
-static bool add_container(const struct walk *walk, const sercat_node *target,
+static bool add_container(const struct position_walk *walk, const sercat_node *target,
                           const sercat_node *source, const struct path *path)
 {
     sercat_node frame = node_container(node_kind(target), NULL, 0);
@@ -223,8 +224,8 @@ static bool is_stored_pointer(explain_hook *explain, const sercat_trail *value)
            flags_of(explain, value, &first) & SERCAT_NO_STEP;
 }
 
-static bool add_value(const struct walk *walk, const sercat_node *target, const sercat_node *source,
-                      const struct path *path)
+static bool add_value(const struct position_walk *walk, const sercat_node *target,
+                      const sercat_node *source, const struct path *path)
 {
     sercat_node tensor;
 
@@ -255,8 +256,8 @@ sercat_node *params_transfer(const struct transfer *transfer, const sercat_node 
 {
     sercat_trail target_root = path_trail(NULL, target, 0);
     sercat_trail source_root = path_trail(NULL, source, 0);
-    struct walk walk = {transfer, transfer->context, sercat_builder_new(transfer->context),
-                        &target_root, &source_root};
+    struct position_walk walk = {transfer, transfer->context, sercat_builder_new(transfer->context),
+                                 &target_root, &source_root};
 
     return add_value(&walk, target, source, path) ? sercat_builder_finish(walk.builder) : NULL;
 }

@@ -12,7 +12,7 @@ struct job {
     size_t capacity;
 };
 
-struct library {
+struct codec_library {
     size_t (*decode)(const struct job *job);
     size_t (*encode)(const struct job *job);
     size_t max_nbytes; /* that its interface can count */
@@ -206,7 +206,7 @@ static size_t encode_blosc(const struct job *job)
 }
 #endif
 
-static const struct library libraries[] = {
+static const struct codec_library libraries[] = {
 #ifdef HAVE_LIBDEFLATE
     [CODEC_ZLIB] = {decode_deflate, encode_deflate, SIZE_MAX},
     [CODEC_GZIP] = {decode_deflate, encode_deflate, SIZE_MAX},

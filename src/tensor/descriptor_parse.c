@@ -10,7 +10,7 @@
 /* A record of types, each a list of members, each perhaps a pair. */
 #define CUSTOM_TYPES_DEPTH 3
 
-struct parser {
+struct descriptor_parser {
     sercat_context *context;
     const sercat_node *node;
     const struct path *path;
@@ -29,8 +29,8 @@ static const struct {
 
 /* Reports a problem at a key, or at the descriptor if it lacks the key. */
 SERCAT_PRINTF(4, 5)
-static bool report(const struct parser *parser, enum sercat_problem problem, const char *key,
-                   const char *format, ...)
+static bool report(const struct descriptor_parser *parser, enum sercat_problem problem,
+                   const char *key, const char *format, ...)
 {
     const sercat_node *member = node_member(parser->node, key);
     struct path path = path_member(parser->path, name_of(key));
@@ -44,7 +44,8 @@ static bool report(const struct parser *parser, enum sercat_problem problem, con
                        member ? &path : parser->path, "%s", message);
 }
 
-static bool report_expected(const struct parser *parser, const char *key, const char *expected)
+static bool report_expected(const struct descriptor_parser *parser, const char *key,
+                            const char *expected)
 {
     const sercat_node *member = node_member(parser->node, key);
 
@@ -78,7 +79,7 @@ bool descriptor_owns(const sercat_node *node, name_id key)
     return false;
 }
 
-static bool check_keys(const struct parser *parser)
+static bool check_keys(const struct descriptor_parser *parser)
 {
     bool ok = true;
 
@@ -96,7 +97,7 @@ static bool check_keys(const struct parser *parser)
     return ok;
 }
 
-static bool parse_version(const struct parser *parser)
+static bool parse_version(const struct descriptor_parser *parser)
 {
     const sercat_node *node = node_member(parser->node, "version");
     struct text version;
@@ -116,7 +117,7 @@ static bool parse_version(const struct parser *parser)
     return is_known || report_expected(parser, "version", "0.1 or another of major version 0");
 }
 
-static bool parse_shape(const struct parser *parser)
+static bool parse_shape(const struct descriptor_parser *parser)
 {
     const sercat_node *node = node_member(parser->node, "shape");
 
@@ -138,7 +139,8 @@ static bool parse_shape(const struct parser *parser)
     return true;
 }
 
-static bool parse_custom(const struct parser *parser, const char *key, struct tensor_format *format)
+static bool parse_custom(const struct descriptor_parser *parser, const char *key,
+                         struct tensor_format *format)
 {
     const sercat_node *node = node_member(parser->node, key);
     struct path path = path_member(parser->path, name_of(key));
@@ -148,7 +150,7 @@ static bool parse_custom(const struct parser *parser, const char *key, struct te
     return format_parse_custom(parser->context, node, &path, format);
 }
 
-static bool parse_format(const struct parser *parser)
+static bool parse_format(const struct descriptor_parser *parser)
 {
     const char *custom_key = key_in_use(parser->node, "custom");
     const sercat_node *node = node_member(parser->node, "format");
@@ -179,7 +181,7 @@ static bool parse_format(const struct parser *parser)
                   custom_key, format->name);
 }
 
-static bool parse_count(const struct parser *parser)
+static bool parse_count(const struct descriptor_parser *parser)
 {
     const char *key = key_in_use(parser->node, "number_of_stored_values");
     const sercat_node *node = node_member(parser->node, key);
@@ -191,7 +193,7 @@ static bool parse_count(const struct parser *parser)
            report_expected(parser, key, "an integer of at least 0");
 }
 
-static bool parse_fill(const struct parser *parser)
+static bool parse_fill(const struct descriptor_parser *parser)
 {
     const sercat_node *node = node_member(parser->node, "fill");
 
@@ -202,7 +204,7 @@ static bool parse_fill(const struct parser *parser)
     return true;
 }
 
-static bool parse_structure(const struct parser *parser)
+static bool parse_structure(const struct descriptor_parser *parser)
 {
     const sercat_node *node = node_member(parser->node, "structure");
     struct descriptor *descriptor = parser->descriptor;
@@ -222,7 +224,7 @@ static bool parse_structure(const struct parser *parser)
                            "symmetric, hermitian or skew_symmetric with _lower or _upper");
 }
 
-static bool parse_value_type(const struct parser *parser)
+static bool parse_value_type(const struct descriptor_parser *parser)
 {
     const sercat_node *data_types = node_member(parser->node, "data_types");
     struct descriptor *descriptor = parser->descriptor;
@@ -260,7 +262,7 @@ static sercat_node with_names_as_strings(sercat_context *context, const sercat_n
     return result;
 }
 
-static bool parse_custom_types(const struct parser *parser)
+static bool parse_custom_types(const struct descriptor_parser *parser)
 {
     const sercat_node *node = node_member(parser->node, "custom_types");
 
@@ -273,7 +275,7 @@ static bool parse_custom_types(const struct parser *parser)
     return true;
 }
 
-static bool check_shape(const struct parser *parser)
+static bool check_shape(const struct descriptor_parser *parser)
 {
     const struct descriptor *descriptor = parser->descriptor;
 
@@ -291,11 +293,11 @@ static bool check_shape(const struct parser *parser)
 bool descriptor_parse(sercat_context *context, const sercat_node *node, const struct path *path,
                       struct descriptor *descriptor)
 {
-    static bool (*const steps[])(const struct parser *) = {
+    static bool (*const steps[])(const struct descriptor_parser *) = {
         check_keys,       parse_version, parse_format,    parse_shape,        parse_count,
         parse_value_type, parse_fill,    parse_structure, parse_custom_types,
     };
-    const struct parser parser = {context, node, path, descriptor};
+    const struct descriptor_parser parser = {context, node, path, descriptor};
     bool ok = true;
 
     *descriptor = (struct descriptor){0};

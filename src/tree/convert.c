@@ -102,7 +102,7 @@ bool convert_bytes(sercat_context *context, sercat_node *node, const struct path
 }
 
 /* Some children of a container, and the type that they are to have. */
-struct request {
+struct item_conversion {
     const sercat_node *container;
     uint64_t first;
     uint64_t nitems;
@@ -110,7 +110,7 @@ struct request {
 };
 
 /* Narrows a request to one packed vector, if all its items are in one. */
-static bool find_vector(struct request *request)
+static bool find_vector(struct item_conversion *request)
 {
     const sercat_node *container = request->container;
 
@@ -126,7 +126,7 @@ static bool find_vector(struct request *request)
 }
 
 /* Whether the bytes of a packed vector are already those of the type asked for. */
-static bool may_borrow(const struct request *request)
+static bool may_borrow(const struct item_conversion *request)
 {
     const sercat_array *array = array_of(request->container);
     enum sercat_type type = request->element->type;
@@ -148,7 +148,7 @@ static bool may_borrow(const struct request *request)
 }
 
 /* Converts a packed vector without reading its text again. Gives up at the first doubt. */
-static bool convert_quickly(const struct request *request, char *data)
+static bool convert_quickly(const struct item_conversion *request, char *data)
 {
     enum sercat_type type = request->element->type;
 
@@ -164,7 +164,7 @@ static bool convert_quickly(const struct request *request, char *data)
     return true;
 }
 
-static bool convert_each(sercat_context *context, const struct request *request, char *data,
+static bool convert_each(sercat_context *context, const struct item_conversion *request, char *data,
                          const struct path *path)
 {
     struct cursor cursor = cursor_start_spelled(request->container, request->first);
@@ -186,8 +186,8 @@ bool convert_items(sercat_context *context, const sercat_node *container, uint64
                    uint64_t nitems, enum sercat_type type, const struct path *path,
                    sercat_node *vector)
 {
-    const struct request whole = {container, first, nitems, sercat_element_of(type)};
-    struct request packed = whole;
+    const struct item_conversion whole = {container, first, nitems, sercat_element_of(type)};
+    struct item_conversion packed = whole;
     bool is_packed = find_vector(&packed);
 
     if (is_packed && may_borrow(&packed)) {

@@ -146,7 +146,7 @@ uint64_t list_skip_same(const sercat_node *left_list, const sercat_node *right_l
 
 /* ---- All pieces, in order ---- */
 
-struct visit {
+struct piece_visit {
     const sercat_node *list;
     piece_visitor *visitor;
     void *state;
@@ -155,7 +155,7 @@ struct visit {
 
 static void visit_pieces(void *state, uint64_t first, uint64_t end)
 {
-    struct visit *visit = state;
+    struct piece_visit *visit = state;
     struct piece pieces[TURN_NPIECES] = {{0}};
 
     for (size_t i = 0; i < end - first; i++)
@@ -171,7 +171,8 @@ static void visit_pieces(void *state, uint64_t first, uint64_t end)
 void list_visit(const sercat_node *list, piece_visitor *visitor, void *state)
 {
     parallel_run(list->value.list->context->settings.threads, list->value.list->source.npieces,
-                 TURN_NPIECES, visit_pieces, &(struct visit){list, visitor, state, TURNS_START});
+                 TURN_NPIECES, visit_pieces,
+                 &(struct piece_visit){list, visitor, state, TURNS_START});
 }
 
 /* ---- The whole list, to be kept ---- */

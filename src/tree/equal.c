@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* The digits of a number from the first that is not zero, and that digit's power of ten. */
-struct decimal {
+struct digit_cursor {
     const char *next;
     const char *end;
     uint64_t exponent; /* in two's complement */
@@ -29,10 +29,10 @@ static uint64_t parse_exponent(const char *next, const char *end)
     return negative ? -exponent : exponent;
 }
 
-static struct decimal parse_decimal(struct text text)
+static struct digit_cursor parse_decimal(struct text text)
 {
     const char *end = text.bytes + text.nbytes;
-    struct decimal decimal = {text.bytes, text.bytes, 0};
+    struct digit_cursor decimal = {text.bytes, text.bytes, 0};
 
     while (decimal.end < end && *decimal.end != 'e' && *decimal.end != 'E')
         decimal.end++;
@@ -47,7 +47,7 @@ static struct decimal parse_decimal(struct text text)
     return decimal;
 }
 
-static int take_digit(struct decimal *decimal)
+static int take_digit(struct digit_cursor *decimal)
 {
     if (decimal->next < decimal->end && *decimal->next == '.')
         decimal->next++;
@@ -57,8 +57,8 @@ static int take_digit(struct decimal *decimal)
 /* Of two spellings whose signs agree. */
 static bool equal_decimals(struct text left_text, struct text right_text)
 {
-    struct decimal left = parse_decimal(left_text);
-    struct decimal right = parse_decimal(right_text);
+    struct digit_cursor left = parse_decimal(left_text);
+    struct digit_cursor right = parse_decimal(right_text);
 
     while (left.next < left.end || right.next < right.end) {
         if (take_digit(&left) != take_digit(&right))
@@ -280,7 +280,7 @@ static uint64_t hash_number(const sercat_node *number, unsigned hashing)
     if (equals_wide(number, &integer))
         return hash_rounded(number);
 
-    struct decimal decimal = parse_decimal(node_spelling(number));
+    struct digit_cursor decimal = parse_decimal(node_spelling(number));
     uint64_t hash = decimal.exponent;
     for (uint64_t position = 0; decimal.next < decimal.end; position++) {
         uint64_t digit = (uint64_t)take_digit(&decimal) - '0';

@@ -82,13 +82,13 @@ static void count_namesakes(const sercat_node *record, uint64_t index,
 }
 
 /* Room to turn one step of any kind into steps of the view. */
-struct translation {
+struct path_translation {
     const struct path *step;
     sercat_trail container;
     struct path steps[2];
 };
 
-static const struct path *translate(explain_hook *explain, struct translation *at,
+static const struct path *translate(explain_hook *explain, struct path_translation *at,
                                     const struct path *parent)
 {
     const struct path *step = at->step;
@@ -121,11 +121,11 @@ const struct path *path_in_view(sercat_context *context, explain_hook *explain,
         has_stored_step |= step->stored != NULL;
     if (!has_stored_step)
         return path;
-    struct translation *levels = sercat_allocate(context, depth * sizeof *levels);
+    struct path_translation *levels = sercat_allocate(context, depth * sizeof *levels);
     for (size_t level = depth; path; path = path->parent)
         levels[--level].step = path;
     for (size_t level = 0; level < depth; level++) {
-        struct translation *at = &levels[level];
+        struct path_translation *at = &levels[level];
         const struct path *above = at->step->parent;
         if (at->step->stored) {
             at->container = path_trail(above && above->stored ? &at[-1].container : NULL,

@@ -14,7 +14,7 @@
 /* --follow takes a snapshot to be still in the making until it has been left alone this long. */
 #define SETTLING_SECONDS 0.5
 
-struct history {
+struct log_run {
     struct session *session;
     struct diff_rules rules;
     struct log_layout layout;
@@ -46,7 +46,7 @@ static bool is_damaged(const struct archive *archive)
 }
 
 /* Arrays are read on demand, so damage to either snapshot may show only here. */
-static bool examine(struct history *history, struct archive *archive, struct log_entry *entry)
+static bool examine(struct log_run *history, struct archive *archive, struct log_entry *entry)
 {
     const struct selector *selector = history->rules.selector;
     struct diff_rules rules = history->rules;
@@ -71,13 +71,14 @@ static bool examine(struct history *history, struct archive *archive, struct log
     return true;
 }
 
-static struct sample sample_of(const struct log_entry *entry)
+static struct sparkline_sample sample_of(const struct log_entry *entry)
 {
     if (entry->value && node_is_number(entry->value))
-        return (struct sample){true, node_as_double(entry->value)};
+        return (struct sparkline_sample){true, node_as_double(entry->value)};
     if (entry->value && entry->first.path)
-        return (struct sample){true, NAN};
-    return (struct sample){entry->numbers.nfinite > 0, (double)statistics_norm(&entry->numbers)};
+        return (struct sparkline_sample){true, NAN};
+    return (struct sparkline_sample){entry->numbers.nfinite > 0,
+                                     (double)statistics_norm(&entry->numbers)};
 }
 
 /* A text archive is read like its neighbour, if that was recognised by the catalogue. */
@@ -88,7 +89,7 @@ static bool check_like(struct archive *archive, const struct archive *neighbour)
 }
 
 /* Reads the previous snapshot again, as text that is now known to have a declaration. */
-static void reload_previous(struct history *history, const struct archive *next)
+static void reload_previous(struct log_run *history, const struct archive *next)
 {
     const struct snapshot snapshot = {.file = history->previous.context->file};
     struct session *session = history->session;
@@ -103,7 +104,7 @@ static void reload_previous(struct history *history, const struct archive *next)
     }
 }
 
-static bool load(struct history *history, const struct snapshot *snapshot, struct archive *archive)
+static bool load(struct log_run *history, const struct snapshot *snapshot, struct archive *archive)
 {
     struct session *session = history->session;
 
@@ -116,8 +117,8 @@ static bool load(struct history *history, const struct snapshot *snapshot, struc
 }
 
 /* Prints the line of a snapshot, which may have failed to load, and takes over its archive. */
-static struct sample log_snapshot(struct history *history, const struct snapshot *snapshot,
-                                  struct archive *archive)
+static struct sparkline_sample
+log_snapshot(struct log_run *history, const struct snapshot *snapshot, struct archive *archive)
 {
     struct session *session = history->session;
     struct log_entry entry = {.snapshot = snapshot, .context = archive->context};
@@ -135,7 +136,7 @@ static struct sample log_snapshot(struct history *history, const struct snapshot
     else
         log_write_text(&history->layout, &entry);
     output_flush(session->output);
-    struct sample sample = sample_of(&entry);
+    struct sparkline_sample sample = sample_of(&entry);
     session_show_problems(session, history->previous.context);
     session_show_problems(session, archive->context);
     archive_close(replaces_previous ? &history->previous : archive);
@@ -146,7 +147,7 @@ static struct sample log_snapshot(struct history *history, const struct snapshot
 }
 
 /* The files are named if their numbers do not tell them apart. */
-static void make_room(struct history *history, const struct snapshot_list *list)
+static void make_room(struct log_run *history, const struct snapshot_list *list)
 {
     const struct words *operands = &history->session->options.operands;
     bool names_files = operands->nitems > 1 || !snapshot_has_field(operands->items[0]) ||
@@ -161,10 +162,11 @@ static void make_room(struct history *history, const struct snapshot_list *list)
     }
 }
 
-static void log_list(struct history *history, const struct snapshot_list *list)
+static void log_list(struct log_run *history, const struct snapshot_list *list)
 {
     struct session *session = history->session;
-    struct sample *samples = sercat_allocate(session->context, list->nitems * sizeof *samples);
+    struct sparkline_sample *samples =
+        sercat_allocate(session->context, list->nitems * sizeof *samples);
     struct archive archive;
 
     make_room(history, list);
@@ -230,7 +232,7 @@ static bool is_same_file(const struct stat *left, const struct stat *right)
 }
 
 /* False to wait. A snapshot that cannot be read is an error only once a later one exists. */
-static bool follow_snapshot(struct history *history, struct follower *follower,
+static bool follow_snapshot(struct log_run *history, struct follower *follower,
                             const struct snapshot *snapshot, bool is_newest)
 {
     struct stat status = {0};
@@ -255,7 +257,7 @@ static bool follow_snapshot(struct history *history, struct follower *follower,
 }
 
 /* Until the pattern cannot be listed, or nobody reads the output any more. */
-static void follow(struct history *history, const char *pattern)
+static void follow(struct log_run *history, const char *pattern)
 {
     struct session *session = history->session;
     struct pollfd reader = {.fd = STDOUT_FILENO};
@@ -284,7 +286,7 @@ static void follow(struct history *history, const char *pattern)
 static enum status run(struct session *session)
 {
     const struct words *operands = &session->options.operands;
-    struct history history = {.session = session, .layout.session = session};
+    struct log_run history = {.session = session, .layout.session = session};
     struct snapshot_list list;
 
     if (!diff_prepare(session, &history.rules))

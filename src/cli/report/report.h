@@ -75,7 +75,7 @@ bool entries_write(sercat_context *context, const sercat_node *view, const struc
 /* The bar for a height from 0 to 1. */
 const char *sparkline_bar(double height);
 
-struct sample {
+struct sparkline_sample {
     bool is_known;
     double value;
 };
@@ -84,6 +84,7 @@ struct sample {
  * Writes a line with the bars and their range, or nothing if no sample is known. "!" stands for NaN
  * or an infinity, and a space for what is not known. Several samples share a bar if there are many.
  */
-void sparkline_write(sercat_output *output, const struct sample *samples, size_t nsamples);
+void sparkline_write(sercat_output *output, const struct sparkline_sample *samples,
+                     size_t nsamples);
 
 #endif

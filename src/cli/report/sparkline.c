@@ -12,7 +12,8 @@ struct sample_range {
     bool has_nonfinite;
 };
 
-static struct sample_range range_of(const struct sample *samples, size_t first, size_t end)
+static struct sample_range range_of(const struct sparkline_sample *samples, size_t first,
+                                    size_t end)
 {
     struct sample_range range = {INFINITY, -INFINITY, false};
 
@@ -48,7 +49,7 @@ static const char *bar_for(struct sample_range part, struct sample_range whole)
     return sparkline_bar(span > 0 ? (part.high / 2 - whole.low / 2) / span : 0);
 }
 
-void sparkline_write(sercat_output *output, const struct sample *samples, size_t nsamples)
+void sparkline_write(sercat_output *output, const struct sparkline_sample *samples, size_t nsamples)
 {
     struct sample_range whole = range_of(samples, 0, nsamples);
     size_t nbars = nsamples < MAX_NBARS ? nsamples : MAX_NBARS;

@@ -10,7 +10,7 @@
 
 #define BLOCK_NBYTES 64
 
-struct scanner {
+struct list_scanner {
     struct list_finder *finder;
     const char *end;
     const char *escaped; /* the byte after the last backslash */
@@ -42,7 +42,7 @@ static uint64_t find_marks(const char *block)
 }
 
 /* A list of numbers is better packed than deferred. */
-static void open_list(const struct scanner *scanner, const char *bracket)
+static void open_list(const struct list_scanner *scanner, const char *bracket)
 {
     const char *first = bracket + 1;
 
@@ -55,7 +55,7 @@ static void open_list(const struct scanner *scanner, const char *bracket)
 }
 
 /* False at a comment, and at what cannot be JSON. */
-static inline bool take_mark(struct scanner *scanner, const char *mark)
+static inline bool take_mark(struct list_scanner *scanner, const char *mark)
 {
     if (mark == scanner->escaped)
         return true;
@@ -78,7 +78,7 @@ static inline bool take_mark(struct scanner *scanner, const char *mark)
 
 void json_scan(struct list_finder *finder, struct text document)
 {
-    struct scanner scanner = {finder, .end = document.bytes + document.nbytes};
+    struct list_scanner scanner = {finder, .end = document.bytes + document.nbytes};
 
     for (size_t offset = 0; offset < document.nbytes; offset += BLOCK_NBYTES) {
         const char *block = document.bytes + offset;

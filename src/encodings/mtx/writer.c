@@ -7,7 +7,7 @@
 /* Two indices and two numbers, each with a separator. */
 #define MAX_LINE_NBYTES ((size_t)4 * (NUMBER_MAX_NBYTES + 1))
 
-struct writer {
+struct mtx_writer {
     sercat_context *context;
     const struct tensor *tensor;
     struct mtx_header header;
@@ -15,7 +15,7 @@ struct writer {
     bool mirrors; /* the upper triangle is stored, and the lower one written */
 };
 
-static bool take_comment(struct writer *writer, const sercat_node *members)
+static bool take_comment(struct mtx_writer *writer, const sercat_node *members)
 {
     for (struct cursor cursor = cursor_start(members); cursor_next(&cursor);) {
         struct path path = path_item(NULL, &cursor);
@@ -29,7 +29,7 @@ static bool take_comment(struct writer *writer, const sercat_node *members)
     return true;
 }
 
-static bool take_shape(struct writer *writer)
+static bool take_shape(struct mtx_writer *writer)
 {
     const struct descriptor *descriptor = &writer->tensor->descriptor;
 
@@ -45,7 +45,7 @@ static bool take_shape(struct writer *writer)
                          "Matrix Market holds a vector only as a matrix of one column");
 }
 
-static bool check_fill(const struct writer *writer)
+static bool check_fill(const struct mtx_writer *writer)
 {
     const struct tensor *tensor = writer->tensor;
     const uint8_t *fill = writer->header.is_array ? NULL : tensor->fill;
@@ -84,7 +84,7 @@ static bool is_nonzero_on_diagonal(struct entry *entry)
     return is_on_diagonal(entry) && !entry_is_zero(entry);
 }
 
-static bool choose_field(struct writer *writer)
+static bool choose_field(struct mtx_writer *writer)
 {
     const struct tensor *tensor = writer->tensor;
     enum sercat_type type = tensor->element->type;
@@ -124,7 +124,7 @@ static const struct tensor *transpose(sercat_context *context, const struct tens
     return turned;
 }
 
-static bool choose_entries(struct writer *writer)
+static bool choose_entries(struct mtx_writer *writer)
 {
     const struct tensor *tensor = writer->tensor;
     const struct descriptor *descriptor = &tensor->descriptor;
@@ -180,7 +180,7 @@ static char *format_entry(char *next, struct entry *entry, enum sercat_type type
 
 static void write_slice(sercat_output *output, uint64_t first, uint64_t end, const void *state)
 {
-    const struct writer *writer = state;
+    const struct mtx_writer *writer = state;
     struct entry entry = entry_start(&writer->entries, first);
 
     for (uint64_t i = first; i < end && entry_next(&entry); i++) {
@@ -201,7 +201,7 @@ static void write_slice(sercat_output *output, uint64_t first, uint64_t end, con
 bool mtx_write(sercat_context *context, const sercat_node *node, sercat_output *output)
 {
     const struct tensor *tensor = tensor_from_node(context, node);
-    struct writer writer = {.context = context, .tensor = tensor};
+    struct mtx_writer writer = {.context = context, .tensor = tensor};
 
     if (!take_shape(&writer) || !entries_are_bounded(context, tensor) || !choose_field(&writer) ||
         !check_fill(&writer) || !take_comment(&writer, &tensor->attributes) ||

@@ -10,7 +10,7 @@
 /* Two levels make one level of a structured type. */
 #define MAX_LITERAL_DEPTH 128
 
-struct parser {
+struct literal_parser {
     const char *next;
     const char *end;
     bool is_latin1;
@@ -18,7 +18,7 @@ struct parser {
     struct buffer string; /* the last that was read */
 };
 
-static bool take(struct parser *parser, const char *word)
+static bool take(struct literal_parser *parser, const char *word)
 {
     if (!text_starts_with((struct text){parser->next, (size_t)(parser->end - parser->next)}, word))
         return false;
@@ -26,13 +26,13 @@ static bool take(struct parser *parser, const char *word)
     return true;
 }
 
-static void skip_space(struct parser *parser)
+static void skip_space(struct literal_parser *parser)
 {
     while (parser->next < parser->end && isspace((unsigned char)*parser->next))
         parser->next++;
 }
 
-static bool take_token(struct parser *parser, const char *token)
+static bool take_token(struct literal_parser *parser, const char *token)
 {
     skip_space(parser);
     return take(parser, token);
@@ -45,7 +45,7 @@ static void append_character(struct buffer *string, uint32_t character)
     buffer_append(string, bytes, utf8_encode(character, bytes));
 }
 
-static bool parse_hexadecimal(struct parser *parser, size_t ndigits, uint32_t *character)
+static bool parse_hexadecimal(struct literal_parser *parser, size_t ndigits, uint32_t *character)
 {
     char digits[sizeof "0010FFFF"] = "";
 
@@ -58,7 +58,7 @@ static bool parse_hexadecimal(struct parser *parser, size_t ndigits, uint32_t *c
 }
 
 /* Only the escapes that Python's repr() writes. */
-static bool parse_escape(struct parser *parser, uint32_t *character)
+static bool parse_escape(struct literal_parser *parser, uint32_t *character)
 {
     static const char letters[] = "\\'\"nrt";
     static const char meanings[] = "\\'\"\n\r\t";
@@ -77,7 +77,7 @@ static bool parse_escape(struct parser *parser, uint32_t *character)
     return letter != NULL;
 }
 
-static bool parse_string(struct parser *parser)
+static bool parse_string(struct literal_parser *parser)
 {
     take_token(parser, "u");
 
@@ -103,7 +103,7 @@ static bool parse_string(struct parser *parser)
     return true;
 }
 
-static bool parse_integer(struct parser *parser)
+static bool parse_integer(struct literal_parser *parser)
 {
     int64_t value = 0;
 
@@ -117,9 +117,9 @@ static bool parse_integer(struct parser *parser)
     return true;
 }
 
-static bool parse_value(struct parser *parser, unsigned depth);
+static bool parse_value(struct literal_parser *parser, unsigned depth);
 
-static bool parse_key(struct parser *parser)
+static bool parse_key(struct literal_parser *parser)
 {
     if (!parse_string(parser))
         return false;
@@ -127,7 +127,7 @@ static bool parse_key(struct parser *parser)
     return take_token(parser, ":");
 }
 
-static bool parse_items(struct parser *parser, const char *closer, unsigned depth)
+static bool parse_items(struct literal_parser *parser, const char *closer, unsigned depth)
 {
     bool has_keys = *closer == '}';
 
@@ -142,7 +142,7 @@ static bool parse_items(struct parser *parser, const char *closer, unsigned dept
     return sercat_end(parser->builder);
 }
 
-static bool parse_value(struct parser *parser, unsigned depth)
+static bool parse_value(struct literal_parser *parser, unsigned depth)
 {
     if (take_token(parser, "{"))
         return parse_items(parser, "}", depth);
@@ -165,8 +165,8 @@ static bool parse_value(struct parser *parser, unsigned depth)
 
 const sercat_node *literal_parse(sercat_context *context, struct text text, bool is_latin1)
 {
-    struct parser parser = {text.bytes, text.bytes + text.nbytes, is_latin1,
-                            .builder = sercat_builder_new(context)};
+    struct literal_parser parser = {text.bytes, text.bytes + text.nbytes, is_latin1,
+                                    .builder = sercat_builder_new(context)};
     bool ok = parse_value(&parser, 0);
 
     buffer_free(&parser.string);

@@ -10,7 +10,7 @@
 
 struct machine {
     struct pickle *pickle;
-    struct instruction instruction;
+    struct py_instruction instruction;
     struct py_values taken; /* from the stack for this instruction; valid until the next push */
     struct py_values stack;
     struct py_values marks; /* the stack's height at each */
@@ -137,7 +137,7 @@ static bool push(struct machine *machine, struct py_value value)
 
 static bool take_values(struct machine *machine)
 {
-    const struct instruction *instruction = &machine->instruction;
+    const struct py_instruction *instruction = &machine->instruction;
     size_t count = count_values(machine);
 
     /* POP also removes a mark that has nothing above it. */
@@ -297,7 +297,7 @@ static bool build(struct machine *machine)
 
 static bool execute(struct machine *machine)
 {
-    const struct instruction *instruction = &machine->instruction;
+    const struct py_instruction *instruction = &machine->instruction;
     struct py_value operand = instruction->operand;
     struct py_values taken = machine->taken;
 

@@ -4,7 +4,7 @@
 #define JOBLIB_WRAPPER "joblib.numpy_pickle.NumpyArrayWrapper"
 
 /* An array as a pickle describes it. */
-struct parts {
+struct pickled_array {
     struct py_value dtype;
     struct py_value data; /* bytes, or a list of objects in row-major order */
     enum sercat_order order;
@@ -13,7 +13,7 @@ struct parts {
 };
 
 /* UINT64_MAX if the product is larger. */
-static uint64_t multiply_shape(const struct parts *parts, uint64_t factor)
+static uint64_t multiply_shape(const struct pickled_array *parts, uint64_t factor)
 {
     for (size_t axis = 0; axis < parts->rank; axis++) {
         if (__builtin_mul_overflow(factor, parts->shape[axis], &factor))
@@ -23,8 +23,8 @@ static uint64_t multiply_shape(const struct parts *parts, uint64_t factor)
 }
 
 /* Adds the part of an array of objects that begins with *next, from an axis down. */
-static bool add_objects(struct pickle *pickle, const struct parts *parts, size_t axis, size_t *next,
-                        const struct path *path)
+static bool add_objects(struct pickle *pickle, const struct pickled_array *parts, size_t axis,
+                        size_t *next, const struct path *path)
 {
     if (axis == parts->rank)
         return view_add(pickle, py_at(py_items(parts->data), (*next)++), path);
@@ -38,14 +38,14 @@ static bool add_objects(struct pickle *pickle, const struct parts *parts, size_t
     return ok && sercat_end(pickle->builder);
 }
 
-enum outcome {
+enum array_outcome {
     ADDED,
     UNKNOWN_TYPE,
     WRONG_SIZE
 };
 
-static enum outcome add_items(struct pickle *pickle, sercat_builder *builder,
-                              const struct parts *parts)
+static enum array_outcome add_items(struct pickle *pickle, sercat_builder *builder,
+                                    const struct pickled_array *parts)
 {
     const struct py_dtype *dtype = dtype_of(pickle, parts->dtype);
     struct text bytes;
@@ -69,9 +69,9 @@ static enum outcome add_items(struct pickle *pickle, sercat_builder *builder,
 }
 
 static bool show_array(struct pickle *pickle, const struct py_object *object,
-                       const struct parts *parts, const struct path *path)
+                       const struct pickled_array *parts, const struct path *path)
 {
-    enum outcome outcome = WRONG_SIZE;
+    enum array_outcome outcome = WRONG_SIZE;
 
     if (parts->data.kind != PY_LIST) {
         outcome = add_items(pickle, pickle->builder, parts);
@@ -85,7 +85,7 @@ static bool show_array(struct pickle *pickle, const struct py_object *object,
 }
 
 /* The state is (version, shape, dtype, is column-major, data); the oldest has no version. */
-static bool parts_from_state(struct py_values items, struct parts *parts)
+static bool parts_from_state(struct py_values items, struct pickled_array *parts)
 {
     if (items.count != 4 && items.count != 5)
         return false;
@@ -104,7 +104,7 @@ static bool show_masked(struct pickle *pickle, const struct py_object *object,
 {
     struct py_values state = py_items(object->call->state);
     struct path data_path = path_member(path, name_of("data"));
-    struct parts parts;
+    struct pickled_array parts;
     struct text mask;
 
     if (state.count != 7 || !parts_from_state((struct py_values){state.at, 5, 0}, &parts) ||
@@ -124,19 +124,19 @@ static bool show_masked(struct pickle *pickle, const struct py_object *object,
     return true;
 }
 
-static bool parts_from_scalar(struct py_value value, struct parts *parts)
+static bool parts_from_scalar(struct py_value value, struct pickled_array *parts)
 {
     const struct py_call *call = py_call_of(value, "numpy.core.multiarray.scalar");
 
     if (call)
-        *parts =
-            (struct parts){.dtype = py_at(call->arguments, 0), .data = py_at(call->arguments, 1)};
+        *parts = (struct pickled_array){.dtype = py_at(call->arguments, 0),
+                                        .data = py_at(call->arguments, 1)};
     return call != NULL;
 }
 
 const sercat_node *numpy_scalar(struct pickle *pickle, struct py_value value)
 {
-    struct parts parts;
+    struct pickled_array parts;
 
     if (!parts_from_scalar(value, &parts))
         return NULL;
@@ -151,7 +151,8 @@ const sercat_node *numpy_scalar(struct pickle *pickle, struct py_value value)
 }
 
 /* The data is a row-major array, whose axes are then put in the order that is given. */
-static bool show_transposed(struct pickle *pickle, const struct parts *parts, struct py_value order)
+static bool show_transposed(struct pickle *pickle, const struct pickled_array *parts,
+                            struct py_value order)
 {
     sercat_builder *builder = sercat_builder_new(pickle->context);
     uint64_t axes[PICKLE_MAX_RANK];
@@ -191,9 +192,10 @@ static bool show_buffer(struct pickle *pickle, const struct py_object *object,
 {
     struct py_values arguments = object->call->arguments;
     struct py_value order = py_at(arguments, 3);
-    struct parts parts = {.dtype = py_at(arguments, 1),
-                          .data = py_at(arguments, 0),
-                          .order = py_equals(order, "F") ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR};
+    struct pickled_array parts = {.dtype = py_at(arguments, 1),
+                                  .data = py_at(arguments, 0),
+                                  .order = py_equals(order, "F") ? SERCAT_COLUMN_MAJOR
+                                                                 : SERCAT_ROW_MAJOR};
 
     if (!py_get_sizes(py_at(arguments, 2), parts.shape, &parts.rank))
         return false;
@@ -211,7 +213,7 @@ static struct py_value attribute(struct pickle *pickle, const struct py_call *ca
 }
 
 static bool parts_from_wrapper(struct pickle *pickle, const struct py_call *call,
-                               struct parts *parts)
+                               struct pickled_array *parts)
 {
     parts->dtype = attribute(pickle, call, "dtype");
     parts->data = call->inline_data;
@@ -224,7 +226,7 @@ bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object)
 {
     struct py_call *call = py_call_of((struct py_value){PY_CALL, .object = object}, JOBLIB_WRAPPER);
     struct text *rest = &pickle->rest;
-    struct parts parts;
+    struct pickled_array parts;
 
     if (!call || !parts_from_wrapper(pickle, call, &parts))
         return !builder_has_failed(pickle->builder);
@@ -256,7 +258,7 @@ bool numpy_show(struct pickle *pickle, struct py_object *object, const struct pa
 {
     struct py_value value = {PY_CALL, .object = object};
     const struct py_call *call = object->call;
-    struct parts parts;
+    struct pickled_array parts;
 
     if (call->inline_data.kind == PY_BYTES)
         return parts_from_wrapper(pickle, call, &parts) && show_array(pickle, object, &parts, path);

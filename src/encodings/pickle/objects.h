@@ -171,7 +171,7 @@ enum action {
 /* As a count: all values after the last mark. */
 #define TO_MARK (-1)
 
-struct instruction {
+struct py_instruction {
     const char *source;
     enum action action;
     enum py_kind kind;
@@ -180,7 +180,7 @@ struct instruction {
 };
 
 /* Takes the next instruction from pickle->rest. */
-bool opcodes_read(struct pickle *pickle, struct instruction *instruction);
+bool opcodes_read(struct pickle *pickle, struct py_instruction *instruction);
 /* For what follows a STOP: a pickle that is text may end with a newline. */
 struct text opcodes_skip_space(struct text rest);
 /* How sure it is, from the first few instructions, that these bytes are a pickle. */

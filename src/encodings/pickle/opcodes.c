@@ -10,7 +10,7 @@
 #define BID_WHOLE (SERCAT_BID_LIKELY + 1)
 #define BID_CUT_SHORT (SERCAT_BID_POSSIBLE + 1)
 
-enum framing {
+enum operand_form {
     FIXED,   /* width bytes */
     COUNTED, /* a length of width bytes, and that many */
     LINES    /* width lines */
@@ -20,7 +20,7 @@ static const struct opcode {
     enum action action;
     enum py_kind kind; /* of the operand, or of the container that is made */
     int count;         /* of values taken; the value of True */
-    enum framing framing;
+    enum operand_form framing;
     unsigned width;
     enum spelling spelling;
 } opcodes[256] = {
@@ -133,7 +133,7 @@ static struct text without_carriage_return(struct pickle *pickle, const struct o
     return line;
 }
 
-bool opcodes_read(struct pickle *pickle, struct instruction *instruction)
+bool opcodes_read(struct pickle *pickle, struct py_instruction *instruction)
 {
     sercat_context *context = pickle->context;
     const char *source = pickle->rest.bytes;
@@ -148,7 +148,7 @@ bool opcodes_read(struct pickle *pickle, struct instruction *instruction)
     if (opcode->framing == LINES)
         bytes = without_carriage_return(pickle, opcode, bytes);
     *instruction =
-        (struct instruction){source, opcode->action, opcode->kind, .count = opcode->count};
+        (struct py_instruction){source, opcode->action, opcode->kind, .count = opcode->count};
     if (opcode->action == DO_PUSH) {
         instruction->operand = (struct py_value){opcode->kind, .integer = opcode->count};
         instruction->count = 0;

@@ -24,7 +24,7 @@ enum {
 };
 
 /* The bytes under one key. */
-struct block {
+struct storage_block {
     const sercat_element *element;
     struct text bytes; /* bytes.bytes is NULL until they are found */
     uint64_t nbytes_shown;
@@ -50,15 +50,15 @@ static struct py_values id_of(struct py_object *object)
 }
 
 /* NULL if the key is no string. */
-static struct block *block_for(struct pickle *pickle, struct pointer_table *blocks,
-                               struct py_value key)
+static struct storage_block *block_for(struct pickle *pickle, struct pointer_table *blocks,
+                                       struct py_value key)
 {
     if (!py_is_string(key) || !view_spend(pickle, key.text.nbytes))
         return NULL;
 
     void **slot = pointer_table_slot(blocks, name_intern(key.text));
     if (!*slot)
-        *slot = arena_allocate(&pickle->arena, sizeof(struct block));
+        *slot = arena_allocate(&pickle->arena, sizeof(struct storage_block));
     return *slot;
 }
 
@@ -73,7 +73,7 @@ static bool list_blocks(struct pickle *pickle, struct pointer_table *blocks,
             continue;
 
         struct py_value type = py_at(id, ID_CLASS);
-        struct block *block = block_for(pickle, blocks, py_at(id, ID_KEY));
+        struct storage_block *block = block_for(pickle, blocks, py_at(id, ID_KEY));
         if (!block || type.kind != PY_GLOBAL)
             return report(pickle, SERCAT_INVALID, object->source, "a storage's id is malformed");
         block->element = torch_element_stored(type.text);
@@ -84,7 +84,7 @@ static bool list_blocks(struct pickle *pickle, struct pointer_table *blocks,
     return true;
 }
 
-static bool attach(struct pickle *pickle, struct py_object *object, struct block *block)
+static bool attach(struct pickle *pickle, struct py_object *object, struct storage_block *block)
 {
     struct py_values id = id_of(object);
     struct py_values part = py_items(py_at(id, ID_PART));
@@ -144,7 +144,7 @@ static bool attach_all(struct pickle *pickle, struct pointer_table *blocks,
             continue;
 
         struct py_value key = py_at(id_of(object), ID_KEY);
-        struct block *block = block_for(pickle, blocks, key);
+        struct storage_block *block = block_for(pickle, blocks, key);
         if (block && input && !block->bytes.bytes) {
             const char *name = arena_copy(&pickle->arena, key.text.bytes, key.text.nbytes);
             block->bytes = read_member(pickle->context, input,
@@ -189,7 +189,7 @@ static bool take_blocks(struct pickle *pickle, struct pointer_table *blocks, str
     struct text *rest = &pickle->rest;
 
     for (size_t i = 0; i < keys.count; i++) {
-        struct block *block = block_for(pickle, blocks, keys.at[i]);
+        struct storage_block *block = block_for(pickle, blocks, keys.at[i]);
         uint64_t nitems;
 
         if (!block || !block->element)

@@ -9,7 +9,7 @@
 /* A few nested types can describe a record of any size, even for a tensor without values. */
 #define MAX_NFIELDS 65536
 
-struct parser {
+struct data_type_parser {
     sercat_context *context;
     const struct declaration *declaration;
     const struct descriptor *descriptor;
@@ -36,7 +36,8 @@ static bool count_fields(const sercat_element *element, size_t *nfields)
 }
 
 /* The element of an array, or NULL. */
-static const sercat_element *parse_type(const struct parser *parser, const struct array_slot *slot)
+static const sercat_element *parse_type(const struct data_type_parser *parser,
+                                        const struct array_slot *slot)
 {
     const sercat_node *node = node_member(parser->data_types, NAME_STRING(slot->name));
     struct path path = path_member(&parser->path, slot->name);
@@ -60,7 +61,7 @@ static const sercat_element *parse_type(const struct parser *parser, const struc
     return type ? layout_element(type) : NULL;
 }
 
-static bool check_value_type(const struct parser *parser, const sercat_element *value,
+static bool check_value_type(const struct data_type_parser *parser, const sercat_element *value,
                              const void *position, const struct path *path)
 {
     const struct descriptor *descriptor = parser->descriptor;
@@ -88,7 +89,8 @@ static bool same_type(const sercat_element *left, const sercat_element *right)
     return left == right || (left->type != SERCAT_TYPE_RECORD && element_equals(left, right));
 }
 
-static bool parse_array(const struct parser *parser, struct data_types *types, size_t index)
+static bool parse_array(const struct data_type_parser *parser, struct data_types *types,
+                        size_t index)
 {
     const struct array_slot *slot = &types->slots[index];
     const sercat_element *element = types->elements[index] = parse_type(parser, slot);
@@ -112,7 +114,7 @@ static bool parse_array(const struct parser *parser, struct data_types *types, s
                        values_type_name(parser->context, element));
 }
 
-static bool check_names(const struct parser *parser, const struct data_types *types)
+static bool check_names(const struct data_type_parser *parser, const struct data_types *types)
 {
     bool is_seen[DESCRIPTOR_MAX_ARRAYS] = {false};
 
@@ -137,7 +139,7 @@ bool data_types_parse(sercat_context *context, const sercat_node *node,
                       struct data_types *types)
 {
     struct path custom_path = path_member(path, name_of("custom_types"));
-    const struct parser parser = {
+    const struct data_type_parser parser = {
         .context = context,
         .declaration = declaration_parse_binsparse(context, descriptor->custom_types, &custom_path),
         .descriptor = descriptor,

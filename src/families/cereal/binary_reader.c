@@ -11,7 +11,7 @@
 #define RELEASE_INTERVAL 1024
 
 /* Each function adds its value to the builder, under the name that was set. */
-struct reader {
+struct binary_reader {
     sercat_context *context;
     const sercat_input *input; /* NULL while reading a piece of a deferred list */
     const char *unreleased;
@@ -21,28 +21,30 @@ struct reader {
     const struct cereal_names *names;
 };
 
-static bool read_value(struct reader *reader, const struct type *type, const struct path *path);
+static bool read_value(struct binary_reader *reader, const struct type *type,
+                       const struct path *path);
 
-static bool begin(struct reader *reader, enum sercat_kind kind, const char *source)
+static bool begin(struct binary_reader *reader, enum sercat_kind kind, const char *source)
 {
     sercat_node model = node_empty(kind, source);
 
     return builder_begin(reader->builder, &model);
 }
 
-static bool begin_record(struct reader *reader)
+static bool begin_record(struct binary_reader *reader)
 {
     return begin(reader, SERCAT_RECORD, reader->stream.next);
 }
 
-static bool read_scalar(struct reader *reader, enum sercat_type type, const struct path *path,
-                        sercat_node *node)
+static bool read_scalar(struct binary_reader *reader, enum sercat_type type,
+                        const struct path *path, sercat_node *node)
 {
     return stream_scalar(&reader->stream, type, path, node) && builder_add(reader->builder, node);
 }
 
 /* The fast path for most values: copying a node that was just made would stall the processor. */
-static bool read_plain_scalar(struct reader *reader, enum sercat_type type, const struct path *path)
+static bool read_plain_scalar(struct binary_reader *reader, enum sercat_type type,
+                              const struct path *path)
 {
     const char *source = reader->stream.next;
     const void *bytes = stream_scalar_bytes(&reader->stream, type, path);
@@ -55,7 +57,7 @@ static bool read_plain_scalar(struct reader *reader, enum sercat_type type, cons
 }
 
 /* A member that says what follows it. */
-static bool read_tag(struct reader *reader, name_id name, enum sercat_type type,
+static bool read_tag(struct binary_reader *reader, name_id name, enum sercat_type type,
                      const struct path *path, sercat_node *tag)
 {
     builder_set_name(reader->builder, name);
@@ -64,7 +66,7 @@ static bool read_tag(struct reader *reader, name_id name, enum sercat_type type,
 
 /* ---- Many values of one type ---- */
 
-static bool read_each(struct reader *reader, const struct type *item, uint64_t nitems,
+static bool read_each(struct binary_reader *reader, const struct type *item, uint64_t nitems,
                       const struct path *path)
 {
     for (struct path step = path_index(path, 0); step.index < nitems; step.index++) {
@@ -76,7 +78,8 @@ static bool read_each(struct reader *reader, const struct type *item, uint64_t n
     return true;
 }
 
-static bool read_list(struct reader *reader, const struct type *item, const struct path *path)
+static bool read_list(struct binary_reader *reader, const struct type *item,
+                      const struct path *path)
 {
     struct stream *stream = &reader->stream;
     sercat_node count;
@@ -99,13 +102,13 @@ static bool read_list(struct reader *reader, const struct type *item, const stru
     return builder_add(reader->builder, &vector);
 }
 
-static bool has_run(const struct reader *reader, const struct type *item, uint64_t nitems)
+static bool has_run(const struct binary_reader *reader, const struct type *item, uint64_t nitems)
 {
     return nitems >= RUN_MIN_LENGTH && item->kind == TYPE_SCALAR &&
            stream_has_vector(&reader->stream, nitems, item);
 }
 
-static bool read_run(struct reader *reader, const struct type *item, uint64_t nitems)
+static bool read_run(struct binary_reader *reader, const struct type *item, uint64_t nitems)
 {
     sercat_node run;
 
@@ -115,7 +118,8 @@ static bool read_run(struct reader *reader, const struct type *item, uint64_t ni
     return builder_add(reader->builder, &run);
 }
 
-static bool read_array(struct reader *reader, const struct type *array, const struct path *path)
+static bool read_array(struct binary_reader *reader, const struct type *array,
+                       const struct path *path)
 {
     const struct type *item = array->item;
 
@@ -129,8 +133,8 @@ static bool read_array(struct reader *reader, const struct type *array, const st
 /* ---- Records ---- */
 
 /* Reads a value that an expression uses, and gives it as well. */
-static bool read_needed(struct reader *reader, const struct type *type, const struct path *path,
-                        sercat_node *value)
+static bool read_needed(struct binary_reader *reader, const struct type *type,
+                        const struct path *path, sercat_node *value)
 {
     if (type->kind == TYPE_SCALAR)
         return read_scalar(reader, type->scalar, path, value);
@@ -140,7 +144,7 @@ static bool read_needed(struct reader *reader, const struct type *type, const st
     return true;
 }
 
-static bool read_needed_repeat(struct reader *reader, struct member_iterator *iterator)
+static bool read_needed_repeat(struct binary_reader *reader, struct member_iterator *iterator)
 {
     uint64_t nitems = iterator->count;
     sercat_node *items = sercat_allocate_array(
@@ -158,7 +162,7 @@ static bool read_needed_repeat(struct reader *reader, struct member_iterator *it
     return true;
 }
 
-static bool read_repeat(struct reader *reader, struct member_iterator *iterator)
+static bool read_repeat(struct binary_reader *reader, struct member_iterator *iterator)
 {
     name_id name = iterator->member->name;
 
@@ -181,7 +185,7 @@ static bool read_repeat(struct reader *reader, struct member_iterator *iterator)
     return true;
 }
 
-static bool read_member(struct reader *reader, struct member_iterator *iterator)
+static bool read_member(struct binary_reader *reader, struct member_iterator *iterator)
 {
     const struct declared_member *member = iterator->member;
 
@@ -194,8 +198,8 @@ static bool read_member(struct reader *reader, struct member_iterator *iterator)
     return read_value(reader, iterator->type, iterator_path(iterator, 0));
 }
 
-static bool read_record(struct reader *reader, const struct type *record, const struct path *path,
-                        bool is_derived)
+static bool read_record(struct binary_reader *reader, const struct type *record,
+                        const struct path *path, bool is_derived)
 {
     const char *start = reader->stream.next;
     struct member_iterator iterator;
@@ -218,7 +222,8 @@ static bool read_record(struct reader *reader, const struct type *record, const 
 
 /* ---- Optionals and variants ---- */
 
-static bool read_data(struct reader *reader, const struct type *type, const struct path *path)
+static bool read_data(struct binary_reader *reader, const struct type *type,
+                      const struct path *path)
 {
     struct path step = path_member(path, reader->names->data);
 
@@ -226,7 +231,8 @@ static bool read_data(struct reader *reader, const struct type *type, const stru
     return read_value(reader, type, &step);
 }
 
-static bool read_optional(struct reader *reader, const struct type *type, const struct path *path)
+static bool read_optional(struct binary_reader *reader, const struct type *type,
+                          const struct path *path)
 {
     struct path step = path_member(path, name_of("nullopt"));
     sercat_node is_empty;
@@ -237,7 +243,8 @@ static bool read_optional(struct reader *reader, const struct type *type, const 
            sercat_end(reader->builder);
 }
 
-static bool read_variant(struct reader *reader, const struct type *type, const struct path *path)
+static bool read_variant(struct binary_reader *reader, const struct type *type,
+                         const struct path *path)
 {
     struct path step = path_member(path, variant_index_name(type));
     sercat_node index;
@@ -250,7 +257,7 @@ static bool read_variant(struct reader *reader, const struct type *type, const s
 
 /* ---- Pointers ---- */
 
-static bool read_wrapper(struct reader *reader, const struct type *pointer,
+static bool read_wrapper(struct binary_reader *reader, const struct type *pointer,
                          const struct type *target, bool is_derived, const struct path *path)
 {
     bool is_unique = pointer->kind == TYPE_UNIQUE_POINTER;
@@ -272,7 +279,7 @@ static bool read_wrapper(struct reader *reader, const struct type *pointer,
     return sercat_end(reader->builder);
 }
 
-static bool read_polymorphic(struct reader *reader, const struct type *pointer,
+static bool read_polymorphic(struct binary_reader *reader, const struct type *pointer,
                              const struct path *path)
 {
     sercat_node id;
@@ -294,7 +301,8 @@ static bool read_polymorphic(struct reader *reader, const struct type *pointer,
                                   node_magnitude(&id) != CEREAL_DECLARED_CLASS_ID, path);
 }
 
-static bool read_pointer(struct reader *reader, const struct type *pointer, const struct path *path)
+static bool read_pointer(struct binary_reader *reader, const struct type *pointer,
+                         const struct path *path)
 {
     if (!begin_record(reader))
         return false;
@@ -313,7 +321,7 @@ static bool read_pointer(struct reader *reader, const struct type *pointer, cons
 /* ---- Any value ---- */
 
 /* A short string is copied, since borrowing it would keep its whole page in memory. */
-static bool read_string(struct reader *reader, const struct path *path)
+static bool read_string(struct binary_reader *reader, const struct path *path)
 {
     sercat_node string;
 
@@ -324,7 +332,8 @@ static bool read_string(struct reader *reader, const struct path *path)
     return builder_add(reader->builder, &string);
 }
 
-static bool read_bytes(struct reader *reader, const struct type *type, const struct path *path)
+static bool read_bytes(struct binary_reader *reader, const struct type *type,
+                       const struct path *path)
 {
     const char *bytes = stream_take(&reader->stream, type->count, type->name, path);
 
@@ -336,8 +345,8 @@ static bool read_bytes(struct reader *reader, const struct type *type, const str
 }
 
 /* Before cereal 1.2 a binary had the same two members as text. */
-static bool read_old_bitset(struct reader *reader, const struct type *type, const struct path *path,
-                            sercat_node *node)
+static bool read_old_bitset(struct binary_reader *reader, const struct type *type,
+                            const struct path *path, sercat_node *node)
 {
     struct stream *stream = &reader->stream;
     sercat_node *members = sercat_allocate(reader->context, 2 * sizeof *members);
@@ -356,7 +365,8 @@ static bool read_old_bitset(struct reader *reader, const struct type *type, cons
     return ok;
 }
 
-static bool read_bitset(struct reader *reader, const struct type *type, const struct path *path)
+static bool read_bitset(struct binary_reader *reader, const struct type *type,
+                        const struct path *path)
 {
     struct stream *stream = &reader->stream;
     sercat_node node;
@@ -368,7 +378,8 @@ static bool read_bitset(struct reader *reader, const struct type *type, const st
            builder_add(reader->builder, &node);
 }
 
-static bool read_value(struct reader *reader, const struct type *type, const struct path *path)
+static bool read_value(struct binary_reader *reader, const struct type *type,
+                       const struct path *path)
 {
     switch (type->kind) {
     case TYPE_SCALAR:
@@ -397,7 +408,7 @@ static bool read_value(struct reader *reader, const struct type *type, const str
 sercat_node *binary_read_items(struct stream *stream, struct history *history,
                                const struct type *item, uint64_t nitems)
 {
-    struct reader reader = {
+    struct binary_reader reader = {
         .context = stream->context,
         .stream = *stream,
         .history = *history,
@@ -440,7 +451,7 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
                          sercat_reading *reading, bool is_portable)
 {
     struct text content = input->content;
-    struct reader reader = {
+    struct binary_reader reader = {
         .context = context,
         .input = input,
         .unreleased = content.bytes,

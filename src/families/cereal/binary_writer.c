@@ -5,18 +5,18 @@
 #include "tree/path.h"
 #include "tree/pieces.h"
 
-struct writer {
+struct binary_writer {
     sercat_context *context;
     sercat_output *output;
     size_t size_nbytes;
 };
 
-static void write_count(const struct writer *writer, uint64_t count)
+static void write_count(const struct binary_writer *writer, uint64_t count)
 {
     output_bytes(writer->output, &count, writer->size_nbytes);
 }
 
-static void write_text(const struct writer *writer, struct text text)
+static void write_text(const struct binary_writer *writer, struct text text)
 {
     if (text.nbytes > 0)
         output_bytes(writer->output, text.bytes, text.nbytes);
@@ -39,7 +39,7 @@ static bool is_flat(const sercat_element *element)
 }
 
 /* Writes the items of a list or run at once, if they lie in memory as a binary has them. */
-static bool write_in_bulk(const struct writer *writer, const sercat_node *node)
+static bool write_in_bulk(const struct binary_writer *writer, const sercat_node *node)
 {
     const sercat_array *array = array_of(node);
 
@@ -50,7 +50,7 @@ static bool write_in_bulk(const struct writer *writer, const sercat_node *node)
     return true;
 }
 
-static bool write_scalar(const struct writer *writer, const sercat_node *node,
+static bool write_scalar(const struct binary_writer *writer, const sercat_node *node,
                          const struct path *path)
 {
     if (!element_is_scalar(node_type(node)))
@@ -62,11 +62,12 @@ static bool write_scalar(const struct writer *writer, const sercat_node *node,
     return true;
 }
 
-static bool write_value(const struct writer *writer, const sercat_node *node,
+static bool write_value(const struct binary_writer *writer, const sercat_node *node,
                         const struct path *path);
 
 /* step leads to the first item. */
-static bool write_packed(const struct writer *writer, const sercat_node *node, struct path step)
+static bool write_packed(const struct binary_writer *writer, const sercat_node *node,
+                         struct path step)
 {
     if (write_in_bulk(writer, node))
         return true;
@@ -78,7 +79,8 @@ static bool write_packed(const struct writer *writer, const sercat_node *node, s
 }
 
 /* Its bytes are written piece by piece too, so that the system can drop them behind. */
-static bool write_deferred(const struct writer *writer, const sercat_node *list, struct path step)
+static bool write_deferred(const struct binary_writer *writer, const sercat_node *list,
+                           struct path step)
 {
     const struct list_source *source = list_source_of(list);
     struct piece piece = {0};
@@ -97,7 +99,7 @@ static bool write_deferred(const struct writer *writer, const sercat_node *list,
     return ok;
 }
 
-static bool write_children(const struct writer *writer, const sercat_node *node,
+static bool write_children(const struct binary_writer *writer, const sercat_node *node,
                            const struct path *path)
 {
     struct path step = path_stored(path, node, 0);
@@ -115,7 +117,7 @@ static bool write_children(const struct writer *writer, const sercat_node *node,
     return true;
 }
 
-static bool write_value(const struct writer *writer, const sercat_node *node,
+static bool write_value(const struct binary_writer *writer, const sercat_node *node,
                         const struct path *path)
 {
     if (node_has(node, NODE_BINARY_FORM)) {
@@ -148,7 +150,7 @@ static bool write_value(const struct writer *writer, const sercat_node *node,
 
 bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const struct writer writer = {
+    const struct binary_writer writer = {
         context, output, node_has(tree, NODE_SHORT_SIZES) ? sizeof(uint32_t) : sizeof(uint64_t)};
 
     return write_value(&writer, tree, NULL);

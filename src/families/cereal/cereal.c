@@ -12,7 +12,7 @@ struct raising {
     const sercat_element *last_raised;
 };
 
-static bool raise_node(struct raising *raising, sercat_node *node, struct step *step);
+static bool raise_node(struct raising *raising, sercat_node *node, struct path_step *step);
 
 /* In an element too, a record whose members all lack names is a list. */
 static const sercat_element *raise_element(sercat_context *context, const sercat_element *element)
@@ -51,7 +51,8 @@ static void raise_array(struct raising *raising, sercat_node *node)
     node_set_type(node, raising->last_raised->type);
 }
 
-static bool raise_children(struct raising *raising, sercat_node *container, struct step *parent)
+static bool raise_children(struct raising *raising, sercat_node *container,
+                           struct path_step *parent)
 {
     uint64_t index = 0;
     name_id unnamed = NAME_VALUE0;
@@ -59,7 +60,7 @@ static bool raise_children(struct raising *raising, sercat_node *container, stru
 
     for (sercat_node *child = NULL;
          context_goes_on(raising->context, ok) && node_next_part(container, &child);) {
-        struct step step = {path_index(parent ? &parent->path : NULL, index), parent, NULL};
+        struct path_step step = {path_index(parent ? &parent->path : NULL, index), parent, NULL};
         if (node_kind(container) == SERCAT_RECORD)
             step.path.name = node_name(child) ? node_name(child) : unnamed;
         index += node_width(child);
@@ -87,7 +88,7 @@ static void drop_versions(sercat_node *record)
 
 /* Puts a "$type" before the members of a derived class, whose value is filled in later. */
 static bool add_type(struct raising *raising, sercat_node *node, const sercat_node *class_id,
-                     struct step *step)
+                     struct path_step *step)
 {
     bool has_members = node_kind(node) == SERCAT_RECORD && !pointers_recognise(node);
 
@@ -104,7 +105,7 @@ static bool add_type(struct raising *raising, sercat_node *node, const sercat_no
     return true;
 }
 
-static bool follow_pointers(struct raising *raising, sercat_node *node, struct step *step)
+static bool follow_pointers(struct raising *raising, sercat_node *node, struct path_step *step)
 {
     const sercat_node *class_id = NULL;
 
@@ -134,7 +135,7 @@ static bool raise_piece(sercat_context *scratch, sercat_node *items)
     return raise_children(&(struct raising){.context = scratch}, items, NULL);
 }
 
-static bool raise_node(struct raising *raising, sercat_node *node, struct step *step)
+static bool raise_node(struct raising *raising, sercat_node *node, struct path_step *step)
 {
     if (node_has(node, NODE_TENSOR))
         return true;

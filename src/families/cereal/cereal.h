@@ -24,9 +24,9 @@ bool cereal_check_output(sercat_context *context, const sercat_node *stored, con
  */
 
 /* A step of a path on the stack, which can be kept beyond the walk without copying all of it. */
-struct step {
+struct path_step {
     struct path path;
-    struct step *parent;
+    struct path_step *parent;
     struct kept_step *kept;
 };
 
@@ -54,12 +54,12 @@ bool pointers_recognise(const sercat_node *record);
  * Replaces a pointer by null, by {"$ref": path}, or by its target, which is still as stored. For a
  * derived class, *class_id becomes the node of its polymorphic id, and otherwise NULL.
  */
-bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct step *step,
+bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct path_step *step,
                      const sercat_node **class_id);
 
 /* Has pointers_resolve() make *name the string that a polymorphic id stands for. */
-void pointers_use_class(struct pointers *pointers, const sercat_node *class_id, struct step *step,
-                        sercat_node *name);
+void pointers_use_class(struct pointers *pointers, const sercat_node *class_id,
+                        struct path_step *step, sercat_node *name);
 
 /* Fills in every path and class name, or reports the ids that lack a definition. */
 bool pointers_resolve(struct pointers *pointers);

@@ -61,7 +61,7 @@ bool pointers_recognise(const sercat_node *record)
     return is_bare_pointer(record) || is_locked_pointer(record);
 }
 
-static struct kept_step *keep_step(sercat_context *context, struct step *step)
+static struct kept_step *keep_step(sercat_context *context, struct path_step *step)
 {
     if (step && !step->kept) {
         struct kept_step *parent = keep_step(context, step->parent);
@@ -73,7 +73,7 @@ static struct kept_step *keep_step(sercat_context *context, struct step *step)
 }
 
 static struct mention *mention(struct pointers *pointers, struct mentions *list,
-                               const sercat_node *id, struct step *step)
+                               const sercat_node *id, struct path_step *step)
 {
     list->items =
         memory_reserve(list->items, &list->capacity, list->nitems + 1, sizeof *list->items);
@@ -85,8 +85,8 @@ static struct mention *mention(struct pointers *pointers, struct mentions *list,
     return &list->items[list->nitems++];
 }
 
-static bool fault(const struct pointers *pointers, const sercat_node *node, const struct step *step,
-                  const char *message)
+static bool fault(const struct pointers *pointers, const sercat_node *node,
+                  const struct path_step *step, const char *message)
 {
     path_report(pointers->context, SERCAT_INVALID, node_source(node), step ? &step->path : NULL,
                 "%s", message);
@@ -98,15 +98,15 @@ static bool get_id(const sercat_node *node, uint64_t *id)
     return node_get_unsigned(node, id) && *id <= UINT32_MAX;
 }
 
-void pointers_use_class(struct pointers *pointers, const sercat_node *class_id, struct step *step,
-                        sercat_node *name)
+void pointers_use_class(struct pointers *pointers, const sercat_node *class_id,
+                        struct path_step *step, sercat_node *name)
 {
     mention(pointers, &pointers->classes.uses, class_id, step)->result = name;
 }
 
 /* Reads the polymorphic id and name, if the pointer has them. */
-static bool read_class(struct pointers *pointers, const sercat_node *pointer, struct step *step,
-                       const sercat_node **class_id)
+static bool read_class(struct pointers *pointers, const sercat_node *pointer,
+                       struct path_step *step, const sercat_node **class_id)
 {
     const sercat_node *id_node = node_member(pointer, "polymorphic_id");
     const sercat_node *name_node = node_member(pointer, "polymorphic_name");
@@ -129,7 +129,7 @@ static bool read_class(struct pointers *pointers, const sercat_node *pointer, st
 }
 
 static sercat_node make_reference(struct pointers *pointers, const sercat_node *id,
-                                  struct step *step)
+                                  struct path_step *step)
 {
     sercat_node *path = sercat_allocate(pointers->context, sizeof *path);
 
@@ -139,8 +139,8 @@ static sercat_node make_reference(struct pointers *pointers, const sercat_node *
 }
 
 /* Sets *value to what a ptr_wrapper stands for, and *has_data to whether that is its target. */
-static bool read_wrapper(struct pointers *pointers, const sercat_node *wrapper, struct step *step,
-                         sercat_node *value, bool *has_data)
+static bool read_wrapper(struct pointers *pointers, const sercat_node *wrapper,
+                         struct path_step *step, sercat_node *value, bool *has_data)
 {
     const sercat_node *shared_id = node_member(wrapper, "id");
     const sercat_node *data = node_member(wrapper, "data");
@@ -164,7 +164,7 @@ static bool read_wrapper(struct pointers *pointers, const sercat_node *wrapper, 
     return true;
 }
 
-bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct step *step,
+bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct path_step *step,
                      const sercat_node **class_id)
 {
     const sercat_node *bare = is_locked_pointer(pointer) ? node_parts(pointer) : pointer;

@@ -21,7 +21,7 @@ struct graph_side {
     size_t *partners; /* for each node, one more than its partner's index, or 0 */
 };
 
-struct matching {
+struct graph_matching {
     struct graph_side target;
     struct graph_side source;
     size_t *queue; /* the target's nodes, in the order in which they were paired */
@@ -29,7 +29,7 @@ struct matching {
 };
 
 struct couple {
-    const struct matching *matching;
+    const struct graph_matching *matching;
     const struct spn_node *target;
     const struct spn_node *source;
 };
@@ -114,7 +114,7 @@ static bool check_link_counts(const struct couple *couple)
     return true;
 }
 
-static void pair_nodes(struct matching *matching, size_t target, size_t source)
+static void pair_nodes(struct graph_matching *matching, size_t target, size_t source)
 {
     matching->target.partners[target] = source + 1;
     matching->source.partners[source] = target + 1;
@@ -134,7 +134,7 @@ static const char *describe_link(const struct graph_side *side, const struct gra
                           NAME_STRING(other->graph.nodes[partner - 1].name));
 }
 
-static bool follow_link(struct matching *matching, const struct couple *couple,
+static bool follow_link(struct graph_matching *matching, const struct couple *couple,
                         const struct spn_link *here, const struct spn_link *there)
 {
     struct graph_side *target = &matching->target;
@@ -151,7 +151,7 @@ static bool follow_link(struct matching *matching, const struct couple *couple,
                            describe_link(source, target, there->target));
 }
 
-static struct couple couple_at(const struct matching *matching, size_t number)
+static struct couple couple_at(const struct graph_matching *matching, size_t number)
 {
     size_t index = matching->queue[number];
 
@@ -159,7 +159,7 @@ static struct couple couple_at(const struct matching *matching, size_t number)
                            &matching->source.graph.nodes[matching->target.partners[index] - 1]};
 }
 
-static bool match_graphs(struct matching *matching)
+static bool match_graphs(struct graph_matching *matching)
 {
     pair_nodes(matching, matching->target.graph.root, matching->source.graph.root);
     for (size_t number = 0; number < matching->npaired; number++) {
@@ -189,7 +189,7 @@ static bool copy_value(const struct couple *couple)
     return true;
 }
 
-static bool copy_values(const struct matching *matching, bool *is_loaded)
+static bool copy_values(const struct graph_matching *matching, bool *is_loaded)
 {
     for (size_t number = 0; number < matching->npaired; number++) {
         struct couple couple = couple_at(matching, number);
@@ -223,7 +223,7 @@ static bool read_side(struct graph_side *side, sercat_context *context, const se
 bool spn_load_params(sercat_context *context, sercat_node *target, sercat_context *source_context,
                      const sercat_node *source)
 {
-    struct matching matching = {0};
+    struct graph_matching matching = {0};
     size_t nproblems = context->nproblems;
 
     if (!read_side(&matching.target, context, target))

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-struct expansion {
+struct unit_expansion {
     sercat_context *context;
     const struct spn_graph *graph;
     struct spn_outputs *outputs; /* of each node; units is NULL until it is expanded */
@@ -55,7 +55,7 @@ static bool is_input(const struct spn_link *link)
     return link->role == SPN_VALUES || link->role == SPN_INPUTS;
 }
 
-static size_t link_width(const struct expansion *expansion, const struct spn_link *link)
+static size_t link_width(const struct unit_expansion *expansion, const struct spn_link *link)
 {
     if (!is_input(link))
         return 0;
@@ -63,7 +63,7 @@ static size_t link_width(const struct expansion *expansion, const struct spn_lin
                                                    : (size_t)node_count(link->indices);
 }
 
-static bool add_link(const struct expansion *expansion, const struct spn_link *link,
+static bool add_link(const struct unit_expansion *expansion, const struct spn_link *link,
                      struct inputs *inputs)
 {
     const struct spn_outputs *outputs = &expansion->outputs[link->target];
@@ -78,7 +78,7 @@ static bool add_link(const struct expansion *expansion, const struct spn_link *l
     return true;
 }
 
-static bool gather_inputs(const struct expansion *expansion, const struct spn_node *node,
+static bool gather_inputs(const struct unit_expansion *expansion, const struct spn_node *node,
                           struct inputs *inputs)
 {
     size_t ninputs = 0;
@@ -125,7 +125,7 @@ static uint64_t mix_list(uint64_t hash, const sercat_node *numbers)
     return hash;
 }
 
-static void finish_unit(const struct expansion *expansion, const struct spn_node *node,
+static void finish_unit(const struct unit_expansion *expansion, const struct spn_node *node,
                         struct spn_unit *unit)
 {
     bool keeps_order = false;
@@ -150,7 +150,8 @@ static void finish_unit(const struct expansion *expansion, const struct spn_node
 
 /* ---- A node's outputs ---- */
 
-static bool make_units(struct expansion *expansion, const struct spn_node *node, uint64_t nunits)
+static bool make_units(struct unit_expansion *expansion, const struct spn_node *node,
+                       uint64_t nunits)
 {
     struct spn_outputs *outputs = &expansion->outputs[node - expansion->graph->nodes];
 
@@ -161,7 +162,7 @@ static bool make_units(struct expansion *expansion, const struct spn_node *node,
     return outputs->units != NULL;
 }
 
-static bool expand_leaf(struct expansion *expansion, const struct spn_node *node)
+static bool expand_leaf(struct unit_expansion *expansion, const struct spn_node *node)
 {
     const struct spn_outputs *outputs = &expansion->outputs[node - expansion->graph->nodes];
     uint64_t nvariables = member_or_one(node, "num_vars");
@@ -176,7 +177,7 @@ static bool expand_leaf(struct expansion *expansion, const struct spn_node *node
 }
 
 /* UINT64_MAX if there are too many to count. */
-static uint64_t count_outputs(const struct expansion *expansion, const struct spn_node *node,
+static uint64_t count_outputs(const struct unit_expansion *expansion, const struct spn_node *node,
                               const struct node_type *type, size_t ninputs)
 {
     uint64_t count = 1;
@@ -195,7 +196,7 @@ static uint64_t count_outputs(const struct expansion *expansion, const struct sp
 }
 
 /* The combinations count up with the last link as the lowest digit. */
-static void take_combination(const struct expansion *expansion, const struct inputs *inputs,
+static void take_combination(const struct unit_expansion *expansion, const struct inputs *inputs,
                              struct spn_unit *unit)
 {
     size_t end = inputs->nitems;
@@ -209,7 +210,7 @@ static void take_combination(const struct expansion *expansion, const struct inp
     }
 }
 
-static bool divide_inputs(struct expansion *expansion, const struct spn_node *node,
+static bool divide_inputs(struct unit_expansion *expansion, const struct spn_node *node,
                           const struct node_type *type, struct inputs inputs)
 {
     const struct spn_outputs *outputs = &expansion->outputs[node - expansion->graph->nodes];
@@ -253,7 +254,7 @@ static const struct node_type *type_of(const struct spn_node *node)
     return NULL;
 }
 
-static bool expand(struct expansion *expansion, size_t index, size_t depth)
+static bool expand(struct unit_expansion *expansion, size_t index, size_t depth)
 {
     const struct spn_node *node = &expansion->graph->nodes[index];
     struct inputs inputs = {0};
@@ -276,7 +277,7 @@ static bool expand(struct expansion *expansion, size_t index, size_t depth)
 
 struct spn_outputs *spn_expand(sercat_context *context, const struct spn_graph *graph)
 {
-    struct expansion expansion = {
+    struct unit_expansion expansion = {
         context, graph,
         .outputs = sercat_allocate(context, graph->nnodes * sizeof(struct spn_outputs))};
 

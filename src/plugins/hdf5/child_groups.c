@@ -14,9 +14,9 @@ struct walk {
 };
 
 /* An object whose members are being sent. */
-struct level {
+struct open_object {
     struct walk *walk;
-    const struct level *parent;
+    const struct open_object *parent;
     struct object object;
     hobj_ref_t address;
     bool is_linked; /* it was reached through a link, so it is not where it belongs */
@@ -80,12 +80,12 @@ const char *child_find_target(struct child *child, hobj_ref_t address)
 
 /* ---- Members ---- */
 
-static void send_message(const struct level *level, enum message message)
+static void send_message(const struct open_object *level, enum message message)
 {
     pass_number(&level->walk->child->channel, message, UINT64_MAX);
 }
 
-static void send_member(const struct level *parent, const char *name, enum sercat_role role,
+static void send_member(const struct open_object *parent, const char *name, enum sercat_role role,
                         sercat_storage *storage)
 {
     struct child *child = parent->walk->child;
@@ -100,8 +100,8 @@ static void send_member(const struct level *parent, const char *name, enum serca
     pass_storage(&child->channel, storage);
 }
 
-static void send_placeholder(const struct level *parent, const char *name, enum sercat_role role,
-                             sercat_storage *storage)
+static void send_placeholder(const struct open_object *parent, const char *name,
+                             enum sercat_role role, sercat_storage *storage)
 {
     send_member(parent, name, role, storage);
     if (role == SERCAT_DATASET)
@@ -122,7 +122,7 @@ static bool ties_scales(const char *name, hid_t attribute)
 
 static herr_t send_attribute(hid_t owner, const char *name, const H5A_info_t *info, void *state)
 {
-    const struct level *level = state;
+    const struct open_object *level = state;
     struct child *child = level->walk->child;
     struct object attribute = {join_names(child->channel.context, level->object.name, '@', name),
                                0};
@@ -146,7 +146,7 @@ static H5_index_t order_of(unsigned flags)
  * Closes creation, which is the object's property list. libhdf5 cannot even name the attributes if
  * one is too new for it.
  */
-static void send_attributes(struct level *level, hid_t creation)
+static void send_attributes(struct open_object *level, hid_t creation)
 {
     struct child *child = level->walk->child;
     unsigned flags;
@@ -161,7 +161,7 @@ static void send_attributes(struct level *level, hid_t creation)
 
 static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, void *state);
 
-static void send_group(struct level *level)
+static void send_group(struct open_object *level)
 {
     struct child *child = level->walk->child;
     const struct object *group = &level->object;
@@ -176,7 +176,7 @@ static void send_group(struct level *level)
 }
 
 /* Also a named datatype. */
-static void send_dataset(struct level *level, const char *name, const sercat_storage *link)
+static void send_dataset(struct open_object *level, const char *name, const sercat_storage *link)
 {
     struct child *child = level->walk->child;
     hid_t id = level->object.id;
@@ -190,10 +190,10 @@ static void send_dataset(struct level *level, const char *name, const sercat_sto
     value_send(child, &value);
 }
 
-static void send_object(struct level *level, const char *name, sercat_storage *link)
+static void send_object(struct open_object *level, const char *name, sercat_storage *link)
 {
     struct walk *walk = level->walk;
-    const struct level *outer = level->parent;
+    const struct open_object *outer = level->parent;
 
     child_check(walk->child, level->object.name,
                 H5Rcreate(&level->address, level->object.id, ".", H5R_OBJECT, -1));
@@ -220,7 +220,8 @@ static void send_object(struct level *level, const char *name, sercat_storage *l
     }
 }
 
-static sercat_storage read_link(const struct level *level, const char *name, const H5L_info_t *info)
+static sercat_storage read_link(const struct open_object *level, const char *name,
+                                const H5L_info_t *info)
 {
     struct child *child = level->walk->child;
     sercat_storage link = {0};
@@ -244,11 +245,11 @@ static sercat_storage read_link(const struct level *level, const char *name, con
 
 static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, void *state)
 {
-    const struct level *parent = state;
+    const struct open_object *parent = state;
     struct child *child = parent->walk->child;
-    struct level level = {parent->walk, parent,
-                          .object.name =
-                              join_names(child->channel.context, parent->object.name, '/', name)};
+    struct open_object level = {
+        parent->walk, parent,
+        .object.name = join_names(child->channel.context, parent->object.name, '/', name)};
     sercat_storage link = read_link(&level, name, info);
 
     level.object.id = open_object(group, name);
@@ -266,7 +267,7 @@ static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, v
 void child_describe(struct child *child)
 {
     struct walk walk = {child, child->file_nbytes / MIN_MEMBER_NBYTES, NULL};
-    struct level root = {&walk, .object.name = "/"};
+    struct open_object root = {&walk, .object.name = "/"};
 
     root.object.id = child_check(child, "/", H5Gopen2(child->file, "/", H5P_DEFAULT));
     child_check(child, "/", H5Rcreate(&root.address, root.object.id, ".", H5R_OBJECT, -1));

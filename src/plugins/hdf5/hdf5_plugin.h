@@ -55,13 +55,13 @@ const char *join_names(sercat_context *context, const char *parent, char separat
 const sercat_datatype *datatype_from_type(sercat_context *context, hid_t type,
                                           const char **unsupported);
 
-enum type_use {
+enum datatype_use {
     TYPE_IN_FILE,
     TYPE_IN_MEMORY,
     TYPE_WITHOUT_LABELS /* in memory; libhdf5 spoils an enum's unlabelled values if it converts */
 };
 
-hid_t type_from_datatype(const sercat_datatype *datatype, enum type_use use);
+hid_t type_from_datatype(const sercat_datatype *datatype, enum datatype_use use);
 
 /* A set of enum sercat_form. */
 #define FORM(name) (1U << SERCAT_FORM_##name)

@@ -6,7 +6,7 @@
 
 #define MATLAB_MARK "MATLAB 7.3"
 
-struct reader {
+struct hdf5_reader {
     struct channel channel;
     const uint8_t *image;
     size_t image_nbytes;
@@ -21,7 +21,7 @@ struct deferred_dataset {
     size_t row_nbytes;
 };
 
-static bool receive_members(struct reader *reader, sercat_builder *builder, const char *path,
+static bool receive_members(struct hdf5_reader *reader, sercat_builder *builder, const char *path,
                             bool are_attributes);
 
 /* A problem may come in the place of any message: it is reported, and the channel fails. */
@@ -59,7 +59,7 @@ static bool read_rows(sercat_context *context, void *state, uint64_t first, uint
     return false;
 }
 
-static bool add_deferred(struct reader *reader, sercat_builder *builder,
+static bool add_deferred(struct hdf5_reader *reader, sercat_builder *builder,
                          const sercat_storage *storage, const char *path)
 {
     struct channel *channel = &reader->channel;
@@ -80,7 +80,7 @@ static bool add_deferred(struct reader *reader, sercat_builder *builder,
     return true;
 }
 
-static const uint8_t *borrow_items(struct reader *reader, const sercat_storage *storage)
+static const uint8_t *borrow_items(struct hdf5_reader *reader, const sercat_storage *storage)
 {
     uint64_t offset = pass_number(&reader->channel, 0, UINT64_MAX);
     uint64_t nbytes;
@@ -130,7 +130,7 @@ static bool add_json(sercat_context *context, sercat_builder *builder,
 }
 
 /* attribute is the name of the attribute whose value this is, or NULL. */
-static bool receive_value(struct reader *reader, sercat_builder *builder,
+static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
                           const sercat_storage *storage, const char *path, const char *attribute)
 {
     struct channel *channel = &reader->channel;
@@ -166,7 +166,8 @@ static bool receive_value(struct reader *reader, sercat_builder *builder,
 }
 
 /* Follows what other programs say in a dataset's attributes. */
-static void heed_attributes(struct reader *reader, const sercat_storage *storage, const char *path)
+static void heed_attributes(struct hdf5_reader *reader, const sercat_storage *storage,
+                            const char *path)
 {
     static const char keras_type[] = "bfloat16";
     sercat_context *context = reader->channel.context;
@@ -187,8 +188,8 @@ static void heed_attributes(struct reader *reader, const sercat_storage *storage
     }
 }
 
-static bool receive_member(struct reader *reader, sercat_builder *builder, const char *parent_path,
-                           bool is_attribute)
+static bool receive_member(struct hdf5_reader *reader, sercat_builder *builder,
+                           const char *parent_path, bool is_attribute)
 {
     struct channel *channel = &reader->channel;
     const char *name = pass_string(channel, NULL);
@@ -216,7 +217,7 @@ static bool receive_member(struct reader *reader, sercat_builder *builder, const
     return receive_value(reader, builder, &storage, path, role == SERCAT_ATTRIBUTE ? name : NULL);
 }
 
-static bool receive_members(struct reader *reader, sercat_builder *builder, const char *path,
+static bool receive_members(struct hdf5_reader *reader, sercat_builder *builder, const char *path,
                             bool are_attributes)
 {
     enum message message;
@@ -232,7 +233,7 @@ static bool receive_members(struct reader *reader, sercat_builder *builder, cons
 }
 
 /* The storage of the root. Warns of what the start of the file says. */
-static sercat_storage read_header(const struct reader *reader, size_t superblock)
+static sercat_storage read_header(const struct hdf5_reader *reader, size_t superblock)
 {
     sercat_context *context = reader->channel.context;
     struct user_block *user_block = sercat_allocate(context, sizeof *user_block);
@@ -256,7 +257,7 @@ static void stop(void *channel)
 
 sercat_node *hdf5_read(sercat_context *context, const sercat_input *input)
 {
-    struct reader *reader = sercat_allocate(context, sizeof *reader);
+    struct hdf5_reader *reader = sercat_allocate(context, sizeof *reader);
     sercat_builder *builder = sercat_builder_new(context);
 
     reader->channel = (struct channel){.context = context, .input = input};

@@ -44,7 +44,7 @@ static hid_t scalar_type(enum sercat_type type)
     return type < sizeof types / sizeof *types ? H5Tcopy(types[type]) : H5I_INVALID_HID;
 }
 
-static hid_t in_order(hid_t type, const sercat_datatype *datatype, enum type_use use)
+static hid_t in_order(hid_t type, const sercat_datatype *datatype, enum datatype_use use)
 {
     bool swaps = use == TYPE_IN_FILE && datatype->is_big_endian;
 
@@ -53,7 +53,7 @@ static hid_t in_order(hid_t type, const sercat_datatype *datatype, enum type_use
 
 /* Always in the machine's byte order, so that libhdf5 does not convert it. */
 static hid_t enum_type(const sercat_datatype *datatype, const sercat_enumerator *labels,
-                       size_t nlabels, enum type_use use)
+                       size_t nlabels, enum datatype_use use)
 {
     hid_t base = scalar_type(datatype->type);
     hid_t wide = H5Tget_sign(base) == H5T_SGN_2 ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
@@ -72,7 +72,7 @@ static hid_t enum_type(const sercat_datatype *datatype, const sercat_enumerator 
 }
 
 static hid_t compound_type(const sercat_part *parts, size_t nparts, size_t nbytes,
-                           enum type_use use)
+                           enum datatype_use use)
 {
     hid_t type = H5Tcreate(H5T_COMPOUND, nbytes);
     bool ok = type >= 0;
@@ -86,7 +86,7 @@ static hid_t compound_type(const sercat_part *parts, size_t nparts, size_t nbyte
 }
 
 /* Booleans and complex numbers are as h5py has them. */
-static hid_t number_type(const sercat_datatype *datatype, enum type_use use)
+static hid_t number_type(const sercat_datatype *datatype, enum datatype_use use)
 {
     static const sercat_enumerator booleans[] = {{"FALSE", 0}, {"TRUE", 1}};
     sercat_datatype part = *datatype;
@@ -138,7 +138,7 @@ static hid_t string_type(const sercat_datatype *datatype)
                    type);
 }
 
-static hid_t list_type(const sercat_datatype *datatype, enum type_use use)
+static hid_t list_type(const sercat_datatype *datatype, enum datatype_use use)
 {
     hsize_t shape[H5S_MAX_RANK] = {datatype->count};
     bool is_array = datatype->form == SERCAT_FORM_ARRAY;
@@ -155,7 +155,7 @@ static hid_t list_type(const sercat_datatype *datatype, enum type_use use)
     return type;
 }
 
-hid_t type_from_datatype(const sercat_datatype *datatype, enum type_use use)
+hid_t type_from_datatype(const sercat_datatype *datatype, enum datatype_use use)
 {
     switch (datatype->form) {
     case SERCAT_FORM_NUMBER:

@@ -96,7 +96,7 @@ bool number_is_float(const sercat_datatype *datatype)
            type == SERCAT_TYPE_LONGDOUBLE || small_float_of(type);
 }
 
-union number {
+union number_bits {
     uint64_t bits;
     float float32;
     double float64;
@@ -105,7 +105,7 @@ union number {
 
 long double number_load(const sercat_datatype *datatype, const uint8_t *item)
 {
-    union number number = {0};
+    union number_bits number = {0};
 
     memcpy(&number, item, datatype->nbytes);
     if (small_float_of(datatype->type))
@@ -121,7 +121,7 @@ long double number_load(const sercat_datatype *datatype, const uint8_t *item)
 
 bool number_store(const sercat_datatype *datatype, long double value, uint8_t *item)
 {
-    union number number = {0};
+    union number_bits number = {0};
 
     if (small_float_of(datatype->type)) {
         number.bits = small_bits(small_float_of(datatype->type), value);
