@@ -1,5 +1,4 @@
-/* The progress of long work. Lower layers report it; the command line decides whether to show it.
- */
+/* The progress of long work. Lower layers report it, and cli/ decides whether to show it. */
 #ifndef SERCAT_BASE_PROGRESS_H
 #define SERCAT_BASE_PROGRESS_H
 

@@ -139,8 +139,7 @@ static void print_json(struct session *session, const sercat_context *context,
 
 /* ---- The command ---- */
 
-/* Keeps only the problems that stopped the check. Closing the archive shows them on standard error.
- */
+/* Keeps only the problems that stopped the check, for standard error when the archive closes. */
 static void forget_findings(sercat_context *context)
 {
     size_t nkept = 0;

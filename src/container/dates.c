@@ -7,8 +7,7 @@
 #define NOT_A_TIME INT64_MIN
 #define MAX_MULTIPLE 1000000000
 #define SECONDS_PER_DAY 86400
-/* The calendar repeats after an era of 400 years. Years start in March here, so leap days end them.
- */
+/* The calendar repeats every era of 400 years. Years start in March, so leap days come last. */
 #define DAYS_PER_ERA 146097
 #define DAYS_TO_1970 719468
 

@@ -66,8 +66,7 @@ static void tally_numbers(struct array_comparison *arrays, struct difference pai
         tally_add(&arrays->tally, &pair);
 }
 
-/* Tallies two subarrays that begin at an axis. index is the row-major index of their first number.
- */
+/* Tallies two subarrays that begin at an axis. index is their first number's, row-major. */
 static void tally_parts(struct array_comparison *arrays, const struct location *location,
                         const sercat_node *old_value, const sercat_node *new_value, size_t axis,
                         uint64_t index)
@@ -131,8 +130,7 @@ static void compare_stored_shapes(struct comparison *comparison, const struct lo
         location_report(comparison, location, finding);
 }
 
-/* Equal arrays need no measuring, and a pass that stops at the first difference shows it soonest.
- */
+/* Equal arrays need no measuring, so a quick pass looks for a first difference. */
 static bool may_differ(struct comparison *comparison, const struct location *location,
                        const struct finding *finding, const struct array_shape *shared)
 {

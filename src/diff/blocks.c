@@ -12,8 +12,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* What a thread does at a time. It is fixed, so that sums do not depend on the number of threads.
- */
+/* What a thread does at a time. It is fixed, so that sums do not depend on the threads. */
 #define SLICE_NITEMS ((uint64_t)1 << 18)
 #define CACHE_LINE_NBYTES 64
 #define IDENTICAL_STEP_NBYTES ((size_t)1 << 20)

@@ -63,8 +63,7 @@ struct location {
 
 /* ---- location.c ---- */
 
-/* The location of a path from the root; false if it is ignored. It invalidates all other locations.
- */
+/* The location of a path from the root; false if it is ignored. Invalidates other locations. */
 bool location_start(struct comparison *comparison, const struct path *path,
                     struct location *location);
 /* Prepares for the steps to the members of two records. */
@@ -111,8 +110,7 @@ static inline bool comparison_has_references(const struct comparison *comparison
     return comparison->nold_references > 0 || comparison->nnew_references > 0;
 }
 
-/* ---- Special values. Each returns false, having done nothing, if the values are of another kind.
- */
+/* ---- Special values. Each does nothing and returns false for values of another kind ---- */
 
 bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
@@ -166,8 +164,7 @@ void compare_entries(struct comparison *comparison, const struct location *locat
 
 uint64_t references_count(const sercat_node *view);
 uint64_t references_address(const struct path *path);
-/* Advances the addresses that a child copied from its parent by the steps to the pairing's items.
- */
+/* Advances a child's addresses, copied from its parent, to the pairing's items. */
 void references_follow(struct comparison *comparison, const struct pairing *pairing,
                        struct location *child);
 /*

@@ -74,8 +74,7 @@ static bool has_default_names(const sercat_node *value)
     return true;
 }
 
-/* Whether two values differ. Widens *distance to that of their furthest parts, and adds to *change.
- */
+/* Whether two values differ. Widens *distance to their furthest parts, and adds to *change. */
 static bool parts_differ(const struct merge *merge, const sercat_node *old_value,
                          const sercat_node *new_value, struct distance *distance,
                          struct change *change)
@@ -116,8 +115,7 @@ static bool values_differ(const struct merge *merge, const sercat_node *old_valu
                         promote(new_value, old_value, new_scratch), distance, change);
 }
 
-/* A lasting copy. The bytes are copied too, since those of a mirrored entry live in the iterator.
- */
+/* A lasting copy, of the bytes too: those of a mirrored entry live in the iterator. */
 static sercat_node keep_value(sercat_context *context, const sercat_node *value)
 {
     const sercat_array *array = array_of(value);

@@ -195,8 +195,7 @@ static void compare_contents(struct comparison *comparison, const struct locatio
         compare_by_entry(comparison, location, *old_side, *new_side);
 }
 
-/* Whether to skip a member of the descriptor: a format has several names, and shapes are compared.
- */
+/* Whether to skip a descriptor's member: a format has several names; shapes are compared apart. */
 static bool is_redundant(name_id member, const struct tensor *old_tensor,
                          const struct tensor *new_tensor)
 {

@@ -27,8 +27,7 @@ INLINED double larger(double candidate, double largest)
     return candidate > largest ? candidate : largest;
 }
 
-/* value if the mask is all ones, and 0 if it is zero. A condition would keep gcc from vectorising.
- */
+/* value if the mask is all ones, and 0 if it is zero. gcc would not vectorise a condition. */
 INLINED double masked(double value, uint64_t mask)
 {
     uint64_t bits;

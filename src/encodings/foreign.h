@@ -4,8 +4,7 @@
 
 #include "base/text.h"
 
-/* What to tell the user about content that nothing could read, or NULL if it is of no known kind.
- */
+/* A message about content that nothing could read, or NULL if it is of no known kind. */
 const char *foreign_describe(struct text content);
 
 #endif

@@ -186,8 +186,7 @@ static struct claim claim_records(struct scanner *scanner, size_t start, size_t 
 
 static struct claim claim_counted(struct scanner *scanner, size_t start, size_t nchained);
 
-/* Small integers show nothing of their end, so the end of the file or another claim must be there.
- */
+/* Nothing shows where small integers end, so the file's end or another claim must follow. */
 static struct claim claim_integers(struct scanner *scanner, size_t start, size_t count,
                                    size_t nchained)
 {

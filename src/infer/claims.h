@@ -83,8 +83,7 @@ static inline int float_exponent(uint64_t bits, size_t width)
                                   : (int)(bits >> 52 & 0x7FF) - 1023;
 }
 
-/* Of a size that measurements have. Random bytes pass 4% of the time as a double, 20% as a float.
- */
+/* Of a magnitude that measurements have. 4% of random doubles pass, and 20% of floats. */
 static inline bool float_is_ordinary(uint64_t bits, size_t width)
 {
     int exponent = float_exponent(bits, width);

@@ -59,8 +59,7 @@ const sercat_node *infer_exact(sercat_context *context, const sercat_node *store
 
 /* ---- A first look at a binary that has no twin ---- */
 
-/* Portable if the bytes make much more sense as big-endian. A little-endian one passes for plain.
- */
+/* FRAMING_PORTABLE if the bytes make much more sense as big-endian, or else FRAMING_PLAIN. */
 enum framing guess_framing(const sercat_input *input);
 
 /*

@@ -87,8 +87,7 @@ void archive_close(struct archive *archive);
 
 /* Finds the operand's file, reads it, gives it its types and checks its schema's rules. */
 bool archive_load(struct archive *archive);
-/* The steps of that. archive_read() is the first two: afterwards stored is what the encoding read.
- */
+/* The steps of archive_load(). archive_read() opens and decodes, which sets stored. */
 bool archive_open(struct archive *archive);
 bool archive_decode(struct archive *archive);
 bool archive_read(struct archive *archive);

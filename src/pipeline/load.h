@@ -23,8 +23,7 @@ sercat_node *many_read(struct archive *archive);
 /* Makes that a list of their views, each with its own types, schema and pointers. */
 bool many_raise(struct archive *archive);
 
-/* Reads with the encoding that bids, or else by the catalogue. False, unreported, if neither does.
- */
+/* Reads with the encoding that bids, or by the catalogue. False, unreported, if neither fits. */
 bool decode_if_known(struct archive *archive);
 
 /* ---- load.c ---- */

@@ -31,8 +31,7 @@ const struct encoding *registry_encoding_for_input(sercat_context *context,
                                                    const sercat_input *input);
 
 const struct schema *registry_schema_named(const char *name);
-/* The highest bidder for a tree of that model, or NULL. A tie goes to the earlier, with a warning.
- */
+/* The highest bidder for a tree of that model, or NULL. A tie warns and takes the earlier. */
 const struct schema *registry_schema_for_tree(sercat_context *context, const sercat_node *stored,
                                               enum sercat_model model);
 

@@ -73,8 +73,7 @@ void array_load(const struct packed *packed)
     pthread_mutex_unlock(&deferred_lock);
 }
 
-/* Makes the piece's items rows of an array: those from first to the piece's end, which lie at data.
- */
+/* Sets the piece's items to an array's rows from first to the piece's end. They lie at data. */
 static void set_rows(struct piece *piece, const sercat_array *array, const char *data,
                      uint64_t first)
 {

@@ -1,4 +1,5 @@
-/* NumPy's .npy files. Its types, which other formats use too, are in sercat/container.h. */
+/* NumPy's .npy and .npz files. Its types, which other formats use too, are in sercat/container.h.
+ */
 #ifndef SERCAT_ENCODINGS_NPY_NPY_H
 #define SERCAT_ENCODINGS_NPY_NPY_H
 

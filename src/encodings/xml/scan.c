@@ -12,8 +12,7 @@ static bool ends_with(struct text text, const char *suffix)
     return text.nbytes >= nbytes && memcmp(text.bytes + text.nbytes - nbytes, suffix, nbytes) == 0;
 }
 
-/* Whether an element's first child has children. A list of numbers is better packed than deferred.
- */
+/* Whether an element's first child has children. Numbers are better packed than deferred. */
 static bool has_grandchild(const char *content, const char *end)
 {
     const char *child = xml_skip_blanks(content, end);

@@ -84,8 +84,7 @@ sercat_node *skim_load_items(struct history *history, const struct type *item, u
 
 /* ---- Long lists ---- */
 
-/* A list of the next nitems, none of it deferred; or NULL after a report to the stream's context.
- */
+/* A list of the next nitems, not deferred; or NULL after a report to the stream's context. */
 sercat_node *binary_read_items(struct stream *stream, struct history *history,
                                const struct type *item, uint64_t nitems);
 

@@ -1,5 +1,4 @@
-/* Reading Shogun's ASCII format into its view and its layout. Blanks may stand between any tokens.
- */
+/* Reading Shogun's ASCII format into its view and layout. Blanks may separate any tokens. */
 #include "families/shogun/ascii.h"
 #include "io/input.h"
 #include "tree/collection.h"

@@ -158,8 +158,7 @@ static name_id class_of(const sercat_node *object)
     return node_get_string(node_member(object, "$type"), &name) ? name_intern(name) : NAME_NONE;
 }
 
-/* The layout of the object that stood at this place if it is of that class, or else of any other.
- */
+/* The layout of an object of that class: the one that stood at this place, or else any other. */
 static const sercat_node *find_layout(const struct ascii_writer *writer,
                                       const struct ascii_slot *slot, name_id class)
 {

@@ -195,8 +195,7 @@ static bool transfer_through_library(const struct slab *slab, hid_t space, hid_t
     return ok;
 }
 
-/* libhdf5 gets the rows that have a missing or a damaged chunk: it fills the one, names the other.
- */
+/* Rows with a missing or damaged chunk go to libhdf5, which fills or reports them. */
 bool rows_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
                    uint64_t first, uint64_t nrows, void *rows)
 {

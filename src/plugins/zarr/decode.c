@@ -100,8 +100,7 @@ static bool split_items(const sercat_datatype *datatype, uint8_t *next, const ui
     return next == end;
 }
 
-/* Makes the data one sercat_sequence for each item. They point into a copy that the context owns.
- */
+/* Makes the data one sercat_sequence for each item, pointing into a copy in the context. */
 static const char *decode_lengths(const struct zarr_rows *rows, size_t nitems,
                                   struct chunk_data *data)
 {

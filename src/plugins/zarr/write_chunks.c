@@ -1,5 +1,4 @@
-/* Cutting a dataset into chunks, a row of the grid at a time, and compressing them on all threads.
- */
+/* Cutting a dataset into chunks, a row of the grid at a time, and compressing on all threads. */
 #include "zarr_plugin.h"
 
 #include <inttypes.h>
