@@ -69,7 +69,7 @@ bool walker_items(struct walker *walker, const struct type *item, sercat_node *n
         return false;
     for (struct path step = path_index(path, 0);
          step.index < node_length(node) && context_goes_on(walker->context, ok); step.index++)
-        ok = walker_value(walker, item, &node_parts(node)[step.index], &step) && ok;
+        ok = walker_value(walker, item, node_part(node, step.index), &step) && ok;
     return ok;
 }
 

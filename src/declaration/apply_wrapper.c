@@ -61,7 +61,7 @@ static bool close_wrapper(const struct wrapper *wrapper)
 {
     if (wrapper->ntaken == node_length(wrapper->node))
         return true;
-    const sercat_node *extra = &node_parts(wrapper->node)[wrapper->ntaken];
+    const sercat_node *extra = node_part(wrapper->node, wrapper->ntaken);
     return path_report(wrapper->walker->context, SERCAT_INVALID, node_source(extra), wrapper->path,
                        "the member %s does not belong in this %s",
                        NAME_STRING(node_name(extra) ? node_name(extra) : NAME_VALUE0),

@@ -118,8 +118,8 @@ static void parse_member(struct list_parser *list, const sercat_node *node, cons
     const sercat_node *label = NULL;
 
     if (node_kind(node) == SERCAT_LIST && node_has_nodes(node) && node_length(node) == 2) {
-        name = &node_parts(node)[0];
-        type = &node_parts(node)[1];
+        name = node_part(node, 0);
+        type = node_part(node, 1);
     } else if (node_member(node, "type") && !is_binsparse) {
         parser_check_keys(scope.parser, node, path, keys);
         type = node_member(node, "type");

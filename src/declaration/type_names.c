@@ -87,7 +87,7 @@ static bool has_packed_strings(struct typing *typing, const sercat_node *contain
     if (node_has(container, NODE_PACKED))
         return look_up_items(typing, container).kind != CPP_SCALAR;
     for (uint32_t i = 0; node_has(container, NODE_HAS_RUNS) && i < node_length(container); i++) {
-        const sercat_node *child = &node_parts(container)[i];
+        const sercat_node *child = node_part(container, i);
         if (node_has(child, NODE_RUN) && look_up_items(typing, child).kind != CPP_SCALAR)
             return true;
     }
@@ -106,7 +106,7 @@ static bool type_children(struct typing *typing, sercat_node *container, const s
     if (node_has(container, NODE_PACKED))
         return type_vector(typing, container, path);
     for (uint32_t i = 0; i < node_length(container) && context_goes_on(typing->context, ok); i++) {
-        sercat_node *child = &node_parts(container)[i];
+        sercat_node *child = node_part(container, i);
         struct path child_path = path_stored(path, container, index);
         index += node_width(child);
         if (node_has(child, NODE_RUN))
@@ -142,7 +142,7 @@ static void make_list(sercat_node *node)
         return;
     node_set_kind(node, SERCAT_LIST);
     for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++)
-        node_set_name(&node_parts(node)[i], NAME_NONE);
+        node_set_name(node_part(node, i), NAME_NONE);
 }
 
 static bool type_node(struct typing *typing, sercat_node *node, const struct path *path)

@@ -145,7 +145,7 @@ static bool nest(sercat_context *context, const struct view *view, const uint64_
     uint64_t stride = view_stride(view, shape, axis);
 
     if (axis == view->rank) {
-        *list = node_parts(items)[offset];
+        *list = *node_part(items, offset);
         node_set_name(list, NAME_NONE);
         return true;
     }

@@ -123,10 +123,10 @@ static const sercat_node *find_member(struct comparison *comparison, const serca
 
     if (hash_table_put(targets, key, 1) == 0) {
         for (size_t i = node_length(record); i > 0; i--)
-            hash_table_put(targets, hash_mix(key, node_name(&node_parts(record)[i - 1])), i);
+            hash_table_put(targets, hash_mix(key, node_name(node_part(record, i - 1))), i);
     }
     size_t number = hash_table_get(targets, hash_mix(key, name));
-    return number > 0 ? &node_parts(record)[number - 1] : NULL;
+    return number > 0 ? node_part(record, number - 1) : NULL;
 }
 
 /* The object that a node is or refers to, with its path if the latter; NULL if there is none. */

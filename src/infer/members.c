@@ -25,10 +25,10 @@ static name_id find_first_leaf(const sercat_node *node)
             break;
         size_t first =
             node_length(node) > 0 && (node_name(node) == names->ptr_wrapper ||
-                                      node_name(node_parts(node)) == names->class_version);
+                                      node_name(node_part(node, 0)) == names->class_version);
         if (first == node_length(node))
             break;
-        node = &node_parts(node)[first];
+        node = node_part(node, first);
         if (node_kind(node) != SERCAT_RECORD)
             return node_name(node);
     }

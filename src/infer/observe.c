@@ -19,8 +19,8 @@ static bool unwrap(const sercat_node *node, const char *tag, struct tagged *wrap
     if (node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
         node_length(node) == 0 || node_length(node) > 2)
         return false;
-    wrapper->tag = &node_parts(node)[0];
-    wrapper->data = node_length(node) == 2 ? &node_parts(node)[1] : NULL;
+    wrapper->tag = node_part(node, 0);
+    wrapper->data = node_length(node) == 2 ? node_part(node, 1) : NULL;
     return name_is(node_name(wrapper->tag), tag) &&
            (!wrapper->data || name_is(node_name(wrapper->data), "data"));
 }
@@ -181,7 +181,7 @@ static bool observe_list(struct model *model, struct shape *shape, const sercat_
     if (node_has(node, NODE_PACKED))
         return observe_packed_items(model, shape->parts[0].shape, node, path);
     for (uint32_t i = 0; i < node_length(node); i++) {
-        const sercat_node *item = &node_parts(node)[i];
+        const sercat_node *item = node_part(node, i);
         struct path item_path = path_index(path, index);
         if (!observe(model, shape->parts[0].shape, item,
                      node_has(item, NODE_RUN) ? path : &item_path))

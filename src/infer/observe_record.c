@@ -115,7 +115,7 @@ static bool observe_instance(struct model *model, struct shape *shape, const ser
 /* Whether a child is a long run that holds all the members of its name, and is no count. */
 static bool is_whole_loop(const sercat_node *record, uint32_t position)
 {
-    const sercat_node *run = &node_parts(record)[position];
+    const sercat_node *run = node_part(record, position);
     uint64_t count;
 
     if (node_width(run) <= MAX_SEPARATE_MEMBERS ||
@@ -134,7 +134,7 @@ static sercat_node *expand(const struct model *model, const sercat_node *record,
     size_t capacity = 1;
 
     for (uint32_t i = 0; i < (is_packed ? 1 : node_length(record)); i++) {
-        sercat_node child = is_packed ? *record : node_parts(record)[i];
+        sercat_node child = is_packed ? *record : *node_part(record, i);
         sercat_node whole = is_packed ? child : node_container(SERCAT_RECORD, &child, 1);
         if (!is_packed && is_whole_loop(record, i)) {
             nodes = memory_reserve(nodes, &capacity, *nnodes + 1, sizeof *nodes);

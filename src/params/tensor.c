@@ -226,10 +226,10 @@ static bool take_children(const struct site *site, const struct tensor *source,
             site, context_printf(site->context, "a tensor with %zu children", nchildren),
             context_printf(site->context, "one with %" PRIu32, node_length(&source->children)));
     for (size_t i = 0; i < nchildren; i++) {
-        children[i] = node_parts(&result->children)[i];
+        children[i] = *node_part(&result->children, i);
         struct path step = path_member(site->path, node_name(&children[i]));
         const sercat_node *child =
-            params_transfer(site->transfer, &children[i], &node_parts(&source->children)[i], &step);
+            params_transfer(site->transfer, &children[i], node_part(&source->children, i), &step);
         if (!child)
             return false;
         node_replace(&children[i], *child);

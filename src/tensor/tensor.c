@@ -57,7 +57,7 @@ struct tensor *tensor_from_node(sercat_context *context, const sercat_node *node
     (void)is_sound;
     size_t nslots = descriptor_list_arrays(&tensor->descriptor, slots);
     for (size_t i = 0; i < nslots; i++)
-        tensor_set_array(tensor, &slots[i], array_of(&node_parts(arrays)[i]));
+        tensor_set_array(tensor, &slots[i], array_of(node_part(arrays, i)));
     tensor->element =
         element_of_values(array_of(node_member(arrays, "values")), tensor->descriptor.value_type);
     tensor->is_full_triangle = node_has(node, NODE_FULL_TRIANGLE);

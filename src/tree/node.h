@@ -251,10 +251,16 @@ static inline uint32_t node_length(const sercat_node *node)
 /* Reads all items of a deferred list, once. Ends the program if that fails. */
 sercat_node *list_items(const sercat_node *list);
 
-/* Of a container that is not packed. */
+/* All parts of a container that is not packed, side by side, for code that rearranges them. */
 static inline sercat_node *node_parts(const sercat_node *node)
 {
     return node->flags & NODE_DEFERRED ? list_items(node) : node->value.children;
+}
+
+/* One of them. It is the child of that index only if no run comes before it. */
+static inline sercat_node *node_part(const sercat_node *node, size_t index)
+{
+    return &node_parts(node)[index];
 }
 
 static inline const struct packed *node_packed(const sercat_node *node)

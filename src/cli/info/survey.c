@@ -293,12 +293,12 @@ static bool lists_its_items(const struct surveyor *survey, const struct place *p
     if (place->is_shared || survey->depth > MAX_LISTED_DEPTH || !node_has_nodes(list) ||
         node_length(list) == 0 || list_is_typed(list))
         return false;
-    if (archive_label(survey->archive, node_parts(list), &(sercat_label){0}))
+    if (archive_label(survey->archive, node_part(list, 0), &(sercat_label){0}))
         return true;
     if (node_count(list) > MAX_LISTED_ITEMS || survey->nlisted_lists == MAX_LISTED_LISTS)
         return false;
     for (uint32_t i = 0; i < node_length(list); i++) {
-        if (node_kind(&node_parts(list)[i]) == SERCAT_RECORD)
+        if (node_kind(node_part(list, i)) == SERCAT_RECORD)
             return true;
     }
     return false;

@@ -76,7 +76,7 @@ static uint64_t count_values(const sercat_node *node)
     uint64_t nvalues = node_kind(node) != SERCAT_RECORD;
 
     for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++) {
-        const sercat_node *child = &node_parts(node)[i];
+        const sercat_node *child = node_part(node, i);
         if (node_kind(node) == SERCAT_RECORD || !node_is_number(child))
             nvalues += count_values(child);
     }

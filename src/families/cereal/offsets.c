@@ -127,7 +127,7 @@ static void list_parts(struct listing *listing, const sercat_trail *container, b
     name_id unnamed = NAME_VALUE0;
 
     for (uint32_t i = 0; !is_list && i < node_length(node); i++)
-        count_label(&totals, &node_parts(node)[i], take_label(&node_parts(node)[i], &unnamed));
+        count_label(&totals, node_part(node, i), take_label(node_part(node, i), &unnamed));
     unnamed = NAME_VALUE0;
     for (sercat_node *part = NULL; node_next_part(node, &part);) {
         name_id label = take_label(part, &unnamed);

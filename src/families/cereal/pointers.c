@@ -52,8 +52,8 @@ static bool is_locked_pointer(const sercat_node *record)
 {
     return node_kind(record) == SERCAT_RECORD && node_has_nodes(record) &&
            node_length(record) == 1 &&
-           node_name(node_parts(record)) == cereal_names()->locked_ptr &&
-           is_bare_pointer(node_parts(record));
+           node_name(node_part(record, 0)) == cereal_names()->locked_ptr &&
+           is_bare_pointer(node_part(record, 0));
 }
 
 bool pointers_recognise(const sercat_node *record)
@@ -167,7 +167,7 @@ static bool read_wrapper(struct pointers *pointers, const sercat_node *wrapper,
 bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct path_step *step,
                      const sercat_node **class_id)
 {
-    const sercat_node *bare = is_locked_pointer(pointer) ? node_parts(pointer) : pointer;
+    const sercat_node *bare = is_locked_pointer(pointer) ? node_part(pointer, 0) : pointer;
     const sercat_node *wrapper = node_member(bare, "ptr_wrapper");
     sercat_node value = node_null();
     bool has_data = false;

@@ -77,8 +77,8 @@ static int bid_on_input(const sercat_input *input)
 static int bid_on_tree(const sercat_node *stored)
 {
     bool is_own = node_has_nodes(stored) && node_length(stored) == ASCII_NPARTS &&
-                  node_kind(node_parts(stored)) == SERCAT_STRING &&
-                  node_text(node_parts(stored)).bytes == ascii_header;
+                  node_kind(node_part(stored, 0)) == SERCAT_STRING &&
+                  node_text(node_part(stored, 0)).bytes == ascii_header;
 
     return is_own ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
 }
@@ -89,14 +89,13 @@ static bool write_stored(sercat_context *context, const sercat_node *tree, serca
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "shogun-ascii holds a whole object with the type of each parameter; "
                              "give a file of that class with --like, and no --path");
-    return ascii_write(context, &node_parts(tree)[ASCII_VIEW], &node_parts(tree)[ASCII_LAYOUT],
-                       output);
+    return ascii_write(context, node_part(tree, ASCII_VIEW), node_part(tree, ASCII_LAYOUT), output);
 }
 
 static const sercat_node *raise_view(sercat_context *context, const sercat_node *stored)
 {
     (void)context;
-    return &node_parts(stored)[ASCII_VIEW];
+    return node_part(stored, ASCII_VIEW);
 }
 
 /* Writing gives every value its type, and reading that back gives the tree. */
@@ -106,7 +105,7 @@ static sercat_node *lower_view(sercat_context *context, const sercat_node *view,
     sercat_output *memory = sercat_output_to_memory(context);
     size_t nbytes;
 
-    if (!ascii_write(context, view, &node_parts(sample)[ASCII_LAYOUT], memory))
+    if (!ascii_write(context, view, node_part(sample, ASCII_LAYOUT), memory))
         return NULL;
     const uint8_t *bytes = sercat_output_bytes(memory, &nbytes);
     return ascii_read(context, sercat_input_from_memory(context, bytes, nbytes));

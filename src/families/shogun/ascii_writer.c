@@ -165,8 +165,8 @@ static const sercat_node *find_layout(const struct ascii_writer *writer,
     uint64_t position = LAYOUT_OBJECTS + slot->nitems;
 
     if (position < node_length(slot->layout) &&
-        class_of(&node_parts(slot->layout)[position]) == class)
-        return &node_parts(slot->layout)[position];
+        class_of(node_part(slot->layout, position)) == class)
+        return node_part(slot->layout, position);
     return (const sercat_node *)hash_table_get(&writer->classes, class);
 }
 
@@ -185,7 +185,7 @@ static bool write_object(struct ascii_writer *writer, const struct ascii_slot *s
     if (!layout)
         return path_report(writer->context, SERCAT_INVALID, node_source(object), path,
                            "the Shogun sample has no object of the class %s", NAME_STRING(class));
-    for (const char *next = node_text(node_parts(layout)).bytes; *next && *next != '>'; next++)
+    for (const char *next = node_text(node_part(layout, 0)).bytes; *next && *next != '>'; next++)
         output_byte(writer->output, (char)(*next == '<' ? ' ' : *next));
     output_string(writer->output, " [\n");
     if (!write_parameters(writer, object, layout, path))
@@ -237,7 +237,7 @@ static bool write_matrix(struct ascii_writer *writer, struct ascii_slot *slot,
 {
     uint64_t nrows = node_count(list);
     /* Without rows the view cannot show the columns, so they stay as they were. */
-    uint64_t ncolumns = node_magnitude(&node_parts(slot->layout)[LAYOUT_NCOLUMNS]);
+    uint64_t ncolumns = node_magnitude(node_part(slot->layout, LAYOUT_NCOLUMNS));
     struct matrix_row *rows = sercat_allocate_array(writer->context, nrows, sizeof *rows);
 
     for (struct cursor row = cursor_start(list); rows && cursor_next(&row);) {
@@ -265,7 +265,7 @@ static bool write_matrix(struct ascii_writer *writer, struct ascii_slot *slot,
 static bool write_parameter(struct ascii_writer *writer, const sercat_node *layout,
                             const sercat_node *value, const struct path *path)
 {
-    struct text spelling = node_text(&node_parts(layout)[LAYOUT_TYPE]);
+    struct text spelling = node_text(node_part(layout, LAYOUT_TYPE));
     struct ascii_slot slot = {.layout = layout};
     bool ok;
 

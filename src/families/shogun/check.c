@@ -173,7 +173,7 @@ static sercat_node *check_object(sercat_context *context, sercat_node *stored,
 
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
-        sercat_node *record = &node_parts(object)[cursor.index];
+        sercat_node *record = node_part(object, cursor.index);
         struct path path = path_item(&object_path, &cursor);
         struct shogun_check check = {context, numbering, .path = &path};
         bool has_warned = is_reordered;

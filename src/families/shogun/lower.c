@@ -101,7 +101,7 @@ static bool measure(sercat_context *context, struct parameter *parameter, const 
             return path_report(context, SERCAT_UNSUPPORTED, node_source(value), path,
                                "Shogun cannot hold more than 2147483647 items in a dimension");
         int32_t length = (int32_t)parameter->shape[axis];
-        node_replace(&node_parts(parameter->data)[DATA_DIMENSIONS + axis],
+        node_replace(node_part(parameter->data, DATA_DIMENSIONS + axis),
                      element_load(SERCAT_TYPE_INT32, &length));
     }
     return true;
@@ -218,7 +218,7 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
         if (!member)
             ok = path_report(context, SERCAT_INVALID, node_source(values), &step,
                              "this parameter of the Shogun sample is missing");
-        else if (!lower_parameter(context, &node_parts(object)[cursor.index], &value, &step))
+        else if (!lower_parameter(context, node_part(object, cursor.index), &value, &step))
             ok = false;
     }
     ok = context_goes_on(context, ok) && report_spare(context, &given, path) && ok;

@@ -44,7 +44,7 @@ struct parameter parameter_of(const sercat_node *record)
 
     if (parameter.rank > 0) {
         parameter.data = &members[PARAMETER_DATA];
-        sercat_node *dimensions = &node_parts(parameter.data)[DATA_DIMENSIONS];
+        sercat_node *dimensions = node_part(parameter.data, DATA_DIMENSIONS);
         for (size_t axis = 0; axis < parameter.rank; axis++)
             parameter.shape[axis] = node_magnitude(&dimensions[axis]);
         parameter.parts = &dimensions[parameter.rank];

@@ -72,7 +72,7 @@ struct parameter {
 
 static inline sercat_node *parameter_object(const sercat_node *stored)
 {
-    return &node_parts(stored)[0];
+    return node_part(stored, 0);
 }
 
 struct parameter parameter_of(const sercat_node *record);

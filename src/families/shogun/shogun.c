@@ -38,7 +38,7 @@ static const sercat_node *shogun_raise(sercat_context *context, const sercat_nod
     node_set_parts(view, sercat_allocate(context, node_length(object) * sizeof *view),
                    node_length(object));
     for (uint32_t i = 0; i < node_length(object); i++) {
-        if (!raise_parameter(context, &node_parts(object)[i], &node_parts(view)[i]))
+        if (!raise_parameter(context, node_part(object, i), node_part(view, i)))
             return NULL;
     }
     return members_merge_namesakes(context, view) ? root : NULL;
@@ -46,15 +46,15 @@ static const sercat_node *shogun_raise(sercat_context *context, const sercat_nod
 
 static void take_labels(const struct parameter *own, const struct parameter *model)
 {
-    sercat_node *reference = &node_parts(own->data)[DATA_REFERENCE];
-    const sercat_node *model_reference = &node_parts(model->data)[DATA_REFERENCE];
+    sercat_node *reference = node_part(own->data, DATA_REFERENCE);
+    const sercat_node *model_reference = node_part(model->data, DATA_REFERENCE);
 
     node_set_name(reference, node_name(model_reference));
     node_set_name(own->parts, node_name(model->parts));
     if (node_length(reference) == 2)
-        node_set_name(&node_parts(reference)[1], node_length(model_reference) == 2
-                                                     ? node_name(&node_parts(model_reference)[1])
-                                                     : name_of("refcount number"));
+        node_set_name(node_part(reference, 1), node_length(model_reference) == 2
+                                                   ? node_name(node_part(model_reference, 1))
+                                                   : name_of("refcount number"));
 }
 
 static bool take_name(sercat_context *context, sercat_node *record, const sercat_node *sample,
@@ -91,7 +91,7 @@ static bool take_names(sercat_context *context, sercat_node *stored, const serca
     for (struct cursor cursor = cursor_start(model);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         struct path step = path_item(&path, &cursor);
-        ok = take_name(context, &node_parts(object)[cursor.index], cursor.item, &step) && ok;
+        ok = take_name(context, node_part(object, cursor.index), cursor.item, &step) && ok;
     }
     return ok;
 }

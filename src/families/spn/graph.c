@@ -124,7 +124,7 @@ static bool is_link(const sercat_node *node)
     struct text name;
 
     return node_kind(node) == SERCAT_LIST && node_has_nodes(node) && node_count(node) == 2 &&
-           node_get_string(&node_parts(node)[0], &name);
+           node_get_string(node_part(node, 0), &name);
 }
 
 /* Fills in a link that has its path. */
@@ -140,8 +140,8 @@ static void read_link(struct graph_reader *reader, const sercat_node *node, stru
                                  node_description(reader->context, node));
         return;
     }
-    link->target = find_node(reader, &node_parts(node)[0], path);
-    link->indices = &node_parts(node)[1];
+    link->target = find_node(reader, node_part(node, 0), path);
+    link->indices = node_part(node, 1);
     if (link->target != SPN_NOWHERE)
         reader->ok &= spn_check_indices(reader->context, &reader->graph->nodes[link->target],
                                         link->indices, path);
