@@ -40,3 +40,11 @@ for n in 1, 2: numpy.savez(f"{n}.npz", cereal_class_version=n, value0=[1])'
     assert_output '{"cereal_class_version":1,"value0":[1]}'
     exits 1 sercat diff 1.npz 2.npz
 }
+
+@test "a container gets the schema binsparse only if it holds a tensor" {
+    "$PYTHON" -c 'import numpy; numpy.savez("a.npz", w=[1.5, 2])'
+    succeeds sercat info --json a.npz
+    assert_contains "$output" '"schema":"plain"'
+    succeeds sercat info --json "$FIXTURES/release-0.1.0/tensor.npz"
+    assert_contains "$output" '"schema":"binsparse"'
+}

@@ -4,6 +4,7 @@
 #include "declaration/cpp_type.h"
 #include "declaration/declaration.h"
 #include "pipeline/reshape.h"
+#include "tensor/tensor.h"
 
 /* Archives within archives, as a pickle may hold them. */
 #define MAX_NESTED_ARCHIVES 8
@@ -36,6 +37,7 @@ static void set_schema(struct archive *archive, const struct schema *schema)
     sercat_schema *hooks = &archive->hooks;
 
     archive->schema = schema ? schema : fallback;
+    archive->schema_name = archive->schema->name;
     *hooks = *archive->schema->operations;
     if (!hooks->raise) {
         hooks->raise = fallback->operations->raise;
@@ -115,7 +117,13 @@ static bool check_alone(struct archive *archive, const char *schema)
         return set_named_schema(archive, schema) && check_rules(archive);
     set_schema(archive,
                registry_schema_for_tree(archive->context, archive->stored, model_of(archive)));
-    return check_rules(archive);
+    if (!check_rules(archive))
+        return false;
+    /* Every container is searched for tensors. One that has none goes by the default's name. */
+    if (archive_is_container(archive) && archive->hooks.flags & SERCAT_HOLDS_TENSORS &&
+        !find_has_tensor(archive->stored))
+        archive->schema_name = archive_default_schema(model_of(archive));
+    return true;
 }
 
 bool archive_has_declared_views(const struct archive *archive)
@@ -165,6 +173,7 @@ static bool follow_sample(struct archive *archive, const struct archive *sample)
     context->explain = NULL;
     archive->stored = view ? sample->hooks.lower(context, view, sample->stored) : NULL;
     archive->schema = sample->schema;
+    archive->schema_name = sample->schema_name;
     archive->hooks = sample->hooks;
     archive->is_typed = sample->is_typed;
     context->explain = archive->hooks.explain;

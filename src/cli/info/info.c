@@ -31,7 +31,7 @@ static void write_title(const struct archive *archive, sercat_output *output)
                   archive->encoding->name);
     buffer_free(&file);
     if (archive->schema)
-        output_printf(output, ", schema %s", archive->schema->name);
+        output_printf(output, ", schema %s", archive->schema_name);
     if (archive->reading.entry && archive->reading.entry->name)
         output_printf(output, ", types %s", archive->reading.entry->name);
     if (input->content.bytes) {

@@ -73,7 +73,7 @@ void outline_write_json(const struct archive *archive, const struct outline_row 
     struct report report = {.output = output};
 
     info_begin_report(&report, archive);
-    report_string(&report, "schema", archive->schema->name);
+    report_string(&report, "schema", archive->schema_name);
     report_string(&report, "types", archive->reading.entry ? archive->reading.entry->name : NULL);
     report_count(&report, "numbers", total->numbers.nfinite + total->numbers.nnonfinite);
     report_count(&report, "bytes", total->nbytes);
