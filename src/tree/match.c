@@ -60,15 +60,14 @@ static bool offers(const struct match_piece *piece, name_id label)
     return piece->label == label && piece->ntaken < piece->nitems;
 }
 
-/* The first piece that had the label when the table was made, or NULL. */
-static struct match_piece *look_up(struct match *match, name_id label)
+/* The position, plus one, of the first piece that had the label when the table was made; or 0. */
+static size_t look_up(struct match *match, name_id label)
 {
     if (match->by_label.nitems == 0) {
         for (size_t i = match->npieces; i > 0; i--)
             hash_table_put(&match->by_label, match->pieces[i - 1].label, i);
     }
-    size_t found = hash_table_get(&match->by_label, label);
-    return found ? &match->pieces[found - 1] : NULL;
+    return hash_table_get(&match->by_label, label);
 }
 
 struct match_piece *match_find(struct match *match, name_id label)
@@ -78,14 +77,16 @@ struct match_piece *match_find(struct match *match, name_id label)
     if (piece && piece->label == label)
         return piece;
     if (match->npieces > MAX_PIECES_SEARCHED) {
-        piece = look_up(match, label);
-        if (piece ? offers(piece, label) : !(match->has_counting && name_is_numbered(label)))
-            return piece;
+        size_t found = look_up(match, label);
+        if (found && offers(&match->pieces[found - 1], label))
+            return &match->pieces[found - 1];
+        if (!found && !(match->has_counting && name_is_numbered(label)))
+            return NULL;
     }
     for (size_t i = 0; i < match->npieces; i++) {
-        piece = &match->pieces[(match->next + i) % match->npieces];
-        if (offers(piece, label))
-            return piece;
+        size_t position = (match->next + i) % match->npieces;
+        if (offers(&match->pieces[position], label))
+            return &match->pieces[position];
     }
     return NULL;
 }

@@ -176,6 +176,19 @@ static bool cut_list(struct cutting *cutting, uint64_t nitems)
     return (size_t)(cutting->stream.next - cutting->source.bytes) >= LIST_MIN_NBYTES;
 }
 
+/* Another program may have written to the file since it was checked. */
+static bool is_still_sound(struct history *history, const struct piece_state *state,
+                           struct text bytes, uint64_t nitems)
+{
+    struct skimmer skimmer = {bytes.bytes + bytes.nbytes, .history = history};
+    const char *next = bytes.bytes;
+
+    memcpy(history->versions, state->versions, versions_nbytes(state->declaration));
+    for (uint64_t i = 0; next && i < nitems; i++)
+        next = skim_value(&skimmer, state->item, next);
+    return next == skimmer.end;
+}
+
 static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
                                const void *piece_state)
 {
@@ -184,9 +197,11 @@ static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint6
                             .is_big_endian = state->is_big_endian,
                             .size_type = state->declaration->size_type};
     struct history history = history_start(scratch, state->declaration);
+    bool is_quick = state->was_skimmed && !state->is_big_endian &&
+                    is_still_sound(&history, state, bytes, nitems);
 
     memcpy(history.versions, state->versions, versions_nbytes(state->declaration));
-    if (state->was_skimmed && !state->is_big_endian)
+    if (is_quick)
         return skim_load_items(&history, state->item, nitems, bytes.bytes);
     return binary_read_items(&stream, &history, state->item, nitems);
 }
