@@ -87,7 +87,7 @@ setup() {
 @test "binary without types is refused both ways, with the cure" {
     refuses --types sercat convert "$FIXTURES/cereal/simple.json" out.bin
     refuses --types sercat cat "$FIXTURES/cereal/simple.bin"
-    refuses "sercat types" sercat cat "$FIXTURES/cereal/simple.bin" --like "$FIXTURES/cereal/simple.json"
+    refuses --guess sercat cat "$FIXTURES/cereal/simple.bin"
     [[ ! -e out.bin ]]
 }
 

@@ -135,5 +135,5 @@ bare_copy() {
     succeeds bin/sercat plugins
     assert_contains "$output" "(built in)" "encoding  npy" "schema    shogun"
     succeeds bin/sercat plugins --formats
-    assert_equal "$(sort <<<"$output" | xargs)" "binary json keras mtx npy npz pickle plain portable safetensors shards spn xml"
+    assert_equal "$(sort <<<"$output" | xargs)" "binary json keras mtx npy npz pickle plain portable safetensors scipy shards shogun-ascii spn xml"
 }

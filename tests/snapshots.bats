@@ -185,12 +185,15 @@ assert_holds() {
 @test "a Zarr store is replaced whole, and numbered like a file" {
     needs_plugin zarr
     save 1 model.zarr
-    mkdir -p model.zarr/stale/deeper elsewhere
-    touch model.zarr/stale/deeper/file elsewhere/precious
-    ln -s "$PWD/elsewhere" model.zarr/stale/link
+    mkdir -p model.zarr/stale elsewhere
+    cp model.zarr/.zgroup model.zarr/stale
+    touch elsewhere/precious
+    ln -s "$PWD/elsewhere" model.zarr/link
     save 2 model.zarr/
+    [[ ! -e model.zarr/stale && -e model.zarr/link/precious ]]
+    rm model.zarr/link
     assert_holds model.zarr 2
-    [[ ! -e model.zarr/stale && -e elsewhere/precious ]]
+    [[ -e elsewhere/precious ]]
     succeeds save 3 'model{}.zarr'
     assert_output model1.zarr
     assert_holds 'model{}.zarr' 3
