@@ -151,6 +151,8 @@ items() {
     echo '{"a": [1, true, "Q"]}' >mixed.json
     sercat convert mixed.json mixed.xml
     succeeds sercat diff mixed.json mixed.xml
+    jq '.tags = ["a", 1]' "$FIXTURES/binsparse/csr.json" | sercat convert - tensor.xml
+    assert_equal "$(sercat cat -c tensor.xml --path .tags)" '["a",1]'
 }
 
 @test "ill-formed XML is refused with position and path" {

@@ -2,7 +2,6 @@
 
 #include "encodings/xml/private.h"
 #include "io/input.h"
-#include "tree/members.h"
 #include "tree/path.h"
 #include "tree/pieces.h"
 
@@ -80,34 +79,6 @@ static struct text find_root_name(struct text document)
     return name;
 }
 
-static bool has_string(const sercat_node *list)
-{
-    for (sercat_node *part = NULL; node_next_part(list, &part);) {
-        if (node_kind(part) == SERCAT_STRING && node_type_name(part) == NAME_NONE)
-            return true;
-    }
-    return false;
-}
-
-/* The items of a list have one type, so beside a string, 1 and true are strings too. */
-static bool unify_strings(sercat_context *context, sercat_node *node)
-{
-    bool are_strings = node_kind(node) == SERCAT_LIST && has_string(node);
-    struct text text;
-
-    if (are_strings && !members_unpack(context, node))
-        return false;
-    for (sercat_node *part = NULL; node_next_part(node, &part);) {
-        if (node_has_nodes(part) && !unify_strings(context, part))
-            return false;
-        if (are_strings && node_get_string(part, &text)) {
-            node_replace(part, node_string(text));
-            node_mark(part, NODE_GUESSED);
-        }
-    }
-    return true;
-}
-
 /* Each appended archive begins with a declaration of its own. */
 static sercat_node *read_first(sercat_context *context, const sercat_input *input,
                                sercat_reading *reading)
@@ -143,9 +114,7 @@ static sercat_node *read_archive(sercat_context *context, const sercat_input *in
     if (root && is_own)
         node_set_type_name(root, name_of(context_printf(context, XML_OWN_ROOT_MARK "%.*s",
                                                         (int)name.nbytes, name.bytes)));
-    return root && (reading->declaration || reading->has_deferred || unify_strings(context, root))
-               ? root
-               : NULL;
+    return root;
 }
 
 const void *xml_encoding(void)

@@ -222,10 +222,45 @@ sercat_meaning cereal_explain(const sercat_trail *value)
     return meaning;
 }
 
+static bool has_guessed_string(const sercat_node *list)
+{
+    for (sercat_node *part = NULL; node_next_part(list, &part);) {
+        if (node_kind(part) == SERCAT_STRING && node_has(part, NODE_GUESSED) &&
+            node_type_name(part) == NAME_NONE)
+            return true;
+    }
+    return false;
+}
+
+/* The items of a C++ container have one type. So in untyped XML, 1 beside a string is one too. */
+static bool unify_strings(sercat_context *context, sercat_node *node)
+{
+    bool are_strings = node_kind(node) == SERCAT_LIST && has_guessed_string(node);
+    struct text text;
+
+    if (are_strings && !members_unpack(context, node))
+        return false;
+    for (sercat_node *part = NULL; node_next_part(node, &part);) {
+        if (node_has_nodes(part) && !unify_strings(context, part))
+            return false;
+        if (are_strings && node_get_string(part, &text)) {
+            node_replace(part, node_string(text));
+            node_mark(part, NODE_GUESSED);
+        }
+    }
+    return true;
+}
+
+static sercat_node *check(sercat_context *context, sercat_node *stored)
+{
+    return unify_strings(context, stored) ? stored : NULL;
+}
+
 const void *cereal_schema(void)
 {
     static const sercat_schema schema = {
         .description = "cereal's pointers, polymorphic types and class versions",
+        .check = check,
         .raise = cereal_raise,
         .flags = SERCAT_RAISES_IN_PLACE,
         .explain = cereal_explain,
