@@ -151,28 +151,40 @@ struct piece_visit {
     piece_visitor *visitor;
     void *state;
     struct turns turns;
+    atomic_size_t ntaken; /* of the pieces */
 };
 
-static void visit_pieces(void *state, uint64_t first, uint64_t end)
+/* One worker. It frees a piece only to load another, so that the heap does not shrink and grow. */
+static void visit_pieces(void *state, uint64_t first_worker, uint64_t end_worker)
 {
     struct piece_visit *visit = state;
+    size_t npieces = visit->list->value.list->source.npieces;
     struct piece pieces[TURN_NPIECES] = {{0}};
 
-    for (size_t i = 0; i < end - first; i++)
-        load_numbered(&pieces[i], visit->list, first + i);
-    turns_wait(&visit->turns, first / TURN_NPIECES);
-    for (size_t i = 0; i < end - first; i++)
-        visit->visitor(&pieces[i], visit->state);
-    turns_pass(&visit->turns);
-    for (size_t i = 0; i < end - first; i++)
+    (void)first_worker;
+    (void)end_worker;
+    for (size_t first; (first = atomic_fetch_add(&visit->ntaken, TURN_NPIECES)) < npieces;) {
+        size_t count = npieces - first < TURN_NPIECES ? npieces - first : TURN_NPIECES;
+        for (size_t i = 0; i < count; i++) {
+            piece_free(&pieces[i]);
+            load_numbered(&pieces[i], visit->list, first + i);
+        }
+        turns_wait(&visit->turns, first / TURN_NPIECES);
+        for (size_t i = 0; i < count; i++)
+            visit->visitor(&pieces[i], visit->state);
+        turns_pass(&visit->turns);
+    }
+    for (size_t i = 0; i < TURN_NPIECES; i++)
         piece_free(&pieces[i]);
 }
 
 void list_visit(const sercat_node *list, piece_visitor *visitor, void *state)
 {
-    parallel_run(list->value.list->context->settings.threads, list->value.list->source.npieces,
-                 TURN_NPIECES, visit_pieces,
-                 &(struct piece_visit){list, visitor, state, TURNS_START});
+    /* Reading a piece takes about as long as visiting it, so more workers would only wait. */
+    unsigned nworkers = list->value.list->context->settings.threads > 1 ? 2 : 1;
+
+    parallel_run(nworkers, nworkers, 1, visit_pieces,
+                 &(struct piece_visit){list, visitor, state, TURNS_START, 0});
 }
 
 /* ---- The whole list, to be kept ---- */

@@ -54,9 +54,12 @@ struct member_position {
 static inline const struct path *path_to_member(const struct path *parent,
                                                 struct member_position member, struct path steps[2])
 {
-    steps[0] = path_member(parent, member.label);
+    /* Filled in where it lies: copying a struct that was just made stalls the processor. */
+    steps[0] = (struct path){.parent = parent};
     if (member.is_in_list)
-        steps[0] = path_index(parent, member.label - NAME_VALUE0);
+        steps[0].index = member.label - NAME_VALUE0;
+    else
+        steps[0].name = member.label;
     if (member.is_in_list || !member.has_namesakes)
         return &steps[0];
     steps[1] = path_index(&steps[0], member.occurrence);

@@ -116,7 +116,7 @@ static bool pass_batch(struct tokenizer *tokenizer)
     return tokenizer->batch != NULL;
 }
 
-static int emit(struct tokenizer *tokenizer, struct token token)
+static inline int emit(struct tokenizer *tokenizer, struct token token)
 {
     struct token_batch *batch = tokenizer->batch;
 
@@ -178,7 +178,7 @@ static const char *find_opening_quote(const char *document, const char *quote)
 }
 
 /* yajl's own decoding is not used, because it changes half a surrogate pair in silence. */
-static int emit_string(struct tokenizer *tokenizer, enum token_kind kind, struct text text)
+static inline int emit_string(struct tokenizer *tokenizer, enum token_kind kind, struct text text)
 {
     if (is_in_piece(tokenizer, text.bytes))
         return emit(tokenizer, (struct token){text, kind, false});
