@@ -84,16 +84,16 @@ typed() {
     make_list a
     sercat convert a.json a.xml
     sed 's/$/\r/' a.xml >crlf.xml
-    for source in a.bin a.be.pbin a.json a.xml crlf.xml; do
+    for input in a.bin a.be.pbin a.json a.xml crlf.xml; do
         for threads in 1 3; do
-            succeeds typed convert --threads $threads $source out.bin
+            succeeds typed convert --threads $threads $input out.bin
             cmp out.bin a.bin
-            succeeds typed convert --threads $threads $source out.xml
+            succeeds typed convert --threads $threads $input out.xml
             cmp out.xml a.xml
         done
-        typed convert $source out.json
+        typed convert $input out.json
         assert_same_json out.json a.json
-        typed cat $source >view.json
+        typed cat $input >view.json
         assert_same_json view.json a.plain.json
     done
     succeeds typed convert a.plain.json out.bin --like a.bin
@@ -104,13 +104,13 @@ typed() {
     make_list a
     sercat convert a.json a.xml
     refuses "--max-size" sercat info --max-size 2M a.json
-    for source in a.bin a.json a.xml; do
-        succeeds typed info --max-size 2M $source
-        succeeds typed diff --max-size 2M $source a.bin
-        succeeds typed convert --max-size 2M $source out.json
-        succeeds typed cat --max-size 2M -c --path '.rows[7001].value.point' $source
+    for input in a.bin a.json a.xml; do
+        succeeds typed info --max-size 2M $input
+        succeeds typed diff --max-size 2M $input a.bin
+        succeeds typed convert --max-size 2M $input out.json
+        succeeds typed cat --max-size 2M -c --path '.rows[7001].value.point' $input
         assert_output '[1750.25,1750.25]'
-        succeeds typed cat --max-size 2M --path '.rows[].key' $source
+        succeeds typed cat --max-size 2M --path '.rows[].key' $input
         assert_output "$(seq 0 7999)"
     done
 }
