@@ -70,6 +70,7 @@ SERCAT_CODEC([liblz4], [LZ4])
 SERCAT_CODEC([liblzf], [LZF])
 SERCAT_CODEC([liblzma], [LZMA])
 SERCAT_CODEC([libzstd], [Zstandard])
+SERCAT_CODEC([lzo2], [LZO], [lzo/lzo1x.h], [-llzo2])
 AC_SUBST([CODEC_CFLAGS])
 AC_SUBST([CODEC_LIBS])
 

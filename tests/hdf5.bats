@@ -216,6 +216,24 @@ PYTHON
     keeps in.h5
 }
 
+@test "LZO is read, and becomes deflate" {
+    needs_plugin hdf5
+    h5py <<'PYTHON'
+with h5py.File("in.h5", "w") as file:
+    x = file.create_dataset("x", (5,), "u1", chunks=(5,), compression=305, allow_unknown_filter=True)
+    # A run of five literal bytes, and the mark of the end.
+    x.id.write_direct_chunk((0,), bytes([17 + 5, 3, 1, 4, 1, 5, 17, 0, 0]))
+PYTHON
+    exits 0 sercat cat -c in.h5
+    [[ $stderr != *"no decoder"* ]] || skip "built without lzo2"
+    assert_output '{"x":[3,1,4,1,5]}'
+    succeeds sercat convert in.h5 out.h5
+    h5py <<'PYTHON'
+x = h5py.File("out.h5")["x"]
+assert x.compression == "gzip" and list(x) == [3, 1, 4, 1, 5]
+PYTHON
+}
+
 @test "a damaged chunk is found when it is read, and only then" {
     needs_plugin hdf5
     h5py <<'PYTHON'

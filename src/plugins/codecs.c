@@ -118,6 +118,20 @@ static size_t encode_lzf(const struct job *job)
 }
 #endif
 
+#ifdef HAVE_LZO2
+#include <lzo/lzo1x.h>
+
+static size_t decode_lzo(const struct job *job)
+{
+    lzo_uint nbytes = job->capacity;
+    int status = lzo1x_decompress_safe(job->in, job->in_nbytes, job->out, &nbytes, NULL);
+
+    if (status == LZO_E_OK)
+        return nbytes;
+    return status == LZO_E_OUTPUT_OVERRUN ? CODEC_NO_ROOM : CODEC_FAILED;
+}
+#endif
+
 #ifdef HAVE_LIBBZ2
 #include <bzlib.h>
 
@@ -219,6 +233,9 @@ static const struct codec_library libraries[] = {
 #endif
 #ifdef HAVE_LIBLZF
     [CODEC_LZF] = {decode_lzf, encode_lzf, UINT_MAX},
+#endif
+#ifdef HAVE_LZO2
+    [CODEC_LZO] = {decode_lzo, NULL, UINT_MAX},
 #endif
 #ifdef HAVE_LIBBZ2
     [CODEC_BZ2] = {decode_bz2, encode_bz2, UINT_MAX},

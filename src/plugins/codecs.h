@@ -15,6 +15,7 @@ enum codec {
     CODEC_ZSTD,
     CODEC_LZ4, /* one block, without a header */
     CODEC_LZF,
+    CODEC_LZO, /* LZO1X; it only decodes */
     CODEC_BZ2,
     CODEC_XZ, /* also decodes the older .lzma format */
     CODEC_BLOSC

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum {
+    FILTER_LZO = 305,
     FILTER_BZIP2 = 307,
     FILTER_LZF = 32000,
     FILTER_BLOSC = 32001,
@@ -39,6 +40,7 @@ static size_t run_in_library(H5Z_filter_t id, unsigned flags, size_t nvalues,
         return run_in_library(id, flags, nvalues, values, nbytes, capacity, bytes);               \
     }
 
+DEFINE_FILTER(run_lzo, FILTER_LZO)
 DEFINE_FILTER(run_bzip2, FILTER_BZIP2)
 DEFINE_FILTER(run_lzf, FILTER_LZF)
 DEFINE_FILTER(run_blosc, FILTER_BLOSC)
@@ -53,6 +55,7 @@ static const struct compressor {
     size_t level_index;  /* among the values */
 } compressors[] = {
     {H5Z_FILTER_DEFLATE, CODEC_ZLIB, "deflate", NULL, 0},
+    {FILTER_LZO, CODEC_LZO, "lzo", run_lzo, 0},
     {FILTER_BZIP2, CODEC_BZ2, "bzip2", run_bzip2, 0},
     {FILTER_LZF, CODEC_LZF, "lzf", run_lzf, FILTER_MAX_NVALUES},
     {FILTER_BLOSC, CODEC_BLOSC, "blosc", run_blosc, BLOSC_LEVEL},
@@ -254,7 +257,7 @@ bool filter_describe(const struct filter *filter, sercat_storage *storage)
 
 /*
  * The filter that the storage was read with, unless --compress has changed it. Otherwise deflate,
- * the only one that every reader of HDF5 has.
+ * the only one that every reader of HDF5 has. LZO is never written, since few have it.
  */
 static struct filter choose_compressor(const sercat_storage *storage)
 {
@@ -262,7 +265,7 @@ static struct filter choose_compressor(const sercat_storage *storage)
     unsigned level = storage->level >= 1 && storage->level <= 9 ? storage->level : DEFAULT_LEVEL;
     sercat_storage before = {0};
 
-    if (own && filter_describe(own, &before) && strcmp(before.codec, storage->codec) == 0 &&
+    if (own && own->id != FILTER_LZO && filter_describe(own, &before) && strcmp(before.codec, storage->codec) == 0 &&
         before.level == storage->level)
         return *own;
     return (struct filter){H5Z_FILTER_DEFLATE, 1, {level}};
