@@ -170,6 +170,28 @@ assert root["scalar"].attrs["_ARRAY_DIMENSIONS"] == [] and root["scalar"].fill_v
 PYTHON
 }
 
+@test "the dimension scales of NetCDF-4 become the names that xarray seeks" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+with h5py.File("in.nc", "w") as file:
+    file.create_dataset("t", data=[[1, 2]], fillvalue=2).attrs["valid_max"] = [9]
+    file["time"], file["x"] = [5], [0, 0]
+    file["time"].make_scale("time")
+    file["x"].make_scale("This is a netCDF dimension but not a netCDF variable.")
+    for axis, name in enumerate(["time", "x"]):
+        file[name].attrs["_Netcdf4Dimid"] = axis
+        file["t"].dims[axis].attach_scale(file[name])
+PYTHON
+    exits 0 sercat convert in.nc out.zarr
+    assert_contains "$stderr" "has no coordinates"
+    python zarr <<'PYTHON'
+root = zarr.open("out.zarr", mode="r")
+assert dict(root["t"].attrs) == {"_ARRAY_DIMENSIONS": ["time", "x"], "valid_max": 9}
+assert root["t"].fill_value is None and root["t"][:].tolist() == [[1, 2]]
+assert root["time"].attrs["_ARRAY_DIMENSIONS"] == ["time"] and "x" not in root
+PYTHON
+}
+
 @test "an array that cannot be read hides no other member" {
     version3 '"bytes", "pcodec"'
     exits 0 sercat cat -c in.zarr

@@ -97,7 +97,8 @@ typedef struct sercat_storage {
     const uint64_t *max_shape;     /* what it may grow to; UINT64_MAX is no limit */
     const uint64_t *chunks;        /* the shape of a chunk */
     const void *fill;              /* one item of a datatype without pointers */
-    const char *codec; /* "deflate", "zstd", "lz4", "lzf", "lzo", "blosc", "bzip2", "lzma", "szip" */
+    const char
+        *codec; /* "deflate", "zstd", "lz4", "lzf", "lzo", "blosc", "bzip2", "lzma", "szip" */
     int level;
     bool is_shuffled;
     bool has_checksum;

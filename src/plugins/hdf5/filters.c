@@ -265,8 +265,8 @@ static struct filter choose_compressor(const sercat_storage *storage)
     unsigned level = storage->level >= 1 && storage->level <= 9 ? storage->level : DEFAULT_LEVEL;
     sercat_storage before = {0};
 
-    if (own && own->id != FILTER_LZO && filter_describe(own, &before) && strcmp(before.codec, storage->codec) == 0 &&
-        before.level == storage->level)
+    if (own && own->id != FILTER_LZO && filter_describe(own, &before) &&
+        strcmp(before.codec, storage->codec) == 0 && before.level == storage->level)
         return *own;
     return (struct filter){H5Z_FILTER_DEFLATE, 1, {level}};
 }

@@ -6,6 +6,7 @@
 struct group_writing {
     struct zarr_target target;
     sercat_output *attributes; /* the members of a JSON object, so far */
+    bool is_netcdf;            /* the dimensions get the names of their scales */
 };
 
 const struct zarr_details *details_of(const sercat_storage *storage)
@@ -72,18 +73,24 @@ static bool add_attribute(const sercat_child *attribute, void *state)
     const sercat_storage *storage = sercat_storage_of(attribute->node);
     enum sercat_form form =
         storage && storage->datatype ? storage->datatype->form : SERCAT_FORM_NUMBER;
+    const sercat_node *value = attribute->node;
 
+    /* NetCDF keeps one number as a list of one. */
+    if (owner->is_netcdf && storage && storage->rank == 1 && sercat_count(value) == 1)
+        value = sercat_child_at(context, value, 0);
     if (storage && storage->is_hidden && strcmp(attribute->name, DIMENSIONS_ATTRIBUTE) != 0)
-        return report_loss(context, attribute->node, "dimension scales");
+        return owner->is_netcdf || report_loss(context, attribute->node, "dimension scales");
     if ((form == SERCAT_FORM_ENUM || form == SERCAT_FORM_REFERENCE) &&
         !report_loss(context, attribute->node,
                      form == SERCAT_FORM_ENUM ? "the labels of an enum" : "references"))
         return false;
     return add_member(context, owner->attributes, attribute->name, attribute->name_nbytes,
-                      sercat_get_json(context, attribute->node, "Zarr"));
+                      sercat_get_json(context, value, "Zarr"));
 }
 
-static bool write_array(const struct zarr_target *target, const sercat_node *dataset)
+/* names are those of the dimensions of a NetCDF variable, or NULL. */
+static bool write_array(const struct zarr_target *target, const sercat_node *dataset,
+                        const sercat_node *names)
 {
     sercat_context *context = target->context;
     struct zarr_plan plan;
@@ -92,11 +99,18 @@ static bool write_array(const struct zarr_target *target, const sercat_node *dat
         return false;
     if (!plan.storage.datatype)
         return true;
+    /* xarray would take any fill value to mark missing data. */
+    if (names && !sercat_member(context, plan.storage.attributes, "_FillValue"))
+        plan.storage.fill = NULL;
     if (!write_json(target, ".zarray", plan_describe(context, &plan)))
         return false;
-    if (sercat_count(plan.storage.attributes) > 0) {
-        struct group_writing owner = {*target, sercat_output_to_memory(context)};
+    if (names || sercat_count(plan.storage.attributes) > 0) {
+        struct group_writing owner = {*target, sercat_output_to_memory(context), names != NULL};
 
+        if (names &&
+            !add_member(context, owner.attributes, DIMENSIONS_ATTRIBUTE,
+                        strlen(DIMENSIONS_ATTRIBUTE), sercat_get_json(context, names, "Zarr")))
+            return false;
         if (!sercat_each(plan.storage.attributes, add_attribute, &owner) ||
             !write_json(target, ".zattrs", finish_object(context, owner.attributes)))
             return false;
@@ -130,13 +144,33 @@ static bool write_member(const sercat_child *member, void *state)
     if (!may_name_directory(member))
         return report_loss(context, member->node, "a group or an array of that name");
     target.path = text_printf(context, "%s%s/", target.path, member->name);
-    return role == SERCAT_GROUP ? write_group(&target, member->node)
-                                : write_array(&target, member->node);
+    if (role == SERCAT_GROUP)
+        return write_group(&target, member->node);
+    if (!parent->is_netcdf)
+        return write_array(&target, member->node, NULL);
+    if (is_bare_dimension(context, member->node))
+        return sercat_report(context, SERCAT_WARNING, NULL, storage->path,
+                             "this dimension has no coordinates, so Zarr keeps only its name");
+    return write_array(&target, member->node, name_dimensions(context, member));
+}
+
+static bool lacks_netcdf_marks(const sercat_child *member, void *context)
+{
+    const sercat_storage *storage = sercat_storage_of(member->node);
+    const sercat_node *attributes = storage ? storage->attributes : NULL;
+
+    if (details_of(storage))
+        return true;
+    if (!is_scale(context, member->node) && !sercat_member(context, attributes, "DIMENSION_LIST"))
+        return true;
+    return !sercat_member(context, attributes, "_Netcdf4Dimid") &&
+           !sercat_member(context, attributes, "_Netcdf4Coordinates");
 }
 
 static bool write_group(const struct zarr_target *target, const sercat_node *group)
 {
-    struct group_writing writing = {*target, sercat_output_to_memory(target->context)};
+    struct group_writing writing = {*target, sercat_output_to_memory(target->context),
+                                    !sercat_each(group, lacks_netcdf_marks, target->context)};
 
     return sercat_each(group, write_member, &writing) &&
            write_json(target, ".zattrs", finish_object(target->context, writing.attributes)) &&
@@ -164,7 +198,7 @@ bool zarr_write(sercat_context *context, const sercat_node *tree, sercat_output 
 
     if (only && sercat_role_of(only) == SERCAT_DATASET &&
         ((details && details->is_array) || sercat_member(context, tree, ROOT_VALUE)))
-        return write_array(&target, only);
+        return write_array(&target, only, NULL);
     return details && details->is_consolidated ? write_consolidated(&target, tree)
                                                : write_group(&target, tree);
 }

@@ -235,6 +235,14 @@ struct zarr_plan {
     struct codec_settings settings;
 };
 
+/* scales.c */
+
+bool is_scale(sercat_context *context, const sercat_node *dataset);
+/* NetCDF-4 keeps a dimension that has no coordinates as a scale whose values mean nothing. */
+bool is_bare_dimension(sercat_context *context, const sercat_node *dataset);
+/* A list. NULL if the dataset has names already, or an axis that has not exactly one scale. */
+const sercat_node *name_dimensions(sercat_context *context, const sercat_child *dataset);
+
 /* writer.c */
 bool zarr_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
