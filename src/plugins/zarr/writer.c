@@ -148,7 +148,7 @@ static bool write_member(const sercat_child *member, void *state)
         return write_group(&target, member->node);
     if (!parent->is_netcdf)
         return write_array(&target, member->node, NULL);
-    if (is_bare_dimension(context, member->node))
+    if (storage && is_bare_dimension(context, member->node))
         return sercat_report(context, SERCAT_WARNING, NULL, storage->path,
                              "this dimension has no coordinates, so Zarr keeps only its name");
     return write_array(&target, member->node, name_dimensions(context, member));
