@@ -1,5 +1,4 @@
-/* NumPy's .npy and .npz files. Its types, which other formats use too, are in sercat/container.h.
- */
+/* NumPy's .npy and .npz files. Its types, which other formats share, are in sercat/container.h. */
 #ifndef SERCAT_ENCODINGS_NPY_NPY_H
 #define SERCAT_ENCODINGS_NPY_NPY_H
 
