@@ -176,9 +176,14 @@ class Named(Holder):
 
 @test "a tensor that is no plain array keeps its parts, and is never passed off as one" {
     succeeds sercat cat "$SAMPLES/unusual.pt"
-    assert_equal "$(jq -c '[.sparse."$args"[1][1], .quantized.values, .quantized.quantizer[1:],
+    assert_equal "$(jq -c '[.sparse, .quantized.values, .quantized.quantizer[1:],
         .conjugate."$args"[6], .options.dtype.name, .options.size]' <<<"$output")" \
-        '[[1,1],[[5,3],[3,5]],[0.5,3],{"conj":true},"torch.float32",[2,2]]'
+        '[{"$type":"torch.sparse_coo","indices":[[0,1],[0,1]],"values":[1,1],"shape":[2,2],"is_coalesced":true},[[5,3],[3,5]],[0.5,3],{"conj":true},"torch.float32",[2,2]]'
+}
+
+@test "an array.array is its numbers in every protocol" {
+    dump '[array.array("d", [1.5, -2]), array.array("h", [-3]), array.array("Q", [2**64 - 1])]' 'import array'
+    all_show '[[1.5,-2.0],[-3],[18446744073709551615]]'
 }
 
 # edit NAME EXPRESSION: copies views.pt as edited.pt, with the bytes of one member changed.

@@ -139,8 +139,7 @@ static bool show_dict(struct pickle *pickle, struct py_value value, const struct
 
 /* ---- Dates ---- */
 
-/* The bytes are the year (two), month and day; then hour, minute, second and microsecond (three).
- */
+/* The bytes are the year (2), month and day; then hour, minute, second and microsecond (3). */
 static bool show_date(struct pickle *pickle, struct py_value value, const struct path *path)
 {
     const struct py_call *call = value.object->call;
@@ -167,6 +166,41 @@ static bool show_date(struct pickle *pickle, struct py_value value, const struct
     if (call->arguments.count == 2)
         view_add_member(pickle, name_of("tzinfo"), call->arguments.at[1], path);
     sercat_end(pickle->builder);
+    return true;
+}
+
+/* ---- array.array ---- */
+
+/*
+ * Before protocol 3 the arguments are a type code and a list. Since, they are the class, the type
+ * code, the number of a machine format, and bytes.
+ */
+static bool show_typed_array(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    /* The little-endian formats. */
+    static const enum sercat_type formats[] = {
+        [0] = SERCAT_TYPE_UINT8,   [1] = SERCAT_TYPE_INT8,   [2] = SERCAT_TYPE_UINT16,
+        [4] = SERCAT_TYPE_INT16,   [6] = SERCAT_TYPE_UINT32, [8] = SERCAT_TYPE_INT32,
+        [10] = SERCAT_TYPE_UINT64, [12] = SERCAT_TYPE_INT64, [14] = SERCAT_TYPE_FLOAT32,
+        [16] = SERCAT_TYPE_FLOAT64};
+    struct py_values arguments = value.object->call->arguments;
+    struct text bytes;
+    uint64_t format;
+
+    if (py_call_of(value, "array.array") && py_at(arguments, 1).kind == PY_LIST) {
+        view_add(pickle, arguments.at[1], path);
+        return true;
+    }
+    if (!py_call_of(value, "array._array_reconstructor") ||
+        !py_get_size(py_at(arguments, 2), &format) || format >= COUNT_OF(formats) ||
+        formats[format] == SERCAT_TYPE_NONE || !standard_get_bytes(pickle, py_at(arguments, 3), &bytes))
+        return false;
+
+    const sercat_element *element = sercat_element_of(formats[format]);
+    if (bytes.nbytes % element->nbytes != 0)
+        return false;
+    sercat_add_array(pickle->builder, element, bytes.bytes, 1,
+                     &(uint64_t){bytes.nbytes / element->nbytes}, SERCAT_ROW_MAJOR);
     return true;
 }
 
@@ -242,7 +276,7 @@ static bool show_by_arguments(struct pickle *pickle, struct py_value value, cons
     else if (takes_list && py_call_of(value, "torch.Size"))
         view_add_list(pickle, py_items(first), path);
     else
-        return show_date(pickle, value, path);
+        return show_date(pickle, value, path) || show_typed_array(pickle, value, path);
     return true;
 }
 

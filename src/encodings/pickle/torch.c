@@ -201,6 +201,35 @@ static bool show_quantized(struct pickle *pickle, const struct py_object *object
     return true;
 }
 
+/* The arguments are a layout, and a tuple of the parts. */
+static bool show_sparse(struct pickle *pickle, struct py_values arguments, const struct path *path)
+{
+    static const struct {
+        const char *name;
+        const char *parts[4];
+    } layouts[] = {
+        {"torch.sparse_coo", {"indices", "values", "shape", "is_coalesced"}},
+        {"torch.sparse_csr", {"crow_indices", "col_indices", "values", "shape"}},
+        {"torch.sparse_bsr", {"crow_indices", "col_indices", "values", "shape"}},
+        {"torch.sparse_csc", {"ccol_indices", "row_indices", "values", "shape"}},
+        {"torch.sparse_bsc", {"ccol_indices", "row_indices", "values", "shape"}},
+    };
+    const struct py_call *layout = py_call_of(py_at(arguments, 0), "torch.serialization._get_layout");
+    struct py_values parts = py_items(py_at(arguments, 1));
+
+    for (size_t i = 0; layout && i < COUNT_OF(layouts); i++) {
+        if (!py_equals(py_at(layout->arguments, 0), layouts[i].name) ||
+            parts.count > COUNT_OF(layouts[i].parts))
+            continue;
+        view_begin_object(pickle, text_of(layouts[i].name));
+        for (size_t part = 0; part < parts.count; part++)
+            view_add_member(pickle, name_of(layouts[i].parts[part]), parts.at[part], path);
+        sercat_end(pickle->builder);
+        return true;
+    }
+    return false;
+}
+
 /* Flags say that the values are still to be negated or conjugated. */
 static bool has_flags(struct py_value flags)
 {
@@ -231,6 +260,8 @@ static bool show_rebuilt(struct pickle *pickle, const struct py_object *object,
     }
     if (is_named(callee, "_rebuild_qtensor"))
         return show_quantized(pickle, object, arguments, path);
+    if (is_named(callee, "_rebuild_sparse_tensor"))
+        return show_sparse(pickle, arguments, path);
     if (!is_named(callee, "_rebuild_parameter") &&
         !is_named(callee, "_rebuild_parameter_with_state") &&
         !is_named(callee, "_rebuild_device_tensor_from_numpy") &&
