@@ -155,7 +155,8 @@ static sercat_node keep_own(struct name_pairing *pairing, const sercat_trail *ta
     else if (pairing->ok)
         pairing->ok =
             path_report(pairing->context, SERCAT_INVALID, node_source(target->node), path,
-                        "%s has %s; --partial keeps such values", transfer->source_file, lack);
+                        "%s has %s; --partial keeps such values%s", transfer->source_file, lack,
+                        transfer->name_advice ? transfer->name_advice : "");
     return *target->node;
 }
 

@@ -28,9 +28,25 @@ static bool is_saved_as_view(const struct archive *archive)
     return archive->hooks.flags & SERCAT_HOLDS_TENSORS || archive_is_container(archive);
 }
 
+static bool asks_for_names(const struct archive *archive)
+{
+    return archive->encoding->operations->flags & SERCAT_BY_NAME;
+}
+
 static bool goes_by_name(const struct archive *archive)
 {
-    return archive_is_container(archive) || archive->encoding->operations->flags & SERCAT_BY_NAME;
+    return archive_is_container(archive) || asks_for_names(archive);
+}
+
+/*
+ * Containers sort their members, each in its own way, while a state dict keeps the model's order.
+ * Between them, positions would give a layer's bias the values of its weight.
+ */
+static bool orders_disagree(const struct archive *target, const struct archive *source)
+{
+    return target->encoding != source->encoding &&
+           (archive_is_container(target) || archive_is_container(source)) &&
+           (asks_for_names(target) || asks_for_names(source));
 }
 
 static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule rule,
@@ -101,7 +117,10 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
 
     if (target->hooks.load_params || (source->hooks.load_params && !source->reading.selector))
         return load_by_schema(target, source, rule);
-    if (rule == PARAMS_CHOOSE && (goes_by_name(target) || goes_by_name(source))) {
+    if (rule == PARAMS_CHOOSE && orders_disagree(target, source)) {
+        rule = PARAMS_BY_NAME;
+        transfer.name_advice = ", --path chooses a part of the source, and --by position ignores names";
+    } else if (rule == PARAMS_CHOOSE && (goes_by_name(target) || goes_by_name(source))) {
         transfer.order_check = ORDER_REFUSED;
     } else if (rule == PARAMS_CHOOSE) {
         transfer.order_check = ORDER_WARNED;

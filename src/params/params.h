@@ -34,6 +34,7 @@ struct transfer {
         ORDER_WARNED, /* of a member that does not get the value of its namesake */
         ORDER_REFUSED
     } order_check;
+    const char *name_advice; /* added to the report of a name that the source lacks; or NULL */
 };
 
 /*
