@@ -68,7 +68,7 @@ PYTHON
     refuses "(at .a)" sercat convert - out.safetensors <<<'{"a": null}'
     refuses "(at .__metadata__" sercat convert - out.safetensors <<<'{"__metadata__": 1}'
     refuses "the name a.b is taken" sercat convert - out.safetensors <<<'{"a.b": 1, "a": {"b": 2}}'
-    refuses "record of named arrays" sercat convert "$FIXTURES/binsparse/csr.json" out.safetensors
+    refuses "only dense arrays; --layout DMATR" sercat convert "$FIXTURES/binsparse/csr.json" out.safetensors
     [[ ! -e out.safetensors ]]
     exits 0 sercat convert --lossy - out.safetensors <<<'{"a": {"name": "x", "w": [1]}}'
     assert_equal "$(sercat cat -c out.safetensors)" '{"a.w":[1]}'
@@ -123,6 +123,70 @@ breaks() {
     refuses "../whole.safetensors" sercat cat model
     rm model/{whole,model-00002}*.safetensors model/*.json
     refuses "only 1 of its 2 shards" sercat cat model
+}
+
+@test "a shard is missed although another file makes up the number" {
+    mkdir model
+    cp "$SAMPLES"/shards/model-00001* model
+    sercat convert - model/best-of-5.safetensors <<<'{"extra": [1]}'
+    refuses "only 1 of its 2 shards" sercat cat model
+    rm model/model-*
+    succeeds sercat cat -c model
+    assert_output '{"extra":[1]}'
+}
+
+@test "a model's directory may hold PyTorch's files, and other files beside them" {
+    mkdir model
+    echo '{}' >model/config.json
+    cp "$SAMPLES/training.ckpt" model/training_args.bin
+    cp "$SAMPLES/views.pt" model/pytorch_model-00001-of-00002.bin
+    refuses "only 1 of its 2 shards" sercat cat model
+    cp "$SAMPLES/small.pt" model/pytorch_model-00002-of-00002.bin
+    succeeds sercat convert model all.safetensors
+    assert_equal "$(sercat cat all.safetensors | jq -Sc .)" \
+        "$(sercat cat "$SAMPLES"/{views,small}.pt | jq -Ssc add)"
+
+    echo '{"weight_map": {"bfloat16": "pytorch_model-00002-of-00002.bin"}}' >model/pytorch_model.bin.index.json
+    succeeds sercat diff --strict model "$SAMPLES/small.pt"
+    cp "$SAMPLES/views.safetensors" model/model.safetensors
+    succeeds sercat diff model "$SAMPLES/views.pt"
+}
+
+@test "a shard that is a symbolic link is refused with the way out" {
+    mkdir model
+    ln -s "$SAMPLES/small.safetensors" model/model.safetensors
+    refuses "symbolic link, which is not followed; copy with cp -rL" sercat cat model
+    succeeds sercat diff model/model.safetensors "$SAMPLES/small.safetensors"
+}
+
+@test "an output that is named like a directory does not pass for a change of it" {
+    cp -r "$SAMPLES/shards" model
+    exits 0 sercat load-params model model model
+    assert_contains "$stderr" "the directory model stays as it is: without --to, the output is model.spn"
+}
+
+@test "a lone array is written, and read back alone" {
+    echo '[[1.5, 2], [3, 4]]' | sercat convert - in.npy
+    sercat convert in.npy --layout CSR sparse.json
+    succeeds sercat convert in.npy out.safetensors
+    grep -qF '{"$value":{"dtype":"F64","shape":[2,2]' out.safetensors
+    assert_equal "$(sercat cat -c out.safetensors)" '[[1.5,2.0],[3.0,4.0]]'
+    succeeds sercat convert sparse.json --layout DMATC dense.safetensors
+    cmp out.safetensors dense.safetensors
+}
+
+@test "a training checkpoint is refused with the member to choose" {
+    refuses "to write only the weights in model, choose them with --path" \
+        sercat convert "$SAMPLES/training.ckpt" out.safetensors
+}
+
+@test "load-params does not pair a state dict with sorted names by position" {
+    sercat convert - target.safetensors <<<'{"bn.bias": [0.0], "bn.weight": [0.0]}'
+    "$PYTHON" -c 'import pickle
+pickle.dump({"module.bn.weight": [1.0], "module.bn.bias": [2.0]}, open("source.pkl", "wb"))'
+    refuses "--by position ignores names" sercat load-params target.safetensors source.pkl out.safetensors
+    succeeds sercat load-params --by position target.safetensors source.pkl out.safetensors
+    assert_equal "$(sercat cat -c out.safetensors)" '{"bn.bias":[1.0],"bn.weight":[2.0]}'
 }
 
 @test "a file that is cut at any length is refused" {

@@ -13,6 +13,9 @@
 #define CONTAINER_LINK "$link"
 #define CONTAINER_UNREAD "$unread"
 
+/* The one member of the root, when the view is a value that cannot be a group. */
+#define CONTAINER_VALUE "$value"
+
 /* ---- Members ---- */
 
 /* Where a node came from. container_raise() fills in what follows the storage. */

@@ -200,6 +200,19 @@ static bool is_typed_array(const sercat_node *view, const sercat_encoding *targe
            storage->datatype && !node_has(view, NODE_TENSOR);
 }
 
+/* For a target of SERCAT_ARRAYS_ONLY, whose writer names a view that is no record. */
+static bool as_plain_arrays(sercat_context *context, const sercat_node *view,
+                            const struct path *path, const sercat_encoding *target,
+                            sercat_node *node)
+{
+    if (node_has(view, NODE_TENSOR) && tensor_is_dense(tensor_from_node(context, view)))
+        return as_array(context, &(struct found){.node = view, .path = path}, node);
+    if (node_kind(view) == SERCAT_RECORD)
+        return reshape_into_groups(context, view, path, target, node);
+    *node = *view;
+    return true;
+}
+
 const sercat_node *reshape_for_model(sercat_context *context, const sercat_node *view,
                                      const struct path *path, const sercat_encoding *target)
 {
@@ -208,6 +221,8 @@ const sercat_node *reshape_for_model(sercat_context *context, const sercat_node 
 
     if (target->model == SERCAT_MODEL_GROUPS || is_named_arrays(view, target))
         return reshape_into_groups(context, view, path, target, result) ? result : NULL;
+    if (target->flags & SERCAT_ARRAYS_ONLY)
+        return as_plain_arrays(context, view, path, target, result) ? result : NULL;
     if (is_typed_array(view, target))
         return view;
     return find_only(context, view, path, &found) && as_one(context, &found, target, result)

@@ -9,6 +9,7 @@
 #include "pipeline/reshape.h"
 
 #include <strings.h>
+#include <sys/stat.h>
 
 #define GZIP_EXTENSION ".gz"
 
@@ -66,6 +67,17 @@ static const struct encoding *as_owner_writes(const struct archive *archive,
     return decode_encoding_named(archive->context, entry->encoding, "the declaration's encoding");
 }
 
+/* Whoever names a directory, such as a model's or a store, expects that to change. */
+static void warn_if_directory(sercat_context *context, const char *operand, const char *output)
+{
+    struct stat status;
+
+    if (strcmp(operand, output) != 0 && stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
+        sercat_report(context, SERCAT_WARNING, NULL, NULL,
+                      "the directory %s stays as it is: without --to, the output is %s", operand,
+                      output);
+}
+
 static bool choose_target(const struct archive *archive, const struct saving *saving,
                           struct target *target)
 {
@@ -83,6 +95,7 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
     } else {
         target->pattern =
             snapshot_with_extension(context, saving->operand, archive_default_extension);
+        warn_if_directory(context, saving->operand, target->pattern);
         target->encoding =
             registry_encoding_for_extension(context, text_of(archive_default_extension));
     }
@@ -99,7 +112,7 @@ static bool check_target(sercat_context *context, const struct saving *saving,
     const char *complaint = NULL;
 
     if (!operations->write)
-        complaint = "can only be read";
+        complaint = "can only be read; write another format, such as safetensors or json";
     else if (operations->flags & SERCAT_DIRECTORY && (is_standard_output || target->gzip))
         complaint = "is a directory, so it cannot go through a pipe or gzip";
     else if (!(operations->flags & SERCAT_TEXT) && is_standard_output && saving->to_terminal)

@@ -312,7 +312,7 @@ const void *safetensors_encoding(void)
         .description = "named arrays, as Hugging Face stores models",
         .extensions = ".safetensors",
         .model = SERCAT_MODEL_GROUP,
-        .flags = SERCAT_KEEPS_STORAGE,
+        .flags = SERCAT_KEEPS_STORAGE | SERCAT_BY_NAME | SERCAT_ARRAYS_ONLY,
         .bid = bid,
         .read = read_file,
         .write = safetensors_write,

@@ -1,21 +1,33 @@
 /*
- * A directory of safetensors files as one archive. An index, NAME.safetensors.index.json, has a
- * "weight_map" from each array to its file. Without one, every *.safetensors is a shard.
+ * A model's directory, as Hugging Face saves it, as one archive. Its shards are safetensors files
+ * or, in older models, files of torch.save. An index has a "weight_map" from each array to its
+ * shard. Without one, every file with a shard's name is read.
  */
 #include "base/hash_table.h"
 #include "encodings/safetensors/safetensors.h"
 #include "io/input.h"
 #include "tree/collection.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
-#define SHARD_SUFFIX ".safetensors"
-#define INDEX_SUFFIX ".safetensors.index.json"
+#define FIVE_DIGITS "[0-9][0-9][0-9][0-9][0-9]"
+
+/* In order of preference, since a directory may hold the same weights in both ways. */
+static const struct shard_kind {
+    const char *shard_pattern;
+    const char *index_pattern;
+    bool is_pickle;
+} kinds[] = {
+    {"*.safetensors", "*.safetensors.index.json", false},
+    {"*pytorch_model*.bin", "*pytorch_model*.bin.index.json", true},
+};
 
 struct shards {
     sercat_context *context;
     const sercat_input *directory;
     sercat_builder *builder;
+    const struct shard_kind *kind;
     struct hash_table files_read;
     struct hash_table file_of_array;
     struct hash_table metadata_seen; /* pairs of a name and an interned value */
@@ -23,12 +35,21 @@ struct shards {
 };
 
 /* Hidden files do not count: macOS leaves a ._NAME beside each file on some disks. */
-static bool has_suffix(const char *name, const char *suffix)
+static bool matches(const char *name, const char *pattern)
 {
-    size_t nbytes = strlen(name);
+    return fnmatch(pattern, name, FNM_PERIOD) == 0;
+}
 
-    return name[0] != '.' && nbytes > strlen(suffix) &&
-           strcmp(name + nbytes - strlen(suffix), suffix) == 0;
+/* NULL if no name is that of a shard or an index. */
+static const struct shard_kind *kind_among(const char *const *names)
+{
+    for (const struct shard_kind *kind = kinds; names && kind < kinds + COUNT_OF(kinds); kind++) {
+        for (const char *const *name = names; *name; name++) {
+            if (matches(*name, kind->shard_pattern) || matches(*name, kind->index_pattern))
+                return kind;
+        }
+    }
+    return NULL;
 }
 
 /* Shards repeat their metadata. Different values for one name become a list in the view. */
@@ -59,21 +80,49 @@ static bool note_arrays(struct shards *shards, const sercat_node *header, name_i
     return true;
 }
 
+/* These two add a shard's arrays, and return a record that has their names, or NULL. */
+static const sercat_node *add_safetensors(struct shards *shards, const sercat_input *input,
+                                          const char *file)
+{
+    size_t nproblems = shards->context->nproblems;
+    const sercat_node *header = safetensors_add_arrays(shards->builder, input);
+
+    context_name_part(shards->context, nproblems, file);
+    return header;
+}
+
+static const sercat_node *add_state_dict(struct shards *shards, const sercat_input *input,
+                                         const char *file)
+{
+    const sercat_node *dict = sercat_read_as(shards->context, "pickle", file, input);
+
+    if (dict && (node_kind(dict) != SERCAT_RECORD || node_member(dict, SAFETENSORS_METADATA))) {
+        sercat_report(shards->context, SERCAT_INVALID, NULL, NULL, "%s holds no state dict", file);
+        return NULL;
+    }
+    for (struct cursor cursor = cursor_start(dict); cursor_next(&cursor);) {
+        bool is_array = node_type(cursor.item) != SERCAT_TYPE_NONE;
+
+        builder_set_name(shards->builder, cursor.label);
+        sercat_set_role(shards->builder, is_array ? SERCAT_DATASET : SERCAT_ATTRIBUTE);
+        sercat_add_node(shards->builder, cursor.item);
+    }
+    return dict;
+}
+
 /* Does nothing for a shard that has been read. */
 static bool read_shard(struct shards *shards, name_id file)
 {
-    sercat_context *context = shards->context;
-    size_t nproblems = context->nproblems;
-
     if (hash_table_put(&shards->files_read, file, 1) != 0)
         return true;
 
-    const sercat_input *input = sercat_input_open(context, shards->directory, NAME_STRING(file));
+    const char *name = context_printf(shards->context, "%s", NAME_STRING(file));
+    const sercat_input *input = sercat_input_open(shards->context, shards->directory, name);
     if (!input)
         return false;
-    const sercat_node *header = safetensors_add_arrays(shards->builder, input);
-    context_name_part(context, nproblems, NAME_STRING(file));
-    return header && note_arrays(shards, header, file);
+    const sercat_node *names = shards->kind->is_pickle ? add_state_dict(shards, input, name)
+                                                       : add_safetensors(shards, input, name);
+    return names && note_arrays(shards, names, file);
 }
 
 static bool read_indexed(struct shards *shards, const char *name)
@@ -105,23 +154,21 @@ static bool read_indexed(struct shards *shards, const char *name)
 static bool read_all(struct shards *shards, const char *const *names)
 {
     size_t nexpected = 0;
+    size_t nnumbered = 0;
 
     for (; *names; names++) {
-        const char *of = strstr(*names, "-of-");
-
-        if (!has_suffix(*names, SHARD_SUFFIX))
+        if (!matches(*names, shards->kind->shard_pattern))
             continue;
-        if (of)
-            nexpected = strtoul(of + strlen("-of-"), NULL, 10);
+        if (matches(*names, "*-" FIVE_DIGITS "-of-" FIVE_DIGITS "*.*")) {
+            nexpected = strtoul(strrchr(*names, '-') + 1, NULL, 10);
+            nnumbered++;
+        }
         if (!read_shard(shards, name_of(*names)))
             return false;
     }
-    if (shards->files_read.nitems < nexpected)
-        return sercat_report(shards->context, SERCAT_INVALID, NULL, NULL,
-                             "the directory has only %zu of its %zu shards",
-                             shards->files_read.nitems, nexpected);
-    return shards->files_read.nitems > 0 ||
-           sercat_report(shards->context, SERCAT_INVALID, NULL, NULL, "there is no *" SHARD_SUFFIX);
+    return nnumbered >= nexpected ||
+           sercat_report(shards->context, SERCAT_INVALID, NULL, NULL,
+                         "the directory has only %zu of its %zu shards", nnumbered, nexpected);
 }
 
 static bool read_shards(struct shards *shards)
@@ -129,14 +176,18 @@ static bool read_shards(struct shards *shards)
     const char *const *names = sercat_input_list(shards->context, shards->directory);
     const char *index = NULL;
 
-    for (const char *const *name = names; name && *name; name++) {
-        if (has_suffix(*name, INDEX_SUFFIX) && index)
+    if (!(shards->kind = kind_among(names)))
+        return names && sercat_report(shards->context, SERCAT_INVALID, NULL, NULL,
+                                      "there is no *.safetensors, nor a pytorch_model*.bin");
+    for (const char *const *name = names; *name; name++) {
+        if (!matches(*name, shards->kind->index_pattern))
+            continue;
+        if (index)
             return sercat_report(shards->context, SERCAT_UNSUPPORTED, NULL, NULL,
                                  "there are two indexes of shards, %s and %s", index, *name);
-        if (has_suffix(*name, INDEX_SUFFIX))
-            index = *name;
+        index = *name;
     }
-    return names && (index ? read_indexed(shards, index) : read_all(shards, names));
+    return index ? read_indexed(shards, index) : read_all(shards, names);
 }
 
 static sercat_node *read_directory(sercat_context *context, const sercat_input *input)
@@ -166,9 +217,7 @@ static int bid(const sercat_input *input)
         return SERCAT_BID_NO;
 
     sercat_context *context = context_new(&(struct settings){.max_size = UINT64_MAX}, NULL);
-    bool has_shard = false;
-    for (const char *const *name = sercat_input_list(context, input); name && *name; name++)
-        has_shard |= has_suffix(*name, SHARD_SUFFIX) || has_suffix(*name, INDEX_SUFFIX);
+    bool has_shard = kind_among(sercat_input_list(context, input)) != NULL;
     context_free(context);
     return has_shard ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
 }
@@ -176,9 +225,9 @@ static int bid(const sercat_input *input)
 const void *safetensors_shards_encoding(void)
 {
     static const sercat_encoding encoding = {
-        .description = "a directory of safetensors files",
+        .description = "a model's directory of safetensors or PyTorch files",
         .model = SERCAT_MODEL_GROUP,
-        .flags = SERCAT_DIRECTORY | SERCAT_KEEPS_STORAGE,
+        .flags = SERCAT_DIRECTORY | SERCAT_KEEPS_STORAGE | SERCAT_BY_NAME,
         .bid = bid,
         .read = read_directory,
         .separator = '.',

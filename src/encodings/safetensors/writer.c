@@ -1,5 +1,6 @@
 /* Writing a tree as named arrays. The names of nested members are joined by dots. */
 #include "base/hash_table.h"
+#include "container/container.h"
 #include "encodings/safetensors/safetensors.h"
 
 #include <inttypes.h>
@@ -24,6 +25,7 @@ struct writer {
     size_t narrays;
     size_t capacity;
     const sercat_node *metadata;
+    const char *advice; /* for a value that is no array */
 };
 
 static uint64_t nbytes_of(const sercat_array *array)
@@ -143,8 +145,43 @@ static bool add_value(struct writer *writer, const sercat_node *node, const stru
         return add_array(writer, (struct named_array){.array = array}, path);
     return !context_first_error(context) &&
            report_loss(writer, path,
-                       context_printf(context, "%s, only arrays of numbers",
-                                      node_description(context, node)));
+                       context_printf(context, "%s, only arrays of numbers%s",
+                                      node_description(context, node), writer->advice));
+}
+
+static bool is_state_dict(const sercat_node *node)
+{
+    bool has_array = false;
+
+    if (node_kind(node) != SERCAT_RECORD)
+        return false;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (node_type(cursor.item) == SERCAT_TYPE_NONE)
+            return false;
+        has_array |= array_header(cursor.item) != NULL;
+    }
+    return has_array;
+}
+
+/* A training checkpoint has its weights in one member, and settings in others. */
+static const char *advice_for(sercat_context *context, const sercat_node *tree)
+{
+    if (node_kind(tree) != SERCAT_RECORD || context->settings.lossy)
+        return "";
+    for (struct cursor cursor = cursor_start(tree); cursor_next(&cursor);) {
+        if (is_state_dict(cursor.item))
+            return context_printf(context, "; to write only the weights in %s, choose them with --path",
+                                  NAME_STRING(cursor.label));
+    }
+    return "";
+}
+
+static bool add_root(struct writer *writer, const sercat_node *tree)
+{
+    if (node_kind(tree) == SERCAT_RECORD || (!array_header(tree) && holds_arrays(tree)))
+        return add_children(writer, tree, NULL);
+    buffer_append_string(&writer->name, CONTAINER_VALUE);
+    return add_value(writer, tree, NULL);
 }
 
 /* ---- Writing them ---- */
@@ -264,15 +301,15 @@ static bool write_file(const struct writer *writer, sercat_output *output)
 
 bool safetensors_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    struct writer writer = {.context = context};
+    struct writer writer = {.context = context, .advice = advice_for(context, tree)};
     const sercat_node *descriptor = node_member(tree, "binsparse");
 
     if (descriptor && sercat_role_of(descriptor) == SERCAT_ATTRIBUTE)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "safetensors holds a record of named arrays, not one tensor alone");
+                             "safetensors holds only dense arrays; --layout DMATR makes a matrix dense");
     hash_table_put(&writer.names, name_of(SAFETENSORS_METADATA), 1);
 
-    bool ok = add_children(&writer, tree, NULL) && write_file(&writer, output);
+    bool ok = add_root(&writer, tree) && write_file(&writer, output);
     buffer_free(&writer.name);
     hash_table_free(&writer.names);
     free(writer.arrays);

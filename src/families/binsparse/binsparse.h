@@ -6,7 +6,6 @@
 
 /* Two attributes that let a container hold any view. Neither shows in the view. */
 #define CONTAINER_ORDER "$order" /* of a group: the names of its members, in their order */
-#define CONTAINER_VALUE "$value" /* alone in the root: a view that cannot be a group */
 
 /* The factory of a sercat_schema. */
 const void *binsparse_schema(void);
