@@ -153,10 +153,9 @@ static sercat_node keep_own(struct name_pairing *pairing, const sercat_trail *ta
         path_report(pairing->context, SERCAT_WARNING, NULL, path, "kept, since %s has %s",
                     transfer->source_file, lack);
     else if (pairing->ok)
-        pairing->ok =
-            path_report(pairing->context, SERCAT_INVALID, node_source(target->node), path,
-                        "%s has %s; --partial keeps such values%s", transfer->source_file, lack,
-                        transfer->name_advice ? transfer->name_advice : "");
+        pairing->ok = path_report(pairing->context, SERCAT_INVALID, node_source(target->node), path,
+                                  "%s has %s; --partial keeps such values%s", transfer->source_file,
+                                  lack, transfer->name_advice ? transfer->name_advice : "");
     return *target->node;
 }
 

@@ -119,7 +119,8 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
         return load_by_schema(target, source, rule);
     if (rule == PARAMS_CHOOSE && orders_disagree(target, source)) {
         rule = PARAMS_BY_NAME;
-        transfer.name_advice = ", --path chooses a part of the source, and --by position ignores names";
+        transfer.name_advice =
+            ", --path chooses a part of the source, and --by position ignores names";
     } else if (rule == PARAMS_CHOOSE && (goes_by_name(target) || goes_by_name(source))) {
         transfer.order_check = ORDER_REFUSED;
     } else if (rule == PARAMS_CHOOSE) {

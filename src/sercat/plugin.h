@@ -321,7 +321,7 @@ enum sercat_encoding_flag {
     SERCAT_UNTYPED = 4,   /* as in XML, a list may look like a record, and an empty one like text */
     SERCAT_BY_NAME = 8,   /* load-params goes by names, as in a container, and not by order */
     SERCAT_OWN_TREE = 16, /* other encodings get its view; only its writer gets the stored tree */
-    SERCAT_ARRAYS_ONLY = 32, /* SERCAT_MODEL_GROUP without tensors; write may get a lone array */
+    SERCAT_ARRAYS_ONLY = 32,   /* SERCAT_MODEL_GROUP without tensors; write may get a lone array */
     SERCAT_KEEPS_STORAGE = 256 /* a container whose writer uses sercat/container.h */
 };
 

@@ -193,7 +193,8 @@ static bool show_typed_array(struct pickle *pickle, struct py_value value, const
     }
     if (!py_call_of(value, "array._array_reconstructor") ||
         !py_get_size(py_at(arguments, 2), &format) || format >= COUNT_OF(formats) ||
-        formats[format] == SERCAT_TYPE_NONE || !standard_get_bytes(pickle, py_at(arguments, 3), &bytes))
+        formats[format] == SERCAT_TYPE_NONE ||
+        !standard_get_bytes(pickle, py_at(arguments, 3), &bytes))
         return false;
 
     const sercat_element *element = sercat_element_of(formats[format]);

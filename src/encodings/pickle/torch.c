@@ -214,7 +214,8 @@ static bool show_sparse(struct pickle *pickle, struct py_values arguments, const
         {"torch.sparse_csc", {"ccol_indices", "row_indices", "values", "shape"}},
         {"torch.sparse_bsc", {"ccol_indices", "row_indices", "values", "shape"}},
     };
-    const struct py_call *layout = py_call_of(py_at(arguments, 0), "torch.serialization._get_layout");
+    const struct py_call *layout =
+        py_call_of(py_at(arguments, 0), "torch.serialization._get_layout");
     struct py_values parts = py_items(py_at(arguments, 1));
 
     for (size_t i = 0; layout && i < COUNT_OF(layouts); i++) {

@@ -170,7 +170,8 @@ static const char *advice_for(sercat_context *context, const sercat_node *tree)
         return "";
     for (struct cursor cursor = cursor_start(tree); cursor_next(&cursor);) {
         if (is_state_dict(cursor.item))
-            return context_printf(context, "; to write only the weights in %s, choose them with --path",
+            return context_printf(context,
+                                  "; to write only the weights in %s, choose them with --path",
                                   NAME_STRING(cursor.label));
     }
     return "";
@@ -305,8 +306,9 @@ bool safetensors_write(sercat_context *context, const sercat_node *tree, sercat_
     const sercat_node *descriptor = node_member(tree, "binsparse");
 
     if (descriptor && sercat_role_of(descriptor) == SERCAT_ATTRIBUTE)
-        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "safetensors holds only dense arrays; --layout DMATR makes a matrix dense");
+        return sercat_report(
+            context, SERCAT_UNSUPPORTED, NULL, NULL,
+            "safetensors holds only dense arrays; --layout DMATR makes a matrix dense");
     hash_table_put(&writer.names, name_of(SAFETENSORS_METADATA), 1);
 
     bool ok = add_root(&writer, tree) && write_file(&writer, output);
