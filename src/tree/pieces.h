@@ -10,7 +10,9 @@
  *         use(&piece.items, piece.first);
  *     piece_free(&piece);
  *
- * No caller could go on without the items, so a failed read ends the program.
+ * No caller could go on without the items, so a failed read ends the program. For arrays,
+ * settings.outlives_damage gives zeros instead; the caller must then check the context's
+ * is_damaged.
  */
 #ifndef SERCAT_TREE_PIECES_H
 #define SERCAT_TREE_PIECES_H
