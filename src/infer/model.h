@@ -47,7 +47,7 @@ uint32_t storage_choose(uint32_t storages, bool prefers_single);
 /* Of the usual widths that a zero has in the storages, the one nearest to nbytes. */
 size_t storage_nearest_width(uint32_t storages, size_t nbytes);
 
-/* The scalar type of the lowest bit. */
+/* The type of one of the storages, for a caller to whom it makes no difference which. */
 enum sercat_type storage_type(uint32_t storages);
 
 /* A position in a binary. */

@@ -101,18 +101,24 @@ uint64_t storage_nbytes(const sercat_node *value)
 uint32_t storage_choose(uint32_t storages, bool prefers_single)
 {
     /* int and size_t are the commonest integers. */
-    static const enum sercat_type order[] = {
-        SERCAT_TYPE_BOOL,   SERCAT_TYPE_INT32,   SERCAT_TYPE_UINT32,  SERCAT_TYPE_UINT64,
-        SERCAT_TYPE_INT64,  SERCAT_TYPE_UINT8,   SERCAT_TYPE_INT8,    SERCAT_TYPE_INT16,
-        SERCAT_TYPE_UINT16, SERCAT_TYPE_FLOAT64, SERCAT_TYPE_FLOAT32,
+    static const uint32_t order[] = {
+        STORAGE_OF(SERCAT_TYPE_BOOL),       STORAGE_OF(SERCAT_TYPE_INT32),
+        STORAGE_OF(SERCAT_TYPE_UINT32),     STORAGE_OF(SERCAT_TYPE_UINT64),
+        STORAGE_OF(SERCAT_TYPE_INT64),      STORAGE_OF(SERCAT_TYPE_UINT8),
+        STORAGE_OF(SERCAT_TYPE_INT8),       STORAGE_OF(SERCAT_TYPE_INT16),
+        STORAGE_OF(SERCAT_TYPE_UINT16),     STORAGE_OF(SERCAT_TYPE_FLOAT64),
+        STORAGE_OF(SERCAT_TYPE_FLOAT32),    STORAGE_STRING,
+        STORAGE_OF(SERCAT_TYPE_CHAR),       STORAGE_OF(SERCAT_TYPE_LONGLONG),
+        STORAGE_OF(SERCAT_TYPE_ULONGLONG),  STORAGE_OF(SERCAT_TYPE_LONGDOUBLE),
+        STORAGE_BYTES,
     };
 
     if (prefers_single && storages & STORAGE_OF(SERCAT_TYPE_FLOAT32))
         return STORAGE_OF(SERCAT_TYPE_FLOAT32);
     for (size_t i = 0; i < COUNT_OF(order); i++)
-        if (storages & STORAGE_OF(order[i]))
-            return STORAGE_OF(order[i]);
-    return storages & STORAGE_STRING ? STORAGE_STRING : STORAGE_OF(storage_type(storages));
+        if (storages & order[i])
+            return order[i];
+    return storages;
 }
 
 size_t storage_nearest_width(uint32_t storages, size_t nbytes)
