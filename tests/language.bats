@@ -258,3 +258,9 @@ CASES
     pack '<BQ' 0 256 >wide.bin
     refuses "out of range for 8 bits" sercat cat wide.bin --from binary --types types.json
 }
+
+@test "a member that its condition rules out is refused as such" {
+    echo '{"root": [["has", "bool"], {"if": "has", "then": [["x", "int8"]]}]}' >types.json
+    echo '{"has": false, "x": 1}' >in.json
+    refuses "the member x is ruled out by the earlier members" sercat cat in.json --types types.json
+}

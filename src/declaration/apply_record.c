@@ -31,6 +31,16 @@ static bool is_declared(struct record_walk *walk, name_id name)
     return hash_table_get(names, name) || cereal_is_bookkeeping(NAME_NONE, name);
 }
 
+static bool is_conditional(const struct record_walk *walk, name_id name)
+{
+    for (size_t i = 0; i < walk->record->nmembers; i++) {
+        const struct declared_member *member = &walk->record->members[i];
+        if (member->is_conditional && (member->label == name || member->name == name))
+            return true;
+    }
+    return false;
+}
+
 static bool goes_by_label(const struct record_walk *walk)
 {
     return walk->iterator.member->is_labelled && walker_is_in_view(walk->walker);
@@ -227,6 +237,8 @@ static void report_extra(struct record_walk *walk, const struct match_piece *pie
 
     if (piece->label == walk->walker->names->class_version) {
         complaint = record->is_versioned ? "belongs only in the first" : "needs \"versioned\" in";
+    } else if (piece->ntaken == 0 && is_conditional(walk, piece->label)) {
+        complaint = "is ruled out by the earlier members of";
     } else if (piece->ntaken > 0 || is_declared(walk, piece->label)) {
         complaint = "has more values than are declared in";
     }
