@@ -58,8 +58,9 @@ static const char *const translations[][2] = {
 
 const struct builtin *builtin_named(struct text name)
 {
-    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
-        if (text_equals(name, builtins[i].name))
+    /* Recognition asks this of every name in the catalogue, for each entry that it tries. */
+    for (size_t i = 0; name.nbytes > 0 && i < COUNT_OF(builtins); i++) {
+        if (name.bytes[0] == builtins[i].name[0] && text_equals(name, builtins[i].name))
             return &builtins[i];
     }
     return NULL;
