@@ -152,3 +152,10 @@ PYTHON
     refuses 'broken.json:1:' sercat cat "$MLPACK/gmm.bin"
     succeeds sercat cat "$MLPACK/gmm.json"
 }
+
+@test "a fault in an included file has that file's line" {
+    own_entry parts.json $'{"custom_types": {\n"A": [["x", "int24"]]}}'
+    echo '{"include": ["parts"], "root": [["a", "A"]]}' >own.json
+    exits 1 sercat validate own.json
+    assert_contains "$output" "types/parts.json:2:" "unknown type int24"
+}

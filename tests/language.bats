@@ -188,7 +188,7 @@ CASES
 CASES
     echo '{"root": [["n", "uint64"], ["x"]]}' >types.json
     exits 1 sercat validate types.json
-    echo '{"root": [], "include": ["nothing"]}' >types.json
+    echo '{"root": ["int8"], "include": ["nothing"]}' >types.json
     exits 1 sercat validate types.json
     assert_contains "$output" 'cannot include "nothing"'
 }

@@ -232,7 +232,7 @@ END
     head -c 30 "$SHOGUN/readme.bin" >cut.bin
     refuses "cut.bin: offset 17: the file ends early" sercat cat cut.bin
     printf '\1\0\0\0\1\0\0\0\2' >bool.bin
-    refuses "offset 8: a bool must be 0 or 1" sercat cat bool.bin
+    refuses "offset 8: a bool must be 0 or 1" sercat cat bool.bin --from binary
 }
 
 @test "reference data stays first, whatever its members are called" {

@@ -90,3 +90,51 @@ OUTPUT
 {"file":"d.bin","valid":null,"faults":[],"warnings":[]}
 OUTPUT
 }
+
+@test "an ordinary document with a root is no declaration" {
+    local document
+    while read -r document; do
+        echo "$document" >a
+        succeeds sercat validate a
+        assert_output "a: valid"
+    done <<'CASES'
+{"root": "/srv/[x]"}
+{"root": "src", "include": ["*.c"]}
+{"roots": ["src"], "include": ["*.c"]}
+{"root": ["a"], "description": "x"}
+{"root": [["a", 1], ["b", 2]]}
+{"root": [{"type": "dir", "label": "x"}]}
+{"root": {"members": ["ann", "bob"]}}
+CASES
+}
+
+@test "a declaration needs no custom_types to be known as one" {
+    local document
+    while read -r document; do
+        echo "$document" >a
+        succeeds sercat validate a
+        assert_output "a: valid declaration"
+    done <<'CASES'
+{"root": "vector[int32]"}
+{"root": ["uint8"], "description": "x"}
+{"root": [["m", "GMM"]], "include": ["mlpack"]}
+{"root": [{"type": "int8", "label": "x"}]}
+{"roots": {"a": {"members": [["x", "int8"]]}}}
+CASES
+}
+
+@test "a guess does not make a binary valid" {
+    printf '\377\376\375\374\373' >a.bin
+    exits 2 sercat validate --json --guess a.bin
+    assert_equal "$(jq .valid <<<"$output")" null
+    assert_contains "$stderr" "checks nothing"
+}
+
+@test "a binary that only begins like Shogun's is not judged" {
+    printf '\1\0\0\0\1\0\0\0\1\377\377\0\0' >a.bin
+    exits 2 sercat validate --json a.bin
+    assert_equal "$(jq .valid <<<"$output")" null
+    assert_contains "$stderr" "the format is not recognised" "--guess"
+    printf '\1\0\0\0\1\0\0\0\1' | cat - a.bin >b.bin
+    exits 1 sercat validate b.bin
+}

@@ -105,6 +105,9 @@ bool context_report_errno(sercat_context *context, const char *file, const char 
 /* Reports that MAX_DEPTH was passed and returns false. */
 bool context_report_too_deep(sercat_context *context, const void *position);
 
+/* Sets a problem's offset, and in text its line and column, if position is in the source. */
+void context_locate(sercat_context *context, const void *position, struct problem *problem);
+
 /* The first error recorded, or NULL. */
 const struct problem *context_first_error(const sercat_context *context);
 /* Records the problems of a scratch context again in its parent. */

@@ -32,7 +32,7 @@ static void find_line(struct line_cache *cache, const char *source, size_t offse
     cache->offset = offset;
 }
 
-static void locate(sercat_context *context, const void *position, struct problem *problem)
+void context_locate(sercat_context *context, const void *position, struct problem *problem)
 {
     uintptr_t offset = (uintptr_t)position - (uintptr_t)context->source.bytes;
 
@@ -78,7 +78,7 @@ bool context_vreport(sercat_context *context, enum sercat_problem kind, const vo
     } else {
         problem.path = copy_string(context, path);
         problem.message = context_vprintf(context, format, arguments);
-        locate(context, position, &problem);
+        context_locate(context, position, &problem);
     }
     return !add_problem(context, problem)->is_error;
 }

@@ -3,7 +3,7 @@
 
 #include "tree/collection.h"
 
-static const char *const document_keys[] = {
+const char *const declaration_keys[] = {
     "root",        "custom_types", "roots",     "include", "size_type",
     "description", "encoding",     "signature", NULL,
 };
@@ -14,54 +14,6 @@ static const struct path *new_step(sercat_context *context, const struct path *p
 
     *step = path_member(parent, name);
     return step;
-}
-
-/* ---- Telling a declaration from an archive ---- */
-
-static bool looks_like_member(const sercat_node *node)
-{
-    struct cursor first = cursor_start(node);
-
-    if (node_kind(node) == SERCAT_LIST)
-        return cursor_next(&first) && node_kind(first.item) == SERCAT_STRING;
-    return node_member(node, "if") || node_member(node, "cases") || node_member(node, "require") ||
-           (node_member(node, "type") && node_member(node, "label"));
-}
-
-static bool looks_like_root(const sercat_node *root)
-{
-    bool has_only_strings = node_kind(root) == SERCAT_LIST;
-    struct text text;
-
-    if (node_get_string(root, &text))
-        return text.nbytes > 0 && text.bytes[text.nbytes - 1] == ']';
-    if (node_kind(root) == SERCAT_RECORD)
-        return node_member(root, "members") && looks_like_root(node_member(root, "members"));
-    for (struct cursor cursor = cursor_start(root); cursor_next(&cursor);) {
-        if (looks_like_member(cursor.item))
-            return true;
-        has_only_strings &= node_kind(cursor.item) == SERCAT_STRING;
-    }
-    return has_only_strings;
-}
-
-bool declaration_recognise(const sercat_node *document)
-{
-    const sercat_node *root = node_member(document, "root");
-    bool has_root = root || node_member(document, "roots");
-    uint64_t nunknown = node_count(document);
-    bool has_misspelt_types = false;
-
-    for (const char *const *key = document_keys; *key; key++)
-        nunknown -= node_member(document, *key) != NULL;
-    if (node_member(document, "custom_types"))
-        return has_root || nunknown <= 1;
-    for (struct cursor cursor = cursor_start(document);
-         root && nunknown == 1 && cursor_next(&cursor);)
-        has_misspelt_types |= strcasestr(NAME_STRING(cursor.label), "type") != NULL;
-    if (nunknown > 0 && !has_misspelt_types)
-        return false;
-    return (has_root && node_member(document, "include")) || (root && looks_like_root(root));
 }
 
 /* ---- Definitions, from the document and from what it includes ---- */
@@ -103,7 +55,7 @@ static void list_includes(struct parser *parser, const struct includer *includer
     }
 }
 
-/* A fault in an included document has no line here, so its path begins with that one's name. */
+/* The path of a fault in an included document begins with that one's name. */
 static void add_included(struct parser *parser, const struct document *document)
 {
     sercat_context *context = parser->context;
@@ -142,8 +94,9 @@ static struct parser start(sercat_context *context, struct document *document)
     const sercat_node *types = node_member(document->node, "custom_types");
     const sercat_node *size_type = node_member(document->node, "size_type");
 
+    parser.includer = document->includer;
     document->types_path = new_step(context, NULL, name_of("custom_types"));
-    parser_check_keys(&parser, document->node, NULL, document_keys);
+    parser_check_keys(&parser, document->node, NULL, declaration_keys);
     if (size_type)
         parse_size_type(&parser, size_type);
     if (types)

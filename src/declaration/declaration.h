@@ -121,6 +121,8 @@ struct declaration {
 struct includer {
     /* The document of that name, or NULL. It must live as long as the declaration. */
     const sercat_node *(*find)(void *state, struct text name);
+    /* "FILE:LINE:COLUMN: " for a position in a document that find gave, and otherwise "". */
+    const char *(*locate)(void *state, const void *position);
     void *state;
 };
 

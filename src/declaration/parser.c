@@ -39,12 +39,14 @@ void *parser_grow(const struct parser *parser, void *items, size_t nitems, size_
 bool parser_fault(struct parser *parser, const void *position, const struct path *path,
                   const char *format, ...)
 {
+    const struct includer *includer = parser->includer;
     va_list arguments;
 
     va_start(arguments, format);
     if (context_goes_on(parser->context, parser->ok))
-        context_vreport(parser->context, SERCAT_INVALID, position,
-                        path_string(parser->context, path), format, arguments);
+        path_report(parser->context, SERCAT_INVALID, position, path, "%s%s",
+                    includer ? includer->locate(includer->state, position) : "",
+                    context_vprintf(parser->context, format, arguments));
     va_end(arguments);
     parser->ok = false;
     parser->nfaults++;

@@ -39,6 +39,7 @@ struct parser {
     struct declaration *declaration;
     bool ok;
     size_t nfaults;
+    const struct includer *includer; /* or NULL */
     struct definition **definitions; /* the document's own come first */
     size_t ndefinitions;
     struct hash_table *definitions_by_name; /* from a name_id to its position plus one */
@@ -58,6 +59,9 @@ struct scope {
     const void *position;
     const struct path *path;
 };
+
+/* The members that a document may have. NULL follows the last. */
+extern const char *const declaration_keys[];
 
 /* ---- parser.c ---- */
 

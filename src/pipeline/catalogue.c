@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -206,9 +207,30 @@ static const sercat_node *find_included(void *context, struct text name)
     return library ? library->document : NULL;
 }
 
+static const char *locate_included(void *context, const void *position)
+{
+    for (size_t i = 0; i < catalogue.nlibraries; i++) {
+        sercat_context *file = catalogue.libraries[i]->context;
+        struct problem place = {0};
+        if (file != context)
+            context_locate(file, position, &place);
+        if (place.line > 0)
+            return context_printf(context, "%s:%" PRIu64 ":%" PRIu64 ": ", file->file, place.line,
+                                  place.column);
+    }
+    return "";
+}
+
+static struct includer includer_for(sercat_context *context)
+{
+    return (struct includer){find_included, locate_included, context};
+}
+
 const struct declaration *catalogue_parse(sercat_context *context, const sercat_node *document)
 {
-    return declaration_parse(context, document, &(struct includer){find_included, context});
+    const struct includer includer = includer_for(context);
+
+    return declaration_parse(context, document, &includer);
 }
 
 const struct library *catalogue_library_of(sercat_context *context, const sercat_node *document)
@@ -225,7 +247,7 @@ const struct declaration *catalogue_declaration(sercat_context *context,
                                                 struct catalogue_entry *entry)
 {
     const struct library *library = entry->library;
-    const struct includer includer = {find_included, library->context};
+    const struct includer includer = includer_for(library->context);
 
     if (!entry->declaration)
         entry->declaration =
@@ -237,6 +259,7 @@ const struct declaration *catalogue_declaration(sercat_context *context,
 
 const sercat_node *catalogue_extract(sercat_context *context, const struct catalogue_entry *entry)
 {
-    return declaration_extract(context, entry->library->document, entry->root,
-                               &(struct includer){find_included, context});
+    const struct includer includer = includer_for(context);
+
+    return declaration_extract(context, entry->library->document, entry->root, &includer);
 }

@@ -1,5 +1,4 @@
-/* Choosing the encoding with a declaration. A binary has no signature, so each encoding is tried.
- */
+/* Choosing the encoding for a declaration. A binary has no signature, so each is tried. */
 #include "declaration/declaration.h"
 #include "pipeline/load.h"
 #include "registry/registry.h"

@@ -148,10 +148,13 @@ static bool decode_or_infer(struct archive *archive, const struct encoding *enco
     /* Nothing else fits, so the encoding's own complaint stands. */
     decode_with(archive, encoding);
     struct problem *error = &context->problems[context->nproblems - 1];
-    if (encoding->operations->model == SERCAT_MODEL_TYPED)
-        error->message =
-            context_printf(context, "%s%s%s%s", near_miss, *near_miss ? "as another binary: " : "",
-                           error->message, suggest_guess(archive));
+    if (encoding->operations->model != SERCAT_MODEL_TYPED)
+        return false;
+    if (error->kind == SERCAT_UNSUPPORTED && !archive->reading.from)
+        near_miss = context_printf(context, "the format is not recognised; %s", near_miss);
+    error->message =
+        context_printf(context, "%s%s%s%s", near_miss, *near_miss ? "as another binary: " : "",
+                       error->message, suggest_guess(archive));
     return false;
 }
 

@@ -110,6 +110,10 @@ bool inferred_read(struct archive *archive)
     struct inferred own = {.context = archive->context, .twin = shared->twin};
     size_t nproblems = archive->context->nproblems;
 
+    if (!shared->twin && archive->context->settings.validating)
+        return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "every binary fits the guess that is made from it, so that checks "
+                             "nothing; give --types or --like");
     if (!shared->declaration)
         return work_out(archive, shared) && decode_inferred(archive, shared);
     if (decode_inferred(archive, shared))

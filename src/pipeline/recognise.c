@@ -160,8 +160,7 @@ static uint64_t depth_of(const char *path)
     return depth;
 }
 
-/* A declaration changes the tree that it is applied to, so each gets a copy that is then dropped.
- */
+/* A declaration changes the tree that it is applied to, so each is tried on a copy. */
 static void try_tree(struct recognition *search, struct archive *trial)
 {
     trial->context = context_new(&trial->context->settings, trial->context->file);
@@ -225,8 +224,7 @@ void archive_read_like(struct archive *archive, const struct archive *other)
     if (!may_read_like(archive, other) ||
         archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE)
         return;
-    /* A plain view takes its class versions from the other, whose stored tree must still be whole.
-     */
+    /* A plain view takes its class versions from the other's stored tree, if that is kept. */
     if (search_tree(&search, &other->reading.entry, 1) && other->reading.keep_stored)
         reading->sample = other;
 }

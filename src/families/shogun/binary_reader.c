@@ -4,12 +4,16 @@
 
 #include <inttypes.h>
 
+/* Other binaries often begin like one parameter, but seldom like two. */
+#define NPARAMETERS_TO_BE_SURE 2
+
 struct shogun_reader {
     sercat_context *context;
     sercat_builder *builder;
     enum shogun_numbering numbering;
     struct text rest;
-    const struct path *path; /* of the parameter */
+    const struct path *path;       /* of the parameter */
+    enum sercat_problem bad_value; /* what an enum, a bool or a dimension out of range means */
 };
 
 static bool begin_record(struct shogun_reader *reader)
@@ -33,7 +37,7 @@ static const char *take(struct shogun_reader *reader, enum sercat_type type, uin
     }
     for (uint64_t i = 0; type == SERCAT_TYPE_BOOL && i < nitems; i++) {
         if ((uint8_t)bytes[i] > 1) {
-            path_report(reader->context, SERCAT_INVALID, bytes + i, reader->path,
+            path_report(reader->context, reader->bad_value, bytes + i, reader->path,
                         "a bool must be 0 or 1, not %d", (uint8_t)bytes[i]);
             return NULL;
         }
@@ -62,7 +66,7 @@ static bool read_int32(struct shogun_reader *reader, const char *what, int64_t l
         return false;
     if (*value >= least && *value <= most)
         return true;
-    return path_report(reader->context, SERCAT_INVALID, node_source(&scalar), reader->path,
+    return path_report(reader->context, reader->bad_value, node_source(&scalar), reader->path,
                        "%" PRId64 " is no Shogun %s; if this is another class, give --types",
                        *value, what);
 }
@@ -136,12 +140,15 @@ static sercat_node *read_object(sercat_context *context, struct text content,
     const struct path object = path_member(NULL, NAME_VALUE0);
     struct path parameter = path_member(&object, NAME_VALUE0);
     struct shogun_reader reader = {context, sercat_builder_new(context), numbering, content,
-                                   &parameter};
+                                   .path = &parameter};
     bool ok = begin_record(&reader);
 
     ok = ok && begin_record(&reader);
-    for (; ok && reader.rest.nbytes > 0; parameter.name++)
+    for (; ok && reader.rest.nbytes > 0; parameter.name++) {
+        bool is_sure = reading->is_named || parameter.name - NAME_VALUE0 >= NPARAMETERS_TO_BE_SURE;
+        reader.bad_value = is_sure ? SERCAT_INVALID : SERCAT_UNSUPPORTED;
         ok = read_parameter(&reader);
+    }
     if (!ok) {
         reading->partial = builder_salvage(reader.builder);
         return NULL;
