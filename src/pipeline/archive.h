@@ -22,10 +22,17 @@ struct archive;
 extern const char archive_default_extension[];
 /* The encoding that a pipe gets if no other is named. */
 extern const char archive_default_encoding[];
+/* The encoding that declarations are written in. */
+extern const char archive_declaration_encoding[];
 /* The name of the schema for a tree that none bids on. */
 const char *archive_default_schema(enum sercat_model model);
 /* The form in which a long list is kept once it has declared types. */
 extern const struct binary_form *const archive_binary_form;
+
+/* The framings (infer.h) that a --from allows, which may be NULL; 0 if it names another format. */
+unsigned archive_framings(const char *from);
+/* The --from of the first of them. */
+const char *archive_framing_name(unsigned framings);
 
 /* ---- Loading ---- */
 
@@ -42,11 +49,6 @@ struct inferred {
     const char *from;
     const char *warning; /* for each archive that is read with it, or NULL */
 };
-
-/* The framings (infer.h) that a --from allows, which may be NULL; 0 if it names another format. */
-unsigned archive_framings(const char *from);
-/* The --from of the first of them. */
-const char *archive_framing_name(unsigned framings);
 
 /* How to read. What it points to must outlive the archive. */
 struct reading {

@@ -11,17 +11,38 @@
 #include "families/scipy/scipy.h"
 #include "families/shogun/shogun.h"
 #include "families/spn/spn.h"
+#include "infer/infer.h"
 #include "pipeline/archive.h"
 #include "tree/members.h"
 
 const char archive_default_extension[] = ".spn";
 const char archive_default_encoding[] = "json";
+const char archive_declaration_encoding[] = "json";
 
 const struct binary_form *const archive_binary_form = &cereal_binary_form;
 
 const char *archive_default_schema(enum sercat_model model)
 {
     return registry_is_archive_model(model) ? "cereal" : "plain";
+}
+
+static const char *const framing_names[] = {
+    [FRAMING_PLAIN] = "binary",
+    [FRAMING_PORTABLE] = "portable",
+};
+
+unsigned archive_framings(const char *from)
+{
+    if (!from)
+        return FRAMING_PLAIN | FRAMING_PORTABLE;
+    if (strcmp(from, framing_names[FRAMING_PLAIN]) == 0)
+        return FRAMING_PLAIN;
+    return strcmp(from, framing_names[FRAMING_PORTABLE]) == 0 ? FRAMING_PORTABLE : 0;
+}
+
+const char *archive_framing_name(unsigned framings)
+{
+    return framing_names[framings & FRAMING_PLAIN ? FRAMING_PLAIN : FRAMING_PORTABLE];
 }
 
 /* The view is strict JSON, so even here members that share a name become one list. */

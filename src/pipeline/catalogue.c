@@ -121,7 +121,7 @@ static void add_library(struct library *library)
 static bool load_file(sercat_context *context, const char *directory, const char *file)
 {
     struct text name = {file, strcspn(file, ".")};
-    struct reading reading = {.settings = context->settings, .from = "json"};
+    struct reading reading = {.settings = context->settings, .from = archive_declaration_encoding};
     struct archive archive;
 
     if (name.nbytes == 0 || strcasecmp(strrchr(file, '.'), EXTENSION) != 0 || find_library(name))

@@ -4,25 +4,6 @@
 #include "io/snapshot.h"
 #include "pipeline/load.h"
 
-static const char *const encoding_names[] = {
-    [FRAMING_PLAIN] = "binary",
-    [FRAMING_PORTABLE] = "portable",
-};
-
-unsigned archive_framings(const char *from)
-{
-    if (!from)
-        return FRAMING_PLAIN | FRAMING_PORTABLE;
-    if (strcmp(from, encoding_names[FRAMING_PLAIN]) == 0)
-        return FRAMING_PLAIN;
-    return strcmp(from, encoding_names[FRAMING_PORTABLE]) == 0 ? FRAMING_PORTABLE : 0;
-}
-
-const char *archive_framing_name(unsigned framings)
-{
-    return encoding_names[framings & FRAMING_PLAIN ? FRAMING_PLAIN : FRAMING_PORTABLE];
-}
-
 static bool infer_from_twin(const struct archive *archive, struct inferred *inferred)
 {
     const struct text_sample sample = {inferred->context, inferred->twin, archive->context->file,
@@ -46,7 +27,7 @@ static bool infer_from_twin(const struct archive *archive, struct inferred *infe
 static enum framing choose_framing(const struct archive *archive)
 {
     const struct encoding *portable =
-        registry_encoding_named(archive->context, encoding_names[FRAMING_PORTABLE]);
+        registry_encoding_named(archive->context, archive_framing_name(FRAMING_PORTABLE));
 
     if (archive->reading.from)
         return archive_framings(archive->reading.from);
