@@ -60,7 +60,8 @@ const struct library *session_find_library(struct session *session, const char *
 static const struct library *read_library(struct session *session, const char *operand)
 {
     struct archive *types = &session->types;
-    const struct reading reading = {.settings = session->options.settings, .from = archive_declaration_encoding};
+    const struct reading reading = {.settings = session->options.settings,
+                                    .from = archive_declaration_encoding};
 
     archive_init(types, &reading, operand);
     return archive_read(types) ? catalogue_library_of(types->context, types->stored) : NULL;

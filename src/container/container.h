@@ -15,6 +15,8 @@
 
 /* The one member of the root, when the view is a value that cannot be a group. */
 #define CONTAINER_VALUE "$value"
+/* An attribute that lists the names of its group's members in their order. No view shows it. */
+#define CONTAINER_ORDER "$order"
 
 /* ---- Members ---- */
 

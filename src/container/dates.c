@@ -25,9 +25,9 @@ enum {
 
 struct unit {
     const char *name;
-    int last_part;    /* that is printed */
-    int ndecimals;    /* of the seconds */
-    int64_t duration; /* in months up to MONTH, and otherwise in seconds or their last decimal */
+    int last_part;     /* that is printed */
+    uint8_t ndecimals; /* of the seconds */
+    int64_t duration;  /* in months up to MONTH, and otherwise in seconds or their last decimal */
 };
 
 static bool find_unit(const char *text, struct unit *unit)

@@ -6,7 +6,6 @@
  */
 #include "pipeline/reshape_groups.h"
 
-#include "families/binsparse/binsparse.h"
 #include "tensor/values.h"
 
 #include <string.h>

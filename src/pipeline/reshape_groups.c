@@ -1,7 +1,6 @@
 /* Making the groups, datasets and attributes that placement.c has chosen. */
 #include "pipeline/reshape_groups.h"
 
-#include "families/binsparse/binsparse.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
 #include "tree/array.h"

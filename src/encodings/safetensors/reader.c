@@ -39,24 +39,24 @@ static const struct dtype {
 };
 
 /* The bytes that an array takes in the data. */
-struct extent {
+struct byte_range {
     uint64_t start;
     uint64_t end;
     name_id name;
 };
 
-struct entry {
+struct header_entry {
     const struct dtype *dtype;
     size_t rank;
     uint64_t shape[MAX_RANK];
-    struct extent extent;
+    struct byte_range extent;
 };
 
 struct reader {
     sercat_context *context;
     sercat_builder *builder;
     struct text data;
-    struct extent *extents;
+    struct byte_range *extents;
     size_t nextents;
 };
 
@@ -147,7 +147,7 @@ static bool get_sizes(const sercat_node *list, size_t most, uint64_t *sizes, siz
     return true;
 }
 
-static bool has_its_size(const struct entry *entry)
+static bool has_its_size(const struct header_entry *entry)
 {
     uint64_t nbits = entry->dtype->nbits;
 
@@ -160,7 +160,7 @@ static bool has_its_size(const struct entry *entry)
 
 /* Returns what is wrong with the entry, or NULL. */
 static const char *parse_entry(const struct reader *reader, const sercat_node *node,
-                               struct entry *entry)
+                               struct header_entry *entry)
 {
     uint64_t offsets[2];
     size_t noffsets;
@@ -190,7 +190,7 @@ static const char *parse_entry(const struct reader *reader, const sercat_node *n
 static bool add_array(struct reader *reader, const sercat_node *node, const struct path *path)
 {
     sercat_context *context = reader->context;
-    struct entry entry = {.extent.name = path->name};
+    struct header_entry entry = {.extent.name = path->name};
     const char *fault = parse_entry(reader, node, &entry);
 
     if (fault)
@@ -219,8 +219,8 @@ static bool add_array(struct reader *reader, const sercat_node *node, const stru
 
 static int compare_extents(const void *left_extent, const void *right_extent)
 {
-    const struct extent *left = left_extent;
-    const struct extent *right = right_extent;
+    const struct byte_range *left = left_extent;
+    const struct byte_range *right = right_extent;
 
     if (left->start != right->start)
         return left->start < right->start ? -1 : 1;
@@ -234,7 +234,7 @@ static bool check_extents(const struct reader *reader)
 
     qsort(reader->extents, reader->nextents, sizeof *reader->extents, compare_extents);
     for (size_t i = 0; i < reader->nextents; i++) {
-        const struct extent *extent = &reader->extents[i];
+        const struct byte_range *extent = &reader->extents[i];
         struct path path = path_member(NULL, extent->name);
 
         if (extent->start != end)
@@ -258,7 +258,7 @@ const sercat_node *safetensors_add_arrays(sercat_builder *builder, const sercat_
 
     if (!header || !check_names(context, header, NULL) ||
         !(reader.extents =
-              sercat_allocate_array(context, node_count(header), sizeof(struct extent))))
+              sercat_allocate_array(context, node_count(header), sizeof(struct byte_range))))
         return NULL;
     for (struct cursor cursor = cursor_start(header);
          context_goes_on(context, ok) && cursor_next(&cursor);) {

@@ -3,7 +3,6 @@
 
 #include "container/container.h"
 #include "encodings/json/json.h"
-#include "families/binsparse/binsparse.h"
 
 #include "tree/members.h"
 

@@ -1,5 +1,4 @@
-/* HDF5's dimension scales, as NetCDF-4 has them, become the names of dimensions that xarray seeks.
- */
+/* NetCDF-4's dimension scales become the names of dimensions that xarray looks for. */
 #include "zarr_plugin.h"
 
 #include <string.h>
