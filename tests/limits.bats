@@ -184,6 +184,7 @@ nested() {
     mv store.zarr/group .
     ln -s ../group store.zarr/group
     exits 0 sercat cat -c store.zarr
+    # shellcheck disable=SC2016 # the member's name
     assert_contains "$output" '"group":{"$unread":"group is reached by a symbolic link'
 }
 
