@@ -164,3 +164,9 @@ typed() {
     typed convert a.json out.json
     assert_same_json out.json a.json
 }
+
+@test "a comma too many in a long list is a fault, wherever the list is cut" {
+    echo '{"root": [["v", "vector[string]"]]}' >types.json
+    "$PYTHON" -c 'print("{\"v\": [" + "\"text\"," * 30000 + " " * 1000 + "]}")' >a.json
+    refuses "no comma may follow the last item" typed cat a.json
+}

@@ -187,13 +187,15 @@ PYTHON
             for (i = 0; i < 50000; i++) print (i == 40000 ? odd : sprintf(format, i, i)) ","
             print (format ~ /:/) ? "\"z\": 0}" : "0]" }' >row.json
     }
-    for odd in '-0.5e+3' NaN '"1,"' '[1,2]' '/* 1, */ 2'; do
+    for odd in '-0.5e+3' NaN '"1,"' '[1,2]' '/* 1, */ 2' '"\\t"' null \
+        '{"a": [true, false, {}, [], ""], "b": {"c": "d"}}'; do
         row '"k%d": %d.5' "\"odd\": $odd"
         sercat convert row.json out.json
         sed -i 's|/\*.*\*/||' row.json
         assert_same_json out.json row.json
     done
-    for odd in 01 1. - .5 1e +1 '1 2' '"a": 1' ''; do
+    for odd in 01 1. - .5 1e +1 '1 2' '"a": 1' '' truer fals '[1,]' '[,1]' '[1}' '{"a"}' '{1}' \
+        '{"a": 1,}' $'"\t"'; do
         row '%d' "$odd"
         refuses "row.json:40002:" sercat cat row.json
     done

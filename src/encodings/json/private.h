@@ -59,11 +59,11 @@ struct tokenizing {
 void tokens_produce(struct queue *queue, void *batch, void *state);
 
 /*
- * Adds the plain numbers that follow a comma, with their names and commas, until the batch has no
- * room for three tokens. Returns the end of the last comma.
+ * Adds the ordinary items or members that begin at next, as many as fit the batch whole and have a
+ * comma after them. Returns the end of the last comma.
  */
-const char *tokens_take_numbers(struct token_batch *batch, bool has_names, const char *next,
-                                const char *end);
+const char *tokens_take_children(struct token_batch *batch, bool has_names, const char *next,
+                                 const char *end);
 
 /*
  * The end of the string or comment that begins at next, or else next + 1. end may be NULL in text

@@ -1,6 +1,7 @@
 /*
- * The bulk of a large document: a number after a number, in a list or as members. yajl would spend
- * most of the reading time on them, and would end in the state in which it began.
+ * The bulk of a large document: one ordinary child after another, each followed by a comma. yajl
+ * would spend most of the reading time on them, and would end in the state in which it began.
+ * Anything else, such as an escape, a comment or a fault, is left to it.
  */
 #include "encodings/json/private.h"
 
@@ -46,34 +47,104 @@ static inline const char *skip_number(const char *next)
     return next;
 }
 
-/* Passes a name without escapes, its colon and a blank. NULL if there is none. */
-static inline const char *take_name(const char *next, struct token *token)
+/* NULL unless a short string without escapes begins here. */
+static inline const char *skip_string(const char *next)
 {
-    const char *name = next + 1;
+    const char *limit = next + MAX_PART_NBYTES;
 
     if (*next != '"')
         return NULL;
-    for (next = name; *next != '"'; next++) {
-        if (*next == '\\' || (uint8_t)*next < ' ' || next == name + MAX_PART_NBYTES)
+    for (next++; *next != '"'; next++) {
+        if (*next == '\\' || (uint8_t)*next < ' ' || next == limit)
             return NULL;
     }
-    *token = (struct token){{name, (size_t)(next - name)}, TOKEN_NAME, false};
-    return next[1] == ':' ? next + 2 + (next[2] == ' ') : NULL;
+    return next + 1;
 }
 
-const char *tokens_take_numbers(struct token_batch *batch, bool has_names, const char *next,
-                                const char *end)
+/* ---- Tokens. Each function returns the end of what it took, or NULL. ---- */
+
+struct shortcut {
+    struct token *token; /* the next to be filled in */
+    const struct token *tokens_end;
+    const char *end;
+};
+
+/* For one line: a name and a value, or a closing bracket. The batch must not become full. */
+static inline bool has_room(const struct shortcut *shortcut, const char *next)
 {
-    while (batch->ntokens + 2 < BATCH_NTOKENS && end - next >= MAX_LINE_NBYTES) {
-        struct token *token = &batch->tokens[batch->ntokens];
-        const char *number = skip_blanks(next);
-        if (has_names)
-            number = take_name(number, token++);
-        const char *comma = number ? skip_number(number) : NULL;
-        if (!comma || *comma != ',')
-            break;
-        *token++ = (struct token){{number, (size_t)(comma - number)}, TOKEN_NUMBER, false};
-        batch->ntokens = (size_t)(token - batch->tokens);
+    return shortcut->tokens_end - shortcut->token > 2 && shortcut->end - next >= MAX_LINE_NBYTES;
+}
+
+static inline const char *take(struct shortcut *shortcut, enum token_kind kind, const char *start,
+                               const char *end)
+{
+    size_t nquotes = kind == TOKEN_NAME || kind == TOKEN_STRING;
+
+    if (end)
+        *shortcut->token++ =
+            (struct token){{start + nquotes, (size_t)(end - start) - 2 * nquotes}, kind, false};
+    return end;
+}
+
+static inline const char *take_word(struct shortcut *shortcut, enum token_kind kind,
+                                    const char *next, const char *word)
+{
+    return take(shortcut, kind, next,
+                memcmp(next, word, strlen(word)) == 0 ? next + strlen(word) : NULL);
+}
+
+static const char *take_container(struct shortcut *shortcut, const char *next);
+
+static inline const char *take_child(struct shortcut *shortcut, bool has_name, const char *next)
+{
+    if (!has_room(shortcut, next))
+        return NULL;
+    next = skip_blanks(next);
+    if (has_name) {
+        next = take(shortcut, TOKEN_NAME, next, skip_string(next));
+        if (!next || *next != ':')
+            return NULL;
+        next += 1 + (next[1] == ' ');
+    }
+    switch (*next) {
+    case '{':
+    case '[':
+        return take_container(shortcut, next);
+    case '"':
+        return take(shortcut, TOKEN_STRING, next, skip_string(next));
+    case 't':
+        return take_word(shortcut, TOKEN_TRUE, next, "true");
+    case 'f':
+        return take_word(shortcut, TOKEN_FALSE, next, "false");
+    default:
+        return take(shortcut, TOKEN_NUMBER, next, skip_number(next));
+    }
+}
+
+/* The room in the batch bounds the depth. */
+static const char *take_container(struct shortcut *shortcut, const char *next)
+{
+    bool is_record = *next == '{';
+    const char *bracket = is_record ? "}" : "]";
+
+    next = take(shortcut, is_record ? TOKEN_BEGIN_RECORD : TOKEN_BEGIN_LIST, next, next + 1);
+    if (*next != *bracket) {
+        next = take_child(shortcut, is_record, next);
+        while (next && *next == ',')
+            next = take_child(shortcut, is_record, next + 1);
+    }
+    if (!next || !has_room(shortcut, next))
+        return NULL;
+    return take_word(shortcut, TOKEN_END, skip_blanks(next), bracket);
+}
+
+const char *tokens_take_children(struct token_batch *batch, bool has_names, const char *next,
+                                 const char *end)
+{
+    struct shortcut shortcut = {batch->tokens + batch->ntokens, batch->tokens + BATCH_NTOKENS, end};
+
+    for (const char *comma; (comma = take_child(&shortcut, has_names, next)) && *comma == ',';) {
+        batch->ntokens = (size_t)(shortcut.token - batch->tokens);
         next = comma + 1;
     }
     return next;

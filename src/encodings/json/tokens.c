@@ -286,24 +286,31 @@ static const char *find_piece_end(const char *next, const char *end, size_t nbyt
 }
 
 /*
- * If yajl has just read a number and the comma before next, takes the numbers that follow without
- * it. Returns where it is to go on, or NULL once the consumer has stopped.
+ * Takes the children that follow without yajl, which must be waiting for one. Returns where it is
+ * to go on, or NULL once the consumer has stopped.
  */
-static const char *bypass_numbers(struct tokenizer *tokenizer, const char *next, const char *end)
+static const char *bypass(struct tokenizer *tokenizer, bool has_names, const char *next,
+                          const char *end)
+{
+    for (;;) {
+        next = tokens_take_children(tokenizer->batch, has_names, next, end);
+        if (tokenizer->batch->ntokens < BATCH_NTOKENS / 2)
+            return next;
+        if (!pass_batch(tokenizer))
+            return NULL;
+    }
+}
+
+/* The same, if yajl has just read a number and the comma before next. */
+static const char *bypass_after_number(struct tokenizer *tokenizer, const char *next,
+                                       const char *end)
 {
     const struct token *after = tokenizer->batch->tokens + tokenizer->batch->ntokens;
 
     if (tokenizer->batch->ntokens < 2 || after[-1].kind != TOKEN_NUMBER ||
         after[-1].text.bytes + after[-1].text.nbytes + 1 != next || next[-1] != ',')
         return next;
-    bool has_names = after[-2].kind == TOKEN_NAME;
-    for (;;) {
-        next = tokens_take_numbers(tokenizer->batch, has_names, next, end);
-        if (tokenizer->batch->ntokens + 2 < BATCH_NTOKENS)
-            return next;
-        if (!pass_batch(tokenizer))
-            return NULL;
-    }
+    return bypass(tokenizer, after[-2].kind == TOKEN_NAME, next, end);
 }
 
 static bool feed_stretch(struct tokenizer *tokenizer, const char *next, const char *end)
@@ -318,7 +325,7 @@ static bool feed_stretch(struct tokenizer *tokenizer, const char *next, const ch
             return false;
         /* yajl scans an unfinished token again with each piece; doubling keeps that linear. */
         piece_nbytes = tokenizer->has_new_token ? PIECE_NBYTES : 2 * piece_nbytes;
-        next = bypass_numbers(tokenizer, limit, end);
+        next = bypass_after_number(tokenizer, limit, end);
         if (!next)
             return false;
         if (next != limit)
@@ -333,7 +340,9 @@ static void tokenize(struct tokenizer *tokenizer)
     const char *next = job->document.bytes;
     const char *end = next + job->document.nbytes;
 
-    if (job->is_items && !feed(tokenizer, (struct text){next, 0}, "["))
+    /* A comma after the last item gets past yajl here, but leaves the piece an item short. */
+    if (job->is_items && (!feed(tokenizer, (struct text){next, 0}, "[") ||
+                          !(next = bypass(tokenizer, false, next, end))))
         return;
     for (size_t i = 0; job->lists && i < job->lists->nfound; i++) {
         struct text content = job->lists->found[i].content;
