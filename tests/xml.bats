@@ -208,3 +208,18 @@ PYTHON
     sed 's|</value59000>|</value5900>|' one.xml >bad.xml
     refuses '(at .numbers[59000])' sercat cat --threads 3 bad.xml
 }
+
+@test "an element reads the same in the bulk of a document as near its end" {
+    local near
+    for body in '<a>x y</a>' '<a> 1</a>' '<a>1 </a>' '<a></a>' '<a>\n</a>' '<a/>' '<é>\xff></é>' \
+        '<a size="dynamic"/>' '<a size="dynamic"></a>' '<a size="dynamic">1</a>' '<a>&lt;</a>' \
+        '<a size="dynamic"><b>1</b>\n<c><d/></c></a>' '<a>1</b>' '<a>1</ab>' '<a><b/></c>' \
+        '<a><b/>x</a>' '<a>x<b/></a>' 'x' '<>1</>' '<a>\0</a>' '<a b="1">1</a>' '<a>1</a >'; do
+        archive "<first>1</first>$body"
+        run sercat cat -c in.xml
+        near="$status $output"
+        printf '%2000s' '' >>in.xml
+        run sercat cat -c in.xml
+        assert_equal "$status $output" "$near"
+    done
+}

@@ -5,10 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define PIECE_NBYTES 16384
-#define MAX_SIMPLE_NBYTES 64
-/* Room for a simple leaf, an encoded byte or a tag that begins just before the piece is full. */
-#define PIECE_SLACK_NBYTES (MAX_SIMPLE_NBYTES + XML_ENCODED_MAX_NBYTES + 16)
+/* Room for an encoded byte or a tag that begins just before the piece is full. */
+#define PIECE_SLACK_NBYTES (XML_ENCODED_MAX_NBYTES + 16)
 /* libxml2 is quadratic in the attributes of one element, of which cereal writes three. */
 #define MAX_ATTRIBUTES 16
 #define MAX_TAG_NBYTES (8 << 20)
@@ -220,45 +218,9 @@ static void read_end_tag(struct xml_filter *filter)
     filter->open.nitems--;
     filter->is_in_leaf = false;
     filter->text_start = NULL;
+    filter->has_closed = true;
     filter->next = close + 1;
     emit(filter, "</e>");
-}
-
-static inline const char *skip_simple(const struct xml_filter *filter, const char *next)
-{
-    const char *limit = next + MAX_SIMPLE_NBYTES;
-    while (next < limit && filter->is_simple[(unsigned char)*next])
-        next++;
-    return next;
-}
-
-/*
- * Takes a leaf such as <value7>0.5</value7> in one step, if that is what comes next. It goes on as
- * 0.5<e/>, because end tags cost libxml2 much of its time.
- */
-static bool read_simple_leaf(struct xml_filter *filter)
-{
-    const char *name = filter->next + 1;
-    if (filter->end - name < 3 * MAX_SIMPLE_NBYTES + 4 || filter->open.nitems == 0 ||
-        filter->text_start || filter->is_irregular)
-        return false;
-    const char *text = skip_simple(filter, name) + 1;
-    size_t name_nbytes = (size_t)(text - 1 - name);
-    const char *text_end = skip_simple(filter, text);
-    if (text[-1] != '>' || memcmp(text_end, "</", 2) != 0 ||
-        memcmp(text_end + 2, name, name_nbytes + 1) != 0)
-        return false;
-
-    *add_tag(&filter->queue) = (struct xml_tag){.start = filter->next,
-                                                .content = text,
-                                                .name_nbytes = (uint32_t)name_nbytes,
-                                                .is_after_text = true};
-    memcpy(filter->piece_end, text, MAX_SIMPLE_NBYTES);
-    filter->piece_end += text_end - text;
-    emit(filter, "<e/>");
-    filter->is_in_leaf = false;
-    filter->next = text_end + name_nbytes + 3;
-    return true;
 }
 
 /* ---- Text, and markup that is no tag ---- */
@@ -297,13 +259,18 @@ static bool is_layout(const struct xml_filter *filter, const char *blanks_end)
     return !filter->is_in_leaf || (kind != '/' && kind != '!' && kind != '?');
 }
 
+void xml_filter_skip(struct xml_filter *filter, const char *end)
+{
+    if (filter->segment.line_end == XML_LINE_END_UNKNOWN)
+        filter->segment.line_end = find_line_end(filter->next, end);
+    filter->next = end;
+}
+
 static void read_text(struct xml_filter *filter)
 {
     const char *first = xml_skip_blanks(filter->next, filter->end);
     if (is_layout(filter, first)) {
-        if (filter->segment.line_end == XML_LINE_END_UNKNOWN)
-            filter->segment.line_end = find_line_end(filter->next, first);
-        filter->next = first;
+        xml_filter_skip(filter, first);
         return;
     }
     const char *end = memchr(first, '<', (size_t)(filter->end - first));
@@ -355,6 +322,8 @@ static void read_other_markup(struct xml_filter *filter)
 static void read_token(struct xml_filter *filter)
 {
     const char *next = filter->next;
+
+    filter->has_closed = false;
     if (*next != '<')
         read_text(filter);
     else if (filter->end - next < 2)
@@ -363,7 +332,7 @@ static void read_token(struct xml_filter *filter)
         read_end_tag(filter);
     else if (next[1] == '!' || next[1] == '?')
         read_other_markup(filter);
-    else if (!read_simple_leaf(filter))
+    else
         read_start_tag(filter);
 }
 
@@ -375,15 +344,13 @@ void xml_filter_init(struct xml_filter *filter, struct text input)
     *filter = (struct xml_filter){
         .next = input.bytes,
         .end = input.bytes + input.nbytes,
-        .piece = memory_allocate(PIECE_NBYTES + PIECE_SLACK_NBYTES, 1),
+        .piece = memory_allocate(XML_PIECE_NBYTES + PIECE_SLACK_NBYTES, 1),
     };
-    for (int byte = '!'; byte <= '~'; byte++)
-        filter->is_simple[byte] = !strchr("<>&/]", byte);
 }
 
 void xml_filter_expect_items(struct xml_filter *filter, enum xml_line_end line_end)
 {
-    static const char start_tag[] = "<e size=\"dynamic\">";
+    static const char start_tag[] = "<e" XML_LIST_ATTRIBUTE ">";
     struct xml_tag tag = {.start = filter->next, .content = filter->next};
 
     filter->is_items = filter->has_root = true;
@@ -426,9 +393,18 @@ static void forget_taken_tags(struct xml_filter *filter)
     filter->ntaken = 0;
 }
 
-struct text xml_filter_next(struct xml_filter *filter)
+struct text xml_filter_siblings(const struct xml_filter *filter)
 {
-    const char *limit = filter->piece + PIECE_NBYTES;
+    const char *end = filter->nlists_left > 0 ? filter->next_list->start : filter->end;
+    bool is_open = filter->has_closed && !filter->is_irregular && filter->open.nitems > 0;
+
+    return (struct text){filter->next,
+                         is_open && end > filter->next ? (size_t)(end - filter->next) : 0};
+}
+
+struct text xml_filter_next(struct xml_filter *filter, size_t min_nbytes)
+{
+    const char *limit = filter->piece + XML_PIECE_NBYTES;
     forget_taken_tags(filter);
     filter->piece_end = filter->piece;
     while (filter->piece_end < limit && !filter->is_done && !filter->fault.position) {
@@ -442,6 +418,8 @@ struct text xml_filter_next(struct xml_filter *filter)
             refuse_truncation(filter);
         else
             filter->is_done = true;
+        if (filter->has_closed && (size_t)(filter->piece_end - filter->piece) >= min_nbytes)
+            break;
     }
     filter->is_done |= filter->fault.position != NULL;
     return (struct text){filter->piece, (size_t)(filter->piece_end - filter->piece)};

@@ -65,9 +65,8 @@ struct xml_tag {
     const char *start;
     const char *content; /* after its '>' */
     uint32_t name_nbytes;
-    bool is_empty;      /* <a/> */
-    bool is_after_text; /* libxml2 gets its text first, and then <e/> */
-    bool is_irregular;  /* since the last start tag, there was a '>' that ends no tag */
+    bool is_empty;     /* <a/> */
+    bool is_irregular; /* since the last start tag, there was a '>' that ends no tag */
 };
 
 static inline struct text xml_tag_name(const struct xml_tag *tag)
@@ -81,10 +80,13 @@ struct xml_tags {
     size_t capacity;
 };
 
+#define XML_PIECE_NBYTES 16384
+
 struct xml_filter {
     const char *next; /* how far the input has been looked at */
     const char *end;
     bool is_done; /* at the end of the input, or at a fault */
+    struct xml_tags open;
     struct xml_fault fault;
 
     /* Private. */
@@ -92,14 +94,13 @@ struct xml_filter {
     size_t nlists_left;
     bool is_items;
     struct xml_segment segment;
-    struct xml_tags open;
     struct xml_tags queue;
     size_t ntaken;
     const char *text_start; /* the first text in the innermost open element, or NULL */
     bool is_in_leaf;        /* that element has no children so far */
     bool has_root;
     bool is_irregular;
-    bool is_simple[256]; /* bytes that mean nothing to XML, in a name or in text */
+    bool has_closed; /* the last token was an end tag */
     char *piece;
     char *piece_end;
 };
@@ -111,8 +112,16 @@ void xml_filter_expect_items(struct xml_filter *filter, enum xml_line_end line_e
 void xml_filter_leave_out(struct xml_filter *filter, const struct list_finder *lists);
 void xml_filter_free(struct xml_filter *filter);
 
-/* The next piece for libxml2. It lasts until the next call. */
-struct text xml_filter_next(struct xml_filter *filter);
+/*
+ * The next piece for libxml2, which lasts until the next call. It stops at the first end tag after
+ * min_nbytes, unless it is full before.
+ */
+struct text xml_filter_next(struct xml_filter *filter, size_t min_nbytes);
+
+/* The input from which the caller may take whole elements itself; none unless after an end tag. */
+struct text xml_filter_siblings(const struct xml_filter *filter);
+/* Says where those that it took end. */
+void xml_filter_skip(struct xml_filter *filter, const char *end);
 
 /* The real tag of the next <e>, which must have been in a piece. */
 static inline struct xml_tag xml_filter_take_tag(struct xml_filter *filter)
@@ -124,6 +133,7 @@ static inline struct xml_tag xml_filter_take_tag(struct xml_filter *filter)
 const struct xml_tag *xml_filter_peek_tag(const struct xml_filter *filter);
 
 #define XML_ROOT_NAME "cereal"
+#define XML_LIST_ATTRIBUTE " size=\"dynamic\""
 
 static inline bool xml_is_blank(char byte)
 {

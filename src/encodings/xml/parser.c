@@ -3,6 +3,7 @@
 #include <libxml/parser.h>
 #include <libxml/xmlerror.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* What one callback may add to a batch: two events, or one with a type name and a text. */
 #define CALLBACK_NEVENTS 2
@@ -214,8 +215,7 @@ static void on_start(void *state, const xmlChar *name, const xmlChar *prefix, co
         decide_container(parser);
     parser->element =
         (struct open_element){.tag = xml_filter_take_tag(&parser->filter), .is_undecided = true};
-    if (!parser->element.tag.is_after_text)
-        parser->text.nbytes = 0;
+    parser->text.nbytes = 0;
     parser->depth++;
     if (nnamespaces > 0)
         refuse_attribute(parser, "xmlns");
@@ -288,10 +288,10 @@ static xmlParserCtxt *start_library(struct xml_parser *parser)
     return library;
 }
 
-static void parse_piece(struct xml_parser *parser, xmlParserCtxt *library)
+static void parse_piece(struct xml_parser *parser, xmlParserCtxt *library, size_t min_nbytes)
 {
     struct xml_filter *filter = &parser->filter;
-    struct text piece = xml_filter_next(filter);
+    struct text piece = xml_filter_next(filter, min_nbytes);
     bool is_whole = filter->is_done && !filter->fault.position;
     int status = xmlParseChunk(library, piece.bytes, (int)piece.nbytes, is_whole);
 
@@ -300,6 +300,34 @@ static void parse_piece(struct xml_parser *parser, xmlParserCtxt *library)
     parser->job->fault = filter->fault;
     if (status != 0 || (is_whole && parser->depth > 0))
         xml_fault_set(&parser->job->fault, filter->next, "ill-formed XML");
+}
+
+/* Takes the elements that follow without libxml2, if it has caught up. False if there are none. */
+static bool bypass(struct xml_parser *parser)
+{
+    struct xml_filter *filter = &parser->filter;
+    struct text rest = xml_filter_siblings(filter);
+    const char *next = rest.bytes;
+
+    if (xml_filter_peek_tag(filter) || parser->depth != filter->open.nitems)
+        return false;
+    while (!has_failed(parser)) {
+        next = xml_take_elements(parser->batch, next, rest.bytes + rest.nbytes);
+        if (parser->batch->nevents < XML_BATCH_NEVENTS / 2)
+            break;
+        start_batch(parser, queue_pass(parser->queue));
+    }
+    xml_filter_skip(filter, next);
+    return next > rest.bytes;
+}
+
+/* libxml2 gets short pieces while there are elements to bypass between them. */
+static void parse_document(struct xml_parser *parser, xmlParserCtxt *library)
+{
+    for (size_t nbytes = 1; !parser->filter.is_done && !has_failed(parser);) {
+        parse_piece(parser, library, nbytes);
+        nbytes = bypass(parser) ? 1 : MIN(2 * nbytes, XML_PIECE_NBYTES / 2);
+    }
 }
 
 static void *resize(void *memory, size_t nbytes)
@@ -337,8 +365,7 @@ void xml_parse(struct queue *queue, void *batch, void *state)
         xml_filter_leave_out(&parser.filter, parser.job->lists);
     if (parser.job->items)
         xml_filter_expect_items(&parser.filter, *parser.job->items);
-    while (!parser.filter.is_done && !has_failed(&parser))
-        parse_piece(&parser, library);
+    parse_document(&parser, library);
     if (parser.batch && parser.element.is_undecided)
         decide(&parser, XML_EVENT_UNFINISHED);
     if (parser.batch)

@@ -77,6 +77,10 @@ struct xml_parsing {
     struct xml_fault fault;          /* which comes after the last event */
 };
 
+/* Adds the ordinary elements that begin at next, as many as fit the batch whole. Returns their end.
+ */
+const char *xml_take_elements(struct xml_batch *batch, const char *next, const char *end);
+
 /* libxml2 wants this done on the main thread, before another uses it. */
 void xml_parse_prepare(void);
 

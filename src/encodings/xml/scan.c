@@ -2,7 +2,6 @@
 #include "encodings/xml/private.h"
 #include "io/input.h"
 
-#define LIST_ATTRIBUTE " size=\"dynamic\""
 #define SPACE_ATTRIBUTE " xml:space=\"preserve\""
 
 static bool ends_with(struct text text, const char *suffix)
@@ -34,9 +33,9 @@ static bool take_start_tag(struct list_finder *finder, struct text tag, bool has
     bool is_empty = ends_with(tag, "/");
 
     tag.nbytes -= is_empty;
-    bool is_list = has_attributes && ends_with(tag, LIST_ATTRIBUTE);
+    bool is_list = has_attributes && ends_with(tag, XML_LIST_ATTRIBUTE);
     if (has_attributes) {
-        const char *attribute = is_list ? LIST_ATTRIBUTE : SPACE_ATTRIBUTE;
+        const char *attribute = is_list ? XML_LIST_ATTRIBUTE : SPACE_ATTRIBUTE;
         if (!ends_with(tag, attribute) || memchr(tag.bytes, '=', tag.nbytes - strlen(attribute)))
             return false;
     }

@@ -72,7 +72,7 @@ static struct text find_root_name(struct text document)
 
     xml_filter_init(&filter, document);
     while (!xml_filter_peek_tag(&filter) && !filter.is_done)
-        xml_filter_next(&filter);
+        xml_filter_next(&filter, 1);
     const struct xml_tag *tag = xml_filter_peek_tag(&filter);
     struct text name = tag ? xml_tag_name(tag) : text_of("");
     xml_filter_free(&filter);
