@@ -103,6 +103,24 @@ PYTHON
     assert_jq '.views[0].value | [.filename, .width]' '["a.jpg",640]' old.bin
 }
 
+@test "a nested model comes back from a format that joins names" {
+    for copy in nbc.npz det.npz gmm.safetensors lars.safetensors; do
+        sercat convert "$MLPACK/${copy%.*}.bin" $copy
+        sercat convert $copy back.bin --like "$MLPACK/${copy%.*}.bin"
+        cmp back.bin "$MLPACK/${copy%.*}.bin"
+    done
+}
+
+@test "joined names are items by their numbers, or members if they are declared so" {
+    echo '{"a.1.x": 7, "a.0.x": 5}' | sercat convert - a.safetensors
+    echo '{"root": [["a", "vector[P]"]], "custom_types": {"P": [["x", "int8"]]}}' >nested.json
+    assert_jq . '{"a":[{"x":5},{"x":7}]}' a.safetensors --types nested.json
+    echo '{"root": [["a.0.x", "int8"], ["a.1.x", "int8"]]}' >flat.json
+    assert_jq . '{"a.0.x":5,"a.1.x":7}' a.safetensors --types flat.json
+    echo '{"a.2.x": 7, "a.0.x": 5}' | sercat convert - gap.safetensors
+    refuses '(at .a)' sercat cat gap.safetensors --types nested.json
+}
+
 @test "a file that starts like a known class is told where it stops fitting" {
     head -c 300 "$MLPACK/gmm.bin" >cut.bin
     refuses 'starts like mlpack/gmm' sercat cat cut.bin

@@ -195,6 +195,9 @@ static bool take_own_view(struct archive *archive)
 {
     const sercat_node *view = check_alone(archive, NULL) ? view_to_lower(archive) : NULL;
 
+    if (view)
+        view = reshape_nest_names(archive->context, view, archive->encoding->operations->separator,
+                                  archive->reading.declaration);
     archive->stored = view ? node_copy_tree(archive->context, view) : NULL;
     return archive->stored != NULL;
 }
