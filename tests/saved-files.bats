@@ -9,7 +9,7 @@ setup() {
     printf '%s\n' '%%MatrixMarket matrix coordinate real general' '% a comment' '2 2 2' \
         '1 1 0.5' '2 1 -1.25' >matrix.mtx
     samples=("$FIXTURES"/shogun/vectors.{json,xml} "$FIXTURES"/cereal/checkpoint.{json,xml}
-        "$FIXTURES/spn/model1.spn" matrix.mtx)
+        "$FIXTURES/spn/model1.spn" "$FIXTURES/shogun-ascii/every-type.dat" matrix.mtx)
 }
 
 with_mark() {
@@ -26,6 +26,7 @@ with_both_and_gzip() {
 }
 
 with_blank_lines() {
+    printf '\n  \n'
     cat
     printf '\n\n  \n'
 }
@@ -56,7 +57,7 @@ assert_unchanged_by() {
     assert_unchanged_by with_both_and_gzip
 }
 
-@test "blank lines at the end, or no newline" {
+@test "blank lines at either end, or no newline" {
     assert_unchanged_by with_blank_lines
     assert_unchanged_by without_last_newline
 }

@@ -4,6 +4,7 @@
 #include "families/shogun/shogun.h"
 #include "io/input.h"
 
+#include <ctype.h>
 #include <float.h>
 
 const char ascii_header[] = "<<_SHOGUN_SERIALIZABLE_ASCII_FILE_V_00_>>";
@@ -68,10 +69,14 @@ bool ascii_parse_double(struct text text, double *value)
 
 static int bid_on_input(const sercat_input *input)
 {
-    bool is_own = input->content.bytes &&
-                  text_starts_with(text_skip_byte_order_mark(input->content), "<<_SHOGUN_SERIAL");
+    struct text rest = input->content;
 
-    return is_own ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
+    if (!rest.bytes)
+        return SERCAT_BID_NO;
+    rest = text_skip_byte_order_mark(rest);
+    while (rest.nbytes > 0 && isspace((uint8_t)rest.bytes[0]))
+        rest = text_skip(rest, 1);
+    return text_starts_with(rest, "<<_SHOGUN_SERIAL") ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
 }
 
 static int bid_on_tree(const sercat_node *stored)
