@@ -88,6 +88,11 @@ assert_unchanged_by() {
     done
 }
 
+@test "True for true is named as the fault" {
+    sed 's/>true</>True</' "$FIXTURES/shogun/readme.xml" >saved.xml
+    refuses 'ref_counting must be true or false, not "True"' sercat cat saved.xml
+}
+
 @test "an empty file is not taken for data" {
     with_mark </dev/null >saved.json
     refuses "saved.json" sercat cat saved.json

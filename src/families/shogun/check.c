@@ -35,6 +35,11 @@ static bool check_reference_data(const struct shogun_check *check, sercat_node *
 {
     sercat_node *members = parameter_members(reference, 1, 2);
 
+    if (members && name_is(node_name(members), "ref_counting") &&
+        node_kind(members) != SERCAT_BOOLEAN)
+        return path_report(check->context, SERCAT_INVALID, node_source(members), check->path,
+                           "ref_counting must be true or false, not %s",
+                           node_description(check->context, members));
     if (!members || node_kind(&members[0]) != SERCAT_BOOLEAN ||
         node_length(reference) != (node_is_true(&members[0]) ? 2 : 1))
         return fault(check, reference,
