@@ -88,6 +88,15 @@ assert_unchanged_by() {
     done
 }
 
+@test "text in no format is shown by its first line, and is not called a binary" {
+    printf '%s\n' '~~~json' '{"id": 1}' '~~~' >pasted.json
+    cause='this is text, but no format that sercat reads begins with "~~~json"'
+    refuses "$cause" sercat cat pasted.json
+    [[ $stderr != *binary* ]]
+    refuses "$cause" sercat cat pasted.json --types mlpack
+    refuses "$cause" sercat convert pasted.json out.bin --like "$FIXTURES/demo/classifier.bin"
+}
+
 @test "True for true is named as the fault" {
     sed 's/>true</>True</' "$FIXTURES/shogun/readme.xml" >saved.xml
     refuses 'ref_counting must be true or false, not "True"' sercat cat saved.xml

@@ -73,19 +73,42 @@ static bool adopt(struct archive *archive, const struct trial *trial)
         return true;
     if (best->encoding != trial->first)
         note = context_printf(context, "read as %s: ", best->encoding->name);
+    const char *as_text = declared_describe_text(context, archive->input->content);
+    if (as_text)
+        note = context_printf(context, "%s; as a binary: ", as_text);
     return sercat_report(context, error->kind,
                          error->has_offset ? context->source.bytes + error->offset : NULL,
                          error->path, "%s%s", note, error->message);
 }
 
-bool declared_looks_like_text(struct text content)
+static bool has_control_byte(struct text content, size_t max_nbytes)
 {
-    for (size_t i = 0; i < content.nbytes && i < TEXT_SAMPLE_NBYTES; i++) {
+    for (size_t i = 0; i < content.nbytes && i < max_nbytes; i++) {
         uint8_t byte = (uint8_t)content.bytes[i];
         if (iscntrl(byte) && !isspace(byte))
-            return false;
+            return true;
     }
-    return true;
+    return false;
+}
+
+bool declared_looks_like_text(struct text content)
+{
+    return !has_control_byte(content, TEXT_SAMPLE_NBYTES);
+}
+
+const char *declared_describe_text(sercat_context *context, struct text content)
+{
+    if (!content.bytes || has_control_byte(content, content.nbytes) || !text_is_utf8(content))
+        return NULL;
+    content = text_skip_byte_order_mark(content);
+    while (content.nbytes > 0 && isspace((uint8_t)content.bytes[0]))
+        content = text_skip(content, 1);
+    const char *end = memchr(content.bytes, '\n', content.nbytes);
+    if (!end)
+        return NULL;
+    sercat_node line = node_string((struct text){content.bytes, (size_t)(end - content.bytes)});
+    return context_printf(context, "this is text, but no format that sercat reads begins with %s",
+                          node_description(context, &line));
 }
 
 /* The highest bidder among text archives. Unlike a search of the registry, this loads no plugin. */

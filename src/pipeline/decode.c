@@ -109,10 +109,14 @@ static bool decode_unrecognised(struct archive *archive)
                              NULL, NULL, "%s", message);
     if (recognise_binary(archive, &message) || context_first_error(archive->context))
         return !context_first_error(archive->context);
+    if (archive->reading.inferred && !archive->reading.library && !foreign_describe(content))
+        return inferred_read(archive);
+    const char *as_text = declared_describe_text(archive->context, content);
+    if (as_text)
+        return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "the format is not recognised; %s", as_text);
     if (archive->reading.library)
         return report_misfit(archive, message);
-    if (archive->reading.inferred && !foreign_describe(content))
-        return inferred_read(archive);
     return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
                          "the format is not recognised; %sif this is a binary archive, it has no "
                          "names or types of its own, so give them with --types or --like%s",

@@ -63,6 +63,9 @@ static inline bool declared_is_binary(const sercat_encoding *operations)
 /* Whether the first bytes have no control character, so that damaged text is no binary. */
 bool declared_looks_like_text(struct text content);
 
+/* What to say of lines of text that no encoding claims. NULL if the input may be a binary. */
+const char *declared_describe_text(sercat_context *context, struct text content);
+
 /* ---- inferred.c ---- */
 
 /* Reads the open input as a binary, with the declaration of reading.inferred. */
