@@ -151,6 +151,14 @@ PYTHON
     succeeds sercat validate "$MLPACK/gmm.json" --types library.json
 }
 
+@test "a wrong name for --types leads to the list" {
+    for name in gmm mlpack/GMM openfhe/context-1.3; do
+        refuses "$name: there is no such file, nor such a name in sercat types --list" \
+            sercat cat "$MLPACK/gmm.bin" --types $name
+    done
+    refuses 'gmm.json: cannot open' sercat cat "$MLPACK/gmm.bin" --types gmm.json
+}
+
 @test "a file wins over a name of the catalogue" {
     echo '{"root": [["x", "uint8"]]}' >mlpack
     printf '\7' >seven.bin

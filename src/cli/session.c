@@ -50,11 +50,15 @@ static bool read_path(struct session *session, const char *path)
     return session->reading.selector != NULL;
 }
 
+/* Whether an operand stands for no file, and so may be a name of the catalogue. */
+static bool is_name(const char *operand)
+{
+    return strcmp(operand, "-") != 0 && !snapshot_has_field(operand) && access(operand, F_OK) != 0;
+}
+
 const struct library *session_find_library(struct session *session, const char *operand)
 {
-    return strcmp(operand, "-") == 0 || snapshot_has_field(operand) || access(operand, F_OK) == 0
-               ? NULL
-               : catalogue_find(session->context, operand);
+    return is_name(operand) ? catalogue_find(session->context, operand) : NULL;
 }
 
 static const struct library *read_library(struct session *session, const char *operand)
@@ -63,6 +67,11 @@ static const struct library *read_library(struct session *session, const char *o
     const struct reading reading = {.settings = session->options.settings,
                                     .from = archive_declaration_encoding};
 
+    if (is_name(operand) && errno == ENOENT && !strcasestr(operand, ".json")) {
+        context_report_about(session->context, operand,
+                             "there is no such file, nor such a name in sercat types --list");
+        return NULL;
+    }
     archive_init(types, &reading, operand);
     return archive_read(types) ? catalogue_library_of(types->context, types->stored) : NULL;
 }
