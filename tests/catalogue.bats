@@ -130,6 +130,15 @@ PYTHON
     refuses 'the closest is mlpack/gmm' sercat cat wrong.json --types mlpack
 }
 
+@test "the classes that a short file starts like are all named" {
+    head -c -7 "$MLPACK/linear-regression.bin" >cut.bin
+    refuses 'also starts like' sercat cat cut.bin
+    assert_contains "$stderr" mlpack/linear-regression mlpack/lars
+    head -c 300 "$MLPACK/gmm.bin" >cut.bin
+    refuses 'starts like mlpack/gmm' sercat cat cut.bin
+    [[ $stderr != *also* ]]
+}
+
 @test "zeros and the binaries of other programs fit nothing" {
     for nbytes in 9 24 28 36 52; do
         head -c $nbytes /dev/zero >zeros.bin

@@ -3,6 +3,11 @@
 #include "tree/pieces.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
+
+/* A layout that fits to within this many bytes of the closest is as likely. So many are named. */
+#define RIVAL_NBYTES 64
+#define MAX_RIVALS 5
 
 struct recognition {
     struct archive *archive;
@@ -102,24 +107,48 @@ static bool may_read(const struct archive *trial, const struct encoding *encodin
     return declared_is_binary(encoding->operations) && (!only || strcmp(only, encoding->name) == 0);
 }
 
-static void try_binary(struct recognition *search, struct archive *trial)
+/* Returns the offset of a misfit that is worth a mention, or 0. */
+static uint64_t try_binary(struct recognition *search, struct archive *trial)
 {
     sercat_context *context = trial->context;
     size_t nproblems = context->nproblems;
+    uint64_t progress = 0;
 
     for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
         if (!may_read(trial, &offer->encoding))
             continue;
         const struct problem *error =
             decode_with(trial, &offer->encoding) ? NULL : context_first_error(context);
-        if (!error)
+        if (!error) {
             note_fit(search, trial);
-        else if (trial->outcome.partial &&
-                 has_counted_data(trial->outcome.partial,
-                                  trial->input->content.bytes + error->offset))
+        } else if (trial->outcome.partial &&
+                   has_counted_data(trial->outcome.partial,
+                                    trial->input->content.bytes + error->offset)) {
             note_misfit(search, trial, error->offset);
+            progress = MAX(progress, error->offset);
+        }
         context_forget(context, nproblems);
     }
+    return progress;
+}
+
+/* Many classes begin alike, and the one that fits furthest need not be the file's. */
+static const char *describe_near_miss(const struct recognition *search,
+                                      const struct library *library, const uint64_t *progress)
+{
+    struct buffer text = {0};
+    size_t nrivals = 0;
+
+    buffer_printf(&text, "it starts like %s, but does not fit: %s", search->closest->name,
+                  search->misfit);
+    for (size_t i = 0; i < library->nentries; i++) {
+        if (library->entries[i] != search->closest && progress[i] > 0 &&
+            progress[i] + RIVAL_NBYTES >= search->progress && nrivals++ < MAX_RIVALS)
+            buffer_printf(&text, "%s%s", nrivals == 1 ? "; it also starts like " : ", ",
+                          library->entries[i]->name);
+    }
+    buffer_append_string(&text, nrivals > MAX_RIVALS ? " and others; " : "; ");
+    return context_take(search->archive->context, &text);
 }
 
 bool recognise_binary(struct archive *archive, const char **near_miss)
@@ -133,16 +162,16 @@ bool recognise_binary(struct archive *archive, const char **near_miss)
     *near_miss = "";
     if (is_all_zeros(archive->input->content) || (!library && !(library = catalogue_all(context))))
         return false;
+    uint64_t *progress = sercat_allocate(context, library->nentries * sizeof *progress);
     context->settings.validating = false;
     for (size_t i = 0; i < library->nentries && !context_first_error(context); i++) {
         if (catalogue_is_candidate(library->entries[i], archive->input->content) &&
             start_trial(&search, library->entries[i], &trial))
-            try_binary(&search, &trial);
+            progress[i] = try_binary(&search, &trial);
     }
     context->settings.validating = is_validating;
     if (search.closest)
-        *near_miss = context_printf(context, "it starts like %s, but does not fit: %s; ",
-                                    search.closest->name, search.misfit);
+        *near_miss = describe_near_miss(&search, library, progress);
     if (!end_search(&search))
         return false;
     *archive = search.fit;
