@@ -14,7 +14,7 @@
 
 #define BLOCK_NITEMS 512
 /* Each loop keeps this many partial results, so it gives the same bits on any processor. */
-#define BLOCK_NLANES 8
+#define BLOCK_NLANES 4
 
 /* Finite numbers agree if |old - new| <= absolute + relative * |new|. */
 struct tolerance {
