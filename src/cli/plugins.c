@@ -27,7 +27,7 @@ static void describe_offer(const struct offer *offer, struct buffer *text)
 {
     const char *extensions = offer_extensions(offer);
 
-    buffer_printf(text, "  %-9s %-10s ", interface_name(offer), offer->export->name);
+    buffer_printf(text, "  %-9s %-12s ", interface_name(offer), offer->export->name);
     buffer_append_printable(text, offer_description(offer));
     if (*extensions)
         buffer_printf(text, " (%s)", extensions);
