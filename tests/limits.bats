@@ -33,6 +33,13 @@ nested() {
     sercat cat -c loaded.json | cmp - other.json
 }
 
+@test "validate lists the spare members of a wide class in linear time" {
+    seq 150000 | sed 's/.*/["k&", "int8"]/' | paste -sd, | sed 's/.*/{"root": [&]}/' >types.json
+    seq 150000 | sed 's/.*/"q&": 1/' | paste -sd, | sed 's/.*/{&}/' >in.json
+    limited -t 20 sercat validate in.json --types types.json >faults || true
+    assert_equal "$(grep -c 'is not declared' faults)" 150000
+}
+
 @test "indentation does not make deep output quadratic" {
     nested 10000 >deep.json
     (($(sercat cat deep.json | wc -c) < 10000 * 1000))

@@ -12,33 +12,38 @@ struct record_walk {
     const sercat_node *node;
     const struct path *path;
     struct match match;
-    struct hash_table declared_names; /* filled when it is first needed */
+    struct hash_table declared_names; /* these two are filled when they are first needed */
+    struct hash_table conditional_names;
     struct member_iterator iterator;
     int64_t nstand_ins; /* named members that were taken for unnamed ones, less the reverse */
     bool is_uncounted;  /* a repeat's count is unknown, so spare members are not reported */
 };
 
-static bool is_declared(struct record_walk *walk, name_id name)
+static void index_names(struct record_walk *walk)
 {
-    struct hash_table *names = &walk->declared_names;
-    bool is_new = names->nitems == 0;
-
-    for (size_t i = 0; is_new && i < walk->record->nmembers; i++) {
-        const struct declared_member *member = &walk->record->members[i];
-        bool has_label = member->is_labelled && walker_is_in_view(walk->walker);
-        hash_table_put(names, has_label ? member->label : member->name, true);
-    }
-    return hash_table_get(names, name) || cereal_is_bookkeeping(NAME_NONE, name);
-}
-
-static bool is_conditional(const struct record_walk *walk, name_id name)
-{
+    if (walk->declared_names.nitems > 0)
+        return;
     for (size_t i = 0; i < walk->record->nmembers; i++) {
         const struct declared_member *member = &walk->record->members[i];
-        if (member->is_conditional && (member->label == name || member->name == name))
-            return true;
+        bool has_label = member->is_labelled && walker_is_in_view(walk->walker);
+        hash_table_put(&walk->declared_names, has_label ? member->label : member->name, true);
+        if (member->is_conditional) {
+            hash_table_put(&walk->conditional_names, member->label, true);
+            hash_table_put(&walk->conditional_names, member->name, true);
+        }
     }
-    return false;
+}
+
+static bool is_declared(struct record_walk *walk, name_id name)
+{
+    index_names(walk);
+    return hash_table_get(&walk->declared_names, name) || cereal_is_bookkeeping(NAME_NONE, name);
+}
+
+static bool is_conditional(struct record_walk *walk, name_id name)
+{
+    index_names(walk);
+    return hash_table_get(&walk->conditional_names, name);
 }
 
 static bool goes_by_label(const struct record_walk *walk)
@@ -287,6 +292,7 @@ static bool sort_members(struct walker *walker, const struct type *record, serca
         ok = check_all_taken(&walk) && ok;
     match_end(&walk.match, ok ? node : NULL);
     hash_table_free(&walk.declared_names);
+    hash_table_free(&walk.conditional_names);
     return ok;
 }
 
