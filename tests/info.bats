@@ -219,3 +219,10 @@ EOF
     succeeds sercat info --offsets --from binary --types types.json in.bin
     assert_equal "$(tail -n 1 <<<"$output" | squeeze)" '299 300 uint8 .m.elem[299].x 0'
 }
+
+@test "an empty list of std::array does not hide the shape of its neighbours" {
+    echo '{"root": [["v", "vector[vector[array[int32,2]]]"]]}' >types.json
+    sercat convert --types types.json - in.bin <<<'{"v": [[], [[1, 2]], [[3, 4]]]}'
+    succeeds sercat info --types types.json in.bin
+    assert_equal "$(grep -F .v <<<"$output" | squeeze)" '.v int32 3 x 0..1 x 2 1 4 2.5 1.118 5.477 0'
+}
