@@ -170,3 +170,17 @@ typed() {
     "$PYTHON" -c 'print("{\"v\": [" + "\"text\"," * 30000 + " " * 1000 + "]}")' >a.json
     refuses "no comma may follow the last item" typed cat a.json
 }
+
+@test "a list of std::array is a matrix, from a binary and from long text" {
+    echo '{"root": [["v", "vector[array[float64,2]]"]]}' >types.json
+    seq 20000 | sed 's/.*/[&.5,-1.0]/' | paste -sd, | sed 's/.*/{"v":[&]}/' >a.json
+    typed convert a.json a.bin
+    for input in a.bin a.json; do
+        typed convert $input out.safetensors
+        sercat cat -c out.safetensors | cmp - a.json
+        typed convert --path .v $input out.mtx
+        sercat convert out.mtx out.npy
+        sercat cat -c out.npy | cmp - <(sercat cat -c --path .v a.json)
+        assert_equal "$(typed cat --entries $input | tail -n 2)" $'[19999,0,20000.5]\n[19999,1,-1.0]'
+    done
+}

@@ -57,19 +57,6 @@ const sercat_element *sercat_element_for(sercat_context *context, const sercat_d
                                                          : datatype_raw_element(context, datatype);
 }
 
-/* Whether a tuple is equal items without gaps. */
-static bool is_array(const sercat_element *tuple)
-{
-    for (size_t i = 0; i < tuple->nfields; i++) {
-        const sercat_field *field = &tuple->fields[i];
-        if (!element_equals(field->element, tuple->fields[0].element) ||
-            field->offset != i * field->element->nbytes ||
-            tuple->nbytes != tuple->nfields * field->element->nbytes)
-            return false;
-    }
-    return tuple->type == SERCAT_TYPE_TUPLE && tuple->nfields > 0;
-}
-
 static const sercat_datatype *datatype_of(sercat_context *context, const sercat_element *element)
 {
     sercat_datatype *datatype = sercat_allocate(context, sizeof *datatype);
@@ -82,7 +69,7 @@ static const sercat_datatype *datatype_of(sercat_context *context, const sercat_
         return datatype;
     }
     datatype->count = element->nfields;
-    if (is_array(element)) {
+    if (element_is_array(element)) {
         datatype->form = SERCAT_FORM_ARRAY;
         datatype->item = datatype_of(context, element->fields[0].element);
         return datatype;

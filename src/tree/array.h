@@ -83,6 +83,9 @@ bool array_make(sercat_context *context, const sercat_element *element, const vo
 /* The same for items that lie at any strides, which it copies too. */
 bool array_make_strided(sercat_context *context, const sercat_array *array, sercat_node *node);
 
+/* The same items, with a further axis for each level of element_is_array(). Reads no data. */
+const sercat_array *array_unfold(sercat_context *context, const sercat_array *array);
+
 /* Item index of a vector (array_as_vector), without its spelling. */
 sercat_node array_vector_item(const sercat_node *vector, uint64_t index);
 

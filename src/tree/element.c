@@ -60,6 +60,18 @@ static bool field_equals(const sercat_field *left, const sercat_field *right)
            element_equals(left->element, right->element);
 }
 
+bool element_is_array(const sercat_element *tuple)
+{
+    for (size_t i = 0; i < tuple->nfields; i++) {
+        const sercat_field *field = &tuple->fields[i];
+        if (!element_equals(field->element, tuple->fields[0].element) ||
+            field->offset != i * field->element->nbytes ||
+            tuple->nbytes != tuple->nfields * field->element->nbytes)
+            return false;
+    }
+    return tuple->type == SERCAT_TYPE_TUPLE && tuple->nfields > 0;
+}
+
 bool element_equals(const sercat_element *left, const sercat_element *right)
 {
     if (left == right)

@@ -76,6 +76,8 @@ bool element_holds_integer(enum sercat_type type, const sercat_node *integer);
 
 /* Same types, names, offsets and size. */
 bool element_equals(const sercat_element *left, const sercat_element *right);
+/* Whether it is a tuple of equal items without gaps. */
+bool element_is_array(const sercat_element *tuple);
 
 /* The typed node for a value of a scalar type. A long double borrows the bytes. */
 sercat_node element_load(enum sercat_type type, const void *bytes);

@@ -60,8 +60,9 @@ static bool check_storage(const struct writer *writer, const sercat_node *node,
 static bool add_array(struct writer *writer, struct named_array array, const struct path *path)
 {
     struct text name = {buffer_string(&writer->name), writer->name.nbytes};
-    enum sercat_type type = array.array->element->type;
 
+    array.array = array_unfold(writer->context, array.array);
+    enum sercat_type type = array.array->element->type;
     if (!safetensors_type_name(type))
         return report_loss(writer, path,
                            context_printf(writer->context, "the type %s", element_type_name(type)));
