@@ -71,7 +71,7 @@ edit() {
 @test "a view that leaves a hidden member open is refused" {
     refuses "the view of Note hides stamp; the --like sample does not tell (at .notes[3])" \
         edit '.notes += ["c"]'
-    refuses "several views that look like this value" edit '.dense += [[1, 2]]'
+    refuses "can save this value in several ways" edit '.dense += [[1, 2]]'
     refuses "the --like sample has another form here (at .dense[1])" edit '.dense[1] = [[7], [8]]'
     refuses "expected 3 items like the first list, found [1 item] (at .dense[0][1])" \
         edit '.dense[0][1] = [2]'

@@ -105,8 +105,9 @@ static bool choose_view(struct view_lowering *lowering, const struct hidden *sam
     }
     return nfitting <= 1 || !lowering->walker->application.needs_versions ||
            path_report(lowering->context, SERCAT_INVALID, node_source(lowering->node),
-                       lowering->path, "%s has several views that look like this value; %s",
-                       record->name, advice(lowering, "the --like sample has none of them here"));
+                       lowering->path,
+                       "%s can save this value in several ways, such as a row or a column; %s",
+                       record->name, advice(lowering, "the --like sample does not tell which"));
 }
 
 /* ---- Arrays and tensors ---- */
