@@ -115,6 +115,22 @@ class Named(Holder):
     all_show "[$(sercat cat -c "$FIXTURES/shogun/readme.bin"),$(sercat cat -c "$FIXTURES/shogun/readme.json"),"'{"$type":"__main__.Holder","$state":"bm8gYXJjaGl2ZSwgb25seSBzb21lIGJ5dGVz"}]'
 }
 
+@test "the pickle of one model in the catalogue stands for its binary" {
+    local model=$FIXTURES/demo/classifier.bin
+    "$PYTHON" -c 'import pickle, sys
+class Model:
+    def __getstate__(self): return open(sys.argv[1], "rb").read()
+pickle.dump(Model(), open("model.pkl", "wb"))' "$model"
+    succeeds sercat convert model.pkl out.bin
+    cmp out.bin "$model"
+    sercat convert "$model" twin.json
+    succeeds sercat diff model.pkl twin.json
+    sercat cat model.pkl | sercat convert - like.bin --like model.pkl
+    cmp like.bin "$model"
+    succeeds sercat info model.pkl
+    assert_contains "$output" "format pickle" "types mlpack/softmax-regression"
+}
+
 @test "a shared object is shown in each place, and a cycle as a reference" {
     dump 'tree' 'row = [1]; tree = {"a": row, "b": row, "c": {}}; tree["c"]["up"] = tree["c"]'
     all_show '{"a":[1],"b":[1],"c":{"up":{"$ref":".c"}}}'

@@ -33,15 +33,44 @@ const struct encoding *decode_encoding_named(sercat_context *context, const char
     return encoding;
 }
 
-sercat_node *decode_document(struct archive *archive, const sercat_input *input)
+static sercat_node *run_reader(struct archive *archive, const sercat_input *input, bool may_unwrap)
 {
     const sercat_encoding *operations = archive->encoding->operations;
 
-    archive->outcome = (sercat_reading){archive->reading.declaration, .many = archive->reading.many,
-                                        .is_named = archive->reading.from != NULL,
-                                        .may_defer = archive->expects_types};
+    archive->outcome =
+        (sercat_reading){archive->reading.declaration, .many = archive->reading.many,
+                         .is_named = archive->reading.from != NULL,
+                         .may_defer = archive->expects_types, .may_unwrap = may_unwrap};
     return operations->read_with ? operations->read_with(archive->context, input, &archive->outcome)
                                  : operations->read(archive->context, input);
+}
+
+sercat_node *decode_document(struct archive *archive, const sercat_input *input)
+{
+    return run_reader(archive, input, false);
+}
+
+/* A wrapped binary that the catalogue knows keeps its types and its class versions. */
+static sercat_node *decode_unwrapping(struct archive *archive)
+{
+    sercat_context *context = archive->context;
+    size_t nproblems = context->nproblems;
+    sercat_node *stored = run_reader(archive, archive->input, true);
+    struct archive inner = {context, .reading = archive->reading, archive->outcome.wrapped};
+    const char *near_miss;
+
+    if (!inner.input)
+        return stored;
+    inner.reading.from = NULL;
+    if (!recognise_binary(&inner, &near_miss) ||
+        (archive->reading.declaration && inner.reading.entry != archive->reading.entry)) {
+        context_forget(context, nproblems);
+        return decode_document(archive, archive->input);
+    }
+    archive->reading.entry = inner.reading.entry;
+    archive->reading.declaration = inner.reading.declaration;
+    archive->is_typed = true;
+    return inner.stored;
 }
 
 bool decode_with(struct archive *archive, const struct encoding *encoding)
@@ -59,10 +88,8 @@ bool decode_with(struct archive *archive, const struct encoding *encoding)
     context->explain =
         registry_schema_named(archive_default_schema(operations->model))->operations->explain;
     archive->encoding = encoding;
-
-    archive->stored =
-        archive->reading.many ? many_read(archive) : decode_document(archive, archive->input);
     archive->is_typed = operations->model == SERCAT_MODEL_TYPED;
+    archive->stored = archive->reading.many ? many_read(archive) : decode_unwrapping(archive);
     if (!archive->stored && !context_first_error(context))
         sercat_report(context, SERCAT_INVALID, NULL, NULL,
                       "the %s reader failed and gave no reason", encoding->name);

@@ -241,7 +241,7 @@ static bool check_declared(struct archive *archive)
 {
     const char *schema = archive->reading.schema;
 
-    if (archive->encoding->operations->model != SERCAT_MODEL_TYPED && !apply_types_to_text(archive))
+    if (!archive->is_typed && !apply_types_to_text(archive))
         return false;
     archive->is_typed = true;
     archive->is_declared = true;

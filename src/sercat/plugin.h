@@ -346,6 +346,10 @@ typedef struct sercat_reading {
     /* For sercat's own readers of text, which can leave long lists unparsed. */
     bool may_defer;
     bool has_deferred;
+
+    /* If the input holds nothing but the bytes of another archive, a reader may stop with those. */
+    bool may_unwrap;
+    const sercat_input *wrapped;
 } sercat_reading;
 
 /* A stretch of a file that holds one value, for info --offsets. */

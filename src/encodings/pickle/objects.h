@@ -241,6 +241,8 @@ bool torch_show(struct pickle *pickle, struct py_object *object, const struct pa
 
 /* Sorted if they are all strings or all integers, since Python's order changes from run to run. */
 bool standard_add_set(struct pickle *pickle, struct py_values items, const struct path *path);
+/* The state of a PY_CALL's object, if that may be an archive and is all that it has; or NULL. */
+const sercat_input *standard_get_archive(struct pickle *pickle, const struct py_object *object);
 /* Bytes in any protocol's spelling, which live as long as the context. False for other values. */
 bool standard_get_bytes(struct pickle *pickle, struct py_value value, struct text *bytes);
 

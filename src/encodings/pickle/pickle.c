@@ -39,8 +39,10 @@ static sercat_node *read_with(sercat_context *context, const sercat_input *input
     struct pickle pickle = {.context = context, .builder = sercat_builder_new(context)};
     struct py_value root;
     bool ok = run(&pickle, input, &root) && check_end(&pickle, reading);
-    sercat_node *tree = ok ? view_make(&pickle, root) : NULL;
 
+    if (ok && reading->may_unwrap && root.kind == PY_CALL)
+        reading->wrapped = standard_get_archive(&pickle, root.object);
+    sercat_node *tree = ok && !reading->wrapped ? view_make(&pickle, root) : NULL;
     pickle_free(&pickle);
     return tree;
 }

@@ -215,7 +215,7 @@ static bool makes_blank_object(struct py_values arguments)
 }
 
 /* The state is an archive's bytes or text, perhaps after a flag that says which of the two. */
-static bool get_archive(struct pickle *pickle, const struct py_call *call, struct text *archive)
+static bool get_state(struct pickle *pickle, const struct py_call *call, struct text *archive)
 {
     struct py_value state = call->state;
 
@@ -229,19 +229,27 @@ static bool get_archive(struct pickle *pickle, const struct py_call *call, struc
     return view_spend(pickle, archive->nbytes);
 }
 
+const sercat_input *standard_get_archive(struct pickle *pickle, const struct py_object *object)
+{
+    const struct py_call *call = object->call;
+    struct text bytes;
+
+    if (call->keywords.kind != PY_NONE || object->items.count > 0 || call->pairs.count > 0 ||
+        !get_state(pickle, call, &bytes) || bytes.nbytes < MIN_ARCHIVE_NBYTES)
+        return NULL;
+    return sercat_input_from_memory(pickle->context, bytes.bytes, bytes.nbytes);
+}
+
 static bool show_archive(struct pickle *pickle, const struct py_object *object,
                          const struct path *path)
 {
     sercat_context *context = pickle->context;
     size_t nproblems = context->nproblems;
-    struct text bytes;
+    const sercat_input *state = standard_get_archive(pickle, object);
 
-    if (!get_archive(pickle, object->call, &bytes) || bytes.nbytes < MIN_ARCHIVE_NBYTES)
+    if (!state)
         return false;
-
-    const sercat_node *view =
-        sercat_read_view(context, "the object's state",
-                         sercat_input_from_memory(context, bytes.bytes, bytes.nbytes));
+    const sercat_node *view = sercat_read_view(context, "the object's state", state);
     if (view && node_kind(view) == SERCAT_RECORD) {
         builder_add(pickle->builder, view);
         return true;
