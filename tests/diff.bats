@@ -597,3 +597,13 @@ PYTHON
     succeeds git diff
     assert_contains "$output" model.bin "[4]: 4.0 -> 9.0"
 }
+
+@test "--strict sees the numbers of a std::array, not how a binary packs them" {
+    echo '{"root": [["v", "vector[pair[int8,array[float64,20]]]"], ["w", "vector[array[int8,2]]"]]}' >types.json
+    echo "{\"v\": [{\"first\": 1, \"second\": [$(seq -s, 20)]}], \"w\": []}" >a.json
+    sercat convert --types types.json a.json a.bin
+    succeeds sercat diff --strict --types types.json a.json a.bin
+    sed 's/"w": \[\]/"w": [[1, 2]]/' a.json | sercat convert --types types.json - b.bin
+    exits 1 sercat diff --strict --json --types types.json a.bin b.bin
+    assert_equal "$(jq -r .kind <<<"$output")" shape
+}

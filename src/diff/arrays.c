@@ -14,10 +14,19 @@ static bool has_seen_enough(const struct array_comparison *arrays)
     return arrays->rules.stops_at_first && arrays->tally.count > 0;
 }
 
+/* Whether a list is packed as tuples depends on its source, so only their numbers have a type. */
+static bool leaves_types_to_items(const sercat_node *list, const sercat_node *other)
+{
+    return (node_type(list) == SERCAT_TYPE_TUPLE || node_type(list) == SERCAT_TYPE_RECORD) &&
+           !element_is_complex(node_type(other));
+}
+
 static void note_types(struct array_comparison *arrays, const sercat_node *old_value,
                        const sercat_node *new_value)
 {
-    if (arrays->comparison->rules->strict && !arrays->types.old_type)
+    if (arrays->comparison->rules->strict && !arrays->types.old_type &&
+        !leaves_types_to_items(old_value, new_value) &&
+        !leaves_types_to_items(new_value, old_value))
         compare_types(old_value, new_value, &arrays->types);
 }
 
