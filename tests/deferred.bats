@@ -184,3 +184,14 @@ typed() {
         assert_equal "$(typed cat --entries $input | tail -n 2)" $'[19999,0,20000.5]\n[19999,1,-1.0]'
     done
 }
+
+@test "a list that proves too short to be deferred leaves nothing behind" {
+    "$PYTHON" -c 'import json, struct
+types = {f"C{i}": [] for i in range(2000)}
+types["Row"] = [["p", "unique_ptr[int8]"], ["texts", "vector[string]"]]
+json.dump({"root": [["v", "vector[Row]"]], "custom_types": types}, open("types.json", "w"))
+row = struct.pack("<BQ", 0, 64) + bytes(8 * 64)
+open("a.bin", "wb").write(struct.pack("<Q", 1000) + row * 1000)'
+    succeeds typed cat --max-size 8M --from binary --path '.v[999].texts[63]' a.bin
+    assert_output '""'
+}

@@ -79,6 +79,7 @@ struct cutting {
     struct stream stream;
     struct history *history;
     const struct type *item;
+    sercat_context *states; /* owns those of the cuts, and is dropped if the list is not deferred */
     struct type_survey survey;
     struct list_source source;
     struct list_cut *cuts;
@@ -130,7 +131,7 @@ static void add_cut(struct cutting *cutting, uint64_t first)
     size_t nbytes = versions_nbytes(history->declaration);
 
     if (!state || memcmp(state->versions, history->versions, nbytes) != 0) {
-        struct piece_state *changed = sercat_allocate(history->context, sizeof *changed + nbytes);
+        struct piece_state *changed = sercat_allocate(cutting->states, sizeof *changed + nbytes);
         changed->declaration = history->declaration;
         changed->item = cutting->item;
         changed->is_big_endian = cutting->stream.is_big_endian;
@@ -225,12 +226,15 @@ bool binary_defer_list(struct stream *stream, struct history *history, const ser
 
     if (item->min_nbytes == 0 || !survey_type(&cutting.survey, item, 0))
         return false;
+    cutting.states = context_new_scratch(stream->context);
     if (!cut_list(&cutting, nitems)) {
         memcpy(history->versions, ((const struct piece_state *)cutting.cuts->state)->versions,
                nbytes);
         free(cutting.cuts);
+        context_free(cutting.states);
         return false;
     }
+    context_adopt(stream->context, cutting.states);
     arena_adopt(&stream->context->arena, cutting.cuts, cutting.capacity * sizeof *cutting.cuts);
     cutting.source.cuts = cutting.cuts;
     cutting.source.is_own_view = cutting.survey.can_skim && cutting.survey.is_own_view;
