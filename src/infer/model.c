@@ -103,8 +103,11 @@ bool model_report_misfit(struct model *model, const sercat_node *value, const st
 
 struct shape *shape_resolve(struct shape *shape)
 {
-    while (shape->merged)
-        shape = shape->merged;
+    /* Shortens the chain on the way, or many merges into one shape would take quadratic time. */
+    for (; shape->merged; shape = shape->merged) {
+        if (shape->merged->merged)
+            shape->merged = shape->merged->merged;
+    }
     return shape;
 }
 
