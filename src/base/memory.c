@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +9,21 @@
 
 #define FIRST_CAPACITY 16
 #define HUGE_PAGE_NBYTES ((size_t)2 << 20)
+/* More than a piece of a deferred array. */
+#define MAX_REUSED_NBYTES (6 << 20)
 
 static void (*exhaustion_handler)(void);
+
+void memory_tune(void)
+{
+#ifdef __GLIBC__
+    /* Otherwise it reserves another 64 MB of addresses for each thread that allocates. */
+    mallopt(M_ARENA_MAX, 1);
+    /* Otherwise the pages of each piece go back to the system, and are cleared for the next. */
+    mallopt(M_MMAP_THRESHOLD, MAX_REUSED_NBYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * MAX_REUSED_NBYTES);
+#endif
+}
 
 void memory_on_exhaustion(void (*handler)(void))
 {

@@ -104,6 +104,7 @@ static enum status run_command(const char *name, int nwords, char **words)
 
     if (!invocation.command)
         return STATUS_TROUBLE;
+    memory_tune();
     memory_on_exhaustion(on_memory_exhausted);
     deferred_on_failure(on_read_failure);
     emergency_install(on_input_shrunk);

@@ -2,7 +2,6 @@
 
 #include "base/context.h"
 
-#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -105,10 +104,6 @@ void thread_hand_over(void (*work)(void *), void *state)
     sigset_t outside;
     sigset_t usual;
 
-#ifdef M_ARENA_MAX
-    /* Otherwise glibc reserves another 64 MB of addresses for each thread that allocates. */
-    mallopt(M_ARENA_MAX, 1);
-#endif
     /* A handler must interrupt the work, not clean up beside it while it goes on writing. */
     fill_with_outside_signals(&outside);
     pthread_sigmask(SIG_BLOCK, &outside, &usual);
