@@ -95,7 +95,7 @@ static struct text find_bare_word(struct bare_word_finder *finder, const char *l
 /* ---- yajl ---- */
 
 /* Small enough that the search for bare words leaves a piece in the cache for yajl. */
-#define PIECE_NBYTES ((size_t)128 << 10)
+#define PIECE_NBYTES (8 * LIST_PIECE_NBYTES)
 
 struct tokenizer {
     struct tokenizing *job;
