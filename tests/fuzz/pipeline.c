@@ -129,6 +129,36 @@ static struct text print(struct archive *archive)
     return text;
 }
 
+static bool count_finding(const struct finding *finding, void *state)
+{
+    struct buffer path = {0};
+
+    path_format(finding->path, &path);
+    buffer_free(&path);
+    ++*(uint64_t *)state;
+    return true;
+}
+
+int pipeline_compare(struct archive *old_archive, struct archive *new_archive,
+                     struct diff_rules rules)
+{
+    uint64_t nfindings = 0;
+
+    if (diff_archives(old_archive, new_archive, &rules, count_finding, &nfindings))
+        return nfindings > 0;
+    pipeline_check(context_first_error(old_archive->context) ? old_archive->context
+                                                             : new_archive->context,
+                   false);
+    return -1;
+}
+
+static bool is_skew(struct text printed)
+{
+    static const char member[] = "\"structure\": \"skew";
+
+    return memmem(printed.bytes, printed.nbytes, member, strlen(member)) != NULL;
+}
+
 static void read_back(struct archive *archive, struct text printed)
 {
     struct reading reading = archive->reading;
@@ -140,7 +170,10 @@ static void read_back(struct archive *archive, struct text printed)
     archive_init(&copy, &reading, output_file.path);
     demand(archive_load(&copy), "what was written can be read", copy.context);
     struct text again = print(&copy);
-    demand(again.nbytes == printed.nbytes && memcmp(again.bytes, printed.bytes, again.nbytes) == 0,
+    /* Matrix Market has to write a skew matrix with a diagonal as a general one. */
+    bool is_unfolded = is_skew(printed) && !is_skew(again);
+    demand(is_unfolded ? pipeline_compare(archive, &copy, (struct diff_rules){0}) == 0
+                       : text_same(again, printed),
            "what was written reads the same", copy.context);
     archive_close(&copy);
 }

@@ -2,6 +2,7 @@
 #ifndef SERCAT_FUZZ_PIPELINE_H
 #define SERCAT_FUZZ_PIPELINE_H
 
+#include "diff/diff.h"
 #include "pipeline/archive.h"
 
 /* One thread, and a --max-size that keeps each run short. */
@@ -14,6 +15,10 @@ void pipeline_open(struct archive *archive, const struct reading *reading, struc
 
 /* Demands that a stage which failed has said why, and returns ok. */
 bool pipeline_check(const sercat_context *context, bool ok);
+
+/* 1 if they differ, 0 if not, and -1 after a problem. */
+int pipeline_compare(struct archive *old_archive, struct archive *new_archive,
+                     struct diff_rules rules);
 
 /* Whether the bytes are valid. */
 bool pipeline_validate(struct reading reading, struct text bytes);

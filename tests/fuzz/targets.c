@@ -1,7 +1,6 @@
 /* What libFuzzer calls. FUZZ_TARGET chooses a row of the table; see the script run. */
 #include "base/memory.h"
 #include "declaration/layout.h"
-#include "diff/diff.h"
 #include "infer/infer.h"
 #include "io/snapshot.h"
 #include "io/zip.h"
@@ -157,48 +156,27 @@ static void run_paths(const char *format, struct text bytes)
     context_free(context);
 }
 
-static bool count_finding(const struct finding *finding, void *state)
-{
-    struct buffer path = {0};
-
-    path_format(finding->path, &path);
-    buffer_free(&path);
-    ++*(uint64_t *)state;
-    return true;
-}
-
-/* 1 if they differ, 0 if not, and -1 after a problem. */
-static int compare(struct archive *old_archive, struct archive *new_archive,
-                   struct diff_rules rules)
-{
-    uint64_t nfindings = 0;
-
-    if (diff_archives(old_archive, new_archive, &rules, count_finding, &nfindings))
-        return nfindings > 0;
-    pipeline_check(context_first_error(old_archive->context) ? old_archive->context
-                                                             : new_archive->context,
-                   false);
-    return -1;
-}
-
 static void compare_in_every_way(struct archive *old_archive, struct archive *new_archive,
                                  const struct selector *selector)
 {
     struct diff_rules all = {
         .strict = true, .measures = true, .seeks_nonfinite = true, .max_listed = 2};
-    int quick = compare(old_archive, new_archive, (struct diff_rules){.stops_at_first = true});
-    int measured = compare(old_archive, new_archive, (struct diff_rules){.measures = true});
+    int quick =
+        pipeline_compare(old_archive, new_archive, (struct diff_rules){.stops_at_first = true});
+    int measured =
+        pipeline_compare(old_archive, new_archive, (struct diff_rules){.measures = true});
 
-    if (compare(old_archive, old_archive, all) == 1 || quick + measured == 1) {
+    if (pipeline_compare(old_archive, old_archive, all) == 1 || quick + measured == 1) {
         (void)fputs("broken promise: an archive equals itself, and options change no verdict\n",
                     stderr);
         abort();
     }
     all.selector = selector;
-    compare(old_archive, new_archive, all);
+    pipeline_compare(old_archive, new_archive, all);
     diff_find_nonfinite(new_archive, &all, &(struct nonfinite){0});
-    compare(new_archive, old_archive,
-            (struct diff_rules){{1, 1}, .ignored = selector, .nignored = selector != NULL});
+    pipeline_compare(
+        new_archive, old_archive,
+        (struct diff_rules){{1, 1}, .ignored = selector, .nignored = selector != NULL});
 }
 
 /* Two archives and a path, with NUL between. */
