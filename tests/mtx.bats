@@ -230,3 +230,10 @@ PYTHON
         assert_equal "$(sercat cat --entries in.mtx | tr -d ' ')" "$(tr -d ' ' <expected)"
     done
 }
+
+@test "a CR at the end of a comment's line is written back" {
+    printf '%%%%MatrixMarket matrix array real general\n%% a\r\r\n%% b\r\r\n1 1\n5\n' >in.mtx
+    succeeds sercat convert in.mtx out.mtx
+    succeeds sercat cat --path .comment out.mtx
+    assert_output '"a\r\nb\r"'
+}

@@ -220,7 +220,11 @@ static void write_comment(struct text comment, sercat_output *output)
 {
     output_string(output, text_starts_with(comment, "%") ? "%" : "% ");
     for (size_t i = 0; i < comment.nbytes; i++) {
+        bool ends_line = i + 1 == comment.nbytes || comment.bytes[i + 1] == '\n';
         output_byte(output, comment.bytes[i]);
+        /* Reading takes one CR for a part of the line end. */
+        if (comment.bytes[i] == '\r' && ends_line)
+            output_byte(output, '\r');
         if (comment.bytes[i] == '\n')
             output_string(output, text_starts_with(text_skip(comment, i + 1), "%") ? "%" : "% ");
     }
