@@ -9,8 +9,8 @@
 
 #define FIRST_CAPACITY 16
 #define HUGE_PAGE_NBYTES ((size_t)2 << 20)
-/* More than a piece of a deferred array. */
-#define MAX_REUSED_NBYTES (6 << 20)
+/* Just above a piece of a deferred array, since growing buffers leave holes below it. */
+#define MAX_REUSED_NBYTES (3500 << 10)
 
 static void (*exhaustion_handler)(void);
 
