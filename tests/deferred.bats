@@ -4,7 +4,7 @@
 
 load helpers
 
-# rows COMMAND ARGUMENT...: sercat on the files of generators/rows_plugin.c. A piece is 3 MB.
+# rows COMMAND ARGUMENT...: sercat on the files of generators/rows_plugin.c. A piece is 4 MB.
 rows() {
     [[ -e rows.so ]] ||
         cc -std=c11 -shared -fPIC -I"$SOURCE/src" -o rows.so "$SOURCE/tests/generators/rows_plugin.c"

@@ -9,8 +9,7 @@
 
 #define FIRST_CAPACITY 16
 #define HUGE_PAGE_NBYTES ((size_t)2 << 20)
-/* Just above a piece of a deferred array, since growing buffers leave holes below it. */
-#define MAX_REUSED_NBYTES (3500 << 10)
+#define REUSED_NBYTES ((size_t)1 << 20)
 
 static void (*exhaustion_handler)(void);
 
@@ -19,9 +18,12 @@ void memory_tune(void)
 #ifdef __GLIBC__
     /* Otherwise it reserves another 64 MB of addresses for each thread that allocates. */
     mallopt(M_ARENA_MAX, 1);
-    /* Otherwise the pages of each piece go back to the system, and are cleared for the next. */
-    mallopt(M_MMAP_THRESHOLD, MAX_REUSED_NBYTES);
-    mallopt(M_TRIM_THRESHOLD, 2 * MAX_REUSED_NBYTES);
+    /*
+     * It keeps spare pages by the size of the largest block freed so far. Without this, those of
+     * each piece of a list go back to the system. mallopt() would stop that size from growing.
+     */
+    void *volatile block = malloc(REUSED_NBYTES);
+    free(block);
 #endif
 }
 

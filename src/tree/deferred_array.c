@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Enough for several threads to decompress a chunk each. */
-#define PIECE_NBYTES ((size_t)3 << 20)
+#define PIECE_NBYTES ((size_t)4 << 20)
 
 struct deferred {
     sercat_context *context;
