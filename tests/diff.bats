@@ -607,3 +607,12 @@ PYTHON
     exits 1 sercat diff --strict --json --types types.json a.bin b.bin
     assert_equal "$(jq -r .kind <<<"$output")" shape
 }
+
+@test "--strict sees the types of empty arrays" {
+    "$PYTHON" -c 'import numpy
+numpy.save("records.npy", numpy.zeros(0, [("a", "i4"), ("b", "f8")]))
+numpy.save("floats.npy", numpy.zeros(0))'
+    succeeds sercat diff records.npy floats.npy
+    exits 1 sercat diff --strict records.npy floats.npy
+    assert_contains "$output" "type record -> float64"
+}

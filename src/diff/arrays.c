@@ -18,7 +18,7 @@ static bool has_seen_enough(const struct array_comparison *arrays)
 static bool leaves_types_to_items(const sercat_node *list, const sercat_node *other)
 {
     return (node_type(list) == SERCAT_TYPE_TUPLE || node_type(list) == SERCAT_TYPE_RECORD) &&
-           !element_is_complex(node_type(other));
+           !element_is_complex(node_type(other)) && (node_count(list) > 0 || node_count(other) > 0);
 }
 
 static void note_types(struct array_comparison *arrays, const sercat_node *old_value,
