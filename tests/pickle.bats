@@ -129,6 +129,10 @@ pickle.dump(Model(), open("model.pkl", "wb"))' "$model"
     cmp like.bin "$model"
     succeeds sercat info model.pkl
     assert_contains "$output" "format pickle" "types mlpack/softmax-regression"
+    sercat types model.pkl >types.json
+    succeeds sercat validate --types types.json model.pkl
+    succeeds sercat convert --types types.json model.pkl declared.bin
+    cmp declared.bin "$model"
 }
 
 @test "a shared object is shown in each place, and a cycle as a reference" {

@@ -50,7 +50,7 @@ sercat_node *decode_document(struct archive *archive, const sercat_input *input)
     return run_reader(archive, input, false);
 }
 
-/* A wrapped binary that the catalogue knows keeps its types and its class versions. */
+/* A wrapped binary that is declared, or that the catalogue knows, keeps its types and versions. */
 static sercat_node *decode_unwrapping(struct archive *archive)
 {
     sercat_context *context = archive->context;
@@ -62,8 +62,9 @@ static sercat_node *decode_unwrapping(struct archive *archive)
     if (!inner.input)
         return stored;
     inner.reading.from = NULL;
-    if (!recognise_binary(&inner, &near_miss) ||
-        (archive->reading.declaration && inner.reading.entry != archive->reading.entry)) {
+    bool fits = inner.reading.declaration ? declared_read(&inner) && inner.is_typed
+                                          : recognise_binary(&inner, &near_miss);
+    if (!fits) {
         context_forget(context, nproblems);
         return decode_document(archive, archive->input);
     }
