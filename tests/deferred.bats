@@ -195,3 +195,22 @@ open("a.bin", "wb").write(struct.pack("<Q", 1000) + row * 1000)'
     succeeds typed cat --max-size 8M --from binary --path '.v[999].texts[63]' a.bin
     assert_output '""'
 }
+
+@test "--layout takes a list of std::array, from a binary and from short text" {
+    echo '{"root": [["v", "vector[array[float64,2]]"]]}' >types.json
+    echo '{"v": [[1, 0], [0, 4]]}' >a.json
+    typed convert a.json a.bin
+    for input in a.bin a.json; do
+        typed convert --layout CSR --path .v $input out.json
+        assert_equal "$(jq -c '[.binsparse.format, .arrays.values]' out.json)" '["CSR",[1,4]]'
+    done
+}
+
+@test "an empty list of std::array is a matrix without rows" {
+    echo '{"root": [["v", "vector[array[float64,2]]"]]}' >types.json
+    typed convert - a.bin <<<'{"v": []}'
+    typed convert a.bin out.safetensors
+    assert_contains "$(tail -c +9 out.safetensors)" '"dtype":"F64"' '"shape":[0,2]'
+    typed convert --path .v a.bin out.npy
+    assert_equal "$("$PYTHON" -c 'import numpy; a = numpy.load("out.npy"); print(a.dtype, a.shape)')" "float64 (0, 2)"
+}

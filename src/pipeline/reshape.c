@@ -58,18 +58,23 @@ static bool relayout_tensor(struct relayout *relayout, sercat_node *node, const 
     return tensor != NULL;
 }
 
-static bool has_rank(const sercat_node *node, size_t rank)
+static bool has_rank(const struct relayout *relayout, const sercat_node *node)
 {
+    const sercat_array *array = array_header(node);
     struct pack_plan plan;
 
-    return pack_plan(node, &plan) && plan.rank == rank;
+    if (!pack_plan(node, &plan))
+        return false;
+    if (plan.type == SERCAT_TYPE_TUPLE && array)
+        plan.rank = array_unfold(relayout->context, array)->rank;
+    return plan.rank == relayout->format.rank;
 }
 
 /* An array counts as a dense tensor where a container would hold it as one. */
 static bool relayout_node(struct relayout *relayout, sercat_node *node, const struct path *path,
                           bool takes_arrays)
 {
-    if (find_is_tensor(node) || (takes_arrays && has_rank(node, relayout->format.rank)))
+    if (find_is_tensor(node) || (takes_arrays && has_rank(relayout, node)))
         return relayout_tensor(relayout, node, path);
     takes_arrays = takes_arrays && node_kind(node) == SERCAT_RECORD && node_has_nodes(node);
     return !(takes_arrays || find_has_tensor(node)) ||

@@ -268,12 +268,6 @@ static void survey_array(struct surveyor *survey, struct place *place, const ser
     uint64_t nlists = 1;
     bool is_typed = node_type(node) != SERCAT_TYPE_NONE;
 
-    /* An empty list keeps its fields as they were stored, which its neighbours may not. */
-    if (place->is_shared && array->rank == 1 && array->shape[0] == 0 &&
-        array->element->nfields > 0) {
-        note_lists(place, 1, 0);
-        return;
-    }
     for (size_t axis = 0; axis < array->rank; axis++) {
         note_lists(place, nlists, array->shape[axis]);
         nlists *= array->shape[axis];

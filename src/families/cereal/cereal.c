@@ -1,6 +1,7 @@
 /* The schema. It raises the stored tree in place, so that small records cost one tree, not two. */
 #include "families/cereal/cereal.h"
 
+#include "base/hash_table.h"
 #include "declaration/cereal.h"
 #include "tree/members.h"
 #include "tree/pieces.h"
@@ -8,29 +9,29 @@
 struct raising {
     sercat_context *context;
     struct pointers pointers;
-    const sercat_element *last_element; /* a list's many arrays usually share one */
-    const sercat_element *last_raised;
+    struct pointer_table elements; /* the raised one for each stored one */
 };
 
 static bool raise_node(struct raising *raising, sercat_node *node, struct path_step *step);
 
 /* In an element too, a record whose members all lack names is a list. */
-static const sercat_element *raise_element(sercat_context *context, const sercat_element *element)
+static const sercat_element *raise_element(struct raising *raising, const sercat_element *element)
 {
     if (element->nfields == 0)
         return element;
-    sercat_element *raised = sercat_allocate(context, sizeof *raised);
-    sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
+    sercat_element *raised = *pointer_table_slot(&raising->elements, (uintptr_t)element);
+    if (raised)
+        return raised;
+    sercat_field *fields = sercat_allocate(raising->context, element->nfields * sizeof *fields);
+    raised = sercat_allocate(raising->context, sizeof *raised);
     *raised = (sercat_element){SERCAT_TYPE_TUPLE, element->nbytes, element->nfields, fields};
     for (size_t i = 0; i < element->nfields; i++) {
-        const sercat_field *field = &element->fields[i];
-        bool is_repeat = i > 0 && field->element == field[-1].element;
-        fields[i] = *field;
-        fields[i].element =
-            is_repeat ? fields[i - 1].element : raise_element(context, field->element);
-        if (field->name)
+        fields[i] = element->fields[i];
+        fields[i].element = raise_element(raising, fields[i].element);
+        if (fields[i].name)
             raised->type = element->type;
     }
+    *pointer_table_slot(&raising->elements, (uintptr_t)element) = raised;
     return raised;
 }
 
@@ -38,17 +39,13 @@ static void raise_array(struct raising *raising, sercat_node *node)
 {
     const sercat_array *array = array_header(node);
 
-    if (array->element->nfields == 0 || array_nitems(array) == 0)
+    if (array->element->nfields == 0)
         return;
-    if (array->element != raising->last_element) {
-        raising->last_element = array->element;
-        raising->last_raised = raise_element(raising->context, array->element);
-    }
     struct packed *packed = sercat_allocate(raising->context, sizeof *packed);
     *packed = *node_packed(node);
-    packed->array.element = raising->last_raised;
+    packed->array.element = raise_element(raising, array->element);
     node_set_packed(node, packed);
-    node_set_type(node, raising->last_raised->type);
+    node_set_type(node, packed->array.element->type);
 }
 
 static bool raise_children(struct raising *raising, sercat_node *container,
@@ -132,7 +129,11 @@ static bool shape_record(struct raising *raising, sercat_node *record, bool is_r
 /* A deferred list has no pointers, so each piece can be raised alone. */
 static bool raise_piece(sercat_context *scratch, sercat_node *items)
 {
-    return raise_children(&(struct raising){.context = scratch}, items, NULL);
+    struct raising raising = {.context = scratch};
+    bool ok = raise_children(&raising, items, NULL);
+
+    pointer_table_free(&raising.elements);
+    return ok;
 }
 
 static bool raise_node(struct raising *raising, sercat_node *node, struct path_step *step)
@@ -161,6 +162,7 @@ static const sercat_node *cereal_raise(sercat_context *context, const sercat_nod
 
     ok = context_goes_on(context, ok) && pointers_resolve(&raising.pointers) && ok;
     pointers_free(&raising.pointers);
+    pointer_table_free(&raising.elements);
     return ok ? view : NULL;
 }
 
