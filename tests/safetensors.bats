@@ -192,3 +192,19 @@ pickle.dump({"module.bn.weight": [1.0], "module.bn.bias": [2.0]}, open("source.p
 @test "a file that is cut at any length is refused" {
     refuses_every_cut "$SAMPLES/small.safetensors"
 }
+
+@test "diff pairs a list of lists with its items under joined names" {
+    echo '{"v.0.0": [1, 2], "v.0.1": [3, 4], "v.1.0": [5, 6], "v.1.1": [7, 8]}' |
+        sercat convert - flat.safetensors
+    echo '{"v": [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]}' >same.json
+    succeeds sercat diff same.json flat.safetensors
+    succeeds sercat diff flat.safetensors same.json
+    sed s/6/9/ same.json >changed.json
+    exits 1 sercat diff changed.json flat.safetensors
+    assert_contains "$output" v.1.0 "9 -> 6"
+    exits 1 sercat diff flat.safetensors changed.json
+    assert_contains "$output" "6 -> 9"
+    echo '{"v": [[[1, 2], [3, 4]]]}' >shorter.json
+    exits 1 sercat diff shorter.json flat.safetensors
+    exits 1 sercat diff flat.safetensors shorter.json
+}

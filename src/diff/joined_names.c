@@ -38,6 +38,7 @@ struct regrouping {
     size_t capacity;
     struct hash_table by_key;   /* to one more than the index of a leaf */
     struct hash_table branches; /* from a key to the address of its branch */
+    struct hash_table lists;    /* has the key "a" if a joined name is "a.0" */
     struct branch *last_made;
 };
 
@@ -53,6 +54,13 @@ static bool is_branch(const sercat_node *node)
         return node_count(node) > 1 || NAME_STRING(first.label)[0] != '$';
     return node_kind(first.item) == SERCAT_RECORD ||
            (node_is_container(first.item) && node_type(first.item) != SERCAT_TYPE_NONE);
+}
+
+/* Whether other, a flat format, has the items of this list under names of their own. */
+static bool is_split(const sercat_node *node, name_id key, const struct regrouping *other)
+{
+    return node_kind(node) == SERCAT_LIST && !node_has(node, NODE_TENSOR | NODE_DATASET) &&
+           node_count(node) > 0 && hash_table_get(&other->lists, key) > 0;
 }
 
 /* The first separator in the names of a branch's children, or NUL. */
@@ -100,18 +108,33 @@ static name_id extend_key(struct regrouping *regrouping, size_t nbytes, name_id 
     return name_intern((struct text){key->bytes + 1, key->nbytes - 1});
 }
 
-/* A branch whose key is in whole, a leaf of the other side, is taken for a leaf too. */
+/* The last name in the key begins after its first nbytes. */
+static void note_lists(struct regrouping *regrouping, size_t nbytes)
+{
+    const char *name = regrouping->key.bytes + nbytes + 1;
+    const char *end = regrouping->key.bytes + regrouping->key.nbytes;
+
+    for (size_t i = 0; i < MAX_SPLITS && end - name > 2 && memcmp(end - 2, ".0", 2) == 0; i++) {
+        const char *key = regrouping->key.bytes + 1;
+        end -= 2;
+        hash_table_put(&regrouping->lists, name_intern((struct text){key, (size_t)(end - key)}), 1);
+    }
+}
+
+/* A branch that is a leaf on the other side is taken for a leaf too. */
 static void collect_leaves(struct regrouping *regrouping, const sercat_node *branch,
-                           const struct hash_table *whole)
+                           const struct regrouping *other)
 {
     size_t nbytes = regrouping->key.nbytes;
 
     for (struct cursor cursor = cursor_start(branch); cursor_next(&cursor);) {
         name_id key = extend_key(regrouping, nbytes, name_of_child(&cursor));
-        if (is_branch(cursor.item) && hash_table_get(whole, key) == 0) {
-            collect_leaves(regrouping, cursor.item, whole);
+        if ((is_branch(cursor.item) || is_split(cursor.item, key, other)) &&
+            hash_table_get(&other->by_key, key) == 0) {
+            collect_leaves(regrouping, cursor.item, other);
             continue;
         }
+        note_lists(regrouping, nbytes);
         regrouping->leaves = memory_reserve(regrouping->leaves, &regrouping->capacity,
                                             regrouping->nleaves + 1, sizeof(struct leaf));
         regrouping->leaves[regrouping->nleaves++] =
@@ -153,7 +176,7 @@ static void rebuild(struct regrouping *regrouping, struct branch *branch, const 
         if (number > 0 && !regrouping->leaves[number - 1].is_taken) {
             regrouping->leaves[number - 1].is_taken = true;
             collection_add(&branch->children, name, regrouping->leaves[number - 1].value);
-        } else if (is_branch(cursor.item)) {
+        } else if (is_branch(cursor.item) || is_split(cursor.item, key, regrouping)) {
             rebuild(regrouping, add_branch(regrouping, branch, name, key), cursor.item);
         }
     }
@@ -223,6 +246,7 @@ static void free_regrouping(struct regrouping *regrouping)
     buffer_free(&regrouping->key);
     hash_table_free(&regrouping->by_key);
     hash_table_free(&regrouping->branches);
+    hash_table_free(&regrouping->lists);
 }
 
 static sercat_node regroup(sercat_context *context, const sercat_node *old_view,
@@ -232,8 +256,8 @@ static sercat_node regroup(sercat_context *context, const sercat_node *old_view,
     struct regrouping model = regrouping;
     struct branch root = {.children.context = context};
 
-    collect_leaves(&model, new_view, &regrouping.by_key);
-    collect_leaves(&regrouping, old_view, &model.by_key);
+    collect_leaves(&model, new_view, &regrouping);
+    collect_leaves(&regrouping, old_view, &model);
     free_regrouping(&model);
     buffer_clear(&regrouping.key);
     rebuild(&regrouping, &root, new_view);
