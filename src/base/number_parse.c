@@ -190,7 +190,15 @@ bool number_parse_long_double(struct text text, long double *value)
     if (text.nbytes == 0 || text.bytes[0] <= ' ' || memchr(text.bytes, 'x', text.nbytes) ||
         memchr(text.bytes, 'X', text.nbytes))
         return false;
-    return read_with_strtold(text, value, &in_range) && in_range;
+    if (!read_with_strtold(text, value, &in_range) || !in_range)
+        return false;
+
+    /* Where the machine's long double is wider than x87's, this rounds it and checks its range. */
+    char stored[LONG_DOUBLE_NBYTES];
+    int wide_class = fpclassify(*value);
+    number_store_long_double(stored, *value);
+    *value = number_load_long_double(stored);
+    return fpclassify(*value) == wide_class || (*value != 0 && isfinite(*value));
 }
 
 bool number_has_digits(double value, struct text written)
