@@ -1,31 +1,15 @@
 #include "base/memory.h"
 
-#include <malloc.h>
+#include "base/system.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define FIRST_CAPACITY 16
-#define HUGE_PAGE_NBYTES ((size_t)2 << 20)
-#define REUSED_NBYTES ((size_t)1 << 20)
 
 static void (*exhaustion_handler)(void);
-
-void memory_tune(void)
-{
-#ifdef __GLIBC__
-    /* Otherwise it reserves another 64 MB of addresses for each thread that allocates. */
-    mallopt(M_ARENA_MAX, 1);
-    /*
-     * It keeps spare pages by the size of the largest block freed so far. Without this, those of
-     * each piece of a list go back to the system. mallopt() would stop that size from growing.
-     */
-    void *volatile block = malloc(REUSED_NBYTES);
-    free(block);
-#endif
-}
 
 void memory_on_exhaustion(void (*handler)(void))
 {
@@ -54,15 +38,6 @@ static size_t total_nbytes(size_t nitems, size_t item_nbytes)
     return nbytes > 0 ? nbytes : 1;
 }
 
-/* Where the system has them, huge pages save most of the time that page faults take. */
-static void ask_for_huge_pages(char *memory, size_t nbytes)
-{
-    size_t lead_nbytes = -(uintptr_t)memory % HUGE_PAGE_NBYTES;
-
-    if (nbytes >= lead_nbytes + HUGE_PAGE_NBYTES)
-        madvise(memory + lead_nbytes, nbytes - lead_nbytes, MADV_HUGEPAGE);
-}
-
 void *memory_allocate(size_t nitems, size_t item_nbytes)
 {
     size_t nbytes = total_nbytes(nitems, item_nbytes);
@@ -70,7 +45,7 @@ void *memory_allocate(size_t nitems, size_t item_nbytes)
 
     if (!memory)
         memory_exhausted();
-    ask_for_huge_pages(memory, nbytes);
+    system_ask_for_huge_pages(memory, nbytes);
     return memory;
 }
 

@@ -11,9 +11,6 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Sets up the C library's allocator, before the first thread starts. */
-void memory_tune(void);
-
 /* The handler must not return. Without one, the program aborts. */
 void memory_on_exhaustion(void (*handler)(void));
 _Noreturn void memory_exhausted(void);

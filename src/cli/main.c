@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/system.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "io/emergency.h"
@@ -104,7 +105,7 @@ static enum status run_command(const char *name, int nwords, char **words)
 
     if (!invocation.command)
         return STATUS_TROUBLE;
-    memory_tune();
+    system_tune_allocator();
     memory_on_exhaustion(on_memory_exhausted);
     deferred_on_failure(on_read_failure);
     emergency_install(on_input_shrunk);

@@ -1,19 +1,17 @@
-#include "base/number.h"
 /* What the arguments of options mean, and what holds when they are not given. */
+#include "base/number.h"
+#include "base/system.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "parallel/parallel.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define MAX_THREADS 256
 #define MAX_COMPRESSION 9
-#define CONTAINER_MEMORY_FILE "/sys/fs/cgroup/memory.max"
 
 static bool refuse(const struct options *options, enum option_id option, const char *expected)
 {
@@ -33,42 +31,13 @@ static bool parse_count(struct text text, uint64_t least, uint64_t most, uint64_
     return true;
 }
 
-static uint64_t lower_to_rlimit(uint64_t nbytes, int resource)
-{
-    struct rlimit limit;
-
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < nbytes ? limit.rlim_cur : nbytes;
-}
-
-static uint64_t lower_to_container_limit(uint64_t nbytes)
-{
-    FILE *file = fopen(CONTAINER_MEMORY_FILE, "re");
-    char line[32];
-
-    if (!file)
-        return nbytes;
-    if (fgets(line, sizeof line, file))
-        parse_count((struct text){line, strcspn(line, "\n")}, 1, nbytes, &nbytes);
-    fclose(file);
-    return nbytes;
-}
-
-static uint64_t default_max_size(void)
-{
-    uint64_t nbytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-
-    nbytes = lower_to_rlimit(nbytes, RLIMIT_AS);
-    nbytes = lower_to_rlimit(nbytes, RLIMIT_DATA);
-    return lower_to_container_limit(nbytes) / 4 * 3;
-}
-
 static bool read_max_size(const struct options *options, uint64_t *nbytes)
 {
     static const char units[] = "KMGT";
     const char *argument = options->given[OPTION_MAX_SIZE];
 
     if (!argument) {
-        *nbytes = default_max_size();
+        *nbytes = system_memory_limit() / 4 * 3;
         return true;
     }
     struct text digits = {argument, strspn(argument, "0123456789")};
@@ -84,7 +53,7 @@ static bool read_max_size(const struct options *options, uint64_t *nbytes)
 static bool read_threads(const struct options *options, unsigned *threads)
 {
     const char *argument = options->given[OPTION_THREADS];
-    uint64_t count = thread_count_cores();
+    uint64_t count = system_count_cores();
 
     if (argument && !parse_count(text_of(argument), 1, MAX_THREADS, &count))
         return refuse(options, OPTION_THREADS, "a number from 1 to 256");

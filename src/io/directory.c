@@ -1,5 +1,7 @@
 #include "io/directory.h"
 
+#include "base/system.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +9,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_OPEN_DIRECTORIES 16
@@ -129,47 +130,36 @@ static int remove_entry(int directory, const char *name)
     return errno;
 }
 
-/*
- * Removes entries until one is a directory with something in it, and appends that one to path.
- * readdir() may allocate, which a signal handler must not.
- */
-static int clear_or_descend(int directory, char path[PATH_MAX])
+struct clearing {
+    int directory;
+    char *path;
+};
+
+/* Removes an entry. A directory with something in it is appended to the path: that is ENOTEMPTY. */
+static int remove_or_descend(const char *name, void *state)
 {
-    struct dirent64 entries[8];
-    long nbytes;
+    const struct clearing *clearing = state;
+    int error_number = is_dot_entry(name) ? 0 : remove_entry(clearing->directory, name);
 
-    while ((nbytes = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
-        const struct dirent64 *entry;
-
-        for (long offset = 0; offset < nbytes; offset += entry->d_reclen) {
-            entry = (const void *)((const char *)entries + offset);
-            int error_number =
-                is_dot_entry(entry->d_name) ? 0 : remove_entry(directory, entry->d_name);
-            if (error_number == 0)
-                continue;
-            if (error_number != ENOTEMPTY)
-                return error_number;
-            if (strlen(path) + 1 + strlen(entry->d_name) >= PATH_MAX)
-                return ENAMETOOLONG;
-            stpcpy(stpcpy(strchr(path, '\0'), "/"), entry->d_name);
-            return 0;
-        }
-    }
-    return nbytes < 0 ? errno : 0;
+    if (error_number != ENOTEMPTY)
+        return error_number;
+    if (strlen(clearing->path) + 1 + strlen(name) >= PATH_MAX)
+        return ENAMETOOLONG;
+    stpcpy(stpcpy(strchr(clearing->path, '\0'), "/"), name);
+    return ENOTEMPTY;
 }
 
 /* Goes one level down, or removes path and goes one level up. */
 static int remove_step(char path[PATH_MAX])
 {
-    size_t nbytes = strlen(path);
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0)
         return errno;
 
-    int error_number = clear_or_descend(directory, path);
+    int error_number = system_visit_directory(directory, remove_or_descend, &(struct clearing){directory, path});
     close(directory);
-    if (error_number != 0 || strlen(path) > nbytes)
-        return error_number;
+    if (error_number != 0)
+        return error_number == ENOTEMPTY ? 0 : error_number;
     if (rmdir(path) != 0)
         return errno;
     int prefix_nbytes = directory_prefix_nbytes(path);

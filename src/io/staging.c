@@ -1,3 +1,4 @@
+#include "base/system.h"
 #include "io/directory.h"
 #include "io/emergency.h"
 #include "io/writing.h"
@@ -9,8 +10,6 @@
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
-
-#define DESCRIPTORS "/proc/self/fd"
 
 static int error_of(int result)
 {
@@ -34,12 +33,9 @@ void staging_init(struct staging *staging, sercat_context *context, const char *
 
 int staging_create_file(struct staging *staging, int *descriptor)
 {
-    /* A file without a name vanishes even after SIGKILL. Naming it later takes /proc. */
-    if (access(DESCRIPTORS, X_OK) == 0) {
-        *descriptor = open(staging->parent, O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
-        if (*descriptor >= 0)
-            return 0;
-    }
+    *descriptor = system_create_nameless(staging->parent);
+    if (*descriptor >= 0)
+        return 0;
     *descriptor = open(staging->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
     staging->is_at_path = *descriptor >= 0;
     return error_of(*descriptor);
@@ -74,17 +70,15 @@ int staging_copy_access(const struct staging *staging, int descriptor, const str
 
 int staging_seal(struct staging *staging, int descriptor)
 {
-    char link[sizeof DESCRIPTORS + 16];
-
     if (staging->is_directory)
         return directory_sync_all(staging->path);
     if (fsync(descriptor) != 0 && errno != EINVAL)
         return errno;
     if (staging->is_at_path)
         return 0;
-    (void)snprintf(link, sizeof link, DESCRIPTORS "/%d", descriptor);
-    staging->is_at_path = linkat(AT_FDCWD, link, AT_FDCWD, staging->path, AT_SYMLINK_FOLLOW) == 0;
-    return staging->is_at_path ? 0 : errno;
+    int error_number = system_name_file(descriptor, staging->path);
+    staging->is_at_path = error_number == 0;
+    return error_number;
 }
 
 /* The output is in place whether or not its directory can be synced, so that is no failure. */
@@ -93,11 +87,6 @@ static int sync_parent(const struct staging *staging, int error_number)
     if (error_number == 0)
         directory_sync(staging->parent);
     return error_number;
-}
-
-static bool lacks_rename_flags(int error_number)
-{
-    return error_number == EINVAL || error_number == ENOSYS;
 }
 
 /* For NFS and the like. For a moment neither is in place, but the old one is never lost. */
@@ -119,20 +108,18 @@ int staging_replace(struct staging *staging, const char *final_path)
     if (!staging->is_directory)
         return sync_parent(staging, error_of(rename(staging->path, final_path)));
 
-    int error_number =
-        error_of(renameat2(AT_FDCWD, staging->path, AT_FDCWD, final_path, RENAME_EXCHANGE));
-    if (lacks_rename_flags(error_number))
+    int error_number = system_exchange(staging->path, final_path);
+    if (error_number == ENOTSUP)
         error_number = exchange_in_steps(staging, final_path);
     return sync_parent(staging, error_number);
 }
 
 int staging_claim(struct staging *staging, const char *final_path)
 {
-    int error_number =
-        error_of(renameat2(AT_FDCWD, staging->path, AT_FDCWD, final_path, RENAME_NOREPLACE));
+    int error_number = system_rename_unless_taken(staging->path, final_path);
 
     /* A directory can take the place only of an empty one, which no writer publishes. */
-    if (lacks_rename_flags(error_number))
+    if (error_number == ENOTSUP)
         error_number = error_of(staging->is_directory ? rename(staging->path, final_path)
                                                       : link(staging->path, final_path));
     return sync_parent(staging, error_number == ENOTEMPTY ? EEXIST : error_number);

@@ -1,9 +1,9 @@
 #include "parallel/parallel.h"
 
 #include "base/context.h"
+#include "base/system.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -49,10 +49,8 @@ static struct thread *start(void (*work)(void *), void *state, const sigset_t *b
     struct thread *thread = memory_allocate(1, sizeof *thread);
 
     *thread = (struct thread){.work = work, .state = state, .blocked = *blocked};
-    /* MAP_GROWSDOWN has the kernel count it as stack rather than data, and keep a gap below it. */
-    thread->stack = mmap(NULL, STACK_NBYTES, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_NORESERVE, -1, 0);
-    if (thread->stack != MAP_FAILED) {
+    thread->stack = system_map_stack(STACK_NBYTES);
+    if (thread->stack) {
         if (create(thread)) {
             nstarted++;
             return thread;
@@ -109,13 +107,6 @@ void thread_hand_over(void (*work)(void *), void *state)
     pthread_sigmask(SIG_BLOCK, &outside, &usual);
     thread_join(start(work, state, &usual));
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-}
-
-unsigned thread_count_cores(void)
-{
-    cpu_set_t cores;
-
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }
 
 struct loop {

@@ -26,9 +26,6 @@ struct thread *thread_start(void (*work)(void *), void *state);
 /* Waits for the thread and frees it. NULL is harmless. */
 void thread_join(struct thread *thread);
 
-/* How many cores this process may use: at least 1. */
-unsigned thread_count_cores(void);
-
 /* ---- A loop that is shared among threads ---- */
 
 /* Does items first to end - 1. It may not report or allocate nodes. */

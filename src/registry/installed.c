@@ -1,7 +1,8 @@
 /* Opening a plugin's libraries takes time, so the shipped ones are recognised without loading. */
 #include "registry/registry.h"
 
-#include <limits.h>
+#include "base/system.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -57,9 +58,9 @@ static const struct shipped_plugin {
 
 const char *installed_directory(sercat_context *context, const char *name, const char *from_bindir)
 {
-    char program[PATH_MAX] = "";
+    char program[PATH_MAX];
 
-    if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0)
+    if (!system_program_path(program))
         return NULL;
     *strrchr(program, '/') = '\0';
 

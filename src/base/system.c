@@ -1,0 +1,147 @@
+#include "base/system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define CONTAINER_MEMORY_FILE "/sys/fs/cgroup/memory.max"
+#define DESCRIPTORS "/proc/self/fd"
+#define HUGE_PAGE_NBYTES ((size_t)2 << 20)
+#define REUSED_NBYTES ((size_t)1 << 20)
+
+unsigned system_count_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
+static uint64_t lower_to_rlimit(uint64_t nbytes, int resource)
+{
+    struct rlimit limit;
+
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < nbytes ? limit.rlim_cur : nbytes;
+}
+
+/* The file holds a number of bytes, or "max". */
+static uint64_t lower_to_container_limit(uint64_t nbytes)
+{
+    FILE *file = fopen(CONTAINER_MEMORY_FILE, "re");
+    char line[32];
+
+    if (!file)
+        return nbytes;
+    uint64_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
+    fclose(file);
+    return limit > 0 && limit < nbytes ? limit : nbytes;
+}
+
+uint64_t system_memory_limit(void)
+{
+    uint64_t nbytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+
+    nbytes = lower_to_rlimit(nbytes, RLIMIT_AS);
+    nbytes = lower_to_rlimit(nbytes, RLIMIT_DATA);
+    return lower_to_container_limit(nbytes);
+}
+
+bool system_program_path(char path[PATH_MAX])
+{
+    ssize_t nbytes = readlink("/proc/self/exe", path, PATH_MAX - 1);
+
+    if (nbytes <= 0)
+        return false;
+    path[nbytes] = '\0';
+    return true;
+}
+
+void system_tune_allocator(void)
+{
+#ifdef __GLIBC__
+    /* Otherwise glibc reserves another 64 MB of addresses for each thread that allocates. */
+    mallopt(M_ARENA_MAX, 1);
+    /*
+     * glibc keeps as many spare pages as the largest block freed so far had. Without such a block,
+     * a long list gives its pages back after every part. mallopt() would fix the amount for good.
+     */
+    void *volatile block = malloc(REUSED_NBYTES);
+    free(block);
+#endif
+}
+
+void system_ask_for_huge_pages(void *memory, size_t nbytes)
+{
+    size_t lead_nbytes = -(uintptr_t)memory % HUGE_PAGE_NBYTES;
+
+    if (nbytes >= lead_nbytes + HUGE_PAGE_NBYTES)
+        madvise((char *)memory + lead_nbytes, nbytes - lead_nbytes, MADV_HUGEPAGE);
+}
+
+void *system_map_stack(size_t nbytes)
+{
+    /* MAP_GROWSDOWN has the kernel count it as stack rather than data, and keep a gap below it. */
+    void *stack = mmap(NULL, nbytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_NORESERVE, -1, 0);
+
+    return stack != MAP_FAILED ? stack : NULL;
+}
+
+int system_create_nameless(const char *directory)
+{
+    /* Naming the file later takes /proc. */
+    if (access(DESCRIPTORS, X_OK) != 0)
+        return -1;
+    return open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+}
+
+int system_name_file(int descriptor, const char *path)
+{
+    char link[sizeof DESCRIPTORS + 16];
+
+    (void)snprintf(link, sizeof link, DESCRIPTORS "/%d", descriptor);
+    return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+}
+
+static int rename_with(const char *path, const char *new_path, unsigned flags)
+{
+    if (renameat2(AT_FDCWD, path, AT_FDCWD, new_path, flags) == 0)
+        return 0;
+    return errno == EINVAL || errno == ENOSYS ? ENOTSUP : errno;
+}
+
+int system_exchange(const char *path, const char *other_path)
+{
+    return rename_with(path, other_path, RENAME_EXCHANGE);
+}
+
+int system_rename_unless_taken(const char *path, const char *new_path)
+{
+    return rename_with(path, new_path, RENAME_NOREPLACE);
+}
+
+int system_visit_directory(int directory, int (*visit)(const char *name, void *state), void *state)
+{
+    struct dirent64 entries[8];
+    long nbytes;
+
+    while ((nbytes = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
+        const struct dirent64 *entry;
+
+        for (long offset = 0; offset < nbytes; offset += entry->d_reclen) {
+            entry = (const void *)((const char *)entries + offset);
+            int result = visit(entry->d_name, state);
+            if (result != 0)
+                return result;
+        }
+    }
+    return nbytes < 0 ? errno : 0;
+}

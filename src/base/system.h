@@ -1,0 +1,48 @@
+/*
+ * What sercat asks of the system beyond POSIX. system.c does it the way Linux does, and a port
+ * replaces that file. A function that returns int returns 0 or an errno.
+ */
+#ifndef SERCAT_BASE_SYSTEM_H
+#define SERCAT_BASE_SYSTEM_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- The process ---- */
+
+/* The cores that the process may run on; at least 1. */
+unsigned system_count_cores(void);
+/* The bytes of memory that the machine, the container and the process's own limits allow. */
+uint64_t system_memory_limit(void);
+/* The absolute path of the running program, without symbolic links. */
+bool system_program_path(char path[PATH_MAX]);
+
+/* ---- Memory ---- */
+
+/* Adapts malloc() to sercat's threads. Call it once, before any is started. */
+void system_tune_allocator(void);
+/* Huge pages save most of the time that page faults take in a large block. */
+void system_ask_for_huge_pages(void *memory, size_t nbytes);
+/* Memory for a thread's stack, which munmap() frees; or NULL. It does not count as data. */
+void *system_map_stack(size_t nbytes);
+
+/* ---- Files ---- */
+
+/* Opens a new file for writing that has no name, and so vanishes even after SIGKILL; or -1. */
+int system_create_nameless(const char *directory);
+/* Gives such a file a name that does not exist yet. */
+int system_name_file(int descriptor, const char *path);
+
+/* These two take effect at once or not at all. They return ENOTSUP where that cannot be done. */
+int system_exchange(const char *path, const char *other_path);
+int system_rename_unless_taken(const char *path, const char *new_path);
+
+/*
+ * Calls visit with each name in an open directory, "." and ".." too, until it returns something
+ * other than 0, which is then the result. Unlike readdir(), it may be used in a signal handler.
+ */
+int system_visit_directory(int directory, int (*visit)(const char *name, void *state), void *state);
+
+#endif
