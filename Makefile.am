@@ -17,9 +17,12 @@ AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE \
 	-DSERCAT_CATALOGUE_FROM_BINDIR='"$(catalogue_from_bindir)"' \
 	-DSERCAT_PLUGINS_FROM_BINDIR='"$(plugins_from_bindir)"' \
 	$(call system_headers,$(CORE_CFLAGS))
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(warnings) \
-	-Wstrict-prototypes -Wmissing-prototypes
-AM_CXXFLAGS = -std=c++17 -pthread -fvisibility=hidden $(warnings)
+# The same input gives the same output on every machine: char is signed, and a * b + c rounds twice.
+common_flags = -pthread -fvisibility=hidden -fsigned-char -ffp-contract=off $(HARDENING_CFLAGS) \
+	$(warnings)
+AM_CFLAGS = -std=c11 $(common_flags) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 $(common_flags)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 
 # ---- The program ----
@@ -28,7 +31,7 @@ bin_PROGRAMS = sercat
 noinst_LIBRARIES = libsercat.a
 
 # Plugins take the sercat_* functions from the executable, so it keeps and exports them all.
-sercat_LDFLAGS = -rdynamic -Wl,--whole-archive,libsercat.a,--no-whole-archive
+sercat_LDFLAGS = $(AM_LDFLAGS) -rdynamic -Wl,--whole-archive,libsercat.a,--no-whole-archive
 sercat_LDADD = $(CORE_LIBS)
 EXTRA_sercat_DEPENDENCIES = libsercat.a
 # Automake's way to ask for the C++ linker, which one file in the library needs.
@@ -42,23 +45,45 @@ CLEANFILES = catalogue
 # ---- The plugins ----
 
 plugin_PROGRAMS =
+plugin_cflags = $(AM_CFLAGS) -fPIC $(call system_headers,$(1))
+plugin_ldflags = $(AM_LDFLAGS) -shared -Wl,--as-needed
+
+noinst_LIBRARIES += libcodecs.a
+libcodecs_a_CFLAGS = $(call plugin_cflags,$(CODEC_CFLAGS))
+
+if WITH_CLANG
+plugin_PROGRAMS += plugins/clang.so
+endif
+plugins_clang_so_CFLAGS = $(call plugin_cflags,$(CLANG_CFLAGS))
+plugins_clang_so_LDFLAGS = $(plugin_ldflags)
+plugins_clang_so_LDADD = $(CLANG_LIBS)
+
+if WITH_COMPRESS
+plugin_PROGRAMS += plugins/compress.so
+endif
+plugins_compress_so_CFLAGS = $(call plugin_cflags,$(CODEC_CFLAGS))
+plugins_compress_so_LDFLAGS = $(plugin_ldflags)
+plugins_compress_so_LDADD = libcodecs.a $(CODEC_LIBS) $(COMPRESS_LIBS)
+
 if WITH_HDF5
 plugin_PROGRAMS += plugins/hdf5.so
 endif
+plugins_hdf5_so_CFLAGS = $(call plugin_cflags,$(HDF5_CFLAGS))
+plugins_hdf5_so_LDFLAGS = $(plugin_ldflags)
+plugins_hdf5_so_LDADD = libcodecs.a $(CODEC_LIBS) $(HDF5_LIBS)
+
+if WITH_MSGPACK
+plugin_PROGRAMS += plugins/msgpack.so
+endif
+plugins_msgpack_so_CFLAGS = $(call plugin_cflags,$(MSGPACK_CFLAGS))
+plugins_msgpack_so_LDFLAGS = $(plugin_ldflags)
+plugins_msgpack_so_LDADD = $(MSGPACK_LIBS)
+
 if WITH_ZARR
 plugin_PROGRAMS += plugins/zarr.so
 endif
-
-noinst_LIBRARIES += libcodecs.a
-libcodecs_a_SOURCES = src/plugins/codecs.c src/plugins/codecs.h
-libcodecs_a_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(CODEC_CFLAGS))
-
-plugins_hdf5_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(HDF5_CFLAGS))
-plugins_hdf5_so_LDFLAGS = -shared
-plugins_hdf5_so_LDADD = libcodecs.a $(CODEC_LIBS) $(HDF5_LIBS)
-
-plugins_zarr_so_CFLAGS = $(AM_CFLAGS) -fPIC $(call system_headers,$(ZARR_CFLAGS))
-plugins_zarr_so_LDFLAGS = -shared
+plugins_zarr_so_CFLAGS = $(call plugin_cflags,$(ZARR_CFLAGS))
+plugins_zarr_so_LDFLAGS = $(plugin_ldflags)
 plugins_zarr_so_LDADD = libcodecs.a $(CODEC_LIBS) $(ZARR_LIBS)
 
 pkginclude_HEADERS = src/sercat/container.h src/sercat/plugin.h

@@ -156,7 +156,8 @@ static int remove_step(char path[PATH_MAX])
     if (directory < 0)
         return errno;
 
-    int error_number = system_visit_directory(directory, remove_or_descend, &(struct clearing){directory, path});
+    int error_number =
+        system_visit_directory(directory, remove_or_descend, &(struct clearing){directory, path});
     close(directory);
     if (error_number != 0)
         return error_number == ENOTEMPTY ? 0 : error_number;
