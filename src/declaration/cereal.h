@@ -31,4 +31,7 @@ static inline bool cereal_shows_as_list(bool has_names, bool is_root, bool is_de
     return !has_names && !is_root && !is_derived;
 }
 
+/* The hook check_output: warns of values that cereal's own loader does not get back. */
+bool cereal_check_output(sercat_context *context, const sercat_node *stored, const char *encoding);
+
 #endif

@@ -48,8 +48,6 @@ struct tensor *tensor_from_array(sercat_context *context, const sercat_array *ar
     if (!tensor)
         return NULL;
     tensor->element = values_declare(context, array->element, &tensor->descriptor);
-    if (!tensor->element)
-        return NULL;
     tensor->values = values_repack(context, tensor->values, tensor->descriptor.nstored,
                                    array->element, tensor->element);
     return tensor->values ? tensor : NULL;

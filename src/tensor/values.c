@@ -1,9 +1,9 @@
 #include "tensor/values.h"
 
-#include "declaration/layout.h"
 #include "tree/collection.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 const char *values_type_name(sercat_context *context, const sercat_element *element)
 {
@@ -56,6 +56,32 @@ static const char *declare(struct collection *types, const sercat_element *eleme
     return name;
 }
 
+/* The element under C's rules. Raises *outer, the alignment of what holds it, to its own. */
+static const sercat_element *align(sercat_context *context, const sercat_element *element,
+                                   size_t *outer)
+{
+    enum sercat_type usual = element_traits[element->type].same_as;
+
+    if (element->type != SERCAT_TYPE_RECORD) {
+        *outer = MAX(*outer, element->type == SERCAT_TYPE_BYTES ? 1 : values_item(element)->nbytes);
+        return usual ? sercat_element_of(usual) : element;
+    }
+    sercat_element *record = sercat_allocate(context, sizeof *record);
+    sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
+    size_t end = 0;
+    size_t widest = 1;
+    for (size_t i = 0; i < element->nfields; i++) {
+        size_t alignment = 1;
+        const sercat_element *part = align(context, element->fields[i].element, &alignment);
+        fields[i] = (sercat_field){element->fields[i].name, roundup(end, alignment), part};
+        end = fields[i].offset + part->nbytes;
+        widest = MAX(widest, alignment);
+    }
+    *record = (sercat_element){SERCAT_TYPE_RECORD, roundup(end, widest), element->nfields, fields};
+    *outer = MAX(*outer, widest);
+    return record;
+}
+
 const sercat_element *values_declare(sercat_context *context, const sercat_element *element,
                                      struct descriptor *descriptor)
 {
@@ -64,14 +90,7 @@ const sercat_element *values_declare(sercat_context *context, const sercat_eleme
     descriptor->value_type = declare(&types, element);
     sercat_node record = collection_record(&types);
     descriptor->custom_types = types.nnodes > 0 ? node_keep(context, &record) : NULL;
-
-    const struct declaration *declaration =
-        declaration_parse_binsparse(context, descriptor->custom_types, NULL);
-    if (!declaration)
-        return NULL;
-    const struct type *type =
-        declaration_parse_type(context, declaration, text_of(descriptor->value_type), NULL, NULL);
-    return type ? layout_element(type) : NULL;
+    return align(context, element, &(size_t){1});
 }
 
 static void repack_value(const uint8_t *source, const sercat_element *from, uint8_t *target,

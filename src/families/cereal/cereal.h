@@ -11,9 +11,8 @@ const void *cereal_schema(void);
 
 extern const struct binary_form cereal_binary_form;
 
-/* Hooks of that schema. */
+/* The hook explain of that schema. */
 sercat_meaning cereal_explain(const sercat_trail *value);
-bool cereal_check_output(sercat_context *context, const sercat_node *stored, const char *encoding);
 
 /*
  * ---- pointers.c ----

@@ -1,6 +1,6 @@
 #include "families/shogun/shogun.h"
 
-#include "families/cereal/cereal.h"
+#include "declaration/cereal.h"
 #include "families/shogun/parameter.h"
 #include "tree/members.h"
 

@@ -1,5 +1,6 @@
 /* Values that cereal's JSON holds exactly, and that cereal itself does not load back. */
-#include "families/cereal/cereal.h"
+#include "declaration/cereal.h"
+#include "tree/path.h"
 #include "tree/pieces.h"
 
 #include <math.h>
