@@ -93,6 +93,8 @@ bare_copy() {
 @test "what is no plugin for this sercat is refused with the reason" {
     build future.so 's/^#define BANNER .*/&\n#undef SERCAT_ABI_VERSION\n#define SERCAT_ABI_VERSION 99/'
     refuses "future.so has ABI version 99" sercat plugins --plugin future.so
+    build past.so 's/^#define BANNER .*/&\n#undef SERCAT_ABI_VERSION\n#define SERCAT_ABI_VERSION 2/'
+    refuses "past.so has ABI version 2, but this sercat has 3; rebuild it" sercat plugins --plugin past.so
     build lacking.so 's/\.bid = schema_bid/.bid = 0 ? schema_bid : NULL/'
     refuses "no complete encoding or schema" sercat plugins --plugin lacking.so
     cc -shared -o empty.so -x c - <<<'int nothing;'

@@ -66,7 +66,7 @@ static void write_offer(struct report *report, const struct offer *offer)
             list += extension.nbytes;
         }
         report_end_list(report);
-        report_value(report, "reads", node_boolean(encoding->read != NULL));
+        report_value(report, "reads", node_boolean(registry_can_read(encoding)));
         report_value(report, "writes", node_boolean(encoding->write != NULL));
     }
     report_end_record(report);

@@ -12,6 +12,7 @@
 #include "io/input.h"
 #include "pipeline/catalogue.h"
 #include "registry/registry.h"
+#include "tree/decoding.h"
 #include "tree/selector.h"
 
 struct archive;
@@ -71,7 +72,7 @@ struct archive {
     struct reading reading;
     const sercat_input *input;
     const struct encoding *encoding;
-    sercat_reading outcome; /* what its reader was given, and gave back */
+    struct decoding outcome; /* what its reader was given, and gave back */
     const struct schema *schema;
     const char *schema_name; /* as info reports it */
     sercat_schema hooks;     /* the schema's, and those that it leaves to the default schema */

@@ -6,9 +6,6 @@
 #include "pipeline/reshape.h"
 #include "tensor/tensor.h"
 
-/* Archives within archives, as a pickle may hold them. */
-#define MAX_NESTED_ARCHIVES 8
-
 void archive_init(struct archive *archive, const struct reading *reading, const char *operand)
 {
     *archive = (struct archive){context_new(&reading->settings, operand), .reading = *reading,
@@ -284,28 +281,4 @@ const sercat_node *archive_view(struct archive *archive)
     if (archive->view && selector)
         archive->view = selector_apply(archive->context, selector, archive->view, &archive->path);
     return archive->view;
-}
-
-const sercat_node *sercat_read_view(sercat_context *context, const char *part,
-                                    const sercat_input *input)
-{
-    static unsigned nesting;
-    struct archive inner = {context, .input = input};
-    bool source_is_text = context->source_is_text;
-    explain_hook *explain = context->explain;
-    size_t nproblems = context->nproblems;
-
-    if (nesting == MAX_NESTED_ARCHIVES) {
-        sercat_report(context, SERCAT_LIMIT, NULL, NULL, "archives are nested more than %d deep",
-                      MAX_NESTED_ARCHIVES);
-        return NULL;
-    }
-    nesting++;
-    if (decode_if_known(&inner) && archive_check(&inner))
-        archive_view(&inner);
-    nesting--;
-    context->source_is_text = source_is_text;
-    context->explain = explain;
-    context_name_part(context, nproblems, part);
-    return inner.view;
 }

@@ -16,15 +16,63 @@ bool decode_with(struct archive *archive, const struct encoding *encoding);
 /* Calls the reader of the archive's encoding, and sets outcome. */
 sercat_node *decode_document(struct archive *archive, const sercat_input *input);
 
+/* Whether an encoding reads by a declaration. operations may be NULL. */
+static inline bool decode_takes_declaration(const sercat_encoding *operations)
+{
+    return operations && operations->model == SERCAT_MODEL_TYPED && operations->read_with;
+}
+
+/* ---- detect.c: choosing how to read an input ---- */
+
+/* One way of reading the input, and what came of it. */
+struct attempt {
+    struct archive archive; /* a copy, as that reader left it */
+    bool fits;
+    struct problem error; /* if it does not fit */
+};
+
+struct auction {
+    struct archive *archive;
+    bool is_settled; /* an encoding that leaves no doubt has read the archive, or failed to */
+    struct attempt *attempts;
+    size_t nattempts;
+    size_t capacity;
+    size_t nfits;
+};
+
+/* As archive_decode(), but false without a report if nothing claims the input. */
+bool detect_if_known(struct archive *archive);
+/* The same for an input that can only be a binary, of the declaration or of the catalogue. */
+bool detect_binary(struct archive *archive);
+
+/* ---- refusal.c: what to say if the auction has no winner. Reports return false. ---- */
+
+bool refusal_report(const struct auction *auction);
+bool refusal_report_rivals(const struct auction *auction);
+/* names lists the layouts that fit. */
+bool refusal_report_layouts(sercat_context *context, const char *names);
+/* Replaces the archive's errors by the name of its format, if that is one which is not read. */
+bool refusal_name_foreign_format(const struct archive *archive);
+
+/* Whether an input that nothing fits is to be read by --guess or by its twin. */
+bool refusal_leaves_a_guess(const struct archive *archive);
+/* Whether the first bytes have no control character, so that damaged text is no binary. */
+bool refusal_looks_like_text(struct text content);
+
+/* ---- wrappers.c: archives inside archives ---- */
+
+/*
+ * Puts the view of each wrapped archive in the place of its wrapper (tree/decoding.h). If the root
+ * wraps a binary that is declared or in the catalogue, the result is that binary's typed tree.
+ */
+sercat_node *wrappers_open(struct archive *archive, sercat_node *stored);
+
 /* ---- many.c: several documents in one file ---- */
 
 /* A list of the stored trees that the archive's encoding finds in its input. */
 sercat_node *many_read(struct archive *archive);
 /* Makes that a list of their views, each with its own types, schema and pointers. */
 bool many_raise(struct archive *archive);
-
-/* Reads with the encoding that bids, or by the catalogue. False, unreported, if neither fits. */
-bool decode_if_known(struct archive *archive);
 
 /* ---- load.c ---- */
 
@@ -36,35 +84,10 @@ bool load_apply_types(struct archive *archive);
  */
 bool load_read_whole(struct archive *archive, size_t nproblems);
 
-/* ---- recognise.c: choosing among the entries of reading.library, or else of the catalogue ---- */
+/* ---- recognise.c ---- */
 
-/*
- * Reads the open input as the one binary that it fits. If it fits none, nothing is reported, and
- * *near_miss is the start of a message about the class that it begins like, or "".
- */
-bool recognise_binary(struct archive *archive, const char **near_miss);
-/* Sets the declaration to the one that fits the stored tree. There must be a library. */
+/* Sets the declaration to the one of reading.library that fits the stored tree. */
 bool recognise_tree(struct archive *archive);
-
-/* ---- declared.c: choosing the encoding with a declaration ---- */
-
-/*
- * Sets encoding and stored from the open input, when no --from says what it is: text or a container
- * if it is one, and otherwise whichever binary encoding the declaration fits.
- */
-bool declared_read(struct archive *archive);
-
-/* Whether an encoding reads by a declaration. operations may be NULL. */
-static inline bool declared_is_binary(const sercat_encoding *operations)
-{
-    return operations && operations->model == SERCAT_MODEL_TYPED && operations->read_with;
-}
-
-/* Whether the first bytes have no control character, so that damaged text is no binary. */
-bool declared_looks_like_text(struct text content);
-
-/* What to say of lines of text that no encoding claims. NULL if the input may be a binary. */
-const char *declared_describe_text(sercat_context *context, struct text content);
 
 /* ---- inferred.c ---- */
 

@@ -13,7 +13,7 @@ sercat_node *many_read(struct archive *archive)
         struct text content = rest->content;
         size_t nproblems = context->nproblems;
         const sercat_node *document = decode_document(archive, rest);
-        size_t nbytes_left = archive->outcome.nbytes_left;
+        size_t nbytes_left = archive->outcome.reading.nbytes_left;
         path_prefix_problems(context, nproblems, &path);
         if (!document || !context_has_room(context, 0))
             return NULL;

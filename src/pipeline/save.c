@@ -62,7 +62,7 @@ static const struct encoding *as_owner_writes(const struct archive *archive,
 {
     const struct catalogue_entry *entry = archive->reading.entry;
 
-    if (!encoding || !entry || !entry->encoding || !declared_is_binary(encoding->operations))
+    if (!encoding || !entry || !entry->encoding || !decode_takes_declaration(encoding->operations))
         return encoding;
     return decode_encoding_named(archive->context, entry->encoding, "the declaration's encoding");
 }

@@ -1,11 +1,13 @@
 /* The functions of sercat/plugin.h by which one encoding uses another. */
 #include "registry/registry.h"
+#include "tree/decoding.h"
 
 static const sercat_encoding *find_encoding(sercat_context *context, const char *name, bool writing)
 {
     const struct encoding *encoding = registry_encoding_named(context, name);
 
-    if (encoding && (writing ? !!encoding->operations->write : !!encoding->operations->read))
+    if (encoding &&
+        (writing ? !!encoding->operations->write : registry_can_read(encoding->operations)))
         return encoding->operations;
     sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "no encoding \"%s\" can be %s", name,
                   writing ? "written" : "read");
@@ -17,13 +19,15 @@ sercat_node *sercat_read_as(sercat_context *context, const char *encoding, const
 {
     const sercat_encoding *operations = find_encoding(context, encoding, false);
     size_t first_problem = context->nproblems;
+    struct decoding decoding = {0};
     sercat_node *tree = NULL;
     size_t nbytes;
 
     if (!operations)
         return NULL;
     if (sercat_input_bytes(input, &nbytes) || (operations->flags & SERCAT_DIRECTORY))
-        tree = operations->read(context, input);
+        tree = operations->read ? operations->read(context, input)
+                                : operations->read_with(context, input, &decoding.reading);
     else
         sercat_report(context, SERCAT_INVALID, NULL, NULL, "a directory is where a file should be");
     context_name_part(context, first_problem, part);

@@ -124,13 +124,6 @@ const sercat_array *sercat_get_stored_array(sercat_context *context, const serca
     return pack_plan(node, &plan) ? pack_array(context, node, &plan) : NULL;
 }
 
-const sercat_array *sercat_get_array(sercat_context *context, const sercat_node *node)
-{
-    const sercat_array *array = sercat_get_stored_array(context, node);
-
-    return array ? convert_widen(context, array) : NULL;
-}
-
 const void *sercat_array_data(sercat_context *context, const sercat_array *array, size_t *nbytes)
 {
     *nbytes = (size_t)array_nitems(array) * array->element->nbytes;

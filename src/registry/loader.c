@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define SUFFIX ".so"
-#define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof(((type *)NULL)->member))
 
 typedef const sercat_manifest *manifest_function(void);
 
@@ -54,47 +53,36 @@ static bool make_operations(struct offer *offer)
 {
     const sercat_export *export = offer->export;
     const void *operations = export->factory ? export->factory() : NULL;
-    bool is_abi1 = offer->plugin->manifest->abi_version == 1;
 
     if (!operations)
         return false;
     if (export->interface == SERCAT_SCHEMA) {
-        memcpy(&offer->operations, operations,
-               is_abi1 ? SIZE_THROUGH(sercat_schema, lower) : sizeof(sercat_schema));
-        offer->schema = (struct schema){export->name, &offer->operations.schema};
-        const sercat_schema *schema = offer->schema.operations;
+        const sercat_schema *schema = operations;
+        offer->schema = (struct schema){export->name, schema};
         return schema->layout ? schema->to_tensor != NULL : schema->bid || schema->raise;
     }
-    if (export->interface != SERCAT_ENCODING)
-        return false;
-    memcpy(&offer->operations, operations,
-           is_abi1 ? SIZE_THROUGH(sercat_encoding, write) : sizeof(sercat_encoding));
-    offer->encoding = (struct encoding){export->name, &offer->operations.encoding};
-    return offer->encoding.operations->model <= SERCAT_MODEL_ARRAY;
+    offer->encoding = (struct encoding){export->name, operations};
+    return export->interface == SERCAT_ENCODING &&
+           offer->encoding.operations->model <= SERCAT_MODEL_ARRAY;
 }
 
 static bool add_export(sercat_context *context, const struct plugin *plugin,
                        enum plugin_origin origin, const sercat_export *export)
 {
     const struct offer *earlier = loader_find(export->name, export->interface);
-    /* sercat has gained formats since ABI 1, and a plugin that the user asks for keeps its name. */
-    bool takes_over = earlier && !earlier->plugin->file && plugin->manifest->abi_version == 1 &&
-                      origin != PLUGIN_INSTALLED;
-    if (earlier && !takes_over)
+
+    if (earlier)
         return report_clash(context, plugin, origin, earlier);
 
-    struct offer *offer =
-        takes_over ? (struct offer *)earlier : arena_allocate(&arena, sizeof *offer);
-    *offer = (struct offer){.next = offer->next, .plugin = plugin, .export = export};
+    struct offer *offer = arena_allocate(&arena, sizeof *offer);
+    *offer = (struct offer){.plugin = plugin, .export = export};
     if (!make_operations(offer)) {
         return sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
                              "plugin %s: export \"%s\" is no complete encoding or schema",
                              plugin->file, export->name);
     }
-    if (!takes_over) {
-        *offers_end = offer;
-        offers_end = &offer->next;
-    }
+    *offers_end = offer;
+    offers_end = &offer->next;
     return true;
 }
 
@@ -134,7 +122,7 @@ static const sercat_manifest *find_manifest(sercat_context *context, void *handl
 
     memcpy(&function, &symbol, sizeof function);
     const sercat_manifest *manifest = function ? function() : NULL;
-    if (manifest && (manifest->abi_version < 1 || manifest->abi_version > SERCAT_ABI_VERSION)) {
+    if (manifest && manifest->abi_version != SERCAT_ABI_VERSION) {
         sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
                       "plugin %s has ABI version %" PRIu32 ", but this sercat has %d; rebuild it",
                       file, manifest->abi_version, SERCAT_ABI_VERSION);

@@ -97,7 +97,7 @@ static const struct offer *ask_encodings(struct auction *auction, const struct o
          offer = offer->next) {
         const sercat_encoding *operations = offer->encoding.operations;
 
-        if (operations && operations->bid && operations->read)
+        if (operations && operations->bid && registry_can_read(operations))
             place_bid(auction, offer, operations->bid(input));
         last = offer;
     }

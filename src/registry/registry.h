@@ -38,6 +38,11 @@ const struct schema *registry_schema_for_tree(sercat_context *context, const ser
 /* The first schema that sees a sparse matrix in a group, or NULL. */
 const sercat_schema *registry_schema_for_matrix(const sercat_node *group);
 
+static inline bool registry_can_read(const sercat_encoding *operations)
+{
+    return operations->read || operations->read_with;
+}
+
 static inline bool registry_is_archive_model(enum sercat_model model)
 {
     return model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_TYPED;
@@ -67,10 +72,6 @@ struct offer {
     const sercat_export *export;
     struct encoding encoding; /* one of these two has operations */
     struct schema schema;
-    union { /* the plugin's operations, with zero in the members that its ABI lacks */
-        sercat_encoding encoding;
-        sercat_schema schema;
-    } operations;
 };
 
 /* Both in the order of loading. */

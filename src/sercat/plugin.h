@@ -19,8 +19,8 @@
 extern "C" {
 #endif
 
-/* Plugins built for an earlier version still load. Enums and hooks grow only at the end. */
-#define SERCAT_ABI_VERSION 2
+/* sercat loads only plugins that were built for its own version. */
+#define SERCAT_ABI_VERSION 3
 
 #define SERCAT_API __attribute__((visibility("default")))
 #define SERCAT_PRINTF(position, first) __attribute__((format(printf, position, first)))
@@ -118,7 +118,6 @@ enum sercat_type {
     SERCAT_TYPE_BYTES,  /* a fixed number of raw bytes */
     SERCAT_TYPE_RECORD, /* fields at fixed offsets */
     SERCAT_TYPE_TUPLE,  /* the same, shown as a list */
-    /* sercat_get_array() never gives the rest. */
     SERCAT_TYPE_FLOAT16,
     SERCAT_TYPE_BFLOAT16,
     SERCAT_TYPE_FLOAT8_E4M3, /* has no infinity; also called e4m3fn */
@@ -204,8 +203,6 @@ SERCAT_API const char *sercat_get_string(const sercat_node *node, size_t *nbytes
  */
 SERCAT_API const sercat_array *sercat_get_stored_array(sercat_context *context,
                                                        const sercat_node *node);
-/* The same with only the types of ABI 1: floats narrower than float32 are copied as float32. */
-SERCAT_API const sercat_array *sercat_get_array(sercat_context *context, const sercat_node *node);
 /* An array's items, adjacent and in row-major order: its own data if they are, or else a copy. */
 SERCAT_API const void *sercat_array_data(sercat_context *context, const sercat_array *array,
                                          size_t *nbytes);
@@ -335,21 +332,11 @@ enum sercat_bid {
 
 /* What a reader is asked for beyond the bytes, and what it has to say about a failure. */
 typedef struct sercat_reading {
-    const struct declaration *declaration; /* of --types, or NULL */
     bool many;     /* --many: other documents may follow the first, and are not to be read */
     bool is_named; /* by --from, so the reader need not doubt that the input is its format */
 
-    size_t nbytes_left;   /* then set to how many bytes they take */
-    sercat_node *partial; /* may be set to what was read before the fault */
-    uint64_t progress;    /* of several readers that fail, the one with the most is reported */
-
-    /* For sercat's own readers of text, which can leave long lists unparsed. */
-    bool may_defer;
-    bool has_deferred;
-
-    /* If the input holds nothing but the bytes of another archive, a reader may stop with those. */
-    bool may_unwrap;
-    const sercat_input *wrapped;
+    size_t nbytes_left;   /* under --many, the reader sets it to the size of those documents */
+    sercat_node *partial; /* the reader may set it to what it read before a fault */
 } sercat_reading;
 
 /* A stretch of a file that holds one value, for info --offsets. */
@@ -371,7 +358,7 @@ typedef struct sercat_encoding {
     int (*bid)(const sercat_input *input);
     sercat_node *(*read)(sercat_context *context, const sercat_input *input);
     bool (*write)(sercat_context *context, const sercat_node *tree, sercat_output *output);
-    /* Called in place of read for a whole file. */
+    /* Called in place of read for a whole file, and for a part too if there is no read. */
     sercat_node *(*read_with)(sercat_context *context, const sercat_input *input,
                               sercat_reading *reading);
     /* Visits the ranges of what read_with returned, or of reading->partial, in the file's order. */

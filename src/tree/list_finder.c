@@ -69,18 +69,19 @@ void finder_defer(struct list_finder *finder, sercat_node *model)
 sercat_node *finder_read(sercat_context *context, const sercat_input *input,
                          sercat_reading *reading, const struct text_syntax *syntax)
 {
+    struct decoding *decoding = decoding_of(reading);
     struct list_finder finder = {
         context, {.read = syntax->read_piece, input}, .unreleased = input->content.bytes};
     size_t nproblems = context->nproblems;
 
-    if (reading->may_defer && !reading->many && input->content.nbytes >= LIST_MIN_NBYTES)
+    if (decoding->may_defer && !reading->many && input->content.nbytes >= LIST_MIN_NBYTES)
         syntax->scan(&finder, text_skip_byte_order_mark(input->content));
     sercat_node *root = finder.nfound > 0 ? syntax->read_around(context, input, &finder) : NULL;
     for (size_t i = 0; i < FINDER_MAX_DEPTH; i++)
         free(finder.open[i].cuts);
     free(finder.found);
-    reading->has_deferred = root && finder.ntaken == finder.nfound;
-    if (reading->has_deferred)
+    decoding->has_deferred = root && finder.ntaken == finder.nfound;
+    if (decoding->has_deferred)
         return root;
     /* The first fault of the text may lie in a list that was left out. */
     context_forget(context, nproblems);

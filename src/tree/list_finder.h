@@ -6,6 +6,7 @@
 #ifndef SERCAT_TREE_LIST_FINDER_H
 #define SERCAT_TREE_LIST_FINDER_H
 
+#include "tree/decoding.h"
 #include "tree/pieces.h"
 
 #define FINDER_MAX_DEPTH 64

@@ -88,7 +88,7 @@ static enum status show_offsets(struct session *session, struct archive *archive
 {
     bool ok = archive_load(archive);
 
-    if (!archive->stored && !archive->outcome.partial)
+    if (!archive->stored && !archive->outcome.reading.partial)
         return STATUS_TROUBLE;
     if (!archive->encoding->operations->offsets) {
         sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,

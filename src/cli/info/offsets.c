@@ -53,10 +53,11 @@ static void write_json(const sercat_range *range, void *report)
 static void visit_ranges(const struct archive *archive,
                          void (*visit)(const sercat_range *range, void *state), void *state)
 {
-    const sercat_node *stored = archive->stored ? archive->stored : archive->outcome.partial;
+    const sercat_node *stored =
+        archive->stored ? archive->stored : archive->outcome.reading.partial;
 
-    archive->encoding->operations->offsets(archive->context, archive->input, &archive->outcome,
-                                           stored, visit, state);
+    archive->encoding->operations->offsets(archive->context, archive->input,
+                                           &archive->outcome.reading, stored, visit, state);
 }
 
 void offsets_write_json(const struct archive *archive, sercat_output *output)

@@ -11,6 +11,7 @@
 
 #include "encodings/npy/npy.h"
 #include "tree/builder.h"
+#include "tree/decoding.h"
 
 /* Of an array. NumPy has the same limit. */
 #define PICKLE_MAX_RANK 64
@@ -124,10 +125,11 @@ bool py_get_sizes(struct py_value tuple, uint64_t sizes[PICKLE_MAX_RANK], size_t
 
 /* ---- Running ---- */
 
-/* The reading of one file. Set the first two members, and zero the rest. */
+/* The reading of one file. Set the first three members, and zero the rest. */
 struct pickle {
     sercat_context *context;
     sercat_builder *builder;
+    struct decoding *decoding;
     struct text rest;   /* the bytes that are still to be run */
     bool is_crlf;       /* protocol 0, written to a text file on Windows */
     struct arena arena; /* of the objects; text that the tree may borrow is the context's */
@@ -241,8 +243,8 @@ bool torch_show(struct pickle *pickle, struct py_object *object, const struct pa
 
 /* Sorted if they are all strings or all integers, since Python's order changes from run to run. */
 bool standard_add_set(struct pickle *pickle, struct py_values items, const struct path *path);
-/* The state of a PY_CALL's object, if that may be an archive and is all that it has; or NULL. */
-const sercat_input *standard_get_archive(struct pickle *pickle, const struct py_object *object);
+/* Whether a PY_CALL's object has nothing but a state, which may be an archive. */
+bool standard_may_wrap_archive(const struct py_object *object);
 /* Bytes in any protocol's spelling, which live as long as the context. False for other values. */
 bool standard_get_bytes(struct pickle *pickle, struct py_value value, struct text *bytes);
 

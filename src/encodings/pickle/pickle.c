@@ -36,20 +36,13 @@ static bool check_end(const struct pickle *pickle, sercat_reading *reading)
 static sercat_node *read_with(sercat_context *context, const sercat_input *input,
                               sercat_reading *reading)
 {
-    struct pickle pickle = {.context = context, .builder = sercat_builder_new(context)};
+    struct pickle pickle = {context, sercat_builder_new(context), .decoding = decoding_of(reading)};
     struct py_value root;
     bool ok = run(&pickle, input, &root) && check_end(&pickle, reading);
+    sercat_node *tree = ok ? view_make(&pickle, root) : NULL;
 
-    if (ok && reading->may_unwrap && root.kind == PY_CALL)
-        reading->wrapped = standard_get_archive(&pickle, root.object);
-    sercat_node *tree = ok && !reading->wrapped ? view_make(&pickle, root) : NULL;
     pickle_free(&pickle);
     return tree;
-}
-
-static sercat_node *read_alone(sercat_context *context, const sercat_input *input)
-{
-    return read_with(context, input, &(sercat_reading){0});
 }
 
 const void *pickle_encoding(void)
@@ -61,7 +54,6 @@ const void *pickle_encoding(void)
         .flags = SERCAT_BY_NAME,
         .separator = '.',
         .bid = bid,
-        .read = read_alone,
         .read_with = read_with,
     };
 

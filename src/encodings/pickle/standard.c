@@ -215,54 +215,20 @@ static bool makes_blank_object(struct py_values arguments)
 }
 
 /* The state is an archive's bytes or text, perhaps after a flag that says which of the two. */
-static bool get_state(struct pickle *pickle, const struct py_call *call, struct text *archive)
+bool standard_may_wrap_archive(const struct py_object *object)
 {
+    const struct py_call *call = object->call;
     struct py_value state = call->state;
 
-    if (!makes_blank_object(call->arguments))
+    if (call->keywords.kind != PY_NONE || object->items.count > 0 || call->pairs.count > 0 ||
+        !makes_blank_object(call->arguments))
         return false;
     if (py_items(state).count == 2 && py_items(state).at[0].kind == PY_BOOLEAN)
         state = py_items(state).at[1];
-    if (state.kind != PY_STRING)
-        return standard_get_bytes(pickle, state, archive);
-    *archive = state.text;
-    return view_spend(pickle, archive->nbytes);
-}
-
-const sercat_input *standard_get_archive(struct pickle *pickle, const struct py_object *object)
-{
-    const struct py_call *call = object->call;
-    struct text bytes;
-
-    if (call->keywords.kind != PY_NONE || object->items.count > 0 || call->pairs.count > 0 ||
-        !get_state(pickle, call, &bytes) || bytes.nbytes < MIN_ARCHIVE_NBYTES)
-        return NULL;
-    return sercat_input_from_memory(pickle->context, bytes.bytes, bytes.nbytes);
-}
-
-static bool show_archive(struct pickle *pickle, const struct py_object *object,
-                         const struct path *path)
-{
-    sercat_context *context = pickle->context;
-    size_t nproblems = context->nproblems;
-    const sercat_input *state = standard_get_archive(pickle, object);
-
-    if (!state)
-        return false;
-    const sercat_node *view = sercat_read_view(context, "the object's state", state);
-    if (view && node_kind(view) == SERCAT_RECORD) {
-        builder_add(pickle->builder, view);
+    if (py_call_of(state, "_codecs.encode") || py_call_of(state, "builtins.bytearray"))
         return true;
-    }
-    /* The pickle is sound even if the state only looked like an archive. */
-    const struct problem *error = context_first_error(context);
-    const char *message = error ? error->message : NULL;
-    if (error && error->kind == SERCAT_LIMIT)
-        return !builder_fail(pickle->builder);
-    context_forget(context, nproblems);
-    if (message)
-        path_report(context, SERCAT_WARNING, NULL, path, "%s; it is shown as it is", message);
-    return false;
+    return (state.kind == PY_BYTES || py_is_string(state)) &&
+           state.text.nbytes >= MIN_ARCHIVE_NBYTES;
 }
 
 /* ---- Any of them ---- */
@@ -300,6 +266,5 @@ bool standard_show(struct pickle *pickle, struct py_object *object, const struct
         return true;
     if (object->items.count > 0 || call->pairs.count > 0)
         return false;
-    return call->state.kind == PY_NONE ? show_by_arguments(pickle, value, path)
-                                       : show_archive(pickle, object, path);
+    return call->state.kind == PY_NONE && show_by_arguments(pickle, value, path);
 }

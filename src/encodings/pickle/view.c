@@ -162,16 +162,15 @@ static bool add_text(struct pickle *pickle, struct text text, bool is_string)
     return builder_add(pickle->builder, &node);
 }
 
-static bool begin_record_with(struct pickle *pickle, const char *name, struct text text)
+static bool add_text_member(struct pickle *pickle, const char *name, struct text text)
 {
-    sercat_begin_record(pickle->builder);
     builder_set_name(pickle->builder, name_of(name));
     return view_spend(pickle, text.nbytes) && add_text(pickle, text, true);
 }
 
 bool view_begin_object(struct pickle *pickle, struct text type)
 {
-    return begin_record_with(pickle, "$type", type);
+    return sercat_begin_record(pickle->builder) && add_text_member(pickle, "$type", type);
 }
 
 /* Adds a member that holds a list or a dict, unless that is empty. */
@@ -238,8 +237,14 @@ static bool add_instance(struct pickle *pickle, const struct py_object *object,
 {
     const struct py_call *call = object->call;
     bool has_name = call->callee.kind == PY_GLOBAL;
+    sercat_node record = node_empty_record;
 
-    return view_begin_object(pickle, has_name ? call->callee.text : text_of("call")) &&
+    if (pickle->decoding->may_wrap && standard_may_wrap_archive(object)) {
+        node_mark(&record, NODE_GUESSED);
+        pickle->decoding->has_wrappers = true;
+    }
+    return builder_begin(pickle->builder, &record) &&
+           add_text_member(pickle, "$type", has_name ? call->callee.text : text_of("call")) &&
            (has_name || view_add_member(pickle, name_of("$callee"), call->callee, path)) &&
            add_part(pickle, "$args", call->arguments, view_add_list, path) &&
            (call->keywords.kind == PY_NONE ||
@@ -281,8 +286,9 @@ static bool add_object(struct pickle *pickle, struct py_value value, const struc
     struct py_object *object = value.object;
 
     if (object->is_open || (pickle->uses_references && object->was_shown))
-        return begin_record_with(pickle, "$ref",
-                                 text_of(path_string(pickle->context, object->path))) &&
+        return sercat_begin_record(pickle->builder) &&
+               add_text_member(pickle, "$ref",
+                               text_of(path_string(pickle->context, object->path))) &&
                sercat_end(pickle->builder);
     if (pickle->depth == MAX_DEPTH) {
         context_report_too_deep(pickle->context, object->source);

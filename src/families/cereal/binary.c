@@ -24,19 +24,19 @@ static bool has_only_cr_lf(struct text content)
     return true;
 }
 
-static bool fits(const sercat_context *context, struct text content, sercat_reading reading,
+static bool fits(const sercat_context *context, struct text content, struct decoding decoding,
                  bool is_portable)
 {
     sercat_context *trial = context_new(&context->settings, NULL);
     const sercat_input *input = sercat_input_from_memory(trial, content.bytes, content.nbytes);
-    bool ok = binary_read(trial, input, &reading, is_portable) != NULL;
+    bool ok = binary_read(trial, input, &decoding, is_portable) != NULL;
 
     context_free(trial);
     return ok;
 }
 
 static bool fits_without_text_mode(const sercat_context *context, struct text content,
-                                   sercat_reading reading, bool is_portable)
+                                   struct decoding decoding, bool is_portable)
 {
     if (!has_only_cr_lf(content) || content.nbytes >= context->settings.max_size)
         return false;
@@ -47,24 +47,24 @@ static bool fits_without_text_mode(const sercat_context *context, struct text co
             nbytes--;
         bytes[nbytes++] = content.bytes[i];
     }
-    bool ok = fits(context, (struct text){bytes, nbytes}, reading, is_portable);
+    bool ok = fits(context, (struct text){bytes, nbytes}, decoding, is_portable);
     free(bytes);
     return ok;
 }
 
 /* The likely cause of a misfit, or NULL. */
 static const char *diagnose(const sercat_context *context, struct text content,
-                            sercat_reading reading, bool is_portable)
+                            struct decoding decoding, bool is_portable)
 {
-    struct declaration narrow = *reading.declaration;
+    struct declaration narrow = *decoding.declaration;
     bool has_long_sizes = narrow.size_type == SERCAT_TYPE_UINT64;
 
-    if (fits_without_text_mode(context, content, reading, is_portable))
+    if (fits_without_text_mode(context, content, decoding, is_portable))
         return "the file fits if each CR LF is read as LF, so it was written in text mode: open "
                "the stream with std::ios::binary";
     narrow.size_type = SERCAT_TYPE_UINT32;
-    reading.declaration = &narrow;
-    if (has_long_sizes && fits(context, content, reading, is_portable))
+    decoding.declaration = &narrow;
+    if (has_long_sizes && fits(context, content, decoding, is_portable))
         return "the file fits with sizes of 32 bits: add \"size_type\": \"uint32\" to the "
                "declaration";
     return NULL;
@@ -97,18 +97,18 @@ static uint64_t progress_to(const struct problem *fault, const sercat_node *part
 }
 
 static sercat_node *read_declared(sercat_context *context, const sercat_input *input,
-                                  sercat_reading *reading, bool is_portable)
+                                  struct decoding *decoding, bool is_portable)
 {
     struct text content = input->content;
-    sercat_node *stored = binary_read(context, input, reading, is_portable);
+    sercat_node *stored = binary_read(context, input, decoding, is_portable);
 
     if (stored)
         return stored;
     struct problem *fault = &context->problems[context->nproblems - 1];
-    reading->progress = progress_to(fault, reading->partial, content, is_portable);
-    const char *cause = diagnose(context, content, *reading, is_portable);
+    decoding->progress = progress_to(fault, decoding->reading.partial, content, is_portable);
+    const char *cause = diagnose(context, content, *decoding, is_portable);
     if (cause) {
-        reading->progress = UINT64_MAX;
+        decoding->progress = UINT64_MAX;
         fault->message = context_printf(context, "%s; %s", fault->message, cause);
     }
     return NULL;
@@ -117,8 +117,9 @@ static sercat_node *read_declared(sercat_context *context, const sercat_input *i
 static sercat_node *read_binary(sercat_context *context, const sercat_input *input,
                                 sercat_reading *reading)
 {
-    return reading->declaration ? read_declared(context, input, reading, false)
-                                : shogun_binary_read(context, input->content, reading);
+    return decoding_of(reading)->declaration
+               ? read_declared(context, input, decoding_of(reading), false)
+               : shogun_binary_read(context, input->content, reading);
 }
 
 static int bid_binary(const sercat_input *input)
@@ -139,23 +140,13 @@ static int bid_portable(const sercat_input *input)
 static sercat_node *read_portable(sercat_context *context, const sercat_input *input,
                                   sercat_reading *reading)
 {
-    if (reading->declaration)
-        return read_declared(context, input, reading, true);
+    if (decoding_of(reading)->declaration)
+        return read_declared(context, input, decoding_of(reading), true);
     if (bid_portable(input) != SERCAT_BID_NO)
         return shogun_binary_read(context, text_skip(input->content, 1), reading);
     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                   "a portable binary holds no names or types; describe it with --types");
     return NULL;
-}
-
-static sercat_node *read_binary_alone(sercat_context *context, const sercat_input *input)
-{
-    return read_binary(context, input, &(sercat_reading){0});
-}
-
-static sercat_node *read_portable_alone(sercat_context *context, const sercat_input *input)
-{
-    return read_portable(context, input, &(sercat_reading){0});
 }
 
 static bool write_portable(sercat_context *context, const sercat_node *tree, sercat_output *output)
@@ -171,7 +162,6 @@ const void *binary_encoding(void)
         .extensions = ".bin",
         .model = SERCAT_MODEL_TYPED,
         .bid = bid_binary,
-        .read = read_binary_alone,
         .write = binary_write,
         .read_with = read_binary,
         .offsets = binary_offsets,
@@ -187,7 +177,6 @@ const void *binary_portable_encoding(void)
         .extensions = ".pbin",
         .model = SERCAT_MODEL_TYPED,
         .bid = bid_portable,
-        .read = read_portable_alone,
         .write = write_portable,
         .read_with = read_portable,
         .offsets = portable_offsets,

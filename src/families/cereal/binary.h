@@ -3,6 +3,7 @@
 #define SERCAT_FAMILIES_CEREAL_BINARY_H
 
 #include "declaration/walk.h"
+#include "tree/decoding.h"
 
 /* The first byte of a portable binary. */
 enum byte_order_mark {
@@ -11,11 +12,11 @@ enum byte_order_mark {
 };
 
 /*
- * Reads by reading->declaration, and returns the typed tree that cereal's JSON archive of the same
- * values has. It borrows the input, all of which must be used. On a fault it sets reading->partial.
+ * Reads by the declaration, and returns the typed tree that cereal's JSON archive of the same
+ * values has. It borrows the input, all of which must be used. On a fault it sets partial.
  */
 sercat_node *binary_read(sercat_context *context, const sercat_input *input,
-                         sercat_reading *reading, bool is_portable);
+                         struct decoding *decoding, bool is_portable);
 
 /* Little-endian, with nothing before it. Fails at a value that has no stored type. */
 bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output);

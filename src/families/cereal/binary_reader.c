@@ -448,7 +448,7 @@ static bool check_end(const struct stream *stream, sercat_reading *reading)
 }
 
 sercat_node *binary_read(sercat_context *context, const sercat_input *input,
-                         sercat_reading *reading, bool is_portable)
+                         struct decoding *decoding, bool is_portable)
 {
     struct text content = input->content;
     struct binary_reader reader = {
@@ -456,17 +456,18 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
         .input = input,
         .unreleased = content.bytes,
         .stream = {context, content.bytes, content.bytes + content.nbytes,
-                   .size_type = reading->declaration->size_type},
-        .history = history_start(context, reading->declaration),
+                   .size_type = decoding->declaration->size_type},
+        .history = history_start(context, decoding->declaration),
         .builder = sercat_builder_new(context),
         .names = cereal_names(),
     };
 
-    if (!declaration_has_root(context, reading->declaration))
+    if (!declaration_has_root(context, decoding->declaration))
         return NULL;
     if ((!is_portable || read_byte_order(&reader.stream)) &&
-        read_value(&reader, reading->declaration->root, NULL) && check_end(&reader.stream, reading))
+        read_value(&reader, decoding->declaration->root, NULL) &&
+        check_end(&reader.stream, &decoding->reading))
         return sercat_builder_finish(reader.builder);
-    reading->partial = builder_salvage(reader.builder);
+    decoding->reading.partial = builder_salvage(reader.builder);
     return NULL;
 }

@@ -179,12 +179,12 @@ static void list_all(struct listing *listing, const sercat_reading *reading,
                      const sercat_node *stored)
 {
     const char *start = listing->content.bytes;
+    const struct declaration *declaration = decoding_of(reading)->declaration;
     const struct problem *fault = reading->partial ? context_first_error(listing->context) : NULL;
     sercat_trail root = path_trail(NULL, stored, 0);
 
-    listing->size = sercat_element_of(reading->declaration ? reading->declaration->size_type
-                                                           : SERCAT_TYPE_UINT64);
-    listing->explain = reading->declaration ? cereal_explain : shogun_explain;
+    listing->size = sercat_element_of(declaration ? declaration->size_type : SERCAT_TYPE_UINT64);
+    listing->explain = declaration ? cereal_explain : shogun_explain;
     if (listing->is_portable)
         begin_range(listing, start, NULL, "little-endian", "bool", node_boolean(*start != 0));
     list_value(listing, &root, (sercat_meaning){0}, NULL);
