@@ -1,4 +1,5 @@
 #include "encodings/xml/private.h"
+#include "tree/builder.h"
 
 #include <libxml/parser.h>
 #include <libxml/xmlerror.h>
@@ -7,6 +8,7 @@
 
 /* What one callback may add to a batch: two events, or one with a type name and a text. */
 #define CALLBACK_NEVENTS 2
+#define PARALLEL_MIN_NBYTES (1 << 20)
 #define SHORT_TEXT_NBYTES ((size_t)4096)
 
 #if LIBXML_VERSION >= 21200
@@ -111,13 +113,20 @@ static void decide_container(struct xml_parser *parser)
 static void keep_type_name(struct xml_parser *parser, struct text value)
 {
     const char *end = value.bytes + value.nbytes;
-    buffer_clear(&parser->type_name);
+
     for (const char *next = value.bytes; next < end;) {
         const char *ampersand = memchr(next, '&', (size_t)(end - next));
         buffer_append(&parser->type_name, next, (size_t)((ampersand ? ampersand + 1 : end) - next));
         next = ampersand ? ampersand + strlen("&#38;") : end;
     }
     parser->element.has_type_name = true;
+}
+
+static void keep_attribute(struct xml_parser *parser, const char *name, struct text value)
+{
+    buffer_printf(&parser->type_name, "%s=", name);
+    keep_type_name(parser, value);
+    buffer_append_string(&parser->type_name, "\n");
 }
 
 static void refuse_attribute(struct xml_parser *parser, const char *name)
@@ -136,7 +145,9 @@ static void read_attribute(struct xml_parser *parser, const xmlChar **parts)
                          (size_t)(parts[ATTRIBUTE_VALUE_END] - parts[ATTRIBUTE_VALUE])};
     bool is_space = prefix && strcmp(prefix, "xml") == 0 && strcmp(name, "space") == 0;
 
-    if (!prefix && strcmp(name, "type") == 0)
+    if (parser->job->is_verbatim)
+        keep_attribute(parser, name, value);
+    else if (!prefix && strcmp(name, "type") == 0)
         keep_type_name(parser, value);
     else if (!prefix && strcmp(name, "size") == 0 && text_equals(value, "dynamic"))
         parser->element.is_list = true;
@@ -215,7 +226,9 @@ static void on_start(void *state, const xmlChar *name, const xmlChar *prefix, co
         decide_container(parser);
     parser->element =
         (struct open_element){.tag = xml_filter_take_tag(&parser->filter), .is_undecided = true};
+    parser->element.keeps_blanks = parser->job->is_verbatim && parser->depth > 0;
     parser->text.nbytes = 0;
+    buffer_clear(&parser->type_name);
     parser->depth++;
     if (nnamespaces > 0)
         refuse_attribute(parser, "xmlns");
@@ -354,7 +367,7 @@ void xml_parse_prepare(void)
     xmlInitParser();
 }
 
-void xml_parse(struct queue *queue, void *batch, void *state)
+static void produce(struct queue *queue, void *batch, void *state)
 {
     struct xml_parser parser = {.job = state, .queue = queue};
     xmlParserCtxt *library = start_library(&parser);
@@ -375,4 +388,25 @@ void xml_parse(struct queue *queue, void *batch, void *state)
     xml_filter_free(&parser.filter);
     buffer_free(&parser.text);
     buffer_free(&parser.type_name);
+}
+
+bool xml_parse(sercat_context *context, struct xml_parsing *parsing, sercat_builder *builder,
+               bool (*consume)(const void *batch, void *state), void *state)
+{
+    const struct queue_job job = {
+        .batch_nbytes = sizeof(struct xml_batch),
+        .in_parallel = !parsing->items && context->settings.threads > 1 &&
+                       parsing->input.nbytes >= PARALLEL_MIN_NBYTES,
+        .produce = produce,
+        .consume = consume,
+        .producer_state = parsing,
+        .consumer_state = state,
+    };
+    bool ok = queue_run(&job);
+
+    arena_free(&parsing->long_texts);
+    if (!ok || !parsing->fault.position)
+        return ok;
+    return sercat_report(context, SERCAT_INVALID, parsing->fault.position, builder_path(builder),
+                         "%s", parsing->fault.message);
 }

@@ -16,6 +16,8 @@ sercat_node *xml_read(sercat_context *context, const sercat_input *input);
 sercat_node *xml_read_with(sercat_context *context, const sercat_input *input,
                            sercat_reading *reading);
 
+int xml_boost_bid(const sercat_input *input);
+
 /* Finds the long lists as far as the XML is plain. The state of a piece is an xml_line_end. */
 void xml_scan(struct list_finder *finder, struct text document);
 
@@ -56,7 +58,7 @@ struct xml_event {
     enum xml_event_kind kind;
     struct xml_tag tag;
     struct text text;
-    const char *type_name; /* or NULL */
+    const char *type_name; /* or NULL; see also is_verbatim */
 };
 
 #define XML_BATCH_NEVENTS 4096
@@ -73,8 +75,11 @@ struct xml_parsing {
     struct text input;
     const enum xml_line_end *items;  /* if the input is a list's items: how its lines end */
     const struct list_finder *lists; /* whose content is left out, or NULL */
-    struct arena long_texts;         /* too long for a batch; the caller frees it */
-    struct xml_fault fault;          /* which comes after the last event */
+    /* For XML other than cereal's: text keeps its blanks, and the type_name of an event holds all
+     * attributes, each as a line NAME=VALUE. */
+    bool is_verbatim;
+    struct arena long_texts; /* too long for a batch */
+    struct xml_fault fault;  /* which comes after the last event */
 };
 
 /* Adds the ordinary elements that begin at next, as many as fit the batch whole. Returns their end.
@@ -84,7 +89,11 @@ const char *xml_take_elements(struct xml_batch *batch, const char *next, const c
 /* libxml2 wants this done on the main thread, before another uses it. */
 void xml_parse_prepare(void);
 
-/* The producer of a queue of struct xml_batch. state is a struct xml_parsing. */
-void xml_parse(struct queue *queue, void *batch, void *state);
+/*
+ * Parses a document, and has consume take each struct xml_batch. A fault of the XML is reported at
+ * the path that builder has reached.
+ */
+bool xml_parse(sercat_context *context, struct xml_parsing *parsing, sercat_builder *builder,
+               bool (*consume)(const void *batch, void *state), void *state);
 
 #endif

@@ -2,7 +2,6 @@
 #include "io/input.h"
 #include "tree/builder.h"
 
-#define PARALLEL_MIN_NBYTES (1 << 20)
 #define RELEASE_NBYTES (2 << 20)
 
 struct xml_reader {
@@ -117,24 +116,11 @@ static sercat_node *read_document(sercat_context *context, const sercat_input *i
     struct xml_reader reader = {context, input, lists, sercat_builder_new(context),
                                 parsing.input.bytes};
     struct spelling_reader *spelling = sercat_allocate(context, sizeof *spelling);
-    const struct queue_job job = {
-        .batch_nbytes = sizeof(struct xml_batch),
-        .in_parallel =
-            input && context->settings.threads > 1 && parsing.input.nbytes >= PARALLEL_MIN_NBYTES,
-        .produce = xml_parse,
-        .consume = build_batch,
-        .producer_state = &parsing,
-        .consumer_state = &reader,
-    };
 
     *spelling = (struct spelling_reader){next_spelling, input};
     builder_set_spelling_reader(reader.builder, spelling);
     parsing.lists = lists;
-    bool ok = queue_run(&job);
-    arena_free(&parsing.long_texts);
-    if (ok && parsing.fault.position)
-        ok = sercat_report(context, SERCAT_INVALID, parsing.fault.position,
-                           builder_path(reader.builder), "%s", parsing.fault.message);
+    bool ok = xml_parse(context, &parsing, reader.builder, build_batch, &reader);
     return ok ? sercat_builder_finish(reader.builder) : NULL;
 }
 

@@ -13,7 +13,7 @@
 
 static int xml_bid(const sercat_input *input)
 {
-    if (!input->content.bytes)
+    if (!input->content.bytes || xml_boost_bid(input) != SERCAT_BID_NO)
         return SERCAT_BID_NO;
     struct text text = text_skip_byte_order_mark(input->content);
     const char *end = text.bytes + text.nbytes;
