@@ -1,9 +1,10 @@
-"""Writes seeds for the npz and zarr targets. usage: stores.py TARGET DIRECTORY STORE..."""
+"""Writes seeds for the npz, zarr and hdf5 targets. usage: stores.py TARGET DIRECTORY STORE..."""
 import io
 import sys
 import zipfile
 from pathlib import Path
 
+import h5py
 import numcodecs
 import numpy as np
 import zarr
@@ -46,5 +47,22 @@ def zarr_seeds():
         yield b"".join(name.encode() + b"\0" + bytes(data) + b"\n====\n" for name, data in store.items())
 
 
-for number, seed in enumerate(npz_seeds() if sys.argv[1] == "npz" else zarr_seeds()):
+def hdf5_seeds():
+    numbers = np.arange(12.0).reshape(3, 4)
+    cases = [{"data": array} for array in (ARRAYS[0], ARRAYS[4], np.array([1j]), np.array([b"ab"]), ["é", "ab"])]
+    cases += [{"data": numbers, "chunks": (2, 2), **options} for options in (
+        {"compression": "gzip", "shuffle": True}, {"compression": "lzf"}, {"fletcher32": True, "fillvalue": 1})]
+    cases += [{"data": [0, 1], "dtype": h5py.enum_dtype({"a": 0, "b": 1}, "i1")},
+              {"shape": (2,), "dtype": h5py.vlen_dtype("i2")}]
+    for options in cases:
+        image = io.BytesIO()
+        with h5py.File(image, "w") as file:
+            dataset = file.create_dataset("group/x", **options)
+            dataset.attrs["a"] = [1, 2]
+            file.attrs["reference"] = dataset.ref
+            file["link"] = h5py.SoftLink("/group")
+        yield image.getvalue()
+
+
+for number, seed in enumerate({"npz": npz_seeds, "zarr": zarr_seeds, "hdf5": hdf5_seeds}[sys.argv[1]]()):
     Path(sys.argv[2], f"seed{number}").write_bytes(seed)

@@ -243,7 +243,7 @@ static const struct target targets[] = {
     {"mtx", run_tensor, "mtx"},        {"npy", run_archive, "npy"},
     {"pickle", run_archive, "pickle"}, {"safetensors", run_archive, "safetensors"},
     {"binsparse", run_tensor, "json"}, {"npz", run_container, "npz"},
-    {"zarr", run_store, "zarr"},
+    {"zarr", run_store, "zarr"}, {"hdf5", run_container, "hdf5"}, {"boost-xml", run_archive, "boost-xml"},
 };
 
 static const struct target *chosen;
