@@ -32,7 +32,7 @@ is_invalid() {
 # is_dialect FILTER: after the jq filter the tensor is the same, and only --strict objects.
 is_dialect() {
     jq "$1" "$CSR" >old.json
-    assert_equal "$(sercat cat old.json)" "$(sercat cat "$CSR")"
+    assert_same_view old.json "$CSR"
     exits 0 sercat validate old.json
     exits 1 sercat validate --strict old.json
 }
@@ -256,7 +256,7 @@ for name, second in ("packed", ">i2"), ("wrong", ">u2"):
 PYTHON
     jq '.arrays.values[0].at.v2 = 3' "$RECORDS" >expected.json
     succeeds sercat convert packed.h5 aligned.h5
-    assert_equal "$(sercat cat aligned.h5)" "$(sercat cat expected.json)"
+    assert_same_view aligned.h5 expected.json
     succeeds "$PYTHON" -c 'import h5py; t = h5py.File("aligned.h5")["values"].dtype
 print(t.itemsize, [t.fields[name][1] for name in t.names], t["live"])'
     assert_output '40 [0, 8, 24, 28] uint8'

@@ -155,7 +155,7 @@ PYTHON
     assert_contains "$output" mlpack/gmm 'a Gaussian mixture' openmvg/scene
     sercat types mlpack/gmm >gmm.types.json
     assert_equal "$(sercat types "$MLPACK/gmm.bin")" "$(cat gmm.types.json)"
-    assert_equal "$(sercat cat "$MLPACK/gmm.bin" --types gmm.types.json)" "$(sercat cat "$MLPACK/gmm.bin")"
+    assert_same_view "$MLPACK/gmm.bin" "$MLPACK/gmm.bin" --types gmm.types.json
     sercat types mlpack >library.json
     succeeds sercat validate "$MLPACK/gmm.json" --types library.json
 }

@@ -125,12 +125,15 @@ typed() {
 @test "diff finds in long lists what it finds in their plain views" {
     make_list a
     for edit in 'rows[10]["value"]["name"] += "!"; rows[7999]["value"]["pair"][1] = 5' \
-        'del rows[7000:]' 'del rows[6000]' 'rows.insert(0, rows.pop())'; do
+        'del rows[7000:]' 'del rows[6000]'; do
         make_list b "$edit"
-        sercat diff --json a.plain.json b.plain.json >expected || true
-        typed diff --json a.bin b.bin >actual || true
-        assert_equal "$(jq -c '[.kind, .path, .key]' actual)" "$(jq -c '[.kind, .path, .key]' expected)"
+        exits 1 sercat diff --json a.plain.json b.plain.json
+        expected=$(jq -ce '[.kind, .path, .key]' <<<"$output")
+        exits 1 typed diff --json a.bin b.bin
+        assert_equal "$(jq -c '[.kind, .path, .key]' <<<"$output")" "$expected"
     done
+    make_list b 'rows.insert(0, rows.pop())'
+    succeeds typed diff a.bin b.bin
     make_list b 'rows[4000]["value"]["pair"][0] = 9'
     exits 1 typed diff a.bin b.json
     assert_contains "$output" ".rows[4000].value.pair"

@@ -205,27 +205,27 @@ PYTHON
 
 @test "LZF is read and written" {
     needs_plugin hdf5
+    needs_library liblzf
     h5py <<'PYTHON'
 with h5py.File("in.h5", "w") as file:
     file.create_dataset("small", data=[7] * 99, compression="lzf")
     file.create_dataset("large", data=np.arange(9000) // 100, compression="lzf", shuffle=True)
 PYTHON
-    exits 0 sercat cat in.h5 --path '.large[-1]'
-    [[ $stderr != *"no decoder"* ]] || skip "built without liblzf"
+    succeeds sercat cat in.h5 --path '.large[-1]'
     assert_output 89
     keeps in.h5
 }
 
 @test "LZO is read, and becomes deflate" {
     needs_plugin hdf5
+    needs_library lzo2
     h5py <<'PYTHON'
 with h5py.File("in.h5", "w") as file:
     x = file.create_dataset("x", (5,), "u1", chunks=(5,), compression=305, allow_unknown_filter=True)
     # A run of five literal bytes, and the mark of the end.
     x.id.write_direct_chunk((0,), bytes([17 + 5, 3, 1, 4, 1, 5, 17, 0, 0]))
 PYTHON
-    exits 0 sercat cat -c in.h5
-    [[ $stderr != *"no decoder"* ]] || skip "built without lzo2"
+    succeeds sercat cat -c in.h5
     assert_output '{"x":[3,1,4,1,5]}'
     succeeds sercat convert in.h5 out.h5
     h5py <<'PYTHON'

@@ -6,7 +6,8 @@
 #   SERCAT_PREFIX      an installed copy (bin/, include/, lib/); make check puts one beside it
 #   SERCAT_GENERATORS  the programs built from tests/generators; likewise
 #   SERCAT_SANITIZED   not empty if the program was built with sanitizers
-#   SERCAT_COVERAGE   not empty if it was built to count lines
+#   SERCAT_EMULATED    not empty if it is a script that runs the program under an emulator
+#   SERCAT_COVERAGE    not empty if it was built to count lines
 #   FIXTURES           tests/fixtures
 #   SOURCE             the top of the source tree
 #   PYTHON             a Python with numpy, scipy, h5py and zarr
@@ -69,6 +70,15 @@ if actual != expected:
 PYTHON
 }
 
+# assert_same_view FILE FILE [OPTION...]: cat succeeds for both, and prints the same. The options
+# are for the first.
+assert_same_view() {
+    local expected
+    succeeds sercat cat "$2" || return
+    expected=$output
+    succeeds sercat cat "$1" "${@:3}" && assert_output "$expected"
+}
+
 # exits STATUS COMMAND...: runs the command, leaving $output and $stderr, and demands the status.
 exits() {
     run --separate-stderr "${@:2}"
@@ -111,14 +121,19 @@ needs_plugin() {
     done
 }
 
+# needs_library NAME: skips the test if the plugins were configured --without-NAME.
+needs_library() {
+    ! grep -qs "^ac_cs_config=.*--without-$1\>" "${SERCAT%/*}/config.status" || skip "built without $1"
+}
+
 # needs_prefix: skips the test unless there is an installed copy.
 needs_prefix() {
     [[ -d $SERCAT_PREFIX ]] || skip "there is no installed copy; make check makes one"
 }
 
-# needs_plain_build: skips a test that limits memory or replaces malloc, which sanitizers forbid.
+# needs_plain_build: skips a test that limits memory or preloads a library.
 needs_plain_build() {
-    [[ -z ${SERCAT_SANITIZED-} ]] || skip "cannot run under sanitizers"
+    [[ -z ${SERCAT_SANITIZED-}${SERCAT_EMULATED-} ]] || skip "cannot run under sanitizers or an emulator"
 }
 
 # refuses_every_cut FILE...: each start of each file, of any length, is reported as not valid.
