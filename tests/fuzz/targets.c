@@ -235,15 +235,25 @@ static void run_store(const char *format, struct text bytes)
 }
 
 static const struct target targets[] = {
-    {"json", run_archive, "json"},     {"xml", run_archive, "xml"},
-    {"shogun", run_archive, NULL},     {"shogun-ascii", run_archive, "shogun-ascii"},
-    {"declared", run_declared, NULL},  {"declaration", run_declaration, NULL},
-    {"guess", run_guess, "binary"},    {"twins", run_twins, NULL},
-    {"paths", run_paths, "json"},      {"diff", run_diff, NULL},
-    {"mtx", run_tensor, "mtx"},        {"npy", run_archive, "npy"},
-    {"pickle", run_archive, "pickle"}, {"safetensors", run_archive, "safetensors"},
-    {"binsparse", run_tensor, "json"}, {"npz", run_container, "npz"},
-    {"zarr", run_store, "zarr"}, {"hdf5", run_container, "hdf5"}, {"boost-xml", run_archive, "boost-xml"},
+    {"json", run_archive, "json"},
+    {"xml", run_archive, "xml"},
+    {"shogun", run_archive, NULL},
+    {"shogun-ascii", run_archive, "shogun-ascii"},
+    {"declared", run_declared, NULL},
+    {"declaration", run_declaration, NULL},
+    {"guess", run_guess, "binary"},
+    {"twins", run_twins, NULL},
+    {"paths", run_paths, "json"},
+    {"diff", run_diff, NULL},
+    {"mtx", run_tensor, "mtx"},
+    {"npy", run_archive, "npy"},
+    {"pickle", run_archive, "pickle"},
+    {"safetensors", run_archive, "safetensors"},
+    {"binsparse", run_tensor, "json"},
+    {"npz", run_container, "npz"},
+    {"zarr", run_store, "zarr"},
+    {"hdf5", run_container, "hdf5"},
+    {"boost-xml", run_archive, "boost-xml"},
 };
 
 static const struct target *chosen;
