@@ -19,7 +19,7 @@ same_in_all() {
     same_output cat "${@:2}"
     same_output info --json --histogram "${@:2}"
     for format in $1; do
-        same_output convert "${@:2}" - --to "$format"
+        same_output convert "${@:2}" - --to "$format" --lossy
     done
 }
 
