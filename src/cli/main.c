@@ -105,6 +105,8 @@ static enum status run_command(const char *name, int nwords, char **words)
 
     if (!invocation.command)
         return STATUS_TROUBLE;
+    if (getenv("SERCAT_TINY_THRESHOLDS"))
+        thresholds_make_tiny();
     system_tune_allocator();
     memory_on_exhaustion(on_memory_exhausted);
     deferred_on_failure(on_read_failure);

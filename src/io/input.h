@@ -27,6 +27,12 @@ const sercat_input *input_open(sercat_context *context, const char *path);
 void input_release(const sercat_input *input, const char *start, const char *end);
 
 /*
+ * Notes that some bytes have been used. If they are in a mapped file, their pages are soon
+ * released. Any thread may call it, for any memory.
+ */
+void input_pass(const void *bytes, size_t nbytes);
+
+/*
  * For a reader that has come to position: every few megabytes, releases what lies between there and
  * *unreleased, and tells the progress. *unreleased starts at the content's first byte.
  */

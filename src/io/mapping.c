@@ -1,10 +1,17 @@
 #include "io/emergency.h"
 #include "io/reading.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 /* The system allows about 65,000, and malloc() needs its share. */
 #define MANY_MAPPINGS 8192
+
+/* A page fault maps the pages around it too, so this is the unit in which they are released. */
+#define NEIGHBOURHOOD_NBYTES ((uintptr_t)64 << 10)
+#define MAX_PASSED_NBYTES ((size_t)4 << 20)
+#define MAX_PASSED_NRANGES 16
 
 struct mapping {
     char *start;
@@ -16,16 +23,29 @@ struct mapping {
 static struct mapping *mappings;
 static size_t nmappings;
 
+/* The memory that has been used since pages were last released. */
+static struct range {
+    uintptr_t start;
+    uintptr_t end;
+} passed[MAX_PASSED_NRANGES];
+static size_t npassed;
+static size_t nbytes_passed;
+
+/* Guards all of the above. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void unmap(void *resource)
 {
     const struct mapping *mapping = resource;
     struct mapping **link = &mappings;
 
+    pthread_mutex_lock(&lock);
     while (*link != mapping)
         link = &(*link)->next;
     *link = mapping->next;
     munmap(mapping->start, mapping->nbytes);
     nmappings--;
+    pthread_mutex_unlock(&lock);
 }
 
 const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes, const char *name)
@@ -35,10 +55,12 @@ const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes,
     if (start == MAP_FAILED)
         return NULL;
     struct mapping *mapping = arena_allocate(&context->arena, sizeof *mapping);
+    arena_defer(&context->arena, unmap, mapping);
+    pthread_mutex_lock(&lock);
     *mapping = (struct mapping){start, nbytes, name, mappings};
     mappings = mapping;
-    arena_defer(&context->arena, unmap, mapping);
     nmappings++;
+    pthread_mutex_unlock(&lock);
     return start;
 }
 
@@ -53,4 +75,43 @@ const char *mapping_name_at(const void *address)
 bool mapping_is_scarce(void)
 {
     return nmappings >= MANY_MAPPINGS;
+}
+
+/* Only mapped files are touched: on any other memory, MADV_DONTNEED would wipe the bytes. */
+static void release(struct range range)
+{
+    for (const struct mapping *mapping = mappings; mapping; mapping = mapping->next) {
+        uintptr_t base = (uintptr_t)mapping->start;
+        uintptr_t start = MAX(range.start, base);
+        uintptr_t end = MIN(range.end, base + mapping->nbytes);
+
+        if (start < end)
+            madvise(mapping->start + (start - base), end - start, MADV_DONTNEED);
+    }
+}
+
+void input_pass(const void *bytes, size_t nbytes)
+{
+    struct range range = {(uintptr_t)bytes & -NEIGHBOURHOOD_NBYTES,
+                          ((uintptr_t)bytes + nbytes + NEIGHBOURHOOD_NBYTES) &
+                              -NEIGHBOURHOOD_NBYTES};
+    size_t i = 0;
+
+    pthread_mutex_lock(&lock);
+    while (i < npassed && (range.end < passed[i].start || range.start > passed[i].end))
+        i++;
+    if (i == npassed) {
+        npassed++;
+    } else {
+        nbytes_passed -= passed[i].end - passed[i].start;
+        range = (struct range){MIN(range.start, passed[i].start), MAX(range.end, passed[i].end)};
+    }
+    passed[i] = range;
+    nbytes_passed += range.end - range.start;
+    if (npassed == MAX_PASSED_NRANGES || nbytes_passed >= MAX_PASSED_NBYTES) {
+        while (npassed > 0)
+            release(passed[--npassed]);
+        nbytes_passed = 0;
+    }
+    pthread_mutex_unlock(&lock);
 }

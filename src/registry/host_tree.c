@@ -113,6 +113,12 @@ static const sercat_array *bytes_as_array(sercat_context *context, struct text b
     return array;
 }
 
+const sercat_array *sercat_as_array(sercat_context *context, const sercat_node *node)
+{
+    return sercat_array_header(node) ? array_header(node_keep(context, node))
+                                     : sercat_get_stored_array(context, node);
+}
+
 const sercat_array *sercat_get_stored_array(sercat_context *context, const sercat_node *node)
 {
     struct pack_plan plan;

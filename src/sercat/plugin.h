@@ -145,6 +145,9 @@ typedef struct sercat_array {
     size_t rank;
     const uint64_t *shape;
     const size_t *strides;
+    /* Private: what reads the items on demand (sercat/array.h), and where they begin in it. */
+    struct sercat_deferred *deferred;
+    size_t offset;
 } sercat_array;
 
 enum sercat_order {

@@ -71,8 +71,8 @@ const sercat_array *tensor_as_array(sercat_context *context, const struct tensor
         strides[axis] = stride;
         stride *= (size_t)descriptor->shape[axis];
     }
-    *array = (sercat_array){tensor->element, tensor->values, descriptor->rank, descriptor->shape,
-                            strides};
+    *array = (sercat_array){tensor->element, tensor->values, descriptor->rank,
+                            .shape = descriptor->shape, strides};
     return array;
 }
 

@@ -44,7 +44,8 @@ static bool make_dense(sercat_context *context, const struct tensor *source, str
         shape[k] = array->shape[format->axes[k]];
         strides[k] = array->strides[format->axes[k]];
     }
-    const sercat_array stored = {array->element, array->data, array->rank, shape, strides};
+    const sercat_array stored = {array->element, array->data, array->rank, shape,
+                                 .strides = strides};
     set_element(context, target, array->element);
     target->descriptor.nstored = array_nitems(array);
     target->descriptor.is_iso = false;

@@ -67,8 +67,8 @@ static struct packed *describe(sercat_context *context, sercat_array array, enum
     /* Stepping through an array without items must not move its pointer. */
     if (stride == 0)
         memset(strides, 0, array.rank * sizeof *strides);
-    packed->array =
-        (sercat_array){array.element, array.data ? array.data : "", array.rank, shape, strides};
+    packed->array = (sercat_array){array.element, array.data ? array.data : "", array.rank, shape,
+                                   .strides = strides};
     return packed;
 }
 
@@ -85,7 +85,7 @@ struct packed *array_new_vector(sercat_context *context, const sercat_element *e
     vector->length = nitems;
     vector->stride = nitems > 0 ? element->nbytes : 0;
     vector->packed.array =
-        (sercat_array){element, data ? data : "", 1, &vector->length, &vector->stride};
+        (sercat_array){element, data ? data : "", 1, &vector->length, .strides = &vector->stride};
     return &vector->packed;
 }
 
@@ -115,23 +115,40 @@ static bool charge_if_hollow(sercat_context *context, const sercat_array *array)
     return context_charge(context, nempties, sizeof(sercat_node));
 }
 
+static struct packed *describe_checked(sercat_context *context, const sercat_array *array,
+                                       enum sercat_order order)
+{
+    if (array->rank > SERCAT_MAX_RANK) {
+        sercat_report(context, SERCAT_LIMIT, NULL, NULL, "an array has more than %d axes",
+                      SERCAT_MAX_RANK);
+        return NULL;
+    }
+    return charge_if_hollow(context, array) ? describe(context, *array, order) : NULL;
+}
+
+sercat_array *array_new(sercat_context *context, const sercat_element *element, const void *data,
+                        size_t rank, const uint64_t *shape, enum sercat_order order)
+{
+    struct packed *packed =
+        describe_checked(context, &(sercat_array){element, data, rank, .shape = shape}, order);
+
+    return packed ? &packed->array : NULL;
+}
+
 bool array_make(sercat_context *context, const sercat_element *element, const void *data,
                 size_t rank, const uint64_t *shape, enum sercat_order order, sercat_node *node)
 {
-    sercat_array array = {element, data, rank, shape, NULL};
-
     if (rank == 0) {
         struct packed scratch;
         sercat_node value = array_element_value(element, data, &scratch);
         *node = node_lasting(context, &value);
         return true;
     }
-    if (rank > MAX_DEPTH)
-        return context_report_too_deep(context, NULL);
-    if (!charge_if_hollow(context, &array))
-        return false;
-    *node = array_node(describe(context, array, order));
-    return true;
+    struct packed *packed =
+        describe_checked(context, &(sercat_array){element, data, rank, .shape = shape}, order);
+    if (packed)
+        *node = array_node(packed);
+    return packed != NULL;
 }
 
 bool array_make_strided(sercat_context *context, const sercat_array *array, sercat_node *node)
@@ -159,7 +176,7 @@ const sercat_array *array_unfold(sercat_context *context, const sercat_array *ar
     }
     shape[array->rank] = array->element->nfields;
     strides[array->rank] = array_nitems(array) > 0 ? item->nbytes : 0;
-    *unfolded = (sercat_array){item, array->data, array->rank + 1, shape, strides};
+    *unfolded = (sercat_array){item, array->data, array->rank + 1, shape, .strides = strides};
     return array_unfold(context, unfolded);
 }
 
@@ -198,47 +215,34 @@ sercat_node array_element_value(const sercat_element *element, const void *bytes
     return node;
 }
 
-/* Copies the axes from the position-th to vary down to the fastest. Returns the end of the copy. */
-static char *gather(const sercat_array *array, enum sercat_order order, size_t position,
-                    const char *from, char *to)
+const sercat_array *array_transpose(sercat_context *context, const sercat_array *array)
 {
-    size_t axis = axis_in_order(array->rank, position, order);
+    sercat_array *transposed = sercat_allocate(context, sizeof *transposed);
+    uint64_t *shape = sercat_allocate(context, array->rank * sizeof *shape);
+    size_t *strides = sercat_allocate(context, array->rank * sizeof *strides);
 
-    for (uint64_t i = 0; i < array->shape[axis]; i++) {
-        const char *item = from + i * array->strides[axis];
-        if (position == 0)
-            to = mempcpy(to, item, array->element->nbytes);
-        else
-            to = gather(array, order, position - 1, item, to);
+    for (size_t axis = 0; axis < array->rank; axis++) {
+        shape[axis] = array->shape[array->rank - 1 - axis];
+        strides[axis] = array->strides[array->rank - 1 - axis];
     }
-    return to;
+    *transposed = *array;
+    transposed->shape = shape;
+    transposed->strides = strides;
+    return transposed;
 }
 
 const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
                                   enum sercat_order order)
 {
+    sercat_region region;
+
     if (array_is_contiguous(array, order))
         return array->data;
     char *copy = sercat_allocate_array(context, array_nitems(array), array->element->nbytes);
-    if (copy)
-        gather(array, order, array->rank - 1, array->data, copy);
+    if (!copy)
+        return NULL;
+    array = order == SERCAT_COLUMN_MAJOR ? array_transpose(context, array) : array;
+    region_of_array(array, &region);
+    region_gather(&region, array, copy);
     return copy;
-}
-
-void *array_copy_rows(const sercat_array *array, uint64_t first, uint64_t nrows, void *rows)
-{
-    sercat_array row = {array->element, NULL, array->rank - 1, array->shape + 1,
-                        array->strides + 1};
-    size_t row_nbytes = (size_t)array_nitems(&row) * row.element->nbytes;
-    const char *from = (const char *)array->data + first * array->strides[0];
-
-    if (array_is_contiguous(array, SERCAT_ROW_MAJOR))
-        return mempcpy(rows, from, nrows * row_nbytes);
-    for (uint64_t i = 0; i < nrows; i++, from += array->strides[0]) {
-        if (row.rank == 0)
-            rows = mempcpy(rows, from, row_nbytes);
-        else
-            rows = gather(&row, SERCAT_ROW_MAJOR, row.rank - 1, from, rows);
-    }
-    return rows;
 }

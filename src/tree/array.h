@@ -2,11 +2,12 @@
  * Packed arrays: numbers in bulk, in one borrowed buffer that may be unaligned. To a cursor an
  * array is nested lists, a complex element is [re, im], and a record element is a record.
  *
- * A deferred array has no data until it is asked for them: see pieces.h.
+ * A deferred array has no data until it is asked for them: see blocks.h.
  */
 #ifndef SERCAT_TREE_ARRAY_H
 #define SERCAT_TREE_ARRAY_H
 
+#include "sercat/array.h"
 #include "tree/element.h"
 
 /* How to read again the text that a vector was packed from. */
@@ -25,8 +26,7 @@ struct packed {
     const uint8_t *integer_bits;            /* bit i: float i was written as an integer; or NULL */
     const struct spelling_reader *spelling; /* or NULL */
     struct text first_spelling;
-    name_id item_type_name;    /* the type_name of every item */
-    struct deferred *deferred; /* what reads the data, or NULL */
+    name_id item_type_name; /* the type_name of every item */
 };
 
 /*
@@ -39,13 +39,13 @@ static inline const sercat_array *array_header(const sercat_node *node)
 }
 
 /* Reads all of a deferred array, once. Ends the program if that fails. */
-void array_load(const struct packed *packed);
+void array_load(const sercat_array *array);
 
 /* As array_header(), with the data. */
 static inline const sercat_array *array_of(const sercat_node *node)
 {
-    if (node_has(node, NODE_PACKED) && node_packed(node)->deferred)
-        array_load(node_packed(node));
+    if (node_has(node, NODE_PACKED) && array_header(node)->deferred)
+        array_load(array_header(node));
     return array_header(node);
 }
 
@@ -80,11 +80,18 @@ sercat_node array_vector(sercat_context *context, const sercat_element *element,
 bool array_make(sercat_context *context, const sercat_element *element, const void *data,
                 size_t rank, const uint64_t *shape, enum sercat_order order, sercat_node *node);
 
-/* The same for items that lie at any strides, which it copies too. */
+/* As array_make(), but only the description, also for rank 0. NULL on failure. */
+sercat_array *array_new(sercat_context *context, const sercat_element *element, const void *data,
+                        size_t rank, const uint64_t *shape, enum sercat_order order);
+
+/* As array_make(), for items that lie at any strides, which it copies too. */
 bool array_make_strided(sercat_context *context, const sercat_array *array, sercat_node *node);
 
 /* The same items, with a further axis for each level of element_is_array(). Reads no data. */
 const sercat_array *array_unfold(sercat_context *context, const sercat_array *array);
+
+/* The same items with the axes in reverse order, for an array whose strides are not row-major. */
+const sercat_array *array_transpose(sercat_context *context, const sercat_array *array);
 
 /* Item index of a vector (array_as_vector), without its spelling. */
 sercat_node array_vector_item(const sercat_node *vector, uint64_t index);
@@ -96,9 +103,6 @@ sercat_node array_element_value(const sercat_element *element, const void *bytes
 /* The items, adjacent and in that order: the array's own data if they are, or else a copy. */
 const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
                                   enum sercat_order order);
-
-/* Copies nrows items of the first axis in row-major order. Returns the end of the copy. */
-void *array_copy_rows(const sercat_array *array, uint64_t first, uint64_t nrows, void *rows);
 
 /* ---- Seeing nested lists as an array. Short lists are not packed when they are read. ---- */
 

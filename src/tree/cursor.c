@@ -29,11 +29,20 @@ static void find_spelling(struct cursor *cursor, const struct packed *packed, ui
         input_step(packed->spelling->input, previous.bytes, cursor->spelling.bytes);
 }
 
-static void load_subarray(struct cursor *cursor, const sercat_array *array, const char *data)
+/* A row of a deferred array that has not been read stays deferred. */
+static void load_subarray(struct cursor *cursor, const sercat_array *array, uint64_t index)
 {
+    sercat_array *row = &cursor->packed.array;
+
     cursor->packed = (struct packed){
-        .array = {array->element, data, array->rank - 1, array->shape + 1, array->strides + 1},
+        .array = {array->element, NULL, array->rank - 1, array->shape + 1, array->strides + 1},
     };
+    if (array->data) {
+        row->data = (const char *)array->data + index * array->strides[0];
+    } else {
+        row->deferred = array->deferred;
+        row->offset = array->offset + index * array->strides[0];
+    }
     cursor->node = array_node(&cursor->packed);
     cursor->node.flags |= NODE_TRANSIENT;
 }
@@ -43,10 +52,10 @@ static void load_item(struct cursor *cursor, const sercat_node *node, uint64_t i
 {
     const struct packed *packed = node->value.packed;
     const sercat_array *array = &packed->array;
-    const char *data = (const char *)array->data + index * array->strides[0];
+    const char *data = array->data ? (const char *)array->data + index * array->strides[0] : NULL;
 
     if (array->rank > 1)
-        load_subarray(cursor, array, data);
+        load_subarray(cursor, array, index);
     else if (element_is_scalar(array->element->type))
         cursor->node = array_vector_item(node, index);
     else
@@ -81,11 +90,21 @@ static void load_part(struct cursor *cursor, const sercat_array *array, uint64_t
     cursor->node.source = data;
 }
 
+/* Whether a deferred array is better read by whoever gets each of its rows. */
+static bool leaves_rows_deferred(const sercat_node *node)
+{
+    const sercat_array *array = array_header(node);
+
+    return array->rank > 1 && array_is_deferred(node) &&
+           (array->shape[0] == 1 || array_block_nrows(array) == 0);
+}
+
 static const sercat_node *next_packed(struct cursor *cursor, uint64_t index)
 {
     /* The first step reads a deferred array. */
-    const sercat_array *array =
-        cursor->item ? array_header(cursor->container) : array_of(cursor->container);
+    const sercat_array *array = cursor->item || leaves_rows_deferred(cursor->container)
+                                    ? array_header(cursor->container)
+                                    : array_of(cursor->container);
 
     if (index >= node_count(cursor->container))
         return NULL;

@@ -1,202 +1,380 @@
-/* Deferred arrays and their pieces, of pieces.h and sercat/plugin.h. */
+/*
+ * Arrays whose items stay with their source until they are wanted.
+ *
+ * A source is asked only for whole chunks. Any other region is copied out of tiles, which are
+ * regions of whole chunks that are no larger than a block. Several arrays may share one source: a
+ * slice or a row of a deferred array is a window, whose items follow each other in the source's.
+ */
 #include "tree/builder.h"
 #include "tree/private.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-/* Enough for several threads to decompress a chunk each. */
-#define PIECE_NBYTES ((size_t)4 << 20)
-
-struct deferred {
+struct sercat_deferred {
     sercat_context *context;
-    sercat_source source;
-    uint64_t piece_nrows;
-    bool is_charged;    /* against --max-size */
-    const void *whole;  /* all rows, once array_load() has read them */
-    struct piece ahead; /* what sercat_read_rows() has read, but not yet handed out */
+    sercat_region_source source;
+    sercat_array whole; /* its data is NULL until array_load() has read it all */
+
+    /* Of array_guard(), which has these in place of a source that reads. */
+    bool (*check)(sercat_context *context, void *state);
+    const void *unchecked;
 };
 
-static struct deferred *deferred_of(const sercat_node *node)
+/* ---- What is known without reading ---- */
+
+const uint64_t *array_chunks(const sercat_array *array)
 {
-    return node_has(node, NODE_PACKED) ? node->value.packed->deferred : NULL;
+    const struct sercat_deferred *deferred = array->deferred;
+
+    if (array_data_at_hand(array) || !deferred->source.chunks)
+        return NULL;
+    return deferred->source.chunks + (deferred->whole.rank - array->rank);
+}
+
+const void *array_data_at_hand(const sercat_array *array)
+{
+    const char *whole = array->deferred && !array->data ? array->deferred->whole.data : NULL;
+
+    return whole ? whole + array->offset : array->data;
+}
+
+sercat_context *array_context(const sercat_array *array)
+{
+    return array->deferred ? array->deferred->context : NULL;
 }
 
 bool array_is_deferred(const sercat_node *node)
 {
-    return deferred_of(node) && !deferred_of(node)->whole;
+    return array_header(node) && !array_data_at_hand(array_header(node));
 }
 
-/*
- * Rows on the heap, or NULL after a report. The first read counts the whole array against
- * --max-size, since going through it takes time even where it takes no memory.
- */
-static void *read_rows(const struct packed *packed, uint64_t first, uint64_t nrows)
+size_t array_block_nbytes(const sercat_array *array)
 {
-    struct deferred *deferred = packed->deferred;
-    sercat_context *context = deferred->context;
-    size_t row_nbytes = packed->array.strides[0];
-
-    if (!deferred->is_charged && !context_charge(context, packed->array.shape[0], row_nbytes))
-        return NULL;
-    deferred->is_charged = true;
-    void *rows = memory_allocate(nrows, row_nbytes);
-    sercat_context *scratch = context_new_scratch(context);
-    bool ok = deferred->source.read(scratch, deferred->source.state, first, nrows, rows);
-    context_copy_problems(context, scratch);
-    context_free(scratch);
-    if (ok)
-        return rows;
-    if (!context_first_error(context))
-        sercat_report(context, SERCAT_INVALID, NULL, NULL,
-                      "the reader of an array failed and gave no reason");
-    context->is_damaged = true;
-    if (context->settings.outlives_damage)
-        return memset(rows, 0, nrows * row_nbytes);
-    free(rows);
-    return NULL;
+    /* A low --max-size makes blocks smaller rather than refusing them. */
+    return array->deferred
+               ? MIN(thresholds.block_nbytes, array->deferred->context->settings.max_size / 8)
+               : thresholds.block_nbytes;
 }
 
-void array_load(const struct packed *packed)
-{
-    struct deferred *deferred = packed->deferred;
+/* ---- Failures ---- */
 
-    pthread_mutex_lock(&deferred_lock);
-    if (!deferred->whole) {
-        void *rows = read_rows(packed, 0, packed->array.shape[0]);
-        if (!rows)
-            deferred_give_up(deferred->context);
-        arena_adopt(&deferred->context->arena, rows, 0);
-        deferred->whole = rows;
-    }
-    if (packed->array.data != deferred->whole)
-        ((struct packed *)packed)->array.data = deferred->whole;
-    pthread_mutex_unlock(&deferred_lock);
+/* Ends the program if the caller cannot fail, which it says by passing no context. */
+static bool fail(sercat_context *context, const struct sercat_deferred *deferred)
+{
+    if (!context)
+        deferred_give_up(deferred->context);
+    return false;
 }
 
-/* Sets the piece's items to an array's rows from first to the piece's end. They lie at data. */
-static void set_rows(struct piece *piece, const sercat_array *array, const char *data,
-                     uint64_t first)
+static bool has_room(sercat_context *context, const struct sercat_deferred *deferred,
+                     uint64_t nitems)
 {
-    if (!piece->shape)
-        piece->shape = memory_allocate(array->rank, sizeof *piece->shape);
-    memcpy(piece->shape, array->shape, array->rank * sizeof *piece->shape);
-    piece->shape[0] = piece->end - first;
-    piece->first = first;
-    piece->packed.array =
-        (sercat_array){array->element, data, array->rank, piece->shape, array->strides};
-    piece->items.value.packed = &piece->packed;
-    piece->items.flags |= NODE_TRANSIENT;
-}
-
-static bool try_load(struct piece *piece, const sercat_node *list, uint64_t index)
-{
-    if (index >= piece->first && index < piece->end)
-        return true;
-    piece_free(piece);
-    piece->items = *list;
-    piece->end = node_count(list);
-    if (!array_is_deferred(list))
-        return true;
-    uint64_t nrows = deferred_of(list)->piece_nrows;
-    uint64_t first = index - index % nrows;
-    if (piece->end - first > nrows)
-        piece->end = first + nrows;
-    pthread_mutex_lock(&deferred_lock);
-    piece->data = read_rows(list->value.packed, first, piece->end - first);
-    pthread_mutex_unlock(&deferred_lock);
-    set_rows(piece, array_header(list), piece->data, piece->data ? first : piece->end);
-    return piece->data != NULL;
-}
-
-void array_load_piece(struct piece *piece, const sercat_node *array, uint64_t index)
-{
-    if (!try_load(piece, array, index))
-        deferred_give_up(deferred_of(array)->context);
-}
-
-void piece_load_from(struct piece *piece, const sercat_node *array, uint64_t index)
-{
-    piece_load(piece, array, index);
-    const sercat_array *rows = array_of(&piece->items);
-    set_rows(piece, array_header(array),
-             (const char *)rows->data + (index - piece->first) * rows->strides[0], index);
-}
-
-/* ---- For plugins ---- */
-
-const sercat_array *sercat_array_header(const sercat_node *node)
-{
-    bool is_typed_list = node && node->kind == SERCAT_LIST && node->type != SERCAT_TYPE_NONE;
-    const sercat_array *array = is_typed_list ? array_header(node) : NULL;
-
-    return array && array->rank > 0 ? array : NULL;
-}
-
-bool sercat_read_rows(const sercat_node *node, uint64_t first, uint64_t nrows, void *rows)
-{
-    struct piece own = {0};
-    struct piece *piece = deferred_of(node) ? &deferred_of(node)->ahead : &own;
-    uint64_t end = first + nrows;
-
-    for (; first < end; first = piece->end) {
-        if (!try_load(piece, node, first))
-            return false;
-        rows = array_copy_rows(array_of(&piece->items), first - piece->first,
-                               (end < piece->end ? end : piece->end) - first, rows);
-    }
-    if (end == piece->end)
-        piece_free(piece);
-    return true;
-}
-
-static bool can_read_all(const sercat_node *list)
-{
-    struct piece piece = {0};
-    bool ok = true;
-
-    while (ok && piece.end < node_count(list))
-        ok = try_load(&piece, list, piece.end);
-    piece_free(&piece);
+    deferred_enter();
+    bool ok = context_has_room(context ? context : deferred->context,
+                               nitems * deferred->whole.element->nbytes) ||
+              fail(context, deferred);
+    deferred_leave();
     return ok;
 }
 
-static void release(void *piece)
+void *array_allocate(sercat_context *context, const sercat_array *array, uint64_t nitems)
 {
-    piece_free(piece);
+    return !array->deferred || has_room(context, array->deferred, nitems)
+               ? memory_resize(NULL, (size_t)nitems, array->element->nbytes)
+               : NULL;
 }
 
-static bool defer(sercat_context *context, const sercat_node *node, const sercat_source *source)
+static bool call_source(sercat_context *context, const struct sercat_deferred *deferred,
+                        const sercat_region *region, void *items)
 {
-    struct packed *packed = (struct packed *)node->value.packed;
-    const sercat_array *array = &packed->array;
-    size_t nbytes = array->element->nbytes;
+    sercat_context *scratch = context_new_scratch(deferred->context);
+
+    scratch->nlosses = context->nlosses;
+    bool ok = deferred->check
+                  ? deferred->check(scratch, deferred->source.state)
+                  : deferred->source.read(scratch, deferred->source.state, region, items);
+    if (!ok && !context_first_error(scratch))
+        sercat_report(scratch, SERCAT_INVALID, NULL, NULL,
+                      "the reader of an array failed and gave no reason");
+    context_copy_problems(context, scratch);
+    context->nlosses = scratch->nlosses;
+    context->is_damaged |= !ok || scratch->is_damaged;
+    context_free(scratch);
+    if (!ok && items && context->settings.outlives_damage)
+        memset(items, 0, region_nitems(region) * deferred->whole.element->nbytes);
+    return ok || context->settings.outlives_damage;
+}
+
+static bool pass_guard(sercat_context *context, const sercat_array *array)
+{
+    struct sercat_deferred *deferred = array->deferred;
+
+    if (!deferred || !deferred->check)
+        return true;
+    deferred_enter();
+    bool ok = deferred->whole.data ||
+              call_source(context ? context : deferred->context, deferred, NULL, NULL) ||
+              fail(context, deferred);
+    if (ok && !deferred->whole.data)
+        deferred->whole.data = deferred->unchecked;
+    deferred_leave();
+    return ok;
+}
+
+bool array_start_pass(sercat_context *context, const sercat_array *array)
+{
+    uint64_t nitems = array_nitems(array);
+
+    if (!pass_guard(context, array))
+        return false;
+    return array_data_at_hand(array) ||
+           nitems * array->element->nbytes < thresholds.endless_nbytes ||
+           has_room(context, array->deferred, nitems);
+}
+
+/* ---- Tiles ---- */
+
+struct tile {
+    const struct sercat_deferred *owner; /* NULL if the tile is empty */
+    sercat_region region;
+    void *items;
+};
+
+/* The next read often needs the tile that the last one ended in. There is one for each side of a
+ * comparison, the latest first. */
+static struct tile recent_tiles[2];
+
+static void forget_tiles(void *owner)
+{
+    deferred_enter();
+    for (size_t i = 0; i < COUNT_OF(recent_tiles); i++) {
+        if (recent_tiles[i].owner == owner) {
+            free(recent_tiles[i].items);
+            recent_tiles[i] = (struct tile){0};
+        }
+    }
+    deferred_leave();
+}
+
+static bool contains(const sercat_region *outer, const sercat_region *inner)
+{
+    for (size_t axis = 0; axis < outer->rank; axis++) {
+        if (inner->start[axis] < outer->start[axis] ||
+            inner->start[axis] + inner->shape[axis] > outer->start[axis] + outer->shape[axis])
+            return false;
+    }
+    return true;
+}
+
+/* A tile that contains the region and lasts until the next read, or NULL. */
+static const struct tile *find_tile(sercat_context *context, struct sercat_deferred *deferred,
+                                    const sercat_region *region)
+{
+    struct tile tile = {deferred, *region, NULL};
+
+    for (size_t i = 0; i < COUNT_OF(recent_tiles); i++) {
+        if (recent_tiles[i].owner == deferred && contains(&recent_tiles[i].region, region))
+            return &recent_tiles[i];
+    }
+    forget_tiles(deferred);
+    tile.items = array_allocate(context, &deferred->whole, region_nitems(region));
+    if (!tile.items || !call_source(context, deferred, region, tile.items)) {
+        free(tile.items);
+        return NULL;
+    }
+    if (recent_tiles[0].owner) {
+        free(recent_tiles[1].items);
+        recent_tiles[1] = recent_tiles[0];
+    }
+    recent_tiles[0] = tile;
+    return &recent_tiles[0];
+}
+
+/* Widens a region to whole chunks. */
+static void cover_with_chunks(const struct sercat_deferred *deferred, sercat_region *region)
+{
+    const uint64_t *chunks = deferred->source.chunks;
+
+    for (size_t axis = 0; chunks && axis < region->rank; axis++) {
+        uint64_t end = region->start[axis] + region->shape[axis];
+
+        end += MIN(chunks[axis] - 1 - (end - 1) % chunks[axis], deferred->whole.shape[axis] - end);
+        region->start[axis] -= region->start[axis] % chunks[axis];
+        region->shape[axis] = end - region->start[axis];
+    }
+}
+
+static bool read_source(sercat_context *context, struct sercat_deferred *deferred,
+                        const sercat_region *region, void *items)
+{
+    size_t item_nbytes = deferred->whole.element->nbytes;
+    sercat_region cover = *region;
+    sercat_region part;
+    uint64_t shape[SERCAT_MAX_RANK];
+
+    cover_with_chunks(deferred, &cover);
+    if (contains(region, &cover))
+        return call_source(context, deferred, region, items);
+    memcpy(shape, deferred->source.chunks, cover.rank * sizeof *shape);
+    region_fit_shape(&cover, array_block_nbytes(&deferred->whole) / item_nbytes, shape);
+    region_first_part(&cover, shape, &part);
+    do {
+        const struct tile *tile = find_tile(context, deferred, &part);
+        if (!tile)
+            return false;
+        sercat_copy_overlap(item_nbytes, &tile->region, tile->items, region, items);
+    } while (region_next_part(&cover, shape, &part));
+    return true;
+}
+
+/* ---- Reading ---- */
+
+/* Where a region of a window lies in the whole array. A window may lack the first axes. */
+static void locate_in_whole(const sercat_array *window, const sercat_region *region,
+                            sercat_region *located)
+{
+    const sercat_array *whole = &window->deferred->whole;
+    size_t nlacking = whole->rank - window->rank;
+    size_t offset = window->offset;
+
+    located->rank = whole->rank;
+    for (size_t axis = 0; axis < whole->rank; offset %= whole->strides[axis++]) {
+        located->start[axis] =
+            offset / whole->strides[axis] + (axis < nlacking ? 0 : region->start[axis - nlacking]);
+        located->shape[axis] = axis < nlacking ? 1 : region->shape[axis - nlacking];
+    }
+}
+
+bool sercat_read_region(sercat_context *context, const sercat_array *array,
+                        const sercat_region *region, void *items)
+{
+    struct sercat_deferred *deferred = array->deferred;
+    sercat_array loaded = *array;
+    sercat_region located;
+
+    if (region_nitems(region) == 0)
+        return true;
+    if (!pass_guard(context, array))
+        return false;
+    loaded.data = array_data_at_hand(array);
+    if (loaded.data) {
+        region_gather(region, &loaded, items);
+        return true;
+    }
+    locate_in_whole(array, region, &located);
+    deferred_enter();
+    bool ok = read_source(context ? context : deferred->context, deferred, &located, items) ||
+              fail(context, deferred);
+    deferred_leave();
+    return ok;
+}
+
+static void load(sercat_array *array)
+{
+    struct sercat_deferred *deferred = array->deferred;
+    void *items = array_allocate(NULL, array, array_nitems(array));
+    sercat_region region;
+
+    region_of_array(array, &region);
+    sercat_read_region(NULL, array, &region, items);
+    arena_adopt(&deferred->context->arena, items, array_nitems(array) * array->element->nbytes);
+    if (array_nitems(array) == array_nitems(&deferred->whole))
+        deferred->whole.data = items;
+    array->data = items;
+}
+
+void array_load(const sercat_array *array)
+{
+    deferred_enter();
+    pass_guard(NULL, array);
+    if (!array_data_at_hand(array))
+        load((sercat_array *)array);
+    else if (!array->data)
+        ((sercat_array *)array)->data = array_data_at_hand(array);
+    deferred_leave();
+}
+
+/* ---- Deferring ---- */
+
+static const uint64_t *copy_chunks(sercat_context *context, const sercat_array *array,
+                                   const uint64_t *chunks)
+{
+    uint64_t *copy = chunks ? sercat_allocate(context, array->rank * sizeof *copy) : NULL;
+
+    for (size_t axis = 0; copy && axis < array->rank; axis++)
+        copy[axis] = MAX(1, MIN(chunks[axis], array->shape[axis]));
+    return copy;
+}
+
+const sercat_array *sercat_defer_array(sercat_context *context, const sercat_element *element,
+                                       size_t rank, const uint64_t *shape,
+                                       const sercat_region_source *source)
+{
+    sercat_array *array = array_new(context, element, NULL, rank, shape, SERCAT_ROW_MAJOR);
+    size_t nbytes = element->nbytes;
     bool overflows = false;
 
-    for (size_t axis = 0; axis < array->rank; axis++) {
-        if (array->shape[axis] == 0)
-            return true;
-        overflows |= __builtin_mul_overflow(nbytes, array->shape[axis], &nbytes);
+    for (size_t axis = 0; array && axis < rank; axis++) {
+        if (shape[axis] == 0)
+            return array;
+        overflows |= __builtin_mul_overflow(nbytes, shape[axis], &nbytes);
     }
-    if (overflows || nbytes == 0)
-        return !overflows || context_has_room(context, UINT64_MAX);
-    uint64_t step = source->step > 0 ? source->step : array->shape[0];
-    uint64_t nsteps = PIECE_NBYTES / array->strides[0] / step;
-    packed->deferred = sercat_allocate(context, sizeof *packed->deferred);
-    *packed->deferred =
-        (struct deferred){context, *source, .piece_nrows = (nsteps > 0 ? nsteps : 1) * step};
-    arena_defer(&context->arena, release, &packed->deferred->ahead);
-    return !context->settings.validating || can_read_all(node);
+    if (!array || (overflows && !context_has_room(context, UINT64_MAX)))
+        return NULL;
+    if (nbytes == 0)
+        return array;
+    array->data = NULL;
+    array->deferred = sercat_allocate(context, sizeof *array->deferred);
+    *array->deferred = (struct sercat_deferred){context, *source, .whole = *array};
+    array->deferred->source.chunks = copy_chunks(context, array, source->chunks);
+    if (source->chunks)
+        arena_defer(&context->arena, forget_tiles, array->deferred);
+    return array;
 }
 
-void sercat_add_deferred_array(sercat_builder *builder, const sercat_element *element, size_t rank,
-                               const uint64_t *shape, const sercat_source *source)
+const sercat_array *array_guard(sercat_context *context, const sercat_array *array,
+                                bool (*check)(sercat_context *context, void *state), void *state)
+{
+    sercat_array *guarded = sercat_allocate(context, sizeof *guarded);
+
+    *guarded = *array;
+    guarded->data = NULL;
+    guarded->deferred = sercat_allocate(context, sizeof *guarded->deferred);
+    *guarded->deferred = (struct sercat_deferred){
+        context, {.state = state}, *guarded, .check = check, .unchecked = array->data};
+    return array_nitems(array) > 0 ? guarded : array;
+}
+
+bool array_to_node(sercat_context *context, const sercat_array *array, sercat_node *node)
+{
+    if (array->rank == 0) {
+        void *item = sercat_allocate(context, array->element->nbytes);
+        return sercat_read_region(context, array, &(sercat_region){0}, item) &&
+               array_make(context, array->element, item, 0, NULL, SERCAT_ROW_MAJOR, node);
+    }
+    struct packed *packed = sercat_allocate(context, sizeof *packed);
+    packed->array = *array;
+    *node = array_node(packed);
+    return true;
+}
+
+static bool can_read_all(sercat_context *context, const sercat_array *array)
+{
+    struct blocks blocks;
+
+    for (blocks_start_unordered(&blocks, context, array); blocks_next(&blocks);)
+        continue;
+    return blocks_end(&blocks);
+}
+
+void sercat_add_deferred(sercat_builder *builder, const sercat_array *array)
 {
     sercat_context *context = builder_context(builder);
     sercat_node node;
 
-    if (!builder_has_failed(builder) &&
-        array_make(context, element, NULL, rank, shape, SERCAT_ROW_MAJOR, &node) &&
-        defer(context, &node, source))
+    if (array && !builder_has_failed(builder) && array_to_node(context, array, &node) &&
+        (!context->settings.validating || can_read_all(context, array)))
         builder_add(builder, &node);
     else
         builder_fail(builder);

@@ -225,7 +225,7 @@ bool list_load(const sercat_node *node)
     struct deferred_list *list = node->value.list;
     struct loading loading = {node, NULL, TURNS_START, false};
 
-    pthread_mutex_lock(&deferred_lock);
+    deferred_enter();
     if (!list->whole)
         loading.items = sercat_allocate_array(list->context, node->length, sizeof *node);
     if (loading.items) {
@@ -233,7 +233,7 @@ bool list_load(const sercat_node *node)
                      load_share, &loading);
         list->whole = loading.has_failed ? NULL : loading.items;
     }
-    pthread_mutex_unlock(&deferred_lock);
+    deferred_leave();
     return list->whole != NULL;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Text takes about so many times the bytes of a binary. */
-#define TEXT_PIECE_NBYTES (8 * LIST_PIECE_NBYTES)
+#define TEXT_PIECE_NBYTES (8 * thresholds.list_piece_nbytes)
 
 static void add_cut(struct scanned_container *list, const char *position, const void *state)
 {
@@ -40,7 +40,7 @@ void finder_close_list(struct list_finder *finder, const char *end)
     struct scanned_container *list = &finder->open[finder->depth];
     struct arena *arena = &finder->context->arena;
 
-    if (list->nitems < LIST_MIN_NITEMS || list->nitems > NODE_MAX_LENGTH ||
+    if (list->nitems < thresholds.list_min_nitems || list->nitems > NODE_MAX_LENGTH ||
         (size_t)(end - list->content) < LIST_MIN_NBYTES)
         return;
     /* It takes the place of the lists inside it. */

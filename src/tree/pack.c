@@ -163,7 +163,7 @@ const sercat_array *pack_array(sercat_context *context, const sercat_node *node,
     if (own && own->element->type == plan->type)
         return array_of(node_keep(context, node));
     const sercat_element *element = sercat_element_of(plan->type);
-    sercat_array array = {element, NULL, plan->rank, plan->shape, NULL};
+    sercat_array array = {element, NULL, plan->rank, .shape = plan->shape};
     char *data = sercat_allocate_array(context, array_nitems(&array), element->nbytes);
     if (!data)
         return NULL;

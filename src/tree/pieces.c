@@ -1,6 +1,8 @@
 #include "tree/private.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Enough values to outweigh a hand-over, and few enough that their text stays in the cache. */
 #define SLICE_NVALUES UINT64_C(8192)
@@ -10,8 +12,21 @@
 #define SAMPLE_DEPTH 3
 #define SAMPLE_NMEMBERS 8
 
-pthread_mutex_t deferred_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t deferred_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local unsigned nentries;
 static void (*failure_handler)(sercat_context *);
+
+void deferred_enter(void)
+{
+    if (nentries++ == 0)
+        pthread_mutex_lock(&deferred_lock);
+}
+
+void deferred_leave(void)
+{
+    if (--nentries == 0)
+        pthread_mutex_unlock(&deferred_lock);
+}
 
 void deferred_on_failure(void (*handler)(sercat_context *))
 {
@@ -35,6 +50,60 @@ bool node_is_deferred(const sercat_node *node)
 
 /* ---- Pieces ---- */
 
+/* Narrows an array to some of its rows, without reading them. shape gets its new shape. */
+static void take_rows(sercat_array *array, uint64_t first, uint64_t nrows, uint64_t *shape)
+{
+    array->shape = memmove(shape, array->shape, array->rank * sizeof *shape);
+    shape[0] = nrows;
+    if (nrows == 0)
+        array->data = "";
+    else if (array->data)
+        array->data = (const char *)array->data + first * array->strides[0];
+    else
+        array->offset += first * array->strides[0];
+    if (array->data)
+        array->deferred = NULL;
+}
+
+/* A piece of an array is a block. If a row is larger than that, it is left to the cursor. */
+static void load_rows(struct piece *piece, const sercat_node *list, uint64_t index)
+{
+    sercat_array *rows = &piece->packed.array;
+    sercat_region region;
+
+    piece->items = *list;
+    piece->end = node_count(list);
+    if (!array_is_deferred(list))
+        return;
+    array_start_pass(NULL, array_header(list));
+    uint64_t nrows = array_is_deferred(list) ? array_block_nrows(array_header(list)) : 0;
+    if (nrows == 0)
+        return;
+    piece->first = index - index % nrows;
+    piece->end = MIN(piece->end, piece->first + nrows);
+    *rows = *array_header(list);
+    piece->shape = memory_allocate(rows->rank, sizeof *piece->shape);
+    take_rows(rows, piece->first, piece->end - piece->first, piece->shape);
+    region_of_array(rows, &region);
+    piece->data = array_allocate(NULL, rows, array_nitems(rows));
+    sercat_read_region(NULL, rows, &region, piece->data);
+    rows->data = piece->data;
+    rows->deferred = NULL;
+    piece->items.value.packed = &piece->packed;
+    piece->items.flags |= NODE_TRANSIENT;
+}
+
+void piece_load_from(struct piece *piece, const sercat_node *array, uint64_t index)
+{
+    piece_load(piece, array, index);
+    piece->packed.array = *array_of(&piece->items);
+    if (!piece->shape)
+        piece->shape = memory_allocate(piece->packed.array.rank, sizeof *piece->shape);
+    take_rows(&piece->packed.array, index - piece->first, piece->end - index, piece->shape);
+    piece->first = index;
+    piece->items.value.packed = &piece->packed;
+}
+
 void piece_load(struct piece *piece, const sercat_node *list, uint64_t index)
 {
     if (index >= piece->first && index < piece->end)
@@ -43,7 +112,7 @@ void piece_load(struct piece *piece, const sercat_node *list, uint64_t index)
     if (list_source_of(list))
         list_load_piece(piece, list, index);
     else
-        array_load_piece(piece, list, index);
+        load_rows(piece, list, index);
 }
 
 const sercat_node *piece_item(struct piece *piece, const sercat_node *list, uint64_t index)
@@ -89,24 +158,6 @@ static const uint8_t *slice_bits(sercat_context *context, const uint8_t *bits, u
     return slice;
 }
 
-static const void *copy_rows(sercat_context *context, const sercat_node *list, uint64_t first,
-                             uint64_t nrows)
-{
-    /* The first read holds the array to --max-size. */
-    struct piece piece = {0};
-    piece_load(&piece, list, first);
-    char *rows = sercat_allocate(context, (size_t)nrows * array_header(list)->strides[0]);
-    char *next = rows;
-
-    for (uint64_t end = first + nrows; first < end; first = piece.end) {
-        piece_load(&piece, list, first);
-        next = array_copy_rows(array_of(&piece.items), first - piece.first,
-                               (end < piece.end ? end : piece.end) - first, next);
-    }
-    piece_free(&piece);
-    return rows;
-}
-
 static sercat_node slice_array(sercat_context *context, const sercat_node *list, uint64_t first,
                                uint64_t nrows)
 {
@@ -118,15 +169,9 @@ static sercat_node slice_array(sercat_context *context, const sercat_node *list,
                          .value.packed = packed};
 
     *packed = *list->value.packed;
-    packed->deferred = NULL;
-    uint64_t *shape = sercat_allocate(context, array->rank * sizeof *shape);
-    array->shape = memcpy(shape, array->shape, array->rank * sizeof *shape);
-    shape[0] = nrows;
+    take_rows(array, first, nrows, sercat_allocate(context, array->rank * sizeof *array->shape));
     if (nrows == 0)
         return slice;
-    array->data = array_is_deferred(list)
-                      ? copy_rows(context, list, first, nrows)
-                      : (const char *)array_of(list)->data + first * array->strides[0];
     if (packed->integer_bits)
         packed->integer_bits = slice_bits(context, packed->integer_bits, first, nrows);
     if (packed->spelling) {

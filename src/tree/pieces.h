@@ -17,6 +17,7 @@
 #ifndef SERCAT_TREE_PIECES_H
 #define SERCAT_TREE_PIECES_H
 
+#include "base/thresholds.h"
 #include "io/output.h"
 #include "tree/cursor.h"
 
@@ -59,24 +60,14 @@ typedef void piece_visitor(struct piece *piece, void *state);
  */
 void list_visit(const sercat_node *list, piece_visitor *visitor, void *state);
 
-/* Items first to end - 1 of any list, as one that lasts. Reads no more than it must. */
+/* Items first to end - 1 of any list, as one that lasts. That of an array reads nothing. */
 sercat_node list_slice(sercat_context *context, const sercat_node *list, uint64_t first,
                        uint64_t end);
 
 /* ---- Deferred lists of nodes, which stay the bytes that they are read from ---- */
 
-/*
- * When readers defer a list, and how much of a binary is one piece. The nodes of a piece should fit
- * in the cache. Fuzzers have small inputs.
- */
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-#define LIST_MIN_NITEMS 2
-#define LIST_PIECE_NBYTES ((size_t)4)
-#else
-#define LIST_MIN_NITEMS 64
-#define LIST_PIECE_NBYTES ((size_t)16 << 10)
-#endif
-#define LIST_MIN_NBYTES (8 * LIST_PIECE_NBYTES)
+/* A list that takes less of its input is never deferred. */
+#define LIST_MIN_NBYTES (8 * thresholds.list_piece_nbytes)
 
 /* Where a piece begins. */
 struct list_cut {

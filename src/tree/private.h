@@ -2,25 +2,54 @@
 #ifndef SERCAT_TREE_PRIVATE_H
 #define SERCAT_TREE_PRIVATE_H
 
+#include "tree/blocks.h"
 #include "tree/pieces.h"
-
-#include <pthread.h>
 
 /* Allows the use of a node's fields. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
+/* ---- Regions ---- */
+
+/* The region that is a whole array. */
+void region_of_array(const sercat_array *array, sercat_region *region);
+/* These two are for an array that has its data. The second copies in row-major order. */
+const char *region_address(const sercat_region *region, const sercat_array *array);
+void region_gather(const sercat_region *region, const sercat_array *array, void *items);
+
+/* Grows shape to a multiple of itself, last axes first, as far as max_nitems and whole allow. */
+void region_fit_shape(const sercat_region *whole, uint64_t max_nitems, uint64_t *shape);
+/* Go through the parts of that shape which make up whole, in row-major order. */
+void region_first_part(const sercat_region *whole, const uint64_t *shape, sercat_region *part);
+bool region_next_part(const sercat_region *whole, const uint64_t *shape, sercat_region *part);
+
 /* ---- Deferred arrays and lists ---- */
 
-/* Any thread may come upon a deferred node, but only one at a time may use its context. */
-extern pthread_mutex_t deferred_lock;
+/*
+ * Any thread may come upon a deferred node, but only one at a time may use its context, between
+ * these two calls. They may be nested.
+ */
+void deferred_enter(void);
+void deferred_leave(void);
 /* Ends the program with the context's error. */
 _Noreturn void deferred_give_up(sercat_context *context);
 
-/* These fill an empty piece. */
-void array_load_piece(struct piece *piece, const sercat_node *array, uint64_t index);
+/* Fills an empty piece. */
 void list_load_piece(struct piece *piece, const sercat_node *list, uint64_t index);
 
 bool array_is_deferred(const sercat_node *node);
+/* Where an array's first item is in memory, or NULL if it has yet to be read. */
+const void *array_data_at_hand(const sercat_array *array);
+/* Precedes going through all of an array. Fails if it is endless, or if array_guard() objects. */
+bool array_start_pass(sercat_context *context, const sercat_array *array);
+/* The context that a deferred array belongs to; NULL for any other. */
+sercat_context *array_context(const sercat_array *array);
+/* Room for items of an array, on the heap. That of a deferred one is held to --max-size. */
+void *array_allocate(sercat_context *context, const sercat_array *array, uint64_t nitems);
+
+/* The usual size of a block of an array. */
+size_t array_block_nbytes(const sercat_array *array);
+/* How many rows a block in row-major order has; 0 if it is only a part of one. */
+uint64_t array_block_nrows(const sercat_array *array);
 
 /* ---- The packer, which collects a run of numbers or booleans into one buffer ---- */
 

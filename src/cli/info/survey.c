@@ -253,7 +253,7 @@ static void survey_items(struct surveyor *survey, struct place *place, const ser
         survey_strip(survey, place, strip);
     } else {
         sercat_array row = {array->element, NULL, array->rank - 1, array->shape + 1,
-                            array->strides + 1};
+                            .strides = array->strides + 1};
         for (uint64_t i = 0; i < array->shape[0]; i++) {
             row.data = strip.data + i * array->strides[0];
             survey_items(survey, place, &row, is_typed);

@@ -95,7 +95,7 @@ static struct text find_bare_word(struct bare_word_finder *finder, const char *l
 /* ---- yajl ---- */
 
 /* Small enough that the search for bare words leaves a piece in the cache for yajl. */
-#define PIECE_NBYTES (8 * LIST_PIECE_NBYTES)
+#define PIECE_NBYTES (8 * thresholds.list_piece_nbytes)
 
 struct tokenizer {
     struct tokenizing *job;

@@ -177,9 +177,9 @@ static bool show_transposed(struct pickle *pickle, const struct pickled_array *p
         shape[i] = array->shape[axes[i]];
         strides[i] = array->strides[axes[i]];
     }
-    if (array_make_strided(pickle->context,
-                           &(sercat_array){array->element, array->data, rank, shape, strides},
-                           &node))
+    if (array_make_strided(
+            pickle->context,
+            &(sercat_array){array->element, array->data, rank, shape, .strides = strides}, &node))
         builder_add(pickle->builder, &node);
     else
         builder_fail(pickle->builder);

@@ -179,7 +179,7 @@ static bool show_tensor(struct pickle *pickle, const struct py_object *object,
         strides[axis] = element->nbytes * (window.shape[axis] > 1 ? window.steps[axis] : 1);
     add_array(pickle, storage,
               &(sercat_array){element, storage->bytes.bytes + window.offset * element->nbytes,
-                              window.rank, window.shape, strides});
+                              window.rank, window.shape, .strides = strides});
     return true;
 }
 
@@ -282,7 +282,7 @@ bool torch_show(struct pickle *pickle, struct py_object *object, const struct pa
         const sercat_element *element = storage->element;
         add_array(pickle, storage,
                   &(sercat_array){element, storage->bytes.bytes, 1,
-                                  &(uint64_t){storage->bytes.nbytes / element->nbytes},
+                                  .shape = &(uint64_t){storage->bytes.nbytes / element->nbytes},
                                   &element->nbytes});
         return true;
     }

@@ -154,7 +154,7 @@ static bool is_piece_full(const struct cutting *cutting, uint64_t index)
     const struct list_cut *last = &cutting->cuts[cutting->source.npieces - 1];
     size_t nbytes = (size_t)(cutting->stream.next - cutting->source.bytes) - last->offset;
 
-    return nbytes >= LIST_PIECE_NBYTES && (index & -index) > (index - last->first) / 2;
+    return nbytes >= thresholds.list_piece_nbytes && (index & -index) > (index - last->first) / 2;
 }
 
 static bool cut_list(struct cutting *cutting, uint64_t nitems)
@@ -210,7 +210,7 @@ static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint6
 bool binary_defer_list(struct stream *stream, struct history *history, const sercat_input *input,
                        const struct type *item, uint64_t nitems, sercat_node *list)
 {
-    if (nitems < LIST_MIN_NITEMS || nitems > NODE_MAX_LENGTH ||
+    if (nitems < thresholds.list_min_nitems || nitems > NODE_MAX_LENGTH ||
         (size_t)(stream->end - stream->next) < LIST_MIN_NBYTES)
         return false;
     size_t nbytes = versions_nbytes(history->declaration);

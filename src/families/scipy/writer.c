@@ -61,7 +61,7 @@ static bool add_data(struct collection *members, const struct tensor *tensor)
     const sercat_element *element = tensor->element;
     uint64_t nvalues = tensor->descriptor.nstored;
     size_t stride = tensor->descriptor.is_iso ? 0 : element->nbytes;
-    const sercat_array values = {element, tensor->values, 1, &nvalues, &stride};
+    const sercat_array values = {element, tensor->values, 1, &nvalues, .strides = &stride};
     const void *data = array_contiguous_data(members->context, &values, SERCAT_ROW_MAJOR);
 
     if (!data && nvalues > 0)

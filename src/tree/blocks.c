@@ -1,0 +1,202 @@
+/* Dividing an array into blocks, and going through them. */
+#include "io/input.h"
+#include "tree/private.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+/*
+ * If the order that is wanted cuts across the way an array is stored, each block reads more than it
+ * uses. A block then grows to this many times the usual size, and beyond that only as far as it
+ * must so that nothing is read more than MAX_NREADS times.
+ */
+#define MAX_GROWTH 4
+#define MAX_NREADS 32
+
+/* ---- The shape of a block ---- */
+
+static uint64_t count_items(const sercat_array *array, const uint64_t *shape)
+{
+    uint64_t nitems = 1;
+
+    for (size_t axis = 0; axis < array->rank; axis++)
+        nitems *= MIN(shape[axis], array->shape[axis]);
+    return nitems;
+}
+
+/* What is best read together: a chunk of a source, or in memory the axis whose items are closest.
+ */
+static void find_stored_shape(const sercat_array *array, uint64_t *shape)
+{
+    const uint64_t *chunks = array_chunks(array);
+    size_t closest = SIZE_MAX;
+    size_t last = SIZE_MAX;
+
+    for (size_t axis = 0; axis < array->rank; axis++) {
+        shape[axis] = chunks ? MIN(chunks[axis], array->shape[axis]) : 1;
+        if (array->shape[axis] == 1 || array->strides[axis] == 0)
+            continue;
+        if (closest == SIZE_MAX || array->strides[axis] <= array->strides[closest])
+            closest = axis;
+        last = axis;
+    }
+    if (closest != last)
+        shape[closest] = array->shape[closest];
+}
+
+/* The least block that suits the caller, and divides nothing that is stored together. */
+static void find_least_shape(const sercat_array *array, const uint64_t *chunks, uint64_t *shape)
+{
+    bool spans_the_rest = false;
+
+    find_stored_shape(array, shape);
+    for (size_t axis = 0; axis < array->rank; axis++) {
+        if (chunks)
+            shape[axis] = ((shape[axis] - 1) / chunks[axis] + 1) * chunks[axis];
+        else if (spans_the_rest)
+            shape[axis] = array->shape[axis];
+        spans_the_rest |= shape[axis] > 1;
+    }
+}
+
+static void find_block_shape(const sercat_array *array, const uint64_t *chunks, uint64_t *shape)
+{
+    uint64_t max_nitems = MAX(1, array_block_nbytes(array) / array->element->nbytes);
+    sercat_region whole;
+
+    region_of_array(array, &whole);
+    find_least_shape(array, chunks, shape);
+    uint64_t nitems = count_items(array, shape);
+    uint64_t limit = MAX(MAX_GROWTH * max_nitems, nitems / MAX_NREADS);
+    if (array_chunks(array))
+        limit = MAX(limit, count_items(array, array_chunks(array)));
+    if (nitems > limit) {
+        max_nitems = limit;
+        for (size_t axis = 0; axis < array->rank; axis++)
+            shape[axis] = chunks ? chunks[axis] : 1;
+    }
+    region_fit_shape(&whole, max_nitems, shape);
+}
+
+uint64_t array_block_nrows(const sercat_array *array)
+{
+    uint64_t shape[SERCAT_MAX_RANK] = {0};
+
+    find_block_shape(array, NULL, shape);
+    return count_items(array, shape) / shape[0] == array_nitems(array) / array->shape[0] ? shape[0]
+                                                                                         : 0;
+}
+
+/* ---- The iterator ---- */
+
+static bool has_bytes(const sercat_array *array)
+{
+    return array_nitems(array) > 0 && array->element->nbytes > 0;
+}
+
+void blocks_start(struct blocks *blocks, sercat_context *context, const sercat_array *array,
+                  const uint64_t *chunks)
+{
+    blocks->context = context;
+    blocks->array = array;
+    blocks->block.items = NULL;
+    blocks->buffer = NULL;
+    blocks->has_started = false;
+    blocks->has_failed = false;
+    if (has_bytes(array))
+        find_block_shape(array, chunks, blocks->shape);
+}
+
+void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
+                            const sercat_array *array)
+{
+    blocks_start(blocks, context, array, array_chunks(array));
+}
+
+void blocks_align(struct blocks *left, struct blocks *right)
+{
+    if (!has_bytes(left->array))
+        return;
+    bool is_left_larger =
+        count_items(left->array, left->shape) > count_items(right->array, right->shape);
+    memcpy((is_left_larger ? right : left)->shape, (is_left_larger ? left : right)->shape,
+           left->array->rank * sizeof *left->shape);
+}
+
+/* Releases the pages of a block that was borrowed. */
+static void leave_block(struct blocks *blocks)
+{
+    if (blocks->block.items && blocks->block.items != blocks->buffer)
+        input_pass(blocks->block.items, blocks->block.nbytes);
+    blocks->block.items = NULL;
+}
+
+static bool load_block(struct blocks *blocks)
+{
+    sercat_block *block = &blocks->block;
+    sercat_array array = *blocks->array;
+
+    if (!array_start_pass(blocks->context, blocks->array))
+        return false;
+    block->nitems = (size_t)region_nitems(&block->region);
+    block->nbytes = block->nitems * array.element->nbytes;
+    array.data = array_data_at_hand(blocks->array);
+    array.shape = block->region.shape;
+    if (array.data && array_is_contiguous(&array, SERCAT_ROW_MAJOR)) {
+        block->items = region_address(&block->region, &array);
+        return true;
+    }
+    if (!blocks->buffer)
+        blocks->buffer = array_allocate(blocks->context, blocks->array,
+                                        count_items(blocks->array, blocks->shape));
+    block->items = blocks->buffer;
+    return blocks->buffer &&
+           sercat_read_region(blocks->context, blocks->array, &block->region, blocks->buffer);
+}
+
+bool blocks_next(struct blocks *blocks)
+{
+    sercat_region whole;
+
+    leave_block(blocks);
+    if (!has_bytes(blocks->array))
+        return false;
+    region_of_array(blocks->array, &whole);
+    if (!blocks->has_started)
+        region_first_part(&whole, blocks->shape, &blocks->block.region);
+    else if (!region_next_part(&whole, blocks->shape, &blocks->block.region))
+        return false;
+    blocks->has_started = true;
+    blocks->has_failed = !load_block(blocks);
+    return !blocks->has_failed;
+}
+
+bool blocks_end(struct blocks *blocks)
+{
+    leave_block(blocks);
+    free(blocks->buffer);
+    return !blocks->has_failed;
+}
+
+/* ---- For plugins ---- */
+
+bool sercat_each_block(sercat_context *context, const sercat_array *array, const uint64_t *chunks,
+                       bool (*visit)(const sercat_block *block, void *state), void *state)
+{
+    struct blocks blocks;
+    bool ok = true;
+
+    for (blocks_start(&blocks, context, array, chunks); ok && blocks_next(&blocks);)
+        ok = visit(&blocks.block, state);
+    return blocks_end(&blocks) && ok;
+}
+
+bool sercat_write_array(sercat_context *context, const sercat_array *array, sercat_output *output)
+{
+    struct blocks blocks;
+
+    blocks_start(&blocks, context, array, NULL);
+    while (output->error_number == 0 && blocks_next(&blocks))
+        sercat_write(output, blocks.block.items, blocks.block.nbytes);
+    return blocks_end(&blocks);
+}

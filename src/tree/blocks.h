@@ -1,0 +1,63 @@
+/*
+ * The host's side of sercat/array.h: going through an array in blocks of bounded size.
+ *
+ *     struct blocks blocks;
+ *     for (blocks_start(&blocks, context, array, NULL); blocks_next(&blocks);)
+ *         use(&blocks.block);
+ *     return blocks_end(&blocks);
+ *
+ * Items that are adjacent in memory are borrowed, and the others are copied or read. The pages of a
+ * mapped file are released behind the iterator.
+ */
+#ifndef SERCAT_TREE_BLOCKS_H
+#define SERCAT_TREE_BLOCKS_H
+
+#include "tree/array.h"
+
+struct blocks {
+    sercat_block block;
+
+    /* Private. */
+    sercat_context *context;
+    const sercat_array *array;
+    uint64_t shape[SERCAT_MAX_RANK]; /* of a block that is not cut short by the array's end */
+    char *buffer;
+    bool has_started;
+    bool has_failed;
+};
+
+/*
+ * chunks is as for sercat_each_block(). A failed read is reported to context. If that is NULL, the
+ * caller cannot fail, and a failed read is treated as pieces.h describes.
+ */
+void blocks_start(struct blocks *blocks, sercat_context *context, const sercat_array *array,
+                  const uint64_t *chunks);
+/* For a caller that takes the items in any order: follows the chunks of the array's source. */
+void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
+                            const sercat_array *array);
+/* Makes two iterators give the same regions. Their arrays have one shape, and neither has moved. */
+void blocks_align(struct blocks *left, struct blocks *right);
+
+/* False after the last block, and on failure. */
+bool blocks_next(struct blocks *blocks);
+/* Frees the iterator, at any point. False if a read has failed. */
+bool blocks_end(struct blocks *blocks);
+
+/* The row-major index of a region's first item in an array. */
+uint64_t region_first_index(const sercat_region *region, const sercat_array *array);
+uint64_t region_nitems(const sercat_region *region);
+
+/* The shape of what an array's source stores together, or NULL. A wrapper may pass it on. */
+const uint64_t *array_chunks(const sercat_array *array);
+
+/*
+ * The same array in memory, whose items may be used only after check has passed. That is called
+ * once, when they are first needed, as a source would be.
+ */
+const sercat_array *array_guard(sercat_context *context, const sercat_array *array,
+                                bool (*check)(sercat_context *context, void *state), void *state);
+
+/* The node for any array. One of rank 0 is read at once, which may fail. */
+bool array_to_node(sercat_context *context, const sercat_array *array, sercat_node *node);
+
+#endif

@@ -1,0 +1,213 @@
+/* Regions of arrays: dividing them, and copying their items. */
+#include "io/input.h"
+#include "tree/private.h"
+
+#include <sys/param.h>
+
+/* A copy goes through its source in parts of this size, which stay in the processor's cache. */
+#define MAX_SPAN_NBYTES ((size_t)1 << 20)
+
+uint64_t region_nitems(const sercat_region *region)
+{
+    return array_nitems(&(sercat_array){.rank = region->rank, .shape = region->shape});
+}
+
+uint64_t region_first_index(const sercat_region *region, const sercat_array *array)
+{
+    uint64_t index = 0;
+
+    for (size_t axis = 0; axis < region->rank; axis++)
+        index = index * array->shape[axis] + region->start[axis];
+    return index;
+}
+
+void region_of_array(const sercat_array *array, sercat_region *region)
+{
+    region->rank = array->rank;
+    for (size_t axis = 0; axis < array->rank; axis++) {
+        region->start[axis] = 0;
+        region->shape[axis] = array->shape[axis];
+    }
+}
+
+const char *region_address(const sercat_region *region, const sercat_array *array)
+{
+    const char *address = array->data;
+
+    for (size_t axis = 0; axis < region->rank; axis++)
+        address += region->start[axis] * array->strides[axis];
+    return address;
+}
+
+/* ---- Dividing a region into parts of one shape ---- */
+
+void region_fit_shape(const sercat_region *whole, uint64_t max_nitems, uint64_t *shape)
+{
+    uint64_t nitems = 1;
+
+    for (size_t axis = 0; axis < whole->rank; axis++) {
+        shape[axis] = MAX(1, MIN(shape[axis], whole->shape[axis]));
+        nitems *= shape[axis];
+    }
+    for (size_t axis = whole->rank; axis-- > 0 && whole->shape[axis] > 0;) {
+        uint64_t extent = MIN(whole->shape[axis], shape[axis] * MAX(1, max_nitems / nitems));
+
+        nitems = nitems / shape[axis] * extent;
+        shape[axis] = extent;
+        if (extent < whole->shape[axis])
+            break;
+    }
+}
+
+void region_first_part(const sercat_region *whole, const uint64_t *shape, sercat_region *part)
+{
+    part->rank = whole->rank;
+    for (size_t axis = 0; axis < whole->rank; axis++) {
+        part->start[axis] = whole->start[axis];
+        part->shape[axis] = MIN(shape[axis], whole->shape[axis]);
+    }
+}
+
+bool region_next_part(const sercat_region *whole, const uint64_t *shape, sercat_region *part)
+{
+    for (size_t axis = whole->rank; axis-- > 0;) {
+        uint64_t end = whole->start[axis] + whole->shape[axis];
+        bool has_more = part->start[axis] + part->shape[axis] < end;
+
+        part->start[axis] = has_more ? part->start[axis] + part->shape[axis] : whole->start[axis];
+        part->shape[axis] = MIN(shape[axis], end - part->start[axis]);
+        if (has_more)
+            return true;
+    }
+    return false;
+}
+
+/* ---- Copying ---- */
+
+struct copy {
+    size_t rank;
+    size_t item_nbytes;
+    uint64_t shape[SERCAT_MAX_RANK];
+    size_t from_strides[SERCAT_MAX_RANK];
+    size_t to_strides[SERCAT_MAX_RANK];
+};
+
+static inline void copy_each(const struct copy *copy, size_t item_nbytes, const char *from,
+                             char *to)
+{
+    size_t from_stride = copy->from_strides[copy->rank - 1];
+    size_t to_stride = copy->to_strides[copy->rank - 1];
+
+    for (uint64_t nleft = copy->shape[copy->rank - 1], i = 0; nleft > 0; nleft--, i++)
+        memcpy(to + i * to_stride, from + i * from_stride, item_nbytes);
+}
+
+/* A constant size lets the compiler turn memcpy into one move. */
+static void copy_last_axis(const struct copy *copy, const char *from, char *to)
+{
+    if (copy->item_nbytes == sizeof(uint64_t))
+        copy_each(copy, sizeof(uint64_t), from, to);
+    else if (copy->item_nbytes == sizeof(uint32_t))
+        copy_each(copy, sizeof(uint32_t), from, to);
+    else if (copy->item_nbytes == sizeof(uint16_t))
+        copy_each(copy, sizeof(uint16_t), from, to);
+    else
+        copy_each(copy, copy->item_nbytes, from, to);
+}
+
+static void copy_axes(const struct copy *copy, size_t axis, const char *from, char *to)
+{
+    if (copy->rank == 0) {
+        memcpy(to, from, copy->item_nbytes);
+    } else if (axis + 1 == copy->rank) {
+        copy_last_axis(copy, from, to);
+    } else {
+        for (uint64_t i = 0; i < copy->shape[axis]; i++)
+            copy_axes(copy, axis + 1, from + i * copy->from_strides[axis],
+                      to + i * copy->to_strides[axis]);
+    }
+}
+
+/* Takes the last axes for one large item, as far as their items are adjacent on both sides. */
+static void merge_axes(struct copy *copy)
+{
+    for (; copy->rank > 0; copy->rank--) {
+        size_t last = copy->rank - 1;
+
+        if (copy->shape[last] > 1 && (copy->from_strides[last] != copy->item_nbytes ||
+                                      copy->to_strides[last] != copy->item_nbytes))
+            break;
+        copy->item_nbytes *= copy->shape[last];
+    }
+}
+
+static void set_row_major(size_t *strides, const sercat_region *region, size_t item_nbytes)
+{
+    for (size_t axis = region->rank; axis-- > 0; item_nbytes *= region->shape[axis])
+        strides[axis] = item_nbytes;
+}
+
+void sercat_copy_overlap(size_t item_nbytes, const sercat_region *from_region, const void *from,
+                         const sercat_region *to_region, void *to)
+{
+    struct copy copy = {.rank = from_region->rank, .item_nbytes = item_nbytes};
+
+    set_row_major(copy.from_strides, from_region, item_nbytes);
+    set_row_major(copy.to_strides, to_region, item_nbytes);
+    for (size_t axis = 0; axis < copy.rank; axis++) {
+        uint64_t start = MAX(from_region->start[axis], to_region->start[axis]);
+        uint64_t from_first = start - from_region->start[axis];
+        uint64_t to_first = start - to_region->start[axis];
+
+        if (from_first >= from_region->shape[axis] || to_first >= to_region->shape[axis])
+            return;
+        copy.shape[axis] =
+            MIN(from_region->shape[axis] - from_first, to_region->shape[axis] - to_first);
+        from = (const char *)from + from_first * copy.from_strides[axis];
+        to = (char *)to + to_first * copy.to_strides[axis];
+    }
+    merge_axes(&copy);
+    copy_axes(&copy, 0, from, to);
+}
+
+/* Halves the axis that reaches furthest until a part is small, and releases each part's pages. */
+static void copy_in_parts(struct copy *copy, const char *from, char *to)
+{
+    size_t span_nbytes = 0;
+    size_t widest_nbytes = 0;
+    size_t widest = 0;
+
+    for (size_t axis = 0; axis < copy->rank; axis++) {
+        size_t nbytes = (copy->shape[axis] - 1) * copy->from_strides[axis];
+
+        span_nbytes += nbytes;
+        widest = nbytes > widest_nbytes ? axis : widest;
+        widest_nbytes = MAX(nbytes, widest_nbytes);
+    }
+    if (span_nbytes <= MAX_SPAN_NBYTES) {
+        copy_axes(copy, 0, from, to);
+        input_pass(from, span_nbytes + copy->item_nbytes);
+        return;
+    }
+    uint64_t extent = copy->shape[widest];
+    uint64_t half = extent / 2;
+    copy->shape[widest] = half;
+    copy_in_parts(copy, from, to);
+    copy->shape[widest] = extent - half;
+    copy_in_parts(copy, from + half * copy->from_strides[widest],
+                  to + half * copy->to_strides[widest]);
+    copy->shape[widest] = extent;
+}
+
+void region_gather(const sercat_region *region, const sercat_array *array, void *items)
+{
+    struct copy copy = {.rank = region->rank, .item_nbytes = array->element->nbytes};
+
+    set_row_major(copy.to_strides, region, copy.item_nbytes);
+    for (size_t axis = 0; axis < region->rank; axis++) {
+        copy.shape[axis] = region->shape[axis];
+        copy.from_strides[axis] = array->strides[axis];
+    }
+    merge_axes(&copy);
+    copy_in_parts(&copy, region_address(region, array), items);
+}
