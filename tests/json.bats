@@ -133,13 +133,15 @@ rejects() {
     done
 }
 
-@test "what cereal would not load back from a typed archive is written with a warning" {
-    exits 0 sercat convert "$FIXTURES/cereal/lossy.bin" out.json --types "$FIXTURES/cereal/lossy.layout.json"
+@test "what cereal would not load back from a typed archive is a loss" {
+    refuses "at its NUL" sercat convert "$FIXTURES/cereal/lossy.bin" out.json --types "$FIXTURES/cereal/lossy.layout.json"
+    exits 0 sercat convert --lossy "$FIXTURES/cereal/lossy.bin" out.json --types "$FIXTURES/cereal/lossy.layout.json"
     assert_contains "$stderr" "at its NUL (at .with_nul)" "long double (at .wide_subnormal)"
     cmp out.json "$FIXTURES/cereal/lossy.json"
     succeeds sercat convert out.json untyped.json
     echo '{"values": [1, 1e-4940]}' >edited.json
-    exits 0 sercat convert edited.json out.json --like "$FIXTURES/shogun/floatmax-digits.json"
+    refuses "at its NUL" sercat convert edited.json out.json --like "$FIXTURES/shogun/floatmax-digits.json"
+    exits 0 sercat convert --lossy edited.json out.json --like "$FIXTURES/shogun/floatmax-digits.json"
     assert_contains "$stderr" warning "(at .Wide.values[1])"
 }
 

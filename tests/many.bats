@@ -78,9 +78,11 @@ with open("two.npy", "wb") as file:
     called bzip2 'BZh91AY&SY\01\02'
     called xz '\03757zXZ\0\0'
     called zstd '\x28\xb5\x2f\xfd\04'
-    called CSV 'step,loss\n1,0.5\n'
-    called CSV '1;2\r\n3;4\r\n'
-    called CSV '\xef\xbb\xbf"a,b",c\n"x",2\n'
+    called "Git LFS" 'version https://git-lfs.github.com/spec/v1\noid sha256:87428f\nsize 4\n'
+    called Harwell-Boeing 'Title   0\n  4  1  1  2\nRUA   3  3  4  0\n(40I2) (40I2) (3E25.16)\n'
+    called Harwell-Boeing '1138 BUS\r\n  4  1  1  2\r\nrsa   3  3  4  0\r\n(40I2) (40I2)\r\n'
+    called "C++ source" '#pragma once\nclass A {};\n'
+    called "C++ source" '\xef\xbb\xbf// A game.\n/* Its world. */\n#include <vector>\n'
 }
 
 @test "validate cannot judge a binary without its types, but an empty file is a fault" {

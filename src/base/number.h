@@ -27,7 +27,7 @@ enum number_kind {
     NUMBER_NONE,    /* not a number */
     NUMBER_INTEGER, /* from -2^63 to 2^64 - 1; "-0" is a float */
     NUMBER_FLOAT,
-    NUMBER_WIDE /* fits neither 64 bits nor a double; real is the nearest double */
+    NUMBER_WIDE /* a longer integer, or more digits than a double has; real is the nearest */
 };
 
 struct number {

@@ -83,18 +83,18 @@ static bool has_digits(double value, struct text significant)
 
 /*
  * Up to 17 digits of a float name the nearest double, since that is how doubles are written. More
- * digits, or an integer's, must all be the double's own.
+ * digits must all be the double's own.
  */
-static bool fits_double(struct text text, double value, bool is_integer)
+static bool fits_double(struct text text, double value)
 {
     /* The usual case, and quick to see: "-0.0" and then at most 17 digits. */
     size_t nleading = 0;
     while (nleading < text.nbytes && text.bytes[nleading] <= '0')
         nleading++;
-    if (!is_integer && text.nbytes - nleading <= DBL_DECIMAL_DIG)
+    if (text.nbytes - nleading <= DBL_DECIMAL_DIG)
         return true;
     struct text significant = significant_part(text);
-    if (!is_integer && count_digits(significant) <= DBL_DECIMAL_DIG)
+    if (count_digits(significant) <= DBL_DECIMAL_DIG)
         return true;
     return has_digits(value, significant);
 }
@@ -123,7 +123,7 @@ static struct number parse_float(struct text text, bool is_integer)
         bool in_range;
         read_with_strtold(text, &nearest, &in_range);
         number.real = (double)nearest;
-    } else if (fits_double(text, number.real, is_integer)) {
+    } else if (!is_integer && fits_double(text, number.real)) {
         number.kind = NUMBER_FLOAT;
     }
     return number;

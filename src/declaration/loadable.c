@@ -5,12 +5,6 @@
 
 #include <math.h>
 
-struct unloadable {
-    sercat_context *context;
-    bool has_nul;
-    bool has_subnormal;
-};
-
 static bool has_long_double(const sercat_element *element)
 {
     for (size_t i = 0; i < element->nfields; i++) {
@@ -48,30 +42,27 @@ static bool may_have_any(const sercat_node *nodes, size_t nnodes)
     return false;
 }
 
-static void warn_of_first(struct unloadable *search, const sercat_node *node,
-                          const struct path *path)
+static bool report_losses(sercat_context *context, const sercat_node *node, const struct path *path)
 {
-    if (node_is_container(node)) {
-        if (list_is_plain(node) ||
-            (array_header(node) && !has_long_double(array_header(node)->element)))
-            return;
-        for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-            struct path step = path_stored(path, node, cursor.index);
-            warn_of_first(search, cursor.item, &step);
-        }
-    } else if (!search->has_nul && has_nul(node)) {
-        search->has_nul = path_report(search->context, SERCAT_WARNING, node_source(node), path,
-                                      "cereal's JSON loader will cut this string at its NUL");
-    } else if (!search->has_subnormal && is_subnormal(node)) {
-        search->has_subnormal =
-            path_report(search->context, SERCAT_WARNING, node_source(node), path,
-                        "cereal's JSON loader will refuse this subnormal long double");
+    if (!node_is_container(node) && has_nul(node))
+        return path_report(context, SERCAT_LOSS, node_source(node), path,
+                           "cereal's JSON loader would cut this string at its NUL");
+    if (!node_is_container(node) && is_subnormal(node))
+        return path_report(context, SERCAT_LOSS, node_source(node), path,
+                           "cereal's JSON loader would refuse this subnormal long double");
+    if (list_is_plain(node) ||
+        (array_header(node) && !has_long_double(array_header(node)->element)))
+        return true;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        struct path step = path_stored(path, node, cursor.index);
+        if (!report_losses(context, cursor.item, &step))
+            return false;
     }
+    return true;
 }
 
 bool cereal_check_output(sercat_context *context, const sercat_node *stored, const char *encoding)
 {
-    if (strcmp(encoding, "json") == 0 && may_have_any(stored, 1))
-        warn_of_first(&(struct unloadable){.context = context}, stored, NULL);
-    return true;
+    return strcmp(encoding, "json") != 0 || !may_have_any(stored, 1) ||
+           report_losses(context, stored, NULL);
 }

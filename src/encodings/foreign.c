@@ -3,7 +3,9 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
+#define SURVEYED_NBYTES ((size_t)16 << 10)
 #define NOT_READ ", which sercat does not read"
 #define SIGNATURE(offset, bytes, message)           \
     {                                               \
@@ -26,6 +28,8 @@ static const struct {
     SIGNATURE(0, "\x04\x22\x4D\x18", "this is compressed with LZ4; pipe it through lz4 -dc"),
     SIGNATURE(0, "7z\xBC\xAF\x27\x1C", "this is a 7-Zip archive; unpack it first"),
     SIGNATURE(257, "ustar", "this is a tar archive; unpack it first"),
+    SIGNATURE(0, "version https://git-lfs",
+              "this is a Git LFS pointer, not the file itself; fetch that with git lfs pull"),
     SIGNATURE(0, "PAR1", "this is a Parquet file" NOT_READ),
     SIGNATURE(0, "ARROW1", "this is an Arrow file" NOT_READ),
     SIGNATURE(0, "SQLite format 3", "this is an SQLite database" NOT_READ),
@@ -44,36 +48,63 @@ static bool is_utf16(struct text content)
             (text_starts_with(content, "\xFE\xFF") && !bytes[2] && bytes[3]));
 }
 
-/* Takes a line, and counts its separators outside quotes. A line that is not text has none. */
-static size_t count_separators(struct text *rest, char separator)
+/* Takes the next line, without the blanks at its start. */
+static struct text take_line(struct text *rest)
 {
-    size_t count = 0;
-    bool is_quoted = false;
+    const char *end = memchr(rest->bytes, '\n', rest->nbytes);
+    struct text line = {rest->bytes, end ? (size_t)(end - rest->bytes) : rest->nbytes};
 
-    while (rest->nbytes > 0) {
-        uint8_t byte = (uint8_t)rest->bytes[0];
-        *rest = text_skip(*rest, 1);
-        if (byte == '\n' && !is_quoted)
-            break;
-        if (iscntrl(byte) && !isspace(byte))
-            return 0;
-        is_quoted ^= byte == '"';
-        count += byte == (uint8_t)separator && !is_quoted;
-    }
-    return count;
+    *rest = text_skip(*rest, line.nbytes + (end ? 1 : 0));
+    while (line.nbytes > 0 && isspace((uint8_t)line.bytes[0]))
+        line = text_skip(line, 1);
+    return line;
 }
 
-/* Whether the first two lines have the same number of fields, and do not begin like JSON or XML. */
-static bool is_table(struct text content, char separator)
+/* The third line begins with the matrix's type, such as RUA, and the fourth with a format. */
+static bool is_harwell_boeing(struct text start)
 {
-    struct text rest = text_skip_byte_order_mark(content);
+    static const char *const letters[] = {"RCPIQ", "SUHZR", "AE"};
 
-    while (rest.nbytes > 0 && isspace((uint8_t)rest.bytes[0]))
-        rest = text_skip(rest, 1);
-    if (rest.nbytes == 0 || strchr("{[</%", rest.bytes[0]))
-        return false;
-    size_t count = count_separators(&rest, separator);
-    return count > 0 && count_separators(&rest, separator) == count;
+    take_line(&start);
+    take_line(&start);
+    struct text type = take_line(&start);
+    for (size_t i = 0; i < COUNT_OF(letters); i++) {
+        if (type.nbytes <= i || !strchr(letters[i], toupper((uint8_t)type.bytes[i])))
+            return false;
+    }
+    return text_starts_with(take_line(&start), "(");
+}
+
+static bool is_cxx_source(struct text start)
+{
+    static const char *const openings[] = {"#include",  "#pragma ",   "#ifndef ",  "struct ",
+                                           "template<", "template <", "namespace "};
+
+    while (start.nbytes > 0) {
+        struct text line = take_line(&start);
+        for (size_t i = 0; i < COUNT_OF(openings); i++) {
+            if (text_starts_with(line, openings[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* These formats are text without a signature. */
+static const char *describe_text(struct text content)
+{
+    struct text start = text_skip_byte_order_mark(content);
+
+    start.nbytes = MIN(start.nbytes, SURVEYED_NBYTES);
+    if (start.nbytes == 0 || memchr(start.bytes, '\0', start.nbytes))
+        return NULL;
+    if (is_harwell_boeing(start))
+        return "this is a Harwell-Boeing matrix" NOT_READ "; SciPy's hb_read and mmwrite turn it "
+               "into Matrix Market";
+    if (is_cxx_source(start))
+        return "this is C++ source, not an archive; sercat types FILE --root TYPE makes a "
+               "declaration of it";
+    return NULL;
 }
 
 const char *foreign_describe(struct text content)
@@ -86,7 +117,5 @@ const char *foreign_describe(struct text content)
     }
     if (is_utf16(content))
         return "the text is UTF-16; turn it into UTF-8 with iconv -f UTF-16 -t UTF-8";
-    if (is_table(content, ',') || is_table(content, ';') || is_table(content, '\t'))
-        return "this looks like CSV" NOT_READ;
-    return NULL;
+    return describe_text(content);
 }

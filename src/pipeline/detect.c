@@ -150,6 +150,7 @@ static void bid_by_catalogue(struct auction *auction)
             try_binaries(auction, trial, trial.reading.from ? trial.reading.from : entry->encoding);
     }
     context->settings.validating = is_validating;
+    evidence_weigh(auction);
 }
 
 /* ---- The loop ---- */

@@ -28,7 +28,8 @@ static inline bool decode_takes_declaration(const sercat_encoding *operations)
 struct attempt {
     struct archive archive; /* a copy, as that reader left it */
     bool fits;
-    struct problem error; /* if it does not fit */
+    bool may_fit_by_chance; /* then it does not count as a fit */
+    struct problem error;   /* if it does not fit */
 };
 
 struct auction {
@@ -44,6 +45,17 @@ struct auction {
 bool detect_if_known(struct archive *archive);
 /* The same for an input that can only be a binary, of the declaration or of the catalogue. */
 bool detect_binary(struct archive *archive);
+
+/* ---- evidence.c ---- */
+
+/*
+ * Whether a stored tree has a matrix or a string, whose length is stored before it. Zeros and small
+ * numbers fit many classes by chance, but such data seldom do. fault is where the reading stopped.
+ * It is NULL if the whole input fits, and then a list counts too.
+ */
+bool evidence_has_counted_data(const sercat_node *node, const char *fault);
+/* Rules out the catalogue's fits that may be by chance, or that take floats for integers. */
+void evidence_weigh(struct auction *auction);
 
 /* ---- refusal.c: what to say if the auction has no winner. Reports return false. ---- */
 

@@ -2,7 +2,6 @@
 #include "encodings/foreign.h"
 #include "infer/infer.h"
 #include "pipeline/load.h"
-#include "tree/pieces.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -54,27 +53,6 @@ static const char *describe_text(sercat_context *context, struct text content)
 
 /* ---- Layouts that nearly fit ---- */
 
-/*
- * Zeros and small numbers fit the start of many classes by chance. A matrix or a string, whose
- * length is stored before it, seldom does.
- */
-static bool has_counted_data(const sercat_node *node, const char *fault)
-{
-    name_id previous = NAME_NONE;
-
-    if (node_kind(node) == SERCAT_STRING)
-        return node_text(node).nbytes > 1 && node_source(node) < fault;
-    if (node_has(node, NODE_RUN))
-        return node_width(node) > 1;
-    if (node_is_deferred(node))
-        return true;
-    for (sercat_node *part = NULL; node_next_part(node, &part); previous = node_name(part)) {
-        if ((previous != NAME_NONE && node_name(part) == previous) || has_counted_data(part, fault))
-            return true;
-    }
-    return false;
-}
-
 /* How many bytes a layout of the catalogue fits, or 0 if that may be by chance. */
 static uint64_t nbytes_fitted(const struct attempt *attempt)
 {
@@ -83,7 +61,7 @@ static uint64_t nbytes_fitted(const struct attempt *attempt)
     uint64_t offset = attempt->error.offset;
 
     return trial->reading.entry && partial &&
-                   has_counted_data(partial, trial->input->content.bytes + offset)
+                   evidence_has_counted_data(partial, trial->input->content.bytes + offset)
                ? offset
                : 0;
 }
@@ -117,6 +95,10 @@ static const char *describe_near_miss(const struct auction *auction)
     struct buffer text = {0};
 
     for (size_t i = 0; i < auction->nattempts; i++) {
+        if (auction->attempts[i].may_fit_by_chance)
+            return context_printf(auction->archive->context,
+                                  "it fits %s, but holds so little that this may be chance; ",
+                                  auction->attempts[i].archive.reading.entry->name);
         if (nbytes_fitted(&auction->attempts[i]) > (closest ? closest->error.offset : 0))
             closest = &auction->attempts[i];
     }
@@ -174,6 +156,13 @@ static const char *suggest_guess(const struct archive *archive)
                           *classes ? "; it names the classes " : "", classes);
 }
 
+/* A reader of binaries, which have no signature, says so if it never found its own kind of data. */
+static bool has_only_tried_its_luck(const struct attempt *claimant)
+{
+    return claimant->archive.encoding->operations->model == SERCAT_MODEL_TYPED &&
+           claimant->error.kind == SERCAT_UNSUPPORTED && !claimant->archive.reading.from;
+}
+
 /* The encoding that bid for the first bytes has failed, and nothing else fits. */
 static bool report_claimant(const struct auction *auction, const struct attempt *claimant)
 {
@@ -182,10 +171,8 @@ static bool report_claimant(const struct auction *auction, const struct attempt 
     if (claimant->archive.encoding->operations->model != SERCAT_MODEL_TYPED)
         return report_misfit(auction, claimant, "", "");
     const char *near_miss = describe_near_miss(auction);
-    bool is_unsure = claimant->error.kind == SERCAT_UNSUPPORTED && !archive->reading.from;
-    const char *before = context_printf(
-        archive->context, "%s%s%s", is_unsure ? "the format is not recognised; " : "", near_miss,
-        is_unsure || *near_miss ? "as another binary: " : "");
+    const char *before = context_printf(archive->context, "%s%s", near_miss,
+                                        *near_miss ? "as another binary: " : "");
     return report_misfit(auction, claimant, before, suggest_guess(archive));
 }
 
@@ -212,7 +199,7 @@ bool refusal_report(const struct auction *auction)
     if (archive->reading.library)
         return sercat_report(context, SERCAT_INVALID, NULL, NULL, "%sno layout of %s fits",
                              describe_near_miss(auction), archive->reading.library->name);
-    if (is_claimed)
+    if (is_claimed && !has_only_tried_its_luck(&auction->attempts[0]))
         return report_claimant(auction, &auction->attempts[0]);
     return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                          "the format is not recognised; %sif this is a binary archive, it has no "

@@ -58,8 +58,9 @@ static enum verdict store_float(const sercat_node *number, enum sercat_type type
 
     element_store(type, number, bytes);
     element_load_doubles(type, bytes, 1, 0, &stored);
+    /* jq prints the float 1e20 as an integer. */
     if (node_has(number, NODE_WIDE))
-        return VERDICT_ROUNDED;
+        return number_has_digits(stored, node_spelling(number)) ? VERDICT_EXACT : VERDICT_ROUNDED;
     if (isnan(stored) || stored == node_as_long_double(number))
         return VERDICT_EXACT;
     /* 0.1 is a good float8, but 300 does not mean 288. */

@@ -114,15 +114,28 @@ void json_write_plain(const sercat_node *view, const struct settings *settings,
     json_write(view, &dialect, output);
 }
 
-bool json_print(sercat_context *context, const sercat_node *view, sercat_output *output)
+static bool print_view(sercat_context *context, const sercat_node *view,
+                       enum sercat_problem bad_text, sercat_output *output)
 {
-    const struct text_search search = {is_not_utf8, context, SERCAT_WARNING,
+    const struct text_search search = {is_not_utf8, context, bad_text,
                                        .message = "bytes that are not UTF-8 are shown as U+FFFD"};
 
-    check_text(search, view);
+    if (!check_text(search, view))
+        return false;
     json_write_plain(view, &context->settings, output);
     output_byte(output, '\n');
     return true;
+}
+
+bool json_print(sercat_context *context, const sercat_node *view, sercat_output *output)
+{
+    return print_view(context, view, SERCAT_WARNING, output);
+}
+
+/* A conversion must keep every value, which printing need not. */
+static bool write_plain(sercat_context *context, const sercat_node *view, sercat_output *output)
+{
+    return print_view(context, view, SERCAT_LOSS, output);
 }
 
 const void *json_encoding(void)
@@ -163,7 +176,7 @@ const void *json_plain_encoding(void)
         .extensions = "",
         .model = SERCAT_MODEL_VIEW,
         .flags = SERCAT_TEXT,
-        .write = json_print,
+        .write = write_plain,
     };
 
     return &encoding;

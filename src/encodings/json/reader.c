@@ -316,6 +316,11 @@ int json_bid(const sercat_input *input)
         if ((uint8_t)text.bytes[i] < ' ' && !isspace((uint8_t)text.bytes[i]))
             return SERCAT_BID_NO;
     }
+    /* Source code begins with comments too. */
+    const char *end = text.bytes + text.nbytes;
+    const char *first = text.bytes[0] == '/' ? skip_blanks(text.bytes, end) : end;
+    if (first < end && (*first == '#' || isalpha((uint8_t)*first)))
+        return SERCAT_BID_POSSIBLE;
     if (strchr("{[/", text.bytes[0]))
         return SERCAT_BID_LIKELY;
     bool is_scalar = isdigit((uint8_t)text.bytes[0]) || strchr("\"-", text.bytes[0]) ||

@@ -255,16 +255,6 @@ static bool add_instance(struct pickle *pickle, const struct py_object *object,
 
 /* ---- Any value ---- */
 
-/* Past 64 bits it keeps its digits, even if a double is near enough to have them. */
-static sercat_node long_integer(struct text digits)
-{
-    struct number number = number_parse(digits);
-
-    if (number.kind == NUMBER_FLOAT && number.real != 0)
-        number.kind = NUMBER_WIDE;
-    return node_number(number, digits);
-}
-
 static bool add_by_kind(struct pickle *pickle, struct py_value value, const struct path *path)
 {
     struct py_object *object = value.object;
@@ -328,7 +318,7 @@ bool view_add(struct pickle *pickle, struct py_value value, const struct path *p
     else if (value.kind == PY_FLOAT)
         node = node_float(value.real);
     else if (value.kind == PY_LONG)
-        node = long_integer(value.text);
+        node = node_number(number_parse(value.text), value.text);
     return builder_add(pickle->builder, &node);
 }
 

@@ -32,6 +32,7 @@ struct open_element {
     struct xml_tag tag;
     bool is_undecided;
     bool is_list;
+    bool is_string;
     bool keeps_blanks;
     bool has_type_name;
 };
@@ -94,6 +95,7 @@ static struct xml_event *decide(struct xml_parser *parser, enum xml_event_kind k
 {
     struct xml_event *event = add_event(parser->batch, kind);
     event->tag = parser->element.tag;
+    event->is_string = parser->element.is_string;
     event->type_name = NULL;
     if (parser->element.has_type_name)
         event->type_name =
@@ -151,6 +153,8 @@ static void read_attribute(struct xml_parser *parser, const xmlChar **parts)
         keep_type_name(parser, value);
     else if (!prefix && strcmp(name, "size") == 0 && text_equals(value, "dynamic"))
         parser->element.is_list = true;
+    else if (!prefix && strcmp(name, "as") == 0 && text_equals(value, "string"))
+        parser->element.is_string = true;
     else if (is_space && text_equals(value, "preserve"))
         parser->element.keeps_blanks = true;
     else if (!is_space || !text_equals(value, "default"))

@@ -9,7 +9,8 @@
 
 /*
  * Reading cereal's XML. An element is a list if it has size="dynamic", a record if it has children
- * or is written <a/>, and otherwise text whose kind is guessed.
+ * or is written <a/>, and otherwise text. The kind of text is guessed, unless it has as="string",
+ * an attribute that cereal's loader ignores.
  */
 sercat_node *xml_read(sercat_context *context, const sercat_input *input);
 /* May defer the long lists. */
@@ -58,6 +59,7 @@ struct xml_event {
     enum xml_event_kind kind;
     struct xml_tag tag;
     struct text text;
+    bool is_string;        /* it has as="string" */
     const char *type_name; /* or NULL; see also is_verbatim */
 };
 

@@ -54,7 +54,7 @@ static bool has_room_for(struct xml_reader *reader, const struct xml_event *even
 
 static bool add_text(struct xml_reader *reader, const struct xml_event *event)
 {
-    sercat_node node = node_guess(event->text);
+    sercat_node node = event->is_string ? node_string(event->text) : node_guess(event->text);
     bool is_string = node_kind(&node) == SERCAT_STRING;
     bool is_copied = is_string || event->kind == XML_EVENT_COPIED_TEXT;
 

@@ -11,6 +11,7 @@ struct tag_position {
     name_id name;
     unsigned depth;
     uint64_t number;
+    bool is_beside_number; /* in a list, where a string would make its neighbours strings too */
 };
 
 static void write_element(sercat_output *output, const sercat_node *node,
@@ -118,6 +119,33 @@ static inline void write_name(sercat_output *output, struct tag_position positio
         xml_name_write(output, name_text(position.name, &scratch));
 }
 
+static bool is_spelled_as_other_kind(struct text text)
+{
+    sercat_node guess = node_guess(text);
+
+    return node_kind(&guess) != SERCAT_STRING;
+}
+
+/* Whether a reader without types would take this value, or a neighbour, for another kind. */
+static bool needs_string_mark(const sercat_node *node, struct tag_position position)
+{
+    if ((node_kind(node) != SERCAT_STRING && node_kind(node) != SERCAT_BYTES) ||
+        node_has(node, NODE_GUESSED) || node_type_name(node) != NAME_NONE)
+        return false;
+    if (node_kind(node) == SERCAT_STRING)
+        return position.is_beside_number || is_spelled_as_other_kind(node_text(node));
+    /* Only base64 without padding can look like a number. */
+    if (node_length(node) == 0 || node_length(node) % 3 != 0)
+        return position.is_beside_number;
+    sercat_output text;
+    output_init(&text, NULL, NULL);
+    base64_write(&text, node_text(node));
+    bool is_other =
+        is_spelled_as_other_kind((struct text){text.start, (size_t)(text.next - text.start)});
+    output_free(&text);
+    return position.is_beside_number || is_other;
+}
+
 /* All but its '>'. */
 static void write_start_tag(sercat_output *output, const sercat_node *node,
                             struct tag_position position)
@@ -133,6 +161,8 @@ static void write_start_tag(sercat_output *output, const sercat_node *node,
     }
     if (node_kind(node) == SERCAT_LIST)
         output_string(output, " size=\"dynamic\"");
+    else if (needs_string_mark(node, position))
+        output_string(output, " as=\"string\"");
 }
 
 static void write_end_tag(sercat_output *output, struct tag_position position)
@@ -281,6 +311,16 @@ static void write_fields(sercat_output *output, const sercat_node *record, unsig
                       (struct tag_position){.name = cursor.label, .depth = depth});
 }
 
+/* The items of a list that a declaration has typed are all of one kind. */
+static bool has_number_or_boolean(const sercat_node *list)
+{
+    for (sercat_node *part = NULL; !list_is_typed(list) && node_next_part(list, &part);) {
+        if (node_is_number(part) || node_kind(part) == SERCAT_BOOLEAN || node_has(part, NODE_RUN))
+            return true;
+    }
+    return false;
+}
+
 static void write_element(sercat_output *output, const sercat_node *node,
                           struct tag_position position)
 {
@@ -292,7 +332,9 @@ static void write_element(sercat_output *output, const sercat_node *node,
     if (node_is_container(node)) {
         output_string(output, ">\n");
         if (node_kind(node) == SERCAT_LIST)
-            write_series(output, node, (struct tag_position){.depth = position.depth + 1});
+            write_series(output, node,
+                         (struct tag_position){.depth = position.depth + 1,
+                                               .is_beside_number = has_number_or_boolean(node)});
         else if (node_has(node, NODE_PACKED))
             write_fields(output, node, position.depth + 1);
         else

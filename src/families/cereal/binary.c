@@ -1,13 +1,10 @@
 /* The encodings binary and portable. */
 #include "families/cereal/binary.h"
 
-#include "base/memory.h"
 #include "families/cereal/cereal.h"
 #include "families/shogun/shogun.h"
 #include "io/input.h"
 #include "io/output.h"
-
-#include <stdlib.h>
 
 /* Text mode puts a CR before every LF. */
 static bool has_only_cr_lf(struct text content)
@@ -35,23 +32,6 @@ static bool fits(const sercat_context *context, struct text content, struct deco
     return ok;
 }
 
-static bool fits_without_text_mode(const sercat_context *context, struct text content,
-                                   struct decoding decoding, bool is_portable)
-{
-    if (!has_only_cr_lf(content) || content.nbytes >= context->settings.max_size)
-        return false;
-    char *bytes = memory_allocate(content.nbytes, 1);
-    size_t nbytes = 0;
-    for (size_t i = 0; i < content.nbytes; i++) {
-        if (content.bytes[i] == '\n')
-            nbytes--;
-        bytes[nbytes++] = content.bytes[i];
-    }
-    bool ok = fits(context, (struct text){bytes, nbytes}, decoding, is_portable);
-    free(bytes);
-    return ok;
-}
-
 /* The likely cause of a misfit, or NULL. */
 static const char *diagnose(const sercat_context *context, struct text content,
                             struct decoding decoding, bool is_portable)
@@ -59,14 +39,14 @@ static const char *diagnose(const sercat_context *context, struct text content,
     struct declaration narrow = *decoding.declaration;
     bool has_long_sizes = narrow.size_type == SERCAT_TYPE_UINT64;
 
-    if (fits_without_text_mode(context, content, decoding, is_portable))
-        return "the file fits if each CR LF is read as LF, so it was written in text mode: open "
-               "the stream with std::ios::binary";
     narrow.size_type = SERCAT_TYPE_UINT32;
     decoding.declaration = &narrow;
     if (has_long_sizes && fits(context, content, decoding, is_portable))
         return "the file fits with sizes of 32 bits: add \"size_type\": \"uint32\" to the "
                "declaration";
+    if (has_only_cr_lf(content))
+        return "every LF in the file follows a CR, as if it was written in text mode: open the "
+               "stream with std::ios::binary";
     return NULL;
 }
 
@@ -108,7 +88,7 @@ static sercat_node *read_declared(sercat_context *context, const sercat_input *i
     decoding->progress = progress_to(fault, decoding->reading.partial, content, is_portable);
     const char *cause = diagnose(context, content, *decoding, is_portable);
     if (cause) {
-        decoding->progress = UINT64_MAX;
+        decoding->progress = has_only_cr_lf(content) ? decoding->progress : UINT64_MAX;
         fault->message = context_printf(context, "%s; %s", fault->message, cause);
     }
     return NULL;
