@@ -3,6 +3,7 @@
 #define SERCAT_BASE_NUMBER_H
 
 #include "base/text.h"
+#include "sercat/plugin.h"
 
 /* Room that any number_format function may use, also past the end that it returns. */
 #define NUMBER_MAX_NBYTES 48
@@ -52,17 +53,10 @@ bool number_parse_long_double(struct text text, long double *value);
  */
 bool number_has_digits(double value, struct text written);
 
-/* The layout of a binary float that is narrower than a double: sign, exponent and fraction. */
-struct float_format {
-    unsigned exponent_nbits;
-    unsigned fraction_nbits;
-    bool has_infinity; /* if not, the highest exponent holds numbers too, and NaN is all ones */
-};
-
-/* Exact, and keeps the bits of a NaN. */
-double number_decode_float(const struct float_format *format, uint32_t bits);
+/* These two are for floats that are narrower than a double. Exact, and keeps the bits of a NaN. */
+double number_decode_float(const struct sercat_float_format *format, uint32_t bits);
 /* The nearest, ties to even. Too large a value becomes infinite, or else the largest there is. */
-uint32_t number_encode_float(const struct float_format *format, double value);
+uint32_t number_encode_float(const struct sercat_float_format *format, double value);
 
 /* The x87 format, which files hold, whatever this machine's long double is. */
 long double number_load_long_double(const void *bytes);

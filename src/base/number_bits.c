@@ -12,23 +12,23 @@
 #define X87_BIAS 16383
 #define X87_INTEGER_BIT (UINT64_C(1) << 63)
 
-static int bias_of(const struct float_format *format)
+static int bias_of(const struct sercat_float_format *format)
 {
     return (1 << (format->exponent_nbits - 1)) - 1;
 }
 
-static uint32_t sign_bit(const struct float_format *format)
+static uint32_t sign_bit(const struct sercat_float_format *format)
 {
     return UINT32_C(1) << (format->exponent_nbits + format->fraction_nbits);
 }
 
 /* The lowest bit pattern that is not finite. */
-static uint32_t first_nonfinite(const struct float_format *format)
+static uint32_t first_nonfinite(const struct sercat_float_format *format)
 {
     return sign_bit(format) - (format->has_infinity ? UINT32_C(1) << format->fraction_nbits : 1);
 }
 
-double number_decode_float(const struct float_format *format, uint32_t bits)
+double number_decode_float(const struct sercat_float_format *format, uint32_t bits)
 {
     uint32_t magnitude = bits & (sign_bit(format) - 1);
     uint64_t exponent = magnitude >> format->fraction_nbits;
@@ -46,7 +46,7 @@ double number_decode_float(const struct float_format *format, uint32_t bits)
     return *(double *)memcpy(&value, &wide, sizeof value);
 }
 
-static uint32_t encode_nan(const struct float_format *format, double value)
+static uint32_t encode_nan(const struct sercat_float_format *format, double value)
 {
     uint32_t fraction_end = UINT32_C(1) << format->fraction_nbits;
     uint64_t wide;
@@ -57,7 +57,7 @@ static uint32_t encode_nan(const struct float_format *format, double value)
     return first_nonfinite(format) | (fraction != 0 ? fraction : fraction_end / 2);
 }
 
-uint32_t number_encode_float(const struct float_format *format, double value)
+uint32_t number_encode_float(const struct sercat_float_format *format, double value)
 {
     uint32_t sign = signbit(value) ? sign_bit(format) : 0;
     uint32_t largest = first_nonfinite(format) - (format->has_infinity ? 0 : 1);

@@ -72,12 +72,7 @@ bool reference_rebase(sercat_context *context, sercat_node *value, const struct 
 /* For a view whose values have been replaced: a link that differs from its target is a loss. */
 bool container_check_links(sercat_context *context, const sercat_node *view);
 
-/* ---- Items ---- */
-
-bool datatype_has_form(const sercat_datatype *datatype, enum sercat_form form);
-/* As sercat_element_for(), but text of a fixed width is taken for bytes. */
-const sercat_element *datatype_raw_element(sercat_context *context,
-                                           const sercat_datatype *datatype);
+/* ---- Dates ---- */
 
 #define DATE_MAX_NBYTES 96
 

@@ -3,25 +3,25 @@
 
 #include "tree/builder.h"
 
-/* What is worked out once for a datatype, and not for each of its items. */
+/* What is worked out once for an element, and not for each of its items. */
 struct recipe {
-    const sercat_datatype *datatype;
-    const sercat_element *element; /* NULL unless the items can be packed */
-    const struct recipe *inner;    /* one for each part, or one for the item */
-    name_id name;                  /* of a part */
+    const sercat_element *element;
+    bool can_pack;
+    const struct recipe *inner; /* one for each field, or one for the item */
+    name_id name;               /* of a field */
 };
 
-static struct recipe prepare(sercat_context *context, const sercat_datatype *datatype)
+static struct recipe prepare(sercat_context *context, const sercat_element *element)
 {
-    struct recipe recipe = {datatype, sercat_element_for(context, datatype), NULL, NAME_NONE};
-    size_t ninner = datatype->item ? 1 : datatype->parts ? datatype->count : 0;
+    struct recipe recipe = {element, sercat_can_pack(element), NULL, NAME_NONE};
+    size_t ninner = element->item ? 1 : element->nfields;
 
-    if (recipe.element)
+    if (recipe.can_pack)
         return recipe;
     struct recipe *inner = sercat_allocate(context, ninner * sizeof *inner);
     for (size_t i = 0; i < ninner; i++) {
-        inner[i] = prepare(context, datatype->item ? datatype->item : datatype->parts[i].datatype);
-        inner[i].name = datatype->item ? NAME_NONE : name_of(datatype->parts[i].name);
+        inner[i] = prepare(context, element->item ? element->item : element->fields[i].element);
+        inner[i].name = element->item ? NAME_NONE : name_of(element->fields[i].name);
     }
     recipe.inner = inner;
     return recipe;
@@ -56,27 +56,27 @@ static bool add_wide_text(sercat_builder *builder, const char *item, size_t nbyt
     return ok;
 }
 
-static bool add_text(sercat_builder *builder, const sercat_datatype *datatype, const char *item)
+static bool add_text(sercat_builder *builder, const sercat_element *element, const char *item)
 {
-    char padding = datatype->padding == SERCAT_SPACE_PADDED ? ' ' : '\0';
-    struct text text = {item, datatype->nbytes};
+    char padding = element->padding == SERCAT_SPACE_PADDED ? ' ' : '\0';
+    struct text text = {item, element->nbytes};
 
-    if (datatype->charset == SERCAT_UTF32)
-        return add_wide_text(builder, item, datatype->nbytes);
-    if (datatype->padding == SERCAT_NUL_ENDED)
+    if (element->charset == SERCAT_UTF32)
+        return add_wide_text(builder, item, element->nbytes);
+    if (element->padding == SERCAT_NUL_ENDED)
         text.nbytes = strnlen(item, text.nbytes);
     while (text.nbytes > 0 && item[text.nbytes - 1] == padding)
         text.nbytes--;
     return builder_add_string(builder, text, NULL);
 }
 
-static bool add_date(sercat_builder *builder, const sercat_datatype *datatype, const char *item)
+static bool add_date(sercat_builder *builder, const sercat_element *element, const char *item)
 {
     char text[DATE_MAX_NBYTES];
     int64_t count;
 
     memcpy(&count, item, sizeof count);
-    return date_format(count, datatype->tag, text)
+    return date_format(count, element->tag, text)
                ? builder_add_string(builder, text_of(text), NULL)
                : refuse(builder, "a date has no known unit, or is beyond any calendar");
 }
@@ -98,33 +98,32 @@ static bool add_items(sercat_builder *builder, const struct recipe *recipe, cons
 static bool add_vector(sercat_builder *builder, const struct recipe *recipe, const char *items,
                        uint64_t nitems)
 {
-    return add_items(builder, recipe, items, 1, &nitems, SERCAT_ROW_MAJOR,
-                     recipe->datatype->nbytes);
+    return add_items(builder, recipe, items, 1, &nitems, SERCAT_ROW_MAJOR, recipe->element->nbytes);
 }
 
 static bool add_item(sercat_builder *builder, const struct recipe *recipe, const char *item)
 {
-    const sercat_datatype *datatype = recipe->datatype;
+    const sercat_element *element = recipe->element;
     sercat_sequence sequence;
 
-    switch (datatype->form) {
+    switch (element->form) {
     case SERCAT_FORM_TEXT:
-        return add_text(builder, datatype, item);
+        return add_text(builder, element, item);
     case SERCAT_FORM_DATE:
-        return add_date(builder, datatype, item);
+        return add_date(builder, element, item);
     case SERCAT_FORM_STRING:
     case SERCAT_FORM_REFERENCE:
-        return add_pointer(builder, datatype->form, item);
+        return add_pointer(builder, element->form, item);
     case SERCAT_FORM_SEQUENCE:
         memcpy(&sequence, item, sizeof sequence);
         return add_vector(builder, recipe->inner, sequence.items, sequence.nitems);
     case SERCAT_FORM_ARRAY:
-        return add_vector(builder, recipe->inner, item, datatype->count);
+        return add_vector(builder, recipe->inner, item, element->nfields);
     default:
         sercat_begin_record(builder);
-        for (size_t i = 0; i < datatype->count; i++) {
+        for (size_t i = 0; i < element->nfields; i++) {
             builder_set_name(builder, recipe->inner[i].name);
-            if (!add_items(builder, &recipe->inner[i], item + datatype->parts[i].offset, 0, NULL,
+            if (!add_items(builder, &recipe->inner[i], item + element->fields[i].offset, 0, NULL,
                            SERCAT_ROW_MAJOR, 0))
                 return false;
         }
@@ -136,7 +135,7 @@ static bool add_item(sercat_builder *builder, const struct recipe *recipe, const
 static bool add_items(sercat_builder *builder, const struct recipe *recipe, const char *items,
                       size_t rank, const uint64_t *shape, enum sercat_order order, size_t stride)
 {
-    if (recipe->element) {
+    if (recipe->can_pack) {
         sercat_add_array(builder, recipe->element, items, rank, shape, order);
         return !builder_has_failed(builder);
     }
@@ -152,11 +151,11 @@ static bool add_items(sercat_builder *builder, const struct recipe *recipe, cons
     return ok && sercat_end(builder);
 }
 
-void sercat_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
+void sercat_add_items(sercat_builder *builder, const sercat_element *element, const void *items,
                       size_t rank, const uint64_t *shape, enum sercat_order order)
 {
-    struct recipe recipe = prepare(builder_context(builder), datatype);
-    size_t stride = datatype->nbytes;
+    struct recipe recipe = prepare(builder_context(builder), element);
+    size_t stride = element->nbytes;
 
     for (size_t axis = 0; axis < rank; axis++)
         stride *= shape[axis] > 0 && (axis == 0 || order == SERCAT_COLUMN_MAJOR) ? 1 : shape[axis];

@@ -58,7 +58,7 @@ static bool follow_root(const struct group_lowering *lowering, sercat_node *node
     if (!is_cycle)
         storage->link = SERCAT_NO_LINK;
     if (!is_cycle &&
-        !(storage->datatype && datatype_has_form(storage->datatype, SERCAT_FORM_REFERENCE)))
+        !(storage->element && sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE))))
         return true;
     bool ok = reference_rebase(lowering->context, node, lowering->root);
     storage->target = reference_target(lowering->context, node);
@@ -154,13 +154,13 @@ static bool lower_member(const struct group_lowering *lowering, struct collectio
     struct origin origin = origin_of(&member) ? *origin_of(&member) : (struct origin){0};
     sercat_storage *storage = &origin.storage;
 
-    if (node_has(&member, NODE_DATASET) && !storage->datatype && !storage->link) {
+    if (node_has(&member, NODE_DATASET) && !storage->element && !storage->link) {
         const sercat_storage *derived = sercat_storage_for(context, &member);
         if (derived)
             *storage = *derived;
         else
             node_clear(&member, NODE_DATASET);
-    } else if (storage->datatype) {
+    } else if (storage->element) {
         follow_shape(context, &member, storage);
     }
     storage->path = storage->path ? storage->path : path_string(context, path);

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 static bool put_items(sercat_context *context, const sercat_node *node,
-                      const sercat_datatype *datatype, size_t rank, const uint64_t *shape,
+                      const sercat_element *element, size_t rank, const uint64_t *shape,
                       char **next, const struct path *path);
 
 static bool report_mismatch(sercat_context *context, const sercat_node *node, const char *wanted,
@@ -17,32 +17,31 @@ static bool report_mismatch(sercat_context *context, const sercat_node *node, co
 }
 
 static bool put_vector(sercat_context *context, const sercat_node *node,
-                       const sercat_datatype *datatype, uint64_t nitems, char *items,
+                       const sercat_element *element, uint64_t nitems, char *items,
                        const struct path *path)
 {
-    return put_items(context, node, datatype, 1, &nitems, &items, path);
+    return put_items(context, node, element, 1, &nitems, &items, path);
 }
 
-static bool put_number(sercat_context *context, sercat_node value, const sercat_datatype *datatype,
+static bool put_number(sercat_context *context, sercat_node value, const sercat_element *element,
                        char *item, const struct path *path)
 {
-    if (element_is_complex(datatype->type)) {
-        sercat_datatype part = {.type = element_complex_part(datatype->type),
-                                .nbytes = datatype->nbytes / 2};
-        return put_vector(context, &value, &part, 2, item, path);
+    if (element_is_complex(element->type)) {
+        return put_vector(context, &value, sercat_element_of(element_complex_part(element->type)),
+                          2, item, path);
     }
-    if (datatype->type != SERCAT_TYPE_BYTES) {
-        if (!convert_scalar(context, &value, datatype->type, path))
+    if (element->type != SERCAT_TYPE_BYTES) {
+        if (!convert_scalar(context, &value, element->type, path))
             return false;
-        element_store(datatype->type, &value, item);
+        element_store(element->type, &value, item);
         return true;
     }
     if (!convert_bytes(context, &value, path))
         return false;
-    if (node_length(&value) != datatype->nbytes)
+    if (node_length(&value) != element->nbytes)
         return report_mismatch(context, &value,
-                               context_printf(context, "%zu bytes", datatype->nbytes), path);
-    memcpy(item, node_text(&value).bytes, datatype->nbytes);
+                               context_printf(context, "%zu bytes", element->nbytes), path);
+    memcpy(item, node_text(&value).bytes, element->nbytes);
     return true;
 }
 
@@ -61,27 +60,27 @@ static struct text put_wide_text(struct text text, size_t nbytes, char *item)
     return text;
 }
 
-static bool put_text(sercat_context *context, struct text text, const sercat_datatype *datatype,
+static bool put_text(sercat_context *context, struct text text, const sercat_element *element,
                      char *item, const struct path *path)
 {
-    char padding = datatype->padding == SERCAT_SPACE_PADDED ? ' ' : '\0';
-    bool fits = text.nbytes <= datatype->nbytes;
+    char padding = element->padding == SERCAT_SPACE_PADDED ? ' ' : '\0';
+    bool fits = text.nbytes <= element->nbytes;
 
-    if (datatype->charset == SERCAT_UTF32) {
-        fits = put_wide_text(text, datatype->nbytes, item).nbytes == 0;
+    if (element->charset == SERCAT_UTF32) {
+        fits = put_wide_text(text, element->nbytes, item).nbytes == 0;
     } else {
-        memset(item, padding, datatype->nbytes);
-        memcpy(item, text.bytes, fits ? text.nbytes : datatype->nbytes);
+        memset(item, padding, element->nbytes);
+        memcpy(item, text.bytes, fits ? text.nbytes : element->nbytes);
     }
     if ((text.nbytes > 0 && text.bytes[text.nbytes - 1] == padding) ||
-        (datatype->padding == SERCAT_NUL_ENDED && memchr(text.bytes, '\0', text.nbytes)))
+        (element->padding == SERCAT_NUL_ENDED && memchr(text.bytes, '\0', text.nbytes)))
         fits = false;
     return fits ||
            path_report(context, SERCAT_LOSS, NULL, path,
-                       "this string does not fit padded text of %zu bytes", datatype->nbytes);
+                       "this string does not fit padded text of %zu bytes", element->nbytes);
 }
 
-static bool put_string(sercat_context *context, sercat_node value, const sercat_datatype *datatype,
+static bool put_string(sercat_context *context, sercat_node value, const sercat_element *element,
                        char *item, const struct path *path)
 {
     int64_t count;
@@ -89,10 +88,10 @@ static bool put_string(sercat_context *context, sercat_node value, const sercat_
     if (!convert_string(context, &value, path))
         return false;
     struct text text = node_text(&value);
-    if (datatype->form == SERCAT_FORM_TEXT)
-        return put_text(context, text, datatype, item, path);
-    if (datatype->form == SERCAT_FORM_DATE) {
-        bool is_date = date_parse(text, datatype->tag, &count);
+    if (element->form == SERCAT_FORM_TEXT)
+        return put_text(context, text, element, item, path);
+    if (element->form == SERCAT_FORM_DATE) {
+        bool is_date = date_parse(text, element->tag, &count);
         memcpy(item, &count, sizeof count);
         return is_date ||
                report_mismatch(context, &value, "dates to the last digit of their unit", path);
@@ -114,7 +113,7 @@ static bool put_reference(sercat_context *context, const sercat_node *node, char
 }
 
 static bool put_sequence(sercat_context *context, const sercat_node *node,
-                         const sercat_datatype *item_type, char *item, const struct path *path)
+                         const sercat_element *item_type, char *item, const struct path *path)
 {
     char *items = sercat_allocate_array(context, node_count(node), item_type->nbytes);
     sercat_sequence sequence = {node_count(node), items};
@@ -123,71 +122,69 @@ static bool put_sequence(sercat_context *context, const sercat_node *node,
     return items && put_vector(context, node, item_type, sequence.nitems, items, path);
 }
 
-/* Members pair by position, but must have the parts' names if they have any. */
+/* Members pair by position, but must have the fields' names if they have any. */
 static bool put_record(sercat_context *context, const sercat_node *node,
-                       const sercat_datatype *datatype, char *item, const struct path *path)
+                       const sercat_element *element, char *item, const struct path *path)
 {
-    if (!node_is_container(node) || node_count(node) != datatype->count)
+    if (!node_is_container(node) || node_count(node) != element->nfields)
         return report_mismatch(context, node, "records with other members", path);
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        const sercat_part *part = &datatype->parts[cursor.index];
-        struct path part_path = path_item(path, &cursor);
-        char *next = item + part->offset;
-        if (cursor.label != NAME_NONE && !name_is(cursor.label, part->name))
+        const sercat_field *field = &element->fields[cursor.index];
+        struct path field_path = path_item(path, &cursor);
+        char *next = item + field->offset;
+        if (cursor.label != NAME_NONE && !name_is(cursor.label, field->name))
             return report_mismatch(context, node, "records with other members", path);
-        if (!put_items(context, cursor.item, part->datatype, 0, NULL, &next, &part_path))
+        if (!put_items(context, cursor.item, field->element, 0, NULL, &next, &field_path))
             return false;
     }
     return true;
 }
 
 static bool put_item(sercat_context *context, const sercat_node *node,
-                     const sercat_datatype *datatype, char *item, const struct path *path)
+                     const sercat_element *element, char *item, const struct path *path)
 {
-    switch (datatype->form) {
+    switch (element->form) {
     case SERCAT_FORM_DATE:
     case SERCAT_FORM_TEXT:
     case SERCAT_FORM_STRING:
-        return put_string(context, *node, datatype, item, path);
+        return put_string(context, *node, element, item, path);
     case SERCAT_FORM_REFERENCE:
         return put_reference(context, node, item, path);
     case SERCAT_FORM_SEQUENCE:
-        return put_sequence(context, node, datatype->item, item, path);
+        return put_sequence(context, node, element->item, item, path);
     case SERCAT_FORM_ARRAY:
-        return put_vector(context, node, datatype->item, datatype->count, item, path);
+        return put_vector(context, node, element->item, element->nfields, item, path);
     case SERCAT_FORM_RECORD:
-        return put_record(context, node, datatype, item, path);
+        return put_record(context, node, element, item, path);
     default:
-        return put_number(context, *node, datatype, item, path);
+        return put_number(context, *node, element, item, path);
     }
 }
 
 /* Moves *next past what it stored. */
 static bool put_items(sercat_context *context, const sercat_node *node,
-                      const sercat_datatype *datatype, size_t rank, const uint64_t *shape,
+                      const sercat_element *element, size_t rank, const uint64_t *shape,
                       char **next, const struct path *path)
 {
     if (rank == 0) {
-        *next += datatype->nbytes;
-        return put_item(context, node, datatype, *next - datatype->nbytes, path);
+        *next += element->nbytes;
+        return put_item(context, node, element, *next - element->nbytes, path);
     }
     if (node_kind(node) != SERCAT_LIST || node_count(node) != *shape)
         return report_mismatch(context, node, context_printf(context, "a list of %" PRIu64, *shape),
                                path);
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path item_path = path_item(path, &cursor);
-        if (!put_items(context, cursor.item, datatype, rank - 1, shape + 1, next, &item_path))
+        if (!put_items(context, cursor.item, element, rank - 1, shape + 1, next, &item_path))
             return false;
     }
     return true;
 }
 
-static bool is_packed_as(sercat_context *context, const sercat_array *array,
-                         const sercat_storage *storage)
+static bool is_packed_as(const sercat_array *array, const sercat_storage *storage)
 {
-    const sercat_element *element = sercat_element_for(context, storage->datatype);
-
-    return element && element_equals(element, array->element) && array->rank == storage->rank &&
+    return sercat_can_pack(storage->element) && element_equals(storage->element, array->element) &&
+           array->rank == storage->rank &&
            (array->rank == 0 ||
             memcmp(array->shape, storage->shape, array->rank * sizeof *array->shape) == 0);
 }
@@ -199,12 +196,12 @@ const void *sercat_get_items(sercat_context *context, const sercat_node *node,
     uint64_t nitems = array_nitems(&(sercat_array){.rank = storage->rank, .shape = storage->shape});
     size_t nproblems = context->nproblems;
 
-    *nbytes = (size_t)nitems * storage->datatype->nbytes;
-    if (array && is_packed_as(context, array, storage))
+    *nbytes = (size_t)nitems * storage->element->nbytes;
+    if (array && is_packed_as(array, storage))
         return array_contiguous_data(context, array_of(node), SERCAT_ROW_MAJOR);
-    char *items = sercat_allocate_array(context, nitems, storage->datatype->nbytes);
+    char *items = sercat_allocate_array(context, nitems, storage->element->nbytes);
     char *next = items;
-    bool ok = items && put_items(context, node, storage->datatype, storage->rank, storage->shape,
+    bool ok = items && put_items(context, node, storage->element, storage->rank, storage->shape,
                                  &next, NULL);
     path_prefix_problems_with(context, nproblems, storage->path);
     return ok ? items : NULL;

@@ -106,7 +106,7 @@ static bool check_links(sercat_context *context, const sercat_node *root, const 
     for (struct cursor cursor = cursor_start(group); cursor_next(&cursor);) {
         const struct origin *origin = origin_of(cursor.item);
         struct path member_path = path_item(path, &cursor);
-        if (!origin || (origin->role != SERCAT_GROUP && !origin->storage.datatype))
+        if (!origin || (origin->role != SERCAT_GROUP && !origin->storage.element))
             continue;
         const char *name = origin->storage.link ? origin->storage.target : NULL;
         const sercat_node *target = name ? find_target(*name == '/' ? root : group, name) : NULL;

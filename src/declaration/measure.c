@@ -111,7 +111,8 @@ static const sercat_element *packed_element(sercat_context *context, const struc
         fields[i] = (sercat_field){field_name(context, name), offset, part->packed};
         offset += part->packed->nbytes;
     }
-    return new_element(context, (sercat_element){SERCAT_TYPE_RECORD, offset, nfields, fields});
+    return new_element(context,
+                       (sercat_element){SERCAT_TYPE_RECORD, offset, nfields, .fields = fields});
 }
 
 /* ---- In C ---- */
@@ -165,8 +166,8 @@ static const sercat_element *c_element(sercat_context *context, const struct typ
         fields[i] = (sercat_field){field_name(context, member->label), member->c_offset,
                                    member->type->c_element};
     }
-    return new_element(
-        context, (sercat_element){SERCAT_TYPE_RECORD, type->c_nbytes, type->nmembers, fields});
+    return new_element(context, (sercat_element){SERCAT_TYPE_RECORD, type->c_nbytes, type->nmembers,
+                                                 .fields = fields});
 }
 
 /* Sets min_nbytes, packed and the c_ members. What the type holds by value must have them. */

@@ -123,7 +123,7 @@ bool compare_references(struct comparison *comparison, const struct location *lo
                         const sercat_node *old_value, const sercat_node *new_value);
 /* Compares what the stored trees hold and the views leave out, under the selected paths. */
 void compare_bookkeeping(struct comparison *comparison);
-/* Reports datatypes that differ in meaning. False if a value was not read. Either may be NULL. */
+/* Reports elements that differ in meaning. False if a value was not read. Either may be NULL. */
 bool compare_storages(struct comparison *comparison, const struct location *location,
                       const sercat_node *old_value, const sercat_node *new_value);
 /* Follows the location's selector. Either value may be NULL. */

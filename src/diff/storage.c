@@ -1,4 +1,4 @@
-/* What a container says of a member beside its value: its datatype, or that it was not read. */
+/* What a container says of a member beside its value: its element, or that it was not read. */
 #include "diff/comparison.h"
 #include "sercat/container.h"
 
@@ -6,10 +6,10 @@
 
 #define MAX_LISTED_LABELS 4
 
-static bool has_label(const sercat_datatype *datatype, const sercat_enumerator *label, size_t guess)
+static bool has_label(const sercat_element *element, const sercat_enumerator *label, size_t guess)
 {
-    for (size_t i = 0; i < datatype->count; i++) {
-        const sercat_enumerator *other = &datatype->labels[(guess + i) % datatype->count];
+    for (size_t i = 0; i < element->nlabels; i++) {
+        const sercat_enumerator *other = &element->labels[(guess + i) % element->nlabels];
         if (other->value == label->value && strcmp(other->name, label->name) == 0)
             return true;
     }
@@ -17,29 +17,29 @@ static bool has_label(const sercat_datatype *datatype, const sercat_enumerator *
 }
 
 /* Describes an enum by the labels that another lacks, and returns whether there are any. */
-static bool describe_labels(const sercat_datatype *datatype, const sercat_datatype *other,
+static bool describe_labels(const sercat_element *element, const sercat_element *other,
                             struct buffer *text)
 {
     size_t nlisted = 0;
 
     buffer_append_string(text, "enum {");
-    for (size_t i = 0; i < datatype->count && nlisted < MAX_LISTED_LABELS; i++) {
-        if (has_label(other, &datatype->labels[i], i))
+    for (size_t i = 0; i < element->nlabels && nlisted < MAX_LISTED_LABELS; i++) {
+        if (has_label(other, &element->labels[i], i))
             continue;
-        buffer_append_printable(text, text_of(datatype->labels[i].name));
-        buffer_printf(text, " = %" PRId64 ", ", datatype->labels[i].value);
+        buffer_append_printable(text, text_of(element->labels[i].name));
+        buffer_printf(text, " = %" PRId64 ", ", element->labels[i].value);
         nlisted++;
     }
-    if (nlisted == datatype->count)
+    if (nlisted == element->nlabels)
         text->nbytes -= strlen(", ");
-    buffer_append_string(text, nlisted == datatype->count ? "}" : "...}");
+    buffer_append_string(text, nlisted == element->nlabels ? "}" : "...}");
     return nlisted > 0;
 }
 
-static bool describe_unit(const sercat_datatype *datatype, const sercat_datatype *other,
+static bool describe_unit(const sercat_element *element, const sercat_element *other,
                           struct buffer *text)
 {
-    const char *unit = datatype->tag ? datatype->tag : "";
+    const char *unit = element->tag ? element->tag : "";
 
     buffer_append_string(text, "duration[");
     buffer_append_printable(text, text_of(unit));
@@ -47,8 +47,8 @@ static bool describe_unit(const sercat_datatype *datatype, const sercat_datatype
     return strcmp(unit, other->tag ? other->tag : "") != 0;
 }
 
-/* Whether equal values would mean different things in two datatypes. Then says how. */
-static bool meanings_differ(const sercat_datatype *old_type, const sercat_datatype *new_type,
+/* Whether equal values would mean different things in two elements. Then says how. */
+static bool meanings_differ(const sercat_element *old_type, const sercat_element *new_type,
                             struct buffer *old_text, struct buffer *new_text)
 {
     if (!old_type || !new_type || old_type->form != new_type->form)
@@ -58,19 +58,19 @@ static bool meanings_differ(const sercat_datatype *old_type, const sercat_dataty
     if (old_type->form == SERCAT_FORM_DURATION)
         return describe_unit(old_type, new_type, old_text) &&
                describe_unit(new_type, old_type, new_text);
-    if (old_type->form == SERCAT_FORM_ENUM && old_type->count > 0 && new_type->count > 0) {
+    if (old_type->form == SERCAT_FORM_ENUM && old_type->nlabels > 0 && new_type->nlabels > 0) {
         bool has_lost = describe_labels(old_type, new_type, old_text);
         return describe_labels(new_type, old_type, new_text) || has_lost;
     }
     if (old_type->form != SERCAT_FORM_RECORD)
         return meanings_differ(old_type->item, new_type->item, old_text, new_text);
-    for (size_t i = 0; i < old_type->count; i++) {
-        const sercat_part *old_part = &old_type->parts[i];
-        for (size_t j = 0; j < new_type->count; j++) {
-            const sercat_part *new_part = &new_type->parts[(i + j) % new_type->count];
-            if (old_part->name && new_part->name && strcmp(old_part->name, new_part->name) != 0)
+    for (size_t i = 0; i < old_type->nfields; i++) {
+        const sercat_field *old_field = &old_type->fields[i];
+        for (size_t j = 0; j < new_type->nfields; j++) {
+            const sercat_field *new_field = &new_type->fields[(i + j) % new_type->nfields];
+            if (old_field->name && new_field->name && strcmp(old_field->name, new_field->name) != 0)
                 continue;
-            if (meanings_differ(old_part->datatype, new_part->datatype, old_text, new_text))
+            if (meanings_differ(old_field->element, new_field->element, old_text, new_text))
                 return true;
             break;
         }
@@ -126,7 +126,7 @@ bool compare_storages(struct comparison *comparison, const struct location *loca
     }
     if (!old_storage || !new_storage)
         return true;
-    if (meanings_differ(old_storage->datatype, new_storage->datatype, &old_text, &new_text))
+    if (meanings_differ(old_storage->element, new_storage->element, &old_text, &new_text))
         location_report(
             comparison, location,
             (struct finding){FINDING_TYPE, .old_type = old_text.bytes, .new_type = new_text.bytes});

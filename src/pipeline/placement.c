@@ -121,7 +121,7 @@ static enum placement place_from_origin(const sercat_node *node, const struct or
 static bool decides_place(const struct origin *origin)
 {
     return origin && (origin->role != SERCAT_ATTRIBUTE || origin->name != NAME_NONE ||
-                      origin->storage.datatype);
+                      origin->storage.element);
 }
 
 enum placement place_member(sercat_context *context, const sercat_encoding *target, int depth,
@@ -147,7 +147,7 @@ enum placement place_member(sercat_context *context, const sercat_encoding *targ
 enum placement place_root(const sercat_encoding *target, const sercat_node *root)
 {
     const struct origin *origin = kept_origin(target, root);
-    enum placement place = origin && (origin->role != SERCAT_ATTRIBUTE || origin->storage.datatype)
+    enum placement place = origin && (origin->role != SERCAT_ATTRIBUTE || origin->storage.element)
                                ? place_from_origin(root, origin)
                                : place_of(root);
 

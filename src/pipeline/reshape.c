@@ -193,16 +193,16 @@ static bool is_named_arrays(const sercat_node *view, const sercat_encoding *targ
     return target->model == SERCAT_MODEL_GROUP && target->flags & SERCAT_KEEPS_STORAGE &&
            count_tensors(view) != 1 &&
            (node_kind(view) == SERCAT_RECORD ||
-            (origin && (origin->role == SERCAT_DATASET || origin->storage.datatype)));
+            (origin && (origin->role == SERCAT_DATASET || origin->storage.element)));
 }
 
-/* Whether a target of SERCAT_MODEL_ARRAY takes a view with its own datatype, such as dates. */
+/* Whether a target of SERCAT_MODEL_ARRAY takes a view with its own element, such as dates. */
 static bool is_typed_array(const sercat_node *view, const sercat_encoding *target)
 {
     const sercat_storage *storage = sercat_storage_of(view);
 
     return target->model == SERCAT_MODEL_ARRAY && target->flags & SERCAT_KEEPS_STORAGE && storage &&
-           storage->datatype && !node_has(view, NODE_TENSOR);
+           storage->element && !node_has(view, NODE_TENSOR);
 }
 
 /* For a target of SERCAT_ARRAYS_ONLY, whose writer names a view that is no record. */

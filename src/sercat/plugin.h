@@ -124,12 +124,56 @@ enum sercat_type {
     SERCAT_TYPE_FLOAT8_E5M2
 };
 
-/* One element of a packed array. */
+/* What a container such as HDF5 declares an item to be. See container.h. */
+enum sercat_form {
+    SERCAT_FORM_NUMBER,    /* a boolean, integer, float or complex number of type */
+    SERCAT_FORM_ENUM,      /* an integer of type, with labels */
+    SERCAT_FORM_BITS,      /* a bit field, shown as type */
+    SERCAT_FORM_OPAQUE,    /* raw bytes with a tag, shown as type: bytes, or else a number */
+    SERCAT_FORM_DATE,      /* an int64 that counts units since 1970, shown as NumPy prints it */
+    SERCAT_FORM_DURATION,  /* an int64 that counts units */
+    SERCAT_FORM_TEXT,      /* bytes that are text, padded to nbytes */
+    SERCAT_FORM_STRING,    /* a pointer to text that ends with NUL; NULL is empty */
+    SERCAT_FORM_REFERENCE, /* a pointer to a member's name from the root, "/a/b"; or NULL */
+    SERCAT_FORM_SEQUENCE,  /* a sercat_sequence of any number of item */
+    SERCAT_FORM_ARRAY,     /* nfields times item: see sercat_element_repeat() */
+    SERCAT_FORM_RECORD     /* fields that all have names */
+};
+
+enum sercat_charset {
+    SERCAT_ASCII, /* or any bytes */
+    SERCAT_UTF8,
+    SERCAT_UTF32 /* only for SERCAT_FORM_TEXT */
+};
+
+enum sercat_padding {
+    SERCAT_NUL_PADDED,
+    SERCAT_NUL_ENDED, /* at the first NUL, if there is one */
+    SERCAT_SPACE_PADDED
+};
+
+typedef struct sercat_enumerator {
+    const char *name;
+    int64_t value; /* a uint64 wraps around */
+} sercat_enumerator;
+
+/* The type of the items of an array. What a type does not use is zero. */
 typedef struct sercat_element {
-    enum sercat_type type;
-    size_t nbytes; /* padding included */
+    enum sercat_type type; /* SERCAT_TYPE_NONE for a pointer */
+    size_t nbytes;         /* padding included */
     size_t nfields;
     const struct sercat_field *fields;
+
+    /* The rest is what a container declares. A packed array is shown without regard to it. */
+    enum sercat_form form;
+    bool is_big_endian; /* in the file; a writer may follow it */
+    bool is_nested;     /* of an array of arrays: they are two types, and not two axes of one */
+    enum sercat_charset charset;
+    enum sercat_padding padding;
+    const char *tag; /* of opaque bytes, or NULL; of a date or duration, its unit: "ns", "10s" */
+    size_t nlabels;
+    const sercat_enumerator *labels;
+    const struct sercat_element *item; /* of an array or a sequence */
 } sercat_element;
 
 typedef struct sercat_field {
@@ -137,6 +181,38 @@ typedef struct sercat_field {
     size_t offset;
     const sercat_element *element;
 } sercat_field;
+
+enum sercat_type_class {
+    SERCAT_CLASS_BOOLEAN = 1 << 0,
+    SERCAT_CLASS_SIGNED = 1 << 1, /* an integer; char is one */
+    SERCAT_CLASS_UNSIGNED = 1 << 2,
+    SERCAT_CLASS_FLOAT = 1 << 3,
+    SERCAT_CLASS_COMPLEX = 1 << 4,
+    SERCAT_CLASS_BLOCK =
+        1 << 5, /* several values that are stored together, as quantised ones are */
+    SERCAT_CLASS_INTEGER = SERCAT_CLASS_SIGNED | SERCAT_CLASS_UNSIGNED
+};
+
+/* The layout of a binary float: sign, exponent and fraction. */
+struct sercat_float_format {
+    unsigned exponent_nbits;
+    unsigned fraction_nbits;
+    bool has_infinity; /* if not, the highest exponent holds numbers too, and NaN is all ones */
+};
+
+/* All that is known about a stored type. */
+typedef struct sercat_traits {
+    const char *name; /* as declarations spell it: "int32", "complex[float64]"; "" for none */
+    sercat_element element;
+    unsigned type_class;      /* 0 for a type that holds no number or boolean */
+    enum sercat_type same_as; /* the usual type with the same values, or SERCAT_TYPE_NONE */
+    enum sercat_type part;    /* of a complex number */
+    struct sercat_float_format format; /* of a float */
+
+    /* Of a block, which takes element.nbytes: how many values it holds, and how to get them. */
+    size_t block_nvalues;
+    void (*decode)(const void *block, float *values);
+} sercat_traits;
 
 /* Item (i, j, ...) is at data + i * strides[0] + j * strides[1] + ... bytes. */
 typedef struct sercat_array {
@@ -164,6 +240,19 @@ enum sercat_role {
 
 /* The element of a boolean, integer, float or complex type. */
 SERCAT_API const sercat_element *sercat_element_of(enum sercat_type type);
+/* A tuple of count adjacent items, whose size must fit a size_t. Held to --max-size. */
+SERCAT_API sercat_element *sercat_element_repeat(sercat_context *context,
+                                                 const sercat_element *item, size_t count);
+/* Whether an element, or one inside it, passes a test. */
+SERCAT_API bool sercat_element_any(const sercat_element *element,
+                                   bool (*test)(const sercat_element *element));
+
+/* NULL for a number that is no type. */
+SERCAT_API const sercat_traits *sercat_traits_of(enum sercat_type type);
+/* One boolean, integer or float. A long double holds each of them exactly. */
+SERCAT_API long double sercat_load_number(enum sercat_type type, const void *bytes);
+/* Rounds to a float, or cuts off the fraction. False if no integer of the type is that large. */
+SERCAT_API bool sercat_store_number(enum sercat_type type, long double value, void *bytes);
 
 /* ---- Reading a tree ---- */
 

@@ -77,7 +77,8 @@ static const sercat_element *align(sercat_context *context, const sercat_element
         end = fields[i].offset + part->nbytes;
         widest = MAX(widest, alignment);
     }
-    *record = (sercat_element){SERCAT_TYPE_RECORD, roundup(end, widest), element->nfields, fields};
+    *record = (sercat_element){SERCAT_TYPE_RECORD, roundup(end, widest), element->nfields,
+                               .fields = fields};
     *outer = MAX(*outer, widest);
     return record;
 }

@@ -8,29 +8,33 @@
 #define ROW(id, name, size, ...) \
     [id] = {name, {.type = id, .nbytes = size}, .type_class = __VA_ARGS__}
 
-const struct type_traits element_traits[ELEMENT_NTYPES] = {
+const sercat_traits element_traits[ELEMENT_NTYPES] = {
     ROW(SERCAT_TYPE_NONE, "", 0, 0),
-    ROW(SERCAT_TYPE_BOOL, "bool", 1, TYPE_BOOLEAN),
-    ROW(SERCAT_TYPE_CHAR, "char", 1, TYPE_SIGNED, .same_as = SERCAT_TYPE_INT8),
-    ROW(SERCAT_TYPE_INT8, "int8", 1, TYPE_SIGNED),
-    ROW(SERCAT_TYPE_UINT8, "uint8", 1, TYPE_UNSIGNED),
-    ROW(SERCAT_TYPE_INT16, "int16", 2, TYPE_SIGNED),
-    ROW(SERCAT_TYPE_UINT16, "uint16", 2, TYPE_UNSIGNED),
-    ROW(SERCAT_TYPE_INT32, "int32", 4, TYPE_SIGNED),
-    ROW(SERCAT_TYPE_UINT32, "uint32", 4, TYPE_UNSIGNED),
-    ROW(SERCAT_TYPE_INT64, "int64", 8, TYPE_SIGNED),
-    ROW(SERCAT_TYPE_UINT64, "uint64", 8, TYPE_UNSIGNED),
-    ROW(SERCAT_TYPE_LONGLONG, "longlong", 8, TYPE_SIGNED, .same_as = SERCAT_TYPE_INT64),
-    ROW(SERCAT_TYPE_ULONGLONG, "ulonglong", 8, TYPE_UNSIGNED, .same_as = SERCAT_TYPE_UINT64),
-    ROW(SERCAT_TYPE_FLOAT8_E4M3, "float8_e4m3", 1, TYPE_FLOAT, .format = {4, 3, false}),
-    ROW(SERCAT_TYPE_FLOAT8_E5M2, "float8_e5m2", 1, TYPE_FLOAT, .format = {5, 2, true}),
-    ROW(SERCAT_TYPE_FLOAT16, "float16", 2, TYPE_FLOAT, .format = {5, 10, true}),
-    ROW(SERCAT_TYPE_BFLOAT16, "bfloat16", 2, TYPE_FLOAT, .format = {8, 7, true}),
-    ROW(SERCAT_TYPE_FLOAT32, "float32", 4, TYPE_FLOAT, .format = {8, 23, true}),
-    ROW(SERCAT_TYPE_FLOAT64, "float64", 8, TYPE_FLOAT),
-    ROW(SERCAT_TYPE_LONGDOUBLE, "longdouble", LONG_DOUBLE_NBYTES, TYPE_FLOAT),
-    ROW(SERCAT_TYPE_COMPLEX64, "complex[float32]", 8, TYPE_COMPLEX),
-    ROW(SERCAT_TYPE_COMPLEX128, "complex[float64]", 16, TYPE_COMPLEX),
+    ROW(SERCAT_TYPE_BOOL, "bool", 1, SERCAT_CLASS_BOOLEAN),
+    ROW(SERCAT_TYPE_CHAR, "char", 1, SERCAT_CLASS_SIGNED, .same_as = SERCAT_TYPE_INT8),
+    ROW(SERCAT_TYPE_INT8, "int8", 1, SERCAT_CLASS_SIGNED),
+    ROW(SERCAT_TYPE_UINT8, "uint8", 1, SERCAT_CLASS_UNSIGNED),
+    ROW(SERCAT_TYPE_INT16, "int16", 2, SERCAT_CLASS_SIGNED),
+    ROW(SERCAT_TYPE_UINT16, "uint16", 2, SERCAT_CLASS_UNSIGNED),
+    ROW(SERCAT_TYPE_INT32, "int32", 4, SERCAT_CLASS_SIGNED),
+    ROW(SERCAT_TYPE_UINT32, "uint32", 4, SERCAT_CLASS_UNSIGNED),
+    ROW(SERCAT_TYPE_INT64, "int64", 8, SERCAT_CLASS_SIGNED),
+    ROW(SERCAT_TYPE_UINT64, "uint64", 8, SERCAT_CLASS_UNSIGNED),
+    ROW(SERCAT_TYPE_LONGLONG, "longlong", 8, SERCAT_CLASS_SIGNED, .same_as = SERCAT_TYPE_INT64),
+    ROW(SERCAT_TYPE_ULONGLONG, "ulonglong", 8, SERCAT_CLASS_UNSIGNED,
+        .same_as = SERCAT_TYPE_UINT64),
+    ROW(SERCAT_TYPE_FLOAT8_E4M3, "float8_e4m3", 1, SERCAT_CLASS_FLOAT, .format = {4, 3, false}),
+    ROW(SERCAT_TYPE_FLOAT8_E5M2, "float8_e5m2", 1, SERCAT_CLASS_FLOAT, .format = {5, 2, true}),
+    ROW(SERCAT_TYPE_FLOAT16, "float16", 2, SERCAT_CLASS_FLOAT, .format = {5, 10, true}),
+    ROW(SERCAT_TYPE_BFLOAT16, "bfloat16", 2, SERCAT_CLASS_FLOAT, .format = {8, 7, true}),
+    ROW(SERCAT_TYPE_FLOAT32, "float32", 4, SERCAT_CLASS_FLOAT, .format = {8, 23, true}),
+    ROW(SERCAT_TYPE_FLOAT64, "float64", 8, SERCAT_CLASS_FLOAT, .format = {11, 52, true}),
+    ROW(SERCAT_TYPE_LONGDOUBLE, "longdouble", LONG_DOUBLE_NBYTES, SERCAT_CLASS_FLOAT,
+        .format = {15, 63, true}),
+    ROW(SERCAT_TYPE_COMPLEX64, "complex[float32]", 8, SERCAT_CLASS_COMPLEX,
+        .part = SERCAT_TYPE_FLOAT32),
+    ROW(SERCAT_TYPE_COMPLEX128, "complex[float64]", 16, SERCAT_CLASS_COMPLEX,
+        .part = SERCAT_TYPE_FLOAT64),
     ROW(SERCAT_TYPE_BYTES, "bytes", 0, 0),
     ROW(SERCAT_TYPE_RECORD, "record", 0, 0),
     ROW(SERCAT_TYPE_TUPLE, "tuple", 0, 0),
@@ -40,6 +44,39 @@ const sercat_element *sercat_element_of(enum sercat_type type)
 {
     assert(type == SERCAT_TYPE_NONE || element_traits[type].type_class != 0);
     return &element_traits[type].element;
+}
+
+const sercat_traits *sercat_traits_of(enum sercat_type type)
+{
+    return (unsigned)type < ELEMENT_NTYPES ? &element_traits[type] : NULL;
+}
+
+sercat_element *sercat_element_repeat(sercat_context *context, const sercat_element *item,
+                                      size_t count)
+{
+    sercat_element *tuple = sercat_allocate(context, sizeof *tuple);
+    sercat_field *fields = sercat_allocate_array(context, count, sizeof *fields);
+
+    if (!fields)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        fields[i] = (sercat_field){NULL, i * item->nbytes, item};
+    *tuple = (sercat_element){SERCAT_TYPE_TUPLE,         count * item->nbytes, count, fields,
+                              .form = SERCAT_FORM_ARRAY, .item = item};
+    return tuple;
+}
+
+bool sercat_element_any(const sercat_element *element, bool (*test)(const sercat_element *element))
+{
+    if (test(element))
+        return true;
+    if (element->item)
+        return sercat_element_any(element->item, test);
+    for (size_t i = 0; i < element->nfields; i++) {
+        if (sercat_element_any(element->fields[i].element, test))
+            return true;
+    }
+    return false;
 }
 
 bool element_holds_integer(enum sercat_type type, const sercat_node *integer)
@@ -133,7 +170,7 @@ static sercat_node load_integer(enum sercat_type type, const void *bytes)
 /* The processor would make a signalling NaN quiet, so it is not given a float32 that is NaN. */
 static inline double load_real(enum sercat_type type, const void *bytes)
 {
-    const struct type_traits *traits = &element_traits[type];
+    const sercat_traits *traits = &element_traits[type];
     float narrow;
     double wide;
 
@@ -146,7 +183,7 @@ static inline double load_real(enum sercat_type type, const void *bytes)
 
 static void store_real(enum sercat_type type, double value, void *bytes)
 {
-    const struct type_traits *traits = &element_traits[type];
+    const sercat_traits *traits = &element_traits[type];
 
     if (type == SERCAT_TYPE_FLOAT64)
         memcpy(bytes, &value, sizeof value);
@@ -192,6 +229,33 @@ void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes
         uint64_t bits = is_boolean ? scalar->value.boolean : node_integer_bits(scalar);
         store_bits(bytes, bits, element_traits[type].element.nbytes);
     }
+}
+
+long double sercat_load_number(enum sercat_type type, const void *bytes)
+{
+    sercat_node value = element_load(type, bytes);
+
+    return type == SERCAT_TYPE_BOOL ? value.value.boolean : node_as_long_double(&value);
+}
+
+bool sercat_store_number(enum sercat_type type, long double value, void *bytes)
+{
+    size_t nbytes = element_traits[type].element.nbytes;
+
+    if (type == SERCAT_TYPE_LONGDOUBLE) {
+        number_store_long_double(bytes, value);
+    } else if (element_is_float(type)) {
+        /* Going through a double would round twice. */
+        store_real(type, type == SERCAT_TYPE_FLOAT32 ? (float)value : (double)value, bytes);
+    } else {
+        long double limit = ldexpl(1, 8 * (int)nbytes - element_is_signed(type));
+
+        value = truncl(value);
+        if (!(value < limit && value >= (element_is_signed(type) ? -limit : 0)))
+            return false;
+        store_bits(bytes, value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value, nbytes);
+    }
+    return true;
 }
 
 static void reverse_each(uint8_t *bytes, size_t nbytes, uint64_t nitems)

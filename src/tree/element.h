@@ -6,24 +6,7 @@
 
 #define ELEMENT_NTYPES (SERCAT_TYPE_FLOAT8_E5M2 + 1)
 
-enum type_class {
-    TYPE_BOOLEAN = 1 << 0,
-    TYPE_SIGNED = 1 << 1, /* an integer; char is one */
-    TYPE_UNSIGNED = 1 << 2,
-    TYPE_FLOAT = 1 << 3,
-    TYPE_COMPLEX = 1 << 4
-};
-
-/* All that is known about a stored type. */
-struct type_traits {
-    const char *name; /* as declarations spell it: "int32", "complex[float64]"; "" for none */
-    sercat_element element;
-    unsigned type_class;        /* 0 for a type that is no number or boolean */
-    enum sercat_type same_as;   /* the usual type with the same values, or SERCAT_TYPE_NONE */
-    struct float_format format; /* of a float that is narrower than a double */
-};
-
-extern const struct type_traits element_traits[ELEMENT_NTYPES];
+extern const sercat_traits element_traits[ELEMENT_NTYPES];
 
 static inline const char *element_type_name(enum sercat_type type)
 {
@@ -37,22 +20,22 @@ static inline bool element_is(enum sercat_type type, unsigned classes)
 
 static inline bool element_is_scalar(enum sercat_type type)
 {
-    return element_is(type, TYPE_BOOLEAN | TYPE_SIGNED | TYPE_UNSIGNED | TYPE_FLOAT);
+    return element_is(type, SERCAT_CLASS_BOOLEAN | SERCAT_CLASS_INTEGER | SERCAT_CLASS_FLOAT);
 }
 
 static inline bool element_is_integer(enum sercat_type type)
 {
-    return element_is(type, TYPE_SIGNED | TYPE_UNSIGNED);
+    return element_is(type, SERCAT_CLASS_INTEGER);
 }
 
 static inline bool element_is_signed(enum sercat_type type)
 {
-    return element_is(type, TYPE_SIGNED | TYPE_FLOAT | TYPE_COMPLEX);
+    return element_is(type, SERCAT_CLASS_SIGNED | SERCAT_CLASS_FLOAT | SERCAT_CLASS_COMPLEX);
 }
 
 static inline bool element_is_float(enum sercat_type type)
 {
-    return element_is(type, TYPE_FLOAT);
+    return element_is(type, SERCAT_CLASS_FLOAT);
 }
 
 /* float16, bfloat16 or float8, which many formats lack. float32 holds all their values. */
@@ -63,12 +46,12 @@ static inline bool element_is_small_float(enum sercat_type type)
 
 static inline bool element_is_complex(enum sercat_type type)
 {
-    return element_is(type, TYPE_COMPLEX);
+    return element_is(type, SERCAT_CLASS_COMPLEX);
 }
 
 static inline enum sercat_type element_complex_part(enum sercat_type type)
 {
-    return type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32 : SERCAT_TYPE_FLOAT64;
+    return element_traits[type].part;
 }
 
 /* Whether an integer node is in the range of an integer type. */

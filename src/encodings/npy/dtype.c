@@ -1,4 +1,4 @@
-/* Between NumPy's descriptions of types and datatypes. The machine is little-endian. */
+/* Between NumPy's descriptions of types and elements. The machine is little-endian. */
 #include "container/container.h"
 #include "encodings/npy/npy.h"
 #include "tree/builder.h"
@@ -30,12 +30,12 @@ static void *report_malformed(sercat_context *context)
     return NULL;
 }
 
-static bool find_number(char kind, sercat_datatype *datatype)
+static bool find_number(char kind, sercat_element *element)
 {
     for (enum sercat_type type = 0; type < ELEMENT_NTYPES; type++) {
-        if (kind_of(type) == kind && sercat_element_of(type)->nbytes == datatype->nbytes &&
+        if (kind_of(type) == kind && sercat_element_of(type)->nbytes == element->nbytes &&
             !element_traits[type].same_as) {
-            datatype->type = type;
+            element->type = type;
             return true;
         }
     }
@@ -43,77 +43,73 @@ static bool find_number(char kind, sercat_datatype *datatype)
 }
 
 /* unit is such as "[ns]". A duration need not have one. */
-static bool find_time(sercat_context *context, char kind, const char *unit,
-                      sercat_datatype *datatype)
+static bool find_time(sercat_context *context, char kind, const char *unit, sercat_element *element)
 {
     size_t nbytes = strlen(unit);
     char date[DATE_MAX_NBYTES];
 
-    datatype->form = kind == 'M' ? SERCAT_FORM_DATE : SERCAT_FORM_DURATION;
-    datatype->type = SERCAT_TYPE_INT64;
-    datatype->tag = nbytes > 2 && *unit == '[' && unit[nbytes - 1] == ']'
-                        ? arena_copy(&context->arena, unit + 1, nbytes - 2)
-                        : "";
-    return datatype->nbytes == sizeof(int64_t) &&
-           ((kind == 'm' && nbytes == 0) || date_format(0, datatype->tag, date));
+    element->form = kind == 'M' ? SERCAT_FORM_DATE : SERCAT_FORM_DURATION;
+    element->type = SERCAT_TYPE_INT64;
+    element->tag = nbytes > 2 && *unit == '[' && unit[nbytes - 1] == ']'
+                       ? arena_copy(&context->arena, unit + 1, nbytes - 2)
+                       : "";
+    return element->nbytes == sizeof(int64_t) &&
+           ((kind == 'm' && nbytes == 0) || date_format(0, element->tag, date));
 }
 
-/* The datatype has the size that follows the kind, and rest is what follows that. */
-static bool find_type(sercat_context *context, char kind, const char *rest,
-                      sercat_datatype *datatype)
+/* The element has the size that follows the kind, and rest is what follows that. */
+static bool find_type(sercat_context *context, char kind, const char *rest, sercat_element *element)
 {
     if (kind == 'M' || kind == 'm')
-        return find_time(context, kind, rest, datatype);
+        return find_time(context, kind, rest, element);
     if (kind == 'V') {
-        datatype->form = SERCAT_FORM_OPAQUE;
-        datatype->type = SERCAT_TYPE_BYTES;
+        element->form = SERCAT_FORM_OPAQUE;
+        element->type = SERCAT_TYPE_BYTES;
     } else if (kind == 'S' || kind == 'U') {
-        datatype->form = SERCAT_FORM_TEXT;
-        datatype->charset = kind == 'U' ? SERCAT_UTF32 : SERCAT_ASCII;
-        datatype->nbytes *= kind == 'U' ? sizeof(uint32_t) : 1;
-    } else if (!find_number(kind, datatype)) {
+        element->form = SERCAT_FORM_TEXT;
+        element->type = SERCAT_TYPE_BYTES;
+        element->charset = kind == 'U' ? SERCAT_UTF32 : SERCAT_ASCII;
+        element->nbytes *= kind == 'U' ? sizeof(uint32_t) : 1;
+    } else if (!find_number(kind, element)) {
         return false;
     }
-    return *rest == '\0' && datatype->nbytes <= NPY_MAX_ITEM_NBYTES;
+    return *rest == '\0' && element->nbytes <= NPY_MAX_ITEM_NBYTES;
 }
 
 /* Such as "<f8": byte order, kind, size. */
-static const sercat_datatype *parse_simple(sercat_context *context, struct text text)
+static const sercat_element *parse_simple(sercat_context *context, struct text text)
 {
     const char *name = arena_copy(&context->arena, text.bytes, text.nbytes);
     const char *kind = *name && strchr("<>|=", *name) ? name + 1 : name;
-    sercat_datatype *datatype = sercat_allocate(context, sizeof *datatype);
+    sercat_element *element = sercat_allocate(context, sizeof *element);
     char *end;
 
     if (*kind == '\0' || strlen(name) != text.nbytes)
         return report_malformed(context);
-    datatype->nbytes = strtoul(kind + 1, &end, 10);
-    if (end == kind + 1 || datatype->nbytes > NPY_MAX_ITEM_NBYTES ||
-        !find_type(context, *kind, end, datatype)) {
+    element->nbytes = strtoul(kind + 1, &end, 10);
+    if (end == kind + 1 || element->nbytes > NPY_MAX_ITEM_NBYTES ||
+        !find_type(context, *kind, end, element)) {
         sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                       "the NumPy type '%.40s' is not supported", name);
         return NULL;
     }
-    datatype->is_big_endian = *name == '>' && datatype->nbytes > 1 && !strchr("SV", *kind);
-    return datatype;
+    element->is_big_endian = *name == '>' && element->nbytes > 1 && !strchr("SV", *kind);
+    return element;
 }
 
 /* Wraps a type in one array for each axis of a field's shape. */
-static const sercat_datatype *repeat(sercat_context *context, const sercat_node *shape,
-                                     const sercat_datatype *item)
+static const sercat_element *repeat(sercat_context *context, const sercat_node *shape,
+                                    const sercat_element *item)
 {
     if (node_kind(shape) != SERCAT_LIST || node_count(shape) > MAX_SUBARRAY_RANK)
         return report_malformed(context);
-    for (uint64_t axis = node_count(shape); axis-- > 0;) {
-        sercat_datatype *array = sercat_allocate(context, sizeof *array);
+    for (uint64_t axis = node_count(shape); item && axis-- > 0;) {
         uint64_t extent;
 
         if (!sercat_get_unsigned(sercat_child_at(context, shape, axis), &extent) ||
             item->nbytes == 0 || extent > NPY_MAX_ITEM_NBYTES / item->nbytes)
             return report_malformed(context);
-        *array = (sercat_datatype){SERCAT_FORM_ARRAY, .nbytes = extent * item->nbytes,
-                                   .count = extent, .item = item};
-        item = array;
+        item = sercat_element_repeat(context, item, extent);
     }
     return item;
 }
@@ -130,84 +126,84 @@ static const char *parse_name(sercat_context *context, const sercat_node *node)
     return arena_copy(&context->arena, name.bytes, name.nbytes);
 }
 
-static const sercat_datatype *parse(sercat_context *context, const sercat_node *descr,
-                                    unsigned depth);
+static const sercat_element *parse(sercat_context *context, const sercat_node *descr,
+                                   unsigned depth);
 
 /* (name, type) or (name, type, shape) */
-static bool parse_field(sercat_context *context, const sercat_node *field, unsigned depth,
-                        sercat_part *part)
+static bool parse_field(sercat_context *context, const sercat_node *descr, unsigned depth,
+                        sercat_field *field)
 {
-    const sercat_node *shape = sercat_child_at(context, field, 2);
+    const sercat_node *shape = sercat_child_at(context, descr, 2);
 
-    part->name = node_count(field) == 2 || node_count(field) == 3
-                     ? parse_name(context, sercat_child_at(context, field, 0))
-                     : NULL;
-    part->datatype = part->name ? parse(context, sercat_child_at(context, field, 1), depth + 1)
-                                : report_malformed(context);
-    if (part->datatype && shape)
-        part->datatype = repeat(context, shape, part->datatype);
-    return part->datatype != NULL;
+    field->name = node_count(descr) == 2 || node_count(descr) == 3
+                      ? parse_name(context, sercat_child_at(context, descr, 0))
+                      : NULL;
+    field->element = field->name ? parse(context, sercat_child_at(context, descr, 1), depth + 1)
+                                 : report_malformed(context);
+    if (field->element && shape)
+        field->element = repeat(context, shape, field->element);
+    return field->element != NULL;
 }
 
-static const sercat_datatype *parse(sercat_context *context, const sercat_node *descr,
-                                    unsigned depth)
+static const sercat_element *parse(sercat_context *context, const sercat_node *descr,
+                                   unsigned depth)
 {
     if (descr && node_kind(descr) == SERCAT_STRING)
         return parse_simple(context, node_text(descr));
     if (!descr || node_kind(descr) != SERCAT_LIST || depth > MAX_NESTING)
         return report_malformed(context);
 
-    sercat_datatype *record = sercat_allocate(context, sizeof *record);
-    sercat_part *parts = sercat_allocate(context, node_count(descr) * sizeof *parts);
-    *record = (sercat_datatype){SERCAT_FORM_RECORD, .parts = parts};
+    sercat_element *record = sercat_allocate(context, sizeof *record);
+    sercat_field *fields = sercat_allocate(context, node_count(descr) * sizeof *fields);
+    *record = (sercat_element){SERCAT_TYPE_RECORD, .form = SERCAT_FORM_RECORD, .fields = fields};
     for (struct cursor cursor = cursor_start(descr); cursor_next(&cursor);) {
-        sercat_part part = {.offset = record->nbytes};
+        sercat_field field = {.offset = record->nbytes};
 
-        if (!parse_field(context, cursor.item, depth, &part))
+        if (!parse_field(context, cursor.item, depth, &field))
             return NULL;
         /* A nameless run of bytes is padding. */
-        if (*part.name || part.datatype->form != SERCAT_FORM_OPAQUE)
-            parts[record->count++] = part;
-        record->nbytes += part.datatype->nbytes;
+        if (*field.name || field.element->form != SERCAT_FORM_OPAQUE)
+            fields[record->nfields++] = field;
+        record->nbytes += field.element->nbytes;
         if (record->nbytes > NPY_MAX_ITEM_NBYTES)
             return report_malformed(context);
     }
     return record;
 }
 
-const sercat_datatype *sercat_parse_dtype(sercat_context *context, const sercat_node *descr)
+const sercat_element *sercat_parse_dtype(sercat_context *context, const sercat_node *descr)
 {
     return parse(context, descr, 0);
 }
 
 /* ---- Byte order ---- */
 
-bool dtype_is_swapped(const sercat_datatype *datatype)
+static bool is_big_endian(const sercat_element *element)
 {
-    for (size_t i = 0; datatype->form == SERCAT_FORM_RECORD && i < datatype->count; i++) {
-        if (dtype_is_swapped(datatype->parts[i].datatype))
-            return true;
-    }
-    return datatype->form == SERCAT_FORM_ARRAY ? dtype_is_swapped(datatype->item)
-                                               : datatype->is_big_endian;
+    return element->is_big_endian;
 }
 
-void sercat_swap_items(const sercat_datatype *datatype, void *items, size_t nitems)
+bool dtype_is_swapped(const sercat_element *element)
 {
-    if (!dtype_is_swapped(datatype))
+    return element->form != SERCAT_FORM_SEQUENCE && sercat_element_any(element, is_big_endian);
+}
+
+void sercat_swap_items(const sercat_element *element, void *items, size_t nitems)
+{
+    if (!dtype_is_swapped(element))
         return;
-    if (datatype->form == SERCAT_FORM_RECORD) {
-        for (char *item = items; nitems > 0; nitems--, item += datatype->nbytes) {
-            for (size_t i = 0; i < datatype->count; i++)
-                sercat_swap_items(datatype->parts[i].datatype, item + datatype->parts[i].offset, 1);
+    if (element->form == SERCAT_FORM_RECORD) {
+        for (char *item = items; nitems > 0; nitems--, item += element->nbytes) {
+            for (size_t i = 0; i < element->nfields; i++)
+                sercat_swap_items(element->fields[i].element, item + element->fields[i].offset, 1);
         }
-    } else if (datatype->form == SERCAT_FORM_ARRAY) {
-        sercat_swap_items(datatype->item, items, nitems * datatype->count);
-    } else if (datatype->charset == SERCAT_UTF32) {
+    } else if (element->form == SERCAT_FORM_ARRAY) {
+        sercat_swap_items(element->item, items, nitems * element->nfields);
+    } else if (element->charset == SERCAT_UTF32) {
         element_swap_bytes(sercat_element_of(SERCAT_TYPE_UINT32), items,
-                           nitems * datatype->nbytes / sizeof(uint32_t));
-    } else if (datatype->type != SERCAT_TYPE_NONE && datatype->type != SERCAT_TYPE_BYTES) {
-        element_swap_bytes(sercat_element_of(datatype->type), items, nitems);
+                           nitems * element->nbytes / sizeof(uint32_t));
+    } else if (element->type != SERCAT_TYPE_NONE && element->type != SERCAT_TYPE_BYTES) {
+        element_swap_bytes(sercat_element_of(element->type), items, nitems);
     }
 }
 
@@ -218,39 +214,39 @@ static void add_text(sercat_builder *builder, const char *text)
     sercat_add_string(builder, text, strlen(text));
 }
 
-static const char *spell_simple(sercat_context *context, const sercat_datatype *datatype)
+static const char *spell_simple(sercat_context *context, const sercat_element *element)
 {
-    char order = datatype->is_big_endian ? '>' : '<';
+    char order = element->is_big_endian ? '>' : '<';
 
-    if (datatype->form == SERCAT_FORM_DATE || datatype->form == SERCAT_FORM_DURATION) {
-        char kind = datatype->form == SERCAT_FORM_DATE ? 'M' : 'm';
+    if (element->form == SERCAT_FORM_DATE || element->form == SERCAT_FORM_DURATION) {
+        char kind = element->form == SERCAT_FORM_DATE ? 'M' : 'm';
 
-        return datatype->tag && *datatype->tag
-                   ? context_printf(context, "%c%c8[%s]", order, kind, datatype->tag)
+        return element->tag && *element->tag
+                   ? context_printf(context, "%c%c8[%s]", order, kind, element->tag)
                    : context_printf(context, "%c%c8", order, kind);
     }
-    if (datatype->form == SERCAT_FORM_TEXT && datatype->charset == SERCAT_UTF32)
-        return context_printf(context, "%cU%zu", order, datatype->nbytes / sizeof(uint32_t));
-    if (datatype->form != SERCAT_FORM_NUMBER || !kind_of(datatype->type))
-        return context_printf(context, "|%c%zu", datatype->form == SERCAT_FORM_TEXT ? 'S' : 'V',
-                              datatype->nbytes);
-    return context_printf(context, "%c%c%zu", datatype->nbytes > 1 ? order : '|',
-                          kind_of(datatype->type), datatype->nbytes);
+    if (element->form == SERCAT_FORM_TEXT && element->charset == SERCAT_UTF32)
+        return context_printf(context, "%cU%zu", order, element->nbytes / sizeof(uint32_t));
+    if (element->form != SERCAT_FORM_NUMBER || !kind_of(element->type))
+        return context_printf(context, "|%c%zu", element->form == SERCAT_FORM_TEXT ? 'S' : 'V',
+                              element->nbytes);
+    return context_printf(context, "%c%c%zu", element->nbytes > 1 ? order : '|',
+                          kind_of(element->type), element->nbytes);
 }
 
-static void add_field(sercat_builder *builder, const char *name, const sercat_datatype *datatype)
+static void add_field(sercat_builder *builder, const char *name, const sercat_element *element)
 {
-    const sercat_datatype *item = datatype;
+    const sercat_element *item = element;
 
     while (item->form == SERCAT_FORM_ARRAY)
         item = item->item;
     sercat_begin_list(builder);
     add_text(builder, name);
     sercat_add_dtype(builder, item);
-    if (item != datatype) {
+    if (item != element) {
         sercat_begin_list(builder);
-        for (; datatype != item; datatype = datatype->item)
-            sercat_add_unsigned(builder, datatype->count);
+        for (; element != item; element = element->item)
+            sercat_add_unsigned(builder, element->nfields);
         sercat_end(builder);
     }
     sercat_end(builder);
@@ -259,25 +255,27 @@ static void add_field(sercat_builder *builder, const char *name, const sercat_da
 static void add_gap(sercat_builder *builder, size_t start, size_t end)
 {
     if (end > start)
-        add_field(builder, "", &(sercat_datatype){SERCAT_FORM_OPAQUE, .nbytes = end - start});
+        add_field(builder, "",
+                  &(sercat_element){SERCAT_TYPE_BYTES, .form = SERCAT_FORM_OPAQUE,
+                                    .nbytes = end - start});
 }
 
-void sercat_add_dtype(sercat_builder *builder, const sercat_datatype *datatype)
+void sercat_add_dtype(sercat_builder *builder, const sercat_element *element)
 {
     size_t end = 0;
 
-    if (datatype->form != SERCAT_FORM_RECORD) {
-        add_text(builder, spell_simple(builder_context(builder), datatype));
+    if (element->form != SERCAT_FORM_RECORD) {
+        add_text(builder, spell_simple(builder_context(builder), element));
         return;
     }
     sercat_begin_list(builder);
-    for (size_t i = 0; i < datatype->count; i++) {
-        const sercat_part *part = &datatype->parts[i];
+    for (size_t i = 0; i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
 
-        add_gap(builder, end, part->offset);
-        add_field(builder, part->name, part->datatype);
-        end = part->offset + part->datatype->nbytes;
+        add_gap(builder, end, field->offset);
+        add_field(builder, field->name, field->element);
+        end = field->offset + field->element->nbytes;
     }
-    add_gap(builder, end, datatype->nbytes);
+    add_gap(builder, end, element->nbytes);
     sercat_end(builder);
 }

@@ -44,61 +44,73 @@ static void note_loss(struct fitting *fitting, const char *what, bool loses_valu
     fitting->loses_values |= loses_values;
 }
 
-static void fit_number(struct fitting *fitting, sercat_datatype *datatype)
+static void fit_number(struct fitting *fitting, sercat_element *element)
 {
-    if (datatype->form == SERCAT_FORM_ENUM)
+    if (element->form == SERCAT_FORM_ENUM)
         note_loss(fitting, "the labels of an enum", false);
-    if (datatype->form == SERCAT_FORM_BITS && datatype->type != SERCAT_TYPE_BOOL)
+    if (element->form == SERCAT_FORM_BITS && element->type != SERCAT_TYPE_BOOL)
         note_loss(fitting, "a bit field but as a number", false);
-    if (datatype->type == SERCAT_TYPE_BYTES && datatype->tag && *datatype->tag)
+    if (element->type == SERCAT_TYPE_BYTES && element->tag && *element->tag)
         note_loss(fitting, "the tag of opaque bytes", false);
-    if (element_is_small_float(datatype->type) && datatype->type != SERCAT_TYPE_FLOAT16) {
-        fitting->widened = datatype->type;
-        *datatype = (sercat_datatype){.type = SERCAT_TYPE_FLOAT32, .nbytes = sizeof(float)};
+    if (element_is_small_float(element->type) && element->type != SERCAT_TYPE_FLOAT16) {
+        fitting->widened = element->type;
+        *element = (sercat_element){.type = SERCAT_TYPE_FLOAT32, .nbytes = sizeof(float)};
     }
-    datatype->form = datatype->type == SERCAT_TYPE_BYTES ? SERCAT_FORM_OPAQUE : SERCAT_FORM_NUMBER;
+    element->form = element->type == SERCAT_TYPE_BYTES ? SERCAT_FORM_OPAQUE : SERCAT_FORM_NUMBER;
 }
 
-static const sercat_datatype *fit(struct fitting *fitting, const sercat_datatype *original);
+static const sercat_element *fit(struct fitting *fitting, const sercat_element *original);
 
-/* The offsets stay if NumPy can describe them: in order, and with room for each part. */
-static void fit_record(struct fitting *fitting, sercat_datatype *record)
+/* The offsets stay if NumPy can describe them: in order, and with room for each field. */
+static void fit_record(struct fitting *fitting, sercat_element *record)
 {
-    sercat_part *parts = sercat_allocate(fitting->context, record->count * sizeof *parts);
+    sercat_field *fields = sercat_allocate(fitting->context, record->nfields * sizeof *fields);
     bool packs = fitting->packs_records;
     size_t end = 0;
 
-    for (size_t i = 0; i < record->count; i++) {
-        parts[i] = record->parts[i];
-        parts[i].datatype = fit(fitting, parts[i].datatype);
-        packs |=
-            parts[i].offset < end || parts[i].datatype->nbytes != record->parts[i].datatype->nbytes;
-        end = parts[i].offset + parts[i].datatype->nbytes;
+    for (size_t i = 0; i < record->nfields; i++) {
+        fields[i] = record->fields[i];
+        fields[i].element = fit(fitting, fields[i].element);
+        packs |= fields[i].offset < end ||
+                 fields[i].element->nbytes != record->fields[i].element->nbytes;
+        end = fields[i].offset + fields[i].element->nbytes;
     }
-    record->parts = parts;
+    record->fields = fields;
     record->nbytes = packs ? 0 : record->nbytes;
-    for (size_t i = 0; packs && i < record->count; i++) {
-        parts[i].offset = record->nbytes;
-        record->nbytes += parts[i].datatype->nbytes;
+    for (size_t i = 0; packs && i < record->nfields; i++) {
+        fields[i].offset = record->nbytes;
+        record->nbytes += fields[i].element->nbytes;
     }
 }
 
-static const sercat_datatype *fit(struct fitting *fitting, const sercat_datatype *original)
+static void fit_array(struct fitting *fitting, sercat_element *array)
 {
-    sercat_datatype *datatype = sercat_allocate(fitting->context, sizeof *datatype);
+    const sercat_element *fitted =
+        sercat_element_repeat(fitting->context, fit(fitting, array->item), array->nfields);
+
+    if (fitted)
+        *array = *fitted;
+    else
+        note_loss(fitting, "items that are so large", true);
+}
+
+static const sercat_element *fit(struct fitting *fitting, const sercat_element *original)
+{
+    sercat_element *element = sercat_allocate(fitting->context, sizeof *element);
     const struct string_sizes *strings = &fitting->strings;
 
-    *datatype = *original;
-    datatype->padding = SERCAT_NUL_PADDED;
+    *element = *original;
+    element->padding = SERCAT_NUL_PADDED;
     switch (original->form) {
     case SERCAT_FORM_DATE:
     case SERCAT_FORM_DURATION:
     case SERCAT_FORM_TEXT:
         break;
     case SERCAT_FORM_STRING:
-        datatype->form = SERCAT_FORM_TEXT;
-        datatype->charset = strings->is_unicode ? SERCAT_UTF32 : SERCAT_ASCII;
-        datatype->nbytes =
+        element->form = SERCAT_FORM_TEXT;
+        element->type = SERCAT_TYPE_BYTES;
+        element->charset = strings->is_unicode ? SERCAT_UTF32 : SERCAT_ASCII;
+        element->nbytes =
             strings->is_unicode ? strings->max_ncharacters * sizeof(uint32_t) : strings->max_nbytes;
         break;
     case SERCAT_FORM_REFERENCE:
@@ -108,32 +120,30 @@ static const sercat_datatype *fit(struct fitting *fitting, const sercat_datatype
         note_loss(fitting, "lists of varying length", true);
         break;
     case SERCAT_FORM_ARRAY:
-        datatype->item = fit(fitting, original->item);
-        datatype->nbytes = datatype->count * datatype->item->nbytes;
+        fit_array(fitting, element);
         break;
     case SERCAT_FORM_RECORD:
-        fit_record(fitting, datatype);
+        fit_record(fitting, element);
         break;
     default:
-        fit_number(fitting, datatype);
+        fit_number(fitting, element);
     }
-    if (datatype->nbytes > NPY_MAX_ITEM_NBYTES) {
+    if (element->nbytes > NPY_MAX_ITEM_NBYTES) {
         note_loss(fitting, "items of 2 GB", true);
-        datatype->nbytes = 0;
+        element->nbytes = 0;
     }
-    return datatype;
+    return element;
 }
 
 /* Only a field can be an array in NumPy. Where a whole item is one, it becomes another axis. */
 static void add_axes(sercat_context *context, sercat_storage *storage)
 {
-    for (; storage->datatype->form == SERCAT_FORM_ARRAY;
-         storage->datatype = storage->datatype->item) {
+    for (; storage->element->form == SERCAT_FORM_ARRAY; storage->element = storage->element->item) {
         uint64_t *shape = sercat_allocate(context, (storage->rank + 1) * sizeof *shape);
 
         for (size_t axis = 0; axis < storage->rank; axis++)
             shape[axis] = storage->shape[axis];
-        shape[storage->rank++] = storage->datatype->count;
+        shape[storage->rank++] = storage->element->nfields;
         storage->shape = shape;
         storage->chunks = NULL;
         storage->fill = NULL;
@@ -144,22 +154,22 @@ bool sercat_fit_dtype(sercat_context *context, const sercat_node *node, bool pac
                       sercat_storage *storage)
 {
     struct fitting fitting = {context, packs_records, .strings = {true, 1, 1}};
-    const sercat_datatype *original = storage->datatype;
+    const sercat_element *original = storage->element;
 
     if (!original || storage->is_shapeless || storage->is_datatype) {
-        storage->datatype = NULL;
+        storage->element = NULL;
         return storage->link || sercat_report(context, SERCAT_LOSS, NULL, storage->path,
                                               "the target cannot hold a dataset that is no array");
     }
-    if (datatype_has_form(original, SERCAT_FORM_STRING))
+    if (sercat_has_forms(original, SERCAT_FORMS(STRING)))
         measure_strings(node, &fitting.strings);
-    storage->datatype = fit(&fitting, original);
+    storage->element = fit(&fitting, original);
     /* The fill is an item of the original type. */
-    if (storage->datatype->nbytes != original->nbytes || original->padding != SERCAT_NUL_PADDED)
+    if (storage->element->nbytes != original->nbytes || original->padding != SERCAT_NUL_PADDED)
         storage->fill = NULL;
     add_axes(context, storage);
     if (fitting.loses_values)
-        storage->datatype = NULL;
+        storage->element = NULL;
     if (fitting.widened && storage->path)
         sercat_report(context, SERCAT_WARNING, NULL, storage->path,
                       "the target has no %s, so the same numbers are written as float32",

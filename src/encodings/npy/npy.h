@@ -20,7 +20,7 @@ const void *npz_encoding(void);
 
 struct npy_header {
     size_t nbytes;          /* after which the data begins */
-    sercat_storage storage; /* without a datatype if the data is a pickle of Python objects */
+    sercat_storage storage; /* without an element if the data is a pickle of Python objects */
     enum sercat_order order;
 };
 
@@ -33,7 +33,7 @@ bool npy_read_header(sercat_context *context, struct text start, uint64_t file_n
 /* Adds the array of a whole file. */
 bool npy_add_array(sercat_builder *builder, const struct npy_header *header, struct text file);
 /* As sercat_add_items(), for items in the file's byte order. */
-void npy_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
+void npy_add_items(sercat_builder *builder, const sercat_element *element, const void *items,
                    size_t rank, const uint64_t *shape, enum sercat_order order);
 /*
  * For an array outside a container: gives the next value its storage if it holds text, dates or
@@ -63,7 +63,7 @@ bool npz_write(sercat_context *context, const sercat_node *tree, sercat_output *
 /* ---- Parts of both ---- */
 
 /* Whether any part of an item is big-endian in the file. */
-bool dtype_is_swapped(const sercat_datatype *datatype);
+bool dtype_is_swapped(const sercat_element *element);
 
 /* The header is a Python literal. A dict becomes a record, a tuple a list, and a string UTF-8. */
 const sercat_node *literal_parse(sercat_context *context, struct text text, bool is_latin1);

@@ -44,8 +44,8 @@ static bool read_rows(sercat_context *context, void *state, uint64_t first, uint
                   : zip_inflate_rest(context, member->zip, member->entry, header->nbytes, rows);
 
     if (ok)
-        sercat_swap_items(header->storage.datatype, rows,
-                          nrows * row_nbytes / header->storage.datatype->nbytes);
+        sercat_swap_items(header->storage.element, rows,
+                          nrows * row_nbytes / header->storage.element->nbytes);
     return ok;
 }
 
@@ -74,11 +74,11 @@ static bool read_header(sercat_context *context, struct npz_member *member)
 static const sercat_node *read_value(sercat_context *context, struct npz_member *member)
 {
     const sercat_storage *storage = &member->header.storage;
-    const sercat_element *element =
-        storage->datatype ? sercat_element_for(context, storage->datatype) : NULL;
+    const sercat_element *element = storage->element;
     sercat_builder *builder = sercat_builder_new(context);
 
-    if (element && storage->rank > 0 && member->header.order == SERCAT_ROW_MAJOR &&
+    if (element && sercat_can_pack(element) && storage->rank > 0 &&
+        member->header.order == SERCAT_ROW_MAJOR &&
         member->entry->nbytes - member->header.nbytes >= MIN_DEFERRED_NBYTES) {
         const sercat_source source = {read_rows, member,
                                       member->entry->method == ZIP_STORED ? 1 : 0};

@@ -107,8 +107,8 @@ static bool parse_header(sercat_context *context, struct text start, struct npy_
     header->order = is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
     if (node_kind(descr) == SERCAT_STRING && text_starts_with(node_text(descr), "|O"))
         return true;
-    header->storage.datatype = sercat_parse_dtype(context, descr);
-    return header->storage.datatype != NULL;
+    header->storage.element = sercat_parse_dtype(context, descr);
+    return header->storage.element != NULL;
 }
 
 bool npy_read_header(sercat_context *context, struct text start, uint64_t file_nbytes,
@@ -117,27 +117,27 @@ bool npy_read_header(sercat_context *context, struct text start, uint64_t file_n
     uint64_t nitems;
 
     return parse_header(context, start, header, &nitems) &&
-           (!header->storage.datatype ||
+           (!header->storage.element ||
             check_size(context, start.bytes + header->nbytes, file_nbytes - header->nbytes, nitems,
-                       header->storage.datatype->nbytes));
+                       header->storage.element->nbytes));
 }
 
-void npy_add_items(sercat_builder *builder, const sercat_datatype *datatype, const void *items,
+void npy_add_items(sercat_builder *builder, const sercat_element *element, const void *items,
                    size_t rank, const uint64_t *shape, enum sercat_order order)
 {
     uint64_t nitems = array_nitems(&(sercat_array){.rank = rank, .shape = shape});
 
-    if (dtype_is_swapped(datatype) && nitems > 0) {
-        void *copy = sercat_allocate_array(builder_context(builder), nitems, datatype->nbytes);
+    if (dtype_is_swapped(element) && nitems > 0) {
+        void *copy = sercat_allocate_array(builder_context(builder), nitems, element->nbytes);
 
         if (!copy) {
             builder_fail(builder);
             return;
         }
-        sercat_swap_items(datatype, memcpy(copy, items, nitems * datatype->nbytes), nitems);
+        sercat_swap_items(element, memcpy(copy, items, nitems * element->nbytes), nitems);
         items = copy;
     }
-    sercat_add_items(builder, datatype, items, rank, shape, order);
+    sercat_add_items(builder, element, items, rank, shape, order);
 }
 
 bool npy_add_array(sercat_builder *builder, const struct npy_header *header, struct text file)
@@ -146,25 +146,25 @@ bool npy_add_array(sercat_builder *builder, const struct npy_header *header, str
     const sercat_storage *storage = &header->storage;
     struct text data = text_skip(file, header->nbytes);
 
-    if (!storage->datatype) {
+    if (!storage->element) {
         const sercat_node *objects =
             sercat_read_as(context, "pickle", "the pickled array",
                            sercat_input_from_memory(context, data.bytes, data.nbytes));
 
         return objects && builder_add(builder, objects);
     }
-    npy_add_items(builder, storage->datatype, data.bytes, storage->rank, storage->shape,
+    npy_add_items(builder, storage->element, data.bytes, storage->rank, storage->shape,
                   header->order);
     return !builder_has_failed(builder);
 }
 
 void npy_keep_type(sercat_builder *builder, const sercat_storage *storage)
 {
-    const sercat_datatype *datatype = storage->datatype;
+    const sercat_element *element = storage->element;
 
-    if (datatype && (datatype_has_form(datatype, SERCAT_FORM_TEXT) ||
-                     datatype_has_form(datatype, SERCAT_FORM_DATE) ||
-                     datatype_has_form(datatype, SERCAT_FORM_DURATION)))
+    if (element && (sercat_has_forms(element, SERCAT_FORMS(TEXT)) ||
+                    sercat_has_forms(element, SERCAT_FORMS(DATE)) ||
+                    sercat_has_forms(element, SERCAT_FORMS(DURATION))))
         sercat_set_storage(builder, storage);
 }
 
@@ -193,8 +193,8 @@ static sercat_node *read_first(sercat_context *context, const sercat_input *inpu
         return read_npy(context, input);
     if (!parse_header(context, text, &header, &nitems))
         return NULL;
-    if (header.storage.datatype &&
-        !__builtin_mul_overflow(nitems, header.storage.datatype->nbytes, &nbytes) &&
+    if (header.storage.element &&
+        !__builtin_mul_overflow(nitems, header.storage.element->nbytes, &nbytes) &&
         nbytes < text.nbytes - header.nbytes)
         reading->nbytes_left = text.nbytes - header.nbytes - nbytes;
     return read_npy(

@@ -12,7 +12,7 @@ static bool describe(sercat_context *context, const sercat_storage *storage, boo
 {
     sercat_builder *builder = sercat_builder_new(context);
 
-    sercat_add_dtype(builder, storage->datatype);
+    sercat_add_dtype(builder, storage->element);
 
     const sercat_node *descr = sercat_builder_finish(builder);
     if (!descr)
@@ -49,13 +49,12 @@ static bool make_header(sercat_context *context, const sercat_storage *storage, 
 }
 
 /* NULL unless the node is a packed array of just the storage's items. */
-static const sercat_array *packed_as(sercat_context *context, const sercat_node *node,
-                                     const sercat_storage *storage)
+static const sercat_array *packed_as(const sercat_node *node, const sercat_storage *storage)
 {
     const sercat_array *array = sercat_array_header(node);
-    const sercat_element *element = array ? sercat_element_for(context, storage->datatype) : NULL;
 
-    return element && element_equals(element, array->element) && array->rank == storage->rank
+    return array && sercat_can_pack(storage->element) &&
+                   element_equals(storage->element, array->element) && array->rank == storage->rank
                ? array
                : NULL;
 }
@@ -64,8 +63,8 @@ static const sercat_array *packed_as(sercat_context *context, const sercat_node 
 static bool find_data(sercat_context *context, const sercat_node *node,
                       const sercat_storage *storage, bool is_fortran, struct npy_file *file)
 {
-    const sercat_array *array = packed_as(context, node, storage);
-    size_t item_nbytes = storage->datatype->nbytes;
+    const sercat_array *array = packed_as(node, storage);
+    size_t item_nbytes = storage->element->nbytes;
     struct text *data = &file->data;
 
     if (array)
@@ -81,15 +80,15 @@ static bool find_data(sercat_context *context, const sercat_node *node,
     return data->bytes != NULL;
 }
 
-static void swap_data(const sercat_datatype *datatype, struct npy_file *file)
+static void swap_data(const sercat_element *element, struct npy_file *file)
 {
-    if (!dtype_is_swapped(datatype) || file->data.nbytes == 0 || !file->data.bytes)
+    if (!dtype_is_swapped(element) || file->data.nbytes == 0 || !file->data.bytes)
         return;
     if (!file->memory)
         file->memory =
             memcpy(memory_allocate(file->data.nbytes, 1), file->data.bytes, file->data.nbytes);
     file->data.bytes = file->memory;
-    sercat_swap_items(datatype, file->memory, file->data.nbytes / datatype->nbytes);
+    sercat_swap_items(element, file->memory, file->data.nbytes / element->nbytes);
 }
 
 bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_file *file)
@@ -103,15 +102,15 @@ bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_
     sercat_storage storage = *own;
     if (!sercat_fit_dtype(context, node, false, &storage))
         return false;
-    if (!storage.datatype)
+    if (!storage.element)
         return true;
 
-    const sercat_array *array = packed_as(context, node, &storage);
+    const sercat_array *array = packed_as(node, &storage);
     bool is_fortran = array && !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
                       array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
     if (!find_data(context, node, &storage, is_fortran, file))
         return false;
-    swap_data(storage.datatype, file);
+    swap_data(storage.element, file);
     return make_header(context, &storage, is_fortran, &file->header);
 }
 

@@ -59,7 +59,7 @@ static enum array_outcome add_items(struct pickle *pickle, sercat_builder *build
         const uint64_t *shape =
             memcpy(sercat_allocate(pickle->context, nbytes), parts->shape, nbytes);
         npy_keep_type(builder, &(sercat_storage){
-                                   .datatype = dtype->parsed, .rank = parts->rank, .shape = shape});
+                                   .element = dtype->parsed, .rank = parts->rank, .shape = shape});
         npy_add_items(builder, dtype->parsed, bytes.bytes, parts->rank, shape, parts->order);
     } else {
         sercat_add_array(builder, dtype->element, bytes.bytes, parts->rank, parts->shape,

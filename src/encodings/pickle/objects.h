@@ -255,7 +255,7 @@ const struct py_dtype *dtype_of(struct pickle *pickle, struct py_value value);
 
 struct py_dtype {
     const sercat_node *descr;      /* as in a .npy header */
-    const sercat_datatype *parsed; /* NULL for a type that NumPy itself lacks */
+    const sercat_element *parsed;  /* NULL for a type that NumPy itself lacks */
     const sercat_element *element; /* of such a type: bfloat16 or float8 */
     size_t nbytes;
     uint64_t cost; /* of describing it */

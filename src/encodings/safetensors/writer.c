@@ -47,7 +47,7 @@ static bool check_storage(const struct writer *writer, const sercat_node *node,
 {
     const sercat_storage *storage = sercat_storage_of(node);
     enum sercat_form form =
-        storage && storage->datatype ? storage->datatype->form : SERCAT_FORM_NUMBER;
+        storage && storage->element ? storage->element->form : SERCAT_FORM_NUMBER;
 
     if (storage && sercat_count(storage->attributes) > 0 &&
         !report_loss(writer, path, "the attributes of an array"))

@@ -58,7 +58,7 @@ static const sercat_element *as_compound(sercat_context *context, const sercat_e
 
     fields[0] = (sercat_field){"r", 0, part};
     fields[1] = (sercat_field){"i", part->nbytes, part};
-    *compound = (sercat_element){SERCAT_TYPE_RECORD, complex->nbytes, 2, fields};
+    *compound = (sercat_element){SERCAT_TYPE_RECORD, complex->nbytes, 2, .fields = fields};
     return compound;
 }
 
@@ -94,7 +94,7 @@ bool arrays_from_dataset(sercat_context *context, const sercat_node *dataset,
     if (storage && storage->unread)
         return path_report(context, SERCAT_UNSUPPORTED, NULL, path, "%s was not read: %s", name,
                            storage->unread);
-    if (storage && storage->link && !storage->datatype)
+    if (storage && storage->link && !storage->element)
         return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
                            "%s is a dangling or external link, and other files are never opened",
                            name);

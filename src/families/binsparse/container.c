@@ -89,13 +89,12 @@ static bool add_dataset(struct collection *datasets, const struct cursor *cursor
     sercat_context *context = datasets->context;
     sercat_node dataset = *cursor->item;
     const sercat_storage *storage = sercat_storage_of(&dataset);
-    const sercat_element *element = NULL;
+    const sercat_element *element = storage->element;
     size_t nbytes;
 
-    if (storage->datatype && storage->datatype->parts && storage->rank == 1 &&
-        !node_has(&dataset, NODE_PACKED))
-        element = datatype_raw_element(context, storage->datatype);
-    if (element) {
+    if (element && element->form == SERCAT_FORM_RECORD && storage->rank == 1 &&
+        !node_has(&dataset, NODE_PACKED) &&
+        !sercat_has_forms(element, SERCAT_POINTER_FORMS | SERCAT_FORMS(DATE))) {
         const void *items = sercat_get_items(context, &dataset, storage, &nbytes);
         if (!items)
             return false;

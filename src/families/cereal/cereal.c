@@ -24,7 +24,8 @@ static const sercat_element *raise_element(struct raising *raising, const sercat
         return raised;
     sercat_field *fields = sercat_allocate(raising->context, element->nfields * sizeof *fields);
     raised = sercat_allocate(raising->context, sizeof *raised);
-    *raised = (sercat_element){SERCAT_TYPE_TUPLE, element->nbytes, element->nfields, fields};
+    *raised =
+        (sercat_element){SERCAT_TYPE_TUPLE, element->nbytes, element->nfields, .fields = fields};
     for (size_t i = 0; i < element->nfields; i++) {
         fields[i] = element->fields[i];
         fields[i].element = raise_element(raising, fields[i].element);

@@ -211,7 +211,8 @@ static bool read_sparse(struct ascii_reader *reader, enum sercat_type type, serc
     sercat_element *entry = sercat_allocate(reader->context, sizeof *entry);
     fields[0] = (sercat_field){"index", 0, sercat_element_of(SERCAT_TYPE_INT32)};
     fields[1] = (sercat_field){"value", sizeof(int32_t), sercat_element_of(type)};
-    *entry = (sercat_element){SERCAT_TYPE_RECORD, sizeof(int32_t) + value_nbytes, 2, fields};
+    *entry =
+        (sercat_element){SERCAT_TYPE_RECORD, sizeof(int32_t) + value_nbytes, 2, .fields = fields};
     char *data = sercat_allocate_array(reader->context, shape[0], entry->nbytes);
     for (uint64_t i = 0; data && i < shape[0]; i++) {
         struct path step = path_index(path, i);

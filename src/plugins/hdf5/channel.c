@@ -66,116 +66,125 @@ const char *pass_string(struct channel *channel, const char *string)
     return string && channel_expect(channel, string[nbytes - 1] == '\0') ? string : NULL;
 }
 
-/* ---- Datatypes ---- */
+/* ---- Elements ---- */
 
-static const sercat_datatype *pass_datatype(struct channel *channel,
-                                            const sercat_datatype *datatype, unsigned depth);
+static const sercat_element *pass_element(struct channel *channel, const sercat_element *element,
+                                          unsigned depth);
 
-static void pass_labels(struct channel *channel, sercat_datatype *datatype)
+static void pass_labels(struct channel *channel, sercat_element *element)
 {
     sercat_enumerator *labels =
-        make_room(channel, datatype->labels, datatype->count, sizeof *labels);
+        make_room(channel, element->labels, element->nlabels, sizeof *labels);
 
-    for (size_t i = 0; !channel->has_failed && i < datatype->count; i++) {
+    for (size_t i = 0; !channel->has_failed && i < element->nlabels; i++) {
         labels[i].name = pass_string(channel, labels[i].name);
         labels[i].value = (int64_t)pass_number(channel, (uint64_t)labels[i].value, UINT64_MAX);
         channel_expect(channel, labels[i].name != NULL);
     }
-    datatype->labels = labels;
+    element->labels = labels;
 }
 
 static int compare_offsets(const void *left, const void *right)
 {
-    size_t left_offset = ((const sercat_part *)left)->offset;
-    size_t right_offset = ((const sercat_part *)right)->offset;
+    size_t left_offset = ((const sercat_field *)left)->offset;
+    size_t right_offset = ((const sercat_field *)right)->offset;
 
     return (left_offset > right_offset) - (left_offset < right_offset);
 }
 
 /* Parts that overlapped could spoil each other's pointers. */
-static bool lie_apart(sercat_context *context, const sercat_datatype *record)
+static bool lie_apart(sercat_context *context, const sercat_element *record)
 {
-    sercat_part *sorted = sercat_allocate(context, record->count * sizeof *sorted);
+    sercat_field *sorted = sercat_allocate(context, record->nfields * sizeof *sorted);
     size_t end = 0;
 
-    memcpy(sorted, record->parts, record->count * sizeof *sorted);
-    qsort(sorted, record->count, sizeof *sorted, compare_offsets);
-    for (size_t i = 0; i < record->count; i++) {
+    memcpy(sorted, record->fields, record->nfields * sizeof *sorted);
+    qsort(sorted, record->nfields, sizeof *sorted, compare_offsets);
+    for (size_t i = 0; i < record->nfields; i++) {
         if (sorted[i].offset < end)
             return false;
-        end = sorted[i].offset + sorted[i].datatype->nbytes;
+        end = sorted[i].offset + sorted[i].element->nbytes;
     }
     return end <= record->nbytes;
 }
 
-static void pass_parts(struct channel *channel, sercat_datatype *datatype, unsigned depth)
+static void pass_fields(struct channel *channel, sercat_element *element, unsigned depth)
 {
-    sercat_part *parts = make_room(channel, datatype->parts, datatype->count, sizeof *parts);
+    sercat_field *fields = make_room(channel, element->fields, element->nfields, sizeof *fields);
 
-    for (size_t i = 0; !channel->has_failed && i < datatype->count; i++) {
-        parts[i].name = pass_string(channel, parts[i].name);
-        parts[i].offset = pass_number(channel, parts[i].offset, datatype->nbytes);
-        parts[i].datatype = pass_datatype(channel, parts[i].datatype, depth + 1);
-        channel_expect(channel, parts[i].name != NULL);
+    for (size_t i = 0; !channel->has_failed && i < element->nfields; i++) {
+        fields[i].name = pass_string(channel, fields[i].name);
+        fields[i].offset = pass_number(channel, fields[i].offset, element->nbytes);
+        fields[i].element = pass_element(channel, fields[i].element, depth + 1);
+        channel_expect(channel, fields[i].name != NULL);
     }
-    datatype->parts = parts;
+    element->fields = fields;
 }
 
-/* Whether a datatype's size is what its form needs. */
-static bool is_sound(sercat_context *context, const sercat_datatype *datatype)
+/* Whether an element's size is what its form needs. */
+static bool is_sound(sercat_context *context, const sercat_element *element)
 {
-    enum sercat_type type = datatype->type;
+    enum sercat_type type = element->type;
 
-    switch (datatype->form) {
+    if (element->nfields > 0 && element->form != SERCAT_FORM_ARRAY &&
+        element->form != SERCAT_FORM_RECORD)
+        return false;
+    switch (element->form) {
     case SERCAT_FORM_TEXT:
-        return true;
     case SERCAT_FORM_OPAQUE:
         return type == SERCAT_TYPE_BYTES;
     case SERCAT_FORM_DATE:
-        return datatype->nbytes == sizeof(int64_t);
+        return element->nbytes == sizeof(int64_t);
     case SERCAT_FORM_STRING:
-        return datatype->nbytes == sizeof(char *);
+        return element->nbytes == sizeof(char *);
     case SERCAT_FORM_REFERENCE:
-        return datatype->nbytes == sizeof(hobj_ref_t);
+        return element->nbytes == sizeof(hobj_ref_t);
     case SERCAT_FORM_SEQUENCE:
-        return datatype->nbytes == sizeof(sercat_sequence);
+        return element->nbytes == sizeof(sercat_sequence);
     case SERCAT_FORM_ARRAY:
-        return datatype->nbytes == datatype->count * datatype->item->nbytes;
+        return element->nbytes == element->nfields * element->item->nbytes;
     case SERCAT_FORM_RECORD:
-        return lie_apart(context, datatype);
+        return type == SERCAT_TYPE_RECORD && lie_apart(context, element);
     default:
-        return type != SERCAT_TYPE_NONE && type != SERCAT_TYPE_BYTES &&
-               type != SERCAT_TYPE_RECORD && type != SERCAT_TYPE_TUPLE &&
-               sercat_element_of(type)->nbytes == datatype->nbytes;
+        return sercat_traits_of(type)->type_class != 0 &&
+               sercat_element_of(type)->nbytes == element->nbytes;
     }
 }
 
-static const sercat_datatype *pass_datatype(struct channel *channel,
-                                            const sercat_datatype *datatype, unsigned depth)
+static const sercat_element *pass_element(struct channel *channel, const sercat_element *element,
+                                          unsigned depth)
 {
-    sercat_datatype *own = make_room(channel, datatype, 1, sizeof *own);
+    sercat_element *own = make_room(channel, element, 1, sizeof *own);
 
     if (!channel_expect(channel, depth <= MAX_TYPE_DEPTH))
         return NULL;
     own->form = (enum sercat_form)pass_number(channel, own->form, SERCAT_FORM_RECORD);
-    own->type = (enum sercat_type)pass_number(channel, own->type, SERCAT_TYPE_FLOAT8_E5M2);
+    own->type = (enum sercat_type)pass_number(channel, own->type, UINT8_MAX);
     own->nbytes = pass_number(channel, own->nbytes, UINT32_MAX);
     own->is_big_endian = pass_number(channel, own->is_big_endian, 1);
     own->charset = (enum sercat_charset)pass_number(channel, own->charset, SERCAT_UTF8);
     own->padding = (enum sercat_padding)pass_number(channel, own->padding, SERCAT_SPACE_PADDED);
     own->tag = pass_string(channel, own->tag);
-    own->count =
-        pass_number(channel, own->count, own->form == SERCAT_FORM_ENUM ? MAX_NLABELS : own->nbytes);
+    own->nlabels = pass_number(channel, own->nlabels, MAX_NLABELS);
+    own->nfields = pass_number(channel, own->nfields, own->nbytes);
     own->is_nested = pass_number(channel, own->is_nested, 1);
     if (own->form == SERCAT_FORM_ENUM)
         pass_labels(channel, own);
     else if (own->form == SERCAT_FORM_RECORD)
-        pass_parts(channel, own, depth);
+        pass_fields(channel, own, depth);
     else if (own->form == SERCAT_FORM_ARRAY || own->form == SERCAT_FORM_SEQUENCE)
-        own->item = pass_datatype(channel, own->item, depth + 1);
-    if (channel->has_failed)
+        own->item = pass_element(channel, own->item, depth + 1);
+    if (channel->has_failed ||
+        !channel_expect(channel, own->nbytes > 0 && sercat_traits_of(own->type) &&
+                                     is_sound(channel->context, own)))
         return NULL;
-    return channel_expect(channel, own->nbytes > 0 && is_sound(channel->context, own)) ? own : NULL;
+    if (own->form != SERCAT_FORM_ARRAY || is_sending(channel))
+        return own;
+    sercat_element *array = sercat_element_repeat(channel->context, own->item, own->nfields);
+    if (array)
+        array->is_nested = own->is_nested;
+    channel->is_explained = !channel_expect(channel, array != NULL);
+    return array;
 }
 
 /* ---- Storage and items ---- */
@@ -188,8 +197,9 @@ static void pass_layout(struct channel *channel, sercat_storage *storage)
     storage->is_shapeless = pass_number(channel, storage->is_shapeless, 1);
     storage->max_shape = pass_optional(channel, storage->max_shape, rank, sizeof(uint64_t));
     storage->chunks = pass_optional(channel, storage->chunks, rank, sizeof(uint64_t));
-    storage->fill = pass_optional(channel, storage->fill, 1, storage->datatype->nbytes);
-    channel_expect(channel, !storage->fill || !has_forms(storage->datatype, POINTER_FORMS));
+    storage->fill = pass_optional(channel, storage->fill, 1, storage->element->nbytes);
+    channel_expect(channel,
+                   !storage->fill || !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS));
     storage->is_shuffled = pass_number(channel, storage->is_shuffled, 1);
     storage->has_checksum = pass_number(channel, storage->has_checksum, 1);
 
@@ -209,9 +219,9 @@ bool pass_storage(struct channel *channel, sercat_storage *storage)
     storage->is_hidden = pass_number(channel, storage->is_hidden, 1);
     storage->is_datatype = pass_number(channel, storage->is_datatype, 1);
     storage->unread = pass_string(channel, storage->unread);
-    if (pass_number(channel, storage->datatype != NULL, 1))
-        storage->datatype = pass_datatype(channel, storage->datatype, 0);
-    if (storage->datatype)
+    if (pass_number(channel, storage->element != NULL, 1))
+        storage->element = pass_element(channel, storage->element, 0);
+    if (storage->element)
         pass_layout(channel, storage);
     return channel_expect(channel,
                           (!storage->link || storage->target) &&
@@ -230,18 +240,17 @@ uint64_t count_items(const sercat_storage *storage)
 }
 
 /* In the parent, the items arrive with the child's pointers in them, which are replaced. */
-static bool pass_pointers(const sercat_datatype *datatype, uint8_t *items, size_t nitems,
-                          void *state)
+static bool pass_pointers(const sercat_element *element, uint8_t *items, size_t nitems, void *state)
 {
     struct channel *channel = state;
     sercat_sequence sequence;
     const char *string = NULL;
 
-    for (; nitems > 0 && !channel->has_failed; nitems--, items += datatype->nbytes) {
-        if (datatype->form == SERCAT_FORM_SEQUENCE) {
+    for (; nitems > 0 && !channel->has_failed; nitems--, items += element->nbytes) {
+        if (element->form == SERCAT_FORM_SEQUENCE) {
             memcpy(&sequence, items, sizeof sequence);
             sequence.items =
-                pass_array(channel, sequence.items, sequence.nitems, datatype->item->nbytes);
+                pass_array(channel, sequence.items, sequence.nitems, element->item->nbytes);
             memcpy(items, &sequence, sizeof sequence);
         } else {
             memcpy(&string, items, sizeof string);
@@ -254,9 +263,9 @@ static bool pass_pointers(const sercat_datatype *datatype, uint8_t *items, size_
 
 uint8_t *pass_items(struct channel *channel, const sercat_storage *storage, uint8_t *items)
 {
-    const struct visitor visitor = {POINTER_FORMS, pass_pointers, channel};
+    const struct visitor visitor = {SERCAT_POINTER_FORMS, pass_pointers, channel};
     uint64_t nitems = count_items(storage);
 
-    items = pass_array(channel, items, nitems, storage->datatype->nbytes);
-    return items && visit_items(&visitor, storage->datatype, items, nitems) ? items : NULL;
+    items = pass_array(channel, items, nitems, storage->element->nbytes);
+    return items && visit_items(&visitor, storage->element, items, nitems) ? items : NULL;
 }

@@ -175,7 +175,7 @@ static void send_group(struct open_object *level)
     send_message(level, MESSAGE_END);
 }
 
-/* Also a named datatype. */
+/* Also a named type. */
 static void send_dataset(struct open_object *level, const char *name, const sercat_storage *link)
 {
     struct child *child = level->walk->child;

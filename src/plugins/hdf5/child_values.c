@@ -127,8 +127,9 @@ static void read_properties(const struct source *source, hid_t memory_type, serc
             storage->details = filter;
     }
     check(source, H5Pfill_value_defined(creation, &fill_kind));
-    if (fill_kind == H5D_FILL_VALUE_USER_DEFINED && !has_forms(storage->datatype, POINTER_FORMS)) {
-        void *fill = allocate(source, storage->datatype->nbytes);
+    if (fill_kind == H5D_FILL_VALUE_USER_DEFINED &&
+        !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS)) {
+        void *fill = allocate(source, storage->element->nbytes);
         check(source, H5Pget_fill_value(creation, memory_type, fill));
         storage->fill = fill;
     }
@@ -137,15 +138,14 @@ static void read_properties(const struct source *source, hid_t memory_type, serc
 
 /* ---- Items ---- */
 
-static hid_t memory_type_for(const struct source *source, hid_t type,
-                             const sercat_datatype *datatype)
+static hid_t memory_type_for(const struct source *source, hid_t type, const sercat_element *element)
 {
-    hid_t memory_type = check(source, type_from_datatype(datatype, TYPE_IN_MEMORY));
+    hid_t memory_type = check(source, type_from_element(element, TYPE_IN_MEMORY));
 
     if (H5Tequal(type, memory_type) > 0)
         return memory_type;
     H5Tclose(memory_type);
-    return check(source, type_from_datatype(datatype, TYPE_WITHOUT_LABELS));
+    return check(source, type_from_element(element, TYPE_WITHOUT_LABELS));
 }
 
 /* The caller frees it. */
@@ -154,7 +154,7 @@ static uint8_t *allocate_items(const struct source *source, const sercat_storage
 {
     uint64_t max_nbytes = sercat_option(source->child->channel.context, SERCAT_OPTION_MAX_SIZE);
 
-    if (__builtin_mul_overflow(count_items(storage), storage->datatype->nbytes, nbytes) ||
+    if (__builtin_mul_overflow(count_items(storage), storage->element->nbytes, nbytes) ||
         *nbytes > max_nbytes)
         child_fail(source->child, source->name, SERCAT_LIMIT,
                    "the data would pass the limit of --max-size");
@@ -171,13 +171,13 @@ struct naming {
 };
 
 /* Replaces each address with a pointer to its name. */
-static bool name_references(const sercat_datatype *datatype, uint8_t *items, size_t nitems,
+static bool name_references(const sercat_element *element, uint8_t *items, size_t nitems,
                             void *state)
 {
     struct naming *naming = state;
     hobj_ref_t address;
 
-    for (; nitems > 0; nitems--, items += datatype->nbytes) {
+    for (; nitems > 0; nitems--, items += element->nbytes) {
         memcpy(&address, items, sizeof address);
         bool is_null = address == 0 || address == HADDR_UNDEF;
         const char *name = is_null ? NULL : child_find_target(naming->child, address);
@@ -202,11 +202,11 @@ static void read_items(const struct source *source, hid_t memory_type, struct va
     else
         check(source,
               H5Dread(source->id, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->items));
-    if (is_region(storage->datatype) &&
+    if (is_region(storage->element) &&
         !regions_from_references(source->child->channel.context, source->child->file, value->items,
                                  count_items(storage)))
         check(source, -1);
-    visit_items(&(struct visitor){FORM(REFERENCE), name_references, &naming}, storage->datatype,
+    visit_items(&(struct visitor){FORM(REFERENCE), name_references, &naming}, storage->element,
                 value->items, count_items(storage));
     if (naming.has_dangling && !storage->is_hidden)
         storage->unread = "a reference leads to an object that has no name";
@@ -215,12 +215,12 @@ static void read_items(const struct source *source, hid_t memory_type, struct va
 /* Says where the items are, if the parent can do without them for now. */
 static bool leave_items(const struct source *source, bool needs_conversion, struct value *value)
 {
-    const sercat_datatype *datatype = value->storage.datatype;
+    const sercat_element *element = value->storage.element;
     hobj_ref_t address;
     uint64_t nbytes;
 
-    if (has_forms(datatype, POINTER_FORMS) ||
-        __builtin_mul_overflow(count_items(&value->storage), datatype->nbytes, &nbytes) ||
+    if (sercat_has_forms(element, SERCAT_POINTER_FORMS) ||
+        __builtin_mul_overflow(count_items(&value->storage), element->nbytes, &nbytes) ||
         nbytes == 0)
         return false;
     /* After a user block, a dataset that was never written has an offset all the same. */
@@ -231,8 +231,8 @@ static bool leave_items(const struct source *source, bool needs_conversion, stru
         return true;
     }
     /* Only the values tell whether bytes are booleans. */
-    if (nbytes <= MAX_EAGER_NBYTES || value->storage.rank == 0 || has_booleans(datatype) ||
-        has_forms(datatype, FORM(TEXT) | FORM(DATE)))
+    if (nbytes <= MAX_EAGER_NBYTES || value->storage.rank == 0 || has_booleans(element) ||
+        sercat_has_forms(element, FORM(TEXT) | FORM(DATE)))
         return false;
     check(source, H5Rcreate(&address, source->id, ".", H5R_OBJECT, -1));
     value->message = MESSAGE_DEFERRED;
@@ -250,7 +250,7 @@ static void read_typed(const struct source *source, hid_t type, struct value *va
         storage->is_datatype = storage->is_hidden = storage->is_shapeless = true;
         return;
     }
-    hid_t memory_type = memory_type_for(source, type, storage->datatype);
+    hid_t memory_type = memory_type_for(source, type, storage->element);
     read_shape(source, kind == H5I_ATTR ? H5Aget_space(source->id) : H5Dget_space(source->id),
                storage);
     if (kind == H5I_DATASET)
@@ -273,8 +273,8 @@ void value_read(struct child *child, const struct object *object, struct value *
         hid_t type = check(&source, kind == H5I_ATTR      ? H5Aget_type(object->id)
                                     : kind == H5I_DATASET ? H5Dget_type(object->id)
                                                           : H5Tcopy(object->id));
-        storage->datatype = datatype_from_type(child->channel.context, type, &unsupported);
-        if (storage->datatype)
+        storage->element = element_from_type(child->channel.context, type, &unsupported);
+        if (storage->element)
             read_typed(&source, type, value);
         else
             storage->unread = unsupported ? unsupported : child_excuse(child, object->name);
@@ -309,12 +309,12 @@ void value_send_rows(struct child *child, const struct request *request)
     source.id =
         check(&source, H5Rdereference2(child->file, H5P_DEFAULT, H5R_OBJECT, &request->address));
     hid_t type = check(&source, H5Dget_type(source.id));
-    value.storage.datatype = datatype_from_type(context, type, &unsupported);
+    value.storage.element = element_from_type(context, type, &unsupported);
     read_shape(&source, H5Dget_space(source.id), &value.storage);
     *(uint64_t *)value.storage.shape = request->nrows;
     value.items = allocate_items(&source, &value.storage, &nbytes);
 
-    hid_t memory_type = memory_type_for(&source, type, value.storage.datatype);
+    hid_t memory_type = memory_type_for(&source, type, value.storage.element);
     check(&source, rows_transfer(context, source.id, memory_type, false, request->first,
                                  request->nrows, value.items)
                        ? 0

@@ -286,6 +286,7 @@ bool filters_set(hid_t creation, const sercat_storage *storage)
                  : H5Pset_filter(creation, filter.id, H5Z_FLAG_OPTIONAL, filter.nvalues,
                                  filter.values)) >= 0;
     }
-    return ok && (!storage->has_checksum || has_forms(storage->datatype, POINTER_FORMS) ||
-                  H5Pset_fletcher32(creation) >= 0);
+    return ok &&
+           (!storage->has_checksum || sercat_has_forms(storage->element, SERCAT_POINTER_FORMS) ||
+            H5Pset_fletcher32(creation) >= 0);
 }

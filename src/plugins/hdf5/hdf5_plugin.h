@@ -45,44 +45,42 @@ hid_t open_object(hid_t group, const char *name);
 const char *join_names(sercat_context *context, const char *parent, char separator,
                        const char *name);
 
-/* ---- Datatypes. The caller closes the types that these return, which are negative on failure. */
+/* ---- Elements. The caller closes the types that these return, which are negative on failure. */
 
 #define MAX_TYPE_DEPTH 64
 /* Begins the tag of the opaque type in which h5py keeps dates ("M8") and durations ("m8"). */
 #define NUMPY_TAG "NUMPY:<"
 
 /* On failure, *unsupported says what cannot be read, or is NULL if libhdf5 failed. */
-const sercat_datatype *datatype_from_type(sercat_context *context, hid_t type,
-                                          const char **unsupported);
+const sercat_element *element_from_type(sercat_context *context, hid_t type,
+                                        const char **unsupported);
 
-enum datatype_use {
+enum element_use {
     TYPE_IN_FILE,
     TYPE_IN_MEMORY,
     TYPE_WITHOUT_LABELS /* in memory; libhdf5 spoils an enum's unlabelled values if it converts */
 };
 
-hid_t type_from_datatype(const sercat_datatype *datatype, enum datatype_use use);
+hid_t type_from_element(const sercat_element *element, enum element_use use);
 
 /* A set of enum sercat_form. */
 #define FORM(name) (1U << SERCAT_FORM_##name)
-#define POINTER_FORMS (FORM(STRING) | FORM(REFERENCE) | FORM(SEQUENCE))
 
-bool has_forms(const sercat_datatype *datatype, unsigned forms);
-bool has_booleans(const sercat_datatype *datatype);
+bool has_booleans(const sercat_element *element);
 
 struct visitor {
     unsigned forms;
-    bool (*visit)(const sercat_datatype *datatype, uint8_t *items, size_t nitems, void *state);
+    bool (*visit)(const sercat_element *element, uint8_t *items, size_t nitems, void *state);
     void *state;
 };
 
 /* Visits all parts of the items that have those forms: a sequence first, and then its items. */
-bool visit_items(const struct visitor *visitor, const sercat_datatype *datatype, uint8_t *items,
+bool visit_items(const struct visitor *visitor, const sercat_element *element, uint8_t *items,
                  size_t nitems);
 
 /* References to regions, as records. The conversions work in place; a dataset is its address. */
-sercat_datatype region_datatype(void);
-bool is_region(const sercat_datatype *datatype);
+sercat_element region_element(void);
+bool is_region(const sercat_element *element);
 bool regions_from_references(sercat_context *context, hid_t file, uint8_t *items, size_t nitems);
 bool regions_to_references(hid_t file, uint8_t *items, size_t nitems);
 
@@ -185,7 +183,7 @@ struct child {
     void *targets; /* the names of all objects by address, once a reference has been read */
 };
 
-/* An open group, dataset, named datatype or attribute. */
+/* An open group, dataset, named type or attribute. */
 struct object {
     const char *name; /* from the root, as h5dump has it, with "@" before an attribute */
     hid_t id;
@@ -247,7 +245,7 @@ bool temporary_close(struct temporary_file *temporary, sercat_output *output);
 
 /* Reports the failure of libhdf5 at a member, unless ok. */
 bool writer_check(sercat_context *context, const sercat_storage *storage, bool ok);
-/* The storage with the nearest datatype that HDF5 has. */
+/* The storage with the nearest element that HDF5 has. */
 sercat_storage writer_adapt(sercat_context *context, const sercat_storage *storage);
 /* As sercat_get_items(), with addresses for references. */
 const void *writer_items(const struct temporary_file *temporary, const sercat_node *node,

@@ -63,11 +63,11 @@ static bool add_deferred(struct hdf5_reader *reader, sercat_builder *builder,
                          const sercat_storage *storage, const char *path)
 {
     struct channel *channel = &reader->channel;
-    const sercat_element *element = sercat_element_for(channel->context, storage->datatype);
+    const sercat_element *element = storage->element;
     struct deferred_dataset *dataset = sercat_allocate(channel->context, sizeof *dataset);
     hobj_ref_t address = pass_number(channel, 0, UINT64_MAX);
 
-    if (!element || storage->rank == 0 || storage->shape[0] == 0) {
+    if (!sercat_can_pack(element) || storage->rank == 0 || storage->shape[0] == 0) {
         channel->has_failed = true;
         return false;
     }
@@ -85,9 +85,10 @@ static const uint8_t *borrow_items(struct hdf5_reader *reader, const sercat_stor
     uint64_t offset = pass_number(&reader->channel, 0, UINT64_MAX);
     uint64_t nbytes;
 
-    if (!channel_expect(&reader->channel, !has_forms(storage->datatype, POINTER_FORMS)))
+    if (!channel_expect(&reader->channel,
+                        !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS)))
         return NULL;
-    if (!__builtin_mul_overflow(count_items(storage), storage->datatype->nbytes, &nbytes) &&
+    if (!__builtin_mul_overflow(count_items(storage), storage->element->nbytes, &nbytes) &&
         offset <= reader->image_nbytes && nbytes <= reader->image_nbytes - offset)
         return reader->image + offset;
     sercat_report(reader->channel.context, SERCAT_INVALID, NULL, NULL,
@@ -95,17 +96,17 @@ static const uint8_t *borrow_items(struct hdf5_reader *reader, const sercat_stor
     return NULL;
 }
 
-/* Bytes that may be booleans are numbers if any is above 1. The datatype is the reader's own. */
-static bool check_booleans(const sercat_datatype *datatype, uint8_t *items, size_t nitems,
+/* Bytes that may be booleans are numbers if any is above 1. The element is the reader's own. */
+static bool check_booleans(const sercat_element *element, uint8_t *items, size_t nitems,
                            void *unused)
 {
     uint8_t bits = 0;
 
     (void)unused;
-    for (size_t i = 0; datatype->type == SERCAT_TYPE_BOOL && i < nitems; i++)
+    for (size_t i = 0; element->type == SERCAT_TYPE_BOOL && i < nitems; i++)
         bits |= items[i];
     if (bits > 1)
-        ((sercat_datatype *)datatype)->type = SERCAT_TYPE_UINT8;
+        ((sercat_element *)element)->type = SERCAT_TYPE_UINT8;
     return true;
 }
 
@@ -115,7 +116,7 @@ static bool add_json(sercat_context *context, sercat_builder *builder,
 {
     const char *text = NULL;
 
-    if (storage->rank == 0 && storage->datatype->form == SERCAT_FORM_STRING)
+    if (storage->rank == 0 && storage->element->form == SERCAT_FORM_STRING)
         memcpy(&text, item, sizeof text);
     if (!text || strncmp(text, JSON_MARK, JSON_MARK_NBYTES) != 0)
         return false;
@@ -146,7 +147,7 @@ static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
         const char *target = pass_string(channel, NULL);
         if (channel_expect(channel, target != NULL))
             sercat_add_reference(builder, target);
-    } else if (!channel_expect(channel, message >= MESSAGE_ITEMS && storage->datatype)) {
+    } else if (!channel_expect(channel, message >= MESSAGE_ITEMS && storage->element)) {
         return false;
     } else if (message == MESSAGE_DEFERRED) {
         return add_deferred(reader, builder, storage, path);
@@ -156,10 +157,10 @@ static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
         if (!items ||
             (attribute && add_json(channel->context, builder, storage, items, attribute, &ok)))
             return items && ok;
-        if (has_booleans(storage->datatype))
+        if (has_booleans(storage->element))
             visit_items(&(struct visitor){FORM(NUMBER) | FORM(BITS), check_booleans, NULL},
-                        storage->datatype, (uint8_t *)items, count_items(storage));
-        sercat_add_items(builder, storage->datatype, items, storage->rank, storage->shape,
+                        storage->element, (uint8_t *)items, count_items(storage));
+        sercat_add_items(builder, storage->element, items, storage->rank, storage->shape,
                          SERCAT_ROW_MAJOR);
     }
     return !channel->has_failed;
@@ -171,14 +172,14 @@ static void heed_attributes(struct hdf5_reader *reader, const sercat_storage *st
 {
     static const char keras_type[] = "bfloat16";
     sercat_context *context = reader->channel.context;
-    sercat_datatype *datatype = (sercat_datatype *)storage->datatype;
+    sercat_element *element = (sercat_element *)storage->element;
     size_t nbytes = 0;
     const char *type =
         sercat_get_string(sercat_member(context, storage->attributes, "dtype"), &nbytes);
 
-    if (datatype && datatype->form == SERCAT_FORM_OPAQUE && datatype->nbytes == 2 &&
+    if (element && element->form == SERCAT_FORM_OPAQUE && element->nbytes == 2 &&
         nbytes == strlen(keras_type) && memcmp(type, keras_type, nbytes) == 0)
-        datatype->type = SERCAT_TYPE_BFLOAT16;
+        element->type = SERCAT_TYPE_BFLOAT16;
     if (!reader->has_packed && (sercat_member(context, storage->attributes, "scale_factor") ||
                                 sercat_member(context, storage->attributes, "add_offset"))) {
         reader->has_packed = true;

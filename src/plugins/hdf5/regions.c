@@ -19,31 +19,40 @@ struct region {
 
 _Static_assert(sizeof(hsize_t) == sizeof(uint64_t), "an index is shown as it is");
 
-/* Not constant, because passing a datatype assigns to it. */
-sercat_datatype region_datatype(void)
+/* Not constant, because passing an element assigns to it. */
+sercat_element region_element(void)
 {
-    static sercat_datatype reference = {SERCAT_FORM_REFERENCE, .nbytes = sizeof(hobj_ref_t)};
-    static sercat_datatype number = {SERCAT_FORM_NUMBER, SERCAT_TYPE_UINT64,
-                                     .nbytes = sizeof(hsize_t)};
-    static sercat_datatype index = {SERCAT_FORM_SEQUENCE, .nbytes = sizeof(hvl_t), .item = &number};
-    static sercat_datatype block = {SERCAT_FORM_ARRAY, .nbytes = 2 * sizeof(hvl_t), .count = 2,
-                                    .item = &index};
-    static sercat_datatype points = {SERCAT_FORM_SEQUENCE, .nbytes = sizeof(hvl_t), .item = &index};
-    static sercat_datatype blocks = {SERCAT_FORM_SEQUENCE, .nbytes = sizeof(hvl_t), .item = &block};
-    static sercat_part parts[] = {
+    static sercat_element reference = {.form = SERCAT_FORM_REFERENCE, .nbytes = sizeof(hobj_ref_t)};
+    static sercat_element number = {SERCAT_TYPE_UINT64, .form = SERCAT_FORM_NUMBER,
+                                    .nbytes = sizeof(hsize_t)};
+    static sercat_element index = {
+        .form = SERCAT_FORM_SEQUENCE, .nbytes = sizeof(hvl_t), .item = &number};
+    static const sercat_field corners[] = {{NULL, 0, &index}, {NULL, sizeof(hvl_t), &index}};
+    static sercat_element block = {SERCAT_TYPE_TUPLE,           .form = SERCAT_FORM_ARRAY,
+                                   .nbytes = 2 * sizeof(hvl_t), .nfields = 2,
+                                   .fields = corners,           .item = &index};
+    static sercat_element points = {
+        .form = SERCAT_FORM_SEQUENCE, .nbytes = sizeof(hvl_t), .item = &index};
+    static sercat_element blocks = {
+        .form = SERCAT_FORM_SEQUENCE, .nbytes = sizeof(hvl_t), .item = &block};
+    static sercat_field fields[] = {
         {"dataset", offsetof(struct region, dataset), &reference},
         {"points", offsetof(struct region, points), &points},
         {"blocks", offsetof(struct region, blocks), &blocks},
     };
 
-    return (sercat_datatype){SERCAT_FORM_RECORD, .nbytes = sizeof(struct region), .tag = REGION_TAG,
-                             .count = sizeof parts / sizeof *parts, .parts = parts};
+    return (sercat_element){SERCAT_TYPE_RECORD,
+                            .form = SERCAT_FORM_RECORD,
+                            .nbytes = sizeof(struct region),
+                            .tag = REGION_TAG,
+                            .nfields = sizeof fields / sizeof *fields,
+                            .fields = fields};
 }
 
-bool is_region(const sercat_datatype *datatype)
+bool is_region(const sercat_element *element)
 {
-    return datatype->form == SERCAT_FORM_RECORD && datatype->tag &&
-           strcmp(datatype->tag, REGION_TAG) == 0 && datatype->nbytes == sizeof(struct region);
+    return element->form == SERCAT_FORM_RECORD && element->tag &&
+           strcmp(element->tag, REGION_TAG) == 0 && element->nbytes == sizeof(struct region);
 }
 
 /* Makes room for so many indices, and returns where their numbers go. */

@@ -1,4 +1,4 @@
-/* From datatypes to HDF5's types, and the walk over items that have them. */
+/* From elements to HDF5's types, and the walk over items that have them. */
 #include "hdf5_plugin.h"
 
 #include <string.h>
@@ -44,18 +44,18 @@ static hid_t scalar_type(enum sercat_type type)
     return type < sizeof types / sizeof *types ? H5Tcopy(types[type]) : H5I_INVALID_HID;
 }
 
-static hid_t in_order(hid_t type, const sercat_datatype *datatype, enum datatype_use use)
+static hid_t in_order(hid_t type, const sercat_element *element, enum element_use use)
 {
-    bool swaps = use == TYPE_IN_FILE && datatype->is_big_endian;
+    bool swaps = use == TYPE_IN_FILE && element->is_big_endian;
 
     return keep_if(!swaps || H5Tset_order(type, H5T_ORDER_BE) >= 0, type);
 }
 
 /* Always in the machine's byte order, so that libhdf5 does not convert it. */
-static hid_t enum_type(const sercat_datatype *datatype, const sercat_enumerator *labels,
-                       size_t nlabels, enum datatype_use use)
+static hid_t enum_type(const sercat_element *element, const sercat_enumerator *labels,
+                       size_t nlabels, enum element_use use)
 {
-    hid_t base = scalar_type(datatype->type);
+    hid_t base = scalar_type(element->type);
     hid_t wide = H5Tget_sign(base) == H5T_SGN_2 ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
 
     if (use == TYPE_WITHOUT_LABELS || nlabels == 0)
@@ -71,34 +71,34 @@ static hid_t enum_type(const sercat_datatype *datatype, const sercat_enumerator 
     return keep_if(ok, type);
 }
 
-static hid_t compound_type(const sercat_part *parts, size_t nparts, size_t nbytes,
-                           enum datatype_use use)
+static hid_t compound_type(const sercat_field *fields, size_t nfields, size_t nbytes,
+                           enum element_use use)
 {
     hid_t type = H5Tcreate(H5T_COMPOUND, nbytes);
     bool ok = type >= 0;
 
-    for (size_t i = 0; ok && i < nparts; i++) {
-        hid_t member = type_from_datatype(parts[i].datatype, use);
-        ok = H5Tinsert(type, parts[i].name, parts[i].offset, member) >= 0;
+    for (size_t i = 0; ok && i < nfields; i++) {
+        hid_t member = type_from_element(fields[i].element, use);
+        ok = H5Tinsert(type, fields[i].name, fields[i].offset, member) >= 0;
         H5Tclose(member);
     }
     return keep_if(ok, type);
 }
 
 /* Booleans and complex numbers are as h5py has them. */
-static hid_t number_type(const sercat_datatype *datatype, enum datatype_use use)
+static hid_t number_type(const sercat_element *element, enum element_use use)
 {
     static const sercat_enumerator booleans[] = {{"FALSE", 0}, {"TRUE", 1}};
-    sercat_datatype part = *datatype;
+    sercat_element part = *element;
 
-    if (datatype->type == SERCAT_TYPE_BOOL)
-        return enum_type(datatype, booleans, 2, use);
-    if (datatype->type != SERCAT_TYPE_COMPLEX64 && datatype->type != SERCAT_TYPE_COMPLEX128)
-        return in_order(scalar_type(datatype->type), datatype, use);
-    part.type = datatype->type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32 : SERCAT_TYPE_FLOAT64;
+    if (element->type == SERCAT_TYPE_BOOL)
+        return enum_type(element, booleans, 2, use);
+    if (element->type != SERCAT_TYPE_COMPLEX64 && element->type != SERCAT_TYPE_COMPLEX128)
+        return in_order(scalar_type(element->type), element, use);
+    part.type = element->type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32 : SERCAT_TYPE_FLOAT64;
     part.nbytes /= 2;
-    return compound_type((sercat_part[]){{"r", 0, &part}, {"i", part.nbytes, &part}}, 2,
-                         datatype->nbytes, use);
+    return compound_type((sercat_field[]){{"r", 0, &part}, {"i", part.nbytes, &part}}, 2,
+                         element->nbytes, use);
 }
 
 static hid_t bits_type(size_t nbytes)
@@ -109,122 +109,114 @@ static hid_t bits_type(size_t nbytes)
                                  : H5T_NATIVE_B64);
 }
 
-static hid_t opaque_type(const sercat_datatype *datatype)
+static hid_t opaque_type(const sercat_element *element)
 {
-    hid_t type = H5Tcreate(H5T_OPAQUE, datatype->nbytes);
-    const char *tag = datatype->tag ? datatype->tag : "";
+    hid_t type = H5Tcreate(H5T_OPAQUE, element->nbytes);
+    const char *tag = element->tag ? element->tag : "";
     char text[H5T_OPAQUE_TAG_MAX];
 
-    if (datatype->form == SERCAT_FORM_OPAQUE)
+    if (element->form == SERCAT_FORM_OPAQUE)
         snprintf(text, sizeof text, "%s", tag);
     else
         snprintf(text, sizeof text, NUMPY_TAG "%c8%s%s%s",
-                 datatype->form == SERCAT_FORM_DATE ? 'M' : 'm', *tag ? "[" : "", tag,
+                 element->form == SERCAT_FORM_DATE ? 'M' : 'm', *tag ? "[" : "", tag,
                  *tag ? "]" : "");
     return keep_if(H5Tset_tag(type, text) >= 0, type);
 }
 
-static hid_t string_type(const sercat_datatype *datatype)
+static hid_t string_type(const sercat_element *element)
 {
     static const H5T_str_t paddings[] = {[SERCAT_NUL_PADDED] = H5T_STR_NULLPAD,
                                          [SERCAT_NUL_ENDED] = H5T_STR_NULLTERM,
                                          [SERCAT_SPACE_PADDED] = H5T_STR_SPACEPAD};
     hid_t type = H5Tcopy(H5T_C_S1);
-    size_t nbytes = datatype->form == SERCAT_FORM_STRING ? H5T_VARIABLE : datatype->nbytes;
-    H5T_cset_t charset = datatype->charset == SERCAT_ASCII ? H5T_CSET_ASCII : H5T_CSET_UTF8;
+    size_t nbytes = element->form == SERCAT_FORM_STRING ? H5T_VARIABLE : element->nbytes;
+    H5T_cset_t charset = element->charset == SERCAT_ASCII ? H5T_CSET_ASCII : H5T_CSET_UTF8;
 
     return keep_if(H5Tset_size(type, nbytes) >= 0 && H5Tset_cset(type, charset) >= 0 &&
-                       H5Tset_strpad(type, paddings[datatype->padding]) >= 0,
+                       H5Tset_strpad(type, paddings[element->padding]) >= 0,
                    type);
 }
 
-static hid_t list_type(const sercat_datatype *datatype, enum datatype_use use)
+static hid_t list_type(const sercat_element *element, enum element_use use)
 {
-    hsize_t shape[H5S_MAX_RANK] = {datatype->count};
-    bool is_array = datatype->form == SERCAT_FORM_ARRAY;
+    hsize_t shape[H5S_MAX_RANK] = {element->nfields};
+    bool is_array = element->form == SERCAT_FORM_ARRAY;
     unsigned rank = 1;
 
-    while (is_array && rank < H5S_MAX_RANK && !datatype->is_nested &&
-           datatype->item->form == SERCAT_FORM_ARRAY) {
-        datatype = datatype->item;
-        shape[rank++] = datatype->count;
+    while (is_array && rank < H5S_MAX_RANK && !element->is_nested &&
+           element->item->form == SERCAT_FORM_ARRAY) {
+        element = element->item;
+        shape[rank++] = element->nfields;
     }
-    hid_t item = type_from_datatype(datatype->item, use);
+    hid_t item = type_from_element(element->item, use);
     hid_t type = is_array ? H5Tarray_create2(item, rank, shape) : H5Tvlen_create(item);
     H5Tclose(item);
     return type;
 }
 
-hid_t type_from_datatype(const sercat_datatype *datatype, enum datatype_use use)
+hid_t type_from_element(const sercat_element *element, enum element_use use)
 {
-    switch (datatype->form) {
+    switch (element->form) {
     case SERCAT_FORM_NUMBER:
-        return number_type(datatype, use);
+        return number_type(element, use);
     case SERCAT_FORM_ENUM:
-        return enum_type(datatype, datatype->labels, datatype->count, use);
+        return enum_type(element, element->labels, element->nlabels, use);
     case SERCAT_FORM_BITS:
-        return in_order(bits_type(datatype->nbytes), datatype, use);
+        return in_order(bits_type(element->nbytes), element, use);
     case SERCAT_FORM_TEXT:
     case SERCAT_FORM_STRING:
-        return string_type(datatype);
+        return string_type(element);
     case SERCAT_FORM_REFERENCE:
         return H5Tcopy(H5T_STD_REF_OBJ);
     case SERCAT_FORM_SEQUENCE:
     case SERCAT_FORM_ARRAY:
-        return list_type(datatype, use);
+        return list_type(element, use);
     case SERCAT_FORM_RECORD:
-        if (is_region(datatype))
+        if (is_region(element))
             return H5Tcopy(H5T_STD_REF_DSETREG);
-        return compound_type(datatype->parts, datatype->count, datatype->nbytes, use);
+        return compound_type(element->fields, element->nfields, element->nbytes, use);
     default:
-        return opaque_type(datatype);
+        return opaque_type(element);
     }
 }
 
-bool has_forms(const sercat_datatype *datatype, unsigned forms)
+static bool is_boolean(const sercat_element *element)
 {
-    for (size_t i = 0; datatype->parts && i < datatype->count; i++) {
-        if (has_forms(datatype->parts[i].datatype, forms))
-            return true;
-    }
-    return (forms & 1U << datatype->form) || (datatype->item && has_forms(datatype->item, forms));
+    return element->type == SERCAT_TYPE_BOOL;
 }
 
-bool has_booleans(const sercat_datatype *datatype)
+bool has_booleans(const sercat_element *element)
 {
-    for (size_t i = 0; datatype->parts && i < datatype->count; i++) {
-        if (has_booleans(datatype->parts[i].datatype))
-            return true;
-    }
-    return datatype->type == SERCAT_TYPE_BOOL || (datatype->item && has_booleans(datatype->item));
+    return sercat_element_any(element, is_boolean);
 }
 
-static bool visit_inside(const struct visitor *visitor, const sercat_datatype *datatype,
+static bool visit_inside(const struct visitor *visitor, const sercat_element *element,
                          uint8_t *item)
 {
-    sercat_sequence sequence = {datatype->count, item};
+    sercat_sequence sequence = {element->nfields, item};
 
-    if (datatype->form == SERCAT_FORM_SEQUENCE)
+    if (element->form == SERCAT_FORM_SEQUENCE)
         memcpy(&sequence, item, sizeof sequence);
-    if (datatype->item)
-        return visit_items(visitor, datatype->item, (uint8_t *)sequence.items, sequence.nitems);
-    for (size_t i = 0; i < datatype->count; i++) {
-        if (!visit_items(visitor, datatype->parts[i].datatype, item + datatype->parts[i].offset, 1))
+    if (element->item)
+        return visit_items(visitor, element->item, (uint8_t *)sequence.items, sequence.nitems);
+    for (size_t i = 0; i < element->nfields; i++) {
+        if (!visit_items(visitor, element->fields[i].element, item + element->fields[i].offset, 1))
             return false;
     }
     return true;
 }
 
-bool visit_items(const struct visitor *visitor, const sercat_datatype *datatype, uint8_t *items,
+bool visit_items(const struct visitor *visitor, const sercat_element *element, uint8_t *items,
                  size_t nitems)
 {
-    if (!has_forms(datatype, visitor->forms))
+    if (!sercat_has_forms(element, visitor->forms))
         return true;
-    if ((visitor->forms & 1U << datatype->form) &&
-        !visitor->visit(datatype, items, nitems, visitor->state))
+    if ((visitor->forms & 1U << element->form) &&
+        !visitor->visit(element, items, nitems, visitor->state))
         return false;
-    for (size_t i = 0; (datatype->item || datatype->parts) && i < nitems; i++) {
-        if (!visit_inside(visitor, datatype, items + i * datatype->nbytes))
+    for (size_t i = 0; (element->item || element->fields) && i < nitems; i++) {
+        if (!visit_inside(visitor, element, items + i * element->nbytes))
             return false;
     }
     return true;

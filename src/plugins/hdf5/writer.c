@@ -20,51 +20,49 @@ bool writer_check(sercat_context *context, const sercat_storage *storage, bool o
 
 /* ---- Values ---- */
 
-static bool has_utf32(const sercat_datatype *datatype)
+static bool is_utf32(const sercat_element *element)
 {
-    for (size_t i = 0; datatype->parts && i < datatype->count; i++) {
-        if (has_utf32(datatype->parts[i].datatype))
-            return true;
-    }
-    return datatype->charset == SERCAT_UTF32 || (datatype->item && has_utf32(datatype->item));
+    return element->charset == SERCAT_UTF32;
 }
 
-/* UTF-8 is never longer than UTF-32, so every part keeps its place. */
-static const sercat_datatype *without_utf32(sercat_context *context,
-                                            const sercat_datatype *datatype)
+/* UTF-8 is never longer than UTF-32, so every field keeps its place. */
+static const sercat_element *without_utf32(sercat_context *context, const sercat_element *element)
 {
-    sercat_datatype *copy = sercat_allocate(context, sizeof *copy);
-    size_t nparts = datatype->parts ? datatype->count : 0;
-    sercat_part *parts = sercat_allocate(context, nparts * sizeof *parts);
+    sercat_element *copy = sercat_allocate(context, sizeof *copy);
+    size_t nfields = element->nfields;
+    sercat_field *fields = sercat_allocate(context, nfields * sizeof *fields);
 
-    *copy = *datatype;
-    copy->charset = datatype->charset == SERCAT_UTF32 ? SERCAT_UTF8 : datatype->charset;
-    copy->item = datatype->item ? without_utf32(context, datatype->item) : NULL;
-    copy->parts = datatype->parts ? parts : NULL;
-    for (size_t i = 0; i < nparts; i++) {
-        parts[i] = datatype->parts[i];
-        parts[i].datatype = without_utf32(context, parts[i].datatype);
+    *copy = *element;
+    copy->charset = element->charset == SERCAT_UTF32 ? SERCAT_UTF8 : element->charset;
+    copy->item = element->item ? without_utf32(context, element->item) : NULL;
+    copy->fields = fields;
+    for (size_t i = 0; i < nfields; i++) {
+        fields[i] = element->fields[i];
+        fields[i].element = copy->item ? copy->item : without_utf32(context, fields[i].element);
     }
     return copy;
 }
 
 sercat_storage writer_adapt(sercat_context *context, const sercat_storage *storage)
 {
-    static const sercat_datatype string = {SERCAT_FORM_STRING, .nbytes = sizeof(char *),
-                                           .charset = SERCAT_UTF8, .padding = SERCAT_NUL_ENDED};
-    static const sercat_datatype half = {SERCAT_FORM_NUMBER, SERCAT_TYPE_FLOAT16, .nbytes = 2};
-    const sercat_datatype *datatype = storage->datatype;
+    static const sercat_element string = {.form = SERCAT_FORM_STRING,
+                                          .nbytes = sizeof(char *),
+                                          .charset = SERCAT_UTF8,
+                                          .padding = SERCAT_NUL_ENDED};
+    static const sercat_element half = {SERCAT_TYPE_FLOAT16, .form = SERCAT_FORM_NUMBER,
+                                        .nbytes = 2};
+    const sercat_element *element = storage->element;
     sercat_storage adapted = *storage;
 
     /* libhdf5 would take the largest numbers of e4m3 for infinity or NaN. */
-    if (datatype->type == SERCAT_TYPE_FLOAT8_E4M3)
-        adapted.datatype = &half;
-    else if (datatype->charset == SERCAT_UTF32 || datatype->nbytes == 0)
-        adapted.datatype = &string;
-    if (adapted.datatype != datatype || has_utf32(datatype))
+    if (element->type == SERCAT_TYPE_FLOAT8_E4M3)
+        adapted.element = &half;
+    else if (element->charset == SERCAT_UTF32 || element->nbytes == 0)
+        adapted.element = &string;
+    if (adapted.element != element || sercat_element_any(element, is_utf32))
         adapted.fill = NULL;
-    if (has_utf32(adapted.datatype))
-        adapted.datatype = without_utf32(context, datatype);
+    if (sercat_element_any(adapted.element, is_utf32))
+        adapted.element = without_utf32(context, element);
     return adapted;
 }
 
@@ -74,13 +72,13 @@ struct addressing {
 };
 
 /* Replaces each pointer to a name with an address. */
-static bool address_references(const sercat_datatype *datatype, uint8_t *items, size_t nitems,
+static bool address_references(const sercat_element *element, uint8_t *items, size_t nitems,
                                void *state)
 {
     const struct addressing *addressing = state;
     const char *name;
 
-    for (; nitems > 0; nitems--, items += datatype->nbytes) {
+    for (; nitems > 0; nitems--, items += element->nbytes) {
         hobj_ref_t address = 0;
         memcpy(&name, items, sizeof name);
         hid_t target = name ? open_object(addressing->temporary->file, name) : H5I_INVALID_HID;
@@ -103,9 +101,9 @@ const void *writer_items(const struct temporary_file *temporary, const sercat_no
     struct addressing addressing = {temporary, storage->path};
     const struct visitor visitor = {FORM(REFERENCE), address_references, &addressing};
     uint8_t *items = (uint8_t *)sercat_get_items(temporary->context, node, storage, nbytes);
-    bool ok = items && visit_items(&visitor, storage->datatype, items, count_items(storage));
+    bool ok = items && visit_items(&visitor, storage->element, items, count_items(storage));
 
-    if (ok && is_region(storage->datatype))
+    if (ok && is_region(storage->element))
         ok = writer_check(temporary->context, storage,
                           regions_to_references(temporary->file, items, count_items(storage)));
     return ok ? items : NULL;
@@ -157,11 +155,11 @@ static bool create_link(const struct owner *group, const char *name, const serca
                               H5P_DEFAULT) >= 0;
 }
 
-static bool create_datatype(const struct owner *group, const char *name,
-                            const sercat_storage *storage, hid_t naming)
+static bool create_element(const struct owner *group, const char *name,
+                           const sercat_storage *storage, hid_t naming)
 {
     hid_t creation = object_properties(H5P_DATATYPE_CREATE);
-    hid_t type = type_from_datatype(storage->datatype, TYPE_IN_FILE);
+    hid_t type = type_from_element(storage->element, TYPE_IN_FILE);
     bool ok = H5Tcommit2(group->id, name, type, naming, creation, H5P_DEFAULT) >= 0;
 
     H5Tclose(type);
@@ -206,7 +204,7 @@ static bool create_member(const sercat_child *member, void *state)
         storage->link
             ? writer_check(context, storage, create_link(group, member->name, storage, naming))
         : storage->is_datatype
-            ? writer_check(context, storage, create_datatype(group, member->name, storage, naming))
+            ? writer_check(context, storage, create_element(group, member->name, storage, naming))
             : create_object(group, member, naming);
     H5Pclose(naming);
     return ok;
@@ -222,7 +220,7 @@ static const sercat_storage *native_storage(sercat_context *context, const serca
     const char *text = sercat_get_string(attribute, &nbytes);
 
     if (!storage || storage->rank > H5S_MAX_RANK ||
-        (storage->datatype->form == SERCAT_FORM_STRING && nbytes >= JSON_MARK_NBYTES &&
+        (storage->element->form == SERCAT_FORM_STRING && nbytes >= JSON_MARK_NBYTES &&
          memcmp(text, JSON_MARK, JSON_MARK_NBYTES) == 0))
         return NULL;
     return storage;
@@ -259,8 +257,8 @@ static bool write_attribute(const sercat_child *member, void *state)
     if (!storage.is_shapeless && !(items = writer_items(owner->temporary, node, &storage, &nbytes)))
         return false;
 
-    hid_t type = type_from_datatype(storage.datatype, TYPE_IN_FILE);
-    hid_t memory_type = type_from_datatype(storage.datatype, TYPE_IN_MEMORY);
+    hid_t type = type_from_element(storage.element, TYPE_IN_FILE);
+    hid_t memory_type = type_from_element(storage.element, TYPE_IN_MEMORY);
     hid_t space = writer_space(&storage, false);
     hid_t naming = name_properties(H5P_ATTRIBUTE_CREATE);
     hid_t attribute = H5Acreate2(owner->id, member->name, type, space, naming, H5P_DEFAULT);

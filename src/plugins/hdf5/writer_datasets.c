@@ -20,7 +20,7 @@ struct new_dataset {
 static uint64_t keep_chunks(struct new_dataset *dataset)
 {
     const sercat_storage *storage = &dataset->storage;
-    uint64_t nbytes = storage->datatype->nbytes;
+    uint64_t nbytes = storage->element->nbytes;
 
     for (size_t axis = 0; axis < storage->rank; axis++) {
         uint64_t limit = storage->max_shape ? storage->max_shape[axis] : storage->shape[axis];
@@ -36,7 +36,7 @@ static uint64_t keep_chunks(struct new_dataset *dataset)
 static void plan_chunks(struct new_dataset *dataset)
 {
     const sercat_storage *storage = &dataset->storage;
-    uint64_t nbytes = storage->datatype->nbytes;
+    uint64_t nbytes = storage->element->nbytes;
     uint64_t nitems_left = (CHUNK_NBYTES + nbytes - 1) / nbytes;
 
     for (size_t axis = storage->rank; axis-- > 0;) {
@@ -64,10 +64,10 @@ static bool set_chunks(struct new_dataset *dataset, hid_t creation)
 static bool can_read_rows(const struct new_dataset *dataset)
 {
     const sercat_array *array = sercat_array_header(dataset->node);
-    const sercat_datatype *datatype = dataset->storage.datatype;
+    const sercat_element *element = dataset->storage.element;
 
-    return array && array->rank == dataset->storage.rank &&
-           array->element->type == datatype->type && array->element->nbytes == datatype->nbytes;
+    return array && array->rank == dataset->storage.rank && array->element->type == element->type &&
+           array->element->nbytes == element->nbytes;
 }
 
 static bool write_by_rows(const struct new_dataset *dataset)
@@ -75,7 +75,7 @@ static bool write_by_rows(const struct new_dataset *dataset)
     sercat_context *context = dataset->temporary->context;
     const sercat_storage *storage = &dataset->storage;
     uint64_t nrows = storage->shape[0];
-    size_t row_nbytes = count_items(storage) / nrows * storage->datatype->nbytes;
+    size_t row_nbytes = count_items(storage) / nrows * storage->element->nbytes;
     uint64_t step = dataset->chunks[0] > 0 ? dataset->chunks[0] : 1;
 
     step *= SLAB_NBYTES / row_nbytes / step + 1;
@@ -110,7 +110,7 @@ static bool write_items(const struct new_dataset *dataset, bool is_hole)
         temporary_fill(dataset->temporary, offset, items, nbytes);
         return writer_check(context, storage, offset != HADDR_UNDEF);
     }
-    if (dataset->chunks[0] > 0 && !has_forms(storage->datatype, POINTER_FORMS))
+    if (dataset->chunks[0] > 0 && !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS))
         return writer_check(context, storage,
                             rows_transfer(context, dataset->id, dataset->memory_type, true, 0,
                                           storage->shape[0], (void *)items));
@@ -124,7 +124,7 @@ static struct new_dataset start(struct temporary_file *temporary, const sercat_n
     sercat_storage storage = writer_adapt(temporary->context, sercat_storage_of(node));
 
     return (struct new_dataset){
-        temporary, node, storage, id, type_from_datatype(storage.datatype, TYPE_IN_MEMORY), {0}};
+        temporary, node, storage, id, type_from_element(storage.element, TYPE_IN_MEMORY), {0}};
 }
 
 hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
@@ -132,11 +132,11 @@ hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
     struct new_dataset dataset = start(temporary, node, H5I_INVALID_HID);
     const sercat_storage *storage = &dataset.storage;
     hid_t creation = object_properties(H5P_DATASET_CREATE);
-    hid_t type = type_from_datatype(storage->datatype, TYPE_IN_FILE);
+    hid_t type = type_from_element(storage->element, TYPE_IN_FILE);
     hid_t space = writer_space(storage, true);
     bool ok = space >= 0 && type >= 0 && set_chunks(&dataset, creation);
     bool is_hole = ok && dataset.chunks[0] == 0 && !storage->fill &&
-                   !has_forms(storage->datatype, POINTER_FORMS) &&
+                   !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS) &&
                    H5Tequal(type, dataset.memory_type) > 0;
 
     if (is_hole)
@@ -147,7 +147,7 @@ hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
     if (ok)
         dataset.id = H5Dcreate_anon(temporary->file, type, space, creation, H5P_DEFAULT);
     ok = writer_check(temporary->context, storage, dataset.id >= 0) &&
-         (has_forms(storage->datatype, FORM(REFERENCE)) || write_items(&dataset, is_hole));
+         (sercat_has_forms(storage->element, FORM(REFERENCE)) || write_items(&dataset, is_hole));
     H5Sclose(space);
     H5Tclose(type);
     H5Tclose(dataset.memory_type);
@@ -159,7 +159,7 @@ hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
 
 bool dataset_add_references(struct temporary_file *temporary, hid_t id, const sercat_node *node)
 {
-    if (!has_forms(sercat_storage_of(node)->datatype, FORM(REFERENCE)))
+    if (!sercat_has_forms(sercat_storage_of(node)->element, FORM(REFERENCE)))
         return true;
     struct new_dataset dataset = start(temporary, node, id);
     bool ok = write_items(&dataset, false);

@@ -235,9 +235,9 @@ static bool add_file(struct chunk_batch *batch, uint64_t place)
 
 /* ---- Rows. An array of rank 0 has one. ---- */
 
-static bool has_pointers(const sercat_datatype *datatype)
+static bool has_pointers(const sercat_element *element)
 {
-    return datatype->form == SERCAT_FORM_STRING || datatype->form == SERCAT_FORM_SEQUENCE;
+    return element->form == SERCAT_FORM_STRING || element->form == SERCAT_FORM_SEQUENCE;
 }
 
 static bool read_rows(sercat_context *context, void *state, uint64_t first, uint64_t nrows,
@@ -250,7 +250,7 @@ static bool read_rows(sercat_context *context, void *state, uint64_t first, uint
     struct chunk_batch batch = {
         .rows = {array, first, first + nrows, items,
                  (size_t)sercat_option(context, SERCAT_OPTION_MAX_SIZE),
-                 has_pointers(array->storage.datatype) ? context : NULL},
+                 has_pointers(array->storage.element) ? context : NULL},
         .node = {context, .path = array->node.path},
     };
 
@@ -265,7 +265,7 @@ static bool read_rows(sercat_context *context, void *state, uint64_t first, uint
     }
     if (!check_fault(&batch, run_tasks(&batch)))
         return false;
-    sercat_swap_items(array->storage.datatype, items, nitems);
+    sercat_swap_items(array->storage.element, items, nitems);
     return true;
 }
 
@@ -296,9 +296,9 @@ static bool add_at_once(struct zarr_array *array, sercat_builder *builder)
                                             storage->rank > 0 ? array->shape[0] : 1, items)))
         return false;
     sercat_set_storage(builder, storage);
-    if (storage->datatype->form == SERCAT_FORM_STRING)
+    if (storage->element->form == SERCAT_FORM_STRING)
         return add_strings(builder, &(const sercat_sequence *){items}, storage->rank, array->shape);
-    sercat_add_items(builder, storage->datatype, items, storage->rank, array->shape,
+    sercat_add_items(builder, storage->element, items, storage->rank, array->shape,
                      SERCAT_ROW_MAJOR);
     return true;
 }
@@ -310,14 +310,13 @@ static void forget_chunks(void *array)
 
 bool chunks_add_array(struct zarr_array *array, sercat_builder *builder)
 {
-    const sercat_element *element =
-        sercat_element_for(array->node.context, array->storage.datatype);
+    const sercat_element *element = array->storage.element;
     /* Opening a member of a ZIP archive checks all of it, so a shard there is read in one go. */
     const struct chain *unit =
         is_divisible(&array->chain) && !array->node.is_zipped ? array->chain.inner : &array->chain;
 
     sercat_on_close(array->node.context, forget_chunks, array);
-    if (!element || array->storage.rank == 0)
+    if (!sercat_can_pack(element) || array->storage.rank == 0)
         return add_at_once(array, builder);
     sercat_set_storage(builder, &array->storage);
     sercat_add_deferred_array(

@@ -81,10 +81,10 @@ static bool take_length(uint8_t **next, const uint8_t *end, uint32_t *length)
     return true;
 }
 
-static bool split_items(const sercat_datatype *datatype, uint8_t *next, const uint8_t *end,
+static bool split_items(const sercat_element *element, uint8_t *next, const uint8_t *end,
                         sercat_sequence *items, size_t nitems)
 {
-    size_t unit_nbytes = datatype->item ? datatype->item->nbytes : 1;
+    size_t unit_nbytes = element->item ? element->item->nbytes : 1;
     uint32_t length;
 
     if (!take_length(&next, end, &length) || length != nitems)
@@ -94,8 +94,8 @@ static bool split_items(const sercat_datatype *datatype, uint8_t *next, const ui
             length % unit_nbytes != 0)
             return false;
         items[i] = (sercat_sequence){length / unit_nbytes, next};
-        if (datatype->item)
-            sercat_swap_items(datatype->item, next, items[i].nitems);
+        if (element->item)
+            sercat_swap_items(element->item, next, items[i].nitems);
     }
     return next == end;
 }
@@ -113,7 +113,7 @@ static const char *decode_lengths(const struct zarr_rows *rows, size_t nitems,
     chunk_data_replace(data, (uint8_t *)items, nitems * sizeof *items);
     if (!copy || !items)
         return fault_too_large;
-    return split_items(rows->array->storage.datatype, copy, copy + nbytes, items, nitems)
+    return split_items(rows->array->storage.element, copy, copy + nbytes, items, nitems)
                ? NULL
                : "the lengths of its items do not add up";
 }

@@ -7,21 +7,9 @@
 
 #define NOT_A_TIME INT64_MIN
 
-static bool is_complex(const sercat_datatype *datatype)
+static bool is_time(const sercat_element *element)
 {
-    return datatype->type == SERCAT_TYPE_COMPLEX64 || datatype->type == SERCAT_TYPE_COMPLEX128;
-}
-
-static sercat_datatype complex_part(const sercat_datatype *datatype)
-{
-    return (sercat_datatype){.type = datatype->type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32
-                                                                             : SERCAT_TYPE_FLOAT64,
-                             .nbytes = datatype->nbytes / 2};
-}
-
-static bool is_time(const sercat_datatype *datatype)
-{
-    return datatype->form == SERCAT_FORM_DATE || datatype->form == SERCAT_FORM_DURATION;
+    return element->form == SERCAT_FORM_DATE || element->form == SERCAT_FORM_DURATION;
 }
 
 void fill_repeat(const uint8_t *fill, size_t item_nbytes, uint8_t *items, size_t nitems)
@@ -60,24 +48,24 @@ static bool get_number(sercat_context *context, const sercat_node *value, long d
 }
 
 static bool parse_number(sercat_context *context, const sercat_node *value,
-                         const sercat_datatype *datatype, uint8_t *item)
+                         const sercat_element *element, uint8_t *item)
 {
     const char *word = text_of_node(context, value);
     long double number;
     char *end;
 
-    if (strncmp(word, "0x", 2) == 0 && datatype->nbytes <= sizeof(uint64_t)) {
+    if (strncmp(word, "0x", 2) == 0 && element->nbytes <= sizeof(uint64_t)) {
         uint64_t bits = strtoull(word, &end, 16);
 
-        memcpy(item, &bits, datatype->nbytes);
+        memcpy(item, &bits, element->nbytes);
         return *end == '\0';
     }
-    if (is_time(datatype) && (is_absent(value) || strcmp(word, "NaT") == 0))
-        return number_store(datatype, NOT_A_TIME, item);
+    if (is_time(element) && (is_absent(value) || strcmp(word, "NaT") == 0))
+        return sercat_store_number(element->type, NOT_A_TIME, item);
     return get_number(context, value, &number) &&
-           (number_is_float(datatype) || number == truncl(number)) &&
-           (datatype->type != SERCAT_TYPE_BOOL || number <= 1) &&
-           number_store(datatype, number, item);
+           (element_has_class(element, SERCAT_CLASS_FLOAT) || number == truncl(number)) &&
+           (element->type != SERCAT_TYPE_BOOL || number <= 1) &&
+           sercat_store_number(element->type, number, item);
 }
 
 /* Returns the number of bytes, or SIZE_MAX. */
@@ -128,13 +116,13 @@ static size_t parse_bytes(sercat_context *context, const sercat_node *value, siz
 }
 
 static bool parse_string(sercat_context *context, const sercat_node *value,
-                         const sercat_datatype *datatype, uint8_t *item)
+                         const sercat_element *element, uint8_t *item)
 {
     size_t nbytes = sercat_count(value);
     const char *text = sercat_get_string(value, &nbytes);
     uint8_t *bytes = sercat_allocate(context, nbytes + 1);
 
-    if (datatype->charset == SERCAT_ASCII)
+    if (element->charset == SERCAT_ASCII)
         nbytes = parse_bytes(context, value, nbytes, bytes);
     else if (text)
         memcpy(bytes, text, nbytes);
@@ -145,71 +133,70 @@ static bool parse_string(sercat_context *context, const sercat_node *value,
 }
 
 static bool parse_wide_text(sercat_context *context, const sercat_node *value,
-                            const sercat_datatype *datatype, uint8_t *item)
+                            const sercat_element *element, uint8_t *item)
 {
     size_t nbytes;
     const void *text =
         sercat_kind_of(value) == SERCAT_STRING
-            ? sercat_get_items(context, value, &(sercat_storage){.datatype = datatype}, &nbytes)
+            ? sercat_get_items(context, value, &(sercat_storage){.element = element}, &nbytes)
             : NULL;
 
     return text && memcpy(item, text, nbytes);
 }
 
-static bool parse_parts(sercat_context *context, const sercat_node *value,
-                        const sercat_datatype *datatype, uint8_t *item)
+static bool parse_fields(sercat_context *context, const sercat_node *value,
+                         const sercat_element *element, uint8_t *item)
 {
-    for (size_t i = 0; i < datatype->count; i++) {
-        const sercat_part *part = &datatype->parts[i];
+    for (size_t i = 0; i < element->nfields; i++) {
+        const sercat_field *field = &element->fields[i];
 
-        if (!fill_parse(context, sercat_member(context, value, part->name), part->datatype,
-                        item + part->offset))
+        if (!fill_parse(context, sercat_member(context, value, field->name), field->element,
+                        item + field->offset))
             return false;
     }
     return true;
 }
 
-bool fill_parse(sercat_context *context, const sercat_node *value, const sercat_datatype *datatype,
+bool fill_parse(sercat_context *context, const sercat_node *value, const sercat_element *element,
                 uint8_t *item)
 {
-    sercat_datatype part = complex_part(datatype);
+    const sercat_element *half = sercat_element_of(sercat_traits_of(element->type)->part);
     uint64_t number;
 
     /* zarr-python reads no fill value as zeros, and writes 0 for any type. */
-    if ((is_absent(value) && !is_time(datatype)) ||
+    if ((is_absent(value) && !is_time(element)) ||
         (sercat_get_unsigned(value, &number) && number == 0))
         return true;
-    if (is_complex(datatype))
+    if (element_has_class(element, SERCAT_CLASS_COMPLEX))
         return sercat_count(value) == 2 &&
-               parse_number(context, sercat_child_at(context, value, 0), &part, item) &&
-               parse_number(context, sercat_child_at(context, value, 1), &part, item + part.nbytes);
-    if (datatype->form == SERCAT_FORM_NUMBER || is_time(datatype))
-        return parse_number(context, value, datatype, item);
-    if (datatype->form == SERCAT_FORM_STRING)
-        return parse_string(context, value, datatype, item);
-    if (datatype->charset == SERCAT_UTF32)
-        return parse_wide_text(context, value, datatype, item);
-    if (datatype->form == SERCAT_FORM_RECORD && sercat_kind_of(value) == SERCAT_RECORD)
-        return parse_parts(context, value, datatype, item);
-    if (datatype->form == SERCAT_FORM_SEQUENCE ||
-        parse_bytes(context, value, datatype->nbytes, item) == SIZE_MAX)
+               parse_number(context, sercat_child_at(context, value, 0), half, item) &&
+               parse_number(context, sercat_child_at(context, value, 1), half, item + half->nbytes);
+    if (element->form == SERCAT_FORM_NUMBER || is_time(element))
+        return parse_number(context, value, element, item);
+    if (element->form == SERCAT_FORM_STRING)
+        return parse_string(context, value, element, item);
+    if (element->charset == SERCAT_UTF32)
+        return parse_wide_text(context, value, element, item);
+    if (element->form == SERCAT_FORM_RECORD && sercat_kind_of(value) == SERCAT_RECORD)
+        return parse_fields(context, value, element, item);
+    if (element->form == SERCAT_FORM_SEQUENCE ||
+        parse_bytes(context, value, element->nbytes, item) == SIZE_MAX)
         return false;
-    sercat_swap_items(datatype, item, 1);
+    sercat_swap_items(element, item, 1);
     return true;
 }
 
 /* ---- Writing ---- */
 
-static void add_number(sercat_builder *builder, const sercat_datatype *datatype,
-                       const uint8_t *item)
+static void add_number(sercat_builder *builder, const sercat_element *element, const uint8_t *item)
 {
-    long double value = number_load(datatype, item);
+    long double value = sercat_load_number(element->type, item);
 
-    if (datatype->type == SERCAT_TYPE_BOOL)
+    if (element->type == SERCAT_TYPE_BOOL)
         sercat_add_boolean(builder, value != 0);
     else if (!isfinite(value))
         add_text(builder, isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
-    else if (number_is_float(datatype))
+    else if (element_has_class(element, SERCAT_CLASS_FLOAT))
         sercat_add_float(builder, (double)value);
     else if (value < 0)
         sercat_add_integer(builder, (int64_t)value);
@@ -217,21 +204,21 @@ static void add_number(sercat_builder *builder, const sercat_datatype *datatype,
         sercat_add_unsigned(builder, (uint64_t)value);
 }
 
-bool fill_add(sercat_builder *builder, const sercat_datatype *datatype, const uint8_t *item)
+bool fill_add(sercat_builder *builder, const sercat_element *element, const uint8_t *item)
 {
-    sercat_datatype part = complex_part(datatype);
-    bool is_number = datatype->form == SERCAT_FORM_NUMBER || is_time(datatype);
+    const sercat_element *half = sercat_element_of(sercat_traits_of(element->type)->part);
+    bool is_number = element->form == SERCAT_FORM_NUMBER || is_time(element);
 
-    if (!item || !is_number || datatype->type == SERCAT_TYPE_LONGDOUBLE) {
+    if (!item || !is_number || element->type == SERCAT_TYPE_LONGDOUBLE) {
         sercat_add_null(builder);
         return false;
     }
-    if (!is_complex(datatype)) {
-        add_number(builder, datatype, item);
+    if (!element_has_class(element, SERCAT_CLASS_COMPLEX)) {
+        add_number(builder, element, item);
         return true;
     }
     sercat_begin_list(builder);
-    add_number(builder, &part, item);
-    add_number(builder, &part, item + part.nbytes);
+    add_number(builder, half, item);
+    add_number(builder, half, item + half->nbytes);
     return sercat_end(builder);
 }

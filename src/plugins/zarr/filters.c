@@ -8,17 +8,17 @@
 
 static const char fault_size[] = "it does not hold whole items";
 static const char fault_range[] = "a filter gives a number that the type cannot hold";
-static const sercat_datatype float64 = {.type = SERCAT_TYPE_FLOAT64, .nbytes = sizeof(double)};
+static const sercat_element float64 = {.type = SERCAT_TYPE_FLOAT64, .nbytes = sizeof(double)};
 
 /* Makes one decoded item, in the machine's byte order. item holds the one before, or zeros. */
 typedef bool item_decoder(const struct step *step, long double encoded, uint8_t *item);
 
-static long double load_stored(const sercat_datatype *datatype, const uint8_t *stored)
+static long double load_stored(const sercat_element *element, const uint8_t *stored)
 {
     uint8_t item[MAX_NUMBER_NBYTES];
 
-    sercat_swap_items(datatype, memcpy(item, stored, datatype->nbytes), 1);
-    return number_load(datatype, item);
+    sercat_swap_items(element, memcpy(item, stored, element->nbytes), 1);
+    return sercat_load_number(element->type, item);
 }
 
 static const char *decode_items(const struct step *step, struct chunk_data *data,
@@ -54,18 +54,19 @@ static uint64_t bits_of(long double integer)
 }
 
 /* A value as the nearest one of a float type. */
-static double round_to(const sercat_datatype *datatype, long double value)
+static double round_to(const sercat_element *element, long double value)
 {
     uint8_t item[MAX_NUMBER_NBYTES];
 
-    number_store(datatype, value, item);
-    return (double)number_load(datatype, item);
+    sercat_store_number(element->type, value, item);
+    return (double)sercat_load_number(element->type, item);
 }
 
 static bool cast_item(const struct step *step, long double encoded, uint8_t *item)
 {
-    if (!number_is_integer(step->encoded) || !number_is_integer(step->decoded))
-        return number_store(step->decoded, encoded, item);
+    if (!element_has_class(step->encoded, SERCAT_CLASS_INTEGER) ||
+        !element_has_class(step->decoded, SERCAT_CLASS_INTEGER))
+        return sercat_store_number(step->decoded->type, encoded, item);
 
     uint64_t bits = bits_of(encoded);
     memcpy(item, &bits, sizeof bits);
@@ -76,10 +77,11 @@ static bool add_item(const struct step *step, long double encoded, uint8_t *item
 {
     uint64_t sum;
 
-    if (number_is_float(step->decoded)) {
-        double previous = (double)number_load(step->decoded, item);
+    if (element_has_class(step->decoded, SERCAT_CLASS_FLOAT)) {
+        double previous = (double)sercat_load_number(step->decoded->type, item);
 
-        return number_store(step->decoded, previous + round_to(step->decoded, encoded), item);
+        return sercat_store_number(step->decoded->type, previous + round_to(step->decoded, encoded),
+                                   item);
     }
     memcpy(&sum, item, sizeof sum);
     sum += bits_of(encoded);
@@ -90,11 +92,12 @@ static bool add_item(const struct step *step, long double encoded, uint8_t *item
 /* NumPy divides integers as float64, and floats in their own type. */
 static bool unscale_item(const struct step *step, long double encoded, uint8_t *item)
 {
-    const sercat_datatype *type = number_is_float(step->encoded) ? step->encoded : &float64;
+    const sercat_element *type =
+        element_has_class(step->encoded, SERCAT_CLASS_FLOAT) ? step->encoded : &float64;
     double quotient = round_to(type, (double)encoded / round_to(type, step->scale));
 
-    return number_store(step->decoded, round_to(type, quotient + round_to(type, step->offset)),
-                        item);
+    return sercat_store_number(step->decoded->type,
+                               round_to(type, quotient + round_to(type, step->offset)), item);
 }
 
 static const char *decode_cast(const struct step *step, struct chunk_data *data)
@@ -166,9 +169,9 @@ static bool report_settings(const struct zarr_array *array, const struct step *s
 }
 
 /* The setting is one of two names, the first that is given. NULL unless it is a type of numbers. */
-static const sercat_datatype *read_number_type(const struct zarr_array *array,
-                                               const struct step *step, const sercat_node *settings,
-                                               const char *name, const char *other_name)
+static const sercat_element *read_number_type(const struct zarr_array *array,
+                                              const struct step *step, const sercat_node *settings,
+                                              const char *name, const char *other_name)
 {
     sercat_context *context = array->node.context;
     const char *spelling = text_of_member(context, settings, name);
@@ -178,12 +181,13 @@ static const sercat_datatype *read_number_type(const struct zarr_array *array,
     if (version3_spell_type(context, spelling, NULL))
         spelling = version3_spell_type(context, spelling, NULL);
 
-    const sercat_datatype *datatype = *spelling ? metadata_parse_type(context, spelling) : NULL;
-    if (*spelling && !datatype)
+    const sercat_element *element = *spelling ? metadata_parse_type(context, spelling) : NULL;
+    if (*spelling && !element)
         return NULL;
-    if (datatype && datatype->nbytes <= sizeof(double) &&
-        (number_is_integer(datatype) || number_is_float(datatype)))
-        return datatype;
+    if (element && element->nbytes <= sizeof(double) &&
+        (element_has_class(element, SERCAT_CLASS_INTEGER) ||
+         element_has_class(element, SERCAT_CLASS_FLOAT)))
+        return element;
     report_settings(array, step);
     return NULL;
 }
@@ -204,8 +208,8 @@ static bool configure_delta(struct zarr_array *array, const sercat_node *setting
                             struct step *step)
 {
     return configure_types(array, settings, step) &&
-           (number_is_float(step->decoded) || number_is_integer(step->encoded) ||
-            report_settings(array, step));
+           (element_has_class(step->decoded, SERCAT_CLASS_FLOAT) ||
+            element_has_class(step->encoded, SERCAT_CLASS_INTEGER) || report_settings(array, step));
 }
 
 static bool configure_scaled(struct zarr_array *array, const sercat_node *settings,
@@ -225,14 +229,15 @@ static bool configure_categories(struct zarr_array *array, const sercat_node *se
                                  struct step *step)
 {
     sercat_context *context = array->node.context;
-    const sercat_datatype *datatype = array->storage.datatype;
+    const sercat_element *element = array->storage.element;
     const sercat_node *labels = sercat_member(context, settings, "labels");
 
     step->encoded = read_number_type(array, step, settings, "astype", "astype");
     if (!step->encoded)
         return false;
-    if (!datatype || datatype->charset == SERCAT_ASCII || array->item_nbytes == 0 ||
-        step != array->chain.steps || array->chain.has_lengths || !number_is_integer(step->encoded))
+    if (!element || element->charset == SERCAT_ASCII || array->item_nbytes == 0 ||
+        step != array->chain.steps || array->chain.has_lengths ||
+        !element_has_class(step->encoded, SERCAT_CLASS_INTEGER))
         return report_settings(array, step);
     step->item_nbytes = array->item_nbytes;
     step->nlabels = sercat_count(labels);
@@ -241,9 +246,9 @@ static bool configure_categories(struct zarr_array *array, const sercat_node *se
     for (size_t i = 0; items && i < step->nlabels; i++) {
         uint8_t *item = items + i * step->item_nbytes;
 
-        if (!fill_parse(context, sercat_child_at(context, labels, i), datatype, item))
+        if (!fill_parse(context, sercat_child_at(context, labels, i), element, item))
             return report_settings(array, step);
-        sercat_swap_items(datatype, item, 1);
+        sercat_swap_items(element, item, 1);
     }
     step->labels = items;
     return items != NULL;

@@ -67,11 +67,11 @@ bool metadata_read_separator(struct zarr_array *array, const char *given, char o
                        given);
 }
 
-const sercat_datatype *metadata_parse_type(sercat_context *context, const char *name)
+const sercat_element *metadata_parse_type(sercat_context *context, const char *name)
 {
     static const struct {
         const char *name;
-        sercat_datatype datatype;
+        sercat_element element;
     } small_floats[] = {
         {"bfloat16", {.type = SERCAT_TYPE_BFLOAT16, .nbytes = 2}},
         {">bfloat16", {.type = SERCAT_TYPE_BFLOAT16, .nbytes = 2, .is_big_endian = true}},
@@ -81,46 +81,49 @@ const sercat_datatype *metadata_parse_type(sercat_context *context, const char *
 
     for (size_t i = 0; i < sizeof small_floats / sizeof *small_floats; i++) {
         if (strcmp(name, small_floats[i].name) == 0)
-            return &small_floats[i].datatype;
+            return &small_floats[i].element;
     }
     sercat_builder *builder = sercat_builder_new(context);
     add_text(builder, name);
     return sercat_parse_dtype(context, sercat_builder_finish(builder));
 }
 
-const sercat_datatype *metadata_string_type(enum sercat_charset charset)
+const sercat_element *metadata_string_type(enum sercat_charset charset)
 {
-    static const sercat_datatype bytes = {SERCAT_FORM_STRING, .nbytes = sizeof(char *),
-                                          .charset = SERCAT_ASCII, .padding = SERCAT_NUL_ENDED};
-    static const sercat_datatype text = {SERCAT_FORM_STRING, .nbytes = sizeof(char *),
-                                         .charset = SERCAT_UTF8, .padding = SERCAT_NUL_ENDED};
+    static const sercat_element bytes = {.form = SERCAT_FORM_STRING,
+                                         .nbytes = sizeof(char *),
+                                         .charset = SERCAT_ASCII,
+                                         .padding = SERCAT_NUL_ENDED};
+    static const sercat_element text = {.form = SERCAT_FORM_STRING,
+                                        .nbytes = sizeof(char *),
+                                        .charset = SERCAT_UTF8,
+                                        .padding = SERCAT_NUL_ENDED};
 
     return charset == SERCAT_UTF8 ? &text : &bytes;
 }
 
-void metadata_set_type(struct zarr_array *array, const sercat_datatype *datatype)
+void metadata_set_type(struct zarr_array *array, const sercat_element *element)
 {
-    array->storage.datatype = datatype;
+    array->storage.element = element;
     array->item_nbytes =
-        datatype->form == SERCAT_FORM_STRING ? sizeof(sercat_sequence) : datatype->nbytes;
+        element->form == SERCAT_FORM_STRING ? sizeof(sercat_sequence) : element->nbytes;
 }
 
 static bool read_fill(struct zarr_array *array, const sercat_node *value)
 {
     sercat_context *context = array->node.context;
-    const sercat_datatype *datatype = array->storage.datatype;
-    bool has_pointer =
-        datatype->form == SERCAT_FORM_STRING || datatype->form == SERCAT_FORM_SEQUENCE;
+    const sercat_element *element = array->storage.element;
+    bool has_pointer = element->form == SERCAT_FORM_STRING || element->form == SERCAT_FORM_SEQUENCE;
     uint8_t *fill = sercat_allocate_array(context, 2, array->item_nbytes);
 
     if (!fill)
         return false;
-    if (!fill_parse(context, value, datatype, fill))
+    if (!fill_parse(context, value, element, fill))
         return node_report(&array->node, SERCAT_UNSUPPORTED,
                            "cannot read fill_value as a value of the array's type");
 
     uint8_t *stored = memcpy(fill + array->item_nbytes, fill, array->item_nbytes);
-    sercat_swap_items(datatype, stored, 1);
+    sercat_swap_items(element, stored, 1);
     array->stored_fill = stored;
     array->storage.fill = is_absent(value) || has_pointer ? NULL : fill;
     return true;

@@ -30,11 +30,11 @@ static bool add_scale_names(sercat_context *context, const sercat_node *ties, si
                             sercat_builder *builder)
 {
     const sercat_storage *storage = sercat_storage_of(ties);
-    const sercat_datatype *datatype = storage ? storage->datatype : NULL;
+    const sercat_element *element = storage ? storage->element : NULL;
     size_t nbytes;
 
-    if (!datatype || datatype->form != SERCAT_FORM_SEQUENCE ||
-        datatype->item->form != SERCAT_FORM_REFERENCE)
+    if (!element || element->form != SERCAT_FORM_SEQUENCE ||
+        element->item->form != SERCAT_FORM_REFERENCE)
         return false;
 
     const sercat_sequence *axes = sercat_get_items(context, ties, storage, &nbytes);

@@ -3,17 +3,17 @@
 
 #include <string.h>
 
-static const sercat_datatype *sequence_type(sercat_context *context, const sercat_datatype *item)
+static const sercat_element *sequence_type(sercat_context *context, const sercat_element *item)
 {
-    sercat_datatype *datatype = sercat_allocate(context, sizeof *datatype);
+    sercat_element *element = sercat_allocate(context, sizeof *element);
 
-    *datatype =
-        (sercat_datatype){SERCAT_FORM_SEQUENCE, .nbytes = sizeof(sercat_sequence), .item = item};
-    return datatype;
+    *element = (sercat_element){
+        .form = SERCAT_FORM_SEQUENCE, .nbytes = sizeof(sercat_sequence), .item = item};
+    return element;
 }
 
 /* What an array of Python objects holds depends on its first filter. */
-static const sercat_datatype *read_object_type(struct zarr_array *array, const sercat_node *filter)
+static const sercat_element *read_object_type(struct zarr_array *array, const sercat_node *filter)
 {
     sercat_context *context = array->node.context;
     const char *name = text_of_member(context, filter, "id");
@@ -24,7 +24,7 @@ static const sercat_datatype *read_object_type(struct zarr_array *array, const s
     if (strcmp(name, "vlen-bytes") == 0)
         return metadata_string_type(SERCAT_ASCII);
     if (strcmp(name, "vlen-array") == 0) {
-        const sercat_datatype *item =
+        const sercat_element *item =
             metadata_parse_type(context, text_of_member(context, filter, "dtype"));
 
         if (!item || item->nbytes > 0)
@@ -41,15 +41,15 @@ static bool read_type(struct zarr_array *array, const sercat_node *metadata)
     const sercat_node *dtype = sercat_member(context, metadata, "dtype");
     const sercat_node *filters = sercat_member(context, metadata, "filters");
     const char *name = text_of_node(context, dtype);
-    const sercat_datatype *datatype;
+    const sercat_element *element;
 
     if (strcmp(name, "|O") == 0)
-        datatype = read_object_type(array, sercat_child_at(context, filters, 0));
+        element = read_object_type(array, sercat_child_at(context, filters, 0));
     else
-        datatype = *name ? metadata_parse_type(context, name) : sercat_parse_dtype(context, dtype);
-    if (datatype)
-        metadata_set_type(array, datatype);
-    return datatype != NULL;
+        element = *name ? metadata_parse_type(context, name) : sercat_parse_dtype(context, dtype);
+    if (element)
+        metadata_set_type(array, element);
+    return element != NULL;
 }
 
 static bool add_step(struct zarr_array *array, const sercat_node *codec)

@@ -194,12 +194,11 @@ static bool read_array_type(struct zarr_array *array, const sercat_node *choice)
     while (chain->inner)
         chain = chain->inner;
 
-    const sercat_datatype *datatype =
-        version3_read_type(&array->node, choice, chain->is_big_endian);
-    if (!datatype)
+    const sercat_element *element = version3_read_type(&array->node, choice, chain->is_big_endian);
+    if (!element)
         return false;
-    metadata_set_type(array, datatype);
-    return (datatype->form == SERCAT_FORM_STRING) == chain->has_lengths ||
+    metadata_set_type(array, element);
+    return (element->form == SERCAT_FORM_STRING) == chain->has_lengths ||
            node_report(&array->node, SERCAT_INVALID, "the codecs do not suit the data type");
 }
 
@@ -221,20 +220,21 @@ static bool read_key_encoding(struct zarr_array *array, const sercat_node *choic
  */
 static void use_missing_value(struct zarr_array *array, const sercat_node *value)
 {
-    static const sercat_datatype float64 = {.type = SERCAT_TYPE_FLOAT64, .nbytes = sizeof(double)};
-    static const sercat_datatype bytes = {SERCAT_FORM_OPAQUE, SERCAT_TYPE_BYTES,
-                                          .nbytes = sizeof(double)};
+    static const sercat_element bytes = {SERCAT_TYPE_BYTES, .form = SERCAT_FORM_OPAQUE,
+                                         .nbytes = sizeof(double)};
     sercat_context *context = array->node.context;
-    const sercat_datatype *datatype = array->storage.datatype;
+    const sercat_element *element = array->storage.element;
     uint8_t *fill = sercat_allocate(context, array->item_nbytes);
     uint8_t wide[sizeof(double)] = {0};
     bool has_fill = array->storage.fill && !is_absent(value);
 
-    if (has_fill && number_is_float(datatype) && sercat_kind_of(value) == SERCAT_STRING)
-        has_fill = fill_parse(context, value, &bytes, wide) &&
-                   number_store(datatype, number_load(&float64, wide), fill);
+    if (has_fill && element_has_class(element, SERCAT_CLASS_FLOAT) &&
+        sercat_kind_of(value) == SERCAT_STRING)
+        has_fill =
+            fill_parse(context, value, &bytes, wide) &&
+            sercat_store_number(element->type, sercat_load_number(SERCAT_TYPE_FLOAT64, wide), fill);
     else if (has_fill)
-        has_fill = fill_parse(context, value, datatype, fill);
+        has_fill = fill_parse(context, value, element, fill);
     array->storage.fill = has_fill ? fill : NULL;
     array->details.fill_value = NULL;
 }
@@ -244,7 +244,7 @@ static bool read_fill(struct zarr_array *array, const sercat_node *metadata)
     sercat_context *context = array->node.context;
     const sercat_node *value = sercat_member(context, metadata, "fill_value");
     const sercat_node *attributes = sercat_member(context, metadata, "attributes");
-    enum sercat_form form = array->storage.datatype->form;
+    enum sercat_form form = array->storage.element->form;
 
     if (is_absent(value))
         node_report(&array->node, SERCAT_DEPARTURE, "version 3 needs a fill_value; zero is used");

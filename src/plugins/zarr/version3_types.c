@@ -12,11 +12,11 @@ struct type_reading {
     const struct zarr_node *node;
     char byte_order;
     unsigned depth;
-    sercat_datatype *record; /* whose parts are being read */
-    sercat_part *parts;
+    sercat_element *record; /* whose fields are being read */
+    sercat_field *fields;
 };
 
-static const sercat_datatype *read_type(struct type_reading reading, const sercat_node *choice);
+static const sercat_element *read_type(struct type_reading reading, const sercat_node *choice);
 
 /* A field is {"name": ..., "data_type": ...}, or in the older "structured" a list of the two. */
 static bool read_field(const sercat_child *field, void *state)
@@ -24,29 +24,29 @@ static bool read_field(const sercat_child *field, void *state)
     const struct type_reading *reading = state;
     sercat_context *context = reading->node->context;
     bool is_list = sercat_kind_of(field->node) == SERCAT_LIST;
-    const sercat_datatype *datatype =
+    const sercat_element *element =
         read_type(*reading, is_list ? sercat_child_at(context, field->node, 1)
                                     : sercat_member(context, field->node, "data_type"));
 
-    if (!datatype)
+    if (!element)
         return false;
-    reading->parts[field->index] = (sercat_part){
+    reading->fields[field->index] = (sercat_field){
         choice_name(context, is_list ? sercat_child_at(context, field->node, 0) : field->node),
-        reading->record->nbytes, datatype};
-    reading->record->nbytes += datatype->nbytes;
-    return (datatype->form != SERCAT_FORM_STRING && reading->record->nbytes <= MAX_ITEM_NBYTES) ||
+        reading->record->nbytes, element};
+    reading->record->nbytes += element->nbytes;
+    return (element->form != SERCAT_FORM_STRING && reading->record->nbytes <= MAX_ITEM_NBYTES) ||
            node_report(reading->node, SERCAT_INVALID, "a struct needs fields of a fixed size");
 }
 
-static const sercat_datatype *read_struct(struct type_reading reading, const sercat_node *fields)
+static const sercat_element *read_struct(struct type_reading reading, const sercat_node *fields)
 {
     sercat_context *context = reading.node->context;
 
     reading.depth++;
-    reading.parts = sercat_allocate(context, sercat_count(fields) * sizeof *reading.parts);
+    reading.fields = sercat_allocate(context, sercat_count(fields) * sizeof *reading.fields);
     reading.record = sercat_allocate(context, sizeof *reading.record);
-    *reading.record = (sercat_datatype){SERCAT_FORM_RECORD, .count = sercat_count(fields),
-                                        .parts = reading.parts};
+    *reading.record = (sercat_element){SERCAT_TYPE_RECORD, .form = SERCAT_FORM_RECORD,
+                                       .nfields = sercat_count(fields), .fields = reading.fields};
     return sercat_each(fields, read_field, &reading) ? reading.record : NULL;
 }
 
@@ -100,7 +100,7 @@ const char *version3_spell_type(sercat_context *context, const char *name,
     return NULL;
 }
 
-static const sercat_datatype *read_type(struct type_reading reading, const sercat_node *choice)
+static const sercat_element *read_type(struct type_reading reading, const sercat_node *choice)
 {
     sercat_context *context = reading.node->context;
     const char *name = choice_name(context, choice);
@@ -124,8 +124,8 @@ static const sercat_datatype *read_type(struct type_reading reading, const serca
     return NULL;
 }
 
-const sercat_datatype *version3_read_type(const struct zarr_node *node, const sercat_node *choice,
-                                          bool is_big_endian)
+const sercat_element *version3_read_type(const struct zarr_node *node, const sercat_node *choice,
+                                         bool is_big_endian)
 {
     return read_type((struct type_reading){node, .byte_order = is_big_endian ? '>' : '<'}, choice);
 }

@@ -4,25 +4,20 @@
 #define CHUNK_NBYTES (4 << 20)
 #define BLOSC_AUTOMATIC_SHUFFLE (-1)
 
-static bool has_long_double(const sercat_datatype *datatype)
+static bool is_long_double(const sercat_element *element)
 {
-    for (size_t i = 0; datatype->parts && i < datatype->count; i++) {
-        if (has_long_double(datatype->parts[i].datatype))
-            return true;
-    }
-    return datatype->type == SERCAT_TYPE_LONGDOUBLE ||
-           (datatype->item && has_long_double(datatype->item));
+    return element->type == SERCAT_TYPE_LONGDOUBLE;
 }
 
 /* Strings and sequences of numbers are Python objects, each stored after its length. */
 static bool has_lengths(const sercat_storage *storage)
 {
-    const sercat_datatype *datatype = storage->datatype;
+    const sercat_element *element = storage->element;
 
-    if (!datatype || storage->is_shapeless || storage->is_datatype)
+    if (!element || storage->is_shapeless || storage->is_datatype)
         return false;
-    return datatype->form == SERCAT_FORM_STRING ||
-           (datatype->form == SERCAT_FORM_SEQUENCE && datatype->item->form == SERCAT_FORM_NUMBER);
+    return element->form == SERCAT_FORM_STRING ||
+           (element->form == SERCAT_FORM_SEQUENCE && element->item->form == SERCAT_FORM_NUMBER);
 }
 
 /* New chunks are whole rows, and about equally full, since the last one is padded. */
@@ -30,7 +25,7 @@ static void plan_chunks(sercat_context *context, sercat_storage *storage)
 {
     uint64_t *chunks = sercat_allocate(context, storage->rank * sizeof *chunks);
     uint64_t nchunks =
-        count_items(storage->rank, storage->shape, storage->datatype->nbytes) / CHUNK_NBYTES + 1;
+        count_items(storage->rank, storage->shape, storage->element->nbytes) / CHUNK_NBYTES + 1;
 
     for (size_t axis = 0; axis < storage->rank; axis++) {
         chunks[axis] = storage->chunks ? storage->chunks[axis] : storage->shape[axis];
@@ -55,7 +50,7 @@ static void plan_compressor(sercat_context *context, struct zarr_plan *plan)
         plan->settings = details->settings;
     }
     plan->settings.level = kind && (details || storage->level > 0) ? storage->level : 1;
-    plan->settings.item_nbytes = plan->has_lengths ? 1 : storage->datatype->nbytes;
+    plan->settings.item_nbytes = plan->has_lengths ? 1 : storage->element->nbytes;
     if (plan->settings.shuffle == BLOSC_AUTOMATIC_SHUFFLE)
         plan->settings.shuffle = plan->settings.item_nbytes == 1 ? 2 : 1;
     if (!codec_is_built(plan->compressor->codec)) {
@@ -75,12 +70,12 @@ bool plan_array(sercat_context *context, const sercat_node *dataset, struct zarr
     /* zarr-python would take the padding in a record for a field. */
     if (!plan->has_lengths && !sercat_fit_dtype(context, dataset, true, storage))
         return false;
-    if (!storage->datatype)
+    if (!storage->element)
         return true;
     if (storage->rank > MAX_RANK)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, storage->path,
                              "an array in Zarr has at most %d axes", MAX_RANK);
-    if (has_long_double(storage->datatype))
+    if (sercat_element_any(storage->element, is_long_double))
         sercat_report(context, SERCAT_WARNING, NULL, storage->path,
                       "zarr-python 2 reads long doubles, but version 3 cannot open this array");
     plan_chunks(context, storage);
@@ -136,21 +131,21 @@ static void add_compressor(sercat_builder *builder, const struct zarr_plan *plan
 
 static void add_filter(sercat_builder *builder, const struct zarr_plan *plan)
 {
-    const sercat_datatype *datatype = plan->storage.datatype;
+    const sercat_element *element = plan->storage.element;
 
     sercat_begin_list(builder);
     if (!plan->has_lengths) {
         begin_codec(builder, "shuffle");
-        add_setting(builder, "elementsize", (int64_t)datatype->nbytes);
-    } else if (datatype->item) {
-        sercat_datatype item = *datatype->item;
+        add_setting(builder, "elementsize", (int64_t)element->nbytes);
+    } else if (element->item) {
+        sercat_element item = *element->item;
 
         item.is_big_endian = false;
         begin_codec(builder, "vlen-array");
         set_name(builder, "dtype");
         sercat_add_dtype(builder, &item);
     } else {
-        begin_codec(builder, datatype->charset == SERCAT_UTF8 ? "vlen-utf8" : "vlen-bytes");
+        begin_codec(builder, element->charset == SERCAT_UTF8 ? "vlen-utf8" : "vlen-bytes");
     }
     sercat_end(builder);
     sercat_end(builder);
@@ -162,7 +157,7 @@ static void add_fill(sercat_builder *builder, sercat_storage *storage)
 
     if (details && details->fill_value && (storage->fill || has_lengths(storage)))
         sercat_add_node(builder, details->fill_value);
-    else if (!fill_add(builder, storage->datatype, storage->fill))
+    else if (!fill_add(builder, storage->element, storage->fill))
         storage->fill = NULL;
 }
 
@@ -179,7 +174,7 @@ const char *plan_describe(sercat_context *context, struct zarr_plan *plan)
     if (plan->has_lengths)
         add_text(builder, "|O");
     else
-        sercat_add_dtype(builder, storage->datatype);
+        sercat_add_dtype(builder, storage->element);
     set_name(builder, "compressor");
     if (plan->compressor)
         add_compressor(builder, plan);

@@ -34,11 +34,11 @@ static bool report_no_memory(sercat_context *context)
 
 /* ---- Encoding, on any thread ---- */
 
-static void join_items(const sercat_datatype *datatype, struct chunk_data *data)
+static void join_items(const sercat_element *element, struct chunk_data *data)
 {
     const sercat_sequence *items = (const void *)data->bytes;
     size_t nitems = data->nbytes / sizeof *items;
-    size_t unit_nbytes = datatype->item ? datatype->item->nbytes : 1;
+    size_t unit_nbytes = element->item ? element->item->nbytes : 1;
     size_t nbytes = sizeof(uint32_t) * (1 + nitems);
 
     for (size_t i = 0; i < nitems; i++)
@@ -90,9 +90,9 @@ static void encode(void *state, uint64_t index)
     struct chunk_data *data = &writer->pending[index].data;
 
     if (plan->has_lengths)
-        join_items(plan->storage.datatype, data);
+        join_items(plan->storage.element, data);
     else
-        sercat_swap_items(plan->storage.datatype, data->memory, writer->chunk_nitems);
+        sercat_swap_items(plan->storage.element, data->memory, writer->chunk_nitems);
     if (plan->storage.is_shuffled)
         shuffle(writer->item_nbytes, data);
     if (plan->compressor && data->memory)
@@ -273,7 +273,7 @@ bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan
     struct chunk_writer writer = {
         target,
         plan,
-        .item_nbytes = plan->has_lengths ? sizeof(sercat_sequence) : storage->datatype->nbytes,
+        .item_nbytes = plan->has_lengths ? sizeof(sercat_sequence) : storage->element->nbytes,
         .chunk_nitems = count_items(storage->rank, storage->chunks, 1),
         .row_nitems = storage->rank > 0 ? count_items(storage->rank - 1, storage->shape + 1, 1) : 1,
     };
@@ -282,11 +282,11 @@ bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan
     if (count_items(storage->rank, storage->shape, writer.item_nbytes) == 0)
         return true;
     if (array && array->rank == storage->rank && array->element->nfields == 0 &&
-        array->element->type == storage->datatype->type &&
+        array->element->type == storage->element->type &&
         array->element->nbytes == writer.item_nbytes)
         return add_all(&writer, dataset, NULL);
 
-    const void *items = storage->datatype->form == SERCAT_FORM_STRING
+    const void *items = storage->element->form == SERCAT_FORM_STRING
                             ? collect_strings(target->context, dataset, storage)
                             : sercat_get_items(target->context, dataset, storage, &nbytes);
     return items && add_all(&writer, dataset, items);

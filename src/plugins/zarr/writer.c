@@ -72,7 +72,7 @@ static bool add_attribute(const sercat_child *attribute, void *state)
     sercat_context *context = owner->target.context;
     const sercat_storage *storage = sercat_storage_of(attribute->node);
     enum sercat_form form =
-        storage && storage->datatype ? storage->datatype->form : SERCAT_FORM_NUMBER;
+        storage && storage->element ? storage->element->form : SERCAT_FORM_NUMBER;
     const sercat_node *value = attribute->node;
 
     /* NetCDF keeps one number as a list of one. */
@@ -97,7 +97,7 @@ static bool write_array(const struct zarr_target *target, const sercat_node *dat
 
     if (!plan_array(context, dataset, &plan))
         return false;
-    if (!plan.storage.datatype)
+    if (!plan.storage.element)
         return true;
     /* xarray would take any fill value to mark missing data. */
     if (names && !sercat_member(context, plan.storage.attributes, "_FillValue"))

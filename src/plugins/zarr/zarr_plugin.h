@@ -48,8 +48,8 @@ struct chunk_data {
 
 struct step {
     const struct step_kind *kind;
-    const sercat_datatype *decoded; /* the numbers that a filter gives */
-    const sercat_datatype *encoded; /* and those that it takes */
+    const sercat_element *decoded; /* the numbers that a filter gives */
+    const sercat_element *encoded; /* and those that it takes */
     double scale;
     double offset;
     size_t item_nbytes;    /* of shuffled items, or of labels */
@@ -151,8 +151,8 @@ const sercat_node *choice_setting(sercat_context *context, const sercat_node *ch
 const char *choice_text(sercat_context *context, const sercat_node *choice, const char *name);
 
 /* version3_types.c */
-const sercat_datatype *version3_read_type(const struct zarr_node *node, const sercat_node *choice,
-                                          bool is_big_endian);
+const sercat_element *version3_read_type(const struct zarr_node *node, const sercat_node *choice,
+                                         bool is_big_endian);
 /* NumPy's name for a type of a fixed size, without the byte order, or NULL. choice may be NULL. */
 const char *version3_spell_type(sercat_context *context, const char *name,
                                 const sercat_node *choice);
@@ -167,9 +167,9 @@ bool metadata_read_shapes(struct zarr_array *array, const sercat_node *shape,
                           const sercat_node *chunk_shape);
 bool metadata_read_separator(struct zarr_array *array, const char *given, char otherwise);
 /* A type as NumPy spells it, "<f8", or one of the small floats that it lacks, "bfloat16". */
-const sercat_datatype *metadata_parse_type(sercat_context *context, const char *name);
-const sercat_datatype *metadata_string_type(enum sercat_charset charset);
-void metadata_set_type(struct zarr_array *array, const sercat_datatype *datatype);
+const sercat_element *metadata_parse_type(sercat_context *context, const char *name);
+const sercat_element *metadata_string_type(enum sercat_charset charset);
+void metadata_set_type(struct zarr_array *array, const sercat_element *element);
 /* The last step: reads the fill value, and checks that a chunk is within --max-size. */
 bool metadata_finish(struct zarr_array *array, const sercat_node *fill_value);
 /* UINT64_MAX if it is more. */
@@ -190,18 +190,16 @@ extern const char fault_too_large[];
 /* filters.c: ended by one without a name. */
 extern const struct step_kind filter_kinds[];
 
-/* numbers.c: booleans, integers and floats, in the machine's byte order. */
-bool number_is_integer(const sercat_datatype *datatype);
-bool number_is_float(const sercat_datatype *datatype);
-long double number_load(const sercat_datatype *datatype, const uint8_t *item);
-/* Rounds to a float, or cuts off the fraction. False if no integer of the type is that large. */
-bool number_store(const sercat_datatype *datatype, long double value, uint8_t *item);
+static inline bool element_has_class(const sercat_element *element, unsigned classes)
+{
+    return (sercat_traits_of(element->type)->type_class & classes) != 0;
+}
 
 /* fill.c: stores a value in a zeroed item. False, without a report, if it does not fit. */
-bool fill_parse(sercat_context *context, const sercat_node *value, const sercat_datatype *datatype,
+bool fill_parse(sercat_context *context, const sercat_node *value, const sercat_element *element,
                 uint8_t *item);
 /* The reverse for version 2. It adds null for what that cannot spell, and is then false. */
-bool fill_add(sercat_builder *builder, const sercat_datatype *datatype, const uint8_t *item);
+bool fill_add(sercat_builder *builder, const sercat_element *element, const uint8_t *item);
 
 /* Sets zeroed items to a fill, which may be NULL. */
 void fill_repeat(const uint8_t *fill, size_t item_nbytes, uint8_t *items, size_t nitems);
@@ -249,7 +247,7 @@ bool zarr_write(sercat_context *context, const sercat_node *tree, sercat_output 
 /* NULL unless the storage came from a Zarr store. */
 const struct zarr_details *details_of(const sercat_storage *storage);
 
-/* write_array.c: plan->storage.datatype is NULL if the dataset is a loss that was allowed. */
+/* write_array.c: plan->storage.element is NULL if the dataset is a loss that was allowed. */
 bool plan_array(sercat_context *context, const sercat_node *dataset, struct zarr_plan *plan);
 /* The text of .zarray. */
 const char *plan_describe(sercat_context *context, struct zarr_plan *plan);
