@@ -72,7 +72,7 @@ opens() {
 @test "a count may be one more than a member" {
     twins a 'R("n_cols", 4, *["col_ptr", 9] * 5)'
     infers a.json a.bin
-    declares '.root[1]' '["col_ptr","repeat[int32,n_cols+1]"]'
+    declares '.root[1]' '["col_ptr","repeat[int32?,n_cols+1]"]'
 }
 
 @test "a count that no member gives is frozen, and that is said" {
@@ -86,14 +86,14 @@ opens() {
     twins a 'R("v", [R("id", 1, "isLeaf", True, "mean", 0.1), R("id", 2, "isLeaf", False, "a", 3, "b", 0.1)])'
     infers a.json a.bin
     declares '.custom_types.VItem[2:] | sort' \
-        '[{"if":"!isLeaf","then":[["a","int32"],["b","float64"]]},{"if":"isLeaf","then":[["mean","float64"]]}]'
+        '[{"if":"!isLeaf","then":[["a","int32?"],["b","float64"]]},{"if":"isLeaf","then":[["mean","float64"]]}]'
     assert_contains "$notes" "conditions guessed"
 }
 
 @test "a loop under a flag has its count in the same block" {
     twins a 'R("v", [R("on", False), R("on", True, "n", 2, "x", 0.1, "x", 0.2), R("on", True, "n", 3, *["x", 0.1] * 3)])'
     infers a.json a.bin
-    declares '.custom_types.VItem[1]' '{"if":"on","then":[["n","int32"],["x","repeat[float64,n]"]]}'
+    declares '.custom_types.VItem[1]' '{"if":"on","then":[["n","int32?"],["x","repeat[float64,n]"]]}'
 }
 
 @test "a tree whose flags announce its children is one recursive class" {
@@ -126,7 +126,7 @@ opens() {
 @test "a record that only begins like the one around it stays another class" {
     twins a 'R("o", R("id", 0, "rank", 5, "items", [R("id", 1, "rank", 6, "price", 0.1)]))'
     infers a.json a.bin
-    declares '.custom_types.Item' '[["id","int32"],["rank","int32"],["price","float64"]]'
+    declares '.custom_types.Item' '[["id","int32?"],["rank","int32?"],["price","float64"]]'
 }
 
 @test "several pairs show what one does not, in either order" {
@@ -134,14 +134,14 @@ opens() {
     twins b 'R("k", 3, None, 0.1, None, 0.2, None, 0.3, "list", [5], "extra", True, "more", 0.1)'
     infers a.json a.bin b.bin b.json
     declares .root \
-        '[["k","int32"],"repeat[float64,k]",["list","vector[int32]"],["extra","bool"],{"if":"extra","then":[["more","float64"]]}]'
+        '[["k","int32?"],"repeat[float64,k]",["list","vector[int32?]"],["extra","bool"],{"if":"extra","then":[["more","float64"]]}]'
 }
 
 @test "unnamed members that an earlier sample lacked keep their place" {
     twins a 'R("size", 0, "id", 1, None, 5)'
     twins b 'R("size", 2, None, 0.1, None, 0.2, "id", 2, None, 6)'
     infers a.json a.bin b.json b.bin
-    declares .root '[["size","int32"],"repeat[float64,size]",["id","int32"],"int32"]'
+    declares .root '[["size","int32?"],"repeat[float64,size]",["id","int32?"],"int32?"]'
 }
 
 @test "each pair has its own class versions and pointer ids" {
@@ -165,7 +165,7 @@ opens() {
     echo '{"step": 0, "loss": 0.0, "mode": 0}' >a.json
     head -c 17 /dev/zero >a.bin
     infers a.json a.bin
-    declares '[.root[][1]]' '["uint64","float64","uint8"]'
+    declares '[.root[][1]]' '["uint64?","float64","uint8?"]'
     assert_contains "$notes" "(--from binary); they also fit as portable"
 }
 
@@ -175,7 +175,7 @@ opens() {
         head -c $nbytes /dev/zero >a.bin
         infers a.json a.bin --from binary
     done
-    declares '[.root[][1]] | unique' '["uint64"]'
+    declares '[.root[][1]] | unique' '["uint64?"]'
 }
 
 @test "a member of one byte may be a char" {

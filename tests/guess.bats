@@ -99,7 +99,17 @@ drafts() {
 @test "a big-endian portable binary is recognised" {
     exits 0 sercat cat "$CEREAL/checkpoint.be.pbin" --guess --path .string_1
     assert_output '"tied autoencoder"'
-    assert_contains "$stderr" "--from portable" "it is big-endian"
+    assert_contains "$stderr" "--from portable"
+}
+
+@test "a big-endian guess is written in its own byte order, or not at all" {
+    sercat convert "$CEREAL/checkpoint.be.pbin" back.pbin --guess
+    cmp "$CEREAL/checkpoint.be.pbin" back.pbin
+    sercat cat back.pbin --guess | sercat convert - again.pbin --like back.pbin --guess
+    cmp back.pbin again.pbin
+    exits 2 sercat convert back.pbin out.bin --guess
+    assert_contains "$stderr" "--to portable"
+    [[ ! -e out.bin ]]
 }
 
 @test "diff reads both files with the guess for the old one" {

@@ -140,7 +140,7 @@ rejects() {
     cmp out.json "$FIXTURES/cereal/lossy.json"
     succeeds sercat convert out.json untyped.json
     echo '{"values": [1, 1e-4940]}' >edited.json
-    refuses "at its NUL" sercat convert edited.json out.json --like "$FIXTURES/shogun/floatmax-digits.json"
+    refuses subnormal sercat convert edited.json out.json --like "$FIXTURES/shogun/floatmax-digits.json"
     exits 0 sercat convert --lossy edited.json out.json --like "$FIXTURES/shogun/floatmax-digits.json"
     assert_contains "$stderr" warning "(at .Wide.values[1])"
 }

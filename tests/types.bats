@@ -141,30 +141,30 @@ JSON
 @test "twins show the standard library's types" {
     exits 0 sercat types "$CEREAL/containers.json" "$CEREAL/containers.bin"
     declares '[.root[1,7,8,9][1]]' \
-        '["array[float32,3]","map[int32,vector[float64]]","pair[int32,string]","tuple[bool,float64,string]"]'
+        '["array[float32,3]","map[int32,vector[float64]]","pair[int32?,string]","tuple[bool,float64,string]"]'
     exits 0 sercat types "$CEREAL/wrappers.xml" "$CEREAL/wrappers.bin"
     declares '[.root[0,2,3][1]]' \
-        '["optional[int32]","vector[variant[int32,string,float64]]","complex[float64]"]'
+        '["optional[int32?]","vector[variant[int32?,string,float64]]","complex[float64]"]'
     exits 0 sercat types "$CEREAL/bits.json" "$CEREAL/bits.bin"
     declares '[.root[0,2,3][1]]' '["bitset[16]","bitset[70]","bytes[5]"]'
     exits 0 sercat types "$CEREAL/lookalikes.json" "$CEREAL/lookalikes.bin"
-    declares '[.root[][1]]' '["array[int16,3]","array[int16,3]","longlong","ulonglong"]'
+    declares '[.root[][1]]' '["array[int16?,3]","array[int16?,3]","longlong","ulonglong"]'
 }
 
 @test "the binary tells lists from arrays in XML without size attributes" {
     exits 0 sercat types "$CEREAL/containers.nosize.xml" "$CEREAL/containers.bin"
     declares '[.root[0,1][1]]' '["vector[bool]","array[float32,3]"]'
     exits 0 sercat types "$CEREAL/empties.nosize.xml" "$CEREAL/empties.bin"
-    declares '[.root[3,4][1]]' '["vector[Empty]","vector[vector[int32]]"]'
+    declares '[.root[3,4][1]]' '["vector[Empty]","vector[vector[int32?]]"]'
 }
 
 @test "pointers give recursive and polymorphic classes" {
     exits 0 sercat types "$CEREAL/pointers.json" "$CEREAL/pointers.bin"
     declares .custom_types.Head \
-        '[["value","int32"],["next","shared_ptr[Head]"],["previous","shared_ptr[Head]"]]'
+        '[["value","int32?"],["next","shared_ptr[Head]"],["previous","shared_ptr[Head]"]]'
     exits 0 sercat types "$CEREAL/polymorphic.json" "$CEREAL/polymorphic.bin"
     declares .custom_types.Shape \
-        '{"derived":{"Circle":"Circle","geo::Box":"Box"},"members":[["colour","int32"]]}'
+        '{"derived":{"Circle":"Circle","geo::Box":"Box"},"members":[["colour","int32?"]]}'
     declares .custom_types.Circle '["Shape",["radius","float64"]]'
 }
 
@@ -184,7 +184,7 @@ JSON
     echo '{"first": {"a": 0, "b": 0}, "second": {"a": 1, "b": 2}}' >in.json
     pack in.bin qiqi 0 0 1 2
     exits 0 sercat types in.json in.bin
-    declares .custom_types '{"First":[["a","uint64"],["b","int32"]]}'
+    declares .custom_types '{"First":[["a","uint64?"],["b","int32?"]]}'
     [[ $stderr != *"widths guessed"* ]]
 }
 
@@ -192,10 +192,10 @@ JSON
     echo '<cereal><n>10</n><s></s></cereal>' >in.xml
     pack string.bin BQ 10 0
     exits 0 sercat types in.xml string.bin
-    declares .root '[["n","uint8"],["s","string"]]'
+    declares .root '[["n","uint8?"],["s","string"]]'
     pack char.bin ib 10 0
     exits 0 sercat types in.xml char.bin
-    declares .root '[["n","int32"],["s","char"]]'
+    declares .root '[["n","int32?"],["s","char"]]'
 }
 
 @test "many zeros do not make the search explode" {
@@ -207,7 +207,7 @@ json.dump({"rows": [{f"m{i}": v for i, v in enumerate(row)} for row in rows]}, o
 open("in.bin", "wb").write(struct.pack("<Q", len(rows)) + b"".join(struct.pack("<" + layout, *r) for r in rows))
 PYTHON
     exits 0 sercat types in.json in.bin
-    declares '[.custom_types.Row[28:][][1]]' '["uint64","uint8","int16","int32"]'
+    declares '[.custom_types.Row[28:][][1]]' '["uint64?","uint8?","int16?","int32?"]'
 }
 
 @test "a long list of blank records is solved" {
@@ -217,7 +217,7 @@ json.dump({"rows": [{f"m{i}": 0 for i in range(10)}] * 20000, "end": 1}, open("i
 open("in.bin", "wb").write(struct.pack("<Q", 20000) + bytes(80 * 20000) + struct.pack("<i", 1))
 PYTHON
     exits 0 sercat types in.json in.bin
-    declares '[.custom_types.Row[][1]] | unique' '["uint64"]'
+    declares '[.custom_types.Row[][1]] | unique' '["uint64?"]'
 }
 
 @test "members that a loop saved become a repeat" {
@@ -239,7 +239,7 @@ json.dump({f"value{i}": value for i, value in enumerate(values)}, open("in.json"
 open("in.bin", "wb").write(struct.pack(f"<i{values[0]}d", *values))
 PYTHON
         exits 0 sercat types in.json in.bin
-        declares .root '["int32","repeat[float64,value0]"]'
+        declares .root '["int32?","repeat[float64,value0]"]'
     done
 }
 
@@ -276,7 +276,7 @@ PYTHON
 
 @test "the twin may come through a pipe" {
     exits 0 sercat types "$CEREAL/simple.json" - <"$CEREAL/simple.bin"
-    declares '.root[3]' '["counts","vector[int32]"]'
+    declares '.root[3]' '["counts","vector[int32?]"]'
 }
 
 @test "text alone gives a draft that reads it" {

@@ -23,6 +23,7 @@ struct settings {
     bool lossy;
     bool validating;
     bool outlives_damage; /* deferred rows that cannot be read are an error, and read as zeros */
+    bool big_endian;      /* the byte order of a portable binary that is written */
     bool compact;         /* the plain view on one line */
     bool quote_big;       /* the plain view with integers past 2^53 as strings */
     bool colour;          /* the plain view in colour */

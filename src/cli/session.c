@@ -154,6 +154,8 @@ bool session_start(struct session *session)
     return registry_start(session->context, sercat_plugin_manifest(), options->plugins.items,
                           options->plugins.nitems) &&
            (!given[OPTION_PATH] || read_path(session, given[OPTION_PATH])) &&
+           (!given[OPTION_DIALECT] ||
+            catalogue_use_dialects(session->context, given[OPTION_DIALECT])) &&
            (!given[OPTION_TYPES] || read_types(session, given[OPTION_TYPES])) &&
            (!given[OPTION_LIKE] || read_sample(session, given[OPTION_LIKE]));
 }

@@ -43,12 +43,13 @@ static bool walk_bitset(const struct walker *walker, const struct type *type, se
 
 /* ---- Lists and arrays ---- */
 
-static bool walk_vector(const struct walker *walker, enum sercat_type type, sercat_node *node,
+static bool walk_vector(const struct walker *walker, const struct type *item, sercat_node *node,
                         const struct path *path)
 {
     sercat_node vector;
 
-    if (!convert_items(walker->context, node, 0, node_count(node), type, path, &vector))
+    if (!convert_items(walker->context, node, 0, node_count(node), item->scalar, path, &vector) ||
+        !declaration_check_sign(walker->context, item, &vector, path))
         return false;
     node_replace(node, vector);
     return true;
@@ -62,7 +63,7 @@ bool walker_items(struct walker *walker, const struct type *item, sercat_node *n
     bool ok = true;
 
     if (item->kind == TYPE_SCALAR && (is_in_bulk || node_length(node) == 0))
-        return walk_vector(walker, item->scalar, node, path);
+        return walk_vector(walker, item, node, path);
     if (array && array->rank == 1 && array->element == item->packed)
         return true;
     if (is_in_bulk && !members_unpack(walker->context, node))
@@ -151,7 +152,8 @@ bool walker_value(struct walker *walker, const struct type *type, sercat_node *n
         node_set_origin(node, 0);
     node_clear(node, NODE_GROUP | NODE_DATASET | (type->has_views ? 0 : NODE_TENSOR));
     if (type->kind == TYPE_SCALAR)
-        return convert_scalar(walker->context, node, type->scalar, path);
+        return convert_scalar(walker->context, node, type->scalar, path) &&
+               declaration_check_sign(walker->context, type, node, path);
     if (type->kind == TYPE_STRING)
         return convert_string(walker->context, node, path);
     if (type->kind == TYPE_BYTES)

@@ -155,7 +155,9 @@ static bool walk_piece(struct record_walk *walk, struct match_piece *piece, uint
 
     if (nitems > 1) {
         if (!match_take_run(&walk->match, piece, nitems, iterator->type->scalar,
-                            iterator_whole_path(iterator), &value))
+                            iterator_whole_path(iterator), &value) ||
+            !declaration_check_sign(walk->walker->context, iterator->type, &value,
+                                    iterator_whole_path(iterator)))
             return false;
     } else {
         value = match_take(&walk->match, piece);

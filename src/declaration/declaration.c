@@ -4,8 +4,8 @@
 #include "tree/collection.h"
 
 const char *const declaration_keys[] = {
-    "root",        "custom_types", "roots",     "include", "size_type",
-    "description", "encoding",     "signature", NULL,
+    "root",        "custom_types", "roots",     "include",  "size_type",
+    "description", "encoding",     "signature", "dialects", NULL,
 };
 
 static const struct path *new_step(sercat_context *context, const struct path *parent, name_id name)

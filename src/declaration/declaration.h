@@ -66,8 +66,9 @@ struct type {
     const struct expression *length; /* the count of any other repeat */
     struct declared_member *members; /* those of every branch, in the order of the document */
     size_t nmembers;
-    bool is_other_form; /* old_bitset, not bitset; boost::variant, not variant */
-    bool is_parameter;  /* it stands for any argument, while a definition is checked */
+    bool is_other_form;    /* old_bitset, not bitset; boost::variant, not variant */
+    bool has_guessed_sign; /* an integer with a question mark, as in "int16?" */
+    bool is_parameter;     /* it stands for any argument, while a definition is checked */
 
     /* Custom types, and the root. */
     bool is_custom;
@@ -165,6 +166,10 @@ const struct type *declaration_parse_type(sercat_context *context,
 
 /* Fails if a declaration has only custom types, and so describes no archive. */
 bool declaration_has_root(sercat_context *context, const struct declaration *declaration);
+
+/* Fails if the sign of a type is a guess, and a value or a vector of it has a top bit set. */
+bool declaration_check_sign(sercat_context *context, const struct type *type,
+                            const sercat_node *value, const struct path *path);
 
 /* Whether two types of one declaration are the same, however they are spelled. */
 bool declaration_same_type(const struct type *left, const struct type *right);

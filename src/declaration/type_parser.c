@@ -342,6 +342,21 @@ static struct type *parse_builtin(struct type_parser *parser, const struct built
     return type;
 }
 
+/* An integer with a question mark, or else NULL. */
+static struct type *parse_guessed_sign(struct type_parser *parser, struct text word)
+{
+    if (word.nbytes == 0 || word.bytes[word.nbytes - 1] != '?')
+        return NULL;
+    const struct builtin *builtin = builtin_named((struct text){word.bytes, word.nbytes - 1});
+    if (!builtin || !element_is_integer(builtin->scalar))
+        return NULL;
+    struct type *type = parse_builtin(parser, builtin, word);
+    buffer_append_string(&parser->spelling, "?");
+    type->name = context_printf(parser->context, "%s?", builtin->name);
+    type->has_guessed_sign = true;
+    return type;
+}
+
 static struct type *parse_type(struct type_parser *parser)
 {
     const struct parser *shared = parser->scope->parser;
@@ -361,8 +376,10 @@ static struct type *parse_type(struct type_parser *parser)
     const struct builtin *builtin = builtin_named(word);
     if (builtin && (builtin->is_in_binsparse || !declaration->is_binsparse))
         return parse_builtin(parser, builtin, word);
-    report_unknown(parser, word);
-    return NULL;
+    struct type *integer = declaration->is_binsparse ? NULL : parse_guessed_sign(parser, word);
+    if (!integer)
+        report_unknown(parser, word);
+    return integer;
 }
 
 struct type *type_parse(const struct scope *scope, struct text expression)

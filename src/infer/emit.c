@@ -93,6 +93,19 @@ static void spell_array(struct emitter *emitter, const struct shape *shape, uint
     buffer_printf(&emitter->text, ",%" PRIu64 "]", length);
 }
 
+/* Whether the samples would also allow the integer of that width that has the other sign. */
+static bool is_sign_open(uint32_t storages, uint32_t chosen)
+{
+    static const uint32_t pairs[] = {STORAGE_8, STORAGE_16, STORAGE_32, STORAGE_64,
+                                     STORAGE_LONGLONG};
+
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        if (chosen & pairs[i])
+            return (storages & pairs[i]) == pairs[i];
+    }
+    return false;
+}
+
 static void spell_scalar(struct emitter *emitter, const struct shape *shape)
 {
     uint32_t storage = storage_choose(shape->storages, shape->looks_single);
@@ -103,6 +116,8 @@ static void spell_scalar(struct emitter *emitter, const struct shape *shape)
         buffer_printf(&emitter->text, "bytes[%" PRIu64 "]", shape->length);
     else
         buffer_append_string(&emitter->text, element_type_name(storage_type(storage)));
+    if (is_sign_open(shape->storages, storage))
+        buffer_append_string(&emitter->text, "?");
     if (!emitter->model->wants_events)
         return;
     if (!shape->is_pinned)

@@ -35,6 +35,9 @@ unsigned archive_framings(const char *from);
 /* The --from of the first of them. */
 const char *archive_framing_name(unsigned framings);
 
+/* Whether a loaded archive is a big-endian portable binary. */
+bool archive_is_big_endian(const struct archive *archive);
+
 /* ---- Loading ---- */
 
 /*
@@ -48,7 +51,8 @@ struct inferred {
     const sercat_node *document;
     const struct declaration *declaration;
     const char *from;
-    const char *warning; /* for each archive that is read with it, or NULL */
+    bool has_two_framings; /* the twin fits both, so it does not tell how to read other binaries */
+    const char *warning;   /* for each archive that is read with it, or NULL */
 };
 
 /* How to read. What it points to must outlive the archive. */

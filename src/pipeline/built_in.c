@@ -90,3 +90,11 @@ SERCAT_EXPORT("spn", SERCAT_SCHEMA, spn_schema)
 SERCAT_EXPORT("scipy", SERCAT_SCHEMA, scipy_schema)
 SERCAT_EXPORT("plain", SERCAT_SCHEMA, plain_schema)
 SERCAT_END_MANIFEST
+
+bool archive_is_big_endian(const struct archive *archive)
+{
+    struct text content = archive->input->content;
+
+    return archive_framings(archive->encoding->name) == FRAMING_PORTABLE && content.nbytes > 0 &&
+           content.bytes[0] == 0;
+}

@@ -172,6 +172,33 @@ const struct library *catalogue_all(sercat_context *context)
     return catalogue.is_loaded ? &catalogue.all : NULL;
 }
 
+static bool use_dialect(sercat_context *context, const char *name)
+{
+    struct buffer known = {0};
+    bool is_known = false;
+
+    for (size_t i = 0; i < catalogue.nlibraries; i++) {
+        const sercat_node *dialects = node_member(catalogue.libraries[i]->document, "dialects");
+        is_known |= dialect_apply(catalogue.libraries[i], name);
+        for (sercat_node *dialect = NULL; dialects && node_next_part(dialects, &dialect);)
+            buffer_printf(&known, " %s", NAME_STRING(node_name(dialect)));
+    }
+    const char *choices = context_take(context, &known);
+    return is_known || sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                                     "--dialect %s: the catalogue has only:%s", name, choices);
+}
+
+bool catalogue_use_dialects(sercat_context *context, const char *names)
+{
+    bool ok = catalogue_all(context);
+    char *rest;
+
+    for (const char *name = strtok_r(context_printf(context, "%s", names), ",", &rest); ok && name;
+         name = strtok_r(NULL, ",", &rest))
+        ok = use_dialect(context, name);
+    return ok;
+}
+
 const struct library *catalogue_find(sercat_context *context, const char *name)
 {
     const struct library *all = catalogue_all(context);

@@ -16,10 +16,7 @@ static bool infer_from_twin(const struct archive *archive, struct inferred *infe
         return false;
     inferred->document = inference.document;
     inferred->from = archive_framing_name(inference.framings);
-    if (inference.framings == (FRAMING_PLAIN | FRAMING_PORTABLE))
-        inferred->warning =
-            "it fits its twin both as a plain and as a portable binary, and is read "
-            "as plain; --from portable chooses the other";
+    inferred->has_two_framings = inference.framings == (FRAMING_PLAIN | FRAMING_PORTABLE);
     return true;
 }
 
@@ -42,7 +39,6 @@ static bool guess(const struct archive *archive, struct inferred *inferred)
 {
     enum framing framing = choose_framing(archive);
     struct text content = archive->input->content;
-    bool is_big_endian = framing == FRAMING_PORTABLE && !text_starts_with(content, "\1");
     size_t nbytes_claimed;
 
     inferred->document =
@@ -51,11 +47,8 @@ static bool guess(const struct archive *archive, struct inferred *inferred)
     inferred->warning = context_printf(
         inferred->context,
         "the layout is a guess from the bytes of %s (--from %s): %zu of %zu look like text or "
-        "numbers, the rest stay bytes, and all names are made up%s",
-        archive->context->file, inferred->from, nbytes_claimed, content.nbytes,
-        is_big_endian ? "; it is big-endian, so its program cannot load a binary that is written "
-                        "from this guess"
-                      : "");
+        "numbers, the rest stay bytes, and all names are made up",
+        archive->context->file, inferred->from, nbytes_claimed, content.nbytes);
     return inferred->document != NULL;
 }
 
@@ -97,6 +90,10 @@ bool inferred_read(struct archive *archive)
                              "nothing; give --types or --like");
     if (!shared->declaration)
         return work_out(archive, shared) && decode_inferred(archive, shared);
+    if (shared->has_two_framings)
+        return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "the first binary fits its twin both as plain and as portable; "
+                             "choose with --from binary or --from portable");
     if (decode_inferred(archive, shared))
         return true;
     if (shared->twin)

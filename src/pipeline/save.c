@@ -127,14 +127,30 @@ static bool check_target(sercat_context *context, const struct saving *saving,
     return true;
 }
 
-static const sercat_node *typed_tree(const struct archive *archive, const struct saving *saving)
+/* A guess leaves some numbers as raw bytes, which cannot be put in another byte order. */
+static const struct encoding *big_endian_guess(const struct archive *archive)
 {
+    const struct archive *origin = archive->reading.sample ? archive->reading.sample : archive;
+    const struct inferred *inferred = origin->reading.inferred;
+
+    return inferred && inferred->declaration && !inferred->twin && archive_is_big_endian(origin)
+               ? origin->encoding
+               : NULL;
+}
+
+static const sercat_node *typed_tree(const struct archive *archive, const struct saving *saving,
+                                     const sercat_encoding *target)
+{
+    const struct encoding *guessed = big_endian_guess(archive);
     const char *complaint = NULL;
 
+    archive->context->settings.big_endian |= guessed != NULL;
     if (archive->reading.selector || saving->layout)
         complaint = "a binary holds a whole archive, so --path and --layout do not apply";
     else if (!archive->is_typed)
         complaint = "a binary needs the width of every value; give them with --types or --like";
+    else if (guessed && guessed->operations != target)
+        complaint = "a guess leaves big-endian numbers as raw bytes, so give --to portable";
     const struct declaration *declaration = archive->reading.declaration;
     if (!complaint && declaration && declaration->size_type == SERCAT_TYPE_UINT32)
         node_mark(archive->stored, NODE_SHORT_SIZES);
@@ -151,7 +167,7 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     enum sercat_model model = target->model;
 
     if (model == SERCAT_MODEL_TYPED)
-        return typed_tree(archive, saving);
+        return typed_tree(archive, saving, target);
     if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
         (!owner || owner == target) && !archive_is_container(archive))
         return archive->stored;

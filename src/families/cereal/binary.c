@@ -129,12 +129,6 @@ static sercat_node *read_portable(sercat_context *context, const sercat_input *i
     return NULL;
 }
 
-static bool write_portable(sercat_context *context, const sercat_node *tree, sercat_output *output)
-{
-    output_byte(output, PORTABLE_LITTLE_ENDIAN);
-    return binary_write(context, tree, output);
-}
-
 const void *binary_encoding(void)
 {
     static const sercat_encoding encoding = {
@@ -157,7 +151,7 @@ const void *binary_portable_encoding(void)
         .extensions = ".pbin",
         .model = SERCAT_MODEL_TYPED,
         .bid = bid_portable,
-        .write = write_portable,
+        .write = binary_write_portable,
         .read_with = read_portable,
         .offsets = portable_offsets,
     };

@@ -20,6 +20,8 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
 
 /* Little-endian, with nothing before it. Fails at a value that has no stored type. */
 bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
+/* The same after a mark, in the byte order that the settings give. */
+bool binary_write_portable(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
 /* The hook offsets of each. */
 void binary_offsets(sercat_context *context, const sercat_input *input,

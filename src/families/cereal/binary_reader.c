@@ -42,6 +42,13 @@ static bool read_scalar(struct binary_reader *reader, enum sercat_type type,
     return stream_scalar(&reader->stream, type, path, node) && builder_add(reader->builder, node);
 }
 
+static bool read_declared_scalar(struct binary_reader *reader, const struct type *type,
+                                 const struct path *path, sercat_node *node)
+{
+    return read_scalar(reader, type->scalar, path, node) &&
+           declaration_check_sign(reader->context, type, node, path);
+}
+
 /* The fast path for most values: copying a node that was just made would stall the processor. */
 static bool read_plain_scalar(struct binary_reader *reader, enum sercat_type type,
                               const struct path *path)
@@ -137,7 +144,7 @@ static bool read_needed(struct binary_reader *reader, const struct type *type,
                         const struct path *path, sercat_node *value)
 {
     if (type->kind == TYPE_SCALAR)
-        return read_scalar(reader, type->scalar, path, value);
+        return read_declared_scalar(reader, type, path, value);
     if (!read_value(reader, type, path))
         return false;
     *value = *builder_last(reader->builder);
@@ -383,7 +390,8 @@ static bool read_value(struct binary_reader *reader, const struct type *type,
 {
     switch (type->kind) {
     case TYPE_SCALAR:
-        return read_plain_scalar(reader, type->scalar, path);
+        return type->has_guessed_sign ? read_declared_scalar(reader, type, path, &(sercat_node){0})
+                                      : read_plain_scalar(reader, type->scalar, path);
     case TYPE_STRING:
         return read_string(reader, path);
     case TYPE_BYTES:

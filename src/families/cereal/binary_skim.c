@@ -33,7 +33,8 @@ bool skim_is_plain_text(struct text text)
 
 static inline bool is_any_bytes(const struct type *type)
 {
-    return type->kind == TYPE_SCALAR ? type->scalar != SERCAT_TYPE_BOOL : type->kind == TYPE_BYTES;
+    return type->kind == TYPE_SCALAR ? type->scalar != SERCAT_TYPE_BOOL && !type->has_guessed_sign
+                                     : type->kind == TYPE_BYTES;
 }
 
 static inline const char *skim_bytes(const struct skimmer *skimmer, uint64_t nbytes,
@@ -95,10 +96,20 @@ static const char *skim_record(struct skimmer *skimmer, const struct type *recor
     return next;
 }
 
+static const char *skim_guessed_sign(const struct skimmer *skimmer, const struct type *type,
+                                     const char *next)
+{
+    const char *end = skim_bytes(skimmer, type->min_nbytes, next);
+
+    return end && (int8_t)(skimmer->is_big_endian ? next[0] : end[-1]) >= 0 ? end : NULL;
+}
+
 static const char *skim(struct skimmer *skimmer, const struct type *type, const char *next)
 {
     uint64_t count;
 
+    if (type->has_guessed_sign)
+        return skim_guessed_sign(skimmer, type, next);
     switch (type->kind) {
     case TYPE_RECORD:
         return skim_record(skimmer, type, next);

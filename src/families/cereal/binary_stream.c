@@ -113,25 +113,28 @@ bool stream_has_items(const struct stream *stream, uint64_t nitems, const struct
         nitems, item->packed ? "" : "at least ", item->min_nbytes, nbytes_left(stream));
 }
 
-/* Whether every bool is 0 or 1 in nitems elements that are stride bytes apart. */
-static bool has_sound_bools(const sercat_element *element, const char *data, uint64_t nitems,
-                            size_t stride)
+/* Whether every bool is 0 or 1, and no guessed sign matters, in nitems that are stride apart. */
+static bool has_sound_values(const struct stream *stream, const struct type *type, const char *data,
+                             uint64_t nitems, size_t stride)
 {
+    const sercat_element *element = type->packed;
+    bool is_bool = element->type == SERCAT_TYPE_BOOL;
+    size_t top = stream->is_big_endian ? 0 : element->nbytes - 1;
     uint8_t bits = 0;
 
-    for (uint64_t i = 0; element->type == SERCAT_TYPE_BOOL && i < nitems; i++)
-        bits |= (uint8_t)data[i * stride];
+    for (uint64_t i = 0; (is_bool || type->has_guessed_sign) && i < nitems; i++)
+        bits |= (uint8_t)data[i * stride + top];
     for (size_t i = 0; nitems > 0 && i < element->nfields; i++) {
-        const sercat_field *field = &element->fields[i];
-        if (!has_sound_bools(field->element, data + field->offset, nitems, stride))
+        const struct type *field = type->kind == TYPE_ARRAY ? type->item : type->members[i].type;
+        if (!has_sound_values(stream, field, data + element->fields[i].offset, nitems, stride))
             return false;
     }
-    return bits <= 1;
+    return bits <= (is_bool ? 1 : INT8_MAX);
 }
 
 bool stream_has_vector(const struct stream *stream, uint64_t nitems, const struct type *item)
 {
-    return item->packed && has_sound_bools(item->packed, stream->next, nitems, item->min_nbytes);
+    return item->packed && has_sound_values(stream, item, stream->next, nitems, item->min_nbytes);
 }
 
 bool stream_vector(struct stream *stream, uint64_t nitems, const struct type *item,

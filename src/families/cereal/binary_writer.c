@@ -8,12 +8,27 @@
 struct binary_writer {
     sercat_context *context;
     sercat_output *output;
-    size_t size_nbytes;
+    enum sercat_type size_type;
+    bool is_big_endian;
 };
+
+static void write_number(const struct binary_writer *writer, enum sercat_type type,
+                         const sercat_node *number)
+{
+    const sercat_element *element = sercat_element_of(type);
+    char *bytes = output_reserve(writer->output, LONG_DOUBLE_NBYTES);
+
+    element_store(type, number, bytes);
+    if (writer->is_big_endian)
+        element_swap_bytes(element, bytes, 1);
+    writer->output->next += element->nbytes;
+}
 
 static void write_count(const struct binary_writer *writer, uint64_t count)
 {
-    output_bytes(writer->output, &count, writer->size_nbytes);
+    sercat_node number = node_unsigned(count);
+
+    write_number(writer, writer->size_type, &number);
 }
 
 static void write_text(const struct binary_writer *writer, struct text text)
@@ -43,8 +58,9 @@ static bool write_in_bulk(const struct binary_writer *writer, const sercat_node 
 {
     const sercat_array *array = array_of(node);
 
-    if (!array || array->rank != 1 || node_type(node) == SERCAT_TYPE_NONE ||
-        !array_is_contiguous(array, SERCAT_ROW_MAJOR) || !is_flat(array->element))
+    if (writer->is_big_endian || !array || array->rank != 1 ||
+        node_type(node) == SERCAT_TYPE_NONE || !array_is_contiguous(array, SERCAT_ROW_MAJOR) ||
+        !is_flat(array->element))
         return false;
     write_text(writer, (struct text){array->data, array->shape[0] * array->element->nbytes});
     return true;
@@ -57,8 +73,7 @@ static bool write_scalar(const struct binary_writer *writer, const sercat_node *
         return path_report(writer->context, SERCAT_UNSUPPORTED, node_source(node), path,
                            "a binary cannot hold %s without a type; give --types",
                            node_description(writer->context, node));
-    element_store(node_type(node), node, output_reserve(writer->output, LONG_DOUBLE_NBYTES));
-    writer->output->next += sercat_element_of(node_type(node))->nbytes;
+    write_number(writer, node_type(node), node);
     return true;
 }
 
@@ -86,7 +101,7 @@ static bool write_deferred(const struct binary_writer *writer, const sercat_node
     struct piece piece = {0};
     bool ok = true;
 
-    if (list_is_binary_form(list)) {
+    if (list_is_binary_form(list) && !writer->is_big_endian) {
         for (size_t i = 0; i < source->npieces; i++)
             write_text(writer, list_piece_bytes(source, i));
         return true;
@@ -133,7 +148,7 @@ static bool write_value(const struct binary_writer *writer, const sercat_node *n
         write_text(writer, node_text(node));
         return true;
     case SERCAT_LIST:
-        if (node_count(node) > UINT32_MAX && writer->size_nbytes < sizeof(uint64_t))
+        if (node_count(node) > UINT32_MAX && writer->size_type == SERCAT_TYPE_UINT32)
             return path_report(writer->context, SERCAT_UNSUPPORTED, node_source(node), path,
                                "this list is too long for a size of 32 bits");
         /* A complex element only looks like a list. */
@@ -148,10 +163,25 @@ static bool write_value(const struct binary_writer *writer, const sercat_node *n
     }
 }
 
-bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+static bool write_tree(sercat_context *context, const sercat_node *tree, bool is_big_endian,
+                       sercat_output *output)
 {
     const struct binary_writer writer = {
-        context, output, node_has(tree, NODE_SHORT_SIZES) ? sizeof(uint32_t) : sizeof(uint64_t)};
+        context, output, node_has(tree, NODE_SHORT_SIZES) ? SERCAT_TYPE_UINT32 : SERCAT_TYPE_UINT64,
+        is_big_endian};
 
     return write_value(&writer, tree, NULL);
+}
+
+bool binary_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    return write_tree(context, tree, false, output);
+}
+
+bool binary_write_portable(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    bool is_big_endian = context->settings.big_endian;
+
+    output_byte(output, is_big_endian ? PORTABLE_BIG_ENDIAN : PORTABLE_LITTLE_ENDIAN);
+    return write_tree(context, tree, is_big_endian, output);
 }
