@@ -445,7 +445,7 @@ numpy.savez("r", **{"l/w": [1], "r": numpy.ones(2, [("x", "i4")])})'
     equal <(echo '{"l": {"w": [1]}, "r": [{"x": 1}, {"x": 1}]}') r.npz
 }
 
-@test "a dot and a slash both nest, in a pickle too, but not within one format" {
+@test "a dot and a slash both nest, in a pickle too, and only --strict tells them apart within one format" {
     "$PYTHON" -c 'import numpy, pickle
 numpy.savez("slash", **{"l/w": [1]})
 numpy.savez("dot", **{"l.w": [1]})
@@ -455,7 +455,11 @@ pickle.dump({"l.w": [1]}, open("dot.pkl", "wb"))'
     equal slash.safetensors nested.json
     equal nested.json dot.pkl
     equal dot.pkl slash.npz
-    exits 1 sercat diff slash.npz dot.npz
+    equal slash.npz dot.npz
+    exits 1 sercat diff --strict slash.npz dot.npz
+    "$PYTHON" -c 'import pickle; pickle.dump({"l": {"w": [1]}}, open("nested.pkl", "wb"))'
+    equal dot.pkl nested.pkl
+    equal nested.pkl dot.pkl
 }
 
 @test "paths find a joined name that was removed" {

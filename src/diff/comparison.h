@@ -15,7 +15,7 @@ struct ignored_path {
 struct comparison {
     struct archive *old_archive;
     struct archive *new_archive;
-    const sercat_node *old_view; /* see joined_names.c */
+    const sercat_node *old_view; /* with its names joined or nested as the new view has them */
     const struct diff_rules *rules;
     diff_listener *listener;
     void *state;
@@ -129,10 +129,6 @@ bool compare_storages(struct comparison *comparison, const struct location *loca
 /* Follows the location's selector. Either value may be NULL. */
 void compare_selected(struct comparison *comparison, const struct location *location,
                       const sercat_node *old_value, const sercat_node *new_value);
-
-/* The old view, with its names joined or nested as the new one has them. */
-const sercat_node *joined_names_align(const struct archive *old_archive,
-                                      const struct archive *new_archive);
 
 /* The first number that is not finite in the new value, but was in the old, which may be NULL. */
 bool nonfinite_search(struct comparison *comparison, const struct location *location,

@@ -1,6 +1,7 @@
 /* The walk over two views. Arrays, tensors, references and bookkeeping have files of their own. */
 #include "diff/comparison.h"
 #include "tree/equal.h"
+#include "tree/names.h"
 
 #include <stdlib.h>
 
@@ -232,13 +233,33 @@ static void learn_moves(struct comparison *comparison)
         comparison_fail(comparison);
 }
 
+static bool has_names(const sercat_node *view)
+{
+    return node_kind(view) != SERCAT_RECORD || !pairing_lacks_names(view);
+}
+
+/* Where a format joins names, the old view takes the form of the new. */
+static const sercat_node *align_names(const struct archive *old_archive,
+                                      const struct archive *new_archive,
+                                      const struct diff_rules *rules)
+{
+    sercat_node *view = node_keep(old_archive->context, old_archive->view);
+
+    if ((old_archive->encoding->operations->separator ||
+         new_archive->encoding->operations->separator) &&
+        !(rules->strict && old_archive->encoding == new_archive->encoding) && has_names(view) &&
+        has_names(new_archive->view))
+        names_align(old_archive->context, view, new_archive->view);
+    return view;
+}
+
 bool diff_archives(struct archive *old_archive, struct archive *new_archive,
                    const struct diff_rules *rules, diff_listener *listener, void *state)
 {
     struct comparison comparison = {
         .old_archive = old_archive,
         .new_archive = new_archive,
-        .old_view = joined_names_align(old_archive, new_archive),
+        .old_view = align_names(old_archive, new_archive, rules),
         .rules = rules,
         .listener = listener,
         .state = state,

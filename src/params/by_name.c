@@ -1,105 +1,30 @@
-/*
- * Pairing by name: the source is rearranged into the target's shape, after which positions agree.
- *
- * A value's key is a hash of the words on its path. A dot or a slash in a name separates words, as
- * nesting does, so "a.b" finds {"a": {"b": ...}}. The source is indexed only as far down as the
- * target looks.
+/* Pairing by name: the source is rearranged into the target's shape, after which positions agree.
  */
 #include "params/params.h"
 
 #include "base/hash_table.h"
 #include "tree/collection.h"
+#include "tree/names.h"
 
-#define ROOT_KEY 1
-
-struct source_value {
-    sercat_node node;
-    sercat_trail trail;
-    struct path path;
-    struct source_value *next;
-    bool is_used; /* it was taken whole, or its children are indexed */
+/* A value of the source that has no place in the target. */
+struct unused {
+    const char *path;
+    bool is_attribute;
+    struct unused *next;
 };
 
 struct name_pairing {
     const struct transfer *transfer;
     sercat_context *context;
-    struct hash_table values;   /* from a key to the address of its source_value */
-    struct hash_table prefixes; /* the keys that longer ones begin with */
-    struct hash_table nindexed; /* of each key, since names may repeat */
-    struct hash_table nsought;
-    struct source_value **last;
+    struct unused **last_unused;
     size_t nmatches;
     bool has_kept_any;
     bool ok;
 };
 
-static struct source_value *find_value(const struct name_pairing *pairing, uint64_t key)
-{
-    return (struct source_value *)hash_table_get(&pairing->values, key);
-}
-
-static void index_children(struct name_pairing *pairing, uint64_t key);
-
-/* The key of a child. A member without a name counts as the item with its number. */
-static uint64_t key_after(struct name_pairing *pairing, uint64_t key, const struct cursor *child,
-                          bool is_source)
-{
-    struct name_buffer scratch;
-    struct text rest = name_text(child->label, &scratch);
-
-    if (child->label == NAME_NONE || name_is_numbered(child->label)) {
-        uint64_t index = child->label ? child->label - NAME_VALUE0 : child->index;
-        rest = (struct text){
-            scratch.bytes, (size_t)(number_format_unsigned(scratch.bytes, index) - scratch.bytes)};
-    }
-    for (size_t i = 0; i <= rest.nbytes; i++) {
-        bool ends_word = i == rest.nbytes || rest.bytes[i] == '.' || rest.bytes[i] == '/';
-        key = hash_mix(key, ends_word ? UINT8_MAX + 1 : (uint8_t)rest.bytes[i]);
-        if (ends_word && i < rest.nbytes && is_source)
-            hash_table_put(&pairing->prefixes, key, 1);
-        else if (ends_word && i < rest.nbytes)
-            index_children(pairing, key);
-    }
-    struct hash_table *counts = is_source ? &pairing->nindexed : &pairing->nsought;
-    size_t nearlier = hash_table_get(counts, key);
-    hash_table_put(counts, key, nearlier + 1);
-    return nearlier > 0 ? hash_mix(key, nearlier) : key;
-}
-
-static struct source_value *add_value(struct name_pairing *pairing, uint64_t key,
-                                      const sercat_node *node)
-{
-    struct source_value *value = sercat_allocate(pairing->context, sizeof *value);
-
-    value->node = node_lasting(pairing->context, node);
-    *pairing->last = value;
-    pairing->last = &value->next;
-    hash_table_put(&pairing->values, key, (size_t)value);
-    return value;
-}
-
 static bool has_children(const sercat_node *node)
 {
     return node_is_container(node) && !node_has(node, NODE_TENSOR);
-}
-
-static void index_children(struct name_pairing *pairing, uint64_t key)
-{
-    struct source_value *parent = find_value(pairing, key);
-
-    if (!parent || parent->is_used || !has_children(&parent->node))
-        return;
-    parent->is_used = true;
-    for (struct cursor cursor = cursor_start(&parent->node); cursor_next(&cursor);) {
-        sercat_trail trail = path_trail(&parent->trail, cursor.item, cursor.index);
-        if (path_explain(pairing->transfer->explain_source, &trail).flags & SERCAT_KEPT)
-            continue;
-        struct source_value *child =
-            add_value(pairing, key_after(pairing, key, &cursor, true), cursor.item);
-        child->trail = path_trail(&parent->trail, &child->node, cursor.index);
-        child->path =
-            path_stored(key == ROOT_KEY ? NULL : &parent->path, &parent->node, cursor.index);
-    }
 }
 
 /* Whether no name inside the target could be in another order in the source. */
@@ -159,81 +84,137 @@ static sercat_node keep_own(struct name_pairing *pairing, const sercat_trail *ta
     return *target->node;
 }
 
-static sercat_node arrange(struct name_pairing *pairing, const sercat_trail *target, uint64_t key,
-                           const struct path *path);
+/* The children of a source value, joined or grouped as the target has its own. */
+struct offers {
+    sercat_node children;
+    struct hash_table first; /* from a key to one more than the index of its next child */
+    size_t *next;            /* for each child, the same for its namesake; SIZE_MAX once taken */
+};
+
+static name_id key_of(name_id label, uint64_t index)
+{
+    struct name_buffer scratch;
+
+    return names_key(names_word(label, index, &scratch));
+}
+
+static struct offers make_offers(const struct name_pairing *pairing, const sercat_trail *source,
+                                 const sercat_node *target)
+{
+    struct collection values = {.context = pairing->context};
+    struct offers offers = {0};
+
+    for (struct cursor cursor = cursor_start(source->node);
+         params_next_value(pairing->transfer->explain_source, source, &cursor);)
+        collection_add(&values, node_name(cursor.item), *cursor.item);
+    offers.children = collection_like(&values, source->node, node_kind(source->node));
+    offers.children = names_regroup(pairing->context, &offers.children, target);
+    offers.next = sercat_allocate(pairing->context, node_count(&offers.children) * sizeof(size_t));
+    for (size_t i = node_length(&offers.children); i-- > 0;) {
+        name_id key = key_of(node_name(node_part(&offers.children, i)), i);
+        offers.next[i] = hash_table_put(&offers.first, key, i + 1);
+    }
+    return offers;
+}
+
+/* Names that repeat are paired in order. False if the source has no more of this one. */
+static bool take_offer(struct offers *offers, const struct cursor *wanted, size_t *index)
+{
+    name_id key = key_of(wanted->label, wanted->index);
+    size_t number = hash_table_get(&offers->first, key);
+
+    if (number == 0 || offers->next[number - 1] == SIZE_MAX)
+        return false;
+    *index = number - 1;
+    if (offers->next[*index] > 0)
+        hash_table_put(&offers->first, key, offers->next[*index]);
+    offers->next[*index] = SIZE_MAX;
+    return true;
+}
+
+static void note_unused(struct name_pairing *pairing, const struct offers *offers,
+                        const sercat_trail *source, const struct path *path)
+{
+    for (struct cursor cursor = cursor_start(&offers->children); cursor_next(&cursor);) {
+        sercat_trail trail = path_trail(source, cursor.item, cursor.index);
+        struct path step = path_item(path, &cursor);
+
+        if (offers->next[cursor.index] == SIZE_MAX || is_empty_record(cursor.item))
+            continue;
+        struct unused *unused = sercat_allocate(pairing->context, sizeof *unused);
+        unused->path = path_string(pairing->context, &step);
+        unused->is_attribute = is_attribute(&trail);
+        *pairing->last_unused = unused;
+        pairing->last_unused = &unused->next;
+    }
+}
+
+static sercat_node arrange(struct name_pairing *pairing, const sercat_trail *target,
+                           const sercat_trail *source, const struct path *path);
 
 static sercat_node arrange_children(struct name_pairing *pairing, const sercat_trail *target,
-                                    uint64_t key, const struct path *path)
+                                    const sercat_trail *source, const struct path *path)
 {
     struct collection children = {.context = pairing->context};
+    struct offers offers = make_offers(pairing, source, target->node);
+    size_t index;
 
-    index_children(pairing, key);
     for (struct cursor cursor = cursor_start(target->node); pairing->ok && cursor_next(&cursor);) {
         sercat_trail trail = path_trail(target, cursor.item, cursor.index);
         struct path step = path_stored(path, target->node, cursor.index);
         bool is_kept = path_explain(pairing->transfer->explain_target, &trail).flags & SERCAT_KEPT;
-        collection_add(
-            &children, node_name(cursor.item),
-            is_kept ? *cursor.item
-                    : arrange(pairing, &trail, key_after(pairing, key, &cursor, false), &step));
+        sercat_node child = *cursor.item;
+
+        if (!is_kept && take_offer(&offers, &cursor, &index)) {
+            sercat_trail offer = path_trail(source, node_part(&offers.children, index), index);
+            child = arrange(pairing, &trail, &offer, &step);
+        } else if (!is_kept && !is_empty_record(cursor.item)) {
+            child = keep_own(pairing, &trail, &step, "nothing of this name");
+        }
+        collection_add(&children, node_name(cursor.item), child);
     }
+    note_unused(pairing, &offers, source, path);
+    hash_table_free(&offers.first);
     return node_container(node_kind(target->node), children.nodes, children.nnodes);
 }
 
-static sercat_node arrange(struct name_pairing *pairing, const sercat_trail *target, uint64_t key,
-                           const struct path *path)
+static sercat_node arrange(struct name_pairing *pairing, const sercat_trail *target,
+                           const sercat_trail *source, const struct path *path)
 {
-    struct source_value *source = find_value(pairing, key);
-    const sercat_node *node = target->node;
-
-    if (source && goes_whole(node, &source->node)) {
-        source->is_used = true;
-        if (pairing->transfer->is_partial && differ_in_shape(node, &source->node))
-            return keep_own(pairing, target, path, "another shape here");
-        pairing->nmatches++;
-        return source->node;
-    }
-    if (source || (has_children(node) && hash_table_get(&pairing->prefixes, key)))
-        return arrange_children(pairing, target, key, path);
-    return is_empty_record(node) ? *node : keep_own(pairing, target, path, "nothing of this name");
+    if (!goes_whole(target->node, source->node))
+        return arrange_children(pairing, target, source, path);
+    if (pairing->transfer->is_partial && differ_in_shape(target->node, source->node))
+        return keep_own(pairing, target, path, "another shape here");
+    pairing->nmatches++;
+    return *source->node;
 }
 
-static void report_unused(struct name_pairing *pairing, const struct source_value *value)
+static void report_unused(struct name_pairing *pairing, const struct unused *unused)
 {
     const struct transfer *transfer = pairing->transfer;
 
-    for (; value && pairing->ok; value = value->next) {
-        if (value->is_used || is_empty_record(&value->node))
-            continue;
+    for (; unused && pairing->ok; unused = unused->next) {
         /* With a name unpaired on each side, one may be the other under a new name. */
-        bool is_allowed =
-            transfer->is_partial || (is_attribute(&value->trail) && !pairing->has_kept_any);
-        const char *path =
-            path_string(pairing->context,
-                        path_in_view(pairing->context, transfer->explain_source, &value->path));
-        pairing->ok =
-            sercat_report(pairing->context, is_allowed ? SERCAT_WARNING : SERCAT_INVALID, NULL,
-                          NULL, "there is no place for %s of %s%s", path, transfer->source_file,
-                          is_allowed ? "" : "; --partial leaves such values out");
+        bool is_allowed = transfer->is_partial || (unused->is_attribute && !pairing->has_kept_any);
+        pairing->ok = sercat_report(pairing->context, is_allowed ? SERCAT_WARNING : SERCAT_INVALID,
+                                    NULL, NULL, "there is no place for %s of %s%s", unused->path,
+                                    transfer->source_file,
+                                    is_allowed ? "" : "; --partial leaves such values out");
     }
 }
 
 const sercat_node *params_arrange_by_name(const struct transfer *transfer,
                                           const sercat_node *target, const sercat_node *source)
 {
-    struct source_value *root = NULL;
-    struct name_pairing pairing = {transfer, transfer->context, .last = &root, .ok = true};
-    sercat_trail trail = path_trail(NULL, target, 0);
+    struct unused *unused = NULL;
+    struct name_pairing pairing = {transfer, transfer->context, &unused, .ok = true};
+    sercat_trail target_root = path_trail(NULL, target, 0);
+    sercat_trail source_root = path_trail(NULL, source, 0);
+    sercat_node arranged = arrange(&pairing, &target_root, &source_root, NULL);
 
-    add_value(&pairing, ROOT_KEY, source)->trail = path_trail(NULL, source, 0);
-    sercat_node arranged = arrange(&pairing, &trail, ROOT_KEY, NULL);
-    report_unused(&pairing, root);
+    report_unused(&pairing, unused);
     if (pairing.ok && pairing.has_kept_any && pairing.nmatches == 0)
         pairing.ok = sercat_report(pairing.context, SERCAT_INVALID, NULL, NULL,
                                    "no value of %s has a place here", transfer->source_file);
-    hash_table_free(&pairing.values);
-    hash_table_free(&pairing.prefixes);
-    hash_table_free(&pairing.nindexed);
-    hash_table_free(&pairing.nsought);
     return pairing.ok ? node_keep(pairing.context, &arranged) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "declaration/declaration.h"
 #include "pipeline/reshape.h"
 #include "tensor/tensor.h"
+#include "tree/names.h"
 
 void archive_init(struct archive *archive, const struct reading *reading, const char *operand)
 {
@@ -188,15 +189,38 @@ static bool needs_own_view(const struct archive *archive)
     return schema && schema->operations->flags & SERCAT_HOLDS_TENSORS;
 }
 
+static bool has_member_with(const struct type *type, char separator)
+{
+    for (size_t i = 0; i < type->nmembers; i++) {
+        if (strchr(NAME_STRING(type->members[i].label), separator))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the format has joined names that the declaration expects to be nested. */
+static bool needs_nesting(const struct archive *archive, const sercat_node *view)
+{
+    const struct declaration *declaration = archive->reading.declaration;
+    char separator = archive->encoding->operations->separator;
+    bool is_declared_flat = has_member_with(declaration->root, separator);
+
+    for (size_t i = 0; i < declaration->ncustom_types; i++)
+        is_declared_flat |= has_member_with(declaration->custom_types[i], separator);
+    return separator && !is_declared_flat && names_separator_in(view);
+}
+
 static bool take_own_view(struct archive *archive)
 {
+    const char separators[] = {archive->encoding->operations->separator, '\0'};
     const sercat_node *view = check_alone(archive, NULL) ? view_to_lower(archive) : NULL;
 
-    if (view)
-        view = reshape_nest_names(archive->context, view, archive->encoding->operations->separator,
-                                  archive->reading.declaration);
-    archive->stored = view ? node_copy_tree(archive->context, view) : NULL;
-    return archive->stored != NULL;
+    if (!view)
+        return false;
+    sercat_node nested =
+        needs_nesting(archive, view) ? names_nest(archive->context, view, separators) : *view;
+    archive->stored = node_copy_tree(archive->context, &nested);
+    return true;
 }
 
 bool load_apply_types(struct archive *archive)

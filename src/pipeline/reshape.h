@@ -15,11 +15,4 @@ const sercat_node *reshape_for_model(sercat_context *context, const sercat_node 
 /* The view with every dense tensor as the nested lists that it equals, for lowering. */
 const sercat_node *reshape_dense_as_lists(sercat_context *context, const sercat_node *view);
 
-/*
- * The view with its joined names nested again, for lowering. It stays as it is if there is no
- * separator, or if the declaration has a name with it.
- */
-const sercat_node *reshape_nest_names(sercat_context *context, const sercat_node *view,
-                                      char separator, const struct declaration *declaration);
-
 #endif

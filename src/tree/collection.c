@@ -84,3 +84,14 @@ sercat_node collection_list(const struct collection *collection)
 {
     return node_container(SERCAT_LIST, collection->nodes, collection->nnodes);
 }
+
+sercat_node collection_like(const struct collection *collection, const sercat_node *original,
+                            enum sercat_kind kind)
+{
+    sercat_node container = node_container(kind, collection->nodes, collection->nnodes);
+    sercat_node result = *original;
+
+    node_mark(&container, node_flags(original) & NODE_GROUP);
+    node_replace(&result, container);
+    return result;
+}

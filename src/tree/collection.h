@@ -24,5 +24,8 @@ void collection_rename_repeats(struct collection *collection, const struct path 
 
 sercat_node collection_record(const struct collection *collection);
 sercat_node collection_list(const struct collection *collection);
+/* A list or record of the collection that keeps the name, source and role of the original. */
+sercat_node collection_like(const struct collection *collection, const sercat_node *original,
+                            enum sercat_kind kind);
 
 #endif
