@@ -152,10 +152,10 @@ breaks() {
     succeeds sercat diff model "$SAMPLES/views.pt"
 }
 
-@test "a shard that is a symbolic link is refused with the way out" {
+@test "a shard that is a link out of the directory is refused with the way out" {
     mkdir model
     ln -s "$SAMPLES/small.safetensors" model/model.safetensors
-    refuses "symbolic link, which is not followed; copy with cp -rL" sercat cat model
+    refuses "leaves the directory; copy with cp -rL" sercat cat model
     succeeds sercat diff model/model.safetensors "$SAMPLES/small.safetensors"
 }
 

@@ -125,8 +125,9 @@ static bool may_replace(const struct destination *destination, const struct stat
         return true;
 
     const sercat_input *existing = input_open(destination->context, destination->target);
-    return existing &&
-           ((request->bid && request->bid(existing) > SERCAT_BID_NO) ||
+    const char *const *names = existing ? sercat_input_list(destination->context, existing) : NULL;
+    return names &&
+           (!*names || (request->bid && request->bid(existing) > SERCAT_BID_NO) ||
             refuse(destination, "will not replace a directory that is not in the format being "
                                 "written; remove it or choose another name"));
 }
@@ -216,7 +217,7 @@ static int close_stream(struct file_sink *stream, int error_number)
     return error_number;
 }
 
-bool sercat_write_file(sercat_output *directory, const char *name, const void *bytes, size_t nbytes)
+bool destination_begin_file(sercat_output *directory, const char *name)
 {
     struct destination *destination = directory->directory;
 
@@ -229,15 +230,27 @@ bool sercat_write_file(sercat_output *directory, const char *name, const void *b
     }
 
     struct buffer path = {0};
-    struct file_sink *stream = &destination->stream;
     buffer_printf(&path, "%s/%s", destination->root, name);
-    int error_number = create_inner_file(destination, path.bytes, &stream->descriptor);
+    directory->error_number =
+        create_inner_file(destination, path.bytes, &destination->stream.descriptor);
     buffer_free(&path);
-    stream->is_file = true;
-    if (error_number == 0)
-        error_number = close_stream(stream, stream_drain(stream, bytes, nbytes));
-    directory->error_number = error_number;
-    return check(destination, "write", error_number);
+    destination->stream.is_file = true;
+    return check(destination, "write", directory->error_number);
+}
+
+bool destination_end_file(sercat_output *directory)
+{
+    output_flush(directory);
+    directory->error_number = close_stream(&directory->directory->stream, directory->error_number);
+    return check(directory->directory, "write", directory->error_number);
+}
+
+bool sercat_write_file(sercat_output *directory, const char *name, const void *bytes, size_t nbytes)
+{
+    if (!destination_begin_file(directory, name))
+        return false;
+    sercat_write(directory, bytes, nbytes);
+    return destination_end_file(directory);
 }
 
 static int finish_writing(struct destination *destination)

@@ -27,6 +27,10 @@ struct destination *destination_open(sercat_context *context,
                                      const struct destination_request *request);
 sercat_output *destination_output(struct destination *destination);
 
+/* Between these two, what is written to an output directory goes into one new file of it. */
+bool destination_begin_file(sercat_output *directory, const char *name);
+bool destination_end_file(sercat_output *directory);
+
 /*
  * Flushes, syncs and publishes, then frees the destination, also on failure. An input that has
  * changed meanwhile is a failure. If the pattern has a field, *numbered_name is the name

@@ -1,11 +1,14 @@
 #include "io/input.h"
 
 #include "base/progress.h"
+#include "io/ledger.h"
 #include "io/reading.h"
 #include "io/zip.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +21,7 @@ sercat_input *input_new(sercat_context *context, struct text content)
 {
     sercat_input *input = arena_allocate(&context->arena, sizeof *input);
 
-    *input = (sercat_input){.content = content, .directory = -1, .file_nbytes = content.nbytes};
+    *input = (sercat_input){content, .file_nbytes = content.nbytes, .name = "", .directory = -1};
     return input;
 }
 
@@ -97,6 +100,7 @@ const sercat_input *input_index(sercat_context *context, sercat_input *file)
     if (file) {
         file->zip = zip_index(context, file);
         file->inner = file->zip ? file->zip->folder : NULL;
+        file->ledger = file->zip ? ledger_new(context) : NULL;
     }
     return file;
 }
@@ -110,6 +114,7 @@ static const sercat_input *load_expanded(sercat_context *context, int descriptor
     sercat_input *input = input_load(context, descriptor, own_name, true);
     if (!input)
         return NULL;
+    input->name = own_name;
     input->was_compressed = gzip_recognise(input->content);
     return !input->was_compressed || gzip_expand(context, input) ? input_index(context, input)
                                                                  : NULL;
@@ -128,9 +133,17 @@ static const sercat_input *adopt_directory(sercat_context *context, int descript
     sercat_input *input = input_new(context, (struct text){NULL, 0});
 
     input->directory = descriptor;
+    input->name = context_printf(context, "%s", path);
+    input->ledger = ledger_new(context);
     input->inner = "";
+    input->place = ".";
     arena_defer(&context->arena, close_directory, input);
-    input->watch = watch_start(context, descriptor, context_printf(context, "%s", path));
+    input->root = realpath(path, sercat_allocate(context, PATH_MAX));
+    if (!input->root) {
+        context_report_errno(context, path, "open", errno);
+        return NULL;
+    }
+    input->watch = watch_start(context, descriptor, input->name);
     return input->watch ? input : NULL;
 }
 
@@ -151,6 +164,15 @@ const sercat_input *input_open(sercat_context *context, const char *path)
     const sercat_input *input = load_expanded(context, descriptor, path);
     close(descriptor);
     return input;
+}
+
+const sercat_input *input_part(sercat_context *context, const sercat_input *whole, size_t offset,
+                               size_t nbytes)
+{
+    sercat_input *part = input_new(context, (struct text){whole->content.bytes + offset, nbytes});
+
+    part->is_mapped = whole->is_mapped;
+    return input_index(context, part);
 }
 
 void input_release(const sercat_input *input, const char *start, const char *end)

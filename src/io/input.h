@@ -10,11 +10,19 @@ struct sercat_input {
     bool was_compressed;
     uint64_t file_nbytes; /* before decompression */
 
-    /* Of a directory, a ZIP archive, or a folder in either. */
-    int directory;         /* a descriptor of the outermost directory, or -1 */
-    struct watch *watch;   /* on that directory */
+    const char *name; /* as it was opened, or its path inside a directory; "" for memory */
+
+    /* Of a directory, a ZIP archive, or a folder in either: see folder.h. */
+    struct ledger *ledger; /* NULL for any other input */
     const struct zip *zip; /* or NULL */
-    const char *inner;     /* the path inside the directory or the archive, or "" */
+    const char *inner;     /* the path inside the outermost directory or the archive, or "" */
+
+    /* Of a directory on disk. */
+    int directory;       /* a descriptor of the outermost directory, or -1 */
+    struct watch *watch; /* on that directory */
+    const char *root;    /* its absolute path, without symbolic links */
+    const char *place;   /* a path without links that leads from there to this directory */
+    bool is_linked;      /* inner has a link in it */
 };
 
 /*
@@ -22,6 +30,10 @@ struct sercat_input {
  * is read to its end, and gzip is undone once, up to --max-size.
  */
 const sercat_input *input_open(sercat_context *context, const char *path);
+
+/* An input over some of the bytes of another, which must have them. */
+const sercat_input *input_part(sercat_context *context, const sercat_input *whole, size_t offset,
+                               size_t nbytes);
 
 /* Lets the system drop the pages of a part that has been read. They come back if touched. */
 void input_release(const sercat_input *input, const char *start, const char *end);

@@ -3,63 +3,21 @@
  * outermost one's descriptor, so that a store of any size keeps one open.
  */
 #include "io/directory.h"
+#include "io/entry.h"
+#include "io/folder.h"
 #include "io/reading.h"
 #include "io/zip.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Anything smaller is cheaper to read. */
 #define MIN_MAPPED_NBYTES (64 << 10)
 
-/* An entry that was found, but not opened: opening a device or a pipe has effects. */
-struct found_entry {
-    char path[PATH_MAX]; /* cut up into its components */
-    const char *name;    /* the last of them */
-    int parent;          /* to be closed */
-    struct stat status;
-};
-
-/* Follows no symbolic link: status describes the first one on the way. Returns 0 or an errno. */
-static int find(const sercat_input *directory, const char *name, struct found_entry *entry)
-{
-    char *rest;
-
-    entry->parent = -1;
-    entry->name = ".";
-    if (snprintf(entry->path, PATH_MAX, "./%s/%s", directory->inner, name) >= PATH_MAX)
-        return ENAMETOOLONG;
-    for (const char *next = strtok_r(entry->path, "/", &rest);;) {
-        int outer = entry->parent < 0 ? directory->directory : entry->parent;
-        int inner = openat(outer, entry->name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        if (inner < 0)
-            return errno;
-        if (entry->parent >= 0)
-            close(entry->parent);
-        entry->parent = inner;
-        entry->name = next;
-        if (fstatat(inner, next, &entry->status, AT_SYMLINK_NOFOLLOW) != 0)
-            return errno;
-        next = strtok_r(NULL, "/", &rest);
-        if (!next || S_ISLNK(entry->status.st_mode))
-            return 0;
-    }
-}
-
-static void entry_close(const struct found_entry *entry)
-{
-    if (entry->parent >= 0)
-        close(entry->parent);
-}
-
-static int entry_open(const struct found_entry *entry)
-{
-    return openat(entry->parent, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-}
+/* A repository in Hugging Face's cache. */
+#define CACHE_PREFIX "models--"
+#define CACHE_REFERENCE "refs/main"
 
 static bool has_member(const sercat_input *folder, const char *name)
 {
@@ -73,22 +31,21 @@ static bool has_member(const sercat_input *folder, const char *name)
 
 bool sercat_input_has(const sercat_input *directory, const char *name)
 {
-    struct found_entry entry;
+    struct entry entry;
 
     if (directory->zip)
         return has_member(directory, name);
     if (directory->directory < 0 || !directory_holds(name))
         return false;
-    int error_number = find(directory, name, &entry);
+    int error_number = entry_find(directory, name, &entry);
     entry_close(&entry);
     /* An entry that cannot be reached must not pass for a missing one: opening it will say why. */
     return error_number != ENOENT && error_number != ENOTDIR;
 }
 
-static const char *inner_path(sercat_context *context, const sercat_input *directory,
-                              const char *name)
+const char *folder_path(sercat_context *context, const sercat_input *folder, const char *name)
 {
-    const char *inner = directory->inner ? directory->inner : "";
+    const char *inner = folder->inner ? folder->inner : "";
 
     return context_printf(context, "%s%s%s", inner, *inner && *name ? "/" : "", name);
 }
@@ -100,39 +57,47 @@ static void *report_errno(sercat_context *context, const char *path, int error_n
     return NULL;
 }
 
-static const sercat_input *inner_directory(sercat_context *context, const sercat_input *outer,
-                                           const char *path)
+static sercat_input *inner_folder(sercat_context *context, const sercat_input *outer,
+                                  const char *path)
 {
     sercat_input *inner = input_new(context, (struct text){NULL, 0});
 
     inner->directory = outer->directory;
+    inner->root = outer->root;
     inner->watch = outer->watch;
     inner->zip = outer->zip;
+    inner->ledger = outer->ledger;
     inner->inner = path;
     return inner;
 }
 
-static const sercat_input *open_member(sercat_context *context, const sercat_input *folder,
-                                       const char *path)
+static sercat_input *open_member(sercat_context *context, const sercat_input *folder,
+                                 const char *path)
 {
     const struct zip_member *member = zip_find(folder->zip, path);
 
     if (member)
-        return input_index(context, zip_open(context, folder->zip, member));
+        return zip_open(context, folder->zip, member);
     if (zip_has_folder(folder->zip, path))
-        return inner_directory(context, folder, path);
+        return inner_folder(context, folder, path);
     return zip_check(context, folder->zip) ? report_errno(context, path, ENOENT) : NULL;
 }
 
-static const sercat_input *load_entry(sercat_context *context, const sercat_input *directory,
-                                      const struct found_entry *entry, const char *path)
+static sercat_input *load_entry(sercat_context *context, const sercat_input *directory,
+                                const struct entry *entry, const char *path)
 {
-    if (S_ISDIR(entry->status.st_mode))
-        return inner_directory(context, directory, path);
+    if (S_ISDIR(entry->status.st_mode)) {
+        sercat_input *inner = inner_folder(context, directory, path);
+
+        inner->place = context_printf(context, "%s", entry->path);
+        inner->is_linked = entry->is_linked;
+        return inner;
+    }
     if (!S_ISREG(entry->status.st_mode)) {
         sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "%s %s", path,
                       S_ISLNK(entry->status.st_mode)
-                          ? "is reached by a symbolic link, which is not followed; copy with cp -rL"
+                          ? "is reached by a symbolic link that is broken, loops or leaves the "
+                            "directory; copy with cp -rL"
                           : "is neither a regular file nor a directory");
         return NULL;
     }
@@ -140,38 +105,112 @@ static const sercat_input *load_entry(sercat_context *context, const sercat_inpu
     int descriptor = entry_open(entry);
     if (descriptor < 0)
         return report_errno(context, path, errno);
-    watch_entry(directory->watch, path, &entry->status);
+    watch_entry(directory->watch, entry->path, &entry->status);
     sercat_input *input =
         input_load(context, descriptor, path, entry->status.st_size >= MIN_MAPPED_NBYTES);
     close(descriptor);
-    return input_index(context, input);
+    return input;
 }
 
-const sercat_input *sercat_input_open(sercat_context *context, const sercat_input *directory,
-                                      const char *name)
+static sercat_input *open_on_disk(sercat_context *context, const sercat_input *directory,
+                                  const char *name, const char *path)
 {
-    const char *path = inner_path(context, directory, name);
-    struct found_entry entry;
+    struct entry entry;
 
-    if (directory->zip)
-        return open_member(context, directory, path);
     if (directory->directory < 0)
         return report_errno(context, path, ENOTDIR);
     if (!directory_holds(name)) {
         sercat_report(context, SERCAT_INVALID, NULL, NULL, "%s lies outside the directory", name);
         return NULL;
     }
-    int error_number = find(directory, name, &entry);
-    const sercat_input *input = error_number == 0 ? load_entry(context, directory, &entry, path)
-                                                  : report_errno(context, path, error_number);
+    int error_number = entry_find(directory, name, &entry);
+    sercat_input *input = error_number == 0 ? load_entry(context, directory, &entry, path)
+                                            : report_errno(context, path, error_number);
     entry_close(&entry);
     return input;
+}
+
+static sercat_input *open_entry(sercat_context *context, const sercat_input *folder,
+                                const char *name)
+{
+    const char *path = folder_path(context, folder, name);
+    sercat_input *input = folder->zip ? open_member(context, folder, path)
+                                      : open_on_disk(context, folder, name, path);
+
+    if (!input)
+        return NULL;
+    input->name = path;
+    if (input->content.bytes)
+        input_index(context, input);
+    return input;
+}
+
+const sercat_input *sercat_input_open(sercat_context *context, const sercat_input *directory,
+                                      const char *name)
+{
+    const sercat_input *input = open_entry(context, directory, name);
+
+    if (input && input->content.bytes)
+        ledger_add(directory->ledger, context, input->name);
+    return input;
+}
+
+void sercat_input_account(sercat_context *context, const sercat_input *directory, const char *name)
+{
+    if (input_is_folder(directory))
+        ledger_add(directory->ledger, context, folder_path(context, directory, name));
+}
+
+const sercat_input *folder_open_archive(sercat_context *context, const sercat_input *folder,
+                                        const char *name)
+{
+    sercat_input *input = open_entry(context, folder, name);
+
+    if (input && !input->content.bytes)
+        input->ledger = ledger_new(context);
+    return input;
+}
+
+const char *folder_broken_link(sercat_context *context, const sercat_input *folder,
+                               const char *name)
+{
+    char text[PATH_MAX];
+    struct entry entry;
+    ssize_t nbytes = -1;
+
+    if (folder->zip)
+        return NULL;
+    if (entry_find(folder, name, &entry) == 0 && S_ISLNK(entry.status.st_mode))
+        nbytes = readlinkat(entry.parent, entry.name, text, sizeof text);
+    entry_close(&entry);
+    return nbytes < 0 ? NULL : arena_copy(&context->arena, text, (size_t)nbytes);
+}
+
+const sercat_input *folder_enter_snapshot(sercat_context *context, const sercat_input *input)
+{
+    if (!input->root || !text_starts_with(text_of(strrchr(input->root, '/') + 1), CACHE_PREFIX) ||
+        !sercat_input_has(input, CACHE_REFERENCE))
+        return input;
+
+    const sercat_input *reference = sercat_input_open(context, input, CACHE_REFERENCE);
+    if (!reference)
+        return NULL;
+    struct text revision = text_skip_byte_order_mark(reference->content);
+    while (revision.nbytes > 0 && isspace((uint8_t)revision.bytes[revision.nbytes - 1]))
+        revision.nbytes--;
+    if (revision.nbytes == 0 || revision.nbytes > NAME_MAX) {
+        sercat_report(context, SERCAT_INVALID, NULL, NULL, CACHE_REFERENCE " names no snapshot");
+        return NULL;
+    }
+    return folder_open_archive(
+        context, input,
+        context_printf(context, "snapshots/%.*s", (int)revision.nbytes, revision.bytes));
 }
 
 const char *const *sercat_input_list(sercat_context *context, const sercat_input *directory)
 {
     const char *const *names = NULL;
-    struct found_entry entry;
+    struct entry entry;
 
     if (directory->zip)
         return zip_check(context, directory->zip)
@@ -179,14 +218,14 @@ const char *const *sercat_input_list(sercat_context *context, const sercat_input
                    : NULL;
     if (directory->directory < 0)
         return report_errno(context, "", ENOTDIR);
-    int error_number = find(directory, "", &entry);
+    int error_number = entry_find(directory, "", &entry);
     if (error_number == 0) {
         int descriptor = entry_open(&entry);
 
         error_number = descriptor < 0 ? errno : directory_list(context, descriptor, &names);
         /* The outermost directory may be where sercat's own output goes. */
         if (*directory->inner)
-            watch_entry(directory->watch, directory->inner, &entry.status);
+            watch_entry(directory->watch, directory->place, &entry.status);
     }
     entry_close(&entry);
     return error_number == 0 ? names : report_errno(context, directory->inner, error_number);

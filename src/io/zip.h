@@ -30,6 +30,7 @@ struct zip_member {
     uint32_t crc;
     uint16_t method;
     uint16_t flags;
+    bool is_verified; /* its CRC has been found right */
 };
 
 /* ---- Reading ---- */
@@ -41,6 +42,9 @@ struct zip {
     struct zip_member *members;       /* in the archive's order */
     const struct zip_member **sorted; /* by name; of several with one name, the latest first */
     const char *folder;               /* the one that holds all members, without a slash; or "" */
+    size_t directory_offset;          /* where the list of members begins */
+    struct text comment;
+    size_t end_offset; /* where the comment ends */
 };
 
 /* NULL if the input does not begin as a ZIP archive. Reports nothing. */
@@ -64,9 +68,26 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
 struct text zip_peek(sercat_context *context, const struct zip *zip,
                      const struct zip_member *member, size_t nbytes);
 
+/* Checks the CRC of a stored member, on all threads. Only the first call takes time. */
+bool zip_verify(sercat_context *context, const struct zip *zip, const struct zip_member *member);
+
 /* Inflates a compressed member, checks its CRC, and stores all but its first nbytes_skipped. */
 bool zip_inflate_rest(sercat_context *context, const struct zip *zip,
                       const struct zip_member *member, size_t nbytes_skipped, void *rest);
+
+/* A part of an archive that zip_list() does not lead to. */
+struct zip_stray {
+    const char *name; /* a member's, or else one that says which bytes are meant */
+    const char *reason;
+    bool is_replaced; /* a member whose name a later one has too */
+};
+
+/* Returns how many there are. The context owns the list. */
+size_t zip_find_strays(sercat_context *context, const struct zip *zip,
+                       const struct zip_stray **strays);
+
+/* Where a member's packed bytes begin in the file, or 0 if its local header is not there. */
+size_t zip_data_offset(const struct zip *zip, const struct zip_member *member);
 
 /* ---- Writing, in one pass. The bytes depend neither on the time nor on the threads. ---- */
 

@@ -14,7 +14,9 @@
 /* Where the central directory is, by the end record. */
 struct central_directory {
     uint64_t nmembers;
+    uint64_t nbytes;
     uint64_t offset;
+    uint64_t end; /* where the end records begin, which is where it must end */
 };
 
 /* The machine is little-endian, as ZIP is. */
@@ -33,8 +35,9 @@ static bool has_record(struct text file, uint64_t offset, const char *signature,
 }
 
 /* A comment of up to 64 KB may follow the end record. */
-static bool find_directory(struct text file, struct central_directory *directory)
+static bool find_directory(struct zip *zip, struct central_directory *directory)
 {
+    struct text file = zip->file->content;
     size_t end = file.nbytes;
 
     while (!has_record(file, end, ZIP_END, END_NBYTES)) {
@@ -42,16 +45,21 @@ static bool find_directory(struct text file, struct central_directory *directory
             return false;
         end--;
     }
+    zip->comment = (struct text){file.bytes + end + END_NBYTES, number_at(file, end + 20, 2)};
+    zip->end_offset = end + END_NBYTES + zip->comment.nbytes;
     *directory =
-        (struct central_directory){number_at(file, end + 10, 2), number_at(file, end + 16, 4)};
-    if (end < LOCATOR_NBYTES || !has_record(file, end - LOCATOR_NBYTES, ZIP64_LOCATOR, 4))
-        return true;
-    end = (size_t)number_at(file, end - LOCATOR_NBYTES + 8, 8);
-    if (!has_record(file, end, ZIP64_END, END64_NBYTES))
-        return false;
-    *directory =
-        (struct central_directory){number_at(file, end + 32, 8), number_at(file, end + 48, 8)};
-    return true;
+        (struct central_directory){number_at(file, end + 10, 2), number_at(file, end + 12, 4),
+                                   number_at(file, end + 16, 4), end};
+    if (end >= END64_NBYTES + LOCATOR_NBYTES &&
+        has_record(file, end - LOCATOR_NBYTES, ZIP64_LOCATOR, 4)) {
+        end -= END64_NBYTES + LOCATOR_NBYTES;
+        if (!has_record(file, end, ZIP64_END, END64_NBYTES))
+            return false;
+        *directory =
+            (struct central_directory){number_at(file, end + 32, 8), number_at(file, end + 40, 8),
+                                       number_at(file, end + 48, 8), end};
+    }
+    return zip->end_offset <= file.nbytes;
 }
 
 /* An extra field has those numbers that did not fit in 32 bits, in this order. */
@@ -103,11 +111,15 @@ static const char *read_members(sercat_context *context, struct zip *zip)
     struct text file = zip->file->content;
     struct central_directory directory;
 
-    if (!find_directory(file, &directory) || directory.offset > file.nbytes ||
-        directory.nmembers > (file.nbytes - directory.offset) / CENTRAL_HEADER_NBYTES)
+    if (!find_directory(zip, &directory) || directory.nbytes > directory.end ||
+        directory.offset > directory.end - directory.nbytes ||
+        directory.nmembers > directory.nbytes / CENTRAL_HEADER_NBYTES)
         return "its list of members is missing";
+    if (directory.offset < directory.end - directory.nbytes)
+        return "its list of members does not describe the whole file, as when several archives are "
+               "joined end to end";
 
-    struct text rest = text_skip(file, (size_t)directory.offset);
+    struct text rest = {file.bytes + directory.offset, (size_t)directory.nbytes};
     uint64_t nbytes_left = directory.offset;
     zip->members = sercat_allocate(context, directory.nmembers * sizeof *zip->members);
     for (size_t i = 0; i < directory.nmembers; i++) {
@@ -117,8 +129,9 @@ static const char *read_members(sercat_context *context, struct zip *zip)
         if (__builtin_sub_overflow(nbytes_left, zip->members[i].packed_nbytes, &nbytes_left))
             return "its members do not fit in it";
     }
-    if (text_starts_with(rest, ZIP_CENTRAL_HEADER))
+    if (rest.nbytes > 0)
         return "it has more members than it says";
+    zip->directory_offset = (size_t)directory.offset;
     zip->nmembers = (size_t)directory.nmembers;
     return NULL;
 }

@@ -1,6 +1,9 @@
 /* The bytes of one member of a ZIP archive. */
 #include "io/reading.h"
 #include "io/zip.h"
+#include "parallel/parallel.h"
+
+#include <stdlib.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -19,11 +22,26 @@ static bool report_damage(sercat_context *context, const struct zip_member *memb
     return false;
 }
 
+size_t zip_data_offset(const struct zip *zip, const struct zip_member *member)
+{
+    struct text file = zip->file->content;
+    uint16_t lengths[2]; /* of the name and of the extra fields, which end the header */
+
+    if (member->offset > file.nbytes || file.nbytes - member->offset < LOCAL_HEADER_NBYTES ||
+        !text_starts_with(text_skip(file, member->offset), ZIP_LOCAL_HEADER))
+        return 0;
+    struct text rest = text_skip(file, member->offset + LOCAL_HEADER_NBYTES);
+    memcpy(lengths, rest.bytes - sizeof lengths, sizeof lengths);
+    if (lengths[0] != strlen(member->name) || !text_starts_with(rest, member->name))
+        return 0;
+    return member->offset + LOCAL_HEADER_NBYTES + lengths[0] + lengths[1];
+}
+
 static bool find_packed_bytes(sercat_context *context, const struct zip *zip,
                               const struct zip_member *member, struct text *packed)
 {
     struct text file = zip->file->content;
-    uint16_t lengths[2]; /* of the name and of the extra fields, which end the header */
+    size_t start = zip_data_offset(zip, member);
 
     if (member->flags & FLAG_ENCRYPTED ||
         (member->method != ZIP_STORED && member->method != ZIP_DEFLATED)) {
@@ -32,13 +50,8 @@ static bool find_packed_bytes(sercat_context *context, const struct zip *zip,
                                                      : "compressed by another method than deflate");
         return false;
     }
-    if (member->offset > file.nbytes || file.nbytes - member->offset < LOCAL_HEADER_NBYTES ||
-        !text_starts_with(text_skip(file, member->offset), ZIP_LOCAL_HEADER))
+    if (start == 0)
         return report_damage(context, member, "the member is not where it should be");
-    memcpy(lengths, file.bytes + member->offset + LOCAL_HEADER_NBYTES - sizeof lengths,
-           sizeof lengths);
-
-    size_t start = member->offset + LOCAL_HEADER_NBYTES + lengths[0] + lengths[1];
     if (start > file.nbytes || member->packed_nbytes > file.nbytes - start ||
         (member->method == ZIP_STORED ? member->nbytes != member->packed_nbytes
                                       : member->nbytes / MAX_DEFLATE_RATIO > member->packed_nbytes))
@@ -97,17 +110,58 @@ struct text zip_peek(sercat_context *context, const struct zip *zip,
     return (struct text){(const char *)bytes, nbytes};
 }
 
-static uint32_t compute_crc(const sercat_input *input)
+/* ---- The CRC ---- */
+
+/* Bytes whose CRC is worked out in steps, side by side. */
+struct crc_job {
+    const sercat_input *file;
+    struct text bytes;
+    uint32_t *crcs; /* of each step */
+};
+
+static void sum_steps(void *state, uint64_t first, uint64_t end)
 {
-    const char *unreleased = input->content.bytes;
+    const struct crc_job *job = state;
+
+    for (uint64_t step = first; step < end; step++) {
+        struct text rest = text_skip(job->bytes, step * STEP_NBYTES);
+
+        job->crcs[step] = (uint32_t)crc32_z(0, (const Bytef *)rest.bytes, one_step(rest.nbytes));
+        input_release(job->file, rest.bytes, rest.bytes + one_step(rest.nbytes));
+    }
+}
+
+static uint32_t compute_crc(const sercat_context *context, const struct zip *zip, struct text bytes)
+{
+    size_t nsteps = (bytes.nbytes + STEP_NBYTES - 1) / STEP_NBYTES;
+    struct crc_job job = {zip->file, bytes, memory_allocate(nsteps, sizeof *job.crcs)};
     uLong crc = 0;
 
-    for (struct text rest = input->content; rest.nbytes > 0;) {
-        crc = crc32(crc, (const Bytef *)rest.bytes, one_step(rest.nbytes));
-        rest = text_skip(rest, one_step(rest.nbytes));
-        input_leave_behind(input, &unreleased, rest.bytes);
-    }
+    parallel_run(context->settings.threads, nsteps, 1, sum_steps, &job);
+    for (size_t step = 0; step < nsteps; step++)
+        crc = crc32_combine(crc, job.crcs[step], one_step(bytes.nbytes - step * STEP_NBYTES));
+    free(job.crcs);
     return (uint32_t)crc;
+}
+
+static bool check_crc(sercat_context *context, const struct zip *zip,
+                      const struct zip_member *member, struct text content)
+{
+    /* PyTorch can be told not to compute it, and then writes 0. */
+    return (member->crc == 0 && member->method == ZIP_STORED) ||
+           compute_crc(context, zip, content) == member->crc ||
+           report_damage(context, member, "CRC error");
+}
+
+bool zip_verify(sercat_context *context, const struct zip *zip, const struct zip_member *member)
+{
+    struct text content = {NULL, 0};
+
+    if (!member->is_verified)
+        zip->members[member - zip->members].is_verified =
+            find_packed_bytes(context, zip, member, &content) &&
+            check_crc(context, zip, member, content);
+    return member->is_verified;
 }
 
 sercat_input *zip_open(sercat_context *context, const struct zip *zip,
@@ -115,16 +169,12 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
 {
     struct text content = zip_peek(context, zip, member, SIZE_MAX);
 
-    if (!content.bytes)
+    if (!content.bytes || !check_crc(context, zip, member, content))
         return NULL;
 
     sercat_input *input = input_new(context, content);
     input->is_mapped = zip->file->is_mapped && member->method == ZIP_STORED;
-    /* PyTorch can be told not to compute it, and then writes 0. */
-    if ((member->crc == 0 && member->method == ZIP_STORED) || compute_crc(input) == member->crc)
-        return input;
-    report_damage(context, member, "CRC error");
-    return NULL;
+    return input;
 }
 
 bool zip_inflate_rest(sercat_context *context, const struct zip *zip,

@@ -370,12 +370,20 @@ SERCAT_API const sercat_input *sercat_input_from_memory(sercat_context *context,
  * folder, it is that folder.
  */
 SERCAT_API bool sercat_input_has(const sercat_input *directory, const char *name);
-/* A file or directory inside a directory. Symbolic links and ".." are refused. */
+/* A file or directory inside a directory. ".." is refused, and so is a link that leads out. */
 SERCAT_API const sercat_input *sercat_input_open(sercat_context *context,
                                                  const sercat_input *directory, const char *name);
 /* The names in a directory, sorted, with NULL after the last. */
 SERCAT_API const char *const *sercat_input_list(sercat_context *context,
                                                 const sercat_input *directory);
+
+/*
+ * Says that the reader shows an entry and all that is below it, or that they need no showing. name
+ * is "" for the directory itself. A file that the reader opens needs no such call, unless it is
+ * opened on demand. The host adds all other entries to the view: see enum sercat_leftovers.
+ */
+SERCAT_API void sercat_input_account(sercat_context *context, const sercat_input *directory,
+                                     const char *name);
 
 /* A failed write is remembered, and reported when the host commits the output. */
 SERCAT_API void sercat_write(sercat_output *output, const void *bytes, size_t nbytes);
@@ -412,6 +420,13 @@ enum sercat_encoding_flag {
     SERCAT_OWN_TREE = 16, /* other encodings get its view; only its writer gets the stored tree */
     SERCAT_ARRAYS_ONLY = 32,   /* SERCAT_MODEL_GROUP without tensors; write may get a lone array */
     SERCAT_KEEPS_STORAGE = 256 /* a container whose writer uses sercat/container.h */
+};
+
+/* Where the view has the entries of a directory or ZIP archive that are not accounted for. */
+enum sercat_leftovers {
+    SERCAT_LEFTOVERS_MARKED, /* beside the reader's members, with a $ before their names */
+    SERCAT_LEFTOVERS_NAMED,  /* the same, under their own names */
+    SERCAT_LEFTOVERS_APART   /* under $files: they go along only into another such directory */
 };
 
 /* How sure an encoding or a schema is that something is its own. The highest bid wins. */
@@ -464,6 +479,7 @@ typedef struct sercat_encoding {
      * replaced; without this function, none is.
      */
     bool (*owns)(const sercat_input *directory, const char *path);
+    enum sercat_leftovers leftovers;
 } sercat_encoding;
 
 /*

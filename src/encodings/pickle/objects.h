@@ -275,12 +275,18 @@ const sercat_element *torch_element_stored(struct text name);
 struct py_storage {
     const sercat_element *element;
     struct text bytes;
-    uint64_t *nbytes_shown; /* by all that share it */
+    uint64_t *nbytes_shown;        /* by all that share it */
+    struct unverified *unverified; /* NULL if there is no CRC left to check */
 };
+
+/* Has the CRC of a tensor's storage checked before the tensor is used. */
+bool torch_guard(sercat_context *context, const struct py_storage *storage, sercat_node *tensor);
 
 /* The two layouts of torch.save. Each runs the pickle, and finds the bytes of its storages. */
 bool torch_is_zip(const sercat_input *input);
-bool torch_run_zip(struct pickle *pickle, const sercat_input *input, struct py_value *root);
+/* part is "data" or "constants". */
+bool torch_run_zip(struct pickle *pickle, const sercat_input *input, const char *part,
+                   struct py_value *root);
 bool torch_is_legacy(struct py_value first);
 /* The first pickle of the file has been run already. */
 bool torch_run_legacy(struct pickle *pickle, struct py_value *root);

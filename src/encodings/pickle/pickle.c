@@ -2,6 +2,7 @@
 
 #include "encodings/pickle/objects.h"
 #include "io/input.h"
+#include "tree/collection.h"
 
 static int bid(const sercat_input *input)
 {
@@ -13,7 +14,7 @@ static int bid(const sercat_input *input)
 static bool run(struct pickle *pickle, const sercat_input *input, struct py_value *root)
 {
     if (torch_is_zip(input))
-        return torch_run_zip(pickle, input, root);
+        return torch_run_zip(pickle, input, "data", root);
     pickle->rest = input->content;
     view_allow(pickle, pickle->rest.nbytes);
     if (!machine_run(pickle, root) || (torch_is_legacy(*root) && !torch_run_legacy(pickle, root)))
@@ -33,6 +34,25 @@ static bool check_end(const struct pickle *pickle, sercat_reading *reading)
                          rest.nbytes);
 }
 
+/* TorchScript keeps the tensors that its code refers to, such as frozen weights, apart. */
+static sercat_node *add_constants(sercat_context *context, const sercat_input *input,
+                                  sercat_reading *reading, sercat_node *module)
+{
+    struct pickle pickle = {context, sercat_builder_new(context), .decoding = decoding_of(reading)};
+    struct collection members = {.context = context};
+    struct py_value root;
+    const sercat_node *constants =
+        torch_run_zip(&pickle, input, "constants", &root) ? view_make(&pickle, root) : NULL;
+
+    pickle_free(&pickle);
+    if (!constants)
+        return NULL;
+    collection_add_all(&members, module);
+    collection_add(&members, name_of("$constants"), *constants);
+    *module = collection_record(&members);
+    return module;
+}
+
 static sercat_node *read_with(sercat_context *context, const sercat_input *input,
                               sercat_reading *reading)
 {
@@ -42,6 +62,8 @@ static sercat_node *read_with(sercat_context *context, const sercat_input *input
     sercat_node *tree = ok ? view_make(&pickle, root) : NULL;
 
     pickle_free(&pickle);
+    if (tree && node_kind(tree) == SERCAT_RECORD && sercat_input_has(input, "constants.pkl"))
+        return add_constants(context, input, reading, tree);
     return tree;
 }
 

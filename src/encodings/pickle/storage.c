@@ -4,17 +4,19 @@
  *     ("storage", class, key, device, number of items[, (key, first item, number) of a part])
  *
  * and its bytes are elsewhere. Since PyTorch 1.6 the file is a ZIP archive of data.pkl and
- * data/KEY. Before, it was five pickles in a row, and then each storage's length and bytes.
+ * data/KEY; TorchScript adds constants.pkl and constants/KEY. Before, it was five pickles in a row,
+ * and then each storage's length and bytes.
  */
 #include "base/hash_table.h"
 #include "encodings/pickle/objects.h"
+#include "io/folder.h"
 #include "io/zip.h"
+#include "tree/blocks.h"
 
 #define LEGACY_MAGIC "119547037146038801333356"
 #define LEGACY_VERSION 1001
 
-/* Checking the CRCs reads every tensor, even if only one is asked for. validate always does. */
-#define MAX_CHECKED_FILE_NBYTES (64 << 20)
+#define MIN_UNVERIFIED_NBYTES (16 << 10)
 
 enum {
     ID_CLASS = 1,
@@ -23,11 +25,18 @@ enum {
     ID_PART
 };
 
+/* A member whose CRC has yet to be checked. */
+struct unverified {
+    const struct zip *zip;
+    const struct zip_member *member;
+};
+
 /* The bytes under one key. */
 struct storage_block {
     const sercat_element *element;
     struct text bytes; /* bytes.bytes is NULL until they are found */
     uint64_t nbytes_shown;
+    struct unverified *unverified;
 };
 
 static bool report(const struct pickle *pickle, enum sercat_problem problem, const void *position,
@@ -103,8 +112,24 @@ static bool attach(struct pickle *pickle, struct py_object *object, struct stora
     *storage = (struct py_storage){
         element,
         {block->bytes.bytes + first * element->nbytes, nitems * element->nbytes},
-        &block->nbytes_shown};
+        &block->nbytes_shown,
+        block->unverified};
     object->call->storage = storage;
+    return true;
+}
+
+static bool attach_all(struct pickle *pickle, struct pointer_table *blocks,
+                       const struct py_object *first)
+{
+    for (struct py_object *object = pickle->last_object; object != first;
+         object = object->previous) {
+        if (id_of(object).count == 0)
+            continue;
+
+        struct storage_block *block = block_for(pickle, blocks, py_at(id_of(object), ID_KEY));
+        if (!block || !attach(pickle, object, block))
+            return false;
+    }
     return true;
 }
 
@@ -118,61 +143,107 @@ bool torch_is_zip(const sercat_input *input)
 /* bytes is NULL on failure. */
 static struct text read_member(sercat_context *context, const sercat_input *input, const char *name)
 {
-    const struct zip *zip = input->zip;
-    const struct zip_member *member = zip_find(
-        zip, context_printf(context, "%s%s%s", zip->folder, *zip->folder ? "/" : "", name));
+    const sercat_input *member = sercat_input_open(context, input, name);
 
-    if (!member) {
-        sercat_report(context, SERCAT_INVALID, NULL, NULL, "the archive has no member %s", name);
-        return (struct text){0};
-    }
-    if (member->method == ZIP_STORED && !context->settings.validating &&
-        input->content.nbytes > MAX_CHECKED_FILE_NBYTES && strcmp(name, "data.pkl") != 0)
-        return zip_peek(context, zip, member, member->nbytes);
-
-    const sercat_input *opened = zip_open(context, zip, member);
-    return opened ? opened->content : (struct text){0};
+    if (member && !member->content.bytes)
+        sercat_report(context, SERCAT_INVALID, NULL, NULL, "%s is a folder", name);
+    return member ? member->content : (struct text){0};
 }
 
-/* input is NULL if the blocks have their bytes already. */
-static bool attach_all(struct pickle *pickle, struct pointer_table *blocks,
-                       const struct py_object *first, const sercat_input *input)
+static bool verify_member(sercat_context *context, void *state)
 {
-    for (struct py_object *object = pickle->last_object; object != first;
-         object = object->previous) {
+    const struct unverified *unverified = state;
+
+    return zip_verify(context, unverified->zip, unverified->member);
+}
+
+bool torch_guard(sercat_context *context, const struct py_storage *storage, sercat_node *tensor)
+{
+    if (!storage->unverified)
+        return true;
+    if (node_kind(tensor) != SERCAT_LIST || array_header(tensor)->rank == 0)
+        return verify_member(context, storage->unverified);
+    return array_to_node(
+        context, array_guard(context, array_header(tensor), verify_member, storage->unverified),
+        tensor);
+}
+
+/* Checking a CRC reads the whole storage, so that of a large one waits until a tensor is used. */
+static bool find_block(sercat_context *context, const sercat_input *input, const char *name,
+                       struct storage_block *block)
+{
+    const struct zip_member *member = zip_find(input->zip, folder_path(context, input, name));
+
+    if (!member)
+        return sercat_report(context, SERCAT_INVALID, NULL, NULL, "the archive has no member %s",
+                             name);
+    if (member->method != ZIP_STORED || member->nbytes < MIN_UNVERIFIED_NBYTES ||
+        context->settings.validating) {
+        block->bytes = read_member(context, input, name);
+    } else {
+        sercat_input_account(context, input, name);
+        block->bytes = zip_peek(context, input->zip, member, SIZE_MAX);
+        block->unverified = sercat_allocate(context, sizeof *block->unverified);
+        *block->unverified = (struct unverified){input->zip, member};
+    }
+    return block->bytes.bytes != NULL;
+}
+
+/* Finds the bytes of every storage in a folder of a ZIP archive. */
+static bool find_blocks(struct pickle *pickle, struct pointer_table *blocks,
+                        const sercat_input *input, const char *folder)
+{
+    for (struct py_object *object = pickle->last_object; object; object = object->previous) {
         if (id_of(object).count == 0)
             continue;
 
         struct py_value key = py_at(id_of(object), ID_KEY);
         struct storage_block *block = block_for(pickle, blocks, key);
-        if (block && input && !block->bytes.bytes) {
-            const char *name = arena_copy(&pickle->arena, key.text.bytes, key.text.nbytes);
-            block->bytes = read_member(pickle->context, input,
-                                       context_printf(pickle->context, "data/%s", name));
-            if (!block->bytes.bytes)
-                return false;
-        }
-        if (!block || !attach(pickle, object, block))
+        if (block && block->bytes.bytes)
+            continue;
+        const char *name =
+            context_printf(pickle->context, "%s/%s", folder,
+                           arena_copy(&pickle->arena, key.text.bytes, key.text.nbytes));
+        if (!block || !find_block(pickle->context, input, name, block))
             return false;
     }
     return true;
 }
 
-bool torch_run_zip(struct pickle *pickle, const sercat_input *input, struct py_value *root)
+/* These say how the archive was written, and hold no data. */
+static bool read_bookkeeping(struct pickle *pickle, const sercat_input *input)
+{
+    static const char *const names[] = {"byteorder",       "version",
+                                        ".data/version",   ".data/serialization_id",
+                                        ".format_version", ".storage_alignment"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!sercat_input_has(input, names[i]))
+            continue;
+        struct text content = read_member(pickle->context, input, names[i]);
+        if (!content.bytes)
+            return false;
+        if (strcmp(names[i], "byteorder") == 0 && !text_equals(content, "little"))
+            return report(pickle, SERCAT_UNSUPPORTED, NULL,
+                          "checkpoints of big-endian machines are not supported");
+    }
+    return true;
+}
+
+bool torch_run_zip(struct pickle *pickle, const sercat_input *input, const char *part,
+                   struct py_value *root)
 {
     struct pointer_table blocks = {0};
 
-    if (sercat_input_has(input, "byteorder")) {
-        struct text order = read_member(pickle->context, input, "byteorder");
-        if (!order.bytes || !text_equals(order, "little"))
-            return order.bytes && report(pickle, SERCAT_UNSUPPORTED, NULL,
-                                         "checkpoints of big-endian machines are not supported");
-    }
-    pickle->rest = read_member(pickle->context, input, "data.pkl");
+    if (!read_bookkeeping(pickle, input))
+        return false;
+    pickle->rest =
+        read_member(pickle->context, input, context_printf(pickle->context, "%s.pkl", part));
     view_allow(pickle, pickle->rest.nbytes);
 
     bool ok = pickle->rest.bytes && machine_run(pickle, root) &&
-              list_blocks(pickle, &blocks, NULL) && attach_all(pickle, &blocks, NULL, input);
+              list_blocks(pickle, &blocks, NULL) && find_blocks(pickle, &blocks, input, part) &&
+              attach_all(pickle, &blocks, NULL);
     pointer_table_free(&blocks);
     return ok;
 }
@@ -221,8 +292,7 @@ bool torch_run_legacy(struct pickle *pickle, struct py_value *root)
 
     bool ok = machine_run(pickle, &system) && machine_run(pickle, root) &&
               machine_run(pickle, &keys) && list_blocks(pickle, &blocks, first) &&
-              take_blocks(pickle, &blocks, py_items(keys)) &&
-              attach_all(pickle, &blocks, first, NULL);
+              take_blocks(pickle, &blocks, py_items(keys)) && attach_all(pickle, &blocks, first);
     pointer_table_free(&blocks);
     return ok;
 }

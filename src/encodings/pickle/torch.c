@@ -111,7 +111,8 @@ static void add_array(struct pickle *pickle, const struct py_storage *storage,
         if (__builtin_mul_overflow(nbytes, array->shape[axis], &nbytes))
             nbytes = UINT64_MAX;
     }
-    if (charge(pickle, storage, nbytes) && array_make_strided(pickle->context, array, &node))
+    if (charge(pickle, storage, nbytes) && array_make_strided(pickle->context, array, &node) &&
+        torch_guard(pickle->context, storage, &node))
         builder_add(pickle->builder, &node);
     else
         builder_fail(pickle->builder);
