@@ -4,7 +4,7 @@
 
 load helpers
 
-@test "any arrays are read, and a damaged or foreign archive is refused" {
+@test "any arrays are read, and a damaged archive is refused" {
     python zipfile <<'PYTHON'
 np.savez_compressed("in.npz", b=np.eye(2, dtype="i1"), a="$json:1")
 np.savez("stored.npz", a=np.frombuffer(b"precious", "u1"))
@@ -20,7 +20,8 @@ PYTHON
     refuses "a.npy: the ZIP archive is truncated or damaged: CRC error" sercat cat flipped.npz
     refuses "truncated" sercat cat cut.npz
     refuses "--max-size" sercat cat bomb.npz --max-size 1000000
-    refuses "notes.txt is not a .npy file" sercat cat foreign.npz
+    succeeds sercat info --json foreign.npz
+    assert_equal "$(jq -r .format <<<"$output")" directory
 }
 
 @test "any record of arrays is written, with nested names joined by slashes" {

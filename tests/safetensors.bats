@@ -115,13 +115,13 @@ breaks() {
     mv model/*.index.json index.json
     succeeds sercat diff "$SAMPLES/shards" model
 
-    cp whole.safetensors model
+    cp whole.safetensors model/model-00003-of-00002.safetensors
     refuses "have this array" sercat cat model
     sed 's/00002-of/00001-of/' index.json >model/model.safetensors.index.json
     refuses 'which does not have it (at .["0.bias"])' sercat cat model
     sed 's|model-00002-of-00002|../whole|' index.json >model/model.safetensors.index.json
     refuses "../whole.safetensors" sercat cat model
-    rm model/{whole,model-00002}*.safetensors model/*.json
+    rm model/model-0000[23]*.safetensors model/*.json
     refuses "only 1 of its 2 shards" sercat cat model
 }
 
@@ -131,7 +131,7 @@ breaks() {
     sercat convert - model/best-of-5.safetensors <<<'{"extra": [1]}'
     refuses "only 1 of its 2 shards" sercat cat model
     rm model/model-*
-    succeeds sercat cat -c model
+    succeeds sercat cat -c model --from shards
     assert_output '{"extra":[1]}'
 }
 
@@ -142,7 +142,8 @@ breaks() {
     cp "$SAMPLES/views.pt" model/pytorch_model-00001-of-00002.bin
     refuses "only 1 of its 2 shards" sercat cat model
     cp "$SAMPLES/small.pt" model/pytorch_model-00002-of-00002.bin
-    succeeds sercat convert model all.safetensors
+    exits 0 sercat convert model all.safetensors
+    assert_contains "$stderr" "not in the output: config.json, training_args.bin"
     assert_equal "$(sercat cat all.safetensors | jq -Sc .)" \
         "$(sercat cat "$SAMPLES"/{views,small}.pt | jq -Ssc add)"
 

@@ -6,6 +6,7 @@ static enum status run(struct session *session)
     struct archive archive;
 
     session->reading.will_save = true;
+    session->reading.leaves_files = true;
     archive_init(&archive, &session->reading, operands[0]);
     bool ok = archive_load(&archive) && session_save(session, &archive, operands[1]);
     session_close(session, &archive);

@@ -33,8 +33,9 @@ static enum status run(struct session *session)
     if (!choose_rule(session, &rule))
         return STATUS_TROUBLE;
     reading.keep_stored = true;
+    reading.leaves_files = true;
     archive_init(&source, &reading, operands[1]);
-    reading.selector = NULL;
+    reading.selector = reading.wanted = NULL;
     archive_init(&target, &reading, operands[0]);
     bool ok = archive_load_pair(&target, &source) && params_load(&target, &source, rule) &&
               session_save(session, &target, operands[2]);

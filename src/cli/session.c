@@ -47,6 +47,7 @@ void session_close(struct session *session, struct archive *archive)
 static bool read_path(struct session *session, const char *path)
 {
     session->reading.selector = selector_parse(session->context, path);
+    session->reading.wanted = session->reading.selector;
     return session->reading.selector != NULL;
 }
 

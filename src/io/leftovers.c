@@ -8,13 +8,21 @@ static bool is_housekeeping(const char *name)
            text_starts_with(text_of(name), "._");
 }
 
+/* An empty folder in a ZIP archive is shown only if the archive is nothing but its files. */
+static bool is_idle_folder(const sercat_input *folder, const char *path)
+{
+    return folder->zip && ledger_look_up(folder->ledger, "") != ACCOUNT_NONE &&
+           !zip_find(folder->zip, path) && !zip_has_file_below(folder->zip, path);
+}
+
 static bool add_entry(sercat_context *context, struct leftovers *leftovers, const char *name)
 {
     const sercat_input *folder = leftovers->folder;
-    enum account account = ledger_look_up(folder->ledger, folder_path(context, folder, name));
+    const char *path = folder_path(context, folder, name);
+    enum account account = ledger_look_up(folder->ledger, path);
     struct leftover leftover = {.name = name};
 
-    if (account == ACCOUNT_WHOLE || is_housekeeping(name))
+    if (account == ACCOUNT_WHOLE || is_housekeeping(name) || is_idle_folder(folder, path))
         return true;
     if (account == ACCOUNT_PARTIAL) {
         const sercat_input *inner = sercat_input_open(context, folder, name);

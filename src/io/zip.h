@@ -57,8 +57,9 @@ bool zip_is_file(const struct zip_member *member);
 
 /* NULL if there is none of that name. */
 const struct zip_member *zip_find(const struct zip *zip, const char *name);
-/* These two take a path without a final slash. The names are as from sercat_input_list(). */
+/* These three take a path without a final slash. The names are as from sercat_input_list(). */
 bool zip_has_folder(const struct zip *zip, const char *path);
+bool zip_has_file_below(const struct zip *zip, const char *path);
 const char *const *zip_list(sercat_context *context, const struct zip *zip, const char *path);
 
 /* Checks the member's CRC. Its bytes are borrowed from the file unless they are compressed. */

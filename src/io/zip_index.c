@@ -232,6 +232,16 @@ bool zip_has_folder(const struct zip *zip, const char *path)
     return find_start(zip, path, '/') < zip->nmembers;
 }
 
+bool zip_has_file_below(const struct zip *zip, const char *path)
+{
+    for (size_t i = find_start(zip, path, '/');
+         i < zip->nmembers && compare_start(zip->sorted[i]->name, path, '/') == 0; i++) {
+        if (zip_is_file(zip->sorted[i]))
+            return true;
+    }
+    return false;
+}
+
 const char *const *zip_list(sercat_context *context, const struct zip *zip, const char *path)
 {
     size_t first = *path ? find_start(zip, path, '/') : 0;

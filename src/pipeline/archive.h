@@ -9,7 +9,7 @@
 #ifndef SERCAT_PIPELINE_ARCHIVE_H
 #define SERCAT_PIPELINE_ARCHIVE_H
 
-#include "io/input.h"
+#include "io/folder.h"
 #include "pipeline/catalogue.h"
 #include "registry/registry.h"
 #include "tree/decoding.h"
@@ -69,6 +69,12 @@ struct reading {
     bool many;                             /* --many: stored is then a list of documents */
     bool keep_stored; /* without it, archive_view() may use up the stored tree to save memory */
     bool will_save;   /* archive_save() needs this or keep_stored, for the class versions */
+
+    /* For the files of a directory or a ZIP archive (files.h). */
+    const struct selector *wanted; /* all that the command will use of the view, or NULL */
+    bool leaves_files;             /* the view has $files only if the path asks for them */
+    unsigned nfolders;             /* that the input lies in */
+    unsigned nzips;                /* how many of those are ZIP archives */
 };
 
 struct archive {
@@ -76,7 +82,8 @@ struct archive {
     struct reading reading;
     const sercat_input *input;
     const struct encoding *encoding;
-    struct decoding outcome; /* what its reader was given, and gave back */
+    struct decoding outcome;    /* what its reader was given, and gave back */
+    struct leftovers leftovers; /* what its reader did not account for */
     const struct schema *schema;
     const char *schema_name; /* as info reports it */
     sercat_schema hooks;     /* the schema's, and those that it leaves to the default schema */

@@ -1,8 +1,10 @@
 /* What sercat can do without a plugin, declared just as a plugin would declare it. */
+#include "encodings/directory/directory.h"
 #include "encodings/json/json.h"
 #include "encodings/keras/keras.h"
 #include "encodings/mtx/mtx.h"
 #include "encodings/npy/npy.h"
+#include "encodings/pickle/distributed.h"
 #include "encodings/pickle/pickle.h"
 #include "encodings/safetensors/safetensors.h"
 #include "encodings/xml/xml.h"
@@ -75,10 +77,12 @@ SERCAT_EXPORT("shogun-ascii", SERCAT_ENCODING, shogun_ascii_encoding)
 SERCAT_EXPORT("mtx", SERCAT_ENCODING, mtx_encoding)
 SERCAT_EXPORT("npy", SERCAT_ENCODING, npy_encoding)
 SERCAT_EXPORT("pickle", SERCAT_ENCODING, pickle_encoding)
+SERCAT_EXPORT("dcp", SERCAT_ENCODING, distributed_encoding)
 SERCAT_EXPORT("safetensors", SERCAT_ENCODING, safetensors_encoding)
 SERCAT_EXPORT("shards", SERCAT_ENCODING, safetensors_shards_encoding)
 SERCAT_EXPORT("npz", SERCAT_ENCODING, npz_encoding)
 SERCAT_EXPORT("keras", SERCAT_ENCODING, keras_encoding)
+SERCAT_EXPORT("directory", SERCAT_ENCODING, directory_encoding)
 SERCAT_EXPORT("scipy", SERCAT_ENCODING, scipy_encoding)
 SERCAT_EXPORT("plain", SERCAT_ENCODING, json_plain_encoding)
 SERCAT_EXPORT("cereal", SERCAT_SCHEMA, cereal_schema)

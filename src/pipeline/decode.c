@@ -14,6 +14,8 @@ bool archive_open(struct archive *archive)
     context->file = strcmp(file, "-") == 0 ? STANDARD_INPUT_NAME : file;
     archive->input = input_open(context, file);
     if (archive->input)
+        archive->input = folder_enter_snapshot(context, archive->input);
+    if (archive->input)
         context->source = archive->input->content;
     return archive->input != NULL;
 }

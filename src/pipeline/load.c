@@ -3,6 +3,7 @@
 
 #include "declaration/cpp_type.h"
 #include "declaration/declaration.h"
+#include "pipeline/files.h"
 #include "pipeline/reshape.h"
 #include "tensor/tensor.h"
 #include "tree/names.h"
@@ -281,6 +282,10 @@ bool archive_check(struct archive *archive)
     if (reading->many)
         return many_raise(archive) &&
                set_named_schema(archive, archive_default_schema(SERCAT_MODEL_VIEW));
+    if (!files_find(archive))
+        return false;
+    if (files_are_everything(archive))
+        return check_alone(archive, reading->schema);
     if (reading->library && !reading->declaration && !recognise_tree(archive))
         return false;
     if (reading->declaration)
@@ -302,6 +307,8 @@ const sercat_node *archive_view(struct archive *archive)
         return archive->view;
     archive->view = raise_view(archive, archive->reading.keep_stored);
     archive->context->explain = NULL;
+    if (archive->view)
+        archive->view = files_add(archive, archive->view);
     if (archive->view && selector)
         archive->view = selector_apply(archive->context, selector, archive->view, &archive->path);
     return archive->view;

@@ -85,6 +85,9 @@ sercat_node *wrappers_open(struct archive *archive, sercat_node *stored);
 sercat_node *many_read(struct archive *archive);
 /* Makes that a list of their views, each with its own types, schema and pointers. */
 bool many_raise(struct archive *archive);
+/* For a view that becomes a part of another, at root: makes its references lead from the new root.
+ */
+void many_prefix_references(sercat_context *context, sercat_node *node, const struct path *root);
 
 /* ---- load.c ---- */
 

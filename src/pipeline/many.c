@@ -1,6 +1,7 @@
 /* --many: the documents of one file, such as JSON Lines or appended archives, as one list. */
 #include "pipeline/load.h"
 #include "tree/collection.h"
+#include "tree/pieces.h"
 
 sercat_node *many_read(struct archive *archive)
 {
@@ -33,8 +34,10 @@ sercat_node *many_read(struct archive *archive)
 }
 
 /* The references that a schema made lead from its document's root. They have no source. */
-static void prefix_references(sercat_context *context, sercat_node *node, const struct path *root)
+void many_prefix_references(sercat_context *context, sercat_node *node, const struct path *root)
 {
+    if (list_is_typed(node))
+        return;
     sercat_node *target =
         node_has_nodes(node) && node_length(node) == 1 ? node_member(node, "$ref") : NULL;
 
@@ -44,8 +47,8 @@ static void prefix_references(sercat_context *context, sercat_node *node, const 
         node_set_text(target, text_of(context_printf(context, "%s%.*s", path_string(context, root),
                                                      (int)path.nbytes, path.bytes)));
     }
-    for (sercat_node *part = NULL; node_has_nodes(node) && node_next_part(node, &part);)
-        prefix_references(context, part, root);
+    for (sercat_node *part = NULL; node_next_part(node, &part);)
+        many_prefix_references(context, part, root);
 }
 
 bool many_raise(struct archive *archive)
@@ -56,7 +59,8 @@ bool many_raise(struct archive *archive)
     bool ok = true;
 
     model.reading.many = model.reading.keep_stored = model.reading.will_save = false;
-    model.reading.selector = NULL;
+    model.reading.leaves_files = false;
+    model.reading.selector = model.reading.wanted = NULL;
     for (sercat_node *item = NULL;
          context_goes_on(context, ok) && node_next_part(archive->stored, &item);) {
         struct path path = path_index(NULL, index++);
@@ -65,7 +69,7 @@ bool many_raise(struct archive *archive)
         document.stored = item;
         if (archive_check(&document) && archive_view(&document)) {
             *item = *document.view;
-            prefix_references(context, item, &path);
+            many_prefix_references(context, item, &path);
         }
         ok = ok && document.view;
         path_prefix_problems(context, nproblems, &path);

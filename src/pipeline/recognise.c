@@ -1,4 +1,5 @@
 /* Finding the one layout of a library that a tree from text or from a container fits. */
+#include "pipeline/files.h"
 #include "pipeline/load.h"
 
 struct recognition {
@@ -122,6 +123,7 @@ bool archive_load_pair(struct archive *first, struct archive *second)
     second->expects_types |= may_read_like(second, first);
     if (!archive_read(second))
         return false;
+    files_pair(first, second);
     archive_read_like(first, second);
     archive_read_like(second, first);
     return archive_check(first) && archive_check(second);

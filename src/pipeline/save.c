@@ -5,6 +5,7 @@
 #include "declaration/declaration.h"
 #include "io/destination.h"
 #include "io/snapshot.h"
+#include "pipeline/files.h"
 #include "pipeline/load.h"
 #include "pipeline/reshape.h"
 
@@ -155,7 +156,7 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
     if (!complaint && declaration && declaration->size_type == SERCAT_TYPE_UINT32)
         node_mark(archive->stored, NODE_SHORT_SIZES);
     if (!complaint)
-        return archive->stored;
+        return files_report_dropped(archive) ? archive->stored : NULL;
     sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL, "%s", complaint);
     return NULL;
 }
@@ -169,7 +170,8 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving, target);
     if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
-        (!owner || owner == target) && !archive_is_container(archive))
+        (!owner || owner == target) && !archive_is_container(archive) &&
+        !input_is_folder(archive->input))
         return archive->stored;
     const sercat_node *view = archive_view(archive);
     if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))
@@ -184,9 +186,10 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     return reshape_for_model(archive->context, view, archive->path, target);
 }
 
-static bool write_tree(sercat_context *context, const sercat_node *tree,
+static bool write_tree(const struct archive *archive, const sercat_node *tree,
                        const struct target *target, const char **numbered_name)
 {
+    sercat_context *context = archive->context;
     const sercat_encoding *operations = target->encoding->operations;
     const struct destination_request request = {
         .pattern = target->pattern,
@@ -200,7 +203,8 @@ static bool write_tree(sercat_context *context, const sercat_node *tree,
 
     if (!destination)
         return false;
-    if (operations->write(context, tree, destination_output(destination)))
+    if (operations->write(context, tree, destination_output(destination)) &&
+        files_copy(archive, operations, destination_output(destination)))
         return destination_commit(destination, numbered_name);
     destination_abandon(destination);
     if (!context_first_error(context))
@@ -224,7 +228,7 @@ bool archive_save(struct archive *archive, const struct saving *saving, const ch
         !archive->hooks.check_output(archive->context, tree, target.encoding->name))
         return false;
     size_t nproblems = archive->context->nproblems;
-    bool ok = tree && write_tree(archive->context, tree, &target, numbered_name);
+    bool ok = tree && write_tree(archive, tree, &target, numbered_name);
     path_prefix_problems(archive->context, nproblems, archive->path);
     return ok;
 }

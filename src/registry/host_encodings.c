@@ -1,4 +1,5 @@
 /* The functions of sercat/plugin.h by which one encoding uses another. */
+#include "io/folder.h"
 #include "registry/registry.h"
 #include "tree/decoding.h"
 
@@ -12,6 +13,18 @@ static const sercat_encoding *find_encoding(sercat_context *context, const char 
     sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "no encoding \"%s\" can be %s", name,
                   writing ? "written" : "read");
     return NULL;
+}
+
+/* The tree of a part has no place for entries that its reader did not account for. */
+static bool check_leftovers(sercat_context *context, const sercat_input *input)
+{
+    struct leftovers leftovers;
+
+    return folder_find_leftovers(context, input, &leftovers) &&
+           (leftovers.count == 0 ||
+            sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                          "it also holds %s, which would not be shown; name this file alone",
+                          leftovers.items->name));
 }
 
 sercat_node *sercat_read_as(sercat_context *context, const char *encoding, const char *part,
@@ -30,6 +43,8 @@ sercat_node *sercat_read_as(sercat_context *context, const char *encoding, const
                                 : operations->read_with(context, input, &decoding.reading);
     else
         sercat_report(context, SERCAT_INVALID, NULL, NULL, "a directory is where a file should be");
+    if (tree && !check_leftovers(context, input))
+        tree = NULL;
     context_name_part(context, first_problem, part);
     return tree;
 }

@@ -46,9 +46,6 @@ static sercat_node *read_keras(sercat_context *context, const sercat_input *inpu
 
     if (!weights)
         return NULL;
-    if (sercat_input_has(input, "assets"))
-        sercat_report(context, SERCAT_WARNING, NULL, NULL,
-                      "the files under assets/, such as vocabularies, are not read");
     sercat_set_role(builder, SERCAT_GROUP);
     sercat_begin_record(builder);
     add_part(builder, "config", SERCAT_ATTRIBUTE, config);
@@ -66,6 +63,7 @@ const void *keras_encoding(void)
         .flags = SERCAT_DIRECTORY,
         .bid = bid,
         .read = read_keras,
+        .leftovers = SERCAT_LEFTOVERS_NAMED,
     };
 
     return &encoding;

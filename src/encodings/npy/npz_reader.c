@@ -1,7 +1,10 @@
 /* NumPy's .npz: a ZIP archive of .npy files, each of which is a dataset. */
 #include "encodings/npy/npy.h"
+#include "io/ledger.h"
 #include "io/zip.h"
 #include "tree/builder.h"
+
+#include <fnmatch.h>
 
 /* A smaller member is read at once. */
 #define MIN_DEFERRED_NBYTES (16 << 10)
@@ -136,17 +139,8 @@ static bool add_member(sercat_builder *builder, const struct zip *zip,
 
 static bool check_archive(sercat_context *context, const struct zip *zip)
 {
-    if (!zip)
-        return sercat_report(context, SERCAT_INVALID, NULL, NULL, "this is not a ZIP archive");
-    if (!zip_check(context, zip))
-        return false;
-    for (size_t i = 0; i < zip->nmembers; i++) {
-        if (is_array(&zip->members[i]))
-            return true;
-    }
-    return zip->nmembers == 0 || sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                                               "this ZIP archive is no .npz: %s is not a .npy file",
-                                               zip->members[0].name);
+    return zip ? zip_check(context, zip)
+               : sercat_report(context, SERCAT_INVALID, NULL, NULL, "this is not a ZIP archive");
 }
 
 static sercat_node *read_npz(sercat_context *context, const sercat_input *input)
@@ -159,15 +153,33 @@ static sercat_node *read_npz(sercat_context *context, const sercat_input *input)
     sercat_set_role(builder, SERCAT_GROUP);
 
     bool ok = sercat_begin_record(builder);
-    for (size_t i = 0; ok && i < zip->nmembers; i++)
-        ok = !zip_is_file(&zip->members[i]) || add_member(builder, zip, &zip->members[i]);
+    for (size_t i = 0; ok && i < zip->nmembers; i++) {
+        if (!zip_is_file(&zip->members[i]))
+            continue;
+        ledger_add(input->ledger, context, zip->members[i].name);
+        ok = add_member(builder, zip, &zip->members[i]);
+    }
     return ok && sercat_end(builder) ? sercat_builder_finish(builder) : NULL;
 }
 
-/* Other formats are ZIP archives too, and win if they find their own members. */
+/*
+ * Other formats are ZIP archives too, and win if they find their own members. A .zip that has other
+ * files beside arrays is a directory.
+ */
 static int bid(const sercat_input *input)
 {
-    return input->zip && input->content.bytes ? SERCAT_BID_CERTAIN - 1 : SERCAT_BID_NO;
+    size_t narrays = 0;
+    size_t nfiles = 0;
+
+    if (!input->zip || !input->content.bytes)
+        return SERCAT_BID_NO;
+    for (size_t i = 0; i < input->zip->nmembers; i++) {
+        narrays += zip_is_file(&input->zip->members[i]) && is_array(&input->zip->members[i]);
+        nfiles += zip_is_file(&input->zip->members[i]);
+    }
+    bool is_named_zip = fnmatch("*.zip", input->name, FNM_CASEFOLD) == 0;
+    return narrays == nfiles || (narrays > 0 && !is_named_zip) ? SERCAT_BID_CERTAIN - 1
+                                                               : SERCAT_BID_NO;
 }
 
 const void *npz_encoding(void)

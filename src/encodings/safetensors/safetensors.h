@@ -13,6 +13,11 @@
 /* The safetensors library refuses a longer header. */
 #define SAFETENSORS_MAX_HEADER_NBYTES 100000000
 
+/* The weights of a model's directory, and the pattern of the numbers in a shard's name. */
+#define SAFETENSORS_WHOLE_FILE "model.safetensors"
+#define SAFETENSORS_INDEX_FILE "model.safetensors.index.json"
+#define SAFETENSORS_NUMBERS "-[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9]"
+
 /* The factories of two sercat_encodings: one file, and a directory of shards. */
 const void *safetensors_encoding(void);
 const void *safetensors_shards_encoding(void);

@@ -1,33 +1,50 @@
 /*
- * A model's directory, as Hugging Face saves it, as one archive. Its shards are safetensors files
- * or, in older models, files of torch.save. An index has a "weight_map" from each array to its
- * shard. Without one, every file with a shard's name is read.
+ * A model's directory, as Hugging Face saves it. Its weights are safetensors files or, in older
+ * models, files of torch.save. An index has a "weight_map" from each array to its shard. All other
+ * files, stale weights too, are left to the pipeline.
  */
 #include "base/hash_table.h"
+#include "encodings/foreign.h"
 #include "encodings/safetensors/safetensors.h"
-#include "io/input.h"
+#include "io/folder.h"
 #include "tree/collection.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#define FIVE_DIGITS "[0-9][0-9][0-9][0-9][0-9]"
+#define CONFIG_FILE "config.json"
+/* A member of that file, which may name the weights. */
+#define CONFIG_WEIGHTS "transformers_weights"
+/* How much a bid may unpack. */
+#define MAX_BID_NBYTES (64 << 20)
 
-/* In order of preference, since a directory may hold the same weights in both ways. */
-static const struct shard_kind {
-    const char *shard_pattern;
-    const char *index_pattern;
-    bool is_pickle;
-} kinds[] = {
-    {"*.safetensors", "*.safetensors.index.json", false},
-    {"*pytorch_model*.bin", "*pytorch_model*.bin.index.json", true},
+/* What the weights may be called, in order of preference. The first four are transformers' own. */
+static const struct weights {
+    const char *pattern;
+    bool may_be_several;
+} choices[] = {
+    {SAFETENSORS_WHOLE_FILE, false},
+    {SAFETENSORS_INDEX_FILE, false},
+    {"pytorch_model.bin", false},
+    {"pytorch_model.bin.index.json", false},
+    {"adapter_model.safetensors", false},
+    {"diffusion_pytorch_model.safetensors", false},
+    {"*.safetensors.index.json", false},
+    {"adapter_model.bin", false},
+    {"*pytorch_model.bin", false},
+    {"*pytorch_model*.bin.index.json", false},
+    {"*" SAFETENSORS_NUMBERS "*.safetensors", true},
+    {"*pytorch_model*" SAFETENSORS_NUMBERS "*.bin", true},
+    {"model.*.safetensors", false},
 };
+
+/* What --from shards reads in a directory that has none of those. */
+static const struct weights last_choice = {"*.safetensors", true};
 
 struct shards {
     sercat_context *context;
     const sercat_input *directory;
     sercat_builder *builder;
-    const struct shard_kind *kind;
     struct hash_table files_read;
     struct hash_table file_of_array;
     struct hash_table metadata_seen; /* pairs of a name and an interned value */
@@ -40,14 +57,34 @@ static bool matches(const char *name, const char *pattern)
     return fnmatch(pattern, name, FNM_PERIOD) == 0;
 }
 
-/* NULL if no name is that of a shard or an index. */
-static const struct shard_kind *kind_among(const char *const *names)
+/* The file that the configuration names, or NULL. A configuration that is damaged names none. */
+static const char *find_configured(sercat_context *context, const sercat_input *directory)
 {
-    for (const struct shard_kind *kind = kinds; names && kind < kinds + COUNT_OF(kinds); kind++) {
-        for (const char *const *name = names; *name; name++) {
-            if (matches(*name, kind->shard_pattern) || matches(*name, kind->index_pattern))
-                return kind;
-        }
+    size_t nproblems = context->nproblems;
+    const sercat_input *file = sercat_input_has(directory, CONFIG_FILE)
+                                   ? folder_open_archive(context, directory, CONFIG_FILE)
+                                   : NULL;
+    struct text name;
+    bool is_named =
+        file && file->content.bytes &&
+        memmem(file->content.bytes, file->content.nbytes, CONFIG_WEIGHTS, strlen(CONFIG_WEIGHTS)) &&
+        node_get_string(
+            node_member(sercat_read_as(context, "json", CONFIG_FILE, file), CONFIG_WEIGHTS), &name);
+
+    context_forget(context, nproblems);
+    return is_named ? arena_copy(&context->arena, name.bytes, name.nbytes) : NULL;
+}
+
+/* NULL if the directory has no such weights. */
+static const struct weights *choose_among(const char *const *names)
+{
+    for (const struct weights *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
+        size_t count = 0;
+
+        for (const char *const *name = names; *name; name++)
+            count += matches(*name, choice->pattern);
+        if (count == 1 || (count > 1 && choice->may_be_several))
+            return choice;
     }
     return NULL;
 }
@@ -96,7 +133,9 @@ static const sercat_node *add_state_dict(struct shards *shards, const sercat_inp
 {
     const sercat_node *dict = sercat_read_as(shards->context, "pickle", file, input);
 
-    if (dict && (node_kind(dict) != SERCAT_RECORD || node_member(dict, SAFETENSORS_METADATA))) {
+    if (!dict)
+        return NULL;
+    if (node_kind(dict) != SERCAT_RECORD || node_member(dict, SAFETENSORS_METADATA)) {
         sercat_report(shards->context, SERCAT_INVALID, NULL, NULL, "%s holds no state dict", file);
         return NULL;
     }
@@ -116,13 +155,24 @@ static bool read_shard(struct shards *shards, name_id file)
     if (hash_table_put(&shards->files_read, file, 1) != 0)
         return true;
 
-    const char *name = context_printf(shards->context, "%s", NAME_STRING(file));
-    const sercat_input *input = sercat_input_open(shards->context, shards->directory, name);
+    sercat_context *context = shards->context;
+    const char *name = context_printf(context, "%s", NAME_STRING(file));
+    const sercat_input *input = sercat_input_open(context, shards->directory, name);
     if (!input)
         return false;
-    const sercat_node *names = shards->kind->is_pickle ? add_state_dict(shards, input, name)
-                                                       : add_safetensors(shards, input, name);
-    return names && note_arrays(shards, names, file);
+    size_t nproblems = context->nproblems;
+    const sercat_node *names = matches(name, "*.bin") ? add_state_dict(shards, input, name)
+                                                      : add_safetensors(shards, input, name);
+    if (names)
+        return note_arrays(shards, names, file);
+
+    /* Most often it is the pointer that Git LFS leaves in the place of a file. */
+    const char *message = input->content.bytes ? foreign_describe(input->content) : NULL;
+    if (message) {
+        context_forget(context, nproblems);
+        sercat_report(context, SERCAT_INVALID, NULL, NULL, "%s: %s", name, message);
+    }
+    return false;
 }
 
 static bool read_indexed(struct shards *shards, const char *name)
@@ -150,20 +200,25 @@ static bool read_indexed(struct shards *shards, const char *name)
     return true;
 }
 
+static bool read_file(struct shards *shards, const char *name)
+{
+    return matches(name, "*.json") ? read_indexed(shards, name) : read_shard(shards, name_of(name));
+}
+
 /* A name such as model-00002-of-00003.safetensors says how many shards there must be. */
-static bool read_all(struct shards *shards, const char *const *names)
+static bool read_matches(struct shards *shards, const char *const *names, const char *pattern)
 {
     size_t nexpected = 0;
     size_t nnumbered = 0;
 
     for (; *names; names++) {
-        if (!matches(*names, shards->kind->shard_pattern))
+        if (!matches(*names, pattern))
             continue;
-        if (matches(*names, "*-" FIVE_DIGITS "-of-" FIVE_DIGITS "*.*")) {
+        if (matches(*names, "*" SAFETENSORS_NUMBERS "*.*")) {
             nexpected = strtoul(strrchr(*names, '-') + 1, NULL, 10);
             nnumbered++;
         }
-        if (!read_shard(shards, name_of(*names)))
+        if (!read_file(shards, *names))
             return false;
     }
     return nnumbered >= nexpected ||
@@ -173,21 +228,23 @@ static bool read_all(struct shards *shards, const char *const *names)
 
 static bool read_shards(struct shards *shards)
 {
-    const char *const *names = sercat_input_list(shards->context, shards->directory);
-    const char *index = NULL;
+    sercat_context *context = shards->context;
+    const char *const *names = sercat_input_list(context, shards->directory);
 
-    if (!(shards->kind = kind_among(names)))
-        return names && sercat_report(shards->context, SERCAT_INVALID, NULL, NULL,
-                                      "there is no *.safetensors, nor a pytorch_model*.bin");
-    for (const char *const *name = names; *name; name++) {
-        if (!matches(*name, shards->kind->index_pattern))
-            continue;
-        if (index)
-            return sercat_report(shards->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                                 "there are two indexes of shards, %s and %s", index, *name);
-        index = *name;
-    }
-    return index ? read_indexed(shards, index) : read_all(shards, names);
+    if (!names)
+        return false;
+    /* These belong to the tools that fetched the model, and Git's has the weights a second time. */
+    sercat_input_account(context, shards->directory, ".git");
+    sercat_input_account(context, shards->directory, ".cache/huggingface");
+
+    const char *configured = find_configured(context, shards->directory);
+    if (configured)
+        return read_file(shards, configured);
+    const struct weights *weights = choose_among(names);
+    return read_matches(shards, names, (weights ? weights : &last_choice)->pattern) &&
+           (shards->files_read.nitems > 0 || weights ||
+            sercat_report(context, SERCAT_INVALID, NULL, NULL,
+                          "there is no *.safetensors, nor a pytorch_model.bin"));
 }
 
 static sercat_node *read_directory(sercat_context *context, const sercat_input *input)
@@ -213,13 +270,14 @@ static sercat_node *read_directory(sercat_context *context, const sercat_input *
 /* A bid has no context, so it lists the directory in one of its own. */
 static int bid(const sercat_input *input)
 {
-    if (input->content.bytes)
+    if (!input_is_folder(input))
         return SERCAT_BID_NO;
 
-    sercat_context *context = context_new(&(struct settings){.max_size = UINT64_MAX}, NULL);
-    bool has_shard = kind_among(sercat_input_list(context, input)) != NULL;
+    sercat_context *context = context_new(&(struct settings){.max_size = MAX_BID_NBYTES}, NULL);
+    const char *const *names = sercat_input_list(context, input);
+    bool has_weights = names && (choose_among(names) || find_configured(context, input));
     context_free(context);
-    return has_shard ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
+    return has_weights ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
 }
 
 const void *safetensors_shards_encoding(void)
@@ -231,6 +289,7 @@ const void *safetensors_shards_encoding(void)
         .bid = bid,
         .read = read_directory,
         .separator = '.',
+        .leftovers = SERCAT_LEFTOVERS_APART,
     };
 
     return &encoding;

@@ -126,6 +126,7 @@ static struct zarr_array *read_array(const struct zarr_node *node, const struct 
 
 static bool add_array(struct zarr_array *array, const char *name, sercat_builder *builder)
 {
+    sercat_input_account(array->node.context, array->node.directory, "");
     set_name(builder, name);
     sercat_set_role(builder, SERCAT_DATASET);
     return chunks_add_array(array, builder);
@@ -247,6 +248,10 @@ static bool add_group(const struct zarr_node *node, const struct metadata *metad
         begin_group(builder, details) && sercat_each(metadata->attributes, add_attribute, builder);
     for (size_t i = 0; ok && i < nchildren; i++)
         ok = add_child(&children[i], builder);
+    for (size_t i = 0; i < nchildren; i++) {
+        if (children[i].unread || *names[i] == '.')
+            sercat_input_account(node->context, node->directory, names[i]);
+    }
     return ok && sercat_end(builder);
 }
 

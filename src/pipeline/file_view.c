@@ -1,0 +1,163 @@
+/* What one file of a directory or a ZIP archive is shown as, of files.h. */
+#include "io/snapshot.h"
+#include "pipeline/files.h"
+#include "pipeline/load.h"
+#include "tree/builder.h"
+
+#include "sercat/container.h"
+
+#define MAX_NESTED_FOLDERS 128
+#define MAX_NESTED_ZIPS 8
+
+struct file {
+    sercat_context *context;
+    const sercat_input *input;
+    const sercat_encoding *named; /* the encoding that its extension stands for, or NULL */
+    bool is_text;
+};
+
+static bool is_text(struct text content)
+{
+    return content.bytes && !memchr(content.bytes, '\0', content.nbytes) && text_is_utf8(content);
+}
+
+sercat_node file_as_it_is(sercat_context *context, struct text content)
+{
+    if (content.nbytes > NODE_MAX_LENGTH)
+        return array_vector(context, sercat_element_of(SERCAT_TYPE_UINT8), content.bytes,
+                            content.nbytes);
+    return is_text(content) ? node_string(content) : node_bytes(content);
+}
+
+static const sercat_encoding *encoding_by_extension(sercat_context *context,
+                                                    const sercat_input *input)
+{
+    struct text name = text_of(input->name);
+
+    if (input->was_compressed) {
+        struct text stem = {name.bytes, name.nbytes - snapshot_extension(name).nbytes};
+        name = snapshot_extension(stem).nbytes > 0 ? stem : name;
+    }
+    struct text extension = snapshot_extension(name);
+    const struct encoding *encoding =
+        extension.nbytes > 0 ? registry_encoding_for_extension(context, extension) : NULL;
+    /* If the plugin is missing, reading the file will say so. */
+    context_forget(context, 0);
+    return encoding ? encoding->operations : NULL;
+}
+
+/* Whether the name says that the file is an archive. Many binaries that are none end in .bin. */
+static bool is_named_archive(const struct file *file)
+{
+    return file->named && file->named->model != SERCAT_MODEL_TYPED;
+}
+
+static const sercat_node *view_archive(const struct file *file, struct archive *archive)
+{
+    bool is_read = is_named_archive(file) ? archive_decode(archive) : detect_if_known(archive);
+
+    return is_read && archive_check(archive) ? archive_view(archive) : NULL;
+}
+
+/* Whether a failure to read the file is a fault of it, and not just a sign that it is no archive.
+ */
+static bool is_damaged(const struct file *file, const struct archive *archive)
+{
+    const struct problem *error = context_first_error(file->context);
+
+    if (!error || error->kind == SERCAT_LIMIT || error->kind == SERCAT_SYSTEM)
+        return error != NULL;
+    if (file->is_text)
+        return is_named_archive(file) &&
+               (error->kind == SERCAT_INVALID || !(file->named->flags & SERCAT_TEXT));
+    const sercat_encoding *reader = archive->encoding ? archive->encoding->operations : NULL;
+    return is_named_archive(file) || input_is_folder(file->input) ||
+           (reader && reader->bid && reader->bid(file->input) >= SERCAT_BID_LIKELY);
+}
+
+/* Reads without types. A word or a number in a text file is not taken for JSON. */
+static bool view_untyped(const struct file *file, struct reading reading, sercat_node *view)
+{
+    reading.declaration = NULL;
+    reading.entry = NULL;
+    reading.library = NULL;
+    reading.sample = NULL;
+
+    struct archive archive = {file->context, reading, .input = file->input};
+    const sercat_node *root = view_archive(file, &archive);
+    if (root && (!file->is_text || is_named_archive(file) || node_is_container(root))) {
+        *view = *root;
+        return true;
+    }
+    if (is_damaged(file, &archive))
+        return false;
+    context_forget(file->context, 0);
+    *view = file_as_it_is(file->context, file->input->content);
+    return true;
+}
+
+/*
+ * --types is meant for the files that it fits. Any other is read without it, unless its name says
+ * that it is a binary archive and nothing else reads it.
+ */
+static bool view_typed(const struct file *file, const struct reading *reading, sercat_node *view)
+{
+    sercat_context *context = file->context;
+    struct archive archive = {context, *reading, .input = file->input};
+    const sercat_node *root =
+        archive_decode(&archive) && archive_check(&archive) ? archive_view(&archive) : NULL;
+
+    if (root) {
+        *view = *root;
+        return true;
+    }
+    sercat_context *misfit = context_new_scratch(context);
+    context_copy_problems(misfit, context);
+    context_forget(context, 0);
+    bool ok = view_untyped(file, *reading, view);
+    if (ok && file->named && !is_named_archive(file) && !node_is_container(view)) {
+        context_copy_problems(context, misfit);
+        ok = false;
+    } else if (ok && archive.stored && file->named) {
+        sercat_report(context, SERCAT_DEPARTURE, NULL, NULL, "this file does not fit the types");
+    }
+    context_free(misfit);
+    return ok;
+}
+
+static bool view_input(sercat_context *context, struct reading reading, const sercat_input *input,
+                       sercat_node *view)
+{
+    const struct file file = {context, input,
+                              input->content.bytes ? encoding_by_extension(context, input) : NULL,
+                              is_text(input->content)};
+
+    if (input->zip && input->content.bytes && ++reading.nzips > MAX_NESTED_ZIPS)
+        return sercat_report(context, SERCAT_LIMIT, NULL, NULL,
+                             "ZIP archives are nested more than %d deep", MAX_NESTED_ZIPS);
+    if (input_is_folder(input) && ++reading.nfolders > MAX_NESTED_FOLDERS)
+        return sercat_report(context, SERCAT_LIMIT, NULL, NULL,
+                             "directories are nested more than %d deep", MAX_NESTED_FOLDERS);
+    context->source = input->content;
+    context->line_cache = (struct line_cache){0};
+    return reading.declaration || reading.library ? view_typed(&file, &reading, view)
+                                                  : view_untyped(&file, reading, view);
+}
+
+bool file_view(sercat_context *context, const struct reading *reading, const sercat_input *folder,
+               const char *name, sercat_node *view)
+{
+    const sercat_input *input = folder_open_archive(context, folder, name);
+    const char *link = input ? NULL : folder_broken_link(context, folder, name);
+
+    if (!link)
+        return input && view_input(context, *reading, input, view) && context_has_room(context, 0);
+
+    sercat_builder *builder = sercat_builder_new(context);
+    context_forget(context, 0);
+    sercat_add_placeholder(builder, &(sercat_storage){.link = SERCAT_SOFT_LINK, .target = link});
+    const sercat_node *placeholder = sercat_builder_finish(builder);
+    if (placeholder)
+        *view = *placeholder;
+    return placeholder != NULL;
+}

@@ -1,0 +1,56 @@
+/*
+ * The files of a directory or a ZIP archive that its reader has not accounted for. They join the
+ * view here, whatever the encoding, so a reader cannot lose one. Each is an archive of its own,
+ * text, bytes, a $link or $unread, and is opened only if the view needs it.
+ */
+#ifndef SERCAT_PIPELINE_FILES_H
+#define SERCAT_PIPELINE_FILES_H
+
+#include "io/folder.h"
+#include "pipeline/archive.h"
+
+/* The member that holds them under SERCAT_LEFTOVERS_APART. */
+#define FILES_MEMBER "$files"
+
+/* ---- files.c ---- */
+
+/* Sets the archive's leftovers, once it has been read. */
+bool files_find(struct archive *archive);
+
+/* Whether the archive is nothing but its files, so that types are meant for them. */
+bool files_are_everything(const struct archive *archive);
+/* Whether it has files that accompany its data, and that its view leaves out. */
+bool files_are_left_out(const struct archive *archive);
+
+/* Of two archives that will be compared: leaves out the $files of one if the other has none. */
+void files_pair(struct archive *first, struct archive *second);
+
+/* For a target that holds only the stored tree: reports the loss of the files, as sercat_report().
+ */
+bool files_report_dropped(const struct archive *archive);
+
+/* The view with the files in it, or NULL after a report. */
+const sercat_node *files_add(struct archive *archive, const sercat_node *view);
+
+/* ---- file_view.c ---- */
+
+/*
+ * Sets *view to what stands for an entry of a folder. If that is damaged or cannot be read, the
+ * result is false after a report. The context must have no problems yet.
+ */
+bool file_view(sercat_context *context, const struct reading *reading, const sercat_input *folder,
+               const char *name, sercat_node *view);
+
+/* A string if the bytes are text, and otherwise bytes. */
+sercat_node file_as_it_is(sercat_context *context, struct text content);
+
+/* ---- files_copy.c ---- */
+
+/*
+ * For an archive whose files are left out of its view: copies them into an output that is a
+ * directory with such files, and warns of those that stay behind.
+ */
+bool files_copy(const struct archive *archive, const sercat_encoding *target,
+                sercat_output *output);
+
+#endif

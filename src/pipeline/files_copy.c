@@ -1,0 +1,107 @@
+/* Taking the files that accompany an archive along into another directory, of files.h. */
+#include "io/destination.h"
+#include "pipeline/files.h"
+
+#include <sys/param.h>
+
+#define STEP_NBYTES ((size_t)4 << 20)
+#define MAX_LISTED_NAMES 12
+
+struct copying {
+    sercat_context *context;
+    const struct archive *archive;
+    const sercat_encoding *target;
+    sercat_output *output; /* NULL if the target takes no files */
+    struct buffer left;    /* the names of those that stay behind */
+    size_t nleft;
+};
+
+static bool copy_leftovers(struct copying *copying, const struct leftovers *leftovers,
+                           const char *prefix, const struct path *path);
+
+static void leave(struct copying *copying, const char *name)
+{
+    if (copying->nleft++ < MAX_LISTED_NAMES)
+        buffer_printf(&copying->left, "%s%s", copying->nleft > 1 ? ", " : "", name);
+}
+
+static bool copy_file(const struct copying *copying, const sercat_input *file, const char *name)
+{
+    if (!destination_begin_file(copying->output, name))
+        return false;
+    for (struct text rest = file->content; rest.nbytes > 0;) {
+        size_t nbytes = MIN(rest.nbytes, STEP_NBYTES);
+
+        sercat_write(copying->output, rest.bytes, nbytes);
+        input_release(file, rest.bytes, rest.bytes + nbytes);
+        rest = text_skip(rest, nbytes);
+    }
+    return destination_end_file(copying->output);
+}
+
+static bool report_not_copied(sercat_context *context, const struct path *path, const char *reason)
+{
+    return path_report(context, SERCAT_LOSS, NULL, path, "this cannot be copied: %s", reason);
+}
+
+static bool copy_leftover(struct copying *copying, const sercat_input *folder,
+                          const struct leftover *leftover, const char *name,
+                          const struct path *path)
+{
+    sercat_context *context = copying->context;
+    size_t nproblems = context->nproblems;
+    struct leftovers inner = leftover->inner;
+
+    if (leftover->unread)
+        return report_not_copied(context, path, leftover->unread);
+    if (inner.count == 0) {
+        const sercat_input *input = folder_open_archive(context, folder, leftover->name);
+
+        if (input && input->content.bytes)
+            return copy_file(copying, input, name);
+        if (!input || !folder_find_leftovers(context, input, &inner)) {
+            const char *reason = context_first_error(context)->message;
+
+            context_forget(context, nproblems);
+            return report_not_copied(context, path, reason);
+        }
+    }
+    return copy_leftovers(copying, &inner, context_printf(context, "%s/", name), path);
+}
+
+static bool copy_leftovers(struct copying *copying, const struct leftovers *leftovers,
+                           const char *prefix, const struct path *parent)
+{
+    for (size_t i = 0; i < leftovers->count; i++) {
+        const struct leftover *leftover = &leftovers->items[i];
+        const char *name = context_printf(copying->context, "%s%s", prefix, leftover->name);
+        struct path path = path_member(parent, name_of(leftover->name));
+
+        /* A file that the target would take for one of its own must not stand beside them. */
+        if (!copying->output || leftover->comment.bytes ||
+            (copying->target->owns && copying->target->owns(leftovers->folder, name)))
+            leave(copying, name);
+        else if (!copy_leftover(copying, leftovers->folder, leftover, name, &path))
+            return false;
+    }
+    return true;
+}
+
+bool files_copy(const struct archive *archive, const sercat_encoding *target, sercat_output *output)
+{
+    struct copying copying = {archive->context, archive, target,
+                              .output =
+                                  target->leftovers == SERCAT_LEFTOVERS_APART ? output : NULL};
+    struct path path = path_member(NULL, name_of(FILES_MEMBER));
+
+    if (!files_are_left_out(archive))
+        return true;
+    bool ok = copy_leftovers(&copying, &archive->leftovers, "", &path);
+    if (copying.nleft > MAX_LISTED_NAMES)
+        buffer_printf(&copying.left, " and %zu more", copying.nleft - MAX_LISTED_NAMES);
+    if (ok && copying.nleft > 0)
+        sercat_report(archive->context, SERCAT_WARNING, NULL, NULL,
+                      "these files are not in the output: %s", buffer_string(&copying.left));
+    buffer_free(&copying.left);
+    return ok;
+}
