@@ -112,12 +112,19 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
     assert_output '{"m":[{"key":"b","value":2},{"key":"c","value":3}]}'
 }
 
-@test "the same names in another order go by position, with a warning" {
-    echo '{"w": 0, "b": 0}' >target.json
-    echo '{"b": 1, "w": 2}' >source.json
-    exits 0 sercat load-params target.json source.json out.json
-    assert_contains "$stderr" warning '"w" takes the value of "b"'
-    assert_equal "$(jq -c . out.json)" '{"w":1,"b":2}'
+@test "the same names in another order are paired by name, in any format" {
+    loads '{"w": 0, "b": 0}' '{"b": 1, "w": 2}'
+    assert_output '{"w":2,"b":1}'
+}
+
+@test "other names go by position, unless they contradict it" {
+    loads '{"bn.weight": 0, "bn.bias": 0}' '{"module.bn.weight": 1, "module.bn.bias": 2}'
+    assert_output '{"bn.weight":1,"bn.bias":2}'
+    mismatch 'has "module.bn.bias" too; choose with --by' \
+        '{"bn.bias": 0, "bn.weight": 0}' '{"module.bn.weight": 1, "module.bn.bias": 2}'
+    mismatch 'has "b.w" too' '{"m.b.w": 0, "m.a.w": 0}' '{"a.w": 1, "b.w": 2}'
+    mismatch 'has "m_lr" too' '{"lr": 0, "decay": 0}' '{"m_decay": 1, "m_lr": 2}'
+    mismatch "10 comes before 2" '{"a1": 0, "a10": 0, "a2": 0}' '[1, 2, 10]'
 }
 
 @test "cereal samples take their own values from another format unchanged" {
@@ -188,7 +195,7 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
     echo '{"x": [[1.0, 2.0], [3.0, 4.0]], "y": 5.0}' >trained.json
     echo '{"w": [[1.0, 2.0], [3.0, 4.0]], "b": 5.0}' >expected.json
     sercat convert zero.json zero.h5
-    succeeds sercat load-params zero.h5 trained.json out.h5
+    succeeds sercat load-params --by position zero.h5 trained.json out.h5
     succeeds sercat diff out.h5 expected.json
     succeeds sercat load-params zero.json out.h5 out.json
     succeeds sercat diff --strict out.json expected.json
@@ -233,15 +240,14 @@ numpy.savez(sys.argv[1], **{sys.argv[2] % i: numpy.full(2, float(i)) for i in ra
     assert_equal "$(sercat cat -c out.json --path .layer10)" '[2.0,2.0]'
 }
 
-@test "containers with other names go by position, but not past a namesake or without a word" {
+@test "a container goes by position only if the other side has no names" {
     save_layers source.npz 'layer%d'
-    sercat cat source.npz | jq -S 'with_entries(.key |= sub("layer0"; "first"))' >one-renamed.json
-    refuses "choose with --by" sercat load-params one-renamed.json source.npz out.json
     sercat cat source.npz | jq 'with_entries(.key |= "my" + .)' >renamed.json
-    succeeds sercat load-params renamed.json source.npz out.json
-    jq -S . renamed.json >sorted.json
-    exits 0 sercat load-params sorted.json source.npz out.json
-    assert_contains "$stderr" "10 comes before 2"
+    refuses "--by position" sercat load-params renamed.json source.npz out.json
+    succeeds sercat load-params --by position renamed.json source.npz out.json
+    jq '[.[] | [0.0, 0.0]]' renamed.json >list.json
+    succeeds sercat load-params list.json source.npz out.json
+    assert_equal "$(sercat cat -c out.json --path '.[10]')" '[10.0,10.0]'
 }
 
 @test "a dot or a slash in a name counts as nesting" {

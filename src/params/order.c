@@ -1,5 +1,5 @@
 /*
- * When pairing by position is probably not what the user means. Sorted members, as jq -S and HDF5
+ * Whether there is evidence for pairing by position. Sorted members, as jq -S and HDF5
  * give them, would otherwise swap values of one shape without a word.
  */
 #include "params/params.h"
@@ -32,12 +32,59 @@ static bool has_numbers_out_of_order(const sercat_node *record)
     return is_unnatural;
 }
 
-static void index_names(const sercat_node *record, struct hash_table *names)
+/* Steps to the next word of a name: "module.bn.bias" ends with "bn.bias", and with "bias". */
+static const char *next_ending(const char *ending)
+{
+    const char *separator = strpbrk(ending, "./_");
+
+    return separator ? separator + 1 : NULL;
+}
+
+static bool has_ending(const char *name, const char *wanted)
+{
+    while (name && strcmp(name, wanted) != 0)
+        name = next_ending(name);
+    return name != NULL;
+}
+
+/* From each ending of a member's name to that name. */
+static void index_endings(const sercat_node *record, struct hash_table *endings)
 {
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        if (node_name(cursor.item) != NAME_NONE)
-            hash_table_put(names, cursor.label, 1);
+        struct name_buffer scratch;
+        const char *ending = name_text(cursor.label, &scratch).bytes;
+        for (; node_name(cursor.item) != NAME_NONE && ending && *ending;
+             ending = next_ending(ending))
+            hash_table_put(endings, name_of(ending), cursor.label);
     }
+}
+
+/* A member of the source whose name ends more like name than that of its partner does. */
+static name_id find_likelier(const struct hash_table *endings, name_id name, name_id partner)
+{
+    struct name_buffer scratch;
+
+    for (const char *ending = name_text(name, &scratch).bytes;
+         ending && !has_ending(NAME_STRING(partner), ending); ending = next_ending(ending)) {
+        if (hash_table_get(endings, name_of(ending)))
+            return (name_id)hash_table_get(endings, name_of(ending));
+    }
+    return NAME_NONE;
+}
+
+/* Why two members of other names cannot be paired, or NULL. */
+static const char *find_objection(const struct transfer *transfer, const struct hash_table *endings,
+                                  const struct cursor *here, const struct cursor *there)
+{
+    name_id likelier = find_likelier(endings, here->label, there->label);
+
+    if (likelier != NAME_NONE)
+        return context_printf(transfer->context, "%s has \"%s\" too", transfer->source_file,
+                              NAME_STRING(likelier));
+    if (transfer->order_check == ORDER_ARBITRARY && node_name(here->item) != NAME_NONE &&
+        node_name(there->item) != NAME_NONE)
+        return "the order of a container's members means nothing";
+    return NULL;
 }
 
 bool params_check_order(const struct transfer *transfer, const sercat_trail *target,
@@ -45,34 +92,30 @@ bool params_check_order(const struct transfer *transfer, const sercat_trail *tar
 {
     struct cursor here = cursor_start(target->node);
     struct cursor there = cursor_start(source->node);
-    struct hash_table names = {0};
+    struct hash_table endings = {0};
+    const char *objection = NULL;
     bool names_differ = false;
-    bool misses_namesake = false;
 
-    if (transfer->order_check == ORDER_IGNORED || node_kind(target->node) != SERCAT_RECORD ||
-        node_kind(source->node) != SERCAT_RECORD)
+    if (transfer->order_check == ORDER_IGNORED ||
+        (node_kind(target->node) != SERCAT_RECORD && node_kind(source->node) != SERCAT_RECORD))
         return true;
-    while (!misses_namesake && params_next_value(transfer->explain_target, target, &here) &&
+    while (!objection && params_next_value(transfer->explain_target, target, &here) &&
            params_next_value(transfer->explain_source, source, &there)) {
         if (here.label == there.label)
             continue;
         if (!names_differ)
-            index_names(source->node, &names);
+            index_endings(source->node, &endings);
+        if (!names_differ &&
+            (has_numbers_out_of_order(target->node) || has_numbers_out_of_order(source->node)))
+            objection = "the names are sorted so that 10 comes before 2";
+        else
+            objection = find_objection(transfer, &endings, &here, &there);
         names_differ = true;
-        misses_namesake = hash_table_get(&names, here.label) != 0;
     }
-    hash_table_free(&names);
-    if (misses_namesake)
-        return path_report(transfer->context,
-                           transfer->order_check == ORDER_REFUSED ? SERCAT_INVALID : SERCAT_WARNING,
-                           node_source(target->node), path,
-                           "members go by position, so \"%s\" takes the value of \"%s\", "
-                           "though %s has \"%s\" too; choose with --by name or --by position",
-                           NAME_STRING(here.label), NAME_STRING(there.label), transfer->source_file,
-                           NAME_STRING(here.label));
-    if (names_differ &&
-        (has_numbers_out_of_order(target->node) || has_numbers_out_of_order(source->node)))
-        path_report(transfer->context, SERCAT_WARNING, node_source(target->node), path,
-                    "members go by position, but their names are sorted so that 10 comes before 2");
-    return true;
+    hash_table_free(&endings);
+    return !objection ||
+           path_report(transfer->context, SERCAT_INVALID, node_source(target->node), path,
+                       "by position, \"%s\" would take the value of \"%s\", but %s; choose with "
+                       "--by name or --by position",
+                       NAME_STRING(here.label), NAME_STRING(there.label), objection);
 }

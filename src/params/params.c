@@ -1,6 +1,7 @@
 #include "params/params.h"
 
 #include "declaration/declaration.h"
+#include "tree/members.h"
 
 /* For a schema that pairs two archives in a way of its own. */
 static bool load_by_schema(struct archive *target, const struct archive *source,
@@ -28,44 +29,34 @@ static bool is_saved_as_view(const struct archive *archive)
     return archive->hooks.flags & SERCAT_HOLDS_TENSORS || archive_is_container(archive);
 }
 
-static bool asks_for_names(const struct archive *archive)
+static sercat_node *transfer_by_name(struct transfer transfer, const sercat_node *target,
+                                     const sercat_node *arranged)
 {
-    return archive->encoding->operations->flags & SERCAT_BY_NAME;
-}
-
-static bool goes_by_name(const struct archive *archive)
-{
-    return archive_is_container(archive) || asks_for_names(archive);
-}
-
-/*
- * Containers sort their members, each in its own way, while a state dict keeps the model's order.
- * Between them, positions would give a layer's bias the values of its weight.
- */
-static bool orders_disagree(const struct archive *target, const struct archive *source)
-{
-    return target->encoding != source->encoding &&
-           (archive_is_container(target) || archive_is_container(source)) &&
-           (asks_for_names(target) || asks_for_names(source));
+    transfer.explain_source = transfer.explain_target;
+    transfer.order_check = ORDER_IGNORED;
+    return arranged ? params_transfer(&transfer, target, arranged, NULL) : NULL;
 }
 
 static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule rule,
                                       const sercat_node *target, const sercat_node *source)
 {
     size_t nproblems = transfer.context->nproblems;
-    const sercat_node *arranged =
-        rule == PARAMS_BY_POSITION ? NULL : params_arrange_by_name(&transfer, target, source);
 
-    if (arranged) {
-        transfer.explain_source = transfer.explain_target;
-        transfer.order_check = ORDER_IGNORED;
-        return params_transfer(&transfer, target, arranged, NULL);
-    }
-    if (rule == PARAMS_CHOOSE)
-        context_forget(transfer.context, nproblems);
-    else if (rule != PARAMS_BY_POSITION)
-        return NULL;
-    return params_transfer(&transfer, target, source, NULL);
+    if (rule == PARAMS_BY_POSITION)
+        return params_transfer(&transfer, target, source, NULL);
+    const sercat_node *arranged = params_arrange_by_name(&transfer, target, source);
+    if (arranged || rule != PARAMS_CHOOSE)
+        return transfer_by_name(transfer, target, arranged);
+    context_forget(transfer.context, nproblems);
+    sercat_node *result = params_transfer(&transfer, target, source, NULL);
+    if (result || transfer.order_check == ORDER_MEANINGFUL || !members_have_names(target) ||
+        !members_have_names(source))
+        return result;
+    /* Where the order means nothing, the user needs to know which name is missing. */
+    context_forget(transfer.context, nproblems);
+    transfer.name_advice = ", --rename changes names, --path chooses a part of the source, and "
+                           "--by position ignores names";
+    return transfer_by_name(transfer, target, params_arrange_by_name(&transfer, target, source));
 }
 
 static sercat_node *lower_view(const struct archive *target, sercat_node *view)
@@ -117,16 +108,11 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
 
     if (target->hooks.load_params || (source->hooks.load_params && !source->reading.selector))
         return load_by_schema(target, source, rule);
-    if (rule == PARAMS_CHOOSE && orders_disagree(target, source)) {
-        rule = PARAMS_BY_NAME;
-        transfer.name_advice =
-            ", --path chooses a part of the source, and --by position ignores names";
-    } else if (rule == PARAMS_CHOOSE && (goes_by_name(target) || goes_by_name(source))) {
-        transfer.order_check = ORDER_REFUSED;
-    } else if (rule == PARAMS_CHOOSE) {
-        transfer.order_check = ORDER_WARNED;
-        rule = PARAMS_BY_POSITION;
-    }
+    /* Containers sort their members, each in its own way. */
+    if (rule == PARAMS_CHOOSE)
+        transfer.order_check = archive_is_container(target) || archive_is_container(source)
+                                   ? ORDER_ARBITRARY
+                                   : ORDER_MEANINGFUL;
     if (target->hooks.lower || is_saved_as_view(target) || archive_has_declared_views(target))
         return load_into_view(transfer, rule, target, source);
     return load_into_stored(transfer, rule, target, source);

@@ -6,7 +6,7 @@
 
 /* --by and --partial. */
 enum params_rule {
-    PARAMS_CHOOSE, /* by name if either side knows its members by name, and the names agree */
+    PARAMS_CHOOSE, /* by name if the names agree, and by position if there is evidence for it */
     PARAMS_BY_POSITION,
     PARAMS_BY_NAME,
     PARAMS_BY_NAME_PARTIAL
@@ -31,8 +31,8 @@ struct transfer {
     bool is_partial;
     enum order_check {
         ORDER_IGNORED,
-        ORDER_WARNED, /* of a member that does not get the value of its namesake */
-        ORDER_REFUSED
+        ORDER_MEANINGFUL, /* in both formats, so names may differ unless they contradict it */
+        ORDER_ARBITRARY   /* members that have names on both sides must have the same */
     } order_check;
     const char *name_advice; /* added to the report of a name that the source lacks; or NULL */
 };
