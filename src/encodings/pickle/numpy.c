@@ -2,6 +2,8 @@
 #include "encodings/pickle/objects.h"
 
 #define JOBLIB_WRAPPER "joblib.numpy_pickle.NumpyArrayWrapper"
+#define RECONSTRUCT "numpy.core.multiarray._reconstruct"
+#define FROM_BUFFER "numpy.core.numeric._frombuffer"
 
 /* An array as a pickle describes it. */
 struct pickled_array {
@@ -22,12 +24,35 @@ static uint64_t multiply_shape(const struct pickled_array *parts, uint64_t facto
     return factor;
 }
 
+/* An item of an array whose fields hold objects is a tuple, and only its type has the names. */
+static bool add_object(struct pickle *pickle, struct py_value dtype, struct py_value item,
+                       const struct path *path)
+{
+    struct py_values names = dtype_field_names(dtype);
+
+    if (names.count == 0 || item.kind != PY_TUPLE || item.object->items.count != names.count)
+        return view_add(pickle, item, path);
+
+    bool ok = sercat_begin_record(pickle->builder);
+    path = view_keep_path(pickle, path);
+    for (size_t i = 0; ok && i < names.count; i++) {
+        struct text name = py_is_string(names.at[i]) ? names.at[i].text : text_of("");
+        struct path field_path = path_member(path, name_intern(name));
+
+        builder_set_name(pickle->builder, field_path.name);
+        ok = view_spend(pickle, VIEW_VALUE_COST + name.nbytes) &&
+             add_object(pickle, dtype_of_field(pickle, dtype, name), item.object->items.at[i],
+                        &field_path);
+    }
+    return ok && sercat_end(pickle->builder);
+}
+
 /* Adds the part of an array of objects that begins with *next, from an axis down. */
 static bool add_objects(struct pickle *pickle, const struct pickled_array *parts, size_t axis,
                         size_t *next, const struct path *path)
 {
     if (axis == parts->rank)
-        return view_add(pickle, py_at(py_items(parts->data), (*next)++), path);
+        return add_object(pickle, parts->dtype, py_at(py_items(parts->data), (*next)++), path);
 
     bool ok = view_spend(pickle, VIEW_VALUE_COST) && sercat_begin_list(pickle->builder);
     path = view_keep_path(pickle, path);
@@ -40,6 +65,7 @@ static bool add_objects(struct pickle *pickle, const struct pickled_array *parts
 
 enum array_outcome {
     ADDED,
+    NO_BYTES,
     UNKNOWN_TYPE,
     WRONG_SIZE
 };
@@ -47,24 +73,21 @@ enum array_outcome {
 static enum array_outcome add_items(struct pickle *pickle, sercat_builder *builder,
                                     const struct pickled_array *parts)
 {
-    const struct py_dtype *dtype = dtype_of(pickle, parts->dtype);
+    const sercat_element *element = dtype_of(pickle, parts->dtype);
     struct text bytes;
 
-    if (!dtype || !standard_get_bytes(pickle, parts->data, &bytes))
+    if (!standard_get_bytes(pickle, parts->data, &bytes))
+        return NO_BYTES;
+    if (!element)
         return UNKNOWN_TYPE;
-    if (multiply_shape(parts, dtype->nbytes) != bytes.nbytes)
+    if (multiply_shape(parts, element->nbytes) != bytes.nbytes)
         return WRONG_SIZE;
-    if (dtype->parsed) {
-        size_t nbytes = parts->rank * sizeof *parts->shape;
-        const uint64_t *shape =
-            memcpy(sercat_allocate(pickle->context, nbytes), parts->shape, nbytes);
-        npy_keep_type(builder, &(sercat_storage){
-                                   .element = dtype->parsed, .rank = parts->rank, .shape = shape});
-        npy_add_items(builder, dtype->parsed, bytes.bytes, parts->rank, shape, parts->order);
-    } else {
-        sercat_add_array(builder, dtype->element, bytes.bytes, parts->rank, parts->shape,
-                         parts->order);
-    }
+
+    size_t nbytes = parts->rank * sizeof *parts->shape;
+    const uint64_t *shape = memcpy(sercat_allocate(pickle->context, nbytes), parts->shape, nbytes);
+    npy_keep_type(builder,
+                  &(sercat_storage){.element = element, .rank = parts->rank, .shape = shape});
+    npy_add_items(builder, element, bytes.bytes, parts->rank, shape, parts->order);
     return ADDED;
 }
 
@@ -81,6 +104,8 @@ static bool show_array(struct pickle *pickle, const struct py_object *object,
     }
     if (outcome == WRONG_SIZE)
         return view_refuse(pickle, object, path, "the array's data does not fit its shape");
+    if (outcome == UNKNOWN_TYPE)
+        return view_add_unread(pickle, path, "sercat lacks the NumPy type of this array");
     return outcome == ADDED;
 }
 
@@ -150,40 +175,39 @@ const sercat_node *numpy_scalar(struct pickle *pickle, struct py_value value)
     return scalar;
 }
 
-/* The data is a row-major array, whose axes are then put in the order that is given. */
-static bool show_transposed(struct pickle *pickle, const struct pickled_array *parts,
-                            struct py_value order)
+/*
+ * The data is a row-major array, whose axes are then put in the order that is given. This copies it
+ * in that order. Data that does not fit its type and shape is left for show_array() to report.
+ */
+static bool transpose(struct pickle *pickle, struct pickled_array *parts, struct py_value order)
 {
-    sercat_builder *builder = sercat_builder_new(pickle->context);
+    const sercat_element *element = dtype_of(pickle, parts->dtype);
+    const struct pickled_array stored = *parts;
     uint64_t axes[PICKLE_MAX_RANK];
-    uint64_t shape[PICKLE_MAX_RANK];
     size_t strides[PICKLE_MAX_RANK];
     uint64_t used_axes = 0;
-    size_t rank;
-    sercat_node node;
+    struct text bytes;
 
-    if (!py_get_sizes(order, axes, &rank) || rank != parts->rank || rank == 0 ||
-        add_items(pickle, builder, parts) != ADDED)
+    if (!py_get_sizes(order, axes, &parts->rank) || parts->rank != stored.rank ||
+        !standard_get_bytes(pickle, parts->data, &bytes))
         return false;
-    const sercat_node *stored = sercat_builder_finish(builder);
-    if (!stored)
-        return !builder_fail(pickle->builder);
-
-    const sercat_array *array = array_of(stored);
-    for (size_t i = 0; i < rank; i++) {
-        if (!array || array->rank != rank || axes[i] >= rank || (used_axes >> axes[i] & 1))
+    if (!element || multiply_shape(parts, element->nbytes) != bytes.nbytes)
+        return true;
+    for (size_t i = 0; i < stored.rank; i++) {
+        if (axes[i] >= stored.rank || (used_axes >> axes[i] & 1))
             return false;
         used_axes |= UINT64_C(1) << axes[i];
-        shape[i] = array->shape[axes[i]];
-        strides[i] = array->strides[axes[i]];
+        parts->shape[i] = stored.shape[axes[i]];
+        strides[i] = element->nbytes;
+        for (size_t inner = axes[i] + 1; inner < stored.rank; inner++)
+            strides[i] *= stored.shape[inner];
     }
-    if (array_make_strided(
-            pickle->context,
-            &(sercat_array){array->element, array->data, rank, shape, .strides = strides}, &node))
-        builder_add(pickle->builder, &node);
-    else
-        builder_fail(pickle->builder);
-    return true;
+
+    const sercat_array array = {element, bytes.bytes, stored.rank, parts->shape, .strides = strides};
+    if (bytes.nbytes > 0)
+        bytes.bytes = array_contiguous_data(pickle->context, &array, SERCAT_ROW_MAJOR);
+    parts->data = (struct py_value){PY_BYTES, .text = bytes};
+    return bytes.bytes || builder_fail(pickle->builder);
 }
 
 /* Protocol 5 calls _frombuffer(data, dtype, shape, "C" or "F"), or with "K" and the axes. */
@@ -199,8 +223,9 @@ static bool show_buffer(struct pickle *pickle, const struct py_object *object,
 
     if (!py_get_sizes(py_at(arguments, 2), parts.shape, &parts.rank))
         return false;
-    if (py_equals(order, "K") && py_at(arguments, 4).kind != PY_NONE)
-        return show_transposed(pickle, &parts, py_at(arguments, 4));
+    if (py_equals(order, "K") && py_at(arguments, 4).kind != PY_NONE &&
+        !transpose(pickle, &parts, py_at(arguments, 4)))
+        return false;
     return show_array(pickle, object, &parts, path);
 }
 
@@ -232,7 +257,7 @@ bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object)
         return !builder_has_failed(pickle->builder);
 
     /* An array that holds objects follows as a pickle of its own. */
-    const struct py_dtype *dtype = dtype_of(pickle, parts.dtype);
+    const sercat_element *dtype = dtype_of(pickle, parts.dtype);
     if (!dtype && text_starts_with(*rest, "\x80"))
         return machine_run(pickle, &call->inline_data);
     if (!dtype)
@@ -252,7 +277,35 @@ bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object)
     return true;
 }
 
+/* Before joblib 0.10, each array went into a file of its own beside the pickle. */
+static bool show_sidecar(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    if (!py_call_of(value, "joblib.numpy_pickle.NDArrayWrapper") &&
+        !py_call_of(value, "joblib.numpy_pickle.ZNDArrayWrapper"))
+        return false;
+
+    struct py_value file = attribute(pickle, value.object->call, "filename");
+    return py_is_string(file) && view_spend(pickle, file.text.nbytes) &&
+           view_add_unread(pickle, path,
+                           context_printf(pickle->context, "joblib saved this array in the file %s",
+                                          arena_copy(&pickle->arena, file.text.bytes,
+                                                     file.text.nbytes)));
+}
+
 /* ---- Any of them ---- */
+
+struct py_value numpy_attributes(struct pickle *pickle, struct py_value value)
+{
+    struct py_value dtype = {.kind = PY_NONE};
+
+    if (py_call_of(value, RECONSTRUCT))
+        dtype = py_at(py_items(value.object->call->state), 2);
+    else if (py_call_of(value, FROM_BUFFER))
+        dtype = py_at(value.object->call->arguments, 1);
+    else if (py_call_of(value, JOBLIB_WRAPPER))
+        dtype = attribute(pickle, value.object->call, "dtype");
+    return dtype_metadata(dtype);
+}
 
 bool numpy_show(struct pickle *pickle, struct py_object *object, const struct path *path)
 {
@@ -260,19 +313,22 @@ bool numpy_show(struct pickle *pickle, struct py_object *object, const struct pa
     const struct py_call *call = object->call;
     struct pickled_array parts;
 
+    if (!py_is_bare_call(object))
+        return false;
     if (call->inline_data.kind == PY_BYTES)
         return parts_from_wrapper(pickle, call, &parts) && show_array(pickle, object, &parts, path);
     if (call->inline_data.kind != PY_NONE) {
-        view_add(pickle, call->inline_data, path);
+        view_add_bare(pickle, call->inline_data, path);
         return true;
     }
     if (py_call_of(value, "numpy.ma.core._mareconstruct"))
         return show_masked(pickle, object, path);
-    if (py_call_of(value, "numpy.core.numeric._frombuffer"))
+    if (py_call_of(value, RECONSTRUCT))
+        return parts_from_state(py_items(call->state), &parts) &&
+               show_array(pickle, object, &parts, path);
+    if (call->state.kind != PY_NONE)
+        return show_sidecar(pickle, value, path);
+    if (py_call_of(value, FROM_BUFFER))
         return show_buffer(pickle, object, path);
-    if (py_call_of(value, "numpy.core.multiarray._reconstruct")
-            ? parts_from_state(py_items(call->state), &parts)
-            : parts_from_scalar(value, &parts))
-        return show_array(pickle, object, &parts, path);
-    return false;
+    return parts_from_scalar(value, &parts) && show_array(pickle, object, &parts, path);
 }

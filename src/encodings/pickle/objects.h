@@ -4,7 +4,7 @@
  *     opcodes.c, operands.c, machine.c   run it to a graph of objects; a call is only noted
  *     view.c, names.c                    turn that graph into a tree
  *
- * numpy.c, torch.c and standard.c know what some of the calls would have made.
+ * numpy.c, torch.c, sets.c and standard.c know what some of the calls would have made.
  */
 #ifndef SERCAT_ENCODINGS_PICKLE_OBJECTS_H
 #define SERCAT_ENCODINGS_PICKLE_OBJECTS_H
@@ -78,7 +78,7 @@ struct py_call {
     struct py_values pairs; /* the items that were set: keys and values in turn */
 
     struct py_value inline_data;  /* of a joblib wrapper: the bytes or the array that followed it */
-    const struct py_dtype *dtype; /* of a NumPy type, once it has been parsed */
+    struct py_dtype *dtype; /* of a NumPy type, once it has been parsed */
     struct py_storage *storage;   /* of a PyTorch storage, once it has been found */
 };
 
@@ -122,6 +122,13 @@ struct py_value py_lookup(struct pickle *pickle, struct py_value dict, struct te
 /* These are false unless the value is an integer that is not negative, or a tuple of them. */
 bool py_get_size(struct py_value value, uint64_t *size);
 bool py_get_sizes(struct py_value tuple, uint64_t sizes[PICKLE_MAX_RANK], size_t *count);
+
+/* Whether nothing was done to the result of a call, except perhaps giving it a state. */
+static inline bool py_is_bare_call(const struct py_object *object)
+{
+    return object->call->keywords.kind == PY_NONE && object->items.count == 0 &&
+           object->call->pairs.count == 0;
+}
 
 /* ---- Running ---- */
 
@@ -216,11 +223,15 @@ void view_allow(struct pickle *pickle, size_t nbytes);
 sercat_node *view_make(struct pickle *pickle, struct py_value root);
 
 bool view_add(struct pickle *pickle, struct py_value value, const struct path *path);
+/* Without the attributes of an array. */
+bool view_add_bare(struct pickle *pickle, struct py_value value, const struct path *path);
 bool view_add_member(struct pickle *pickle, name_id name, struct py_value value,
                      const struct path *parent);
 bool view_add_list(struct pickle *pickle, struct py_values items, const struct path *path);
 /* Keys and values in turn: a record, or a list of pairs if the keys cannot be names. */
 bool view_add_dict(struct pickle *pickle, struct py_values pairs, const struct path *path);
+/* Adds a placeholder with a warning. Returns true, as a function that has shown a call does. */
+bool view_add_unread(struct pickle *pickle, const struct path *path, const char *reason);
 /* Opens a record whose first member is $type. */
 bool view_begin_object(struct pickle *pickle, struct text type);
 
@@ -241,8 +252,11 @@ bool standard_show(struct pickle *pickle, struct py_object *object, const struct
 bool numpy_show(struct pickle *pickle, struct py_object *object, const struct path *path);
 bool torch_show(struct pickle *pickle, struct py_object *object, const struct path *path);
 
-/* Sorted if they are all strings or all integers, since Python's order changes from run to run. */
-bool standard_add_set(struct pickle *pickle, struct py_values items, const struct path *path);
+/* False unless the value is a set or a frozenset, in any protocol's spelling. */
+bool set_get_items(struct py_value value, struct py_values *items);
+/* Adds them as a list, in an order that does not depend on the order in the pickle. */
+bool set_add(struct pickle *pickle, struct py_values items, const struct path *path);
+
 /* Whether a PY_CALL's object has nothing but a state, which may be an archive. */
 bool standard_may_wrap_archive(const struct py_object *object);
 /* Bytes in any protocol's spelling, which live as long as the context. False for other values. */
@@ -251,15 +265,20 @@ bool standard_get_bytes(struct pickle *pickle, struct py_value value, struct tex
 /* ---- NumPy and PyTorch ---- */
 
 /* NULL, without a report, unless the value is a NumPy type that sercat has. */
-const struct py_dtype *dtype_of(struct pickle *pickle, struct py_value value);
+const sercat_element *dtype_of(struct pickle *pickle, struct py_value dtype);
+/* These three take any pickled type, also one that holds objects. What it lacks is none or None. */
+struct py_values dtype_field_names(struct py_value dtype);
+struct py_value dtype_of_field(struct pickle *pickle, struct py_value dtype, struct text name);
+struct py_value dtype_metadata(struct py_value dtype);
 
 struct py_dtype {
-    const sercat_node *descr;      /* as in a .npy header */
-    const sercat_element *parsed;  /* NULL for a type that NumPy itself lacks */
-    const sercat_element *element; /* of such a type: bfloat16 or float8 */
-    size_t nbytes;
-    uint64_t cost; /* of describing it */
+    const sercat_element *element; /* NULL if sercat lacks the type */
+    uint64_t cost;                 /* of describing it */
 };
+
+/* The attributes that a program has set on an array's type or on a tensor, or else None. */
+struct py_value numpy_attributes(struct pickle *pickle, struct py_value value);
+struct py_value torch_attributes(struct py_value value);
 
 /* NULL unless the value is one NumPy scalar. */
 const sercat_node *numpy_scalar(struct pickle *pickle, struct py_value value);
@@ -270,12 +289,15 @@ bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object);
 const sercat_element *torch_element_named(struct text name, const char *prefix);
 /* Of a storage's class, such as "torch.FloatStorage". */
 const sercat_element *torch_element_stored(struct text name);
+/* The bits of each value, if that class packs several into a byte; or else 0. */
+unsigned torch_count_packed_bits(struct text name);
 
 /* The memory of one or more tensors. */
 struct py_storage {
     const sercat_element *element;
     struct text bytes;
     uint64_t *nbytes_shown;        /* by all that share it */
+    unsigned nbits;         /* as torch_count_packed_bits() gives it */
     struct unverified *unverified; /* NULL if there is no CRC left to check */
 };
 

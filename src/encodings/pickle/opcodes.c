@@ -188,6 +188,9 @@ int opcodes_bid(struct text bytes)
         if (opcode->action == DO_STOP && count > 0 &&
             (has_protocol || opcodes_skip_space(text_skip(bytes, 1)).nbytes == 0))
             return BID_WHOLE;
+        /* joblib puts the bytes of an array, which are no opcodes, after the state of an object. */
+        if (opcode->action == DO_BUILD && has_protocol && count >= BID_MIN_NINSTRUCTIONS)
+            return BID_WHOLE;
         if (opcode->action == DO_STOP || !take_operand(&bytes, opcode, &operand))
             break;
     }

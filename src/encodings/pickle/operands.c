@@ -169,7 +169,8 @@ bool operand_global(struct pickle *pickle, struct text module, struct text name,
                     struct py_value *global)
 {
     static const char *const renamed[][2] = {
-        {"__builtin__", "builtins"}, {"copy_reg", "copyreg"}, {"numpy._core", "numpy.core"}};
+        {"__builtin__", "builtins"}, {"copy_reg", "copyreg"}, {"numpy._core", "numpy.core"},
+        {"sklearn.externals.joblib", "joblib"}};
     struct buffer text = {0};
 
     if (module.nbytes + name.nbytes > MAX_GLOBAL_NBYTES)

@@ -11,10 +11,19 @@ static int bid(const sercat_input *input)
     return input->content.bytes ? opcodes_bid(input->content) : SERCAT_BID_NO;
 }
 
+static bool run_member(struct pickle *pickle, const sercat_input *input, const char *part,
+                       struct py_value *root)
+{
+    return torch_run_zip(pickle, input, part, root) &&
+           (pickle->rest.nbytes == 0 ||
+            sercat_report(pickle->context, SERCAT_INVALID, pickle->rest.bytes, NULL,
+                          "%zu bytes follow the pickle in %s.pkl", pickle->rest.nbytes, part));
+}
+
 static bool run(struct pickle *pickle, const sercat_input *input, struct py_value *root)
 {
     if (torch_is_zip(input))
-        return torch_run_zip(pickle, input, "data", root);
+        return run_member(pickle, input, "data", root);
     pickle->rest = input->content;
     view_allow(pickle, pickle->rest.nbytes);
     if (!machine_run(pickle, root) || (torch_is_legacy(*root) && !torch_run_legacy(pickle, root)))
@@ -42,7 +51,7 @@ static sercat_node *add_constants(sercat_context *context, const sercat_input *i
     struct collection members = {.context = context};
     struct py_value root;
     const sercat_node *constants =
-        torch_run_zip(&pickle, input, "constants", &root) ? view_make(&pickle, root) : NULL;
+        run_member(&pickle, input, "constants", &root) ? view_make(&pickle, root) : NULL;
 
     pickle_free(&pickle);
     if (!constants)

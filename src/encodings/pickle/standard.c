@@ -49,42 +49,6 @@ bool standard_get_bytes(struct pickle *pickle, struct py_value value, struct tex
     return call && (call->arguments.count == 0 || encode_latin1(pickle, call->arguments, bytes));
 }
 
-/* ---- Sets ---- */
-
-static int compare_items(const void *left_item, const void *right_item)
-{
-    const struct py_value *left = left_item;
-    const struct py_value *right = right_item;
-
-    if (left->kind == PY_INTEGER)
-        return (left->integer > right->integer) - (left->integer < right->integer);
-
-    size_t nbytes = left->text.nbytes < right->text.nbytes ? left->text.nbytes : right->text.nbytes;
-    int order = memcmp(left->text.bytes, right->text.bytes, nbytes);
-    return order != 0 ? order : (left->text.nbytes > nbytes) - (right->text.nbytes > nbytes);
-}
-
-bool standard_add_set(struct pickle *pickle, struct py_values items, const struct path *path)
-{
-    struct py_values sorted = {memory_allocate(items.count, sizeof *items.at), items.count, 0};
-    size_t nintegers = 0;
-    size_t ntexts = 0;
-    uint64_t cost = 0;
-
-    for (size_t i = 0; i < items.count; i++) {
-        sorted.at[i] = items.at[i];
-        nintegers += items.at[i].kind == PY_INTEGER;
-        ntexts += py_has_text(items.at[i]);
-        cost += py_has_text(items.at[i]) ? items.at[i].text.nbytes : 0;
-    }
-    bool ok = view_spend(pickle, cost);
-    if (ok && (nintegers == items.count || ntexts == items.count))
-        qsort(sorted.at, sorted.count, sizeof *sorted.at, compare_items);
-    ok = ok && view_add_list(pickle, sorted, path);
-    free(sorted.at);
-    return ok;
-}
-
 /* ---- Dicts ---- */
 
 /* Python 2 passes an OrderedDict's items as a list of pairs. */
@@ -105,15 +69,33 @@ static bool show_pairs(struct pickle *pickle, struct py_values list, const struc
     return are_pairs;
 }
 
-/* PyTorch notes the versions of a model's classes on its state dict. They are bookkeeping. */
-static bool has_attributes(const struct py_call *call)
+/* Whether a value is a dict of dicts of integers and booleans. depth counts those dicts. */
+static bool holds_only_versions(struct pickle *pickle, struct py_value value, unsigned depth)
 {
-    struct py_value state = call->state;
+    const struct py_call *call = py_call_of(value, "collections.OrderedDict");
 
-    if (state.kind != PY_DICT)
-        return state.kind != PY_NONE;
-    return state.object->items.count >
-           (py_equals(py_at(state.object->items, 0), "_metadata") ? 2 : 0);
+    if (depth == 0)
+        return value.kind == PY_INTEGER || value.kind == PY_BOOLEAN;
+    if (call ? call->state.kind != PY_NONE : value.kind != PY_DICT)
+        return false;
+
+    struct py_values pairs = call ? call->pairs : value.object->items;
+    for (size_t i = 0; i < pairs.count; i += 2) {
+        if (!view_spend(pickle, 1) || !holds_only_versions(pickle, pairs.at[i + 1], depth - 1))
+            return false;
+    }
+    return true;
+}
+
+/* PyTorch notes the versions of a model's classes on its state dict. They are bookkeeping. */
+static bool has_attributes(struct pickle *pickle, const struct py_call *call)
+{
+    if (call->state.kind != PY_DICT)
+        return call->state.kind != PY_NONE;
+
+    struct py_values pairs = call->state.object->items;
+    return pairs.count > 0 && (pairs.count > 2 || !py_equals(pairs.at[0], "_metadata") ||
+                               !holds_only_versions(pickle, pairs.at[1], 2));
 }
 
 static bool show_dict(struct pickle *pickle, struct py_value value, const struct path *path)
@@ -125,7 +107,7 @@ static bool show_dict(struct pickle *pickle, struct py_value value, const struct
 
     if (!(is_default || py_call_of(value, "collections.OrderedDict") ||
           py_call_of(value, "collections.Counter")) ||
-        has_attributes(call) || call->arguments.count > 1 || value.object->items.count > 0)
+        has_attributes(pickle, call) || call->arguments.count > 1 || value.object->items.count > 0)
         return false;
     if (is_default || call->arguments.count == 0)
         view_add_dict(pickle, call->pairs, path);
@@ -220,8 +202,7 @@ bool standard_may_wrap_archive(const struct py_object *object)
     const struct py_call *call = object->call;
     struct py_value state = call->state;
 
-    if (call->keywords.kind != PY_NONE || object->items.count > 0 || call->pairs.count > 0 ||
-        !makes_blank_object(call->arguments))
+    if (!py_is_bare_call(object) || !makes_blank_object(call->arguments))
         return false;
     if (py_items(state).count == 2 && py_items(state).at[0].kind == PY_BOOLEAN)
         state = py_items(state).at[1];
@@ -233,25 +214,35 @@ bool standard_may_wrap_archive(const struct py_object *object)
 
 /* ---- Any of them ---- */
 
+static bool show_complex(struct pickle *pickle, struct py_value value)
+{
+    const struct py_call *call = py_call_of(value, "builtins.complex");
+
+    if (!call || call->arguments.count != 2 || call->arguments.at[0].kind != PY_FLOAT ||
+        call->arguments.at[1].kind != PY_FLOAT)
+        return false;
+
+    double *parts = sercat_allocate(pickle->context, 2 * sizeof *parts);
+    parts[0] = call->arguments.at[0].real;
+    parts[1] = call->arguments.at[1].real;
+    sercat_add_array(pickle->builder, sercat_element_of(SERCAT_TYPE_COMPLEX128), parts, 0, NULL,
+                     SERCAT_ROW_MAJOR);
+    return true;
+}
+
 /* A call that takes all its contents as arguments. */
 static bool show_by_arguments(struct pickle *pickle, struct py_value value, const struct path *path)
 {
-    struct py_values arguments = value.object->call->arguments;
-    struct py_value first = py_at(arguments, 0);
-    bool takes_list = arguments.count == 1 && (first.kind == PY_LIST || first.kind == PY_TUPLE);
+    struct py_values items;
     struct text bytes;
 
     if (standard_get_bytes(pickle, value, &bytes))
         view_add(pickle, (struct py_value){PY_BYTES, .text = bytes}, path);
-    else if (py_call_of(value, "builtins.complex"))
-        view_add_list(pickle, arguments, path);
-    else if (takes_list &&
-             (py_call_of(value, "builtins.set") || py_call_of(value, "builtins.frozenset")))
-        standard_add_set(pickle, py_items(first), path);
-    else if (takes_list && py_call_of(value, "torch.Size"))
-        view_add_list(pickle, py_items(first), path);
+    else if (set_get_items(value, &items))
+        set_add(pickle, items, path);
     else
-        return show_date(pickle, value, path) || show_typed_array(pickle, value, path);
+        return show_complex(pickle, value) || show_date(pickle, value, path) ||
+               show_typed_array(pickle, value, path);
     return true;
 }
 
@@ -264,7 +255,5 @@ bool standard_show(struct pickle *pickle, struct py_object *object, const struct
         return false;
     if (show_dict(pickle, value, path))
         return true;
-    if (object->items.count > 0 || call->pairs.count > 0)
-        return false;
-    return call->state.kind == PY_NONE && show_by_arguments(pickle, value, path);
+    return py_is_bare_call(object) && call->state.kind == PY_NONE && show_by_arguments(pickle, value, path);
 }

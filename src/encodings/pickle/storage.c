@@ -112,8 +112,9 @@ static bool attach(struct pickle *pickle, struct py_object *object, struct stora
     *storage = (struct py_storage){
         element,
         {block->bytes.bytes + first * element->nbytes, nitems * element->nbytes},
-        &block->nbytes_shown,
-        block->unverified};
+        .nbytes_shown = &block->nbytes_shown,
+        .unverified = block->unverified};
+    storage->nbits = torch_count_packed_bits(py_at(id, ID_CLASS).text);
     object->call->storage = storage;
     return true;
 }

@@ -1,6 +1,11 @@
 /* The calls that make PyTorch's tensors. */
 #include "encodings/pickle/objects.h"
 
+#include <limits.h>
+
+#define PAST_THE_END "the tensor reaches past the end of its storage"
+#define FROM_TYPE "torch._tensor._rebuild_from_type_v2"
+
 /* The first arguments of the functions that rebuild a tensor. */
 enum {
     TENSOR_STORAGE,
@@ -50,6 +55,13 @@ const sercat_element *torch_element_named(struct text name, const char *prefix)
     return NULL;
 }
 
+unsigned torch_count_packed_bits(struct text name)
+{
+    if (text_equals(name, "torch.QUInt4x2Storage"))
+        return 4;
+    return text_equals(name, "torch.QUInt2x4Storage") ? 2 : 0;
+}
+
 const sercat_element *torch_element_stored(struct text name)
 {
     static const char cuda[] = "torch.cuda.";
@@ -72,7 +84,10 @@ static void load_from_bytes(struct pickle *pickle, struct py_call *call)
     if (!standard_get_bytes(pickle, py_at(call->arguments, 0), &pickle->rest))
         return;
     if (!machine_run(pickle, &value) ||
-        (torch_is_legacy(value) && !torch_run_legacy(pickle, &value)))
+        (torch_is_legacy(value) && !torch_run_legacy(pickle, &value)) ||
+        (pickle->rest.nbytes > 0 &&
+         !sercat_report(pickle->context, SERCAT_INVALID, pickle->rest.bytes, NULL,
+                        "%zu stray bytes follow a storage", pickle->rest.nbytes)))
         builder_fail(pickle->builder);
     else if (value.kind == PY_CALL)
         call->storage = value.object->call->storage;
@@ -174,7 +189,7 @@ static bool show_tensor(struct pickle *pickle, const struct py_object *object,
     if (is_empty(&window))
         window.offset = 0;
     else if (!lies_within(&window, storage->bytes.nbytes / element->nbytes))
-        return view_refuse(pickle, object, path, "the tensor reaches past the end of its storage");
+        return view_refuse(pickle, object, path, PAST_THE_END);
     /* The step along an axis of one item is never taken, and may be anything. */
     for (size_t axis = 0; axis < window.rank; axis++)
         strides[axis] = element->nbytes * (window.shape[axis] > 1 ? window.steps[axis] : 1);
@@ -184,19 +199,67 @@ static bool show_tensor(struct pickle *pickle, const struct py_object *object,
     return true;
 }
 
-/* The stored integers, and what turns them into real numbers. Those of 4 or 2 bits are packed. */
+/* How many items a window has if they are adjacent and in row-major order; or else UINT64_MAX. */
+static uint64_t count_adjacent(const struct window *window)
+{
+    uint64_t nitems = 1;
+
+    if (is_empty(window))
+        return 0;
+    for (size_t axis = window->rank; axis-- > 0;) {
+        if ((window->shape[axis] > 1 && window->steps[axis] != nitems) ||
+            __builtin_mul_overflow(nitems, window->shape[axis], &nitems))
+            return UINT64_MAX;
+    }
+    return nitems;
+}
+
+/* Values of 4 or 2 bits fill each byte from its low end. PyTorch counts their offset in bytes. */
+static bool show_packed(struct pickle *pickle, const struct py_object *object,
+                        const struct py_storage *storage, const struct window *window,
+                        const struct path *path)
+{
+    const unsigned per_byte = CHAR_BIT / storage->nbits;
+    uint64_t nitems = count_adjacent(window);
+
+    if (nitems == UINT64_MAX)
+        return view_add_unread(pickle, path, "the values share bytes, and are not in order");
+    if (window->offset > storage->bytes.nbytes ||
+        nitems > (storage->bytes.nbytes - window->offset) * per_byte)
+        return view_refuse(pickle, object, path, PAST_THE_END);
+
+    sercat_node packed = array_vector(pickle->context, storage->element,
+                                      storage->bytes.bytes + window->offset,
+                                      (nitems + per_byte - 1) / per_byte);
+    uint8_t *values = sercat_allocate_array(pickle->context, nitems, 1);
+    if (!values || !torch_guard(pickle->context, storage, &packed))
+        return builder_fail(pickle->builder);
+
+    const uint8_t *bytes = array_of(&packed)->data;
+    for (uint64_t i = 0; i < nitems; i++)
+        values[i] = (uint8_t)(bytes[i / per_byte] >> i % per_byte * storage->nbits &
+                              ((1U << storage->nbits) - 1));
+    sercat_add_array(pickle->builder, storage->element, values, window->rank, window->shape,
+                     SERCAT_ROW_MAJOR);
+    return true;
+}
+
+/* The stored integers, and what turns them into real numbers. */
 static bool show_quantized(struct pickle *pickle, const struct py_object *object,
                            struct py_values arguments, const struct path *path)
 {
     const struct py_storage *storage = storage_of(pickle, py_at(arguments, TENSOR_STORAGE));
+    struct path values_path = path_member(path, name_of("values"));
     struct window window;
 
-    if (!storage || !get_window(arguments, &window) ||
-        !lies_within(&window, storage->bytes.nbytes / storage->element->nbytes))
+    if (!storage || !get_window(arguments, &window))
         return false;
     view_begin_object(pickle, text_of("torch.quantized"));
-    builder_set_name(pickle->builder, name_of("values"));
-    show_tensor(pickle, object, arguments, NULL, path);
+    builder_set_name(pickle->builder, values_path.name);
+    if (storage->nbits > 0)
+        show_packed(pickle, object, storage, &window, &values_path);
+    else
+        show_tensor(pickle, object, arguments, NULL, &values_path);
     view_add_member(pickle, name_of("quantizer"), py_at(arguments, TENSOR_QUANTIZER), path);
     sercat_end(pickle->builder);
     return true;
@@ -255,10 +318,13 @@ static bool show_rebuilt(struct pickle *pickle, const struct py_object *object,
     if (is_named(callee, "_rebuild_tensor") || is_named(callee, "_rebuild_tensor_v2"))
         return !has_flags(extra) && show_tensor(pickle, object, arguments, NULL, path);
     if (is_named(callee, "_rebuild_tensor_v3")) {
-        const sercat_element *element =
-            extra.kind == PY_GLOBAL ? torch_element_named(extra.text, "torch.") : NULL;
-        return element && !has_flags(py_at(arguments, TENSOR_EXTRAS + 1)) &&
-               show_tensor(pickle, object, arguments, element, path);
+        if (extra.kind != PY_GLOBAL || has_flags(py_at(arguments, TENSOR_EXTRAS + 1)))
+            return false;
+        const sercat_element *element = torch_element_named(extra.text, "torch.");
+        return element ? show_tensor(pickle, object, arguments, element, path)
+                       : view_add_unread(pickle, path,
+                                         context_printf(pickle->context, "sercat lacks the type %s",
+                                                        extra.text.bytes));
     }
     if (is_named(callee, "_rebuild_qtensor"))
         return show_quantized(pickle, object, arguments, path);
@@ -273,12 +339,65 @@ static bool show_rebuilt(struct pickle *pickle, const struct py_object *object,
     return true;
 }
 
+/* Calls that stand for their first argument. TorchScript notes the types of containers so. */
+static bool is_wrapper(struct py_value value)
+{
+    static const char *const wrappers[] = {
+        "torch.Size",
+        "torch.jit._pickle.build_boollist",
+        "torch.jit._pickle.build_doublelist",
+        "torch.jit._pickle.build_intlist",
+        "torch.jit._pickle.build_tensorlist",
+        "torch.jit._pickle.restore_type_tag",
+        "torch.nn.parameter.Parameter", /* before PyTorch 0.4.1 */
+    };
+
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        if (py_call_of(value, wrappers[i]))
+            return value.object->call->arguments.count > 0;
+    }
+    return false;
+}
+
+/* Whether attributes are only the flags that PyTorch and transformers put on their own tensors. */
+static bool are_bookkeeping(struct py_value attributes)
+{
+    static const char *const flags[] = {"persistent", "_is_buffer", "_is_param",
+                                        "_is_hf_initialized"};
+    size_t nflags = 0;
+
+    if (attributes.kind != PY_DICT || attributes.object->items.count > 2 * COUNT_OF(flags))
+        return false;
+
+    struct py_values pairs = attributes.object->items;
+    for (size_t i = 0; i < pairs.count; i += 2) {
+        for (size_t j = 0; j < COUNT_OF(flags); j++)
+            nflags += py_equals(pairs.at[i], flags[j]) && pairs.at[i + 1].kind == PY_BOOLEAN;
+    }
+    return 2 * nflags == pairs.count;
+}
+
+struct py_value torch_attributes(struct py_value value)
+{
+    struct py_value none = {.kind = PY_NONE};
+
+    if (!py_call_of(value, FROM_TYPE) &&
+        !py_call_of(value, "torch._utils._rebuild_parameter_with_state"))
+        return none;
+
+    struct py_value attributes = py_at(value.object->call->arguments, 3);
+    return are_bookkeeping(attributes) ? none : attributes;
+}
+
 bool torch_show(struct pickle *pickle, struct py_object *object, const struct path *path)
 {
     struct py_value value = {PY_CALL, .object = object};
-    const struct py_storage *storage = storage_of(pickle, value);
     const struct py_call *call = object->call;
 
+    if (!py_is_bare_call(object) || call->state.kind != PY_NONE)
+        return false;
+
+    const struct py_storage *storage = storage_of(pickle, value);
     if (storage) {
         const sercat_element *element = storage->element;
         add_array(pickle, storage,
@@ -288,11 +407,10 @@ bool torch_show(struct pickle *pickle, struct py_object *object, const struct pa
         return true;
     }
     /* A subclass of Tensor, or one with attributes: (function, class, arguments, attributes). */
-    if (py_call_of(value, "torch._tensor._rebuild_from_type_v2"))
+    if (py_call_of(value, FROM_TYPE))
         return show_rebuilt(pickle, object, py_at(call->arguments, 0),
                             py_items(py_at(call->arguments, 2)), path);
-    /* Before PyTorch 0.4.1, a Parameter was made by calling its class. */
-    if (py_call_of(value, "torch.nn.parameter.Parameter") && call->arguments.count > 0) {
+    if (is_wrapper(value)) {
         view_add(pickle, call->arguments.at[0], path);
         return true;
     }

@@ -5,6 +5,7 @@
  * only a cycle becomes a $ref. But sharing can make a tree exponentially larger than its pickle. If
  * the tree would cost more than the allowance, each object is shown once and is a $ref thereafter.
  */
+#include "container/container.h"
 #include "encodings/pickle/objects.h"
 
 #include <stdlib.h>
@@ -72,6 +73,13 @@ bool view_spend(struct pickle *pickle, uint64_t cost)
 
 /* ---- Containers ---- */
 
+bool view_add_unread(struct pickle *pickle, const struct path *path, const char *reason)
+{
+    path_report(pickle->context, SERCAT_WARNING, NULL, path, "not read: %s", reason);
+    sercat_add_placeholder(pickle->builder, &(sercat_storage){.unread = reason});
+    return true;
+}
+
 bool view_refuse(struct pickle *pickle, const struct py_object *object, const struct path *path,
                  const char *message)
 {
@@ -94,12 +102,49 @@ static struct path begin_member(struct pickle *pickle, name_id name, const struc
     return path_member(parent, name);
 }
 
-bool view_add_member(struct pickle *pickle, name_id name, struct py_value value,
-                     const struct path *parent)
+/* False unless the value is an array on which a program has set attributes. */
+static bool get_attributes(struct pickle *pickle, struct py_value value,
+                           struct py_value *attributes)
+{
+    if (value.kind != PY_CALL)
+        return false;
+    *attributes = torch_attributes(value);
+    if (attributes->kind == PY_NONE)
+        *attributes = numpy_attributes(pickle, value);
+    return attributes->kind != PY_NONE &&
+           (attributes->kind != PY_DICT || attributes->object->items.count > 0);
+}
+
+static bool add_named(struct pickle *pickle, name_id name, struct py_value value,
+                      const struct path *parent)
 {
     struct path path = begin_member(pickle, name, parent);
 
-    return view_add(pickle, value, &path);
+    return view_add_bare(pickle, value, &path);
+}
+
+/* The attributes of an array follow it, as those of a container's dataset do. */
+bool view_add_member(struct pickle *pickle, name_id name, struct py_value value,
+                     const struct path *parent)
+{
+    struct py_value attributes;
+
+    return add_named(pickle, name, value, parent) &&
+           (!get_attributes(pickle, value, &attributes) ||
+            add_named(pickle, attribute_name(pickle->context, name, name_of("attributes")),
+                      attributes, parent));
+}
+
+/* An array that has attributes but is no member of a record gets a record of its own. */
+bool view_add(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    struct py_value attributes;
+
+    if (!get_attributes(pickle, value, &attributes))
+        return view_add_bare(pickle, value, path);
+    return sercat_begin_record(pickle->builder) &&
+           view_add_member(pickle, name_of(CONTAINER_VALUE), value, view_keep_path(pickle, path)) &&
+           sercat_end(pickle->builder);
 }
 
 bool view_add_list(struct pickle *pickle, struct py_values items, const struct path *path)
@@ -262,7 +307,7 @@ static bool add_by_kind(struct pickle *pickle, struct py_value value, const stru
     if (value.kind == PY_DICT)
         return view_add_dict(pickle, object->items, path);
     if (value.kind == PY_SET)
-        return standard_add_set(pickle, object->items, path);
+        return set_add(pickle, object->items, path);
     if (value.kind != PY_CALL)
         return view_add_list(pickle, object->items, path);
     if (torch_show(pickle, object, path) || numpy_show(pickle, object, path) ||
@@ -294,7 +339,7 @@ static bool add_object(struct pickle *pickle, struct py_value value, const struc
     return ok;
 }
 
-bool view_add(struct pickle *pickle, struct py_value value, const struct path *path)
+bool view_add_bare(struct pickle *pickle, struct py_value value, const struct path *path)
 {
     sercat_node node = node_null();
 
