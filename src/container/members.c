@@ -162,7 +162,8 @@ bool container_report_unread(sercat_context *context, enum sercat_problem proble
 
     if (origin && origin->storage.unread)
         return path_report(context, problem, NULL, path, "not read: %s", origin->storage.unread);
-    if (norigins == 0 || node_kind(view) != SERCAT_RECORD || !node_has_nodes(view))
+    /* A pickle may have one in a list, but a deferred list holds none. */
+    if (norigins == 0 || !node_has_nodes(view) || node_has(view, NODE_DEFERRED))
         return true;
     for (struct cursor cursor = cursor_start(view);
          context_goes_on(context, ok) && cursor_next(&cursor);) {

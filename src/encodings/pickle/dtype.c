@@ -48,7 +48,7 @@ struct py_value dtype_metadata(struct py_value dtype)
 
 /* Spells the type as a .npy header would, such as "<f8", and parses that. */
 static const sercat_element *parse_simple(struct pickle *pickle, struct py_value dtype,
-                                           struct py_value code)
+                                          struct py_value code)
 {
     struct py_values time = py_items(py_at(py_items(state_item(dtype, STATE_METADATA)), 1));
     struct buffer descr = {0};
@@ -75,11 +75,11 @@ static const sercat_element *parse_simple(struct pickle *pickle, struct py_value
 }
 
 static const sercat_element *translate(struct pickle *pickle, struct py_value dtype,
-                                        unsigned depth);
+                                       unsigned depth);
 
 /* subarray is (the type of an item, shape). */
 static const sercat_element *parse_subarray(struct pickle *pickle, struct py_values subarray,
-                                             unsigned depth)
+                                            unsigned depth)
 {
     const sercat_element *item = translate(pickle, py_at(subarray, 0), depth + 1);
     uint64_t shape[PICKLE_MAX_RANK];
@@ -168,8 +168,7 @@ static const sercat_element *parse(struct pickle *pickle, struct py_value dtype,
     return record && dtype_is_swapped(record) && has_shared_bytes(pickle, record) ? NULL : record;
 }
 
-static const sercat_element *translate(struct pickle *pickle, struct py_value dtype,
-                                       unsigned depth)
+static const sercat_element *translate(struct pickle *pickle, struct py_value dtype, unsigned depth)
 {
     struct py_call *call = py_call_of(dtype, "numpy.dtype");
 

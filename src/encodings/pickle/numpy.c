@@ -203,7 +203,8 @@ static bool transpose(struct pickle *pickle, struct pickled_array *parts, struct
             strides[i] *= stored.shape[inner];
     }
 
-    const sercat_array array = {element, bytes.bytes, stored.rank, parts->shape, .strides = strides};
+    const sercat_array array = {element, bytes.bytes, stored.rank, parts->shape,
+                                .strides = strides};
     if (bytes.nbytes > 0)
         bytes.bytes = array_contiguous_data(pickle->context, &array, SERCAT_ROW_MAJOR);
     parts->data = (struct py_value){PY_BYTES, .text = bytes};
@@ -286,10 +287,10 @@ static bool show_sidecar(struct pickle *pickle, struct py_value value, const str
 
     struct py_value file = attribute(pickle, value.object->call, "filename");
     return py_is_string(file) && view_spend(pickle, file.text.nbytes) &&
-           view_add_unread(pickle, path,
-                           context_printf(pickle->context, "joblib saved this array in the file %s",
-                                          arena_copy(&pickle->arena, file.text.bytes,
-                                                     file.text.nbytes)));
+           view_add_unread(
+               pickle, path,
+               context_printf(pickle->context, "joblib saved this array in the file %s",
+                              arena_copy(&pickle->arena, file.text.bytes, file.text.nbytes)));
 }
 
 /* ---- Any of them ---- */

@@ -77,9 +77,9 @@ struct py_call {
     struct py_value state;
     struct py_values pairs; /* the items that were set: keys and values in turn */
 
-    struct py_value inline_data;  /* of a joblib wrapper: the bytes or the array that followed it */
-    struct py_dtype *dtype; /* of a NumPy type, once it has been parsed */
-    struct py_storage *storage;   /* of a PyTorch storage, once it has been found */
+    struct py_value inline_data; /* of a joblib wrapper: the bytes or the array that followed it */
+    struct py_dtype *dtype;      /* of a NumPy type, once it has been parsed */
+    struct py_storage *storage;  /* of a PyTorch storage, once it has been found */
 };
 
 static inline bool py_has_text(struct py_value value)
@@ -297,7 +297,7 @@ struct py_storage {
     const sercat_element *element;
     struct text bytes;
     uint64_t *nbytes_shown;        /* by all that share it */
-    unsigned nbits;         /* as torch_count_packed_bits() gives it */
+    unsigned nbits;                /* as torch_count_packed_bits() gives it */
     struct unverified *unverified; /* NULL if there is no CRC left to check */
 };
 

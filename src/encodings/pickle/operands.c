@@ -168,9 +168,10 @@ static bool decode_latin1(sercat_context *context, struct text text, struct text
 bool operand_global(struct pickle *pickle, struct text module, struct text name,
                     struct py_value *global)
 {
-    static const char *const renamed[][2] = {
-        {"__builtin__", "builtins"}, {"copy_reg", "copyreg"}, {"numpy._core", "numpy.core"},
-        {"sklearn.externals.joblib", "joblib"}};
+    static const char *const renamed[][2] = {{"__builtin__", "builtins"},
+                                             {"copy_reg", "copyreg"},
+                                             {"numpy._core", "numpy.core"},
+                                             {"sklearn.externals.joblib", "joblib"}};
     struct buffer text = {0};
 
     if (module.nbytes + name.nbytes > MAX_GLOBAL_NBYTES)

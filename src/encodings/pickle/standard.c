@@ -255,5 +255,6 @@ bool standard_show(struct pickle *pickle, struct py_object *object, const struct
         return false;
     if (show_dict(pickle, value, path))
         return true;
-    return py_is_bare_call(object) && call->state.kind == PY_NONE && show_by_arguments(pickle, value, path);
+    return py_is_bare_call(object) && call->state.kind == PY_NONE &&
+           show_by_arguments(pickle, value, path);
 }

@@ -228,9 +228,9 @@ static bool show_packed(struct pickle *pickle, const struct py_object *object,
         nitems > (storage->bytes.nbytes - window->offset) * per_byte)
         return view_refuse(pickle, object, path, PAST_THE_END);
 
-    sercat_node packed = array_vector(pickle->context, storage->element,
-                                      storage->bytes.bytes + window->offset,
-                                      (nitems + per_byte - 1) / per_byte);
+    sercat_node packed =
+        array_vector(pickle->context, storage->element, storage->bytes.bytes + window->offset,
+                     (nitems + per_byte - 1) / per_byte);
     uint8_t *values = sercat_allocate_array(pickle->context, nitems, 1);
     if (!values || !torch_guard(pickle->context, storage, &packed))
         return builder_fail(pickle->builder);
