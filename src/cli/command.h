@@ -94,6 +94,7 @@ extern const struct command load_params_command;
 extern const struct command log_command;
 extern const struct command path_command;
 extern const struct command plugins_command;
+extern const struct command set_command;
 extern const struct command types_command;
 extern const struct command validate_command;
 

@@ -32,7 +32,7 @@ static enum status run(struct session *session)
 
     if (!choose_rule(session, &rule))
         return STATUS_TROUBLE;
-    reading.keep_stored = true;
+    reading.keep_stored = reading.will_save = true;
     reading.leaves_files = true;
     archive_init(&source, &reading, operands[1]);
     reading.selector = reading.wanted = NULL;

@@ -12,8 +12,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &cat_command,   &convert_command, &info_command, &diff_command,        &validate_command,
-    &types_command, &log_command,     &path_command, &load_params_command, &plugins_command,
+    &cat_command,         &convert_command, &info_command,    &diff_command,
+    &validate_command,    &types_command,   &log_command,     &path_command,
+    &load_params_command, &set_command,     &plugins_command,
 };
 
 struct invocation {

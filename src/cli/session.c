@@ -98,7 +98,8 @@ static bool read_types(struct session *session, const char *operand)
 
 /*
  * A sample gives its types through a declaration, through a schema that lowers, or as typed XML.
- * Other text is taken for the twin of the binary that will be read.
+ * Other text is taken for the twin of the binary that will be read. Any other archive gives the
+ * types that its view has.
  */
 static bool read_sample(struct session *session, const char *operand)
 {
@@ -111,11 +112,12 @@ static bool read_sample(struct session *session, const char *operand)
                                    .entry = reading->entry,
                                    .library = reading->library,
                                    .inferred = reading->inferred,
-                                   .keep_stored = true},
+                                   .keep_stored = true,
+                                   .leaves_files = true},
                  operand);
     if (!archive_load(sample))
         return false;
-    reading->sample = sample;
+    reading->like = reading->sample = sample;
     reading->declaration = sample->reading.declaration;
     reading->entry = sample->reading.entry;
     if (reading->declaration || sample->hooks.lower)
@@ -125,13 +127,13 @@ static bool read_sample(struct session *session, const char *operand)
         reading->declaration = document ? declaration_parse(sample->context, document, NULL) : NULL;
         return reading->declaration != NULL;
     }
-    session->inferred.twin = sample->stored;
-    reading->inferred = &session->inferred;
     reading->sample = NULL;
-    return sample->encoding->operations->model == SERCAT_MODEL_ARCHIVE ||
-           sercat_report(sample->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                         "a --like sample must be a Shogun archive, typed XML or the binary's twin "
-                         "in JSON or XML, or come with --types");
+    if (sample->encoding->operations->model == SERCAT_MODEL_ARCHIVE &&
+        sample->encoding->operations->flags & SERCAT_TEXT) {
+        session->inferred.twin = sample->stored;
+        reading->inferred = &session->inferred;
+    }
+    return true;
 }
 
 bool session_start(struct session *session)
@@ -178,17 +180,28 @@ enum status session_end(struct session *session, enum status status)
     return status;
 }
 
-bool session_save(struct session *session, struct archive *archive, const char *operand)
+struct saving session_saving(const struct session *session, const char *operand)
 {
-    const struct saving saving = {
+    return (struct saving){
         .operand = operand,
         .to = session->options.given[OPTION_TO],
         .layout = session->options.given[OPTION_LAYOUT],
         .to_terminal = isatty(STDOUT_FILENO),
     };
+}
+
+bool session_save(struct session *session, struct archive *archive, const char *operand)
+{
+    const struct saving saving = session_saving(session, operand);
+
+    return session_save_as(session, archive, &saving);
+}
+
+bool session_save_as(struct session *session, struct archive *archive, const struct saving *saving)
+{
     const char *numbered_name = NULL;
 
-    if (!archive_save(archive, &saving, &numbered_name))
+    if (!archive_save(archive, saving, &numbered_name))
         return false;
     if (!numbered_name)
         return true;

@@ -38,6 +38,9 @@ void session_close(struct session *session, struct archive *archive);
 
 /* Saves an archive as --to and --layout say, and prints the name if {} made one. */
 bool session_save(struct session *session, struct archive *archive, const char *operand);
+/* The same in two steps, for a command that has more to say about it. */
+struct saving session_saving(const struct session *session, const char *operand);
+bool session_save_as(struct session *session, struct archive *archive, const struct saving *saving);
 
 /*
  * Calls visit with each operand (standard input if there is none), initialised but not yet loaded,

@@ -23,12 +23,6 @@ static bool load_by_schema(struct archive *target, const struct archive *source,
                                     source->stored);
 }
 
-/* Whether an archive is saved from its view, or from a stored tree that is just like it. */
-static bool is_saved_as_view(const struct archive *archive)
-{
-    return archive->hooks.flags & SERCAT_HOLDS_TENSORS || archive_is_container(archive);
-}
-
 static sercat_node *transfer_by_name(struct transfer transfer, const sercat_node *target,
                                      const sercat_node *arranged)
 {
@@ -59,35 +53,21 @@ static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule
     return transfer_by_name(transfer, target, params_arrange_by_name(&transfer, target, source));
 }
 
-static sercat_node *lower_view(const struct archive *target, sercat_node *view)
-{
-    if (!archive_has_declared_views(target))
-        return target->hooks.lower ? target->hooks.lower(target->context, view, target->stored)
-                                   : view;
-    const struct application application = {target->reading.declaration, .is_view = true,
-                                            .needs_versions = true, .sample = target->stored};
-    sercat_node *stored = node_copy_tree(target->context, view);
-    return apply_declaration(target->context, &application, stored) ? stored : NULL;
-}
-
 static bool load_into_view(struct transfer transfer, enum params_rule rule, struct archive *target,
                            struct archive *source)
 {
     if (!archive_view(target) || !archive_view(source))
         return false;
     sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
-    target->view = view;
-    target->is_edited = true;
-    target->stored = view ? lower_view(target, view) : NULL;
-    return target->stored != NULL;
+    return view && archive_take_view(target, view);
 }
 
 /* No view can be lowered again, so the values go into the stored tree. */
 static bool load_into_stored(struct transfer transfer, enum params_rule rule,
                              struct archive *target, struct archive *source)
 {
-    bool is_stored_alike =
-        source->schema == target->schema && !source->reading.selector && !is_saved_as_view(source);
+    bool is_stored_alike = source->schema == target->schema && !source->reading.selector &&
+                           !archive_is_saved_as_view(source);
     const sercat_node *values = is_stored_alike ? source->stored : archive_view(source);
 
     transfer.is_stored = true;
@@ -113,7 +93,8 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
         transfer.order_check = archive_is_container(target) || archive_is_container(source)
                                    ? ORDER_ARBITRARY
                                    : ORDER_MEANINGFUL;
-    if (target->hooks.lower || is_saved_as_view(target) || archive_has_declared_views(target))
+    if (target->hooks.lower || archive_is_saved_as_view(target) ||
+        archive_has_declared_views(target))
         return load_into_view(transfer, rule, target, source);
     return load_into_stored(transfer, rule, target, source);
 }

@@ -63,7 +63,8 @@ struct reading {
     const struct declaration *declaration; /* --types, or what a typed --like sample gives */
     struct catalogue_entry *entry;         /* where the declaration comes from, or NULL */
     const struct library *library;         /* --types, if that leaves a choice of entries */
-    const struct archive *sample;          /* --like */
+    const struct archive *like;            /* --like */
+    const struct archive *sample;          /* the same, if a view can be lowered by it */
     struct inferred *inferred;             /* --guess, or --like with a twin; or NULL */
     const struct selector *selector;       /* --path */
     bool many;                             /* --many: stored is then a list of documents */
@@ -119,6 +120,14 @@ bool archive_load_pair(struct archive *first, struct archive *second);
 /* The plain view of a loaded archive, narrowed by the selector. */
 const sercat_node *archive_view(struct archive *archive);
 
+/* Whether an archive is saved from its view, or from a stored tree that is just like it. */
+bool archive_is_saved_as_view(const struct archive *archive);
+/*
+ * Makes an edit of its view the content of an archive that was loaded with keep_stored. It must be
+ * declared, have a schema that lowers, or be saved as its view.
+ */
+bool archive_take_view(struct archive *archive, const sercat_node *view);
+
 /* Whether the archive's schema has a label for a node of its view. */
 static inline bool archive_label(const struct archive *archive, const sercat_node *node,
                                  sercat_label *label)
@@ -150,11 +159,18 @@ static inline const sercat_encoding *archive_tree_owner(const struct archive *ar
 /* ---- Saving ---- */
 
 struct saving {
-    const char *operand; /* a snapshot path, or "-" */
-    const char *to;      /* an encoding's name, or NULL */
-    const char *layout;  /* a Binsparse format, or NULL */
-    bool to_terminal;    /* whether standard output is one */
+    const char *operand;     /* a snapshot path, or "-" */
+    const char *to;          /* an encoding's name, or NULL */
+    const char *layout;      /* a Binsparse format, or NULL */
+    bool to_terminal;        /* whether standard output is one */
+    bool prefers_own_format; /* over what the operand's extension says, unless that is a new one */
+
+    const struct text *bytes; /* if not NULL, these parts are the output, in the archive's format */
+    size_t nparts;
 };
+
+/* Whether an archive would be saved in the format that it has. */
+bool archive_keeps_format(const struct archive *archive, const struct saving *saving);
 
 /* Writes a loaded archive. *numbered_name is as for destination_commit(). */
 bool archive_save(struct archive *archive, const struct saving *saving, const char **numbered_name);

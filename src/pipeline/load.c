@@ -4,6 +4,7 @@
 #include "declaration/cpp_type.h"
 #include "declaration/declaration.h"
 #include "pipeline/files.h"
+#include "pipeline/like.h"
 #include "pipeline/reshape.h"
 #include "tensor/tensor.h"
 #include "tree/names.h"
@@ -179,6 +180,34 @@ static bool follow_sample(struct archive *archive, const struct archive *sample)
     return has_succeeded(archive, archive->stored);
 }
 
+/* For a sample that has types but no way back from its view, such as a container. */
+static bool conform_to_sample(struct archive *archive, const struct archive *sample)
+{
+    sercat_context *context = archive->context;
+    const sercat_node *view = view_to_lower(archive);
+    const sercat_node *model = view ? like_view(context, sample) : NULL;
+
+    if (!model)
+        return false;
+    archive->stored = node_copy_tree(context, view);
+    archive->is_edited = true;
+    names_align(context, archive->stored, model);
+    set_schema(archive, registry_schema_named(archive_default_schema(SERCAT_MODEL_VIEW)));
+    return like_conform(context, archive->stored, model, NULL);
+}
+
+/* Text that will be saved has usually come from the sample by way of jq. */
+static bool mend_way_back(struct archive *archive)
+{
+    const struct archive *sample = archive->reading.like;
+
+    if (!sample || !archive->reading.will_save ||
+        !(archive->encoding->operations->flags & SERCAT_TEXT) ||
+        archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE)
+        return true;
+    return like_restore_values(archive, sample) && like_check_references(archive, sample);
+}
+
 /* Whether only the view has the values as such: in a container, arrays may be tensors. */
 static bool needs_own_view(const struct archive *archive)
 {
@@ -286,12 +315,18 @@ bool archive_check(struct archive *archive)
         return false;
     if (files_are_everything(archive))
         return check_alone(archive, reading->schema);
+    if (!mend_way_back(archive))
+        return false;
     if (reading->library && !reading->declaration && !recognise_tree(archive))
         return false;
     if (reading->declaration)
         return check_declared(archive);
-    return check_alone(archive, reading->schema) &&
-           (!reading->sample || follow_sample(archive, reading->sample));
+    if (!check_alone(archive, reading->schema))
+        return false;
+    if (reading->sample)
+        return follow_sample(archive, reading->sample);
+    bool has_twin = reading->inferred && reading->inferred->twin;
+    return !reading->like || has_twin || conform_to_sample(archive, reading->like);
 }
 
 bool archive_load(struct archive *archive)
@@ -312,4 +347,28 @@ const sercat_node *archive_view(struct archive *archive)
     if (archive->view && selector)
         archive->view = selector_apply(archive->context, selector, archive->view, &archive->path);
     return archive->view;
+}
+
+bool archive_is_saved_as_view(const struct archive *archive)
+{
+    return archive->hooks.flags & SERCAT_HOLDS_TENSORS || archive_is_container(archive);
+}
+
+bool archive_take_view(struct archive *archive, const sercat_node *view)
+{
+    sercat_context *context = archive->context;
+    const struct application application = {archive->reading.declaration, .is_view = true,
+                                            .needs_versions = true, .sample = archive->stored};
+
+    archive->is_edited = true;
+    archive->view = NULL;
+    if (archive->hooks.lower) {
+        archive->stored = archive->hooks.lower(context, view, archive->stored);
+        return has_succeeded(archive, archive->stored);
+    }
+    archive->stored = node_copy_tree(context, view);
+    if (archive->is_declared)
+        return apply_declaration(context, &application, archive->stored);
+    archive->view = view;
+    return true;
 }

@@ -10,14 +10,17 @@
 #include "pipeline/reshape.h"
 
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #define GZIP_EXTENSION ".gz"
+#define SLICE_NBYTES ((size_t)2 << 20)
 
 struct target {
     const struct encoding *encoding;
     const char *pattern;
     bool gzip;
+    const struct saving *saving;
 };
 
 static bool is_same_extension(struct text left, struct text right)
@@ -79,6 +82,18 @@ static void warn_if_directory(sercat_context *context, const char *operand, cons
                       output);
 }
 
+bool archive_keeps_format(const struct archive *archive, const struct saving *saving)
+{
+    bool is_gzip;
+    struct text extension = format_extension(saving->operand, &is_gzip);
+
+    if (saving->to)
+        return strcmp(saving->to, archive->encoding->name) == 0;
+    return saving->prefers_own_format &&
+           (extension.nbytes == 0 ||
+            is_same_extension(extension, format_extension(archive->context->file, &is_gzip)));
+}
+
 static bool choose_target(const struct archive *archive, const struct saving *saving,
                           struct target *target)
 {
@@ -86,7 +101,9 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
     struct text extension = format_extension(saving->operand, &target->gzip);
 
     target->pattern = saving->operand;
-    if (saving->to) {
+    if (archive_keeps_format(archive, saving)) {
+        target->encoding = archive->encoding;
+    } else if (saving->to) {
         target->encoding = decode_encoding_named(context, saving->to, "--to");
     } else if (extension.nbytes > 0 || target->gzip) {
         target->encoding =
@@ -186,6 +203,21 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     return reshape_for_model(archive->context, view, archive->path, target);
 }
 
+/* In slices, so that the pages of a mapped input are released on the way. */
+static bool write_bytes(const struct saving *saving, sercat_output *output)
+{
+    for (size_t i = 0; i < saving->nparts; i++) {
+        for (struct text rest = saving->bytes[i]; rest.nbytes > 0;) {
+            size_t nbytes = MIN(rest.nbytes, SLICE_NBYTES);
+            sercat_write(output, rest.bytes, nbytes);
+            input_pass(rest.bytes, nbytes);
+            rest = text_skip(rest, nbytes);
+        }
+    }
+    return true;
+}
+
+/* Without a tree, writes the bytes that the saving has. */
 static bool write_tree(const struct archive *archive, const sercat_node *tree,
                        const struct target *target, const char **numbered_name)
 {
@@ -203,8 +235,9 @@ static bool write_tree(const struct archive *archive, const sercat_node *tree,
 
     if (!destination)
         return false;
-    if (operations->write(context, tree, destination_output(destination)) &&
-        files_copy(archive, operations, destination_output(destination)))
+    sercat_output *output = destination_output(destination);
+    if ((tree ? operations->write(context, tree, output) : write_bytes(target->saving, output)) &&
+        files_copy(archive, operations, output))
         return destination_commit(destination, numbered_name);
     destination_abandon(destination);
     if (!context_first_error(context))
@@ -215,11 +248,13 @@ static bool write_tree(const struct archive *archive, const sercat_node *tree,
 
 bool archive_save(struct archive *archive, const struct saving *saving, const char **numbered_name)
 {
-    struct target target;
+    struct target target = {.saving = saving};
 
     if (!choose_target(archive, saving, &target) ||
         !check_target(archive->context, saving, &target))
         return false;
+    if (saving->bytes)
+        return write_tree(archive, NULL, &target, numbered_name);
     /* Colour is for what is printed, never for a file. */
     archive->context->settings.colour &= strcmp(target.pattern, "-") == 0;
     const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations);

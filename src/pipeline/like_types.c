@@ -1,0 +1,135 @@
+/* Giving a value the types of another. */
+#include "pipeline/like.h"
+
+#include "container/container.h"
+#include "tree/convert.h"
+#include "tree/members.h"
+
+#define ROLE_FLAGS (NODE_GROUP | NODE_DATASET)
+
+bool like_check_tensor(sercat_context *context, sercat_node *tensor, const struct path *path)
+{
+    size_t nproblems = context->nproblems;
+    unsigned flags = node_flags(tensor) & (ROLE_FLAGS | NODE_FULL_TRIANGLE);
+
+    node_clear(tensor, NODE_TENSOR | ROLE_FLAGS);
+    const struct schema *schema = registry_schema_for_tree(context, tensor, SERCAT_MODEL_TENSOR);
+    const sercat_node *checked =
+        schema && schema->operations->check
+            ? schema->operations->check(context, node_keep(context, tensor))
+            : tensor;
+    path_prefix_problems(context, nproblems, path);
+    if (!checked)
+        return false;
+    if (!node_has(checked, NODE_TENSOR))
+        return path_report(context, SERCAT_INVALID, NULL, path,
+                           "a tensor is a record with binsparse and arrays");
+    node_replace(tensor, *checked);
+    node_mark(tensor, flags);
+    return true;
+}
+
+/* The array has the model's type and rank. An axis inside an empty list keeps its length. */
+static bool conform_array(sercat_context *context, sercat_node *value, const sercat_node *model,
+                          const struct path *path)
+{
+    const sercat_array *header = array_header(model);
+    uint64_t shape[SERCAT_MAX_RANK] = {0};
+    size_t nmeasured = 0;
+    sercat_node array;
+    size_t nbytes;
+
+    for (size_t axis = 0; axis < header->rank; axis++)
+        shape[axis] = header->shape[axis];
+    pack_measure(value, header->rank, shape, &nmeasured);
+    const sercat_storage storage = {header->element, header->rank, shape,
+                                    .path = path ? path_string(context, path) : NULL};
+    const void *items = sercat_get_items(context, value, &storage, &nbytes);
+    if (!items ||
+        !array_make(context, header->element, items, header->rank, shape, SERCAT_ROW_MAJOR, &array))
+        return false;
+    node_replace(value, array);
+    return true;
+}
+
+static bool conform_members(sercat_context *context, sercat_node *record, const sercat_node *model,
+                            const struct path *path)
+{
+    struct pointer_table models = {0};
+    bool ok = members_unpack(context, record);
+
+    for (struct cursor cursor = cursor_start(model); cursor_next(&cursor);)
+        *pointer_table_slot(&models, cursor.label) = node_keep(context, cursor.item);
+    for (struct cursor cursor = cursor_start(record); ok && cursor_next(&cursor);) {
+        const sercat_node *member = *pointer_table_slot(&models, cursor.label);
+        struct path step = path_item(path, &cursor);
+        ok = !member || like_conform(context, node_part(record, cursor.index), member, &step);
+    }
+    pointer_table_free(&models);
+    return ok;
+}
+
+/* The model's last item stands for those that it lacks. */
+static bool conform_items(sercat_context *context, sercat_node *list, const sercat_node *model,
+                          const struct path *path)
+{
+    struct cursor models = cursor_start(model);
+    bool ok = members_unpack(context, list);
+
+    for (uint32_t i = 0; ok && i < node_length(list); i++) {
+        struct path step = path_index(path, i);
+        if (i < node_count(model))
+            cursor_next(&models);
+        ok = like_conform(context, node_part(list, i), models.item, &step);
+    }
+    return ok;
+}
+
+static bool conform_content(sercat_context *context, sercat_node *value, const sercat_node *model,
+                            const struct path *path)
+{
+    bool is_typed = node_type(model) != SERCAT_TYPE_NONE;
+
+    if (node_has(model, NODE_TENSOR))
+        return node_has(value, NODE_TENSOR) || like_check_tensor(context, value, path);
+    /* Typed XML names the type of every item, so each needs a node. */
+    if (array_header(model) && is_typed && node_packed(model)->item_type_name == NAME_NONE)
+        return conform_array(context, value, model, path);
+    if (node_kind(model) == SERCAT_BYTES)
+        return convert_bytes(context, value, path);
+    if (!node_is_container(model))
+        return !element_is_scalar(node_type(model)) ||
+               convert_scalar(context, value, node_type(model), path);
+    if (node_kind(model) != node_kind(value) || node_count(model) == 0 ||
+        (array_header(model) && !is_typed))
+        return true;
+    return node_kind(model) == SERCAT_RECORD ? conform_members(context, value, model, path)
+                                             : conform_items(context, value, model, path);
+}
+
+bool like_conform(sercat_context *context, sercat_node *value, const sercat_node *model,
+                  const struct path *path)
+{
+    if (!conform_content(context, value, model, path))
+        return false;
+    bool is_alike =
+        node_is_container(model) ? node_kind(value) == node_kind(model) : !node_is_container(value);
+    node_clear(value, ROLE_FLAGS);
+    node_mark(value, is_alike ? node_flags(model) & (ROLE_FLAGS | NODE_INDENTED) : 0);
+    if (node_origin(model))
+        node_set_origin(value, is_alike ? node_origin(model) : 0);
+    else
+        node_set_type_name(value, is_alike ? node_type_name(model) : NAME_NONE);
+    return true;
+}
+
+const sercat_node *like_view(sercat_context *context, const struct archive *sample)
+{
+    struct archive copy = *sample;
+    explain_hook *explain = context->explain;
+
+    copy.context = context;
+    const sercat_node *view = archive_view(&copy);
+    context->explain = explain;
+    return view;
+}

@@ -1,0 +1,155 @@
+#!/usr/bin/env bats
+# sercat set: some values change, and nothing else.
+
+load helpers
+
+CEREAL=$FIXTURES/cereal
+
+# sets IN PATH=JSON...: into out with the same extension. $output is its view, on one line.
+sets() {
+    succeeds sercat set "$1" "out.${1##*.}" "${@:2}" || return
+    output=$(sercat cat -c "out.${1##*.}")
+}
+
+@test "a binary keeps its types and all other bytes, in either byte order" {
+    declare_types '["id", "int16"], ["name", "string"], ["v", "vector[pair[float32,bool]]"]'
+    for order in '<B 1' '>B 0'; do
+        read -r code mark <<<"$order"
+        pack "${code}hQ3sQf?f?" "$mark" 7 3 'b"ann"' 2 1.5 True 2.5 False >save
+        pack "${code}hQ4sQf?f?" "$mark" -300 4 'b"a=bc"' 2 0.1 True 0.1 True >expected
+        succeeds sercat set save save .id=1 .id=-300 '.name="a=bc"' '.v[].first=0.1' \
+            '.v[-1].second=true' --types types.json
+        cmp save expected
+        succeeds sercat set save save '.v=[{"first": 2, "second": false}]' --types types.json
+        pack "${code}hQ4sQf?" "$mark" -300 4 'b"a=bc"' 1 2 False | cmp - save
+    done
+}
+
+@test "patching bytes gives what lowering the view gives" {
+    for name in checkpoint classes containers pointers polymorphic scalars wrappers; do
+        types=(--types "$CEREAL/$name.layout.json")
+        sercat cat "$CEREAL/$name.bin" "${types[@]}" |
+            jq -r '[paths(type == "number" and . > 1 and . < 99) | select(.[-1] != "index")] |
+                (.[0], .[length / 2 | floor], .[-1]) // empty | "." + (map([.] | tojson) | add) + "=1"' >edits
+        mapfile -t edits <edits
+        succeeds sercat set "$CEREAL/$name.bin" patched.bin "${edits[@]}" "${types[@]}"
+        succeeds sercat set "$CEREAL/$name.pbin" lowered.bin "${edits[@]}" "${types[@]}"
+        cmp patched.bin lowered.bin
+        run ! cmp -s patched.bin "$CEREAL/$name.bin"
+    done
+}
+
+@test "a value that decides the layout must agree with the rest" {
+    declare_types '["n", "int32"], ["x", "repeat[int8,n]"], ["o", "optional[int8]"]'
+    pack '<i2b?' 2 5 6 True >a.bin
+    refuses "(at .x)" sercat set a.bin out.bin .n=3 --types types.json
+    refuses data sercat set a.bin out.bin .o.nullopt=false --types types.json
+    succeeds sercat set a.bin out.bin .n=3 '.x=[1,2,3]' .o.nullopt=false .o.data=9 --types types.json
+    pack '<i3b?b' 3 1 2 3 False 9 | cmp - out.bin
+}
+
+@test "a bad path or value is named, and no output appears" {
+    simple=("$CEREAL/simple.bin" out.bin --types "$CEREAL/simple.layout.json")
+    refuses "(at .id)" sercat set "${simple[@]}" .id=0.5
+    refuses "out of range" sercat set "${simple[@]}" .id=5000000000
+    refuses absent sercat set "${simple[@]}" .absent=1
+    refuses "no item 3" sercat set "${simple[@]}" '.counts[3]=1'
+    refuses "needs its quotes" sercat set "${simple[@]}" .label=ann
+    refuses "PATH=JSON" sercat set "${simple[@]}" .label
+    refuses "is not a path" sercat set "${simple[@]}" '.a[=1'
+    refuses "2 items" sercat set "${simple[@]}" '.counts[1:]=[1]'
+    [[ ! -e out.bin ]]
+}
+
+@test "a model of the catalogue is set through its views" {
+    sercat cat "$FIXTURES/demo/classifier.bin" | jq -c '.lambda = 0.25 | .parameters[0][1] = 7' >expected.json
+    succeeds sercat set "$FIXTURES/demo/classifier.bin" out.bin .lambda=0.25 '.parameters[0][1]=7'
+    sercat cat out.bin >actual.json
+    assert_same_json actual.json expected.json
+}
+
+@test "cereal's text keeps its bookkeeping without a declaration" {
+    echo '{"a": {"ptr_wrapper": {"id": 2147483649, "data": {"cereal_class_version": 3, "value0": 1.5,
+        "value1": "x"}}}, "b": {"ptr_wrapper": {"id": 1}}, "e": 1, "e": 2}' >a.json
+    succeeds sercat set a.json - '.a=[2, "x"]' '.a[1]="y"' '.e[1]=5' '.new.deep=[]'
+    assert_equal "$(tr -d ' \n' <<<"$output")" \
+        '{"a":{"ptr_wrapper":{"id":2147483649,"data":{"cereal_class_version":3,"value0":2.0,"value1":"y"}}},"b":{"ptr_wrapper":{"id":1}},"e":1,"e":5,"new":{"deep":[]}}'
+    refuses "expected a string" sercat set a.json - '.a[1]=7'
+    refuses --types sercat set a.json - .b=null
+}
+
+@test "typed XML keeps its types, and new items get them" {
+    succeeds sercat set "$CEREAL/simple.typed.xml" out.xml '.counts=[1,2,3,4]' '.label="1.10"'
+    succeeds sercat convert out.xml out.bin
+    assert_equal "$(sercat cat -c out.bin --types "$CEREAL/simple.layout.json" | jq -c '[.label, .counts]')" \
+        '["1.10",[1,2,3,4]]'
+    refuses "(at .id)" sercat set "$CEREAL/simple.typed.xml" out.xml .id=0.5
+}
+
+@test "a Shogun archive is set through its view" {
+    sets "$FIXTURES/demo/model.json" .Model.bias=2 '.Model.weights=[1,2]'
+    assert_equal "$(jq -c '.Model | [.bias, .weights]' <<<"$output")" '[2,[1,2]]'
+    succeeds sercat convert out.json out.bin
+}
+
+@test "arrays keep their types, and the other arrays their bytes" {
+    python sys <<'PYTHON'
+np.savez("a.npz", w=np.asfortranarray(np.arange(60, dtype="f2").reshape(20, 3)), n=np.arange(3, dtype="u1"),
+         r=np.array([(1, 2j), (3, 4j)], [("i", "i2"), ("c", "c8")]), s=np.array(["ab", "cd"]))
+PYTHON
+    sets a.npz '.w[][1]=-1' '.w[0]=[7,8,9]' '.r[1].c[0]=5' '.s[0]="x"' '.extra=[0.5]'
+    python sys <<'PYTHON'
+old, new = dict(np.load("a.npz")), np.load("out.npz")
+old["w"][:, 1], old["w"][0], old["r"]["c"][1], old["s"][0], old["extra"] = -1, [7, 8, 9], 5 + 4j, "x", np.array([0.5])
+assert list(old) == list(new) and all(old[k].dtype == new[k].dtype and (old[k] == new[k]).all() for k in old)
+PYTHON
+    refuses "(at .n[1])" sercat set a.npz out.npz '.n[1]=256'
+    refuses "(at .w[0])" sercat set a.npz out.npz '.w[0]=[1]'
+}
+
+@test "every container is set in place, and its attributes stay" {
+    needs_plugin hdf5 zarr
+    python h5py <<'PYTHON'
+with h5py.File("a.h5", "w") as file:
+    file.create_dataset("g/w", data=np.ones((4, 2), "f4"), chunks=(2, 2)).attrs["unit"] = np.int8(3)
+PYTHON
+    sercat convert a.h5 a.zarr
+    for file in a.h5 a.zarr; do
+        succeeds sercat set "$file" "$file" '.g.w[3][1]=0.5' '.g."w@unit"=4' '.g.note="hi"'
+    done
+    python 'h5py, zarr' <<'PYTHON'
+for file in h5py.File("a.h5"), zarr.open("a.zarr"):
+    w = file["g/w"]
+    assert (w.dtype, w.chunks, w[3, 1], w[:].sum(), w.attrs["unit"], file["g"].attrs["note"]) == ("f4", (2, 2), 0.5, 7.5, 4, "hi")
+assert h5py.File("a.h5")["g/w"].attrs["unit"].dtype == "i1"
+PYTHON
+}
+
+@test "snapshots are read and written by their patterns, and metadata may be new" {
+    echo '{"w": [1, 2]}' >a.json
+    sercat convert a.json m1.safetensors
+    succeeds sercat set 'm{}.safetensors' 'm{}.safetensors' '.__metadata__.by="ann"'
+    assert_output m2.safetensors
+    assert_equal "$(sercat cat m2.safetensors | jq -cS .)" '{"__metadata__":{"by":"ann"},"w":[1,2]}'
+}
+
+@test "a tensor is checked again" {
+    printf '%s\n' '%%MatrixMarket matrix coordinate real general' '2 2 2' '1 1 5' '2 2 6' >a.mtx
+    succeeds sercat set a.mtx out.mtx '.arrays.values[1]=0.5'
+    assert_equal "$(tail -1 out.mtx)" "2 2 0.5"
+    refuses indices_1 sercat set a.mtx out.mtx '.arrays.indices_1[1]=2'
+}
+
+@test "a large array and a long list are not held" {
+    python struct <<'PYTHON'
+np.save("a.npy", np.zeros((2000, 1000), "f4"))
+item = struct.pack("<Q2sQ2d", 2, b"ab", 2, 1, 2)
+open("a.bin", "wb").write(struct.pack("<Q", 200000) + item * 200000)
+PYTHON
+    succeeds sercat set a.npy out.npy '.[1999][3]=2' --max-size 6M
+    assert_equal "$(sercat cat out.npy --path '.[1999][3]')" 2.0
+    declare_types '["all", "vector[pair[string,vector[float64]]]"]'
+    succeeds sercat set a.bin out.bin '.all[150000].second[1]=4' --types types.json --max-size 2M
+    assert_equal "$(cmp -l a.bin out.bin | wc -l)" 1
+    assert_equal "$(sercat cat -c out.bin --types types.json --path '.all[150000].second')" '[1.0,4.0]'
+}
