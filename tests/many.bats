@@ -75,9 +75,6 @@ with open("two.npy", "wb") as file:
     }
     called "MATLAB 5" 'MATLAB 5.0 MAT-file, Platform: posix\0\0'
     called "classic NetCDF" 'CDF\01\0\0\0\0'
-    called bzip2 'BZh91AY&SY\01\02'
-    called xz '\03757zXZ\0\0'
-    called zstd '\x28\xb5\x2f\xfd\04'
     called "Git LFS" 'version https://git-lfs.github.com/spec/v1\noid sha256:87428f\nsize 4\n'
     called Harwell-Boeing 'Title   0\n  4  1  1  2\nRUA   3  3  4  0\n(40I2) (40I2) (3E25.16)\n'
     called Harwell-Boeing '1138 BUS\r\n  4  1  1  2\r\nrsa   3  3  4  0\r\n(40I2) (40I2)\r\n'

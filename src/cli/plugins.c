@@ -5,13 +5,16 @@
 
 static const char *interface_name(const struct offer *offer)
 {
+    if (offer->filter)
+        return "filter";
     return offer->encoding.operations ? "encoding" : "schema";
 }
 
 static struct text offer_description(const struct offer *offer)
 {
-    const char *description = offer->encoding.operations ? offer->encoding.operations->description
-                                                         : offer->schema.operations->description;
+    const char *description = offer->filter                ? offer->filter->description
+                              : offer->encoding.operations ? offer->encoding.operations->description
+                                                           : offer->schema.operations->description;
 
     return text_of(description ? description : "");
 }

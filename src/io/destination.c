@@ -29,9 +29,10 @@ struct destination {
     bool target_exists;
     const char *root; /* of a directory: where its files go meanwhile */
 
-    /* Bytes go through gzip_output and gzip, if there are those, then through output to stream. */
-    sercat_output gzip_output;
-    struct gzip_writer *gzip;
+    /* Bytes go through uncompressed and compressor, if there is one, then output, then stream. */
+    sercat_output uncompressed;
+    const sercat_filter *filter;
+    void *compressor;
     sercat_output output;
     struct file_sink stream;
 };
@@ -158,17 +159,23 @@ static bool open_target(struct destination *destination)
     char *name = context_printf(context, "%s", destination->request.pattern);
 
     destination->name = strcmp(name, "-") == 0 ? "standard output" : name;
-    if (destination->request.is_directory) {
+    if (destination->request.is_directory)
         without_final_slashes(name);
-        if (destination->request.gzip)
-            return refuse(destination, "this format is a directory, which gzip cannot compress");
-    }
     if (!snapshot_parse_output(context, name, destination->request.default_extension,
                                &destination->pattern))
         return false;
     if (!destination->pattern.has_field)
         return open_fixed_name(destination);
     return check(destination, "create", create_staging(destination, destination->pattern.head));
+}
+
+static int compress_bytes(void *sink, const char *bytes, size_t nbytes)
+{
+    struct destination *destination = sink;
+
+    if (!destination->filter->compress(destination->compressor, bytes, nbytes))
+        memory_exhausted();
+    return destination->output.error_number;
 }
 
 static void connect_outputs(struct destination *destination)
@@ -180,11 +187,14 @@ static void connect_outputs(struct destination *destination)
     destination->output.threads = settings->threads;
     if (destination->request.is_directory)
         destination->output.directory = destination;
-    if (destination->request.gzip) {
-        destination->gzip = gzip_writer_new(&destination->output, settings->compress);
-        output_init(&destination->gzip_output, gzip_writer_drain, destination->gzip);
-        destination->gzip_output.threads = settings->threads;
-    }
+    if (!destination->filter)
+        return;
+    destination->compressor = destination->filter->new_compressor(
+        destination->filter->format, settings->compress, &destination->output);
+    if (!destination->compressor)
+        memory_exhausted();
+    output_init(&destination->uncompressed, compress_bytes, destination);
+    destination->uncompressed.threads = settings->threads;
 }
 
 struct destination *destination_open(sercat_context *context,
@@ -195,7 +205,8 @@ struct destination *destination_open(sercat_context *context,
     destination->context = context;
     destination->request = *request;
     destination->stream.descriptor = -1;
-    if (!open_target(destination)) {
+    destination->filter = request->filter ? filter_operations(context, request->filter) : NULL;
+    if ((request->filter && !destination->filter) || !open_target(destination)) {
         destination_abandon(destination);
         return NULL;
     }
@@ -205,7 +216,7 @@ struct destination *destination_open(sercat_context *context,
 
 sercat_output *destination_output(struct destination *destination)
 {
-    return destination->gzip ? &destination->gzip_output : &destination->output;
+    return destination->compressor ? &destination->uncompressed : &destination->output;
 }
 
 /* A failed close is a failed write. */
@@ -255,9 +266,9 @@ bool sercat_write_file(sercat_output *directory, const char *name, const void *b
 
 static int finish_writing(struct destination *destination)
 {
-    if (destination->gzip) {
-        output_flush(&destination->gzip_output);
-        gzip_writer_finish(destination->gzip);
+    if (destination->compressor) {
+        output_flush(&destination->uncompressed);
+        compress_bytes(destination, "", 0);
     }
     output_flush(&destination->output);
 
@@ -350,8 +361,9 @@ void destination_abandon(struct destination *destination)
 {
     if (!destination)
         return;
-    output_free(&destination->gzip_output);
-    gzip_writer_free(destination->gzip);
+    output_free(&destination->uncompressed);
+    if (destination->compressor)
+        destination->filter->free_compressor(destination->compressor);
     output_free(&destination->output);
     close_stream(&destination->stream, 0);
     staging_discard(&destination->staging);

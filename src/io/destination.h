@@ -5,6 +5,7 @@
 #ifndef SERCAT_IO_DESTINATION_H
 #define SERCAT_IO_DESTINATION_H
 
+#include "io/filter.h"
 #include "io/output.h"
 
 struct destination;
@@ -13,7 +14,7 @@ struct destination_request {
     const char *pattern;           /* a snapshot path (snapshot.h), or "-" for standard output */
     const char *default_extension; /* of that path */
     bool is_directory;
-    bool gzip;
+    const struct filter *filter; /* that compresses a file, or NULL */
     /* Whether an existing directory may be replaced. NULL: never. */
     int (*bid)(const sercat_input *existing);
     /* As in sercat_encoding: which of its entries are replaced. NULL: all. */

@@ -115,9 +115,7 @@ static const sercat_input *load_expanded(sercat_context *context, int descriptor
     if (!input)
         return NULL;
     input->name = own_name;
-    input->was_compressed = gzip_recognise(input->content);
-    return !input->was_compressed || gzip_expand(context, input) ? input_index(context, input)
-                                                                 : NULL;
+    return input_expand(context, input_index(context, input));
 }
 
 static void close_directory(void *resource)

@@ -1,4 +1,5 @@
-/* The bytes of a file, a pipe or a gzip stream, or a directory. The context owns every input. */
+/* The bytes of a file, a pipe or a compressed stream, or a directory. The context owns every input.
+ */
 #ifndef SERCAT_IO_INPUT_H
 #define SERCAT_IO_INPUT_H
 
@@ -7,8 +8,8 @@
 struct sercat_input {
     struct text content; /* bytes is NULL only for a directory */
     bool is_mapped;
-    bool was_compressed;
-    uint64_t file_nbytes; /* before decompression */
+    const char *compression; /* the name of the filter that was undone, or NULL */
+    uint64_t file_nbytes;    /* before decompression */
 
     const char *name; /* as it was opened, or its path inside a directory; "" for memory */
 
@@ -27,13 +28,19 @@ struct sercat_input {
 
 /*
  * Opens path, or standard input for "-". A regular file is mapped and watched for changes; a pipe
- * is read to its end, and gzip is undone once, up to --max-size.
+ * is read to its end, and compression is undone as by input_expand().
  */
 const sercat_input *input_open(sercat_context *context, const char *path);
 
 /* An input over some of the bytes of another, which must have them. */
 const sercat_input *input_part(sercat_context *context, const sercat_input *whole, size_t offset,
                                size_t nbytes);
+
+/*
+ * What a compressed file expands to, up to --max-size; or the input itself if it is no such file.
+ * Compression is undone once. A missing end, and bytes after the last stream, are errors.
+ */
+const sercat_input *input_expand(sercat_context *context, const sercat_input *input);
 
 /* Lets the system drop the pages of a part that has been read. They come back if touched. */
 void input_release(const sercat_input *input, const char *start, const char *end);

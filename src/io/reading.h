@@ -89,14 +89,4 @@ bool spool_finish(sercat_context *context, struct spool *spool, sercat_input *in
 
 void spool_free(struct spool *spool);
 
-/* ---- Expanding gzip ---- */
-
-bool gzip_recognise(struct text bytes);
-
-/*
- * Replaces an input's content by what it expands to, joining all members. A missing end and bytes
- * after the last member are errors.
- */
-bool gzip_expand(sercat_context *context, sercat_input *input);
-
 #endif

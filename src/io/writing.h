@@ -23,20 +23,14 @@ int stream_drain(void *sink, const char *bytes, size_t nbytes);
 
 /* ---- Compressing ---- */
 
+/* Blocks of this size are compressed independently, by several threads. */
+#define DEFLATE_BLOCK_NBYTES ((size_t)256 << 10)
+/* Deflate, with a window of 32 KB. */
+#define ZLIB_HEADER "\x78\x9c"
+
 /* Adds to a deflate stream that has no header of its own. level is 0 to 9, or -1. */
 void deflate_write(sercat_output *output, struct text bytes, int level);
 void deflate_finish(sercat_output *output);
-
-struct gzip_writer;
-
-/* level is 0 to 9, or -1. The bytes written do not depend on the number of compressed->threads. */
-struct gzip_writer *gzip_writer_new(sercat_output *compressed, int level);
-/* A drain for an output whose sink is a gzip_writer. */
-int gzip_writer_drain(void *sink, const char *bytes, size_t nbytes);
-/* Ends the stream. The compressed output is not flushed. */
-void gzip_writer_finish(struct gzip_writer *writer);
-/* NULL is harmless. */
-void gzip_writer_free(struct gzip_writer *writer);
 
 /*
  * A file or a directory that is prepared out of sight, in the directory where it will appear, and

@@ -34,7 +34,7 @@ static const sercat_encoding *encoding_by_extension(sercat_context *context,
 {
     struct text name = text_of(input->name);
 
-    if (input->was_compressed) {
+    if (input->compression) {
         struct text stem = {name.bytes, name.nbytes - snapshot_extension(name).nbytes};
         name = snapshot_extension(stem).nbytes > 0 ? stem : name;
     }

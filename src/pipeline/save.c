@@ -13,13 +13,12 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#define GZIP_EXTENSION ".gz"
 #define SLICE_NBYTES ((size_t)2 << 20)
 
 struct target {
     const struct encoding *encoding;
     const char *pattern;
-    bool gzip;
+    const struct filter *filter; /* or NULL */
     const struct saving *saving;
 };
 
@@ -29,17 +28,17 @@ static bool is_same_extension(struct text left, struct text right)
            (left.nbytes == 0 || strncasecmp(left.bytes, right.bytes, left.nbytes) == 0);
 }
 
-/* The extension that tells the format, which is the one before a ".gz". */
-static struct text format_extension(const char *name, bool *gzip)
+/* The extension that tells the format, which is the one before a filter's, such as ".gz". */
+static struct text format_extension(const char *name, const struct filter **filter)
 {
     struct text stem = text_of(name);
 
     while (stem.nbytes > 1 && stem.bytes[stem.nbytes - 1] == '/')
         stem.nbytes--;
     struct text extension = snapshot_extension(stem);
-    *gzip = is_same_extension(extension, text_of(GZIP_EXTENSION));
+    *filter = filter_for_extension(extension);
     stem.nbytes -= extension.nbytes;
-    return *gzip ? snapshot_extension(stem) : extension;
+    return *filter ? snapshot_extension(stem) : extension;
 }
 
 static const struct encoding *encoding_for_extension(const struct archive *archive,
@@ -48,12 +47,12 @@ static const struct encoding *encoding_for_extension(const struct archive *archi
     sercat_context *context = archive->context;
     const struct encoding *encoding =
         extension.nbytes > 0 ? registry_encoding_for_extension(context, extension) : NULL;
-    bool input_is_gzip;
+    const struct filter *input_filter;
 
     if (encoding || context_first_error(context))
         return encoding;
     if (extension.nbytes > 0 &&
-        is_same_extension(extension, format_extension(context->file, &input_is_gzip)))
+        is_same_extension(extension, format_extension(context->file, &input_filter)))
         return archive->encoding;
     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                   "the name %s does not say which format to write; give one with --to", operand);
@@ -84,28 +83,28 @@ static void warn_if_directory(sercat_context *context, const char *operand, cons
 
 bool archive_keeps_format(const struct archive *archive, const struct saving *saving)
 {
-    bool is_gzip;
-    struct text extension = format_extension(saving->operand, &is_gzip);
+    const struct filter *filter;
+    struct text extension = format_extension(saving->operand, &filter);
 
     if (saving->to)
         return strcmp(saving->to, archive->encoding->name) == 0;
     return saving->prefers_own_format &&
            (extension.nbytes == 0 ||
-            is_same_extension(extension, format_extension(archive->context->file, &is_gzip)));
+            is_same_extension(extension, format_extension(archive->context->file, &filter)));
 }
 
 static bool choose_target(const struct archive *archive, const struct saving *saving,
                           struct target *target)
 {
     sercat_context *context = archive->context;
-    struct text extension = format_extension(saving->operand, &target->gzip);
+    struct text extension = format_extension(saving->operand, &target->filter);
 
     target->pattern = saving->operand;
     if (archive_keeps_format(archive, saving)) {
         target->encoding = archive->encoding;
     } else if (saving->to) {
         target->encoding = decode_encoding_named(context, saving->to, "--to");
-    } else if (extension.nbytes > 0 || target->gzip) {
+    } else if (extension.nbytes > 0 || target->filter) {
         target->encoding =
             as_owner_writes(archive, encoding_for_extension(archive, saving->operand, extension));
     } else if (destination_is_stream(saving->operand)) {
@@ -131,17 +130,19 @@ static bool check_target(sercat_context *context, const struct saving *saving,
 
     if (!operations->write)
         complaint = "can only be read; write another format, such as safetensors or json";
-    else if (operations->flags & SERCAT_DIRECTORY && (is_standard_output || target->gzip))
-        complaint = "is a directory, so it cannot go through a pipe or gzip";
+    else if (operations->flags & SERCAT_DIRECTORY && (is_standard_output || target->filter))
+        complaint = "is a directory, so it cannot go through a pipe, or be compressed as a whole";
     else if (!(operations->flags & SERCAT_TEXT) && is_standard_output && saving->to_terminal)
         complaint = "is not text, so it is not written to a terminal; redirect it, or name a file";
     if (complaint)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "%s %s",
                              target->encoding->name, complaint);
-    if (context->settings.compress >= 0 && !target->gzip && !is_container)
-        sercat_report(context, SERCAT_WARNING, NULL, NULL,
-                      "--compress has no effect on %s unless the output's name ends in .gz",
-                      target->encoding->name);
+    if (context->settings.compress >= 0 && !target->filter && !is_container)
+        sercat_report(
+            context, SERCAT_WARNING, NULL, NULL,
+            "--compress has no effect on %s unless the output's name ends in .gz, .zst or "
+            "the like",
+            target->encoding->name);
     return true;
 }
 
@@ -187,8 +188,8 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving, target);
     if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
-        (!owner || owner == target) && !archive_is_container(archive) &&
-        !input_is_folder(archive->input))
+        archive->encoding->operations->model != SERCAT_MODEL_VIEW && (!owner || owner == target) &&
+        !archive_is_container(archive) && !input_is_folder(archive->input))
         return archive->stored;
     const sercat_node *view = archive_view(archive);
     if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))
@@ -227,7 +228,7 @@ static bool write_tree(const struct archive *archive, const sercat_node *tree,
         .pattern = target->pattern,
         .default_extension = archive_default_extension,
         .is_directory = operations->flags & SERCAT_DIRECTORY,
-        .gzip = target->gzip,
+        .filter = target->filter,
         .bid = operations->bid,
         .owns = operations->owns,
     };

@@ -1,5 +1,7 @@
 #include "plugins/codecs.h"
 
+#include "plugins/streams.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -132,60 +134,44 @@ static size_t decode_lzo(const struct job *job)
 }
 #endif
 
-#ifdef HAVE_LIBBZ2
-#include <bzlib.h>
+#if defined HAVE_LIBBZ2 || defined HAVE_LIBLZMA
+/* A stream states the size of its dictionary. The highest preset of xz needs a quarter of this. */
+#define MAX_WINDOW_NBYTES (256 << 20)
 
-static size_t decode_bz2(const struct job *job)
+static enum stream_format stream_format_of(const struct job *job)
 {
-    unsigned nbytes = (unsigned)job->capacity;
-    int status = BZ2_bzBuffToBuffDecompress(job->out, &nbytes, (char *)job->in,
-                                            (unsigned)job->in_nbytes, 0, 0);
-
-    if (status == BZ_OK)
-        return nbytes;
-    return status == BZ_OUTBUFF_FULL ? CODEC_NO_ROOM : CODEC_FAILED;
+    return job->codec == CODEC_BZ2 ? STREAM_BZIP2 : STREAM_XZ;
 }
 
-static size_t encode_bz2(const struct job *job)
+/* Runs a new stream, which may be NULL, to its end, and frees it. */
+static size_t run_stream(const struct job *job, struct stream *stream)
 {
-    unsigned nbytes = (unsigned)job->capacity;
-    int status = BZ2_bzBuffToBuffCompress(job->out, &nbytes, (char *)job->in,
-                                          (unsigned)job->in_nbytes, job->settings->level, 0, 0);
+    sercat_flow flow = {job->in, job->in_nbytes, job->out, job->capacity, NULL};
+    enum sercat_step step = stream ? SERCAT_STEP_MORE : SERCAT_STEP_NO_MEMORY;
+    bool has_moved = true;
 
-    return status == BZ_OK ? nbytes : CODEC_FAILED;
-}
-#endif
-
-#ifdef HAVE_LIBLZMA
-#include <lzma.h>
-
-/* A stream states the size of its dictionary. The highest preset needs a quarter of this. */
-#define MAX_LZMA_NBYTES (256 << 20)
-
-static size_t decode_xz(const struct job *job)
-{
-    lzma_stream stream = {.next_in = job->in,
-                          .avail_in = job->in_nbytes,
-                          .next_out = job->out,
-                          .avail_out = job->capacity};
-    lzma_ret status = lzma_auto_decoder(&stream, MAX_LZMA_NBYTES, 0);
-
-    while (status == LZMA_OK)
-        status = lzma_code(&stream, LZMA_FINISH);
-    lzma_end(&stream);
-    if (status == LZMA_STREAM_END)
-        return job->capacity - stream.avail_out;
-    return status == LZMA_BUF_ERROR && stream.avail_out == 0 ? CODEC_NO_ROOM : CODEC_FAILED;
+    while (step == SERCAT_STEP_MORE && has_moved) {
+        const sercat_flow before = flow;
+        step = stream_step(stream, &flow);
+        has_moved = flow.in != before.in || flow.out != before.out;
+    }
+    stream_free(stream);
+    if (step == SERCAT_STEP_END)
+        return job->capacity - flow.out_nbytes;
+    return step == SERCAT_STEP_MORE && flow.out_nbytes == 0 ? CODEC_NO_ROOM : CODEC_FAILED;
 }
 
-static size_t encode_xz(const struct job *job)
+static size_t decode_stream(const struct job *job)
 {
-    size_t nbytes = 0;
-    lzma_ret status =
-        lzma_easy_buffer_encode((uint32_t)job->settings->level, LZMA_CHECK_CRC64, NULL, job->in,
-                                job->in_nbytes, job->out, &nbytes, job->capacity);
+    return run_stream(job, stream_new_expander(stream_format_of(job), MAX_WINDOW_NBYTES));
+}
 
-    return status == LZMA_OK ? nbytes : CODEC_FAILED;
+static size_t encode_stream(const struct job *job)
+{
+    size_t nbytes =
+        run_stream(job, stream_new_compressor(stream_format_of(job), job->settings->level));
+
+    return nbytes == CODEC_NO_ROOM ? CODEC_FAILED : nbytes;
 }
 #endif
 
@@ -238,10 +224,10 @@ static const struct codec_library libraries[] = {
     [CODEC_LZO] = {decode_lzo, NULL, UINT_MAX},
 #endif
 #ifdef HAVE_LIBBZ2
-    [CODEC_BZ2] = {decode_bz2, encode_bz2, UINT_MAX},
+    [CODEC_BZ2] = {decode_stream, encode_stream, SIZE_MAX},
 #endif
 #ifdef HAVE_LIBLZMA
-    [CODEC_XZ] = {decode_xz, encode_xz, SIZE_MAX},
+    [CODEC_XZ] = {decode_stream, encode_stream, SIZE_MAX},
 #endif
 #ifdef HAVE_BLOSC
     [CODEC_BLOSC] = {decode_blosc, encode_blosc, INT_MAX},

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define FILTERS_PLUGIN "compress"
 #define HDF5_SIGNATURE "\211HDF\r\n\032\n"
 #define HDF5_MIN_USER_BLOCK 512
 
@@ -97,7 +98,7 @@ static bool is_shipped(struct text name)
         if (text_equals(name, plugin->file))
             return true;
     }
-    return false;
+    return text_equals(name, FILTERS_PLUGIN);
 }
 
 static bool load_except(sercat_context *context, bool (*skip)(struct text name))
@@ -132,6 +133,16 @@ bool installed_load_for_input(sercat_context *context, const sercat_input *input
             return load_shipped(context, plugin);
     }
     return bid >= SERCAT_BID_LIKELY || load_except(context, is_shipped);
+}
+
+static bool has_no_filters(struct text name)
+{
+    return !text_equals(name, FILTERS_PLUGIN);
+}
+
+bool installed_load_filters(sercat_context *context)
+{
+    return load_except(context, has_no_filters);
 }
 
 bool installed_load_all(sercat_context *context)

@@ -56,6 +56,11 @@ static bool make_operations(struct offer *offer)
 
     if (!operations)
         return false;
+    if (export->interface == SERCAT_FILTER) {
+        const sercat_filter *filter = offer->filter = operations;
+        return filter->new_expander && filter->expand && filter->free_expander &&
+               filter->new_compressor && filter->compress && filter->free_compressor;
+    }
     if (export->interface == SERCAT_SCHEMA) {
         const sercat_schema *schema = operations;
         offer->schema = (struct schema){export->name, schema};

@@ -3,6 +3,7 @@
 #define SERCAT_REGISTRY_REGISTRY_H
 
 #include "base/context.h"
+#include "sercat/filter.h"
 
 struct encoding {
     const char *name;
@@ -70,8 +71,9 @@ struct offer {
     const struct offer *next;
     const struct plugin *plugin;
     const sercat_export *export;
-    struct encoding encoding; /* one of these two has operations */
+    struct encoding encoding; /* one of these has operations */
     struct schema schema;
+    const sercat_filter *filter;
 };
 
 /* Both in the order of loading. */
@@ -99,6 +101,7 @@ bool loader_load_directory(sercat_context *context, const char *directory,
 bool installed_load_named(sercat_context *context, const char *name);
 bool installed_load_for_extension(sercat_context *context, struct text extension);
 bool installed_load_for_input(sercat_context *context, const sercat_input *input, int bid);
+bool installed_load_filters(sercat_context *context);
 bool installed_load_all(sercat_context *context);
 
 /*

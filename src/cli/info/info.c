@@ -38,8 +38,8 @@ static void write_title(const struct archive *archive, sercat_output *output)
         output_string(output, ", ");
         write_size(output, input->file_nbytes);
     }
-    if (input->was_compressed) {
-        output_string(output, " gzipped from ");
+    if (input->compression) {
+        output_printf(output, " of %s, from ", input->compression);
         write_size(output, input->content.nbytes);
     }
     output_byte(output, '\n');

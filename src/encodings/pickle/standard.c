@@ -218,13 +218,13 @@ static bool show_complex(struct pickle *pickle, struct py_value value)
 {
     const struct py_call *call = py_call_of(value, "builtins.complex");
 
-    if (!call || call->arguments.count != 2 || call->arguments.at[0].kind != PY_FLOAT ||
-        call->arguments.at[1].kind != PY_FLOAT)
+    if (!call || call->arguments.count != 2 || py_at(call->arguments, 0).kind != PY_FLOAT ||
+        py_at(call->arguments, 1).kind != PY_FLOAT)
         return false;
 
     double *parts = sercat_allocate(pickle->context, 2 * sizeof *parts);
-    parts[0] = call->arguments.at[0].real;
-    parts[1] = call->arguments.at[1].real;
+    parts[0] = py_at(call->arguments, 0).real;
+    parts[1] = py_at(call->arguments, 1).real;
     sercat_add_array(pickle->builder, sercat_element_of(SERCAT_TYPE_COMPLEX128), parts, 0, NULL,
                      SERCAT_ROW_MAJOR);
     return true;
