@@ -83,9 +83,7 @@ const sercat_storage *sercat_storage_for(sercat_context *context, const sercat_n
     if (own && own->element)
         return own;
     if (pack_plan(node, &plan)) {
-        bool is_own = node_has(node, NODE_PACKED) && node_type(node) != SERCAT_TYPE_NONE;
-        element = with_forms(context,
-                             is_own ? array_header(node)->element : sercat_element_of(plan.type));
+        element = with_forms(context, plan.element);
     } else if (node_kind(node) == SERCAT_BYTES && node_length(node) > 0) {
         plan.rank = 0;
         element = with_forms(

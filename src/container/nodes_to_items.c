@@ -1,9 +1,13 @@
 /* From nodes to a container's items in memory, which start as zeros. */
 #include "container/container.h"
 
+#include "io/input.h"
+#include "tree/blocks.h"
+#include "tree/cast.h"
 #include "tree/convert.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static bool put_items(sercat_context *context, const sercat_node *node,
                       const sercat_element *element, size_t rank, const uint64_t *shape,
@@ -181,12 +185,17 @@ static bool put_items(sercat_context *context, const sercat_node *node,
     return true;
 }
 
-static bool is_packed_as(const sercat_array *array, const sercat_storage *storage)
+static bool has_shape(const sercat_array *array, const sercat_storage *storage)
 {
-    return sercat_can_pack(storage->element) && element_equals(storage->element, array->element) &&
-           array->rank == storage->rank &&
+    return array && array->rank == storage->rank &&
            (array->rank == 0 ||
             memcmp(array->shape, storage->shape, array->rank * sizeof *array->shape) == 0);
+}
+
+static bool is_packed_as(const sercat_array *array, const sercat_storage *storage)
+{
+    return has_shape(array, storage) && sercat_can_pack(storage->element) &&
+           element_equals(storage->element, array->element);
 }
 
 const void *sercat_get_items(sercat_context *context, const sercat_node *node,
@@ -197,7 +206,7 @@ const void *sercat_get_items(sercat_context *context, const sercat_node *node,
     size_t nproblems = context->nproblems;
 
     *nbytes = (size_t)nitems * storage->element->nbytes;
-    if (array && is_packed_as(array, storage))
+    if (is_packed_as(array, storage))
         return array_contiguous_data(context, array_of(node), SERCAT_ROW_MAJOR);
     char *items = sercat_allocate_array(context, nitems, storage->element->nbytes);
     char *next = items;
@@ -205,4 +214,66 @@ const void *sercat_get_items(sercat_context *context, const sercat_node *node,
                                  &next, NULL);
     path_prefix_problems_with(context, nproblems, storage->path);
     return ok ? items : NULL;
+}
+
+/* ---- The same on demand ---- */
+
+struct item_conversion {
+    const sercat_array *array;
+    const sercat_element *element;
+    const char *path;
+};
+
+static bool read_converted(sercat_context *context, void *state, const sercat_region *region,
+                           void *items)
+{
+    const struct item_conversion *conversion = state;
+    const sercat_element *from = conversion->array->element;
+    const sercat_element *to = conversion->element;
+    size_t nitems = (size_t)region_nitems(region);
+    void *buffer = NULL;
+    const char *originals = array_borrow_region(context, conversion->array, region, &buffer);
+    size_t nproblems = context->nproblems;
+    bool ok = originals != NULL;
+    struct packed scratch;
+
+    memset(items, 0, nitems * to->nbytes);
+    for (size_t i = 0; ok && i < nitems; i++) {
+        sercat_node value = array_element_value(from, originals + i * from->nbytes, &scratch);
+        ok = put_item(context, &value, to, (char *)items + i * to->nbytes, NULL);
+    }
+    path_prefix_problems_with(context, nproblems, conversion->path);
+    if (originals)
+        input_pass(originals, nitems * from->nbytes);
+    free(buffer);
+    return ok;
+}
+
+const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *node,
+                                    const sercat_storage *storage)
+{
+    const sercat_element *element = storage->element;
+    const sercat_array *array = array_header(node_keep(context, node));
+    struct pack_plan plan = {.is_typed = node_type(node) != SERCAT_TYPE_NONE};
+    size_t nbytes;
+
+    if (!has_shape(array, storage) || !plan.is_typed)
+        array = pack_plan(node, &plan) ? sercat_as_array(context, node) : NULL;
+    if (is_packed_as(array, storage))
+        return array;
+    /* Text is typed by its spelling, and what a pointer leads to must outlast a block. */
+    if (!has_shape(array, storage) || !plan.is_typed ||
+        sercat_has_forms(element, SERCAT_POINTER_FORMS)) {
+        const void *items = sercat_get_items(context, node, storage, &nbytes);
+        return items ? array_new(context, element, items, storage->rank, storage->shape,
+                                 SERCAT_ROW_MAJOR)
+                     : NULL;
+    }
+    if (element->form == SERCAT_FORM_NUMBER &&
+        cast_is_possible(array->element->type, element->type))
+        return cast_array(context, array, element->type, CAST_EXACT, storage->path);
+
+    struct item_conversion *conversion = sercat_allocate(context, sizeof *conversion);
+    *conversion = (struct item_conversion){array, element, storage->path};
+    return array_wrap(context, array, element, read_converted, conversion);
 }

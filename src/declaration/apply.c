@@ -55,11 +55,43 @@ static bool walk_vector(const struct walker *walker, const struct type *item, se
     return true;
 }
 
+static void store_value(const sercat_element *element, const sercat_node *value, char *bytes)
+{
+    if (element->type == SERCAT_TYPE_BYTES)
+        memcpy(bytes, node_text(value).bytes, element->nbytes);
+    else if (element->nfields == 0)
+        element_store(element->type, value, bytes);
+    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);)
+        store_value(element->fields[cursor.index].element, cursor.item,
+                    bytes + element->fields[cursor.index].offset);
+}
+
+/*
+ * Records that a binary would hold as an array become one, so that it does not matter where they
+ * came from. Those of typed XML stay as they are, since an array has no place for its type names.
+ */
+static bool pack_records(const struct walker *walker, const struct type *item, sercat_node *list)
+{
+    size_t nitems = node_length(list);
+
+    if (!item->packed || item->kind == TYPE_SCALAR || walker->has_stand_ins ||
+        (nitems > 0 && node_type_name(node_part(list, 0)) != NAME_NONE))
+        return true;
+    char *data = sercat_allocate_array(walker->context, nitems, item->packed->nbytes);
+    if (!data)
+        return false;
+    for (size_t i = 0; i < nitems; i++)
+        store_value(item->packed, node_part(list, i), data + i * item->packed->nbytes);
+    node_replace(list, array_vector(walker->context, item->packed, data, nitems));
+    return true;
+}
+
 bool walker_items(struct walker *walker, const struct type *item, sercat_node *node,
                   const struct path *path)
 {
     const sercat_array *array = array_of(node);
     bool is_in_bulk = node_has(node, NODE_PACKED | NODE_HAS_RUNS);
+    bool had_stand_ins = walker->has_stand_ins;
     bool ok = true;
 
     if (item->kind == TYPE_SCALAR && (is_in_bulk || node_length(node) == 0))
@@ -68,9 +100,12 @@ bool walker_items(struct walker *walker, const struct type *item, sercat_node *n
         return true;
     if (is_in_bulk && !members_unpack(walker->context, node))
         return false;
+    walker->has_stand_ins = false;
     for (struct path step = path_index(path, 0);
          step.index < node_length(node) && context_goes_on(walker->context, ok); step.index++)
         ok = walker_value(walker, item, node_part(node, step.index), &step) && ok;
+    ok = ok && pack_records(walker, item, node);
+    walker->has_stand_ins |= had_stand_ins;
     return ok;
 }
 

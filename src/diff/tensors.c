@@ -115,7 +115,7 @@ static bool make_alike(struct tensor_side *sparse, struct tensor_side *lists,
 
     if (pack_plan(lists->node, &plan) && plan.type != SERCAT_TYPE_LONGDOUBLE &&
         plan.rank == sparse->tensor->descriptor.rank) {
-        const sercat_array *array = pack_array(lists->context, lists->node, &plan);
+        const sercat_array *array = sercat_get_stored_array(lists->context, lists->node);
         lists->tensor = array ? tensor_from_array(lists->context, array, path) : NULL;
         return lists->tensor != NULL;
     }

@@ -90,15 +90,4 @@ size_t zip_find_strays(sercat_context *context, const struct zip *zip,
 /* Where a member's packed bytes begin in the file, or 0 if its local header is not there. */
 size_t zip_data_offset(const struct zip *zip, const struct zip_member *member);
 
-/* ---- Writing, in one pass. The bytes depend neither on the time nor on the threads. ---- */
-
-struct zip_writer;
-
-/* The context owns the writer. */
-struct zip_writer *zip_writer_new(sercat_context *context, sercat_output *output);
-/* Adds a member that is head followed by body. Level 0 stores it. name is at most 65,535 bytes. */
-void zip_writer_add(struct zip_writer *writer, const char *name, int level, struct text head,
-                    struct text body);
-void zip_writer_finish(struct zip_writer *writer);
-
 #endif

@@ -1,3 +1,5 @@
+#include "io/zip_writer.h"
+
 #include "io/writing.h"
 #include "io/zip.h"
 
@@ -7,6 +9,9 @@
 #define DATA_DESCRIPTOR "PK\7\10"
 #define FLAG_DESCRIPTOR 0x8 /* the CRC and the sizes follow the data */
 #define FLAG_UTF8 0x800
+/* The extra field that PyTorch pads with. Readers skip those that they do not know. */
+#define PADDING_EXTRA_ID 0x4246
+#define LOCAL_HEADER_NBYTES 30
 #define VERSION_DEFLATE 20
 #define VERSION_ZIP64 45
 #define MADE_ON_UNIX 0x300
@@ -22,6 +27,10 @@ struct zip_writer {
     uint64_t nbytes_drained;
     sercat_output *directory; /* the central directory, which is written last */
     uint64_t nmembers;
+
+    sercat_output content; /* takes the bytes of a member, for its CRC and to deflate them */
+    uint32_t crc;
+    int level;
 };
 
 static int drain(void *sink, const char *bytes, size_t nbytes)
@@ -30,6 +39,16 @@ static int drain(void *sink, const char *bytes, size_t nbytes)
 
     writer->nbytes_drained += nbytes;
     sercat_write(writer->target, bytes, nbytes);
+    return writer->target->error_number;
+}
+
+static int drain_content(void *sink, const char *bytes, size_t nbytes)
+{
+    struct zip_writer *writer = sink;
+
+    writer->crc = (uint32_t)crc32_z(writer->crc, (const Bytef *)bytes, nbytes);
+    if (writer->level != 0)
+        deflate_write(&writer->output, (struct text){bytes, nbytes}, writer->level);
     return writer->target->error_number;
 }
 
@@ -47,6 +66,8 @@ struct zip_writer *zip_writer_new(sercat_context *context, sercat_output *output
     output_init(&writer->output, drain, writer);
     writer->output.threads = context->settings.threads;
     arena_defer(&context->arena, free_output, &writer->output);
+    output_init(&writer->content, drain_content, writer);
+    arena_defer(&context->arena, free_output, &writer->content);
     return writer;
 }
 
@@ -68,8 +89,18 @@ static bool is_wide(const struct zip_member *member)
     return member->nbytes >= MIN_WIDE_NBYTES || member->offset >= MIN_WIDE_NBYTES;
 }
 
+/* The size of an extra field that makes a member's bytes begin at a multiple of alignment. */
+static size_t measure_padding(const struct zip_member *member, size_t alignment)
+{
+    uint64_t end = member->offset + LOCAL_HEADER_NBYTES + strlen(member->name) +
+                   (is_wide(member) ? 4 + 2 * sizeof(uint64_t) : 0);
+
+    return alignment > 0 ? 4 + (alignment - (end + 4) % alignment) % alignment : 0;
+}
+
 /* The central header repeats the local one, with more around it. */
-static void write_header(sercat_output *output, const struct zip_member *member, bool is_central)
+static void write_header(sercat_output *output, const struct zip_member *member, bool is_central,
+                         size_t padding_nbytes)
 {
     const uint64_t wide[] = {member->nbytes, member->packed_nbytes, member->offset};
     size_t wide_nbytes = is_central ? sizeof wide : sizeof wide - sizeof *wide;
@@ -86,7 +117,7 @@ static void write_header(sercat_output *output, const struct zip_member *member,
     put(output, is_wide(member) ? UINT32_MAX : member->packed_nbytes, 4);
     put(output, is_wide(member) ? UINT32_MAX : member->nbytes, 4);
     put(output, strlen(member->name), 2);
-    put(output, is_wide(member) ? 4 + wide_nbytes : 0, 2);
+    put(output, (is_wide(member) ? 4 + wide_nbytes : 0) + padding_nbytes, 2);
     if (is_central) {
         put(output, 0, 6); /* no comment, the first disk, not text */
         put(output, FILE_MODE << 16, 4);
@@ -98,48 +129,64 @@ static void write_header(sercat_output *output, const struct zip_member *member,
         put(output, wide_nbytes, 2);
         output_bytes(output, wide, wide_nbytes);
     }
+    if (padding_nbytes > 0) {
+        put(output, PADDING_EXTRA_ID, 2);
+        put(output, padding_nbytes - 4, 2);
+    }
+    for (size_t i = 4; i < padding_nbytes; i++)
+        output_byte(output, 0);
 }
 
-static void write_deflated(struct zip_writer *writer, struct zip_member *member, int level,
-                           struct text head, struct text body)
+/* Has the content written to the writer's own output for it, and notes its CRC. */
+static bool take_content(struct zip_writer *writer, const struct zip_content *content,
+                         struct zip_member *member)
+{
+    writer->crc = 0;
+    writer->level = content->level;
+    bool ok = content->write(&writer->content, content->state);
+    output_flush(&writer->content);
+    member->crc = writer->crc;
+    return ok;
+}
+
+static bool write_deflated(struct zip_writer *writer, const struct zip_content *content,
+                           struct zip_member *member)
 {
     sercat_output *output = &writer->output;
     uint64_t start = position(writer);
 
-    deflate_write(output, head, level);
-    deflate_write(output, body, level);
+    if (!take_content(writer, content, member))
+        return false;
     deflate_finish(output);
     member->packed_nbytes = position(writer) - start;
     output_string(output, DATA_DESCRIPTOR);
     put(output, member->crc, 4);
     put(output, member->packed_nbytes, is_wide(member) ? 8 : 4);
     put(output, member->nbytes, is_wide(member) ? 8 : 4);
+    return true;
 }
 
-void zip_writer_add(struct zip_writer *writer, const char *name, int level, struct text head,
-                    struct text body)
+bool zip_writer_add(struct zip_writer *writer, const struct zip_content *content)
 {
-    uLong crc = crc32_z(0, (const Bytef *)head.bytes, head.nbytes);
+    bool is_stored = content->level == 0;
     struct zip_member member = {
-        .name = name,
+        .name = content->name,
         .offset = position(writer),
-        .nbytes = head.nbytes + body.nbytes,
-        .packed_nbytes = level == 0 ? head.nbytes + body.nbytes : 0,
-        /* zlib takes NULL as a request to start again. */
-        .crc = (uint32_t)(body.nbytes ? crc32_z(crc, (const Bytef *)body.bytes, body.nbytes) : crc),
-        .method = level == 0 ? ZIP_STORED : ZIP_DEFLATED,
-        .flags = FLAG_UTF8 | (level == 0 ? 0 : FLAG_DESCRIPTOR),
+        .nbytes = content->nbytes,
+        .packed_nbytes = is_stored ? content->nbytes : 0,
+        .method = is_stored ? ZIP_STORED : ZIP_DEFLATED,
+        .flags = FLAG_UTF8 | (is_stored ? 0 : FLAG_DESCRIPTOR),
     };
 
-    write_header(&writer->output, &member, false);
-    if (level == 0) {
-        sercat_write(&writer->output, head.bytes, head.nbytes);
-        sercat_write(&writer->output, body.bytes, body.nbytes);
-    } else {
-        write_deflated(writer, &member, level, head, body);
-    }
-    write_header(writer->directory, &member, true);
+    if (is_stored && !take_content(writer, content, &member))
+        return false;
+    write_header(&writer->output, &member, false, measure_padding(&member, content->alignment));
+    if (!(is_stored ? content->write(&writer->output, content->state)
+                    : write_deflated(writer, content, &member)))
+        return false;
+    write_header(writer->directory, &member, true, 0);
     writer->nmembers++;
+    return true;
 }
 
 static void write_wide_end(struct zip_writer *writer, uint64_t offset, uint64_t nbytes)

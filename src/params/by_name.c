@@ -30,13 +30,14 @@ static bool has_children(const sercat_node *node)
 /* Whether no name inside the target could be in another order in the source. */
 static bool goes_whole(const sercat_node *target, const sercat_node *source)
 {
-    const sercat_array *array = array_of(target);
+    const sercat_array *array = array_header(target);
     struct pack_plan plan;
 
     if (!has_children(target) || !has_children(source) || node_has(target, NODE_BINARY_FORM))
         return true;
     if (array && array->element->nfields > 0)
-        return array_of(source) && element_equals(array->element, array_of(source)->element);
+        return array_header(source) &&
+               element_equals(array->element, array_header(source)->element);
     return node_kind(target) == SERCAT_LIST && node_kind(source) == SERCAT_LIST &&
            (pack_plan(target, &plan) || node_count(target) != node_count(source));
 }

@@ -7,6 +7,7 @@
 #include "container/container.h"
 #include "pipeline/reshape.h"
 #include "tree/builder.h"
+#include "tree/cast.h"
 #include "tree/convert.h"
 #include "tree/equal.h"
 
@@ -154,25 +155,42 @@ static bool add_children(const struct position_walk *walk, const sercat_node *ta
            report_values(walk, target, source, path);
 }
 
-static bool are_packed_alike(const sercat_node *target, const sercat_node *source)
+/* The source as an array of a packed target's shape, with its items or other numbers; or NULL. */
+static const sercat_array *as_array_like(sercat_context *context, const sercat_node *target,
+                                         const sercat_node *source)
 {
-    const sercat_array *here = array_of(target);
-    const sercat_array *there = array_of(source);
+    const sercat_array *here = node_type(target) != SERCAT_TYPE_NONE ? array_header(target) : NULL;
+    const sercat_array *there = node_type(source) != SERCAT_TYPE_NONE ? array_header(source) : NULL;
+    struct pack_plan plan;
 
-    return here && there && node_type(target) != SERCAT_TYPE_NONE &&
-           node_type(source) == node_type(target) &&
-           element_equals(here->element, there->element) && here->rank == there->rank &&
-           (here->rank == 0 ||
-            memcmp(here->shape, there->shape, here->rank * sizeof *here->shape) == 0);
+    if (!here)
+        return NULL;
+    if (there && element_equals(here->element, there->element))
+        there = array_header(node_keep(context, source));
+    else if (node_kind(target) == SERCAT_LIST && here->rank > 0 && pack_plan(source, &plan) &&
+             plan.is_typed && cast_is_possible(plan.type, node_type(target)))
+        there = sercat_as_array(context, source);
+    else
+        return NULL;
+    return there && here->rank == there->rank &&
+                   (here->rank == 0 ||
+                    memcmp(here->shape, there->shape, here->rank * sizeof *here->shape) == 0)
+               ? there
+               : NULL;
 }
 
+/* Nothing is read: the values go from one to the other when the target is written. */
 static bool add_packed(const struct position_walk *walk, const sercat_node *target,
-                       const sercat_node *source)
+                       const sercat_array *source, const struct path *path)
 {
-    struct packed packed = {*array_of(source),
-                            .item_type_name = node_packed(target)->item_type_name};
     sercat_node value = *target;
 
+    if (source->element->type != node_type(target))
+        source = cast_array(walk->context, source, node_type(target), CAST_EXACT,
+                            path_string(walk->context, path));
+    if (!source)
+        return false;
+    struct packed packed = {*source, .item_type_name = node_packed(target)->item_type_name};
     node_set_packed(&value, &packed);
     node_mark(&value, NODE_TRANSIENT);
     return builder_add(walk->builder, &value);
@@ -204,8 +222,9 @@ static bool add_container(const struct position_walk *walk, const sercat_node *t
         return report_values(walk, target, source, path);
     if (node_count(target) == 0 && node_count(source) == 0)
         return builder_add(walk->builder, target);
-    if (are_packed_alike(target, source))
-        return add_packed(walk, target, source);
+    const sercat_array *array = as_array_like(walk->context, target, source);
+    if (array)
+        return add_packed(walk, target, array, path);
     if (node_has(target, NODE_BINARY_FORM))
         return add_with_binary_form(walk, target, source, path);
     if (!params_check_order(walk->transfer, walk->target, walk->source, path))

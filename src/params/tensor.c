@@ -175,7 +175,7 @@ static const struct tensor *tensor_of_lists(const struct site *site, const serca
     bool are_pairs = element_is_complex(site->tensor->element->type) && rank > 0 &&
                      plan.rank == rank + 1 && plan.shape[rank] == 2;
     const sercat_array *array =
-        are_pairs ? pack_pairs(site, lists, &plan) : pack_array(site->context, lists, &plan);
+        are_pairs ? pack_pairs(site, lists, &plan) : sercat_get_stored_array(site->context, lists);
     return array ? tensor_from_array(site->context, array, site->path) : NULL;
 }
 

@@ -60,14 +60,9 @@ static bool relayout_tensor(struct relayout *relayout, sercat_node *node, const 
 
 static bool has_rank(const struct relayout *relayout, const sercat_node *node)
 {
-    const sercat_array *array = array_header(node);
     struct pack_plan plan;
 
-    if (!pack_plan(node, &plan))
-        return false;
-    if (plan.type == SERCAT_TYPE_TUPLE && array)
-        plan.rank = array_unfold(relayout->context, array)->rank;
-    return plan.rank == relayout->format.rank;
+    return pack_plan(node, &plan) && plan.rank == relayout->format.rank;
 }
 
 /* An array counts as a dense tensor where a container would hold it as one. */

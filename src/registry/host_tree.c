@@ -103,33 +103,6 @@ const char *sercat_get_string(const sercat_node *node, size_t *nbytes)
     return node_length(node) > 0 ? node_text(node).bytes : "";
 }
 
-static const sercat_array *bytes_as_array(sercat_context *context, struct text bytes)
-{
-    sercat_element *element = sercat_allocate(context, sizeof *element);
-    sercat_array *array = sercat_allocate(context, sizeof *array);
-
-    *element = (sercat_element){.type = SERCAT_TYPE_BYTES, .nbytes = bytes.nbytes};
-    *array = (sercat_array){.element = element, .data = bytes.bytes};
-    return array;
-}
-
-const sercat_array *sercat_as_array(sercat_context *context, const sercat_node *node)
-{
-    return sercat_array_header(node) ? array_header(node_keep(context, node))
-                                     : sercat_get_stored_array(context, node);
-}
-
-const sercat_array *sercat_get_stored_array(sercat_context *context, const sercat_node *node)
-{
-    struct pack_plan plan;
-
-    if (!node)
-        return NULL;
-    if (node_kind(node) == SERCAT_BYTES && node_length(node) > 0)
-        return bytes_as_array(context, node_text(node));
-    return pack_plan(node, &plan) ? pack_array(context, node, &plan) : NULL;
-}
-
 const void *sercat_array_data(sercat_context *context, const sercat_array *array, size_t *nbytes)
 {
     *nbytes = (size_t)array_nitems(array) * array->element->nbytes;

@@ -8,7 +8,7 @@
 #ifndef SERCAT_CONTAINER_H
 #define SERCAT_CONTAINER_H
 
-#include "plugin.h"
+#include "array.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -121,6 +121,10 @@ SERCAT_API const sercat_storage *sercat_storage_for(sercat_context *context,
  */
 SERCAT_API const void *sercat_get_items(sercat_context *context, const sercat_node *node,
                                         const sercat_storage *storage, size_t *nbytes);
+
+/* The same as an array, whose items are converted only when they are read. NULL on failure. */
+SERCAT_API const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *node,
+                                               const sercat_storage *storage);
 
 /*
  * An attribute as JSON text that ends with NUL. Text that is not UTF-8 is a loss, whose message

@@ -36,7 +36,6 @@ struct tensor *tensor_over_array(sercat_context *context, const sercat_array *ar
 struct tensor *tensor_from_array(sercat_context *context, const sercat_array *array,
                                  const struct path *path)
 {
-    array = array_unfold(context, array);
     if (!values_can_hold(array->element)) {
         path_report(context, SERCAT_UNSUPPORTED, NULL, path,
                     "Binsparse has no type for long doubles, or for members without names");

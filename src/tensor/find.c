@@ -96,9 +96,7 @@ bool find_only(sercat_context *context, const sercat_node *view, const struct pa
 
 const sercat_array *find_array(sercat_context *context, const sercat_node *node)
 {
-    struct pack_plan plan;
-
-    return pack_plan(node, &plan) ? pack_array(context, node, &plan) : NULL;
+    return is_numeric(node) ? sercat_get_stored_array(context, node) : NULL;
 }
 
 /* A plugin's text form still has to be checked, by the schema that bids on it. */

@@ -161,25 +161,6 @@ bool array_make_strided(sercat_context *context, const sercat_array *array, serc
     return true;
 }
 
-const sercat_array *array_unfold(sercat_context *context, const sercat_array *array)
-{
-    if (!element_is_array(array->element))
-        return array;
-    const sercat_element *item = array->element->fields[0].element;
-    sercat_array *unfolded = sercat_allocate(context, sizeof *unfolded);
-    uint64_t *shape = sercat_allocate(context, (array->rank + 1) * sizeof *shape);
-    size_t *strides = sercat_allocate(context, (array->rank + 1) * sizeof *strides);
-
-    for (size_t axis = 0; axis < array->rank; axis++) {
-        shape[axis] = array->shape[axis];
-        strides[axis] = array->strides[axis];
-    }
-    shape[array->rank] = array->element->nfields;
-    strides[array->rank] = array_nitems(array) > 0 ? item->nbytes : 0;
-    *unfolded = (sercat_array){item, array->data, array->rank + 1, shape, .strides = strides};
-    return array_unfold(context, unfolded);
-}
-
 sercat_node array_vector_item(const sercat_node *vector, uint64_t index)
 {
     const struct packed *packed = vector->value.packed;

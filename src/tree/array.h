@@ -60,6 +60,12 @@ const sercat_array *array_as_vector(const sercat_node *node);
 
 /* The product of the shape. */
 uint64_t array_nitems(const sercat_array *array);
+/* What the items take without gaps. */
+static inline uint64_t array_nbytes(const sercat_array *array)
+{
+    return array_nitems(array) * array->element->nbytes;
+}
+
 /* Whether the items are adjacent, in that order. */
 bool array_is_contiguous(const sercat_array *array, enum sercat_order order);
 
@@ -87,9 +93,6 @@ sercat_array *array_new(sercat_context *context, const sercat_element *element, 
 /* As array_make(), for items that lie at any strides, which it copies too. */
 bool array_make_strided(sercat_context *context, const sercat_array *array, sercat_node *node);
 
-/* The same items, with a further axis for each level of element_is_array(). Reads no data. */
-const sercat_array *array_unfold(sercat_context *context, const sercat_array *array);
-
 /* The same items with the axes in reverse order, for an array whose strides are not row-major. */
 const sercat_array *array_transpose(sercat_context *context, const sercat_array *array);
 
@@ -104,29 +107,38 @@ sercat_node array_element_value(const sercat_element *element, const void *bytes
 const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
                                   enum sercat_order order);
 
-/* ---- Seeing nested lists as an array. Short lists are not packed when they are read. ---- */
+/* ---- Deciding whether a node is an array. Short lists are not packed when they are read. ---- */
 
+/* Lists that are nested more deeply are no array. */
 #define PACK_MAX_RANK 32
 
 struct pack_plan {
-    enum sercat_type type; /* the stored type that all share; else bool, int64, uint64 or float64 */
+    const sercat_element
+        *element;          /* the type that all share; else bool, int64, uint64 or float64 */
+    enum sercat_type type; /* of that element */
     bool is_typed;
     size_t rank;
-    uint64_t shape[PACK_MAX_RANK];
+    uint64_t shape[SERCAT_MAX_RANK];
 };
 
 /*
- * Whether a node is a number or boolean (rank 0), or rectangular lists of them, and one type holds
- * every value exactly; or a typed array of any element. An untyped empty list is not. Allocates
- * nothing.
+ * The test for an array, which goes by values and stored types, and not by how they are held. An
+ * array is a number or boolean (rank 0), a typed packed array of any element, or rectangular lists
+ * of numbers or booleans that one type holds exactly. Tuples of equal items count as lists. An
+ * untyped empty list is no array, and nor are lists that have different stored types.
+ *
+ * sercat_as_array() gives the items of any such node.
  */
 bool pack_plan(const sercat_node *node, struct pack_plan *plan);
 
+/*
+ * The same walk for a comparison, to which any rectangle of numbers and booleans in the view is an
+ * array. The parts of a complex number are an axis. The type is SERCAT_TYPE_NONE unless all share
+ * one.
+ */
+bool pack_plan_as_shown(const sercat_node *node, struct pack_plan *plan);
+
 /* Appends to shape the length of each first list going down. False if that passes max_rank. */
 bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank);
-
-/* The array for a node that has that plan: its own if it is packed with that type, or a copy. */
-const sercat_array *pack_array(sercat_context *context, const sercat_node *node,
-                               const struct pack_plan *plan);
 
 #endif

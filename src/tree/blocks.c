@@ -24,9 +24,7 @@ static uint64_t count_items(const sercat_array *array, const uint64_t *shape)
     return nitems;
 }
 
-/* What is best read together: a chunk of a source, or in memory the axis whose items are closest.
- */
-static void find_stored_shape(const sercat_array *array, uint64_t *shape)
+void array_find_stored_shape(const sercat_array *array, uint64_t *shape)
 {
     const uint64_t *chunks = array_chunks(array);
     size_t closest = SIZE_MAX;
@@ -49,7 +47,7 @@ static void find_least_shape(const sercat_array *array, const uint64_t *chunks, 
 {
     bool spans_the_rest = false;
 
-    find_stored_shape(array, shape);
+    array_find_stored_shape(array, shape);
     for (size_t axis = 0; axis < array->rank; axis++) {
         if (chunks)
             shape[axis] = ((shape[axis] - 1) / chunks[axis] + 1) * chunks[axis];
@@ -123,6 +121,16 @@ void blocks_align(struct blocks *left, struct blocks *right)
            left->array->rank * sizeof *left->shape);
 }
 
+bool blocks_take_whole(struct blocks *blocks)
+{
+    const sercat_array *array = blocks->array;
+    bool is_adjacent = array_is_in_memory(array) && array_is_contiguous(array, SERCAT_ROW_MAJOR);
+
+    for (size_t axis = 0; is_adjacent && axis < array->rank; axis++)
+        blocks->shape[axis] = array->shape[axis];
+    return is_adjacent;
+}
+
 /* Releases the pages of a block that was borrowed. */
 static void leave_block(struct blocks *blocks)
 {
@@ -131,27 +139,33 @@ static void leave_block(struct blocks *blocks)
     blocks->block.items = NULL;
 }
 
+const void *array_borrow_region(sercat_context *context, const sercat_array *array,
+                                const sercat_region *region, void **buffer)
+{
+    sercat_array part = *array;
+
+    if (!array_pass_guard(context, array))
+        return NULL;
+    part.data = array_data_at_hand(array);
+    part.shape = region->shape;
+    if (part.data && array_is_contiguous(&part, SERCAT_ROW_MAJOR))
+        return region_address(region, &part);
+    if (!*buffer)
+        *buffer = array_allocate(context, array, region_nitems(region));
+    return *buffer && sercat_read_region(context, array, region, *buffer) ? *buffer : NULL;
+}
+
+/* The first block is the largest, so its buffer serves for all. */
 static bool load_block(struct blocks *blocks)
 {
     sercat_block *block = &blocks->block;
-    sercat_array array = *blocks->array;
 
-    if (!array_start_pass(blocks->context, blocks->array))
-        return false;
     block->nitems = (size_t)region_nitems(&block->region);
-    block->nbytes = block->nitems * array.element->nbytes;
-    array.data = array_data_at_hand(blocks->array);
-    array.shape = block->region.shape;
-    if (array.data && array_is_contiguous(&array, SERCAT_ROW_MAJOR)) {
-        block->items = region_address(&block->region, &array);
-        return true;
-    }
-    if (!blocks->buffer)
-        blocks->buffer = array_allocate(blocks->context, blocks->array,
-                                        count_items(blocks->array, blocks->shape));
-    block->items = blocks->buffer;
-    return blocks->buffer &&
-           sercat_read_region(blocks->context, blocks->array, &block->region, blocks->buffer);
+    block->nbytes = block->nitems * blocks->array->element->nbytes;
+    if (array_start_pass(blocks->context, blocks->array))
+        block->items =
+            array_borrow_region(blocks->context, blocks->array, &block->region, &blocks->buffer);
+    return block->items != NULL;
 }
 
 bool blocks_next(struct blocks *blocks)

@@ -12,7 +12,7 @@
 #ifndef SERCAT_TREE_BLOCKS_H
 #define SERCAT_TREE_BLOCKS_H
 
-#include "tree/array.h"
+#include "tree/path.h"
 
 struct blocks {
     sercat_block block;
@@ -21,7 +21,7 @@ struct blocks {
     sercat_context *context;
     const sercat_array *array;
     uint64_t shape[SERCAT_MAX_RANK]; /* of a block that is not cut short by the array's end */
-    char *buffer;
+    void *buffer;
     bool has_started;
     bool has_failed;
 };
@@ -37,6 +37,11 @@ void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
                             const sercat_array *array);
 /* Makes two iterators give the same regions. Their arrays have one shape, and neither has moved. */
 void blocks_align(struct blocks *left, struct blocks *right);
+/*
+ * For a caller that divides the work itself, and calls input_pass() as it goes: an array whose
+ * items are adjacent in memory becomes one block. Returns whether it is one.
+ */
+bool blocks_take_whole(struct blocks *blocks);
 
 /* False after the last block, and on failure. */
 bool blocks_next(struct blocks *blocks);
@@ -47,8 +52,32 @@ bool blocks_end(struct blocks *blocks);
 uint64_t region_first_index(const sercat_region *region, const sercat_array *array);
 uint64_t region_nitems(const sercat_region *region);
 
-/* The shape of what an array's source stores together, or NULL. A wrapper may pass it on. */
+/* The path to an item of a region, which is counted in row-major order. */
+const struct path *region_path(sercat_context *context, const struct path *parent,
+                               const sercat_region *region, uint64_t index);
+
+/*
+ * The items of a region that is not empty, in row-major order. They are borrowed if they are
+ * adjacent in memory. Otherwise they go to *buffer, which is allocated if it is NULL, and which the
+ * caller frees. NULL on failure.
+ */
+const void *array_borrow_region(sercat_context *context, const sercat_array *array,
+                                const sercat_region *region, void **buffer);
+
+/* Whether an array's items lie in memory at its strides, and need no source to read them. */
+bool array_is_in_memory(const sercat_array *array);
+/* The shape of what an array's source stores together, or NULL. */
 const uint64_t *array_chunks(const sercat_array *array);
+
+/*
+ * A deferred array with the shape of another, whose source makes each item from the other's. It is
+ * asked for any region, but mostly for those that suit the other. NULL on failure.
+ */
+const sercat_array *array_wrap(sercat_context *context, const sercat_array *array,
+                               const sercat_element *element,
+                               bool (*read)(sercat_context *context, void *state,
+                                            const sercat_region *region, void *items),
+                               void *state);
 
 /*
  * The same array in memory, whose items may be used only after check has passed. That is called

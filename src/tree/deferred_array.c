@@ -14,7 +14,8 @@
 struct sercat_deferred {
     sercat_context *context;
     sercat_region_source source;
-    sercat_array whole; /* its data is NULL until array_load() has read it all */
+    sercat_array whole;    /* its data is NULL until array_load() has read it all */
+    bool takes_any_region; /* the chunks are only advice */
 
     /* Of array_guard(), which has these in place of a source that reads. */
     bool (*check)(sercat_context *context, void *state);
@@ -37,6 +38,11 @@ const void *array_data_at_hand(const sercat_array *array)
     const char *whole = array->deferred && !array->data ? array->deferred->whole.data : NULL;
 
     return whole ? whole + array->offset : array->data;
+}
+
+bool array_is_in_memory(const sercat_array *array)
+{
+    return array_data_at_hand(array) || array->deferred->check;
 }
 
 sercat_context *array_context(const sercat_array *array)
@@ -106,7 +112,7 @@ static bool call_source(sercat_context *context, const struct sercat_deferred *d
     return ok || context->settings.outlives_damage;
 }
 
-static bool pass_guard(sercat_context *context, const sercat_array *array)
+bool array_pass_guard(sercat_context *context, const sercat_array *array)
 {
     struct sercat_deferred *deferred = array->deferred;
 
@@ -126,7 +132,7 @@ bool array_start_pass(sercat_context *context, const sercat_array *array)
 {
     uint64_t nitems = array_nitems(array);
 
-    if (!pass_guard(context, array))
+    if (!array_pass_guard(context, array))
         return false;
     return array_data_at_hand(array) ||
            nitems * array->element->nbytes < thresholds.endless_nbytes ||
@@ -196,7 +202,7 @@ static void cover_with_chunks(const struct sercat_deferred *deferred, sercat_reg
 {
     const uint64_t *chunks = deferred->source.chunks;
 
-    for (size_t axis = 0; chunks && axis < region->rank; axis++) {
+    for (size_t axis = 0; chunks && !deferred->takes_any_region && axis < region->rank; axis++) {
         uint64_t end = region->start[axis] + region->shape[axis];
 
         end += MIN(chunks[axis] - 1 - (end - 1) % chunks[axis], deferred->whole.shape[axis] - end);
@@ -255,7 +261,7 @@ bool sercat_read_region(sercat_context *context, const sercat_array *array,
 
     if (region_nitems(region) == 0)
         return true;
-    if (!pass_guard(context, array))
+    if (!array_pass_guard(context, array))
         return false;
     loaded.data = array_data_at_hand(array);
     if (loaded.data) {
@@ -287,7 +293,7 @@ static void load(sercat_array *array)
 void array_load(const sercat_array *array)
 {
     deferred_enter();
-    pass_guard(NULL, array);
+    array_pass_guard(NULL, array);
     if (!array_data_at_hand(array))
         load((sercat_array *)array);
     else if (!array->data)
@@ -331,6 +337,22 @@ const sercat_array *sercat_defer_array(sercat_context *context, const sercat_ele
     if (source->chunks)
         arena_defer(&context->arena, forget_tiles, array->deferred);
     return array;
+}
+
+const sercat_array *array_wrap(sercat_context *context, const sercat_array *array,
+                               const sercat_element *element,
+                               bool (*read)(sercat_context *context, void *state,
+                                            const sercat_region *region, void *items),
+                               void *state)
+{
+    uint64_t chunks[SERCAT_MAX_RANK];
+
+    array_find_stored_shape(array, chunks);
+    const sercat_array *wrapper = sercat_defer_array(context, element, array->rank, array->shape,
+                                                     &(sercat_region_source){read, state, chunks});
+    if (wrapper && wrapper->deferred)
+        wrapper->deferred->takes_any_region = true;
+    return wrapper;
 }
 
 const sercat_array *array_guard(sercat_context *context, const sercat_array *array,

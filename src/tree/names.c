@@ -26,16 +26,27 @@ static bool can_split(const sercat_node *node)
     return node_is_container(node) && !node_has(node, NODE_TENSOR | NODE_DATASET);
 }
 
+static bool begins_with_container(const sercat_node *list)
+{
+    struct piece piece = {0};
+
+    piece_load(&piece, list, 0);
+    struct cursor first = cursor_start(&piece.items);
+    bool is_container = cursor_next(&first) && node_is_container(first.item);
+    piece_free(&piece);
+    return is_container;
+}
+
 bool names_is_branch(const sercat_node *node)
 {
     struct cursor first = cursor_start(node);
+    struct pack_plan plan;
 
-    if (!can_split(node) || !node_has_nodes(node) || !cursor_next(&first))
+    if (!can_split(node) || node_count(node) == 0)
         return false;
     if (node_kind(node) == SERCAT_RECORD)
-        return node_count(node) > 1 || NAME_STRING(first.label)[0] != '$';
-    return node_kind(first.item) == SERCAT_RECORD ||
-           (node_is_container(first.item) && node_type(first.item) != SERCAT_TYPE_NONE);
+        return node_count(node) > 1 || (cursor_next(&first) && NAME_STRING(first.label)[0] != '$');
+    return pack_plan(node, &plan) ? plan.element->nfields > 0 : begins_with_container(node);
 }
 
 /* Cuts a name to nbytes, and appends the word of a cursor's item after a separator. */

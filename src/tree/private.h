@@ -39,6 +39,8 @@ void list_load_piece(struct piece *piece, const sercat_node *list, uint64_t inde
 bool array_is_deferred(const sercat_node *node);
 /* Where an array's first item is in memory, or NULL if it has yet to be read. */
 const void *array_data_at_hand(const sercat_array *array);
+/* Runs the check of array_guard(), if one is due. */
+bool array_pass_guard(sercat_context *context, const sercat_array *array);
 /* Precedes going through all of an array. Fails if it is endless, or if array_guard() objects. */
 bool array_start_pass(sercat_context *context, const sercat_array *array);
 /* The context that a deferred array belongs to; NULL for any other. */
@@ -46,6 +48,8 @@ sercat_context *array_context(const sercat_array *array);
 /* Room for items of an array, on the heap. That of a deferred one is held to --max-size. */
 void *array_allocate(sercat_context *context, const sercat_array *array, uint64_t nitems);
 
+/* What is best read together: a source's chunk, or in memory the axis whose items are closest. */
+void array_find_stored_shape(const sercat_array *array, uint64_t *shape);
 /* The usual size of a block of an array. */
 size_t array_block_nbytes(const sercat_array *array);
 /* How many rows a block in row-major order has; 0 if it is only a part of one. */

@@ -21,6 +21,17 @@ uint64_t region_first_index(const sercat_region *region, const sercat_array *arr
     return index;
 }
 
+const struct path *region_path(sercat_context *context, const struct path *parent,
+                               const sercat_region *region, uint64_t index)
+{
+    struct path *steps = sercat_allocate(context, region->rank * sizeof *steps);
+
+    for (size_t axis = region->rank; axis-- > 0; index /= region->shape[axis])
+        steps[axis] = path_index(axis > 0 ? &steps[axis - 1] : parent,
+                                 region->start[axis] + index % region->shape[axis]);
+    return region->rank > 0 ? &steps[region->rank - 1] : parent;
+}
+
 void region_of_array(const sercat_array *array, sercat_region *region)
 {
     region->rank = array->rank;
@@ -201,8 +212,11 @@ static void copy_in_parts(struct copy *copy, const char *from, char *to)
 
 void region_gather(const sercat_region *region, const sercat_array *array, void *items)
 {
-    struct copy copy = {.rank = region->rank, .item_nbytes = array->element->nbytes};
+    struct copy copy;
 
+    /* The rest is large, and is set before it is read. */
+    copy.rank = region->rank;
+    copy.item_nbytes = array->element->nbytes;
     set_row_major(copy.to_strides, region, copy.item_nbytes);
     for (size_t axis = 0; axis < region->rank; axis++) {
         copy.shape[axis] = region->shape[axis];

@@ -46,7 +46,7 @@ static const struct tensor *tensor_over(sercat_context *context, const struct fo
     if (find_is_tensor(found->node))
         return find_tensor(context, found->node, found->path);
     const sercat_array *array = find_array(context, found->node);
-    return array ? tensor_over_array(context, array_unfold(context, array), found->path) : NULL;
+    return array ? tensor_over_array(context, array, found->path) : NULL;
 }
 
 bool entries_write(sercat_context *context, const sercat_node *view, const struct path *path,

@@ -45,14 +45,15 @@ void npy_keep_type(sercat_builder *builder, const sercat_storage *storage);
 
 /* A zeroed one is empty, and stays so if the array is a loss that was allowed. */
 struct npy_file {
+    sercat_context *context;
     struct buffer header;
-    struct text data;
-    void *memory; /* that the data is in, unless it is borrowed */
+    const sercat_array *items; /* in row-major order, they are the bytes that follow */
 };
 
-/* Takes a node for which sercat_storage_for() gives a storage. Free the file also on failure. */
+/* Takes a node for which sercat_storage_for() gives a storage. Free the header also on failure. */
 bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_file *file);
-void npy_file_free(struct npy_file *file);
+/* state is a struct npy_file that is not empty. */
+bool npy_file_write(sercat_output *output, const void *state);
 bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 bool npz_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 

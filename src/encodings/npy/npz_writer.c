@@ -1,7 +1,7 @@
 /* Writing .npz, a member at a time. The names of nested groups are joined with slashes. */
 #include "base/hash_table.h"
 #include "encodings/npy/npy.h"
-#include "io/zip.h"
+#include "io/zip_writer.h"
 #include "tree/builder.h"
 
 #define DEFAULT_LEVEL (-1)
@@ -47,9 +47,15 @@ static bool write_file(struct npz_writer *writer, const char *name, const sercat
 
     bool ok = npy_file_make(writer->context, value, &file);
     if (ok && file.header.nbytes > 0)
-        zip_writer_add(writer->zip, file_name, level_of(sercat_storage_of(member)),
-                       (struct text){file.header.bytes, file.header.nbytes}, file.data);
-    npy_file_free(&file);
+        ok =
+            zip_writer_add(writer->zip, &(struct zip_content){
+                                            .name = file_name,
+                                            .level = level_of(sercat_storage_of(member)),
+                                            .nbytes = file.header.nbytes + array_nbytes(file.items),
+                                            .write = npy_file_write,
+                                            .state = &file,
+                                        });
+    buffer_free(&file.header);
     return ok;
 }
 

@@ -1,9 +1,7 @@
 #include "encodings/npy/npy.h"
-#include "tree/array.h"
-#include "tree/pieces.h"
+#include "tree/blocks.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #define DATA_ALIGNMENT 64
 
@@ -48,47 +46,31 @@ static bool make_header(sercat_context *context, const sercat_storage *storage, 
     return ok;
 }
 
-/* NULL unless the node is a packed array of just the storage's items. */
-static const sercat_array *packed_as(const sercat_node *node, const sercat_storage *storage)
-{
-    const sercat_array *array = sercat_array_header(node);
+struct swapping {
+    const sercat_array *array;
+    const sercat_element *element; /* which says what is big-endian */
+};
 
-    return array && sercat_can_pack(storage->element) &&
-                   element_equals(storage->element, array->element) && array->rank == storage->rank
-               ? array
-               : NULL;
+static bool read_swapped(sercat_context *context, void *state, const sercat_region *region,
+                         void *items)
+{
+    const struct swapping *swapping = state;
+
+    if (!sercat_read_region(context, swapping->array, region, items))
+        return false;
+    sercat_swap_items(swapping->element, items, (size_t)region_nitems(region));
+    return true;
 }
 
-/* A deferred array is read into the file's own memory, so that it goes with the file. */
-static bool find_data(sercat_context *context, const sercat_node *node,
-                      const sercat_storage *storage, bool is_fortran, struct npy_file *file)
+static const sercat_array *in_file_order(sercat_context *context, const sercat_array *array,
+                                         const sercat_element *element)
 {
-    const sercat_array *array = packed_as(node, storage);
-    size_t item_nbytes = storage->element->nbytes;
-    struct text *data = &file->data;
+    if (!dtype_is_swapped(element))
+        return array;
+    struct swapping *swapping = sercat_allocate(context, sizeof *swapping);
 
-    if (array)
-        data->nbytes = array_nitems(array) * item_nbytes;
-    if (array && node_is_deferred(node)) {
-        if (!context_has_room(context, data->nbytes))
-            return false;
-        data->bytes = file->memory = memory_allocate(data->nbytes, 1);
-        return sercat_read_rows(node, 0, array->shape[0], file->memory);
-    }
-    data->bytes =
-        is_fortran ? array_of(node)->data : sercat_get_items(context, node, storage, &data->nbytes);
-    return data->bytes != NULL;
-}
-
-static void swap_data(const sercat_element *element, struct npy_file *file)
-{
-    if (!dtype_is_swapped(element) || file->data.nbytes == 0 || !file->data.bytes)
-        return;
-    if (!file->memory)
-        file->memory =
-            memcpy(memory_allocate(file->data.nbytes, 1), file->data.bytes, file->data.nbytes);
-    file->data.bytes = file->memory;
-    sercat_swap_items(element, file->memory, file->data.nbytes / element->nbytes);
+    *swapping = (struct swapping){array, element};
+    return array_wrap(context, array, element, read_swapped, swapping);
 }
 
 bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_file *file)
@@ -105,32 +87,33 @@ bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_
     if (!storage.element)
         return true;
 
-    const sercat_array *array = packed_as(node, &storage);
-    bool is_fortran = array && !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
-                      array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
-    if (!find_data(context, node, &storage, is_fortran, file))
+    const sercat_array *array = sercat_as_items(context, node, &storage);
+    if (!array)
         return false;
-    swap_data(storage.element, file);
-    return make_header(context, &storage, is_fortran, &file->header);
+    bool is_fortran = !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
+                      array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
+    file->context = context;
+    file->items = in_file_order(context, is_fortran ? array_transpose(context, array) : array,
+                                storage.element);
+    return file->items && make_header(context, &storage, is_fortran, &file->header);
 }
 
-void npy_file_free(struct npy_file *file)
+bool npy_file_write(sercat_output *output, const void *state)
 {
-    buffer_free(&file->header);
-    free(file->memory);
+    const struct npy_file *file = state;
+
+    sercat_write(output, file->header.bytes, file->header.nbytes);
+    return sercat_write_array(file->context, file->items, output);
 }
 
 bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
     struct npy_file file = {0};
     bool ok = npy_file_make(context, tree, &file) &&
-              (file.header.nbytes > 0 ||
-               sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "no array is left to write"));
+              (file.header.nbytes > 0 || sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                                                       "no array is left to write")) &&
+              npy_file_write(output, &file);
 
-    if (ok) {
-        sercat_write(output, file.header.bytes, file.header.nbytes);
-        sercat_write(output, file.data.bytes, file.data.nbytes);
-    }
-    npy_file_free(&file);
+    buffer_free(&file.header);
     return ok;
 }

@@ -2,24 +2,22 @@
 #include "base/hash_table.h"
 #include "container/container.h"
 #include "encodings/safetensors/safetensors.h"
+#include "tree/names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* The data starts at a multiple of this, and wider types come first, so every array is aligned. */
 #define DATA_ALIGNMENT 8
-#define PIECE_NBYTES (1 << 20)
 
 struct named_array {
     name_id name;
-    const sercat_node *node; /* packed; or NULL, and then array has the data */
     const sercat_array *array;
     uint64_t offset;
 };
 
 struct writer {
     sercat_context *context;
-    struct buffer name; /* of the member that is being looked at */
     struct hash_table names;
     struct named_array *arrays;
     size_t narrays;
@@ -27,11 +25,6 @@ struct writer {
     const sercat_node *metadata;
     const char *advice; /* for a value that is no array */
 };
-
-static uint64_t nbytes_of(const sercat_array *array)
-{
-    return array_nitems(array) * array->element->nbytes;
-}
 
 /* ---- Finding the arrays ---- */
 
@@ -57,11 +50,9 @@ static bool check_storage(const struct writer *writer, const sercat_node *node,
     return true;
 }
 
-static bool add_array(struct writer *writer, struct named_array array, const struct path *path)
+static bool add_array(struct writer *writer, struct named_array array, struct text name,
+                      const struct path *path)
 {
-    struct text name = {buffer_string(&writer->name), writer->name.nbytes};
-
-    array.array = array_unfold(writer->context, array.array);
     enum sercat_type type = array.array->element->type;
     if (!safetensors_type_name(type))
         return report_loss(writer, path,
@@ -78,76 +69,43 @@ static bool add_array(struct writer *writer, struct named_array array, const str
     return true;
 }
 
-static bool is_metadata(const struct cursor *cursor)
+static bool is_metadata(const sercat_node *node, const struct path *path)
 {
-    for (struct cursor inner = cursor_start(cursor->item); cursor_next(&inner);) {
-        struct name_buffer scratch;
-        if (node_kind(inner.item) != SERCAT_STRING || !text_is_utf8(node_text(inner.item)) ||
-            !text_is_utf8(name_text(inner.label, &scratch)))
-            return false;
-    }
-    return node_kind(cursor->item) == SERCAT_RECORD;
-}
-
-static bool add_value(struct writer *writer, const sercat_node *node, const struct path *path);
-
-static bool add_children(struct writer *writer, const sercat_node *node, const struct path *path)
-{
-    size_t nbytes = writer->name.nbytes;
-    struct name_buffer scratch;
-
+    if (!path || path->parent || !name_is(path->name, SAFETENSORS_METADATA) ||
+        node_kind(node) != SERCAT_RECORD)
+        return false;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        struct path child_path = path_item(path, &cursor);
-        struct text label = name_text(cursor.label, &scratch);
-
-        if (!path && name_is(cursor.label, SAFETENSORS_METADATA) && is_metadata(&cursor)) {
-            writer->metadata = node_keep(writer->context, cursor.item);
-            continue;
-        }
-        writer->name.nbytes = nbytes;
-        buffer_append_string(&writer->name, path ? "." : "");
-        if (node_kind(node) == SERCAT_LIST)
-            buffer_printf(&writer->name, "%" PRIu64, cursor.index);
-        else
-            buffer_append(&writer->name, label.bytes, label.nbytes);
-        if (!add_value(writer, cursor.item, &child_path))
+        struct name_buffer scratch;
+        if (node_kind(cursor.item) != SERCAT_STRING || !text_is_utf8(node_text(cursor.item)) ||
+            !text_is_utf8(name_text(cursor.label, &scratch)))
             return false;
     }
     return true;
 }
 
-/* Arrays in a list stay apart, even if they have one shape. */
-static bool holds_arrays(const sercat_node *list)
+static enum names_verdict add_value(const sercat_node *node, struct text name,
+                                    const struct path *path, void *state)
 {
-    struct cursor first = cursor_start(list);
-
-    return cursor_next(&first) &&
-           (node_kind(first.item) == SERCAT_RECORD ||
-            (array_header(first.item) && node_type(first.item) != SERCAT_TYPE_NONE));
-}
-
-static bool add_value(struct writer *writer, const sercat_node *node, const struct path *path)
-{
+    struct writer *writer = state;
     sercat_context *context = writer->context;
 
+    if (is_metadata(node, path)) {
+        writer->metadata = node_keep(context, node);
+        return NAMES_NEXT;
+    }
     if (!check_storage(writer, node, path))
-        return false;
-    /* The description of a cursor's item would not last until it is written. */
-    node = node_keep(context, node);
+        return NAMES_STOP;
+    if (names_is_branch(node))
+        return NAMES_ENTER;
 
-    const sercat_array *header = sercat_array_header(node);
-    if (header && node_type(node) != SERCAT_TYPE_NONE)
-        return add_array(writer, (struct named_array){.node = node, header}, path);
-    if (node_count(node) > 0 && (node_kind(node) == SERCAT_RECORD || holds_arrays(node)))
-        return add_children(writer, node, path);
-
-    const sercat_array *array = sercat_get_stored_array(context, node);
-    if (array)
-        return add_array(writer, (struct named_array){.array = array}, path);
-    return !context_first_error(context) &&
-           report_loss(writer, path,
-                       context_printf(context, "%s, only arrays of numbers%s",
-                                      node_description(context, node), writer->advice));
+    const sercat_array *array = sercat_as_array(context, node);
+    bool ok =
+        array ? add_array(writer, (struct named_array){.array = array}, name, path)
+              : !context_first_error(context) &&
+                    report_loss(writer, path,
+                                context_printf(context, "%s, only arrays of numbers%s",
+                                               node_description(context, node), writer->advice));
+    return ok ? NAMES_NEXT : NAMES_STOP;
 }
 
 static bool is_state_dict(const sercat_node *node)
@@ -180,10 +138,9 @@ static const char *advice_for(sercat_context *context, const sercat_node *tree)
 
 static bool add_root(struct writer *writer, const sercat_node *tree)
 {
-    if (node_kind(tree) == SERCAT_RECORD || (!array_header(tree) && holds_arrays(tree)))
-        return add_children(writer, tree, NULL);
-    buffer_append_string(&writer->name, CONTAINER_VALUE);
-    return add_value(writer, tree, NULL);
+    if (node_kind(tree) == SERCAT_RECORD || names_is_branch(tree))
+        return names_walk(tree, '.', add_value, writer);
+    return add_value(tree, text_of(CONTAINER_VALUE), NULL, writer) != NAMES_STOP;
 }
 
 /* ---- Writing them ---- */
@@ -202,7 +159,7 @@ static const struct named_array **lay_out(const struct writer *writer)
             if (next->array->element->nbytes != width)
                 continue;
             next->offset = offset;
-            offset += nbytes_of(next->array);
+            offset += array_nbytes(next->array);
             order[count++] = next;
         }
     }
@@ -240,45 +197,11 @@ static void make_header(const struct writer *writer, struct buffer *header)
         for (size_t axis = 0; axis < array->rank; axis++)
             buffer_printf(header, "%s%" PRIu64, axis > 0 ? "," : "", array->shape[axis]);
         buffer_printf(header, "],\"data_offsets\":[%" PRIu64 ",%" PRIu64 "]}", offset,
-                      offset + nbytes_of(array));
+                      offset + array_nbytes(array));
     }
     buffer_append_string(header, "}");
     while (header->nbytes % DATA_ALIGNMENT != 0)
         buffer_append_string(header, " ");
-}
-
-/* A packed array may be deferred or strided, so it is copied a few rows at a time. */
-static bool write_rows(const sercat_node *node, sercat_output *output)
-{
-    const sercat_array *array = array_header(node);
-    size_t row_nbytes = (size_t)(nbytes_of(array) / array->shape[0]);
-    uint64_t step = 1 + PIECE_NBYTES / row_nbytes;
-    void *rows = memory_allocate(step < array->shape[0] ? step : array->shape[0], row_nbytes);
-    bool ok = true;
-
-    for (uint64_t first = 0; ok && first < array->shape[0]; first += step) {
-        uint64_t nrows = array->shape[0] - first < step ? array->shape[0] - first : step;
-        ok = sercat_read_rows(node, first, nrows, rows);
-        sercat_write(output, rows, nrows * row_nbytes);
-    }
-    free(rows);
-    return ok;
-}
-
-static bool write_data(sercat_context *context, const struct named_array *array,
-                       sercat_output *output)
-{
-    size_t nbytes;
-
-    if (nbytes_of(array->array) == 0)
-        return true;
-    if (array->node)
-        return write_rows(array->node, output);
-
-    const void *data = sercat_array_data(context, array->array, &nbytes);
-    if (data)
-        sercat_write(output, data, nbytes);
-    return data != NULL;
 }
 
 static bool write_file(const struct writer *writer, sercat_output *output)
@@ -295,7 +218,7 @@ static bool write_file(const struct writer *writer, sercat_output *output)
         sercat_write(output, header.bytes, header.nbytes);
     }
     for (size_t i = 0; ok && i < writer->narrays; i++)
-        ok = write_data(writer->context, order[i], output);
+        ok = sercat_write_array(writer->context, order[i]->array, output);
     buffer_free(&header);
     free(order);
     return ok;
@@ -313,7 +236,6 @@ bool safetensors_write(sercat_context *context, const sercat_node *tree, sercat_
     hash_table_put(&writer.names, name_of(SAFETENSORS_METADATA), 1);
 
     bool ok = add_root(&writer, tree) && write_file(&writer, output);
-    buffer_free(&writer.name);
     hash_table_free(&writer.names);
     free(writer.arrays);
     return ok;

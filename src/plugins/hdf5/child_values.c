@@ -315,10 +315,10 @@ void value_send_rows(struct child *child, const struct request *request)
     value.items = allocate_items(&source, &value.storage, &nbytes);
 
     hid_t memory_type = memory_type_for(&source, type, value.storage.element);
-    check(&source, rows_transfer(context, source.id, memory_type, false, request->first,
-                                 request->nrows, value.items)
-                       ? 0
-                       : -1);
+    sercat_region region = {value.storage.rank, .start = {request->first}};
+    memcpy(region.shape, value.storage.shape, region.rank * sizeof *region.shape);
+    check(&source,
+          region_transfer(context, source.id, memory_type, false, &region, value.items) ? 0 : -1);
     H5Tclose(memory_type);
     H5Tclose(type);
     H5Dclose(source.id);

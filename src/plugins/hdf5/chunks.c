@@ -1,4 +1,4 @@
-/* Moving rows to and from a dataset. Only this thread calls libhdf5; all run the filters. */
+/* Moving regions to and from a dataset. Only this thread calls libhdf5; all run the filters. */
 #include "hdf5_plugin.h"
 
 #include "plugins/codecs.h"
@@ -16,14 +16,15 @@ struct chunk {
     uint32_t skipped; /* a bit for each filter that was not applied */
 };
 
-/* Some rows of a dataset, and the chunks of them that are being worked on. */
+/* A region of a dataset, and the chunks of it that are being worked on. */
 struct slab {
     hid_t dataset;
     bool writes;
     int rank;
     hsize_t start[H5S_MAX_RANK];
     hsize_t shape[H5S_MAX_RANK];
-    uint8_t *rows;
+    const sercat_region *region; /* the same as start and shape */
+    uint8_t *items;
 
     hsize_t chunk_shape[H5S_MAX_RANK];
     size_t item_nbytes;
@@ -33,25 +34,18 @@ struct slab {
     struct chunk *batch;
 };
 
-/* Copies between a chunk and the rows, from an axis on. The offsets count steps of earlier axes. */
-static void copy_chunk(const struct slab *slab, const struct chunk *chunk, int axis,
-                       size_t chunk_offset, size_t rows_offset)
+static void copy_chunk(const struct slab *slab, const struct chunk *chunk)
 {
-    hsize_t first = chunk->corner[axis] - slab->start[axis];
-    hsize_t count = slab->shape[axis] - first;
+    sercat_region box = {.rank = slab->region->rank};
 
-    count = count < slab->chunk_shape[axis] ? count : slab->chunk_shape[axis];
-    chunk_offset *= slab->chunk_shape[axis];
-    rows_offset = rows_offset * slab->shape[axis] + first;
-    if (axis + 1 < slab->rank) {
-        for (size_t i = 0; i < count; i++)
-            copy_chunk(slab, chunk, axis + 1, chunk_offset + i, rows_offset + i);
-        return;
+    for (size_t axis = 0; axis < box.rank; axis++) {
+        box.start[axis] = chunk->corner[axis];
+        box.shape[axis] = slab->chunk_shape[axis];
     }
-    uint8_t *in_chunk = chunk->bytes + chunk_offset * slab->item_nbytes;
-    uint8_t *in_rows = slab->rows + rows_offset * slab->item_nbytes;
-    memcpy(slab->writes ? in_chunk : in_rows, slab->writes ? in_rows : in_chunk,
-           count * slab->item_nbytes);
+    if (slab->writes)
+        sercat_copy_overlap(slab->item_nbytes, slab->region, slab->items, &box, chunk->bytes);
+    else
+        sercat_copy_overlap(slab->item_nbytes, &box, chunk->bytes, slab->region, slab->items);
 }
 
 static void run_filters(const struct slab *slab, struct chunk *chunk)
@@ -81,11 +75,11 @@ static void work_on_chunk(void *state, uint64_t index)
         chunk->nbytes = slab->chunk_nbytes;
         chunk->bytes = calloc(1, chunk->nbytes);
         if (chunk->bytes)
-            copy_chunk(slab, chunk, 0, 0, 0);
+            copy_chunk(slab, chunk);
     }
     run_filters(slab, chunk);
     if (!slab->writes && chunk->bytes && chunk->nbytes == slab->chunk_nbytes)
-        copy_chunk(slab, chunk, 0, 0, 0);
+        copy_chunk(slab, chunk);
 }
 
 static void fetch_chunk(const struct slab *slab, struct chunk *chunk)
@@ -184,28 +178,30 @@ static bool find_chunks(struct slab *slab, hid_t memory_type)
 
 static bool transfer_through_library(const struct slab *slab, hid_t space, hid_t memory_type)
 {
-    hid_t rows = H5Screate_simple(slab->rank, slab->shape, NULL);
+    hid_t memory = H5Screate_simple(slab->rank, slab->shape, NULL);
     bool ok =
         H5Sselect_hyperslab(space, H5S_SELECT_SET, slab->start, NULL, slab->shape, NULL) >= 0 &&
         (slab->writes
-             ? H5Dwrite(slab->dataset, memory_type, rows, space, H5P_DEFAULT, slab->rows)
-             : H5Dread(slab->dataset, memory_type, rows, space, H5P_DEFAULT, slab->rows)) >= 0;
+             ? H5Dwrite(slab->dataset, memory_type, memory, space, H5P_DEFAULT, slab->items)
+             : H5Dread(slab->dataset, memory_type, memory, space, H5P_DEFAULT, slab->items)) >= 0;
 
-    H5Sclose(rows);
+    H5Sclose(memory);
     return ok;
 }
 
-/* Rows with a missing or damaged chunk go to libhdf5, which fills or reports them. */
-bool rows_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
-                   uint64_t first, uint64_t nrows, void *rows)
+/* A region with a missing or damaged chunk goes to libhdf5, which fills or reports it. */
+bool region_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
+                     const sercat_region *region, void *items)
 {
-    struct slab slab = {dataset, writes, .start = {first}, .rows = rows};
+    struct slab slab = {dataset, writes, (int)region->rank, .region = region, .items = items};
     hid_t space = H5Dget_space(dataset);
 
-    slab.rank = H5Sget_simple_extent_dims(space, slab.shape, NULL);
-    slab.shape[0] = nrows;
-    bool ok = slab.rank > 0 && find_chunks(&slab, memory_type) && transfer_chunks(context, &slab);
-    if (!ok && slab.rank > 0) {
+    for (size_t axis = 0; axis < region->rank; axis++) {
+        slab.start[axis] = region->start[axis];
+        slab.shape[axis] = region->shape[axis];
+    }
+    bool ok = find_chunks(&slab, memory_type) && transfer_chunks(context, &slab);
+    if (!ok) {
         library_forget_error();
         ok = transfer_through_library(&slab, space, memory_type);
     }

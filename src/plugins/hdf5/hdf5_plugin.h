@@ -109,12 +109,11 @@ size_t filter_run(const struct filter *filter, bool decodes, const uint8_t *in, 
                   uint8_t *out, size_t capacity);
 
 /*
- * Reads or writes rows of a dataset of rank 1 or more. first is a multiple of a chunk's rows, and
- * so is nrows unless they are the last. Where it can, this filters chunks on all threads, since
- * libhdf5 would use only one.
+ * Reads or writes a region of whole chunks, as far as the dataset has them. Where it can, this
+ * filters chunks on all threads, since libhdf5 would use only one.
  */
-bool rows_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
-                   uint64_t first, uint64_t nrows, void *rows);
+bool region_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
+                     const sercat_region *region, void *items);
 
 /* ---- Reading ---- */
 
@@ -237,9 +236,8 @@ hid_t object_properties(hid_t class);
 /* user_block may be NULL. */
 bool temporary_open(sercat_context *context, const struct user_block *user_block,
                     struct temporary_file *temporary);
-/* Says what belongs at an offset. The bytes are borrowed. */
-void temporary_fill(struct temporary_file *temporary, uint64_t offset, const void *bytes,
-                    size_t nbytes);
+/* Says which items belong at an offset. They are read when the file is written. */
+void temporary_fill(struct temporary_file *temporary, uint64_t offset, const sercat_array *items);
 /* Writes the finished file, unless output is NULL. */
 bool temporary_close(struct temporary_file *temporary, sercat_output *output);
 

@@ -11,8 +11,7 @@
 struct hole {
     struct hole *next;
     uint64_t offset;
-    const void *bytes;
-    size_t nbytes;
+    const sercat_array *items;
 };
 
 static const char *temporary_directory(void)
@@ -69,20 +68,20 @@ bool temporary_open(sercat_context *context, const struct user_block *user_block
         return report_failure(temporary, strerror(errno));
     temporary->file = create_file(name, user_block ? user_block->nbytes : 0);
     unlink(name);
-    if (user_block)
-        temporary_fill(temporary, 0, user_block->bytes, user_block->nbytes);
-    if (temporary->file >= 0)
+    if (temporary->file >= 0 &&
+        (!user_block || pwrite(temporary->descriptor, user_block->bytes, user_block->nbytes, 0) ==
+                            (ssize_t)user_block->nbytes))
         return true;
-    close(temporary->descriptor);
-    return report_failure(temporary, library_error());
+    report_failure(temporary, temporary->file < 0 ? library_error() : strerror(errno));
+    temporary_close(temporary, NULL);
+    return false;
 }
 
-void temporary_fill(struct temporary_file *temporary, uint64_t offset, const void *bytes,
-                    size_t nbytes)
+void temporary_fill(struct temporary_file *temporary, uint64_t offset, const sercat_array *items)
 {
     struct hole *hole = sercat_allocate(temporary->context, sizeof *hole);
 
-    *hole = (struct hole){temporary->holes, offset, bytes, nbytes};
+    *hole = (struct hole){temporary->holes, offset, items};
     temporary->holes = hole;
     temporary->nholes++;
 }
@@ -132,10 +131,13 @@ static bool copy_filled(const struct temporary_file *temporary, sercat_output *o
     uint64_t offset = 0;
 
     for (size_t i = 0; i < temporary->nholes; i++) {
-        if (!copy_part(temporary, offset, holes[i].offset, output))
+        const sercat_array *items = holes[i].items;
+        if (!copy_part(temporary, offset, holes[i].offset, output) ||
+            !sercat_write_array(temporary->context, items, output))
             return false;
-        sercat_write(output, holes[i].bytes, holes[i].nbytes);
-        offset = holes[i].offset + holes[i].nbytes;
+        offset = holes[i].offset +
+                 count_items(&(sercat_storage){.rank = items->rank, .shape = items->shape}) *
+                     items->element->nbytes;
     }
     return copy_part(temporary, offset, UINT64_MAX, output);
 }

@@ -1,11 +1,7 @@
 /* Making a dataset with the chunks, filters and fill value of its storage. */
 #include "hdf5_plugin.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define CHUNK_NBYTES (1 << 20)
-#define SLAB_NBYTES (8 << 20)
 
 struct new_dataset {
     struct temporary_file *temporary;
@@ -60,63 +56,48 @@ static bool set_chunks(struct new_dataset *dataset, hid_t creation)
            filters_set(creation, storage);
 }
 
-/* Whether the node's own items can be taken a few rows at a time. */
-static bool can_read_rows(const struct new_dataset *dataset)
+static bool write_block(const sercat_block *block, void *state)
 {
-    const sercat_array *array = sercat_array_header(dataset->node);
-    const sercat_element *element = dataset->storage.element;
+    const struct new_dataset *dataset = state;
+    sercat_context *context = dataset->temporary->context;
 
-    return array && array->rank == dataset->storage.rank && array->element->type == element->type &&
-           array->element->nbytes == element->nbytes;
+    return writer_check(context, &dataset->storage,
+                        region_transfer(context, dataset->id, dataset->memory_type, true,
+                                        &block->region, (void *)block->items));
 }
 
-static bool write_by_rows(const struct new_dataset *dataset)
+static bool write_at_once(const struct new_dataset *dataset)
 {
-    sercat_context *context = dataset->temporary->context;
-    const sercat_storage *storage = &dataset->storage;
-    uint64_t nrows = storage->shape[0];
-    size_t row_nbytes = count_items(storage) / nrows * storage->element->nbytes;
-    uint64_t step = dataset->chunks[0] > 0 ? dataset->chunks[0] : 1;
-
-    step *= SLAB_NBYTES / row_nbytes / step + 1;
-    void *rows = malloc((step < nrows ? step : nrows) * row_nbytes);
-    bool ok = rows || sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
-    for (uint64_t first = 0; ok && first < nrows; first += step) {
-        uint64_t count = step < nrows - first ? step : nrows - first;
-        ok = sercat_read_rows(dataset->node, first, count, rows) &&
-             writer_check(context, storage,
-                          rows_transfer(context, dataset->id, dataset->memory_type, true, first,
-                                        count, rows));
-    }
-    free(rows);
-    return ok;
-}
-
-static bool write_items(const struct new_dataset *dataset, bool is_hole)
-{
-    sercat_context *context = dataset->temporary->context;
-    const sercat_storage *storage = &dataset->storage;
     size_t nbytes;
+    const void *items = writer_items(dataset->temporary, dataset->node, &dataset->storage, &nbytes);
+
+    return items && writer_check(dataset->temporary->context, &dataset->storage,
+                                 H5Dwrite(dataset->id, dataset->memory_type, H5S_ALL, H5S_ALL,
+                                          H5P_DEFAULT, items) >= 0);
+}
+
+static bool write_items(struct new_dataset *dataset, bool is_hole)
+{
+    sercat_context *context = dataset->temporary->context;
+    const sercat_storage *storage = &dataset->storage;
+    uint64_t chunks[H5S_MAX_RANK] = {0};
 
     if (storage->is_shapeless || count_items(storage) == 0)
         return true;
-    if (!is_hole && can_read_rows(dataset))
-        return write_by_rows(dataset);
-    const void *items = writer_items(dataset->temporary, dataset->node, storage, &nbytes);
+    if (sercat_has_forms(storage->element, SERCAT_POINTER_FORMS) ||
+        (storage->rank == 0 && !is_hole))
+        return write_at_once(dataset);
+    const sercat_array *items = sercat_as_items(context, dataset->node, storage);
     if (!items)
         return false;
     if (is_hole) {
         haddr_t offset = H5Dget_offset(dataset->id);
-        temporary_fill(dataset->temporary, offset, items, nbytes);
+        temporary_fill(dataset->temporary, offset, items);
         return writer_check(context, storage, offset != HADDR_UNDEF);
     }
-    if (dataset->chunks[0] > 0 && !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS))
-        return writer_check(context, storage,
-                            rows_transfer(context, dataset->id, dataset->memory_type, true, 0,
-                                          storage->shape[0], (void *)items));
-    return writer_check(
-        context, storage,
-        H5Dwrite(dataset->id, dataset->memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items) >= 0);
+    for (size_t axis = 0; axis < storage->rank; axis++)
+        chunks[axis] = dataset->chunks[axis];
+    return sercat_each_block(context, items, chunks[0] > 0 ? chunks : NULL, write_block, dataset);
 }
 
 static struct new_dataset start(struct temporary_file *temporary, const sercat_node *node, hid_t id)

@@ -1,4 +1,4 @@
-/* Cutting a dataset into chunks, a row of the grid at a time, and compressing on all threads. */
+/* Cutting a dataset into chunks, a block at a time, and compressing on all threads. */
 #include "zarr_plugin.h"
 
 #include <inttypes.h>
@@ -20,7 +20,6 @@ struct chunk_writer {
     const struct zarr_plan *plan;
     size_t item_nbytes;
     size_t chunk_nitems;
-    size_t row_nitems;
 
     struct new_chunk pending[MAX_NCHUNKS];
     size_t npending;
@@ -125,25 +124,6 @@ static bool flush(struct chunk_writer *writer, bool ok)
 
 /* ---- Cutting ---- */
 
-/* from and to are the first items, along this axis and those after it, of the rows and of the
- * chunk. */
-static void gather(const struct chunk_writer *writer, const uint64_t *origin, size_t axis,
-                   const uint8_t *from, uint8_t *to)
-{
-    const sercat_storage *storage = &writer->plan->storage;
-    size_t ninner = storage->rank - axis - 1;
-    size_t from_stride = count_items(ninner, storage->shape + axis + 1, writer->item_nbytes);
-    size_t to_stride = count_items(ninner, storage->chunks + axis + 1, writer->item_nbytes);
-    uint64_t nleft = storage->shape[axis] - origin[axis];
-    uint64_t extent = nleft < storage->chunks[axis] ? nleft : storage->chunks[axis];
-
-    from += axis > 0 ? origin[axis] * from_stride : 0;
-    if (ninner == 0)
-        memcpy(to, from, extent * writer->item_nbytes);
-    for (uint64_t i = 0; ninner > 0 && i < extent; i++)
-        gather(writer, origin, axis + 1, from + i * from_stride, to + i * to_stride);
-}
-
 static void make_key(const sercat_storage *storage, const uint64_t *origin, char *key)
 {
     key += sprintf(key, "%" PRIu64, storage->rank > 0 ? origin[0] / storage->chunks[0] : 0);
@@ -152,7 +132,8 @@ static void make_key(const sercat_storage *storage, const uint64_t *origin, char
 }
 
 /* A chunk that is nothing but the fill value is left out. */
-static bool add_chunk(struct chunk_writer *writer, const uint64_t *origin, const uint8_t *rows)
+static bool add_chunk(struct chunk_writer *writer, const sercat_region *box,
+                      const sercat_block *block)
 {
     const sercat_storage *storage = &writer->plan->storage;
     size_t item_nbytes = writer->item_nbytes;
@@ -162,10 +143,7 @@ static bool add_chunk(struct chunk_writer *writer, const uint64_t *origin, const
     if (!items)
         return report_no_memory(writer->target->context);
     fill_repeat(storage->fill, item_nbytes, items, writer->chunk_nitems);
-    if (storage->rank > 0)
-        gather(writer, origin, 0, rows, items);
-    else
-        memcpy(items, rows, item_nbytes);
+    sercat_copy_overlap(item_nbytes, &block->region, block->items, box, items);
     if (storage->fill && memcmp(items, storage->fill, item_nbytes) == 0 &&
         memcmp(items, items + item_nbytes, nbytes - item_nbytes) == 0) {
         free(items);
@@ -176,7 +154,7 @@ static bool add_chunk(struct chunk_writer *writer, const uint64_t *origin, const
     int64_t nthreads = writer->plan->compressor
                            ? sercat_option(writer->target->context, SERCAT_OPTION_THREADS)
                            : 1;
-    make_key(storage, origin, chunk->key);
+    make_key(storage, box->start, chunk->key);
     chunk->data = (struct chunk_data){items, nbytes, .memory = items};
     writer->pending_nbytes += nbytes;
     return (writer->npending < MAX_NCHUNKS && (writer->pending_nbytes < MAX_PENDING_NBYTES ||
@@ -184,43 +162,27 @@ static bool add_chunk(struct chunk_writer *writer, const uint64_t *origin, const
            flush(writer, true);
 }
 
-/* Adds the chunks whose first row is the first of rows. */
-static bool add_grid_row(struct chunk_writer *writer, uint64_t first, const uint8_t *rows)
+static bool add_block(const sercat_block *block, void *state)
 {
-    const sercat_storage *storage = &writer->plan->storage;
-    uint64_t origin[MAX_RANK] = {first};
+    struct chunk_writer *writer = state;
+    const sercat_region *region = &block->region;
+    sercat_region box = *region;
 
-    while (add_chunk(writer, origin, rows)) {
-        size_t axis = storage->rank > 0 ? storage->rank - 1 : 0;
+    for (size_t axis = 0; axis < box.rank; axis++)
+        box.shape[axis] = writer->plan->storage.chunks[axis];
+    while (add_chunk(writer, &box, block)) {
+        size_t axis = box.rank;
 
-        for (; axis > 0 && storage->shape[axis] - origin[axis] <= storage->chunks[axis]; axis--)
-            origin[axis] = 0;
+        for (;
+             axis > 0 && region->start[axis - 1] + region->shape[axis - 1] - box.start[axis - 1] <=
+                             box.shape[axis - 1];
+             axis--)
+            box.start[axis - 1] = region->start[axis - 1];
         if (axis == 0)
             return true;
-        origin[axis] += storage->chunks[axis];
+        box.start[axis - 1] += box.shape[axis - 1];
     }
     return false;
-}
-
-/* items is NULL if the dataset is a packed array of just such items, which is read as needed. */
-static bool add_all(struct chunk_writer *writer, const sercat_node *dataset, const uint8_t *items)
-{
-    const sercat_storage *storage = &writer->plan->storage;
-    uint64_t nrows = storage->rank > 0 ? storage->shape[0] : 1;
-    uint64_t step = storage->rank > 0 && storage->chunks[0] < nrows ? storage->chunks[0] : nrows;
-    size_t row_nbytes = writer->row_nitems * writer->item_nbytes;
-    uint8_t *rows = items ? NULL : reallocarray(NULL, step, row_nbytes);
-    bool ok = true;
-
-    if (!items && !rows)
-        return report_no_memory(writer->target->context);
-    for (uint64_t first = 0; ok && first < nrows; first += step) {
-        ok = (items || sercat_read_rows(dataset, first, nrows - first < step ? nrows - first : step,
-                                        rows)) &&
-             add_grid_row(writer, first, items ? items + first * row_nbytes : rows);
-    }
-    free(rows);
-    return flush(writer, ok);
 }
 
 /* ---- Items ---- */
@@ -269,25 +231,23 @@ bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan
                   const sercat_node *dataset)
 {
     const sercat_storage *storage = &plan->storage;
-    const sercat_array *array = sercat_array_header(dataset);
     struct chunk_writer writer = {
         target,
         plan,
         .item_nbytes = plan->has_lengths ? sizeof(sercat_sequence) : storage->element->nbytes,
         .chunk_nitems = count_items(storage->rank, storage->chunks, 1),
-        .row_nitems = storage->rank > 0 ? count_items(storage->rank - 1, storage->shape + 1, 1) : 1,
     };
-    size_t nbytes;
+    sercat_block strings = {.region.rank = storage->rank};
 
     if (count_items(storage->rank, storage->shape, writer.item_nbytes) == 0)
         return true;
-    if (array && array->rank == storage->rank && array->element->nfields == 0 &&
-        array->element->type == storage->element->type &&
-        array->element->nbytes == writer.item_nbytes)
-        return add_all(&writer, dataset, NULL);
-
-    const void *items = storage->element->form == SERCAT_FORM_STRING
-                            ? collect_strings(target->context, dataset, storage)
-                            : sercat_get_items(target->context, dataset, storage, &nbytes);
-    return items && add_all(&writer, dataset, items);
+    if (storage->element->form != SERCAT_FORM_STRING) {
+        const sercat_array *items = sercat_as_items(target->context, dataset, storage);
+        return flush(&writer, items && sercat_each_block(target->context, items, storage->chunks,
+                                                         add_block, &writer));
+    }
+    for (size_t axis = 0; axis < storage->rank; axis++)
+        strings.region.shape[axis] = storage->shape[axis];
+    strings.items = collect_strings(target->context, dataset, storage);
+    return flush(&writer, strings.items && add_block(&strings, &writer));
 }

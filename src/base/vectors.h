@@ -1,0 +1,37 @@
+/*
+ * For inner loops over many numbers. They are plain C without branches, in the form that compilers
+ * turn into vector instructions at -O2, and so give the same bits on every processor.
+ */
+#ifndef SERCAT_BASE_VECTORS_H
+#define SERCAT_BASE_VECTORS_H
+
+#include <stdint.h>
+#include <string.h>
+
+/* Compiles a static function several times. The loader picks the best that the processor runs. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+#define VECTOR_LOOP __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define VECTOR_LOOP
+#endif
+
+/* A part of such a function, which must be compiled along with it. */
+#define VECTOR_PART static inline __attribute__((always_inline))
+
+VECTOR_PART float float_of_bits(uint32_t bits)
+{
+    float value;
+
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+VECTOR_PART uint32_t bits_of_float(float value)
+{
+    uint32_t bits;
+
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+#endif

@@ -1,0 +1,288 @@
+#include "tree/batch.h"
+
+#include "base/vectors.h"
+
+#include <math.h>
+#include <pthread.h>
+
+/* A loop over a constant number of items needs no second one for the rest. */
+#define STEP_NITEMS 32
+
+/* ---- Loading ---- */
+
+static double byte_floats[ELEMENT_NTYPES][UINT8_MAX + 1];
+
+static void decode_byte_floats(void)
+{
+    for (enum sercat_type type = 0; type < ELEMENT_NTYPES; type++) {
+        bool is_byte = element_is_float(type) && element_traits[type].element.nbytes == 1;
+        for (unsigned bits = 0; is_byte && bits <= UINT8_MAX; bits++)
+            element_load_doubles(type, &(uint8_t){(uint8_t)bits}, 1, 1, &byte_floats[type][bits]);
+    }
+}
+
+/* The values of a float of one byte, by its bits. */
+static const double *byte_values(enum sercat_type type)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, decode_byte_floats);
+    return byte_floats[type];
+}
+
+VECTOR_PART float widen_float16(uint32_t half)
+{
+    uint32_t exponent = half & 0x7C00;
+    uint32_t is_small = -(uint32_t)(exponent == 0);
+    uint32_t is_nonfinite = -(uint32_t)(exponent == 0x7C00);
+    uint32_t bits = ((half & 0x7FFF) << 13) + (112U << 23) + (is_nonfinite & 112U << 23);
+    /* A subnormal is read with a leading one, 2^-14, which is then taken away. */
+    float magnitude =
+        float_of_bits(bits + (is_small & 1U << 23)) - float_of_bits(is_small & 113U << 23);
+
+    return copysignf(magnitude, float_of_bits(half << 16));
+}
+
+VECTOR_PART float widen_bfloat16(uint32_t half)
+{
+    return float_of_bits(half << 16);
+}
+
+/* Sets values[i] to an expression of item, for items of a C type. */
+#define LOAD_EACH(item_type, expression)                                   \
+    for (size_t first = 0; first < nitems; first += STEP_NITEMS) {         \
+        for (size_t i = 0; i < STEP_NITEMS; i++) {                         \
+            item_type item;                                                \
+            memcpy(&item, items + (first + i) * sizeof item, sizeof item); \
+            values[first + i] = (expression);                              \
+        }                                                                  \
+    }
+
+/* These take adjacent items, whose number is a multiple of STEP_NITEMS. */
+VECTOR_LOOP static void load_floats(double *restrict values, enum sercat_type type,
+                                    const char *restrict items, size_t nitems)
+{
+    if (type == SERCAT_TYPE_FLOAT32) {
+        LOAD_EACH(float, item)
+    } else if (type == SERCAT_TYPE_BFLOAT16) {
+        LOAD_EACH(uint16_t, widen_bfloat16(item))
+    } else if (type == SERCAT_TYPE_FLOAT16) {
+        LOAD_EACH(uint16_t, widen_float16(item))
+    } else if (type == SERCAT_TYPE_FLOAT64) {
+        memcpy(values, items, nitems * sizeof *values);
+    } else {
+        const double *restrict table = byte_values(type);
+        LOAD_EACH(uint8_t, table[item])
+    }
+}
+
+VECTOR_LOOP static bool load_signed(double *restrict values, size_t item_nbytes,
+                                    const char *restrict items, size_t nitems)
+{
+    uint64_t magnitudes = 0;
+
+    if (item_nbytes == sizeof(int8_t)) {
+        LOAD_EACH(int8_t, item)
+    } else if (item_nbytes == sizeof(int16_t)) {
+        LOAD_EACH(int16_t, item)
+    } else if (item_nbytes == sizeof(int32_t)) {
+        LOAD_EACH(int32_t, item)
+    } else {
+        LOAD_EACH(int64_t, (magnitudes |= (uint64_t)(item ^ item >> 63), (double)item))
+    }
+    return magnitudes < NUMBER_MAX_SAFE_INTEGER;
+}
+
+VECTOR_LOOP static bool load_unsigned(double *restrict values, size_t item_nbytes,
+                                      const char *restrict items, size_t nitems)
+{
+    uint64_t magnitudes = 0;
+
+    if (item_nbytes == sizeof(uint8_t)) {
+        LOAD_EACH(uint8_t, item)
+    } else if (item_nbytes == sizeof(uint16_t)) {
+        LOAD_EACH(uint16_t, item)
+    } else if (item_nbytes == sizeof(uint32_t)) {
+        LOAD_EACH(uint32_t, item)
+    } else {
+        LOAD_EACH(int64_t, (magnitudes |= (uint64_t)item, (double)item))
+    }
+    return magnitudes < NUMBER_MAX_SAFE_INTEGER;
+}
+
+VECTOR_PART void gather(char *restrict to, const char *restrict from, size_t nitems,
+                        size_t item_nbytes, size_t stride)
+{
+    for (size_t i = 0; i < nitems; i++)
+        memcpy(to + i * item_nbytes, from + i * stride, item_nbytes);
+}
+
+bool batch_load(struct batch *batch, enum sercat_type type, const void *items, size_t nitems,
+                size_t stride)
+{
+    size_t item_nbytes = element_traits[type].element.nbytes;
+    size_t npadded = (nitems + STEP_NITEMS - 1) / STEP_NITEMS * STEP_NITEMS;
+    char adjacent[BATCH_NITEMS * sizeof(double)];
+    bool is_exact = true;
+
+    batch->nitems = nitems;
+    if (type == SERCAT_TYPE_LONGDOUBLE)
+        return false;
+    if (stride != item_nbytes || npadded > nitems) {
+        if (stride == item_nbytes)
+            memcpy(adjacent, items, nitems * item_nbytes);
+        else if (item_nbytes == sizeof(double))
+            gather(adjacent, items, nitems, sizeof(double), stride);
+        else if (item_nbytes == sizeof(float))
+            gather(adjacent, items, nitems, sizeof(float), stride);
+        else
+            gather(adjacent, items, nitems, item_nbytes, stride);
+        memset(adjacent + nitems * item_nbytes, 0, (npadded - nitems) * item_nbytes);
+        items = adjacent;
+    }
+    if (element_is_float(type))
+        load_floats(batch->values, type, items, npadded);
+    else if (element_is_signed(type))
+        is_exact = load_signed(batch->values, item_nbytes, items, npadded);
+    else
+        is_exact = load_unsigned(batch->values, item_nbytes, items, npadded);
+    /* In a type without a zero, the padding has loaded as something else. */
+    memset(batch->values + nitems, 0, (npadded - nitems) * sizeof(double));
+    return is_exact;
+}
+
+/* ---- Storing ---- */
+
+/*
+ * The bits of a float32 whose last bit is set if it is not exact. Rounding that to a narrower type
+ * gives what rounding the double would.
+ */
+VECTOR_PART uint32_t round_to_odd(double value)
+{
+    float nearest = (float)value;
+    /* The product keeps any difference from vanishing as a float32. */
+    float excess = (float)((fabs((double)nearest) - fabs(value)) * 0x1p100);
+
+    return (bits_of_float(nearest) - (excess > 0)) | (excess > 0) | (excess < 0);
+}
+
+VECTOR_PART uint16_t narrow_to_bfloat16(uint32_t bits)
+{
+    return (uint16_t)((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+}
+
+VECTOR_PART uint16_t narrow_to_float16(uint32_t bits)
+{
+    int32_t magnitude = (int32_t)(bits & 0x7FFFFFFF);
+    uint32_t is_small = -(uint32_t)(magnitude < 113 << 23);
+    uint32_t held = (uint32_t)(magnitude < 143 << 23 ? magnitude : 143 << 23);
+    uint32_t normal = (held - (112U << 23) + 0xFFF + (held >> 13 & 1)) >> 13;
+    /* Beside 0.5, the processor rounds to the last place of a subnormal. */
+    uint32_t subnormal = bits_of_float(float_of_bits(held) + 0.5F) - bits_of_float(0.5F);
+
+    return (uint16_t)((bits >> 16 & 0x8000) | (is_small & subnormal) | (~is_small & normal));
+}
+
+/* Sets the items, of a C type, to an expression of value. */
+#define STORE_EACH(item_type, expression)                                  \
+    for (size_t first = 0; first < nitems; first += STEP_NITEMS) {         \
+        for (size_t i = 0; i < STEP_NITEMS; i++) {                         \
+            double value = values[first + i];                              \
+            item_type item = (expression);                                 \
+            memcpy(items + (first + i) * sizeof item, &item, sizeof item); \
+        }                                                                  \
+    }
+
+/* The number of items is a multiple of STEP_NITEMS. False for a type that it does not know. */
+VECTOR_LOOP static bool store_floats(const double *restrict values, enum sercat_type type,
+                                     char *restrict items, size_t nitems)
+{
+    if (type == SERCAT_TYPE_BFLOAT16) {
+        STORE_EACH(uint16_t, narrow_to_bfloat16(round_to_odd(value)))
+    } else if (type == SERCAT_TYPE_FLOAT16) {
+        STORE_EACH(uint16_t, narrow_to_float16(round_to_odd(value)))
+    } else if (type == SERCAT_TYPE_FLOAT32) {
+        STORE_EACH(float, (float)value)
+    } else if (type == SERCAT_TYPE_FLOAT64) {
+        memcpy(items, values, nitems * sizeof *values);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void batch_store(const struct batch *batch, enum sercat_type type, void *items)
+{
+    size_t ndone = batch->nitems - batch->nitems % STEP_NITEMS;
+
+    if (!store_floats(batch->values, type, items, ndone))
+        ndone = 0;
+    for (; ndone < batch->nitems; ndone++) {
+        sercat_node value = node_float(batch->values[ndone]);
+        element_store(type, &value, (char *)items + ndone * element_traits[type].element.nbytes);
+    }
+}
+
+/* ---- Looking for NaN and infinity ---- */
+
+size_t batch_take_out_nonfinite(struct batch *batch, uint16_t indices[BATCH_NITEMS])
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < batch->nitems; i++) {
+        if (!isfinite(batch->values[i])) {
+            indices[count++] = (uint16_t)i;
+            batch->values[i] = 0;
+        }
+    }
+    return count;
+}
+
+/*
+ * Takes several floats as one word. Adding the lowest bit of an exponent that is all ones carries
+ * into the sign. The number of words is a multiple of BATCH_NLANES.
+ */
+VECTOR_LOOP static bool have_finite_exponents(const char *items, size_t nwords, uint64_t exponents)
+{
+    uint64_t lowest_bits = exponents & ~(exponents << 1);
+    uint64_t carries[BATCH_NLANES] = {0};
+    uint64_t all = 0;
+
+    for (size_t first = 0; first < nwords; first += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+            uint64_t word;
+            memcpy(&word, items + (first + lane) * sizeof word, sizeof word);
+            carries[lane] |= (word & exponents) + lowest_bits;
+        }
+    }
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++)
+        all |= carries[lane];
+    return (all & ~exponents) == 0;
+}
+
+bool batch_is_finite(enum sercat_type type, const void *items, size_t nitems)
+{
+    const sercat_traits *traits = &element_traits[type];
+    size_t item_nbytes = traits->element.nbytes;
+    size_t ndone = 0;
+    bool is_finite = true;
+
+    if (!element_is_float(type))
+        return true;
+    if (item_nbytes == 1) {
+        const double *table = byte_values(type);
+        for (; ndone < nitems; ndone++)
+            is_finite &= isfinite(table[((const uint8_t *)items)[ndone]]) != 0;
+    } else if (type != SERCAT_TYPE_LONGDOUBLE) {
+        uint64_t exponents = ((UINT64_C(1) << traits->format.exponent_nbits) - 1)
+                             << traits->format.fraction_nbits;
+        size_t nwords = nitems * item_nbytes / sizeof exponents / BATCH_NLANES * BATCH_NLANES;
+        for (size_t nbytes = item_nbytes; nbytes < sizeof exponents; nbytes *= 2)
+            exponents |= exponents << 8 * nbytes;
+        is_finite = have_finite_exponents(items, nwords, exponents);
+        ndone = nwords * sizeof exponents / item_nbytes;
+    }
+    for (; is_finite && ndone < nitems; ndone++)
+        is_finite = isfinite(sercat_load_number(type, (const char *)items + ndone * item_nbytes));
+    return is_finite;
+}

@@ -1,0 +1,32 @@
+/* Loading and storing numbers of any type a batch at a time, by vector loops. */
+#ifndef SERCAT_TREE_BATCH_H
+#define SERCAT_TREE_BATCH_H
+
+#include "tree/element.h"
+
+#define BATCH_NITEMS 512
+/* A loop keeps this many partial results, whatever the width of the processor's vectors. */
+#define BATCH_NLANES 8
+
+struct batch {
+    size_t nitems; /* zeros follow them, up to a multiple of BATCH_NLANES */
+    _Alignas(64) double values[BATCH_NITEMS];
+};
+
+/*
+ * Loads at most BATCH_NITEMS values of a scalar type, which lie stride bytes apart. A boolean is 0
+ * or 1. False unless doubles hold them exactly.
+ */
+bool batch_load(struct batch *batch, enum sercat_type type, const void *items, size_t nitems,
+                size_t stride);
+
+/* Replaces each NaN and infinity with zero, and lists their indices. Returns how many there are. */
+size_t batch_take_out_nonfinite(struct batch *batch, uint16_t indices[BATCH_NITEMS]);
+
+/* Stores finite numbers as adjacent floats, as element_store() would. Not for long doubles. */
+void batch_store(const struct batch *batch, enum sercat_type type, void *items);
+
+/* Whether no NaN and no infinity is among any number of adjacent values of a scalar type. */
+bool batch_is_finite(enum sercat_type type, const void *items, size_t nitems);
+
+#endif

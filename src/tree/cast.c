@@ -1,0 +1,182 @@
+#include "tree/cast.h"
+
+#include "io/input.h"
+#include "parallel/parallel.h"
+#include "tree/batch.h"
+#include "tree/convert.h"
+#include "tree/private.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* What a thread converts at a time. */
+#define SLICE_NITEMS ((uint64_t)1 << 16)
+
+struct cast {
+    const sercat_array *array;
+    const sercat_element *from; /* of one number: half of a complex element */
+    const sercat_element *to;
+    enum cast_rule rule;
+    const char *path;
+    bool has_lost; /* --lossy has allowed a loss, so others need not be looked for */
+};
+
+/* The numbers of one region. */
+struct cast_job {
+    const struct cast *cast;
+    const char *from;
+    char *to;
+    atomic_bool has_doubt; /* some value may have to be reported */
+};
+
+static enum sercat_type number_type(enum sercat_type type)
+{
+    return element_is_complex(type) ? element_complex_part(type) : type;
+}
+
+bool cast_is_possible(enum sercat_type from, enum sercat_type to)
+{
+    return element_is_scalar(number_type(from)) && element_is_scalar(number_type(to)) &&
+           element_is_complex(from) == element_is_complex(to);
+}
+
+/* Whether a float that was stored for a value needs no report. */
+static bool is_kept(const struct cast *cast, long double value, long double stored)
+{
+    if (stored == value || (isnan(value) && isnan(stored)) || cast->has_lost)
+        return true;
+    if (cast->rule == CAST_EXACT || !isfinite(stored) || !isfinite(value))
+        return false;
+    /* A type without infinity gives its largest number for any that is too large. */
+    int precision = (int)element_traits[cast->to->type].format.fraction_nbits + 1;
+    return element_traits[cast->to->type].format.has_infinity || fabsl(stored) < 1 ||
+           fabsl(value - stored) <= ldexpl(1, ilogbl(stored) - precision);
+}
+
+/* Stores one number, if the type can hold something like it. False if it has to be reported. */
+static bool cast_number(const struct cast *cast, const void *from, void *to)
+{
+    sercat_node value = element_load(cast->from->type, from);
+
+    if (!element_is_float(cast->to->type) || !node_is_number(&value))
+        return coerce_store(&value, cast->to->type, to) == VERDICT_EXACT;
+    element_store(cast->to->type, &value, to);
+    return is_kept(cast, node_as_long_double(&value), sercat_load_number(cast->to->type, to));
+}
+
+/* Whether the floats that a batch of finite numbers was stored as need no report. */
+static bool are_kept(const struct cast *cast, const struct batch *batch, const char *items)
+{
+    bool may_round =
+        cast->rule == CAST_ROUNDED && element_traits[cast->to->type].format.has_infinity;
+    struct batch stored;
+    bool ok = true;
+
+    if (cast->has_lost || (may_round && batch_is_finite(cast->to->type, items, batch->nitems)))
+        return true;
+    batch_load(&stored, cast->to->type, items, batch->nitems, cast->to->nbytes);
+    if (memcmp((const char *)stored.values, batch->values, batch->nitems * sizeof(double)) == 0)
+        return true;
+    for (size_t i = 0; ok && i < batch->nitems; i++)
+        ok = is_kept(cast, batch->values[i], stored.values[i]);
+    return ok;
+}
+
+static bool cast_batch(const struct cast *cast, const char *from, char *to, size_t nitems)
+{
+    size_t from_nbytes = cast->from->nbytes;
+    size_t to_nbytes = cast->to->nbytes;
+    struct batch batch;
+    bool ok = true;
+
+    if (!element_is_float(cast->to->type) || cast->to->type == SERCAT_TYPE_LONGDOUBLE ||
+        cast->from->type == SERCAT_TYPE_BOOL ||
+        !batch_load(&batch, cast->from->type, from, nitems, from_nbytes)) {
+        for (size_t i = 0; i < nitems; i++)
+            ok &= cast_number(cast, from + i * from_nbytes, to + i * to_nbytes);
+        return ok;
+    }
+    /* The processor would change the bits of a signalling NaN, so it gets only finite numbers. */
+    uint16_t others[BATCH_NITEMS];
+    size_t nothers = batch_is_finite(cast->from->type, from, nitems)
+                         ? 0
+                         : batch_take_out_nonfinite(&batch, others);
+    batch_store(&batch, cast->to->type, to);
+    ok = are_kept(cast, &batch, to);
+    for (size_t i = 0; i < nothers; i++)
+        ok &= cast_number(cast, from + others[i] * from_nbytes, to + others[i] * to_nbytes);
+    return ok;
+}
+
+static void cast_slice(void *state, uint64_t first, uint64_t end)
+{
+    struct cast_job *job = state;
+    const struct cast *cast = job->cast;
+
+    for (uint64_t start = first; start < end; start += BATCH_NITEMS) {
+        if (!cast_batch(cast, job->from + start * cast->from->nbytes,
+                        job->to + start * cast->to->nbytes, MIN(end - start, BATCH_NITEMS)))
+            job->has_doubt = true;
+    }
+}
+
+/* Reports number index of a region. Returns whether the work may go on. */
+static bool report_number(sercat_context *context, const struct cast *cast,
+                          const sercat_region *region, uint64_t index, const char *from)
+{
+    size_t nparts = cast->array->element->nbytes / cast->from->nbytes;
+    size_t nproblems = context->nproblems;
+    sercat_node value = element_load(cast->from->type, from);
+    const struct path *path = region_path(context, NULL, region, index / nparts);
+    struct path part = path_index(path, index % nparts);
+
+    path = nparts > 1 ? &part : path;
+    const char *type = element_type_name(cast->to->type);
+    bool ok =
+        element_is_float(cast->to->type) && node_is_number(&value)
+            ? path_report(context, SERCAT_LOSS, NULL, path, "%s cannot hold %s%s", type,
+                          node_description(context, &value),
+                          cast->rule == CAST_EXACT ? " exactly" : ", which is out of its range")
+            : convert_scalar(context, &value, cast->to->type, path);
+    path_prefix_problems_with(context, nproblems, cast->path);
+    return ok;
+}
+
+static bool read_cast(sercat_context *context, void *state, const sercat_region *region,
+                      void *items)
+{
+    struct cast *cast = state;
+    uint64_t nnumbers = region_nitems(region) * (cast->array->element->nbytes / cast->from->nbytes);
+    void *buffer = NULL;
+    struct cast_job job = {cast, array_borrow_region(context, cast->array, region, &buffer), items,
+                           false};
+    bool ok = job.from != NULL;
+
+    if (ok)
+        parallel_run(context->settings.threads, nnumbers, SLICE_NITEMS, cast_slice, &job);
+    for (uint64_t i = 0; ok && job.has_doubt && i < nnumbers; i++) {
+        const char *from = job.from + i * cast->from->nbytes;
+        if (cast_number(cast, from, job.to + i * cast->to->nbytes))
+            continue;
+        ok = cast->has_lost = report_number(context, cast, region, i, from);
+        break;
+    }
+    if (job.from)
+        input_pass(job.from, nnumbers * cast->from->nbytes);
+    free(buffer);
+    return ok;
+}
+
+const sercat_array *cast_array(sercat_context *context, const sercat_array *array,
+                               enum sercat_type type, enum cast_rule rule, const char *path)
+{
+    if (array->element->type == type)
+        return array;
+    struct cast *cast = sercat_allocate(context, sizeof *cast);
+
+    *cast = (struct cast){array, sercat_element_of(number_type(array->element->type)),
+                          sercat_element_of(number_type(type)), rule, .path = path};
+    return array_wrap(context, array, sercat_element_of(type), read_cast, cast);
+}
