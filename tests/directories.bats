@@ -125,11 +125,20 @@ for level in range(10):
         archive.writestr("in.zip" if level else "in.json", data)
     data = stream.getvalue()
     open(f"{level}.zip", "wb").write(data)
+data = b"0" * 1000
+for level in range(8):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(16):
+            archive.writestr(str(number), data)
+    data = stream.getvalue()
+open("wide.zip", "wb").write(data)
 os.makedirs("d/" * 200)
 PYTHON
     succeeds sercat cat -c 2.zip
     assert_output '{"in.zip":{"in.zip":{"in.json":[1]}}}'
     refuses "ZIP archives are nested more than 8 deep" sercat cat 9.zip
+    refuses "nested ZIP archives expand more than" timeout 60 sercat cat wide.zip
     refuses "directories are nested more than 128 deep" sercat cat d
 }
 

@@ -50,7 +50,7 @@ static bool is_blob_of(const char *path, const char *directory)
     size_t nbytes = blobs ? (size_t)(blobs - path) : 0;
     const char *repository = memrchr(path, '/', nbytes);
 
-    return repository && memmem(repository, (size_t)(blobs - repository), "--", 2) &&
+    return blobs && repository && memmem(repository, (size_t)(blobs - repository), "--", 2) &&
            text_starts_with(text_of(blobs), CACHE_BLOBS) && strncmp(path, directory, nbytes) == 0 &&
            text_starts_with(text_of(directory + nbytes), CACHE_SNAPSHOTS);
 }

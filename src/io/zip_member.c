@@ -174,6 +174,9 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
 
     sercat_input *input = input_new(context, content);
     input->is_mapped = zip->file->is_mapped && member->method == ZIP_STORED;
+    /* Its share of the outermost file, however many archives lie between. */
+    input->file_nbytes = (uint64_t)((double)member->packed_nbytes * (double)zip->file->file_nbytes /
+                                    (double)zip->file->content.nbytes);
     return input;
 }
 

@@ -1,4 +1,5 @@
 /* What one file of a directory or a ZIP archive is shown as, of files.h. */
+#include "io/filter.h"
 #include "io/snapshot.h"
 #include "pipeline/files.h"
 #include "pipeline/load.h"
@@ -8,6 +9,9 @@
 
 #define MAX_NESTED_FOLDERS 128
 #define MAX_NESTED_ZIPS 8
+/* No one ZIP archive compresses better, and layers of them could multiply the work without end. */
+#define MAX_ZIP_RATIO 1032
+#define MAX_TRIED_TWICE_NBYTES (1 << 20)
 
 struct file {
     sercat_context *context;
@@ -52,11 +56,28 @@ static bool is_named_archive(const struct file *file)
     return file->named && file->named->model != SERCAT_MODEL_TYPED;
 }
 
-static const sercat_node *view_archive(const struct file *file, struct archive *archive)
+static bool is_surely_of(const struct file *file, const struct encoding *encoding)
 {
-    bool is_read = is_named_archive(file) ? archive_decode(archive) : detect_if_known(archive);
+    return encoding && encoding->operations->bid &&
+           encoding->operations->bid(file->input) >= SERCAT_BID_LIKELY;
+}
 
-    return is_read && archive_check(archive) ? archive_view(archive) : NULL;
+/*
+ * Whether a file is worth reading as an archive. A word or a number in a text file is not taken for
+ * JSON. Trying the catalogue takes memory, so a small binary is first tried in a scratch context.
+ */
+static bool may_be_archive(const struct file *file, const struct reading *reading)
+{
+    if (is_named_archive(file) || input_is_folder(file->input) ||
+        is_surely_of(file, registry_encoding_for_input(file->context, file->input)))
+        return true;
+    if (file->is_text || file->input->content.nbytes > MAX_TRIED_TWICE_NBYTES)
+        return !file->is_text;
+
+    struct archive trial = {context_new_scratch(file->context), *reading, .input = file->input};
+    bool is_known = detect_if_known(&trial);
+    archive_close(&trial);
+    return is_known;
 }
 
 /* Whether a failure to read the file is a fault of it, and not just a sign that it is no archive.
@@ -70,12 +91,11 @@ static bool is_damaged(const struct file *file, const struct archive *archive)
     if (file->is_text)
         return is_named_archive(file) &&
                (error->kind == SERCAT_INVALID || !(file->named->flags & SERCAT_TEXT));
-    const sercat_encoding *reader = archive->encoding ? archive->encoding->operations : NULL;
     return is_named_archive(file) || input_is_folder(file->input) ||
-           (reader && reader->bid && reader->bid(file->input) >= SERCAT_BID_LIKELY);
+           (is_surely_of(file, archive->encoding) &&
+            !(archive->encoding->operations->flags & SERCAT_TEXT));
 }
 
-/* Reads without types. A word or a number in a text file is not taken for JSON. */
 static bool view_untyped(const struct file *file, struct reading reading, sercat_node *view)
 {
     reading.declaration = NULL;
@@ -84,9 +104,10 @@ static bool view_untyped(const struct file *file, struct reading reading, sercat
     reading.sample = NULL;
 
     struct archive archive = {file->context, reading, .input = file->input};
-    const sercat_node *root = view_archive(file, &archive);
-    if (root && (!file->is_text || is_named_archive(file) || node_is_container(root))) {
-        *view = *root;
+    if (may_be_archive(file, &reading) &&
+        (is_named_archive(file) ? archive_decode(&archive) : detect_if_known(&archive)) &&
+        archive_check(&archive) && archive_view(&archive)) {
+        *view = *archive.view;
         return true;
     }
     if (is_damaged(file, &archive))
@@ -125,6 +146,35 @@ static bool view_typed(const struct file *file, const struct reading *reading, s
     return ok;
 }
 
+/* Counts a folder into the reading of what it holds. */
+static bool enter_folder(sercat_context *context, const sercat_input *folder,
+                         struct reading *reading)
+{
+    if (folder->content.bytes && ++reading->nzips > MAX_NESTED_ZIPS)
+        return sercat_report(context, SERCAT_LIMIT, NULL, NULL,
+                             "ZIP archives are nested more than %d deep", MAX_NESTED_ZIPS);
+    if (reading->nzips > 1 && folder->content.nbytes / MAX_ZIP_RATIO > folder->file_nbytes)
+        return sercat_report(context, SERCAT_LIMIT, NULL, NULL,
+                             "nested ZIP archives expand more than %d-fold; unpack the outer one",
+                             MAX_ZIP_RATIO);
+    return ++reading->nfolders <= MAX_NESTED_FOLDERS ||
+           sercat_report(context, SERCAT_LIMIT, NULL, NULL,
+                         "directories are nested more than %d deep", MAX_NESTED_FOLDERS);
+}
+
+/* A file that merely begins like a compressed one, and is not named so, stays as it is. */
+static const sercat_input *expand(sercat_context *context, const sercat_input *input)
+{
+    bool is_named = filter_for_extension(snapshot_extension(text_of(input->name))) ||
+                    encoding_by_extension(context, input);
+    const sercat_input *expanded = input_expand(context, input);
+
+    if (expanded || is_named || context_first_error(context)->kind != SERCAT_INVALID)
+        return expanded;
+    context_forget(context, 0);
+    return input;
+}
+
 static bool view_input(sercat_context *context, struct reading reading, const sercat_input *input,
                        sercat_node *view)
 {
@@ -132,12 +182,8 @@ static bool view_input(sercat_context *context, struct reading reading, const se
                               input->content.bytes ? encoding_by_extension(context, input) : NULL,
                               is_text(input->content)};
 
-    if (input->zip && input->content.bytes && ++reading.nzips > MAX_NESTED_ZIPS)
-        return sercat_report(context, SERCAT_LIMIT, NULL, NULL,
-                             "ZIP archives are nested more than %d deep", MAX_NESTED_ZIPS);
-    if (input_is_folder(input) && ++reading.nfolders > MAX_NESTED_FOLDERS)
-        return sercat_report(context, SERCAT_LIMIT, NULL, NULL,
-                             "directories are nested more than %d deep", MAX_NESTED_FOLDERS);
+    if (input_is_folder(input) && !enter_folder(context, input, &reading))
+        return false;
     context->source = input->content;
     context->line_cache = (struct line_cache){0};
     return reading.declaration || reading.library ? view_typed(&file, &reading, view)
@@ -150,6 +196,8 @@ bool file_view(sercat_context *context, const struct reading *reading, const ser
     const sercat_input *input = folder_open_archive(context, folder, name);
     const char *link = input ? NULL : folder_broken_link(context, folder, name);
 
+    if (input && input->content.bytes && filter_for_content(input->content))
+        input = expand(context, input);
     if (!link)
         return input && view_input(context, *reading, input, view) && context_has_room(context, 0);
 

@@ -108,13 +108,22 @@ static bool load_except(sercat_context *context, bool (*skip)(struct text name))
     return !directory || loader_load_directory(context, directory, PLUGIN_INSTALLED, skip);
 }
 
+/* Every file of a directory may ask for them, so they are looked for only once. */
+static bool load_unshipped(sercat_context *context)
+{
+    static bool is_done;
+
+    is_done = is_done || load_except(context, is_shipped);
+    return is_done;
+}
+
 bool installed_load_named(sercat_context *context, const char *name)
 {
     for (const struct shipped_plugin *plugin = shipped_plugins; plugin->name; plugin++) {
         if (strcmp(plugin->name, name) == 0)
             return load_shipped(context, plugin);
     }
-    return load_except(context, is_shipped);
+    return load_unshipped(context);
 }
 
 bool installed_load_for_extension(sercat_context *context, struct text extension)
@@ -123,7 +132,7 @@ bool installed_load_for_extension(sercat_context *context, struct text extension
         if (registry_lists_extension(plugin->extensions, extension))
             return load_shipped(context, plugin);
     }
-    return load_except(context, is_shipped);
+    return load_unshipped(context);
 }
 
 bool installed_load_for_input(sercat_context *context, const sercat_input *input, int bid)
@@ -132,7 +141,7 @@ bool installed_load_for_input(sercat_context *context, const sercat_input *input
         if (plugin->has_signature(input))
             return load_shipped(context, plugin);
     }
-    return bid >= SERCAT_BID_LIKELY || load_except(context, is_shipped);
+    return bid >= SERCAT_BID_LIKELY || load_unshipped(context);
 }
 
 static bool has_no_filters(struct text name)
