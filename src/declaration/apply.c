@@ -8,12 +8,15 @@
 
 struct walker walker_start(sercat_context *context, const struct application *application)
 {
-    return (struct walker){
+    struct walker walker = {
         .context = context,
         .application = *application,
         .names = cereal_names(),
         .history = history_start(context, application->declaration),
     };
+
+    walker.history.is_upgrading = application->is_upgrade;
+    return walker;
 }
 
 bool walker_mismatch(const struct walker *walker, const char *expected, const sercat_node *node,
@@ -94,9 +97,10 @@ bool walker_items(struct walker *walker, const struct type *item, sercat_node *n
     bool had_stand_ins = walker->has_stand_ins;
     bool ok = true;
 
-    if (item->kind == TYPE_SCALAR && (is_in_bulk || node_length(node) == 0))
+    if (item->kind == TYPE_SCALAR && (is_in_bulk || node_length(node) == 0) &&
+        !(item->labels && (walker->is_raising || (!array && node_length(node) > 0))))
         return walk_vector(walker, item, node, path);
-    if (array && array->rank == 1 && array->element == item->packed)
+    if (array && array->rank == 1 && array->element == item->packed && !item->labels)
         return true;
     if (is_in_bulk && !members_unpack(walker->context, node))
         return false;
@@ -179,13 +183,15 @@ static bool is_empty_element(const sercat_node *node)
 bool walker_value(struct walker *walker, const struct type *type, sercat_node *node,
                   const struct path *path)
 {
-    if (walker->is_raising && !walker->is_sampling && !type->has_views && !type->has_pointers)
+    if (walker_passes_over(walker, type))
         return true;
     walker->nvalues++;
     /* The declared type replaces how a container stored the value. */
     if (node_origin(node))
         node_set_origin(node, 0);
     node_clear(node, NODE_GROUP | NODE_DATASET | (type->has_views ? 0 : NODE_TENSOR));
+    if (type->labels)
+        return walker_enumeration(walker, type, node, path);
     if (type->kind == TYPE_SCALAR)
         return convert_scalar(walker->context, node, type->scalar, path) &&
                declaration_check_sign(walker->context, type, node, path);
@@ -295,7 +301,8 @@ bool apply_declaration(sercat_context *context, const struct application *applic
 
     wrap_root_list(context, application->declaration->root, tree);
     /* Without views and labels, an archive that has no bookkeeping is its own view. */
-    if (!application->is_view || !application->declaration->root->has_views)
+    if (!application->is_view || !application->declaration->root->has_views ||
+        application->is_upgrade)
         return walk_tree(context, application, tree, &nshown);
     as_stored.is_view = false;
     return try_tree(context, &as_stored, tree, &nstored) ||

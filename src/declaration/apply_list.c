@@ -118,7 +118,7 @@ bool walker_deferred_list(struct walker *walker, const struct type *item, sercat
 {
     const struct application *application = &walker->application;
 
-    if (list_is_typed(list) && walker->is_raising)
+    if (list_is_typed(list) && walker->is_raising && !walker->history.is_upgrading)
         return note_versions(walker, item, list);
     if (!list_is_typed(list) && application->binary &&
         application->binary->suits(application->declaration, item))

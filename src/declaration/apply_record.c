@@ -1,214 +1,11 @@
 /* Classes, pairs and tuples. */
-#include "declaration/walker.h"
+#include "declaration/record_walk.h"
 
 #include "tree/convert.h"
+#include "tree/equal.h"
+#include "tree/pieces.h"
 
 #include <inttypes.h>
-
-/* The work on a record whose members are not simply the declared ones in order. */
-struct record_walk {
-    struct walker *walker;
-    const struct type *record;
-    const sercat_node *node;
-    const struct path *path;
-    struct match match;
-    struct hash_table declared_names; /* these two are filled when they are first needed */
-    struct hash_table conditional_names;
-    struct member_iterator iterator;
-    int64_t nstand_ins; /* named members that were taken for unnamed ones, less the reverse */
-    bool is_uncounted;  /* a repeat's count is unknown, so spare members are not reported */
-};
-
-static void index_names(struct record_walk *walk)
-{
-    if (walk->declared_names.nitems > 0)
-        return;
-    for (size_t i = 0; i < walk->record->nmembers; i++) {
-        const struct declared_member *member = &walk->record->members[i];
-        bool has_label = member->is_labelled && walker_is_in_view(walk->walker);
-        hash_table_put(&walk->declared_names, has_label ? member->label : member->name, true);
-        if (member->is_conditional) {
-            hash_table_put(&walk->conditional_names, member->label, true);
-            hash_table_put(&walk->conditional_names, member->name, true);
-        }
-    }
-}
-
-static bool is_declared(struct record_walk *walk, name_id name)
-{
-    index_names(walk);
-    return hash_table_get(&walk->declared_names, name) || cereal_is_bookkeeping(NAME_NONE, name);
-}
-
-static bool is_conditional(struct record_walk *walk, name_id name)
-{
-    index_names(walk);
-    return hash_table_get(&walk->conditional_names, name);
-}
-
-static bool goes_by_label(const struct record_walk *walk)
-{
-    return walk->iterator.member->is_labelled && walker_is_in_view(walk->walker);
-}
-
-/* The name that the current member's value index is expected under. */
-static name_id given_name(const struct record_walk *walk, uint64_t index)
-{
-    return goes_by_label(walk) ? walk->iterator.member->label
-                               : iterator_label(&walk->iterator, index);
-}
-
-/* A member that a view stands for may have any name in the text. */
-static struct match_piece *find_renamed(struct record_walk *walk)
-{
-    const struct declared_member *member = walk->iterator.member;
-    struct match_piece *next = match_next(&walk->match);
-
-    if (!member->is_shown || member->type->kind == TYPE_REPEAT || !next ||
-        walker_is_in_view(walk->walker) || is_declared(walk, next->label))
-        return NULL;
-    walk->nstand_ins -= name_is_numbered(next->label);
-    return next;
-}
-
-/* So may one that is declared without a name, as in cereal. */
-static struct match_piece *find_piece(struct record_walk *walk, uint64_t index)
-{
-    name_id label = given_name(walk, index);
-    struct match_piece *next = match_next(&walk->match);
-
-    if (walk->iterator.member->name != NAME_NONE || goes_by_label(walk)) {
-        struct match_piece *piece = match_find(&walk->match, label);
-        return piece ? piece : find_renamed(walk);
-    }
-    if (!next || name_is_numbered(next->label) || is_declared(walk, next->label))
-        return match_find(&walk->match, label - (name_id)walk->nstand_ins);
-    walk->nstand_ins++;
-    walk->walker->has_stand_ins = true;
-    return next;
-}
-
-static bool report_missing(struct record_walk *walk, uint64_t nfound)
-{
-    struct member_iterator *iterator = &walk->iterator;
-    sercat_context *context = walk->walker->context;
-    const char *source = node_source(walk->node);
-
-    if (iterator->member->type->kind != TYPE_REPEAT)
-        return path_report(context, SERCAT_INVALID, source, iterator_path(iterator, 0),
-                           "the member %s is missing from %s", NAME_STRING(given_name(walk, 0)),
-                           walk->record->name);
-    return path_report(context, SERCAT_INVALID, source, iterator_whole_path(iterator),
-                       "expected %" PRIu64 " values for %s, found %" PRIu64, iterator->count,
-                       iterator->member->type->name, nfound);
-}
-
-/* Whether a list is namesakes that conditions may leave out, and not the value of one of them. */
-static bool holds_namesakes(const struct type *type, const sercat_node *list)
-{
-    struct cursor first = cursor_start(list);
-    bool may_be_list =
-        type->kind == TYPE_LIST || type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD;
-
-    return node_count(list) > 1 && cursor_next(&first) &&
-           (!may_be_list || node_is_container(first.item) || node_kind(first.item) == SERCAT_NULL);
-}
-
-/* A view shows the members that share a name as one list, unless there is only one of them. */
-static void undo_merging(struct record_walk *walk)
-{
-    const struct member_iterator *iterator = &walk->iterator;
-    const struct declared_member *member = iterator->member;
-    bool is_merged =
-        member->type->kind == TYPE_REPEAT &&
-        (member->is_labelled || (member->name != NAME_NONE &&
-                                 (iterator->count != 1 || iterator->type->kind == TYPE_SCALAR)));
-
-    if (!is_merged && !member->has_namesake)
-        return;
-    struct match_piece *piece = match_find(&walk->match, given_name(walk, 0));
-    if (piece &&
-        (is_merged || !walk->record->program || holds_namesakes(iterator->type, &piece->node)) &&
-        match_spread(&walk->match, piece))
-        walk->walker->has_lowered = true;
-}
-
-/* How many of the nitems that are still wanted can be taken from a piece as one run. */
-static uint64_t run_length(const struct record_walk *walk, const struct match_piece *piece,
-                           uint64_t nitems)
-{
-    name_id name = walk->iterator.member->name;
-    uint64_t nleft = piece->nitems - piece->ntaken;
-
-    if (walk->iterator.type->kind != TYPE_SCALAR || name_is_numbered(name) ||
-        piece->counts_up != (name == NAME_NONE && !goes_by_label(walk)))
-        return 1;
-    return nleft < nitems ? nleft : nitems;
-}
-
-static bool walk_piece(struct record_walk *walk, struct match_piece *piece, uint64_t index,
-                       uint64_t nitems)
-{
-    struct member_iterator *iterator = &walk->iterator;
-    name_id name = goes_by_label(walk) ? iterator_label(iterator, index) : piece->label;
-    sercat_node value;
-
-    if (nitems > 1) {
-        if (!match_take_run(&walk->match, piece, nitems, iterator->type->scalar,
-                            iterator_whole_path(iterator), &value) ||
-            !declaration_check_sign(walk->walker->context, iterator->type, &value,
-                                    iterator_whole_path(iterator)))
-            return false;
-    } else {
-        value = match_take(&walk->match, piece);
-        if (!walker_value(walk->walker, iterator->type, &value, iterator_path(iterator, index)))
-            return false;
-    }
-    walk->walker->has_lowered |= goes_by_label(walk);
-    match_keep(&walk->match, name, value);
-    return true;
-}
-
-/* The current member's values are those that were kept from first on. */
-static void note_member(struct record_walk *walk, size_t first)
-{
-    size_t nparts = walk->match.nkept - first;
-
-    if (walk->iterator.member->type->kind != TYPE_REPEAT) {
-        iterator_note(&walk->iterator, &walk->match.kept[first]);
-        return;
-    }
-    sercat_node *parts = sercat_allocate(walk->walker->context, nparts * sizeof *parts);
-    for (size_t i = 0; i < nparts; i++)
-        parts[i] = walk->match.kept[first + i];
-    sercat_node list = node_container(SERCAT_LIST, parts, nparts);
-    iterator_note(&walk->iterator, &list);
-}
-
-static bool walk_member(struct record_walk *walk)
-{
-    struct member_iterator *iterator = &walk->iterator;
-    size_t first = walk->match.nkept;
-    bool ok = true;
-
-    if (!iterator_count(iterator)) {
-        walk->is_uncounted = true;
-        return false;
-    }
-    if (walker_is_in_view(walk->walker))
-        undo_merging(walk);
-    for (uint64_t i = 0; i < iterator->count && context_goes_on(walk->walker->context, ok);) {
-        struct match_piece *piece = find_piece(walk, i);
-        if (!piece)
-            return report_missing(walk, i);
-        uint64_t nitems = run_length(walk, piece, iterator->count - i);
-        ok = walk_piece(walk, piece, i, nitems) && ok;
-        i += nitems;
-    }
-    if (ok && iterator->member->is_needed)
-        note_member(walk, first);
-    return ok;
-}
 
 static bool walk_version(struct record_walk *walk)
 {
@@ -219,82 +16,217 @@ static bool walk_version(struct record_walk *walk)
         return true;
     if (walker->is_ahead)
         return false;
-    struct match_piece *piece = match_find(&walk->match, walker->names->class_version);
+    struct match_piece *piece = match_find(walk->given, walker->names->class_version);
     if (piece)
-        version = match_take(&walk->match, piece);
+        version = match_take(walk->given, piece);
     /* A value from the sample may have been the first of its class there but not here. */
     if (walker->application.is_view)
-        return lower_version(walker, walk->record, walk->node, walk->path, &walk->match);
+        return lower_version(walker, walk->record, walk->node, walk->path, walk->given,
+                             &walk->output);
     bool ok =
         piece ? convert_scalar(walker->context, &version, SERCAT_TYPE_UINT32, walk->path)
               : path_report(walker->context, SERCAT_INVALID, node_source(walk->node), walk->path,
                             "the first %s lacks its cereal_class_version", walk->record->name);
-    history_note_version(&walker->history, walk->record,
-                         ok ? (uint32_t)node_magnitude(&version) : 0);
-    match_keep(&walk->match, walker->names->class_version, version);
+    if (ok)
+        ok = history_check_version(&walker->history, walk->record, &version, walk->path);
+    else
+        history_note_version(&walker->history, walk->record, 0);
+    match_keep(&walk->output, walker->names->class_version, version);
     return ok;
 }
 
-static void report_extra(struct record_walk *walk, const struct match_piece *piece)
-{
-    const struct type *record = walk->record;
-    sercat_context *context = walk->walker->context;
-    const char *complaint = "is not declared in";
-    struct path step = path_member(walk->path, piece->label);
+/* ---- Loops, merged bases and defaults ---- */
 
-    if (piece->label == walk->walker->names->class_version) {
-        complaint = record->is_versioned ? "belongs only in the first" : "needs \"versioned\" in";
-    } else if (piece->ntaken == 0 && is_conditional(walk, piece->label)) {
-        complaint = "is ruled out by the earlier members of";
-    } else if (piece->ntaken > 0 || is_declared(walk, piece->label)) {
-        complaint = "has more values than are declared in";
-    }
-    if (walk->iterator.is_list && name_is_numbered(piece->label))
-        step = path_index(walk->path, piece->label - NAME_VALUE0);
-    path_report(context, SERCAT_INVALID, node_source(&piece->node),
-                cereal_is_bookkeeping(NAME_NONE, piece->label) ? walk->path : &step,
-                "the member %s %s %s", NAME_STRING(piece->label), complaint, record->name);
+static bool walk_members(struct record_walk *walk);
+static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_derived);
+
+static bool walk_turn(struct record_walk *walk, sercat_node record)
+{
+    struct match *outer = walk->given;
+    struct match turn;
+
+    if (node_kind(&record) != SERCAT_RECORD && !equal_is_blank(&record))
+        return walker_mismatch(walk->walker, "the members of one turn", &record,
+                               walk->iterator.parent);
+    if (equal_is_blank(&record))
+        record = node_empty(SERCAT_RECORD, node_source(&record));
+    if (!match_begin(&turn, walk->walker->context, &record))
+        return false;
+    walk->given = &turn;
+    bool ok = walk_members(walk) && record_check_all_taken(walk);
+    walk->given = outer;
+    match_end(&turn, NULL);
+    return ok;
 }
 
-static bool check_all_taken(struct record_walk *walk)
+/* The view has a list with a record for each turn. */
+static bool walk_shown_loop(struct record_walk *walk)
 {
-    const struct match *match = &walk->match;
-    name_id reported = NAME_NONE;
+    struct member_iterator *iterator = &walk->iterator;
+    sercat_context *context = walk->walker->context;
+    struct match_piece *piece = match_find(walk->given, iterator->label);
+    struct turn turn = {0};
+    uint64_t nshown = 0;
 
-    for (size_t i = 0; i < match->npieces && context_goes_on(match->context, !reported); i++) {
-        const struct match_piece *piece = &match->pieces[i];
-        if (piece->ntaken < piece->nitems && piece->label != reported) {
-            report_extra(walk, piece);
-            reported = piece->label;
-        }
+    if (!piece)
+        return record_report_missing(walk, 0);
+    sercat_node list = match_take(walk->given, piece);
+    if (node_kind(&list) != SERCAT_LIST && !equal_is_blank(&list))
+        return walker_mismatch(walk->walker, "a list", &list, iterator_whole_path(iterator));
+    if (list_source_of(&list) && !list_load(&list))
+        return false;
+    struct cursor cursor = cursor_start(&list);
+    uint64_t ngiven = node_count(&list);
+    while (nshown <= ngiven && iterator_next_turn(iterator, &turn)) {
+        bool is_given = cursor_next(&cursor);
+        if (!walk_turn(walk, is_given ? node_lasting(context, cursor.item) : node_empty_record))
+            return false;
+        nshown += iterator_shows_turn(iterator, &turn);
     }
-    return reported == NAME_NONE;
+    walk->walker->has_lowered = true;
+    return !iterator->has_failed &&
+           (nshown == ngiven ||
+            path_report(context, SERCAT_INVALID, node_source(&list), &turn.list,
+                        "this list has %" PRIu64 " items, but the loop has %s turns", ngiven,
+                        nshown < ngiven ? "fewer" : "more"));
+}
+
+/* After a fault in a loop, nothing tells where the later members are. */
+static bool walk_loop(struct record_walk *walk)
+{
+    bool ok = true;
+
+    if (walker_is_in_view(walk->walker)) {
+        ok = walk_shown_loop(walk);
+    } else {
+        for (struct turn turn = {0}; ok && iterator_next_turn(&walk->iterator, &turn);)
+            ok = walk_members(walk);
+    }
+    walk->iterator.has_failed |= !ok;
+    return ok;
+}
+
+static bool walk_merged_base(struct record_walk *walk)
+{
+    struct member_iterator *iterator = &walk->iterator;
+    struct record_walk base = {walk->walker, iterator->type, walk->node, iterator->parent,
+                               .given = walk->given};
+    sercat_node stored = node_null();
+
+    walk->walker->has_lowered = true;
+    walk->walker->depth++;
+    bool ok = walk_class(&base, &stored, false);
+    walk->walker->depth--;
+    walk->is_uncounted |= base.is_uncounted || base.iterator.has_failed;
+    node_set_source(&stored, node_source(walk->node));
+    match_keep(&walk->output, iterator_label(iterator, 0), stored);
+    if (ok)
+        iterator_note(iterator, &stored);
+    return ok;
+}
+
+static bool walk_given(struct record_walk *walk)
+{
+    return walk->iterator.type->kind == TYPE_LOOP ? walk_loop(walk) : record_walk_values(walk);
+}
+
+/* What the declaration gives for the current member, as the plain view shows it; or NULL. */
+static const sercat_node *find_default(struct record_walk *walk)
+{
+    const struct declared_member *member = walk->iterator.member;
+
+    if (!walk->walker->takes_defaults && !walk->iterator.is_upgrading)
+        return NULL;
+    struct match_piece *piece = match_find(walk->given, record_given_name(walk, 0));
+    if (!piece)
+        return member->is_base && !member->default_value ? &node_empty_record
+                                                         : member->default_value;
+    const sercat_node *value = walk->iterator.is_upgrading ? upgrade_set_value(&piece->node) : NULL;
+    if (value)
+        match_take(walk->given, piece);
+    return value;
+}
+
+static bool walk_default(struct record_walk *walk, const sercat_node *value)
+{
+    struct walker *walker = walk->walker;
+    struct match *outer = walk->given;
+    bool took_defaults = walker->takes_defaults;
+    bool was_upgrading = walker->history.is_upgrading;
+    sercat_node *copy = node_copy_tree(walker->context, value);
+    struct match given;
+
+    node_set_name(copy, record_given_name(walk, 0));
+    sercat_node record = node_container(SERCAT_RECORD, copy, 1);
+    if (!match_begin(&given, walker->context, &record))
+        return false;
+    walk->given = &given;
+    walker->takes_defaults = true;
+    walker->history.is_upgrading = false;
+    bool ok = walk_given(walk) && record_check_all_taken(walk);
+    walker->history.is_upgrading = was_upgrading;
+    walker->takes_defaults = took_defaults;
+    walk->given = outer;
+    match_end(&given, NULL);
+    return ok;
+}
+
+/* ---- Whole records ---- */
+
+static bool walk_member(struct record_walk *walk)
+{
+    if (walk->iterator.is_merged && walker_is_in_view(walk->walker))
+        return walk_merged_base(walk);
+    const sercat_node *value = find_default(walk);
+    return value ? walk_default(walk, value) : walk_given(walk);
+}
+
+/* Those of the class, or of one turn of a loop. */
+static bool walk_members(struct record_walk *walk)
+{
+    bool ok = true;
+
+    while (context_goes_on(walk->walker->context, ok) && iterator_next(&walk->iterator)) {
+        ok = walk_member(walk) && ok;
+        walk->iterator.is_damaged |= !ok;
+    }
+    return ok && !walk->iterator.has_failed;
+}
+
+/* Makes the stored record from what was given. A merged base has none yet, and leaves the rest. */
+static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_derived)
+{
+    struct walker *walker = walk->walker;
+    struct member_iterator *iterator = &walk->iterator;
+
+    walk->output.context = walker->context;
+    bool ok = walk_version(walk);
+    iterator_start(iterator, &walker->history, walk->record, node_source(walk->node), walk->path,
+                   is_derived);
+    iterator->is_list |= node_kind(walk->node) == SERCAT_LIST && walk->path;
+    iterator->has_no_view |= walker_is_in_view(walker);
+    ok = context_goes_on(walker->context, ok) && walk_members(walk) && ok;
+    if (context_goes_on(walker->context, ok) && stored == walk->node && !walk->is_uncounted &&
+        !iterator->has_failed)
+        ok = record_check_all_taken(walk) && ok;
+    match_end(&walk->output, ok ? stored : NULL);
+    hash_table_free(&walk->declared_names);
+    hash_table_free(&walk->conditional_names);
+    return ok;
 }
 
 static bool sort_members(struct walker *walker, const struct type *record, sercat_node *node,
                          const struct path *path, bool is_derived)
 {
-    sercat_context *context = walker->context;
-    struct record_walk walk = {walker, record, node, .path = path};
+    struct match given;
+    struct record_walk walk = {walker, record, node, path, .given = &given};
 
-    if (!match_begin(&walk.match, context, node))
+    if (!match_begin(&given, walker->context, node))
         return false;
     if (is_derived && walker_is_in_view(walker))
-        match_take(&walk.match, match_find(&walk.match, name_of("$type")));
-    bool ok = walk_version(&walk);
-    iterator_start(&walk.iterator, &walker->history, record, node_source(node), path, is_derived);
-    walk.iterator.is_list |= node_kind(node) == SERCAT_LIST && path;
-    walk.iterator.has_no_view = walker_is_in_view(walker);
-    while (context_goes_on(context, ok) && iterator_next(&walk.iterator)) {
-        ok = walk_member(&walk) && ok;
-        walk.iterator.is_damaged = !ok;
-    }
-    ok = ok && !walk.iterator.has_failed;
-    if (context_goes_on(context, ok) && !walk.is_uncounted && !walk.iterator.has_failed)
-        ok = check_all_taken(&walk) && ok;
-    match_end(&walk.match, ok ? node : NULL);
-    hash_table_free(&walk.declared_names);
-    hash_table_free(&walk.conditional_names);
+        match_take(&given, match_find(&given, name_of("$type")));
+    bool ok = walk_class(&walk, node, is_derived);
+    match_end(&given, NULL);
     return ok;
 }
 
@@ -305,6 +237,7 @@ static bool is_in_order(const struct walker *walker, const struct type *record,
     if (node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS) ||
         node_length(node) != record->nmembers || record->has_repeats || record->program ||
         (record->has_views && walker_is_in_view(walker)) ||
+        (record->has_versions && walker->history.is_upgrading) ||
         history_expects_version(&walker->history, record))
         return false;
     for (size_t i = 0; i < record->nmembers; i++) {
@@ -319,14 +252,21 @@ bool walker_record(struct walker *walker, const struct type *record, sercat_node
 {
     /* Conditions may leave out every member that has a name. */
     bool may_be_list = (record->is_positional || record->program) && record->nmembers > 0;
+    bool is_upgrading = walker->history.is_upgrading;
     struct member_iterator iterator;
     bool ok = true;
 
-    if (walker->is_raising && record->has_views)
-        return view_raise(walker, record, node, path, is_derived);
-    if (walker->is_raising && !walker->is_sampling && !record->has_pointers)
+    if (walker_passes_over(walker, record))
         return true;
-    if (record->nviews > 0 && walker_is_in_view(walker) && lower_has_view(record, node))
+    if (record->binary_only &&
+        (walker->is_raising ? walker->wants_text : !walker->application.is_view))
+        return path_report(walker->context, SERCAT_UNSUPPORTED, node_source(node), path,
+                           "%s is declared for binaries only, not for cereal's JSON or XML: %s",
+                           record->name, record->binary_only);
+    if (walker->is_raising && (record->has_views || (record->has_versions && is_upgrading)))
+        return view_raise(walker, record, node, path, is_derived);
+    if (record->nviews > 0 && walker_is_in_view(walker) && !is_upgrading &&
+        lower_has_view(record, node))
         return lower_view(walker, record, node, path, is_derived);
     if (node_kind(node) != SERCAT_RECORD && !(node_kind(node) == SERCAT_LIST && may_be_list))
         return walker_mismatch(

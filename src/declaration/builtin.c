@@ -7,6 +7,23 @@
         .name = (word), .scalar = SERCAT_TYPE_##type, .is_in_binsparse = (in_binsparse) \
     }
 
+#define LIKE_VECTOR(word)                                                     \
+    {                                                                         \
+        (word), TYPE_LIST, .arguments = ARGUMENTS_ITEM, .can_be_hidden = true \
+    }
+#define LIKE_MAP(word)                                                                   \
+    {                                                                                    \
+        (word), TYPE_LIST, .arguments = ARGUMENTS_TWO, .can_be_hidden = true, .parts = { \
+            "key",                                                                       \
+            "value"                                                                      \
+        }                                                                                \
+    }
+#define WRAPPER(word, inner_word, ...)                                              \
+    {                                                                               \
+        (word), TYPE_RECORD, .arguments = ARGUMENTS_WRAPPED, .can_be_hidden = true, \
+                             .parts = {__VA_ARGS__}, .inner = (inner_word)          \
+    }
+
 static const struct builtin builtins[] = {
     SCALAR("int32", INT32, true),
     SCALAR("int64", INT64, true),
@@ -29,7 +46,8 @@ static const struct builtin builtins[] = {
     {"string", TYPE_STRING, .arguments = ARGUMENTS_NONE},
     {"bytes", TYPE_BYTES, .arguments = ARGUMENTS_SIZE, .is_in_binsparse = true},
     {"bitset", TYPE_BITSET, .arguments = ARGUMENTS_SIZE},
-    {"old_bitset", TYPE_BITSET, .arguments = ARGUMENTS_SIZE, .is_other_form = true},
+    {"old_bitset", TYPE_BITSET, .arguments = ARGUMENTS_SIZE, .is_other_form = true,
+     .can_be_hidden = true},
     {"vector", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
     {"list", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
     {"deque", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
@@ -43,17 +61,33 @@ static const struct builtin builtins[] = {
      .parts = {"real", "imag"}},
     {"optional", TYPE_OPTIONAL, .arguments = ARGUMENTS_ITEM},
     {"variant", TYPE_VARIANT, .arguments = ARGUMENTS_MANY},
-    {"boost::variant", TYPE_VARIANT, .arguments = ARGUMENTS_MANY, .is_other_form = true},
+    {"boost::variant", TYPE_VARIANT, .arguments = ARGUMENTS_MANY, .is_other_form = true,
+     .can_be_hidden = true},
     {"unique_ptr", TYPE_UNIQUE_POINTER, .arguments = ARGUMENTS_ITEM},
     {"shared_ptr", TYPE_SHARED_POINTER, .arguments = ARGUMENTS_ITEM},
     {"weak_ptr", TYPE_WEAK_POINTER, .arguments = ARGUMENTS_ITEM},
+    LIKE_VECTOR("forward_list"),
+    LIKE_VECTOR("valarray"),
+    LIKE_VECTOR("multiset"),
+    LIKE_VECTOR("unordered_set"),
+    LIKE_VECTOR("unordered_multiset"),
+    LIKE_MAP("multimap"),
+    LIKE_MAP("unordered_map"),
+    LIKE_MAP("unordered_multimap"),
+    WRAPPER("queue", "deque", "container"),
+    WRAPPER("stack", "deque", "container"),
+    WRAPPER("priority_queue", "vector", "comparator", "container"),
+    WRAPPER("atomic", NULL, "atomic_data"),
+    WRAPPER("duration", NULL, "count"),
+    WRAPPER("time_point", "duration", "time_since_epoch"),
+    {"monostate", TYPE_RECORD, .arguments = ARGUMENTS_NONE, .can_be_hidden = true},
 };
 
 /* C++ names that are too far from ours for a spelling check, or nearer to the wrong one. */
 static const char *const translations[][2] = {
     {"short", "int16"},     {"int", "int32"},           {"long", "int64"},
     {"unsigned", "uint32"}, {"unsigned int", "uint32"}, {"unsigned long", "uint64"},
-    {"size_t", "uint64"},   {"unordered_map", "map"},   {"unordered_set", "set"},
+    {"size_t", "uint64"},
 };
 
 const struct builtin *builtin_named(struct text name)
@@ -90,6 +124,7 @@ const char *builtin_usage(const struct builtin *builtin)
         [ARGUMENTS_ITEM_COUNT] = "[T,COUNT]",
         [ARGUMENTS_PARTS] = "[T]",
         [ARGUMENTS_TWO] = "[A,B]",
+        [ARGUMENTS_WRAPPED] = "[T]",
         [ARGUMENTS_MANY] = "[T,...]",
     };
 

@@ -58,8 +58,9 @@ static bool can_be_part(const struct type *type, enum view_kind kind, enum view_
         return true;
     if (type->kind != TYPE_REPEAT && type->kind != TYPE_LIST && type->kind != TYPE_ARRAY)
         return false;
-    return kind == VIEW_ARRAY || (part == PART_VALUES ? type->item->kind == TYPE_SCALAR
-                                                      : element_is_integer(type->item->scalar));
+    return kind == VIEW_ARRAY ||
+           (part == PART_VALUES ? type_is_number(type->item)
+                                : element_is_integer(type->item->scalar) && !type->item->labels);
 }
 
 static void parse_part(const struct scope *scope, const sercat_node *node, struct view *view,
@@ -158,6 +159,9 @@ static void parse_views(const struct scope *scope, const sercat_node *node)
         struct name_buffer scratch;
         const struct declared_member *member = &record->members[i];
         member_list_find(scope, name_text(member->label, &scratch));
+        if (member->type->kind == TYPE_LOOP)
+            parser_fault(scope->parser, member->source, scope->path,
+                         "%s has a view, so it cannot have a loop", record->name);
         if (member->occurrence > 0)
             parser_fault(scope->parser, member->source, scope->path,
                          "%s has a view, so its second %s needs a label", record->name,
@@ -167,29 +171,78 @@ static void parse_views(const struct scope *scope, const sercat_node *node)
 
 /* ---- The whole ---- */
 
+static void parse_version(const struct scope *scope, const sercat_node *record)
+{
+    const sercat_node *version = node_member(record, "version");
+    struct path step = path_member(scope->path, name_of("version"));
+    struct type *type = scope->record;
+    uint64_t number = 0;
+
+    type->is_versioned = parser_flag(scope->parser, record, "versioned", scope->path);
+    if (version && !type->is_versioned && node_member(record, "versioned"))
+        SCOPE_FAULT(scope, "%s has a \"version\", but is not \"versioned\"", type->name);
+    if (version && (!node_get_unsigned(version, &number) || number > UINT32_MAX))
+        parser_mismatch(scope->parser, version, &step, "a version from 0 to 4294967295");
+    type->has_current_version = version != NULL;
+    type->current_version = (uint32_t)number;
+    type->is_versioned |= type->has_current_version;
+    type->has_versions = type->is_versioned;
+}
+
+static void parse_given(const struct scope *scope, const sercat_node *names)
+{
+    struct path step = path_member(scope->path, name_of("given"));
+    struct type *type = scope->record;
+
+    if (node_kind(names) != SERCAT_LIST) {
+        parser_mismatch(scope->parser, names, &step, "a list of names");
+        return;
+    }
+    type->given = sercat_allocate(scope->parser->context, node_count(names) * sizeof *type->given);
+    for (struct cursor cursor = cursor_start(names); cursor_next(&cursor);) {
+        if (node_kind(cursor.item) == SERCAT_STRING)
+            type->given[type->ngiven++] = name_intern(node_text(cursor.item));
+        else
+            parser_mismatch(scope->parser, cursor.item, &step, "a name");
+    }
+}
+
+/* What a definition can have and a root cannot, and its members depend on. */
+static void parse_preamble(const struct scope *scope, const sercat_node *record)
+{
+    struct type *type = scope->record;
+    name_id reason = member_parse_name(scope, record, "binary_only");
+
+    parse_version(scope, record);
+    if (node_member(record, "given"))
+        parse_given(scope, node_member(record, "given"));
+    if (reason != NAME_NONE) {
+        type->binary_only = context_printf(scope->parser->context, "%s", NAME_STRING(reason));
+        scope->parser->declaration->has_binary_only = true;
+    }
+    type->has_views = type->ngiven > 0 || type->binary_only;
+}
+
 static void parse_record(struct scope scope, const sercat_node *record)
 {
     /* The last two are for the catalogue. */
     static const char *const root_keys[] = {"members",  "view",      "description",
                                             "encoding", "automatic", NULL};
-    static const char *const keys[] = {"members", "versioned",   "derived",
+    static const char *const keys[] = {"members", "versioned",   "version",
+                                       "given",   "binary_only", "derived",
                                        "view",    "description", NULL};
     struct parser *parser = scope.parser;
     struct type *type = scope.record;
     const struct path *path = scope.path;
     const sercat_node *members = node_member(record, "members");
-    const sercat_node *versioned = type->is_custom ? node_member(record, "versioned") : NULL;
     const sercat_node *derived = type->is_custom ? node_member(record, "derived") : NULL;
     const sercat_node *view = node_member(record, "view");
-    struct path step = path_member(path, name_of("versioned"));
+    struct path step = path_member(path, name_of("members"));
 
     parser_check_keys(parser, record, path, type->is_custom ? keys : root_keys);
-    if (versioned && node_kind(versioned) != SERCAT_BOOLEAN)
-        parser_mismatch(parser, versioned, &step, "true or false");
-    else if (versioned)
-        type->is_versioned = node_is_true(versioned);
+    if (type->is_custom)
+        parse_preamble(&scope, record);
     scope.path = &step;
-    step.name = name_of("members");
     if (members)
         member_list_parse(&scope, members);
     step.name = name_of("view");
@@ -211,7 +264,7 @@ void class_parse(struct parser *parser, struct type *type, const sercat_node *no
 {
     bool is_binsparse = parser->declaration->is_binsparse;
     struct hash_table by_label = {0};
-    const struct scope scope = {parser, type, &by_label, node_source(node), path};
+    const struct scope scope = {parser, type, &by_label, node_source(node), .path = path};
 
     parser->class_path = path;
     if (node_kind(node) == SERCAT_RECORD && !is_binsparse)

@@ -169,6 +169,12 @@ static const struct declaration *finish(struct parser *parser, struct type *cons
 
     if (parser->ok)
         expression_check_all(parser);
+    for (size_t i = 0; i < parser->declaration->ncustom_types; i++)
+        bases_merge(parser, parser->declaration->custom_types[i]);
+    for (size_t i = 0; i < nroots; i++) {
+        if (roots[i])
+            bases_merge(parser, roots[i]);
+    }
     bool ok = context_goes_on(context, parser->ok) &&
               measure_declaration(context, parser->declaration, types_path);
     for (size_t i = 0; i < nroots && ok; i++)

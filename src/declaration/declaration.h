@@ -21,6 +21,7 @@ enum type_kind {
     TYPE_LIST, /* vector, list, deque, set; and map, whose item is a record of key and value */
     TYPE_ARRAY,
     TYPE_REPEAT, /* only as a member's type */
+    TYPE_LOOP,   /* likewise; the members of its turns are declared after it */
     TYPE_RECORD, /* a custom type; and pair, tuple and complex, with cereal's member names */
     TYPE_OPTIONAL,
     TYPE_VARIANT, /* its members are the alternatives */
@@ -38,16 +39,26 @@ enum measure_state {
 struct declared_member {
     name_id name;  /* NAME_NONE if it has none */
     name_id label; /* its "label"; or else its name; or else valueN or Binsparse's vN */
+    name_id key;   /* for an upgrade: unlike that of any member that can be saved beside it */
     struct type *type;
     const char *source;  /* where it is declared */
     bool is_labelled;    /* it has a "label" */
-    bool is_conditional; /* it is inside an if or a switch */
+    bool is_conditional; /* it is inside an if, a switch or a loop */
     bool is_needed;      /* an expression uses its value */
     bool is_shown;       /* a view stands for it */
     bool has_namesake;   /* another member has its label, and can be saved beside it */
     size_t occurrence;   /* how many of those come before it */
     size_t slot;         /* where a walk keeps its value; the same for all with its label; or 0 */
     size_t c_offset;     /* if the record has a C layout */
+
+    size_t loop;       /* the position plus one of the innermost loop that it is in, or 0 */
+    size_t index_slot; /* of a loop that has an "index", or 0 */
+    bool is_base;
+    bool is_virtual;                  /* a base that is saved once for each object */
+    bool is_merged;                   /* a base whose members the view shows in its place */
+    const sercat_node *default_value; /* as the view shows it, or NULL */
+    struct passed_value *passed;      /* its "with" */
+    size_t npassed;
 };
 
 /* A class that a polymorphic pointer may hold, under its registered name. */
@@ -63,28 +74,35 @@ struct type {
     enum sercat_type scalar; /* also COMPLEX64 or COMPLEX128, for such a record; or else NONE */
     struct type *item;       /* of a list, array, repeat, optional or pointer */
     uint64_t count;          /* of bytes, bits, or the items of an array or a constant repeat */
-    const struct expression *length; /* the count of any other repeat */
+    const struct expression *length; /* any other count of a repeat, of bytes or of a loop */
     struct declared_member *members; /* those of every branch, in the order of the document */
     size_t nmembers;
-    bool is_other_form;    /* old_bitset, not bitset; boost::variant, not variant */
-    bool has_guessed_sign; /* an integer with a question mark, as in "int16?" */
-    bool is_parameter;     /* it stands for any argument, while a definition is checked */
+    bool is_other_form;         /* old_bitset, not bitset; boost::variant, not variant */
+    bool has_guessed_sign;      /* an integer with a question mark, as in "int16?" */
+    bool is_parameter;          /* it stands for any argument, while a definition is checked */
+    struct enumeration *labels; /* of a scalar that is an enum, or NULL */
 
     /* Custom types, and the root. */
     bool is_custom;
     bool is_versioned;
+    bool has_current_version;
+    uint32_t current_version;
     bool is_polymorphic;
     bool is_abstract; /* polymorphic, and declared without members */
     size_t index;     /* in custom_types */
     struct derived *derived;
     size_t nderived;
     struct hash_table *derived_by_name; /* from a name_id to its position plus one */
-    struct instruction *program;        /* NULL unless there is an if, a switch or a require */
+    struct instruction *program;        /* NULL if it only lists members that use no expression */
     size_t ninstructions;
     struct view *views; /* the alternatives */
     size_t nviews;
     size_t nslots;         /* for the values that a walk keeps; slot 0 is the version's */
     uint32_t last_version; /* no expression tells apart the versions from here on */
+    name_id *given;        /* the names of the values that it takes from a "with" */
+    size_t ngiven;
+    struct shown_names *shown; /* if it is or has a base: see bases.c */
+    const char *binary_only;   /* why the declaration does not describe its text, or NULL */
     const char *source;
 
     /* What the checker works out. */
@@ -95,7 +113,8 @@ struct type {
     bool has_repeats;
     bool is_positional;           /* no member has a name or a label, so the view shows a list */
     bool has_pointers;            /* at any depth */
-    bool has_views;               /* or labels, at any depth */
+    bool has_views;               /* or labels, enums, "with" or "binary_only", at any depth */
+    bool has_versions;            /* at any depth */
     uint64_t min_nbytes;          /* no binary holds less for one value; saturates */
     const sercat_element *packed; /* a value as a binary holds it, if it can be an array's item */
     size_t c_nbytes;              /* under C's rules; 0 unless the size is fixed and not zero */
@@ -108,6 +127,23 @@ static inline bool type_is_pointer(const struct type *type)
     return type->kind >= TYPE_UNIQUE_POINTER;
 }
 
+static inline bool type_may_be_empty(const struct type *type)
+{
+    return type_is_pointer(type) || type->kind == TYPE_OPTIONAL;
+}
+
+/* What a pointer or an optional holds, or NULL if that may be one of several classes. */
+static inline const struct type *type_target(const struct type *type)
+{
+    return type_is_pointer(type) && type->item->is_polymorphic ? NULL : type->item;
+}
+
+/* A number that the view shows as such, so that many of them can be handled at once. */
+static inline bool type_is_number(const struct type *type)
+{
+    return type->kind == TYPE_SCALAR && !type->labels;
+}
+
 struct declaration {
     struct type *root;          /* a record or a list; NULL if there are only custom types */
     struct type **custom_types; /* the document's own in its order, and then the others used */
@@ -116,6 +152,7 @@ struct declaration {
     struct hash_table *by_name;           /* from a name_id to its index plus one */
     enum sercat_type size_type;           /* of the length of a string or a list in a binary */
     bool is_binsparse;
+    bool has_binary_only; /* some class is */
 };
 
 /* Where the names in "include" are looked up. */
@@ -202,6 +239,7 @@ struct application {
     bool is_xml;  /* then a list may look like a record, and an empty one like a string */
     bool is_view; /* the tree has no bookkeeping, and may have the shapes of the plain view */
     bool needs_versions;       /* otherwise what a view lacks is made up, and must not be saved */
+    bool is_upgrade;           /* the view was raised from what apply_upgrade_labels() left */
     const sercat_node *sample; /* a stored tree that has what a view lacks, or NULL */
     const struct binary_form *binary; /* or NULL */
 };
@@ -222,5 +260,17 @@ bool apply_declaration(sercat_context *context, const struct application *applic
  * versions and repeated names are left for the schema to raise.
  */
 bool apply_views(sercat_context *context, const struct declaration *declaration, sercat_node *tree);
+
+/*
+ * The first half of an upgrade, in place of apply_views(). It gives every member of a class a name
+ * that does not depend on the version, and carries out each "set". Once the schema has raised the
+ * tree, apply_declaration() with is_upgrade stores it at the current versions.
+ */
+bool apply_upgrade_labels(sercat_context *context, const struct declaration *declaration,
+                          sercat_node *tree);
+
+/* Fails if a typed stored tree holds a class that is "binary_only". */
+bool apply_allows_text(sercat_context *context, const struct declaration *declaration,
+                       const sercat_node *tree);
 
 #endif

@@ -1,7 +1,8 @@
 /* Working out expressions, and working back from their values. */
-#include "declaration/cereal.h"
 #include "declaration/program.h"
 #include "tree/equal.h"
+
+#define MAX_SHIFT 63
 
 /* Holds any sum of two values, which range from the least int64 to the greatest uint64. */
 __extension__ typedef __int128 wide_integer;
@@ -19,149 +20,21 @@ static bool narrow(wide_integer value, sercat_node *integer)
     return value >= INT64_MIN && value <= UINT64_MAX;
 }
 
-static bool fail(struct failure *failure, const struct expression *part, const char *complaint)
-{
-    *failure = (struct failure){part, complaint, false};
-    return false;
-}
-
 bool expression_is_constant(const struct expression *expression)
 {
     return !expression ||
-           (expression->operation != OPERATION_SLOT && expression_is_constant(expression->left) &&
-            expression_is_constant(expression->right));
-}
-
-/* ---- Members and items ---- */
-
-/* A value that may be an item of an array, and then lives in the cursor. */
-struct selected_value {
-    sercat_node value;
-    struct packed packed;
-};
-
-static void select_item(struct selected_value *selection, const sercat_node *item)
-{
-    selection->value = *item;
-    if (node_has(item, NODE_TRANSIENT)) {
-        selection->packed = *node_packed(item);
-        node_set_packed(&selection->value, &selection->packed);
-    }
-}
-
-/* For a member of a repeat, nskipped is how many namesakes come before it. */
-static bool select_member(struct selected_value *selection, name_id name, uint64_t nskipped)
-{
-    struct cursor cursor = cursor_start(&selection->value);
-
-    while (cursor.label != name) {
-        if (node_kind(&selection->value) != SERCAT_RECORD || !cursor_next(&cursor))
-            return false;
-    }
-    if (nskipped > 0) {
-        if (nskipped >= node_count(&selection->value))
-            return false;
-        cursor = cursor_start_at(&selection->value, cursor.index + nskipped);
-        if (!cursor_next(&cursor) || cursor.label != name)
-            return false;
-    }
-    select_item(selection, cursor.item);
-    return true;
-}
-
-/* Goes to what pointers hold. That is not there if one is null, or was saved earlier. */
-static bool follow_pointers(struct selected_value *selection)
-{
-    for (;;) {
-        const sercat_node *locked = node_member(&selection->value, "locked_ptr");
-        const sercat_node *wrapper =
-            node_member(locked ? locked : &selection->value, "ptr_wrapper");
-        if (!wrapper)
-            return true;
-        selection->value = *wrapper;
-        if (!select_member(selection, cereal_names()->data, 0))
-            return false;
-    }
-}
-
-static bool select_value(const struct expression *expression, const sercat_node *slots,
-                         struct selected_value *selection, struct failure *failure);
-
-static bool select_container(const struct expression *expression, const sercat_node *slots,
-                             struct selected_value *selection, struct failure *failure)
-{
-    return select_value(expression, slots, selection, failure) &&
-           (follow_pointers(selection) ||
-            fail(failure, expression, "is null, or was saved elsewhere"));
-}
-
-static bool select_index(const struct expression *expression, const sercat_node *slots,
-                         struct selected_value *selection, struct failure *failure)
-{
-    const struct expression *list = expression->left;
-    sercat_node index;
-    uint64_t position;
-
-    if (!expression_integer(expression->right, slots, &index, failure))
-        return false;
-    if (!node_get_unsigned(&index, &position))
-        return fail(failure, expression, "is out of range");
-    if (expression->is_of_repeat)
-        return select_container(list->left, slots, selection, failure) &&
-               (select_member(selection, list->name, position) ||
-                fail(failure, expression, "is out of range"));
-    if (!select_container(list, slots, selection, failure))
-        return false;
-    if (position >= node_count(&selection->value))
-        return fail(failure, expression, "is out of range");
-    struct cursor cursor = cursor_start_at(&selection->value, position);
-    cursor_next(&cursor);
-    select_item(selection, cursor.item);
-    return true;
-}
-
-static bool select_value(const struct expression *expression, const sercat_node *slots,
-                         struct selected_value *selection, struct failure *failure)
-{
-    switch (expression->operation) {
-    case OPERATION_SLOT:
-        selection->value = slots[expression->slot];
-        *failure = (struct failure){expression, "is not saved in this object", true};
-        return node_kind(&selection->value) != SERCAT_NULL;
-    case OPERATION_MEMBER:
-        return select_container(expression->left, slots, selection, failure) &&
-               (select_member(selection, expression->name, 0) ||
-                fail(failure, expression, "is not saved in this object"));
-    case OPERATION_ITEM:
-        return select_index(expression, slots, selection, failure);
-    default:
-        return expression_evaluate(expression, slots, &selection->value, failure);
-    }
-}
-
-static bool load(const struct expression *expression, const sercat_node *slots, sercat_node *value,
-                 struct failure *failure)
-{
-    struct selected_value selection;
-
-    if (!select_value(expression, slots, &selection, failure))
-        return false;
-    *value = selection.value;
-    if (node_kind(value) == SERCAT_BOOLEAN) {
-        *value = node_unsigned(node_is_true(&selection.value));
-        node_set_source(value, node_source(&selection.value));
-    }
-    return node_kind(value) == SERCAT_INTEGER || node_kind(value) == SERCAT_STRING ||
-           fail(failure, expression, "is no integer or string");
+           (expression->operation != OPERATION_SLOT && expression->operation != OPERATION_GIVEN &&
+            expression_is_constant(expression->left) && expression_is_constant(expression->right));
 }
 
 /* ---- Operators ---- */
 
-bool expression_integer(const struct expression *expression, const sercat_node *slots,
+bool expression_integer(const struct expression *expression, const struct operands *operands,
                         sercat_node *value, struct failure *failure)
 {
-    return expression_evaluate(expression, slots, value, failure) &&
-           (node_kind(value) == SERCAT_INTEGER || fail(failure, expression, "is no integer"));
+    return expression_evaluate(expression, operands, value, failure) &&
+           (node_kind(value) == SERCAT_INTEGER ||
+            expression_fail(failure, expression, "is no integer"));
 }
 
 static wide_integer calculate(enum operation operation, wide_integer left, wide_integer right)
@@ -181,61 +54,86 @@ static wide_integer calculate(enum operation operation, wide_integer left, wide_
         return left - right;
     case OPERATION_MULTIPLY:
         return left * right;
-    default:
+    case OPERATION_DIVIDE:
         return left / right;
+    case OPERATION_REMAINDER:
+        return left % right;
+    case OPERATION_SHIFT_LEFT:
+        return left * ((wide_integer)1 << right);
+    case OPERATION_SHIFT_RIGHT:
+        return left >> right;
+    case OPERATION_BIT_AND:
+        return left & right;
+    case OPERATION_BIT_XOR:
+        return left ^ right;
+    default:
+        return left | right;
     }
 }
 
-static bool evaluate_numbers(const struct expression *expression, const sercat_node *slots,
+static bool evaluate_numbers(const struct expression *expression, const struct operands *operands,
                              sercat_node *value, struct failure *failure)
 {
     sercat_node left;
     sercat_node right;
     uint64_t product;
 
-    if (!expression_integer(expression->left, slots, &left, failure) ||
-        !expression_integer(expression->right, slots, &right, failure))
+    if (!expression_integer(expression->left, operands, &left, failure) ||
+        !expression_integer(expression->right, operands, &right, failure))
         return false;
-    if (expression->operation == OPERATION_DIVIDE && node_magnitude(&right) == 0)
-        return fail(failure, expression, "divides by zero");
-    bool wraps = expression->operation == OPERATION_MULTIPLY &&
+    enum operation operation = expression->operation;
+    if ((operation == OPERATION_DIVIDE || operation == OPERATION_REMAINDER) && widen(&right) == 0)
+        return expression_fail(failure, expression, "divides by zero");
+    if ((operation == OPERATION_SHIFT_LEFT || operation == OPERATION_SHIFT_RIGHT) &&
+        (widen(&right) < 0 || widen(&right) > MAX_SHIFT))
+        return expression_fail(failure, expression, "shifts by less than 0 or more than 63 bits");
+    bool wraps = operation == OPERATION_MULTIPLY &&
                  __builtin_mul_overflow(node_magnitude(&left), node_magnitude(&right), &product);
-    return (!wraps &&
-            narrow(calculate(expression->operation, widen(&left), widen(&right)), value)) ||
-           fail(failure, expression, "is too large for 64 bits");
+    return (!wraps && narrow(calculate(operation, widen(&left), widen(&right)), value)) ||
+           expression_fail(failure, expression, "is too large for 64 bits");
 }
 
-static bool evaluate_equality(const struct expression *expression, const sercat_node *slots,
+static bool evaluate_equality(const struct expression *expression, const struct operands *operands,
                               sercat_node *value, struct failure *failure)
 {
     sercat_node left;
     sercat_node right;
 
-    if (!expression_evaluate(expression->left, slots, &left, failure) ||
-        !expression_evaluate(expression->right, slots, &right, failure))
+    if (!expression_evaluate(expression->left, operands, &left, failure) ||
+        !expression_evaluate(expression->right, operands, &right, failure))
         return false;
     *value =
         node_unsigned(equal_values(&left, &right) == (expression->operation == OPERATION_EQUAL));
     return node_kind(&left) == node_kind(&right) ||
-           fail(failure, expression, "compares a string with a number");
+           expression_fail(failure, expression, "compares a string with a number");
 }
 
 /* As in C, the right side is left alone if the left one decides. */
-static bool evaluate_logic(const struct expression *expression, const sercat_node *slots,
+static bool evaluate_logic(const struct expression *expression, const struct operands *operands,
                            sercat_node *value, struct failure *failure)
 {
-    if (!expression_integer(expression->left, slots, value, failure))
+    if (!expression_integer(expression->left, operands, value, failure))
         return false;
     bool is_decided = !expression->right ||
                       (node_magnitude(value) != 0) == (expression->operation == OPERATION_OR);
-    if (!is_decided && !expression_integer(expression->right, slots, value, failure))
+    if (!is_decided && !expression_integer(expression->right, operands, value, failure))
         return false;
     *value =
         node_unsigned((node_magnitude(value) != 0) != (expression->operation == OPERATION_NOT));
     return true;
 }
 
-bool expression_evaluate(const struct expression *expression, const sercat_node *slots,
+static bool evaluate_choice(const struct expression *expression, const struct operands *operands,
+                            sercat_node *value, struct failure *failure)
+{
+    const struct expression *branches = expression->right;
+
+    return expression_integer(expression->left, operands, value, failure) &&
+           expression_integer(node_magnitude(value) != 0 ? branches->left : branches->right,
+                              operands, value, failure);
+}
+
+bool expression_evaluate(const struct expression *expression, const struct operands *operands,
                          sercat_node *value, struct failure *failure)
 {
     switch (expression->operation) {
@@ -243,30 +141,36 @@ bool expression_evaluate(const struct expression *expression, const sercat_node 
         *value = expression->literal;
         return true;
     case OPERATION_SLOT:
+    case OPERATION_GIVEN:
     case OPERATION_MEMBER:
     case OPERATION_ITEM:
-        return load(expression, slots, value, failure);
+    case OPERATION_SIZE:
+    case OPERATION_HAS:
+        return expression_load(expression, operands, value, failure);
+    case OPERATION_IF:
+        return evaluate_choice(expression, operands, value, failure);
     case OPERATION_NOT:
     case OPERATION_OR:
     case OPERATION_AND:
-        return evaluate_logic(expression, slots, value, failure);
+        return evaluate_logic(expression, operands, value, failure);
     case OPERATION_EQUAL:
     case OPERATION_UNEQUAL:
-        return evaluate_equality(expression, slots, value, failure);
+        return evaluate_equality(expression, operands, value, failure);
     default:
-        return evaluate_numbers(expression, slots, value, failure);
+        return evaluate_numbers(expression, operands, value, failure);
     }
 }
 
-const char *expression_describe(const struct expression *expression, const sercat_node *slots,
-                                struct buffer *text)
+const char *expression_describe(const struct expression *expression,
+                                const struct operands *operands, struct buffer *text)
 {
     struct failure failure;
     sercat_node value;
 
     if (!expression || expression->operation == OPERATION_LITERAL)
         return NULL;
-    if (expression->operation <= OPERATION_ITEM && load(expression, slots, &value, &failure)) {
+    if (expression->operation <= OPERATION_HAS &&
+        expression_load(expression, operands, &value, &failure)) {
         struct buffer phrase = {0};
         buffer_printf(&phrase, ", %.*s is ", (int)expression->text.nbytes, expression->text.bytes);
         node_describe(&value, &phrase);
@@ -275,26 +179,27 @@ const char *expression_describe(const struct expression *expression, const serca
         buffer_free(&phrase);
         return node_source(&value);
     }
-    const char *left = expression_describe(expression->left, slots, text);
-    const char *right = expression_describe(expression->right, slots, text);
+    const char *left = expression_describe(expression->left, operands, text);
+    const char *right = expression_describe(expression->right, operands, text);
     return left ? left : right;
 }
 
 /* ---- Working back ---- */
 
 /* Solves for the one side of + - * or == that has no value yet. */
-static void solve_side(const struct expression *expression, sercat_node wanted, sercat_node *slots)
+static void solve_side(const struct expression *expression, sercat_node wanted,
+                       const struct operands *operands)
 {
     struct failure failure;
     sercat_node known;
-    bool knows_left = expression_evaluate(expression->left, slots, &known, &failure);
+    bool knows_left = expression_evaluate(expression->left, operands, &known, &failure);
     const struct expression *other = knows_left ? expression->right : expression->left;
 
-    if (!knows_left && !expression_evaluate(expression->right, slots, &known, &failure))
+    if (!knows_left && !expression_evaluate(expression->right, operands, &known, &failure))
         return;
     if (expression->operation == OPERATION_EQUAL) {
         if (node_magnitude(&wanted) != 0)
-            expression_solve(other, known, slots);
+            expression_solve(other, known, operands);
         return;
     }
     if (node_kind(&known) != SERCAT_INTEGER)
@@ -309,25 +214,27 @@ static void solve_side(const struct expression *expression, sercat_node wanted, 
     if (expression->operation == OPERATION_MULTIPLY)
         result = whole / part;
     if (narrow(result, &wanted))
-        expression_solve(other, wanted, slots);
+        expression_solve(other, wanted, operands);
 }
 
-void expression_solve(const struct expression *expression, sercat_node wanted, sercat_node *slots)
+void expression_solve(const struct expression *expression, sercat_node wanted,
+                      const struct operands *operands)
 {
     enum operation operation = expression->operation;
     bool is_integer = node_kind(&wanted) == SERCAT_INTEGER;
     bool is_true = is_integer && node_magnitude(&wanted) != 0;
 
-    if (operation == OPERATION_SLOT && node_kind(&slots[expression->slot]) == SERCAT_NULL) {
+    if (operation == OPERATION_SLOT &&
+        node_kind(&operands->slots[expression->slot]) == SERCAT_NULL) {
         bool is_flag = expression->type && expression->type->scalar == SERCAT_TYPE_BOOL;
-        slots[expression->slot] = is_flag && is_integer ? node_boolean(is_true) : wanted;
+        operands->slots[expression->slot] = is_flag && is_integer ? node_boolean(is_true) : wanted;
     } else if (operation == OPERATION_NOT && is_true) {
-        expression_solve(expression->left, node_unsigned(0), slots);
+        expression_solve(expression->left, node_unsigned(0), operands);
     } else if (operation == OPERATION_AND && is_true) {
-        expression_solve(expression->left, wanted, slots);
-        expression_solve(expression->right, wanted, slots);
+        expression_solve(expression->left, wanted, operands);
+        expression_solve(expression->right, wanted, operands);
     } else if (is_integer && (operation == OPERATION_EQUAL || operation == OPERATION_ADD ||
                               operation == OPERATION_SUBTRACT || operation == OPERATION_MULTIPLY)) {
-        solve_side(expression, wanted, slots);
+        solve_side(expression, wanted, operands);
     }
 }

@@ -7,7 +7,7 @@
 
 /* Operands and operators in one expression. This also bounds the depth of every recursion. */
 #define MAX_NPARTS 1000
-#define TIGHTEST_LEVEL 5
+#define TIGHTEST_LEVEL 9
 
 /* Longer spellings come before their beginnings. */
 static const struct binary_operator {
@@ -15,15 +15,18 @@ static const struct binary_operator {
     enum operation operation;
     unsigned level;
 } operators[] = {
-    {"||", OPERATION_OR, 1},       {"&&", OPERATION_AND, 2},     {"==", OPERATION_EQUAL, 3},
-    {"!=", OPERATION_UNEQUAL, 3},  {"<=", OPERATION_AT_MOST, 3}, {"<", OPERATION_LESS, 3},
-    {">=", OPERATION_AT_LEAST, 3}, {">", OPERATION_GREATER, 3},  {"+", OPERATION_ADD, 4},
-    {"-", OPERATION_SUBTRACT, 4},  {"*", OPERATION_MULTIPLY, 5}, {"/", OPERATION_DIVIDE, 5},
+    {"||", OPERATION_OR, 1},          {"&&", OPERATION_AND, 2},    {"|", OPERATION_BIT_OR, 3},
+    {"^", OPERATION_BIT_XOR, 4},      {"&", OPERATION_BIT_AND, 5}, {"<<", OPERATION_SHIFT_LEFT, 7},
+    {">>", OPERATION_SHIFT_RIGHT, 7}, {"==", OPERATION_EQUAL, 6},  {"!=", OPERATION_UNEQUAL, 6},
+    {"<=", OPERATION_AT_MOST, 6},     {"<", OPERATION_LESS, 6},    {">=", OPERATION_AT_LEAST, 6},
+    {">", OPERATION_GREATER, 6},      {"+", OPERATION_ADD, 8},     {"-", OPERATION_SUBTRACT, 8},
+    {"*", OPERATION_MULTIPLY, 9},     {"/", OPERATION_DIVIDE, 9},  {"%", OPERATION_REMAINDER, 9},
 };
 
 struct expression_parser {
     const struct scope *scope;
     bool is_count;
+    bool is_any;
     struct text whole;
     struct text rest;
     size_t nparts;
@@ -64,7 +67,7 @@ static struct text peek_word(const struct expression_parser *parser, const char 
 static struct text take_word(struct expression_parser *parser)
 {
     skip_space(parser);
-    struct text word = peek_word(parser, " \t\r\n+-*/%<>=!&|()[].,'\"");
+    struct text word = peek_word(parser, " \t\r\n+-*/%<>=!&|^()[].,'\"");
     parser->rest = text_skip(parser->rest, word.nbytes);
     return word;
 }
@@ -111,16 +114,32 @@ static struct expression *parse_string(struct expression_parser *parser, const c
     return make(parser, start, (struct expression){OPERATION_LITERAL, .literal = string});
 }
 
+static bool is_given(const struct type *record, name_id name)
+{
+    for (size_t i = 0; i < record->ngiven; i++) {
+        if (record->given[i] == name)
+            return true;
+    }
+    return false;
+}
+
 static struct expression *parse_name(struct expression_parser *parser, struct text word)
 {
     struct type *record = parser->scope->record;
     struct declared_member *member = member_list_find(parser->scope, word);
-    struct expression model = {OPERATION_SLOT, .slot = VERSION_SLOT};
+    struct expression model = {OPERATION_SLOT, .name = name_intern(word), .slot = VERSION_SLOT};
+    const struct loop_index *index = parser->scope->index;
 
-    if (member) {
+    while (index && index->name != model.name)
+        index = index->outer;
+    if (index) {
+        model.slot = index->slot;
+    } else if (member) {
         member->is_needed = true;
         model.slot = member->slot;
         model.type = member->type;
+    } else if (is_given(record, model.name)) {
+        model.operation = OPERATION_GIVEN;
     } else if (text_equals(word, "version") && record->is_versioned) {
         parser->uses_version = true;
         record->nslots += record->nslots == VERSION_SLOT;
@@ -144,6 +163,40 @@ static struct text peek_factor(const struct expression_parser *parser)
     return word;
 }
 
+/* A whole expression, and the bracket or comma that ends it. */
+static struct expression *parse_until(struct expression_parser *parser, const char *end)
+{
+    struct expression *expression = parse_level(parser, 1);
+
+    return expression && !accept(parser, end) ? report_expected(parser, end) : expression;
+}
+
+static bool is_function(struct text word)
+{
+    return text_equals(word, "size") || text_equals(word, "has") || text_equals(word, "if");
+}
+
+/* What follows the name of a function and its "(". */
+static struct expression *parse_call(struct expression_parser *parser, struct text function)
+{
+    struct expression call = {.operation = OPERATION_IF};
+    struct expression branches = {.operation = OPERATION_BRANCHES};
+
+    if (!text_equals(function, "if"))
+        call.operation = text_equals(function, "size") ? OPERATION_SIZE : OPERATION_HAS;
+    call.left = parse_until(parser, call.operation == OPERATION_IF ? "," : ")");
+    if (!call.left)
+        return NULL;
+    if (call.operation == OPERATION_IF) {
+        branches.left = parse_until(parser, ",");
+        branches.right = branches.left ? parse_until(parser, ")") : NULL;
+        if (!branches.right)
+            return NULL;
+        call.right = make(parser, function.bytes, branches);
+    }
+    return make(parser, function.bytes, call);
+}
+
 static struct expression *parse_operand(struct expression_parser *parser)
 {
     const char *start = skip_space(parser);
@@ -156,14 +209,14 @@ static struct expression *parse_operand(struct expression_parser *parser)
     if (accept(parser, "'"))
         return parse_string(parser, start);
     if (accept(parser, "(")) {
-        struct expression *inner = parse_level(parser, 1);
-        if (inner && !accept(parser, ")"))
-            return report_expected(parser, ")");
+        struct expression *inner = parse_until(parser, ")");
         return inner ? make(parser, start, *inner) : NULL;
     }
     word = take_word(parser);
     if (word.nbytes == 0)
         return report_expected(parser, "a number, a 'string' or a member");
+    if (is_function(word) && accept(parser, "("))
+        return parse_call(parser, word);
     struct number number = number_parse(word);
     if (number.kind != NUMBER_INTEGER)
         return parse_name(parser, word);
@@ -188,11 +241,9 @@ static struct expression *parse_selection(struct expression_parser *parser)
             model.name = name_intern(word);
         } else if (accept(parser, "[")) {
             model.operation = OPERATION_ITEM;
-            model.right = parse_level(parser, 1);
+            model.right = parse_until(parser, "]");
             if (!model.right)
                 return NULL;
-            if (!accept(parser, "]"))
-                return report_expected(parser, "]");
         } else {
             break;
         }
@@ -226,9 +277,12 @@ static struct expression *parse_unary(struct expression_parser *parser)
 static const struct binary_operator *accept_operator(struct expression_parser *parser,
                                                      unsigned level)
 {
-    for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        if (operators[i].level == level && accept(parser, operators[i].spelling))
-            return &operators[i];
+    skip_space(parser);
+    for (size_t i = 0; parser->rest.nbytes > 0 && i < COUNT_OF(operators); i++) {
+        const struct binary_operator *found = &operators[i];
+        if (found->spelling[0] == parser->rest.bytes[0] &&
+            text_starts_with(parser->rest, found->spelling))
+            return found->level == level && accept(parser, found->spelling) ? found : NULL;
     }
     return NULL;
 }
@@ -263,6 +317,7 @@ static struct expression *parse_whole(struct expression_parser *parser, const se
         expression,
         cases,
         parser->is_count,
+        parser->is_any,
         {shared, .position = parser->scope->position, .path = shared->class_path},
     };
     return expression;
@@ -270,18 +325,18 @@ static struct expression *parse_whole(struct expression_parser *parser, const se
 
 const struct expression *expression_parse_count(const struct scope *scope, struct text *text)
 {
-    struct expression_parser parser = {scope, true, *text, .rest = *text};
+    struct expression_parser parser = {scope, .is_count = true, .whole = *text, .rest = *text};
     struct expression *expression = parse_whole(&parser, NULL);
 
     *text = parser.rest;
     return expression;
 }
 
-const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
-                                          const sercat_node *cases)
+static const struct expression *parse_node(const struct scope *scope, const sercat_node *node,
+                                           const sercat_node *cases, bool is_any)
 {
     struct scope here = *scope;
-    struct expression_parser parser = {.scope = &here};
+    struct expression_parser parser = {&here, .is_any = is_any};
 
     here.position = node_source(node);
     if (node_kind(node) == SERCAT_INTEGER) {
@@ -295,6 +350,17 @@ const struct expression *expression_parse(const struct scope *scope, const serca
     skip_space(&parser);
     return expression && parser.rest.nbytes > 0 ? report_expected(&parser, "an operator")
                                                 : expression;
+}
+
+const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
+                                          const sercat_node *cases)
+{
+    return parse_node(scope, node, cases, false);
+}
+
+const struct expression *expression_parse_any(const struct scope *scope, const sercat_node *node)
+{
+    return parse_node(scope, node, NULL, true);
 }
 
 sercat_node expression_case_number(name_id key)

@@ -9,7 +9,19 @@ struct history history_start(sercat_context *context, const struct declaration *
     size_t nbytes = declaration->ncustom_types * sizeof(struct class_version);
 
     return (struct history){context, declaration, sercat_allocate(context, nbytes),
-                            declaration_new_table(context), declaration_new_table(context)};
+                            declaration_new_table(context),
+                            .class_names = declaration_new_table(context)};
+}
+
+bool history_check_version(struct history *history, const struct type *record,
+                           const sercat_node *version, const struct path *path)
+{
+    history_note_version(history, record, (uint32_t)node_magnitude(version));
+    return !version_is_too_new(record, node_magnitude(version)) ||
+           path_report(history->context, SERCAT_INVALID, node_source(version), path,
+                       "%s has version %" PRIu64 " here, but the declaration knows it only up to "
+                       "version %" PRIu32,
+                       record->name, node_magnitude(version), record->current_version);
 }
 
 bool history_check_pointer(struct history *history, const struct type *pointer,

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* How many versions below the last that a class tells apart are tried, when one is guessed. */
 #define MAX_GUESSED_VERSIONS 64
@@ -53,15 +54,20 @@ void lower_end(struct lowering *lowering)
 static int64_t rate_version(struct walker *walker, const struct type *record, uint32_t version,
                             struct match *members)
 {
+    struct history aside = history_aside(&walker->history);
     struct member_iterator iterator;
     int64_t rating = 0;
 
     history_note_version(&walker->history, record, version);
-    iterator_start(&iterator, &walker->history, record, NULL, NULL, false);
+    iterator_start(&iterator, &aside, record, NULL, NULL, false);
     iterator.is_guessing = true;
     while (iterator_next(&iterator)) {
         const struct declared_member *member = iterator.member;
         name_id name = member->is_labelled ? member->label : iterator_label(&iterator, 0);
+        if (member->is_merged && member->type->shown->nitems == 0)
+            continue;
+        if (member->is_merged)
+            name = member->type->shown->items[0].name;
         rating += match_find(members, name) ? 1 : -1;
     }
     return iterator.has_failed ? INT64_MIN : rating;
@@ -70,11 +76,12 @@ static int64_t rate_version(struct walker *walker, const struct type *record, ui
 static uint32_t guess_version(struct walker *walker, const struct type *record,
                               struct match *members)
 {
-    uint32_t last = record->last_version;
-    uint32_t best = 0;
+    uint32_t last = record->has_current_version ? MIN(record->last_version, record->current_version)
+                                                : record->last_version;
+    uint32_t best = record->current_version;
     int64_t best_rating = rate_version(walker, record, best, members);
 
-    for (uint32_t left = last < MAX_GUESSED_VERSIONS ? last : MAX_GUESSED_VERSIONS; left-- > 0;) {
+    for (uint32_t left = MIN(last, MAX_GUESSED_VERSIONS) + 1; left-- > 0;) {
         int64_t rating = rate_version(walker, record, last - left, members);
         if (rating > best_rating) {
             best = last - left;
@@ -85,7 +92,7 @@ static uint32_t guess_version(struct walker *walker, const struct type *record,
 }
 
 bool lower_version(struct walker *walker, const struct type *record, const sercat_node *node,
-                   const struct path *path, struct match *members)
+                   const struct path *path, struct match *given, struct match *output)
 {
     const struct application *application = &walker->application;
     uint32_t version;
@@ -93,17 +100,22 @@ bool lower_version(struct walker *walker, const struct type *record, const serca
     if (!history_expects_version(&walker->history, record))
         return true;
     bool is_known = sample_find_version(walker, record, &version);
+    if (!is_known && record->has_current_version && application->needs_versions) {
+        version = record->current_version;
+        is_known = true;
+    }
     if (!is_known)
-        version = guess_version(walker, record, members);
+        version = guess_version(walker, record, given);
     history_note_version(&walker->history, record, version);
-    match_keep(members, walker->names->class_version, element_load(SERCAT_TYPE_UINT32, &version));
+    match_keep(output, walker->names->class_version, element_load(SERCAT_TYPE_UINT32, &version));
     walker->has_lowered = true;
     if (is_known || !application->needs_versions)
         return true;
-    if (application->sample)
+    if (application->sample || application->is_upgrade)
         return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
-                           "the class version of %s is unknown: the --like sample holds none",
-                           record->name);
+                           "the class version of %s is unknown: %s", record->name,
+                           application->sample ? "the --like sample holds none"
+                                               : "the declaration does not give it");
     return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
                        "%s lacks its cereal_class_version; if this is a plain view, give an "
                        "archive that has the versions with --like",

@@ -143,7 +143,7 @@ static bool flatten(const struct view_lowering *lowering, const struct flat_item
             lowering->walker,
             context_printf(lowering->context, "%" PRIu64 " items like the first list", length),
             list, path);
-    if (is_last && flat->type->kind == TYPE_SCALAR) {
+    if (is_last && type_is_number(flat->type)) {
         if (!convert_items(lowering->context, list, 0, length, flat->type->scalar, path, &row))
             return false;
         const char *data = array_of(&row)->data;
@@ -177,8 +177,7 @@ static uint64_t count_items(const struct view_lowering *lowering)
 static bool take_items(const struct view_lowering *lowering, const struct type *item,
                        sercat_node *list)
 {
-    const sercat_element *element =
-        item->kind == TYPE_SCALAR ? sercat_element_of(item->scalar) : NULL;
+    const sercat_element *element = type_is_number(item) ? sercat_element_of(item->scalar) : NULL;
     struct flat_items flat = {item, NULL, element ? element->nbytes : sizeof(sercat_node)};
     uint64_t nitems = count_items(lowering);
 
@@ -235,18 +234,28 @@ static void fill_from_sample(const struct view_lowering *lowering, const struct 
     }
 }
 
+/* Fills in the hidden members that follow from an expression having the wanted value. */
+static void solve(struct view_lowering *lowering, const struct expression *expression,
+                  uint64_t wanted)
+{
+    struct operands operands = iterator_operands(&lowering->iterator, lowering->hidden);
+
+    expression_solve(expression, node_unsigned(wanted), &operands);
+}
+
 /* The sample's values are kept if the view's condition holds with them. */
 static void meet_condition(struct view_lowering *lowering, const struct hidden *sample)
 {
     size_t nbytes = lowering->record->nslots * sizeof *lowering->hidden;
     sercat_node *slots = memcpy(memory_allocate(nbytes, 1), lowering->hidden, nbytes);
+    struct operands operands = iterator_operands(&lowering->iterator, slots);
     struct failure failure;
     sercat_node holds;
 
     fill_from_sample(lowering, sample, slots);
-    if (!expression_integer(lowering->view->condition, slots, &holds, &failure) ||
+    if (!expression_integer(lowering->view->condition, &operands, &holds, &failure) ||
         node_magnitude(&holds) == 0)
-        expression_solve(lowering->view->condition, node_unsigned(1), lowering->hidden);
+        solve(lowering, lowering->view->condition, 1);
     free(slots);
 }
 
@@ -257,18 +266,20 @@ static void find_hidden(struct view_lowering *lowering, const struct hidden *sam
 
     slots[VERSION_SLOT] = lowering->iterator.slots[VERSION_SLOT];
     for (size_t axis = 0; axis < lowering->nmeasured; axis++)
-        expression_solve(view->shape[axis], node_unsigned(lowering->shape[axis]), slots);
+        solve(lowering, view->shape[axis], lowering->shape[axis]);
     for (size_t i = 0; i < VIEW_NPARTS && view->parts[i]; i++) {
-        uint64_t count =
-            view->kind == VIEW_ARRAY ? count_items(lowering) : node_count(&lowering->parts[i]);
+        const sercat_node *part = &lowering->parts[i];
+        uint64_t count = node_kind(part) == SERCAT_BYTES ? node_length(part) : node_count(part);
+        if (view->kind == VIEW_ARRAY)
+            count = count_items(lowering);
         if (view->parts[i]->type->length)
-            expression_solve(view->parts[i]->type->length, node_unsigned(count), slots);
+            solve(lowering, view->parts[i]->type->length, count);
     }
     if (view->condition)
         meet_condition(lowering, sample);
     fill_from_sample(lowering, sample, slots);
     for (size_t axis = lowering->nmeasured; axis < view->rank; axis++)
-        expression_solve(view->shape[axis], node_unsigned(0), slots);
+        solve(lowering, view->shape[axis], 0);
 }
 
 /* For a tree that is only raised again. A null stands for any value that expressions cannot use. */
@@ -310,9 +321,9 @@ static bool walk_values(struct view_lowering *lowering, sercat_node *value)
     const struct path *path = iterator_whole_path(iterator);
 
     if (lowering->is_derived && member->is_shown)
-        return walker_record(walker, member->type, value, path, true);
+        return walker_record(walker, iterator->type, value, path, true);
     if (member->type->kind != TYPE_REPEAT)
-        return walker_value(walker, member->type, value, iterator_path(iterator, 0));
+        return walker_value(walker, iterator->type, value, iterator_path(iterator, 0));
     if (!is_list(value))
         return walker_mismatch(walker, "a list", value, path);
     if (!iterator_count(iterator))
@@ -336,14 +347,21 @@ static bool lower_member(struct view_lowering *lowering)
     while (part < VIEW_NPARTS && !(view->parts[part] && view->parts[part]->slot == member->slot))
         part++;
     sercat_node value = part < VIEW_NPARTS ? lowering->parts[part] : node_null();
-    if (part == VIEW_NPARTS
-            ? !take_hidden(lowering, &value)
-            : view->kind == VIEW_ARRAY && !take_items(lowering, member->type->item, &value))
+    bool takes_default = part == VIEW_NPARTS && member->default_value &&
+                         node_kind(&lowering->hidden[member->slot]) == SERCAT_NULL;
+    if (takes_default)
+        value = *node_copy_tree(lowering->context, member->default_value);
+    else if (part == VIEW_NPARTS
+                 ? !take_hidden(lowering, &value)
+                 : view->kind == VIEW_ARRAY && !take_items(lowering, member->type->item, &value))
         return false;
-    walker->is_restoring = part == VIEW_NPARTS;
+    bool took_defaults = walker->takes_defaults;
+    walker->takes_defaults |= takes_default;
+    walker->is_restoring = part == VIEW_NPARTS && !takes_default;
     bool ok =
         (walker->is_restoring && node_kind(&value) == SERCAT_NULL) || walk_values(lowering, &value);
     walker->is_restoring = false;
+    walker->takes_defaults = took_defaults;
     if (!ok)
         return false;
     lowering->iterator.slots[member->slot] = value;
@@ -382,9 +400,13 @@ static bool lower_members(struct view_lowering *lowering)
     const struct hidden *sample = sample_find_hidden(walker, lowering->record, lowering->path);
 
     if (!choose_view(lowering, sample) ||
-        !lower_version(walker, lowering->record, lowering->node, lowering->path, &lowering->output))
+        !lower_version(walker, lowering->record, lowering->node, lowering->path, &(struct match){0},
+                       &lowering->output))
         return false;
     lowering->parts[PART_VALUES] = *lowering->node;
+    if (lowering->view->parts[PART_VALUES]->type->kind == TYPE_BYTES &&
+        !convert_bytes(lowering->context, &lowering->parts[PART_VALUES], lowering->path))
+        return false;
     if (lowering->view->kind == VIEW_ARRAY)
         measure(lowering, lowering->node);
     if (lowering->view->kind == VIEW_SPARSE && !take_tensor(lowering))

@@ -49,6 +49,7 @@ static uint64_t min_nbytes_of(const struct type *type, enum sercat_type size_typ
     case TYPE_LIST:
         return sercat_element_of(size_type)->nbytes;
     case TYPE_BYTES:
+    case TYPE_LOOP:
         return type->count;
     case TYPE_BITSET:
         return MIN(bitset_binary_nbytes(type->count), 1 + sizeof(uint64_t));
@@ -57,7 +58,7 @@ static uint64_t min_nbytes_of(const struct type *type, enum sercat_type size_typ
         return type->length ? 0 : saturating_product(type->count, type->item->min_nbytes);
     case TYPE_RECORD:
         for (size_t i = 0; i < type->nmembers; i++) {
-            if (!type->members[i].is_conditional)
+            if (!type->members[i].is_conditional && !type->members[i].is_virtual)
                 nbytes = saturating_sum(nbytes, type->members[i].type->min_nbytes);
         }
         return nbytes;
@@ -254,13 +255,16 @@ struct type_use {
     struct type_use *next;
 };
 
-/* Passes has_pointers and has_views on from a type to one that uses it, and so on up. */
+/* Passes has_pointers, has_views and has_versions on from a type to one that uses it, and so on up.
+ */
 static void pass_on(const struct type *type, struct type *user)
 {
-    if (user->has_pointers >= type->has_pointers && user->has_views >= type->has_views)
+    if (user->has_pointers >= type->has_pointers && user->has_views >= type->has_views &&
+        user->has_versions >= type->has_versions)
         return;
     user->has_pointers |= type->has_pointers;
     user->has_views |= type->has_views;
+    user->has_versions |= type->has_versions;
     for (const struct type_use *use = user->uses; use; use = use->next)
         pass_on(user, use->user);
 }

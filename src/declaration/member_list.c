@@ -1,10 +1,10 @@
-/* Lists of members. Their if, switch and require become a program of instructions. */
+/* Lists of members. Their conditions and loops become a program of instructions. */
 #include "declaration/parser.h"
 
-/* How deeply if and switch may nest. */
+/* How deeply if, switch and loop may nest. */
 #define MAX_CHOICE_DEPTH 100
 
-/* An if or a switch that is being parsed. */
+/* An if, a switch or a loop that is being parsed. */
 struct choice {
     const struct choice *outer;
     size_t depth;
@@ -17,6 +17,10 @@ struct list_parser {
     name_id next_unnamed;
     const struct choice *choice; /* the innermost, or NULL */
     size_t *namesakes; /* for each member, the last earlier one that can be saved beside it, + 1 */
+    struct hash_table neighbours; /* from a loop and a label to the last such member, + 1 */
+    size_t loop;                  /* as in a member */
+    bool has_while;               /* that loop does */
+    bool needs_program;           /* a member uses an expression, or is a base */
 };
 
 /* Returns its position, since the program moves as it grows. */
@@ -48,6 +52,8 @@ static void find_namesake(struct list_parser *list, struct declared_member *memb
 
     if (found)
         member->slot = record->members[found - 1].slot;
+    found = hash_table_put(&list->neighbours, (uint64_t)member->loop << 32 | member->label,
+                           record->nmembers + 1);
     while (found && is_excluded(list->choice, found - 1))
         found = list->namesakes[found - 1];
     list->namesakes[record->nmembers] = found;
@@ -59,6 +65,10 @@ static void find_namesake(struct list_parser *list, struct declared_member *memb
         member->has_namesake = true;
         member->occurrence = record->members[found - 1].occurrence + 1;
     }
+    member->key = member->label;
+    if (found || name_is_numbered(member->label))
+        member->key = name_of(context_printf(list->scope.parser->context, "%s (%zu)",
+                                             NAME_STRING(member->label), member->occurrence + 1));
 }
 
 /* Binsparse's members become fields, whose names are distinct C strings. */
@@ -87,11 +97,17 @@ static void add_member(struct list_parser *list, struct declared_member member)
     }
     if (member.name == NAME_NONE && parser->declaration->is_binsparse)
         stored_name = name_of(context_printf(parser->context, "v%zu", position + 1));
+    if (list->loop > 0 && member.name == NAME_NONE && member.label == NAME_NONE)
+        parser_fault(parser, member.source, list->scope.path,
+                     "a member of a loop needs a name or a label");
+    member.loop = list->loop;
     member.is_labelled = member.label != NAME_NONE;
     member.label = member.is_labelled ? member.label : stored_name;
     member.is_conditional = list->choice != NULL;
     record->has_repeats |= member.type->kind == TYPE_REPEAT;
-    record->has_views |= member.is_labelled;
+    record->has_views |= member.is_labelled || member.npassed > 0;
+    list->needs_program |= member.npassed > 0 || member.is_base ||
+                           (member.type->kind == TYPE_BYTES && member.type->length);
     record->is_positional &= member.label == NAME_VALUE0 + position;
     record->members = parser_grow(parser, record->members, position, sizeof member);
     list->namesakes = parser_grow(parser, list->namesakes, position, sizeof *list->namesakes);
@@ -101,47 +117,14 @@ static void add_member(struct list_parser *list, struct declared_member member)
     emit(list, (struct instruction){INSTRUCTION_MEMBER, .target = position});
 }
 
-static bool is_string_or_absent(const sercat_node *node)
-{
-    return !node || node_kind(node) == SERCAT_STRING;
-}
-
-/* "type", ["name", "type"], or a record of type, name and label. */
 static void parse_member(struct list_parser *list, const sercat_node *node, const struct path *path)
 {
-    static const char *const keys[] = {"type", "name", "label", NULL};
     struct scope scope = list->scope;
-    bool is_binsparse = scope.parser->declaration->is_binsparse;
-    struct declared_member member = {.source = node_source(node)};
-    const sercat_node *type = node;
-    const sercat_node *name = NULL;
-    const sercat_node *label = NULL;
 
-    if (node_kind(node) == SERCAT_LIST && node_has_nodes(node) && node_length(node) == 2) {
-        name = node_part(node, 0);
-        type = node_part(node, 1);
-    } else if (node_member(node, "type") && !is_binsparse) {
-        parser_check_keys(scope.parser, node, path, keys);
-        type = node_member(node, "type");
-        name = node_member(node, "name");
-        label = node_member(node, "label");
-    }
-    scope.position = node_source(type);
-    scope.path = path;
-    if (is_string_or_absent(type) && is_string_or_absent(name) && is_string_or_absent(label)) {
-        member.name = name ? name_intern(node_text(name)) : NAME_NONE;
-        member.label = label ? name_intern(node_text(label)) : NAME_NONE;
-        member.type = type_parse(&scope, node_text(type));
-    } else {
-        parser_mismatch(
-            scope.parser, node, path,
-            node_kind(node) == SERCAT_RECORD && !is_binsparse
-                ? "\"if\", \"switch\", \"require\", or the strings \"type\" and \"label\""
-                : "a member, \"type\" or [\"name\", \"type\"]");
-    }
-    add_member(list, member);
     scope.position = node_source(node);
-    if (is_binsparse)
+    scope.path = path;
+    add_member(list, member_parse(&scope, node));
+    if (scope.parser->declaration->is_binsparse)
         check_field(&scope, &scope.record->members[scope.record->nmembers - 1]);
 }
 
@@ -168,7 +151,7 @@ static void parse_branch(struct list_parser *list, struct choice *choice, const 
     list->choice = choice;
     if (node && choice->depth > MAX_CHOICE_DEPTH)
         parser_fault(list->scope.parser, node_source(node), &step,
-                     "if and switch are nested more than %d deep", MAX_CHOICE_DEPTH);
+                     "if, switch and loop are nested more than %d deep", MAX_CHOICE_DEPTH);
     else if (node)
         parse_list(list, node, &step);
     list->choice = choice->outer;
@@ -195,7 +178,7 @@ static void parse_if(struct list_parser *list, struct choice *choice, const serc
 static void parse_switch(struct list_parser *list, struct choice *choice, const sercat_node *node,
                          const struct path *path)
 {
-    static const char *const keys[] = {"switch", "cases", NULL};
+    static const char *const keys[] = {"switch", "cases", "default", NULL};
     struct parser *parser = list->scope.parser;
     struct type *record = list->scope.record;
     const sercat_node *given = node_member(node, "cases");
@@ -209,7 +192,8 @@ static void parse_switch(struct list_parser *list, struct choice *choice, const 
         return;
     }
     size_t test = emit_test(list, INSTRUCTION_SWITCH, node_member(node, "switch"), given, path);
-    size_t ncases = node_count(given);
+    const sercat_node *otherwise = node_member(node, "default");
+    size_t ncases = node_count(given) + (otherwise != NULL);
     struct switch_case *cases = sercat_allocate(parser->context, ncases * sizeof *cases);
     for (struct cursor cursor = cursor_start(given); cursor_next(&cursor);) {
         if (hash_table_put(&seen, cursor.label, true))
@@ -221,6 +205,12 @@ static void parse_switch(struct list_parser *list, struct choice *choice, const 
             cursor.label, expression_case_number(cursor.label), record->ninstructions};
         parse_branch(list, choice, cursor.item, cursor.label, &cases_path);
     }
+    if (otherwise) {
+        if (ncases > 1)
+            emit(list, (struct instruction){.kind = INSTRUCTION_JUMP});
+        cases[ncases - 1].target = record->ninstructions;
+        parse_branch(list, choice, otherwise, name_of("default"), path);
+    }
     for (size_t i = 1; i < ncases; i++)
         record->program[cases[i].target - 1].target = record->ninstructions;
     record->program[test].cases = cases;
@@ -228,10 +218,99 @@ static void parse_switch(struct list_parser *list, struct choice *choice, const 
     hash_table_free(&seen);
 }
 
+/* ---- Loops ---- */
+
+/* The loop itself is a member, which has a label and no stored value. */
+static struct declared_member parse_loop_head(const struct scope *scope, const sercat_node *node)
+{
+    static const char *const keys[] = {"loop", "label", "count", "index", "default", NULL};
+    struct type *type = sercat_allocate(scope->parser->context, sizeof *type);
+    const sercat_node *count = node_member(node, "count");
+
+    parser_check_keys(scope->parser, node, scope->path, keys);
+    if (!node_member(node, "label"))
+        SCOPE_FAULT(scope, "a \"loop\" needs a \"label\", under which the view lists its turns");
+    *type = (struct type){TYPE_LOOP, "a loop",
+                          .length = count ? expression_parse(scope, count, NULL) : NULL};
+    return (struct declared_member){
+        .label = member_parse_name(scope, node, "label"),
+        .type = type,
+        .source = node_source(node),
+        .index_slot = node_member(node, "index") ? member_list_add_slot(scope) : 0,
+        .default_value = node_member(node, "default"),
+    };
+}
+
+/* The program is: the loop as a member, a jump past the rest, one turn, and the end of the turn. */
+static void parse_loop(struct list_parser *list, struct choice *choice, const sercat_node *node,
+                       const struct path *path)
+{
+    struct type *record = list->scope.record;
+    struct scope scope = list->scope;
+    size_t outer_loop = list->loop;
+    bool outer_has_while = list->has_while;
+
+    scope.position = node_source(node);
+    scope.path = path;
+    struct declared_member head = parse_loop_head(&scope, node);
+    struct loop_index index = {scope.index, member_parse_name(&scope, node, "index"),
+                               head.index_slot};
+    add_member(list, head);
+    size_t jump = emit(list, (struct instruction){.kind = INSTRUCTION_JUMP});
+    list->loop = choice->first = record->nmembers;
+    list->has_while = false;
+    list->scope.index = &index;
+    parse_branch(list, choice, node_member(node, "loop"), name_of("loop"), path);
+    emit(list, (struct instruction){.kind = INSTRUCTION_END_TURN});
+    record->program[jump].target = record->ninstructions;
+    if (!list->has_while && !node_member(node, "count"))
+        SCOPE_FAULT(&scope, "a \"loop\" needs a \"count\", or a \"while\" among its members");
+    list->scope.index = scope.index;
+    list->loop = outer_loop;
+    list->has_while = outer_has_while;
+}
+
+/* ---- Entries that save nothing ---- */
+
+/* The value of one that has a single key. */
+static const sercat_node *parse_operand(struct list_parser *list, const sercat_node *node,
+                                        const char *key, const struct path *path)
+{
+    parser_check_keys(list->scope.parser, node, path, (const char *const[]){key, NULL});
+    return node_member(node, key);
+}
+
+static void check_reason(struct parser *parser, const sercat_node *reason, const struct path *path)
+{
+    if (reason && node_kind(reason) != SERCAT_STRING)
+        parser_mismatch(parser, reason, path, "a string that says what is unknown");
+}
+
+/* Its member may be declared later, so that is found at the end of the list. */
+static void parse_set(struct list_parser *list, const sercat_node *node, const struct path *path)
+{
+    static const char *const keys[] = {"set", "value", "to", "unknown", NULL};
+    const sercat_node *to = node_member(node, "to");
+    struct scope scope = list->scope;
+
+    scope.position = node_source(node);
+    scope.path = path;
+    parser_check_keys(scope.parser, node, path, keys);
+    check_reason(scope.parser, node_member(node, "unknown"), path);
+    if (node_count(node) != 2)
+        SCOPE_FAULT(&scope, "a \"set\" needs one of \"value\", \"to\" and \"unknown\"");
+    else if (list->loop > 0 || !scope.record->has_current_version)
+        SCOPE_FAULT(&scope, "a \"set\" belongs in a class that has a \"version\", outside loops");
+    else if (member_parse_name(&scope, node, "set") != NAME_NONE)
+        emit(list,
+             (struct instruction){INSTRUCTION_SET, to ? expression_parse_any(&scope, to) : NULL,
+                                  .node = node_keep(scope.parser->context, node)});
+}
+
 static void parse_entry(struct list_parser *list, const sercat_node *node, const struct path *path)
 {
-    static const char *const require_keys[] = {"require", NULL};
-    const sercat_node *entry = list->scope.parser->declaration->is_binsparse ? NULL : node;
+    struct parser *parser = list->scope.parser;
+    const sercat_node *entry = parser->declaration->is_binsparse ? NULL : node;
     struct choice choice = {list->choice, list->choice ? list->choice->depth + 1 : 1,
                             .first = list->scope.record->nmembers};
 
@@ -239,9 +318,24 @@ static void parse_entry(struct list_parser *list, const sercat_node *node, const
         parse_if(list, &choice, node, path);
     } else if (node_member(entry, "switch")) {
         parse_switch(list, &choice, node, path);
+    } else if (node_member(entry, "loop")) {
+        parse_loop(list, &choice, node, path);
+    } else if (node_member(entry, "while")) {
+        if (list->loop == 0)
+            parser_fault(parser, node_source(node), path, "a \"while\" belongs in a \"loop\"");
+        list->has_while = true;
+        emit_test(list, INSTRUCTION_WHILE, parse_operand(list, node, "while", path), NULL, path);
     } else if (node_member(entry, "require")) {
-        parser_check_keys(list->scope.parser, node, path, require_keys);
-        emit_test(list, INSTRUCTION_REQUIRE, node_member(node, "require"), NULL, path);
+        emit_test(list, INSTRUCTION_REQUIRE, parse_operand(list, node, "require", path), NULL,
+                  path);
+    } else if (node_member(entry, "set")) {
+        parse_set(list, node, path);
+    } else if (node_member(entry, "unknown")) {
+        const sercat_node *reason = parse_operand(list, node, "unknown", path);
+        check_reason(parser, reason, path);
+        emit(list, (struct instruction){INSTRUCTION_UNKNOWN, .node = reason});
+        /* How the loop ends may be part of what is unknown. */
+        list->has_while = true;
     } else {
         parse_member(list, node, path);
     }
@@ -262,17 +356,40 @@ static void parse_list(struct list_parser *list, const sercat_node *node, const 
     }
 }
 
-void member_list_parse(const struct scope *scope, const sercat_node *list)
+static void find_set_member(const struct list_parser *list, struct instruction *set)
+{
+    struct text label = node_text(node_member(set->node, "set"));
+    size_t found = hash_table_get(&list->neighbours, name_intern(label));
+
+    set->target = found - 1;
+    if (!found)
+        parser_fault(list->scope.parser, node_source(set->node), list->scope.path,
+                     "\"set\" names \"%.*s\", which is no member", QUOTED(label));
+}
+
+void member_list_parse(const struct scope *scope, const sercat_node *node)
 {
     struct type *record = scope->record;
+    struct list_parser list = {*scope, .next_unnamed = NAME_VALUE0};
 
     record->is_positional = true;
-    parse_list(&(struct list_parser){*scope, .next_unnamed = NAME_VALUE0}, list, scope->path);
-    if (record->ninstructions == record->nmembers)
+    parse_list(&list, node, scope->path);
+    for (size_t i = 0; i < record->ninstructions; i++) {
+        if (record->program[i].kind == INSTRUCTION_SET)
+            find_set_member(&list, &record->program[i]);
+    }
+    if (record->ninstructions == record->nmembers && !list.needs_program)
         record->program = NULL;
+    hash_table_free(&list.neighbours);
 }
 
 /* ---- Slots ---- */
+
+size_t member_list_add_slot(const struct scope *scope)
+{
+    scope->record->nslots += scope->record->nslots == VERSION_SLOT;
+    return scope->record->nslots++;
+}
 
 struct declared_member *member_list_find(const struct scope *scope, struct text label)
 {
@@ -282,10 +399,8 @@ struct declared_member *member_list_find(const struct scope *scope, struct text 
     if (!found)
         return NULL;
     struct declared_member *member = &record->members[found - 1];
-    if (member->slot == 0) {
-        record->nslots += record->nslots == VERSION_SLOT;
-        member->slot = record->nslots++;
-    }
+    if (member->slot == 0)
+        member->slot = member_list_add_slot(scope);
     return member;
 }
 

@@ -94,6 +94,17 @@ void parser_check_keys(struct parser *parser, const sercat_node *record, const s
     }
 }
 
+bool parser_flag(struct parser *parser, const sercat_node *record, const char *key,
+                 const struct path *path)
+{
+    const sercat_node *flag = node_member(record, key);
+
+    if (!flag || node_kind(flag) == SERCAT_BOOLEAN)
+        return flag && node_is_true(flag);
+    struct path step = path_member(path, name_of(key));
+    return parser_mismatch(parser, flag, &step, "true or false");
+}
+
 /* ---- Definitions ---- */
 
 /* From "A, B]". False unless they are distinct free names. */
@@ -176,13 +187,20 @@ struct type *parser_instantiate(struct parser *parser, struct instance instance,
 
     if (found)
         return declaration->custom_types[found - 1];
+    struct definition *definition = instance.definition;
+    definition->is_used = true;
+    if (!declaration->is_binsparse && !definition->enumeration &&
+        node_member(definition->node, "enum"))
+        definition->enumeration = enumeration_parse(parser, definition);
+    if (definition->enumeration)
+        return definition->enumeration;
     struct type *type = sercat_allocate(parser->context, sizeof *type);
     *type = (struct type){
         .kind = TYPE_RECORD,
         .name = arena_copy(&parser->context->arena, name.bytes, name.nbytes),
         .is_custom = true,
         .index = index,
-        .source = node_source(instance.definition->node),
+        .source = node_source(definition->node),
     };
     declaration->custom_types =
         parser_grow(parser, declaration->custom_types, index, sizeof(struct type *));
@@ -190,7 +208,6 @@ struct type *parser_instantiate(struct parser *parser, struct instance instance,
     declaration->custom_types[index] = type;
     parser->instances[index] = instance;
     hash_table_put(declaration->by_name, key, ++declaration->ncustom_types);
-    instance.definition->is_used = true;
-    parser->ngeneric_instances += instance.definition->nparameters > 0;
+    parser->ngeneric_instances += definition->nparameters > 0;
     return type;
 }

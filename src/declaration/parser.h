@@ -19,6 +19,7 @@ struct definition {
     size_t nparameters;
     const sercat_node *node;
     struct path path;
+    struct type *enumeration; /* if it is one, and has been parsed */
     bool is_used;
     bool has_fault;
 };
@@ -51,6 +52,13 @@ struct parser {
     size_t nchecks;
 };
 
+/* The "index" of a loop that is being parsed. */
+struct loop_index {
+    const struct loop_index *outer;
+    name_id name;
+    size_t slot;
+};
+
 /* Where a type or an expression stands. */
 struct scope {
     struct parser *parser;
@@ -58,6 +66,7 @@ struct scope {
     struct hash_table *by_label; /* from a label to the position of its last member plus one */
     const void *position;
     const struct path *path;
+    const struct loop_index *index; /* the innermost, or NULL */
 };
 
 /* The members that a document may have. NULL follows the last. */
@@ -79,6 +88,10 @@ bool parser_mismatch(struct parser *parser, const sercat_node *node, const struc
 void parser_check_keys(struct parser *parser, const sercat_node *record, const struct path *path,
                        const char *const *known);
 
+/* Whether a record has that key with the value true. It is a fault if that is no boolean. */
+bool parser_flag(struct parser *parser, const sercat_node *record, const char *key,
+                 const struct path *path);
+
 /* Makes room for one more in an array of nitems that grew only in this way. */
 void *parser_grow(const struct parser *parser, void *items, size_t nitems, size_t item_nbytes);
 
@@ -95,13 +108,34 @@ struct type *parser_instantiate(struct parser *parser, struct instance instance,
 void class_parse(struct parser *parser, struct type *type, const sercat_node *node,
                  const struct path *path);
 
+/* ---- enumeration.c ---- */
+
+/* The scalar type that a definition with "enum" stands for. */
+struct type *enumeration_parse(struct parser *parser, const struct definition *definition);
+
+/* ---- bases.c ---- */
+
+/* Decides which of a class's bases are merged. Every class must have its members by now. */
+void bases_merge(const struct parser *parser, struct type *record);
+
+/* ---- member.c ---- */
+
+/* "type", ["name", "type"], or a record with "type" or "base". Its type is NULL after a fault. */
+struct declared_member member_parse(const struct scope *scope, const sercat_node *node);
+
+/* The string that a record has under a key, as a name; or NAME_NONE. */
+name_id member_parse_name(const struct scope *scope, const sercat_node *record, const char *key);
+
 /* ---- member_list.c ---- */
 
 /* Gives the scope's record its members and its program. */
-void member_list_parse(const struct scope *scope, const sercat_node *list);
+void member_list_parse(const struct scope *scope, const sercat_node *node);
 
 /* The last member so far that has a label, or NULL. It is given a slot. */
 struct declared_member *member_list_find(const struct scope *scope, struct text label);
+
+/* A new slot in the scope's record. */
+size_t member_list_add_slot(const struct scope *scope);
 
 /* Gives what was learnt about one member to all that have its label. */
 void member_list_finish(const struct scope *scope);
@@ -117,6 +151,7 @@ enum arguments {
     ARGUMENTS_ITEM_COUNT, /* [T,COUNT] */
     ARGUMENTS_PARTS,      /* [T], the type of both parts */
     ARGUMENTS_TWO,        /* [A,B] */
+    ARGUMENTS_WRAPPED,    /* [T], of which the last member is made */
     ARGUMENTS_MANY        /* [T,...] */
 };
 
@@ -126,8 +161,10 @@ struct builtin {
     enum sercat_type scalar;
     enum arguments arguments;
     bool is_in_binsparse;
-    bool is_other_form;   /* as in a type; a custom type may have such a name, and then hides it */
-    const char *parts[2]; /* cereal's names for the two members */
+    bool is_other_form;   /* as in a type */
+    bool can_be_hidden;   /* by a custom type of its name */
+    const char *parts[2]; /* cereal's names for the members */
+    const char *inner;    /* what wraps T in the last member, or NULL if that is T itself */
 };
 
 /* NULL if there is none. */
@@ -154,6 +191,7 @@ struct pending_check {
     struct expression *expression;
     const sercat_node *cases; /* of its switch, or NULL */
     bool is_count;
+    bool is_any; /* it may give a value of any type */
     struct scope scope;
 };
 
@@ -169,6 +207,9 @@ const struct expression *expression_parse_count(const struct scope *scope, struc
 /* The expression in a JSON string, or NULL. It gives a number, or else one of the cases. */
 const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
                                           const sercat_node *cases);
+
+/* The same for one that may also name a value of any type. */
+const struct expression *expression_parse_any(const struct scope *scope, const sercat_node *node);
 
 /* The integer that the key of a case spells, or a null. "false" and "true" are 0 and 1. */
 sercat_node expression_case_number(name_id key);

@@ -46,7 +46,8 @@ static bool is_plainly_member(const sercat_node *member, bool has_includes)
         return is_plainly_type(type, false) || (has_includes && node_kind(member) == SERCAT_LIST);
     if (node_member(member, "label") && node_get_string(node_member(member, "type"), &type))
         return is_plainly_type(type, false) || has_includes;
-    return (node_member(member, "if") && node_member(member, "then")) ||
+    return (node_member(member, "loop") && node_member(member, "label")) ||
+           (node_member(member, "if") && node_member(member, "then")) ||
            (node_member(member, "switch") && node_member(member, "cases"));
 }
 

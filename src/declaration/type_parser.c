@@ -66,7 +66,7 @@ bool type_name_is_free(struct text name, bool is_binsparse)
         return false;
     if (is_binsparse)
         return !text_equals(name, "iso") && !(builtin && builtin->is_in_binsparse);
-    return !builtin || builtin->is_other_form;
+    return !builtin || builtin->can_be_hidden;
 }
 
 /* ---- Sizes and counts ---- */
@@ -79,35 +79,44 @@ static bool parse_literal(struct text word, uint64_t *value)
     return number.kind == NUMBER_INTEGER && !number.negative;
 }
 
-static bool parse_size(struct type_parser *parser, const struct builtin *builtin, struct type *type)
-{
-    if (!parse_literal(take_word(parser, PUNCTUATION), &type->count))
-        return misused(parser, builtin);
-    buffer_printf(&parser->spelling, "%" PRIu64, type->count);
-    if (type->kind != TYPE_ARRAY && type->count > NODE_MAX_LENGTH)
-        return SCOPE_FAULT(parser->scope, "the size of %s is at most %u", builtin->name,
-                           NODE_MAX_LENGTH);
-    if (type->count == 0 && parser->scope->parser->declaration->is_binsparse)
-        return SCOPE_FAULT(parser->scope, "bytes[0] is empty: the size must be at least 1");
-    return true;
-}
-
-static bool parse_count(struct type_parser *parser, struct type *repeat)
+static bool parse_count(struct type_parser *parser, struct type *type)
 {
     struct failure failure;
     sercat_node count;
 
-    repeat->length = expression_parse_count(parser->scope, &parser->rest);
-    if (!repeat->length)
+    type->length = expression_parse_count(parser->scope, &parser->rest);
+    if (!type->length)
         return false;
-    if (!expression_is_constant(repeat->length))
+    if (!expression_is_constant(type->length))
         return true;
-    if (!expression_integer(repeat->length, NULL, &count, &failure))
-        return SCOPE_FAULT(parser->scope, "in the count of repeat, %.*s %s",
+    if (!expression_integer(type->length, &(struct operands){0}, &count, &failure))
+        return SCOPE_FAULT(parser->scope, "in the count of %s, %.*s %s", type->name,
                            QUOTED(failure.part->text), failure.complaint);
-    repeat->length = NULL;
-    return node_get_unsigned(&count, &repeat->count) ||
-           SCOPE_FAULT(parser->scope, "the count of repeat is negative");
+    type->length = NULL;
+    return node_get_unsigned(&count, &type->count) ||
+           SCOPE_FAULT(parser->scope, "the count of %s is negative", type->name);
+}
+
+static bool parse_size(struct type_parser *parser, const struct builtin *builtin, struct type *type)
+{
+    bool is_binsparse = parser->scope->parser->declaration->is_binsparse;
+    struct text start = parser->rest;
+
+    if (!parse_literal(take_word(parser, PUNCTUATION), &type->count)) {
+        /* Bytes that are the whole type of a member may have any count. */
+        if (type->kind != TYPE_BYTES || parser->depth > 1 || !parser->scope->record || is_binsparse)
+            return misused(parser, builtin);
+        parser->rest = start;
+        if (!parse_count(parser, type))
+            return false;
+    }
+    buffer_printf(&parser->spelling, "%" PRIu64, type->count);
+    if (type->kind != TYPE_ARRAY && type->count > NODE_MAX_LENGTH)
+        return SCOPE_FAULT(parser->scope, "the size of %s is at most %u", builtin->name,
+                           NODE_MAX_LENGTH);
+    if (type->count == 0 && is_binsparse)
+        return SCOPE_FAULT(parser->scope, "bytes[0] is empty: the size must be at least 1");
+    return true;
 }
 
 /* ---- Arguments ---- */
@@ -122,7 +131,7 @@ static void add_member(const struct type_parser *parser, struct type *record, co
     record->members = parser_grow(parser->scope->parser, record->members, record->nmembers,
                                   sizeof *record->members);
     record->members[record->nmembers++] = (struct declared_member){
-        .name = id, .label = id, .type = type, .source = parser->scope->position};
+        .name = id, .label = id, .key = id, .type = type, .source = parser->scope->position};
 }
 
 static bool parse_parts(struct type_parser *parser, const struct builtin *builtin,
@@ -193,6 +202,35 @@ static bool parse_item(struct type_parser *parser, const struct builtin *builtin
 }
 
 static bool parse_arguments(struct type_parser *parser, const struct builtin *builtin,
+                            struct type *type);
+
+static struct type *new_builtin(const struct type_parser *parser, const struct builtin *builtin)
+{
+    struct type *type = sercat_allocate(parser->context, sizeof *type);
+
+    *type = (struct type){builtin->kind, builtin->name, builtin->scalar,
+                          .is_other_form = builtin->is_other_form};
+    type->has_pointers = type_is_pointer(type);
+    return type;
+}
+
+/* Of two members, the first is an empty class. */
+static bool parse_wrapped(struct type_parser *parser, const struct builtin *builtin,
+                          struct type *wrapper)
+{
+    const struct builtin *inner = builtin->inner ? builtin_named(text_of(builtin->inner)) : NULL;
+    struct type *part = inner ? new_builtin(parser, inner) : parse_type(parser);
+
+    if (!part || (inner && !parse_arguments(parser, inner, part)))
+        return false;
+    if (builtin->parts[1])
+        add_member(parser, wrapper, builtin->parts[0],
+                   new_builtin(parser, builtin_named(text_of("monostate"))));
+    add_member(parser, wrapper, builtin->parts[wrapper->nmembers], part);
+    return true;
+}
+
+static bool parse_arguments(struct type_parser *parser, const struct builtin *builtin,
                             struct type *type)
 {
     switch (builtin->arguments) {
@@ -202,6 +240,8 @@ static bool parse_arguments(struct type_parser *parser, const struct builtin *bu
         return parse_parts(parser, builtin, type);
     case ARGUMENTS_TWO:
         return parse_two(parser, builtin, type);
+    case ARGUMENTS_WRAPPED:
+        return parse_wrapped(parser, builtin, type);
     case ARGUMENTS_MANY:
         return parse_many(parser, type);
     default:
@@ -326,19 +366,15 @@ static bool report_unknown(const struct type_parser *parser, struct text word)
 static struct type *parse_builtin(struct type_parser *parser, const struct builtin *builtin,
                                   struct text word)
 {
-    struct type *type = sercat_allocate(parser->context, sizeof *type);
+    struct type *type = new_builtin(parser, builtin);
 
-    *type = (struct type){builtin->kind, .scalar = builtin->scalar,
-                          .is_other_form = builtin->is_other_form};
-    type->has_pointers = type_is_pointer(type);
     buffer_append_string(&parser->spelling,
                          type->scalar ? element_type_name(type->scalar) : builtin->name);
     if (builtin->arguments != ARGUMENTS_NONE && !parse_brackets(parser, builtin, type))
         return NULL;
     word.nbytes = (size_t)(parser->rest.bytes - word.bytes);
-    type->name = builtin->arguments == ARGUMENTS_NONE
-                     ? builtin->name
-                     : context_printf(parser->context, "%.*s", QUOTED(word));
+    if (builtin->arguments != ARGUMENTS_NONE)
+        type->name = context_printf(parser->context, "%.*s", QUOTED(word));
     return type;
 }
 

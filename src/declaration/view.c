@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "declaration/walker.h"
 #include "tensor/tensor.h"
+#include "tree/collection.h"
 #include "tree/convert.h"
 #include "tree/members.h"
 
@@ -11,8 +12,16 @@
 /* A member that was saved. The values of a repeat are one list. */
 struct saved {
     const struct declared_member *member;
-    name_id name; /* of its first value */
+    name_id name;  /* of its first value */
+    name_id label; /* these two are as in the iterator */
+    bool is_merged;
     sercat_node value;
+};
+
+/* The members of the class, or of one turn of a loop. */
+struct saved_members {
+    struct saved *items;
+    size_t nitems;
 };
 
 struct view_raising {
@@ -20,10 +29,10 @@ struct view_raising {
     sercat_context *context;
     const sercat_node *node;
     const struct path *path;
-    struct cursor cursor;
+    bool is_derived;
+    struct match stored;
     struct member_iterator iterator;
-    struct saved *saved;
-    size_t nsaved;
+    struct saved_members saved; /* of the class */
 };
 
 bool view_passes_class_on(const struct type *record)
@@ -46,32 +55,20 @@ uint64_t view_stride(const struct view *view, const uint64_t *shape, size_t axis
 
 /* ---- The members ---- */
 
-/* A typed tree has the members in the declared order, so they are taken by position. */
 static bool take_values(struct view_raising *raising, struct saved *saved)
 {
     struct member_iterator *iterator = &raising->iterator;
-    struct cursor *cursor = &raising->cursor;
-    uint64_t first = cursor->index + 1;
 
-    saved->name = iterator_label(iterator, 0);
+    if (!iterator_take(iterator, &raising->stored, &saved->value))
+        return false;
     if (saved->member->type->kind != TYPE_REPEAT) {
-        cursor_next(cursor);
-        saved->name = saved->member->name != NAME_NONE ? saved->member->name : cursor->label;
-        saved->value = node_lasting(raising->context, cursor->item);
+        saved->name = saved->member->name != NAME_NONE ? saved->name : node_name(&saved->value);
         return true;
     }
-    if (iterator->type->kind == TYPE_SCALAR) {
-        *cursor = cursor_start_at(raising->node, first + iterator->count);
-        return convert_items(raising->context, raising->node, first, iterator->count,
-                             iterator->type->scalar, raising->path, &saved->value);
-    }
-    sercat_node *items = sercat_allocate(raising->context, iterator->count * sizeof *items);
-    for (uint64_t i = 0; i < iterator->count && cursor_next(cursor); i++) {
-        items[i] = node_lasting(raising->context, cursor->item);
-        node_set_name(&items[i], NAME_NONE);
-    }
-    saved->value = node_container(SERCAT_LIST, items, iterator->count);
-    return true;
+    sercat_node list = saved->value;
+    return iterator->type->kind != TYPE_SCALAR ||
+           convert_items(raising->context, &list, 0, iterator->count, iterator->type->scalar,
+                         raising->path, &saved->value);
 }
 
 /* Expressions and samples need a value as it is stored, and raising changes what is inside it. */
@@ -87,43 +84,103 @@ static void note_value(struct view_raising *raising, const struct saved *saved)
             needs_copy ? *node_copy_tree(raising->context, &saved->value) : saved->value;
 }
 
-static bool raise_member(struct view_raising *raising, bool is_derived)
+static bool raise_values(struct view_raising *raising, struct saved *saved)
 {
     struct member_iterator *iterator = &raising->iterator;
-    struct saved *saved = &raising->saved[raising->nsaved++];
+    bool is_repeat = saved->member->type->kind == TYPE_REPEAT;
 
-    saved->member = iterator->member;
-    if (!iterator_count(iterator) || !take_values(raising, saved))
+    if (!take_values(raising, saved))
         return false;
     note_value(raising, saved);
-    if (is_derived && saved->member->is_shown && view_passes_class_on(iterator->record))
+    if (raising->is_derived && saved->member->is_shown && !iterator->is_upgrading &&
+        view_passes_class_on(iterator->record))
         return walker_record(raising->walker, iterator->type, &saved->value, raising->path, true);
     /* A null was made up for a member that the view hides. */
-    if (iterator->type->kind == TYPE_SCALAR || node_kind(&saved->value) == SERCAT_NULL)
+    if (type_is_number(iterator->type) || node_kind(&saved->value) == SERCAT_NULL)
         return true;
-    sercat_node *values =
-        saved->member->type->kind == TYPE_REPEAT ? node_parts(&saved->value) : &saved->value;
+    if (is_repeat && !members_unpack(raising->context, &saved->value))
+        return false;
+    sercat_node *values = is_repeat ? node_parts(&saved->value) : &saved->value;
     for (uint64_t i = 0; i < iterator->count; i++) {
         if (!walker_value(raising->walker, iterator->type, &values[i], iterator_path(iterator, i)))
             return false;
     }
-    return true;
+    return !saved->is_merged || !node_has(&saved->value, NODE_PACKED) ||
+           members_unpack(raising->context, &saved->value);
 }
 
-/* Without a view, only the labels change a record. */
-static void show_members(const struct view_raising *raising, sercat_node *record)
+static void keep_inherited(struct match *output, const sercat_node *base)
+{
+    for (sercat_node *part = NULL; node_next_part(base, &part);) {
+        if (node_name(part) != cereal_names()->class_version)
+            match_keep(output, node_name(part), *part);
+    }
+}
+
+/* Without a view, only labels and merged bases change a record. */
+static void keep_members(const struct saved_members *members, struct match *output)
+{
+    for (size_t i = 0; i < members->nitems; i++) {
+        const struct saved *saved = &members->items[i];
+        if (saved->is_merged)
+            keep_inherited(output, &saved->value);
+        else if (saved->label != NAME_NONE)
+            match_keep(output, saved->label, saved->value);
+        else
+            walker_keep_values(output, saved->member, saved->name, saved->value);
+    }
+}
+
+static bool raise_members(struct view_raising *raising, struct saved_members *members);
+
+static bool raise_loop(struct view_raising *raising, sercat_node *list)
+{
+    struct member_iterator *iterator = &raising->iterator;
+    struct saved_members members = {
+        .items = memory_allocate(iterator->record->nmembers, sizeof *members.items)};
+    struct collection turns = {.context = raising->context};
+    bool ok = true;
+
+    for (struct turn turn = {0}; ok && iterator_next_turn(iterator, &turn);) {
+        struct match output = {.context = raising->context};
+        sercat_node record = node_null();
+        members.nitems = 0;
+        ok = raise_members(raising, &members);
+        if (!ok || !iterator_shows_turn(iterator, &turn))
+            continue;
+        keep_members(&members, &output);
+        match_end(&output, &record);
+        collection_add(&turns, NAME_NONE, record);
+    }
+    free(members.items);
+    *list = collection_list(&turns);
+    return ok;
+}
+
+static bool raise_members(struct view_raising *raising, struct saved_members *members)
+{
+    struct member_iterator *iterator = &raising->iterator;
+
+    while (iterator_next(iterator)) {
+        struct saved *saved = &members->items[members->nitems++];
+        *saved = (struct saved){iterator->member, iterator_label(iterator, 0), iterator->label,
+                                .is_merged = iterator->is_merged};
+        if (!(iterator->type->kind == TYPE_LOOP ? raise_loop(raising, &saved->value)
+                                                : raise_values(raising, saved)))
+            return false;
+    }
+    return !iterator->has_failed;
+}
+
+static bool show_members(struct view_raising *raising, sercat_node *record)
 {
     struct match output = {.context = raising->context};
 
-    for (size_t i = 0; i < raising->nsaved; i++) {
-        const struct saved *saved = &raising->saved[i];
-        const struct declared_member *member = saved->member;
-        if (member->is_labelled)
-            match_keep(&output, member->label, saved->value);
-        else
-            walker_keep_values(&output, member, saved->name, saved->value);
-    }
+    keep_members(&raising->saved, &output);
+    bool ok = !raising->iterator.is_reached ||
+              upgrade_set_members(raising->walker, &raising->iterator, &output);
     match_end(&output, record);
+    return ok;
 }
 
 /* ---- Views ---- */
@@ -131,7 +188,7 @@ static void show_members(const struct view_raising *raising, sercat_node *record
 static const struct saved *find_part(const struct view_raising *raising, const struct view *view,
                                      enum view_part part)
 {
-    const struct saved *saved = raising->saved;
+    const struct saved *saved = raising->saved.items;
 
     while (saved->member->slot != view->parts[part]->slot)
         saved++;
@@ -183,7 +240,7 @@ static bool show_array(const struct view_raising *raising, const struct view *vi
     }
     if (nitems != node_count(&items))
         return report_count(raising, saved, nitems);
-    if (item->kind != TYPE_SCALAR)
+    if (!type_is_number(item))
         return members_unpack(context, &items) && nest(context, view, shape, 0, &items, 0, shown);
     return convert_items(context, &saved->value, 0, nitems, item->scalar, raising->path, &items) &&
            array_make(context, array_of(&items)->element, array_of(&items)->data, view->rank, shape,
@@ -253,24 +310,22 @@ static bool show(struct view_raising *raising, const struct view *view, sercat_n
     return true;
 }
 
-static bool finish(struct view_raising *raising, sercat_node *node, bool is_derived)
+static bool finish(struct view_raising *raising, sercat_node *node)
 {
     const struct type *record = raising->iterator.record;
     const struct view *view;
     sercat_node shown = node_null();
 
-    if (raising->iterator.has_failed || !iterator_choose_view(&raising->iterator, &view))
+    if (!iterator_choose_view(&raising->iterator, &view))
         return false;
-    if (!view) {
-        show_members(raising, node);
-        return true;
-    }
+    if (!view)
+        return show_members(raising, node);
     if (raising->walker->is_sampling)
         sample_add(raising->walker->sample, record, view, raising->iterator.slots, raising->path);
     if (!show(raising, view, &shown))
         return false;
     /* The "$type" of a derived class needs a record to stand in. */
-    if (is_derived && !view_passes_class_on(record)) {
+    if (raising->is_derived && !view_passes_class_on(record)) {
         node_set_name(&shown, name_of(DERIVED_VALUE_NAME));
         shown = node_container(SERCAT_RECORD, node_keep(raising->context, &shown), 1);
     }
@@ -281,21 +336,24 @@ static bool finish(struct view_raising *raising, sercat_node *node, bool is_deri
 bool view_raise(struct walker *walker, const struct type *record, sercat_node *node,
                 const struct path *path, bool is_derived)
 {
-    struct view_raising raising = {walker, walker->context, node, path,
-                                   .cursor = cursor_start(node)};
-    bool ok = true;
+    struct view_raising raising = {walker, walker->context, node, path, .is_derived = is_derived};
+    struct member_iterator *iterator = &raising.iterator;
 
-    if (history_expects_version(&walker->history, record) && cursor_next(&raising.cursor))
-        history_note_version(&walker->history, record,
-                             (uint32_t)node_magnitude(raising.cursor.item));
-    raising.saved = memory_allocate(record->nmembers, sizeof *raising.saved);
-    iterator_start(&raising.iterator, &walker->history, record, node_source(node), path,
-                   is_derived);
-    raising.iterator.skips_requirements = true;
-    while (ok && iterator_next(&raising.iterator))
-        ok = raise_member(&raising, is_derived);
-    ok = ok && finish(&raising, node, is_derived);
-    free(raising.saved);
+    if (!match_begin(&raising.stored, walker->context, node))
+        return false;
+    if (history_expects_version(&walker->history, record) && match_next(&raising.stored)) {
+        sercat_node version = match_take(&raising.stored, match_next(&raising.stored));
+        history_note_version(&walker->history, record, (uint32_t)node_magnitude(&version));
+    }
+    raising.saved.items = memory_allocate(record->nmembers, sizeof *raising.saved.items);
+    iterator_start(iterator, &walker->history, record, node_source(node), path, is_derived);
+    iterator->skips_requirements = true;
+    if (iterator->is_upgrading && record->is_versioned)
+        iterator->is_reached = memory_allocate(record->ninstructions, sizeof(bool));
+    bool ok = raise_members(&raising, &raising.saved) && finish(&raising, node);
+    match_end(&raising.stored, NULL);
+    free(iterator->is_reached);
+    free(raising.saved.items);
     return ok;
 }
 
@@ -305,4 +363,14 @@ bool apply_views(sercat_context *context, const struct declaration *declaration,
 
     walker.is_raising = true;
     return !declaration->root->has_views || walker_value(&walker, declaration->root, tree, NULL);
+}
+
+bool apply_allows_text(sercat_context *context, const struct declaration *declaration,
+                       const sercat_node *tree)
+{
+    if (!declaration->has_binary_only)
+        return true;
+    struct walker walker = walker_start(context, &(struct application){.declaration = declaration});
+    walker.is_raising = walker.wants_text = true;
+    return walker_value(&walker, declaration->root, node_copy_tree(context, tree), NULL);
 }

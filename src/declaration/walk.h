@@ -3,6 +3,7 @@
 #define SERCAT_DECLARATION_WALK_H
 
 #include "declaration/program.h"
+#include "tree/match.h"
 
 /* ---- history.c: the class versions and ids that an archive has given so far ---- */
 
@@ -11,15 +12,38 @@ struct class_version {
     uint32_t number;
 };
 
+/* A value that a "with" hands down. */
+struct binding {
+    name_id name;
+    sercat_node value;       /* null if it could not be worked out */
+    const struct type *type; /* or NULL */
+};
+
 struct history {
     sercat_context *context;
     const struct declaration *declaration;
     struct class_version *versions; /* by the index of a custom type */
     struct hash_table *pointers;    /* the ids that are defined */
     struct hash_table *class_names; /* from a polymorphic id to its name_id */
+    bool is_upgrading; /* each member goes by its key, and no view or merging applies */
+
+    /* Stacks that member iterators keep for the values that the walk is inside. */
+    struct binding *bindings;
+    size_t nbindings;
+    size_t binding_capacity;
+    const struct type **virtual_bases; /* that have been saved */
+    size_t nvirtual_bases;
+    size_t virtual_base_capacity;
+    size_t derived_bases; /* if the next class is a base: where those of its object begin, + 1 */
 };
 
 struct history history_start(sercat_context *context, const struct declaration *declaration);
+
+/* A history with the same versions, for a look at one class that leaves the walk as it is. */
+static inline struct history history_aside(const struct history *history)
+{
+    return (struct history){history->context, history->declaration, .versions = history->versions};
+}
 
 /* Whether a version comes before the members of this value, as it does the first time. */
 static inline bool history_expects_version(const struct history *history, const struct type *record)
@@ -32,6 +56,15 @@ static inline void history_note_version(struct history *history, const struct ty
 {
     history->versions[record->index] = (struct class_version){true, number};
 }
+
+static inline bool version_is_too_new(const struct type *record, uint64_t number)
+{
+    return record->has_current_version && number > record->current_version;
+}
+
+/* Notes a version that an archive gives, and fails if it is later than the current one. */
+bool history_check_version(struct history *history, const struct type *record,
+                           const sercat_node *version, const struct path *path);
 
 /*
  * Checks a shared pointer's id or a unique pointer's flag, and remembers a new id. Sets whether the
@@ -72,12 +105,20 @@ const struct type *history_find_alternative(const struct history *history,
  *     for (iterator_start(&iterator, ...); iterator_next(&iterator);)
  *         read iterator.member, and pass its value to iterator_note();
  *     return !iterator.has_failed;
+ *
+ * A member of the kind TYPE_LOOP has no value. For each of its turns, iterator_next() gives the
+ * members of the turn, and then false:
+ *
+ *     for (struct turn turn = {0}; iterator_next_turn(&iterator, &turn);)
+ *         go through the members as above;
  */
 
 struct member_iterator {
     const struct declared_member *member;
     const struct type *type; /* of its values: a repeat's item */
     uint64_t count;          /* of its values, after iterator_count() */
+    name_id label;           /* that the view has for it in place of its name, or NAME_NONE */
+    bool is_merged;          /* it is a base whose members the view shows in its place */
     bool has_failed;         /* a condition could not be worked out, or a requirement is not met */
     const struct type *record;
     sercat_node *slots;
@@ -87,32 +128,80 @@ struct member_iterator {
     bool has_no_view; /* the view shows its members, though it has alternatives */
     bool is_damaged;  /* a member had a fault, so it is no news that its value is unknown */
     bool skips_requirements;
-    bool is_guessing; /* nothing is reported, and a condition that has no value holds */
+    bool is_quiet;    /* nothing is reported */
+    bool is_guessing; /* nor then, and a condition that has no value holds */
+    bool *is_reached; /* becomes true for each "set", by its position in the program */
 
     /* Private. */
     sercat_context *context;
+    struct history *history;
     const char *position;
     const struct path *parent;
     size_t next;
     uint64_t nunnamed;
+    uint64_t nsaved;   /* members so far */
+    size_t nloops;     /* that it is inside */
+    size_t nbindings;  /* the history's at the start */
+    size_t first_base; /* where the virtual bases of the whole object begin in the history */
+    bool is_base;
+    bool is_upgrading;
+    bool has_left_loop; /* a "while" has ended the turn */
     struct path steps[2];
     sercat_node own_slots[8];
+    struct type sized; /* the type of bytes whose count is an expression */
+};
+
+/* Zeroed, it stands before the first turn of the iterator's current member. */
+struct turn {
+    const struct declared_member *loop;
+    uint64_t count; /* of turns, at most */
+    uint64_t nbegun;
+    uint64_t nsaved; /* the iterator's when the turn began */
+    size_t jump;     /* the instruction that leads past the loop */
+    const struct path *outer;
+    struct path list;
+    struct path step;
 };
 
 /*
  * The record's version must be in the history by now. is_derived: the view gives the record a
  * "$type", so it is no list there.
  */
-void iterator_start(struct member_iterator *iterator, const struct history *history,
+void iterator_start(struct member_iterator *iterator, struct history *history,
                     const struct type *record, const char *position, const struct path *path,
                     bool is_derived);
 bool iterator_next(struct member_iterator *iterator);
+bool iterator_next_turn(struct member_iterator *iterator, struct turn *turn);
+
+/* At the end of a turn: the view leaves it out if a "while" ended it before it saved anything. */
+static inline bool iterator_shows_turn(const struct member_iterator *iterator,
+                                       const struct turn *turn)
+{
+    return !iterator->has_left_loop || iterator->nsaved > turn->nsaved;
+}
+
+/* Where this object's expressions find their values, given the slots to use. */
+static inline struct operands iterator_operands(const struct member_iterator *iterator,
+                                                sercat_node *slots)
+{
+    return (struct operands){slots, iterator->history, iterator->nbindings};
+}
+
+/* Reports why an expression has no value, and returns false. */
+bool iterator_report(struct member_iterator *iterator, const struct failure *failure,
+                     const struct path *path);
 
 /* Works out count, or reports why it cannot. */
 bool iterator_count(struct member_iterator *iterator);
 /* The same for any expression that gives a size. */
 bool iterator_size(struct member_iterator *iterator, const struct expression *expression,
                    const struct path *path, uint64_t *size);
+
+/*
+ * Takes the current member from a typed stored record, which has its members in the declared order.
+ * The values of a repeat become a list. Otherwise the value keeps the name that it is stored under.
+ */
+bool iterator_take(struct member_iterator *iterator, struct match *stored, sercat_node *value);
 
 /* Keeps the value of the current member, or the list of a repeat's, if an expression uses it. */
 static inline void iterator_note(struct member_iterator *iterator, const sercat_node *value)

@@ -7,7 +7,6 @@
 
 #include "declaration/cereal.h"
 #include "declaration/walk.h"
-#include "tree/match.h"
 
 /* Beside its "$type", the view of a derived class has this name, unless it is a class's members. */
 #define DERIVED_VALUE_NAME "value"
@@ -26,6 +25,9 @@ struct walker {
     bool is_raising;           /* the tree is typed already, and views and labels are applied */
     bool is_sampling;          /* and what they hide is added to sample */
     struct sample *sample;     /* NULL until it is needed */
+    bool wants_text;           /* while raising, a class that is "binary_only" is a fault */
+    bool takes_defaults; /* the value is a default, which may leave out members that have one */
+    struct hash_table *dropped; /* the members that an upgrade has warned of, or NULL */
     bool has_warned_of_boost;
     uint64_t nvalues; /* that were looked at, to tell how far a failed walk came */
 };
@@ -33,6 +35,13 @@ struct walker {
 static inline bool walker_is_in_view(const struct walker *walker)
 {
     return walker->application.is_view && !walker->is_restoring;
+}
+
+/* Whether raising has nothing to do in the values of a type. */
+static inline bool walker_passes_over(const struct walker *walker, const struct type *type)
+{
+    return walker->is_raising && !type->has_views && !type->has_pointers &&
+           !(type->has_versions && (walker->is_sampling || walker->history.is_upgrading));
 }
 
 /* ---- apply.c ---- */
@@ -63,6 +72,22 @@ bool walker_record(struct walker *walker, const struct type *record, sercat_node
 void walker_keep_values(struct match *output, const struct declared_member *member, name_id name,
                         sercat_node value);
 
+/* ---- enumeration.c ---- */
+
+bool walker_enumeration(struct walker *walker, const struct type *type, sercat_node *node,
+                        const struct path *path);
+
+/* ---- upgrade.c ---- */
+
+/* Applies each "set" that the iterator has reached to the members of a class, which have keys. */
+bool upgrade_set_members(struct walker *walker, struct member_iterator *iterator,
+                         struct match *members);
+/* The "value" of a "set" that a member stands for, or NULL if it is an ordinary member. */
+const sercat_node *upgrade_set_value(const sercat_node *member);
+/* Whether a key is that of a member which only earlier versions have. Warns that it is dropped. */
+bool upgrade_drops(struct walker *walker, const struct type *record, name_id key,
+                   const struct path *path);
+
 /* ---- apply_wrapper.c ---- */
 
 bool walker_optional(struct walker *walker, const struct type *optional, sercat_node *node,
@@ -79,11 +104,12 @@ void lower_end(struct lowering *lowering);
 bool lower_pointer(struct walker *walker, const struct type *pointer, sercat_node *node,
                    const struct path *path);
 /*
- * If node is the first value of a versioned class, notes the sample's version and keeps it in
- * members. For a tree that will not be saved, the names of the members can stand in for a sample.
+ * If node is the first value of a versioned class, notes the sample's version or else the current
+ * one, and keeps it in output. For a tree that will not be saved, the names of the members that
+ * were given can stand in for a sample.
  */
 bool lower_version(struct walker *walker, const struct type *record, const sercat_node *node,
-                   const struct path *path, struct match *members);
+                   const struct path *path, struct match *given, struct match *output);
 
 /* ---- lower_view.c ---- */
 

@@ -192,10 +192,23 @@ static bool read_repeat(struct binary_reader *reader, struct member_iterator *it
     return true;
 }
 
+static bool read_members(struct binary_reader *reader, struct member_iterator *iterator);
+
+static bool read_loop(struct binary_reader *reader, struct member_iterator *iterator)
+{
+    for (struct turn turn = {0}; iterator_next_turn(iterator, &turn);) {
+        if (!read_members(reader, iterator))
+            return false;
+    }
+    return true;
+}
+
 static bool read_member(struct binary_reader *reader, struct member_iterator *iterator)
 {
     const struct declared_member *member = iterator->member;
 
+    if (member->type->kind == TYPE_LOOP)
+        return read_loop(reader, iterator);
     if (member->type->kind == TYPE_REPEAT)
         return read_repeat(reader, iterator);
     builder_set_name(reader->builder, member->name);
@@ -203,6 +216,16 @@ static bool read_member(struct binary_reader *reader, struct member_iterator *it
         return read_needed(reader, iterator->type, iterator_path(iterator, 0),
                            &iterator->slots[member->slot]);
     return read_value(reader, iterator->type, iterator_path(iterator, 0));
+}
+
+/* Those of a class, or of one turn of a loop. */
+static bool read_members(struct binary_reader *reader, struct member_iterator *iterator)
+{
+    while (iterator_next(iterator)) {
+        if (!read_member(reader, iterator))
+            return false;
+    }
+    return !iterator->has_failed;
 }
 
 static bool read_record(struct binary_reader *reader, const struct type *record,
@@ -214,17 +237,12 @@ static bool read_record(struct binary_reader *reader, const struct type *record,
 
     if (!begin_record(reader))
         return false;
-    if (history_expects_version(&reader->history, record)) {
-        if (!read_tag(reader, reader->names->class_version, SERCAT_TYPE_UINT32, path, &version))
-            return false;
-        history_note_version(&reader->history, record, (uint32_t)node_magnitude(&version));
-    }
+    if (history_expects_version(&reader->history, record) &&
+        !(read_tag(reader, reader->names->class_version, SERCAT_TYPE_UINT32, path, &version) &&
+          history_check_version(&reader->history, record, &version, path)))
+        return false;
     iterator_start(&iterator, &reader->history, record, start, path, is_derived);
-    while (iterator_next(&iterator)) {
-        if (!read_member(reader, &iterator))
-            return false;
-    }
-    return !iterator.has_failed && sercat_end(reader->builder);
+    return read_members(reader, &iterator) && sercat_end(reader->builder);
 }
 
 /* ---- Optionals and variants ---- */

@@ -87,8 +87,10 @@ static const char *skim_record(struct skimmer *skimmer, const struct type *recor
         if (!skim_bytes(skimmer, sizeof version, next))
             return NULL;
         memcpy(&version, next, sizeof version);
-        history_note_version(skimmer->history, record,
-                             skimmer->is_big_endian ? __builtin_bswap32(version) : version);
+        version = skimmer->is_big_endian ? __builtin_bswap32(version) : version;
+        if (version_is_too_new(record, version))
+            return NULL;
+        history_note_version(skimmer->history, record, version);
         next += sizeof version;
     }
     for (size_t i = 0; next && i < record->nmembers; i++)

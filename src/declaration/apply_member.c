@@ -1,0 +1,251 @@
+/* Finding the values of one declared member among the members that a record was given. */
+#include "declaration/record_walk.h"
+
+#include <inttypes.h>
+
+static void index_names(struct record_walk *walk)
+{
+    if (walk->declared_names.nitems > 0)
+        return;
+    for (size_t i = 0; i < walk->record->nmembers; i++) {
+        const struct declared_member *member = &walk->record->members[i];
+        bool has_label = member->is_labelled && walker_is_in_view(walk->walker);
+        hash_table_put(&walk->declared_names, has_label ? member->label : member->name, true);
+        if (member->is_conditional) {
+            hash_table_put(&walk->conditional_names, member->label, true);
+            hash_table_put(&walk->conditional_names, member->name, true);
+        }
+    }
+    const struct shown_names *shown = walker_is_in_view(walk->walker) ? walk->record->shown : NULL;
+    for (size_t i = 0; shown && i < shown->nitems; i++)
+        hash_table_put(&walk->declared_names, shown->items[i].name, true);
+}
+
+static bool is_declared(struct record_walk *walk, name_id name)
+{
+    index_names(walk);
+    return hash_table_get(&walk->declared_names, name) || cereal_is_bookkeeping(NAME_NONE, name);
+}
+
+static bool is_conditional(struct record_walk *walk, name_id name)
+{
+    index_names(walk);
+    return hash_table_get(&walk->conditional_names, name);
+}
+
+static bool goes_by_label(const struct record_walk *walk)
+{
+    return walk->iterator.label != NAME_NONE && walker_is_in_view(walk->walker);
+}
+
+name_id record_given_name(const struct record_walk *walk, uint64_t index)
+{
+    return goes_by_label(walk) ? walk->iterator.label : iterator_label(&walk->iterator, index);
+}
+
+/* A member that a view stands for may have any name in the text. */
+static struct match_piece *find_renamed(struct record_walk *walk)
+{
+    const struct declared_member *member = walk->iterator.member;
+    struct match_piece *next = match_next(walk->given);
+
+    if (!member->is_shown || member->type->kind == TYPE_REPEAT || !next ||
+        walker_is_in_view(walk->walker) || is_declared(walk, next->label))
+        return NULL;
+    walk->nstand_ins -= name_is_numbered(next->label);
+    return next;
+}
+
+/* So may one that is declared without a name, as in cereal. */
+static struct match_piece *find_piece(struct record_walk *walk, uint64_t index)
+{
+    name_id label = record_given_name(walk, index);
+    struct match_piece *next = match_next(walk->given);
+
+    if (walk->iterator.member->name != NAME_NONE || goes_by_label(walk)) {
+        struct match_piece *piece = match_find(walk->given, label);
+        return piece ? piece : find_renamed(walk);
+    }
+    if (!next || name_is_numbered(next->label) || is_declared(walk, next->label))
+        return match_find(walk->given, label - (name_id)walk->nstand_ins);
+    walk->nstand_ins++;
+    walk->walker->has_stand_ins = true;
+    return next;
+}
+
+static const char *advise_on_missing(const struct record_walk *walk)
+{
+    const struct application *application = &walk->walker->application;
+
+    if (application->is_upgrade)
+        return "; to upgrade the file, give that member a \"default\" in the declaration";
+    if (application->is_view && !application->sample && walk->record->current_version > 0 &&
+        walk->iterator.member->is_conditional)
+        return "; for a view of an earlier version, give an archive of that version with --like";
+    return "";
+}
+
+bool record_report_missing(struct record_walk *walk, uint64_t nfound)
+{
+    struct member_iterator *iterator = &walk->iterator;
+    sercat_context *context = walk->walker->context;
+    const char *source = node_source(walk->node);
+
+    if (iterator->member->type->kind != TYPE_REPEAT)
+        return path_report(context, SERCAT_INVALID, source, iterator_path(iterator, 0),
+                           "the member %s is missing from %s%s",
+                           NAME_STRING(record_given_name(walk, 0)), walk->record->name,
+                           advise_on_missing(walk));
+    return path_report(context, SERCAT_INVALID, source, iterator_whole_path(iterator),
+                       "expected %" PRIu64 " values for %s, found %" PRIu64 "%s", iterator->count,
+                       iterator->member->type->name, nfound,
+                       nfound == 0 ? advise_on_missing(walk) : "");
+}
+
+/* Whether a list is namesakes that conditions may leave out, and not the value of one of them. */
+static bool holds_namesakes(const struct type *type, const sercat_node *list)
+{
+    struct cursor first = cursor_start(list);
+    bool may_be_list =
+        type->kind == TYPE_LIST || type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD;
+
+    return node_count(list) > 1 && cursor_next(&first) &&
+           (!may_be_list || node_is_container(first.item) || node_kind(first.item) == SERCAT_NULL);
+}
+
+/* A view shows the members that share a name as one list, unless there is only one of them. */
+static void undo_merging(struct record_walk *walk)
+{
+    const struct member_iterator *iterator = &walk->iterator;
+    const struct declared_member *member = iterator->member;
+    bool is_one_list =
+        member->type->kind == TYPE_REPEAT &&
+        (goes_by_label(walk) || (member->name != NAME_NONE &&
+                                 (iterator->count != 1 || iterator->type->kind == TYPE_SCALAR)));
+
+    if (!is_one_list && (!member->has_namesake || goes_by_label(walk)))
+        return;
+    struct match_piece *piece = match_find(walk->given, record_given_name(walk, 0));
+    if (piece &&
+        (is_one_list || !walk->record->program || holds_namesakes(iterator->type, &piece->node)) &&
+        match_spread(walk->given, piece))
+        walk->walker->has_lowered = true;
+}
+
+/* How many of the nitems that are still wanted can be taken from a piece as one run. */
+static uint64_t run_length(const struct record_walk *walk, const struct match_piece *piece,
+                           uint64_t nitems)
+{
+    name_id name = walk->iterator.member->name;
+    uint64_t nleft = piece->nitems - piece->ntaken;
+
+    if (!type_is_number(walk->iterator.type) || name_is_numbered(name) ||
+        piece->counts_up != (name == NAME_NONE && !goes_by_label(walk)))
+        return 1;
+    return nleft < nitems ? nleft : nitems;
+}
+
+static bool walk_piece(struct record_walk *walk, struct match_piece *piece, uint64_t index,
+                       uint64_t nitems)
+{
+    struct member_iterator *iterator = &walk->iterator;
+    name_id name = goes_by_label(walk) ? iterator_label(iterator, index) : piece->label;
+    sercat_node value;
+
+    if (nitems > 1) {
+        if (!match_take_run(walk->given, piece, nitems, iterator->type->scalar,
+                            iterator_whole_path(iterator), &value) ||
+            !declaration_check_sign(walk->walker->context, iterator->type, &value,
+                                    iterator_whole_path(iterator)))
+            return false;
+    } else {
+        value = match_take(walk->given, piece);
+        if (!walker_value(walk->walker, iterator->type, &value, iterator_path(iterator, index)))
+            return false;
+    }
+    walk->walker->has_lowered |= goes_by_label(walk);
+    match_keep(&walk->output, name, value);
+    return true;
+}
+
+/* The current member's values are those that were kept from first on. */
+static void note_member(struct record_walk *walk, size_t first)
+{
+    size_t nparts = walk->output.nkept - first;
+
+    if (walk->iterator.member->type->kind != TYPE_REPEAT) {
+        iterator_note(&walk->iterator, &walk->output.kept[first]);
+        return;
+    }
+    sercat_node *parts = sercat_allocate(walk->walker->context, nparts * sizeof *parts);
+    for (size_t i = 0; i < nparts; i++)
+        parts[i] = walk->output.kept[first + i];
+    sercat_node list = node_container(SERCAT_LIST, parts, nparts);
+    iterator_note(&walk->iterator, &list);
+}
+
+bool record_walk_values(struct record_walk *walk)
+{
+    struct member_iterator *iterator = &walk->iterator;
+    size_t first = walk->output.nkept;
+    bool ok = true;
+
+    if (!iterator_count(iterator)) {
+        walk->is_uncounted = true;
+        return false;
+    }
+    if (walker_is_in_view(walk->walker))
+        undo_merging(walk);
+    for (uint64_t i = 0; i < iterator->count && context_goes_on(walk->walker->context, ok);) {
+        struct match_piece *piece = find_piece(walk, i);
+        if (!piece)
+            return record_report_missing(walk, i);
+        uint64_t nitems = run_length(walk, piece, iterator->count - i);
+        ok = walk_piece(walk, piece, i, nitems) && ok;
+        i += nitems;
+    }
+    if (ok && iterator->member->is_needed)
+        note_member(walk, first);
+    return ok;
+}
+
+/* ---- What is left over ---- */
+
+static void report_extra(struct record_walk *walk, const struct match_piece *piece)
+{
+    const struct type *record = walk->record;
+    sercat_context *context = walk->walker->context;
+    const char *complaint = "is not declared in";
+    struct path step = path_member(walk->iterator.parent, piece->label);
+
+    if (piece->label == walk->walker->names->class_version) {
+        complaint = record->is_versioned ? "belongs only in the first" : "needs \"versioned\" in";
+    } else if (piece->ntaken == 0 && is_conditional(walk, piece->label)) {
+        complaint = "is ruled out by the earlier members of";
+    } else if (piece->ntaken > 0 || is_declared(walk, piece->label)) {
+        complaint = "has more values than are declared in";
+    }
+    if (walk->iterator.is_list && name_is_numbered(piece->label))
+        step = path_index(walk->path, piece->label - NAME_VALUE0);
+    path_report(context, SERCAT_INVALID, node_source(&piece->node),
+                cereal_is_bookkeeping(NAME_NONE, piece->label) ? walk->path : &step,
+                "the member %s %s %s", NAME_STRING(piece->label), complaint, record->name);
+}
+
+bool record_check_all_taken(struct record_walk *walk)
+{
+    const struct match *match = walk->given;
+    name_id reported = NAME_NONE;
+
+    for (size_t i = 0; i < match->npieces && context_goes_on(match->context, !reported); i++) {
+        const struct match_piece *piece = &match->pieces[i];
+        bool is_dropped =
+            piece->ntaken == 0 && walk->iterator.is_upgrading &&
+            upgrade_drops(walk->walker, walk->record, piece->label, walk->iterator.parent);
+        if (piece->ntaken < piece->nitems && piece->label != reported && !is_dropped) {
+            report_extra(walk, piece);
+            reported = piece->label;
+        }
+    }
+    return reported == NAME_NONE;
+}
