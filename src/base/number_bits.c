@@ -14,7 +14,7 @@
 
 static int bias_of(const struct sercat_float_format *format)
 {
-    return (1 << (format->exponent_nbits - 1)) - 1;
+    return (1 << (format->exponent_nbits - 1)) - (format->style != SERCAT_FLOAT_UNSIGNED_ZERO);
 }
 
 static uint32_t sign_bit(const struct sercat_float_format *format)
@@ -25,7 +25,10 @@ static uint32_t sign_bit(const struct sercat_float_format *format)
 /* The lowest bit pattern that is not finite. */
 static uint32_t first_nonfinite(const struct sercat_float_format *format)
 {
-    return sign_bit(format) - (format->has_infinity ? UINT32_C(1) << format->fraction_nbits : 1);
+    if (format->style == SERCAT_FLOAT_UNSIGNED_ZERO)
+        return sign_bit(format);
+    return sign_bit(format) -
+           (format->style == SERCAT_FLOAT_IEEE ? UINT32_C(1) << format->fraction_nbits : 1);
 }
 
 double number_decode_float(const struct sercat_float_format *format, uint32_t bits)
@@ -35,7 +38,11 @@ double number_decode_float(const struct sercat_float_format *format, uint32_t bi
     uint64_t fraction = magnitude - (exponent << format->fraction_nbits);
     double value;
 
+    if (format->style == SERCAT_FLOAT_EXPONENT)
+        return bits == first_nonfinite(format) ? NAN : ldexp(1, (int)bits - bias_of(format));
     if (exponent == 0) {
+        if (bits == sign_bit(format) && format->style == SERCAT_FLOAT_UNSIGNED_ZERO)
+            return NAN;
         value = ldexp((double)fraction, 1 - bias_of(format) - (int)format->fraction_nbits);
         return bits == magnitude ? value : -value;
     }
@@ -51,28 +58,43 @@ static uint32_t encode_nan(const struct sercat_float_format *format, double valu
     uint32_t fraction_end = UINT32_C(1) << format->fraction_nbits;
     uint64_t wide;
 
+    if (format->style != SERCAT_FLOAT_IEEE)
+        return first_nonfinite(format);
     memcpy(&wide, &value, sizeof wide);
     uint32_t fraction =
         (uint32_t)(wide >> (DOUBLE_FRACTION_NBITS - format->fraction_nbits)) % fraction_end;
     return first_nonfinite(format) | (fraction != 0 ? fraction : fraction_end / 2);
 }
 
+/* The bits of a number that is not negative. They may be too many for the format. */
+static uint64_t encode_magnitude(const struct sercat_float_format *format, double magnitude)
+{
+    bool has_subnormals = format->style != SERCAT_FLOAT_EXPONENT;
+    int lowest_exponent = has_subnormals - bias_of(format);
+
+    if (isinf(magnitude))
+        return UINT64_MAX;
+
+    int exponent = ilogb(magnitude) > lowest_exponent ? ilogb(magnitude) : lowest_exponent;
+    /* The significand's leading 1 is added to the exponent's field, as is a carry from rounding. */
+    double significand = rint(ldexp(magnitude, (int)format->fraction_nbits - exponent));
+    uint64_t bits =
+        ((uint64_t)(exponent - lowest_exponent) << format->fraction_nbits) + (uint64_t)significand;
+    return has_subnormals || bits == 0 ? bits : bits - 1;
+}
+
 uint32_t number_encode_float(const struct sercat_float_format *format, double value)
 {
-    uint32_t sign = signbit(value) ? sign_bit(format) : 0;
-    uint32_t largest = first_nonfinite(format) - (format->has_infinity ? 0 : 1);
-    int lowest_exponent = 1 - bias_of(format);
+    bool has_sign = format->style != SERCAT_FLOAT_EXPONENT;
+    uint32_t sign = signbit(value) && has_sign ? sign_bit(format) : 0;
+    uint32_t largest = first_nonfinite(format) - (format->style != SERCAT_FLOAT_IEEE);
 
     if (isnan(value))
         return sign | encode_nan(format, value);
-    if (isinf(value))
-        return sign | largest;
 
-    int exponent = ilogb(value) > lowest_exponent ? ilogb(value) : lowest_exponent;
-    /* The significand's leading 1 is added to the exponent's field, as is a carry from rounding. */
-    double significand = rint(ldexp(fabs(value), (int)format->fraction_nbits - exponent));
-    uint64_t bits =
-        ((uint64_t)(exponent - lowest_exponent) << format->fraction_nbits) + (uint64_t)significand;
+    uint64_t bits = encode_magnitude(format, has_sign ? fabs(value) : fmax(value, 0));
+    if (bits == 0 && format->style == SERCAT_FLOAT_UNSIGNED_ZERO)
+        return 0;
     return sign | (bits < largest ? (uint32_t)bits : largest);
 }
 

@@ -29,7 +29,6 @@ static const struct {
     SIGNATURE(0, "PAR1", "this is a Parquet file" NOT_READ),
     SIGNATURE(0, "ARROW1", "this is an Arrow file" NOT_READ),
     SIGNATURE(0, "SQLite format 3", "this is an SQLite database" NOT_READ),
-    SIGNATURE(0, "GGUF", "this is a GGUF model" NOT_READ),
     SIGNATURE(3, "serialization::archive", "this is a Boost.Serialization archive" NOT_READ),
     SIGNATURE(8, "serialization::archive", "this is a Boost.Serialization archive" NOT_READ),
 };

@@ -15,9 +15,9 @@
 
 /* A set of storages has a bit for each scalar type, one for bytes, and these. */
 #define STORAGE_OF(type) (UINT32_C(1) << (type))
-#define STORAGE_STRING STORAGE_OF(ELEMENT_NTYPES)
-#define STORAGE_BITSET STORAGE_OF(ELEMENT_NTYPES + 1)
-#define STORAGE_ABSENT STORAGE_OF(ELEMENT_NTYPES + 2) /* the count of an array */
+#define STORAGE_STRING STORAGE_OF(ELEMENT_FIRST_BLOCK)
+#define STORAGE_BITSET STORAGE_OF(ELEMENT_FIRST_BLOCK + 1)
+#define STORAGE_ABSENT STORAGE_OF(ELEMENT_FIRST_BLOCK + 2) /* the count of an array */
 
 #define STORAGE_BYTES STORAGE_OF(SERCAT_TYPE_BYTES)
 #define STORAGE_COUNT STORAGE_OF(SERCAT_TYPE_UINT64)
@@ -249,7 +249,7 @@ struct model {
     struct pointer_table registered; /* by polymorphic id in this sample: struct subclass */
     struct pointer_table classes;    /* by registered name: struct subclass */
     struct hash_table known;         /* pairs that model_is_new_pair() has seen */
-    struct shape *fixed[ELEMENT_NTYPES + 1];
+    struct shape *fixed[ELEMENT_FIRST_BLOCK + 1];
 
     bool wants_events;
     struct event *events;

@@ -1,5 +1,6 @@
 /* What sercat can do without a plugin, declared just as a plugin would declare it. */
 #include "encodings/directory/directory.h"
+#include "encodings/gguf/gguf.h"
 #include "encodings/json/json.h"
 #include "encodings/keras/keras.h"
 #include "encodings/mtx/mtx.h"
@@ -80,6 +81,7 @@ SERCAT_EXPORT("pickle", SERCAT_ENCODING, pickle_encoding)
 SERCAT_EXPORT("dcp", SERCAT_ENCODING, distributed_encoding)
 SERCAT_EXPORT("safetensors", SERCAT_ENCODING, safetensors_encoding)
 SERCAT_EXPORT("shards", SERCAT_ENCODING, safetensors_shards_encoding)
+SERCAT_EXPORT("gguf", SERCAT_ENCODING, gguf_encoding)
 SERCAT_EXPORT("npz", SERCAT_ENCODING, npz_encoding)
 SERCAT_EXPORT("keras", SERCAT_ENCODING, keras_encoding)
 SERCAT_EXPORT("directory", SERCAT_ENCODING, directory_encoding)

@@ -121,7 +121,22 @@ enum sercat_type {
     SERCAT_TYPE_FLOAT16,
     SERCAT_TYPE_BFLOAT16,
     SERCAT_TYPE_FLOAT8_E4M3, /* has no infinity; also called e4m3fn */
-    SERCAT_TYPE_FLOAT8_E5M2
+    SERCAT_TYPE_FLOAT8_E5M2,
+    SERCAT_TYPE_FLOAT8_E4M3FNUZ,
+    SERCAT_TYPE_FLOAT8_E5M2FNUZ,
+    SERCAT_TYPE_FLOAT8_E8M0, /* only powers of two */
+    /* The blocks of GGUF. An array of them is shown as its values: see sercat_element.block. */
+    SERCAT_TYPE_Q4_0,
+    SERCAT_TYPE_Q4_1,
+    SERCAT_TYPE_Q5_0,
+    SERCAT_TYPE_Q5_1,
+    SERCAT_TYPE_Q8_0,
+    SERCAT_TYPE_Q2_K,
+    SERCAT_TYPE_Q3_K,
+    SERCAT_TYPE_Q4_K,
+    SERCAT_TYPE_Q5_K,
+    SERCAT_TYPE_Q6_K,
+    SERCAT_TYPE_Q8_K
 };
 
 /* What a container such as HDF5 declares an item to be. See container.h. */
@@ -174,6 +189,7 @@ typedef struct sercat_element {
     size_t nlabels;
     const sercat_enumerator *labels;
     const struct sercat_element *item; /* of an array or a sequence */
+    enum sercat_type block;            /* of a float32 that was decoded: the type that it is from */
 } sercat_element;
 
 typedef struct sercat_field {
@@ -193,11 +209,19 @@ enum sercat_type_class {
     SERCAT_CLASS_INTEGER = SERCAT_CLASS_SIGNED | SERCAT_CLASS_UNSIGNED
 };
 
+/* Which bit patterns of a float are no ordinary numbers. */
+enum sercat_float_style {
+    SERCAT_FLOAT_IEEE,
+    SERCAT_FLOAT_FINITE,        /* the highest exponent holds numbers too, and NaN is all ones */
+    SERCAT_FLOAT_UNSIGNED_ZERO, /* finite, with NaN in place of -0, and a bias that is one higher */
+    SERCAT_FLOAT_EXPONENT       /* no sign, no fraction and no zero; NaN is all ones */
+};
+
 /* The layout of a binary float: sign, exponent and fraction. */
 struct sercat_float_format {
     unsigned exponent_nbits;
     unsigned fraction_nbits;
-    bool has_infinity; /* if not, the highest exponent holds numbers too, and NaN is all ones */
+    enum sercat_float_style style;
 };
 
 /* All that is known about a stored type. */
@@ -211,7 +235,7 @@ typedef struct sercat_traits {
 
     /* Of a block, which takes element.nbytes: how many values it holds, and how to get them. */
     size_t block_nvalues;
-    void (*decode)(const void *block, float *values);
+    void (*decode)(const void *blocks, size_t nblocks, float *values);
 } sercat_traits;
 
 /* Item (i, j, ...) is at data + i * strides[0] + j * strides[1] + ... bytes. */
@@ -240,6 +264,8 @@ enum sercat_role {
 
 /* The element of a boolean, integer, float or complex type. */
 SERCAT_API const sercat_element *sercat_element_of(enum sercat_type type);
+/* The same by the name that NumPy, ml_dtypes and PyTorch share, such as "bfloat16"; or NULL. */
+SERCAT_API const sercat_element *sercat_element_named(const char *name, size_t nbytes);
 /* A tuple of count adjacent items, whose size must fit a size_t. Held to --max-size. */
 SERCAT_API sercat_element *sercat_element_repeat(sercat_context *context,
                                                  const sercat_element *item, size_t count);

@@ -51,7 +51,7 @@ static bool is_kept(const struct cast *cast, long double value, long double stor
         return false;
     /* A type without infinity gives its largest number for any that is too large. */
     int precision = (int)element_traits[cast->to->type].format.fraction_nbits + 1;
-    return element_traits[cast->to->type].format.has_infinity || fabsl(stored) < 1 ||
+    return element_traits[cast->to->type].format.style == SERCAT_FLOAT_IEEE || fabsl(stored) < 1 ||
            fabsl(value - stored) <= ldexpl(1, ilogbl(stored) - precision);
 }
 
@@ -69,8 +69,8 @@ static bool cast_number(const struct cast *cast, const void *from, void *to)
 /* Whether the floats that a batch of finite numbers was stored as need no report. */
 static bool are_kept(const struct cast *cast, const struct batch *batch, const char *items)
 {
-    bool may_round =
-        cast->rule == CAST_ROUNDED && element_traits[cast->to->type].format.has_infinity;
+    bool may_round = cast->rule == CAST_ROUNDED &&
+                     element_traits[cast->to->type].format.style == SERCAT_FLOAT_IEEE;
     struct batch stored;
     bool ok = true;
 

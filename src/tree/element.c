@@ -1,12 +1,15 @@
 #include "tree/element.h"
 
 #include "tree/private.h"
+#include "tree/quantised.h"
 
 #include <assert.h>
 #include <math.h>
 
 #define ROW(id, name, size, ...) \
     [id] = {name, {.type = id, .nbytes = size}, .type_class = __VA_ARGS__}
+#define BLOCK_ROW(id, name, nvalues, size) \
+    ROW(id, #name, size, SERCAT_CLASS_BLOCK, .block_nvalues = nvalues, .decode = quantised_##name)
 
 const sercat_traits element_traits[ELEMENT_NTYPES] = {
     ROW(SERCAT_TYPE_NONE, "", 0, 0),
@@ -23,14 +26,26 @@ const sercat_traits element_traits[ELEMENT_NTYPES] = {
     ROW(SERCAT_TYPE_LONGLONG, "longlong", 8, SERCAT_CLASS_SIGNED, .same_as = SERCAT_TYPE_INT64),
     ROW(SERCAT_TYPE_ULONGLONG, "ulonglong", 8, SERCAT_CLASS_UNSIGNED,
         .same_as = SERCAT_TYPE_UINT64),
-    ROW(SERCAT_TYPE_FLOAT8_E4M3, "float8_e4m3", 1, SERCAT_CLASS_FLOAT, .format = {4, 3, false}),
-    ROW(SERCAT_TYPE_FLOAT8_E5M2, "float8_e5m2", 1, SERCAT_CLASS_FLOAT, .format = {5, 2, true}),
-    ROW(SERCAT_TYPE_FLOAT16, "float16", 2, SERCAT_CLASS_FLOAT, .format = {5, 10, true}),
-    ROW(SERCAT_TYPE_BFLOAT16, "bfloat16", 2, SERCAT_CLASS_FLOAT, .format = {8, 7, true}),
-    ROW(SERCAT_TYPE_FLOAT32, "float32", 4, SERCAT_CLASS_FLOAT, .format = {8, 23, true}),
-    ROW(SERCAT_TYPE_FLOAT64, "float64", 8, SERCAT_CLASS_FLOAT, .format = {11, 52, true}),
+    ROW(SERCAT_TYPE_FLOAT8_E4M3, "float8_e4m3", 1, SERCAT_CLASS_FLOAT,
+        .format = {4, 3, SERCAT_FLOAT_FINITE}),
+    ROW(SERCAT_TYPE_FLOAT8_E5M2, "float8_e5m2", 1, SERCAT_CLASS_FLOAT,
+        .format = {5, 2, SERCAT_FLOAT_IEEE}),
+    ROW(SERCAT_TYPE_FLOAT8_E4M3FNUZ, "float8_e4m3fnuz", 1, SERCAT_CLASS_FLOAT,
+        .format = {4, 3, SERCAT_FLOAT_UNSIGNED_ZERO}),
+    ROW(SERCAT_TYPE_FLOAT8_E5M2FNUZ, "float8_e5m2fnuz", 1, SERCAT_CLASS_FLOAT,
+        .format = {5, 2, SERCAT_FLOAT_UNSIGNED_ZERO}),
+    ROW(SERCAT_TYPE_FLOAT8_E8M0, "float8_e8m0", 1, SERCAT_CLASS_FLOAT,
+        .format = {8, 0, SERCAT_FLOAT_EXPONENT}),
+    ROW(SERCAT_TYPE_FLOAT16, "float16", 2, SERCAT_CLASS_FLOAT,
+        .format = {5, 10, SERCAT_FLOAT_IEEE}),
+    ROW(SERCAT_TYPE_BFLOAT16, "bfloat16", 2, SERCAT_CLASS_FLOAT,
+        .format = {8, 7, SERCAT_FLOAT_IEEE}),
+    ROW(SERCAT_TYPE_FLOAT32, "float32", 4, SERCAT_CLASS_FLOAT,
+        .format = {8, 23, SERCAT_FLOAT_IEEE}),
+    ROW(SERCAT_TYPE_FLOAT64, "float64", 8, SERCAT_CLASS_FLOAT,
+        .format = {11, 52, SERCAT_FLOAT_IEEE}),
     ROW(SERCAT_TYPE_LONGDOUBLE, "longdouble", LONG_DOUBLE_NBYTES, SERCAT_CLASS_FLOAT,
-        .format = {15, 63, true}),
+        .format = {15, 63, SERCAT_FLOAT_IEEE}),
     ROW(SERCAT_TYPE_COMPLEX64, "complex[float32]", 8, SERCAT_CLASS_COMPLEX,
         .part = SERCAT_TYPE_FLOAT32),
     ROW(SERCAT_TYPE_COMPLEX128, "complex[float64]", 16, SERCAT_CLASS_COMPLEX,
@@ -38,7 +53,45 @@ const sercat_traits element_traits[ELEMENT_NTYPES] = {
     ROW(SERCAT_TYPE_BYTES, "bytes", 0, 0),
     ROW(SERCAT_TYPE_RECORD, "record", 0, 0),
     ROW(SERCAT_TYPE_TUPLE, "tuple", 0, 0),
+    BLOCK_ROW(SERCAT_TYPE_Q4_0, q4_0, 32, 18),
+    BLOCK_ROW(SERCAT_TYPE_Q4_1, q4_1, 32, 20),
+    BLOCK_ROW(SERCAT_TYPE_Q5_0, q5_0, 32, 22),
+    BLOCK_ROW(SERCAT_TYPE_Q5_1, q5_1, 32, 24),
+    BLOCK_ROW(SERCAT_TYPE_Q8_0, q8_0, 32, 34),
+    BLOCK_ROW(SERCAT_TYPE_Q2_K, q2_k, 256, 84),
+    BLOCK_ROW(SERCAT_TYPE_Q3_K, q3_k, 256, 110),
+    BLOCK_ROW(SERCAT_TYPE_Q4_K, q4_k, 256, 144),
+    BLOCK_ROW(SERCAT_TYPE_Q5_K, q5_k, 256, 176),
+    BLOCK_ROW(SERCAT_TYPE_Q6_K, q6_k, 256, 210),
+    BLOCK_ROW(SERCAT_TYPE_Q8_K, q8_k, 256, 292),
 };
+
+const char *element_python_name(enum sercat_type type)
+{
+    static const char *const other_names[ELEMENT_NTYPES] = {
+        [SERCAT_TYPE_FLOAT8_E4M3] = "float8_e4m3fn",
+        [SERCAT_TYPE_FLOAT8_E8M0] = "float8_e8m0fnu",
+        [SERCAT_TYPE_COMPLEX64] = "complex64",
+        [SERCAT_TYPE_COMPLEX128] = "complex128",
+    };
+
+    if (other_names[type])
+        return other_names[type];
+    if (!element_is_scalar(type) || type == SERCAT_TYPE_LONGDOUBLE)
+        return NULL;
+    return element_type_name(element_traits[type].same_as ? element_traits[type].same_as : type);
+}
+
+const sercat_element *sercat_element_named(const char *name, size_t nbytes)
+{
+    for (enum sercat_type type = 0; type < ELEMENT_NTYPES; type++) {
+        const char *own = element_traits[type].same_as ? NULL : element_python_name(type);
+
+        if (own && text_equals((struct text){name, nbytes}, own))
+            return sercat_element_of(type);
+    }
+    return NULL;
+}
 
 const sercat_element *sercat_element_of(enum sercat_type type)
 {

@@ -4,7 +4,9 @@
 
 #include "tree/node.h"
 
-#define ELEMENT_NTYPES (SERCAT_TYPE_FLOAT8_E5M2 + 1)
+#define ELEMENT_NTYPES (SERCAT_TYPE_Q8_K + 1)
+/* No node has a type from this one on. */
+#define ELEMENT_FIRST_BLOCK SERCAT_TYPE_Q4_0
 
 extern const sercat_traits element_traits[ELEMENT_NTYPES];
 
@@ -53,6 +55,15 @@ static inline enum sercat_type element_complex_part(enum sercat_type type)
 {
     return element_traits[type].part;
 }
+
+/* How an element's values are held in the file: in blocks, or else as its own type. */
+static inline enum sercat_type element_stored_type(const sercat_element *element)
+{
+    return element->block != SERCAT_TYPE_NONE ? element->block : element->type;
+}
+
+/* What NumPy, ml_dtypes and PyTorch call a type, or NULL. */
+const char *element_python_name(enum sercat_type type);
 
 /* Whether an integer node is in the range of an integer type. */
 bool element_holds_integer(enum sercat_type type, const sercat_node *integer);

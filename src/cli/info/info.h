@@ -29,7 +29,7 @@ struct place {
 
     uint64_t nvalues;
     uint64_t nbytes; /* of its numbers and booleans; 8 for a number without a stored type */
-    uint32_t types;  /* a bit for each enum sercat_type among the values that have one */
+    uint64_t types;  /* a bit for each enum sercat_type among the values that have one */
     uint32_t kinds;  /* a bit for each enum sercat_kind among the others */
     uint64_t nlists;
     uint64_t min_length; /* of the lists */

@@ -47,7 +47,7 @@ static const char *type_of(sercat_context *context, const struct place *place)
     if (kinds & 1U << SERCAT_FLOAT)
         kinds &= ~(1U << SERCAT_INTEGER);
     for (unsigned type = 0; type < ELEMENT_NTYPES; type++) {
-        if (element_traits[type].type_class && place->types & 1U << type)
+        if (element_traits[type].type_class && place->types >> type & 1)
             append_alternative(&text, element_type_name(type));
     }
     for (unsigned kind = SERCAT_NULL; kind <= SERCAT_RECORD; kind++) {

@@ -102,7 +102,7 @@ static void note_values(struct place *place, enum sercat_kind kind, uint64_t nva
 
 static void note_typed_values(struct place *place, enum sercat_type type, uint64_t nvalues)
 {
-    place->types |= 1U << type;
+    place->types |= UINT64_C(1) << type;
     place->nvalues += nvalues;
 }
 
@@ -206,16 +206,20 @@ static void add_values(const struct surveyor *survey, struct place *place, enum 
 static void survey_numbers(const struct surveyor *survey, struct place *place, struct strip strip)
 {
     enum sercat_type type = strip.element->type;
+    const sercat_traits *block = &element_traits[strip.element->block];
 
     if (strip.is_typed)
-        note_typed_values(place, type, strip.nitems);
+        note_typed_values(place, element_stored_type(strip.element), strip.nitems);
     else if (type == SERCAT_TYPE_BOOL)
         note_values(place, SERCAT_BOOLEAN, strip.nitems);
     else
         note_values(place, element_is_float(type) ? SERCAT_FLOAT : SERCAT_INTEGER, strip.nitems);
-    place->nbytes +=
-        strip.nitems *
-        (strip.is_typed || type == SERCAT_TYPE_BOOL ? strip.element->nbytes : sizeof(double));
+    if (block->decode)
+        place->nbytes += strip.nitems * block->element.nbytes / block->block_nvalues;
+    else
+        place->nbytes +=
+            strip.nitems *
+            (strip.is_typed || type == SERCAT_TYPE_BOOL ? strip.element->nbytes : sizeof(double));
     if (element_is_complex(type)) {
         type = element_complex_part(type);
         add_values(survey, place, type, strip);

@@ -16,43 +16,36 @@ enum {
     TENSOR_EXTRAS = 6     /* _v2 has its flags here; _v3 has a type, and then the flags */
 };
 
+/* The classes of storage. Newer types have none: their tensors name a type themselves. */
 static const struct {
-    const char *name;    /* or NULL */
-    const char *storage; /* or NULL */
+    const char *storage;
     enum sercat_type type;
 } types[] = {
-    {"bool", "torch.BoolStorage", SERCAT_TYPE_BOOL},
-    {"int8", "torch.CharStorage", SERCAT_TYPE_INT8},
-    {"uint8", "torch.ByteStorage", SERCAT_TYPE_UINT8},
-    {"int16", "torch.ShortStorage", SERCAT_TYPE_INT16},
-    {"uint16", NULL, SERCAT_TYPE_UINT16},
-    {"int32", "torch.IntStorage", SERCAT_TYPE_INT32},
-    {"uint32", NULL, SERCAT_TYPE_UINT32},
-    {"int64", "torch.LongStorage", SERCAT_TYPE_INT64},
-    {"uint64", NULL, SERCAT_TYPE_UINT64},
-    {"float8_e4m3fn", NULL, SERCAT_TYPE_FLOAT8_E4M3},
-    {"float8_e5m2", NULL, SERCAT_TYPE_FLOAT8_E5M2},
-    {"float16", "torch.HalfStorage", SERCAT_TYPE_FLOAT16},
-    {"bfloat16", "torch.BFloat16Storage", SERCAT_TYPE_BFLOAT16},
-    {"float32", "torch.FloatStorage", SERCAT_TYPE_FLOAT32},
-    {"float64", "torch.DoubleStorage", SERCAT_TYPE_FLOAT64},
-    {"complex64", "torch.ComplexFloatStorage", SERCAT_TYPE_COMPLEX64},
-    {"complex128", "torch.ComplexDoubleStorage", SERCAT_TYPE_COMPLEX128},
-    {NULL, "torch.QInt8Storage", SERCAT_TYPE_INT8},
-    {NULL, "torch.QUInt8Storage", SERCAT_TYPE_UINT8},
-    {NULL, "torch.QInt32Storage", SERCAT_TYPE_INT32},
-    {NULL, "torch.QUInt4x2Storage", SERCAT_TYPE_UINT8},
-    {NULL, "torch.QUInt2x4Storage", SERCAT_TYPE_UINT8},
-    {NULL, "torch.storage.UntypedStorage", SERCAT_TYPE_UINT8},
+    {"torch.BoolStorage", SERCAT_TYPE_BOOL},
+    {"torch.CharStorage", SERCAT_TYPE_INT8},
+    {"torch.ByteStorage", SERCAT_TYPE_UINT8},
+    {"torch.ShortStorage", SERCAT_TYPE_INT16},
+    {"torch.IntStorage", SERCAT_TYPE_INT32},
+    {"torch.LongStorage", SERCAT_TYPE_INT64},
+    {"torch.HalfStorage", SERCAT_TYPE_FLOAT16},
+    {"torch.BFloat16Storage", SERCAT_TYPE_BFLOAT16},
+    {"torch.FloatStorage", SERCAT_TYPE_FLOAT32},
+    {"torch.DoubleStorage", SERCAT_TYPE_FLOAT64},
+    {"torch.ComplexFloatStorage", SERCAT_TYPE_COMPLEX64},
+    {"torch.ComplexDoubleStorage", SERCAT_TYPE_COMPLEX128},
+    {"torch.QInt8Storage", SERCAT_TYPE_INT8},
+    {"torch.QUInt8Storage", SERCAT_TYPE_UINT8},
+    {"torch.QInt32Storage", SERCAT_TYPE_INT32},
+    {"torch.QUInt4x2Storage", SERCAT_TYPE_UINT8},
+    {"torch.QUInt2x4Storage", SERCAT_TYPE_UINT8},
+    {"torch.storage.UntypedStorage", SERCAT_TYPE_UINT8},
 };
 
 const sercat_element *torch_element_named(struct text name, const char *prefix)
 {
-    for (size_t i = 0; i < COUNT_OF(types) && text_starts_with(name, prefix); i++) {
-        if (types[i].name && text_equals(text_skip(name, strlen(prefix)), types[i].name))
-            return sercat_element_of(types[i].type);
-    }
-    return NULL;
+    return text_starts_with(name, prefix)
+               ? sercat_element_named(name.bytes + strlen(prefix), name.nbytes - strlen(prefix))
+               : NULL;
 }
 
 unsigned torch_count_packed_bits(struct text name)
@@ -69,8 +62,8 @@ const sercat_element *torch_element_stored(struct text name)
     size_t nskipped = text_starts_with(name, cuda) ? sizeof cuda - 1 : 0;
 
     for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (types[i].storage && text_equals(text_skip(name, nskipped),
-                                            types[i].storage + (nskipped ? strlen("torch.") : 0)))
+        if (text_equals(text_skip(name, nskipped),
+                        types[i].storage + (nskipped ? strlen("torch.") : 0)))
             return sercat_element_of(types[i].type);
     }
     return NULL;

@@ -33,9 +33,9 @@ static const struct dtype {
     {"F4", 4, SERCAT_TYPE_NONE},
     {"F6_E2M3", 6, SERCAT_TYPE_NONE},
     {"F6_E3M2", 6, SERCAT_TYPE_NONE},
-    {"F8_E8M0", 8, SERCAT_TYPE_NONE},
-    {"F8_E4M3FNUZ", 8, SERCAT_TYPE_NONE},
-    {"F8_E5M2FNUZ", 8, SERCAT_TYPE_NONE},
+    {"F8_E8M0", 8, SERCAT_TYPE_FLOAT8_E8M0},
+    {"F8_E4M3FNUZ", 8, SERCAT_TYPE_FLOAT8_E4M3FNUZ},
+    {"F8_E5M2FNUZ", 8, SERCAT_TYPE_FLOAT8_E5M2FNUZ},
 };
 
 /* The bytes that an array takes in the data. */

@@ -49,14 +49,14 @@ sercat_storage writer_adapt(sercat_context *context, const sercat_storage *stora
                                           .nbytes = sizeof(char *),
                                           .charset = SERCAT_UTF8,
                                           .padding = SERCAT_NUL_ENDED};
-    static const sercat_element half = {SERCAT_TYPE_FLOAT16, .form = SERCAT_FORM_NUMBER,
-                                        .nbytes = 2};
     const sercat_element *element = storage->element;
+    enum sercat_float_style style = sercat_traits_of(element->type)->format.style;
     sercat_storage adapted = *storage;
 
-    /* libhdf5 would take the largest numbers of e4m3 for infinity or NaN. */
-    if (element->type == SERCAT_TYPE_FLOAT8_E4M3)
-        adapted.element = &half;
+    /* libhdf5 knows only IEEE's way with the highest exponent, with zero and with the sign. */
+    if (style != SERCAT_FLOAT_IEEE)
+        adapted.element = sercat_element_of(style == SERCAT_FLOAT_EXPONENT ? SERCAT_TYPE_FLOAT32
+                                                                           : SERCAT_TYPE_FLOAT16);
     else if (element->charset == SERCAT_UTF32 || element->nbytes == 0)
         adapted.element = &string;
     if (adapted.element != element || sercat_element_any(element, is_utf32))

@@ -69,20 +69,15 @@ bool metadata_read_separator(struct zarr_array *array, const char *given, char o
 
 const sercat_element *metadata_parse_type(sercat_context *context, const char *name)
 {
-    static const struct {
-        const char *name;
-        sercat_element element;
-    } small_floats[] = {
-        {"bfloat16", {.type = SERCAT_TYPE_BFLOAT16, .nbytes = 2}},
-        {">bfloat16", {.type = SERCAT_TYPE_BFLOAT16, .nbytes = 2, .is_big_endian = true}},
-        {"float8_e4m3fn", {.type = SERCAT_TYPE_FLOAT8_E4M3, .nbytes = 1}},
-        {"float8_e5m2", {.type = SERCAT_TYPE_FLOAT8_E5M2, .nbytes = 1}},
-    };
+    static const sercat_element big_endian_bfloat16 = {SERCAT_TYPE_BFLOAT16, .nbytes = 2,
+                                                       .is_big_endian = true};
+    const sercat_element *named = sercat_element_named(name, strlen(name));
 
-    for (size_t i = 0; i < sizeof small_floats / sizeof *small_floats; i++) {
-        if (strcmp(name, small_floats[i].name) == 0)
-            return &small_floats[i].element;
-    }
+    if (named)
+        return named;
+    if (strcmp(name, ">bfloat16") == 0)
+        return &big_endian_bfloat16;
+
     sercat_builder *builder = sercat_builder_new(context);
     add_text(builder, name);
     return sercat_parse_dtype(context, sercat_builder_finish(builder));

@@ -111,7 +111,7 @@ static const sercat_element *read_type(struct type_reading reading, const sercat
                                    text_printf(context, "%c%s", reading.byte_order, spelling));
     if (strcmp(name, "bfloat16") == 0)
         return metadata_parse_type(context, reading.byte_order == '>' ? ">bfloat16" : name);
-    if (strcmp(name, "float8_e4m3fn") == 0 || strcmp(name, "float8_e5m2") == 0)
+    if (sercat_element_named(name, strlen(name)))
         return metadata_parse_type(context, name);
     if (strcmp(name, "string") == 0)
         return metadata_string_type(SERCAT_UTF8);
