@@ -264,7 +264,7 @@ END
     pair '{"a": {"n": {"$ref": ".a"}}, "b": {"n": {"$ref": ".b"}}}' \
         '{"b": {"n": {"$ref": ".b"}}, "a": {"$ref": ".b"}}'
     finds '[.path, .old, .new]' a.json b.json
-    assert_output '[".b","separate","shared"]'
+    assert_output "[\".b\",{\"n\":{\"\$ref\":\".b\"}},{\"\$ref\":\".a\"}]"
 }
 
 @test "a reference follows its object to another index, also outside the compared part" {

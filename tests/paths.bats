@@ -79,3 +79,51 @@ finds() {
     succeeds sercat convert m.npy part.npy --path '.[1:3]'
     "$PYTHON" -c 'import numpy; p = numpy.load("part.npy"); assert p.dtype == "i2" and (p == numpy.load("m.npy")[1:3]).all()'
 }
+
+@test "a path reaches joined names where no nested member has the name" {
+    echo '{"m.l.0.w": [1], "m.l.1.w": [2], "m/b": 3, "k": {"x": 4}, "k.x": 5, "k.y": 6}' >a.json
+    local path expected
+    while read -r path expected; do
+        succeeds sercat cat -c a.json --path "$path"
+        assert_equal "$path ${lines[*]}" "$path $expected"
+    done <<'END'
+.m.l.1.w [2]
+.m.l[1].w[0] 2
+.m {"l.0.w":[1],"l.1.w":[2],"b":3}
+.m.l[].w [1] [2]
+.m.l[1:].w [2]
+.*.b 3
+.k {"x":4}
+.k.x 4
+.k.y 6
+END
+    refuses 'no member "z", only 0.w, 1.w (at .m.l)' sercat cat a.json --path .m.l.z
+    jq 'map_values(0)' a.json >b.json
+    finds --path .m.l
+    assert_output 'type .["m.l.0.w"] type .["m.l.1.w"]'
+    finds --ignore '.m.l[].w' --ignore .k
+    assert_output 'changed .["m/b"] changed .["k.x"] changed .["k.y"]'
+}
+
+@test ".. is any depth, in joined names too" {
+    echo '{"t": 1, "a": [{"t": 2, "u": {"t": [3, 4]}}], "b.t": 5}' >a.json
+    succeeds sercat cat -c a.json --path '..t'
+    assert_equal "${lines[*]}" '1 2 [3,4] 5'
+    succeeds sercat cat -c a.json --path '.a..t[1:]'
+    assert_output '[4]'
+    succeeds sercat convert a.json out.json --path '..u'
+    assert_equal "$(jq -c . out.json)" '{"a":[{"u":{"t":[3,4]}}]}'
+    tr 1-5 5-9 <a.json >b.json
+    succeeds sercat diff a.json b.json --ignore '.."t"'
+    finds --path '..u..t'
+    assert_output 'changed .a[0].u.t'
+    refuses 'nothing at any depth' sercat cat a.json --path '..v'
+    refuses 'is not a path' sercat cat a.json --path '...t'
+}
+
+@test "diff names the file that lacks a path, whichever joins its names" {
+    echo '{"state": {"l.w": [1]}}' >nested.json
+    sercat convert nested.json flat.safetensors --path .state
+    refuses 'flat.safetensors: there is no member "state"' sercat diff nested.json flat.safetensors --path .state
+    refuses 'flat.safetensors: there is no member "state"' sercat diff flat.safetensors nested.json --path .state
+}

@@ -82,6 +82,6 @@ END
     "$PYTHON" -c '
 node = "{\"ptr_wrapper\":{\"id\":%d,\"data\":{\"prev\":{\"ptr_wrapper\":{\"id\":%d}},\"next\":"
 print("{\"v\":" + "".join(node % (2**31 + i + 1, i) for i in range(3000)) + "1" + "}}}" * 3000 + "}")' >chain.json
-    succeeds sercat cat --max-size 4M -c --path .v.next.next.next.prev chain.json
-    assert_output "{\"\$ref\":\".v.next.next\"}"
+    succeeds sercat cat --max-size 4M -c --path ".v.next.next.next.prev.\$ref" chain.json
+    assert_output '".v.next.next"'
 }

@@ -83,6 +83,13 @@ void **pointer_table_slot(struct pointer_table *table, uint64_t key)
     return &table->values[position - 1];
 }
 
+void *pointer_table_get(const struct pointer_table *table, uint64_t key)
+{
+    size_t position = hash_table_get(&table->positions, key);
+
+    return position > 0 ? table->values[position - 1] : NULL;
+}
+
 void pointer_table_free(struct pointer_table *table)
 {
     hash_table_free(&table->positions);

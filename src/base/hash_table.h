@@ -28,6 +28,9 @@ struct pointer_table {
 /* Where a key's value is kept, until the next call. The value of a new key is NULL. */
 void **pointer_table_slot(struct pointer_table *table, uint64_t key);
 
+/* NULL if the key is not there. */
+void *pointer_table_get(const struct pointer_table *table, uint64_t key);
+
 /* What the values point to is not freed. */
 void pointer_table_free(struct pointer_table *table);
 

@@ -37,7 +37,7 @@ static bool may_go_by_blocks(const struct array_comparison *arrays, const struct
     if (arrays->comparison->rules->strict &&
         (node_type(old_value) == SERCAT_TYPE_NONE || node_type(new_value) == SERCAT_TYPE_NONE))
         return false;
-    return location->nignored == 0 && blocks_can_compare(old_value, new_value);
+    return location->ignored.nrests == 0 && blocks_can_compare(old_value, new_value);
 }
 
 /* Text has no deferred arrays, and a long double that the tally keeps points into its array. */

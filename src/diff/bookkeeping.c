@@ -11,7 +11,7 @@ struct stored_comparison {
 
 static bool is_selected(const struct comparison *comparison, const struct path *path)
 {
-    const struct buffer *all = &comparison->selected;
+    const struct buffer *all = &comparison->matches;
     struct buffer text = {0};
     bool is_under = false;
 

@@ -5,12 +5,7 @@
 #include "diff/diff.h"
 #include "diff/pairing.h"
 #include "tensor/tensor.h"
-
-/* The steps of an ignored path that have yet to match. */
-struct ignored_path {
-    struct selector rest;
-    bool is_exact; /* the next step has a *, but a member has just that name */
-};
+#include "tree/matcher.h"
 
 struct comparison {
     struct archive *old_archive;
@@ -23,20 +18,16 @@ struct comparison {
     bool has_failed;
     bool has_matched; /* the selector has led somewhere */
     bool seeks_nonfinite;
-    struct buffer selected; /* under --strict: the paths that it led to, each ended by NUL */
+    struct buffer matches; /* under --strict: the paths that it led to, each ended by NUL */
+    struct matcher selected;
+    struct matcher ignored;
 
-    /* A stack, of which each location has a range. */
-    struct ignored_path *ignored;
-    size_t ignored_capacity;
-
-    /* See references.c. */
-    bool is_out_of_step; /* some record or map has had its children in another order */
-    uint64_t nold_references;
-    uint64_t nnew_references;
-    struct hash_table visited; /* pairs of lists or records that have been compared */
-    struct hash_table origins; /* from the new address of a list or record to its old one */
-    struct hash_table targets; /* the members of records that references lead through */
-    struct hash_table moves;   /* from an old address to the new one of the same value */
+    /* See shared.c. */
+    bool has_references;
+    struct references old_references;
+    struct references new_references;
+    struct pointer_table partners; /* from the address of a shared object to its pair */
+    struct hash_table visited;     /* pairs of shared objects that have been compared */
 };
 
 /* Where the walk is. A location points into itself and its parents, and must not outlive them. */
@@ -44,19 +35,14 @@ struct location {
     const struct path *path;
     struct path step;
     size_t depth;
-    uint64_t old_address; /* see references.c */
+    uint64_t old_address; /* if there are references */
     uint64_t new_address;
-    struct selector selector; /* the steps of --path that are still ahead */
-    bool is_match;            /* or inside one */
-    bool is_one_of_many;      /* below a [] or * of it, where a side may lack what the other has */
+    struct match selected; /* complete at a match of --path, and inside one */
+    struct match ignored;
     uint64_t nitems_around_slice; /* if step is a slice */
-    size_t first_ignored;         /* the ignored paths that lead further down from here */
-    size_t nignored;
     const sercat_node *map_entry; /* the innermost, or NULL */
     struct text node_name;
     bool is_logarithmic;
-    bool is_in_piece; /* of a deferred list, whose nodes do not last */
-    bool is_group;    /* of a container, where "w@unit" belongs to "w" */
     bool lacks_names; /* further up, one side's members had no names */
     bool is_storage;  /* inside a tensor's descriptor, where a change is one of type */
 };
@@ -69,13 +55,13 @@ bool location_start(struct comparison *comparison, const struct path *path,
 /* Prepares for the steps to the members of two records. */
 void location_open(struct comparison *comparison, struct location *location,
                    const sercat_node *old_value, const sercat_node *new_value);
-/* As selection_has(). A path that ends at a dataset also takes its attributes. */
-bool location_selects(const struct location *location, const struct selection *selection,
-                      name_id label, uint64_t index);
+/* Forgets the paths that cannot lead into two arrays of numbers. Either value may be NULL. */
+void location_narrow(struct comparison *comparison, struct location *location,
+                     const sercat_node *old_value, const sercat_node *new_value);
 /* Notes the label of the value at a location, if it has one. */
 void location_label(const struct comparison *comparison, struct location *location,
                     const sercat_node *value);
-/* Steps to a member, or else to item index of nitems. False if that is ignored. */
+/* Steps to a member, or else to item index of nitems. False if that is not to be compared. */
 bool location_enter(struct comparison *comparison, const struct location *parent, name_id label,
                     uint64_t index, uint64_t nitems, struct location *child);
 /* Completes a finding with its path, key and node name, and tells the listener. */
@@ -105,11 +91,6 @@ bool compare_types(const sercat_node *old_value, const sercat_node *new_value,
 /* Ends the walk, after a problem has been reported. */
 void comparison_fail(struct comparison *comparison);
 
-static inline bool comparison_has_references(const struct comparison *comparison)
-{
-    return comparison->nold_references > 0 || comparison->nnew_references > 0;
-}
-
 /* ---- Special values. Each does nothing and returns false for values of another kind ---- */
 
 bool compare_arrays(struct comparison *comparison, const struct location *location,
@@ -119,8 +100,6 @@ bool compare_long_lists(struct comparison *comparison, const struct location *lo
                         const sercat_node *old_value, const sercat_node *new_value);
 bool compare_tensors(struct comparison *comparison, const struct location *location,
                      const sercat_node *old_item, const sercat_node *new_item);
-bool compare_references(struct comparison *comparison, const struct location *location,
-                        const sercat_node *old_value, const sercat_node *new_value);
 /* Compares what the stored trees hold and the views leave out, under the selected paths. */
 void compare_bookkeeping(struct comparison *comparison);
 /* Reports elements that differ in meaning. False if a value was not read. Either may be NULL. */
@@ -156,18 +135,16 @@ void compare_entries(struct comparison *comparison, const struct location *locat
                      const struct tensor *old_tensor, const struct tensor *new_tensor,
                      struct finding finding);
 
-/* ---- references.c ---- */
+/* ---- shared.c ---- */
 
-uint64_t references_count(const sercat_node *view);
-uint64_t references_address(const struct path *path);
-/* Advances a child's addresses, copied from its parent, to the pairing's items. */
-void references_follow(struct comparison *comparison, const struct pairing *pairing,
-                       struct location *child);
+/* Before the walk: finds the references of both views, and pairs their shared objects. */
+void shared_prepare(struct comparison *comparison, struct location *root);
 /*
- * Whether two lists or records have already been compared, through a reference. If the new one was
- * compared with a different old one, it has become shared, and that is reported.
+ * Replaces references by their objects, and gives the location their addresses. False if there is
+ * no more to do here: the two have been compared before, or have been reported as different
+ * objects. Either value may be NULL.
  */
-bool references_have_visited(struct comparison *comparison, const struct location *location,
-                             const sercat_node *old_value, const sercat_node *new_value);
+bool shared_enter(struct comparison *comparison, struct location *location,
+                  const sercat_node **old_value, const sercat_node **new_value);
 
 #endif

@@ -1,9 +1,7 @@
-/* The walk over two views. Arrays, tensors, references and bookkeeping have files of their own. */
+/* The walk over two views. Arrays, tensors, sharing and bookkeeping have files of their own. */
 #include "diff/comparison.h"
 #include "tree/equal.h"
 #include "tree/names.h"
-
-#include <stdlib.h>
 
 void comparison_fail(struct comparison *comparison)
 {
@@ -95,16 +93,16 @@ void compare_pair(struct comparison *comparison, const struct location *location
     const sercat_node *item = pairing->new_item ? pairing->new_item : pairing->old_item;
     struct location child;
 
-    comparison->is_out_of_step |= pairing->is_out_of_step;
-    if (!location_enter(comparison, location, pairing->label, pairing->index, nitems, &child)) {
-        comparison->has_matched = true;
+    if (!location_enter(comparison, location, pairing->label, pairing->index, nitems, &child))
         return;
+    if (comparison->has_references) {
+        child.old_address = address_after(child.old_address, &pairing->old_step);
+        child.new_address = address_after(child.new_address, &pairing->new_step);
     }
-    references_follow(comparison, pairing, &child);
     if (pairing->rule == PAIR_BY_KEY)
         child.map_entry = item;
     location_label(comparison, &child, item);
-    if (location->is_match)
+    if (location->selected.is_complete)
         compare_values(comparison, &child, pairing->old_item, pairing->new_item);
     else
         compare_selected(comparison, &child, pairing->old_item, pairing->new_item);
@@ -158,8 +156,8 @@ static void report_unpaired(struct comparison *comparison, const struct location
                     });
 }
 
-void compare_values(struct comparison *comparison, const struct location *location,
-                    const sercat_node *old_value, const sercat_node *new_value)
+static void compare_objects(struct comparison *comparison, const struct location *location,
+                            const sercat_node *old_value, const sercat_node *new_value)
 {
     if (!compare_storages(comparison, location, old_value, new_value))
         return;
@@ -167,19 +165,31 @@ void compare_values(struct comparison *comparison, const struct location *locati
         report_unpaired(comparison, location, old_value, new_value);
         return;
     }
-    if (compare_references(comparison, location, old_value, new_value) ||
-        compare_tensors(comparison, location, old_value, new_value))
+    if (compare_tensors(comparison, location, old_value, new_value))
         return;
     old_value = fill_in_blank(old_value, new_value);
     new_value = fill_in_blank(new_value, old_value);
     if (!compare_can_pair(location, old_value, new_value))
         compare_scalars(comparison, location, *old_value, *new_value);
-    else if (!references_have_visited(comparison, location, old_value, new_value) &&
-             !compare_long_lists(comparison, location, old_value, new_value) &&
+    else if (!compare_long_lists(comparison, location, old_value, new_value) &&
              !compare_arrays(comparison, location, old_value, new_value) &&
              !blocks_are_identical(comparison, old_value, new_value))
         compare_children(comparison, location, pairing_choose(old_value, new_value), old_value,
                          new_value);
+}
+
+void compare_values(struct comparison *comparison, const struct location *location,
+                    const sercat_node *old_value, const sercat_node *new_value)
+{
+    if (!comparison->has_references && location->ignored.nrests == 0) {
+        compare_objects(comparison, location, old_value, new_value);
+        return;
+    }
+    struct location inner = *location;
+    if (old_value && new_value && !shared_enter(comparison, &inner, &old_value, &new_value))
+        return;
+    location_narrow(comparison, &inner, old_value, new_value);
+    compare_objects(comparison, &inner, old_value, new_value);
 }
 
 static bool lacks_file(const struct comparison *comparison)
@@ -187,50 +197,65 @@ static bool lacks_file(const struct comparison *comparison)
     return !comparison->old_archive->schema || !comparison->new_archive->schema;
 }
 
+/* The old view has a path if it has it as it was read, or in the form of the new. */
+static bool both_have_path(const struct comparison *comparison)
+{
+    const struct selector *selector = comparison->rules->selector;
+    const struct archive *old_archive = comparison->old_archive;
+    const struct archive *new_archive = comparison->new_archive;
+    size_t nproblems = old_archive->context->nproblems;
+
+    if (!selector_check(old_archive->context, selector, comparison->old_view)) {
+        context_forget(old_archive->context, nproblems);
+        if (!selector_check(old_archive->context, selector, old_archive->view))
+            return false;
+    }
+    return selector_check(new_archive->context, selector, new_archive->view);
+}
+
+static bool stop_at_match(const sercat_node *match, const struct path *path, void *state)
+{
+    (void)match;
+    (void)path;
+    (void)state;
+    return false;
+}
+
 /* old_view may be NULL, which makes every match an added value. */
 static void compare_views(struct comparison *comparison)
 {
     const struct selector *selector = comparison->rules->selector;
-    const sercat_node *new_view = comparison->new_archive->view;
-    const struct path *path;
+    const struct archive *new_archive = comparison->new_archive;
+    bool needs_match = selector && !lacks_file(comparison);
     struct location root;
 
+    comparison->selected.takes_attributes = comparison->ignored.takes_attributes = true;
     if (!location_start(comparison, NULL, &root))
         return;
-    root.old_address = root.new_address = references_address(NULL);
-    root.selector = selector ? *selector : (struct selector){0};
-    root.is_one_of_many = !comparison->old_view || lacks_file(comparison);
-    compare_selected(comparison, &root, comparison->old_view, new_view);
+    if (needs_match && comparison->old_view && !both_have_path(comparison)) {
+        comparison_fail(comparison);
+        return;
+    }
+    shared_prepare(comparison, &root);
+    if (selector)
+        root.selected = matcher_start(&comparison->selected, selector, 1);
+    compare_selected(comparison, &root, comparison->old_view, new_archive->view);
+    if (!needs_match || comparison->has_matched || comparison->has_failed)
+        return;
+    selector_each(new_archive->context, selector, new_archive->view, stop_at_match, NULL);
+    if (context_first_error(new_archive->context))
+        comparison_fail(comparison);
+}
+
+static void free_comparison(struct comparison *comparison)
+{
+    buffer_free(&comparison->matches);
+    matcher_free(&comparison->selected);
+    matcher_free(&comparison->ignored);
+    references_free(&comparison->old_references);
+    references_free(&comparison->new_references);
+    pointer_table_free(&comparison->partners);
     hash_table_free(&comparison->visited);
-    if (selector && !comparison->has_matched && !comparison->has_failed &&
-        !lacks_file(comparison) &&
-        !selector_apply(comparison->new_archive->context, selector, new_view, &path))
-        comparison_fail(comparison);
-}
-
-static bool ignore_finding(const struct finding *finding, void *state)
-{
-    (void)finding;
-    (void)state;
-    return true;
-}
-
-/* A reference may lead to a part that is left out, so all is walked once to see what has moved. */
-static void learn_moves(struct comparison *comparison)
-{
-    static const struct diff_rules everything = {.skips_unread = true};
-    struct comparison silent = *comparison;
-
-    silent.rules = &everything;
-    silent.seeks_nonfinite = false;
-    silent.listener = ignore_finding;
-    compare_views(&silent);
-    comparison->origins = silent.origins;
-    comparison->moves = silent.moves;
-    comparison->targets = silent.targets;
-    comparison->is_out_of_step = silent.is_out_of_step;
-    if (silent.has_failed)
-        comparison_fail(comparison);
 }
 
 static bool has_names(const sercat_node *view)
@@ -264,20 +289,12 @@ bool diff_archives(struct archive *old_archive, struct archive *new_archive,
         .listener = listener,
         .state = state,
         .seeks_nonfinite = rules->seeks_nonfinite,
-        .nold_references = references_count(old_archive->view),
-        .nnew_references = references_count(new_archive->view),
     };
 
-    if (comparison_has_references(&comparison) && (rules->selector || rules->nignored > 0))
-        learn_moves(&comparison);
     compare_views(&comparison);
     if (rules->strict && !comparison.is_over && !lacks_file(&comparison))
         compare_bookkeeping(&comparison);
-    free(comparison.ignored);
-    buffer_free(&comparison.selected);
-    hash_table_free(&comparison.origins);
-    hash_table_free(&comparison.moves);
-    hash_table_free(&comparison.targets);
+    free_comparison(&comparison);
     return !comparison.has_failed;
 }
 
@@ -301,7 +318,6 @@ bool diff_find_nonfinite(struct archive *archive, const struct diff_rules *rules
     };
 
     compare_views(&comparison);
-    free(comparison.ignored);
-    buffer_free(&comparison.selected);
+    free_comparison(&comparison);
     return !comparison.seeks_nonfinite;
 }

@@ -1,95 +1,47 @@
-/* Where the comparison is, and which paths it ignores. */
-#include "base/memory.h"
+/* Where the walk is, and whether --path and --ignore let it go there. */
 #include "diff/comparison.h"
 
-/* Adds the unmatched steps of an ignored path. False if there are none: the location is ignored. */
-static bool push_ignored(struct comparison *comparison, struct location *location,
-                         struct selector rest)
-{
-    size_t end = location->first_ignored + location->nignored;
-
-    comparison->ignored = memory_reserve(comparison->ignored, &comparison->ignored_capacity,
-                                         end + 1, sizeof *comparison->ignored);
-    comparison->ignored[end] = (struct ignored_path){.rest = rest};
-    location->nignored++;
-    return rest.nsteps > 0;
-}
-
-bool location_selects(const struct location *location, const struct selection *selection,
-                      name_id label, uint64_t index)
-{
-    struct name_buffer scratch;
-
-    if (selection_has(selection, label, index))
-        return true;
-    if (!location->is_group || selection->rest.nsteps > 0)
-        return false;
-    struct text name = name_text(label, &scratch);
-    for (const char *at = name.bytes; (at = strchr(at, '@')); at++) {
-        if (selection_has_name(selection, (struct text){name.bytes, (size_t)(at - name.bytes)}))
-            return true;
-    }
-    return false;
-}
-
-/* Replaces a location's ignored paths by what is left of them one step further down. */
-static bool narrow_ignored(struct comparison *comparison, struct location *location, name_id label,
-                           uint64_t index, uint64_t nitems)
-{
-    enum sercat_kind kind = label == NAME_NONE ? SERCAT_LIST : SERCAT_RECORD;
-    size_t first = location->first_ignored;
-
-    location->first_ignored += location->nignored;
-    location->nignored = 0;
-    for (size_t i = first; i < location->first_ignored; i++) {
-        struct selection selection = selection_make(comparison->ignored[i].rest, kind, nitems);
-        if (comparison->ignored[i].is_exact && selection.kind == SELECTION_EACH)
-            selection.kind = SELECTION_ONE;
-        if (location_selects(location, &selection, label, index) &&
-            !push_ignored(comparison, location, selection.rest))
-            return false;
-    }
-    return true;
-}
-
 /* The lengths of lists are not known here, so no index counts from their end. */
-static bool narrow_along(struct comparison *comparison, struct location *location,
-                         const struct path *path)
+static struct match match_along(struct matcher *matcher, struct match root, const struct path *path)
 {
-    return !path || (narrow_along(comparison, location, path->parent) &&
-                     narrow_ignored(comparison, location, path->name, path->index, UINT64_MAX));
+    struct match parent = path ? match_along(matcher, root, path->parent) : root;
+
+    return !path || parent.is_complete
+               ? parent
+               : matcher_step(matcher, &parent, path->name, path->index, UINT64_MAX);
 }
 
 bool location_start(struct comparison *comparison, const struct path *path,
                     struct location *location)
 {
     const struct diff_rules *rules = comparison->rules;
+    struct match root = matcher_start(&comparison->ignored, rules->ignored, rules->nignored);
 
-    *location = (struct location){.path = path};
-    for (size_t i = 0; i < rules->nignored; i++) {
-        if (!push_ignored(comparison, location, rules->ignored[i]))
-            return false;
-    }
-    return narrow_along(comparison, location, path);
-}
-
-static bool has_exact_name(struct selector selector, const sercat_node *record)
-{
-    struct selection selection = selection_make(selector, SERCAT_RECORD, 0);
-
-    selection_prefer_exact(&selection, record);
-    return selector.steps->kind == SELECTOR_PATTERN && selection.kind == SELECTION_ONE;
+    *location = (struct location){.path = path,
+                                  .selected.is_complete = true,
+                                  .ignored = match_along(&comparison->ignored, root, path)};
+    return !location->ignored.is_complete;
 }
 
 void location_open(struct comparison *comparison, struct location *location,
                    const sercat_node *old_value, const sercat_node *new_value)
 {
-    location->is_group = node_has(old_value, NODE_GROUP) || node_has(new_value, NODE_GROUP);
-    for (size_t i = 0; i < location->nignored; i++) {
-        struct ignored_path *path = &comparison->ignored[location->first_ignored + i];
-        path->is_exact =
-            has_exact_name(path->rest, old_value) || has_exact_name(path->rest, new_value);
-    }
+    matcher_open(&comparison->ignored, &location->ignored, old_value);
+    matcher_open(&comparison->ignored, &location->ignored, new_value);
+    if (location->selected.is_complete)
+        return;
+    matcher_open(&comparison->selected, &location->selected, old_value);
+    matcher_open(&comparison->selected, &location->selected, new_value);
+}
+
+void location_narrow(struct comparison *comparison, struct location *location,
+                     const sercat_node *old_value, const sercat_node *new_value)
+{
+    if ((old_value && !matcher_finds_no_names(old_value)) ||
+        (new_value && !matcher_finds_no_names(new_value)))
+        return;
+    matcher_drop_names(&comparison->selected, &location->selected);
+    matcher_drop_names(&comparison->ignored, &location->ignored);
 }
 
 bool location_enter(struct comparison *comparison, const struct location *parent, name_id label,
@@ -99,10 +51,18 @@ bool location_enter(struct comparison *comparison, const struct location *parent
     child->step = (struct path){.parent = parent->path, .name = label, .index = index};
     child->path = &child->step;
     child->depth++;
-    if (parent->step.is_slice)
-        return narrow_ignored(comparison, child, label, parent->step.index + index,
-                              parent->nitems_around_slice);
-    return narrow_ignored(comparison, child, label, index, nitems);
+    if (!parent->selected.is_complete)
+        child->selected =
+            matcher_step(&comparison->selected, &parent->selected, label, index, nitems);
+    if (!child->selected.is_complete && child->selected.nrests == 0)
+        return false;
+    if (parent->step.is_slice) {
+        index += parent->step.index;
+        nitems = parent->nitems_around_slice;
+    }
+    child->ignored = matcher_step(&comparison->ignored, &parent->ignored, label, index, nitems);
+    comparison->has_matched |= child->ignored.is_complete;
+    return !child->ignored.is_complete;
 }
 
 void location_label(const struct comparison *comparison, struct location *location,

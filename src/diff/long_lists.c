@@ -15,10 +15,8 @@ static uint64_t compare_in_step(struct comparison *comparison, const struct loca
                                 struct list_side *new_side)
 {
     uint64_t end = MAX(node_count(old_side->list), node_count(new_side->list));
-    struct location parent = *location;
     struct pairing pairing = {.rule = rule};
 
-    parent.is_in_piece = true;
     for (uint64_t index = 0; index < end && !comparison->is_over; index++) {
         if (index == 0 || index >= new_side->piece.end)
             index = list_skip_same(old_side->list, new_side->list, index);
@@ -30,7 +28,7 @@ static uint64_t compare_in_step(struct comparison *comparison, const struct loca
         pairing.old_step = pairing.new_step = path_index(NULL, index);
         if (!pairing_is_right(comparison->new_archive->context, &pairing))
             return index;
-        compare_pair(comparison, &parent, &pairing,
+        compare_pair(comparison, location, &pairing,
                      node_count(pairing.new_item ? new_side->list : old_side->list));
     }
     return end;

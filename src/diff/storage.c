@@ -119,7 +119,7 @@ bool compare_storages(struct comparison *comparison, const struct location *loca
     if (!check_read(comparison, location, comparison->old_archive, old_value) ||
         !check_read(comparison, location, comparison->new_archive, new_value))
         return false;
-    if (location->is_match &&
+    if (location->selected.is_complete &&
         (!old_value || !new_value || node_kind(old_value) != node_kind(new_value))) {
         check_members(comparison, location, comparison->old_archive, old_value);
         check_members(comparison, location, comparison->new_archive, new_value);

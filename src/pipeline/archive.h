@@ -93,6 +93,7 @@ struct archive {
     bool is_typed;      /* every value has a stored type, so that binary can be written */
     bool is_declared;   /* stored has been checked against the declaration */
     bool is_edited;     /* its view has values from another archive */
+    bool keeps_storage; /* it is saved to a container, which has references of its own */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */
 };

@@ -345,7 +345,8 @@ const sercat_node *archive_view(struct archive *archive)
     if (archive->view)
         archive->view = files_add(archive, archive->view);
     if (archive->view && selector)
-        archive->view = selector_apply(archive->context, selector, archive->view, &archive->path);
+        archive->view = selector_apply(archive->context, selector, archive->view,
+                                       archive->keeps_storage, &archive->path);
     return archive->view;
 }
 

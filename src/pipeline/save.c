@@ -191,6 +191,7 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
         archive->encoding->operations->model != SERCAT_MODEL_VIEW && (!owner || owner == target) &&
         !archive_is_container(archive) && !input_is_folder(archive->input))
         return archive->stored;
+    archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
     const sercat_node *view = archive_view(archive);
     if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))
         return NULL;

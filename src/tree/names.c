@@ -4,8 +4,6 @@
 #include "tree/collection.h"
 #include "tree/pieces.h"
 
-#include <stdlib.h>
-
 /* The rest of a name with more separators than this stays joined. */
 #define MAX_SPLITS 100
 
@@ -111,6 +109,19 @@ static size_t word_nbytes(struct text name, const char *separators)
     return nbytes;
 }
 
+bool names_read_index(struct text word, uint64_t *index)
+{
+    struct name_buffer digits;
+
+    *index = 0;
+    for (size_t i = 0; i < word.nbytes; i++) {
+        if (word.bytes[i] < '0' || word.bytes[i] > '9')
+            return false;
+        *index = *index * 10 + (uint64_t)(word.bytes[i] - '0');
+    }
+    return text_same(word, names_word(NAME_NONE, *index, &digits));
+}
+
 name_id names_key(struct text name)
 {
     struct buffer key = {0};
@@ -163,12 +174,10 @@ static void make_list_if_numbered(sercat_context *context, sercat_node *record)
     size_t nitems = node_length(record);
     sercat_node *items = sercat_allocate(context, nitems * sizeof *items);
     struct name_buffer scratch;
-    struct name_buffer digits;
 
     for (sercat_node *member = NULL; node_next_part(record, &member);) {
-        struct text name = name_text(node_name(member), &scratch);
-        uint64_t index = strtoull(name.bytes, NULL, 10);
-        if (index >= nitems || !text_same(name, names_word(NAME_NONE, index, &digits)) ||
+        uint64_t index;
+        if (!names_read_index(name_text(node_name(member), &scratch), &index) || index >= nitems ||
             node_name(&items[index]) != NAME_NONE)
             return;
         items[index] = *member;
@@ -332,7 +341,7 @@ static void merge_into_groups(struct level *level)
 
     for (size_t i = 0; i < level->children.nnodes; i++) {
         sercat_node child = level->children.nodes[i];
-        struct group *group = *pointer_table_slot(&level->groups, node_name(&child));
+        struct group *group = pointer_table_get(&level->groups, node_name(&child));
         struct name_buffer scratch;
 
         if (group && can_split(&child)) {
@@ -366,7 +375,7 @@ static void finish_children(struct regrouping *regrouping, bool is_deep)
     merge_into_groups(level);
     for (size_t i = 0; i < level->children.nnodes; i++) {
         sercat_node *child = &level->children.nodes[i];
-        const struct group *group = *pointer_table_slot(&level->groups, node_name(child));
+        const struct group *group = pointer_table_get(&level->groups, node_name(child));
         size_t number = hash_table_get(&regrouping->by_name, node_name(child));
         const sercat_node *model = number > 0 ? &regrouping->model.nodes[number - 1] : NULL;
 

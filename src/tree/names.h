@@ -40,6 +40,9 @@ bool names_walk(const sercat_node *root, char separator, names_visitor *visit, v
 
 /* ---- Splitting ---- */
 
+/* Whether a word is an index, just as names_word() writes it. */
+bool names_read_index(struct text word, uint64_t *index);
+
 /* Equal for two names that have the same words. The name valueN counts as the index N. */
 name_id names_key(struct text name);
 

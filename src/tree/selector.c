@@ -1,141 +1,14 @@
 #include "tree/selector.h"
 
-#include "base/memory.h"
+#include "tree/collection.h"
+#include "tree/excerpt.h"
+#include "tree/names.h"
 #include "tree/pieces.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* How many of a record's names a message lists. */
 #define MAX_LISTED_NAMES 8
-
-/* ---- One step ---- */
-
-/* A bound within a selection's items, held to their range. */
-static uint64_t locate(const struct selection *selection, struct selector_bound bound)
-{
-    uint64_t nitems = selection->end - selection->first;
-    uint64_t distance = bound.distance < nitems ? bound.distance : nitems;
-
-    return bound.is_from_end ? selection->end - distance : selection->first + distance;
-}
-
-static const struct selector_step *take_step(struct selector *selector)
-{
-    selector->nsteps--;
-    return selector->steps++;
-}
-
-/* As in jq, what follows a slice applies to the slice. A name applies to each of its items. */
-static void select_items(struct selection *selection)
-{
-    struct selector *rest = &selection->rest;
-
-    while (rest->nsteps > 0 && rest->steps->kind == SELECTOR_SLICE) {
-        const struct selector_step *step = take_step(rest);
-        uint64_t end = locate(selection, step->end);
-        selection->first = locate(selection, step->first);
-        selection->end = end > selection->first ? end : selection->first;
-        selection->kind = rest->nsteps > 0 ? SELECTION_EACH : SELECTION_SLICE;
-    }
-    if (rest->nsteps == 0 || rest->steps->name != NAME_NONE)
-        return;
-    const struct selector_step *step = take_step(rest);
-    selection->kind = SELECTION_EACH;
-    if (step->kind == SELECTOR_INDEX) {
-        bool exists =
-            step->first.distance - step->first.is_from_end < selection->end - selection->first;
-        selection->kind = exists ? SELECTION_ONE : SELECTION_NOTHING;
-        selection->first = locate(selection, step->first);
-        selection->end = selection->first + exists;
-    }
-}
-
-struct selection selection_make(struct selector selector, enum sercat_kind kind, uint64_t nitems)
-{
-    struct selection selection = {.end = nitems, .rest = selector};
-
-    if (kind == SERCAT_LIST) {
-        select_items(&selection);
-        return selection;
-    }
-    const struct selector_step *step = take_step(&selection.rest);
-    selection.name = step->name;
-    if (kind == SERCAT_RECORD && step->kind == SELECTOR_MEMBER)
-        selection.kind = SELECTION_ONE;
-    if (kind == SERCAT_RECORD && (step->kind == SELECTOR_PATTERN || step->kind == SELECTOR_EVERY))
-        selection.kind = SELECTION_EACH;
-    return selection;
-}
-
-static bool find_member(struct cursor *cursor, name_id name)
-{
-    while (cursor_next(cursor)) {
-        if (cursor->label == name)
-            return true;
-    }
-    return false;
-}
-
-void selection_prefer_exact(struct selection *selection, const sercat_node *record)
-{
-    struct cursor cursor = cursor_start(record);
-
-    if (selection->kind == SELECTION_EACH && selection->name != NAME_NONE &&
-        find_member(&cursor, selection->name))
-        selection->kind = SELECTION_ONE;
-}
-
-bool selection_has_name(const struct selection *selection, struct text name)
-{
-    struct name_buffer scratch;
-    struct text own = name_text(selection->name, &scratch);
-
-    if (selection->kind == SELECTION_EACH)
-        return selection->name == NAME_NONE || text_matches(name, own);
-    return selection->kind == SELECTION_ONE && text_same(name, own);
-}
-
-bool selection_has(const struct selection *selection, name_id label, uint64_t index)
-{
-    struct name_buffer scratch;
-
-    if (selection->kind == SELECTION_NOTHING)
-        return false;
-    if (label == NAME_NONE)
-        return index >= selection->first && index < selection->end;
-    return selection->kind == SELECTION_ONE
-               ? label == selection->name
-               : selection_has_name(selection, name_text(label, &scratch));
-}
-
-const sercat_node *selection_take(sercat_context *context, const struct selection *selection,
-                                  const sercat_node *container)
-{
-    struct cursor cursor = cursor_start(container);
-
-    if (selection->kind == SELECTION_NOTHING)
-        return NULL;
-    if (node_kind(container) == SERCAT_RECORD)
-        return find_member(&cursor, selection->name) ? node_keep(context, cursor.item) : NULL;
-    sercat_node slice = list_slice(context, container, selection->first, selection->end);
-    if (selection->kind != SELECTION_ONE)
-        return node_keep(context, &slice);
-    cursor = cursor_start(&slice);
-    cursor_next(&cursor);
-    return node_keep(context, cursor.item);
-}
-
-struct path selection_step(const struct path *parent, const struct selection *selection)
-{
-    return (struct path){
-        .parent = parent,
-        .name = selection->name,
-        .is_slice = selection->kind == SELECTION_SLICE,
-        .index = selection->first,
-        .end = selection->end,
-    };
-}
 
 /* ---- Messages ---- */
 
@@ -165,6 +38,11 @@ static void report_miss(sercat_context *context, const sercat_node *node, struct
     bool by_name = step->name != NAME_NONE;
     size_t nslices = 0;
 
+    if (step->kind == SELECTOR_DESCENT) {
+        path_report(context, SERCAT_UNSUPPORTED, NULL, path,
+                    "nothing at any depth has the rest of the path");
+        return;
+    }
     if (node_kind(node) != (by_name ? SERCAT_RECORD : SERCAT_LIST)) {
         path_report(context, SERCAT_UNSUPPORTED, NULL, path, "%s has no %s%s",
                     node_kind_phrase(node), by_name ? "member " : "items", NAME_STRING(step->name));
@@ -184,24 +62,138 @@ static void report_miss(sercat_context *context, const sercat_node *node, struct
                 slice.end - slice.first);
 }
 
-/* ---- All steps ---- */
+/* ---- The steps that lead to one value ---- */
 
-struct selector_walk {
-    sercat_context *context;
-    selector_visitor *visit; /* or NULL */
-    void *state;
-    bool has_matched;
-    bool explains_miss; /* report the first value that lacks the rest of the path, and stop */
-    bool is_over;
+/* A value on the way, and the steps that are still ahead. */
+struct place {
+    const sercat_node *node;
+    uint64_t address;
+    const struct path *path;
+    struct selector rest;
 };
 
-static struct selection select_in(const sercat_node *node, struct selector selector)
-{
-    struct selection selection = selection_make(selector, node_kind(node), node_count(node));
+enum progress {
+    PROGRESS_FOUND,
+    PROGRESS_MISSING,
+    PROGRESS_WILDCARD
+};
 
-    selection_prefer_exact(&selection, node);
-    return selection;
+/* The member that a step names, or else the record of those whose names begin with that word. */
+static const sercat_node *take_member(sercat_context *context, const struct place *place,
+                                      struct selection *selection)
+{
+    const struct selector_step *step = place->rest.steps;
+    struct name_buffer scratch;
+    struct text word = names_word(step->name, step->first.distance, &scratch);
+
+    if (step->first.is_from_end)
+        return NULL;
+    selection->kind = SELECTION_ONE;
+    selection->name = name_intern(word);
+    if (!selector_names_member(place->rest, place->node)) {
+        sercat_node below = names_below(context, place->node, word);
+        if (node_count(&below) > 0)
+            return node_keep(context, &below);
+    }
+    return selection_take(context, selection, place->node);
 }
+
+static bool is_wildcard(const struct place *place, const struct selection *selection)
+{
+    enum selector_step_kind kind = place->rest.steps->kind;
+
+    if (kind == SELECTOR_DESCENT || (kind == SELECTOR_SLICE && names_separator_in(place->node)))
+        return true;
+    return selection->kind == SELECTION_EACH && !selector_names_member(place->rest, place->node);
+}
+
+/* Goes as far as the steps lead to one value. */
+static enum progress advance(struct references *references, struct place *place)
+{
+    sercat_context *context = references->context;
+
+    for (;;) {
+        const struct selector_step *step = place->rest.steps;
+        if (place->rest.nsteps == 0 || !name_is(step->name, REFERENCE_NAME))
+            references_follow(references, &place->node, &place->address);
+        if (place->rest.nsteps == 0)
+            return PROGRESS_FOUND;
+
+        const sercat_node *node = place->node;
+        struct selection selection = selection_make(place->rest, node_kind(node), node_count(node));
+        if (is_wildcard(place, &selection))
+            return PROGRESS_WILDCARD;
+        node = node_kind(node) == SERCAT_RECORD && step->kind != SELECTOR_SLICE
+                   ? take_member(context, place, &selection)
+                   : selection_take(context, &selection, node);
+        if (!node)
+            return PROGRESS_MISSING;
+
+        struct path *path = sercat_allocate(context, sizeof *path);
+        *path = selection_step(place->path, &selection);
+        uint64_t address = path->is_slice ? 0 : address_after(place->address, path);
+        *place = (struct place){node, address, path, selection.rest};
+    }
+}
+
+static struct place start_of(const struct references *references, const struct selector *selector)
+{
+    return (struct place){references->root, references_root(references), NULL, *selector};
+}
+
+/* Where nothing has matched: reports the first value that lacks the rest of the path, if any. */
+static bool explain_miss(struct references *references, struct place place)
+{
+    enum progress progress = advance(references, &place);
+    struct name_buffer scratch;
+    struct name_buffer pattern;
+
+    if (progress == PROGRESS_FOUND)
+        return true;
+    const sercat_node *node = place.node;
+    struct selection selection = selection_make(place.rest, node_kind(node), node_count(node));
+    bool is_each = progress == PROGRESS_WILDCARD && selection.kind == SELECTION_EACH;
+    bool has_child = is_each && selection.name == NAME_NONE;
+    for (struct cursor cursor = cursor_start_at(node, is_each ? selection.first : 0);
+         is_each && cursor.index + 1 < selection.end && cursor_next(&cursor);) {
+        struct path step = path_item(place.path, &cursor);
+        if (selection.name != NAME_NONE &&
+            !text_matches(name_text(cursor.label, &scratch), name_text(selection.name, &pattern)))
+            continue;
+        has_child = true;
+        if (!explain_miss(references, (struct place){cursor.item, 0, &step, selection.rest}))
+            return false;
+    }
+    if (!has_child)
+        report_miss(references->context, node, place.rest, place.path);
+    return has_child;
+}
+
+bool selector_check(sercat_context *context, const struct selector *selector,
+                    const sercat_node *view)
+{
+    struct references references = {context, .root = view};
+    struct place place = start_of(&references, selector);
+    bool ok = advance(&references, &place) != PROGRESS_MISSING || explain_miss(&references, place);
+
+    references_free(&references);
+    return ok;
+}
+
+/* ---- Wildcards ---- */
+
+struct selector_walk {
+    struct references references;
+    struct matcher matcher;
+    struct excerpt excerpt;
+    selector_visitor *visit; /* or NULL, to keep the matches */
+    void *state;
+    bool has_descent;
+    struct hash_table visited; /* by "..": shared objects, with what was sought in them */
+    size_t depth;
+    bool has_matched;
+    bool is_over;
+};
 
 static const char gap_source[1];
 
@@ -210,143 +202,160 @@ bool selector_is_gap(const sercat_node *node)
     return node_source(node) == gap_source;
 }
 
-/* The children of a list or record that have matches, with only those left in them. */
-struct picked {
-    sercat_node *nodes;
-    size_t nnodes;
-    size_t capacity;
-};
-
-static void pick(struct picked *picked, const struct path *step, sercat_node node)
+static void pick(struct collection *picked, const struct path *step, sercat_node node)
 {
-    size_t position = step->name == NAME_NONE ? (size_t)step->index : picked->nnodes;
     sercat_node gap = node_null();
 
     node_set_source(&gap, gap_source);
-    picked->nodes = memory_reserve(picked->nodes, &picked->capacity, position + 1, sizeof node);
-    while (picked->nnodes < position)
-        picked->nodes[picked->nnodes++] = gap;
-    node_set_name(&node, step->name);
-    picked->nodes[picked->nnodes++] = node;
+    while (step->name == NAME_NONE && picked->nnodes < step->index)
+        collection_add(picked, NAME_NONE, gap);
+    collection_add(picked, step->name, node);
 }
 
-static sercat_node gather(sercat_context *context, const sercat_node *model, struct picked *picked)
+static void take_match(struct selector_walk *walk, struct place place, sercat_node *kept)
 {
-    sercat_node *nodes = sercat_allocate(context, picked->nnodes * sizeof *nodes);
-    sercat_node container = node_container(node_kind(model), nodes, picked->nnodes);
-
-    for (size_t i = 0; i < picked->nnodes; i++)
-        nodes[i] = picked->nodes[i];
-    free(picked->nodes);
-    node_mark(&container, node_flags(model) & NODE_GROUP);
-    return container;
+    walk->has_matched = true;
+    if (walk->visit)
+        references_follow(&walk->references, &place.node, &place.address);
+    *kept = *place.node;
+    if (walk->visit)
+        walk->is_over = !excerpt_of(walk->excerpt, kept, place.address) ||
+                        !walk->visit(kept, place.path, walk->state);
+    else
+        excerpt_keep(&walk->excerpt, kept, place.address, place.path);
 }
 
-static bool walk_node(struct selector_walk *walk, const sercat_node *node, struct selector selector,
-                      const struct path *path, sercat_node *kept);
+static bool walk_value(struct selector_walk *walk, struct place place, struct match match,
+                       sercat_node *kept);
 
-/* Returns whether the selection has the step. */
-static bool walk_child(struct selector_walk *walk, const sercat_node *child,
-                       const struct selection *selection, struct path step, struct picked *picked)
+static void walk_children(struct selector_walk *walk, struct place parent, struct match match,
+                          const struct selection *range, struct collection *picked)
 {
+    const sercat_node *node = parent.node;
+    uint64_t nitems = node_count(node);
+    /* A visitor keeps nothing, so one piece of a deferred list is enough at a time. */
+    bool goes_by_pieces = walk->visit && list_source_of(node);
+    bool goes_by_cursor = !goes_by_pieces && range->kind != SELECTION_ONE;
+    struct cursor cursor =
+        goes_by_cursor ? cursor_start_spelled(node, range->first) : cursor_start(&node_empty_list);
+    struct piece piece = {0};
     sercat_node kept;
 
-    if (!selection_has(selection, step.name, step.index))
-        return false;
-    if (walk_node(walk, child, selection->rest, &step, &kept) && !walk->visit)
-        pick(picked, &step, kept);
-    return true;
-}
+    matcher_open(&walk->matcher, &match, node);
+    for (uint64_t index = range->first; !walk->is_over && index < range->end; index++) {
+        const sercat_node *child = goes_by_pieces ? piece_item(&piece, node, index)
+                                   : cursor_next(&cursor)
+                                       ? cursor.item
+                                       : selection_take(picked->context, range, node);
+        struct path step = {parent.path, cursor.label, .index = index};
+        struct match inner = matcher_step(&walk->matcher, &match, step.name, index, nitems);
+        struct place place = {child, address_after(parent.address, &step), .path = &step};
 
-/* For a visitor, which keeps nothing. Returns whether the selection has any item. */
-static bool walk_pieces(struct selector_walk *walk, const sercat_node *list,
-                        const struct selection *selection, const struct path *path)
-{
-    struct piece piece = {0};
-    uint64_t end = selection->end < node_count(list) ? selection->end : node_count(list);
-
-    for (uint64_t index = selection->first; !walk->is_over && index < end; index++)
-        walk_child(walk, piece_item(&piece, list, index), selection, path_index(path, index), NULL);
+        if (walk_value(walk, place, inner, &kept) && !walk->visit)
+            pick(picked, &step, kept);
+    }
     piece_free(&piece);
-    return selection->first < end;
 }
 
-/* Returns whether anything matches. Without a visitor, *kept becomes the node with only that. */
-static bool walk_node(struct selector_walk *walk, const sercat_node *node, struct selector selector,
-                      const struct path *path, sercat_node *kept)
+/* Goes on to the object, if the value is a reference. False if there is no need to look inside. */
+static bool enter(struct selector_walk *walk, struct place *place, struct match *match)
 {
-    if (selector.nsteps == 0) {
-        walk->has_matched = true;
-        if (walk->visit)
-            walk->is_over = !walk->visit(node, path, walk->state);
-        else
-            *kept = node_lasting(walk->context, node);
+    if (reference_path(place->node) && !matcher_seeks(&walk->matcher, match, REFERENCE_NAME))
+        references_follow(&walk->references, &place->node, &place->address);
+    if (matcher_finds_no_names(place->node))
+        matcher_drop_names(&walk->matcher, match);
+    if (walk->depth > MAX_DEPTH)
+        walk->is_over = !context_report_too_deep(walk->references.context, NULL);
+    return !walk->is_over &&
+           !(walk->has_descent && references_lead_to(&walk->references, place->address) &&
+             hash_table_put(&walk->visited,
+                            hash_mix(place->address, matcher_hash(&walk->matcher, match)), 1));
+}
+
+/* Returns whether anything matches. Without a visitor, *kept becomes the value with only that. */
+static bool walk_value(struct selector_walk *walk, struct place place, struct match match,
+                       sercat_node *kept)
+{
+    struct collection picked = {.context = walk->references.context};
+
+    if (match.is_complete)
+        take_match(walk, place, kept);
+    if ((match.is_complete && !walk->visit) || match.nrests == 0 ||
+        !node_is_container(place.node) || !enter(walk, &place, &match))
+        return match.is_complete;
+
+    struct selection range = matcher_range(&walk->matcher, &match, place.node);
+    if (range.kind == SELECTION_SLICE) {
+        struct path step = selection_step(place.path, &range);
+        const sercat_node *slice = selection_take(picked.context, &range, place.node);
+        take_match(walk, (struct place){slice, .path = &step}, kept);
         return true;
     }
-    struct selection selection = select_in(node, selector);
-    struct path step = selection_step(path, &selection);
-    struct picked picked = {0};
-    bool has_child = selection.kind == SELECTION_EACH && selection.name == NAME_NONE;
-
-    if (selection.kind == SELECTION_SLICE)
-        return walk_node(walk, selection_take(walk->context, &selection, node), selection.rest,
-                         &step, kept);
-    if (selection.kind == SELECTION_ONE && node_kind(node) == SERCAT_LIST) {
-        has_child = walk_child(walk, selection_take(walk->context, &selection, node), &selection,
-                               step, &picked);
-    } else if (selection.kind != SELECTION_NOTHING && walk->visit && list_source_of(node)) {
-        has_child |= walk_pieces(walk, node, &selection, path);
-    } else if (selection.kind != SELECTION_NOTHING) {
-        struct cursor cursor = cursor_start_spelled(node, selection.first);
-        while (!walk->is_over && cursor.index + 1 < selection.end && cursor_next(&cursor))
-            has_child |=
-                walk_child(walk, cursor.item, &selection, path_item(path, &cursor), &picked);
-    }
-    if (!has_child && walk->explains_miss) {
-        report_miss(walk->context, node, selector, path);
-        walk->is_over = true;
-    }
-    if (picked.nnodes > 0)
-        *kept = gather(walk->context, node, &picked);
+    walk->depth++;
+    if (range.kind != SELECTION_NOTHING)
+        walk_children(walk, place, match, &range, &picked);
+    walk->depth--;
+    *kept = node_container(node_kind(place.node), picked.nodes, picked.nnodes);
+    node_mark(kept, node_flags(place.node) & NODE_GROUP);
     return picked.nnodes > 0;
 }
 
 static bool walk_view(struct selector_walk *walk, const struct selector *selector,
-                      const sercat_node *view, sercat_node *kept)
+                      sercat_node *kept)
 {
-    walk_node(walk, view, *selector, NULL, kept);
-    walk->explains_miss = !walk->has_matched;
-    if (walk->explains_miss)
-        walk_node(walk, view, *selector, NULL, kept);
-    return !walk->is_over;
+    struct place root = start_of(&walk->references, selector);
+
+    for (size_t i = 0; i < selector->nsteps; i++)
+        walk->has_descent |= selector->steps[i].kind == SELECTOR_DESCENT;
+    if (walk->has_descent || !walk->visit)
+        references_scan(&walk->references);
+    walk_value(walk, root, matcher_start(&walk->matcher, selector, 1), kept);
+    matcher_free(&walk->matcher);
+    hash_table_free(&walk->visited);
+    return excerpt_finish(&walk->excerpt, walk->visit ? &(sercat_node){0} : kept) &&
+           !walk->is_over && (walk->has_matched || explain_miss(&walk->references, root));
+}
+
+/* ---- Both ---- */
+
+static bool select_all(struct selector_walk *walk, const struct selector *selector,
+                       sercat_node *kept, const struct path **path)
+{
+    struct place place = start_of(&walk->references, selector);
+    enum progress progress = advance(&walk->references, &place);
+    bool ok;
+
+    walk->excerpt.references = &walk->references;
+    *path = progress == PROGRESS_FOUND ? place.path : NULL;
+    *kept = *place.node;
+    if (progress == PROGRESS_FOUND)
+        ok = excerpt_of(walk->excerpt, kept, place.address) &&
+             (!walk->visit || walk->visit(kept, place.path, walk->state));
+    else if (progress == PROGRESS_MISSING)
+        ok = explain_miss(&walk->references, place);
+    else
+        ok = walk_view(walk, selector, kept);
+    references_free(&walk->references);
+    return ok;
 }
 
 bool selector_each(sercat_context *context, const struct selector *selector,
                    const sercat_node *view, selector_visitor *visit, void *state)
 {
-    struct selector_walk walk = {.context = context, .visit = visit, .state = state};
+    struct selector_walk walk = {{context, .root = view}, .visit = visit, .state = state};
+    const struct path *path;
+    sercat_node match;
 
-    return walk_view(&walk, selector, view, NULL);
+    return select_all(&walk, selector, &match, &path);
 }
 
 const sercat_node *selector_apply(sercat_context *context, const struct selector *selector,
-                                  const sercat_node *view, const struct path **path)
+                                  const sercat_node *view, bool spares_containers,
+                                  const struct path **path)
 {
-    struct selector_walk walk = {.context = context};
-    struct selector rest = *selector;
-    const sercat_node *node = view;
-    sercat_node kept = node_empty(node_kind(view), NULL);
+    struct selector_walk walk = {{context, .root = view},
+                                 .excerpt.spares_containers = spares_containers};
+    sercat_node kept;
 
-    for (*path = NULL; node && rest.nsteps > 0;) {
-        struct selection selection = select_in(node, rest);
-        struct path *step = sercat_allocate(context, sizeof *step);
-        *step = selection_step(*path, &selection);
-        *path = step;
-        node = selection.kind == SELECTION_EACH ? NULL : selection_take(context, &selection, node);
-        rest = selection.rest;
-    }
-    if (node)
-        return node;
-    *path = NULL;
-    return walk_view(&walk, selector, view, &kept) ? node_keep(context, &kept) : NULL;
+    return select_all(&walk, selector, &kept, path) ? node_keep(context, &kept) : NULL;
 }

@@ -1,7 +1,10 @@
 /*
  * Paths as users type them, for --path and --ignore: .a.b[2], ."two words", .["x"], .[-1], .w[0:3].
- * A path may match many values: [] is every item or member, and * in a name is any text, unless
- * the record has a member of exactly that name.
+ * A path may match many values: [] is every item or member, .. is any depth, and * in a name is any
+ * text, unless the record has a member of exactly that name.
+ *
+ * A path goes through references (references.h), and reaches joined names (names.h) where no
+ * nested member has the name.
  */
 #ifndef SERCAT_TREE_SELECTOR_H
 #define SERCAT_TREE_SELECTOR_H
@@ -13,7 +16,8 @@ enum selector_step_kind {
     SELECTOR_PATTERN, /* a name with * */
     SELECTOR_INDEX,
     SELECTOR_SLICE,
-    SELECTOR_EVERY
+    SELECTOR_EVERY,
+    SELECTOR_DESCENT /* .. */
 };
 
 struct selector_bound {
@@ -35,26 +39,43 @@ struct selector {
 
 const struct selector *selector_parse(sercat_context *context, const char *text);
 
+/* Takes one step from the start of a path, into a zeroed struct. False if there is none. */
+bool selector_parse_step(struct text *rest, struct selector_step *step);
+
+/* ---- selector.c. Each match is a view of its own, as excerpt.h describes. ---- */
+
 /* Returns whether to go on. The match and its path are valid only until it returns. */
 typedef bool selector_visitor(const sercat_node *match, const struct path *path, void *state);
 
 /*
- * Visits the matches in a view. Below [] or *, a value that lacks the rest of the path is passed
+ * Visits the matches in a view. Below a wildcard, a value that lacks the rest of the path is passed
  * over. It is an error if nothing matches, unless that is only because lists are empty.
  */
 bool selector_each(sercat_context *context, const struct selector *selector,
                    const sercat_node *view, selector_visitor *visit, void *state);
 
 /*
- * What a selector matches, as one tree that lives as long as the context, with its *path. With
- * [] or *, that is the view without all that does not match, and *path is the root. An
- * item that is left out before one that is kept becomes a gap, which is null.
+ * What a selector matches, as one tree that lives as long as the context, with its *path. With a
+ * wildcard, that is the view without all that does not match, and *path is the root. An item that
+ * is left out before one that is kept becomes a gap, which is null. For spares_containers, see
+ * struct excerpt.
  */
 const sercat_node *selector_apply(sercat_context *context, const struct selector *selector,
-                                  const sercat_node *view, const struct path **path);
+                                  const sercat_node *view, bool spares_containers,
+                                  const struct path **path);
 bool selector_is_gap(const sercat_node *node);
 
-/* ---- For those that walk a tree themselves ---- */
+/* Reports it if the view lacks what the selector names before its first wildcard. */
+bool selector_check(sercat_context *context, const struct selector *selector,
+                    const sercat_node *view);
+
+/* ---- selection.c: one step. To walk a tree with a selector, see matcher.h. ---- */
+
+/*
+ * Whether the next step is the exact name of a member. Then it is no pattern, and does not reach
+ * joined names. A member does not count if it lacks the name that the step after asks for.
+ */
+bool selector_names_member(struct selector selector, const sercat_node *record);
 
 enum selection_kind {
     SELECTION_NOTHING,
@@ -74,11 +95,8 @@ struct selection {
 
 /* For a node of a kind, which has nitems children. Except for a list, selector must have a step. */
 struct selection selection_make(struct selector selector, enum sercat_kind kind, uint64_t nitems);
-/* Narrows a pattern to the member of exactly that name, if the record has one. */
-void selection_prefer_exact(struct selection *selection, const sercat_node *record);
-bool selection_has_name(const struct selection *selection, struct text name);
-/* label is NAME_NONE for an item of a list. */
-bool selection_has(const struct selection *selection, name_id label, uint64_t index);
+/* Whether it takes that item of a list. */
+bool selection_has(const struct selection *selection, uint64_t index);
 /* The child or the slice that it takes, which lives as long as the context; NULL if none. */
 const sercat_node *selection_take(sercat_context *context, const struct selection *selection,
                                   const sercat_node *container);

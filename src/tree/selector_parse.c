@@ -47,8 +47,10 @@ static bool take_quoted_name(struct text *rest, struct selector_step *step)
 
 static struct text take_until(struct text *rest, const char *stops)
 {
-    struct text word = {rest->bytes, strcspn(rest->bytes, stops)};
+    struct text word = {rest->bytes, 0};
 
+    while (word.nbytes < rest->nbytes && !strchr(stops, word.bytes[word.nbytes]))
+        word.nbytes++;
     *rest = text_skip(*rest, word.nbytes);
     return word;
 }
@@ -80,10 +82,16 @@ static bool take_bracket(struct text *rest, struct selector_step *step)
     return (step->kind == SELECTOR_INDEX || take_bound(rest, &step->end)) && take(rest, "]");
 }
 
+/* The dot may be left out of the first step. */
 static bool take_step(struct text *rest, struct selector_step *step, bool is_first)
 {
+    /* The second dot begins the next step. */
+    if (text_starts_with(*rest, "..")) {
+        step->kind = SELECTOR_DESCENT;
+        *rest = text_skip(*rest, rest->nbytes == 2 ? 2 : 1);
+        return !text_starts_with(*rest, "..");
+    }
     bool has_dot = take(rest, ".");
-
     if (take(rest, "["))
         return take_bracket(rest, step);
     if (!has_dot && !is_first)
@@ -93,6 +101,11 @@ static bool take_step(struct text *rest, struct selector_step *step, bool is_fir
     struct text name = take_until(rest, ".[]|\"");
     set_name(step, name);
     return name.nbytes > 0;
+}
+
+bool selector_parse_step(struct text *rest, struct selector_step *step)
+{
+    return take_step(rest, step, false);
 }
 
 const struct selector *selector_parse(sercat_context *context, const char *text)

@@ -53,7 +53,8 @@ static bool examine(struct log_run *history, struct archive *archive, struct log
     struct survey_total total = {0};
     const struct path *path;
     const sercat_node *value =
-        selector ? selector_apply(archive->context, selector, archive->view, &path) : archive->view;
+        selector ? selector_apply(archive->context, selector, archive->view, false, &path)
+                 : archive->view;
 
     if (!value)
         return false;
