@@ -56,7 +56,7 @@ AS_CASE(["$CPPFLAGS $CFLAGS $($CC $CFLAGS -dM -E - </dev/null)"], [*_FORTIFY_SOU
 
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([sqrt], [m])
-PKG_CHECK_MODULES([CORE], [yajl >= 2.1 libxml-2.0 >= 2.9 zlib])
+PKG_CHECK_MODULES([CORE], [yajl >= 2.1 libxml-2.0 >= 2.9 zlib libdeflate])
 
 dnl SERCAT_PLUGIN(NAME, MODULES): a plugin that is built unless --without-NAME is given.
 AC_DEFUN([SERCAT_PLUGIN], [
@@ -67,9 +67,9 @@ AC_DEFUN([SERCAT_PLUGIN], [
             [AC_MSG_ERROR([the $1 plugin needs $2; install that, or pass --without-$1])])])
     AM_CONDITIONAL([WITH_]m4_toupper([$1]), [test "$with_$1" != no])
 ])
-SERCAT_PLUGIN([hdf5], [hdf5 >= 1.10.3])
-SERCAT_PLUGIN([zarr], [zlib])
-SERCAT_PLUGIN([compress], [zlib])
+SERCAT_PLUGIN([hdf5], [hdf5 >= 1.10.3 libdeflate])
+SERCAT_PLUGIN([zarr], [zlib libdeflate])
+SERCAT_PLUGIN([compress], [zlib libdeflate])
 PKG_CHECK_EXISTS([msgpack-c], [msgpack_module=msgpack-c], [msgpack_module=msgpack])
 SERCAT_PLUGIN([msgpack], [$msgpack_module >= 3])
 
@@ -109,7 +109,6 @@ AC_DEFUN([SERCAT_CODEC], [
 ])
 SERCAT_CODEC([blosc], [Blosc])
 SERCAT_CODEC([libbz2], [bzip2], [bzlib.h], [-lbz2])
-SERCAT_CODEC([libdeflate], [zlib and gzip])
 SERCAT_CODEC([liblz4], [LZ4])
 SERCAT_CODEC([liblzf], [LZF])
 SERCAT_CODEC([liblzma], [LZMA])

@@ -17,7 +17,9 @@ run_make() {
     succeeds bash -c "find opt -type f ! -name '*.so' ! -name '*.json' | LC_ALL=C sort"
     assert_output <<'TEXT'
 opt/bin/sercat
+opt/include/sercat/array.h
 opt/include/sercat/container.h
+opt/include/sercat/filter.h
 opt/include/sercat/plugin.h
 opt/lib/pkgconfig/sercat.pc
 opt/share/bash-completion/completions/sercat

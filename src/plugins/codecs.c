@@ -2,6 +2,7 @@
 
 #include "plugins/streams.h"
 
+#include <libdeflate.h>
 #include <limits.h>
 #include <string.h>
 
@@ -19,9 +20,6 @@ struct codec_library {
     size_t (*encode)(const struct job *job);
     size_t max_nbytes; /* that its interface can count */
 };
-
-#ifdef HAVE_LIBDEFLATE
-#include <libdeflate.h>
 
 #define DEFAULT_DEFLATE_LEVEL 6
 
@@ -55,7 +53,6 @@ static size_t encode_deflate(const struct job *job)
     libdeflate_free_compressor(state);
     return nbytes > 0 ? nbytes : CODEC_FAILED;
 }
-#endif
 
 #ifdef HAVE_LIBZSTD
 #include <zstd.h>
@@ -207,10 +204,8 @@ static size_t encode_blosc(const struct job *job)
 #endif
 
 static const struct codec_library libraries[] = {
-#ifdef HAVE_LIBDEFLATE
     [CODEC_ZLIB] = {decode_deflate, encode_deflate, SIZE_MAX},
     [CODEC_GZIP] = {decode_deflate, encode_deflate, SIZE_MAX},
-#endif
 #ifdef HAVE_LIBZSTD
     [CODEC_ZSTD] = {decode_zstd, encode_zstd, SIZE_MAX},
 #endif

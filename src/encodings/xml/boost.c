@@ -170,7 +170,7 @@ static bool is_number(const struct boost_reader *reader, struct text text)
 
     if (kind == NUMBER_NONE || kind == NUMBER_INTEGER)
         return kind == NUMBER_INTEGER;
-    bool is_word = text.bytes[text.nbytes - 1] > '9';
+    bool is_word = memchr(text.bytes, 'n', text.nbytes) != NULL; /* nan or inf */
     return is_word || reader->version < FIRST_SCIENTIFIC_VERSION ||
            (memchr(text.bytes, '.', text.nbytes) && memchr(text.bytes, 'e', text.nbytes));
 }
