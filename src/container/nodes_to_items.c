@@ -136,7 +136,7 @@ static bool put_record(sercat_context *context, const sercat_node *node,
         const sercat_field *field = &element->fields[cursor.index];
         struct path field_path = path_item(path, &cursor);
         char *next = item + field->offset;
-        if (cursor.label != NAME_NONE && !name_is(cursor.label, field->name))
+        if (cursor.label != NAME_NONE && field->name && !name_is(cursor.label, field->name))
             return report_mismatch(context, node, "records with other members", path);
         if (!put_items(context, cursor.item, field->element, 0, NULL, &next, &field_path))
             return false;
@@ -158,10 +158,10 @@ static bool put_item(sercat_context *context, const sercat_node *node,
         return put_sequence(context, node, element->item, item, path);
     case SERCAT_FORM_ARRAY:
         return put_vector(context, node, element->item, element->nfields, item, path);
-    case SERCAT_FORM_RECORD:
-        return put_record(context, node, element, item, path);
     default:
-        return put_number(context, *node, element, item, path);
+        return element->form == SERCAT_FORM_RECORD || element->nfields > 0
+                   ? put_record(context, node, element, item, path)
+                   : put_number(context, *node, element, item, path);
     }
 }
 

@@ -406,9 +406,11 @@ static bool read_bitset(struct binary_reader *reader, const struct type *type,
 static bool read_value(struct binary_reader *reader, const struct type *type,
                        const struct path *path)
 {
+    sercat_node scalar;
+
     switch (type->kind) {
     case TYPE_SCALAR:
-        return type->has_guessed_sign ? read_declared_scalar(reader, type, path, &(sercat_node){0})
+        return type->has_guessed_sign ? read_declared_scalar(reader, type, path, &scalar)
                                       : read_plain_scalar(reader, type->scalar, path);
     case TYPE_STRING:
         return read_string(reader, path);
