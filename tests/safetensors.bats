@@ -36,7 +36,7 @@ PYTHON
 
 @test "a checkpoint becomes the arrays that the safetensors library wrote" {
     succeeds sercat convert "$SAMPLES/views.pt" out.safetensors
-    assert_equal "$(contents out.safetensors)" "$(contents "$SAMPLES/views.safetensors")"
+    assert_equal "$(contents out.safetensors)" "__metadata__ {'format': 'pt'}"$'\n'"$(contents "$SAMPLES/views.safetensors")"
     sercat convert - - --to safetensors <"$SAMPLES/small.safetensors" >out.safetensors
     assert_equal "$(contents out.safetensors)" "$(contents "$SAMPLES/small.safetensors")"
 }
@@ -144,7 +144,7 @@ breaks() {
     cp "$SAMPLES/small.pt" model/pytorch_model-00002-of-00002.bin
     exits 0 sercat convert model all.safetensors
     assert_contains "$stderr" "not in the output: config.json, training_args.bin"
-    assert_equal "$(sercat cat all.safetensors | jq -Sc .)" \
+    assert_equal "$(sercat cat all.safetensors | jq -Sc 'del(.__metadata__)')" \
         "$(sercat cat "$SAMPLES"/{views,small}.pt | jq -Ssc add)"
 
     echo '{"weight_map": {"bfloat16": "pytorch_model-00002-of-00002.bin"}}' >model/pytorch_model.bin.index.json

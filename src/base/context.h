@@ -17,6 +17,7 @@ enum duplicates {
 
 struct settings {
     uint64_t max_size;
+    uint64_t shard_size; /* 0 if not given */
     unsigned threads;
     int compress; /* -1 if not given */
     enum duplicates duplicates;
@@ -62,6 +63,7 @@ struct sercat_context {
     explain_hook *explain; /* how messages name a place in the tree at hand: see path_stored() */
 
     sercat_output *compressed; /* what sercat_compress() last made, or NULL */
+    bool has_pytorch_tensors;  /* a file of torch.save has been read */
 
     struct problem *problems;
     size_t nproblems;

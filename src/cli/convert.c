@@ -17,6 +17,7 @@ static const struct command_option options[] = {
     {OPTION_TO, "the output's format, if its extension does not say"},
     {OPTION_LAYOUT, "store tensors as CSR, COOR, DMATC, ..."},
     {OPTION_COMPRESS, "from 0 to 9, for .gz, hdf5, npz and zarr"},
+    {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},
     {OPTION_LOSSY, "only warn of what the output cannot hold"},
     {0, NULL},
 };
@@ -28,7 +29,7 @@ const struct command convert_command = {
     .description = "Write IN to OUT, keeping every value or stopping at the first that OUT cannot\n"
                    "hold. OUT appears whole or not at all. Either may be - for a pipe.\n"
                    "Formats: json, xml, binary, portable, spn, hdf5, npz, zarr, mtx, npy,\n"
-                   "safetensors, plain.\n",
+                   "safetensors, shards, plain.\n",
     .example =
         "  sercat convert model.json model.bin\n"
         "  sercat cat m.json | jq '.Model.bias = 0' | sercat convert - m.bin --like m.json\n",

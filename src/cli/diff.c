@@ -22,6 +22,7 @@ bool diff_prepare(struct session *session, struct diff_rules *rules)
     };
     session->reading.selector = NULL;
     session->reading.keep_stored = rules->strict;
+    session->reading.drops_marker = !rules->strict;
     for (size_t i = 0; i < options->ignored.nitems; i++) {
         const struct selector *selector =
             selector_parse(session->context, options->ignored.items[i]);
@@ -109,13 +110,21 @@ static bool is_absent(const struct archive *archive)
     return strcmp(archive->context->file, "/dev/null") == 0;
 }
 
+/* PyTorch's own files have no place for the marker, so not even --strict misses it there. */
+static bool view_both(struct archive *first, struct archive *second)
+{
+    if (first->context->has_pytorch_tensors != second->context->has_pytorch_tensors)
+        first->reading.drops_marker = second->reading.drops_marker = true;
+    return archive_view(first) && archive_view(second);
+}
+
 static bool load_both(struct archive *old_archive, struct archive *new_archive)
 {
     struct archive *first = is_absent(old_archive) ? new_archive : old_archive;
     struct archive *second = first == old_archive ? new_archive : old_archive;
 
     if (!is_absent(second))
-        return archive_load_pair(first, second) && archive_view(first) && archive_view(second);
+        return archive_load_pair(first, second) && view_both(first, second);
     if (!archive_load(first) || !archive_view(first))
         return false;
     second->encoding = first->encoding;

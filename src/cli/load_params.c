@@ -49,6 +49,7 @@ static const struct command_option options[] = {
     {OPTION_PARTIAL, "load what has a match by name, and list the rest"},
     {OPTION_TO, "the output's format, if not that of its extension"},
     {OPTION_COMPRESS, "from 0 to 9, for .gz, HDF5, NPZ and Zarr"},
+    {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},
     {OPTION_LOSSY, "round a value that the target's type cannot hold"},
     {0},
 };

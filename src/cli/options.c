@@ -18,6 +18,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_COLOR] = {.name = "color", .argument = "WHEN"},
     [OPTION_COMPACT] = {.name = "compact", .letter = 'c'},
     [OPTION_COMPRESS] = {.name = "compress", .argument = "LEVEL"},
+    [OPTION_SHARD_SIZE] = {.name = "shard-size", .argument = "BYTES"},
     [OPTION_DIALECT] = {.name = "dialect", .argument = "NAMES"},
     [OPTION_DUPLICATES] = {.name = "duplicates", .argument = "RULE"},
     [OPTION_ENTRIES] = {.name = "entries"},

@@ -77,6 +77,7 @@ static enum status run(struct session *session)
 static const struct command_option options[] = {
     {OPTION_TO, "the output's format, if not that of IN or its extension"},
     {OPTION_COMPRESS, "from 0 to 9, for .gz, hdf5, npz and zarr"},
+    {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},
     {OPTION_LOSSY, "round a value that its type cannot hold"},
     {0, NULL},
 };

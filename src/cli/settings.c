@@ -31,21 +31,20 @@ static bool parse_count(struct text text, uint64_t least, uint64_t most, uint64_
     return true;
 }
 
-static bool read_max_size(const struct options *options, uint64_t *nbytes)
+/* Leaves *nbytes as it is if the option is not given. */
+static bool read_size(const struct options *options, enum option_id option, uint64_t *nbytes)
 {
     static const char units[] = "KMGT";
-    const char *argument = options->given[OPTION_MAX_SIZE];
+    const char *argument = options->given[option];
 
-    if (!argument) {
-        *nbytes = system_memory_limit() / 4 * 3;
+    if (!argument)
         return true;
-    }
     struct text digits = {argument, strspn(argument, "0123456789")};
     const char *suffix = argument + digits.nbytes;
     const char *unit = strlen(suffix) == 1 ? strchr(units, toupper((uint8_t)*suffix)) : NULL;
     unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
     if ((*suffix && !unit) || !parse_count(digits, 1, UINT64_MAX >> shift, nbytes))
-        return refuse(options, OPTION_MAX_SIZE, "a number of bytes, perhaps with K, M, G or T");
+        return refuse(options, option, "a number of bytes, perhaps with K, M, G or T");
     *nbytes <<= shift;
     return true;
 }
@@ -139,7 +138,9 @@ bool settings_from_options(struct options *options)
     settings->lossy = options->given[OPTION_LOSSY] != NULL;
     settings->compact = options->given[OPTION_COMPACT] != NULL;
     settings->quote_big = options->given[OPTION_QUOTE_BIG] != NULL;
-    return read_max_size(options, &settings->max_size) &&
+    settings->max_size = system_memory_limit() / 4 * 3;
+    return read_size(options, OPTION_MAX_SIZE, &settings->max_size) &&
+           read_size(options, OPTION_SHARD_SIZE, &settings->shard_size) &&
            read_duplicates(options, &settings->duplicates) &&
            read_threads(options, &settings->threads) &&
            read_compress(options, &settings->compress) && read_colour(options, &settings->colour) &&

@@ -341,7 +341,7 @@ static bool keep_others(const struct destination *destination)
 
     return !request->is_directory || !destination->target_exists || !request->owns ||
            staging_keep_others(&destination->staging, destination->context, destination->target,
-                               request->owns);
+                               request);
 }
 
 bool destination_commit(struct destination *destination, const char **numbered_name)

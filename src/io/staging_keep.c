@@ -12,7 +12,7 @@
 
 struct keeping {
     sercat_context *context;
-    bool (*owns)(const sercat_input *directory, const char *path);
+    const struct destination_request *request;
     const char *old_path;
     const char *new_path;
     const sercat_input *old;
@@ -58,11 +58,12 @@ static bool keep_entry(const struct keeping *keeping, const char *path)
 
     const char *entry =
         S_ISDIR(status.st_mode) ? context_printf(keeping->context, "%s/", path) : path;
-    bool is_kept = !keeping->owns(keeping->old, entry);
+    bool is_kept = !keeping->request->owns(keeping->old, entry) &&
+                   !(keeping->request->replaces_namesakes && sercat_input_has(keeping->new, path));
     if (is_kept)
         watch_entry(keeping->old->watch, path, &status);
     if (is_kept && !check_kept(keeping, path,
-                               keeping->owns(keeping->new, entry)
+                               keeping->request->owns(keeping->new, entry)
                                    ? EEXIST
                                    : add_entry(keeping, from, to, status.st_mode)))
         return false;
@@ -88,11 +89,11 @@ static bool keep_entries(const struct keeping *keeping, const char *prefix)
 }
 
 bool staging_keep_others(const struct staging *staging, sercat_context *context, const char *old,
-                         bool (*owns)(const sercat_input *directory, const char *path))
+                         const struct destination_request *request)
 {
     const struct keeping keeping = {
         context,
-        owns,
+        request,
         old,
         staging->path,
         input_open(context, old),

@@ -59,11 +59,11 @@ int staging_create_directory(struct staging *staging);
 int staging_copy_access(const struct staging *staging, int descriptor, const struct stat *old);
 
 /*
- * Links every entry of the directory old that owns() disclaims into the staged one. Unlike the
- * other functions, it reports.
+ * Links every entry of the directory old that the request does not replace into the staged one.
+ * Unlike the other functions, it reports.
  */
 bool staging_keep_others(const struct staging *staging, sercat_context *context, const char *old,
-                         bool (*owns)(const sercat_input *directory, const char *path));
+                         const struct destination_request *request);
 
 /* Puts everything on the disk. descriptor is that of a staged file, and unused for a directory. */
 int staging_seal(struct staging *staging, int descriptor);

@@ -3,6 +3,7 @@
 #include "io/zip.h"
 #include "parallel/parallel.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 
 #define ZLIB_CONST
@@ -126,7 +127,7 @@ static void sum_steps(void *state, uint64_t first, uint64_t end)
     for (uint64_t step = first; step < end; step++) {
         struct text rest = text_skip(job->bytes, step * STEP_NBYTES);
 
-        job->crcs[step] = (uint32_t)crc32_z(0, (const Bytef *)rest.bytes, one_step(rest.nbytes));
+        job->crcs[step] = libdeflate_crc32(0, rest.bytes, one_step(rest.nbytes));
         input_release(job->file, rest.bytes, rest.bytes + one_step(rest.nbytes));
     }
 }
@@ -191,6 +192,7 @@ bool zip_inflate_rest(sercat_context *context, const struct zip *zip,
         return false;
     if (!inflate_into(zip, packed, head, nbytes_skipped, rest, nbytes))
         return report_damage(context, member, "the compressed data is invalid");
-    return crc32_z(crc32_z(0, head, nbytes_skipped), rest, nbytes) == member->crc ||
+    return libdeflate_crc32(libdeflate_crc32(0, head, nbytes_skipped), rest, nbytes) ==
+               member->crc ||
            report_damage(context, member, "CRC error");
 }

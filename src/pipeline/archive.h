@@ -38,6 +38,11 @@ const char *archive_framing_name(unsigned framings);
 /* Whether a loaded archive is a big-endian portable binary. */
 bool archive_is_big_endian(const struct archive *archive);
 
+/* A view without the marker by which transformers knows PyTorch's weights. That is bookkeeping. */
+const sercat_node *archive_drop_marker(sercat_context *context, const sercat_node *view);
+/* False for a format of named arrays in which that marker would pass for one of them. */
+bool archive_marker_fits(const sercat_encoding *target);
+
 /* ---- Loading ---- */
 
 /*
@@ -68,8 +73,9 @@ struct reading {
     struct inferred *inferred;             /* --guess, or --like with a twin; or NULL */
     const struct selector *selector;       /* --path */
     bool many;                             /* --many: stored is then a list of documents */
-    bool keep_stored; /* without it, archive_view() may use up the stored tree to save memory */
-    bool will_save;   /* archive_save() needs this or keep_stored, for the class versions */
+    bool keep_stored;  /* without it, archive_view() may use up the stored tree to save memory */
+    bool will_save;    /* archive_save() needs this or keep_stored, for the class versions */
+    bool drops_marker; /* see archive_drop_marker(); a path may still ask for it */
 
     /* For the files of a directory or a ZIP archive (files.h). */
     const struct selector *wanted; /* all that the command will use of the view, or NULL */
@@ -128,6 +134,15 @@ bool archive_is_saved_as_view(const struct archive *archive);
  * declared, have a schema that lowers, or be saved as its view.
  */
 bool archive_take_view(struct archive *archive, const sercat_node *view);
+
+/* The path of all that will be used of the view. It has no steps if that is everything. */
+static inline struct selector archive_wanted(const struct archive *archive)
+{
+    const struct reading *reading = &archive->reading;
+    const struct selector *selector = reading->selector ? reading->selector : reading->wanted;
+
+    return selector ? *selector : (struct selector){0};
+}
 
 /* Whether the archive's schema has a label for a node of its view. */
 static inline bool archive_label(const struct archive *archive, const sercat_node *node,

@@ -48,6 +48,17 @@ const char *archive_framing_name(unsigned framings)
     return framing_names[framings & FRAMING_PLAIN ? FRAMING_PLAIN : FRAMING_PORTABLE];
 }
 
+const sercat_node *archive_drop_marker(sercat_context *context, const sercat_node *view)
+{
+    return safetensors_drop_marker(context, view);
+}
+
+bool archive_marker_fits(const sercat_encoding *target)
+{
+    return !target->separator || target == safetensors_encoding() ||
+           target == safetensors_shards_encoding();
+}
+
 /* The view is strict JSON, so even here members that share a name become one list. */
 static const sercat_node *raise_plain(sercat_context *context, const sercat_node *stored)
 {

@@ -56,14 +56,6 @@ bool files_are_everything(const struct archive *archive)
            ledger_look_up(input->ledger, input->inner) == ACCOUNT_NONE;
 }
 
-static struct selector wanted_of(const struct archive *archive)
-{
-    const struct reading *reading = &archive->reading;
-    const struct selector *selector = reading->selector ? reading->selector : reading->wanted;
-
-    return selector ? *selector : (struct selector){0};
-}
-
 static bool begins_with(struct selector selector, name_id name)
 {
     return selector.nsteps > 0 && selector.steps->kind == SELECTOR_MEMBER &&
@@ -73,7 +65,7 @@ static bool begins_with(struct selector selector, name_id name)
 bool files_are_left_out(const struct archive *archive)
 {
     return placement_of(archive) == SERCAT_LEFTOVERS_APART && archive->reading.leaves_files &&
-           !begins_with(wanted_of(archive), name_of(FILES_MEMBER));
+           !begins_with(archive_wanted(archive), name_of(FILES_MEMBER));
 }
 
 static bool may_have_files(const struct archive *archive)
@@ -291,7 +283,8 @@ static struct collection members_of(sercat_context *context, const sercat_node *
 static struct reading reading_for_files(const struct archive *archive)
 {
     const struct reading *outer = &archive->reading;
-    struct reading reading = {outer->settings, .nfolders = outer->nfolders, .nzips = outer->nzips};
+    struct reading reading = {outer->settings, .drops_marker = outer->drops_marker,
+                              .nfolders = outer->nfolders, .nzips = outer->nzips};
 
     if (files_are_everything(archive) && (outer->declaration || outer->library)) {
         reading.declaration = outer->declaration;
@@ -312,8 +305,9 @@ const sercat_node *files_add(struct archive *archive, const sercat_node *view)
 
     const struct gathering gathering = {context, reading_for_files(archive),
                                         context_new_scratch(context)};
-    const struct place place = {
-        context->file, NULL, placement == SERCAT_LEFTOVERS_MARKED ? "$" : "", wanted_of(archive)};
+    const struct place place = {context->file, NULL,
+                                placement == SERCAT_LEFTOVERS_MARKED ? "$" : "",
+                                archive_wanted(archive)};
     struct collection members = members_of(context, view);
     size_t nown = members.nnodes;
     bool ok = placement == SERCAT_LEFTOVERS_APART

@@ -134,6 +134,8 @@ static bool check_target(sercat_context *context, const struct saving *saving,
         complaint = "is a directory, so it cannot go through a pipe, or be compressed as a whole";
     else if (!(operations->flags & SERCAT_TEXT) && is_standard_output && saving->to_terminal)
         complaint = "is not text, so it is not written to a terminal; redirect it, or name a file";
+    else if (context->settings.shard_size > 0 && operations->leftovers != SERCAT_LEFTOVERS_APART)
+        complaint = "has no shards; --shard-size goes with --to shards";
     if (complaint)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "%s %s",
                              target->encoding->name, complaint);
@@ -198,6 +200,8 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     if (view && archive->is_edited && target->flags & SERCAT_KEEPS_STORAGE &&
         !container_check_links(archive->context, view))
         return NULL;
+    if (view && !archive_marker_fits(target))
+        view = archive_drop_marker(archive->context, view);
     if (view && saving->layout)
         view = reshape_layout(archive->context, view, archive->path, saving->layout);
     if (!view || model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_VIEW)
@@ -232,6 +236,7 @@ static bool write_tree(const struct archive *archive, const sercat_node *tree,
         .filter = target->filter,
         .bid = operations->bid,
         .owns = operations->owns,
+        .replaces_namesakes = operations->leftovers == SERCAT_LEFTOVERS_APART,
     };
     struct destination *destination = destination_open(context, &request);
 

@@ -116,6 +116,7 @@ static bool attach(struct pickle *pickle, struct py_object *object, struct stora
         .unverified = block->unverified};
     storage->nbits = torch_count_packed_bits(py_at(id, ID_CLASS).text);
     object->call->storage = storage;
+    pickle->context->has_pytorch_tensors = true;
     return true;
 }
 

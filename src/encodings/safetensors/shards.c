@@ -280,15 +280,25 @@ static int bid(const sercat_input *input)
     return has_weights ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
 }
 
+/* The files that the writer makes. Stale ones must go, or transformers might load them. */
+static bool owns(const sercat_input *directory, const char *path)
+{
+    (void)directory;
+    return matches(path, SAFETENSORS_WHOLE_FILE) || matches(path, SAFETENSORS_INDEX_FILE) ||
+           matches(path, "model" SAFETENSORS_NUMBERS ".safetensors");
+}
+
 const void *safetensors_shards_encoding(void)
 {
     static const sercat_encoding encoding = {
         .description = "a model's directory of safetensors or PyTorch files",
         .model = SERCAT_MODEL_GROUP,
-        .flags = SERCAT_DIRECTORY | SERCAT_KEEPS_STORAGE | SERCAT_BY_NAME,
+        .flags = SERCAT_DIRECTORY | SERCAT_KEEPS_STORAGE | SERCAT_BY_NAME | SERCAT_ARRAYS_ONLY,
         .bid = bid,
         .read = read_directory,
+        .write = safetensors_write_shards,
         .separator = '.',
+        .owns = owns,
         .leftovers = SERCAT_LEFTOVERS_APART,
     };
 

@@ -10,12 +10,6 @@
 /* The data starts at a multiple of this, and wider types come first, so every array is aligned. */
 #define DATA_ALIGNMENT 8
 
-struct named_array {
-    name_id name;
-    const sercat_array *array;
-    uint64_t offset;
-};
-
 struct writer {
     sercat_context *context;
     struct hash_table names;
@@ -143,18 +137,40 @@ static bool add_root(struct writer *writer, const sercat_node *tree)
     return add_value(tree, text_of(CONTAINER_VALUE), NULL, writer) != NAMES_STOP;
 }
 
+bool safetensors_collect(sercat_context *context, const sercat_node *tree,
+                         struct safetensors_contents *contents)
+{
+    struct writer writer = {.context = context, .advice = advice_for(context, tree)};
+    const sercat_node *descriptor = node_member(tree, "binsparse");
+
+    if (descriptor && sercat_role_of(descriptor) == SERCAT_ATTRIBUTE)
+        return sercat_report(
+            context, SERCAT_UNSUPPORTED, NULL, NULL,
+            "safetensors holds only dense arrays; --layout DMATR makes a matrix dense");
+    hash_table_put(&writer.names, name_of(SAFETENSORS_METADATA), 1);
+
+    bool ok = add_root(&writer, tree);
+    hash_table_free(&writer.names);
+    if (writer.arrays)
+        arena_adopt(&context->arena, writer.arrays, writer.capacity * sizeof *writer.arrays);
+    if (context->has_pytorch_tensors)
+        writer.metadata = safetensors_add_marker(context, writer.metadata);
+    *contents = (struct safetensors_contents){writer.arrays, writer.narrays, writer.metadata};
+    return ok;
+}
+
 /* ---- Writing them ---- */
 
 /* Gives each array its offset, and lists them in that order. */
-static const struct named_array **lay_out(const struct writer *writer)
+static const struct named_array **lay_out(struct safetensors_contents contents)
 {
-    const struct named_array **order = memory_allocate(writer->narrays, sizeof(void *));
+    const struct named_array **order = memory_allocate(contents.narrays, sizeof(void *));
     uint64_t offset = 0;
     size_t count = 0;
 
     for (size_t width = DATA_ALIGNMENT; width > 0; width /= 2) {
-        for (size_t i = 0; i < writer->narrays; i++) {
-            struct named_array *next = &writer->arrays[i];
+        for (size_t i = 0; i < contents.narrays; i++) {
+            struct named_array *next = &contents.arrays[i];
 
             if (next->array->element->nbytes != width)
                 continue;
@@ -176,22 +192,22 @@ static void append_name(struct buffer *header, name_id name)
     buffer_append_string(header, ":");
 }
 
-static void make_header(const struct writer *writer, struct buffer *header)
+static void make_header(struct safetensors_contents contents, struct buffer *header)
 {
     buffer_append_string(header, "{");
-    if (writer->metadata) {
+    if (contents.metadata) {
         buffer_append_string(header, "\"" SAFETENSORS_METADATA "\":{");
-        for (struct cursor cursor = cursor_start(writer->metadata); cursor_next(&cursor);) {
+        for (struct cursor cursor = cursor_start(contents.metadata); cursor_next(&cursor);) {
             append_name(header, cursor.label);
             buffer_append_quoted(header, node_text(cursor.item));
         }
         buffer_append_string(header, "}");
     }
-    for (size_t i = 0; i < writer->narrays; i++) {
-        const sercat_array *array = writer->arrays[i].array;
-        uint64_t offset = writer->arrays[i].offset;
+    for (size_t i = 0; i < contents.narrays; i++) {
+        const sercat_array *array = contents.arrays[i].array;
+        uint64_t offset = contents.arrays[i].offset;
 
-        append_name(header, writer->arrays[i].name);
+        append_name(header, contents.arrays[i].name);
         buffer_printf(header, "{\"dtype\":\"%s\",\"shape\":[",
                       safetensors_type_name(array->element->type));
         for (size_t axis = 0; axis < array->rank; axis++)
@@ -204,21 +220,22 @@ static void make_header(const struct writer *writer, struct buffer *header)
         buffer_append_string(header, " ");
 }
 
-static bool write_file(const struct writer *writer, sercat_output *output)
+bool safetensors_write_contents(sercat_context *context, struct safetensors_contents contents,
+                                sercat_output *output)
 {
-    const struct named_array **order = lay_out(writer);
+    const struct named_array **order = lay_out(contents);
     struct buffer header = {0};
 
-    make_header(writer, &header);
+    make_header(contents, &header);
     bool ok = header.nbytes <= SAFETENSORS_MAX_HEADER_NBYTES ||
-              sercat_report(writer->context, SERCAT_UNSUPPORTED, NULL, NULL,
+              sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                             "the header would be longer than the 100 MB that safetensors allows");
     if (ok) {
         sercat_write(output, &(uint64_t){header.nbytes}, sizeof(uint64_t));
         sercat_write(output, header.bytes, header.nbytes);
     }
-    for (size_t i = 0; ok && i < writer->narrays; i++)
-        ok = sercat_write_array(writer->context, order[i]->array, output);
+    for (size_t i = 0; ok && i < contents.narrays; i++)
+        ok = sercat_write_array(context, order[i]->array, output);
     buffer_free(&header);
     free(order);
     return ok;
@@ -226,17 +243,8 @@ static bool write_file(const struct writer *writer, sercat_output *output)
 
 bool safetensors_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    struct writer writer = {.context = context, .advice = advice_for(context, tree)};
-    const sercat_node *descriptor = node_member(tree, "binsparse");
+    struct safetensors_contents contents;
 
-    if (descriptor && sercat_role_of(descriptor) == SERCAT_ATTRIBUTE)
-        return sercat_report(
-            context, SERCAT_UNSUPPORTED, NULL, NULL,
-            "safetensors holds only dense arrays; --layout DMATR makes a matrix dense");
-    hash_table_put(&writer.names, name_of(SAFETENSORS_METADATA), 1);
-
-    bool ok = add_root(&writer, tree) && write_file(&writer, output);
-    hash_table_free(&writer.names);
-    free(writer.arrays);
-    return ok;
+    return safetensors_collect(context, tree, &contents) &&
+           safetensors_write_contents(context, contents, output);
 }
