@@ -137,5 +137,5 @@ bare_copy() {
     succeeds bin/sercat plugins
     assert_contains "$output" "(built in)" "encoding  npy" "schema    shogun"
     succeeds bin/sercat plugins --formats
-    assert_equal "$(sort <<<"$output" | xargs)" "binary boost-xml dcp directory gguf json keras mtx npy npz pickle plain portable safetensors scipy shards shogun-ascii spn xml"
+    assert_equal "$(sort <<<"$output" | xargs)" "binary boost-xml dcp directory gguf json keras mtx npy npz pickle plain portable safetensors scipy shards shogun-ascii spn torch xml"
 }

@@ -4,7 +4,8 @@
  *     opcodes.c, operands.c, machine.c   run it to a graph of objects; a call is only noted
  *     view.c, names.c                    turn that graph into a tree
  *
- * numpy.c, torch.c, sets.c and standard.c know what some of the calls would have made.
+ * numpy.c, torch.c, sets.c and standard.c know what some of the calls would have made. writer.c
+ * goes the other way, for PyTorch.
  */
 #ifndef SERCAT_ENCODINGS_PICKLE_OBJECTS_H
 #define SERCAT_ENCODINGS_PICKLE_OBJECTS_H
@@ -17,6 +18,7 @@
 #define PICKLE_MAX_RANK 64
 /* The callee that stands for a reference to something outside the pickle. */
 #define PICKLE_PERSISTENT_ID "pickle.persistent_id"
+#define TORCH_UNTYPED_STORAGE "torch.storage.UntypedStorage"
 
 struct pickle;
 
@@ -218,6 +220,20 @@ bool operand_global(struct pickle *pickle, struct text module, struct text name,
 
 /* ---- Showing. A failure is reported, and remembered by pickle->builder. ---- */
 
+/* What a list or record of the view was in Python. Only the writer makes anything of it. */
+enum py_form {
+    FORM_OTHER, /* a dict with strings as keys, or any node that is not from a pickle */
+    FORM_LIST,
+    FORM_TUPLE,
+    FORM_SET,
+    FORM_INTEGER_KEYS,
+    FORM_OTHER_KEYS,
+    FORM_INSTANCE,
+    FORM_COUNT
+};
+
+enum py_form view_form_of(const sercat_node *node);
+
 /* Sets the allowance for a pickle of that size. Running may already spend some of it. */
 void view_allow(struct pickle *pickle, size_t nbytes);
 sercat_node *view_make(struct pickle *pickle, struct py_value root);
@@ -227,7 +243,9 @@ bool view_add(struct pickle *pickle, struct py_value value, const struct path *p
 bool view_add_bare(struct pickle *pickle, struct py_value value, const struct path *path);
 bool view_add_member(struct pickle *pickle, name_id name, struct py_value value,
                      const struct path *parent);
-bool view_add_list(struct pickle *pickle, struct py_values items, const struct path *path);
+/* form is FORM_LIST, FORM_TUPLE or FORM_SET. */
+bool view_add_sequence(struct pickle *pickle, enum py_form form, struct py_values items,
+                       const struct path *path);
 /* Keys and values in turn: a record, or a list of pairs if the keys cannot be names. */
 bool view_add_dict(struct pickle *pickle, struct py_values pairs, const struct path *path);
 /* Adds a placeholder with a warning. Returns true, as a function that has shown a call does. */
@@ -289,6 +307,8 @@ bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object);
 const sercat_element *torch_element_named(struct text name, const char *prefix);
 /* Of a storage's class, such as "torch.FloatStorage". */
 const sercat_element *torch_element_stored(struct text name);
+/* The reverse. NULL for a type whose tensors lie in a TORCH_UNTYPED_STORAGE. */
+const char *torch_storage_class(enum sercat_type type);
 /* The bits of each value, if that class packs several into a byte; or else 0. */
 unsigned torch_count_packed_bits(struct text name);
 
@@ -312,5 +332,7 @@ bool torch_run_zip(struct pickle *pickle, const sercat_input *input, const char 
 bool torch_is_legacy(struct py_value first);
 /* The first pickle of the file has been run already. */
 bool torch_run_legacy(struct pickle *pickle, struct py_value *root);
+
+bool torch_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
 #endif

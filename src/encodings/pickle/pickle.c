@@ -80,12 +80,28 @@ const void *pickle_encoding(void)
 {
     static const sercat_encoding encoding = {
         .description = "Python pickles and PyTorch checkpoints, as data",
-        .extensions = ".pkl .pickle .pt .pth .ckpt",
+        .extensions = ".pkl .pickle",
         .model = SERCAT_MODEL_VIEW,
         .flags = SERCAT_BY_NAME,
         .separator = '.',
         .bid = bid,
         .read_with = read_with,
+    };
+
+    return &encoding;
+}
+
+/* It has no bid, since the other encoding reads the same files. */
+const void *pickle_torch_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "PyTorch checkpoints, as torch.save writes them",
+        .extensions = ".pt .pth .ckpt",
+        .model = SERCAT_MODEL_VIEW,
+        .flags = SERCAT_BY_NAME,
+        .separator = '.',
+        .read_with = read_with,
+        .write = torch_write,
     };
 
     return &encoding;

@@ -189,7 +189,7 @@ bool set_add(struct pickle *pickle, struct py_values items, const struct path *p
         buffer_free(&sorted[i].key);
     }
     free(sorted);
-    bool ok = view_add_list(pickle, list, path);
+    bool ok = view_add_sequence(pickle, FORM_SET, list, path);
     free(list.at);
     return ok;
 }

@@ -38,7 +38,7 @@ static const struct {
     {"torch.QInt32Storage", SERCAT_TYPE_INT32},
     {"torch.QUInt4x2Storage", SERCAT_TYPE_UINT8},
     {"torch.QUInt2x4Storage", SERCAT_TYPE_UINT8},
-    {"torch.storage.UntypedStorage", SERCAT_TYPE_UINT8},
+    {TORCH_UNTYPED_STORAGE, SERCAT_TYPE_UINT8},
 };
 
 const sercat_element *torch_element_named(struct text name, const char *prefix)
@@ -46,6 +46,15 @@ const sercat_element *torch_element_named(struct text name, const char *prefix)
     return text_starts_with(name, prefix)
                ? sercat_element_named(name.bytes + strlen(prefix), name.nbytes - strlen(prefix))
                : NULL;
+}
+
+const char *torch_storage_class(enum sercat_type type)
+{
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (types[i].type == type || types[i].type == element_traits[type].same_as)
+            return types[i].storage;
+    }
+    return NULL;
 }
 
 unsigned torch_count_packed_bits(struct text name)

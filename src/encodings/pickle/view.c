@@ -73,6 +73,23 @@ bool view_spend(struct pickle *pickle, uint64_t cost)
 
 /* ---- Containers ---- */
 
+/* A node has no room for its form. But it needs no source, so that points into this array. */
+static const char forms[FORM_COUNT];
+
+enum py_form view_form_of(const sercat_node *node)
+{
+    uintptr_t index = (uintptr_t)node_source(node) - (uintptr_t)forms;
+
+    return node_is_container(node) && index < FORM_COUNT ? (enum py_form)index : FORM_OTHER;
+}
+
+static bool begin(struct pickle *pickle, enum sercat_kind kind, enum py_form form)
+{
+    sercat_node model = node_empty(kind, &forms[form]);
+
+    return builder_begin(pickle->builder, &model);
+}
+
 bool view_add_unread(struct pickle *pickle, const struct path *path, const char *reason)
 {
     path_report(pickle->context, SERCAT_WARNING, NULL, path, "not read: %s", reason);
@@ -147,15 +164,21 @@ bool view_add(struct pickle *pickle, struct py_value value, const struct path *p
            sercat_end(pickle->builder);
 }
 
-bool view_add_list(struct pickle *pickle, struct py_values items, const struct path *path)
+bool view_add_sequence(struct pickle *pickle, enum py_form form, struct py_values items,
+                       const struct path *path)
 {
-    bool ok = sercat_begin_list(pickle->builder);
+    bool ok = begin(pickle, SERCAT_LIST, form);
 
     for (size_t i = 0; ok && i < items.count; i++) {
         struct path item_path = path_index(path, i);
         ok = view_add(pickle, items.at[i], &item_path);
     }
     return ok && sercat_end(pickle->builder);
+}
+
+static bool add_list(struct pickle *pickle, struct py_values items, const struct path *path)
+{
+    return view_add_sequence(pickle, FORM_LIST, items, path);
 }
 
 static bool add_members(struct pickle *pickle, struct py_values pairs, const name_id *names,
@@ -170,7 +193,7 @@ static bool add_members(struct pickle *pickle, struct py_values pairs, const nam
 
 static bool add_pairs(struct pickle *pickle, struct py_values pairs, const struct path *path)
 {
-    bool ok = sercat_begin_list(pickle->builder);
+    bool ok = begin(pickle, SERCAT_LIST, FORM_OTHER_KEYS);
 
     for (size_t i = 0; ok && i < pairs.count; i += 2) {
         struct path step = path_index(path, i / 2);
@@ -183,10 +206,24 @@ static bool add_pairs(struct pickle *pickle, struct py_values pairs, const struc
     return ok && sercat_end(pickle->builder);
 }
 
+static enum py_form form_of_keys(struct py_values pairs)
+{
+    size_t nstrings = 0;
+    size_t nintegers = 0;
+
+    for (size_t i = 0; i < pairs.count; i += 2) {
+        nstrings += py_is_string(pairs.at[i]);
+        nintegers += pairs.at[i].kind == PY_INTEGER;
+    }
+    if (2 * nstrings == pairs.count)
+        return FORM_OTHER;
+    return 2 * nintegers == pairs.count ? FORM_INTEGER_KEYS : FORM_OTHER_KEYS;
+}
+
 bool view_add_dict(struct pickle *pickle, struct py_values pairs, const struct path *path)
 {
     name_id *names = names_of_keys(pickle, pairs);
-    bool ok = names ? sercat_begin_record(pickle->builder) &&
+    bool ok = names ? begin(pickle, SERCAT_RECORD, form_of_keys(pairs)) &&
                           add_members(pickle, pairs, names, path) && sercat_end(pickle->builder)
                     : add_pairs(pickle, pairs, path);
 
@@ -215,7 +252,7 @@ static bool add_text_member(struct pickle *pickle, const char *name, struct text
 
 bool view_begin_object(struct pickle *pickle, struct text type)
 {
-    return sercat_begin_record(pickle->builder) && add_text_member(pickle, "$type", type);
+    return begin(pickle, SERCAT_RECORD, FORM_INSTANCE) && add_text_member(pickle, "$type", type);
 }
 
 /* Adds a member that holds a list or a dict, unless that is empty. */
@@ -282,7 +319,7 @@ static bool add_instance(struct pickle *pickle, const struct py_object *object,
 {
     const struct py_call *call = object->call;
     bool has_name = call->callee.kind == PY_GLOBAL;
-    sercat_node record = node_empty_record;
+    sercat_node record = node_empty(SERCAT_RECORD, &forms[FORM_INSTANCE]);
 
     if (pickle->decoding->may_wrap && standard_may_wrap_archive(object)) {
         node_mark(&record, NODE_GUESSED);
@@ -291,10 +328,10 @@ static bool add_instance(struct pickle *pickle, const struct py_object *object,
     return builder_begin(pickle->builder, &record) &&
            add_text_member(pickle, "$type", has_name ? call->callee.text : text_of("call")) &&
            (has_name || view_add_member(pickle, name_of("$callee"), call->callee, path)) &&
-           add_part(pickle, "$args", call->arguments, view_add_list, path) &&
+           add_part(pickle, "$args", call->arguments, add_list, path) &&
            (call->keywords.kind == PY_NONE ||
             view_add_member(pickle, name_of("$kwargs"), call->keywords, path)) &&
-           add_part(pickle, "$items", object->items, view_add_list, path) &&
+           add_part(pickle, "$items", object->items, add_list, path) &&
            add_contents(pickle, call, path) && sercat_end(pickle->builder);
 }
 
@@ -309,7 +346,8 @@ static bool add_by_kind(struct pickle *pickle, struct py_value value, const stru
     if (value.kind == PY_SET)
         return set_add(pickle, object->items, path);
     if (value.kind != PY_CALL)
-        return view_add_list(pickle, object->items, path);
+        return view_add_sequence(pickle, value.kind == PY_TUPLE ? FORM_TUPLE : FORM_LIST,
+                                 object->items, path);
     if (torch_show(pickle, object, path) || numpy_show(pickle, object, path) ||
         standard_show(pickle, object, path))
         return !builder_has_failed(pickle->builder);
@@ -321,7 +359,7 @@ static bool add_object(struct pickle *pickle, struct py_value value, const struc
     struct py_object *object = value.object;
 
     if (object->is_open || (pickle->uses_references && object->was_shown))
-        return sercat_begin_record(pickle->builder) &&
+        return begin(pickle, SERCAT_RECORD, FORM_INSTANCE) &&
                add_text_member(pickle, "$ref",
                                text_of(path_string(pickle->context, object->path))) &&
                sercat_end(pickle->builder);
