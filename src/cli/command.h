@@ -13,6 +13,7 @@ enum option_id {
     OPTION_ALL,
     OPTION_ATOL,
     OPTION_BY,
+    OPTION_CFLAGS,
     OPTION_COLOR,
     OPTION_COMPACT,
     OPTION_COMPRESS,
@@ -43,6 +44,7 @@ enum option_id {
     OPTION_PLUGIN,
     OPTION_QUIET,
     OPTION_QUOTE_BIG,
+    OPTION_ROOT,
     OPTION_RTOL,
     OPTION_SCHEMA,
     OPTION_SORT,
@@ -117,6 +119,7 @@ struct options {
     const char *given[OPTION_COUNT];
     struct words operands;
     struct words plugins;
+    struct words roots;
     struct words ignored;
     double rtol;
     double atol;

@@ -15,6 +15,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_ALL] = {.name = "all"},
     [OPTION_ATOL] = {.name = "atol", .argument = "A"},
     [OPTION_BY] = {.name = "by", .argument = "PAIRING"},
+    [OPTION_CFLAGS] = {.name = "cflags", .argument = "FLAGS"},
     [OPTION_COLOR] = {.name = "color", .argument = "WHEN"},
     [OPTION_COMPACT] = {.name = "compact", .letter = 'c'},
     [OPTION_COMPRESS] = {.name = "compress", .argument = "LEVEL"},
@@ -45,6 +46,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_PLUGIN] = {.name = "plugin", .argument = "FILE"},
     [OPTION_QUIET] = {.name = "quiet", .letter = 'q'},
     [OPTION_QUOTE_BIG] = {.name = "quote-big"},
+    [OPTION_ROOT] = {.name = "root", .argument = "ROOT"},
     [OPTION_RTOL] = {.name = "rtol", .argument = "R"},
     [OPTION_SCHEMA] = {.name = "schema", .argument = "NAME"},
     [OPTION_SORT] = {.name = "sort", .argument = "ORDER"},
@@ -156,6 +158,8 @@ static bool parse_long(struct option_parser *parser, const char *word)
     parser->options->given[option] = argument;
     if (option == OPTION_PLUGIN)
         add_word(&parser->options->plugins, argument);
+    if (option == OPTION_ROOT)
+        add_word(&parser->options->roots, argument);
     if (option == OPTION_IGNORE)
         add_word(&parser->options->ignored, argument);
     return argument != NULL;
@@ -207,6 +211,7 @@ void options_free(struct options *options)
 {
     free((void *)options->operands.items);
     free((void *)options->plugins.items);
+    free((void *)options->roots.items);
     free((void *)options->ignored.items);
 }
 

@@ -7,12 +7,15 @@ static const char *interface_name(const struct offer *offer)
 {
     if (offer->filter)
         return "filter";
+    if (offer->frontend)
+        return "frontend";
     return offer->encoding.operations ? "encoding" : "schema";
 }
 
 static struct text offer_description(const struct offer *offer)
 {
     const char *description = offer->filter                ? offer->filter->description
+                              : offer->frontend            ? offer->frontend->description
                               : offer->encoding.operations ? offer->encoding.operations->description
                                                            : offer->schema.operations->description;
 
@@ -119,7 +122,7 @@ static enum status run(struct session *session)
     }
 
     /* A broken plugin is an error, but the sound ones are still worth listing. */
-    bool ok = installed_load_all(session->context);
+    bool ok = installed_load_all(session->context, !session_has(session, OPTION_FORMATS));
     if (session_has(session, OPTION_FORMATS))
         describe_formats(&text);
     else

@@ -1,5 +1,6 @@
 /* sercat types: printing a declaration, given or inferred. */
-#include "cli/session.h"
+#include "cli/types.h"
+
 #include "cli/terminal.h"
 #include "declaration/declaration.h"
 #include "declaration/layout.h"
@@ -9,8 +10,8 @@
 
 #include <sys/param.h>
 
-static bool show(struct session *session, sercat_context *context, const sercat_node *document,
-                 const struct declaration *declaration)
+bool types_show(struct session *session, sercat_context *context, const sercat_node *document,
+                const struct declaration *declaration)
 {
     if (!declaration)
         return false;
@@ -25,7 +26,7 @@ static bool show(struct session *session, sercat_context *context, const sercat_
 static bool show_document(struct session *session, sercat_context *context,
                           const sercat_node *document)
 {
-    return show(session, context, document, catalogue_parse(context, document));
+    return types_show(session, context, document, catalogue_parse(context, document));
 }
 
 /* Finds the custom_types that the tensors of a view have in common. */
@@ -60,7 +61,8 @@ static bool show_tensor_types(struct session *session, struct archive *archive)
     sercat_node member = *types;
     sercat_node document = node_container(SERCAT_RECORD, &member, 1);
     struct path path = path_member(NULL, node_name(&member));
-    return show(session, context, &document, declaration_parse_binsparse(context, types, &path));
+    return types_show(session, context, &document,
+                      declaration_parse_binsparse(context, types, &path));
 }
 
 static const char *describe_kind(bool is_exact, unsigned framings)
@@ -132,7 +134,8 @@ static bool show_given(struct session *session, struct archive *archive)
         document = session->types.stored;
     else if (!document)
         document = infer_exact(archive->context, session->sample.stored);
-    return document && show(session, archive->context, document, archive->reading.declaration);
+    return document &&
+           types_show(session, archive->context, document, archive->reading.declaration);
 }
 
 static bool show_archive(struct session *session, struct archive *archive)
@@ -159,8 +162,8 @@ static bool show_library(struct session *session, const struct library *library)
     if (library->document)
         return show_document(session, context, library->document);
     const struct declaration *declaration = catalogue_declaration(context, library->entries[0]);
-    return declaration &&
-           show(session, context, catalogue_extract(context, library->entries[0]), declaration);
+    return declaration && types_show(session, context,
+                                     catalogue_extract(context, library->entries[0]), declaration);
 }
 
 static bool list_catalogue(struct session *session)
@@ -325,6 +328,14 @@ static const char *find_misuse(const struct session *session)
 
     if (session_has(session, OPTION_OFFSETS) && session_has(session, OPTION_HEADER))
         return "give --offsets or --header, not both";
+    if (session_has(session, OPTION_CFLAGS) && !session_has(session, OPTION_ROOT))
+        return "--cflags is for source, which needs --root TYPE for each value that is loaded";
+    if (session_has(session, OPTION_ROOT) &&
+        (session_has(session, OPTION_LIST) || session_has(session, OPTION_TYPES) ||
+         session_has(session, OPTION_LIKE) || session_has(session, OPTION_GUESS)))
+        return "--root makes the declaration; give it without --list, --types, --like and --guess";
+    if (session_has(session, OPTION_ROOT))
+        return noperands == 0 ? "--root needs the source file that has the type" : NULL;
     if (session_has(session, OPTION_LIST) != (noperands == 0))
         return noperands == 0 ? "too few operands; give a file, a name from --list, or twins"
                               : "--list takes no operands";
@@ -343,6 +354,8 @@ static enum status run(struct session *session)
         terminal_message("%s", misuse);
         return STATUS_TROUBLE;
     }
+    if (session_has(session, OPTION_ROOT))
+        return types_from_source(session);
     if (session_has(session, OPTION_LIST))
         return list_catalogue(session) ? STATUS_OK : STATUS_TROUBLE;
     bool ok = session->options.operands.nitems == 1 ? show_file(session) : show_twins(session);
@@ -350,6 +363,8 @@ static enum status run(struct session *session)
 }
 
 static const struct command_option options[] = {
+    {OPTION_ROOT, "[NAME=]TYPE of a value that SOURCE loads; repeatable"},
+    {OPTION_CFLAGS, "the compiler's flags for SOURCE, such as -Iinclude"},
     {OPTION_LIST, "list the catalogue"},
     {OPTION_OFFSETS, "sizes, alignments and offsets under C's rules, as JSON"},
     {OPTION_HEADER, "C structs with static assertions"},
@@ -358,17 +373,21 @@ static const struct command_option options[] = {
 
 const struct command types_command = {
     .name = "types",
-    .operands = "NAME | FILE | TEXT BINARY...",
+    .operands = "SOURCE [BINARY...] | NAME | FILE | TEXT BINARY...",
     .summary = "work out the declaration that reads a cereal binary",
     .description =
-        "Print a declaration for --types. From typed XML or a Shogun archive it is exact.\n"
-        "From pairs of a JSON or XML archive and a BINARY of the same object, it is\n"
-        "solved for the widths that make the bytes agree. From text or a binary alone it\n"
-        "is a draft. Standard error says which, and what the samples left open. A FILE\n"
-        "that is a declaration, or a Binsparse tensor with custom types, is checked and\n"
-        "printed, and so is a NAME of the catalogue.\n",
-    .example = "  sercat types scene.json scene.bin >scene.types.json\n"
-               "  sercat cat other.bin --types scene.types.json\n",
+        "Print a declaration for --types. With --root, it is what the C++ SOURCE loads,\n"
+        "and each BINARY is checked against it. Code that cannot be followed is named\n"
+        "by its line, and the status is 2. A plain struct gives types for Binsparse.\n"
+        "\n"
+        "Without the source, it comes from samples. From typed XML or a Shogun archive\n"
+        "it is exact. From pairs of a JSON or XML archive and a BINARY of the same\n"
+        "object, it is solved for the widths that make the bytes agree. From text or a\n"
+        "binary alone it is a draft. Standard error says which, and what is left open.\n"
+        "A FILE that is a declaration, or a Binsparse tensor with custom types, is\n"
+        "checked and printed, and so is a NAME of the catalogue.\n",
+    .example = "  sercat types game.hpp --root world=World >game.types.json\n"
+               "  sercat cat save.bin --types game.types.json\n",
     .max_operands = ANY_NUMBER,
     .options = options,
     .reads_archives = true,

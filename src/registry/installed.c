@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #define FILTERS_PLUGIN "compress"
+#define FRONTEND_PLUGIN "clang"
+#define FRONTEND_NAME "c++"
 #define HDF5_SIGNATURE "\211HDF\r\n\032\n"
 #define HDF5_MIN_USER_BLOCK 512
 
@@ -98,7 +100,7 @@ static bool is_shipped(struct text name)
         if (text_equals(name, plugin->file))
             return true;
     }
-    return text_equals(name, FILTERS_PLUGIN);
+    return text_equals(name, FILTERS_PLUGIN) || text_equals(name, FRONTEND_PLUGIN);
 }
 
 static bool load_except(sercat_context *context, bool (*skip)(struct text name))
@@ -154,7 +156,30 @@ bool installed_load_filters(sercat_context *context)
     return load_except(context, has_no_filters);
 }
 
-bool installed_load_all(sercat_context *context)
+static bool has_no_frontend(struct text name)
 {
-    return load_except(context, NULL);
+    return !text_equals(name, FRONTEND_PLUGIN);
+}
+
+const sercat_frontend *installed_frontend(sercat_context *context)
+{
+    if (!loader_find(FRONTEND_NAME, SERCAT_FRONTEND) && !load_except(context, has_no_frontend))
+        return NULL;
+
+    const struct offer *offer = loader_find(FRONTEND_NAME, SERCAT_FRONTEND);
+    if (!offer)
+        sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
+                      "--root needs the clang plugin, which is not installed; build sercat with "
+                      "libclang, or name clang.so with --plugin");
+    return offer ? offer->frontend : NULL;
+}
+
+static bool has_frontend(struct text name)
+{
+    return !has_no_frontend(name);
+}
+
+bool installed_load_all(sercat_context *context, bool with_frontend)
+{
+    return load_except(context, with_frontend ? NULL : has_frontend);
 }

@@ -61,6 +61,10 @@ static bool make_operations(struct offer *offer)
         return filter->new_expander && filter->expand && filter->free_expander &&
                filter->new_compressor && filter->compress && filter->free_compressor;
     }
+    if (export->interface == SERCAT_FRONTEND) {
+        offer->frontend = operations;
+        return offer->frontend->declare != NULL;
+    }
     if (export->interface == SERCAT_SCHEMA) {
         const sercat_schema *schema = operations;
         offer->schema = (struct schema){export->name, schema};

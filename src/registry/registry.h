@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "sercat/filter.h"
+#include "sercat/frontend.h"
 
 struct encoding {
     const char *name;
@@ -74,6 +75,7 @@ struct offer {
     struct encoding encoding; /* one of these has operations */
     struct schema schema;
     const sercat_filter *filter;
+    const sercat_frontend *frontend;
 };
 
 /* Both in the order of loading. */
@@ -102,7 +104,9 @@ bool installed_load_named(sercat_context *context, const char *name);
 bool installed_load_for_extension(sercat_context *context, struct text extension);
 bool installed_load_for_input(sercat_context *context, const sercat_input *input, int bid);
 bool installed_load_filters(sercat_context *context);
-bool installed_load_all(sercat_context *context);
+/* The front end for C++, which is loaded for nothing else. Reports it if it is absent. */
+const sercat_frontend *installed_frontend(sercat_context *context);
+bool installed_load_all(sercat_context *context, bool with_frontend);
 
 /*
  * A directory of the program's own: name beside it in a build tree, or else from_bindir. NULL if

@@ -604,7 +604,8 @@ typedef struct sercat_schema {
 enum sercat_interface {
     SERCAT_ENCODING = 1,
     SERCAT_SCHEMA,
-    SERCAT_FILTER /* see sercat/filter.h */
+    SERCAT_FILTER,  /* see sercat/filter.h */
+    SERCAT_FRONTEND /* see sercat/frontend.h */
 };
 
 /* A factory returns a sercat_encoding or a sercat_schema that lives as long as the process. */

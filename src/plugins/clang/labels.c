@@ -1,0 +1,117 @@
+/* The names that the plain view shows and that expressions use. */
+#include "clang_plugin.h"
+
+#include <ctype.h>
+
+struct labelling {
+    sercat_context *context;
+    const struct definition *definition;
+    struct entries labelled;
+    struct words others; /* of loops' indices and of parameters */
+};
+
+bool label_is_identifier(const char *label)
+{
+    for (const char *at = label; *at; at++) {
+        if (!isalpha((unsigned char)*at) && *at != '_' &&
+            (at == label || !isdigit((unsigned char)*at)))
+            return false;
+    }
+    return *label != '\0';
+}
+
+static bool are_separate(const struct labelling *labelling, const struct entry *entry,
+                         const struct entry *other)
+{
+    const struct entry *loop = entry->loop;
+
+    return branches_separate(labelling->context, loop ? loop->body : labelling->definition->entries,
+                             loop ? guard_length(loop->guard) : 0, entry, other);
+}
+
+/* Members on paths that exclude each other may share a label. entry is NULL for any other name. */
+static bool is_taken(const struct labelling *labelling, const char *label,
+                     const struct entry *entry)
+{
+    for (size_t i = 0; i < labelling->labelled.count; i++) {
+        const struct entry *other = labelling->labelled.items[i];
+
+        if (text_is(other->label, label) && (!entry || !are_separate(labelling, entry, other)))
+            return true;
+    }
+    for (size_t i = 0; i < labelling->others.count; i++) {
+        if (text_is(labelling->others.items[i], label))
+            return true;
+    }
+    return labelling->definition->is_versioned && text_is(label, "version");
+}
+
+static const char *make_unique(const struct labelling *labelling, const char *wanted,
+                               const struct entry *entry)
+{
+    const char *label = wanted;
+
+    for (int number = 2; is_taken(labelling, label, entry); number++)
+        label = text_format(labelling->context, "%s_%d", wanted, number);
+    return label;
+}
+
+static const char *wanted_label(const struct entry *entry)
+{
+    const char *variable = place_name(entry->home ? entry->home : entry->place);
+
+    if (entry->name)
+        return entry->name;
+    if (entry->kind == ENTRY_BASE)
+        return "base";
+    if (variable)
+        return variable;
+    return entry->count || entry->kind == ENTRY_LOOP ? "items" : "value";
+}
+
+/* is_named chooses those that were saved under a name, which have the first claim to it. */
+static void label_entries(struct labelling *labelling, struct entries entries, bool is_named)
+{
+    struct entries *labelled = &labelling->labelled;
+
+    for (size_t i = 0; i < entries.count; i++) {
+        struct entry *entry = entries.items[i];
+
+        if (entry->kind <= ENTRY_LOOP && is_named == (entry->name != NULL)) {
+            entry->label = make_unique(labelling, wanted_label(entry), entry);
+            labelled->items =
+                array_grow(labelling->context, labelled->items, labelled->count, sizeof(void *));
+            labelled->items[labelled->count++] = entry;
+        }
+        label_entries(labelling, entry->body, is_named);
+    }
+}
+
+static const char *add_other(struct labelling *labelling, const char *wanted)
+{
+    const char *name = make_unique(labelling, wanted, NULL);
+
+    words_add(labelling->context, &labelling->others, name);
+    return name;
+}
+
+void labels_assign(sercat_context *context, struct definition *definition)
+{
+    struct labelling labelling = {.context = context, .definition = definition};
+
+    label_entries(&labelling, definition->entries, true);
+    label_entries(&labelling, definition->entries, false);
+    for (size_t i = 0; i < labelling.labelled.count; i++) {
+        if (labelling.labelled.items[i]->kind == ENTRY_LOOP)
+            labelling.labelled.items[i]->index = add_other(&labelling, "i");
+    }
+    for (size_t i = 0; i < definition->nparameters; i++) {
+        const struct place *place = definition->parameters[i].term->place;
+        const char *name = place_name(place) ? place_name(place) : "given";
+
+        definition->parameters[i].name =
+            add_other(&labelling, place->kind == PLACE_PROPERTY
+                                      ? text_format(context, "%s_%s", name, place->name)
+                                      : name);
+    }
+}

@@ -1,0 +1,364 @@
+/*
+ * What the functions of the standard library do, as far as counts and conditions depend on it. An
+ * iterator is a pointer to an element, and so are a smart pointer and an optional to their targets.
+ */
+#include "walk.h"
+
+#include <string.h>
+
+#define SEQUENCES "vector deque list basic_string valarray array"
+#define ASSOCIATIVE \
+    "map multimap set multiset unordered_map unordered_multimap unordered_set unordered_multiset"
+#define POINTERS "unique_ptr shared_ptr __shared_ptr __shared_ptr_access optional"
+
+static bool is_std(struct walk *walk, CXType type, const char *names)
+{
+    return text_among(type_name_in(walk->context, type, "std"), names);
+}
+
+static bool is_iterator(struct walk *walk, CXType type)
+{
+    CXCursor declaration = clang_getTypeDeclaration(type_bare(type));
+
+    return cursor_is_in_library(walk->context, declaration) &&
+           text_among(cursor_name(walk->context, declaration),
+                      "__normal_iterator _Deque_iterator _List_iterator _List_const_iterator "
+                      "__wrap_iter __deque_iterator __list_iterator __list_const_iterator");
+}
+
+static bool give_value(struct walk *walk, const struct call *call, const struct term *value,
+                       struct operand *result)
+{
+    *result = (struct operand){call->type, NULL, term_convert(walk->context, value, call->type)};
+    return true;
+}
+
+static bool give_place(const struct call *call, const struct place *place, struct operand *result)
+{
+    *result = (struct operand){call->type, place, NULL};
+    return true;
+}
+
+static const struct term *empty(struct walk *walk)
+{
+    return term_new(walk->context, (struct term){.kind = TERM_EMPTY});
+}
+
+/* ---- Containers ---- */
+
+const struct term *library_size(struct walk *walk, struct operand container)
+{
+    sercat_context *context = walk->context;
+
+    if (container.type.kind == CXType_ConstantArray)
+        return term_integer(context, clang_getArraySize(container.type));
+    if (is_std(walk, container.type, "array"))
+        return term_integer(context, type_number_argument(context, container.type, 1, 0));
+    if (!is_std(walk, container.type, SEQUENCES) && !is_std(walk, container.type, ASSOCIATIVE))
+        return NULL;
+    return walk_value(walk,
+                      (struct operand){
+                          .place = place_property(context, walk_place(walk, container), "size"),
+                      });
+}
+
+void library_set_size(struct walk *walk, const struct place *container, const char *property,
+                      const struct term *size)
+{
+    sercat_context *context = walk->context;
+    struct guard *fact = sercat_allocate(context, sizeof *fact);
+
+    *fact = (struct guard){.outer = walk->sizes, .condition = term_as_count(context, size)};
+    if (guard_length(walk->path.guard) == 0)
+        walk->sizes = fact;
+    walk_write(walk, place_property(context, container, property), size);
+}
+
+static const struct place *item_at(struct walk *walk, struct operand container,
+                                   const struct term *index)
+{
+    CXType type = container.type.kind == CXType_ConstantArray ? clang_getElementType(container.type)
+                                                              : type_argument(container.type, 0);
+
+    return place_element(walk->context, walk_place(walk, container), index, type);
+}
+
+static const struct term *plus(struct walk *walk, const struct term *term, int addend)
+{
+    return term_binary(walk->context, term, "+", term_integer(walk->context, addend));
+}
+
+/* The functions that only look. Most of them exist both as methods and as free functions. */
+static bool inspect(struct walk *walk, const struct call *call, struct operand container,
+                    struct operand *result)
+{
+    sercat_context *context = walk->context;
+    const struct term *size = library_size(walk, container);
+    const struct term *zero = term_integer(context, 0);
+
+    if (!size)
+        return false;
+    if (text_among(call->name, "size length ssize"))
+        return give_value(walk, call, size, result);
+    if (text_is(call->name, "empty"))
+        return give_value(walk, call, term_not(context, size), result);
+    if (text_among(call->name, "reserve shrink_to_fit"))
+        return give_value(walk, call, zero, result);
+    if (is_std(walk, container.type, ASSOCIATIVE))
+        return false;
+    if (text_is(call->name, "c_str") && walk_value(walk, container)->kind == TERM_STRING)
+        return give_value(walk, call, walk_value(walk, container), result);
+    if (text_among(call->name, "begin cbegin data"))
+        return give_value(walk, call, place_address(context, item_at(walk, container, zero)),
+                          result);
+    if (text_among(call->name, "end cend"))
+        return give_value(walk, call, place_address(context, item_at(walk, container, size)),
+                          result);
+    if (text_among(call->name, "front back"))
+        return give_place(
+            call, item_at(walk, container, call->name[0] == 'f' ? zero : plus(walk, size, -1)),
+            result);
+    return text_among(call->name, "operator[] at") &&
+           give_place(call, item_at(walk, container, walk_value(walk, call->arguments[0])), result);
+}
+
+/* A function such as emplace() takes its arguments by reference, but only hands them on. */
+static void hand_on(struct walk *walk, const struct call *call)
+{
+    struct call rest = *call;
+
+    rest.object.place = NULL;
+    rest.callee = clang_getNullCursor();
+    for (size_t i = 0; i < call->narguments; i++) {
+        rest.arguments = &call->arguments[i];
+        rest.narguments = 1;
+        if (!type_is_number(rest.arguments->type) && rest.arguments->type.kind != CXType_Pointer &&
+            (!rest.arguments->place || !clang_isConstQualifiedType(rest.arguments->type)))
+            call_skip(walk, &rest);
+    }
+}
+
+static bool change_sequence(struct walk *walk, const struct call *call, struct operand *result)
+{
+    const struct place *container = call->object.place;
+
+    if (text_among(call->name, "resize assign") && call->narguments > 0 &&
+        type_is_integer(call->arguments[0].type)) {
+        const struct term *size = walk_value(walk, call->arguments[0]);
+        walk_forget(walk, container);
+        library_set_size(walk, container, "size", size);
+        return give_value(walk, call, size, result);
+    }
+    if (!text_among(call->name, "push_back emplace_back"))
+        return false;
+
+    const struct term *size = library_size(walk, call->object);
+    const struct place *item = item_at(walk, call->object, size);
+    hand_on(walk, call);
+    walk_forget(walk, item);
+    walk_write(walk, place_property(walk->context, container, "size"), plus(walk, size, 1));
+    return give_place(call, item, result);
+}
+
+/* ---- Pointers and iterators ---- */
+
+static bool use_pointer(struct walk *walk, const struct call *call, struct operand *result)
+{
+    sercat_context *context = walk->context;
+    const struct term *pointer = walk_value(walk, call->object);
+
+    if (text_among(call->name, "operator* value") && call->narguments == 0)
+        return give_place(call, place_target(context, pointer, call->type), result);
+    if (text_among(call->name, "operator-> get"))
+        return give_value(walk, call, pointer, result);
+    if (text_is(call->name, "operator bool") || text_is(call->name, "has_value"))
+        return give_value(walk, call, term_truth(context, pointer), result);
+    if (!text_among(call->name, "reset release"))
+        return false;
+    walk_write(walk, call->object.place,
+               call->narguments > 0 ? walk_value(walk, call->arguments[0]) : empty(walk));
+    return give_value(walk, call, pointer, result);
+}
+
+static bool is_null(struct walk *walk, struct operand operand)
+{
+    return operand.type.kind == CXType_NullPtr || is_std(walk, operand.type, "nullopt_t");
+}
+
+static bool is_text(struct walk *walk, struct operand operand)
+{
+    return is_std(walk, operand.type, "basic_string") ||
+           walk_value(walk, operand)->kind == TERM_STRING;
+}
+
+static bool apply_operator(struct walk *walk, const struct call *call, struct operand *result)
+{
+    const char *symbol = call->name + strlen("operator");
+    struct operand left = call->object.place ? call->object : call->arguments[0];
+    struct operand right = call->narguments > 0 ? call->arguments[call->narguments - 1] : left;
+    bool is_equality = text_among(symbol, "== !=");
+
+    if (is_iterator(walk, left.type) && text_among(symbol, "++ --")) {
+        *result = operator_step(walk, left, symbol, call->narguments > 0);
+        return true;
+    }
+    if (is_iterator(walk, left.type) && text_among(symbol, "== != < +"))
+        return give_value(walk, call, operator_apply(walk, left, symbol, right, call->type),
+                          result);
+    if (is_equality && is_std(walk, left.type, POINTERS) && is_null(walk, right)) {
+        right.value = empty(walk);
+        return give_value(walk, call, operator_apply(walk, left, symbol, right, call->type),
+                          result);
+    }
+    return is_equality && is_text(walk, left) && is_text(walk, right) &&
+           give_value(
+               walk, call,
+               term_binary(walk->context, walk_value(walk, left), symbol, walk_value(walk, right)),
+               result);
+}
+
+/* ---- Copies ---- */
+
+/* The value that an object gets from one argument of its constructor or of =, or NULL. */
+static const struct term *copied_value(struct walk *walk, const struct call *call, CXType type)
+{
+    struct operand source = call->arguments[0];
+    CXType parameter =
+        clang_getCanonicalType(clang_getArgType(clang_getCursorType(call->callee), 0));
+    bool is_pointer = is_std(walk, type, POINTERS);
+    const struct term *value = walk_value(walk, source);
+
+    if (is_pointer && is_null(walk, source))
+        return empty(walk);
+    if (!type_same(type, source.type) &&
+        !(value->kind == TERM_STRING && is_std(walk, type, "basic_string")) &&
+        !(value->kind == TERM_POINTER && !is_std(walk, type, "optional") &&
+          (is_pointer || is_iterator(walk, type))))
+        return NULL;
+    if (parameter.kind == CXType_RValueReference && source.place && !clang_isPODType(source.type))
+        walk_forget(walk, source.place);
+    return value;
+}
+
+/* Whether a copy is known to have the value of its original. */
+static bool copies_plainly(struct walk *walk, const struct call *call)
+{
+    return cursor_is_in_library(walk->context, call->callee) ||
+           clang_CXXMethod_isDefaulted(call->callee);
+}
+
+/* The arguments without those that stand for an allocator. */
+static size_t count_arguments(struct walk *walk, const struct call *call)
+{
+    size_t count = call->narguments;
+
+    return count > 0 && is_std(walk, call->arguments[count - 1].type, "allocator") ? count - 1
+                                                                                   : count;
+}
+
+bool library_construct(struct walk *walk, const struct call *call, const struct place *object)
+{
+    size_t narguments = count_arguments(walk, call);
+    bool is_sequence = is_std(walk, call->type, "vector deque list basic_string");
+    const struct term *value =
+        narguments == 1 && copies_plainly(walk, call) ? copied_value(walk, call, call->type) : NULL;
+
+    if (narguments == 0 && library_starts_empty(walk->context, call->type))
+        value = empty(walk);
+    if (value) {
+        walk_write(walk, object, value);
+        return true;
+    }
+    if (!is_sequence || narguments == 0 || !type_is_integer(call->arguments[0].type))
+        return false;
+    walk_forget(walk, object);
+    library_set_size(walk, object, "size", walk_value(walk, call->arguments[0]));
+    return true;
+}
+
+bool library_starts_empty(sercat_context *context, CXType type)
+{
+    const char *name = type_name_in(context, type, "std");
+
+    return !text_is(name, "array") &&
+           text_among(name, SEQUENCES " " ASSOCIATIVE " " POINTERS " weak_ptr forward_list");
+}
+
+static bool assign(struct walk *walk, const struct call *call, struct operand *result)
+{
+    CXType type = type_of(clang_getCursorSemanticParent(call->callee));
+    const struct term *value = copies_plainly(walk, call) ? copied_value(walk, call, type) : NULL;
+
+    if (!value)
+        return false;
+    walk_assign(walk, (struct operand){type, call->object.place, NULL}, value);
+    return give_place(call, call->object.place, result);
+}
+
+/* ---- Free functions ---- */
+
+static bool call_function(struct walk *walk, const struct call *call, struct operand *result)
+{
+    sercat_context *context = walk->context;
+    struct operand first = call->arguments[0];
+
+    if (text_among(call->name, "make_unique make_shared")) {
+        const struct place *object = place_local(context, NULL, type_argument(call->type, 0));
+        hand_on(walk, call);
+        walk_forget(walk, object);
+        if (object->type.kind == CXType_IncompleteArray)
+            return false;
+        return give_value(walk, call, place_address(context, object), result);
+    }
+    if (text_among(call->name, "make_pair make_tuple make_optional")) {
+        hand_on(walk, call);
+        return give_value(walk, call, term_unknown(context, call->type), result);
+    }
+    if (call->narguments == 2 && text_among(call->name, "min max") && type_is_integer(first.type)) {
+        const struct term *a = walk_value(walk, first);
+        const struct term *b = walk_value(walk, call->arguments[1]);
+        const struct term *takes_a =
+            term_binary(context, a, text_is(call->name, "min") ? "<" : ">", b);
+        return give_value(walk, call, term_choice(context, takes_a, a, b), result);
+    }
+    if (call->narguments != 1)
+        return false;
+    if (text_among(call->name, "move forward as_const"))
+        return give_place(call, walk_place(walk, first), result);
+    if (text_is(call->name, "addressof"))
+        return give_value(walk, call, place_address(context, walk_place(walk, first)), result);
+    return inspect(walk, call, first, result);
+}
+
+bool library_call(struct walk *walk, const struct call *call, struct operand *result)
+{
+    struct call method = *call;
+
+    if (text_is(call->name, "operator=") && call->object.place && call->narguments == 1)
+        return assign(walk, call, result);
+    if (!text_among(cursor_namespace(walk->context, call->callee), "std __gnu_cxx"))
+        return false;
+    if (text_begins(call->name, "operator") && apply_operator(walk, call, result))
+        return true;
+    if (!call->object.place)
+        return call_function(walk, call, result);
+
+    /* The object may be of a class that the program has derived from the library's. */
+    method.object.type = type_of(clang_getCursorSemanticParent(call->callee));
+    if (is_std(walk, method.object.type, POINTERS) || is_iterator(walk, method.object.type))
+        return use_pointer(walk, &method, result);
+    if (text_is(call->name, "clear") && library_starts_empty(walk->context, method.object.type)) {
+        walk_assign(walk, method.object, empty(walk));
+        return give_value(walk, call, empty(walk), result);
+    }
+    if (inspect(walk, &method, method.object, result))
+        return true;
+    if (is_std(walk, method.object.type, SEQUENCES) && change_sequence(walk, &method, result))
+        return true;
+    if (!text_among(call->name, "emplace emplace_hint try_emplace insert push"))
+        return false;
+    hand_on(walk, call);
+    walk_forget(walk, call->object.place);
+    return give_place(call, place_element(walk->context, call->object.place, NULL, call->type),
+                      result);
+}

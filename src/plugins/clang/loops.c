@@ -1,0 +1,509 @@
+/*
+ * Loops. The body is first tried until all places that it writes are known. Each of those is
+ * unknown at the start of a turn, unless every turn adds the same number to it: such a counter is
+ * expressed by the number of the turn. Then the body is followed once more, for its entries.
+ */
+#include "walk.h"
+
+#define MAX_TRIALS 12
+#define MAX_STEPS 2000000
+
+/* A place that the loop writes. */
+struct change {
+    const struct place *place;
+    const struct term *before; /* its value before the loop, if it may be a counter */
+    const struct term *token;  /* what stands for its value during a trial */
+    wide step;
+    bool is_counter;
+};
+
+struct loop {
+    CXCursor variable; /* of the condition, or of a range */
+    CXCursor condition;
+    CXCursor increment;
+    CXCursor body;
+    bool tests_last;
+    struct operand range;
+    const struct term *range_size;
+
+    struct path start;
+    struct entry *entry;
+    const struct term *turn;
+    struct change *changes;
+    size_t nchanges;
+
+    /* What the latest turn did. */
+    const struct term *holds; /* the condition */
+    struct entry *test;
+    size_t first_write;
+    bool test_has_effects;
+    struct jump breaks;
+    struct jump returns;
+};
+
+/* ---- The parts of the statement ---- */
+
+/* libclang leaves out the parts of a for that are empty, so the semicolons tell which are there. */
+static bool find_for_parts(struct walk *walk, CXCursor statement, struct cursors parts,
+                           struct loop *loop)
+{
+    CXCursor head[3] = {clang_getNullCursor(), clang_getNullCursor(), clang_getNullCursor()};
+
+    for (size_t i = 0; i + 1 < parts.count; i++) {
+        int slot = parts.count == 4
+                       ? (int)i
+                       : token_count_semicolons(walk->context, statement, parts.items[i]);
+        if (slot < 0 || slot > 2 || !clang_Cursor_isNull(head[slot]) ||
+            parts.items[i].kind == CXCursor_VarDecl)
+            return false;
+        head[slot] = parts.items[i];
+    }
+    execute(walk, head[0]);
+    loop->condition = head[1];
+    loop->increment = head[2];
+    return true;
+}
+
+static bool find_range_parts(struct walk *walk, CXCursor statement, struct cursors parts,
+                             struct loop *loop)
+{
+    /* libclang does not show an initial statement here. */
+    if (parts.count != 3 || token_count_semicolons(walk->context, statement, parts.items[1]) > 0)
+        return false;
+    loop->variable = parts.items[0];
+    loop->condition = parts.items[1];
+    loop->range = evaluate(walk, parts.items[1]);
+    loop->range.place = walk_place(walk, loop->range);
+    loop->range.value = NULL;
+    loop->range_size = library_size(walk, loop->range);
+    if (!loop->range_size) {
+        walk_give_away(walk, loop->range, statement);
+        loop->range.place = place_target(walk->context, NULL, loop->range.type);
+        loop->range_size =
+            store_unknown(walk->context, place_property(walk->context, NULL, "size"));
+    }
+    return true;
+}
+
+static bool find_parts(struct walk *walk, CXCursor statement, struct loop *loop)
+{
+    struct cursors parts = cursor_children(walk->context, statement);
+
+    loop->variable = loop->increment = clang_getNullCursor();
+    loop->body = cursors_last(parts);
+    if (statement.kind == CXCursor_ForStmt)
+        return find_for_parts(walk, statement, parts, loop);
+    if (statement.kind == CXCursor_CXXForRangeStmt)
+        return find_range_parts(walk, statement, parts, loop);
+    loop->tests_last = statement.kind == CXCursor_DoStmt;
+    loop->condition = cursors_at(parts, loop->tests_last ? 1 : parts.count - 2);
+    loop->body = loop->tests_last ? parts.items[0] : loop->body;
+    loop->variable = parts.count == 3 ? parts.items[0] : loop->variable;
+    return true;
+}
+
+/* ---- One turn ---- */
+
+static void bind_item(struct walk *walk, const struct loop *loop)
+{
+    sercat_context *context = walk->context;
+    CXType type = type_of(loop->variable);
+    const struct place *item = place_element(context, loop->range.place, loop->turn, type);
+
+    if (loop->variable.kind != CXCursor_VarDecl) {
+        place_address(context, item);
+    } else if (type_is_reference(clang_getCursorType(loop->variable))) {
+        walk_bind(walk, loop->variable, item);
+    } else {
+        const struct place *copy = place_local(context, cursor_name(context, loop->variable), type);
+        /* The item of a vector<bool> is a proxy, and an item of another type is converted. */
+        if (type.kind == CXType_Record && !type_is_own_class(context, type))
+            walk_forget(walk, text_is(type_name_in(context, type, "std"), "_Bit_reference") ? item
+                                                                                            : copy);
+        walk_write(walk, copy, walk_value(walk, (struct operand){type, item, NULL}));
+        walk_bind(walk, loop->variable, copy);
+    }
+}
+
+static void test(struct walk *walk, struct loop *loop)
+{
+    sercat_context *context = walk->context;
+    size_t nwrites = walk->writes.count;
+
+    if (!walk->path.is_live)
+        return;
+    if (loop->range.place) {
+        loop->holds = term_binary(context, loop->turn, "<", loop->range_size);
+    } else if (clang_Cursor_isNull(loop->condition)) {
+        loop->holds = term_integer(context, 1);
+    } else {
+        variable_declare(walk, loop->variable);
+        loop->holds = term_truth(context, evaluate_value(walk, loop->condition));
+    }
+    loop->test_has_effects = walk_has_written(walk, nwrites, loop->start.store);
+    if (!term_is(loop->holds, 1))
+        loop->test = walk_add(
+            walk,
+            (struct entry){.kind = ENTRY_WHILE, .source = loop->condition, .term = loop->holds});
+    walk->path.is_live = walk->path.is_live && !term_is(loop->holds, 0);
+}
+
+static void follow_turn(struct walk *walk, struct loop *loop)
+{
+    struct frame *frame = walk->frame;
+    const struct frame outside = *frame;
+    struct entries *outer_entries = walk->entries;
+    struct jump continues = {0};
+
+    loop->test = NULL;
+    loop->first_write = walk->writes.count;
+    loop->holds = term_integer(walk->context, 1);
+    loop->breaks = loop->returns = (struct jump){.ends_loop = true};
+    frame->breaks = &loop->breaks;
+    frame->continues = &continues;
+    frame->leaves_loop = &loop->returns;
+    walk->entries = &loop->entry->body;
+    walk->loop = loop->entry;
+
+    if (!loop->tests_last)
+        test(walk, loop);
+    if (loop->range.place)
+        bind_item(walk, loop);
+    execute(walk, loop->body);
+    walk->path = path_join(walk->context, continues.path, walk->path);
+    walk->path.guard = loop->start.guard;
+    execute(walk, loop->increment);
+    if (loop->tests_last)
+        test(walk, loop);
+
+    *frame = outside;
+    walk->entries = outer_entries;
+    walk->loop = loop->entry->loop;
+}
+
+/* ---- Trials ---- */
+
+static bool is_fixed(const struct place *place)
+{
+    for (; place; place = place->parent) {
+        if (place->kind == PLACE_ELEMENT || (place->key && place->key->kind != TERM_INITIAL))
+            return false;
+    }
+    return true;
+}
+
+/* The number in a counter: its value, or the index of the item that it points to. Or NULL. */
+static const struct term *position_in(const struct term *value)
+{
+    if (value->kind == TERM_POINTER && value->place->kind == PLACE_ELEMENT)
+        return value->place->key;
+    return value->is_integer ? value : NULL;
+}
+
+static const struct term *with_position(sercat_context *context, const struct change *change,
+                                        const struct term *position)
+{
+    const struct place *item = change->before->kind == TERM_POINTER ? change->before->place : NULL;
+    CXType type = change->place->type;
+
+    if (item)
+        return place_address(context, place_element(context, item->parent, position, item->type));
+    if (type_is_signed(type) && clang_Type_getSizeOf(type) >= 4)
+        return position;
+    return type_is_integer(type)
+               ? term_wrap(context, position, term_nbits(term_unknown(context, type)),
+                           type_is_signed(type), clang_Type_getSizeOf(type) < 4)
+               : position;
+}
+
+static void note_change(struct walk *walk, struct loop *loop, const struct place *place)
+{
+    struct change change = {.place = place};
+
+    if (place && !store_knows(loop->start.store, place))
+        return;
+    for (size_t i = 0; i < loop->nchanges; i++) {
+        if (place_equal(loop->changes[i].place, place))
+            return;
+    }
+    if (place && is_fixed(place) && place->type.kind != CXType_Bool) {
+        change.before = guard_simplify(walk->context, loop->start.guard,
+                                       store_read(walk->context, loop->start.store, place));
+        change.before = position_in(change.before) ? change.before : NULL;
+    }
+    loop->changes = array_grow(walk->context, loop->changes, loop->nchanges, sizeof change);
+    loop->changes[loop->nchanges++] = change;
+}
+
+static void forget_changes(struct walk *walk, struct loop *loop)
+{
+    walk->path = loop->start;
+    for (size_t i = 0; i < loop->nchanges; i++)
+        walk_forget(walk, loop->changes[i].place);
+}
+
+/* Gives the counters their values after a number of turns. */
+static void set_counters(struct walk *walk, const struct loop *loop, const struct term *nturns)
+{
+    sercat_context *context = walk->context;
+
+    for (size_t i = 0; i < loop->nchanges; i++) {
+        const struct change *change = &loop->changes[i];
+        if (!change->is_counter)
+            continue;
+
+        const struct term *distance =
+            term_binary(context, nturns, "*",
+                        term_integer(context, change->step < 0 ? -change->step : change->step));
+        const struct term *position = term_binary(context, position_in(change->before),
+                                                  change->step < 0 ? "-" : "+", distance);
+        walk_write(walk, change->place, with_position(context, change, position));
+    }
+}
+
+/* Whether a turn has left the token in the place, plus a constant. */
+static bool find_step(struct walk *walk, struct change *change)
+{
+    const struct term *after = store_read(walk->context, walk->path.store, change->place);
+    const struct term *position = position_in(after);
+
+    if (!walk->path.is_live || !position ||
+        (after->kind == TERM_POINTER) != (change->before->kind == TERM_POINTER) ||
+        (after->kind == TERM_POINTER &&
+         !place_equal(after->place->parent, change->before->place->parent)))
+        return false;
+    for (change->step = 0; position != change->token; position = position->a) {
+        if (position->kind == TERM_BINARY && text_among(position->text, "+ -") &&
+            position->b->kind == TERM_INTEGER)
+            change->step += position->text[0] == '+' ? position->b->low : -position->b->low;
+        else if (position->kind != TERM_WRAP || term_nbits(position) < term_nbits(change->token))
+            return false;
+    }
+    return true;
+}
+
+/* Returns how many writes the turn made, or SIZE_MAX if it assumed something that proved wrong. */
+static size_t try_turn(struct walk *walk, struct loop *loop)
+{
+    size_t ntried = loop->nchanges;
+    bool is_sound = true;
+
+    forget_changes(walk, loop);
+    for (size_t i = 0; i < ntried; i++) {
+        struct change *change = &loop->changes[i];
+        if (!change->before)
+            continue;
+        change->token =
+            store_unknown(walk->context, change->before->kind == TERM_POINTER
+                                             ? place_property(walk->context, NULL, "size")
+                                             : change->place);
+        walk_write(walk, change->place, with_position(walk->context, change, change->token));
+    }
+
+    loop->entry->body = (struct entries){0};
+    follow_turn(walk, loop);
+    for (size_t i = 0; i < ntried; i++) {
+        struct change *change = &loop->changes[i];
+        change->is_counter = change->before && find_step(walk, change);
+        if (change->before && !change->is_counter) {
+            is_sound = is_sound && change->before->kind != TERM_POINTER;
+            change->before = NULL;
+        }
+    }
+    for (size_t i = loop->first_write; i < walk->writes.count; i++)
+        note_change(walk, loop, walk->writes.items[i]);
+    return is_sound ? walk->writes.count - loop->first_write : SIZE_MAX;
+}
+
+/* More that is unknown can only lead to more writes, so an equal number means that all are found.
+ */
+static bool find_changes(struct walk *walk, struct loop *loop, bool *starts_true)
+{
+    size_t first_write = walk->writes.count;
+    size_t previous = try_turn(walk, loop);
+
+    *starts_true = term_is(loop->holds, 1) && !loop->test_has_effects;
+    for (int trial = 1; trial < MAX_TRIALS && walk->nsteps < MAX_STEPS; trial++) {
+        walk->writes.count = first_write;
+
+        size_t nwrites = try_turn(walk, loop);
+        if (nwrites == previous && nwrites != SIZE_MAX) {
+            walk->writes.count = first_write;
+            return true;
+        }
+        previous = nwrites;
+    }
+    return false;
+}
+
+/* ---- The entries ---- */
+
+static struct entry *last_of(struct entries entries)
+{
+    return entries.count > 0 ? entries.items[entries.count - 1] : NULL;
+}
+
+static bool holds_value_of(struct walk *walk, const struct store *store, const struct entry *entry)
+{
+    const struct term *value = store_read(walk->context, store, entry->place);
+
+    return value->kind == TERM_MEMBER && value->entry == entry;
+}
+
+/*
+ * In for (ar(more); more; ar(more)), the same member is read before the loop and at the end of each
+ * turn. That is the same as reading it at the start of each turn. Returns the first of the two.
+ */
+static struct entry *find_leader(struct walk *walk, const struct loop *loop)
+{
+    struct entry *first = last_of(*walk->entries);
+    const struct entry *again = last_of(loop->entry->body);
+
+    if (loop->tests_last || !first || !again || first->kind != ENTRY_MEMBER ||
+        again->kind != ENTRY_MEMBER || first->count || again->count ||
+        first->guard != loop->start.guard || again->guard != first->guard || first->arguments ||
+        !text_is(first->shape->text, again->shape->text) || !text_is(first->name, again->name) ||
+        !place_equal(first->place, again->place) || !walk->path.is_live ||
+        !term_has_kind(loop->holds, TERM_UNKNOWN))
+        return NULL;
+    return holds_value_of(walk, loop->start.store, first) &&
+                   holds_value_of(walk, walk->path.store, again)
+               ? first
+               : NULL;
+}
+
+static void follow_for_entries(struct walk *walk, struct loop *loop, const struct entry *leader)
+{
+    forget_changes(walk, loop);
+    set_counters(walk, loop, loop->turn);
+    loop->entry->body = (struct entries){0};
+    if (leader) {
+        struct entry *head = entries_add(walk->context, &loop->entry->body, *leader);
+        head->loop = loop->entry;
+        walk_write(walk, head->place,
+                   term_loaded(walk->context, (struct term){.kind = TERM_MEMBER, .entry = head},
+                               head->shape));
+    }
+    follow_turn(walk, loop);
+}
+
+static void find_entries(struct walk *walk, struct loop *loop, bool starts_true)
+{
+    struct entries *body = &loop->entry->body;
+    struct entry *leader = find_leader(walk, loop);
+
+    follow_for_entries(walk, loop, leader);
+    if (leader) {
+        walk->entries->count--;
+        body->count--;
+        return;
+    }
+    if (!loop->tests_last && loop->test && body->items[0] == loop->test)
+        loop->entry->count = repeat_count(walk, loop->holds, loop->turn);
+    if (loop->entry->count) {
+        loop->entry->source = loop->condition;
+        *body = entries_after(*body, 1);
+    } else if (starts_true && !loop->tests_last && term_has_kind(loop->holds, TERM_UNKNOWN)) {
+        /* The first test cannot fail, and each later one sees what the turn before has read. */
+        loop->tests_last = true;
+        follow_for_entries(walk, loop, NULL);
+    }
+}
+
+/* The container that the loop fills, which gives it a name. */
+static const struct place *find_container(const struct loop *loop)
+{
+    for (size_t i = 0; i < loop->nchanges; i++) {
+        const struct place *container = NULL;
+
+        for (const struct place *place = loop->changes[i].place; place; place = place->parent) {
+            if (place->kind == PLACE_ELEMENT || place->kind == PLACE_PROPERTY)
+                container = place->parent;
+            else if (place == loop->changes[i].place && place->kind == PLACE_FIELD &&
+                     place->type.kind == CXType_Record)
+                container = place;
+        }
+        if (place_name(container))
+            return container;
+    }
+    return NULL;
+}
+
+/* Whether the latest turn has changed no item but the one that it loaded, and that only so. */
+static bool writes_only_item(struct walk *walk, const struct loop *loop)
+{
+    const struct entry *item = last_of(loop->entry->body);
+    size_t nwrites = 0;
+
+    if (!item || item->kind != ENTRY_MEMBER || !item->place || !item->place->parent)
+        return false;
+    for (size_t i = loop->first_write; i < walk->writes.count; i++) {
+        const struct place *place = walk->writes.items[i];
+        nwrites += !place || place_overlap(place, item->place->parent) != OVERLAP_NONE;
+    }
+    return nwrites == 1;
+}
+
+/* Whether one of the loop's returns is taken is not known. */
+static void return_perhaps(struct walk *walk, CXCursor statement)
+{
+    struct fork fork = fork_begin(walk, NULL, statement);
+
+    walk_forget(walk, walk->frame->result);
+    execute_jump(walk, walk->frame->leaves_loop ? walk->frame->leaves_loop : &walk->frame->returns,
+                 statement);
+    fork_turn(walk, &fork);
+    fork_end(walk, &fork);
+}
+
+/* As macros write do { ... } while (0), which is no loop. */
+static bool is_single_turn(struct walk *walk, const struct loop *loop)
+{
+    const struct term *holds =
+        loop->tests_last ? evaluate_if_constant(walk, loop->condition).value : NULL;
+
+    return holds && term_is(holds, 0);
+}
+
+void execute_loop(struct walk *walk, CXCursor statement)
+{
+    sercat_context *context = walk->context;
+    struct loop loop = {.entry = sercat_allocate(context, sizeof *loop.entry)};
+    bool starts_true;
+
+    if (!find_parts(walk, statement, &loop)) {
+        walk_refuse(walk, statement, "is not understood");
+        return;
+    }
+    if (is_single_turn(walk, &loop)) {
+        execute_breakable(walk, loop.body);
+        return;
+    }
+    loop.start = walk->path;
+    *loop.entry = (struct entry){
+        .kind = ENTRY_LOOP, .guard = walk->path.guard, .loop = walk->loop, .source = statement};
+    loop.turn = term_new(context, (struct term){.kind = TERM_TURN,
+                                                .entry = loop.entry,
+                                                .is_integer = true,
+                                                .high = MAX_COUNT});
+    if (!find_changes(walk, &loop, &starts_true)) {
+        walk->path = loop.start;
+        walk_refuse(walk, statement, "is too intricate to follow");
+        return;
+    }
+
+    bool reads = entries_read(loop.entry->body, 0);
+    if (reads)
+        find_entries(walk, &loop, starts_true);
+
+    bool keeps_items = reads && writes_only_item(walk, &loop);
+    forget_changes(walk, &loop);
+    if (loop.entry->count && !loop.breaks.is_used && !loop.returns.is_used &&
+        !loop.test_has_effects)
+        set_counters(walk, &loop, loop.entry->count);
+    loop.entry->place = find_container(&loop);
+    if (reads && entries_read(loop.entry->body, 0))
+        repeat_add_loop(walk, loop.entry, loop.turn, keeps_items);
+    if (loop.returns.is_used)
+        return_perhaps(walk, statement);
+}

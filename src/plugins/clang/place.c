@@ -1,0 +1,239 @@
+/* Places, and which of them may be the same memory. */
+#include "values.h"
+
+#include <string.h>
+
+static const struct place *place_new(sercat_context *context, struct place place)
+{
+    return memcpy(sercat_allocate(context, sizeof place), &place, sizeof place);
+}
+
+static const struct term *any_key(sercat_context *context)
+{
+    return term_new(context, (struct term){.kind = TERM_UNKNOWN});
+}
+
+const struct place *place_local(sercat_context *context, const char *name, CXType type)
+{
+    return place_new(context,
+                     (struct place){.kind = PLACE_LOCAL, .name = name, .type = type_bare(type)});
+}
+
+const struct place *place_field(sercat_context *context, const struct place *object, CXCursor field)
+{
+    /* The place of a reference holds a pointer. */
+    return place_new(context, (struct place){
+                                  .kind = PLACE_FIELD,
+                                  .parent = object,
+                                  .type = type_is_reference(clang_getCursorType(field))
+                                              ? (CXType){CXType_Invalid, {0}}
+                                              : type_of(field),
+                                  .name = cursor_name(context, field),
+                                  .field = field,
+                              });
+}
+
+const struct place *place_property(sercat_context *context, const struct place *object,
+                                   const char *name)
+{
+    return place_new(context,
+                     (struct place){.kind = PLACE_PROPERTY, .parent = object, .name = name});
+}
+
+const struct place *place_element(sercat_context *context, const struct place *container,
+                                  const struct term *index, CXType type)
+{
+    return place_new(context, (struct place){
+                                  .kind = PLACE_ELEMENT,
+                                  .parent = container,
+                                  .type = type_bare(type),
+                                  .key = index ? term_as_count(context, index) : any_key(context),
+                              });
+}
+
+const struct place *place_target(sercat_context *context, const struct term *pointer, CXType type)
+{
+    if (pointer && pointer->kind == TERM_POINTER)
+        return pointer->place;
+    return place_new(context, (struct place){
+                                  .kind = PLACE_TARGET,
+                                  .type = type_bare(type),
+                                  .name = pointer && pointer->place ? pointer->place->name : NULL,
+                                  .key = pointer ? pointer : any_key(context),
+                              });
+}
+
+const struct term *place_address(sercat_context *context, const struct place *place)
+{
+    ((struct place *)place_root(place))->is_exposed = true;
+    return term_new(context, (struct term){.kind = TERM_POINTER, .place = place});
+}
+
+const struct term *place_advance(sercat_context *context, const struct term *pointer,
+                                 const struct term *offset, CXType pointee)
+{
+    const struct place *place = place_target(context, pointer, pointee);
+
+    if (pointer->kind != TERM_POINTER)
+        return place_address(context, place_element(context, place, offset, pointee));
+    if (term_is(offset, 0))
+        return pointer;
+    if (place->kind != PLACE_ELEMENT)
+        return any_key(context);
+
+    bool is_cast = pointee.kind != CXType_Invalid && !type_same(pointee, place->type);
+    const struct term *index = is_cast ? NULL : term_binary(context, place->key, "+", offset);
+    return place_address(context, place_element(context, place->parent, index, place->type));
+}
+
+/* ---- Relations ---- */
+
+const struct place *place_root(const struct place *place)
+{
+    while (place->parent)
+        place = place->parent;
+    return place;
+}
+
+bool place_is_private(const struct place *place)
+{
+    return place_root(place)->kind == PLACE_LOCAL && !place_root(place)->is_exposed;
+}
+
+const char *place_name(const struct place *place)
+{
+    while (place && (!place->name || place->kind == PLACE_PROPERTY))
+        place = place->parent;
+    return place ? place->name : NULL;
+}
+
+/* Whether two places are the same, provided that their parents are. */
+static bool is_same_step(const struct place *place, const struct place *other)
+{
+    if (place->kind != other->kind)
+        return false;
+    switch (place->kind) {
+    case PLACE_FIELD:
+        return clang_equalCursors(place->field, other->field);
+    case PLACE_PROPERTY:
+        return text_is(place->name, other->name);
+    case PLACE_TARGET:
+    case PLACE_ELEMENT:
+        return term_equal(place->key, other->key);
+    default:
+        return place == other;
+    }
+}
+
+bool place_equal(const struct place *place, const struct place *other)
+{
+    return place == other || (place && other && is_same_step(place, other) &&
+                              place_equal(place->parent, other->parent));
+}
+
+const struct place *place_move(sercat_context *context, const struct place *place,
+                               const struct place *from, const struct place *onto)
+{
+    if (place_equal(place, from) || !place->parent)
+        return onto;
+
+    struct place moved = *place;
+    moved.parent = place_move(context, place->parent, from, onto);
+    return place_new(context, moved);
+}
+
+/* ---- Overlap ---- */
+
+static size_t depth_of(const struct place *place)
+{
+    return place->parent ? 1 + depth_of(place->parent) : 0;
+}
+
+static bool is_in_union(CXCursor field)
+{
+    CXCursor owner = clang_getCursorSemanticParent(field);
+
+    return owner.kind == CXCursor_UnionDecl ||
+           (clang_Cursor_isAnonymousRecordDecl(owner) && is_in_union(owner));
+}
+
+/* For two places of the same depth under one root. */
+static enum overlap compare_steps(const struct place *place, const struct place *other)
+{
+    if (!place->parent)
+        return OVERLAP_COVERS;
+
+    enum overlap above = compare_steps(place->parent, other->parent);
+    if (above == OVERLAP_NONE || is_same_step(place, other))
+        return above;
+    if (place->kind == PLACE_PROPERTY || other->kind == PLACE_PROPERTY)
+        return OVERLAP_NONE;
+    if (place->kind != other->kind)
+        return OVERLAP_POSSIBLE;
+    if (place->kind == PLACE_ELEMENT)
+        return place->key->kind == TERM_INTEGER && other->key->kind == TERM_INTEGER
+                   ? OVERLAP_NONE
+                   : OVERLAP_POSSIBLE;
+    for (; place->kind == PLACE_FIELD && other->kind == PLACE_FIELD;
+         place = place->parent, other = other->parent) {
+        if (is_in_union(place->field) && is_in_union(other->field))
+            return OVERLAP_POSSIBLE;
+    }
+    return OVERLAP_NONE;
+}
+
+/* Whether the whole of a target may be a place, or the object that the place is a field of. */
+static bool may_point_to(const struct place *target, const struct place *place)
+{
+    return type_is_raw(target->type) || type_same(target->type, place->type) ||
+           (place->kind == PLACE_FIELD &&
+            type_same(target->type, type_of(clang_getCursorSemanticParent(place->field))));
+}
+
+/* Whether two places under different roots may be the same, to judge by their types. */
+static bool may_be_same(const struct place *place, const struct place *other)
+{
+    if (place->kind == PLACE_PROPERTY || other->kind == PLACE_PROPERTY)
+        return is_same_step(place, other) && may_be_same(place->parent, other->parent);
+    if (place->kind == PLACE_TARGET || other->kind == PLACE_TARGET)
+        return place->kind == PLACE_TARGET ? may_point_to(place, other)
+                                           : may_point_to(other, place);
+    if (place->kind == PLACE_ELEMENT && other->kind == PLACE_ELEMENT)
+        return type_same(place->type, other->type);
+    return is_same_step(place, other);
+}
+
+static enum overlap compare_types(const struct place *written, const struct place *read)
+{
+    if ((place_root(written)->kind != PLACE_TARGET && place_root(read)->kind != PLACE_TARGET) ||
+        place_is_private(written) || place_is_private(read))
+        return OVERLAP_NONE;
+    for (const struct place *holder = read; holder; holder = holder->parent) {
+        /* An array that a pointer leads to is not itself one of its items. */
+        bool is_array =
+            holder != read && holder->kind == PLACE_TARGET && holder->type.kind != CXType_Record;
+        if (!is_array && may_be_same(written, holder))
+            return OVERLAP_POSSIBLE;
+    }
+    for (const struct place *holder = written->parent; holder; holder = holder->parent) {
+        if (read->type.kind == CXType_Record && may_be_same(holder, read))
+            return OVERLAP_POSSIBLE;
+    }
+    return OVERLAP_NONE;
+}
+
+enum overlap place_overlap(const struct place *written, const struct place *read)
+{
+    size_t written_depth = depth_of(written);
+    size_t read_depth = depth_of(read);
+
+    if (!is_same_step(place_root(written), place_root(read)))
+        return compare_types(written, read);
+    for (size_t depth = read_depth; depth > written_depth; depth--)
+        read = read->parent;
+    for (size_t depth = written_depth; depth > read_depth; depth--)
+        written = written->parent;
+
+    enum overlap overlap = compare_steps(written, read);
+    return overlap == OVERLAP_COVERS && written_depth > read_depth ? OVERLAP_POSSIBLE : overlap;
+}
