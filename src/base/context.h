@@ -65,6 +65,8 @@ struct sercat_context {
     sercat_output *compressed; /* what sercat_compress() last made, or NULL */
     bool has_pytorch_tensors;  /* a file of torch.save has been read */
 
+    const struct code_note *code; /* the latest, or NULL: see tree/code.h */
+
     struct problem *problems;
     size_t nproblems;
     size_t problem_capacity;

@@ -1,6 +1,7 @@
 /* What --strict adds that no view shows: reference counts, class versions and pointer ids. */
 #include "diff/comparison.h"
 
+#include "tree/code.h"
 #include "tree/equal.h"
 #include "tree/pieces.h"
 
@@ -113,6 +114,31 @@ static bool has_own_bookkeeping(const struct archive *archive)
     return archive->schema->operations->bid && archive->schema->operations->explain;
 }
 
+/* Reports the hidden code that one archive has and the other lacks. */
+static void report_own_code(const struct stored_comparison *walk, const struct archive *archive,
+                            const struct archive *other)
+{
+    bool is_new = archive == walk->comparison->new_archive;
+    struct pointer_table known = {0};
+
+    for (const struct code_note *note = other->context->code; note; note = note->previous) {
+        if (note->kind == CODE_HIDDEN)
+            *pointer_table_slot(&known, equal_hash(&note->value, 0)) = (void *)&note->value;
+    }
+    for (const struct code_note *note = archive->context->code; note; note = note->previous) {
+        if (note->kind != CODE_HIDDEN)
+            continue;
+
+        void **like = pointer_table_slot(&known, equal_hash(&note->value, 0));
+        if (!*like || !equal_values(*like, &note->value))
+            compare_entry(walk, NULL, "hidden code", is_new ? NULL : &note->value,
+                          is_new ? &note->value : NULL);
+        if (!*like)
+            *like = (void *)&note->value;
+    }
+    pointer_table_free(&known);
+}
+
 void compare_bookkeeping(struct comparison *comparison)
 {
     const struct archive *old_archive = comparison->old_archive;
@@ -123,6 +149,8 @@ void compare_bookkeeping(struct comparison *comparison)
     sercat_trail old_root = path_trail(NULL, old_archive->stored, 0);
     sercat_trail new_root = path_trail(NULL, new_archive->stored, 0);
 
+    report_own_code(&walk, old_archive, new_archive);
+    report_own_code(&walk, new_archive, old_archive);
     if (old_explain != new_explain &&
         (has_own_bookkeeping(old_archive) || has_own_bookkeeping(new_archive))) {
         sercat_node old_name = node_string(text_of(old_archive->schema->name));

@@ -93,6 +93,20 @@ bool archive_keeps_format(const struct archive *archive, const struct saving *sa
             is_same_extension(extension, format_extension(archive->context->file, &filter)));
 }
 
+/* An encoding that only reads may have a twin that also writes, and that has the extension. */
+static const struct encoding *own_writer(const struct archive *archive, struct text extension)
+{
+    const sercat_encoding *own = archive->encoding->operations;
+    const struct encoding *twin =
+        own->write || extension.nbytes == 0
+            ? NULL
+            : registry_encoding_for_extension(archive->context, extension);
+
+    return twin && own->read_with && twin->operations->read_with == own->read_with
+               ? twin
+               : archive->encoding;
+}
+
 static bool choose_target(const struct archive *archive, const struct saving *saving,
                           struct target *target)
 {
@@ -101,7 +115,7 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
 
     target->pattern = saving->operand;
     if (archive_keeps_format(archive, saving)) {
-        target->encoding = archive->encoding;
+        target->encoding = own_writer(archive, extension);
     } else if (saving->to) {
         target->encoding = decode_encoding_named(context, saving->to, "--to");
     } else if (extension.nbytes > 0 || target->filter) {
@@ -129,7 +143,7 @@ static bool check_target(sercat_context *context, const struct saving *saving,
     const char *complaint = NULL;
 
     if (!operations->write)
-        complaint = "can only be read; write another format, such as safetensors or json";
+        complaint = "can only be read; write another format, such as safetensors, torch or json";
     else if (operations->flags & SERCAT_DIRECTORY && (is_standard_output || target->filter))
         complaint = "is a directory, so it cannot go through a pipe, or be compressed as a whole";
     else if (!(operations->flags & SERCAT_TEXT) && is_standard_output && saving->to_terminal)

@@ -2,6 +2,7 @@
 #include "cli/info/info.h"
 #include "base/memory.h"
 #include "cli/terminal.h"
+#include "tree/code.h"
 
 #include <inttypes.h>
 
@@ -58,6 +59,19 @@ static void write_total(sercat_output *output, const struct survey_total *total)
     output_byte(output, '\n');
 }
 
+static void write_globals(const struct archive *archive, sercat_output *output)
+{
+    struct buffer line = {0};
+
+    for (const struct code_note **note = code_globals(archive->context); *note; note++) {
+        buffer_append_string(&line, line.nbytes > 0 ? ", " : "globals: ");
+        buffer_append_printable(&line, node_text(&(*note)->value));
+    }
+    if (line.nbytes > 0)
+        output_printf(output, "%s\n", line.bytes);
+    buffer_free(&line);
+}
+
 static enum status show_outline(struct session *session, struct archive *archive)
 {
     bool as_json = session_has(session, OPTION_JSON);
@@ -80,6 +94,7 @@ static enum status show_outline(struct session *session, struct archive *archive
         write_title(archive, session->output);
         outline_write_table(archive, rows, session->output);
         write_total(session->output, &total);
+        write_globals(archive, session->output);
     }
     return STATUS_OK;
 }

@@ -1,5 +1,6 @@
 /* An outline for programs. */
 #include "cli/info/info.h"
+#include "tree/code.h"
 
 void info_begin_report(struct report *report, const struct archive *archive)
 {
@@ -77,6 +78,10 @@ void outline_write_json(const struct archive *archive, const struct outline_row 
     report_string(&report, "types", archive->reading.entry ? archive->reading.entry->name : NULL);
     report_count(&report, "numbers", total->numbers.nfinite + total->numbers.nnonfinite);
     report_count(&report, "bytes", total->nbytes);
+    report_begin_list(&report, "globals");
+    for (const struct code_note **note = code_globals(archive->context); *note; note++)
+        report_value(&report, NULL, (*note)->value);
+    report_end_list(&report);
     report_begin_list(&report, "outline");
     for (const struct outline_row *row = rows; row; row = row->next)
         write_row(&report, row);

@@ -64,7 +64,7 @@ static struct py_values only(struct py_value *value)
 }
 
 /* The first values get just the room that they need, since most containers never grow. */
-static void append(struct pickle *pickle, struct py_values *list, struct py_values more)
+void py_append(struct pickle *pickle, struct py_values *list, struct py_values more)
 {
     size_t count = list->count + more.count;
 
@@ -86,7 +86,7 @@ static struct py_value new_object(struct machine *machine, enum py_kind kind,
 
     object->previous = pickle->last_object;
     object->source = machine->instruction.source;
-    append(pickle, &object->items, items);
+    py_append(pickle, &object->items, items);
     pickle->last_object = object;
     return (struct py_value){kind, .object = object};
 }
@@ -98,6 +98,8 @@ void pickle_free(struct pickle *pickle)
         if (object->call)
             free(object->call->pairs.at);
     }
+    free(pickle->globals.at);
+    hash_table_free(&pickle->global_states);
     arena_free(&pickle->arena);
 }
 
@@ -131,7 +133,7 @@ static struct py_value top(const struct machine *machine)
 
 static bool push(struct machine *machine, struct py_value value)
 {
-    append(machine->pickle, &machine->stack, only(&value));
+    py_append(machine->pickle, &machine->stack, only(&value));
     return true;
 }
 
@@ -164,7 +166,7 @@ static bool put(struct machine *machine, struct py_value index)
 
     if (count_values(machine) == 0 || index.kind != PY_INTEGER)
         return report_misplaced(machine);
-    append(machine->pickle, &machine->memo, only(&value));
+    py_append(machine->pickle, &machine->memo, only(&value));
     hash_table_put(&machine->memo_positions, (uint64_t)index.integer, machine->memo.count);
     return true;
 }
@@ -187,10 +189,10 @@ static bool extend(struct machine *machine)
 
     if (target.kind != kind && target.kind != PY_CALL)
         return report_misplaced(machine);
-    append(machine->pickle,
-           target.kind == PY_CALL && kind == PY_DICT ? &target.object->call->pairs
-                                                     : &target.object->items,
-           machine->taken);
+    py_append(machine->pickle,
+              target.kind == PY_CALL && kind == PY_DICT ? &target.object->call->pairs
+                                                        : &target.object->items,
+              machine->taken);
     return true;
 }
 
@@ -202,8 +204,7 @@ static bool stack_global(struct machine *machine)
 
     if (!py_is_string(module) || !py_is_string(name))
         return report_misplaced(machine);
-    return operand_global(machine->pickle, module.text, name.text, &global) &&
-           push(machine, global);
+    return globals_make(machine->pickle, module.text, name.text, &global) && push(machine, global);
 }
 
 static struct py_values skip(struct py_values values, size_t count)
@@ -221,7 +222,7 @@ static bool take_contents(struct pickle *pickle, struct py_object *object, struc
         return true;
     if (!view_spend(pickle, base.object->items.count * sizeof base))
         return false;
-    append(pickle, base.kind == PY_LIST ? &object->items : &call->pairs, base.object->items);
+    py_append(pickle, base.kind == PY_LIST ? &object->items : &call->pairs, base.object->items);
     return true;
 }
 
@@ -272,10 +273,9 @@ static bool instantiate(struct machine *machine)
 }
 
 /* What only the program that wrote the pickle can look up is noted as a call too. */
-static bool push_external(struct machine *machine, const char *name, struct py_value key)
+static bool push_external(struct machine *machine, struct py_value callee, struct py_value key)
 {
     struct py_values parts = key.kind == PY_TUPLE ? py_items(key) : only(&key);
-    struct py_value callee = {PY_GLOBAL, .text = text_of(name)};
 
     /* torch.save's first layout gives a class as ("module", class, file, source). */
     if (py_equals(py_at(parts, 0), "module") && py_at(parts, 1).kind == PY_GLOBAL)
@@ -283,6 +283,15 @@ static bool push_external(struct machine *machine, const char *name, struct py_v
     return key.kind == PY_TUPLE
                ? push_call(machine, callee, key, (struct py_value){.kind = PY_NONE})
                : push_instance(machine, callee, parts);
+}
+
+/* A global that the writing program has registered under a number. */
+static bool push_extension(struct machine *machine)
+{
+    struct py_value callee;
+
+    return globals_make(machine->pickle, text_of("copyreg"), text_of("extension"), &callee) &&
+           push_external(machine, callee, machine->instruction.operand);
 }
 
 static bool build(struct machine *machine)
@@ -313,7 +322,7 @@ static bool execute(struct machine *machine)
         return count_values(machine) > 0 ? push(machine, top(machine)) : report_misplaced(machine);
     case DO_MARK:
         operand = (struct py_value){PY_INTEGER, .integer = (int64_t)machine->stack.count};
-        append(machine->pickle, &machine->marks, only(&operand));
+        py_append(machine->pickle, &machine->marks, only(&operand));
         return true;
     case DO_GET:
         return get(machine, operand);
@@ -335,9 +344,11 @@ static bool execute(struct machine *machine)
     case DO_BUILD:
         return build(machine);
     case DO_PERSISTENT_ID:
-        return push_external(machine, PICKLE_PERSISTENT_ID, taken.count > 0 ? *taken.at : operand);
+        return push_external(machine,
+                             (struct py_value){PY_GLOBAL, .text = text_of(PICKLE_PERSISTENT_ID)},
+                             taken.count > 0 ? *taken.at : operand);
     case DO_EXTENSION:
-        return push_external(machine, "copyreg.extension", operand);
+        return push_extension(machine);
     case DO_NEXT_BUFFER:
         return report(machine, SERCAT_UNSUPPORTED,
                       "the pickle's buffers were saved out of band, and are not in this file");

@@ -4,12 +4,13 @@
  *     opcodes.c, operands.c, machine.c   run it to a graph of objects; a call is only noted
  *     view.c, names.c                    turn that graph into a tree
  *
- * numpy.c, torch.c, sets.c and standard.c know what some of the calls would have made. writer.c
- * goes the other way, for PyTorch.
+ * globals.c notes the code that it names. numpy.c, torch.c, sets.c and standard.c know what some of
+ * the calls would have made. writer.c goes the other way, for PyTorch.
  */
 #ifndef SERCAT_ENCODINGS_PICKLE_OBJECTS_H
 #define SERCAT_ENCODINGS_PICKLE_OBJECTS_H
 
+#include "base/hash_table.h"
 #include "encodings/npy/npy.h"
 #include "tree/builder.h"
 #include "tree/decoding.h"
@@ -82,6 +83,7 @@ struct py_call {
     struct py_value inline_data; /* of a joblib wrapper: the bytes or the array that followed it */
     struct py_dtype *dtype;      /* of a NumPy type, once it has been parsed */
     struct py_storage *storage;  /* of a PyTorch storage, once it has been found */
+    bool is_spelled_out;         /* its callee and its arguments have been shown as they are */
 };
 
 static inline bool py_has_text(struct py_value value)
@@ -145,12 +147,17 @@ struct pickle {
     struct py_object *last_object;
     uint64_t nbytes_in_lists;
 
+    /* For globals.c. */
+    struct py_values globals;        /* each once */
+    struct hash_table global_states; /* by their names */
+
     /* For view.c. */
     bool uses_references; /* a shared object is shown only once */
     uint64_t allowance;   /* how much more may be shown */
     size_t depth;
 };
 
+void py_append(struct pickle *pickle, struct py_values *list, struct py_values more);
 void pickle_free(struct pickle *pickle);
 
 /* Runs from pickle->rest to the next STOP. */
@@ -214,9 +221,15 @@ bool operand_decode(struct pickle *pickle, enum spelling spelling, struct text b
                     struct py_value *value);
 /* Up to eight bytes, least significant first. */
 uint64_t operand_unsigned(struct text bytes);
-/* The global "module.name", under the name that it has in Python 3 and in every NumPy. */
-bool operand_global(struct pickle *pickle, struct text module, struct text name,
-                    struct py_value *global);
+
+/* ---- Globals ---- */
+
+/* Notes "module.name", and gives it the name that it has in Python 3 and in every NumPy. */
+bool globals_make(struct pickle *pickle, struct text module, struct text name,
+                  struct py_value *global);
+void globals_mark_shown(struct pickle *pickle, struct text name);
+/* After the view has been made: notes the calls and the globals that it has left out. */
+bool globals_note_hidden(struct pickle *pickle);
 
 /* ---- Showing. A failure is reported, and remembered by pickle->builder. ---- */
 
@@ -237,6 +250,8 @@ enum py_form view_form_of(const sercat_node *node);
 /* Sets the allowance for a pickle of that size. Running may already spend some of it. */
 void view_allow(struct pickle *pickle, size_t nbytes);
 sercat_node *view_make(struct pickle *pickle, struct py_value root);
+/* A tree of its own for a call that is no part of the view, with its callee and arguments. */
+const sercat_node *view_make_apart(struct pickle *pickle, struct py_value call);
 
 bool view_add(struct pickle *pickle, struct py_value value, const struct path *path);
 /* Without the attributes of an array. */
@@ -321,6 +336,8 @@ struct py_storage {
     struct unverified *unverified; /* NULL if there is no CRC left to check */
 };
 
+/* NULL if the value is no storage. */
+const struct py_storage *torch_storage_of(struct pickle *pickle, struct py_value value);
 /* Has the CRC of a tensor's storage checked before the tensor is used. */
 bool torch_guard(sercat_context *context, const struct py_storage *storage, sercat_node *tensor);
 

@@ -6,7 +6,6 @@
 
 /* Spelling an integer in decimal takes quadratic time. This allows nearly 20,000 digits. */
 #define MAX_INTEGER_NBYTES 8192
-#define MAX_GLOBAL_NBYTES 1024
 #define MAX_CHARACTER 0x10FFFF
 #define BILLION 1000000000
 
@@ -165,35 +164,6 @@ static bool decode_latin1(sercat_context *context, struct text text, struct text
     return true;
 }
 
-bool operand_global(struct pickle *pickle, struct text module, struct text name,
-                    struct py_value *global)
-{
-    static const char *const renamed[][2] = {{"__builtin__", "builtins"},
-                                             {"copy_reg", "copyreg"},
-                                             {"numpy._core", "numpy.core"},
-                                             {"sklearn.externals.joblib", "joblib"}};
-    struct buffer text = {0};
-
-    if (module.nbytes + name.nbytes > MAX_GLOBAL_NBYTES)
-        return sercat_report(pickle->context, SERCAT_LIMIT, pickle->rest.bytes, NULL,
-                             "the name of a class is longer than the limit of %d bytes",
-                             MAX_GLOBAL_NBYTES);
-    for (size_t i = 0; i < COUNT_OF(renamed) && text.nbytes == 0; i++) {
-        size_t nbytes = strlen(renamed[i][0]);
-        if (text_starts_with(module, renamed[i][0]) &&
-            (module.nbytes == nbytes || module.bytes[nbytes] == '.')) {
-            buffer_append_string(&text, renamed[i][1]);
-            module = text_skip(module, nbytes);
-        }
-    }
-    buffer_append(&text, module.bytes, module.nbytes);
-    buffer_append_string(&text, ".");
-    buffer_append(&text, name.bytes, name.nbytes);
-    *global = (struct py_value){PY_GLOBAL, .text.nbytes = text.nbytes};
-    global->text.bytes = context_take(pickle->context, &text);
-    return true;
-}
-
 static bool decode_global(struct pickle *pickle, struct text lines, struct py_value *global)
 {
     const char *newline = memchr(lines.bytes, '\n', lines.nbytes);
@@ -202,7 +172,7 @@ static bool decode_global(struct pickle *pickle, struct text lines, struct py_va
 
     if (module.nbytes > 0 && newline[-1] == '\r')
         module.nbytes--;
-    return operand_global(pickle, module, name, global);
+    return globals_make(pickle, module, name, global);
 }
 
 bool operand_decode(struct pickle *pickle, enum spelling spelling, struct text bytes,

@@ -95,8 +95,7 @@ static void load_from_bytes(struct pickle *pickle, struct py_call *call)
         call->storage = value.object->call->storage;
 }
 
-/* NULL if the value is no storage. */
-static const struct py_storage *storage_of(struct pickle *pickle, struct py_value value)
+const struct py_storage *torch_storage_of(struct pickle *pickle, struct py_value value)
 {
     struct py_call *call = py_call_of(value, "torch.storage._load_from_bytes");
 
@@ -180,7 +179,7 @@ static bool show_tensor(struct pickle *pickle, const struct py_object *object,
                         struct py_values arguments, const sercat_element *element,
                         const struct path *path)
 {
-    const struct py_storage *storage = storage_of(pickle, py_at(arguments, TENSOR_STORAGE));
+    const struct py_storage *storage = torch_storage_of(pickle, py_at(arguments, TENSOR_STORAGE));
     size_t strides[PICKLE_MAX_RANK];
     struct window window;
 
@@ -250,7 +249,7 @@ static bool show_packed(struct pickle *pickle, const struct py_object *object,
 static bool show_quantized(struct pickle *pickle, const struct py_object *object,
                            struct py_values arguments, const struct path *path)
 {
-    const struct py_storage *storage = storage_of(pickle, py_at(arguments, TENSOR_STORAGE));
+    const struct py_storage *storage = torch_storage_of(pickle, py_at(arguments, TENSOR_STORAGE));
     struct path values_path = path_member(path, name_of("values"));
     struct window window;
 
@@ -399,7 +398,7 @@ bool torch_show(struct pickle *pickle, struct py_object *object, const struct pa
     if (!py_is_bare_call(object) || call->state.kind != PY_NONE)
         return false;
 
-    const struct py_storage *storage = storage_of(pickle, value);
+    const struct py_storage *storage = torch_storage_of(pickle, value);
     if (storage) {
         const sercat_element *element = storage->element;
         add_array(pickle, storage,

@@ -317,11 +317,15 @@ static bool add_contents(struct pickle *pickle, const struct py_call *call, cons
 static bool add_instance(struct pickle *pickle, const struct py_object *object,
                          const struct path *path)
 {
-    const struct py_call *call = object->call;
+    struct py_call *call = object->call;
     bool has_name = call->callee.kind == PY_GLOBAL;
     sercat_node record = node_empty(SERCAT_RECORD, &forms[FORM_INSTANCE]);
 
-    if (pickle->decoding->may_wrap && standard_may_wrap_archive(object)) {
+    /* The archive in a wrapper will take its place, and so hide the call. */
+    call->is_spelled_out = !pickle->decoding->may_wrap || !standard_may_wrap_archive(object);
+    if (call->is_spelled_out && has_name)
+        globals_mark_shown(pickle, call->callee.text);
+    if (!call->is_spelled_out) {
         node_mark(&record, NODE_GUESSED);
         pickle->decoding->has_wrappers = true;
     }
@@ -385,11 +389,11 @@ bool view_add_bare(struct pickle *pickle, struct py_value value, const struct pa
         return false;
     if (py_has_object(value))
         return add_object(pickle, value, path);
-    if (value.kind == PY_GLOBAL)
+    if (value.kind == PY_GLOBAL) {
+        globals_mark_shown(pickle, value.text);
         return view_begin_object(pickle, text_of("global")) &&
-               view_add_member(pickle, name_of("name"),
-                               (struct py_value){PY_STRING, .text = value.text}, path) &&
-               sercat_end(pickle->builder);
+               add_text_member(pickle, "name", value.text) && sercat_end(pickle->builder);
+    }
     if (value.kind == PY_BYTES || py_is_string(value))
         return add_text(pickle, value.text,
                         value.kind == PY_STRING ||
@@ -411,5 +415,23 @@ sercat_node *view_make(struct pickle *pickle, struct py_value root)
     uint64_t allowance = pickle->allowance / 3;
 
     pickle->uses_references = !fits(root, 0, &allowance);
-    return view_add(pickle, root, NULL) ? sercat_builder_finish(pickle->builder) : NULL;
+    return view_add(pickle, root, NULL) && globals_note_hidden(pickle)
+               ? sercat_builder_finish(pickle->builder)
+               : NULL;
+}
+
+const sercat_node *view_make_apart(struct pickle *pickle, struct py_value call)
+{
+    sercat_builder *own_builder = pickle->builder;
+    struct py_object *object = call.object;
+
+    /* The state of a wrapper is in the view. */
+    if (object->was_shown && standard_may_wrap_archive(object))
+        object->call->state = (struct py_value){.kind = PY_NONE};
+    pickle->builder = sercat_builder_new(pickle->context);
+
+    const sercat_node *node =
+        add_instance(pickle, object, NULL) ? sercat_builder_finish(pickle->builder) : NULL;
+    pickle->builder = own_builder;
+    return node;
 }
