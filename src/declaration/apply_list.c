@@ -1,6 +1,7 @@
 /*
- * Typing a long list that is still text. Threads each parse a piece, type it and write it as a
- * binary would hold it. The list then becomes what a binary with those bytes would give.
+ * Long lists. One that is still text is typed in pieces: threads each parse a piece, type it and
+ * write it as a binary would hold it. The list then becomes what a binary with those bytes would
+ * give.
  */
 #include "declaration/walker.h"
 
@@ -21,15 +22,11 @@ struct list_typing {
     atomic_bool has_failed;
 };
 
-static size_t versions_nbytes(const struct history *history)
-{
-    return history->declaration->ncustom_types * sizeof *history->versions;
-}
-
 static struct class_version *copy_versions(const struct history *history)
 {
-    return memcpy(sercat_allocate(history->context, versions_nbytes(history)), history->versions,
-                  versions_nbytes(history));
+    size_t nbytes = history_versions_nbytes(history->declaration);
+
+    return memcpy(sercat_allocate(history->context, nbytes), history->versions, nbytes);
 }
 
 /* The binary form of a piece, in the walker's context; or a text whose bytes are NULL. */
@@ -98,19 +95,43 @@ static bool type_text(struct walker *walker, const struct type *item, sercat_nod
     return true;
 }
 
-/* Notes the class versions in a typed list. A piece that has one changes the state of the next. */
-static bool note_versions(struct walker *walker, const struct type *item, const sercat_node *list)
-{
-    const struct list_source *source = list_source_of(list);
+/* ---- Raising ---- */
 
-    for (size_t i = 0; i < source->npieces; i++) {
-        if (source->cuts[i].state == source->cuts[i + 1].state)
-            continue;
-        sercat_node *items = list_read_piece(walker->context, list, i);
-        if (!items || !walker_items(walker, item, items, NULL))
-            return false;
-    }
-    return true;
+bool apply_views_to_items(sercat_context *context, const struct declaration *declaration,
+                          const struct class_version *versions, const struct type *item,
+                          sercat_node *items)
+{
+    struct walker walker = walker_start(context, &(struct application){.declaration = declaration});
+
+    walker.is_raising = true;
+    memcpy(walker.history.versions, versions, history_versions_nbytes(declaration));
+    return walker_items(&walker, item, items, NULL);
+}
+
+static sercat_node *read_with_views(sercat_context *scratch, struct text bytes, uint64_t nitems,
+                                    const void *piece_state)
+{
+    const struct piece_state *state = piece_state;
+    sercat_node *items = state->read(scratch, bytes, nitems, state);
+
+    return items && apply_views_to_items(scratch, state->declaration, state->versions, state->item,
+                                         items)
+               ? items
+               : NULL;
+}
+
+/* Views are applied to each piece when it is read. The list's reader has checked that they fit. */
+static void raise_later(struct walker *walker, const struct type *item, sercat_node *list)
+{
+    struct list_source source = *list_source_of(list);
+    const struct piece_state *end = source.cuts[source.npieces].state;
+
+    memcpy(walker->history.versions, end->versions, history_versions_nbytes(end->declaration));
+    if (!item->has_views)
+        return;
+    source.read = read_with_views;
+    source.is_binary_form = false;
+    node_replace(list, list_defer(walker->context, &source));
 }
 
 bool walker_deferred_list(struct walker *walker, const struct type *item, sercat_node *list,
@@ -118,8 +139,12 @@ bool walker_deferred_list(struct walker *walker, const struct type *item, sercat
 {
     const struct application *application = &walker->application;
 
-    if (list_is_typed(list) && walker->is_raising && !walker->history.is_upgrading)
-        return note_versions(walker, item, list);
+    /* A sample needs all that views hide, and an upgrade changes every version. */
+    if (list_is_typed(list) && walker->is_raising && !walker->history.is_upgrading &&
+        !(walker->is_sampling && item->has_views)) {
+        raise_later(walker, item, list);
+        return true;
+    }
     if (!list_is_typed(list) && application->binary &&
         application->binary->suits(application->declaration, item))
         return type_text(walker, item, list, path);

@@ -6,7 +6,7 @@
 
 struct history history_start(sercat_context *context, const struct declaration *declaration)
 {
-    size_t nbytes = declaration->ncustom_types * sizeof(struct class_version);
+    size_t nbytes = history_versions_nbytes(declaration);
 
     return (struct history){context, declaration, sercat_allocate(context, nbytes),
                             declaration_new_table(context),

@@ -4,6 +4,7 @@
 
 #include "declaration/program.h"
 #include "tree/match.h"
+#include "tree/pieces.h"
 
 /* ---- history.c: the class versions and ids that an archive has given so far ---- */
 
@@ -94,6 +95,27 @@ static inline name_id variant_index_name(const struct type *variant)
 const struct type *history_find_alternative(const struct history *history,
                                             const struct type *variant, const sercat_node *index,
                                             const struct path *path);
+
+/* ---- apply_list.c: long lists that stay the bytes of a binary ---- */
+
+/* The state of a cut in such a list: all that reading a piece depends on, besides its bytes. */
+struct piece_state {
+    const struct declaration *declaration;
+    const struct type *item;
+    list_reader *read; /* gives the items as they are stored */
+    bool is_big_endian;
+    struct class_version versions[];
+};
+
+static inline size_t history_versions_nbytes(const struct declaration *declaration)
+{
+    return declaration->ncustom_types * sizeof(struct class_version);
+}
+
+/* apply_views() for stored items, with the class versions that were known before them. */
+bool apply_views_to_items(sercat_context *context, const struct declaration *declaration,
+                          const struct class_version *versions, const struct type *item,
+                          sercat_node *items);
 
 /*
  * ---- iterator.c ----

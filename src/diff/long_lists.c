@@ -60,13 +60,15 @@ bool compare_long_lists(struct comparison *comparison, const struct location *lo
     uint64_t ndone = 0;
     struct array_shape shape;
 
-    piece_load(&old_side.piece, old_value, 0);
-    piece_load(&new_side.piece, new_value, 0);
+    /* Any piece tells what kind of items there are, and this one has to be read anyway. */
+    uint64_t nsame = list_skip_same(old_value, new_value, 0);
+    if (nsame == end)
+        return true;
+    piece_load(&old_side.piece, old_value, MIN(nsame, node_count(old_value) - 1));
+    piece_load(&new_side.piece, new_value, MIN(nsame, node_count(new_value) - 1));
     /* Lists of numbers may turn out to be arrays, whose differences are one finding. */
-    if (shape_measure(&old_side.piece.items, &shape) &&
-        shape_measure(&new_side.piece.items, &shape))
-        ndone = list_skip_same(old_value, new_value, 0) == end ? end : 0;
-    else
+    if (!shape_measure(&old_side.piece.items, &shape) ||
+        !shape_measure(&new_side.piece.items, &shape))
         ndone = compare_in_step(comparison, location,
                                 pairing_choose(&old_side.piece.items, &new_side.piece.items),
                                 &old_side, &new_side);

@@ -41,7 +41,7 @@ static bool note_steering(struct patching *patching, const struct type *record)
         const struct declared_member *member = &record->members[i];
         if (!member->is_needed && !has_guessed_sign(member->type))
             continue;
-        if (member->is_shown || record->is_positional)
+        if (member->is_shown || member->is_merged || record->is_positional)
             return false;
         hash_table_put(&patching->steering, member->label, 1);
     }

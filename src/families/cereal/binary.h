@@ -67,19 +67,22 @@ bool stream_has_vector(const struct stream *stream, uint64_t nitems, const struc
 bool stream_vector(struct stream *stream, uint64_t nitems, const struct type *item,
                    sercat_node *vector);
 
-/* ---- binary_skim.c: for a type whose every part skim_knows(), with lengths of 64 bits ---- */
+/* ---- binary_skim.c and binary_load.c: quick paths, for lengths of 64 bits ---- */
 
 struct skimmer {
     const char *end;
     bool is_big_endian;
-    struct history *history;
-    bool is_plain; /* it becomes false at a string that is not */
+    struct history *history; /* whose context may be given reports */
+    bool is_plain;           /* it becomes false at a string that is not */
+    unsigned depth;
 };
 
-bool skim_knows(const struct type *type);
+/* Whether skim_value(), or also skim_load_items(), can take a type if it can take its parts. */
+bool skim_can_check(const struct type *type, bool is_big_endian);
+bool skim_can_load(const struct type *type);
 /* UTF-8 without NUL. */
 bool skim_is_plain_text(struct text text);
-/* Checks one value and returns its end. Returns NULL at a fault, which it does not report. */
+/* Checks one value and that its views fit it, and returns its end. NULL stands for any doubt. */
 const char *skim_value(struct skimmer *skimmer, const struct type *type, const char *next);
 /* The list of nitems that have passed that check, and are little-endian. */
 sercat_node *skim_load_items(struct history *history, const struct type *item, uint64_t nitems,
@@ -93,9 +96,11 @@ sercat_node *binary_read_items(struct stream *stream, struct history *history,
 
 /*
  * Makes a deferred list of the next nitems, which lie in the input. False, with nothing changed or
- * reported, if the list is short, has a fault, or cannot be deferred.
+ * reported, if the list is short, has a fault, or cannot be deferred. The lists inside it then
+ * need no second try, up to *tried_end.
  */
 bool binary_defer_list(struct stream *stream, struct history *history, const sercat_input *input,
-                       const struct type *item, uint64_t nitems, sercat_node *list);
+                       const struct type *item, uint64_t nitems, const char **tried_end,
+                       sercat_node *list);
 
 #endif

@@ -10,30 +10,35 @@
 #include "tree/pieces.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-/* A type with more parts than this, or one that contains itself, is not deferred. */
+/* A type with more parts than this is not deferred. */
 #define MAX_NPARTS 4096
-#define MAX_TYPE_DEPTH 32
-/* Items that cannot be skimmed are checked by reading so many at a time. */
+/*
+ * The items of a list that holds pointers, such as trees, have no long lists of their own to defer.
+ * So fewer of them are enough; info shows each item of a list that is shorter still.
+ */
+#define MIN_NTREES 9
+/* So many items share the memory that checking them takes. */
 #define BATCH_NITEMS 16
-
-/* All that reading a piece depends on, besides its bytes. */
-struct piece_state {
-    const struct declaration *declaration;
-    const struct type *item;
-    bool is_big_endian;
-    bool was_skimmed;
-    struct class_version versions[];
-};
 
 /* ---- The type ---- */
 
 struct type_survey {
     size_t nparts;
-    bool can_skim;
+    bool is_big_endian;
+    bool can_check; /* by skimming */
+    bool can_load;
     bool is_plain;
-    bool is_own_view; /* if it can be skimmed */
+    bool is_own_view; /* if it can be loaded so */
     bool has_bitset;
+    bool is_recursive;
+};
+
+/* A type, and those that it is a part of. */
+struct nesting {
+    const struct type *type;
+    const struct nesting *outer;
 };
 
 /* Whether the view, diff and the writers take the member for nothing but data. */
@@ -46,22 +51,45 @@ static bool is_ordinary_name(name_id name)
            text_is_utf8(text);
 }
 
-static bool survey_type(struct type_survey *survey, const struct type *type, unsigned depth)
+/* Whether reading a value needs nothing from outside but class versions, and gives no tensor. */
+static bool stands_alone(const struct type *type)
 {
-    if (++survey->nparts > MAX_NPARTS || depth > MAX_TYPE_DEPTH || type->has_pointers ||
-        type->has_views)
+    for (size_t i = 0; i < type->nviews; i++) {
+        if (type->views[i].kind == VIEW_SPARSE)
+            return false;
+    }
+    if (type_is_pointer(type))
+        return type->kind == TYPE_UNIQUE_POINTER && !type->item->is_polymorphic;
+    return type->ngiven == 0 && !type->binary_only;
+}
+
+static bool survey_type(struct type_survey *survey, const struct type *type,
+                        const struct nesting *outer)
+{
+    const struct nesting nesting = {type, outer};
+
+    while (type->is_custom && outer && outer->type != type)
+        outer = outer->outer;
+    if (type->is_custom && outer) {
+        survey->is_recursive = true;
+        return true;
+    }
+    if (++survey->nparts > MAX_NPARTS || !stands_alone(type))
         return false;
     survey->is_plain &= type->scalar != SERCAT_TYPE_LONGDOUBLE;
     survey->has_bitset |= type->kind == TYPE_BITSET;
-    survey->can_skim &= skim_knows(type);
-    survey->is_own_view &= !type->is_versioned && type->kind != TYPE_ARRAY;
+    survey->can_check &= skim_can_check(type, survey->is_big_endian);
+    survey->can_load &= survey->can_check && skim_can_load(type);
+    survey->is_own_view &= !type->is_versioned && type->kind != TYPE_ARRAY && !type->has_views;
     for (size_t i = 0; i < type->nmembers; i++) {
-        survey->is_own_view &= type->members[i].name != NAME_NONE && !type->members[i].has_namesake;
-        if (!is_ordinary_name(type->members[i].name) ||
-            !survey_type(survey, type->members[i].type, depth + 1))
+        const struct declared_member *member = &type->members[i];
+        survey->is_own_view &= member->name != NAME_NONE && !member->has_namesake;
+        if (!is_ordinary_name(member->name) ||
+            (member->is_labelled && !is_ordinary_name(member->label)) ||
+            !survey_type(survey, member->type, &nesting))
             return false;
     }
-    return !type->item || survey_type(survey, type->item, depth + 1);
+    return !type->item || survey_type(survey, type->item, &nesting);
 }
 
 /* Text may spell a bitset in another form than the one that a binary is read as. */
@@ -70,7 +98,8 @@ static bool suits_text(const struct declaration *declaration, const struct type 
     struct type_survey survey = {0};
 
     return declaration->size_type == SERCAT_TYPE_UINT64 && item->kind != TYPE_SCALAR &&
-           item->min_nbytes > 0 && survey_type(&survey, item, 0) && !survey.has_bitset;
+           item->min_nbytes > 0 && !item->has_pointers && !item->has_views &&
+           survey_type(&survey, item, NULL) && !survey.has_bitset && !survey.is_recursive;
 }
 
 /* ---- Cutting ---- */
@@ -95,32 +124,55 @@ static bool has_plain_text(const sercat_node *node)
     return node_kind(node) != SERCAT_STRING || skim_is_plain_text(node_text(node));
 }
 
+/* Checks the next nitems by making their nodes, in the history's context. */
+static bool read_items(struct cutting *cutting, struct history *history, uint64_t nitems)
+{
+    const struct declaration *declaration = history->declaration;
+    size_t nbytes = history_versions_nbytes(declaration);
+    const struct class_version *before =
+        memcpy(sercat_allocate(history->context, nbytes), history->versions, nbytes);
+    struct stream stream = cutting->stream;
+
+    stream.context = history->context;
+    sercat_node *items = binary_read_items(&stream, history, cutting->item, nitems);
+    cutting->stream.next = stream.next;
+    cutting->survey.is_plain = cutting->survey.is_plain && items && has_plain_text(items);
+    return items &&
+           (!cutting->item->has_views ||
+            apply_views_to_items(stream.context, declaration, before, cutting->item, items));
+}
+
+static bool skim_item(struct cutting *cutting, struct history *history)
+{
+    struct stream *stream = &cutting->stream;
+    struct skimmer skimmer = {stream->end, stream->is_big_endian, history,
+                              .is_plain = cutting->survey.is_plain};
+    const char *end = skim_value(&skimmer, cutting->item, stream->next);
+
+    cutting->survey.is_plain = skimmer.is_plain;
+    stream->next = end ? end : stream->next;
+    return end != NULL;
+}
+
 /* Passes over one item or a few of the nleft. Returns how many, or 0 at a fault. */
 static uint64_t pass_items(struct cutting *cutting, uint64_t nleft)
 {
-    struct stream *stream = &cutting->stream;
-    bool *is_plain = &cutting->survey.is_plain;
+    const char *start = cutting->stream.next;
+    uint64_t nitems = 0;
+    bool ok = true;
 
-    if (cutting->survey.can_skim) {
-        struct skimmer skimmer = {stream->end, stream->is_big_endian, cutting->history, *is_plain};
-        stream->next = skim_value(&skimmer, cutting->item, stream->next);
-        *is_plain = skimmer.is_plain;
-        return stream->next ? 1 : 0;
-    }
-    uint64_t nitems = nleft < BATCH_NITEMS ? nleft : BATCH_NITEMS;
-    struct stream batch = *stream;
-    struct history history = *cutting->history;
-    batch.context = history.context = context_new_scratch(stream->context);
-    const sercat_node *items = binary_read_items(&batch, &history, cutting->item, nitems);
-    *is_plain = *is_plain && items && has_plain_text(items);
-    stream->next = batch.next;
-    context_free(batch.context);
-    return items ? nitems : 0;
-}
-
-static size_t versions_nbytes(const struct declaration *declaration)
-{
-    return declaration->ncustom_types * sizeof(struct class_version);
+    /* Simple items take no memory, and get no report. */
+    if (cutting->survey.can_load && !cutting->item->has_views)
+        return skim_item(cutting, cutting->history) ? 1 : 0;
+    struct history history = history_aside(cutting->history);
+    history.context = context_new_scratch(cutting->stream.context);
+    for (; ok && nitems < MIN(nleft, BATCH_NITEMS) &&
+           (size_t)(cutting->stream.next - start) < thresholds.list_piece_nbytes;
+         nitems++)
+        ok = cutting->survey.can_check ? skim_item(cutting, &history)
+                                       : read_items(cutting, &history, 1);
+    context_free(history.context);
+    return ok ? nitems : 0;
 }
 
 static void add_cut(struct cutting *cutting, uint64_t first)
@@ -128,14 +180,14 @@ static void add_cut(struct cutting *cutting, uint64_t first)
     const struct history *history = cutting->history;
     size_t ncuts = cutting->source.npieces++;
     const struct piece_state *state = ncuts > 0 ? cutting->cuts[ncuts - 1].state : NULL;
-    size_t nbytes = versions_nbytes(history->declaration);
+    size_t nbytes = history_versions_nbytes(history->declaration);
 
     if (!state || memcmp(state->versions, history->versions, nbytes) != 0) {
         struct piece_state *changed = sercat_allocate(cutting->states, sizeof *changed + nbytes);
         changed->declaration = history->declaration;
         changed->item = cutting->item;
         changed->is_big_endian = cutting->stream.is_big_endian;
-        changed->was_skimmed = cutting->survey.can_skim;
+        changed->read = cutting->source.read;
         memcpy(changed->versions, history->versions, nbytes);
         state = changed;
     }
@@ -177,17 +229,12 @@ static bool cut_list(struct cutting *cutting, uint64_t nitems)
     return (size_t)(cutting->stream.next - cutting->source.bytes) >= LIST_MIN_NBYTES;
 }
 
-/* Another program may have written to the file since it was checked. */
-static bool is_still_sound(struct history *history, const struct piece_state *state,
-                           struct text bytes, uint64_t nitems)
+static struct history history_at(sercat_context *scratch, const struct piece_state *state)
 {
-    struct skimmer skimmer = {bytes.bytes + bytes.nbytes, .history = history};
-    const char *next = bytes.bytes;
+    struct history history = history_start(scratch, state->declaration);
 
-    memcpy(history->versions, state->versions, versions_nbytes(state->declaration));
-    for (uint64_t i = 0; next && i < nitems; i++)
-        next = skim_value(&skimmer, state->item, next);
-    return next == skimmer.end;
+    memcpy(history.versions, state->versions, history_versions_nbytes(state->declaration));
+    return history;
 }
 
 static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
@@ -197,39 +244,65 @@ static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint6
     struct stream stream = {scratch, bytes.bytes, bytes.bytes + bytes.nbytes,
                             .is_big_endian = state->is_big_endian,
                             .size_type = state->declaration->size_type};
-    struct history history = history_start(scratch, state->declaration);
-    bool is_quick = state->was_skimmed && !state->is_big_endian &&
-                    is_still_sound(&history, state, bytes, nitems);
+    struct history history = history_at(scratch, state);
 
-    memcpy(history.versions, state->versions, versions_nbytes(state->declaration));
-    if (is_quick)
-        return skim_load_items(&history, state->item, nitems, bytes.bytes);
     return binary_read_items(&stream, &history, state->item, nitems);
 }
 
-bool binary_defer_list(struct stream *stream, struct history *history, const sercat_input *input,
-                       const struct type *item, uint64_t nitems, sercat_node *list)
+/* It checks the bytes again, since another program may have written to the file. */
+static sercat_node *load_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
+                               const void *piece_state)
 {
-    if (nitems < thresholds.list_min_nitems || nitems > NODE_MAX_LENGTH ||
-        (size_t)(stream->end - stream->next) < LIST_MIN_NBYTES)
+    const struct piece_state *state = piece_state;
+    struct history history = history_at(scratch, state);
+    struct skimmer skimmer = {bytes.bytes + bytes.nbytes, .history = &history};
+    const char *next = bytes.bytes;
+
+    for (uint64_t i = 0; next && i < nitems; i++)
+        next = skim_value(&skimmer, state->item, next);
+    if (next != skimmer.end)
+        return read_piece(scratch, bytes, nitems, state);
+    history = history_at(scratch, state);
+    return skim_load_items(&history, state->item, nitems, bytes.bytes);
+}
+
+static bool may_be_long(const struct stream *stream, const struct type *item, uint64_t nitems)
+{
+    return (nitems >= thresholds.list_min_nitems || (item->has_pointers && nitems >= MIN_NTREES)) &&
+           nitems <= NODE_MAX_LENGTH && item->min_nbytes > 0 &&
+           (size_t)(stream->end - stream->next) >= LIST_MIN_NBYTES;
+}
+
+bool binary_defer_list(struct stream *stream, struct history *history, const sercat_input *input,
+                       const struct type *item, uint64_t nitems, const char **tried_end,
+                       sercat_node *list)
+{
+    if (!may_be_long(stream, item, nitems))
         return false;
-    size_t nbytes = versions_nbytes(history->declaration);
+    size_t nbytes = history_versions_nbytes(history->declaration);
     bool has_long_sizes = stream->size_type == SERCAT_TYPE_UINT64;
     struct cutting cutting = {
         *stream,
         history,
         item,
-        .survey = {.can_skim = has_long_sizes, .is_plain = true, .is_own_view = true},
+        .survey = {.is_big_endian = stream->is_big_endian,
+                   .can_check = has_long_sizes,
+                   .can_load = true,
+                   .is_plain = true,
+                   .is_own_view = true},
         .source = {read_piece, input, stream->next,
                    .state_nbytes = sizeof(struct piece_state) + nbytes, .is_typed = true},
     };
 
-    if (item->min_nbytes == 0 || !survey_type(&cutting.survey, item, 0))
+    if (!survey_type(&cutting.survey, item, NULL))
         return false;
+    if (cutting.survey.can_load && !stream->is_big_endian)
+        cutting.source.read = load_piece;
     cutting.states = context_new_scratch(stream->context);
     if (!cut_list(&cutting, nitems)) {
         memcpy(history->versions, ((const struct piece_state *)cutting.cuts->state)->versions,
                nbytes);
+        *tried_end = cutting.stream.next;
         free(cutting.cuts);
         context_free(cutting.states);
         return false;
@@ -237,8 +310,8 @@ bool binary_defer_list(struct stream *stream, struct history *history, const ser
     context_adopt(stream->context, cutting.states);
     arena_adopt(&stream->context->arena, cutting.cuts, cutting.capacity * sizeof *cutting.cuts);
     cutting.source.cuts = cutting.cuts;
-    cutting.source.is_own_view = cutting.survey.can_skim && cutting.survey.is_own_view;
-    cutting.source.is_plain = cutting.survey.is_plain;
+    cutting.source.is_own_view = cutting.survey.can_load && cutting.survey.is_own_view;
+    cutting.source.is_plain = cutting.survey.is_plain && !item->has_pointers;
     /* The padding of a long double is written as zeros. */
     cutting.source.is_binary_form =
         has_long_sizes && !stream->is_big_endian && cutting.survey.is_plain;
@@ -258,7 +331,8 @@ static bool read_own_bytes(struct history *history, const struct type *item, uin
 
     if (ok && stream_has_vector(&stream, nitems, item)) {
         ok = stream_vector(&stream, nitems, item, list);
-    } else if (ok && !binary_defer_list(&stream, history, input, item, nitems, list)) {
+    } else if (ok && !binary_defer_list(&stream, history, input, item, nitems,
+                                        &(const char *){NULL}, list)) {
         const sercat_node *items = binary_read_items(&stream, history, item, nitems);
         ok = items != NULL;
         *list = ok ? *items : node_null();

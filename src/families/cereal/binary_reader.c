@@ -15,6 +15,7 @@ struct binary_reader {
     sercat_context *context;
     const sercat_input *input; /* NULL while reading a piece of a deferred list */
     const char *unreleased;
+    const char *tried_end; /* no list that begins before this can be deferred */
     struct stream stream;
     struct history history;
     sercat_builder *builder;
@@ -100,8 +101,9 @@ static bool read_list(struct binary_reader *reader, const struct type *item,
     if (stream_has_vector(stream, nitems, item)) {
         if (!stream_vector(stream, nitems, item, &vector))
             return false;
-    } else if (!reader->input ||
-               !binary_defer_list(stream, &reader->history, reader->input, item, nitems, &vector)) {
+    } else if (!reader->input || stream->next < reader->tried_end ||
+               !binary_defer_list(stream, &reader->history, reader->input, item, nitems,
+                                  &reader->tried_end, &vector)) {
         return begin(reader, SERCAT_LIST, node_source(&count)) &&
                read_each(reader, item, nitems, path) && sercat_end(reader->builder);
     }
@@ -483,6 +485,7 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
         .context = context,
         .input = input,
         .unreleased = content.bytes,
+        .tried_end = content.bytes,
         .stream = {context, content.bytes, content.bytes + content.nbytes,
                    .size_type = decoding->declaration->size_type},
         .history = history_start(context, decoding->declaration),

@@ -1,23 +1,36 @@
 /*
- * The quick paths for the items of a long list: checking them without making nodes, and making the
- * nodes of checked bytes without checking again. binary_reader.c does both, for any type.
+ * Checking the items of a long list without making nodes. binary_reader.c does the same for any
+ * type, and says what is wrong.
  */
 #include "families/cereal/binary.h"
 
-#include "declaration/cereal.h"
-#include "tree/builder.h"
+#include <sys/param.h>
 
-bool skim_knows(const struct type *type)
+/* Classes inside each other. The reader decides whether more are too many. */
+#define MAX_SKIMMED_DEPTH 1000
+/* An array without items may still be too large to show. */
+#define MAX_EMPTY_EXTENT 65536
+
+static bool needs_iterator(const struct type *record)
 {
-    for (size_t i = 0; i < type->nmembers; i++) {
-        if (name_is_numbered(type->members[i].name))
-            return false;
-    }
-    return type->min_nbytes > 0 && !type->program && type->kind != TYPE_REPEAT &&
-           type->kind != TYPE_BITSET && type->kind != TYPE_VARIANT;
+    return record->program || record->has_repeats || record->nviews > 0;
 }
 
-/* ---- Checking ---- */
+bool skim_can_check(const struct type *type, bool is_big_endian)
+{
+    for (size_t i = 0; i < type->nmembers; i++) {
+        const struct declared_member *member = &type->members[i];
+        if (member->type->kind == TYPE_LOOP ||
+            (member->is_needed && member->type->kind != TYPE_SCALAR))
+            return false;
+    }
+    /* Values that may take no bytes could be too many to count. */
+    if ((type->item && type->kind != TYPE_UNIQUE_POINTER && type->item->min_nbytes == 0) ||
+        (type->nmembers > 0 && type->min_nbytes == 0))
+        return false;
+    return type->kind != TYPE_BITSET && type->kind != TYPE_VARIANT &&
+           !(is_big_endian && needs_iterator(type));
+}
 
 /* These return the end of what they passed, or NULL. */
 static const char *skim(struct skimmer *skimmer, const struct type *type, const char *next);
@@ -33,8 +46,7 @@ bool skim_is_plain_text(struct text text)
 
 static inline bool is_any_bytes(const struct type *type)
 {
-    return type->kind == TYPE_SCALAR ? type->scalar != SERCAT_TYPE_BOOL && !type->has_guessed_sign
-                                     : type->kind == TYPE_BYTES;
+    return type->kind == TYPE_SCALAR && type->scalar != SERCAT_TYPE_BOOL && !type->has_guessed_sign;
 }
 
 static inline const char *skim_bytes(const struct skimmer *skimmer, uint64_t nbytes,
@@ -79,6 +91,61 @@ static const char *skim_string(struct skimmer *skimmer, const char *next)
     return next + nbytes;
 }
 
+/* Leaves in a member's slot its value if it is a scalar, and otherwise how many items it has. */
+static const char *skim_member(struct skimmer *skimmer, struct member_iterator *iterator,
+                               const char *start)
+{
+    const struct type *type = iterator->member->type;
+    uint64_t nitems = type->count;
+
+    if (type->kind == TYPE_REPEAT && !iterator_count(iterator))
+        return NULL;
+    const char *next = iterator->count <= NODE_MAX_LENGTH
+                           ? skim_items(skimmer, iterator->type, iterator->count, start)
+                           : NULL;
+    if (!next || iterator->member->slot == 0)
+        return next;
+    sercat_node *slot = &iterator->slots[iterator->member->slot];
+    if (type->kind == TYPE_LIST)
+        skim_count(skimmer, &nitems, start);
+    if (type->kind == TYPE_SCALAR)
+        *slot = element_load(type->scalar, start);
+    else
+        *slot = node_unsigned(type->kind == TYPE_REPEAT ? iterator->count : nitems);
+    return next;
+}
+
+static bool view_fits(struct member_iterator *iterator)
+{
+    const struct view *view;
+    uint64_t nitems = 1;
+    uint64_t extent;
+
+    if (!iterator_choose_view(iterator, &view))
+        return false;
+    if (!view || view->kind == VIEW_MEMBER)
+        return true;
+    uint64_t nsaved = node_magnitude(&iterator->slots[view->parts[PART_VALUES]->slot]);
+    for (size_t axis = 0; axis < view->rank; axis++) {
+        if (!iterator_size(iterator, view->shape[axis], NULL, &extent) ||
+            __builtin_mul_overflow(nitems, extent, &nitems) ||
+            (nsaved == 0 && MAX(nitems, extent) > MAX_EMPTY_EXTENT))
+            return false;
+    }
+    return nitems == nsaved;
+}
+
+static const char *skim_by_iterator(struct skimmer *skimmer, const struct type *record,
+                                    const char *next)
+{
+    struct member_iterator iterator;
+
+    iterator_start(&iterator, skimmer->history, record, NULL, NULL, false);
+    while (next && iterator_next(&iterator))
+        next = skim_member(skimmer, &iterator, next);
+    return next && !iterator.has_failed && view_fits(&iterator) ? next : NULL;
+}
+
 static const char *skim_record(struct skimmer *skimmer, const struct type *record, const char *next)
 {
     uint32_t version;
@@ -93,8 +160,17 @@ static const char *skim_record(struct skimmer *skimmer, const struct type *recor
         history_note_version(skimmer->history, record, version);
         next += sizeof version;
     }
-    for (size_t i = 0; next && i < record->nmembers; i++)
-        next = skim_items(skimmer, record->members[i].type, 1, next);
+    if (++skimmer->depth > MAX_SKIMMED_DEPTH)
+        return NULL;
+    if (needs_iterator(record)) {
+        next = skim_by_iterator(skimmer, record, next);
+    } else {
+        /* No iterator takes note that this class is a base, and its members are none. */
+        skimmer->history->derived_bases = 0;
+        for (size_t i = 0; next && i < record->nmembers; i++)
+            next = skim_items(skimmer, record->members[i].type, 1, next);
+    }
+    skimmer->depth--;
     return next;
 }
 
@@ -123,160 +199,18 @@ static const char *skim(struct skimmer *skimmer, const struct type *type, const 
                                                 : NULL;
     case TYPE_ARRAY:
         return skim_items(skimmer, type->item, type->count, next);
-    default: /* a bool, or the one that an optional begins with */
+    case TYPE_BYTES:
+        return skim_bytes(skimmer, type->count, next);
+    default: /* a bool, or the one that an optional or a unique pointer begins with */
         if (next == skimmer->end || (uint8_t)*next > 1)
             return NULL;
-        return type->kind == TYPE_OPTIONAL && !*next ? skim_items(skimmer, type->item, 1, next + 1)
-                                                     : next + 1;
+        return type->item && *next == (type->kind == TYPE_UNIQUE_POINTER)
+                   ? skim_items(skimmer, type->item, 1, next + 1)
+                   : next + 1;
     }
 }
 
 const char *skim_value(struct skimmer *skimmer, const struct type *type, const char *next)
 {
     return skim_items(skimmer, type, 1, next);
-}
-
-/* ---- Making nodes. Each function fills in a node, and returns the end of its bytes. ---- */
-
-static const char *load(struct history *history, const struct type *type, const char *next,
-                        sercat_node *node);
-
-static inline const char *load_scalar(enum sercat_type type, const char *next, sercat_node *node)
-{
-    *node = element_load(type, next);
-    node_set_source(node, next);
-    return next + element_traits[type].element.nbytes;
-}
-
-/* Returns the parts, which are to be filled in. */
-static inline sercat_node *make_container(sercat_context *context, enum sercat_kind kind,
-                                          uint64_t nparts, const char *source, sercat_node *node)
-{
-    sercat_node *parts = sercat_allocate(context, (size_t)nparts * sizeof *parts);
-
-    *node = node_empty(kind, source);
-    node_set_parts(node, parts, (size_t)nparts);
-    return parts;
-}
-
-static const char *load_items(struct history *history, const struct type *item, uint64_t nitems,
-                              const char *next, sercat_node *node)
-{
-    sercat_node *items = make_container(history->context, SERCAT_LIST, nitems, next, node);
-
-    for (uint64_t i = 0; i < nitems; i++)
-        next = load(history, item, next, &items[i]);
-    return next;
-}
-
-static const char *load_list(struct history *history, const struct type *item, const char *start,
-                             sercat_node *node)
-{
-    const char *next = start + sizeof(uint64_t);
-    uint64_t nitems;
-
-    memcpy(&nitems, start, sizeof nitems);
-    if (item->packed) {
-        *node = array_vector(history->context, item->packed, next, nitems);
-        next += nitems * item->min_nbytes;
-    } else {
-        next = load_items(history, item, nitems, next, node);
-    }
-    node_set_source(node, start);
-    return next;
-}
-
-static const char *load_array(struct history *history, const struct type *array, const char *next,
-                              sercat_node *node)
-{
-    if (array->count < RUN_MIN_LENGTH || array->item->kind != TYPE_SCALAR) {
-        next = load_items(history, array->item, array->count, next, node);
-        node_set_kind(node, SERCAT_RECORD);
-        return next;
-    }
-    sercat_node *run = make_container(history->context, SERCAT_RECORD, 1, next, node);
-    *run = array_vector(history->context, array->item->packed, next, array->count);
-    node_set_source(run, next);
-    node_mark(run, NODE_RUN);
-    node_mark(node, NODE_HAS_RUNS);
-    return next + array->min_nbytes;
-}
-
-static const char *load_record(struct history *history, const struct type *record, const char *next,
-                               sercat_node *node)
-{
-    bool has_version = history_expects_version(history, record);
-    sercat_node *member =
-        make_container(history->context, SERCAT_RECORD, record->nmembers + has_version, next, node);
-
-    if (has_version) {
-        next = load_scalar(SERCAT_TYPE_UINT32, next, member);
-        history_note_version(history, record, (uint32_t)node_magnitude(member));
-        node_set_name(member++, cereal_names()->class_version);
-    }
-    for (size_t i = 0; i < record->nmembers; i++, member++) {
-        const struct type *type = record->members[i].type;
-        next = type->kind == TYPE_SCALAR ? load_scalar(type->scalar, next, member)
-                                         : load(history, type, next, member);
-        node_set_name(member, record->members[i].name);
-    }
-    return next;
-}
-
-static const char *load_optional(struct history *history, const struct type *item, const char *next,
-                                 sercat_node *node)
-{
-    bool is_empty = *next;
-    sercat_node *members =
-        make_container(history->context, SERCAT_RECORD, is_empty ? 1 : 2, next, node);
-
-    next = load_scalar(SERCAT_TYPE_BOOL, next, &members[0]);
-    node_set_name(&members[0], name_of("nullopt"));
-    if (is_empty)
-        return next;
-    next = load(history, item, next, &members[1]);
-    node_set_name(&members[1], cereal_names()->data);
-    return next;
-}
-
-static const char *load_text(const struct type *type, const char *start, sercat_node *node)
-{
-    struct text text = {start, type->min_nbytes};
-
-    if (type->kind == TYPE_STRING) {
-        uint64_t nbytes;
-        memcpy(&nbytes, start, sizeof nbytes);
-        text = (struct text){start + sizeof nbytes, nbytes};
-    }
-    *node = type->kind == TYPE_STRING ? node_string(text) : node_bytes(text);
-    node_set_source(node, start);
-    return text.bytes + text.nbytes;
-}
-
-static const char *load(struct history *history, const struct type *type, const char *next,
-                        sercat_node *node)
-{
-    switch (type->kind) {
-    case TYPE_SCALAR:
-        return load_scalar(type->scalar, next, node);
-    case TYPE_RECORD:
-        return load_record(history, type, next, node);
-    case TYPE_LIST:
-        return load_list(history, type->item, next, node);
-    case TYPE_ARRAY:
-        return load_array(history, type, next, node);
-    case TYPE_OPTIONAL:
-        return load_optional(history, type->item, next, node);
-    default:
-        return load_text(type, next, node);
-    }
-}
-
-sercat_node *skim_load_items(struct history *history, const struct type *item, uint64_t nitems,
-                             const char *bytes)
-{
-    sercat_node *list = sercat_allocate(history->context, sizeof *list);
-
-    load_items(history, item, nitems, bytes, list);
-    return list;
 }

@@ -127,10 +127,10 @@ static bool shape_record(struct raising *raising, sercat_node *record, bool is_r
     return true;
 }
 
-/* A deferred list has no pointers, so each piece can be raised alone. */
+/* A deferred list has no shared pointers, so each piece can be raised alone. */
 static bool raise_piece(sercat_context *scratch, sercat_node *items)
 {
-    struct raising raising = {.context = scratch};
+    struct raising raising = {.context = scratch, .pointers.context = scratch};
     bool ok = raise_children(&raising, items, NULL);
 
     pointer_table_free(&raising.elements);
