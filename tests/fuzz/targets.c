@@ -252,6 +252,8 @@ static const struct target targets[] = {
     {"binsparse", run_tensor, "json"},
     {"npz", run_container, "npz"},
     {"zarr", run_store, "zarr"},
+    {"directory", run_store, NULL},
+    {"dcp", run_store, "dcp"},
     {"hdf5", run_container, "hdf5"},
     {"boost-xml", run_archive, "boost-xml"},
 };
