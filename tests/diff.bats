@@ -618,5 +618,5 @@ numpy.save("records.npy", numpy.zeros(0, [("a", "i4"), ("b", "f8")]))
 numpy.save("floats.npy", numpy.zeros(0))'
     succeeds sercat diff records.npy floats.npy
     exits 1 sercat diff --strict records.npy floats.npy
-    assert_contains "$output" "type record -> float64"
+    assert_contains "$output" "type {a: int32, b: float64} -> float64"
 }

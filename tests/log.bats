@@ -22,7 +22,7 @@ snapshots() {
     assert_output <<'END'
 1  2020-02-03 04:05:06          21 B  first
 2  2020-02-03 04:05:06          21 B  no change
-3  2020-02-03 04:05:06          30 B  2 changes: .a, .w  Infinity at .w[0]
+3  2020-02-03 04:05:06          30 B  2 changes: .a, .w  NaN at .w[1]
 4  2020-02-03 04:05:06          24 B  4 changes: .a, .w, .b, ...
 END
 }
@@ -51,7 +51,7 @@ END
 }
 
 @test "the first non-finite value of a matrix is the first by rows" {
-    "$PYTHON" -c 'import numpy; numpy.save("m1", numpy.array([[0, numpy.inf], [numpy.nan, 0]], "f4", order="F"))'
+    "$PYTHON" -c 'import numpy; numpy.save("m1", numpy.array([[0, numpy.inf], [-numpy.inf, 0]], "f4", order="F"))'
     succeeds sercat log 'm{}.npy'
     assert_contains "$output" "Infinity at .[0][1]"
 }

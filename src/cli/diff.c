@@ -20,6 +20,7 @@ bool diff_prepare(struct session *session, struct diff_rules *rules)
         .ignored = ignored,
         .nignored = options->ignored.nitems,
     };
+    rules->tolerance.tells_zeros_apart = rules->strict && options->atol == 0 && options->rtol == 0;
     session->reading.selector = NULL;
     session->reading.keep_stored = rules->strict;
     session->reading.drops_marker = !rules->strict;

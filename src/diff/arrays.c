@@ -1,5 +1,6 @@
 /* Two arrays of numbers are one finding, whether they are packed, nested lists or some of each. */
 #include "diff/comparison.h"
+#include "tree/blocks.h"
 #include "tree/pieces.h"
 
 struct array_comparison {
@@ -40,30 +41,6 @@ static bool may_go_by_blocks(const struct array_comparison *arrays, const struct
     return location->ignored.nrests == 0 && blocks_can_compare(old_value, new_value);
 }
 
-/* Text has no deferred arrays, and a long double that the tally keeps points into its array. */
-static bool may_go_by_pieces(const sercat_node *node)
-{
-    return node_type(node) != SERCAT_TYPE_NONE && node_type(node) != SERCAT_TYPE_LONGDOUBLE;
-}
-
-static void tally_pieces(struct array_comparison *arrays, const sercat_node *old_value,
-                         const sercat_node *new_value)
-{
-    const struct array_shape *shape = arrays->tally.shape;
-    struct piece old_piece = {0};
-    struct piece new_piece = {0};
-
-    for (uint64_t row = 0; row < shape->extents[0] && !has_seen_enough(arrays);) {
-        piece_load_from(&old_piece, old_value, row);
-        piece_load_from(&new_piece, new_value, row);
-        blocks_compare(arrays->comparison, &arrays->rules, &old_piece.items, &new_piece.items,
-                       row * shape_nitems(shape, 1), &arrays->tally);
-        row = old_piece.end < new_piece.end ? old_piece.end : new_piece.end;
-    }
-    piece_free(&old_piece);
-    piece_free(&new_piece);
-}
-
 static void tally_numbers(struct array_comparison *arrays, struct difference pair)
 {
     bool differs = distance_of_values(&arrays->rules.tolerance, &pair.old_value, &pair.new_value,
@@ -89,10 +66,7 @@ static void tally_parts(struct array_comparison *arrays, const struct location *
         return;
     }
     if (may_go_by_blocks(arrays, location, old_value, new_value)) {
-        if (axis == 0 && may_go_by_pieces(old_value) && may_go_by_pieces(new_value))
-            tally_pieces(arrays, old_value, new_value);
-        else
-            blocks_compare(comparison, &arrays->rules, old_value, new_value, index, &arrays->tally);
+        blocks_compare(comparison, &arrays->rules, old_value, new_value, index, &arrays->tally);
         return;
     }
     uint64_t step = shape_nitems(arrays->tally.shape, axis + 1);
@@ -114,29 +88,17 @@ static bool find_shared_shape(const struct array_shape *old_shape,
 
     *shared = has_grown ? *new_shape : *old_shape;
     shared->extents[0] = has_grown ? old_shape->extents[0] : new_shape->extents[0];
-    if (shared->extents[0] == 0)
+    if (shared->extents[0] == 0 && old_shape->extents[0] != new_shape->extents[0])
         return true;
     return old_shape->rank == new_shape->rank &&
            memcmp(old_shape->extents + 1, new_shape->extents + 1,
                   (shared->rank - 1) * sizeof *shared->extents) == 0;
 }
 
-/* A view does not show the extents that follow a zero, but they are stored. */
-static void compare_stored_shapes(struct comparison *comparison, const struct location *location,
-                                  struct finding finding)
+/* Whether reading an array takes longer than measuring it. */
+static bool is_slow_to_read(const sercat_node *node)
 {
-    const sercat_array *old_array = shape_packed_numbers(finding.old_value);
-    const sercat_array *new_array = shape_packed_numbers(finding.new_value);
-
-    if (!old_array || !new_array)
-        return;
-    struct array_shape old_shape = shape_make(old_array->rank, old_array->shape);
-    struct array_shape new_shape = shape_make(new_array->rank, new_array->shape);
-    finding.kind = FINDING_SHAPE;
-    finding.old_shape = &old_shape;
-    finding.new_shape = &new_shape;
-    if (!shape_equals(&old_shape, &new_shape))
-        location_report(comparison, location, finding);
+    return node_is_deferred(node) && !(array_header(node) && array_is_adjacent(array_header(node)));
 }
 
 /* Equal arrays need no measuring, so a quick pass looks for a first difference. */
@@ -145,7 +107,8 @@ static bool may_differ(struct comparison *comparison, const struct location *loc
 {
     struct array_comparison arrays = {comparison, *comparison->rules, .tally.shape = shared};
 
-    if (!arrays.rules.measures || finding->kind == FINDING_SHAPE)
+    if (!arrays.rules.measures || finding->kind == FINDING_SHAPE ||
+        is_slow_to_read(finding->old_value) || is_slow_to_read(finding->new_value))
         return true;
     arrays.rules.measures = false;
     arrays.rules.stops_at_first = true;
@@ -153,15 +116,29 @@ static bool may_differ(struct comparison *comparison, const struct location *loc
     return arrays.tally.count > 0 || arrays.types.old_type;
 }
 
+static bool count_one(const sercat_block *block, size_t index, double value, void *count)
+{
+    (void)block;
+    (void)index;
+    (void)value;
+    ++*(uint64_t *)count;
+    return true;
+}
+
 /* Among the items of a list from first on. */
-static uint64_t count_nonfinite(const sercat_node *list, uint64_t first)
+static uint64_t count_nonfinite(sercat_context *context, const sercat_node *list, uint64_t first)
 {
     uint64_t count = 0;
 
     if (first >= node_count(list))
         return node_kind(list) == SERCAT_FLOAT && !isfinite(node_as_long_double(list));
+    if (shape_packed_numbers(list) && array_header(list)->rank > 0) {
+        sercat_node rest = list_slice(context, list, first, node_count(list));
+        finite_visit_others(context, array_header(&rest), count_one, &count);
+        return count;
+    }
     for (struct cursor cursor = cursor_start_at(list, first); cursor_next(&cursor);)
-        count += count_nonfinite(cursor.item, 0);
+        count += count_nonfinite(context, cursor.item, 0);
     return count;
 }
 
@@ -176,15 +153,14 @@ static void compare_shared_items(struct comparison *comparison, const struct loc
         .types = {.old_value = finding.old_value, .new_value = finding.new_value},
     };
 
-    if (arrays.rules.strict && finding.kind != FINDING_SHAPE)
-        compare_stored_shapes(comparison, location, finding);
     if (!may_differ(comparison, location, &finding, shared))
         return;
     tally_parts(&arrays, location, finding.old_value, finding.new_value, 0, 0);
     tally_sort(&arrays.tally);
     finding.tally = &arrays.tally;
     if (arrays.rules.measures) {
-        arrays.tally.change.nnonfinite += count_nonfinite(finding.new_value, shared->extents[0]);
+        arrays.tally.change.nnonfinite += count_nonfinite(comparison->new_archive->context,
+                                                          finding.new_value, shared->extents[0]);
         finding.change = &arrays.tally.change;
     }
     if (finding.kind == FINDING_SHAPE || arrays.tally.count > 0)
@@ -194,24 +170,63 @@ static void compare_shared_items(struct comparison *comparison, const struct loc
     tally_free(&arrays.tally);
 }
 
+/* Long lists of rows and arrays of tuples become packed arrays of numbers, which go by blocks. */
+static sercat_node as_packed(sercat_context *context, const sercat_node *node,
+                             const struct array_shape *shape, const sercat_node *other)
+{
+    bool is_worth_it = array_header(node)
+                           ? node_type(node) == SERCAT_TYPE_TUPLE && node_count(node) > BATCH_NLANES
+                           : node_is_deferred(node) || node_is_deferred(other);
+    const sercat_array *array =
+        is_worth_it && shape->type != SERCAT_TYPE_NONE ? sercat_as_array(context, node) : NULL;
+    sercat_node packed;
+
+    return array && array_to_node(context, array, &packed) ? packed : *node;
+}
+
+static bool is_empty_array(const sercat_node *node)
+{
+    return array_header(node) && array_nitems(array_header(node)) == 0;
+}
+
 bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value)
 {
+    struct finding finding = {.old_value = old_value, .new_value = new_value};
     struct array_shape old_shape;
     struct array_shape new_shape;
     struct array_shape shared;
 
+    /* An empty array of records has no item that would show its shape or its fields. */
     if (!shape_measure(old_value, &old_shape) || !shape_measure(new_value, &new_shape))
-        return false;
-    struct finding finding = {.old_value = old_value, .new_value = new_value};
+        return is_empty_array(old_value) && is_empty_array(new_value) &&
+               compare_shapes(comparison, location, old_value, new_value,
+                              comparison->rules->strict);
+    if (old_shape.type == SERCAT_TYPE_NONE || new_shape.type == SERCAT_TYPE_NONE) {
+        shape_cut_at_zero(&old_shape);
+        shape_cut_at_zero(&new_shape);
+    } else if (element_is_complex(old_shape.type) != element_is_complex(new_shape.type)) {
+        finding.kind = FINDING_TYPE;
+        finding.old_type = element_type_name(old_shape.type);
+        finding.new_type = element_type_name(new_shape.type);
+        location_report(comparison, location, finding);
+        return true;
+    }
     if (!shape_equals(&old_shape, &new_shape)) {
         finding.kind = FINDING_SHAPE;
         finding.old_shape = &old_shape;
         finding.new_shape = &new_shape;
     }
-    if (find_shared_shape(&old_shape, &new_shape, &shared))
-        compare_shared_items(comparison, location, finding, &shared);
-    else
+    if (!find_shared_shape(&old_shape, &new_shape, &shared)) {
         location_report(comparison, location, finding);
+        return true;
+    }
+    sercat_node old_array =
+        as_packed(comparison->old_archive->context, old_value, &old_shape, new_value);
+    sercat_node new_array =
+        as_packed(comparison->new_archive->context, new_value, &new_shape, old_value);
+    finding.old_value = &old_array;
+    finding.new_value = &new_array;
+    compare_shared_items(comparison, location, finding, &shared);
     return true;
 }

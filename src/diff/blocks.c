@@ -1,11 +1,12 @@
 /*
- * The numbers are taken a block at a time, in the order in which the old array lies in memory. A
- * block is passed over if its bytes are equal, or else if one quick loop finds it within tolerance.
- * A second loop counts and measures its differences. It is looked at number by number only if the
- * tally would keep one of them.
+ * Comparing two arrays of numbers in bulk. Their blocks are cut into slices, which threads take. A
+ * slice is measured a batch at a time by one vector loop. Only the few batches that hold a
+ * difference which the tally would keep are then looked at number by number.
  */
-#include "base/memory.h"
+#include "tree/blocks.h"
+
 #include "diff/comparison.h"
+#include "io/input.h"
 #include "parallel/parallel.h"
 
 #include <stdatomic.h>
@@ -13,61 +14,54 @@
 #include <sys/param.h>
 
 /* What a thread does at a time. It is fixed, so that sums do not depend on the threads. */
-#define SLICE_NITEMS ((uint64_t)1 << 18)
-#define CACHE_LINE_NBYTES 64
-#define IDENTICAL_STEP_NBYTES ((size_t)1 << 20)
+#define SLICE_NBATCHES 512
+#define SLICE_NITEMS ((uint64_t)SLICE_NBATCHES * BATCH_NITEMS)
 
 struct operand {
     const sercat_node *node;
-    const sercat_input *input;
+    sercat_context *context;
     const sercat_element *element; /* of one number: half of a complex element */
-    const char *data;
-    uint64_t strides[SHAPE_MAX_RANK];
-    bool is_adjacent; /* in the order of the walk */
+    sercat_array array;            /* the rows that both sides have, with the axes as walked */
+    struct blocks blocks;
 };
 
 struct block_walk {
     const struct diff_rules *rules;
+    struct tolerance tolerance;
     struct operand old_side;
     struct operand new_side;
-    struct array_shape shape;         /* with the axes in the order of the walk */
-    uint64_t weights[SHAPE_MAX_RANK]; /* of each axis in a row-major index */
-    bool is_row_major;
-    uint64_t first_index;
-    struct array_shape item_shape; /* with the axes as they are in the view */
-    struct tally *tallies;         /* one for each slice */
+    bool is_transposed;
+    size_t nparts;        /* the numbers in an element */
+    uint64_t first_index; /* of the arrays in the tally */
+    uint64_t first_step;  /* how many numbers the walk has passed before the current block */
+
+    pthread_mutex_t lock; /* guards the tally and the contexts */
+    struct tally *tally;
+    struct change *changes; /* one for each slice of the block */
     atomic_bool is_over;
 };
 
-static void release(const sercat_input *input, const char *start, size_t nbytes)
+bool blocks_are_identical(const sercat_node *old_value, const sercat_node *new_value)
 {
-    if (input)
-        input_step(input, start, start + nbytes);
-}
+    const sercat_array *old_array = array_header(old_value);
+    const sercat_array *new_array = array_header(new_value);
+    struct blocks old_blocks;
+    struct blocks new_blocks;
+    bool is_same = true;
 
-bool blocks_are_identical(const struct comparison *comparison, const sercat_node *old_value,
-                          const sercat_node *new_value)
-{
-    const sercat_array *old_array = array_of(old_value);
-    const sercat_array *new_array = array_of(new_value);
-
-    if (!old_array || !new_array || old_array->rank != 1 || new_array->rank != 1 ||
-        old_array->shape[0] != new_array->shape[0] ||
-        !element_equals(old_array->element, new_array->element) ||
-        !array_is_contiguous(old_array, SERCAT_ROW_MAJOR) ||
-        !array_is_contiguous(new_array, SERCAT_ROW_MAJOR))
+    if (!old_array || !new_array || old_array->rank == 0 || old_array->rank != new_array->rank ||
+        memcmp(old_array->shape, new_array->shape, old_array->rank * sizeof(uint64_t)) != 0 ||
+        !element_equals(old_array->element, new_array->element))
         return false;
-    size_t end = (size_t)old_array->shape[0] * old_array->element->nbytes;
-    for (size_t offset = 0; offset < end; offset += IDENTICAL_STEP_NBYTES) {
-        const char *old_bytes = (const char *)old_array->data + offset;
-        const char *new_bytes = (const char *)new_array->data + offset;
-        size_t nbytes = MIN(end - offset, IDENTICAL_STEP_NBYTES);
-        if (memcmp(old_bytes, new_bytes, nbytes) != 0)
-            return false;
-        release(comparison->old_archive->input, old_bytes, nbytes);
-        release(comparison->new_archive->input, new_bytes, nbytes);
-    }
-    return true;
+    blocks_start(&old_blocks, NULL, old_array, NULL);
+    blocks_start(&new_blocks, NULL, new_array, NULL);
+    blocks_align(&old_blocks, &new_blocks);
+    while (is_same && blocks_next(&old_blocks) && blocks_next(&new_blocks))
+        is_same =
+            memcmp(old_blocks.block.items, new_blocks.block.items, old_blocks.block.nbytes) == 0;
+    blocks_end(&old_blocks);
+    blocks_end(&new_blocks);
+    return is_same;
 }
 
 /* Untyped text that is compared with a char or a long double needs its spelling. */
@@ -82,293 +76,283 @@ bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_val
     const sercat_array *old_array = shape_packed_numbers(old_value);
     const sercat_array *new_array = shape_packed_numbers(new_value);
 
-    return old_array && new_array && old_array->rank > 0 && new_array->rank > 0 &&
+    return old_array && new_array && old_array->rank > 0 && old_array->rank == new_array->rank &&
            array_nitems(old_array) > 0 && array_nitems(new_array) > 0 &&
+           element_is_complex(old_array->element->type) ==
+               element_is_complex(new_array->element->type) &&
            !needs_spelling(old_value, new_value) && !needs_spelling(new_value, old_value);
 }
 
-/* ---- The order of the walk ---- */
+/* ---- Where a number is ---- */
 
-/* Returns the shape. The parts of a complex number are its last axis. */
-static struct array_shape describe_operand(struct operand *operand, const sercat_node *node,
-                                           const sercat_input *input)
+/*
+ * The tally's index of the number that the walk comes to after first steps in the block, if last is
+ * the same. Otherwise an index that is no higher than any from first to last.
+ */
+static uint64_t lowest_index(const struct block_walk *walk, uint64_t first, uint64_t last)
 {
-    const sercat_array *array = array_of(node);
-    struct array_shape shape = shape_make(array->rank, array->shape);
-
-    operand->node = node;
-    operand->input = input;
-    operand->element = array->element;
-    operand->data = array->data;
-    for (size_t axis = 0; axis < array->rank; axis++)
-        operand->strides[axis] = array->strides[axis];
-    if (element_is_complex(array->element->type)) {
-        operand->element = sercat_element_of(element_complex_part(array->element->type));
-        operand->strides[shape.rank] = operand->element->nbytes;
-        shape.extents[shape.rank++] = 2;
-    }
-    return shape;
-}
-
-static void swap_with_next(uint64_t *counts)
-{
-    uint64_t first = counts[0];
-
-    counts[0] = counts[1];
-    counts[1] = first;
-}
-
-static void sort_axes_by_stride(struct block_walk *walk)
-{
-    const uint64_t *strides = walk->old_side.strides;
-
-    for (size_t nsorted = 1; nsorted < walk->shape.rank; nsorted++) {
-        for (size_t axis = nsorted; axis > 0 && strides[axis - 1] < strides[axis]; axis--) {
-            swap_with_next(&walk->old_side.strides[axis - 1]);
-            swap_with_next(&walk->new_side.strides[axis - 1]);
-            swap_with_next(&walk->shape.extents[axis - 1]);
-            swap_with_next(&walk->weights[axis - 1]);
-            walk->is_row_major = false;
-        }
-    }
-}
-
-static bool is_adjacent(const struct operand *operand, const struct array_shape *shape)
-{
-    uint64_t nbytes = operand->element->nbytes;
-
-    for (size_t axis = shape->rank; axis-- > 0;) {
-        if (shape->extents[axis] > 1 && operand->strides[axis] != nbytes)
-            return false;
-        nbytes *= shape->extents[axis];
-    }
-    return true;
-}
-
-static void plan_walk(struct block_walk *walk, const struct comparison *comparison,
-                      const sercat_node *old_value, const sercat_node *new_value)
-{
-    walk->shape = describe_operand(&walk->old_side, old_value, comparison->old_archive->input);
-    describe_operand(&walk->new_side, new_value, comparison->new_archive->input);
-    if (node_count(new_value) < walk->shape.extents[0])
-        walk->shape.extents[0] = node_count(new_value);
-    walk->item_shape = walk->shape;
-    for (size_t axis = 0; axis < walk->shape.rank; axis++)
-        walk->weights[axis] = shape_nitems(&walk->shape, axis + 1);
-    walk->is_row_major = true;
-    sort_axes_by_stride(walk);
-    walk->old_side.is_adjacent = is_adjacent(&walk->old_side, &walk->shape);
-    walk->new_side.is_adjacent = is_adjacent(&walk->new_side, &walk->shape);
-}
-
-/* The row-major index of the number that the walk comes to after nsteps. */
-static uint64_t index_after(const struct block_walk *walk, uint64_t nsteps)
-{
+    const sercat_array *array = &walk->old_side.array;
+    uint64_t low = (walk->first_step + first) / walk->nparts;
+    uint64_t high = (walk->first_step + last) / walk->nparts;
     uint64_t index = 0;
 
-    if (walk->is_row_major)
-        return nsteps;
-    for (size_t axis = walk->shape.rank - 1; axis > 0; axis--) {
-        index += nsteps % walk->shape.extents[axis] * walk->weights[axis];
-        nsteps /= walk->shape.extents[axis];
+    if (!walk->is_transposed)
+        return walk->first_index + walk->first_step + first;
+    for (size_t axis = array->rank; axis-- > 0;) {
+        uint64_t extent = array->shape[axis];
+        index = index * extent + (low / extent == high / extent ? low % extent : 0);
+        low /= extent;
+        high /= extent;
     }
-    return index + nsteps * walk->weights[0];
+    return walk->first_index + index * walk->nparts + (first == last ? first % walk->nparts : 0);
 }
 
-/* ---- One block ---- */
+static const char *address_of(const struct operand *operand, uint64_t step)
+{
+    return (const char *)operand->blocks.block.items + step * operand->element->nbytes;
+}
 
-struct fetched {
-    const char *bytes; /* adjacent numbers */
-    char gathered[BLOCK_NITEMS * LONG_DOUBLE_NBYTES];
+static sercat_node number_at(const struct operand *operand, uint64_t step)
+{
+    return element_load(operand->element->type, address_of(operand, step));
+}
+
+/* The number as the report shows it, which may be after its block is gone. */
+static sercat_node lasting_number(const struct block_walk *walk, const struct operand *operand,
+                                  uint64_t step)
+{
+    if (node_type(operand->node) == SERCAT_TYPE_NONE)
+        return array_vector_item(operand->node, walk->first_step + step);
+    if (operand->element->type != SERCAT_TYPE_LONGDOUBLE)
+        return number_at(operand, step);
+    return element_load(
+        SERCAT_TYPE_LONGDOUBLE,
+        arena_copy(&operand->context->arena, address_of(operand, step), LONG_DOUBLE_NBYTES));
+}
+
+/* ---- One batch ---- */
+
+struct batch_pair {
+    uint64_t first; /* steps into the block */
+    size_t nitems;
+    bool is_loaded; /* doubles hold the numbers */
+    struct batch old_batch;
+    struct batch new_batch;
 };
 
-static const char *locate(const struct operand *operand, const struct array_shape *shape,
-                          uint64_t nsteps)
-{
-    const char *item = operand->data;
+struct batch_summary {
+    uint64_t count;
+    struct distance largest;
+};
 
-    for (size_t axis = shape->rank; axis-- > 0;) {
-        item += nsteps % shape->extents[axis] * operand->strides[axis];
-        nsteps /= shape->extents[axis];
-    }
-    return item;
-}
-
-static void fetch(struct fetched *fetched, const struct operand *operand,
-                  const struct array_shape *shape, uint64_t first, size_t nitems)
-{
-    size_t nbytes = operand->element->nbytes;
-    size_t stride = operand->strides[shape->rank - 1];
-    uint64_t line_nitems = shape->extents[shape->rank - 1];
-
-    fetched->bytes = operand->is_adjacent ? operand->data + first * nbytes : fetched->gathered;
-    for (size_t done = 0; !operand->is_adjacent && done < nitems;) {
-        const char *line = locate(operand, shape, first + done);
-        uint64_t nleft = line_nitems - (first + done) % line_nitems;
-        for (uint64_t i = 0; i < nleft && done < nitems; i++)
-            memcpy(fetched->gathered + done++ * nbytes, line + i * stride, nbytes);
-    }
-}
-
-/* The number as a cursor gives it, which knows whether text spelled it as an integer. */
-static sercat_node number_at(const sercat_node *node, const struct array_shape *shape, size_t axis,
-                             uint64_t index)
-{
-    if (axis == shape->rank)
-        return *node;
-    uint64_t weight = shape_nitems(shape, axis + 1);
-    struct cursor cursor = cursor_start_at(node, index / weight);
-    cursor_next(&cursor);
-    return number_at(cursor.item, shape, axis + 1, index % weight);
-}
-
-static void count_difference(const struct block_walk *walk, struct tally *tally, uint64_t nsteps,
-                             struct distance distance)
-{
-    uint64_t index = index_after(walk, nsteps);
-
-    if (!tally_wants(tally, walk->first_index + index, distance)) {
-        tally->count++;
-        return;
-    }
-    struct difference difference = {
-        .index = walk->first_index + index,
-        .distance = distance,
-        .old_value = number_at(walk->old_side.node, &walk->item_shape, 0, index),
-        .new_value = number_at(walk->new_side.node, &walk->item_shape, 0, index),
-    };
-    tally_add(tally, &difference);
-}
-
-static void compare_doubles(const struct block_walk *walk, struct tally *tally, uint64_t first,
-                            const struct block *old_block, const struct block *new_block)
-{
-    const struct diff_rules *rules = walk->rules;
-    struct block_change sums;
-    struct distance distance;
-
-    if (!rules->measures && block_is_close(old_block, new_block, rules->tolerance))
-        return;
-    bool is_measured = block_measure_change(old_block, new_block, rules->tolerance,
-                                            tally->most_relative.distance.relative, &sums);
-    if (is_measured) {
-        uint64_t lowest_index = walk->first_index + (walk->is_row_major ? first : 0);
-        change_merge(&tally->change,
-                     &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute, 0});
-        distance = (struct distance){sums.max_absolute, sums.may_reach_relative ? INFINITY : 0};
-        if (sums.count == 0 || !tally_wants(tally, lowest_index, distance)) {
-            tally->count += (uint64_t)sums.count;
-            return;
-        }
-    }
-    for (size_t i = 0; i < old_block->nitems; i++) {
-        double old_value = old_block->values[i];
-        double new_value = new_block->values[i];
-        bool differs = distance_of_doubles(&rules->tolerance, old_value, new_value, &distance);
-        if (differs)
-            count_difference(walk, tally, first + i, distance);
-        if (rules->measures && !is_measured)
-            change_add(&tally->change, old_value, new_value, differs);
-    }
-}
-
-static void compare_block(const struct block_walk *walk, struct tally *tally, uint64_t first,
-                          size_t nitems)
+static void load_pair(const struct block_walk *walk, uint64_t first, uint64_t end,
+                      struct batch_pair *pair)
 {
     const sercat_element *old_element = walk->old_side.element;
     const sercat_element *new_element = walk->new_side.element;
-    struct fetched old_side;
-    struct fetched new_side;
-    struct block old_block;
-    struct block new_block;
+
+    pair->first = first;
+    pair->nitems = MIN(end - first, BATCH_NITEMS);
+    pair->is_loaded =
+        (old_element->type == SERCAT_TYPE_BOOL) == (new_element->type == SERCAT_TYPE_BOOL) &&
+        batch_load(&pair->old_batch, old_element->type, address_of(&walk->old_side, first),
+                   pair->nitems, old_element->nbytes) &&
+        batch_load(&pair->new_batch, new_element->type, address_of(&walk->new_side, first),
+                   pair->nitems, new_element->nbytes);
+}
+
+static inline bool differs_at(const struct block_walk *walk, const struct batch_pair *pair,
+                              size_t i, struct distance *distance)
+{
+    if (pair->is_loaded)
+        return distance_of_doubles(&walk->tolerance, pair->old_batch.values[i],
+                                   pair->new_batch.values[i], distance);
+    sercat_node old_value = number_at(&walk->old_side, pair->first + i);
+    sercat_node new_value = number_at(&walk->new_side, pair->first + i);
+    return distance_of_values(&walk->tolerance, &old_value, &new_value, distance);
+}
+
+static void widen(struct distance *largest, struct distance distance)
+{
+    if (distance_exceeds(distance.absolute, largest->absolute))
+        largest->absolute = distance.absolute;
+    if (distance_exceeds(distance.relative, largest->relative))
+        largest->relative = distance.relative;
+}
+
+static struct batch_summary measure_one_by_one(const struct block_walk *walk,
+                                               const struct batch_pair *pair, struct change *change)
+{
+    struct batch_summary summary = {0, {DISTANCE_NONE, DISTANCE_NONE}};
     struct distance distance;
 
-    fetch(&old_side, &walk->old_side, &walk->shape, first, nitems);
-    fetch(&new_side, &walk->new_side, &walk->shape, first, nitems);
-    if (!walk->rules->measures && old_element->type == new_element->type &&
-        memcmp(old_side.bytes, new_side.bytes, nitems * old_element->nbytes) == 0)
-        return;
-    if (block_load(&old_block, old_element->type, old_side.bytes, nitems, old_element->nbytes) &&
-        block_load(&new_block, new_element->type, new_side.bytes, nitems, new_element->nbytes)) {
-        compare_doubles(walk, tally, first, &old_block, &new_block);
-        return;
-    }
-    for (size_t i = 0; i < nitems; i++) {
-        sercat_node old_value =
-            element_load(old_element->type, old_side.bytes + i * old_element->nbytes);
-        sercat_node new_value =
-            element_load(new_element->type, new_side.bytes + i * new_element->nbytes);
-        bool differs =
-            distance_of_values(&walk->rules->tolerance, &old_value, &new_value, &distance);
+    for (size_t i = 0; i < pair->nitems; i++) {
+        bool differs = differs_at(walk, pair, i, &distance);
+        summary.count += differs;
         if (differs)
-            count_difference(walk, tally, first + i, distance);
-        if (walk->rules->measures)
-            distance_add_change(&tally->change, &old_value, &new_value, differs);
+            widen(&summary.largest, distance);
+        if (!walk->rules->measures)
+            continue;
+        sercat_node old_value = number_at(&walk->old_side, pair->first + i);
+        sercat_node new_value = number_at(&walk->new_side, pair->first + i);
+        distance_add_change(change, &old_value, &new_value, differs);
+    }
+    return summary;
+}
+
+static struct batch_summary measure_batch(const struct block_walk *walk, uint64_t first,
+                                          uint64_t end, struct change *change)
+{
+    const sercat_element *element = walk->old_side.element;
+    struct batch_pair pair;
+    struct batch_change sums;
+
+    if (!walk->rules->measures && element == walk->new_side.element &&
+        memcmp(address_of(&walk->old_side, first), address_of(&walk->new_side, first),
+               MIN(end - first, BATCH_NITEMS) * element->nbytes) == 0)
+        return (struct batch_summary){0};
+    load_pair(walk, first, end, &pair);
+    if (!pair.is_loaded ||
+        !batch_measure_change(&pair.old_batch, &pair.new_batch, walk->tolerance, &sums))
+        return measure_one_by_one(walk, &pair, change);
+    change_merge(change, &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute,
+                                          (uint64_t)sums.nnonfinite});
+    struct batch_summary summary = {(uint64_t)sums.count, {sums.max_absolute, sums.max_relative}};
+    widen(&summary.largest, (struct distance){sums.nonfinite_gap, sums.nonfinite_gap});
+    return summary;
+}
+
+/* A distance as it competes in the tally, where only the largest of a slice has a chance. */
+static struct distance contender(struct distance distance, struct distance largest)
+{
+    return (struct distance){
+        distance_exceeds(largest.absolute, distance.absolute) ? -INFINITY : distance.absolute,
+        distance_exceeds(largest.relative, distance.relative) ? -INFINITY : distance.relative};
+}
+
+static void tally_batch(struct block_walk *walk, uint64_t first, uint64_t end,
+                        struct distance largest)
+{
+    struct batch_pair pair;
+    struct difference difference;
+
+    load_pair(walk, first, end, &pair);
+    for (uint64_t step = first; step < first + pair.nitems; step++) {
+        if (!differs_at(walk, &pair, step - first, &difference.distance))
+            continue;
+        difference.index = lowest_index(walk, step, step);
+        if (!tally_wants(walk->tally, difference.index, contender(difference.distance, largest)))
+            continue;
+        difference.old_value = lasting_number(walk, &walk->old_side, step);
+        difference.new_value = lasting_number(walk, &walk->new_side, step);
+        tally_add(walk->tally, &difference);
     }
 }
 
-/* ---- All blocks ---- */
+/* ---- Slices and blocks ---- */
 
-static void release_slice(const struct operand *operand, uint64_t first, uint64_t end)
+static void tally_slice(struct block_walk *walk, uint64_t first, uint64_t end,
+                        const struct batch_summary *summaries, struct batch_summary total)
 {
-    size_t nbytes = operand->element->nbytes;
-
-    if (operand->is_adjacent)
-        release(operand->input, operand->data + first * nbytes, (end - first) * nbytes);
-}
-
-/* The processor does not read ahead across pages. Unless this is inlined, gcc drops its calls. */
-__attribute__((always_inline)) static inline void prefetch_block(const struct operand *operand,
-                                                                 uint64_t first)
-{
-    size_t nbytes = operand->element->nbytes;
-
-    for (size_t offset = 0; operand->is_adjacent && offset < BLOCK_NITEMS * nbytes;
-         offset += CACHE_LINE_NBYTES)
-        __builtin_prefetch(operand->data + first * nbytes + offset, 0, 2);
+    pthread_mutex_lock(&walk->lock);
+    total.count += walk->tally->count;
+    for (uint64_t start = first; start < end; start += BATCH_NITEMS, summaries++) {
+        if (summaries->count > 0 &&
+            tally_wants(walk->tally, lowest_index(walk, start, MIN(start + BATCH_NITEMS, end) - 1),
+                        contender(summaries->largest, total.largest)))
+            tally_batch(walk, start, end, total.largest);
+    }
+    walk->tally->count = total.count;
+    pthread_mutex_unlock(&walk->lock);
 }
 
 static void compare_slice(void *state, uint64_t first, uint64_t end)
 {
     struct block_walk *walk = state;
-    struct tally *tally = &walk->tallies[first / SLICE_NITEMS];
+    struct batch_summary summaries[SLICE_NBATCHES];
+    struct batch_summary total = {0, {DISTANCE_NONE, DISTANCE_NONE}};
+    struct change change = {0};
+    uint64_t next = first;
 
-    for (uint64_t start = first; start < end; start += BLOCK_NITEMS) {
-        if (walk->is_over)
-            return;
-        if (walk->rules->measures && end - start >= (uint64_t)2 * BLOCK_NITEMS) {
-            prefetch_block(&walk->old_side, start + BLOCK_NITEMS);
-            prefetch_block(&walk->new_side, start + BLOCK_NITEMS);
-        }
-        compare_block(walk, tally, start, MIN(end - start, BLOCK_NITEMS));
-        if (walk->rules->stops_at_first && tally->count > 0)
+    for (size_t i = 0; next < end && !walk->is_over; next += BATCH_NITEMS, i++) {
+        summaries[i] = measure_batch(walk, next, end, &change);
+        if (summaries[i].count == 0)
+            continue;
+        total.count += summaries[i].count;
+        widen(&total.largest, summaries[i].largest);
+        if (walk->rules->stops_at_first)
             walk->is_over = true;
     }
-    release_slice(&walk->old_side, first, end);
-    release_slice(&walk->new_side, first, end);
+    if (next == first)
+        return;
+    if (total.count > 0)
+        tally_slice(walk, first, MIN(next, end), summaries, total);
+    walk->changes[first / SLICE_NITEMS] = change;
+    input_pass(address_of(&walk->old_side, first), (end - first) * walk->old_side.element->nbytes);
+    input_pass(address_of(&walk->new_side, first), (end - first) * walk->new_side.element->nbytes);
+}
+
+static void compare_block(struct block_walk *walk)
+{
+    uint64_t nnumbers = walk->old_side.blocks.block.nitems * walk->nparts;
+    size_t nslices = (size_t)((nnumbers - 1) / SLICE_NITEMS + 1);
+
+    walk->changes = memory_allocate(nslices, sizeof *walk->changes);
+    /* Arrays that differ mostly do so from the start, and then no thread is needed. */
+    if (walk->rules->stops_at_first && nslices > 1)
+        compare_slice(walk, 0, BATCH_NITEMS);
+    if (!walk->is_over)
+        parallel_run(walk->new_side.context->settings.threads, nnumbers, SLICE_NITEMS,
+                     compare_slice, walk);
+    for (size_t i = 0; i < nslices; i++)
+        change_merge(&walk->tally->change, &walk->changes[i]);
+    free(walk->changes);
+    walk->first_step += nnumbers;
+}
+
+static void start_operand(struct operand *operand, const sercat_node *node, sercat_context *context,
+                          const uint64_t *shape, bool is_transposed)
+{
+    operand->node = node;
+    operand->context = context;
+    operand->element = element_of_number(array_header(node)->element);
+    operand->array = *array_header(node);
+    operand->array.shape = shape;
+    if (is_transposed)
+        operand->array = *array_transpose(context, &operand->array);
+    blocks_start(&operand->blocks, NULL, &operand->array, NULL);
 }
 
 void blocks_compare(const struct comparison *comparison, const struct diff_rules *rules,
                     const sercat_node *old_value, const sercat_node *new_value,
                     uint64_t first_index, struct tally *tally)
 {
-    struct block_walk walk = {.rules = rules, .first_index = first_index};
+    const sercat_array *old_array = array_header(old_value);
+    const sercat_array *new_array = array_header(new_value);
+    const uint64_t *shape =
+        (old_array->shape[0] < new_array->shape[0] ? old_array : new_array)->shape;
+    struct block_walk walk = {
+        .rules = rules,
+        .tolerance =
+            old_array->element->type == SERCAT_TYPE_BOOL ? (struct tolerance){0} : rules->tolerance,
+        .is_transposed = array_is_column_major(old_array) && array_is_column_major(new_array),
+        .nparts = element_is_complex(old_array->element->type) ? 2 : 1,
+        .first_index = first_index,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .tally = tally,
+    };
+    struct blocks *old_blocks = &walk.old_side.blocks;
+    struct blocks *new_blocks = &walk.new_side.blocks;
 
-    plan_walk(&walk, comparison, old_value, new_value);
-    uint64_t nitems = shape_nitems(&walk.shape, 0);
-    size_t nslices = (size_t)((nitems - 1) / SLICE_NITEMS + 1);
-    walk.tallies = memory_allocate(nslices, sizeof *walk.tallies);
-    for (size_t i = 0; i < nslices; i++)
-        walk.tallies[i] = (struct tally){.shape = tally->shape, .max_listed = tally->max_listed};
-    /* Arrays that differ mostly do so from the start, and then no thread is needed. */
-    if (rules->stops_at_first)
-        compare_slice(&walk, 0, MIN(nitems, BLOCK_NITEMS));
-    if (!walk.is_over)
-        parallel_run(comparison->new_archive->context->settings.threads, nitems, SLICE_NITEMS,
-                     compare_slice, &walk);
-    for (size_t i = 0; i < nslices; i++) {
-        tally_merge(tally, &walk.tallies[i]);
-        tally_free(&walk.tallies[i]);
-    }
-    free(walk.tallies);
+    start_operand(&walk.old_side, old_value, comparison->old_archive->context, shape,
+                  walk.is_transposed);
+    start_operand(&walk.new_side, new_value, comparison->new_archive->context, shape,
+                  walk.is_transposed);
+    if (array_is_adjacent(&walk.old_side.array) && array_is_adjacent(&walk.new_side.array))
+        blocks_take_whole(old_blocks);
+    blocks_align(old_blocks, new_blocks);
+    while (!walk.is_over && blocks_next(old_blocks) && blocks_next(new_blocks))
+        compare_block(&walk);
+    blocks_end(old_blocks);
+    blocks_end(new_blocks);
 }

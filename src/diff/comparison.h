@@ -18,6 +18,7 @@ struct comparison {
     bool has_failed;
     bool has_matched; /* the selector has led somewhere */
     bool seeks_nonfinite;
+    bool has_nonfinite;    /* one has been found, so only a NaN is still sought */
     struct buffer matches; /* under --strict: the paths that it led to, each ended by NUL */
     struct matcher selected;
     struct matcher ignored;
@@ -95,7 +96,10 @@ void comparison_fail(struct comparison *comparison);
 
 bool compare_arrays(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
-/* Likewise for two deferred lists. */
+/* Compares the shapes of two arrays or tensors, and perhaps their types, but no item. */
+bool compare_shapes(struct comparison *comparison, const struct location *location,
+                    const sercat_node *old_value, const sercat_node *new_value, bool with_types);
+/* For two deferred lists. */
 bool compare_long_lists(struct comparison *comparison, const struct location *location,
                         const sercat_node *old_value, const sercat_node *new_value);
 bool compare_tensors(struct comparison *comparison, const struct location *location,
@@ -116,9 +120,8 @@ bool nonfinite_search(struct comparison *comparison, const struct location *loca
 
 /* ---- blocks.c ---- */
 
-/* Whether two nodes are packed vectors of one element type that hold equal bytes. */
-bool blocks_are_identical(const struct comparison *comparison, const sercat_node *old_value,
-                          const sercat_node *new_value);
+/* Whether two nodes are packed arrays of one shape and element that hold equal bytes. */
+bool blocks_are_identical(const sercat_node *old_value, const sercat_node *new_value);
 
 /* Whether blocks_compare() takes two lists whose items have one shape. */
 bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_value);

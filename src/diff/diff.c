@@ -156,6 +156,21 @@ static void report_unpaired(struct comparison *comparison, const struct location
                     });
 }
 
+/* For --shapes, where at most one of the values is an array. Its items are not read. */
+static void compare_outlines(struct comparison *comparison, const struct location *location,
+                             const sercat_node *old_value, const sercat_node *new_value)
+{
+    if (compare_can_pair(location, old_value, new_value) && !array_header(old_value) &&
+        !array_header(new_value))
+        compare_children(comparison, location, pairing_choose(old_value, new_value), old_value,
+                         new_value);
+    else if (node_count(old_value) > 0 || node_count(new_value) > 0 ||
+             !are_of_one_kind(old_value, new_value))
+        location_report(
+            comparison, location,
+            (struct finding){FINDING_TYPE, .old_value = old_value, .new_value = new_value});
+}
+
 static void compare_objects(struct comparison *comparison, const struct location *location,
                             const sercat_node *old_value, const sercat_node *new_value)
 {
@@ -165,15 +180,19 @@ static void compare_objects(struct comparison *comparison, const struct location
         report_unpaired(comparison, location, old_value, new_value);
         return;
     }
-    if (compare_tensors(comparison, location, old_value, new_value))
+    if (comparison->rules->shapes_only
+            ? compare_shapes(comparison, location, old_value, new_value, true)
+            : compare_tensors(comparison, location, old_value, new_value))
         return;
     old_value = fill_in_blank(old_value, new_value);
     new_value = fill_in_blank(new_value, old_value);
-    if (!compare_can_pair(location, old_value, new_value))
+    if (comparison->rules->shapes_only)
+        compare_outlines(comparison, location, old_value, new_value);
+    else if (!compare_can_pair(location, old_value, new_value))
         compare_scalars(comparison, location, *old_value, *new_value);
     else if (!compare_long_lists(comparison, location, old_value, new_value) &&
              !compare_arrays(comparison, location, old_value, new_value) &&
-             !blocks_are_identical(comparison, old_value, new_value))
+             !blocks_are_identical(old_value, new_value))
         compare_children(comparison, location, pairing_choose(old_value, new_value), old_value,
                          new_value);
 }
@@ -302,7 +321,7 @@ static bool take_nonfinite(const struct finding *finding, void *state)
 {
     if (finding->nonfinite)
         *(struct nonfinite *)state = *finding->nonfinite;
-    return !finding->nonfinite;
+    return !finding->nonfinite || !isnan(finding->nonfinite->value);
 }
 
 bool diff_find_nonfinite(struct archive *archive, const struct diff_rules *rules,
@@ -319,5 +338,5 @@ bool diff_find_nonfinite(struct archive *archive, const struct diff_rules *rules
 
     compare_views(&comparison);
     free_comparison(&comparison);
-    return !comparison.seeks_nonfinite;
+    return comparison.has_nonfinite;
 }

@@ -13,6 +13,9 @@ struct diff_rules {
     bool strict;         /* both archives must have been read with keep_stored */
     bool stops_at_first; /* also within an array, whose tally is then incomplete */
     bool measures;       /* give findings their change */
+    bool shapes_only;    /* compare names, types and shapes, but no values */
+    bool has_norm_rtol;  /* accept an array that changes by at most norm_rtol; needs measures */
+    double norm_rtol;
     bool seeks_nonfinite;
     bool skips_unread;               /* otherwise a member that could not be read is a problem */
     size_t max_listed;               /* differences to keep of each array */
@@ -58,7 +61,8 @@ struct finding {
 
     const struct tally *tally;   /* of the positions that two arrays or tensors share, or NULL */
     const struct change *change; /* of those positions or of two numbers, or NULL */
-    const struct nonfinite *nonfinite; /* in the first finding where a number became one; or NULL */
+    /* In the first finding where a number became one, and the first where it became NaN. */
+    const struct nonfinite *nonfinite;
 };
 
 /* Returns whether to go on. */
@@ -72,7 +76,7 @@ typedef bool diff_listener(const struct finding *finding, void *state);
 bool diff_archives(struct archive *old_archive, struct archive *new_archive,
                    const struct diff_rules *rules, diff_listener *listener, void *state);
 
-/* The first such number in what the rules select and do not ignore of an archive's view. */
+/* The first NaN, or else the first infinity, in what the rules select of an archive's view. */
 bool diff_find_nonfinite(struct archive *archive, const struct diff_rules *rules,
                          struct nonfinite *found);
 

@@ -25,12 +25,15 @@ static bool distance_of_numbers(const struct tolerance *tolerance, const sercat_
 bool distance_of_values(const struct tolerance *tolerance, const sercat_node *old_value,
                         const sercat_node *new_value, struct distance *distance)
 {
-    static const struct tolerance exact = {0, 0};
+    static const struct tolerance exact = {0};
     sercat_node old_number;
     sercat_node new_number;
 
     if (equal_values(old_value, new_value))
-        return false;
+        return tolerance->tells_zeros_apart && node_is_number(old_value) &&
+               node_is_number(new_value) &&
+               distance_of_equals(tolerance, node_as_double(old_value), node_as_double(new_value),
+                                  distance);
     if (equal_as_number(old_value, new_value, &old_number) &&
         equal_as_number(new_value, old_value, &new_number))
         return distance_of_numbers(tolerance, &old_number, &new_number, distance);

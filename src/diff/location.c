@@ -76,23 +76,40 @@ void location_label(const struct comparison *comparison, struct location *locati
         location->is_logarithmic = label.is_logarithmic;
 }
 
+/* Whether --norm-rtol accepts the change of an array. One of rank 0 is a float with a stored type.
+ */
+static bool is_small_change(const struct diff_rules *rules, const struct finding *finding)
+{
+    if (!rules->has_norm_rtol || finding->kind != FINDING_CHANGED || !finding->change ||
+        change_relative_norm(finding->change) > rules->norm_rtol)
+        return false;
+    if (!finding->tally)
+        return element_is_float(node_type(finding->old_value)) &&
+               element_is_float(node_type(finding->new_value)) &&
+               isfinite(node_as_double(finding->old_value) - node_as_double(finding->new_value));
+    double gap = finding->tally->most_absolute.distance.absolute;
+    return isfinite(gap) && gap != DISTANCE_NONE;
+}
+
 void location_report(struct comparison *comparison, const struct location *location,
                      struct finding finding)
 {
     struct nonfinite nonfinite;
     struct cursor key;
 
-    if (comparison->is_over)
+    if (comparison->is_over || is_small_change(comparison->rules, &finding))
         return;
     finding.path = location->path;
     finding.key = location->map_entry ? pairing_key(location->map_entry, &key) : NULL;
     finding.node_name = location->node_name;
     if (location->is_storage && finding.kind == FINDING_CHANGED && !finding.tally)
         finding.kind = FINDING_TYPE;
-    if (comparison->seeks_nonfinite && finding.new_value &&
+    while (
+        comparison->seeks_nonfinite && finding.new_value &&
         nonfinite_search(comparison, location, finding.old_value, finding.new_value, &nonfinite)) {
         finding.nonfinite = &nonfinite;
-        comparison->seeks_nonfinite = false;
+        comparison->seeks_nonfinite = !isnan(nonfinite.value);
+        comparison->has_nonfinite = true;
     }
     if (!comparison->listener(&finding, comparison->state) || comparison->rules->stops_at_first)
         comparison->is_over = true;

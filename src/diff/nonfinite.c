@@ -1,43 +1,10 @@
 /* Finding where numbers first go wrong. */
 #include "diff/comparison.h"
+#include "tree/blocks.h"
 #include "tree/pieces.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
-
-static bool are_finite(const sercat_input *input, enum sercat_type type, const char *bytes,
-                       uint64_t nitems)
-{
-    size_t nbytes = sercat_element_of(type)->nbytes;
-    struct block block;
-
-    for (uint64_t first = 0; element_is_float(type) && first < nitems; first += BLOCK_NITEMS) {
-        const char *start = bytes + first * nbytes;
-        if (!block_load(&block, type, start, MIN(nitems - first, BLOCK_NITEMS), nbytes))
-            return false;
-        if (input)
-            input_step(input, start, start + block.nitems * nbytes);
-        if (block_is_close(&block, &block, (struct tolerance){0, 0}))
-            continue;
-        for (size_t i = 0; i < block.nitems; i++) {
-            if (!isfinite(block.values[i]))
-                return false;
-        }
-    }
-    return true;
-}
-
-/* Most arrays are healthy, and one pass in the order of memory shows it. False if in doubt. */
-static bool is_finite_array(const sercat_input *input, const sercat_array *array)
-{
-    enum sercat_type type = array->element->type;
-
-    if (!array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
-        !array_is_contiguous(array, SERCAT_COLUMN_MAJOR))
-        return false;
-    if (element_is_complex(type))
-        return are_finite(input, element_complex_part(type), array->data, 2 * array_nitems(array));
-    return are_finite(input, type, array->data, array_nitems(array));
-}
 
 /* Inside a piece of a deferred list, where arrays are short. */
 static bool has_finite_values(const sercat_node *node)
@@ -62,46 +29,118 @@ static bool has_finite_pieces(const sercat_node *list)
     return is_finite;
 }
 
-static bool is_wrong(const struct location *location, const sercat_node *number)
+static bool is_wrong(const struct location *location, long double value)
 {
-    if (!number || node_kind(number) != SERCAT_FLOAT || node_has(number, NODE_WIDE))
-        return false;
-    long double value = node_as_long_double(number);
     return !isfinite(value) && !(location->is_logarithmic && value < 0);
 }
 
-/* Holds one piece of each array at a time. The old value may be any list. */
-static bool search_pieces(struct comparison *comparison, const struct location *location,
-                          const sercat_node *old_list, const sercat_node *new_array,
-                          struct nonfinite *found)
+static bool is_sought(const struct comparison *comparison, const struct location *location,
+                      long double value)
 {
-    struct piece old_piece = {0};
-    struct piece piece = {0};
-    struct location child;
-    bool is_found = false;
+    return comparison->has_nonfinite ? isnan(value) : is_wrong(location, value);
+}
 
-    while (!is_found && piece_next(&piece, new_array)) {
-        if (is_finite_array(comparison->new_archive->input, array_of(&piece.items)))
-            continue;
-        struct cursor old_row = cursor_start(&node_empty_list);
-        for (struct cursor row = cursor_start(&piece.items); !is_found && cursor_next(&row);) {
-            uint64_t index = piece.first + row.index;
-            bool has_old = index < node_count(old_list);
-            if (has_old && !cursor_next(&old_row)) {
-                piece_load(&old_piece, old_list, index);
-                old_row = cursor_start_at(&old_piece.items, index - old_piece.first);
-                cursor_next(&old_row);
-            }
-            is_found = location_enter(comparison, location, NAME_NONE, index, node_count(new_array),
-                                      &child) &&
-                       nonfinite_search(comparison, &child, has_old ? old_row.item : NULL, row.item,
-                                        found);
-        }
+/* 0 for anything but a float. */
+static long double value_of(const sercat_node *node)
+{
+    bool is_float = node && node_kind(node) == SERCAT_FLOAT && !node_has(node, NODE_WIDE);
+
+    return is_float ? node_as_long_double(node) : 0;
+}
+
+static bool take(const struct comparison *comparison, const struct location *location, double value,
+                 struct nonfinite *found)
+{
+    *found = (struct nonfinite){
+        value, path_string(comparison->new_archive->context, location->path), location->node_name};
+    return true;
+}
+
+/* ---- Packed arrays ---- */
+
+struct array_search {
+    struct comparison *comparison;
+    const struct location *location;
+    struct nonfinite *found;
+    const sercat_array *array;
+    const sercat_array *old_array; /* with the same shape but for its first axis; or NULL */
+
+    /* What the old array has in the place of the block that begins at an item. */
+    uint64_t block_start;
+    const char *old_items;
+    size_t old_nbytes;
+    void *buffer;
+};
+
+static long double old_number(struct array_search *search, const sercat_block *block, size_t index)
+{
+    const sercat_array *old = search->old_array;
+
+    if (!old || block->region.start[0] >= old->shape[0])
+        return 0;
+    const sercat_element *number = element_of_number(old->element);
+    uint64_t block_start = region_first_index(&block->region, search->array);
+    if (!search->old_items || search->block_start != block_start) {
+        sercat_region region = block->region;
+        region.shape[0] = MIN(region.shape[0], old->shape[0] - region.start[0]);
+        free(search->buffer);
+        search->buffer = NULL;
+        search->block_start = block_start;
+        search->old_items = array_borrow_region(NULL, old, &region, &search->buffer);
+        search->old_nbytes = region_nitems(&region) * old->element->nbytes;
     }
-    piece_free(&old_piece);
-    piece_free(&piece);
+    return index * number->nbytes < search->old_nbytes
+               ? sercat_load_number(number->type, search->old_items + index * number->nbytes)
+               : 0;
+}
+
+/* Steps from an axis down to a number, unless that is ignored. index is its row-major one. */
+static bool take_at(const struct array_search *search, const struct location *location,
+                    const struct array_shape *shape, size_t axis, uint64_t index, double value)
+{
+    struct location child;
+
+    if (axis == shape->rank)
+        return take(search->comparison, location, value, search->found);
+    uint64_t weight = shape_nitems(shape, axis + 1);
+    return location_enter(search->comparison, location, NAME_NONE, index / weight,
+                          shape->extents[axis], &child) &&
+           take_at(search, &child, shape, axis + 1, index % weight, value);
+}
+
+static bool pass_over(const sercat_block *block, size_t index, double value, void *state)
+{
+    struct array_search *search = state;
+    size_t nparts = element_is_complex(search->array->element->type) ? 2 : 1;
+
+    if (!is_sought(search->comparison, search->location, value) ||
+        is_wrong(search->location, old_number(search, block, index)))
+        return true;
+    struct array_shape shape = shape_make(search->array->rank, search->array->shape);
+    if (nparts > 1)
+        shape.extents[shape.rank++] = nparts;
+    return !take_at(search, search->location, &shape, 0,
+                    region_first_index(&block->region, search->array) * nparts + index, value);
+}
+
+static bool search_array(struct comparison *comparison, const struct location *location,
+                         const sercat_node *old_value, const sercat_array *array,
+                         struct nonfinite *found)
+{
+    const sercat_array *old = sercat_as_array(comparison->old_archive->context, old_value);
+    struct array_search search = {comparison, location, found, .array = array};
+
+    if (old && element_is_number(old->element) && old->rank == array->rank &&
+        element_is_complex(old->element->type) == element_is_complex(array->element->type) &&
+        memcmp(old->shape + 1, array->shape + 1, (array->rank - 1) * sizeof *old->shape) == 0)
+        search.old_array = old;
+    bool is_found =
+        !finite_visit_others(comparison->new_archive->context, array, pass_over, &search);
+    free(search.buffer);
     return is_found;
 }
+
+/* ---- Any value ---- */
 
 bool nonfinite_search(struct comparison *comparison, const struct location *location,
                       const sercat_node *old_value, const sercat_node *new_value,
@@ -109,18 +148,15 @@ bool nonfinite_search(struct comparison *comparison, const struct location *loca
 {
     const struct archive *archive = comparison->new_archive;
 
-    if (is_wrong(location, new_value) && !is_wrong(location, old_value)) {
-        *found =
-            (struct nonfinite){node_as_double(new_value),
-                               path_string(archive->context, location->path), location->node_name};
-        return true;
-    }
+    if (is_sought(comparison, location, value_of(new_value)) &&
+        !is_wrong(location, value_of(old_value)))
+        return take(comparison, location, node_as_double(new_value), found);
     if (!node_is_container(new_value) || (list_is_typed(new_value) && has_finite_pieces(new_value)))
         return false;
     if (!old_value || node_kind(old_value) != node_kind(new_value))
         old_value = &node_empty_list;
     if (shape_packed_numbers(new_value) && array_header(new_value)->rank > 0)
-        return search_pieces(comparison, location, old_value, new_value, found);
+        return search_array(comparison, location, old_value, array_header(new_value), found);
 
     struct location parent = *location;
     struct location child;

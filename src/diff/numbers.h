@@ -1,55 +1,48 @@
 /*
  * Arithmetic over many numbers: statistics, and the size of a change.
  *
- * Numbers are taken a block at a time as doubles, by loops that the compiler vectorises. Totals are
- * long doubles, which hold every 64-bit integer and the square of every double. A block that
+ * Numbers are taken a batch at a time as doubles, by loops that the compiler vectorises. Totals are
+ * long doubles, which hold every 64-bit integer and the square of every double. A batch that
  * doubles would get wrong is done again number by number.
  */
 #ifndef SERCAT_DIFF_NUMBERS_H
 #define SERCAT_DIFF_NUMBERS_H
 
-#include "tree/element.h"
+#include "sercat/array.h"
+#include "tree/batch.h"
 
 /* ---- vector_loops.c ---- */
-
-#define BLOCK_NITEMS 512
-/* Each loop keeps this many partial results, so it gives the same bits on any processor. */
-#define BLOCK_NLANES 4
 
 /* Finite numbers agree if |old - new| <= absolute + relative * |new|. */
 struct tolerance {
     double absolute;
     double relative;
+    bool tells_zeros_apart; /* 0 differs from -0 */
 };
 
-struct block {
-    size_t nitems; /* zeros follow them, up to a multiple of BLOCK_NLANES */
-    _Alignas(32) double values[BLOCK_NITEMS];
-};
-
-/* Loads numbers that lie stride bytes apart. False unless doubles hold them exactly. */
-bool block_load(struct block *block, enum sercat_type type, const char *data, size_t nitems,
-                size_t stride);
-
-/* The quickest test: true only if the blocks are full, and all numbers are finite and within the
- * tolerance. */
-bool block_is_close(const struct block *old_block, const struct block *new_block,
-                    struct tolerance tolerance);
-
-struct block_change {
-    double count; /* these three are of the pairs beyond the tolerance */
-    double max_absolute;
-    bool may_reach_relative;
+struct batch_change {
+    double count;        /* of the pairs that differ */
+    double max_absolute; /* these two are of those that are both finite */
+    double max_relative;
+    double nonfinite_gap; /* of the others: NaN, or else infinity, or 0 if there are none */
+    double nnonfinite;    /* these three are as in struct change */
     double gap_squares;
     double old_squares;
 };
 
-/*
- * relative is the relative distance to look out for. False if a number is not finite, or a square
- * may be out of a double's range.
+/* False if a square may be out of a double's range. */
+bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
+                          struct tolerance tolerance, struct batch_change *change);
+
+/* ---- finite.c ---- */
+
+/* index counts the numbers of the block, of which a complex one is two. Returns whether to go on.
  */
-bool block_measure_change(const struct block *old_block, const struct block *new_block,
-                          struct tolerance tolerance, double relative, struct block_change *change);
+typedef bool finite_visitor(const sercat_block *block, size_t index, double value, void *state);
+
+/* Visits each NaN and infinity of an array of numbers, in row-major order. False if stopped. */
+bool finite_visit_others(sercat_context *context, const sercat_array *array, finite_visitor *visit,
+                         void *state);
 
 /* ---- statistics.c ---- */
 
@@ -79,13 +72,18 @@ static inline void statistics_add_to_sum(struct statistics *statistics, long dou
     statistics->sum = total;
 }
 
-/* The statistics of a block whose length is a multiple of BLOCK_NLANES. False as above. */
-bool block_measure(const struct block *block, struct statistics *statistics);
+/* The statistics of a batch. False as above. */
+bool batch_measure(const struct batch *batch, struct statistics *statistics);
+/* Those of BATCH_NITEMS adjacent integers of 64 bits, of any size. */
+void batch_measure_integers(const char *items, bool is_signed, struct statistics *statistics);
 
 void statistics_add_number(struct statistics *statistics, const sercat_node *number);
 /* Adds values of a scalar type that lie stride bytes apart. A boolean counts as 0 or 1. */
 void statistics_add_values(struct statistics *statistics, enum sercat_type type, const char *data,
                            uint64_t nitems, size_t stride);
+/* The same on several threads, with the same result on any number. Releases the input's pages. */
+void statistics_add_many(struct statistics *statistics, unsigned nthreads, enum sercat_type type,
+                         const char *data, uint64_t nitems, size_t stride);
 void statistics_merge(struct statistics *statistics, const struct statistics *other);
 
 /* These need a finite number. The standard deviation is that of a population, as in NumPy. */

@@ -1,7 +1,16 @@
 #include "diff/numbers.h"
 
+#include "io/input.h"
+#include "parallel/parallel.h"
+
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
+
+/* Fewer numbers are quicker to add one by one. */
+#define MIN_BATCH_NITEMS 16
+/* What a thread does at a time. It is fixed, so that sums do not depend on the threads. */
+#define SLICE_NITEMS ((uint64_t)1 << 18)
 
 static void add_value(struct statistics *statistics, long double value)
 {
@@ -54,26 +63,30 @@ void statistics_merge(struct statistics *statistics, const struct statistics *ot
     statistics->offset_squares += other->offset_squares + shift * (2 * other->offsets + shifts);
 }
 
-static void add_block(struct statistics *statistics, enum sercat_type type, const char *data,
+static void add_batch(struct statistics *statistics, enum sercat_type type, const char *data,
                       size_t nitems, size_t stride)
 {
-    struct block block;
+    struct batch batch;
     struct statistics part;
-    bool is_loaded = block_load(&block, type, data, nitems, stride);
+    bool is_loaded = batch_load(&batch, type, data, nitems, stride);
 
-    if (is_loaded && nitems % BLOCK_NLANES == 0 && block_measure(&block, &part)) {
+    if (is_loaded && nitems >= MIN_BATCH_NITEMS && batch_measure(&batch, &part)) {
+        statistics_merge(statistics, &part);
+        return;
+    }
+    if (!is_loaded && element_is_integer(type) && nitems == BATCH_NITEMS &&
+        stride == sizeof(uint64_t)) {
+        batch_measure_integers(data, element_is_signed(type), &part);
         statistics_merge(statistics, &part);
         return;
     }
     for (size_t i = 0; i < nitems; i++) {
-        if (!is_loaded) {
-            sercat_node number = element_load(type, data + i * stride);
-            statistics_add_number(statistics, &number);
-        } else if (isfinite(block.values[i])) {
-            add_value(statistics, block.values[i]);
-        } else {
+        long double value =
+            is_loaded ? batch.values[i] : sercat_load_number(type, data + i * stride);
+        if (isfinite(value))
+            add_value(statistics, value);
+        else
             statistics->nnonfinite++;
-        }
     }
 }
 
@@ -81,9 +94,43 @@ void statistics_add_values(struct statistics *statistics, enum sercat_type type,
                            uint64_t nitems, size_t stride)
 {
     statistics->has_floats |= element_is_float(type);
-    for (uint64_t first = 0; first < nitems; first += BLOCK_NITEMS)
-        add_block(statistics, type, data + first * stride, MIN(nitems - first, BLOCK_NITEMS),
+    for (uint64_t first = 0; first < nitems; first += BATCH_NITEMS)
+        add_batch(statistics, type, data + first * stride, MIN(nitems - first, BATCH_NITEMS),
                   stride);
+}
+
+struct slicing {
+    enum sercat_type type;
+    const char *data;
+    size_t stride;
+    struct statistics *slices;
+};
+
+static void add_slice(void *state, uint64_t first, uint64_t end)
+{
+    const struct slicing *slicing = state;
+    const char *data = slicing->data + first * slicing->stride;
+    struct statistics statistics = {0};
+
+    statistics_add_values(&statistics, slicing->type, data, end - first, slicing->stride);
+    slicing->slices[first / SLICE_NITEMS] = statistics;
+    input_pass(data, (end - first) * slicing->stride);
+}
+
+void statistics_add_many(struct statistics *statistics, unsigned nthreads, enum sercat_type type,
+                         const char *data, uint64_t nitems, size_t stride)
+{
+    if (nitems <= SLICE_NITEMS) {
+        statistics_add_values(statistics, type, data, nitems, stride);
+        return;
+    }
+    size_t nslices = (size_t)((nitems - 1) / SLICE_NITEMS + 1);
+    struct slicing slicing = {type, data, stride, memory_allocate(nslices, sizeof *statistics)};
+
+    parallel_run(nthreads, nitems, SLICE_NITEMS, add_slice, &slicing);
+    for (size_t i = 0; i < nslices; i++)
+        statistics_merge(statistics, &slicing.slices[i]);
+    free(slicing.slices);
 }
 
 long double statistics_mean(const struct statistics *statistics)

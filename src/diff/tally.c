@@ -24,36 +24,19 @@ static void list(struct tally *tally, const struct difference *difference)
     }
 }
 
-/* Call this before count grows. */
-static void keep_largest(struct tally *tally, const struct difference *absolute,
-                         const struct difference *relative)
-{
-    if (tally->count == 0 ||
-        tally_is_largest(absolute->distance.absolute, absolute->index,
-                         tally->most_absolute.distance.absolute, tally->most_absolute.index))
-        tally->most_absolute = *absolute;
-    if (tally->count == 0 ||
-        tally_is_largest(relative->distance.relative, relative->index,
-                         tally->most_relative.distance.relative, tally->most_relative.index))
-        tally->most_relative = *relative;
-}
-
 void tally_add(struct tally *tally, const struct difference *difference)
 {
-    keep_largest(tally, difference, difference);
+    struct difference *absolute = &tally->most_absolute;
+    struct difference *relative = &tally->most_relative;
+
+    if (tally->count == 0 || tally_is_largest(difference->distance.absolute, difference->index,
+                                              absolute->distance.absolute, absolute->index))
+        *absolute = *difference;
+    if (tally->count == 0 || tally_is_largest(difference->distance.relative, difference->index,
+                                              relative->distance.relative, relative->index))
+        *relative = *difference;
     list(tally, difference);
     tally->count++;
-}
-
-void tally_merge(struct tally *tally, const struct tally *other)
-{
-    change_merge(&tally->change, &other->change);
-    if (other->count == 0)
-        return;
-    keep_largest(tally, &other->most_absolute, &other->most_relative);
-    for (size_t i = 0; i < other->nlisted; i++)
-        list(tally, &other->listed[i]);
-    tally->count += other->count;
 }
 
 static int by_index(const void *left, const void *right)

@@ -7,24 +7,35 @@
 
 #include <math.h>
 
-/* ---- shape.c: the extents of an array of numbers, whether it is packed or nested lists ---- */
+/* ---- shapes.c: the extents of an array of numbers, whether it is packed or nested lists ---- */
 
-/* The two parts of a complex number are an axis too. */
-#define SHAPE_MAX_RANK (TENSOR_MAX_RANK + 1)
+#define SHAPE_MAX_RANK SERCAT_MAX_RANK
 
 struct array_shape {
     size_t rank;
     uint64_t extents[SHAPE_MAX_RANK];
+    enum sercat_type
+        type; /* from shape_measure(): the stored type that all numbers share, if any */
 };
 
 /* rank is at most SHAPE_MAX_RANK. */
 struct array_shape shape_make(size_t rank, const uint64_t *extents);
 
-/* Whether a node is a list, rectangular, and holds nothing but numbers and booleans. */
+/* Whether a node is an array to pack_plan_as_shown(), so that complex numbers add an axis. */
 bool shape_measure(const sercat_node *node, struct array_shape *shape);
 
 /* The array of a node that is packed numbers or booleans, real or complex; otherwise NULL. */
 const sercat_array *shape_packed_numbers(const sercat_node *node);
+
+/*
+ * Whether a node is a tensor, or an array to pack_plan(). Then appends the name of its stored type,
+ * if it has one.
+ */
+bool shape_describe(sercat_context *context, const sercat_node *node, struct array_shape *shape,
+                    struct buffer *type);
+
+/* Text shows no axis after one of length zero. */
+void shape_cut_at_zero(struct array_shape *shape);
 
 bool shape_equals(const struct array_shape *left, const struct array_shape *right);
 
@@ -48,14 +59,22 @@ static inline bool distance_exceeds(double distance, double other)
     return !(distance <= other) && !isnan(other);
 }
 
-/* These two return whether the values differ, and only then set *distance. */
+static inline bool distance_of_equals(const struct tolerance *tolerance, double old_value,
+                                      double new_value, struct distance *distance)
+{
+    *distance = (struct distance){0, 0};
+    return tolerance->tells_zeros_apart && old_value == 0 &&
+           !signbit(old_value) != !signbit(new_value);
+}
+
+/* These two return whether the values differ, and if so by how much. */
 static inline bool distance_of_doubles(const struct tolerance *tolerance, double old_value,
                                        double new_value, struct distance *distance)
 {
     double gap = fabs(old_value - new_value);
 
     if (old_value == new_value || (isnan(old_value) && isnan(new_value)))
-        return false;
+        return distance_of_equals(tolerance, old_value, new_value, distance);
     if (isfinite(gap) && gap <= tolerance->absolute + tolerance->relative * fabs(new_value))
         return false;
     *distance = (struct distance){gap, isfinite(gap) ? gap / fabs(new_value) : gap};
@@ -119,8 +138,6 @@ static inline bool tally_wants(const struct tally *tally, uint64_t index, struct
 }
 
 void tally_add(struct tally *tally, const struct difference *difference);
-/* Adds all that another tally of the same shape has counted. */
-void tally_merge(struct tally *tally, const struct tally *other);
 void tally_sort(struct tally *tally);
 void tally_free(struct tally *tally);
 

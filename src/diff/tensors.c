@@ -58,8 +58,7 @@ static bool is_plain_array(const struct tensor *tensor)
            tensor->descriptor.rank > 0 && (element_is_integer(type) || element_is_float(type));
 }
 
-static bool are_stored_alike(const struct comparison *comparison, const sercat_node *old_value,
-                             const sercat_node *new_value)
+static bool are_stored_alike(const sercat_node *old_value, const sercat_node *new_value)
 {
     struct cursor old_array = cursor_start(node_member(old_value, "arrays"));
     struct cursor new_array = cursor_start(node_member(new_value, "arrays"));
@@ -68,7 +67,7 @@ static bool are_stored_alike(const struct comparison *comparison, const sercat_n
         !equal_values(node_member(old_value, "binsparse"), node_member(new_value, "binsparse")))
         return false;
     while (cursor_next(&old_array) && cursor_next(&new_array)) {
-        if (!blocks_are_identical(comparison, old_array.item, new_array.item))
+        if (!blocks_are_identical(old_array.item, new_array.item))
             return false;
     }
     return true;
@@ -89,19 +88,16 @@ static bool measure(const struct tensor_side *side, struct array_shape *shape)
     return true;
 }
 
-/* Lists show a complex number as one more axis, and no axis after one of length zero. */
-static bool lists_have_shape(const struct array_shape *lists, const struct tensor *tensor)
+/* Lists show a complex number as one more axis. */
+static bool lists_have_shape(struct array_shape lists, const struct tensor *tensor)
 {
-    struct array_shape shown = {0};
-    bool is_empty = false;
+    struct array_shape shown = shape_make(tensor->descriptor.rank, tensor->descriptor.shape);
 
-    while (shown.rank < tensor->descriptor.rank && !is_empty) {
-        shown.extents[shown.rank] = tensor->descriptor.shape[shown.rank];
-        is_empty = shown.extents[shown.rank++] == 0;
-    }
-    if (element_is_complex(tensor->element->type) && !is_empty)
+    if (element_is_complex(tensor->element->type))
         shown.extents[shown.rank++] = 2;
-    return shape_equals(lists, &shown);
+    if (lists.type == SERCAT_TYPE_NONE)
+        shape_cut_at_zero(&shown);
+    return shape_equals(&lists, &shown);
 }
 
 /*
@@ -142,9 +138,9 @@ static bool check_shapes(struct comparison *comparison, const struct location *l
         if (old_side->tensor && new_side->tensor)
             agree = shape_equals(&old_shape, &new_shape);
         else if (old_side->tensor)
-            agree = lists_have_shape(&new_shape, old_side->tensor);
+            agree = lists_have_shape(new_shape, old_side->tensor);
         else
-            agree = lists_have_shape(&old_shape, new_side->tensor);
+            agree = lists_have_shape(old_shape, new_side->tensor);
         finding.kind = FINDING_SHAPE;
         finding.old_shape = &old_shape;
         finding.new_shape = &new_shape;
@@ -171,7 +167,7 @@ static void compare_by_entry(struct comparison *comparison, const struct locatio
         comparison_fail(comparison);
     else if (!old_side.tensor)
         compare_as_lists(comparison, location, &old_side, &new_side);
-    else if (!are_stored_alike(comparison, old_side.node, new_side.node))
+    else if (!are_stored_alike(old_side.node, new_side.node))
         compare_entries(comparison, location, old_side.tensor, new_side.tensor, finding);
 }
 

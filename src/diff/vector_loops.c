@@ -1,57 +1,61 @@
 /*
- * The inner loops. Each has no branch, and works on BLOCK_NLANES numbers side by side, which is the
- * form that compilers vectorise at -O2 without reordering any sum.
+ * The inner loops of statistics and of diff. Each works on BATCH_NLANES numbers side by side, so
+ * that no sum is reordered. Masks stand in for conditions, so no kind of number is slower than
+ * another.
  */
+#include "base/vectors.h"
 #include "diff/numbers.h"
 
 #include <float.h>
 #include <math.h>
 
-/* Compiles a static function twice. The loader picks the version that the processor can run. */
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WITH_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define WITH_AVX2
-#endif
-
-#define INLINED static inline __attribute__((always_inline))
-
 /* Below this, a sum of squares may have lost some of them to underflow. */
 #define MIN_SAFE_SQUARES 1e-280
 
-typedef double lanes[BLOCK_NLANES];
+typedef double lanes[BATCH_NLANES];
 
 /* A NaN candidate is passed over. */
-INLINED double larger(double candidate, double largest)
+VECTOR_PART double larger(double candidate, double largest)
 {
     return candidate > largest ? candidate : largest;
 }
 
-/* value if the mask is all ones, and 0 if it is zero. gcc would not vectorise a condition. */
-INLINED double masked(double value, uint64_t mask)
+VECTOR_PART uint64_t mask_if(bool condition)
+{
+    return -(uint64_t)condition;
+}
+
+VECTOR_PART uint64_t bits_of(double value)
 {
     uint64_t bits;
 
     memcpy(&bits, &value, sizeof bits);
-    bits &= mask;
+    return bits;
+}
+
+/* value if the mask is all ones, and 0 if it is zero. */
+VECTOR_PART double masked(double value, uint64_t mask)
+{
+    uint64_t bits = bits_of(value) & mask;
+
     memcpy(&value, &bits, sizeof bits);
     return value;
 }
 
-INLINED double sum_of(const lanes values)
+VECTOR_PART double sum_of(const lanes values)
 {
     double sum = 0;
 
-    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++)
         sum += values[lane];
     return sum;
 }
 
-INLINED double max_of(const lanes values)
+VECTOR_PART double max_of(const lanes values)
 {
     double max = values[0];
 
-    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++)
         max = larger(values[lane], max);
     return max;
 }
@@ -61,215 +65,186 @@ static bool are_safe_squares(double squares, bool are_all_zero)
     return isfinite(squares) && (are_all_zero || squares > MIN_SAFE_SQUARES);
 }
 
-/* ---- Loading ---- */
+/* ---- Two batches ---- */
 
-INLINED float float_of(uint32_t bits)
+VECTOR_LOOP static void measure_change(const double *old_values, const double *new_values,
+                                       size_t nitems, struct tolerance tolerance,
+                                       struct batch_change *change)
 {
-    float value;
-
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-INLINED float widen_float16(uint32_t half)
-{
-    uint32_t exponent = half & 0x7C00;
-    uint32_t is_small = -(uint32_t)(exponent == 0);
-    uint32_t is_nonfinite = -(uint32_t)(exponent == 0x7C00);
-    uint32_t bits = ((half & 0x7FFF) << 13) + (112U << 23) + (is_nonfinite & 112U << 23);
-    /* A subnormal is read with a leading one, 2^-14, which is then taken away. */
-    float magnitude = float_of(bits + (is_small & 1U << 23)) - float_of(is_small & 113U << 23);
-
-    return copysignf(magnitude, float_of(half << 16));
-}
-
-INLINED double load_one(enum sercat_type type, const char *data, size_t index)
-{
-    uint16_t half;
-    float single;
-
-    if (type == SERCAT_TYPE_FLOAT32) {
-        memcpy(&single, data + index * sizeof single, sizeof single);
-        return single;
-    }
-    memcpy(&half, data + index * sizeof half, sizeof half);
-    return type == SERCAT_TYPE_FLOAT16 ? widen_float16(half) : float_of((uint32_t)half << 16);
-}
-
-INLINED void load_all(double *restrict values, enum sercat_type type, const char *restrict data)
-{
-    for (size_t i = 0; i < BLOCK_NITEMS; i++)
-        values[i] = load_one(type, data, i);
-}
-
-/* A full block of adjacent floats, of the types that models are saved in. False for other types. */
-WITH_AVX2 static bool load_floats(double *restrict values, enum sercat_type type,
-                                  const char *restrict data)
-{
-    if (type == SERCAT_TYPE_FLOAT32)
-        load_all(values, SERCAT_TYPE_FLOAT32, data);
-    else if (type == SERCAT_TYPE_BFLOAT16)
-        load_all(values, SERCAT_TYPE_BFLOAT16, data);
-    else if (type == SERCAT_TYPE_FLOAT16)
-        load_all(values, SERCAT_TYPE_FLOAT16, data);
-    else
-        return false;
-    return true;
-}
-
-static bool load_integers(double *values, enum sercat_type type, const char *data, size_t nitems,
-                          size_t stride)
-{
-    for (size_t i = 0; i < nitems; i++) {
-        sercat_node number = element_load(type, data + i * stride);
-        if (node_magnitude(&number) > NUMBER_MAX_SAFE_INTEGER)
-            return false;
-        values[i] = (double)(int64_t)node_integer_bits(&number);
-    }
-    return true;
-}
-
-bool block_load(struct block *block, enum sercat_type type, const char *data, size_t nitems,
-                size_t stride)
-{
-    bool is_adjacent = stride == element_traits[type].element.nbytes;
-
-    block->nitems = nitems;
-    for (size_t i = nitems; i % BLOCK_NLANES != 0; i++)
-        block->values[i] = 0;
-    if (element_is_integer(type))
-        return load_integers(block->values, type, data, nitems, stride);
-    if (!element_is_float(type) || type == SERCAT_TYPE_LONGDOUBLE)
-        return false;
-    if (is_adjacent && type == SERCAT_TYPE_FLOAT64)
-        memcpy(block->values, data, nitems * stride);
-    else if (!is_adjacent || nitems < BLOCK_NITEMS || !load_floats(block->values, type, data))
-        element_load_doubles(type, data, nitems, stride, block->values);
-    return true;
-}
-
-/* ---- Two blocks ---- */
-
-WITH_AVX2 static bool is_close(const double *old_values, const double *new_values,
-                               struct tolerance tolerance)
-{
-    uint64_t doubts = 0;
-
-    for (size_t i = 0; i < BLOCK_NITEMS; i++) {
-        double gap = fabs(old_values[i] - new_values[i]);
-        double margin = tolerance.absolute + tolerance.relative * fabs(new_values[i]) - gap;
-        uint64_t bits;
-        memcpy(&bits, &margin, sizeof bits);
-        /* The top bit: of a negative margin, or carried out of an exponent that is all ones. */
-        doubts |= bits | (bits + (UINT64_C(1) << (DBL_MANT_DIG - 1)));
-    }
-    return doubts >> 63 == 0;
-}
-
-bool block_is_close(const struct block *old_block, const struct block *new_block,
-                    struct tolerance tolerance)
-{
-    return old_block->nitems == BLOCK_NITEMS &&
-           is_close(old_block->values, new_block->values, tolerance);
-}
-
-WITH_AVX2 static struct block_change measure_change(const double *old_values,
-                                                    const double *new_values, size_t nitems,
-                                                    struct tolerance tolerance, double relative)
-{
+    uint64_t zero_bits = mask_if(tolerance.tells_zeros_apart);
     lanes count = {0};
     lanes absolute = {0};
-    lanes beyond = {0};
+    lanes relative = {0};
+    lanes nonfinite_gap = {0};
+    lanes nnonfinite = {0};
     lanes gap_squares = {0};
     lanes old_squares = {0};
 
-    for (size_t i = 0; i < nitems; i += BLOCK_NLANES) {
-        for (size_t lane = 0; lane < BLOCK_NLANES; lane++) {
+    for (size_t i = 0; i < nitems; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
             double old_value = old_values[i + lane];
-            double new_size = fabs(new_values[i + lane]);
-            double gap = fabs(old_value - new_values[i + lane]);
-            uint64_t differs =
-                -(uint64_t)(gap > tolerance.absolute + tolerance.relative * new_size);
-            double excess = masked(gap, differs);
-            count[lane] += masked(1, differs);
-            absolute[lane] = larger(excess, absolute[lane]);
-            beyond[lane] = larger(excess - relative * new_size, beyond[lane]);
-            gap_squares[lane] += gap * gap;
-            old_squares[lane] += old_value * old_value;
+            double new_value = new_values[i + lane];
+            double size = fabs(new_value);
+            double gap = fabs(old_value - new_value);
+            uint64_t was_finite = mask_if(fabs(old_value) <= DBL_MAX);
+            uint64_t are_finite = was_finite & mask_if(size <= DBL_MAX);
+            uint64_t are_same = mask_if(old_value == new_value) |
+                                (mask_if(isnan(old_value)) & mask_if(isnan(new_value)));
+            uint64_t is_beyond =
+                are_finite & mask_if(gap > tolerance.absolute + tolerance.relative * size);
+            uint64_t is_other_zero =
+                mask_if(gap == 0) &
+                mask_if(((bits_of(old_value) ^ bits_of(new_value)) & zero_bits) != 0);
+            count[lane] += masked(1, is_beyond | is_other_zero | ~(are_finite | are_same));
+            absolute[lane] = larger(masked(gap, is_beyond), absolute[lane]);
+            relative[lane] = larger(masked(gap / size, is_beyond), relative[lane]);
+            nonfinite_gap[lane] += masked(gap, ~(are_finite | are_same));
+            nnonfinite[lane] += masked(1, was_finite & ~are_finite);
+            gap_squares[lane] += masked(gap * gap, are_finite);
+            old_squares[lane] += masked(old_value * old_value, are_finite);
         }
     }
-    return (struct block_change){sum_of(count), max_of(absolute), max_of(beyond) > 0,
-                                 sum_of(gap_squares), sum_of(old_squares)};
+    *change = (struct batch_change){sum_of(count),         max_of(absolute),   max_of(relative),
+                                    sum_of(nonfinite_gap), sum_of(nnonfinite), sum_of(gap_squares),
+                                    sum_of(old_squares)};
 }
 
-/* A division for each number would take most of the time, so relative is multiplied instead. */
-bool block_measure_change(const struct block *old_block, const struct block *new_block,
-                          struct tolerance tolerance, double relative, struct block_change *change)
+VECTOR_LOOP static bool has_tiny_values(const double *values, size_t nitems)
 {
-    static const double zeros[BLOCK_NITEMS];
-    const double *old_values = old_block->values;
-    size_t nbytes = old_block->nitems * sizeof *old_values;
-    double nearly = fmin(relative, DBL_MAX) * (1 - 4 * DBL_EPSILON);
+    lanes count = {0};
 
-    *change = measure_change(old_values, new_block->values, old_block->nitems, tolerance, nearly);
-    return are_safe_squares(change->gap_squares,
-                            change->gap_squares == 0 &&
-                                memcmp((const char *)old_values, new_block->values, nbytes) == 0) &&
-           are_safe_squares(change->old_squares,
-                            change->old_squares == 0 &&
-                                memcmp((const char *)old_values, zeros, nbytes) == 0);
+    for (size_t i = 0; i < nitems; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+            double size = fabs(values[i + lane]);
+            count[lane] += masked(1, mask_if(size > 0) & mask_if(size < 1e-120));
+        }
+    }
+    return sum_of(count) > 0;
 }
 
-/* ---- One block ---- */
-
-WITH_AVX2 static bool measure(const double *values, size_t nitems, struct statistics *statistics)
+bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
+                          struct tolerance tolerance, struct batch_change *change)
 {
-    const double origin = values[0];
+    size_t nitems = old_batch->nitems;
+
+    measure_change(old_batch->values, new_batch->values, nitems, tolerance, change);
+    if (!isfinite(change->gap_squares + change->old_squares))
+        return false;
+    return (change->gap_squares > MIN_SAFE_SQUARES && change->old_squares > MIN_SAFE_SQUARES) ||
+           (!has_tiny_values(old_batch->values, nitems) &&
+            !has_tiny_values(new_batch->values, nitems));
+}
+
+/* ---- One batch ---- */
+
+struct sums {
+    lanes count;
     lanes highest;
     lanes negated_lowest;
-    lanes sum = {0};
-    lanes sum_error = {0};
-    lanes squares = {0};
-    lanes offsets = {0};
-    lanes offset_squares = {0};
+    lanes sum;
+    lanes sum_error;
+    lanes offsets;
+    lanes offset_squares;
+};
 
-    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
-        highest[lane] = negated_lowest[lane] = -INFINITY;
-    for (size_t i = 0; i < nitems; i += BLOCK_NLANES) {
-        for (size_t lane = 0; lane < BLOCK_NLANES; lane++) {
-            double value = values[i + lane];
-            double total = sum[lane] + value;
-            double taken = total - sum[lane];
-            sum_error[lane] += (sum[lane] - (total - taken)) + (value - taken);
-            sum[lane] = total;
-            highest[lane] = larger(value, highest[lane]);
-            negated_lowest[lane] = larger(-value, negated_lowest[lane]);
-            squares[lane] += value * value;
-            offsets[lane] += value - origin;
-            offset_squares[lane] += (value - origin) * (value - origin);
+VECTOR_LOOP static void add_up(const double *values, size_t nitems, double origin,
+                               struct sums *result)
+{
+    struct sums sums = {0};
+
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++)
+        sums.highest[lane] = sums.negated_lowest[lane] = -INFINITY;
+    for (size_t i = 0; i < nitems; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+            uint64_t is_finite = mask_if(fabs(values[i + lane]) <= DBL_MAX);
+            double value = masked(values[i + lane], is_finite);
+            double value_or_nan = values[i + lane] + values[i + lane] * 0;
+            double offset = masked(value - origin, is_finite);
+            double total = sums.sum[lane] + value;
+            double taken = total - sums.sum[lane];
+            sums.count[lane] += masked(1, is_finite);
+            sums.sum_error[lane] += (sums.sum[lane] - (total - taken)) + (value - taken);
+            sums.sum[lane] = total;
+            sums.highest[lane] = larger(value_or_nan, sums.highest[lane]);
+            sums.negated_lowest[lane] = larger(-value_or_nan, sums.negated_lowest[lane]);
+            sums.offsets[lane] += offset;
+            sums.offset_squares[lane] += offset * offset;
         }
     }
-    double min = -max_of(negated_lowest);
-    double max = max_of(highest);
-    if (!are_safe_squares(sum_of(squares), min == 0 && max == 0) ||
-        !are_safe_squares(sum_of(offset_squares), min == max))
-        return false;
-    *statistics = (struct statistics){
-        .nfinite = nitems,
-        .min = min,
-        .max = max,
-        .sum_error = sum_of(sum_error),
-        .squares = sum_of(squares),
-        .origin = origin,
-        .offsets = sum_of(offsets),
-        .offset_squares = sum_of(offset_squares),
-    };
-    for (size_t lane = 0; lane < BLOCK_NLANES; lane++)
-        statistics_add_to_sum(statistics, sum[lane]);
-    return true;
+    *result = sums;
 }
 
-bool block_measure(const struct block *block, struct statistics *statistics)
+static void derive_squares(struct statistics *statistics)
 {
-    return measure(block->values, block->nitems, statistics);
+    long double origins = statistics->origin * (long double)statistics->nfinite;
+
+    statistics->squares =
+        statistics->offset_squares + statistics->origin * (2 * statistics->offsets + origins);
+}
+
+bool batch_measure(const struct batch *batch, struct statistics *statistics)
+{
+    size_t first = 0;
+    struct sums sums;
+
+    while (first + 1 < batch->nitems && !isfinite(batch->values[first]))
+        first++;
+    add_up(batch->values, batch->nitems, batch->values[first], &sums);
+    uint64_t nfinite = (uint64_t)sum_of(sums.count);
+    *statistics = (struct statistics){
+        .nfinite = nfinite,
+        .nnonfinite = batch->nitems - nfinite,
+        .min = -max_of(sums.negated_lowest),
+        .max = max_of(sums.highest),
+        .sum_error = sum_of(sums.sum_error),
+        .origin = batch->values[first],
+        .offsets = sum_of(sums.offsets),
+        .offset_squares = sum_of(sums.offset_squares),
+    };
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++)
+        statistics_add_to_sum(statistics, sums.sum[lane]);
+    derive_squares(statistics);
+    return isfinite(sum_of(sums.sum)) &&
+           are_safe_squares(sum_of(sums.offset_squares), statistics->min >= statistics->max);
+}
+
+/* ---- Integers of 64 bits ---- */
+
+VECTOR_LOOP static void load_offsets(double *restrict values, const uint64_t *restrict integers,
+                                     uint64_t range[restrict 2])
+{
+    uint64_t origin = integers[0];
+    uint64_t lowest = origin;
+    uint64_t highest = origin;
+
+    for (size_t i = 0; i < BATCH_NITEMS; i++) {
+        uint64_t is_below = mask_if(integers[i] < origin);
+        double distance = (double)(((integers[i] - origin) ^ is_below) - is_below);
+        values[i] = distance - masked(2 * distance, is_below);
+        lowest = integers[i] < lowest ? integers[i] : lowest;
+        highest = integers[i] > highest ? integers[i] : highest;
+    }
+    range[0] = lowest;
+    range[1] = highest;
+}
+
+void batch_measure_integers(const char *items, bool is_signed, struct statistics *statistics)
+{
+    /* With the top bit flipped, signed integers are in the order of unsigned ones. */
+    uint64_t bias = (uint64_t)is_signed << 63;
+    uint64_t integers[BATCH_NITEMS];
+    uint64_t range[2];
+    struct batch batch;
+
+    memcpy(integers, items, sizeof integers);
+    for (size_t i = 0; i < BATCH_NITEMS; i++)
+        integers[i] ^= bias;
+    batch.nitems = BATCH_NITEMS;
+    load_offsets(batch.values, integers, range);
+    batch_measure(&batch, statistics);
+    statistics->origin = (long double)integers[0] - (long double)bias;
+    statistics->min = (long double)range[0] - (long double)bias;
+    statistics->max = (long double)range[1] - (long double)bias;
+    statistics_add_to_sum(statistics, statistics->origin * BATCH_NITEMS);
+    derive_squares(statistics);
 }

@@ -41,6 +41,12 @@ bool array_is_contiguous(const sercat_array *array, enum sercat_order order)
     return true;
 }
 
+bool array_is_column_major(const sercat_array *array)
+{
+    return !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
+           array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
+}
+
 static sercat_node packed_node(enum sercat_kind kind, const struct packed *packed)
 {
     return (sercat_node){
@@ -210,6 +216,11 @@ const sercat_array *array_transpose(sercat_context *context, const sercat_array 
     transposed->shape = shape;
     transposed->strides = strides;
     return transposed;
+}
+
+const sercat_array *array_in_stored_order(sercat_context *context, const sercat_array *array)
+{
+    return array_is_column_major(array) ? array_transpose(context, array) : array;
 }
 
 const void *array_contiguous_data(sercat_context *context, const sercat_array *array,

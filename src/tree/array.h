@@ -69,6 +69,9 @@ static inline uint64_t array_nbytes(const sercat_array *array)
 /* Whether the items are adjacent, in that order. */
 bool array_is_contiguous(const sercat_array *array, enum sercat_order order);
 
+/* Whether they are adjacent in column-major order, and not in row-major order too. */
+bool array_is_column_major(const sercat_array *array);
+
 /* A typed, packed list that borrows its description, of rank 1 or more. */
 sercat_node array_node(const struct packed *packed);
 /* The description of nitems adjacent elements, for a caller that has more to fill in. */
@@ -95,6 +98,9 @@ bool array_make_strided(sercat_context *context, const sercat_array *array, serc
 
 /* The same items with the axes in reverse order, for an array whose strides are not row-major. */
 const sercat_array *array_transpose(sercat_context *context, const sercat_array *array);
+
+/* For a caller to whom the order of the items does not matter: transposed if that is quicker. */
+const sercat_array *array_in_stored_order(sercat_context *context, const sercat_array *array);
 
 /* Item index of a vector (array_as_vector), without its spelling. */
 sercat_node array_vector_item(const sercat_node *vector, uint64_t index);

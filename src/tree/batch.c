@@ -146,8 +146,8 @@ bool batch_load(struct batch *batch, enum sercat_type type, const void *items, s
         is_exact = load_signed(batch->values, item_nbytes, items, npadded);
     else
         is_exact = load_unsigned(batch->values, item_nbytes, items, npadded);
-    /* In a type without a zero, the padding has loaded as something else. */
-    memset(batch->values + nitems, 0, (npadded - nitems) * sizeof(double));
+    for (size_t i = nitems; i % BATCH_NLANES != 0; i++)
+        batch->values[i] = NAN;
     return is_exact;
 }
 

@@ -9,7 +9,7 @@
 #define BATCH_NLANES 8
 
 struct batch {
-    size_t nitems; /* zeros follow them, up to a multiple of BATCH_NLANES */
+    size_t nitems; /* NaNs follow them, up to a multiple of BATCH_NLANES */
     _Alignas(64) double values[BATCH_NITEMS];
 };
 

@@ -101,6 +101,7 @@ void blocks_start(struct blocks *blocks, sercat_context *context, const sercat_a
     blocks->buffer = NULL;
     blocks->has_started = false;
     blocks->has_failed = false;
+    memset(blocks->shape, 0, sizeof blocks->shape);
     if (has_bytes(array))
         find_block_shape(array, chunks, blocks->shape);
 }
@@ -121,14 +122,10 @@ void blocks_align(struct blocks *left, struct blocks *right)
            left->array->rank * sizeof *left->shape);
 }
 
-bool blocks_take_whole(struct blocks *blocks)
+void blocks_take_whole(struct blocks *blocks)
 {
-    const sercat_array *array = blocks->array;
-    bool is_adjacent = array_is_in_memory(array) && array_is_contiguous(array, SERCAT_ROW_MAJOR);
-
-    for (size_t axis = 0; is_adjacent && axis < array->rank; axis++)
-        blocks->shape[axis] = array->shape[axis];
-    return is_adjacent;
+    if (array_is_adjacent(blocks->array) && blocks->array->rank > 0)
+        memcpy(blocks->shape, blocks->array->shape, blocks->array->rank * sizeof *blocks->shape);
 }
 
 /* Releases the pages of a block that was borrowed. */

@@ -39,9 +39,9 @@ void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
 void blocks_align(struct blocks *left, struct blocks *right);
 /*
  * For a caller that divides the work itself, and calls input_pass() as it goes: an array whose
- * items are adjacent in memory becomes one block. Returns whether it is one.
+ * items are adjacent in memory becomes one block.
  */
-bool blocks_take_whole(struct blocks *blocks);
+void blocks_take_whole(struct blocks *blocks);
 
 /* False after the last block, and on failure. */
 bool blocks_next(struct blocks *blocks);
@@ -66,6 +66,8 @@ const void *array_borrow_region(sercat_context *context, const sercat_array *arr
 
 /* Whether an array's items lie in memory at its strides, and need no source to read them. */
 bool array_is_in_memory(const sercat_array *array);
+/* Whether they also are adjacent and in row-major order. */
+bool array_is_adjacent(const sercat_array *array);
 /* The shape of what an array's source stores together, or NULL. */
 const uint64_t *array_chunks(const sercat_array *array);
 

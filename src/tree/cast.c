@@ -31,15 +31,10 @@ struct cast_job {
     atomic_bool has_doubt; /* some value may have to be reported */
 };
 
-static enum sercat_type number_type(enum sercat_type type)
-{
-    return element_is_complex(type) ? element_complex_part(type) : type;
-}
-
 bool cast_is_possible(enum sercat_type from, enum sercat_type to)
 {
-    return element_is_scalar(number_type(from)) && element_is_scalar(number_type(to)) &&
-           element_is_complex(from) == element_is_complex(to);
+    return (element_is_scalar(from) && element_is_scalar(to)) ||
+           (element_is_complex(from) && element_is_complex(to));
 }
 
 /* Whether a float that was stored for a value needs no report. */
@@ -176,7 +171,7 @@ const sercat_array *cast_array(sercat_context *context, const sercat_array *arra
         return array;
     struct cast *cast = sercat_allocate(context, sizeof *cast);
 
-    *cast = (struct cast){array, sercat_element_of(number_type(array->element->type)),
-                          sercat_element_of(number_type(type)), rule, .path = path};
+    *cast = (struct cast){array, element_of_number(array->element),
+                          element_of_number(sercat_element_of(type)), rule, .path = path};
     return array_wrap(context, array, sercat_element_of(type), read_cast, cast);
 }

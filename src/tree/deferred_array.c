@@ -45,6 +45,11 @@ bool array_is_in_memory(const sercat_array *array)
     return array_data_at_hand(array) || array->deferred->check;
 }
 
+bool array_is_adjacent(const sercat_array *array)
+{
+    return array_is_in_memory(array) && array_is_contiguous(array, SERCAT_ROW_MAJOR);
+}
+
 sercat_context *array_context(const sercat_array *array)
 {
     return array->deferred ? array->deferred->context : NULL;

@@ -110,3 +110,25 @@ const char *node_description(sercat_context *context, const sercat_node *node)
     node_describe(node, &description);
     return context_take(context, &description);
 }
+
+void element_describe(const sercat_element *element, struct buffer *description)
+{
+    bool is_record = element->type == SERCAT_TYPE_RECORD;
+
+    if (!is_record && element->type != SERCAT_TYPE_TUPLE) {
+        buffer_append_string(description, element_type_name(element_stored_type(element)));
+        if (element->type == SERCAT_TYPE_BYTES)
+            buffer_printf(description, "[%zu]", element->nbytes);
+        return;
+    }
+    buffer_append_string(description, is_record ? "{" : "[");
+    for (size_t i = 0; i < element->nfields; i++) {
+        buffer_append_string(description, i > 0 ? ", " : "");
+        if (is_record && element->fields[i].name) {
+            buffer_append_printable(description, text_of(element->fields[i].name));
+            buffer_append_string(description, ": ");
+        }
+        element_describe(element->fields[i].element, description);
+    }
+    buffer_append_string(description, is_record ? "}" : "]");
+}

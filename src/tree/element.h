@@ -65,6 +65,23 @@ static inline enum sercat_type element_stored_type(const sercat_element *element
 /* What NumPy, ml_dtypes and PyTorch call a type, or NULL. */
 const char *element_python_name(enum sercat_type type);
 
+/* Whether it is a boolean or a number, real or complex. */
+static inline bool element_is_number(const sercat_element *element)
+{
+    return element_is_scalar(element->type) || element_is_complex(element->type);
+}
+
+/* The plain element of each number in such an element: a part, if it is complex. */
+static inline const sercat_element *element_of_number(const sercat_element *element)
+{
+    enum sercat_type type = element->type;
+
+    return &element_traits[element_is_complex(type) ? element_complex_part(type) : type].element;
+}
+
+/* For reports: "float32", "{x: int8, at: [float64, float64]}". */
+void element_describe(const sercat_element *element, struct buffer *description);
+
 /* Whether an integer node is in the range of an integer type. */
 bool element_holds_integer(enum sercat_type type, const sercat_node *integer);
 

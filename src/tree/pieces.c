@@ -93,17 +93,6 @@ static void load_rows(struct piece *piece, const sercat_node *list, uint64_t ind
     piece->items.flags |= NODE_TRANSIENT;
 }
 
-void piece_load_from(struct piece *piece, const sercat_node *array, uint64_t index)
-{
-    piece_load(piece, array, index);
-    piece->packed.array = *array_of(&piece->items);
-    if (!piece->shape)
-        piece->shape = memory_allocate(piece->packed.array.rank, sizeof *piece->shape);
-    take_rows(&piece->packed.array, index - piece->first, piece->end - index, piece->shape);
-    piece->first = index;
-    piece->items.value.packed = &piece->packed;
-}
-
 void piece_load(struct piece *piece, const sercat_node *list, uint64_t index)
 {
     if (index >= piece->first && index < piece->end)

@@ -42,8 +42,6 @@ struct piece {
 
 /* Makes a piece hold item index of its list. A list that is not deferred is one piece. */
 void piece_load(struct piece *piece, const sercat_node *list, uint64_t index);
-/* The same for a typed array, whose piece then begins at that item. */
-void piece_load_from(struct piece *piece, const sercat_node *array, uint64_t index);
 /* Item index of a deferred list of nodes, which the piece is made to hold; NULL past the end. */
 const sercat_node *piece_item(struct piece *piece, const sercat_node *list, uint64_t index);
 /* Loads the items that follow. False if there are none. */

@@ -25,17 +25,17 @@ void histogram_add_number(struct place *place, const sercat_node *number)
 void histogram_add_values(struct place *place, enum sercat_type type, const char *data,
                           uint64_t nitems, size_t stride)
 {
-    struct block block;
+    struct batch batch;
 
-    for (uint64_t first = 0; first < nitems; first += BLOCK_NITEMS) {
+    for (uint64_t first = 0; first < nitems; first += BATCH_NITEMS) {
         const char *start = data + first * stride;
-        bool is_loaded = block_load(&block, type, start, MIN(nitems - first, BLOCK_NITEMS), stride);
-        for (size_t i = 0; i < block.nitems; i++) {
+        bool is_loaded = batch_load(&batch, type, start, MIN(nitems - first, BATCH_NITEMS), stride);
+        for (size_t i = 0; i < batch.nitems; i++) {
             if (!is_loaded) {
                 sercat_node number = element_load(type, start + i * stride);
                 histogram_add_number(place, &number);
-            } else if (isfinite(block.values[i])) {
-                count_value(place, block.values[i]);
+            } else if (isfinite(batch.values[i])) {
+                count_value(place, batch.values[i]);
             }
         }
     }

@@ -1,7 +1,6 @@
 #include "cli/info/info.h"
+#include "tree/blocks.h"
 #include "tree/pieces.h"
-
-#include <sys/param.h>
 
 /* These keep an outline short: what lies beyond them is summed up. */
 #define MAX_LISTED_ITEMS 8
@@ -9,8 +8,6 @@
 #define MAX_LISTED_MEMBERS 1000
 #define MAX_LISTED_DEPTH 32
 
-/* The pages of the input are released after so many numbers. */
-#define STEP_NITEMS ((uint64_t)1 << 17)
 /* The numbers of a shorter array are taken one by one. */
 #define MAX_SINGLE_NITEMS 32
 
@@ -116,7 +113,7 @@ static void note_lists(struct place *place, uint64_t nlists, uint64_t length)
     note_values(place, SERCAT_LIST, nlists);
 }
 
-/* ---- The many single numbers of a long list, which are quicker to add in blocks ---- */
+/* ---- The many single numbers of a long list, which are quicker to add in batches ---- */
 
 static void add_pending(struct place *place)
 {
@@ -131,9 +128,9 @@ static void add_pending(struct place *place)
 static inline void put_off(const struct surveyor *survey, struct place *place, double value)
 {
     if (!place->pending)
-        place->pending = sercat_allocate(survey->context, BLOCK_NITEMS * sizeof(double));
+        place->pending = sercat_allocate(survey->context, BATCH_NITEMS * sizeof(double));
     place->pending[place->npending++] = value;
-    if (place->npending == BLOCK_NITEMS)
+    if (place->npending == BATCH_NITEMS)
         add_pending(place);
 }
 
@@ -191,16 +188,12 @@ static void add_values(const struct surveyor *survey, struct place *place, enum 
         }
         return;
     }
-    for (uint64_t first = 0; first < strip.nitems; first += STEP_NITEMS) {
-        const char *data = strip.data + first * strip.stride;
-        uint64_t nitems = MIN(strip.nitems - first, STEP_NITEMS);
-        if (!place->merged_into)
-            statistics_add_values(type == SERCAT_TYPE_BOOL ? &place->booleans : &place->numbers,
-                                  type, data, nitems, strip.stride);
-        else if (place->merged_into->histogram && type != SERCAT_TYPE_BOOL)
-            histogram_add_values(place->merged_into, type, data, nitems, strip.stride);
-        input_step(survey->archive->input, data, data + (nitems - 1) * strip.stride + 1);
-    }
+    if (!place->merged_into)
+        statistics_add_many(type == SERCAT_TYPE_BOOL ? &place->booleans : &place->numbers,
+                            survey->context->settings.threads, type, strip.data, strip.nitems,
+                            strip.stride);
+    else if (place->merged_into->histogram && type != SERCAT_TYPE_BOOL)
+        histogram_add_values(place->merged_into, type, strip.data, strip.nitems, strip.stride);
 }
 
 static void survey_numbers(const struct surveyor *survey, struct place *place, struct strip strip)
@@ -240,29 +233,28 @@ static void survey_strip(struct surveyor *survey, struct place *place, struct st
         survey_numbers(survey, place, strip);
 }
 
-/* In one strip if the array has no gaps, since the order of the items does not matter. */
 static void survey_items(struct surveyor *survey, struct place *place, const sercat_array *array,
                          bool is_typed)
 {
     struct strip strip = {array->element, array->data, array_nitems(array), array->element->nbytes,
                           is_typed};
+    struct blocks blocks;
 
-    if (strip.nitems == 0)
-        strip.data = "";
-    if (strip.nitems == 0 || array_is_contiguous(array, SERCAT_ROW_MAJOR) ||
-        array_is_contiguous(array, SERCAT_COLUMN_MAJOR)) {
+    /* Without bytes there is no block, and the arrays in a piece are many and short. */
+    if (array_nbytes(array) == 0 || (survey->is_in_piece && array->data && array->rank == 1 &&
+                                     array->strides[0] == strip.stride)) {
         survey_strip(survey, place, strip);
-    } else if (array->rank == 1) {
-        strip.stride = array->strides[0];
-        survey_strip(survey, place, strip);
-    } else {
-        sercat_array row = {array->element, NULL, array->rank - 1, array->shape + 1,
-                            .strides = array->strides + 1};
-        for (uint64_t i = 0; i < array->shape[0]; i++) {
-            row.data = strip.data + i * array->strides[0];
-            survey_items(survey, place, &row, is_typed);
-        }
+        return;
     }
+    blocks_start_unordered(&blocks, NULL, array_in_stored_order(survey->context, array));
+    if (element_is_scalar(array->element->type) && !place->merged_into)
+        blocks_take_whole(&blocks);
+    while (blocks_next(&blocks)) {
+        strip.data = blocks.block.items;
+        strip.nitems = blocks.block.nitems;
+        survey_strip(survey, place, strip);
+    }
+    blocks_end(&blocks);
 }
 
 static void survey_array(struct surveyor *survey, struct place *place, const sercat_node *node)
@@ -278,14 +270,7 @@ static void survey_array(struct surveyor *survey, struct place *place, const ser
         survey->depth++;
         place = rest_of(survey, place);
     }
-    if (node_is_deferred(node)) {
-        struct piece piece = {0};
-        while (piece_next(&piece, node))
-            survey_items(survey, place, array_of(&piece.items), is_typed);
-        piece_free(&piece);
-    } else {
-        survey_items(survey, place, array_of(node), is_typed);
-    }
+    survey_items(survey, place, array, is_typed);
     survey->depth = depth;
 }
 

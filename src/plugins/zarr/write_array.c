@@ -20,7 +20,7 @@ static bool has_lengths(const sercat_storage *storage)
            (element->form == SERCAT_FORM_SEQUENCE && element->item->form == SERCAT_FORM_NUMBER);
 }
 
-/* New chunks are whole rows, and about equally full, since the last one is padded. */
+/* New chunks divide the first axes, and are about equally full, since the last one is padded. */
 static void plan_chunks(sercat_context *context, sercat_storage *storage)
 {
     uint64_t *chunks = sercat_allocate(context, storage->rank * sizeof *chunks);
@@ -28,10 +28,11 @@ static void plan_chunks(sercat_context *context, sercat_storage *storage)
         count_items(storage->rank, storage->shape, storage->element->nbytes) / CHUNK_NBYTES + 1;
 
     for (size_t axis = 0; axis < storage->rank; axis++) {
-        chunks[axis] = storage->chunks ? storage->chunks[axis] : storage->shape[axis];
-        if (axis == 0 && !storage->chunks)
-            chunks[axis] = (chunks[axis] + nchunks - 1) / nchunks;
+        uint64_t extent = storage->shape[axis] > 0 ? storage->shape[axis] : 1;
+
+        chunks[axis] = storage->chunks ? storage->chunks[axis] : (extent - 1) / nchunks + 1;
         chunks[axis] += chunks[axis] == 0;
+        nchunks = (nchunks - 1) / extent + 1;
     }
     storage->chunks = chunks;
 }
