@@ -54,6 +54,7 @@ enum option_id {
     OPTION_TO,
     OPTION_TOP,
     OPTION_TYPES,
+    OPTION_WEIGHTS_ONLY,
     OPTION_COUNT
 };
 

@@ -56,6 +56,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_TO] = {.name = "to", .argument = "FORMAT"},
     [OPTION_TOP] = {.name = "top", .argument = "N"},
     [OPTION_TYPES] = {.name = "types", .argument = "TYPES"},
+    [OPTION_WEIGHTS_ONLY] = {.name = "weights-only"},
 };
 
 const struct command_option reading_options[] = {

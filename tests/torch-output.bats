@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# Writing .pt files. The judge is Python's own unpickler, with stand-ins for PyTorch's functions.
+# shellcheck disable=SC2154
+
+load helpers
+
+SAMPLES=$FIXTURES/checkpoints
+
+# load_pt FILE: prints what torch.load would give, with a tensor as (type, shape, key, bytes in hex).
+load_pt() {
+    "$PYTHON" -S - "$1" <<'PYTHON'
+import io, pickle, pickletools, struct, sys, zipfile
+archive = zipfile.ZipFile(sys.argv[1])
+assert archive.testzip() is None and archive.read("archive/version") == b"3\n"
+def rebuild(storage, offset, shape, strides, requires_grad, hooks, dtype=None):
+    assert offset == 0 and len(strides) == len(shape) and strides[-1:] in ((), (1,))
+    return (dtype or storage[0], shape, *storage[1:])
+class Unpickler(pickle.Unpickler):
+    def find_class(self, module, name):
+        if module.startswith("torch"):
+            return rebuild if module == "torch._utils" else name
+        return super().find_class(module, name)
+    def persistent_load(self, id):
+        member = archive.getinfo(f"archive/data/{id[2]}")
+        archive.fp.seek(member.header_offset + 26)
+        assert (member.header_offset + 30 + sum(struct.unpack("<HH", archive.fp.read(4)))) % 64 == 0
+        return id[1], id[2], archive.read(member).hex()
+program = archive.read("archive/data.pkl")
+assert max(opcode.proto for opcode, _, _ in pickletools.genops(program)) == 2
+print(Unpickler(io.BytesIO(program)).load())
+PYTHON
+}
+
+@test "arrays become tensors of their own type, in row-major order" {
+    python sys <<<'np.savez("in.npz", a=np.asfortranarray([[1, 2], [3, 4]], ">i2"), b=np.uint16(7), c=np.zeros((0, 2), "f4"))'
+    succeeds sercat convert in.npz out.pt
+    assert_equal "$(load_pt out.pt)" \
+        "{'a': ('ShortStorage', (2, 2), '0', '0100020003000400'), 'b': ('uint16', (), '1', '0700'), 'c': ('FloatStorage', (0, 2), '2', '')}"
+    succeeds sercat validate --weights-only out.pt
+}
+
+@test "checkpoints come back with every value and type, also through a pipe" {
+    for sample in views.pt training.ckpt small.safetensors; do
+        succeeds sercat convert "$SAMPLES/$sample" out.pth
+        succeeds sercat diff --strict "$SAMPLES/$sample" out.pth
+        sercat convert "$SAMPLES/$sample" - --to torch | cmp - out.pth
+    done
+}
+
+@test "tied weights stay one storage" {
+    succeeds sercat convert "$SAMPLES/views.pt" out.pt
+    assert_contains "$(load_pt out.pt)" "{'w': ('FloatStorage', (2, 3, 4), '0'," "'tied': ('FloatStorage', (2, 3, 4), '0',"
+}
+
+@test "Python's own values stay what they were, also under set" {
+    local value="{'state': {0: (0.9, -1), -5: [1, 2]}, 'x': [None, True, 2147483648, -18446744073709551616, $((7 ** 20))$((7 ** 20)), 'é', b'\\xff', b'', {(1, 2)}, (), {}]}"
+    python pickle <<<"pickle.dump($value, open('in.pkl', 'wb'))"
+    succeeds sercat convert in.pkl out.pt
+    assert_equal "$(load_pt out.pt)" "$value"
+    succeeds sercat set out.pt out.pt '.state."0"[0]=0.5'
+    assert_equal "$(load_pt out.pt)" "${value/0.9/0.5}"
+}
+
+@test "a rectangle of numbers from text is a tensor, and one number is not" {
+    succeeds sercat convert - out.pt <<<'{"w": [[1.5]], "step": 3, "ragged": [[1], []]}'
+    assert_equal "$(load_pt out.pt)" \
+        "{'w': ('DoubleStorage', (1, 1), '0', '000000000000f83f'), 'step': 3, 'ragged': [('LongStorage', (1,), '1', '0100000000000000'), []]}"
+}
+
+@test "what weights_only could not load is a loss" {
+    for case in 'len:this Python object' '{1: 0, "a": 0}:keys other than' '{frozenset()}:a set of sets' \
+        'np.longdouble(1) / 3:more digits' 'np.array([b"\xff"]):not UTF-8' 'np.array([5], "m8[ms]"):unit'; do
+        python pickle <<<"pickle.dump({'x': ${case%:*}}, open('in.pkl', 'wb'))"
+        refuses "${case##*:}" sercat convert in.pkl out.pt
+        [[ ! -e out.pt ]]
+        exits 0 sercat convert in.pkl lossy.pt --lossy
+        load_pt lossy.pt
+    done
+}
