@@ -4,6 +4,7 @@ usage: nothing_silent.py bytes|values FORMAT...
 
 SEEDS says how much to try and FIRST_SEED where to begin, so that a failure can be replayed.
 """
+import gzip
 import io
 import json
 import math
@@ -12,8 +13,10 @@ import pickle
 import random
 import re
 import shutil
+import struct
 import subprocess
 import sys
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -86,6 +89,28 @@ def zarr_sample() -> Sample:
     return Sample("sample.zarr", payload=PAYLOAD)
 
 
+def gguf_sample() -> Sample:
+    def text(string: bytes) -> bytes:
+        return struct.pack("<Q", len(string)) + string
+
+    header = (b"GGUF" + struct.pack("<IQQ", 3, 1, 1) + text(b"count") + struct.pack("<Ii", 5, -7) +
+              text(b"weight") + struct.pack("<I2QIQ", 2, 2, 2, 0, 0))
+    return written("sample.gguf", header.ljust(96, b"\0") + ARRAYS["weight"].tobytes(), payload=PAYLOAD)
+
+
+def zip_sample(file: io.BytesIO) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("weight.txt", "count")
+        archive.writestr("count.raw", ARRAYS["weight"].tobytes())
+
+
+def stored_members(fixture: str, names: str) -> Sample:
+    """The payload is all of some members of a ZIP archive, which are not compressed."""
+    with zipfile.ZipFile(FIXTURES / fixture) as archive:
+        parts = [re.escape(archive.read(name)[:500]) for name in archive.namelist() if re.search(names, name)]
+    return copied(fixture, payload=b"|".join(parts))
+
+
 def declared(name: str, extension: str, encoding: str) -> Sample:
     return copied(f"cereal/{name}.{extension}", "--types", FIXTURES / f"cereal/{name}.layout.json", "--from", encoding)
 
@@ -104,6 +129,15 @@ SAMPLES: dict[str, Callable[[], Sample]] = {
     "npz": lambda: saved("sample.npz", lambda file: np.savez(file, **ARRAYS), payload=PAYLOAD),
     "safetensors": lambda: converted("sample.safetensors", idle=rb" "),
     "pickle": lambda: written("sample.pkl", pickle.dumps(ARRAYS, 4), payload=PAYLOAD),
+    "torch": lambda: stored_members("checkpoints/small.pt", "data"),
+    "keras": lambda: stored_members("keras/model.keras", "json"),
+    "directory": lambda: saved("sample.zip", zip_sample, payload=PAYLOAD),
+    "gzip": lambda: written("sample.gz", gzip.compress(b"[1.5, 2, 3]", 0, mtime=0), idle=rb"(?s)^.{11}"),
+    "gguf": gguf_sample,
+    "msgpack": lambda: written("sample.msgpack", b"\x82\xa6weight\x92\xca\x3f\xc0\0\0\xd1\xfe\xd4\xa5count\xc4\2ab"),
+    "shogun-ascii": lambda: copied("shogun-ascii/every-type.dat", idle=TEXT),
+    "boost-xml": lambda: copied("boost/world.xml", payload=rb"(?<=>)[^<\s]+(?=<)",
+                                idle=TEXT + rb"|<(item_version|bucket_count)>\d+"),
     "hdf5": hdf5_sample,
     "zarr": zarr_sample,
 }

@@ -152,4 +152,34 @@ PYTHON
     succeeds sercat set a.bin out.bin '.all[150000].second[1]=4' --types types.json --max-size 2M
     assert_equal "$(cmp -l a.bin out.bin | wc -l)" 1
     assert_equal "$(sercat cat -c out.bin --types types.json --path '.all[150000].second')" '[1.0,4.0]'
+    succeeds sercat set a.bin out.bin '.all[7].second=[3]' '.all[8]={"first": "x", "second": []}' \
+        --types types.json --max-size 2M
+    assert_equal "$(sercat cat -c out.bin --types types.json --path '.all[7:9]')" \
+        '[{"first":"ab","second":[3.0]},{"first":"x","second":[]}]'
+    declare_types '["all", "vector[pair[string,vector[float64]]]"], ["more", "vector[string]"]'
+    pack '<Q' 0 >>a.bin
+    succeeds sercat set a.bin out.bin '.more=["z"]' --types types.json --max-size 2M
+    cmp out.bin <(head -c -8 a.bin && pack '<QQs' 1 1 'b"z"')
+}
+
+# shellcheck disable=SC2016
+@test "a path goes through a reference, unless it gets null or another reference" {
+    declare_types '["a", "shared_ptr[W]"], ["b", "shared_ptr[W]"]' '"W": [["w", "int8"]]'
+    echo '{"a": {"ptr_wrapper": {"id": 2147483649, "data": {"w": 1}}}, "b": {"ptr_wrapper": {"id": 1}}}' >a.json
+    sets a.json .b.w=5 .b.n=2
+    assert_output '{"a":{"w":5,"n":2},"b":{"$ref":".a"}}'
+    sercat convert a.json a.bin --types types.json
+    succeeds sercat set a.bin out.bin '.b={"w": 3}' --types types.json
+    pack '<IbI' 2147483649 3 1 | cmp - out.bin
+    succeeds sercat set a.bin out.bin .b=null --types types.json
+    pack '<IbI' 2147483649 1 0 | cmp - out.bin
+}
+
+@test "a path reaches joined names" {
+    echo '{"layers": [{"w": [1, 2], "b": 3}, {"w": [4, 5], "b": 6}]}' >a.json
+    sercat convert a.json a.safetensors
+    sets a.safetensors '.layers[1].w[0]=7' '.layers[].b=0' '.layers[0]={"w": [8], "b": 9}' '.layers[1].c=1'
+    assert_output '{"layers.0.w":[8],"layers.0.b":9,"layers.1.w":[7,5],"layers.1.b":0,"layers.1.c":1}'
+    refuses "(at .layers)" sercat set a.safetensors out.safetensors .layers=1
+    refuses "any depth" sercat set a.safetensors out.safetensors ..absent=1
 }

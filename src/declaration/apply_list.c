@@ -134,6 +134,15 @@ static void raise_later(struct walker *walker, const struct type *item, sercat_n
     node_replace(list, list_defer(walker->context, &source));
 }
 
+/* Whether a list of a view is, unchanged, the stored list of that item, as after set. */
+static bool is_stored_list(const sercat_node *list, const struct type *item)
+{
+    const struct list_source *source = list_source_of(list);
+
+    return source->is_typed && source->is_own_view && list_is_binary_form(list) &&
+           ((const struct piece_state *)source->cuts->state)->item == item;
+}
+
 bool walker_deferred_list(struct walker *walker, const struct type *item, sercat_node *list,
                           const struct path *path)
 {
@@ -145,6 +154,8 @@ bool walker_deferred_list(struct walker *walker, const struct type *item, sercat
         raise_later(walker, item, list);
         return true;
     }
+    if (is_stored_list(list, item))
+        return true;
     if (!list_is_typed(list) && application->binary &&
         application->binary->suits(application->declaration, item))
         return type_text(walker, item, list, path);

@@ -4,10 +4,10 @@
  */
 #include "pipeline/like.h"
 
-#include "container/container.h"
 #include "pipeline/load.h"
 #include "tree/equal.h"
 #include "tree/pieces.h"
+#include "tree/references.h"
 
 #include <stdlib.h>
 
@@ -39,20 +39,13 @@ static uint64_t hash_text(struct text text)
     return hash;
 }
 
-static const sercat_node *target_of(const sercat_node *node)
-{
-    const sercat_node *target = node_member(node, CONTAINER_REFERENCE);
-
-    return target && node_count(node) == 1 && node_kind(target) == SERCAT_STRING ? target : NULL;
-}
-
 /* A list that a declaration has typed holds no pointer, and any other deferred list may. */
 static bool may_have_reference(const sercat_node *node)
 {
     if (list_source_of(node))
         return !list_is_typed(node);
     for (sercat_node *part = NULL; node_next_part(node, &part);) {
-        if (name_is(node_name(part), CONTAINER_REFERENCE) || may_have_reference(part))
+        if (name_is(node_name(part), REFERENCE_NAME) || may_have_reference(part))
             return true;
     }
     return false;
@@ -69,7 +62,7 @@ static uint64_t survey_children(struct survey *survey, const sercat_node *node, 
 
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path step = path_item(path, &cursor);
-        bool is_holder = cursor.label == NAME_NONE && !target_of(cursor.item);
+        bool is_holder = cursor.label == NAME_NONE && !reference_path(cursor.item);
         uint64_t name = cursor.label == NAME_NONE ? cursor.index : cursor.label;
         size_t first = survey->nreferences;
 
@@ -94,11 +87,11 @@ static uint64_t survey_node(struct survey *survey, const sercat_node *node, uint
     uint64_t place = hash_text((struct text){buffer_string(&survey->text), survey->text.nbytes});
     uint64_t content = 0;
 
-    if (target_of(node)) {
+    if (reference_path(node)) {
         survey->references = memory_reserve(survey->references, &survey->capacity,
                                             survey->nreferences + 1, sizeof *survey->references);
         survey->references[survey->nreferences++] = (struct reference){
-            target_of(node),
+            reference_path(node),
             arena_copy(&survey->context->arena, buffer_string(&survey->text), survey->text.nbytes),
             .route = route};
     } else if (!node_is_container(node)) {

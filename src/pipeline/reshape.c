@@ -5,6 +5,7 @@
 #include "pipeline/reshape_groups.h"
 #include "tensor/tensor.h"
 #include "tree/array.h"
+#include "tree/blocks.h"
 #include "tree/collection.h"
 
 #include <ctype.h>
@@ -143,9 +144,9 @@ static bool as_array(sercat_context *context, const struct found *found, sercat_
             return false;
         array = tensor_expand(context, tensor, found->path);
     } else {
-        array = find_array(context, found->node);
+        array = sercat_as_array(context, found->node);
     }
-    return array && make_array_node(context, array, node);
+    return array && array_to_node(context, array, node);
 }
 
 static bool as_one(sercat_context *context, const struct found *found,

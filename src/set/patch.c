@@ -16,11 +16,9 @@ struct patching {
     const struct archive *archive;
     sercat_context *context;
     struct hash_table steering; /* the names of members that have a say in how others are read */
-    const sercat_node *value;
     struct patch *patches;
     size_t npatches;
     size_t capacity;
-    bool ok;
 };
 
 /* ---- Which values may be patched ---- */
@@ -100,33 +98,62 @@ static const char *locate(const sercat_node *node, const struct path *steps, siz
 
 /* ---- Patches ---- */
 
-static struct text encode_scalar(const struct patching *patching, enum sercat_type type,
-                                 const sercat_node *value, size_t nbytes_after)
+static bool encode_scalar(const struct patching *patching, enum sercat_type type,
+                          const sercat_node *value, struct buffer *bytes)
 {
     const sercat_element *element = sercat_element_of(type);
-    char *bytes = sercat_allocate(patching->context, element->nbytes + nbytes_after);
+    char stored[LONG_DOUBLE_NBYTES] = {0};
 
-    if (coerce_store(value, type, bytes) != VERDICT_EXACT)
-        return (struct text){0};
+    if (node_is_container(value) || coerce_store(value, type, stored) != VERDICT_EXACT)
+        return false;
     if (patching->context->settings.big_endian)
-        element_swap_bytes(element, bytes, 1);
-    return (struct text){bytes, element->nbytes + nbytes_after};
+        element_swap_bytes(element, stored, 1);
+    buffer_append(bytes, stored, element->nbytes);
+    return true;
 }
 
-/* The bytes of a value in place of old. They are NULL if it is not of that type. */
+/* Whether a node is a list of numbers that follow their count in the input. */
+static bool is_counted_vector(const sercat_node *node, enum sercat_type size_type)
+{
+    return array_as_vector(node) && element_is_scalar(node_type(node)) &&
+           (uintptr_t)array_of(node)->data - (uintptr_t)node_source(node) ==
+               sercat_element_of(size_type)->nbytes;
+}
+
+/* False if the value is not of the type of old. */
+static bool encode_like(const struct patching *patching, const sercat_node *old,
+                        const sercat_node *value, struct buffer *bytes)
+{
+    enum sercat_type size_type = patching->archive->reading.declaration->size_type;
+    bool is_string = node_kind(old) == SERCAT_STRING;
+    sercat_node count = node_unsigned(is_string ? node_length(value) : node_count(value));
+
+    if (!node_is_container(old) && element_is_scalar(node_type(old)))
+        return encode_scalar(patching, node_type(old), value, bytes);
+    if (node_kind(value) != node_kind(old) || !(is_string || is_counted_vector(old, size_type)) ||
+        !encode_scalar(patching, size_type, &count, bytes))
+        return false;
+    if (is_string)
+        buffer_append(bytes, node_text(value).bytes, node_length(value));
+    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
+        if (!encode_scalar(patching, node_type(old), cursor.item, bytes))
+            return false;
+    }
+    return true;
+}
+
+/* The bytes of a value in place of old, or NULL. */
 static struct text encode(const struct patching *patching, const sercat_node *old,
                           const sercat_node *value)
 {
-    if (!node_is_container(old) && element_is_scalar(node_type(old)))
-        return encode_scalar(patching, node_type(old), value, 0);
-    if (node_kind(old) != SERCAT_STRING || node_kind(value) != SERCAT_STRING)
-        return (struct text){0};
-    struct text text = node_text(value);
-    sercat_node length = node_unsigned(text.nbytes);
-    struct text bytes = encode_scalar(patching, patching->archive->reading.declaration->size_type,
-                                      &length, text.nbytes);
-    memcpy((char *)bytes.bytes + bytes.nbytes - text.nbytes, text.bytes, text.nbytes);
-    return bytes;
+    struct buffer bytes = {0};
+    struct text result = {0};
+
+    if (encode_like(patching, old, value, &bytes))
+        result = (struct text){arena_copy(&patching->context->arena, bytes.bytes, bytes.nbytes),
+                               bytes.nbytes};
+    buffer_free(&bytes);
+    return result;
 }
 
 /* A value that was copied or made up has an address too, so the input's bytes are compared. */
@@ -139,25 +166,27 @@ static bool lies_in_input(const struct patching *patching, const char *address, 
            memcmp(address, old.bytes, old.nbytes) == 0;
 }
 
-static bool add_patch(const sercat_node *match, const struct path *path, void *state)
+static bool add_patch(void *state, const sercat_node *old, struct steps steps,
+                      const sercat_node *value)
 {
     struct patching *patching = state;
-    struct steps steps = steps_of(path);
-    struct patch patch = {encode(patching, match, match), encode(patching, match, patching->value),
-                          patching->npatches};
-    bool may_patch = patch.bytes.bytes && steps.nitems > 0;
 
-    for (size_t i = 0; i < steps.nitems; i++)
-        may_patch = may_patch && !hash_table_get(&patching->steering, steps.items[i].name);
-    const char *address =
-        may_patch ? locate(patching->archive->view, steps.items, steps.nitems) : NULL;
-    free(steps.items);
-    patching->ok = lies_in_input(patching, address, patch.old);
+    for (size_t i = 0; i < steps.nitems; i++) {
+        if (hash_table_get(&patching->steering, steps.items[i].name))
+            return false;
+    }
+    if (!old || steps.nitems == 0)
+        return false;
+    struct patch patch = {encode(patching, old, old), encode(patching, old, value),
+                          patching->npatches};
+    const char *address = locate(patching->archive->view, steps.items, steps.nitems);
+    if (!patch.bytes.bytes || !lies_in_input(patching, address, patch.old))
+        return false;
     patch.old.bytes = address;
     patching->patches = memory_reserve(patching->patches, &patching->capacity,
                                        patching->npatches + 1, sizeof patch);
     patching->patches[patching->npatches++] = patch;
-    return patching->ok;
+    return true;
 }
 
 static int compare_patches(const void *left_patch, const void *right_patch)
@@ -170,7 +199,8 @@ static int compare_patches(const void *left_patch, const void *right_patch)
     return left->number > right->number ? -1 : 1;
 }
 
-static void splice(struct patching *patching, struct saving *saving)
+/* False if one patch lies inside another. */
+static bool splice(struct patching *patching, struct saving *saving)
 {
     struct text rest = patching->archive->input->content;
     struct text *parts =
@@ -178,38 +208,38 @@ static void splice(struct patching *patching, struct saving *saving)
 
     if (patching->npatches > 0)
         qsort(patching->patches, patching->npatches, sizeof *patching->patches, compare_patches);
-    saving->bytes = parts;
+    struct text *next = parts;
     for (size_t i = 0; i < patching->npatches; i++) {
         const struct patch *patch = &patching->patches[i];
-        if (patch->old.bytes < rest.bytes)
+        if (i > 0 && patch->old.bytes == patch[-1].old.bytes)
             continue;
+        if (patch->old.bytes < rest.bytes)
+            return false;
         size_t nkept = (size_t)(patch->old.bytes - rest.bytes);
-        *parts++ = (struct text){rest.bytes, nkept};
-        *parts++ = patch->bytes;
+        *next++ = (struct text){rest.bytes, nkept};
+        *next++ = patch->bytes;
         rest = text_skip(rest, nkept + patch->old.nbytes);
     }
-    *parts++ = rest;
-    saving->nparts = (size_t)(parts - saving->bytes);
+    *next++ = rest;
+    saving->bytes = parts;
+    saving->nparts = (size_t)(next - parts);
+    return true;
 }
 
 bool patch_binary(struct archive *archive, struct assignments assignments, struct saving *saving)
 {
     sercat_context *context = archive->context;
-    struct patching patching = {archive, context, .ok = true};
+    struct patching patching = {archive, .context = context};
+    const struct sink sink = {add_patch, &patching, .divides_lists = true};
 
     if (!archive->is_declared || archive->encoding->operations->model != SERCAT_MODEL_TYPED ||
         !archive_view(archive))
         return false;
     size_t nproblems = context->nproblems;
     bool ok = find_steering(&patching, archive->reading.declaration);
-    for (size_t i = 0; ok && i < assignments.nitems; i++) {
-        patching.value = assignments.items[i].value;
-        ok = selector_each(context, assignments.items[i].selector, archive->view, add_patch,
-                           &patching) &&
-             patching.ok;
-    }
-    if (ok)
-        splice(&patching, saving);
+    for (size_t i = 0; ok && i < assignments.nitems; i++)
+        ok = assignment_apply(context, assignments.items[i], archive->view, &sink);
+    ok = ok && splice(&patching, saving);
     context_forget(context, nproblems);
     hash_table_free(&patching.steering);
     free(patching.patches);

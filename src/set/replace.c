@@ -1,37 +1,10 @@
 /* Following a path of the view through a view or a stored tree, and replacing what is there. */
 #include "set/set.h"
 
-#include "container/container.h"
 #include "pipeline/like.h"
 #include "tree/collection.h"
 #include "tree/equal.h"
 #include "tree/members.h"
-
-#include <stdlib.h>
-
-struct steps steps_of(const struct path *path)
-{
-    struct steps steps = {0};
-
-    for (const struct path *step = path; step; step = step->parent)
-        steps.nitems += !step->is_slice;
-    steps.items = memory_allocate(steps.nitems + 1, sizeof *steps.items);
-    steps.items[steps.nitems].parent = steps.nitems > 0 ? &steps.items[steps.nitems - 1] : NULL;
-    for (size_t i = steps.nitems; path; path = path->parent) {
-        if (path->is_slice) {
-            steps.items[i].index += path->index;
-            continue;
-        }
-        steps.items[--i] = *path;
-        steps.items[i].parent = i > 0 ? &steps.items[i - 1] : NULL;
-    }
-    return steps;
-}
-
-static struct steps steps_after(struct steps steps, size_t nsteps)
-{
-    return (struct steps){steps.items + nsteps, steps.nitems - nsteps};
-}
 
 static unsigned flags_of(const struct editor *editor, const sercat_trail *parent, uint32_t index)
 {
@@ -172,9 +145,7 @@ static bool take_step(struct editor *editor, const sercat_trail *trail, struct s
                                         : find_member(editor, node, steps, &nsteps);
     if (index != NO_CHILD)
         return replace_in_child(editor, trail, index, steps_after(steps, nsteps), value);
-    if (node_kind(node) == SERCAT_RECORD && step->name != NAME_NONE && steps.nitems == 1 &&
-        nsteps == 1 && !node_member(node, CONTAINER_REFERENCE) &&
-        !(editor->explain && NAME_STRING(step->name)[0] == '$'))
+    if (editor->may_add && node_kind(node) == SERCAT_RECORD && steps.nitems == 1)
         return add_member(editor, node, step->name, value);
     return path_report(editor->context, SERCAT_UNSUPPORTED, NULL, &steps.items[steps.nitems - 1],
                        "this is shown, but is not stored as a value that could be set");
@@ -204,13 +175,11 @@ static bool replace_below(struct editor *editor, const sercat_trail *trail, stru
            (!node_has(node, NODE_TENSOR) || like_check_tensor(editor->context, node, path));
 }
 
-bool editor_replace(struct editor *editor, sercat_node *root, const struct path *path,
-                    const sercat_node *value)
+bool editor_put(void *state, const sercat_node *old, struct steps steps, const sercat_node *value)
 {
-    struct steps steps = steps_of(path);
-    sercat_trail trail = path_trail(NULL, root, 0);
-    bool ok = replace_below(editor, &trail, steps, value);
+    struct editor *editor = state;
+    sercat_trail root = path_trail(NULL, editor->tree, 0);
 
-    free(steps.items);
-    return ok;
+    editor->may_add = !old;
+    return replace_below(editor, &root, steps, value);
 }

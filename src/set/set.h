@@ -20,29 +20,46 @@ struct assignments {
  */
 bool set_values(struct archive *archive, struct assignments assignments, struct saving *saving);
 
-/* ---- replace.c: changing a tree at a path of the view ---- */
-
-struct editor {
-    sercat_context *context;
-    explain_hook *explain;    /* if the tree is a stored one; NULL for a view */
-    bool keeps_types;         /* otherwise a declaration will give them */
-    struct hash_table nedits; /* of each array that has been edited, by the address of its packed */
-};
+/* ---- assignment.c ---- */
 
 /*
- * The steps of a path from the root on, without slices. One more follows them, so the parent of the
- * first is always the path so far. Those that steps_of() returns are the caller's to free.
+ * The steps of a path in a view, from the root on. One more follows them, so the parent of the
+ * first is always the path so far.
  */
 struct steps {
     struct path *items;
     size_t nitems;
 };
 
-struct steps steps_of(const struct path *path);
+static inline struct steps steps_after(struct steps steps, size_t nsteps)
+{
+    return (struct steps){steps.items + nsteps, steps.nitems - nsteps};
+}
 
-/* Replaces the value at a path. If its last step names no member, that is added. */
-bool editor_replace(struct editor *editor, sercat_node *root, const struct path *path,
-                    const sercat_node *value);
+/* What takes the new values. old is NULL for a new member. */
+struct sink {
+    bool (*put)(void *state, const sercat_node *old, struct steps steps, const sercat_node *value);
+    void *state;
+    bool divides_lists; /* it takes a list of the old length item by item, as it does a record */
+};
+
+/* Gives the sink a value for each match in a view. Stops and fails if the sink does. */
+bool assignment_apply(sercat_context *context, struct assignment assignment,
+                      const sercat_node *view, const struct sink *sink);
+
+/* ---- replace.c: changing a view or a stored tree ---- */
+
+struct editor {
+    sercat_context *context;
+    sercat_node *tree;
+    explain_hook *explain;    /* if the tree is a stored one; NULL for a view */
+    bool keeps_types;         /* otherwise a declaration will give them */
+    bool may_add;             /* the value at hand is a new member */
+    struct hash_table nedits; /* of each array that has been edited, by the address of its packed */
+};
+
+/* The put of a sink whose state is an editor. */
+bool editor_put(void *state, const sercat_node *old, struct steps steps, const sercat_node *value);
 
 /* ---- replace_items.c ---- */
 
@@ -54,8 +71,8 @@ bool editor_replace_items(struct editor *editor, sercat_node *array, struct step
 
 /*
  * The quick way for a declared binary: sets saving->bytes to its own, with those of the new values
- * in their places. False, without a report, unless each value is a number, a boolean or a string
- * that has no say in how the rest is read.
+ * in their places. False, without a report, unless each value is made of numbers, booleans and
+ * strings, and has no say in how the rest is read.
  */
 bool patch_binary(struct archive *archive, struct assignments assignments, struct saving *saving);
 

@@ -6,48 +6,39 @@
 #include "io/input.h"
 #include "io/output.h"
 
-/* Text mode puts a CR before every LF. */
-static bool has_only_cr_lf(struct text content)
-{
-    const char *end = content.bytes + content.nbytes;
-    const char *feed = memchr(content.bytes, '\n', content.nbytes);
+#include <sys/param.h>
 
-    if (!feed)
-        return false;
-    for (; feed; feed = memchr(feed + 1, '\n', (size_t)(end - feed - 1))) {
+/* A fault is reported where its value begins, which may be before the LF that is to blame. */
+#define LOOKAHEAD_NBYTES 16
+
+/* Text mode puts a CR before every LF, of which one must have come by the time of the fault. */
+static bool may_be_text_mode(struct text content, const struct problem *fault)
+{
+    const char *end = content.bytes + MIN(content.nbytes, fault->offset + LOOKAHEAD_NBYTES);
+    bool has_feed = false;
+
+    for (const char *feed = content.bytes; (feed = memchr(feed, '\n', (size_t)(end - feed)));
+         feed++) {
         if (feed == content.bytes || feed[-1] != '\r')
             return false;
+        has_feed = true;
     }
-    return true;
+    return has_feed;
 }
 
-static bool fits(const sercat_context *context, struct text content, struct decoding decoding,
-                 bool is_portable)
-{
-    sercat_context *trial = context_new(&context->settings, NULL);
-    const sercat_input *input = sercat_input_from_memory(trial, content.bytes, content.nbytes);
-    bool ok = binary_read(trial, input, &decoding, is_portable) != NULL;
-
-    context_free(trial);
-    return ok;
-}
-
-/* The likely cause of a misfit, or NULL. */
-static const char *diagnose(const sercat_context *context, struct text content,
-                            struct decoding decoding, bool is_portable)
+static bool fits_with_short_sizes(const sercat_context *context, struct text content,
+                                  struct decoding decoding, bool is_portable)
 {
     struct declaration narrow = *decoding.declaration;
+    sercat_context *trial = context_new(&context->settings, NULL);
+    const sercat_input *input = sercat_input_from_memory(trial, content.bytes, content.nbytes);
     bool has_long_sizes = narrow.size_type == SERCAT_TYPE_UINT64;
 
     narrow.size_type = SERCAT_TYPE_UINT32;
     decoding.declaration = &narrow;
-    if (has_long_sizes && fits(context, content, decoding, is_portable))
-        return "the file fits with sizes of 32 bits: add \"size_type\": \"uint32\" to the "
-               "declaration";
-    if (has_only_cr_lf(content))
-        return "every LF in the file follows a CR, as if it was written in text mode: open the "
-               "stream with std::ios::binary";
-    return NULL;
+    bool ok = has_long_sizes && binary_read(trial, input, &decoding, is_portable);
+    context_free(trial);
+    return ok;
 }
 
 /* A string or a list of numbers is one value, since any bytes would pass for it. */
@@ -86,11 +77,17 @@ static sercat_node *read_declared(sercat_context *context, const sercat_input *i
         return stored;
     struct problem *fault = &context->problems[context->nproblems - 1];
     decoding->progress = progress_to(fault, decoding->reading.partial, content, is_portable);
-    const char *cause = diagnose(context, content, *decoding, is_portable);
-    if (cause) {
-        decoding->progress = has_only_cr_lf(content) ? decoding->progress : UINT64_MAX;
-        fault->message = context_printf(context, "%s; %s", fault->message, cause);
+    const char *cause = NULL;
+    if (fits_with_short_sizes(context, content, *decoding, is_portable)) {
+        decoding->progress = UINT64_MAX;
+        cause =
+            "the file fits with sizes of 32 bits: add \"size_type\": \"uint32\" to the declaration";
+    } else if (content.nbytes > 0 && may_be_text_mode(content, fault)) {
+        cause =
+            "each LF so far follows a CR, as if the file was written in text mode: open the stream with std::ios::binary";
     }
+    if (cause)
+        fault->message = context_printf(context, "%s; %s", fault->message, cause);
     return NULL;
 }
 
