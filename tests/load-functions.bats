@@ -179,3 +179,13 @@ has a "version"#[["n", "int8"], {"set": "n", "value": 1}]
 which is no member#{"version": 1, "members": [{"set": "n", "value": 1}]}
 CASES
 }
+
+@test "a class that is declared for binaries only is refused as cereal's text, if a file holds it" {
+    declare_types '["p", "unique_ptr[A]"]' '"A": {"binary_only": "its names vary", "members": [["x", "int8"]]}'
+    succeeds shows '\1\5'
+    sercat convert - a.bin --types types.json <<<"$output"
+    printf '\1\5' | cmp - a.bin
+    refuses 'its names vary (at .p)' sercat convert a.bin a.json --from binary --types types.json
+    refuses 'its names vary' sercat cat --types types.json <<<'{"p": {"ptr_wrapper": {"valid": 1, "data": {"x": 5}}}}'
+    printf '\0' | sercat convert - a.json --from binary --types types.json
+}

@@ -34,6 +34,7 @@ enum option_id {
     OPTION_LIKE,
     OPTION_LIST,
     OPTION_LOSSY,
+    OPTION_UPGRADE,
     OPTION_MANY,
     OPTION_MAX_SIZE,
     OPTION_NEXT,

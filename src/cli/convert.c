@@ -8,7 +8,9 @@ static enum status run(struct session *session)
     session->reading.will_save = true;
     session->reading.leaves_files = true;
     archive_init(&archive, &session->reading, operands[0]);
-    bool ok = archive_load(&archive) && session_save(session, &archive, operands[1]);
+    bool ok = archive_load(&archive) &&
+              (!session->options.given[OPTION_UPGRADE] || archive_upgrade(&archive)) &&
+              session_save(session, &archive, operands[1]);
     session_close(session, &archive);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
@@ -19,6 +21,7 @@ static const struct command_option options[] = {
     {OPTION_COMPRESS, "from 0 to 9, for .gz, hdf5, npz and zarr"},
     {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},
     {OPTION_LOSSY, "only warn of what the output cannot hold"},
+    {OPTION_UPGRADE, "write each class at the current version that --types gives"},
     {0, NULL},
 };
 

@@ -36,6 +36,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_LIKE] = {.name = "like", .argument = "SAMPLE"},
     [OPTION_LIST] = {.name = "list"},
     [OPTION_LOSSY] = {.name = "lossy"},
+    [OPTION_UPGRADE] = {.name = "upgrade"},
     [OPTION_MANY] = {.name = "many"},
     [OPTION_MAX_SIZE] = {.name = "max-size", .argument = "BYTES"},
     [OPTION_NEXT] = {.name = "next"},

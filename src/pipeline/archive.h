@@ -124,6 +124,9 @@ void archive_read_like(struct archive *archive, const struct archive *other);
 /* Loads two archives that will be compared, each read like the other. */
 bool archive_load_pair(struct archive *first, struct archive *second);
 
+/* Stores a loaded archive again, with each class at the current version of its declaration. */
+bool archive_upgrade(struct archive *archive);
+
 /* The plain view of a loaded archive, narrowed by the selector. */
 const sercat_node *archive_view(struct archive *archive);
 

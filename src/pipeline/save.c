@@ -280,6 +280,10 @@ bool archive_save(struct archive *archive, const struct saving *saving, const ch
     archive->context->settings.colour &= strcmp(target.pattern, "-") == 0;
     const sercat_node *tree = tree_for_model(archive, saving, target.encoding->operations);
     archive->context->explain = tree == archive->stored ? archive->hooks.explain : NULL;
+    if (tree == archive->stored && archive->is_declared &&
+        target.encoding->operations->model != SERCAT_MODEL_TYPED &&
+        !apply_allows_text(archive->context, archive->reading.declaration, tree))
+        return false;
     if (tree == archive->stored && archive->is_typed && archive->hooks.check_output &&
         !archive->hooks.check_output(archive->context, tree, target.encoding->name))
         return false;

@@ -250,3 +250,14 @@ void pipeline_lower(const struct reading *reading, struct text bytes)
     archive_close(&copy);
     archive_close(&sample);
 }
+
+void pipeline_upgrade(const struct reading *reading, struct text bytes)
+{
+    struct archive archive;
+
+    pipeline_open(&archive, reading, bytes);
+    archive.reading.keep_stored = true;
+    if (archive_load(&archive) && pipeline_check(archive.context, archive_upgrade(&archive)))
+        convert(&archive, NULL);
+    archive_close(&archive);
+}

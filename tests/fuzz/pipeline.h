@@ -35,4 +35,7 @@ void pipeline_write_back(const struct reading *reading, struct text bytes);
 /* Demands that the view of the bytes, with them as its sample, is refused or stays the same. */
 void pipeline_lower(const struct reading *reading, struct text bytes);
 
+/* What an upgrade gives can be written, and reads the same again. */
+void pipeline_upgrade(const struct reading *reading, struct text bytes);
+
 #endif

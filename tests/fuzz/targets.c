@@ -78,6 +78,7 @@ static void run_declared(const char *format, struct text bytes)
     if (reading.declaration) {
         pipeline_run(&reading, bytes, NULL);
         pipeline_lower(&reading, bytes);
+        pipeline_upgrade(&reading, bytes);
     }
     archive_close(&types);
 }
