@@ -14,6 +14,7 @@
 #define MAX_DEFLATE_RATIO 1032
 /* zlib counts in 32 bits, and the pages of the file are released after each step. */
 #define STEP_NBYTES ((size_t)2 << 20)
+#define MAX_KEPT_NBYTES ((size_t)16 << 20)
 
 static bool report_damage(sercat_context *context, const struct zip_member *member,
                           const char *fault)
@@ -115,7 +116,7 @@ struct text zip_peek(sercat_context *context, const struct zip *zip,
 
 /* Bytes whose CRC is worked out in steps, side by side. */
 struct crc_job {
-    const sercat_input *file;
+    const sercat_input *file; /* whose pages are released, or NULL */
     struct text bytes;
     uint32_t *crcs; /* of each step */
 };
@@ -128,14 +129,16 @@ static void sum_steps(void *state, uint64_t first, uint64_t end)
         struct text rest = text_skip(job->bytes, step * STEP_NBYTES);
 
         job->crcs[step] = libdeflate_crc32(0, rest.bytes, one_step(rest.nbytes));
-        input_release(job->file, rest.bytes, rest.bytes + one_step(rest.nbytes));
+        if (job->file)
+            input_release(job->file, rest.bytes, rest.bytes + one_step(rest.nbytes));
     }
 }
 
-static uint32_t compute_crc(const sercat_context *context, const struct zip *zip, struct text bytes)
+static uint32_t compute_crc(const sercat_context *context, const sercat_input *file,
+                            struct text bytes)
 {
     size_t nsteps = (bytes.nbytes + STEP_NBYTES - 1) / STEP_NBYTES;
-    struct crc_job job = {zip->file, bytes, memory_allocate(nsteps, sizeof *job.crcs)};
+    struct crc_job job = {file, bytes, memory_allocate(nsteps, sizeof *job.crcs)};
     uLong crc = 0;
 
     parallel_run(context->settings.threads, nsteps, 1, sum_steps, &job);
@@ -145,23 +148,28 @@ static uint32_t compute_crc(const sercat_context *context, const struct zip *zip
     return (uint32_t)crc;
 }
 
-static bool check_crc(sercat_context *context, const struct zip *zip,
+static bool check_crc(sercat_context *context, const sercat_input *file,
                       const struct zip_member *member, struct text content)
 {
     /* PyTorch can be told not to compute it, and then writes 0. */
     return (member->crc == 0 && member->method == ZIP_STORED) ||
-           compute_crc(context, zip, content) == member->crc ||
+           compute_crc(context, file, content) == member->crc ||
            report_damage(context, member, "CRC error");
 }
 
+/* The member is about to be read, so a small one keeps its pages until the next is verified. */
 bool zip_verify(sercat_context *context, const struct zip *zip, const struct zip_member *member)
 {
     struct text content = {NULL, 0};
 
-    if (!member->is_verified)
-        zip->members[member - zip->members].is_verified =
-            find_packed_bytes(context, zip, member, &content) &&
-            check_crc(context, zip, member, content);
+    if (member->is_verified || !find_packed_bytes(context, zip, member, &content))
+        return member->is_verified;
+    if (zip->last_verified.bytes)
+        input_release(zip->file, zip->last_verified.bytes,
+                      zip->last_verified.bytes + zip->last_verified.nbytes);
+    ((struct zip *)zip)->last_verified = content;
+    zip->members[member - zip->members].is_verified =
+        check_crc(context, content.nbytes > MAX_KEPT_NBYTES ? zip->file : NULL, member, content);
     return member->is_verified;
 }
 
@@ -170,7 +178,7 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
 {
     struct text content = zip_peek(context, zip, member, SIZE_MAX);
 
-    if (!content.bytes || !check_crc(context, zip, member, content))
+    if (!content.bytes || !check_crc(context, zip->file, member, content))
         return NULL;
 
     sercat_input *input = input_new(context, content);
