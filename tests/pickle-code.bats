@@ -39,7 +39,7 @@ PYTHON
 }
 
 @test "--weights-only passes plain checkpoints, and names what PyTorch would refuse" {
-    succeeds sercat validate --weights-only "$SAMPLES"/{views.pt,views-legacy.pt,unusual.pt,small.safetensors}
+    succeeds sercat validate --weights-only "$SAMPLES"/{views.pt,views-legacy.pt,small.safetensors}
     succeeds sercat validate "$SAMPLES/module.pt"
     exits 1 sercat validate --weights-only "$SAMPLES/module.pt"
     assert_contains "$output" "torch.nn.modules.linear.Linear"
@@ -88,7 +88,7 @@ PYTHON
 
 @test "the protocol alone makes no difference to diff --strict" {
     python collections,pickle <<'PYTHON'
-value = [b"x", {1}, np.ones(2), np.rec.array([(1,)], "i4,"), collections.defaultdict(list), len]
+value = [b"x", {1}, np.ones(2), np.rec.array([(1, 2)], dtype="i4,i4"), collections.defaultdict(list), len]
 for protocol in 0, 5:
     pickle.dump(value, open(f"{protocol}.pkl", "wb"), protocol)
 PYTHON

@@ -49,3 +49,36 @@ save() {
     succeeds sercat convert half.npy --layout CSR -
     assert_equal "$(jq -c '[.binsparse.data_types.values, .arrays.values]' <<<"$output")" '["float32",[1.5,-2]]'
 }
+
+# float8 DTYPE EXPRESSION: writes all.safetensors with every bit pattern, and all.npz with the value
+# that the expression gives each from its bits b.
+float8() {
+    python json,struct <<PYTHON
+header = json.dumps({"a": {"dtype": "$1", "shape": [256], "data_offsets": [0, 256]}}).encode()
+open("all.safetensors", "wb").write(struct.pack("<Q", len(header)) + header + bytes(range(256)))
+def fnuz(b, nbits, bias):
+    exponent, fraction = divmod(b % 128, 2**nbits)
+    return np.nan if b == 128 else (-1)**(b >> 7) * (fraction / 2**nbits + (exponent > 0)) * 2.0**(max(exponent, 1) - bias)
+np.savez("all.npz", a=[$2 for b in range(256)])
+PYTHON
+}
+
+@test "the float8 types fnuz and e8m0 keep every value in every format" {
+    for case in 'F8_E4M3FNUZ:fnuz(b, 3, 8)' 'F8_E5M2FNUZ:fnuz(b, 2, 16)' 'F8_E8M0:2.0**(b - 127) if b < 255 else np.nan'; do
+        float8 "${case%:*}" "${case#*:}"
+        succeeds sercat diff all.safetensors all.npz
+        succeeds sercat convert all.safetensors out.pt
+        succeeds sercat diff --strict all.safetensors out.pt
+        succeeds sercat load-params all.safetensors all.npz back.safetensors
+        cmp <(tail -c 256 back.safetensors) <(tail -c 256 all.safetensors)
+        exits 0 sercat convert all.safetensors out.npz
+        succeeds sercat diff all.npz out.npz
+    done
+}
+
+@test "e8m0 has neither zero nor a sign, and fnuz has no infinity" {
+    for case in F8_E8M0:0 F8_E8M0:-1 F8_E8M0:3 F8_E4M3FNUZ:np.inf F8_E4M3FNUZ:256; do
+        float8 "${case%:*}" "float(${case#*:})"
+        refuses "cannot hold" sercat load-params all.safetensors all.npz out.safetensors
+    done
+}

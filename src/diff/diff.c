@@ -9,10 +9,17 @@ void comparison_fail(struct comparison *comparison)
     comparison->is_over = true;
 }
 
+static enum sercat_type stored_type_of(const sercat_node *node)
+{
+    return node_type(node) != SERCAT_TYPE_NONE && array_header(node)
+               ? element_stored_type(array_header(node)->element)
+               : node_type(node);
+}
+
 static const char *type_name_of(const sercat_node *node)
 {
     if (node_type(node) != SERCAT_TYPE_NONE)
-        return element_type_name(node_type(node));
+        return element_type_name(stored_type_of(node));
     return node_kind(node) == SERCAT_INTEGER ? "integer" : "float";
 }
 
@@ -24,7 +31,7 @@ static bool is_surely_number(const sercat_node *node)
 bool compare_types(const sercat_node *old_value, const sercat_node *new_value,
                    struct finding *finding)
 {
-    bool differ = node_type(old_value) != node_type(new_value);
+    bool differ = stored_type_of(old_value) != stored_type_of(new_value);
 
     if (node_type(old_value) == SERCAT_TYPE_NONE || node_type(new_value) == SERCAT_TYPE_NONE)
         differ = is_surely_number(old_value) && is_surely_number(new_value) &&

@@ -44,6 +44,9 @@ static bool is_kept(const struct cast *cast, long double value, long double stor
         return true;
     if (cast->rule == CAST_EXACT || !isfinite(stored) || !isfinite(value))
         return false;
+    /* A type of powers of two gives its smallest for zero, and for any negative number. */
+    if (stored > 0 && value <= 0)
+        return false;
     /* A type without infinity gives its largest number for any that is too large. */
     int precision = (int)element_traits[cast->to->type].format.fraction_nbits + 1;
     return element_traits[cast->to->type].format.style == SERCAT_FLOAT_IEEE || fabsl(stored) < 1 ||

@@ -2,6 +2,7 @@
 #include "base/hash_table.h"
 #include "container/container.h"
 #include "encodings/safetensors/safetensors.h"
+#include "tree/collection.h"
 #include "tree/names.h"
 
 #include <inttypes.h>
@@ -63,18 +64,39 @@ static bool add_array(struct writer *writer, struct named_array array, struct te
     return true;
 }
 
+static bool is_text_member(const struct cursor *member)
+{
+    struct name_buffer scratch;
+
+    return node_kind(member->item) == SERCAT_STRING && text_is_utf8(node_text(member->item)) &&
+           text_is_utf8(name_text(member->label, &scratch));
+}
+
+/* A record of that name that has only numbers is written as arrays, like any other. */
 static bool is_metadata(const sercat_node *node, const struct path *path)
 {
     if (!path || path->parent || !name_is(path->name, SAFETENSORS_METADATA) ||
         node_kind(node) != SERCAT_RECORD)
         return false;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        struct name_buffer scratch;
-        if (node_kind(cursor.item) != SERCAT_STRING || !text_is_utf8(node_text(cursor.item)) ||
-            !text_is_utf8(name_text(cursor.label, &scratch)))
-            return false;
+        if (is_text_member(&cursor))
+            return true;
     }
-    return true;
+    return node_count(node) == 0;
+}
+
+static bool take_metadata(struct writer *writer, const sercat_node *node, const struct path *path)
+{
+    struct collection members = {.context = writer->context};
+
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (is_text_member(&cursor))
+            collection_add(&members, cursor.label, *cursor.item);
+    }
+    sercat_node strings = collection_record(&members);
+    writer->metadata = node_keep(writer->context, &strings);
+    return node_count(&strings) == node_count(node) ||
+           report_loss(writer, path, "metadata other than strings");
 }
 
 static enum names_verdict add_value(const sercat_node *node, struct text name,
@@ -83,10 +105,8 @@ static enum names_verdict add_value(const sercat_node *node, struct text name,
     struct writer *writer = state;
     sercat_context *context = writer->context;
 
-    if (is_metadata(node, path)) {
-        writer->metadata = node_keep(context, node);
-        return NAMES_NEXT;
-    }
+    if (is_metadata(node, path))
+        return take_metadata(writer, node, path) ? NAMES_NEXT : NAMES_STOP;
     if (!check_storage(writer, node, path))
         return NAMES_STOP;
     if (names_is_branch(node))
