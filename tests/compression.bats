@@ -73,8 +73,8 @@ sys.stdout.buffer.write((zlib.decompress if sys.argv[1:] else zlib.compress)(sys
     for extension in "${EXTENSIONS[@]}"; do
         echo "[$(seq -s, 1000 1060)]" | squeeze "$extension" >whole
         refuses_every_cut whole
-        head -c -1 whole >cut
-        refuses "truncated" sercat cat cut
+        head -c -1 whole >shorter
+        refuses "truncated" sercat cat shorter
         { cat whole && printf junk; } >longer
         refuses "4 stray bytes" sercat cat longer
         { head -c -4 whole && printf XXXX; } >changed

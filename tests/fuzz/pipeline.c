@@ -180,8 +180,8 @@ static void read_back(struct archive *archive, struct text printed)
 
 static void convert(struct archive *archive, const char *layout)
 {
-    static const char *const formats[] = {"json", "xml", "spn", "binary",     "portable",
-                                          "mtx",  "npy", "npz", "safetensors"};
+    static const char *const formats[] = {"json", "xml", "spn", "binary",      "portable",
+                                          "mtx",  "npy", "npz", "safetensors", "torch"};
     struct text printed = print(archive);
 
     for (size_t i = 0; i < COUNT_OF(formats); i++) {

@@ -257,6 +257,9 @@ static const struct target targets[] = {
     {"dcp", run_store, "dcp"},
     {"hdf5", run_container, "hdf5"},
     {"boost-xml", run_archive, "boost-xml"},
+    {"gguf", run_archive, "gguf"},
+    {"msgpack", run_archive, "msgpack"},
+    {"compressed", run_archive, "json"},
 };
 
 static const struct target *chosen;
