@@ -89,3 +89,15 @@ for name, value in ("a", 1), ("b", 2):
     succeeds sercat diff a.h5 b.h5 --ignore .time
     exits 1 sercat diff a.h5 b.h5 --path .g
 }
+
+@test "a pickle that shares an object many times shows it in each place" {
+    "$PYTHON" -c 'import pickle
+config = {"lr": 0.1, "sizes": list(range(500))}
+pickle.dump([{"step": i, "cfg": config} for i in range(20000)], open("steps.pkl", "wb"))
+pickle.dump([[0] * 1500] * 1500, open("shared.pkl", "wb"))
+pickle.dump([[0] * 1500 for _ in range(1500)], open("copied.pkl", "wb"))'
+    sercat cat steps.pkl --path '.[].cfg.lr' | uniq -c >counts
+    assert_equal "$(xargs <counts)" '20000 0.1'
+    assert_equal "$(sercat cat steps.pkl --path '.[-2:]' | jq -c 'map(.cfg.sizes[-1])')" '[499,499]'
+    succeeds sercat diff shared.pkl copied.pkl
+}

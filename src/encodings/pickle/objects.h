@@ -70,6 +70,9 @@ struct py_object {
     bool is_open;   /* the walk is inside it */
     bool was_shown; /* at path */
     const struct path *path;
+    uint64_t cost; /* of showing it in full, if its places can share nodes; or else 0 */
+    size_t height; /* how many levels that takes */
+    const sercat_node *node; /* that its further places share, or NULL */
 };
 
 /* callee(*arguments, **keywords), and what was then done to the result. What is absent is None. */

@@ -2,16 +2,22 @@
  * From the graph of objects to a tree.
  *
  * An object that several others share is shown wherever it is used, as Python would print it, and
- * only a cycle becomes a $ref. But sharing can make a tree exponentially larger than its pickle. If
- * the tree would cost more than the allowance, each object is shown once and is a $ref thereafter.
+ * only a cycle becomes a $ref. Those places share its nodes. But sharing
+ * can make a tree exponentially larger than its pickle. If the tree would be too large to go
+ * through, each object is shown once and is a $ref thereafter.
  */
 #include "container/container.h"
 #include "encodings/pickle/objects.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define BASE_ALLOWANCE (UINT64_C(48) << 20)
 #define ALLOWANCE_PER_BYTE 100
+/* What a tree may cost beyond the allowance, in the nodes that it shares. */
+#define MAX_SHARED_COST (UINT64_C(1) << 30)
+/* A smaller object is quicker to make again. */
+#define MIN_SHARED_COST 256
 
 /* ---- The allowance ---- */
 
@@ -25,35 +31,61 @@ static uint64_t cost_of(struct py_value value)
     return VIEW_VALUE_COST + (py_has_text(value) ? value.text.nbytes : 0);
 }
 
-static bool fits(struct py_value value, size_t depth, uint64_t *allowance);
+/* What a tree would take with all that it shares shown in full. */
+struct estimate {
+    uint64_t allowance;   /* that is left for making nodes */
+    uint64_t shared_cost; /* of the repeats of objects whose nodes are made once */
+    uint64_t ncycles;
+    size_t max_depth;
+};
 
-static bool all_fit(struct py_values values, size_t depth, uint64_t *allowance)
+static bool fits(struct estimate *estimate, struct py_value value, size_t depth);
+
+static bool all_fit(struct estimate *estimate, struct py_values values, size_t depth)
 {
     for (size_t i = 0; i < values.count; i++) {
-        if (!fits(values.at[i], depth, allowance))
+        if (!fits(estimate, values.at[i], depth))
             return false;
     }
     return true;
 }
 
-/* Whether the allowance covers a value with all that it shares shown in full. */
-static bool fits(struct py_value value, size_t depth, uint64_t *allowance)
+static bool contents_fit(struct estimate *estimate, const struct py_object *object, size_t depth)
 {
-    if (cost_of(value) > *allowance || depth++ == MAX_DEPTH)
-        return false;
-    *allowance -= cost_of(value);
-    if (!py_has_object(value) || value.object->is_open)
-        return true;
+    const struct py_call *call = object->call;
 
-    const struct py_call *call = value.object->call;
-    value.object->is_open = true;
-    bool ok =
-        all_fit(value.object->items, depth, allowance) &&
-        (!call ||
-         (fits(call->callee, depth, allowance) && all_fit(call->arguments, depth, allowance) &&
-          fits(call->keywords, depth, allowance) && fits(call->state, depth, allowance) &&
-          all_fit(call->pairs, depth, allowance)));
-    value.object->is_open = false;
+    return all_fit(estimate, object->items, depth) &&
+           (!call ||
+            (fits(estimate, call->callee, depth) && all_fit(estimate, call->arguments, depth) &&
+             fits(estimate, call->keywords, depth) && fits(estimate, call->state, depth) &&
+             all_fit(estimate, call->pairs, depth)));
+}
+
+static bool fits(struct estimate *estimate, struct py_value value, size_t depth)
+{
+    struct py_object *object = py_has_object(value) ? value.object : NULL;
+
+    if (cost_of(value) > estimate->allowance || depth + (object ? object->height : 0) >= MAX_DEPTH)
+        return false;
+    estimate->allowance -= cost_of(value);
+    estimate->max_depth = MAX(estimate->max_depth, depth + (object ? object->height : 0));
+    estimate->shared_cost += object ? object->cost : 0;
+    estimate->ncycles += object && object->is_open;
+    if (!object || object->is_open || object->cost > 0)
+        return estimate->shared_cost <= MAX_SHARED_COST;
+
+    const struct estimate before = *estimate;
+    estimate->max_depth = depth;
+    object->is_open = true;
+    bool ok = contents_fit(estimate, object, depth + 1);
+    object->is_open = false;
+    uint64_t cost = before.allowance - estimate->allowance + estimate->shared_cost - before.shared_cost;
+    /* An object that leads into a cycle looks different from each place. */
+    if (ok && estimate->ncycles == before.ncycles && cost >= MIN_SHARED_COST) {
+        object->cost = cost;
+        object->height = estimate->max_depth - depth;
+    }
+    estimate->max_depth = MAX(estimate->max_depth, before.max_depth);
     return ok;
 }
 
@@ -358,6 +390,23 @@ static bool add_by_kind(struct pickle *pickle, struct py_value value, const stru
     return add_instance(pickle, object, path);
 }
 
+/* Adds an object, and keeps its node for the places that are still to come. */
+static bool add_to_share(struct pickle *pickle, struct py_value value, const struct path *path)
+{
+    sercat_builder *own_builder = pickle->builder;
+
+    pickle->builder = sercat_builder_new(pickle->context);
+    const sercat_node *node =
+        add_by_kind(pickle, value, path) ? sercat_builder_finish(pickle->builder) : NULL;
+    pickle->builder = own_builder;
+    if (!node)
+        return builder_fail(own_builder);
+    /* Each wrapper (tree/decoding.h) is opened on its own, so it must pay for each place. */
+    if (!node_has(node, NODE_GUESSED))
+        value.object->node = node;
+    return builder_add(own_builder, node);
+}
+
 static bool add_object(struct pickle *pickle, struct py_value value, const struct path *path)
 {
     struct py_object *object = value.object;
@@ -367,15 +416,18 @@ static bool add_object(struct pickle *pickle, struct py_value value, const struc
                add_text_member(pickle, "$ref",
                                text_of(path_string(pickle->context, object->path))) &&
                sercat_end(pickle->builder);
+    if (object->node)
+        return builder_add(pickle->builder, object->node);
     if (pickle->depth == MAX_DEPTH) {
         context_report_too_deep(pickle->context, object->source);
         return builder_fail(pickle->builder);
     }
+    bool is_shared = object->was_shown && object->cost > 0;
     object->path = view_keep_path(pickle, path);
     object->was_shown = object->call || object->items.count > 0;
     object->is_open = true;
     pickle->depth++;
-    bool ok = add_by_kind(pickle, value, object->path);
+    bool ok = (is_shared ? add_to_share : add_by_kind)(pickle, value, object->path);
     pickle->depth--;
     object->is_open = false;
     return ok;
@@ -412,9 +464,9 @@ bool view_add_bare(struct pickle *pickle, struct py_value value, const struct pa
 sercat_node *view_make(struct pickle *pickle, struct py_value root)
 {
     /* fits() sees neither the paths of cycles nor what is read twice, so it is given a third. */
-    uint64_t allowance = pickle->allowance / 3;
+    struct estimate estimate = {.allowance = pickle->allowance / 3};
 
-    pickle->uses_references = !fits(root, 0, &allowance);
+    pickle->uses_references = !fits(&estimate, root, 0);
     return view_add(pickle, root, NULL) && globals_note_hidden(pickle)
                ? sercat_builder_finish(pickle->builder)
                : NULL;
