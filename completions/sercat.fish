@@ -48,7 +48,7 @@ complete -c sercat -n '__sercat_command_is types' -a '(__sercat_types)'
 
 for command in (__sercat_commands | string replace -r '\t.*' '')
     sercat $command --help |
-        sed -nE '/^Options:/,/^$/ s/^  (-(.), |    )--([a-z-]+)( ([A-Z]+))?  +/\2:\3:\5:/p' |
+        sed -nE '/^Options:/,/^$/ s/^  (-(.), |    )--([a-z-]+)( ([A-Z=]+))?  +/\2:\3:\5:/p' |
         while read -l -d : letter name placeholder help
             set -l switches (__sercat_argument "$placeholder")
             test -n "$letter"; and set -a switches -s $letter

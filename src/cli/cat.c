@@ -1,10 +1,31 @@
 #include "cli/report/report.h"
 #include "encodings/json/json.h"
 
+#include <unistd.h>
+
 struct printer {
     struct session *session;
     struct archive *archive;
 };
+
+/* A terminal gets no control characters but line ends, since it would act on them. */
+static void print_raw(sercat_output *output, struct text text)
+{
+    struct buffer line = {0};
+
+    while (isatty(STDOUT_FILENO) && text.nbytes > 0) {
+        const char *end = memchr(text.bytes, '\n', text.nbytes);
+        size_t nbytes = end ? (size_t)(end - text.bytes) : text.nbytes;
+        buffer_append_printable(&line, (struct text){text.bytes, nbytes});
+        buffer_append_string(&line, end ? "\n" : "");
+        text = text_skip(text, nbytes + (end != NULL));
+    }
+    output_string(output, buffer_string(&line));
+    if (text.nbytes > 0)
+        sercat_write(output, text.bytes, text.nbytes);
+    output_byte(output, '\n');
+    buffer_free(&line);
+}
 
 static bool print_match(const sercat_node *match, const struct path *path, void *state)
 {
@@ -15,6 +36,10 @@ static bool print_match(const sercat_node *match, const struct path *path, void 
 
     if (session_has(printer->session, OPTION_ENTRIES))
         return entries_write(context, match, path, output);
+    if (session_has(printer->session, OPTION_RAW) && node_kind(match) == SERCAT_STRING) {
+        print_raw(output, node_text(match));
+        return true;
+    }
     bool ok = json_print(context, match, output);
     path_prefix_problems(context, nproblems, path);
     return ok;
@@ -41,6 +66,7 @@ static enum status run(struct session *session)
 
 static const struct command_option options[] = {
     {OPTION_COMPACT, "each document on one line"},
+    {OPTION_RAW, "a string as it is, without quotes or escapes"},
     {OPTION_ENTRIES, "a tensor as one line [i, j, value] for each entry"},
     {OPTION_QUOTE_BIG, "integers past 2^53 as strings, which jq 1.6 rounds"},
     {0, NULL},

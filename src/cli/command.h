@@ -30,6 +30,7 @@ enum option_id {
     OPTION_HISTOGRAM,
     OPTION_IGNORE,
     OPTION_JSON,
+    OPTION_KEY,
     OPTION_LAYOUT,
     OPTION_LIKE,
     OPTION_LIST,
@@ -37,14 +38,18 @@ enum option_id {
     OPTION_UPGRADE,
     OPTION_MANY,
     OPTION_MAX_SIZE,
+    OPTION_NEW_PATH,
     OPTION_NEXT,
     OPTION_NULL,
     OPTION_OFFSETS,
+    OPTION_OLD_PATH,
     OPTION_PARTIAL,
     OPTION_PATH,
     OPTION_PLUGIN,
     OPTION_QUIET,
     OPTION_QUOTE_BIG,
+    OPTION_RAW,
+    OPTION_RENAME,
     OPTION_ROOT,
     OPTION_RTOL,
     OPTION_SCHEMA,
@@ -119,10 +124,8 @@ struct options {
     const struct command *command;
     /* The last argument of each option; "" if it takes none; NULL if it was not given. */
     const char *given[OPTION_COUNT];
+    struct words all[OPTION_COUNT]; /* every argument, for options that may be repeated */
     struct words operands;
-    struct words plugins;
-    struct words roots;
-    struct words ignored;
     double rtol;
     double atol;
     uint64_t top;

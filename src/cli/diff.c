@@ -6,32 +6,23 @@
 /* Of each array, without --all. */
 #define MAX_LISTED 5
 
-bool diff_prepare(struct session *session, struct diff_rules *rules)
+void diff_prepare(struct session *session, struct diff_rules *rules)
 {
     const struct options *options = &session->options;
-    struct selector *ignored =
-        sercat_allocate(session->context, options->ignored.nitems * sizeof *ignored);
 
     *rules = (struct diff_rules){
         .tolerance = {.absolute = options->atol, .relative = options->rtol},
         .strict = session_has(session, OPTION_STRICT),
         .stops_at_first = session_has(session, OPTION_QUIET),
         .selector = session->reading.selector,
-        .ignored = ignored,
-        .nignored = options->ignored.nitems,
+        .ignored = session->reading.edits.ignored,
+        .nignored = session->reading.edits.nignored,
     };
     rules->tolerance.tells_zeros_apart = rules->strict && options->atol == 0 && options->rtol == 0;
     session->reading.selector = NULL;
+    session->reading.edits.nignored = 0;
     session->reading.keep_stored = rules->strict;
     session->reading.drops_marker = !rules->strict;
-    for (size_t i = 0; i < options->ignored.nitems; i++) {
-        const struct selector *selector =
-            selector_parse(session->context, options->ignored.items[i]);
-        if (!selector)
-            return false;
-        ignored[i] = *selector;
-    }
-    return true;
 }
 
 bool diff_list_snapshots(sercat_context *context, const char *pattern, struct snapshot_list *list)
@@ -133,6 +124,58 @@ static bool load_both(struct archive *old_archive, struct archive *new_archive)
     return true;
 }
 
+/*
+ * Gives an archive the part that its own option or else --path names. The findings and the ignored
+ * paths then lead from that part.
+ */
+static bool choose_part(const struct session *session, enum option_id option,
+                        const struct diff_rules *rules, struct archive *archive)
+{
+    const char *path = session->options.given[option];
+
+    archive->reading.selector = archive->reading.wanted =
+        path ? selector_parse(session->context, path) : rules->selector;
+    return !path || archive->reading.selector;
+}
+
+static bool choose_parts(const struct session *session, struct diff_rules *rules,
+                         struct archive *old_archive, struct archive *new_archive)
+{
+    if (!session_has(session, OPTION_OLD_PATH) && !session_has(session, OPTION_NEW_PATH) &&
+        !session_has(session, OPTION_RENAME))
+        return true;
+    if (!choose_part(session, OPTION_OLD_PATH, rules, old_archive) ||
+        !choose_part(session, OPTION_NEW_PATH, rules, new_archive))
+        return false;
+
+    struct selector *ignored = sercat_allocate(session->context, rules->nignored * sizeof *ignored);
+    for (size_t i = 0; i < rules->nignored; i++) {
+        ignored[i] = edits_ignored_in(new_archive->reading.selector, rules->ignored[i]);
+        if (ignored[i].nsteps == rules->ignored[i].nsteps)
+            ignored[i] = edits_ignored_in(old_archive->reading.selector, ignored[i]);
+    }
+    rules->ignored = ignored;
+    rules->selector = NULL;
+    old_archive->reading.edits = new_archive->reading.edits = (struct edits){0};
+    return true;
+}
+
+static void suggest_rename(const struct diff_report *report, const struct archive *old_archive,
+                           const struct archive *new_archive)
+{
+    struct buffer printable = {0};
+    const char *rule =
+        report->counts[FINDING_ADDED] > 0 && report->counts[FINDING_REMOVED] > 0
+            ? rename_suggest(new_archive->context, old_archive->view, new_archive->view)
+            : NULL;
+
+    if (!rule)
+        return;
+    buffer_append_printable(&printable, text_of(rule));
+    output_printf(report->output, "most names would pair with --rename '%s'\n", printable.bytes);
+    buffer_free(&printable);
+}
+
 static bool wants_summary(const struct session *session)
 {
     return session_has(session, OPTION_SUMMARY) || session_has(session, OPTION_SORT) ||
@@ -153,14 +196,17 @@ static enum status compare(struct session *session, const struct diff_rules *rul
 
     if (session_has(session, OPTION_QUIET))
         listener.write = NULL;
-    if (!load_both(old_archive, new_archive))
+    if (!load_both(old_archive, new_archive) ||
+        !edits_rename_pair(old_archive, new_archive, session->reading.edits.renames))
         return STATUS_TROUBLE;
     bool ok = diff_archives(old_archive, new_archive, rules, take_finding, &listener);
     diff_summary_write(&listener.summary, &listener.report);
     if (!ok)
         return STATUS_TROUBLE;
-    if (listener.write == diff_write_text)
+    if (listener.write == diff_write_text) {
         diff_write_total(&listener.report);
+        suggest_rename(&listener.report, old_archive, new_archive);
+    }
     return listener.has_found ? STATUS_FOUND : STATUS_OK;
 }
 
@@ -201,7 +247,8 @@ static enum status run(struct session *session)
     struct archive old_archive;
     struct archive new_archive;
 
-    if (!diff_prepare(session, &rules) || !find_operands(session, operands))
+    diff_prepare(session, &rules);
+    if (!find_operands(session, operands))
         return STATUS_TROUBLE;
     if (!rules.stops_at_first)
         rules.max_listed = session_has(session, OPTION_ALL) ? SIZE_MAX : MAX_LISTED;
@@ -209,7 +256,9 @@ static enum status run(struct session *session)
         !rules.stops_at_first && (wants_summary(session) || session_has(session, OPTION_JSON));
     archive_init(&old_archive, &session->reading, operands[0]);
     archive_init(&new_archive, &session->reading, operands[1]);
-    enum status status = compare(session, &rules, &old_archive, &new_archive);
+    enum status status = choose_parts(session, &rules, &old_archive, &new_archive)
+                             ? compare(session, &rules, &old_archive, &new_archive)
+                             : STATUS_TROUBLE;
     session_close(session, &old_archive);
     session_close(session, &new_archive);
     return status;
@@ -221,6 +270,9 @@ static const struct command_option options[] = {
     {OPTION_TOP, "a summary of only the first N findings"},
     {OPTION_RTOL, "accept |old - new| <= A + R * |new|"},
     {OPTION_ATOL, "likewise; both are 0 unless given"},
+    {OPTION_OLD_PATH, "as --path, for OLD alone"},
+    {OPTION_NEW_PATH, "as --path, for NEW alone"},
+    {OPTION_RENAME, "rename values, as in 'module.*=*'; may be repeated"},
     {OPTION_IGNORE, "skip what a path matches; may be repeated"},
     {OPTION_STRICT, "also compare stored types, layouts and bookkeeping"},
     {OPTION_ALL, "list every difference in an array, not the first few"},

@@ -36,6 +36,7 @@ static enum status run(struct session *session)
     reading.leaves_files = true;
     archive_init(&source, &reading, operands[1]);
     reading.selector = reading.wanted = NULL;
+    reading.edits = (struct edits){0};
     archive_init(&target, &reading, operands[0]);
     bool ok = archive_load_pair(&target, &source) && params_load(&target, &source, rule) &&
               session_save(session, &target, operands[2]);
@@ -47,6 +48,7 @@ static enum status run(struct session *session)
 static const struct command_option options[] = {
     {OPTION_BY, "pair members by name or by position"},
     {OPTION_PARTIAL, "load what has a match by name, and list the rest"},
+    {OPTION_RENAME, "rename values of SOURCE; may be repeated"},
     {OPTION_TO, "the output's format, if not that of its extension"},
     {OPTION_COMPRESS, "from 0 to 9, for .gz, HDF5, NPZ and Zarr"},
     {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},

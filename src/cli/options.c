@@ -32,6 +32,7 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_HISTOGRAM] = {.name = "histogram"},
     [OPTION_IGNORE] = {.name = "ignore", .argument = "PATH"},
     [OPTION_JSON] = {.name = "json"},
+    [OPTION_KEY] = {.name = "key", .argument = "NAME"},
     [OPTION_LAYOUT] = {.name = "layout", .argument = "LAYOUT"},
     [OPTION_LIKE] = {.name = "like", .argument = "SAMPLE"},
     [OPTION_LIST] = {.name = "list"},
@@ -39,14 +40,18 @@ static const struct option table[OPTION_COUNT] = {
     [OPTION_UPGRADE] = {.name = "upgrade"},
     [OPTION_MANY] = {.name = "many"},
     [OPTION_MAX_SIZE] = {.name = "max-size", .argument = "BYTES"},
+    [OPTION_NEW_PATH] = {.name = "new-path", .argument = "PATH"},
     [OPTION_NEXT] = {.name = "next"},
     [OPTION_NULL] = {.name = "null", .letter = '0'},
     [OPTION_OFFSETS] = {.name = "offsets"},
+    [OPTION_OLD_PATH] = {.name = "old-path", .argument = "PATH"},
     [OPTION_PARTIAL] = {.name = "partial"},
     [OPTION_PATH] = {.name = "path", .argument = "PATH"},
     [OPTION_PLUGIN] = {.name = "plugin", .argument = "FILE"},
     [OPTION_QUIET] = {.name = "quiet", .letter = 'q'},
     [OPTION_QUOTE_BIG] = {.name = "quote-big"},
+    [OPTION_RAW] = {.name = "raw", .letter = 'r'},
+    [OPTION_RENAME] = {.name = "rename", .argument = "FROM=TO"},
     [OPTION_ROOT] = {.name = "root", .argument = "ROOT"},
     [OPTION_RTOL] = {.name = "rtol", .argument = "R"},
     [OPTION_SCHEMA] = {.name = "schema", .argument = "NAME"},
@@ -158,12 +163,7 @@ static bool parse_long(struct option_parser *parser, const char *word)
     if (!argument)
         argument = table[option].argument ? take_argument(parser, option) : "";
     parser->options->given[option] = argument;
-    if (option == OPTION_PLUGIN)
-        add_word(&parser->options->plugins, argument);
-    if (option == OPTION_ROOT)
-        add_word(&parser->options->roots, argument);
-    if (option == OPTION_IGNORE)
-        add_word(&parser->options->ignored, argument);
+    add_word(&parser->options->all[option], argument);
     return argument != NULL;
 }
 
@@ -212,9 +212,8 @@ bool options_parse(struct options *options, const struct command *command, int n
 void options_free(struct options *options)
 {
     free((void *)options->operands.items);
-    free((void *)options->plugins.items);
-    free((void *)options->roots.items);
-    free((void *)options->ignored.items);
+    for (enum option_id option = 0; option < OPTION_COUNT; option++)
+        free((void *)options->all[option].items);
 }
 
 const char *options_name(enum option_id option)

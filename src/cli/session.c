@@ -51,6 +51,28 @@ static bool read_path(struct session *session, const char *path)
     return session->reading.selector != NULL;
 }
 
+static bool read_edits(struct session *session)
+{
+    sercat_context *context = session->context;
+    struct words rules = session->options.all[OPTION_RENAME];
+    struct words paths = session->options.all[OPTION_IGNORE];
+    struct rename *renames = sercat_allocate(context, rules.nitems * sizeof *renames);
+    struct selector *ignored = sercat_allocate(context, paths.nitems * sizeof *ignored);
+
+    session->reading.edits = (struct edits){{renames, rules.nitems}, ignored, paths.nitems};
+    for (size_t i = 0; i < rules.nitems; i++) {
+        if (!rename_parse(context, rules.items[i], &renames[i]))
+            return false;
+    }
+    for (size_t i = 0; i < paths.nitems; i++) {
+        const struct selector *selector = selector_parse(context, paths.items[i]);
+        if (!selector)
+            return false;
+        ignored[i] = *selector;
+    }
+    return true;
+}
+
 /* Whether an operand stands for no file, and so may be a name of the catalogue. */
 static bool is_name(const char *operand)
 {
@@ -154,9 +176,9 @@ bool session_start(struct session *session)
     if (!session->destination)
         return false;
     session->output = destination_output(session->destination);
-    return registry_start(session->context, sercat_plugin_manifest(), options->plugins.items,
-                          options->plugins.nitems) &&
-           (!given[OPTION_PATH] || read_path(session, given[OPTION_PATH])) &&
+    return registry_start(session->context, sercat_plugin_manifest(),
+                          options->all[OPTION_PLUGIN].items, options->all[OPTION_PLUGIN].nitems) &&
+           read_edits(session) && (!given[OPTION_PATH] || read_path(session, given[OPTION_PATH])) &&
            (!given[OPTION_DIALECT] ||
             catalogue_use_dialects(session->context, given[OPTION_DIALECT])) &&
            (!given[OPTION_TYPES] || read_types(session, given[OPTION_TYPES])) &&

@@ -57,8 +57,8 @@ enum status types_from_source(struct session *session)
     const struct options *options = &session->options;
     const sercat_frontend_request request = {
         .file = options->operands.items[0],
-        .roots = options->roots.items,
-        .nroots = options->roots.nitems,
+        .roots = options->all[OPTION_ROOT].items,
+        .nroots = options->all[OPTION_ROOT].nitems,
         .flags = session_has(session, OPTION_CFLAGS) ? options->given[OPTION_CFLAGS] : "",
     };
     const sercat_frontend *frontend =

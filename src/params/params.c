@@ -14,10 +14,10 @@ static bool load_by_schema(struct archive *target, const struct archive *source,
         return sercat_report(other->context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "this is no %s archive, but %s is one", owner->schema->name,
                              owner->context->file);
-    if (source->reading.selector || rule != PARAMS_CHOOSE)
+    if (edits_exist(source) || rule != PARAMS_CHOOSE)
         return sercat_report(
             source->context, SERCAT_UNSUPPORTED, NULL, NULL,
-            "%s archives are paired as a whole, so --path, --by and --partial do not apply",
+            "%s archives are paired as a whole, so --path, --rename, --by and --partial do not apply",
             owner->schema->name);
     return owner->hooks.load_params(target->context, target->stored, source->context,
                                     source->stored);
@@ -66,7 +66,7 @@ static bool load_into_view(struct transfer transfer, enum params_rule rule, stru
 static bool load_into_stored(struct transfer transfer, enum params_rule rule,
                              struct archive *target, struct archive *source)
 {
-    bool is_stored_alike = source->schema == target->schema && !source->reading.selector &&
+    bool is_stored_alike = source->schema == target->schema && !edits_exist(source) &&
                            !archive_is_saved_as_view(source);
     const sercat_node *values = is_stored_alike ? source->stored : archive_view(source);
 
@@ -86,7 +86,7 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
     struct transfer transfer = {target->context, source->context->file,
                                 .is_partial = rule == PARAMS_BY_NAME_PARTIAL};
 
-    if (target->hooks.load_params || (source->hooks.load_params && !source->reading.selector))
+    if (target->hooks.load_params || (source->hooks.load_params && !edits_exist(source)))
         return load_by_schema(target, source, rule);
     /* Containers sort their members, each in its own way. */
     if (rule == PARAMS_CHOOSE)

@@ -11,9 +11,9 @@
 
 #include "io/folder.h"
 #include "pipeline/catalogue.h"
+#include "pipeline/edits.h"
 #include "registry/registry.h"
 #include "tree/decoding.h"
-#include "tree/selector.h"
 
 struct archive;
 
@@ -72,7 +72,8 @@ struct reading {
     const struct archive *sample;          /* the same, if a view can be lowered by it */
     struct inferred *inferred;             /* --guess, or --like with a twin; or NULL */
     const struct selector *selector;       /* --path */
-    bool many;                             /* --many: stored is then a list of documents */
+    struct edits edits;
+    bool many;         /* --many: stored is then a list of documents */
     bool keep_stored;  /* without it, archive_view() may use up the stored tree to save memory */
     bool will_save;    /* archive_save() needs this or keep_stored, for the class versions */
     bool drops_marker; /* see archive_drop_marker(); a path may still ask for it */
@@ -127,7 +128,7 @@ bool archive_load_pair(struct archive *first, struct archive *second);
 /* Stores a loaded archive again, with each class at the current version of its declaration. */
 bool archive_upgrade(struct archive *archive);
 
-/* The plain view of a loaded archive, narrowed by the selector. */
+/* The plain view of a loaded archive, after its edits. */
 const sercat_node *archive_view(struct archive *archive);
 
 /* Whether an archive is saved from its view, or from a stored tree that is just like it. */

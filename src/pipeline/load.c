@@ -336,8 +336,6 @@ bool archive_load(struct archive *archive)
 
 const sercat_node *archive_view(struct archive *archive)
 {
-    const struct selector *selector = archive->reading.selector;
-
     if (archive->view)
         return archive->view;
     archive->view = raise_view(archive, archive->reading.keep_stored);
@@ -346,9 +344,8 @@ const sercat_node *archive_view(struct archive *archive)
         archive->view = archive_drop_marker(archive->context, archive->view);
     if (archive->view)
         archive->view = files_add(archive, archive->view);
-    if (archive->view && selector)
-        archive->view = selector_apply(archive->context, selector, archive->view,
-                                       archive->keeps_storage, &archive->path);
+    if (archive->view)
+        archive->view = edits_apply(archive, archive->view);
     return archive->view;
 }
 

@@ -61,6 +61,7 @@ bool many_raise(struct archive *archive)
     model.reading.many = model.reading.keep_stored = model.reading.will_save = false;
     model.reading.leaves_files = false;
     model.reading.selector = model.reading.wanted = NULL;
+    model.reading.edits = (struct edits){0};
     for (sercat_node *item = NULL;
          context_goes_on(context, ok) && node_next_part(archive->stored, &item);) {
         struct path path = path_index(NULL, index++);

@@ -180,8 +180,9 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
     const char *complaint = NULL;
 
     archive->context->settings.big_endian |= guessed != NULL;
-    if (archive->reading.selector || saving->layout)
-        complaint = "a binary holds a whole archive, so --path and --layout do not apply";
+    if (edits_exist(archive) || saving->layout)
+        complaint =
+            "a binary holds a whole archive, so --path and --layout do not apply, nor any other edit";
     else if (!archive->is_typed)
         complaint = "a binary needs the width of every value; give them with --types or --like";
     else if (guessed && guessed->operations != target)
@@ -203,7 +204,7 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
 
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving, target);
-    if (model == SERCAT_MODEL_ARCHIVE && !archive->reading.selector && !saving->layout &&
+    if (model == SERCAT_MODEL_ARCHIVE && !edits_exist(archive) && !saving->layout &&
         archive->encoding->operations->model != SERCAT_MODEL_VIEW && (!owner || owner == target) &&
         !archive_is_container(archive) && !input_is_folder(archive->input))
         return archive->stored;

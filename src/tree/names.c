@@ -109,6 +109,17 @@ static size_t word_nbytes(struct text name, const char *separators)
     return nbytes;
 }
 
+bool names_begin_with(struct text name, struct text prefix)
+{
+    for (size_t i = 0; i < prefix.nbytes; i++) {
+        if (i == name.nbytes ||
+            (name.bytes[i] != prefix.bytes[i] &&
+             !(names_is_separator(name.bytes[i]) && names_is_separator(prefix.bytes[i]))))
+            return false;
+    }
+    return true;
+}
+
 bool names_read_index(struct text word, uint64_t *index)
 {
     struct name_buffer digits;
@@ -298,14 +309,33 @@ static bool add_to_group(struct regrouping *regrouping, struct text name, const 
         if (!names_is_separator(name.bytes[i]))
             continue;
         const sercat_node *parent = counterpart_of(regrouping, (struct text){name.bytes, i});
-        if (parent && can_split(parent)) {
+        struct text rest = text_skip(name, i + 1);
+        struct text word = {rest.bytes, word_nbytes(rest, NAMES_SEPARATORS)};
+        uint64_t index;
+        if (parent && can_split(parent) &&
+            (node_kind(parent) == SERCAT_RECORD || names_read_index(word, &index))) {
             collection_add(&group_named(&regrouping->level, node_name(parent))->members,
-                           name_intern(text_skip(name, i + 1)), *value);
+                           name_intern(rest), *value);
             return true;
         }
         nsplits++;
     }
     return false;
+}
+
+/* Whether the model has a value's children under names of their own. */
+static bool is_split_in_model(const struct regrouping *regrouping, struct text name,
+                              const sercat_node *value)
+{
+    if (!can_split(value) || node_count(value) == 0 ||
+        !hash_table_get(&regrouping->prefixes, names_key(name)))
+        return false;
+    if (node_kind(value) == SERCAT_RECORD || names_is_branch(value))
+        return true;
+    name_id first =
+        names_key(text_of(context_printf(regrouping->model.context, "%s.0", name.bytes)));
+    return hash_table_get(&regrouping->by_key, first) ||
+           hash_table_get(&regrouping->prefixes, first);
 }
 
 static void place_children(struct regrouping *regrouping, const sercat_node *node)
@@ -318,9 +348,8 @@ static void place_children(struct regrouping *regrouping, const sercat_node *nod
         struct text name = joined_text(joined);
         const sercat_node *counterpart = counterpart_of(regrouping, name);
 
-        if (can_split(cursor.item) && node_count(cursor.item) > 0 &&
-            (!counterpart || names_is_branch(counterpart)) &&
-            hash_table_get(&regrouping->prefixes, names_key(name))) {
+        if ((!counterpart || names_is_branch(counterpart)) &&
+            is_split_in_model(regrouping, name, cursor.item)) {
             place_children(regrouping, cursor.item);
         } else if (counterpart) {
             collection_add(&regrouping->level.children, node_name(counterpart), *cursor.item);

@@ -40,6 +40,9 @@ bool names_walk(const sercat_node *root, char separator, names_visitor *visit, v
 
 /* ---- Splitting ---- */
 
+/* As text_starts_with(), but any separator stands for any other. */
+bool names_begin_with(struct text name, struct text prefix);
+
 /* Whether a word is an index, just as names_word() writes it. */
 bool names_read_index(struct text word, uint64_t *index);
 

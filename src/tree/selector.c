@@ -349,6 +349,22 @@ bool selector_each(sercat_context *context, const struct selector *selector,
     return select_all(&walk, selector, &match, &path);
 }
 
+static bool stop(const sercat_node *match, const struct path *path, void *state)
+{
+    (void)match;
+    (void)path;
+    *(bool *)state = true;
+    return false;
+}
+
+bool selector_matches(sercat_context *context, const struct selector *selector,
+                      const sercat_node *view)
+{
+    bool has_match = false;
+
+    return selector_each(context, selector, view, stop, &has_match) || has_match;
+}
+
 const sercat_node *selector_apply(sercat_context *context, const struct selector *selector,
                                   const sercat_node *view, bool spares_containers,
                                   const struct path **path)

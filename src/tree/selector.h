@@ -65,6 +65,9 @@ const sercat_node *selector_apply(sercat_context *context, const struct selector
                                   const struct path **path);
 bool selector_is_gap(const sercat_node *node);
 
+/* Reports it, as selector_each() would, if nothing matches. */
+bool selector_matches(sercat_context *context, const struct selector *selector,
+                      const sercat_node *view);
 /* Reports it if the view lacks what the selector names before its first wildcard. */
 bool selector_check(sercat_context *context, const struct selector *selector,
                     const sercat_node *view);

@@ -290,8 +290,7 @@ static enum status run(struct session *session)
     struct log_run history = {.session = session, .layout.session = session};
     struct snapshot_list list;
 
-    if (!diff_prepare(session, &history.rules))
-        return STATUS_TROUBLE;
+    diff_prepare(session, &history.rules);
     history.rules.skips_unread = true;
     session->reading.settings.outlives_damage = true;
     if (!session_has(session, OPTION_FOLLOW)) {

@@ -6,8 +6,9 @@
 #include "diff/diff.h"
 #include "io/snapshot.h"
 
-/* Takes the rules from the options. --path moves from the session's reading into them. */
-bool diff_prepare(struct session *session, struct diff_rules *rules);
+/* Takes the rules from the options. --path and --ignore move from the session's reading into them.
+ */
+void diff_prepare(struct session *session, struct diff_rules *rules);
 
 /* The snapshots of a pattern, up to the one that it names. Fails if there is none. */
 bool diff_list_snapshots(sercat_context *context, const char *pattern, struct snapshot_list *list);

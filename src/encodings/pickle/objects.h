@@ -70,8 +70,8 @@ struct py_object {
     bool is_open;   /* the walk is inside it */
     bool was_shown; /* at path */
     const struct path *path;
-    uint64_t cost; /* of showing it in full, if its places can share nodes; or else 0 */
-    size_t height; /* how many levels that takes */
+    uint64_t cost;           /* of showing it in full, if its places can share nodes; or else 0 */
+    size_t height;           /* how many levels that takes */
     const sercat_node *node; /* that its further places share, or NULL */
 };
 

@@ -79,7 +79,8 @@ static bool fits(struct estimate *estimate, struct py_value value, size_t depth)
     object->is_open = true;
     bool ok = contents_fit(estimate, object, depth + 1);
     object->is_open = false;
-    uint64_t cost = before.allowance - estimate->allowance + estimate->shared_cost - before.shared_cost;
+    uint64_t cost =
+        before.allowance - estimate->allowance + estimate->shared_cost - before.shared_cost;
     /* An object that leads into a cycle looks different from each place. */
     if (ok && estimate->ncycles == before.ncycles && cost >= MIN_SHARED_COST) {
         object->cost = cost;

@@ -1,0 +1,278 @@
+#include "tree/rename.h"
+
+#include "tree/collection.h"
+#include "tree/names.h"
+#include "tree/references.h"
+#include "tree/selector.h"
+
+/* ---- Rules ---- */
+
+static size_t count_stars(struct text text)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < text.nbytes; i++)
+        count += text.bytes[i] == '*';
+    return count;
+}
+
+bool rename_parse(sercat_context *context, const char *text, struct rename *rule)
+{
+    const char *equals = strchr(text, '=');
+
+    if (!equals || equals == text || !equals[1])
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "--rename takes FROM=TO, such as 'module.*=*', not '%s'", text);
+    *rule = (struct rename){text, {text, (size_t)(equals - text)}, text_of(equals + 1)};
+    return count_stars(rule->to) <= count_stars(rule->from) ||
+           sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                         "--rename '%s' has more * on the right than on the left", text);
+}
+
+/* Takes the text before the next *, and that too. *has_star is whether there was one. */
+static struct text take_literal(struct text *pattern, bool *has_star)
+{
+    const char *star = memchr(pattern->bytes, '*', pattern->nbytes);
+    struct text literal = {pattern->bytes,
+                           star ? (size_t)(star - pattern->bytes) : pattern->nbytes};
+
+    *has_star = star != NULL;
+    *pattern = text_skip(*pattern, literal.nbytes + *has_star);
+    return literal;
+}
+
+/* Appends what a rule makes of a whole name. Each * takes as little as it can. */
+static bool rewrite(struct rename rule, struct text name, struct buffer *result)
+{
+    bool has_star;
+    struct text literal = take_literal(&rule.from, &has_star);
+
+    if (!names_begin_with(name, literal))
+        return false;
+    name = text_skip(name, literal.nbytes);
+    while (has_star) {
+        bool is_kept;
+        literal = take_literal(&rule.from, &has_star);
+        size_t nbytes = has_star || literal.nbytes > name.nbytes ? 0 : name.nbytes - literal.nbytes;
+        while (nbytes <= name.nbytes && !names_begin_with(text_skip(name, nbytes), literal))
+            nbytes++;
+        if (nbytes > name.nbytes)
+            return false;
+
+        struct text before = take_literal(&rule.to, &is_kept);
+        buffer_append(result, before.bytes, before.nbytes);
+        buffer_append(result, name.bytes, is_kept ? nbytes : 0);
+        name = text_skip(name, nbytes + literal.nbytes);
+    }
+    buffer_append(result, rule.to.bytes, rule.to.nbytes);
+    return name.nbytes == 0;
+}
+
+/* Rewrites a name, or else as many of its first words as the rule matches. */
+static bool apply_rule(const struct rename *rule, struct buffer *name)
+{
+    struct buffer result = {0};
+
+    /* Such names belong to the format, as __metadata__ does. */
+    if (rule->from.bytes[0] == '*' && (name->bytes[0] == '$' || !strncmp(name->bytes, "__", 2)))
+        return false;
+    for (size_t nbytes = name->nbytes; nbytes > 0; nbytes--) {
+        if (nbytes < name->nbytes && !names_is_separator(name->bytes[nbytes]))
+            continue;
+        buffer_clear(&result);
+        if (rewrite(*rule, (struct text){name->bytes, nbytes}, &result)) {
+            buffer_append(&result, name->bytes + nbytes, name->nbytes - nbytes);
+            buffer_free(name);
+            *name = result;
+            return true;
+        }
+    }
+    buffer_free(&result);
+    return false;
+}
+
+/* ---- Values ---- */
+
+struct renaming {
+    sercat_context *context;
+    struct renames renames;
+    bool *is_used;
+    struct buffer name;          /* of the value at hand */
+    struct collection values;    /* under their new joined names */
+    struct hash_table old_names; /* from the key of each new name */
+    bool has_clash;
+    bool has_opened_branch;
+};
+
+/* The last nkept bytes are no part of the name proper, and stay as they are. */
+static name_id rename_text(const struct renaming *renaming, struct text text, size_t nkept)
+{
+    struct buffer name = {0};
+
+    buffer_append(&name, text.bytes, text.nbytes - nkept);
+    for (size_t i = 0; i < renaming->renames.nrules; i++)
+        renaming->is_used[i] |= apply_rule(&renaming->renames.rules[i], &name);
+    buffer_append(&name, text.bytes + text.nbytes - nkept, nkept);
+
+    name_id id = name_intern((struct text){name.bytes, name.nbytes});
+    buffer_free(&name);
+    return id;
+}
+
+/* In a container's group, "w@unit" goes with "w". */
+static size_t attribute_nbytes(const sercat_node *parent, const sercat_node *value,
+                               struct text word)
+{
+    const char *at = memchr(word.bytes, '@', word.nbytes);
+
+    return at && node_has(parent, NODE_GROUP) && !node_has(value, NODE_GROUP | NODE_DATASET)
+               ? (size_t)(word.bytes + word.nbytes - at)
+               : 0;
+}
+
+/* Two names that have had the same words all along are no clash of our making. */
+static void check_name(struct renaming *renaming, name_id old_name, name_id new_name)
+{
+    struct name_buffer scratch;
+    name_id key = names_key(name_text(new_name, &scratch));
+    name_id other = (name_id)hash_table_put(&renaming->old_names, key, old_name);
+
+    if (other != NAME_NONE && !renaming->has_clash &&
+        (old_name != new_name || names_key(name_text(other, &scratch)) != key))
+        renaming->has_clash =
+            !sercat_report(renaming->context, SERCAT_INVALID, NULL, NULL,
+                           "--rename gives both %s and %s the name %s", NAME_STRING(other),
+                           NAME_STRING(old_name), NAME_STRING(new_name));
+}
+
+/* Collects the values below a node. A branch in which no name changes is one value. */
+static bool collect(struct renaming *renaming, const sercat_node *node, size_t depth)
+{
+    struct buffer *joined = &renaming->name;
+    size_t nbytes = joined->nbytes;
+    bool has_changed = false;
+
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        struct name_buffer scratch;
+        struct text word = names_word(cursor.label, cursor.index, &scratch);
+        bool is_branch = names_is_branch(cursor.item) && (depth > 0 || word.bytes[0] != '$');
+        size_t nvalues = renaming->values.nnodes;
+
+        joined->nbytes = nbytes;
+        buffer_append_string(joined, depth > 0 ? "." : "");
+        buffer_append(joined, word.bytes, word.nbytes);
+        size_t end = joined->nbytes;
+        if (is_branch && collect(renaming, cursor.item, depth + 1)) {
+            has_changed = renaming->has_opened_branch = true;
+            continue;
+        }
+        struct text name = {joined->bytes, end};
+        name_id old_name = name_intern(name);
+        name_id new_name =
+            is_branch ? old_name
+                      : rename_text(renaming, name, attribute_nbytes(node, cursor.item, word));
+        renaming->values.nnodes = nvalues;
+        collection_add(&renaming->values, new_name, *cursor.item);
+        check_name(renaming, old_name, new_name);
+        has_changed |= new_name != old_name;
+    }
+    return has_changed;
+}
+
+/* ---- References ---- */
+
+/* Appends the path of the value with a joined name, each of whose words has a separator in front.
+ */
+static bool find_path(const sercat_node *node, struct text name, struct buffer *path)
+{
+    struct name_buffer scratch;
+    uint64_t first = 0;
+
+    if (name.nbytes == 0)
+        return true;
+    name = text_skip(name, 1);
+    if (node_kind(node) == SERCAT_LIST)
+        names_read_index((struct text){name.bytes, strcspn(name.bytes, NAMES_SEPARATORS)}, &first);
+    for (struct cursor cursor = cursor_start_at(node, first); cursor_next(&cursor);) {
+        struct text word = names_word(cursor.label, cursor.index, &scratch);
+        struct path step = path_item(NULL, &cursor);
+        if (names_begin_with(name, word) &&
+            (name.nbytes == word.nbytes || names_is_separator(name.bytes[word.nbytes]))) {
+            path_format_step(&step, path);
+            return find_path(cursor.item, text_skip(name, word.nbytes), path);
+        }
+    }
+    return false;
+}
+
+/* A rule such as a.*=b.* moves the object a without naming it, so a member is tried in its place.
+ */
+static bool mend_reference(const struct renaming *renaming, const sercat_node *root,
+                           sercat_node *target)
+{
+    static const char member[] = ".$";
+    struct buffer name = {0};
+    struct buffer path = {0};
+    struct name_buffer scratch;
+    struct selector_step step = {0};
+
+    for (struct text rest = node_text(target); selector_parse_step(&rest, &step);
+         step = (struct selector_step){0})
+        buffer_printf(&name, "%s.", names_word(step.name, step.first.distance, &scratch).bytes);
+    buffer_append_string(&name, "$");
+
+    name_id old_name = name_intern((struct text){name.bytes, name.nbytes});
+    name_id new_name = rename_text(renaming, name_text(old_name, &scratch), 0);
+    buffer_clear(&name);
+    buffer_printf(&name, ".%s", NAME_STRING(new_name));
+    bool ok = new_name == old_name ||
+              (name.nbytes >= strlen(member) &&
+               find_path(root, (struct text){name.bytes, name.nbytes - strlen(member)}, &path));
+    const char *text = context_take(renaming->context, &path);
+    if (ok && new_name != old_name)
+        node_set_text(target, text_of(*text ? text : "."));
+    buffer_free(&name);
+    return ok || sercat_report(renaming->context, SERCAT_INVALID, NULL, NULL,
+                               "--rename takes apart %s, to which there is a reference",
+                               node_description(renaming->context, target));
+}
+
+static bool mend_references(const struct renaming *renaming, const sercat_node *root,
+                            sercat_node *node)
+{
+    bool ok = true;
+
+    if (reference_path(node))
+        return mend_reference(renaming, root, node_part(node, 0));
+    for (sercat_node *part = NULL; ok && node_next_part(node, &part);)
+        ok = !node_has_nodes(part) || mend_references(renaming, root, part);
+    return ok;
+}
+
+/* ---- The whole ---- */
+
+static const sercat_node *rebuild(const struct renaming *renaming, const sercat_node *view)
+{
+    sercat_context *context = renaming->context;
+    sercat_node renamed = collection_like(&renaming->values, view, SERCAT_RECORD);
+
+    if (renaming->has_opened_branch || !names_separator_in(view))
+        names_align(context, &renamed, view);
+    if (!references_exist(&renamed))
+        return node_keep(context, &renamed);
+    sercat_node *copy = node_copy_tree(context, &renamed);
+    return mend_references(renaming, copy, copy) ? copy : NULL;
+}
+
+const sercat_node *rename_view(sercat_context *context, struct renames renames,
+                               const sercat_node *view, bool *is_used)
+{
+    struct renaming renaming = {context, renames, .values.context = context};
+
+    renaming.is_used = is_used;
+    if (names_is_branch(view) && collect(&renaming, view, 0))
+        view = renaming.has_clash ? NULL : rebuild(&renaming, view);
+    buffer_free(&renaming.name);
+    hash_table_free(&renaming.old_names);
+    return view;
+}

@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# The edits between a view and its user: --rename, --ignore, --old-path and --new-path; and cat -r.
+# shellcheck disable=SC2016,SC2154
+
+load helpers
+
+# becomes INPUT VIEW OPTION...: convert makes that view of the JSON.
+becomes() {
+    succeeds sercat convert - - --to plain "${@:3}" <<<"$1" || return
+    assert_equal "$(jq -c . <<<"$output")" "$2"
+}
+
+@test "--rename works on joined names, and keeps the order" {
+    local flat='{"module.b.w":1,"module.a.w":2,"step":3}'
+    becomes "$flat" '{"b.w":1,"a.w":2,"step":3}' --rename 'module.*=*'
+    becomes "$flat" '{"net.b.w":1,"net.a.w":2,"step":3}' --rename module=net
+    becomes "$flat" '{"b.k":1,"a.k":2,"step":3}' --rename 'module/*=*' --rename '*.w=*.k'
+    becomes "$flat" '{"b_w":1,"a_w":2,"step":3}' --rename 'module.*.*=*_*'
+    becomes '{"__metadata__":{"a":"b"},"w":1,"l.w":2}' '{"__metadata__":{"a":"b"},"m.w":1,"m.l.w":2}' --rename '*=m.*'
+}
+
+@test "--rename nests a value as its neighbours are" {
+    becomes '{"a":{"l":[{"w":1},{"w":2}]},"n":3}' '{"b":{"l":[{"w":1},{"w":2}]},"n":3}' --rename a=b
+    becomes '{"a":{"l":[{"w":1},{"w":2}]},"n":3}' '{"a":{"l":[{"k":1},{"k":2}]},"n":3}' --rename '*.w=*.k'
+    becomes '{"a":{"x":1},"b":{"y":2}}' '{"b":{"y":2,"x":1}}' --rename a.x=b.x
+    becomes '{"sd":{"m.f.w":[1],"m.g":[2]},"e":{}}' '{"sd":{"f.w":[1],"g":[2]},"e":{}}' --rename 'sd.m.*=sd.*'
+}
+
+@test "a clash and a bad rule are errors, and a rule without a match is told" {
+    echo '{"a.w": [1], "b.w": [2], "c": {"x": 1}}' >in.json
+    refuses 'gives both a.w and b.w the name w' sercat convert in.json out.json --rename '*.w=w'
+    refuses 'gives both a.w and b.w the name b.w' sercat convert in.json out.json --rename a=b
+    refuses 'gives both a.w and c the name c' sercat convert in.json out.json --rename a.w=c
+    refuses 'gives both a.w and c.x the name c.x' sercat convert in.json out.json --rename a.w=c.x
+    refuses "not 'a'" sercat convert in.json out.json --rename a
+    refuses "'a=*' has more *" sercat convert in.json out.json --rename 'a=*'
+    [[ ! -e out.json ]]
+    exits 0 sercat convert in.json out.json --rename z=y
+    assert_contains "$stderr" "--rename 'z=y' matches no name"
+}
+
+@test "references follow what is renamed or left out" {
+    local tied='{"enc":{"emb":{"w":1,"t":2}},"dec":{"$ref":".enc.emb"}}'
+    becomes "$tied" '{"e":{"emb":{"w":1,"t":2}},"dec":{"$ref":".e.emb"}}' --rename 'enc.*=e.*'
+    becomes "$tied" '{"x":{"w":1,"t":2},"dec":{"$ref":".x"}}' --rename 'enc.emb.*=x.*'
+    becomes "$tied" '{"dec":{"w":1,"t":2}}' --ignore .enc
+    becomes "$tied" '{"enc":{"emb":{"w":1}},"dec":{"$ref":".enc.emb"}}' --ignore .dec.t
+    becomes '{"l":[0,{"a":1}],"p":{"$ref":".l[1]"}}' '{"l":[{"a":1}],"p":{"$ref":".l[0]"}}' --ignore '.l[0]'
+}
+
+@test "convert --ignore leaves out what it matches, after --path and --rename" {
+    local all='{"m":{"w":[1,2,3],"opt.x":4,"l":[{"t":5,"u":6}]},"t":7}'
+    becomes "$all" '{"m":{"w":[2,3],"l":[{"u":6}]}}' --ignore '..t' --ignore .m.opt --ignore '.m.w[0]'
+    becomes "$all" '{"w":[1,2,3]}' --path .m --ignore .m.l --ignore .opt
+    becomes "$all" '{"t":7}' --rename m=n --ignore .n
+    exits 0 sercat convert - out.json --ignore .absent <<<"$all"
+    assert_contains "$stderr" '--ignore matches nothing: there is no member "absent"'
+    refuses 'leaves nothing' sercat convert - none.json --ignore . <<<"$all"
+    refuses 'a whole archive' sercat convert "$FIXTURES/shogun/readme.bin" out.bin --ignore .x
+}
+
+@test "diff renames the side that needs it, and names the rule" {
+    echo '{"epoch": 1, "state": {"model.a.w": [1], "model.b.w": [2], "model.model.c": [3]}}' >ckpt.json
+    echo '{"a.w": [1], "b.w": [2], "model.c": [3]}' | sercat convert - flat.safetensors
+    exits 1 sercat diff ckpt.json flat.safetensors --old-path .state
+    assert_equal "${lines[-1]}" "most names would pair with --rename 'model.*=*'"
+    succeeds sercat diff ckpt.json flat.safetensors --old-path .state --rename 'model.*=*'
+    exits 1 sercat diff flat.safetensors ckpt.json
+    assert_equal "${lines[-1]}" "most names would pair with --rename 'state.model.*=*'"
+    succeeds sercat diff flat.safetensors ckpt.json --rename 'state.model.*=*' --ignore .epoch
+    succeeds sercat diff ckpt.json ckpt.json --rename 'state.*=*'
+    sed 's/\[2\]/[5]/' ckpt.json >other.json
+    exits 1 sercat diff --json flat.safetensors other.json --new-path .state --rename 'model.*=*'
+    assert_equal "$(jq -r .path <<<"$output")" '.["b.w"]'
+    succeeds sercat diff ckpt.json other.json --old-path .state --new-path .state --ignore .state.model.b
+    refuses 'flat.safetensors: there is no member "x"' sercat diff ckpt.json flat.safetensors --new-path .x
+}
+
+@test "load-params renames its source" {
+    echo '{"a.w": [0], "b.w": [0]}' | sercat convert - target.safetensors
+    echo '{"module.b.w": [2], "module.a.w": [1]}' >source.json
+    succeeds sercat load-params target.safetensors source.json out.safetensors --rename 'module.*=*'
+    succeeds sercat cat -c out.safetensors
+    assert_output '{"a.w":[1],"b.w":[2]}'
+}
+
+@test "cat -r prints strings as they are, and all else as JSON" {
+    succeeds sercat cat -rc --path '.[]' <<<'["a\"\té", ["b"], 1]'
+    assert_output $'a"\té\n["b"]\n1'
+}
