@@ -76,6 +76,8 @@ sets() {
         '{"a":{"ptr_wrapper":{"id":2147483649,"data":{"cereal_class_version":3,"value0":2.0,"value1":"y"}}},"b":{"ptr_wrapper":{"id":1}},"e":1,"e":5,"new":{"deep":[]}}'
     refuses "expected a string" sercat set a.json - '.a[1]=7'
     refuses --types sercat set a.json - .b=null
+    refuses "expected a record" sercat set a.json - '.a=[1, "x", 3]'
+    refuses --types sercat set a.json - '.={"a": 1}'
 }
 
 @test "typed XML keeps its types, and new items get them" {

@@ -105,3 +105,15 @@ w = file["g/w"]
 assert (w.dtype, w.chunks, w[0], w.attrs["scale"].dtype, file["names"].dtype) == ("i2", (2,), 5, "f4", "S4")
 PYTHON
 }
+
+@test "--like takes a dense tensor, and names the format of an extension that only it has" {
+    printf '%s\n' '%%MatrixMarket matrix array real general' '1 2' 5 6 >a.matrix
+    sercat cat a.matrix | jq '.arrays.values[0] = 7' | sercat convert - out.matrix --like a.matrix
+    assert_equal "$(tail -3 out.matrix | xargs)" "1 2 7 6"
+}
+
+@test "a view does not pass for an archive whose bookkeeping it lacks" {
+    sample=$FIXTURES/cereal/pointers.json
+    sercat cat "$sample" >view.json
+    refuses "only --types" sercat convert view.json out.json --like "$sample"
+}

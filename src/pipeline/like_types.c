@@ -2,6 +2,7 @@
 #include "pipeline/like.h"
 
 #include "container/container.h"
+#include "pipeline/reshape.h"
 #include "tree/convert.h"
 #include "tree/members.h"
 
@@ -92,6 +93,11 @@ static bool conform_content(sercat_context *context, sercat_node *value, const s
 
     if (node_has(model, NODE_TENSOR))
         return node_has(value, NODE_TENSOR) || like_check_tensor(context, value, path);
+    const sercat_node *lists =
+        node_has(value, NODE_TENSOR) ? reshape_dense_as_lists(context, value) : value;
+    if (!lists)
+        return false;
+    node_replace(value, *lists);
     /* Typed XML names the type of every item, so each needs a node. */
     if (array_header(model) && is_typed && node_packed(model)->item_type_name == NAME_NONE)
         return conform_array(context, value, model, path);

@@ -184,7 +184,7 @@ static bool follow_sample(struct archive *archive, const struct archive *sample)
 static bool conform_to_sample(struct archive *archive, const struct archive *sample)
 {
     sercat_context *context = archive->context;
-    const sercat_node *view = view_to_lower(archive);
+    const sercat_node *view = raise_view(archive, false);
     const sercat_node *model = view ? like_view(context, sample) : NULL;
 
     if (!model)

@@ -54,6 +54,10 @@ static const struct encoding *encoding_for_extension(const struct archive *archi
     if (extension.nbytes > 0 &&
         is_same_extension(extension, format_extension(context->file, &input_filter)))
         return archive->encoding;
+    const struct archive *sample = archive->reading.like;
+    if (extension.nbytes > 0 && sample &&
+        is_same_extension(extension, format_extension(sample->context->file, &input_filter)))
+        return sample->encoding;
     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                   "the name %s does not say which format to write; give one with --to", operand);
     return NULL;
@@ -196,6 +200,19 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
     return NULL;
 }
 
+/* A --like sample without types cannot give a view back its pointers and class versions. */
+static bool check_bookkeeping(const struct archive *archive)
+{
+    const struct archive *sample = archive->reading.like;
+
+    return !sample || archive->is_typed || archive->reading.sample ||
+           !apply_finds_bookkeeping(sample->stored) || apply_finds_bookkeeping(archive->stored) ||
+           sercat_report(archive->context, SERCAT_LOSS, NULL, NULL,
+                         "this lacks the pointers and class versions of %s, and only --types can "
+                         "put them back; sercat set needs no types",
+                         sample->context->file);
+}
+
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
                                          const sercat_encoding *target)
 {
@@ -207,7 +224,7 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     if (model == SERCAT_MODEL_ARCHIVE && !edits_exist(archive) && !saving->layout &&
         archive->encoding->operations->model != SERCAT_MODEL_VIEW && (!owner || owner == target) &&
         !archive_is_container(archive) && !input_is_folder(archive->input))
-        return archive->stored;
+        return check_bookkeeping(archive) ? archive->stored : NULL;
     archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
     const sercat_node *view = archive_view(archive);
     if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))

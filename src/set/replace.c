@@ -40,6 +40,10 @@ static bool put_value(const struct editor *editor, sercat_node *old, const serca
     if (editor->keeps_types && !is_of_kind(&copy, old))
         return path_report(context, SERCAT_INVALID, NULL, path, "expected %s, found %s",
                            node_kind_phrase(old), node_description(context, value));
+    if (editor->explain && apply_finds_bookkeeping(old))
+        return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
+                           "this holds pointers or class versions, so its members and lengths can "
+                           "be changed only with --types");
     if (editor->keeps_types && !like_conform(context, &copy, old, path))
         return false;
     node_set_name(&copy, node_name(old));
