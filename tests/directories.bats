@@ -28,6 +28,7 @@ add_member() {
     succeeds sercat diff --strict run flat.zip
     succeeds sercat diff --strict run folder.zip
     succeeds sercat validate run flat.zip
+    refuses "name one of its files" sercat types run
     sercat convert run/deep deep.json
     succeeds sercat diff run/deep deep.json
 }

@@ -60,6 +60,7 @@ weights_are() {
     cmp out.safetensors model/model.safetensors
     succeeds sercat convert other config.json --path '."$files"."config.json"'
     assert_same_json config.json other/config.json
+    refuses "name that file itself" sercat set other other '."$files"."config.json".layers=4'
 }
 
 @test "the links of Hugging Face's cache are followed into its blobs, and no further" {
@@ -126,6 +127,10 @@ weights_are() {
     refuses "no member" sercat cat bare.safetensors --path .__metadata__
     succeeds sercat diff marked.safetensors bare.safetensors
     exits 1 sercat diff --strict marked.safetensors bare.safetensors
+    mkdir run
+    cp marked.safetensors run
+    sercat convert run run.json
+    succeeds sercat diff run run.json
     sercat set marked.safetensors other.safetensors '.__metadata__.format="tf"'
     exits 1 sercat diff marked.safetensors other.safetensors
 }

@@ -6,6 +6,7 @@
 #include "declaration/layout.h"
 #include "diff/diff.h"
 #include "infer/infer.h"
+#include "pipeline/files.h"
 #include "tree/equal.h"
 
 #include <sys/param.h>
@@ -142,6 +143,9 @@ static bool show_archive(struct session *session, struct archive *archive)
 {
     if (!archive_read(archive))
         return false;
+    if (files_are_everything(archive))
+        return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "a directory has no types of its own; name one of its files");
     if (!archive->is_typed && declaration_recognise(archive->stored))
         return show_document(session, archive->context, archive->stored);
     if (!archive_check(archive))

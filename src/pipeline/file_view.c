@@ -196,6 +196,9 @@ bool file_view(sercat_context *context, const struct reading *reading, const ser
     const sercat_input *input = folder_open_archive(context, folder, name);
     const char *link = input ? NULL : folder_broken_link(context, folder, name);
 
+    /* Every format would claim a directory whose entries cannot be looked at. */
+    if (input && !input->content.bytes && !sercat_input_list(context, input))
+        return false;
     if (input && input->content.bytes && filter_for_content(input->content))
         input = expand(context, input);
     if (!link)

@@ -68,6 +68,11 @@ bool files_are_left_out(const struct archive *archive)
            !begins_with(archive_wanted(archive), name_of(FILES_MEMBER));
 }
 
+bool files_would_reach(const struct archive *archive, struct selector selector)
+{
+    return files_are_left_out(archive) && begins_with(selector, name_of(FILES_MEMBER));
+}
+
 static bool may_have_files(const struct archive *archive)
 {
     return placement_of(archive) == SERCAT_LEFTOVERS_APART || files_are_everything(archive) ||
@@ -113,6 +118,8 @@ static const char *describe_error(sercat_context *context, const struct problem 
     struct buffer text = {0};
 
     bare.file = strrchr(error->file, '/') ? strrchr(error->file, '/') + 1 : error->file;
+    if (strstr(error->message, bare.file) && !error->has_offset)
+        bare.file = NULL;
     problem_describe(&bare, &text);
     return context_take(context, &text);
 }
@@ -283,8 +290,7 @@ static struct collection members_of(sercat_context *context, const sercat_node *
 static struct reading reading_for_files(const struct archive *archive)
 {
     const struct reading *outer = &archive->reading;
-    struct reading reading = {outer->settings, .drops_marker = outer->drops_marker,
-                              .nfolders = outer->nfolders, .nzips = outer->nzips};
+    struct reading reading = {outer->settings, .nfolders = outer->nfolders, .nzips = outer->nzips};
 
     if (files_are_everything(archive) && (outer->declaration || outer->library)) {
         reading.declaration = outer->declaration;

@@ -21,6 +21,8 @@ bool files_find(struct archive *archive);
 bool files_are_everything(const struct archive *archive);
 /* Whether it has files that accompany its data, and that its view leaves out. */
 bool files_are_left_out(const struct archive *archive);
+/* Whether a path leads into those files. */
+bool files_would_reach(const struct archive *archive, struct selector selector);
 
 /* Of two archives that will be compared: leaves out the $files of one if the other has none. */
 void files_pair(struct archive *first, struct archive *second);

@@ -4,6 +4,8 @@
  */
 #include "set/set.h"
 
+#include "pipeline/files.h"
+
 /* Each assignment sees the result of those before it. */
 static bool set_in_view(struct archive *archive, struct assignments assignments)
 {
@@ -40,6 +42,11 @@ static bool set_in_stored(struct archive *archive, struct assignments assignment
 
 bool set_values(struct archive *archive, struct assignments assignments, struct saving *saving)
 {
+    for (size_t i = 0; i < assignments.nitems; i++) {
+        if (files_would_reach(archive, *assignments.items[i].selector))
+            return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                                 "to change one of the " FILES_MEMBER ", name that file itself");
+    }
     archive->context->settings.big_endian = archive_is_big_endian(archive);
     if (archive_keeps_format(archive, saving) && patch_binary(archive, assignments, saving))
         return true;

@@ -18,30 +18,47 @@ const sercat_node *safetensors_add_marker(sercat_context *context, const sercat_
     return node_keep(context, &marked);
 }
 
-/* A record with another value for one of its members, or without that member if value is NULL. */
-static sercat_node with_member(sercat_context *context, const sercat_node *record,
-                               const sercat_node *member, const sercat_node *value)
+static bool is_marker(const sercat_node *record, const sercat_node *member)
 {
-    struct collection members = {.context = context};
-    sercat_node changed = *record;
+    struct text value;
 
-    for (sercat_node *part = NULL; node_next_part(record, &part);) {
-        if (part != member || value)
-            collection_add(&members, node_name(part), part == member ? *value : *part);
+    return name_is(node_name(record), SAFETENSORS_METADATA) &&
+           name_is(node_name(member), MARKER_NAME) && node_get_string(member, &value) &&
+           text_equals(value, MARKER_VALUE);
+}
+
+/* Returns whether there was one. The record then has new parts, and the old ones stay as they are.
+ */
+static bool drop_markers(sercat_context *context, sercat_node *record)
+{
+    sercat_node *kept = NULL;
+    size_t nkept = 0;
+
+    for (sercat_node *part = NULL;
+         node_kind(record) == SERCAT_RECORD && node_next_part(record, &part);) {
+        sercat_node member = *part;
+        bool is_dropped = is_marker(record, part);
+        bool has_changed = is_dropped || drop_markers(context, &member);
+
+        if (has_changed && !kept)
+            kept = memcpy(sercat_allocate(context, node_length(record) * sizeof member),
+                          node_parts(record), nkept * sizeof member);
+        if (is_dropped || (has_changed && node_count(&member) == 0 &&
+                           name_is(node_name(part), SAFETENSORS_METADATA)))
+            continue;
+        if (kept)
+            kept[nkept] = member;
+        nkept++;
     }
-    node_set_parts(&changed, members.nodes, members.nnodes);
-    return changed;
+    if (kept)
+        node_set_parts(record, kept, nkept);
+    return kept != NULL;
 }
 
 const sercat_node *safetensors_drop_marker(sercat_context *context, const sercat_node *view)
 {
-    const sercat_node *metadata = node_member(view, SAFETENSORS_METADATA);
-    const sercat_node *marker = node_member(metadata, MARKER_NAME);
-    struct text value;
+    sercat_node bare = *view;
 
-    if (!node_get_string(marker, &value) || !text_equals(value, MARKER_VALUE))
-        return view;
-    sercat_node rest = with_member(context, metadata, marker, NULL);
-    sercat_node bare = with_member(context, view, metadata, node_count(&rest) > 0 ? &rest : NULL);
-    return node_keep(context, &bare);
+    node_set_name(&bare, NAME_NONE);
+    return drop_markers(context, &bare) ? node_keep(context, &bare) : view;
 }
