@@ -68,7 +68,9 @@ static void put_label(struct type_printer *printer, name_id label)
     buffer_free(&text);
 }
 
-/* Members, as many to a line as fit. */
+static void put_value(struct type_printer *printer, const sercat_node *node, size_t indent);
+
+/* Members, as many to a line as fit. A condition or a loop that fits on none gets several. */
 static void put_filled(struct type_printer *printer, const sercat_node *list)
 {
     struct buffer text = {0};
@@ -83,13 +85,14 @@ static void put_filled(struct type_printer *printer, const sercat_node *list)
             put(printer, " ");
         else if (cursor.index > 0)
             start_line(printer, column);
-        put(printer, buffer_string(&text));
+        if (node_kind(cursor.item) == SERCAT_RECORD)
+            put_value(printer, cursor.item, column);
+        else
+            put(printer, buffer_string(&text));
     }
     put(printer, "]");
     buffer_free(&text);
 }
-
-static void put_value(struct type_printer *printer, const sercat_node *node, size_t indent);
 
 /* A member to a line. */
 static void put_block(struct type_printer *printer, const sercat_node *record, size_t indent)

@@ -93,13 +93,16 @@ static struct operand evaluate_name(struct walk *walk, CXCursor expression)
         return (struct operand){type_of(expression), place, NULL};
     if (declaration.kind == CXCursor_VarDecl)
         return evaluate_static(walk, declaration, expression);
-    /* A structured binding is an unexposed declaration. */
-    if (declaration.kind == CXCursor_UnexposedDecl || declaration.kind == CXCursor_ParmDecl) {
-        struct operand binding = somewhere(walk, type_of(expression));
-        ((struct place *)binding.place)->name = cursor_name(walk->context, declaration);
-        return binding;
-    }
-    return evaluate_constant(walk, expression);
+    /* The instance of a variable template is an unexposed declaration, like a structured binding.
+     */
+    struct operand constant = evaluate_constant(walk, expression);
+    if (constant.value->kind != TERM_UNKNOWN ||
+        (declaration.kind != CXCursor_UnexposedDecl && declaration.kind != CXCursor_ParmDecl))
+        return constant;
+
+    struct place binding = *somewhere(walk, constant.type).place;
+    binding.name = cursor_name(walk->context, declaration);
+    return (struct operand){constant.type, place_new(walk->context, binding), NULL};
 }
 
 static const struct term *this_pointer(struct walk *walk, CXType type)

@@ -138,16 +138,31 @@ static void hand_on(struct walk *walk, const struct call *call)
     }
 }
 
+/* For the arguments (size) and (size, item). */
+static void fill(struct walk *walk, const struct call *call, const struct place *container)
+{
+    const struct term *size = walk_value(walk, call->arguments[0]);
+    bool has_item = call->narguments > 1 && call->arguments[1].type.kind == CXType_Record &&
+                    type_same(call->arguments[1].type, type_argument(container->type, 0));
+
+    if (has_item)
+        walk_write(
+            walk, container,
+            term_new(walk->context, (struct term){.kind = TERM_FILLED,
+                                                  .a = walk_value(walk, call->arguments[1])}));
+    else
+        walk_forget(walk, container);
+    library_set_size(walk, container, "size", size);
+}
+
 static bool change_sequence(struct walk *walk, const struct call *call, struct operand *result)
 {
     const struct place *container = call->object.place;
 
     if (text_among(call->name, "resize assign") && call->narguments > 0 &&
         type_is_integer(call->arguments[0].type)) {
-        const struct term *size = walk_value(walk, call->arguments[0]);
-        walk_forget(walk, container);
-        library_set_size(walk, container, "size", size);
-        return give_value(walk, call, size, result);
+        fill(walk, call, container);
+        return give_place(call, container, result);
     }
     if (!text_among(call->name, "push_back emplace_back"))
         return false;
@@ -217,6 +232,18 @@ static bool apply_operator(struct walk *walk, const struct call *call, struct op
                result);
 }
 
+/* The item of a vector<bool> has a type of its own. */
+static bool use_bit(struct walk *walk, const struct call *call, struct operand *result)
+{
+    const struct place *bit = call->object.place;
+
+    if (text_is(call->name, "operator bool"))
+        return give_value(walk, call, walk_value(walk, (struct operand){call->type, bit, NULL}),
+                          result);
+    walk_forget(walk, bit);
+    return give_place(call, bit, result);
+}
+
 /* ---- Copies ---- */
 
 /* The value that an object gets from one argument of its constructor or of =, or NULL. */
@@ -271,8 +298,7 @@ bool library_construct(struct walk *walk, const struct call *call, const struct 
     }
     if (!is_sequence || narguments == 0 || !type_is_integer(call->arguments[0].type))
         return false;
-    walk_forget(walk, object);
-    library_set_size(walk, object, "size", walk_value(walk, call->arguments[0]));
+    fill(walk, call, object);
     return true;
 }
 
@@ -334,6 +360,9 @@ bool library_call(struct walk *walk, const struct call *call, struct operand *re
 {
     struct call method = *call;
 
+    if (call->object.place && call->object.place->kind == PLACE_ELEMENT &&
+        is_std(walk, type_of(clang_getCursorSemanticParent(call->callee)), "_Bit_reference"))
+        return use_bit(walk, call, result);
     if (text_is(call->name, "operator=") && call->object.place && call->narguments == 1)
         return assign(walk, call, result);
     if (!text_among(cursor_namespace(walk->context, call->callee), "std __gnu_cxx"))

@@ -223,16 +223,13 @@ static void load_wrapped(struct walk *walk, const struct wrapper *wrapper, struc
 
 static void load(struct walk *walk, struct operand operand, struct entry entry)
 {
-    if (!text_among(type_name_in(walk->context, operand.type, "cereal"), WRAPPER_TYPES)) {
-        load_value(walk, operand, entry);
-        return;
-    }
-
     const struct term *value = walk_value(walk, operand);
     if (value->kind == TERM_WRAPPER)
         load_wrapped(walk, value->wrapper, entry);
-    else
+    else if (text_among(type_name_in(walk->context, operand.type, "cereal"), WRAPPER_TYPES))
         walk_refuse(walk, entry.source, "loads something whose origin is not understood");
+    else
+        load_value(walk, operand, entry);
 }
 
 void load_operand(struct walk *walk, struct operand operand, const char *name, CXCursor source)

@@ -41,6 +41,11 @@ struct loop {
     struct jump returns;
 };
 
+static const struct term *any_count(struct walk *walk)
+{
+    return term_new(walk->context, (struct term){.is_integer = true, .high = MAX_COUNT});
+}
+
 /* ---- The parts of the statement ---- */
 
 /* libclang leaves out the parts of a for that are empty, so the semicolons tell which are there. */
@@ -79,8 +84,7 @@ static bool find_range_parts(struct walk *walk, CXCursor statement, struct curso
     if (!loop->range_size) {
         walk_give_away(walk, loop->range, statement);
         loop->range.place = place_target(walk->context, NULL, loop->range.type);
-        loop->range_size =
-            store_unknown(walk->context, place_property(walk->context, NULL, "size"));
+        loop->range_size = any_count(walk);
     }
     return true;
 }
@@ -293,10 +297,9 @@ static size_t try_turn(struct walk *walk, struct loop *loop)
         struct change *change = &loop->changes[i];
         if (!change->before)
             continue;
-        change->token =
-            store_unknown(walk->context, change->before->kind == TERM_POINTER
-                                             ? place_property(walk->context, NULL, "size")
-                                             : change->place);
+        change->token = change->before->kind == TERM_POINTER
+                            ? any_count(walk)
+                            : store_unknown(walk->context, change->place, NULL);
         walk_write(walk, change->place, with_position(walk->context, change, change->token));
     }
 

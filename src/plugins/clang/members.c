@@ -1,11 +1,6 @@
 /* Printing the entries of a definition as its members. What cannot be said becomes a hole. */
 #include "clang_plugin.h"
 
-#define UNKNOWN_CONDITION \
-    "decides what is loaded, but does not follow from the file in a way that is understood"
-#define UNKNOWN_COUNT \
-    "decides how much is loaded, but does not follow from the file in a way that is understood"
-
 static const char *describe(sercat_context *context, CXCursor source, const char *why)
 {
     return text_format(context, "%s: `%s` %s", cursor_position(context, source),
@@ -22,6 +17,38 @@ static bool print_hole(struct printer *printer, CXCursor source, const char *why
     sercat_end(printer->builder);
     document_report(printer, text);
     return false;
+}
+
+/* The first part of a term that says why the file does not give its value, or NULL. */
+static const struct term *find_gap(const struct scope *scope, const struct term *term)
+{
+    if (!term || (term->kind == TERM_UNKNOWN && term->cause) ||
+        (term->kind == TERM_INITIAL && !expression_text(scope, term)))
+        return term;
+
+    const struct term *gap = find_gap(scope, term->a);
+    gap = gap ? gap : find_gap(scope, term->b);
+    return gap ? gap : find_gap(scope, term->c);
+}
+
+/* subject is "what" or "how much". */
+static bool print_unknown(struct printer *printer, CXCursor source, const char *subject,
+                          const struct term *term)
+{
+    sercat_context *context = printer->scope.context;
+    const struct term *gap = find_gap(&printer->scope, term);
+    const char *reason = "is not understood";
+
+    if (gap && gap->kind == TERM_INITIAL)
+        reason =
+            text_format(context, "uses %s as it was before loading, which the file does not tell",
+                        place_name(gap->place) ? place_name(gap->place) : "a value");
+    else if (gap)
+        reason = text_format(context, "uses a value that is unknown after `%s` at %s",
+                             cursor_excerpt(context, *gap->cause),
+                             cursor_position(context, *gap->cause));
+    return print_hole(printer, source,
+                      text_format(context, "decides %s is loaded, and %s", subject, reason));
 }
 
 static void print_single(sercat_builder *builder, const char *name, const char *text)
@@ -103,7 +130,7 @@ static bool print_member(struct printer *printer, const struct entry *entry)
                     !entry->count && (!entry->label || text_is(entry->label, entry->name));
 
     if (!type)
-        return print_hole(printer, entry->source, UNKNOWN_COUNT);
+        return print_unknown(printer, entry->source, "how much", entry->count);
     document_need(printer, entry->shape);
     if (!is_short) {
         print_long_member(printer, entry, type);
@@ -170,7 +197,8 @@ static bool print_loop(struct printer *printer, const struct entry *loop)
     const struct entry *unknown = loop->count && !count ? loop : find_unknown_end(&inside, loop);
 
     if (unknown)
-        return print_hole(printer, unknown->source, UNKNOWN_COUNT);
+        return print_unknown(printer, unknown->source, "how much",
+                             unknown == loop ? loop->count : unknown->term);
     sercat_begin_record(builder);
     document_string(builder, "label", loop->label);
     if (count)
@@ -295,7 +323,7 @@ void members_print(struct printer *printer, const char *name, struct entries ent
         if (!guard) {
             goes_on = print_entry(printer, entries.items[0]);
         } else if (!expression_text(&printer->scope, guard->condition)) {
-            goes_on = print_hole(printer, guard->source, UNKNOWN_CONDITION);
+            goes_on = print_unknown(printer, guard->source, "what", guard->condition);
         } else {
             struct branches branches = branches_find(printer->scope.context, entries, depth);
             print_branches(printer, branches);

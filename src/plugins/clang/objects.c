@@ -314,6 +314,39 @@ static void construct_by_default(struct walk *walk, const struct place *object, 
         run_constructor(walk, &call, depth);
 }
 
+/* Whether a constructor is given nothing through which it could change another object. */
+static bool is_isolated(struct walk *walk, const struct call *call)
+{
+    for (size_t i = 0; i < call->narguments; i++) {
+        CXType parameter = clang_getCanonicalType(
+            clang_getArgType(clang_getCursorType(call->callee), (unsigned)i));
+        CXType type = call->arguments[i].type;
+
+        if ((parameter.kind == CXType_LValueReference &&
+             !clang_isConstQualifiedType(type_bare(parameter))) ||
+            (parameter.kind == CXType_RValueReference && !call->arguments[i].value) ||
+            type.kind == CXType_Pointer || type_holds_reference(walk->context, type) ||
+            type_holds_archive(walk->context, type))
+            return false;
+    }
+    return true;
+}
+
+/* What an isolated constructor writes through pointers that are not known is its own. */
+static void run_written_constructor(struct walk *walk, const struct call *call)
+{
+    const struct store *before = walk->path.store;
+    size_t first_write = walk->writes.count;
+
+    run_constructor(walk, call, 0);
+    for (size_t i = first_write; i < walk->writes.count; i++) {
+        if (!walk->writes.items[i] && is_isolated(walk, call)) {
+            walk->path.store = before;
+            walk->writes.count = first_write;
+        }
+    }
+}
+
 struct operand object_construct(struct walk *walk, const struct call *call)
 {
     /* A wrapper is called after what it wraps. */
@@ -330,7 +363,7 @@ struct operand object_construct(struct walk *walk, const struct call *call)
     else if (call->narguments == 0 && clang_CXXMethod_isDefaulted(call->callee))
         construct_by_default(walk, object, call->type, 0);
     else if (!clang_CXXMethod_isDefaulted(call->callee) && call_can_follow(walk, &method))
-        run_constructor(walk, &method, 0);
+        run_written_constructor(walk, &method);
     else
         call_skip(walk, call);
     return method.object;

@@ -102,19 +102,18 @@ struct operand operator_step(struct walk *walk, struct operand target, const cha
                              bool is_postfix)
 {
     struct operand before = {target.type, NULL, walk_value(walk, target)};
-    struct operand one = {{CXType_Int, {0}}, NULL, term_integer(walk->context, 1)};
+    const struct term *step = term_integer(walk->context, symbol[0] == '+' ? 1 : -1);
+    const struct term *sum = term_binary(walk->context, before.value, "+", step);
 
-    if (!*symbol)
+    if (!*symbol || type_is_float(target.type))
         walk_forget(walk, walk_place(walk, target));
-    else if (type_is_integer(target.type) && clang_Type_getSizeOf(target.type) >= 4)
+    else if (!type_is_integer(target.type))
         walk_assign(walk, target,
-                    fit(walk->context,
-                        term_binary(walk->context, before.value, symbol + 1, one.value), symbol,
-                        target.type));
-    else if (type_is_integer(target.type))
-        walk_assign(walk, target, term_binary(walk->context, before.value, symbol + 1, one.value));
+                    place_advance(walk->context, before.value, step, type_pointee(target.type)));
+    else if (clang_Type_getSizeOf(target.type) >= (long long)sizeof(int))
+        walk_assign(walk, target, fit(walk->context, sum, symbol, target.type));
     else
-        walk_assign(walk, target, operator_apply(walk, target, symbol + 1, one, target.type));
+        walk_assign(walk, target, sum);
     return is_postfix ? before : target;
 }
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const struct place *place_new(sercat_context *context, struct place place)
+const struct place *place_new(sercat_context *context, struct place place)
 {
     return memcpy(sercat_allocate(context, sizeof place), &place, sizeof place);
 }

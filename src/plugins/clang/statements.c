@@ -1,6 +1,8 @@
 /* Executing statements, apart from loops. */
 #include "walk.h"
 
+#include <string.h>
+
 #define NOT_UNDERSTOOD "is not understood"
 
 static void execute_all(struct walk *walk, struct cursors statements)
@@ -297,10 +299,8 @@ static void execute_declarations(struct walk *walk, CXCursor statement)
         variable_declare(walk, declarations.items[i]);
 }
 
-void execute(struct walk *walk, CXCursor statement)
+static void execute_live(struct walk *walk, CXCursor statement)
 {
-    if (!walk->path.is_live || clang_Cursor_isNull(statement))
-        return;
     switch (statement.kind) {
     case CXCursor_CompoundStmt:
     case CXCursor_UnexposedStmt: /* one with an attribute */
@@ -342,4 +342,16 @@ void execute(struct walk *walk, CXCursor statement)
         else
             walk_refuse(walk, statement, NOT_UNDERSTOOD);
     }
+}
+
+void execute(struct walk *walk, CXCursor statement)
+{
+    const CXCursor *outer = walk->statement;
+
+    if (!walk->path.is_live || clang_Cursor_isNull(statement))
+        return;
+    walk->statement =
+        memcpy(sercat_allocate(walk->context, sizeof statement), &statement, sizeof statement);
+    execute_live(walk, statement);
+    walk->statement = outer;
 }

@@ -15,9 +15,11 @@ static const struct store *store_new(sercat_context *context, struct store store
 }
 
 const struct store *store_write(sercat_context *context, const struct store *store,
-                                const struct place *place, const struct term *value)
+                                const struct place *place, const struct term *value,
+                                const CXCursor *cause)
 {
-    return store_new(context, (struct store){.older = store, .place = place, .value = value});
+    return store_new(
+        context, (struct store){.older = store, .place = place, .value = value, .cause = cause});
 }
 
 const struct store *store_join(sercat_context *context, const struct term *condition,
@@ -71,9 +73,13 @@ static const struct term *term_for(sercat_context *context, enum term_kind kind,
     return term_typed(context, term, place->type);
 }
 
-const struct term *store_unknown(sercat_context *context, const struct place *place)
+const struct term *store_unknown(sercat_context *context, const struct place *place,
+                                 const CXCursor *cause)
 {
-    return term_for(context, TERM_UNKNOWN, place);
+    struct term unknown = *term_for(context, TERM_UNKNOWN, place);
+
+    unknown.cause = cause;
+    return term_new(context, unknown);
 }
 
 /* ---- What a load function has left in its object ---- */
@@ -95,6 +101,8 @@ static const struct term *replace_for_caller(const struct term *term, const void
         field.kind = TERM_FIELD;
         field.a = site->loaded;
         return term_new(site->context, field);
+    case TERM_CALLERS:
+        return term->outer;
     case TERM_INITIAL:
         if (!site->object)
             return term_new(site->context, unknown);
@@ -133,6 +141,21 @@ const struct place *store_place_for_caller(const struct call_site *site, const s
                          place->type);
 }
 
+/* What a part of an object is to the object's load function. */
+static const struct place *place_for_callee(sercat_context *context, const struct place *place,
+                                            const struct place *object,
+                                            const struct definition *callee)
+{
+    if (place_equal(place, object))
+        return callee->self;
+
+    struct place moved = *place;
+    moved.parent = place_for_callee(context, place->parent, object, callee);
+    if (place->key && place->key->kind != TERM_INTEGER)
+        moved.key = term_new(context, (struct term){.kind = TERM_CALLERS, .outer = place->key});
+    return place_new(context, moved);
+}
+
 /* ---- The parts of a value ---- */
 
 static const struct place *step_towards(const struct place *place, const struct place *holder)
@@ -151,6 +174,8 @@ static const struct term *take_step(sercat_context *context, const struct term *
 
     if (value->kind == TERM_EMPTY && step->kind != PLACE_FIELD)
         return is_size ? term_integer(context, 0) : term_convert(context, value, step->type);
+    if (value->kind == TERM_FILLED && step->kind == PLACE_ELEMENT)
+        return value->a;
     if (value->kind == TERM_STRING && is_size)
         return term_integer(context, (wide)strlen(value->text));
     if (is_size && (kind == SHAPE_STRING || kind == SHAPE_LIST || kind == SHAPE_COLLECTION))
@@ -181,12 +206,13 @@ static const struct term *project(sercat_context *context, const struct term *va
         struct call_site site = {context, value, is_loaded_here ? holder : NULL, before};
         return store_term_for_caller(
             &site, store_read(context, definition->store,
-                              place_move(context, place, holder, definition->self)));
+                              place_for_callee(context, place, holder, definition)));
     }
 
     const struct place *step = step_towards(place, holder);
     const struct term *part = take_step(context, value, step);
-    return part ? project(context, part, step, place, before) : store_unknown(context, place);
+    return part ? project(context, part, step, place, before)
+                : store_unknown(context, place, value->cause);
 }
 
 /* ---- Reading ---- */
@@ -200,7 +226,7 @@ static const struct term *read_unwritten(sercat_context *context, const struct p
         return term_for(context, TERM_INITIAL, place);
     if (!shape || shape->kind != SHAPE_POINTER || !shape->item ||
         (shape->item->kind != SHAPE_NUMBER && shape->item->kind != SHAPE_CLASS))
-        return store_unknown(context, place);
+        return store_unknown(context, place, NULL);
 
     /* An expression of a declaration goes through a pointer without saying so. */
     struct term target = *root->key;
@@ -234,7 +260,7 @@ static const struct term *search(sercat_context *context, const struct store *st
                                place_root(place)->kind == PLACE_SELF &&
                                type_same(store->place->type, place_root(place)->type);
         if (overlap == OVERLAP_POSSIBLE && !is_other_object)
-            return store_unknown(context, place);
+            return store_unknown(context, place, store->cause);
     }
     return NULL;
 }

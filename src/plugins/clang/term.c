@@ -96,6 +96,7 @@ bool term_equal(const struct term *term, const struct term *other)
         return false;
     switch (term->kind) {
     case TERM_UNKNOWN:
+    case TERM_CALLERS:
     case TERM_COPY:
     case TERM_CLOSURE:
     case TERM_WRAPPER:

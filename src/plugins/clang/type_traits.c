@@ -224,7 +224,8 @@ bool type_holds_reference(sercat_context *context, CXType type)
     CXType *parts;
 
     type = type_bare(type);
-    if (text_among(type_name_in(context, type, "std"), "function reference_wrapper span _Bind"))
+    if (text_among(type_name_in(context, type, "std"),
+                   "function reference_wrapper span _Bind _Bit_reference"))
         return true;
 
     bool is_own = type_is_own_class(context, type);

@@ -140,8 +140,8 @@ static void add_set(const struct subject *subject, const struct guard *guard,
                     .guard = guard,
                     .source = subject->member->source,
                     .target = subject->member,
-                    .value = constant_in(context, store_write(context, NULL, place, value), place,
-                                         subject->member),
+                    .value = constant_in(context, store_write(context, NULL, place, value, NULL),
+                                         place, subject->member),
                     .term = value->kind == TERM_COPY
                                 ? store_read(context, value->store, value->place)
                                 : value,
@@ -217,7 +217,7 @@ static void describe_base(struct walk *walk, const struct entry *base)
             struct path path =
                 path_where(context, (struct path){.is_live = true},
                            term_is(now, 1) ? term_not(context, value->a) : value->a, base->source);
-            add_set(&subject, path.guard, store_unknown(context, field));
+            add_set(&subject, path.guard, store_unknown(context, field, NULL));
             return;
         }
     }

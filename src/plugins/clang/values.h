@@ -25,10 +25,12 @@ enum term_kind {
     TERM_FLOAT,   /* real */
     TERM_STRING,  /* text */
     TERM_EMPTY,   /* an empty container or a null pointer, or an array of zeros */
+    TERM_FILLED,  /* a container whose items are all a */
     TERM_VERSION, /* of the class */
     TERM_MEMBER,  /* what entry loaded */
     TERM_TURN,    /* how many turns the loop of entry has completed */
     TERM_INITIAL, /* what place had when the load function was called */
+    TERM_CALLERS, /* the term outer, which belongs to the function that called this one */
     TERM_FIELD,   /* what entry loaded, inside the object a */
     TERM_ITEM,    /* a[b] */
     TERM_SIZE,    /* of a container; 0 or 1 for a pointer or an optional */
@@ -55,6 +57,8 @@ struct term {
     const struct term *a;
     const struct term *b;
     const struct term *c;
+    const struct term *outer;
+    const CXCursor *cause; /* of TERM_UNKNOWN: the code that may have written it, or NULL */
     const struct entry *entry;
     const struct shape *shape; /* of a value that comes from the file */
     const struct place *place;
@@ -131,6 +135,7 @@ struct place {
     bool is_exposed; /* of a local: a pointer to it exists. This is the one thing that changes. */
 };
 
+const struct place *place_new(sercat_context *context, struct place place);
 const struct place *place_local(sercat_context *context, const char *name, CXType type);
 const struct place *place_field(sercat_context *context, const struct place *object,
                                 CXCursor field);
@@ -172,6 +177,7 @@ struct store {
     size_t length;
     const struct place *place; /* NULL for a write that may have gone anywhere */
     const struct term *value;
+    const CXCursor *cause;
 
     /* Where two branches meet: each leads back to older, and condition chose the first. */
     const struct term *condition;
@@ -179,7 +185,8 @@ struct store {
 };
 
 const struct store *store_write(sercat_context *context, const struct store *store,
-                                const struct place *place, const struct term *value);
+                                const struct place *place, const struct term *value,
+                                const CXCursor *cause);
 const struct store *store_join(sercat_context *context, const struct term *condition,
                                const struct store *if_true, const struct store *if_false);
 const struct term *store_read(sercat_context *context, const struct store *store,
@@ -187,7 +194,8 @@ const struct term *store_read(sercat_context *context, const struct store *store
 /* False for a part of a local that was made after the store. Every local starts with a write. */
 bool store_knows(const struct store *store, const struct place *place);
 /* A new unknown term with the range that the place allows. */
-const struct term *store_unknown(sercat_context *context, const struct place *place);
+const struct term *store_unknown(sercat_context *context, const struct place *place,
+                                 const CXCursor *cause);
 
 /* A call of a load function, as the caller sees it. */
 struct call_site {

@@ -87,7 +87,7 @@ void walk_write(struct walk *walk, const struct place *place, const struct term 
 
     writes->items = array_grow(walk->context, writes->items, writes->count, sizeof(void *));
     writes->items[writes->count++] = place;
-    walk->path.store = store_write(walk->context, walk->path.store, place, value);
+    walk->path.store = store_write(walk->context, walk->path.store, place, value, walk->statement);
 }
 
 bool walk_has_written(const struct walk *walk, size_t first, const struct store *store)
@@ -101,7 +101,7 @@ bool walk_has_written(const struct walk *walk, size_t first, const struct store 
 
 void walk_forget(struct walk *walk, const struct place *place)
 {
-    walk_write(walk, place, place ? store_unknown(walk->context, place) : NULL);
+    walk_write(walk, place, place ? store_unknown(walk->context, place, walk->statement) : NULL);
 }
 
 /* Notes that a value which was loaded into a local has been given to a field. */

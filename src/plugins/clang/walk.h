@@ -58,6 +58,7 @@ struct walk {
 
     struct entries *entries; /* that are being added to */
     const struct entry *loop;
+    const CXCursor *statement; /* the innermost */
     struct places writes;      /* every one so far, on any path; NULL is one that may go anywhere */
     const struct guard *sizes; /* terms that a container was resized to, which are not negative */
     unsigned ntries;           /* try blocks around the current statement */
