@@ -59,6 +59,23 @@ check_printed() {
     [[ $(<"$OUTPUTS/ours") == "$1" ]] || fail "sercat did not print $1"
 }
 
+# check_ends_with TEXT
+check_ends_with() {
+    [[ $(<"$OUTPUTS/ours") == *"$1" ]] || fail "sercat did not end with $1"
+}
+
+# check_one_difference PATH OLD NEW
+check_one_difference() {
+    run_expecting 1 "$SERCAT" diff --json "$2" "$3" >"$OUTPUTS/differences"
+    [[ $("$JQ" -r .path "$OUTPUTS/differences") == "$1" ]] || fail "more than $1 has changed"
+}
+
+# check_summary OLD NEW
+check_summary() {
+    run_command "$PYTHON" "$HERE/numpy_peer.py" summarise "$@" "$OUTPUTS/numpy.txt" >/dev/null
+    run_command "$PYTHON" "$HERE/numpy_peer.py" agree "$OUTPUTS/ours" "$OUTPUTS/numpy.txt"
+}
+
 check_npz() {
     run_on_inputs "$SERCAT" convert "$INPUTS/large.bin" "$OUTPUTS/expected.h5" --path .value0
     run_command "$SERCAT" diff "$OUTPUTS/expected.h5" "$OUTPUTS/ours.npz"

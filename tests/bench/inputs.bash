@@ -9,6 +9,7 @@ readonly NENTRIES=2000000
 readonly NLAYERS=96
 readonly NLANDMARKS=600000
 readonly NDATASETS=20
+readonly NTREES=92
 
 readonly NEARLY_ONE=1.000000001
 
@@ -30,6 +31,12 @@ is_input() {
 run_on_inputs() {
     make_inputs "$@"
     run_command "$@"
+}
+
+# write_layers TYPE FACTOR NOISE FILE
+write_layers() {
+    require_peer NumPy
+    run_command "$PYTHON" "$HERE/numpy_peer.py" make "$(scaled "$NLAYERS")" "$@"
 }
 
 # write_input NAME FILE
@@ -82,11 +89,21 @@ write_input() {
         large*.h5)
             run_on_inputs "$SERCAT" convert "$INPUTS/$stem.bin" "$2"
             ;;
-        model.safetensors)
-            run_command "$PYTHON" "$HERE/numpy_peer.py" make "$(scaled "$NLAYERS")" 0 "$2"
+        model.safetensors) write_layers BF16 1 0 "$2" ;;
+        model-next.safetensors) write_layers BF16 1 0.01 "$2" ;;
+        model-scaled.safetensors) write_layers BF16 1.01 0 "$2" ;;
+        single.safetensors) write_layers F32 1 0.01 "$2" ;;
+        single.pt)
+            run_on_inputs "$SERCAT" convert "$INPUTS/single.safetensors" "$2"
             ;;
-        model-next.safetensors)
-            run_command "$PYTHON" "$HERE/numpy_peer.py" make "$(scaled "$NLAYERS")" 0.01 "$2"
+        model.gguf)
+            run_on_inputs "$TORCH_PYTHON" "$HERE/checkpoint_peer.py" quantise "$INPUTS/model.safetensors" "$2"
+            ;;
+        forest.bin)
+            run_command "$PYTHON" "$HERE/forest.py" "$(scaled "$NTREES")" 0.25 "$2"
+            ;;
+        forest-changed.bin)
+            run_command "$PYTHON" "$HERE/forest.py" "$(scaled "$NTREES")" 0.125 "$2"
             ;;
         cs[rc].mtx)
             run_command "$PYTHON" "$HERE/scipy_peer.py" make "$(scaled "$NENTRIES")" "$stem" "$2"

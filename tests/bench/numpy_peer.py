@@ -1,6 +1,8 @@
-"""NumPy's side of the benchmark, on safetensors files of bfloat16 layers.
+"""NumPy's side of the benchmark, on safetensors files of equal layers.
 
-    make NLAYERS NOISE OUT   layers of 2 MB, which differ by that noise from those with none
+    make NLAYERS TYPE FACTOR NOISE OUT
+                             layers of a million BF16 or F32: the same weights times FACTOR, plus noise
+    statistics OURS IN       status 0 if sercat's info has the figures of a file of F32
     summarise OLD NEW OUT    measures each layer's change in mapped files, and prints the seconds
     agree OURS THEIRS        status 0 if sercat's summary has the same figures
 """
@@ -12,13 +14,13 @@ import time
 import numpy as np
 
 SHAPE = (1024, 1024)
-LAYER_NBYTES = 2 * SHAPE[0] * SHAPE[1]
 
 
-def make(nlayers: str, noise: str, out: str) -> None:
-    starts = range(0, int(nlayers) * LAYER_NBYTES, LAYER_NBYTES)
+def make(nlayers: str, dtype: str, factor: str, noise: str, out: str) -> None:
+    nbytes = {"BF16": 2, "F32": 4}[dtype] * SHAPE[0] * SHAPE[1]
+    starts = range(0, int(nlayers) * nbytes, nbytes)
     layers = {
-        f"layers.{i}.weight": {"dtype": "BF16", "shape": SHAPE, "data_offsets": [start, start + LAYER_NBYTES]}
+        f"layers.{i}.weight": {"dtype": dtype, "shape": SHAPE, "data_offsets": [start, start + nbytes]}
         for i, start in enumerate(starts)
     }
     header = json.dumps(layers).encode()
@@ -28,13 +30,15 @@ def make(nlayers: str, noise: str, out: str) -> None:
         file.write(len(header).to_bytes(8, "little") + header)
         for _ in starts:
             weights, change = random.standard_normal((2, *SHAPE), np.float32)
-            file.write(((weights + float(noise) * change).view("u4") >> 16).astype("<u2").tobytes())
+            weights = weights * float(factor) + float(noise) * change
+            file.write((weights if dtype == "F32" else (weights.view("u4") >> 16).astype("<u2")).tobytes())
 
 
 def map_layers(name: str) -> dict[str, np.ndarray]:
     content = np.memmap(name, "u1", "r")
     start = 8 + int(content[:8].view("<u8")[0])
     header = json.loads(content[8:start].tobytes())
+    header.pop("__metadata__", None)
     return {key: content[start:][slice(*layer["data_offsets"])].view("<u2") for key, layer in header.items()}
 
 
@@ -42,16 +46,17 @@ def widen(layer: np.ndarray) -> np.ndarray:
     return (layer.astype("u4") << 16).view("f4")
 
 
+def measure_change(old: np.ndarray, new: np.ndarray) -> list[float]:
+    gaps = new - old
+    norm = np.linalg.norm(gaps)
+    nonfinite = np.count_nonzero(~np.isfinite(new))
+    return [np.count_nonzero(gaps), abs(gaps).max(), norm, norm / np.linalg.norm(old), nonfinite]
+
+
 def summarise(old_name: str, new_name: str, out: str) -> None:
     start = time.perf_counter()
     old_layers, new_layers = map_layers(old_name), map_layers(new_name)
-    rows = []
-    for key, layer in old_layers.items():
-        old, new = widen(layer), widen(new_layers[key])
-        gaps = new - old
-        norm = np.linalg.norm(gaps)
-        nonfinite = np.count_nonzero(~np.isfinite(new))
-        rows.append([np.count_nonzero(gaps), abs(gaps).max(), norm, norm / np.linalg.norm(old), nonfinite])
+    rows = [measure_change(widen(layer), widen(new_layers[key])) for key, layer in old_layers.items()]
     print(time.perf_counter() - start)
     np.savetxt(out, rows)
 
@@ -64,5 +69,15 @@ def agree(ours: str, theirs: str) -> None:
         sys.exit("sercat and NumPy measure different changes")
 
 
+def statistics(ours: str, source: str) -> None:
+    with open(ours, encoding="utf-8") as file:
+        rows = json.load(file)["outline"]
+    for row, layer in zip(rows, map_layers(source).values(), strict=True):
+        numbers = layer.view("f4").astype("f8")
+        expected = [numbers.min(), numbers.max(), numbers.mean(), numbers.std(), np.linalg.norm(numbers)]
+        if not np.allclose([row[key] for key in ("min", "max", "mean", "std", "norm")], expected, 1e-9, 0):
+            sys.exit("sercat and NumPy have different statistics")
+
+
 if __name__ == "__main__":
-    {"make": make, "summarise": summarise, "agree": agree}[sys.argv[1]](*sys.argv[2:])
+    {"make": make, "summarise": summarise, "agree": agree, "statistics": statistics}[sys.argv[1]](*sys.argv[2:])

@@ -21,7 +21,8 @@ A ROW is a name or a shell pattern; without one, all rows run.
   --keep DIR      keep and reuse the inputs there
   -h, --help      show this help
 
-\$JQ, \$PYTHON, \$H5DIFF and \$H5DUMP name the peers.
+\$JQ, \$PYTHON, \$H5DIFF and \$H5DUMP name the peers. \$TORCH_PYTHON, or else \$PYTHON, has
+PyTorch and gguf.
 
 Rows:
 END

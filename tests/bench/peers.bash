@@ -1,6 +1,7 @@
 # Finding the peers. A row is skipped if its peer is absent or too old.
 
 : "${JQ:=jq}" "${PYTHON:=python3}" "${H5DIFF:=h5diff}" "${H5DUMP:=h5dump}"
+: "${TORCH_PYTHON:=$PYTHON}"
 
 # require_version DESCRIPTION OLDEST COMMAND...: the command prints the version.
 require_version() {
@@ -39,6 +40,14 @@ require_peer() {
             ;;
         NumPy)
             require_version "\$PYTHON to have NumPy" 1.24 "$PYTHON" -c 'import numpy; print(numpy.__version__)'
+            ;;
+        PyTorch)
+            require_version "\$TORCH_PYTHON to have safetensors and PyTorch" 2.0 \
+                "$TORCH_PYTHON" -c 'import safetensors, torch; print(torch.__version__)'
+            ;;
+        gguf)
+            require_version "\$TORCH_PYTHON to have gguf" 0.10 "$TORCH_PYTHON" -c \
+                'import importlib.metadata as packages; print(packages.version("gguf"))'
             ;;
         SciPy)
             require_version "\$PYTHON to have h5py and SciPy" 1.12 \

@@ -19,13 +19,23 @@ readonly ROWS=(
     'cat-shogun          cat_row shogun 12'
     'cat-records         cat_row records 4'
     'scene-value         scene_value_row 1'
-    'scene-info          scene_info_row 0.3'
+    'scene-info          scene_info_row 1'
     'scene-diff          scene_diff_row 0.3'
+    'scene-set           scene_set_row 0.4'
+    'forest-diff         forest_diff_row 0.1'
     'hdf5-attribute      attribute_row 0.5'
     'diff-hdf5           diff_hdf5_row 2'
     'diff-equal          diff_equal_row 1'
     'diff-rtol           diff_rtol_row 4'
     'diff-summary        diff_summary_row 4'
+    'weights-pt          pt_row 0.8'
+    'weights-dtype       dtype_row 3'
+    'weights-load        load_params_row 2.5'
+    'weights-noise       diff_weights_row next 0.7'
+    'weights-scaled      diff_weights_row scaled 0.7'
+    'weights-q4k         diff_quantised_row 10'
+    'weights-info        info_weights_row 0.6'
+    'weights-finite      finite_row 0.8'
     'mtx-hdf5            read_matrix_row csr 1'
     'mtx-by-column-hdf5  read_matrix_row csc'
     'hdf5-mtx            write_matrix_row csr 1'
@@ -162,6 +172,26 @@ scene_diff_row() {
     check=(check_scene_difference)
 }
 
+# scene_set_row TARGET
+scene_set_row() {
+    scene_row "$1" set "$OUTPUTS/ours.pbin" '.structure[1].value.X[0]=0.5'
+    theirs=(cp "$INPUTS/scene.pbin" "$OUTPUTS/theirs.pbin")
+    peer='cp'
+    check=(check_one_difference '.structure[1].value.X' "$INPUTS/scene.pbin" "$OUTPUTS/ours.pbin")
+}
+
+# forest_diff_row TARGET
+forest_diff_row() {
+    local files=("$INPUTS/forest.bin" "$INPUTS/forest-changed.bin")
+    ours=("$SERCAT" diff "${files[@]}")
+    theirs=(sha1sum "${files[@]}")
+    our_status=1
+    peer=sha1sum
+    target=$1
+    check=(check_ends_with '1 difference: 1 changed')
+    memory_bound=(echo $((200 * MB)))
+}
+
 # attribute_row TARGET
 attribute_row() {
     ours=("$SERCAT" cat "$INPUTS/layers.h5" --path .note)
@@ -229,6 +259,83 @@ diff_summary_row() {
     timing=peer_times_itself
     check=(run_command "$PYTHON" "$HERE/numpy_peer.py" agree "$OUTPUTS/ours" "$OUTPUTS/theirs.txt")
     memory_bound=(echo $((64 * MB)))
+}
+
+# weights_row PEER TARGET
+weights_row() {
+    peer=$1
+    target=$2
+    memory_bound=(echo $((64 * MB)))
+}
+
+# beside_cat TARGET FILE...: the peer only reads the files.
+beside_cat() {
+    weights_row cat "$1"
+    theirs=(sh -c 'exec cat "$@" >/dev/null' sh "${@:2}")
+}
+
+# beside_pytorch TARGET
+beside_pytorch() {
+    weights_row PyTorch "$1"
+    theirs=("$TORCH_PYTHON" "$HERE/checkpoint_peer.py" cast "$INPUTS/single.safetensors"
+        "$OUTPUTS/theirs.safetensors")
+    timing=peer_times_itself
+    check=(run_command "$PYTHON" "$HERE/checkpoint_peer.py" same "$OUTPUTS"/{ours,theirs}.safetensors)
+}
+
+# pt_row TARGET
+pt_row() {
+    weights_row cp "$1"
+    ours=("$SERCAT" convert "$INPUTS/single.pt" "$OUTPUTS/ours.safetensors")
+    theirs=(cp "$INPUTS/single.pt" "$OUTPUTS/theirs.pt")
+    check=(run_on_inputs "$PYTHON" "$HERE/checkpoint_peer.py" same "$OUTPUTS/ours.safetensors"
+        "$INPUTS/single.safetensors")
+}
+
+# dtype_row TARGET
+dtype_row() {
+    beside_pytorch "$1"
+    ours=("$SERCAT" convert "$INPUTS/single.safetensors" "$OUTPUTS/ours.safetensors" --dtype bfloat16)
+}
+
+# load_params_row TARGET
+load_params_row() {
+    beside_pytorch "$1"
+    ours=("$SERCAT" load-params "$INPUTS"/{model,single}.safetensors "$OUTPUTS/ours.safetensors" --lossy)
+}
+
+# diff_weights_row VARIANT TARGET
+diff_weights_row() {
+    local files=("$INPUTS/model.safetensors" "$INPUTS/model-$1.safetensors")
+    beside_cat "$2" "${files[@]}"
+    ours=("$SERCAT" diff --summary "${files[@]}")
+    our_status=1
+    check=(check_summary "${files[@]}")
+}
+
+# diff_quantised_row TARGET
+diff_quantised_row() {
+    local files=("$INPUTS/model.safetensors" "$INPUTS/model.gguf")
+    weights_row gguf "$1"
+    ours=("$SERCAT" diff --summary "${files[@]}" --ignore .__metadata__)
+    theirs=("$TORCH_PYTHON" "$HERE/checkpoint_peer.py" summarise "${files[@]}" "$OUTPUTS/theirs.txt")
+    our_status=1
+    timing=peer_times_itself
+    check=(run_command "$PYTHON" "$HERE/numpy_peer.py" agree "$OUTPUTS/ours" "$OUTPUTS/theirs.txt")
+}
+
+# info_weights_row TARGET
+info_weights_row() {
+    beside_cat "$1" "$INPUTS/single.safetensors"
+    ours=("$SERCAT" info --json "$INPUTS/single.safetensors")
+    check=(run_command "$PYTHON" "$HERE/numpy_peer.py" statistics "$OUTPUTS/ours" "$INPUTS/single.safetensors")
+}
+
+# finite_row TARGET
+finite_row() {
+    beside_cat "$1" "$INPUTS/single.safetensors"
+    ours=("$SERCAT" validate --finite "$INPUTS/single.safetensors")
+    check=(check_ends_with ': valid')
 }
 
 # read_matrix_row ORDER [TARGET]
