@@ -18,6 +18,8 @@ end
 function __sercat_argument -a placeholder
     switch $placeholder
         case ''
+        case DTYPE
+            printf '%s\n' -x -a 'float64 float32 float16 bfloat16 float8_e4m3fn float8_e5m2'
         case FILE SAMPLE
             printf '%s\n' -r -F
         case FORMAT

@@ -19,8 +19,10 @@ enum option_id {
     OPTION_COMPRESS,
     OPTION_SHARD_SIZE,
     OPTION_DIALECT,
+    OPTION_DTYPE,
     OPTION_DUPLICATES,
     OPTION_ENTRIES,
+    OPTION_FINITE,
     OPTION_FOLLOW,
     OPTION_FORMATS,
     OPTION_FROM,
@@ -40,6 +42,7 @@ enum option_id {
     OPTION_MAX_SIZE,
     OPTION_NEW_PATH,
     OPTION_NEXT,
+    OPTION_NORM_RTOL,
     OPTION_NULL,
     OPTION_OFFSETS,
     OPTION_OLD_PATH,
@@ -53,6 +56,7 @@ enum option_id {
     OPTION_ROOT,
     OPTION_RTOL,
     OPTION_SCHEMA,
+    OPTION_SHAPES,
     OPTION_SORT,
     OPTION_STRICT,
     OPTION_SUMMARY,
@@ -126,6 +130,8 @@ struct options {
     const char *given[OPTION_COUNT];
     struct words all[OPTION_COUNT]; /* every argument, for options that may be repeated */
     struct words operands;
+    enum sercat_type dtype;
+    double norm_rtol;
     double rtol;
     double atol;
     uint64_t top;

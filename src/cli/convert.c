@@ -19,6 +19,7 @@ static const struct command_option options[] = {
     {OPTION_TO, "the output's format, if its extension does not say"},
     {OPTION_RENAME, "rename values, as in 'module.*=*'; may be repeated"},
     {OPTION_IGNORE, "leave out what a path matches; may be repeated"},
+    {OPTION_DTYPE, "round every array of floats to a type, such as bfloat16"},
     {OPTION_LAYOUT, "store tensors as CSR, COOR, DMATC, ..."},
     {OPTION_COMPRESS, "from 0 to 9, for .gz, hdf5, npz and zarr"},
     {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},

@@ -93,7 +93,7 @@ static bool take_finding(const struct finding *finding, void *state)
         diff_summary_add(&listener->summary, report, finding);
     else if (listener->write)
         listener->write(report, finding);
-    return report->output->error_number == 0;
+    return listener->write && report->output->error_number == 0;
 }
 
 /* That is what git gives a diff driver for a file that was added or removed. */
@@ -189,7 +189,7 @@ static enum status compare(struct session *session, const struct diff_rules *rul
     bool as_json = session_has(session, OPTION_JSON);
     struct listener listener = {
         .report = {session->output, &options->settings, rules->max_listed,
-                   .is_summary = wants_summary(session)},
+                   .is_summary = wants_summary(session), .hides_arrays = rules->shapes_only},
         .summary = {session->context, options->order, options->top, .as_json = as_json},
         .write = as_json ? diff_write_json : diff_write_text,
     };
@@ -252,8 +252,14 @@ static enum status run(struct session *session)
         return STATUS_TROUBLE;
     if (!rules.stops_at_first)
         rules.max_listed = session_has(session, OPTION_ALL) ? SIZE_MAX : MAX_LISTED;
+    rules.shapes_only = session_has(session, OPTION_SHAPES);
+    rules.has_norm_rtol = session_has(session, OPTION_NORM_RTOL);
+    rules.norm_rtol = session->options.norm_rtol;
     rules.measures =
-        !rules.stops_at_first && (wants_summary(session) || session_has(session, OPTION_JSON));
+        rules.has_norm_rtol ||
+        (!rules.stops_at_first && (wants_summary(session) || session_has(session, OPTION_JSON)));
+    /* A norm needs all of an array. */
+    rules.stops_at_first &= !rules.has_norm_rtol;
     archive_init(&old_archive, &session->reading, operands[0]);
     archive_init(&new_archive, &session->reading, operands[1]);
     enum status status = choose_parts(session, &rules, &old_archive, &new_archive)
@@ -270,6 +276,8 @@ static const struct command_option options[] = {
     {OPTION_TOP, "a summary of only the first N findings"},
     {OPTION_RTOL, "accept |old - new| <= A + R * |new|"},
     {OPTION_ATOL, "likewise; both are 0 unless given"},
+    {OPTION_NORM_RTOL, "accept an array if norm(old - new) <= R * norm(old)"},
+    {OPTION_SHAPES, "compare only names, types and shapes"},
     {OPTION_OLD_PATH, "as --path, for OLD alone"},
     {OPTION_NEW_PATH, "as --path, for NEW alone"},
     {OPTION_RENAME, "rename values, as in 'module.*=*'; may be repeated"},

@@ -59,7 +59,8 @@ static bool read_edits(struct session *session)
     struct rename *renames = sercat_allocate(context, rules.nitems * sizeof *renames);
     struct selector *ignored = sercat_allocate(context, paths.nitems * sizeof *ignored);
 
-    session->reading.edits = (struct edits){{renames, rules.nitems}, ignored, paths.nitems};
+    session->reading.edits =
+        (struct edits){{renames, rules.nitems}, ignored, paths.nitems, session->options.dtype};
     for (size_t i = 0; i < rules.nitems; i++) {
         if (!rename_parse(context, rules.items[i], &renames[i]))
             return false;

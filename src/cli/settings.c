@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "pipeline/dtype.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -92,6 +93,16 @@ static bool read_duplicates(const struct options *options, enum duplicates *dupl
     return true;
 }
 
+static bool read_dtype(struct options *options)
+{
+    const char *name = options->given[OPTION_DTYPE];
+
+    options->dtype = name ? dtype_named(name) : SERCAT_TYPE_NONE;
+    return !name || options->dtype != SERCAT_TYPE_NONE ||
+           refuse(options, OPTION_DTYPE,
+                  "float64, float32, float16, bfloat16, or a float8 such as float8_e4m3fn");
+}
+
 static bool read_summary(struct options *options)
 {
     const char *order = options->given[OPTION_SORT];
@@ -144,6 +155,7 @@ bool settings_from_options(struct options *options)
            read_duplicates(options, &settings->duplicates) &&
            read_threads(options, &settings->threads) &&
            read_compress(options, &settings->compress) && read_colour(options, &settings->colour) &&
+           read_tolerance(options, OPTION_NORM_RTOL, &options->norm_rtol) && read_dtype(options) &&
            read_tolerance(options, OPTION_RTOL, &options->rtol) &&
            read_tolerance(options, OPTION_ATOL, &options->atol) && read_summary(options);
 }

@@ -2,6 +2,7 @@
 #include "cli/terminal.h"
 #include "container/container.h"
 #include "declaration/declaration.h"
+#include "diff/numbers.h"
 #include "tree/code.h"
 
 enum severity {
@@ -158,6 +159,8 @@ static enum status validate_file(struct session *session, struct archive *archiv
     struct validation verdict = {.is_strict = session_has(session, OPTION_STRICT)};
 
     examine(archive, &verdict);
+    if (session_has(session, OPTION_FINITE) && archive->view && !context->is_damaged)
+        finite_check(context, archive->view, archive->path);
     if (session_has(session, OPTION_WEIGHTS_ONLY))
         code_report_other_globals(context);
     verdict.file = context->file;
@@ -184,6 +187,7 @@ static enum status run(struct session *session)
 static const struct command_option options[] = {
     {OPTION_JSON, "a line of JSON for each file"},
     {OPTION_STRICT, "count old dialects and other departures as faults"},
+    {OPTION_FINITE, "count NaN and infinity as faults"},
     {OPTION_WEIGHTS_ONLY, "refuse the globals that PyTorch's weights_only refuses"},
     {0, NULL},
 };

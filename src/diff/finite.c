@@ -1,14 +1,18 @@
-/* Finding NaN and infinity in an array, of numbers.h. */
+/* Finding NaN and infinity, of numbers.h. */
 #include "diff/numbers.h"
 #include "io/input.h"
 #include "parallel/parallel.h"
 #include "tree/blocks.h"
+#include "tree/pieces.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 
 #define SLICE_NITEMS ((uint64_t)1 << 18)
+/* The search for faults ends after so many. */
+#define MAX_NFAULTS 1000
 
 struct finite_check {
     const sercat_element *number;
@@ -81,4 +85,83 @@ bool finite_visit_others(sercat_context *context, const sercat_array *array, fin
         goes_on = visit_block(&blocks.block, element_of_number(array->element), visit, state);
     blocks_end(&blocks);
     return goes_on;
+}
+
+/* ---- validate --finite ---- */
+
+/* The numbers of an array that are not finite. */
+struct array_faults {
+    sercat_context *context;
+    const struct path *path; /* of the array, and then of the first such number */
+    size_t nparts;
+    double first;
+    uint64_t count;
+};
+
+static bool note_fault(const sercat_block *block, size_t index, double value, void *state)
+{
+    struct array_faults *faults = state;
+
+    if (faults->count++ > 0)
+        return true;
+    faults->first = value;
+    faults->path =
+        region_path(faults->context, faults->path, &block->region, index / faults->nparts);
+    return true;
+}
+
+static void report_faults(const struct array_faults *faults)
+{
+    sercat_node first = node_float(faults->first);
+    const char *others =
+        faults->count > 1
+            ? context_printf(
+                  faults->context, ", and neither %s %" PRIu64 " more number%s of this array",
+                  faults->count > 2 ? "are" : "is", faults->count - 1, faults->count > 2 ? "s" : "")
+            : "";
+
+    if (faults->count > 0)
+        path_report(faults->context, SERCAT_INVALID, NULL, faults->path, "%s is not finite%s",
+                    node_description(faults->context, &first), others);
+}
+
+/* An item of a long list has few numbers, which are quicker to look at one by one. */
+static void check_node(sercat_context *context, const sercat_node *node, const struct path *path,
+                       bool is_in_piece)
+{
+    struct array_faults faults = {context, path, .nparts = 1};
+    struct piece piece = {0};
+    struct pack_plan plan;
+
+    if (node_kind(node) == SERCAT_FLOAT && !node_has(node, NODE_WIDE)) {
+        faults.first = node_as_double(node);
+        faults.count = !isfinite(node_as_long_double(node));
+        report_faults(&faults);
+    } else if (node_kind(node) == SERCAT_LIST && !is_in_piece && pack_plan(node, &plan) &&
+               element_is_number(plan.element)) {
+        const sercat_array *array = sercat_as_array(context, node);
+        faults.nparts += element_is_complex(plan.type);
+        if (array)
+            finite_visit_others(context, array, note_fault, &faults);
+        report_faults(&faults);
+    } else {
+        is_in_piece |= node_is_deferred(node) || array_header(node);
+        while (context->nproblems < MAX_NFAULTS && piece_next(&piece, node)) {
+            for (struct cursor cursor = cursor_start(&piece.items);
+                 context->nproblems < MAX_NFAULTS && cursor_next(&cursor);) {
+                struct path step = path_item(path, &cursor);
+                step.index += piece.first;
+                check_node(context, cursor.item, &step, is_in_piece);
+            }
+        }
+        piece_free(&piece);
+    }
+}
+
+void finite_check(sercat_context *context, const sercat_node *view, const struct path *path)
+{
+    check_node(context, view, path, false);
+    if (context->nproblems >= MAX_NFAULTS)
+        sercat_report(context, SERCAT_WARNING, NULL, NULL,
+                      "the remaining numbers were not checked");
 }

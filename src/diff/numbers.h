@@ -8,8 +8,8 @@
 #ifndef SERCAT_DIFF_NUMBERS_H
 #define SERCAT_DIFF_NUMBERS_H
 
-#include "sercat/array.h"
 #include "tree/batch.h"
+#include "tree/path.h"
 
 /* ---- vector_loops.c ---- */
 
@@ -43,6 +43,9 @@ typedef bool finite_visitor(const sercat_block *block, size_t index, double valu
 /* Visits each NaN and infinity of an array of numbers, in row-major order. False if stopped. */
 bool finite_visit_others(sercat_context *context, const sercat_array *array, finite_visitor *visit,
                          void *state);
+
+/* Reports each number of a view that is not finite; of an array, the first and how many more. */
+void finite_check(sercat_context *context, const sercat_node *view, const struct path *path);
 
 /* ---- statistics.c ---- */
 

@@ -1,13 +1,14 @@
 #include "pipeline/edits.h"
 
-#include "pipeline/archive.h"
+#include "pipeline/dtype.h"
 #include "tree/excerpt.h"
 
 bool edits_exist(const struct archive *archive)
 {
     const struct edits *edits = &archive->reading.edits;
 
-    return archive->reading.selector || edits->renames.nrules > 0 || edits->nignored > 0;
+    return archive->reading.selector || edits->renames.nrules > 0 || edits->nignored > 0 ||
+           edits->dtype != SERCAT_TYPE_NONE;
 }
 
 /* ---- --rename ---- */
@@ -136,5 +137,7 @@ const sercat_node *edits_apply(struct archive *archive, const sercat_node *view)
         view = rename_alone(archive->context, edits->renames, view);
     if (view && edits->nignored > 0)
         view = leave_out(archive, view);
+    if (view && edits->dtype != SERCAT_TYPE_NONE)
+        view = dtype_apply(archive, view, edits->dtype);
     return view;
 }

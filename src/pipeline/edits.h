@@ -1,6 +1,6 @@
 /*
  * The one stage between a view and its user. In this order it takes a part (--path), renames
- * values and leaves some out. No step reads an array.
+ * values, leaves some out and casts floats. No step reads an array.
  */
 #ifndef SERCAT_PIPELINE_EDITS_H
 #define SERCAT_PIPELINE_EDITS_H
@@ -15,6 +15,7 @@ struct edits {
     struct renames renames;
     const struct selector *ignored;
     size_t nignored;
+    enum sercat_type dtype; /* or SERCAT_TYPE_NONE */
 };
 
 /* Whether an archive is read with a selector or any other edit, and so is not its stored tree. */

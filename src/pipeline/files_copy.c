@@ -1,5 +1,6 @@
 /* Taking the files that accompany an archive along into another directory, of files.h. */
 #include "io/destination.h"
+#include "pipeline/dtype.h"
 #include "pipeline/files.h"
 
 #include <sys/param.h>
@@ -27,8 +28,14 @@ static void leave(struct copying *copying, const char *name)
 
 static bool copy_file(const struct copying *copying, const sercat_input *file, const char *name)
 {
+    enum sercat_type dtype = copying->archive->reading.edits.dtype;
+
     if (!destination_begin_file(copying->output, name))
         return false;
+    if (dtype != SERCAT_TYPE_NONE && strcmp(name, "config.json") == 0) {
+        dtype_write_config(copying->output, file->content, dtype);
+        return destination_end_file(copying->output);
+    }
     for (struct text rest = file->content; rest.nbytes > 0;) {
         size_t nbytes = MIN(rest.nbytes, STEP_NBYTES);
 

@@ -170,7 +170,7 @@ static bool read_cast(sercat_context *context, void *state, const sercat_region 
 const sercat_array *cast_array(sercat_context *context, const sercat_array *array,
                                enum sercat_type type, enum cast_rule rule, const char *path)
 {
-    if (array->element->type == type)
+    if (element_stored_type(array->element) == type)
         return array;
     struct cast *cast = sercat_allocate(context, sizeof *cast);
 

@@ -20,6 +20,7 @@ struct diff_report {
     const struct settings *settings;
     size_t max_listed;
     bool is_summary;
+    bool hides_arrays; /* their items may not be read */
     uint64_t counts[FINDING_NKINDS];
     uint64_t nlines; /* about how many the text has taken */
 };

@@ -55,10 +55,25 @@ static void write_change(struct report *json, const struct change *change)
     report_count(json, "new_nonfinite", change->nnonfinite);
 }
 
+/* The type and the shape of an array that only one side has. */
+static void write_unpaired(struct report *json, const struct finding *finding)
+{
+    bool is_added = finding->kind == FINDING_ADDED;
+    const sercat_node *value = is_added ? finding->new_value : finding->old_value;
+    struct array_shape shape;
+    struct buffer type = {0};
+
+    if (value && node_kind(value) == SERCAT_LIST && shape_describe(NULL, value, &shape, &type)) {
+        report_string(json, is_added ? "new_type" : "old_type", type.bytes);
+        report_counts(json, is_added ? "new_shape" : "old_shape", shape.extents, shape.rank);
+    }
+    buffer_free(&type);
+}
+
 /* A summary leaves out lists and records, which may be whole layers. */
 static bool is_shown(const struct diff_report *report, const sercat_node *value)
 {
-    return value && !(report->is_summary && node_is_container(value));
+    return value && !((report->is_summary || report->hides_arrays) && node_is_container(value));
 }
 
 void diff_write_json(const struct diff_report *report, const struct finding *finding)
@@ -79,6 +94,8 @@ void diff_write_json(const struct diff_report *report, const struct finding *fin
     report_string(&json, "bookkeeping", finding->bookkeeping);
     report_string(&json, "old_type", finding->old_type);
     report_string(&json, "new_type", finding->new_type);
+    if (finding->kind == FINDING_ADDED || finding->kind == FINDING_REMOVED)
+        write_unpaired(&json, finding);
     if (shows_values && is_shown(report, finding->old_value))
         report_value(&json, "old", *finding->old_value);
     if (shows_values && is_shown(report, finding->new_value))

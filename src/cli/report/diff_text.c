@@ -229,6 +229,28 @@ static void write_shape(const struct diff_report *report, enum colour colour,
     set_colour(report, COLOUR_RESET);
 }
 
+/* An array that only one side has shows its type and shape, and its items if they are few. */
+static void write_unpaired(const struct diff_report *report, enum colour colour,
+                           const sercat_node *value)
+{
+    struct array_shape shape;
+    struct buffer type = {0};
+    struct buffer items = {0};
+    bool is_array = node_kind(value) == SERCAT_LIST && shape_describe(NULL, value, &shape, &type);
+    bool is_brief = !is_array || (!report->hides_arrays && append_whole(&items, value));
+
+    if (is_array && (type.nbytes > 0 || !is_brief)) {
+        write_coloured(report, colour, type.nbytes > 0 ? buffer_string(&type) : "shape");
+        output_byte(report->output, ' ');
+        write_shape(report, colour, &shape);
+        output_string(report->output, is_brief ? " = " : "");
+    }
+    if (is_brief)
+        write_value(report, colour, *value, 0);
+    buffer_free(&type);
+    buffer_free(&items);
+}
+
 void diff_write_title(const struct diff_report *report, const struct finding *finding)
 {
     struct buffer path = {0};
@@ -267,9 +289,9 @@ void diff_write_values(const struct diff_report *report, const struct finding *f
         output_string(output, " -> ");
         write_coloured(report, COLOUR_GREEN, finding->new_type);
     } else if (!finding->old_value) {
-        write_value(report, COLOUR_GREEN, *finding->new_value, 0);
+        write_unpaired(report, COLOUR_GREEN, finding->new_value);
     } else if (!finding->new_value) {
-        write_value(report, COLOUR_RED, *finding->old_value, 0);
+        write_unpaired(report, COLOUR_RED, finding->old_value);
     } else if (!finding->tally) {
         write_change(report, finding->old_value, finding->new_value);
     }

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 /* How many instructions a bid looks at, and how many a file that is cut short must have. */
+#define BID_MAX_VALUE_NBYTES (1 << 20)
 #define BID_MAX_NINSTRUCTIONS 64
 #define BID_MIN_NINSTRUCTIONS 6
 /* A little more than usual, to win a tie with an encoding that has looked at fewer bytes. */
@@ -181,6 +182,10 @@ int opcodes_bid(struct text bytes)
     struct text operand;
     int count = 0;
 
+    /* Otherwise it could only be a lone value, and looking for its end would read the whole file.
+     */
+    if (!has_protocol && !opens_container && bytes.nbytes > BID_MAX_VALUE_NBYTES)
+        return SERCAT_BID_NO;
     for (; count < BID_MAX_NINSTRUCTIONS && bytes.nbytes > 0; count++) {
         const struct opcode *opcode = &opcodes[(uint8_t)bytes.bytes[0]];
         if (!opcode->action)
