@@ -76,3 +76,27 @@ same_when_deferred() {
         assert_equal "$(jq -c . again.json)" "$(jq -c . view.json)"
     done
 }
+
+@test "info gives the same from columns, on any number of threads, as from the values one by one" {
+    declare_types '["all", "map[uint16,Item]"]' '"Point": [["x", "float32"], ["seen", "bool"], ["z", "complex[float64]"]],
+        "Item": [["name", "string"], ["at", "Point"], ["path", "vector[Point]"], ["none", "vector[int8]"],
+                 ["tags", "vector[string]"], ["rare", "optional[pair[string,int64]]"], ["never", "optional[int8]"],
+                 ["grid", "vector[vector[uint8]]"], ["raw", "bytes[2]"], ["nothing", "vector[vector[int8]]"]]'
+    "$PYTHON" -S - <<'PYTHON' | sercat convert - all.bin --types types.json
+import json, random
+random.seed(3)
+some = lambda make: [make() for _ in range(random.randrange(4))]
+point = lambda: {"x": random.randrange(64) / 4, "seen": random.random() < 0.3, "z": {"real": 1, "imag": random.randrange(9)}}
+print(json.dumps({"all": [{"key": i, "value": {
+    "name": f"item {i}", "at": point(), "path": some(point), "none": [], "tags": some(lambda: "tag"),
+    "rare": {"nullopt": False, "data": {"first": "late", "second": -i}} if i > 90 else {"nullopt": True},
+    "never": {"nullopt": True}, "grid": some(lambda: some(lambda: random.randrange(256))), "raw": "AAE=",
+    "nothing": []}} for i in range(100)]}))
+PYTHON
+    same_when_deferred info all.bin --types types.json --threads 3
+    assert_contains "$output" '.all[].value.rare.data.first' '"late", ...'
+    same_when_deferred info all.bin --types types.json --histogram --threads 1
+    local rounded='walk(if type == "number" then . * 1e6 | round else . end)'
+    assert_equal "$(SERCAT_TINY_THRESHOLDS=1 sercat info --json all.bin --types types.json | jq "$rounded")" \
+        "$(sercat info --json all.bin --types types.json | jq "$rounded")"
+}

@@ -29,17 +29,14 @@ bool expression_is_constant(const struct expression *expression)
 
 /* ---- Operators ---- */
 
-bool expression_integer(const struct expression *expression, const struct operands *operands,
-                        sercat_node *value, struct failure *failure)
-{
-    return expression_evaluate(expression, operands, value, failure) &&
-           (node_kind(value) == SERCAT_INTEGER ||
-            expression_fail(failure, expression, "is no integer"));
-}
-
-static wide_integer calculate(enum operation operation, wide_integer left, wide_integer right)
+static inline wide_integer calculate(enum operation operation, wide_integer left,
+                                     wide_integer right)
 {
     switch (operation) {
+    case OPERATION_EQUAL:
+        return left == right;
+    case OPERATION_UNEQUAL:
+        return left != right;
     case OPERATION_LESS:
         return left < right;
     case OPERATION_AT_MOST:
@@ -69,6 +66,51 @@ static wide_integer calculate(enum operation operation, wide_integer left, wide_
     default:
         return left | right;
     }
+}
+
+/*
+ * The fast path for most conditions and counts: members and literals from 0 to INT64_MAX under the
+ * usual operators. Negative for anything else, which expression_evaluate() then works out.
+ */
+static int64_t evaluate_quickly(const struct expression *expression, const sercat_node *slots)
+{
+    enum operation operation = expression->operation;
+
+    if (operation <= OPERATION_SLOT) {
+        const sercat_node *value =
+            operation == OPERATION_SLOT ? &slots[expression->slot] : &expression->literal;
+        if (node_kind(value) == SERCAT_INTEGER && !node_has(value, NODE_NEGATIVE))
+            return (int64_t)node_magnitude(value);
+        return node_kind(value) == SERCAT_BOOLEAN ? node_is_true(value) : -1;
+    }
+    if (operation < OPERATION_OR || operation > OPERATION_MULTIPLY)
+        return -1;
+    int64_t left = evaluate_quickly(expression->left, slots);
+    if (left < 0 || (operation == OPERATION_AND && left == 0))
+        return left;
+    if (operation == OPERATION_OR && left != 0)
+        return 1;
+    int64_t right = evaluate_quickly(expression->right, slots);
+    if (right < 0)
+        return right;
+    if (operation == OPERATION_AND || operation == OPERATION_OR)
+        return right != 0;
+    wide_integer result = calculate(operation, left, right);
+    return result <= INT64_MAX ? (int64_t)result : -1;
+}
+
+bool expression_integer(const struct expression *expression, const struct operands *operands,
+                        sercat_node *value, struct failure *failure)
+{
+    int64_t quick = evaluate_quickly(expression, operands->slots);
+
+    if (quick >= 0) {
+        node_set_unsigned(value, (uint64_t)quick);
+        return true;
+    }
+    return expression_evaluate(expression, operands, value, failure) &&
+           (node_kind(value) == SERCAT_INTEGER ||
+            expression_fail(failure, expression, "is no integer"));
 }
 
 static bool evaluate_numbers(const struct expression *expression, const struct operands *operands,

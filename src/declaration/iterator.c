@@ -10,8 +10,11 @@ void iterator_start(struct member_iterator *iterator, struct history *history,
                     const struct type *record, const char *position, const struct path *path,
                     bool is_derived)
 {
-    /* Most of it is room for slots, which most records do not need. */
-    memset(iterator, 0, offsetof(struct member_iterator, steps));
+    size_t nbytes = record->nslots * sizeof *iterator->slots;
+    bool has_room = nbytes <= sizeof iterator->own_slots;
+
+    /* Most records need few of the slots, and what follows them is set before it is used. */
+    memset(iterator, 0, offsetof(struct member_iterator, own_slots) + (has_room ? nbytes : 0));
     iterator->is_list = cereal_shows_as_list(!record->is_positional, !path, is_derived);
     iterator->context = history->context;
     iterator->record = record;
@@ -26,12 +29,9 @@ void iterator_start(struct member_iterator *iterator, struct history *history,
     iterator->has_no_view = iterator->is_upgrading;
     if (record->nslots == 0)
         return;
-    size_t nbytes = record->nslots * sizeof *iterator->slots;
-    iterator->slots = nbytes <= sizeof iterator->own_slots
-                          ? memset(iterator->own_slots, 0, nbytes)
-                          : sercat_allocate(history->context, nbytes);
+    iterator->slots = has_room ? iterator->own_slots : sercat_allocate(history->context, nbytes);
     if (record->is_versioned)
-        iterator->slots[VERSION_SLOT] = node_unsigned(history->versions[record->index].number);
+        node_set_unsigned(&iterator->slots[VERSION_SLOT], history->versions[record->index].number);
 }
 
 /* ---- Expressions ---- */

@@ -168,8 +168,8 @@ struct member_iterator {
     bool is_base;
     bool is_upgrading;
     bool has_left_loop; /* a "while" has ended the turn */
-    struct path steps[2];
     sercat_node own_slots[8];
+    struct path steps[2];
     struct type sized; /* the type of bytes whose count is an expression */
 };
 

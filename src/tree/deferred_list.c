@@ -27,6 +27,8 @@ static struct deferred_list *new_list(sercat_context *context, const struct list
     list->context = context;
     list->source = *source;
     list->change = change;
+    if (change)
+        list->source.split = NULL;
     return list;
 }
 

@@ -131,6 +131,14 @@ sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node);
 /* Gives node another value, keeping its name, type name or origin, and source. */
 void node_replace(sercat_node *node, sercat_node value);
 
+/* *node = node_unsigned(value) for hot loops: copying a node that was just made stalls them. */
+static inline void node_set_unsigned(sercat_node *node, uint64_t value)
+{
+    memset(node, 0, sizeof *node);
+    node->kind = SERCAT_INTEGER;
+    node->value.magnitude = value;
+}
+
 static inline void node_set_name(sercat_node *node, name_id name)
 {
     node->name = name;

@@ -78,6 +78,10 @@ struct list_cut {
 typedef sercat_node *list_reader(sercat_context *scratch, struct text bytes, uint64_t nitems,
                                  const void *state);
 
+/* The same as columns (columns.h), for any pieces in a row. */
+typedef struct column *list_splitter(sercat_context *scratch, struct text bytes, uint64_t nitems,
+                                     const void *state);
+
 struct list_source {
     list_reader *read;
     const sercat_input *input; /* that holds the bytes */
@@ -85,10 +89,11 @@ struct list_source {
     const struct list_cut *cuts; /* one for each piece, and one for the end */
     size_t npieces;
     size_t state_nbytes;
-    bool is_typed;       /* it holds no bookkeeping but class versions, and no "$ref" or tensor */
-    bool is_plain;       /* also no null or long double, and its text is UTF-8 without NUL */
-    bool is_own_view;    /* raising would change nothing */
-    bool is_binary_form; /* a binary that sercat writes has the items as these bytes */
+    bool is_typed;        /* by a declaration; it holds no shared pointer, "$ref" or tensor */
+    bool is_plain;        /* also no null or long double, and its text is UTF-8 without NUL */
+    bool is_own_view;     /* raising would change nothing */
+    bool is_binary_form;  /* a binary that sercat writes has the items as these bytes */
+    list_splitter *split; /* or NULL */
 };
 
 /* A list of at most NODE_MAX_LENGTH items. Copies the source, but nothing behind it. */

@@ -58,14 +58,6 @@ struct place *survey_view(const struct archive *archive, const sercat_node *view
 /* Goes through the view again, to give a histogram to each place that has finite numbers. */
 void survey_histograms(const struct archive *archive, struct place *root);
 
-struct survey_total {
-    struct statistics numbers; /* of a tensor, only its values */
-    uint64_t nbytes;
-};
-
-/* Adds a place and all below it. */
-void survey_add_total(const struct place *place, struct survey_total *total);
-
 /* ---- histogram.c ---- */
 
 /* The place has a histogram, and its statistics are complete. */
@@ -98,6 +90,15 @@ struct outline_row {
 
 /* The first row for the survey of an archive's view, or NULL. The rows belong to its context. */
 struct outline_row *outline_make(const struct archive *archive, struct place *root);
+
+struct survey_total {
+    struct statistics numbers; /* of a tensor, only its values */
+    uint64_t nbytes;
+};
+
+/* Adds a place and all below it. */
+void survey_add_total(const struct place *place, struct survey_total *total);
+
 /* Merges the rows of like layers into the first of them, whose path gets a * for their number. */
 void outline_fold(sercat_context *context, struct outline_row *rows);
 

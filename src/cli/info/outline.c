@@ -189,3 +189,21 @@ struct outline_row *outline_make(const struct archive *archive, struct place *ro
     buffer_free(&outline.path);
     return context_first_error(archive->context) ? NULL : rows;
 }
+
+static void add_total(const struct place *place, bool is_index, struct survey_total *total)
+{
+    total->nbytes += place->nbytes;
+    if (!is_index)
+        statistics_merge(&total->numbers, &place->numbers);
+    for (const struct place *child = place->children; child; child = child->next) {
+        bool holds_indexes = is_index || (place->tensor && name_is(child->name, "arrays"));
+        add_total(child, holds_indexes && !name_is(child->name, "values"), total);
+    }
+    if (place->rest)
+        add_total(place->rest, is_index, total);
+}
+
+void survey_add_total(const struct place *place, struct survey_total *total)
+{
+    add_total(place, false, total);
+}

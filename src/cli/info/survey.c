@@ -1,6 +1,6 @@
 #include "cli/info/info.h"
 #include "tree/blocks.h"
-#include "tree/pieces.h"
+#include "tree/columns.h"
 
 /* These keep an outline short: what lies beyond them is summed up. */
 #define MAX_LISTED_ITEMS 8
@@ -103,12 +103,12 @@ static void note_typed_values(struct place *place, enum sercat_type type, uint64
     place->nvalues += nvalues;
 }
 
-static void note_lists(struct place *place, uint64_t nlists, uint64_t length)
+static void note_lists(struct place *place, uint64_t nlists, struct extent lengths)
 {
-    if (place->nlists == 0 || length < place->min_length)
-        place->min_length = length;
-    if (length > place->max_length)
-        place->max_length = length;
+    if (place->nlists == 0 || lengths.min < place->min_length)
+        place->min_length = lengths.min;
+    if (lengths.max > place->max_length)
+        place->max_length = lengths.max;
     place->nlists += nlists;
     note_values(place, SERCAT_LIST, nlists);
 }
@@ -160,7 +160,7 @@ static void survey_fields(struct surveyor *survey, struct place *place, struct s
     name_id unnamed = NAME_VALUE0;
 
     if (element->type == SERCAT_TYPE_TUPLE)
-        note_lists(place, strip.nitems, element->nfields);
+        note_lists(place, strip.nitems, (struct extent){element->nfields, element->nfields});
     else
         note_values(place, SERCAT_RECORD, strip.nitems);
     survey->depth++;
@@ -265,7 +265,7 @@ static void survey_array(struct surveyor *survey, struct place *place, const ser
     bool is_typed = node_type(node) != SERCAT_TYPE_NONE;
 
     for (size_t axis = 0; axis < array->rank; axis++) {
-        note_lists(place, nlists, array->shape[axis]);
+        note_lists(place, nlists, (struct extent){array->shape[axis], array->shape[axis]});
         nlists *= array->shape[axis];
         survey->depth++;
         place = rest_of(survey, place);
@@ -309,14 +309,52 @@ static void survey_piece(struct piece *piece, void *state)
         piece_keep(piece, target->survey->context);
 }
 
+/* It comes to the same as survey_node() for each of the values. */
+static void survey_column(struct surveyor *survey, struct place *place, const struct column *column)
+{
+    struct place *member = NULL;
+
+    if (column->element) {
+        survey_strip(survey, place,
+                     (struct strip){column->element, column->data ? column->data : "",
+                                    column->nvalues, column->element->nbytes, true});
+        return;
+    }
+    if (column->kind == SERCAT_LIST)
+        note_lists(place, column->nvalues, (struct extent){column->min_length, column->max_length});
+    else
+        note_values(place, column->kind, column->nvalues);
+    if (column->kind == SERCAT_STRING && !place->first)
+        place->first = node_keep(survey->context, &column->first);
+    survey->depth++;
+    for (const struct column *part = column->parts; part < column->parts + column->nparts; part++) {
+        /* An empty array still has the type of its items. */
+        if (part->nvalues == 0 && !(column->kind == SERCAT_LIST && part->element))
+            continue;
+        member = column->kind == SERCAT_LIST ? rest_of(survey, place)
+                                             : member_of(survey, place, part->name, member);
+        survey_column(survey, member, part);
+    }
+    survey->depth--;
+}
+
+static void survey_columns(const struct column *items, void *state)
+{
+    const struct survey_target *target = state;
+
+    survey_column(target->survey, target->place, items);
+}
+
 static void survey_list(struct surveyor *survey, struct place *place, const sercat_node *list)
 {
     bool is_listed = lists_its_items(survey, place, list);
 
-    note_lists(place, 1, node_count(list));
+    note_lists(place, 1, (struct extent){node_count(list), node_count(list)});
     if (list_is_typed(list)) {
+        struct survey_target target = {survey, rest_of(survey, place)};
         survey->is_in_piece = true;
-        list_visit(list, survey_piece, &(struct survey_target){survey, rest_of(survey, place)});
+        if (!columns_visit(list, survey_columns, &target))
+            list_visit(list, survey_piece, &target);
         survey->is_in_piece = false;
         return;
     }
@@ -440,22 +478,4 @@ void survey_histograms(const struct archive *archive, struct place *root)
                 sercat_allocate(archive->context, HISTOGRAM_NBINS * sizeof(uint64_t));
     }
     survey_from(archive, archive->view, root);
-}
-
-static void add_total(const struct place *place, bool is_index, struct survey_total *total)
-{
-    total->nbytes += place->nbytes;
-    if (!is_index)
-        statistics_merge(&total->numbers, &place->numbers);
-    for (const struct place *child = place->children; child; child = child->next) {
-        bool holds_indexes = is_index || (place->tensor && name_is(child->name, "arrays"));
-        add_total(child, holds_indexes && !name_is(child->name, "values"), total);
-    }
-    if (place->rest)
-        add_total(place->rest, is_index, total);
-}
-
-void survey_add_total(const struct place *place, struct survey_total *total)
-{
-    add_total(place, false, total);
 }

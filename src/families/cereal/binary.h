@@ -88,6 +88,11 @@ const char *skim_value(struct skimmer *skimmer, const struct type *type, const c
 sercat_node *skim_load_items(struct history *history, const struct type *item, uint64_t nitems,
                              const char *bytes);
 
+/* ---- binary_columns.c ---- */
+
+/* For a piece_state whose items can be loaded, are their own view, and do not hold themselves. */
+list_splitter binary_split;
+
 /* ---- Long lists ---- */
 
 /* A list of the next nitems, not deferred; or NULL after a report to the stream's context. */

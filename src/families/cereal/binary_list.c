@@ -14,6 +14,8 @@
 
 /* A type with more parts than this is not deferred. */
 #define MAX_NPARTS 4096
+/* Nor is one with more than this split into columns, for info sums up so wide a record. */
+#define MAX_NCOLUMNS 1000
 /*
  * The items of a list that holds pointers, such as trees, have no long lists of their own to defer.
  * So fewer of them are enough; info shows each item of a list that is shorter still.
@@ -32,6 +34,7 @@ struct type_survey {
     bool is_plain;
     bool is_own_view; /* if it can be loaded so */
     bool has_bitset;
+    bool has_no_bytes; /* bytes[0], for which there is no element */
     bool is_recursive;
 };
 
@@ -78,6 +81,7 @@ static bool survey_type(struct type_survey *survey, const struct type *type,
         return false;
     survey->is_plain &= type->scalar != SERCAT_TYPE_LONGDOUBLE;
     survey->has_bitset |= type->kind == TYPE_BITSET;
+    survey->has_no_bytes |= type->kind == TYPE_BYTES && type->count == 0;
     survey->can_check &= skim_can_check(type, survey->is_big_endian);
     survey->can_load &= survey->can_check && skim_can_load(type);
     survey->is_own_view &= !type->is_versioned && type->kind != TYPE_ARRAY && !type->has_views;
@@ -273,6 +277,22 @@ static bool may_be_long(const struct stream *stream, const struct type *item, ui
            (size_t)(stream->end - stream->next) >= LIST_MIN_NBYTES;
 }
 
+/* Says what the survey and the cutting have found out. */
+static void describe_source(struct cutting *cutting)
+{
+    const struct type_survey *survey = &cutting->survey;
+    struct list_source *source = &cutting->source;
+
+    source->is_own_view = survey->can_load && survey->is_own_view;
+    source->is_plain = survey->is_plain && !cutting->item->has_pointers;
+    /* The padding of a long double is written as zeros. */
+    source->is_binary_form = cutting->stream.size_type == SERCAT_TYPE_UINT64 &&
+                             !survey->is_big_endian && survey->is_plain;
+    if (source->is_own_view && !survey->is_big_endian && !survey->is_recursive &&
+        !survey->has_no_bytes && survey->nparts <= MAX_NCOLUMNS)
+        source->split = binary_split;
+}
+
 bool binary_defer_list(struct stream *stream, struct history *history, const sercat_input *input,
                        const struct type *item, uint64_t nitems, const char **tried_end,
                        sercat_node *list)
@@ -280,13 +300,12 @@ bool binary_defer_list(struct stream *stream, struct history *history, const ser
     if (!may_be_long(stream, item, nitems))
         return false;
     size_t nbytes = history_versions_nbytes(history->declaration);
-    bool has_long_sizes = stream->size_type == SERCAT_TYPE_UINT64;
     struct cutting cutting = {
         *stream,
         history,
         item,
         .survey = {.is_big_endian = stream->is_big_endian,
-                   .can_check = has_long_sizes,
+                   .can_check = stream->size_type == SERCAT_TYPE_UINT64,
                    .can_load = true,
                    .is_plain = true,
                    .is_own_view = true},
@@ -310,11 +329,7 @@ bool binary_defer_list(struct stream *stream, struct history *history, const ser
     context_adopt(stream->context, cutting.states);
     arena_adopt(&stream->context->arena, cutting.cuts, cutting.capacity * sizeof *cutting.cuts);
     cutting.source.cuts = cutting.cuts;
-    cutting.source.is_own_view = cutting.survey.can_load && cutting.survey.is_own_view;
-    cutting.source.is_plain = cutting.survey.is_plain && !item->has_pointers;
-    /* The padding of a long double is written as zeros. */
-    cutting.source.is_binary_form =
-        has_long_sizes && !stream->is_big_endian && cutting.survey.is_plain;
+    describe_source(&cutting);
     *list = list_defer(stream->context, &cutting.source);
     stream->next = cutting.stream.next;
     return true;

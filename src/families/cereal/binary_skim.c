@@ -96,7 +96,7 @@ static const char *skim_member(struct skimmer *skimmer, struct member_iterator *
                                const char *start)
 {
     const struct type *type = iterator->member->type;
-    uint64_t nitems = type->count;
+    uint64_t number = type->count;
 
     if (type->kind == TYPE_REPEAT && !iterator_count(iterator))
         return NULL;
@@ -106,12 +106,15 @@ static const char *skim_member(struct skimmer *skimmer, struct member_iterator *
     if (!next || iterator->member->slot == 0)
         return next;
     sercat_node *slot = &iterator->slots[iterator->member->slot];
-    if (type->kind == TYPE_LIST)
-        skim_count(skimmer, &nitems, start);
-    if (type->kind == TYPE_SCALAR)
+    /* A list begins with its count, and most integers that steer are such counts. */
+    if (type->kind == TYPE_LIST || type->scalar == SERCAT_TYPE_UINT64 ||
+        type->scalar == SERCAT_TYPE_ULONGLONG) {
+        memcpy(&number, start, sizeof number);
+    } else if (type->kind == TYPE_SCALAR) {
         *slot = element_load(type->scalar, start);
-    else
-        *slot = node_unsigned(type->kind == TYPE_REPEAT ? iterator->count : nitems);
+        return next;
+    }
+    node_set_unsigned(slot, type->kind == TYPE_REPEAT ? iterator->count : number);
     return next;
 }
 
