@@ -88,3 +88,23 @@ becomes() {
     succeeds sercat cat -rc --path '.[]' <<<'["a\"\té", ["b"], 1]'
     assert_output $'a"\té\n["b"]\n1'
 }
+
+@test "diff --key pairs items by a member, through pointers and in arrays of records" {
+    echo '{"boss": {"id": 3, "hp": 3}, "all": [{"id": 1}, null, {"id": 2}, {"$ref": ".boss"}], "n": [{"k": "a"}, {"k": "b"}]}' >a.json
+    echo '{"boss": {"id": 3, "hp": 3}, "all": [{"$ref": ".boss"}, {"id": 2, "x": 0}, null], "n": [{"k": "b"}, {"k": "a"}]}' >b.json
+    exits 1 sercat diff --json a.json b.json --key id --key k
+    assert_equal "$(jq -c '[.kind, .path, .key]' <<<"$output" | xargs)" '[removed,.all[0],1] [added,.all[1].x,2]'
+    "$PYTHON" -c 'import numpy
+rows = numpy.array([(i, 10 * i) for i in range(3000)], [("id", "i4"), ("hp", "f4")])
+numpy.save("a", rows), numpy.save("b", rows[1:])'
+    exits 1 sercat diff --json a.npy b.npy --key id
+    assert_equal "$(jq -c '[.kind, .key]' <<<"$output")" '["removed",0]'
+}
+
+@test "diff --key gives one result for a long declared list" {
+    echo '{"root": [["all", "vector[E]"]], "custom_types": {"E": [["id", "int32"], ["name", "string"]]}}' >t.json
+    jq -n '{all: [range(20000) | {id: ., name: "n"}]}' | sercat convert - a.bin --types t.json
+    sercat cat a.bin --types t.json | jq 'del(.all[70]) | .all[-1].name = "m"' | sercat convert - b.bin --types t.json
+    exits 1 sercat diff --json a.bin b.bin --types t.json --key id
+    assert_equal "$(jq -c '[.kind, .key]' <<<"$output" | xargs)" '[removed,70] [changed,19999]'
+}

@@ -9,7 +9,11 @@
 void diff_prepare(struct session *session, struct diff_rules *rules)
 {
     const struct options *options = &session->options;
+    struct words names = options->all[OPTION_KEY];
+    name_id *keys = sercat_allocate(session->context, names.nitems * sizeof *keys);
 
+    for (size_t i = 0; i < names.nitems; i++)
+        keys[i] = name_of(names.items[i]);
     *rules = (struct diff_rules){
         .tolerance = {.absolute = options->atol, .relative = options->rtol},
         .strict = session_has(session, OPTION_STRICT),
@@ -17,6 +21,8 @@ void diff_prepare(struct session *session, struct diff_rules *rules)
         .selector = session->reading.selector,
         .ignored = session->reading.edits.ignored,
         .nignored = session->reading.edits.nignored,
+        .keys = keys,
+        .nkeys = names.nitems,
     };
     rules->tolerance.tells_zeros_apart = rules->strict && options->atol == 0 && options->rtol == 0;
     session->reading.selector = NULL;
@@ -282,6 +288,7 @@ static const struct command_option options[] = {
     {OPTION_NEW_PATH, "as --path, for NEW alone"},
     {OPTION_RENAME, "rename values, as in 'module.*=*'; may be repeated"},
     {OPTION_IGNORE, "skip what a path matches; may be repeated"},
+    {OPTION_KEY, "pair the items of lists by this member; may be repeated"},
     {OPTION_STRICT, "also compare stored types, layouts and bookkeeping"},
     {OPTION_ALL, "list every difference in an array, not the first few"},
     {OPTION_QUIET, "print nothing, and stop at the first difference"},

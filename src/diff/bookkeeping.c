@@ -95,14 +95,16 @@ static void compare_stored(const struct stored_comparison *walk, struct stored_p
         node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD;
     bool is_positional = are_records && flags & SERCAT_POSITIONAL;
     /* Unless order counts, labels are safer than positions: they leave out a class version. */
-    enum pairing_rule rule = is_positional ? PAIR_BY_POSITION : PAIR_BY_NAME;
+    struct pairing_rule rule = is_positional ? pairing_by_position : pairing_by_name;
     struct pairing pairing;
 
     if (list_is_typed(old_value) && node_count(old_value) == node_count(new_value) &&
         list_skip_same(old_value, new_value, 0) == node_count(old_value))
         return;
     pairing_start(&pairing, walk->comparison->new_archive->context,
-                  are_records ? rule : pairing_choose(old_value, new_value), old_value, new_value);
+                  are_records ? rule
+                              : pairing_choose(&walk->comparison->keys, old_value, new_value),
+                  old_value, new_value);
     while (!walk->comparison->is_over && pairing_next(&pairing))
         compare_items(walk, pair, &pairing, is_positional);
     pairing_end(&pairing);

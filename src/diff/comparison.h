@@ -22,6 +22,7 @@ struct comparison {
     struct buffer matches; /* under --strict: the paths that it led to, each ended by NUL */
     struct matcher selected;
     struct matcher ignored;
+    struct pairing_keys keys;
 
     /* See shared.c. */
     bool has_references;
@@ -41,7 +42,7 @@ struct location {
     struct match selected; /* complete at a match of --path, and inside one */
     struct match ignored;
     uint64_t nitems_around_slice; /* if step is a slice */
-    const sercat_node *map_entry; /* the innermost, or NULL */
+    const sercat_node *key;       /* of the innermost item that is paired by one, or NULL */
     struct text node_name;
     bool is_logarithmic;
     bool lacks_names; /* further up, one side's members had no names */
@@ -75,7 +76,7 @@ void location_report(struct comparison *comparison, const struct location *locat
 void compare_values(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
 void compare_children(struct comparison *comparison, const struct location *location,
-                      enum pairing_rule rule, const sercat_node *old_value,
+                      struct pairing_rule rule, const sercat_node *old_value,
                       const sercat_node *new_value);
 /* Whether two values have children that can be paired. */
 bool compare_can_pair(const struct location *location, const sercat_node *old_value,

@@ -99,6 +99,7 @@ void compare_pair(struct comparison *comparison, const struct location *location
 {
     const sercat_node *item = pairing->new_item ? pairing->new_item : pairing->old_item;
     struct location child;
+    struct cursor key;
 
     if (!location_enter(comparison, location, pairing->label, pairing->index, nitems, &child))
         return;
@@ -106,8 +107,8 @@ void compare_pair(struct comparison *comparison, const struct location *location
         child.old_address = address_after(child.old_address, &pairing->old_step);
         child.new_address = address_after(child.new_address, &pairing->new_step);
     }
-    if (pairing->rule == PAIR_BY_KEY)
-        child.map_entry = item;
+    if (pairing->rule.kind == PAIR_BY_KEY)
+        child.key = pairing_key(pairing, &key);
     location_label(comparison, &child, item);
     if (location->selected.is_complete)
         compare_values(comparison, &child, pairing->old_item, pairing->new_item);
@@ -116,7 +117,7 @@ void compare_pair(struct comparison *comparison, const struct location *location
 }
 
 void compare_children(struct comparison *comparison, const struct location *location,
-                      enum pairing_rule rule, const sercat_node *old_value,
+                      struct pairing_rule rule, const sercat_node *old_value,
                       const sercat_node *new_value)
 {
     uint64_t nold = node_count(old_value);
@@ -124,7 +125,7 @@ void compare_children(struct comparison *comparison, const struct location *loca
     struct location parent = *location;
     struct pairing pairing;
 
-    parent.lacks_names |= rule == PAIR_BY_POSITION && node_kind(old_value) == SERCAT_RECORD &&
+    parent.lacks_names |= rule.kind == PAIR_BY_POSITION && node_kind(old_value) == SERCAT_RECORD &&
                           node_kind(new_value) == SERCAT_RECORD &&
                           pairing_lacks_names(old_value) != pairing_lacks_names(new_value);
     location_open(comparison, &parent, old_value, new_value);
@@ -169,13 +170,22 @@ static void compare_outlines(struct comparison *comparison, const struct locatio
 {
     if (compare_can_pair(location, old_value, new_value) && !array_header(old_value) &&
         !array_header(new_value))
-        compare_children(comparison, location, pairing_choose(old_value, new_value), old_value,
+        compare_children(comparison, location,
+                         pairing_choose(&comparison->keys, old_value, new_value), old_value,
                          new_value);
     else if (node_count(old_value) > 0 || node_count(new_value) > 0 ||
              !are_of_one_kind(old_value, new_value))
         location_report(
             comparison, location,
             (struct finding){FINDING_TYPE, .old_value = old_value, .new_value = new_value});
+}
+
+/* An array of records is compared item by item, if --key names one of its fields. */
+static bool has_keys(const struct comparison *comparison, const sercat_node *old_value,
+                     const sercat_node *new_value)
+{
+    return comparison->keys.nnames > 0 &&
+           pairing_choose(&comparison->keys, old_value, new_value).keys;
 }
 
 static void compare_objects(struct comparison *comparison, const struct location *location,
@@ -198,9 +208,11 @@ static void compare_objects(struct comparison *comparison, const struct location
     else if (!compare_can_pair(location, old_value, new_value))
         compare_scalars(comparison, location, *old_value, *new_value);
     else if (!compare_long_lists(comparison, location, old_value, new_value) &&
-             !compare_arrays(comparison, location, old_value, new_value) &&
+             (has_keys(comparison, old_value, new_value) ||
+              !compare_arrays(comparison, location, old_value, new_value)) &&
              !blocks_are_identical(old_value, new_value))
-        compare_children(comparison, location, pairing_choose(old_value, new_value), old_value,
+        compare_children(comparison, location,
+                         pairing_choose(&comparison->keys, old_value, new_value), old_value,
                          new_value);
 }
 
@@ -239,14 +251,6 @@ static bool both_have_path(const struct comparison *comparison)
     return selector_check(new_archive->context, selector, new_archive->view);
 }
 
-static bool stop_at_match(const sercat_node *match, const struct path *path, void *state)
-{
-    (void)match;
-    (void)path;
-    (void)state;
-    return false;
-}
-
 /* old_view may be NULL, which makes every match an added value. */
 static void compare_views(struct comparison *comparison)
 {
@@ -266,10 +270,8 @@ static void compare_views(struct comparison *comparison)
     if (selector)
         root.selected = matcher_start(&comparison->selected, selector, 1);
     compare_selected(comparison, &root, comparison->old_view, new_archive->view);
-    if (!needs_match || comparison->has_matched || comparison->has_failed)
-        return;
-    selector_each(new_archive->context, selector, new_archive->view, stop_at_match, NULL);
-    if (context_first_error(new_archive->context))
+    if (needs_match && !comparison->has_matched && !comparison->has_failed &&
+        !selector_matches(new_archive->context, selector, new_archive->view))
         comparison_fail(comparison);
 }
 
@@ -289,16 +291,17 @@ static bool has_names(const sercat_node *view)
     return node_kind(view) != SERCAT_RECORD || !pairing_lacks_names(view);
 }
 
-/* Where a format joins names, the old view takes the form of the new. */
+/* Where a format or --rename joins names, the old view takes the form of the new. */
 static const sercat_node *align_names(const struct archive *old_archive,
                                       const struct archive *new_archive,
                                       const struct diff_rules *rules)
 {
     sercat_node *view = node_keep(old_archive->context, old_archive->view);
+    bool joins_names = (old_archive->encoding->operations->separator ||
+                        new_archive->encoding->operations->separator) &&
+                       !(rules->strict && old_archive->encoding == new_archive->encoding);
 
-    if ((old_archive->encoding->operations->separator ||
-         new_archive->encoding->operations->separator) &&
-        !(rules->strict && old_archive->encoding == new_archive->encoding) && has_names(view) &&
+    if ((joins_names || old_archive->reading.edits.renames.nrules > 0) && has_names(view) &&
         has_names(new_archive->view))
         names_align(old_archive->context, view, new_archive->view);
     return view;
@@ -318,7 +321,9 @@ bool diff_archives(struct archive *old_archive, struct archive *new_archive,
     };
 
     compare_views(&comparison);
-    if (rules->strict && !comparison.is_over && !lacks_file(&comparison))
+    /* The stored trees are not narrowed along with a view. */
+    if (rules->strict && !comparison.is_over && !lacks_file(&comparison) &&
+        !old_archive->reading.selector && !new_archive->reading.selector)
         compare_bookkeeping(&comparison);
     free_comparison(&comparison);
     return !comparison.has_failed;

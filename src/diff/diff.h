@@ -22,6 +22,8 @@ struct diff_rules {
     const struct selector *selector; /* the part to compare, or NULL */
     const struct selector *ignored;  /* paths from the root, whatever the selector */
     size_t nignored;
+    const name_id *keys; /* members by which the items of lists are paired */
+    size_t nkeys;
 };
 
 /* A NaN or an infinity. -Infinity among logarithms does not count. */
@@ -47,7 +49,7 @@ struct finding {
     const sercat_node *old_value; /* NULL if it was added */
     const sercat_node *new_value; /* NULL if it was removed */
 
-    const sercat_node *key;  /* of the innermost map entry around it, or NULL */
+    const sercat_node *key;  /* of the innermost map entry or --key item around it, or NULL */
     struct text node_name;   /* of the labelled record around it; bytes is NULL if there is none */
     const char *bookkeeping; /* what the values are, if the view leaves them out; or NULL */
 

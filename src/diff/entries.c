@@ -95,8 +95,8 @@ static bool parts_differ(const struct merge *merge, const sercat_node *old_value
     }
     bool by_name = node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD &&
                    !has_default_names(old_value) && !has_default_names(new_value);
-    pairing_start(&pairing, merge->new_source.context, by_name ? PAIR_BY_NAME : PAIR_BY_POSITION,
-                  old_value, new_value);
+    pairing_start(&pairing, merge->new_source.context,
+                  by_name ? pairing_by_name : pairing_by_position, old_value, new_value);
     while (pairing_next(&pairing))
         differ |= parts_differ(merge, pairing.old_item, pairing.new_item, distance, change);
     pairing_end(&pairing);

@@ -95,12 +95,11 @@ void location_report(struct comparison *comparison, const struct location *locat
                      struct finding finding)
 {
     struct nonfinite nonfinite;
-    struct cursor key;
 
     if (comparison->is_over || is_small_change(comparison->rules, &finding))
         return;
     finding.path = location->path;
-    finding.key = location->map_entry ? pairing_key(location->map_entry, &key) : NULL;
+    finding.key = location->key;
     finding.node_name = location->node_name;
     if (location->is_storage && finding.kind == FINDING_CHANGED && !finding.tally)
         finding.kind = FINDING_TYPE;

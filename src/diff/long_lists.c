@@ -11,7 +11,7 @@ struct list_side {
 
 /* Returns the index at which the keys of two maps part, or else the greater length. */
 static uint64_t compare_in_step(struct comparison *comparison, const struct location *location,
-                                enum pairing_rule rule, struct list_side *old_side,
+                                struct pairing_rule rule, struct list_side *old_side,
                                 struct list_side *new_side)
 {
     uint64_t end = MAX(node_count(old_side->list), node_count(new_side->list));
@@ -40,8 +40,8 @@ static void compare_rest(struct comparison *comparison, const struct location *l
     struct selection rest = {.first = first, .end = UINT64_MAX};
     struct pairing pairing;
 
-    pairing_start(&pairing, comparison->new_archive->context, pairing_choose(old_list, new_list),
-                  old_list, new_list);
+    pairing_start(&pairing, comparison->new_archive->context,
+                  pairing_choose(&comparison->keys, old_list, new_list), old_list, new_list);
     pairing_narrow(&pairing, old_list, &rest, new_list, &rest);
     while (!comparison->is_over && pairing_next(&pairing))
         compare_pair(comparison, location, &pairing,
@@ -69,9 +69,10 @@ bool compare_long_lists(struct comparison *comparison, const struct location *lo
     /* Lists of numbers may turn out to be arrays, whose differences are one finding. */
     if (!shape_measure(&old_side.piece.items, &shape) ||
         !shape_measure(&new_side.piece.items, &shape))
-        ndone = compare_in_step(comparison, location,
-                                pairing_choose(&old_side.piece.items, &new_side.piece.items),
-                                &old_side, &new_side);
+        ndone = compare_in_step(
+            comparison, location,
+            pairing_choose(&comparison->keys, &old_side.piece.items, &new_side.piece.items),
+            &old_side, &new_side);
     piece_free(&old_side.piece);
     piece_free(&new_side.piece);
     if (ndone > 0 && ndone < end)

@@ -165,8 +165,8 @@ bool nonfinite_search(struct comparison *comparison, const struct location *loca
     bool is_found = false;
     location_label(comparison, &parent, new_value);
     location_open(comparison, &parent, old_value, new_value);
-    pairing_start(&pairing, archive->context, pairing_choose(old_value, new_value), old_value,
-                  new_value);
+    pairing_start(&pairing, archive->context,
+                  pairing_choose(&comparison->keys, old_value, new_value), old_value, new_value);
     while (!is_found && pairing_next(&pairing))
         is_found =
             pairing.new_item &&

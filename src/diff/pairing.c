@@ -17,6 +17,9 @@ struct candidate {
     bool is_taken;
 };
 
+const struct pairing_rule pairing_by_position = {.kind = PAIR_BY_POSITION};
+const struct pairing_rule pairing_by_name = {.kind = PAIR_BY_NAME};
+
 bool pairing_lacks_names(const sercat_node *container)
 {
     struct cursor cursor = cursor_start(container);
@@ -62,23 +65,72 @@ static bool needs_positions(const sercat_node *record, const sercat_node *other)
            (pairing_lacks_names(other) || !has_only_numbered_names(other));
 }
 
-enum pairing_rule pairing_choose(const sercat_node *old_value, const sercat_node *new_value)
+/* The member of an item, or of the object that it refers to; NULL if there is none. */
+static const sercat_node *find_member(struct references *references, const sercat_node *item,
+                                      name_id name, struct cursor *scratch)
+{
+    uint64_t address;
+
+    if (references)
+        references_follow(references, &item, &address);
+    for (*scratch = cursor_start(item); node_kind(item) == SERCAT_RECORD && cursor_next(scratch);) {
+        if (scratch->label == name)
+            return scratch->item;
+    }
+    return NULL;
+}
+
+static bool has_keyed_item(struct references *references, const sercat_node *list, name_id key)
+{
+    const sercat_array *array = array_header(list);
+    struct cursor scratch;
+
+    if (node_kind(list) != SERCAT_LIST || (array && array->element->nfields == 0))
+        return false;
+    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
+        if (find_member(references, cursor.item, key, &scratch))
+            return true;
+    }
+    return false;
+}
+
+struct pairing_rule pairing_choose(const struct pairing_keys *keys, const sercat_node *old_value,
+                                   const sercat_node *new_value)
 {
     if (node_kind(old_value) == SERCAT_RECORD && node_kind(new_value) == SERCAT_RECORD)
         return needs_positions(old_value, new_value) || needs_positions(new_value, old_value)
-                   ? PAIR_BY_POSITION
-                   : PAIR_BY_NAME;
-    return is_map(old_value) && is_map(new_value) ? PAIR_BY_KEY : PAIR_BY_POSITION;
+                   ? pairing_by_position
+                   : pairing_by_name;
+    for (size_t i = 0; keys && i < keys->nnames; i++) {
+        if (has_keyed_item(keys->old_references, old_value, keys->names[i]) &&
+            has_keyed_item(keys->new_references, new_value, keys->names[i]))
+            return (struct pairing_rule){PAIR_BY_KEY, keys->names[i], keys};
+    }
+    return is_map(old_value) && is_map(new_value)
+               ? (struct pairing_rule){PAIR_BY_KEY, .key = name_of("key")}
+               : pairing_by_position;
 }
 
-const sercat_node *pairing_key(const sercat_node *entry, struct cursor *scratch)
+/* An item that lacks its key, such as a null pointer, has null for one. */
+static const sercat_node *key_of(struct pairing_rule rule, bool is_new, const sercat_node *item,
+                                 struct cursor *scratch)
 {
-    *scratch = cursor_start(entry);
-    cursor_next(scratch);
-    return scratch->item;
+    static const sercat_node null;
+    struct references *references = !rule.keys ? NULL
+                                    : is_new   ? rule.keys->new_references
+                                               : rule.keys->old_references;
+    const sercat_node *key = find_member(references, item, rule.key, scratch);
+
+    return key ? key : &null;
 }
 
-void pairing_start(struct pairing *pairing, sercat_context *context, enum pairing_rule rule,
+const sercat_node *pairing_key(const struct pairing *pairing, struct cursor *scratch)
+{
+    return key_of(pairing->rule, pairing->new_item != NULL,
+                  pairing->new_item ? pairing->new_item : pairing->old_item, scratch);
+}
+
+void pairing_start(struct pairing *pairing, sercat_context *context, struct pairing_rule rule,
                    const sercat_node *old_value, const sercat_node *new_value)
 {
     pairing->is_out_of_step = false;
@@ -116,7 +168,7 @@ static bool are_one_key(sercat_context *context, const sercat_node *old_key,
 
     if (!node_is_container(old_key) || !node_is_container(new_key))
         return equal_values(old_key, new_key);
-    pairing_start(&parts, context, pairing_choose(old_key, new_key), old_key, new_key);
+    pairing_start(&parts, context, pairing_choose(NULL, old_key, new_key), old_key, new_key);
     while (are_equal && pairing_next(&parts))
         are_equal = parts.old_item && parts.new_item &&
                     are_one_key(context, parts.old_item, parts.new_item);
@@ -131,12 +183,14 @@ bool pairing_is_right(sercat_context *context, const struct pairing *pairing)
     struct cursor old_key;
     struct cursor new_key;
 
-    if (pairing->rule != PAIR_BY_KEY)
+    if (pairing->rule.kind != PAIR_BY_KEY)
         return true;
-    if ((old_item && !is_map_entry(old_item)) || (new_item && !is_map_entry(new_item)))
+    if (!pairing->rule.keys &&
+        ((old_item && !is_map_entry(old_item)) || (new_item && !is_map_entry(new_item))))
         return false;
     return !old_item || !new_item ||
-           are_one_key(context, pairing_key(old_item, &old_key), pairing_key(new_item, &new_key));
+           are_one_key(context, key_of(pairing->rule, false, old_item, &old_key),
+                       key_of(pairing->rule, true, new_item, &new_key));
 }
 
 /* Counts the members of a key that have names, and notes a long double. */
@@ -156,8 +210,10 @@ static unsigned choose_hashing(const struct pairing *pairing)
 {
     struct cursor scratch;
     unsigned hashing = 0;
-    uint64_t nold_names = examine_key(pairing_key(pairing->old_cursor.item, &scratch), &hashing);
-    uint64_t nnew_names = examine_key(pairing_key(pairing->new_cursor.item, &scratch), &hashing);
+    uint64_t nold_names =
+        examine_key(key_of(pairing->rule, false, pairing->old_cursor.item, &scratch), &hashing);
+    uint64_t nnew_names =
+        examine_key(key_of(pairing->rule, true, pairing->new_cursor.item, &scratch), &hashing);
 
     return nold_names == nnew_names ? hashing | EQUAL_BY_NAME : hashing;
 }
@@ -168,18 +224,21 @@ static bool is_partner(const struct pairing *pairing, const sercat_node *item, n
     struct cursor old_key;
     struct cursor new_key;
 
-    if (pairing->rule != PAIR_BY_KEY)
-        return pairing->rule == PAIR_BY_POSITION || label == pairing->old_cursor.label;
-    return are_one_key(pairing->context, pairing_key(pairing->old_cursor.item, &old_key),
-                       pairing_key(item, &new_key));
+    if (pairing->rule.kind != PAIR_BY_KEY)
+        return pairing->rule.kind == PAIR_BY_POSITION || label == pairing->old_cursor.label;
+    return are_one_key(pairing->context,
+                       key_of(pairing->rule, false, pairing->old_cursor.item, &old_key),
+                       key_of(pairing->rule, true, item, &new_key));
 }
 
-static uint64_t hash_of(const struct pairing *pairing, const sercat_node *item, name_id label)
+static uint64_t hash_of(const struct pairing *pairing, bool is_new, const sercat_node *item,
+                        name_id label)
 {
     struct cursor key;
 
-    return pairing->rule == PAIR_BY_KEY ? equal_hash(pairing_key(item, &key), pairing->hashing)
-                                        : label;
+    return pairing->rule.kind == PAIR_BY_KEY
+               ? equal_hash(key_of(pairing->rule, is_new, item, &key), pairing->hashing)
+               : label;
 }
 
 /* Makes candidates of the new cursor's item and of all that follow it. */
@@ -189,7 +248,7 @@ static void collect_candidates(struct pairing *pairing)
     size_t capacity = 0;
 
     pairing->is_out_of_step = true;
-    pairing->hashing = pairing->rule == PAIR_BY_KEY ? choose_hashing(pairing) : 0;
+    pairing->hashing = pairing->rule.kind == PAIR_BY_KEY ? choose_hashing(pairing) : 0;
     pairing->candidates = NULL;
     pairing->ncandidates = 0;
     pairing->next_added = 0;
@@ -205,7 +264,7 @@ static void collect_candidates(struct pairing *pairing)
     } while (cursor_next(cursor));
     for (size_t number = pairing->ncandidates; number > 0; number--) {
         struct candidate *candidate = &pairing->candidates[number - 1];
-        uint64_t hash = hash_of(pairing, &candidate->item, candidate->label);
+        uint64_t hash = hash_of(pairing, true, &candidate->item, candidate->label);
         candidate->next = hash_table_put(&pairing->by_hash, hash, number);
     }
 }
@@ -213,7 +272,7 @@ static void collect_candidates(struct pairing *pairing)
 /* The partner of the old cursor's item, or NULL. */
 static const struct candidate *take_partner(struct pairing *pairing)
 {
-    uint64_t hash = hash_of(pairing, pairing->old_cursor.item, pairing->old_cursor.label);
+    uint64_t hash = hash_of(pairing, false, pairing->old_cursor.item, pairing->old_cursor.label);
     size_t first = hash_table_get(&pairing->by_hash, hash);
 
     for (size_t number = first; number > 0; number = pairing->candidates[number - 1].next) {

@@ -9,15 +9,30 @@
 #ifndef SERCAT_DIFF_PAIRING_H
 #define SERCAT_DIFF_PAIRING_H
 
-#include "base/hash_table.h"
+#include "tree/references.h"
 #include "tree/selector.h"
 
-/* Names and keys that repeat are paired in order. */
-enum pairing_rule {
-    PAIR_BY_POSITION,
-    PAIR_BY_NAME,
-    PAIR_BY_KEY /* lists of {"key": ..., "value": ...} */
+/* --key: the members by which the items of lists are paired. */
+struct pairing_keys {
+    const name_id *names;
+    size_t nnames;
+    struct references *old_references; /* to look through items that are pointers; may be NULL */
+    struct references *new_references;
 };
+
+/* Names and keys that repeat are paired in order. */
+struct pairing_rule {
+    enum {
+        PAIR_BY_POSITION,
+        PAIR_BY_NAME,
+        PAIR_BY_KEY
+    } kind;
+    name_id key;                     /* the member of each item that is its key */
+    const struct pairing_keys *keys; /* that it is one of; NULL for a map's {"key", "value"} */
+};
+
+extern const struct pairing_rule pairing_by_position;
+extern const struct pairing_rule pairing_by_name;
 
 struct pairing {
     const sercat_node *old_item; /* either may be NULL */
@@ -26,7 +41,7 @@ struct pairing {
     uint64_t index;       /* of the new item if there is one */
     struct path old_step; /* to each item from its own container, if there are both */
     struct path new_step;
-    enum pairing_rule rule;
+    struct pairing_rule rule;
     bool is_out_of_step; /* items have had to be looked up */
 
     /* Private. */
@@ -46,10 +61,11 @@ struct pairing {
 bool pairing_lacks_names(const sercat_node *container);
 
 /* The rule that suits two lists or records. */
-enum pairing_rule pairing_choose(const sercat_node *old_value, const sercat_node *new_value);
+struct pairing_rule pairing_choose(const struct pairing_keys *keys, const sercat_node *old_value,
+                                   const sercat_node *new_value);
 
 /* context is the new value's. */
-void pairing_start(struct pairing *pairing, sercat_context *context, enum pairing_rule rule,
+void pairing_start(struct pairing *pairing, sercat_context *context, struct pairing_rule rule,
                    const sercat_node *old_value, const sercat_node *new_value);
 /* Before the first step by position: leaves out the items that are not selected. */
 void pairing_narrow(struct pairing *pairing, const sercat_node *old_list,
@@ -61,7 +77,7 @@ void pairing_end(struct pairing *pairing);
 /* Whether the items that a caller has set may be a pair under the rule, which it has set too. */
 bool pairing_is_right(sercat_context *context, const struct pairing *pairing);
 
-/* The key of a map's entry. It may live in scratch. */
-const sercat_node *pairing_key(const sercat_node *entry, struct cursor *scratch);
+/* Under PAIR_BY_KEY, the key of the current items. It may live in scratch. */
+const sercat_node *pairing_key(const struct pairing *pairing, struct cursor *scratch);
 
 #endif

@@ -96,14 +96,14 @@ static void compare_each(struct comparison *comparison, struct location *locatio
     const sercat_node *empty = is_list ? &node_empty_list : &node_empty_record;
     const sercat_node *old_value = has_old ? old_side->node : empty;
     const sercat_node *new_value = has_new ? new_side->node : empty;
-    enum pairing_rule rule = pairing_choose(old_value, new_value);
+    struct pairing_rule rule = pairing_choose(&comparison->keys, old_value, new_value);
     struct pairing pairing;
 
     if (is_list && (takes_part(old_side) || takes_part(new_side)))
-        rule = PAIR_BY_POSITION;
+        rule = pairing_by_position;
     location_open(comparison, location, old_value, new_value);
     pairing_start(&pairing, comparison->new_archive->context, rule, old_value, new_value);
-    if (is_list && rule == PAIR_BY_POSITION)
+    if (is_list && rule.kind == PAIR_BY_POSITION)
         pairing_narrow(&pairing, old_value, &old_side->range, new_value, &new_side->range);
     while (!comparison->is_over && pairing_next(&pairing))
         compare_pair(comparison, location, &pairing,

@@ -115,7 +115,8 @@ static void search_inside(struct search *search, struct object old_object, struc
         !references_lie_below(&search->comparison->new_references, new_object.address))
         return;
     path = keep_path(search->context, path);
-    pairing_start(&pairing, search->context, pairing_choose(old_value, new_value), old_value,
+    pairing_start(&pairing, search->context,
+                  pairing_choose(&search->comparison->keys, old_value, new_value), old_value,
                   new_value);
     while (pairing_next(&pairing)) {
         struct path step = {path, pairing.label, .index = pairing.index};
@@ -163,7 +164,8 @@ static int64_t likeness_of(sercat_context *context, const struct pair *pair)
 
     if (node_kind(old_value) != SERCAT_RECORD || node_kind(new_value) != SERCAT_RECORD)
         return 0;
-    pairing_start(&pairing, context, pairing_choose(old_value, new_value), old_value, new_value);
+    pairing_start(&pairing, context, pairing_choose(NULL, old_value, new_value), old_value,
+                  new_value);
     while (pairing_next(&pairing)) {
         if (pairing.old_item && pairing.new_item && !node_is_container(pairing.new_item))
             likeness += equal_values(pairing.old_item, pairing.new_item) ? 1 : -1;
@@ -244,6 +246,8 @@ void shared_prepare(struct comparison *comparison, struct location *root)
     *old_references = (struct references){
         context, .root = comparison->old_view ? comparison->old_view : &node_empty_list};
     *new_references = (struct references){context, .root = comparison->new_archive->view};
+    comparison->keys = (struct pairing_keys){comparison->rules->keys, comparison->rules->nkeys,
+                                             old_references, new_references};
     root->old_address = references_root(old_references);
     root->new_address = references_root(new_references);
     comparison->has_references = references_scan(old_references);

@@ -220,7 +220,7 @@ static void compare_descriptors(struct comparison *comparison, const struct loca
     if (!location_enter(comparison, location, name_of("binsparse"), 0, 0, &descriptor))
         return;
     descriptor.is_storage = true;
-    pairing_start(&pairing, new_side->context, PAIR_BY_NAME,
+    pairing_start(&pairing, new_side->context, pairing_by_name,
                   node_member(old_side->node, "binsparse"),
                   node_member(new_side->node, "binsparse"));
     while (pairing_next(&pairing)) {
@@ -318,6 +318,6 @@ bool compare_tensors(struct comparison *comparison, const struct location *locat
     compare_contents(comparison, location, &old_side, &new_side);
     sercat_node old_members = members_of(&old_side);
     sercat_node new_members = members_of(&new_side);
-    compare_children(comparison, location, PAIR_BY_NAME, &old_members, &new_members);
+    compare_children(comparison, location, pairing_by_name, &old_members, &new_members);
     return true;
 }
