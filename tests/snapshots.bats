@@ -207,7 +207,7 @@ assert_holds() {
     refuses "will not replace" save 1 thesis.zarr
     refuses "Not a directory" save 1 file.zarr
     refuses "directory" save 1 - --to zarr
-    refuses "gzip" save 1 model.zarr.gz
+    refuses "compressed" save 1 model.zarr.gz
     assert_equal "$(ls -A thesis.zarr)" chapter1.tex
     assert_files file.zarr thesis.zarr
 }
