@@ -354,7 +354,7 @@ PYTHON
     seq 70000 | sed 's/.*/"k&":&/' | paste -s -d , | sed 's/.*/{"wide":{&},"w":[1]}/' >wide.json
     succeeds sercat convert wide.json wide.h5
     succeeds sercat diff wide.json wide.h5
-    assert_at .w.binsparse.format '"DVEC"' wide.h5
+    assert_at .w '[1]' wide.h5
 }
 
 @test "a Shogun checkpoint returns from a container byte for byte" {
@@ -362,8 +362,8 @@ PYTHON
     for target in h5 zarr; do
         for name in scalars vectors matrices; do
             local sample=$FIXTURES/shogun/$name
-            # Zarr warns of the long doubles.
-            exits 0 sercat convert "$sample.json" $name.$target
+            # zarr-python 3 cannot open the long doubles.
+            exits 0 sercat convert "$sample.json" $name.$target --lossy
             succeeds sercat diff "$sample.bin" $name.$target
             succeeds sercat convert $name.$target back.bin --like "$sample.json"
             cmp back.bin "$sample.bin"

@@ -19,7 +19,8 @@ PYTHON
     assert_output '{"b":[[1,0],[0,1]],"a":"$json:1"}'
     refuses "a.npy: the ZIP archive is truncated or damaged: CRC error" sercat cat flipped.npz
     refuses "truncated" sercat cat cut.npz
-    refuses "--max-size" sercat cat bomb.npz --max-size 1000000
+    succeeds sercat cat bomb.npz --max-size 1000000 --path '.a[999999]'
+    assert_output 0.0
     succeeds sercat info --json foreign.npz
     assert_equal "$(jq -r .format <<<"$output")" directory
 }

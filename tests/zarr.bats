@@ -64,7 +64,8 @@ root.empty("lists", shape=2, dtype=object, object_codec=numcodecs.VLenArray(">i2
 PYTHON
     succeeds sercat cat -c in.zarr
     assert_output '{"bytes":["ab",""],"lists":[[1,2],[]],"text":[["é","a\u0000b"],["","c"]]}'
-    succeeds sercat convert in.zarr out.zarr
+    refuses "zarr-python 3 cannot open" sercat convert in.zarr out.zarr
+    exits 0 sercat convert in.zarr out.zarr --lossy
     python zarr <<'PYTHON'
 root = zarr.open_group("out.zarr", "r")
 assert root["text"][:].tolist() == [["é", "a\0b"], ["", "c"]] and root["bytes"][0] == b"ab"
@@ -107,7 +108,8 @@ root.array("words", np.array(["é", "abc"]))
 PYTHON
     succeeds sercat cat -c in.zarr
     assert_output '{"records":[{"a":1,"v":[2.0,3.0]}],"records@unit":"m","words":["é","abc"]}'
-    succeeds sercat convert in.zarr out.zarr
+    refuses "zarr-python 3 cannot open" sercat convert in.zarr out.zarr
+    exits 0 sercat convert in.zarr out.zarr --lossy
     python zarr <<'PYTHON'
 root = zarr.open_group("out.zarr", "r")
 assert root["records"][0]["v"].tolist() == [2, 3] and root["words"][:].tolist() == ["é", "abc"]
@@ -230,10 +232,10 @@ PYTHON
     assert_output $'{"x":[1,2]}\n{"x":[1,2]}'
 }
 
-@test "long doubles are written with a warning" {
+@test "long doubles take --lossy, since zarr-python 3 cannot open them" {
     python sys <<<'np.savez("in.npz", x=np.ones(2, np.longdouble))'
-    exits 0 sercat convert in.npz out.zarr
-    assert_contains "$stderr" "version 3 cannot open this array (at .x)"
+    refuses "zarr-python 3 cannot open an array of long doubles" sercat convert in.npz out.zarr
+    exits 0 sercat convert in.npz out.zarr --lossy
     python zarr <<<'assert zarr.open_group("out.zarr", "r")["x"].dtype == np.longdouble'
 }
 

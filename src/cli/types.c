@@ -7,6 +7,7 @@
 #include "diff/diff.h"
 #include "infer/infer.h"
 #include "pipeline/files.h"
+#include "tensor/tensor.h"
 #include "tree/equal.h"
 
 #include <sys/param.h>
@@ -152,7 +153,7 @@ static bool show_archive(struct session *session, struct archive *archive)
         return false;
     if (archive->reading.declaration)
         return show_given(session, archive);
-    if (archive->hooks.flags & SERCAT_HOLDS_TENSORS)
+    if (archive_is_container(archive) || find_has_tensor(archive->stored))
         return show_tensor_types(session, archive);
     return show_from_text(session, archive);
 }

@@ -29,16 +29,15 @@ struct origin {
     const sercat_node *stored; /* a group's members or a dataset's attributes, hidden ones too */
 };
 
-/* NULL if the node has no storage. */
-const struct origin *origin_of(const sercat_node *node);
-/* Gives a node a copy of origin, or takes its own away if that is NULL. */
+/* Gives a node a copy of origin, which origin_of() returns. */
 void origin_set(sercat_context *context, sercat_node *node, const struct origin *origin);
 
 /*
  * A container's root as the view has it: without hidden members, and with a dataset's attributes
- * after it, as "dataset@name". Warns of every member that could not be read.
+ * after it, as "dataset@name". Follows CONTAINER_ORDER and CONTAINER_VALUE, and warns of every
+ * member that could not be read. The result is flagged NODE_GROUP even if it is no record.
  */
-sercat_node container_raise(sercat_context *context, const sercat_node *root);
+sercat_node *container_raise(sercat_context *context, const sercat_node *root);
 
 /*
  * The reverse, for a group whose members have their roles: gives them the names, owners and storage
@@ -49,12 +48,24 @@ bool container_lower(sercat_context *context, sercat_node *group, const struct p
 /* What the view calls an attribute of a dataset, or of its group if owner is NAME_NONE. */
 name_id attribute_name(sercat_context *context, name_id owner, name_id name);
 
+/* A group of the view whose datasets with names such as "a/b" are in groups of their own. */
+sercat_node container_nest(sercat_context *context, const sercat_node *group);
+
+/* ---- Losses ---- */
+
 /* Reports each member of a view that could not be read. The result is as for sercat_report(). */
 bool container_report_unread(sercat_context *context, enum sercat_problem problem,
                              const sercat_node *view, const struct path *path);
 
-/* A group of the view whose datasets with names such as "a/b" are in groups of their own. */
-sercat_node container_nest(sercat_context *context, const sercat_node *group);
+/* That of a node's storage, or else of its packed array, or NULL. */
+const sercat_element *container_element_of(const sercat_node *node);
+/* What a node has beside its value, as a set of enum sercat_detail. */
+unsigned container_details_of(const sercat_node *node);
+/* Reports each detail of a set as a loss. place is a path. */
+bool container_report_details(sercat_context *context, unsigned lost, const char *place);
+/* Reports as losses the details in a tree that is about to be written, but for those kept. */
+bool container_check_details(sercat_context *context, const sercat_node *tree, unsigned kept,
+                             const struct path *path);
 
 /* ---- References ---- */
 
@@ -71,6 +82,19 @@ bool reference_rebase(sercat_context *context, sercat_node *value, const struct 
 
 /* For a view whose values have been replaced: a link that differs from its target is a loss. */
 bool container_check_links(sercat_context *context, const sercat_node *view);
+
+/* ---- Items ---- */
+
+/* Whether a number or text means the same in two elements: they have one form, unit and labels. */
+bool elements_agree(const sercat_element *left, const sercat_element *right);
+/* NULL if the element has no label of that name. */
+const sercat_enumerator *element_find_label(const sercat_element *element, const char *name);
+
+/* As sercat_add_items(), but it leaves nothing to be read on demand. */
+bool items_add_nodes(sercat_builder *builder, const sercat_element *element, const void *items,
+                     size_t rank, const uint64_t *shape, enum sercat_order order);
+/* The items of a list of sercat_add_deferred_items(), if they hold no pointers. Otherwise NULL. */
+const sercat_array *items_behind(sercat_context *context, const sercat_node *node);
 
 /* ---- Dates ---- */
 

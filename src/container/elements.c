@@ -20,13 +20,54 @@ bool sercat_can_pack(const sercat_element *element)
                              SERCAT_POINTER_FORMS | SERCAT_FORMS(TEXT) | SERCAT_FORMS(DATE));
 }
 
+static bool same_text(const char *left, const char *right)
+{
+    return strcmp(left ? left : "", right ? right : "") == 0;
+}
+
+const sercat_enumerator *element_find_label(const sercat_element *element, const char *name)
+{
+    for (size_t i = 0; i < element->nlabels; i++) {
+        if (strcmp(element->labels[i].name, name) == 0)
+            return &element->labels[i];
+    }
+    return NULL;
+}
+
+bool elements_agree(const sercat_element *left, const sercat_element *right)
+{
+    bool is_text = left->form == SERCAT_FORM_TEXT;
+    bool has_unit = left->form == SERCAT_FORM_DATE || left->form == SERCAT_FORM_DURATION;
+
+    if (left->form != right->form || left->nfields != right->nfields ||
+        left->nlabels != right->nlabels ||
+        (is_text && (left->charset != right->charset || left->padding != right->padding)) ||
+        (has_unit && !same_text(left->tag, right->tag)))
+        return false;
+    for (size_t i = 0; i < left->nlabels; i++) {
+        const sercat_enumerator *label = element_find_label(right, left->labels[i].name);
+        if (!label || label->value != left->labels[i].value)
+            return false;
+    }
+    if (left->item)
+        return elements_agree(left->item, right->item);
+    for (size_t i = 0; i < left->nfields; i++) {
+        if (!elements_agree(left->fields[i].element, right->fields[i].element))
+            return false;
+    }
+    return true;
+}
+
 /* The element of a packed array with the forms and names that a container needs. NULL on failure.
  */
 static const sercat_element *with_forms(sercat_context *context, const sercat_element *packed)
 {
-    if (element_is_array(packed)) {
+    if (packed->fields && element_is_array(packed)) {
         const sercat_element *item = with_forms(context, packed->fields[0].element);
-        return item ? sercat_element_repeat(context, item, packed->nfields) : NULL;
+        sercat_element *array = item ? sercat_element_repeat(context, item, packed->nfields) : NULL;
+        if (array)
+            array->title = packed->title;
+        return array;
     }
     sercat_element *element = sercat_allocate(context, sizeof *element);
 
@@ -34,7 +75,7 @@ static const sercat_element *with_forms(sercat_context *context, const sercat_el
     element->is_big_endian = false;
     if (packed->type == SERCAT_TYPE_BYTES)
         *element = (sercat_element){SERCAT_TYPE_BYTES, packed->nbytes, .form = SERCAT_FORM_OPAQUE,
-                                    .tag = packed->tag};
+                                    .tag = packed->tag, .title = packed->title};
     if (packed->type != SERCAT_TYPE_RECORD && packed->type != SERCAT_TYPE_TUPLE)
         return element;
 
@@ -47,8 +88,9 @@ static const sercat_element *with_forms(sercat_context *context, const sercat_el
         if (!fields[i].element)
             return NULL;
     }
-    *element = (sercat_element){SERCAT_TYPE_RECORD, packed->nbytes, packed->nfields, fields,
-                                .form = SERCAT_FORM_RECORD};
+    *element =
+        (sercat_element){SERCAT_TYPE_RECORD,         packed->nbytes,        packed->nfields, fields,
+                         .form = SERCAT_FORM_RECORD, .title = packed->title};
     return element;
 }
 

@@ -81,6 +81,15 @@ static bool add_date(sercat_builder *builder, const sercat_element *element, con
                : refuse(builder, "a date has no known unit, or is beyond any calendar");
 }
 
+static bool add_counted_string(sercat_builder *builder, const char *item)
+{
+    sercat_sequence string;
+
+    memcpy(&string, item, sizeof string);
+    return builder_add_string(builder,
+                              (struct text){string.items ? string.items : "", string.nitems}, NULL);
+}
+
 static bool add_pointer(sercat_builder *builder, enum sercat_form form, const char *item)
 {
     const char *text;
@@ -113,6 +122,8 @@ static bool add_item(sercat_builder *builder, const struct recipe *recipe, const
         return add_date(builder, element, item);
     case SERCAT_FORM_STRING:
     case SERCAT_FORM_REFERENCE:
+        if (element->nbytes == sizeof sequence)
+            return add_counted_string(builder, item);
         return add_pointer(builder, element->form, item);
     case SERCAT_FORM_SEQUENCE:
         memcpy(&sequence, item, sizeof sequence);
@@ -151,15 +162,15 @@ static bool add_items(sercat_builder *builder, const struct recipe *recipe, cons
     return ok && sercat_end(builder);
 }
 
-void sercat_add_items(sercat_builder *builder, const sercat_element *element, const void *items,
-                      size_t rank, const uint64_t *shape, enum sercat_order order)
+bool items_add_nodes(sercat_builder *builder, const sercat_element *element, const void *items,
+                     size_t rank, const uint64_t *shape, enum sercat_order order)
 {
     struct recipe recipe = prepare(builder_context(builder), element);
     size_t stride = element->nbytes;
 
     for (size_t axis = 0; axis < rank; axis++)
         stride *= shape[axis] > 0 && (axis == 0 || order == SERCAT_COLUMN_MAJOR) ? 1 : shape[axis];
-    add_items(builder, &recipe, items ? items : "", rank, shape, order, stride);
+    return add_items(builder, &recipe, items ? items : "", rank, shape, order, stride);
 }
 
 void sercat_add_reference(sercat_builder *builder, const char *target)

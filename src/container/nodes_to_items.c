@@ -257,6 +257,10 @@ const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *
     struct pack_plan plan = {.is_typed = node_type(node) != SERCAT_TYPE_NONE};
     size_t nbytes;
 
+    const sercat_array *stored = items_behind(context, node);
+    if (has_shape(stored, storage) && element_equals(stored->element, element) &&
+        elements_agree(stored->element, element))
+        return stored;
     if (!has_shape(array, storage) || !plan.is_typed)
         array = pack_plan(node, &plan) ? sercat_as_array(context, node) : NULL;
     if (is_packed_as(array, storage))

@@ -187,8 +187,7 @@ bool walker_value(struct walker *walker, const struct type *type, sercat_node *n
         return true;
     walker->nvalues++;
     /* The declared type replaces how a container stored the value. */
-    if (node_origin(node))
-        node_set_origin(node, 0);
+    node_set_origin(NULL, node, NULL);
     node_clear(node, NODE_GROUP | NODE_DATASET | (type->has_views ? 0 : NODE_TENSOR));
     if (type->labels)
         return walker_enumeration(walker, type, node, path);

@@ -73,9 +73,12 @@ struct text zip_peek(sercat_context *context, const struct zip *zip,
 /* Checks the CRC of a stored member, on all threads. Only the first call takes time. */
 bool zip_verify(sercat_context *context, const struct zip *zip, const struct zip_member *member);
 
-/* Inflates a compressed member, checks its CRC, and stores all but its first nbytes_skipped. */
-bool zip_inflate_rest(sercat_context *context, const struct zip *zip,
-                      const struct zip_member *member, size_t nbytes_skipped, void *rest);
+/* Reads parts of a compressed member in bounded memory. The context owns it. */
+struct zip_stream *zip_stream_new(sercat_context *context, const struct zip *zip,
+                                  const struct zip_member *member);
+/* It is quickest in order. The read that reaches the member's end checks the CRC. */
+bool zip_stream_read(sercat_context *context, struct zip_stream *stream, uint64_t offset,
+                     size_t nbytes, void *bytes);
 
 /* A part of an archive that zip_list() does not lead to. */
 struct zip_stray {

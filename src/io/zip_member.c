@@ -67,22 +67,15 @@ static uInt one_step(size_t nbytes)
     return (uInt)(nbytes < STEP_NBYTES ? nbytes : STEP_NBYTES);
 }
 
-/* Fills head and then rest, if the stream has enough. */
-static bool inflate_into(const struct zip *zip, struct text packed, uint8_t *head,
-                         size_t head_nbytes, uint8_t *rest, size_t rest_nbytes)
+static bool inflate_start(const struct zip *zip, struct text packed, uint8_t *bytes, size_t nbytes)
 {
-    z_stream stream = {.next_in = (const Bytef *)packed.bytes};
-    size_t nbytes = head_nbytes + rest_nbytes;
+    z_stream stream = {.next_in = (const Bytef *)packed.bytes, .next_out = bytes};
     const char *unreleased = packed.bytes;
     int status = inflateInit2(&stream, -MAX_WBITS);
 
     while (status == Z_OK && stream.total_out < nbytes) {
-        bool is_head = stream.total_out < head_nbytes;
-
         stream.avail_in = one_step(packed.nbytes - stream.total_in);
-        stream.next_out =
-            is_head ? head + stream.total_out : rest + (stream.total_out - head_nbytes);
-        stream.avail_out = one_step((is_head ? head_nbytes : nbytes) - stream.total_out);
+        stream.avail_out = one_step(nbytes - stream.total_out);
         status = inflate(&stream, Z_NO_FLUSH);
         input_leave_behind(zip->file, &unreleased, (const char *)stream.next_in);
     }
@@ -106,7 +99,7 @@ struct text zip_peek(sercat_context *context, const struct zip *zip,
         return (struct text){packed.bytes, nbytes};
 
     uint8_t *bytes = sercat_allocate_array(context, nbytes, 1);
-    if (!bytes || !(inflate_into(zip, packed, bytes, nbytes, NULL, 0) ||
+    if (!bytes || !(inflate_start(zip, packed, bytes, nbytes) ||
                     report_damage(context, member, "the compressed data is invalid")))
         return failure;
     return (struct text){(const char *)bytes, nbytes};
@@ -189,18 +182,101 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
     return input;
 }
 
-bool zip_inflate_rest(sercat_context *context, const struct zip *zip,
-                      const struct zip_member *member, size_t nbytes_skipped, void *rest)
+/* ---- Parts of a compressed member ---- */
+
+struct inflation {
+    z_stream state; /* zeroed until it is started */
+    uint32_t crc;   /* of all that it has given */
+};
+
+struct zip_stream {
+    const struct zip *zip;
+    const struct zip_member *member;
+    struct inflation current;
+    struct inflation mark; /* where a read last had to go back to, as the next may too */
+};
+
+static void end_inflation(struct inflation *inflation)
 {
-    size_t nbytes = member->nbytes - nbytes_skipped;
-    uint8_t *head = sercat_allocate_array(context, nbytes_skipped, 1);
+    inflateEnd(&inflation->state);
+    *inflation = (struct inflation){0};
+}
+
+static void end_stream(void *state)
+{
+    struct zip_stream *stream = state;
+
+    end_inflation(&stream->current);
+    end_inflation(&stream->mark);
+}
+
+static void copy_inflation(struct inflation *to, struct inflation *from)
+{
+    end_inflation(to);
+    to->crc = from->crc;
+    if (inflateCopy(&to->state, &from->state) == Z_MEM_ERROR)
+        memory_exhausted();
+}
+
+struct zip_stream *zip_stream_new(sercat_context *context, const struct zip *zip,
+                                  const struct zip_member *member)
+{
+    struct zip_stream *stream = sercat_allocate(context, sizeof *stream);
+
+    *stream = (struct zip_stream){zip, .member = member};
+    sercat_on_close(context, end_stream, stream);
+    return stream;
+}
+
+/* Inflates the next bytes. They are dropped if bytes is NULL. */
+static bool advance(struct zip_stream *stream, struct text packed, uint64_t nbytes, uint8_t *bytes)
+{
+    z_stream *state = &stream->current.state;
+    uint8_t dropped[BUFSIZ];
+    int status = state->state ? Z_OK : inflateInit2(state, -MAX_WBITS);
+
+    while (status == Z_OK && nbytes > 0) {
+        const char *start = packed.bytes + state->total_in;
+        uint8_t *out = bytes ? bytes : dropped;
+
+        state->next_in = (const Bytef *)start;
+        state->avail_in = one_step(packed.nbytes - state->total_in);
+        state->next_out = out;
+        state->avail_out = one_step(bytes || nbytes < sizeof dropped ? nbytes : sizeof dropped);
+        status = inflate(state, Z_NO_FLUSH);
+        size_t ninflated = (size_t)(state->next_out - out);
+        stream->current.crc = libdeflate_crc32(stream->current.crc, out, ninflated);
+        input_step(stream->zip->file, start, (const char *)state->next_in);
+        bytes = bytes ? bytes + ninflated : NULL;
+        nbytes -= ninflated;
+    }
+    state->next_out = NULL;
+    if (status == Z_MEM_ERROR)
+        memory_exhausted();
+    return nbytes == 0;
+}
+
+bool zip_stream_read(sercat_context *context, struct zip_stream *stream, uint64_t offset,
+                     size_t nbytes, void *bytes)
+{
+    struct inflation *current = &stream->current;
+    bool goes_back = offset < current->state.total_out;
     struct text packed = {NULL, 0};
 
-    if (!head || !find_packed_bytes(context, zip, member, &packed))
+    if (!find_packed_bytes(context, stream->zip, stream->member, &packed))
         return false;
-    if (!inflate_into(zip, packed, head, nbytes_skipped, rest, nbytes))
-        return report_damage(context, member, "the compressed data is invalid");
-    return libdeflate_crc32(libdeflate_crc32(0, head, nbytes_skipped), rest, nbytes) ==
-               member->crc ||
-           report_damage(context, member, "CRC error");
+    if (goes_back && stream->mark.state.state && offset >= stream->mark.state.total_out)
+        copy_inflation(current, &stream->mark);
+    else if (goes_back)
+        end_inflation(current);
+    bool ok = advance(stream, packed, offset - current->state.total_out, NULL);
+    if (ok && goes_back)
+        copy_inflation(&stream->mark, current);
+    if (!ok || !advance(stream, packed, nbytes, bytes))
+        return report_damage(context, stream->member, "the compressed data is invalid");
+    if (offset + nbytes < stream->member->nbytes)
+        return true;
+    ok = current->crc == stream->member->crc;
+    end_stream(stream);
+    return ok || report_damage(context, stream->member, "CRC error");
 }

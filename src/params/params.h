@@ -63,4 +63,11 @@ bool params_transfer_tensor(const struct transfer *transfer, const sercat_node *
 bool params_report_mismatch(const struct transfer *transfer, const sercat_node *target,
                             const struct path *path, const char *here, const char *there);
 
+/*
+ * The source's value in the target's unit, or with the numbers that the target has for its enum
+ * labels. That is the source itself if there is nothing to translate, and NULL on failure.
+ */
+const sercat_node *params_translate(const struct transfer *transfer, const sercat_node *target,
+                                    const sercat_node *source, const struct path *path);
+
 #endif

@@ -191,6 +191,7 @@ static bool add_packed(const struct position_walk *walk, const sercat_node *targ
     if (!source)
         return false;
     struct packed packed = {*source, .item_type_name = node_packed(target)->item_type_name};
+    packed.array.element = array_header(target)->element;
     node_set_packed(&value, &packed);
     node_mark(&value, NODE_TRANSIENT);
     return builder_add(walk->builder, &value);
@@ -252,9 +253,12 @@ static bool add_value(const struct position_walk *walk, const sercat_node *targe
         !is_stored_pointer(walk->transfer->explain_source, walk->source))
         return params_report_mismatch(walk->transfer, target, path, "a pointer",
                                       "none; to load a plain view, give --types");
+    source = params_translate(walk->transfer, target, source, path);
+    if (!source)
+        return false;
     /* A member of a container stays what it was: a dataset, an attribute or a link. */
     sercat_set_role(walk->builder, sercat_role_of(target));
-    builder_set_origin(walk->builder, node_origin(target));
+    builder_set_origin(walk->builder, origin_of(target));
     if (node_has(target, NODE_TENSOR))
         return params_transfer_tensor(walk->transfer, target, source, path, &tensor) &&
                builder_add(walk->builder, &tensor);

@@ -93,8 +93,7 @@ struct archive {
     struct decoding outcome;    /* what its reader was given, and gave back */
     struct leftovers leftovers; /* what its reader did not account for */
     const struct schema *schema;
-    const char *schema_name; /* as info reports it */
-    sercat_schema hooks;     /* the schema's, and those that it leaves to the default schema */
+    sercat_schema hooks; /* the schema's, and those that it leaves to the default schema */
     sercat_node *stored;
     bool expects_types; /* a declaration will be applied, so long lists of text may wait for it */
     bool is_typed;      /* every value has a stored type, so that binary can be written */

@@ -122,8 +122,8 @@ bool like_conform(sercat_context *context, sercat_node *value, const sercat_node
         node_is_container(model) ? node_kind(value) == node_kind(model) : !node_is_container(value);
     node_clear(value, ROLE_FLAGS);
     node_mark(value, is_alike ? node_flags(model) & (ROLE_FLAGS | NODE_INDENTED) : 0);
-    if (node_origin(model))
-        node_set_origin(value, is_alike ? node_origin(model) : 0);
+    if (origin_of(model))
+        node_set_origin(context, value, is_alike ? origin_of(model) : NULL);
     else
         node_set_type_name(value, is_alike ? node_type_name(model) : NAME_NONE);
     return true;

@@ -1,6 +1,7 @@
 /* From the stored tree to the view: types, the schema, --like and --path. */
 #include "pipeline/load.h"
 
+#include "container/container.h"
 #include "declaration/cpp_type.h"
 #include "declaration/declaration.h"
 #include "pipeline/files.h"
@@ -37,7 +38,6 @@ static void set_schema(struct archive *archive, const struct schema *schema)
     sercat_schema *hooks = &archive->hooks;
 
     archive->schema = schema ? schema : fallback;
-    archive->schema_name = archive->schema->name;
     *hooks = *archive->schema->operations;
     if (!hooks->raise) {
         hooks->raise = fallback->operations->raise;
@@ -105,10 +105,13 @@ static bool check_rules(struct archive *archive)
     return true;
 }
 
-/* Gives stored the types that it names itself, and checks it by that schema or else its own. */
+/* Raises a container or applies the tree's type attributes, then checks the named or detected
+ * schema. */
 static bool check_alone(struct archive *archive, const char *schema)
 {
-    if (type_names_present(archive->stored)) {
+    if (archive_is_container(archive) && node_has(archive->stored, NODE_GROUP)) {
+        archive->stored = container_raise(archive->context, archive->stored);
+    } else if (type_names_present(archive->stored)) {
         if (!type_names_apply(archive->context, archive->stored))
             return false;
         archive->is_typed = true;
@@ -117,13 +120,7 @@ static bool check_alone(struct archive *archive, const char *schema)
         return set_named_schema(archive, schema) && check_rules(archive);
     set_schema(archive,
                registry_schema_for_tree(archive->context, archive->stored, model_of(archive)));
-    if (!check_rules(archive))
-        return false;
-    /* Every container is searched for tensors. One that has none goes by the default's name. */
-    if (archive_is_container(archive) && archive->hooks.flags & SERCAT_HOLDS_TENSORS &&
-        !find_has_tensor(archive->stored))
-        archive->schema_name = archive_default_schema(model_of(archive));
-    return true;
+    return check_rules(archive);
 }
 
 bool archive_has_declared_views(const struct archive *archive)
@@ -152,8 +149,12 @@ static const sercat_node *raise_view(struct archive *archive, bool keep_stored)
 static const sercat_node *view_to_lower(struct archive *archive)
 {
     const sercat_node *view = raise_view(archive, false);
+    const struct archive *sample = archive->reading.sample;
+    bool drops_details = archive->reading.will_save && !(sample && archive_is_container(sample));
 
-    return view ? reshape_dense_as_lists(archive->context, view) : NULL;
+    if (!view || (drops_details && !container_check_details(archive->context, view, 0, NULL)))
+        return NULL;
+    return reshape_dense_as_lists(archive->context, view);
 }
 
 /* ---- --like and --types ---- */
@@ -173,7 +174,6 @@ static bool follow_sample(struct archive *archive, const struct archive *sample)
     context->explain = NULL;
     archive->stored = view ? sample->hooks.lower(context, view, sample->stored) : NULL;
     archive->schema = sample->schema;
-    archive->schema_name = sample->schema_name;
     archive->hooks = sample->hooks;
     archive->is_typed = sample->is_typed;
     context->explain = archive->hooks.explain;
@@ -208,7 +208,8 @@ static bool mend_way_back(struct archive *archive)
     return like_restore_values(archive, sample) && like_check_references(archive, sample);
 }
 
-/* Whether only the view has the values as such: in a container, arrays may be tensors. */
+/* Whether only the view has the values as such. The check of a schema may make tensors, which stand
+ * for arrays. */
 static bool needs_own_view(const struct archive *archive)
 {
     if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE ||
@@ -216,7 +217,7 @@ static bool needs_own_view(const struct archive *archive)
         return true;
     const struct schema *schema =
         registry_schema_for_tree(archive->context, archive->stored, SERCAT_MODEL_ARCHIVE);
-    return schema && schema->operations->flags & SERCAT_HOLDS_TENSORS;
+    return schema && !schema->operations->raise;
 }
 
 static bool has_member_with(const struct type *type, char separator)
@@ -351,7 +352,7 @@ const sercat_node *archive_view(struct archive *archive)
 
 bool archive_is_saved_as_view(const struct archive *archive)
 {
-    return archive->hooks.flags & SERCAT_HOLDS_TENSORS || archive_is_container(archive);
+    return archive_is_container(archive) || find_has_tensor(archive->stored);
 }
 
 bool archive_take_view(struct archive *archive, const sercat_node *view)

@@ -1,8 +1,8 @@
 /*
  * What a value becomes in a container. A member that came from one takes the role that it had
- * there. An attribute can hold any tree, so whatever has no better place becomes one: a list of
- * records, a member whose name cannot be a group's, a record whose names cannot even be
- * attributes'.
+ * there. Otherwise a record is a group and an array a dataset. An attribute can hold any tree, so
+ * whatever has no better place becomes one: a list of records, a member whose name cannot be a
+ * group's, a record whose names cannot even be attributes'.
  */
 #include "pipeline/reshape_groups.h"
 
@@ -42,7 +42,7 @@ bool may_name_attribute(name_id name)
     struct text text = name_text(name, &scratch);
 
     return text.nbytes > 0 && text.nbytes <= MAX_NAME_NBYTES && text_is_utf8(text) &&
-           !memchr(text.bytes, '\0', text.nbytes) && !text_equals(text, "binsparse") &&
+           !memchr(text.bytes, '\0', text.nbytes) && !text_equals(text, SERCAT_TENSOR_DESCRIPTOR) &&
            !text_equals(text, CONTAINER_ORDER) && !text_equals(text, CONTAINER_VALUE);
 }
 
@@ -81,77 +81,93 @@ static bool may_be_group(const sercat_node *node)
     return true;
 }
 
-bool is_list_of_strings(const sercat_node *node)
+/* A container would give such a tuple back as a record. */
+static bool is_mixed_tuple(const sercat_element *element)
 {
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (node_kind(cursor.item) != SERCAT_STRING)
-            return false;
-    }
-    return node_kind(node) == SERCAT_LIST;
+    return element->type == SERCAT_TYPE_TUPLE && !element_is_array(element);
 }
 
-static enum placement place_of(const sercat_node *node)
+/* Whether a dense tensor would keep all that an array has. */
+static bool may_be_tensor(const sercat_node *array)
 {
-    const sercat_array *array = array_header(node);
+    const struct origin *origin = origin_of(array);
+    const sercat_element *element = container_element_of(array);
+
+    if (origin && (origin->storage.link ||
+                   sercat_count(origin->stored) != sercat_count(origin->storage.attributes)))
+        return false;
+    return !element || (values_can_hold(element) && container_details_of(array) == 0);
+}
+
+static enum placement place_array(const sercat_node *array, const struct pack_plan *plan,
+                                  bool wants_tensor)
+{
+    if (wants_tensor && plan->type != SERCAT_TYPE_LONGDOUBLE && may_be_tensor(array))
+        return PLACE_TENSOR;
+    return array_header(array) && sercat_element_any(array_header(array)->element, is_mixed_tuple)
+               ? PLACE_ATTRIBUTE
+               : PLACE_DATASET;
+}
+
+static enum placement place_value(sercat_context *context, const sercat_encoding *target,
+                                  const sercat_node *node, bool wants_tensor)
+{
+    const struct origin *origin = kept_origin(target, node);
     struct pack_plan plan;
 
     if (node_has(node, NODE_TENSOR))
         return PLACE_TENSOR;
-    if (node_kind(node) != SERCAT_LIST)
-        return may_be_group(node) ? PLACE_GROUP : PLACE_ATTRIBUTE;
-    if (node_has(node, NODE_DATASET) && (array ? array->rank > 0 : is_list_of_strings(node)))
+    if (origin && origin->role == SERCAT_GROUP)
+        return PLACE_GROUP;
+    if (node_kind(node) == SERCAT_LIST &&
+        (array_header(node) || !origin || !origin->storage.element) && pack_plan(node, &plan) &&
+        plan.rank > 0 && (wants_tensor || !is_flat(target)))
+        return place_array(node, &plan, wants_tensor);
+    if (origin && (origin->role == SERCAT_DATASET || origin->storage.element))
         return PLACE_DATASET;
-    if (!pack_plan(node, &plan) || plan.rank == 0)
-        return PLACE_ATTRIBUTE;
-    if (plan.type == SERCAT_TYPE_LONGDOUBLE)
+    /* Where nothing can be an attribute, so is a single value, or a rectangle of strings. */
+    if (((is_flat(target) && keeps_storage(target)) || node_has(node, NODE_DATASET)) &&
+        (keeps_storage(target) || node_kind(node) == SERCAT_LIST) &&
+        sercat_storage_for(context, node))
         return PLACE_DATASET;
-    return !array || values_can_hold(array->element) ? PLACE_TENSOR : PLACE_ATTRIBUTE;
+    if (is_flat(target) && keeps_storage(target) ? node_kind(node) == SERCAT_RECORD
+                                                 : may_be_group(node))
+        return PLACE_GROUP;
+    return PLACE_ATTRIBUTE;
 }
 
-static enum placement place_from_origin(const sercat_node *node, const struct origin *origin)
+static bool was_attribute(const struct origin *origin)
 {
-    if (origin->role == SERCAT_ATTRIBUTE && origin->name != NAME_NONE)
+    return origin && origin->role == SERCAT_ATTRIBUTE && origin->name != NAME_NONE;
+}
+
+enum placement place_member(sercat_context *context, const struct container_target *target,
+                            int depth, const struct cursor *cursor)
+{
+    const sercat_encoding *encoding = target->encoding;
+    const struct origin *origin = kept_origin(encoding, cursor->item);
+    bool has_fit_name =
+        (is_flat(encoding) && keeps_storage(encoding)) ||
+        (origin && origin->name != NAME_NONE && !strchr(NAME_STRING(origin->name), '/')) ||
+        (depth < MAX_GROUP_DEPTH && may_name_link(cursor->label));
+
+    if (was_attribute(origin) || !has_fit_name)
         return PLACE_ATTRIBUTE;
-    if (node_has(node, NODE_TENSOR))
+    if (target->wants_tensors && !is_flat(encoding) && find_foreign_layout(cursor->item))
         return PLACE_TENSOR;
-    return origin->role == SERCAT_GROUP ? PLACE_GROUP : PLACE_DATASET;
+    return place_value(context, encoding, cursor->item,
+                       target->wants_tensors && !is_flat(encoding));
 }
 
-/* An array that is no member of a container has an origin if it has dates, say. */
-static bool decides_place(const struct origin *origin)
+enum placement place_root(sercat_context *context, const struct container_target *target,
+                          const sercat_node *root)
 {
-    return origin && (origin->role != SERCAT_ATTRIBUTE || origin->name != NAME_NONE ||
-                      origin->storage.element);
-}
+    const struct origin *origin = kept_origin(target->encoding, root);
+    bool has_element = origin && origin->storage.element;
 
-enum placement place_member(sercat_context *context, const sercat_encoding *target, int depth,
-                            const struct cursor *cursor)
-{
-    const struct origin *origin = kept_origin(target, cursor->item);
-
-    if (is_flat(target) && keeps_storage(target)) {
-        if (decides_place(origin))
-            return place_from_origin(cursor->item, origin);
-        if (node_has(cursor->item, NODE_TENSOR))
-            return PLACE_TENSOR;
-        if (sercat_storage_for(context, cursor->item))
-            return PLACE_DATASET;
-        return node_kind(cursor->item) == SERCAT_RECORD ? PLACE_GROUP : PLACE_ATTRIBUTE;
-    }
-    if (decides_place(origin) && !strchr(NAME_STRING(origin->name), '/'))
-        return place_from_origin(cursor->item, origin);
-    return depth < MAX_GROUP_DEPTH && may_name_link(cursor->label) ? place_of(cursor->item)
-                                                                   : PLACE_ATTRIBUTE;
-}
-
-enum placement place_root(const sercat_encoding *target, const sercat_node *root)
-{
-    const struct origin *origin = kept_origin(target, root);
-    enum placement place = origin && (origin->role != SERCAT_ATTRIBUTE || origin->storage.element)
-                               ? place_from_origin(root, origin)
-                               : place_of(root);
-
-    return is_flat(target) && place == PLACE_ATTRIBUTE && node_kind(root) == SERCAT_RECORD
-               ? PLACE_GROUP
-               : place;
+    if (was_attribute(origin) && has_element)
+        return PLACE_ATTRIBUTE;
+    /* An array that is alone is a tensor, unless it was a dataset. */
+    return place_value(context, target->encoding, root,
+                       target->wants_tensors || !origin || was_attribute(origin));
 }

@@ -44,7 +44,7 @@ static bool relayout_children(struct relayout *relayout, sercat_node *node, cons
 
 static bool relayout_tensor(struct relayout *relayout, sercat_node *node, const struct path *path)
 {
-    struct tensor *tensor = find_tensor(relayout->context, node, path);
+    struct tensor *tensor = reshape_to_tensor(relayout->context, node, path);
 
     if (!tensor || !relayout_children(relayout, &tensor->attributes, path, false) ||
         !relayout_children(relayout, &tensor->children, path, false))
@@ -66,7 +66,7 @@ static bool has_rank(const struct relayout *relayout, const sercat_node *node)
     return pack_plan(node, &plan) && plan.rank == relayout->format.rank;
 }
 
-/* An array counts as a dense tensor where a container would hold it as one. */
+/* An array counts as a dense tensor where a container would hold it as a dataset. */
 static bool relayout_node(struct relayout *relayout, sercat_node *node, const struct path *path,
                           bool takes_arrays)
 {
@@ -158,7 +158,7 @@ static bool as_one(sercat_context *context, const struct found *found,
         return false;
     if (target->model == SERCAT_MODEL_ARRAY)
         return as_array(context, found, node);
-    const struct tensor *tensor = find_tensor(context, found->node, found->path);
+    const struct tensor *tensor = reshape_to_tensor(context, found->node, found->path);
     if (!tensor)
         return false;
     *node = tensor_to_node(context, tensor);
@@ -167,7 +167,8 @@ static bool as_one(sercat_context *context, const struct found *found,
     sercat_node whole = *node;
     if (node_has(found->node, NODE_TENSOR))
         whole = *found->node;
-    return reshape_into_groups(context, &whole, found->path, target, node);
+    return reshape_into_groups(context, &whole, found->path,
+                               &(struct container_target){target, true}, node);
 }
 
 static uint64_t count_tensors(const sercat_node *node)
@@ -201,32 +202,40 @@ static bool is_typed_array(const sercat_node *view, const sercat_encoding *targe
            storage->element && !node_has(view, NODE_TENSOR);
 }
 
-/* For a target of SERCAT_ARRAYS_ONLY, whose writer names a view that is no record. */
-static bool as_plain_arrays(sercat_context *context, const sercat_node *view,
-                            const struct path *path, const sercat_encoding *target,
-                            sercat_node *node)
+/* Whether a view is an array, or a record that holds nothing else. */
+static bool is_one_array(const sercat_node *view)
 {
-    if (node_has(view, NODE_TENSOR) && tensor_is_dense(tensor_from_node(context, view)))
-        return as_array(context, &(struct found){.node = view, .path = path}, node);
-    if (node_kind(view) == SERCAT_RECORD)
-        return reshape_into_groups(context, view, path, target, node);
-    *node = *view;
-    return true;
+    struct pack_plan plan;
+
+    while (node_kind(view) == SERCAT_RECORD && node_has_nodes(view) && node_count(view) == 1)
+        view = node_part(view, 0);
+    return node_kind(view) == SERCAT_LIST && pack_plan(view, &plan);
 }
 
 const sercat_node *reshape_for_model(sercat_context *context, const sercat_node *view,
-                                     const struct path *path, const sercat_encoding *target)
+                                     const struct path *path, const sercat_encoding *target,
+                                     bool wants_tensors)
 {
     sercat_node *result = sercat_allocate(context, sizeof *result);
-    struct found found;
+    bool has_tensors = !(target->flags & SERCAT_ARRAYS_ONLY);
+    struct found found = {view, path, true};
 
-    if (target->model == SERCAT_MODEL_GROUPS || is_named_arrays(view, target))
-        return reshape_into_groups(context, view, path, target, result) ? result : NULL;
-    if (target->flags & SERCAT_ARRAYS_ONLY)
-        return as_plain_arrays(context, view, path, target, result) ? result : NULL;
-    if (is_typed_array(view, target))
+    if (!has_tensors && node_has(view, NODE_TENSOR) &&
+        tensor_is_dense(tensor_from_node(context, view)))
+        return as_array(context, &found, result) ? result : NULL;
+    if (target->model == SERCAT_MODEL_GROUPS ||
+        (!has_tensors && node_kind(view) == SERCAT_RECORD) ||
+        (is_named_arrays(view, target) && !(has_tensors && wants_tensors && is_one_array(view))))
+        return reshape_into_groups(context, view, path,
+                                   &(struct container_target){target, has_tensors && wants_tensors},
+                                   result)
+                   ? result
+                   : NULL;
+    if (!has_tensors || is_typed_array(view, target))
         return view;
-    return find_only(context, view, path, &found) && as_one(context, &found, target, result)
+    return container_report_details(context, container_details_of(view) & SERCAT_USER_BLOCK,
+                                    NULL) &&
+                   find_only(context, view, path, &found) && as_one(context, &found, target, result)
                ? result
                : NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "tensor/tensor.h"
 #include "tensor/values.h"
-#include "tree/array.h"
+#include "tree/blocks.h"
 #include "tree/collection.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@
 
 /* A group that is being made. */
 struct new_group {
-    const sercat_encoding *target;
+    const struct container_target *target;
     const struct path *path;
     int depth;                 /* the root's is 0 */
     const sercat_node *stored; /* the members that it had in a container, or NULL */
@@ -29,8 +29,11 @@ static bool add_member(struct new_group *group, const struct cursor *cursor, enu
 
     if (!make_member(group, cursor->item, place, &path, &member))
         return false;
-    node_set_origin(&member,
-                    kept_origin(group->target, cursor->item) ? node_origin(cursor->item) : 0);
+    const struct origin *origin = kept_origin(group->target->encoding, cursor->item);
+    /* An array that has become a tensor has left its storage behind. */
+    node_set_origin(group->links.context, &member,
+                    place == PLACE_TENSOR && origin && origin->role != SERCAT_GROUP ? NULL
+                                                                                    : origin);
     collection_add(place == PLACE_ATTRIBUTE ? &group->attributes : &group->links, cursor->label,
                    member);
     return true;
@@ -62,10 +65,10 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
     name_id last_link = NAME_NONE;
     bool keeps_order = true;
     bool needs_order = group->stored ? node_member(group->stored, CONTAINER_ORDER) != NULL
-                                     : !is_flat(group->target);
+                                     : !is_flat(group->target->encoding);
     sercat_node nested = *record;
 
-    if (group->stored && !is_flat(group->target))
+    if (group->stored && !is_flat(group->target->encoding))
         nested = container_nest(group->links.context, record);
     for (struct cursor cursor = cursor_start(&nested); cursor_next(&cursor);) {
         enum placement place =
@@ -132,7 +135,8 @@ static bool add_child(struct new_group *group, const struct cursor *cursor,
         is_taken ? PLACE_ATTRIBUTE
                  : place_member(group->links.context, group->target, group->depth, cursor);
 
-    if (is_flat(group->target) && (place != PLACE_DATASET || name_is(cursor->label, "binsparse")))
+    if (is_flat(group->target->encoding) &&
+        (place != PLACE_DATASET || name_is(cursor->label, SERCAT_TENSOR_DESCRIPTOR)))
         return path_report(group->links.context, SERCAT_LOSS, NULL, &path,
                            "the target holds one tensor, without its children");
     return add_member(group, cursor, place);
@@ -164,12 +168,13 @@ static bool tensor_as_group(struct new_group *group, const struct tensor *tensor
     const sercat_node *arrays = node_member(&node, "arrays");
     struct collection document = {.context = context};
 
-    collection_add(&group->attributes, name_of("binsparse"), node_null());
+    collection_add(&group->attributes, name_of(SERCAT_TENSOR_DESCRIPTOR), node_null());
     add_arrays(group, arrays);
     for (struct cursor cursor = cursor_start(&node); cursor_next(&cursor);) {
         if (cursor.item == arrays)
             continue;
-        bool has_own_place = !is_flat(group->target) && kept_origin(group->target, cursor.item);
+        bool has_own_place =
+            !is_flat(group->target->encoding) && kept_origin(group->target->encoding, cursor.item);
         bool is_attribute =
             !has_own_place && (!is_child(cursor.item) || !may_name_attribute(cursor.label));
         if (is_attribute)
@@ -182,26 +187,33 @@ static bool tensor_as_group(struct new_group *group, const struct tensor *tensor
     return true;
 }
 
+/* A dataset that was none before is a packed array, with an axis for each level of lists. */
 static bool make_dataset(const struct new_group *parent, const sercat_node *node,
                          sercat_node *dataset)
 {
     sercat_context *context = parent->links.context;
+    const struct origin *origin = kept_origin(parent->target->encoding, node);
     const sercat_array *array = NULL;
 
-    *dataset = *node;
     if (node_has(node, NODE_TENSOR))
         array = tensor_as_array(context, tensor_from_node(context, node));
-    else if (!keeps_storage(parent->target) && !array_header(node) && !is_list_of_strings(node))
-        array = find_array(context, node);
-    if (array) {
-        const void *items = array_contiguous_data(context, array, SERCAT_ROW_MAJOR);
-        if (!items || !array_make(context, array->element, items, array->rank, array->shape,
-                                  SERCAT_ROW_MAJOR, dataset))
-            return false;
-    }
+    else if (node_kind(node) == SERCAT_LIST && !(origin && origin->storage.element))
+        array = sercat_as_array(context, node);
+    *dataset = *node;
+    if (array && !array_to_node(context, array, dataset))
+        return false;
+    node_set_origin(context, dataset, origin);
     node_clear(dataset, NODE_GROUP);
     node_mark(dataset, NODE_DATASET);
     return !context_first_error(context);
+}
+
+struct tensor *reshape_to_tensor(sercat_context *context, const sercat_node *node,
+                                 const struct path *path)
+{
+    return find_is_tensor(node) || container_check_details(context, node, 0, path)
+               ? find_tensor(context, node, path)
+               : NULL;
 }
 
 static bool is_bare_array(const struct tensor *tensor)
@@ -214,7 +226,7 @@ static bool make_member(const struct new_group *parent, const sercat_node *node,
                         enum placement place, const struct path *path, sercat_node *member)
 {
     sercat_context *context = parent->links.context;
-    const struct origin *origin = kept_origin(parent->target, node);
+    const struct origin *origin = kept_origin(parent->target->encoding, node);
     struct new_group group = {
         parent->target, path, parent->depth + 1, NULL, {.context = context}, {.context = context}};
 
@@ -228,8 +240,8 @@ static bool make_member(const struct new_group *parent, const sercat_node *node,
     if (place == PLACE_DATASET)
         return make_dataset(parent, node, member);
     if (place == PLACE_TENSOR) {
-        const struct tensor *tensor = find_tensor(context, node, path);
-        if (tensor && is_flat(group.target) && group.depth > 0)
+        const struct tensor *tensor = reshape_to_tensor(context, node, path);
+        if (tensor && is_flat(group.target->encoding) && group.depth > 0)
             return is_bare_array(tensor)
                        ? make_dataset(parent, node, member)
                        : path_report(context, SERCAT_UNSUPPORTED, NULL, path,
@@ -247,10 +259,10 @@ static bool make_member(const struct new_group *parent, const sercat_node *node,
  * A root that is no group goes into one. A dataset with attributes keeps its name there; anything
  * else is CONTAINER_VALUE, which the view leaves out.
  */
-static bool wrap_root(struct new_group *group, sercat_node value, enum placement place)
+static bool wrap_root(struct new_group *group, sercat_node value)
 {
     sercat_context *context = group->links.context;
-    const struct origin *kept = kept_origin(group->target, &value);
+    const struct origin *kept = kept_origin(group->target->encoding, &value);
     struct origin origin = kept ? *kept : (struct origin){0};
     const sercat_node *attributes = origin.storage.attributes;
 
@@ -259,7 +271,6 @@ static bool wrap_root(struct new_group *group, sercat_node value, enum placement
     origin.owner = NAME_NONE;
     origin.storage.path = ".";
     origin_set(context, &value, &origin);
-    node_mark(&value, place == PLACE_DATASET ? NODE_DATASET : 0);
     collection_add(&group->links, origin.name, value);
     if (!attributes)
         return true;
@@ -268,22 +279,24 @@ static bool wrap_root(struct new_group *group, sercat_node value, enum placement
 }
 
 bool reshape_into_groups(sercat_context *context, const sercat_node *view, const struct path *path,
-                         const sercat_encoding *target, sercat_node *root)
+                         const struct container_target *target, sercat_node *root)
 {
     struct new_group outer = {target, path, -1, NULL, {.context = context}, {.context = context}};
-    const struct origin *origin = kept_origin(target, view);
+    const struct origin *origin = kept_origin(target->encoding, view);
     sercat_node value = *view;
 
     node_clear(&value, NODE_GROUP | NODE_DATASET);
-    enum placement place = place_root(target, &value);
+    enum placement place = place_root(context, target, &value);
+    if (place == PLACE_DATASET && !make_dataset(&outer, view, &value))
+        return false;
     if (place == PLACE_TENSOR || place == PLACE_GROUP) {
         if (!make_member(&outer, &value, place, path, root))
             return false;
-        node_set_origin(root, origin && origin->role == SERCAT_GROUP ? node_origin(view) : 0);
+        node_set_origin(context, root, origin && origin->role == SERCAT_GROUP ? origin : NULL);
     } else {
-        if (!wrap_root(&outer, value, place))
+        if (!wrap_root(&outer, value))
             return false;
         *root = finish_group(&outer);
     }
-    return !keeps_storage(target) || container_lower(context, root, path);
+    return !keeps_storage(target->encoding) || container_lower(context, root, path);
 }

@@ -213,6 +213,26 @@ static bool check_bookkeeping(const struct archive *archive)
                          sample->context->file);
 }
 
+/* Binsparse's own programs name their files such as "matrix.bsp.h5". */
+static bool asks_for_tensors(const char *operand)
+{
+    const char *name = operand;
+
+    for (const char *slash; (slash = strchr(name, '/')) && slash[strspn(slash, "/")];)
+        name = slash + 1;
+    return strcasestr(name, ".bsp.") != NULL;
+}
+
+/* Whether the stored tree means anything to an encoding of SERCAT_MODEL_ARCHIVE. */
+static bool is_stored_as_archive(const struct archive *archive)
+{
+    const struct archive *sample = archive->reading.sample;
+
+    return (sample && sample->hooks.lower) ||
+           (archive->encoding->operations->model != SERCAT_MODEL_VIEW &&
+            !archive_is_container(archive) && !input_is_folder(archive->input));
+}
+
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
                                          const sercat_encoding *target)
 {
@@ -222,8 +242,7 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving, target);
     if (model == SERCAT_MODEL_ARCHIVE && !edits_exist(archive) && !saving->layout &&
-        archive->encoding->operations->model != SERCAT_MODEL_VIEW && (!owner || owner == target) &&
-        !archive_is_container(archive) && !input_is_folder(archive->input))
+        (!owner || owner == target) && is_stored_as_archive(archive))
         return check_bookkeeping(archive) ? archive->stored : NULL;
     archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
     const sercat_node *view = archive_view(archive);
@@ -238,7 +257,8 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
         view = reshape_layout(archive->context, view, archive->path, saving->layout);
     if (!view || model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_VIEW)
         return view;
-    return reshape_for_model(archive->context, view, archive->path, target);
+    return reshape_for_model(archive->context, view, archive->path, target,
+                             asks_for_tensors(saving->operand));
 }
 
 /* In slices, so that the pages of a mapped input are released on the way. */
@@ -306,7 +326,10 @@ bool archive_save(struct archive *archive, const struct saving *saving, const ch
         !archive->hooks.check_output(archive->context, tree, target.encoding->name))
         return false;
     size_t nproblems = archive->context->nproblems;
-    bool ok = tree && write_tree(archive, tree, &target, numbered_name);
+    bool ok = tree &&
+              container_check_details(archive->context, tree,
+                                      target.encoding->operations->kept_details, NULL) &&
+              write_tree(archive, tree, &target, numbered_name);
     path_prefix_problems(archive->context, nproblems, archive->path);
     return ok;
 }

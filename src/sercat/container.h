@@ -33,6 +33,9 @@ SERCAT_API bool sercat_can_pack(const sercat_element *element);
 
 /* ---- Storage ---- */
 
+/* The attribute that makes a group a Binsparse tensor, and the member that does so in the view. */
+#define SERCAT_TENSOR_DESCRIPTOR "binsparse"
+
 enum sercat_link {
     SERCAT_NO_LINK,
     SERCAT_HARD_LINK, /* another name for a member that came earlier */
@@ -57,6 +60,13 @@ typedef struct sercat_storage {
     int level;
     bool is_shuffled;
     bool has_checksum;
+    /* For info, or NULL: counts the chunks that exist, and those that the array has room for. */
+    bool (*count_chunks)(sercat_context *context, const struct sercat_storage *storage,
+                         uint64_t *nstored, uint64_t *nchunks);
+
+    /* Of the root: what the file holds before the container, unless that is a mere signature. */
+    const uint8_t *user_block;
+    size_t user_block_nbytes;
 
     /* A link has the role and the value of its target, or is {"$link": ...} or {"$ref": ...}. */
     enum sercat_link link;
@@ -86,6 +96,15 @@ SERCAT_API void sercat_set_storage(sercat_builder *builder, const sercat_storage
 SERCAT_API void sercat_add_items(sercat_builder *builder, const sercat_element *element,
                                  const void *items, size_t rank, const uint64_t *shape,
                                  enum sercat_order order);
+
+/*
+ * The same for items that are read on demand, as by sercat_defer_array(). The source's chunks, and
+ * what the items that it reads point to, must last as long as the context that each comes with. A
+ * string may be a sercat_sequence of bytes, and so hold NUL, if its element has that size.
+ */
+SERCAT_API void sercat_add_deferred_items(sercat_builder *builder, const sercat_element *element,
+                                          size_t rank, const uint64_t *shape,
+                                          const sercat_region_source *source);
 
 /* Adds {"$ref": PATH} for a member's name from the root, "/a/b". */
 SERCAT_API void sercat_add_reference(sercat_builder *builder, const char *target);
@@ -141,13 +160,20 @@ SERCAT_API const sercat_element *sercat_parse_dtype(sercat_context *context,
 
 /*
  * Changes a node's storage to the nearest that NumPy has, and reports what is lost. If that is the
- * items themselves, the element becomes NULL. packs_records leaves out their padding.
+ * items themselves, the element becomes NULL. packs_records leaves out their padding and titles.
  */
 SERCAT_API bool sercat_fit_dtype(sercat_context *context, const sercat_node *node,
                                  bool packs_records, sercat_storage *storage);
 
 /* Adds the descr of an element that NumPy has. Padding is a field named "". */
 SERCAT_API void sercat_add_dtype(sercat_builder *builder, const sercat_element *element);
+
+/*
+ * NumPy calls every long double "f16", whatever the layout on its writer's machine. Reports items
+ * in the machine's byte order as SERCAT_UNSUPPORTED, unless they have that of x86.
+ */
+SERCAT_API bool sercat_check_long_doubles(sercat_context *context, const sercat_element *element,
+                                          const void *items, size_t nitems);
 
 /* Turns items from the file's byte order into the machine's, or back. Any thread may call it. */
 SERCAT_API void sercat_swap_items(const sercat_element *element, void *items, size_t nitems);

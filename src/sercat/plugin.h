@@ -185,7 +185,8 @@ typedef struct sercat_element {
     bool is_nested;     /* of an array of arrays: they are two types, and not two axes of one */
     enum sercat_charset charset;
     enum sercat_padding padding;
-    const char *tag; /* of opaque bytes, or NULL; of a date or duration, its unit: "ns", "10s" */
+    const char *tag;   /* of opaque bytes, or NULL; of a date or duration, its unit: "ns", "10s" */
+    const char *title; /* a second name of the field that has this element, or NULL */
     size_t nlabels;
     const sercat_enumerator *labels;
     const struct sercat_element *item; /* of an array or a sequence */
@@ -455,6 +456,15 @@ enum sercat_leftovers {
     SERCAT_LEFTOVERS_APART   /* under $files: they go along only into another such directory */
 };
 
+/* What a container may say beside a value. Each that a target does not keep is a loss. */
+enum sercat_detail {
+    SERCAT_UNITS = 1,  /* of durations */
+    SERCAT_LABELS = 2, /* of enums */
+    SERCAT_TITLES = 4, /* of fields */
+    SERCAT_USER_BLOCK = 8,
+    SERCAT_TYPED_ATTRIBUTES = 16 /* the target keeps for attributes what it does for datasets */
+};
+
 /* How sure an encoding or a schema is that something is its own. The highest bid wins. */
 enum sercat_bid {
     SERCAT_BID_NO = 0,
@@ -506,6 +516,7 @@ typedef struct sercat_encoding {
      */
     bool (*owns)(const sercat_input *directory, const char *path);
     enum sercat_leftovers leftovers;
+    unsigned kept_details; /* the set of enum sercat_detail that write keeps */
 } sercat_encoding;
 
 /*
@@ -529,7 +540,6 @@ SERCAT_API const sercat_node *sercat_read_view(sercat_context *context, const ch
 enum sercat_schema_flag {
     SERCAT_ARCHIVES_ONLY = 1,   /* bids only on trees of SERCAT_MODEL_ARCHIVE and _TYPED */
     SERCAT_RAISES_IN_PLACE = 2, /* raise changes the stored tree; it gets a copy if that matters */
-    SERCAT_HOLDS_TENSORS = 4    /* arrays may be Binsparse tensors, which only the view shows */
 };
 
 /* A value in a stored tree, and the way to it from the root. */

@@ -60,7 +60,8 @@ enum symmetry {
 };
 
 struct descriptor {
-    struct text version; /* as the input states it in a string; otherwise empty */
+    struct text
+        version; /* with three numbers, if the input states it in a string; otherwise empty */
     struct tensor_format format;
     size_t rank;
     const uint64_t *shape;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "tree/collection.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -97,6 +98,38 @@ static bool check_keys(const struct descriptor_parser *parser)
     return ok;
 }
 
+/* Moves past a dot and a number without leading zeros. */
+static bool skip_version_number(const char **next)
+{
+    size_t ndigits = **next == '.' ? strspn(*next + 1, "0123456789") : 0;
+
+    if (ndigits == 0 || (ndigits > 1 && (*next)[1] == '0'))
+        return false;
+    *next += 1 + ndigits;
+    return true;
+}
+
+/* SemVer with major version 0. Many files leave out the patch number, which is then 0. */
+static bool parse_version_text(const struct descriptor_parser *parser, struct text version)
+{
+    const char *text = arena_copy(&parser->context->arena, version.bytes, version.nbytes);
+    const char *next = text + 1;
+
+    if (*text != '0' || strlen(text) != version.nbytes || !skip_version_number(&next))
+        return false;
+    parser->descriptor->version =
+        text_of(*next ? text : context_printf(parser->context, "%s.0", text));
+    if (*next && !skip_version_number(&next))
+        return false;
+    if (*next == '\0')
+        return true;
+    /* What follows names a pre-release or a build. */
+    bool is_valid = strchr("-+", *next) && isalnum((unsigned char)next[1]);
+    for (; *next; next++)
+        is_valid &= isalnum((unsigned char)*next) || strchr(".-+", *next);
+    return is_valid;
+}
+
 static bool parse_version(const struct descriptor_parser *parser)
 {
     const sercat_node *node = node_member(parser->node, "version");
@@ -106,15 +139,16 @@ static bool parse_version(const struct descriptor_parser *parser)
     if (!node)
         return report(parser, SERCAT_DEPARTURE, "version", "the descriptor has no version");
     if (node_get_string(node, &version)) {
-        parser->descriptor->version = version;
-        is_known = text_equals(version, "0") || text_starts_with(version, "0.");
+        is_known = text_equals(version, "0")
+                       ? report(parser, SERCAT_DEPARTURE, "version", "version has no minor number")
+                       : parse_version_text(parser, version);
     } else if (node_is_number(node)) {
         report(parser, SERCAT_DEPARTURE, "version", "version is a number, not a string");
         is_known = node_as_double(node) >= 0 && node_as_double(node) < 1;
     } else {
         return report_expected(parser, "version", "a string");
     }
-    return is_known || report_expected(parser, "version", "0.1 or another of major version 0");
+    return is_known || report_expected(parser, "version", "0.1.0 or another of major version 0");
 }
 
 static bool parse_shape(const struct descriptor_parser *parser)

@@ -36,7 +36,7 @@ struct sercat_builder {
 
     name_id next_name;
     uint16_t next_role;
-    uint32_t next_origin;
+    const struct origin *next_origin;
 
     uint64_t streak; /* how many of the last values are alike, packed or not */
     struct packer packer;
@@ -90,7 +90,7 @@ void sercat_set_role(sercat_builder *builder, enum sercat_role role)
     builder->next_role = flags[role];
 }
 
-void builder_set_origin(sercat_builder *builder, uint32_t origin)
+void builder_set_origin(sercat_builder *builder, const struct origin *origin)
 {
     builder->next_origin = origin;
 }
@@ -137,9 +137,9 @@ static inline void push(sercat_builder *builder, const sercat_node *node, name_i
     copy->name = name;
     copy->flags = (node->flags & (uint16_t) ~(ROLE_FLAGS | NODE_TRANSIENT)) | builder->next_role;
     builder->next_role = 0;
-    if (builder->next_origin > 0)
-        node_set_origin(copy, builder->next_origin);
-    builder->next_origin = 0;
+    if (builder->next_origin)
+        node_set_origin(builder->context, copy, builder->next_origin);
+    builder->next_origin = NULL;
 }
 
 void builder_break_run(sercat_builder *builder)
@@ -218,7 +218,7 @@ bool builder_add(sercat_builder *builder, const sercat_node *node)
     if (builder->failed)
         return false;
     name_id name = take_name(builder, node_width(node));
-    if (builder->depth > 0 && !builder->next_role && !builder->next_origin &&
+    if (builder->depth > 0 && !builder->next_role && !builder->next_origin && !node_link(node) &&
         packer_accepts(node)) {
         add_packable(builder, node, name);
     } else {
@@ -233,7 +233,7 @@ bool builder_add(sercat_builder *builder, const sercat_node *node)
 bool builder_begin(sercat_builder *builder, const sercat_node *model)
 {
     if (!builder->failed && builder->depth == MAX_DEPTH) {
-        context_report_too_deep(builder->context, model->source);
+        context_report_too_deep(builder->context, node_source(model));
         return builder_fail(builder);
     }
     if (!builder_add(builder, model))

@@ -17,8 +17,8 @@ bool builder_fail(sercat_builder *builder);
  * label for the member anyway is stored as no name. In a list, names are dropped.
  */
 void builder_set_name(sercat_builder *builder, name_id name);
-/* The same for its node_origin(). */
-void builder_set_origin(sercat_builder *builder, uint32_t origin);
+/* The same for its origin_of(). */
+void builder_set_origin(sercat_builder *builder, const struct origin *origin);
 
 /* Opens a list or record, whose kind, flags, type name and source are the model's. */
 bool builder_begin(sercat_builder *builder, const sercat_node *model);

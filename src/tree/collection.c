@@ -47,8 +47,7 @@ static void rename_member(struct collection *collection, uint32_t index, uint32_
     const char *name =
         context_printf(collection->context, "%s#%u", NAME_STRING(node_name(node)), index);
 
-    if (!node_has(node, NODE_GROUP | NODE_DATASET) ||
-        node_origin(&collection->nodes[namesake]) == 0 ||
+    if (!node_has(node, NODE_GROUP | NODE_DATASET) || !origin_of(&collection->nodes[namesake]) ||
         node_has(&collection->nodes[namesake], NODE_GROUP | NODE_DATASET))
         path_report(collection->context, SERCAT_WARNING, node_source(node), &own_path,
                     "two members have this name; one is shown as \"%s\"", name);

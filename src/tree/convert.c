@@ -9,7 +9,7 @@
 static bool report_mismatch(sercat_context *context, const sercat_node *value, const char *expected,
                             const struct path *path)
 {
-    return path_report(context, SERCAT_INVALID, value->source, path, "expected %s, found %s",
+    return path_report(context, SERCAT_INVALID, node_source(value), path, "expected %s, found %s",
                        expected, node_description(context, value));
 }
 
@@ -22,15 +22,15 @@ static bool report_verdict(sercat_context *context, enum verdict verdict, const 
         return report_mismatch(context, value, name, path);
     if (verdict == VERDICT_ROUNDED)
         return !context_wants(context, SERCAT_LOSS) ||
-               path_report(context, SERCAT_LOSS, value->source, path, "%s cannot hold %s exactly",
-                           name, node_description(context, value));
+               path_report(context, SERCAT_LOSS, node_source(value), path,
+                           "%s cannot hold %s exactly", name, node_description(context, value));
     if (value->kind == SERCAT_FLOAT && element_is_integer(type) &&
         sercat_element_of(type)->nbytes == sizeof(uint64_t))
-        return path_report(context, SERCAT_INVALID, value->source, path,
+        return path_report(context, SERCAT_INVALID, node_source(value), path,
                            "the float %s is no exact %s; cat --quote-big protects integers from jq",
                            node_description(context, value), name);
-    return path_report(context, SERCAT_INVALID, value->source, path, "%s is out of range for %s",
-                       node_description(context, value), name);
+    return path_report(context, SERCAT_INVALID, node_source(value), path,
+                       "%s is out of range for %s", node_description(context, value), name);
 }
 
 static bool store(sercat_context *context, const sercat_node *value, enum sercat_type type,

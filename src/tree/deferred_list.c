@@ -79,7 +79,7 @@ struct text list_piece_bytes(const struct list_source *source, size_t number)
     const struct list_cut *cut = &source->cuts[number];
     struct text bytes = {source->bytes + cut->offset, cut[1].offset - cut->offset};
 
-    if (number > 0)
+    if (number > 0 && source->input)
         input_step(source->input, source->bytes + cut[-1].offset, bytes.bytes);
     return bytes;
 }
@@ -94,9 +94,13 @@ sercat_node *list_read_piece(sercat_context *scratch, const sercat_node *node, s
     const struct deferred_list *list = node->value.list;
     const struct list_cut *cut = &list->source.cuts[number];
     uint64_t nitems = cut[1].first - cut->first;
+
+    if (list->source.is_serial)
+        deferred_enter();
     sercat_node *items =
         list->source.read(scratch, list_piece_bytes(&list->source, number), nitems, cut->state);
-
+    if (list->source.is_serial)
+        deferred_leave();
     if (!items || !members_unpack(scratch, items))
         return NULL;
     if (items->length != nitems) {
@@ -231,8 +235,8 @@ bool list_load(const sercat_node *node)
     if (!list->whole)
         loading.items = sercat_allocate_array(list->context, node->length, sizeof *node);
     if (loading.items) {
-        parallel_run(list->context->settings.threads, list->source.npieces, SHARE_NPIECES,
-                     load_share, &loading);
+        parallel_run(list->source.is_serial ? 1 : list->context->settings.threads,
+                     list->source.npieces, SHARE_NPIECES, load_share, &loading);
         list->whole = loading.has_failed ? NULL : loading.items;
     }
     deferred_leave();

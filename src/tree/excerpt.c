@@ -117,7 +117,7 @@ static bool mend(struct excerpt *excerpt, sercat_node *value, const struct path 
 {
     struct revision revision = {.children.context = excerpt->references->context};
 
-    if (excerpt->spares_containers && node_origin(value) && !node_has(value, NODE_GROUP))
+    if (excerpt->spares_containers && origin_of(value) && !node_has(value, NODE_GROUP))
         return false;
     bool was_reference = mend_reference(excerpt, value, path);
     if (!node_has_nodes(value) || list_is_typed(value))

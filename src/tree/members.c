@@ -142,7 +142,7 @@ static void merge_group(sercat_context *context, sercat_node *children,
 
     for (size_t i = 0; i < nmembers; i++)
         items[i] = children[group[i].position];
-    *first = (sercat_node){.name = first->name, .source = first->source};
+    *first = (sercat_node){.name = first->name, .source = node_source(first)};
     node_replace(first, node_container(SERCAT_RECORD, items, nmembers));
     members_to_list(first);
     if (node_count(first) == 1) {
@@ -212,7 +212,8 @@ bool members_merge_namesakes(sercat_context *context, sercat_node *record)
 
 bool members_merge_throughout(sercat_context *context, sercat_node *node)
 {
-    if (!node_has_nodes(node) || node_has(node, NODE_TENSOR))
+    if (!node_has_nodes(node) || node_has(node, NODE_TENSOR) ||
+        (list_is_typed(node) && list_source_of(node)->is_own_view))
         return true;
     if (node_kind(node) == SERCAT_RECORD && !members_merge_namesakes(context, node))
         return false;

@@ -103,12 +103,26 @@ sercat_node *node_copy_tree(sercat_context *context, const sercat_node *node)
 
 void node_replace(sercat_node *node, sercat_node value)
 {
+    /* A spelling is found through source, so a value that has one brings its own. An origin is
+     * found there too, and gives way only to a spelling that the value cannot do without. */
+    if (node_link(node) && !node_has(&value, NODE_WIDE))
+        node_clear(&value, NODE_SPELLED);
+    value.source = node_has(&value, NODE_SPELLED) ? node_source(&value) : node->source;
+    value.type_name = node_has(&value, NODE_SPELLED) ? node_type_name(node) : node->type_name;
     value.name = node->name;
-    value.type_name = node->type_name;
-    /* A spelling is found through source, so a value that has one brings its own. */
-    if (!node_has(&value, NODE_SPELLED))
-        value.source = node->source;
     *node = value;
+}
+
+void node_set_origin(sercat_context *context, sercat_node *node, const struct origin *origin)
+{
+    if (node_link(node))
+        node_set_type_name(node, NAME_NONE);
+    if (!origin)
+        return;
+    struct origin_link *link = sercat_allocate(context, sizeof *link);
+    *link = (struct origin_link){origin, node->source};
+    node->source = (const char *)link;
+    node->type_name = NODE_HAS_ORIGIN;
 }
 
 uint64_t node_count(const sercat_node *node)

@@ -58,8 +58,30 @@ struct sercat_node {
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #define NODE_MAX_LENGTH UINT32_MAX
-/* A member of a container has no type name, so that field holds its origin, with this bit set. */
-#define NODE_ORIGIN_BIT (UINT32_C(1) << 31)
+/* A member of a container has no type name. This one says that its source is an origin_link. */
+#define NODE_HAS_ORIGIN UINT32_MAX
+
+struct origin_link {
+    const struct origin *origin; /* see container/container.h */
+    const char *source;
+};
+
+static inline const struct origin_link *node_link(const sercat_node *node)
+{
+    return node->type_name == NODE_HAS_ORIGIN ? (const void *)node->source : NULL;
+}
+
+/* What a container says of the node, or NULL. */
+static inline const struct origin *origin_of(const sercat_node *node)
+{
+    return node_link(node) ? node_link(node)->origin : NULL;
+}
+
+/* Where the node begins in the input, or NULL. */
+static inline const char *node_source(const sercat_node *node)
+{
+    return node_link(node) ? node_link(node)->source : node->source;
+}
 
 /* ---- Making nodes. Text and children are borrowed. ---- */
 
@@ -144,14 +166,14 @@ static inline void node_set_name(sercat_node *node, name_id name)
     node->name = name;
 }
 
+/* Borrows the origin, which may be NULL. */
+void node_set_origin(sercat_context *context, sercat_node *node, const struct origin *origin);
+
+/* This and node_set_source() take the node's origin away. */
 static inline void node_set_type_name(sercat_node *node, name_id type_name)
 {
+    node->source = node_source(node);
     node->type_name = type_name;
-}
-
-static inline void node_set_origin(sercat_node *node, uint32_t origin)
-{
-    node->type_name = origin > 0 ? origin | NODE_ORIGIN_BIT : NAME_NONE;
 }
 
 static inline void node_set_type(sercat_node *node, enum sercat_type type)
@@ -161,6 +183,8 @@ static inline void node_set_type(sercat_node *node, enum sercat_type type)
 
 static inline void node_set_source(sercat_node *node, const char *source)
 {
+    if (node_link(node))
+        node->type_name = NAME_NONE;
     node->source = source;
 }
 
@@ -230,19 +254,7 @@ static inline name_id node_name(const sercat_node *node)
 /* The C++ type that typed XML gives, or NAME_NONE. */
 static inline name_id node_type_name(const sercat_node *node)
 {
-    return node->type_name & NODE_ORIGIN_BIT ? NAME_NONE : node->type_name;
-}
-
-/* The number of what a container says of the node (container/container.h), or 0. */
-static inline uint32_t node_origin(const sercat_node *node)
-{
-    return node->type_name & NODE_ORIGIN_BIT ? node->type_name & ~NODE_ORIGIN_BIT : 0;
-}
-
-/* Where the node begins in the input, or NULL. */
-static inline const char *node_source(const sercat_node *node)
-{
-    return node->source;
+    return node_link(node) ? NAME_NONE : node->type_name;
 }
 
 static inline unsigned node_flags(const sercat_node *node)
@@ -333,7 +345,7 @@ static inline struct text node_text(const sercat_node *node)
 /* Of a NODE_SPELLED number or boolean. */
 static inline struct text node_spelling(const sercat_node *node)
 {
-    return (struct text){node->source, node->length};
+    return (struct text){node_source(node), node->length};
 }
 
 /* The bytes that a binary holds in place of a NODE_BINARY_FORM record. They follow its parts. */

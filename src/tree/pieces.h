@@ -89,9 +89,11 @@ struct list_source {
     const struct list_cut *cuts; /* one for each piece, and one for the end */
     size_t npieces;
     size_t state_nbytes;
-    bool is_typed;        /* by a declaration; it holds no shared pointer, "$ref" or tensor */
+    bool
+        is_typed; /* by a declaration or an element; it holds no shared pointer, "$ref" or tensor */
     bool is_plain;        /* also no null or long double, and its text is UTF-8 without NUL */
     bool is_own_view;     /* raising would change nothing */
+    bool is_serial;       /* read calls the source of an array, so it takes turns with all those */
     bool is_binary_form;  /* a binary that sercat writes has the items as these bytes */
     list_splitter *split; /* or NULL */
 };

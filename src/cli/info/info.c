@@ -32,7 +32,7 @@ static void write_title(const struct archive *archive, sercat_output *output)
                   archive->encoding->name);
     buffer_free(&file);
     if (archive->schema)
-        output_printf(output, ", schema %s", archive->schema_name);
+        output_printf(output, ", schema %s", archive->schema->name);
     if (archive->reading.entry && archive->reading.entry->name)
         output_printf(output, ", types %s", archive->reading.entry->name);
     if (input->content.bytes) {
@@ -81,7 +81,7 @@ static enum status show_outline(struct session *session, struct archive *archive
         return STATUS_TROUBLE;
     struct place *root = survey_view(archive, archive->view);
     struct outline_row *rows = outline_make(archive, root);
-    if (!rows)
+    if (!rows || !chunks_count(archive, &total.chunks))
         return STATUS_TROUBLE;
     survey_add_total(root, &total);
     if (!as_json && !session_has(session, OPTION_ALL))
@@ -95,6 +95,7 @@ static enum status show_outline(struct session *session, struct archive *archive
         outline_write_table(archive, rows, session->output);
         write_total(session->output, &total);
         write_globals(archive, session->output);
+        chunks_write_lines(total.chunks, session->output);
     }
     return STATUS_OK;
 }

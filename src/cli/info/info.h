@@ -58,6 +58,20 @@ struct place *survey_view(const struct archive *archive, const sercat_node *view
 /* Goes through the view again, to give a histogram to each place that has finite numbers. */
 void survey_histograms(const struct archive *archive, struct place *root);
 
+/* ---- chunks.c ---- */
+
+struct chunk_count {
+    const char *path;
+    uint64_t nstored;
+    uint64_t nchunks;
+    struct chunk_count *next;
+};
+
+/* Makes a list of the arrays in an archive's view whose reader can count their chunks. */
+bool chunks_count(const struct archive *archive, struct chunk_count **counts);
+void chunks_write_lines(const struct chunk_count *counts, sercat_output *output);
+void chunks_write_json(const struct chunk_count *counts, struct report *report);
+
 /* ---- histogram.c ---- */
 
 /* The place has a histogram, and its statistics are complete. */
@@ -94,6 +108,7 @@ struct outline_row *outline_make(const struct archive *archive, struct place *ro
 struct survey_total {
     struct statistics numbers; /* of a tensor, only its values */
     uint64_t nbytes;
+    struct chunk_count *chunks;
 };
 
 /* Adds a place and all below it. */

@@ -74,7 +74,7 @@ void outline_write_json(const struct archive *archive, const struct outline_row 
     struct report report = {.output = output};
 
     info_begin_report(&report, archive);
-    report_string(&report, "schema", archive->schema_name);
+    report_string(&report, "schema", archive->schema->name);
     report_string(&report, "types", archive->reading.entry ? archive->reading.entry->name : NULL);
     report_count(&report, "numbers", total->numbers.nfinite + total->numbers.nnonfinite);
     report_count(&report, "bytes", total->nbytes);
@@ -82,6 +82,7 @@ void outline_write_json(const struct archive *archive, const struct outline_row 
     for (const struct code_note **note = code_globals(archive->context); *note; note++)
         report_value(&report, NULL, (*note)->value);
     report_end_list(&report);
+    chunks_write_json(total->chunks, &report);
     report_begin_list(&report, "outline");
     for (const struct outline_row *row = rows; row; row = row->next)
         write_row(&report, row);

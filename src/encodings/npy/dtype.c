@@ -114,34 +114,50 @@ static const sercat_element *repeat(sercat_context *context, const sercat_node *
     return item;
 }
 
-/* A name, or (title, name). NULL if it is neither. */
+/* NULL unless the node is a string without NUL. */
 static const char *parse_name(sercat_context *context, const sercat_node *node)
 {
     struct text name;
 
-    if (!node_get_string(sercat_count(node) == 2 ? sercat_child_at(context, node, 1) : node,
-                         &name) ||
-        memchr(name.bytes, 0, name.nbytes))
+    if (!node_get_string(node, &name) || memchr(name.bytes, 0, name.nbytes))
         return NULL;
     return arena_copy(&context->arena, name.bytes, name.nbytes);
+}
+
+const sercat_element *dtype_with_title(sercat_context *context, const sercat_element *element,
+                                       const sercat_node *title)
+{
+    sercat_element *copy = sercat_allocate(context, sizeof *copy);
+
+    *copy = *element;
+    copy->title = parse_name(context, title);
+    if (!copy->title)
+        sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                      "the title of a field is not a string");
+    return copy->title ? copy : NULL;
 }
 
 static const sercat_element *parse(sercat_context *context, const sercat_node *descr,
                                    unsigned depth);
 
-/* (name, type) or (name, type, shape) */
+/* (name, type) or (name, type, shape), where name may be (title, name). */
 static bool parse_field(sercat_context *context, const sercat_node *descr, unsigned depth,
                         sercat_field *field)
 {
+    const sercat_node *name = sercat_child_at(context, descr, 0);
     const sercat_node *shape = sercat_child_at(context, descr, 2);
+    bool has_title = sercat_count(name) == 2;
 
     field->name = node_count(descr) == 2 || node_count(descr) == 3
-                      ? parse_name(context, sercat_child_at(context, descr, 0))
+                      ? parse_name(context, has_title ? sercat_child_at(context, name, 1) : name)
                       : NULL;
     field->element = field->name ? parse(context, sercat_child_at(context, descr, 1), depth + 1)
                                  : report_malformed(context);
     if (field->element && shape)
         field->element = repeat(context, shape, field->element);
+    if (field->element && has_title)
+        field->element =
+            dtype_with_title(context, field->element, sercat_child_at(context, name, 0));
     return field->element != NULL;
 }
 
@@ -241,7 +257,13 @@ static void add_field(sercat_builder *builder, const char *name, const sercat_el
     while (item->form == SERCAT_FORM_ARRAY)
         item = item->item;
     sercat_begin_list(builder);
+    if (element->title) {
+        sercat_begin_list(builder);
+        add_text(builder, element->title);
+    }
     add_text(builder, name);
+    if (element->title)
+        sercat_end(builder);
     sercat_add_dtype(builder, item);
     if (item != element) {
         sercat_begin_list(builder);

@@ -46,8 +46,6 @@ static void note_loss(struct fitting *fitting, const char *what, bool loses_valu
 
 static void fit_number(struct fitting *fitting, sercat_element *element)
 {
-    if (element->form == SERCAT_FORM_ENUM)
-        note_loss(fitting, "the labels of an enum", false);
     if (element->form == SERCAT_FORM_BITS && element->type != SERCAT_TYPE_BOOL)
         note_loss(fitting, "a bit field but as a number", false);
     if (element->type == SERCAT_TYPE_BYTES && element->tag && *element->tag)
@@ -128,6 +126,7 @@ static const sercat_element *fit(struct fitting *fitting, const sercat_element *
     default:
         fit_number(fitting, element);
     }
+    element->title = fitting->packs_records ? NULL : original->title;
     if (element->nbytes > NPY_MAX_ITEM_NBYTES) {
         note_loss(fitting, "items of 2 GB", true);
         element->nbytes = 0;

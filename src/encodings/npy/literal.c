@@ -208,7 +208,7 @@ static bool append_value(struct buffer *literal, const sercat_node *node, bool i
     }
     buffer_append_string(literal, is_tuple ? "(" : "[");
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (!append_value(literal, cursor.item, !is_tuple || cursor.index == 2))
+        if (!append_value(literal, cursor.item, !is_tuple || cursor.index != 1))
             return false;
         buffer_append_string(literal, ", ");
     }

@@ -32,6 +32,9 @@ bool npy_read_header(sercat_context *context, struct text start, uint64_t file_n
                      struct npy_header *header);
 /* Adds the array of a whole file. */
 bool npy_add_array(sercat_builder *builder, const struct npy_header *header, struct text file);
+/* Turns items from the file's byte order into the machine's, and checks their long doubles. */
+bool npy_finish_items(sercat_context *context, const sercat_element *element, void *items,
+                      size_t nitems);
 /* As sercat_add_items(), for items in the file's byte order. */
 void npy_add_items(sercat_builder *builder, const sercat_element *element, const void *items,
                    size_t rank, const uint64_t *shape, enum sercat_order order);
@@ -58,11 +61,12 @@ bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *
 bool npz_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
 #define NPZ_SUFFIX ".npy"
-/* The one attribute that an NPZ file holds, as JSON text: the descriptor of a tensor. */
-#define NPZ_DESCRIPTOR "binsparse"
 
 /* ---- Parts of both ---- */
 
+/* The element of a field that has a title. */
+const sercat_element *dtype_with_title(sercat_context *context, const sercat_element *element,
+                                       const sercat_node *title);
 /* Whether any part of an item is big-endian in the file. */
 bool dtype_is_swapped(const sercat_element *element);
 

@@ -1,7 +1,9 @@
 /* NumPy's .npz: a ZIP archive of .npy files, each of which is a dataset. */
+#include "base/thresholds.h"
 #include "encodings/npy/npy.h"
 #include "io/ledger.h"
 #include "io/zip.h"
+#include "tree/blocks.h"
 #include "tree/builder.h"
 
 #include <fnmatch.h>
@@ -15,41 +17,102 @@ struct npz_member {
     const struct zip *zip;
     const struct zip_member *entry;
     struct npy_header header;
-    const char *checked; /* a stored member's bytes, once its CRC has been found right */
+    struct zip_stream *stream; /* if it is compressed */
+    const sercat_array *array; /* if it is not: its items, as they are stored */
+    bool has_begun;            /* whether the stream has been read from */
 };
 
-/* ---- Reading on demand. A compressed member is read whole, since its CRC comes last. ---- */
+/* ---- Reading on demand ---- */
 
-static bool copy_stored(sercat_context *context, struct npz_member *member, size_t offset,
-                        size_t nbytes, void *rows)
+/* Inflates the items of a region from an axis on. first counts the steps of the earlier axes. */
+static bool inflate_axis(sercat_context *context, const struct npz_member *member,
+                         const sercat_region *region, size_t axis, uint64_t first, char **next)
 {
-    if (!member->checked) {
-        const sercat_input *input = zip_open(context, member->zip, member->entry);
+    const sercat_storage *storage = &member->header.storage;
+    size_t row_nbytes = storage->element->nbytes;
+    bool has_whole_rows = true;
 
-        if (!input)
-            return false;
-        member->checked = input->content.bytes;
+    for (size_t i = axis + 1; i < region->rank; i++) {
+        has_whole_rows &= region->shape[i] == storage->shape[i];
+        row_nbytes *= storage->shape[i];
     }
-    memcpy(rows, member->checked + offset, nbytes);
-    input_release(member->zip->file, member->checked + offset, member->checked + offset + nbytes);
+    first = first * storage->shape[axis] + region->start[axis];
+    if (has_whole_rows) {
+        size_t nbytes = region->shape[axis] * row_nbytes;
+        *next += nbytes;
+        return zip_stream_read(context, member->stream, member->header.nbytes + first * row_nbytes,
+                               nbytes, *next - nbytes);
+    }
+    for (uint64_t i = 0; i < region->shape[axis]; i++) {
+        if (!inflate_axis(context, member, region, axis + 1, first + i, next))
+            return false;
+    }
     return true;
 }
 
-static bool read_rows(sercat_context *context, void *state, uint64_t first, uint64_t nrows,
-                      void *rows)
+/*
+ * The CRC of a compressed member comes last. A pass over all of it gets there, but whoever begins
+ * with a slice may not, so then the member is checked first.
+ */
+static bool check_before_slice(sercat_context *context, struct npz_member *member,
+                               const sercat_region *region)
+{
+    uint64_t nbytes = region_nitems(region) * member->header.storage.element->nbytes;
+    bool is_slice = nbytes < member->entry->nbytes - member->header.nbytes &&
+                    nbytes < thresholds.block_nbytes / 4;
+
+    for (size_t axis = 0; axis < region->rank; axis++)
+        is_slice |= region->start[axis] > 0;
+    member->has_begun = member->has_begun || !is_slice ||
+                        zip_stream_read(context, member->stream, member->entry->nbytes, 0, NULL);
+    return member->has_begun;
+}
+
+static bool check_stored(sercat_context *context, void *state)
+{
+    const struct npz_member *member = state;
+
+    return zip_verify(context, member->zip, member->entry);
+}
+
+static bool read_region(sercat_context *context, void *state, const sercat_region *region,
+                        void *items)
 {
     struct npz_member *member = state;
-    const struct npy_header *header = &member->header;
-    size_t row_nbytes = (member->entry->nbytes - header->nbytes) / header->storage.shape[0];
-    bool ok = member->entry->method == ZIP_STORED
-                  ? copy_stored(context, member, header->nbytes + first * row_nbytes,
-                                nrows * row_nbytes, rows)
-                  : zip_inflate_rest(context, member->zip, member->entry, header->nbytes, rows);
+    bool ok = member->array ? sercat_read_region(context, member->array, region, items)
+                            : check_before_slice(context, member, region) &&
+                                  inflate_axis(context, member, region, 0, 0, &(char *){items});
 
-    if (ok)
-        sercat_swap_items(header->storage.element, rows,
-                          nrows * row_nbytes / header->storage.element->nbytes);
-    return ok;
+    return ok &&
+           npy_finish_items(context, member->header.storage.element, items, region_nitems(region));
+}
+
+static bool add_deferred(sercat_builder *builder, struct npz_member *member)
+{
+    sercat_context *context = builder_context(builder);
+    const sercat_storage *storage = &member->header.storage;
+    const sercat_element *element = storage->element;
+
+    if (member->entry->method == ZIP_STORED) {
+        const char *bytes = zip_peek(context, member->zip, member->entry, SIZE_MAX).bytes;
+        const sercat_array *array =
+            bytes ? array_new(context, element, bytes + member->header.nbytes, storage->rank,
+                              storage->shape, member->header.order)
+                  : NULL;
+        if (!array)
+            return false;
+        member->array = array_guard(context, array, check_stored, member);
+    } else {
+        member->stream = zip_stream_new(context, member->zip, member->entry);
+    }
+    if (member->array && element_is_scalar(element->type) &&
+        element->type != SERCAT_TYPE_LONGDOUBLE && sercat_can_pack(element) &&
+        !element->is_big_endian)
+        sercat_add_deferred(builder, member->array);
+    else
+        sercat_add_deferred_items(builder, element, storage->rank, storage->shape,
+                                  &(sercat_region_source){read_region, member, NULL});
+    return true;
 }
 
 /* ---- Members ---- */
@@ -77,18 +140,12 @@ static bool read_header(sercat_context *context, struct npz_member *member)
 static const sercat_node *read_value(sercat_context *context, struct npz_member *member)
 {
     const sercat_storage *storage = &member->header.storage;
-    const sercat_element *element = storage->element;
     sercat_builder *builder = sercat_builder_new(context);
 
-    if (element && sercat_can_pack(element) && storage->rank > 0 &&
-        member->header.order == SERCAT_ROW_MAJOR &&
-        member->entry->nbytes - member->header.nbytes >= MIN_DEFERRED_NBYTES) {
-        const sercat_source source = {read_rows, member,
-                                      member->entry->method == ZIP_STORED ? 1 : 0};
-
-        sercat_add_deferred_array(builder, element, storage->rank, storage->shape, &source);
-        return sercat_builder_finish(builder);
-    }
+    if (storage->element && storage->rank > 0 &&
+        (member->entry->method == ZIP_STORED || member->header.order == SERCAT_ROW_MAJOR) &&
+        member->entry->nbytes - member->header.nbytes >= MIN_DEFERRED_NBYTES)
+        return add_deferred(builder, member) ? sercat_builder_finish(builder) : NULL;
 
     const sercat_input *input = zip_open(context, member->zip, member->entry);
     size_t first_problem = context->nproblems;
@@ -125,7 +182,7 @@ static bool add_member(sercat_builder *builder, const struct zip *zip,
     sercat_set_name(builder, entry->name,
                     strlen(entry->name) - (is_array(entry) ? strlen(NPZ_SUFFIX) : 0));
     if (value && node_kind(value) == SERCAT_STRING &&
-        strcmp(entry->name, NPZ_DESCRIPTOR NPZ_SUFFIX) == 0)
+        strcmp(entry->name, SERCAT_TENSOR_DESCRIPTOR NPZ_SUFFIX) == 0)
         return builder_add(builder, value);
     sercat_set_role(builder, SERCAT_DATASET);
     if (!value) {
@@ -192,6 +249,7 @@ const void *npz_encoding(void)
         .bid = bid,
         .read = read_npz,
         .write = npz_write,
+        .kept_details = SERCAT_UNITS | SERCAT_TITLES,
         .separator = '/',
     };
 

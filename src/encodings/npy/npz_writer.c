@@ -4,6 +4,8 @@
 #include "io/zip_writer.h"
 #include "tree/builder.h"
 
+#include <ctype.h>
+
 #define DEFAULT_LEVEL (-1)
 
 struct npz_writer {
@@ -19,6 +21,19 @@ static bool report_loss(const struct npz_writer *writer, const sercat_node *memb
 
     return sercat_report(writer->context, SERCAT_LOSS, NULL, storage ? storage->path : NULL,
                          "NPZ cannot hold %s", what);
+}
+
+/* Whether unpacking the archive could put a file of that name outside its directory. */
+static bool leads_outside(const char *name)
+{
+    if (*name == '/' || *name == '\\' ||
+        (isalpha((unsigned char)*name) && name[1] == ':' && (name[2] == '/' || name[2] == '\\')))
+        return true;
+    for (size_t nbytes; name[nbytes = strcspn(name, "/\\")]; name += nbytes + 1) {
+        if (nbytes == 2 && strncmp(name, "..", 2) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* ZIP has only deflate, which stands in for any other codec. */
@@ -38,7 +53,7 @@ static bool write_file(struct npz_writer *writer, const char *name, const sercat
     const char *file_name = context_printf(writer->context, "%s" NPZ_SUFFIX, name);
     struct npy_file file = {0};
 
-    if (strlen(file_name) > UINT16_MAX || !text_is_utf8(text_of(name)))
+    if (strlen(file_name) > UINT16_MAX || !text_is_utf8(text_of(name)) || leads_outside(name))
         return report_loss(writer, member, "an array of that name");
     if (hash_table_get(&writer->names, name_of(file_name)) != 0)
         return report_loss(writer, member,
@@ -61,15 +76,12 @@ static bool write_file(struct npz_writer *writer, const char *name, const sercat
 
 static bool write_descriptor(struct npz_writer *writer, const sercat_node *descriptor)
 {
-    sercat_output *json = sercat_output_to_memory(writer->context);
-    struct text text;
+    const char *json = sercat_get_json(writer->context, descriptor, "NPZ");
 
-    if (!sercat_write_as(writer->context, "spn", NPZ_DESCRIPTOR, descriptor, json))
+    if (!json)
         return false;
-    text.bytes = (const char *)sercat_output_bytes(json, &text.nbytes);
-
-    sercat_node string = node_string(text);
-    return write_file(writer, NPZ_DESCRIPTOR, descriptor, &string);
+    sercat_node string = node_string(text_of(json));
+    return write_file(writer, SERCAT_TENSOR_DESCRIPTOR, descriptor, &string);
 }
 
 static bool write_dataset(struct npz_writer *writer, const char *name, const sercat_node *dataset)
@@ -109,7 +121,7 @@ static bool write_member(struct npz_writer *writer, const char *prefix, name_id 
                    ? write_group(writer, context_printf(writer->context, "%s/", name), member)
                    : report_loss(writer, member, "an empty group");
     default:
-        return strcmp(name, NPZ_DESCRIPTOR) == 0
+        return strcmp(name, SERCAT_TENSOR_DESCRIPTOR) == 0
                    ? write_descriptor(writer, member)
                    : report_loss(writer, member, "attributes, or anything else but arrays");
     }

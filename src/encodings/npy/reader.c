@@ -1,6 +1,7 @@
 #include "container/container.h"
 #include "encodings/npy/npy.h"
 #include "io/input.h"
+#include "tree/blocks.h"
 #include "tree/builder.h"
 
 #include <inttypes.h>
@@ -122,22 +123,35 @@ bool npy_read_header(sercat_context *context, struct text start, uint64_t file_n
                        header->storage.element->nbytes));
 }
 
+bool npy_finish_items(sercat_context *context, const sercat_element *element, void *items,
+                      size_t nitems)
+{
+    sercat_swap_items(element, items, nitems);
+    return sercat_check_long_doubles(context, element, items, nitems);
+}
+
+static bool read_swapped(sercat_context *context, void *state, const sercat_region *region,
+                         void *items)
+{
+    const sercat_array *array = state;
+
+    return sercat_read_region(context, array, region, items) &&
+           npy_finish_items(context, array->element, items, region_nitems(region));
+}
+
 void npy_add_items(sercat_builder *builder, const sercat_element *element, const void *items,
                    size_t rank, const uint64_t *shape, enum sercat_order order)
 {
-    uint64_t nitems = array_nitems(&(sercat_array){.rank = rank, .shape = shape});
+    sercat_context *context = builder_context(builder);
+    sercat_array *array = array_new(context, element, items, rank, shape, order);
 
-    if (dtype_is_swapped(element) && nitems > 0) {
-        void *copy = sercat_allocate_array(builder_context(builder), nitems, element->nbytes);
-
-        if (!copy) {
-            builder_fail(builder);
-            return;
-        }
-        sercat_swap_items(element, memcpy(copy, items, nitems * element->nbytes), nitems);
-        items = copy;
-    }
-    sercat_add_items(builder, element, items, rank, shape, order);
+    if (array && dtype_is_swapped(element))
+        sercat_add_deferred_items(builder, element, rank, shape,
+                                  &(sercat_region_source){read_swapped, array, NULL});
+    else if (array && sercat_check_long_doubles(context, element, items, array_nitems(array)))
+        sercat_add_items(builder, element, items, rank, shape, order);
+    else
+        builder_fail(builder);
 }
 
 bool npy_add_array(sercat_builder *builder, const struct npy_header *header, struct text file)
@@ -162,9 +176,8 @@ void npy_keep_type(sercat_builder *builder, const sercat_storage *storage)
 {
     const sercat_element *element = storage->element;
 
-    if (element && (sercat_has_forms(element, SERCAT_FORMS(TEXT)) ||
-                    sercat_has_forms(element, SERCAT_FORMS(DATE)) ||
-                    sercat_has_forms(element, SERCAT_FORMS(DURATION))))
+    if (element &&
+        sercat_has_forms(element, SERCAT_FORMS(TEXT) | SERCAT_FORMS(DATE) | SERCAT_FORMS(DURATION)))
         sercat_set_storage(builder, storage);
 }
 
@@ -218,6 +231,7 @@ const void *npy_encoding(void)
         .read = read_npy,
         .read_with = read_first,
         .write = npy_write,
+        .kept_details = SERCAT_UNITS | SERCAT_TITLES,
     };
 
     return &encoding;

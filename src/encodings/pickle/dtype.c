@@ -112,6 +112,10 @@ static bool parse_field(struct pickle *pickle, struct py_value dtype, struct py_
     part->name = arena_copy(&pickle->context->arena, name.text.bytes, name.text.nbytes);
     part->offset = offset;
     part->element = translate(pickle, py_at(field, 0), depth + 1);
+    if (part->element && field.count > 2) {
+        sercat_node title = py_is_string(field.at[2]) ? node_string(field.at[2].text) : node_null();
+        part->element = dtype_with_title(pickle->context, part->element, &title);
+    }
     return part->element != NULL;
 }
 

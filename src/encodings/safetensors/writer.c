@@ -34,15 +34,9 @@ static bool check_storage(const struct writer *writer, const sercat_node *node,
                           const struct path *path)
 {
     const sercat_storage *storage = sercat_storage_of(node);
-    enum sercat_form form =
-        storage && storage->element ? storage->element->form : SERCAT_FORM_NUMBER;
 
-    if (storage && sercat_count(storage->attributes) > 0 &&
-        !report_loss(writer, path, "the attributes of an array"))
-        return false;
-    if (form == SERCAT_FORM_ENUM || form == SERCAT_FORM_DURATION)
-        return report_loss(writer, path, "the labels or the unit of a type");
-    return true;
+    return !storage || sercat_count(storage->attributes) == 0 ||
+           report_loss(writer, path, "the attributes of an array");
 }
 
 static bool add_array(struct writer *writer, struct named_array array, struct text name,

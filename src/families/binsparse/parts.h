@@ -65,12 +65,12 @@ bool assemble_tensor(struct parts *parts, sercat_node *node);
 
 /* ---- The text form: records of "binsparse" and "arrays" in JSON or XML ---- */
 
-/* Whether a stored tree has a descriptor anywhere, or is a bare one. */
+/* Whether a stored tree has a descriptor anywhere, also that of a group, or is a bare one. */
 bool text_form_is_present(const sercat_node *stored);
 
 /*
- * Replaces each tensor in a tree with its checked form. A descriptor without arrays is checked and
- * left as it is.
+ * Replaces each tensor in a tree, also a group that is one, with its checked form. A descriptor
+ * without arrays is checked and left as it is.
  */
 bool text_form_check(sercat_context *context, sercat_node *node, const struct path *path);
 
@@ -79,10 +79,9 @@ bool text_form_check_document(sercat_context *context, sercat_node *stored);
 
 /* ---- Containers ---- */
 
-/*
- * The view of a container's root group. The root, and the groups and datasets that are no part of a
- * tensor, are flagged NODE_GROUP or NODE_DATASET there too.
- */
-sercat_node *container_check(sercat_context *context, const sercat_node *root);
+/* The attribute that makes a group of the view a tensor, or NULL. */
+const sercat_node *group_descriptor(const sercat_node *node);
+/* Replaces a group that has one with its checked form. */
+bool group_check_tensor(sercat_context *context, sercat_node *group, const struct path *path);
 
 #endif

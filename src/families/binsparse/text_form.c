@@ -1,7 +1,8 @@
-/* Tensors in JSON or XML, at any depth. */
+/* Finding tensors at any depth of a tree, and checking those in the text form. */
 #include "families/binsparse/parts.h"
 
 #include "base/memory.h"
+#include "container/container.h"
 #include "tree/pieces.h"
 
 /* Other JSON may have a member called "binsparse" too, but hardly one with several of these. */
@@ -17,7 +18,8 @@ static size_t count_telling_keys(const sercat_node *node)
 
 static bool is_bare_descriptor(const sercat_node *node)
 {
-    return count_telling_keys(node) >= 3 && node_member(node_member(node, "data_types"), "values");
+    return !origin_of(node) && count_telling_keys(node) >= 3 &&
+           node_member(node_member(node, "data_types"), "values");
 }
 
 static bool is_descriptor(const sercat_node *record, const sercat_node *member, name_id binsparse)
@@ -26,11 +28,26 @@ static bool is_descriptor(const sercat_node *record, const sercat_node *member, 
            (count_telling_keys(member) >= 2 || node_member(record, "arrays"));
 }
 
+/* A group or a dataset of a container is not the text form, though an attribute may be. */
+static bool is_text(const sercat_node *node)
+{
+    return !origin_of(node) || origin_of(node)->role == SERCAT_ATTRIBUTE;
+}
+
+static bool may_hold_tensors(const sercat_node *node)
+{
+    return node_has_nodes(node) && !node_has(node, NODE_TENSOR) &&
+           (is_text(node) || origin_of(node)->role == SERCAT_GROUP);
+}
+
 static bool has_descriptor(const sercat_node *node, name_id binsparse)
 {
+    if (group_descriptor(node))
+        return true;
     for (sercat_node *child = NULL; node_next_part(node, &child);) {
-        if (node_has_nodes(child) && !list_source_of(child) &&
-            (is_descriptor(node, child, binsparse) || has_descriptor(child, binsparse)))
+        if (may_hold_tensors(child) && !list_source_of(child) &&
+            ((is_text(node) && is_descriptor(node, child, binsparse)) ||
+             has_descriptor(child, binsparse)))
             return true;
     }
     return false;
@@ -38,7 +55,7 @@ static bool has_descriptor(const sercat_node *node, name_id binsparse)
 
 bool text_form_is_present(const sercat_node *stored)
 {
-    return node_has_nodes(stored) &&
+    return may_hold_tensors(stored) &&
            (is_bare_descriptor(stored) || has_descriptor(stored, name_of("binsparse")));
 }
 
@@ -74,13 +91,15 @@ static const sercat_node *descriptor_of(const sercat_node *node)
 {
     const sercat_node *member = node_member(node, "binsparse");
 
-    return member && is_descriptor(node, member, node_name(member)) ? member : NULL;
+    return member && is_text(node) && is_descriptor(node, member, node_name(member)) ? member
+                                                                                     : NULL;
 }
 
 bool text_form_check(sercat_context *context, sercat_node *node, const struct path *path)
 {
-    if (!node_has_nodes(node) || node_has(node, NODE_TENSOR))
+    if (!may_hold_tensors(node))
         return true;
+    const sercat_node *attribute = group_descriptor(node);
     const sercat_node *descriptor = descriptor_of(node);
     const sercat_node *arrays = descriptor ? node_member(node, "arrays") : NULL;
     uint64_t index = 0;
@@ -89,9 +108,11 @@ bool text_form_check(sercat_context *context, sercat_node *node, const struct pa
     for (sercat_node *child = NULL; context_goes_on(context, ok) && node_next_part(node, &child);) {
         struct path child_path = path_stored(path, node, index);
         index += node_width(child);
-        if (child != descriptor && child != arrays)
+        if (child != descriptor && child != arrays && child != attribute)
             ok &= text_form_check(context, child, &child_path);
     }
+    if (attribute && context_goes_on(context, ok))
+        ok &= group_check_tensor(context, node, path);
     if (descriptor && context_goes_on(context, ok))
         ok &= check_tensor(context, node, descriptor, path);
     return ok;

@@ -5,8 +5,8 @@ static int bid(const sercat_node *stored)
     const sercat_node *nodes = node_member(stored, "nodes");
     struct text root;
 
-    if (!nodes || node_kind(nodes) != SERCAT_LIST || !node_has_nodes(nodes) ||
-        !node_get_string(node_member(stored, "root"), &root))
+    if (node_has(stored, NODE_GROUP) || !nodes || node_kind(nodes) != SERCAT_LIST ||
+        !node_has_nodes(nodes) || !node_get_string(node_member(stored, "root"), &root))
         return SERCAT_BID_NO;
     for (sercat_node *part = NULL; node_next_part(nodes, &part);) {
         if (node_member(part, "node_type"))

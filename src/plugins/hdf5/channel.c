@@ -228,6 +228,11 @@ bool pass_storage(struct channel *channel, sercat_storage *storage)
                               (storage->link != SERCAT_EXTERNAL_LINK || storage->target_file));
 }
 
+bool may_be_read_at_once(sercat_context *context, const sercat_storage *storage)
+{
+    return sercat_option(context, SERCAT_OPTION_VALIDATING) || !sercat_can_pack(storage->element);
+}
+
 uint64_t count_items(const sercat_storage *storage)
 {
     uint64_t nitems = 1;
@@ -261,11 +266,19 @@ static bool pass_pointers(const sercat_element *element, uint8_t *items, size_t 
     return !channel->has_failed;
 }
 
-uint8_t *pass_items(struct channel *channel, const sercat_storage *storage, uint8_t *items)
+bool pass_items_into(struct channel *channel, const sercat_element *element, uint8_t *items,
+                     size_t nitems)
 {
     const struct visitor visitor = {SERCAT_POINTER_FORMS, pass_pointers, channel};
+
+    return pass_bytes(channel, items, nitems * element->nbytes) &&
+           visit_items(&visitor, element, items, nitems);
+}
+
+uint8_t *pass_items(struct channel *channel, const sercat_storage *storage, uint8_t *items)
+{
     uint64_t nitems = count_items(storage);
 
-    items = pass_array(channel, items, nitems, storage->element->nbytes);
-    return items && visit_items(&visitor, storage->element, items, nitems) ? items : NULL;
+    items = make_room(channel, items, nitems, storage->element->nbytes);
+    return items && pass_items_into(channel, storage->element, items, nitems) ? items : NULL;
 }

@@ -1,8 +1,10 @@
 /* The child's reading of datasets and attributes. */
 #include "hdf5_plugin.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A dataset up to this size costs less to send than to ask for. */
 #define MAX_EAGER_NBYTES (16 << 10)
@@ -25,6 +27,11 @@ static int64_t check(const struct source *source, int64_t result)
 static void *allocate(const struct source *source, size_t nbytes)
 {
     return sercat_allocate(source->child->channel.context, nbytes);
+}
+
+static bool is_validating(const struct child *child)
+{
+    return sercat_option(child->channel.context, SERCAT_OPTION_VALIDATING);
 }
 
 /* ---- Storage ---- */
@@ -206,33 +213,41 @@ static void read_items(const struct source *source, hid_t memory_type, struct va
         !regions_from_references(source->child->channel.context, source->child->file, value->items,
                                  count_items(storage)))
         check(source, -1);
-    visit_items(&(struct visitor){FORM(REFERENCE), name_references, &naming}, storage->element,
-                value->items, count_items(storage));
+    visit_items(&(struct visitor){SERCAT_FORMS(REFERENCE), name_references, &naming},
+                storage->element, value->items, count_items(storage));
     if (naming.has_dangling && !storage->is_hidden)
         storage->unread = "a reference leads to an object that has no name";
+}
+
+/* Whether only all values together can tell how to show them, or if they can be shown at all. */
+static bool needs_all_items(const sercat_element *element)
+{
+    return sercat_has_forms(element, SERCAT_FORMS(REFERENCE)) ||
+           (sercat_has_forms(element, SERCAT_FORMS(BITS)) && has_booleans(element));
 }
 
 /* Says where the items are, if the parent can do without them for now. */
 static bool leave_items(const struct source *source, bool needs_conversion, struct value *value)
 {
-    const sercat_element *element = value->storage.element;
+    const sercat_storage *storage = &value->storage;
+    const sercat_element *element = storage->element;
     hobj_ref_t address;
     uint64_t nbytes;
 
-    if (sercat_has_forms(element, SERCAT_POINTER_FORMS) ||
-        __builtin_mul_overflow(count_items(&value->storage), element->nbytes, &nbytes) ||
-        nbytes == 0)
+    if (__builtin_mul_overflow(count_items(storage), element->nbytes, &nbytes) || nbytes == 0)
         return false;
+    bool is_small = nbytes <= MAX_EAGER_NBYTES;
     /* After a user block, a dataset that was never written has an offset all the same. */
     value->position = H5Dget_offset(source->id);
-    if (!needs_conversion && value->position != HADDR_UNDEF &&
+    if (!needs_conversion && !sercat_has_forms(element, SERCAT_POINTER_FORMS) &&
+        (!has_booleans(element) || needs_all_items(element)) && value->position != HADDR_UNDEF &&
         H5Dget_storage_size(source->id) == nbytes) {
         value->message = MESSAGE_OFFSET;
         return true;
     }
-    /* Only the values tell whether bytes are booleans. */
-    if (nbytes <= MAX_EAGER_NBYTES || value->storage.rank == 0 || has_booleans(element) ||
-        sercat_has_forms(element, FORM(TEXT) | FORM(DATE)))
+    /* A request lists each damaged chunk, where reading at once stops at the first. */
+    bool lists_damage = storage->chunks && !has_booleans(element) && is_validating(source->child);
+    if ((is_small && !lists_damage) || storage->rank == 0 || needs_all_items(element))
         return false;
     check(source, H5Rcreate(&address, source->id, ".", H5R_OBJECT, -1));
     value->message = MESSAGE_DEFERRED;
@@ -295,13 +310,73 @@ void value_send(struct child *child, struct value *value)
     else if (value->message == MESSAGE_OFFSET || value->message == MESSAGE_DEFERRED)
         pass_number(&child->channel, value->position, UINT64_MAX);
     free(value->items);
+    if (value->message == MESSAGE_DEFERRED &&
+        may_be_read_at_once(child->channel.context, &value->storage))
+        child_serve(child);
 }
 
-void value_send_rows(struct child *child, const struct request *request)
+/* ---- Requests ---- */
+
+/* Moves a region to the next chunk inside another. False after the last. */
+static bool next_chunk(const sercat_region *region, const uint64_t *chunks, sercat_region *chunk)
+{
+    for (size_t axis = region->rank; axis-- > 0;) {
+        chunk->start[axis] += chunks[axis];
+        if (chunk->start[axis] - region->start[axis] < region->shape[axis])
+            return true;
+        chunk->start[axis] = region->start[axis];
+    }
+    return false;
+}
+
+static void send_damage(struct child *child, const sercat_region *chunk)
+{
+    char message[MAX_NAME_NBYTES] = "the chunk at ";
+    char *end = strchr(message, '\0');
+
+    for (size_t axis = 0; axis < chunk->rank; axis++)
+        end += snprintf(end, sizeof "[18446744073709551615]", "[%" PRIu64 "]", chunk->start[axis]);
+    snprintf(end, sizeof message - (size_t)(end - message), " is damaged: %s", library_error());
+    pass_number(&child->channel, MESSAGE_DAMAGE, UINT64_MAX);
+    pass_string(&child->channel, message);
+}
+
+/* After a region could not be read: tells of each chunk that is to blame. False if none is. */
+static bool find_damage(const struct source *source, hid_t memory_type, const uint64_t *chunks,
+                        const sercat_region *region, void *scratch)
+{
+    sercat_region chunk = *region;
+    bool has_found = false;
+
+    do {
+        for (size_t axis = 0; axis < region->rank; axis++)
+            chunk.shape[axis] =
+                MIN(chunks[axis], region->start[axis] + region->shape[axis] - chunk.start[axis]);
+        library_forget_error();
+        if (region_transfer(source->child->channel.context, source->id, memory_type, false, &chunk,
+                            scratch))
+            continue;
+        send_damage(source->child, &chunk);
+        has_found = true;
+    } while (next_chunk(region, chunks, &chunk));
+    return has_found;
+}
+
+/* Frees the strings and sequences that libhdf5 has allocated for items. */
+static void free_pointers(hid_t memory_type, hsize_t nitems, void *items)
+{
+    hid_t space = H5Screate_simple(1, &nitems, NULL);
+
+    H5Dvlen_reclaim(memory_type, space, H5P_DEFAULT, items);
+    H5Sclose(space);
+}
+
+void value_send_region(struct child *child, const struct request *request)
 {
     sercat_context *context = child->channel.context;
+    const sercat_region *region = &request->region;
     struct source source = {child, NULL, H5I_INVALID_HID};
-    struct value value = {.message = MESSAGE_ITEMS};
+    sercat_storage storage = {.rank = region->rank, .shape = region->shape};
     const char *unsupported;
     size_t nbytes;
 
@@ -309,18 +384,23 @@ void value_send_rows(struct child *child, const struct request *request)
     source.id =
         check(&source, H5Rdereference2(child->file, H5P_DEFAULT, H5R_OBJECT, &request->address));
     hid_t type = check(&source, H5Dget_type(source.id));
-    value.storage.element = element_from_type(context, type, &unsupported);
-    read_shape(&source, H5Dget_space(source.id), &value.storage);
-    *(uint64_t *)value.storage.shape = request->nrows;
-    value.items = allocate_items(&source, &value.storage, &nbytes);
+    storage.element = element_from_type(context, type, &unsupported);
+    hid_t memory_type = memory_type_for(&source, type, storage.element);
+    uint8_t *items = allocate_items(&source, &storage, &nbytes);
 
-    hid_t memory_type = memory_type_for(&source, type, value.storage.element);
-    sercat_region region = {value.storage.rank, .start = {request->first}};
-    memcpy(region.shape, value.storage.shape, region.rank * sizeof *region.shape);
-    check(&source,
-          region_transfer(context, source.id, memory_type, false, &region, value.items) ? 0 : -1);
+    if (!region_transfer(context, source.id, memory_type, false, region, items)) {
+        const char *cause = join_names(context, "the HDF5 file is damaged:", ' ', library_error());
+        read_properties(&source, memory_type, &storage);
+        if (!storage.chunks || !find_damage(&source, memory_type, storage.chunks, region, items))
+            child_fail(child, NULL, SERCAT_INVALID, "%s", cause);
+        memset(items, 0, nbytes);
+    }
+    pass_number(&child->channel, MESSAGE_ITEMS, UINT64_MAX);
+    pass_items(&child->channel, &storage, items);
+    if (sercat_has_forms(storage.element, SERCAT_POINTER_FORMS))
+        free_pointers(memory_type, count_items(&storage), items);
+    free(items);
     H5Tclose(memory_type);
     H5Tclose(type);
     H5Dclose(source.id);
-    value_send(child, &value);
 }

@@ -6,6 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* From version 2 on, this name stands for a function with one more parameter. */
+#if H5_VERSION_GE(2, 0, 0)
+#undef H5Dread_chunk
+#define H5Dread_chunk H5Dread_chunk1
+#endif
+
 #define BATCH_NBYTES (8 << 20)
 #define BATCH_NCHUNKS 256
 
@@ -91,9 +97,6 @@ static void fetch_chunk(const struct slab *slab, struct chunk *chunk)
         return;
     chunk->nbytes = nbytes;
     chunk->bytes = malloc(nbytes);
-#if H5_VERSION_GE(2, 0, 0)
-#define H5Dread_chunk H5Dread_chunk1
-#endif
     if (chunk->bytes && H5Dread_chunk(slab->dataset, H5P_DEFAULT, chunk->corner, &chunk->skipped,
                                       chunk->bytes) < 0) {
         free(chunk->bytes);

@@ -51,6 +51,10 @@ const char *join_names(sercat_context *context, const char *parent, char separat
 /* Begins the tag of the opaque type in which h5py keeps dates ("M8") and durations ("m8"). */
 #define NUMPY_TAG "NUMPY:<"
 
+/* The tag of a number that the file held in a type of libhdf5 2, which is then written again. */
+#define NATIVE_TAG "native"
+bool is_native(const sercat_element *element);
+
 /* On failure, *unsupported says what cannot be read, or is NULL if libhdf5 failed. */
 const sercat_element *element_from_type(sercat_context *context, hid_t type,
                                         const char **unsupported);
@@ -62,9 +66,6 @@ enum element_use {
 };
 
 hid_t type_from_element(const sercat_element *element, enum element_use use);
-
-/* A set of enum sercat_form. */
-#define FORM(name) (1U << SERCAT_FORM_##name)
 
 bool has_booleans(const sercat_element *element);
 
@@ -120,12 +121,15 @@ bool region_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, 
 /*
  * A damaged file can crash or stall libhdf5, so only a child process lets it read one. The child
  * describes the file through a socket, in document order, and the parent builds the tree. Then the
- * child answers requests for the rows of large datasets.
+ * child answers requests for regions of large datasets. It also does so right after a
+ * dataset that may_be_read_at_once(), until a request has no address.
  */
 enum message {
     MESSAGE_PROBLEM = 1, /* an enum sercat_problem and a string; the child has ended */
     MESSAGE_MEMBER,      /* a name, a role and a storage; see below */
     MESSAGE_END,
+    MESSAGE_DAMAGE, /* a string about one chunk; any number may come before the answer to a request
+                     */
 
     /* A group goes on with members and MESSAGE_END, a dataset with those and a value, and an
      * attribute with a value, which is one of these: */
@@ -139,8 +143,7 @@ enum message {
 
 struct request {
     hobj_ref_t address;
-    uint64_t first;
-    uint64_t nrows;
+    sercat_region region;
 };
 
 /* One end of the socket. */
@@ -164,8 +167,13 @@ const char *pass_string(struct channel *channel, const char *string);
 bool pass_storage(struct channel *channel, sercat_storage *storage);
 /* With all that they point to. */
 uint8_t *pass_items(struct channel *channel, const sercat_storage *storage, uint8_t *items);
+/* The same where the parent has room for them. */
+bool pass_items_into(struct channel *channel, const sercat_element *element, uint8_t *items,
+                     size_t nitems);
 /* Makes the channel fail unless the condition holds. Returns whether it is still sound. */
 bool channel_expect(struct channel *channel, bool condition);
+/* Whether the host may ask for the items of a deferred dataset while it is being added. */
+bool may_be_read_at_once(sercat_context *context, const sercat_storage *storage);
 /* UINT64_MAX if there are more. */
 uint64_t count_items(const sercat_storage *storage);
 
@@ -198,6 +206,9 @@ const char *child_excuse(struct child *child, const char *name);
 /* Grants the processor time for a step that yields nbytes. Past it, the system ends the child. */
 void child_allow_time(const struct child *child, uint64_t nbytes);
 
+/* Answers requests until the parent has no more. */
+void child_serve(struct child *child);
+
 void child_describe(struct child *child);
 /* The name of the object that a reference leads to, or NULL. */
 const char *child_find_target(struct child *child, hobj_ref_t address);
@@ -213,7 +224,7 @@ struct value {
 void value_read(struct child *child, const struct object *object, struct value *value);
 /* Also frees it. */
 void value_send(struct child *child, struct value *value);
-void value_send_rows(struct child *child, const struct request *request);
+void value_send_region(struct child *child, const struct request *request);
 
 /* ---- Writing ---- */
 

@@ -97,6 +97,7 @@ static const void *hdf5_encoding(void)
         .bid = bid,
         .read = hdf5_read,
         .write = hdf5_write,
+        .kept_details = SERCAT_UNITS | SERCAT_LABELS | SERCAT_USER_BLOCK | SERCAT_TYPED_ATTRIBUTES,
     };
 
     return &encoding;

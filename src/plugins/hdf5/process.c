@@ -140,10 +140,25 @@ static void isolate(void)
     close(STDERR_FILENO);
 }
 
+void child_serve(struct child *child)
+{
+    struct channel *channel = &child->channel;
+    struct request request;
+
+    while (!channel->has_failed && fflush(channel->stream) == 0) {
+        sercat_input_release(channel->input);
+        if (recv(fileno(channel->stream), &request, sizeof request, MSG_WAITALL) != sizeof request)
+            break;
+        if (request.address == 0)
+            return;
+        value_send_region(child, &request);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
 static _Noreturn void run_child(const struct channel *channel, int socket)
 {
     struct child child = {.channel = *channel};
-    struct request request;
 
     child.channel.stream = fdopen(socket, "w");
     if (!child.channel.stream)
@@ -152,12 +167,7 @@ static _Noreturn void run_child(const struct channel *channel, int socket)
     library_start();
     open_image(&child);
     child_describe(&child);
-    while (!child.channel.has_failed && fflush(child.channel.stream) == 0) {
-        sercat_input_release(channel->input);
-        if (recv(socket, &request, sizeof request, MSG_WAITALL) != sizeof request)
-            break;
-        value_send_rows(&child, &request);
-    }
+    child_serve(&child);
     _exit(EXIT_SUCCESS);
 }
 

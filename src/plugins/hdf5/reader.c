@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #define MATLAB_MARK "MATLAB 7.3"
+#define MATLAB_HEADER_NBYTES 128
 
 struct hdf5_reader {
     struct channel channel;
@@ -18,7 +19,7 @@ struct deferred_dataset {
     struct channel *channel;
     const char *path;
     hobj_ref_t address;
-    size_t row_nbytes;
+    const sercat_element *element;
 };
 
 static bool receive_members(struct hdf5_reader *reader, sercat_builder *builder, const char *path,
@@ -40,44 +41,78 @@ static enum message receive_message(struct channel *channel, const char *path)
     return message;
 }
 
-static bool read_rows(sercat_context *context, void *state, uint64_t first, uint64_t nrows,
-                      void *rows)
+static void send_request(struct channel *channel, const struct request *request)
+{
+    channel_expect(channel, send(fileno(channel->stream), request, sizeof *request, MSG_NOSIGNAL) ==
+                                sizeof *request);
+}
+
+static bool are_booleans(const sercat_element *element, uint8_t *items, size_t nitems, void *unused)
+{
+    uint8_t bits = 0;
+
+    (void)unused;
+    for (size_t i = 0; element->type == SERCAT_TYPE_BOOL && i < nitems; i++)
+        bits |= items[i];
+    return bits <= 1;
+}
+
+static bool check_booleans(sercat_context *context, const struct deferred_dataset *dataset,
+                           void *items, size_t nitems)
+{
+    return !has_booleans(dataset->element) ||
+           visit_items(&(struct visitor){SERCAT_FORMS(NUMBER), are_booleans, NULL},
+                       dataset->element, items, nitems) ||
+           sercat_report(context, SERCAT_INVALID, NULL, dataset->path,
+                         "a boolean is neither FALSE nor TRUE");
+}
+
+/* Under validate the read goes on after a damaged chunk, so that every one is listed. */
+static bool read_region(sercat_context *context, void *state, const sercat_region *region,
+                        void *items)
 {
     const struct deferred_dataset *dataset = state;
     struct channel *channel = dataset->channel;
-    struct request request = {dataset->address, first, nrows};
+    sercat_context *own_context = channel->context;
+    size_t nitems = count_items(&(sercat_storage){.rank = region->rank, .shape = region->shape});
+    bool is_sound = true;
+    enum message message;
 
-    channel->context = context;
     if (!channel->stream)
         return false;
-    channel_expect(channel, send(fileno(channel->stream), &request, sizeof request, MSG_NOSIGNAL) ==
-                                sizeof request);
-    if (channel_expect(channel, receive_message(channel, dataset->path) == MESSAGE_ITEMS) &&
-        pass_bytes(channel, rows, nrows * dataset->row_nbytes))
-        return true;
-    process_stop(channel);
-    return false;
+    channel->context = context;
+    send_request(channel, &(struct request){dataset->address, *region});
+    while ((message = receive_message(channel, dataset->path)) == MESSAGE_DAMAGE) {
+        const char *damage = pass_string(channel, NULL);
+        if (damage && is_sound)
+            sercat_report(context, SERCAT_INVALID, NULL, dataset->path, "%s", damage);
+        is_sound = sercat_option(context, SERCAT_OPTION_VALIDATING);
+    }
+    if (!channel_expect(channel, message == MESSAGE_ITEMS) ||
+        !pass_items_into(channel, dataset->element, items, nitems))
+        process_stop(channel);
+    channel->context = own_context;
+    return !channel->has_failed && is_sound && check_booleans(context, dataset, items, nitems);
 }
 
 static bool add_deferred(struct hdf5_reader *reader, sercat_builder *builder,
                          const sercat_storage *storage, const char *path)
 {
     struct channel *channel = &reader->channel;
-    const sercat_element *element = storage->element;
     struct deferred_dataset *dataset = sercat_allocate(channel->context, sizeof *dataset);
-    hobj_ref_t address = pass_number(channel, 0, UINT64_MAX);
 
-    if (!sercat_can_pack(element) || storage->rank == 0 || storage->shape[0] == 0) {
-        channel->has_failed = true;
+    *dataset = (struct deferred_dataset){channel, path, pass_number(channel, 0, UINT64_MAX),
+                                         storage->element};
+    for (size_t axis = 0; storage->chunks && axis < storage->rank; axis++)
+        channel_expect(channel, storage->chunks[axis] > 0);
+    if (!channel_expect(channel, storage->rank > 0 && dataset->address != 0))
         return false;
-    }
-    *dataset = (struct deferred_dataset){
-        channel, path, address, count_items(storage) / storage->shape[0] * element->nbytes};
-    sercat_add_deferred_array(
-        builder, element, storage->rank, storage->shape,
-        &(sercat_source){read_rows, dataset, storage->chunks ? storage->chunks[0] : 1});
     reader->has_deferred = true;
-    return true;
+    sercat_add_deferred_items(builder, storage->element, storage->rank, storage->shape,
+                              &(sercat_region_source){read_region, dataset, storage->chunks});
+    if (channel->stream && may_be_read_at_once(channel->context, storage))
+        send_request(channel, &(struct request){0});
+    return !channel->has_failed;
 }
 
 static const uint8_t *borrow_items(struct hdf5_reader *reader, const sercat_storage *storage)
@@ -97,15 +132,10 @@ static const uint8_t *borrow_items(struct hdf5_reader *reader, const sercat_stor
 }
 
 /* Bytes that may be booleans are numbers if any is above 1. The element is the reader's own. */
-static bool check_booleans(const sercat_element *element, uint8_t *items, size_t nitems,
-                           void *unused)
+static bool settle_booleans(const sercat_element *element, uint8_t *items, size_t nitems,
+                            void *unused)
 {
-    uint8_t bits = 0;
-
-    (void)unused;
-    for (size_t i = 0; element->type == SERCAT_TYPE_BOOL && i < nitems; i++)
-        bits |= items[i];
-    if (bits > 1)
+    if (!are_booleans(element, items, nitems, unused))
         ((sercat_element *)element)->type = SERCAT_TYPE_UINT8;
     return true;
 }
@@ -158,8 +188,9 @@ static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
             (attribute && add_json(channel->context, builder, storage, items, attribute, &ok)))
             return items && ok;
         if (has_booleans(storage->element))
-            visit_items(&(struct visitor){FORM(NUMBER) | FORM(BITS), check_booleans, NULL},
-                        storage->element, (uint8_t *)items, count_items(storage));
+            visit_items(
+                &(struct visitor){SERCAT_FORMS(NUMBER) | SERCAT_FORMS(BITS), settle_booleans, NULL},
+                storage->element, (uint8_t *)items, count_items(storage));
         sercat_add_items(builder, storage->element, items, storage->rank, storage->shape,
                          SERCAT_ROW_MAJOR);
     }
@@ -233,6 +264,18 @@ static bool receive_members(struct hdf5_reader *reader, sercat_builder *builder,
     return sercat_end(builder);
 }
 
+/* Whether a user block holds more than zeros, after MATLAB's header if it has that. */
+static bool has_user_data(const uint8_t *block, size_t nbytes)
+{
+    size_t next = nbytes > 0 && memcmp(block, MATLAB_MARK, strlen(MATLAB_MARK)) == 0
+                      ? MATLAB_HEADER_NBYTES
+                      : 0;
+
+    while (next < nbytes && block[next] == 0)
+        next++;
+    return next < nbytes;
+}
+
 /* The storage of the root. Warns of what the start of the file says. */
 static sercat_storage read_header(const struct hdf5_reader *reader, size_t superblock)
 {
@@ -247,7 +290,10 @@ static sercat_storage read_header(const struct hdf5_reader *reader, size_t super
         sercat_report(context, SERCAT_WARNING, NULL, NULL,
                       "the file's writer has not closed it; this is what it has flushed");
     *user_block = (struct user_block){reader->image, superblock};
-    return (sercat_storage){.encoding = ENCODING_NAME,
+    return (sercat_storage){.user_block = reader->image,
+                            .user_block_nbytes =
+                                has_user_data(reader->image, superblock) ? superblock : 0,
+                            .encoding = ENCODING_NAME,
                             .details = superblock > 0 ? user_block : NULL};
 }
 

@@ -1,6 +1,7 @@
 /* From HDF5's types to elements. Members keep their offsets, and odd sizes are widened. */
 #include "hdf5_plugin.h"
 
+#include <limits.h>
 #include <string.h>
 
 struct translation {
@@ -52,6 +53,26 @@ static bool translate_integer(struct translation *translation, hid_t type, bool 
     return refuse(translation, "integers wider than 64 bits");
 }
 
+/*
+ * Floats of one byte or less differ in what their highest exponent means, and HDF5 does not say.
+ * Only the two that libhdf5 defines are known.
+ */
+static bool translate_float8(struct translation *translation, hid_t type, sercat_element *element)
+{
+    static const enum sercat_type types[] = {SERCAT_TYPE_FLOAT8_E4M3, SERCAT_TYPE_FLOAT8_E5M2};
+
+    element->tag = NATIVE_TAG;
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        use_type(element, types[i]);
+        hid_t known = type_from_element(element, TYPE_IN_FILE);
+        bool is_known = H5Tequal(type, known) > 0;
+        H5Tclose(known);
+        if (is_known)
+            return true;
+    }
+    return refuse(translation, "floats of 8 bits or less, other than float8_e4m3 and float8_e5m2");
+}
+
 /* The narrowest float that holds every value. */
 static bool translate_float(struct translation *translation, hid_t type, sercat_element *element)
 {
@@ -60,9 +81,9 @@ static bool translate_float(struct translation *translation, hid_t type, sercat_
         size_t exponent_nbits;
         size_t mantissa_nbits;
     } floats[] = {
-        {SERCAT_TYPE_FLOAT8_E5M2, 5, 2}, {SERCAT_TYPE_FLOAT16, 5, 10},
-        {SERCAT_TYPE_BFLOAT16, 8, 7},    {SERCAT_TYPE_FLOAT32, 8, 23},
-        {SERCAT_TYPE_FLOAT64, 11, 52},   {SERCAT_TYPE_LONGDOUBLE, 15, 64},
+        {SERCAT_TYPE_FLOAT16, 5, 10},     {SERCAT_TYPE_BFLOAT16, 8, 7},
+        {SERCAT_TYPE_FLOAT32, 8, 23},     {SERCAT_TYPE_FLOAT64, 11, 52},
+        {SERCAT_TYPE_LONGDOUBLE, 15, 64},
     };
     size_t unused;
     size_t exponent_nbits;
@@ -71,6 +92,8 @@ static bool translate_float(struct translation *translation, hid_t type, sercat_
     if (H5Tget_fields(type, &unused, &unused, &exponent_nbits, &unused, &mantissa_nbits) < 0)
         return false;
     element->is_big_endian = H5Tget_order(type) == H5T_ORDER_BE;
+    if (1 + exponent_nbits + mantissa_nbits <= CHAR_BIT)
+        return translate_float8(translation, type, element);
     for (size_t i = 0; i < sizeof floats / sizeof *floats; i++) {
         size_t bias = ((size_t)1 << (floats[i].exponent_nbits - 1)) - 1;
         bool has_range = exponent_nbits == floats[i].exponent_nbits
@@ -81,7 +104,8 @@ static bool translate_float(struct translation *translation, hid_t type, sercat_
         if (has_range && mantissa_nbits <= floats[i].mantissa_nbits)
             return true;
     }
-    return refuse(translation, "floats wider than a long double");
+    return refuse(translation,
+                  "floats wider than the 80 bits of x86, such as the long doubles of ARM");
 }
 
 static bool read_labels(struct translation *translation, hid_t type, hid_t base,
@@ -198,6 +222,20 @@ static bool make_complex(const sercat_element *part, sercat_element *element)
     return true;
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+static bool translate_complex(struct translation *translation, hid_t type, unsigned depth,
+                              sercat_element *element)
+{
+    const sercat_element *part = translate_base(translation, type, depth + 1);
+
+    if (!part ||
+        !(make_complex(part, element) || refuse(translation, "complex numbers of this width")))
+        return false;
+    element->tag = NATIVE_TAG;
+    return true;
+}
+#endif
+
 /* By h5py's convention, a pair of floats named r and i. */
 static void recognise_complex(sercat_element *record)
 {
@@ -281,11 +319,8 @@ static bool translate_class(struct translation *translation, hid_t type, unsigne
                                     .item = translate_base(translation, type, depth + 1)};
         return element->item != NULL;
 #if H5_VERSION_GE(2, 0, 0)
-    case H5T_COMPLEX: {
-        const sercat_element *part = translate_base(translation, type, depth + 1);
-        return part && (make_complex(part, element) ||
-                        refuse(translation, "complex numbers of this width"));
-    }
+    case H5T_COMPLEX:
+        return translate_complex(translation, type, depth, element);
 #endif
     case H5T_NO_CLASS:
         return false;

@@ -12,14 +12,23 @@ static hid_t keep_if(bool ok, hid_t type)
     return ok ? type : H5I_INVALID_HID;
 }
 
-static hid_t small_float_type(size_t nbytes, size_t exponent_nbits)
+/* From the type's traits, so that the layout does not depend on the machine's C types. */
+static hid_t float_type(const sercat_traits *traits)
 {
-    hid_t type = H5Tcopy(H5T_NATIVE_FLOAT);
-    size_t mantissa_nbits = 8 * nbytes - 1 - exponent_nbits;
+    bool is_x87 = traits->element.type == SERCAT_TYPE_LONGDOUBLE;
+    size_t exponent_nbits = traits->format.exponent_nbits;
+    /* x87 stores the bit before the point. */
+    size_t mantissa_nbits = traits->format.fraction_nbits + is_x87;
+    size_t nbits = 1 + exponent_nbits + mantissa_nbits;
+    hid_t type = H5Tcopy(H5T_IEEE_F64LE);
+    bool ok =
+        !is_x87 || (H5Tset_size(type, traits->element.nbytes) >= 0 &&
+                    H5Tset_precision(type, nbits) >= 0 && H5Tset_norm(type, H5T_NORM_NONE) >= 0);
 
-    return keep_if(H5Tset_fields(type, 8 * nbytes - 1, mantissa_nbits, exponent_nbits, 0,
-                                 mantissa_nbits) >= 0 &&
-                       H5Tset_size(type, nbytes) >= 0 &&
+    return keep_if(ok &&
+                       H5Tset_fields(type, nbits - 1, mantissa_nbits, exponent_nbits, 0,
+                                     mantissa_nbits) >= 0 &&
+                       H5Tset_size(type, traits->element.nbytes) >= 0 &&
                        H5Tset_ebias(type, ((size_t)1 << (exponent_nbits - 1)) - 1) >= 0,
                    type);
 }
@@ -27,26 +36,23 @@ static hid_t small_float_type(size_t nbytes, size_t exponent_nbits)
 static hid_t scalar_type(enum sercat_type type)
 {
     const hid_t types[] = {
-        [SERCAT_TYPE_BOOL] = H5T_NATIVE_INT8,          [SERCAT_TYPE_CHAR] = H5T_NATIVE_INT8,
-        [SERCAT_TYPE_INT8] = H5T_NATIVE_INT8,          [SERCAT_TYPE_UINT8] = H5T_NATIVE_UINT8,
-        [SERCAT_TYPE_INT16] = H5T_NATIVE_INT16,        [SERCAT_TYPE_UINT16] = H5T_NATIVE_UINT16,
-        [SERCAT_TYPE_INT32] = H5T_NATIVE_INT32,        [SERCAT_TYPE_UINT32] = H5T_NATIVE_UINT32,
-        [SERCAT_TYPE_INT64] = H5T_NATIVE_INT64,        [SERCAT_TYPE_UINT64] = H5T_NATIVE_UINT64,
-        [SERCAT_TYPE_LONGLONG] = H5T_NATIVE_INT64,     [SERCAT_TYPE_ULONGLONG] = H5T_NATIVE_UINT64,
-        [SERCAT_TYPE_FLOAT32] = H5T_NATIVE_FLOAT,      [SERCAT_TYPE_FLOAT64] = H5T_NATIVE_DOUBLE,
-        [SERCAT_TYPE_LONGDOUBLE] = H5T_NATIVE_LDOUBLE,
+        [SERCAT_TYPE_BOOL] = H5T_NATIVE_INT8,      [SERCAT_TYPE_CHAR] = H5T_NATIVE_INT8,
+        [SERCAT_TYPE_INT8] = H5T_NATIVE_INT8,      [SERCAT_TYPE_UINT8] = H5T_NATIVE_UINT8,
+        [SERCAT_TYPE_INT16] = H5T_NATIVE_INT16,    [SERCAT_TYPE_UINT16] = H5T_NATIVE_UINT16,
+        [SERCAT_TYPE_INT32] = H5T_NATIVE_INT32,    [SERCAT_TYPE_UINT32] = H5T_NATIVE_UINT32,
+        [SERCAT_TYPE_INT64] = H5T_NATIVE_INT64,    [SERCAT_TYPE_UINT64] = H5T_NATIVE_UINT64,
+        [SERCAT_TYPE_LONGLONG] = H5T_NATIVE_INT64, [SERCAT_TYPE_ULONGLONG] = H5T_NATIVE_UINT64,
     };
 
-    if (type == SERCAT_TYPE_FLOAT16 || type == SERCAT_TYPE_FLOAT8_E5M2)
-        return small_float_type(sercat_element_of(type)->nbytes, 5);
-    if (type == SERCAT_TYPE_BFLOAT16)
-        return small_float_type(2, 8);
+    if (sercat_traits_of(type)->type_class & SERCAT_CLASS_FLOAT)
+        return float_type(sercat_traits_of(type));
     return type < sizeof types / sizeof *types ? H5Tcopy(types[type]) : H5I_INVALID_HID;
 }
 
 static hid_t in_order(hid_t type, const sercat_element *element, enum element_use use)
 {
-    bool swaps = use == TYPE_IN_FILE && element->is_big_endian;
+    /* A single byte keeps its order in memory too, so that libhdf5 does not convert it. */
+    bool swaps = element->is_big_endian && (use == TYPE_IN_FILE || element->nbytes == 1);
 
     return keep_if(!swaps || H5Tset_order(type, H5T_ORDER_BE) >= 0, type);
 }
@@ -85,7 +91,13 @@ static hid_t compound_type(const sercat_field *fields, size_t nfields, size_t nb
     return keep_if(ok, type);
 }
 
-/* Booleans and complex numbers are as h5py has them. */
+bool is_native(const sercat_element *element)
+{
+    return element->form == SERCAT_FORM_NUMBER && element->tag &&
+           strcmp(element->tag, NATIVE_TAG) == 0;
+}
+
+/* Booleans and complex numbers are as h5py has them, unless they were native. */
 static hid_t number_type(const sercat_element *element, enum element_use use)
 {
     static const sercat_enumerator booleans[] = {{"FALSE", 0}, {"TRUE", 1}};
@@ -97,6 +109,14 @@ static hid_t number_type(const sercat_element *element, enum element_use use)
         return in_order(scalar_type(element->type), element, use);
     part.type = element->type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32 : SERCAT_TYPE_FLOAT64;
     part.nbytes /= 2;
+#if H5_VERSION_GE(2, 0, 0)
+    if (is_native(element)) {
+        hid_t base = number_type(&part, use);
+        hid_t type = H5Tcomplex_create(base);
+        H5Tclose(base);
+        return type;
+    }
+#endif
     return compound_type((sercat_field[]){{"r", 0, &part}, {"i", part.nbytes, &part}}, 2,
                          element->nbytes, use);
 }

@@ -54,7 +54,7 @@ sercat_storage writer_adapt(sercat_context *context, const sercat_storage *stora
     sercat_storage adapted = *storage;
 
     /* libhdf5 knows only IEEE's way with the highest exponent, with zero and with the sign. */
-    if (style != SERCAT_FLOAT_IEEE)
+    if (style != SERCAT_FLOAT_IEEE && !is_native(element))
         adapted.element = sercat_element_of(style == SERCAT_FLOAT_EXPONENT ? SERCAT_TYPE_FLOAT32
                                                                            : SERCAT_TYPE_FLOAT16);
     else if (element->charset == SERCAT_UTF32 || element->nbytes == 0)
@@ -99,7 +99,7 @@ const void *writer_items(const struct temporary_file *temporary, const sercat_no
                          const sercat_storage *storage, size_t *nbytes)
 {
     struct addressing addressing = {temporary, storage->path};
-    const struct visitor visitor = {FORM(REFERENCE), address_references, &addressing};
+    const struct visitor visitor = {SERCAT_FORMS(REFERENCE), address_references, &addressing};
     uint8_t *items = (uint8_t *)sercat_get_items(temporary->context, node, storage, nbytes);
     bool ok = items && visit_items(&visitor, storage->element, items, count_items(storage));
 
@@ -229,7 +229,7 @@ static const sercat_storage *native_storage(sercat_context *context, const serca
 /* Binsparse's document is JSON text by its own rules, so it goes unmarked. */
 static const sercat_node *as_json(sercat_context *context, const sercat_child *member)
 {
-    const char *mark = strcmp(member->name, "binsparse") == 0 ? "" : JSON_MARK;
+    const char *mark = strcmp(member->name, SERCAT_TENSOR_DESCRIPTOR) == 0 ? "" : JSON_MARK;
     const char *json = sercat_get_json(context, member->node, "HDF5");
     sercat_builder *builder = sercat_builder_new(context);
 

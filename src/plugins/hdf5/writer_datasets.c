@@ -128,7 +128,8 @@ hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
     if (ok)
         dataset.id = H5Dcreate_anon(temporary->file, type, space, creation, H5P_DEFAULT);
     ok = writer_check(temporary->context, storage, dataset.id >= 0) &&
-         (sercat_has_forms(storage->element, FORM(REFERENCE)) || write_items(&dataset, is_hole));
+         (sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)) ||
+          write_items(&dataset, is_hole));
     H5Sclose(space);
     H5Tclose(type);
     H5Tclose(dataset.memory_type);
@@ -140,7 +141,7 @@ hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
 
 bool dataset_add_references(struct temporary_file *temporary, hid_t id, const sercat_node *node)
 {
-    if (!sercat_has_forms(sercat_storage_of(node)->element, FORM(REFERENCE)))
+    if (!sercat_has_forms(sercat_storage_of(node)->element, SERCAT_FORMS(REFERENCE)))
         return true;
     struct new_dataset dataset = start(temporary, node, id);
     bool ok = write_items(&dataset, false);

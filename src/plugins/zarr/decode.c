@@ -1,4 +1,4 @@
-/* From one stored chunk or shard to the rows that it belongs to. */
+/* From one stored chunk or shard to the region that is being read. */
 #include "zarr_plugin.h"
 
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #define MAX_STEP_GROWTH 9
 #define HEADER_NBYTES 1024
 
-/* The part of a decoded chunk that lies in the rows, and how to go through it. */
+/* The part of a decoded chunk that lies in the region, and how to go through it. */
 struct overlap {
     size_t rank;
     size_t item_nbytes;
@@ -17,15 +17,28 @@ struct overlap {
     size_t to_strides[MAX_RANK];
 };
 
-/* Where the rows begin and end on any axis. */
-static uint64_t lower_bound(const struct zarr_rows *rows, size_t axis)
+/* Where the region begins and ends on any axis. */
+static uint64_t lower_bound(const struct zarr_region *region, size_t axis)
 {
-    return axis == 0 ? rows->first : 0;
+    return region->box->start[axis];
 }
 
-static uint64_t upper_bound(const struct zarr_rows *rows, size_t axis)
+static uint64_t upper_bound(const struct zarr_region *region, size_t axis)
 {
-    return axis == 0 ? rows->end : rows->array->shape[axis];
+    return region->box->start[axis] + region->box->shape[axis];
+}
+
+bool chunk_overlaps(const struct zarr_region *region, const struct zarr_chunk *chunk)
+{
+    for (size_t axis = 0; axis < region->box->rank; axis++) {
+        uint64_t origin = chunk->origin[axis];
+
+        if (origin >= upper_bound(region, axis) ||
+            (origin < lower_bound(region, axis) &&
+             lower_bound(region, axis) - origin >= chunk->chain->shape[axis]))
+            return false;
+    }
+    return true;
 }
 
 static void copy_overlap(const struct overlap *overlap, size_t axis, const uint8_t *from,
@@ -42,30 +55,31 @@ static void copy_overlap(const struct overlap *overlap, size_t axis, const uint8
     }
 }
 
-static void place_items(const struct zarr_rows *rows, const struct zarr_chunk *chunk,
+static void place_items(const struct zarr_region *region, const struct zarr_chunk *chunk,
                         const uint8_t *from)
 {
     const struct chain *chain = chunk->chain;
-    struct overlap overlap = {rows->array->storage.rank, .item_nbytes = rows->array->item_nbytes};
+    struct overlap overlap = {region->array->storage.rank,
+                              .item_nbytes = region->array->item_nbytes};
     size_t from_stride = overlap.item_nbytes;
     size_t to_stride = overlap.item_nbytes;
-    uint8_t *to = rows->items;
+    uint8_t *to = region->items;
 
     for (size_t i = overlap.rank; i-- > 0;) {
         overlap.from_strides[chain->axes[i]] = from_stride;
         from_stride *= chain->shape[chain->axes[i]];
         overlap.to_strides[i] = to_stride;
-        to_stride *= rows->array->shape[i];
+        to_stride *= region->box->shape[i];
     }
     for (size_t axis = 0; axis < overlap.rank; axis++) {
         uint64_t origin = chunk->origin[axis];
-        uint64_t start = origin > lower_bound(rows, axis) ? origin : lower_bound(rows, axis);
+        uint64_t start = origin > lower_bound(region, axis) ? origin : lower_bound(region, axis);
         uint64_t in_chunk = chain->shape[axis] - (start - origin);
-        uint64_t in_rows = upper_bound(rows, axis) - start;
+        uint64_t in_region = upper_bound(region, axis) - start;
 
-        overlap.extents[axis] = in_chunk < in_rows ? in_chunk : in_rows;
+        overlap.extents[axis] = in_chunk < in_region ? in_chunk : in_region;
         from += (start - origin) * overlap.from_strides[axis];
-        to += (start - lower_bound(rows, axis)) * overlap.to_strides[axis];
+        to += (start - lower_bound(region, axis)) * overlap.to_strides[axis];
     }
     copy_overlap(&overlap, 0, from, to);
 }
@@ -101,11 +115,11 @@ static bool split_items(const sercat_element *element, uint8_t *next, const uint
 }
 
 /* Makes the data one sercat_sequence for each item, pointing into a copy in the context. */
-static const char *decode_lengths(const struct zarr_rows *rows, size_t nitems,
+static const char *decode_lengths(const struct zarr_region *region, size_t nitems,
                                   struct chunk_data *data)
 {
     size_t nbytes = data->nbytes;
-    uint8_t *copy = sercat_allocate_array(rows->context, nbytes, 1);
+    uint8_t *copy = sercat_allocate_array(region->context, nbytes, 1);
     sercat_sequence *items = (void *)chunk_data_allocate(data, nitems, sizeof *items);
 
     if (copy)
@@ -113,38 +127,38 @@ static const char *decode_lengths(const struct zarr_rows *rows, size_t nitems,
     chunk_data_replace(data, (uint8_t *)items, nitems * sizeof *items);
     if (!copy || !items)
         return fault_too_large;
-    return split_items(rows->array->storage.element, copy, copy + nbytes, items, nitems)
+    return split_items(region->array->storage.element, copy, copy + nbytes, items, nitems)
                ? NULL
                : "the lengths of its items do not add up";
 }
 
 /* ---- Shards: chunks, and an index that has the offset and the size of each ---- */
 
-/* Finds the origin of the chunk at a place in the index. False if it lies outside the rows. */
-static bool locate_chunk(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+/* Finds the origin of the chunk at a place in the index. False if it lies outside the region. */
+static bool locate_chunk(const struct zarr_region *region, const struct zarr_chunk *shard,
                          uint64_t place, struct zarr_chunk *chunk)
 {
-    for (size_t i = rows->array->storage.rank; i-- > 0;) {
+    for (size_t i = region->array->storage.rank; i-- > 0;) {
         size_t axis = shard->chain->axes[i];
         uint64_t extent = chunk->chain->shape[axis];
         uint64_t nchunks = shard->chain->shape[axis] / extent;
         uint64_t offset = place % nchunks * extent;
 
-        if (offset >= upper_bound(rows, axis) - shard->origin[axis])
+        if (offset >= upper_bound(region, axis) - shard->origin[axis])
             return false;
         chunk->origin[axis] = shard->origin[axis] + offset;
-        if (chunk->origin[axis] + extent <= lower_bound(rows, axis))
+        if (chunk->origin[axis] + extent <= lower_bound(region, axis))
             return false;
         place /= nchunks;
     }
     return true;
 }
 
-static const char *find_index(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+static const char *find_index(const struct zarr_region *region, const struct zarr_chunk *shard,
                               struct chunk_data *index)
 {
     const struct chain *chain = shard->chain;
-    size_t rank = rows->array->storage.rank;
+    size_t rank = region->array->storage.rank;
     uint64_t grid[MAX_RANK];
 
     for (size_t axis = 0; axis < rank; axis++)
@@ -159,13 +173,13 @@ static const char *find_index(const struct zarr_rows *rows, const struct zarr_ch
     return steps_decode(chain->index, index);
 }
 
-const char *shard_each(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+const char *shard_each(const struct zarr_region *region, const struct zarr_chunk *shard,
                        const char *(*visit)(void *state, const struct zarr_chunk *chunk),
                        void *state)
 {
     struct zarr_chunk chunk = {.chain = shard->chain->inner};
     struct chunk_data index = {0};
-    const char *fault = find_index(rows, shard, &index);
+    const char *fault = find_index(region, shard, &index);
     uint64_t entry[2];
 
     for (size_t place = 0; !fault && place < index.nbytes / sizeof entry; place++) {
@@ -173,7 +187,7 @@ const char *shard_each(const struct zarr_rows *rows, const struct zarr_chunk *sh
         for (size_t i = 0; shard->chain->index->is_big_endian && i < 2; i++)
             entry[i] = __builtin_bswap64(entry[i]);
         if ((entry[0] == UINT64_MAX && entry[1] == UINT64_MAX) ||
-            !locate_chunk(rows, shard, place, &chunk))
+            !locate_chunk(region, shard, place, &chunk))
             continue;
         if (entry[0] > shard->nbytes || entry[1] > shard->nbytes - entry[0])
             return "its index points outside it";
@@ -186,15 +200,15 @@ const char *shard_each(const struct zarr_rows *rows, const struct zarr_chunk *sh
 
 /* ---- Chunks ---- */
 
-static const char *decode_inner(void *rows, const struct zarr_chunk *chunk)
+static const char *decode_inner(void *region, const struct zarr_chunk *chunk)
 {
-    return chunk_decode(rows, chunk);
+    return chunk_decode(region, chunk);
 }
 
-static const char *use_data(const struct zarr_rows *rows, const struct zarr_chunk *chunk,
+static const char *use_data(const struct zarr_region *region, const struct zarr_chunk *chunk,
                             struct chunk_data *data)
 {
-    const struct zarr_array *array = rows->array;
+    const struct zarr_array *array = region->array;
     uint64_t nitems = count_items(array->storage.rank, chunk->chain->shape, 1);
 
     if (chunk->chain->inner) {
@@ -202,24 +216,24 @@ static const char *use_data(const struct zarr_rows *rows, const struct zarr_chun
 
         shard.bytes = data->bytes;
         shard.nbytes = data->nbytes;
-        return shard_each(rows, &shard, decode_inner, (void *)rows);
+        return shard_each(region, &shard, decode_inner, (void *)region);
     }
 
-    const char *fault = chunk->chain->has_lengths ? decode_lengths(rows, nitems, data) : NULL;
+    const char *fault = chunk->chain->has_lengths ? decode_lengths(region, nitems, data) : NULL;
     if (fault)
         return fault;
     if (data->nbytes != nitems * array->item_nbytes)
         return "it does not have the size of a chunk";
-    place_items(rows, chunk, data->bytes);
+    place_items(region, chunk, data->bytes);
     return NULL;
 }
 
-const char *chunk_decode(const struct zarr_rows *rows, const struct zarr_chunk *chunk)
+const char *chunk_decode(const struct zarr_region *region, const struct zarr_chunk *chunk)
 {
     const struct chain *chain = chunk->chain;
     uint64_t nbytes =
-        count_items(rows->array->storage.rank, chain->shape, rows->array->item_nbytes);
-    struct chunk_data data = {chunk->bytes, chunk->nbytes, NULL, chunk->nbytes, rows->max_nbytes};
+        count_items(region->array->storage.rank, chain->shape, region->array->item_nbytes);
+    struct chunk_data data = {chunk->bytes, chunk->nbytes, NULL, chunk->nbytes, region->max_nbytes};
 
     if (!chain->inner)
         data.expected_nbytes = nbytes + HEADER_NBYTES;
@@ -229,7 +243,7 @@ const char *chunk_decode(const struct zarr_rows *rows, const struct zarr_chunk *
 
     const char *fault = steps_decode(chain, &data);
     if (!fault)
-        fault = use_data(rows, chunk, &data);
+        fault = use_data(region, chunk, &data);
     free(data.memory);
     return fault;
 }

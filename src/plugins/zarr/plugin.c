@@ -26,13 +26,6 @@ static int zarr_bid(const sercat_input *input)
     return has_metadata(input, "", 0) ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
 }
 
-static bool is_metadata_name(const char *name)
-{
-    return strcmp(name, ".zgroup") == 0 || strcmp(name, ".zarray") == 0 ||
-           strcmp(name, ".zattrs") == 0 || strcmp(name, ".zmetadata") == 0 ||
-           strcmp(name, "zarr.json") == 0;
-}
-
 /* Such as "0.1", "c/0/1" or, for a directory of chunks, "c/0/". */
 static bool is_chunk_key(const char *key)
 {
@@ -47,10 +40,9 @@ static bool zarr_owns(const sercat_input *store, const char *path)
 {
     size_t start = 0;
 
-    for (const char *slash; (slash = strchr(path + start, '/'));) {
-        if (!has_metadata(store, path, (size_t)(slash + 1 - path)))
-            break;
-        start = (size_t)(slash + 1 - path);
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        if (has_metadata(store, path, (size_t)(slash + 1 - path)))
+            start = (size_t)(slash + 1 - path);
     }
     return path[start] == '\0' || is_metadata_name(path + start) ||
            (is_chunk_key(path + start) && !has_entry(store, path, start, ".zgroup"));
@@ -72,6 +64,7 @@ static const void *zarr_encoding(void)
         .read = zarr_read,
         .write = zarr_write,
         .owns = zarr_owns,
+        .kept_details = SERCAT_UNITS,
     };
 
     return &encoding;

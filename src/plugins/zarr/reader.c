@@ -3,9 +3,12 @@
 
 #include <string.h>
 
+#define MAX_BARE_DEPTH 32
+
 struct metadata {
     uint64_t version;
     bool is_array;
+    bool is_bare; /* a directory that has no metadata, but groups or arrays below it */
     const sercat_node *record;
     const sercat_node *attributes;      /* or NULL */
     const sercat_node *dimension_names; /* of version 3, or NULL */
@@ -32,6 +35,46 @@ static const char *metadata_name(const sercat_input *directory)
             return names[i];
     }
     return NULL;
+}
+
+bool is_metadata_name(const char *name)
+{
+    return strcmp(name, ".zgroup") == 0 || strcmp(name, ".zarray") == 0 ||
+           strcmp(name, ".zattrs") == 0 || strcmp(name, ".zmetadata") == 0 ||
+           strcmp(name, "zarr.json") == 0;
+}
+
+/* Hidden files are the system's, as is what macOS adds to a ZIP archive. */
+static bool is_hidden_name(const char *name)
+{
+    return *name == '.' || strcmp(name, "__MACOSX") == 0;
+}
+
+bool warn_of_stray(sercat_context *context, const struct zarr_node *node, const char *name)
+{
+    return is_metadata_name(name) || is_hidden_name(name) ||
+           sercat_report(context, SERCAT_WARNING, NULL, NULL, "%s%s is no part of the store",
+                         node->path, name);
+}
+
+/* Whether a directory has a group or an array somewhere below it, or may have one. */
+static bool leads_to_nodes(sercat_context *context, const sercat_input *directory, unsigned depth)
+{
+    size_t nbytes;
+
+    if (sercat_input_bytes(directory, &nbytes))
+        return false;
+    if (metadata_name(directory) || depth == MAX_BARE_DEPTH)
+        return true;
+    for (const char *const *names = sercat_input_list(context, directory); names && *names;
+         names++) {
+        const sercat_input *inner = sercat_input_open(context, directory, *names);
+
+        if (inner ? leads_to_nodes(context, inner, depth + 1)
+                  : !sercat_withdraw_unsupported(context))
+            return true;
+    }
+    return false;
 }
 
 static bool read_version2(const struct zarr_node *node, const char *name, struct metadata *metadata)
@@ -137,7 +180,8 @@ static bool add_array(struct zarr_array *array, const char *name, sercat_builder
 static bool add_group(const struct zarr_node *node, const struct metadata *metadata,
                       const struct zarr_details *details, sercat_builder *builder);
 
-/* An entry of a group's directory. It is no member if it has neither metadata nor unread. */
+/* An entry of a group's directory. It is no member if it has no metadata, is not bare and was read.
+ */
 struct zarr_child {
     const char *name;
     struct zarr_node node;
@@ -162,20 +206,20 @@ static bool read_child(const struct zarr_node *parent, const char *name, struct 
     *child = (struct zarr_child){name, .node = node};
     if (!node.directory)
         return leave_unread(child);
-    if (sercat_input_bytes(node.directory, &nbytes))
-        return true;
-    if (metadata_name(node.directory))
+    if (!sercat_input_bytes(node.directory, &nbytes) && metadata_name(node.directory))
         return read_metadata(&node, &child->metadata) || leave_unread(child);
-    return *name == '.' || (node.is_zipped && strcmp(name, "__MACOSX") == 0) ||
-           sercat_report(context, SERCAT_WARNING, NULL, NULL,
-                         "%s has no Zarr metadata, so it is no part of the store", node.path);
+    child->metadata.is_bare = !is_hidden_name(name) && leads_to_nodes(context, node.directory, 0);
+    if (child->metadata.is_bare)
+        return true;
+    sercat_input_account(context, parent->directory, name);
+    return warn_of_stray(context, parent, name);
 }
 
 static bool add_child(struct zarr_child *child, sercat_builder *builder)
 {
     const struct metadata *metadata = &child->metadata;
 
-    if (!child->unread && !metadata->record)
+    if (!child->unread && !metadata->record && !metadata->is_bare)
         return true;
     if (!child->unread && !metadata->is_array) {
         set_name(builder, child->name);
@@ -249,7 +293,7 @@ static bool add_group(const struct zarr_node *node, const struct metadata *metad
     for (size_t i = 0; ok && i < nchildren; i++)
         ok = add_child(&children[i], builder);
     for (size_t i = 0; i < nchildren; i++) {
-        if (children[i].unread || *names[i] == '.')
+        if (children[i].unread)
             sercat_input_account(node->context, node->directory, names[i]);
     }
     return ok && sercat_end(builder);

@@ -1,12 +1,25 @@
 /* How a dataset is written as an array of version 2, and the .zarray that says so. */
 #include "zarr_plugin.h"
 
+#include <string.h>
+
 #define CHUNK_NBYTES (4 << 20)
 #define BLOSC_AUTOMATIC_SHUFFLE (-1)
 
 static bool is_long_double(const sercat_element *element)
 {
     return element->type == SERCAT_TYPE_LONGDOUBLE;
+}
+
+/* What zarr-python 2 reads, but version 3 cannot open. NULL for any other element. */
+static const char *find_obsolete(const sercat_element *element)
+{
+    if (sercat_element_any(element, is_long_double))
+        return "long doubles";
+    if (element->form == SERCAT_FORM_SEQUENCE)
+        return "lists of varying length";
+    return sercat_has_forms(element, SERCAT_FORMS(ARRAY)) ? "records with a field that is an array"
+                                                          : NULL;
 }
 
 /* Strings and sequences of numbers are Python objects, each stored after its length. */
@@ -76,9 +89,11 @@ bool plan_array(sercat_context *context, const sercat_node *dataset, struct zarr
     if (storage->rank > MAX_RANK)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, storage->path,
                              "an array in Zarr has at most %d axes", MAX_RANK);
-    if (sercat_element_any(storage->element, is_long_double))
-        sercat_report(context, SERCAT_WARNING, NULL, storage->path,
-                      "zarr-python 2 reads long doubles, but version 3 cannot open this array");
+    const char *obsolete = find_obsolete(storage->element);
+    if (obsolete &&
+        !sercat_report(context, SERCAT_LOSS, NULL, storage->path,
+                       "zarr-python 3 cannot open an array of %s, though version 2 can", obsolete))
+        return false;
     plan_chunks(context, storage);
     if (storage->codec)
         plan_compressor(context, plan);
@@ -152,13 +167,26 @@ static void add_filter(sercat_builder *builder, const struct zarr_plan *plan)
     sercat_end(builder);
 }
 
-static void add_fill(sercat_builder *builder, sercat_storage *storage)
+/* Zeros in base64. Without a fill, zarr-python 3 cannot open records that have raw bytes. */
+static void add_zero_record(sercat_builder *builder, sercat_context *context, size_t nbytes)
+{
+    size_t ndigits = (nbytes + 2) / 3 * 4;
+    char *digits = memset(sercat_allocate(context, ndigits), '=', ndigits);
+
+    sercat_add_string(builder, memset(digits, 'A', (4 * nbytes + 2) / 3), ndigits);
+}
+
+static void add_fill(sercat_context *context, sercat_builder *builder, sercat_storage *storage)
 {
     const struct zarr_details *details = details_of(storage);
 
     if (details && details->fill_value && (storage->fill || has_lengths(storage)))
         sercat_add_node(builder, details->fill_value);
-    else if (!fill_add(builder, storage->element, storage->fill))
+    else if (storage->element->nfields > 0 &&
+             sercat_has_forms(storage->element, SERCAT_FORMS(OPAQUE))) {
+        add_zero_record(builder, context, storage->element->nbytes);
+        storage->fill = NULL;
+    } else if (!fill_add(builder, storage->element, storage->fill))
         storage->fill = NULL;
 }
 
@@ -182,7 +210,7 @@ const char *plan_describe(sercat_context *context, struct zarr_plan *plan)
     else
         sercat_add_null(builder);
     set_name(builder, "fill_value");
-    add_fill(builder, storage);
+    add_fill(context, builder, storage);
     set_name(builder, "order");
     add_text(builder, "C");
     set_name(builder, "filters");

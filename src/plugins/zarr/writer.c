@@ -71,8 +71,6 @@ static bool add_attribute(const sercat_child *attribute, void *state)
     const struct group_writing *owner = state;
     sercat_context *context = owner->target.context;
     const sercat_storage *storage = sercat_storage_of(attribute->node);
-    enum sercat_form form =
-        storage && storage->element ? storage->element->form : SERCAT_FORM_NUMBER;
     const sercat_node *value = attribute->node;
 
     /* NetCDF keeps one number as a list of one. */
@@ -80,9 +78,9 @@ static bool add_attribute(const sercat_child *attribute, void *state)
         value = sercat_child_at(context, value, 0);
     if (storage && storage->is_hidden && strcmp(attribute->name, DIMENSIONS_ATTRIBUTE) != 0)
         return owner->is_netcdf || report_loss(context, attribute->node, "dimension scales");
-    if ((form == SERCAT_FORM_ENUM || form == SERCAT_FORM_REFERENCE) &&
-        !report_loss(context, attribute->node,
-                     form == SERCAT_FORM_ENUM ? "the labels of an enum" : "references"))
+    if (storage && storage->element &&
+        sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)) &&
+        !report_loss(context, attribute->node, "references"))
         return false;
     return add_member(context, owner->attributes, attribute->name, attribute->name_nbytes,
                       sercat_get_json(context, value, "Zarr"));

@@ -26,6 +26,7 @@ struct zarr_node {
 /* What a storage's details tell the writer. */
 struct zarr_details {
     /* Of an array. */
+    struct zarr_array *array;
     const struct step_kind *compressor; /* or NULL */
     struct codec_settings settings;
     const sercat_node *fill_value; /* as version 2 spells it, or NULL to go by the storage's fill */
@@ -116,13 +117,13 @@ struct zarr_array {
     uint64_t *chunks;
     size_t nchunks;
     size_t capacity;
+    void *damaged; /* the keys of those that have been reported, as a tree of tsearch() */
 };
 
-/* Rows of an array, while chunks are copied into them. */
-struct zarr_rows {
+/* A region of an array, while chunks are copied into it. */
+struct zarr_region {
     const struct zarr_array *array;
-    uint64_t first;
-    uint64_t end;
+    const sercat_region *box;
     uint8_t *items;
     size_t max_nbytes;       /* that a chunk may expand to */
     sercat_context *context; /* keeps items of varying length; only its own thread decodes those */
@@ -137,6 +138,9 @@ struct zarr_chunk {
 
 /* reader.c */
 sercat_node *zarr_read(sercat_context *context, const sercat_input *input);
+bool is_metadata_name(const char *name);
+/* Warns of an entry of a node's directory that is no part of the store. Returns true. */
+bool warn_of_stray(sercat_context *context, const struct zarr_node *node, const char *name);
 sercat_node *finch_read(sercat_context *context, const sercat_input *input);
 
 /* version2.c and version3.c fill in an array from its metadata, with the help of metadata.c. */
@@ -205,15 +209,29 @@ bool fill_add(sercat_builder *builder, const sercat_element *element, const uint
 void fill_repeat(const uint8_t *fill, size_t item_nbytes, uint8_t *items, size_t nitems);
 
 /* decode.c */
-/* Copies the part of a chunk that lies in the rows. */
-const char *chunk_decode(const struct zarr_rows *rows, const struct zarr_chunk *chunk);
-/* Visits the chunks in a shard that reach into the rows. The shard's own steps must be undone. */
-const char *shard_each(const struct zarr_rows *rows, const struct zarr_chunk *shard,
+bool chunk_overlaps(const struct zarr_region *region, const struct zarr_chunk *chunk);
+/* Copies the part of a chunk that lies in the region. */
+const char *chunk_decode(const struct zarr_region *region, const struct zarr_chunk *chunk);
+/* Visits the chunks in a shard that reach into the region. The shard's own steps must be undone. */
+const char *shard_each(const struct zarr_region *region, const struct zarr_chunk *shard,
                        const char *(*visit)(void *state, const struct zarr_chunk *chunk),
                        void *state);
 
-/* chunks.c: adds the array's value, deferred if it can be packed. */
+/* chunks.c: adds the array's value, which is read on demand. */
 bool chunks_add_array(struct zarr_array *array, sercat_builder *builder);
+
+/* keys.c */
+/* Lists the chunks that exist, unless that has been done. */
+bool keys_list(sercat_context *context, struct zarr_array *array);
+/* The first of them whose place in the grid is that of an index, or comes after it. */
+size_t keys_find(const struct zarr_array *array, const uint64_t *index);
+/* The index of the first item of the chunk at a place in the grid, and the name of its file. */
+void keys_locate(const struct zarr_array *array, uint64_t place, uint64_t *origin);
+const char *keys_spell(sercat_context *context, const struct zarr_array *array,
+                       const uint64_t *origin);
+/* As sercat_storage needs it. */
+bool keys_count(sercat_context *context, const sercat_storage *storage, uint64_t *nstored,
+                uint64_t *nchunks);
 
 /* ---- Writing ---- */
 

@@ -1,0 +1,155 @@
+/* The names of an array's chunks, and which of them exist. */
+#include "zarr_plugin.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum key_match {
+    KEY_NONE,
+    KEY_PARTIAL, /* a directory of chunks */
+    KEY_WHOLE
+};
+
+static uint64_t grid_extent(const struct zarr_array *array, size_t axis)
+{
+    return array->shape[axis] > 0 ? (array->shape[axis] - 1) / array->chain.shape[axis] + 1 : 0;
+}
+
+/* Finds a chunk's place in the grid, in row-major order. Zarr ignores chunks beyond the shape. */
+static enum key_match match_key(const struct zarr_array *array, const char *key, uint64_t *place)
+{
+    *place = 0;
+    if (array->keys_begin_with_c && *key++ != 'c')
+        return KEY_NONE;
+    if (array->storage.rank == 0)
+        return strcmp(key, array->keys_begin_with_c ? "" : "0") == 0 ? KEY_WHOLE : KEY_NONE;
+    for (size_t axis = 0; axis < array->storage.rank; axis++) {
+        char *end;
+
+        if (*key == '\0')
+            return array->separator == '/' ? KEY_PARTIAL : KEY_NONE;
+        if ((axis > 0 || array->keys_begin_with_c) && *key++ != array->separator)
+            return KEY_NONE;
+        if (!isdigit((unsigned char)*key) || (*key == '0' && isdigit((unsigned char)key[1])))
+            return KEY_NONE;
+
+        uint64_t index = strtoull(key, &end, 10);
+        if (index >= grid_extent(array, axis))
+            return KEY_NONE;
+        *place = *place * grid_extent(array, axis) + index;
+        key = end;
+    }
+    return *key == '\0' ? KEY_WHOLE : KEY_NONE;
+}
+
+void keys_locate(const struct zarr_array *array, uint64_t place, uint64_t *origin)
+{
+    for (size_t axis = array->storage.rank; axis-- > 0; place /= grid_extent(array, axis))
+        origin[axis] = place % grid_extent(array, axis) * array->chain.shape[axis];
+}
+
+const char *keys_spell(sercat_context *context, const struct zarr_array *array,
+                       const uint64_t *origin)
+{
+    const char *key = "";
+
+    if (array->storage.rank == 0)
+        return array->keys_begin_with_c ? "c" : "0";
+    for (size_t axis = array->storage.rank; axis-- > 0;)
+        key = text_printf(context, "%c%" PRIu64 "%s", array->separator,
+                          origin[axis] / array->chain.shape[axis], key);
+    return array->keys_begin_with_c ? text_printf(context, "c%s", key) : key + 1;
+}
+
+static bool note_chunk(sercat_context *context, struct zarr_array *array, uint64_t place)
+{
+    if (array->nchunks == array->capacity) {
+        uint64_t *chunks = reallocarray(array->chunks, 2 * array->capacity + 1, sizeof *chunks);
+
+        if (!chunks)
+            return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
+        array->chunks = chunks;
+        array->capacity = 2 * array->capacity + 1;
+    }
+    array->chunks[array->nchunks++] = place;
+    return true;
+}
+
+/* prefix is empty, or the key of a directory of chunks. */
+static bool list_directory(sercat_context *context, struct zarr_array *array, const char *prefix)
+{
+    const sercat_input *directory = array->node.directory;
+    uint64_t place;
+
+    if (*prefix)
+        directory = sercat_input_open(context, directory, prefix);
+
+    const char *const *names = directory ? sercat_input_list(context, directory) : NULL;
+    for (; names && *names; names++) {
+        const char *key = *prefix ? text_printf(context, "%s/%s", prefix, *names) : *names;
+
+        if (array->may_be_nested && array->nchunks == 0 && key[strspn(key, "0123456789")] == '\0')
+            array->separator = '/';
+
+        enum key_match match = match_key(array, key, &place);
+
+        if (match == KEY_NONE && sercat_option(context, SERCAT_OPTION_VALIDATING))
+            warn_of_stray(context, &array->node, key);
+        if ((match == KEY_PARTIAL && !list_directory(context, array, key)) ||
+            (match == KEY_WHOLE && !note_chunk(context, array, place)))
+            return false;
+    }
+    return names != NULL;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    return (*(const uint64_t *)left > *(const uint64_t *)right) -
+           (*(const uint64_t *)left < *(const uint64_t *)right);
+}
+
+bool keys_list(sercat_context *context, struct zarr_array *array)
+{
+    if (array->is_listed)
+        return true;
+    array->nchunks = 0;
+    array->is_listed = list_directory(context, array, "");
+    if (array->nchunks > 0)
+        qsort(array->chunks, array->nchunks, sizeof *array->chunks, compare_places);
+    return array->is_listed;
+}
+
+size_t keys_find(const struct zarr_array *array, const uint64_t *index)
+{
+    uint64_t place = 0;
+    size_t low = 0;
+
+    for (size_t axis = 0; axis < array->storage.rank; axis++)
+        place = place * grid_extent(array, axis) + index[axis] / array->chain.shape[axis];
+    for (size_t high = array->nchunks; low < high;) {
+        size_t middle = low + (high - low) / 2;
+
+        if (array->chunks[middle] < place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool keys_count(sercat_context *context, const sercat_storage *storage, uint64_t *nstored,
+                uint64_t *nchunks)
+{
+    struct zarr_array *array = details_of(storage)->array;
+    uint64_t grid[MAX_RANK];
+
+    for (size_t axis = 0; axis < array->storage.rank; axis++)
+        grid[axis] = grid_extent(array, axis);
+    if (!keys_list(context, array))
+        return false;
+    *nstored = array->nchunks;
+    *nchunks = count_items(array->storage.rank, grid, 1);
+    return true;
+}
