@@ -39,6 +39,9 @@ CATALOGUE=$FIXTURES/catalogue
     refuses "not recognised" sercat cat game.bin
     [[ $stderr != *Shogun* ]]
     refuses "-7 is no Shogun dimension" sercat cat game.bin --from binary
+    pack '<2i?i' 2 3 False 640 >game.bin
+    refuses "not recognised" sercat cat game.bin
+    refuses "ends early" sercat cat game.bin --from binary
 }
 
 @test "naive Bayes of mlpack 4.3 is no scaler" {

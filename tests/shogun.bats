@@ -230,7 +230,7 @@ END
 
 @test "a damaged binary is refused with its offset" {
     head -c 30 "$SHOGUN/readme.bin" >cut.bin
-    refuses "cut.bin: offset 17: the file ends early" sercat cat cut.bin
+    refuses "cut.bin: offset 17: the file ends early" sercat cat cut.bin --from binary
     printf '\1\0\0\0\1\0\0\0\2' >bool.bin
     refuses "offset 8: a bool must be 0 or 1" sercat cat bool.bin --from binary
 }

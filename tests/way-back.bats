@@ -117,3 +117,14 @@ PYTHON
     sercat cat "$sample" >view.json
     refuses "only --types" sercat convert view.json out.json --like "$sample"
 }
+
+# shellcheck disable=SC2016
+@test "an object that moves to another member, or is a number, is followed too" {
+    declare_types '["a", "shared_ptr[E]"], ["b", "shared_ptr[E]"], ["c", "shared_ptr[E]"]' '"E": [["x", "int8"]]'
+    sercat convert - a.bin --types types.json <<<'{"a": {"x": 1}, "b": {"x": 2}, "c": {"$ref": ".a"}}'
+    refuses "(at .c)" back '{"a": {"x": 2}, "b": {"x": 1}, "c": {"$ref": ".a"}}'
+    declare_types '["all", "vector[shared_ptr[int8]]"], ["n", "int8"], ["c", "shared_ptr[int8]"]'
+    sercat convert - a.bin --types types.json <<<'{"all": [5, 6], "n": 0, "c": {"$ref": ".all[0]"}}'
+    refuses "(at .c)" back '{"all": [4, 5, 6], "n": 0, "c": {"$ref": ".all[0]"}}'
+    succeeds back '{"all": [7, 6], "n": 5, "c": {"$ref": ".all[0]"}}'
+}

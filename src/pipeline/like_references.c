@@ -21,6 +21,7 @@ struct reference {
 struct survey {
     sercat_context *context;
     const struct survey *sample; /* NULL for the sample's own */
+    bool minds_scalars;          /* a reference leads to one, so their places matter too */
     struct hash_table contents;  /* from the hash of a path to the content there */
     struct hash_table present;   /* the contents that are anywhere */
     struct hash_table arrived;   /* those that are at a path where the sample has another */
@@ -51,6 +52,19 @@ static bool may_have_reference(const sercat_node *node)
     return false;
 }
 
+static bool leads_to_scalar(struct references *references, const sercat_node *node)
+{
+    uint64_t address;
+
+    if (references_follow(references, &node, &address))
+        return !node_is_container(node);
+    for (sercat_node *part = NULL; !list_is_typed(node) && node_next_part(node, &part);) {
+        if (leads_to_scalar(references, part))
+            return true;
+    }
+    return false;
+}
+
 static uint64_t survey_node(struct survey *survey, const sercat_node *node, uint64_t route,
                             const struct path *path);
 
@@ -66,6 +80,10 @@ static uint64_t survey_children(struct survey *survey, const sercat_node *node, 
         uint64_t name = cursor.label == NAME_NONE ? cursor.index : cursor.label;
         size_t first = survey->nreferences;
 
+        if (!node_is_container(cursor.item) && !survey->minds_scalars) {
+            content += hash_mix(hash_mix(0, name), equal_hash(cursor.item, EQUAL_ROUNDED));
+            continue;
+        }
         path_format_step(&step, &survey->text);
         uint64_t child =
             survey_node(survey, cursor.item, is_holder ? 0 : hash_mix(route, name), &step);
@@ -80,7 +98,7 @@ static uint64_t survey_children(struct survey *survey, const sercat_node *node, 
     return content;
 }
 
-/* Returns the node's content, which is not 0. */
+/* Returns the node's content, which for a list or record is not 0. */
 static uint64_t survey_node(struct survey *survey, const sercat_node *node, uint64_t route,
                             const struct path *path)
 {
@@ -95,17 +113,17 @@ static uint64_t survey_node(struct survey *survey, const sercat_node *node, uint
             arena_copy(&survey->context->arena, buffer_string(&survey->text), survey->text.nbytes),
             .route = route};
     } else if (!node_is_container(node)) {
-        /* Equal numbers under other names are not the same object. */
-        content = hash_mix(equal_hash(node, EQUAL_ROUNDED), route);
+        content = equal_hash(node, EQUAL_ROUNDED);
     } else {
         content = survey_children(survey, node, route, path);
     }
-    content |= 1;
-    hash_table_put(&survey->contents, place, content);
-    hash_table_put(&survey->present, content, 1);
-    if (survey->sample && hash_table_get(&survey->sample->contents, place) != content)
-        hash_table_put(&survey->arrived, content, 1);
-    return content;
+    /* Equal numbers under other names are not the same object. */
+    uint64_t object = (node_is_container(node) ? content : hash_mix(content, route)) | 1;
+    hash_table_put(&survey->contents, place, object);
+    hash_table_put(&survey->present, object, 1);
+    if (survey->sample && hash_table_get(&survey->sample->contents, place) != object)
+        hash_table_put(&survey->arrived, object, 1);
+    return node_is_container(node) ? object : content;
 }
 
 static void free_survey(struct survey *survey)
@@ -172,8 +190,11 @@ bool like_check_references(struct archive *archive, const struct archive *sample
         return view != NULL;
     if (archive->outcome.has_deferred && !load_read_whole(archive, context->nproblems))
         return false;
-    struct survey original = {.context = context_new_scratch(context)};
-    struct survey edited = {original.context, .sample = &original};
+    struct references references = {context_new_scratch(context), .root = view};
+    struct survey original = {references.context,
+                              .minds_scalars = leads_to_scalar(&references, view)};
+    struct survey edited = {references.context, &original, .minds_scalars = original.minds_scalars};
+    references_free(&references);
     survey_node(&original, view, 0, NULL);
     survey_node(&edited, archive->stored, 0, NULL);
     bool ok = check_references(context, &edited);

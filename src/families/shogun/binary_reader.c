@@ -12,8 +12,9 @@ struct shogun_reader {
     sercat_builder *builder;
     enum shogun_numbering numbering;
     struct text rest;
-    const struct path *path;       /* of the parameter */
-    enum sercat_problem bad_value; /* what an enum, a bool or a dimension out of range means */
+    const struct path *path; /* of the parameter */
+    enum sercat_problem
+        fault_kind; /* whether a fault is in a Shogun file, or in a file of another kind */
 };
 
 static bool begin_record(struct shogun_reader *reader)
@@ -30,14 +31,14 @@ static const char *take(struct shogun_reader *reader, enum sercat_type type, uin
     const char *bytes = reader->rest.bytes;
 
     if (nitems > reader->rest.nbytes / item_nbytes) {
-        path_report(reader->context, SERCAT_INVALID, bytes, reader->path,
+        path_report(reader->context, reader->fault_kind, bytes, reader->path,
                     "the file ends early: %" PRIu64 " of %s do not fit in the %zu bytes left",
                     nitems, element_type_name(type), reader->rest.nbytes);
         return NULL;
     }
     for (uint64_t i = 0; type == SERCAT_TYPE_BOOL && i < nitems; i++) {
         if ((uint8_t)bytes[i] > 1) {
-            path_report(reader->context, reader->bad_value, bytes + i, reader->path,
+            path_report(reader->context, reader->fault_kind, bytes + i, reader->path,
                         "a bool must be 0 or 1, not %d", (uint8_t)bytes[i]);
             return NULL;
         }
@@ -66,7 +67,7 @@ static bool read_int32(struct shogun_reader *reader, const char *what, int64_t l
         return false;
     if (*value >= least && *value <= most)
         return true;
-    return path_report(reader->context, reader->bad_value, node_source(&scalar), reader->path,
+    return path_report(reader->context, reader->fault_kind, node_source(&scalar), reader->path,
                        "%" PRId64 " is no Shogun %s; if this is another class, give --types",
                        *value, what);
 }
@@ -146,7 +147,7 @@ static sercat_node *read_object(sercat_context *context, struct text content,
     ok = ok && begin_record(&reader);
     for (; ok && reader.rest.nbytes > 0; parameter.name++) {
         bool is_sure = reading->is_named || parameter.name - NAME_VALUE0 >= NPARAMETERS_TO_BE_SURE;
-        reader.bad_value = is_sure ? SERCAT_INVALID : SERCAT_UNSUPPORTED;
+        reader.fault_kind = is_sure ? SERCAT_INVALID : SERCAT_UNSUPPORTED;
         ok = read_parameter(&reader);
     }
     if (!ok) {
