@@ -86,10 +86,12 @@ PYTHON
     assert_output '[{"step":1},{"step":1}]'
 }
 
-@test "a short binary that happens to be MessagePack is not taken for it" {
+@test "a short binary that happens to be MessagePack is taken for it only by its name" {
     pack '<I' 403 >in.bin
     refuses "not recognised" sercat cat in.bin
     assert_equal "$(sercat cat -c --from msgpack in.bin)" '[1,0,0]'
+    gzip <in.bin >in.msgpack.gz
+    assert_equal "$(sercat cat -c in.msgpack.gz)" '[1,0,0]'
 }
 
 @test "a file that is cut at any length is refused" {

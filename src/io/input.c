@@ -210,6 +210,11 @@ const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes)
     return (const uint8_t *)input->content.bytes;
 }
 
+const char *sercat_input_name(const sercat_input *input)
+{
+    return input->name;
+}
+
 void sercat_input_release(const sercat_input *input)
 {
     if (input->is_mapped)

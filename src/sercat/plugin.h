@@ -386,6 +386,8 @@ SERCAT_API bool sercat_read_rows(const sercat_node *node, uint64_t first, uint64
 
 /* The whole input, already decompressed; NULL for a directory. */
 SERCAT_API const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes);
+/* The name under which it was opened: "" for memory, and no real name for standard input. */
+SERCAT_API const char *sercat_input_name(const sercat_input *input);
 /* Lets the system drop an input's pages from memory. They come back if they are read again. */
 SERCAT_API void sercat_input_release(const sercat_input *input);
 /* An input over borrowed bytes, to hand to another encoding. */

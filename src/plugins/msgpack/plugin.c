@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#define EXTENSION ".msgpack"
 #define UNUSED_BYTE 0xC1
-/* Nearly any bytes are tokens. These are how much evidence a bid needs: see bid(). */
+/* Nearly any bytes are tokens. These are how much evidence a bid needs: see has_evidence(). */
 #define TELLING_KEY_NBYTES 3
 #define TELLING_FILE_NBYTES 64
 
@@ -201,7 +202,7 @@ static size_t measure_word(struct tokens tokens)
  * MessagePack has no signature. Other data seldom begins with a map whose first key is a word. It
  * is also seldom one whole array or map, unless it is very short.
  */
-static int bid(const sercat_input *input)
+static bool has_evidence(const sercat_input *input)
 {
     struct tokens whole = tokens_of(input, &(msgpack_zone){.chunk_size = 0});
     struct tokens inside = whole;
@@ -209,17 +210,29 @@ static int bid(const sercat_input *input)
 
     if (!tokens_take(&inside, &root) ||
         (root.type != MSGPACK_OBJECT_MAP && root.type != MSGPACK_OBJECT_ARRAY))
-        return SERCAT_BID_NO;
+        return false;
     if (root.type == MSGPACK_OBJECT_ARRAY)
         tokens_take_type(&inside, MSGPACK_OBJECT_MAP, &root);
 
     size_t word_nbytes = measure_word(inside);
     if (root.type == MSGPACK_OBJECT_MAP && root.via.map.size > 0 &&
         word_nbytes >= TELLING_KEY_NBYTES)
-        return SERCAT_BID_LIKELY;
+        return true;
     return (word_nbytes > 0 || whole.end - whole.next >= TELLING_FILE_NBYTES) &&
-                   tokens_skip_value(&whole) && whole.next == whole.end
-               ? SERCAT_BID_LIKELY
+           tokens_skip_value(&whole) && whole.next == whole.end;
+}
+
+/* The name of the file is enough to beat a guess at a binary. */
+static int bid(const sercat_input *input)
+{
+    const char *name = sercat_input_name(input);
+    size_t nbytes;
+
+    if (has_evidence(input))
+        return SERCAT_BID_LIKELY;
+    return sercat_input_bytes(input, &nbytes) && nbytes > 0 &&
+                   strcasestr(strrchr(name, '/') ? strrchr(name, '/') : name, EXTENSION)
+               ? SERCAT_BID_POSSIBLE + 3
                : SERCAT_BID_NO;
 }
 
@@ -227,7 +240,7 @@ static const void *msgpack_encoding(void)
 {
     static const sercat_encoding encoding = {
         .description = "MessagePack, with the arrays of Flax",
-        .extensions = ".msgpack",
+        .extensions = EXTENSION,
         .model = SERCAT_MODEL_VIEW,
         .flags = SERCAT_BY_NAME,
         .separator = '.',
