@@ -100,7 +100,7 @@ PYTHON
     assert_output <<'END'
 ~ .w: shape [2, 3] -> [3, 2]
 ~ .b: type float64 -> float16
-+ .more: int8 [2]
++ .more: int8, 2
 3 differences: 1 added, 1 in shape, 1 in type
 END
 }
@@ -121,7 +121,7 @@ np.savez("a", few=np.array([1, 2], "i2"))
 np.savez("b", many=np.zeros((40, 3), "f4"))
 PYTHON
     exits 1 sercat diff a.npz b.npz
-    assert_contains "$output" "- .few: int16 [2] = [1, 2]" "+ .many: float32 [40, 3]"
+    assert_contains "$output" "- .few: int16, 2 = [1, 2]" "+ .many: float32, 40 x 3"
     exits 1 sercat diff --json a.npz b.npz
     assert_equal "$(jq -sc 'map([.old_type // .new_type, .old_shape // .new_shape])' <<<"$output")" \
         '[["int16",[2]],["float32",[40,3]]]'

@@ -70,8 +70,9 @@ struct sercat_context {
     struct problem *problems;
     size_t nproblems;
     size_t problem_capacity;
-    uint64_t nlosses; /* that --lossy allowed */
-    bool is_damaged;  /* see outlives_damage; this stays if the problem is forgotten */
+    uint64_t nlosses;    /* that --lossy allowed */
+    bool is_damaged;     /* see outlives_damage; this stays if the problem is forgotten */
+    bool was_plain_view; /* so an empty array has lost its other axes, whatever its type says */
 };
 
 /* Copies settings and file. */

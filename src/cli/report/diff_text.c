@@ -240,9 +240,10 @@ static void write_unpaired(const struct diff_report *report, enum colour colour,
     bool is_brief = !is_array || (!report->hides_arrays && append_whole(&items, value));
 
     if (is_array && (type.nbytes > 0 || !is_brief)) {
-        write_coloured(report, colour, type.nbytes > 0 ? buffer_string(&type) : "shape");
-        output_byte(report->output, ' ');
-        write_shape(report, colour, &shape);
+        buffer_append_string(&type, type.nbytes > 0 ? "" : "array");
+        for (size_t axis = 0; axis < shape.rank; axis++)
+            buffer_printf(&type, "%s %" PRIu64, axis > 0 ? " x" : ",", shape.extents[axis]);
+        write_coloured(report, colour, buffer_string(&type));
         output_string(report->output, is_brief ? " = " : "");
     }
     if (is_brief)
