@@ -443,6 +443,9 @@ bool lower_view(struct walker *walker, const struct type *record, sercat_node *n
     /* The value's own children are inside the members now, so their room cannot be reused. */
     node_replace(node, node_null());
     match_end(&lowering.output, ok ? node : NULL);
+    /* What the view hides may be made up then, as is the shape of a matrix that is shown as []. */
+    if (ok && !walker->application.needs_versions && lowering.view->kind == VIEW_ARRAY)
+        node_mark(node, NODE_GUESSED);
     free(lowering.hidden);
     return ok;
 }

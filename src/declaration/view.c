@@ -242,9 +242,14 @@ static bool show_array(const struct view_raising *raising, const struct view *vi
         return report_count(raising, saved, nitems);
     if (!type_is_number(item))
         return members_unpack(context, &items) && nest(context, view, shape, 0, &items, 0, shown);
-    return convert_items(context, &saved->value, 0, nitems, item->scalar, raising->path, &items) &&
-           array_make(context, array_of(&items)->element, array_of(&items)->data, view->rank, shape,
-                      view->order, shown);
+    if (!convert_items(context, &saved->value, 0, nitems, item->scalar, raising->path, &items) ||
+        !array_make(context, array_of(&items)->element, array_of(&items)->data, view->rank, shape,
+                    view->order, shown))
+        return false;
+    /* Without a type, an empty array makes no claim about the extents that its text cannot show. */
+    if (nitems == 0 && node_has(raising->node, NODE_GUESSED))
+        node_set_type(shown, SERCAT_TYPE_NONE);
+    return true;
 }
 
 static bool get_indices(const struct view_raising *raising, const struct saved *saved,
