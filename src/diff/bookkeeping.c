@@ -141,25 +141,67 @@ static void report_own_code(const struct stored_comparison *walk, const struct a
     pointer_table_free(&known);
 }
 
-void compare_bookkeeping(struct comparison *comparison)
+static void compare_archives(struct comparison *comparison, const struct archive *old_archive,
+                             const struct archive *new_archive, const struct path *root);
+
+/* A path of members that leads from another root. */
+static const struct path *path_below(sercat_context *context, const struct path *root,
+                                     const struct path *path)
 {
-    const struct archive *old_archive = comparison->old_archive;
-    const struct archive *new_archive = comparison->new_archive;
+    if (!path)
+        return root;
+    struct path *step = sercat_allocate(context, sizeof *step);
+    *step = path_member(path_below(context, root, path->parent), path->name);
+    return step;
+}
+
+/* The files of two directories that have the same name. */
+static void compare_inner(struct comparison *comparison, const struct archive *old_archive,
+                          const struct archive *new_archive, const struct path *root)
+{
+    sercat_context *context = new_archive->context;
+    struct pointer_table old_files = {0};
+
+    for (struct inner_archive *file = old_archive->inner; file; file = file->next)
+        *pointer_table_slot(&old_files, name_of(path_string(context, file->path))) = &file->archive;
+    for (const struct inner_archive *file = new_archive->inner; file && !comparison->is_over;
+         file = file->next) {
+        const struct archive *old_file =
+            *pointer_table_slot(&old_files, name_of(path_string(context, file->path)));
+
+        if (old_file)
+            compare_archives(comparison, old_file, &file->archive,
+                             path_below(context, root, file->path));
+    }
+    pointer_table_free(&old_files);
+}
+
+static void compare_archives(struct comparison *comparison, const struct archive *old_archive,
+                             const struct archive *new_archive, const struct path *root)
+{
     explain_hook *old_explain = old_archive->hooks.explain;
     explain_hook *new_explain = new_archive->hooks.explain;
     struct stored_comparison walk = {comparison, new_explain ? new_explain : old_explain};
     sercat_trail old_root = path_trail(NULL, old_archive->stored, 0);
     sercat_trail new_root = path_trail(NULL, new_archive->stored, 0);
 
-    report_own_code(&walk, old_archive, new_archive);
-    report_own_code(&walk, new_archive, old_archive);
     if (old_explain != new_explain &&
         (has_own_bookkeeping(old_archive) || has_own_bookkeeping(new_archive))) {
         sercat_node old_name = node_string(text_of(old_archive->schema->name));
         sercat_node new_name = node_string(text_of(new_archive->schema->name));
-        compare_entry(&walk, NULL, "schema", &old_name, &new_name);
+        compare_entry(&walk, root, "schema", &old_name, &new_name);
     } else if (walk.explain && node_has_nodes(old_root.node) && node_has_nodes(new_root.node)) {
-        compare_stored(&walk, (struct stored_pair){&old_root, &new_root, NULL},
+        compare_stored(&walk, (struct stored_pair){&old_root, &new_root, root},
                        walk.explain(&new_root).flags);
     }
+    compare_inner(comparison, old_archive, new_archive, root);
+}
+
+void compare_bookkeeping(struct comparison *comparison)
+{
+    const struct stored_comparison walk = {.comparison = comparison};
+
+    report_own_code(&walk, comparison->old_archive, comparison->new_archive);
+    report_own_code(&walk, comparison->new_archive, comparison->old_archive);
+    compare_archives(comparison, comparison->old_archive, comparison->new_archive, NULL);
 }

@@ -40,6 +40,8 @@ bool archive_is_big_endian(const struct archive *archive);
 
 /* A view without the marker by which transformers knows PyTorch's weights. That is bookkeeping. */
 const sercat_node *archive_drop_marker(sercat_context *context, const sercat_node *view);
+/* Whether the path names the record that has the marker. */
+bool archive_wants_marker(const struct archive *archive);
 /* False for a format of named arrays in which that marker would pass for one of them. */
 bool archive_marker_fits(const sercat_encoding *target);
 
@@ -90,8 +92,9 @@ struct archive {
     struct reading reading;
     const sercat_input *input;
     const struct encoding *encoding;
-    struct decoding outcome;    /* what its reader was given, and gave back */
-    struct leftovers leftovers; /* what its reader did not account for */
+    struct decoding outcome;     /* what its reader was given, and gave back */
+    struct leftovers leftovers;  /* what its reader did not account for */
+    struct inner_archive *inner; /* under keep_stored: those of them that are archives */
     const struct schema *schema;
     sercat_schema hooks; /* the schema's, and those that it leaves to the default schema */
     sercat_node *stored;
@@ -102,6 +105,12 @@ struct archive {
     bool keeps_storage; /* it is saved to a container, which has references of its own */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */
+};
+
+struct inner_archive {
+    struct archive archive;
+    const struct path *path; /* in the outer view */
+    struct inner_archive *next;
 };
 
 /* Prepares an archive and reads nothing yet. Close it whatever happens next. */

@@ -53,6 +53,17 @@ const sercat_node *archive_drop_marker(sercat_context *context, const sercat_nod
     return safetensors_drop_marker(context, view);
 }
 
+bool archive_wants_marker(const struct archive *archive)
+{
+    struct selector wanted = archive_wanted(archive);
+
+    for (size_t i = 0; i < wanted.nsteps; i++) {
+        if (name_is(wanted.steps[i].name, SAFETENSORS_METADATA))
+            return true;
+    }
+    return false;
+}
+
 bool archive_marker_fits(const sercat_encoding *target)
 {
     return !target->separator || target == safetensors_encoding() ||

@@ -96,24 +96,25 @@ static bool is_damaged(const struct file *file, const struct archive *archive)
             !(archive->encoding->operations->flags & SERCAT_TEXT));
 }
 
-static bool view_untyped(const struct file *file, struct reading reading, sercat_node *view)
+static bool view_untyped(const struct file *file, struct archive *result)
 {
-    reading.declaration = NULL;
-    reading.entry = NULL;
-    reading.library = NULL;
-    reading.sample = NULL;
+    struct archive archive = *result;
 
-    struct archive archive = {file->context, reading, .input = file->input};
-    if (may_be_archive(file, &reading) &&
+    archive.reading.declaration = NULL;
+    archive.reading.entry = NULL;
+    archive.reading.library = NULL;
+    archive.reading.sample = NULL;
+    if (may_be_archive(file, &archive.reading) &&
         (is_named_archive(file) ? archive_decode(&archive) : detect_if_known(&archive)) &&
         archive_check(&archive) && archive_view(&archive)) {
-        *view = *archive.view;
+        *result = archive;
         return true;
     }
     if (is_damaged(file, &archive))
         return false;
     context_forget(file->context, 0);
-    *view = file_as_it_is(file->context, file->input->content);
+    sercat_node content = file_as_it_is(file->context, file->input->content);
+    result->view = node_keep(file->context, &content);
     return true;
 }
 
@@ -121,22 +122,20 @@ static bool view_untyped(const struct file *file, struct reading reading, sercat
  * --types is meant for the files that it fits. Any other is read without it, unless its name says
  * that it is a binary archive and nothing else reads it.
  */
-static bool view_typed(const struct file *file, const struct reading *reading, sercat_node *view)
+static bool view_typed(const struct file *file, struct archive *result)
 {
     sercat_context *context = file->context;
-    struct archive archive = {context, *reading, .input = file->input};
-    const sercat_node *root =
-        archive_decode(&archive) && archive_check(&archive) ? archive_view(&archive) : NULL;
+    struct archive archive = *result;
 
-    if (root) {
-        *view = *root;
+    if (archive_decode(&archive) && archive_check(&archive) && archive_view(&archive)) {
+        *result = archive;
         return true;
     }
     sercat_context *misfit = context_new_scratch(context);
     context_copy_problems(misfit, context);
     context_forget(context, 0);
-    bool ok = view_untyped(file, *reading, view);
-    if (ok && file->named && !is_named_archive(file) && !node_is_container(view)) {
+    bool ok = view_untyped(file, result);
+    if (ok && file->named && !is_named_archive(file) && !result->encoding) {
         context_copy_problems(context, misfit);
         ok = false;
     } else if (ok && archive.stored && file->named) {
@@ -175,40 +174,49 @@ static const sercat_input *expand(sercat_context *context, const sercat_input *i
     return input;
 }
 
-static bool view_input(sercat_context *context, struct reading reading, const sercat_input *input,
-                       sercat_node *view)
+static bool view_input(struct archive *archive, const sercat_input *input)
 {
+    sercat_context *context = archive->context;
     const struct file file = {context, input,
                               input->content.bytes ? encoding_by_extension(context, input) : NULL,
                               is_text(input->content)};
 
-    if (input_is_folder(input) && !enter_folder(context, input, &reading))
+    if (input_is_folder(input) && !enter_folder(context, input, &archive->reading))
         return false;
+    archive->input = input;
     context->source = input->content;
     context->line_cache = (struct line_cache){0};
-    return reading.declaration || reading.library ? view_typed(&file, &reading, view)
-                                                  : view_untyped(&file, reading, view);
+    return archive->reading.declaration || archive->reading.library ? view_typed(&file, archive)
+                                                                    : view_untyped(&file, archive);
 }
 
-bool file_view(sercat_context *context, const struct reading *reading, const sercat_input *folder,
-               const char *name, sercat_node *view)
+/* After an entry could not be opened. NULL unless that is because it is a link. */
+static const sercat_node *view_link(sercat_context *context, const sercat_input *folder,
+                                    const char *name)
 {
-    const sercat_input *input = folder_open_archive(context, folder, name);
-    const char *link = input ? NULL : folder_broken_link(context, folder, name);
+    const char *link = folder_broken_link(context, folder, name);
 
-    /* Every format would claim a directory whose entries cannot be looked at. */
-    if (input && !input->content.bytes && !sercat_input_list(context, input))
-        return false;
-    if (input && input->content.bytes && filter_for_content(input->content))
-        input = expand(context, input);
     if (!link)
-        return input && view_input(context, *reading, input, view) && context_has_room(context, 0);
-
+        return NULL;
     sercat_builder *builder = sercat_builder_new(context);
     context_forget(context, 0);
     sercat_add_placeholder(builder, &(sercat_storage){.link = SERCAT_SOFT_LINK, .target = link});
-    const sercat_node *placeholder = sercat_builder_finish(builder);
-    if (placeholder)
-        *view = *placeholder;
-    return placeholder != NULL;
+    return sercat_builder_finish(builder);
+}
+
+bool file_view(struct archive *archive, const sercat_input *folder, const char *name)
+{
+    sercat_context *context = archive->context;
+    const sercat_input *input = folder_open_archive(context, folder, name);
+
+    if (!input) {
+        archive->view = view_link(context, folder, name);
+        return archive->view != NULL;
+    }
+    /* Every format would claim a directory whose entries cannot be looked at. */
+    if (!input->content.bytes && !sercat_input_list(context, input))
+        return false;
+    if (input->content.bytes && filter_for_content(input->content))
+        input = expand(context, input);
+    return input && view_input(archive, input) && context_has_room(context, 0);
 }

@@ -12,6 +12,7 @@ struct gathering {
     struct reading reading; /* for each file */
     /* The problems so far. Readers take any error in their context for their own. */
     sercat_context *set_aside;
+    struct inner_archive **inner;
 };
 
 /* Where some of the files are. */
@@ -145,23 +146,41 @@ static bool give_up_file(sercat_context *context, const struct path *path, serca
     return true;
 }
 
+static const struct path *lasting_path(sercat_context *context, const struct path *path)
+{
+    if (!path)
+        return NULL;
+    struct path *copy = sercat_allocate(context, sizeof *copy);
+    *copy = path_member(lasting_path(context, path->parent), path->name);
+    return copy;
+}
+
 static bool view_file(const struct gathering *gathering, const sercat_input *folder,
                       const char *name, const struct place *place, sercat_node *view)
 {
     sercat_context *context = gathering->context;
     const sercat_context outer = *context;
-    struct reading reading = gathering->reading;
+    struct archive archive = {context, .reading = gathering->reading};
 
-    reading.wanted = &place->wanted;
+    archive.reading.wanted = &place->wanted;
     context->file = place->file;
-    bool ok = file_view(context, &reading, folder, name, view);
+    bool ok = file_view(&archive, folder, name);
     context->file = outer.file;
     context->source = outer.source;
     context->source_is_text = outer.source_is_text;
     context->line_cache = outer.line_cache;
     context->explain = NULL;
-    if (ok)
+    if (ok) {
+        *view = *archive.view;
         many_prefix_references(context, view, place->path);
+    }
+    if (ok && archive.encoding && archive.reading.keep_stored) {
+        struct inner_archive *inner = sercat_allocate(context, sizeof *inner);
+
+        *inner =
+            (struct inner_archive){archive, lasting_path(context, place->path), *gathering->inner};
+        *gathering->inner = inner;
+    }
     path_prefix_problems(context, 0, place->path);
     return ok || give_up_file(context, place->path, view);
 }
@@ -290,7 +309,8 @@ static struct collection members_of(sercat_context *context, const sercat_node *
 static struct reading reading_for_files(const struct archive *archive)
 {
     const struct reading *outer = &archive->reading;
-    struct reading reading = {outer->settings, .nfolders = outer->nfolders, .nzips = outer->nzips};
+    struct reading reading = {outer->settings, .keep_stored = outer->keep_stored,
+                              .nfolders = outer->nfolders, .nzips = outer->nzips};
 
     if (files_are_everything(archive) && (outer->declaration || outer->library)) {
         reading.declaration = outer->declaration;
@@ -310,7 +330,7 @@ const sercat_node *files_add(struct archive *archive, const sercat_node *view)
         return view;
 
     const struct gathering gathering = {context, reading_for_files(archive),
-                                        context_new_scratch(context)};
+                                        context_new_scratch(context), &archive->inner};
     const struct place place = {context->file, NULL,
                                 placement == SERCAT_LEFTOVERS_MARKED ? "$" : "",
                                 archive_wanted(archive)};

@@ -37,11 +37,11 @@ const sercat_node *files_add(struct archive *archive, const sercat_node *view);
 /* ---- file_view.c ---- */
 
 /*
- * Sets *view to what stands for an entry of a folder. If that is damaged or cannot be read, the
- * result is false after a report. The context must have no problems yet.
+ * Reads an entry of a folder into an archive that has only its context and its reading, and no
+ * problems yet. Only the view is set if the entry is no archive. False, after a report, if it is
+ * damaged or cannot be read.
  */
-bool file_view(sercat_context *context, const struct reading *reading, const sercat_input *folder,
-               const char *name, sercat_node *view);
+bool file_view(struct archive *archive, const sercat_input *folder, const char *name);
 
 /* A string if the bytes are text, and otherwise bytes. */
 sercat_node file_as_it_is(sercat_context *context, struct text content);

@@ -341,10 +341,10 @@ const sercat_node *archive_view(struct archive *archive)
         return archive->view;
     archive->view = raise_view(archive, archive->reading.keep_stored);
     archive->context->explain = NULL;
-    if (archive->view && archive->reading.drops_marker && archive_wanted(archive).nsteps == 0)
-        archive->view = archive_drop_marker(archive->context, archive->view);
     if (archive->view)
         archive->view = files_add(archive, archive->view);
+    if (archive->view && archive->reading.drops_marker && !archive_wants_marker(archive))
+        archive->view = archive_drop_marker(archive->context, archive->view);
     if (archive->view)
         archive->view = edits_apply(archive, archive->view);
     return archive->view;
