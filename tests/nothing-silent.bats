@@ -24,3 +24,8 @@ holds() {
 @test "a command that succeeds has kept every value" {
     holds values json xml spn plain npz safetensors npy mtx scipy torch
 }
+
+@test "a command that succeeds has kept every value in a container" {
+    needs_plugin hdf5 zarr
+    SEEDS=${SEEDS:-2} holds values hdf5 zarr
+}

@@ -117,12 +117,13 @@ with h5py.File("a.h5", "w") as file:
 PYTHON
     sercat convert a.h5 a.zarr
     for file in a.h5 a.zarr; do
-        succeeds sercat set "$file" "$file" '.g.w[3][1]=0.5' '.g."w@unit"=4' '.g.note="hi"'
+        succeeds sercat set "$file" "$file" '.g.w[3][1]=0.5' '.g."w@unit"=4' '.g."w@new"=6' '.g.note="hi"'
     done
     python 'h5py, zarr' <<'PYTHON'
 for file in h5py.File("a.h5"), zarr.open("a.zarr"):
     w = file["g/w"]
     assert (w.dtype, w.chunks, w[3, 1], w[:].sum(), w.attrs["unit"], file["g"].attrs["note"]) == ("f4", (2, 2), 0.5, 7.5, 4, "hi")
+    assert w.attrs["new"] == 6
 assert h5py.File("a.h5")["g/w"].attrs["unit"].dtype == "i1"
 PYTHON
 }

@@ -21,6 +21,9 @@ bool like_check_references(struct archive *archive, const struct archive *sample
 bool like_conform(sercat_context *context, sercat_node *value, const sercat_node *model,
                   const struct path *path);
 
+/* Makes a new member such as "w@unit" an attribute of the dataset w, if the group has that. */
+void like_find_owner(sercat_context *context, sercat_node *member, const sercat_node *group);
+
 /* Checks a tensor in its text form, which may have been edited, and types its arrays again. */
 bool like_check_tensor(sercat_context *context, sercat_node *tensor, const struct path *path);
 

@@ -53,6 +53,18 @@ static bool conform_array(sercat_context *context, sercat_node *value, const ser
     return true;
 }
 
+void like_find_owner(sercat_context *context, sercat_node *member, const sercat_node *group)
+{
+    const char *name = context_printf(context, "%s", NAME_STRING(node_name(member)));
+    const char *sign = strchr(name, '@');
+    const sercat_node *owner =
+        sign ? node_member(group, context_printf(context, "%.*s", (int)(sign - name), name)) : NULL;
+
+    if (owner && node_has(owner, NODE_DATASET))
+        origin_set(context, member,
+                   &(struct origin){.name = name_of(sign + 1), .owner = node_name(owner)});
+}
+
 static bool conform_members(sercat_context *context, sercat_node *record, const sercat_node *model,
                             const struct path *path)
 {
@@ -64,7 +76,10 @@ static bool conform_members(sercat_context *context, sercat_node *record, const 
     for (struct cursor cursor = cursor_start(record); ok && cursor_next(&cursor);) {
         const sercat_node *member = *pointer_table_slot(&models, cursor.label);
         struct path step = path_item(path, &cursor);
-        ok = !member || like_conform(context, node_part(record, cursor.index), member, &step);
+        if (member)
+            ok = like_conform(context, node_part(record, cursor.index), member, &step);
+        else
+            like_find_owner(context, node_part(record, cursor.index), model);
     }
     pointer_table_free(&models);
     return ok;

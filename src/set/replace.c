@@ -59,6 +59,7 @@ static bool add_member(const struct editor *editor, sercat_node *record, name_id
     for (sercat_node *member = NULL; node_next_part(record, &member);)
         collection_add(&members, node_name(member), *member);
     collection_add(&members, name, *node_copy_tree(editor->context, value));
+    like_find_owner(editor->context, &members.nodes[members.nnodes - 1], record);
     node_set_parts(record, members.nodes, members.nnodes);
     return true;
 }
