@@ -14,7 +14,8 @@ setup_file() {
     done
     sercat types "$SOURCE/tests/generators/source_logic.hpp" "${roots[@]}" >logic.types
     sercat types "$SOURCE/tests/generators/source_types.hpp" --root types::Classes \
-        --root types::Standard --root 'types::Hero<false>' >types.types
+        --root types::Standard --root 'types::Hero<false>' --root types::TwoFaced \
+        --root types::Scaled --root types::Encoded >types.types
 }
 
 setup() {
@@ -79,6 +80,18 @@ header() {
     choose_root logic 'array[logic::Names,40]'
     refuses "a name is made while the program runs" \
         sercat convert "$SAMPLES/Names.loaded" out.json --from binary --types types.json
+    choose_root types types::TwoFaced
+    pack '<h' 1 >a.bin
+    refuses "loads text archives in another way" sercat convert a.bin out.json --types types.json
+}
+
+@test "an upgrade is refused if what an old version gives a member is not understood" {
+    choose_root types types::Scaled
+    pack '<If' 0 120 >a.bin
+    refuses "older version" sercat convert a.bin b.bin --upgrade --from binary --types types.json
+    choose_root types types::Encoded
+    pack '<I' 0 >a.bin
+    refuses "older version" sercat convert a.bin b.bin --upgrade --from binary --types types.json
 }
 
 @test "matrices of Armadillo and Eigen are shown by rows, however they are saved" {

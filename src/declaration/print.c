@@ -85,7 +85,7 @@ static void put_filled(struct type_printer *printer, const sercat_node *list)
             put(printer, " ");
         else if (cursor.index > 0)
             start_line(printer, column);
-        if (node_kind(cursor.item) == SERCAT_RECORD)
+        if (node_kind(cursor.item) == SERCAT_RECORD && !node_member(cursor.item, "type"))
             put_value(printer, cursor.item, column);
         else
             put(printer, buffer_string(&text));

@@ -6,6 +6,7 @@
 #include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
+#include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
 
 #include <algorithm>
@@ -656,15 +657,115 @@ struct Sheet {
     }
 };
 
+struct Pair : Data {
+    std::pair<int16_t, int16_t> size;
+    LOAD
+    {
+        ar(cereal::make_nvp<A>("n", n), size);
+        TIMES(n + size.second);
+    }
+};
+struct Packed : Data {
+    struct Head {
+        uint8_t count, spare;
+    } head;
+    LOAD
+    {
+        ar(cereal::binary_data(&head, sizeof head));
+        TIMES(head.count);
+    }
+};
+struct Algorithms : Data {
+    LOAD
+    {
+        ar(flags);
+        list.resize(flags);
+        std::for_each(list.begin(), list.end(), [&](uint16_t &x) { ar(x); });
+        std::apply([&](auto &...each) { ar(each...); }, std::tie(n, real));
+        TIMES(n);
+    }
+};
+struct Listed : Data {
+    LOAD
+    {
+        for (int16_t *each : {&n, &m})
+            ar(*each);
+        TIMES(m);
+    }
+};
+struct Filled : Data {
+    std::vector<std::vector<int8_t>> grid;
+    LOAD
+    {
+        ar(n, m);
+        grid.assign(n & 3, std::vector<int8_t>(m & 3));
+        for (auto &row : grid)
+            for (auto &x : row)
+                ar(x);
+    }
+};
+struct Masked : Data {
+    std::vector<bool> mask;
+    LOAD
+    {
+        ar(mask);
+        for (size_t i = 0; i < mask.size(); ++i)
+            if (mask[i])
+                ar(real);
+    }
+};
+struct Lookup : Data {
+    struct Kinds {
+        std::vector<uint16_t> of;
+        int at(int i) const
+        {
+            return of[i];
+        }
+        LOAD
+        {
+            ar(of);
+        }
+    } kinds;
+    LOAD
+    {
+        ar(kinds, flags);
+        if (flags < kinds.of.size() && std::is_class_v<A>)
+            TIMES(kinds.at(flags));
+    }
+};
+struct Image {
+    std::vector<int8_t> pixels;
+    Image(int width, int height) : pixels(width * height)
+    {
+    }
+    template <class A> static void load_and_construct(A &ar, cereal::construct<Image> &construct)
+    {
+        uint16_t width, height;
+        ar(width, height);
+        construct(width & 7, height & 7);
+        for (auto &pixel : construct->pixels)
+            ar(pixel);
+    }
+};
+struct Album {
+    std::unique_ptr<Image> image;
+    LOAD
+    {
+        ar(image);
+    }
+};
+
 } // namespace logic
 
 #define LOGIC_CASES(X)                                                                             \
     X(Doubled)                                                                                     \
-    X(Narrowed) X(SignedByte) X(Wrapped) X(MixedSigns) X(Bits) X(ByteSum) X(Field) X(Clamped)      \
-        X(AsBool) X(ByReference) X(ByPointer) X(ByMethod) X(ByHelper) X(ByGetter) X(Shadowed)      \
-            X(HiddenField) X(Reloaded) X(Captured) X(CastToReference) X(Copied) X(Wrapper)         \
-                X(Macros) X(Assigned) X(Returns) X(ShortCircuit) X(Switch) X(Initial) X(Throws)    \
-                    X(Text) X(Optional) X(Derived) X(Bounds) X(Downwards) X(Iterators) X(Parallel) \
-                        X(Ragged) X(Triangle) X(Grid) X(Skips) X(Sentinel) X(Flagged) X(Pushed)    \
-                            X(TwoSteps) X(Table) X(Names) X(Helpers) X(Constructed) X(Mesh) X(Raw) \
-                                X(Sheet)
+    X(Narrowed)                                                                                    \
+    X(SignedByte) X(Wrapped) X(MixedSigns) X(Bits) X(ByteSum) X(Field) X(Clamped) X(AsBool)        \
+        X(ByReference) X(ByPointer) X(ByMethod) X(ByHelper) X(ByGetter) X(Shadowed) X(HiddenField) \
+            X(Reloaded) X(Captured) X(CastToReference) X(Copied) X(Wrapper) X(Macros) X(Assigned)  \
+                X(Returns) X(ShortCircuit) X(Switch) X(Initial) X(Throws) X(Text) X(Optional)      \
+                    X(Derived) X(Bounds) X(Downwards) X(Iterators) X(Parallel) X(Ragged)           \
+                        X(Triangle) X(Grid) X(Skips) X(Sentinel) X(Flagged) X(Pushed) X(TwoSteps)  \
+                            X(Table) X(Names) X(Helpers) X(Constructed) X(Mesh) X(Raw) X(Sheet)    \
+                                X(Pair) X(Packed) X(Algorithms) X(Listed) X(Filled) X(Masked)      \
+                                    X(Lookup) X(Album)

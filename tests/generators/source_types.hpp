@@ -138,6 +138,36 @@ struct Index {
     }
 };
 
+// Text has the same bytes in base64, under a name.
+struct Blob {
+    uint16_t size = 3;
+    std::vector<uint8_t> bytes{1, 2, 3};
+    template <class A> void serialize(A &ar)
+    {
+        ar(CEREAL_NVP(size));
+        bytes.resize(size);
+        if constexpr (!cereal::traits::is_text_archive<A>::value)
+            ar(cereal::binary_data(bytes.data(), size));
+        else if constexpr (A::is_loading::value)
+            ar.loadBinaryValue(bytes.data(), size, "data");
+        else
+            ar.saveBinaryValue(bytes.data(), size, "data");
+    }
+};
+
+// Text has another member than a binary.
+struct TwoFaced {
+    int16_t number = 1;
+    std::string word = "one";
+    template <class A> void serialize(A &ar)
+    {
+        if (cereal::traits::is_text_archive<A>::value)
+            ar(word);
+        else
+            ar(number);
+    }
+};
+
 // ---- Derived classes ----
 
 struct Layer {
@@ -190,11 +220,13 @@ struct Classes {
     Word word = Word::Yes;
     std::shared_ptr<const Key> key = std::make_shared<Key>(4);
     Index index;
+    Blob blob;
     std::vector<std::shared_ptr<Layer>> layers{std::make_shared<Weighted<int16_t>>(),
                                                std::make_shared<Both>(), nullptr};
     template <class A> void serialize(A &ar)
     {
-        ar(hidden, free, split, inherits, specialised, minimal, colour, word, key, index, layers);
+        ar(hidden, free, split, inherits, specialised, minimal, colour, word, key, index, blob,
+           layers);
     }
 };
 
@@ -265,6 +297,27 @@ template <bool OLD> struct Hero {
     }
 };
 
+// What these make of version 0 cannot be said as the value of a member of version 1.
+struct Scaled {
+    float speed = 1;
+    template <class A> void serialize(A &ar, uint32_t version)
+    {
+        ar(speed);
+        if (version == 0)
+            speed /= 60;
+    }
+};
+struct Encoded {
+    int32_t code = 4;
+    template <class A> void serialize(A &ar, uint32_t version)
+    {
+        if (version > 0) {
+            ar(code);
+            code ^= 85;
+        }
+    }
+};
+
 } // namespace types
 
 CEREAL_SPECIALIZE_FOR_ALL_ARCHIVES(types::Specialised, cereal::specialization::member_load_save)
@@ -272,6 +325,8 @@ CEREAL_SPECIALIZE_FOR_ALL_ARCHIVES(types::Word,
                                    cereal::specialization::non_member_load_save_minimal)
 CEREAL_CLASS_VERSION(types::Free, 3)
 CEREAL_CLASS_VERSION(types::Key, 2)
+CEREAL_CLASS_VERSION(types::Scaled, 1)
+CEREAL_CLASS_VERSION(types::Encoded, 1)
 CEREAL_CLASS_VERSION(types::Hero<true>, 1)
 CEREAL_CLASS_VERSION(types::Hero<false>, 2)
 CEREAL_REGISTER_TYPE(types::Named)

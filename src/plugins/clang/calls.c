@@ -30,12 +30,20 @@ static bool is_dynamic(struct walk *walk, const struct call *call)
            cursor_children_of_kind(walk->context, call->callee, CXCursor_CXXFinalAttr).count == 0;
 }
 
+/* These only call what they are given, in code that is as plain as a program's own. */
+static bool is_open(struct walk *walk, const struct call *call)
+{
+    return !cursor_is_in_library(walk->context, call->callee) ||
+           text_among(
+               call->name,
+               "for_each for_each_n generate generate_n apply __apply_impl invoke __invoke __invoke_impl");
+}
+
 bool call_can_follow(struct walk *walk, const struct call *call)
 {
     unsigned depth = 0;
 
-    if (cursor_is_in_library(walk->context, call->callee) || is_dynamic(walk, call) ||
-        clang_Cursor_isVariadic(call->callee) ||
+    if (!is_open(walk, call) || is_dynamic(walk, call) || clang_Cursor_isVariadic(call->callee) ||
         clang_Cursor_isNull(cursor_body(walk->context, call->callee)))
         return false;
     for (const struct frame *frame = walk->frame; frame; frame = frame->caller, depth++) {

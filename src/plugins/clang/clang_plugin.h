@@ -13,7 +13,8 @@
  *    that names its file and line. Nothing is ever guessed.
  *
  * shapes.c gives each C++ type its type in a declaration, and definitions.c each class its
- * definition, which labels.c, views.c and upgrade.c complete. structs.c declares plain structs.
+ * definition, which labels.c, views.c, upgrade.c and text_form.c complete. structs.c declares plain
+ * structs.
  */
 #ifndef SERCAT_CLANG_PLUGIN_H
 #define SERCAT_CLANG_PLUGIN_H
@@ -39,7 +40,9 @@ enum shape_kind {
     SHAPE_COLLECTION, /* any other container */
     SHAPE_ARRAY,
     SHAPE_POINTER, /* or an optional */
+    SHAPE_PAIR,
     SHAPE_MAP_ITEM,
+    SHAPE_STRUCT, /* plain data, which no function loads */
     SHAPE_CLASS
 };
 
@@ -183,6 +186,8 @@ struct analysis {
     sercat_context *context;
     struct root *roots;
     size_t nroots;
+    bool is_for_text;      /* the probe loads from a JSONInputArchive */
+    bool minds_text;       /* a load function may tell text archives from binary ones */
     CXCursor probe;        /* the function that loads the roots; null if there is no cereal */
     long long size_nbytes; /* of cereal::size_type */
 
@@ -192,6 +197,7 @@ struct analysis {
     size_t nrelations;
 
     const char *cereal_directory;
+    CXFile watched_file;              /* the last that text_form_watch() has searched */
     struct cursor_table followed;     /* functions whose calls have been searched */
     struct cursor_table loaders;      /* struct loader, by class */
     struct cursor_table constructors; /* the same for load_and_construct */
@@ -221,8 +227,8 @@ const char *probe_text(const struct analysis *analysis, struct words registered)
 
 /* ---- unit.c ---- */
 
-/* Fills in the types of the roots, the probe and the registered classes. Reports clang's errors. */
-bool unit_compile(struct analysis *analysis, const char *file, struct words flags);
+/* Fills in the types of the roots, the probe and the registered classes. Returns clang's errors. */
+struct words unit_compile(struct analysis *analysis, const char *file, struct words flags);
 
 /* ---- dispatch.c ---- */
 
@@ -297,11 +303,20 @@ bool branches_separate(sercat_context *context, struct entries entries, size_t d
 /* Gives the entries, loops and parameters names that differ, and that expressions can use. */
 void labels_assign(sercat_context *context, struct definition *definition);
 bool label_is_identifier(const char *label);
+/* A name that no other definition has: wanted, or if that is NULL, one after the type. */
+const char *labels_name_type(const struct analysis *analysis, const char *wanted, CXType type);
 
 /* ---- views.c ---- */
 
 /* Gives a view to a matrix of Armadillo or Eigen, and to a wrapper of one value. */
 void views_find(sercat_context *context, struct definition *definition);
+
+/* ---- text_form.c ---- */
+
+/* Notes it if the file that has a load function speaks of text archives. */
+void text_form_watch(struct analysis *analysis, CXCursor function);
+/* Takes the names of members from an analysis for text, or says where the two forms differ. */
+void text_form_compare(struct analysis *binary, const struct analysis *text);
 
 /* ---- structs.c ---- */
 

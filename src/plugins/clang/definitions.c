@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* A longer name of a template's instance is shown without its arguments. */
-#define MAX_NAME_NBYTES 72
-
 struct entry *entries_add(sercat_context *context, struct entries *entries, struct entry entry)
 {
     struct entry *added = memcpy(sercat_allocate(context, sizeof entry), &entry, sizeof entry);
@@ -28,43 +25,12 @@ bool entries_read(struct entries entries, size_t first)
     return false;
 }
 
-/* ---- Names ---- */
-
-static bool is_taken(const struct analysis *analysis, const char *name)
-{
-    for (const struct definition *other = analysis->definitions; other; other = other->next) {
-        if (text_is(other->name, name))
-            return true;
-    }
-    return shape_is_built_in(name);
-}
-
-/* The name of a type in a declaration can have no square bracket or comma. */
-static const char *name_of(sercat_context *context, CXType type)
-{
-    static const char *const changes[][2] = {
-        {", ", ";"}, {",", ";"}, {"[", "("}, {"]", ")"}, {"__cxx11::", ""}};
-    const char *name = type_spelling(context, type);
-    const char *unnamed = strstr(name, "(unnamed");
-
-    for (size_t i = 0; i < COUNT_OF(changes) && !unnamed; i++)
-        name = text_replace(context, name, changes[i][0], changes[i][1]);
-    if (unnamed)
-        return text_format(context, "%.*sunnamed", (int)(unnamed - name), name);
-    if (strlen(name) <= MAX_NAME_NBYTES || !strchr(name, '<'))
-        return name;
-    return text_format(context, "%.*s<...%s", (int)strcspn(name, "<"), name, strrchr(name, '>'));
-}
-
 struct definition *definition_new(struct analysis *analysis, const char *name, CXType type)
 {
     sercat_context *context = analysis->context;
     struct definition *definition = sercat_allocate(context, sizeof *definition);
 
-    name = name ? name : name_of(context, type);
-    definition->name = name;
-    for (int number = 2; is_taken(analysis, definition->name); number++)
-        definition->name = text_format(context, "%s_%d", name, number);
+    definition->name = labels_name_type(analysis, name, type);
     definition->type = type;
     definition->shape = shape_new(context, (struct shape){.kind = SHAPE_CLASS,
                                                           .text = definition->name,
@@ -179,16 +145,12 @@ static void follow_function(struct walk *walk, CXCursor function)
         walk_unknown(walk, type_of(clang_Cursor_getArgument(function, 0))), object, object};
     struct call call = {.source = function, .callee = function, .name = "", .arguments = arguments};
     CXType second = type_of(clang_Cursor_getArgument(function, 1));
-    CXType version = {CXType_UInt, {0}};
 
     call.narguments = is_method ? 2 : 3;
     call.object = is_method ? object : call.object;
     if (text_is(type_name_in(context, second, "cereal"), "construct"))
         arguments[1] = walk_unknown(walk, second);
-    arguments[call.narguments - 1] = (struct operand){
-        version, NULL,
-        term_new(context,
-                 (struct term){.kind = TERM_VERSION, .is_integer = true, .high = UINT32_MAX})};
+    arguments[call.narguments - 1] = (struct operand){.value = term_version(context)};
     if (clang_CXXMethod_isVirtual(function))
         walk_refuse(walk, function,
                     "is virtual, so the class does not tell which function loads it");

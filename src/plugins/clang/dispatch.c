@@ -148,6 +148,8 @@ static void note_function(struct analysis *analysis, CXCursor function, CXCursor
         analysis->cereal_directory =
             text_format(context, "%.*s", (int)(strlen(file) - strlen("cereal.hpp")), file);
     }
+    if (!dispatch_is_cereals(analysis, function))
+        text_form_watch(analysis, function);
     if (text_is(name, "processImpl") && dispatch_is_cereals(analysis, function))
         note_loader(analysis, function);
     else if (text_is(name, "sercat_derives"))

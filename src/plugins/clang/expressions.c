@@ -296,8 +296,7 @@ static struct operand evaluate_this(struct walk *walk, CXCursor expression)
 
 static struct operand evaluate_null(struct walk *walk, CXCursor expression)
 {
-    return (struct operand){type_of(expression), NULL,
-                            term_new(walk->context, (struct term){.kind = TERM_EMPTY})};
+    return (struct operand){type_of(expression), NULL, term_empty(walk->context)};
 }
 
 static struct operand evaluate_delete(struct walk *walk, CXCursor expression)

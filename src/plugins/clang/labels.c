@@ -1,7 +1,14 @@
-/* The names that the plain view shows and that expressions use. */
+/* The names of members and of types in a declaration. */
 #include "clang_plugin.h"
 
 #include <ctype.h>
+#include <string.h>
+
+/* A longer name of a type is shown with fewer levels of template arguments. */
+#define MAX_TYPE_NAME_NBYTES 72
+#define MAX_TYPE_NAME_DEPTH 4
+
+/* ---- Members ---- */
 
 struct labelling {
     sercat_context *context;
@@ -114,4 +121,52 @@ void labels_assign(sercat_context *context, struct definition *definition)
                                       ? text_format(context, "%s_%s", name, place->name)
                                       : name);
     }
+}
+
+/* ---- Types ---- */
+
+/* Leaves out the template arguments below a depth, and what a declaration takes for syntax. */
+static const char *abbreviate(sercat_context *context, const char *spelling, int max_depth)
+{
+    char *name = sercat_allocate(context, strlen(spelling) + 1);
+    size_t nbytes = 0;
+    int depth = 0;
+
+    for (const char *at = spelling; *at; at++) {
+        depth -= *at == '>';
+        if (depth <= max_depth && !(*at == ' ' && at[-1] == ','))
+            name[nbytes++] = (char)(*at == ',' ? ';' : *at == '[' ? '(' : *at == ']' ? ')' : *at);
+        depth += *at == '<';
+    }
+    return name;
+}
+
+static bool is_type_name(const struct analysis *analysis, const char *name)
+{
+    for (const struct definition *other = analysis->definitions; other; other = other->next) {
+        if (text_is(other->name, name))
+            return true;
+    }
+    return shape_is_built_in(name);
+}
+
+const char *labels_name_type(const struct analysis *analysis, const char *wanted, CXType type)
+{
+    sercat_context *context = analysis->context;
+    const char *spelling = type_spelling(context, type);
+    /* clang calls a type without a name after the place where it is defined. */
+    const char *unnamed = strstr(spelling, "(unnamed");
+
+    if (unnamed)
+        spelling = text_format(context, "%.*sunnamed", (int)(unnamed - spelling), spelling);
+    for (int depth = MAX_TYPE_NAME_DEPTH; !wanted; depth--) {
+        const char *shorter = abbreviate(context, spelling, depth);
+        if (depth == 0 || strlen(shorter) <= MAX_TYPE_NAME_NBYTES)
+            wanted = shorter;
+    }
+
+    const char *name = wanted;
+    for (int number = 2; is_type_name(analysis, name); number++)
+        name = text_format(context, "%s_%d", wanted, number);
+    return name;
 }

@@ -39,11 +39,6 @@ static bool give_place(const struct call *call, const struct place *place, struc
     return true;
 }
 
-static const struct term *empty(struct walk *walk)
-{
-    return term_new(walk->context, (struct term){.kind = TERM_EMPTY});
-}
-
 /* ---- Containers ---- */
 
 const struct term *library_size(struct walk *walk, struct operand container)
@@ -52,6 +47,8 @@ const struct term *library_size(struct walk *walk, struct operand container)
 
     if (container.type.kind == CXType_ConstantArray)
         return term_integer(context, clang_getArraySize(container.type));
+    if (matrix_is(context, container.type) && container.place)
+        return matrix_dimension(context, walk->path.store, container.place, "size");
     if (is_std(walk, container.type, "array"))
         return term_integer(context, type_number_argument(context, container.type, 1, 0));
     if (!is_std(walk, container.type, SEQUENCES) && !is_std(walk, container.type, ASSOCIATIVE))
@@ -96,7 +93,7 @@ static bool inspect(struct walk *walk, const struct call *call, struct operand c
     const struct term *size = library_size(walk, container);
     const struct term *zero = term_integer(context, 0);
 
-    if (!size)
+    if (!size || matrix_is(context, container.type))
         return false;
     if (text_among(call->name, "size length ssize"))
         return give_value(walk, call, size, result);
@@ -191,7 +188,8 @@ static bool use_pointer(struct walk *walk, const struct call *call, struct opera
     if (!text_among(call->name, "reset release"))
         return false;
     walk_write(walk, call->object.place,
-               call->narguments > 0 ? walk_value(walk, call->arguments[0]) : empty(walk));
+               call->narguments > 0 ? walk_value(walk, call->arguments[0])
+                                    : term_empty(walk->context));
     return give_value(walk, call, pointer, result);
 }
 
@@ -221,7 +219,7 @@ static bool apply_operator(struct walk *walk, const struct call *call, struct op
         return give_value(walk, call, operator_apply(walk, left, symbol, right, call->type),
                           result);
     if (is_equality && is_std(walk, left.type, POINTERS) && is_null(walk, right)) {
-        right.value = empty(walk);
+        right.value = term_empty(walk->context);
         return give_value(walk, call, operator_apply(walk, left, symbol, right, call->type),
                           result);
     }
@@ -256,7 +254,7 @@ static const struct term *copied_value(struct walk *walk, const struct call *cal
     const struct term *value = walk_value(walk, source);
 
     if (is_pointer && is_null(walk, source))
-        return empty(walk);
+        return term_empty(walk->context);
     if (!type_same(type, source.type) &&
         !(value->kind == TERM_STRING && is_std(walk, type, "basic_string")) &&
         !(value->kind == TERM_POINTER && !is_std(walk, type, "optional") &&
@@ -291,7 +289,7 @@ bool library_construct(struct walk *walk, const struct call *call, const struct 
         narguments == 1 && copies_plainly(walk, call) ? copied_value(walk, call, call->type) : NULL;
 
     if (narguments == 0 && library_starts_empty(walk->context, call->type))
-        value = empty(walk);
+        value = term_empty(walk->context);
     if (value) {
         walk_write(walk, object, value);
         return true;
@@ -323,6 +321,39 @@ static bool assign(struct walk *walk, const struct call *call, struct operand *r
 
 /* ---- Free functions ---- */
 
+/* A tuple of references is taken for an array of pointers. */
+static bool tie(struct walk *walk, const struct call *call, struct operand *result)
+{
+    sercat_context *context = walk->context;
+    const struct place *tuple = place_local(context, NULL, call->type);
+
+    walk_forget(walk, tuple);
+    for (size_t i = 0; i < call->narguments; i++)
+        walk_write(walk, place_element(context, tuple, term_integer(context, (wide)i), (CXType){0}),
+                   place_address(context, walk_place(walk, call->arguments[i])));
+    return give_place(call, tuple, result);
+}
+
+static bool get(struct walk *walk, const struct call *call, struct operand *result)
+{
+    sercat_context *context = walk->context;
+    struct operand tuple = call->arguments[0];
+
+    if (!is_std(walk, tuple.type, "tuple array") ||
+        clang_Cursor_getTemplateArgumentKind(call->callee, 0) != CXTemplateArgumentKind_Integral)
+        return false;
+
+    unsigned index = (unsigned)clang_Cursor_getTemplateArgumentUnsignedValue(call->callee, 0);
+    bool is_reference = is_std(walk, tuple.type, "tuple") &&
+                        type_is_reference(clang_Type_getTemplateArgumentAsType(tuple.type, index));
+    const struct place *item =
+        place_element(context, walk_place(walk, tuple), term_integer(context, index),
+                      is_reference ? (CXType){0} : call->type);
+    if (is_reference)
+        item = place_target(context, store_read(context, walk->path.store, item), call->type);
+    return give_place(call, item, result);
+}
+
 static bool call_function(struct walk *walk, const struct call *call, struct operand *result)
 {
     sercat_context *context = walk->context;
@@ -347,9 +378,13 @@ static bool call_function(struct walk *walk, const struct call *call, struct ope
             term_binary(context, a, text_is(call->name, "min") ? "<" : ">", b);
         return give_value(walk, call, term_choice(context, takes_a, a, b), result);
     }
+    if (text_among(call->name, "tie forward_as_tuple"))
+        return tie(walk, call, result);
     if (call->narguments != 1)
         return false;
-    if (text_among(call->name, "move forward as_const"))
+    if (text_is(call->name, "get"))
+        return get(walk, call, result);
+    if (text_among(call->name, "move forward __invfwd as_const"))
         return give_place(call, walk_place(walk, first), result);
     if (text_is(call->name, "addressof"))
         return give_value(walk, call, place_address(context, walk_place(walk, first)), result);
@@ -377,8 +412,8 @@ bool library_call(struct walk *walk, const struct call *call, struct operand *re
     if (is_std(walk, method.object.type, POINTERS) || is_iterator(walk, method.object.type))
         return use_pointer(walk, &method, result);
     if (text_is(call->name, "clear") && library_starts_empty(walk->context, method.object.type)) {
-        walk_assign(walk, method.object, empty(walk));
-        return give_value(walk, call, empty(walk), result);
+        walk_assign(walk, method.object, term_empty(walk->context));
+        return give_value(walk, call, term_empty(walk->context), result);
     }
     if (inspect(walk, &method, method.object, result))
         return true;

@@ -1,6 +1,8 @@
 /* The arguments of the archive, and the wrappers that cereal has for them. */
 #include "walk.h"
 
+#include <string.h>
+
 #define WRAPPER_TYPES "NameValuePair SizeTag BinaryData base_class virtual_base_class MapItem"
 
 static void load(struct walk *walk, struct operand operand, struct entry entry);
@@ -282,6 +284,19 @@ static bool make_wrapper(struct walk *walk, const struct call *call, struct wrap
 
 /* ---- Calls ---- */
 
+/* Only a text archive has this. Its name, which may be left out, is the third argument. */
+static void load_base64(struct walk *walk, const struct call *call)
+{
+    const struct term *name = walk_value(walk, call->arguments[2]);
+
+    walk_add(walk, (struct entry){.kind = ENTRY_MEMBER,
+                                  .source = call->source,
+                                  .name = name->kind == TERM_STRING ? name->text : NULL,
+                                  .count = term_as_count(walk->context,
+                                                         walk_value(walk, call->arguments[1]))});
+    walk_forget_target(walk, call->arguments[0]);
+}
+
 static void call_archive(struct walk *walk, const struct call *call)
 {
     struct wrapper data;
@@ -290,11 +305,54 @@ static void call_archive(struct walk *walk, const struct call *call)
     if (text_among(call->name, "operator() operator& operator>>")) {
         for (size_t i = 0; i < call->narguments; i++)
             load_operand(walk, call->arguments[i], NULL, call->source);
+    } else if (text_is(call->name, "loadBinaryValue")) {
+        load_base64(walk, call);
     } else if (make_wrapper(walk, call, &data)) {
         load_bytes(walk, &data, (struct entry){.kind = ENTRY_MEMBER, .source = call->source});
     } else {
         walk_refuse(walk, call->source, "uses the archive in a way that is not understood");
     }
+}
+
+static CXCursor find_call(sercat_context *context, CXCursor function, const char *name)
+{
+    struct cursors calls = cursor_find(context, cursor_body(context, function), CXCursor_CallExpr);
+
+    for (size_t i = 0; i < calls.count; i++) {
+        CXCursor callee = clang_getCursorReferenced(calls.items[i]);
+        if (name ? text_is(cursor_name(context, callee), name)
+                 : callee.kind == CXCursor_Constructor)
+            return calls.items[i];
+    }
+    return clang_getNullCursor();
+}
+
+/* cereal hands a pointer and the arguments to access::construct(), which calls the constructor. */
+static void construct_self(struct walk *walk, const struct call *call)
+{
+    sercat_context *context = walk->context;
+    const struct place *self = walk->definition->self;
+    struct call inner = {
+        .source = call->source,
+        .callee = clang_getCursorReferenced(find_call(context, call->callee, "construct")),
+        .name = "",
+        .arguments = sercat_allocate(context, (call->narguments + 1) * sizeof *inner.arguments),
+        .narguments = call->narguments + 1,
+    };
+    CXCursor construction = find_call(context, inner.callee, NULL);
+    struct path start = walk->path;
+    struct frame frame;
+
+    if (clang_Cursor_isNull(construction)) {
+        call_skip(walk, call);
+        walk_forget(walk, self);
+        return;
+    }
+    inner.arguments[0].value = place_address(context, self);
+    memcpy(inner.arguments + 1, call->arguments, call->narguments * sizeof *inner.arguments);
+    call_enter(walk, &frame, &inner);
+    object_initialise(walk, self, construction);
+    call_leave(walk, &start);
 }
 
 /* In load_and_construct, construct(...) makes the object and construct-> leads to it. */
@@ -304,11 +362,7 @@ static struct operand call_construct(struct walk *walk, const struct call *call)
 
     if (!text_is(call->name, "operator()"))
         return (struct operand){call->type, NULL, place_address(walk->context, self)};
-    for (size_t i = 0; i < call->narguments; i++) {
-        if (!type_is_number(call->arguments[i].type))
-            walk_give_away(walk, call->arguments[i], call->source);
-    }
-    walk_forget(walk, self);
+    construct_self(walk, call);
     return walk_unknown(walk, call->type);
 }
 

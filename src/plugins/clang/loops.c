@@ -1,50 +1,5 @@
-/*
- * Loops. The body is first tried until all places that it writes are known. Each of those is
- * unknown at the start of a turn, unless every turn adds the same number to it: such a counter is
- * expressed by the number of the turn. Then the body is followed once more, for its entries.
- */
-#include "walk.h"
-
-#define MAX_TRIALS 12
-#define MAX_STEPS 2000000
-
-/* A place that the loop writes. */
-struct change {
-    const struct place *place;
-    const struct term *before; /* its value before the loop, if it may be a counter */
-    const struct term *token;  /* what stands for its value during a trial */
-    wide step;
-    bool is_counter;
-};
-
-struct loop {
-    CXCursor variable; /* of the condition, or of a range */
-    CXCursor condition;
-    CXCursor increment;
-    CXCursor body;
-    bool tests_last;
-    struct operand range;
-    const struct term *range_size;
-
-    struct path start;
-    struct entry *entry;
-    const struct term *turn;
-    struct change *changes;
-    size_t nchanges;
-
-    /* What the latest turn did. */
-    const struct term *holds; /* the condition */
-    struct entry *test;
-    size_t first_write;
-    bool test_has_effects;
-    struct jump breaks;
-    struct jump returns;
-};
-
-static const struct term *any_count(struct walk *walk)
-{
-    return term_new(walk->context, (struct term){.is_integer = true, .high = MAX_COUNT});
-}
+/* The statements that loop, and the entries that they give. */
+#include "loop.h"
 
 /* ---- The parts of the statement ---- */
 
@@ -84,7 +39,7 @@ static bool find_range_parts(struct walk *walk, CXCursor statement, struct curso
     if (!loop->range_size) {
         walk_give_away(walk, loop->range, statement);
         loop->range.place = place_target(walk->context, NULL, loop->range.type);
-        loop->range_size = any_count(walk);
+        loop->range_size = term_any_count(walk->context);
     }
     return true;
 }
@@ -152,7 +107,7 @@ static void test(struct walk *walk, struct loop *loop)
     walk->path.is_live = walk->path.is_live && !term_is(loop->holds, 0);
 }
 
-static void follow_turn(struct walk *walk, struct loop *loop)
+void loop_follow_turn(struct walk *walk, struct loop *loop)
 {
     struct frame *frame = walk->frame;
     const struct frame outside = *frame;
@@ -183,160 +138,6 @@ static void follow_turn(struct walk *walk, struct loop *loop)
     *frame = outside;
     walk->entries = outer_entries;
     walk->loop = loop->entry->loop;
-}
-
-/* ---- Trials ---- */
-
-static bool is_fixed(const struct place *place)
-{
-    for (; place; place = place->parent) {
-        if (place->kind == PLACE_ELEMENT || (place->key && place->key->kind != TERM_INITIAL))
-            return false;
-    }
-    return true;
-}
-
-/* The number in a counter: its value, or the index of the item that it points to. Or NULL. */
-static const struct term *position_in(const struct term *value)
-{
-    if (value->kind == TERM_POINTER && value->place->kind == PLACE_ELEMENT)
-        return value->place->key;
-    return value->is_integer ? value : NULL;
-}
-
-static const struct term *with_position(sercat_context *context, const struct change *change,
-                                        const struct term *position)
-{
-    const struct place *item = change->before->kind == TERM_POINTER ? change->before->place : NULL;
-    CXType type = change->place->type;
-
-    if (item)
-        return place_address(context, place_element(context, item->parent, position, item->type));
-    if (type_is_signed(type) && clang_Type_getSizeOf(type) >= 4)
-        return position;
-    return type_is_integer(type)
-               ? term_wrap(context, position, term_nbits(term_unknown(context, type)),
-                           type_is_signed(type), clang_Type_getSizeOf(type) < 4)
-               : position;
-}
-
-static void note_change(struct walk *walk, struct loop *loop, const struct place *place)
-{
-    struct change change = {.place = place};
-
-    if (place && !store_knows(loop->start.store, place))
-        return;
-    for (size_t i = 0; i < loop->nchanges; i++) {
-        if (place_equal(loop->changes[i].place, place))
-            return;
-    }
-    if (place && is_fixed(place) && place->type.kind != CXType_Bool) {
-        change.before = guard_simplify(walk->context, loop->start.guard,
-                                       store_read(walk->context, loop->start.store, place));
-        change.before = position_in(change.before) ? change.before : NULL;
-    }
-    loop->changes = array_grow(walk->context, loop->changes, loop->nchanges, sizeof change);
-    loop->changes[loop->nchanges++] = change;
-}
-
-static void forget_changes(struct walk *walk, struct loop *loop)
-{
-    walk->path = loop->start;
-    for (size_t i = 0; i < loop->nchanges; i++)
-        walk_forget(walk, loop->changes[i].place);
-}
-
-/* Gives the counters their values after a number of turns. */
-static void set_counters(struct walk *walk, const struct loop *loop, const struct term *nturns)
-{
-    sercat_context *context = walk->context;
-
-    for (size_t i = 0; i < loop->nchanges; i++) {
-        const struct change *change = &loop->changes[i];
-        if (!change->is_counter)
-            continue;
-
-        const struct term *distance =
-            term_binary(context, nturns, "*",
-                        term_integer(context, change->step < 0 ? -change->step : change->step));
-        const struct term *position = term_binary(context, position_in(change->before),
-                                                  change->step < 0 ? "-" : "+", distance);
-        walk_write(walk, change->place, with_position(context, change, position));
-    }
-}
-
-/* Whether a turn has left the token in the place, plus a constant. */
-static bool find_step(struct walk *walk, struct change *change)
-{
-    const struct term *after = store_read(walk->context, walk->path.store, change->place);
-    const struct term *position = position_in(after);
-
-    if (!walk->path.is_live || !position ||
-        (after->kind == TERM_POINTER) != (change->before->kind == TERM_POINTER) ||
-        (after->kind == TERM_POINTER &&
-         !place_equal(after->place->parent, change->before->place->parent)))
-        return false;
-    for (change->step = 0; position != change->token; position = position->a) {
-        if (position->kind == TERM_BINARY && text_among(position->text, "+ -") &&
-            position->b->kind == TERM_INTEGER)
-            change->step += position->text[0] == '+' ? position->b->low : -position->b->low;
-        else if (position->kind != TERM_WRAP || term_nbits(position) < term_nbits(change->token))
-            return false;
-    }
-    return true;
-}
-
-/* Returns how many writes the turn made, or SIZE_MAX if it assumed something that proved wrong. */
-static size_t try_turn(struct walk *walk, struct loop *loop)
-{
-    size_t ntried = loop->nchanges;
-    bool is_sound = true;
-
-    forget_changes(walk, loop);
-    for (size_t i = 0; i < ntried; i++) {
-        struct change *change = &loop->changes[i];
-        if (!change->before)
-            continue;
-        change->token = change->before->kind == TERM_POINTER
-                            ? any_count(walk)
-                            : store_unknown(walk->context, change->place, NULL);
-        walk_write(walk, change->place, with_position(walk->context, change, change->token));
-    }
-
-    loop->entry->body = (struct entries){0};
-    follow_turn(walk, loop);
-    for (size_t i = 0; i < ntried; i++) {
-        struct change *change = &loop->changes[i];
-        change->is_counter = change->before && find_step(walk, change);
-        if (change->before && !change->is_counter) {
-            is_sound = is_sound && change->before->kind != TERM_POINTER;
-            change->before = NULL;
-        }
-    }
-    for (size_t i = loop->first_write; i < walk->writes.count; i++)
-        note_change(walk, loop, walk->writes.items[i]);
-    return is_sound ? walk->writes.count - loop->first_write : SIZE_MAX;
-}
-
-/* More that is unknown can only lead to more writes, so an equal number means that all are found.
- */
-static bool find_changes(struct walk *walk, struct loop *loop, bool *starts_true)
-{
-    size_t first_write = walk->writes.count;
-    size_t previous = try_turn(walk, loop);
-
-    *starts_true = term_is(loop->holds, 1) && !loop->test_has_effects;
-    for (int trial = 1; trial < MAX_TRIALS && walk->nsteps < MAX_STEPS; trial++) {
-        walk->writes.count = first_write;
-
-        size_t nwrites = try_turn(walk, loop);
-        if (nwrites == previous && nwrites != SIZE_MAX) {
-            walk->writes.count = first_write;
-            return true;
-        }
-        previous = nwrites;
-    }
-    return false;
 }
 
 /* ---- The entries ---- */
@@ -377,8 +178,8 @@ static struct entry *find_leader(struct walk *walk, const struct loop *loop)
 
 static void follow_for_entries(struct walk *walk, struct loop *loop, const struct entry *leader)
 {
-    forget_changes(walk, loop);
-    set_counters(walk, loop, loop->turn);
+    loop_forget_changes(walk, loop);
+    loop_set_counters(walk, loop, loop->turn);
     loop->entry->body = (struct entries){0};
     if (leader) {
         struct entry *head = entries_add(walk->context, &loop->entry->body, *leader);
@@ -387,7 +188,7 @@ static void follow_for_entries(struct walk *walk, struct loop *loop, const struc
                    term_loaded(walk->context, (struct term){.kind = TERM_MEMBER, .entry = head},
                                head->shape));
     }
-    follow_turn(walk, loop);
+    loop_follow_turn(walk, loop);
 }
 
 static void find_entries(struct walk *walk, struct loop *loop, bool starts_true)
@@ -468,12 +269,43 @@ static bool is_single_turn(struct walk *walk, const struct loop *loop)
     return holds && term_is(holds, 0);
 }
 
+/* for (auto *each : {&a, &b}) is written out. Returns false for any other loop. */
+static bool unroll_list(struct walk *walk, CXCursor statement)
+{
+    sercat_context *context = walk->context;
+    struct cursors parts = cursor_children(context, statement);
+    CXCursor list = cursors_at(parts, 1);
+
+    while (list.kind == CXCursor_UnexposedExpr)
+        list = cursors_last(cursor_operands(context, list));
+    if (statement.kind != CXCursor_CXXForRangeStmt || list.kind != CXCursor_InitListExpr ||
+        token_count_semicolons(context, statement, parts.items[1]) != 0 ||
+        cursor_find(context, statement, CXCursor_BreakStmt).count > 0)
+        return false;
+
+    struct cursors items = cursor_operands(context, list);
+    struct places copies = {sercat_allocate(context, (items.count + 1) * sizeof(void *)), 0};
+    for (; copies.count < items.count; copies.count++) {
+        CXCursor variable = parts.items[0];
+        copies.items[copies.count] =
+            place_local(context, cursor_name(context, variable), type_of(variable));
+        object_initialise(walk, copies.items[copies.count], items.items[copies.count]);
+    }
+    for (size_t i = 0; i < copies.count; i++) {
+        walk_bind(walk, parts.items[0], copies.items[i]);
+        execute_breakable(walk, cursors_last(parts));
+    }
+    return true;
+}
+
 void execute_loop(struct walk *walk, CXCursor statement)
 {
     sercat_context *context = walk->context;
     struct loop loop = {.entry = sercat_allocate(context, sizeof *loop.entry)};
     bool starts_true;
 
+    if (unroll_list(walk, statement))
+        return;
     if (!find_parts(walk, statement, &loop)) {
         walk_refuse(walk, statement, "is not understood");
         return;
@@ -489,7 +321,7 @@ void execute_loop(struct walk *walk, CXCursor statement)
                                                 .entry = loop.entry,
                                                 .is_integer = true,
                                                 .high = MAX_COUNT});
-    if (!find_changes(walk, &loop, &starts_true)) {
+    if (!loop_find_changes(walk, &loop, &starts_true)) {
         walk->path = loop.start;
         walk_refuse(walk, statement, "is too intricate to follow");
         return;
@@ -500,10 +332,10 @@ void execute_loop(struct walk *walk, CXCursor statement)
         find_entries(walk, &loop, starts_true);
 
     bool keeps_items = reads && writes_only_item(walk, &loop);
-    forget_changes(walk, &loop);
+    loop_forget_changes(walk, &loop);
     if (loop.entry->count && !loop.breaks.is_used && !loop.returns.is_used &&
         !loop.test_has_effects)
-        set_counters(walk, &loop, loop.entry->count);
+        loop_set_counters(walk, &loop, loop.entry->count);
     loop.entry->place = find_container(&loop);
     if (reads && entries_read(loop.entry->body, 0))
         repeat_add_loop(walk, loop.entry, loop.turn, keeps_items);

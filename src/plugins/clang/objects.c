@@ -8,11 +8,6 @@
 static void construct_by_default(struct walk *walk, const struct place *object, CXType type,
                                  int depth);
 
-static const struct term *empty(struct walk *walk)
-{
-    return term_new(walk->context, (struct term){.kind = TERM_EMPTY});
-}
-
 /* ---- Fields ---- */
 
 static void initialise_field(struct walk *walk, const struct place *object, CXCursor field,
@@ -120,7 +115,7 @@ static bool list_fields(struct walk *walk, const struct place *object, struct cu
         else if (field->type.kind == CXType_Record)
             construct_by_default(walk, field, field->type, 1);
         else
-            walk_write(walk, field, empty(walk));
+            walk_write(walk, field, term_empty(walk->context));
     }
     return true;
 }
@@ -141,7 +136,7 @@ static bool list_items(struct walk *walk, const struct place *array, struct curs
         if (!is_whole(items.items[i], type))
             return false;
     }
-    walk_write(walk, array, empty(walk));
+    walk_write(walk, array, term_empty(walk->context));
     for (size_t i = 0; i < items.count; i++)
         object_initialise(walk, place_element(context, array, term_integer(context, (wide)i), type),
                           items.items[i]);
@@ -158,7 +153,7 @@ static void initialise_from_list(struct walk *walk, const struct place *place, C
     if (items.count == 1 && (is_scalar || type_same(type_of(items.items[0]), place->type)))
         object_initialise(walk, place, items.items[0]);
     else if (items.count == 0 && (is_scalar || library_starts_empty(context, place->type)))
-        walk_write(walk, place, empty(walk));
+        walk_write(walk, place, term_empty(walk->context));
     else if (type_is_own_class(context, place->type) ? !list_fields(walk, place, items)
                                                      : !list_items(walk, place, items))
         evaluate_blindly(walk, list);
@@ -296,7 +291,7 @@ static void construct_by_default(struct walk *walk, const struct place *object, 
     sercat_context *context = walk->context;
 
     if (library_starts_empty(context, type) && type_same(type, object->type))
-        walk_write(walk, object, empty(walk));
+        walk_write(walk, object, term_empty(walk->context));
     if (!type_is_own_class(context, type) || depth > MAX_DEFAULT_DEPTH)
         return;
 

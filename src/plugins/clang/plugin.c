@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MAX_ERRORS_SHOWN 3
+
 /* A root is "TYPE" or "NAME=TYPE". */
 static bool read_roots(struct analysis *analysis, const sercat_frontend_request *request)
 {
@@ -23,57 +25,91 @@ static bool read_roots(struct analysis *analysis, const sercat_frontend_request 
     return true;
 }
 
-static bool is_loaded(struct analysis *analysis, CXType type)
+/* Compiles the source for one kind of archive. Returns clang's errors. */
+static struct words start(struct analysis *analysis, const char *file, struct words flags)
 {
-    return type_bare(type).kind != CXType_Record || dispatch_loader(analysis, type);
+    struct words errors = unit_compile(analysis, file, flags);
+
+    analysis->intruder = clang_getNullCursor();
+    if (errors.count == 0)
+        dispatch_follow(analysis, analysis->probe);
+    return errors;
 }
 
-/* cereal and Binsparse have declarations of different kinds, so the roots must agree. */
-static sercat_node *declare_roots(struct analysis *analysis)
+/* A program that does not compile for JSON has no text form that could differ. */
+static void check_text_form(struct analysis *binary, const sercat_frontend_request *request,
+                            struct words flags)
 {
-    sercat_context *context = analysis->context;
-    const struct root *unloaded = NULL;
-    bool has_loaded = false;
+    struct analysis *text = sercat_allocate(binary->context, sizeof *text);
+
+    text->context = binary->context;
+    text->is_for_text = true;
+    if (read_roots(text, request) && start(text, request->file, flags).count == 0) {
+        definition_of_roots(text);
+        text_form_compare(binary, text);
+    }
+}
+
+/* How many of the roots cereal has no function for. The last is left in *unloaded. */
+static size_t count_unloaded(struct analysis *analysis, const struct root **unloaded)
+{
+    size_t count = 0;
 
     for (size_t i = 0; i < analysis->nroots; i++) {
-        if (!clang_Cursor_isNull(analysis->probe) && is_loaded(analysis, analysis->roots[i].type))
-            has_loaded = true;
-        else
-            unloaded = &analysis->roots[i];
+        CXType type = type_bare(analysis->roots[i].type);
+
+        if (clang_Cursor_isNull(analysis->probe) ||
+            (type.kind == CXType_Record && !dispatch_loader(analysis, type))) {
+            *unloaded = &analysis->roots[i];
+            count++;
+        }
     }
-    if (!has_loaded)
-        return structs_declare(analysis);
+    return count;
+}
+
+static bool can_declare(const struct analysis *analysis, const struct root *unloaded)
+{
+    sercat_context *context = analysis->context;
+
     if (unloaded)
-        sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                      "--root %s: cereal finds no function that loads it", unloaded->type_text);
-    else if (analysis->size_nbytes != sizeof(uint32_t) && analysis->size_nbytes != sizeof(uint64_t))
-        sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                      "CEREAL_SIZE_TYPE must have 4 or 8 bytes");
-    else
-        return document_build(analysis, definition_of_roots(analysis), true);
-    return NULL;
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "--root %s: cereal finds no function that loads it",
+                             unloaded->type_text);
+    if (analysis->size_nbytes != sizeof(uint32_t) && analysis->size_nbytes != sizeof(uint64_t))
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "CEREAL_SIZE_TYPE must have 4 or 8 bytes");
+    return clang_Cursor_isNull(analysis->intruder) ||
+           sercat_report(
+               context, SERCAT_UNSUPPORTED, NULL, NULL,
+               "%s: this %s runs around the load functions, which a declaration cannot say",
+               cursor_position(context, analysis->intruder),
+               cursor_name(context, analysis->intruder));
 }
 
 static sercat_node *declare(sercat_context *context, const sercat_frontend_request *request)
 {
     struct analysis *analysis = sercat_allocate(context, sizeof *analysis);
+    const struct root *unloaded = NULL;
     struct words flags = {0};
 
     analysis->context = context;
-    analysis->intruder = clang_getNullCursor();
-    if (!read_roots(analysis, request) || !flags_collect(context, request, &flags) ||
-        !unit_compile(analysis, request->file, flags))
+    if (!read_roots(analysis, request) || !flags_collect(context, request, &flags))
         return NULL;
-    dispatch_follow(analysis, analysis->probe);
 
-    sercat_node *document = declare_roots(analysis);
-    if (clang_Cursor_isNull(analysis->intruder))
-        return document;
-    sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                  "%s: this %s runs around the load functions, which a declaration cannot say",
-                  cursor_position(context, analysis->intruder),
-                  cursor_name(context, analysis->intruder));
-    return NULL;
+    struct words errors = start(analysis, request->file, flags);
+    for (size_t i = 0; i < errors.count && i < MAX_ERRORS_SHOWN; i++)
+        sercat_report(context, SERCAT_INVALID, NULL, NULL, "%s", errors.items[i]);
+    if (errors.count > 0)
+        return NULL;
+    if (count_unloaded(analysis, &unloaded) == analysis->nroots)
+        return structs_declare(analysis);
+
+    const struct definition *roots = definition_of_roots(analysis);
+    if (!can_declare(analysis, unloaded))
+        return NULL;
+    if (analysis->minds_text)
+        check_text_form(analysis, request, flags);
+    return document_build(analysis, roots, true);
 }
 
 static const void *cxx_frontend(void)

@@ -1,18 +1,25 @@
 /* The C++ text that is compiled after the program's source. */
 #include "clang_plugin.h"
 
+static const char binary_archive[] =
+    "#include <cereal/archives/binary.hpp>\n"
+    "typedef cereal::BinaryInputArchive sercat_archive;\n"
+    "typedef cereal::InputArchive<sercat_archive, cereal::AllowEmptyClassElision> sercat_base;\n";
+
+static const char text_archive[] = "#include <cereal/archives/json.hpp>\n"
+                                   "typedef cereal::JSONInputArchive sercat_archive;\n"
+                                   "typedef cereal::InputArchive<sercat_archive> sercat_base;\n";
+
 /*
  * cereal asks for a class's version only when it saves, so loadClassVersion() is replaced by a
  * function that names it. A root without a load function is not loaded, and may be a plain struct.
  * A registered class is loaded in the way that cereal's own binding does it.
  */
 static const char loaders[] =
-    "#include <cereal/archives/binary.hpp>\n"
     "template <> template <class T> std::uint32_t\n"
-    "cereal::InputArchive<cereal::BinaryInputArchive, cereal::AllowEmptyClassElision>::\n"
-    "loadClassVersion() { return *&cereal::detail::Version<T>::version; }\n"
+    "sercat_base::loadClassVersion() { return *&cereal::detail::Version<T>::version; }\n"
     "typedef cereal::size_type sercat_size;\n"
-    "typedef cereal::BinaryInputArchive sercat_archive;\n"
+
     "template <class T> void sercat_load(sercat_archive &ar, T *p, std::true_type) { ar(*p); }\n"
     "template <class T> void sercat_load(sercat_archive &, T *, std::false_type) {}\n"
     "template <class T> void sercat_load_root(sercat_archive &ar, T *p) {\n"
@@ -89,9 +96,9 @@ const char *probe_text(const struct analysis *analysis, struct words registered)
 
     return text_format(
         context,
-        "%s#if __has_include(<cereal/archives/binary.hpp>)\n%s%s"
+        "%s#if __has_include(<cereal/archives/binary.hpp>)\n%s%s%s"
         "void sercat_probe(sercat_archive &ar) {\n%s%s}\n#endif\n",
-        probe_roots(analysis), loaders,
+        probe_roots(analysis), analysis->is_for_text ? text_archive : binary_archive, loaders,
         registered.count > 0 ? registered_part(context, registered) : "",
         repeat(context, "sercat_load_root(ar, (sercat_root_# *)0);\n", analysis->nroots),
         repeat(context, "sercat_load_registered(ar, (sercat_class_# *)0);\n", registered.count));

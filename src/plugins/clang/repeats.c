@@ -102,7 +102,13 @@ static bool says_not_zero(const struct term *condition, const struct term *count
 struct entry *repeat_add(struct walk *walk, struct entry entry)
 {
     struct entries *entries = walk->entries;
-    struct entry *tag = entries->count > 0 ? entries->items[entries->count - 1] : NULL;
+    size_t nbefore = entries->count;
+
+    /* A check of the size cannot stay between the tag and its items. */
+    while (nbefore > 0 && entries->items[nbefore - 1]->kind == ENTRY_REQUIRE)
+        nbefore--;
+
+    struct entry *tag = nbefore > 0 ? entries->items[nbefore - 1] : NULL;
 
     entry.count = term_as_count(walk->context, entry.count);
     entry.loop = walk->loop;
@@ -115,7 +121,7 @@ struct entry *repeat_add(struct walk *walk, struct entry entry)
         clang_Type_getSizeOf(tag->shape->type) != walk->analysis->size_nbytes)
         return entries_add(walk->context, entries, entry);
 
-    entries->count--;
+    entries->count = nbefore - 1;
     entry.shape = container_of(walk->context, entry.shape);
     entry.count = NULL;
     entry.name = NULL;
@@ -185,9 +191,12 @@ void repeat_remember_items(struct walk *walk, const struct entry *repeat, const 
     /* A matrix would lose its dimensions. */
     if (matrix_is(context, repeat->place->type))
         return;
-    walk_write(walk, repeat->place,
-               term_loaded(context, (struct term){.kind = TERM_MEMBER, .entry = repeat}, shape));
-    walk_write(walk, size, nitems);
+    /* These are no writes of the program's, so a loop around them need not allow for them. */
+    const struct term *items =
+        term_loaded(context, (struct term){.kind = TERM_MEMBER, .entry = repeat}, shape);
+    walk->path.store =
+        store_write(context, walk->path.store, repeat->place, items, walk->statement);
+    walk->path.store = store_write(context, walk->path.store, size, nitems, walk->statement);
 }
 
 void repeat_add_loop(struct walk *walk, struct entry *loop, const struct term *turn,

@@ -29,7 +29,7 @@ static const struct standard_type {
     {"atomic", SHAPE_OTHER, 1},
     {"duration", SHAPE_OTHER, 1},
     {"complex", SHAPE_OTHER, 1},
-    {"pair", SHAPE_OTHER, 2},
+    {"pair", SHAPE_PAIR, 2},
     {"monostate", SHAPE_OTHER, 0},
     {"tuple", SHAPE_OTHER, ALL_ARGUMENTS},
     {"variant", SHAPE_OTHER, ALL_ARGUMENTS},
@@ -145,7 +145,7 @@ static const struct shape *standard_shape(struct analysis *analysis, struct shap
     const struct shape **parts = sercat_allocate(analysis->context, (nparts + 1) * sizeof(void *));
     for (unsigned i = 0; i < nparts; i++)
         parts[i] = held_shape(analysis, type_argument(shape.type, i));
-    shape.item = parts[0];
+    shape.item = nparts == 1 ? parts[0] : NULL;
     return nparts > 0 || narguments == 0 ? shape_compose(analysis->context, shape, parts, nparts)
                                          : NULL;
 }

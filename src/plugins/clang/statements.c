@@ -52,6 +52,13 @@ static void execute_return(struct walk *walk, CXCursor statement)
     execute_jump(walk, frame->leaves_loop ? frame->leaves_loop : &frame->returns, statement);
 }
 
+static bool depends_on_file_alone(struct walk *walk, const struct guard *guard)
+{
+    const struct term *condition = guard_term(walk->context, guard, 0);
+
+    return !term_has_kind(condition, TERM_UNKNOWN) && !term_has_kind(condition, TERM_INITIAL);
+}
+
 /* The program refuses such a file, so the declaration may refuse it too. */
 void execute_throw(struct walk *walk, CXCursor expression)
 {
@@ -59,7 +66,7 @@ void execute_throw(struct walk *walk, CXCursor expression)
 
     if (walk->ntries == 0 && !guard)
         walk_refuse(walk, expression, "is reached for every file");
-    else if (walk->ntries == 0 && !walk->loop)
+    else if (walk->ntries == 0 && !walk->loop && depends_on_file_alone(walk, guard))
         walk_add(walk, (struct entry){.kind = ENTRY_REQUIRE,
                                       .source = expression,
                                       .term = term_not(walk->context, guard->condition)})

@@ -165,13 +165,35 @@ static const struct place *step_towards(const struct place *place, const struct 
     return place;
 }
 
-/* One step into a container or a string. NULL if the result is not known. */
+/* A field of a pair, or of a struct that binary_data() has loaded. NULL for any other. */
+static const struct entry *find_field(sercat_context *context, const struct shape *shape,
+                                      const char *name)
+{
+    if (shape->kind == SHAPE_PAIR && text_among(name, "first second"))
+        return entries_add(
+            context, &(struct entries){0},
+            (struct entry){.label = name, .shape = shape->parts[text_is(name, "second")]});
+    for (size_t i = 0; shape->kind == SHAPE_STRUCT && i < shape->named->entries.count; i++) {
+        if (text_is(shape->named->entries.items[i]->name, name))
+            return shape->named->entries.items[i];
+    }
+    return NULL;
+}
+
+/* One step into a value that no load function of the program's has loaded. NULL if the result is
+ * not known. */
 static const struct term *take_step(sercat_context *context, const struct term *value,
                                     const struct place *step)
 {
     bool is_size = step->kind == PLACE_PROPERTY && text_is(step->name, "size");
     enum shape_kind kind = value->shape ? value->shape->kind : SHAPE_OTHER;
+    const struct entry *field = value->shape && step->kind == PLACE_FIELD
+                                    ? find_field(context, value->shape, step->name)
+                                    : NULL;
 
+    if (field)
+        return term_loaded(context, (struct term){.kind = TERM_FIELD, .a = value, .entry = field},
+                           field->shape);
     if (value->kind == TERM_EMPTY && step->kind != PLACE_FIELD)
         return is_size ? term_integer(context, 0) : term_convert(context, value, step->type);
     if (value->kind == TERM_FILLED && step->kind == PLACE_ELEMENT)

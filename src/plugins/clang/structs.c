@@ -113,8 +113,10 @@ static const struct shape *struct_shape(struct declarer *declarer, CXType writte
     if (!add_fields(declarer, definition))
         return NULL;
     labels_assign(context, definition);
-    *slot = (void *)shape_new(
-        context, (struct shape){.text = definition->name, .type = type, .named = definition});
+    *slot = (void *)shape_new(context, (struct shape){.kind = SHAPE_STRUCT,
+                                                      .text = definition->name,
+                                                      .type = type,
+                                                      .named = definition});
     return *slot;
 }
 
@@ -151,34 +153,64 @@ const struct shape *structs_shape_in_memory(struct analysis *analysis, CXType ty
     return plain_shape(&(struct declarer){analysis, false, clang_getNullCursor()}, type);
 }
 
+/* A member that was meant for cereal, or a null cursor. */
+static CXCursor find_load_function(sercat_context *context, CXType type)
+{
+    struct cursors members = cursor_children(context, type_pattern(context, type));
+
+    for (size_t i = 0; i < members.count; i++) {
+        CXCursor member = members.items[i];
+
+        if ((member.kind == CXCursor_FunctionTemplate || member.kind == CXCursor_CXXMethod) &&
+            text_among(cursor_name(context, member),
+                       "serialize save load load_minimal load_and_construct"))
+            return member;
+    }
+    return clang_getNullCursor();
+}
+
+/* NULL after a report. */
+static const struct shape *root_shape(struct declarer *declarer, const struct root *root)
+{
+    sercat_context *context = declarer->analysis->context;
+    CXCursor function = find_load_function(context, root->type);
+    const struct shape *shape =
+        type_is_own_class(context, root->type) ? plain_shape(declarer, root->type) : NULL;
+
+    if (!clang_Cursor_isNull(function))
+        sercat_report(
+            context, SERCAT_UNSUPPORTED, NULL, NULL, "%s: %s has a function %s, but %s",
+            cursor_position(context, function), root->type_text, cursor_name(context, function),
+            clang_Cursor_isNull(declarer->analysis->probe)
+                ? "cereal's headers were not found; name their directory with --cflags -IDIRECTORY"
+                : "cereal cannot load it from a BinaryInputArchive");
+    else if (!shape && !clang_Cursor_isNull(declarer->obstacle))
+        sercat_report(
+            context, SERCAT_UNSUPPORTED, NULL, NULL,
+            "%s: cereal finds no function that loads %s, and Binsparse has no type for `%s`",
+            cursor_position(context, declarer->obstacle), root->type_text,
+            cursor_excerpt(context, declarer->obstacle));
+    else if (!shape)
+        sercat_report(
+            context, SERCAT_UNSUPPORTED, NULL, NULL,
+            "--root %s: cereal finds no function that loads it, and it is no struct with members",
+            root->type_text);
+    else
+        return shape;
+    return NULL;
+}
+
 sercat_node *structs_declare(struct analysis *analysis)
 {
-    sercat_context *context = analysis->context;
     struct declarer declarer = {analysis, true, clang_getNullCursor()};
     struct definition roots = {0};
 
     for (size_t i = 0; i < analysis->nroots; i++) {
-        const struct root *root = &analysis->roots[i];
-        const struct shape *shape =
-            type_is_own_class(context, root->type) ? plain_shape(&declarer, root->type) : NULL;
-
-        if (shape) {
-            entries_add(context, &roots.entries,
-                        (struct entry){.kind = ENTRY_MEMBER, .shape = shape});
-        } else if (clang_Cursor_isNull(declarer.obstacle)) {
-            sercat_report(
-                context, SERCAT_UNSUPPORTED, NULL, NULL,
-                "--root %s: cereal finds no function that loads it, and it is no struct with members",
-                root->type_text);
+        const struct shape *shape = root_shape(&declarer, &analysis->roots[i]);
+        if (!shape)
             return NULL;
-        } else {
-            sercat_report(
-                context, SERCAT_UNSUPPORTED, NULL, NULL,
-                "%s: cereal finds no function that loads %s, and Binsparse has no type for its %s",
-                cursor_position(context, declarer.obstacle), root->type_text,
-                cursor_excerpt(context, declarer.obstacle));
-            return NULL;
-        }
+        entries_add(analysis->context, &roots.entries,
+                    (struct entry){.kind = ENTRY_MEMBER, .shape = shape});
     }
     return document_build(analysis, &roots, false);
 }

@@ -1,8 +1,6 @@
 /* Making terms. Each integer has a range, which decides comparisons and shows where none wraps. */
 #include "clang_plugin.h"
 
-#include <math.h>
-
 /* A larger term is of no use in a declaration, and comparing it would be slow. */
 #define MAX_NTERMS 400
 /* The end of a range that has none. No sum of two such ends overflows. */
@@ -35,7 +33,7 @@ static struct term with_range(struct term term, wide low, wide high)
     return term;
 }
 
-static struct term with_width(struct term term, int nbits, bool is_signed)
+struct term term_with_width(struct term term, int nbits, bool is_signed)
 {
     wide nvalues = (wide)1 << nbits;
 
@@ -51,7 +49,7 @@ static int nbits_of(CXType type)
 const struct term *term_typed(sercat_context *context, struct term term, CXType type)
 {
     if (type_is_integer(type))
-        term = with_width(term, nbits_of(type), type_is_signed(type));
+        term = term_with_width(term, nbits_of(type), type_is_signed(type));
     return term_new(context, term);
 }
 
@@ -65,11 +63,28 @@ const struct term *term_integer(sercat_context *context, wide value)
     return term_new(context, with_range((struct term){.kind = TERM_INTEGER}, value, value));
 }
 
+const struct term *term_any_count(sercat_context *context)
+{
+    return term_new(context, with_range((struct term){.kind = TERM_UNKNOWN}, 0, MAX_COUNT));
+}
+
+const struct term *term_empty(sercat_context *context)
+{
+    return term_new(context, (struct term){.kind = TERM_EMPTY});
+}
+
+const struct term *term_version(sercat_context *context)
+{
+    return term_new(context, with_range((struct term){.kind = TERM_VERSION}, 0, UINT32_MAX));
+}
+
 const struct term *term_loaded(sercat_context *context, struct term term, const struct shape *shape)
 {
     term.shape = shape;
     if (shape->kind != SHAPE_NUMBER)
         return term_new(context, term);
+    if (term.kind == TERM_MEMBER && term.entry->is_size_tag && nbits_of(shape->type) >= 32)
+        return term_new(context, with_range(term, 0, MAX_COUNT));
     return term_typed(context, term, shape->type);
 }
 
@@ -220,6 +235,10 @@ static const struct term *compare(sercat_context *context, const struct term *a,
                     (can_be_equal && !holds_if_equal);
     if (can_hold != can_fail)
         return term_integer(context, can_hold);
+    /* A change of sign keeps different numbers apart. */
+    if (a->kind == TERM_WRAP && b->kind == TERM_INTEGER && text_among(symbol, "== !=") &&
+        a->a->high - a->a->low <= a->high - a->low && b->low >= a->a->low && b->low <= a->a->high)
+        return compare(context, a->a, symbol, b);
     if (is_boolean(a) && b->kind == TERM_INTEGER && text_among(symbol, "== !="))
         return term_is(b, holds_if_equal) ? a : term_not(context, a);
     return boolean_binary(context, a, symbol, b);
@@ -324,7 +343,7 @@ static const struct term *fold(sercat_context *context, wide a, const char *symb
     }
 }
 
-static bool is_operation(const struct term *term, const char *symbols)
+bool term_is_operation(const struct term *term, const char *symbols)
 {
     return term->kind == TERM_BINARY && text_among(term->text, symbols);
 }
@@ -337,7 +356,7 @@ static const struct term *gather(sercat_context *context, const struct term *a, 
         return NULL;
 
     wide sum = symbol[0] == '+' ? b->low : -b->low;
-    if (is_operation(a, "+ -") && a->b->kind == TERM_INTEGER) {
+    if (term_is_operation(a, "+ -") && a->b->kind == TERM_INTEGER) {
         sum += a->text[0] == '+' ? a->b->low : -a->b->low;
         a = a->a;
     } else if (b->low >= 0) {
@@ -367,7 +386,7 @@ static const struct term *calculate(sercat_context *context, const struct term *
         return b;
     if (symbol[0] == '-' && term_equal(a, b))
         return term_integer(context, 0);
-    if (symbol[0] == '-' && is_operation(a, "+") && term_equal(a->a, b))
+    if (symbol[0] == '-' && term_is_operation(a, "+") && term_equal(a->a, b))
         return a->b;
     return term_new(context, result);
 }
@@ -391,77 +410,6 @@ const struct term *term_binary(sercat_context *context, const struct term *a, co
         return boolean_binary(context, a, symbol, b);
     return is_comparison ? boolean(context, (struct term){.kind = TERM_UNKNOWN})
                          : term_new(context, unknown_integer);
-}
-
-/* ---- Conversions ---- */
-
-const struct term *term_wrap(sercat_context *context, const struct term *term, int nbits,
-                             bool is_signed, bool is_cut)
-{
-    struct term wrap =
-        with_width((struct term){.kind = TERM_WRAP, .a = term, .is_cut = is_cut}, nbits, is_signed);
-    wide mask = wrap.high - wrap.low;
-
-    if (term->low >= wrap.low && term->high <= wrap.high)
-        return term;
-    if (term->kind == TERM_INTEGER)
-        return term_integer(context, ((term->low - wrap.low) & mask) + wrap.low);
-    if (term->kind == TERM_WRAP && term->high - term->low >= mask)
-        return term_wrap(context, term->a, nbits, is_signed, is_cut || term->is_cut);
-    return term_new(context, wrap);
-}
-
-static const struct term *convert_to_float(sercat_context *context, const struct term *term,
-                                           CXType type)
-{
-    double value = term->kind == TERM_INTEGER ? (double)term->low : term->real;
-
-    if (term->kind == TERM_INTEGER || term->kind == TERM_FLOAT)
-        return term_new(context, (struct term){
-                                     .kind = TERM_FLOAT,
-                                     .real = type.kind == CXType_Float ? (float)value : value,
-                                 });
-    /* Such a value is never computed with, but an upgrade can carry it into another member. */
-    return term->shape && term->shape->kind == SHAPE_NUMBER && !term->is_integer
-               ? term
-               : term_unknown(context, type);
-}
-
-const struct term *term_convert(sercat_context *context, const struct term *term, CXType type)
-{
-    type = type_bare(type);
-    if (!type_is_number(type))
-        return term;
-    if (term->kind == TERM_EMPTY)
-        term = term_integer(context, 0);
-    if (term->kind == TERM_CHOICE && !(term->is_integer && type_is_integer(type)))
-        return term_choice(context, term->a, term_convert(context, term->b, type),
-                           term_convert(context, term->c, type));
-    if (type_is_float(type))
-        return convert_to_float(context, term, type);
-    if (type.kind == CXType_Bool)
-        return term_truth(context, term);
-    if (term->kind == TERM_FLOAT && fabs(term->real) < 0x1p63)
-        term = term_integer(context, (int64_t)term->real);
-    if (!term->is_integer)
-        return term_unknown(context, type);
-
-    int nbits = nbits_of(type);
-    return term_wrap(context, term, nbits, type_is_signed(type),
-                     nbits < 32 || (nbits == 32 && term->high - term->low > UINT32_MAX));
-}
-
-const struct term *term_as_count(sercat_context *context, const struct term *term)
-{
-    if (term->kind == TERM_WRAP && !term->is_cut)
-        return term_as_count(context, term->a);
-    if (is_operation(term, "+ - * <<"))
-        return term_binary(context, term_as_count(context, term->a), term->text,
-                           term_as_count(context, term->b));
-    /* Only a small divisor leaves a wrapped dividend too large for a file. */
-    if (is_operation(term, "/ >>") && term->b->kind == TERM_INTEGER && term->high >= 1 << 24)
-        return term_binary(context, term_as_count(context, term->a), term->text, term->b);
-    return term;
 }
 
 /* ---- Rewriting ---- */
@@ -491,9 +439,9 @@ const struct term *term_rewrite(sercat_context *context, const struct term *term
     return term_new(context, copy);
 }
 
-int term_nbits(const struct term *wrap)
+int term_nbits(const struct term *term)
 {
-    return __builtin_popcountll((uint64_t)(wrap->high - wrap->low));
+    return __builtin_popcountll((uint64_t)(term->high - term->low));
 }
 
 static const struct term *replace_equal(const struct term *term, const void *state)

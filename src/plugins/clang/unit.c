@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_ERRORS_SHOWN 3
-
 /* For a header that leaves these to the file that includes it. */
 static const char *const cereal_types[] = {
     "array",         "atomic",        "bitset",  "chrono", "complex",  "deque",
@@ -40,7 +38,7 @@ static struct words command_line(const struct job *job)
 
     words_add(context, &words, job->is_c ? "-xc" : "-xc++");
     words_add(context, &words, job->is_c ? "-std=gnu17" : "-std=gnu++17");
-    words_add(context, &words, "-w");
+    words_add(context, &words, "-Wno-everything");
     for (size_t i = 0; i < job->flags.count; i++) {
         const char *flag = job->flags.items[i];
         if (!text_begins(flag, "-std=") || job->is_c == !strstr(flag, "++"))
@@ -125,13 +123,6 @@ static struct words find_errors(const struct job *job, CXTranslationUnit unit)
         clang_disposeDiagnostic(diagnostic);
     }
     return errors;
-}
-
-static bool report_errors(sercat_context *context, struct words errors)
-{
-    for (size_t i = 0; i < errors.count && i < MAX_ERRORS_SHOWN; i++)
-        sercat_report(context, SERCAT_INVALID, NULL, NULL, "%s", errors.items[i]);
-    return errors.count == 0;
 }
 
 /* ---- What a unit declares ---- */
@@ -248,7 +239,7 @@ static bool has_extension(const char *file, const char *extensions)
     return dot && text_among(dot, extensions);
 }
 
-bool unit_compile(struct analysis *analysis, const char *file, struct words flags)
+struct words unit_compile(struct analysis *analysis, const char *file, struct words flags)
 {
     struct job job = {analysis, clang_createIndex(0, 0),   file,
                       flags,    has_extension(file, ".c"), false};
@@ -257,17 +248,15 @@ bool unit_compile(struct analysis *analysis, const char *file, struct words flag
 
     struct words errors = job.is_c ? compile(&job, probe_roots(analysis)) : compile_cxx(&job);
     if (errors.count == 0)
-        return true;
+        return errors;
     /* If another way fails too, the errors of the first are the ones to show. */
     if (!job.is_c && strcasestr(errors.items[0], "cereal") &&
         !text_begins(errors.items[0], "--root")) {
         job.adds_cereal_types = true;
-        if (compile_cxx(&job).count == 0)
-            return true;
-    } else if (has_extension(file, ".h")) {
-        job.is_c = true;
-        if (compile(&job, probe_roots(analysis)).count == 0)
-            return true;
+        return compile_cxx(&job).count == 0 ? (struct words){0} : errors;
     }
-    return report_errors(analysis->context, errors);
+    job.is_c = true;
+    return has_extension(file, ".h") && compile(&job, probe_roots(analysis)).count == 0
+               ? (struct words){0}
+               : errors;
 }

@@ -7,7 +7,7 @@ static const struct term *at_current_version(const struct walk *walk, const stru
 {
     sercat_context *context = walk->context;
 
-    return term_substitute(context, term, &(struct term){.kind = TERM_VERSION},
+    return term_substitute(context, term, term_version(context),
                            term_integer(context, walk->definition->version));
 }
 
@@ -69,9 +69,9 @@ static bool add_members(const struct constant *constant, const struct place *obj
 
     for (size_t i = 0; ok && i < definition->entries.count; i++) {
         const struct entry *entry = definition->entries.items[i];
-        const struct term *is_saved = term_substitute(context, guard_term(context, entry->guard, 0),
-                                                      &(struct term){.kind = TERM_VERSION},
-                                                      term_integer(context, definition->version));
+        const struct term *is_saved =
+            term_substitute(context, guard_term(context, entry->guard, 0), term_version(context),
+                            term_integer(context, definition->version));
 
         if (entry->kind == ENTRY_REQUIRE || entry->kind == ENTRY_SET || term_is(is_saved, 0))
             continue;
@@ -116,82 +116,118 @@ struct subject {
     const struct term *current; /* what that holds after a file of the current version */
 };
 
-/* Whether an upgrade that carries the member over by its label gives the field this value. */
-static bool is_carried(const struct subject *subject, const struct term *value)
+static const struct term *unwrap(sercat_context *context, const struct term *value)
 {
-    if (value->kind == TERM_INITIAL)
-        return place_equal(value->place, subject->place);
-    if (term_has(subject->current, value) && value->kind == TERM_UNKNOWN)
-        return true;
-    if (value->kind == TERM_COPY)
-        value = store_read(subject->walk->context, value->store, value->place);
-    return value->kind == TERM_MEMBER && text_is(value->entry->label, subject->member->label);
+    while (value->kind == TERM_WRAP)
+        value = value->a;
+    return value->kind == TERM_COPY ? store_read(context, value->store, value->place) : value;
 }
 
+/* Whether a field gets the member as it is, so that the member can be given the field's value. */
+static bool is_taken_as_is(sercat_context *context, const struct term *value,
+                           const struct entry *member)
+{
+    value = unwrap(context, value);
+    if (value->kind == TERM_CHOICE)
+        return is_taken_as_is(context, value->b, member) ||
+               is_taken_as_is(context, value->c, member);
+    return value->kind == TERM_MEMBER && value->entry == member;
+}
+
+static bool has_namesake(const struct definition *definition, const struct entry *member)
+{
+    for (size_t i = 0; i < definition->entries.count; i++) {
+        const struct entry *other = definition->entries.items[i];
+        if (other != member && text_is(other->label, member->label))
+            return true;
+    }
+    return false;
+}
+
+/* value is NULL if it is not known. */
 static void add_set(const struct subject *subject, const struct guard *guard,
                     const struct term *value)
 {
     sercat_context *context = subject->walk->context;
     const struct place *place = place_local(context, NULL, subject->place->type);
+    struct entry set = {.kind = ENTRY_SET,
+                        .guard = guard,
+                        .source = subject->member->source,
+                        .target = subject->member,
+                        .term = store_unknown(context, place, NULL)};
 
-    entries_add(context, subject->walk->entries,
-                (struct entry){
-                    .kind = ENTRY_SET,
-                    .guard = guard,
-                    .source = subject->member->source,
-                    .target = subject->member,
-                    .value = constant_in(context, store_write(context, NULL, place, value, NULL),
-                                         place, subject->member),
-                    .term = value->kind == TERM_COPY
-                                ? store_read(context, value->store, value->place)
-                                : value,
-                });
+    if (value && value->kind == TERM_INITIAL && place_equal(value->place, subject->place)) {
+        set.value = subject->member->value;
+    } else if (value) {
+        set.value = constant_in(context, store_write(context, NULL, place, value, NULL), place,
+                                subject->member);
+        set.term = value->kind == TERM_COPY ? unwrap(context, value) : value;
+    }
+    entries_add(context, subject->walk->entries, set);
+}
+
+/* Whether an upgrade gives the field this value anyway, by the member's label or its default. */
+static bool is_carried(const struct subject *subject, const struct term *value)
+{
+    if (value->kind == TERM_INITIAL && place_equal(value->place, subject->place))
+        return !has_namesake(subject->walk->definition, subject->member);
+    if (value->kind == TERM_COPY)
+        value = unwrap(subject->walk->context, value);
+    return value->kind == TERM_MEMBER && text_is(value->entry->label, subject->member->label);
 }
 
 static void add_sets(const struct subject *subject, struct path path, const struct term *value)
 {
     sercat_context *context = subject->walk->context;
+    CXCursor source = subject->member->source;
 
     if (!path.is_live)
         return;
     value = guard_simplify(context, path.guard, value);
+    if (term_equal(value, guard_simplify(context, path.guard, subject->current)))
+        return;
     if (value->kind == TERM_CHOICE) {
-        add_sets(subject, path_where(context, path, value->a, subject->member->source), value->b);
-        add_sets(subject,
-                 path_where(context, path, term_not(context, value->a), subject->member->source),
-                 value->c);
-    } else if (!is_carried(subject, value) &&
-               (term_has_kind(guard_term(context, path.guard, 0), TERM_VERSION) ||
-                term_has_kind(value, TERM_VERSION))) {
+        add_sets(subject, path_where(context, path, value->a, source), value->b);
+        add_sets(subject, path_where(context, path, term_not(context, value->a), source), value->c);
+    } else if (!is_taken_as_is(context, subject->current, subject->member)) {
+        add_set(subject, path.guard, NULL);
+    } else if (!is_carried(subject, value)) {
         add_set(subject, path.guard, value);
     }
 }
 
-/* A later write that is not understood hides what the versions did, so earlier states count too. */
+static struct path older_versions(const struct walk *walk, CXCursor source)
+{
+    sercat_context *context = walk->context;
+
+    return path_where(context, (struct path){.is_live = true},
+                      term_binary(context, term_version(context), "<",
+                                  term_integer(context, walk->definition->version)),
+                      source);
+}
+
+/*
+ * What the function does for every version, it will do again when it loads the upgraded file. So
+ * the state that counts is the last in which the versions part. If the field is unknown by then,
+ * what the versions did before that counts too.
+ */
 static void describe_assignments(struct subject subject, const struct store *store)
 {
     sercat_context *context = subject.walk->context;
-    const struct term *is_older = term_binary(
-        context,
-        term_new(context,
-                 (struct term){.kind = TERM_VERSION, .is_integer = true, .high = UINT32_MAX}),
-        "<", term_integer(context, subject.walk->definition->version));
 
     for (; store; store = store->older) {
         const struct term *value = store_read(context, store, subject.place);
-        if (!term_has_kind(value, TERM_VERSION))
-            continue;
+        const struct term *before = store_read(context, store->older, subject.place);
+        const struct term *version = term_version(context);
 
+        if (!term_has(value, version) || term_equal(value, before) ||
+            (term_has(before, version) &&
+             !term_has(term_substitute(context, value, before, term_any_count(context)), version)))
+            continue;
         subject.current = at_current_version(subject.walk, value);
-        if (subject.current->kind == TERM_UNKNOWN)
+        if (term_has_kind(subject.current, TERM_UNKNOWN))
             describe_assignments(subject, store->older);
-        /* The member's own value is wanted, which the function has not worked on yet. */
-        if (subject.current->kind == TERM_BINARY || subject.current->kind == TERM_NOT)
-            continue;
-
-        struct path older =
-            path_where(context, (struct path){.is_live = true}, is_older, subject.member->source);
-        add_sets(&subject, older, value);
+        add_sets(&subject, older_versions(subject.walk, subject.member->source), value);
         return;
     }
 }
@@ -212,12 +248,8 @@ static void describe_base(struct walk *walk, const struct entry *base)
 
         const struct term *value = store_read(context, walk->definition->store, field);
         if (value->kind == TERM_CHOICE && term_has_kind(value, TERM_VERSION)) {
-            struct subject subject = {walk, base, walk->definition->self, NULL};
-            const struct term *now = at_current_version(walk, value->a);
-            struct path path =
-                path_where(context, (struct path){.is_live = true},
-                           term_is(now, 1) ? term_not(context, value->a) : value->a, base->source);
-            add_set(&subject, path.guard, store_unknown(context, field, NULL));
+            add_set(&(struct subject){walk, base, field, NULL},
+                    older_versions(walk, base->source).guard, NULL);
             return;
         }
     }

@@ -75,6 +75,12 @@ const struct term *term_new(sercat_context *context, struct term term);
 const struct term *term_typed(sercat_context *context, struct term term, CXType type);
 const struct term *term_unknown(sercat_context *context, CXType type);
 const struct term *term_integer(sercat_context *context, wide value);
+/* An unknown number between 0 and MAX_COUNT. */
+const struct term *term_any_count(sercat_context *context);
+const struct term *term_empty(sercat_context *context);
+const struct term *term_version(sercat_context *context);
+/* Gives a term the range of an integer of that many bits. */
+struct term term_with_width(struct term term, int nbits, bool is_signed);
 /* What the file has for a member, an item and so on. */
 const struct term *term_loaded(sercat_context *context, struct term term,
                                const struct shape *shape);
@@ -88,18 +94,10 @@ const struct term *term_not(sercat_context *context, const struct term *term);
 const struct term *term_truth(sercat_context *context, const struct term *term);
 const struct term *term_choice(sercat_context *context, const struct term *condition,
                                const struct term *if_true, const struct term *if_false);
-const struct term *term_wrap(sercat_context *context, const struct term *term, int nbits,
-                             bool is_signed, bool is_cut);
-/* The value that a variable of that type gets from the term. */
-const struct term *term_convert(sercat_context *context, const struct term *term, CXType type);
-/*
- * A count without the wrapping of overflows and signs. Where that matters, the count is negative
- * or in the billions, and reading fails either way.
- */
-const struct term *term_as_count(sercat_context *context, const struct term *term);
-
-/* The width that a TERM_WRAP reduces to. */
-int term_nbits(const struct term *wrap);
+/* The width of the type whose whole range a term has. */
+int term_nbits(const struct term *term);
+/* Whether it is a binary operation with one of these symbols, as in "+ -". */
+bool term_is_operation(const struct term *term, const char *symbols);
 bool term_is(const struct term *term, wide value);
 bool term_equal(const struct term *term, const struct term *other);
 bool term_has_kind(const struct term *term, enum term_kind kind);
@@ -113,6 +111,18 @@ const struct term *term_rewrite(sercat_context *context, const struct term *term
                                 term_replacer *replace, const void *state);
 const struct term *term_substitute(sercat_context *context, const struct term *term,
                                    const struct term *from, const struct term *to);
+
+/* ---- conversions.c ---- */
+
+const struct term *term_wrap(sercat_context *context, const struct term *term, int nbits,
+                             bool is_signed, bool is_cut);
+/* The value that a variable of that type gets from the term. */
+const struct term *term_convert(sercat_context *context, const struct term *term, CXType type);
+/*
+ * A count without the wrapping of overflows and signs. Where that matters, the count is negative
+ * or in the billions, and reading fails either way.
+ */
+const struct term *term_as_count(sercat_context *context, const struct term *term);
 
 /* ---- place.c ---- */
 

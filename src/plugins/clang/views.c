@@ -10,6 +10,14 @@ static const struct term *dimension(sercat_context *context, const struct defini
                          matrix_dimension(context, definition->store, definition->self, name));
 }
 
+/* Armadillo keeps it in a narrow type. It is 1 for a column, 2 for a row, and otherwise 0. */
+static const struct term *vector_state(sercat_context *context, const struct definition *definition)
+{
+    const struct term *state = dimension(context, definition, "vec_state");
+
+    return state->kind == TERM_WRAP ? state->a : state;
+}
+
 static bool is_plain_member(const struct entry *entry)
 {
     return entry->kind == ENTRY_MEMBER && !entry->guard && entry->shape;
@@ -67,8 +75,7 @@ static void find_sparse(sercat_context *context, struct definition *definition)
     };
 
     if (view.members[0] && view.members[1] && view.members[2] &&
-        hides_only(definition, &view, view.members[0]->count,
-                   dimension(context, definition, "vec_state")))
+        hides_only(definition, &view, view.members[0]->count, vector_state(context, definition)))
         add_view(definition, view);
 }
 
@@ -113,7 +120,7 @@ static struct view flatten(struct view view, size_t axis, const struct term *con
 static void find_dense(sercat_context *context, struct definition *definition)
 {
     const char *armadillo = type_name_in(context, definition->type, "arma");
-    const struct term *state = dimension(context, definition, "vec_state");
+    const struct term *state = vector_state(context, definition);
     struct view view = {
         .kind = "array",
         .members = {find_repeat(definition, NULL)},
@@ -127,7 +134,7 @@ static void find_dense(sercat_context *context, struct definition *definition)
     view.is_by_column = view.members[0]->fill == FILL_IN_ORDER
                             ? !is_row_major(context, definition->type)
                             : view.members[0]->fill == FILL_BY_COLUMNS;
-    /* Armadillo's vec_state is 1 for a column and 2 for a row. */
+
     for (size_t axis = 0; state->kind == TERM_MEMBER && axis < 2; axis++)
         add_view(definition,
                  flatten(view, axis,

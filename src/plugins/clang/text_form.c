@@ -1,0 +1,118 @@
+/*
+ * A class may load text archives in another way than binaries, as it must if it uses binary_data().
+ * If the source suggests that, it is analysed for JSON too, and the two results are compared.
+ */
+#include "clang_plugin.h"
+
+#include <string.h>
+
+void text_form_watch(struct analysis *analysis, CXCursor function)
+{
+    static const char *const signs[] = {"is_text_archive",  "TextArchive", "BinaryInputArchive",
+                                        "JSONInputArchive", "BinaryData",  "is_same_archive"};
+    CXFile file;
+    size_t nbytes;
+
+    clang_getExpansionLocation(clang_getCursorLocation(clang_getCursorDefinition(function)), &file,
+                               NULL, NULL, NULL);
+    if (!file || clang_File_isEqual(file, analysis->watched_file) ||
+        text_is(cursor_file(analysis->context, function), PROBE_FILE))
+        return;
+    analysis->watched_file = file;
+
+    const char *text =
+        clang_getFileContents(clang_Cursor_getTranslationUnit(function), file, &nbytes);
+    for (size_t i = 0; text && i < COUNT_OF(signs); i++)
+        analysis->minds_text =
+            analysis->minds_text || memmem(text, nbytes, signs[i], strlen(signs[i]));
+}
+
+/* The entries of a class, or of one of its loops, in one of the two analyses. */
+struct side {
+    struct scope scope;
+    struct entries rest;
+};
+
+static struct entry *take_entry(struct side *side)
+{
+    while (side->rest.count > 0) {
+        struct entry *entry = side->rest.items[0];
+
+        side->rest = entries_after(side->rest, 1);
+        if (entry->kind != ENTRY_REQUIRE && entry->kind != ENTRY_SET)
+            return entry;
+    }
+    return NULL;
+}
+
+static const char *say(const struct side *side, const struct term *term)
+{
+    return term ? expression_text(&side->scope, term) : "";
+}
+
+static bool is_byte(const struct shape *shape)
+{
+    return !shape || text_among(shape->text, "char int8 uint8");
+}
+
+/* Returns the first binary entry that text does not have in the same way, or NULL. */
+static const struct entry *compare(struct side binary, struct side text, const struct entry *last)
+{
+    sercat_context *context = binary.scope.context;
+    struct entry *a = take_entry(&binary);
+    const struct entry *b = take_entry(&text);
+
+    for (; a && b; last = a, a = take_entry(&binary), b = take_entry(&text)) {
+        bool are_bytes =
+            a->count && (!a->shape || !b->shape) && is_byte(a->shape) && is_byte(b->shape);
+
+        if (a->kind != b->kind || a->is_virtual != b->is_virtual ||
+            !text_is(say(&binary, guard_term(context, a->guard, 0)),
+                     say(&text, guard_term(context, b->guard, 0))) ||
+            !text_is(say(&binary, a->count), say(&text, b->count)) ||
+            !text_is(say(&binary, a->term), say(&text, b->term)) ||
+            (!are_bytes &&
+             !text_is(a->shape ? a->shape->text : NULL, b->shape ? b->shape->text : NULL)))
+            return a;
+
+        const struct entry *inner =
+            compare((struct side){{context, binary.scope.definition, a}, a->body},
+                    (struct side){{context, text.scope.definition, b}, b->body}, a);
+        if (inner)
+            return inner;
+        a->name = b->name;
+        a->shape = are_bytes ? b->shape : a->shape;
+    }
+    return a ? a : b ? last : NULL;
+}
+
+static const struct definition *find_twin(const struct analysis *text, const char *name)
+{
+    const struct definition *twin = text->definitions;
+
+    while (twin && !text_is(twin->name, name))
+        twin = twin->next;
+    return twin;
+}
+
+void text_form_compare(struct analysis *binary, const struct analysis *text)
+{
+    sercat_context *context = binary->context;
+
+    for (struct definition *each = binary->definitions; each; each = each->next) {
+        const struct definition *twin = find_twin(text, each->name);
+        const struct entry whole = {.source = clang_getTypeDeclaration(each->type)};
+
+        /* If text never loads a class, the one that holds it differs. */
+        if (!twin || !each->is_started || each->binary_only)
+            continue;
+
+        const struct entry *differs =
+            compare((struct side){{context, each, NULL}, each->entries},
+                    (struct side){{context, twin, NULL}, twin->entries}, &whole);
+        if (differs || twin->binary_only || twin->is_versioned != each->is_versioned)
+            each->binary_only =
+                text_format(context, "%s: the program loads text archives in another way",
+                            cursor_position(context, (differs ? differs : &whole)->source));
+    }
+}
