@@ -157,7 +157,7 @@ pickle.dump(Model(), open("model.pkl", "wb"))' "$model"
 @test "a pickle that breaks the rules is refused with the place" {
     for case in 'N\xff.:offset 3: 0xFF is no opcode' 'h\x05.:refers to no earlier value' 'NNa.:does not fit the values' \
         '(Nd.:does not fit the values' 'NN.:exactly one value' 'N.junk:4 bytes follow the pickle' \
-        'Ix\n.:malformed' '\x97.:out of band' '\x8e\xff\xff\xff\xff\xff\xff\xff\xff.:ends too soon'; do
+        '\x95\x03\0\0\0\0\0\0\0N.:for this frame' 'Ix\n.:malformed' '\x97.:out of band' '\x8e\xff\xff\xff\xff\xff\xff\xff\xff.:ends too soon'; do
         printf '\x80\x02%b' "${case%%:*}" >bad.pkl
         refuses "${case#*:}" sercat cat --from pickle bad.pkl
     done

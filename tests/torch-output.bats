@@ -69,7 +69,7 @@ PYTHON
 
 @test "what weights_only could not load is a loss" {
     for case in 'len:this Python object' '{1: 0, "a": 0}:keys other than' '{frozenset()}:a set of sets' \
-        'np.longdouble(1) / 3:more digits' 'np.array([b"\xff"]):not UTF-8'; do
+        'np.longdouble(1) / 3:more digits' 'np.array([b"\xff"]):not UTF-8' 'np.array([5], "m8[ms]"):unit'; do
         python pickle <<<"pickle.dump({'x': ${case%:*}}, open('in.pkl', 'wb'))"
         refuses "${case##*:}" sercat convert in.pkl out.pt
         [[ ! -e out.pt ]]

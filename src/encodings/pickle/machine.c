@@ -316,6 +316,9 @@ static bool execute(struct machine *machine)
     case DO_PROTOCOL:
         return operand.integer <= LATEST_PROTOCOL ||
                report(machine, SERCAT_UNSUPPORTED, "pickle protocols after 5 are not supported");
+    case DO_FRAME:
+        return (uint64_t)operand.integer <= machine->pickle->rest.nbytes ||
+               report(machine, SERCAT_INVALID, "the pickle ends too soon for this frame");
     case DO_PUSH:
         return push(machine, operand);
     case DO_DUPLICATE:

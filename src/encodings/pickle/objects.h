@@ -170,6 +170,7 @@ bool machine_run(struct pickle *pickle, struct py_value *result);
 enum action {
     DO_NOTHING = 1, /* but take count values */
     DO_PROTOCOL,
+    DO_FRAME, /* says how many bytes may be read ahead */
     DO_STOP,
     DO_PUSH, /* the operand */
     DO_POP,

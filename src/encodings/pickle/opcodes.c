@@ -26,8 +26,8 @@ static const struct opcode {
     enum spelling spelling;
 } opcodes[256] = {
     [0x80] = {.action = DO_PROTOCOL, PY_INTEGER, 0, FIXED, 1, UNSIGNED},
-    [0x95] = {.action = DO_NOTHING, .width = 8}, /* FRAME, a hint for buffering */
-    [0x98] = {.action = DO_NOTHING},             /* READONLY_BUFFER */
+    [0x95] = {.action = DO_FRAME, PY_INTEGER, 0, FIXED, 8, UNSIGNED},
+    [0x98] = {.action = DO_NOTHING}, /* READONLY_BUFFER */
     ['.'] = {.action = DO_STOP},
 
     ['N'] = {.action = DO_PUSH, PY_NONE},
