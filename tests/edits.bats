@@ -108,3 +108,42 @@ numpy.save("a", rows), numpy.save("b", rows[1:])'
     exits 1 sercat diff --json a.bin b.bin --types t.json --key id
     assert_equal "$(jq -c '[.kind, .key]' <<<"$output" | xargs)" '[removed,70] [changed,19999]'
 }
+
+@test "edits keep the types of arrays, and a dataset's attributes go with it" {
+    needs_plugin hdf5
+    "$PYTHON" -c 'import h5py, numpy
+with h5py.File("in.h5", "w") as file:
+    file["g/w"], file["g/v"] = numpy.ones((3, 2), "f2"), numpy.arange(3, dtype="i1")
+    file["g/w"].attrs["unit"], file["g/v"].attrs["unit"] = "m", "s"
+    file["g"].attrs["note"] = "n"
+    file["link"] = h5py.SoftLink("/g/w")
+    file["hard"] = file["g/v"]'
+    succeeds sercat convert in.h5 out.h5 --rename g=h --rename '*.w=*.k' --ignore .h.v --ignore '.h.k[0]'
+    "$PYTHON" -c 'import h5py
+file = h5py.File("out.h5")
+assert sorted(file) == ["h", "hard", "link"] and list(file["h"]) == ["k"], (list(file), list(file["h"]))
+assert dict(file["h"].attrs) == {"note": "n"} and dict(file["h/k"].attrs) == {"unit": "m"}
+assert (file["h/k"].dtype, file["h/k"].shape, file["link"].shape) == ("f2", (2, 2), (3, 2))
+assert list(file["hard"]) == [0, 1, 2]'
+}
+
+@test "new names reach every container, and dimension scales follow them" {
+    needs_plugin hdf5 zarr
+    "$PYTHON" -c 'import h5py, numpy
+numpy.savez("in", **{"m.a": [1], "m.b": [2]})
+with h5py.File("in.h5", "w") as file:
+    file["t"], file["u"], file["v"] = [1, 2], [3, 4], [5, 6]
+    file["t"].make_scale("t")
+    file["v"].dims[0].attach_scale(file["t"])'
+    for out in out.npz out.h5 out.zarr out.safetensors; do
+        succeeds sercat convert in.npz $out --path .m --rename b=c
+        succeeds sercat cat -c $out
+        assert_output '{"a":[1],"c":[2]}'
+    done
+    succeeds sercat convert in.h5 out.h5 --rename t=time --rename v=g/w --ignore .u
+    "$PYTHON" -c 'import h5py
+file = h5py.File("out.h5")
+assert sorted(file) == ["g", "time"] and file["g/w"].dims[0][0].name == "/time"'
+    succeeds sercat convert in.h5 out.h5 --ignore .v
+    "$PYTHON" -c 'import h5py; assert sorted(h5py.File("out.h5")) == ["t", "u"]'
+}

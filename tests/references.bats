@@ -101,3 +101,13 @@ pickle.dump([[0] * 1500 for _ in range(1500)], open("copied.pkl", "wb"))'
     assert_equal "$(sercat cat steps.pkl --path '.[-2:]' | jq -c 'map(.cfg.sizes[-1])')" '[499,499]'
     succeeds sercat diff shared.pkl copied.pkl
 }
+
+@test "the references of an archive inside a pickle lead from the pickle's root" {
+    "$PYTHON" -c 'import pickle
+class Model:
+    def __getstate__(self):
+        return """{"a": {"ptr_wrapper": {"id": 2147483649, "data": {"w": 1}}}, "b": {"ptr_wrapper": {"id": 1}}}"""
+pickle.dump({"a": {"w": 2}, "model": Model()}, open("a.pkl", "wb"))'
+    shows '{"a":{"w":2},"model":{"a":{"w":1},"b":{"$ref":".model.a"}}}' a.pkl
+    shows 1 a.pkl --path .model.b.w
+}

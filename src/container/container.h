@@ -6,10 +6,9 @@
 #define SERCAT_CONTAINER_CONTAINER_H
 
 #include "sercat/container.h"
-#include "tree/path.h"
+#include "tree/references.h"
 
 /* The only member of a record that stands for something else. */
-#define CONTAINER_REFERENCE "$ref"
 #define CONTAINER_LINK "$link"
 #define CONTAINER_UNREAD "$unread"
 
@@ -51,6 +50,13 @@ name_id attribute_name(sercat_context *context, name_id owner, name_id name);
 /* A group of the view whose datasets with names such as "a/b" are in groups of their own. */
 sercat_node container_nest(sercat_context *context, const sercat_node *group);
 
+/*
+ * The view with the origins of its members named as it names them. original is NULL if it is only a
+ * part of a view, and otherwise what it was before members were renamed or left out.
+ */
+const sercat_node *container_follow_edits(sercat_context *context, const sercat_node *view,
+                                          const sercat_node *original);
+
 /* ---- Losses ---- */
 
 /* Reports each member of a view that could not be read. The result is as for sercat_report(). */
@@ -79,6 +85,9 @@ const char *reference_target(sercat_context *context, const sercat_node *node);
  * from that part. One that leads out of it becomes null, and then the result is false.
  */
 bool reference_rebase(sercat_context *context, sercat_node *value, const struct path *root);
+
+/* The group or dataset of a view with a stored name such as "a/b". NULL if there is none. */
+const sercat_node *container_find(const sercat_node *group, const char *target);
 
 /* For a view whose values have been replaced: a link that differs from its target is a loss. */
 bool container_check_links(sercat_context *context, const sercat_node *view);

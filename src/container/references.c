@@ -7,7 +7,6 @@
 
 sercat_node reference_make(sercat_context *context, const char *target)
 {
-    struct collection record = {.context = context};
     const struct path *path = NULL;
 
     for (target += strspn(target, "/"); *target; target += strspn(target, "/")) {
@@ -17,31 +16,25 @@ sercat_node reference_make(sercat_context *context, const char *target)
         path = step;
         target += name.nbytes;
     }
-    collection_add_string(&record, CONTAINER_REFERENCE, path_string(context, path));
-    return collection_record(&record);
+    return reference_to(context, path_string(context, path));
 }
 
 const char *reference_target(sercat_context *context, const sercat_node *node)
 {
-    size_t nproblems = context->nproblems;
+    const sercat_node *path = reference_path(node);
     struct buffer target = {0};
-    struct text path;
 
-    if (!node_get_string(node_member(node, CONTAINER_REFERENCE), &path) || node_count(node) != 1)
-        return NULL;
-    const struct selector *selector =
-        selector_parse(context, arena_copy(&context->arena, path.bytes, path.nbytes));
-    context_forget(context, nproblems);
-    if (!selector)
-        return NULL;
-    for (size_t i = 0; i < selector->nsteps; i++) {
-        if (selector->steps[i].name == NAME_NONE) {
+    if (!path || text_equals(node_text(path), "."))
+        return path ? "/" : NULL;
+    for (struct text rest = node_text(path); rest.nbytes > 0;) {
+        struct selector_step step = {0};
+        if (!selector_parse_step(&rest, &step) || step.name == NAME_NONE) {
             buffer_free(&target);
             return NULL;
         }
-        buffer_printf(&target, "/%s", NAME_STRING(selector->steps[i].name));
+        buffer_printf(&target, "/%s", NAME_STRING(step.name));
     }
-    return selector->nsteps > 0 ? context_take(context, &target) : "/";
+    return context_take(context, &target);
 }
 
 /* What is left of a target after the steps of root, or NULL if it does not begin with them. */
@@ -81,8 +74,7 @@ bool reference_rebase(sercat_context *context, sercat_node *value, const struct 
     return ok;
 }
 
-/* The group or dataset that a link's target names, from a group on. NULL if there is none. */
-static const sercat_node *find_target(const sercat_node *group, const char *target)
+const sercat_node *container_find(const sercat_node *group, const char *target)
 {
     target += strspn(target, "/");
     struct text name = {target, strcspn(target, "/")};
@@ -91,11 +83,11 @@ static const sercat_node *find_target(const sercat_node *group, const char *targ
     if (name.nbytes == 0)
         return group;
     if (text_equals(name, "."))
-        return find_target(group, target + 1);
+        return container_find(group, target + 1);
     for (struct cursor cursor = cursor_start(group); cursor_next(&cursor);) {
         const struct origin *origin = origin_of(cursor.item);
         if (origin && origin->role != SERCAT_ATTRIBUTE && origin->name == wanted)
-            return find_target(cursor.item, target + name.nbytes);
+            return container_find(cursor.item, target + name.nbytes);
     }
     return NULL;
 }
@@ -109,7 +101,7 @@ static bool check_links(sercat_context *context, const sercat_node *root, const 
         if (!origin || (origin->role != SERCAT_GROUP && !origin->storage.element))
             continue;
         const char *name = origin->storage.link ? origin->storage.target : NULL;
-        const sercat_node *target = name ? find_target(*name == '/' ? root : group, name) : NULL;
+        const sercat_node *target = name ? container_find(*name == '/' ? root : group, name) : NULL;
         if (target && !equal_values(target, cursor.item) &&
             !path_report(context, SERCAT_LOSS, NULL, &member_path,
                          "this is a link to %s, so it cannot have other values than that", name))

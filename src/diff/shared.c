@@ -68,11 +68,6 @@ static void make_partners(struct comparison *comparison, struct pair *pair)
 
 /* ---- Finding candidates ---- */
 
-static const struct path *keep_path(sercat_context *context, const struct path *path)
-{
-    return path ? memcpy(sercat_allocate(context, sizeof *path), path, sizeof *path) : NULL;
-}
-
 static struct pair *add_candidate(struct search *search, struct object old_object,
                                   struct object new_object, const struct path *path)
 {
@@ -84,7 +79,7 @@ static struct pair *add_candidate(struct search *search, struct object old_objec
     struct pair *pair = *slot = sercat_allocate(search->context, sizeof *pair);
     old_object.node = node_lasting(search->context, &old_object.node);
     new_object.node = node_lasting(search->context, &new_object.node);
-    *pair = (struct pair){old_object, new_object, keep_path(search->context, path),
+    *pair = (struct pair){old_object, new_object, path_keep_step(search->context, path),
                           .order = search->ncandidates};
     search->candidates = memory_reserve(search->candidates, &search->capacity,
                                         search->ncandidates + 1, sizeof(struct pair *));
@@ -114,7 +109,7 @@ static void search_inside(struct search *search, struct object old_object, struc
     if (!references_lie_below(&search->comparison->old_references, old_object.address) &&
         !references_lie_below(&search->comparison->new_references, new_object.address))
         return;
-    path = keep_path(search->context, path);
+    path = path_keep_step(search->context, path);
     pairing_start(&pairing, search->context,
                   pairing_choose(&search->comparison->keys, old_value, new_value), old_value,
                   new_value);

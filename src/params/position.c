@@ -98,9 +98,9 @@ static unsigned flags_of(explain_hook *explain, const sercat_trail *parent,
                          const struct cursor *child)
 {
     sercat_trail trail = path_trail(parent, child->item, child->index);
-    bool is_marker = child->label != NAME_NONE && (name_is(child->label, "$type") ||
-                                                   name_is(child->label, CONTAINER_REFERENCE) ||
-                                                   name_is(child->label, CONTAINER_LINK));
+    bool is_marker = child->label != NAME_NONE &&
+                     (name_is(child->label, "$type") || name_is(child->label, REFERENCE_NAME) ||
+                      name_is(child->label, CONTAINER_LINK));
 
     return path_explain(explain, &trail).flags | (is_marker ? SERCAT_STRUCTURAL : 0);
 }

@@ -1,5 +1,6 @@
 #include "pipeline/edits.h"
 
+#include "container/container.h"
 #include "pipeline/dtype.h"
 #include "tree/excerpt.h"
 
@@ -133,10 +134,13 @@ const sercat_node *edits_apply(struct archive *archive, const sercat_node *view)
     if (selector)
         view = selector_apply(archive->context, selector, view, archive->keeps_storage,
                               &archive->path);
+    const sercat_node *part = view;
     if (view && edits->renames.nrules > 0)
         view = rename_alone(archive->context, edits->renames, view);
     if (view && edits->nignored > 0)
         view = leave_out(archive, view);
+    if (view && archive->keeps_storage && (selector || view != part))
+        view = container_follow_edits(archive->context, view, view != part ? part : NULL);
     if (view && edits->dtype != SERCAT_TYPE_NONE)
         view = dtype_apply(archive, view, edits->dtype);
     return view;

@@ -51,6 +51,8 @@ static bool replace_wrapper(sercat_context *context, sercat_node *wrapper,
 
     if (view && node_kind(view) == SERCAT_RECORD) {
         node_replace(wrapper, *view);
+        if (path)
+            many_prefix_references(context, wrapper, path);
         return true;
     }
     if (error && error->kind == SERCAT_LIMIT)

@@ -40,16 +40,6 @@ static bool is_numeric(const sercat_node *node)
     return pack_plan(node, &plan);
 }
 
-static const struct path *keep_path(sercat_context *context, const struct path *path)
-{
-    if (!path)
-        return NULL;
-    struct path *copy = sercat_allocate(context, sizeof *copy);
-    *copy = *path;
-    copy->parent = keep_path(context, path->parent);
-    return copy;
-}
-
 static void search_node(struct search *search, const sercat_node *node, const struct path *path,
                         bool is_alone)
 {
@@ -58,7 +48,7 @@ static void search_node(struct search *search, const sercat_node *node, const st
     if (find_is_tensor(node) || (search->wants_arrays && is_list && is_numeric(node))) {
         if (search->nfound++ == 0)
             *search->first = (struct found){node_keep(search->context, node),
-                                            keep_path(search->context, path), is_alone};
+                                            path_keep(search->context, path), is_alone};
         return;
     }
     if (!node_has_nodes(node) || (search->wants_arrays && is_list))

@@ -33,13 +33,27 @@ static bool finish_revision(const struct revision *revision, sercat_node *contai
     return revision->has_changed;
 }
 
-static void refer_to(struct excerpt *excerpt, sercat_node *value, const char *home)
+/* Where a shared object is in the excerpt. Its path becomes text when it is first referred to. */
+struct home {
+    const struct path *path;
+    const char *text;
+};
+
+static void refer_to(struct excerpt *excerpt, sercat_node *value, struct home *home)
 {
-    sercat_node reference = reference_to(excerpt->references->context, home);
+    if (!home->text)
+        home->text = path_string(excerpt->references->context, home->path);
+    sercat_node reference = reference_to(excerpt->references->context, home->text);
 
     node_set_source(node_part(&reference, 0), mended_source);
     node_set_name(&reference, node_name(value));
     *value = reference;
+}
+
+static bool is_on_the_way(const struct excerpt *excerpt, uint64_t address)
+{
+    return references_lead_to(excerpt->references, address) ||
+           references_lie_below(excerpt->references, address);
 }
 
 /* Leaves out what is ignored, and notes where shared objects are. Returns whether value changed. */
@@ -51,13 +65,16 @@ static bool trim(struct excerpt *excerpt, sercat_node *value, uint64_t address,
     uint64_t nitems = node_count(value);
     uint64_t nkept = 0;
 
+    if (is_on_the_way(excerpt, address))
+        path = path_keep_step(references->context, path);
     if (references_lead_to(references, address)) {
         void **home = pointer_table_slot(&excerpt->homes, address);
         if (*home) {
             refer_to(excerpt, value, *home);
             return true;
         }
-        *home = (void *)path_string(references->context, path);
+        *home = sercat_allocate(references->context, sizeof(struct home));
+        *(struct home *)*home = (struct home){.path = path};
         matcher_arrive(&excerpt->ignored, &match, address);
     }
     if (matcher_finds_no_names(value))
@@ -83,7 +100,9 @@ static bool trim(struct excerpt *excerpt, sercat_node *value, uint64_t address,
 void excerpt_keep(struct excerpt *excerpt, sercat_node *value, uint64_t address,
                   const struct path *path)
 {
-    trim(excerpt, value, address, path, (struct match){0});
+    if (is_on_the_way(excerpt, address))
+        trim(excerpt, value, address, path_keep(excerpt->references->context, path),
+             (struct match){0});
 }
 
 /*
@@ -108,7 +127,7 @@ static bool mend_reference(struct excerpt *excerpt, sercat_node *value, const st
     }
     *value = *object;
     node_set_name(value, name);
-    excerpt_keep(excerpt, value, address, path);
+    trim(excerpt, value, address, path, (struct match){0});
     return true;
 }
 
@@ -120,10 +139,13 @@ static bool mend(struct excerpt *excerpt, sercat_node *value, const struct path 
     if (excerpt->spares_containers && origin_of(value) && !node_has(value, NODE_GROUP))
         return false;
     bool was_reference = mend_reference(excerpt, value, path);
-    if (!node_has_nodes(value) || list_is_typed(value))
+    if (!node_has_nodes(value) || list_is_typed(value) || reference_path(value))
         return was_reference;
     if (depth == MAX_DEPTH)
-        excerpt->has_failed = !context_report_too_deep(excerpt->references->context, NULL);
+        excerpt->has_failed = !sercat_report(
+            revision.children.context, SERCAT_LIMIT, NULL, NULL,
+            "with the objects that it refers to, this part nests deeper than %d levels", MAX_DEPTH);
+    path = path_keep_step(revision.children.context, path);
     for (struct cursor cursor = cursor_start(value);
          !excerpt->has_failed && cursor_next(&cursor);) {
         struct path step = path_item(path, &cursor);

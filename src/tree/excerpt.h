@@ -14,7 +14,7 @@ struct excerpt {
 
     /* Private. */
     struct matcher ignored;
-    struct pointer_table homes; /* from the address of a shared object to its new path, as text */
+    struct pointer_table homes; /* from the address of a shared object to its new place */
     bool is_ignoring;
     bool has_failed;
 };

@@ -224,8 +224,9 @@ static struct group *group_named(struct level *level, name_id name)
     return *slot;
 }
 
+/* If depth is MAX_SPLITS, the groups stay as they are gathered. splits may be NULL. */
 static sercat_node nest(sercat_context *context, const sercat_node *record, const char *separators,
-                        size_t depth)
+                        bool (*splits)(const sercat_node *member), size_t depth)
 {
     struct level level = {.children.context = context};
     struct hash_table taken = {0};
@@ -236,8 +237,8 @@ static sercat_node nest(sercat_context *context, const sercat_node *record, cons
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
         struct text name = name_text(cursor.label, &scratch);
         struct text word = {name.bytes, word_nbytes(name, separators)};
-        if (depth == MAX_SPLITS || word.nbytes == 0 || word.nbytes + 1 >= name.nbytes ||
-            hash_table_get(&taken, name_intern(word)))
+        if (word.nbytes == 0 || word.nbytes + 1 >= name.nbytes ||
+            (splits && !splits(cursor.item)) || hash_table_get(&taken, name_intern(word)))
             collection_add(&level.children, cursor.label, *cursor.item);
         else
             collection_add(&group_named(&level, name_intern(word))->members,
@@ -246,8 +247,11 @@ static sercat_node nest(sercat_context *context, const sercat_node *record, cons
     for (size_t i = 0; i < level.groups.nvalues; i++) {
         const struct group *group = level.groups.values[i];
         sercat_node *child = &level.children.nodes[group->position];
-        sercat_node members = collection_record(&group->members);
-        node_replace(child, nest(context, &members, separators, depth + 1));
+        node_replace(child, collection_record(&group->members));
+        node_mark(child, node_flags(record) & NODE_GROUP);
+        if (depth == MAX_SPLITS)
+            continue;
+        *child = nest(context, child, separators, splits, depth + 1);
         make_list_if_numbered(context, child);
     }
     hash_table_free(&taken);
@@ -257,7 +261,13 @@ static sercat_node nest(sercat_context *context, const sercat_node *record, cons
 
 sercat_node names_nest(sercat_context *context, const sercat_node *record, const char *separators)
 {
-    return nest(context, record, separators, 0);
+    return nest(context, record, separators, NULL, 0);
+}
+
+sercat_node names_group(sercat_context *context, const sercat_node *record, const char *separators,
+                        bool (*splits)(const sercat_node *member))
+{
+    return nest(context, record, separators, splits, MAX_SPLITS);
 }
 
 /* ---- Following a model ---- */

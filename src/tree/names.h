@@ -60,6 +60,9 @@ sercat_node names_below(sercat_context *context, const sercat_node *record, stru
  * count from 0. A name stays joined if its first word is the name of another member.
  */
 sercat_node names_nest(sercat_context *context, const sercat_node *record, const char *separators);
+/* Only the first step of that, without lists, and for the members that splits accepts. */
+sercat_node names_group(sercat_context *context, const sercat_node *record, const char *separators,
+                        bool (*splits)(const sercat_node *member));
 
 /*
  * The children of a list or record, joined or grouped as the model has its own. A group is a record

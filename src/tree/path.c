@@ -200,3 +200,17 @@ void path_prefix_problems_with(sercat_context *context, size_t first, const char
         context->problems[i].path = context_printf(context, "%s%s", root, rest);
     }
 }
+
+const struct path *path_keep_step(sercat_context *context, const struct path *step)
+{
+    return step ? memcpy(sercat_allocate(context, sizeof *step), step, sizeof *step) : NULL;
+}
+
+const struct path *path_keep(sercat_context *context, const struct path *path)
+{
+    if (!path)
+        return NULL;
+    struct path step = *path;
+    step.parent = path_keep(context, path->parent);
+    return path_keep_step(context, &step);
+}

@@ -66,6 +66,10 @@ static inline const struct path *path_to_member(const struct path *parent,
     return &steps[1];
 }
 
+/* Copies that last as long as the context: of a path, or of a step whose parents already do. */
+const struct path *path_keep(sercat_context *context, const struct path *path);
+const struct path *path_keep_step(sercat_context *context, const struct path *step);
+
 /* Appends one step to the text of its parent's path, which is empty for the root. */
 void path_format_step(const struct path *step, struct buffer *text);
 
