@@ -2,13 +2,13 @@
 #include "cli/types.h"
 
 #include "cli/terminal.h"
+#include "container/container.h"
 #include "declaration/declaration.h"
 #include "declaration/layout.h"
 #include "diff/diff.h"
 #include "infer/infer.h"
 #include "pipeline/files.h"
-#include "tensor/tensor.h"
-#include "tree/equal.h"
+#include "tensor/custom_types.h"
 
 #include <sys/param.h>
 
@@ -18,7 +18,7 @@ bool types_show(struct session *session, sercat_context *context, const sercat_n
     if (!declaration)
         return false;
     if (session_has(session, OPTION_OFFSETS))
-        return layout_write_offsets(context, declaration, session->output);
+        return layout_write_offsets(context, declaration, NULL, session->output);
     if (session_has(session, OPTION_HEADER))
         return layout_write_header(context, declaration, session->output);
     declaration_print(document, session->output);
@@ -31,40 +31,19 @@ static bool show_document(struct session *session, sercat_context *context,
     return types_show(session, context, document, catalogue_parse(context, document));
 }
 
-/* Finds the custom_types that the tensors of a view have in common. */
-static bool find_custom_types(sercat_context *context, const sercat_node *node,
-                              const sercat_node **found)
-{
-    const sercat_node *types = node_has(node, NODE_TENSOR)
-                                   ? node_member(node_member(node, "binsparse"), "custom_types")
-                                   : NULL;
-
-    if (types && *found && !equal_values(types, *found))
-        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "the tensors have different custom_types; choose one with --path");
-    if (types)
-        *found = types;
-    for (sercat_node *part = NULL; node_next_part(node, &part);)
-        if (!find_custom_types(context, part, found))
-            return false;
-    return true;
-}
-
 static bool show_tensor_types(struct session *session, struct archive *archive)
 {
     sercat_context *context = archive->context;
-    const sercat_node *types = NULL;
+    struct custom_types types;
 
-    if (!archive_view(archive) || !find_custom_types(context, archive->view, &types))
+    if (!archive_view(archive) || !custom_types_find(context, archive->view, &types))
         return false;
-    if (!types)
-        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                             "there are no custom_types here; sercat info shows built-in types");
-    sercat_node member = *types;
+    if (session_has(session, OPTION_OFFSETS))
+        return layout_write_offsets(context, types.declaration, types.stored, session->output);
+    sercat_node member = *types.node;
     sercat_node document = node_container(SERCAT_RECORD, &member, 1);
-    struct path path = path_member(NULL, node_name(&member));
-    return types_show(session, context, &document,
-                      declaration_parse_binsparse(context, types, &path));
+    node_set_name(&member, name_of("custom_types"));
+    return types_show(session, context, &document, types.declaration);
 }
 
 static const char *describe_kind(bool is_exact, unsigned framings)
@@ -153,7 +132,9 @@ static bool show_archive(struct session *session, struct archive *archive)
         return false;
     if (archive->reading.declaration)
         return show_given(session, archive);
-    if (archive_is_container(archive) || find_has_tensor(archive->stored))
+    const sercat_element *element = container_element_of(archive->stored);
+    if (archive_is_container(archive) || custom_types_have_descriptor(archive->stored) ||
+        (element && element->type == SERCAT_TYPE_RECORD && !archive->is_typed))
         return show_tensor_types(session, archive);
     return show_from_text(session, archive);
 }

@@ -53,7 +53,7 @@ static const struct builtin builtins[] = {
     {"deque", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
     {"set", TYPE_LIST, .arguments = ARGUMENTS_ITEM},
     {"map", TYPE_LIST, .arguments = ARGUMENTS_TWO, .parts = {"key", "value"}},
-    {"array", TYPE_ARRAY, .arguments = ARGUMENTS_ITEM_SIZE},
+    {"array", TYPE_ARRAY, .arguments = ARGUMENTS_ITEM_SIZE, .is_in_binsparse = true},
     {"repeat", TYPE_REPEAT, .arguments = ARGUMENTS_ITEM_COUNT},
     {"pair", TYPE_RECORD, .arguments = ARGUMENTS_TWO, .parts = {"first", "second"}},
     {"tuple", TYPE_RECORD, .arguments = ARGUMENTS_MANY},

@@ -175,7 +175,7 @@ static bool check_types(sercat_context *context, const struct declaration *decla
     return true;
 }
 
-static void write_type(const struct type *type, sercat_output *output)
+static void write_type(const struct type *type, const sercat_element *stored, sercat_output *output)
 {
     struct buffer name = {0};
 
@@ -184,12 +184,18 @@ static void write_type(const struct type *type, sercat_output *output)
                   type->c_nbytes, type->c_alignment);
     for (size_t i = 0; i < type->nmembers; i++)
         output_printf(output, "%s%zu", i > 0 ? ", " : "", type->members[i].c_offset);
+    if (stored)
+        output_printf(output, "], \"stored_size\": %zu, \"stored_offsets\": [", stored->nbytes);
+    /* HDF5's compound of r and i is read as a complex number, which has no fields. */
+    for (size_t i = 0; stored && i < type->nmembers; i++)
+        output_printf(output, "%s%zu", i > 0 ? ", " : "",
+                      stored->fields ? stored->fields[i].offset : i * stored->nbytes / 2);
     output_string(output, "]}");
     buffer_free(&name);
 }
 
 bool layout_write_offsets(sercat_context *context, const struct declaration *declaration,
-                          sercat_output *output)
+                          const sercat_element *const *stored, sercat_output *output)
 {
     const char *separator = "{\n";
 
@@ -199,7 +205,7 @@ bool layout_write_offsets(sercat_context *context, const struct declaration *dec
         if (declaration->custom_types[i]->c_nbytes == 0)
             continue;
         output_string(output, separator);
-        write_type(declaration->custom_types[i], output);
+        write_type(declaration->custom_types[i], stored ? stored[i] : NULL, output);
         separator = ",\n";
     }
     output_string(output, "\n}\n");

@@ -4,6 +4,9 @@
 
 #include "declaration/declaration.h"
 
+/* A few nested types can describe a record of any size, even for a tensor without values. */
+#define LAYOUT_MAX_NFIELDS 65536
+
 /*
  * The element of any type of a Binsparse declaration, with C's offsets and padding. Every field has
  * a name (v1, v2, ... by default), bint8 is SERCAT_TYPE_BOOL, and a complex number is one element.
@@ -18,9 +21,11 @@ static inline const sercat_element *layout_element(const struct type *type)
  * fail if there is none.
  */
 
-/* As JSON: {name: {"size": ..., "alignment": ..., "offsets": [...]}}. */
+/* As JSON: {name: {"size": ..., "alignment": ..., "offsets": [...]}}. stored is NULL, or has for
+ * each custom type NULL or the element that a file holds it as, which adds "stored_size" and
+ * "stored_offsets". */
 bool layout_write_offsets(sercat_context *context, const struct declaration *declaration,
-                          sercat_output *output);
+                          const sercat_element *const *stored, sercat_output *output);
 /* As C structs with static assertions. Names are changed where they are no free identifiers. */
 bool layout_write_header(sercat_context *context, const struct declaration *declaration,
                          sercat_output *output);

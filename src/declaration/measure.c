@@ -161,6 +161,8 @@ static const sercat_element *c_element(sercat_context *context, const struct typ
         return sercat_element_of(type->scalar);
     if (type->kind == TYPE_BYTES)
         return type->packed;
+    if (type->kind == TYPE_ARRAY)
+        return sercat_element_repeat(context, type->item->c_element, type->count);
     sercat_field *fields = sercat_allocate(context, type->nmembers * sizeof *fields);
     for (size_t i = 0; i < type->nmembers; i++) {
         const struct declared_member *member = &type->members[i];
@@ -244,7 +246,8 @@ static void measure(struct measuring *measuring, struct type *type)
     if (!measuring->ok)
         return;
     set_sizes(measuring->context, type, measuring->declaration);
-    if (measuring->declaration->is_binsparse && type->c_nbytes == 0 && type->nmembers > 0)
+    if (measuring->declaration->is_binsparse &&
+        (!type->c_element || (type->c_nbytes == 0 && (type->nmembers > 0 || type->item))))
         fault(measuring, SERCAT_INVALID, type, "is too large");
 }
 

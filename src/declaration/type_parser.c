@@ -1,3 +1,4 @@
+#include "declaration/layout.h"
 #include "declaration/parser.h"
 
 #include <ctype.h>
@@ -65,7 +66,8 @@ bool type_name_is_free(struct text name, bool is_binsparse)
     if (name.nbytes == 0 || take_word(&parser, PUNCTUATION).nbytes != name.nbytes)
         return false;
     if (is_binsparse)
-        return !text_equals(name, "iso") && !(builtin && builtin->is_in_binsparse);
+        return !text_equals(name, "iso") &&
+               !(builtin && builtin->is_in_binsparse && builtin->kind != TYPE_ARRAY);
     return !builtin || builtin->can_be_hidden;
 }
 
@@ -115,7 +117,10 @@ static bool parse_size(struct type_parser *parser, const struct builtin *builtin
         return SCOPE_FAULT(parser->scope, "the size of %s is at most %u", builtin->name,
                            NODE_MAX_LENGTH);
     if (type->count == 0 && is_binsparse)
-        return SCOPE_FAULT(parser->scope, "bytes[0] is empty: the size must be at least 1");
+        return SCOPE_FAULT(parser->scope, "%s is empty: the size must be at least 1",
+                           type->kind == TYPE_BYTES ? "bytes[0]" : "the array");
+    if (type->kind == TYPE_ARRAY && type->count > LAYOUT_MAX_NFIELDS && is_binsparse)
+        return SCOPE_FAULT(parser->scope, "the size of an array is at most %d", LAYOUT_MAX_NFIELDS);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "pipeline/files.h"
 #include "pipeline/like.h"
 #include "pipeline/reshape.h"
+#include "tensor/custom_types.h"
 #include "tensor/tensor.h"
 #include "tree/names.h"
 
@@ -289,10 +290,25 @@ static bool apply_types_to_text(struct archive *archive)
            (load_read_whole(archive, nproblems) && load_apply_types(archive));
 }
 
+/* A declaration without a root describes no archive, but the custom types of its tensors. */
+static bool check_custom_types(struct archive *archive)
+{
+    const struct declaration *declaration = archive->reading.declaration;
+
+    archive->reading.declaration = NULL;
+    if (!check_alone(archive, archive->reading.schema))
+        return false;
+    return custom_types_have_descriptor(archive->stored)
+               ? custom_types_check(archive->context, archive->stored, declaration)
+               : declaration_has_root(archive->context, declaration);
+}
+
 static bool check_declared(struct archive *archive)
 {
     const char *schema = archive->reading.schema;
 
+    if (!archive->reading.declaration->root)
+        return check_custom_types(archive);
     if (!archive->is_typed && !apply_types_to_text(archive))
         return false;
     archive->is_typed = true;

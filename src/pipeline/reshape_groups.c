@@ -90,10 +90,9 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
 }
 
 /* A tensor's arrays are made anew, so only their compression stays. */
-static void keep_compression(const struct new_group *group, name_id name, sercat_node *dataset)
+static void keep_compression(sercat_context *context, const sercat_storage *old,
+                             sercat_node *dataset)
 {
-    const sercat_storage *old = sercat_storage_of(node_member(group->stored, NAME_STRING(name)));
-
     if (!old)
         return;
     struct origin origin = {.storage = {.codec = old->codec,
@@ -102,7 +101,7 @@ static void keep_compression(const struct new_group *group, name_id name, sercat
                                         .has_checksum = old->has_checksum}};
     if (old->rank == 1 && old->shape[0] == node_count(dataset))
         origin.storage.chunks = old->chunks;
-    origin_set(group->links.context, dataset, &origin);
+    origin_set(context, dataset, &origin);
 }
 
 static void add_arrays(struct new_group *group, const sercat_node *arrays)
@@ -111,11 +110,13 @@ static void add_arrays(struct new_group *group, const sercat_node *arrays)
 
     for (struct cursor cursor = cursor_start(arrays); cursor_next(&cursor);) {
         const sercat_array *array = array_of(cursor.item);
-        sercat_node dataset =
-            array_vector(context, values_without_booleans(context, array->element), array->data,
-                         array->shape[0]);
+        const sercat_node *old = node_member(group->stored, NAME_STRING(cursor.label));
+        sercat_node dataset = array_vector(
+            context,
+            values_for_container(context, array->element, old ? container_element_of(old) : NULL),
+            array->data, array->shape[0]);
         node_mark(&dataset, NODE_DATASET);
-        keep_compression(group, cursor.label, &dataset);
+        keep_compression(context, sercat_storage_of(old), &dataset);
         collection_add(&group->links, cursor.label, dataset);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "tree/collection.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -18,6 +19,12 @@ const char *values_type_name(sercat_context *context, const sercat_element *elem
         return "uint64";
     case SERCAT_TYPE_BYTES:
         return context_printf(context, "bytes[%zu]", element->nbytes);
+    case SERCAT_TYPE_TUPLE:
+        return element_is_array(element)
+                   ? context_printf(context, "array[%s,%zu]",
+                                    values_type_name(context, element->fields[0].element),
+                                    element->nfields)
+                   : "tuple";
     default:
         return element_type_name(element->type);
     }
@@ -25,8 +32,10 @@ const char *values_type_name(sercat_context *context, const sercat_element *elem
 
 bool values_can_hold(const sercat_element *element)
 {
+    if (element_is_array(element))
+        return values_can_hold(element->fields[0].element);
     if (element->type == SERCAT_TYPE_LONGDOUBLE || element->type == SERCAT_TYPE_TUPLE ||
-        element->nbytes == 0)
+        element->type == SERCAT_TYPE_NONE || element->nbytes == 0)
         return false;
     for (size_t i = 0; i < element->nfields; i++) {
         const sercat_field *field = &element->fields[i];
@@ -42,6 +51,9 @@ static const char *declare(struct collection *types, const sercat_element *eleme
     sercat_context *context = types->context;
     struct collection fields = {.context = context};
 
+    if (element->type == SERCAT_TYPE_TUPLE)
+        return context_printf(context, "array[%s,%zu]", declare(types, element->fields[0].element),
+                              element->nfields);
     if (element->type != SERCAT_TYPE_RECORD)
         return values_type_name(context, element);
     for (size_t i = 0; i < element->nfields; i++) {
@@ -62,7 +74,7 @@ static const sercat_element *align(sercat_context *context, const sercat_element
 {
     enum sercat_type usual = element_traits[element->type].same_as;
 
-    if (element->type != SERCAT_TYPE_RECORD) {
+    if (element->nfields == 0) {
         *outer = MAX(*outer, element->type == SERCAT_TYPE_BYTES ? 1 : values_item(element)->nbytes);
         return usual ? sercat_element_of(usual) : element;
     }
@@ -77,8 +89,8 @@ static const sercat_element *align(sercat_context *context, const sercat_element
         end = fields[i].offset + part->nbytes;
         widest = MAX(widest, alignment);
     }
-    *record = (sercat_element){SERCAT_TYPE_RECORD, roundup(end, widest), element->nfields,
-                               .fields = fields};
+    *record =
+        (sercat_element){element->type, roundup(end, widest), element->nfields, .fields = fields};
     *outer = MAX(*outer, widest);
     return record;
 }
@@ -99,11 +111,19 @@ static void repack_value(const uint8_t *source, const sercat_element *from, uint
 {
     if (to->type == SERCAT_TYPE_BOOL)
         *target = *source != 0;
-    else if (from->type != SERCAT_TYPE_RECORD)
+    else if (from->nfields == 0)
         memcpy(target, source, to->nbytes);
     for (size_t i = 0; i < from->nfields; i++)
         repack_value(source + from->fields[i].offset, from->fields[i].element,
                      target + to->fields[i].offset, to->fields[i].element);
+}
+
+bool values_is_unnamed(const sercat_element *record, size_t index)
+{
+    char name[sizeof "v18446744073709551615"];
+
+    snprintf(name, sizeof name, "v%zu", index + 1);
+    return strcmp(record->fields[index].name, name) == 0;
 }
 
 static bool are_booleans(const uint8_t *bytes, uint64_t nbytes)
@@ -126,8 +146,8 @@ const void *values_repack(sercat_context *context, const void *data, uint64_t nv
     return values;
 }
 
-const sercat_element *values_without_booleans(sercat_context *context,
-                                              const sercat_element *element)
+const sercat_element *values_for_container(sercat_context *context, const sercat_element *element,
+                                           const sercat_element *stored)
 {
     if (element->type == SERCAT_TYPE_BOOL)
         return sercat_element_of(SERCAT_TYPE_UINT8);
@@ -135,11 +155,15 @@ const sercat_element *values_without_booleans(sercat_context *context,
         return element;
     sercat_element *copy = sercat_allocate(context, sizeof *copy);
     sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
+    bool was_stored =
+        stored && stored->type == element->type && stored->nfields == element->nfields;
     for (size_t i = 0; i < element->nfields; i++) {
         fields[i] = element->fields[i];
-        fields[i].element = values_without_booleans(context, fields[i].element);
+        fields[i].element = values_for_container(context, fields[i].element,
+                                                 was_stored ? stored->fields[i].element : NULL);
+        if (was_stored && fields[i].name && values_is_unnamed(element, i))
+            fields[i].name = stored->fields[i].name;
     }
-    *copy = *element;
-    copy->fields = fields;
+    *copy = (sercat_element){element->type, element->nbytes, element->nfields, .fields = fields};
     return copy;
 }

@@ -20,7 +20,8 @@ static inline const sercat_element *values_item(const sercat_element *element)
 /* As a descriptor spells it: "bint8", "int8" for a char, "bytes[3]"; "record" for any of those. */
 const char *values_type_name(sercat_context *context, const sercat_element *element);
 
-/* Whether Binsparse has a type for an element: it has none for a long double or a tuple. */
+/* Whether Binsparse has a type for an element: it has none for a long double, a pointer or a mixed
+ * tuple. */
 bool values_can_hold(const sercat_element *element);
 
 /*
@@ -37,8 +38,14 @@ const sercat_element *values_declare(sercat_context *context, const sercat_eleme
 const void *values_repack(sercat_context *context, const void *data, uint64_t nvalues,
                           const sercat_element *from, const sercat_element *to);
 
-/* The element with its booleans as the unsigned bytes that a container holds. */
-const sercat_element *values_without_booleans(sercat_context *context,
-                                              const sercat_element *element);
+/* Whether a field of a declared record was given no name. It is called vN, and matches any. */
+bool values_is_unnamed(const sercat_element *record, size_t index);
+
+/*
+ * The element as a container holds it: booleans are unsigned bytes, and fields without a name have
+ * those of stored, which is the element that the values were read from, or NULL.
+ */
+const sercat_element *values_for_container(sercat_context *context, const sercat_element *element,
+                                           const sercat_element *stored);
 
 #endif

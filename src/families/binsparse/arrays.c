@@ -37,7 +37,7 @@ static bool match_fields(sercat_context *context, const sercat_element *stored,
     for (size_t i = 0; i < declared->nfields && context_goes_on(context, ok); i++) {
         const char *name = declared->fields[i].name;
         const char *stored_name = stored->fields[i].name ? stored->fields[i].name : "";
-        if (!text_equals(text_of(stored_name), name))
+        if (!text_equals(text_of(stored_name), name) && !values_is_unnamed(declared, i))
             ok = path_report(context, SERCAT_INVALID, NULL, path,
                              "member %zu of %s is declared as \"%s\", but stored as \"%s\"", i + 1,
                              what, name, stored_name);
@@ -75,7 +75,12 @@ static bool match_element(sercat_context *context, const sercat_element *stored,
         stored = as_compound(context, stored);
     if (declared->type == SERCAT_TYPE_RECORD && stored->type == SERCAT_TYPE_RECORD)
         return match_fields(context, stored, declared, what, path);
-    if (stored->type == declared->type && stored->nbytes == declared->nbytes)
+    if (declared->type == SERCAT_TYPE_TUPLE && element_is_array(stored) &&
+        stored->nfields == declared->nfields)
+        return match_element(context, stored->fields[0].element, declared->fields[0].element,
+                             context_printf(context, "an item of %s", what), path);
+    if (stored->type == declared->type && stored->nbytes == declared->nbytes &&
+        declared->type != SERCAT_TYPE_TUPLE)
         return true;
     return path_report(context, SERCAT_INVALID, NULL, path, "%s is declared %s, but stored as %s",
                        what, values_type_name(context, declared),
@@ -153,16 +158,22 @@ static bool store_record(sercat_context *context, const sercat_node *node,
     return true;
 }
 
-static bool store_complex(sercat_context *context, const sercat_node *node,
-                          const sercat_element *part, char *bytes, const struct path *path)
+/* A member that is an array, or the two parts of a complex number. */
+static bool store_items(sercat_context *context, const sercat_node *node,
+                        const sercat_element *element, char *bytes, const struct path *path)
 {
-    if (node_kind(node) != SERCAT_LIST || node_count(node) != 2)
+    bool is_complex = element_is_complex(element->type);
+    const sercat_element *item = is_complex ? values_item(element) : element->fields[0].element;
+
+    if (!descriptor_is_list(node) || node_count(node) != element->nbytes / item->nbytes)
         return path_report(context, SERCAT_INVALID, node_source(node), path,
-                           "expected a complex number as [re, im], found %s",
+                           "expected %s, found %s",
+                           is_complex ? "a complex number as [re, im]"
+                                      : context_printf(context, "a list of %zu", element->nfields),
                            node_description(context, node));
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor); bytes += part->nbytes) {
-        struct path part_path = path_item(path, &cursor);
-        if (!store_value(context, cursor.item, part, bytes, &part_path))
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor); bytes += item->nbytes) {
+        struct path item_path = path_item(path, &cursor);
+        if (!store_value(context, cursor.item, item, bytes, &item_path))
             return false;
     }
     return true;
@@ -175,8 +186,8 @@ static bool store_value(sercat_context *context, const sercat_node *node,
 
     if (element->type == SERCAT_TYPE_RECORD)
         return store_record(context, node, element, bytes, path);
-    if (element_is_complex(element->type))
-        return store_complex(context, node, values_item(element), bytes, path);
+    if (element_is_complex(element->type) || element->type == SERCAT_TYPE_TUPLE)
+        return store_items(context, node, element, bytes, path);
     if (element->type != SERCAT_TYPE_BYTES) {
         if (!convert_scalar(context, &value, element->type, path))
             return false;

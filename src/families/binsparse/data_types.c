@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* A few nested types can describe a record of any size, even for a tensor without values. */
-#define MAX_NFIELDS 65536
-
 struct data_type_parser {
     sercat_context *context;
     const struct declaration *declaration;
@@ -29,7 +26,7 @@ size_t data_types_find(const struct data_types *types, name_id name)
 static bool count_fields(const sercat_element *element, size_t *nfields)
 {
     for (size_t i = 0; i < element->nfields; i++) {
-        if (++*nfields > MAX_NFIELDS || !count_fields(element->fields[i].element, nfields))
+        if (++*nfields > LAYOUT_MAX_NFIELDS || !count_fields(element->fields[i].element, nfields))
             return false;
     }
     return true;
@@ -68,10 +65,13 @@ static bool check_value_type(const struct data_type_parser *parser, const sercat
     enum sercat_type type = value->type;
     size_t nfields = 0;
 
+    if (type == SERCAT_TYPE_TUPLE)
+        return path_report(parser->context, SERCAT_INVALID, position, path,
+                           "only a member of a custom type can be an array");
     if (!count_fields(value, &nfields))
         return path_report(parser->context, SERCAT_LIMIT, position, path,
                            "%s has more members in all than the limit of %d",
-                           descriptor->value_type, MAX_NFIELDS);
+                           descriptor->value_type, LAYOUT_MAX_NFIELDS);
     if (descriptor->symmetry == SYMMETRY_HERMITIAN && !element_is_complex(type))
         return path_report(parser->context, SERCAT_INVALID, position, path,
                            "a hermitian structure needs complex values, not %s",

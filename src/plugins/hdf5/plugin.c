@@ -58,6 +58,8 @@ hid_t open_object(hid_t group, const char *name)
 
 const char *library_error(void)
 {
+    /* Some functions, such as H5Aiterate2(), fail without calling the handler. */
+    note_error(H5E_DEFAULT, NULL);
     return *first_error ? first_error : "libhdf5 gives no reason";
 }
 
