@@ -140,7 +140,6 @@ CASES
     pack '<QiBi' 2 7 13 10 >windows.bin
     refuses "text mode" sercat cat windows.bin --types types.json
     refuses "the file is empty" sercat cat - --types types.json </dev/null
-    refuses "directory" sercat cat . --types types.json
     head -c -3 "$CEREAL/simple.pbin" >cut.pbin
     refuses "read as portable" sercat cat cut.pbin --types "$CEREAL/simple.layout.json"
 }

@@ -42,6 +42,15 @@ add_member() {
     assert_equal "$(jq -sc 'map(.value)' <<<"$output")" '[1.5,2.5]'
 }
 
+@test "--strict compares the bookkeeping of every file" {
+    mkdir -p run{1,2}/deep
+    echo '{"a": {"cereal_class_version": 1, "x": 1}}' >run1/deep/m.json
+    echo '{"a": {"cereal_class_version": 2, "x": 1}}' >run2/deep/m.json
+    succeeds sercat diff run1 run2
+    exits 1 sercat diff --strict --json run1 run2
+    assert_equal "$(jq -c '[.path, .old, .new]' <<<"$output")" '[".deep[\"m.json\"].a",1,2]'
+}
+
 @test "text that only begins like an archive is a string" {
     mkdir run
     echo '{% if x %}' >run/chat.jinja

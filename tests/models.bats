@@ -100,6 +100,19 @@ weights_are() {
     refuses "--shard-size takes a number of bytes" sercat convert model out --to shards --shard-size 0
 }
 
+@test "edits apply to the weights, and --ignore also leaves out whole files" {
+    make_model model
+    cp "$SAMPLES/small.pt" model/optimizer.pt
+    succeeds sercat convert model out --to shards --dtype float16 --rename '*=model.*' --ignore '."$files".tokenizer."*.txt"'
+    assert_equal "$(cd out && echo *)" "config.json model.safetensors optimizer.pt"
+    cmp model/optimizer.pt out/optimizer.pt
+    succeeds sercat info --json out --path .model.b
+    assert_contains "$output" float16
+    succeeds sercat convert model out.safetensors --ignore '."$files"'
+    exits 0 sercat convert model out --to shards --ignore '."$files"."config.json".layers'
+    assert_contains "$stderr" "copied whole"
+}
+
 @test "writing a model keeps the user's files, and leaves stale weights behind" {
     make_model model
     echo '{"weight_map": {}}' >model/model.safetensors.index.json

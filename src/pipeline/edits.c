@@ -2,6 +2,7 @@
 
 #include "container/container.h"
 #include "pipeline/dtype.h"
+#include "pipeline/files.h"
 #include "tree/excerpt.h"
 
 bool edits_exist(const struct archive *archive)
@@ -115,7 +116,8 @@ static const sercat_node *leave_out(const struct archive *archive, const sercat_
             sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL, "--ignore leaves nothing");
             return NULL;
         }
-        warn_if_idle(context, &ignored[i], view);
+        if (!files_would_reach(archive, edits->ignored[i]))
+            warn_if_idle(context, &ignored[i], view);
     }
     view =
         excerpt_without((struct excerpt){&references, .spares_containers = archive->keeps_storage},

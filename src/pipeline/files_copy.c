@@ -15,10 +15,58 @@ struct copying {
     sercat_output *output; /* NULL if the target takes no files */
     struct buffer left;    /* the names of those that stay behind */
     size_t nleft;
+    bool *is_used; /* for each path of --ignore */
 };
 
 static bool copy_leftovers(struct copying *copying, const struct leftovers *leftovers,
                            const char *prefix, const struct path *path);
+
+static size_t depth_of(const struct path *path)
+{
+    return path ? 1 + depth_of(path->parent) : 0;
+}
+
+/* Whether each step of a path matches the step of a selector that has the same number. */
+static bool fits(const struct selector_step *steps, const struct path *path)
+{
+    struct name_buffer scratch[2];
+
+    if (!path)
+        return true;
+    const struct selector_step *step = &steps[depth_of(path) - 1];
+    return (step->kind == SELECTOR_EVERY ||
+            (step->name != NAME_NONE && text_matches(name_text(path->name, &scratch[0]),
+                                                     name_text(step->name, &scratch[1])))) &&
+           fits(steps, path->parent);
+}
+
+static bool is_ignored(const struct copying *copying, const struct path *path)
+{
+    const struct edits *edits = &copying->archive->reading.edits;
+    bool is_found = false;
+
+    for (size_t i = 0; i < edits->nignored; i++) {
+        struct selector ignored = edits->ignored[i];
+
+        if (files_would_reach(copying->archive, ignored) && ignored.nsteps == depth_of(path) &&
+            fits(ignored.steps, path))
+            is_found = copying->is_used[i] = true;
+    }
+    return is_found;
+}
+
+static void warn_of_idle_paths(const struct copying *copying)
+{
+    const struct edits *edits = &copying->archive->reading.edits;
+
+    for (size_t i = 0; copying->output && i < edits->nignored; i++) {
+        struct selector ignored = edits->ignored[i];
+
+        if (files_would_reach(copying->archive, ignored) && !copying->is_used[i])
+            sercat_report(copying->context, SERCAT_WARNING, NULL, NULL,
+                          "--ignore matches none of the " FILES_MEMBER ", which are copied whole");
+    }
+}
 
 static void leave(struct copying *copying, const char *name)
 {
@@ -84,6 +132,8 @@ static bool copy_leftovers(struct copying *copying, const struct leftovers *left
         const char *name = context_printf(copying->context, "%s%s", prefix, leftover->name);
         struct path path = path_member(parent, name_of(leftover->name));
 
+        if (is_ignored(copying, &path))
+            continue;
         /* A file that the target would take for one of its own must not stand beside them. */
         if (!copying->output || leftover->comment.bytes ||
             (copying->target->owns && copying->target->owns(leftovers->folder, name)))
@@ -103,7 +153,11 @@ bool files_copy(const struct archive *archive, const sercat_encoding *target, se
 
     if (!files_are_left_out(archive))
         return true;
+    copying.is_used = sercat_allocate(archive->context, archive->reading.edits.nignored);
+    if (is_ignored(&copying, &path))
+        return true;
     bool ok = copy_leftovers(&copying, &archive->leftovers, "", &path);
+    warn_of_idle_paths(&copying);
     if (copying.nleft > MAX_LISTED_NAMES)
         buffer_printf(&copying.left, " and %zu more", copying.nleft - MAX_LISTED_NAMES);
     if (ok && copying.nleft > 0)
