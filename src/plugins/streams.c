@@ -32,7 +32,9 @@ struct stream_library {
     void (*end)(struct stream *stream); /* also after a start that failed, if there is a state */
 };
 
-static inline void advance(sercat_flow *flow, size_t nbytes_taken, size_t nbytes_given)
+/* configure may leave out every library that uses it. */
+__attribute__((unused)) static void advance(sercat_flow *flow, size_t nbytes_taken,
+                                            size_t nbytes_given)
 {
     flow->in += nbytes_taken;
     flow->in_nbytes -= nbytes_taken;

@@ -96,7 +96,7 @@ static bool put_decimal(const struct writer *writer, struct text text)
     /* A digit takes less than 3.5 bits, and the sign takes one. */
     size_t nbytes = text.nbytes * 7 / 16 + 2;
 
-    if (nbytes > sizeof bytes)
+    if (!text.bytes || nbytes > sizeof bytes)
         return false;
     for (size_t i = sign < 0; i < text.nbytes; i++) {
         if (text.bytes[i] < '0' || text.bytes[i] > '9')
@@ -184,7 +184,8 @@ static size_t number_storage(struct writer *writer, const sercat_node *node,
         uintptr_t address = (uintptr_t)array_of(node)->data;
         size_t earlier = hash_table_get(&writer->storage_at, address);
 
-        if (earlier > 0 && is_same_view(writer->storages[earlier - 1], array))
+        if (earlier > 0 && earlier <= writer->nstorages &&
+            is_same_view(writer->storages[earlier - 1], array))
             return earlier - 1;
         if (earlier == 0)
             hash_table_put(&writer->storage_at, address, writer->nstorages + 1);

@@ -62,8 +62,9 @@ static void free_compressor(void *state)
     free(compressor);
 }
 
+/* A factory is unused if configure has left its library out. */
 #define DEFINE_FACTORY(factory, format, description)                                      \
-    static const void *factory(void)                                                      \
+    __attribute__((unused)) static const void *factory(void)                              \
     {                                                                                     \
         static const sercat_filter filter = {description, format,         new_expander,   \
                                              expand,      free_expander,  new_compressor, \
@@ -71,19 +72,11 @@ static void free_compressor(void *state)
         return &filter;                                                                   \
     }
 
-#ifdef HAVE_LIBBZ2
 DEFINE_FACTORY(bzip2_filter, STREAM_BZIP2, "bzip2 streams (.bz2)")
-#endif
-#ifdef HAVE_LIBLZMA
 DEFINE_FACTORY(xz_filter, STREAM_XZ, "xz streams (.xz)")
 DEFINE_FACTORY(lzma_filter, STREAM_LZMA, "the format before xz (.lzma)")
-#endif
-#ifdef HAVE_LIBZSTD
 DEFINE_FACTORY(zstd_filter, STREAM_ZSTD, "Zstandard frames (.zst .zstd)")
-#endif
-#ifdef HAVE_LIBLZ4
 DEFINE_FACTORY(lz4_filter, STREAM_LZ4, "LZ4 frames (.lz4)")
-#endif
 
 SERCAT_BEGIN_MANIFEST("Compressed files")
 #ifdef HAVE_LIBBZ2
