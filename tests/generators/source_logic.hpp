@@ -7,6 +7,7 @@
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/utility.hpp>
+#include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
 #include <algorithm>
@@ -755,17 +756,64 @@ struct Album {
     }
 };
 
+struct Prepared : Data {
+    std::vector<Row> rows;
+    LOAD
+    {
+        ar(n, m);
+        rows.resize(n & 3);
+        for (size_t i = 0; i < rows.size(); i++)
+            rows[i].width = m;
+        for (auto &row : rows)
+            ar(row);
+        rows.assign(2, Row{n, 0});
+        for (int i = 0; i < 2; i++)
+            ar(rows[i]);
+    }
+};
+struct Tensor : Data {
+    std::array<uint16_t, 1> shape;
+    LOAD
+    {
+        ar(cereal::make_nvp("number of planes", n), shape);
+        int count = n & 3;
+        for (int extent : shape)
+            count *= extent;
+        TIMES(count);
+    }
+};
+struct Variant : Data {
+    std::variant<int8_t, float> either;
+    LOAD
+    {
+        ar(either);
+        if (either.index() == 1)
+            ar(real);
+    }
+};
+struct NameTable : Data {
+    int16_t size[2];
+    LOAD
+    {
+        static const char *const names[] = {"width", "height"};
+        for (int i = 0; i < 2; i++)
+            ar(cereal::make_nvp(names[i], size[i]));
+        TIMES(size[1]);
+    }
+};
+
 } // namespace logic
 
-#define LOGIC_CASES(X)                                                                             \
-    X(Doubled)                                                                                     \
-    X(Narrowed)                                                                                    \
-    X(SignedByte) X(Wrapped) X(MixedSigns) X(Bits) X(ByteSum) X(Field) X(Clamped) X(AsBool)        \
-        X(ByReference) X(ByPointer) X(ByMethod) X(ByHelper) X(ByGetter) X(Shadowed) X(HiddenField) \
-            X(Reloaded) X(Captured) X(CastToReference) X(Copied) X(Wrapper) X(Macros) X(Assigned)  \
-                X(Returns) X(ShortCircuit) X(Switch) X(Initial) X(Throws) X(Text) X(Optional)      \
-                    X(Derived) X(Bounds) X(Downwards) X(Iterators) X(Parallel) X(Ragged)           \
-                        X(Triangle) X(Grid) X(Skips) X(Sentinel) X(Flagged) X(Pushed) X(TwoSteps)  \
-                            X(Table) X(Names) X(Helpers) X(Constructed) X(Mesh) X(Raw) X(Sheet)    \
-                                X(Pair) X(Packed) X(Algorithms) X(Listed) X(Filled) X(Masked)      \
-                                    X(Lookup) X(Album)
+#define LOGIC_CASES(X)                                                                            \
+    X(Doubled)                                                                                    \
+    X(Narrowed)                                                                                   \
+    X(SignedByte)                                                                                 \
+    X(Wrapped) X(MixedSigns) X(Bits) X(ByteSum) X(Field) X(Clamped) X(AsBool) X(ByReference)      \
+        X(ByPointer) X(ByMethod) X(ByHelper) X(ByGetter) X(Shadowed) X(HiddenField) X(Reloaded)   \
+            X(Captured) X(CastToReference) X(Copied) X(Wrapper) X(Macros) X(Assigned) X(Returns)  \
+                X(ShortCircuit) X(Switch) X(Initial) X(Throws) X(Text) X(Optional) X(Derived)     \
+                    X(Bounds) X(Downwards) X(Iterators) X(Parallel) X(Ragged) X(Triangle) X(Grid) \
+                        X(Skips) X(Sentinel) X(Flagged) X(Pushed) X(TwoSteps) X(Table) X(Names)   \
+                            X(Helpers) X(Constructed) X(Mesh) X(Raw) X(Sheet) X(Pair) X(Packed)   \
+                                X(Algorithms) X(Listed) X(Filled) X(Masked) X(Lookup) X(Album)    \
+                                    X(Prepared) X(Tensor) X(Variant) X(NameTable)

@@ -149,9 +149,9 @@ struct definition {
     size_t nviews;
 
     const struct place *self;
-    const struct store *store;    /* when its load function has returned */
-    const struct place **effects; /* what it writes outside its object; NULL means anywhere */
-    size_t neffects;
+    const struct store *store; /* when its load function has returned */
+    struct places effects;     /* what it writes outside its object; NULL means anywhere */
+
     struct parameter *parameters;
     size_t nparameters;
 
@@ -260,6 +260,19 @@ const char *shape_number_text(CXType type);
 /* Whether the language has a type of that name. */
 bool shape_is_built_in(const char *name);
 
+/* ---- entries.c ---- */
+
+struct entry *entries_add(sercat_context *context, struct entries *entries, struct entry entry);
+/* Adds this very entry, which terms may point to, as one of that loop. */
+void entries_adopt(sercat_context *context, struct entries *entries, struct entry *entry,
+                   const struct entry *loop);
+/* Nothing may be added to the result. */
+struct entries entries_after(struct entries entries, size_t nskipped);
+/* Whether any entry from the first on reads the archive, or may do so. */
+bool entries_read(struct entries entries, size_t first);
+/* Whether a condition, a count or an argument of theirs has the term in it. */
+bool entries_use(struct entries entries, const struct term *term);
+
 /* ---- definitions.c ---- */
 
 struct definition *definition_new(struct analysis *analysis, const char *name, CXType type);
@@ -273,11 +286,6 @@ struct definition *definition_of_roots(struct analysis *analysis);
 /* The parameter that a term of the kind TERM_INITIAL is, or NULL. */
 struct parameter *definition_parameter(const struct definition *definition,
                                        const struct term *term);
-struct entry *entries_add(sercat_context *context, struct entries *entries, struct entry entry);
-/* Nothing may be added to the result. */
-struct entries entries_after(struct entries entries, size_t nskipped);
-/* Whether any entry from the first on reads the archive, or may do so. */
-bool entries_read(struct entries entries, size_t first);
 
 /* ---- branches.c. depth is how many conditions of the guards are dealt with already. ---- */
 

@@ -1,30 +1,6 @@
 /* The definition of a class: interpreting its load function, and completing the result. */
 #include "walk.h"
 
-#include <string.h>
-
-struct entry *entries_add(sercat_context *context, struct entries *entries, struct entry entry)
-{
-    struct entry *added = memcpy(sercat_allocate(context, sizeof entry), &entry, sizeof entry);
-
-    entries->items = array_grow(context, entries->items, entries->count, sizeof(void *));
-    return entries->items[entries->count++] = added;
-}
-
-struct entries entries_after(struct entries entries, size_t nskipped)
-{
-    return (struct entries){entries.items + nskipped, entries.count - nskipped};
-}
-
-bool entries_read(struct entries entries, size_t first)
-{
-    for (size_t i = first; i < entries.count; i++) {
-        if (entries.items[i]->kind != ENTRY_WHILE && entries.items[i]->kind != ENTRY_REQUIRE)
-            return true;
-    }
-    return false;
-}
-
 struct definition *definition_new(struct analysis *analysis, const char *name, CXType type)
 {
     sercat_context *context = analysis->context;
@@ -106,13 +82,11 @@ static void find_effects(const struct walk *walk)
         bool is_new =
             !place || (place_root(place)->kind == PLACE_TARGET && !place_root(place)->key->shape);
 
-        for (size_t j = 0; is_new && j < definition->neffects; j++)
-            is_new = !is_same_effect(definition->effects[j], place);
+        for (size_t j = 0; is_new && j < definition->effects.count; j++)
+            is_new = !is_same_effect(definition->effects.items[j], place);
         if (!is_new)
             continue;
-        definition->effects =
-            array_grow(walk->context, definition->effects, definition->neffects, sizeof(void *));
-        definition->effects[definition->neffects++] = place;
+        places_add(walk->context, &definition->effects, place);
     }
 }
 

@@ -58,6 +58,14 @@ static struct operand somewhere(struct walk *walk, CXType type)
     return (struct operand){type, place_target(walk->context, NULL, type), NULL};
 }
 
+static struct operand evaluate_list(struct walk *walk, CXCursor expression)
+{
+    const struct place *object = place_local(walk->context, NULL, type_of(expression));
+
+    object_initialise(walk, object, expression);
+    return (struct operand){object->type, object, NULL};
+}
+
 /* A variable of static storage is known only if it is constant, as any code may change it. */
 static struct operand evaluate_static(struct walk *walk, CXCursor variable, CXCursor use)
 {
@@ -78,6 +86,10 @@ static struct operand evaluate_static(struct walk *walk, CXCursor variable, CXCu
 
         if (initialiser.kind == CXCursor_UnexposedExpr && operands.count == 1)
             initialiser = operands.items[0];
+        if (initialiser.kind == CXCursor_InitListExpr && type.kind == CXType_ConstantArray &&
+            cursor_find(walk->context, initialiser, CXCursor_DeclRefExpr).count == 0 &&
+            cursor_find(walk->context, initialiser, CXCursor_MemberRefExpr).count == 0)
+            return evaluate_list(walk, initialiser);
         if (initialiser.kind == CXCursor_StringLiteral)
             return (struct operand){type, NULL, evaluate_string(walk, initialiser).value};
     }
@@ -274,14 +286,6 @@ static struct operand evaluate_unexposed(struct walk *walk, CXCursor expression)
         return evaluate_constant(walk, expression);
     return operands.count == 1 ? evaluate_implicit(walk, expression, operands.items[0])
                                : evaluate_blindly(walk, expression);
-}
-
-static struct operand evaluate_list(struct walk *walk, CXCursor expression)
-{
-    const struct place *object = place_local(walk->context, NULL, type_of(expression));
-
-    object_initialise(walk, object, expression);
-    return (struct operand){object->type, object, NULL};
 }
 
 static struct operand evaluate_parentheses(struct walk *walk, CXCursor expression)

@@ -63,12 +63,17 @@ static const char *make_unique(const struct labelling *labelling, const char *wa
     return label;
 }
 
-static const char *wanted_label(const struct entry *entry)
+static const char *wanted_label(const struct labelling *labelling, const struct entry *entry)
 {
     const char *variable = place_name(entry->home ? entry->home : entry->place);
+    const struct term member = {.kind = TERM_MEMBER, .entry = entry};
 
-    if (entry->name)
+    /* An expression cannot use a name with a space or a dash in it. */
+    if (entry->name &&
+        (label_is_identifier(entry->name) || !entries_use(labelling->definition->entries, &member)))
         return entry->name;
+    if (variable && entry->loop && text_is(variable, entry->loop->label))
+        return "item";
     if (entry->kind == ENTRY_BASE)
         return "base";
     if (variable)
@@ -79,16 +84,13 @@ static const char *wanted_label(const struct entry *entry)
 /* is_named chooses those that were saved under a name, which have the first claim to it. */
 static void label_entries(struct labelling *labelling, struct entries entries, bool is_named)
 {
-    struct entries *labelled = &labelling->labelled;
 
     for (size_t i = 0; i < entries.count; i++) {
         struct entry *entry = entries.items[i];
 
         if (entry->kind <= ENTRY_LOOP && is_named == (entry->name != NULL)) {
-            entry->label = make_unique(labelling, wanted_label(entry), entry);
-            labelled->items =
-                array_grow(labelling->context, labelled->items, labelled->count, sizeof(void *));
-            labelled->items[labelled->count++] = entry;
+            entry->label = make_unique(labelling, wanted_label(labelling, entry), entry);
+            entries_adopt(labelling->context, &labelling->labelled, entry, entry->loop);
         }
         label_entries(labelling, entry->body, is_named);
     }

@@ -242,6 +242,17 @@ static bool use_bit(struct walk *walk, const struct call *call, struct operand *
     return give_place(call, bit, result);
 }
 
+static const struct term *variant_index(struct walk *walk, struct operand variant, CXType type)
+{
+    static const struct entry index = {.label = "index"};
+    const struct term *loaded = walk_value(walk, variant);
+
+    if (!loaded->shape)
+        return term_unknown(walk->context, type);
+    return term_typed(walk->context,
+                      (struct term){.kind = TERM_FIELD, .a = loaded, .entry = &index}, type);
+}
+
 /* ---- Copies ---- */
 
 /* The value that an object gets from one argument of its constructor or of =, or NULL. */
@@ -415,6 +426,8 @@ bool library_call(struct walk *walk, const struct call *call, struct operand *re
         walk_assign(walk, method.object, term_empty(walk->context));
         return give_value(walk, call, term_empty(walk->context), result);
     }
+    if (is_std(walk, method.object.type, "variant") && text_is(call->name, "index"))
+        return give_value(walk, call, variant_index(walk, method.object, call->type), result);
     if (inspect(walk, &method, method.object, result))
         return true;
     if (is_std(walk, method.object.type, SEQUENCES) && change_sequence(walk, &method, result))

@@ -27,8 +27,8 @@ static void call_class(struct walk *walk, struct entry *entry, const struct call
     for (size_t i = 0; i < definition->nparameters; i++)
         entry->arguments[i] = guard_simplify(
             context, walk->path.guard, store_term_for_caller(site, definition->parameters[i].term));
-    for (size_t i = 0; i < definition->neffects; i++) {
-        const struct place *effect = definition->effects[i];
+    for (size_t i = 0; i < definition->effects.count; i++) {
+        const struct place *effect = definition->effects.items[i];
         const struct place *place = effect ? store_place_for_caller(site, effect) : NULL;
 
         if (!place || place_root(place)->kind == PLACE_TARGET)
@@ -106,7 +106,10 @@ static const struct term *divide(sercat_context *context, const struct term *ter
 {
     if (divisor == 1 || (term->kind == TERM_INTEGER && term->low % divisor == 0))
         return term_binary(context, term, "/", term_integer(context, divisor));
-    if (term->kind != TERM_BINARY || !text_is(term->text, "*"))
+    if (term_is_operation(term, "<<") && term->b->kind == TERM_INTEGER)
+        term = term_binary(context, term->a, "*",
+                           term_binary(context, term_integer(context, 1), "<<", term->b));
+    if (!term_is_operation(term, "*"))
         return NULL;
 
     const struct term *b = divide(context, term->b, divisor);

@@ -35,7 +35,7 @@ struct loop {
     /* What the latest turn did. */
     const struct term *holds; /* the condition */
     struct entry *test;
-    size_t first_write;
+    struct places writes;
     bool test_has_effects;
     struct jump breaks;
     struct jump returns;
@@ -50,9 +50,24 @@ void loop_follow_turn(struct walk *walk, struct loop *loop);
 
 /* False if the trials do not settle. starts_true is set if the first test cannot fail. */
 bool loop_find_changes(struct walk *walk, struct loop *loop, bool *starts_true);
-/* Goes back to the path before the loop, with all that the loop writes unknown. */
-void loop_forget_changes(struct walk *walk, struct loop *loop);
+/*
+ * Replaces the changes by the writes of the latest turn, which was followed with the counters set.
+ * Returns false if none of them is to the turn's own item, since nothing is gained then.
+ */
+bool loop_refine_changes(struct walk *walk, struct loop *loop);
+/*
+ * Goes back to the path before the loop, with all that its turns write unknown. turns is
+ * TERM_EARLIER_TURNS at the start of a turn, or else TERM_UNKNOWN for any.
+ */
+void loop_forget_changes(struct walk *walk, struct loop *loop, enum term_kind turns);
 /* Gives the counters their values after a number of turns. */
 void loop_set_counters(struct walk *walk, const struct loop *loop, const struct term *nturns);
+
+/* ---- loop_unroll.c. Both return false for any other loop. ---- */
+
+/* For a loop such as for (auto *each : {&a, &b}). */
+bool loop_unroll_list(struct walk *walk, CXCursor statement);
+/* For a short loop whose condition is a constant in each turn. */
+bool loop_unroll(struct walk *walk, const struct loop *loop);
 
 #endif

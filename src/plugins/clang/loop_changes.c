@@ -56,11 +56,38 @@ static void note_change(struct walk *walk, struct loop *loop, const struct place
     loop->changes[loop->nchanges++] = change;
 }
 
-void loop_forget_changes(struct walk *walk, struct loop *loop)
+bool loop_refine_changes(struct walk *walk, struct loop *loop)
 {
+    size_t ncounters = 0;
+    bool writes_own_item = false;
+
+    for (size_t i = 0; i < loop->writes.count; i++)
+        writes_own_item =
+            writes_own_item || place_rekey(walk->context, loop->writes.items[i], loop->turn, NULL);
+    if (!writes_own_item)
+        return false;
+    for (size_t i = 0; i < loop->nchanges; i++) {
+        if (loop->changes[i].is_counter)
+            loop->changes[ncounters++] = loop->changes[i];
+    }
+    loop->nchanges = ncounters;
+    for (size_t i = 0; i < loop->writes.count; i++)
+        note_change(walk, loop, loop->writes.items[i]);
+    return true;
+}
+
+void loop_forget_changes(struct walk *walk, struct loop *loop, enum term_kind turns)
+{
+    const struct term *index =
+        term_new(walk->context, (struct term){.kind = turns, .entry = loop->entry});
+
     walk->path = loop->start;
-    for (size_t i = 0; i < loop->nchanges; i++)
-        walk_forget(walk, loop->changes[i].place);
+    for (size_t i = 0; i < loop->nchanges; i++) {
+        const struct place *place = loop->changes[i].place;
+        const struct place *items = place_rekey(walk->context, place, loop->turn, index);
+
+        walk_forget(walk, items ? items : place);
+    }
 }
 
 void loop_set_counters(struct walk *walk, const struct loop *loop, const struct term *nturns)
@@ -108,7 +135,7 @@ static size_t try_turn(struct walk *walk, struct loop *loop)
     size_t ntried = loop->nchanges;
     bool is_sound = true;
 
-    loop_forget_changes(walk, loop);
+    loop_forget_changes(walk, loop, TERM_UNKNOWN);
     for (size_t i = 0; i < ntried; i++) {
         struct change *change = &loop->changes[i];
         if (!change->before)
@@ -129,9 +156,9 @@ static size_t try_turn(struct walk *walk, struct loop *loop)
             change->before = NULL;
         }
     }
-    for (size_t i = loop->first_write; i < walk->writes.count; i++)
-        note_change(walk, loop, walk->writes.items[i]);
-    return is_sound ? walk->writes.count - loop->first_write : SIZE_MAX;
+    for (size_t i = 0; i < loop->writes.count; i++)
+        note_change(walk, loop, loop->writes.items[i]);
+    return is_sound ? loop->writes.count : SIZE_MAX;
 }
 
 /* More that is unknown can only lead to more writes, so an equal number means that all are found.

@@ -113,9 +113,10 @@ void loop_follow_turn(struct walk *walk, struct loop *loop)
     const struct frame outside = *frame;
     struct entries *outer_entries = walk->entries;
     struct jump continues = {0};
+    size_t first_write = walk->writes.count;
 
     loop->test = NULL;
-    loop->first_write = walk->writes.count;
+
     loop->holds = term_integer(walk->context, 1);
     loop->breaks = loop->returns = (struct jump){.ends_loop = true};
     frame->breaks = &loop->breaks;
@@ -135,6 +136,9 @@ void loop_follow_turn(struct walk *walk, struct loop *loop)
     if (loop->tests_last)
         test(walk, loop);
 
+    loop->writes = (struct places){0};
+    for (size_t i = first_write; i < walk->writes.count; i++)
+        places_add(walk->context, &loop->writes, walk->writes.items[i]);
     *frame = outside;
     walk->entries = outer_entries;
     walk->loop = loop->entry->loop;
@@ -178,7 +182,10 @@ static struct entry *find_leader(struct walk *walk, const struct loop *loop)
 
 static void follow_for_entries(struct walk *walk, struct loop *loop, const struct entry *leader)
 {
-    loop_forget_changes(walk, loop);
+    /* A write that is logged with the index of a turn would mean nothing outside the loop. */
+    size_t nwrites = walk->writes.count;
+
+    loop_forget_changes(walk, loop, TERM_EARLIER_TURNS);
     loop_set_counters(walk, loop, loop->turn);
     loop->entry->body = (struct entries){0};
     if (leader) {
@@ -189,6 +196,7 @@ static void follow_for_entries(struct walk *walk, struct loop *loop, const struc
                                head->shape));
     }
     loop_follow_turn(walk, loop);
+    walk->writes.count = nwrites;
 }
 
 static void find_entries(struct walk *walk, struct loop *loop, bool starts_true)
@@ -197,6 +205,8 @@ static void find_entries(struct walk *walk, struct loop *loop, bool starts_true)
     struct entry *leader = find_leader(walk, loop);
 
     follow_for_entries(walk, loop, leader);
+    if (loop_refine_changes(walk, loop) && entries_read(*body, 0))
+        follow_for_entries(walk, loop, leader);
     if (leader) {
         walk->entries->count--;
         body->count--;
@@ -234,15 +244,15 @@ static const struct place *find_container(const struct loop *loop)
 }
 
 /* Whether the latest turn has changed no item but the one that it loaded, and that only so. */
-static bool writes_only_item(struct walk *walk, const struct loop *loop)
+static bool writes_only_item(const struct loop *loop)
 {
     const struct entry *item = last_of(loop->entry->body);
     size_t nwrites = 0;
 
     if (!item || item->kind != ENTRY_MEMBER || !item->place || !item->place->parent)
         return false;
-    for (size_t i = loop->first_write; i < walk->writes.count; i++) {
-        const struct place *place = walk->writes.items[i];
+    for (size_t i = 0; i < loop->writes.count; i++) {
+        const struct place *place = loop->writes.items[i];
         nwrites += !place || place_overlap(place, item->place->parent) != OVERLAP_NONE;
     }
     return nwrites == 1;
@@ -269,42 +279,58 @@ static bool is_single_turn(struct walk *walk, const struct loop *loop)
     return holds && term_is(holds, 0);
 }
 
-/* for (auto *each : {&a, &b}) is written out. Returns false for any other loop. */
-static bool unroll_list(struct walk *walk, CXCursor statement)
+/* Lets later code know what a loop over a whole container has given each of its items. */
+static void remember_all_items(struct walk *walk, const struct loop *loop, const struct store *end)
 {
     sercat_context *context = walk->context;
-    struct cursors parts = cursor_children(context, statement);
-    CXCursor list = cursors_at(parts, 1);
+    const struct term *all = term_new(context, (struct term){.kind = TERM_ALL_ITEMS});
 
-    while (list.kind == CXCursor_UnexposedExpr)
-        list = cursors_last(cursor_operands(context, list));
-    if (statement.kind != CXCursor_CXXForRangeStmt || list.kind != CXCursor_InitListExpr ||
-        token_count_semicolons(context, statement, parts.items[1]) != 0 ||
-        cursor_find(context, statement, CXCursor_BreakStmt).count > 0)
-        return false;
+    for (size_t i = 0; i < loop->writes.count; i++) {
+        const struct place *place = loop->writes.items[i];
+        const struct place *item = place;
 
-    struct cursors items = cursor_operands(context, list);
-    struct places copies = {sercat_allocate(context, (items.count + 1) * sizeof(void *)), 0};
-    for (; copies.count < items.count; copies.count++) {
-        CXCursor variable = parts.items[0];
-        copies.items[copies.count] =
-            place_local(context, cursor_name(context, variable), type_of(variable));
-        object_initialise(walk, copies.items[copies.count], items.items[copies.count]);
+        while (item && !(item->kind == PLACE_ELEMENT && term_equal(item->key, loop->turn)))
+            item = item->parent;
+        if (!item || (place->kind != PLACE_FIELD && place->kind != PLACE_PROPERTY))
+            continue;
+
+        const struct term *value = store_read(context, end, place);
+        const struct term *size =
+            library_size(walk, (struct operand){item->parent->type, item->parent, NULL});
+        if (size &&
+            term_equal(term_as_count(context, size), term_as_count(context, loop->entry->count)) &&
+            value->is_integer && !term_has(value, loop->turn) &&
+            !term_has_kind(value, TERM_UNKNOWN) && !term_has_member_of(value, loop->entry))
+            walk->path.store =
+                store_write(context, walk->path.store, place_rekey(context, place, loop->turn, all),
+                            value, walk->statement);
     }
-    for (size_t i = 0; i < copies.count; i++) {
-        walk_bind(walk, parts.items[0], copies.items[i]);
-        execute_breakable(walk, cursors_last(parts));
+}
+
+static void leave(struct walk *walk, struct loop *loop)
+{
+    const struct path end = walk->path;
+
+    loop_forget_changes(walk, loop, TERM_UNKNOWN);
+    if (loop->entry->count && !loop->breaks.is_used && !loop->returns.is_used &&
+        !loop->test_has_effects) {
+        loop_set_counters(walk, loop, loop->entry->count);
+        if (end.is_live)
+            remember_all_items(walk, loop, end.store);
     }
-    return true;
+    loop->entry->place = find_container(loop);
+    if (entries_read(loop->entry->body, 0))
+        repeat_add_loop(walk, loop->entry, loop->turn, writes_only_item(loop));
 }
 
 void execute_loop(struct walk *walk, CXCursor statement)
 {
     sercat_context *context = walk->context;
     struct loop loop = {.entry = sercat_allocate(context, sizeof *loop.entry)};
+    const char *binary_only = walk->definition->binary_only;
     bool starts_true;
 
-    if (unroll_list(walk, statement))
+    if (loop_unroll_list(walk, statement))
         return;
     if (!find_parts(walk, statement, &loop)) {
         walk_refuse(walk, statement, "is not understood");
@@ -328,17 +354,15 @@ void execute_loop(struct walk *walk, CXCursor statement)
     }
 
     bool reads = entries_read(loop.entry->body, 0);
-    if (reads)
-        find_entries(walk, &loop, starts_true);
-
-    bool keeps_items = reads && writes_only_item(walk, &loop);
-    loop_forget_changes(walk, &loop);
-    if (loop.entry->count && !loop.breaks.is_used && !loop.returns.is_used &&
-        !loop.test_has_effects)
-        loop_set_counters(walk, &loop, loop.entry->count);
-    loop.entry->place = find_container(&loop);
-    if (reads && entries_read(loop.entry->body, 0))
-        repeat_add_loop(walk, loop.entry, loop.turn, keeps_items);
+    /* It only calculates, as a product of dimensions does, or its members' names may differ. */
+    if ((starts_true || loop.range.place) &&
+        (!reads || walk->definition->binary_only != binary_only)) {
+        walk->definition->binary_only = binary_only;
+        if (loop_unroll(walk, &loop))
+            return;
+    }
+    find_entries(walk, &loop, starts_true);
+    leave(walk, &loop);
     if (loop.returns.is_used)
         return_perhaps(walk, statement);
 }

@@ -147,23 +147,6 @@ static bool print_member(struct printer *printer, const struct entry *entry)
 
 /* ---- Loops and the other entries ---- */
 
-static bool uses_turn(struct entries entries, const struct term *turn)
-{
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct entry *entry = entries.items[i];
-        bool is_used = term_has(entry->count, turn) || term_has(entry->term, turn) ||
-                       uses_turn(entry->body, turn);
-
-        for (const struct guard *guard = entry->guard; guard; guard = guard->outer)
-            is_used = is_used || term_has(guard->condition, turn);
-        for (size_t j = 0; entry->arguments && j < entry->shape->definition->nparameters; j++)
-            is_used = is_used || term_has(entry->arguments[j], turn);
-        if (is_used)
-            return true;
-    }
-    return false;
-}
-
 static bool can_end(const struct entry *loop)
 {
     for (size_t i = 0; i < loop->body.count; i++) {
@@ -203,7 +186,7 @@ static bool print_loop(struct printer *printer, const struct entry *loop)
     document_string(builder, "label", loop->label);
     if (count)
         document_string(builder, "count", count);
-    if (uses_turn(loop->body, &(struct term){.kind = TERM_TURN, .entry = loop}))
+    if (entries_use(loop->body, &(struct term){.kind = TERM_TURN, .entry = loop}))
         document_string(builder, "index", loop->index);
     printer->scope.loop = loop;
     members_print(printer, "loop", loop->body, guard_length(loop->guard));

@@ -8,6 +8,12 @@ const struct place *place_new(sercat_context *context, struct place place)
     return memcpy(sercat_allocate(context, sizeof place), &place, sizeof place);
 }
 
+void places_add(sercat_context *context, struct places *places, const struct place *place)
+{
+    places->items = array_grow(context, places->items, places->count, sizeof(void *));
+    places->items[places->count++] = place;
+}
+
 static const struct term *any_key(sercat_context *context)
 {
     return term_new(context, (struct term){.kind = TERM_UNKNOWN});
@@ -142,6 +148,17 @@ const struct place *place_move(sercat_context *context, const struct place *plac
     return place_new(context, moved);
 }
 
+const struct place *place_rekey(sercat_context *context, const struct place *place,
+                                const struct term *key, const struct term *new_key)
+{
+    for (const struct place *item = place; item; item = item->parent) {
+        if (item->kind == PLACE_ELEMENT && term_equal(item->key, key))
+            return place_move(context, place, item,
+                              place_element(context, item->parent, new_key, item->type));
+    }
+    return NULL;
+}
+
 /* ---- Overlap ---- */
 
 static size_t depth_of(const struct place *place)
@@ -157,7 +174,14 @@ static bool is_in_union(CXCursor field)
            (clang_Cursor_isAnonymousRecordDecl(owner) && is_in_union(owner));
 }
 
-/* For two places of the same depth under one root. */
+static bool are_different(const struct term *written, const struct term *read)
+{
+    return (written->kind == TERM_INTEGER && read->kind == TERM_INTEGER) ||
+           (written->kind == TERM_EARLIER_TURNS && read->kind == TERM_TURN &&
+            written->entry == read->entry);
+}
+
+/* For a written and a read place of the same depth under one root. */
 static enum overlap compare_steps(const struct place *place, const struct place *other)
 {
     if (!place->parent)
@@ -170,10 +194,10 @@ static enum overlap compare_steps(const struct place *place, const struct place 
         return OVERLAP_NONE;
     if (place->kind != other->kind)
         return OVERLAP_POSSIBLE;
+    if (place->kind == PLACE_ELEMENT && place->key->kind == TERM_ALL_ITEMS)
+        return above;
     if (place->kind == PLACE_ELEMENT)
-        return place->key->kind == TERM_INTEGER && other->key->kind == TERM_INTEGER
-                   ? OVERLAP_NONE
-                   : OVERLAP_POSSIBLE;
+        return are_different(place->key, other->key) ? OVERLAP_NONE : OVERLAP_POSSIBLE;
     for (; place->kind == PLACE_FIELD && other->kind == PLACE_FIELD;
          place = place->parent, other = other->parent) {
         if (is_in_union(place->field) && is_in_union(other->field))
@@ -222,18 +246,20 @@ static enum overlap compare_types(const struct place *written, const struct plac
     return OVERLAP_NONE;
 }
 
+const struct place *place_ancestor(const struct place *place, const struct place *like)
+{
+    for (size_t depth = depth_of(place); depth > depth_of(like); depth--)
+        place = place->parent;
+    return place;
+}
+
 enum overlap place_overlap(const struct place *written, const struct place *read)
 {
-    size_t written_depth = depth_of(written);
-    size_t read_depth = depth_of(read);
-
     if (!is_same_step(place_root(written), place_root(read)))
         return compare_types(written, read);
-    for (size_t depth = read_depth; depth > written_depth; depth--)
-        read = read->parent;
-    for (size_t depth = written_depth; depth > read_depth; depth--)
-        written = written->parent;
 
-    enum overlap overlap = compare_steps(written, read);
-    return overlap == OVERLAP_COVERS && written_depth > read_depth ? OVERLAP_POSSIBLE : overlap;
+    enum overlap overlap =
+        compare_steps(place_ancestor(written, read), place_ancestor(read, written));
+    return overlap == OVERLAP_COVERS && depth_of(written) > depth_of(read) ? OVERLAP_POSSIBLE
+                                                                           : overlap;
 }

@@ -203,14 +203,11 @@ void repeat_add_loop(struct walk *walk, struct entry *loop, const struct term *t
                      bool keeps_items)
 {
     sercat_context *context = walk->context;
-    struct entries *entries = walk->entries;
 
     if (loop->count)
         loop->count = term_as_count(context, loop->count);
     if (!is_repeatable(loop, turn)) {
-        /* The entries inside point to this very one. */
-        entries_add(context, entries, *loop);
-        entries->items[entries->count - 1] = loop;
+        entries_adopt(context, walk->entries, loop, loop->loop);
         return;
     }
 

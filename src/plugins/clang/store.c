@@ -275,7 +275,8 @@ static const struct term *search(sercat_context *context, const struct store *st
         if (store->place)
             overlap = place_overlap(store->place, place);
         if (overlap == OVERLAP_COVERS)
-            return project(context, store->value, store->place, place, store->older);
+            return project(context, store->value, place_ancestor(place, store->place), place,
+                           store->older);
         /* An object is not loaded again through a pointer while it is being loaded. */
         bool is_other_object = store->place && store->place->kind == PLACE_TARGET &&
                                store->value->shape && store->value->shape->definition &&

@@ -20,20 +20,22 @@ struct shape;
 /* ---- term.c ---- */
 
 enum term_kind {
-    TERM_UNKNOWN, /* equal only to itself */
-    TERM_INTEGER, /* low */
-    TERM_FLOAT,   /* real */
-    TERM_STRING,  /* text */
-    TERM_EMPTY,   /* an empty container or a null pointer, or an array of zeros */
-    TERM_FILLED,  /* a container whose items are all a */
-    TERM_VERSION, /* of the class */
-    TERM_MEMBER,  /* what entry loaded */
-    TERM_TURN,    /* how many turns the loop of entry has completed */
-    TERM_INITIAL, /* what place had when the load function was called */
-    TERM_CALLERS, /* the term outer, which belongs to the function that called this one */
-    TERM_FIELD,   /* what entry loaded, inside the object a */
-    TERM_ITEM,    /* a[b] */
-    TERM_SIZE,    /* of a container; 0 or 1 for a pointer or an optional */
+    TERM_UNKNOWN,       /* equal only to itself */
+    TERM_INTEGER,       /* low */
+    TERM_FLOAT,         /* real */
+    TERM_STRING,        /* text */
+    TERM_EMPTY,         /* an empty container or a null pointer, or an array of zeros */
+    TERM_FILLED,        /* a container whose items are all a */
+    TERM_VERSION,       /* of the class */
+    TERM_MEMBER,        /* what entry loaded */
+    TERM_TURN,          /* how many turns the loop of entry has completed */
+    TERM_EARLIER_TURNS, /* as an index: any turn of that loop before the current one */
+    TERM_ALL_ITEMS,     /* as an index: each item of the container */
+    TERM_INITIAL,       /* what place had when the load function was called */
+    TERM_CALLERS,       /* the term outer, which belongs to the function that called this one */
+    TERM_FIELD,         /* what entry loaded, inside the object a */
+    TERM_ITEM,          /* a[b] */
+    TERM_SIZE,          /* of a container; 0 or 1 for a pointer or an optional */
     TERM_NOT,
     TERM_BINARY,  /* a text b, in exact arithmetic */
     TERM_WRAP,    /* a, reduced to the range of low and high as a conversion in C++ does it */
@@ -145,6 +147,13 @@ struct place {
     bool is_exposed; /* of a local: a pointer to it exists. This is the one thing that changes. */
 };
 
+struct places {
+    const struct place **items;
+    size_t count;
+};
+
+void places_add(sercat_context *context, struct places *places, const struct place *place);
+
 const struct place *place_new(sercat_context *context, struct place place);
 const struct place *place_local(sercat_context *context, const char *name, CXType type);
 const struct place *place_field(sercat_context *context, const struct place *object,
@@ -170,6 +179,11 @@ const char *place_name(const struct place *place);
 /* The place that is to onto what place is to its ancestor from. */
 const struct place *place_move(sercat_context *context, const struct place *place,
                                const struct place *from, const struct place *onto);
+/* The place with another index where it has key, or NULL if it has that nowhere. */
+const struct place *place_rekey(sercat_context *context, const struct place *place,
+                                const struct term *key, const struct term *new_key);
+/* The place itself, or that ancestor of it which is no further from its root than like is. */
+const struct place *place_ancestor(const struct place *place, const struct place *like);
 
 enum overlap {
     OVERLAP_NONE,

@@ -83,10 +83,7 @@ struct operand walk_unknown(struct walk *walk, CXType type)
 
 void walk_write(struct walk *walk, const struct place *place, const struct term *value)
 {
-    struct places *writes = &walk->writes;
-
-    writes->items = array_grow(walk->context, writes->items, writes->count, sizeof(void *));
-    writes->items[writes->count++] = place;
+    places_add(walk->context, &walk->writes, place);
     walk->path.store = store_write(walk->context, walk->path.store, place, value, walk->statement);
 }
 

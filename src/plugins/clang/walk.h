@@ -44,11 +44,6 @@ struct frame {
     unsigned njumps;          /* that have left the rest of their construct out, as a return does */
 };
 
-struct places {
-    const struct place **items;
-    size_t count;
-};
-
 struct walk {
     sercat_context *context;
     struct analysis *analysis;
