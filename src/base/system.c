@@ -128,6 +128,13 @@ int system_rename_unless_taken(const char *path, const char *new_path)
     return rename_with(path, new_path, RENAME_NOREPLACE);
 }
 
+size_t system_copy_range(int from, uint64_t offset, int to, size_t nbytes)
+{
+    ssize_t ncopied = copy_file_range(from, &(off64_t){(off64_t)offset}, to, NULL, nbytes, 0);
+
+    return ncopied > 0 ? (size_t)ncopied : 0;
+}
+
 int system_visit_directory(int directory, int (*visit)(const char *name, void *state), void *state)
 {
     struct dirent64 entries[8];

@@ -13,10 +13,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* What a thread does at a time. It is fixed, so that sums do not depend on the threads. */
-#define SLICE_NBATCHES 512
-#define SLICE_NITEMS ((uint64_t)SLICE_NBATCHES * BATCH_NITEMS)
-
 struct operand {
     const sercat_node *node;
     sercat_context *context;
@@ -31,6 +27,7 @@ struct block_walk {
     struct operand old_side;
     struct operand new_side;
     bool is_transposed;
+    size_t slice_nitems;
     size_t nparts;        /* the numbers in an element */
     uint64_t first_index; /* of the arrays in the tally */
     uint64_t first_step;  /* how many numbers the walk has passed before the current block */
@@ -39,6 +36,22 @@ struct block_walk {
     struct tally *tally;
     struct change *changes; /* one for each slice of the block */
     atomic_bool is_over;
+};
+
+/* Numbers of one side, from the start of a slice on. */
+struct numbers {
+    const struct operand *operand;
+    const sercat_element *element;
+    const char *items;
+};
+
+/* What one thread compares. A step counts the numbers from its start. */
+struct slice_pair {
+    struct block_walk *walk;
+    uint64_t first_step; /* how many numbers the walk passes before it */
+    size_t nitems;
+    struct numbers old_side;
+    struct numbers new_side;
 };
 
 bool blocks_are_identical(const sercat_node *old_value, const sercat_node *new_value)
@@ -86,18 +99,19 @@ bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_val
 /* ---- Where a number is ---- */
 
 /*
- * The tally's index of the number that the walk comes to after first steps in the block, if last is
+ * The tally's index of the number that the walk comes to after first steps, if last is
  * the same. Otherwise an index that is no higher than any from first to last.
  */
-static uint64_t lowest_index(const struct block_walk *walk, uint64_t first, uint64_t last)
+static uint64_t lowest_index(const struct slice_pair *slice, uint64_t first, uint64_t last)
 {
+    const struct block_walk *walk = slice->walk;
     const sercat_array *array = &walk->old_side.array;
-    uint64_t low = (walk->first_step + first) / walk->nparts;
-    uint64_t high = (walk->first_step + last) / walk->nparts;
+    uint64_t low = (slice->first_step + first) / walk->nparts;
+    uint64_t high = (slice->first_step + last) / walk->nparts;
     uint64_t index = 0;
 
     if (!walk->is_transposed)
-        return walk->first_index + walk->first_step + first;
+        return walk->first_index + slice->first_step + first;
     for (size_t axis = array->rank; axis-- > 0;) {
         uint64_t extent = array->shape[axis];
         index = index * extent + (low / extent == high / extent ? low % extent : 0);
@@ -107,33 +121,33 @@ static uint64_t lowest_index(const struct block_walk *walk, uint64_t first, uint
     return walk->first_index + index * walk->nparts + (first == last ? first % walk->nparts : 0);
 }
 
-static const char *address_of(const struct operand *operand, uint64_t step)
+static const char *address_of(const struct numbers *numbers, uint64_t step)
 {
-    return (const char *)operand->blocks.block.items + step * operand->element->nbytes;
+    return numbers->items + step * numbers->element->nbytes;
 }
 
-static sercat_node number_at(const struct operand *operand, uint64_t step)
+static sercat_node number_at(const struct numbers *numbers, uint64_t step)
 {
-    return element_load(operand->element->type, address_of(operand, step));
+    return element_load(numbers->element->type, address_of(numbers, step));
 }
 
 /* The number as the report shows it, which may be after its block is gone. */
-static sercat_node lasting_number(const struct block_walk *walk, const struct operand *operand,
+static sercat_node lasting_number(const struct slice_pair *slice, const struct numbers *numbers,
                                   uint64_t step)
 {
-    if (node_type(operand->node) == SERCAT_TYPE_NONE)
-        return array_vector_item(operand->node, walk->first_step + step);
-    if (operand->element->type != SERCAT_TYPE_LONGDOUBLE)
-        return number_at(operand, step);
-    return element_load(
-        SERCAT_TYPE_LONGDOUBLE,
-        arena_copy(&operand->context->arena, address_of(operand, step), LONG_DOUBLE_NBYTES));
+    if (node_type(numbers->operand->node) == SERCAT_TYPE_NONE)
+        return array_vector_item(numbers->operand->node, slice->first_step + step);
+    if (numbers->element->type != SERCAT_TYPE_LONGDOUBLE)
+        return number_at(numbers, step);
+    return element_load(SERCAT_TYPE_LONGDOUBLE,
+                        arena_copy(&numbers->operand->context->arena, address_of(numbers, step),
+                                   LONG_DOUBLE_NBYTES));
 }
 
 /* ---- One batch ---- */
 
 struct batch_pair {
-    uint64_t first; /* steps into the block */
+    uint64_t first; /* steps into the slice */
     size_t nitems;
     bool is_loaded; /* doubles hold the numbers */
     struct batch old_batch;
@@ -145,31 +159,30 @@ struct batch_summary {
     struct distance largest;
 };
 
-static void load_pair(const struct block_walk *walk, uint64_t first, uint64_t end,
-                      struct batch_pair *pair)
+static void load_pair(const struct slice_pair *slice, size_t first, struct batch_pair *pair)
 {
-    const sercat_element *old_element = walk->old_side.element;
-    const sercat_element *new_element = walk->new_side.element;
+    const sercat_element *old_element = slice->old_side.element;
+    const sercat_element *new_element = slice->new_side.element;
 
     pair->first = first;
-    pair->nitems = MIN(end - first, BATCH_NITEMS);
+    pair->nitems = MIN(slice->nitems - first, BATCH_NITEMS);
     pair->is_loaded =
         (old_element->type == SERCAT_TYPE_BOOL) == (new_element->type == SERCAT_TYPE_BOOL) &&
-        batch_load(&pair->old_batch, old_element->type, address_of(&walk->old_side, first),
+        batch_load(&pair->old_batch, old_element->type, address_of(&slice->old_side, first),
                    pair->nitems, old_element->nbytes) &&
-        batch_load(&pair->new_batch, new_element->type, address_of(&walk->new_side, first),
+        batch_load(&pair->new_batch, new_element->type, address_of(&slice->new_side, first),
                    pair->nitems, new_element->nbytes);
 }
 
-static inline bool differs_at(const struct block_walk *walk, const struct batch_pair *pair,
+static inline bool differs_at(const struct slice_pair *slice, const struct batch_pair *pair,
                               size_t i, struct distance *distance)
 {
     if (pair->is_loaded)
-        return distance_of_doubles(&walk->tolerance, pair->old_batch.values[i],
+        return distance_of_doubles(&slice->walk->tolerance, pair->old_batch.values[i],
                                    pair->new_batch.values[i], distance);
-    sercat_node old_value = number_at(&walk->old_side, pair->first + i);
-    sercat_node new_value = number_at(&walk->new_side, pair->first + i);
-    return distance_of_values(&walk->tolerance, &old_value, &new_value, distance);
+    sercat_node old_value = number_at(&slice->old_side, pair->first + i);
+    sercat_node new_value = number_at(&slice->new_side, pair->first + i);
+    return distance_of_values(&slice->walk->tolerance, &old_value, &new_value, distance);
 }
 
 static void widen(struct distance *largest, struct distance distance)
@@ -180,41 +193,41 @@ static void widen(struct distance *largest, struct distance distance)
         largest->relative = distance.relative;
 }
 
-static struct batch_summary measure_one_by_one(const struct block_walk *walk,
+static struct batch_summary measure_one_by_one(const struct slice_pair *slice,
                                                const struct batch_pair *pair, struct change *change)
 {
     struct batch_summary summary = {0, {DISTANCE_NONE, DISTANCE_NONE}};
     struct distance distance;
 
     for (size_t i = 0; i < pair->nitems; i++) {
-        bool differs = differs_at(walk, pair, i, &distance);
+        bool differs = differs_at(slice, pair, i, &distance);
         summary.count += differs;
         if (differs)
             widen(&summary.largest, distance);
-        if (!walk->rules->measures)
+        if (!slice->walk->rules->measures)
             continue;
-        sercat_node old_value = number_at(&walk->old_side, pair->first + i);
-        sercat_node new_value = number_at(&walk->new_side, pair->first + i);
+        sercat_node old_value = number_at(&slice->old_side, pair->first + i);
+        sercat_node new_value = number_at(&slice->new_side, pair->first + i);
         distance_add_change(change, &old_value, &new_value, differs);
     }
     return summary;
 }
 
-static struct batch_summary measure_batch(const struct block_walk *walk, uint64_t first,
-                                          uint64_t end, struct change *change)
+static struct batch_summary measure_batch(const struct slice_pair *slice, size_t first,
+                                          struct change *change)
 {
-    const sercat_element *element = walk->old_side.element;
+    const sercat_element *element = slice->old_side.element;
     struct batch_pair pair;
     struct batch_change sums;
 
-    if (!walk->rules->measures && element == walk->new_side.element &&
-        memcmp(address_of(&walk->old_side, first), address_of(&walk->new_side, first),
-               MIN(end - first, BATCH_NITEMS) * element->nbytes) == 0)
+    if (!slice->walk->rules->measures && element == slice->new_side.element &&
+        memcmp(address_of(&slice->old_side, first), address_of(&slice->new_side, first),
+               MIN(slice->nitems - first, BATCH_NITEMS) * element->nbytes) == 0)
         return (struct batch_summary){0};
-    load_pair(walk, first, end, &pair);
+    load_pair(slice, first, &pair);
     if (!pair.is_loaded ||
-        !batch_measure_change(&pair.old_batch, &pair.new_batch, walk->tolerance, &sums))
-        return measure_one_by_one(walk, &pair, change);
+        !batch_measure_change(&pair.old_batch, &pair.new_batch, slice->walk->tolerance, &sums))
+        return measure_one_by_one(slice, &pair, change);
     change_merge(change, &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute,
                                           (uint64_t)sums.nnonfinite});
     struct batch_summary summary = {(uint64_t)sums.count, {sums.max_absolute, sums.max_relative}};
@@ -230,79 +243,99 @@ static struct distance contender(struct distance distance, struct distance large
         distance_exceeds(largest.relative, distance.relative) ? -INFINITY : distance.relative};
 }
 
-static void tally_batch(struct block_walk *walk, uint64_t first, uint64_t end,
-                        struct distance largest)
+static void tally_batch(const struct slice_pair *slice, size_t first, struct distance largest)
 {
     struct batch_pair pair;
     struct difference difference;
 
-    load_pair(walk, first, end, &pair);
+    load_pair(slice, first, &pair);
     for (uint64_t step = first; step < first + pair.nitems; step++) {
-        if (!differs_at(walk, &pair, step - first, &difference.distance))
+        if (!differs_at(slice, &pair, step - first, &difference.distance))
             continue;
-        difference.index = lowest_index(walk, step, step);
-        if (!tally_wants(walk->tally, difference.index, contender(difference.distance, largest)))
+        difference.index = lowest_index(slice, step, step);
+        if (!tally_wants(slice->walk->tally, difference.index,
+                         contender(difference.distance, largest)))
             continue;
-        difference.old_value = lasting_number(walk, &walk->old_side, step);
-        difference.new_value = lasting_number(walk, &walk->new_side, step);
-        tally_add(walk->tally, &difference);
+        difference.old_value = lasting_number(slice, &slice->old_side, step);
+        difference.new_value = lasting_number(slice, &slice->new_side, step);
+        tally_add(slice->walk->tally, &difference);
     }
 }
 
 /* ---- Slices and blocks ---- */
 
-static void tally_slice(struct block_walk *walk, uint64_t first, uint64_t end,
-                        const struct batch_summary *summaries, struct batch_summary total)
+static void tally_slice(const struct slice_pair *slice, const struct batch_summary *summaries,
+                        struct batch_summary total)
 {
-    pthread_mutex_lock(&walk->lock);
-    total.count += walk->tally->count;
-    for (uint64_t start = first; start < end; start += BATCH_NITEMS, summaries++) {
+    pthread_mutex_lock(&slice->walk->lock);
+    total.count += slice->walk->tally->count;
+    for (size_t start = 0; start < slice->nitems; start += BATCH_NITEMS, summaries++) {
         if (summaries->count > 0 &&
-            tally_wants(walk->tally, lowest_index(walk, start, MIN(start + BATCH_NITEMS, end) - 1),
+            tally_wants(slice->walk->tally,
+                        lowest_index(slice, start, MIN(start + BATCH_NITEMS, slice->nitems) - 1),
                         contender(summaries->largest, total.largest)))
-            tally_batch(walk, start, end, total.largest);
+            tally_batch(slice, start, total.largest);
     }
-    walk->tally->count = total.count;
-    pthread_mutex_unlock(&walk->lock);
+    slice->walk->tally->count = total.count;
+    pthread_mutex_unlock(&slice->walk->lock);
+}
+
+static struct change compare_batches(struct slice_pair *slice)
+{
+    struct batch_summary summaries[BATCH_SLICE_NITEMS(1) / BATCH_NITEMS];
+    struct batch_summary total = {0, {DISTANCE_NONE, DISTANCE_NONE}};
+    struct change change = {0};
+
+    for (size_t i = 0; i * BATCH_NITEMS < slice->nitems; i++) {
+        summaries[i] = measure_batch(slice, i * BATCH_NITEMS, &change);
+        if (summaries[i].count == 0)
+            continue;
+        total.count += summaries[i].count;
+        widen(&total.largest, summaries[i].largest);
+        if (slice->walk->rules->stops_at_first) {
+            slice->walk->is_over = true;
+            slice->nitems = MIN(slice->nitems, (i + 1) * BATCH_NITEMS);
+        }
+    }
+    if (total.count > 0)
+        tally_slice(slice, summaries, total);
+    return change;
 }
 
 static void compare_slice(void *state, uint64_t first, uint64_t end)
 {
     struct block_walk *walk = state;
-    struct batch_summary summaries[SLICE_NBATCHES];
-    struct batch_summary total = {0, {DISTANCE_NONE, DISTANCE_NONE}};
-    struct change change = {0};
-    uint64_t next = first;
+    const struct operand *operands[] = {&walk->old_side, &walk->new_side};
+    struct slice_pair slice = {walk, walk->first_step + first, .nitems = end - first};
+    struct numbers *sides[] = {&slice.old_side, &slice.new_side};
+    struct fetch_buffer buffers[2];
+    struct text bytes[2];
 
-    for (size_t i = 0; next < end && !walk->is_over; next += BATCH_NITEMS, i++) {
-        summaries[i] = measure_batch(walk, next, end, &change);
-        if (summaries[i].count == 0)
-            continue;
-        total.count += summaries[i].count;
-        widen(&total.largest, summaries[i].largest);
-        if (walk->rules->stops_at_first)
-            walk->is_over = true;
-    }
-    if (next == first)
+    if (walk->is_over)
         return;
-    if (total.count > 0)
-        tally_slice(walk, first, MIN(next, end), summaries, total);
-    walk->changes[first / SLICE_NITEMS] = change;
-    input_pass(address_of(&walk->old_side, first), (end - first) * walk->old_side.element->nbytes);
-    input_pass(address_of(&walk->new_side, first), (end - first) * walk->new_side.element->nbytes);
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        const sercat_element *element = operands[i]->element;
+        bytes[i].bytes = (const char *)operands[i]->blocks.block.items + first * element->nbytes;
+        bytes[i].nbytes = slice.nitems * element->nbytes;
+        *sides[i] = (struct numbers){operands[i], element,
+                                     input_fetch(bytes[i].bytes, bytes[i].nbytes, &buffers[i])};
+    }
+    walk->changes[first / walk->slice_nitems] = compare_batches(&slice);
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        input_pass(bytes[i].bytes, bytes[i].nbytes);
 }
 
 static void compare_block(struct block_walk *walk)
 {
     uint64_t nnumbers = walk->old_side.blocks.block.nitems * walk->nparts;
-    size_t nslices = (size_t)((nnumbers - 1) / SLICE_NITEMS + 1);
+    size_t nslices = (size_t)((nnumbers - 1) / walk->slice_nitems + 1);
 
     walk->changes = memory_allocate(nslices, sizeof *walk->changes);
     /* Arrays that differ mostly do so from the start, and then no thread is needed. */
     if (walk->rules->stops_at_first && nslices > 1)
         compare_slice(walk, 0, BATCH_NITEMS);
     if (!walk->is_over)
-        parallel_run(walk->new_side.context->settings.threads, nnumbers, SLICE_NITEMS,
+        parallel_run(walk->new_side.context->settings.threads, nnumbers, walk->slice_nitems,
                      compare_slice, walk);
     for (size_t i = 0; i < nslices; i++)
         change_merge(&walk->tally->change, &walk->changes[i]);
@@ -348,8 +381,10 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
                   walk.is_transposed);
     start_operand(&walk.new_side, new_value, comparison->new_archive->context, shape,
                   walk.is_transposed);
+    walk.slice_nitems =
+        BATCH_SLICE_NITEMS(MAX(walk.old_side.element->nbytes, walk.new_side.element->nbytes));
     if (array_is_adjacent(&walk.old_side.array) && array_is_adjacent(&walk.new_side.array))
-        blocks_take_whole(old_blocks);
+        blocks_enlarge(old_blocks);
     blocks_align(old_blocks, new_blocks);
     while (!walk.is_over && blocks_next(old_blocks) && blocks_next(new_blocks))
         compare_block(&walk);

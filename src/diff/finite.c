@@ -10,7 +10,6 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-#define SLICE_NITEMS ((uint64_t)1 << 18)
 /* The search for faults ends after so many. */
 #define MAX_NFAULTS 1000
 
@@ -24,12 +23,14 @@ static void check_slice(void *state, uint64_t first, uint64_t end)
 {
     struct finite_check *check = state;
     const char *items = check->items + first * check->number->nbytes;
+    size_t nbytes = (end - first) * check->number->nbytes;
+    struct fetch_buffer buffer;
 
     if (check->has_found)
         return;
-    if (!batch_is_finite(check->number->type, items, end - first))
+    if (!batch_is_finite(check->number->type, input_fetch(items, nbytes, &buffer), end - first))
         check->has_found = true;
-    input_pass(items, (end - first) * check->number->nbytes);
+    input_pass(items, nbytes);
 }
 
 static bool is_finite(sercat_context *context, const sercat_array *array)
@@ -40,11 +41,11 @@ static bool is_finite(sercat_context *context, const sercat_array *array)
     if (!element_is_float(check.number->type))
         return true;
     blocks_start_unordered(&blocks, NULL, array_in_stored_order(context, array));
-    blocks_take_whole(&blocks);
+    blocks_enlarge(&blocks);
     while (!check.has_found && blocks_next(&blocks)) {
         check.items = blocks.block.items;
         parallel_run(context->settings.threads, blocks.block.nbytes / check.number->nbytes,
-                     SLICE_NITEMS, check_slice, &check);
+                     BATCH_SLICE_NITEMS(check.number->nbytes), check_slice, &check);
     }
     blocks_end(&blocks);
     return !check.has_found;

@@ -9,8 +9,6 @@
 
 /* Fewer numbers are quicker to add one by one. */
 #define MIN_BATCH_NITEMS 16
-/* What a thread does at a time. It is fixed, so that sums do not depend on the threads. */
-#define SLICE_NITEMS ((uint64_t)1 << 18)
 
 static void add_value(struct statistics *statistics, long double value)
 {
@@ -103,6 +101,7 @@ struct slicing {
     enum sercat_type type;
     const char *data;
     size_t stride;
+    size_t slice_nitems;
     struct statistics *slices;
 };
 
@@ -110,24 +109,31 @@ static void add_slice(void *state, uint64_t first, uint64_t end)
 {
     const struct slicing *slicing = state;
     const char *data = slicing->data + first * slicing->stride;
+    size_t nbytes =
+        (end - first - 1) * slicing->stride + element_traits[slicing->type].element.nbytes;
     struct statistics statistics = {0};
+    struct fetch_buffer buffer;
 
-    statistics_add_values(&statistics, slicing->type, data, end - first, slicing->stride);
-    slicing->slices[first / SLICE_NITEMS] = statistics;
-    input_pass(data, (end - first) * slicing->stride);
+    statistics_add_values(&statistics, slicing->type, input_fetch(data, nbytes, &buffer),
+                          end - first, slicing->stride);
+    slicing->slices[first / slicing->slice_nitems] = statistics;
+    input_pass(data, nbytes);
 }
 
 void statistics_add_many(struct statistics *statistics, unsigned nthreads, enum sercat_type type,
                          const char *data, uint64_t nitems, size_t stride)
 {
-    if (nitems <= SLICE_NITEMS) {
+    size_t slice_nitems = BATCH_SLICE_NITEMS(element_traits[type].element.nbytes);
+
+    if (nitems <= BATCH_NITEMS) {
         statistics_add_values(statistics, type, data, nitems, stride);
         return;
     }
-    size_t nslices = (size_t)((nitems - 1) / SLICE_NITEMS + 1);
-    struct slicing slicing = {type, data, stride, memory_allocate(nslices, sizeof *statistics)};
+    size_t nslices = (size_t)((nitems - 1) / slice_nitems + 1);
+    struct slicing slicing = {type, data, stride, slice_nitems,
+                              memory_allocate(nslices, sizeof *statistics)};
 
-    parallel_run(nthreads, nitems, SLICE_NITEMS, add_slice, &slicing);
+    parallel_run(nthreads, nitems, slice_nitems, add_slice, &slicing);
     for (size_t i = 0; i < nslices; i++)
         statistics_merge(statistics, &slicing.slices[i]);
     free(slicing.slices);

@@ -45,6 +45,17 @@ const sercat_input *input_expand(sercat_context *context, const sercat_input *in
 /* Lets the system drop the pages of a part that has been read. They come back if touched. */
 void input_release(const sercat_input *input, const char *start, const char *end);
 
+/* It fits in the processor's cache, and on a thread's stack. */
+struct fetch_buffer {
+    _Alignas(64) char bytes[256 << 10];
+};
+
+/*
+ * The quickest way to bytes that will be used once: they themselves, or else a copy from their
+ * mapped file. Any thread may call it, for any memory. Call input_pass() for the bytes afterwards.
+ */
+const char *input_fetch(const void *bytes, size_t nbytes, struct fetch_buffer *buffer);
+
 /*
  * Notes that some bytes have been used. If they are in a mapped file, their pages are soon
  * released. Any thread may call it, for any memory.

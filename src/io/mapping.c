@@ -1,12 +1,18 @@
 #include "io/emergency.h"
 #include "io/reading.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* The system allows about 65,000, and malloc() needs its share. */
 #define MANY_MAPPINGS 8192
+/* Mapping a page costs more than copying it, so a few large files stay open to be read. */
+#define MIN_OPEN_NBYTES ((size_t)8 << 20)
+#define MAX_OPEN_FILES 128
+#define MIN_FETCHED_NBYTES ((size_t)64 << 10)
 
 /* A page fault maps the pages around it too, so this is the unit in which they are released. */
 #define NEIGHBOURHOOD_NBYTES ((uintptr_t)64 << 10)
@@ -17,11 +23,13 @@ struct mapping {
     char *start;
     size_t nbytes;
     const char *name;
+    int descriptor; /* or -1 */
     struct mapping *next;
 };
 
 static struct mapping *mappings;
 static size_t nmappings;
+static size_t nopen;
 
 /* The memory that has been used since pages were last released. */
 static struct range {
@@ -45,6 +53,10 @@ static void unmap(void *resource)
     *link = mapping->next;
     munmap(mapping->start, mapping->nbytes);
     nmappings--;
+    if (mapping->descriptor >= 0) {
+        close(mapping->descriptor);
+        nopen--;
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -57,7 +69,10 @@ const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes,
     struct mapping *mapping = arena_allocate(&context->arena, sizeof *mapping);
     arena_defer(&context->arena, unmap, mapping);
     pthread_mutex_lock(&lock);
-    *mapping = (struct mapping){start, nbytes, name, mappings};
+    bool stays_open = nbytes >= MIN_OPEN_NBYTES && nopen < MAX_OPEN_FILES;
+    *mapping = (struct mapping){start, nbytes, name,
+                                stays_open ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : -1, mappings};
+    nopen += mapping->descriptor >= 0;
     mappings = mapping;
     nmappings++;
     pthread_mutex_unlock(&lock);
@@ -75,6 +90,32 @@ const char *mapping_name_at(const void *address)
 bool mapping_is_scarce(void)
 {
     return nmappings >= MANY_MAPPINGS;
+}
+
+int mapping_locate(const void *bytes, size_t nbytes, uint64_t *offset)
+{
+    int descriptor = -1;
+
+    pthread_mutex_lock(&lock);
+    for (const struct mapping *mapping = nopen > 0 && nbytes >= MIN_FETCHED_NBYTES ? mappings
+                                                                                   : NULL;
+         mapping && descriptor < 0; mapping = mapping->next) {
+        *offset = (uintptr_t)bytes - (uintptr_t)mapping->start;
+        descriptor = *offset < mapping->nbytes ? mapping->descriptor : -1;
+    }
+    pthread_mutex_unlock(&lock);
+    return descriptor;
+}
+
+const char *input_fetch(const void *bytes, size_t nbytes, struct fetch_buffer *buffer)
+{
+    uint64_t offset;
+    int descriptor = nbytes <= sizeof buffer->bytes ? mapping_locate(bytes, nbytes, &offset) : -1;
+
+    return descriptor >= 0 &&
+                   pread(descriptor, buffer->bytes, nbytes, (off_t)offset) == (ssize_t)nbytes
+               ? buffer->bytes
+               : bytes;
 }
 
 /* Only mapped files are touched: on any other memory, MADV_DONTNEED would wipe the bytes. */

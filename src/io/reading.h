@@ -29,6 +29,9 @@ const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes,
 /* The name of the file that is mapped at an address, or NULL. Safe in a signal handler. */
 const char *mapping_name_at(const void *address);
 
+/* A descriptor from which many mapped bytes are quicker to get, and their offset there; or -1. */
+int mapping_locate(const void *bytes, size_t nbytes, uint64_t *offset);
+
 /* Whether so many files are mapped that a small one should be read into memory instead. */
 bool mapping_is_scarce(void);
 

@@ -1,7 +1,9 @@
+#include "io/reading.h"
 #include "io/writing.h"
 
 /* Outputs that are written in place rather than replaced: pipes, devices, open descriptors. */
 #include "base/progress.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,6 +81,17 @@ static int recover(const struct file_sink *stream, const volatile char *bytes, s
     return error_number == EAGAIN || error_number == EINTR ? 0 : error_number;
 }
 
+/* As write(). Bytes that come unchanged from a mapped file need not pass through this process. */
+static ssize_t write_some(const struct file_sink *stream, const char *bytes, size_t nbytes)
+{
+    uint64_t offset;
+    int source = stream->is_file ? mapping_locate(bytes, nbytes, &offset) : -1;
+    size_t ncopied =
+        source >= 0 ? system_copy_range(source, offset, stream->descriptor, nbytes) : 0;
+
+    return ncopied > 0 ? (ssize_t)ncopied : write(stream->descriptor, bytes, nbytes);
+}
+
 int stream_drain(void *sink, const char *bytes, size_t nbytes)
 {
     struct file_sink *stream = sink;
@@ -87,7 +100,7 @@ int stream_drain(void *sink, const char *bytes, size_t nbytes)
         progress_pause();
     while (nbytes > 0) {
         ssize_t nbytes_written =
-            write(stream->descriptor, bytes, nbytes < MAX_WRITE_NBYTES ? nbytes : MAX_WRITE_NBYTES);
+            write_some(stream, bytes, nbytes < MAX_WRITE_NBYTES ? nbytes : MAX_WRITE_NBYTES);
 
         if (nbytes_written < 0) {
             int error_number = recover(stream, bytes, nbytes);

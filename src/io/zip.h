@@ -45,7 +45,6 @@ struct zip {
     size_t directory_offset;          /* where the list of members begins */
     struct text comment;
     size_t end_offset; /* where the comment ends */
-    struct text last_verified;
 };
 
 /* NULL if the input does not begin as a ZIP archive. Reports nothing. */

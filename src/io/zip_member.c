@@ -14,7 +14,6 @@
 #define MAX_DEFLATE_RATIO 1032
 /* zlib counts in 32 bits, and the pages of the file are released after each step. */
 #define STEP_NBYTES ((size_t)2 << 20)
-#define MAX_KEPT_NBYTES ((size_t)16 << 20)
 
 static bool report_damage(sercat_context *context, const struct zip_member *member,
                           const char *fault)
@@ -108,61 +107,55 @@ struct text zip_peek(sercat_context *context, const struct zip *zip,
 /* ---- The CRC ---- */
 
 /* Bytes whose CRC is worked out in steps, side by side. */
+#define CRC_STEP_NBYTES sizeof(struct fetch_buffer)
+
 struct crc_job {
-    const sercat_input *file; /* whose pages are released, or NULL */
-    struct text bytes;
+    const char *bytes;
     uint32_t *crcs; /* of each step */
 };
 
-static void sum_steps(void *state, uint64_t first, uint64_t end)
+static void sum_step(void *state, uint64_t first, uint64_t end)
 {
     const struct crc_job *job = state;
+    struct fetch_buffer buffer;
 
-    for (uint64_t step = first; step < end; step++) {
-        struct text rest = text_skip(job->bytes, step * STEP_NBYTES);
-
-        job->crcs[step] = libdeflate_crc32(0, rest.bytes, one_step(rest.nbytes));
-        if (job->file)
-            input_release(job->file, rest.bytes, rest.bytes + one_step(rest.nbytes));
-    }
+    job->crcs[first / CRC_STEP_NBYTES] =
+        libdeflate_crc32(0, input_fetch(job->bytes + first, end - first, &buffer), end - first);
+    input_pass(job->bytes + first, end - first);
 }
 
-static uint32_t compute_crc(const sercat_context *context, const sercat_input *file,
-                            struct text bytes)
+static uint32_t compute_crc(const sercat_context *context, struct text bytes)
 {
-    size_t nsteps = (bytes.nbytes + STEP_NBYTES - 1) / STEP_NBYTES;
-    struct crc_job job = {file, bytes, memory_allocate(nsteps, sizeof *job.crcs)};
+    size_t nsteps = (bytes.nbytes + CRC_STEP_NBYTES - 1) / CRC_STEP_NBYTES;
+    struct crc_job job = {bytes.bytes, memory_allocate(nsteps, sizeof *job.crcs)};
     uLong crc = 0;
 
-    parallel_run(context->settings.threads, nsteps, 1, sum_steps, &job);
-    for (size_t step = 0; step < nsteps; step++)
-        crc = crc32_combine(crc, job.crcs[step], one_step(bytes.nbytes - step * STEP_NBYTES));
+    parallel_run(context->settings.threads, bytes.nbytes, CRC_STEP_NBYTES, sum_step, &job);
+    for (size_t step = 0; step < nsteps; step++) {
+        size_t nbytes_left = bytes.nbytes - step * CRC_STEP_NBYTES;
+        crc =
+            crc32_combine(crc, job.crcs[step],
+                          (z_off_t)(nbytes_left < CRC_STEP_NBYTES ? nbytes_left : CRC_STEP_NBYTES));
+    }
     free(job.crcs);
     return (uint32_t)crc;
 }
 
-static bool check_crc(sercat_context *context, const sercat_input *file,
-                      const struct zip_member *member, struct text content)
+static bool check_crc(sercat_context *context, const struct zip_member *member, struct text content)
 {
     /* PyTorch can be told not to compute it, and then writes 0. */
     return (member->crc == 0 && member->method == ZIP_STORED) ||
-           compute_crc(context, file, content) == member->crc ||
+           compute_crc(context, content) == member->crc ||
            report_damage(context, member, "CRC error");
 }
 
-/* The member is about to be read, so a small one keeps its pages until the next is verified. */
 bool zip_verify(sercat_context *context, const struct zip *zip, const struct zip_member *member)
 {
     struct text content = {NULL, 0};
 
     if (member->is_verified || !find_packed_bytes(context, zip, member, &content))
         return member->is_verified;
-    if (zip->last_verified.bytes)
-        input_release(zip->file, zip->last_verified.bytes,
-                      zip->last_verified.bytes + zip->last_verified.nbytes);
-    ((struct zip *)zip)->last_verified = content;
-    zip->members[member - zip->members].is_verified =
-        check_crc(context, content.nbytes > MAX_KEPT_NBYTES ? zip->file : NULL, member, content);
+    zip->members[member - zip->members].is_verified = check_crc(context, member, content);
     return member->is_verified;
 }
 
@@ -171,7 +164,7 @@ sercat_input *zip_open(sercat_context *context, const struct zip *zip,
 {
     struct text content = zip_peek(context, zip, member, SIZE_MAX);
 
-    if (!content.bytes || !check_crc(context, zip->file, member, content))
+    if (!content.bytes || !check_crc(context, member, content))
         return NULL;
 
     sercat_input *input = input_new(context, content);

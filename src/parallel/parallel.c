@@ -4,6 +4,7 @@
 #include "base/system.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,23 +14,39 @@
 #define MAX_THREADS 16
 #define STACK_NBYTES ((size_t)64 << 20)
 
+/* Starting a thread costs as much as a slice of work, so one that has been joined waits for more.
+ */
 struct thread {
     pthread_t id;
     void *stack;
     void (*work)(void *);
     void *state;
     sigset_t blocked;
+    sem_t has_work;
+    sem_t is_done;
+    struct thread *next_idle;
 };
 
 static atomic_uint nstarted;
+static struct thread *idle;
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void *enter(void *argument)
+static void wait_for(sem_t *semaphore)
 {
-    const struct thread *thread = argument;
+    while (sem_wait(semaphore) != 0)
+        continue;
+}
+
+static _Noreturn void *enter(void *argument)
+{
+    struct thread *thread = argument;
 
     pthread_sigmask(SIG_SETMASK, &thread->blocked, NULL);
-    thread->work(thread->state);
-    return NULL;
+    for (;;) {
+        thread->work(thread->state);
+        sem_post(&thread->is_done);
+        wait_for(&thread->has_work);
+    }
 }
 
 static bool create(struct thread *thread)
@@ -49,6 +66,8 @@ static struct thread *start(void (*work)(void *), void *state, const sigset_t *b
     struct thread *thread = memory_allocate(1, sizeof *thread);
 
     *thread = (struct thread){.work = work, .state = state, .blocked = *blocked};
+    sem_init(&thread->has_work, 0, 0);
+    sem_init(&thread->is_done, 0, 0);
     thread->stack = system_map_stack(STACK_NBYTES);
     if (thread->stack) {
         if (create(thread)) {
@@ -83,6 +102,16 @@ struct thread *thread_start(void (*work)(void *), void *state)
 {
     sigset_t outside;
 
+    pthread_mutex_lock(&idle_lock);
+    struct thread *thread = idle;
+    idle = thread ? thread->next_idle : NULL;
+    pthread_mutex_unlock(&idle_lock);
+    if (thread) {
+        thread->work = work;
+        thread->state = state;
+        sem_post(&thread->has_work);
+        return thread;
+    }
     fill_with_outside_signals(&outside);
     return has_room_for_stack() ? start(work, state, &outside) : NULL;
 }
@@ -91,10 +120,18 @@ void thread_join(struct thread *thread)
 {
     if (!thread)
         return;
-    pthread_join(thread->id, NULL);
-    munmap(thread->stack, STACK_NBYTES);
-    free(thread);
-    nstarted--;
+    wait_for(&thread->is_done);
+    pthread_mutex_lock(&idle_lock);
+    thread->next_idle = idle;
+    idle = thread;
+    pthread_mutex_unlock(&idle_lock);
+}
+
+/* A child process has none of its parent's threads. */
+static void forget_idle_threads(void)
+{
+    idle = NULL;
+    idle_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
 void thread_hand_over(void (*work)(void *), void *state)
@@ -102,6 +139,7 @@ void thread_hand_over(void (*work)(void *), void *state)
     sigset_t outside;
     sigset_t usual;
 
+    pthread_atfork(NULL, NULL, forget_idle_threads);
     /* A handler must interrupt the work, not clean up beside it while it goes on writing. */
     fill_with_outside_signals(&outside);
     pthread_sigmask(SIG_BLOCK, &outside, &usual);

@@ -7,7 +7,6 @@
 
 /* A loop over a constant number of items needs no second one for the rest. */
 #define STEP_NITEMS 32
-#define CACHE_LINE_NBYTES 64
 
 /* ---- Loading ---- */
 
@@ -140,10 +139,6 @@ bool batch_load(struct batch *batch, enum sercat_type type, const void *items, s
             gather(adjacent, items, nitems, item_nbytes, stride);
         memset(adjacent + nitems * item_nbytes, 0, (npadded - nitems) * item_nbytes);
         items = adjacent;
-    } else if (nitems == BATCH_NITEMS) {
-        /* The next batch arrives while this one is used. The processor alone stops at each page. */
-        for (size_t offset = 0; offset < nitems * stride; offset += CACHE_LINE_NBYTES)
-            __builtin_prefetch((const char *)items + 2 * nitems * stride + offset, 0, 2);
     }
     if (element_is_float(type))
         load_floats(batch->values, type, items, npadded);

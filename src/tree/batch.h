@@ -2,11 +2,18 @@
 #ifndef SERCAT_TREE_BATCH_H
 #define SERCAT_TREE_BATCH_H
 
+#include "io/input.h"
 #include "tree/element.h"
 
 #define BATCH_NITEMS 512
 /* A loop keeps this many partial results, whatever the width of the processor's vectors. */
 #define BATCH_NLANES 8
+
+/*
+ * How many numbers of a size a thread takes at a time: those that fill a struct fetch_buffer. That
+ * is fixed, so that sums do not depend on the threads.
+ */
+#define BATCH_SLICE_NITEMS(item_nbytes) (sizeof(struct fetch_buffer) / (item_nbytes))
 
 struct batch {
     size_t nitems; /* NaNs follow them, up to a multiple of BATCH_NLANES */

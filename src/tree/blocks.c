@@ -12,6 +12,8 @@
  */
 #define MAX_GROWTH 4
 #define MAX_NREADS 32
+/* Of blocks_enlarge(). */
+#define ENLARGEMENT 64
 
 /* ---- The shape of a block ---- */
 
@@ -122,10 +124,17 @@ void blocks_align(struct blocks *left, struct blocks *right)
            left->array->rank * sizeof *left->shape);
 }
 
-void blocks_take_whole(struct blocks *blocks)
+void blocks_enlarge(struct blocks *blocks)
 {
-    if (array_is_adjacent(blocks->array) && blocks->array->rank > 0)
-        memcpy(blocks->shape, blocks->array->shape, blocks->array->rank * sizeof *blocks->shape);
+    const sercat_array *array = blocks->array;
+    sercat_region whole;
+
+    if (!has_bytes(array) || !array_is_adjacent(array))
+        return;
+    region_of_array(array, &whole);
+    memset(blocks->shape, 0, sizeof blocks->shape);
+    region_fit_shape(&whole, ENLARGEMENT * thresholds.block_nbytes / array->element->nbytes,
+                     blocks->shape);
 }
 
 /* Releases the pages of a block that was borrowed. */

@@ -38,10 +38,10 @@ void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
 /* Makes two iterators give the same regions. Their arrays have one shape, and neither has moved. */
 void blocks_align(struct blocks *left, struct blocks *right);
 /*
- * For a caller that divides the work itself, and calls input_pass() as it goes: an array whose
- * items are adjacent in memory becomes one block.
+ * For a caller that divides a block among threads, and calls input_pass() as it goes: the blocks of
+ * an array whose items are adjacent in memory become much larger.
  */
-void blocks_take_whole(struct blocks *blocks);
+void blocks_enlarge(struct blocks *blocks);
 
 /* False after the last block, and on failure. */
 bool blocks_next(struct blocks *blocks);

@@ -11,9 +11,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* What a thread converts at a time. */
-#define SLICE_NITEMS ((uint64_t)1 << 16)
-
 struct cast {
     const sercat_array *array;
     const sercat_element *from; /* of one number: half of a complex element */
@@ -112,10 +109,14 @@ static void cast_slice(void *state, uint64_t first, uint64_t end)
 {
     struct cast_job *job = state;
     const struct cast *cast = job->cast;
+    size_t nitems = end - first;
+    struct fetch_buffer buffer;
+    const char *from =
+        input_fetch(job->from + first * cast->from->nbytes, nitems * cast->from->nbytes, &buffer);
 
-    for (uint64_t start = first; start < end; start += BATCH_NITEMS) {
-        if (!cast_batch(cast, job->from + start * cast->from->nbytes,
-                        job->to + start * cast->to->nbytes, MIN(end - start, BATCH_NITEMS)))
+    for (size_t i = 0; i < nitems; i += BATCH_NITEMS) {
+        if (!cast_batch(cast, from + i * cast->from->nbytes,
+                        job->to + (first + i) * cast->to->nbytes, MIN(nitems - i, BATCH_NITEMS)))
             job->has_doubt = true;
     }
 }
@@ -153,7 +154,8 @@ static bool read_cast(sercat_context *context, void *state, const sercat_region 
     bool ok = job.from != NULL;
 
     if (ok)
-        parallel_run(context->settings.threads, nnumbers, SLICE_NITEMS, cast_slice, &job);
+        parallel_run(context->settings.threads, nnumbers, BATCH_SLICE_NITEMS(cast->from->nbytes),
+                     cast_slice, &job);
     for (uint64_t i = 0; ok && job.has_doubt && i < nnumbers; i++) {
         const char *from = job.from + i * cast->from->nbytes;
         if (cast_number(cast, from, job.to + i * cast->to->nbytes))

@@ -248,7 +248,7 @@ static void survey_items(struct surveyor *survey, struct place *place, const ser
     }
     blocks_start_unordered(&blocks, NULL, array_in_stored_order(survey->context, array));
     if (element_is_scalar(array->element->type) && !place->merged_into)
-        blocks_take_whole(&blocks);
+        blocks_enlarge(&blocks);
     while (blocks_next(&blocks)) {
         strip.data = blocks.block.items;
         strip.nitems = blocks.block.nitems;
