@@ -123,7 +123,7 @@ struct parameter {
 };
 
 struct view {
-    const char *kind; /* "member", "array" or "sparse" */
+    const char *kind; /* "member", "array" or "sparse"; NULL for none */
     const struct term *condition;
     const struct entry *members[3];
     const struct term *shape[3];
@@ -145,8 +145,7 @@ struct definition {
     long long version; /* the current one; negative if it is not a constant */
     struct entries entries;
     const char *binary_only; /* why it has no known form in text, or NULL */
-    struct view views[3];
-    size_t nviews;
+    struct view view;
 
     const struct place *self;
     const struct store *store; /* when its load function has returned */

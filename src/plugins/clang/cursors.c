@@ -143,9 +143,12 @@ const char *cursor_excerpt(sercat_context *context, CXCursor cursor)
     const char *text =
         file ? clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, &file_nbytes)
              : NULL;
-    for (; text && at < end && at < file_nbytes && nbytes < EXCERPT_NBYTES; at++) {
-        if (isgraph((unsigned char)text[at]))
-            excerpt[nbytes++] = text[at];
+    /* What ends in the argument of a macro is shown up to the macro's parenthesis. */
+    for (int depth = 0;
+         text && (at < end || depth > 0) && at < file_nbytes && nbytes < EXCERPT_NBYTES; at++) {
+        depth += (text[at] == '(') - (text[at] == ')');
+        if (!isspace((unsigned char)text[at]))
+            excerpt[nbytes++] = (char)(isgraph((unsigned char)text[at]) ? text[at] : '?');
         else if (nbytes > 0 && excerpt[nbytes - 1] != ' ')
             excerpt[nbytes++] = ' ';
     }

@@ -140,7 +140,7 @@ static void become_alias(sercat_context *context, struct definition *definition)
     const struct entry *only = definition->entries.items[0];
     struct shape alias = *only->shape;
 
-    definition->views[definition->nviews++] = (struct view){.kind = "member", .members = {only}};
+    definition->view = (struct view){.kind = "member", .members = {only}};
     if (definition->is_versioned || definition->is_recursive)
         return;
     alias.definition = definition;
@@ -253,7 +253,8 @@ static struct definition *define_constructed(struct analysis *analysis, CXType t
     if (!definition->is_recursive &&
         is_same_layout(definition, definition_of_class(analysis, type)))
         return definition_of_class(analysis, type);
-    definition->entries.count = definition->nviews = 0;
+    definition->entries.count = 0;
+    definition->view.kind = NULL;
     entries_add(
         analysis->context, &definition->entries,
         (struct entry){.kind = ENTRY_HOLE,

@@ -135,8 +135,9 @@ static void print_view(const struct printer *printer, const struct view *view)
     const char *const keys[] = {view->kind, "indices", "pointers"};
     sercat_builder *builder = printer->builder;
 
+    document_name(builder, "view");
     sercat_begin_record(builder);
-    if (view->condition)
+    if (view->condition && !term_is(view->condition, 1))
         document_string(builder, "if", expression_text(&printer->scope, view->condition));
     for (size_t i = 0; i < COUNT_OF(keys) && view->members[i]; i++)
         document_string(builder, keys[i], view->members[i]->label);
@@ -150,17 +151,6 @@ static void print_view(const struct printer *printer, const struct view *view)
     if (view->is_by_column)
         document_string(builder, "order", "column");
     sercat_end(builder);
-}
-
-static void print_views(const struct printer *printer, const struct definition *definition)
-{
-    document_name(printer->builder, "view");
-    if (definition->nviews > 1)
-        sercat_begin_list(printer->builder);
-    for (size_t i = 0; i < definition->nviews; i++)
-        print_view(printer, &definition->views[i]);
-    if (definition->nviews > 1)
-        sercat_end(printer->builder);
 }
 
 /* ---- Definitions ---- */
@@ -229,9 +219,8 @@ static void print_class(struct printer *printer, const struct definition *defini
         document_string(builder, "binary_only", definition->binary_only);
     if (definition->is_started)
         members_print(printer, "members", definition->entries, 0);
-    if (definition->nviews > 0 &&
-        can_print_view(&printer->scope, &definition->views[definition->nviews - 1]))
-        print_views(printer, definition);
+    if (definition->view.kind && can_print_view(&printer->scope, &definition->view))
+        print_view(printer, &definition->view);
     if (definition->is_polymorphic)
         print_derived(printer, definition);
 }
@@ -240,7 +229,7 @@ static void print_definition(struct printer *printer, const struct definition *d
 {
     printer->scope.definition = definition;
     if (!definition->is_enum && !definition->is_versioned && !definition->is_polymorphic &&
-        !definition->binary_only && definition->nviews == 0 && count_given(definition) == 0) {
+        !definition->binary_only && !definition->view.kind && count_given(definition) == 0) {
         members_print(printer, definition->name, definition->entries, 0);
         return;
     }

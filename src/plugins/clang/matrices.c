@@ -59,6 +59,10 @@ bool matrix_field(struct walk *walk, const struct place *matrix, CXCursor field,
     *result = (struct operand){.type = type_of(field)};
     if (text_is(name, "mem"))
         result->value = first_item(walk, matrix);
+    else if (text_among(name, "values row_indices col_ptrs"))
+        result->value = place_address(
+            context, place_element(context, place_field(context, matrix, field),
+                                   term_integer(context, 0), type_pointee(result->type)));
     else if (text_is(name, "n_elem"))
         result->place = place_property(context, matrix, "size");
     else if (text_among(name, "n_rows n_cols n_slices n_nonzero vec_state"))

@@ -91,6 +91,14 @@ static struct tokens read_tokens(sercat_context *context, struct position from, 
     return found;
 }
 
+/* A backslash joins two lines. */
+static bool ends_line(const char *text, unsigned offset)
+{
+    unsigned end = offset > 0 && text[offset - 1] == '\r' ? offset - 1 : offset;
+
+    return text[offset] == '\n' && (end == 0 || text[end - 1] != '\\');
+}
+
 /* The token at a position, or a later one on the same line. */
 static const char *token_from(sercat_context *context, struct position position, size_t index)
 {
@@ -99,7 +107,8 @@ static const char *token_from(sercat_context *context, struct position position,
         position.file ? clang_getFileContents(position.unit, position.file, &nbytes) : NULL;
     unsigned end = position.offset;
 
-    while (text && end < nbytes && text[end] != '\n' && end - position.offset < LINE_SEARCH_NBYTES)
+    while (text && end < nbytes && !ends_line(text, end) &&
+           end - position.offset < LINE_SEARCH_NBYTES)
         end++;
 
     struct tokens tokens = read_tokens(context, position, end);
@@ -114,7 +123,7 @@ static const char *token_ending_at(sercat_context *context, struct position posi
         position.file ? clang_getFileContents(position.unit, position.file, &nbytes) : NULL;
     struct position line = position;
 
-    while (text && line.offset > 0 && text[line.offset - 1] != '\n')
+    while (text && line.offset > 0 && !ends_line(text, line.offset - 1))
         line.offset--;
 
     struct tokens tokens = read_tokens(context, line, position.offset);

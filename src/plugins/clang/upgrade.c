@@ -64,8 +64,8 @@ static bool add_members(const struct constant *constant, const struct place *obj
                         const struct definition *definition)
 {
     sercat_context *context = constant->context;
-    bool ok = definition->is_complete && definition->nviews == 0 &&
-              sercat_begin_record(constant->builder);
+    bool ok =
+        definition->is_complete && !definition->view.kind && sercat_begin_record(constant->builder);
 
     for (size_t i = 0; ok && i < definition->entries.count; i++) {
         const struct entry *entry = definition->entries.items[i];

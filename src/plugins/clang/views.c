@@ -46,9 +46,9 @@ static bool hides_only(const struct definition *definition, const struct view *v
     return true;
 }
 
-static void add_view(struct definition *definition, struct view view)
+static const struct term *equals(sercat_context *context, const struct term *term, int value)
 {
-    definition->views[definition->nviews++] = view;
+    return term_binary(context, term, "==", term_integer(context, value));
 }
 
 /* The repeat that fills a matrix, or one of its arrays. */
@@ -73,10 +73,12 @@ static void find_sparse(sercat_context *context, struct definition *definition)
         .shape = {dimension(context, definition, "rows"), dimension(context, definition, "cols")},
         .is_by_column = true,
     };
+    const struct term *state = vector_state(context, definition);
 
+    view.condition = state->kind == TERM_MEMBER ? equals(context, state, 0) : NULL;
     if (view.members[0] && view.members[1] && view.members[2] &&
-        hides_only(definition, &view, view.members[0]->count, vector_state(context, definition)))
-        add_view(definition, view);
+        hides_only(definition, &view, view.members[0]->count, state))
+        definition->view = view;
 }
 
 static bool is_row_major(sercat_context *context, CXType type)
@@ -112,11 +114,6 @@ static bool fills_all(sercat_context *context, const struct view *view)
                      is_product(context, items->count, cols, rows);
 }
 
-static struct view flatten(struct view view, size_t axis, const struct term *condition)
-{
-    return (struct view){view.kind, condition, {view.members[0]}, {view.shape[axis]}, false};
-}
-
 static void find_dense(sercat_context *context, struct definition *definition)
 {
     const char *armadillo = type_name_in(context, definition->type, "arma");
@@ -135,13 +132,19 @@ static void find_dense(sercat_context *context, struct definition *definition)
                             ? !is_row_major(context, definition->type)
                             : view.members[0]->fill == FILL_BY_COLUMNS;
 
-    for (size_t axis = 0; state->kind == TERM_MEMBER && axis < 2; axis++)
-        add_view(definition,
-                 flatten(view, axis,
-                         term_binary(context, state, "==", term_integer(context, (wide)axis + 1))));
-    if (!view.shape[2] && (term_is(view.shape[0], 1) || term_is(view.shape[1], 1)))
-        view = flatten(view, term_is(view.shape[1], 1) ? 0 : 1, NULL);
-    add_view(definition, view);
+    /* A column or a row is a flat list. */
+    int own_state = text_is(armadillo, "Col") || term_is(view.shape[1], 1)   ? 1
+                    : text_is(armadillo, "Row") || term_is(view.shape[0], 1) ? 2
+                                                                             : 0;
+    view.condition =
+        state->kind == TERM_MEMBER ? equals(context, state, own_state) : term_integer(context, 1);
+    if (own_state > 0 && !view.shape[2]) {
+        view.condition = term_binary(context, view.condition, "&&",
+                                     equals(context, view.shape[2 - own_state], 1));
+        view = (struct view){
+            view.kind, view.condition, {view.members[0]}, {view.shape[own_state - 1]}, false};
+    }
+    definition->view = view;
 }
 
 /* A class whose fields are all references has no data of its own. */
@@ -168,5 +171,5 @@ void views_find(sercat_context *context, struct definition *definition)
         find_dense(context, definition);
     else if (last && is_plain_member(last) && is_wrapper(context, definition->type) &&
              hides_only(definition, &view, last->count, NULL))
-        add_view(definition, view);
+        definition->view = view;
 }
