@@ -55,8 +55,8 @@ typedef struct sercat_storage {
     const uint64_t *max_shape;     /* what it may grow to; UINT64_MAX is no limit */
     const uint64_t *chunks;        /* the shape of a chunk */
     const void *fill;              /* one item of an element without pointers */
-    const char
-        *codec; /* "deflate", "zstd", "lz4", "lzf", "lzo", "blosc", "bzip2", "lzma", "szip" */
+    /* "deflate", "zstd", "lz4", "lzf", "lzo", "blosc", "bzip2", "lzma" or "szip". */
+    const char *codec;
     int level;
     bool is_shuffled;
     bool has_checksum;
@@ -75,8 +75,7 @@ typedef struct sercat_storage {
 
     /* Left out of the view: the ties to dimension scales, or a type that has a name. */
     bool is_hidden;
-    bool is_datatype; /* a dataset that is a named type, with nothing but its element and attributes
-                       */
+    bool is_datatype; /* a named type: a dataset with only an element and attributes */
 
     const char *unread; /* why the value could not be read: it is then {"$unread": ...} */
 
