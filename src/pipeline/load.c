@@ -260,7 +260,7 @@ bool load_apply_types(struct archive *archive)
     const struct reading *reading = &archive->reading;
     const struct application application = {
         .declaration = reading->declaration,
-        .is_xml = archive->encoding->operations->flags & SERCAT_UNTYPED,
+        .is_xml = archive->outcome.is_untyped,
         .is_view = !apply_finds_bookkeeping(archive->stored),
         .needs_versions =
             reading->will_save || reading->keep_stored || reading->settings.validating,

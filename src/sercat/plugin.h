@@ -1,5 +1,6 @@
 /*
- * The interface between sercat and its encodings and schemas. See sercat-plugin(7).
+ * The interface between sercat and its plugins. See sercat-plugin(7). The other headers add to it:
+ * array.h for large arrays, container.h for formats like HDF5, filter.h and frontend.h.
  *
  * Ownership: the context owns every node, array, string and input that these functions return, and
  * frees them together when the archive is closed. Other pointers are borrowed.
@@ -95,7 +96,7 @@ enum sercat_kind {
     SERCAT_RECORD /* ordered; names may be absent or repeat */
 };
 
-/* How a value is stored: in the machine's byte order, perhaps unaligned. Do not rely on order. */
+/* How a value is stored: in the machine's byte order, and perhaps unaligned. */
 enum sercat_type {
     SERCAT_TYPE_NONE, /* the source gave no type */
     SERCAT_TYPE_BOOL, /* one byte, 0 or 1 */
@@ -138,6 +139,8 @@ enum sercat_type {
     SERCAT_TYPE_Q6_K,
     SERCAT_TYPE_Q8_K
 };
+
+/* ---- Item types and arrays ---- */
 
 /* What a container such as HDF5 declares an item to be. See container.h. */
 enum sercat_form {
@@ -205,8 +208,7 @@ enum sercat_type_class {
     SERCAT_CLASS_UNSIGNED = 1 << 2,
     SERCAT_CLASS_FLOAT = 1 << 3,
     SERCAT_CLASS_COMPLEX = 1 << 4,
-    SERCAT_CLASS_BLOCK =
-        1 << 5, /* several values that are stored together, as quantised ones are */
+    SERCAT_CLASS_BLOCK = 1 << 5, /* several values stored together, as quantised ones are */
     SERCAT_CLASS_INTEGER = SERCAT_CLASS_SIGNED | SERCAT_CLASS_UNSIGNED
 };
 
@@ -359,7 +361,7 @@ SERCAT_API void sercat_add_array(sercat_builder *builder, const sercat_element *
 /* Adds an existing tree, without its name and role. */
 SERCAT_API void sercat_add_node(sercat_builder *builder, const sercat_node *node);
 
-/* ---- Arrays that are read on demand. A row is an item of the first axis. ---- */
+/* ---- Arrays by rows, which are the items of the first axis. array.h has any region. ---- */
 
 typedef struct sercat_source {
     /*
@@ -423,8 +425,7 @@ SERCAT_API bool sercat_write_file(sercat_output *directory, const char *name, co
 SERCAT_API sercat_output *sercat_output_to_memory(sercat_context *context);
 /* What a memory output holds, until it is next written to. */
 SERCAT_API const uint8_t *sercat_output_bytes(const sercat_output *memory, size_t *nbytes);
-/* Bytes as a zlib stream, made by all threads at the level of --compress. Lasts until the next
- * call. */
+/* A zlib stream at the level of --compress, made by all threads. Lasts until the next call. */
 SERCAT_API const uint8_t *sercat_compress(sercat_context *context, const void *bytes, size_t nbytes,
                                           size_t *compressed_nbytes);
 
@@ -444,11 +445,10 @@ enum sercat_model {
 enum sercat_encoding_flag {
     SERCAT_TEXT = 1,      /* may go to a terminal; positions are lines and columns */
     SERCAT_DIRECTORY = 2, /* written as a directory */
-    SERCAT_UNTYPED = 4,   /* as in XML, a list may look like a record, and an empty one like text */
-    SERCAT_BY_NAME = 8,   /* load-params goes by names, as in a container, and not by order */
-    SERCAT_OWN_TREE = 16, /* other encodings get its view; only its writer gets the stored tree */
-    SERCAT_ARRAYS_ONLY = 32,   /* SERCAT_MODEL_GROUP without tensors; write may get a lone array */
-    SERCAT_KEEPS_STORAGE = 256 /* a container whose writer uses sercat/container.h */
+    SERCAT_BY_NAME = 4,   /* load-params goes by names, as in a container, and not by order */
+    SERCAT_OWN_TREE = 8,  /* other encodings get its view; only its writer gets the stored tree */
+    SERCAT_ARRAYS_ONLY = 16,  /* SERCAT_MODEL_GROUP without tensors; write may get a lone array */
+    SERCAT_KEEPS_STORAGE = 32 /* a container whose writer uses sercat/container.h */
 };
 
 /* Where the view has the entries of a directory or ZIP archive that are not accounted for. */
@@ -475,7 +475,7 @@ enum sercat_bid {
     SERCAT_BID_CERTAIN = 100
 };
 
-/* What a reader is asked for beyond the bytes, and what it has to say about a failure. */
+/* The options for read_with, and what it returns beside the tree. */
 typedef struct sercat_reading {
     bool many;     /* --many: other documents may follow the first, and are not to be read */
     bool is_named; /* by --from, so the reader need not doubt that the input is its format */
@@ -540,8 +540,9 @@ SERCAT_API const sercat_node *sercat_read_view(sercat_context *context, const ch
 /* ---- Schemas ---- */
 
 enum sercat_schema_flag {
-    SERCAT_ARCHIVES_ONLY = 1,   /* bids only on trees of SERCAT_MODEL_ARCHIVE and _TYPED */
-    SERCAT_RAISES_IN_PLACE = 2, /* raise changes the stored tree; it gets a copy if that matters */
+    SERCAT_ARCHIVES_ONLY = 1, /* bids only on trees of SERCAT_MODEL_ARCHIVE and _TYPED */
+    SERCAT_RAISES_IN_PLACE =
+        2, /* raise changes the stored tree; it gets a copy if that is needed */
 };
 
 /* A value in a stored tree, and the way to it from the root. */
@@ -561,14 +562,14 @@ enum sercat_meaning_flag {
     SERCAT_KEPT = 16       /* load-params leaves it as it is */
 };
 
-/* What a stored value is to the view. All zero for ordinary data. */
+/* How a stored value appears in the view. All zero for ordinary data. */
 typedef struct sercat_meaning {
     unsigned flags;
     const char *role;    /* of bookkeeping: its name for info --offsets */
     const char *subject; /* of bookkeeping that diff --strict compares: its name there */
 } sercat_meaning;
 
-/* What people call a record of the view, such as a node of a graph. */
+/* The name by which people know a record of the view, such as a node of a graph. */
 typedef struct sercat_label {
     const sercat_node *name; /* a string */
     const sercat_node *type; /* a string, or NULL */
@@ -620,7 +621,7 @@ enum sercat_interface {
     SERCAT_FRONTEND /* see sercat/frontend.h */
 };
 
-/* A factory returns a sercat_encoding or a sercat_schema that lives as long as the process. */
+/* A factory returns the interface's struct, such as a sercat_encoding, which must be static. */
 typedef struct sercat_export {
     const char *name;
     enum sercat_interface interface;
@@ -628,7 +629,7 @@ typedef struct sercat_export {
 } sercat_export;
 
 typedef struct sercat_manifest {
-    uint32_t abi_version; /* first in every version */
+    uint32_t abi_version; /* stays first, so that any version can be refused */
     const char *description;
     const sercat_export *exports; /* ended by one without a name */
 } sercat_manifest;

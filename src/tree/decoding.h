@@ -14,6 +14,7 @@ struct decoding {
     /* For readers of text, which can leave long lists unparsed. */
     bool may_defer;
     bool has_deferred;
+    bool is_untyped; /* as in XML, a list may look like a record, and an empty one like text */
 
     /*
      * A wrapper is a record whose last value may hold the bytes of another archive. If may_wrap is

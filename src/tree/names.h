@@ -22,7 +22,15 @@ static inline bool names_is_separator(char byte)
 /* The name of a member, or else the index of an item. It may live in scratch. */
 struct text names_word(name_id label, uint64_t index, struct name_buffer *scratch);
 
-/* Whether a value is stored under the names of its children, and not under its own. */
+/* Cuts a name to nbytes, and appends a separator and the word of a cursor's item. */
+void names_append_word(struct buffer *name, size_t nbytes, char separator,
+                       const struct cursor *cursor);
+/* What that has made, without the separator before the first word. */
+struct text names_joined_text(const struct buffer *name);
+
+/* Whether a value may stand for several joined names, as any list or record but a dataset may. */
+bool names_can_split(const sercat_node *node);
+/* Whether it is stored under the names of its children, and not under its own. */
 bool names_is_branch(const sercat_node *node);
 
 enum names_verdict {
@@ -40,6 +48,9 @@ bool names_walk(const sercat_node *root, char separator, names_visitor *visit, v
 
 /* ---- Splitting ---- */
 
+/* The length of a name's first word. */
+size_t names_word_nbytes(struct text name, const char *separators);
+
 /* As text_starts_with(), but any separator stands for any other. */
 bool names_begin_with(struct text name, struct text prefix);
 
@@ -54,6 +65,8 @@ char names_separator_in(const sercat_node *record);
 
 /* The members whose names begin with a word, under the rest of their names. It may be empty. */
 sercat_node names_below(sercat_context *context, const sercat_node *record, struct text word);
+
+/* ---- names_regroup.c ---- */
 
 /*
  * A record with its members nested by the words of their names, and with lists where the words

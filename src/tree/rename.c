@@ -158,15 +158,14 @@ static bool collect(struct renaming *renaming, const sercat_node *node, size_t d
         bool is_branch = names_is_branch(cursor.item) && (depth > 0 || word.bytes[0] != '$');
         size_t nvalues = renaming->values.nnodes;
 
-        joined->nbytes = nbytes;
-        buffer_append_string(joined, depth > 0 ? "." : "");
-        buffer_append(joined, word.bytes, word.nbytes);
+        names_append_word(joined, nbytes, '.', &cursor);
         size_t end = joined->nbytes;
         if (is_branch && collect(renaming, cursor.item, depth + 1)) {
             has_changed = renaming->has_opened_branch = true;
             continue;
         }
-        struct text name = {joined->bytes, end};
+        joined->nbytes = end;
+        struct text name = names_joined_text(joined);
         name_id old_name = name_intern(name);
         name_id new_name =
             is_branch ? old_name

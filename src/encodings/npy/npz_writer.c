@@ -3,6 +3,7 @@
 #include "encodings/npy/npy.h"
 #include "io/zip_writer.h"
 #include "tree/builder.h"
+#include "tree/names.h"
 
 #include <ctype.h>
 
@@ -99,47 +100,36 @@ static bool write_dataset(struct npz_writer *writer, const char *name, const ser
     return write_file(writer, name, dataset, dataset);
 }
 
-static bool write_group(struct npz_writer *writer, const char *prefix, const sercat_node *group);
-
-static bool write_member(struct npz_writer *writer, const char *prefix, name_id label,
-                         const sercat_node *member)
+static bool write_leaf(struct npz_writer *writer, const char *name, const sercat_node *member)
 {
-    const sercat_storage *storage = sercat_storage_of(member);
-    struct name_buffer scratch;
-    struct text own_name = name_text(label, &scratch);
-    const char *name = context_printf(writer->context, "%s%s", prefix, own_name.bytes);
-
-    if (memchr(own_name.bytes, '\0', own_name.nbytes))
-        return report_loss(writer, member, "an array of that name");
-    if (storage && storage->link && !report_loss(writer, member, "links"))
-        return false;
-    switch (sercat_role_of(member)) {
-    case SERCAT_DATASET:
+    if (sercat_role_of(member) == SERCAT_DATASET)
         return write_dataset(writer, name, member);
-    case SERCAT_GROUP:
-        return node_count(member) > 0
-                   ? write_group(writer, context_printf(writer->context, "%s/", name), member)
-                   : report_loss(writer, member, "an empty group");
-    default:
-        return strcmp(name, SERCAT_TENSOR_DESCRIPTOR) == 0
-                   ? write_descriptor(writer, member)
-                   : report_loss(writer, member, "attributes, or anything else but arrays");
-    }
+    if (sercat_role_of(member) == SERCAT_GROUP)
+        return report_loss(writer, member, "an empty group");
+    return strcmp(name, SERCAT_TENSOR_DESCRIPTOR) == 0
+               ? write_descriptor(writer, member)
+               : report_loss(writer, member, "attributes, or anything else but arrays");
 }
 
-static bool write_group(struct npz_writer *writer, const char *prefix, const sercat_node *group)
+static enum names_verdict write_member(const sercat_node *member, struct text name,
+                                       const struct path *path, void *writer)
 {
-    for (struct cursor cursor = cursor_start(group); cursor_next(&cursor);) {
-        if (!write_member(writer, prefix, cursor.label, cursor.item))
-            return false;
-    }
-    return true;
+    const sercat_storage *storage = sercat_storage_of(member);
+
+    (void)path;
+    if (memchr(name.bytes, '\0', name.nbytes))
+        return report_loss(writer, member, "an array of that name") ? NAMES_NEXT : NAMES_STOP;
+    if (storage && storage->link && !report_loss(writer, member, "links"))
+        return NAMES_STOP;
+    if (sercat_role_of(member) == SERCAT_GROUP && node_count(member) > 0)
+        return NAMES_ENTER;
+    return write_leaf(writer, name.bytes, member) ? NAMES_NEXT : NAMES_STOP;
 }
 
 bool npz_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
     struct npz_writer writer = {context, .zip = zip_writer_new(context, output)};
-    bool ok = write_group(&writer, "", tree);
+    bool ok = names_walk(tree, '/', write_member, &writer);
 
     if (ok)
         zip_writer_finish(writer.zip);

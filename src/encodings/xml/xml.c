@@ -110,6 +110,7 @@ static sercat_node *read_archive(sercat_context *context, const sercat_input *in
                       (int)MIN(name.nbytes, MAX_QUOTED_NAME_NBYTES), name.bytes);
         return NULL;
     }
+    decoding_of(reading)->is_untyped = true;
     sercat_node *root = read_first(context, input, reading);
     if (root && is_own)
         node_set_type_name(root, name_of(context_printf(context, XML_OWN_ROOT_MARK "%.*s",
@@ -123,7 +124,7 @@ const void *xml_encoding(void)
         .description = "cereal XML",
         .extensions = ".xml",
         .model = SERCAT_MODEL_ARCHIVE,
-        .flags = SERCAT_TEXT | SERCAT_UNTYPED,
+        .flags = SERCAT_TEXT,
         .bid = xml_bid,
         .read = xml_read,
         .read_with = read_archive,
