@@ -204,7 +204,7 @@ EOF
     refuses 'offset 25' sercat info --offsets --from binary --types "$FIXTURES/cereal/simple.layout.json" cut.bin
     assert_equal "$(tail -n 1 <<<"$output" | squeeze)" '17 25 float64 .origin.x 1.5'
     head -c 30 "$FIXTURES/shogun/readme.bin" >cut.bin
-    refuses 'cut.bin' sercat info --offsets cut.bin
+    refuses 'cut.bin' sercat info --offsets cut.bin --from binary
     assert_contains "$output" 'primitive type: 12'
 }
 
