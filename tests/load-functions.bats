@@ -123,9 +123,9 @@ shows() {
 }
 
 @test "what is unknown is an error only for the files that reach it" {
-    declare_types '["n", "uint8"], {"if": "n", "then": [{"unknown": "game.hpp:12: a call of f"}]}'
-    succeeds shows '\0'
-    printf '\1\2' >a.bin
+    declare_types '["n", "uint8"], {"if": "n", "then": [{"unknown": "game.hpp:12: a call of f"}]}, ["m", "uint8"]'
+    succeeds shows '\0\0'
+    printf '\1\0\0\0' >a.bin
     refuses 'incomplete: game.hpp:12: a call of f' sercat cat a.bin --types types.json
     refuses 'game.hpp:12' sercat convert - b.bin --types types.json <<<'{"n": 1}'
 }
@@ -188,4 +188,25 @@ CASES
     refuses 'its names vary (at .p)' sercat convert a.bin a.json --from binary --types types.json
     refuses 'its names vary' sercat cat --types types.json <<<'{"p": {"ptr_wrapper": {"valid": 1, "data": {"x": 5}}}}'
     printf '\0' | sercat convert - a.json --from binary --types types.json
+}
+
+@test "lists of small classes show their labels and enums, whichever way they are held" {
+    local from expected='{"p":[{"x":1,"in":{"a":2,"b":3}},{"x":4,"in":{"a":5,"b":6}}],'
+    expected+='"e":[{"e":"On","pair":["On",0]}],"m":[{"x":1,"value1":2}],"all":["On",0,"On"]}'
+    declare_types '["p", "vector[P]"], ["e", "vector[HasEnum]"], ["m", "vector[Mixed]"], ["all", "vector[E]"], "V"' \
+        '"P": [{"type": "int8", "label": "x"}, {"name": "inner", "type": "In", "label": "in"}],
+         "In": [{"type": "int8", "label": "a"}, ["b", "int8"]], "Mixed": [{"type": "int8", "label": "x"}, "int8"],
+         "HasEnum": [["e", "E"], ["pair", "array[E,2]"]], "E": {"enum": {"On": 1}, "type": "uint8"},
+         "V": {"version": 1, "members": []}'
+    pack '<Q6b Q3B Q2b Q3B I' 2 1 2 3 4 5 6 1 1 1 0 1 1 2 3 1 0 1 1 >a.bin
+    sercat convert a.bin a.json --types types.json
+    sercat cat a.bin --types types.json >view.json
+    for from in a.bin a.json view.json; do
+        succeeds sercat cat -c "$from" --types types.json
+        assert_equal "$(jq -c 'del(.value0)' <<<"$output")" "$expected"
+        sercat convert "$from" b.bin --types types.json --upgrade
+        cmp b.bin a.bin
+    done
+    jq '.all = [range(99) | ("On", 2)]' view.json | tee long.json | sercat convert - long.bin --types types.json
+    SERCAT_TINY_THRESHOLDS=1 sercat cat long.bin --types types.json | jq . | cmp - long.json
 }

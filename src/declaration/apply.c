@@ -77,7 +77,7 @@ static bool pack_records(const struct walker *walker, const struct type *item, s
 {
     size_t nitems = node_length(list);
 
-    if (!item->packed || item->kind == TYPE_SCALAR || walker->has_stand_ins ||
+    if (!item->packed || item->kind == TYPE_SCALAR || walker->has_stand_ins || walker->is_raising ||
         (nitems > 0 && node_type_name(node_part(list, 0)) != NAME_NONE))
         return true;
     char *data = sercat_allocate_array(walker->context, nitems, item->packed->nbytes);
@@ -100,8 +100,13 @@ bool walker_items(struct walker *walker, const struct type *item, sercat_node *n
     if (item->kind == TYPE_SCALAR && (is_in_bulk || node_length(node) == 0) &&
         !(item->labels && (walker->is_raising || (!array && node_length(node) > 0))))
         return walk_vector(walker, item, node, path);
-    if (array && array->rank == 1 && array->element == item->packed && !item->labels)
+    if (array && array->rank == 1 && array->element == item->packed && !item->labels &&
+        !(item->has_views && walker->history.is_upgrading)) {
+        if (walker->is_raising && item->has_views)
+            node_replace(
+                node, array_vector(walker->context, item->labelled, array->data, array->shape[0]));
         return true;
+    }
     if (is_in_bulk && !members_unpack(walker->context, node))
         return false;
     walker->has_stand_ins = false;

@@ -111,13 +111,14 @@ struct type {
     struct type_use *uses; /* the types that refer to this one */
     size_t depth;          /* levels of values held by value */
     bool has_repeats;
-    bool is_positional;           /* no member has a name or a label, so the view shows a list */
-    bool has_pointers;            /* at any depth */
-    bool has_views;               /* or labels, enums, "with" or "binary_only", at any depth */
-    bool has_versions;            /* at any depth */
-    uint64_t min_nbytes;          /* no binary holds less for one value; saturates */
-    const sercat_element *packed; /* a value as a binary holds it, if it can be an array's item */
-    size_t c_nbytes;              /* under C's rules; 0 unless the size is fixed and not zero */
+    bool is_positional;             /* no member has a name or a label, so the view shows a list */
+    bool has_pointers;              /* at any depth */
+    bool has_views;                 /* or labels, enums, "with" or "binary_only", at any depth */
+    bool has_versions;              /* at any depth */
+    uint64_t min_nbytes;            /* no binary holds less for one value; saturates */
+    const sercat_element *packed;   /* a value as a binary holds it, if it can be an array's item */
+    const sercat_element *labelled; /* the same with the labels that the view shows */
+    size_t c_nbytes;                /* under C's rules; 0 unless the size is fixed and not zero */
     size_t c_alignment;
     const sercat_element *c_element; /* under Binsparse's rules only: see layout_element() */
 };
@@ -153,6 +154,7 @@ struct declaration {
     enum sercat_type size_type;           /* of the length of a string or a list in a binary */
     bool is_binsparse;
     bool has_binary_only; /* some class is */
+    bool has_holes;       /* some class has an "unknown" */
 };
 
 /* Where the names in "include" are looked up. */

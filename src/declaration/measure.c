@@ -70,31 +70,45 @@ static uint64_t min_nbytes_of(const struct type *type, enum sercat_type size_typ
     }
 }
 
-/* Whether the view would show a member as it is stored, and its name is a C string. */
-static bool may_be_field(const struct declared_member *member)
+/* Whether the view shows a name as it is, and it is a C string. */
+static bool may_name_field(name_id name)
 {
     struct name_buffer scratch;
-    struct text name = name_text(member->name, &scratch);
+    struct text text = name_text(name, &scratch);
 
-    return member->type->packed && !member->has_namesake && !name_is_numbered(member->name) &&
-           !cereal_is_bookkeeping(NAME_NONE, member->name) && strlen(name.bytes) == name.nbytes;
+    return !name_is_numbered(name) && !cereal_is_bookkeeping(NAME_NONE, name) &&
+           strlen(text.bytes) == text.nbytes;
+}
+
+static bool may_be_field(const struct declared_member *member)
+{
+    return member->type->packed && !member->type->labels && !member->has_namesake &&
+           may_name_field(member->name) && (!member->is_labelled || may_name_field(member->label));
 }
 
 static bool may_be_packed_record(const struct type *type)
 {
     if (type->min_nbytes > PACKED_MAX_NBYTES || type->depth > PACKED_MAX_DEPTH ||
-        type->is_versioned || type->program || type->has_views)
+        type->is_versioned || type->program || type->nviews > 0 || type->ngiven > 0 ||
+        type->binary_only)
         return false;
     if (type->kind == TYPE_ARRAY)
-        return type->item->packed && type->count <= PACKED_MAX_ARRAY_NITEMS;
+        return type->item->packed && !type->item->labels && type->count <= PACKED_MAX_ARRAY_NITEMS;
+    bool has_labels = false;
+    bool has_nameless = false;
     for (size_t i = 0; i < type->nmembers; i++) {
-        if (!may_be_field(&type->members[i]))
+        const struct declared_member *member = &type->members[i];
+        if (!may_be_field(member))
             return false;
+        has_labels |= member->is_labelled;
+        has_nameless |= !member->is_labelled && member->name == NAME_NONE;
     }
-    return type->kind == TYPE_RECORD;
+    /* An element would number its nameless fields without those that have a label. */
+    return type->kind == TYPE_RECORD && !(has_labels && has_nameless);
 }
 
-static const sercat_element *packed_element(sercat_context *context, const struct type *type)
+static const sercat_element *packed_element(sercat_context *context, const struct type *type,
+                                            bool has_labels)
 {
     if (type->kind == TYPE_SCALAR)
         return sercat_element_of(type->scalar);
@@ -109,7 +123,10 @@ static const sercat_element *packed_element(sercat_context *context, const struc
     for (size_t i = 0; i < nfields; i++) {
         const struct type *part = is_array ? type->item : type->members[i].type;
         name_id name = is_array ? NAME_NONE : type->members[i].name;
-        fields[i] = (sercat_field){field_name(context, name), offset, part->packed};
+        if (has_labels && !is_array && type->members[i].is_labelled)
+            name = type->members[i].label;
+        fields[i] = (sercat_field){field_name(context, name), offset,
+                                   has_labels ? part->labelled : part->packed};
         offset += part->packed->nbytes;
     }
     return new_element(context,
@@ -178,7 +195,8 @@ static void set_sizes(sercat_context *context, struct type *type,
                       const struct declaration *declaration)
 {
     type->min_nbytes = min_nbytes_of(type, declaration->size_type);
-    type->packed = packed_element(context, type);
+    type->packed = packed_element(context, type, false);
+    type->labelled = type->packed ? packed_element(context, type, true) : NULL;
     lay_out(type);
     if (declaration->is_binsparse)
         type->c_element = c_element(context, type);

@@ -334,6 +334,7 @@ static void parse_entry(struct list_parser *list, const sercat_node *node, const
         const sercat_node *reason = parse_operand(list, node, "unknown", path);
         check_reason(parser, reason, path);
         emit(list, (struct instruction){INSTRUCTION_UNKNOWN, .node = reason});
+        parser->declaration->has_holes = true;
         /* How the loop ends may be part of what is unknown. */
         list->has_while = true;
     } else {
@@ -404,7 +405,7 @@ struct declared_member *member_list_find(const struct scope *scope, struct text 
     return member;
 }
 
-/* The last member with a label has its slot; an earlier one may have been the one that was used. */
+/* Members with one label share the last one's slot, so that is needed if any of them is. */
 void member_list_finish(const struct scope *scope)
 {
     struct declared_member *members = scope->record->members;

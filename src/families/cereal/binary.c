@@ -77,6 +77,9 @@ static sercat_node *read_declared(sercat_context *context, const sercat_input *i
         return stored;
     struct problem *fault = &context->problems[context->nproblems - 1];
     decoding->progress = progress_to(fault, decoding->reading.partial, content, is_portable);
+    /* A reading that met a hole was sound so far, which says more than a fault further on. */
+    if (decoding->declaration->has_holes && fault->kind == SERCAT_UNSUPPORTED)
+        decoding->progress |= UINT64_C(1) << 63;
     const char *cause = NULL;
     if (fits_with_short_sizes(context, content, *decoding, is_portable)) {
         decoding->progress = UINT64_MAX;

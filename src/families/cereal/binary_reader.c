@@ -98,15 +98,17 @@ static bool read_list(struct binary_reader *reader, const struct type *item,
     uint64_t nitems = node_magnitude(&count);
     if (!stream_has_items(stream, nitems, item, node_source(&count), path))
         return false;
-    if (stream_has_vector(stream, nitems, item)) {
-        if (!stream_vector(stream, nitems, item, &vector))
-            return false;
-    } else if (!reader->input || stream->next < reader->tried_end ||
-               !binary_defer_list(stream, &reader->history, reader->input, item, nitems,
-                                  &reader->tried_end, &vector)) {
+    /* The view of enums is no array, so a long list of them is better deferred. */
+    bool is_vector = stream_has_vector(stream, nitems, item);
+    bool is_deferred = (!is_vector || item->labels) && reader->input &&
+                       stream->next >= reader->tried_end &&
+                       binary_defer_list(stream, &reader->history, reader->input, item, nitems,
+                                         &reader->tried_end, &vector);
+    if (!is_deferred && !is_vector)
         return begin(reader, SERCAT_LIST, node_source(&count)) &&
                read_each(reader, item, nitems, path) && sercat_end(reader->builder);
-    }
+    if (!is_deferred && !stream_vector(stream, nitems, item, &vector))
+        return false;
     node_set_source(&vector, node_source(&count));
     return builder_add(reader->builder, &vector);
 }
