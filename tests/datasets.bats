@@ -29,6 +29,26 @@ for source, dtype in ("pkl", "f2"), ("npz", "f2"), ("json", "i8"):
 PYTHON
 }
 
+@test "a checkpoint has the same datasets from PyTorch as from safetensors" {
+    succeeds sercat convert "$FIXTURES/checkpoints/small.safetensors" small.pt --ignore .__metadata__
+    python sys <<<'np.savez("scalar.npz", steps=np.int64(7), w=np.ones(2, "f2"))'
+    succeeds sercat convert scalar.npz scalar.pt
+    succeeds sercat convert scalar.pt scalar.h5
+    succeeds sercat convert small.pt a.h5
+    succeeds sercat convert "$FIXTURES/checkpoints/small.safetensors" b.h5
+    python h5py <<'PYTHON'
+types = [{name: (item.shape, item.id.get_type().encode()) for name, item in h5py.File(file).items()
+          if name != "__metadata__"} for file in ("a.h5", "b.h5")]
+assert types[0] == types[1] and types[0]
+assert h5py.File("scalar.h5")["steps"][()] == 7
+PYTHON
+}
+
+@test "an attribute that is too new for libhdf5 hides no dataset" {
+    exits 0 sercat cat "$FIXTURES/hdf5/complex-attribute.h5"
+    assert_equal "$(jq .ok <<<"$output")" 5
+}
+
 @test "an output named .bsp. has a dense tensor for every array" {
     python os <<'PYTHON'
 np.savez("in.npz", w=np.eye(2), v=np.arange(3), wait=np.array([5], "m8[ms]"))
@@ -142,6 +162,8 @@ PYTHON
     for target in json h5 zarr; do
         refuses "the title of a field" sercat convert title.npz out.$target
     done
+    exits 1 sercat diff block.h5 blank.h5
+    assert_contains "$output" "a user block"
     exits 0 sercat convert unit.npz out.json --lossy
     for file in labels.h5 attribute.h5 block.h5 unit.npz; do
         succeeds sercat convert $file out.h5

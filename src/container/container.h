@@ -96,8 +96,11 @@ bool container_check_links(sercat_context *context, const sercat_node *view);
 
 /* Whether a number or text means the same in two elements: they have one form, unit and labels. */
 bool elements_agree(const sercat_element *left, const sercat_element *right);
-/* NULL if the element has no label of that name. */
-const sercat_enumerator *element_find_label(const sercat_element *element, const char *name);
+/* The label of that name, or NULL. The search begins at the position guess. */
+const sercat_enumerator *element_find_label(const sercat_element *element, const char *name,
+                                            size_t guess);
+/* The same for a name and its value. */
+bool element_has_label(const sercat_element *element, const sercat_enumerator *label, size_t guess);
 
 /* As sercat_add_items(), but it leaves nothing to be read on demand. */
 bool items_add_nodes(sercat_builder *builder, const sercat_element *element, const void *items,

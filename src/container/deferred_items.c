@@ -31,17 +31,6 @@ struct item_cut {
 
 static bool add_list(sercat_builder *builder, struct item_list list);
 
-static uint64_t count_items_from(const sercat_region *region, size_t axis)
-{
-    uint64_t nitems = 1;
-
-    for (; axis < region->rank; axis++) {
-        if (__builtin_mul_overflow(nitems, region->shape[axis], &nitems))
-            nitems = UINT64_MAX;
-    }
-    return nitems;
-}
-
 static uint64_t piece_nitems(const sercat_element *element)
 {
     return thresholds.block_nbytes / (element->nbytes + ITEM_OVERHEAD_NBYTES) + 1;
@@ -50,7 +39,7 @@ static uint64_t piece_nitems(const sercat_element *element)
 static bool add_at_once(sercat_builder *builder, const struct item_list *list)
 {
     sercat_context *context = builder_context(builder);
-    uint64_t nitems = count_items_from(&list->region, 0);
+    uint64_t nitems = region_nitems(&list->region);
     void *items = sercat_allocate_array(context, nitems, list->element->nbytes);
 
     if (!items ||
@@ -130,11 +119,12 @@ static bool add_list(sercat_builder *builder, struct item_list list)
     uint64_t max_nitems = piece_nitems(list.element);
     sercat_node node;
 
-    if (count_items_from(&list.region, 0) <= max_nitems)
+    if (region_nitems(&list.region) <= max_nitems)
         return add_at_once(builder, &list);
     uint64_t chunk =
         list.source.chunks ? MIN(list.source.chunks[list.axis], list.region.shape[list.axis]) : 1;
-    uint64_t row_nitems = count_items_from(&list.region, list.axis + 1);
+    uint64_t row_nitems = sercat_shape_product(list.region.rank - list.axis - 1,
+                                               list.region.shape + list.axis + 1, 1);
 
     list.has_long_items = chunk == 1 && row_nitems > max_nitems;
     if (!cut_list(context, memcpy(sercat_allocate(context, sizeof list), &list, sizeof list),
@@ -183,8 +173,7 @@ void sercat_add_items(sercat_builder *builder, const sercat_element *element, co
                       size_t rank, const uint64_t *shape, enum sercat_order order)
 {
     if (sercat_can_pack(element) || sercat_has_forms(element, SERCAT_POINTER_FORMS) ||
-        array_nitems(&(sercat_array){.rank = rank, .shape = shape}) <= piece_nitems(element) ||
-        element->nbytes == 0) {
+        sercat_shape_product(rank, shape, 1) <= piece_nitems(element) || element->nbytes == 0) {
         items_add_nodes(builder, element, items, rank, shape, order);
         return;
     }

@@ -25,13 +25,22 @@ static bool same_text(const char *left, const char *right)
     return strcmp(left ? left : "", right ? right : "") == 0;
 }
 
-const sercat_enumerator *element_find_label(const sercat_element *element, const char *name)
+const sercat_enumerator *element_find_label(const sercat_element *element, const char *name,
+                                            size_t guess)
 {
     for (size_t i = 0; i < element->nlabels; i++) {
-        if (strcmp(element->labels[i].name, name) == 0)
-            return &element->labels[i];
+        const sercat_enumerator *label = &element->labels[(guess + i) % element->nlabels];
+        if (strcmp(label->name, name) == 0)
+            return label;
     }
     return NULL;
+}
+
+bool element_has_label(const sercat_element *element, const sercat_enumerator *label, size_t guess)
+{
+    const sercat_enumerator *own = element_find_label(element, label->name, guess);
+
+    return own && own->value == label->value;
 }
 
 bool elements_agree(const sercat_element *left, const sercat_element *right)
@@ -45,8 +54,7 @@ bool elements_agree(const sercat_element *left, const sercat_element *right)
         (has_unit && !same_text(left->tag, right->tag)))
         return false;
     for (size_t i = 0; i < left->nlabels; i++) {
-        const sercat_enumerator *label = element_find_label(right, left->labels[i].name);
-        if (!label || label->value != left->labels[i].value)
+        if (!element_has_label(right, &left->labels[i], i))
             return false;
     }
     if (left->item)

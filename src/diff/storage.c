@@ -1,20 +1,10 @@
 /* What a container says of a member beside its value: its element, or that it was not read. */
+#include "container/container.h"
 #include "diff/comparison.h"
-#include "sercat/container.h"
 
 #include <inttypes.h>
 
 #define MAX_LISTED_LABELS 4
-
-static bool has_label(const sercat_element *element, const sercat_enumerator *label, size_t guess)
-{
-    for (size_t i = 0; i < element->nlabels; i++) {
-        const sercat_enumerator *other = &element->labels[(guess + i) % element->nlabels];
-        if (other->value == label->value && strcmp(other->name, label->name) == 0)
-            return true;
-    }
-    return false;
-}
 
 /* Describes an enum by the labels that another lacks, and returns whether there are any. */
 static bool describe_labels(const sercat_element *element, const sercat_element *other,
@@ -24,7 +14,7 @@ static bool describe_labels(const sercat_element *element, const sercat_element 
 
     buffer_append_string(text, "enum {");
     for (size_t i = 0; i < element->nlabels && nlisted < MAX_LISTED_LABELS; i++) {
-        if (has_label(other, &element->labels[i], i))
+        if (element_has_label(other, &element->labels[i], i))
             continue;
         buffer_append_printable(text, text_of(element->labels[i].name));
         buffer_printf(text, " = %" PRId64 ", ", element->labels[i].value);
@@ -47,6 +37,29 @@ static bool describe_unit(const sercat_element *element, const sercat_element *o
     return strcmp(unit, other->tag ? other->tag : "") != 0;
 }
 
+static bool describe_title(const sercat_element *element, struct buffer *text)
+{
+    buffer_append_string(text, "a field with the title ");
+    buffer_append_quoted(text, text_of(element->title));
+    return true;
+}
+
+/* Only files of a format that can have one are compared. */
+static bool user_blocks_differ(const sercat_storage *old_storage, const sercat_storage *new_storage,
+                               struct buffer *old_text, struct buffer *new_text)
+{
+    struct text old_block = {(const char *)old_storage->user_block, old_storage->user_block_nbytes};
+    struct text new_block = {(const char *)new_storage->user_block, new_storage->user_block_nbytes};
+
+    if (!old_block.bytes || !new_block.bytes || text_same(old_block, new_block))
+        return false;
+    buffer_append_string(old_text, old_block.nbytes > 0 ? "a user block" : "no user block");
+    buffer_append_string(new_text, new_block.nbytes == 0  ? "no user block"
+                                   : old_block.nbytes > 0 ? "another user block"
+                                                          : "a user block");
+    return true;
+}
+
 /* Whether equal values would mean different things in two elements. Then says how. */
 static bool meanings_differ(const sercat_element *old_type, const sercat_element *new_type,
                             struct buffer *old_text, struct buffer *new_text)
@@ -55,6 +68,8 @@ static bool meanings_differ(const sercat_element *old_type, const sercat_element
         return false;
     buffer_clear(old_text);
     buffer_clear(new_text);
+    if (old_type->title && new_type->title && strcmp(old_type->title, new_type->title) != 0)
+        return describe_title(old_type, old_text) && describe_title(new_type, new_text);
     if (old_type->form == SERCAT_FORM_DURATION)
         return describe_unit(old_type, new_type, old_text) &&
                describe_unit(new_type, old_type, new_text);
@@ -126,7 +141,8 @@ bool compare_storages(struct comparison *comparison, const struct location *loca
     }
     if (!old_storage || !new_storage)
         return true;
-    if (meanings_differ(old_storage->element, new_storage->element, &old_text, &new_text))
+    if (user_blocks_differ(old_storage, new_storage, &old_text, &new_text) ||
+        meanings_differ(old_storage->element, new_storage->element, &old_text, &new_text))
         location_report(
             comparison, location,
             (struct finding){FINDING_TYPE, .old_type = old_text.bytes, .new_type = new_text.bytes});

@@ -64,7 +64,8 @@ static bool are_stored_alike(const sercat_node *old_value, const sercat_node *ne
     struct cursor new_array = cursor_start(node_member(new_value, "arrays"));
 
     if (!node_has(old_value, NODE_TENSOR) || !node_has(new_value, NODE_TENSOR) ||
-        !equal_values(node_member(old_value, "binsparse"), node_member(new_value, "binsparse")))
+        !equal_values(node_member(old_value, SERCAT_TENSOR_DESCRIPTOR),
+                      node_member(new_value, SERCAT_TENSOR_DESCRIPTOR)))
         return false;
     while (cursor_next(&old_array) && cursor_next(&new_array)) {
         if (!blocks_are_identical(old_array.item, new_array.item))
@@ -217,12 +218,12 @@ static void compare_descriptors(struct comparison *comparison, const struct loca
                         });
         return;
     }
-    if (!location_enter(comparison, location, name_of("binsparse"), 0, 0, &descriptor))
+    if (!location_enter(comparison, location, name_of(SERCAT_TENSOR_DESCRIPTOR), 0, 0, &descriptor))
         return;
     descriptor.is_storage = true;
     pairing_start(&pairing, new_side->context, pairing_by_name,
-                  node_member(old_side->node, "binsparse"),
-                  node_member(new_side->node, "binsparse"));
+                  node_member(old_side->node, SERCAT_TENSOR_DESCRIPTOR),
+                  node_member(new_side->node, SERCAT_TENSOR_DESCRIPTOR));
     while (pairing_next(&pairing)) {
         if (!is_redundant(pairing.label, old_side->tensor, new_side->tensor) &&
             location_enter(comparison, &descriptor, pairing.label, 0, 0, &member))
@@ -264,6 +265,12 @@ static sercat_node members_of(const struct tensor_side *side)
     sercat_node *comment = node_member(&record, "comment");
     if (comment && node_kind(comment) == SERCAT_STRING && !node_has(comment, NODE_GUESSED))
         node_replace(comment, without_percent_signs(side->context, node_text(comment)));
+    /* An empty comment is none. */
+    if (comment && node_kind(comment) == SERCAT_STRING && node_length(comment) == 0) {
+        memmove(comment, comment + 1,
+                (size_t)(members.nodes + --members.nnodes - comment) * sizeof *comment);
+        record = collection_record(&members);
+    }
     return record;
 }
 

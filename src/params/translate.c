@@ -85,7 +85,8 @@ static bool translate_label(sercat_context *context, const struct translation *t
     for (size_t i = 0; i < from->nlabels; i++) {
         if (from->labels[i].value != *value)
             continue;
-        const sercat_enumerator *label = element_find_label(translation->to, from->labels[i].name);
+        const sercat_enumerator *label =
+            element_find_label(translation->to, from->labels[i].name, i);
         if (!label)
             return sercat_report(context, SERCAT_INVALID, NULL, translation->path,
                                  "the target's enum has no label \"%s\"", from->labels[i].name);

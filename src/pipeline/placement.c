@@ -15,6 +15,8 @@
 #define MAX_NAME_NBYTES 200
 /* HDF5 numbers the attributes of a group in 16 bits. */
 #define MAX_NATTRIBUTES 65000
+/* An array with more axes can only be a tensor. */
+#define MAX_DATASET_RANK 32
 
 bool keeps_storage(const sercat_encoding *target)
 {
@@ -91,49 +93,55 @@ static bool is_mixed_tuple(const sercat_element *element)
 static bool may_be_tensor(const sercat_node *array)
 {
     const struct origin *origin = origin_of(array);
-    const sercat_element *element = container_element_of(array);
 
+    /* Hidden attributes tie a dataset to its dimension scales. */
     if (origin && (origin->storage.link ||
                    sercat_count(origin->stored) != sercat_count(origin->storage.attributes)))
         return false;
-    return !element || (values_can_hold(element) && container_details_of(array) == 0);
+    return container_details_of(array) == 0;
 }
 
 static enum placement place_array(const sercat_node *array, const struct pack_plan *plan,
                                   bool wants_tensor)
 {
-    if (wants_tensor && plan->type != SERCAT_TYPE_LONGDOUBLE && may_be_tensor(array))
+    if (sercat_element_any(plan->element, is_mixed_tuple))
+        return PLACE_ATTRIBUTE;
+    if ((wants_tensor || plan->rank > MAX_DATASET_RANK) && values_can_hold(plan->element) &&
+        may_be_tensor(array))
         return PLACE_TENSOR;
-    return array_header(array) && sercat_element_any(array_header(array)->element, is_mixed_tuple)
-               ? PLACE_ATTRIBUTE
-               : PLACE_DATASET;
+    return plan->rank > MAX_DATASET_RANK ? PLACE_ATTRIBUTE : PLACE_DATASET;
+}
+
+/* Such a target has no attributes and takes any name, and its writer reports what it cannot hold.
+ */
+static bool has_only_datasets(const sercat_encoding *target)
+{
+    return is_flat(target) && keeps_storage(target);
 }
 
 static enum placement place_value(sercat_context *context, const sercat_encoding *target,
                                   const sercat_node *node, bool wants_tensor)
 {
     const struct origin *origin = kept_origin(target, node);
+    bool was_dataset = origin && (origin->role == SERCAT_DATASET || origin->storage.element);
+    bool is_list = node_kind(node) == SERCAT_LIST;
     struct pack_plan plan;
 
     if (node_has(node, NODE_TENSOR))
         return PLACE_TENSOR;
     if (origin && origin->role == SERCAT_GROUP)
         return PLACE_GROUP;
-    if (node_kind(node) == SERCAT_LIST &&
-        (array_header(node) || !origin || !origin->storage.element) && pack_plan(node, &plan) &&
-        plan.rank > 0 && (wants_tensor || !is_flat(target)))
+    if (was_dataset && !array_header(node))
+        return PLACE_DATASET;
+    if (is_list && !has_only_datasets(target) && pack_plan(node, &plan) && plan.rank > 0)
         return place_array(node, &plan, wants_tensor);
-    if (origin && (origin->role == SERCAT_DATASET || origin->storage.element))
+    /* A single value, or a rectangle of strings, is a dataset only if there is a reason. */
+    bool has_reason = was_dataset || has_only_datasets(target) || node_has(node, NODE_DATASET);
+    if (has_reason && (is_list || keeps_storage(target)) && sercat_storage_for(context, node))
         return PLACE_DATASET;
-    /* Where nothing can be an attribute, so is a single value, or a rectangle of strings. */
-    if (((is_flat(target) && keeps_storage(target)) || node_has(node, NODE_DATASET)) &&
-        (keeps_storage(target) || node_kind(node) == SERCAT_LIST) &&
-        sercat_storage_for(context, node))
-        return PLACE_DATASET;
-    if (is_flat(target) && keeps_storage(target) ? node_kind(node) == SERCAT_RECORD
-                                                 : may_be_group(node))
-        return PLACE_GROUP;
-    return PLACE_ATTRIBUTE;
+    if (has_only_datasets(target))
+        return node_kind(node) == SERCAT_RECORD ? PLACE_GROUP : PLACE_ATTRIBUTE;
+    return may_be_group(node) ? PLACE_GROUP : PLACE_ATTRIBUTE;
 }
 
 static bool was_attribute(const struct origin *origin)
@@ -146,28 +154,27 @@ enum placement place_member(sercat_context *context, const struct container_targ
 {
     const sercat_encoding *encoding = target->encoding;
     const struct origin *origin = kept_origin(encoding, cursor->item);
-    bool has_fit_name =
-        (is_flat(encoding) && keeps_storage(encoding)) ||
-        (origin && origin->name != NAME_NONE && !strchr(NAME_STRING(origin->name), '/')) ||
-        (depth < MAX_GROUP_DEPTH && may_name_link(cursor->label));
+    bool had_name = origin && origin->name != NAME_NONE && !strchr(NAME_STRING(origin->name), '/');
 
-    if (was_attribute(origin) || !has_fit_name)
+    if (was_attribute(origin) || !(had_name || has_only_datasets(encoding) ||
+                                   (depth < MAX_GROUP_DEPTH && may_name_link(cursor->label))))
         return PLACE_ATTRIBUTE;
-    if (target->wants_tensors && !is_flat(encoding) && find_foreign_layout(cursor->item))
+    if (target->wants_tensors && find_foreign_layout(cursor->item))
         return PLACE_TENSOR;
-    return place_value(context, encoding, cursor->item,
-                       target->wants_tensors && !is_flat(encoding));
+    return place_value(context, encoding, cursor->item, target->wants_tensors);
 }
 
 enum placement place_root(sercat_context *context, const struct container_target *target,
                           const sercat_node *root)
 {
     const struct origin *origin = kept_origin(target->encoding, root);
-    bool has_element = origin && origin->storage.element;
 
-    if (was_attribute(origin) && has_element)
+    if (was_attribute(origin) && origin->storage.element)
         return PLACE_ATTRIBUTE;
-    /* An array that is alone is a tensor, unless it was a dataset. */
-    return place_value(context, target->encoding, root,
-                       target->wants_tensors || !origin || was_attribute(origin));
+    if (target->wants_tensors && find_foreign_layout(root))
+        return PLACE_TENSOR;
+    /* An array that is alone is a tensor, unless it was a dataset or brings attributes. */
+    bool wants_tensor = !origin || was_attribute(origin) ||
+                        (target->wants_tensors && sercat_count(origin->storage.attributes) == 0);
+    return place_value(context, target->encoding, root, wants_tensor);
 }

@@ -162,13 +162,10 @@ static bool as_one(sercat_context *context, const struct found *found,
     if (!tensor)
         return false;
     *node = tensor_to_node(context, tensor);
-    if (target->model != SERCAT_MODEL_GROUP)
-        return true;
-    sercat_node whole = *node;
-    if (node_has(found->node, NODE_TENSOR))
-        whole = *found->node;
-    return reshape_into_groups(context, &whole, found->path,
-                               &(struct container_target){target, true}, node);
+    sercat_node whole = node_has(found->node, NODE_TENSOR) ? *found->node : *node;
+    return target->model != SERCAT_MODEL_GROUP ||
+           reshape_into_groups(context, &whole, found->path,
+                               &(struct container_target){target, false}, node);
 }
 
 static uint64_t count_tensors(const sercat_node *node)
@@ -180,17 +177,6 @@ static uint64_t count_tensors(const sercat_node *node)
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
         count += count_tensors(cursor.item);
     return count;
-}
-
-/* Whether a target of SERCAT_MODEL_GROUP takes a view as named arrays, and not as one tensor. */
-static bool is_named_arrays(const sercat_node *view, const sercat_encoding *target)
-{
-    const struct origin *origin = origin_of(view);
-
-    return target->model == SERCAT_MODEL_GROUP && target->flags & SERCAT_KEEPS_STORAGE &&
-           count_tensors(view) != 1 &&
-           (node_kind(view) == SERCAT_RECORD ||
-            (origin && (origin->role == SERCAT_DATASET || origin->storage.element)));
 }
 
 /* Whether a target of SERCAT_MODEL_ARRAY takes a view with its own element, such as dates. */
@@ -212,32 +198,49 @@ static bool is_one_array(const sercat_node *view)
     return node_kind(view) == SERCAT_LIST && pack_plan(view, &plan);
 }
 
+/* Whether a target of SERCAT_MODEL_GROUP takes a view as named arrays, and not as one tensor. */
+static bool is_named_arrays(const sercat_node *view, const sercat_encoding *target,
+                            bool wants_tensors)
+{
+    const struct origin *origin = origin_of(view);
+    bool is_dataset = origin && (origin->role == SERCAT_DATASET || origin->storage.element);
+
+    if (target->flags & SERCAT_ARRAYS_ONLY)
+        return is_dataset || node_kind(view) == SERCAT_RECORD;
+    return target->flags & SERCAT_KEEPS_STORAGE &&
+           (is_dataset || node_kind(view) == SERCAT_RECORD) && count_tensors(view) != 1 &&
+           !(wants_tensors && is_one_array(view));
+}
+
+static bool reshape(sercat_context *context, const sercat_node *view, const struct path *path,
+                    const sercat_encoding *target, bool wants_tensors, sercat_node *result)
+{
+    bool is_arrays_only = target->flags & SERCAT_ARRAYS_ONLY;
+    struct found found = {view, path, true};
+
+    if (target->model == SERCAT_MODEL_GROUPS)
+        return reshape_into_groups(context, view, path,
+                                   &(struct container_target){target, wants_tensors}, result);
+    if (is_arrays_only && node_has(view, NODE_TENSOR) &&
+        tensor_is_dense(tensor_from_node(context, view)))
+        return as_array(context, &found, result);
+    if (target->model == SERCAT_MODEL_GROUP && is_named_arrays(view, target, wants_tensors))
+        return reshape_into_groups(context, view, path, &(struct container_target){target, false},
+                                   result);
+    if (is_arrays_only || is_typed_array(view, target))
+        return true;
+    return container_report_details(context, container_details_of(view) & SERCAT_USER_BLOCK,
+                                    NULL) &&
+           find_only(context, view, path, &found) && as_one(context, &found, target, result);
+}
+
 const sercat_node *reshape_for_model(sercat_context *context, const sercat_node *view,
                                      const struct path *path, const sercat_encoding *target,
                                      bool wants_tensors)
 {
-    sercat_node *result = sercat_allocate(context, sizeof *result);
-    bool has_tensors = !(target->flags & SERCAT_ARRAYS_ONLY);
-    struct found found = {view, path, true};
+    sercat_node *result = node_keep(context, view);
 
-    if (!has_tensors && node_has(view, NODE_TENSOR) &&
-        tensor_is_dense(tensor_from_node(context, view)))
-        return as_array(context, &found, result) ? result : NULL;
-    if (target->model == SERCAT_MODEL_GROUPS ||
-        (!has_tensors && node_kind(view) == SERCAT_RECORD) ||
-        (is_named_arrays(view, target) && !(has_tensors && wants_tensors && is_one_array(view))))
-        return reshape_into_groups(context, view, path,
-                                   &(struct container_target){target, has_tensors && wants_tensors},
-                                   result)
-                   ? result
-                   : NULL;
-    if (!has_tensors || is_typed_array(view, target))
-        return view;
-    return container_report_details(context, container_details_of(view) & SERCAT_USER_BLOCK,
-                                    NULL) &&
-                   find_only(context, view, path, &found) && as_one(context, &found, target, result)
-               ? result
-               : NULL;
+    return reshape(context, view, path, target, wants_tensors, result) ? result : NULL;
 }
 
 static bool dense_as_lists(sercat_context *context, sercat_node *node)

@@ -23,6 +23,9 @@ typedef struct sercat_region {
     uint64_t shape[SERCAT_MAX_RANK];
 } sercat_region;
 
+/* The product of a shape and a factor, such as the size of an item. UINT64_MAX if it is more. */
+SERCAT_API uint64_t sercat_shape_product(size_t rank, const uint64_t *shape, uint64_t factor);
+
 /*
  * Copies the items that two regions share. Each buffer holds the items of its region, adjacent and
  * in row-major order. Any thread may call it.

@@ -203,7 +203,8 @@ static bool check_levels(struct checker *checker, uint64_t *npositions)
 static bool check_count(const struct checker *checker, uint64_t npositions)
 {
     const struct descriptor *descriptor = &checker->tensor->descriptor;
-    struct path descriptor_path = path_member(checker->arrays_path.parent, name_of("binsparse"));
+    struct path descriptor_path =
+        path_member(checker->arrays_path.parent, name_of(SERCAT_TENSOR_DESCRIPTOR));
     struct path path = path_member(&descriptor_path, name_of("number_of_stored_values"));
 
     if (npositions == UINT64_MAX)

@@ -80,18 +80,6 @@ const void *tensor_background(sercat_context *context, const struct tensor *tens
     return tensor->fill ? tensor->fill : sercat_allocate(context, tensor->element->nbytes);
 }
 
-/* Saturates, so that allocating for it fails. */
-static uint64_t count_positions(const struct descriptor *descriptor)
-{
-    uint64_t count = 1;
-
-    for (size_t axis = 0; axis < descriptor->rank; axis++) {
-        if (__builtin_mul_overflow(count, descriptor->shape[axis], &count))
-            count = UINT64_MAX;
-    }
-    return count;
-}
-
 static void spread_fill(const struct tensor *tensor, const sercat_element *element, char *data,
                         uint64_t nitems)
 {
@@ -129,7 +117,7 @@ const sercat_array *tensor_expand(sercat_context *context, const struct tensor *
                                   const struct path *path)
 {
     const struct descriptor *descriptor = &tensor->descriptor;
-    uint64_t nitems = count_positions(descriptor);
+    uint64_t nitems = sercat_shape_product(descriptor->rank, descriptor->shape, 1);
     sercat_node node;
 
     if (tensor_is_dense(tensor) && (!descriptor->is_iso || descriptor->rank == 0))

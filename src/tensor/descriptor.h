@@ -2,6 +2,7 @@
 #ifndef SERCAT_TENSOR_DESCRIPTOR_H
 #define SERCAT_TENSOR_DESCRIPTOR_H
 
+#include "sercat/container.h"
 #include "tree/path.h"
 
 /* ---- Formats: the named ones, and levels of any rank ---- */

@@ -92,7 +92,7 @@ sercat_node tensor_to_node(sercat_context *context, const struct tensor *tensor)
         collection_add(&arrays, slots[i].name, array);
         collection_add(&types, slots[i].name, node_string(text_of(type)));
     }
-    collection_add(&members, name_of("binsparse"),
+    collection_add(&members, name_of(SERCAT_TENSOR_DESCRIPTOR),
                    descriptor_node(context, descriptor, collection_record(&types)));
     collection_add_all(&members, &tensor->attributes);
     collection_add(&members, name_of("arrays"), collection_record(&arrays));

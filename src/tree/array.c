@@ -11,13 +11,18 @@ const sercat_array *array_as_vector(const sercat_node *node)
     return array_of(node);
 }
 
+uint64_t sercat_shape_product(size_t rank, const uint64_t *shape, uint64_t factor)
+{
+    for (size_t axis = 0; axis < rank; axis++) {
+        if (__builtin_mul_overflow(factor, shape[axis], &factor))
+            factor = UINT64_MAX;
+    }
+    return factor;
+}
+
 uint64_t array_nitems(const sercat_array *array)
 {
-    uint64_t nitems = 1;
-
-    for (size_t i = 0; i < array->rank; i++)
-        nitems *= array->shape[i];
-    return nitems;
+    return sercat_shape_product(array->rank, array->shape, 1);
 }
 
 /* The axis that is the position-th to vary, fastest first. */

@@ -1,4 +1,4 @@
-/* The three JSON encodings: their dialects, and what each cannot hold. */
+/* The dialects of JSON, and what each cannot hold. */
 #include "encodings/json/json.h"
 
 #include "encodings/json/private.h"
@@ -60,8 +60,8 @@ static bool write_cereal(sercat_context *context, const sercat_node *tree, serca
     return true;
 }
 
-static bool write_as_python(sercat_context *context, const sercat_node *tree, const char *format,
-                            sercat_output *output)
+bool json_write_as_python(sercat_context *context, const sercat_node *tree, const char *format,
+                          sercat_output *output)
 {
     const struct json_dialect dialect = {
         .numbers = NUMBER_PYTHON,
@@ -78,11 +78,6 @@ static bool write_as_python(sercat_context *context, const sercat_node *tree, co
     return true;
 }
 
-static bool write_python(sercat_context *context, const sercat_node *tree, sercat_output *output)
-{
-    return write_as_python(context, tree, "spn", output);
-}
-
 const char *sercat_get_json(sercat_context *context, const sercat_node *attribute,
                             const char *format)
 {
@@ -90,8 +85,8 @@ const char *sercat_get_json(sercat_context *context, const sercat_node *attribut
     const sercat_storage *storage = sercat_storage_of(attribute);
     size_t nproblems = context->nproblems;
     size_t nbytes;
-    bool ok =
-        write_as_python(context, attribute, context_printf(context, "JSON in %s", format), json);
+    bool ok = json_write_as_python(context, attribute,
+                                   context_printf(context, "JSON in %s", format), json);
 
     path_prefix_problems_with(context, nproblems, storage ? storage->path : NULL);
     sercat_write(json, "", 1);
@@ -149,21 +144,6 @@ const void *json_encoding(void)
         .read = json_read,
         .read_with = json_read_with,
         .write = write_cereal,
-    };
-
-    return &encoding;
-}
-
-const void *json_spn_encoding(void)
-{
-    static const sercat_encoding encoding = {
-        .description = "JSON as Python writes it: LibSPN checkpoints",
-        .extensions = ".spn",
-        .model = SERCAT_MODEL_ARCHIVE,
-        .flags = SERCAT_TEXT,
-        .read = json_read,
-        .read_with = json_read_with,
-        .write = write_python,
     };
 
     return &encoding;

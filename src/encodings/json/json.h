@@ -6,8 +6,13 @@
 
 /* Factories of a sercat_encoding. */
 const void *json_encoding(void);
-const void *json_spn_encoding(void);
 const void *json_plain_encoding(void);
+
+/* For an encoding that is JSON as Python writes it. Messages name the format. */
+bool json_write_as_python(sercat_context *context, const sercat_node *tree, const char *format,
+                          sercat_output *output);
+sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
+                            sercat_reading *reading);
 
 /* Parses text that is not the context's input, such as a descriptor. The tree borrows it. */
 sercat_node *json_parse(sercat_context *context, struct text text);

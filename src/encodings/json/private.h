@@ -11,8 +11,6 @@
 int json_bid(const sercat_input *input);
 sercat_node *json_read(sercat_context *context, const sercat_input *input);
 /* May defer the long lists. */
-sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
-                            sercat_reading *reading);
 
 /* Finds the long lists as far as the first comment. Each later piece begins with its comma. */
 void json_scan(struct list_finder *finder, struct text document);

@@ -14,16 +14,6 @@ struct pickled_array {
     uint64_t shape[PICKLE_MAX_RANK];
 };
 
-/* UINT64_MAX if the product is larger. */
-static uint64_t multiply_shape(const struct pickled_array *parts, uint64_t factor)
-{
-    for (size_t axis = 0; axis < parts->rank; axis++) {
-        if (__builtin_mul_overflow(factor, parts->shape[axis], &factor))
-            factor = UINT64_MAX;
-    }
-    return factor;
-}
-
 /* An item of an array whose fields hold objects is a tuple, and only its type has the names. */
 static bool add_object(struct pickle *pickle, struct py_value dtype, struct py_value item,
                        const struct path *path)
@@ -80,7 +70,7 @@ static enum array_outcome add_items(struct pickle *pickle, sercat_builder *build
         return NO_BYTES;
     if (!element)
         return UNKNOWN_TYPE;
-    if (multiply_shape(parts, element->nbytes) != bytes.nbytes)
+    if (sercat_shape_product(parts->rank, parts->shape, element->nbytes) != bytes.nbytes)
         return WRONG_SIZE;
 
     size_t nbytes = parts->rank * sizeof *parts->shape;
@@ -98,7 +88,7 @@ static bool show_array(struct pickle *pickle, const struct py_object *object,
 
     if (parts->data.kind != PY_LIST) {
         outcome = add_items(pickle, pickle->builder, parts);
-    } else if (multiply_shape(parts, 1) == py_items(parts->data).count) {
+    } else if (sercat_shape_product(parts->rank, parts->shape, 1) == py_items(parts->data).count) {
         add_objects(pickle, parts, 0, &(size_t){0}, path);
         outcome = ADDED;
     }
@@ -134,7 +124,7 @@ static bool show_masked(struct pickle *pickle, const struct py_object *object,
 
     if (state.count != 7 || !parts_from_state((struct py_values){state.at, 5, 0}, &parts) ||
         !standard_get_bytes(pickle, state.at[5], &mask) ||
-        mask.nbytes != multiply_shape(&parts, 1) ||
+        mask.nbytes != sercat_shape_product(parts.rank, parts.shape, 1) ||
         (parts.data.kind != PY_LIST && !dtype_of(pickle, parts.dtype)))
         return false;
     view_begin_object(pickle, text_of("numpy.ma.MaskedArray"));
@@ -191,7 +181,8 @@ static bool transpose(struct pickle *pickle, struct pickled_array *parts, struct
     if (!py_get_sizes(order, axes, &parts->rank) || parts->rank != stored.rank ||
         !standard_get_bytes(pickle, parts->data, &bytes))
         return false;
-    if (!element || multiply_shape(parts, element->nbytes) != bytes.nbytes)
+    if (!element ||
+        sercat_shape_product(parts->rank, parts->shape, element->nbytes) != bytes.nbytes)
         return true;
     for (size_t i = 0; i < stored.rank; i++) {
         if (axes[i] >= stored.rank || (used_axes >> axes[i] & 1))
@@ -269,7 +260,7 @@ bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object)
     size_t start = 0;
     if (attribute(pickle, call, "numpy_array_alignment_bytes").kind != PY_NONE)
         start = 1 + (rest->nbytes > 0 ? (uint8_t)rest->bytes[0] : 0);
-    uint64_t nbytes = multiply_shape(&parts, dtype->nbytes);
+    uint64_t nbytes = sercat_shape_product(parts.rank, parts.shape, dtype->nbytes);
     if (start > rest->nbytes || nbytes > rest->nbytes - start)
         return sercat_report(pickle->context, SERCAT_INVALID, rest->bytes, NULL,
                              "the pickle ends inside an array");

@@ -127,6 +127,8 @@ static void add_array(struct pickle *pickle, const struct py_storage *storage,
         if (__builtin_mul_overflow(nbytes, array->shape[axis], &nbytes))
             nbytes = UINT64_MAX;
     }
+    /* A tensor of rank 0 is an array too, and so no attribute in a container. */
+    sercat_set_role(pickle->builder, array->rank == 0 ? SERCAT_DATASET : SERCAT_ATTRIBUTE);
     if (charge(pickle, storage, nbytes) && array_make_strided(pickle->context, array, &node) &&
         torch_guard(pickle->context, storage, &node))
         builder_add(pickle->builder, &node);

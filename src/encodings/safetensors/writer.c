@@ -155,7 +155,7 @@ bool safetensors_collect(sercat_context *context, const sercat_node *tree,
                          struct safetensors_contents *contents)
 {
     struct writer writer = {.context = context, .advice = advice_for(context, tree)};
-    const sercat_node *descriptor = node_member(tree, "binsparse");
+    const sercat_node *descriptor = node_member(tree, SERCAT_TENSOR_DESCRIPTOR);
 
     if (descriptor && sercat_role_of(descriptor) == SERCAT_ATTRIBUTE)
         return sercat_report(

@@ -14,7 +14,7 @@ struct parts parts_start(sercat_context *context, const struct path *path)
 
 void parts_set_document(struct parts *parts, const sercat_node *document)
 {
-    const sercat_node *descriptor = node_member(document, "binsparse");
+    const sercat_node *descriptor = node_member(document, SERCAT_TENSOR_DESCRIPTOR);
 
     if (!descriptor || node_kind(descriptor) != SERCAT_RECORD) {
         path_report(parts->attributes.context, SERCAT_DEPARTURE, node_source(document), parts->path,
@@ -32,7 +32,7 @@ void parts_set_document(struct parts *parts, const sercat_node *document)
 /* Moves what is not the descriptor's own to the attributes. */
 static void take_user_data(const struct parts *parts, struct collection *attributes)
 {
-    struct path descriptor_path = path_member(parts->path, name_of("binsparse"));
+    struct path descriptor_path = path_member(parts->path, name_of(SERCAT_TENSOR_DESCRIPTOR));
 
     for (struct cursor cursor = cursor_start(parts->descriptor); cursor_next(&cursor);) {
         struct path path = path_item(&descriptor_path, &cursor);
@@ -52,7 +52,7 @@ static bool read_descriptor(const struct parts *parts, struct descriptor *descri
                             struct data_types *types)
 {
     sercat_context *context = parts->attributes.context;
-    struct path path = path_member(parts->path, name_of("binsparse"));
+    struct path path = path_member(parts->path, name_of(SERCAT_TENSOR_DESCRIPTOR));
 
     return descriptor_parse(context, parts->descriptor, &path, descriptor) &&
            data_types_parse(context, parts->descriptor, descriptor, &path, types);
@@ -157,7 +157,7 @@ static bool set_members(const struct parts *parts, const struct data_types *type
     if (!members_merge_throughout(context, &attributes) ||
         !members_merge_throughout(context, &children))
         return false;
-    collection_add(&all, name_of("binsparse"), node_null());
+    collection_add(&all, name_of(SERCAT_TENSOR_DESCRIPTOR), node_null());
     collection_add(&all, name_of("arrays"), node_null());
     size_t first_attribute = all.nnodes;
     collection_add_all(&all, &attributes);

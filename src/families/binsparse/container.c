@@ -38,7 +38,7 @@ static bool has_extensions(struct text json)
 static bool read_document(struct parts *parts, const sercat_node *attribute)
 {
     sercat_context *context = parts->attributes.context;
-    struct path path = path_member(parts->path, name_of("binsparse"));
+    struct path path = path_member(parts->path, name_of(SERCAT_TENSOR_DESCRIPTOR));
     const sercat_node *document = attribute;
 
     if (node_kind(attribute) == SERCAT_STRING) {

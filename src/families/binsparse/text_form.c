@@ -55,8 +55,8 @@ static bool has_descriptor(const sercat_node *node, name_id binsparse)
 
 bool text_form_is_present(const sercat_node *stored)
 {
-    return may_hold_tensors(stored) &&
-           (is_bare_descriptor(stored) || has_descriptor(stored, name_of("binsparse")));
+    return may_hold_tensors(stored) && (is_bare_descriptor(stored) ||
+                                        has_descriptor(stored, name_of(SERCAT_TENSOR_DESCRIPTOR)));
 }
 
 static bool check_tensor(sercat_context *context, sercat_node *node, const sercat_node *descriptor,
@@ -89,7 +89,7 @@ static bool check_tensor(sercat_context *context, sercat_node *node, const serca
 
 static const sercat_node *descriptor_of(const sercat_node *node)
 {
-    const sercat_node *member = node_member(node, "binsparse");
+    const sercat_node *member = node_member(node, SERCAT_TENSOR_DESCRIPTOR);
 
     return member && is_text(node) && is_descriptor(node, member, node_name(member)) ? member
                                                                                      : NULL;

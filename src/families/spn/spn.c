@@ -1,5 +1,7 @@
 #include "families/spn/spn.h"
 
+#include "encodings/json/json.h"
+
 static int bid(const sercat_node *stored)
 {
     const sercat_node *nodes = node_member(stored, "nodes");
@@ -33,6 +35,26 @@ static bool label_node(const sercat_node *record, sercat_label *label)
     *label = (sercat_label){node_member(record, "name"), node_member(record, "node_type"), "value",
                             spn_is_logarithmic(record)};
     return label->type && node_get_string(label->name, &name);
+}
+
+static bool write_checkpoint(sercat_context *context, const sercat_node *tree,
+                             sercat_output *output)
+{
+    return json_write_as_python(context, tree, "spn", output);
+}
+
+const void *spn_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "JSON as Python writes it: LibSPN checkpoints",
+        .extensions = ".spn",
+        .model = SERCAT_MODEL_ARCHIVE,
+        .flags = SERCAT_TEXT,
+        .read_with = json_read_with,
+        .write = write_checkpoint,
+    };
+
+    return &encoding;
 }
 
 const void *spn_schema(void)

@@ -4,7 +4,8 @@
 
 #include "tree/path.h"
 
-/* The factory of a sercat_schema. */
+/* The factories of a sercat_encoding and a sercat_schema. */
+const void *spn_encoding(void);
 const void *spn_schema(void);
 
 /* Its hook load_params, which pairs the nodes of two graphs by their links. */

@@ -233,17 +233,6 @@ bool may_be_read_at_once(sercat_context *context, const sercat_storage *storage)
     return sercat_option(context, SERCAT_OPTION_VALIDATING) || !sercat_can_pack(storage->element);
 }
 
-uint64_t count_items(const sercat_storage *storage)
-{
-    uint64_t nitems = 1;
-
-    for (size_t axis = 0; axis < storage->rank; axis++) {
-        if (__builtin_mul_overflow(nitems, storage->shape[axis], &nitems))
-            nitems = UINT64_MAX;
-    }
-    return nitems;
-}
-
 /* In the parent, the items arrive with the child's pointers in them, which are replaced. */
 static bool pass_pointers(const sercat_element *element, uint8_t *items, size_t nitems, void *state)
 {

@@ -174,8 +174,11 @@ bool pass_items_into(struct channel *channel, const sercat_element *element, uin
 bool channel_expect(struct channel *channel, bool condition);
 /* Whether the host may ask for the items of a deferred dataset while it is being added. */
 bool may_be_read_at_once(sercat_context *context, const sercat_storage *storage);
-/* UINT64_MAX if there are more. */
-uint64_t count_items(const sercat_storage *storage);
+
+static inline uint64_t count_items(const sercat_storage *storage)
+{
+    return sercat_shape_product(storage->rank, storage->shape, 1);
+}
 
 /* Forks a child that runs child_describe() and then answers requests. */
 bool process_start(struct channel *channel);

@@ -74,7 +74,7 @@ static bool read_region(sercat_context *context, void *state, const sercat_regio
     const struct deferred_dataset *dataset = state;
     struct channel *channel = dataset->channel;
     sercat_context *own_context = channel->context;
-    size_t nitems = count_items(&(sercat_storage){.rank = region->rank, .shape = region->shape});
+    size_t nitems = sercat_shape_product(region->rank, region->shape, 1);
     bool is_sound = true;
     enum message message;
 

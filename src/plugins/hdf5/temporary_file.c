@@ -48,8 +48,9 @@ static hid_t create_file(const char *name, size_t user_block_nbytes)
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     hid_t file = H5I_INVALID_HID;
 
-    /* The oldest format in which an attribute may be larger than 64 KB. */
-    if (H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18) >= 0 &&
+    /* The oldest format in which an attribute may be larger than 64 KB. A newer one is used only
+     * for a type that needs it. */
+    if (H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST) >= 0 &&
         H5Pset_userblock(creation, user_block_nbytes) >= 0)
         file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
     H5Pclose(access);

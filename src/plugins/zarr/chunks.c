@@ -124,7 +124,7 @@ static bool read_region(sercat_context *context, void *state, const sercat_regio
 {
     struct zarr_array *array = state;
     const sercat_element *element = array->storage.element;
-    size_t nitems = count_items(box->rank, box->shape, 1);
+    size_t nitems = sercat_shape_product(box->rank, box->shape, 1);
     uint64_t last[MAX_RANK];
     struct chunk_batch batch = {
         context,

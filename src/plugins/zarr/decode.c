@@ -164,7 +164,7 @@ static const char *find_index(const struct zarr_region *region, const struct zar
     for (size_t axis = 0; axis < rank; axis++)
         grid[axis] = chain->shape[axis] / chain->inner->shape[axis];
 
-    uint64_t nbytes = count_items(rank, grid, 2 * sizeof(uint64_t));
+    uint64_t nbytes = sercat_shape_product(rank, grid, 2 * sizeof(uint64_t));
     size_t checksum_nbytes = chain->index->nsteps * sizeof(uint32_t);
     if (nbytes > shard->nbytes || checksum_nbytes > shard->nbytes - nbytes)
         return "it is shorter than its index";
@@ -209,7 +209,7 @@ static const char *use_data(const struct zarr_region *region, const struct zarr_
                             struct chunk_data *data)
 {
     const struct zarr_array *array = region->array;
-    uint64_t nitems = count_items(array->storage.rank, chunk->chain->shape, 1);
+    uint64_t nitems = sercat_shape_product(array->storage.rank, chunk->chain->shape, 1);
 
     if (chunk->chain->inner) {
         struct zarr_chunk shard = *chunk;
@@ -232,7 +232,7 @@ const char *chunk_decode(const struct zarr_region *region, const struct zarr_chu
 {
     const struct chain *chain = chunk->chain;
     uint64_t nbytes =
-        count_items(region->array->storage.rank, chain->shape, region->array->item_nbytes);
+        sercat_shape_product(region->array->storage.rank, chain->shape, region->array->item_nbytes);
     struct chunk_data data = {chunk->bytes, chunk->nbytes, NULL, chunk->nbytes, region->max_nbytes};
 
     if (!chain->inner)

@@ -150,6 +150,6 @@ bool keys_count(sercat_context *context, const sercat_storage *storage, uint64_t
     if (!keys_list(context, array))
         return false;
     *nstored = array->nchunks;
-    *nchunks = count_items(array->storage.rank, grid, 1);
+    *nchunks = sercat_shape_product(array->storage.rank, grid, 1);
     return true;
 }

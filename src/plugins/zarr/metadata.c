@@ -15,17 +15,6 @@ bool node_report(const struct zarr_node *node, enum sercat_problem problem, cons
     return false;
 }
 
-uint64_t count_items(size_t rank, const uint64_t *shape, size_t item_nbytes)
-{
-    uint64_t count = item_nbytes;
-
-    for (size_t axis = 0; axis < rank; axis++) {
-        if (__builtin_mul_overflow(count, shape[axis], &count))
-            count = UINT64_MAX;
-    }
-    return count;
-}
-
 static bool get_number(const sercat_child *child, void *numbers)
 {
     return sercat_get_unsigned(child->node, (uint64_t *)numbers + child->index);
@@ -133,7 +122,7 @@ bool metadata_finish(struct zarr_array *array, const sercat_node *fill_value)
     array->storage.chunks = chain->shape;
     if (array->item_nbytes == 0)
         return node_report(&array->node, SERCAT_UNSUPPORTED, "cannot read items of no size");
-    if (count_items(array->storage.rank, chain->shape, array->item_nbytes) >
+    if (sercat_shape_product(array->storage.rank, chain->shape, array->item_nbytes) >
         (uint64_t)sercat_option(array->node.context, SERCAT_OPTION_MAX_SIZE))
         return node_report(&array->node, SERCAT_LIMIT, "a chunk is larger than --max-size");
     return read_fill(array, fill_value);

@@ -38,7 +38,9 @@ static void plan_chunks(sercat_context *context, sercat_storage *storage)
 {
     uint64_t *chunks = sercat_allocate(context, storage->rank * sizeof *chunks);
     uint64_t nchunks =
-        count_items(storage->rank, storage->shape, storage->element->nbytes) / CHUNK_NBYTES + 1;
+        sercat_shape_product(storage->rank, storage->shape, storage->element->nbytes) /
+            CHUNK_NBYTES +
+        1;
 
     for (size_t axis = 0; axis < storage->rank; axis++) {
         uint64_t extent = storage->shape[axis] > 0 ? storage->shape[axis] : 1;

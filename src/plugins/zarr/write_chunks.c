@@ -213,7 +213,7 @@ static bool collect_string(const sercat_child *child, void *state)
 static const void *collect_strings(sercat_context *context, const sercat_node *dataset,
                                    const sercat_storage *storage)
 {
-    uint64_t nitems = count_items(storage->rank, storage->shape, 1);
+    uint64_t nitems = sercat_shape_product(storage->rank, storage->shape, 1);
     sercat_sequence *items = sercat_allocate_array(context, nitems, sizeof *items);
 
     if (!items)
@@ -235,11 +235,11 @@ bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan
         target,
         plan,
         .item_nbytes = plan->has_lengths ? sizeof(sercat_sequence) : storage->element->nbytes,
-        .chunk_nitems = count_items(storage->rank, storage->chunks, 1),
+        .chunk_nitems = sercat_shape_product(storage->rank, storage->chunks, 1),
     };
     sercat_block strings = {.region.rank = storage->rank};
 
-    if (count_items(storage->rank, storage->shape, writer.item_nbytes) == 0)
+    if (sercat_shape_product(storage->rank, storage->shape, writer.item_nbytes) == 0)
         return true;
     if (storage->element->form != SERCAT_FORM_STRING) {
         const sercat_array *items = sercat_as_items(target->context, dataset, storage);

@@ -176,8 +176,6 @@ const sercat_element *metadata_string_type(enum sercat_charset charset);
 void metadata_set_type(struct zarr_array *array, const sercat_element *element);
 /* The last step: reads the fill value, and checks that a chunk is within --max-size. */
 bool metadata_finish(struct zarr_array *array, const sercat_node *fill_value);
-/* UINT64_MAX if it is more. */
-uint64_t count_items(size_t rank, const uint64_t *shape, size_t item_nbytes);
 
 /* steps.c */
 /* NULL if there is none. A compressor is also found by its name in sercat_storage. */
