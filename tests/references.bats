@@ -32,6 +32,12 @@ finds() {
     shows '{"up":{"n":1,"kid":{"$ref":"."}},"me":{"$ref":"."}}' a.json --path .kid
     shows 1 a.json --path '..n'
     shows 1 a.json --path '.kid..n'
+    echo '{"kid": {"up": {"$ref": "."}}, "l": [0, {"a": 1}, {"$ref": ".l[1]"}]}' >a.json
+    shows '{"up":{"kid":{"$ref":"."},"l":[0,{"a":1},{"$ref":".up.l[1]"}]}}' a.json --path .kid
+    shows '[{"a":1},{"$ref":".[0]"}]' a.json --path '.l[1:]'
+    shows '[{"a":1}]' a.json --path '.l[2:]'
+    succeeds sercat convert a.json out.json --path '.l*[1:]'
+    shows '{"l":[{"a":1},{"$ref":".l[0]"}]}' out.json
 }
 
 @test "a reference that leads nowhere is a record like any other" {
@@ -110,4 +116,8 @@ class Model:
 pickle.dump({"a": {"w": 2}, "model": Model()}, open("a.pkl", "wb"))'
     shows '{"a":{"w":2},"model":{"a":{"w":1},"b":{"$ref":".model.a"}}}' a.pkl
     shows 1 a.pkl --path .model.b.w
+}
+
+@test "no result depends on where the objects of a random graph are shown" {
+    succeeds "$PYTHON" "$SOURCE/tests/references.py" "$SERCAT" 60
 }

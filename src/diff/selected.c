@@ -39,7 +39,7 @@ static void compare_match(struct comparison *comparison, struct location *locati
         whole = *new_value;
         new_value = &whole;
         if (!excerpt_of((struct excerpt){.references = &comparison->new_references}, &whole,
-                        location->new_address))
+                        location->new_address, location->path))
             comparison_fail(comparison);
     }
     compare_values(comparison, location, old_value, new_value);

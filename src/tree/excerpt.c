@@ -39,6 +39,14 @@ struct home {
     const char *text;
 };
 
+static void set_home(struct excerpt *excerpt, uint64_t address, const struct path *path)
+{
+    struct home *home = sercat_allocate(excerpt->references->context, sizeof *home);
+
+    home->path = path;
+    *pointer_table_slot(&excerpt->homes, address) = home;
+}
+
 static void refer_to(struct excerpt *excerpt, sercat_node *value, struct home *home)
 {
     if (!home->text)
@@ -64,17 +72,16 @@ static bool trim(struct excerpt *excerpt, sercat_node *value, uint64_t address,
     struct revision revision = {.children.context = references->context};
     uint64_t nitems = node_count(value);
     uint64_t nkept = 0;
+    struct home *home = pointer_table_get(&excerpt->homes, address);
 
+    if (home) {
+        refer_to(excerpt, value, home);
+        return true;
+    }
     if (is_on_the_way(excerpt, address))
         path = path_keep_step(references->context, path);
     if (references_lead_to(references, address)) {
-        void **home = pointer_table_slot(&excerpt->homes, address);
-        if (*home) {
-            refer_to(excerpt, value, *home);
-            return true;
-        }
-        *home = sercat_allocate(references->context, sizeof(struct home));
-        *(struct home *)*home = (struct home){.path = path};
+        set_home(excerpt, address, path);
         matcher_arrive(&excerpt->ignored, &match, address);
     }
     if (matcher_finds_no_names(value))
@@ -97,12 +104,34 @@ static bool trim(struct excerpt *excerpt, sercat_node *value, uint64_t address,
     return finish_revision(&revision, value);
 }
 
-void excerpt_keep(struct excerpt *excerpt, sercat_node *value, uint64_t address,
-                  const struct path *path)
+static void keep_value(struct excerpt *excerpt, sercat_node *value, uint64_t address,
+                       const struct path *path)
 {
-    if (is_on_the_way(excerpt, address))
-        trim(excerpt, value, address, path_keep(excerpt->references->context, path),
-             (struct match){0});
+    if (!is_on_the_way(excerpt, address))
+        return;
+    path = path_keep(excerpt->references->context, path);
+    trim(excerpt, value, address, path, (struct match){0});
+    /* An object that is taken along may hold this value, as a parent does. */
+    if (!reference_path(value))
+        set_home(excerpt, address, path);
+}
+
+void excerpt_keep(struct excerpt *excerpt, sercat_node *value, uint64_t address,
+                  const struct path *old_path, const struct path *path)
+{
+    struct collection items = {.context = excerpt->references->context};
+
+    if (!old_path || !old_path->is_slice) {
+        keep_value(excerpt, value, address, path);
+    } else if (node_has_nodes(value) && references_lie_below(excerpt->references, address)) {
+        collection_add_all(&items, value);
+        for (size_t i = 0; i < items.nnodes; i++) {
+            struct path old_step = path_index(NULL, old_path->index + i);
+            struct path step = path_index(path, i);
+            keep_value(excerpt, &items.nodes[i], address_after(address, &old_step), &step);
+        }
+        *value = collection_like(&items, value, SERCAT_LIST);
+    }
 }
 
 /*
@@ -164,12 +193,13 @@ bool excerpt_finish(struct excerpt *excerpt, sercat_node *root)
     return !excerpt->has_failed;
 }
 
-bool excerpt_of(struct excerpt excerpt, sercat_node *value, uint64_t address)
+bool excerpt_of(struct excerpt excerpt, sercat_node *value, uint64_t address,
+                const struct path *old_path)
 {
-    if (address == references_root(excerpt.references) || !references_exist(value))
+    if (!old_path || !references_exist(value))
         return true;
     references_scan(excerpt.references);
-    excerpt_keep(&excerpt, value, address, NULL);
+    excerpt_keep(&excerpt, value, address, old_path, NULL);
     return excerpt_finish(&excerpt, value);
 }
 

@@ -19,14 +19,18 @@ struct excerpt {
     bool has_failed;
 };
 
-/* Notes that the value at an address has that path in the excerpt. It may become a reference. */
+/*
+ * Notes that the value at old_path and address has path in the excerpt. It may become a reference.
+ * The address of a slice is that of its list.
+ */
 void excerpt_keep(struct excerpt *excerpt, sercat_node *value, uint64_t address,
-                  const struct path *path);
+                  const struct path *old_path, const struct path *path);
 /* Mends the references in the tree of all that was kept, and frees the excerpt. */
 bool excerpt_finish(struct excerpt *excerpt, sercat_node *root);
 
 /* These two do both steps. The first makes an excerpt of one value. */
-bool excerpt_of(struct excerpt excerpt, sercat_node *value, uint64_t address);
+bool excerpt_of(struct excerpt excerpt, sercat_node *value, uint64_t address,
+                const struct path *old_path);
 /* The whole view without what the selectors match. */
 const sercat_node *excerpt_without(struct excerpt excerpt, const struct selector *ignored,
                                    size_t nignored);

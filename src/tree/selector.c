@@ -131,7 +131,7 @@ static enum progress advance(struct references *references, struct place *place)
 
         struct path *path = sercat_allocate(context, sizeof *path);
         *path = selection_step(place->path, &selection);
-        uint64_t address = path->is_slice ? 0 : address_after(place->address, path);
+        uint64_t address = path->is_slice ? place->address : address_after(place->address, path);
         *place = (struct place){node, address, path, selection.rest};
     }
 }
@@ -214,15 +214,18 @@ static void pick(struct collection *picked, const struct path *step, sercat_node
 
 static void take_match(struct selector_walk *walk, struct place place, sercat_node *kept)
 {
+    /* A slice is kept in the place of its list. */
+    const struct path *path = place.path && place.path->is_slice ? place.path->parent : place.path;
+
     walk->has_matched = true;
     if (walk->visit)
         references_follow(&walk->references, &place.node, &place.address);
     *kept = *place.node;
     if (walk->visit)
-        walk->is_over = !excerpt_of(walk->excerpt, kept, place.address) ||
+        walk->is_over = !excerpt_of(walk->excerpt, kept, place.address, place.path) ||
                         !walk->visit(kept, place.path, walk->state);
     else
-        excerpt_keep(&walk->excerpt, kept, place.address, place.path);
+        excerpt_keep(&walk->excerpt, kept, place.address, place.path, path);
 }
 
 static bool walk_value(struct selector_walk *walk, struct place place, struct match match,
@@ -288,7 +291,7 @@ static bool walk_value(struct selector_walk *walk, struct place place, struct ma
     if (range.kind == SELECTION_SLICE) {
         struct path step = selection_step(place.path, &range);
         const sercat_node *slice = selection_take(picked.context, &range, place.node);
-        take_match(walk, (struct place){slice, .path = &step}, kept);
+        take_match(walk, (struct place){slice, place.address, .path = &step}, kept);
         return true;
     }
     walk->depth++;
@@ -329,7 +332,7 @@ static bool select_all(struct selector_walk *walk, const struct selector *select
     *path = progress == PROGRESS_FOUND ? place.path : NULL;
     *kept = *place.node;
     if (progress == PROGRESS_FOUND)
-        ok = excerpt_of(walk->excerpt, kept, place.address) &&
+        ok = excerpt_of(walk->excerpt, kept, place.address, place.path) &&
              (!walk->visit || walk->visit(kept, place.path, walk->state));
     else if (progress == PROGRESS_MISSING)
         ok = explain_miss(&walk->references, place);
