@@ -59,6 +59,9 @@ const sercat_node *container_follow_edits(sercat_context *context, const sercat_
 
 /* ---- Losses ---- */
 
+/* The value that sercat_add_placeholder() adds, with its storage. */
+sercat_node container_placeholder(sercat_context *context, const sercat_storage *storage);
+
 /* Reports each member of a view that could not be read. The result is as for sercat_report(). */
 bool container_report_unread(sercat_context *context, enum sercat_problem problem,
                              const sercat_node *view, const struct path *path);

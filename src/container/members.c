@@ -28,11 +28,9 @@ void sercat_set_storage(sercat_builder *builder, const sercat_storage *storage)
         builder, keep_origin(builder_context(builder), &(struct origin){.storage = *storage}));
 }
 
-void sercat_add_placeholder(sercat_builder *builder, const sercat_storage *storage)
+sercat_node container_placeholder(sercat_context *context, const sercat_storage *storage)
 {
-    sercat_context *context = builder_context(builder);
     struct collection record = {.context = context};
-    sercat_node value;
 
     if (storage->unread)
         collection_add_string(&record, CONTAINER_UNREAD, storage->unread);
@@ -42,7 +40,15 @@ void sercat_add_placeholder(sercat_builder *builder, const sercat_storage *stora
             context_printf(context, "%s:%s", storage->target_file, storage->target));
     else
         collection_add_string(&record, CONTAINER_LINK, storage->target);
-    value = collection_record(&record);
+    sercat_node value = collection_record(&record);
+    origin_set(context, &value, &(struct origin){.storage = *storage});
+    return value;
+}
+
+void sercat_add_placeholder(sercat_builder *builder, const sercat_storage *storage)
+{
+    sercat_node value = container_placeholder(builder_context(builder), storage);
+
     sercat_set_storage(builder, storage);
     builder_add(builder, &value);
 }

@@ -1,11 +1,9 @@
 /* What one file of a directory or a ZIP archive is shown as, of files.h. */
+#include "container/container.h"
 #include "io/filter.h"
 #include "io/snapshot.h"
 #include "pipeline/files.h"
 #include "pipeline/load.h"
-#include "tree/builder.h"
-
-#include "sercat/container.h"
 
 #define MAX_NESTED_FOLDERS 128
 #define MAX_NESTED_ZIPS 8
@@ -198,10 +196,10 @@ static const sercat_node *view_link(sercat_context *context, const sercat_input 
 
     if (!link)
         return NULL;
-    sercat_builder *builder = sercat_builder_new(context);
     context_forget(context, 0);
-    sercat_add_placeholder(builder, &(sercat_storage){.link = SERCAT_SOFT_LINK, .target = link});
-    return sercat_builder_finish(builder);
+    sercat_node placeholder =
+        container_placeholder(context, &(sercat_storage){.link = SERCAT_SOFT_LINK, .target = link});
+    return node_keep(context, &placeholder);
 }
 
 bool file_view(struct archive *archive, const sercat_input *folder, const char *name)

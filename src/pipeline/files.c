@@ -3,7 +3,6 @@
 
 #include "container/container.h"
 #include "pipeline/load.h"
-#include "tree/builder.h"
 #include "tree/collection.h"
 
 /* The work on one archive's files. */
@@ -104,13 +103,8 @@ static void set_problems_aside(const struct gathering *gathering)
 static bool make_unread(sercat_context *context, const char *reason, const struct path *path,
                         sercat_node *view)
 {
-    sercat_builder *builder = sercat_builder_new(context);
-
-    sercat_add_placeholder(builder, &(sercat_storage){.unread = reason});
-    const sercat_node *placeholder = sercat_builder_finish(builder);
-    if (placeholder)
-        *view = *placeholder;
-    return placeholder && container_report_unread(context, SERCAT_WARNING, view, path);
+    *view = container_placeholder(context, &(sercat_storage){.unread = reason});
+    return container_report_unread(context, SERCAT_WARNING, view, path);
 }
 
 static const char *describe_error(sercat_context *context, const struct problem *error)

@@ -1,6 +1,7 @@
 #include "encodings/pickle/distributed.h"
 
 #include "base/hash_table.h"
+#include "container/container.h"
 #include "encodings/pickle/objects.h"
 #include "io/folder.h"
 
@@ -241,13 +242,8 @@ static bool is_countable(const sercat_array *tensor)
 
 static bool make_unread(sercat_context *context, const char *reason, sercat_node *node)
 {
-    sercat_builder *builder = sercat_builder_new(context);
-
-    sercat_add_placeholder(builder, &(sercat_storage){.unread = reason});
-    const sercat_node *placeholder = sercat_builder_finish(builder);
-    if (placeholder)
-        *node = *placeholder;
-    return placeholder != NULL;
+    *node = container_placeholder(context, &(sercat_storage){.unread = reason});
+    return sercat_report(context, SERCAT_WARNING, NULL, NULL, "not read: %s", reason);
 }
 
 static bool read_tensor(struct reader *reader, const struct value *value, sercat_node *node)
