@@ -32,6 +32,7 @@ becomes() {
     refuses 'gives both a.w and b.w the name b.w' sercat convert in.json out.json --rename a=b
     refuses 'gives both a.w and c the name c' sercat convert in.json out.json --rename a.w=c
     refuses 'gives both a.w and c.x the name c.x' sercat convert in.json out.json --rename a.w=c.x
+    refuses 'the name l.0, but that list has such an item' sercat convert - out.json --rename a=l.0 <<<'{"a": 1, "l": [2]}'
     refuses "not 'a'" sercat convert in.json out.json --rename a
     refuses "'a=*' has more *" sercat convert in.json out.json --rename 'a=*'
     [[ ! -e out.json ]]

@@ -2,6 +2,7 @@
 #include "pipeline/load.h"
 #include "tree/collection.h"
 #include "tree/pieces.h"
+#include "tree/references.h"
 
 sercat_node *many_read(struct archive *archive)
 {
@@ -38,10 +39,8 @@ void many_prefix_references(sercat_context *context, sercat_node *node, const st
 {
     if (list_is_typed(node))
         return;
-    sercat_node *target =
-        node_has_nodes(node) && node_length(node) == 1 ? node_member(node, "$ref") : NULL;
-
-    if (target && node_kind(target) == SERCAT_STRING && !node_source(target)) {
+    if (reference_path(node) && !node_source(reference_path(node))) {
+        sercat_node *target = node_part(node, 0);
         struct text path = node_text(target);
         path = text_skip(path, path.nbytes == 1 || text_starts_with(path, ".["));
         node_set_text(target, text_of(context_printf(context, "%s%.*s", path_string(context, root),

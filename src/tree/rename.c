@@ -100,6 +100,7 @@ struct renaming {
     struct buffer name;          /* of the value at hand */
     struct collection values;    /* under their new joined names */
     struct hash_table old_names; /* from the key of each new name */
+    struct hash_table lengths;   /* likewise, of the values that are lists */
     bool has_clash;
     bool has_opened_branch;
 };
@@ -145,6 +146,28 @@ static void check_name(struct renaming *renaming, name_id old_name, name_id new_
                            NAME_STRING(old_name), NAME_STRING(new_name));
 }
 
+/* A list of numbers is one value, but the index of each item is taken too. */
+static bool check_items(const struct renaming *renaming, const sercat_node *value)
+{
+    struct name_buffer scratch;
+    struct text name = name_text(node_name(value), &scratch);
+    uint64_t index;
+
+    for (size_t nbytes = 0; nbytes < name.nbytes; nbytes++) {
+        if (!names_is_separator(name.bytes[nbytes]))
+            continue;
+        struct text rest = text_skip(name, nbytes + 1);
+        struct text word = {rest.bytes, names_word_nbytes(rest, NAMES_SEPARATORS)};
+        uint64_t nitems =
+            hash_table_get(&renaming->lengths, names_key((struct text){name.bytes, nbytes}));
+        if (names_read_index(word, &index) && index < nitems)
+            return sercat_report(renaming->context, SERCAT_INVALID, NULL, NULL,
+                                 "--rename gives the name %s, but that list has such an item",
+                                 name.bytes);
+    }
+    return true;
+}
+
 /* Collects the values below a node. A branch in which no name changes is one value. */
 static bool collect(struct renaming *renaming, const sercat_node *node, size_t depth)
 {
@@ -173,6 +196,9 @@ static bool collect(struct renaming *renaming, const sercat_node *node, size_t d
         renaming->values.nnodes = nvalues;
         collection_add(&renaming->values, new_name, *cursor.item);
         check_name(renaming, old_name, new_name);
+        if (!is_branch && node_kind(cursor.item) == SERCAT_LIST && node_count(cursor.item) > 0)
+            hash_table_put(&renaming->lengths, names_key(name_text(new_name, &scratch)),
+                           node_count(cursor.item));
         has_changed |= new_name != old_name;
     }
     return has_changed;
@@ -255,8 +281,13 @@ static const sercat_node *rebuild(const struct renaming *renaming, const sercat_
     sercat_context *context = renaming->context;
     sercat_node renamed = collection_like(&renaming->values, view, SERCAT_RECORD);
 
-    if (renaming->has_opened_branch || !names_separator_in(view))
+    if (renaming->has_opened_branch || !names_separator_in(view)) {
+        for (size_t i = 0; i < renaming->values.nnodes; i++) {
+            if (!check_items(renaming, &renaming->values.nodes[i]))
+                return NULL;
+        }
         names_align(context, &renamed, view);
+    }
     if (!references_exist(&renamed))
         return node_keep(context, &renamed);
     sercat_node *copy = node_copy_tree(context, &renamed);
@@ -273,5 +304,6 @@ const sercat_node *rename_view(sercat_context *context, struct renames renames,
         view = renaming.has_clash ? NULL : rebuild(&renaming, view);
     buffer_free(&renaming.name);
     hash_table_free(&renaming.old_names);
+    hash_table_free(&renaming.lengths);
     return view;
 }
