@@ -53,6 +53,8 @@ const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
 bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
                    sercat_node *node);
 bool stream_string(struct stream *stream, const struct path *path, sercat_node *node);
+bool stream_bitset(struct stream *stream, const struct type *type, const struct path *path,
+                   sercat_node *node);
 
 /* Checks a count, which was found at position, against the bytes left and against --max-size. */
 bool stream_has_items(const struct stream *stream, uint64_t nitems, const struct type *item,

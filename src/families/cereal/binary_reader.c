@@ -373,38 +373,12 @@ static bool read_bytes(struct binary_reader *reader, const struct type *type,
     return builder_add(reader->builder, &node);
 }
 
-/* Before cereal 1.2 a binary had the same two members as text. */
-static bool read_old_bitset(struct binary_reader *reader, const struct type *type,
-                            const struct path *path, sercat_node *node)
-{
-    struct stream *stream = &reader->stream;
-    sercat_node *members = sercat_allocate(reader->context, 2 * sizeof *members);
-
-    *node = node_container(SERCAT_RECORD, members, 2);
-    node_set_source(node, stream->next);
-    if (!stream_scalar(stream, SERCAT_TYPE_UINT8, path, &members[0]) ||
-        !(node_magnitude(&members[0]) == BITSET_DIGITS
-              ? stream_string(stream, path, &members[1])
-              : stream_scalar(stream, SERCAT_TYPE_UINT64, path, &members[1])))
-        return false;
-    node_set_name(&members[0], name_of("type"));
-    node_set_name(&members[1], reader->names->data);
-    bool ok = bitset_apply(reader->context, node, type->count, path);
-    node_clear(node, NODE_BINARY_FORM);
-    return ok;
-}
-
 static bool read_bitset(struct binary_reader *reader, const struct type *type,
                         const struct path *path)
 {
-    struct stream *stream = &reader->stream;
     sercat_node node;
 
-    if (stream->next < stream->end && (uint8_t)*stream->next < BITSET_BITS)
-        return read_old_bitset(reader, type, path, &node) && builder_add(reader->builder, &node);
-    const char *bytes = stream_take(stream, bitset_binary_nbytes(type->count), type->name, path);
-    return bytes && bitset_load(reader->context, bytes, type->count, path, &node) &&
-           builder_add(reader->builder, &node);
+    return stream_bitset(&reader->stream, type, path, &node) && builder_add(reader->builder, &node);
 }
 
 static bool read_value(struct binary_reader *reader, const struct type *type,

@@ -93,6 +93,35 @@ bool stream_string(struct stream *stream, const struct path *path, sercat_node *
     return true;
 }
 
+/* Before cereal 1.2 a binary had the same two members as text. */
+static bool take_old_bitset(struct stream *stream, const struct type *type, const struct path *path,
+                            sercat_node *node)
+{
+    sercat_node *members = sercat_allocate(stream->context, 2 * sizeof *members);
+
+    *node = node_container(SERCAT_RECORD, members, 2);
+    node_set_source(node, stream->next);
+    if (!stream_scalar(stream, SERCAT_TYPE_UINT8, path, &members[0]) ||
+        !(node_magnitude(&members[0]) == BITSET_DIGITS
+              ? stream_string(stream, path, &members[1])
+              : stream_scalar(stream, SERCAT_TYPE_UINT64, path, &members[1])))
+        return false;
+    node_set_name(&members[0], name_of("type"));
+    node_set_name(&members[1], name_of("data"));
+    bool ok = bitset_apply(stream->context, node, type->count, path);
+    node_clear(node, NODE_BINARY_FORM);
+    return ok;
+}
+
+bool stream_bitset(struct stream *stream, const struct type *type, const struct path *path,
+                   sercat_node *node)
+{
+    if (stream->next < stream->end && (uint8_t)*stream->next < BITSET_BITS)
+        return take_old_bitset(stream, type, path, node);
+    const char *bytes = stream_take(stream, bitset_binary_nbytes(type->count), type->name, path);
+    return bytes && bitset_load(stream->context, bytes, type->count, path, node);
+}
+
 bool stream_has_items(const struct stream *stream, uint64_t nitems, const struct type *item,
                       const char *position, const struct path *path)
 {
