@@ -131,6 +131,17 @@ static sercat_node number_at(const struct numbers *numbers, uint64_t step)
     return element_load(numbers->element->type, address_of(numbers, step));
 }
 
+/* Any number or boolean, exactly. Integers that doubles do not hold come this way in bulk. */
+static inline long double value_at(const struct numbers *numbers, uint64_t step)
+{
+    uint64_t bits;
+
+    if (numbers->element->nbytes != sizeof bits || !element_is_integer(numbers->element->type))
+        return sercat_load_number(numbers->element->type, address_of(numbers, step));
+    memcpy(&bits, address_of(numbers, step), sizeof bits);
+    return element_is_signed(numbers->element->type) ? (long double)(int64_t)bits : (long double)bits;
+}
+
 /* The number as the report shows it, which may be after its block is gone. */
 static sercat_node lasting_number(const struct slice_pair *slice, const struct numbers *numbers,
                                   uint64_t step)
@@ -180,6 +191,12 @@ static inline bool differs_at(const struct slice_pair *slice, const struct batch
     if (pair->is_loaded)
         return distance_of_doubles(&slice->walk->tolerance, pair->old_batch.values[i],
                                    pair->new_batch.values[i], distance);
+    if (element_is_integer(slice->old_side.element->type) && element_is_integer(slice->new_side.element->type)) {
+        long double old_integer = value_at(&slice->old_side, pair->first + i);
+        long double new_integer = value_at(&slice->new_side, pair->first + i);
+        return old_integer != new_integer &&
+               distance_of_unequal(&slice->walk->tolerance, old_integer, new_integer, distance);
+    }
     sercat_node old_value = number_at(&slice->old_side, pair->first + i);
     sercat_node new_value = number_at(&slice->new_side, pair->first + i);
     return distance_of_values(&slice->walk->tolerance, &old_value, &new_value, distance);
@@ -204,11 +221,9 @@ static struct batch_summary measure_one_by_one(const struct slice_pair *slice,
         summary.count += differs;
         if (differs)
             widen(&summary.largest, distance);
-        if (!slice->walk->rules->measures)
-            continue;
-        sercat_node old_value = number_at(&slice->old_side, pair->first + i);
-        sercat_node new_value = number_at(&slice->new_side, pair->first + i);
-        distance_add_change(change, &old_value, &new_value, differs);
+        if (slice->walk->rules->measures)
+            change_add(change, value_at(&slice->old_side, pair->first + i),
+                       value_at(&slice->new_side, pair->first + i), differs);
     }
     return summary;
 }
@@ -229,8 +244,8 @@ static struct batch_summary measure_batch(const struct slice_pair *slice, size_t
         !batch_measure_change(&pair.old_batch, &pair.new_batch, slice->walk->tolerance, &sums))
         return measure_one_by_one(slice, &pair, change);
     change_merge(change, &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute,
-                                          (uint64_t)sums.nnonfinite});
-    struct batch_summary summary = {(uint64_t)sums.count, {sums.max_absolute, sums.max_relative}};
+                                          sums.nnonfinite});
+    struct batch_summary summary = {sums.count, {sums.max_absolute, sums.max_relative}};
     widen(&summary.largest, (struct distance){sums.nonfinite_gap, sums.nonfinite_gap});
     return summary;
 }

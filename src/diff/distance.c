@@ -1,12 +1,9 @@
 #include "diff/tally.h"
 #include "tree/equal.h"
 
-/* The numbers are known not to be equal. */
-static bool distance_of_numbers(const struct tolerance *tolerance, const sercat_node *old_number,
-                                const sercat_node *new_number, struct distance *distance)
+bool distance_of_unequal(const struct tolerance *tolerance, long double old_value,
+                         long double new_value, struct distance *distance)
 {
-    long double old_value = node_as_long_double(old_number);
-    long double new_value = node_as_long_double(new_number);
     long double gap = fabsl(old_value - new_value);
 
     /* Doubles are judged as doubles, so that it does not matter whether they were packed. */
@@ -36,7 +33,7 @@ bool distance_of_values(const struct tolerance *tolerance, const sercat_node *ol
                                   distance);
     if (equal_as_number(old_value, new_value, &old_number) &&
         equal_as_number(new_value, old_value, &new_number))
-        return distance_of_numbers(tolerance, &old_number, &new_number, distance);
+        return distance_of_unequal(tolerance, node_as_long_double(&old_number), node_as_long_double(&new_number), distance);
     if (node_kind(old_value) == SERCAT_BOOLEAN && node_kind(new_value) == SERCAT_BOOLEAN)
         return distance_of_doubles(&exact, node_is_true(old_value), node_is_true(new_value),
                                    distance);

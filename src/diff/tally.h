@@ -81,6 +81,10 @@ static inline bool distance_of_doubles(const struct tolerance *tolerance, double
     return true;
 }
 
+/* For numbers that are known not to be equal, even if their long doubles are. */
+bool distance_of_unequal(const struct tolerance *tolerance, long double old_value,
+                         long double new_value, struct distance *distance);
+
 /* For any values but two lists or records. It may run on any thread. */
 bool distance_of_values(const struct tolerance *tolerance, const sercat_node *old_value,
                         const sercat_node *new_value, struct distance *distance);

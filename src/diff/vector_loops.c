@@ -1,7 +1,6 @@
 /*
  * The inner loops of statistics and of diff. Each works on BATCH_NLANES numbers side by side, so
- * that no sum is reordered. Masks stand in for conditions, so no kind of number is slower than
- * another.
+ * that no sum is reordered. Masks stand in for conditions, so no kind of number is much slower than another.
  */
 #include "base/vectors.h"
 #include "diff/numbers.h"
@@ -11,6 +10,8 @@
 
 /* Below this, a sum of squares may have lost some of them to underflow. */
 #define MIN_SAFE_SQUARES 1e-280
+/* Times this, the square of any such number is safe. */
+#define MAGNIFICATION 0x1p600
 
 typedef double lanes[BATCH_NLANES];
 
@@ -60,53 +61,105 @@ VECTOR_PART double max_of(const lanes values)
     return max;
 }
 
-static bool are_safe_squares(double squares, bool are_all_zero)
+VECTOR_LOOP static void magnify(const struct batch *restrict batch, struct batch *restrict magnified)
 {
-    return isfinite(squares) && (are_all_zero || squares > MIN_SAFE_SQUARES);
+    for (size_t i = 0; i < batch->nitems; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++)
+            magnified->values[i + lane] = batch->values[i + lane] * MAGNIFICATION;
+    }
+    magnified->nitems = batch->nitems;
 }
 
 /* ---- Two batches ---- */
 
-VECTOR_LOOP static void measure_change(const double *old_values, const double *new_values,
-                                       size_t nitems, struct tolerance tolerance,
-                                       struct batch_change *change)
+/* Doubles that are not negative are in the order of their bits, which are quicker to compare. */
+VECTOR_PART int64_t larger_bits(double candidate, uint64_t mask, int64_t largest)
 {
-    uint64_t zero_bits = mask_if(tolerance.tells_zeros_apart);
-    lanes count = {0};
-    lanes absolute = {0};
-    lanes relative = {0};
-    lanes nonfinite_gap = {0};
-    lanes nnonfinite = {0};
-    lanes gap_squares = {0};
-    lanes old_squares = {0};
+    int64_t bits = (int64_t)(bits_of(candidate) & mask);
 
-    for (size_t i = 0; i < nitems; i += BATCH_NLANES) {
-        for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
-            double old_value = old_values[i + lane];
-            double new_value = new_values[i + lane];
-            double size = fabs(new_value);
-            double gap = fabs(old_value - new_value);
-            uint64_t was_finite = mask_if(fabs(old_value) <= DBL_MAX);
-            uint64_t are_finite = was_finite & mask_if(size <= DBL_MAX);
-            uint64_t are_same = mask_if(old_value == new_value) |
-                                (mask_if(isnan(old_value)) & mask_if(isnan(new_value)));
-            uint64_t is_beyond =
-                are_finite & mask_if(gap > tolerance.absolute + tolerance.relative * size);
-            uint64_t is_other_zero =
-                mask_if(gap == 0) &
-                mask_if(((bits_of(old_value) ^ bits_of(new_value)) & zero_bits) != 0);
-            count[lane] += masked(1, is_beyond | is_other_zero | ~(are_finite | are_same));
-            absolute[lane] = larger(masked(gap, is_beyond), absolute[lane]);
-            relative[lane] = larger(masked(gap / size, is_beyond), relative[lane]);
-            nonfinite_gap[lane] += masked(gap, ~(are_finite | are_same));
-            nnonfinite[lane] += masked(1, was_finite & ~are_finite);
-            gap_squares[lane] += masked(gap * gap, are_finite);
-            old_squares[lane] += masked(old_value * old_value, are_finite);
-        }
+    return bits > largest ? bits : largest;
+}
+
+struct change_sums {
+    int64_t absolute[BATCH_NLANES];
+    int64_t relative[BATCH_NLANES];
+    uint64_t count[BATCH_NLANES];
+    uint64_t nnonfinite[BATCH_NLANES];
+    lanes nonfinite_gap;
+    lanes gap_squares;
+    lanes old_squares;
+};
+
+/* Unless is_general, the numbers are taken for finite, and the signs of zeros do not count. */
+VECTOR_PART void add_pair(struct change_sums *sums, size_t lane, double old_value, double new_value,
+                          struct tolerance tolerance, bool is_general)
+{
+    double size = fabs(new_value);
+    double gap = fabs(old_value - new_value);
+    uint64_t was_finite = mask_if(!is_general || fabs(old_value) <= DBL_MAX);
+    uint64_t are_finite = was_finite & mask_if(!is_general || size <= DBL_MAX);
+    uint64_t is_beyond = are_finite & mask_if(gap > tolerance.absolute + tolerance.relative * size);
+    uint64_t differs = is_beyond;
+
+    if (is_general) {
+        uint64_t are_same = mask_if(old_value == new_value) |
+                            (mask_if(isnan(old_value)) & mask_if(isnan(new_value)));
+        uint64_t signs = (bits_of(old_value) ^ bits_of(new_value)) & mask_if(tolerance.tells_zeros_apart);
+        differs |= ~(are_finite | are_same) | (mask_if(gap == 0) & mask_if(signs != 0));
+        sums->nonfinite_gap[lane] += masked(gap, ~(are_finite | are_same));
+        sums->nnonfinite[lane] -= was_finite & ~are_finite;
     }
-    *change = (struct batch_change){sum_of(count),         max_of(absolute),   max_of(relative),
-                                    sum_of(nonfinite_gap), sum_of(nnonfinite), sum_of(gap_squares),
-                                    sum_of(old_squares)};
+    sums->count[lane] -= differs;
+    sums->absolute[lane] = larger_bits(gap, is_beyond, sums->absolute[lane]);
+    sums->relative[lane] = larger_bits(gap / size, is_beyond, sums->relative[lane]);
+    sums->gap_squares[lane] += masked(gap * gap, are_finite);
+    sums->old_squares[lane] += masked(old_value * old_value, are_finite);
+}
+
+VECTOR_PART void add_pairs(const struct batch *old_batch, const struct batch *new_batch,
+                           struct tolerance tolerance, bool is_general, struct change_sums *result)
+{
+    struct change_sums sums = {0};
+
+    for (size_t i = 0; i < old_batch->nitems; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++)
+            add_pair(&sums, lane, old_batch->values[i + lane], new_batch->values[i + lane], tolerance,
+                     is_general);
+    }
+    *result = sums;
+}
+
+VECTOR_LOOP static void add_plain_pairs(const struct batch *old_batch, const struct batch *new_batch,
+                                        struct tolerance tolerance, struct change_sums *sums)
+{
+    add_pairs(old_batch, new_batch, tolerance, false, sums);
+}
+
+VECTOR_LOOP static void add_any_pairs(const struct batch *old_batch, const struct batch *new_batch,
+                                      struct tolerance tolerance, struct change_sums *sums)
+{
+    add_pairs(old_batch, new_batch, tolerance, true, sums);
+}
+
+static void measure_change(const struct batch *old_batch, const struct batch *new_batch,
+                           struct tolerance tolerance, struct batch_change *change)
+{
+    struct change_sums sums;
+    lanes largest;
+
+    if (!tolerance.tells_zeros_apart)
+        add_plain_pairs(old_batch, new_batch, tolerance, &sums);
+    if (tolerance.tells_zeros_apart || !isfinite(sum_of(sums.gap_squares)))
+        add_any_pairs(old_batch, new_batch, tolerance, &sums);
+    *change = (struct batch_change){.nonfinite_gap = sum_of(sums.nonfinite_gap),
+                                    .gap_squares = sum_of(sums.gap_squares),
+                                    .old_squares = sum_of(sums.old_squares)};
+    change->max_absolute = max_of(memcpy(largest, sums.absolute, sizeof largest));
+    change->max_relative = max_of(memcpy(largest, sums.relative, sizeof largest));
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+        change->count += sums.count[lane];
+        change->nnonfinite += sums.nnonfinite[lane];
+    }
 }
 
 VECTOR_LOOP static bool has_tiny_values(const double *values, size_t nitems)
@@ -125,14 +178,27 @@ VECTOR_LOOP static bool has_tiny_values(const double *values, size_t nitems)
 bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
                           struct tolerance tolerance, struct batch_change *change)
 {
-    size_t nitems = old_batch->nitems;
+    struct batch old_magnified;
+    struct batch new_magnified;
+    struct batch_change magnified;
 
-    measure_change(old_batch->values, new_batch->values, nitems, tolerance, change);
+    measure_change(old_batch, new_batch, tolerance, change);
     if (!isfinite(change->gap_squares + change->old_squares))
         return false;
-    return (change->gap_squares > MIN_SAFE_SQUARES && change->old_squares > MIN_SAFE_SQUARES) ||
-           (!has_tiny_values(old_batch->values, nitems) &&
-            !has_tiny_values(new_batch->values, nitems));
+    if ((change->gap_squares > MIN_SAFE_SQUARES && change->old_squares > MIN_SAFE_SQUARES) ||
+        (!has_tiny_values(old_batch->values, old_batch->nitems) &&
+         !has_tiny_values(new_batch->values, new_batch->nitems)))
+        return true;
+    magnify(old_batch, &old_magnified);
+    magnify(new_batch, &new_magnified);
+    measure_change(&old_magnified, &new_magnified, tolerance, &magnified);
+    if (change->gap_squares <= MIN_SAFE_SQUARES)
+        change->gap_squares = magnified.gap_squares / MAGNIFICATION / MAGNIFICATION;
+    if (change->old_squares > MIN_SAFE_SQUARES)
+        return true;
+    /* Beside a large new number, which has overflowed, a tiny old one was left out. */
+    change->old_squares = magnified.old_squares / MAGNIFICATION / MAGNIFICATION;
+    return magnified.nnonfinite == change->nnonfinite;
 }
 
 /* ---- One batch ---- */
@@ -182,7 +248,7 @@ static void derive_squares(struct statistics *statistics)
         statistics->offset_squares + statistics->origin * (2 * statistics->offsets + origins);
 }
 
-bool batch_measure(const struct batch *batch, struct statistics *statistics)
+static void measure(const struct batch *batch, struct statistics *statistics)
 {
     size_t first = 0;
     struct sums sums;
@@ -203,9 +269,21 @@ bool batch_measure(const struct batch *batch, struct statistics *statistics)
     };
     for (size_t lane = 0; lane < BATCH_NLANES; lane++)
         statistics_add_to_sum(statistics, sums.sum[lane]);
+}
+
+bool batch_measure(const struct batch *batch, struct statistics *statistics)
+{
+    struct batch magnified;
+    struct statistics large;
+
+    measure(batch, statistics);
+    if (statistics->offset_squares <= MIN_SAFE_SQUARES && statistics->min < statistics->max) {
+        magnify(batch, &magnified);
+        measure(&magnified, &large);
+        statistics->offset_squares = large.offset_squares / MAGNIFICATION / MAGNIFICATION;
+    }
     derive_squares(statistics);
-    return isfinite(sum_of(sums.sum)) &&
-           are_safe_squares(sum_of(sums.offset_squares), statistics->min >= statistics->max);
+    return isfinite(statistics->sum + statistics->offset_squares);
 }
 
 /* ---- Integers of 64 bits ---- */

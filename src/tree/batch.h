@@ -5,7 +5,7 @@
 #include "io/input.h"
 #include "tree/element.h"
 
-#define BATCH_NITEMS 512
+#define BATCH_NITEMS 1024
 /* A loop keeps this many partial results, whatever the width of the processor's vectors. */
 #define BATCH_NLANES 8
 

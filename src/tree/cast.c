@@ -93,6 +93,13 @@ static bool cast_batch(const struct cast *cast, const char *from, char *to, size
             ok &= cast_number(cast, from + i * from_nbytes, to + i * to_nbytes);
         return ok;
     }
+    /* A model that has diverged has the same NaN throughout. */
+    if (nitems > 1 && isnan(batch.values[0]) && memcmp(from, from + from_nbytes, (nitems - 1) * from_nbytes) == 0) {
+        ok = cast_number(cast, from, to);
+        for (size_t ndone = 1; ndone < nitems; ndone *= 2)
+            memcpy(to + ndone * to_nbytes, to, MIN(ndone, nitems - ndone) * to_nbytes);
+        return ok;
+    }
     /* The processor would change the bits of a signalling NaN, so it gets only finite numbers. */
     uint16_t others[BATCH_NITEMS];
     size_t nothers = batch_is_finite(cast->from->type, from, nitems)
