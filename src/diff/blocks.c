@@ -139,7 +139,8 @@ static inline long double value_at(const struct numbers *numbers, uint64_t step)
     if (numbers->element->nbytes != sizeof bits || !element_is_integer(numbers->element->type))
         return sercat_load_number(numbers->element->type, address_of(numbers, step));
     memcpy(&bits, address_of(numbers, step), sizeof bits);
-    return element_is_signed(numbers->element->type) ? (long double)(int64_t)bits : (long double)bits;
+    return element_is_signed(numbers->element->type) ? (long double)(int64_t)bits
+                                                     : (long double)bits;
 }
 
 /* The number as the report shows it, which may be after its block is gone. */
@@ -191,7 +192,8 @@ static inline bool differs_at(const struct slice_pair *slice, const struct batch
     if (pair->is_loaded)
         return distance_of_doubles(&slice->walk->tolerance, pair->old_batch.values[i],
                                    pair->new_batch.values[i], distance);
-    if (element_is_integer(slice->old_side.element->type) && element_is_integer(slice->new_side.element->type)) {
+    if (element_is_integer(slice->old_side.element->type) &&
+        element_is_integer(slice->new_side.element->type)) {
         long double old_integer = value_at(&slice->old_side, pair->first + i);
         long double new_integer = value_at(&slice->new_side, pair->first + i);
         return old_integer != new_integer &&

@@ -33,7 +33,8 @@ bool distance_of_values(const struct tolerance *tolerance, const sercat_node *ol
                                   distance);
     if (equal_as_number(old_value, new_value, &old_number) &&
         equal_as_number(new_value, old_value, &new_number))
-        return distance_of_unequal(tolerance, node_as_long_double(&old_number), node_as_long_double(&new_number), distance);
+        return distance_of_unequal(tolerance, node_as_long_double(&old_number),
+                                   node_as_long_double(&new_number), distance);
     if (node_kind(old_value) == SERCAT_BOOLEAN && node_kind(new_value) == SERCAT_BOOLEAN)
         return distance_of_doubles(&exact, node_is_true(old_value), node_is_true(new_value),
                                    distance);

@@ -66,8 +66,9 @@ static bool visit_block(const sercat_block *block, const sercat_element *number,
         for (size_t i = 0; i < nitems; i++) {
             if (is_loaded && isfinite(batch.values[i]))
                 continue;
-            long double value = is_loaded ? batch.values[i]
-                                          : sercat_load_number(number->type, items + i * number->nbytes);
+            long double value = is_loaded
+                                    ? batch.values[i]
+                                    : sercat_load_number(number->type, items + i * number->nbytes);
             if (!isfinite(value) && !visit(block, first + i, (double)value, state))
                 return false;
         }

@@ -21,11 +21,11 @@ struct tolerance {
 };
 
 struct batch_change {
-    uint64_t count;        /* of the pairs that differ */
+    uint64_t count;      /* of the pairs that differ */
     double max_absolute; /* these two are of those that are both finite */
     double max_relative;
     double nonfinite_gap; /* of the others: NaN, or else infinity, or 0 if there are none */
-    uint64_t nnonfinite;    /* these three are as in struct change */
+    uint64_t nnonfinite;  /* these three are as in struct change */
     long double gap_squares;
     long double old_squares;
 };

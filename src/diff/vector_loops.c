@@ -1,6 +1,7 @@
 /*
  * The inner loops of statistics and of diff. Each works on BATCH_NLANES numbers side by side, so
- * that no sum is reordered. Masks stand in for conditions, so no kind of number is much slower than another.
+ * that no sum is reordered. Masks stand in for conditions, so no kind of number is much slower than
+ * another.
  */
 #include "base/vectors.h"
 #include "diff/numbers.h"
@@ -61,7 +62,8 @@ VECTOR_PART double max_of(const lanes values)
     return max;
 }
 
-VECTOR_LOOP static void magnify(const struct batch *restrict batch, struct batch *restrict magnified)
+VECTOR_LOOP static void magnify(const struct batch *restrict batch,
+                                struct batch *restrict magnified)
 {
     for (size_t i = 0; i < batch->nitems; i += BATCH_NLANES) {
         for (size_t lane = 0; lane < BATCH_NLANES; lane++)
@@ -104,7 +106,8 @@ VECTOR_PART void add_pair(struct change_sums *sums, size_t lane, double old_valu
     if (is_general) {
         uint64_t are_same = mask_if(old_value == new_value) |
                             (mask_if(isnan(old_value)) & mask_if(isnan(new_value)));
-        uint64_t signs = (bits_of(old_value) ^ bits_of(new_value)) & mask_if(tolerance.tells_zeros_apart);
+        uint64_t signs =
+            (bits_of(old_value) ^ bits_of(new_value)) & mask_if(tolerance.tells_zeros_apart);
         differs |= ~(are_finite | are_same) | (mask_if(gap == 0) & mask_if(signs != 0));
         sums->nonfinite_gap[lane] += masked(gap, ~(are_finite | are_same));
         sums->nnonfinite[lane] -= was_finite & ~are_finite;
@@ -123,14 +126,15 @@ VECTOR_PART void add_pairs(const struct batch *old_batch, const struct batch *ne
 
     for (size_t i = 0; i < old_batch->nitems; i += BATCH_NLANES) {
         for (size_t lane = 0; lane < BATCH_NLANES; lane++)
-            add_pair(&sums, lane, old_batch->values[i + lane], new_batch->values[i + lane], tolerance,
-                     is_general);
+            add_pair(&sums, lane, old_batch->values[i + lane], new_batch->values[i + lane],
+                     tolerance, is_general);
     }
     *result = sums;
 }
 
-VECTOR_LOOP static void add_plain_pairs(const struct batch *old_batch, const struct batch *new_batch,
-                                        struct tolerance tolerance, struct change_sums *sums)
+VECTOR_LOOP static void add_plain_pairs(const struct batch *old_batch,
+                                        const struct batch *new_batch, struct tolerance tolerance,
+                                        struct change_sums *sums)
 {
     add_pairs(old_batch, new_batch, tolerance, false, sums);
 }

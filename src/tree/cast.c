@@ -94,7 +94,8 @@ static bool cast_batch(const struct cast *cast, const char *from, char *to, size
         return ok;
     }
     /* A model that has diverged has the same NaN throughout. */
-    if (nitems > 1 && isnan(batch.values[0]) && memcmp(from, from + from_nbytes, (nitems - 1) * from_nbytes) == 0) {
+    if (nitems > 1 && isnan(batch.values[0]) &&
+        memcmp(from, from + from_nbytes, (nitems - 1) * from_nbytes) == 0) {
         ok = cast_number(cast, from, to);
         for (size_t ndone = 1; ndone < nitems; ndone *= 2)
             memcpy(to + ndone * to_nbytes, to, MIN(ndone, nitems - ndone) * to_nbytes);

@@ -16,7 +16,9 @@ struct text names_word(name_id label, uint64_t index, struct name_buffer *scratc
 
 bool names_can_split(const sercat_node *node)
 {
-    return node_is_container(node) && !node_has(node, NODE_TENSOR | NODE_DATASET);
+    bool has_records = array_header(node) && array_header(node)->element->nfields > 0;
+
+    return has_records || (node_is_container(node) && !node_has(node, NODE_TENSOR | NODE_DATASET));
 }
 
 static bool begins_with_container(const sercat_node *list)
