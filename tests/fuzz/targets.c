@@ -3,7 +3,7 @@
 #include "declaration/layout.h"
 #include "infer/infer.h"
 #include "io/snapshot.h"
-#include "io/zip.h"
+#include "io/zip_writer.h"
 #include "pipeline.h"
 
 #include <stdio.h>
@@ -212,6 +212,14 @@ static void run_container(const char *format, struct text bytes)
         run_archive(format, bytes);
 }
 
+static bool write_text(sercat_output *output, const void *state)
+{
+    const struct text *text = state;
+
+    output_bytes(output, text->bytes, text->nbytes);
+    return true;
+}
+
 /* Files, each a name, NUL, its bytes and the mark, which are zipped so that their CRCs are right.
  */
 static void run_store(const char *format, struct text bytes)
@@ -226,8 +234,9 @@ static void run_store(const char *format, struct text bytes)
 
         bytes = text_skip(bytes, file.nbytes + strlen(mark));
         struct text name = take_first_part(&file);
-        zip_writer_add(zip, arena_copy(&context->arena, name.bytes, name.nbytes), 0, file,
-                       text_of(""));
+        zip_writer_add(
+            zip, &(struct zip_content){arena_copy(&context->arena, name.bytes, name.nbytes),
+                                       .nbytes = file.nbytes, .write = write_text, .state = &file});
     }
     zip_writer_finish(zip);
     bytes.bytes = (const char *)sercat_output_bytes(output, &bytes.nbytes);
