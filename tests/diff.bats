@@ -460,6 +460,9 @@ pickle.dump({"l.w": [1]}, open("dot.pkl", "wb"))'
     "$PYTHON" -c 'import pickle; pickle.dump({"l": {"w": [1]}}, open("nested.pkl", "wb"))'
     equal dot.pkl nested.pkl
     equal nested.pkl dot.pkl
+    "$PYTHON" -c 'import pickle
+for name in "0", "value0": pickle.dump({"a": 1, name: 2}, open(name + ".pkl", "wb"))'
+    exits 1 sercat diff 0.pkl value0.pkl
 }
 
 @test "paths find a joined name that was removed" {

@@ -110,6 +110,7 @@ struct regrouping {
     struct hash_table prefixes; /* the keys that those of the model's children begin with */
     char separator;             /* of the model's names, or NUL */
     bool model_has_branch;
+    bool needs_same_name; /* between two records without joined names, value0 is not 0 */
     struct buffer name;
 };
 
@@ -137,7 +138,7 @@ static const sercat_node *counterpart_of(const struct regrouping *regrouping, st
 {
     size_t number = hash_table_get(&regrouping->by_name, name_intern(name));
 
-    if (number == 0)
+    if (number == 0 && !regrouping->needs_same_name)
         number = hash_table_get(&regrouping->by_key, names_key(name));
     return number > 0 ? &regrouping->model.nodes[number - 1] : NULL;
 }
@@ -268,6 +269,8 @@ static sercat_node regroup(sercat_context *context, const sercat_node *node,
                                     .model.context = context,
                                     .separator = names_separator_in(model)};
 
+    regrouping.needs_same_name = is_deep && node_kind(model) == SERCAT_RECORD &&
+                                 !regrouping.separator && !names_separator_in(node);
     index_model(&regrouping, model);
     place_children(&regrouping, node);
     finish_children(&regrouping, is_deep);
