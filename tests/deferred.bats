@@ -68,7 +68,7 @@ w[1100000] = numpy.nan
 numpy.savez_compressed("s2", w=w)'
     succeeds sercat log --json 's{}.npz'
     assert_equal "$(jq -sc 'map([.nonfinite_at, .became_nonfinite_at])' <<<"$output")" \
-        '[[".w[3]",null],[".w[3]",".w[1100000]"]]'
+        '[[".w[3]",null],[".w[1100000]",".w[1100000]"]]'
 }
 
 # make_list STEM [EDIT]: see long_lists.py.

@@ -38,7 +38,8 @@ struct problem {
     uint64_t offset;
     uint64_t line; /* from 1; 0 in a binary */
     uint64_t column;
-    const char *path; /* or NULL */
+    const char *path;   /* or NULL */
+    bool has_full_path; /* it leads from the root, whichever part is being worked on */
     const char *message;
 };
 
@@ -70,9 +71,8 @@ struct sercat_context {
     struct problem *problems;
     size_t nproblems;
     size_t problem_capacity;
-    uint64_t nlosses;    /* that --lossy allowed */
-    bool is_damaged;     /* see outlives_damage; this stays if the problem is forgotten */
-    bool was_plain_view; /* so an empty array has lost its other axes, whatever its type says */
+    uint64_t nlosses; /* that --lossy allowed */
+    bool is_damaged;  /* see outlives_damage; this stays if the problem is forgotten */
 };
 
 /* Copies settings and file. */

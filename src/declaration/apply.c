@@ -275,7 +275,6 @@ static bool walk_tree(sercat_context *context, const struct application *applica
     if (ok && walker.has_lowered)
         sercat_report(context, SERCAT_DEPARTURE, NULL, NULL,
                       "this is a plain view, which cereal loads only after sercat convert");
-    context->was_plain_view |= ok && walker.has_lowered;
     *nvalues = walker.nvalues;
     return ok;
 }

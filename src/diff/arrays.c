@@ -202,13 +202,10 @@ bool compare_arrays(struct comparison *comparison, const struct location *locati
         return is_empty_array(old_value) && is_empty_array(new_value) &&
                compare_shapes(comparison, location, old_value, new_value,
                               comparison->rules->strict);
-    bool are_typed = old_shape.type != SERCAT_TYPE_NONE && new_shape.type != SERCAT_TYPE_NONE;
-    if (!are_typed || comparison->old_archive->context->was_plain_view ||
-        comparison->new_archive->context->was_plain_view) {
+    if (old_shape.type == SERCAT_TYPE_NONE || new_shape.type == SERCAT_TYPE_NONE) {
         shape_cut_at_zero(&old_shape);
         shape_cut_at_zero(&new_shape);
-    }
-    if (are_typed && element_is_complex(old_shape.type) != element_is_complex(new_shape.type)) {
+    } else if (element_is_complex(old_shape.type) != element_is_complex(new_shape.type)) {
         finding.kind = FINDING_TYPE;
         finding.old_type = element_type_name(old_shape.type);
         finding.new_type = element_type_name(new_shape.type);

@@ -2,6 +2,7 @@
 #include "diff/comparison.h"
 #include "tensor/descriptor.h"
 #include "tree/array.h"
+#include "tree/blocks.h"
 #include "tree/collection.h"
 #include "tree/equal.h"
 
@@ -22,22 +23,14 @@ static struct tensor_side side_of(const struct archive *archive, const sercat_no
     return side;
 }
 
-/* The nested lists, or the scalar, that an array equals. */
-static sercat_node node_of_array(sercat_context *context, const sercat_array *array)
-{
-    struct packed *packed = sercat_allocate(context, sizeof *packed);
-
-    if (array->rank == 0)
-        return array_element_value(array->element, array->data, packed);
-    packed->array = *array;
-    return array_node(packed);
-}
-
 static sercat_node lists_of(const struct tensor_side *side)
 {
-    if (!side->tensor)
-        return *side->node;
-    return node_of_array(side->context, tensor_as_array(side->context, side->tensor));
+    sercat_node lists = *side->node;
+
+    /* Items that are in memory cannot fail to be read. */
+    if (side->tensor)
+        array_to_node(side->context, tensor_as_array(side->context, side->tensor), &lists);
+    return lists;
 }
 
 static void compare_as_lists(struct comparison *comparison, const struct location *location,
@@ -117,9 +110,9 @@ static bool make_alike(struct tensor_side *sparse, struct tensor_side *lists,
         return lists->tensor != NULL;
     }
     const sercat_array *array = tensor_expand(sparse->context, sparse->tensor, path);
-    if (!array)
+    sercat_node node;
+    if (!array || !array_to_node(sparse->context, array, &node))
         return false;
-    sercat_node node = node_of_array(sparse->context, array);
     sparse->node = node_keep(sparse->context, &node);
     sparse->tensor = NULL;
     return true;

@@ -158,11 +158,8 @@ const sercat_node *dtype_apply(const struct archive *archive, const sercat_node 
     struct casting casting = {archive->context, type,
                               model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_TYPED};
     sercat_node *result = node_keep(archive->context, view);
-    size_t nproblems = archive->context->nproblems;
-    bool ok = cast_node(&casting, result, NULL);
 
-    path_prefix_problems(archive->context, nproblems, archive->path);
-    return ok ? result : NULL;
+    return cast_node(&casting, result, archive->path) ? result : NULL;
 }
 
 /* The string that follows at text, after a colon, if it names a float type; or an empty one. */

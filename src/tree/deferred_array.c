@@ -108,6 +108,8 @@ static bool call_source(sercat_context *context, const struct sercat_deferred *d
     if (!ok && !context_first_error(scratch))
         sercat_report(scratch, SERCAT_INVALID, NULL, NULL,
                       "the reader of an array failed and gave no reason");
+    for (size_t i = 0; i < scratch->nproblems; i++)
+        scratch->problems[i].has_full_path = true;
     context_copy_problems(context, scratch);
     context->nlosses = scratch->nlosses;
     context->is_damaged |= !ok || scratch->is_damaged;

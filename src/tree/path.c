@@ -193,7 +193,7 @@ void path_prefix_problems_with(sercat_context *context, size_t first, const char
 {
     for (size_t i = first; root && strcmp(root, ".") != 0 && i < context->nproblems; i++) {
         const char *rest = context->problems[i].path;
-        if (!rest)
+        if (!rest || context->problems[i].has_full_path)
             continue;
         if (strcmp(rest, ".") == 0 || strncmp(rest, ".[", 2) == 0)
             rest++;
