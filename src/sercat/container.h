@@ -64,7 +64,8 @@ typedef struct sercat_storage {
     bool (*count_chunks)(sercat_context *context, const struct sercat_storage *storage,
                          uint64_t *nstored, uint64_t *nchunks);
 
-    /* Of the root: what the file holds before the container, unless that is a mere signature. */
+    /* Of the root: what the file holds before the container, unless that is a mere signature.
+     * NULL in a format that has no user block. */
     const uint8_t *user_block;
     size_t user_block_nbytes;
 

@@ -374,7 +374,7 @@ static void survey_list(struct surveyor *survey, struct place *place, const serc
 static bool is_worth_listing(const struct place *place, const struct cursor *member)
 {
     if (place->tensor)
-        return !name_is(member->label, "binsparse");
+        return !name_is(member->label, SERCAT_TENSOR_DESCRIPTOR);
     return !place->label.member || name_is(member->label, place->label.member);
 }
 
