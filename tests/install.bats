@@ -20,6 +20,7 @@ opt/bin/sercat
 opt/include/sercat/array.h
 opt/include/sercat/container.h
 opt/include/sercat/filter.h
+opt/include/sercat/frontend.h
 opt/include/sercat/plugin.h
 opt/lib/pkgconfig/sercat.pc
 opt/share/bash-completion/completions/sercat
