@@ -279,7 +279,10 @@ PYTHON
     }
     for versions in "0.1 0.1.0" "0.2.13 0.2.13" "0.1.0-rc.1+x 0.1.0-rc.1+x"; do
         tensor "${versions% *}"
+        succeeds sercat cat -r in.json --path .binsparse.version
+        assert_output "${versions% *}"
         succeeds sercat convert in.json out.json
+        succeeds sercat diff --strict in.json out.json
         assert_equal "$(jq -r .binsparse.version out.json)" "${versions#* }"
     done
     for version in 0.banana 0. 0.01 0.1. 0.1.0.0 0.1-x 0.1.0- 1.0.0 ""; do

@@ -28,6 +28,7 @@ struct settings {
     bool compact;         /* the plain view on one line */
     bool quote_big;       /* the plain view with integers past 2^53 as strings */
     bool colour;          /* the plain view in colour */
+    bool only_shows;      /* nothing is written or compared, so a short version stays short */
 };
 
 struct problem {

@@ -61,6 +61,7 @@ static enum status print_archive(struct session *session, struct archive *archiv
 
 static enum status run(struct session *session)
 {
+    session->reading.settings.only_shows = true;
     return session_each_archive(session, print_archive);
 }
 

@@ -61,8 +61,7 @@ enum symmetry {
 };
 
 struct descriptor {
-    struct text
-        version; /* with three numbers, if the input states it in a string; otherwise empty */
+    struct text version; /* if the input states it in a string; otherwise empty */
     struct tensor_format format;
     size_t rank;
     const uint64_t *shape;

@@ -109,7 +109,7 @@ static bool skip_version_number(const char **next)
     return true;
 }
 
-/* SemVer with major version 0. Many files leave out the patch number, which is then 0. */
+/* SemVer with major version 0. Many files leave out the patch number, which is written as 0. */
 static bool parse_version_text(const struct descriptor_parser *parser, struct text version)
 {
     const char *text = arena_copy(&parser->context->arena, version.bytes, version.nbytes);
@@ -117,8 +117,9 @@ static bool parse_version_text(const struct descriptor_parser *parser, struct te
 
     if (*text != '0' || strlen(text) != version.nbytes || !skip_version_number(&next))
         return false;
-    parser->descriptor->version =
-        text_of(*next ? text : context_printf(parser->context, "%s.0", text));
+    parser->descriptor->version = text_of(*next || parser->context->settings.only_shows
+                                              ? text
+                                              : context_printf(parser->context, "%s.0", text));
     if (*next && !skip_version_number(&next))
         return false;
     if (*next == '\0')
