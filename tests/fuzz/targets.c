@@ -62,7 +62,8 @@ static void run_declaration(const char *format, struct text bytes)
     if (declaration) {
         sercat_output *output = sercat_output_to_memory(types.context);
 
-        pipeline_check(types.context, layout_write_offsets(types.context, declaration, output));
+        pipeline_check(types.context,
+                       layout_write_offsets(types.context, declaration, NULL, output));
         pipeline_check(types.context, layout_write_header(types.context, declaration, output));
     }
     archive_close(&types);
