@@ -85,6 +85,15 @@ header() {
     refuses "loads text archives in another way" sercat convert a.bin out.json --types types.json
 }
 
+@test "a struct that binary_data loads is not read from a big-endian archive" {
+    choose_root logic logic::Packed
+    printf '\1\1\0\7' >little.bin
+    printf '\0\0\1\7' >big.bin
+    succeeds sercat cat -c little.bin --from portable --types types.json --path .value0
+    assert_output '{"head":{"count":1,"spare":0},"item":[7]}'
+    refuses "big-endian" sercat cat big.bin --from portable --types types.json
+}
+
 @test "an upgrade is refused if what an old version gives a member is not understood" {
     choose_root types types::Scaled
     pack '<If' 0 120 >a.bin
@@ -172,7 +181,7 @@ C
         "cell": [["pos", "array[float64,3]"], ["in", "inner"], ["name", "bytes[8]"],
                  ["z", "complex[float32]"]],
         "inner": [["class", "bint8"], ["id", "int64"]]}')"
-    refuses "cell.h:4:" sercat types cell.h --root 'struct list'
+    refuses "cell.h:4:" sercat types cell.h --root list
 }
 
 @test "without the plugin, --root says what is missing" {

@@ -10,7 +10,7 @@
 /* The compiler opens the source by its name, and more than once. */
 static bool is_readable(sercat_context *context, const char *file)
 {
-    struct stat status;
+    struct stat status = {0};
 
     if (strcmp(file, "-") != 0 && (stat(file, &status) != 0 || access(file, R_OK) != 0))
         return context_report_errno(context, file, "open", errno);

@@ -4,8 +4,8 @@
 #include "tree/collection.h"
 
 const char *const declaration_keys[] = {
-    "root",        "custom_types", "roots",     "include",  "size_type",
-    "description", "encoding",     "signature", "dialects", NULL,
+    "root",     "custom_types", "roots",    "include",       "size_type", "description",
+    "encoding", "signature",    "dialects", "little_endian", NULL,
 };
 
 static const struct path *new_step(sercat_context *context, const struct path *parent, name_id name)
@@ -99,6 +99,8 @@ static struct parser start(sercat_context *context, struct document *document)
     parser_check_keys(&parser, document->node, NULL, declaration_keys);
     if (size_type)
         parse_size_type(&parser, size_type);
+    parser.declaration->is_little_endian =
+        parser_flag(&parser, document->node, "little_endian", NULL);
     if (types)
         parser_add_definitions(&parser, types, document->types_path, false);
     document->nown_definitions = parser.ndefinitions;
@@ -282,6 +284,8 @@ const sercat_node *declaration_extract(sercat_context *context, const sercat_nod
     }
     if (size_type)
         collection_add(&extract, node_name(size_type), *size_type);
+    if (parser.declaration->is_little_endian)
+        collection_add(&extract, name_of("little_endian"), node_boolean(true));
     collection_add(&extract, name_of("root"), *root);
     collection_add(&extract, name_of("custom_types"), collection_record(&types));
     sercat_node record = collection_record(&extract);

@@ -152,6 +152,7 @@ struct declaration {
     const struct type **dependency_order; /* the same, each after those that it holds by value */
     struct hash_table *by_name;           /* from a name_id to its index plus one */
     enum sercat_type size_type;           /* of the length of a string or a list in a binary */
+    bool is_little_endian;                /* it does not describe big-endian portable binaries */
     bool is_binsparse;
     bool has_binary_only; /* some class is */
     bool has_holes;       /* some class has an "unknown" */

@@ -429,13 +429,17 @@ sercat_node *binary_read_items(struct stream *stream, struct history *history,
     return sercat_builder_finish(reader.builder);
 }
 
-static bool read_byte_order(struct stream *stream)
+static bool read_byte_order(struct stream *stream, const struct declaration *declaration)
 {
     const char *mark = stream_take(stream, 1, "the byte order", NULL);
 
     if (!mark)
         return false;
     stream->is_big_endian = *mark == PORTABLE_BIG_ENDIAN;
+    if (stream->is_big_endian && declaration->is_little_endian)
+        return sercat_report(
+            stream->context, SERCAT_INVALID, mark, NULL,
+            "the archive is big-endian, but the declaration says \"little_endian\"");
     return stream->is_big_endian || *mark == PORTABLE_LITTLE_ENDIAN ||
            sercat_report(stream->context, SERCAT_INVALID, mark, NULL,
                          "a portable binary begins with the byte 0 or 1, not %u", (uint8_t)*mark);
@@ -471,7 +475,7 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
 
     if (!declaration_has_root(context, decoding->declaration))
         return NULL;
-    if ((!is_portable || read_byte_order(&reader.stream)) &&
+    if ((!is_portable || read_byte_order(&reader.stream, decoding->declaration)) &&
         read_value(&reader, decoding->declaration->root, NULL) &&
         check_end(&reader.stream, &decoding->reading))
         return sercat_builder_finish(reader.builder);

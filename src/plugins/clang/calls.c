@@ -34,9 +34,8 @@ static bool is_dynamic(struct walk *walk, const struct call *call)
 static bool is_open(struct walk *walk, const struct call *call)
 {
     return !cursor_is_in_library(walk->context, call->callee) ||
-           text_among(
-               call->name,
-               "for_each for_each_n generate generate_n apply __apply_impl invoke __invoke __invoke_impl");
+           text_among(call->name, "for_each for_each_n generate generate_n "
+                                  "apply __apply_impl invoke __invoke __invoke_impl");
 }
 
 bool call_can_follow(struct walk *walk, const struct call *call)
@@ -207,8 +206,10 @@ struct operand call_skip(struct walk *walk, const struct call *call)
     if (!type_is_reference(clang_getCursorResultType(call->callee)))
         return walk_unknown(walk, call->type);
 
-    /* A reference that a container returns is to one of its items. */
-    if (is_library && call->object.place && !type_holds_reference(context, call->object.type) &&
+    /* A reference that a container returns is to one of its items. An iterator's may be to any. */
+    if (is_library && call->object.place &&
+        (!clang_CXXMethod_isConst(call->callee) || clang_isConstQualifiedType(call->type)) &&
+        !type_holds_reference(context, call->object.type) &&
         !type_same(call->type, call->object.type))
         return (struct operand){call->type,
                                 place_element(context, call->object.place, NULL, call->type), NULL};

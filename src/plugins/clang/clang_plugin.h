@@ -196,7 +196,7 @@ struct analysis {
     size_t nrelations;
 
     const char *cereal_directory;
-    CXFile watched_file;              /* the last that text_form_watch() has searched */
+
     struct cursor_table followed;     /* functions whose calls have been searched */
     struct cursor_table loaders;      /* struct loader, by class */
     struct cursor_table constructors; /* the same for load_and_construct */
@@ -205,7 +205,7 @@ struct analysis {
     struct definition *definitions;
     struct cursor_table abstract_classes; /* their definitions, if no function loads them */
     struct cursor_table structs;          /* their shapes as plain data */
-    bool needs_plain_binary; /* a portable archive could swap its bytes in another way */
+    bool needs_little_endian; /* cereal would swap some bytes in another way than sercat */
 };
 
 /* ---- flags.c ---- */
@@ -219,8 +219,8 @@ bool flags_collect(sercat_context *context, const sercat_frontend_request *reque
 
 #define PROBE_FILE "sercat-probe"
 
-/* A typedef for each root, one on a line. This much is also C. */
-const char *probe_roots(const struct analysis *analysis);
+/* A typedef for each root, one on a line, with keyword before its type. This much is also C. */
+const char *probe_roots(const struct analysis *analysis, const char *keyword);
 /* The same, and then the code that loads the roots and the registered types. */
 const char *probe_text(const struct analysis *analysis, struct words registered);
 
@@ -320,7 +320,7 @@ void views_find(sercat_context *context, struct definition *definition);
 
 /* ---- text_form.c ---- */
 
-/* Notes it if the file that has a load function speaks of text archives. */
+/* Notes it if the source of a load function may tell text archives from binary ones. */
 void text_form_watch(struct analysis *analysis, CXCursor function);
 /* Takes the names of members from an analysis for text, or says where the two forms differ. */
 void text_form_compare(struct analysis *binary, const struct analysis *text);

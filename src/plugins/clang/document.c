@@ -252,8 +252,8 @@ sercat_node *document_build(struct analysis *analysis, const struct definition *
     sercat_begin_record(builder);
     if (has_root && analysis->size_nbytes == sizeof(uint32_t))
         document_string(builder, "size_type", "uint32");
-    if (analysis->needs_plain_binary)
-        document_string(builder, "encoding", "binary");
+    if (analysis->needs_little_endian)
+        document_flag(builder, "little_endian");
     if (has_root)
         members_print(&printer, "root", roots->entries, 0);
     for (size_t i = 0; !has_root && i < roots->entries.count; i++)

@@ -129,7 +129,7 @@ static const struct shape *shape_in_memory(struct walk *walk, CXType type, CXTyp
         number ? shape_new(walk->context, (struct shape){SHAPE_NUMBER, number, type, .item = NULL})
                : structs_shape_in_memory(walk->analysis, type);
     if (shape && (!number || !type_same(type, pointee)) && clang_Type_getSizeOf(type) > 1)
-        walk->analysis->needs_plain_binary = true;
+        walk->analysis->needs_little_endian = true;
     return shape;
 }
 

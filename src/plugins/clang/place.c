@@ -184,7 +184,7 @@ static bool are_different(const struct term *written, const struct term *read)
 /* For a written and a read place of the same depth under one root. */
 static enum overlap compare_steps(const struct place *place, const struct place *other)
 {
-    if (!place->parent)
+    if (!place->parent || !other->parent)
         return OVERLAP_COVERS;
 
     enum overlap above = compare_steps(place->parent, other->parent);
@@ -198,7 +198,7 @@ static enum overlap compare_steps(const struct place *place, const struct place 
         return above;
     if (place->kind == PLACE_ELEMENT)
         return are_different(place->key, other->key) ? OVERLAP_NONE : OVERLAP_POSSIBLE;
-    for (; place->kind == PLACE_FIELD && other->kind == PLACE_FIELD;
+    for (; place && other && place->kind == PLACE_FIELD && other->kind == PLACE_FIELD;
          place = place->parent, other = other->parent) {
         if (is_in_union(place->field) && is_in_union(other->field))
             return OVERLAP_POSSIBLE;
@@ -229,6 +229,8 @@ static bool may_be_same(const struct place *place, const struct place *other)
 
 static enum overlap compare_types(const struct place *written, const struct place *read)
 {
+    bool reads_record = read->type.kind == CXType_Record;
+
     if ((place_root(written)->kind != PLACE_TARGET && place_root(read)->kind != PLACE_TARGET) ||
         place_is_private(written) || place_is_private(read))
         return OVERLAP_NONE;
@@ -240,7 +242,7 @@ static enum overlap compare_types(const struct place *written, const struct plac
             return OVERLAP_POSSIBLE;
     }
     for (const struct place *holder = written->parent; holder; holder = holder->parent) {
-        if (read->type.kind == CXType_Record && may_be_same(holder, read))
+        if (reads_record && may_be_same(holder, read))
             return OVERLAP_POSSIBLE;
     }
     return OVERLAP_NONE;

@@ -33,8 +33,10 @@ static const char pointer_loaders[] =
     "template <class T> void sercat_load_registered(sercat_archive &ar, T *p) {\n"
     "  sercat_load_owned(ar, p, std::integral_constant<bool, !std::is_abstract<T>::value &&\n"
     "    cereal::traits::is_input_serializable<T, sercat_archive>::value>()); }\n"
-    "template <class B, class D> void sercat_derives(sercat_archive &, B *, D *, std::true_type) {}\n"
-    "template <class B, class D> void sercat_derives(sercat_archive &, B *, D *, std::false_type) {}\n";
+    "template <class B, class D>\n"
+    "void sercat_derives(sercat_archive &, B *, D *, std::true_type) {}\n"
+    "template <class B, class D>\n"
+    "void sercat_derives(sercat_archive &, B *, D *, std::false_type) {}\n";
 
 /* cereal calls prologue() before it loads anything, and so tells the bases that pointers have. */
 static const char prologues[] =
@@ -58,12 +60,12 @@ static const char *repeat(sercat_context *context, const char *piece, size_t cou
     return text;
 }
 
-const char *probe_roots(const struct analysis *analysis)
+const char *probe_roots(const struct analysis *analysis, const char *keyword)
 {
     const char *text = "";
 
     for (size_t i = 0; i < analysis->nroots; i++)
-        text = text_format(analysis->context, "%stypedef %s sercat_root_%zu;\n", text,
+        text = text_format(analysis->context, "%stypedef %s%s sercat_root_%zu;\n", text, keyword,
                            analysis->roots[i].type_text, i);
     return text;
 }
@@ -98,7 +100,7 @@ const char *probe_text(const struct analysis *analysis, struct words registered)
         context,
         "%s#if __has_include(<cereal/archives/binary.hpp>)\n%s%s%s"
         "void sercat_probe(sercat_archive &ar) {\n%s%s}\n#endif\n",
-        probe_roots(analysis), analysis->is_for_text ? text_archive : binary_archive, loaders,
+        probe_roots(analysis, ""), analysis->is_for_text ? text_archive : binary_archive, loaders,
         registered.count > 0 ? registered_part(context, registered) : "",
         repeat(context, "sercat_load_root(ar, (sercat_root_# *)0);\n", analysis->nroots),
         repeat(context, "sercat_load_registered(ar, (sercat_class_# *)0);\n", registered.count));

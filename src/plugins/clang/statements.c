@@ -186,9 +186,10 @@ static void execute_cases(struct walk *walk, struct cursors statements, const st
         CXCursor statement = statements.items[i];
 
         for (; is_label(statement); statement = cursors_last(cursor_children(context, statement))) {
-            const struct term *matches = statement.kind == CXCursor_CaseStmt
-                                             ? cases->matches[ncases++]
-                                             : cases->matches_none;
+            const struct term *matches =
+                statement.kind == CXCursor_CaseStmt && ncases < cases->count
+                    ? cases->matches[ncases++]
+                    : cases->matches_none;
             walk->path = path_join(context, walk->path,
                                    path_where(context, cases->start, matches, cases->subject));
         }

@@ -11,7 +11,7 @@
 
 #include <clang-c/Index.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* ---- text.c ---- */
 

@@ -85,6 +85,9 @@ const struct term *term_loaded(sercat_context *context, struct term term, const 
         return term_new(context, term);
     if (term.kind == TERM_MEMBER && term.entry->is_size_tag && nbits_of(shape->type) >= 32)
         return term_new(context, with_range(term, 0, MAX_COUNT));
+    /* To an expression a char is signed, whatever it is to the program. */
+    if (text_is(shape->text, "char"))
+        return term_new(context, term_with_width(term, 8, true));
     return term_typed(context, term, shape->type);
 }
 
@@ -417,15 +420,15 @@ const struct term *term_binary(sercat_context *context, const struct term *a, co
 const struct term *term_rewrite(sercat_context *context, const struct term *term,
                                 term_replacer *replace, const void *state)
 {
-    const struct term *replacement = term ? replace(term, state) : NULL;
+    const struct term *replacement = replace(term, state);
 
-    if (replacement || !term || !term->a)
+    if (replacement || !term->a)
         return replacement ? replacement : term;
 
     struct term copy = *term;
     copy.a = term_rewrite(context, term->a, replace, state);
-    copy.b = term_rewrite(context, term->b, replace, state);
-    copy.c = term_rewrite(context, term->c, replace, state);
+    copy.b = term->b ? term_rewrite(context, term->b, replace, state) : NULL;
+    copy.c = term->c ? term_rewrite(context, term->c, replace, state) : NULL;
     if (copy.a == term->a && copy.b == term->b && copy.c == term->c)
         return term;
     if (term->kind == TERM_NOT)

@@ -6,25 +6,34 @@
 
 #include <string.h>
 
+static bool mentions(const char *text, size_t nbytes, const char *word)
+{
+    return memmem(text, nbytes, word, strlen(word)) != NULL;
+}
+
 void text_form_watch(struct analysis *analysis, CXCursor function)
 {
-    static const char *const signs[] = {"is_text_archive",  "TextArchive", "BinaryInputArchive",
-                                        "JSONInputArchive", "BinaryData",  "is_same_archive"};
+    static const char *const signs[] = {"is_text_archive", "TextArchive", "JSONInputArchive",
+                                        "BinaryData"};
+    CXSourceRange extent = clang_getCursorExtent(clang_getCursorDefinition(function));
     CXFile file;
+    unsigned start;
+    unsigned end;
     size_t nbytes;
 
-    clang_getExpansionLocation(clang_getCursorLocation(clang_getCursorDefinition(function)), &file,
-                               NULL, NULL, NULL);
-    if (!file || clang_File_isEqual(file, analysis->watched_file) ||
-        text_is(cursor_file(analysis->context, function), PROBE_FILE))
+    clang_getExpansionLocation(clang_getRangeStart(extent), &file, NULL, NULL, &start);
+    clang_getExpansionLocation(clang_getRangeEnd(extent), NULL, NULL, NULL, &end);
+    if (!file || text_is(cursor_file(analysis->context, function), PROBE_FILE))
         return;
-    analysis->watched_file = file;
 
     const char *text =
         clang_getFileContents(clang_Cursor_getTranslationUnit(function), file, &nbytes);
     for (size_t i = 0; text && i < COUNT_OF(signs); i++)
-        analysis->minds_text =
-            analysis->minds_text || memmem(text, nbytes, signs[i], strlen(signs[i]));
+        analysis->minds_text = analysis->minds_text || mentions(text, nbytes, signs[i]);
+    /* Elsewhere in the file, this is just the archive that the program opens. */
+    if (text && start < end && end <= nbytes &&
+        mentions(text + start, end - start, "BinaryInputArchive"))
+        analysis->minds_text = true;
 }
 
 /* The entries of a class, or of one of its loops, in one of the two analyses. */

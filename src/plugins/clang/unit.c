@@ -232,6 +232,17 @@ static struct words compile_cxx(const struct job *job)
     return compile(job, probe_text(job->analysis, types));
 }
 
+/* A struct may be named without its keyword, as in C++. */
+static struct words compile_c(struct job *job)
+{
+    job->is_c = true;
+
+    struct words errors = compile(job, probe_roots(job->analysis, ""));
+    if (errors.count > 0 && compile(job, probe_roots(job->analysis, "struct ")).count == 0)
+        errors.count = 0;
+    return errors;
+}
+
 static bool has_extension(const char *file, const char *extensions)
 {
     const char *dot = strrchr(file, '.');
@@ -246,7 +257,7 @@ struct words unit_compile(struct analysis *analysis, const char *file, struct wo
 
     sercat_on_close(analysis->context, dispose_index, job.index);
 
-    struct words errors = job.is_c ? compile(&job, probe_roots(analysis)) : compile_cxx(&job);
+    struct words errors = job.is_c ? compile_c(&job) : compile_cxx(&job);
     if (errors.count == 0)
         return errors;
     /* If another way fails too, the errors of the first are the ones to show. */
@@ -255,8 +266,5 @@ struct words unit_compile(struct analysis *analysis, const char *file, struct wo
         job.adds_cereal_types = true;
         return compile_cxx(&job).count == 0 ? (struct words){0} : errors;
     }
-    job.is_c = true;
-    return has_extension(file, ".h") && compile(&job, probe_roots(analysis)).count == 0
-               ? (struct words){0}
-               : errors;
+    return has_extension(file, ".h") && compile_c(&job).count == 0 ? (struct words){0} : errors;
 }
