@@ -96,6 +96,23 @@ assert_holds("out.npy", {"m": m}, "a.zarr")
 PYTHON
 }
 
+@test "diff holds neither a grown array, nor one with ignored rows, nor one of records" {
+    with_arrays <<'PYTHON'
+m = np.zeros((2000, 200), "f4")
+records = np.zeros(200000, "f4,i4")
+def findings(old, new, *options):
+    files = save("a.zarr", old, (100,) + old.shape[1:]), save("b.zarr", new, (300,) + new.shape[1:])
+    report = sercat("diff", *files, "--json", "--max-size", "1M", *options, status=1)
+    return [json.loads(line) for line in report.splitlines()]
+grown = np.concatenate([m, m[:1] + 7])
+assert findings(m, grown)[0]["appended"] == [[7] * 200]
+assert findings(m, grown[1:] + np.eye(2000, 200, dtype="f4"), "--ignore", ".m[:199]")[0]["count"] == 201
+changed = records.copy()
+changed[[5, 199000]] = 0, 2
+assert [found["path"] for found in findings(records, changed)] == [".m[5].f1", ".m[199000].f1"]
+PYTHON
+}
+
 @test "load-params converts an array as a whole, and names the first value that is lost" {
     with_arrays <<'PYTHON'
 m = (np.arange(1200).reshape(30, 40) / 8).astype("f4")

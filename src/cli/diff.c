@@ -72,12 +72,12 @@ const char *diff_kind_name(enum finding_kind kind)
     return names[kind];
 }
 
-struct cursor diff_extra_items(const struct finding *finding)
+const sercat_node *diff_longer_list(const struct finding *finding)
 {
     uint64_t nshared = finding->tally->shape->extents[0];
     bool has_grown = node_count(finding->new_value) > nshared;
 
-    return cursor_start_at(has_grown ? finding->new_value : finding->old_value, nshared);
+    return has_grown ? finding->new_value : finding->old_value;
 }
 
 struct listener {

@@ -52,6 +52,22 @@ static void tally_numbers(struct array_comparison *arrays, struct difference pai
         tally_add(&arrays->tally, &pair);
 }
 
+/* The items of a list in order. Of a deferred array, only a piece is held. */
+struct items {
+    const sercat_node *list;
+    struct cursor cursor;
+    struct piece piece;
+};
+
+/* A long double that the tally keeps points into its array, which therefore has to stay. */
+static bool take_item(struct items *items, uint64_t index)
+{
+    if (array_header(items->list) && node_type(items->list) != SERCAT_TYPE_LONGDOUBLE &&
+        (items->piece.end > 0 || node_is_deferred(items->list)))
+        return piece_item(&items->piece, items->list, index, &items->cursor) != NULL;
+    return cursor_next(&items->cursor);
+}
+
 /* Tallies two subarrays that begin at an axis. index is their first number's, row-major. */
 static void tally_parts(struct array_comparison *arrays, const struct location *location,
                         const sercat_node *old_value, const sercat_node *new_value, size_t axis,
@@ -71,13 +87,16 @@ static void tally_parts(struct array_comparison *arrays, const struct location *
     }
     uint64_t step = shape_nitems(arrays->tally.shape, axis + 1);
     uint64_t nitems = node_count(new_value);
-    struct cursor old_cursor = cursor_start(old_value);
-    struct cursor new_cursor = cursor_start(new_value);
-    while (!has_seen_enough(arrays) && cursor_next(&old_cursor) && cursor_next(&new_cursor)) {
-        if (location_enter(comparison, location, NAME_NONE, new_cursor.index, nitems, &child))
-            tally_parts(arrays, &child, old_cursor.item, new_cursor.item, axis + 1,
-                        index + new_cursor.index * step);
+    struct items old_items = {.list = old_value, .cursor = cursor_start(old_value)};
+    struct items new_items = {.list = new_value, .cursor = cursor_start(new_value)};
+    for (uint64_t i = 0;
+         !has_seen_enough(arrays) && take_item(&old_items, i) && take_item(&new_items, i); i++) {
+        if (location_enter(comparison, location, NAME_NONE, i, nitems, &child))
+            tally_parts(arrays, &child, old_items.cursor.item, new_items.cursor.item, axis + 1,
+                        index + i * step);
     }
+    piece_free(&old_items.piece);
+    piece_free(&new_items.piece);
 }
 
 /* The shape of the items that both have. False unless the items are of one shape. */

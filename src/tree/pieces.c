@@ -104,12 +104,15 @@ void piece_load(struct piece *piece, const sercat_node *list, uint64_t index)
         load_rows(piece, list, index);
 }
 
-const sercat_node *piece_item(struct piece *piece, const sercat_node *list, uint64_t index)
+const sercat_node *piece_item(struct piece *piece, const sercat_node *list, uint64_t index,
+                              struct cursor *cursor)
 {
     if (index >= node_count(list))
         return NULL;
     piece_load(piece, list, index);
-    return &node_parts(&piece->items)[index - piece->first];
+    *cursor = cursor_start_at(&piece->items, index - piece->first);
+    cursor_next(cursor);
+    return cursor->item;
 }
 
 bool piece_next(struct piece *piece, const sercat_node *list)

@@ -42,8 +42,12 @@ struct piece {
 
 /* Makes a piece hold item index of its list. A list that is not deferred is one piece. */
 void piece_load(struct piece *piece, const sercat_node *list, uint64_t index);
-/* Item index of a deferred list of nodes, which the piece is made to hold; NULL past the end. */
-const sercat_node *piece_item(struct piece *piece, const sercat_node *list, uint64_t index);
+/*
+ * Item index of a list, which the piece is made to hold; NULL past the end. It lasts until the
+ * piece or the cursor is used again. This is quick unless the list has runs.
+ */
+const sercat_node *piece_item(struct piece *piece, const sercat_node *list, uint64_t index,
+                              struct cursor *cursor);
 /* Loads the items that follow. False if there are none. */
 bool piece_next(struct piece *piece, const sercat_node *list);
 void piece_free(struct piece *piece);

@@ -246,7 +246,7 @@ static void walk_children(struct selector_walk *walk, struct place parent, struc
 
     matcher_open(&walk->matcher, &match, node);
     for (uint64_t index = range->first; !walk->is_over && index < range->end; index++) {
-        const sercat_node *child = goes_by_pieces ? piece_item(&piece, node, index)
+        const sercat_node *child = goes_by_pieces ? piece_item(&piece, node, index, &cursor)
                                    : cursor_next(&cursor)
                                        ? cursor.item
                                        : selection_take(picked->context, range, node);

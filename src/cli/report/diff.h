@@ -5,6 +5,7 @@
 #include "cli/report/report.h"
 #include "diff/diff.h"
 #include "io/snapshot.h"
+#include "tree/pieces.h"
 
 /* Takes the rules from the options. --path and --ignore move from the session's reading into them.
  */
@@ -29,8 +30,8 @@ typedef void diff_writer(const struct diff_report *report, const struct finding 
 
 /* "changed", "added", ... */
 const char *diff_kind_name(enum finding_kind kind);
-/* Of a FINDING_SHAPE with a tally: a cursor before the items that only the longer list has. */
-struct cursor diff_extra_items(const struct finding *finding);
+/* Of a FINDING_SHAPE with a tally: the longer list. Its own items follow those of the tally. */
+const sercat_node *diff_longer_list(const struct finding *finding);
 
 void diff_write_text(const struct diff_report *report, const struct finding *finding);
 /* Two parts of that: the mark with the path, and the values, shapes or types. */

@@ -41,9 +41,13 @@ static void write_shapes(struct report *json, const struct finding *finding, siz
         return;
     bool has_grown = finding->new_shape->extents[0] > finding->old_shape->extents[0];
     report_begin_list(json, has_grown ? "appended" : "dropped");
-    struct cursor cursor = diff_extra_items(finding);
-    for (size_t i = 0; i < max_listed && cursor_next(&cursor); i++)
+    uint64_t first = finding->tally->shape->extents[0];
+    struct piece piece = {0};
+    struct cursor cursor;
+    for (size_t i = 0;
+         i < max_listed && piece_item(&piece, diff_longer_list(finding), first + i, &cursor); i++)
         report_value(json, NULL, *cursor.item);
+    piece_free(&piece);
     report_end_list(json);
 }
 

@@ -207,14 +207,19 @@ static void list_extra_items(const struct diff_report *report, const struct find
     uint64_t nnew = finding->new_shape->extents[0];
     enum colour colour = nnew > nold ? COLOUR_GREEN : COLOUR_RED;
     uint64_t nleft = nnew > nold ? nnew - nold : nold - nnew;
-    struct cursor cursor = diff_extra_items(finding);
+    uint64_t first = finding->tally->shape->extents[0];
+    struct piece piece = {0};
+    struct cursor cursor;
 
-    for (size_t i = 0; i < report->max_listed && cursor_next(&cursor); i++, nleft--) {
+    for (size_t i = 0; i < report->max_listed &&
+                       piece_item(&piece, diff_longer_list(finding), first + i, &cursor);
+         i++, nleft--) {
         write_coloured(report, colour, nnew > nold ? "  + " : "  - ");
-        output_printf(report->output, "[%" PRIu64 "]: ", cursor.index);
+        output_printf(report->output, "[%" PRIu64 "]: ", first + i);
         write_value(report, colour, *cursor.item, 0);
         output_byte(report->output, '\n');
     }
+    piece_free(&piece);
     write_unlisted(report, nleft);
 }
 
