@@ -254,7 +254,7 @@ for name, second in ("packed", ">i2"), ("wrong", ">u2"):
         file["values"] = numpy.array([(1, (0.25, 3), b"\xd7m\xf8", 1 - 1j),
                                       (0, (-0.0, 8), b"abc", 0.5 + 2j)], probe)
 PYTHON
-    jq '.arrays.values[0].at.v2 = 3' "$RECORDS" >expected.json
+    jq '.arrays.values[0].at.v2 = 3 | .binsparse.version = "0.1.0"' "$RECORDS" >expected.json
     succeeds sercat convert packed.h5 aligned.h5
     assert_same_view aligned.h5 expected.json
     succeeds "$PYTHON" -c 'import h5py; t = h5py.File("aligned.h5")["values"].dtype
