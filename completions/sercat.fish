@@ -19,7 +19,7 @@ function __sercat_argument -a placeholder
     switch $placeholder
         case ''
         case DTYPE
-            printf '%s\n' -x -a 'float64 float32 float16 bfloat16 float8_e4m3fn float8_e5m2'
+            printf '%s\n' -x -a 'float{64,32,16} bfloat16 float8_{e4m3fn,e4m3fnuz,e5m2,e5m2fnuz}'
         case FILE SAMPLE
             printf '%s\n' -r -F
         case FORMAT
@@ -28,6 +28,8 @@ function __sercat_argument -a placeholder
             printf '%s\n' -x -a 'COO COOC COOR CSC CSR CVEC DCSC DCSR DMAT DMATC DMATR DVEC'
         case LEVEL
             printf '%s\n' -x -a '0 1 2 3 4 5 6 7 8 9'
+        case NAMES
+            printf '%s\n' -x -a 'metric numeric-sizes metric,numeric-sizes'
         case ORDER
             printf '%s\n' -x -a 'abs relative'
         case RULE

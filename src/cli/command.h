@@ -78,7 +78,7 @@ enum status {
 
 struct command_option {
     enum option_id id;
-    const char *help; /* one line of at most 56 characters; NULL ends a table */
+    const char *help; /* one line of at most 53 characters; NULL ends a table */
 };
 
 struct session;

@@ -288,7 +288,7 @@ static const struct command_option options[] = {
     {OPTION_NEW_PATH, "as --path, for NEW alone"},
     {OPTION_RENAME, "rename values, as in 'module.*=*'; may be repeated"},
     {OPTION_IGNORE, "skip what a path matches; may be repeated"},
-    {OPTION_KEY, "pair the items of lists by this member; may be repeated"},
+    {OPTION_KEY, "pair items of lists by this member; may be repeated"},
     {OPTION_STRICT, "also compare stored types, layouts and bookkeeping"},
     {OPTION_ALL, "list every difference in an array, not the first few"},
     {OPTION_QUIET, "print nothing, and stop at the first difference"},

@@ -2,15 +2,15 @@
 #include "cli/command.h"
 
 #define COMMAND_WIDTH 12
-#define OPTION_WIDTH 20
+#define OPTION_WIDTH 22
 
 void help_program(FILE *stream, const struct command *const *commands, size_t ncommands)
 {
     fputs("Usage: sercat COMMAND [OPTION...] [OPERAND...]\n"
           "\n"
-          "Print, convert, compare and check saved archives: cereal (such as mlpack's\n"
-          "models), PyTorch, safetensors, pickles, HDF5, Zarr, NumPy, sparse matrices,\n"
-          "Shogun and LibSPN.\n"
+          "Print, convert, edit, compare and check saved archives: cereal (such as\n"
+          "mlpack's models), Boost XML, PyTorch, safetensors, GGUF, model directories,\n"
+          "pickles, MessagePack, HDF5, Zarr, NumPy, sparse matrices, Shogun and LibSPN.\n"
           "\n"
           "Commands:\n",
           stream);

@@ -50,8 +50,8 @@ static const struct command_option options[] = {
     {OPTION_PARTIAL, "load what has a match by name, and list the rest"},
     {OPTION_RENAME, "rename values of SOURCE; may be repeated"},
     {OPTION_TO, "the output's format, if not that of its extension"},
-    {OPTION_COMPRESS, "from 0 to 9, for .gz, HDF5, NPZ and Zarr"},
-    {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},
+    {OPTION_COMPRESS, "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
+    {OPTION_SHARD_SIZE, "the most data in a file of --to shards; by default 5G"},
     {OPTION_LOSSY, "round a value that the target's type cannot hold"},
     {0},
 };
@@ -60,10 +60,12 @@ const struct command load_params_command = {
     .name = "load-params",
     .operands = "TARGET SOURCE OUT",
     .summary = "give one archive the values of another",
-    .description = "Write to OUT the structure, names and types of TARGET with the values of\n"
-                   "SOURCE. SPNs are paired by their links. Containers and pickles are paired by\n"
-                   "name if their names agree, and all else by position. --path chooses a part of\n"
-                   "SOURCE.\n",
+    .description =
+        "Write to OUT the structure, names and types of TARGET with the values of\n"
+        "SOURCE. SPNs are paired by their links, and other values by name if both sides\n"
+        "have the same names. They are paired by position if one side has no names, or\n"
+        "if their order has meaning and the names do not contradict it. Otherwise --by\n"
+        "must say how. --path chooses a part of SOURCE.\n",
     .example = "  sercat load-params fresh.spn 'model{}' resumed.spn\n",
     .min_operands = 3,
     .max_operands = 3,

@@ -142,8 +142,8 @@ static const struct command_option options[] = {
 const struct command plugins_command = {
     .name = "plugins",
     .operands = "",
-    .summary = "list the encodings and schemas, and where they come from",
-    .description = "Lists what is built in, then the plugins from --plugin, from the directories\n"
+    .summary = "list the formats and schemas, and where they come from",
+    .description = "List what is built in, then the plugins from --plugin, from the directories\n"
                    "in SERCAT_PLUGIN_PATH, and from the installation.\n",
     .example = "  sercat plugins --json\n",
     .options = options,

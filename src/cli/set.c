@@ -75,9 +75,9 @@ static enum status run(struct session *session)
 }
 
 static const struct command_option options[] = {
-    {OPTION_TO, "the output's format, if not that of IN or its extension"},
-    {OPTION_COMPRESS, "from 0 to 9, for .gz, hdf5, npz and zarr"},
-    {OPTION_SHARD_SIZE, "the most data in one file of --to shards; 5G unless given"},
+    {OPTION_TO, "the output's format, if not IN's or its extension's"},
+    {OPTION_COMPRESS, "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
+    {OPTION_SHARD_SIZE, "the most data in one file of a model's directory"},
     {OPTION_LOSSY, "round a value that its type cannot hold"},
     {0, NULL},
 };
@@ -88,7 +88,8 @@ const struct command set_command = {
     .summary = "change some values of an archive, and nothing else",
     .description =
         "Write IN to OUT with a new value at each PATH, which may have wildcards or name\n"
-        "a new member. Types stay as they are. OUT may be IN.\n",
+        "a new member. Types stay as they are. OUT may be IN. The whole archive is\n"
+        "written, so --path and --many do not apply.\n",
     .example = "  sercat set model.bin model.bin .lambda=0.25 '.parameters[0][1]=7'\n"
                "  sercat set 'run{}.safetensors' 'run{}.safetensors' '.__metadata__.by=\"ann\"'\n",
     .min_operands = NFILE_OPERANDS + 1,

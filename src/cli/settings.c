@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define MAX_THREADS 256
@@ -32,21 +33,35 @@ static bool parse_count(struct text text, uint64_t least, uint64_t most, uint64_
     return true;
 }
 
+/* As in GNU's tools, K and KiB are 1024 and KB is 1000. Returns 0 for an unknown unit. */
+static uint64_t parse_unit(const char *unit)
+{
+    static const char letters[] = "KMGT";
+    uint64_t nbytes = 1;
+
+    if (!*unit)
+        return 1;
+    const char *letter = strchr(letters, toupper((uint8_t)*unit));
+    bool is_decimal = strcasecmp(unit + 1, "B") == 0;
+    if (!letter || (unit[1] && !is_decimal && strcasecmp(unit + 1, "iB") != 0))
+        return 0;
+    for (const char *each = letters; each <= letter; each++)
+        nbytes *= is_decimal ? 1000 : 1024;
+    return nbytes;
+}
+
 /* Leaves *nbytes as it is if the option is not given. */
 static bool read_size(const struct options *options, enum option_id option, uint64_t *nbytes)
 {
-    static const char units[] = "KMGT";
     const char *argument = options->given[option];
 
     if (!argument)
         return true;
     struct text digits = {argument, strspn(argument, "0123456789")};
-    const char *suffix = argument + digits.nbytes;
-    const char *unit = strlen(suffix) == 1 ? strchr(units, toupper((uint8_t)*suffix)) : NULL;
-    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
-    if ((*suffix && !unit) || !parse_count(digits, 1, UINT64_MAX >> shift, nbytes))
+    uint64_t unit = parse_unit(argument + digits.nbytes);
+    if (unit == 0 || !parse_count(digits, 1, UINT64_MAX / unit, nbytes))
         return refuse(options, option, "a number of bytes, perhaps with K, M, G or T");
-    *nbytes <<= shift;
+    *nbytes *= unit;
     return true;
 }
 

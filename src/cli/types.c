@@ -352,14 +352,14 @@ static const struct command_option options[] = {
     {OPTION_ROOT, "[NAME=]TYPE of a value that SOURCE loads; repeatable"},
     {OPTION_CFLAGS, "the compiler's flags for SOURCE, such as -Iinclude"},
     {OPTION_LIST, "list the catalogue"},
-    {OPTION_OFFSETS, "sizes, alignments and offsets under C's rules, as JSON"},
+    {OPTION_OFFSETS, "sizes, alignments and offsets as in C, in JSON"},
     {OPTION_HEADER, "C structs with static assertions"},
     {0, NULL},
 };
 
 const struct command types_command = {
     .name = "types",
-    .operands = "SOURCE [BINARY...] | NAME | FILE | TEXT BINARY...",
+    .operands = "SOURCE [BINARY...] | TEXT BINARY... | FILE",
     .summary = "work out the declaration that reads a cereal binary",
     .description =
         "Print a declaration for --types. With --root, it is what the C++ SOURCE loads,\n"
@@ -371,7 +371,7 @@ const struct command types_command = {
         "object, it is solved for the widths that make the bytes agree. From text or a\n"
         "binary alone it is a draft. Standard error says which, and what is left open.\n"
         "A FILE that is a declaration, or a Binsparse tensor with custom types, is\n"
-        "checked and printed, and so is a NAME of the catalogue.\n",
+        "checked and printed, and so is the name of an entry in the catalogue.\n",
     .example = "  sercat types game.hpp --root world=World >game.types.json\n"
                "  sercat cat save.bin --types game.types.json\n",
     .max_operands = ANY_NUMBER,

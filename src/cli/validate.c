@@ -188,7 +188,7 @@ static const struct command_option options[] = {
     {OPTION_JSON, "a line of JSON for each file"},
     {OPTION_STRICT, "count old dialects and other departures as faults"},
     {OPTION_FINITE, "count NaN and infinity as faults"},
-    {OPTION_WEIGHTS_ONLY, "refuse the globals that PyTorch's weights_only refuses"},
+    {OPTION_WEIGHTS_ONLY, "refuse the globals that weights_only=True refuses"},
     {0, NULL},
 };
 

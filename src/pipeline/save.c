@@ -111,6 +111,11 @@ static const struct encoding *own_writer(const struct archive *archive, struct t
                : archive->encoding;
 }
 
+static bool names_directory(const char *operand)
+{
+    return *operand && operand[strlen(operand) - 1] == '/';
+}
+
 static bool choose_target(const struct archive *archive, const struct saving *saving,
                           struct target *target)
 {
@@ -122,7 +127,7 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
         target->encoding = own_writer(archive, extension);
     } else if (saving->to) {
         target->encoding = decode_encoding_named(context, saving->to, "--to");
-    } else if (extension.nbytes > 0 || target->filter) {
+    } else if (extension.nbytes > 0 || target->filter || names_directory(saving->operand)) {
         target->encoding =
             as_owner_writes(archive, encoding_for_extension(archive, saving->operand, extension));
     } else if (destination_is_stream(saving->operand)) {
@@ -186,7 +191,8 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
     archive->context->settings.big_endian |= guessed != NULL;
     if (edits_exist(archive) || saving->layout)
         complaint =
-            "a binary holds a whole archive, so --path and --layout do not apply, nor any other edit";
+            "--path, --rename, --ignore, --dtype and --layout give the plain view, and that "
+            "cannot be written as a cereal binary; sercat set changes the values in one";
     else if (!archive->is_typed)
         complaint = "a binary needs the width of every value; give them with --types or --like";
     else if (guessed && guessed->operations != target)
