@@ -59,7 +59,7 @@ completes() {
 }
 
 enter_samples() {
-    needs_plugin hdf5 zarr
+    needs_plugin clang hdf5 zarr
     cp -R --no-preserve=mode "$FIXTURES/demo/." .
     export HOME=$PWD LC_ALL=C.UTF-8 TZ=UTC PKG_CONFIG_PATH=$SERCAT_PREFIX/lib/pkgconfig
     unset "${!GIT_@}" XDG_CONFIG_HOME
@@ -89,10 +89,10 @@ examples_agree() {
     done
 }
 
-@test "the manual names every format" {
-    for format in $(sercat plugins --formats); do
-        sed 's/\\-/-/g' "$SOURCE/man/sercat-formats.5" | grep -E '^\.BR? ' | grep -qw -- "$format" || fail "$format is missing"
-    done
+@test "the table of formats has a row for each" {
+    needs_plugin hdf5 msgpack zarr
+    assert_equal "$(sed -n '/^_$/,/^\.TE/ s/\t.*//p' "$SOURCE/man/sercat-formats.5" | sort)" \
+        "$(sercat plugins --formats | sort)"
 }
 
 @test "bash completes commands, options and their arguments" {
