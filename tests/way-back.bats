@@ -76,6 +76,23 @@ back() {
     succeeds back "$(jq -S '.all[1].name = "rob" | .all += [{name: "eve", friend: null}]' <<<"$view")"
 }
 
+@test "an object that was moved and edited, or removed, does not pass its references on" {
+    declare_types '["all", "vector[shared_ptr[E]]"], ["target", "shared_ptr[E]"], ["gun", "shared_ptr[G]"]' \
+        '"E": [["name", "string"], ["hp", "int8"], ["gun", "shared_ptr[G]"]], "G": [["shots", "int8"]]'
+    view=$(jq -n '{all: [["ann", 1], ["bob", 2], ["cy", 3], ["di", 4]] | map({name: .[0], hp: .[1], gun: {shots: .[1]}}),
+        target: {"$ref": ".all[1]"}, gun: {"$ref": ".all[2].gun"}}')
+    sercat convert - a.bin --types types.json <<<"$view"
+    for edit in '.all[1].hp = 9 | .all = [{name: "eve", hp: 0, gun: null}] + .all' 'del(.all[1])' \
+        'del(.all[0]) | .all[].hp += 1'; do
+        refuses "(at .target)" back "$(jq "$edit" <<<"$view")"
+    done
+    refuses "(at .gun)" back "$(jq '.target = null | del(.all[0]) | .all[].gun.shots += 10' <<<"$view")"
+    for edit in '.all[].hp += 1' '.all[1] = {name: "eve", hp: 0, gun: null}' '.all[1] = .all[0]' \
+        '.all += [.all[1] | .name = "eve"]' '.all[1].hp = 4 | del(.all[3])'; do
+        succeeds back "$(jq "$edit" <<<"$view")"
+    done
+}
+
 @test "--like takes the types of any archive" {
     python sys <<'PYTHON'
 np.savez("a.npz", w=np.ones((2, 3), "f2"), e=np.zeros((0, 3), "u1"), c=np.array([1j], "c8"), n=np.int16(3))

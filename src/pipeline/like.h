@@ -11,7 +11,7 @@
  */
 bool like_restore_values(struct archive *archive, const struct archive *sample);
 
-/* Fails if a $ref is as the sample has it, while the object that it named there has moved. */
+/* Fails if a $ref is as the sample has it, while the object that it named has moved or is gone. */
 bool like_check_references(struct archive *archive, const struct archive *sample);
 
 /*
