@@ -29,3 +29,41 @@ holds() {
     needs_plugin hdf5 zarr
     SEEDS=${SEEDS:-2} holds values hdf5 zarr
 }
+
+@test "bytes after the end of an HDF5 file are not read, unless they are zeros" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+for name, options in ("old", {}), ("new", {"libver": "latest"}), ("block", {"userblock_size": 512}):
+    with h5py.File(name + ".h5", "w", **options) as file:
+        file["w"] = [1, 2]
+PYTHON
+    head -c 1024 /dev/zero | cat - old.h5 >moved.h5
+    for file in old.h5 new.h5 block.h5 moved.h5; do
+        size=$(stat -c %s "$file")
+        printf '\0\0\0' | cat "$file" - >padded.h5
+        succeeds sercat diff --strict "$file" padded.h5
+        printf 'xyz' | cat "$file" - >longer.h5
+        exits 2 sercat diff --strict "$file" longer.h5
+        exits 2 sercat convert longer.h5 out.h5
+        assert_contains "$stderr" "follow the end of the HDF5 file" "\$bytes $size to $((size + 2))"
+    done
+    exits 0 sercat convert longer.h5 out.json --path .w
+}
+
+@test "attributes in a directory of a Zarr store that is no group are read" {
+    needs_plugin zarr
+    mkdir -p a.zarr/sub
+    echo '{"zarr_format": 2}' >a.zarr/.zgroup
+    echo '{"unit": "m"}' >a.zarr/sub/.zattrs
+    succeeds sercat cat -c a.zarr
+    assert_output '{"sub":{"unit":"m"}}'
+}
+
+@test "dense booleans equal the 0 and 1 that Matrix Market has for them, and no others" {
+    python sys <<<'np.save("a.npy", [[True, False]]); np.save("b.npy", [[True, True]]); np.save("n.npy", [[1, 0]])'
+    sercat convert a.npy a.mtx
+    succeeds sercat diff a.npy a.mtx
+    succeeds sercat diff a.mtx a.npy
+    exits 1 sercat diff b.npy a.mtx
+    exits 1 sercat diff a.npy n.npy
+}

@@ -165,6 +165,15 @@ static void compare_by_entry(struct comparison *comparison, const struct locatio
         compare_entries(comparison, location, old_side.tensor, new_side.tensor, finding);
 }
 
+/* A format that holds just one matrix may have no booleans, and then has 0 and 1 for them. */
+static bool may_stand_for_booleans(const struct archive *archive, const sercat_node *other)
+{
+    struct pack_plan plan;
+
+    return archive->encoding->operations->model == SERCAT_MODEL_TENSOR && pack_plan(other, &plan) &&
+           plan.type == SERCAT_TYPE_BOOL;
+}
+
 static void compare_contents(struct comparison *comparison, const struct location *location,
                              const struct tensor_side *old_side, const struct tensor_side *new_side)
 {
@@ -177,8 +186,12 @@ static void compare_contents(struct comparison *comparison, const struct locatio
         return;
     if (old_side->tensor && new_side->tensor)
         are_lists = is_plain_array(old_side->tensor) && is_plain_array(new_side->tensor);
+    else if (old_side->tensor)
+        are_lists = tensor_is_dense(old_side->tensor) &&
+                    !may_stand_for_booleans(comparison->old_archive, new_side->node);
     else
-        are_lists = tensor_is_dense(old_side->tensor ? old_side->tensor : new_side->tensor);
+        are_lists = tensor_is_dense(new_side->tensor) &&
+                    !may_stand_for_booleans(comparison->new_archive, old_side->node);
     if (are_lists)
         compare_as_lists(comparison, location, old_side, new_side);
     else

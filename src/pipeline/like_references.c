@@ -23,7 +23,8 @@ struct reference {
     uint64_t route;  /* a hash of the names from there to it */
 };
 
-/* An object of the edited document, and the place in the sample that most of its traits are from. */
+/* An object of the edited document, and the place in the sample that most of its traits are from.
+ */
 struct move {
     uint64_t from;
     uint64_t to;
@@ -91,7 +92,8 @@ static bool leads_to_scalar(struct references *references, const sercat_node *no
 
 /* ---- Traits ---- */
 
-static void own_traits(struct survey *sample, const uint64_t *traits, size_t ntraits, uint64_t place)
+static void own_traits(struct survey *sample, const uint64_t *traits, size_t ntraits,
+                       uint64_t place)
 {
     for (size_t i = 0; i < ntraits; i++) {
         if (hash_table_put(&sample->owners, traits[i], place) != 0)

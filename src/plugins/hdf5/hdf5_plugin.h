@@ -28,6 +28,8 @@ bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output 
 
 /* Where the signature is, which is the size of the user block; SIZE_MAX if there is none. */
 size_t superblock_find(const uint8_t *image, size_t nbytes);
+/* Where the superblock says that the file ends, or nbytes if that is no earlier. */
+size_t superblock_find_end(const uint8_t *image, size_t nbytes);
 /* For a file that has one: whether it says that the file is open for writing. */
 bool superblock_is_open(const uint8_t *image, size_t nbytes);
 /* Makes it say, in this process's memory, that the file is closed and ends where it does. */

@@ -1,6 +1,7 @@
 /* The parent's side of reading: builds the tree that the child describes. */
 #include "hdf5_plugin.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -249,6 +250,27 @@ static bool receive_member(struct hdf5_reader *reader, sercat_builder *builder,
     return receive_value(reader, builder, &storage, path, role == SERCAT_ATTRIBUTE ? name : NULL);
 }
 
+static bool are_zeros(const uint8_t *bytes, size_t nbytes)
+{
+    return nbytes == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, nbytes - 1) == 0);
+}
+
+/* Zeros after the end are padding, such as NetCDF gives a file that it made in memory. */
+static void add_trailing_bytes(const struct hdf5_reader *reader, sercat_builder *builder)
+{
+    size_t end = superblock_find_end(reader->image, reader->image_nbytes);
+    char name[sizeof "$bytes 18446744073709551615 to 18446744073709551615"];
+
+    if (are_zeros(reader->image + end, reader->image_nbytes - end))
+        return;
+    snprintf(name, sizeof name, "$bytes %zu to %zu", end, reader->image_nbytes - 1);
+    sercat_set_name(builder, name, strlen(name));
+    sercat_set_role(builder, SERCAT_DATASET);
+    sercat_add_placeholder(
+        builder, &(sercat_storage){.unread = "these bytes follow the end of the HDF5 file"});
+}
+
+/* The root has no path. */
 static bool receive_members(struct hdf5_reader *reader, sercat_builder *builder, const char *path,
                             bool are_attributes)
 {
@@ -261,6 +283,8 @@ static bool receive_members(struct hdf5_reader *reader, sercat_builder *builder,
             !receive_member(reader, builder, path, are_attributes))
             return false;
     }
+    if (!path)
+        add_trailing_bytes(reader, builder);
     return sercat_end(builder);
 }
 
@@ -271,9 +295,7 @@ static bool has_user_data(const uint8_t *block, size_t nbytes)
                       ? MATLAB_HEADER_NBYTES
                       : 0;
 
-    while (next < nbytes && block[next] == 0)
-        next++;
-    return next < nbytes;
+    return !are_zeros(block + next, nbytes - next);
 }
 
 /* The storage of the root. Warns of what the start of the file says. */

@@ -19,6 +19,10 @@ enum {
     SUPERBLOCK_NBYTES = 48
 };
 
+/* Versions 0 and 1 have the width of an address here. Any version has its end within 52 bytes. */
+#define AT_OLD_ADDRESS_NBYTES 13
+#define MAX_START_NBYTES 52
+
 /* A user block, whose size is a power of two, may come before the signature. */
 size_t superblock_find(const uint8_t *image, size_t nbytes)
 {
@@ -28,6 +32,28 @@ size_t superblock_find(const uint8_t *image, size_t nbytes)
             return offset;
     }
     return SIZE_MAX;
+}
+
+/* Three addresses stand in a row. The first is that of the superblock, and the third the end. */
+size_t superblock_find_end(const uint8_t *image, size_t nbytes)
+{
+    static const size_t at_addresses[] = {24, 28, 12, 12};
+    size_t offset = superblock_find(image, nbytes);
+    const uint8_t *superblock = image + offset;
+    uint64_t base = 0;
+    uint64_t end = 0;
+
+    if (nbytes - offset < MAX_START_NBYTES || superblock[AT_VERSION] > 3 ||
+        superblock_is_open(image, nbytes))
+        return nbytes;
+    const uint8_t *addresses = superblock + at_addresses[superblock[AT_VERSION]];
+    size_t width =
+        superblock[superblock[AT_VERSION] < 2 ? AT_OLD_ADDRESS_NBYTES : AT_ADDRESS_NBYTES];
+    if (width > sizeof end)
+        return nbytes;
+    memcpy(&base, addresses, width);
+    memcpy(&end, addresses + 2 * width, width);
+    return end - base < nbytes - offset ? offset + (size_t)(end - base) : nbytes;
 }
 
 static uint32_t rotate(uint32_t word, unsigned nbits)

@@ -8,7 +8,7 @@
 struct metadata {
     uint64_t version;
     bool is_array;
-    bool is_bare; /* a directory that has no metadata, but groups or arrays below it */
+    bool is_bare; /* a directory that is no group, but has attributes, groups or arrays in it */
     const sercat_node *record;
     const sercat_node *attributes;      /* or NULL */
     const sercat_node *dimension_names; /* of version 3, or NULL */
@@ -57,14 +57,15 @@ bool warn_of_stray(sercat_context *context, const struct zarr_node *node, const 
                          node->path, name);
 }
 
-/* Whether a directory has a group or an array somewhere below it, or may have one. */
+/* Whether a directory has attributes, a group or an array somewhere in it, or may have. */
 static bool leads_to_nodes(sercat_context *context, const sercat_input *directory, unsigned depth)
 {
     size_t nbytes;
 
     if (sercat_input_bytes(directory, &nbytes))
         return false;
-    if (metadata_name(directory) || depth == MAX_BARE_DEPTH)
+    if (metadata_name(directory) || sercat_input_has(directory, ".zattrs") ||
+        depth == MAX_BARE_DEPTH)
         return true;
     for (const char *const *names = sercat_input_list(context, directory); names && *names;
          names++) {
@@ -77,13 +78,19 @@ static bool leads_to_nodes(sercat_context *context, const sercat_input *director
     return false;
 }
 
-static bool read_version2(const struct zarr_node *node, const char *name, struct metadata *metadata)
+static bool check_attributes(const struct zarr_node *node, const struct metadata *metadata)
 {
-    metadata->is_array = strcmp(name, ".zarray") == 0;
+    return is_absent(metadata->attributes) ||
+           sercat_kind_of(metadata->attributes) == SERCAT_RECORD ||
+           node_report(node, SERCAT_INVALID, "the attributes must be a JSON object");
+}
+
+static bool read_zattrs(const struct zarr_node *node, struct metadata *metadata)
+{
     if (!sercat_input_has(node->directory, ".zattrs"))
         return true;
     metadata->attributes = read_file(node, "json", ".zattrs");
-    return metadata->attributes != NULL;
+    return metadata->attributes && check_attributes(node, metadata);
 }
 
 static bool is_unnamed(const sercat_child *name, void *state)
@@ -102,7 +109,7 @@ static bool read_version3(const struct zarr_node *node, struct metadata *metadat
     metadata->attributes = sercat_member(node->context, metadata->record, "attributes");
     if (!metadata->is_array && strcmp(type, "group") != 0)
         return node_report(node, SERCAT_INVALID, "node_type must be \"array\" or \"group\"");
-    return version3_check_members(node, metadata->record);
+    return version3_check_members(node, metadata->record) && check_attributes(node, metadata);
 }
 
 static bool read_metadata(const struct zarr_node *node, struct metadata *metadata)
@@ -118,11 +125,8 @@ static bool read_metadata(const struct zarr_node *node, struct metadata *metadat
                              &metadata->version) ||
         metadata->version != (*name == '.' ? 2 : 3))
         return node_report(node, SERCAT_INVALID, "%s has the wrong zarr_format, or none", name);
-    if (!(*name == '.' ? read_version2(node, name, metadata) : read_version3(node, metadata)))
-        return false;
-    return is_absent(metadata->attributes) ||
-           sercat_kind_of(metadata->attributes) == SERCAT_RECORD ||
-           node_report(node, SERCAT_INVALID, "the attributes must be a JSON object");
+    metadata->is_array = strcmp(name, ".zarray") == 0;
+    return *name == '.' ? read_zattrs(node, metadata) : read_version3(node, metadata);
 }
 
 static bool add_attribute(const sercat_child *attribute, void *builder)
@@ -210,7 +214,7 @@ static bool read_child(const struct zarr_node *parent, const char *name, struct 
         return read_metadata(&node, &child->metadata) || leave_unread(child);
     child->metadata.is_bare = !is_hidden_name(name) && leads_to_nodes(context, node.directory, 0);
     if (child->metadata.is_bare)
-        return true;
+        return read_zattrs(&node, &child->metadata);
     sercat_input_account(context, parent->directory, name);
     return warn_of_stray(context, parent, name);
 }
