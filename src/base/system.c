@@ -5,9 +5,11 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -64,6 +66,22 @@ bool system_program_path(char path[PATH_MAX])
     return true;
 }
 
+void sercat_confine_child(void)
+{
+    static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
+    sigset_t none;
+
+    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++)
+        signal(fatal_signals[i], SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
+    prctl(PR_SET_DUMPABLE, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(STDERR_FILENO);
+}
+
 void system_tune_allocator(void)
 {
 #ifdef __GLIBC__
@@ -86,6 +104,11 @@ void system_ask_for_huge_pages(void *memory, size_t nbytes)
         madvise((char *)memory + lead_nbytes, nbytes - lead_nbytes, MADV_HUGEPAGE);
 }
 
+void system_release_pages(const void *start, size_t nbytes)
+{
+    madvise((void *)start, nbytes, MADV_DONTNEED);
+}
+
 void *system_map_stack(size_t nbytes)
 {
     /* MAP_GROWSDOWN has the kernel count it as stack rather than data, and keep a gap below it. */
@@ -93,6 +116,11 @@ void *system_map_stack(size_t nbytes)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_NORESERVE, -1, 0);
 
     return stack != MAP_FAILED ? stack : NULL;
+}
+
+int system_open_for_lookup(int parent, const char *name)
+{
+    return openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
 int system_create_nameless(const char *directory)

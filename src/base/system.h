@@ -1,14 +1,14 @@
 /*
  * What sercat asks of the system beyond POSIX. system.c does it the way Linux does, and a port
- * replaces that file. A function that returns int returns 0 or an errno.
+ * replaces that file, which also has sercat_confine_child() of sercat/plugin.h. A function that
+ * returns int returns 0 or an errno, unless it opens something.
  */
 #ifndef SERCAT_BASE_SYSTEM_H
 #define SERCAT_BASE_SYSTEM_H
 
+#include "sercat/plugin.h"
+
 #include <limits.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 /* ---- The process ---- */
 
@@ -25,10 +25,15 @@ bool system_program_path(char path[PATH_MAX]);
 void system_tune_allocator(void);
 /* Huge pages save most of the time that page faults take in a large block. */
 void system_ask_for_huge_pages(void *memory, size_t nbytes);
+/* Drops whole pages of a mapped file until they are read again. Other memory would be wiped. */
+void system_release_pages(const void *start, size_t nbytes);
 /* Memory for a thread's stack, which munmap() frees; or NULL. It does not count as data. */
 void *system_map_stack(size_t nbytes);
 
 /* ---- Files ---- */
+
+/* Opens a directory only to look up names in it, which needs no right to list it; or -1. */
+int system_open_for_lookup(int parent, const char *name);
 
 /* Opens a new file for writing that has no name, and so vanishes even after SIGKILL; or -1. */
 int system_create_nameless(const char *directory);

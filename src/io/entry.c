@@ -1,5 +1,7 @@
 #include "io/entry.h"
 
+#include "base/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,7 +16,7 @@ static int walk(int directory, struct entry *entry)
 {
     char *rest = entry->path + strspn(entry->path, "/");
 
-    entry->parent = openat(directory, rest > entry->path ? "/" : ".", O_PATH | O_CLOEXEC);
+    entry->parent = system_open_for_lookup(directory, rest > entry->path ? "/" : ".");
     while (entry->parent >= 0) {
         char *end = strchrnul(rest, '/');
         char *next = end + strspn(end, "/");
@@ -27,7 +29,7 @@ static int walk(int directory, struct entry *entry)
         if (!*next || S_ISLNK(entry->status.st_mode))
             return 0;
         int outer = entry->parent;
-        entry->parent = openat(outer, rest, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        entry->parent = system_open_for_lookup(outer, rest);
         close(outer);
         *end = separator;
         rest = next;

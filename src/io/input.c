@@ -1,6 +1,7 @@
 #include "io/input.h"
 
 #include "base/progress.h"
+#include "base/system.h"
 #include "io/ledger.h"
 #include "io/reading.h"
 #include "io/zip.h"
@@ -177,14 +178,13 @@ void input_release(const sercat_input *input, const char *start, const char *end
 {
     const char *content = input->content.bytes;
 
-    /* On any other memory, MADV_DONTNEED would wipe the bytes. */
     if (!input->is_mapped || start < content || end > content + input->content.nbytes)
         return;
     uintptr_t page_nbytes = (uintptr_t)sysconf(_SC_PAGESIZE);
     start -= (uintptr_t)start % page_nbytes;
     end -= (uintptr_t)end % page_nbytes;
     if (start < end)
-        madvise((void *)start, (size_t)(end - start), MADV_DONTNEED);
+        system_release_pages(start, (size_t)(end - start));
 }
 
 void input_leave_behind(const sercat_input *input, const char **unreleased, const char *position)

@@ -1,3 +1,4 @@
+#include "base/system.h"
 #include "io/emergency.h"
 #include "io/reading.h"
 
@@ -118,7 +119,7 @@ const char *input_fetch(const void *bytes, size_t nbytes, struct fetch_buffer *b
                : bytes;
 }
 
-/* Only mapped files are touched: on any other memory, MADV_DONTNEED would wipe the bytes. */
+/* Releases only what lies in a mapped file. */
 static void release(struct range range)
 {
     for (const struct mapping *mapping = mappings; mapping; mapping = mapping->next) {
@@ -127,7 +128,7 @@ static void release(struct range range)
         uintptr_t end = MIN(range.end, base + mapping->nbytes);
 
         if (start < end)
-            madvise(mapping->start + (start - base), end - start, MADV_DONTNEED);
+            system_release_pages(mapping->start + (start - base), end - start);
     }
 }
 

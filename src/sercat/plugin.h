@@ -83,6 +83,12 @@ SERCAT_API void sercat_on_close(sercat_context *context, void (*release)(void *)
 SERCAT_API void sercat_in_parallel(sercat_context *context, uint64_t count,
                                    void (*work)(void *state, uint64_t index), void *state);
 
+/*
+ * For a process that a plugin has forked, to run a library that may crash. It can then open no
+ * file, it ends when sercat does, and it crashes without a message or a core file.
+ */
+SERCAT_API void sercat_confine_child(void);
+
 /* ---- The tree ---- */
 
 enum sercat_kind {

@@ -6,8 +6,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -123,23 +121,6 @@ static void open_image(struct child *child)
     child->file = child_check(child, NULL, H5Fopen(IMAGE_NAME, H5F_ACC_RDONLY, access));
 }
 
-/* The child can open no file, and crashes without a message, a handler, a core or an orphan. */
-static void isolate(void)
-{
-    static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
-    sigset_t none;
-
-    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++)
-        signal(fatal_signals[i], SIG_DFL);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
-    prctl(PR_SET_DUMPABLE, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close(STDERR_FILENO);
-}
-
 void child_serve(struct child *child)
 {
     struct channel *channel = &child->channel;
@@ -163,7 +144,7 @@ static _Noreturn void run_child(const struct channel *channel, int socket)
     child.channel.stream = fdopen(socket, "w");
     if (!child.channel.stream)
         _exit(EXIT_FAILURE);
-    isolate();
+    sercat_confine_child();
     library_start();
     open_image(&child);
     child_describe(&child);
@@ -175,7 +156,7 @@ bool process_start(struct channel *channel)
 {
     int ends[2];
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0) {
         channel->child = fork();
         if (channel->child == 0) {
             close(ends[0]);
