@@ -186,3 +186,26 @@ PYTHON
     refuses "(at .layers)" sercat set a.safetensors out.safetensors .layers=1
     refuses "any depth" sercat set a.safetensors out.safetensors ..absent=1
 }
+
+@test "a value is set for all the links that lead to it" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+with h5py.File("a.h5", "w") as file:
+    file["g/w"] = np.zeros(4)
+    file["g/w"].attrs["u"] = 1
+    file["hard"] = file["g/w"]
+    for name, target in ("g/near", "w"), ("group", "/g"), ("far", "/group/near"), ("g2/up", "/"):
+        file[name] = h5py.SoftLink(target)
+PYTHON
+    succeeds sercat set a.h5 out.h5 '.g.w[0]=1' '.hard[1]=2' '.far[2]=3' '.group.w[3]=4' \
+        '."hard@u"=5' '."far@new"=6' '.group.x=[7]'
+    python h5py <<'PYTHON'
+file = h5py.File("out.h5")
+assert list(file["g/w"]) == [1, 2, 3, 4] and dict(file["g/w"].attrs) == {"u": 5, "new": 6}
+assert file["hard"] == file["g/w"] and file.get("far", getlink=True).path == "/group/near"
+assert list(file["g/x"]) == [7]
+PYTHON
+    succeeds sercat set a.h5 - --to plain '.far=[8]' '."g"."w@u"=9'
+    assert_equal "$(jq -c '[.hard, .group.near, ."hard@u"]' <<<"$output")" '[[8],[8],9]'
+    refuses "no item 3" sercat set a.h5 out.h5 '.g.w=[1]' '.far[3]=2'
+}

@@ -77,3 +77,13 @@ PYTHON
         load_pt lossy.pt
     done
 }
+
+@test "a new list, and one that has been through jq, is what the old one was in Python" {
+    local value="{'state': {0: {'lr': 1.0, 'best': inf}}, 'betas': (0.9, 1.0), 'ids': [0, 1], 'rows': [(1, 2), (3, 4)]}"
+    python pickle <<<"inf = np.inf; pickle.dump($value, open('in.pkl', 'wb'))"
+    sercat convert in.pkl in.pt
+    sercat cat in.pt | jq . | sercat convert - out.pt --like in.pt
+    assert_equal "$(load_pt out.pt)" "$value"
+    succeeds sercat set in.pt out.pt '.betas=[0.5,2]' '.ids=[7,8,9]' '.rows=[[5,6]]' '.state={"3":{}}'
+    assert_equal "$(load_pt out.pt)" "{'state': {3: {}}, 'betas': (0.5, 2.0), 'ids': [7, 8, 9], 'rows': [(5, 6)]}"
+}

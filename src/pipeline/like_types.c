@@ -4,6 +4,8 @@
 #include "container/container.h"
 #include "pipeline/reshape.h"
 #include "tree/convert.h"
+#include "tree/equal.h"
+#include "tree/form.h"
 #include "tree/members.h"
 
 #define ROLE_FLAGS (NODE_GROUP | NODE_DATASET)
@@ -51,6 +53,19 @@ static bool conform_array(sercat_context *context, sercat_node *value, const ser
         return false;
     node_replace(value, array);
     return true;
+}
+
+/* JSON has no NaN, and jq writes 1.0 as 1. */
+static void keep_float(sercat_node *value, const sercat_node *model)
+{
+    sercat_node number;
+
+    if (node_kind(model) != SERCAT_FLOAT || node_type(model) != SERCAT_TYPE_NONE)
+        return;
+    if (node_kind(value) == SERCAT_STRING && equal_as_number(value, NULL, &number))
+        node_replace(value, number);
+    if (node_kind(value) == SERCAT_INTEGER && node_magnitude(value) <= NUMBER_MAX_SAFE_INTEGER)
+        node_replace(value, node_float(node_as_double(value)));
 }
 
 void like_find_owner(sercat_context *context, sercat_node *member, const sercat_node *group)
@@ -118,11 +133,12 @@ static bool conform_content(sercat_context *context, sercat_node *value, const s
         return conform_array(context, value, model, path);
     if (node_kind(model) == SERCAT_BYTES)
         return convert_bytes(context, value, path);
+    keep_float(value, model);
     if (!node_is_container(model))
         return !element_is_scalar(node_type(model)) ||
                convert_scalar(context, value, node_type(model), path);
     if (node_kind(model) != node_kind(value) || node_count(model) == 0 ||
-        (array_header(model) && !is_typed))
+        (array_header(model) && !is_typed && form_of(model) == FORM_OTHER))
         return true;
     return node_kind(model) == SERCAT_RECORD ? conform_members(context, value, model, path)
                                              : conform_items(context, value, model, path);
@@ -137,6 +153,8 @@ bool like_conform(sercat_context *context, sercat_node *value, const sercat_node
         node_is_container(model) ? node_kind(value) == node_kind(model) : !node_is_container(value);
     node_clear(value, ROLE_FLAGS);
     node_mark(value, is_alike ? node_flags(model) & (ROLE_FLAGS | NODE_INDENTED) : 0);
+    if (is_alike && form_of(model) != FORM_OTHER)
+        node_set_source(value, form_source(form_of(model)));
     if (origin_of(model))
         node_set_origin(context, value, is_alike ? origin_of(model) : NULL);
     else

@@ -24,18 +24,6 @@ struct assigning {
 
 /* ---- The real steps ---- */
 
-struct route {
-    struct path *items;
-    size_t nitems;
-    size_t capacity;
-};
-
-static void route_add(struct route *route, struct path step)
-{
-    route->items = memory_reserve(route->items, &route->capacity, route->nitems + 1, sizeof step);
-    route->items[route->nitems++] = step;
-}
-
 /* An item of a slice gets its index in the whole list. */
 static void add_typed_steps(struct route *route, const struct path *path)
 {
@@ -164,6 +152,7 @@ static bool put(const struct assigning *assigning, const sercat_node *old, const
     add_typed_steps(&typed, path);
     route_add(&typed, (struct path){0});
     find_route(assigning, (struct steps){typed.items, typed.nitems - 1}, value, &real);
+    links_follow(assigning->context, assigning->view, &real);
     route_add(&real, (struct path){0});
     for (size_t i = 1; i < real.nitems; i++)
         real.items[i].parent = &real.items[i - 1];

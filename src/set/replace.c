@@ -22,6 +22,8 @@ static bool is_of_kind(const sercat_node *value, const sercat_node *old)
         return true;
     if (node_has(old, NODE_GUESSED) && !node_is_container(old))
         return !node_is_container(value);
+    if (node_kind(old) == SERCAT_FLOAT)
+        return equal_as_number(value, NULL, &(sercat_node){0});
     return node_kind(value) == node_kind(old) || (node_is_number(value) && node_is_number(old));
 }
 
@@ -30,13 +32,7 @@ static bool put_value(const struct editor *editor, sercat_node *old, const serca
 {
     sercat_context *context = editor->context;
     sercat_node copy = *node_copy_tree(context, value);
-    bool is_untyped_float = node_kind(old) == SERCAT_FLOAT && node_type(old) == SERCAT_TYPE_NONE;
 
-    if (is_untyped_float && node_kind(value) == SERCAT_STRING)
-        equal_as_number(value, NULL, &copy);
-    if (is_untyped_float && node_kind(value) == SERCAT_INTEGER &&
-        node_magnitude(value) <= NUMBER_MAX_SAFE_INTEGER)
-        copy = node_float(node_as_double(value));
     if (editor->keeps_types && !is_of_kind(&copy, old))
         return path_report(context, SERCAT_INVALID, NULL, path, "expected %s, found %s",
                            node_kind_phrase(old), node_description(context, value));

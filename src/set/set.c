@@ -17,6 +17,7 @@ static bool set_in_view(struct archive *archive, struct assignments assignments)
     for (size_t i = 0; view && i < assignments.nitems; i++) {
         editor.tree = node_copy_tree(context, view);
         view = assignment_apply(context, assignments.items[i], view, &sink) ? editor.tree : NULL;
+        links_refresh(context, editor.tree);
     }
     hash_table_free(&editor.nedits);
     return view && archive_take_view(archive, view);

@@ -47,6 +47,23 @@ struct sink {
 bool assignment_apply(sercat_context *context, struct assignment assignment,
                       const sercat_node *view, const struct sink *sink);
 
+/* ---- links.c ---- */
+
+/* Steps that are being collected. The caller frees items. */
+struct route {
+    struct path *items;
+    size_t nitems;
+    size_t capacity;
+};
+
+void route_add(struct route *route, struct path step);
+
+/* Changes a route that goes through links of a container into one that reaches the place without.
+ */
+void links_follow(sercat_context *context, const sercat_node *view, struct route *route);
+/* Gives each link of an edited view the values of its target. */
+void links_refresh(sercat_context *context, sercat_node *view);
+
 /* ---- replace.c: changing a view or a stored tree ---- */
 
 struct editor {

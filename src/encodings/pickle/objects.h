@@ -14,6 +14,7 @@
 #include "encodings/npy/npy.h"
 #include "tree/builder.h"
 #include "tree/decoding.h"
+#include "tree/form.h"
 
 /* Of an array. NumPy has the same limit. */
 #define PICKLE_MAX_RANK 64
@@ -236,20 +237,6 @@ void globals_mark_shown(struct pickle *pickle, struct text name);
 bool globals_note_hidden(struct pickle *pickle);
 
 /* ---- Showing. A failure is reported, and remembered by pickle->builder. ---- */
-
-/* What a list or record of the view was in Python. Only the writer makes anything of it. */
-enum py_form {
-    FORM_OTHER, /* a dict with strings as keys, or any node that is not from a pickle */
-    FORM_LIST,
-    FORM_TUPLE,
-    FORM_SET,
-    FORM_INTEGER_KEYS,
-    FORM_OTHER_KEYS,
-    FORM_INSTANCE,
-    FORM_COUNT
-};
-
-enum py_form view_form_of(const sercat_node *node);
 
 /* Sets the allowance for a pickle of that size. Running may already spend some of it. */
 void view_allow(struct pickle *pickle, size_t nbytes);

@@ -106,19 +106,9 @@ bool view_spend(struct pickle *pickle, uint64_t cost)
 
 /* ---- Containers ---- */
 
-/* A node has no room for its form. But it needs no source, so that points into this array. */
-static const char forms[FORM_COUNT];
-
-enum py_form view_form_of(const sercat_node *node)
-{
-    uintptr_t index = (uintptr_t)node_source(node) - (uintptr_t)forms;
-
-    return node_is_container(node) && index < FORM_COUNT ? (enum py_form)index : FORM_OTHER;
-}
-
 static bool begin(struct pickle *pickle, enum sercat_kind kind, enum py_form form)
 {
-    sercat_node model = node_empty(kind, &forms[form]);
+    sercat_node model = node_empty(kind, form_source(form));
 
     return builder_begin(pickle->builder, &model);
 }
@@ -352,7 +342,7 @@ static bool add_instance(struct pickle *pickle, const struct py_object *object,
 {
     struct py_call *call = object->call;
     bool has_name = call->callee.kind == PY_GLOBAL;
-    sercat_node record = node_empty(SERCAT_RECORD, &forms[FORM_INSTANCE]);
+    sercat_node record = node_empty(SERCAT_RECORD, form_source(FORM_INSTANCE));
 
     /* The archive in a wrapper will take its place, and so hide the call. */
     call->is_spelled_out = !pickle->decoding->may_wrap || !standard_may_wrap_archive(object);

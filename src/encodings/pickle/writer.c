@@ -253,7 +253,7 @@ static bool is_tensor(const sercat_node *node)
 {
     struct pack_plan plan;
 
-    return view_form_of(node) == FORM_OTHER && pack_plan(node, &plan) &&
+    return form_of(node) == FORM_OTHER && pack_plan(node, &plan) &&
            (plan.rank > 0 || plan.is_typed) && element_python_name(plan.type);
 }
 
@@ -282,7 +282,7 @@ static bool put_set(struct writer *writer, const sercat_node *set, const struct 
 
 static bool put_list(struct writer *writer, const sercat_node *list, const struct path *path)
 {
-    enum py_form form = view_form_of(list);
+    enum py_form form = form_of(list);
     bool is_tuple = form == FORM_TUPLE || writer->is_in_set;
 
     if (form == FORM_SET && !writer->is_in_set)
@@ -298,7 +298,7 @@ static bool put_list(struct writer *writer, const sercat_node *list, const struc
 /* The name of a key that was an integer is its decimal. */
 static bool put_dict(struct writer *writer, const sercat_node *record, const struct path *path)
 {
-    bool has_integer_keys = view_form_of(record) == FORM_INTEGER_KEYS;
+    bool has_integer_keys = form_of(record) == FORM_INTEGER_KEYS;
 
     put(writer, EMPTY_DICT MARK);
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
@@ -320,7 +320,7 @@ static bool put_dict(struct writer *writer, const sercat_node *record, const str
 static bool check_form(const struct writer *writer, const sercat_node *node,
                        const struct path *path)
 {
-    enum py_form form = view_form_of(node);
+    enum py_form form = form_of(node);
 
     if (form == FORM_OTHER_KEYS)
         return report_loss(writer, path, "keys other than all strings or all integers");
