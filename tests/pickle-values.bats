@@ -103,3 +103,8 @@ shows() {
     refuses "3 bytes follow the pickle in data.pkl" sercat cat in.pt
     refuses "3 bytes follow the pickle in data.pkl" sercat cat --many in.pt
 }
+
+@test "a masked array of records has a flag for each value" {
+    shows 'np.ma.array([(1, [2.5, 3.5], ("x",))], mask=[(0, [1, 0], (1,))], dtype=[("a", "i4"), ("b", "f8", 2), ("r", [("s", "U1")])])' \
+        '{"$type":"numpy.ma.MaskedArray","data":[{"a":1,"b":[2.5,3.5],"r":{"s":"x"}}],"mask":[{"a":false,"b":[true,false],"r":{"s":true}}],"fill_value":{"a":999999,"b":[1e+20,1e+20],"r":{"s":"N"}}}'
+}

@@ -113,6 +113,35 @@ static bool parts_from_state(struct py_values items, struct pickled_array *parts
     return has_flag && py_get_sizes(last[-3], parts->shape, &parts->rank);
 }
 
+/* The item of a mask has a boolean for each value in an item of the data, and no padding. */
+static const sercat_element *mask_element(struct pickle *pickle, const sercat_element *element)
+{
+    if (element && element->form == SERCAT_FORM_ARRAY) {
+        const sercat_element *item = mask_element(pickle, element->item);
+        const sercat_element *array =
+            item ? sercat_element_repeat(pickle->context, item, element->nfields) : NULL;
+
+        if (!array)
+            builder_fail(pickle->builder);
+        return array;
+    }
+    if (!element || element->form != SERCAT_FORM_RECORD)
+        return sercat_element_of(SERCAT_TYPE_BOOL);
+
+    sercat_element *record = sercat_allocate(pickle->context, sizeof *record);
+    sercat_field *fields = sercat_allocate(pickle->context, element->nfields * sizeof *fields);
+    *record = (sercat_element){SERCAT_TYPE_RECORD, 0, element->nfields, fields,
+                               .form = SERCAT_FORM_RECORD};
+    for (size_t i = 0; i < element->nfields; i++) {
+        fields[i] = (sercat_field){element->fields[i].name, record->nbytes,
+                                   mask_element(pickle, element->fields[i].element)};
+        if (!fields[i].element)
+            return NULL;
+        record->nbytes += fields[i].element->nbytes;
+    }
+    return record;
+}
+
 /* The state is that of an array, then the bytes of the mask, and the fill value. */
 static bool show_masked(struct pickle *pickle, const struct py_object *object,
                         const struct path *path)
@@ -123,17 +152,19 @@ static bool show_masked(struct pickle *pickle, const struct py_object *object,
     struct text mask;
 
     if (state.count != 7 || !parts_from_state((struct py_values){state.at, 5, 0}, &parts) ||
-        !standard_get_bytes(pickle, state.at[5], &mask) ||
-        mask.nbytes != sercat_shape_product(parts.rank, parts.shape, 1) ||
-        (parts.data.kind != PY_LIST && !dtype_of(pickle, parts.dtype)))
+        !standard_get_bytes(pickle, state.at[5], &mask))
+        return false;
+
+    const sercat_element *item = dtype_of(pickle, parts.dtype);
+    const sercat_element *flags = item || parts.data.kind == PY_LIST ? mask_element(pickle, item) : NULL;
+    if (!flags || mask.nbytes != sercat_shape_product(parts.rank, parts.shape, flags->nbytes))
         return false;
     view_begin_object(pickle, text_of("numpy.ma.MaskedArray"));
     builder_set_name(pickle->builder, data_path.name);
     if (!show_array(pickle, object, &parts, &data_path))
         view_add(pickle, parts.data, &data_path);
     builder_set_name(pickle->builder, name_of("mask"));
-    sercat_add_array(pickle->builder, sercat_element_of(SERCAT_TYPE_BOOL), mask.bytes, parts.rank,
-                     parts.shape, parts.order);
+    sercat_add_array(pickle->builder, flags, mask.bytes, parts.rank, parts.shape, parts.order);
     view_add_member(pickle, name_of("fill_value"), state.at[6], path);
     sercat_end(pickle->builder);
     return true;
