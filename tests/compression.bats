@@ -116,3 +116,14 @@ sys.stdout.buffer.write((zlib.decompress if sys.argv[1:] else zlib.compress)(sys
     refuses "zstd needs the compress plugin" ./alone convert in.gz out.json.zst
     [[ ! -e out.json.zst ]]
 }
+
+@test "lzma with a length, or with other properties, is recognised by its name" {
+    python lzma <<'PYTHON'
+data = lzma.compress(b"[1,2,3]", lzma.FORMAT_ALONE, filters=[{"id": lzma.FILTER_LZMA1, "lc": 0}])
+open("in.json.lzma", "wb").write(data[:5] + (7).to_bytes(8, "little") + data[13:])
+PYTHON
+    succeeds sercat cat -c in.json.lzma
+    assert_output '[1,2,3]'
+    head -c 20 in.json.lzma >cut.json.lzma
+    refuses "the lzma data ends early" sercat cat cut.json.lzma
+}

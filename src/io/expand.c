@@ -29,8 +29,9 @@ static bool begin_stream(struct expansion *expansion)
 {
     const sercat_filter *operations = expansion->operations;
     uint64_t max_size = expansion->context->settings.max_size;
+    bool is_first = expansion->rest.bytes == expansion->input->content.bytes;
 
-    if (!expansion->filter->has_signature(expansion->rest))
+    if (!is_first && !expansion->filter->has_signature(expansion->rest))
         return sercat_report(expansion->context, SERCAT_INVALID, NULL, NULL,
                              "%zu stray bytes follow the %s data", expansion->rest.nbytes,
                              expansion->filter->name);
@@ -152,7 +153,7 @@ static bool expand_all(const struct expansion *start, struct spool *spool)
 
 const sercat_input *input_expand(sercat_context *context, const sercat_input *input)
 {
-    const struct filter *filter = input->content.bytes ? filter_for_content(input->content) : NULL;
+    const struct filter *filter = filter_for_input(input);
 
     if (!filter)
         return input;

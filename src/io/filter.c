@@ -1,5 +1,7 @@
 #include "io/filter.h"
 
+#include "io/input.h"
+#include "io/snapshot.h"
 #include "io/zlib_filters.h"
 
 #include <endian.h>
@@ -76,6 +78,12 @@ static bool is_lzma(struct text bytes)
            word_at(bytes, 1) % 2048 == 0;
 }
 
+/* Other programs, such as 7-Zip's, give the length. That leaves any valid properties, and the 0. */
+static bool may_be_lzma(struct text bytes)
+{
+    return has_at(bytes, 13, "\0", 1) && (uint8_t)bytes.bytes[0] < 9 * 5 * 5;
+}
+
 static bool is_zstd(struct text bytes)
 {
     return has_at(bytes, 0, "\x28\xB5\x2F\xFD", 4);
@@ -112,13 +120,13 @@ struct text filter_skip_padding(const struct filter *filter, struct text bytes)
 /* ---- The table ---- */
 
 static const struct filter filters[] = {
-    {"gzip", {".gz"}, is_gzip, NULL, &gzip_filter},
-    {"zlib", {".zz", ".zlib"}, is_zlib, NULL, &zlib_filter},
-    {"bzip2", {".bz2"}, is_bzip2, NULL, NULL},
-    {"xz", {".xz"}, is_xz, skip_zero_words, NULL},
-    {"lzma", {".lzma"}, is_lzma, NULL, NULL},
-    {"zstd", {".zst", ".zstd"}, is_zstd, skip_skippable_frames, NULL},
-    {"lz4", {".lz4"}, is_lz4, skip_skippable_frames, NULL},
+    {"gzip", {".gz"}, is_gzip, NULL, &gzip_filter, NULL},
+    {"zlib", {".zz", ".zlib"}, is_zlib, NULL, &zlib_filter, NULL},
+    {"bzip2", {".bz2"}, is_bzip2, NULL, NULL, NULL},
+    {"xz", {".xz"}, is_xz, skip_zero_words, NULL, NULL},
+    {"lzma", {".lzma"}, is_lzma, NULL, NULL, may_be_lzma},
+    {"zstd", {".zst", ".zstd"}, is_zstd, skip_skippable_frames, NULL, NULL},
+    {"lz4", {".lz4"}, is_lz4, skip_skippable_frames, NULL, NULL},
 };
 
 const struct filter *filter_for_extension(struct text extension)
@@ -133,15 +141,19 @@ const struct filter *filter_for_extension(struct text extension)
     return NULL;
 }
 
-const struct filter *filter_for_content(struct text content)
+const struct filter *filter_for_input(const sercat_input *input)
 {
+    if (!input->content.bytes)
+        return NULL;
+
     /* A file may begin with notes, but not with the zeros that may follow a stream. */
-    content = skip_skippable_frames(content);
+    struct text content = skip_skippable_frames(input->content);
     for (const struct filter *filter = filters; filter < filters + COUNT_OF(filters); filter++) {
         if (filter->has_signature(content))
             return filter;
     }
-    return NULL;
+    const struct filter *named = filter_for_extension(snapshot_extension(text_of(input->name)));
+    return named && named->may_be && named->may_be(input->content) ? named : NULL;
 }
 
 void filter_set_finder(filter_finder *finder)

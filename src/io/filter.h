@@ -12,11 +12,13 @@ struct filter {
     /* Passes over what may come before and after a stream and holds no data. It may be NULL. */
     struct text (*skip_padding)(struct text bytes);
     const sercat_filter *built_in; /* NULL if a plugin has its functions */
+    /* A weaker signature, which is enough if the file has the extension. It may be NULL. */
+    bool (*may_be)(struct text bytes);
 };
 
 /* These return NULL if there is none. extension has its dot, and may be in any case. */
 const struct filter *filter_for_extension(struct text extension);
-const struct filter *filter_for_content(struct text content);
+const struct filter *filter_for_input(const sercat_input *input);
 
 struct text filter_skip_padding(const struct filter *filter, struct text bytes);
 

@@ -214,7 +214,7 @@ bool file_view(struct archive *archive, const sercat_input *folder, const char *
     /* Every format would claim a directory whose entries cannot be looked at. */
     if (!input->content.bytes && !sercat_input_list(context, input))
         return false;
-    if (input->content.bytes && filter_for_content(input->content))
+    if (filter_for_input(input))
         input = expand(context, input);
     return input && view_input(archive, input) && context_has_room(context, 0);
 }
