@@ -53,6 +53,8 @@ bool watch_file(sercat_context *context, int descriptor, const char *name);
 struct watch *watch_start(sercat_context *context, int descriptor, const char *name);
 /* Copies the path, which leads from the directory to a file or to a directory inside it. */
 void watch_entry(struct watch *watch, const char *path, const struct stat *status);
+/* Says that sercat itself is about to add an entry to a directory, which is then no change. */
+void watch_expect_output(const char *directory);
 
 /*
  * Fails if the size or modification time of any file has changed while it was watched, even for

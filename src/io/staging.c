@@ -1,6 +1,7 @@
 #include "base/system.h"
 #include "io/directory.h"
 #include "io/emergency.h"
+#include "io/reading.h"
 #include "io/writing.h"
 
 #include <errno.h>
@@ -29,6 +30,7 @@ void staging_init(struct staging *staging, sercat_context *context, const char *
                                (intmax_t)getpid(), (uintmax_t)now.tv_sec, now.tv_nsec),
     };
     emergency_set_unfinished(staging->path);
+    watch_expect_output(staging->parent);
 }
 
 int staging_create_file(struct staging *staging, int *descriptor)

@@ -32,6 +32,8 @@ static struct watch *watches;
 /* The first input that was found changed and is not yet reported, or "". */
 static char changed_name[PATH_MAX];
 static const char *changed_kind;
+/* The directory that sercat's own output goes into, or zeros. */
+static struct stat output_directory;
 
 static struct file_version version_of(const struct stat *status)
 {
@@ -55,6 +57,17 @@ static bool has_file_changed(struct watch *watch)
     return true;
 }
 
+static bool has_entry_changed(const struct watch *watch, const struct watched_entry *entry)
+{
+    struct stat now;
+
+    if (fstatat(watch->descriptor, entry->path, &now, AT_SYMLINK_NOFOLLOW) != 0)
+        return true;
+    if (now.st_dev == output_directory.st_dev && now.st_ino == output_directory.st_ino)
+        return now.st_ino != entry->version.inode;
+    return !has_version(&now, &entry->version);
+}
+
 /* Forgets the entries: once they are confirmed, sercat itself may replace the directory. */
 static bool has_directory_changed(struct watch *watch)
 {
@@ -65,9 +78,7 @@ static bool has_directory_changed(struct watch *watch)
     while (watch->entries) {
         struct watched_entry *entry = watch->entries;
 
-        has_changed = has_changed ||
-                      fstatat(watch->descriptor, entry->path, &now, AT_SYMLINK_NOFOLLOW) != 0 ||
-                      !has_version(&now, &entry->version);
+        has_changed = has_changed || has_entry_changed(watch, entry);
         watch->entries = entry->next;
         free(entry);
     }
@@ -132,6 +143,12 @@ void watch_entry(struct watch *watch, const char *path, const struct stat *statu
     entry->version = version_of(status);
     memcpy(entry->path, path, nbytes);
     watch->entries = entry;
+}
+
+void watch_expect_output(const char *directory)
+{
+    if (stat(directory, &output_directory) != 0)
+        output_directory = (struct stat){0};
 }
 
 bool watch_confirm(sercat_context *context)
