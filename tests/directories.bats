@@ -257,3 +257,24 @@ PYTHON
     add_member in.zip b 'text'
     refuses_every_cut in.zip
 }
+
+@test "the output may go into the directory that is read" {
+    make_run run 1.5
+    sercat cat run >expected.json
+    succeeds sercat convert run run/deep/all.json
+    assert_same_json run/deep/all.json expected.json
+    mkdir weights weights/old
+    cp run/deep/part.safetensors weights/old
+    succeeds sercat convert weights weights/old/all.zarr
+}
+
+@test "log does not call files equal that it could not read" {
+    make_run run1 1.5
+    make_run run2 1.5
+    head -c 300 "$SAMPLES/dcp.pt" >run1/optimizer.pt
+    head -c 400 "$SAMPLES/dcp.pt" >run2/optimizer.pt
+    exits 0 sercat log 'run{}'
+    assert_contains "$output" "no change in what could be read"
+    exits 0 sercat log --json 'run{}'
+    assert_equal "$(jq -sc 'map(.has_unread)' <<<"$output")" '[null,true]'
+}

@@ -82,6 +82,8 @@ weights_are() {
     succeeds sercat cat -c snapshots/5ba9 --path '."$files".secret'
     assert_output '{"$link":"../../../models--org--other/blobs/secret"}'
     refuses "this cannot be copied" sercat convert . ../again --to shards
+    ln -s ../../refs/main snapshots/5ba9
+    succeeds sercat diff --strict . snapshots/5ba9
     echo ../.. >refs/main
     refuses "outside the directory" sercat cat .
 }
@@ -146,4 +148,50 @@ weights_are() {
     succeeds sercat diff run run.json
     sercat set marked.safetensors other.safetensors '.__metadata__.format="tf"'
     exits 1 sercat diff marked.safetensors other.safetensors
+}
+
+@test "files with other names are one model if they fit together and their directory is named" {
+    mkdir -p outer/model
+    sercat convert - outer/model/encoder.safetensors <<<'{"a": [1]}'
+    sercat convert - outer/model/decoder.safetensors <<<'{"b": [2]}'
+    succeeds sercat cat -c outer/model
+    assert_output '{"b":[2],"a":[1]}'
+    succeeds sercat cat -c outer
+    assert_output '{"model":{"decoder.safetensors":{"b":[2]},"encoder.safetensors":{"a":[1]}}}'
+    sercat convert - outer/model/decoder.safetensors <<<'{"a": [2]}'
+    succeeds sercat cat -c outer/model
+    assert_output '{"decoder.safetensors":{"a":[2]},"encoder.safetensors":{"a":[1]}}'
+}
+
+@test "log compares the other files only from one directory to the next" {
+    make_model first
+    make_model second
+    echo dog >second/tokenizer/words.txt
+    succeeds sercat log --json first/model.safetensors first second first/model.safetensors
+    assert_equal "$(jq -sc 'map(.changes)' <<<"$output")" '[null,0,1,0]'
+}
+
+@test "a configuration that names the old weights does not hide the new ones" {
+    make_model model
+    mv model/model.safetensors model/own.safetensors
+    echo '{"transformers_weights": "own.safetensors", "dtype":"float64"}' >model/config.json
+    succeeds sercat convert model model --to shards --dtype float16
+    assert_equal "$(<model/config.json)" '{"transformers_weights": null, "dtype":"float16"}'
+    succeeds sercat info --json model --path .a
+    assert_contains "$output" float16
+}
+
+@test "a name in a ZIP archive can neither replace the new weights nor leave the output" {
+    make_model model
+    for name in ./model.safetensors ../stray; do
+        python zipfile <<PYTHON
+with zipfile.ZipFile("model.zip", "w") as archive:
+    archive.write("model/model.safetensors", "model.safetensors")
+    archive.writestr("$name", "other")
+PYTHON
+        refuses "no directory could have this name" sercat convert model.zip out --to shards
+        exits 0 sercat convert model.zip out --to shards --lossy
+        cmp model/model.safetensors out/model.safetensors
+        [[ ! -e stray ]]
+    done
 }

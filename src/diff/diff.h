@@ -17,7 +17,7 @@ struct diff_rules {
     bool has_norm_rtol;  /* accept an array that changes by at most norm_rtol; needs measures */
     double norm_rtol;
     bool seeks_nonfinite;
-    bool skips_unread;               /* otherwise a member that could not be read is a problem */
+    bool *has_skipped_unread;        /* if this is NULL, what could not be read is a problem */
     size_t max_listed;               /* differences to keep of each array */
     const struct selector *selector; /* the part to compare, or NULL */
     const struct selector *ignored;  /* paths from the root, whatever the selector */

@@ -99,8 +99,12 @@ static bool check_read(struct comparison *comparison, const struct location *loc
 {
     const sercat_storage *storage = value ? sercat_storage_of(value) : NULL;
 
-    if (!storage || !storage->unread || comparison->rules->skips_unread)
+    if (!storage || !storage->unread)
         return true;
+    if (comparison->rules->has_skipped_unread) {
+        *comparison->rules->has_skipped_unread = true;
+        return true;
+    }
     comparison->has_failed = true;
     return path_report(archive->context, SERCAT_UNSUPPORTED, NULL, location->path,
                        "cannot compare what was not read: %s", storage->unread);

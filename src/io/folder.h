@@ -13,6 +13,12 @@ static inline bool input_is_folder(const sercat_input *input)
     return input->ledger != NULL;
 }
 
+/* Whether it is a directory on disk that the user named, and not one inside another. */
+static inline bool input_is_outermost(const sercat_input *input)
+{
+    return input->root && !*input->inner;
+}
+
 /* The path of an entry from the outermost directory, or its full name in a ZIP archive. */
 const char *folder_path(sercat_context *context, const sercat_input *folder, const char *name);
 

@@ -10,6 +10,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* Anything smaller is cheaper to read. */
@@ -186,6 +187,24 @@ const char *folder_broken_link(sercat_context *context, const sercat_input *fold
     return nbytes < 0 ? NULL : arena_copy(&context->arena, text, (size_t)nbytes);
 }
 
+/* The result is the outermost directory, just as if it had been named. */
+static const sercat_input *open_snapshot(sercat_context *context, const sercat_input *repository,
+                                         const char *name)
+{
+    sercat_input *snapshot = open_entry(context, repository, name);
+
+    if (!snapshot)
+        return NULL;
+    if (snapshot->content.bytes)
+        return report_errno(context, name, ENOTDIR);
+    snapshot->ledger = ledger_new(context);
+    snapshot->inner = "";
+    snapshot->is_linked = false;
+    snapshot->root = realpath(context_printf(context, "%s/%s", repository->root, name),
+                              sercat_allocate(context, PATH_MAX));
+    return snapshot->root ? snapshot : report_errno(context, name, errno);
+}
+
 const sercat_input *folder_enter_snapshot(sercat_context *context, const sercat_input *input)
 {
     if (!input->root || !text_starts_with(text_of(strrchr(input->root, '/') + 1), CACHE_PREFIX) ||
@@ -202,7 +221,7 @@ const sercat_input *folder_enter_snapshot(sercat_context *context, const sercat_
         sercat_report(context, SERCAT_INVALID, NULL, NULL, CACHE_REFERENCE " names no snapshot");
         return NULL;
     }
-    return folder_open_archive(
+    return open_snapshot(
         context, input,
         context_printf(context, "snapshots/%.*s", (int)revision.nbytes, revision.bytes));
 }
@@ -223,8 +242,8 @@ const char *const *sercat_input_list(sercat_context *context, const sercat_input
         int descriptor = entry_open(&entry);
 
         error_number = descriptor < 0 ? errno : directory_list(context, descriptor, &names);
-        /* The outermost directory may be where sercat's own output goes. */
-        if (*directory->inner)
+        /* A running program may add files to the outermost directory, such as a log. */
+        if (!input_is_outermost(directory))
             watch_entry(directory->watch, directory->place, &entry.status);
     }
     entry_close(&entry);

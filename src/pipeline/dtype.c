@@ -1,7 +1,6 @@
 #include "pipeline/dtype.h"
 
 #include "container/container.h"
-#include "io/output.h"
 #include "pipeline/files.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"
@@ -160,39 +159,4 @@ const sercat_node *dtype_apply(const struct archive *archive, const sercat_node 
     sercat_node *result = node_keep(archive->context, view);
 
     return cast_node(&casting, result, archive->path) ? result : NULL;
-}
-
-/* The string that follows at text, after a colon, if it names a float type; or an empty one. */
-static struct text float_name_at(struct text text)
-{
-    while (text.nbytes > 0 && strchr(": \t\r\n", text.bytes[0]))
-        text = text_skip(text, 1);
-    const char *end =
-        text_starts_with(text, "\"") ? memchr(text.bytes + 1, '"', text.nbytes - 1) : NULL;
-    struct text name = {text.bytes + 1, end ? (size_t)(end - text.bytes - 1) : 0};
-    const sercat_element *element = end ? sercat_element_named(name.bytes, name.nbytes) : NULL;
-
-    return element && element_is_float(element->type) ? name : (struct text){0};
-}
-
-void dtype_write_config(sercat_output *output, struct text config, enum sercat_type type)
-{
-    static const char *const keys[] = {"\"dtype\"", "\"torch_dtype\""};
-    const char *unwritten = config.bytes;
-
-    /* No model computes in float8, so its weights are widened when they are loaded. */
-    for (; config.nbytes > 0 && element_traits[type].element.nbytes > 1;
-         config = text_skip(config, 1)) {
-        for (size_t i = 0; i < COUNT_OF(keys); i++) {
-            struct text name = text_starts_with(config, keys[i])
-                                   ? float_name_at(text_skip(config, strlen(keys[i])))
-                                   : (struct text){0};
-            if (name.nbytes == 0)
-                continue;
-            sercat_write(output, unwritten, (size_t)(name.bytes - unwritten));
-            output_string(output, element_python_name(type));
-            unwritten = name.bytes + name.nbytes;
-        }
-    }
-    sercat_write(output, unwritten, (size_t)(config.bytes + config.nbytes - unwritten));
 }

@@ -11,7 +11,4 @@ enum sercat_type dtype_named(const char *name);
 const sercat_node *dtype_apply(const struct archive *archive, const sercat_node *view,
                                enum sercat_type type);
 
-/* Writes a model's config.json, with the type that it tells transformers to load changed too. */
-void dtype_write_config(sercat_output *output, struct text config, enum sercat_type type);
-
 #endif

@@ -79,10 +79,27 @@ static bool may_have_files(const struct archive *archive)
            node_member(archive->stored, FILES_MEMBER);
 }
 
+static void leave_files(struct archive *archive)
+{
+    struct collection members = {.context = archive->context};
+
+    archive->reading.leaves_files = true;
+    if (!archive->view || !files_are_left_out(archive) || !node_member(archive->view, FILES_MEMBER))
+        return;
+    for (struct cursor cursor = cursor_start(archive->view); cursor_next(&cursor);) {
+        if (!name_is(cursor.label, FILES_MEMBER))
+            collection_add(&members, cursor.label, *cursor.item);
+    }
+    sercat_node view = collection_like(&members, archive->view, SERCAT_RECORD);
+    archive->view = node_keep(archive->context, &view);
+}
+
 void files_pair(struct archive *first, struct archive *second)
 {
-    first->reading.leaves_files |= !may_have_files(second);
-    second->reading.leaves_files |= !may_have_files(first);
+    if (!may_have_files(second))
+        leave_files(first);
+    if (!may_have_files(first))
+        leave_files(second);
 }
 
 bool files_report_dropped(const struct archive *archive)

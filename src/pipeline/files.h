@@ -24,7 +24,10 @@ bool files_are_left_out(const struct archive *archive);
 /* Whether a path leads into those files. */
 bool files_would_reach(const struct archive *archive, struct selector selector);
 
-/* Of two archives that will be compared: leaves out the $files of one if the other has none. */
+/*
+ * Of two archives that will be compared: leaves out the $files of one if the other has none, also
+ * from a view that has been made already.
+ */
 void files_pair(struct archive *first, struct archive *second);
 
 /* For a target that holds only the stored tree: reports the loss of the files, as sercat_report().
@@ -54,5 +57,13 @@ sercat_node file_as_it_is(sercat_context *context, struct text content);
  */
 bool files_copy(const struct archive *archive, const sercat_encoding *target,
                 sercat_output *output);
+
+/* ---- files_config.c ---- */
+
+/*
+ * Writes a model's config.json with the type of --dtype, which may be SERCAT_TYPE_NONE, and without
+ * the name of the old weights, which would hide the new ones. All other bytes stay.
+ */
+void files_write_config(sercat_output *output, struct text config, enum sercat_type dtype);
 
 #endif

@@ -1,6 +1,5 @@
 /* Taking the files that accompany an archive along into another directory, of files.h. */
 #include "io/destination.h"
-#include "pipeline/dtype.h"
 #include "pipeline/files.h"
 
 #include <sys/param.h>
@@ -76,12 +75,10 @@ static void leave(struct copying *copying, const char *name)
 
 static bool copy_file(const struct copying *copying, const sercat_input *file, const char *name)
 {
-    enum sercat_type dtype = copying->archive->reading.edits.dtype;
-
     if (!destination_begin_file(copying->output, name))
         return false;
-    if (dtype != SERCAT_TYPE_NONE && strcmp(name, "config.json") == 0) {
-        dtype_write_config(copying->output, file->content, dtype);
+    if (strcmp(name, "config.json") == 0) {
+        files_write_config(copying->output, file->content, copying->archive->reading.edits.dtype);
         return destination_end_file(copying->output);
     }
     for (struct text rest = file->content; rest.nbytes > 0;) {
@@ -109,6 +106,9 @@ static bool copy_leftover(struct copying *copying, const sercat_input *folder,
 
     if (leftover->unread)
         return report_not_copied(context, path, leftover->unread);
+    /* A ZIP archive may have these, which on disk would lead to another file. */
+    if (strcmp(leftover->name, ".") == 0 || strcmp(leftover->name, "..") == 0)
+        return report_not_copied(context, path, "no directory could have this name");
     if (inner.count == 0) {
         const sercat_input *input = folder_open_archive(context, folder, leftover->name);
 

@@ -14,6 +14,8 @@ static void write_json_changes(struct report *report, const struct log_entry *en
     for (size_t i = 0; i < entry->nchanges && i < LOG_MAX_NAMED; i++)
         report_string(report, NULL, entry->paths[i]);
     report_end_list(report);
+    if (entry->has_unread)
+        report_value(report, "has_unread", node_boolean(true));
 }
 
 void log_write_json(const struct session *session, const struct log_entry *entry)
@@ -76,6 +78,8 @@ static void write_changes(sercat_output *output, const struct log_entry *entry)
 {
     if (entry->nchanges == 0) {
         output_string(output, entry->was_compared ? "no change" : "first");
+        if (entry->has_unread)
+            output_string(output, " in what could be read");
         return;
     }
     output_printf(output, "%" PRIu64 " change%s", entry->nchanges, entry->nchanges == 1 ? "" : "s");

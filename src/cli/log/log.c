@@ -3,6 +3,7 @@
 
 #include "base/progress.h"
 #include "cli/info/info.h"
+#include "pipeline/files.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -45,6 +46,15 @@ static bool is_damaged(const struct archive *archive)
     return archive->context && archive->context->is_damaged;
 }
 
+/* It compares copies, because a snapshot keeps its other files for the next comparison. */
+static bool compare(struct archive previous, struct archive next, struct diff_rules rules,
+                    struct log_entry *entry)
+{
+    files_pair(&previous, &next);
+    rules.has_skipped_unread = &entry->has_unread;
+    return diff_archives(&previous, &next, &rules, note_change, entry);
+}
+
 /* Arrays are read on demand, so damage to either snapshot may show only here. */
 static bool examine(struct log_run *history, struct archive *archive, struct log_entry *entry)
 {
@@ -60,8 +70,7 @@ static bool examine(struct log_run *history, struct archive *archive, struct log
         return false;
     rules.seeks_nonfinite = diff_find_nonfinite(archive, &rules, &entry->first);
     entry->was_compared = history->previous.context != NULL;
-    if (entry->was_compared &&
-        !diff_archives(&history->previous, archive, &rules, note_change, entry))
+    if (entry->was_compared && !compare(history->previous, *archive, rules, entry))
         return false;
     if (selector && node_is_container(value))
         survey_add_total(survey_view(archive, value), &total);
@@ -291,7 +300,6 @@ static enum status run(struct session *session)
     struct snapshot_list list;
 
     diff_prepare(session, &history.rules);
-    history.rules.skips_unread = true;
     session->reading.settings.outlives_damage = true;
     if (!session_has(session, OPTION_FOLLOW)) {
         if (!list_operands(session, &list))

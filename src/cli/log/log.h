@@ -20,6 +20,7 @@ struct log_entry {
     struct statistics numbers; /* in a list or record that --path matches */
 
     bool was_compared;
+    bool has_unread; /* so there may be more changes */
     uint64_t nchanges;
     const char *paths[LOG_MAX_NAMED];
     const char *names[LOG_MAX_NAMED]; /* for people: the label if there is one, or else the path */

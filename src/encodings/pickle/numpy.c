@@ -156,7 +156,8 @@ static bool show_masked(struct pickle *pickle, const struct py_object *object,
         return false;
 
     const sercat_element *item = dtype_of(pickle, parts.dtype);
-    const sercat_element *flags = item || parts.data.kind == PY_LIST ? mask_element(pickle, item) : NULL;
+    const sercat_element *flags =
+        item || parts.data.kind == PY_LIST ? mask_element(pickle, item) : NULL;
     if (!flags || mask.nbytes != sercat_shape_product(parts.rank, parts.shape, flags->nbytes))
         return false;
     view_begin_object(pickle, text_of("numpy.ma.MaskedArray"));

@@ -38,7 +38,7 @@ static const struct weights {
     {"model.*.safetensors", false},
 };
 
-/* What --from shards reads in a directory that has none of those. */
+/* What is read in a directory that has none of those. */
 static const struct weights last_choice = {"*.safetensors", true};
 
 struct shards {
@@ -267,15 +267,26 @@ static sercat_node *read_directory(sercat_context *context, const sercat_input *
     return ok && sercat_end(builder) ? sercat_builder_finish(builder) : NULL;
 }
 
-/* A bid has no context, so it lists the directory in one of its own. */
+/*
+ * Files with other names are one model only in the directory that the user named, and only if they
+ * fit together. Snapshots of one model do not, since they have the same arrays.
+ */
+static bool has_loose_shards(sercat_context *context, const sercat_input *input)
+{
+    return input_is_outermost(input) && read_directory(context, input);
+}
+
+/* A bid has no context, so it looks at the directory in one of its own. */
 static int bid(const sercat_input *input)
 {
     if (!input_is_folder(input))
         return SERCAT_BID_NO;
 
-    sercat_context *context = context_new(&(struct settings){.max_size = MAX_BID_NBYTES}, NULL);
+    const struct settings settings = {.max_size = input->zip ? MAX_BID_NBYTES : UINT64_MAX};
+    sercat_context *context = context_new(&settings, NULL);
     const char *const *names = sercat_input_list(context, input);
-    bool has_weights = names && (choose_among(names) || find_configured(context, input));
+    bool has_weights = names && (choose_among(names) || find_configured(context, input) ||
+                                 has_loose_shards(context, input));
     context_free(context);
     return has_weights ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
 }
