@@ -57,7 +57,7 @@ becomes() {
     exits 0 sercat convert - out.json --ignore .absent <<<"$all"
     assert_contains "$stderr" '--ignore matches nothing: there is no member "absent"'
     refuses 'leaves nothing' sercat convert - none.json --ignore . <<<"$all"
-    refuses 'a whole archive' sercat convert "$FIXTURES/shogun/readme.bin" out.bin --ignore .x
+    refuses 'give the plain view' sercat convert "$FIXTURES/shogun/readme.bin" out.bin --ignore .x
 }
 
 @test "diff renames the side that needs it, and names the rule" {
@@ -147,4 +147,13 @@ file = h5py.File("out.h5")
 assert sorted(file) == ["g", "time"] and file["g/w"].dims[0][0].name == "/time"'
     succeeds sercat convert in.h5 out.h5 --ignore .v
     "$PYTHON" -c 'import h5py; assert sorted(h5py.File("out.h5")) == ["t", "u"]'
+}
+
+@test "a record that is renamed as a whole keeps its structure" {
+    echo '{"model": {"fc.0.w": [1], "fc.1.w": [2]}, "opt": {"state": {"0": {"m": 1}, "1": {"m": 2}}}, "b": {"x": 1}}' >in.json
+    succeeds sercat convert in.json out.json --rename model=weights --rename 'opt.*=b.optim.*'
+    assert_equal "$(jq -cS . out.json)" \
+        '{"b":{"optim":{"state":{"0":{"m":1},"1":{"m":2}}},"x":1},"weights":{"fc.0.w":[1],"fc.1.w":[2]}}'
+    succeeds sercat convert in.json out.json --rename opt=b --ignore .model
+    assert_equal "$(jq -cS . out.json)" '{"b":{"state":{"0":{"m":1},"1":{"m":2}},"x":1}}'
 }

@@ -84,6 +84,8 @@ PYTHON
     sercat convert in.pkl in.pt
     sercat cat in.pt | jq . | sercat convert - out.pt --like in.pt
     assert_equal "$(load_pt out.pt)" "$value"
+    succeeds sercat load-params in.pt in.pt out.pt
+    assert_equal "$(load_pt out.pt)" "$value"
     succeeds sercat set in.pt out.pt '.betas=[0.5,2]' '.ids=[7,8,9]' '.rows=[[5,6]]' '.state={"3":{}}'
     assert_equal "$(load_pt out.pt)" "{'state': {3: {}}, 'betas': (0.5, 2.0), 'ids': [7, 8, 9], 'rows': [(5, 6)]}"
 }

@@ -10,6 +10,7 @@
 #include "tree/cast.h"
 #include "tree/convert.h"
 #include "tree/equal.h"
+#include "tree/form.h"
 
 struct position_walk {
     const struct transfer *transfer;
@@ -230,6 +231,8 @@ static bool add_container(const struct position_walk *walk, const sercat_node *t
         return add_with_binary_form(walk, target, source, path);
     if (!params_check_order(walk->transfer, walk->target, walk->source, path))
         return false;
+    if (form_of(target) != FORM_OTHER)
+        node_set_source(&frame, form_source(form_of(target)));
     node_set_type_name(&frame, node_type_name(target));
     node_mark(&frame, node_flags(target) & NODE_INDENTED);
     return builder_begin(walk->builder, &frame) && add_children(walk, target, source, path) &&

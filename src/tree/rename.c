@@ -93,6 +93,14 @@ static bool apply_rule(const struct rename *rule, struct buffer *name)
 
 /* ---- Values ---- */
 
+/* A branch whose values all keep the rest of their names, below a new name for the branch. */
+struct move {
+    sercat_node branch; /* with that name */
+    size_t first;       /* of its values */
+    size_t end;
+    const struct move *previous; /* in the order in which they end */
+};
+
 struct renaming {
     sercat_context *context;
     struct renames renames;
@@ -101,6 +109,7 @@ struct renaming {
     struct collection values;    /* under their new joined names */
     struct hash_table old_names; /* from the key of each new name */
     struct hash_table lengths;   /* likewise, of the values that are lists */
+    const struct move *last_move;
     bool has_clash;
     bool has_opened_branch;
 };
@@ -168,6 +177,40 @@ static bool check_items(const struct renaming *renaming, const sercat_node *valu
     return true;
 }
 
+/* What stands for the first nbytes of a value's old name, or NAME_NONE if the rest has changed. */
+static name_id new_prefix(const struct renaming *renaming, const sercat_node *value, size_t nbytes)
+{
+    struct name_buffer scratch[2];
+    struct text name = name_text(node_name(value), &scratch[0]);
+    name_id old_name = (name_id)hash_table_get(&renaming->old_names, names_key(name));
+    struct text old = name_text(old_name, &scratch[1]);
+
+    if (old.nbytes <= nbytes || name.nbytes <= old.nbytes - nbytes)
+        return NAME_NONE;
+    name.nbytes -= old.nbytes - nbytes;
+    return memcmp(name.bytes + name.nbytes, old.bytes + nbytes, old.nbytes - nbytes) == 0
+               ? name_intern(name)
+               : NAME_NONE;
+}
+
+/* The values from first on are those of a branch, whose old name had nbytes. */
+static void note_move(struct renaming *renaming, const sercat_node *branch, size_t first,
+                      size_t nbytes)
+{
+    const struct collection *values = &renaming->values;
+    name_id name = new_prefix(renaming, &values->nodes[first], nbytes);
+
+    for (size_t i = first; i < values->nnodes; i++) {
+        if (name == NAME_NONE || new_prefix(renaming, &values->nodes[i], nbytes) != name)
+            return;
+    }
+    struct move *move = sercat_allocate(renaming->context, sizeof *move);
+    *move = (struct move){node_lasting(renaming->context, branch), first, values->nnodes,
+                          renaming->last_move};
+    node_set_name(&move->branch, name);
+    renaming->last_move = move;
+}
+
 /* Collects the values below a node. A branch in which no name changes is one value. */
 static bool collect(struct renaming *renaming, const sercat_node *node, size_t depth)
 {
@@ -183,7 +226,9 @@ static bool collect(struct renaming *renaming, const sercat_node *node, size_t d
 
         names_append_word(joined, nbytes, '.', &cursor);
         size_t end = joined->nbytes;
+        size_t name_nbytes = names_joined_text(joined).nbytes;
         if (is_branch && collect(renaming, cursor.item, depth + 1)) {
+            note_move(renaming, cursor.item, nvalues, name_nbytes);
             has_changed = renaming->has_opened_branch = true;
             continue;
         }
@@ -276,18 +321,65 @@ static bool mend_references(const struct renaming *renaming, const sercat_node *
 
 /* ---- The whole ---- */
 
-static const sercat_node *rebuild(const struct renaming *renaming, const sercat_node *view)
+/* Counts a value for each group that its name leads through. */
+static void count_in_groups(struct hash_table *nvalues, const sercat_node *value)
+{
+    struct name_buffer scratch;
+    struct text name = name_text(node_name(value), &scratch);
+
+    for (size_t nbytes = 0; nbytes < name.nbytes; nbytes++) {
+        if (!names_is_separator(name.bytes[nbytes]))
+            continue;
+        name_id key = names_key((struct text){name.bytes, nbytes});
+        hash_table_put(nvalues, key, hash_table_get(nvalues, key) + 1);
+    }
+}
+
+/*
+ * Puts each branch that has moved in the place of its values, unless it must be merged with others.
+ * So it keeps its own structure, which could not be told from the words of joined names.
+ */
+static void restore_branches(struct renaming *renaming)
+{
+    struct collection *values = &renaming->values;
+    struct hash_table nvalues = {0};
+    struct name_buffer scratch;
+    size_t start = values->nnodes; /* of the branch that was restored last */
+    size_t nkept = 0;
+
+    for (size_t i = 0; renaming->last_move && i < values->nnodes; i++)
+        count_in_groups(&nvalues, &values->nodes[i]);
+    for (const struct move *move = renaming->last_move; move; move = move->previous) {
+        name_id key = names_key(name_text(node_name(&move->branch), &scratch));
+        if (move->first >= start || hash_table_get(&renaming->old_names, key) ||
+            hash_table_get(&nvalues, key) != move->end - move->first)
+            continue;
+        start = move->first;
+        values->nodes[start] = move->branch;
+        for (size_t i = start + 1; i < move->end; i++)
+            node_set_name(&values->nodes[i], NAME_NONE);
+    }
+    for (size_t i = 0; i < values->nnodes; i++) {
+        if (node_name(&values->nodes[i]) != NAME_NONE)
+            values->nodes[nkept++] = values->nodes[i];
+    }
+    values->nnodes = nkept;
+    hash_table_free(&nvalues);
+}
+
+static const sercat_node *rebuild(struct renaming *renaming, const sercat_node *view)
 {
     sercat_context *context = renaming->context;
-    sercat_node renamed = collection_like(&renaming->values, view, SERCAT_RECORD);
+    bool is_nested = renaming->has_opened_branch || !names_separator_in(view);
 
-    if (renaming->has_opened_branch || !names_separator_in(view)) {
-        for (size_t i = 0; i < renaming->values.nnodes; i++) {
-            if (!check_items(renaming, &renaming->values.nodes[i]))
-                return NULL;
-        }
-        names_align(context, &renamed, view);
+    for (size_t i = 0; is_nested && i < renaming->values.nnodes; i++) {
+        if (!check_items(renaming, &renaming->values.nodes[i]))
+            return NULL;
     }
+    restore_branches(renaming);
+    sercat_node renamed = collection_like(&renaming->values, view, SERCAT_RECORD);
+    if (is_nested)
+        names_align(context, &renamed, view);
     if (!references_exist(&renamed))
         return node_keep(context, &renamed);
     sercat_node *copy = node_copy_tree(context, &renamed);
