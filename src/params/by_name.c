@@ -103,7 +103,7 @@ static struct offers make_offers(const struct name_pairing *pairing, const serca
                                  const sercat_node *target)
 {
     struct collection values = {.context = pairing->context};
-    struct offers offers = {0};
+    struct offers offers = {.next = NULL};
 
     for (struct cursor cursor = cursor_start(source->node);
          params_next_value(pairing->transfer->explain_source, source, &cursor);)

@@ -191,7 +191,9 @@ static bool start_lz4(struct stream *stream)
 static enum sercat_step compress_lz4(struct stream *stream, sercat_flow *flow)
 {
     const LZ4F_preferences_t preferences = {
-        .frameInfo = {LZ4F_max64KB, LZ4F_blockIndependent, LZ4F_contentChecksumEnabled},
+        .frameInfo = {.blockSizeID = LZ4F_max64KB,
+                      .blockMode = LZ4F_blockIndependent,
+                      .contentChecksumFlag = LZ4F_contentChecksumEnabled},
         .compressionLevel = stream->level < 0 ? 0 : stream->level};
     enum sercat_step step = SERCAT_STEP_MORE;
     size_t nbytes_taken = 0;

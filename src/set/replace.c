@@ -20,10 +20,12 @@ static bool is_of_kind(const sercat_node *value, const sercat_node *old)
     if (node_kind(old) == SERCAT_NULL || node_kind(value) == SERCAT_NULL ||
         node_kind(old) == SERCAT_BYTES || element_is_scalar(node_type(old)) || equal_is_blank(old))
         return true;
+    sercat_node number;
+
     if (node_has(old, NODE_GUESSED) && !node_is_container(old))
         return !node_is_container(value);
     if (node_kind(old) == SERCAT_FLOAT)
-        return equal_as_number(value, NULL, &(sercat_node){0});
+        return equal_as_number(value, NULL, &number);
     return node_kind(value) == node_kind(old) || (node_is_number(value) && node_is_number(old));
 }
 

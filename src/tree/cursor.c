@@ -35,7 +35,8 @@ static void load_subarray(struct cursor *cursor, const sercat_array *array, uint
     sercat_array *row = &cursor->packed.array;
 
     cursor->packed = (struct packed){
-        .array = {array->element, NULL, array->rank - 1, array->shape + 1, array->strides + 1},
+        .array = {array->element, NULL, array->rank - 1, array->shape + 1,
+                  .strides = array->strides + 1},
     };
     if (array->data) {
         row->data = (const char *)array->data + index * array->strides[0];

@@ -315,8 +315,10 @@ static bool walk_view(struct selector_walk *walk, const struct selector *selecto
     walk_value(walk, root, matcher_start(&walk->matcher, selector, 1), kept);
     matcher_free(&walk->matcher);
     hash_table_free(&walk->visited);
-    return excerpt_finish(&walk->excerpt, walk->visit ? &(sercat_node){0} : kept) &&
-           !walk->is_over && (walk->has_matched || explain_miss(&walk->references, root));
+
+    sercat_node unused = node_null();
+    return excerpt_finish(&walk->excerpt, walk->visit ? &unused : kept) && !walk->is_over &&
+           (walk->has_matched || explain_miss(&walk->references, root));
 }
 
 /* ---- Both ---- */
