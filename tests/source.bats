@@ -113,14 +113,14 @@ header() {
 # ---- What is not ----
 
 @test "code that is not understood is named by its line, and leaves a hole" {
-    local source=$FIXTURES/source/refused.hpp line name roots=()
+    local refused=$FIXTURES/source/refused.hpp line name roots=()
     while read -r _ name _; do
         roots+=(--root "$name")
-    done < <(grep '^struct No' "$source")
-    exits 2 sercat types "$source" "${roots[@]}"
+    done < <(grep '^struct No' "$refused")
+    exits 2 sercat types "$refused" "${roots[@]}"
     while IFS=: read -r line _; do
         assert_contains "$stderr" "refused.hpp:$line: "
-    done < <(grep -n '^struct No' "$source")
+    done < <(grep -n '^struct No' "$refused")
 
     jq '.root = ["NoBody"]' <<<"$output" >types.json
     pack '<ib' 1 5 >a.bin
