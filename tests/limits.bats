@@ -104,9 +104,10 @@ nested() {
     refuses "--max-size" limited -v 400000 sercat cat bomb.gz
 }
 
-@test "--max-size bounds a ZIP member" {
+@test "a compressed array that is never held may be larger than --max-size" {
     "$PYTHON" -c 'import numpy; numpy.savez_compressed("big.npz", values=numpy.zeros(1000000))'
-    refuses "--max-size" capped sercat cat big.npz --max-size 1000000
+    succeeds capped sercat info --json big.npz --max-size 1000000
+    assert_equal "$(jq .numbers <<<"$output")" 1000000
 }
 
 @test "a binary may be larger than the memory allowed" {
