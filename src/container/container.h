@@ -108,16 +108,27 @@ bool element_has_label(const sercat_element *element, const sercat_enumerator *l
 /* As sercat_add_items(), but it leaves nothing to be read on demand. */
 bool items_add_nodes(sercat_builder *builder, const sercat_element *element, const void *items,
                      size_t rank, const uint64_t *shape, enum sercat_order order);
+/* The reverse for one item, which starts as zeros. Reports a value that does not fit. */
+bool items_store(sercat_context *context, const sercat_node *node, const sercat_element *element,
+                 char *item, const struct path *path);
+/* As sercat_get_items(), with the items as an array in memory. */
+const sercat_array *items_as_array(sercat_context *context, const sercat_node *node,
+                                   const sercat_storage *storage);
 /* The items of a list of sercat_add_deferred_items(), if they hold no pointers. Otherwise NULL. */
 const sercat_array *items_behind(sercat_context *context, const sercat_node *node);
 
 /* ---- Dates ---- */
 
 #define DATE_MAX_NBYTES 96
+#define NOT_A_TIME INT64_MIN
 
 /* ISO 8601 as NumPy prints it, or "NaT". False if there is no such unit. */
 bool date_format(int64_t count, const char *unit, char text[DATE_MAX_NBYTES]);
 /* The reverse, for exactly that spelling. */
 bool date_parse(struct text text, const char *unit, int64_t *count);
+/* What turns a count of one unit into one of another. False if nothing does, as for months to days.
+ */
+bool date_find_ratio(const char *from_name, const char *to_name, int64_t *multiplier,
+                     int64_t *divisor);
 
 #endif

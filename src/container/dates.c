@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#define NOT_A_TIME INT64_MIN
 #define MAX_MULTIPLE 1000000000
 #define SECONDS_PER_DAY 86400
 /* The calendar repeats every era of 400 years. Years start in March, so leap days come last. */
@@ -152,4 +152,25 @@ bool date_parse(struct text text, const char *unit_name, int64_t *count)
     }
     *count = (int64_t)(time / unit.duration);
     return date_format(*count, unit_name, spelling) && text_equals(text, spelling);
+}
+
+static int64_t greatest_divisor(int64_t left, int64_t right)
+{
+    return right == 0 ? left : greatest_divisor(right, left % right);
+}
+
+bool date_find_ratio(const char *from_name, const char *to_name, int64_t *multiplier,
+                     int64_t *divisor)
+{
+    struct unit from;
+    struct unit to;
+
+    if (!find_unit(from_name, &from) || !find_unit(to_name, &to) ||
+        (from.last_part > MONTH) != (to.last_part > MONTH))
+        return false;
+    int64_t common = greatest_divisor(from.duration, to.duration);
+    int64_t ticks = MIN(ticks_per_second(&from), ticks_per_second(&to));
+    return !__builtin_mul_overflow(from.duration / common, ticks_per_second(&to) / ticks,
+                                   multiplier) &&
+           !__builtin_mul_overflow(to.duration / common, ticks_per_second(&from) / ticks, divisor);
 }

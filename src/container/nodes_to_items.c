@@ -1,13 +1,11 @@
 /* From nodes to a container's items in memory, which start as zeros. */
 #include "container/container.h"
 
-#include "io/input.h"
 #include "tree/blocks.h"
 #include "tree/cast.h"
 #include "tree/convert.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static bool put_items(sercat_context *context, const sercat_node *node,
                       const sercat_element *element, size_t rank, const uint64_t *shape,
@@ -16,7 +14,7 @@ static bool put_items(sercat_context *context, const sercat_node *node,
 static bool report_mismatch(sercat_context *context, const sercat_node *node, const char *wanted,
                             const struct path *path)
 {
-    return path_report(context, SERCAT_INVALID, NULL, path, "the stored type holds %s, not %s",
+    return path_report(context, SERCAT_INVALID, node_source(node), path, "expected %s, found %s",
                        wanted, node_description(context, node));
 }
 
@@ -98,7 +96,7 @@ static bool put_string(sercat_context *context, sercat_node value, const sercat_
         bool is_date = date_parse(text, element->tag, &count);
         memcpy(item, &count, sizeof count);
         return is_date ||
-               report_mismatch(context, &value, "dates to the last digit of their unit", path);
+               report_mismatch(context, &value, "a date to the last digit of its unit", path);
     }
     const char *copy = arena_copy(&context->arena, text.bytes, text.nbytes);
     memcpy(item, &copy, sizeof copy);
@@ -113,7 +111,7 @@ static bool put_reference(sercat_context *context, const sercat_node *node, char
 
     memcpy(item, &target, sizeof target);
     return target || node_kind(node) == SERCAT_NULL ||
-           report_mismatch(context, node, "references", path);
+           report_mismatch(context, node, "a reference", path);
 }
 
 static bool put_sequence(sercat_context *context, const sercat_node *node,
@@ -126,26 +124,43 @@ static bool put_sequence(sercat_context *context, const sercat_node *node,
     return items && put_vector(context, node, item_type, sequence.nitems, items, path);
 }
 
-/* Members pair by position, but must have the fields' names if they have any. */
-static bool put_record(sercat_context *context, const sercat_node *node,
+/* Whether a child is the value of a field. An item of a list counts as a member without a name. */
+static bool is_field(const struct cursor *child, const sercat_field *field)
+{
+    name_id label = child->label != NAME_NONE ? child->label : NAME_VALUE0 | (name_id)child->index;
+
+    return field->name ? name_is(label, field->name) : name_is_numbered(label);
+}
+
+/* Fields that have names take their members in any order, since jq may have sorted them. */
+static bool put_fields(sercat_context *context, const sercat_node *node,
                        const sercat_element *element, char *item, const struct path *path)
 {
+    const char *form = element->type == SERCAT_TYPE_TUPLE ? "a list of" : "a record with";
+
     if (!node_is_container(node) || node_count(node) != element->nfields)
-        return report_mismatch(context, node, "records with other members", path);
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        const sercat_field *field = &element->fields[cursor.index];
-        struct path field_path = path_item(path, &cursor);
-        char *next = item + field->offset;
-        if (cursor.label != NAME_NONE && field->name && !name_is(cursor.label, field->name))
-            return report_mismatch(context, node, "records with other members", path);
-        if (!put_items(context, cursor.item, field->element, 0, NULL, &next, &field_path))
+        return report_mismatch(
+            context, node, context_printf(context, "%s %zu values", form, element->nfields), path);
+    for (struct cursor next = cursor_start(node); cursor_next(&next);) {
+        const sercat_field *field = &element->fields[next.index];
+        struct cursor other = cursor_start(node);
+        const struct cursor *member = is_field(&next, field) ? &next : NULL;
+
+        while (!member && field->name && cursor_next(&other))
+            member = is_field(&other, field) ? &other : NULL;
+        if (!member)
+            return path_report(context, SERCAT_INVALID, node_source(node), path,
+                               "the member %s is missing",
+                               field->name ? field->name : "without a name");
+        struct path member_path = path_item(path, member);
+        if (!items_store(context, member->item, field->element, item + field->offset, &member_path))
             return false;
     }
     return true;
 }
 
-static bool put_item(sercat_context *context, const sercat_node *node,
-                     const sercat_element *element, char *item, const struct path *path)
+bool items_store(sercat_context *context, const sercat_node *node, const sercat_element *element,
+                 char *item, const struct path *path)
 {
     switch (element->form) {
     case SERCAT_FORM_DATE:
@@ -156,11 +171,9 @@ static bool put_item(sercat_context *context, const sercat_node *node,
         return put_reference(context, node, item, path);
     case SERCAT_FORM_SEQUENCE:
         return put_sequence(context, node, element->item, item, path);
-    case SERCAT_FORM_ARRAY:
-        return put_vector(context, node, element->item, element->nfields, item, path);
     default:
-        return element->form == SERCAT_FORM_RECORD || element->nfields > 0
-                   ? put_record(context, node, element, item, path)
+        return element->type == SERCAT_TYPE_RECORD || element->type == SERCAT_TYPE_TUPLE
+                   ? put_fields(context, node, element, item, path)
                    : put_number(context, *node, element, item, path);
     }
 }
@@ -172,11 +185,14 @@ static bool put_items(sercat_context *context, const sercat_node *node,
 {
     if (rank == 0) {
         *next += element->nbytes;
-        return put_item(context, node, element, *next - element->nbytes, path);
+        return items_store(context, node, element, *next - element->nbytes, path);
     }
-    if (node_kind(node) != SERCAT_LIST || node_count(node) != *shape)
-        return report_mismatch(context, node, context_printf(context, "a list of %" PRIu64, *shape),
-                               path);
+    /* XML without size attributes spells an empty list as an empty record. */
+    if (node_kind(node) != SERCAT_LIST && (!node_is_container(node) || node_count(node) > 0))
+        return report_mismatch(context, node, "a list", path);
+    if (node_count(node) != *shape)
+        return path_report(context, SERCAT_INVALID, node_source(node), path,
+                           "expected %" PRIu64 " items, found %" PRIu64, *shape, node_count(node));
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path item_path = path_item(path, &cursor);
         if (!put_items(context, cursor.item, element, rank - 1, shape + 1, next, &item_path))
@@ -187,9 +203,7 @@ static bool put_items(sercat_context *context, const sercat_node *node,
 
 static bool has_shape(const sercat_array *array, const sercat_storage *storage)
 {
-    return array && array->rank == storage->rank &&
-           (array->rank == 0 ||
-            memcmp(array->shape, storage->shape, array->rank * sizeof *array->shape) == 0);
+    return array && array_has_shape(array, storage->rank, storage->shape);
 }
 
 static bool is_packed_as(const sercat_array *array, const sercat_storage *storage)
@@ -202,7 +216,7 @@ const void *sercat_get_items(sercat_context *context, const sercat_node *node,
                              const sercat_storage *storage, size_t *nbytes)
 {
     const sercat_array *array = array_header(node);
-    uint64_t nitems = array_nitems(&(sercat_array){.rank = storage->rank, .shape = storage->shape});
+    uint64_t nitems = sercat_shape_product(storage->rank, storage->shape, 1);
     size_t nproblems = context->nproblems;
 
     *nbytes = (size_t)nitems * storage->element->nbytes;
@@ -216,36 +230,41 @@ const void *sercat_get_items(sercat_context *context, const sercat_node *node,
     return ok ? items : NULL;
 }
 
+const sercat_array *items_as_array(sercat_context *context, const sercat_node *node,
+                                   const sercat_storage *storage)
+{
+    const void *items = sercat_get_items(context, node, storage, &(size_t){0});
+
+    return items ? array_new(context, storage->element, items, storage->rank, storage->shape,
+                             SERCAT_ROW_MAJOR)
+                 : NULL;
+}
+
 /* ---- The same on demand ---- */
 
 struct item_conversion {
-    const sercat_array *array;
-    const sercat_element *element;
+    const sercat_element *from;
+    const sercat_element *to;
     const char *path;
 };
 
-static bool read_converted(sercat_context *context, void *state, const sercat_region *region,
-                           void *items)
+static bool convert_region(sercat_context *context, void *state, const sercat_region *region,
+                           const char *originals, char *items)
 {
     const struct item_conversion *conversion = state;
-    const sercat_element *from = conversion->array->element;
-    const sercat_element *to = conversion->element;
+    const sercat_element *from = conversion->from;
+    const sercat_element *to = conversion->to;
     size_t nitems = (size_t)region_nitems(region);
-    void *buffer = NULL;
-    const char *originals = array_borrow_region(context, conversion->array, region, &buffer);
     size_t nproblems = context->nproblems;
-    bool ok = originals != NULL;
     struct packed scratch;
+    bool ok = true;
 
     memset(items, 0, nitems * to->nbytes);
     for (size_t i = 0; ok && i < nitems; i++) {
         sercat_node value = array_element_value(from, originals + i * from->nbytes, &scratch);
-        ok = put_item(context, &value, to, (char *)items + i * to->nbytes, NULL);
+        ok = items_store(context, &value, to, items + i * to->nbytes, NULL);
     }
     path_prefix_problems_with(context, nproblems, conversion->path);
-    if (originals)
-        input_pass(originals, nitems * from->nbytes);
-    free(buffer);
     return ok;
 }
 
@@ -255,9 +274,8 @@ const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *
     const sercat_element *element = storage->element;
     const sercat_array *array = array_header(node_keep(context, node));
     struct pack_plan plan = {.is_typed = node_type(node) != SERCAT_TYPE_NONE};
-    size_t nbytes;
-
     const sercat_array *stored = items_behind(context, node);
+
     if (has_shape(stored, storage) && element_equals(stored->element, element) &&
         elements_agree(stored->element, element))
         return stored;
@@ -267,17 +285,13 @@ const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *
         return array;
     /* Text is typed by its spelling, and what a pointer leads to must outlast a block. */
     if (!has_shape(array, storage) || !plan.is_typed ||
-        sercat_has_forms(element, SERCAT_POINTER_FORMS)) {
-        const void *items = sercat_get_items(context, node, storage, &nbytes);
-        return items ? array_new(context, element, items, storage->rank, storage->shape,
-                                 SERCAT_ROW_MAJOR)
-                     : NULL;
-    }
+        sercat_has_forms(element, SERCAT_POINTER_FORMS))
+        return items_as_array(context, node, storage);
     if (element->form == SERCAT_FORM_NUMBER &&
         cast_is_possible(array->element->type, element->type))
         return cast_array(context, array, element->type, CAST_EXACT, storage->path);
 
     struct item_conversion *conversion = sercat_allocate(context, sizeof *conversion);
-    *conversion = (struct item_conversion){array, element, storage->path};
-    return array_wrap(context, array, element, read_converted, conversion);
+    *conversion = (struct item_conversion){array->element, element, storage->path};
+    return array_map(context, array, element, convert_region, conversion);
 }

@@ -1,10 +1,10 @@
 /* A tensor's structure is its shape and the positions that it stores, in whichever layout. */
 #include "params/params.h"
 
+#include "container/container.h"
 #include "pipeline/reshape.h"
 #include "tensor/descriptor.h"
 #include "tensor/tensor.h"
-#include "tree/convert.h"
 #include "tree/equal.h"
 
 #include <inttypes.h>
@@ -92,73 +92,22 @@ static bool check_structure(const struct site *site, const struct tensor *source
     return true;
 }
 
+/* The members of a custom type pair by position, whatever their names. */
 static bool store_element(const struct site *site, const sercat_element *element, sercat_node value,
                           char *bytes, const struct path *path)
 {
-    bool is_complex = element_is_complex(element->type);
-
-    if (element_is_scalar(element->type)) {
-        if (!convert_scalar(site->context, &value, element->type, path))
-            return false;
-        element_store(element->type, &value, bytes);
-        return true;
-    }
-    if (element->type == SERCAT_TYPE_BYTES && node_kind(&value) == SERCAT_BYTES &&
-        node_length(&value) == element->nbytes) {
-        memcpy(bytes, node_text(&value).bytes, element->nbytes);
-        return true;
-    }
-    if (!node_is_container(&value) || node_count(&value) != (is_complex ? 2 : element->nfields))
+    if (element->nfields == 0)
+        return items_store(site->context, &value, element, bytes, path);
+    if (node_count(&value) != element->nfields)
         return params_report_mismatch(site->transfer, site->node, path,
                                       site->tensor->descriptor.value_type,
                                       node_description(site->context, &value));
     for (struct cursor cursor = cursor_start(&value); cursor_next(&cursor);) {
-        sercat_field part = {.offset = cursor.index * element->nbytes / 2};
-        if (is_complex)
-            part.element = sercat_element_of(element_complex_part(element->type));
-        else
-            part = element->fields[cursor.index];
-        if (!store_element(site, part.element, *cursor.item, bytes + part.offset, path))
+        const sercat_field *field = &element->fields[cursor.index];
+        if (!store_element(site, field->element, *cursor.item, bytes + field->offset, path))
             return false;
     }
     return true;
-}
-
-/* Stores the [re, im] pairs that lie rank levels down, and moves *next past them. */
-static bool store_pairs(const struct site *site, const sercat_node *lists, size_t rank, char **next,
-                        const struct path *path)
-{
-    const sercat_element *element = site->tensor->element;
-
-    if (rank == 0) {
-        *next += element->nbytes;
-        return store_element(site, element, *lists, *next - element->nbytes, path);
-    }
-    for (struct cursor cursor = cursor_start(lists); cursor_next(&cursor);) {
-        struct path step = path_item(path, &cursor);
-        if (!store_pairs(site, cursor.item, rank - 1, next, &step))
-            return false;
-    }
-    return true;
-}
-
-/* The last axis of the plan is the two parts of a number. */
-static const sercat_array *pack_pairs(const struct site *site, const sercat_node *lists,
-                                      const struct pack_plan *plan)
-{
-    const sercat_element *element = site->tensor->element;
-    size_t rank = plan->rank - 1;
-    uint64_t nitems = 1;
-    sercat_node node;
-
-    for (size_t axis = 0; axis < rank; axis++)
-        nitems *= plan->shape[axis];
-    char *data = sercat_allocate_array(site->context, nitems, element->nbytes);
-    char *next = data;
-    if (!data || !store_pairs(site, lists, rank, &next, site->path) ||
-        !array_make(site->context, element, data, rank, plan->shape, SERCAT_ROW_MAJOR, &node))
-        return NULL;
-    return array_of(node_keep(site->context, &node));
 }
 
 /* Lists are a dense tensor. */
@@ -174,8 +123,10 @@ static const struct tensor *tensor_of_lists(const struct site *site, const serca
     }
     bool are_pairs = element_is_complex(site->tensor->element->type) && rank > 0 &&
                      plan.rank == rank + 1 && plan.shape[rank] == 2;
-    const sercat_array *array =
-        are_pairs ? pack_pairs(site, lists, &plan) : sercat_get_stored_array(site->context, lists);
+    const sercat_storage pairs = {site->tensor->element, rank, plan.shape,
+                                  .path = path_string(site->context, site->path)};
+    const sercat_array *array = are_pairs ? items_as_array(site->context, lists, &pairs)
+                                          : sercat_get_stored_array(site->context, lists);
     return array ? tensor_from_array(site->context, array, site->path) : NULL;
 }
 

@@ -5,9 +5,6 @@
 #include "tree/blocks.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-
-#define NOT_A_TIME INT64_MIN
 
 struct translation {
     const sercat_array *array;
@@ -18,42 +15,6 @@ struct translation {
     int64_t divisor;
     bool has_reported;
 };
-
-/* NumPy's units, each with how many of the next it is. A month is no number of weeks. */
-static const struct {
-    const char *name;
-    int64_t nnext;
-} units[] = {{"Y", 12},    {"M", 0},     {"W", 7},     {"D", 24},    {"h", 60},
-             {"m", 60},    {"s", 1000},  {"ms", 1000}, {"us", 1000}, {"ns", 1000},
-             {"ps", 1000}, {"fs", 1000}, {"as", 0}};
-
-/* A tag is such as "ms" or "10s". Returns the place of its unit, or the number of units. */
-static size_t parse_unit(const char *tag, int64_t *multiple)
-{
-    char *name;
-    size_t place = 0;
-
-    *multiple = strtoll(tag, &name, 10);
-    *multiple += name == tag;
-    while (place < COUNT_OF(units) && strcmp(name, units[place].name) != 0)
-        place++;
-    return place;
-}
-
-static bool find_ratio(struct translation *translation)
-{
-    size_t from = parse_unit(translation->from->tag, &translation->multiplier);
-    size_t to = parse_unit(translation->to->tag, &translation->divisor);
-    int64_t *larger = from < to ? &translation->multiplier : &translation->divisor;
-
-    if (from == COUNT_OF(units) || to == COUNT_OF(units))
-        return false;
-    for (size_t i = from < to ? from : to; i < (from < to ? to : from); i++) {
-        if (__builtin_mul_overflow(*larger, units[i].nnext, larger))
-            return false;
-    }
-    return translation->multiplier > 0 && translation->divisor > 0;
-}
 
 static bool translate_duration(sercat_context *context, struct translation *translation,
                                int64_t *count)
@@ -97,16 +58,14 @@ static bool translate_label(sercat_context *context, const struct translation *t
                          "the enums have different labels, and %" PRId64 " has none", *value);
 }
 
-static bool read_translated(sercat_context *context, void *state, const sercat_region *region,
-                            void *items)
+static bool translate_region(sercat_context *context, void *state, const sercat_region *region,
+                             const char *originals, char *items)
 {
     struct translation *translation = state;
     const sercat_element *from = translation->array->element;
-    size_t to_nbytes = translation->to->nbytes;
+    const sercat_element *to = translation->to;
     uint64_t nitems = region_nitems(region);
-    void *buffer = NULL;
-    const char *originals = array_borrow_region(context, translation->array, region, &buffer);
-    bool ok = originals != NULL;
+    bool ok = true;
 
     for (size_t i = 0; ok && i < nitems; i++) {
         sercat_node item = element_load(from->type, originals + i * from->nbytes);
@@ -115,9 +74,8 @@ static bool read_translated(sercat_context *context, void *state, const sercat_r
         ok = translation->divisor > 0 ? translate_duration(context, translation, &value)
                                       : translate_label(context, translation, &value);
         item = node_integer(value);
-        element_store(translation->to->type, &item, (char *)items + i * to_nbytes);
+        element_store(to->type, &item, items + i * to->nbytes);
     }
-    free(buffer);
     return ok;
 }
 
@@ -127,7 +85,9 @@ static bool can_translate(struct translation *translation)
         translation->from->form != translation->to->form)
         return false;
     return translation->to->form == SERCAT_FORM_ENUM ||
-           (translation->to->form == SERCAT_FORM_DURATION && find_ratio(translation));
+           (translation->to->form == SERCAT_FORM_DURATION &&
+            date_find_ratio(translation->from->tag, translation->to->tag, &translation->multiplier,
+                            &translation->divisor));
 }
 
 const sercat_node *params_translate(const struct transfer *transfer, const sercat_node *target,
@@ -154,6 +114,6 @@ const sercat_node *params_translate(const struct transfer *transfer, const serca
     }
     sercat_node *translated = sercat_allocate(context, sizeof *translated);
     const sercat_array *array =
-        array_wrap(context, translation->array, translation->to, read_translated, translation);
+        array_map(context, translation->array, translation->to, translate_region, translation);
     return array && array_to_node(context, array, translated) ? translated : NULL;
 }

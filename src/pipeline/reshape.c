@@ -125,15 +125,6 @@ const sercat_node *reshape_layout(sercat_context *context, const sercat_node *vi
     return relayout.has_changed ? result : NULL;
 }
 
-static bool make_array_node(sercat_context *context, const sercat_array *array, sercat_node *node)
-{
-    enum sercat_order order = tensor_order_of(array);
-    const void *data = array_contiguous_data(context, array, order);
-
-    return data &&
-           array_make(context, array->element, data, array->rank, array->shape, order, node);
-}
-
 static bool as_array(sercat_context *context, const struct found *found, sercat_node *node)
 {
     const sercat_array *array;
@@ -251,7 +242,7 @@ static bool dense_as_lists(sercat_context *context, sercat_node *node)
         if (!tensor_is_dense(tensor))
             return true;
         const sercat_array *array = tensor_expand(context, tensor, NULL);
-        if (!array || !make_array_node(context, array, &lists))
+        if (!array || !array_to_node(context, array, &lists))
             return false;
         node_replace(node, lists);
         return true;

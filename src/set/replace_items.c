@@ -83,13 +83,11 @@ static const sercat_node *with_field(sercat_context *context, const struct overl
 static bool copy_whole(sercat_context *context, sercat_node *node)
 {
     const sercat_array *array = array_header(node);
-    sercat_region whole = region_at(array, NULL, 0);
-    void *items = sercat_allocate_array(context, array_nitems(array), array->element->nbytes);
+    const void *items = array_copy_items(context, array);
     sercat_node copy;
 
-    if (!items || !sercat_read_region(context, array, &whole, items) ||
-        !array_make(context, array->element, items, array->rank, array->shape, SERCAT_ROW_MAJOR,
-                    &copy))
+    if (!items || !array_make(context, array->element, items, array->rank, array->shape,
+                              SERCAT_ROW_MAJOR, &copy))
         return false;
     node_set_packed(node, node_packed(&copy));
     return true;

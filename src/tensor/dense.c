@@ -1,15 +1,6 @@
 /* Tensors to and from dense arrays. */
 #include "tensor/entries.h"
 #include "tensor/values.h"
-#include "tree/convert.h"
-
-enum sercat_order tensor_order_of(const sercat_array *array)
-{
-    bool is_by_column = !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
-                        array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
-
-    return is_by_column ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
-}
 
 struct tensor *tensor_over_array(sercat_context *context, const sercat_array *array,
                                  const struct path *path)
@@ -20,7 +11,7 @@ struct tensor *tensor_over_array(sercat_context *context, const sercat_array *ar
         return NULL;
     }
     struct tensor *tensor = sercat_allocate(context, sizeof *tensor);
-    enum sercat_order order = tensor_order_of(array);
+    enum sercat_order order = array_is_column_major(array) ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
     tensor->descriptor = (struct descriptor){
         .format = format_dense(array->rank, order),
         .rank = array->rank,
@@ -41,9 +32,7 @@ struct tensor *tensor_from_array(sercat_context *context, const sercat_array *ar
                     "Binsparse has no type for long doubles, or for members without names");
         return NULL;
     }
-    /* Nor has it one for floats narrower than float32. */
-    array = convert_widen(context, array);
-    struct tensor *tensor = array ? tensor_over_array(context, array, path) : NULL;
+    struct tensor *tensor = tensor_over_array(context, array, path);
     if (!tensor)
         return NULL;
     tensor->element = values_declare(context, array->element, &tensor->descriptor);

@@ -112,9 +112,6 @@ struct tensor *tensor_from_array(sercat_context *context, const sercat_array *ar
 struct tensor *tensor_over_array(sercat_context *context, const sercat_array *array,
                                  const struct path *path);
 
-/* The order in which an array's items are adjacent, or else row-major. */
-enum sercat_order tensor_order_of(const sercat_array *array);
-
 /* Whether every position is stored: all levels are dense, and there is no symmetry. */
 bool tensor_is_dense(const struct tensor *tensor);
 

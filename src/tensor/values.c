@@ -45,6 +45,16 @@ bool values_can_hold(const sercat_element *element)
     return element->type != SERCAT_TYPE_RECORD || element->nfields > 0;
 }
 
+/* The element in which Binsparse holds one without fields. It has no float below 32 bits. */
+static const sercat_element *usual_element(const sercat_element *element)
+{
+    enum sercat_type usual = element_is_small_float(element->type)
+                                 ? SERCAT_TYPE_FLOAT32
+                                 : element_traits[element->type].same_as;
+
+    return usual ? sercat_element_of(usual) : element;
+}
+
 /* Adds a custom type for each record in an element, and returns the name of the element's type. */
 static const char *declare(struct collection *types, const sercat_element *element)
 {
@@ -55,7 +65,7 @@ static const char *declare(struct collection *types, const sercat_element *eleme
         return context_printf(context, "array[%s,%zu]", declare(types, element->fields[0].element),
                               element->nfields);
     if (element->type != SERCAT_TYPE_RECORD)
-        return values_type_name(context, element);
+        return values_type_name(context, usual_element(element));
     for (size_t i = 0; i < element->nfields; i++) {
         const char *type = declare(types, element->fields[i].element);
         struct collection pair = {.context = context};
@@ -72,11 +82,10 @@ static const char *declare(struct collection *types, const sercat_element *eleme
 static const sercat_element *align(sercat_context *context, const sercat_element *element,
                                    size_t *outer)
 {
-    enum sercat_type usual = element_traits[element->type].same_as;
-
     if (element->nfields == 0) {
+        element = usual_element(element);
         *outer = MAX(*outer, element->type == SERCAT_TYPE_BYTES ? 1 : values_item(element)->nbytes);
-        return usual ? sercat_element_of(usual) : element;
+        return element;
     }
     sercat_element *record = sercat_allocate(context, sizeof *record);
     sercat_field *fields = sercat_allocate(context, element->nfields * sizeof *fields);
@@ -111,6 +120,8 @@ static void repack_value(const uint8_t *source, const sercat_element *from, uint
 {
     if (to->type == SERCAT_TYPE_BOOL)
         *target = *source != 0;
+    else if (element_is_small_float(from->type) && to->type != from->type)
+        element_store(to->type, (sercat_node[]){element_load(from->type, source)}, target);
     else if (from->nfields == 0)
         memcpy(target, source, to->nbytes);
     for (size_t i = 0; i < from->nfields; i++)
@@ -138,7 +149,8 @@ static bool are_booleans(const uint8_t *bytes, uint64_t nbytes)
 const void *values_repack(sercat_context *context, const void *data, uint64_t nvalues,
                           const sercat_element *from, const sercat_element *to)
 {
-    if (to->type == SERCAT_TYPE_BOOL ? are_booleans(data, nvalues) : to->type != SERCAT_TYPE_RECORD)
+    if (to->type == SERCAT_TYPE_BOOL ? are_booleans(data, nvalues)
+                                     : to->type != SERCAT_TYPE_RECORD && to->nbytes == from->nbytes)
         return data;
     uint8_t *values = sercat_allocate_array(context, nvalues, to->nbytes);
     for (uint64_t i = 0; values && i < nvalues; i++)

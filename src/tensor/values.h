@@ -26,14 +26,14 @@ bool values_can_hold(const sercat_element *element);
 
 /*
  * Sets a descriptor's value type, and the custom types that it needs, from such an element. Returns
- * the element under C's rules.
+ * the element under C's rules, with float32 in place of any smaller float.
  */
 const sercat_element *values_declare(sercat_context *context, const sercat_element *element,
                                      struct descriptor *descriptor);
 
 /*
- * Adjacent values with the same members at other offsets, with zero padding and with booleans 0 or
- * 1. Borrows the data if they need no change. Fails at --max-size.
+ * Adjacent values with the same members at other offsets or as wider floats, with zero padding and
+ * with booleans 0 or 1. Borrows the data if they need no change. Fails at --max-size.
  */
 const void *values_repack(sercat_context *context, const void *data, uint64_t nvalues,
                           const sercat_element *from, const sercat_element *to);

@@ -25,6 +25,12 @@ uint64_t array_nitems(const sercat_array *array)
     return sercat_shape_product(array->rank, array->shape, 1);
 }
 
+bool array_has_shape(const sercat_array *array, size_t rank, const uint64_t *shape)
+{
+    return array->rank == rank &&
+           (rank == 0 || memcmp(array->shape, shape, rank * sizeof *shape) == 0);
+}
+
 /* The axis that is the position-th to vary, fastest first. */
 static size_t axis_in_order(size_t rank, size_t position, enum sercat_order order)
 {
@@ -62,8 +68,27 @@ static sercat_node packed_node(enum sercat_kind kind, const struct packed *packe
     };
 }
 
+/* Charges for the empty lists or records that an array without data stands for. */
+static bool charge_if_hollow(sercat_context *context, const sercat_array *array)
+{
+    size_t naxes = 0;
+
+    while (naxes < array->rank && array->shape[naxes] > 0)
+        naxes++;
+    return (naxes == array->rank && array->element->nbytes > 0) ||
+           context_charge(context, sercat_shape_product(naxes, array->shape, 1),
+                          sizeof(sercat_node));
+}
+
 static struct packed *describe(sercat_context *context, sercat_array array, enum sercat_order order)
 {
+    if (array.rank > SERCAT_MAX_RANK) {
+        sercat_report(context, SERCAT_LIMIT, NULL, NULL, "an array has more than %d axes",
+                      SERCAT_MAX_RANK);
+        return NULL;
+    }
+    if (!charge_if_hollow(context, &array))
+        return NULL;
     struct packed *packed = sercat_allocate(context, sizeof *packed);
     uint64_t *shape = sercat_allocate(context, array.rank * sizeof *shape);
     size_t *strides = sercat_allocate(context, array.rank * sizeof *strides);
@@ -111,37 +136,11 @@ sercat_node array_vector(sercat_context *context, const sercat_element *element,
     return array_node(array_new_vector(context, element, data, nitems));
 }
 
-/* Charges for the empty lists or records that an array without data stands for. */
-static bool charge_if_hollow(sercat_context *context, const sercat_array *array)
-{
-    uint64_t nempties = 1;
-    size_t axis = 0;
-
-    for (; axis < array->rank && array->shape[axis] > 0; axis++) {
-        if (__builtin_mul_overflow(nempties, array->shape[axis], &nempties))
-            nempties = UINT64_MAX;
-    }
-    if (axis == array->rank && array->element->nbytes > 0)
-        return true;
-    return context_charge(context, nempties, sizeof(sercat_node));
-}
-
-static struct packed *describe_checked(sercat_context *context, const sercat_array *array,
-                                       enum sercat_order order)
-{
-    if (array->rank > SERCAT_MAX_RANK) {
-        sercat_report(context, SERCAT_LIMIT, NULL, NULL, "an array has more than %d axes",
-                      SERCAT_MAX_RANK);
-        return NULL;
-    }
-    return charge_if_hollow(context, array) ? describe(context, *array, order) : NULL;
-}
-
 sercat_array *array_new(sercat_context *context, const sercat_element *element, const void *data,
                         size_t rank, const uint64_t *shape, enum sercat_order order)
 {
     struct packed *packed =
-        describe_checked(context, &(sercat_array){element, data, rank, .shape = shape}, order);
+        describe(context, (sercat_array){element, data, rank, .shape = shape}, order);
 
     return packed ? &packed->array : NULL;
 }
@@ -156,7 +155,7 @@ bool array_make(sercat_context *context, const sercat_element *element, const vo
         return true;
     }
     struct packed *packed =
-        describe_checked(context, &(sercat_array){element, data, rank, .shape = shape}, order);
+        describe(context, (sercat_array){element, data, rank, .shape = shape}, order);
     if (packed)
         *node = array_node(packed);
     return packed != NULL;
@@ -228,18 +227,20 @@ const sercat_array *array_in_stored_order(sercat_context *context, const sercat_
     return array_is_column_major(array) ? array_transpose(context, array) : array;
 }
 
+void *array_copy_items(sercat_context *context, const sercat_array *array)
+{
+    void *items = sercat_allocate_array(context, array_nitems(array), array->element->nbytes);
+    sercat_region whole;
+
+    region_of_array(array, &whole);
+    return items && sercat_read_region(context, array, &whole, items) ? items : NULL;
+}
+
 const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
                                   enum sercat_order order)
 {
-    sercat_region region;
-
-    if (array_is_contiguous(array, order))
+    if (array->data && array_is_contiguous(array, order))
         return array->data;
-    char *copy = sercat_allocate_array(context, array_nitems(array), array->element->nbytes);
-    if (!copy)
-        return NULL;
-    array = order == SERCAT_COLUMN_MAJOR ? array_transpose(context, array) : array;
-    region_of_array(array, &region);
-    region_gather(&region, array, copy);
-    return copy;
+    return array_copy_items(context,
+                            order == SERCAT_COLUMN_MAJOR ? array_transpose(context, array) : array);
 }

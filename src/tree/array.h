@@ -66,6 +66,8 @@ static inline uint64_t array_nbytes(const sercat_array *array)
     return array_nitems(array) * array->element->nbytes;
 }
 
+bool array_has_shape(const sercat_array *array, size_t rank, const uint64_t *shape);
+
 /* Whether the items are adjacent, in that order. */
 bool array_is_contiguous(const sercat_array *array, enum sercat_order order);
 
@@ -109,7 +111,12 @@ sercat_node array_vector_item(const sercat_node *vector, uint64_t index);
 sercat_node array_element_value(const sercat_element *element, const void *bytes,
                                 struct packed *scratch);
 
-/* The items, adjacent and in that order: the array's own data if they are, or else a copy. */
+/* A copy of the items in row-major order, held to --max-size. NULL on failure. */
+void *array_copy_items(sercat_context *context, const sercat_array *array);
+/*
+ * The items, adjacent and in that order: the array's own data if they are, or else a copy. Only an
+ * array that is in memory can be had in column-major order.
+ */
 const void *array_contiguous_data(sercat_context *context, const sercat_array *array,
                                   enum sercat_order order);
 

@@ -71,15 +71,12 @@ bool array_is_adjacent(const sercat_array *array);
 /* The shape of what an array's source stores together, or NULL. */
 const uint64_t *array_chunks(const sercat_array *array);
 
-/*
- * A deferred array with the shape of another, whose source makes each item from the other's. It is
- * asked for any region, but mostly for those that suit the other. NULL on failure.
- */
-const sercat_array *array_wrap(sercat_context *context, const sercat_array *array,
-                               const sercat_element *element,
-                               bool (*read)(sercat_context *context, void *state,
-                                            const sercat_region *region, void *items),
-                               void *state);
+/* Makes the items of a region, in row-major order, from those that another array has there. */
+typedef bool item_mapper(sercat_context *context, void *state, const sercat_region *region,
+                         const char *from, char *to);
+/* A deferred array of the same shape, whose items map makes. NULL on failure. */
+const sercat_array *array_map(sercat_context *context, const sercat_array *array,
+                              const sercat_element *element, item_mapper *map, void *state);
 
 /*
  * The same array in memory, whose items may be used only after check has passed. That is called

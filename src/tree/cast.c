@@ -8,11 +8,10 @@
 
 #include <math.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 struct cast {
-    const sercat_array *array;
+    size_t nparts;              /* the numbers in an item */
     const sercat_element *from; /* of one number: half of a complex element */
     const sercat_element *to;
     enum cast_rule rule;
@@ -133,13 +132,12 @@ static void cast_slice(void *state, uint64_t first, uint64_t end)
 static bool report_number(sercat_context *context, const struct cast *cast,
                           const sercat_region *region, uint64_t index, const char *from)
 {
-    size_t nparts = cast->array->element->nbytes / cast->from->nbytes;
     size_t nproblems = context->nproblems;
     sercat_node value = element_load(cast->from->type, from);
-    const struct path *path = region_path(context, NULL, region, index / nparts);
-    struct path part = path_index(path, index % nparts);
+    const struct path *path = region_path(context, NULL, region, index / cast->nparts);
+    struct path part = path_index(path, index % cast->nparts);
 
-    path = nparts > 1 ? &part : path;
+    path = cast->nparts > 1 ? &part : path;
     const char *type = element_type_name(cast->to->type);
     bool ok =
         element_is_float(cast->to->type) && node_is_number(&value)
@@ -151,30 +149,22 @@ static bool report_number(sercat_context *context, const struct cast *cast,
     return ok;
 }
 
-static bool read_cast(sercat_context *context, void *state, const sercat_region *region,
-                      void *items)
+static bool cast_region(sercat_context *context, void *state, const sercat_region *region,
+                        const char *from, char *to)
 {
     struct cast *cast = state;
-    uint64_t nnumbers = region_nitems(region) * (cast->array->element->nbytes / cast->from->nbytes);
-    void *buffer = NULL;
-    struct cast_job job = {cast, array_borrow_region(context, cast->array, region, &buffer), items,
-                           false};
-    bool ok = job.from != NULL;
+    uint64_t nnumbers = region_nitems(region) * cast->nparts;
+    struct cast_job job = {cast, from, to, false};
 
-    if (ok)
-        parallel_run(context->settings.threads, nnumbers, BATCH_SLICE_NITEMS(cast->from->nbytes),
-                     cast_slice, &job);
-    for (uint64_t i = 0; ok && job.has_doubt && i < nnumbers; i++) {
-        const char *from = job.from + i * cast->from->nbytes;
-        if (cast_number(cast, from, job.to + i * cast->to->nbytes))
-            continue;
-        ok = cast->has_lost = report_number(context, cast, region, i, from);
-        break;
+    parallel_run(context->settings.threads, nnumbers, BATCH_SLICE_NITEMS(cast->from->nbytes),
+                 cast_slice, &job);
+    for (uint64_t i = 0; job.has_doubt && i < nnumbers; i++, from += cast->from->nbytes) {
+        if (!cast_number(cast, from, to + i * cast->to->nbytes)) {
+            cast->has_lost = report_number(context, cast, region, i, from);
+            return cast->has_lost;
+        }
     }
-    if (job.from)
-        input_pass(job.from, nnumbers * cast->from->nbytes);
-    free(buffer);
-    return ok;
+    return true;
 }
 
 const sercat_array *cast_array(sercat_context *context, const sercat_array *array,
@@ -184,7 +174,7 @@ const sercat_array *cast_array(sercat_context *context, const sercat_array *arra
         return array;
     struct cast *cast = sercat_allocate(context, sizeof *cast);
 
-    *cast = (struct cast){array, element_of_number(array->element),
+    *cast = (struct cast){element_is_complex(type) ? 2 : 1, element_of_number(array->element),
                           element_of_number(sercat_element_of(type)), rule, .path = path};
-    return array_wrap(context, array, sercat_element_of(type), read_cast, cast);
+    return array_map(context, array, sercat_element_of(type), cast_region, cast);
 }

@@ -46,7 +46,4 @@ bool convert_items(sercat_context *context, const sercat_node *container, uint64
                    uint64_t nitems, enum sercat_type type, const struct path *path,
                    sercat_node *vector);
 
-/* The array itself, or if it holds small floats a row-major copy with float32 in their place. */
-const sercat_array *convert_widen(sercat_context *context, const sercat_array *array);
-
 #endif

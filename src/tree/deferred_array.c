@@ -5,6 +5,7 @@
  * regions of whole chunks that are no larger than a block. Several arrays may share one source: a
  * slice or a row of a deferred array is a window, whose items follow each other in the source's.
  */
+#include "io/input.h"
 #include "tree/builder.h"
 #include "tree/private.h"
 
@@ -325,15 +326,9 @@ const sercat_array *sercat_defer_array(sercat_context *context, const sercat_ele
                                        const sercat_region_source *source)
 {
     sercat_array *array = array_new(context, element, NULL, rank, shape, SERCAT_ROW_MAJOR);
-    size_t nbytes = element->nbytes;
-    bool overflows = false;
+    uint64_t nbytes = sercat_shape_product(rank, shape, element->nbytes);
 
-    for (size_t axis = 0; array && axis < rank; axis++) {
-        if (shape[axis] == 0)
-            return array;
-        overflows |= __builtin_mul_overflow(nbytes, shape[axis], &nbytes);
-    }
-    if (!array || (overflows && !context_has_room(context, UINT64_MAX)))
+    if (!array || (nbytes == UINT64_MAX && !context_has_room(context, nbytes)))
         return NULL;
     if (nbytes == 0)
         return array;
@@ -346,20 +341,40 @@ const sercat_array *sercat_defer_array(sercat_context *context, const sercat_ele
     return array;
 }
 
-const sercat_array *array_wrap(sercat_context *context, const sercat_array *array,
-                               const sercat_element *element,
-                               bool (*read)(sercat_context *context, void *state,
-                                            const sercat_region *region, void *items),
-                               void *state)
+struct mapped_array {
+    const sercat_array *array;
+    item_mapper *map;
+    void *state;
+};
+
+static bool read_mapped(sercat_context *context, void *state, const sercat_region *region,
+                        void *items)
 {
+    const struct mapped_array *mapped = state;
+    void *buffer = NULL;
+    const char *from = array_borrow_region(context, mapped->array, region, &buffer);
+    bool ok = from && mapped->map(context, mapped->state, region, from, items);
+
+    if (from)
+        input_pass(from, region_nitems(region) * mapped->array->element->nbytes);
+    free(buffer);
+    return ok;
+}
+
+const sercat_array *array_map(sercat_context *context, const sercat_array *array,
+                              const sercat_element *element, item_mapper *map, void *state)
+{
+    struct mapped_array *mapped = sercat_allocate(context, sizeof *mapped);
     uint64_t chunks[SERCAT_MAX_RANK];
 
+    *mapped = (struct mapped_array){array, map, state};
     array_find_stored_shape(array, chunks);
-    const sercat_array *wrapper = sercat_defer_array(context, element, array->rank, array->shape,
-                                                     &(sercat_region_source){read, state, chunks});
-    if (wrapper && wrapper->deferred)
-        wrapper->deferred->takes_any_region = true;
-    return wrapper;
+    const sercat_array *result =
+        sercat_defer_array(context, element, array->rank, array->shape,
+                           &(sercat_region_source){read_mapped, mapped, chunks});
+    if (result && result->deferred)
+        result->deferred->takes_any_region = true;
+    return result;
 }
 
 const sercat_array *array_guard(sercat_context *context, const sercat_array *array,
@@ -378,9 +393,8 @@ const sercat_array *array_guard(sercat_context *context, const sercat_array *arr
 bool array_to_node(sercat_context *context, const sercat_array *array, sercat_node *node)
 {
     if (array->rank == 0) {
-        void *item = sercat_allocate(context, array->element->nbytes);
-        return sercat_read_region(context, array, &(sercat_region){0}, item) &&
-               array_make(context, array->element, item, 0, NULL, SERCAT_ROW_MAJOR, node);
+        const void *item = array_copy_items(context, array);
+        return item && array_make(context, array->element, item, 0, NULL, SERCAT_ROW_MAJOR, node);
     }
     struct packed *packed = sercat_allocate(context, sizeof *packed);
     packed->array = *array;

@@ -133,7 +133,6 @@ const sercat_array *sercat_as_array(sercat_context *context, const sercat_node *
 const sercat_array *sercat_get_stored_array(sercat_context *context, const sercat_node *node)
 {
     const sercat_array *array = sercat_as_array(context, node);
-    sercat_region whole;
 
     if (!array || !array->deferred)
         return array;
@@ -141,10 +140,8 @@ const sercat_array *sercat_get_stored_array(sercat_context *context, const serca
         array_load(array);
         return array;
     }
-    void *items = sercat_allocate_array(context, array_nitems(array), array->element->nbytes);
-    region_of_array(array, &whole);
-    return items && sercat_read_region(context, array, &whole, items)
-               ? array_new(context, array->element, items, array->rank, array->shape,
-                           SERCAT_ROW_MAJOR)
-               : NULL;
+    const void *items = array_copy_items(context, array);
+    return items ? array_new(context, array->element, items, array->rank, array->shape,
+                             SERCAT_ROW_MAJOR)
+                 : NULL;
 }

@@ -46,31 +46,16 @@ static bool make_header(sercat_context *context, const sercat_storage *storage, 
     return ok;
 }
 
-struct swapping {
-    const sercat_array *array;
-    const sercat_element *element; /* which says what is big-endian */
-};
-
-static bool read_swapped(sercat_context *context, void *state, const sercat_region *region,
-                         void *items)
+/* The state is the element that says what is big-endian. */
+static bool swap_region(sercat_context *context, void *state, const sercat_region *region,
+                        const char *from, char *to)
 {
-    const struct swapping *swapping = state;
+    const sercat_element *element = state;
+    size_t nitems = (size_t)region_nitems(region);
 
-    if (!sercat_read_region(context, swapping->array, region, items))
-        return false;
-    sercat_swap_items(swapping->element, items, (size_t)region_nitems(region));
+    (void)context;
+    sercat_swap_items(element, memcpy(to, from, nitems * element->nbytes), nitems);
     return true;
-}
-
-static const sercat_array *in_file_order(sercat_context *context, const sercat_array *array,
-                                         const sercat_element *element)
-{
-    if (!dtype_is_swapped(element))
-        return array;
-    struct swapping *swapping = sercat_allocate(context, sizeof *swapping);
-
-    *swapping = (struct swapping){array, element};
-    return array_wrap(context, array, element, read_swapped, swapping);
 }
 
 bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_file *file)
@@ -90,12 +75,13 @@ bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_
     const sercat_array *array = sercat_as_items(context, node, &storage);
     if (!array)
         return false;
-    bool is_fortran = !array_is_contiguous(array, SERCAT_ROW_MAJOR) &&
-                      array_is_contiguous(array, SERCAT_COLUMN_MAJOR);
     file->context = context;
-    file->items = in_file_order(context, is_fortran ? array_transpose(context, array) : array,
-                                storage.element);
-    return file->items && make_header(context, &storage, is_fortran, &file->header);
+    file->items = array_in_stored_order(context, array);
+    if (dtype_is_swapped(storage.element))
+        file->items =
+            array_map(context, file->items, storage.element, swap_region, (void *)storage.element);
+    return file->items &&
+           make_header(context, &storage, array_is_column_major(array), &file->header);
 }
 
 bool npy_file_write(sercat_output *output, const void *state)

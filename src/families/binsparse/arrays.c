@@ -1,7 +1,7 @@
 /* A tensor's arrays under their declared types. */
 #include "families/binsparse/parts.h"
 
-#include "sercat/container.h"
+#include "container/container.h"
 #include "tensor/values.h"
 #include "tree/convert.h"
 
@@ -132,77 +132,6 @@ bool arrays_from_dataset(sercat_context *context, const sercat_node *dataset,
     return true;
 }
 
-static bool store_value(sercat_context *context, const sercat_node *node,
-                        const sercat_element *element, char *bytes, const struct path *path);
-
-/* Members are taken by name, since jq may have sorted them. */
-static bool store_record(sercat_context *context, const sercat_node *node,
-                         const sercat_element *element, char *bytes, const struct path *path)
-{
-    if (node_kind(node) != SERCAT_RECORD || node_count(node) != element->nfields)
-        return path_report(context, SERCAT_INVALID, node_source(node), path,
-                           "expected a record of %zu members, found %s", element->nfields,
-                           node_description(context, node));
-    for (size_t i = 0; i < element->nfields; i++) {
-        const sercat_field *field = &element->fields[i];
-        struct path field_path = path_member(path, name_of(field->name));
-        struct cursor cursor = cursor_start(node);
-        while (cursor_next(&cursor) && cursor.label != field_path.name)
-            continue;
-        if (!cursor.item)
-            return path_report(context, SERCAT_INVALID, node_source(node), path,
-                               "the member %s is missing", field->name);
-        if (!store_value(context, cursor.item, field->element, bytes + field->offset, &field_path))
-            return false;
-    }
-    return true;
-}
-
-/* A member that is an array, or the two parts of a complex number. */
-static bool store_items(sercat_context *context, const sercat_node *node,
-                        const sercat_element *element, char *bytes, const struct path *path)
-{
-    bool is_complex = element_is_complex(element->type);
-    const sercat_element *item = is_complex ? values_item(element) : element->fields[0].element;
-
-    if (!descriptor_is_list(node) || node_count(node) != element->nbytes / item->nbytes)
-        return path_report(context, SERCAT_INVALID, node_source(node), path,
-                           "expected %s, found %s",
-                           is_complex ? "a complex number as [re, im]"
-                                      : context_printf(context, "a list of %zu", element->nfields),
-                           node_description(context, node));
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor); bytes += item->nbytes) {
-        struct path item_path = path_item(path, &cursor);
-        if (!store_value(context, cursor.item, item, bytes, &item_path))
-            return false;
-    }
-    return true;
-}
-
-static bool store_value(sercat_context *context, const sercat_node *node,
-                        const sercat_element *element, char *bytes, const struct path *path)
-{
-    sercat_node value = *node;
-
-    if (element->type == SERCAT_TYPE_RECORD)
-        return store_record(context, node, element, bytes, path);
-    if (element_is_complex(element->type) || element->type == SERCAT_TYPE_TUPLE)
-        return store_items(context, node, element, bytes, path);
-    if (element->type != SERCAT_TYPE_BYTES) {
-        if (!convert_scalar(context, &value, element->type, path))
-            return false;
-        element_store(element->type, &value, bytes);
-        return true;
-    }
-    if (!convert_bytes(context, &value, path))
-        return false;
-    if (node_length(&value) != element->nbytes)
-        return path_report(context, SERCAT_INVALID, node_source(node), path,
-                           "expected %zu bytes, found %u", element->nbytes, node_length(&value));
-    memcpy(bytes, node_text(&value).bytes, node_length(&value));
-    return true;
-}
-
 bool arrays_from_list(sercat_context *context, const sercat_node *list,
                       const sercat_element *declared, const struct path *path, sercat_node *vector)
 {
@@ -222,7 +151,7 @@ bool arrays_from_list(sercat_context *context, const sercat_node *list,
         return false;
     for (struct cursor cursor = cursor_start(list); nfaults < max_faults && cursor_next(&cursor);) {
         struct path item_path = path_item(path, &cursor);
-        nfaults += !store_value(context, cursor.item, item, data + cursor.index * item->nbytes,
+        nfaults += !items_store(context, cursor.item, item, data + cursor.index * item->nbytes,
                                 &item_path);
     }
     *vector = array_vector(context, item, data, nitems);

@@ -1,20 +1,12 @@
 /* From a plain view to a Shogun tree: a copy of the sample's, with the view's values. */
 #include "families/shogun/parameter.h"
 
+#include "container/container.h"
 #include "tree/convert.h"
 #include "tree/match.h"
 #include "tree/members.h"
 
 #include <inttypes.h>
-
-/* The view's nested lists: a matrix's rows and columns, and then a complex number's two parts. */
-struct grid {
-    sercat_context *context;
-    enum sercat_type type;
-    size_t rank;
-    uint64_t shape[SHOGUN_MAX_RANK + 1];
-    size_t strides[SHOGUN_MAX_RANK + 1];
-};
 
 static bool check_list(sercat_context *context, const sercat_node *value, const struct path *path)
 {
@@ -26,57 +18,20 @@ static bool check_list(sercat_context *context, const sercat_node *value, const 
                        "expected a list, found %s", node_description(context, value));
 }
 
-static bool fill(const struct grid *grid, const sercat_node *value, size_t axis, char *bytes,
-                 const struct path *path)
-{
-    if (axis == grid->rank) {
-        sercat_node part = *value;
-        if (!convert_scalar(grid->context, &part, grid->type, path))
-            return false;
-        element_store(grid->type, &part, bytes);
-        return true;
-    }
-    if (!check_list(grid->context, value, path))
-        return false;
-    if (node_count(value) != grid->shape[axis])
-        return path_report(grid->context, SERCAT_INVALID, node_source(value), path,
-                           "expected %" PRIu64 " items, found %" PRIu64, grid->shape[axis],
-                           node_count(value));
-    for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
-        struct path step = path_item(path, &cursor);
-        if (!fill(grid, cursor.item, axis + 1, bytes + cursor.index * grid->strides[axis], &step))
-            return false;
-    }
-    return true;
-}
-
 /* The parts of a value that has the parameter's shape, column by column. */
 static bool gather_parts(sercat_context *context, const struct parameter *parameter,
                          const sercat_node *value, const struct path *path, sercat_node *vector)
 {
     const sercat_element *part = sercat_element_of(shogun_part_type(parameter->type));
+    const sercat_storage storage = {sercat_element_of(parameter->type), parameter->rank,
+                                    parameter->shape, .path = path_string(context, path)};
     const sercat_array *array = array_of(value);
-    struct grid grid = {.context = context, .type = part->type};
-    uint64_t nparts = shogun_nparts(parameter->type);
 
-    for (; grid.rank < parameter->rank; grid.rank++) {
-        grid.shape[grid.rank] = parameter->shape[grid.rank];
-        grid.strides[grid.rank] = nparts * part->nbytes;
-        nparts *= parameter->shape[grid.rank];
-    }
-    if (element_is_complex(parameter->type)) {
-        grid.shape[grid.rank] = 2;
-        grid.strides[grid.rank++] = part->nbytes;
-    }
-    const void *data;
-    if (array && array->rank == parameter->rank && node_type(value) == parameter->type) {
-        data = array_contiguous_data(context, array, SERCAT_COLUMN_MAJOR);
-    } else {
-        char *filled = sercat_allocate_array(context, nparts, part->nbytes);
-        data = filled && fill(&grid, value, 0, filled, path) ? filled : NULL;
-    }
+    if (!array || array->rank != parameter->rank || node_type(value) != parameter->type)
+        array = items_as_array(context, value, &storage);
+    const void *data = array ? array_contiguous_data(context, array, SERCAT_COLUMN_MAJOR) : NULL;
     if (data)
-        *vector = array_vector(context, part, data, nparts);
+        *vector = array_vector(context, part, data, array_nbytes(array) / part->nbytes);
     return data != NULL;
 }
 
