@@ -90,3 +90,34 @@ PYTHON
     refuses "--from portable" sercat diff a.bin a.bin --like a.json
     succeeds sercat diff a.bin a.bin --like a.json --from binary
 }
+
+@test "a guessed width does not read a neighbour's bytes, nor a float, as an integer" {
+    echo '{"n": 7, "flags": 0, "x": 1.5}' >twin.json
+    for layout in '<Qid' '<iQd' '<hid' '<ihd'; do
+        pack "$layout" 7 0 1.5 >a.bin
+        sercat types twin.json a.bin >types.json
+        pack "$layout" 9 0 2.5 >b.bin
+        succeeds sercat cat -c b.bin --types types.json
+        assert_output '{"n":9,"flags":0,"x":2.5}'
+        pack "$layout" 9 3 2.5 >b.bin
+        run --separate-stderr sercat cat -c b.bin --types types.json
+        [[ $output == '{"n":9,"flags":3,"x":2.5}' || ($status == 2 && $stderr == *"?? is a guess"*) ]]
+    done
+    echo '<cereal><loss>0</loss><x>1.5</x></cereal>' >twin.xml
+    pack '<fd' 0 1.5 >a.bin
+    pack '<fd' 2.5 1.5 >b.bin
+    refuses "may be a float" sercat diff a.bin b.bin --like twin.xml
+}
+
+@test "a guessed width is checked in lists and in either byte order" {
+    declare_types '["v", "vector[int32??]"], ["w", "vector[pair[string,int16??]]"]'
+    for order in '1 <' '0 >'; do
+        pack "${order#* }BQ2iQQh" "${order% *}" 2 1 65535 1 0 255 >a.pbin
+        succeeds sercat cat -c a.pbin --types types.json --from portable
+        assert_output '{"v":[1,65535],"w":[{"first":"","second":255}]}'
+        pack "${order#* }BQ2iQQh" "${order% *}" 2 1 65536 1 0 255 >a.pbin
+        refuses "(at .v[1])" sercat cat a.pbin --types types.json --from portable
+        pack "${order#* }BQ2iQQh" "${order% *}" 2 1 65535 1 0 256 >a.pbin
+        refuses "(at .w[0].second)" sercat cat a.pbin --types types.json --from portable
+    done
+}

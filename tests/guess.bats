@@ -132,3 +132,15 @@ drafts() {
     sercat cat in.bin --guess | jq '.string_1 = "ab"' | sercat convert - out.bin --like in.bin --guess
     cmp out.bin expected.bin
 }
+
+@test "a guess is not written as an archive in text, but its view is" {
+    pack '<Q5sd' 5 'b"hello"' 1.25 >in.bin
+    for out in out.json out.xml; do
+        exits 2 sercat convert in.bin "$out" --guess
+        assert_contains "$stderr" "could not load this"
+        [[ ! -e $out ]]
+    done
+    exits 0 sercat convert in.bin out.json --guess --to plain
+    assert_equal "$(jq -r .string_1 out.json)" hello
+    exits 0 sercat convert "$CEREAL/simple.json" out.xml --guess
+}

@@ -79,6 +79,7 @@ struct type {
     size_t nmembers;
     bool is_other_form;         /* old_bitset, not bitset; boost::variant, not variant */
     bool has_guessed_sign;      /* an integer with a question mark, as in "int16?" */
+    bool has_guessed_width;     /* one with two, whose sign is a guess as well */
     bool is_parameter;          /* it stands for any argument, while a definition is checked */
     struct enumeration *labels; /* of a scalar that is an enum, or NULL */
 
@@ -210,6 +211,8 @@ bool declaration_has_root(sercat_context *context, const struct declaration *dec
 /* Fails if the sign of a type is a guess, and a value or a vector of it has a top bit set. */
 bool declaration_check_sign(sercat_context *context, const struct type *type,
                             const sercat_node *value, const struct path *path);
+/* For fast paths: the bits of one byte of an integer with a question mark that must not be set. */
+uint8_t declaration_doubted_bits(const struct type *type, size_t offset, bool is_big_endian);
 
 /* Whether two types of one declaration are the same, however they are spelled. */
 bool declaration_same_type(const struct type *left, const struct type *right);

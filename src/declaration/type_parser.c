@@ -383,18 +383,22 @@ static struct type *parse_builtin(struct type_parser *parser, const struct built
     return type;
 }
 
-/* An integer with a question mark, or else NULL. */
+/* An integer with one question mark or two, or else NULL. */
 static struct type *parse_guessed_sign(struct type_parser *parser, struct text word)
 {
-    if (word.nbytes == 0 || word.bytes[word.nbytes - 1] != '?')
+    size_t nmarks = 0;
+
+    while (nmarks < 2 && nmarks < word.nbytes && word.bytes[word.nbytes - 1 - nmarks] == '?')
+        nmarks++;
+    const struct builtin *builtin = builtin_named((struct text){word.bytes, word.nbytes - nmarks});
+    if (nmarks == 0 || !builtin || !element_is_integer(builtin->scalar))
         return NULL;
-    const struct builtin *builtin = builtin_named((struct text){word.bytes, word.nbytes - 1});
-    if (!builtin || !element_is_integer(builtin->scalar))
-        return NULL;
+    const char *marks = nmarks == 1 ? "?" : "??";
     struct type *type = parse_builtin(parser, builtin, word);
-    buffer_append_string(&parser->spelling, "?");
-    type->name = context_printf(parser->context, "%s?", builtin->name);
+    buffer_append_string(&parser->spelling, marks);
+    type->name = context_printf(parser->context, "%s%s", builtin->name, marks);
     type->has_guessed_sign = true;
+    type->has_guessed_width = nmarks == 2 && sercat_element_of(builtin->scalar)->nbytes > 1;
     return type;
 }
 

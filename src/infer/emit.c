@@ -106,6 +106,13 @@ static bool is_sign_open(uint32_t storages, uint32_t chosen)
     return false;
 }
 
+/* Whether twins leave more than the sign open. In XML, a float that is zero looks like an integer. */
+static bool is_width_open(const struct model *model, const struct shape *shape)
+{
+    return shape->may_be_narrower ||
+           (model->wants_events && model->has_xml_text && shape->storages & STORAGE_FLOATS);
+}
+
 static void spell_scalar(struct emitter *emitter, const struct shape *shape)
 {
     uint32_t storage = storage_choose(shape->storages, shape->looks_single);
@@ -117,7 +124,7 @@ static void spell_scalar(struct emitter *emitter, const struct shape *shape)
     else
         buffer_append_string(&emitter->text, element_type_name(storage_type(storage)));
     if (is_sign_open(shape->storages, storage))
-        buffer_append_string(&emitter->text, "?");
+        buffer_append_string(&emitter->text, is_width_open(emitter->model, shape) ? "??" : "?");
     if (!emitter->model->wants_events)
         return;
     if (!shape->is_pinned)

@@ -158,6 +158,7 @@ struct shape {
     bool has_nonzero;
     bool looks_single; /* it had digits that only a widened float32 has */
     bool is_pinned;    /* the values next to it leave it one width */
+    bool may_be_narrower; /* they leave it a narrower integer than the one that was chosen */
 
     /* A record. */
     bool has_members; /* an instance was seen */

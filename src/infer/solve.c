@@ -192,11 +192,29 @@ static void apply_solution(struct shape *shape)
     shape->storages &= storages;
 }
 
+static bool has_narrower_option(const struct variable *variable)
+{
+    static const uint32_t by_width[] = {STORAGE_8, STORAGE_16, STORAGE_32, STORAGE_64};
+    uint32_t likely = 0;
+    uint32_t narrower = 0;
+
+    for (size_t option = 0; option < COUNT_OF(options); option++)
+        likely |= variable->likely >> option & 1 ? options[option] : 0;
+    for (size_t i = 0; i < COUNT_OF(by_width); i++) {
+        if (options[variable->option] == by_width[i])
+            return (likely & narrower) != 0;
+        narrower |= by_width[i];
+    }
+    return false;
+}
+
 static void keep_solution(struct model *model)
 {
     for (struct shape *shape = model->root; shape; shape = shape->next) {
         struct variable *variable = shape->variable;
         shape->is_pinned = !variable || __builtin_popcount(variable->likely) == 1;
+        shape->may_be_narrower =
+            variable && shape->kind == SHAPE_SCALAR && has_narrower_option(variable);
         if (variable)
             variable->solution = variable->option;
     }

@@ -128,6 +128,7 @@ static bool merge_contents(struct unifier *unifier, struct shape *kept, const st
     kept->has_nonzero |= other->has_nonzero;
     kept->looks_single |= other->looks_single;
     kept->is_pinned |= other->is_pinned;
+    kept->may_be_narrower &= other->may_be_narrower;
     return kept->storages && merge_parts(unifier, kept, other);
 }
 

@@ -171,15 +171,31 @@ static bool check_target(sercat_context *context, const struct saving *saving,
     return true;
 }
 
-/* A guess leaves some numbers as raw bytes, which cannot be put in another byte order. */
-static const struct encoding *big_endian_guess(const struct archive *archive)
+/* The archive that --guess has read, if that gave this one its types; or else NULL. */
+static const struct archive *guessed_origin(const struct archive *archive)
 {
     const struct archive *origin = archive->reading.sample ? archive->reading.sample : archive;
     const struct inferred *inferred = origin->reading.inferred;
 
-    return inferred && inferred->declaration && !inferred->twin && archive_is_big_endian(origin)
-               ? origin->encoding
-               : NULL;
+    return inferred && inferred->declaration && !inferred->twin && origin->is_declared ? origin
+                                                                                       : NULL;
+}
+
+/* A guess leaves some numbers as raw bytes, which cannot be put in another byte order. */
+static const struct encoding *big_endian_guess(const struct archive *archive)
+{
+    const struct archive *origin = guessed_origin(archive);
+
+    return origin && archive_is_big_endian(origin) ? origin->encoding : NULL;
+}
+
+/* An archive in text must have the names and types that its program expects. */
+static bool check_names(const struct archive *archive)
+{
+    return !guessed_origin(archive) ||
+           sercat_report(archive->context, SERCAT_LOSS, NULL, NULL,
+                         "the names and types of a guess are made up, so the binary's own program "
+                         "could not load this; --to plain writes the view");
 }
 
 static const sercat_node *typed_tree(const struct archive *archive, const struct saving *saving,
@@ -249,7 +265,7 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
         return typed_tree(archive, saving, target);
     if (model == SERCAT_MODEL_ARCHIVE && !edits_exist(archive) && !saving->layout &&
         (!owner || owner == target) && is_stored_as_archive(archive))
-        return check_bookkeeping(archive) ? archive->stored : NULL;
+        return check_bookkeeping(archive) && check_names(archive) ? archive->stored : NULL;
     archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
     const sercat_node *view = archive_view(archive);
     if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))

@@ -50,7 +50,7 @@ static void refuse_text(struct xml_filter *filter, const char *position)
     refuse(filter, position,
            filter->open.nitems == 0
                ? "text outside the root element"
-               : "text beside elements (mixed content): this XML is not a cereal archive");
+               : "text beside elements (mixed content): this XML is not an archive");
 }
 
 static inline void emit(struct xml_filter *filter, const char *markup)
@@ -116,7 +116,7 @@ static const char *skip_attributes(struct xml_filter *filter, const char *next)
         if (!quote)
             return filter->end;
         if (++nattributes > MAX_ATTRIBUTES)
-            refuse(filter, next, "too many attributes: this XML is not a cereal archive");
+            refuse(filter, next, "too many attributes: this XML is not an archive");
         if (memchr(next, '>', (size_t)(quote - next)))
             filter->is_irregular = true;
         next = quote;
@@ -149,7 +149,7 @@ static struct xml_tag make_tag(const char *start, const char *name_end, const ch
 static void check_start_tag(struct xml_filter *filter, const struct xml_tag *tag)
 {
     if (tag->content - tag->start > MAX_TAG_NBYTES)
-        refuse(filter, tag->start, "a tag of more than 8 MiB: this XML is not a cereal archive");
+        refuse(filter, tag->start, "a tag of more than 8 MiB: this XML is not an archive");
     else if (filter->text_start)
         refuse_text(filter, filter->text_start);
     else if (filter->open.nitems == 0)
@@ -315,7 +315,7 @@ static void read_other_markup(struct xml_filter *filter)
         refuse_truncation(filter);
     } else {
         refuse(filter, rest.bytes,
-               "a DOCTYPE or other declaration: this XML is not a cereal archive");
+               "a DOCTYPE or other declaration: this XML is not an archive");
     }
 }
 

@@ -212,7 +212,7 @@ static void decide_childless(struct xml_parser *parser)
         add_event(parser->batch, XML_EVENT_END);
     } else {
         xml_fault_set(&parser->job->fault, first,
-                      "text where elements belong: this XML is not a cereal archive");
+                      "text where elements belong: this XML is not an archive");
     }
 }
 

@@ -182,7 +182,11 @@ static const char *skim_guessed_sign(const struct skimmer *skimmer, const struct
 {
     const char *end = skim_bytes(skimmer, type->min_nbytes, next);
 
-    return end && (int8_t)(skimmer->is_big_endian ? next[0] : end[-1]) >= 0 ? end : NULL;
+    for (size_t i = 0; end && i < type->min_nbytes; i++) {
+        if ((uint8_t)next[i] & declaration_doubted_bits(type, i, skimmer->is_big_endian))
+            return NULL;
+    }
+    return end;
 }
 
 static const char *skim(struct skimmer *skimmer, const struct type *type, const char *next)

@@ -142,23 +142,25 @@ bool stream_has_items(const struct stream *stream, uint64_t nitems, const struct
         nitems, item->packed ? "" : "at least ", item->min_nbytes, nbytes_left(stream));
 }
 
-/* Whether every bool is 0 or 1, and no guessed sign matters, in nitems that are stride apart. */
+/* Whether every bool is 0 or 1, and no guess at a type matters, in nitems that are stride apart. */
 static bool has_sound_values(const struct stream *stream, const struct type *type, const char *data,
                              uint64_t nitems, size_t stride)
 {
     const sercat_element *element = type->packed;
     bool is_bool = element->type == SERCAT_TYPE_BOOL;
-    size_t top = stream->is_big_endian ? 0 : element->nbytes - 1;
-    uint8_t bits = 0;
+    uint8_t wrong_bits = 0;
 
-    for (uint64_t i = 0; (is_bool || type->has_guessed_sign) && i < nitems; i++)
-        bits |= (uint8_t)data[i * stride + top];
+    for (size_t byte = 0; (is_bool || type->has_guessed_sign) && byte < element->nbytes; byte++) {
+        uint8_t mask = is_bool ? 0xFE : declaration_doubted_bits(type, byte, stream->is_big_endian);
+        for (uint64_t i = 0; mask != 0 && i < nitems; i++)
+            wrong_bits |= (uint8_t)data[i * stride + byte] & mask;
+    }
     for (size_t i = 0; nitems > 0 && i < element->nfields; i++) {
         const struct type *field = type->kind == TYPE_ARRAY ? type->item : type->members[i].type;
         if (!has_sound_values(stream, field, data + element->fields[i].offset, nitems, stride))
             return false;
     }
-    return bits <= (is_bool ? 1 : INT8_MAX);
+    return wrong_bits == 0;
 }
 
 bool stream_has_vector(const struct stream *stream, uint64_t nitems, const struct type *item)
