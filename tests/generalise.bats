@@ -165,7 +165,7 @@ opens() {
     echo '{"step": 0, "loss": 0.0, "mode": 0}' >a.json
     head -c 17 /dev/zero >a.bin
     infers a.json a.bin
-    declares '[.root[][1]]' '["uint64?","float64","uint8?"]'
+    declares '[.root[][1]]' '["uint64??","float64","uint8?"]'
     assert_contains "$notes" "(--from binary); they also fit as portable"
 }
 
@@ -175,7 +175,7 @@ opens() {
         head -c $nbytes /dev/zero >a.bin
         infers a.json a.bin --from binary
     done
-    declares '[.root[][1]] | unique' '["uint64?"]'
+    declares '[.root[][1]] | unique' '["uint64??"]'
 }
 
 @test "a member of one byte may be a char" {
