@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Files that release 0.1.0 wrote, and its example plugin.
+# Files that releases 0.1.0 and 0.2.0 wrote, and the example plugin of the first.
 # shellcheck disable=SC2154
 
 load helpers
@@ -49,4 +49,30 @@ shows() {
     succeeds sercat convert --plugin series.so out.json out.series
     cmp in.series out.series
     exits 1 sercat validate --plugin series.so cold.json
+}
+
+@test "dense tensors in HDF5 and Zarr of 0.2.0 keep their view and their values" {
+    needs_plugin hdf5 zarr
+    OLD=$FIXTURES/release-0.2.0
+    for file in dense.h5 dense.zarr; do
+        shows "$file" dense.plain.json
+        succeeds sercat diff "$OLD/$file" "$OLD/dense.json"
+    done
+}
+
+@test "NPZ and safetensors of 0.2.0 keep their view and their types" {
+    OLD=$FIXTURES/release-0.2.0
+    for file in arrays.npz arrays.safetensors; do
+        shows "$file" arrays.plain.json
+        succeeds sercat info --json "$OLD/$file"
+        assert_equal "$(jq -c '[.outline[].type]' <<<"$output")" '["float16","uint16"]'
+    done
+}
+
+@test "a declaration of 0.2.0 with conditions and views reads and writes its binary" {
+    OLD=$FIXTURES/release-0.2.0
+    succeeds sercat cat --types "$OLD/layers.types.json" "$OLD/layers.bin"
+    assert_output "$(<"$OLD/layers.plain.json")"
+    succeeds sercat convert --types "$OLD/layers.types.json" --like "$OLD/layers.bin" "$OLD/layers.plain.json" out.bin
+    cmp out.bin "$OLD/layers.bin"
 }
