@@ -67,3 +67,21 @@ PYTHON
     exits 1 sercat diff b.npy a.mtx
     exits 1 sercat diff a.npy n.npy
 }
+
+@test "diff --strict sees the sign and payload of a NaN within one format" {
+    python sys <<'PYTHON'
+for width, nan in (2, 0x7E00), (4, 0x7FC00000), (8, 0x7FF8 << 48):
+    for name, bits in ("plain", nan), ("payload", nan + 1), ("sign", nan | 1 << 8 * width - 1):
+        array = np.array([0] * 20 + [bits], f"u{width}").view(f"f{width}")
+        np.savez(f"{name}{width}.npz", array=array, single=array[-1])
+PYTHON
+    for width in 2 4 8; do
+        for other in "payload$width.npz" "sign$width.npz"; do
+            succeeds sercat diff "plain$width.npz" "$other"
+            exits 1 sercat diff --strict "plain$width.npz" "$other"
+            assert_contains "$output" ".array: 1 of 21" ".single"
+        done
+    done
+    sercat convert sign4.npz copy.npz
+    succeeds sercat diff --strict sign4.npz copy.npz
+}

@@ -11,11 +11,12 @@ static bool check_integer(sercat_context *context, const struct type *type,
     uint64_t bits = node_integer_bits(integer) & mask;
 
     if (type->has_guessed_width && bits >> nbits / 2 != 0)
-        return path_report(context, SERCAT_UNSUPPORTED, node_source(integer), path,
-                           "%s is a guess from small numbers, and this would be %" PRIu64 ", but it "
-                           "may be a float, or a narrower integer and part of its neighbour; declare "
-                           "the right type, without question marks",
-                           type->name, bits);
+        return path_report(
+            context, SERCAT_UNSUPPORTED, node_source(integer), path,
+            "%s is a guess from small numbers, and this would be %" PRIu64 ", but it "
+            "may be a float, or a narrower integer and part of its neighbour; declare "
+            "the right type, without question marks",
+            type->name, bits);
     return bits >> (nbits - 1) == 0 ||
            path_report(context, SERCAT_UNSUPPORTED, node_source(integer), path,
                        "the sign of %s is a guess, and these bits are %" PRIu64 " if unsigned but "

@@ -310,11 +310,16 @@ static const sercat_node *align_names(const struct archive *old_archive,
 bool diff_archives(struct archive *old_archive, struct archive *new_archive,
                    const struct diff_rules *rules, diff_listener *listener, void *state)
 {
+    struct diff_rules own_rules = *rules;
+
+    /* Not every format keeps the bits of a NaN, so they count only within one. */
+    own_rules.tolerance.tells_nans_apart =
+        rules->tolerance.tells_zeros_apart && old_archive->encoding == new_archive->encoding;
     struct comparison comparison = {
         .old_archive = old_archive,
         .new_archive = new_archive,
         .old_view = align_names(old_archive, new_archive, rules),
-        .rules = rules,
+        .rules = &own_rules,
         .listener = listener,
         .state = state,
         .seeks_nonfinite = rules->seeks_nonfinite,

@@ -18,6 +18,7 @@ struct tolerance {
     double absolute;
     double relative;
     bool tells_zeros_apart; /* 0 differs from -0 */
+    bool tells_nans_apart;  /* then also: NaNs differ by their sign and payload */
 };
 
 struct batch_change {

@@ -63,6 +63,9 @@ static inline bool distance_of_equals(const struct tolerance *tolerance, double 
                                       double new_value, struct distance *distance)
 {
     *distance = (struct distance){0, 0};
+    if (isnan(old_value))
+        return tolerance->tells_nans_apart &&
+               memcmp((const char *)&old_value, (const char *)&new_value, sizeof old_value) != 0;
     return tolerance->tells_zeros_apart && old_value == 0 &&
            !signbit(old_value) != !signbit(new_value);
 }

@@ -104,11 +104,12 @@ VECTOR_PART void add_pair(struct change_sums *sums, size_t lane, double old_valu
     uint64_t differs = is_beyond;
 
     if (is_general) {
-        uint64_t are_same = mask_if(old_value == new_value) |
-                            (mask_if(isnan(old_value)) & mask_if(isnan(new_value)));
-        uint64_t signs =
-            (bits_of(old_value) ^ bits_of(new_value)) & mask_if(tolerance.tells_zeros_apart);
-        differs |= ~(are_finite | are_same) | (mask_if(gap == 0) & mask_if(signs != 0));
+        uint64_t are_nans = mask_if(isnan(old_value)) & mask_if(isnan(new_value));
+        uint64_t are_same = mask_if(old_value == new_value) | are_nans;
+        uint64_t bits_count = (mask_if(gap == 0) & mask_if(tolerance.tells_zeros_apart)) |
+                              (are_nans & mask_if(tolerance.tells_nans_apart));
+        uint64_t changed_bits = (bits_of(old_value) ^ bits_of(new_value)) & bits_count;
+        differs |= ~(are_finite | are_same) | mask_if(changed_bits != 0);
         sums->nonfinite_gap[lane] += masked(gap, ~(are_finite | are_same));
         sums->nnonfinite[lane] -= was_finite & ~are_finite;
     }

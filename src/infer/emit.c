@@ -106,7 +106,8 @@ static bool is_sign_open(uint32_t storages, uint32_t chosen)
     return false;
 }
 
-/* Whether twins leave more than the sign open. In XML, a float that is zero looks like an integer. */
+/* Whether twins leave more than the sign open. In XML, a float that is zero looks like an integer.
+ */
 static bool is_width_open(const struct model *model, const struct shape *shape)
 {
     return shape->may_be_narrower ||

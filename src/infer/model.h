@@ -156,8 +156,8 @@ struct shape {
     uint32_t storages; /* those that are still possible */
     uint64_t length;   /* of bytes, a bitset or a list */
     bool has_nonzero;
-    bool looks_single; /* it had digits that only a widened float32 has */
-    bool is_pinned;    /* the values next to it leave it one width */
+    bool looks_single;    /* it had digits that only a widened float32 has */
+    bool is_pinned;       /* the values next to it leave it one width */
     bool may_be_narrower; /* they leave it a narrower integer than the one that was chosen */
 
     /* A record. */

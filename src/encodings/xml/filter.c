@@ -314,8 +314,7 @@ static void read_other_markup(struct xml_filter *filter)
     } else if (!memchr(rest.bytes, '>', rest.nbytes)) {
         refuse_truncation(filter);
     } else {
-        refuse(filter, rest.bytes,
-               "a DOCTYPE or other declaration: this XML is not an archive");
+        refuse(filter, rest.bytes, "a DOCTYPE or other declaration: this XML is not an archive");
     }
 }
 
