@@ -56,6 +56,9 @@ completes() {
     assert_equal "$($complete sercat types openmvg/m)" openmvg/matches
     assert_equal "$($complete sercat diff --sort r)" relative
     assert_equal "$($complete sercat convert --layout DCS | sort | xargs)" "DCSC DCSR"
+    assert_equal "$($complete sercat convert --dtype float8_e5 | sort | xargs)" \
+        "float8_e5m2 float8_e5m2fnuz"
+    assert_equal "$($complete sercat cat --dialect num)" numeric-sizes
 }
 
 enter_samples() {

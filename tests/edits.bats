@@ -154,6 +154,8 @@ assert sorted(file) == ["g", "time"] and file["g/w"].dims[0][0].name == "/time"'
     succeeds sercat convert in.json out.json --rename model=weights --rename 'opt.*=b.optim.*'
     assert_equal "$(jq -cS . out.json)" \
         '{"b":{"optim":{"state":{"0":{"m":1},"1":{"m":2}}},"x":1},"weights":{"fc.0.w":[1],"fc.1.w":[2]}}'
+    succeeds sercat convert in.json out.json --rename 'model.fc.*=weights.*'
+    assert_equal "$(jq -c .weights out.json)" '{"0.w":[1],"1.w":[2]}'
     succeeds sercat convert in.json out.json --rename opt=b --ignore .model
     assert_equal "$(jq -cS . out.json)" '{"b":{"state":{"0":{"m":1},"1":{"m":2}},"x":1}}'
 }

@@ -209,3 +209,37 @@ PYTHON
     assert_equal "$(jq -c '[.hard, .group.near, ."hard@u"]' <<<"$output")" '[[8],[8],9]'
     refuses "no item 3" sercat set a.h5 out.h5 '.g.w=[1]' '.far[3]=2'
 }
+
+@test "a model's directory keeps its files, and each array its shard" {
+    echo '{"a": [1.5, 2.5], "b": [3.5], "c": [4.5, 5.5]}' >a.json
+    sercat convert a.json model --to shards --shard-size 24
+    index=model.safetensors.index.json
+    jq '.metadata.note = 1' model/$index >edited && mv edited model/$index
+    succeeds sercat set model out '.c[0]=7'
+    assert_equal "$(diff -rq model out | grep -o 'out/[^ ]*')" out/model-00002-of-00002.safetensors
+    succeeds sercat set model model '.b=[1,2,3]' '.d.e=[1]'
+    assert_equal "$(jq -c '[.metadata.total_size, (.weight_map | map_values(.[10:11]))]' model/$index)" \
+        '[64,{"a":"1","b":"1","c":"2","d.e":"2"}]'
+    succeeds sercat set model model '.c[0]=7' --shard-size 1M
+    assert_equal "$(ls model)" model.safetensors
+}
+
+@test "weights keep the name and the format that their library loads" {
+    echo '{"w": [1.5, 2.5], "b": [3.5]}' >a.json
+    for name in adapter_model.safetensors diffusion_pytorch_model.safetensors pytorch_model.bin; do
+        mkdir "$name.d"
+        sercat convert a.json "$name.d/$name" --to "$([[ $name == *.bin ]] && echo torch || echo safetensors)"
+        succeeds sercat set "$name.d" "$name.d" '.w[0]=7'
+        assert_equal "$(ls "$name.d")" "$name"
+        assert_equal "$(sercat cat -c "$name.d/$name" --path .w)" '[7.0,2.5]'
+    done
+    mkdir named && sercat convert a.json named/own.safetensors
+    echo '{"transformers_weights": "own.safetensors"}' >named/config.json
+    succeeds sercat set named copy '.w[0]=1.5'
+    diff -r named copy
+    refuses "cannot hold metadata" sercat set pytorch_model.bin.d out '.__metadata__.by="ann"'
+    unet=diffusion_pytorch_model
+    succeeds sercat convert $unet.safetensors.d $unet.safetensors.d --to shards --shard-size 16
+    assert_equal "$(cd $unet.safetensors.d && LC_ALL=C ls)" \
+        "$(printf "$unet%s\n" -0000{1,2}-of-00002.safetensors .safetensors.index.json)"
+}

@@ -25,6 +25,7 @@ struct settings {
     bool validating;
     bool outlives_damage; /* deferred rows that cannot be read are an error, and read as zeros */
     bool big_endian;      /* the byte order of a portable binary that is written */
+    bool keeps_shards;    /* a model's directory is written with the files that it had */
     bool compact;         /* the plain view on one line */
     bool quote_big;       /* the plain view with integers past 2^53 as strings */
     bool colour;          /* the plain view in colour */
@@ -67,7 +68,8 @@ struct sercat_context {
     sercat_output *compressed; /* what sercat_compress() last made, or NULL */
     bool has_pytorch_tensors;  /* a file of torch.save has been read */
 
-    const struct code_note *code; /* the latest, or NULL: see tree/code.h */
+    const struct shards_layout *shards; /* the files of a model that has been read, or NULL */
+    const struct code_note *code;       /* the latest, or NULL: see tree/code.h */
 
     struct problem *problems;
     size_t nproblems;

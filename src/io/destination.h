@@ -19,7 +19,7 @@ struct destination_request {
     int (*bid)(const sercat_input *existing);
     /* As in sercat_encoding: which of its entries are replaced. NULL: all. */
     bool (*owns)(const sercat_input *existing, const char *path);
-    bool replaces_namesakes; /* so are the others that the new directory has too */
+    bool replaces_namesakes; /* those that the new directory has or owns are replaced instead */
 };
 
 /* Whether a path is "-", a device, a pipe, or a name for an open descriptor such as /dev/fd/3. */

@@ -58,8 +58,10 @@ static bool keep_entry(const struct keeping *keeping, const char *path)
 
     const char *entry =
         S_ISDIR(status.st_mode) ? context_printf(keeping->context, "%s/", path) : path;
-    bool is_kept = !keeping->request->owns(keeping->old, entry) &&
-                   !(keeping->request->replaces_namesakes && sercat_input_has(keeping->new, path));
+    bool is_kept =
+        keeping->request->replaces_namesakes
+            ? !keeping->request->owns(keeping->new, entry) && !sercat_input_has(keeping->new, path)
+            : !keeping->request->owns(keeping->old, entry);
     if (is_kept)
         watch_entry(keeping->old->watch, path, &status);
     if (is_kept && !check_kept(keeping, path,

@@ -77,7 +77,7 @@ static bool copy_file(const struct copying *copying, const sercat_input *file, c
 {
     if (!destination_begin_file(copying->output, name))
         return false;
-    if (strcmp(name, "config.json") == 0) {
+    if (strcmp(name, "config.json") == 0 && !copying->context->settings.keeps_shards) {
         files_write_config(copying->output, file->content, copying->archive->reading.edits.dtype);
         return destination_end_file(copying->output);
     }

@@ -49,7 +49,10 @@ bool set_values(struct archive *archive, struct assignments assignments, struct 
                                  "to change one of the " FILES_MEMBER ", name that file itself");
     }
     archive->context->settings.big_endian = archive_is_big_endian(archive);
-    if (archive_keeps_format(archive, saving) && patch_binary(archive, assignments, saving))
+    bool keeps_format = archive_keeps_format(archive, saving);
+    archive->context->settings.keeps_shards =
+        keeps_format && archive->context->settings.shard_size == 0;
+    if (keeps_format && patch_binary(archive, assignments, saving))
         return true;
     if (context_first_error(archive->context))
         return false;

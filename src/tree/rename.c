@@ -93,7 +93,7 @@ static bool apply_rule(const struct rename *rule, struct buffer *name)
 
 /* ---- Values ---- */
 
-/* A branch whose values all keep the rest of their names, below a new name for the branch. */
+/* A branch whose values all lie below one new name. */
 struct move {
     sercat_node branch; /* with that name */
     size_t first;       /* of its values */
@@ -193,21 +193,63 @@ static name_id new_prefix(const struct renaming *renaming, const sercat_node *va
                : NAME_NONE;
 }
 
-/* The values from first on are those of a branch, whose old name had nbytes. */
-static void note_move(struct renaming *renaming, const sercat_node *branch, size_t first,
-                      size_t nbytes)
+/* The new name of a branch whose values, from first on, keep the rest of theirs; or NAME_NONE. */
+static name_id moved_name(const struct renaming *renaming, size_t first, size_t nbytes)
 {
     const struct collection *values = &renaming->values;
     name_id name = new_prefix(renaming, &values->nodes[first], nbytes);
 
-    for (size_t i = first; i < values->nnodes; i++) {
-        if (name == NAME_NONE || new_prefix(renaming, &values->nodes[i], nbytes) != name)
-            return;
+    for (size_t i = first; name != NAME_NONE && i < values->nnodes; i++) {
+        if (new_prefix(renaming, &values->nodes[i], nbytes) != name)
+            return NAME_NONE;
     }
+    return name;
+}
+
+/*
+ * A record of joined names, such as a state dict, stays one when those names change too. Its new
+ * name has as many words as the old one. Returns NAME_NONE if its values do not all begin so.
+ */
+static name_id move_joined(const struct renaming *renaming, size_t first, struct text old,
+                           sercat_node *record)
+{
+    const struct collection *values = &renaming->values;
+    struct collection members = {.context = renaming->context};
+    struct name_buffer scratch[2];
+    struct text prefix = name_text(node_name(&values->nodes[first]), &scratch[0]);
+    size_t nwords = 1;
+    size_t nbytes = 0;
+
+    for (size_t i = 0; i < old.nbytes; i++)
+        nwords += names_is_separator(old.bytes[i]);
+    while (nwords > 0 && nbytes < prefix.nbytes)
+        nwords -= names_is_separator(prefix.bytes[nbytes++]);
+    if (nwords > 0 || node_count(record) != values->nnodes - first)
+        return NAME_NONE;
+    for (size_t i = first; i < values->nnodes; i++) {
+        struct text name = name_text(node_name(&values->nodes[i]), &scratch[1]);
+        if (!names_begin_with(name, (struct text){prefix.bytes, nbytes}))
+            return NAME_NONE;
+        collection_add(&members, name_intern(text_skip(name, nbytes)), values->nodes[i]);
+    }
+    *record = collection_like(&members, record, SERCAT_RECORD);
+    return name_intern((struct text){prefix.bytes, nbytes - 1});
+}
+
+/* The values from first on are those of the branch, and old is its name. */
+static void note_move(struct renaming *renaming, const sercat_node *branch, size_t first,
+                      struct text old)
+{
+    sercat_node moved = node_lasting(renaming->context, branch);
+    name_id name = moved_name(renaming, first, old.nbytes);
+
+    if (name == NAME_NONE && node_kind(branch) == SERCAT_RECORD && names_separator_in(branch))
+        name = move_joined(renaming, first, old, &moved);
+    if (name == NAME_NONE)
+        return;
     struct move *move = sercat_allocate(renaming->context, sizeof *move);
-    *move = (struct move){node_lasting(renaming->context, branch), first, values->nnodes,
-                          renaming->last_move};
-    node_set_name(&move->branch, name);
+    node_set_name(&moved, name);
+    *move = (struct move){moved, first, renaming->values.nnodes, renaming->last_move};
     renaming->last_move = move;
 }
 
@@ -226,14 +268,14 @@ static bool collect(struct renaming *renaming, const sercat_node *node, size_t d
 
         names_append_word(joined, nbytes, '.', &cursor);
         size_t end = joined->nbytes;
-        size_t name_nbytes = names_joined_text(joined).nbytes;
-        if (is_branch && collect(renaming, cursor.item, depth + 1)) {
-            note_move(renaming, cursor.item, nvalues, name_nbytes);
+        bool is_opened = is_branch && collect(renaming, cursor.item, depth + 1);
+        joined->nbytes = end;
+        struct text name = names_joined_text(joined);
+        if (is_opened) {
+            note_move(renaming, cursor.item, nvalues, name);
             has_changed = renaming->has_opened_branch = true;
             continue;
         }
-        joined->nbytes = end;
-        struct text name = names_joined_text(joined);
         name_id old_name = name_intern(name);
         name_id new_name =
             is_branch ? old_name

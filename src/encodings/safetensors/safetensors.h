@@ -13,9 +13,9 @@
 /* The safetensors library refuses a longer header. */
 #define SAFETENSORS_MAX_HEADER_NBYTES 100000000
 
-/* The weights of a model's directory, and the pattern of the numbers in a shard's name. */
-#define SAFETENSORS_WHOLE_FILE "model.safetensors"
-#define SAFETENSORS_INDEX_FILE "model.safetensors.index.json"
+/* How the names of a model's files begin, unless it is PEFT's or diffusers'. */
+#define SAFETENSORS_STEM "model"
+/* The pattern of the numbers in a shard's name. */
 #define SAFETENSORS_NUMBERS "-[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9]"
 
 /* The factories of two sercat_encodings: one file, and a directory of shards. */
@@ -53,6 +53,32 @@ bool safetensors_write_contents(sercat_context *context, struct safetensors_cont
 bool safetensors_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 bool safetensors_write_shards(sercat_context *context, const sercat_node *tree,
                               sercat_output *directory);
+
+/* ---- A model's directory ---- */
+
+/* What its reader leaves in the context for its writer. */
+struct shards_layout {
+    const char *stem;         /* of the names that its library looks for, such as "adapter_model" */
+    const sercat_node *files; /* records that have the names of the files, and of their arrays */
+    size_t nfiles;
+    const sercat_node *index; /* or NULL */
+    const char *index_name;
+    struct text index_text;
+};
+
+/* Whether a file of the weights is PyTorch's, and not safetensors. */
+bool shards_is_state_dict(const char *file);
+
+bool shards_write_file(sercat_context *context, struct safetensors_contents contents,
+                       const char *file, sercat_output *directory);
+/* Collects the entries of an index, and writes it. nbytes is the size of all arrays. */
+void shards_add_to_index(struct buffer *entries, name_id array, const char *file);
+bool shards_write_index(const struct buffer *entries, uint64_t nbytes, const char *file,
+                        sercat_output *directory);
+
+/* Writes each member of a record into the file that it came from. */
+bool shards_write_as_before(sercat_context *context, const struct shards_layout *layout,
+                            const sercat_node *tree, sercat_output *directory);
 
 /* ---- The marker "format": "pt" in the metadata, by which transformers knows PyTorch's weights
  * ---- */

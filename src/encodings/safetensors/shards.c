@@ -23,8 +23,8 @@ static const struct weights {
     const char *pattern;
     bool may_be_several;
 } choices[] = {
-    {SAFETENSORS_WHOLE_FILE, false},
-    {SAFETENSORS_INDEX_FILE, false},
+    {"model.safetensors", false},
+    {"model.safetensors.index.json", false},
     {"pytorch_model.bin", false},
     {"pytorch_model.bin.index.json", false},
     {"adapter_model.safetensors", false},
@@ -49,12 +49,50 @@ struct shards {
     struct hash_table file_of_array;
     struct hash_table metadata_seen; /* pairs of a name and an interned value */
     struct collection metadata;
+    struct collection files; /* for the layout */
+    struct shards_layout layout;
 };
 
 /* Hidden files do not count: macOS leaves a ._NAME beside each file on some disks. */
 static bool matches(const char *name, const char *pattern)
 {
     return fnmatch(pattern, name, FNM_PERIOD) == 0;
+}
+
+bool shards_is_state_dict(const char *file)
+{
+    return matches(file, "*.bin");
+}
+
+static bool has_weights_called(const sercat_input *directory, const char *stem)
+{
+    static const char *const endings[] = {"safetensors", "safetensors.index.json", "bin",
+                                          "bin.index.json"};
+    struct buffer name = {0};
+    bool is_found = false;
+
+    for (size_t i = 0; !is_found && i < COUNT_OF(endings); i++) {
+        buffer_clear(&name);
+        buffer_printf(&name, "%s.%s", stem, endings[i]);
+        is_found = sercat_input_has(directory, buffer_string(&name));
+    }
+    buffer_free(&name);
+    return is_found;
+}
+
+/* PEFT and diffusers load only weights that have their own names. */
+static const char *stem_of(const sercat_input *directory)
+{
+    static const char *const others[] = {"adapter_model", "diffusion_pytorch_model"};
+
+    if (has_weights_called(directory, SAFETENSORS_STEM) ||
+        has_weights_called(directory, "pytorch_model"))
+        return SAFETENSORS_STEM;
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (has_weights_called(directory, others[i]))
+            return others[i];
+    }
+    return SAFETENSORS_STEM;
 }
 
 /* The file that the configuration names, or NULL. A configuration that is damaged names none. */
@@ -161,10 +199,12 @@ static bool read_shard(struct shards *shards, name_id file)
     if (!input)
         return false;
     size_t nproblems = context->nproblems;
-    const sercat_node *names = matches(name, "*.bin") ? add_state_dict(shards, input, name)
-                                                      : add_safetensors(shards, input, name);
-    if (names)
+    const sercat_node *names = shards_is_state_dict(name) ? add_state_dict(shards, input, name)
+                                                          : add_safetensors(shards, input, name);
+    if (names) {
+        collection_add(&shards->files, file, *names);
         return note_arrays(shards, names, file);
+    }
 
     /* Most often it is the pointer that Git LFS leaves in the place of a file. */
     const char *message = input->content.bytes ? foreign_describe(input->content) : NULL;
@@ -185,6 +225,8 @@ static bool read_indexed(struct shards *shards, const char *name)
     if (!map || node_kind(map) != SERCAT_RECORD)
         return index &&
                sercat_report(context, SERCAT_INVALID, NULL, NULL, "%s has no weight_map", name);
+    shards->layout =
+        (struct shards_layout){.index = index, .index_name = name, .index_text = input->content};
     for (struct cursor cursor = cursor_start(map); cursor_next(&cursor);) {
         struct path path = path_item(NULL, &cursor);
         bool is_string = node_kind(cursor.item) == SERCAT_STRING;
@@ -250,7 +292,8 @@ static bool read_shards(struct shards *shards)
 static sercat_node *read_directory(sercat_context *context, const sercat_input *input)
 {
     sercat_builder *builder = sercat_builder_new(context);
-    struct shards shards = {context, input, builder, .metadata.context = context};
+    struct shards shards = {context, input, builder, .metadata.context = context,
+                            .files.context = context};
 
     sercat_set_role(builder, SERCAT_GROUP);
     sercat_begin_record(builder);
@@ -261,6 +304,11 @@ static sercat_node *read_directory(sercat_context *context, const sercat_input *
         builder_set_name(builder, name_of(SAFETENSORS_METADATA));
         sercat_add_node(builder, &metadata);
     }
+    shards.layout.stem = stem_of(input);
+    shards.layout.files = shards.files.nodes;
+    shards.layout.nfiles = shards.files.nnodes;
+    context->shards = memcpy(sercat_allocate(context, sizeof shards.layout), &shards.layout,
+                             sizeof shards.layout);
     hash_table_free(&shards.files_read);
     hash_table_free(&shards.file_of_array);
     hash_table_free(&shards.metadata_seen);
@@ -291,12 +339,19 @@ static int bid(const sercat_input *input)
     return has_weights ? SERCAT_BID_LIKELY : SERCAT_BID_NO;
 }
 
-/* The files that the writer makes. Stale ones must go, or transformers might load them. */
+static bool is_written_as(const char *path, const char *stem)
+{
+    if (!text_starts_with(text_of(path), stem))
+        return false;
+    path += strlen(stem);
+    return matches(path, ".safetensors") || matches(path, ".safetensors.index.json") ||
+           matches(path, SAFETENSORS_NUMBERS ".safetensors");
+}
+
+/* The files that the writer makes. Stale ones must go, or they might be loaded. */
 static bool owns(const sercat_input *directory, const char *path)
 {
-    (void)directory;
-    return matches(path, SAFETENSORS_WHOLE_FILE) || matches(path, SAFETENSORS_INDEX_FILE) ||
-           matches(path, "model" SAFETENSORS_NUMBERS ".safetensors");
+    return is_written_as(path, SAFETENSORS_STEM) || is_written_as(path, stem_of(directory));
 }
 
 const void *safetensors_shards_encoding(void)

@@ -2,6 +2,7 @@
  */
 #include "encodings/safetensors/safetensors.h"
 #include "io/destination.h"
+#include "io/output.h"
 
 #include <inttypes.h>
 
@@ -28,56 +29,74 @@ static struct safetensors_contents take_shard(const sercat_context *context,
     return shard;
 }
 
-static bool write_shard(sercat_context *context, struct safetensors_contents shard,
-                        const char *name, sercat_output *directory)
+bool shards_write_file(sercat_context *context, struct safetensors_contents contents,
+                       const char *file, sercat_output *directory)
 {
-    return destination_begin_file(directory, name) &&
-           safetensors_write_contents(context, shard, directory) && destination_end_file(directory);
+    return destination_begin_file(directory, file) &&
+           safetensors_write_contents(context, contents, directory) &&
+           destination_end_file(directory);
 }
 
-static void add_to_index(struct buffer *index, struct safetensors_contents shard, const char *file)
+void shards_add_to_index(struct buffer *entries, name_id array, const char *file)
 {
     struct name_buffer scratch;
 
-    for (size_t i = 0; i < shard.narrays; i++) {
-        buffer_append_string(index, index->bytes[index->nbytes - 1] == '{' ? "\n    " : ",\n    ");
-        buffer_append_quoted(index, name_text(shard.arrays[i].name, &scratch));
-        buffer_printf(index, ": \"%s\"", file);
-    }
+    buffer_append_string(entries, entries->nbytes > 0 ? ",\n    " : "\n    ");
+    buffer_append_quoted(entries, name_text(array, &scratch));
+    buffer_append_string(entries, ": ");
+    buffer_append_quoted(entries, text_of(file));
+}
+
+bool shards_write_index(const struct buffer *entries, uint64_t nbytes, const char *file,
+                        sercat_output *directory)
+{
+    if (!destination_begin_file(directory, file))
+        return false;
+    output_printf(
+        directory,
+        "{\n  \"metadata\": {\n    \"total_size\": %" PRIu64 "\n  },\n  \"weight_map\": {", nbytes);
+    if (entries->nbytes > 0)
+        sercat_write(directory, entries->bytes, entries->nbytes);
+    output_string(directory, "\n  }\n}\n");
+    return destination_end_file(directory);
 }
 
 static bool write_numbered(sercat_context *context, struct safetensors_contents rest,
-                           size_t nshards, sercat_output *directory)
+                           const char *stem, size_t nshards, sercat_output *directory)
 {
-    struct buffer index = {0};
+    struct buffer entries = {0};
     uint64_t nbytes = 0;
     bool ok = true;
 
-    for (size_t i = 0; i < rest.narrays; i++)
-        nbytes += array_nbytes(rest.arrays[i].array);
-    buffer_printf(
-        &index, "{\n  \"metadata\": {\n    \"total_size\": %" PRIu64 "\n  },\n  \"weight_map\": {",
-        nbytes);
     for (size_t number = 1; ok && number <= nshards; number++) {
         struct safetensors_contents shard = take_shard(context, &rest);
-        const char *name =
-            context_printf(context, "model-%05zu-of-%05zu.safetensors", number, nshards);
+        const char *file =
+            context_printf(context, "%s-%05zu-of-%05zu.safetensors", stem, number, nshards);
 
-        add_to_index(&index, shard, name);
-        ok = write_shard(context, shard, name, directory);
+        for (size_t i = 0; i < shard.narrays; i++) {
+            nbytes += array_nbytes(shard.arrays[i].array);
+            shards_add_to_index(&entries, shard.arrays[i].name, file);
+        }
+        ok = shards_write_file(context, shard, file, directory);
     }
-    buffer_append_string(&index, "\n  }\n}\n");
-    ok = ok && sercat_write_file(directory, SAFETENSORS_INDEX_FILE, index.bytes, index.nbytes);
-    buffer_free(&index);
+    ok = ok &&
+         shards_write_index(&entries, nbytes,
+                            context_printf(context, "%s.safetensors.index.json", stem), directory);
+    buffer_free(&entries);
     return ok;
 }
 
 bool safetensors_write_shards(sercat_context *context, const sercat_node *tree,
                               sercat_output *directory)
 {
+    const struct shards_layout *layout = context->shards;
+    const char *stem = layout ? layout->stem : SAFETENSORS_STEM;
     struct safetensors_contents contents;
     size_t nshards = 0;
 
+    if (context->settings.keeps_shards && layout && layout->nfiles > 0 &&
+        node_kind(tree) == SERCAT_RECORD)
+        return shards_write_as_before(context, layout, tree, directory);
     if (!safetensors_collect(context, tree, &contents))
         return false;
     for (struct safetensors_contents rest = contents; rest.narrays > 0; nshards++)
@@ -86,6 +105,8 @@ bool safetensors_write_shards(sercat_context *context, const sercat_node *tree,
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "there would be more than %d shards; give a larger --shard-size",
                              MAX_NSHARDS);
-    return nshards > 1 ? write_numbered(context, contents, nshards, directory)
-                       : write_shard(context, contents, SAFETENSORS_WHOLE_FILE, directory);
+    return nshards > 1
+               ? write_numbered(context, contents, stem, nshards, directory)
+               : shards_write_file(context, contents,
+                                   context_printf(context, "%s.safetensors", stem), directory);
 }
