@@ -121,3 +121,10 @@ PYTHON
         refuses "(at .w[0].second)" sercat cat a.pbin --types types.json --from portable
     done
 }
+
+@test "a width is no guess if the zero beside it cannot take its bytes" {
+    echo '{"a": 7, "off": false, "x": 1.5, "b": 7, "name": "", "y": 1.5}' >twin.json
+    pack '<i?diQd' 7 False 1.5 7 0 1.5 >a.bin
+    sercat types twin.json a.bin >types.json
+    assert_equal "$(jq -c '[.root[0,3][1]]' types.json)" '["int32?","int32?"]'
+}

@@ -287,7 +287,7 @@ bool search_run(const struct model *model, enum search_mode mode, struct twin_re
     while (may_go_on && !is_solved(&search) && search.clock < budget)
         may_go_on = step(&search) || take_next_option(&search);
     bool solved = may_go_on && is_solved(&search);
-    mismatch->gave_up |= may_go_on && !solved && mode == SEARCH_THOROUGH;
+    mismatch->gave_up = may_go_on && !solved;
     free(search.choices);
     free(search.dead_ends);
     return solved;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define MAX_BITSET_NBYTES 256
+#define MAX_FURTHER_SEARCHES 64
 
 static const uint32_t options[] = {
     0,
@@ -192,32 +193,52 @@ static void apply_solution(struct shape *shape)
     shape->storages &= storages;
 }
 
-static bool has_narrower_option(const struct variable *variable)
+/* The likely options that are integers and narrower than the solution, if that is an integer. */
+static uint32_t narrower_options(const struct variable *variable)
 {
     static const uint32_t by_width[] = {STORAGE_8, STORAGE_16, STORAGE_32, STORAGE_64};
-    uint32_t likely = 0;
     uint32_t narrower = 0;
 
-    for (size_t option = 0; option < COUNT_OF(options); option++)
-        likely |= variable->likely >> option & 1 ? options[option] : 0;
     for (size_t i = 0; i < COUNT_OF(by_width); i++) {
-        if (options[variable->option] == by_width[i])
-            return (likely & narrower) != 0;
-        narrower |= by_width[i];
+        if (options[variable->solution] == by_width[i])
+            return variable->likely & narrower;
+        for (unsigned option = 0; option < COUNT_OF(options); option++)
+            narrower |= (uint32_t)(options[option] == by_width[i]) << option;
     }
-    return false;
+    return 0;
 }
 
-static void keep_solution(struct model *model)
+/*
+ * Searches again for each integer that may be narrower, to see whether its neighbours could take
+ * the bytes. Once that has cost too much, the doubt stays for all that are left.
+ */
+static void find_narrower(struct model *model, struct twin_reader reader, const char *start)
+{
+    struct mismatch mismatch = {0};
+    size_t nsearches = 0;
+
+    for (struct shape *shape = model->root; shape; shape = shape->next) {
+        struct variable *variable = shape->variable;
+        if (!variable || shape->kind != SHAPE_SCALAR || narrower_options(variable) == 0)
+            continue;
+        uint32_t likely = variable->likely;
+        variable->likely = narrower_options(variable);
+        shape->may_be_narrower = mismatch.gave_up || nsearches++ >= MAX_FURTHER_SEARCHES ||
+                                 search_run(model, SEARCH_QUICK, reader, start, &mismatch) ||
+                                 mismatch.gave_up;
+        variable->likely = likely;
+    }
+}
+
+static void keep_solution(struct model *model, struct twin_reader reader, const char *start)
 {
     for (struct shape *shape = model->root; shape; shape = shape->next) {
         struct variable *variable = shape->variable;
         shape->is_pinned = !variable || __builtin_popcount(variable->likely) == 1;
-        shape->may_be_narrower =
-            variable && shape->kind == SHAPE_SCALAR && has_narrower_option(variable);
         if (variable)
             variable->solution = variable->option;
     }
+    find_narrower(model, reader, start);
 }
 
 /* Only the first of several portable twins keeps the byte that tells their byte order. */
@@ -251,9 +272,10 @@ size_t solve_offset(const struct text_samples *samples, size_t sample,
     return mismatch->offset > start ? mismatch->offset - start : 0;
 }
 
-static bool solve_framed(struct model *model, const struct text_samples *samples, bool is_portable,
+static bool solve_framed(struct model *model, const struct text_samples *samples, bool keeps_solution,
                          struct mismatch *mismatch)
 {
+    bool is_portable = mismatch->is_portable;
     struct buffer joined = {0};
     bool ok = join_twins(samples, is_portable, &joined);
 
@@ -266,6 +288,8 @@ static bool solve_framed(struct model *model, const struct text_samples *samples
         prefer_certain_options(model);
         ok = search_run(model, SEARCH_QUICK, reader, bytes.bytes, mismatch) ||
              search_run(model, SEARCH_THOROUGH, reader, bytes.bytes, mismatch);
+        if (ok && keeps_solution)
+            keep_solution(model, reader, bytes.bytes);
     }
     buffer_free(&joined);
     return ok;
@@ -283,11 +307,8 @@ unsigned solve(struct model *model, const struct text_samples *samples, struct m
         struct mismatch furthest = none;
         furthest.is_portable = framing == FRAMING_PORTABLE;
         if (samples->framings & framing &&
-            solve_framed(model, samples, furthest.is_portable, &furthest)) {
-            if (!framings)
-                keep_solution(model);
+            solve_framed(model, samples, framings == 0, &furthest))
             framings |= framing;
-        }
         bool gave_up = mismatch->gave_up || furthest.gave_up;
         if (furthest.event > mismatch->event ||
             (furthest.event == mismatch->event && furthest.offset > mismatch->offset))

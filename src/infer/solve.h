@@ -79,8 +79,8 @@ enum search_mode {
 };
 
 /*
- * Leaves a solution in the variables' options, or else, if thorough, updates mismatch. Offsets
- * count from start.
+ * Leaves a solution in the variables' options, or else, if thorough, updates mismatch. Either
+ * mode says there whether it gave up. Offsets count from start.
  */
 bool search_run(const struct model *model, enum search_mode mode, struct twin_reader reader,
                 const char *start, struct mismatch *mismatch);
