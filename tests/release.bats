@@ -76,3 +76,13 @@ shows() {
     succeeds sercat convert --types "$OLD/layers.types.json" --like "$OLD/layers.bin" "$OLD/layers.plain.json" out.bin
     cmp out.bin "$OLD/layers.bin"
 }
+
+@test "a tensor inside a tensor's group follows the arrays, as both releases show it" {
+    needs_plugin hdf5
+    python h5py <<PYTHON
+with h5py.File("$FIXTURES/release-0.2.0/dense.h5") as source, h5py.File("a.h5", "w") as file:
+    source.copy("counts", file, "outer")
+    source.copy("counts", file["outer"], "inner")
+PYTHON
+    assert_equal "$(sercat cat a.h5 | jq -c '.outer | keys_unsorted')" '["binsparse","arrays","inner"]'
+}

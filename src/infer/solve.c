@@ -272,8 +272,8 @@ size_t solve_offset(const struct text_samples *samples, size_t sample,
     return mismatch->offset > start ? mismatch->offset - start : 0;
 }
 
-static bool solve_framed(struct model *model, const struct text_samples *samples, bool keeps_solution,
-                         struct mismatch *mismatch)
+static bool solve_framed(struct model *model, const struct text_samples *samples,
+                         bool keeps_solution, struct mismatch *mismatch)
 {
     bool is_portable = mismatch->is_portable;
     struct buffer joined = {0};
@@ -306,8 +306,7 @@ unsigned solve(struct model *model, const struct text_samples *samples, struct m
     for (unsigned framing = FRAMING_PLAIN; framing <= FRAMING_PORTABLE; framing <<= 1) {
         struct mismatch furthest = none;
         furthest.is_portable = framing == FRAMING_PORTABLE;
-        if (samples->framings & framing &&
-            solve_framed(model, samples, framings == 0, &furthest))
+        if (samples->framings & framing && solve_framed(model, samples, framings == 0, &furthest))
             framings |= framing;
         bool gave_up = mismatch->gave_up || furthest.gave_up;
         if (furthest.event > mismatch->event ||

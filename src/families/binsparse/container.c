@@ -7,13 +7,17 @@
 
 #include <string.h>
 
+/* A group that has become a tensor lacks NODE_GROUP. */
+static bool was_group(const sercat_node *node)
+{
+    return origin_of(node) && origin_of(node)->role == SERCAT_GROUP;
+}
+
 const sercat_node *group_descriptor(const sercat_node *node)
 {
-    const struct origin *origin = origin_of(node);
     name_id name = name_of(SERCAT_TENSOR_DESCRIPTOR);
 
-    for (sercat_node *member = NULL;
-         origin && origin->role == SERCAT_GROUP && node_next_part(node, &member);) {
+    for (sercat_node *member = NULL; was_group(node) && node_next_part(node, &member);) {
         if (node_name(member) == name && sercat_role_of(member) == SERCAT_ATTRIBUTE)
             return member;
     }
@@ -98,9 +102,10 @@ bool group_check_tensor(sercat_context *context, sercat_node *group, const struc
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         if (node_has(cursor.item, NODE_DATASET))
             ok &= add_dataset(&datasets, &cursor);
+        else if (was_group(cursor.item))
+            collection_add(&parts.children, cursor.label, *cursor.item);
         else if (cursor.item != attribute)
-            collection_add(node_has(cursor.item, NODE_GROUP) ? &parts.children : &parts.attributes,
-                           cursor.label, *cursor.item);
+            collection_add(&parts.attributes, cursor.label, *cursor.item);
     }
     sercat_node arrays = collection_record(&datasets);
     parts.arrays = &arrays;
