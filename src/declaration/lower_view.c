@@ -162,24 +162,13 @@ static bool flatten(const struct view_lowering *lowering, const struct flat_item
     return true;
 }
 
-static uint64_t count_items(const struct view_lowering *lowering)
-{
-    uint64_t nitems = 1;
-
-    for (size_t axis = 0; axis < lowering->nmeasured; axis++) {
-        if (__builtin_mul_overflow(nitems, lowering->shape[axis], &nitems))
-            nitems = UINT64_MAX;
-    }
-    return nitems;
-}
-
 /* The items of an array view as one list. */
 static bool take_items(const struct view_lowering *lowering, const struct type *item,
                        sercat_node *list)
 {
     const sercat_element *element = type_is_number(item) ? sercat_element_of(item->scalar) : NULL;
     struct flat_items flat = {item, NULL, element ? element->nbytes : sizeof(sercat_node)};
-    uint64_t nitems = count_items(lowering);
+    uint64_t nitems = sercat_shape_product(lowering->nmeasured, lowering->shape, 1);
 
     flat.data = sercat_allocate_array(lowering->context, nitems, flat.item_nbytes);
     if (!flat.data || !flatten(lowering, &flat, lowering->node, 0, 0, lowering->path))
@@ -271,7 +260,7 @@ static void find_hidden(struct view_lowering *lowering, const struct hidden *sam
         const sercat_node *part = &lowering->parts[i];
         uint64_t count = node_kind(part) == SERCAT_BYTES ? node_length(part) : node_count(part);
         if (view->kind == VIEW_ARRAY)
-            count = count_items(lowering);
+            count = sercat_shape_product(lowering->nmeasured, lowering->shape, 1);
         if (view->parts[i]->type->length)
             solve(lowering, view->parts[i]->type->length, count);
     }

@@ -232,12 +232,8 @@ static bool show_array(const struct view_raising *raising, const struct view *vi
     const struct saved *saved = find_part(raising, view, PART_VALUES);
     const struct type *item = saved->member->type->item;
     sercat_node items = saved->value;
-    uint64_t nitems = 1;
+    uint64_t nitems = sercat_shape_product(view->rank, shape, 1);
 
-    for (size_t axis = 0; axis < view->rank; axis++) {
-        if (__builtin_mul_overflow(nitems, shape[axis], &nitems))
-            nitems = UINT64_MAX;
-    }
     if (nitems != node_count(&items))
         return report_count(raising, saved, nitems);
     if (!type_is_number(item))

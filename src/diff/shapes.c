@@ -36,13 +36,7 @@ bool shape_equals(const struct array_shape *left, const struct array_shape *righ
 
 uint64_t shape_nitems(const struct array_shape *shape, size_t first_axis)
 {
-    uint64_t nitems = 1;
-
-    for (size_t axis = first_axis; axis < shape->rank; axis++) {
-        if (__builtin_mul_overflow(nitems, shape->extents[axis], &nitems))
-            nitems = UINT64_MAX;
-    }
-    return nitems;
+    return sercat_shape_product(shape->rank - first_axis, shape->extents + first_axis, 1);
 }
 
 void shape_cut_at_zero(struct array_shape *shape)

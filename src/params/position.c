@@ -173,11 +173,7 @@ static const sercat_array *as_array_like(sercat_context *context, const sercat_n
         there = sercat_as_array(context, source);
     else
         return NULL;
-    return there && here->rank == there->rank &&
-                   (here->rank == 0 ||
-                    memcmp(here->shape, there->shape, here->rank * sizeof *here->shape) == 0)
-               ? there
-               : NULL;
+    return there && array_has_shape(there, here->rank, here->shape) ? there : NULL;
 }
 
 /* Nothing is read: the values go from one to the other when the target is written. */

@@ -42,13 +42,8 @@ static const void *cast_now(const struct casting *casting, const sercat_element 
 {
     sercat_node vector = array_vector(casting->context, element, values, nvalues);
     const sercat_array *array = cast_floats(casting, array_header(&vector), path);
-    void *items =
-        array ? sercat_allocate_array(casting->context, nvalues, array->element->nbytes) : NULL;
 
-    return items && sercat_read_region(casting->context, array,
-                                       &(sercat_region){1, .shape = {nvalues}}, items)
-               ? items
-               : NULL;
+    return array ? array_copy_items(casting->context, array) : NULL;
 }
 
 /* A dataset keeps its chunks, its compression and, as nearly as it can, its fill value. */

@@ -157,15 +157,6 @@ static bool give_up_file(sercat_context *context, const struct path *path, serca
     return true;
 }
 
-static const struct path *lasting_path(sercat_context *context, const struct path *path)
-{
-    if (!path)
-        return NULL;
-    struct path *copy = sercat_allocate(context, sizeof *copy);
-    *copy = path_member(lasting_path(context, path->parent), path->name);
-    return copy;
-}
-
 static bool view_file(const struct gathering *gathering, const sercat_input *folder,
                       const char *name, const struct place *place, sercat_node *view)
 {
@@ -189,7 +180,7 @@ static bool view_file(const struct gathering *gathering, const sercat_input *fol
         struct inner_archive *inner = sercat_allocate(context, sizeof *inner);
 
         *inner =
-            (struct inner_archive){archive, lasting_path(context, place->path), *gathering->inner};
+            (struct inner_archive){archive, path_keep(context, place->path), *gathering->inner};
         *gathering->inner = inner;
     }
     path_prefix_problems(context, 0, place->path);
@@ -255,11 +246,6 @@ static bool wants_one(const struct leftovers *leftovers, const struct place *pla
     return is_found;
 }
 
-static struct selector after_first_step(struct selector selector)
-{
-    return (struct selector){selector.steps + 1, selector.nsteps - 1};
-}
-
 static bool add_leftovers(const struct gathering *gathering, const struct leftovers *leftovers,
                           const struct place *place, struct collection *members)
 {
@@ -276,7 +262,7 @@ static bool add_leftovers(const struct gathering *gathering, const struct leftov
         const char *separator = place->file[strlen(place->file) - 1] == '/' ? "" : "/";
         const struct place inner = {
             context_printf(context, "%s%s%s", place->file, separator, leftover->name), &path, "",
-            is_one_wanted ? after_first_step(place->wanted) : (struct selector){0}};
+            is_one_wanted ? selector_rest(place->wanted) : (struct selector){0}};
         set_problems_aside(gathering);
         if (!view_leftover(gathering, leftovers->folder, leftover, &inner, &view))
             return false;
@@ -294,8 +280,8 @@ static bool add_apart(const struct gathering *gathering, const struct leftovers 
     if (!begins_with(place.wanted, path.name) && wants_one(&(struct leftovers){0}, &place, members))
         return true;
     place.path = &path;
-    place.wanted = begins_with(place.wanted, path.name) ? after_first_step(place.wanted)
-                                                        : (struct selector){0};
+    place.wanted =
+        begins_with(place.wanted, path.name) ? selector_rest(place.wanted) : (struct selector){0};
     if (!view_leftovers(gathering, leftovers, &place, &view))
         return false;
     collection_add(members, path.name, view);

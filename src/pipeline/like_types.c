@@ -3,6 +3,7 @@
 
 #include "container/container.h"
 #include "pipeline/reshape.h"
+#include "tree/blocks.h"
 #include "tree/convert.h"
 #include "tree/equal.h"
 #include "tree/form.h"
@@ -39,19 +40,17 @@ static bool conform_array(sercat_context *context, sercat_node *value, const ser
     const sercat_array *header = array_header(model);
     uint64_t shape[SERCAT_MAX_RANK] = {0};
     size_t nmeasured = 0;
-    sercat_node array;
-    size_t nbytes;
+    sercat_node node;
 
     for (size_t axis = 0; axis < header->rank; axis++)
         shape[axis] = header->shape[axis];
     pack_measure(value, header->rank, shape, &nmeasured);
     const sercat_storage storage = {header->element, header->rank, shape,
                                     .path = path ? path_string(context, path) : NULL};
-    const void *items = sercat_get_items(context, value, &storage, &nbytes);
-    if (!items ||
-        !array_make(context, header->element, items, header->rank, shape, SERCAT_ROW_MAJOR, &array))
+    const sercat_array *array = items_as_array(context, value, &storage);
+    if (!array || !array_to_node(context, array, &node))
         return false;
-    node_replace(value, array);
+    node_replace(value, node);
     return true;
 }
 

@@ -24,12 +24,10 @@ const sercat_node *sercat_member(sercat_context *context, const sercat_node *rec
     if (!record || node_kind(record) != SERCAT_RECORD)
         return NULL;
 
-    name_id wanted = name_of(name);
-    for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        if (cursor.label == wanted)
-            return cursor.item == &cursor.node ? node_keep(context, cursor.item) : cursor.item;
-    }
-    return NULL;
+    struct cursor cursor = cursor_start(record);
+    if (!cursor_find(&cursor, name_of(name)))
+        return NULL;
+    return cursor.item == &cursor.node ? node_keep(context, cursor.item) : cursor.item;
 }
 
 const sercat_node *sercat_child_at(sercat_context *context, const sercat_node *node, uint64_t index)

@@ -78,20 +78,32 @@ static const char *find_directory(sercat_context *context)
     return installed_directory(context, "plugins", SERCAT_PLUGINS_FROM_BINDIR);
 }
 
+/* An export, from the shipped plugin of that name if none is loaded. Reports it if there is none.
+ */
+static const struct offer *require(sercat_context *context, const char *name,
+                                   enum sercat_interface interface, const char *plugin,
+                                   const char *complaint)
+{
+    if (!loader_find(name, interface)) {
+        const char *directory = find_directory(context);
+        const char *file = directory ? context_printf(context, "%s/%s.so", directory, plugin) : "";
+
+        if (access(file, F_OK) == 0 && !loader_load_file(context, file, PLUGIN_INSTALLED))
+            return NULL;
+    }
+    if (!loader_find(name, interface))
+        sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "%s", complaint);
+    return loader_find(name, interface);
+}
+
 static bool load_shipped(sercat_context *context, const struct shipped_plugin *plugin)
 {
-    if (loader_find(plugin->name, SERCAT_ENCODING))
-        return true;
-
-    const char *directory = find_directory(context);
-    const char *file =
-        directory ? context_printf(context, "%s/%s.so", directory, plugin->file) : "";
-    if (access(file, F_OK) == 0)
-        return loader_load_file(context, file, PLUGIN_INSTALLED);
-    return sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
-                         "this format needs the %s plugin, which is not installed; install it, "
-                         "or name %s.so with --plugin",
-                         plugin->file, plugin->file);
+    return require(
+        context, plugin->name, SERCAT_ENCODING, plugin->file,
+        context_printf(context,
+                       "this format needs the %s plugin, which is not installed; install it, "
+                       "or name %s.so with --plugin",
+                       plugin->file, plugin->file));
 }
 
 static bool is_shipped(struct text name)
@@ -146,40 +158,33 @@ bool installed_load_for_input(sercat_context *context, const sercat_input *input
     return bid >= SERCAT_BID_LIKELY || load_unshipped(context);
 }
 
-static bool has_no_filters(struct text name)
+const sercat_filter *installed_filter(sercat_context *context, const char *name)
 {
-    return !text_equals(name, FILTERS_PLUGIN);
-}
+    const struct offer *offer = require(
+        context, name, SERCAT_FILTER, FILTERS_PLUGIN,
+        context_printf(
+            context, "%s needs the compress plugin, which is not installed or was built without it",
+            name));
 
-bool installed_load_filters(sercat_context *context)
-{
-    return load_except(context, has_no_filters);
-}
-
-static bool has_no_frontend(struct text name)
-{
-    return !text_equals(name, FRONTEND_PLUGIN);
+    return offer ? offer->filter : NULL;
 }
 
 const sercat_frontend *installed_frontend(sercat_context *context)
 {
-    if (!loader_find(FRONTEND_NAME, SERCAT_FRONTEND) && !load_except(context, has_no_frontend))
-        return NULL;
+    const struct offer *offer =
+        require(context, FRONTEND_NAME, SERCAT_FRONTEND, FRONTEND_PLUGIN,
+                "--root needs the clang plugin, which is not installed; build sercat with "
+                "libclang, or name clang.so with --plugin");
 
-    const struct offer *offer = loader_find(FRONTEND_NAME, SERCAT_FRONTEND);
-    if (!offer)
-        sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
-                      "--root needs the clang plugin, which is not installed; build sercat with "
-                      "libclang, or name clang.so with --plugin");
     return offer ? offer->frontend : NULL;
 }
 
-static bool has_frontend(struct text name)
+static bool is_frontend(struct text name)
 {
-    return !has_no_frontend(name);
+    return text_equals(name, FRONTEND_PLUGIN);
 }
 
 bool installed_load_all(sercat_context *context, bool with_frontend)
 {
-    return load_except(context, with_frontend ? NULL : has_frontend);
+    return load_except(context, with_frontend ? NULL : is_frontend);
 }

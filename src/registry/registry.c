@@ -28,23 +28,10 @@ static bool load_search_path(sercat_context *context)
     return true;
 }
 
-static const sercat_filter *find_filter(sercat_context *context, const char *name)
-{
-    if (!loader_find(name, SERCAT_FILTER) && !installed_load_filters(context))
-        return NULL;
-
-    const struct offer *offer = loader_find(name, SERCAT_FILTER);
-    if (!offer)
-        sercat_report(
-            context, SERCAT_SYSTEM, NULL, NULL,
-            "%s needs the compress plugin, which is not installed or was built without it", name);
-    return offer ? offer->filter : NULL;
-}
-
 bool registry_start(sercat_context *context, const sercat_manifest *built_in,
                     const char *const *files, size_t nfiles)
 {
-    filter_set_finder(find_filter);
+    filter_set_finder(installed_filter);
     if (!loader_plugins() && !loader_add_built_in(context, built_in))
         return false;
     for (size_t i = 0; i < nfiles; i++) {

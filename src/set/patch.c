@@ -86,10 +86,7 @@ static const char *locate(const sercat_node *node, const struct path *steps, siz
         node = &piece.items;
     }
     struct cursor cursor = cursor_start_at(node, index);
-    bool is_found = false;
-    while (!is_found && cursor_next(&cursor))
-        is_found = cursor.label == steps->name;
-    if (is_found)
+    if (cursor_find(&cursor, steps->name))
         address = nsteps > 1 ? locate(cursor.item, steps + 1, nsteps - 1)
                              : address_of_child(node, &cursor);
     piece_free(&piece);

@@ -64,13 +64,10 @@ static const sercat_node *with_field(sercat_context *context, const struct overl
         !unpack_throughout(context, item))
         return NULL;
     for (size_t i = 0; i < steps.nitems; i++) {
-        struct cursor cursor = cursor_start(field);
-        bool is_found = false;
-        while (!is_found && cursor_next(&cursor))
-            is_found = cursor.label == steps.items[i].name &&
-                       (cursor.label != NAME_NONE || cursor.index == steps.items[i].index);
-        if (!is_found) {
-            path_report(context, SERCAT_INVALID, NULL, &steps.items[i],
+        const struct path *step = &steps.items[i];
+        struct cursor cursor = cursor_start_at(field, step->name == NAME_NONE ? step->index : 0);
+        if (!cursor_find(&cursor, step->name)) {
+            path_report(context, SERCAT_INVALID, NULL, step,
                         "the items of this array have no such field");
             return NULL;
         }

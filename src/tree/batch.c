@@ -17,7 +17,7 @@ static void decode_byte_floats(void)
     for (enum sercat_type type = 0; type < ELEMENT_NTYPES; type++) {
         bool is_byte = element_is_float(type) && element_traits[type].element.nbytes == 1;
         for (unsigned bits = 0; is_byte && bits <= UINT8_MAX; bits++)
-            element_load_doubles(type, &(uint8_t){(uint8_t)bits}, 1, 1, &byte_floats[type][bits]);
+            byte_floats[type][bits] = (double)sercat_load_number(type, &(uint8_t){(uint8_t)bits});
     }
 }
 

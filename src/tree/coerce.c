@@ -54,10 +54,9 @@ static bool has_its_digits(double stored, const sercat_node *number)
 static enum verdict store_float(const sercat_node *number, enum sercat_type type, void *bytes)
 {
     double nearest = node_as_double(number);
-    double stored;
 
     element_store(type, number, bytes);
-    element_load_doubles(type, bytes, 1, 0, &stored);
+    double stored = element_load(type, bytes).value.real;
     /* jq prints the float 1e20 as an integer. */
     if (node_has(number, NODE_WIDE))
         return number_has_digits(stored, node_spelling(number)) ? VERDICT_EXACT : VERDICT_ROUNDED;

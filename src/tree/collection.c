@@ -1,8 +1,6 @@
 #include "tree/collection.h"
+#include "base/hash_table.h"
 
-#include "base/memory.h"
-
-#include <stdlib.h>
 #include <string.h>
 
 void collection_add(struct collection *collection, name_id name, sercat_node node)
@@ -30,22 +28,14 @@ void collection_add_all(struct collection *collection, const sercat_node *record
         collection_add(collection, cursor.label, *cursor.item);
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    uint64_t left_key = *(const uint64_t *)left;
-    uint64_t right_key = *(const uint64_t *)right;
-
-    return (left_key > right_key) - (left_key < right_key);
-}
-
 /* In a container it is ordinary for a group or dataset to be named like an attribute. */
-static void rename_member(struct collection *collection, uint32_t index, uint32_t namesake,
+static void rename_member(struct collection *collection, size_t index, size_t namesake,
                           const struct path *path)
 {
     sercat_node *node = &collection->nodes[index];
     struct path own_path = path_member(path, node_name(node));
     const char *name =
-        context_printf(collection->context, "%s#%u", NAME_STRING(node_name(node)), index);
+        context_printf(collection->context, "%s#%zu", NAME_STRING(node_name(node)), index);
 
     if (!node_has(node, NODE_GROUP | NODE_DATASET) || !origin_of(&collection->nodes[namesake]) ||
         node_has(&collection->nodes[namesake], NODE_GROUP | NODE_DATASET))
@@ -56,22 +46,15 @@ static void rename_member(struct collection *collection, uint32_t index, uint32_
 
 void collection_rename_repeats(struct collection *collection, const struct path *path)
 {
-    uint64_t *keys = memory_allocate(collection->nnodes, sizeof *keys);
+    struct hash_table owners = {0}; /* from a name to one more than the index of its member */
 
-    /* A new name may itself be taken. */
-    for (bool has_renamed = true; has_renamed;) {
-        has_renamed = false;
-        for (size_t i = 0; i < collection->nnodes; i++)
-            keys[i] = (uint64_t)node_name(&collection->nodes[i]) << 32 | i;
-        qsort(keys, collection->nnodes, sizeof *keys, compare_keys);
-        for (size_t i = 1; i < collection->nnodes; i++) {
-            if (keys[i] >> 32 == keys[i - 1] >> 32) {
-                rename_member(collection, (uint32_t)keys[i], (uint32_t)keys[i - 1], path);
-                has_renamed = true;
-            }
-        }
+    for (size_t i = 0; i < collection->nnodes; i++) {
+        /* A new name may itself be taken. */
+        for (size_t owner; (owner = hash_table_get(&owners, node_name(&collection->nodes[i])));)
+            rename_member(collection, i, owner - 1, path);
+        hash_table_put(&owners, node_name(&collection->nodes[i]), i + 1);
     }
-    free(keys);
+    hash_table_free(&owners);
 }
 
 sercat_node collection_record(const struct collection *collection)

@@ -157,6 +157,15 @@ bool cursor_next(struct cursor *cursor)
     return true;
 }
 
+bool cursor_find(struct cursor *cursor, name_id label)
+{
+    while (cursor_next(cursor)) {
+        if (cursor->label == label)
+            return true;
+    }
+    return false;
+}
+
 static void skip_children(struct cursor *cursor, uint64_t nskipped)
 {
     for (; cursor->child < cursor->container->length; cursor->child++) {

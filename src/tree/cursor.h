@@ -30,6 +30,8 @@ struct cursor {
 /* Any other node has no children. */
 struct cursor cursor_start(const sercat_node *container);
 bool cursor_next(struct cursor *cursor);
+/* Steps on to the next child with a label. False if there is none. */
+bool cursor_find(struct cursor *cursor, name_id label);
 
 /*
  * A cursor whose first step leads to child index. That is quick for a list without runs and for an

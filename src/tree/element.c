@@ -246,17 +246,6 @@ static void store_real(enum sercat_type type, double value, void *bytes)
         store_bits(bytes, number_encode_float(&traits->format, value), traits->element.nbytes);
 }
 
-void element_load_doubles(enum sercat_type type, const void *bytes, size_t nitems, size_t stride,
-                          double *values)
-{
-    if (type == SERCAT_TYPE_FLOAT64 && stride == sizeof *values) {
-        memcpy(values, bytes, nitems * sizeof *values);
-        return;
-    }
-    for (size_t i = 0; i < nitems; i++)
-        values[i] = load_real(type, (const char *)bytes + i * stride);
-}
-
 sercat_node element_load(enum sercat_type type, const void *bytes)
 {
     if (element_is_integer(type))

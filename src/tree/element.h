@@ -93,10 +93,6 @@ bool element_is_array(const sercat_element *tuple);
 /* The typed node for a value of a scalar type. A long double borrows the bytes. */
 sercat_node element_load(enum sercat_type type, const void *bytes);
 
-/* Loads nitems floats of any type but long double, which lie stride bytes apart. */
-void element_load_doubles(enum sercat_type type, const void *bytes, size_t nitems, size_t stride,
-                          double *values);
-
 /* Stores a boolean or a number in a scalar type that can hold it: see convert.h. */
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes);
 

@@ -13,11 +13,6 @@ struct match_rest {
     bool is_exact; /* see selector_names_member() */
 };
 
-static struct selector after_step(struct selector selector)
-{
-    return (struct selector){selector.steps + 1, selector.nsteps - 1};
-}
-
 /* The match must be the last that was made. */
 static void push(struct matcher *matcher, struct match *match, struct selector selector)
 {
@@ -35,7 +30,7 @@ static void push(struct matcher *matcher, struct match *match, struct selector s
     matcher->rests[end] = (struct match_rest){.selector = selector};
     match->nrests++;
     if (selector.steps->kind == SELECTOR_DESCENT)
-        push(matcher, match, after_step(selector));
+        push(matcher, match, selector_rest(selector));
 }
 
 struct match matcher_start(struct matcher *matcher, const struct selector *selectors,
@@ -70,7 +65,7 @@ static bool takes_name(struct match_rest from, struct text name, struct selector
     struct name_buffer scratch;
     uint64_t index;
 
-    *rest = after_step(from.selector);
+    *rest = selector_rest(from.selector);
     if (step->kind == SELECTOR_PATTERN && !from.is_exact)
         return text_matches(name, name_text(step->name, &scratch));
     if (step->name != NAME_NONE)
@@ -102,7 +97,7 @@ static void step_through(struct matcher *matcher, struct match *match, struct ma
         if (!is_attribute && (!names_is_separator(name.bytes[i]) || from.is_exact))
             continue;
         if (kind == SELECTOR_DESCENT)
-            rest = after_step(from.selector);
+            rest = selector_rest(from.selector);
         else if (!takes_name(from, (struct text){name.bytes, i}, &rest))
             continue;
         match->is_complete |= rest.nsteps == 0;
@@ -110,7 +105,7 @@ static void step_through(struct matcher *matcher, struct match *match, struct ma
             continue;
         step_through(matcher, match, (struct match_rest){.selector = rest}, text_skip(name, i + 1));
         if (rest.steps->kind == SELECTOR_DESCENT && rest.nsteps > 1)
-            step_through(matcher, match, (struct match_rest){.selector = after_step(rest)},
+            step_through(matcher, match, (struct match_rest){.selector = selector_rest(rest)},
                          text_skip(name, i + 1));
         if (kind == SELECTOR_EVERY)
             break;

@@ -9,7 +9,7 @@
 
 uint64_t region_nitems(const sercat_region *region)
 {
-    return array_nitems(&(sercat_array){.rank = region->rank, .shape = region->shape});
+    return sercat_shape_product(region->rank, region->shape, 1);
 }
 
 uint64_t region_first_index(const sercat_region *region, const sercat_array *array)

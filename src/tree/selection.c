@@ -65,27 +65,18 @@ struct selection selection_make(struct selector selector, enum sercat_kind kind,
     return selection;
 }
 
-static bool find_member(struct cursor *cursor, name_id name)
-{
-    while (cursor_next(cursor)) {
-        if (cursor->label == name)
-            return true;
-    }
-    return false;
-}
-
 bool selector_names_member(struct selector selector, const sercat_node *record)
 {
     const struct selector_step *step = selector.steps;
     struct cursor cursor = cursor_start(record);
 
     if (step->name == NAME_NONE || node_kind(record) != SERCAT_RECORD ||
-        !find_member(&cursor, step->name))
+        !cursor_find(&cursor, step->name))
         return false;
     if (step->kind == SELECTOR_PATTERN || selector.nsteps == 1 || step[1].kind != SELECTOR_MEMBER)
         return true;
     struct cursor inner = cursor_start(cursor.item);
-    return node_kind(cursor.item) == SERCAT_RECORD && find_member(&inner, step[1].name);
+    return node_kind(cursor.item) == SERCAT_RECORD && cursor_find(&inner, step[1].name);
 }
 
 bool selection_has(const struct selection *selection, uint64_t index)
@@ -102,7 +93,7 @@ const sercat_node *selection_take(sercat_context *context, const struct selectio
     if (selection->kind == SELECTION_NOTHING)
         return NULL;
     if (node_kind(container) == SERCAT_RECORD)
-        return find_member(&cursor, selection->name) ? node_keep(context, cursor.item) : NULL;
+        return cursor_find(&cursor, selection->name) ? node_keep(context, cursor.item) : NULL;
     sercat_node slice = list_slice(context, container, selection->first, selection->end);
     if (selection->kind != SELECTION_ONE)
         return node_keep(context, &slice);

@@ -37,6 +37,12 @@ struct selector {
     size_t nsteps;
 };
 
+/* What follows the first step. */
+static inline struct selector selector_rest(struct selector selector)
+{
+    return (struct selector){selector.steps + 1, selector.nsteps - 1};
+}
+
 const struct selector *selector_parse(sercat_context *context, const char *text);
 
 /* Takes one step from the start of a path, into a zeroed struct. False if there is none. */

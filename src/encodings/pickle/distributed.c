@@ -189,8 +189,7 @@ static bool read_chunk(struct reader *reader, const struct value *value, const s
     chunk->array = sercat_as_array(reader->context, stored);
     chunk->start = memcpy(sercat_allocate(reader->context, shape_nbytes), box->start, shape_nbytes);
     return (chunk->array && chunk->array->element->type == tensor->element->type &&
-            chunk->array->rank == box->rank &&
-            (box->rank == 0 || memcmp(chunk->array->shape, box->shape, shape_nbytes) == 0)) ||
+            array_has_shape(chunk->array, box->rank, box->shape)) ||
            refuse(reader, value, "a chunk has another type or shape than " METADATA_FILE " says");
 }
 
@@ -229,17 +228,6 @@ static bool get_type_name(sercat_context *context, const sercat_node *properties
     return node_get_string(node_member(type, "name"), name);
 }
 
-static bool is_countable(const sercat_array *tensor)
-{
-    uint64_t nbytes = tensor->element->nbytes;
-
-    for (size_t axis = 0; axis < tensor->rank; axis++) {
-        if (__builtin_mul_overflow(nbytes, tensor->shape[axis], &nbytes))
-            return false;
-    }
-    return true;
-}
-
 static bool make_unread(sercat_context *context, const char *reason, sercat_node *node)
 {
     *node = container_placeholder(context, &(sercat_storage){.unread = reason});
@@ -262,7 +250,7 @@ static bool read_tensor(struct reader *reader, const struct value *value, sercat
         return make_unread(
             context,
             context_printf(context, "sercat has no type %s", NAME_STRING(name_intern(type))), node);
-    if (!is_countable(&tensor))
+    if (sercat_shape_product(tensor.rank, shape, tensor.element->nbytes) == UINT64_MAX)
         return refuse(reader, value, "this tensor is too large to exist");
 
     struct chunk *chunks = sercat_allocate_array(

@@ -120,13 +120,9 @@ static bool charge(struct pickle *pickle, const struct py_storage *storage, uint
 static void add_array(struct pickle *pickle, const struct py_storage *storage,
                       const sercat_array *array)
 {
-    uint64_t nbytes = array->element->nbytes;
+    uint64_t nbytes = sercat_shape_product(array->rank, array->shape, array->element->nbytes);
     sercat_node node;
 
-    for (size_t axis = 0; axis < array->rank; axis++) {
-        if (__builtin_mul_overflow(nbytes, array->shape[axis], &nbytes))
-            nbytes = UINT64_MAX;
-    }
     /* A tensor of rank 0 is an array too, and so no attribute in a container. */
     sercat_set_role(pickle->builder, array->rank == 0 ? SERCAT_DATASET : SERCAT_ATTRIBUTE);
     if (charge(pickle, storage, nbytes) && array_make_strided(pickle->context, array, &node) &&

@@ -169,8 +169,8 @@ static bool put_text(const struct writer *writer, struct text text, const struct
 
 static bool is_same_view(const sercat_array *left, const sercat_array *right)
 {
-    return left->element->type == right->element->type && left->rank == right->rank &&
-           memcmp(left->shape, right->shape, left->rank * sizeof *left->shape) == 0 &&
+    return left->element->type == right->element->type &&
+           array_has_shape(left, right->rank, right->shape) &&
            memcmp(left->strides, right->strides, left->rank * sizeof *left->strides) == 0;
 }
 

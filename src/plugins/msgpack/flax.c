@@ -36,11 +36,7 @@ struct stored_array {
 /* UINT64_MAX if the product is larger. */
 static uint64_t multiply(const struct shape *shape, uint64_t factor)
 {
-    for (size_t axis = 0; axis < shape->rank; axis++) {
-        if (__builtin_mul_overflow(factor, shape->extents[axis], &factor))
-            factor = UINT64_MAX;
-    }
-    return factor;
+    return sercat_shape_product(shape->rank, shape->extents, factor);
 }
 
 /* Returns true, as a function that has recognised its value does. */
