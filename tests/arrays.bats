@@ -208,3 +208,21 @@ PYTHON
     exits 1 sercat diff --strict plus.npz minus.npz
     assert_contains "$output" "[550]: 0.0 -> -0.0" ".x: 0.0 -> -0.0"
 }
+
+@test "an array of rank 0 is a dataset, from a pickle as from NPZ" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+import pickle
+values = {"step": np.array(7, "i2"), "w": np.ones(2)}
+np.savez("in.npz", **values)
+pickle.dump({**values, "rate": np.float64(0.5)}, open("in.pkl", "wb"))
+PYTHON
+    sercat convert in.npz npz.h5
+    sercat convert in.pkl pkl.h5
+    python h5py <<'PYTHON'
+for name in "npz.h5", "pkl.h5":
+    step = h5py.File(name)["step"]
+    assert step.shape == () and step.dtype == "i2" and step[()] == 7
+assert h5py.File("pkl.h5").attrs["rate"] == 0.5
+PYTHON
+}

@@ -97,3 +97,11 @@ PYTHON
 @test "a file that is cut at any length is refused" {
     refuses_every_cut "$SAMPLES"/flax{,-chunked}.msgpack
 }
+
+@test "load-params does not go by the order of Flax's members, which are sorted" {
+    write '{"bias": array(np.zeros(2, "f4")), "scale": array(np.ones(2, "f4"))}'
+    echo '{"gain": [5.0, 5.0], "offset": [6.0, 6.0]}' >target.json
+    refuses "--by position" sercat load-params target.json in.msgpack out.json
+    succeeds sercat load-params target.json in.msgpack out.json --by position
+    assert_equal "$(jq -c .offset out.json)" "[1,1]"
+}

@@ -83,7 +83,7 @@ static const char *find_objection(const struct transfer *transfer, const struct 
                               NAME_STRING(likelier));
     if (transfer->order_check == ORDER_ARBITRARY && node_name(here->item) != NAME_NONE &&
         node_name(there->item) != NAME_NONE)
-        return "the order of a container's members means nothing";
+        return "the order of members means nothing in one of the formats";
     return NULL;
 }
 

@@ -81,6 +81,12 @@ static bool load_into_stored(struct transfer transfer, enum params_rule rule,
     return apply_declaration(target->context, &application, target->stored);
 }
 
+/* Containers sort their members, each in its own way, and so do some other formats. */
+static bool has_arbitrary_order(const struct archive *archive)
+{
+    return archive_is_container(archive) || archive->encoding->operations->flags & SERCAT_BY_NAME;
+}
+
 bool params_load(struct archive *target, struct archive *source, enum params_rule rule)
 {
     struct transfer transfer = {target->context, source->context->file,
@@ -88,9 +94,8 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
 
     if (target->hooks.load_params || (source->hooks.load_params && !edits_exist(source)))
         return load_by_schema(target, source, rule);
-    /* Containers sort their members, each in its own way. */
     if (rule == PARAMS_CHOOSE)
-        transfer.order_check = archive_is_container(target) || archive_is_container(source)
+        transfer.order_check = has_arbitrary_order(target) || has_arbitrary_order(source)
                                    ? ORDER_ARBITRARY
                                    : ORDER_MEANINGFUL;
     if (target->hooks.lower || archive_is_saved_as_view(target) ||

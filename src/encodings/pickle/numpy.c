@@ -12,6 +12,7 @@ struct pickled_array {
     enum sercat_order order;
     size_t rank;
     uint64_t shape[PICKLE_MAX_RANK];
+    bool is_scalar; /* such as numpy.float64(1), which is no array */
 };
 
 /* An item of an array whose fields hold objects is a tuple, and only its type has the names. */
@@ -77,6 +78,9 @@ static enum array_outcome add_items(struct pickle *pickle, sercat_builder *build
     const uint64_t *shape = memcpy(sercat_allocate(pickle->context, nbytes), parts->shape, nbytes);
     npy_keep_type(builder,
                   &(sercat_storage){.element = element, .rank = parts->rank, .shape = shape});
+    /* An array of rank 0 is no attribute in a container. */
+    if (parts->rank == 0 && !parts->is_scalar && element_is_number(element))
+        sercat_set_role(builder, SERCAT_DATASET);
     npy_add_items(builder, element, bytes.bytes, parts->rank, shape, parts->order);
     return ADDED;
 }
@@ -148,7 +152,7 @@ static bool show_masked(struct pickle *pickle, const struct py_object *object,
 {
     struct py_values state = py_items(object->call->state);
     struct path data_path = path_member(path, name_of("data"));
-    struct pickled_array parts;
+    struct pickled_array parts = {0};
     struct text mask;
 
     if (state.count != 7 || !parts_from_state((struct py_values){state.at, 5, 0}, &parts) ||
@@ -177,7 +181,8 @@ static bool parts_from_scalar(struct py_value value, struct pickled_array *parts
 
     if (call)
         *parts = (struct pickled_array){.dtype = py_at(call->arguments, 0),
-                                        .data = py_at(call->arguments, 1)};
+                                        .data = py_at(call->arguments, 1),
+                                        .is_scalar = true};
     return call != NULL;
 }
 
@@ -335,7 +340,7 @@ bool numpy_show(struct pickle *pickle, struct py_object *object, const struct pa
 {
     struct py_value value = {PY_CALL, .object = object};
     const struct py_call *call = object->call;
-    struct pickled_array parts;
+    struct pickled_array parts = {0};
 
     if (!py_is_bare_call(object))
         return false;
