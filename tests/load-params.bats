@@ -124,6 +124,11 @@ json.dump(graph, sys.stdout)' <"$FIXTURES/spn/model10.spn" >reversed.spn
         '{"bn.bias": 0, "bn.weight": 0}' '{"module.bn.weight": 1, "module.bn.bias": 2}'
     mismatch 'has "b.w" too' '{"m.b.w": 0, "m.a.w": 0}' '{"a.w": 1, "b.w": 2}'
     mismatch 'has "m_lr" too' '{"lr": 0, "decay": 0}' '{"m_decay": 1, "m_lr": 2}'
+    for names in 'Bias Weight' 'bias_ weight_' 'biases weights' 'bias:0 weight:0' 'mBiasTerm mWeightTerm'; do
+        mismatch 'has "bias" too' "{\"${names% *}\": 0, \"${names#* }\": 0}" '{"weight": 1, "bias": 2}'
+    done
+    loads '{"n_rows": 0, "Columns": 0}' '{"rows": 1, "n_cols": 2}'
+    assert_output '{"n_rows":1,"Columns":2}'
     mismatch "10 comes before 2" '{"a1": 0, "a10": 0, "a2": 0}' '[1, 2, 10]'
 }
 

@@ -6,6 +6,18 @@
 
 #include "base/hash_table.h"
 
+#include <ctype.h>
+
+/* Words that begin with this many equal letters count as one, such as "bias" and "Biases". */
+#define STEM_NBYTES 4
+
+/* What the names of the two records are made of. Each table leads to a name that has the part. */
+struct name_index {
+    struct hash_table source_endings;
+    struct hash_table source_stems;
+    struct hash_table target_stems;
+};
+
 bool params_next_value(explain_hook *explain, const sercat_trail *parent, struct cursor *cursor)
 {
     while (cursor_next(cursor)) {
@@ -47,16 +59,54 @@ static bool has_ending(const char *name, const char *wanted)
     return name != NULL;
 }
 
-/* From each ending of a member's name to that name. */
-static void index_endings(const sercat_node *record, struct hash_table *endings)
+/* Steps past the next word of letters, as in "m_biasTerm", and returns its stem; 0 at the end. */
+static uint32_t take_stem(const char **rest)
+{
+    const unsigned char *next = (const unsigned char *)*rest;
+    uint32_t stem = 0;
+
+    while (*next && !isalpha(*next))
+        next++;
+    for (size_t i = 0; isalpha(*next) && !(i > 0 && isupper(*next) && islower(next[-1])); i++, next++)
+        stem = i < STEM_NBYTES ? stem << 8 | (uint32_t)tolower(*next) : stem;
+    *rest = (const char *)next;
+    return stem;
+}
+
+static bool has_stem(const char *name, uint32_t wanted)
+{
+    uint32_t stem;
+
+    while ((stem = take_stem(&name)) != 0 && stem != wanted)
+        continue;
+    return stem != 0;
+}
+
+/* endings may be NULL. */
+static void index_names(const sercat_node *record, struct hash_table *stems,
+                        struct hash_table *endings)
 {
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        struct name_buffer scratch;
-        const char *ending = name_text(cursor.label, &scratch).bytes;
-        for (; node_name(cursor.item) != NAME_NONE && ending && *ending;
-             ending = next_ending(ending))
+        if (node_name(cursor.item) == NAME_NONE)
+            continue;
+        const char *name = NAME_STRING(cursor.label);
+        for (const char *ending = name; endings && ending && *ending; ending = next_ending(ending))
             hash_table_put(endings, name_of(ending), cursor.label);
+        for (uint32_t stem; (stem = take_stem(&name)) != 0;)
+            hash_table_put(stems, stem, cursor.label);
     }
+}
+
+/* A member of the other record that has a word of name which the partner lacks. */
+static name_id find_word_elsewhere(const struct hash_table *stems, name_id name, name_id partner)
+{
+    const char *rest = NAME_STRING(name);
+
+    for (uint32_t stem; (stem = take_stem(&rest)) != 0;) {
+        if (hash_table_get(stems, stem) && !has_stem(NAME_STRING(partner), stem))
+            return (name_id)hash_table_get(stems, stem);
+    }
+    return NAME_NONE;
 }
 
 /* A member of the source whose name ends more like name than that of its partner does. */
@@ -73,11 +123,14 @@ static name_id find_likelier(const struct hash_table *endings, name_id name, nam
 }
 
 /* Why two members of other names cannot be paired, or NULL. */
-static const char *find_objection(const struct transfer *transfer, const struct hash_table *endings,
+static const char *find_objection(const struct transfer *transfer, const struct name_index *index,
                                   const struct cursor *here, const struct cursor *there)
 {
-    name_id likelier = find_likelier(endings, here->label, there->label);
+    name_id likelier = find_likelier(&index->source_endings, here->label, there->label);
 
+    /* One word in the wrong place may be chance, so each side must have one. */
+    if (likelier == NAME_NONE && find_word_elsewhere(&index->target_stems, there->label, here->label))
+        likelier = find_word_elsewhere(&index->source_stems, here->label, there->label);
     if (likelier != NAME_NONE)
         return context_printf(transfer->context, "%s has \"%s\" too", transfer->source_file,
                               NAME_STRING(likelier));
@@ -92,7 +145,7 @@ bool params_check_order(const struct transfer *transfer, const sercat_trail *tar
 {
     struct cursor here = cursor_start(target->node);
     struct cursor there = cursor_start(source->node);
-    struct hash_table endings = {0};
+    struct name_index index = {0};
     const char *objection = NULL;
     bool names_differ = false;
 
@@ -103,16 +156,20 @@ bool params_check_order(const struct transfer *transfer, const sercat_trail *tar
            params_next_value(transfer->explain_source, source, &there)) {
         if (here.label == there.label)
             continue;
-        if (!names_differ)
-            index_endings(source->node, &endings);
+        if (!names_differ) {
+            index_names(source->node, &index.source_stems, &index.source_endings);
+            index_names(target->node, &index.target_stems, NULL);
+        }
         if (!names_differ &&
             (has_numbers_out_of_order(target->node) || has_numbers_out_of_order(source->node)))
             objection = "the names are sorted so that 10 comes before 2";
         else
-            objection = find_objection(transfer, &endings, &here, &there);
+            objection = find_objection(transfer, &index, &here, &there);
         names_differ = true;
     }
-    hash_table_free(&endings);
+    hash_table_free(&index.source_endings);
+    hash_table_free(&index.source_stems);
+    hash_table_free(&index.target_stems);
     return !objection ||
            path_report(transfer->context, SERCAT_INVALID, node_source(target->node), path,
                        "by position, \"%s\" would take the value of \"%s\", but %s; choose with "
