@@ -54,6 +54,12 @@ back() {
     refuses U+FFFD sercat convert a.bin out.json --types types.json --to plain
 }
 
+@test "a float that jq writes as an integer is a float again, also without types" {
+    echo "{\"lr\": 1.0, \"n\": 1, \"mixed\": [1, 1.0], \"w\": [$(seq -s, -f %.1f 30)], \"hp\": 2}" >a.json
+    jq '.hp = 3' a.json | sercat convert - out.json --like a.json
+    assert_equal "$(tr -d ' \n' <out.json)" "$(tr -d ' \n' <a.json | sed 's/2}/3}/')"
+}
+
 @test "diff takes a rounded integer for what it is" {
     declare_types '["a", "uint64"]'
     pack '<Q' 5752203451793601677 >a.bin

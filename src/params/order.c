@@ -67,7 +67,8 @@ static uint32_t take_stem(const char **rest)
 
     while (*next && !isalpha(*next))
         next++;
-    for (size_t i = 0; isalpha(*next) && !(i > 0 && isupper(*next) && islower(next[-1])); i++, next++)
+    for (size_t i = 0; isalpha(*next) && !(i > 0 && isupper(*next) && islower(next[-1]));
+         i++, next++)
         stem = i < STEM_NBYTES ? stem << 8 | (uint32_t)tolower(*next) : stem;
     *rest = (const char *)next;
     return stem;
@@ -129,7 +130,8 @@ static const char *find_objection(const struct transfer *transfer, const struct 
     name_id likelier = find_likelier(&index->source_endings, here->label, there->label);
 
     /* One word in the wrong place may be chance, so each side must have one. */
-    if (likelier == NAME_NONE && find_word_elsewhere(&index->target_stems, there->label, here->label))
+    if (likelier == NAME_NONE &&
+        find_word_elsewhere(&index->target_stems, there->label, here->label))
         likelier = find_word_elsewhere(&index->source_stems, here->label, there->label);
     if (likelier != NAME_NONE)
         return context_printf(transfer->context, "%s has \"%s\" too", transfer->source_file,

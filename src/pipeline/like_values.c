@@ -31,6 +31,7 @@ struct restoring {
     bool minds_nan; /* the document may have one */
     bool sample_has_fragile;
     bool sample_has_long_double;
+    bool sample_has_whole_float;
     bool has_unrounded; /* the document has a long integer that has not been through a double */
     struct hash_table wanted; /* the loose keys of the document's blurred values */
     struct pointer_table originals;
@@ -60,6 +61,13 @@ static bool has_replacement(const sercat_node *value)
     return memmem(text.bytes, text.nbytes, "\xEF\xBF\xBD", 3) || !text_is_utf8(text);
 }
 
+/* jq writes 1.0 as 1, and without a stored type nothing else makes it a float again. */
+static bool is_whole_float(const sercat_node *value)
+{
+    return node_kind(value) == SERCAT_FLOAT && node_type(value) == SERCAT_TYPE_NONE &&
+           !node_has(value, NODE_WIDE) && trunc(node_as_double(value)) == node_as_double(value);
+}
+
 /* Whether a value of the sample could be blurred, or be mistaken for one that was. */
 static bool is_fragile(const struct restoring *restoring, const sercat_node *value)
 {
@@ -68,7 +76,7 @@ static bool is_fragile(const struct restoring *restoring, const sercat_node *val
     if (node_kind(value) != SERCAT_FLOAT)
         return has_replacement(value);
     return node_has(value, NODE_WIDE) || node_type(value) == SERCAT_TYPE_LONGDOUBLE ||
-           (restoring->minds_nan && is_nan(value));
+           is_whole_float(value) || (restoring->minds_nan && is_nan(value));
 }
 
 /* Whether a number is a double, or has the few digits that a double is printed with. */
@@ -94,7 +102,9 @@ static bool may_be_blurred(const struct restoring *restoring, const sercat_node 
 {
     if (is_nan(value) || !node_is_number(value))
         return is_nan(value) || has_replacement(value);
-    return (restoring->sample_has_long_double || is_long_number(value)) && is_printed_double(value);
+    return (restoring->sample_has_long_double || is_long_number(value) ||
+            (restoring->sample_has_whole_float && node_kind(value) == SERCAT_INTEGER)) &&
+           is_printed_double(value);
 }
 
 /* Adds to a hash what is left of a value after blurring. */
@@ -142,8 +152,12 @@ static bool may_hold_fragile(const struct restoring *restoring, const sercat_ele
 /* Whether a container has only numbers of a kind that need no visit, which is quick to see. */
 static bool may_pass_over(const struct restoring *restoring, const sercat_node *container)
 {
-    return array_header(container) &&
-           !may_hold_fragile(restoring, array_header(container)->element);
+    const sercat_array *array = array_header(container);
+
+    if (!array || (node_type(container) == SERCAT_TYPE_NONE &&
+                   (element_is_float(array->element->type) || restoring->sample_has_whole_float)))
+        return false;
+    return !may_hold_fragile(restoring, array->element);
 }
 
 static void visit_values(struct restoring *restoring, const sercat_node *node, struct place place,
@@ -190,6 +204,7 @@ static bool may_have_nan(const sercat_node *node)
 static void survey_value(struct restoring *restoring, const sercat_node *value)
 {
     restoring->sample_has_long_double |= node_type(value) == SERCAT_TYPE_LONGDOUBLE;
+    restoring->sample_has_whole_float |= is_whole_float(value);
     restoring->sample_has_fragile |= is_fragile(restoring, value);
 }
 
@@ -246,7 +261,8 @@ static void note_original(struct restoring *restoring, const sercat_node *value,
         !hash_table_get(&restoring->wanted, mix_blurred(place.loose, value)))
         return;
     add_original(restoring, mix_blurred(place.exact, value), value);
-    if (!is_nan(value) && !(restoring->has_unrounded && node_is_number(value)))
+    if (!is_nan(value) && !is_whole_float(value) &&
+        !(restoring->has_unrounded && node_is_number(value)))
         add_original(restoring, mix_blurred(place.loose, value), value);
 }
 
