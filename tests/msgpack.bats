@@ -98,6 +98,13 @@ PYTHON
     refuses_every_cut "$SAMPLES"/flax{,-chunked}.msgpack
 }
 
+@test "an array of rank 0 becomes a dataset, and a scalar an attribute" {
+    needs_plugin hdf5
+    write '{"step": array(np.array(7, "i4")), "rate": array(np.array(0.5), code=3)}'
+    sercat convert in.msgpack out.h5
+    python h5py <<<'file = h5py.File("out.h5"); assert file["step"][()] == 7 and file.attrs["rate"] == 0.5'
+}
+
 @test "load-params does not go by the order of Flax's members, which are sorted" {
     write '{"bias": array(np.zeros(2, "f4")), "scale": array(np.ones(2, "f4"))}'
     echo '{"gain": [5.0, 5.0], "offset": [6.0, 6.0]}' >target.json

@@ -44,10 +44,10 @@ name_id record_given_name(const struct record_walk *walk, uint64_t index)
 }
 
 /* A member that a view stands for may have any name in the text. */
-static struct match_piece *find_renamed(struct record_walk *walk)
+static struct picker_part *find_renamed(struct record_walk *walk)
 {
     const struct declared_member *member = walk->iterator.member;
-    struct match_piece *next = match_next(walk->given);
+    struct picker_part *next = picker_next(walk->given);
 
     if (!member->is_shown || member->type->kind == TYPE_REPEAT || !next ||
         walker_is_in_view(walk->walker) || is_declared(walk, next->label))
@@ -57,17 +57,17 @@ static struct match_piece *find_renamed(struct record_walk *walk)
 }
 
 /* So may one that is declared without a name, as in cereal. */
-static struct match_piece *find_piece(struct record_walk *walk, uint64_t index)
+static struct picker_part *find_part(struct record_walk *walk, uint64_t index)
 {
     name_id label = record_given_name(walk, index);
-    struct match_piece *next = match_next(walk->given);
+    struct picker_part *next = picker_next(walk->given);
 
     if (walk->iterator.member->name != NAME_NONE || goes_by_label(walk)) {
-        struct match_piece *piece = match_find(walk->given, label);
-        return piece ? piece : find_renamed(walk);
+        struct picker_part *part = picker_find(walk->given, label);
+        return part ? part : find_renamed(walk);
     }
     if (!next || name_is_numbered(next->label) || is_declared(walk, next->label))
-        return match_find(walk->given, label - (name_id)walk->nstand_ins);
+        return picker_find(walk->given, label - (name_id)walk->nstand_ins);
     walk->nstand_ins++;
     walk->walker->has_stand_ins = true;
     return next;
@@ -125,46 +125,46 @@ static void undo_merging(struct record_walk *walk)
 
     if (!is_one_list && (!member->has_namesake || goes_by_label(walk)))
         return;
-    struct match_piece *piece = match_find(walk->given, record_given_name(walk, 0));
-    if (piece &&
-        (is_one_list || !walk->record->program || holds_namesakes(iterator->type, &piece->node)) &&
-        match_spread(walk->given, piece))
+    struct picker_part *part = picker_find(walk->given, record_given_name(walk, 0));
+    if (part &&
+        (is_one_list || !walk->record->program || holds_namesakes(iterator->type, &part->node)) &&
+        picker_spread(walk->given, part))
         walk->walker->has_lowered = true;
 }
 
-/* How many of the nitems that are still wanted can be taken from a piece as one run. */
-static uint64_t run_length(const struct record_walk *walk, const struct match_piece *piece,
+/* How many of the nitems that are still wanted can be taken from a part as one run. */
+static uint64_t run_length(const struct record_walk *walk, const struct picker_part *part,
                            uint64_t nitems)
 {
     name_id name = walk->iterator.member->name;
-    uint64_t nleft = piece->nitems - piece->ntaken;
+    uint64_t nleft = part->nitems - part->ntaken;
 
     if (!type_is_number(walk->iterator.type) || name_is_numbered(name) ||
-        piece->counts_up != (name == NAME_NONE && !goes_by_label(walk)))
+        part->counts_up != (name == NAME_NONE && !goes_by_label(walk)))
         return 1;
     return nleft < nitems ? nleft : nitems;
 }
 
-static bool walk_piece(struct record_walk *walk, struct match_piece *piece, uint64_t index,
-                       uint64_t nitems)
+static bool walk_part(struct record_walk *walk, struct picker_part *part, uint64_t index,
+                      uint64_t nitems)
 {
     struct member_iterator *iterator = &walk->iterator;
-    name_id name = goes_by_label(walk) ? iterator_label(iterator, index) : piece->label;
+    name_id name = goes_by_label(walk) ? iterator_label(iterator, index) : part->label;
     sercat_node value;
 
     if (nitems > 1) {
-        if (!match_take_run(walk->given, piece, nitems, iterator->type->scalar,
-                            iterator_whole_path(iterator), &value) ||
+        if (!picker_take_run(walk->given, part, nitems, iterator->type->scalar,
+                             iterator_whole_path(iterator), &value) ||
             !declaration_check_sign(walk->walker->context, iterator->type, &value,
                                     iterator_whole_path(iterator)))
             return false;
     } else {
-        value = match_take(walk->given, piece);
+        value = picker_take(walk->given, part);
         if (!walker_value(walk->walker, iterator->type, &value, iterator_path(iterator, index)))
             return false;
     }
     walk->walker->has_lowered |= goes_by_label(walk);
-    match_keep(&walk->output, name, value);
+    picker_keep(&walk->output, name, value);
     return true;
 }
 
@@ -197,11 +197,11 @@ bool record_walk_values(struct record_walk *walk)
     if (walker_is_in_view(walk->walker))
         undo_merging(walk);
     for (uint64_t i = 0; i < iterator->count && context_goes_on(walk->walker->context, ok);) {
-        struct match_piece *piece = find_piece(walk, i);
-        if (!piece)
+        struct picker_part *part = find_part(walk, i);
+        if (!part)
             return record_report_missing(walk, i);
-        uint64_t nitems = run_length(walk, piece, iterator->count - i);
-        ok = walk_piece(walk, piece, i, nitems) && ok;
+        uint64_t nitems = run_length(walk, part, iterator->count - i);
+        ok = walk_part(walk, part, i, nitems) && ok;
         i += nitems;
     }
     if (ok && iterator->member->is_needed)
@@ -211,40 +211,40 @@ bool record_walk_values(struct record_walk *walk)
 
 /* ---- What is left over ---- */
 
-static void report_extra(struct record_walk *walk, const struct match_piece *piece)
+static void report_extra(struct record_walk *walk, const struct picker_part *part)
 {
     const struct type *record = walk->record;
     sercat_context *context = walk->walker->context;
     const char *complaint = "is not declared in";
-    struct path step = path_member(walk->iterator.parent, piece->label);
+    struct path step = path_member(walk->iterator.parent, part->label);
 
-    if (piece->label == walk->walker->names->class_version) {
+    if (part->label == walk->walker->names->class_version) {
         complaint = record->is_versioned ? "belongs only in the first" : "needs \"versioned\" in";
-    } else if (piece->ntaken == 0 && is_conditional(walk, piece->label)) {
+    } else if (part->ntaken == 0 && is_conditional(walk, part->label)) {
         complaint = "is ruled out by the earlier members of";
-    } else if (piece->ntaken > 0 || is_declared(walk, piece->label)) {
+    } else if (part->ntaken > 0 || is_declared(walk, part->label)) {
         complaint = "has more values than are declared in";
     }
-    if (walk->iterator.is_list && name_is_numbered(piece->label))
-        step = path_index(walk->path, piece->label - NAME_VALUE0);
-    path_report(context, SERCAT_INVALID, node_source(&piece->node),
-                cereal_is_bookkeeping(NAME_NONE, piece->label) ? walk->path : &step,
-                "the member %s %s %s", NAME_STRING(piece->label), complaint, record->name);
+    if (walk->iterator.is_list && name_is_numbered(part->label))
+        step = path_index(walk->path, part->label - NAME_VALUE0);
+    path_report(context, SERCAT_INVALID, node_source(&part->node),
+                cereal_is_bookkeeping(NAME_NONE, part->label) ? walk->path : &step,
+                "the member %s %s %s", NAME_STRING(part->label), complaint, record->name);
 }
 
 bool record_check_all_taken(struct record_walk *walk)
 {
-    const struct match *match = walk->given;
+    const struct picker *picker = walk->given;
     name_id reported = NAME_NONE;
 
-    for (size_t i = 0; i < match->npieces && context_goes_on(match->context, !reported); i++) {
-        const struct match_piece *piece = &match->pieces[i];
+    for (size_t i = 0; i < picker->nparts && context_goes_on(picker->context, !reported); i++) {
+        const struct picker_part *part = &picker->parts[i];
         bool is_dropped =
-            piece->ntaken == 0 && walk->iterator.is_upgrading &&
-            upgrade_drops(walk->walker, walk->record, piece->label, walk->iterator.parent);
-        if (piece->ntaken < piece->nitems && piece->label != reported && !is_dropped) {
-            report_extra(walk, piece);
-            reported = piece->label;
+            part->ntaken == 0 && walk->iterator.is_upgrading &&
+            upgrade_drops(walk->walker, walk->record, part->label, walk->iterator.parent);
+        if (part->ntaken < part->nitems && part->label != reported && !is_dropped) {
+            report_extra(walk, part);
+            reported = part->label;
         }
     }
     return reported == NAME_NONE;

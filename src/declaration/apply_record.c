@@ -16,22 +16,22 @@ static bool walk_version(struct record_walk *walk)
         return true;
     if (walker->is_ahead)
         return false;
-    struct match_piece *piece = match_find(walk->given, walker->names->class_version);
-    if (piece)
-        version = match_take(walk->given, piece);
+    struct picker_part *part = picker_find(walk->given, walker->names->class_version);
+    if (part)
+        version = picker_take(walk->given, part);
     /* A value from the sample may have been the first of its class there but not here. */
     if (walker->application.is_view)
         return lower_version(walker, walk->record, walk->node, walk->path, walk->given,
                              &walk->output);
     bool ok =
-        piece ? convert_scalar(walker->context, &version, SERCAT_TYPE_UINT32, walk->path)
-              : path_report(walker->context, SERCAT_INVALID, node_source(walk->node), walk->path,
-                            "the first %s lacks its cereal_class_version", walk->record->name);
+        part ? convert_scalar(walker->context, &version, SERCAT_TYPE_UINT32, walk->path)
+             : path_report(walker->context, SERCAT_INVALID, node_source(walk->node), walk->path,
+                           "the first %s lacks its cereal_class_version", walk->record->name);
     if (ok)
         ok = history_check_version(&walker->history, walk->record, &version, walk->path);
     else
         history_note_version(&walker->history, walk->record, 0);
-    match_keep(&walk->output, walker->names->class_version, version);
+    picker_keep(&walk->output, walker->names->class_version, version);
     return ok;
 }
 
@@ -42,20 +42,20 @@ static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_de
 
 static bool walk_turn(struct record_walk *walk, sercat_node record)
 {
-    struct match *outer = walk->given;
-    struct match turn;
+    struct picker *outer = walk->given;
+    struct picker turn;
 
     if (node_kind(&record) != SERCAT_RECORD && !equal_is_blank(&record))
         return walker_mismatch(walk->walker, "the members of one turn", &record,
                                walk->iterator.parent);
     if (equal_is_blank(&record))
         record = node_empty(SERCAT_RECORD, node_source(&record));
-    if (!match_begin(&turn, walk->walker->context, &record))
+    if (!picker_begin(&turn, walk->walker->context, &record))
         return false;
     walk->given = &turn;
     bool ok = walk_members(walk) && record_check_all_taken(walk);
     walk->given = outer;
-    match_end(&turn, NULL);
+    picker_end(&turn, NULL);
     return ok;
 }
 
@@ -64,13 +64,13 @@ static bool walk_shown_loop(struct record_walk *walk)
 {
     struct member_iterator *iterator = &walk->iterator;
     sercat_context *context = walk->walker->context;
-    struct match_piece *piece = match_find(walk->given, iterator->label);
+    struct picker_part *part = picker_find(walk->given, iterator->label);
     struct turn turn = {0};
     uint64_t nshown = 0;
 
-    if (!piece)
+    if (!part)
         return record_report_missing(walk, 0);
-    sercat_node list = match_take(walk->given, piece);
+    sercat_node list = picker_take(walk->given, part);
     if (node_kind(&list) != SERCAT_LIST && !equal_is_blank(&list))
         return walker_mismatch(walk->walker, "a list", &list, iterator_whole_path(iterator));
     if (list_source_of(&list) && !list_load(&list))
@@ -119,7 +119,7 @@ static bool walk_merged_base(struct record_walk *walk)
     walk->walker->depth--;
     walk->is_uncounted |= base.is_uncounted || base.iterator.has_failed;
     node_set_source(&stored, node_source(walk->node));
-    match_keep(&walk->output, iterator_label(iterator, 0), stored);
+    picker_keep(&walk->output, iterator_label(iterator, 0), stored);
     if (ok)
         iterator_note(iterator, &stored);
     return ok;
@@ -137,28 +137,28 @@ static const sercat_node *find_default(struct record_walk *walk)
 
     if (!walk->walker->takes_defaults && !walk->iterator.is_upgrading)
         return NULL;
-    struct match_piece *piece = match_find(walk->given, record_given_name(walk, 0));
-    if (!piece)
+    struct picker_part *part = picker_find(walk->given, record_given_name(walk, 0));
+    if (!part)
         return member->is_base && !member->default_value ? &node_empty_record
                                                          : member->default_value;
-    const sercat_node *value = walk->iterator.is_upgrading ? upgrade_set_value(&piece->node) : NULL;
+    const sercat_node *value = walk->iterator.is_upgrading ? upgrade_set_value(&part->node) : NULL;
     if (value)
-        match_take(walk->given, piece);
+        picker_take(walk->given, part);
     return value;
 }
 
 static bool walk_default(struct record_walk *walk, const sercat_node *value)
 {
     struct walker *walker = walk->walker;
-    struct match *outer = walk->given;
+    struct picker *outer = walk->given;
     bool took_defaults = walker->takes_defaults;
     bool was_upgrading = walker->history.is_upgrading;
     sercat_node *copy = node_copy_tree(walker->context, value);
-    struct match given;
+    struct picker given;
 
     node_set_name(copy, record_given_name(walk, 0));
     sercat_node record = node_container(SERCAT_RECORD, copy, 1);
-    if (!match_begin(&given, walker->context, &record))
+    if (!picker_begin(&given, walker->context, &record))
         return false;
     walk->given = &given;
     walker->takes_defaults = true;
@@ -167,7 +167,7 @@ static bool walk_default(struct record_walk *walk, const sercat_node *value)
     walker->history.is_upgrading = was_upgrading;
     walker->takes_defaults = took_defaults;
     walk->given = outer;
-    match_end(&given, NULL);
+    picker_end(&given, NULL);
     return ok;
 }
 
@@ -209,7 +209,7 @@ static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_de
     if (context_goes_on(walker->context, ok) && stored == walk->node && !walk->is_uncounted &&
         !iterator->has_failed)
         ok = record_check_all_taken(walk) && ok;
-    match_end(&walk->output, ok ? stored : NULL);
+    picker_end(&walk->output, ok ? stored : NULL);
     hash_table_free(&walk->declared_names);
     hash_table_free(&walk->conditional_names);
     return ok;
@@ -218,15 +218,15 @@ static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_de
 static bool sort_members(struct walker *walker, const struct type *record, sercat_node *node,
                          const struct path *path, bool is_derived)
 {
-    struct match given;
+    struct picker given;
     struct record_walk walk = {walker, record, node, path, .given = &given};
 
-    if (!match_begin(&given, walker->context, node))
+    if (!picker_begin(&given, walker->context, node))
         return false;
     if (is_derived && walker_is_in_view(walker))
-        match_take(&given, match_find(&given, name_of("$type")));
+        picker_take(&given, picker_find(&given, name_of("$type")));
     bool ok = walk_class(&walk, node, is_derived);
-    match_end(&given, NULL);
+    picker_end(&given, NULL);
     return ok;
 }
 
@@ -281,18 +281,18 @@ bool walker_record(struct walker *walker, const struct type *record, sercat_node
     return ok;
 }
 
-void walker_keep_values(struct match *output, const struct declared_member *member, name_id name,
+void walker_keep_values(struct picker *output, const struct declared_member *member, name_id name,
                         sercat_node value)
 {
     if (member->type->kind != TYPE_REPEAT) {
-        match_keep(output, name, value);
+        picker_keep(output, name, value);
     } else if (array_as_vector(&value) && node_count(&value) > 1 &&
                !name_is_numbered(member->name)) {
         node_mark(&value, NODE_RUN);
-        match_keep(output, name, value);
+        picker_keep(output, name, value);
     } else {
         for (struct cursor cursor = cursor_start(&value); cursor_next(&cursor);)
-            match_keep(output, member->name == NAME_NONE ? name + (name_id)cursor.index : name,
-                       node_lasting(output->context, cursor.item));
+            picker_keep(output, member->name == NAME_NONE ? name + (name_id)cursor.index : name,
+                        node_lasting(output->context, cursor.item));
     }
 }

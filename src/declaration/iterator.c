@@ -322,25 +322,25 @@ bool iterator_count(struct member_iterator *iterator)
            iterator_size(iterator, repeat->length, iterator_whole_path(iterator), &iterator->count);
 }
 
-/* As many of the nwanted as lie in the next piece: one value, or a run of scalars. */
-static bool take_part(struct member_iterator *iterator, struct match *stored, uint64_t nwanted,
-                      sercat_node *part)
+/* As many of the nwanted as lie in the next part: one value, or a run of scalars. */
+static bool take_part(struct member_iterator *iterator, struct picker *stored, uint64_t nwanted,
+                      sercat_node *taken)
 {
-    struct match_piece *piece = match_next(stored);
+    struct picker_part *part = picker_next(stored);
 
-    if (!piece)
+    if (!part)
         return false;
-    uint64_t nitems = MIN(nwanted, piece->nitems - piece->ntaken);
+    uint64_t nitems = MIN(nwanted, part->nitems - part->ntaken);
     if (nitems > 1 && iterator->type->kind == TYPE_SCALAR)
-        return match_take_run(stored, piece, nitems, iterator->type->scalar, iterator->parent,
-                              part);
-    name_id name = piece->label;
-    *part = match_take(stored, piece);
-    node_set_name(part, name);
+        return picker_take_run(stored, part, nitems, iterator->type->scalar, iterator->parent,
+                               taken);
+    name_id name = part->label;
+    *taken = picker_take(stored, part);
+    node_set_name(taken, name);
     return true;
 }
 
-bool iterator_take(struct member_iterator *iterator, struct match *stored, sercat_node *value)
+bool iterator_take(struct member_iterator *iterator, struct picker *stored, sercat_node *value)
 {
     size_t nparts = 0;
 
@@ -350,8 +350,8 @@ bool iterator_take(struct member_iterator *iterator, struct match *stored, serca
         return false;
     uint64_t nleft = iterator->count;
     sercat_node *parts = sercat_allocate_array(
-        iterator->context,
-        iterator->type->kind == TYPE_SCALAR ? MIN(nleft, stored->npieces) : nleft, sizeof *parts);
+        iterator->context, iterator->type->kind == TYPE_SCALAR ? MIN(nleft, stored->nparts) : nleft,
+        sizeof *parts);
     for (; parts && nleft > 0 && take_part(iterator, stored, nleft, &parts[nparts]); nparts++) {
         node_set_name(&parts[nparts], NAME_NONE);
         nleft -= node_width(&parts[nparts]);

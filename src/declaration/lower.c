@@ -52,7 +52,7 @@ void lower_end(struct lowering *lowering)
 
 /* How many of a version's members are among those given, less how many are not. */
 static int64_t rate_version(struct walker *walker, const struct type *record, uint32_t version,
-                            struct match *members)
+                            struct picker *members)
 {
     struct history aside = history_aside(&walker->history);
     struct member_iterator iterator;
@@ -68,13 +68,13 @@ static int64_t rate_version(struct walker *walker, const struct type *record, ui
             continue;
         if (member->is_merged)
             name = member->type->shown->items[0].name;
-        rating += match_find(members, name) ? 1 : -1;
+        rating += picker_find(members, name) ? 1 : -1;
     }
     return iterator.has_failed ? INT64_MIN : rating;
 }
 
 static uint32_t guess_version(struct walker *walker, const struct type *record,
-                              struct match *members)
+                              struct picker *members)
 {
     uint32_t last = record->has_current_version ? MIN(record->last_version, record->current_version)
                                                 : record->last_version;
@@ -92,7 +92,7 @@ static uint32_t guess_version(struct walker *walker, const struct type *record,
 }
 
 bool lower_version(struct walker *walker, const struct type *record, const sercat_node *node,
-                   const struct path *path, struct match *given, struct match *output)
+                   const struct path *path, struct picker *given, struct picker *output)
 {
     const struct application *application = &walker->application;
     uint32_t version;
@@ -107,7 +107,7 @@ bool lower_version(struct walker *walker, const struct type *record, const serca
     if (!is_known)
         version = guess_version(walker, record, given);
     history_note_version(&walker->history, record, version);
-    match_keep(output, walker->names->class_version, element_load(SERCAT_TYPE_UINT32, &version));
+    picker_keep(output, walker->names->class_version, element_load(SERCAT_TYPE_UINT32, &version));
     walker->has_lowered = true;
     if (is_known || !application->needs_versions)
         return true;

@@ -24,7 +24,7 @@ struct view_lowering {
     sercat_node parts[VIEW_NPARTS]; /* as they were given */
     sercat_node *hidden;            /* by slot */
     struct member_iterator iterator;
-    struct match output;
+    struct picker output;
 };
 
 /* ---- Which alternative a value is ---- */
@@ -389,8 +389,8 @@ static bool lower_members(struct view_lowering *lowering)
     const struct hidden *sample = sample_find_hidden(walker, lowering->record, lowering->path);
 
     if (!choose_view(lowering, sample) ||
-        !lower_version(walker, lowering->record, lowering->node, lowering->path, &(struct match){0},
-                       &lowering->output))
+        !lower_version(walker, lowering->record, lowering->node, lowering->path,
+                       &(struct picker){0}, &lowering->output))
         return false;
     lowering->parts[PART_VALUES] = *lowering->node;
     if (lowering->view->parts[PART_VALUES]->type->kind == TYPE_BYTES &&
@@ -431,7 +431,7 @@ bool lower_view(struct walker *walker, const struct type *record, sercat_node *n
     bool ok = lower_members(&lowering);
     /* The value's own children are inside the members now, so their room cannot be reused. */
     node_replace(node, node_null());
-    match_end(&lowering.output, ok ? node : NULL);
+    picker_end(&lowering.output, ok ? node : NULL);
     /* What the view hides may be made up then, as is the shape of a matrix that is shown as []. */
     if (ok && !walker->application.needs_versions && lowering.view->kind == VIEW_ARRAY)
         node_mark(node, NODE_GUESSED);

@@ -10,8 +10,8 @@ struct record_walk {
     const struct type *record;
     const sercat_node *node;
     const struct path *path;
-    struct match *given; /* the record's, a turn's or, for a merged base, the derived class's */
-    struct match output;
+    struct picker *given; /* the record's, a turn's or, for a merged base, the derived class's */
+    struct picker output;
     struct hash_table declared_names; /* these two are filled when they are first needed */
     struct hash_table conditional_names;
     struct member_iterator iterator;

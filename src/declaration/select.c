@@ -55,7 +55,7 @@ static bool select_by_name(struct selection *selection, name_id name, uint64_t n
 }
 
 /* Goes through the members of the class, or of one turn of a loop, until one has the label. */
-static bool find_label(struct member_iterator *iterator, struct match *stored, name_id label,
+static bool find_label(struct member_iterator *iterator, struct picker *stored, name_id label,
                        struct selection *selection)
 {
     while (iterator_next(iterator)) {
@@ -82,18 +82,18 @@ static bool select_by_label(struct selection *selection, const struct history *h
     struct history aside = history_aside(history);
     const struct type *record = selection->type;
     struct member_iterator iterator;
-    struct match stored;
+    struct picker stored;
 
     if (node_kind(&selection->value) != SERCAT_RECORD ||
-        !match_begin(&stored, aside.context, &selection->value))
+        !picker_begin(&stored, aside.context, &selection->value))
         return false;
-    struct match_piece *first = match_next(&stored);
+    struct picker_part *first = picker_next(&stored);
     if (record->is_versioned && first && first->label == cereal_names()->class_version)
-        match_take(&stored, first);
+        picker_take(&stored, first);
     iterator_start(&iterator, &aside, record, NULL, NULL, false);
     iterator.is_quiet = iterator.skips_requirements = true;
     bool is_found = find_label(&iterator, &stored, label, selection);
-    match_end(&stored, NULL);
+    picker_end(&stored, NULL);
     return is_found;
 }
 

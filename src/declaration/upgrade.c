@@ -21,7 +21,7 @@ static sercat_node *find_member(sercat_node *members, size_t nmembers, name_id k
 }
 
 /* The raised value of the member that an expression merely names, or NULL. */
-static const sercat_node *find_named(const struct type *record, const struct match *members,
+static const sercat_node *find_named(const struct type *record, const struct picker *members,
                                      const struct expression *expression)
 {
     const sercat_node *found = NULL;
@@ -35,7 +35,7 @@ static const sercat_node *find_named(const struct type *record, const struct mat
 }
 
 static bool evaluate_to(struct member_iterator *iterator, const struct instruction *set,
-                        const struct match *members, sercat_node *value)
+                        const struct picker *members, sercat_node *value)
 {
     struct operands operands = iterator_operands(iterator, iterator->slots);
     const struct expression *to = set->expression;
@@ -60,7 +60,7 @@ static bool evaluate_to(struct member_iterator *iterator, const struct instructi
 }
 
 static bool evaluate_set(struct member_iterator *iterator, const struct instruction *set,
-                         const struct match *members, sercat_node *value)
+                         const struct picker *members, sercat_node *value)
 {
     const sercat_node *given = node_member(set->node, "value");
     const struct type *record = iterator->record;
@@ -83,7 +83,7 @@ static bool evaluate_set(struct member_iterator *iterator, const struct instruct
 }
 
 bool upgrade_set_members(struct walker *walker, struct member_iterator *iterator,
-                         struct match *members)
+                         struct picker *members)
 {
     const struct type *record = iterator->record;
     struct collection values = {.context = walker->context};
@@ -113,7 +113,7 @@ bool upgrade_set_members(struct walker *walker, struct member_iterator *iterator
         if (old)
             *old = values.nodes[i];
         else
-            match_keep(members, node_name(&values.nodes[i]), values.nodes[i]);
+            picker_keep(members, node_name(&values.nodes[i]), values.nodes[i]);
     }
     return true;
 }

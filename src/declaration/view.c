@@ -30,7 +30,7 @@ struct view_raising {
     const sercat_node *node;
     const struct path *path;
     bool is_derived;
-    struct match stored;
+    struct picker stored;
     struct member_iterator iterator;
     struct saved_members saved; /* of the class */
 };
@@ -109,23 +109,23 @@ static bool raise_values(struct view_raising *raising, struct saved *saved)
            members_unpack(raising->context, &saved->value);
 }
 
-static void keep_inherited(struct match *output, const sercat_node *base)
+static void keep_inherited(struct picker *output, const sercat_node *base)
 {
     for (sercat_node *part = NULL; node_next_part(base, &part);) {
         if (node_name(part) != cereal_names()->class_version)
-            match_keep(output, node_name(part), *part);
+            picker_keep(output, node_name(part), *part);
     }
 }
 
 /* Without a view, only labels and merged bases change a record. */
-static void keep_members(const struct saved_members *members, struct match *output)
+static void keep_members(const struct saved_members *members, struct picker *output)
 {
     for (size_t i = 0; i < members->nitems; i++) {
         const struct saved *saved = &members->items[i];
         if (saved->is_merged)
             keep_inherited(output, &saved->value);
         else if (saved->label != NAME_NONE)
-            match_keep(output, saved->label, saved->value);
+            picker_keep(output, saved->label, saved->value);
         else
             walker_keep_values(output, saved->member, saved->name, saved->value);
     }
@@ -142,14 +142,14 @@ static bool raise_loop(struct view_raising *raising, sercat_node *list)
     bool ok = true;
 
     for (struct turn turn = {0}; ok && iterator_next_turn(iterator, &turn);) {
-        struct match output = {.context = raising->context};
+        struct picker output = {.context = raising->context};
         sercat_node record = node_null();
         members.nitems = 0;
         ok = raise_members(raising, &members);
         if (!ok || !iterator_shows_turn(iterator, &turn))
             continue;
         keep_members(&members, &output);
-        match_end(&output, &record);
+        picker_end(&output, &record);
         collection_add(&turns, NAME_NONE, record);
     }
     free(members.items);
@@ -174,12 +174,12 @@ static bool raise_members(struct view_raising *raising, struct saved_members *me
 
 static bool show_members(struct view_raising *raising, sercat_node *record)
 {
-    struct match output = {.context = raising->context};
+    struct picker output = {.context = raising->context};
 
     keep_members(&raising->saved, &output);
     bool ok = !raising->iterator.is_reached ||
               upgrade_set_members(raising->walker, &raising->iterator, &output);
-    match_end(&output, record);
+    picker_end(&output, record);
     return ok;
 }
 
@@ -340,10 +340,10 @@ bool view_raise(struct walker *walker, const struct type *record, sercat_node *n
     struct view_raising raising = {walker, walker->context, node, path, .is_derived = is_derived};
     struct member_iterator *iterator = &raising.iterator;
 
-    if (!match_begin(&raising.stored, walker->context, node))
+    if (!picker_begin(&raising.stored, walker->context, node))
         return false;
-    if (history_expects_version(&walker->history, record) && match_next(&raising.stored)) {
-        sercat_node version = match_take(&raising.stored, match_next(&raising.stored));
+    if (history_expects_version(&walker->history, record) && picker_next(&raising.stored)) {
+        sercat_node version = picker_take(&raising.stored, picker_next(&raising.stored));
         history_note_version(&walker->history, record, (uint32_t)node_magnitude(&version));
     }
     raising.saved.items = memory_allocate(record->nmembers, sizeof *raising.saved.items);
@@ -352,7 +352,7 @@ bool view_raise(struct walker *walker, const struct type *record, sercat_node *n
     if (iterator->is_upgrading && record->is_versioned)
         iterator->is_reached = memory_allocate(record->ninstructions, sizeof(bool));
     bool ok = raise_members(&raising, &raising.saved) && finish(&raising, node);
-    match_end(&raising.stored, NULL);
+    picker_end(&raising.stored, NULL);
     free(iterator->is_reached);
     free(raising.saved.items);
     return ok;

@@ -3,7 +3,7 @@
 #define SERCAT_DECLARATION_WALK_H
 
 #include "declaration/program.h"
-#include "tree/match.h"
+#include "tree/picker.h"
 #include "tree/pieces.h"
 
 /* ---- history.c: the class versions and ids that an archive has given so far ---- */
@@ -223,7 +223,7 @@ bool iterator_size(struct member_iterator *iterator, const struct expression *ex
  * Takes the current member from a typed stored record, which has its members in the declared order.
  * The values of a repeat become a list. Otherwise the value keeps the name that it is stored under.
  */
-bool iterator_take(struct member_iterator *iterator, struct match *stored, sercat_node *value);
+bool iterator_take(struct member_iterator *iterator, struct picker *stored, sercat_node *value);
 
 /* Keeps the value of the current member, or the list of a repeat's, if an expression uses it. */
 static inline void iterator_note(struct member_iterator *iterator, const sercat_node *value)

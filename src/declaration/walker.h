@@ -69,7 +69,7 @@ bool walker_record(struct walker *walker, const struct type *record, sercat_node
                    const struct path *path, bool is_derived);
 
 /* Keeps a member's value, or each in the list of a repeat's. name is that of the first. */
-void walker_keep_values(struct match *output, const struct declared_member *member, name_id name,
+void walker_keep_values(struct picker *output, const struct declared_member *member, name_id name,
                         sercat_node value);
 
 /* ---- enumeration.c ---- */
@@ -81,7 +81,7 @@ bool walker_enumeration(struct walker *walker, const struct type *type, sercat_n
 
 /* Applies each "set" that the iterator has reached to the members of a class, which have keys. */
 bool upgrade_set_members(struct walker *walker, struct member_iterator *iterator,
-                         struct match *members);
+                         struct picker *members);
 /* The "value" of a "set" that a member stands for, or NULL if it is an ordinary member. */
 const sercat_node *upgrade_set_value(const sercat_node *member);
 /* Whether a key is that of a member which only earlier versions have. Warns that it is dropped. */
@@ -109,7 +109,7 @@ bool lower_pointer(struct walker *walker, const struct type *pointer, sercat_nod
  * were given can stand in for a sample.
  */
 bool lower_version(struct walker *walker, const struct type *record, const sercat_node *node,
-                   const struct path *path, struct match *given, struct match *output);
+                   const struct path *path, struct picker *given, struct picker *output);
 
 /* ---- lower_view.c ---- */
 

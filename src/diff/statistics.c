@@ -27,13 +27,9 @@ static void add_value(struct statistics *statistics, long double value)
 
 void statistics_add_number(struct statistics *statistics, const sercat_node *number)
 {
-    long double value;
+    long double value =
+        node_kind(number) == SERCAT_BOOLEAN ? node_is_true(number) : node_as_long_double(number);
 
-    if (node_kind(number) == SERCAT_BOOLEAN)
-        value = node_is_true(number);
-    else if (!node_has(number, NODE_WIDE) ||
-             !number_parse_long_double(node_spelling(number), &value))
-        value = node_as_long_double(number);
     statistics->has_floats |= node_kind(number) == SERCAT_FLOAT;
     if (isfinite(value))
         add_value(statistics, value);

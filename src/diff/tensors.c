@@ -95,8 +95,8 @@ static bool lists_have_shape(struct array_shape lists, const struct tensor *tens
 }
 
 /*
- * Brings a sparse tensor and lists of its shape to one form. The lists become a dense tensor. Only
- * if none can hold them, the tensor becomes lists, which are then no larger than those.
+ * Brings a sparse tensor and lists of its shape to one form. The lists become a dense tensor. If
+ * they cannot, the sparse tensor is expanded into lists instead.
  */
 static bool make_alike(struct tensor_side *sparse, struct tensor_side *lists,
                        const struct path *path)

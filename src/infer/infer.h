@@ -64,7 +64,8 @@ enum framing guess_framing(const sercat_input *input);
 
 /*
  * A document that reads these bytes and writes them back unchanged, or NULL. It takes linear time,
- * and its size grows with the logarithm of theirs at most. *nbytes_claimed are not left as bytes.
+ * and its size grows with the logarithm of theirs at most. Sets *nbytes_claimed to how many bytes
+ * were given a type.
  */
 const sercat_node *guess_declaration(sercat_context *context, const sercat_input *input,
                                      enum framing framing, size_t *nbytes_claimed);

@@ -2,8 +2,8 @@
 #include "families/shogun/ascii.h"
 #include "io/output.h"
 #include "tree/convert.h"
-#include "tree/match.h"
 #include "tree/members.h"
+#include "tree/picker.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -282,27 +282,27 @@ static bool write_parameter(struct ascii_writer *writer, const sercat_node *layo
 }
 
 /* A parameter that is registered twice is written twice, and the view has both in one list. */
-static bool take_member(struct match *match, name_id name, bool has_namesake, sercat_node *value)
+static bool take_member(struct picker *picker, name_id name, bool has_namesake, sercat_node *value)
 {
-    struct match_piece *piece = match_find(match, name);
+    struct picker_part *part = picker_find(picker, name);
 
-    if (!piece ||
-        (has_namesake && !piece->is_spread &&
-         (node_kind(&piece->node) != SERCAT_LIST || !match_spread(match, piece))) ||
-        piece->ntaken == piece->nitems)
+    if (!part ||
+        (has_namesake && !part->is_spread &&
+         (node_kind(&part->node) != SERCAT_LIST || !picker_spread(picker, part))) ||
+        part->ntaken == part->nitems)
         return false;
-    *value = match_take(match, piece);
+    *value = picker_take(picker, part);
     return true;
 }
 
-static bool check_all_taken(const struct ascii_writer *writer, const struct match *match,
+static bool check_all_taken(const struct ascii_writer *writer, const struct picker *picker,
                             const struct path *path)
 {
-    for (const struct match_piece *piece = match->pieces; piece < match->pieces + match->npieces;
-         piece++) {
-        struct path step = path_member(path, piece->label);
-        if (piece->ntaken < piece->nitems &&
-            !path_report(writer->context, SERCAT_LOSS, node_source(&piece->node), &step,
+    for (const struct picker_part *part = picker->parts; part < picker->parts + picker->nparts;
+         part++) {
+        struct path step = path_member(path, part->label);
+        if (part->ntaken < part->nitems &&
+            !path_report(writer->context, SERCAT_LOSS, node_source(&part->node), &step,
                          "the Shogun sample has no such parameter"))
             return false;
     }
@@ -314,27 +314,27 @@ static bool write_parameters(struct ascii_writer *writer, const sercat_node *vie
 {
     sercat_node members = *view;
     struct hash_table counts = {0};
-    struct match match;
+    struct picker picker;
     bool ok = true;
 
     if (node_kind(view) != SERCAT_RECORD)
         return report_expected(writer, view, "a record of Shogun parameters", path);
     if (!members_unpack(writer->context, &members) ||
-        !match_begin(&match, writer->context, &members))
+        !picker_begin(&picker, writer->context, &members))
         return false;
     for (sercat_node *part = NULL; node_next_part(layout, &part);)
         hash_table_put(&counts, node_name(part), hash_table_get(&counts, node_name(part)) + 1);
     for (sercat_node *part = NULL; ok && node_next_part(layout, &part);) {
         struct path step = path_member(path, node_name(part));
         sercat_node value;
-        if (!take_member(&match, step.name, hash_table_get(&counts, step.name) > 1, &value))
+        if (!take_member(&picker, step.name, hash_table_get(&counts, step.name) > 1, &value))
             ok = path_report(writer->context, SERCAT_INVALID, node_source(view), &step,
                              "this parameter of the Shogun sample is missing");
         else if (node_kind(part) == SERCAT_LIST)
             ok = write_parameter(writer, part, &value, &step);
     }
-    ok = ok && check_all_taken(writer, &match, path);
-    match_end(&match, NULL);
+    ok = ok && check_all_taken(writer, &picker, path);
+    picker_end(&picker, NULL);
     hash_table_free(&counts);
     return ok;
 }

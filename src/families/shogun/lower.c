@@ -3,8 +3,8 @@
 
 #include "container/container.h"
 #include "tree/convert.h"
-#include "tree/match.h"
 #include "tree/members.h"
+#include "tree/picker.h"
 
 #include <inttypes.h>
 
@@ -106,13 +106,13 @@ static const sercat_node *find_values(sercat_context *context, const sercat_node
     return values;
 }
 
-static bool report_spare(sercat_context *context, const struct match *given,
+static bool report_spare(sercat_context *context, const struct picker *given,
                          const struct path *path)
 {
     bool ok = true;
 
-    for (size_t i = 0; i < given->npieces && context_goes_on(context, ok); i++) {
-        const struct match_piece *member = &given->pieces[i];
+    for (size_t i = 0; i < given->nparts && context_goes_on(context, ok); i++) {
+        const struct picker_part *member = &given->parts[i];
         struct path step = path_member(path, member->label);
         if (member->ntaken == 0)
             ok = path_report(context, SERCAT_LOSS, node_source(&member->node), &step,
@@ -145,13 +145,13 @@ static enum matching choose_matching(const sercat_node *object, const sercat_nod
 }
 
 /* The label that the sample's parameter at a cursor has among the given members. */
-static name_id label_among(const struct match *given, enum matching matching,
+static name_id label_among(const struct picker *given, enum matching matching,
                            const struct cursor *parameter)
 {
     if (matching == MATCH_NUMBER)
         return NAME_VALUE0 | (name_id)parameter->index;
-    if (matching == MATCH_POSITION && parameter->index < given->npieces)
-        return given->pieces[parameter->index].label;
+    if (matching == MATCH_POSITION && parameter->index < given->nparts)
+        return given->parts[parameter->index].label;
     return parameter->label;
 }
 
@@ -160,16 +160,16 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
 {
     enum matching matching = choose_matching(object, values);
     sercat_node unpacked = *values;
-    struct match given;
+    struct picker given;
     bool ok = true;
 
-    if (!members_unpack(context, &unpacked) || !match_begin(&given, context, &unpacked))
+    if (!members_unpack(context, &unpacked) || !picker_begin(&given, context, &unpacked))
         return false;
     for (struct cursor cursor = cursor_start(object);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
         struct path step = path_member(path, label_among(&given, matching, &cursor));
-        struct match_piece *member = match_find(&given, step.name);
-        sercat_node value = member ? match_take(&given, member) : node_null();
+        struct picker_part *member = picker_find(&given, step.name);
+        sercat_node value = member ? picker_take(&given, member) : node_null();
         if (!member)
             ok = path_report(context, SERCAT_INVALID, node_source(values), &step,
                              "this parameter of the Shogun sample is missing");
@@ -177,7 +177,7 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
             ok = false;
     }
     ok = context_goes_on(context, ok) && report_spare(context, &given, path) && ok;
-    match_end(&given, NULL);
+    picker_end(&given, NULL);
     return ok;
 }
 

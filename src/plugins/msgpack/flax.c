@@ -137,6 +137,9 @@ bool flax_add_extension(struct reader *reader, const msgpack_object_ext *extensi
         return add_unread(reader, array.type_name);
     if (!fits_its_shape(&array))
         return refuse(reader, extension->ptr, "the array's data does not fit its shape");
+    /* An array of rank 0 is no attribute in a container. */
+    if (extension->type == CODE_ARRAY && array.shape.rank == 0)
+        sercat_set_role(reader->builder, SERCAT_DATASET);
     sercat_add_array(reader->builder, array.element, array.data.ptr, array.shape.rank,
                      array.shape.extents, SERCAT_ROW_MAJOR);
     return true;
