@@ -85,3 +85,10 @@ PYTHON
     sercat convert sign4.npz copy.npz
     succeeds sercat diff --strict sign4.npz copy.npz
 }
+
+@test "a frozen TorchScript model is not replaced with a dict" {
+    cp "$FIXTURES/directories/frozen-a.pt" model.pt
+    refuses "this Python object" sercat convert model.pt out.pt
+    refuses "this Python object" sercat set model.pt model.pt '."*constants"[0][0][0]=1'
+    cmp model.pt "$FIXTURES/directories/frozen-a.pt"
+}

@@ -341,7 +341,9 @@ const sercat_node *files_add(struct archive *archive, const sercat_node *view)
     set_problems_aside(&gathering);
     context_copy_problems(context, gathering.set_aside);
     context_free(gathering.set_aside);
-    if (node_kind(view) == SERCAT_RECORD)
+    if (node_kind(view) == SERCAT_RECORD) {
+        node_set_source(&record, node_source(view));
         node_set_origin(context, &record, origin_of(view));
+    }
     return !ok ? NULL : members.nnodes == nown ? view : node_keep(context, &record);
 }

@@ -3,6 +3,7 @@
 #include "encodings/pickle/objects.h"
 #include "io/input.h"
 #include "tree/collection.h"
+#include "tree/form.h"
 
 static int bid(const sercat_input *input)
 {
@@ -59,6 +60,7 @@ static sercat_node *add_constants(sercat_context *context, const sercat_input *i
     collection_add_all(&members, module);
     collection_add(&members, name_of("$constants"), *constants);
     *module = collection_record(&members);
+    node_set_source(module, form_source(FORM_INSTANCE));
     return module;
 }
 
