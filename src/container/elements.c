@@ -70,7 +70,7 @@ bool elements_agree(const sercat_element *left, const sercat_element *right)
  */
 static const sercat_element *with_forms(sercat_context *context, const sercat_element *packed)
 {
-    if (packed->fields && element_is_array(packed)) {
+    if (packed->nfields > 0 && element_is_array(packed)) {
         const sercat_element *item = with_forms(context, packed->fields[0].element);
         sercat_element *array = item ? sercat_element_repeat(context, item, packed->nfields) : NULL;
         if (array)

@@ -93,7 +93,8 @@ static const struct type *check(const struct pending_check *whole, struct expres
         (!left || left->kind == TYPE_STRING) && (!right || right->kind == TYPE_STRING);
     if (!is_equality || !has_strings) {
         check_integer(whole, part->left, left);
-        check_integer(whole, part->right, right);
+        if (part->right)
+            check_integer(whole, part->right, right);
     }
     return &integer_type;
 }
