@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # sercat set: some values change, and nothing else.
+# shellcheck disable=SC2154
 
 load helpers
 
@@ -242,4 +243,27 @@ PYTHON
     succeeds sercat convert $unet.safetensors.d $unet.safetensors.d --to shards --shard-size 16
     assert_equal "$(cd $unet.safetensors.d && LC_ALL=C ls)" \
         "$(printf "$unet%s\n" -0000{1,2}-of-00002.safetensors .safetensors.index.json)"
+}
+
+@test "a tensor is set in every container, at the root or in a group" {
+    needs_plugin hdf5 zarr
+    printf '%s\n' '%%MatrixMarket matrix coordinate real general' '2 2 2' '1 1 5' '2 2 6' >a.mtx
+    sercat cat a.mtx | jq '{m: ., n: [1]}' >nested.json
+    for extension in h5 npz zarr; do
+        sercat convert a.mtx "a.bsp.$extension"
+        succeeds sercat set "a.bsp.$extension" "out.$extension" '.arrays.values[1]=0.5'
+        assert_equal "$(sercat convert "out.$extension" - --to mtx | tail -1)" "2 2 0.5"
+        refuses "(at .arrays.indices_1" sercat set "a.bsp.$extension" "out.$extension" '.arrays.indices_1[1]=2'
+        [[ $extension != npz ]] || continue
+        sercat convert nested.json "b.$extension"
+        succeeds sercat set "b.$extension" "b.$extension" '.m.arrays.values[1]=0.5'
+        assert_equal "$(sercat convert "b.$extension" - --to mtx --path .m | tail -1)" "2 2 0.5"
+    done
+}
+
+@test "a --like sample that has none of the names gets a warning" {
+    sercat convert - like.safetensors --dtype float16 <<<'{"w": [1.5]}'
+    echo '{"module.w": [2.5]}' >a.json
+    exits 0 sercat convert a.json out.safetensors --like like.safetensors --rename 'module.*=*'
+    assert_contains "$stderr" "--like gives no types" "before --rename"
 }

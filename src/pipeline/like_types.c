@@ -15,8 +15,11 @@ bool like_check_tensor(sercat_context *context, sercat_node *tensor, const struc
 {
     size_t nproblems = context->nproblems;
     unsigned flags = node_flags(tensor) & (ROLE_FLAGS | NODE_FULL_TRIANGLE);
+    const struct origin *origin = origin_of(tensor);
 
+    /* It is checked as text, even if it came from a container's group. */
     node_clear(tensor, NODE_TENSOR | ROLE_FLAGS);
+    node_set_origin(context, tensor, NULL);
     const struct schema *schema = registry_schema_for_tree(context, tensor, SERCAT_MODEL_TENSOR);
     const sercat_node *checked =
         schema && schema->operations->check
@@ -30,6 +33,7 @@ bool like_check_tensor(sercat_context *context, sercat_node *tensor, const struc
                            "a tensor is a record with binsparse and arrays");
     node_replace(tensor, *checked);
     node_mark(tensor, flags);
+    node_set_origin(context, tensor, origin);
     return true;
 }
 

@@ -9,6 +9,7 @@
 #include "pipeline/reshape.h"
 #include "tensor/custom_types.h"
 #include "tensor/tensor.h"
+#include "tree/members.h"
 #include "tree/names.h"
 
 void archive_init(struct archive *archive, const struct reading *reading, const char *operand)
@@ -190,6 +191,12 @@ static bool conform_to_sample(struct archive *archive, const struct archive *sam
 
     if (!model)
         return false;
+    if (members_have_names(view) && members_have_names(model) &&
+        rename_count_pairs(context, view, model) == 0)
+        sercat_report(
+            context, SERCAT_WARNING, NULL, NULL,
+            "--like gives no types, since %s has none of these names%s", sample->context->file,
+            archive->reading.edits.renames.nrules > 0 ? " (as they are before --rename)" : "");
     archive->stored = node_copy_tree(context, view);
     archive->is_edited = true;
     names_align(context, archive->stored, model);
