@@ -101,7 +101,7 @@ bool upgrade_set_members(struct walker *walker, struct member_iterator *iterator
             continue;
         const struct instruction *set = &record->program[i];
         name_id key = record->members[set->target].key;
-        sercat_node value;
+        sercat_node value = node_null();
         if (find_member(values.nodes, values.nnodes, key))
             continue;
         if (!evaluate_set(iterator, set, members, &value))
