@@ -331,13 +331,14 @@ bool shared_enter(struct comparison *comparison, struct location *location,
         return false;
     }
     /* On the way to a match of --path, any two values are looked into. */
-    if (location->selected.is_complete && !are_alike(*old_value, *new_value)) {
+    bool is_compared = location->selected.is_complete && *old_value && *new_value;
+    if (is_compared && !are_alike(*old_value, *new_value)) {
         location_report(
             comparison, location,
             (struct finding){FINDING_TYPE, .old_value = old_shown, .new_value = new_shown});
         return false;
     }
-    if (location->selected.is_complete && !check_pair(comparison, location, old_shown, new_shown))
+    if (is_compared && !check_pair(comparison, location, old_shown, new_shown))
         return false;
     matcher_arrive(&comparison->ignored, &location->ignored, location->old_address);
     matcher_arrive(&comparison->ignored, &location->ignored, location->new_address);
