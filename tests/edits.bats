@@ -159,3 +159,12 @@ assert sorted(file) == ["g", "time"] and file["g/w"].dims[0][0].name == "/time"'
     succeeds sercat convert in.json out.json --rename opt=b --ignore .model
     assert_equal "$(jq -cS . out.json)" '{"b":{"state":{"0":{"m":1},"1":{"m":2}},"x":1}}'
 }
+
+@test "a --key that no item has gets a warning" {
+    echo '{"e": [{"id": 1}, {"id": 2}]}' >a.json
+    echo '{"e": [{"id": 2}]}' >b.json
+    exits 1 sercat diff a.json b.json --key ID
+    assert_contains "$stderr" 'no member has the name "ID"'
+    exits 1 sercat diff a.json b.json --key id
+    assert_equal "$stderr" ""
+}

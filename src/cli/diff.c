@@ -188,6 +188,31 @@ static bool wants_summary(const struct session *session)
            session_has(session, OPTION_TOP);
 }
 
+static bool has_member_anywhere(const struct archive *archive, name_id name)
+{
+    const struct selector_step steps[] = {{.kind = SELECTOR_DESCENT},
+                                          {SELECTOR_MEMBER, .name = name}};
+    size_t nproblems = archive->context->nproblems;
+    bool is_found = selector_matches(archive->context, &(struct selector){steps, COUNT_OF(steps)},
+                                     archive->view);
+
+    context_forget(archive->context, nproblems);
+    return is_found;
+}
+
+/* With a mistyped key, the items are paired by position. */
+static void warn_of_idle_keys(const struct diff_rules *rules, const struct archive *old_archive,
+                              const struct archive *new_archive)
+{
+    for (size_t i = 0; i < rules->nkeys; i++) {
+        if (!has_member_anywhere(old_archive, rules->keys[i]) &&
+            !has_member_anywhere(new_archive, rules->keys[i]))
+            sercat_report(new_archive->context, SERCAT_WARNING, NULL, NULL,
+                          "--key pairs nothing, since no member has the name \"%s\"",
+                          NAME_STRING(rules->keys[i]));
+    }
+}
+
 static enum status compare(struct session *session, const struct diff_rules *rules,
                            struct archive *old_archive, struct archive *new_archive)
 {
@@ -209,6 +234,8 @@ static enum status compare(struct session *session, const struct diff_rules *rul
     diff_summary_write(&listener.summary, &listener.report);
     if (!ok)
         return STATUS_TROUBLE;
+    if (listener.write && listener.has_found)
+        warn_of_idle_keys(rules, old_archive, new_archive);
     if (listener.write == diff_write_text) {
         diff_write_total(&listener.report);
         suggest_rename(&listener.report, old_archive, new_archive);

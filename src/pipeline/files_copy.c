@@ -162,7 +162,8 @@ bool files_copy(const struct archive *archive, const sercat_encoding *target, se
         buffer_printf(&copying.left, " and %zu more", copying.nleft - MAX_LISTED_NAMES);
     if (ok && copying.nleft > 0)
         sercat_report(archive->context, SERCAT_WARNING, NULL, NULL,
-                      "these files are not in the output: %s", buffer_string(&copying.left));
+                      "these files are not in the output: %s%s", buffer_string(&copying.left),
+                      copying.output ? "" : "; --to shards writes a directory with them");
     buffer_free(&copying.left);
     return ok;
 }

@@ -219,7 +219,10 @@ static bool read_indexed(struct shards *shards, const char *name)
 {
     sercat_context *context = shards->context;
     const sercat_input *input = sercat_input_open(context, shards->directory, name);
-    const sercat_node *index = input ? sercat_read_as(context, "json", name, input) : NULL;
+
+    if (!input)
+        return false;
+    const sercat_node *index = sercat_read_as(context, "json", name, input);
     const sercat_node *map = node_member(index, "weight_map");
 
     if (!map || node_kind(map) != SERCAT_RECORD)
