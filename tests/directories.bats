@@ -278,3 +278,9 @@ PYTHON
     exits 0 sercat log --json 'run{}'
     assert_equal "$(jq -sc 'map(.has_unread)' <<<"$output")" '[null,true]'
 }
+
+@test "damage that shows only when an array is read names the file that has it" {
+    cp -r "$SAMPLES/orbax-plain" run
+    echo junk >run/params.Dense_0.bias/0
+    refuses "run/params.Dense_0.bias: chunk 0 is truncated or damaged" sercat cat run
+}
