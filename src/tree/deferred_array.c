@@ -17,7 +17,7 @@ struct sercat_deferred {
     sercat_region_source source;
     sercat_array whole;    /* its data is NULL until array_load() has read it all */
     bool takes_any_region; /* the chunks are only advice */
-    const char *file; /* for messages: one context reads all the files of a directory */
+    const char *file;      /* for messages: one context reads all the files of a directory */
 
     /* Of array_guard(), which has these in place of a source that reads. */
     bool (*check)(sercat_context *context, void *state);
@@ -336,7 +336,8 @@ const sercat_array *sercat_defer_array(sercat_context *context, const sercat_ele
         return array;
     array->data = NULL;
     array->deferred = sercat_allocate(context, sizeof *array->deferred);
-    *array->deferred = (struct sercat_deferred){context, *source, .whole = *array, .file = context->file};
+    *array->deferred =
+        (struct sercat_deferred){context, *source, .whole = *array, .file = context->file};
     array->deferred->source.chunks = copy_chunks(context, array, source->chunks);
     if (source->chunks)
         arena_defer(&context->arena, forget_tiles, array->deferred);
@@ -387,8 +388,9 @@ const sercat_array *array_guard(sercat_context *context, const sercat_array *arr
     *guarded = *array;
     guarded->data = NULL;
     guarded->deferred = sercat_allocate(context, sizeof *guarded->deferred);
-    *guarded->deferred = (struct sercat_deferred){
-        context, {.state = state}, *guarded, .file = context->file, .check = check, .unchecked = array->data};
+    *guarded->deferred = (struct sercat_deferred){context,        {.state = state},
+                                                  *guarded,       .file = context->file,
+                                                  .check = check, .unchecked = array->data};
     return array_nitems(array) > 0 ? guarded : array;
 }
 

@@ -99,7 +99,9 @@ bool pipeline_validate(struct reading reading, struct text bytes)
 
     reading.settings.validating = true;
     pipeline_open(&archive, &reading, bytes);
-    bool ok = pipeline_check(archive.context, archive_load(&archive));
+    /* The files of a directory are read for its view, and their faults do not end that. */
+    bool ok = pipeline_check(archive.context, archive_load(&archive) && archive_view(&archive)) &&
+              !context_first_error(archive.context);
     archive_close(&archive);
     return ok;
 }
