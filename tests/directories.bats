@@ -284,3 +284,17 @@ PYTHON
     echo junk >run/params.Dense_0.bias/0
     refuses "run/params.Dense_0.bias: chunk 0 is truncated or damaged" sercat cat run
 }
+
+@test "a file of JSON Lines is a list" {
+    mkdir old new
+    printf '{"loss": 2, "time": 1}\n{"loss": 1, "time": 2}\n' >old/log.jsonl
+    printf '\xef\xbb\xbf{"loss": 2, "time": 7}\r\n\r\n{"loss": 1, "time": 8}' >new/log.jsonl
+    succeeds sercat diff --strict old new --ignore ..time
+    echo '{"a": 1}' | gzip >old/one.NDJSON.gz
+    echo >old/blank.jsonl
+    succeeds sercat cat -c old
+    assert_output '{"blank.jsonl":[],"log.jsonl":[{"loss":2,"time":1},{"loss":1,"time":2}],"one.NDJSON.gz":[{"a":1}]}'
+    printf '{"loss": ' >>old/log.jsonl
+    exits 1 sercat validate old
+    assert_contains "$output" "old/log.jsonl:3:"
+}

@@ -5,6 +5,8 @@
 #include "pipeline/files.h"
 #include "pipeline/load.h"
 
+#include <ctype.h>
+
 #define MAX_NESTED_FOLDERS 128
 #define MAX_NESTED_ZIPS 8
 /* No one ZIP archive compresses better, and layers of them could multiply the work without end. */
@@ -23,6 +25,14 @@ static bool is_text(struct text content)
     return content.bytes && !memchr(content.bytes, '\0', content.nbytes) && text_is_utf8(content);
 }
 
+static bool is_blank(struct text content)
+{
+    content = text_skip_byte_order_mark(content);
+    while (content.nbytes > 0 && isspace((uint8_t)content.bytes[0]))
+        content = text_skip(content, 1);
+    return content.nbytes == 0;
+}
+
 sercat_node file_as_it_is(sercat_context *context, struct text content)
 {
     if (content.nbytes > NODE_MAX_LENGTH)
@@ -31,8 +41,8 @@ sercat_node file_as_it_is(sercat_context *context, struct text content)
     return is_text(content) ? node_string(content) : node_bytes(content);
 }
 
-static const sercat_encoding *encoding_by_extension(sercat_context *context,
-                                                    const sercat_input *input)
+/* The extension that names the format, which comes before that of a compression. */
+static struct text extension_of(const sercat_input *input)
 {
     struct text name = text_of(input->name);
 
@@ -40,7 +50,18 @@ static const sercat_encoding *encoding_by_extension(sercat_context *context,
         struct text stem = {name.bytes, name.nbytes - snapshot_extension(name).nbytes};
         name = snapshot_extension(stem).nbytes > 0 ? stem : name;
     }
-    struct text extension = snapshot_extension(name);
+    return snapshot_extension(name);
+}
+
+static bool has_document_per_line(const sercat_input *input)
+{
+    return input->content.bytes && registry_lists_extension(".jsonl .ndjson", extension_of(input));
+}
+
+static const sercat_encoding *encoding_by_extension(sercat_context *context,
+                                                    const sercat_input *input)
+{
+    struct text extension = has_document_per_line(input) ? text_of(".json") : extension_of(input);
     const struct encoding *encoding =
         extension.nbytes > 0 ? registry_encoding_for_extension(context, extension) : NULL;
     /* If the plugin is missing, reading the file will say so. */
@@ -181,6 +202,11 @@ static bool view_input(struct archive *archive, const sercat_input *input)
 
     if (input_is_folder(input) && !enter_folder(context, input, &archive->reading))
         return false;
+    archive->reading.many = has_document_per_line(input);
+    if (archive->reading.many && is_blank(input->content)) {
+        archive->view = &node_empty_list;
+        return true;
+    }
     archive->input = input;
     context->source = input->content;
     context->line_cache = (struct line_cache){0};
