@@ -204,8 +204,8 @@ bool standard_may_wrap_archive(const struct py_object *object)
 
     if (!py_is_bare_call(object) || !makes_blank_object(call->arguments))
         return false;
-    if (py_items(state).count == 2 && py_items(state).at[0].kind == PY_BOOLEAN)
-        state = py_items(state).at[1];
+    if (py_items(state).count == 2 && py_at(py_items(state), 0).kind == PY_BOOLEAN)
+        state = py_at(py_items(state), 1);
     if (py_call_of(state, "_codecs.encode") || py_call_of(state, "builtins.bytearray"))
         return true;
     return (state.kind == PY_BYTES || py_is_string(state)) &&

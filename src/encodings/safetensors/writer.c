@@ -165,7 +165,7 @@ bool safetensors_collect(sercat_context *context, const sercat_node *tree,
 
     bool ok = add_root(&writer, tree);
     hash_table_free(&writer.names);
-    if (writer.arrays)
+    if (writer.narrays > 0)
         arena_adopt(&context->arena, writer.arrays, writer.capacity * sizeof *writer.arrays);
     if (context->has_pytorch_tensors)
         writer.metadata = safetensors_add_marker(context, writer.metadata);

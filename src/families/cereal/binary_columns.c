@@ -19,6 +19,11 @@ struct filler {
     struct filler *parts;
 };
 
+static size_t count_parts(const struct type *type)
+{
+    return type->kind == TYPE_OPTIONAL ? 2 : type->item ? 1 : type->nmembers;
+}
+
 static void start_filler(sercat_context *context, struct filler *filler, struct column *column,
                          const struct type *type)
 {
@@ -30,11 +35,8 @@ static void start_filler(sercat_context *context, struct filler *filler, struct 
                    : type->kind == TYPE_LIST ? SERCAT_LIST
                                              : SERCAT_RECORD;
     column->min_length = UINT64_MAX;
-    if (column->element) {
-        filler->item_nbytes = column->element->nbytes;
-        return;
-    }
-    column->nparts = type->kind == TYPE_OPTIONAL ? 2 : type->item ? 1 : type->nmembers;
+    filler->item_nbytes = column->element ? column->element->nbytes : 0;
+    column->nparts = column->element ? 0 : count_parts(type);
     column->parts = sercat_allocate(context, column->nparts * sizeof *column->parts);
     filler->parts = sercat_allocate(context, column->nparts * sizeof *filler->parts);
     for (size_t i = 0; i < column->nparts; i++) {
