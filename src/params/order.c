@@ -91,10 +91,11 @@ static void index_names(const sercat_node *record, struct hash_table *stems,
         if (node_name(cursor.item) == NAME_NONE)
             continue;
         const char *name = NAME_STRING(cursor.label);
+        const char *rest = name;
+        for (uint32_t stem; (stem = take_stem(&rest)) != 0;)
+            hash_table_put(stems, stem, cursor.label);
         for (const char *ending = name; endings && ending && *ending; ending = next_ending(ending))
             hash_table_put(endings, name_of(ending), cursor.label);
-        for (uint32_t stem; (stem = take_stem(&name)) != 0;)
-            hash_table_put(stems, stem, cursor.label);
     }
 }
 
