@@ -21,8 +21,10 @@ from properties import sercat
 
 NUMBERS = ["?", "i1", "u1", "<i2", ">u2", "<i4", ">i8", "<u8", "<f2", ">f4", "<f8", "<c8", ">c16"]
 RECORD = [("a", "u1"), ("v", ">f4", (2,)), ("inner", [("s", "S3"), ("n", "<i2")])]
+# zarr-python 3 cannot open a field that is an array, so to write one into a new store is a loss.
+FLAT_RECORD = [("a", "u1"), ("v", ">f4"), ("inner", [("s", "S3"), ("n", "<i2")])]
 # The types that all formats have, and those that only some do. "O" is a string of any length.
-TYPES = NUMBERS + ["S5", RECORD]
+TYPES = NUMBERS + ["S5"]
 NUMPY_TYPES = ["<U4", ">U2", "<M8[ns]", "<M8[D]", ">m8[10s]"]
 NAMES = ["a", "b", "w 1", "é", "0", "layer.2", "value0", "x-y"]
 ATTRIBUTES = [1, -2.5, "mV", "é€", True, [1, 2, 3], [0.5], ["time", "x"]]
@@ -59,7 +61,8 @@ def random_array(rng, dtype, shape):
 
 
 def random_dataset(rng, formats):
-    types = TYPES + NUMPY_TYPES * ("h5" not in formats) + ["O"] * ("npz" not in formats)
+    record = FLAT_RECORD if formats[1] == "zarr" else RECORD
+    types = TYPES + [record] + NUMPY_TYPES * ("h5" not in formats) + ["O"] * ("npz" not in formats)
     dtype = np.dtype(rng.choice(types))
     shape = tuple(rng.choice([0, 1, 2, 3, 5, 7, 7]) for _ in range(rng.randrange(4)))
     dataset = Member(dtype=dtype, shape=shape, items=random_array(rng, dtype, shape))
