@@ -132,6 +132,7 @@ PYTHON
     python h5py,pickle <<'PYTHON'
 np.savez("unit.npz", x=np.array([5], "m8[ms]"))
 pickle.dump({"x": [np.array([5], "m8[ms]"), "text"]}, open("listed.pkl", "wb"))
+pickle.dump({".x": [np.array([5], "m8[ms]"), "text"]}, open("dotted.pkl", "wb"))
 titled = np.zeros(2, [(("Weight in kg", "w"), "f4", 2), (("Count", "n"), "i4")])
 np.savez("title.npz", x=titled)
 pickle.dump({"x": titled}, open("title.pkl", "wb"))
@@ -155,7 +156,9 @@ PYTHON
     done
     refuses "the labels of an enum" sercat convert labels.h5 out.h5 --layout CSR
     refuses "the labels of an enum" sercat convert attribute.h5 out.zarr
-    refuses "the unit of a duration" sercat convert listed.pkl out.h5
+    succeeds sercat convert listed.pkl listed.h5
+    python h5py <<<'assert h5py.File("listed.h5")["x/0"].dtype == "m8[ms]"'
+    refuses "the unit of a duration" sercat convert dotted.pkl out.h5
     refuses "the unit of a duration" sercat convert unit.npz out.json
     declare_types '["x", "vector[int64]"]'
     refuses "the unit of a duration" sercat convert unit.npz out.bin --types types.json

@@ -16,6 +16,8 @@
 #define CONTAINER_VALUE "$value"
 /* An attribute that lists the names of its group's members in their order. No view shows it. */
 #define CONTAINER_ORDER "$order"
+/* An attribute that makes a list of a group whose members are called 0, 1 and so on. */
+#define CONTAINER_LIST "$list"
 
 /* ---- Members ---- */
 
@@ -33,7 +35,7 @@ void origin_set(sercat_context *context, sercat_node *node, const struct origin 
 
 /*
  * A container's root as the view has it: without hidden members, and with a dataset's attributes
- * after it, as "dataset@name". Follows CONTAINER_ORDER and CONTAINER_VALUE, and warns of every
+ * after it, as "dataset@name". Follows CONTAINER_ORDER, _LIST and _VALUE, and warns of every
  * member that could not be read. The result is flagged NODE_GROUP even if it is no record.
  */
 sercat_node *container_raise(sercat_context *context, const sercat_node *root);
@@ -47,8 +49,11 @@ bool container_lower(sercat_context *context, sercat_node *group, const struct p
 /* What the view calls an attribute of a dataset, or of its group if owner is NAME_NONE. */
 name_id attribute_name(sercat_context *context, name_id owner, name_id name);
 
-/* A group of the view whose datasets with names such as "a/b" are in groups of their own. */
-sercat_node container_nest(sercat_context *context, const sercat_node *group);
+/* A record whose members with names such as "a/b" are in groups of their own, if splits agrees. */
+sercat_node container_nest(sercat_context *context, const sercat_node *record,
+                           bool (*splits)(const sercat_node *member));
+/* A list as a record whose members are called 0, 1 and so on. */
+sercat_node container_number(sercat_context *context, const sercat_node *list);
 
 /*
  * The view with the origins of its members named as it names them. original is NULL if it is only a
@@ -75,6 +80,13 @@ bool container_report_details(sercat_context *context, unsigned lost, const char
 /* Reports as losses the details in a tree that is about to be written, but for those kept. */
 bool container_check_details(sercat_context *context, const sercat_node *tree, unsigned kept,
                              const struct path *path);
+
+/*
+ * For what an edit has left of the value at a path of the original view: returns the details that
+ * were parted from their values. A single item takes its element along instead.
+ */
+unsigned container_follow_details(sercat_context *context, const sercat_node **edited,
+                                  const sercat_node *original, const struct path *path);
 
 /* ---- References ---- */
 
@@ -105,6 +117,8 @@ const sercat_enumerator *element_find_label(const sercat_element *element, const
 /* The same for a name and its value. */
 bool element_has_label(const sercat_element *element, const sercat_enumerator *label, size_t guess);
 
+/* How many items that cannot be packed are held at a time. */
+uint64_t items_per_piece(const sercat_element *element);
 /* As sercat_add_items(), but it leaves nothing to be read on demand. */
 bool items_add_nodes(sercat_builder *builder, const sercat_element *element, const void *items,
                      size_t rank, const uint64_t *shape, enum sercat_order order);

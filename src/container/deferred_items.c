@@ -31,7 +31,7 @@ struct item_cut {
 
 static bool add_list(sercat_builder *builder, struct item_list list);
 
-static uint64_t piece_nitems(const sercat_element *element)
+uint64_t items_per_piece(const sercat_element *element)
 {
     return thresholds.block_nbytes / (element->nbytes + ITEM_OVERHEAD_NBYTES) + 1;
 }
@@ -116,7 +116,7 @@ static bool cut_list(sercat_context *context, const struct item_list *list, uint
 static bool add_list(sercat_builder *builder, struct item_list list)
 {
     sercat_context *context = builder_context(builder);
-    uint64_t max_nitems = piece_nitems(list.element);
+    uint64_t max_nitems = items_per_piece(list.element);
     sercat_node node;
 
     if (region_nitems(&list.region) <= max_nitems)
@@ -173,7 +173,7 @@ void sercat_add_items(sercat_builder *builder, const sercat_element *element, co
                       size_t rank, const uint64_t *shape, enum sercat_order order)
 {
     if (sercat_can_pack(element) || sercat_has_forms(element, SERCAT_POINTER_FORMS) ||
-        sercat_shape_product(rank, shape, 1) <= piece_nitems(element) || element->nbytes == 0) {
+        sercat_shape_product(rank, shape, 1) <= items_per_piece(element) || element->nbytes == 0) {
         items_add_nodes(builder, element, items, rank, shape, order);
         return;
     }

@@ -16,9 +16,9 @@ struct following {
 
 static bool has_members(const sercat_node *node)
 {
-    return node_kind(node) == SERCAT_RECORD && node_has_nodes(node) &&
-           !node_has(node, NODE_TENSOR) && !reference_path(node) &&
-           (!origin_of(node) || origin_of(node)->role == SERCAT_GROUP);
+    return node_has_nodes(node) && !node_has(node, NODE_TENSOR) && !reference_path(node) &&
+           (origin_of(node) ? origin_of(node)->role == SERCAT_GROUP
+                            : node_kind(node) == SERCAT_RECORD);
 }
 
 static void note_names(struct following *following, const sercat_node *group, const char *prefix)
@@ -27,7 +27,9 @@ static void note_names(struct following *following, const sercat_node *group, co
         const struct origin *origin = origin_of(cursor.item);
         if (!has_members(cursor.item) && !(origin && origin->role == SERCAT_DATASET))
             continue;
-        char *name = context_printf(following->context, "%s/%s", prefix, NAME_STRING(cursor.label));
+        struct name_buffer scratch;
+        char *name = context_printf(following->context, "%s/%s", prefix,
+                                    names_word(cursor.label, cursor.index, &scratch).bytes);
         *pointer_table_slot(&following->new_names, (uintptr_t)origin) = origin ? name : NULL;
         if (has_members(cursor.item))
             note_names(following, cursor.item, name);
@@ -102,7 +104,7 @@ static void follow_member(const struct following *following, sercat_node *member
         collection_add_all(&members, member);
         for (size_t i = 0; i < members.nnodes; i++)
             follow_member(following, &members.nodes[i], node_name(&members.nodes[i]));
-        *member = collection_like(&members, member, SERCAT_RECORD);
+        *member = collection_like(&members, member, node_kind(member));
     }
     if (!origin_of(member))
         return;
@@ -129,17 +131,14 @@ const sercat_node *container_follow_edits(sercat_context *context, const sercat_
     return root;
 }
 
-static bool is_dataset(const sercat_node *member)
-{
-    return origin_of(member) && origin_of(member)->role == SERCAT_DATASET &&
-           NAME_STRING(node_name(member))[0] != '.';
-}
-
-sercat_node container_nest(sercat_context *context, const sercat_node *group)
+sercat_node container_nest(sercat_context *context, const sercat_node *record,
+                           bool (*splits)(const sercat_node *member))
 {
     const struct following following = {.context = context};
-    sercat_node nested = names_group(context, group, "/", is_dataset);
 
+    if (!names_separator_in(record))
+        return *record;
+    sercat_node nested = names_group(context, record, "/", splits);
     for (sercat_node *part = NULL; node_next_part(&nested, &part);) {
         if (origin_of(part) || !has_members(part) || node_length(part) == 0 ||
             !origin_of(node_parts(part)))
@@ -148,4 +147,16 @@ sercat_node container_nest(sercat_context *context, const sercat_node *group)
         follow_member(&following, part, NAME_NONE);
     }
     return nested;
+}
+
+sercat_node container_number(sercat_context *context, const sercat_node *list)
+{
+    struct collection members = {.context = context};
+    struct name_buffer scratch;
+
+    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);)
+        collection_add(&members, name_intern(names_word(NAME_NONE, cursor.index, &scratch)),
+                       *cursor.item);
+    sercat_node record = collection_record(&members);
+    return *container_follow_edits(context, &record, NULL);
 }

@@ -4,8 +4,10 @@
 #include "tree/blocks.h"
 #include "tree/cast.h"
 #include "tree/convert.h"
+#include "tree/pieces.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 static bool put_items(sercat_context *context, const sercat_node *node,
                       const sercat_element *element, size_t rank, const uint64_t *shape,
@@ -99,6 +101,10 @@ static bool put_string(sercat_context *context, sercat_node value, const sercat_
                report_mismatch(context, &value, "a date to the last digit of its unit", path);
     }
     const char *copy = arena_copy(&context->arena, text.bytes, text.nbytes);
+    if (element->nbytes == sizeof(sercat_sequence)) {
+        memcpy(item, &(sercat_sequence){text.nbytes, copy}, element->nbytes);
+        return true;
+    }
     memcpy(item, &copy, sizeof copy);
     return strlen(copy) == text.nbytes || path_report(context, SERCAT_LOSS, NULL, path,
                                                       "the target ends a string at its first NUL");
@@ -178,6 +184,17 @@ bool items_store(sercat_context *context, const sercat_node *node, const sercat_
     }
 }
 
+static bool check_length(sercat_context *context, const sercat_node *node, uint64_t length,
+                         const struct path *path)
+{
+    /* XML without size attributes spells an empty list as an empty record. */
+    if (node_kind(node) != SERCAT_LIST && (!node_is_container(node) || node_count(node) > 0))
+        return report_mismatch(context, node, "a list", path);
+    return node_count(node) == length ||
+           path_report(context, SERCAT_INVALID, node_source(node), path,
+                       "expected %" PRIu64 " items, found %" PRIu64, length, node_count(node));
+}
+
 /* Moves *next past what it stored. */
 static bool put_items(sercat_context *context, const sercat_node *node,
                       const sercat_element *element, size_t rank, const uint64_t *shape,
@@ -187,12 +204,8 @@ static bool put_items(sercat_context *context, const sercat_node *node,
         *next += element->nbytes;
         return items_store(context, node, element, *next - element->nbytes, path);
     }
-    /* XML without size attributes spells an empty list as an empty record. */
-    if (node_kind(node) != SERCAT_LIST && (!node_is_container(node) || node_count(node) > 0))
-        return report_mismatch(context, node, "a list", path);
-    if (node_count(node) != *shape)
-        return path_report(context, SERCAT_INVALID, node_source(node), path,
-                           "expected %" PRIu64 " items, found %" PRIu64, *shape, node_count(node));
+    if (!check_length(context, node, *shape, path))
+        return false;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path item_path = path_item(path, &cursor);
         if (!put_items(context, cursor.item, element, rank - 1, shape + 1, next, &item_path))
@@ -294,4 +307,87 @@ const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *
     struct item_conversion *conversion = sercat_allocate(context, sizeof *conversion);
     *conversion = (struct item_conversion){array->element, element, storage->path};
     return array_map(context, array, element, convert_region, conversion);
+}
+
+/* ---- Items with pointers, a block at a time ---- */
+
+struct item_walk {
+    sercat_context *context;
+    const sercat_storage *storage;
+    const uint64_t *chunks;
+    bool (*visit)(const sercat_block *block, void *state);
+    void *state;
+    sercat_block block; /* its region takes the axes after the current one whole */
+};
+
+/* Converts and visits the items of a list that the block's region has on an axis. */
+static bool visit_rows(struct item_walk *walk, const sercat_node *list, struct piece *piece,
+                       size_t axis, const struct path *path)
+{
+    const sercat_element *element = walk->storage->element;
+    sercat_block *block = &walk->block;
+    const sercat_region *region = &block->region;
+    sercat_context *scratch = context_new_scratch(walk->context);
+    char *next = sercat_allocate_array(scratch, region_nitems(region), element->nbytes);
+    bool ok = next != NULL;
+    struct cursor cursor;
+
+    block->items = next;
+    block->nitems = (size_t)region_nitems(region);
+    block->nbytes = block->nitems * element->nbytes;
+    scratch->nlosses = walk->context->nlosses;
+    for (uint64_t i = 0; ok && i < region->shape[axis]; i++) {
+        struct path step = path_index(path, region->start[axis] + i);
+        ok = put_items(scratch, piece_item(piece, list, step.index, &cursor), element,
+                       region->rank - axis - 1, region->shape + axis + 1, &next, &step);
+    }
+    path_prefix_problems_with(scratch, 0, walk->storage->path);
+    context_copy_problems(walk->context, scratch);
+    walk->context->nlosses = scratch->nlosses;
+    ok = ok && walk->visit(block, walk->state);
+    context_free(scratch);
+    return ok;
+}
+
+/* A row that is too long for a block is divided in its turn, unless a chunk spans several. */
+static bool walk_axis(struct item_walk *walk, const sercat_node *list, size_t axis,
+                      const struct path *path)
+{
+    const uint64_t *shape = walk->storage->shape;
+    sercat_region *region = &walk->block.region;
+    uint64_t max_nitems = items_per_piece(walk->storage->element);
+    uint64_t row_nitems = sercat_shape_product(region->rank - axis - 1, shape + axis + 1, 1);
+    uint64_t chunk = walk->chunks ? MIN(walk->chunks[axis], shape[axis]) : 1;
+    uint64_t step = chunk * MAX(1, max_nitems / row_nitems / chunk);
+    size_t nproblems = walk->context->nproblems;
+    bool ok = check_length(walk->context, list, shape[axis], path);
+    struct piece piece = {0};
+    struct cursor cursor;
+
+    path_prefix_problems_with(walk->context, nproblems, walk->storage->path);
+    for (uint64_t first = 0; ok && first < shape[axis]; first += step) {
+        struct path row = path_index(path, first);
+        region->start[axis] = first;
+        region->shape[axis] = MIN(step, shape[axis] - first);
+        ok = chunk == 1 && row_nitems > max_nitems
+                 ? walk_axis(walk, piece_item(&piece, list, first, &cursor), axis + 1, &row)
+                 : visit_rows(walk, list, &piece, axis, path);
+    }
+    piece_free(&piece);
+    return ok;
+}
+
+bool sercat_each_item_block(sercat_context *context, const sercat_node *node,
+                            const sercat_storage *storage, const uint64_t *chunks,
+                            bool (*visit)(const sercat_block *block, void *state), void *state)
+{
+    struct item_walk walk = {context, storage, chunks,
+                             visit,   state,   {.region.rank = storage->rank}};
+
+    if (storage->rank == 0 || !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS)) {
+        const sercat_array *items = sercat_as_items(context, node, storage);
+        return items && sercat_each_block(context, items, chunks, visit, state);
+    }
+    memcpy(walk.block.region.shape, storage->shape, storage->rank * sizeof *storage->shape);
+    return region_nitems(&walk.block.region) == 0 || walk_axis(&walk, node, 0, NULL);
 }

@@ -3,6 +3,7 @@
 
 #include "base/hash_table.h"
 #include "tree/collection.h"
+#include "tree/names.h"
 
 name_id attribute_name(sercat_context *context, name_id owner, name_id name)
 {
@@ -96,6 +97,30 @@ static bool is_order(const struct cursor *cursor)
            sercat_role_of(cursor->item) == SERCAT_ATTRIBUTE;
 }
 
+/* The members as a list if CONTAINER_LIST says so and all others are its items, or else a record.
+ */
+static sercat_node join_members(const struct collection *members, const sercat_node *group)
+{
+    const sercat_node *mark = node_member(group, CONTAINER_LIST);
+    size_t nitems = members->nnodes - 1;
+    struct name_buffer scratch;
+    uint64_t index;
+
+    if (!mark || node_kind(mark) != SERCAT_BOOLEAN || node_count(group) != members->nnodes)
+        return collection_record(members);
+    sercat_node *items = sercat_allocate(members->context, nitems * sizeof *items);
+    for (size_t i = 0; i < members->nnodes; i++) {
+        name_id name = node_name(&members->nodes[i]);
+        if (name_is(name, CONTAINER_LIST))
+            continue;
+        if (!names_read_index(name_text(name, &scratch), &index) || index >= nitems)
+            return collection_record(members);
+        items[index] = members->nodes[i];
+        node_set_name(&items[index], NAME_NONE);
+    }
+    return node_container(SERCAT_LIST, items, nitems);
+}
+
 static sercat_node raise_group(sercat_context *context, const sercat_node *group, name_id name,
                                const struct path *path)
 {
@@ -112,7 +137,7 @@ static sercat_node raise_group(sercat_context *context, const sercat_node *group
     collection_rename_repeats(&members, path);
     if (order)
         restore_order(&members, order);
-    sercat_node raised = collection_record(&members);
+    sercat_node raised = join_members(&members, group);
     origin.stored = node_keep(context, group);
     origin_set(context, &raised, &origin);
     node_mark(&raised, NODE_GROUP);

@@ -20,12 +20,20 @@
 #define CACHE_PREFIX "models--"
 #define CACHE_REFERENCE "refs/main"
 
+static bool names_folder(const char *name)
+{
+    return *name && name[strlen(name) - 1] == '/';
+}
+
 static bool has_member(const sercat_input *folder, const char *name)
 {
     struct buffer path = {0};
 
     buffer_printf(&path, "%s%s%s", folder->inner, *folder->inner ? "/" : "", name);
-    bool is_there = zip_find(folder->zip, path.bytes) || zip_has_folder(folder->zip, path.bytes);
+    if (names_folder(name))
+        path.bytes[path.nbytes - 1] = '\0';
+    bool is_there = (!names_folder(name) && zip_find(folder->zip, path.bytes)) ||
+                    zip_has_folder(folder->zip, path.bytes);
     buffer_free(&path);
     return is_there;
 }
@@ -40,6 +48,8 @@ bool sercat_input_has(const sercat_input *directory, const char *name)
         return false;
     int error_number = entry_find(directory, name, &entry);
     entry_close(&entry);
+    if (error_number == 0 && names_folder(name) && S_ISREG(entry.status.st_mode))
+        return false;
     /* An entry that cannot be reached must not pass for a missing one: opening it will say why. */
     return error_number != ENOENT && error_number != ENOTDIR;
 }

@@ -79,6 +79,12 @@ struct zip_stream *zip_stream_new(sercat_context *context, const struct zip *zip
 bool zip_stream_read(sercat_context *context, struct zip_stream *stream, uint64_t offset,
                      size_t nbytes, void *bytes);
 
+/*
+ * All of a compressed member, for reading in any order. A large one goes to a temporary file. The
+ * stream's context owns the bytes, which are NULL on failure.
+ */
+const char *zip_stream_spool(sercat_context *context, struct zip_stream *stream);
+
 /* A part of an archive that zip_list() does not lead to. */
 struct zip_stray {
     const char *name; /* a member's, or else one that says which bytes are meant */

@@ -5,6 +5,7 @@
 
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -183,6 +184,7 @@ struct inflation {
 };
 
 struct zip_stream {
+    sercat_context *context;
     const struct zip *zip;
     const struct zip_member *member;
     struct inflation current;
@@ -216,7 +218,7 @@ struct zip_stream *zip_stream_new(sercat_context *context, const struct zip *zip
 {
     struct zip_stream *stream = sercat_allocate(context, sizeof *stream);
 
-    *stream = (struct zip_stream){zip, .member = member};
+    *stream = (struct zip_stream){context, zip, .member = member};
     sercat_on_close(context, end_stream, stream);
     return stream;
 }
@@ -272,4 +274,29 @@ bool zip_stream_read(sercat_context *context, struct zip_stream *stream, uint64_
     ok = current->crc == stream->member->crc;
     end_stream(stream);
     return ok || report_damage(context, stream->member, "CRC error");
+}
+
+static bool spool_more(sercat_context *context, struct zip_stream *stream, struct spool *spool)
+{
+    if (!spool_make_room(context, spool))
+        return false;
+    uint64_t offset = spool_total_nbytes(spool);
+    size_t nbytes = MIN(spool->capacity - spool->nbytes, stream->member->nbytes - offset);
+    char *bytes = spool->bytes + spool->nbytes;
+
+    spool->nbytes += nbytes;
+    return zip_stream_read(context, stream, offset, nbytes, bytes);
+}
+
+const char *zip_stream_spool(sercat_context *context, struct zip_stream *stream)
+{
+    struct spool spool = {0};
+    sercat_input whole = {0};
+    bool ok = true;
+
+    while (ok && spool_total_nbytes(&spool) < stream->member->nbytes)
+        ok = spool_more(context, stream, &spool);
+    ok = ok && spool_finish(stream->context, &spool, &whole);
+    spool_free(&spool);
+    return ok ? whole.content.bytes : NULL;
 }

@@ -103,6 +103,7 @@ struct archive {
     bool is_declared;   /* stored has been checked against the declaration */
     bool is_edited;     /* its view has values from another archive */
     bool keeps_storage; /* it is saved to a container, which has references of its own */
+    unsigned parted_details; /* a set of enum sercat_detail that edits have left behind */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */
 };

@@ -102,7 +102,7 @@ static void warn_if_idle(sercat_context *context, const struct selector *ignored
                   miss.message);
 }
 
-static const sercat_node *leave_out(const struct archive *archive, const sercat_node *view)
+static const sercat_node *leave_out(struct archive *archive, const sercat_node *view)
 {
     sercat_context *context = archive->context;
     const struct edits *edits = &archive->reading.edits;
@@ -119,14 +119,27 @@ static const sercat_node *leave_out(const struct archive *archive, const sercat_
         if (!files_would_reach(archive, edits->ignored[i]))
             warn_if_idle(context, &ignored[i], view);
     }
-    view =
+    const sercat_node *rest =
         excerpt_without((struct excerpt){&references, .spares_containers = archive->keeps_storage},
                         ignored, edits->nignored);
     references_free(&references);
-    return view;
+    if (rest)
+        archive->parted_details |= container_follow_details(context, &rest, view, NULL);
+    return rest;
 }
 
 /* ---- The stage ---- */
+
+static const sercat_node *select_part(struct archive *archive, const sercat_node *view)
+{
+    const sercat_node *part = selector_apply(archive->context, archive->reading.selector, view,
+                                             archive->keeps_storage, &archive->path);
+
+    if (part)
+        archive->parted_details |=
+            container_follow_details(archive->context, &part, view, archive->path);
+    return part;
+}
 
 const sercat_node *edits_apply(struct archive *archive, const sercat_node *view)
 {
@@ -134,8 +147,7 @@ const sercat_node *edits_apply(struct archive *archive, const sercat_node *view)
     const struct edits *edits = &archive->reading.edits;
 
     if (selector)
-        view = selector_apply(archive->context, selector, view, archive->keeps_storage,
-                              &archive->path);
+        view = select_part(archive, view);
     const sercat_node *part = view;
     if (view && edits->renames.nrules > 0)
         view = rename_alone(archive->context, edits->renames, view);

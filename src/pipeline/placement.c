@@ -1,8 +1,8 @@
 /*
  * What a value becomes in a container. A member that came from one takes the role that it had
- * there. Otherwise a record is a group and an array a dataset. An attribute can hold any tree, so
- * whatever has no better place becomes one: a list of records, a member whose name cannot be a
- * group's, a record whose names cannot even be attributes'.
+ * there. Otherwise a record is a group and an array a dataset, and a list with arrays in it is a
+ * group too. An attribute can hold any tree, so whatever has no better place becomes one: any other
+ * list, a member whose name cannot be a group's, a record whose names cannot even be attributes'.
  */
 #include "pipeline/reshape_groups.h"
 
@@ -35,7 +35,16 @@ const struct origin *kept_origin(const sercat_encoding *target, const sercat_nod
     if (!origin || !keeps_storage(target) || origin->storage.unread)
         return NULL;
     /* A dense tensor was a group, but may have become a list since. */
-    return origin->role != SERCAT_GROUP || node_kind(node) == SERCAT_RECORD ? origin : NULL;
+    bool is_list_again = node_kind(node) == SERCAT_LIST && origin->role == SERCAT_GROUP &&
+                         node_has_nodes(node) && node_member(origin->stored, CONTAINER_LIST);
+    return origin->role != SERCAT_GROUP || node_kind(node) == SERCAT_RECORD || is_list_again
+               ? origin
+               : NULL;
+}
+
+static bool was_attribute(const struct origin *origin)
+{
+    return origin && origin->role == SERCAT_ATTRIBUTE && origin->name != NAME_NONE;
 }
 
 bool may_name_attribute(name_id name)
@@ -45,7 +54,8 @@ bool may_name_attribute(name_id name)
 
     return text.nbytes > 0 && text.nbytes <= MAX_NAME_NBYTES && text_is_utf8(text) &&
            !memchr(text.bytes, '\0', text.nbytes) && !text_equals(text, SERCAT_TENSOR_DESCRIPTOR) &&
-           !text_equals(text, CONTAINER_ORDER) && !text_equals(text, CONTAINER_VALUE);
+           !text_equals(text, CONTAINER_ORDER) && !text_equals(text, CONTAINER_LIST) &&
+           !text_equals(text, CONTAINER_VALUE);
 }
 
 /* Zarr keeps its own files under names that begin with a dot, and version 3 under zarr.json. */
@@ -81,6 +91,33 @@ static bool may_be_group(const sercat_node *node)
             return false;
     }
     return true;
+}
+
+/* A list with more items than a group may have attributes is not looked into. */
+static bool holds_array(const sercat_node *node)
+{
+    bool is_list = node_kind(node) == SERCAT_LIST;
+    struct pack_plan plan;
+
+    if (node_has(node, NODE_TENSOR | NODE_DATASET))
+        return true;
+    if (is_list && pack_plan(node, &plan))
+        return plan.rank > 0 && (plan.is_typed || node_count(node) > 0);
+    if (!node_is_container(node) || (is_list && node_count(node) > MAX_NATTRIBUTES))
+        return false;
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (holds_array(cursor.item))
+            return true;
+    }
+    return false;
+}
+
+bool splits_at_slashes(const sercat_node *member)
+{
+    const char *name = NAME_STRING(node_name(member));
+
+    return strchr(name, '/') && *name != '.' && !was_attribute(origin_of(member)) &&
+           holds_array(member);
 }
 
 /* A container would give such a tuple back as a record. */
@@ -139,14 +176,11 @@ static enum placement place_value(sercat_context *context, const sercat_encoding
     bool has_reason = was_dataset || has_only_datasets(target) || node_has(node, NODE_DATASET);
     if (has_reason && (is_list || keeps_storage(target)) && sercat_storage_for(context, node))
         return PLACE_DATASET;
+    if (is_list && (!is_flat(target) || has_only_datasets(target)) && holds_array(node))
+        return PLACE_GROUP;
     if (has_only_datasets(target))
         return node_kind(node) == SERCAT_RECORD ? PLACE_GROUP : PLACE_ATTRIBUTE;
     return may_be_group(node) ? PLACE_GROUP : PLACE_ATTRIBUTE;
-}
-
-static bool was_attribute(const struct origin *origin)
-{
-    return origin && origin->role == SERCAT_ATTRIBUTE && origin->name != NAME_NONE;
 }
 
 enum placement place_member(sercat_context *context, const struct container_target *target,

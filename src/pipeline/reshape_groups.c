@@ -68,8 +68,14 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
                                      : !is_flat(group->target->encoding);
     sercat_node nested = *record;
 
-    if (group->stored && !is_flat(group->target->encoding))
-        nested = container_nest(group->links.context, record);
+    if (node_kind(record) == SERCAT_LIST) {
+        nested = container_number(group->links.context, record);
+        needs_order = false;
+        if (!is_flat(group->target->encoding))
+            collection_add(&group->attributes, name_of(CONTAINER_LIST), node_boolean(true));
+    } else if (!is_flat(group->target->encoding)) {
+        nested = container_nest(group->links.context, record, splits_at_slashes);
+    }
     for (struct cursor cursor = cursor_start(&nested); cursor_next(&cursor);) {
         enum placement place =
             place_member(group->links.context, group->target, group->depth, &cursor);
@@ -85,7 +91,7 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
     }
     if (needs_order && !keeps_order)
         collection_add(&group->attributes, name_of(CONTAINER_ORDER),
-                       list_names(group->links.context, record));
+                       list_names(group->links.context, &nested));
     return true;
 }
 

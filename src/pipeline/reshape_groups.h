@@ -43,5 +43,7 @@ bool is_flat(const sercat_encoding *target);
 const struct origin *kept_origin(const sercat_encoding *target, const sercat_node *node);
 
 bool may_name_attribute(name_id name);
+/* Whether a member called "a/b" goes into a group called "a", so that its arrays are datasets. */
+bool splits_at_slashes(const sercat_node *member);
 
 #endif

@@ -8,6 +8,7 @@
 #include "pipeline/files.h"
 #include "pipeline/load.h"
 #include "pipeline/reshape.h"
+#include "tree/collection.h"
 
 #include <strings.h>
 #include <sys/param.h>
@@ -255,6 +256,35 @@ static bool is_stored_as_archive(const struct archive *archive)
             !archive_is_container(archive) && !input_is_folder(archive->input));
 }
 
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat left_status;
+    struct stat right_status;
+
+    return stat(left, &left_status) == 0 && stat(right, &right_status) == 0 &&
+           left_status.st_dev == right_status.st_dev && left_status.st_ino == right_status.st_ino;
+}
+
+/* A store that is written over itself keeps its stray files, so they must not go into it too. */
+static const sercat_node *without_strays(const struct archive *archive, const sercat_node *view)
+{
+    const struct leftovers *strays = &archive->leftovers;
+    struct collection members = {.context = archive->context};
+
+    if (strays->count == 0 || node_kind(view) != SERCAT_RECORD)
+        return view;
+    for (struct cursor cursor = cursor_start(view); cursor_next(&cursor);) {
+        const char *name = NAME_STRING(cursor.label);
+        bool is_stray = false;
+        for (size_t i = 0; *name == '$' && i < strays->count; i++)
+            is_stray |= strcmp(name + 1, strays->items[i].name) == 0;
+        if (!is_stray)
+            collection_add(&members, cursor.label, *cursor.item);
+    }
+    sercat_node rest = collection_like(&members, view, SERCAT_RECORD);
+    return node_keep(archive->context, &rest);
+}
+
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
                                          const sercat_encoding *target)
 {
@@ -268,7 +298,12 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
         return check_bookkeeping(archive) && check_names(archive) ? archive->stored : NULL;
     archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
     const sercat_node *view = archive_view(archive);
-    if (view && !container_report_unread(archive->context, SERCAT_LOSS, view, archive->path))
+    if (view && target->owns && target->leftovers == SERCAT_LEFTOVERS_MARKED &&
+        is_same_file(archive->context->file, saving->operand))
+        view = without_strays(archive, view);
+    if (view && (!container_report_unread(archive->context, SERCAT_LOSS, view, archive->path) ||
+                 !container_report_details(archive->context, archive->parted_details,
+                                           path_string(archive->context, archive->path))))
         return NULL;
     if (view && archive->is_edited && target->flags & SERCAT_KEEPS_STORAGE &&
         !container_check_links(archive->context, view))

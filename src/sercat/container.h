@@ -146,6 +146,15 @@ SERCAT_API const sercat_array *sercat_as_items(sercat_context *context, const se
                                                const sercat_storage *storage);
 
 /*
+ * The same in blocks, as from sercat_each_block(). What items point to lasts only until the visitor
+ * returns. A string is a sercat_sequence of bytes, and may hold NUL, if its element has that size.
+ */
+SERCAT_API bool sercat_each_item_block(sercat_context *context, const sercat_node *node,
+                                       const sercat_storage *storage, const uint64_t *chunks,
+                                       bool (*visit)(const sercat_block *block, void *state),
+                                       void *state);
+
+/*
  * An attribute as JSON text that ends with NUL. Text that is not UTF-8 is a loss, whose message
  * names the format.
  */

@@ -402,9 +402,9 @@ SERCAT_API void sercat_input_release(const sercat_input *input);
 SERCAT_API const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,
                                                         size_t nbytes);
 /*
- * Whether a directory has an entry. name is relative, and may have several components. For this
- * function and the next two, a ZIP archive is a directory too: if all its members are in one
- * folder, it is that folder.
+ * Whether a directory has an entry. name is relative, and may have several components. With a slash
+ * at its end, it finds no plain file. For this function and the next two, a ZIP archive is a
+ * directory too: if all its members are in one folder, it is that folder.
  */
 SERCAT_API bool sercat_input_has(const sercat_input *directory, const char *name);
 /* A file or directory inside a directory. ".." is refused, and so is a link that leads out. */

@@ -80,7 +80,8 @@ const sercat_array *array_map(sercat_context *context, const sercat_array *array
 
 /*
  * The same array in memory, whose items may be used only after check has passed. That is called
- * once, when they are first needed, as a source would be.
+ * once, when they are first needed, as a source would be. It may give the array its data then,
+ * so the array must last.
  */
 const sercat_array *array_guard(sercat_context *context, const sercat_array *array,
                                 bool (*check)(sercat_context *context, void *state), void *state);

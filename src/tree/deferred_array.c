@@ -21,7 +21,7 @@ struct sercat_deferred {
 
     /* Of array_guard(), which has these in place of a source that reads. */
     bool (*check)(sercat_context *context, void *state);
-    const void *unchecked;
+    const sercat_array *unchecked;
 };
 
 /* ---- What is known without reading ---- */
@@ -133,7 +133,7 @@ bool array_pass_guard(sercat_context *context, const sercat_array *array)
               call_source(context ? context : deferred->context, deferred, NULL, NULL) ||
               fail(context, deferred);
     if (ok && !deferred->whole.data)
-        deferred->whole.data = deferred->unchecked;
+        deferred->whole.data = deferred->unchecked->data;
     deferred_leave();
     return ok;
 }
@@ -388,9 +388,9 @@ const sercat_array *array_guard(sercat_context *context, const sercat_array *arr
     *guarded = *array;
     guarded->data = NULL;
     guarded->deferred = sercat_allocate(context, sizeof *guarded->deferred);
-    *guarded->deferred = (struct sercat_deferred){context,        {.state = state},
-                                                  *guarded,       .file = context->file,
-                                                  .check = check, .unchecked = array->data};
+    *guarded->deferred =
+        (struct sercat_deferred){context,        {.state = state},  *guarded, .file = context->file,
+                                 .check = check, .unchecked = array};
     return array_nitems(array) > 0 ? guarded : array;
 }
 

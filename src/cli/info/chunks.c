@@ -21,7 +21,7 @@ static bool count_below(struct chunk_census *census, const sercat_node *node,
         count->path = path_string(census->context, path);
         return storage->count_chunks(census->context, storage, &count->nstored, &count->nchunks);
     }
-    if (!node_has(node, NODE_GROUP) || node_kind(node) != SERCAT_RECORD)
+    if (!node_has(node, NODE_GROUP) || !node_has_nodes(node))
         return true;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path member_path = path_item(path, &cursor);

@@ -18,7 +18,8 @@ struct npz_member {
     const struct zip_member *entry;
     struct npy_header header;
     struct zip_stream *stream; /* if it is compressed */
-    const sercat_array *array; /* if it is not: its items, as they are stored */
+    sercat_array *stored; /* its items as they are stored, unless the stream gives them in order */
+    const sercat_array *array; /* the same, behind check_stored() */
     bool has_begun;            /* whether the stream has been read from */
 };
 
@@ -68,11 +69,17 @@ static bool check_before_slice(sercat_context *context, struct npz_member *membe
     return member->has_begun;
 }
 
+/* A row in Fortran's order is spread over a compressed member, so all of that is inflated once. */
 static bool check_stored(sercat_context *context, void *state)
 {
     const struct npz_member *member = state;
 
-    return zip_verify(context, member->zip, member->entry);
+    if (!member->stream)
+        return zip_verify(context, member->zip, member->entry);
+    const char *bytes = zip_stream_spool(context, member->stream);
+    if (bytes)
+        member->stored->data = bytes + member->header.nbytes;
+    return bytes != NULL;
 }
 
 static bool read_region(sercat_context *context, void *state, const sercat_region *region,
@@ -92,18 +99,22 @@ static bool add_deferred(sercat_builder *builder, struct npz_member *member)
     sercat_context *context = builder_context(builder);
     const sercat_storage *storage = &member->header.storage;
     const sercat_element *element = storage->element;
+    const char *items = "";
 
     if (member->entry->method == ZIP_STORED) {
-        const char *bytes = zip_peek(context, member->zip, member->entry, SIZE_MAX).bytes;
-        const sercat_array *array =
-            bytes ? array_new(context, element, bytes + member->header.nbytes, storage->rank,
-                              storage->shape, member->header.order)
-                  : NULL;
-        if (!array)
+        items = zip_peek(context, member->zip, member->entry, SIZE_MAX).bytes;
+        if (!items)
             return false;
-        member->array = array_guard(context, array, check_stored, member);
+        items += member->header.nbytes;
     } else {
         member->stream = zip_stream_new(context, member->zip, member->entry);
+    }
+    if (!member->stream || member->header.order == SERCAT_COLUMN_MAJOR) {
+        member->stored =
+            array_new(context, element, items, storage->rank, storage->shape, member->header.order);
+        if (!member->stored)
+            return false;
+        member->array = array_guard(context, member->stored, check_stored, member);
     }
     if (member->array && element_is_scalar(element->type) &&
         element->type != SERCAT_TYPE_LONGDOUBLE && sercat_can_pack(element) &&
@@ -143,7 +154,6 @@ static const sercat_node *read_value(sercat_context *context, struct npz_member 
     sercat_builder *builder = sercat_builder_new(context);
 
     if (storage->element && storage->rank > 0 &&
-        (member->entry->method == ZIP_STORED || member->header.order == SERCAT_ROW_MAJOR) &&
         member->entry->nbytes - member->header.nbytes >= MIN_DEFERRED_NBYTES)
         return add_deferred(builder, member) ? sercat_builder_finish(builder) : NULL;
 

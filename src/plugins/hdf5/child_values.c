@@ -236,7 +236,6 @@ static bool leave_items(const struct source *source, bool needs_conversion, stru
 
     if (__builtin_mul_overflow(count_items(storage), element->nbytes, &nbytes) || nbytes == 0)
         return false;
-    bool is_small = nbytes <= MAX_EAGER_NBYTES;
     /* After a user block, a dataset that was never written has an offset all the same. */
     value->position = H5Dget_offset(source->id);
     if (!needs_conversion && !sercat_has_forms(element, SERCAT_POINTER_FORMS) &&
@@ -245,9 +244,10 @@ static bool leave_items(const struct source *source, bool needs_conversion, stru
         value->message = MESSAGE_OFFSET;
         return true;
     }
-    /* A request lists each damaged chunk, where reading at once stops at the first. */
-    bool lists_damage = storage->chunks && !has_booleans(element) && is_validating(source->child);
-    if ((is_small && !lists_damage) || storage->rank == 0 || needs_all_items(element))
+    /* A request lists each damaged chunk, and checks booleans alike at any size. */
+    bool needs_request = has_booleans(element) || (storage->chunks && is_validating(source->child));
+    if ((nbytes <= MAX_EAGER_NBYTES && !needs_request) || storage->rank == 0 ||
+        needs_all_items(element))
         return false;
     check(source, H5Rcreate(&address, source->id, ".", H5R_OBJECT, -1));
     value->message = MESSAGE_DEFERRED;
@@ -342,9 +342,10 @@ static void send_damage(struct child *child, const sercat_region *chunk)
 }
 
 /* After a region could not be read: tells of each chunk that is to blame. False if none is. */
-static bool find_damage(const struct source *source, hid_t memory_type, const uint64_t *chunks,
-                        const sercat_region *region, void *scratch)
+static bool find_damage(const struct source *source, hid_t memory_type,
+                        const sercat_storage *storage, const sercat_region *region, void *scratch)
 {
+    const uint64_t *chunks = storage->chunks;
     sercat_region chunk = *region;
     bool has_found = false;
 
@@ -353,8 +354,8 @@ static bool find_damage(const struct source *source, hid_t memory_type, const ui
             chunk.shape[axis] =
                 MIN(chunks[axis], region->start[axis] + region->shape[axis] - chunk.start[axis]);
         library_forget_error();
-        if (region_transfer(source->child->channel.context, source->id, memory_type, false, &chunk,
-                            scratch))
+        if (region_transfer(source->child->channel.context, source->id, storage->element,
+                            memory_type, false, &chunk, scratch))
             continue;
         send_damage(source->child, &chunk);
         has_found = true;
@@ -388,10 +389,10 @@ void value_send_region(struct child *child, const struct request *request)
     hid_t memory_type = memory_type_for(&source, type, storage.element);
     uint8_t *items = allocate_items(&source, &storage, &nbytes);
 
-    if (!region_transfer(context, source.id, memory_type, false, region, items)) {
+    if (!region_transfer(context, source.id, storage.element, memory_type, false, region, items)) {
         const char *cause = join_names(context, "the HDF5 file is damaged:", ' ', library_error());
         read_properties(&source, memory_type, &storage);
-        if (!storage.chunks || !find_damage(&source, memory_type, storage.chunks, region, items))
+        if (!storage.chunks || !find_damage(&source, memory_type, &storage, region, items))
             child_fail(child, NULL, SERCAT_INVALID, "%s", cause);
         memset(items, 0, nbytes);
     }

@@ -193,8 +193,8 @@ static bool transfer_through_library(const struct slab *slab, hid_t space, hid_t
 }
 
 /* A region with a missing or damaged chunk goes to libhdf5, which fills or reports it. */
-bool region_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
-                     const sercat_region *region, void *items)
+bool region_transfer(sercat_context *context, hid_t dataset, const sercat_element *element,
+                     hid_t memory_type, bool writes, const sercat_region *region, void *items)
 {
     struct slab slab = {dataset, writes, (int)region->rank, .region = region, .items = items};
     hid_t space = H5Dget_space(dataset);
@@ -203,7 +203,9 @@ bool region_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, 
         slab.start[axis] = region->start[axis];
         slab.shape[axis] = region->shape[axis];
     }
-    bool ok = find_chunks(&slab, memory_type) && transfer_chunks(context, &slab);
+    /* In place of a pointer, a chunk holds a place in the file's heap. */
+    bool ok = !sercat_has_forms(element, SERCAT_POINTER_FORMS) && find_chunks(&slab, memory_type) &&
+              transfer_chunks(context, &slab);
     if (!ok) {
         library_forget_error();
         ok = transfer_through_library(&slab, space, memory_type);

@@ -115,8 +115,8 @@ size_t filter_run(const struct filter *filter, bool decodes, const uint8_t *in, 
  * Reads or writes a region of whole chunks, as far as the dataset has them. Where it can, this
  * filters chunks on all threads, since libhdf5 would use only one.
  */
-bool region_transfer(sercat_context *context, hid_t dataset, hid_t memory_type, bool writes,
-                     const sercat_region *region, void *items);
+bool region_transfer(sercat_context *context, hid_t dataset, const sercat_element *element,
+                     hid_t memory_type, bool writes, const sercat_region *region, void *items);
 
 /* ---- Reading ---- */
 
@@ -266,8 +266,9 @@ const void *writer_items(const struct temporary_file *temporary, const sercat_no
                          const sercat_storage *storage, size_t *nbytes);
 hid_t writer_space(const sercat_storage *storage, bool may_grow);
 
-/* Makes a dataset without a name. It is filled too, unless it holds references. */
-hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node);
+/* naming is a link's creation properties. The dataset is filled too, unless it holds references. */
+hid_t dataset_create(struct temporary_file *temporary, hid_t group, const sercat_child *member,
+                     hid_t naming);
 /* Fills one that does, once all that they lead to exists. */
 bool dataset_add_references(struct temporary_file *temporary, hid_t dataset,
                             const sercat_node *node);

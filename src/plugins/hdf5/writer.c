@@ -176,15 +176,13 @@ static bool create_object(const struct owner *parent, const sercat_child *member
 
     if (is_group) {
         hid_t creation = object_properties(H5P_GROUP_CREATE);
-        object.id = H5Gcreate_anon(parent->id, creation, H5P_DEFAULT);
+        object.id = H5Gcreate2(parent->id, member->name, naming, creation, H5P_DEFAULT);
         H5Pclose(creation);
-    } else if ((object.id = dataset_create(temporary, member->node)) < 0) {
+    } else if ((object.id = dataset_create(temporary, parent->id, member, naming)) < 0) {
         return false;
     }
-    bool ok =
-        writer_check(temporary->context, storage,
-                     H5Olink(object.id, parent->id, member->name, naming, H5P_DEFAULT) >= 0) &&
-        (!is_group || sercat_each(member->node, create_member, &object));
+    bool ok = writer_check(temporary->context, storage, object.id >= 0) &&
+              (!is_group || sercat_each(member->node, create_member, &object));
     bool is_closed = H5Oclose(object.id) >= 0;
     return ok && writer_check(temporary->context, storage, is_closed);
 }

@@ -62,8 +62,9 @@ static bool write_block(const sercat_block *block, void *state)
     sercat_context *context = dataset->temporary->context;
 
     return writer_check(context, &dataset->storage,
-                        region_transfer(context, dataset->id, dataset->memory_type, true,
-                                        &block->region, (void *)block->items));
+                        region_transfer(context, dataset->id, dataset->storage.element,
+                                        dataset->memory_type, true, &block->region,
+                                        (void *)block->items));
 }
 
 static bool write_at_once(const struct new_dataset *dataset)
@@ -84,20 +85,21 @@ static bool write_items(struct new_dataset *dataset, bool is_hole)
 
     if (storage->is_shapeless || count_items(storage) == 0)
         return true;
-    if (sercat_has_forms(storage->element, SERCAT_POINTER_FORMS) ||
+    if (sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)) ||
         (storage->rank == 0 && !is_hole))
         return write_at_once(dataset);
-    const sercat_array *items = sercat_as_items(context, dataset->node, storage);
-    if (!items)
-        return false;
     if (is_hole) {
+        const sercat_array *items = sercat_as_items(context, dataset->node, storage);
+        if (!items)
+            return false;
         haddr_t offset = H5Dget_offset(dataset->id);
         temporary_fill(dataset->temporary, offset, items);
         return writer_check(context, storage, offset != HADDR_UNDEF);
     }
     for (size_t axis = 0; axis < storage->rank; axis++)
         chunks[axis] = dataset->chunks[axis];
-    return sercat_each_block(context, items, chunks[0] > 0 ? chunks : NULL, write_block, dataset);
+    return sercat_each_item_block(context, dataset->node, storage, chunks[0] > 0 ? chunks : NULL,
+                                  write_block, dataset);
 }
 
 static struct new_dataset start(struct temporary_file *temporary, const sercat_node *node, hid_t id)
@@ -108,9 +110,10 @@ static struct new_dataset start(struct temporary_file *temporary, const sercat_n
         temporary, node, storage, id, type_from_element(storage.element, TYPE_IN_MEMORY), {0}};
 }
 
-hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
+hid_t dataset_create(struct temporary_file *temporary, hid_t group, const sercat_child *member,
+                     hid_t naming)
 {
-    struct new_dataset dataset = start(temporary, node, H5I_INVALID_HID);
+    struct new_dataset dataset = start(temporary, member->node, H5I_INVALID_HID);
     const sercat_storage *storage = &dataset.storage;
     hid_t creation = object_properties(H5P_DATASET_CREATE);
     hid_t type = type_from_element(storage->element, TYPE_IN_FILE);
@@ -126,7 +129,7 @@ hid_t dataset_create(struct temporary_file *temporary, const sercat_node *node)
     if (ok && storage->fill)
         ok = H5Pset_fill_value(creation, dataset.memory_type, storage->fill) >= 0;
     if (ok)
-        dataset.id = H5Dcreate_anon(temporary->file, type, space, creation, H5P_DEFAULT);
+        dataset.id = H5Dcreate2(group, member->name, type, space, naming, creation, H5P_DEFAULT);
     ok = writer_check(temporary->context, storage, dataset.id >= 0) &&
          (sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)) ||
           write_items(&dataset, is_hole));

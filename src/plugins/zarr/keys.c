@@ -95,7 +95,7 @@ static bool list_directory(sercat_context *context, struct zarr_array *array, co
 
         enum key_match match = match_key(array, key, &place);
 
-        if (match == KEY_NONE && sercat_option(context, SERCAT_OPTION_VALIDATING))
+        if (match == KEY_NONE)
             warn_of_stray(context, &array->node, key);
         if ((match == KEY_PARTIAL && !list_directory(context, array, key)) ||
             (match == KEY_WHOLE && !note_chunk(context, array, place)))

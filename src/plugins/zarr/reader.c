@@ -57,25 +57,39 @@ bool warn_of_stray(sercat_context *context, const struct zarr_node *node, const 
                          node->path, name);
 }
 
-/* Whether a directory has attributes, a group or an array somewhere in it, or may have. */
-static bool leads_to_nodes(sercat_context *context, const sercat_input *directory, unsigned depth)
+/* Opening a file would account for it, and the host would then not show it. */
+static bool is_file(sercat_context *context, const sercat_input *directory, const char *name)
 {
-    size_t nbytes;
+    return !sercat_input_has(directory, text_printf(context, "%s/", name));
+}
 
-    if (sercat_input_bytes(directory, &nbytes))
-        return false;
+enum contents {
+    CONTENTS_NONE,
+    CONTENTS_STRAY_FILES,
+    CONTENTS_NODES /* attributes, a group or an array, or what may be one */
+};
+
+/* What a directory has somewhere in it. */
+static enum contents survey(sercat_context *context, const sercat_input *directory, unsigned depth)
+{
+    enum contents most = CONTENTS_NONE;
+
     if (metadata_name(directory) || sercat_input_has(directory, ".zattrs") ||
         depth == MAX_BARE_DEPTH)
-        return true;
-    for (const char *const *names = sercat_input_list(context, directory); names && *names;
-         names++) {
-        const sercat_input *inner = sercat_input_open(context, directory, *names);
+        return CONTENTS_NODES;
+    for (const char *const *names = sercat_input_list(context, directory);
+         most < CONTENTS_NODES && names && *names; names++) {
+        enum contents contents = CONTENTS_STRAY_FILES;
 
-        if (inner ? leads_to_nodes(context, inner, depth + 1)
-                  : !sercat_withdraw_unsupported(context))
-            return true;
+        if (!is_file(context, directory, *names)) {
+            const sercat_input *inner = sercat_input_open(context, directory, *names);
+            if (!inner && !sercat_withdraw_unsupported(context))
+                return CONTENTS_NODES;
+            contents = inner ? survey(context, inner, depth + 1) : contents;
+        }
+        most = contents > most ? contents : most;
     }
-    return false;
+    return most;
 }
 
 static bool check_attributes(const struct zarr_node *node, const struct metadata *metadata)
@@ -200,23 +214,36 @@ static bool leave_unread(struct zarr_child *child)
     return child->unread != NULL;
 }
 
+/* The host shows a stray file or directory, since nothing accounts for it. */
+static bool pass_over(const struct zarr_node *parent, const char *name)
+{
+    if (is_metadata_name(name) || is_hidden_name(name))
+        sercat_input_account(parent->context, parent->directory, name);
+    return !sercat_option(parent->context, SERCAT_OPTION_VALIDATING) ||
+           warn_of_stray(parent->context, parent, name);
+}
+
 static bool read_child(const struct zarr_node *parent, const char *name, struct zarr_child *child)
 {
     sercat_context *context = parent->context;
-    struct zarr_node node = {context, sercat_input_open(context, parent->directory, name),
-                             text_printf(context, "%s%s/", parent->path, name), parent->is_zipped};
-    size_t nbytes;
+    struct zarr_node *node = &child->node;
 
-    *child = (struct zarr_child){name, .node = node};
-    if (!node.directory)
+    *child = (struct zarr_child){name, .node = {context, NULL,
+                                                text_printf(context, "%s%s/", parent->path, name),
+                                                parent->is_zipped}};
+    if (is_file(context, parent->directory, name))
+        return pass_over(parent, name);
+    node->directory = sercat_input_open(context, parent->directory, name);
+    if (!node->directory)
         return leave_unread(child);
-    if (!sercat_input_bytes(node.directory, &nbytes) && metadata_name(node.directory))
-        return read_metadata(&node, &child->metadata) || leave_unread(child);
-    child->metadata.is_bare = !is_hidden_name(name) && leads_to_nodes(context, node.directory, 0);
-    if (child->metadata.is_bare)
-        return read_zattrs(&node, &child->metadata);
-    sercat_input_account(context, parent->directory, name);
-    return warn_of_stray(context, parent, name);
+    if (metadata_name(node->directory))
+        return read_metadata(node, &child->metadata) || leave_unread(child);
+    enum contents contents =
+        is_hidden_name(name) ? CONTENTS_NONE : survey(context, node->directory, 0);
+    if (contents == CONTENTS_NONE)
+        sercat_input_account(context, parent->directory, name);
+    child->metadata.is_bare = contents == CONTENTS_NODES;
+    return child->metadata.is_bare ? read_zattrs(node, &child->metadata) : pass_over(parent, name);
 }
 
 static bool add_child(struct zarr_child *child, sercat_builder *builder)

@@ -178,76 +178,33 @@ static bool add_block(const sercat_block *block, void *state)
                              box.shape[axis - 1];
              axis--)
             box.start[axis - 1] = region->start[axis - 1];
+        /* What strings and sequences point to does not outlast the block. */
         if (axis == 0)
-            return true;
+            return !writer->plan->has_lengths || flush(writer, true);
         box.start[axis - 1] += box.shape[axis - 1];
     }
     return false;
 }
 
-/* ---- Items ---- */
-
-struct string_list {
-    sercat_context *context;
-    sercat_sequence *next;
-    const sercat_sequence *end;
-};
-
-/* Unlike sercat_get_items(), this keeps a NUL inside a string. */
-static bool collect_string(const sercat_child *child, void *state)
-{
-    struct string_list *strings = state;
-    size_t nbytes;
-    const char *text = sercat_get_string(child->node, &nbytes);
-
-    if (!text)
-        return sercat_kind_of(child->node) == SERCAT_LIST &&
-               sercat_each(child->node, collect_string, state);
-    if (strings->next == strings->end)
-        return false;
-    *strings->next++ = (sercat_sequence){
-        nbytes, memcpy(sercat_allocate(strings->context, nbytes + 1), text, nbytes)};
-    return true;
-}
-
-static const void *collect_strings(sercat_context *context, const sercat_node *dataset,
-                                   const sercat_storage *storage)
-{
-    uint64_t nitems = sercat_shape_product(storage->rank, storage->shape, 1);
-    sercat_sequence *items = sercat_allocate_array(context, nitems, sizeof *items);
-
-    if (!items)
-        return NULL;
-
-    struct string_list strings = {context, items, items + nitems};
-    if (collect_string(&(sercat_child){.node = dataset}, &strings) && strings.next == strings.end)
-        return items;
-    sercat_report(context, SERCAT_INVALID, NULL, storage->path,
-                  "the stored type holds strings in another shape");
-    return NULL;
-}
-
 bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan,
                   const sercat_node *dataset)
 {
-    const sercat_storage *storage = &plan->storage;
+    sercat_storage storage = plan->storage;
+    sercat_element element = *storage.element;
+
+    /* A string then comes with its length, and may hold NUL. */
+    if (plan->has_lengths) {
+        element.nbytes = sizeof(sercat_sequence);
+        storage.element = &element;
+    }
+
     struct chunk_writer writer = {
         target,
         plan,
-        .item_nbytes = plan->has_lengths ? sizeof(sercat_sequence) : storage->element->nbytes,
-        .chunk_nitems = sercat_shape_product(storage->rank, storage->chunks, 1),
+        .item_nbytes = element.nbytes,
+        .chunk_nitems = sercat_shape_product(storage.rank, storage.chunks, 1),
     };
-    sercat_block strings = {.region.rank = storage->rank};
-
-    if (sercat_shape_product(storage->rank, storage->shape, writer.item_nbytes) == 0)
-        return true;
-    if (storage->element->form != SERCAT_FORM_STRING) {
-        const sercat_array *items = sercat_as_items(target->context, dataset, storage);
-        return flush(&writer, items && sercat_each_block(target->context, items, storage->chunks,
-                                                         add_block, &writer));
-    }
-    for (size_t axis = 0; axis < storage->rank; axis++)
-        strings.region.shape[axis] = storage->shape[axis];
-    strings.items = collect_strings(target->context, dataset, storage);
-    return flush(&writer, strings.items && add_block(&strings, &writer));
+    return sercat_shape_product(storage.rank, storage.shape, element.nbytes) == 0 ||
+           flush(&writer, sercat_each_item_block(target->context, dataset, &storage, storage.chunks,
+                                                 add_block, &writer));
 }
