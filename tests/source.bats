@@ -103,6 +103,40 @@ header() {
     refuses "older version" sercat convert a.bin b.bin --upgrade --from binary --types types.json
 }
 
+@test "an upgrade is refused if an old version is changed through a pointer, a loop or a call" {
+    local case words roots=()
+    local cases=('OldTarget Bi 1 5' 'OldValues Qii 1 2 5' 'OldItems Qi 1 5' 'OldFactor f 5'
+        'OldMethod i 5' 'OldResult i 5' 'OldPart i 5' 'OldEncoding i 5')
+    for case in "${cases[@]}"; do
+        roots+=(--root "${case%% *}")
+    done
+    sercat types "$FIXTURES/source/migrations.hpp" "${roots[@]}" >"$SAMPLES/migrations.types"
+    for case in "${cases[@]}"; do
+        read -ra words <<<"$case"
+        choose_root migrations "${words[0]}"
+        pack "<I${words[1]}" 0 "${words[@]:2}" >old.bin
+        pack "<I${words[1]}" 1 "${words[@]:2}" >current.bin
+        refuses "older version" sercat convert old.bin a.bin --upgrade --from binary --types types.json
+        sercat convert current.bin a.bin --upgrade --from binary --types types.json
+        cmp a.bin current.bin
+    done
+}
+
+@test "a trait of another file, or a prologue, can keep a class out of text" {
+    echo 'template <class A> constexpr bool is_text = cereal::traits::is_text_archive<A>::value;' >trait.hpp
+    header '#include <cereal/cereal.hpp>
+            #include "trait.hpp"
+            struct A { short n; template <class T> void serialize(T &ar) { if (!is_text<T>) ar(n); } };'
+    succeeds sercat types x.hpp --root A
+    assert_contains "$output" "loads text archives in another way"
+    header '#include <cereal/archives/json.hpp>
+            struct A { short n; template <class T> void serialize(T &ar) { ar(n); } };
+            inline void prologue(cereal::JSONInputArchive &, const A &) {}
+            inline void epilogue(cereal::JSONInputArchive &, const A &) {}'
+    succeeds sercat types x.hpp --root A
+    assert_contains "$output" "changes the form of text archives"
+}
+
 @test "matrices of Armadillo and Eigen are shown by rows, however they are saved" {
     pack '<QQ6h ii6f ii6f 3f qq6i' 2 3 {1..6} 2 3 {1..6} 2 3 {1..6} 7 8 9 2 3 {1..6} >m.bin
     sercat types "$FIXTURES/source/matrices.hpp" --root m=Matrices >types.json

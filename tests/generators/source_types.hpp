@@ -20,6 +20,8 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
+#include <cstdio>
+
 namespace types
 {
 
@@ -68,7 +70,7 @@ struct Specialised : Private {
     }
     template <class A> void load(A &ar)
     {
-        ar(CEREAL_NVP(big));
+        ar(big); // Only the save function tells the name.
     }
 };
 
@@ -113,7 +115,7 @@ struct Key {
     static void load_and_construct(A &ar, cereal::construct<Key> &construct, uint32_t)
     {
         int16_t code;
-        ar(CEREAL_NVP(code));
+        ar(code);
         construct(code);
     }
 };
@@ -134,6 +136,46 @@ struct Index {
         for (cereal::size_type i = 0; i < size; ++i) {
             std::string key;
             ar(cereal::make_map_item(key, entries[""]));
+        }
+    }
+};
+
+// Another one, which is loaded as cereal loads a vector.
+struct Few {
+    int16_t items[4] = {5, 6};
+    size_t count = 2;
+    void resize(size_t size)
+    {
+        count = size;
+    }
+    int16_t *begin()
+    {
+        return items;
+    }
+    int16_t *end()
+    {
+        return items + count;
+    }
+    template <class A> void serialize(A &ar)
+    {
+        cereal::size_type size = count;
+        ar(cereal::make_size_tag(size));
+        resize(size);
+        for (auto &item : *this)
+            ar(item);
+    }
+};
+
+// A setting that text may leave out.
+struct Setting {
+    int32_t port = 80;
+    template <class A> void serialize(A &ar)
+    {
+        static const std::string name = "listen";
+        try {
+            ar(cereal::make_nvp(name, port));
+        } catch (const cereal::Exception &) {
+            port = 0;
         }
     }
 };
@@ -220,13 +262,15 @@ struct Classes {
     Word word = Word::Yes;
     std::shared_ptr<const Key> key = std::make_shared<Key>(4);
     Index index;
+    Few few;
+    Setting setting;
     Blob blob;
     std::vector<std::shared_ptr<Layer>> layers{std::make_shared<Weighted<int16_t>>(),
                                                std::make_shared<Both>(), nullptr};
     template <class A> void serialize(A &ar)
     {
-        ar(hidden, free, split, inherits, specialised, minimal, colour, word, key, index, blob,
-           layers);
+        ar(hidden, free, split, inherits, specialised, minimal, colour, word, key, index, few,
+           setting, blob, layers);
     }
 };
 
@@ -278,19 +322,29 @@ template <bool OLD> struct Hero {
     std::array<uint8_t, 3> rgb{{1, 2}};
     bool has_pet = false;
     int8_t pet = 0;
+    std::vector<int16_t> skills{4, 5};
+    std::optional<int32_t> quest = 7, guild;
+    std::vector<std::string> spells = {"heal"};
+    std::pair<uint8_t, std::string> rank{1, "page"};
+    std::chrono::seconds played{30};
+    float luck = 6;
     template <class A> void serialize(A &ar, uint32_t version)
     {
         ar(name, gold);
         if (version < 2) {
             uint8_t small_level = level;
-            ar(small_level);
+            int16_t whole_luck = 9;
+            ar(small_level, whole_luck);
             level = small_level;
+            luck = whole_luck;
             if (A::is_loading::value) {
                 gold *= 100;
                 speed = 0.75f;
+                fprintf(stderr, "an old save, of version %u\n", version);
             }
         } else {
             ar(level, speed, colour, title, home, bag, rgb, has_pet);
+            ar(skills, quest, guild, spells, rank, played, luck);
         }
         if (has_pet)
             ar(pet);

@@ -34,7 +34,7 @@ static bool is_dynamic(struct walk *walk, const struct call *call)
 static bool is_open(struct walk *walk, const struct call *call)
 {
     return !cursor_is_in_library(walk->context, call->callee) ||
-           text_among(call->name, "for_each for_each_n generate generate_n "
+           text_among(call->name, "for_each for_each_n generate generate_n __size_to_integer "
                                   "apply __apply_impl invoke __invoke __invoke_impl");
 }
 
@@ -106,13 +106,28 @@ struct operand call_leave(struct walk *walk, const struct path *start)
     return (struct operand){type_bare(type), NULL, term_convert(walk->context, result, type)};
 }
 
+/* A loop inside a library's algorithm is reported where the program calls that. */
+static void blame_call(struct entries entries, size_t first, CXCursor source)
+{
+    for (size_t i = first; i < entries.count; i++) {
+        struct entry *entry = entries.items[i];
+
+        if (entry->count || entry->kind == ENTRY_LOOP || entry->kind == ENTRY_WHILE)
+            entry->source = source;
+        blame_call(entry->body, 0, source);
+    }
+}
+
 struct operand call_follow(struct walk *walk, const struct call *call)
 {
     struct path start = walk->path;
+    size_t nentries = walk->entries->count;
     struct frame frame;
 
     call_enter(walk, &frame, call);
     execute(walk, cursor_body(walk->context, call->callee));
+    if (clang_isExpression(call->source.kind) && cursor_is_in_library(walk->context, call->callee))
+        blame_call(*walk->entries, nentries, call->source);
     return call_leave(walk, &start);
 }
 
@@ -186,13 +201,16 @@ static const char *why_not_followed(struct walk *walk, const struct call *call)
     return "hands the archive to a function whose body is not here; give the file that has it";
 }
 
-struct operand call_skip(struct walk *walk, const struct call *call)
+static void skip_writes(struct walk *walk, const struct call *call)
 {
-    sercat_context *context = walk->context;
-    bool is_library = cursor_is_in_library(context, call->callee);
+    bool is_library = cursor_is_in_library(walk->context, call->callee);
 
-    if (reaches_archive(walk, call))
-        walk_refuse(walk, call->source, why_not_followed(walk, call));
+    /* These take what they print by reference, but only read it. */
+    if (text_among(cursor_namespace(walk->context, call->callee), "fmt spdlog") &&
+        text_among(call->name, "format print log trace debug info warn error critical"))
+        return;
+    for (size_t i = 0; i < call->narguments; i++)
+        walk->hands_on_version |= term_has_kind(walk_value(walk, call->arguments[i]), TERM_VERSION);
     for (size_t i = 0; i < call->narguments; i++)
         skip_argument(walk, call, i);
     if (call->object.place && clang_CXXMethod_isConst(call->callee))
@@ -203,8 +221,29 @@ struct operand call_skip(struct walk *walk, const struct call *call)
     if (call->object.place && !is_library && is_dynamic(walk, call) &&
         !clang_CXXMethod_isConst(call->callee) && call->object.place->kind == PLACE_TARGET)
         walk_forget(walk, NULL);
+    walk->hands_on_version = false;
+}
+
+static struct operand unknown_result(struct walk *walk, const struct call *call)
+{
+    struct operand result = walk_unknown(walk, call->type);
+
+    for (size_t i = 0; i < call->narguments; i++)
+        result.value =
+            term_made_from(walk->context, result.value, walk_value(walk, call->arguments[i]));
+    return result;
+}
+
+struct operand call_skip(struct walk *walk, const struct call *call)
+{
+    sercat_context *context = walk->context;
+    bool is_library = cursor_is_in_library(context, call->callee);
+
+    if (reaches_archive(walk, call))
+        walk_refuse(walk, call->source, why_not_followed(walk, call));
+    skip_writes(walk, call);
     if (!type_is_reference(clang_getCursorResultType(call->callee)))
-        return walk_unknown(walk, call->type);
+        return unknown_result(walk, call);
 
     /* A reference that a container returns is to one of its items. An iterator's may be to any. */
     if (is_library && call->object.place &&
@@ -295,5 +334,7 @@ struct operand evaluate_call(struct walk *walk, CXCursor expression)
         return object_construct(walk, &call);
     if (matrix_call(walk, &call, &result) || library_call(walk, &call, &result))
         return result;
-    return call_can_follow(walk, &call) ? call_follow(walk, &call) : call_skip(walk, &call);
+    result = call_can_follow(walk, &call) ? call_follow(walk, &call) : call_skip(walk, &call);
+    library_note_resize(walk, &call);
+    return result;
 }

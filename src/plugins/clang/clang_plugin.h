@@ -13,8 +13,8 @@
  *    that names its file and line. Nothing is ever guessed.
  *
  * shapes.c gives each C++ type its type in a declaration, and definitions.c each class its
- * definition, which labels.c, views.c, upgrade.c and text_form.c complete. structs.c declares plain
- * structs.
+ * definition, which labels.c, views.c, upgrade.c, text_form.c and saved_names.c complete.
+ * structs.c declares plain structs.
  */
 #ifndef SERCAT_CLANG_PLUGIN_H
 #define SERCAT_CLANG_PLUGIN_H
@@ -181,11 +181,28 @@ struct root {
     CXType type;
 };
 
+/* What is compiled. The first analysis finds out the last two, and later ones reuse them. */
+struct source {
+    const char *file;
+    struct words flags;
+    bool adds_cereal_types;  /* the file leaves cereal's headers to whoever includes it */
+    struct words registered; /* the types, as C++ spells them */
+};
+
+/* The archive that the probe uses. */
+enum probe_kind {
+    PROBE_LOADS_BINARY,
+    PROBE_LOADS_TEXT,
+    PROBE_SAVES_TEXT /* then "load" means save, and only the names of members are of use */
+};
+
 struct analysis {
     sercat_context *context;
+    struct source source;
     struct root *roots;
     size_t nroots;
-    bool is_for_text;      /* the probe loads from a JSONInputArchive */
+    enum probe_kind kind;
+    bool lacks_names;      /* a load function leaves out names that the save function may give */
     bool minds_text;       /* a load function may tell text archives from binary ones */
     CXCursor probe;        /* the function that loads the roots; null if there is no cereal */
     long long size_nbytes; /* of cereal::size_type */
@@ -222,12 +239,12 @@ bool flags_collect(sercat_context *context, const sercat_frontend_request *reque
 /* A typedef for each root, one on a line, with keyword before its type. This much is also C. */
 const char *probe_roots(const struct analysis *analysis, const char *keyword);
 /* The same, and then the code that loads the roots and the registered types. */
-const char *probe_text(const struct analysis *analysis, struct words registered);
+const char *probe_text(const struct analysis *analysis);
 
 /* ---- unit.c ---- */
 
 /* Fills in the types of the roots, the probe and the registered classes. Returns clang's errors. */
-struct words unit_compile(struct analysis *analysis, const char *file, struct words flags);
+struct words unit_compile(struct analysis *analysis);
 
 /* ---- dispatch.c ---- */
 
@@ -322,8 +339,18 @@ void views_find(sercat_context *context, struct definition *definition);
 
 /* Notes it if the source of a load function may tell text archives from binary ones. */
 void text_form_watch(struct analysis *analysis, CXCursor function);
+/* The same for the traits that any file of the program may define. */
+void text_form_watch_files(struct analysis *analysis);
 /* Takes the names of members from an analysis for text, or says where the two forms differ. */
 void text_form_compare(struct analysis *binary, const struct analysis *text);
+
+/* ---- saved_names.c ---- */
+
+/* Whether a load function has a member without a name, and its save function may have one. */
+bool saved_names_may_differ(sercat_context *context, const struct definition *definition,
+                            CXCursor function);
+/* Gives such members their names from an analysis of the save functions. */
+void saved_names_take(struct analysis *loading, const struct analysis *saving);
 
 /* ---- structs.c ---- */
 

@@ -29,10 +29,13 @@ static const struct term *convert_to_float(sercat_context *context, const struct
                                      .kind = TERM_FLOAT,
                                      .real = type.kind == CXType_Float ? (float)value : value,
                                  });
+    if (!term->shape || term->shape->kind != SHAPE_NUMBER)
+        return term_made_from(context, term_unknown(context, type), term);
+
     /* Such a value is never computed with, but an upgrade can carry it into another member. */
-    return term->shape && term->shape->kind == SHAPE_NUMBER && !term->is_integer
-               ? term
-               : term_unknown(context, type);
+    struct term carried = *term;
+    carried.is_integer = false;
+    return term->is_integer ? term_new(context, carried) : term;
 }
 
 const struct term *term_convert(sercat_context *context, const struct term *term, CXType type)
@@ -52,7 +55,7 @@ const struct term *term_convert(sercat_context *context, const struct term *term
     if (term->kind == TERM_FLOAT && fabs(term->real) < 0x1p63)
         term = term_integer(context, (int64_t)term->real);
     if (!term->is_integer)
-        return term_unknown(context, type);
+        return term_made_from(context, term_unknown(context, type), term);
 
     int nbits = term_nbits(term_unknown(context, type));
     return term_wrap(context, term, nbits, type_is_signed(type),

@@ -99,7 +99,10 @@ const char *cursor_namespace(sercat_context *context, CXCursor cursor)
 
 bool cursor_is_in_library(sercat_context *context, CXCursor cursor)
 {
-    return text_among(cursor_namespace(context, cursor), "std __gnu_cxx boost arma Eigen");
+    return text_among(cursor_namespace(context, cursor),
+                      "std __gnu_cxx boost arma Eigen fmt spdlog") ||
+           (cursor.kind == CXCursor_StructDecl &&
+            text_is(cursor_name(context, cursor), "_IO_FILE"));
 }
 
 CXCursor cursor_body(sercat_context *context, CXCursor function)

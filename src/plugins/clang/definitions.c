@@ -190,6 +190,8 @@ static void interpret(struct analysis *analysis, struct definition *definition,
     } else if (!clang_Cursor_isNull(loader->function)) {
         follow_function(&walk, loader->function);
         definition->store = walk.path.store;
+        analysis->lacks_names |=
+            saved_names_may_differ(analysis->context, definition, loader->function);
         if (is_container(definition))
             become_alias(analysis->context, definition);
         else

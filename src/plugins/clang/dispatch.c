@@ -91,7 +91,8 @@ static void read_loader(struct analysis *analysis, CXCursor function, struct loa
         CXCursor callee = callees.items[i];
         bool is_archives = type_is_archive(context, type_of(clang_getCursorSemanticParent(callee)));
 
-        if (is_archives && text_is(cursor_name(context, callee), "loadClassVersion")) {
+        if (is_archives &&
+            text_among(cursor_name(context, callee), "loadClassVersion registerClassVersion")) {
             loader->is_versioned = true;
             loader->version = find_version(context, callee);
         } else if (is_archives) {
@@ -138,6 +139,17 @@ static void note_relation(struct analysis *analysis, CXCursor derives)
         type_pointee(parameter_type(derives, 1)), type_pointee(parameter_type(derives, 2))};
 }
 
+/* An empty prologue changes no binary. In text, it takes the place of one that begins a record. */
+static void note_intruder(struct analysis *analysis, CXCursor function)
+{
+    CXCursor body = cursor_body(analysis->context, function);
+
+    analysis->minds_text = true;
+    if (analysis->kind != PROBE_LOADS_BINARY || clang_Cursor_isNull(body) ||
+        cursor_children(analysis->context, body).count > 0)
+        analysis->intruder = function;
+}
+
 static void note_function(struct analysis *analysis, CXCursor function, CXCursor caller)
 {
     sercat_context *context = analysis->context;
@@ -157,7 +169,7 @@ static void note_function(struct analysis *analysis, CXCursor function, CXCursor
     else if (text_among(name, "prologue epilogue") && dispatch_is_cereals(analysis, caller) &&
              !dispatch_is_cereals(analysis, function) &&
              !text_is(cursor_file(context, function), PROBE_FILE))
-        analysis->intruder = function;
+        note_intruder(analysis, function);
 }
 
 void dispatch_follow(struct analysis *analysis, CXCursor function)

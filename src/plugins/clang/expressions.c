@@ -66,6 +66,22 @@ static struct operand evaluate_list(struct walk *walk, CXCursor expression)
     return (struct operand){object->type, object, NULL};
 }
 
+/* Looks through implicit conversions, and the constructor that makes a string of a literal. */
+static CXCursor skip_conversions(sercat_context *context, CXCursor expression)
+{
+    struct cursors operands = cursor_operands(context, expression);
+    bool makes_string =
+        expression.kind == CXCursor_CallExpr &&
+        clang_getCursorReferenced(expression).kind == CXCursor_Constructor &&
+        text_is(type_name_in(context, type_of(expression), "std"), "basic_string") &&
+        (operands.count == 1 ||
+         (operands.count == 2 && !type_is_integer(type_of(operands.items[1]))));
+
+    return makes_string || (expression.kind == CXCursor_UnexposedExpr && operands.count == 1)
+               ? skip_conversions(context, operands.items[0])
+               : expression;
+}
+
 /* A variable of static storage is known only if it is constant, as any code may change it. */
 static struct operand evaluate_static(struct walk *walk, CXCursor variable, CXCursor use)
 {
@@ -82,11 +98,11 @@ static struct operand evaluate_static(struct walk *walk, CXCursor variable, CXCu
     if (clang_isConstQualifiedType(declared)) {
         CXCursor initialiser =
             clang_Cursor_getVarDeclInitializer(clang_getCursorDefinition(variable));
-        struct cursors operands = cursor_operands(walk->context, initialiser);
+        const char *standard = type_name_in(walk->context, type, "std");
 
-        if (initialiser.kind == CXCursor_UnexposedExpr && operands.count == 1)
-            initialiser = operands.items[0];
-        if (initialiser.kind == CXCursor_InitListExpr && type.kind == CXType_ConstantArray &&
+        initialiser = skip_conversions(walk->context, initialiser);
+        if (initialiser.kind == CXCursor_InitListExpr &&
+            (type.kind == CXType_ConstantArray || text_is(standard, "array")) &&
             cursor_find(walk->context, initialiser, CXCursor_DeclRefExpr).count == 0 &&
             cursor_find(walk->context, initialiser, CXCursor_MemberRefExpr).count == 0)
             return evaluate_list(walk, initialiser);

@@ -51,12 +51,24 @@ const struct term *library_size(struct walk *walk, struct operand container)
         return matrix_dimension(context, walk->path.store, container.place, "size");
     if (is_std(walk, container.type, "array"))
         return term_integer(context, type_number_argument(context, container.type, 1, 0));
-    if (!is_std(walk, container.type, SEQUENCES) && !is_std(walk, container.type, ASSOCIATIVE))
+    bool is_standard = is_std(walk, container.type, SEQUENCES " " ASSOCIATIVE);
+    if (!is_standard && !container.place)
         return NULL;
-    return walk_value(walk,
-                      (struct operand){
-                          .place = place_property(context, walk_place(walk, container), "size"),
-                      });
+
+    const struct place *size = place_property(context, walk_place(walk, container), "size");
+    if (!is_standard && !(walk->path.store && place_equal(walk->path.store->place, size)))
+        return NULL;
+    return walk_value(walk, (struct operand){.place = size});
+}
+
+void library_note_resize(struct walk *walk, const struct call *call)
+{
+    if (!call->object.place || !text_is(call->name, "resize") || call->narguments != 1)
+        return;
+
+    const struct term *size = walk_value(walk, call->arguments[0]);
+    if (size->kind == TERM_MEMBER && size->entry->is_size_tag)
+        library_set_size(walk, call->object.place, "size", size);
 }
 
 void library_set_size(struct walk *walk, const struct place *container, const char *property,
@@ -135,14 +147,26 @@ static void hand_on(struct walk *walk, const struct call *call)
     }
 }
 
-/* For the arguments (size) and (size, item). */
+/* Whether it has no items, or is as the class's default constructor leaves it without any. */
+static bool is_empty(struct walk *walk, struct operand container)
+{
+    const struct term *size = library_size(walk, container);
+
+    if (size->kind == TERM_INITIAL && place_root(size->place)->kind == PLACE_SELF) {
+        const struct place *fresh = object_fresh_place(walk, size->place);
+        size = store_read(walk->context, walk->fresh_store, fresh);
+    }
+    return term_is(size, 0);
+}
+
+/* For the arguments (size) and (size, item). resize() keeps the items that are there. */
 static void fill(struct walk *walk, const struct call *call, const struct place *container)
 {
     const struct term *size = walk_value(walk, call->arguments[0]);
     bool has_item = call->narguments > 1 && call->arguments[1].type.kind == CXType_Record &&
                     type_same(call->arguments[1].type, type_argument(container->type, 0));
 
-    if (has_item)
+    if (has_item && (!text_is(call->name, "resize") || is_empty(walk, call->object)))
         walk_write(
             walk, container,
             term_new(walk->context, (struct term){.kind = TERM_FILLED,
@@ -305,8 +329,10 @@ bool library_construct(struct walk *walk, const struct call *call, const struct 
         walk_write(walk, object, value);
         return true;
     }
-    if (!is_sequence || narguments == 0 || !type_is_integer(call->arguments[0].type))
-        return false;
+    if (!is_sequence || narguments == 0)
+        return constant_keep_arguments(walk, call, object);
+    if (!type_is_integer(call->arguments[0].type))
+        return constant_keep_list(walk, call->arguments[0], object);
     fill(walk, call, object);
     return true;
 }
@@ -375,7 +401,8 @@ static bool call_function(struct walk *walk, const struct call *call, struct ope
         hand_on(walk, call);
         walk_forget(walk, object);
         if (object->type.kind == CXType_IncompleteArray)
-            return false;
+            object = place_element(context, object, term_integer(context, 0),
+                                   clang_getElementType(object->type));
         return give_value(walk, call, place_address(context, object), result);
     }
     if (text_among(call->name, "make_pair make_tuple make_optional")) {

@@ -40,6 +40,32 @@ static void call_class(struct walk *walk, struct entry *entry, const struct call
     }
 }
 
+static void forget_effects(struct walk *walk, const struct definition *definition)
+{
+    for (size_t i = 0; i < definition->effects.count; i++) {
+        const struct place *effect = definition->effects.items[i];
+        const struct place *root = effect ? place_root(effect) : NULL;
+
+        if (effect)
+            walk_forget(walk, place_move(walk->context, effect, root,
+                                         place_target(walk->context, NULL, root->type)));
+    }
+}
+
+/* The objects in a container or behind a pointer may write through pointers that they hold. */
+static void call_held_classes(struct walk *walk, const struct shape *holder)
+{
+    for (size_t i = 0; i < holder->nparts; i++) {
+        const struct definition *held = holder->parts[i]->named;
+
+        if (held)
+            forget_effects(walk, held);
+        for (size_t j = 0; held && j < held->nderived; j++)
+            forget_effects(walk, held->derived[j].definition);
+        call_held_classes(walk, holder->parts[i]);
+    }
+}
+
 static const struct shape *find_shape(struct walk *walk, CXType type, CXCursor source)
 {
     const struct shape *shape = shape_of(walk->analysis, type);
@@ -69,6 +95,8 @@ static void load_value(struct walk *walk, struct operand operand, struct entry e
             walk_refuse(walk, entry.source, "loads a virtual base that is saved as another type");
         entry.kind = ENTRY_MEMBER;
     }
+
+    call_held_classes(walk, entry.shape);
 
     struct entry *added = walk_add(walk, entry);
     struct call_site site = {
@@ -305,7 +333,7 @@ static void call_archive(struct walk *walk, const struct call *call)
     struct wrapper data;
 
     dispatch_follow(walk->analysis, call->callee);
-    if (text_among(call->name, "operator() operator& operator>>")) {
+    if (text_among(call->name, "operator() operator& operator>> operator<<")) {
         for (size_t i = 0; i < call->narguments; i++)
             load_operand(walk, call->arguments[i], NULL, call->source);
     } else if (text_is(call->name, "loadBinaryValue")) {

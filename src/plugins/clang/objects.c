@@ -83,10 +83,12 @@ static struct cursors bases_of(sercat_context *context, CXType type)
 }
 
 /* Whether an item of a list initialises all of a member, with no braces or names left out. */
-static bool is_whole(CXCursor item, CXType type)
+static bool is_whole(sercat_context *context, CXCursor item, CXType type)
 {
     if (item.kind == CXCursor_UnexposedExpr && type_of(item).kind == CXType_Void)
         return false;
+    if (item.kind == CXCursor_StringLiteral && type.kind == CXType_Record)
+        return text_is(type_name_in(context, type, "std"), "basic_string");
     return item.kind == CXCursor_InitListExpr || type_same(type_of(item), type) ||
            (type.kind != CXType_Record && type.kind != CXType_ConstantArray);
 }
@@ -102,7 +104,7 @@ static bool list_fields(struct walk *walk, const struct place *object, struct cu
         clang_getTypeDeclaration(object->type).kind == CXCursor_UnionDecl)
         return false;
     for (size_t i = 0; i < items.count; i++) {
-        if (!is_whole(items.items[i], type_of(fields.items[i])))
+        if (!is_whole(context, items.items[i], type_of(fields.items[i])))
             return false;
     }
     for (size_t i = 0; i < fields.count; i++) {
@@ -130,10 +132,11 @@ static bool list_items(struct walk *walk, const struct place *array, struct curs
     if (is_std && items.count == 1 && items.items[0].kind == CXCursor_InitListExpr)
         items = cursor_operands(context, items.items[0]);
     if ((!is_std && array->type.kind != CXType_ConstantArray) || items.count > MAX_LISTED_ITEMS ||
-        (!type_is_number(type) && type.kind != CXType_Pointer))
+        (!type_is_number(type) && type.kind != CXType_Pointer &&
+         clang_getArraySize(array->type) != (long long)items.count))
         return false;
     for (size_t i = 0; i < items.count; i++) {
-        if (!is_whole(items.items[i], type))
+        if (!is_whole(context, items.items[i], type))
             return false;
     }
     walk_write(walk, array, term_empty(walk->context));

@@ -32,7 +32,7 @@ static const struct term *apply_to_floats(sercat_context *context, const struct 
     const char *found = strchr(symbols, symbol[0]);
 
     if (a->kind != TERM_FLOAT || b->kind != TERM_FLOAT || !found)
-        return term_unknown(context, type);
+        return term_made_from(context, term_made_from(context, term_unknown(context, type), a), b);
     return term_convert(
         context,
         term_new(context, (struct term){.kind = TERM_FLOAT, .real = results[found - symbols]}),

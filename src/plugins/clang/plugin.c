@@ -26,9 +26,9 @@ static bool read_roots(struct analysis *analysis, const sercat_frontend_request 
 }
 
 /* Compiles the source for one kind of archive. Returns clang's errors. */
-static struct words start(struct analysis *analysis, const char *file, struct words flags)
+static struct words start(struct analysis *analysis)
 {
-    struct words errors = unit_compile(analysis, file, flags);
+    struct words errors = unit_compile(analysis);
 
     analysis->intruder = clang_getNullCursor();
     if (errors.count == 0)
@@ -36,18 +36,34 @@ static struct words start(struct analysis *analysis, const char *file, struct wo
     return errors;
 }
 
-/* A program that does not compile for JSON has no text form that could differ. */
-static void check_text_form(struct analysis *binary, const sercat_frontend_request *request,
-                            struct words flags)
+/* NULL if the program does not compile for JSON, and so has no text form that could differ. */
+static struct analysis *analyse_text(const struct analysis *binary, enum probe_kind kind)
 {
     struct analysis *text = sercat_allocate(binary->context, sizeof *text);
+    size_t nbytes = binary->nroots * sizeof *binary->roots;
 
     text->context = binary->context;
-    text->is_for_text = true;
-    if (read_roots(text, request) && start(text, request->file, flags).count == 0) {
-        definition_of_roots(text);
+    text->source = binary->source;
+    text->kind = kind;
+    text->roots = memcpy(sercat_allocate(binary->context, nbytes), binary->roots, nbytes);
+    text->nroots = binary->nroots;
+    if (start(text).count > 0)
+        return NULL;
+    definition_of_roots(text);
+    return text;
+}
+
+static void complete_text_form(struct analysis *binary)
+{
+    text_form_watch_files(binary);
+
+    const struct analysis *text =
+        binary->minds_text ? analyse_text(binary, PROBE_LOADS_TEXT) : NULL;
+    if (text)
         text_form_compare(binary, text);
-    }
+    text = binary->lacks_names ? analyse_text(binary, PROBE_SAVES_TEXT) : NULL;
+    if (text)
+        saved_names_take(binary, text);
 }
 
 /* How many of the roots cereal has no function for. The last is left in *unloaded. */
@@ -90,13 +106,13 @@ static sercat_node *declare(sercat_context *context, const sercat_frontend_reque
 {
     struct analysis *analysis = sercat_allocate(context, sizeof *analysis);
     const struct root *unloaded = NULL;
-    struct words flags = {0};
 
     analysis->context = context;
-    if (!read_roots(analysis, request) || !flags_collect(context, request, &flags))
+    analysis->source.file = request->file;
+    if (!read_roots(analysis, request) || !flags_collect(context, request, &analysis->source.flags))
         return NULL;
 
-    struct words errors = start(analysis, request->file, flags);
+    struct words errors = start(analysis);
     for (size_t i = 0; i < errors.count && i < MAX_ERRORS_SHOWN; i++)
         sercat_report(context, SERCAT_INVALID, NULL, NULL, "%s", errors.items[i]);
     if (errors.count > 0)
@@ -107,8 +123,7 @@ static sercat_node *declare(sercat_context *context, const sercat_frontend_reque
     const struct definition *roots = definition_of_roots(analysis);
     if (!can_declare(analysis, unloaded))
         return NULL;
-    if (analysis->minds_text)
-        check_text_form(analysis, request, flags);
+    complete_text_form(analysis);
     return document_build(analysis, roots, true);
 }
 

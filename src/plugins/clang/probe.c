@@ -1,38 +1,55 @@
 /* The C++ text that is compiled after the program's source. */
 #include "clang_plugin.h"
 
-static const char binary_archive[] =
-    "#include <cereal/archives/binary.hpp>\n"
-    "typedef cereal::BinaryInputArchive sercat_archive;\n"
-    "typedef cereal::InputArchive<sercat_archive, cereal::AllowEmptyClassElision> sercat_base;\n";
+/* cereal asks for a class's version only when it saves, so this replaces a function by one that
+ * names it. */
+#define NAME_VERSION                                 \
+    "template <> template <class T> std::uint32_t\n" \
+    "sercat_base::loadClassVersion() { return *&cereal::detail::Version<T>::version; }\n"
 
-static const char text_archive[] = "#include <cereal/archives/json.hpp>\n"
-                                   "typedef cereal::JSONInputArchive sercat_archive;\n"
-                                   "typedef cereal::InputArchive<sercat_archive> sercat_base;\n";
+#define FOR_LOADING                                                           \
+    "template <class T> using sercat_owner = std::unique_ptr<T>;\n"           \
+    "template <class T> using sercat_functions =\n"                           \
+    "  cereal::traits::detail::count_input_serializers<T, sercat_archive>;\n" \
+    "template <class T> using sercat_can = cereal::traits::is_input_serializable<T, sercat_archive>;\n" NAME_VERSION
+
+static const char *const archives[] = {
+    [PROBE_LOADS_BINARY] =
+        "#include <cereal/archives/binary.hpp>\n"
+        "typedef cereal::BinaryInputArchive sercat_archive;\n"
+        "typedef cereal::InputArchive<sercat_archive, cereal::AllowEmptyClassElision> sercat_base;\n" FOR_LOADING,
+    [PROBE_LOADS_TEXT] = "#include <cereal/archives/json.hpp>\n"
+                         "typedef cereal::JSONInputArchive sercat_archive;\n"
+                         "typedef cereal::InputArchive<sercat_archive> sercat_base;\n" FOR_LOADING,
+    [PROBE_SAVES_TEXT] =
+        "#include <cereal/archives/json.hpp>\n"
+        "typedef cereal::JSONOutputArchive sercat_archive;\n"
+        "template <class T> using sercat_owner = const std::unique_ptr<T>;\n"
+        "template <class T> using sercat_functions =\n"
+        "  cereal::traits::detail::count_output_serializers<T, sercat_archive>;\n"
+        "template <class T> using sercat_can = cereal::traits::is_output_serializable<T, sercat_archive>;\n",
+};
 
 /*
- * cereal asks for a class's version only when it saves, so loadClassVersion() is replaced by a
- * function that names it. A root without a load function is not loaded, and may be a plain struct.
- * A registered class is loaded in the way that cereal's own binding does it.
+ * A root without a load function is not loaded, and may be a plain struct. A registered class is
+ * loaded in the way that cereal's own binding does it.
  */
 static const char loaders[] =
-    "template <> template <class T> std::uint32_t\n"
-    "sercat_base::loadClassVersion() { return *&cereal::detail::Version<T>::version; }\n"
     "typedef cereal::size_type sercat_size;\n"
 
     "template <class T> void sercat_load(sercat_archive &ar, T *p, std::true_type) { ar(*p); }\n"
     "template <class T> void sercat_load(sercat_archive &, T *, std::false_type) {}\n"
     "template <class T> void sercat_load_root(sercat_archive &ar, T *p) {\n"
     "  sercat_load(ar, p, std::integral_constant<bool, std::is_class<T>::value == false ||\n"
-    "    cereal::traits::detail::count_input_serializers<T, sercat_archive>::value != 0>()); }\n";
+    "    sercat_functions<T>::value != 0>()); }\n";
 
 static const char pointer_loaders[] =
     "template <class T> void sercat_load_owned(sercat_archive &ar, T *, std::true_type) {\n"
-    "  std::unique_ptr<T> p; ar(cereal::memory_detail::make_ptr_wrapper(p)); }\n"
+    "  sercat_owner<T> p; ar(cereal::memory_detail::make_ptr_wrapper(p)); }\n"
     "template <class T> void sercat_load_owned(sercat_archive &, T *, std::false_type) {}\n"
     "template <class T> void sercat_load_registered(sercat_archive &ar, T *p) {\n"
     "  sercat_load_owned(ar, p, std::integral_constant<bool, !std::is_abstract<T>::value &&\n"
-    "    cereal::traits::is_input_serializable<T, sercat_archive>::value>()); }\n"
+    "    sercat_can<T>::value>()); }\n"
     "template <class B, class D>\n"
     "void sercat_derives(sercat_archive &, B *, D *, std::true_type) {}\n"
     "template <class B, class D>\n"
@@ -92,15 +109,16 @@ static const char *registered_part(sercat_context *context, struct words types)
         prologues);
 }
 
-const char *probe_text(const struct analysis *analysis, struct words registered)
+const char *probe_text(const struct analysis *analysis)
 {
     sercat_context *context = analysis->context;
+    struct words registered = analysis->source.registered;
 
     return text_format(
         context,
         "%s#if __has_include(<cereal/archives/binary.hpp>)\n%s%s%s"
         "void sercat_probe(sercat_archive &ar) {\n%s%s}\n#endif\n",
-        probe_roots(analysis, ""), analysis->is_for_text ? text_archive : binary_archive, loaders,
+        probe_roots(analysis, ""), archives[analysis->kind], loaders,
         registered.count > 0 ? registered_part(context, registered) : "",
         repeat(context, "sercat_load_root(ar, (sercat_root_# *)0);\n", analysis->nroots),
         repeat(context, "sercat_load_registered(ar, (sercat_class_# *)0);\n", registered.count));

@@ -64,6 +64,7 @@ void execute_throw(struct walk *walk, CXCursor expression)
 {
     const struct guard *guard = walk->path.guard;
 
+    walk->nthrows++;
     if (walk->ntries == 0 && !guard)
         walk_refuse(walk, expression, "is reached for every file");
     else if (walk->ntries == 0 && !walk->loop && depends_on_file_alone(walk, guard))
@@ -265,6 +266,7 @@ static void execute_try(struct walk *walk, CXCursor statement)
     struct path start = walk->path;
     size_t nentries = walk->entries->count;
     size_t first_write = walk->writes.count;
+    unsigned nthrows = walk->nthrows;
 
     walk->ntries++;
     execute(walk, parts.items[0]);
@@ -273,7 +275,9 @@ static void execute_try(struct walk *walk, CXCursor statement)
     size_t end_write = walk->writes.count;
     bool reads = entries_read(*walk->entries, nentries);
     bool recovers = false;
-    for (size_t i = 1; i < parts.count; i++) {
+    /* A file that makes the archive fail is a fault to sercat, so it never reaches a handler. */
+    bool only_archive_fails = reads && walk->nthrows == nthrows;
+    for (size_t i = 1; !only_archive_fails && i < parts.count; i++) {
         unsigned njumps = walk->frame->njumps;
 
         walk->path = start;
@@ -294,7 +298,8 @@ static void execute_try(struct walk *walk, CXCursor statement)
     if (reads && recovers) {
         walk->entries->count = nentries;
         walk->path = start;
-        walk_refuse(walk, statement, "goes on when the archive fails, which a declaration cannot");
+        walk_refuse(walk, statement,
+                    "goes on after a throw among its loads, which a declaration cannot");
     }
     walk->path = end;
 }

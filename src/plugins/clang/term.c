@@ -58,6 +58,15 @@ const struct term *term_unknown(sercat_context *context, CXType type)
     return term_typed(context, (struct term){.kind = TERM_UNKNOWN}, type);
 }
 
+const struct term *term_made_from(sercat_context *context, const struct term *unknown,
+                                  const struct term *operand)
+{
+    struct term result = *unknown;
+
+    result.a = operand;
+    return term_has_kind(operand, TERM_VERSION) ? term_new(context, result) : unknown;
+}
+
 const struct term *term_integer(sercat_context *context, wide value)
 {
     return term_new(context, with_range((struct term){.kind = TERM_INTEGER}, value, value));

@@ -13,8 +13,7 @@ static bool mentions(const char *text, size_t nbytes, const char *word)
 
 void text_form_watch(struct analysis *analysis, CXCursor function)
 {
-    static const char *const signs[] = {"is_text_archive", "TextArchive", "JSONInputArchive",
-                                        "BinaryData"};
+    static const char *const signs[] = {"JSONInputArchive", "BinaryData"};
     CXSourceRange extent = clang_getCursorExtent(clang_getCursorDefinition(function));
     CXFile file;
     unsigned start;
@@ -34,6 +33,29 @@ void text_form_watch(struct analysis *analysis, CXCursor function)
     if (text && start < end && end <= nbytes &&
         mentions(text + start, end - start, "BinaryInputArchive"))
         analysis->minds_text = true;
+}
+
+static void watch_file(CXFile file, CXSourceLocation *includers, unsigned nincluders, void *state)
+{
+    static const char *const signs[] = {"is_text_archive", "TextArchive", "JSONInputArchive>",
+                                        "JSONInputArchive,", "void prologue"};
+    struct analysis *analysis = state;
+    const char *name = text_take(analysis->context, clang_getFileName(file));
+    size_t nbytes;
+    const char *text =
+        clang_getFileContents(clang_Cursor_getTranslationUnit(analysis->probe), file, &nbytes);
+
+    (void)includers;
+    (void)nincluders;
+    if (!text || text_is(name, PROBE_FILE) || strstr(name, analysis->cereal_directory))
+        return;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        analysis->minds_text = analysis->minds_text || mentions(text, nbytes, signs[i]);
+}
+
+void text_form_watch_files(struct analysis *analysis)
+{
+    clang_getInclusions(clang_Cursor_getTranslationUnit(analysis->probe), watch_file, analysis);
 }
 
 /* The entries of a class, or of one of its loops, in one of the two analyses. */
@@ -112,6 +134,10 @@ void text_form_compare(struct analysis *binary, const struct analysis *text)
         const struct definition *twin = find_twin(text, each->name);
         const struct entry whole = {.source = clang_getTypeDeclaration(each->type)};
 
+        if (!clang_Cursor_isNull(text->intruder) && each->is_started)
+            each->binary_only = text_format(
+                context, "%s: this %s changes the form of text archives",
+                cursor_position(context, text->intruder), cursor_name(context, text->intruder));
         /* If text never loads a class, the one that holds it differs. */
         if (!twin || !each->is_started || each->binary_only)
             continue;

@@ -195,7 +195,8 @@ static size_t find_parts(sercat_context *context, CXType type, CXType **parts)
 bool type_is_archive(sercat_context *context, CXType type)
 {
     return text_among(type_name_in(context, type, "cereal"),
-                      "BinaryInputArchive JSONInputArchive InputArchive InputArchiveBase");
+                      "BinaryInputArchive JSONInputArchive InputArchive InputArchiveBase "
+                      "JSONOutputArchive OutputArchive");
 }
 
 static bool holds_archive(sercat_context *context, CXType type, int depth)

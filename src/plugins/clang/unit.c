@@ -15,10 +15,7 @@ static const char *const cereal_types[] = {
 struct job {
     struct analysis *analysis;
     CXIndex index;
-    const char *file;
-    struct words flags;
     bool is_c;
-    bool adds_cereal_types;
 };
 
 static void dispose_index(void *index)
@@ -34,24 +31,25 @@ static void dispose_unit(void *unit)
 static struct words command_line(const struct job *job)
 {
     sercat_context *context = job->analysis->context;
+    const struct source *source = &job->analysis->source;
     struct words words = {0};
 
     words_add(context, &words, job->is_c ? "-xc" : "-xc++");
     words_add(context, &words, job->is_c ? "-std=gnu17" : "-std=gnu++17");
     words_add(context, &words, "-Wno-everything");
-    for (size_t i = 0; i < job->flags.count; i++) {
-        const char *flag = job->flags.items[i];
+    for (size_t i = 0; i < source->flags.count; i++) {
+        const char *flag = source->flags.items[i];
         if (!text_begins(flag, "-std=") || job->is_c == !strstr(flag, "++"))
             words_add(context, &words, text_replace(context, flag, "++23", "++2b"));
     }
-    for (size_t i = 0; job->adds_cereal_types && i < COUNT_OF(cereal_types); i++)
+    for (size_t i = 0; source->adds_cereal_types && i < COUNT_OF(cereal_types); i++)
         words_add(context, &words,
                   text_format(context, "-includecereal/types/%s.hpp", cereal_types[i]));
     /* The driver's own -include would take a precompiled header that lies beside the file. */
     words_add(context, &words, "-Xclang");
     words_add(context, &words, "-include");
     words_add(context, &words, "-Xclang");
-    words_add(context, &words, job->file);
+    words_add(context, &words, source->file);
     return words;
 }
 
@@ -229,7 +227,8 @@ static struct words compile_cxx(const struct job *job)
         words_add(context, &types,
                   type_spelling(context, type_argument(type_of(registrations.items[i]), 0)));
     clang_disposeTranslationUnit(outline);
-    return compile(job, probe_text(job->analysis, types));
+    job->analysis->source.registered = types;
+    return compile(job, probe_text(job->analysis));
 }
 
 /* A struct may be named without its keyword, as in C++. */
@@ -250,12 +249,14 @@ static bool has_extension(const char *file, const char *extensions)
     return dot && text_among(dot, extensions);
 }
 
-struct words unit_compile(struct analysis *analysis, const char *file, struct words flags)
+struct words unit_compile(struct analysis *analysis)
 {
-    struct job job = {analysis, clang_createIndex(0, 0),   file,
-                      flags,    has_extension(file, ".c"), false};
+    const char *file = analysis->source.file;
+    struct job job = {analysis, clang_createIndex(0, 0), has_extension(file, ".c")};
 
     sercat_on_close(analysis->context, dispose_index, job.index);
+    if (analysis->kind != PROBE_LOADS_BINARY)
+        return compile(&job, probe_text(analysis));
 
     struct words errors = job.is_c ? compile_c(&job) : compile_cxx(&job);
     if (errors.count == 0)
@@ -263,7 +264,7 @@ struct words unit_compile(struct analysis *analysis, const char *file, struct wo
     /* If another way fails too, the errors of the first are the ones to show. */
     if (!job.is_c && strcasestr(errors.items[0], "cereal") &&
         !text_begins(errors.items[0], "--root")) {
-        job.adds_cereal_types = true;
+        analysis->source.adds_cereal_types = true;
         return compile_cxx(&job).count == 0 ? (struct words){0} : errors;
     }
     return has_extension(file, ".h") && compile_c(&job).count == 0 ? (struct words){0} : errors;

@@ -1,8 +1,6 @@
 /* What a member gets when a file of an older version is read, so that sercat can upgrade one. */
 #include "walk.h"
 
-#define MAX_ARRAY_ITEMS 256
-
 static const struct term *at_current_version(const struct walk *walk, const struct term *term)
 {
     sercat_context *context = walk->context;
@@ -11,100 +9,90 @@ static const struct term *at_current_version(const struct walk *walk, const stru
                            term_integer(context, walk->definition->version));
 }
 
-/* ---- Constants, as the plain view shows them ---- */
+/* ---- Writes that depend on the version ---- */
 
-struct constant {
-    sercat_context *context;
-    sercat_builder *builder;
-    const struct store *store;
-};
-
-static bool add_constant(const struct constant *constant, const struct place *place,
-                         const struct shape *shape);
-
-static bool add_scalar(const struct constant *constant, const struct term *value,
-                       const struct shape *shape)
+/* The innermost condition of the current path that fails for the current version, or NULL. */
+static const struct term *find_old_condition(const struct walk *walk)
 {
-    sercat_builder *builder = constant->builder;
-    bool is_empty = value->kind == TERM_EMPTY;
-
-    if (shape->kind == SHAPE_NUMBER)
-        value = term_convert(constant->context, value, shape->type);
-    if (shape->kind == SHAPE_NUMBER && value->kind == TERM_FLOAT)
-        sercat_add_float(builder, value->real);
-    else if (shape->kind == SHAPE_NUMBER && value->kind == TERM_INTEGER &&
-             text_is(shape->text, "bool"))
-        sercat_add_boolean(builder, value->low != 0);
-    else if (shape->kind == SHAPE_NUMBER && value->kind == TERM_INTEGER)
-        document_integer(builder, value->low);
-    else if (shape->kind == SHAPE_STRING && (is_empty || value->kind == TERM_STRING))
-        document_string(builder, NULL, is_empty ? "" : value->text);
-    else if (shape->kind == SHAPE_POINTER && is_empty)
-        sercat_add_null(builder);
-    else
-        return (shape->kind == SHAPE_LIST || shape->kind == SHAPE_COLLECTION) && is_empty &&
-               sercat_begin_list(builder) && sercat_end(builder);
-    return true;
-}
-
-static bool add_items(const struct constant *constant, const struct place *array,
-                      const struct shape *shape)
-{
-    sercat_context *context = constant->context;
-    bool ok = shape->length <= MAX_ARRAY_ITEMS && sercat_begin_list(constant->builder);
-
-    for (long long i = 0; ok && i < shape->length; i++)
-        ok = add_constant(
-            constant, place_element(context, array, term_integer(context, i), shape->item->type),
-            shape->item);
-    return ok && sercat_end(constant->builder);
-}
-
-static bool add_members(const struct constant *constant, const struct place *object,
-                        const struct definition *definition)
-{
-    sercat_context *context = constant->context;
-    bool ok =
-        definition->is_complete && !definition->view.kind && sercat_begin_record(constant->builder);
-
-    for (size_t i = 0; ok && i < definition->entries.count; i++) {
-        const struct entry *entry = definition->entries.items[i];
-        const struct term *is_saved =
-            term_substitute(context, guard_term(context, entry->guard, 0), term_version(context),
-                            term_integer(context, definition->version));
-
-        if (entry->kind == ENTRY_REQUIRE || entry->kind == ENTRY_SET || term_is(is_saved, 0))
-            continue;
-        ok = entry->kind == ENTRY_MEMBER && term_is(is_saved, 1) && !entry->count &&
-             place_root(entry->place) == definition->self;
-        if (ok)
-            document_name(constant->builder, entry->label);
-        ok = ok &&
-             add_constant(constant, place_move(context, entry->place, definition->self, object),
-                          entry->shape);
+    for (const struct guard *guard = walk->path.guard; guard; guard = guard->outer) {
+        if (term_is(at_current_version(walk, guard->condition), 0))
+            return guard->condition;
     }
-    return ok && sercat_end(constant->builder);
+    return NULL;
 }
 
-static bool add_constant(const struct constant *constant, const struct place *place,
-                         const struct shape *shape)
+void upgrade_note_write(struct walk *walk, const struct place *place, const struct term *value)
 {
-    if (shape->definition)
-        return shape->kind == SHAPE_CLASS && add_members(constant, place, shape->definition);
-    if (shape->kind == SHAPE_ARRAY)
-        return add_items(constant, place, shape);
-    return add_scalar(constant, store_read(constant->context, constant->store, place), shape);
+    bool is_load = value && value->kind == TERM_MEMBER && place_equal(value->entry->place, place);
+
+    if (walk->definition->version <= 0 || is_load || (place && place_is_private(place)))
+        return;
+
+    const struct term *condition = find_old_condition(walk);
+    if (!condition && !walk->hands_on_version && !term_has_kind(value, TERM_VERSION))
+        return;
+
+    struct old_write *write = sercat_allocate(walk->context, sizeof *write);
+    *write = (struct old_write){walk->old_writes, place,
+                                condition ? condition : term_integer(walk->context, 1),
+                                walk->loop || walk->hands_on_version};
+    walk->old_writes = write;
 }
 
-/* NULL if what the place holds is not constant. */
-static const sercat_node *constant_in(sercat_context *context, const struct store *store,
-                                      const struct place *place, const struct entry *member)
+static const struct place *field_of(const struct entry *entry)
 {
-    struct constant constant = {context, sercat_builder_new(context), store};
+    return entry->home ? entry->home : entry->place;
+}
 
-    if (!member->shape || member->count || !add_constant(&constant, place, member->shape))
-        return NULL;
-    return sercat_builder_finish(constant.builder);
+static bool is_part_of(const struct place *place, const struct place *whole)
+{
+    return whole && place_equal(place_ancestor(place, whole), place_ancestor(whole, place));
+}
+
+/* Whether it is a place that a member is loaded into, or a part of one. */
+static bool is_loaded(const struct definition *definition, const struct place *place)
+{
+    for (size_t i = 0; i < definition->entries.count; i++) {
+        const struct entry *entry = definition->entries.items[i];
+
+        if (entry->kind != ENTRY_BASE && is_part_of(place, field_of(entry)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a pointer leads to something that a file can hold, unlike a stream or a logger. */
+static bool leads_to_data(const struct walk *walk, const struct place *target)
+{
+    return type_is_number(target->type) || dispatch_loader(walk->analysis, target->type) ||
+           text_among(type_name_in(walk->context, target->type, "std"), "pair");
+}
+
+/* Whether a write may change what the program saves as a member, in a way that no set says. */
+static bool may_change(const struct walk *walk, const struct old_write *write,
+                       const struct entry *member)
+{
+    const struct place *field = field_of(member);
+    const struct term value = {.kind = TERM_MEMBER, .entry = member};
+    /* The program makes such a member from its fields when it saves, in a way that is not seen. */
+    bool is_computed =
+        place_root(field)->kind == PLACE_LOCAL && !entries_use(walk->definition->entries, &value);
+
+    if (!write->place)
+        return write->is_hidden || is_computed;
+    if (write->is_hidden && place_overlap(write->place, field) != OVERLAP_NONE)
+        return true;
+    /* A parent may put its version into a member, whose own load function then looks at it. */
+    if (member->kind == ENTRY_MEMBER && write->place->kind == PLACE_FIELD &&
+        place_equal(write->place->parent, field))
+        return true;
+    if (is_loaded(walk->definition, write->place))
+        return false;
+
+    const struct place *root = place_root(write->place);
+    if (root->kind == PLACE_TARGET)
+        return leads_to_data(walk, root) && (!member->shape || member->shape->kind != SHAPE_NUMBER);
+    return root->kind == PLACE_SELF && is_computed;
 }
 
 /* ---- Assignments under older versions ---- */
@@ -159,8 +147,8 @@ static void add_set(const struct subject *subject, const struct guard *guard,
     if (value && value->kind == TERM_INITIAL && place_equal(value->place, subject->place)) {
         set.value = subject->member->value;
     } else if (value) {
-        set.value = constant_in(context, store_write(context, NULL, place, value, NULL), place,
-                                subject->member);
+        set.value = constant_find(context, store_write(context, NULL, place, value, NULL), place,
+                                  subject->member);
         set.term = value->kind == TERM_COPY ? unwrap(context, value) : value;
     }
     entries_add(context, subject->walk->entries, set);
@@ -255,6 +243,24 @@ static void describe_base(struct walk *walk, const struct entry *base)
     }
 }
 
+/* Refuses the upgrade where a version changes the member in a way that the store does not show. */
+static void describe_hidden(const struct subject *subject)
+{
+    struct walk *walk = subject->walk;
+    const struct entry *member = subject->member;
+    struct path older = older_versions(walk, member->source);
+    const struct term *changes = term_integer(walk->context, 0);
+
+    for (const struct old_write *write = walk->old_writes; write; write = write->earlier) {
+        if (may_change(walk, write, member) &&
+            (term_is(write->condition, 1) || !term_has(changes, write->condition)))
+            changes = term_binary(walk->context, changes, "||", write->condition);
+    }
+    older = path_where(walk->context, older, changes, member->source);
+    if (older.is_live)
+        add_set(subject, older.guard, NULL);
+}
+
 void upgrade_describe(struct walk *walk)
 {
     sercat_context *context = walk->context;
@@ -264,18 +270,20 @@ void upgrade_describe(struct walk *walk)
     for (size_t i = 0; definition->is_versioned && definition->version > 0 && i < nentries; i++) {
         struct entry *entry = definition->entries.items[i];
         const struct term *is_saved = guard_term(context, entry->guard, 0);
-        const struct place *place = entry->home ? entry->home : entry->place;
+        const struct place *place = field_of(entry);
 
         if (entry->kind > ENTRY_LOOP || !place || term_is(at_current_version(walk, is_saved), 0))
             continue;
         if (entry->kind == ENTRY_BASE) {
             describe_base(walk, entry);
+            describe_hidden(&(struct subject){walk, entry, place, NULL});
             continue;
         }
         if (term_has_kind(is_saved, TERM_VERSION) && place_root(place) == definition->self) {
             const struct place *fresh = object_fresh_place(walk, place);
-            entry->value = constant_in(context, walk->fresh_store, fresh, entry);
+            entry->value = constant_find(context, walk->fresh_store, fresh, entry);
         }
         describe_assignments((struct subject){walk, entry, place, NULL}, definition->store);
+        describe_hidden(&(struct subject){walk, entry, place, NULL});
     }
 }

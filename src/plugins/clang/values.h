@@ -20,7 +20,7 @@ struct shape;
 /* ---- term.c ---- */
 
 enum term_kind {
-    TERM_UNKNOWN,       /* equal only to itself */
+    TERM_UNKNOWN,       /* equal only to itself; it may be made from a */
     TERM_INTEGER,       /* low */
     TERM_FLOAT,         /* real */
     TERM_STRING,        /* text */
@@ -76,6 +76,9 @@ const struct term *term_new(sercat_context *context, struct term term);
 /* The same, with the range of an integer type. For another type, the term is no integer. */
 const struct term *term_typed(sercat_context *context, struct term term, CXType type);
 const struct term *term_unknown(sercat_context *context, CXType type);
+/* An unknown term that still depends on the class's version, if the operand does. */
+const struct term *term_made_from(sercat_context *context, const struct term *unknown,
+                                  const struct term *operand);
 const struct term *term_integer(sercat_context *context, wide value);
 /* An unknown number between 0 and MAX_COUNT. */
 const struct term *term_any_count(sercat_context *context);

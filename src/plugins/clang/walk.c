@@ -84,6 +84,7 @@ struct operand walk_unknown(struct walk *walk, CXType type)
 void walk_write(struct walk *walk, const struct place *place, const struct term *value)
 {
     places_add(walk->context, &walk->writes, place);
+    upgrade_note_write(walk, place, value);
     walk->path.store = store_write(walk->context, walk->path.store, place, value, walk->statement);
 }
 
@@ -102,12 +103,17 @@ void walk_forget(struct walk *walk, const struct place *place)
 }
 
 /* Notes that a value which was loaded into a local has been given to a field. */
-static void note_home(const struct place *place, const struct term *value)
+static void note_home(struct walk *walk, const struct place *place, const struct term *value)
 {
     while (value->kind == TERM_WRAP)
         value = value->a;
-    if (value->kind == TERM_MEMBER && place_root(place)->kind == PLACE_SELF &&
-        place->kind == PLACE_FIELD && !value->entry->home)
+    if (value->kind != TERM_MEMBER || place_root(place)->kind != PLACE_SELF ||
+        place->kind != PLACE_FIELD || value->entry->home)
+        return;
+
+    /* A field that only some versions copy it to is another member. */
+    size_t nshared = guard_length(value->entry->guard);
+    if (!term_has_kind(guard_term(walk->context, walk->path.guard, nshared), TERM_VERSION))
         ((struct entry *)value->entry)->home = place;
 }
 
@@ -127,7 +133,7 @@ void walk_assign(struct walk *walk, struct operand target, const struct term *va
     if (place->kind == PLACE_FIELD && clang_Cursor_isBitField(place->field) && value->is_integer)
         value = term_wrap(context, value, clang_getFieldDeclBitWidth(place->field),
                           type_is_signed(place->type), true);
-    note_home(place, value);
+    note_home(walk, place, value);
     walk_write(walk, place, value);
 }
 

@@ -44,6 +44,14 @@ struct frame {
     unsigned njumps;          /* that have left the rest of their construct out, as a return does */
 };
 
+/* A write that depends on the class's version, which an upgrade must allow for. */
+struct old_write {
+    const struct old_write *earlier;
+    const struct place *place;    /* NULL for one that may go anywhere */
+    const struct term *condition; /* holds for the versions that it concerns */
+    bool is_hidden;               /* the store does not show that the version has a part in it */
+};
+
 struct walk {
     sercat_context *context;
     struct analysis *analysis;
@@ -57,7 +65,11 @@ struct walk {
     struct places writes;      /* every one so far, on any path; NULL is one that may go anywhere */
     const struct guard *sizes; /* terms that a container was resized to, which are not negative */
     unsigned ntries;           /* try blocks around the current statement */
+    unsigned nthrows;
     unsigned long nsteps;
+
+    const struct old_write *old_writes;
+    bool hands_on_version; /* to the function that is being skipped */
 
     const struct place *fresh_object; /* of the class, as its default constructor leaves it */
     const struct store *fresh_store;
@@ -183,6 +195,8 @@ bool library_construct(struct walk *walk, const struct call *call, const struct 
 bool library_starts_empty(sercat_context *context, CXType type);
 /* How many items a range-based for finds in a container, or NULL. */
 const struct term *library_size(struct walk *walk, struct operand container);
+/* Any class is a container of that size right after it is resized to a size tag. */
+void library_note_resize(struct walk *walk, const struct call *call);
 /* Gives a container a size, or a matrix a dimension. */
 void library_set_size(struct walk *walk, const struct place *container, const char *property,
                       const struct term *size);
@@ -245,8 +259,23 @@ void repeat_remember_items(struct walk *walk, const struct entry *repeat, const 
 bool load_call(struct walk *walk, const struct call *call, struct operand *result);
 void load_operand(struct walk *walk, struct operand operand, const char *name, CXCursor source);
 
+/* ---- constants.c ---- */
+
+/*
+ * These construct a standard type so that its value can become a default: a sequence from a list in
+ * braces, and a pair, duration, atomic or optional from numbers or strings. False for any other.
+ */
+bool constant_keep_list(struct walk *walk, struct operand list, const struct place *sequence);
+bool constant_keep_arguments(struct walk *walk, const struct call *call,
+                             const struct place *object);
+/* What a place holds, as a value of the member. NULL if it is not constant. */
+const sercat_node *constant_find(sercat_context *context, const struct store *store,
+                                 const struct place *place, const struct entry *member);
+
 /* ---- upgrade.c ---- */
 
+/* Keeps a write in old_writes if it belongs there. */
+void upgrade_note_write(struct walk *walk, const struct place *place, const struct term *value);
 /* Adds defaults, and what the load function assigns when it reads an older version. */
 void upgrade_describe(struct walk *walk);
 
