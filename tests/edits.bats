@@ -168,3 +168,29 @@ assert sorted(file) == ["g", "time"] and file["g/w"].dims[0][0].name == "/time"'
     exits 1 sercat diff a.json b.json --key id
     assert_equal "$stderr" ""
 }
+
+@test "a block or a column of an array is written as an array" {
+    python sys <<<'np.savez("in.npz", **{"g.w": np.arange(24, dtype="f4").reshape(6, 4)})'
+    succeeds sercat convert in.npz block.npy --path '.g.w[2:5][][1:3]'
+    succeeds sercat convert in.npz column.npy --path '.g.w[][3]'
+    python sys <<'PYTHON'
+w = np.load("in.npz")["g.w"]
+for name, part in ("block", w[2:5, 1:3]), ("column", w[:, 3]):
+    found = np.load(name + ".npy")
+    assert found.dtype == "f4" and found.tolist() == part.tolist()
+PYTHON
+    refuses "no item 4" sercat convert in.npz out.npy --path '.g.w[][4]'
+}
+
+@test "an edit that would leave an archive without its bookkeeping is a loss" {
+    echo '{"a": {"cereal_class_version": 2, "x": 1, "y": 2}}' >in.json
+    refuses "class versions" sercat convert in.json out.json --ignore .a.y
+    [[ ! -e out.json ]]
+    succeeds sercat convert in.json out.json --ignore .a.y --to plain
+    assert_equal "$(jq -c . out.json)" '{"a":{"x":1}}'
+}
+
+@test "--shard-size makes a model's directory of a name without an extension" {
+    succeeds sercat convert - out --shard-size 8 <<<'{"a": [1], "b": [2]}'
+    [[ -e out/model-00002-of-00002.safetensors ]]
+}

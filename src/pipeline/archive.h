@@ -23,6 +23,8 @@ struct archive;
 extern const char archive_default_extension[];
 /* The encoding that a pipe gets if no other is named. */
 extern const char archive_default_encoding[];
+/* The encoding that has shards. */
+extern const char archive_sharded_encoding[];
 /* The encoding that declarations are written in. */
 extern const char archive_declaration_encoding[];
 /* The name of the schema for a tree that none bids on. */
@@ -103,6 +105,7 @@ struct archive {
     bool is_declared;   /* stored has been checked against the declaration */
     bool is_edited;     /* its view has values from another archive */
     bool keeps_storage; /* it is saved to a container, which has references of its own */
+    bool wants_array; /* it is saved to a format that holds one array */
     unsigned parted_details; /* a set of enum sercat_detail that edits have left behind */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */

@@ -20,6 +20,7 @@
 
 const char archive_default_extension[] = ".spn";
 const char archive_default_encoding[] = "json";
+const char archive_sharded_encoding[] = "shards";
 const char archive_declaration_encoding[] = "json";
 
 const struct binary_form *const archive_binary_form = &cereal_binary_form;

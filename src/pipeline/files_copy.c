@@ -18,7 +18,7 @@ struct copying {
 };
 
 static bool copy_leftovers(struct copying *copying, const struct leftovers *leftovers,
-                           const char *prefix, const struct path *path);
+                           const char *prefix, const struct path *parent);
 
 static size_t depth_of(const struct path *path)
 {

@@ -128,6 +128,8 @@ static bool choose_target(const struct archive *archive, const struct saving *sa
         target->encoding = own_writer(archive, extension);
     } else if (saving->to) {
         target->encoding = decode_encoding_named(context, saving->to, "--to");
+    } else if (extension.nbytes == 0 && context->settings.shard_size > 0) {
+        target->encoding = registry_encoding_named(context, archive_sharded_encoding);
     } else if (extension.nbytes > 0 || target->filter || names_directory(saving->operand)) {
         target->encoding =
             as_owner_writes(archive, encoding_for_extension(archive, saving->operand, extension));
@@ -285,6 +287,16 @@ static const sercat_node *without_strays(const struct archive *archive, const se
     return node_keep(archive->context, &rest);
 }
 
+/* Edits work on the view, which lacks what cereal needs to load the whole archive again. */
+static bool check_edits(const struct archive *archive)
+{
+    return !edits_exist(archive) || archive->reading.selector || !is_stored_as_archive(archive) ||
+           !apply_finds_bookkeeping(archive->stored) ||
+           sercat_report(archive->context, SERCAT_LOSS, NULL, NULL,
+                         "--rename, --ignore and --dtype drop the pointers and class versions that "
+                         "cereal needs; give --to plain for the view, or use sercat set");
+}
+
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
                                          const sercat_encoding *target)
 {
@@ -296,6 +308,9 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
     if (model == SERCAT_MODEL_ARCHIVE && !edits_exist(archive) && !saving->layout &&
         (!owner || owner == target) && is_stored_as_archive(archive))
         return check_bookkeeping(archive) && check_names(archive) ? archive->stored : NULL;
+    if (model == SERCAT_MODEL_ARCHIVE && !check_edits(archive))
+        return NULL;
+    archive->wants_array = model == SERCAT_MODEL_ARRAY || model == SERCAT_MODEL_TENSOR;
     archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
     const sercat_node *view = archive_view(archive);
     if (view && target->owns && target->leftovers == SERCAT_LEFTOVERS_MARKED &&

@@ -78,6 +78,15 @@ bool selector_matches(sercat_context *context, const struct selector *selector,
 bool selector_check(sercat_context *context, const struct selector *selector,
                     const sercat_node *view);
 
+/* ---- selector_block.c ---- */
+
+/*
+ * What a selector takes along the axes of one array, as nested lists without gaps. *path is that of
+ * the array. NULL, without a report, if the selector is of another kind or does not fit.
+ */
+const sercat_node *selector_take_block(sercat_context *context, const struct selector *selector,
+                                       const sercat_node *view, const struct path **path);
+
 /* ---- selection.c: one step. To walk a tree with a selector, see matcher.h. ---- */
 
 /*
