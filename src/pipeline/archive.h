@@ -105,7 +105,7 @@ struct archive {
     bool is_declared;   /* stored has been checked against the declaration */
     bool is_edited;     /* its view has values from another archive */
     bool keeps_storage; /* it is saved to a container, which has references of its own */
-    bool wants_array; /* it is saved to a format that holds one array */
+    bool wants_array;   /* it is saved to a format that holds one array */
     unsigned parted_details; /* a set of enum sercat_detail that edits have left behind */
     const sercat_node *view; /* after archive_view(): what the selector names */
     const struct path *path; /* of that view */

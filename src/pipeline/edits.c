@@ -133,10 +133,13 @@ static const sercat_node *leave_out(struct archive *archive, const sercat_node *
 static const sercat_node *select_part(struct archive *archive, const sercat_node *view)
 {
     const struct selector *selector = archive->reading.selector;
-    const sercat_node *part = archive->wants_array ? selector_take_block(archive->context, selector, view, &archive->path) : NULL;
+    const sercat_node *part =
+        archive->wants_array ? selector_take_block(archive->context, selector, view, &archive->path)
+                             : NULL;
 
     if (!part)
-        part = selector_apply(archive->context, selector, view, archive->keeps_storage, &archive->path);
+        part = selector_apply(archive->context, selector, view, archive->keeps_storage,
+                              &archive->path);
     if (part)
         archive->parted_details |=
             container_follow_details(archive->context, &part, view, archive->path);

@@ -81,8 +81,10 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
             place_member(group->links.context, group->target, group->depth, &cursor);
         if (!add_member(group, &cursor, place))
             return false;
-        /* A container gives its attributes first, and may sort the rest by name. */
-        if (last_link != NAME_NONE &&
+        /* A container gives a group's attributes first, and may sort the rest by name. */
+        const struct origin *origin = kept_origin(group->target->encoding, cursor.item);
+        bool follows_its_dataset = origin && origin->owner == last_link;
+        if (last_link != NAME_NONE && !follows_its_dataset &&
             (place == PLACE_ATTRIBUTE ||
              strcmp(NAME_STRING(last_link), NAME_STRING(cursor.label)) > 0))
             keeps_order = false;

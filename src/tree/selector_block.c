@@ -4,11 +4,13 @@
 
 static bool is_axis(const struct selector_step *step)
 {
-    return step->kind == SELECTOR_INDEX || step->kind == SELECTOR_SLICE || step->kind == SELECTOR_EVERY;
+    return step->kind == SELECTOR_INDEX || step->kind == SELECTOR_SLICE ||
+           step->kind == SELECTOR_EVERY;
 }
 
 /* NULL unless each step finds its items in a list. */
-static const sercat_node *take_axes(sercat_context *context, struct selector axes, const sercat_node *node)
+static const sercat_node *take_axes(sercat_context *context, struct selector axes,
+                                    const sercat_node *node)
 {
     if (axes.nsteps == 0)
         return node;
