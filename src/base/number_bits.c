@@ -1,11 +1,17 @@
 /* The bit layouts of floats that C has no portable type for. */
-#include "base/number.h"
+#include "base/number_bits.h"
+
+#include "base/vectors.h"
 
 #include <math.h>
 
 #define DOUBLE_FRACTION_NBITS 52
 #define DOUBLE_BIAS 1023
 #define DOUBLE_MAX_EXPONENT 0x7FF
+
+#define SINGLE_FRACTION_NBITS 23
+#define SINGLE_BIAS 127
+#define SINGLE_INFINITY 0x7F800000
 
 #define X87_SIGN_BIT 0x8000
 #define X87_MAX_EXPONENT 0x7FFF
@@ -96,6 +102,77 @@ uint32_t number_encode_float(const struct sercat_float_format *format, double va
     if (bits == 0 && format->style == SERCAT_FLOAT_UNSIGNED_ZERO)
         return 0;
     return sign | (bits < largest ? (uint32_t)bits : largest);
+}
+
+/* What number_encode_float() works out from a format, for numbers that come as float32. */
+struct narrowing {
+    unsigned ndropped; /* of the bits of the fraction */
+    uint32_t rounding; /* changes the bias, and adds just under half of the last place */
+    int32_t first_normal;
+    int32_t first_special; /* these two are float32 bits; from this one on, nothing overflows */
+    float anchor;          /* its last place is that of a subnormal, so adding it rounds one */
+    uint32_t sign;
+    uint32_t sign_of_zero;
+    int32_t first_nonfinite;
+    int32_t largest;
+    uint32_t payload; /* the bits of a NaN that are kept */
+};
+
+VECTOR_PART uint16_t narrow(const struct narrowing *to, uint32_t single, uint32_t *overflows)
+{
+    int32_t magnitude = (int32_t)(single & INT32_MAX);
+    uint32_t cut = (uint32_t)magnitude >> to->ndropped;
+    uint32_t normal = ((uint32_t)magnitude + to->rounding + (cut & 1)) >> to->ndropped;
+    uint32_t subnormal =
+        bits_of_float(float_of_bits(magnitude) + to->anchor) - bits_of_float(to->anchor);
+    int32_t rounded = (int32_t)select_bits(magnitude < to->first_normal, subnormal, normal);
+    uint32_t payload = cut & to->payload;
+    uint32_t nan = to->first_nonfinite | select_bits(payload, payload, (to->payload + 1) / 2);
+    uint32_t bits = select_bits(magnitude > SINGLE_INFINITY, nan,
+                                rounded < to->largest ? rounded : to->largest);
+
+    *overflows |= select_bits(rounded >= to->first_nonfinite, magnitude < to->first_special, 0);
+    return (uint16_t)(bits | (-(single >> 31) & select_bits(bits, to->sign, to->sign_of_zero)));
+}
+
+VECTOR_LOOP static bool narrow_all(struct narrowing to, const char *restrict singles, size_t nitems,
+                                   uint16_t *restrict encoded)
+{
+    uint32_t overflows[VECTOR_STEP_NITEMS] = {0};
+    uint32_t any = 0;
+
+    for (size_t first = 0; first < nitems; first += VECTOR_STEP_NITEMS) {
+        for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++) {
+            uint32_t single;
+            memcpy(&single, singles + (first + i) * sizeof single, sizeof single);
+            encoded[first + i] = narrow(&to, single, &overflows[i]);
+        }
+    }
+    for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++)
+        any |= overflows[i];
+    return any == 0;
+}
+
+bool number_encode_singles(const struct sercat_float_format *format, const void *singles,
+                           size_t nitems, uint16_t *encoded)
+{
+    bool is_ieee = format->style == SERCAT_FLOAT_IEEE;
+    unsigned ndropped = SINGLE_FRACTION_NBITS - format->fraction_nbits;
+    uint32_t bias_gap = (uint32_t)(SINGLE_BIAS - bias_of(format));
+    struct narrowing narrowing = {
+        .ndropped = ndropped,
+        .rounding = (UINT32_C(1) << (ndropped - 1)) - 1 - (bias_gap << SINGLE_FRACTION_NBITS),
+        .first_normal = (int32_t)(bias_gap + 1) << SINGLE_FRACTION_NBITS,
+        .first_special = SINGLE_INFINITY + !is_ieee,
+        .anchor = float_of_bits((bias_gap + 1 + ndropped) << SINGLE_FRACTION_NBITS),
+        .sign = sign_bit(format),
+        .sign_of_zero = format->style == SERCAT_FLOAT_UNSIGNED_ZERO ? 0 : sign_bit(format),
+        .first_nonfinite = (int32_t)first_nonfinite(format),
+        .largest = (int32_t)first_nonfinite(format) - !is_ieee,
+        .payload = is_ieee ? (UINT32_C(1) << format->fraction_nbits) - 1 : 0,
+    };
+
+    return narrow_all(narrowing, singles, nitems, encoded);
 }
 
 long double number_load_long_double(const void *bytes)

@@ -5,6 +5,7 @@
 #ifndef SERCAT_BASE_VECTORS_H
 #define SERCAT_BASE_VECTORS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -15,8 +16,17 @@
 #define VECTOR_LOOP
 #endif
 
+/* A loop over a constant number of items needs no second one for the rest. */
+#define VECTOR_STEP_NITEMS 32
+
 /* A part of such a function, which must be compiled along with it. */
 #define VECTOR_PART static inline __attribute__((always_inline))
+
+/* One of two values, without a branch. */
+VECTOR_PART uint32_t select_bits(bool condition, uint32_t if_true, uint32_t if_false)
+{
+    return (-(uint32_t)condition & if_true) | (~-(uint32_t)condition & if_false);
+}
 
 VECTOR_PART float float_of_bits(uint32_t bits)
 {

@@ -135,15 +135,6 @@ static bool may_differ(struct comparison *comparison, const struct location *loc
     return arrays.tally.count > 0 || arrays.types.old_type;
 }
 
-static bool count_one(const sercat_block *block, size_t index, double value, void *count)
-{
-    (void)block;
-    (void)index;
-    (void)value;
-    ++*(uint64_t *)count;
-    return true;
-}
-
 /* Among the items of a list from first on. */
 static uint64_t count_nonfinite(sercat_context *context, const sercat_node *list, uint64_t first)
 {
@@ -153,8 +144,7 @@ static uint64_t count_nonfinite(sercat_context *context, const sercat_node *list
         return node_kind(list) == SERCAT_FLOAT && !isfinite(node_as_long_double(list));
     if (shape_packed_numbers(list) && array_header(list)->rank > 0) {
         sercat_node rest = list_slice(context, list, first, node_count(list));
-        finite_visit_others(context, array_header(&rest), count_one, &count);
-        return count;
+        return finite_count_others(context, array_header(&rest));
     }
     for (struct cursor cursor = cursor_start_at(list, first); cursor_next(&cursor);)
         count += count_nonfinite(context, cursor.item, 0);

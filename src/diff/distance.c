@@ -1,6 +1,11 @@
 #include "diff/tally.h"
 #include "tree/equal.h"
 
+static bool is_integer_sized(long double magnitude)
+{
+    return magnitude >= 1 && magnitude <= UINT64_MAX;
+}
+
 bool distance_of_unequal(const struct tolerance *tolerance, long double old_value,
                          long double new_value, struct distance *distance)
 {
@@ -10,6 +15,12 @@ bool distance_of_unequal(const struct tolerance *tolerance, long double old_valu
     if (gap != 0 && (double)old_value == old_value && (double)new_value == new_value &&
         isfinite(gap))
         return distance_of_doubles(tolerance, (double)old_value, (double)new_value, distance);
+    /* So are integers, once their gap has been taken exactly. The vector loops do the same. */
+    if (is_integer_sized(gap) && (new_value == 0 || is_integer_sized(fabsl(new_value)))) {
+        double size = fabs((double)new_value);
+        *distance = (struct distance){(double)gap, (double)gap / size};
+        return distance->absolute > tolerance->absolute + tolerance->relative * size;
+    }
     long double allowed = tolerance->absolute + tolerance->relative * fabsl(new_value);
     /* The gap is zero between numbers that differ only past a long double's digits. */
     if (allowed > 0 && isfinite(gap) && gap <= allowed)

@@ -16,7 +16,7 @@
 struct finite_check {
     const sercat_element *number;
     const char *items;
-    atomic_bool has_found;
+    _Atomic uint64_t count;
 };
 
 static void check_slice(void *state, uint64_t first, uint64_t end)
@@ -26,29 +26,27 @@ static void check_slice(void *state, uint64_t first, uint64_t end)
     size_t nbytes = (end - first) * check->number->nbytes;
     struct fetch_buffer buffer;
 
-    if (check->has_found)
-        return;
-    if (!batch_is_finite(check->number->type, input_fetch(items, nbytes, &buffer), end - first))
-        check->has_found = true;
+    check->count +=
+        batch_count_nonfinite(check->number->type, input_fetch(items, nbytes, &buffer), end - first);
     input_pass(items, nbytes);
 }
 
-static bool is_finite(sercat_context *context, const sercat_array *array)
+uint64_t finite_count_others(sercat_context *context, const sercat_array *array)
 {
     struct finite_check check = {.number = element_of_number(array->element)};
     struct blocks blocks;
 
     if (!element_is_float(check.number->type))
-        return true;
+        return 0;
     blocks_start_unordered(&blocks, NULL, array_in_stored_order(context, array));
     blocks_enlarge(&blocks);
-    while (!check.has_found && blocks_next(&blocks)) {
+    while (blocks_next(&blocks)) {
         check.items = blocks.block.items;
         parallel_run(context->settings.threads, blocks.block.nbytes / check.number->nbytes,
                      BATCH_SLICE_NITEMS(check.number->nbytes), check_slice, &check);
     }
     blocks_end(&blocks);
-    return !check.has_found;
+    return check.count;
 }
 
 static bool visit_block(const sercat_block *block, const sercat_element *number,
@@ -60,7 +58,7 @@ static bool visit_block(const sercat_block *block, const sercat_element *number,
     for (size_t first = 0; first < nnumbers; first += BATCH_NITEMS) {
         const char *items = (const char *)block->items + first * number->nbytes;
         size_t nitems = MIN(nnumbers - first, BATCH_NITEMS);
-        if (batch_is_finite(number->type, items, nitems))
+        if (batch_count_nonfinite(number->type, items, nitems) == 0)
             continue;
         bool is_loaded = batch_load(&batch, number->type, items, nitems, number->nbytes);
         for (size_t i = 0; i < nitems; i++) {
@@ -76,14 +74,12 @@ static bool visit_block(const sercat_block *block, const sercat_element *number,
     return true;
 }
 
-bool finite_visit_others(sercat_context *context, const sercat_array *array, finite_visitor *visit,
+bool finite_visit_others(const sercat_array *array, finite_visitor *visit,
                          void *state)
 {
     struct blocks blocks;
     bool goes_on = true;
 
-    if (is_finite(context, array))
-        return true;
     for (blocks_start(&blocks, NULL, array, NULL); goes_on && blocks_next(&blocks);)
         goes_on = visit_block(&blocks.block, element_of_number(array->element), visit, state);
     blocks_end(&blocks);
@@ -101,16 +97,14 @@ struct array_faults {
     uint64_t count;
 };
 
-static bool note_fault(const sercat_block *block, size_t index, double value, void *state)
+static bool note_first_fault(const sercat_block *block, size_t index, double value, void *state)
 {
     struct array_faults *faults = state;
 
-    if (faults->count++ > 0)
-        return true;
     faults->first = value;
     faults->path =
         region_path(faults->context, faults->path, &block->region, index / faults->nparts);
-    return true;
+    return false;
 }
 
 static void report_faults(const struct array_faults *faults)
@@ -144,8 +138,9 @@ static void check_node(sercat_context *context, const sercat_node *node, const s
                element_is_number(plan.element)) {
         const sercat_array *array = sercat_as_array(context, node);
         faults.nparts += element_is_complex(plan.type);
-        if (array)
-            finite_visit_others(context, array, note_fault, &faults);
+        faults.count = array ? finite_count_others(context, array) : 0;
+        if (faults.count > 0)
+            finite_visit_others(array, note_first_fault, &faults);
         report_faults(&faults);
     } else {
         is_in_piece |= node_is_deferred(node) || array_header(node);

@@ -34,6 +34,9 @@ struct batch_change {
 /* False if a square may be out of a double's range. */
 bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
                           struct tolerance tolerance, struct batch_change *change);
+/* The same for BATCH_NITEMS adjacent integers of 64 bits on each side, of any size. */
+void batch_measure_integer_change(const char *old_items, const char *new_items, bool is_signed,
+                                  struct tolerance tolerance, struct batch_change *change);
 
 /* ---- finite.c ---- */
 
@@ -41,8 +44,10 @@ bool batch_measure_change(const struct batch *old_batch, const struct batch *new
  */
 typedef bool finite_visitor(const sercat_block *block, size_t index, double value, void *state);
 
-/* Visits each NaN and infinity of an array of numbers, in row-major order. False if stopped. */
-bool finite_visit_others(sercat_context *context, const sercat_array *array, finite_visitor *visit,
+/* Counts the NaNs and infinities of an array of numbers. This is much quicker than a visit. */
+uint64_t finite_count_others(sercat_context *context, const sercat_array *array);
+/* Visits each of them, in row-major order. False if stopped. */
+bool finite_visit_others(const sercat_array *array, finite_visitor *visit,
                          void *state);
 
 /* Reports each number of a view that is not finite; of an array, the first and how many more. */

@@ -94,10 +94,9 @@ struct change_sums {
 
 /* Unless is_general, the numbers are taken for finite, and the signs of zeros do not count. */
 VECTOR_PART void add_pair(struct change_sums *sums, size_t lane, double old_value, double new_value,
-                          struct tolerance tolerance, bool is_general)
+                          double gap, struct tolerance tolerance, bool is_general)
 {
     double size = fabs(new_value);
-    double gap = fabs(old_value - new_value);
     uint64_t was_finite = mask_if(!is_general || fabs(old_value) <= DBL_MAX);
     uint64_t are_finite = was_finite & mask_if(!is_general || size <= DBL_MAX);
     uint64_t is_beyond = are_finite & mask_if(gap > tolerance.absolute + tolerance.relative * size);
@@ -128,7 +127,7 @@ VECTOR_PART void add_pairs(const struct batch *old_batch, const struct batch *ne
     for (size_t i = 0; i < old_batch->nitems; i += BATCH_NLANES) {
         for (size_t lane = 0; lane < BATCH_NLANES; lane++)
             add_pair(&sums, lane, old_batch->values[i + lane], new_batch->values[i + lane],
-                     tolerance, is_general);
+                     fabs(old_batch->values[i + lane] - new_batch->values[i + lane]), tolerance, is_general);
     }
     *result = sums;
 }
@@ -146,25 +145,31 @@ VECTOR_LOOP static void add_any_pairs(const struct batch *old_batch, const struc
     add_pairs(old_batch, new_batch, tolerance, true, sums);
 }
 
+static void join_lanes(const struct change_sums *sums, struct batch_change *change)
+{
+    lanes largest;
+
+    *change = (struct batch_change){.nonfinite_gap = sum_of(sums->nonfinite_gap),
+                                    .gap_squares = sum_of(sums->gap_squares),
+                                    .old_squares = sum_of(sums->old_squares)};
+    change->max_absolute = max_of(memcpy(largest, sums->absolute, sizeof largest));
+    change->max_relative = max_of(memcpy(largest, sums->relative, sizeof largest));
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+        change->count += sums->count[lane];
+        change->nnonfinite += sums->nnonfinite[lane];
+    }
+}
+
 static void measure_change(const struct batch *old_batch, const struct batch *new_batch,
                            struct tolerance tolerance, struct batch_change *change)
 {
     struct change_sums sums;
-    lanes largest;
 
     if (!tolerance.tells_zeros_apart)
         add_plain_pairs(old_batch, new_batch, tolerance, &sums);
     if (tolerance.tells_zeros_apart || !isfinite(sum_of(sums.gap_squares)))
         add_any_pairs(old_batch, new_batch, tolerance, &sums);
-    *change = (struct batch_change){.nonfinite_gap = sum_of(sums.nonfinite_gap),
-                                    .gap_squares = sum_of(sums.gap_squares),
-                                    .old_squares = sum_of(sums.old_squares)};
-    change->max_absolute = max_of(memcpy(largest, sums.absolute, sizeof largest));
-    change->max_relative = max_of(memcpy(largest, sums.relative, sizeof largest));
-    for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
-        change->count += sums.count[lane];
-        change->nnonfinite += sums.nnonfinite[lane];
-    }
+    join_lanes(&sums, change);
 }
 
 VECTOR_LOOP static bool has_tiny_values(const double *values, size_t nitems)
@@ -293,6 +298,48 @@ bool batch_measure(const struct batch *batch, struct statistics *statistics)
 
 /* ---- Integers of 64 bits ---- */
 
+/* With this bit flipped, signed integers are in the order of unsigned ones. */
+VECTOR_PART uint64_t bias_of(bool is_signed)
+{
+    return (uint64_t)is_signed << 63;
+}
+
+VECTOR_PART double gap_between(uint64_t left, uint64_t right)
+{
+    uint64_t is_below = mask_if(left < right);
+
+    return (double)(((left - right) ^ is_below) - is_below);
+}
+
+VECTOR_LOOP static void add_integer_pairs(const char *old_items, const char *new_items,
+                                          uint64_t bias, struct tolerance tolerance,
+                                          struct change_sums *result)
+{
+    struct change_sums sums = {0};
+
+    for (size_t i = 0; i < BATCH_NITEMS; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+            uint64_t old_bits;
+            uint64_t new_bits;
+            memcpy(&old_bits, old_items + (i + lane) * sizeof old_bits, sizeof old_bits);
+            memcpy(&new_bits, new_items + (i + lane) * sizeof new_bits, sizeof new_bits);
+            add_pair(&sums, lane, gap_between(old_bits ^ bias, bias),
+                     gap_between(new_bits ^ bias, bias),
+                     gap_between(old_bits ^ bias, new_bits ^ bias), tolerance, false);
+        }
+    }
+    *result = sums;
+}
+
+void batch_measure_integer_change(const char *old_items, const char *new_items, bool is_signed,
+                                  struct tolerance tolerance, struct batch_change *change)
+{
+    struct change_sums sums;
+
+    add_integer_pairs(old_items, new_items, bias_of(is_signed), tolerance, &sums);
+    join_lanes(&sums, change);
+}
+
 VECTOR_LOOP static void load_offsets(double *restrict values, const uint64_t *restrict integers,
                                      uint64_t range[restrict 2])
 {
@@ -301,9 +348,8 @@ VECTOR_LOOP static void load_offsets(double *restrict values, const uint64_t *re
     uint64_t highest = origin;
 
     for (size_t i = 0; i < BATCH_NITEMS; i++) {
-        uint64_t is_below = mask_if(integers[i] < origin);
-        double distance = (double)(((integers[i] - origin) ^ is_below) - is_below);
-        values[i] = distance - masked(2 * distance, is_below);
+        double gap = gap_between(integers[i], origin);
+        values[i] = gap - masked(2 * gap, mask_if(integers[i] < origin));
         lowest = integers[i] < lowest ? integers[i] : lowest;
         highest = integers[i] > highest ? integers[i] : highest;
     }
@@ -313,8 +359,7 @@ VECTOR_LOOP static void load_offsets(double *restrict values, const uint64_t *re
 
 void batch_measure_integers(const char *items, bool is_signed, struct statistics *statistics)
 {
-    /* With the top bit flipped, signed integers are in the order of unsigned ones. */
-    uint64_t bias = (uint64_t)is_signed << 63;
+    uint64_t bias = bias_of(is_signed);
     uint64_t integers[BATCH_NITEMS];
     uint64_t range[2];
     struct batch batch;

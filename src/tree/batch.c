@@ -1,12 +1,11 @@
 #include "tree/batch.h"
 
+#include "base/number_bits.h"
 #include "base/vectors.h"
 
 #include <math.h>
 #include <pthread.h>
-
-/* A loop over a constant number of items needs no second one for the rest. */
-#define STEP_NITEMS 32
+#include <sys/param.h>
 
 /* ---- Loading ---- */
 
@@ -50,15 +49,15 @@ VECTOR_PART float widen_bfloat16(uint32_t half)
 
 /* Sets values[i] to an expression of item, for items of a C type. */
 #define LOAD_EACH(item_type, expression)                                   \
-    for (size_t first = 0; first < nitems; first += STEP_NITEMS) {         \
-        for (size_t i = 0; i < STEP_NITEMS; i++) {                         \
+    for (size_t first = 0; first < nitems; first += VECTOR_STEP_NITEMS) {         \
+        for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++) {                         \
             item_type item;                                                \
             memcpy(&item, items + (first + i) * sizeof item, sizeof item); \
             values[first + i] = (expression);                              \
         }                                                                  \
     }
 
-/* These take adjacent items, whose number is a multiple of STEP_NITEMS. */
+/* These take adjacent items, whose number is a multiple of VECTOR_STEP_NITEMS. */
 VECTOR_LOOP static void load_floats(double *restrict values, enum sercat_type type,
                                     const char *restrict items, size_t nitems)
 {
@@ -121,7 +120,7 @@ bool batch_load(struct batch *batch, enum sercat_type type, const void *items, s
                 size_t stride)
 {
     size_t item_nbytes = element_traits[type].element.nbytes;
-    size_t npadded = (nitems + STEP_NITEMS - 1) / STEP_NITEMS * STEP_NITEMS;
+    size_t npadded = roundup(nitems, VECTOR_STEP_NITEMS);
     char adjacent[BATCH_NITEMS * sizeof(double)];
     bool is_exact = true;
 
@@ -166,61 +165,68 @@ VECTOR_PART uint32_t round_to_odd(double value)
     return (bits_of_float(nearest) - (excess > 0)) | (excess > 0) | (excess < 0);
 }
 
-VECTOR_PART uint16_t narrow_to_bfloat16(uint32_t bits)
+/* Takes whole steps, for which batch_load() has filled the batch up. */
+VECTOR_LOOP static void round_to_singles(const double *restrict values, size_t nitems,
+                                         bool is_to_odd, uint32_t *restrict singles)
 {
-    return (uint16_t)((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
-}
-
-VECTOR_PART uint16_t narrow_to_float16(uint32_t bits)
-{
-    int32_t magnitude = (int32_t)(bits & 0x7FFFFFFF);
-    uint32_t is_small = -(uint32_t)(magnitude < 113 << 23);
-    uint32_t held = (uint32_t)(magnitude < 143 << 23 ? magnitude : 143 << 23);
-    uint32_t normal = (held - (112U << 23) + 0xFFF + (held >> 13 & 1)) >> 13;
-    /* Beside 0.5, the processor rounds to the last place of a subnormal. */
-    uint32_t subnormal = bits_of_float(float_of_bits(held) + 0.5F) - bits_of_float(0.5F);
-
-    return (uint16_t)((bits >> 16 & 0x8000) | (is_small & subnormal) | (~is_small & normal));
-}
-
-/* Sets the items, of a C type, to an expression of value. */
-#define STORE_EACH(item_type, expression)                                  \
-    for (size_t first = 0; first < nitems; first += STEP_NITEMS) {         \
-        for (size_t i = 0; i < STEP_NITEMS; i++) {                         \
-            double value = values[first + i];                              \
-            item_type item = (expression);                                 \
-            memcpy(items + (first + i) * sizeof item, &item, sizeof item); \
-        }                                                                  \
+    for (size_t first = 0; first < nitems; first += VECTOR_STEP_NITEMS) {
+        for (size_t i = 0; is_to_odd && i < VECTOR_STEP_NITEMS; i++)
+            singles[first + i] = round_to_odd(values[first + i]);
+        for (size_t i = 0; !is_to_odd && i < VECTOR_STEP_NITEMS; i++)
+            singles[first + i] = bits_of_float((float)values[first + i]);
     }
+}
 
-/* The number of items is a multiple of STEP_NITEMS. False for a type that it does not know. */
-VECTOR_LOOP static bool store_floats(const double *restrict values, enum sercat_type type,
-                                     char *restrict items, size_t nitems)
+VECTOR_LOOP static void keep_low_bytes(const uint16_t *restrict pairs, size_t nitems,
+                                       uint8_t *restrict bytes)
 {
-    if (type == SERCAT_TYPE_BFLOAT16) {
-        STORE_EACH(uint16_t, narrow_to_bfloat16(round_to_odd(value)))
-    } else if (type == SERCAT_TYPE_FLOAT16) {
-        STORE_EACH(uint16_t, narrow_to_float16(round_to_odd(value)))
-    } else if (type == SERCAT_TYPE_FLOAT32) {
-        STORE_EACH(float, (float)value)
-    } else if (type == SERCAT_TYPE_FLOAT64) {
-        memcpy(items, values, nitems * sizeof *values);
+    for (size_t first = 0; first < nitems; first += VECTOR_STEP_NITEMS) {
+        for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++)
+            bytes[first + i] = (uint8_t)pairs[first + i];
+    }
+}
+
+bool batch_can_store(enum sercat_type type)
+{
+    return element_is_float(type) && type != SERCAT_TYPE_LONGDOUBLE &&
+           element_traits[type].format.style != SERCAT_FLOAT_EXPONENT;
+}
+
+bool batch_store_singles(const void *singles, size_t nitems, enum sercat_type type, void *items)
+{
+    const sercat_traits *traits = &element_traits[type];
+    size_t npadded = roundup(nitems, VECTOR_STEP_NITEMS);
+    _Alignas(64) uint16_t encoded[BATCH_NITEMS];
+    _Alignas(64) uint8_t bytes[BATCH_NITEMS];
+    float padded[BATCH_NITEMS];
+
+    if (npadded > nitems) {
+        memset(padded + nitems, 0, (npadded - nitems) * sizeof *padded);
+        singles = memcpy(padded, singles, nitems * sizeof *padded);
+    }
+    bool is_in_range = number_encode_singles(&traits->format, singles, npadded, encoded);
+    if (traits->element.nbytes == sizeof *encoded) {
+        memcpy(items, encoded, nitems * sizeof *encoded);
     } else {
-        return false;
+        keep_low_bytes(encoded, npadded, bytes);
+        memcpy(items, bytes, nitems);
     }
-    return true;
+    return is_in_range;
 }
 
-void batch_store(const struct batch *batch, enum sercat_type type, void *items)
+bool batch_store(const struct batch *batch, enum sercat_type type, void *items)
 {
-    size_t ndone = batch->nitems - batch->nitems % STEP_NITEMS;
+    _Alignas(64) uint32_t singles[BATCH_NITEMS];
 
-    if (!store_floats(batch->values, type, items, ndone))
-        ndone = 0;
-    for (; ndone < batch->nitems; ndone++) {
-        sercat_node value = node_float(batch->values[ndone]);
-        element_store(type, &value, (char *)items + ndone * element_traits[type].element.nbytes);
+    if (type == SERCAT_TYPE_FLOAT64) {
+        memcpy(items, batch->values, batch->nitems * sizeof *batch->values);
+        return true;
     }
+    round_to_singles(batch->values, batch->nitems, type != SERCAT_TYPE_FLOAT32, singles);
+    if (type != SERCAT_TYPE_FLOAT32)
+        return batch_store_singles(singles, batch->nitems, type, items);
+    memcpy(items, singles, batch->nitems * sizeof *singles);
+    return batch_count_nonfinite(type, items, batch->nitems) == 0;
 }
 
 /* ---- Looking for NaN and infinity ---- */
@@ -240,49 +246,55 @@ size_t batch_take_out_nonfinite(struct batch *batch, uint16_t indices[BATCH_NITE
 
 /*
  * Takes several floats as one word. Adding the lowest bit of an exponent that is all ones carries
- * into the sign. The number of words is a multiple of BATCH_NLANES.
+ * into the sign. Those carries are summed in the place of each float, where a slice has too few to
+ * overflow 16 bits. The number of words is a multiple of BATCH_NLANES.
  */
-VECTOR_LOOP static bool have_finite_exponents(const char *items, size_t nwords, uint64_t exponents)
+VECTOR_LOOP static uint64_t sum_carries(const char *items, size_t nwords, uint64_t exponents,
+                                        unsigned sign_position)
 {
     uint64_t lowest_bits = exponents & ~(exponents << 1);
-    uint64_t carries[BATCH_NLANES] = {0};
-    uint64_t all = 0;
+    uint64_t sums[BATCH_NLANES] = {0};
+    uint64_t total = 0;
 
     for (size_t first = 0; first < nwords; first += BATCH_NLANES) {
         for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
             uint64_t word;
             memcpy(&word, items + (first + lane) * sizeof word, sizeof word);
-            carries[lane] |= (word & exponents) + lowest_bits;
+            sums[lane] += (((word & exponents) + lowest_bits) & ~exponents) >> sign_position;
         }
     }
     for (size_t lane = 0; lane < BATCH_NLANES; lane++)
-        all |= carries[lane];
-    return (all & ~exponents) == 0;
+        total += sums[lane];
+    return total;
 }
 
-bool batch_is_finite(enum sercat_type type, const void *items, size_t nitems)
+_Static_assert(BATCH_SLICE_NITEMS(sizeof(uint64_t)) <= UINT16_MAX, "sum_carries() must not wrap");
+
+size_t batch_count_nonfinite(enum sercat_type type, const void *items, size_t nitems)
 {
     const sercat_traits *traits = &element_traits[type];
     size_t item_nbytes = traits->element.nbytes;
     size_t ndone = 0;
-    bool is_finite = true;
+    size_t count = 0;
 
     if (!element_is_float(type))
-        return true;
+        return 0;
     if (item_nbytes == 1) {
         const double *table = byte_values(type);
         for (; ndone < nitems; ndone++)
-            is_finite &= isfinite(table[((const uint8_t *)items)[ndone]]) != 0;
+            count += !isfinite(table[((const uint8_t *)items)[ndone]]);
     } else if (type != SERCAT_TYPE_LONGDOUBLE) {
         uint64_t exponents = ((UINT64_C(1) << traits->format.exponent_nbits) - 1)
                              << traits->format.fraction_nbits;
         size_t nwords = nitems * item_nbytes / sizeof exponents / BATCH_NLANES * BATCH_NLANES;
         for (size_t nbytes = item_nbytes; nbytes < sizeof exponents; nbytes *= 2)
             exponents |= exponents << 8 * nbytes;
-        is_finite = have_finite_exponents(items, nwords, exponents);
+        uint64_t sums = sum_carries(items, nwords, exponents, (unsigned)(8 * item_nbytes - 1));
+        for (; sums > 0; sums >>= 16)
+            count += sums & UINT16_MAX;
         ndone = nwords * sizeof exponents / item_nbytes;
     }
-    for (; is_finite && ndone < nitems; ndone++)
-        is_finite = isfinite(sercat_load_number(type, (const char *)items + ndone * item_nbytes));
-    return is_finite;
+    for (; ndone < nitems; ndone++)
+        count += !isfinite(sercat_load_number(type, (const char *)items + ndone * item_nbytes));
+    return count;
 }

@@ -30,10 +30,14 @@ bool batch_load(struct batch *batch, enum sercat_type type, const void *items, s
 /* Replaces each NaN and infinity with zero, and lists their indices. Returns how many there are. */
 size_t batch_take_out_nonfinite(struct batch *batch, uint16_t indices[BATCH_NITEMS]);
 
-/* Stores finite numbers as adjacent floats, as element_store() would. Not for long doubles. */
-void batch_store(const struct batch *batch, enum sercat_type type, void *items);
+/* Whether a type is a float that the next two functions can store. */
+bool batch_can_store(enum sercat_type type);
+/* Stores finite numbers as adjacent floats, as element_store() would. False if one is too large. */
+bool batch_store(const struct batch *batch, enum sercat_type type, void *items);
+/* The same for at most BATCH_NITEMS adjacent float32 of any value, and a narrower type. */
+bool batch_store_singles(const void *singles, size_t nitems, enum sercat_type type, void *items);
 
-/* Whether no NaN and no infinity is among any number of adjacent values of a scalar type. */
-bool batch_is_finite(enum sercat_type type, const void *items, size_t nitems);
+/* Counts NaNs and infinities among adjacent values of a scalar type, of at most one slice. */
+size_t batch_count_nonfinite(enum sercat_type type, const void *items, size_t nitems);
 
 #endif

@@ -24,7 +24,7 @@ struct cast_job {
     const struct cast *cast;
     const char *from;
     char *to;
-    atomic_bool has_doubt; /* some value may have to be reported */
+    _Atomic uint64_t first_doubt; /* no number before this one has to be reported */
 };
 
 bool cast_is_possible(enum sercat_type from, enum sercat_type to)
@@ -36,7 +36,7 @@ bool cast_is_possible(enum sercat_type from, enum sercat_type to)
 /* Whether a float that was stored for a value needs no report. */
 static bool is_kept(const struct cast *cast, long double value, long double stored)
 {
-    if (stored == value || (isnan(value) && isnan(stored)) || cast->has_lost)
+    if (stored == value || (isnan(value) && isnan(stored)))
         return true;
     if (cast->rule == CAST_EXACT || !isfinite(stored) || !isfinite(value))
         return false;
@@ -63,13 +63,9 @@ static bool cast_number(const struct cast *cast, const void *from, void *to)
 /* Whether the floats that a batch of finite numbers was stored as need no report. */
 static bool are_kept(const struct cast *cast, const struct batch *batch, const char *items)
 {
-    bool may_round = cast->rule == CAST_ROUNDED &&
-                     element_traits[cast->to->type].format.style == SERCAT_FLOAT_IEEE;
     struct batch stored;
     bool ok = true;
 
-    if (cast->has_lost || (may_round && batch_is_finite(cast->to->type, items, batch->nitems)))
-        return true;
     batch_load(&stored, cast->to->type, items, batch->nitems, cast->to->nbytes);
     if (memcmp((const char *)stored.values, batch->values, batch->nitems * sizeof(double)) == 0)
         return true;
@@ -78,15 +74,22 @@ static bool are_kept(const struct cast *cast, const struct batch *batch, const c
     return ok;
 }
 
-static bool cast_batch(const struct cast *cast, const char *from, char *to, size_t nitems)
+/* False if a number has to be reported. That answer is of no use unless is_checked. */
+static bool cast_batch(const struct cast *cast, const char *from, char *to, size_t nitems,
+                       bool is_checked)
 {
     size_t from_nbytes = cast->from->nbytes;
     size_t to_nbytes = cast->to->nbytes;
+    bool can_store = batch_can_store(cast->to->type);
+    bool may_round = cast->rule == CAST_ROUNDED || !is_checked;
     struct batch batch;
     bool ok = true;
 
-    if (!element_is_float(cast->to->type) || cast->to->type == SERCAT_TYPE_LONGDOUBLE ||
-        cast->from->type == SERCAT_TYPE_BOOL ||
+    if (can_store && may_round && cast->from->type == SERCAT_TYPE_FLOAT32 &&
+        to_nbytes < from_nbytes &&
+        (batch_store_singles(from, nitems, cast->to->type, to) || !is_checked))
+        return true;
+    if (!can_store || cast->from->type == SERCAT_TYPE_BOOL ||
         !batch_load(&batch, cast->from->type, from, nitems, from_nbytes)) {
         for (size_t i = 0; i < nitems; i++)
             ok &= cast_number(cast, from + i * from_nbytes, to + i * to_nbytes);
@@ -102,11 +105,11 @@ static bool cast_batch(const struct cast *cast, const char *from, char *to, size
     }
     /* The processor would change the bits of a signalling NaN, so it gets only finite numbers. */
     uint16_t others[BATCH_NITEMS];
-    size_t nothers = batch_is_finite(cast->from->type, from, nitems)
+    size_t nothers = batch_count_nonfinite(cast->from->type, from, nitems) == 0
                          ? 0
                          : batch_take_out_nonfinite(&batch, others);
-    batch_store(&batch, cast->to->type, to);
-    ok = are_kept(cast, &batch, to);
+    ok = (batch_store(&batch, cast->to->type, to) && may_round) || !is_checked ||
+         are_kept(cast, &batch, to);
     for (size_t i = 0; i < nothers; i++)
         ok &= cast_number(cast, from + others[i] * from_nbytes, to + others[i] * to_nbytes);
     return ok;
@@ -122,9 +125,13 @@ static void cast_slice(void *state, uint64_t first, uint64_t end)
         input_fetch(job->from + first * cast->from->nbytes, nitems * cast->from->nbytes, &buffer);
 
     for (size_t i = 0; i < nitems; i += BATCH_NITEMS) {
-        if (!cast_batch(cast, from + i * cast->from->nbytes,
-                        job->to + (first + i) * cast->to->nbytes, MIN(nitems - i, BATCH_NITEMS)))
-            job->has_doubt = true;
+        uint64_t doubt = job->first_doubt;
+        bool ok = cast_batch(cast, from + i * cast->from->nbytes,
+                             job->to + (first + i) * cast->to->nbytes,
+                             MIN(nitems - i, BATCH_NITEMS), !cast->has_lost && first + i < doubt);
+        while (!ok && first + i < doubt &&
+               !atomic_compare_exchange_weak(&job->first_doubt, &doubt, first + i))
+            continue;
     }
 }
 
@@ -154,13 +161,14 @@ static bool cast_region(sercat_context *context, void *state, const sercat_regio
 {
     struct cast *cast = state;
     uint64_t nnumbers = region_nitems(region) * cast->nparts;
-    struct cast_job job = {cast, from, to, false};
+    struct cast_job job = {cast, from, to, nnumbers};
 
     parallel_run(context->settings.threads, nnumbers, BATCH_SLICE_NITEMS(cast->from->nbytes),
                  cast_slice, &job);
-    for (uint64_t i = 0; job.has_doubt && i < nnumbers; i++, from += cast->from->nbytes) {
-        if (!cast_number(cast, from, to + i * cast->to->nbytes)) {
-            cast->has_lost = report_number(context, cast, region, i, from);
+    for (uint64_t i = job.first_doubt; !cast->has_lost && i < nnumbers; i++) {
+        const char *number = from + i * cast->from->nbytes;
+        if (!cast_number(cast, number, to + i * cast->to->nbytes)) {
+            cast->has_lost = report_number(context, cast, region, i, number);
             return cast->has_lost;
         }
     }

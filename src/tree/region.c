@@ -6,6 +6,8 @@
 
 /* A copy goes through its source in parts of this size, which stay in the processor's cache. */
 #define MAX_SPAN_NBYTES ((size_t)1 << 20)
+/* A transposition goes through a square buffer with this many items on a side. */
+#define SQUARE_NITEMS 64
 
 uint64_t region_nitems(const sercat_region *region)
 {
@@ -103,27 +105,58 @@ struct copy {
     size_t to_strides[SERCAT_MAX_RANK];
 };
 
-static inline void copy_each(const struct copy *copy, size_t item_nbytes, const char *from,
-                             char *to)
-{
-    size_t from_stride = copy->from_strides[copy->rank - 1];
-    size_t to_stride = copy->to_strides[copy->rank - 1];
+struct run {
+    uint64_t nitems;
+    size_t from_stride;
+    size_t to_stride;
+};
 
-    for (uint64_t nleft = copy->shape[copy->rank - 1], i = 0; nleft > 0; nleft--, i++)
-        memcpy(to + i * to_stride, from + i * from_stride, item_nbytes);
+static inline void copy_each(struct run run, size_t item_nbytes, const char *from, char *to)
+{
+#pragma GCC unroll 4
+    for (uint64_t i = 0; i < run.nitems; i++)
+        memcpy(to + i * run.to_stride, from + i * run.from_stride, item_nbytes);
 }
 
 /* A constant size lets the compiler turn memcpy into one move. */
-static void copy_last_axis(const struct copy *copy, const char *from, char *to)
+static void copy_run(struct run run, size_t item_nbytes, const char *from, char *to)
 {
-    if (copy->item_nbytes == sizeof(uint64_t))
-        copy_each(copy, sizeof(uint64_t), from, to);
-    else if (copy->item_nbytes == sizeof(uint32_t))
-        copy_each(copy, sizeof(uint32_t), from, to);
-    else if (copy->item_nbytes == sizeof(uint16_t))
-        copy_each(copy, sizeof(uint16_t), from, to);
+    if (item_nbytes == sizeof(uint64_t))
+        copy_each(run, sizeof(uint64_t), from, to);
+    else if (item_nbytes == sizeof(uint32_t))
+        copy_each(run, sizeof(uint32_t), from, to);
+    else if (item_nbytes == sizeof(uint16_t))
+        copy_each(run, sizeof(uint16_t), from, to);
+    else if (item_nbytes == sizeof(uint8_t))
+        copy_each(run, sizeof(uint8_t), from, to);
     else
-        copy_each(copy, copy->item_nbytes, from, to);
+        copy_each(run, item_nbytes, from, to);
+}
+
+/*
+ * Copies the last two axes, of a source whose columns are adjacent items. Columns often lie a power
+ * of two apart, and then the processor's cache can hold only a few of them. The buffer holds many.
+ */
+static void transpose(const struct copy *copy, const char *from, char *to)
+{
+    size_t down = copy->rank - 2;
+    size_t across = copy->rank - 1;
+    size_t item_nbytes = copy->item_nbytes;
+    char square[SQUARE_NITEMS][(SQUARE_NITEMS + 1) * sizeof(uint64_t)];
+
+    for (uint64_t left = 0; left < copy->shape[across]; left += SQUARE_NITEMS) {
+        struct run row = {MIN(SQUARE_NITEMS, copy->shape[across] - left), sizeof *square,
+                          copy->to_strides[across]};
+        for (uint64_t top = 0; top < copy->shape[down]; top += SQUARE_NITEMS) {
+            size_t nrows = MIN(SQUARE_NITEMS, copy->shape[down] - top);
+            for (size_t i = 0; i < row.nitems; i++)
+                memcpy(square[i], from + (left + i) * copy->from_strides[across] + top * item_nbytes,
+                       nrows * item_nbytes);
+            for (size_t i = 0; i < nrows; i++)
+                copy_run(row, item_nbytes, (const char *)square + i * item_nbytes,
+                         to + (top + i) * copy->to_strides[down] + left * row.to_stride);
+        }
+    }
 }
 
 static void copy_axes(const struct copy *copy, size_t axis, const char *from, char *to)
@@ -131,7 +164,11 @@ static void copy_axes(const struct copy *copy, size_t axis, const char *from, ch
     if (copy->rank == 0) {
         memcpy(to, from, copy->item_nbytes);
     } else if (axis + 1 == copy->rank) {
-        copy_last_axis(copy, from, to);
+        copy_run((struct run){copy->shape[axis], copy->from_strides[axis], copy->to_strides[axis]},
+                 copy->item_nbytes, from, to);
+    } else if (axis + 2 == copy->rank && copy->from_strides[axis] == copy->item_nbytes &&
+               copy->item_nbytes <= sizeof(uint64_t) && copy->shape[axis] >= SQUARE_NITEMS / 8) {
+        transpose(copy, from, to);
     } else {
         for (uint64_t i = 0; i < copy->shape[axis]; i++)
             copy_axes(copy, axis + 1, from + i * copy->from_strides[axis],

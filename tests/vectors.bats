@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# Loops that take many numbers at a time give what taking them one by one does.
+
+load helpers
+
+# with_arrays: runs the standard input as Python, with all of arrays.py.
+with_arrays() {
+    { echo 'from arrays import *' && cat; } | PYTHONPATH=$BATS_TEST_DIRNAME PYTHONDONTWRITEBYTECODE=1 python h5py,zarr
+}
+
+@test "--dtype gives the same bits and the same loss from float32, float64 and long double" {
+    with_arrays <<'PYTHON'
+# Long doubles are cast one by one. These are the ties of every narrow type, and their neighbours.
+tops = np.arange(1 << 16, dtype="u4") << 16
+singles = np.concatenate([tops, tops + 1, tops - 1, tops + 0x1000, tops + 0x3000, tops + 0x8000]).view("f4")
+singles = singles[~np.isnan(singles)][:-3]
+singles[::777] = np.nan
+def cast(numbers, dtype):
+    np.save("in.npy", numbers)
+    done = subprocess.run(["sercat", "convert", "in.npy", "-", "--to", "safetensors", "--dtype", dtype, "--lossy",
+                           "--threads", "3"], capture_output=True, check=True)
+    return done.stdout, done.stderr.partition(b"(at ")[2]
+for dtype in "float16 bfloat16 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz".split():
+    expected = cast(singles.astype(np.longdouble), dtype)
+    assert expected[1], dtype
+    assert cast(singles, dtype) == expected and cast(singles.astype("f8"), dtype) == expected, dtype
+PYTHON
+}
+
+@test "--dtype keeps the sign and the first bits of a NaN, which stays a NaN" {
+    with_arrays <<'PYTHON'
+np.save("in.npy", np.tile(np.array([0x7FC00000, 0xFFA00000, 0x7F800001, 0xFFFFFFFF], "u4"), 16).view("f4"))
+sercat("convert", "in.npy", "out.npy", "--dtype", "float16")
+assert np.load("out.npy").view("u2").tolist() == [0x7E00, 0xFD00, 0x7E00, 0xFFFF] * 16
+PYTHON
+}
+
+@test "validate --finite counts every such number of a large array" {
+    with_arrays <<'PYTHON'
+for dtype in "f2", "f4", "f8":
+    numbers = np.full(300001, np.inf, dtype)
+    numbers[:1500] = numbers[200000::3] = np.finfo(dtype).max
+    np.save("in.npy", numbers)
+    done = subprocess.run(["sercat", "validate", "--finite", "in.npy"], capture_output=True, text=True)
+    report = done.stdout + done.stderr
+    assert "[1500]" in report and f" {np.isinf(numbers).sum() - 1} more numbers" in report, report
+PYTHON
+}
+
+@test "diff finds the same in integers of 64 bits, whether it takes them in bulk or one by one" {
+    with_arrays <<'PYTHON'
+random = np.random.default_rng(1)
+for dtype in "i8", "u8":
+    old, far = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, (2, 5000), dtype)
+    for new in far, old ^ (far & 7):
+        np.save("old.npy", old)
+        np.save("new.npy", new)
+        for tolerance in [], ["--atol", "3"], ["--rtol", "1e-18"]:
+            bulk, single = (json.loads(sercat("diff", "old.npy", "new.npy", "--json", *tolerance, status=1, env=env))
+                            for env in (None, TINY))
+            for key in "norm", "relative_norm":
+                assert abs(bulk.pop(key) / single.pop(key) - 1) < 1e-12
+            assert bulk == single
+            assert tolerance or bulk["count"] == (old != new).sum()
+PYTHON
+}
+
+@test "an array in column order is written by rows, whatever its shape and the size of its items" {
+    needs_plugin hdf5
+    with_arrays <<'PYTHON'
+random = np.random.default_rng(1)
+for dtype, shape in ("u1", (65, 130)), ("f2", (129, 7)), ("f4", (700, 801)), ("f8", (9, 1, 70)), ("c16", (20, 30)):
+    m = (random.random(shape) * 250).astype(dtype)
+    sercat("convert", save("in.pkl", np.asfortranarray(m)), "out.h5")
+    assert_holds("out.h5", {"m": m}, (dtype, shape))
+PYTHON
+}
