@@ -34,6 +34,8 @@ bool skim_can_check(const struct type *type, bool is_big_endian)
 
 /* These return the end of what they passed, or NULL. */
 static const char *skim(struct skimmer *skimmer, const struct type *type, const char *next);
+static const char *skim_plain_records(struct skimmer *skimmer, const struct type *record,
+                                      uint64_t nrecords, const char *next);
 
 bool skim_is_plain_text(struct text text)
 {
@@ -75,8 +77,39 @@ static inline const char *skim_items(struct skimmer *skimmer, const struct type 
         return __builtin_mul_overflow(nitems, item->min_nbytes, &nbytes)
                    ? NULL
                    : skim_bytes(skimmer, nbytes, next);
+    if (item->kind == TYPE_RECORD && nitems > 0 && !needs_iterator(item) &&
+        !history_expects_version(skimmer->history, item))
+        return skim_plain_records(skimmer, item, nitems, next);
     for (uint64_t i = 0; next && i < nitems; i++)
         next = skim(skimmer, item, next);
+    return next;
+}
+
+static inline const char *skim_list(struct skimmer *skimmer, const struct type *list,
+                                    const char *next)
+{
+    uint64_t count;
+
+    next = skim_count(skimmer, &count, next);
+    return next && count <= NODE_MAX_LENGTH ? skim_items(skimmer, list->item, count, next) : NULL;
+}
+
+/* Records that only list their members. Most time goes here, so the usual members take no call. */
+static const char *skim_plain_records(struct skimmer *skimmer, const struct type *record,
+                                      uint64_t nrecords, const char *next)
+{
+    if (++skimmer->depth > MAX_SKIMMED_DEPTH)
+        return NULL;
+    for (; next && nrecords > 0; nrecords--) {
+        /* No iterator takes note that this class is a base, and its members are none. */
+        skimmer->history->derived_bases = 0;
+        for (size_t i = 0; next && i < record->nmembers; i++) {
+            const struct type *type = record->members[i].type;
+            next = type->kind == TYPE_LIST ? skim_list(skimmer, type, next)
+                                           : skim_items(skimmer, type, 1, next);
+        }
+    }
+    skimmer->depth--;
     return next;
 }
 
@@ -163,16 +196,11 @@ static const char *skim_record(struct skimmer *skimmer, const struct type *recor
         history_note_version(skimmer->history, record, version);
         next += sizeof version;
     }
+    if (!needs_iterator(record))
+        return skim_plain_records(skimmer, record, 1, next);
     if (++skimmer->depth > MAX_SKIMMED_DEPTH)
         return NULL;
-    if (needs_iterator(record)) {
-        next = skim_by_iterator(skimmer, record, next);
-    } else {
-        /* No iterator takes note that this class is a base, and its members are none. */
-        skimmer->history->derived_bases = 0;
-        for (size_t i = 0; next && i < record->nmembers; i++)
-            next = skim_items(skimmer, record->members[i].type, 1, next);
-    }
+    next = skim_by_iterator(skimmer, record, next);
     skimmer->depth--;
     return next;
 }
@@ -191,8 +219,6 @@ static const char *skim_guessed_sign(const struct skimmer *skimmer, const struct
 
 static const char *skim(struct skimmer *skimmer, const struct type *type, const char *next)
 {
-    uint64_t count;
-
     if (type->has_guessed_sign)
         return skim_guessed_sign(skimmer, type, next);
     switch (type->kind) {
@@ -201,9 +227,7 @@ static const char *skim(struct skimmer *skimmer, const struct type *type, const 
     case TYPE_STRING:
         return skim_string(skimmer, next);
     case TYPE_LIST:
-        next = skim_count(skimmer, &count, next);
-        return next && count <= NODE_MAX_LENGTH ? skim_items(skimmer, type->item, count, next)
-                                                : NULL;
+        return skim_list(skimmer, type, next);
     case TYPE_ARRAY:
         return skim_items(skimmer, type->item, type->count, next);
     case TYPE_BYTES:
