@@ -75,3 +75,18 @@ for dtype, shape in ("u1", (65, 130)), ("f2", (129, 7)), ("f4", (700, 801)), ("f
     assert_holds("out.h5", {"m": m}, (dtype, shape))
 PYTHON
 }
+
+@test "--like finds the one value of a long list that jq would blur, in any column" {
+    with_arrays <<'PYTHON'
+json.dump({"root": [["rows", "vector[Row]"]],
+           "custom_types": {"Row": [["name", "string"], ["id", "int64"], ["pair", "array[float32,2]"]]}},
+          open("types.json", "w"))
+for last in (b"a", 2**60 + 1, 0), (b"a", 1, 0x7FC00123), (b"\xff", 1, 0), (b"a", 1, 0):
+    sample = struct.pack("<Q", 9000) + b"".join(struct.pack("<Qcq4xI", 1, *row) for row in [(b"a", 1, 0)] * 8999 + [last])
+    open("in.bin", "wb").write(sample)
+    view = sercat("cat", "in.bin", "--types", "types.json")
+    open("view.json", "w").write(view.replace(str(2**60 + 1), str(2**60)))
+    sercat("convert", "view.json", "out.bin", "--types", "types.json", "--like", "in.bin")
+    assert open("out.bin", "rb").read() == sample, last
+PYTHON
+}

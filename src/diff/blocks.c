@@ -244,11 +244,11 @@ static struct batch_summary measure_batch(const struct slice_pair *slice, size_t
     load_pair(slice, first, &pair);
     if (!pair.is_loaded && element_is_integer(element->type) && pair.nitems == BATCH_NITEMS &&
         element->type == slice->new_side.element->type)
-        batch_measure_integer_change(address_of(&slice->old_side, first),
-                                     address_of(&slice->new_side, first),
-                                     element_is_signed(element->type), slice->walk->tolerance, &sums);
+        batch_measure_integer_change(
+            address_of(&slice->old_side, first), address_of(&slice->new_side, first),
+            element_is_signed(element->type), slice->walk->tolerance, &sums);
     else if (!pair.is_loaded ||
-        !batch_measure_change(&pair.old_batch, &pair.new_batch, slice->walk->tolerance, &sums))
+             !batch_measure_change(&pair.old_batch, &pair.new_batch, slice->walk->tolerance, &sums))
         return measure_one_by_one(slice, &pair, change);
     change_merge(change, &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute,
                                           sums.nnonfinite});

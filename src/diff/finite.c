@@ -26,8 +26,8 @@ static void check_slice(void *state, uint64_t first, uint64_t end)
     size_t nbytes = (end - first) * check->number->nbytes;
     struct fetch_buffer buffer;
 
-    check->count +=
-        batch_count_nonfinite(check->number->type, input_fetch(items, nbytes, &buffer), end - first);
+    check->count += batch_count_nonfinite(check->number->type, input_fetch(items, nbytes, &buffer),
+                                          end - first);
     input_pass(items, nbytes);
 }
 
@@ -74,8 +74,7 @@ static bool visit_block(const sercat_block *block, const sercat_element *number,
     return true;
 }
 
-bool finite_visit_others(const sercat_array *array, finite_visitor *visit,
-                         void *state)
+bool finite_visit_others(const sercat_array *array, finite_visitor *visit, void *state)
 {
     struct blocks blocks;
     bool goes_on = true;

@@ -134,8 +134,8 @@ static bool search_array(struct comparison *comparison, const struct location *l
         element_is_complex(old->element->type) == element_is_complex(array->element->type) &&
         memcmp(old->shape + 1, array->shape + 1, (array->rank - 1) * sizeof *old->shape) == 0)
         search.old_array = old;
-    bool is_found =
-        finite_count_others(comparison->new_archive->context, array) > 0 && !finite_visit_others(array, pass_over, &search);
+    bool is_found = finite_count_others(comparison->new_archive->context, array) > 0 &&
+                    !finite_visit_others(array, pass_over, &search);
     free(search.buffer);
     return is_found;
 }

@@ -47,8 +47,7 @@ typedef bool finite_visitor(const sercat_block *block, size_t index, double valu
 /* Counts the NaNs and infinities of an array of numbers. This is much quicker than a visit. */
 uint64_t finite_count_others(sercat_context *context, const sercat_array *array);
 /* Visits each of them, in row-major order. False if stopped. */
-bool finite_visit_others(const sercat_array *array, finite_visitor *visit,
-                         void *state);
+bool finite_visit_others(const sercat_array *array, finite_visitor *visit, void *state);
 
 /* Reports each number of a view that is not finite; of an array, the first and how many more. */
 void finite_check(sercat_context *context, const sercat_node *view, const struct path *path);

@@ -127,7 +127,8 @@ VECTOR_PART void add_pairs(const struct batch *old_batch, const struct batch *ne
     for (size_t i = 0; i < old_batch->nitems; i += BATCH_NLANES) {
         for (size_t lane = 0; lane < BATCH_NLANES; lane++)
             add_pair(&sums, lane, old_batch->values[i + lane], new_batch->values[i + lane],
-                     fabs(old_batch->values[i + lane] - new_batch->values[i + lane]), tolerance, is_general);
+                     fabs(old_batch->values[i + lane] - new_batch->values[i + lane]), tolerance,
+                     is_general);
     }
     *result = sums;
 }

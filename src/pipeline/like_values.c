@@ -5,12 +5,15 @@
 #include "pipeline/like.h"
 
 #include "pipeline/load.h"
+#include "tree/batch.h"
+#include "tree/columns.h"
 #include "tree/equal.h"
 #include "tree/members.h"
 #include "tree/pieces.h"
 
 #include <float.h>
 #include <math.h>
+#include <sys/param.h>
 
 #define REPLACEMENT_CHARACTER 0xFFFD
 
@@ -208,6 +211,42 @@ static void survey_value(struct restoring *restoring, const sercat_node *value)
     restoring->sample_has_fragile |= is_fragile(restoring, value);
 }
 
+/* Whether values that lie stride bytes apart are all finite numbers that doubles hold. */
+static bool are_ordinary(const sercat_element *element, const char *data, uint64_t nitems,
+                         size_t stride)
+{
+    struct batch batch;
+    bool ok = element->nfields > 0 || element_is_scalar(element->type);
+
+    for (size_t i = 0; ok && i < element->nfields; i++)
+        ok = are_ordinary(element->fields[i].element, data + element->fields[i].offset, nitems,
+                          stride);
+    for (uint64_t first = 0; ok && element->nfields == 0 && first < nitems; first += BATCH_NITEMS)
+        ok = batch_load(&batch, element->type, data + first * stride,
+                        MIN(nitems - first, BATCH_NITEMS), stride) &&
+             batch_count_nonfinite(SERCAT_TYPE_FLOAT64, batch.values, batch.nitems) == 0;
+    return ok;
+}
+
+static void survey_column(const struct column *column, void *state)
+{
+    bool *is_ordinary = state;
+
+    if (column->element && column->nvalues > 0)
+        *is_ordinary &=
+            are_ordinary(column->element, column->data, column->nvalues, column->element->nbytes);
+    for (size_t i = 0; i < column->nparts; i++)
+        survey_column(&column->parts[i], state);
+}
+
+/* Whether the columns of a deferred list show that it has nothing fragile, which is quick. */
+static bool has_ordinary_columns(const sercat_node *list)
+{
+    bool is_ordinary = true;
+
+    return list_is_plain(list) && columns_visit(list, survey_column, &is_ordinary) && is_ordinary;
+}
+
 /* Goes by parts, and so need not look into most runs and arrays. */
 static void survey_sample(struct restoring *restoring, const sercat_node *node)
 {
@@ -216,7 +255,7 @@ static void survey_sample(struct restoring *restoring, const sercat_node *node)
     if (!node_is_container(node)) {
         survey_value(restoring, node);
     } else if (list_source_of(node)) {
-        while (piece_next(&piece, node))
+        for (bool is_done = has_ordinary_columns(node); !is_done && piece_next(&piece, node);)
             survey_sample(restoring, &piece.items);
         piece_free(&piece);
     } else if (node_has_nodes(node)) {

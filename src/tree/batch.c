@@ -49,8 +49,8 @@ VECTOR_PART float widen_bfloat16(uint32_t half)
 
 /* Sets values[i] to an expression of item, for items of a C type. */
 #define LOAD_EACH(item_type, expression)                                   \
-    for (size_t first = 0; first < nitems; first += VECTOR_STEP_NITEMS) {         \
-        for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++) {                         \
+    for (size_t first = 0; first < nitems; first += VECTOR_STEP_NITEMS) {  \
+        for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++) {                  \
             item_type item;                                                \
             memcpy(&item, items + (first + i) * sizeof item, sizeof item); \
             values[first + i] = (expression);                              \

@@ -150,7 +150,8 @@ static void transpose(const struct copy *copy, const char *from, char *to)
         for (uint64_t top = 0; top < copy->shape[down]; top += SQUARE_NITEMS) {
             size_t nrows = MIN(SQUARE_NITEMS, copy->shape[down] - top);
             for (size_t i = 0; i < row.nitems; i++)
-                memcpy(square[i], from + (left + i) * copy->from_strides[across] + top * item_nbytes,
+                memcpy(square[i],
+                       from + (left + i) * copy->from_strides[across] + top * item_nbytes,
                        nrows * item_nbytes);
             for (size_t i = 0; i < nrows; i++)
                 copy_run(row, item_nbytes, (const char *)square + i * item_nbytes,

@@ -353,7 +353,7 @@ static void survey_list(struct surveyor *survey, struct place *place, const serc
     if (list_is_typed(list)) {
         struct survey_target target = {survey, rest_of(survey, place)};
         survey->is_in_piece = true;
-        if (!columns_visit(list, survey_columns, &target))
+        if (!list_source_of(list)->is_own_view || !columns_visit(list, survey_columns, &target))
             list_visit(list, survey_piece, &target);
         survey->is_in_piece = false;
         return;

@@ -33,8 +33,8 @@ struct type_survey {
     bool can_load;
     bool is_plain;
     bool is_own_view; /* if it can be loaded so */
+    bool can_split;   /* likewise */
     bool has_bitset;
-    bool has_no_bytes; /* bytes[0], for which there is no element */
     bool is_recursive;
 };
 
@@ -81,7 +81,8 @@ static bool survey_type(struct type_survey *survey, const struct type *type,
         return false;
     survey->is_plain &= type->scalar != SERCAT_TYPE_LONGDOUBLE;
     survey->has_bitset |= type->kind == TYPE_BITSET;
-    survey->has_no_bytes |= type->kind == TYPE_BYTES && type->count == 0;
+    survey->can_split &= !type->is_versioned && !type->has_views &&
+                         (type->packed || (type->kind != TYPE_ARRAY && type->kind != TYPE_BYTES));
     survey->can_check &= skim_can_check(type, survey->is_big_endian);
     survey->can_load &= survey->can_check && skim_can_load(type);
     survey->is_own_view &= !type->is_versioned && type->kind != TYPE_ARRAY && !type->has_views;
@@ -288,8 +289,8 @@ static void describe_source(struct cutting *cutting)
     /* The padding of a long double is written as zeros. */
     source->is_binary_form = cutting->stream.size_type == SERCAT_TYPE_UINT64 &&
                              !survey->is_big_endian && survey->is_plain;
-    if (source->is_own_view && !survey->is_big_endian && !survey->is_recursive &&
-        !survey->has_no_bytes && survey->nparts <= MAX_NCOLUMNS)
+    if (survey->can_load && survey->can_split && !survey->is_big_endian && !survey->is_recursive &&
+        survey->nparts <= MAX_NCOLUMNS)
         source->split = binary_split;
 }
 
@@ -308,7 +309,8 @@ bool binary_defer_list(struct stream *stream, struct history *history, const ser
                    .can_check = stream->size_type == SERCAT_TYPE_UINT64,
                    .can_load = true,
                    .is_plain = true,
-                   .is_own_view = true},
+                   .is_own_view = true,
+                   .can_split = true},
         .source = {read_piece, input, stream->next,
                    .state_nbytes = sizeof(struct piece_state) + nbytes, .is_typed = true},
     };
