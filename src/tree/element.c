@@ -7,9 +7,9 @@
 #include <math.h>
 
 #define ROW(id, name, size, ...) \
-    [id] = {name, {.type = id, .nbytes = size}, .type_class = __VA_ARGS__}
+    [id] = {name, {.type = id, .nbytes = (size)}, .type_class = __VA_ARGS__}
 #define BLOCK_ROW(id, name, nvalues, size) \
-    ROW(id, #name, size, SERCAT_CLASS_BLOCK, .block_nvalues = nvalues, .decode = quantised_##name)
+    ROW(id, #name, size, SERCAT_CLASS_BLOCK, .block_nvalues = (nvalues), .decode = quantised_##name)
 
 const sercat_traits element_traits[ELEMENT_NTYPES] = {
     ROW(SERCAT_TYPE_NONE, "", 0, 0),
