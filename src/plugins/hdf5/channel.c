@@ -17,7 +17,7 @@ bool channel_expect(struct channel *channel, bool condition)
     return !channel->has_failed;
 }
 
-bool pass_bytes(struct channel *channel, void *bytes, size_t nbytes)
+static bool pass_bytes(struct channel *channel, void *bytes, size_t nbytes)
 {
     if (channel->has_failed || nbytes == 0)
         return !channel->has_failed;

@@ -317,18 +317,6 @@ void value_send(struct child *child, struct value *value)
 
 /* ---- Requests ---- */
 
-/* Moves a region to the next chunk inside another. False after the last. */
-static bool next_chunk(const sercat_region *region, const uint64_t *chunks, sercat_region *chunk)
-{
-    for (size_t axis = region->rank; axis-- > 0;) {
-        chunk->start[axis] += chunks[axis];
-        if (chunk->start[axis] - region->start[axis] < region->shape[axis])
-            return true;
-        chunk->start[axis] = region->start[axis];
-    }
-    return false;
-}
-
 static void send_damage(struct child *child, const sercat_region *chunk)
 {
     char message[MAX_NAME_NBYTES] = "the chunk at ";
@@ -359,7 +347,7 @@ static bool find_damage(const struct source *source, hid_t memory_type,
             continue;
         send_damage(source->child, &chunk);
         has_found = true;
-    } while (next_chunk(region, chunks, &chunk));
+    } while (next_chunk(region, chunks, chunk.start));
     return has_found;
 }
 

@@ -26,13 +26,10 @@ struct chunk {
 struct slab {
     hid_t dataset;
     bool writes;
-    int rank;
-    hsize_t start[H5S_MAX_RANK];
-    hsize_t shape[H5S_MAX_RANK];
-    const sercat_region *region; /* the same as start and shape */
+    const sercat_region *region;
     uint8_t *items;
 
-    hsize_t chunk_shape[H5S_MAX_RANK];
+    uint64_t chunk_shape[H5S_MAX_RANK];
     size_t item_nbytes;
     size_t chunk_nbytes;
     int nfilters;
@@ -116,14 +113,13 @@ static bool finish_chunk(const struct slab *slab, struct chunk *chunk)
     return ok;
 }
 
-/* False after the last chunk. */
-static bool advance(const struct slab *slab, hsize_t *corner)
+bool next_chunk(const sercat_region *region, const uint64_t *chunks, uint64_t *corner)
 {
-    for (int axis = slab->rank; axis-- > 0;) {
-        corner[axis] += slab->chunk_shape[axis];
-        if (corner[axis] - slab->start[axis] < slab->shape[axis])
+    for (size_t axis = region->rank; axis-- > 0;) {
+        corner[axis] += chunks[axis];
+        if (corner[axis] - region->start[axis] < region->shape[axis])
             return true;
-        corner[axis] = slab->start[axis];
+        corner[axis] = region->start[axis];
     }
     return false;
 }
@@ -131,17 +127,17 @@ static bool advance(const struct slab *slab, hsize_t *corner)
 static bool transfer_chunks(sercat_context *context, struct slab *slab)
 {
     size_t nthreads = (size_t)sercat_option(context, SERCAT_OPTION_THREADS);
-    struct chunk next = {0};
+    sercat_region next = *slab->region;
     bool has_next = true;
     bool ok = (slab->batch = malloc(BATCH_NCHUNKS * sizeof *slab->batch)) != NULL;
 
-    memcpy(next.corner, slab->start, sizeof next.corner);
     while (ok && has_next) {
         size_t nchunks = 0;
         for (; has_next && nchunks < BATCH_NCHUNKS &&
                (nchunks < nthreads || nchunks * slab->chunk_nbytes < BATCH_NBYTES);
-             has_next = advance(slab, next.corner)) {
-            slab->batch[nchunks] = next;
+             has_next = next_chunk(slab->region, slab->chunk_shape, next.start)) {
+            slab->batch[nchunks] = (struct chunk){0};
+ memcpy(slab->batch[nchunks].corner, next.start, next.rank * sizeof *next.start);
             if (!slab->writes)
                 fetch_chunk(slab, &slab->batch[nchunks]);
             nchunks++;
@@ -159,36 +155,45 @@ static bool find_chunks(struct slab *slab, hid_t memory_type)
 {
     hid_t creation = H5Dget_create_plist(slab->dataset);
     hid_t type = H5Dget_type(slab->dataset);
+    hsize_t shape[H5S_MAX_RANK];
+    int rank = (int)slab->region->rank;
     unsigned options = 0;
 
     slab->nfilters = H5Pget_nfilters(creation);
     bool ok = H5Tequal(type, memory_type) > 0 && slab->nfilters > 0 &&
               slab->nfilters <= H5Z_MAX_NFILTERS &&
-              H5Pget_chunk(creation, H5S_MAX_RANK, slab->chunk_shape) == slab->rank &&
+              H5Pget_chunk(creation, H5S_MAX_RANK, shape) == rank &&
               H5Pget_chunk_opts(creation, &options) >= 0 && options == 0;
     for (int i = 0; ok && i < slab->nfilters; i++) {
         slab->filters[i] = filter_at(creation, (unsigned)i);
         ok = filter_can_run(&slab->filters[i]);
     }
-    slab->chunk_nbytes = slab->item_nbytes = H5Tget_size(memory_type);
-    for (int axis = 0; ok && axis < slab->rank; axis++)
-        ok = !__builtin_mul_overflow(slab->chunk_nbytes, slab->chunk_shape[axis],
-                                     &slab->chunk_nbytes);
+    for (int axis = 0; ok && axis < rank; axis++)
+        slab->chunk_shape[axis] = shape[axis];
+    slab->item_nbytes = H5Tget_size(memory_type);
+    slab->chunk_nbytes = sercat_shape_product(slab->region->rank, slab->chunk_shape, slab->item_nbytes);
     H5Tclose(type);
     H5Pclose(creation);
     return ok && slab->chunk_nbytes > 0 && slab->chunk_nbytes <= UINT32_MAX;
 }
 
-static bool transfer_through_library(const struct slab *slab, hid_t space, hid_t memory_type)
+static bool transfer_through_library(const struct slab *slab, hid_t memory_type)
 {
-    hid_t memory = H5Screate_simple(slab->rank, slab->shape, NULL);
+    hsize_t start[H5S_MAX_RANK];
+    hsize_t shape[H5S_MAX_RANK];
+
+    memcpy(start, slab->region->start, sizeof start);
+    memcpy(shape, slab->region->shape, sizeof shape);
+    hid_t space = H5Dget_space(slab->dataset);
+    hid_t memory = H5Screate_simple((int)slab->region->rank, shape, NULL);
     bool ok =
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, slab->start, NULL, slab->shape, NULL) >= 0 &&
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, shape, NULL) >= 0 &&
         (slab->writes
              ? H5Dwrite(slab->dataset, memory_type, memory, space, H5P_DEFAULT, slab->items)
              : H5Dread(slab->dataset, memory_type, memory, space, H5P_DEFAULT, slab->items)) >= 0;
 
     H5Sclose(memory);
+    H5Sclose(space);
     return ok;
 }
 
@@ -196,20 +201,11 @@ static bool transfer_through_library(const struct slab *slab, hid_t space, hid_t
 bool region_transfer(sercat_context *context, hid_t dataset, const sercat_element *element,
                      hid_t memory_type, bool writes, const sercat_region *region, void *items)
 {
-    struct slab slab = {dataset, writes, (int)region->rank, .region = region, .items = items};
-    hid_t space = H5Dget_space(dataset);
+    struct slab slab = {dataset, writes, region, .items = items};
 
-    for (size_t axis = 0; axis < region->rank; axis++) {
-        slab.start[axis] = region->start[axis];
-        slab.shape[axis] = region->shape[axis];
-    }
     /* In place of a pointer, a chunk holds a place in the file's heap. */
-    bool ok = !sercat_has_forms(element, SERCAT_POINTER_FORMS) && find_chunks(&slab, memory_type) &&
-              transfer_chunks(context, &slab);
-    if (!ok) {
-        library_forget_error();
-        ok = transfer_through_library(&slab, space, memory_type);
-    }
-    H5Sclose(space);
-    return ok;
+    if (!sercat_has_forms(element, SERCAT_POINTER_FORMS) && find_chunks(&slab, memory_type) && transfer_chunks(context, &slab))
+        return true;
+    library_forget_error();
+    return transfer_through_library(&slab, memory_type);
 }

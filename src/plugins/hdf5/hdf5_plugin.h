@@ -111,6 +111,9 @@ bool filter_can_run(const struct filter *filter);
 size_t filter_run(const struct filter *filter, bool decodes, const uint8_t *in, size_t nbytes,
                   uint8_t *out, size_t capacity);
 
+/* Moves a corner to the next chunk inside a region. False after the last. */
+bool next_chunk(const sercat_region *region, const uint64_t *chunks, uint64_t *corner);
+
 /*
  * Reads or writes a region of whole chunks, as far as the dataset has them. Where it can, this
  * filters chunks on all threads, since libhdf5 would use only one.
@@ -163,7 +166,6 @@ struct channel {
  * memory may be corrupt long before it crashes, so the parent checks all that it takes. After a
  * failure, results are zero.
  */
-bool pass_bytes(struct channel *channel, void *bytes, size_t nbytes);
 uint64_t pass_number(struct channel *channel, uint64_t number, uint64_t max);
 const char *pass_string(struct channel *channel, const char *string);
 bool pass_storage(struct channel *channel, sercat_storage *storage);
