@@ -130,10 +130,12 @@ with h5py.File("in.h5", "w") as file:
 PYTHON
     SERCAT_TINY_THRESHOLDS=1 succeeds sercat convert in.h5 out.h5
     SERCAT_TINY_THRESHOLDS=1 exits 0 sercat convert in.h5 out.zarr --lossy
+    SERCAT_TINY_THRESHOLDS=1 succeeds sercat convert in.h5 out.npz --ignore .lists
     python h5py,zarr <<'PYTHON'
 old, new, store = h5py.File("in.h5"), h5py.File("out.h5"), zarr.open_group("out.zarr", "r")
 for name in "words", "tiles":
     assert old[name].asstr()[:].tolist() == new[name].asstr()[:].tolist() == store[name][:].tolist()
+    assert np.load("out.npz")[name].tolist() == store[name][:].tolist()
 for group in new, store:
     assert [list(item) for item in group["lists"][:]] == [list(range(i % 5)) for i in range(3000)]
 PYTHON

@@ -309,7 +309,7 @@ const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *
     return array_map(context, array, element, convert_region, conversion);
 }
 
-/* ---- Items with pointers, a block at a time ---- */
+/* ---- Items that no array holds, a block at a time ---- */
 
 struct item_walk {
     sercat_context *context;
@@ -384,7 +384,11 @@ bool sercat_each_item_block(sercat_context *context, const sercat_node *node,
     struct item_walk walk = {context, storage, chunks,
                              visit,   state,   {.region.rank = storage->rank}};
 
-    if (storage->rank == 0 || !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS)) {
+    bool goes_by_nodes = sercat_has_forms(storage->element, SERCAT_POINTER_FORMS) ||
+                         (list_source_of(node) && !sercat_can_pack(storage->element) &&
+                          !items_behind(context, node));
+
+    if (storage->rank == 0 || !goes_by_nodes) {
         const sercat_array *items = sercat_as_items(context, node, storage);
         return items && sercat_each_block(context, items, chunks, visit, state);
     }

@@ -1,6 +1,7 @@
 /* Choosing the type of NumPy's that is nearest to a container's. */
 #include "container/container.h"
 #include "encodings/npy/npy.h"
+#include "tree/pieces.h"
 
 /* What all the strings of an array have to fit. */
 struct string_sizes {
@@ -24,6 +25,13 @@ static void measure_strings(const sercat_node *node, struct string_sizes *sizes)
     struct text string;
     size_t ncharacters = 0;
 
+    if (list_source_of(node)) {
+        struct piece piece = {0};
+        while (piece_next(&piece, node))
+            measure_strings(&piece.items, sizes);
+        piece_free(&piece);
+        return;
+    }
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);)
         measure_strings(cursor.item, sizes);
     if (!node_get_string(node, &string))

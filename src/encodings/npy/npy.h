@@ -50,7 +50,10 @@ void npy_keep_type(sercat_builder *builder, const sercat_storage *storage);
 struct npy_file {
     sercat_context *context;
     struct buffer header;
-    const sercat_array *items; /* in row-major order, they are the bytes that follow */
+    sercat_storage storage;
+    const sercat_node *node;
+    /* In row-major order, they are the bytes that follow. NULL if those come from the node. */
+    const sercat_array *items;
 };
 
 /* Takes a node for which sercat_storage_for() gives a storage. Free the header also on failure. */

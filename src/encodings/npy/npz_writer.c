@@ -63,14 +63,16 @@ static bool write_file(struct npz_writer *writer, const char *name, const sercat
 
     bool ok = npy_file_make(writer->context, value, &file);
     if (ok && file.header.nbytes > 0)
-        ok =
-            zip_writer_add(writer->zip, &(struct zip_content){
-                                            .name = file_name,
-                                            .level = level_of(sercat_storage_of(member)),
-                                            .nbytes = file.header.nbytes + array_nbytes(file.items),
-                                            .write = npy_file_write,
-                                            .state = &file,
-                                        });
+        ok = zip_writer_add(
+            writer->zip, &(struct zip_content){
+                             .name = file_name,
+                             .level = level_of(sercat_storage_of(member)),
+                             .nbytes = file.header.nbytes +
+                                       sercat_shape_product(file.storage.rank, file.storage.shape,
+                                                            file.storage.element->nbytes),
+                             .write = npy_file_write,
+                             .state = &file,
+                         });
     buffer_free(&file.header);
     return ok;
 }

@@ -71,11 +71,14 @@ bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_
         return false;
     if (!storage.element)
         return true;
+    *file = (struct npy_file){context, .storage = storage, .node = node};
+    /* Strings of varying length are padded as they are written. */
+    if (sercat_has_forms(own->element, SERCAT_FORMS(STRING)) && !dtype_is_swapped(storage.element))
+        return make_header(context, &storage, false, &file->header);
 
     const sercat_array *array = sercat_as_items(context, node, &storage);
     if (!array)
         return false;
-    file->context = context;
     file->items = array_in_stored_order(context, array);
     if (dtype_is_swapped(storage.element))
         file->items =
@@ -84,12 +87,20 @@ bool npy_file_make(sercat_context *context, const sercat_node *node, struct npy_
            make_header(context, &storage, array_is_column_major(array), &file->header);
 }
 
+static bool write_block(const sercat_block *block, void *output)
+{
+    sercat_write(output, block->items, block->nbytes);
+    return true;
+}
+
 bool npy_file_write(sercat_output *output, const void *state)
 {
     const struct npy_file *file = state;
 
     sercat_write(output, file->header.bytes, file->header.nbytes);
-    return sercat_write_array(file->context, file->items, output);
+    return file->items ? sercat_write_array(file->context, file->items, output)
+                       : sercat_each_item_block(file->context, file->node, &file->storage, NULL,
+                                                write_block, output);
 }
 
 bool npy_write(sercat_context *context, const sercat_node *tree, sercat_output *output)

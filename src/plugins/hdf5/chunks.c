@@ -137,7 +137,7 @@ static bool transfer_chunks(sercat_context *context, struct slab *slab)
                (nchunks < nthreads || nchunks * slab->chunk_nbytes < BATCH_NBYTES);
              has_next = next_chunk(slab->region, slab->chunk_shape, next.start)) {
             slab->batch[nchunks] = (struct chunk){0};
- memcpy(slab->batch[nchunks].corner, next.start, next.rank * sizeof *next.start);
+            memcpy(slab->batch[nchunks].corner, next.start, next.rank * sizeof *next.start);
             if (!slab->writes)
                 fetch_chunk(slab, &slab->batch[nchunks]);
             nchunks++;
@@ -171,7 +171,8 @@ static bool find_chunks(struct slab *slab, hid_t memory_type)
     for (int axis = 0; ok && axis < rank; axis++)
         slab->chunk_shape[axis] = shape[axis];
     slab->item_nbytes = H5Tget_size(memory_type);
-    slab->chunk_nbytes = sercat_shape_product(slab->region->rank, slab->chunk_shape, slab->item_nbytes);
+    slab->chunk_nbytes =
+        sercat_shape_product(slab->region->rank, slab->chunk_shape, slab->item_nbytes);
     H5Tclose(type);
     H5Pclose(creation);
     return ok && slab->chunk_nbytes > 0 && slab->chunk_nbytes <= UINT32_MAX;
@@ -204,7 +205,8 @@ bool region_transfer(sercat_context *context, hid_t dataset, const sercat_elemen
     struct slab slab = {dataset, writes, region, .items = items};
 
     /* In place of a pointer, a chunk holds a place in the file's heap. */
-    if (!sercat_has_forms(element, SERCAT_POINTER_FORMS) && find_chunks(&slab, memory_type) && transfer_chunks(context, &slab))
+    if (!sercat_has_forms(element, SERCAT_POINTER_FORMS) && find_chunks(&slab, memory_type) &&
+        transfer_chunks(context, &slab))
         return true;
     library_forget_error();
     return transfer_through_library(&slab, memory_type);

@@ -46,8 +46,13 @@ static enum key_match match_key(const struct zarr_array *array, const char *key,
 
 void keys_locate(const struct zarr_array *array, uint64_t place, uint64_t *origin)
 {
-    for (size_t axis = array->storage.rank; axis-- > 0; place /= grid_extent(array, axis))
-        origin[axis] = place % grid_extent(array, axis) * array->chain.shape[axis];
+    /* An array that has a chunk is not empty, so no extent is 0. */
+    for (size_t axis = array->storage.rank; axis-- > 0;) {
+        uint64_t extent = (array->shape[axis] - 1) / array->chain.shape[axis] + 1;
+
+        origin[axis] = place % extent * array->chain.shape[axis];
+        place /= extent;
+    }
 }
 
 const char *keys_spell(sercat_context *context, const struct zarr_array *array,
