@@ -162,7 +162,7 @@ static bool add_optional(const struct constant *constant, const struct term *val
 
 /* For a standard type whose arguments are kept as its items. */
 static bool add_parts(const struct constant *constant, const struct place *object,
-                      const struct shape *shape, const char *const *names)
+                      const struct shape *shape, const char *first_name)
 {
     sercat_context *context = constant->context;
     bool ok = sercat_begin_record(constant->builder);
@@ -170,7 +170,7 @@ static bool add_parts(const struct constant *constant, const struct place *objec
     for (size_t i = 0; ok && i < shape->nparts; i++) {
         const struct shape *part = shape->parts[i];
 
-        document_name(constant->builder, names[i]);
+        document_name(constant->builder, i == 0 ? first_name : "second");
         ok = add_constant(constant, item_at(context, object, i, part->type), part);
     }
     return ok && sercat_end(constant->builder);
@@ -184,11 +184,11 @@ static bool add_constant(const struct constant *constant, const struct place *pl
     if (shape->kind == SHAPE_ARRAY || shape->kind == SHAPE_LIST)
         return add_items(constant, place, shape);
     if (shape->kind == SHAPE_PAIR)
-        return add_parts(constant, place, shape, (const char *[]){"first", "second"});
+        return add_parts(constant, place, shape, "first");
     if (text_begins(shape->text, "duration["))
-        return add_parts(constant, place, shape, (const char *[]){"count"});
+        return add_parts(constant, place, shape, "count");
     if (text_begins(shape->text, "atomic["))
-        return add_parts(constant, place, shape, (const char *[]){"atomic_data"});
+        return add_parts(constant, place, shape, "atomic_data");
 
     const struct term *value = store_read(constant->context, constant->store, place);
     return text_begins(shape->text, "optional[") ? add_optional(constant, value, shape)
