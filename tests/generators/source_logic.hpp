@@ -18,11 +18,11 @@
     for (int turn = 0; turn < (n); ++turn) \
     ar(item)
 #define IF_FLAG(bit, member) \
-    if (flags & bit)         \
+    if (flags & (bit))       \
     ar(member)
 #define SINCE(v, member)            \
     do {                            \
-        if (n >= v)                 \
+        if (n >= (v))               \
             ar(CEREAL_NVP(member)); \
     } while (0)
 
@@ -321,7 +321,7 @@ struct ShortCircuit : Data {
     LOAD
     {
         ar(n);
-        n > 1 && (ar(m), m > 1) && (ar(real), true);
+        n > 1 && (ar(m), m > 1) && (ar(real), true); // NOLINT(clang-diagnostic-unused-value)
         n ? ar(wide) : ar(item);
     }
 };
@@ -736,7 +736,7 @@ struct Lookup : Data {
 };
 struct Image {
     std::vector<int8_t> pixels;
-    Image(int width, int height) : pixels(width * height)
+    Image(int width, int height) : pixels(width * height) // NOLINT(bugprone-implicit-*)
     {
     }
     template <class A> static void load_and_construct(A &ar, cereal::construct<Image> &construct)
@@ -804,16 +804,14 @@ struct NameTable : Data {
 
 } // namespace logic
 
-#define LOGIC_CASES(X)                                                                            \
-    X(Doubled)                                                                                    \
-    X(Narrowed)                                                                                   \
-    X(SignedByte)                                                                                 \
-    X(Wrapped) X(MixedSigns) X(Bits) X(ByteSum) X(Field) X(Clamped) X(AsBool) X(ByReference)      \
-        X(ByPointer) X(ByMethod) X(ByHelper) X(ByGetter) X(Shadowed) X(HiddenField) X(Reloaded)   \
-            X(Captured) X(CastToReference) X(Copied) X(Wrapper) X(Macros) X(Assigned) X(Returns)  \
-                X(ShortCircuit) X(Switch) X(Initial) X(Throws) X(Text) X(Optional) X(Derived)     \
-                    X(Bounds) X(Downwards) X(Iterators) X(Parallel) X(Ragged) X(Triangle) X(Grid) \
-                        X(Skips) X(Sentinel) X(Flagged) X(Pushed) X(TwoSteps) X(Table) X(Names)   \
-                            X(Helpers) X(Constructed) X(Mesh) X(Raw) X(Sheet) X(Pair) X(Packed)   \
-                                X(Algorithms) X(Listed) X(Filled) X(Masked) X(Lookup) X(Album)    \
-                                    X(Prepared) X(Tensor) X(Variant) X(NameTable)
+// clang-format off
+#define LOGIC_CASES(X) \
+    X(Doubled) X(Narrowed) X(SignedByte) X(Wrapped) X(MixedSigns) X(Bits) X(ByteSum) X(Field) \
+    X(Clamped) X(AsBool) X(ByReference) X(ByPointer) X(ByMethod) X(ByHelper) X(ByGetter) \
+    X(Shadowed) X(HiddenField) X(Reloaded) X(Captured) X(CastToReference) X(Copied) X(Wrapper) \
+    X(Macros) X(Assigned) X(Returns) X(ShortCircuit) X(Switch) X(Initial) X(Throws) X(Text) \
+    X(Optional) X(Derived) X(Bounds) X(Downwards) X(Iterators) X(Parallel) X(Ragged) X(Triangle) \
+    X(Grid) X(Skips) X(Sentinel) X(Flagged) X(Pushed) X(TwoSteps) X(Table) X(Names) X(Helpers) \
+    X(Constructed) X(Mesh) X(Raw) X(Sheet) X(Pair) X(Packed) X(Algorithms) X(Listed) X(Filled) \
+    X(Masked) X(Lookup) X(Album) X(Prepared) X(Tensor) X(Variant) X(NameTable)
+// clang-format on
