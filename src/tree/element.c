@@ -205,7 +205,7 @@ static void store_bits(void *bytes, uint64_t bits, size_t nbytes)
 }
 
 /* Each node is made in one piece: copying one that was just changed stalls the processor. */
-static sercat_node load_integer(enum sercat_type type, const void *bytes)
+static inline sercat_node load_integer(enum sercat_type type, const void *bytes)
 {
     size_t nbytes = element_traits[type].element.nbytes;
     uint64_t sign = UINT64_C(1) << (8 * nbytes - 1);
@@ -256,6 +256,20 @@ sercat_node element_load(enum sercat_type type, const void *bytes)
     if (type == SERCAT_TYPE_LONGDOUBLE)
         return (sercat_node){.kind = SERCAT_FLOAT, (uint8_t)type, .value.bytes = bytes};
     return (sercat_node){.kind = SERCAT_FLOAT, (uint8_t)type, .value.real = load_real(type, bytes)};
+}
+
+void element_load_into(enum sercat_type type, const void *bytes, sercat_node *node)
+{
+    if (element_is_integer(type)) {
+        sercat_node integer = load_integer(type, bytes);
+        *node = (sercat_node){.kind = SERCAT_INTEGER, (uint8_t)type, .flags = integer.flags};
+        node->value.magnitude = integer.value.magnitude;
+    } else if (type == SERCAT_TYPE_FLOAT32 || type == SERCAT_TYPE_FLOAT64) {
+        *node = (sercat_node){.kind = SERCAT_FLOAT, (uint8_t)type};
+        node->value.real = load_real(type, bytes);
+    } else {
+        *node = element_load(type, bytes);
+    }
 }
 
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes)

@@ -92,6 +92,8 @@ bool element_is_array(const sercat_element *tuple);
 
 /* The typed node for a value of a scalar type. A long double borrows the bytes. */
 sercat_node element_load(enum sercat_type type, const void *bytes);
+/* The same in its place, since copying a node that was just made stalls the processor. */
+void element_load_into(enum sercat_type type, const void *bytes, sercat_node *node);
 
 /* Stores a boolean or a number in a scalar type that can hold it: see convert.h. */
 void element_store(enum sercat_type type, const sercat_node *scalar, void *bytes);

@@ -6,12 +6,15 @@
 #define PLAIN_LINE_NBYTES \
     (MAX_INDENT_DEPTH + 2 * sizeof(struct name_buffer) + NUMBER_MAX_NBYTES + sizeof "<></>\n")
 
-/* Where an element stands. Without a name it is valueN, with N the number. */
+/*
+ * Where an element stands. Without a name it is valueN, with N the number. At 16 bytes, it is passed
+ * in registers.
+ */
 struct tag_position {
     name_id name;
-    unsigned depth;
-    uint64_t number;
+    uint16_t depth;
     bool is_beside_number; /* in a list, where a string would make its neighbours strings too */
+    uint64_t number;
 };
 
 static void write_element(sercat_output *output, const sercat_node *node,
@@ -255,7 +258,7 @@ static void write_series(sercat_output *output, const sercat_node *items, struct
 
 /* ---- Elements ---- */
 
-static struct tag_position place_member(const sercat_node *member, unsigned depth,
+static struct tag_position place_member(const sercat_node *member, uint16_t depth,
                                         uint64_t *nunnamed)
 {
     struct tag_position position = {.name = node_name(member), .depth = depth};
@@ -290,7 +293,7 @@ static void write_plain_number(sercat_output *output, const sercat_node *node,
     output->next = output_put(next + name_nbytes, ">\n");
 }
 
-static void write_members(sercat_output *output, const sercat_node *record, unsigned depth)
+static void write_members(sercat_output *output, const sercat_node *record, uint16_t depth)
 {
     uint64_t nunnamed = 0;
     for (sercat_node *member = NULL; node_next_part(record, &member);) {
@@ -304,7 +307,7 @@ static void write_members(sercat_output *output, const sercat_node *record, unsi
     }
 }
 
-static void write_fields(sercat_output *output, const sercat_node *record, unsigned depth)
+static void write_fields(sercat_output *output, const sercat_node *record, uint16_t depth)
 {
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);)
         write_element(output, cursor.item,
@@ -330,15 +333,16 @@ static void write_element(sercat_output *output, const sercat_node *node,
         return;
     }
     if (node_is_container(node)) {
+        uint16_t inner_depth = (uint16_t)(position.depth + 1);
         output_string(output, ">\n");
         if (node_kind(node) == SERCAT_LIST)
             write_series(output, node,
-                         (struct tag_position){.depth = position.depth + 1,
+                         (struct tag_position){.depth = inner_depth,
                                                .is_beside_number = has_number_or_boolean(node)});
         else if (node_has(node, NODE_PACKED))
-            write_fields(output, node, position.depth + 1);
+            write_fields(output, node, inner_depth);
         else
-            write_members(output, node, position.depth + 1);
+            write_members(output, node, inner_depth);
         write_indent(output, position.depth);
     } else {
         write_scalar(output, node);

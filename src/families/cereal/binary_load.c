@@ -21,7 +21,7 @@ static const char *load(struct history *history, const struct type *type, const 
 
 static inline const char *load_scalar(enum sercat_type type, const char *next, sercat_node *node)
 {
-    *node = element_load(type, next);
+    element_load_into(type, next, node);
     node_set_source(node, next);
     return next + element_traits[type].element.nbytes;
 }

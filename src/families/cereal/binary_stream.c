@@ -66,7 +66,7 @@ bool stream_scalar(struct stream *stream, enum sercat_type type, const struct pa
 
     if (!bytes)
         return false;
-    *node = element_load(type, bytes);
+    element_load_into(type, bytes, node);
     node_set_source(node, source);
     return true;
 }
