@@ -226,3 +226,12 @@ for name in "npz.h5", "pkl.h5":
 assert h5py.File("pkl.h5").attrs["rate"] == 0.5
 PYTHON
 }
+
+@test "memory does not grow with the number of members of a ZIP archive" {
+    needs_plain_build
+    with_arrays <<'PYTHON'
+np.savez("in.npz", *[np.ones(1 << 14, "f4")] * 800)
+sercat("convert", "in.npz", "in.pt")
+assert peak_megabytes("convert", "in.pt", "out.safetensors") < 35
+PYTHON
+}

@@ -34,9 +34,10 @@ size_t zip_data_offset(const struct zip *zip, const struct zip_member *member)
         return 0;
     struct text rest = text_skip(file, member->offset + LOCAL_HEADER_NBYTES);
     memcpy(lengths, rest.bytes - sizeof lengths, sizeof lengths);
-    if (lengths[0] != strlen(member->name) || !text_starts_with(rest, member->name))
-        return 0;
-    return member->offset + LOCAL_HEADER_NBYTES + lengths[0] + lengths[1];
+    bool has_name = lengths[0] == strlen(member->name) && text_starts_with(rest, member->name);
+    /* Touching a header maps the pages around it too, which add up over many members. */
+    input_pass(file.bytes + member->offset, LOCAL_HEADER_NBYTES);
+    return has_name ? member->offset + LOCAL_HEADER_NBYTES + lengths[0] + lengths[1] : 0;
 }
 
 static bool find_packed_bytes(sercat_context *context, const struct zip *zip,
