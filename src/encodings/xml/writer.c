@@ -7,8 +7,8 @@
     (MAX_INDENT_DEPTH + 2 * sizeof(struct name_buffer) + NUMBER_MAX_NBYTES + sizeof "<></>\n")
 
 /*
- * Where an element stands. Without a name it is valueN, with N the number. At 16 bytes, it is passed
- * in registers.
+ * Where an element stands. Without a name it is valueN, with N the number. At 16 bytes, it is
+ * passed in registers.
  */
 struct tag_position {
     name_id name;
