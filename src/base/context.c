@@ -97,6 +97,13 @@ void *sercat_allocate_array(sercat_context *context, uint64_t nitems, size_t ite
     return arena_allocate(&context->arena, (size_t)nitems * item_nbytes);
 }
 
+void *context_copy(sercat_context *context, const void *bytes, size_t nbytes)
+{
+    void *copy = sercat_allocate(context, nbytes);
+
+    return nbytes > 0 ? memcpy(copy, bytes, nbytes) : copy;
+}
+
 char *context_vprintf(sercat_context *context, const char *format, va_list arguments)
 {
     struct buffer text = {0};

@@ -91,6 +91,8 @@ bool context_charge(sercat_context *context, uint64_t nitems, size_t item_nbytes
 /* Fails if what has been allocated, plus nbytes, passes --max-size. */
 bool context_has_room(sercat_context *context, uint64_t nbytes);
 
+/* A copy that lives as long as the context. */
+void *context_copy(sercat_context *context, const void *bytes, size_t nbytes);
 /* A string that lives as long as the context. */
 char *context_printf(sercat_context *context, const char *format, ...) SERCAT_PRINTF(2, 3);
 char *context_vprintf(sercat_context *context, const char *format, va_list arguments)

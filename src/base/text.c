@@ -15,6 +15,52 @@ bool text_starts_with(struct text text, const char *prefix)
     return nbytes == 0 || (text.nbytes >= nbytes && memcmp(text.bytes, prefix, nbytes) == 0);
 }
 
+bool text_ends_with(struct text text, const char *suffix)
+{
+    size_t nbytes = strlen(suffix);
+
+    return text.nbytes >= nbytes && text_equals(text_skip(text, text.nbytes - nbytes), suffix);
+}
+
+struct text text_trim_start(struct text text)
+{
+    while (text.nbytes > 0 && isspace((uint8_t)text.bytes[0]))
+        text = text_skip(text, 1);
+    return text;
+}
+
+struct text text_trim_end(struct text text)
+{
+    while (text.nbytes > 0 && isspace((uint8_t)text.bytes[text.nbytes - 1]))
+        text.nbytes--;
+    return text;
+}
+
+struct text text_before(struct text text, const char *stops)
+{
+    struct text start = {text.bytes, 0};
+
+    while (start.nbytes < text.nbytes && !strchr(stops, text.bytes[start.nbytes]))
+        start.nbytes++;
+    return start;
+}
+
+bool text_take_prefix(struct text *text, const char *prefix)
+{
+    if (!text_starts_with(*text, prefix))
+        return false;
+    *text = text_skip(*text, strlen(prefix));
+    return true;
+}
+
+bool text_take_suffix(struct text *text, const char *suffix)
+{
+    if (!text_ends_with(*text, suffix))
+        return false;
+    text->nbytes -= strlen(suffix);
+    return true;
+}
+
 bool text_matches(struct text text, struct text pattern)
 {
     size_t next = 0;

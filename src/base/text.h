@@ -34,6 +34,15 @@ static inline bool text_same(struct text left, struct text right)
 
 bool text_equals(struct text text, const char *string);
 bool text_starts_with(struct text text, const char *prefix);
+bool text_ends_with(struct text text, const char *suffix);
+/* Without the white space at its start, or at its end. */
+struct text text_trim_start(struct text text);
+struct text text_trim_end(struct text text);
+/* Its start, up to the first NUL or the first of the stops. */
+struct text text_before(struct text text, const char *stops);
+/* These remove a prefix or a suffix if it is there, and return whether it was. */
+bool text_take_prefix(struct text *text, const char *prefix);
+bool text_take_suffix(struct text *text, const char *suffix);
 /* Whether all of text fits a pattern, in which * stands for any bytes. */
 bool text_matches(struct text text, struct text pattern);
 bool text_is_utf8(struct text text);

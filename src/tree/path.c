@@ -183,6 +183,13 @@ bool path_report(sercat_context *context, enum sercat_problem problem, const voi
     return may_go_on;
 }
 
+bool path_report_mismatch(sercat_context *context, const sercat_node *value, const char *expected,
+                          const struct path *path)
+{
+    return path_report(context, SERCAT_INVALID, node_source(value), path, "expected %s, found %s",
+                       expected, node_description(context, value));
+}
+
 void path_prefix_problems(sercat_context *context, size_t first, const struct path *root)
 {
     if (root && first < context->nproblems)

@@ -95,6 +95,9 @@ const char *path_string(sercat_context *context, const struct path *path);
 /* As sercat_report(), which see for the result. position is usually a node's source. */
 bool path_report(sercat_context *context, enum sercat_problem problem, const void *position,
                  const struct path *path, const char *format, ...) SERCAT_PRINTF(5, 6);
+/* Reports "expected EXPECTED, found VALUE" as SERCAT_INVALID, and returns false. */
+bool path_report_mismatch(sercat_context *context, const sercat_node *value, const char *expected,
+                          const struct path *path);
 
 /* Puts root before the paths of the problems from first on, whose reporter saw only that part. */
 void path_prefix_problems(sercat_context *context, size_t first, const struct path *root);
