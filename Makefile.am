@@ -86,8 +86,8 @@ plugins_zarr_so_CFLAGS = $(call plugin_cflags,$(ZARR_CFLAGS))
 plugins_zarr_so_LDFLAGS = $(plugin_ldflags)
 plugins_zarr_so_LDADD = libcodecs.a $(CODEC_LIBS) $(ZARR_LIBS)
 
-pkginclude_HEADERS = src/sercat/array.h src/sercat/container.h src/sercat/filter.h \
-	src/sercat/frontend.h src/sercat/plugin.h
+pkginclude_HEADERS = src/sercat/array.h src/sercat/container.h src/sercat/context.h \
+	src/sercat/filter.h src/sercat/frontend.h src/sercat/plugin.h src/sercat/tree.h
 
 # Written while installing, because make install may be given another prefix than configure was.
 install-data-local:

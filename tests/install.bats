@@ -19,9 +19,11 @@ run_make() {
 opt/bin/sercat
 opt/include/sercat/array.h
 opt/include/sercat/container.h
+opt/include/sercat/context.h
 opt/include/sercat/filter.h
 opt/include/sercat/frontend.h
 opt/include/sercat/plugin.h
+opt/include/sercat/tree.h
 opt/lib/pkgconfig/sercat.pc
 opt/share/bash-completion/completions/sercat
 opt/share/fish/vendor_completions.d/sercat.fish

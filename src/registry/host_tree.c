@@ -1,4 +1,4 @@
-/* The functions of sercat/plugin.h that read a tree. */
+/* The functions of sercat/tree.h that read a tree. */
 #include "tree/convert.h"
 
 enum sercat_kind sercat_kind_of(const sercat_node *node)
@@ -99,10 +99,4 @@ const char *sercat_get_string(const sercat_node *node, size_t *nbytes)
         return NULL;
     *nbytes = node_length(node);
     return node_length(node) > 0 ? node_text(node).bytes : "";
-}
-
-const void *sercat_array_data(sercat_context *context, const sercat_array *array, size_t *nbytes)
-{
-    *nbytes = (size_t)array_nitems(array) * array->element->nbytes;
-    return array_contiguous_data(context, array, SERCAT_ROW_MAJOR);
 }

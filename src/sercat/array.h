@@ -32,6 +32,10 @@ SERCAT_API uint64_t sercat_shape_product(size_t rank, const uint64_t *shape, uin
  */
 SERCAT_API void sercat_copy_overlap(size_t item_nbytes, const sercat_region *from_region,
                                     const void *from, const sercat_region *to_region, void *to);
+/* The same from a buffer whose items lie at any strides. */
+SERCAT_API void sercat_copy_strided(size_t item_nbytes, const sercat_region *from_region,
+                                    const void *from, const size_t *from_strides,
+                                    const sercat_region *to_region, void *to);
 
 /* ---- Reading an array ---- */
 

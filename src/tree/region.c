@@ -196,12 +196,12 @@ static void set_row_major(size_t *strides, const sercat_region *region, size_t i
         strides[axis] = item_nbytes;
 }
 
-void sercat_copy_overlap(size_t item_nbytes, const sercat_region *from_region, const void *from,
-                         const sercat_region *to_region, void *to)
+void sercat_copy_strided(size_t item_nbytes, const sercat_region *from_region, const void *from,
+                         const size_t *from_strides, const sercat_region *to_region, void *to)
 {
     struct copy copy = {.rank = from_region->rank, .item_nbytes = item_nbytes};
 
-    set_row_major(copy.from_strides, from_region, item_nbytes);
+    memcpy(copy.from_strides, from_strides, copy.rank * sizeof *from_strides);
     set_row_major(copy.to_strides, to_region, item_nbytes);
     for (size_t axis = 0; axis < copy.rank; axis++) {
         uint64_t start = MAX(from_region->start[axis], to_region->start[axis]);
@@ -217,6 +217,15 @@ void sercat_copy_overlap(size_t item_nbytes, const sercat_region *from_region, c
     }
     merge_axes(&copy);
     copy_axes(&copy, 0, from, to);
+}
+
+void sercat_copy_overlap(size_t item_nbytes, const sercat_region *from_region, const void *from,
+                         const sercat_region *to_region, void *to)
+{
+    size_t strides[SERCAT_MAX_RANK];
+
+    set_row_major(strides, from_region, item_nbytes);
+    sercat_copy_strided(item_nbytes, from_region, from, strides, to_region, to);
 }
 
 /* Halves the axis that reaches furthest until a part is small, and releases each part's pages. */

@@ -8,15 +8,6 @@
 #define MAX_STEP_GROWTH 9
 #define HEADER_NBYTES 1024
 
-/* The part of a decoded chunk that lies in the region, and how to go through it. */
-struct overlap {
-    size_t rank;
-    size_t item_nbytes;
-    uint64_t extents[MAX_RANK];
-    size_t from_strides[MAX_RANK];
-    size_t to_strides[MAX_RANK];
-};
-
 /* Where the region begins and ends on any axis. */
 static uint64_t lower_bound(const struct zarr_region *region, size_t axis)
 {
@@ -41,47 +32,24 @@ bool chunk_overlaps(const struct zarr_region *region, const struct zarr_chunk *c
     return true;
 }
 
-static void copy_overlap(const struct overlap *overlap, size_t axis, const uint8_t *from,
-                         uint8_t *to)
-{
-    if (axis == overlap->rank) {
-        memcpy(to, from, overlap->item_nbytes);
-    } else if (axis + 1 == overlap->rank && overlap->from_strides[axis] == overlap->item_nbytes) {
-        memcpy(to, from, overlap->extents[axis] * overlap->item_nbytes);
-    } else {
-        for (uint64_t i = 0; i < overlap->extents[axis]; i++)
-            copy_overlap(overlap, axis + 1, from + i * overlap->from_strides[axis],
-                         to + i * overlap->to_strides[axis]);
-    }
-}
-
 static void place_items(const struct zarr_region *region, const struct zarr_chunk *chunk,
-                        const uint8_t *from)
+                        const uint8_t *items)
 {
     const struct chain *chain = chunk->chain;
-    struct overlap overlap = {region->array->storage.rank,
-                              .item_nbytes = region->array->item_nbytes};
-    size_t from_stride = overlap.item_nbytes;
-    size_t to_stride = overlap.item_nbytes;
-    uint8_t *to = region->items;
+    sercat_region box = {.rank = region->box->rank};
+    size_t strides[MAX_RANK];
+    size_t stride = region->array->item_nbytes;
 
-    for (size_t i = overlap.rank; i-- > 0;) {
-        overlap.from_strides[chain->axes[i]] = from_stride;
-        from_stride *= chain->shape[chain->axes[i]];
-        overlap.to_strides[i] = to_stride;
-        to_stride *= region->box->shape[i];
-    }
-    for (size_t axis = 0; axis < overlap.rank; axis++) {
-        uint64_t origin = chunk->origin[axis];
-        uint64_t start = origin > lower_bound(region, axis) ? origin : lower_bound(region, axis);
-        uint64_t in_chunk = chain->shape[axis] - (start - origin);
-        uint64_t in_region = upper_bound(region, axis) - start;
+    for (size_t i = box.rank; i-- > 0;) {
+        size_t axis = chain->axes[i];
 
-        overlap.extents[axis] = in_chunk < in_region ? in_chunk : in_region;
-        from += (start - origin) * overlap.from_strides[axis];
-        to += (start - lower_bound(region, axis)) * overlap.to_strides[axis];
+        box.start[axis] = chunk->origin[axis];
+        box.shape[axis] = chain->shape[axis];
+        strides[axis] = stride;
+        stride *= chain->shape[axis];
     }
-    copy_overlap(&overlap, 0, from, to);
+    sercat_copy_strided(region->array->item_nbytes, &box, items, strides, region->box,
+                        region->items);
 }
 
 /* ---- Items of varying length: their number, then each one's length and bytes ---- */
