@@ -14,7 +14,7 @@ with_arrays() {
 tops = np.arange(1 << 16, dtype="u4") << 16
 singles = np.concatenate([tops, tops + 1, tops - 1, tops + 0x1000, tops + 0x3000, tops + 0x8000]).view("f4")
 singles = singles[~np.isnan(singles)][:-3]
-singles[::777] = np.nan
+singles = np.concatenate([singles, np.where(np.arange(len(singles)) % 777, singles, np.float32("nan"))])
 def cast(numbers, dtype):
     np.save("in.npy", numbers)
     done = subprocess.run(["sercat", "convert", "in.npy", "-", "--to", "safetensors", "--dtype", dtype, "--lossy",
@@ -25,6 +25,20 @@ for dtype in "float16 bfloat16 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_
     assert expected[1], dtype
     assert cast(singles, dtype) == expected and cast(singles.astype("f8"), dtype) == expected, dtype
 PYTHON
+}
+
+@test "a cast that another thread writes is the same file, and a full disk is an error" {
+    with_arrays <<'PYTHON'
+numbers = np.random.default_rng(1).standard_normal((2, 1_500_000), "f4")
+np.savez("in.npz", a=numbers, small=numbers[0, :9], b=numbers.T)
+for name in "out.safetensors", "out.safetensors.gz", "out.h5":
+    for threads in "1", "3":
+        sercat("convert", "in.npz", threads + name, "--dtype", "float16", "--threads", threads)
+    assert open("1" + name, "rb").read() == open("3" + name, "rb").read(), name
+assert np.array_equal(h5py.File("3out.h5")["b"], numbers.T.astype("f2"))
+PYTHON
+    run -2 sercat convert in.npz /dev/full --to safetensors --dtype float16 --threads 3
+    assert_contains "$output" 'No space left on device'
 }
 
 @test "--dtype keeps the sign and the first bits of a NaN, which stays a NaN" {

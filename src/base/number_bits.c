@@ -153,12 +153,40 @@ VECTOR_LOOP static bool narrow_all(struct narrowing to, const char *restrict sin
     return any == 0;
 }
 
+/*
+ * A bfloat16 is the upper half of a float32, so most numbers need only be rounded. False if one of
+ * them is not finite, before or after.
+ */
+VECTOR_LOOP static bool round_to_upper_halves(const char *restrict singles, size_t nitems,
+                                              uint16_t *restrict encoded)
+{
+    uint32_t carries[VECTOR_STEP_NITEMS] = {0};
+    uint32_t any = 0;
+
+    for (size_t first = 0; first < nitems; first += VECTOR_STEP_NITEMS) {
+        for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++) {
+            uint32_t single;
+            memcpy(&single, singles + (first + i) * sizeof single, sizeof single);
+            encoded[first + i] = (uint16_t)((single + 0x7FFF + (single >> 16 & 1)) >> 16);
+            /* This carries into the sign if the magnitude rounds to infinity or beyond. */
+            carries[i] |= (single & INT32_MAX) + (0x8000 + (1U << SINGLE_FRACTION_NBITS));
+        }
+    }
+    for (size_t i = 0; i < VECTOR_STEP_NITEMS; i++)
+        any |= carries[i];
+    return any >> 31 == 0;
+}
+
 bool number_encode_singles(const struct sercat_float_format *format, const void *singles,
                            size_t nitems, uint16_t *encoded)
 {
     bool is_ieee = format->style == SERCAT_FLOAT_IEEE;
     unsigned ndropped = SINGLE_FRACTION_NBITS - format->fraction_nbits;
     uint32_t bias_gap = (uint32_t)(SINGLE_BIAS - bias_of(format));
+
+    if (bias_gap == 0 && round_to_upper_halves(singles, nitems, encoded))
+        return true;
+
     struct narrowing narrowing = {
         .ndropped = ndropped,
         .rounding = (UINT32_C(1) << (ndropped - 1)) - 1 - (bias_gap << SINGLE_FRACTION_NBITS),

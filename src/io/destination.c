@@ -211,6 +211,7 @@ struct destination *destination_open(sercat_context *context,
         return NULL;
     }
     connect_outputs(destination);
+    destination_output(destination)->can_drain_behind = true;
     return destination;
 }
 

@@ -1,10 +1,20 @@
 #include "io/output.h"
 
+#include "parallel/parallel.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Few system calls, from a buffer that still fits the processor's cache. */
 #define DRAINED_CAPACITY ((size_t)256 << 10)
+
+struct drain_behind {
+    const sercat_output *output;
+    struct thread *thread;
+    char *bytes;
+    size_t nbytes;
+    int error_number;
+};
 
 static size_t capacity_of(const sercat_output *output)
 {
@@ -34,8 +44,34 @@ void output_set_capacity(sercat_output *output, size_t nbytes)
     output->end = output->start + nbytes;
 }
 
+static void drain_behind(void *state)
+{
+    struct drain_behind *behind = state;
+
+    behind->error_number =
+        behind->output->drain(behind->output->sink, behind->bytes, behind->nbytes);
+}
+
+/* Waits for the bytes of output_give(). */
+static void catch_up(sercat_output *output)
+{
+    struct drain_behind *behind = output->behind;
+
+    if (!behind)
+        return;
+    if (behind->thread)
+        thread_join(behind->thread);
+    else
+        drain_behind(behind);
+    output->error_number = behind->error_number;
+    output->behind = NULL;
+    free(behind->bytes);
+    free(behind);
+}
+
 void output_free(sercat_output *output)
 {
+    catch_up(output);
     free(output->start);
     output->start = NULL;
     output->next = NULL;
@@ -52,6 +88,7 @@ void output_flush(sercat_output *output)
 {
     if (!output->drain)
         return;
+    catch_up(output);
     pass_on(output, output->start, nbytes_held(output));
     output->next = output->start;
 }
@@ -89,6 +126,23 @@ void sercat_write(sercat_output *output, const void *bytes, size_t nbytes)
     }
     memcpy(output->next, bytes, nbytes);
     output->next += nbytes;
+}
+
+void output_give(sercat_output *output, void *bytes, size_t nbytes)
+{
+    bool is_worth_a_thread =
+        output->can_drain_behind && output->threads > 1 && nbytes >= capacity_of(output);
+
+    if (is_worth_a_thread)
+        output_flush(output);
+    if (!is_worth_a_thread || output->error_number != 0) {
+        sercat_write(output, bytes, nbytes);
+        free(bytes);
+        return;
+    }
+    output->behind = memory_allocate(1, sizeof *output->behind);
+    *output->behind = (struct drain_behind){output, .bytes = bytes, .nbytes = nbytes};
+    output->behind->thread = thread_start(drain_behind, output->behind);
 }
 
 void output_printf(sercat_output *output, const char *format, ...)

@@ -20,6 +20,8 @@ struct sercat_output {
     int error_number;
     unsigned threads;              /* that output_in_parallel() may use */
     struct destination *directory; /* for sercat_write_file(), or NULL */
+    bool can_drain_behind;         /* nobody else touches the sink between two flushes */
+    struct drain_behind *behind;   /* what output_give() has left running, or NULL */
 };
 
 /* With drain NULL the output collects its bytes, from start to next. */
@@ -70,6 +72,12 @@ static inline void output_string(sercat_output *output, const char *string)
 {
     output_bytes(output, string, strlen(string));
 }
+
+/*
+ * Writes bytes from malloc(), and frees them. If there are many, another thread may drain them
+ * while the caller makes the next.
+ */
+void output_give(sercat_output *output, void *bytes, size_t nbytes);
 
 void output_printf(sercat_output *output, const char *format, ...) SERCAT_PRINTF(2, 3);
 

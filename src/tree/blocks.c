@@ -1,5 +1,6 @@
 /* Dividing an array into blocks, and going through them. */
 #include "io/input.h"
+#include "io/output.h"
 #include "tree/private.h"
 
 #include <stdlib.h>
@@ -216,7 +217,13 @@ bool sercat_write_array(sercat_context *context, const sercat_array *array, serc
     struct blocks blocks;
 
     blocks_start(&blocks, context, array, NULL);
-    while (output->error_number == 0 && blocks_next(&blocks))
-        sercat_write(output, blocks.block.items, blocks.block.nbytes);
+    while (output->error_number == 0 && blocks_next(&blocks)) {
+        if (blocks.block.items == blocks.buffer) {
+            output_give(output, blocks.buffer, blocks.block.nbytes);
+            blocks.block.items = blocks.buffer = NULL;
+        } else {
+            sercat_write(output, blocks.block.items, blocks.block.nbytes);
+        }
+    }
     return blocks_end(&blocks);
 }
