@@ -136,6 +136,6 @@ static inline bool context_goes_on(const sercat_context *context, bool ok)
 }
 
 /* "FILE:LINE:COLUMN: [warning: ]message (at PATH)" or "FILE: offset N: ...", escaped. */
-void problem_describe(const struct problem *problem, struct buffer *line);
+const char *problem_describe(sercat_context *context, const struct problem *problem);
 
 #endif

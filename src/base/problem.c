@@ -168,14 +168,17 @@ static void describe_path(struct text path, struct buffer *line)
     buffer_append_string(line, ")");
 }
 
-void problem_describe(const struct problem *problem, struct buffer *line)
+const char *problem_describe(sercat_context *context, const struct problem *problem)
 {
-    describe_position(problem, line);
+    struct buffer line = {0};
+
+    describe_position(problem, &line);
     if (!problem->is_error)
-        buffer_append_string(line, "warning: ");
-    buffer_append_printable(line, text_of(problem->message));
+        buffer_append_string(&line, "warning: ");
+    buffer_append_printable(&line, text_of(problem->message));
     if (problem->path)
-        describe_path(text_of(problem->path), line);
+        describe_path(text_of(problem->path), &line);
+    return context_take(context, &line);
 }
 
 void context_name_part(sercat_context *context, size_t first_problem, const char *part)

@@ -1,13 +1,11 @@
 /*
  * Commands and the command line. Each command has a file of its own and a row in the table in
- * main.c, and accepts some of the options in the table in options.c.
+ * main.c. It lists its own options, and options.c has those that the commands share.
  */
 #ifndef SERCAT_CLI_COMMAND_H
 #define SERCAT_CLI_COMMAND_H
 
 #include "base/context.h"
-
-#include <stdio.h>
 
 enum option_id {
     OPTION_ALL,
@@ -68,17 +66,12 @@ enum option_id {
     OPTION_COUNT
 };
 
-enum status {
-    STATUS_OK = 0,
-    STATUS_FOUND = 1, /* a difference or a fault */
-    STATUS_TROUBLE = 2
-};
-
 #define ANY_NUMBER SIZE_MAX
 
 struct command_option {
     enum option_id id;
-    const char *help; /* one line of at most 53 characters; NULL ends a table */
+    const char *spelling; /* as --help shows it: "--to FORMAT", "-c, --compact" */
+    const char *help;     /* one line of at most 53 characters; NULL ends a table */
 };
 
 struct session;
@@ -93,12 +86,8 @@ struct command {
     size_t max_operands;
     const struct command_option *options; /* its own */
     bool reads_archives;                  /* then it takes the reading options too */
-    enum status (*run)(struct session *session);
+    bool (*run)(struct session *session); /* false means trouble */
 };
-
-/* The options of every command that reads archives, and of every command. */
-extern const struct command_option reading_options[];
-extern const struct command_option general_options[];
 
 extern const struct command cat_command;
 extern const struct command convert_command;
@@ -139,23 +128,17 @@ struct options {
     struct settings settings;
 };
 
-/* Parses the words after the command's name. Prints what is wrong with them. */
-bool options_parse(struct options *options, const struct command *command, int nwords,
-                   char **words);
+/* Parses the words after the command's name, up to NULL. Prints what is wrong with them. */
+bool options_parse(struct options *options, const struct command *command, char **words);
 void options_free(struct options *options);
 
-bool options_accepted(const struct command *command, enum option_id option);
-/* Without its dashes. */
-const char *options_name(enum option_id option);
-/* Appends "-c, --compact" or "    --path PATH". */
-void options_describe(enum option_id option, struct buffer *text);
+/* Such as "--to". It is empty if the command has no such option. */
+struct text options_name(const struct command *command, enum option_id id);
+void options_print_help(const struct command *command);
 
 /* Fills in the settings and the numbers. Prints what is wrong with an argument. */
 bool settings_from_options(struct options *options);
 
 bool settings_is_colour_choice(const char *word);
-
-void help_program(FILE *stream, const struct command *const *commands, size_t ncommands);
-void help_command(FILE *stream, const struct command *command);
 
 #endif

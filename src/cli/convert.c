@@ -1,31 +1,33 @@
 #include "cli/session.h"
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     const char **operands = session->options.operands.items;
     struct archive archive;
 
     session->reading.will_save = true;
     session->reading.leaves_files = true;
+    session->saving.operand = operands[1];
     archive_init(&archive, &session->reading, operands[0]);
     bool ok = archive_load(&archive) &&
               (!session->options.given[OPTION_UPGRADE] || archive_upgrade(&archive)) &&
-              session_save(session, &archive, operands[1]);
+              session_save(session, &archive);
     session_close(session, &archive);
-    return ok ? STATUS_OK : STATUS_TROUBLE;
+    return ok;
 }
 
 static const struct command_option options[] = {
-    {OPTION_TO, "the output's format, if its extension does not say"},
-    {OPTION_RENAME, "rename values, as in 'module.*=*'; may be repeated"},
-    {OPTION_IGNORE, "leave out what a path matches; may be repeated"},
-    {OPTION_DTYPE, "round all float arrays to a type, such as bfloat16"},
-    {OPTION_LAYOUT, "store tensors as CSR, COOR, DMATC, ..."},
-    {OPTION_COMPRESS, "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
-    {OPTION_SHARD_SIZE, "the most data in a file of --to shards; by default 5G"},
-    {OPTION_LOSSY, "only warn of what the output cannot hold"},
-    {OPTION_UPGRADE, "write each class at its current version in --types"},
-    {0, NULL},
+    {OPTION_TO, "--to FORMAT", "the output's format, if its extension does not say"},
+    {OPTION_RENAME, "--rename FROM=TO", "rename values, as in 'module.*=*'; may be repeated"},
+    {OPTION_IGNORE, "--ignore PATH", "leave out what a path matches; may be repeated"},
+    {OPTION_DTYPE, "--dtype DTYPE", "round all float arrays to a type, such as bfloat16"},
+    {OPTION_LAYOUT, "--layout LAYOUT", "store tensors as CSR, COOR, DMATC, ..."},
+    {OPTION_COMPRESS, "--compress LEVEL", "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
+    {OPTION_SHARD_SIZE, "--shard-size BYTES",
+     "the most data in a file of --to shards; by default 5G"},
+    {OPTION_LOSSY, "--lossy", "only warn of what the output cannot hold"},
+    {OPTION_UPGRADE, "--upgrade", "write each class at its current version in --types"},
+    {0},
 };
 
 const struct command convert_command = {

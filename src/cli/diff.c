@@ -1,8 +1,6 @@
 /* sercat diff: what differs between two archives, by meaning. */
 #include "cli/report/diff.h"
 
-#include "cli/terminal.h"
-
 /* Of each array, without --all. */
 #define MAX_LISTED 5
 
@@ -50,11 +48,11 @@ bool diff_list_snapshots(sercat_context *context, const char *pattern, struct sn
     return true;
 }
 
-const char *diff_snapshot_operand(sercat_context *context, const struct snapshot *snapshot)
+const char *diff_snapshot_operand(sercat_context *context, const char *file)
 {
     struct buffer operand = {0};
 
-    for (const char *next = snapshot->file; *next; next++) {
+    for (const char *next = file; *next; next++) {
         buffer_append(&operand, next, 1);
         if (*next == '{' || *next == '}')
             buffer_append(&operand, next, 1);
@@ -81,10 +79,10 @@ const sercat_node *diff_longer_list(const struct finding *finding)
 }
 
 struct listener {
+    struct session *session;
     struct diff_report report;
     struct diff_summary summary;
     diff_writer *write; /* NULL under --quiet */
-    bool has_found;
 };
 
 static bool take_finding(const struct finding *finding, void *state)
@@ -92,7 +90,7 @@ static bool take_finding(const struct finding *finding, void *state)
     struct listener *listener = state;
     struct diff_report *report = &listener->report;
 
-    listener->has_found = true;
+    listener->session->has_found = true;
     report->counts[finding->kind]++;
     report->nlines += 1 + (finding->tally ? finding->tally->nlisted : 0);
     if (listener->write && report->is_summary)
@@ -169,17 +167,14 @@ static bool choose_parts(const struct session *session, struct diff_rules *rules
 static void suggest_rename(const struct diff_report *report, const struct archive *old_archive,
                            const struct archive *new_archive)
 {
-    struct buffer printable = {0};
     const char *rule =
         report->counts[FINDING_ADDED] > 0 && report->counts[FINDING_REMOVED] > 0
             ? rename_suggest(new_archive->context, old_archive->view, new_archive->view)
             : NULL;
 
-    if (!rule)
-        return;
-    buffer_append_printable(&printable, text_of(rule));
-    output_printf(report->output, "most names would pair with --rename '%s'\n", printable.bytes);
-    buffer_free(&printable);
+    if (rule)
+        output_printf(report->output, "most names would pair with --rename '%s'\n",
+                      terminal_printable(new_archive->context, text_of(rule)));
 }
 
 static bool wants_summary(const struct session *session)
@@ -213,12 +208,13 @@ static void warn_of_idle_keys(const struct diff_rules *rules, const struct archi
     }
 }
 
-static enum status compare(struct session *session, const struct diff_rules *rules,
-                           struct archive *old_archive, struct archive *new_archive)
+static bool compare(struct session *session, const struct diff_rules *rules,
+                    struct archive *old_archive, struct archive *new_archive)
 {
     const struct options *options = &session->options;
     bool as_json = session_has(session, OPTION_JSON);
     struct listener listener = {
+        .session = session,
         .report = {session->output, &options->settings, rules->max_listed,
                    .is_summary = wants_summary(session), .hides_arrays = rules->shapes_only},
         .summary = {session->context, options->order, options->top, .as_json = as_json},
@@ -229,18 +225,18 @@ static enum status compare(struct session *session, const struct diff_rules *rul
         listener.write = NULL;
     if (!load_both(old_archive, new_archive) ||
         !edits_rename_pair(old_archive, new_archive, session->reading.edits.renames))
-        return STATUS_TROUBLE;
+        return false;
     bool ok = diff_archives(old_archive, new_archive, rules, take_finding, &listener);
     diff_summary_write(&listener.summary, &listener.report);
     if (!ok)
-        return STATUS_TROUBLE;
-    if (listener.write && listener.has_found)
+        return false;
+    if (listener.write && session->has_found)
         warn_of_idle_keys(rules, old_archive, new_archive);
     if (listener.write == diff_write_text) {
         diff_write_total(&listener.report);
         suggest_rename(&listener.report, old_archive, new_archive);
     }
-    return listener.has_found ? STATUS_FOUND : STATUS_OK;
+    return true;
 }
 
 static bool find_last_two(struct session *session, const char *pattern, const char *operands[2])
@@ -255,8 +251,8 @@ static bool find_last_two(struct session *session, const char *pattern, const ch
     if (list.nitems < 2)
         return context_report_about(session->context, pattern,
                                     "there is only one snapshot, and none to compare it with");
-    operands[0] = diff_snapshot_operand(session->context, &list.items[list.nitems - 2]);
-    operands[1] = diff_snapshot_operand(session->context, &list.items[list.nitems - 1]);
+    operands[0] = diff_snapshot_operand(session->context, list.items[list.nitems - 2].file);
+    operands[1] = diff_snapshot_operand(session->context, list.items[list.nitems - 1].file);
     return true;
 }
 
@@ -269,11 +265,10 @@ static bool find_operands(struct session *session, const char *operands[2])
     operands[0] = given->items[0];
     operands[1] = given->items[1];
     return strcmp(operands[0], "-") != 0 || strcmp(operands[1], "-") != 0 ||
-           sercat_report(session->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                         "only one of the two archives can come from standard input");
+           terminal_message("only one of the two archives can come from standard input");
 }
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     struct diff_rules rules;
     const char *operands[2] = {NULL, NULL};
@@ -282,7 +277,7 @@ static enum status run(struct session *session)
 
     diff_prepare(session, &rules);
     if (!find_operands(session, operands))
-        return STATUS_TROUBLE;
+        return false;
     if (!rules.stops_at_first)
         rules.max_listed = session_has(session, OPTION_ALL) ? SIZE_MAX : MAX_LISTED;
     rules.shapes_only = session_has(session, OPTION_SHAPES);
@@ -295,31 +290,30 @@ static enum status run(struct session *session)
     rules.stops_at_first &= !rules.has_norm_rtol;
     archive_init(&old_archive, &session->reading, operands[0]);
     archive_init(&new_archive, &session->reading, operands[1]);
-    enum status status = choose_parts(session, &rules, &old_archive, &new_archive)
-                             ? compare(session, &rules, &old_archive, &new_archive)
-                             : STATUS_TROUBLE;
+    bool ok = choose_parts(session, &rules, &old_archive, &new_archive) &&
+              compare(session, &rules, &old_archive, &new_archive);
     session_close(session, &old_archive);
     session_close(session, &new_archive);
-    return status;
+    return ok;
 }
 
 static const struct command_option options[] = {
-    {OPTION_SUMMARY, "a line for each finding, with the size of its change"},
-    {OPTION_SORT, "a summary with the largest first, by abs or relative"},
-    {OPTION_TOP, "a summary of only the first N findings"},
-    {OPTION_RTOL, "accept |old - new| <= A + R * |new|"},
-    {OPTION_ATOL, "likewise; both are 0 unless given"},
-    {OPTION_NORM_RTOL, "accept an array if norm(old - new) <= R * norm(old)"},
-    {OPTION_SHAPES, "compare only names, types and shapes"},
-    {OPTION_OLD_PATH, "as --path, for OLD alone"},
-    {OPTION_NEW_PATH, "as --path, for NEW alone"},
-    {OPTION_RENAME, "rename values, as in 'module.*=*'; may be repeated"},
-    {OPTION_IGNORE, "skip what a path matches; may be repeated"},
-    {OPTION_KEY, "pair items of lists by this member; may be repeated"},
-    {OPTION_STRICT, "also compare stored types, layouts and bookkeeping"},
-    {OPTION_ALL, "list every difference in an array, not the first few"},
-    {OPTION_QUIET, "print nothing, and stop at the first difference"},
-    {OPTION_JSON, "a line of JSON for each finding"},
+    {OPTION_SUMMARY, "--summary", "a line for each finding, with the size of its change"},
+    {OPTION_SORT, "--sort ORDER", "a summary with the largest first, by abs or relative"},
+    {OPTION_TOP, "--top N", "a summary of only the first N findings"},
+    {OPTION_RTOL, "--rtol R", "accept |old - new| <= A + R * |new|"},
+    {OPTION_ATOL, "--atol A", "likewise; both are 0 unless given"},
+    {OPTION_NORM_RTOL, "--norm-rtol R", "accept an array if norm(old - new) <= R * norm(old)"},
+    {OPTION_SHAPES, "--shapes", "compare only names, types and shapes"},
+    {OPTION_OLD_PATH, "--old-path PATH", "as --path, for OLD alone"},
+    {OPTION_NEW_PATH, "--new-path PATH", "as --path, for NEW alone"},
+    {OPTION_RENAME, "--rename FROM=TO", "rename values, as in 'module.*=*'; may be repeated"},
+    {OPTION_IGNORE, "--ignore PATH", "skip what a path matches; may be repeated"},
+    {OPTION_KEY, "--key NAME", "pair items of lists by this member; may be repeated"},
+    {OPTION_STRICT, "--strict", "also compare stored types, layouts and bookkeeping"},
+    {OPTION_ALL, "--all", "list every difference in an array, not the first few"},
+    {OPTION_QUIET, "-q, --quiet", "print nothing, and stop at the first difference"},
+    {OPTION_JSON, "--json", "a line of JSON for each finding"},
     {0},
 };
 

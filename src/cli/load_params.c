@@ -1,28 +1,23 @@
 /* sercat load-params: one archive's structure and names with another's values. */
 #include "cli/session.h"
-#include "cli/terminal.h"
 #include "params/params.h"
 
 static bool choose_rule(const struct session *session, enum params_rule *rule)
 {
     const char *by = session->options.given[OPTION_BY];
-    bool is_partial = session_has(session, OPTION_PARTIAL);
 
-    if (!by || strcmp(by, "name") == 0) {
-        *rule = by ? PARAMS_BY_NAME : PARAMS_CHOOSE;
-        if (is_partial)
-            *rule = PARAMS_BY_NAME_PARTIAL;
+    *rule = !by ? PARAMS_CHOOSE : strcmp(by, "name") == 0 ? PARAMS_BY_NAME : PARAMS_BY_POSITION;
+    if (*rule == PARAMS_BY_POSITION && strcmp(by, "position") != 0)
+        return terminal_message("--by must be name or position");
+    if (!session_has(session, OPTION_PARTIAL))
         return true;
-    }
-    *rule = PARAMS_BY_POSITION;
-    if (strcmp(by, "position") != 0)
-        terminal_message("--by must be name or position");
-    else if (is_partial)
-        terminal_message("--partial pairs by name, so it cannot be used with --by position");
-    return strcmp(by, "position") == 0 && !is_partial;
+    if (*rule == PARAMS_BY_POSITION)
+        return terminal_message("--partial pairs by name, so it cannot be used with --by position");
+    *rule = PARAMS_BY_NAME_PARTIAL;
+    return true;
 }
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     const char *const *operands = session->options.operands.items;
     struct reading reading = session->reading;
@@ -31,7 +26,8 @@ static enum status run(struct session *session)
     enum params_rule rule;
 
     if (!choose_rule(session, &rule))
-        return STATUS_TROUBLE;
+        return false;
+    session->saving.operand = operands[2];
     reading.keep_stored = reading.will_save = true;
     reading.leaves_files = true;
     archive_init(&source, &reading, operands[1]);
@@ -39,20 +35,21 @@ static enum status run(struct session *session)
     reading.edits = (struct edits){0};
     archive_init(&target, &reading, operands[0]);
     bool ok = archive_load_pair(&target, &source) && params_load(&target, &source, rule) &&
-              session_save(session, &target, operands[2]);
+              session_save(session, &target);
     session_close(session, &target);
     session_close(session, &source);
-    return ok ? STATUS_OK : STATUS_TROUBLE;
+    return ok;
 }
 
 static const struct command_option options[] = {
-    {OPTION_BY, "pair members by name or by position"},
-    {OPTION_PARTIAL, "load what has a match by name, and list the rest"},
-    {OPTION_RENAME, "rename values of SOURCE; may be repeated"},
-    {OPTION_TO, "the output's format, if not that of its extension"},
-    {OPTION_COMPRESS, "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
-    {OPTION_SHARD_SIZE, "the most data in a file of --to shards; by default 5G"},
-    {OPTION_LOSSY, "round a value that the target's type cannot hold"},
+    {OPTION_BY, "--by PAIRING", "pair members by name or by position"},
+    {OPTION_PARTIAL, "--partial", "load what has a match by name, and list the rest"},
+    {OPTION_RENAME, "--rename FROM=TO", "rename values of SOURCE; may be repeated"},
+    {OPTION_TO, "--to FORMAT", "the output's format, if not that of its extension"},
+    {OPTION_COMPRESS, "--compress LEVEL", "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
+    {OPTION_SHARD_SIZE, "--shard-size BYTES",
+     "the most data in a file of --to shards; by default 5G"},
+    {OPTION_LOSSY, "--lossy", "round a value that the target's type cannot hold"},
     {0},
 };
 

@@ -1,26 +1,27 @@
-#include "base/memory.h"
 #include "base/system.h"
 #include "cli/session.h"
-#include "cli/terminal.h"
 #include "io/emergency.h"
 #include "parallel/parallel.h"
 #include "tree/pieces.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define COMMAND_WIDTH 12
+
+enum status {
+    STATUS_OK = 0,
+    STATUS_FOUND = 1, /* a difference or a fault */
+    STATUS_TROUBLE = 2
+};
 
 static const struct command *const commands[] = {
     &cat_command,         &convert_command, &info_command,    &diff_command,
     &validate_command,    &types_command,   &log_command,     &path_command,
     &load_params_command, &set_command,     &plugins_command,
-};
-
-struct invocation {
-    const struct command *command;
-    int nwords;
-    char **words;
 };
 
 /* Exits with a message. It allocates nothing, and is safe in a signal handler. */
@@ -43,15 +44,37 @@ static void on_memory_exhausted(void)
 
 static void on_read_failure(sercat_context *context)
 {
-    struct buffer line = {0};
-
-    problem_describe(context_first_error(context), &line);
-    die("", buffer_string(&line));
+    die("", problem_describe(context, context_first_error(context)));
 }
 
 static void on_input_shrunk(const char *file)
 {
     die(file, ": the file shrank or became unreadable while it was being read");
+}
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: sercat COMMAND [OPTION...] [OPERAND...]\n"
+          "\n"
+          "Print, convert, edit, compare and check saved archives: cereal (such as\n"
+          "mlpack's models), Boost XML, PyTorch, safetensors, GGUF, model directories,\n"
+          "pickles, MessagePack, HDF5, Zarr, NumPy, sparse matrices, Shogun and LibSPN.\n"
+          "\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-*s %s\n", COMMAND_WIDTH, commands[i]->name, commands[i]->summary);
+    fputs("\n"
+          "Options:\n"
+          "  -h, --help     show this help; after a command, its options and an example\n"
+          "      --version  show the version\n"
+          "\n"
+          "Example:\n"
+          "  sercat cat model.bin | jq .\n"
+          "\n"
+          "Exit status: 0 fine, 1 a difference or a fault was found, 2 trouble.\n"
+          "The manual is sercat(1).\n",
+          stream);
 }
 
 /* Help and the version go through stdio. */
@@ -66,23 +89,14 @@ static enum status finish_printing(void)
 static enum status run_session(struct session *session, const struct command *command)
 {
     if (session_has(session, OPTION_HELP)) {
-        help_command(stdout, command);
+        options_print_help(command);
         return finish_printing();
     }
     terminal_show_progress();
-    return session_end(session, session_start(session) ? command->run(session) : STATUS_TROUBLE);
-}
-
-static _Noreturn void invoke(void *state)
-{
-    const struct invocation *invocation = state;
-    struct session session = {0};
-    enum status status = STATUS_TROUBLE;
-
-    if (options_parse(&session.options, invocation->command, invocation->nwords, invocation->words))
-        status = run_session(&session, invocation->command);
-    options_free(&session.options);
-    exit((int)status);
+    bool ok = session_start(session) && command->run(session);
+    if (!session_end(session) || !ok)
+        return STATUS_TROUBLE;
+    return session->has_found ? STATUS_FOUND : STATUS_OK;
 }
 
 static const struct command *find_command(const char *name)
@@ -100,21 +114,29 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
-static enum status run_command(const char *name, int nwords, char **words)
+/* words are the name of a command and all that follows it. */
+static _Noreturn void run_command(void *words)
 {
-    struct invocation invocation = {find_command(name), nwords, words};
+    const struct command *command = find_command(*(char **)words);
+    struct session session = {0};
+    enum status status = STATUS_TROUBLE;
 
-    if (!invocation.command)
-        return STATUS_TROUBLE;
+    if (command && options_parse(&session.options, command, (char **)words + 1))
+        status = run_session(&session, command);
+    options_free(&session.options);
+    exit((int)status);
+}
+
+static _Noreturn void start_command(char **words)
+{
     if (getenv("SERCAT_TINY_THRESHOLDS"))
         thresholds_make_tiny();
     system_tune_allocator();
     memory_on_exhaustion(on_memory_exhausted);
     deferred_on_failure(on_read_failure);
     emergency_install(on_input_shrunk);
-    thread_hand_over(invoke, &invocation);
-    terminal_message("out of memory: there is no room for a stack");
-    return STATUS_TROUBLE;
+    thread_hand_over(run_command, words);
+    die("", "out of memory: there is no room for a stack");
 }
 
 /* A closed standard stream must fail only when it is used, and no other file may get its number. */
@@ -130,14 +152,14 @@ int main(int argc, char **argv)
 {
     fill_closed_streams();
     if (argc < 2) {
-        help_program(stderr, commands, COUNT_OF(commands));
+        print_help(stderr);
         return STATUS_TROUBLE;
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
-        help_program(stdout, commands, COUNT_OF(commands));
+        print_help(stdout);
     else if (strcmp(argv[1], "--version") == 0)
         puts("sercat " PACKAGE_VERSION);
     else
-        return (int)run_command(argv[1], argc - 2, argv + 2);
+        start_command(argv + 1);
     return (int)finish_printing();
 }

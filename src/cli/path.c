@@ -1,6 +1,5 @@
 /* sercat path: the names that a snapshot path stands for. */
 #include "cli/session.h"
-#include "cli/terminal.h"
 #include "io/snapshot.h"
 
 static void print_name(const struct session *session, const char *name)
@@ -45,8 +44,12 @@ static bool print_all(const struct session *session, const char *pattern)
     return true;
 }
 
-static bool print_names(const struct session *session, const char *pattern)
+static bool run(struct session *session)
 {
+    const char *pattern = session->options.operands.items[0];
+
+    if (session_has(session, OPTION_NEXT) && session_has(session, OPTION_ALL))
+        return terminal_message("--next and --all cannot be used together");
     if (!snapshot_has_field(pattern))
         return context_report_about(
             session->context, pattern,
@@ -58,19 +61,10 @@ static bool print_names(const struct session *session, const char *pattern)
     return print_newest(session, pattern);
 }
 
-static enum status run(struct session *session)
-{
-    if (session_has(session, OPTION_NEXT) && session_has(session, OPTION_ALL)) {
-        terminal_message("--next and --all cannot be used together");
-        return STATUS_TROUBLE;
-    }
-    return print_names(session, session->options.operands.items[0]) ? STATUS_OK : STATUS_TROUBLE;
-}
-
 static const struct command_option options[] = {
-    {OPTION_NEXT, "print the name that the next snapshot would get"},
-    {OPTION_ALL, "print every snapshot, from the lowest number up"},
-    {OPTION_NULL, "end each name with NUL, for xargs -0"},
+    {OPTION_NEXT, "--next", "print the name that the next snapshot would get"},
+    {OPTION_ALL, "--all", "print every snapshot, from the lowest number up"},
+    {OPTION_NULL, "-0, --null", "end each name with NUL, for xargs -0"},
     {0},
 };
 

@@ -1,6 +1,5 @@
 /* sercat plugins: what is built in and what can be loaded. */
 #include "cli/report/report.h"
-#include "cli/terminal.h"
 #include "registry/registry.h"
 
 static const char *interface_name(const struct offer *offer)
@@ -29,30 +28,24 @@ static const char *offer_extensions(const struct offer *offer)
     return encoding && encoding->extensions ? encoding->extensions : "";
 }
 
-static void describe_offer(const struct offer *offer, struct buffer *text)
+static void print_plugin(const struct session *session, const struct plugin *plugin)
 {
-    const char *extensions = offer_extensions(offer);
+    sercat_context *context = session->context;
 
-    buffer_printf(text, "  %-9s %-12s ", interface_name(offer), offer->export->name);
-    buffer_append_printable(text, offer_description(offer));
-    if (*extensions)
-        buffer_printf(text, " (%s)", extensions);
-    buffer_append_string(text, "\n");
-}
-
-static void describe_plugin(const struct plugin *plugin, const struct settings *settings,
-                            struct buffer *text)
-{
-    if (plugin != loader_plugins())
-        buffer_append_string(text, "\n");
-    buffer_append_string(text, terminal_colour(settings, COLOUR_BOLD));
-    buffer_append_printable(text, text_of(plugin->manifest->description));
-    buffer_printf(text, "%s\n  file      ", terminal_colour(settings, COLOUR_RESET));
-    buffer_append_printable(text, text_of(plugin->file ? plugin->file : "(built in)"));
-    buffer_append_string(text, "\n");
+    output_printf(session->output, "%s%s%s%s\n  file      %s\n",
+                  plugin != loader_plugins() ? "\n" : "",
+                  terminal_colour(&context->settings, COLOUR_BOLD),
+                  terminal_printable(context, text_of(plugin->manifest->description)),
+                  terminal_colour(&context->settings, COLOUR_RESET),
+                  terminal_printable(context, text_of(plugin->file ? plugin->file : "(built in)")));
     for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
-        if (offer->plugin == plugin)
-            describe_offer(offer, text);
+        if (offer->plugin != plugin)
+            continue;
+        output_printf(session->output, "  %-9s %-12s %s", interface_name(offer),
+                      offer->export->name, terminal_printable(context, offer_description(offer)));
+        if (*offer_extensions(offer))
+            output_printf(session->output, " (%s)", offer_extensions(offer));
+        output_byte(session->output, '\n');
     }
 }
 
@@ -71,11 +64,11 @@ static void write_offer(struct report *report, const struct offer *offer)
             report_value(report, NULL, node_string(extension));
             list += extension.nbytes;
         }
-        report_end_list(report);
+        report_end(report);
         report_value(report, "reads", node_boolean(registry_can_read(encoding)));
         report_value(report, "writes", node_boolean(encoding->write != NULL));
     }
-    report_end_record(report);
+    report_end(report);
 }
 
 static void write_plugin(sercat_output *output, const struct plugin *plugin)
@@ -90,53 +83,38 @@ static void write_plugin(sercat_output *output, const struct plugin *plugin)
         if (offer->plugin == plugin)
             write_offer(&report, offer);
     }
-    report_end_list(&report);
-    report_end_record(&report);
+    report_end(&report);
+    report_end(&report);
 }
 
-static void describe_plugins(const struct session *session, struct buffer *text)
+static bool run(struct session *session)
 {
-    for (const struct plugin *plugin = loader_plugins(); plugin; plugin = plugin->next) {
+    bool lists_formats = session_has(session, OPTION_FORMATS);
+
+    if (lists_formats && session_has(session, OPTION_JSON))
+        return terminal_message("--formats and --json cannot be combined");
+
+    /* A broken plugin is an error, but the sound ones are still worth listing. */
+    bool ok = installed_load_all(session->context, !lists_formats);
+    for (const struct offer *offer = loader_offers(); lists_formats && offer; offer = offer->next) {
+        if (offer->encoding.operations)
+            output_printf(session->output, "%s\n", offer->encoding.name);
+    }
+    for (const struct plugin *plugin = loader_plugins(); !lists_formats && plugin;
+         plugin = plugin->next) {
         if (session_has(session, OPTION_JSON))
             write_plugin(session->output, plugin);
         else
-            describe_plugin(plugin, &session->options.settings, text);
+            print_plugin(session, plugin);
     }
-}
-
-static void describe_formats(struct buffer *text)
-{
-    for (const struct offer *offer = loader_offers(); offer; offer = offer->next) {
-        if (offer->encoding.operations)
-            buffer_printf(text, "%s\n", offer->encoding.name);
-    }
-}
-
-static enum status run(struct session *session)
-{
-    struct buffer text = {0};
-
-    if (session_has(session, OPTION_FORMATS) && session_has(session, OPTION_JSON)) {
-        terminal_message("--formats and --json cannot be combined");
-        return STATUS_TROUBLE;
-    }
-
-    /* A broken plugin is an error, but the sound ones are still worth listing. */
-    bool ok = installed_load_all(session->context, !session_has(session, OPTION_FORMATS));
-    if (session_has(session, OPTION_FORMATS))
-        describe_formats(&text);
-    else
-        describe_plugins(session, &text);
-    output_string(session->output, buffer_string(&text));
-    buffer_free(&text);
-    return ok ? STATUS_OK : STATUS_TROUBLE;
+    return ok;
 }
 
 static const struct command_option options[] = {
-    {OPTION_PLUGIN, "load this plugin too"},
-    {OPTION_JSON, "print a line of JSON for each plugin"},
-    {OPTION_FORMATS, "print only the names for --from and --to"},
-    {0, NULL},
+    {OPTION_PLUGIN, "--plugin FILE", "load this plugin too"},
+    {OPTION_JSON, "--json", "print a line of JSON for each plugin"},
+    {OPTION_FORMATS, "--formats", "print only the names for --from and --to"},
+    {0},
 };
 
 const struct command plugins_command = {

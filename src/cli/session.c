@@ -1,7 +1,6 @@
 #include "cli/session.h"
 
 #include "base/progress.h"
-#include "cli/terminal.h"
 #include "declaration/cpp_type.h"
 #include "declaration/declaration.h"
 #include "infer/infer.h"
@@ -11,17 +10,13 @@
 #include <errno.h>
 #include <unistd.h>
 
-static void show_problem(const struct session *session, const struct problem *problem)
+static void show_problem(const struct session *session, struct problem problem)
 {
-    struct buffer line = {0};
-    struct problem shown = *problem;
-
-    if (problem->is_error && problem->kind == SERCAT_LOSS &&
-        options_accepted(session->options.command, OPTION_LOSSY))
-        shown.message = context_printf(session->context, "%s; --lossy allows it", problem->message);
-    problem_describe(&shown, &line);
-    terminal_message("%s", buffer_string(&line));
-    buffer_free(&line);
+    if (problem.is_error && problem.kind == SERCAT_LOSS &&
+        options_name(session->options.command, OPTION_LOSSY).nbytes > 0)
+        problem.message =
+            context_printf(session->context, "%s; --lossy allows it", problem.message);
+    terminal_message("%s", problem_describe(session->context, &problem));
 }
 
 void session_show_problems(struct session *session, sercat_context *context)
@@ -31,7 +26,7 @@ void session_show_problems(struct session *session, sercat_context *context)
     if (session->output)
         output_flush(session->output);
     for (size_t i = 0; i < context->nproblems; i++) {
-        show_problem(session, &context->problems[i]);
+        show_problem(session, context->problems[i]);
         if (context->problems[i].is_error)
             break;
     }
@@ -169,6 +164,9 @@ bool session_start(struct session *session)
                                         .from = given[OPTION_FROM],
                                         .schema = given[OPTION_SCHEMA],
                                         .many = session_has(session, OPTION_MANY)};
+    session->saving = (struct saving){.to = given[OPTION_TO],
+                                      .layout = given[OPTION_LAYOUT],
+                                      .to_terminal = isatty(STDOUT_FILENO)};
     session->inferred.context = session->context;
     if (given[OPTION_GUESS])
         session->reading.inferred = &session->inferred;
@@ -186,45 +184,26 @@ bool session_start(struct session *session)
            (!given[OPTION_LIKE] || read_sample(session, given[OPTION_LIKE]));
 }
 
-enum status session_end(struct session *session, enum status status)
+bool session_end(struct session *session)
 {
     const char *numbered_name;
 
     session_close(session, &session->sample);
     session_close(session, &session->types);
     session->output = NULL;
-    if (session->destination && !destination_commit(session->destination, &numbered_name))
-        status = STATUS_TROUBLE;
-    if (context_first_error(session->context))
-        status = STATUS_TROUBLE;
+    bool ok = session->destination && destination_commit(session->destination, &numbered_name) &&
+              !context_first_error(session->context);
     session_show_problems(session, session->context);
     context_free(session->context);
     progress_pause();
-    return status;
+    return ok;
 }
 
-struct saving session_saving(const struct session *session, const char *operand)
-{
-    return (struct saving){
-        .operand = operand,
-        .to = session->options.given[OPTION_TO],
-        .layout = session->options.given[OPTION_LAYOUT],
-        .to_terminal = isatty(STDOUT_FILENO),
-    };
-}
-
-bool session_save(struct session *session, struct archive *archive, const char *operand)
-{
-    const struct saving saving = session_saving(session, operand);
-
-    return session_save_as(session, archive, &saving);
-}
-
-bool session_save_as(struct session *session, struct archive *archive, const struct saving *saving)
+bool session_save(struct session *session, struct archive *archive)
 {
     const char *numbered_name = NULL;
 
-    if (!archive_save(archive, saving, &numbered_name))
+    if (!archive_save(archive, &session->saving, &numbered_name))
         return false;
     if (!numbered_name)
         return true;
@@ -236,20 +215,18 @@ bool session_save_as(struct session *session, struct archive *archive, const str
     return true;
 }
 
-enum status session_each_archive(struct session *session,
-                                 enum status (*visit)(struct session *, struct archive *))
+bool session_each_archive(struct session *session,
+                          bool (*visit)(struct session *, struct archive *))
 {
     const struct words *operands = &session->options.operands;
     size_t narchives = operands->nitems > 0 ? operands->nitems : 1;
-    enum status worst = STATUS_OK;
+    bool ok = true;
 
     for (size_t i = 0; i < narchives && session->output->error_number == 0; i++) {
         struct archive archive;
         archive_init(&archive, &session->reading, operands->nitems > 0 ? operands->items[i] : "-");
-        enum status status = visit(session, &archive);
+        ok &= visit(session, &archive);
         session_close(session, &archive);
-        if (status > worst)
-            worst = status;
     }
-    return worst;
+    return ok;
 }

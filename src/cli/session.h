@@ -3,6 +3,7 @@
 #define SERCAT_CLI_SESSION_H
 
 #include "cli/command.h"
+#include "cli/terminal.h"
 #include "io/output.h"
 #include "pipeline/archive.h"
 
@@ -10,6 +11,8 @@ struct session {
     struct options options;
     sercat_context *context; /* for work that belongs to no archive; its problems are shown last */
     struct reading reading;  /* for archive_init(); a command may change it first */
+    struct saving saving;    /* for session_save(); likewise */
+    bool has_found;          /* a difference or a fault, for the exit status */
     sercat_output *output;   /* standard output, which is flushed and checked at the end */
     struct archive types;    /* the file of --types, read but not checked as an archive */
     struct archive sample;   /* of --like */
@@ -19,8 +22,8 @@ struct session {
 
 /* Fills in the session from session->options. End the session whatever happens. */
 bool session_start(struct session *session);
-/* Shows the remaining problems, and returns status unless there was an error. */
-enum status session_end(struct session *session, enum status status);
+/* Shows the remaining problems. False if there was an error. */
+bool session_end(struct session *session);
 
 static inline bool session_has(const struct session *session, enum option_id option)
 {
@@ -36,17 +39,14 @@ void session_show_problems(struct session *session, sercat_context *context);
 /* Shows an archive's problems and closes it. */
 void session_close(struct session *session, struct archive *archive);
 
-/* Saves an archive as --to and --layout say, and prints the name if {} made one. */
-bool session_save(struct session *session, struct archive *archive, const char *operand);
-/* The same in two steps, for a command that has more to say about it. */
-struct saving session_saving(const struct session *session, const char *operand);
-bool session_save_as(struct session *session, struct archive *archive, const struct saving *saving);
+/* Saves an archive as session->saving says, and prints the name if {} made one. */
+bool session_save(struct session *session, struct archive *archive);
 
 /*
  * Calls visit with each operand (standard input if there is none), initialised but not yet loaded,
- * and closes it. Returns the highest status.
+ * and closes it. False if any visit failed.
  */
-enum status session_each_archive(struct session *session,
-                                 enum status (*visit)(struct session *, struct archive *));
+bool session_each_archive(struct session *session,
+                          bool (*visit)(struct session *, struct archive *));
 
 #endif

@@ -45,41 +45,39 @@ static bool parse_assignment(sercat_context *context, const char *operand,
                                 "'.name=\"ann\"'");
 }
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     const char *const *operands = session->options.operands.items;
     size_t nassignments = session->options.operands.nitems - NFILE_OPERANDS;
     struct assignment *assignments =
         sercat_allocate(session->context, nassignments * sizeof *assignments);
-    struct saving saving = session_saving(session, operands[1]);
     struct archive archive;
 
-    if (session->reading.selector || session->reading.many) {
-        sercat_report(session->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                      "set writes one whole archive, so --path and --many do not apply");
-        return STATUS_TROUBLE;
-    }
+    if (session->reading.selector || session->reading.many)
+        return terminal_message("set writes one whole archive, so --path and --many do not apply");
     for (size_t i = 0; i < nassignments; i++) {
         if (!parse_assignment(session->context, operands[NFILE_OPERANDS + i], &assignments[i]))
-            return STATUS_TROUBLE;
+            return false;
     }
     session->reading.keep_stored = true;
     session->reading.leaves_files = true;
-    saving.prefers_own_format = true;
+    session->saving.operand = operands[1];
+    session->saving.prefers_own_format = true;
     archive_init(&archive, &session->reading, operands[0]);
-    bool ok = archive_load(&archive) &&
-              set_values(&archive, (struct assignments){assignments, nassignments}, &saving) &&
-              session_save_as(session, &archive, &saving);
+    bool ok =
+        archive_load(&archive) &&
+        set_values(&archive, (struct assignments){assignments, nassignments}, &session->saving) &&
+        session_save(session, &archive);
     session_close(session, &archive);
-    return ok ? STATUS_OK : STATUS_TROUBLE;
+    return ok;
 }
 
 static const struct command_option options[] = {
-    {OPTION_TO, "the output's format, if not IN's or its extension's"},
-    {OPTION_COMPRESS, "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
-    {OPTION_SHARD_SIZE, "the most data in one file of a model's directory"},
-    {OPTION_LOSSY, "round a value that its type cannot hold"},
-    {0, NULL},
+    {OPTION_TO, "--to FORMAT", "the output's format, if not IN's or its extension's"},
+    {OPTION_COMPRESS, "--compress LEVEL", "from 0 to 9, for hdf5, npz, zarr, and .gz or the like"},
+    {OPTION_SHARD_SIZE, "--shard-size BYTES", "the most data in one file of a model's directory"},
+    {OPTION_LOSSY, "--lossy", "round a value that its type cannot hold"},
+    {0},
 };
 
 const struct command set_command = {

@@ -3,13 +3,13 @@
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "pipeline/dtype.h"
+#include "pipeline/edits.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define MAX_THREADS 256
@@ -17,9 +17,10 @@
 
 static bool refuse(const struct options *options, enum option_id option, const char *expected)
 {
-    terminal_message("--%s takes %s, not '%s'", options_name(option), expected,
-                     options->given[option]);
-    return false;
+    struct text name = options_name(options->command, option);
+
+    return terminal_message("%.*s takes %s, not '%s'", (int)name.nbytes, name.bytes, expected,
+                            options->given[option]);
 }
 
 static bool parse_count(struct text text, uint64_t least, uint64_t most, uint64_t *count)
@@ -65,26 +66,29 @@ static bool read_size(const struct options *options, enum option_id option, uint
     return true;
 }
 
-static bool read_threads(const struct options *options, unsigned *threads)
+/* Leaves *count as it is if the option is not given. */
+static bool read_count(const struct options *options, enum option_id option, uint64_t least,
+                       uint64_t most, const char *expected, uint64_t *count)
 {
-    const char *argument = options->given[OPTION_THREADS];
-    uint64_t count = system_count_cores();
+    const char *argument = options->given[option];
 
-    if (argument && !parse_count(text_of(argument), 1, MAX_THREADS, &count))
-        return refuse(options, OPTION_THREADS, "a number from 1 to 256");
-    *threads = count < MAX_THREADS ? (unsigned)count : MAX_THREADS;
-    return true;
+    return !argument || parse_count(text_of(argument), least, most, count) ||
+           refuse(options, option, expected);
 }
 
-static bool read_compress(const struct options *options, int *compress)
+static bool read_counts(struct options *options)
 {
-    const char *argument = options->given[OPTION_COMPRESS];
+    uint64_t threads = MIN(system_count_cores(), MAX_THREADS);
     uint64_t level = 0;
 
-    if (argument && !parse_count(text_of(argument), 0, MAX_COMPRESSION, &level))
-        return refuse(options, OPTION_COMPRESS, "a level from 0 to 9");
-    *compress = argument ? (int)level : -1;
-    return true;
+    options->top = UINT64_MAX;
+    bool ok =
+        read_count(options, OPTION_THREADS, 1, MAX_THREADS, "a number from 1 to 256", &threads) &&
+        read_count(options, OPTION_COMPRESS, 0, MAX_COMPRESSION, "a level from 0 to 9", &level) &&
+        read_count(options, OPTION_TOP, 0, UINT64_MAX, "a number of lines", &options->top);
+    options->settings.threads = (unsigned)threads;
+    options->settings.compress = options->given[OPTION_COMPRESS] ? (int)level : -1;
+    return ok;
 }
 
 static bool read_tolerance(const struct options *options, enum option_id option, double *tolerance)
@@ -97,14 +101,25 @@ static bool read_tolerance(const struct options *options, enum option_id option,
     return refuse(options, option, "a number that is not negative, such as 1e-6");
 }
 
-static bool read_duplicates(const struct options *options, enum duplicates *duplicates)
+static bool is_given_as(const struct options *options, enum option_id option, const char *word)
 {
-    const char *choice = options->given[OPTION_DUPLICATES];
+    return options->given[option] && strcmp(options->given[option], word) == 0;
+}
 
-    if (choice && strcmp(choice, "sum") != 0 && strcmp(choice, "last") != 0)
+static bool read_choices(struct options *options)
+{
+    if (is_given_as(options, OPTION_DUPLICATES, "sum"))
+        options->settings.duplicates = DUPLICATES_SUM;
+    else if (is_given_as(options, OPTION_DUPLICATES, "last"))
+        options->settings.duplicates = DUPLICATES_LAST;
+    else if (options->given[OPTION_DUPLICATES])
         return refuse(options, OPTION_DUPLICATES, "sum or last");
-    if (choice)
-        *duplicates = strcmp(choice, "sum") == 0 ? DUPLICATES_SUM : DUPLICATES_LAST;
+    if (is_given_as(options, OPTION_SORT, "abs"))
+        options->order = ORDER_ABSOLUTE;
+    else if (is_given_as(options, OPTION_SORT, "relative"))
+        options->order = ORDER_RELATIVE;
+    else if (options->given[OPTION_SORT])
+        return refuse(options, OPTION_SORT, "abs or relative");
     return true;
 }
 
@@ -116,21 +131,6 @@ static bool read_dtype(struct options *options)
     return !name || options->dtype != SERCAT_TYPE_NONE ||
            refuse(options, OPTION_DTYPE,
                   "float64, float32, float16, bfloat16, or a float8 such as float8_e4m3fn");
-}
-
-static bool read_summary(struct options *options)
-{
-    const char *order = options->given[OPTION_SORT];
-    const char *top = options->given[OPTION_TOP];
-
-    options->top = UINT64_MAX;
-    if (top && !parse_count(text_of(top), 0, UINT64_MAX, &options->top))
-        return refuse(options, OPTION_TOP, "a number of lines");
-    if (!order)
-        return true;
-    options->order = strcmp(order, "abs") == 0 ? ORDER_ABSOLUTE : ORDER_RELATIVE;
-    return options->order == ORDER_ABSOLUTE || strcmp(order, "relative") == 0 ||
-           refuse(options, OPTION_SORT, "abs or relative");
 }
 
 bool settings_is_colour_choice(const char *word)
@@ -166,11 +166,9 @@ bool settings_from_options(struct options *options)
     settings->quote_big = options->given[OPTION_QUOTE_BIG] != NULL;
     settings->max_size = system_memory_limit() / 4 * 3;
     return read_size(options, OPTION_MAX_SIZE, &settings->max_size) &&
-           read_size(options, OPTION_SHARD_SIZE, &settings->shard_size) &&
-           read_duplicates(options, &settings->duplicates) &&
-           read_threads(options, &settings->threads) &&
-           read_compress(options, &settings->compress) && read_colour(options, &settings->colour) &&
+           read_size(options, OPTION_SHARD_SIZE, &settings->shard_size) && read_choices(options) &&
+           read_counts(options) && read_colour(options, &settings->colour) &&
            read_tolerance(options, OPTION_NORM_RTOL, &options->norm_rtol) && read_dtype(options) &&
            read_tolerance(options, OPTION_RTOL, &options->rtol) &&
-           read_tolerance(options, OPTION_ATOL, &options->atol) && read_summary(options);
+           read_tolerance(options, OPTION_ATOL, &options->atol);
 }

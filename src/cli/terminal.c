@@ -16,7 +16,7 @@ const char *terminal_colour(const struct settings *settings, enum colour colour)
     return settings->colour ? sequences[colour] : "";
 }
 
-void terminal_message(const char *format, ...)
+bool terminal_message(const char *format, ...)
 {
     struct buffer message = {0};
     struct buffer line = {0};
@@ -30,4 +30,13 @@ void terminal_message(const char *format, ...)
     fprintf(stderr, "sercat: %s\n", buffer_string(&line));
     buffer_free(&message);
     buffer_free(&line);
+    return false;
+}
+
+const char *terminal_printable(sercat_context *context, struct text text)
+{
+    struct buffer printable = {0};
+
+    buffer_append_printable(&printable, text);
+    return context_take(context, &printable);
 }

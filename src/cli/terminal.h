@@ -17,8 +17,14 @@ enum colour {
 /* The escape sequence, or "" if settings->colour is off. */
 const char *terminal_colour(const struct settings *settings, enum colour colour);
 
-/* Prints "sercat: ..." as one line on standard error, with control characters escaped. */
-void terminal_message(const char *format, ...) SERCAT_PRINTF(1, 2);
+/*
+ * Prints "sercat: ..." as one line on standard error, with control characters escaped. Returns
+ * false, for a caller that fails with this message.
+ */
+bool terminal_message(const char *format, ...) SERCAT_PRINTF(1, 2);
+
+/* A copy of text that is safe for a terminal, and belongs to the context. */
+const char *terminal_printable(sercat_context *context, struct text text);
 
 /* From now on, work of over a second shows its progress, if standard error is a terminal. */
 void terminal_show_progress(void);

@@ -1,7 +1,6 @@
 /* sercat types: printing a declaration, given or inferred. */
-#include "cli/types.h"
+#include "cli/session.h"
 
-#include "cli/terminal.h"
 #include "container/container.h"
 #include "declaration/declaration.h"
 #include "declaration/layout.h"
@@ -10,10 +9,14 @@
 #include "pipeline/files.h"
 #include "tensor/custom_types.h"
 
+#include <errno.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-bool types_show(struct session *session, sercat_context *context, const sercat_node *document,
-                const struct declaration *declaration)
+/* Prints a declaration, or its layout if an option asks for that. Fails if declaration is NULL. */
+static bool show_declaration(struct session *session, sercat_context *context,
+                             const sercat_node *document, const struct declaration *declaration)
 {
     if (!declaration)
         return false;
@@ -28,7 +31,7 @@ bool types_show(struct session *session, sercat_context *context, const sercat_n
 static bool show_document(struct session *session, sercat_context *context,
                           const sercat_node *document)
 {
-    return types_show(session, context, document, catalogue_parse(context, document));
+    return show_declaration(session, context, document, catalogue_parse(context, document));
 }
 
 static bool show_tensor_types(struct session *session, struct archive *archive)
@@ -43,7 +46,7 @@ static bool show_tensor_types(struct session *session, struct archive *archive)
     sercat_node member = *types.node;
     sercat_node document = node_container(SERCAT_RECORD, &member, 1);
     node_set_name(&member, name_of("custom_types"));
-    return types_show(session, context, &document, types.declaration);
+    return show_declaration(session, context, &document, types.declaration);
 }
 
 static const char *describe_kind(bool is_exact, unsigned framings)
@@ -116,7 +119,7 @@ static bool show_given(struct session *session, struct archive *archive)
     else if (!document)
         document = infer_exact(archive->context, session->sample.stored);
     return document &&
-           types_show(session, archive->context, document, archive->reading.declaration);
+           show_declaration(session, archive->context, document, archive->reading.declaration);
 }
 
 static bool show_archive(struct session *session, struct archive *archive)
@@ -148,14 +151,14 @@ static bool show_library(struct session *session, const struct library *library)
     if (library->document)
         return show_document(session, context, library->document);
     const struct declaration *declaration = catalogue_declaration(context, library->entries[0]);
-    return declaration && types_show(session, context,
-                                     catalogue_extract(context, library->entries[0]), declaration);
+    return declaration &&
+           show_declaration(session, context, catalogue_extract(context, library->entries[0]),
+                            declaration);
 }
 
 static bool list_catalogue(struct session *session)
 {
     const struct library *all = catalogue_all(session->context);
-    struct buffer line = {0};
     size_t width = 0;
 
     for (size_t i = 0; all && i < all->nentries; i++)
@@ -166,11 +169,8 @@ static bool list_catalogue(struct session *session)
                                ? context_printf(session->context, "%-*s  %s", (int)width,
                                                 entry->name, entry->description)
                                : entry->name;
-        buffer_clear(&line);
-        buffer_append_printable(&line, text_of(text));
-        output_printf(session->output, "%s\n", buffer_string(&line));
+        output_printf(session->output, "%s\n", terminal_printable(session->context, text_of(text)));
     }
-    buffer_free(&line);
     return all != NULL;
 }
 
@@ -306,6 +306,75 @@ static bool show_twins(struct session *session)
     return ok;
 }
 
+/* ---- --root: from a program's source ---- */
+
+/* The compiler opens the source by its name, and more than once. */
+static bool is_readable(sercat_context *context, const char *file)
+{
+    struct stat status = {0};
+
+    if (strcmp(file, "-") != 0 && (stat(file, &status) != 0 || access(file, R_OK) != 0))
+        return context_report_errno(context, file, "open", errno);
+    return (strcmp(file, "-") != 0 && S_ISREG(status.st_mode)) ||
+           context_report_about(context, file, "--root needs the source as an ordinary file");
+}
+
+/* Each hole is an error of its own, and the user needs them all. Returns whether there was none. */
+static bool show_all_problems(sercat_context *context)
+{
+    bool ok = !context_first_error(context);
+
+    for (size_t i = 0; i < context->nproblems; i++)
+        terminal_message("%s", problem_describe(context, &context->problems[i]));
+    context_forget(context, 0);
+    return ok;
+}
+
+static bool check_file(struct session *session, const char *operand)
+{
+    struct archive archive;
+
+    archive_init(&archive, &session->reading, operand);
+    bool fits = archive_load(&archive) && archive_view(&archive);
+    bool is_judged = fits || context_first_error(archive.context)->kind == SERCAT_INVALID;
+    if (fits)
+        terminal_message("%s: the declaration reads it", archive.context->file);
+    session->has_found |= !fits;
+    session_close(session, &archive);
+    return is_judged;
+}
+
+/* Declares the roots of the first operand, and checks the other operands against the result. */
+static bool show_from_source(struct session *session)
+{
+    sercat_context *context = session->context;
+    const struct options *options = &session->options;
+    const sercat_frontend_request request = {
+        .file = options->operands.items[0],
+        .roots = options->all[OPTION_ROOT].items,
+        .nroots = options->all[OPTION_ROOT].nitems,
+        .flags = session_has(session, OPTION_CFLAGS) ? options->given[OPTION_CFLAGS] : "",
+    };
+    const sercat_frontend *frontend =
+        is_readable(context, request.file) ? installed_frontend(context) : NULL;
+    const sercat_node *document = frontend ? frontend->declare(context, &request) : NULL;
+    bool ok = show_all_problems(context);
+
+    if (!document)
+        return false;
+    session->reading.declaration = catalogue_parse(context, document);
+    if (!show_declaration(session, context, document, session->reading.declaration))
+        return false;
+    output_flush(session->output);
+    if (!node_member(document, "root"))
+        terminal_message("%s: cereal has no load function for this, so these are custom types "
+                         "for Binsparse",
+                         request.file);
+    for (size_t i = 1; i < options->operands.nitems; i++)
+        ok &= check_file(session, options->operands.items[i]);
+    return ok;
+}
+
 /* ---- The command ---- */
 
 static const char *find_misuse(const struct session *session)
@@ -332,29 +401,26 @@ static const char *find_misuse(const struct session *session)
     return NULL;
 }
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     const char *misuse = find_misuse(session);
 
-    if (misuse) {
-        terminal_message("%s", misuse);
-        return STATUS_TROUBLE;
-    }
+    if (misuse)
+        return terminal_message("%s", misuse);
     if (session_has(session, OPTION_ROOT))
-        return types_from_source(session);
+        return show_from_source(session);
     if (session_has(session, OPTION_LIST))
-        return list_catalogue(session) ? STATUS_OK : STATUS_TROUBLE;
-    bool ok = session->options.operands.nitems == 1 ? show_file(session) : show_twins(session);
-    return ok ? STATUS_OK : STATUS_TROUBLE;
+        return list_catalogue(session);
+    return session->options.operands.nitems == 1 ? show_file(session) : show_twins(session);
 }
 
 static const struct command_option options[] = {
-    {OPTION_ROOT, "[NAME=]TYPE of a value that SOURCE loads; repeatable"},
-    {OPTION_CFLAGS, "the compiler's flags for SOURCE, such as -Iinclude"},
-    {OPTION_LIST, "list the catalogue"},
-    {OPTION_OFFSETS, "sizes, alignments and offsets as in C, in JSON"},
-    {OPTION_HEADER, "C structs with static assertions"},
-    {0, NULL},
+    {OPTION_ROOT, "--root ROOT", "[NAME=]TYPE of a value that SOURCE loads; repeatable"},
+    {OPTION_CFLAGS, "--cflags FLAGS", "the compiler's flags for SOURCE, such as -Iinclude"},
+    {OPTION_LIST, "--list", "list the catalogue"},
+    {OPTION_OFFSETS, "--offsets", "sizes, alignments and offsets as in C, in JSON"},
+    {OPTION_HEADER, "--header", "C structs with static assertions"},
+    {0},
 };
 
 const struct command types_command = {

@@ -1,5 +1,4 @@
 #include "cli/report/report.h"
-#include "cli/terminal.h"
 #include "container/container.h"
 #include "declaration/declaration.h"
 #include "diff/numbers.h"
@@ -13,7 +12,8 @@ enum severity {
 };
 
 struct validation {
-    const char *file;
+    sercat_context *context; /* which has the problems */
+    sercat_output *output;
     bool is_strict;
     bool is_declaration;
     size_t counts[SEVERITY_COUNT];
@@ -55,21 +55,15 @@ static void examine(struct archive *archive, struct validation *verdict)
 
 /* ---- For people ---- */
 
-static void print_problems(struct session *session, const sercat_context *context, bool is_strict)
+static void print_problems(const struct validation *verdict)
 {
-    struct buffer line = {0};
-
-    for (size_t i = 0; i < context->nproblems; i++) {
-        struct problem problem = context->problems[i];
-        enum severity severity = severity_of(&problem, is_strict);
-        if (severity == SEVERITY_TROUBLE)
-            continue;
+    for (size_t i = 0; i < verdict->context->nproblems; i++) {
+        struct problem problem = verdict->context->problems[i];
+        enum severity severity = severity_of(&problem, verdict->is_strict);
         problem.is_error = severity == SEVERITY_FAULT;
-        buffer_clear(&line);
-        problem_describe(&problem, &line);
-        output_printf(session->output, "%s\n", buffer_string(&line));
+        if (severity != SEVERITY_TROUBLE)
+            output_printf(verdict->output, "%s\n", problem_describe(verdict->context, &problem));
     }
-    buffer_free(&line);
 }
 
 static void print_count(sercat_output *output, size_t count, const char *noun)
@@ -78,23 +72,21 @@ static void print_count(sercat_output *output, size_t count, const char *noun)
         output_printf(output, ", %zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-static void print_verdict(struct session *session, const struct validation *verdict)
+static void print_verdict(const struct validation *verdict)
 {
-    const struct settings *settings = &session->options.settings;
+    sercat_context *context = verdict->context;
     bool is_valid = verdict->counts[SEVERITY_FAULT] == 0;
-    struct buffer file = {0};
 
     if (is_valid && verdict->counts[SEVERITY_TROUBLE] > 0)
         return;
-    buffer_append_printable(&file, text_of(verdict->file));
-    output_printf(session->output, "%s: %s%s%s%s", buffer_string(&file),
-                  terminal_colour(settings, is_valid ? COLOUR_GREEN : COLOUR_RED),
-                  is_valid ? "valid" : "invalid", terminal_colour(settings, COLOUR_RESET),
+    output_printf(verdict->output, "%s: %s%s%s%s",
+                  terminal_printable(context, text_of(context->file)),
+                  terminal_colour(&context->settings, is_valid ? COLOUR_GREEN : COLOUR_RED),
+                  is_valid ? "valid" : "invalid", terminal_colour(&context->settings, COLOUR_RESET),
                   verdict->is_declaration ? " declaration" : "");
-    print_count(session->output, verdict->counts[SEVERITY_FAULT], "fault");
-    print_count(session->output, verdict->counts[SEVERITY_WARNING], "warning");
-    output_byte(session->output, '\n');
-    buffer_free(&file);
+    print_count(verdict->output, verdict->counts[SEVERITY_FAULT], "fault");
+    print_count(verdict->output, verdict->counts[SEVERITY_WARNING], "warning");
+    output_byte(verdict->output, '\n');
 }
 
 /* ---- For programs ---- */
@@ -110,33 +102,32 @@ static void write_problem(struct report *report, const struct problem *problem)
     }
     if (problem->has_offset)
         report_count(report, "offset", problem->offset);
-    report_end_record(report);
+    report_end(report);
 }
 
-static void write_problems(struct report *report, const char *name, const sercat_context *context,
-                           bool is_strict, enum severity severity)
+static void write_problems(struct report *report, const char *name,
+                           const struct validation *verdict, enum severity severity)
 {
     report_begin_list(report, name);
-    for (size_t i = 0; i < context->nproblems; i++) {
-        if (severity_of(&context->problems[i], is_strict) == severity)
-            write_problem(report, &context->problems[i]);
+    for (size_t i = 0; i < verdict->context->nproblems; i++) {
+        if (severity_of(&verdict->context->problems[i], verdict->is_strict) == severity)
+            write_problem(report, &verdict->context->problems[i]);
     }
-    report_end_list(report);
+    report_end(report);
 }
 
-static void print_json(struct session *session, const sercat_context *context,
-                       const struct validation *verdict)
+static void print_json(const struct validation *verdict)
 {
-    struct report report = {.output = session->output};
+    struct report report = {.output = verdict->output};
     bool has_faults = verdict->counts[SEVERITY_FAULT] > 0;
     bool is_judged = has_faults || verdict->counts[SEVERITY_TROUBLE] == 0;
 
     report_begin_record(&report, NULL);
-    report_string(&report, "file", verdict->file);
+    report_string(&report, "file", verdict->context->file);
     report_value(&report, "valid", is_judged ? node_boolean(!has_faults) : node_null());
-    write_problems(&report, "faults", context, verdict->is_strict, SEVERITY_FAULT);
-    write_problems(&report, "warnings", context, verdict->is_strict, SEVERITY_WARNING);
-    report_end_record(&report);
+    write_problems(&report, "faults", verdict, SEVERITY_FAULT);
+    write_problems(&report, "warnings", verdict, SEVERITY_WARNING);
+    report_end(&report);
 }
 
 /* ---- The command ---- */
@@ -153,43 +144,42 @@ static void forget_findings(sercat_context *context)
     context_forget(context, nkept);
 }
 
-static enum status validate_file(struct session *session, struct archive *archive)
+static bool validate_file(struct session *session, struct archive *archive)
 {
     sercat_context *context = archive->context;
-    struct validation verdict = {.is_strict = session_has(session, OPTION_STRICT)};
+    struct validation verdict = {context, session->output,
+                                 .is_strict = session_has(session, OPTION_STRICT)};
 
     examine(archive, &verdict);
     if (session_has(session, OPTION_FINITE) && archive->view && !context->is_damaged)
         finite_check(context, archive->view, archive->path);
     if (session_has(session, OPTION_WEIGHTS_ONLY))
         code_report_other_globals(context);
-    verdict.file = context->file;
     for (size_t i = 0; i < context->nproblems; i++)
         verdict.counts[severity_of(&context->problems[i], verdict.is_strict)]++;
     if (session_has(session, OPTION_JSON)) {
-        print_json(session, context, &verdict);
+        print_json(&verdict);
     } else {
-        print_problems(session, context, verdict.is_strict);
-        print_verdict(session, &verdict);
+        print_problems(&verdict);
+        print_verdict(&verdict);
     }
     forget_findings(context);
-    if (verdict.counts[SEVERITY_TROUBLE] > 0)
-        return STATUS_TROUBLE;
-    return verdict.counts[SEVERITY_FAULT] > 0 ? STATUS_FOUND : STATUS_OK;
+    session->has_found |= verdict.counts[SEVERITY_FAULT] > 0;
+    return verdict.counts[SEVERITY_TROUBLE] == 0;
 }
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     session->reading.settings.validating = true;
     return session_each_archive(session, validate_file);
 }
 
 static const struct command_option options[] = {
-    {OPTION_JSON, "a line of JSON for each file"},
-    {OPTION_STRICT, "count old dialects and other departures as faults"},
-    {OPTION_FINITE, "count NaN and infinity as faults"},
-    {OPTION_WEIGHTS_ONLY, "refuse the globals that weights_only=True refuses"},
-    {0, NULL},
+    {OPTION_JSON, "--json", "a line of JSON for each file"},
+    {OPTION_STRICT, "--strict", "count old dialects and other departures as faults"},
+    {OPTION_FINITE, "--finite", "count NaN and infinity as faults"},
+    {OPTION_WEIGHTS_ONLY, "--weights-only", "refuse the globals that weights_only=True refuses"},
+    {0},
 };
 
 const struct command validate_command = {

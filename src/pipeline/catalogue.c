@@ -23,14 +23,12 @@ static struct {
 /* Repeats in context the first error of a catalogue's file. */
 static bool pass_on_error(sercat_context *context, sercat_context *file)
 {
-    struct buffer line = {0};
-
     if (context == file)
         return false;
-    problem_describe(context_first_error(file), &line);
+    const char *fault = problem_describe(context, context_first_error(file));
     context_forget(file, 0);
     return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "the catalogue has a fault: %s",
-                         context_take(context, &line));
+                         fault);
 }
 
 static const char *string_member(sercat_context *context, const sercat_node *record,

@@ -1,5 +1,4 @@
-#include "pipeline/dtype.h"
-
+/* --dtype, of edits.h. */
 #include "container/container.h"
 #include "pipeline/files.h"
 #include "tensor/tensor.h"
@@ -145,12 +144,10 @@ static bool cast_node(const struct casting *casting, sercat_node *node, const st
     return true;
 }
 
-const sercat_node *dtype_apply(const struct archive *archive, const sercat_node *view,
-                               enum sercat_type type)
+const sercat_node *dtype_apply(const struct archive *archive, const sercat_node *view)
 {
-    enum sercat_model model = archive->encoding->operations->model;
-    struct casting casting = {archive->context, type,
-                              model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_TYPED};
+    struct casting casting = {archive->context, archive->reading.edits.dtype,
+                              registry_is_archive_model(archive->encoding->operations->model)};
     sercat_node *result = node_keep(archive->context, view);
 
     return cast_node(&casting, result, archive->path) ? result : NULL;

@@ -1,7 +1,6 @@
 #include "pipeline/edits.h"
 
 #include "container/container.h"
-#include "pipeline/dtype.h"
 #include "pipeline/files.h"
 #include "tree/excerpt.h"
 
@@ -161,6 +160,6 @@ const sercat_node *edits_apply(struct archive *archive, const sercat_node *view)
     if (view && archive->keeps_storage && (selector || view != part))
         view = container_follow_edits(archive->context, view, view != part ? part : NULL);
     if (view && edits->dtype != SERCAT_TYPE_NONE)
-        view = dtype_apply(archive, view, edits->dtype);
+        view = dtype_apply(archive, view);
     return view;
 }

@@ -37,4 +37,12 @@ struct selector edits_ignored_in(const struct selector *part, struct selector ig
 bool edits_rename_pair(struct archive *old_archive, struct archive *new_archive,
                        struct renames renames);
 
+/* ---- dtype.c: --dtype, which gives every array of floats one type ---- */
+
+/* The type that --dtype may be given by that name, or SERCAT_TYPE_NONE. */
+enum sercat_type dtype_named(const char *name);
+
+/* A view whose arrays are cast when they are read. NULL on failure. */
+const sercat_node *dtype_apply(const struct archive *archive, const sercat_node *view);
+
 #endif

@@ -127,13 +127,11 @@ static bool make_unread(sercat_context *context, const char *reason, const struc
 static const char *describe_error(sercat_context *context, const struct problem *error)
 {
     struct problem bare = *error;
-    struct buffer text = {0};
 
     bare.file = strrchr(error->file, '/') ? strrchr(error->file, '/') + 1 : error->file;
     if (strstr(error->message, bare.file) && !error->has_offset)
         bare.file = NULL;
-    problem_describe(&bare, &text);
-    return context_take(context, &text);
+    return problem_describe(context, &bare);
 }
 
 /* After a file has failed: makes it $unread, unless a limit ends the work on all of them. */

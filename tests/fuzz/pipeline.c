@@ -79,17 +79,13 @@ void pipeline_open(struct archive *archive, const struct reading *reading, struc
     archive_init(archive, reading, input_file.path);
 }
 
-bool pipeline_check(const sercat_context *context, bool ok)
+bool pipeline_check(sercat_context *context, bool ok)
 {
-    struct buffer line = {0};
-
     demand(ok || context_first_error(context), "a failure has a message", NULL);
     for (size_t i = 0; i < context->nproblems; i++) {
-        buffer_clear(&line);
-        problem_describe(&context->problems[i], &line);
-        demand(!strpbrk(buffer_string(&line), "\033\n"), "a message is one line of text", context);
+        const char *line = problem_describe(context, &context->problems[i]);
+        demand(!strpbrk(line, "\033\n"), "a message is one line of text", context);
     }
-    buffer_free(&line);
     return ok;
 }
 

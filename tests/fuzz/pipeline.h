@@ -14,7 +14,7 @@ void pipeline_start(void);
 void pipeline_open(struct archive *archive, const struct reading *reading, struct text bytes);
 
 /* Demands that a stage which failed has said why, and returns ok. */
-bool pipeline_check(const sercat_context *context, bool ok);
+bool pipeline_check(sercat_context *context, bool ok);
 
 /* 1 if they differ, 0 if not, and -1 after a problem. */
 int pipeline_compare(struct archive *old_archive, struct archive *new_archive,

@@ -67,7 +67,7 @@ void chunks_write_json(const struct chunk_count *counts, struct report *report)
         report_string(report, "path", count->path);
         report_count(report, "stored", count->nstored);
         report_count(report, "count", count->nchunks);
-        report_end_record(report);
+        report_end(report);
     }
-    report_end_list(report);
+    report_end(report);
 }

@@ -3,10 +3,7 @@
  * only in numbers that count: those that take many values at one position in the names.
  */
 #include "base/hash_table.h"
-#include "base/memory.h"
 #include "cli/info/info.h"
-
-#include <stdlib.h>
 
 #define DIGITS "0123456789"
 /* Fewer values tell parts apart, as in fc1 and fc2. */
@@ -14,9 +11,9 @@
 
 struct folding {
     sercat_context *context;
-    struct hash_table seen;    /* a position with one of its values */
-    struct hash_table nvalues; /* at a position */
-    struct hash_table groups;  /* to one more than the index of the first row */
+    struct hash_table seen;      /* a position with one of its values */
+    struct hash_table nvalues;   /* at a position */
+    struct pointer_table firsts; /* from the hash of like rows to the first of them */
 };
 
 /* The next run of digits in a name of a path. It is empty at the end. */
@@ -116,30 +113,24 @@ static void merge_row(struct outline_row *first, const struct outline_row *row, 
 void outline_fold(sercat_context *context, struct outline_row *rows)
 {
     struct folding folding = {.context = context};
-    struct outline_row **firsts = NULL;
-    size_t nfirsts = 0;
-    size_t capacity = 0;
 
     for (const struct outline_row *row = rows; row; row = row->next)
         count_values(&folding, row->path);
     for (struct outline_row **link = &rows; *link;) {
         struct outline_row *row = *link;
         const char *pattern = may_share(row) ? pattern_of(&folding, row->path) : NULL;
-        size_t number = pattern ? hash_table_get(&folding.groups, hash_group(row, pattern)) : 0;
-        if (number > 0 && firsts) {
-            merge_row(firsts[number - 1], row, pattern);
+        void **first =
+            pattern ? pointer_table_slot(&folding.firsts, hash_group(row, pattern)) : NULL;
+        if (first && *first) {
+            merge_row(*first, row, pattern);
             *link = row->next;
             continue;
         }
-        firsts =
-            memory_reserve((void *)firsts, &capacity, nfirsts + 1, sizeof(struct outline_row *));
-        firsts[nfirsts++] = row;
-        if (pattern)
-            hash_table_put(&folding.groups, hash_group(row, pattern), nfirsts);
+        if (first)
+            *first = row;
         link = &row->next;
     }
-    free((void *)firsts);
     hash_table_free(&folding.seen);
     hash_table_free(&folding.nvalues);
-    hash_table_free(&folding.groups);
+    pointer_table_free(&folding.firsts);
 }

@@ -5,21 +5,13 @@
 #include <sys/param.h>
 
 /* As in NumPy, the last bin has its upper edge too, and equal numbers are in the middle. */
-static void count_value(struct place *place, long double value)
+void histogram_add_number(struct place *place, long double number)
 {
     long double width = place->numbers.max - place->numbers.min;
-    double share = width > 0 ? (double)((value - place->numbers.min) / width) : 0.5;
+    double share = width > 0 ? (double)((number - place->numbers.min) / width) : 0.5;
 
-    place->histogram[(size_t)fmin(fmax(share * HISTOGRAM_NBINS, 0), HISTOGRAM_NBINS - 1)]++;
-}
-
-void histogram_add_number(struct place *place, const sercat_node *number)
-{
-    struct statistics one = {0};
-
-    statistics_add_number(&one, number);
-    if (one.nfinite > 0)
-        count_value(place, one.min);
+    if (isfinite(number))
+        place->histogram[(size_t)fmin(fmax(share * HISTOGRAM_NBINS, 0), HISTOGRAM_NBINS - 1)]++;
 }
 
 void histogram_add_values(struct place *place, enum sercat_type type, const char *data,
@@ -30,14 +22,9 @@ void histogram_add_values(struct place *place, enum sercat_type type, const char
     for (uint64_t first = 0; first < nitems; first += BATCH_NITEMS) {
         const char *start = data + first * stride;
         bool is_loaded = batch_load(&batch, type, start, MIN(nitems - first, BATCH_NITEMS), stride);
-        for (size_t i = 0; i < batch.nitems; i++) {
-            if (!is_loaded) {
-                sercat_node number = element_load(type, start + i * stride);
-                histogram_add_number(place, &number);
-            } else if (isfinite(batch.values[i])) {
-                count_value(place, batch.values[i]);
-            }
-        }
+        for (size_t i = 0; i < batch.nitems; i++)
+            histogram_add_number(place, is_loaded ? batch.values[i]
+                                                  : sercat_load_number(type, start + i * stride));
     }
 }
 

@@ -1,7 +1,5 @@
 /* sercat info: what an archive is, and an outline of what it holds. */
 #include "cli/info/info.h"
-#include "base/memory.h"
-#include "cli/terminal.h"
 #include "tree/code.h"
 
 #include <inttypes.h>
@@ -24,13 +22,10 @@ static void write_title(const struct archive *archive, sercat_output *output)
 {
     const struct settings *settings = &archive->context->settings;
     const sercat_input *input = archive->input;
-    struct buffer file = {0};
 
-    buffer_append_printable(&file, text_of(archive->context->file));
     output_printf(output, "%s%s%s: format %s", terminal_colour(settings, COLOUR_BOLD),
-                  buffer_string(&file), terminal_colour(settings, COLOUR_RESET),
-                  archive->encoding->name);
-    buffer_free(&file);
+                  terminal_printable(archive->context, text_of(archive->context->file)),
+                  terminal_colour(settings, COLOUR_RESET), archive->encoding->name);
     if (archive->schema)
         output_printf(output, ", schema %s", archive->schema->name);
     if (archive->reading.entry && archive->reading.entry->name)
@@ -59,31 +54,27 @@ static void write_total(sercat_output *output, const struct survey_total *total)
     output_byte(output, '\n');
 }
 
-static void write_globals(const struct archive *archive, sercat_output *output)
+static void write_globals(sercat_context *context, sercat_output *output)
 {
-    struct buffer line = {0};
+    const struct code_note **notes = code_globals(context);
 
-    for (const struct code_note **note = code_globals(archive->context); *note; note++) {
-        buffer_append_string(&line, line.nbytes > 0 ? ", " : "globals: ");
-        buffer_append_printable(&line, node_text(&(*note)->value));
-    }
-    if (line.nbytes > 0)
-        output_printf(output, "%s\n", line.bytes);
-    buffer_free(&line);
+    for (size_t i = 0; notes[i]; i++)
+        output_printf(output, "%s%s%s", i == 0 ? "globals: " : ", ",
+                      terminal_printable(context, node_text(&notes[i]->value)),
+                      notes[i + 1] ? "" : "\n");
 }
 
-static enum status show_outline(struct session *session, struct archive *archive)
+static bool show_outline(struct session *session, struct archive *archive)
 {
     bool as_json = session_has(session, OPTION_JSON);
-    struct survey_total total = {0};
 
     if (!archive_load(archive) || !archive_view(archive))
-        return STATUS_TROUBLE;
+        return false;
     struct place *root = survey_view(archive, archive->view);
     struct outline_row *rows = outline_make(archive, root);
+    struct survey_total total = survey_total(root);
     if (!rows || !chunks_count(archive, &total.chunks))
-        return STATUS_TROUBLE;
-    survey_add_total(root, &total);
+        return false;
     if (!as_json && !session_has(session, OPTION_ALL))
         outline_fold(archive->context, rows);
     if (session_has(session, OPTION_HISTOGRAM))
@@ -94,50 +85,47 @@ static enum status show_outline(struct session *session, struct archive *archive
         write_title(archive, session->output);
         outline_write_table(archive, rows, session->output);
         write_total(session->output, &total);
-        write_globals(archive, session->output);
+        write_globals(archive->context, session->output);
         chunks_write_lines(total.chunks, session->output);
     }
-    return STATUS_OK;
+    return true;
 }
 
-static enum status show_offsets(struct session *session, struct archive *archive)
+static bool show_offsets(struct session *session, struct archive *archive)
 {
     bool ok = archive_load(archive);
 
     if (!archive->stored && !archive->outcome.reading.partial)
-        return STATUS_TROUBLE;
-    if (!archive->encoding->operations->offsets) {
-        sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
-                      "--offsets needs a cereal binary, but this is %s", archive->encoding->name);
-        return STATUS_TROUBLE;
-    }
+        return false;
+    if (!archive->encoding->operations->offsets)
+        return sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "--offsets needs a cereal binary, but this is %s",
+                             archive->encoding->name);
     if (session_has(session, OPTION_JSON)) {
         offsets_write_json(archive, session->output);
     } else {
         write_title(archive, session->output);
         offsets_write_table(archive, session->output);
     }
-    return ok ? STATUS_OK : STATUS_TROUBLE;
+    return ok;
 }
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     if (!session_has(session, OPTION_OFFSETS))
         return session_each_archive(session, show_outline);
-    if (session_has(session, OPTION_PATH) || session_has(session, OPTION_MANY)) {
-        terminal_message("--offsets and %s cannot be used together",
-                         session->reading.many ? "--many" : "--path");
-        return STATUS_TROUBLE;
-    }
+    if (session_has(session, OPTION_PATH) || session_has(session, OPTION_MANY))
+        return terminal_message("--offsets and %s cannot be used together",
+                                session->reading.many ? "--many" : "--path");
     session->reading.keep_stored = true;
     return session_each_archive(session, show_offsets);
 }
 
 static const struct command_option options[] = {
-    {OPTION_HISTOGRAM, "draw how the numbers of each array are spread"},
-    {OPTION_ALL, "give each of many like layers its own line"},
-    {OPTION_JSON, "print one JSON document for each file"},
-    {OPTION_OFFSETS, "list the bytes that each value of a binary takes"},
+    {OPTION_HISTOGRAM, "--histogram", "draw how the numbers of each array are spread"},
+    {OPTION_ALL, "--all", "give each of many like layers its own line"},
+    {OPTION_JSON, "--json", "print one JSON document for each file"},
+    {OPTION_OFFSETS, "--offsets", "list the bytes that each value of a binary takes"},
     {0},
 };
 
@@ -152,7 +140,6 @@ const struct command info_command = {
         "closer. For a damaged binary, --offsets lists all that comes before the fault.\n",
     .example = "  sercat info model.json\n"
                "  sercat info --offsets --types model.types.json model.bin\n",
-    .min_operands = 0,
     .max_operands = ANY_NUMBER,
     .options = options,
     .reads_archives = true,

@@ -20,6 +20,12 @@ enum place_step {
     PLACE_BELOW   /* ..: everything deeper than an outline goes */
 };
 
+/* The lengths of the lists at one level. */
+struct extent {
+    uint64_t min;
+    uint64_t max;
+};
+
 /* One value, such as .epoch, or many, such as .records[].id. Places form a tree. */
 struct place {
     enum place_step step;
@@ -32,12 +38,9 @@ struct place {
     uint64_t types;  /* a bit for each enum sercat_type among the values that have one */
     uint32_t kinds;  /* a bit for each enum sercat_kind among the others */
     uint64_t nlists;
-    uint64_t min_length; /* of the lists */
-    uint64_t max_length;
+    struct extent lengths; /* of the lists */
     struct statistics booleans;
     struct statistics numbers;
-    double *pending; /* numbers of a long list that are yet to be added to them */
-    size_t npending;
     const sercat_node *first;  /* the first value that is no list or record, or NULL */
     const sercat_node *tensor; /* or NULL */
     sercat_label label;        /* its name is NULL if there is none */
@@ -75,18 +78,12 @@ void chunks_write_json(const struct chunk_count *counts, struct report *report);
 /* ---- histogram.c ---- */
 
 /* The place has a histogram, and its statistics are complete. */
-void histogram_add_number(struct place *place, const sercat_node *number);
+void histogram_add_number(struct place *place, long double number);
 void histogram_add_values(struct place *place, enum sercat_type type, const char *data,
                           uint64_t nitems, size_t stride);
 const char *histogram_draw(sercat_context *context, const uint64_t *counts);
 
 /* ---- outline.c, fold.c, table.c and json.c ---- */
-
-/* The lengths of the lists at one level. */
-struct extent {
-    uint64_t min;
-    uint64_t max;
-};
 
 struct outline_row {
     const char *path;
@@ -111,8 +108,8 @@ struct survey_total {
     struct chunk_count *chunks;
 };
 
-/* Adds a place and all below it. */
-void survey_add_total(const struct place *place, struct survey_total *total);
+/* Of a place and all below it, without the chunks. */
+struct survey_total survey_total(const struct place *place);
 
 /* Merges the rows of like layers into the first of them, whose path gets a * for their number. */
 void outline_fold(sercat_context *context, struct outline_row *rows);

@@ -33,7 +33,7 @@ static void write_shape(struct report *report, const struct outline_row *row)
     for (const struct extent *extent = row->shape; extent < row->shape + row->rank; extent++)
         report_value(report, NULL,
                      extent->min == extent->max ? node_unsigned(extent->min) : node_null());
-    report_end_list(report);
+    report_end(report);
 }
 
 static void write_tensor(struct report *report, const struct outline_row *row)
@@ -65,7 +65,7 @@ static void write_row(struct report *report, const struct outline_row *row)
         report_number(report, "true", row->values->booleans.sum, false);
     if (row->values->histogram)
         report_counts(report, "histogram", row->values->histogram, HISTOGRAM_NBINS);
-    report_end_record(report);
+    report_end(report);
 }
 
 void outline_write_json(const struct archive *archive, const struct outline_row *rows,
@@ -81,11 +81,11 @@ void outline_write_json(const struct archive *archive, const struct outline_row 
     report_begin_list(&report, "globals");
     for (const struct code_note **note = code_globals(archive->context); *note; note++)
         report_value(&report, NULL, (*note)->value);
-    report_end_list(&report);
+    report_end(&report);
     chunks_write_json(total->chunks, &report);
     report_begin_list(&report, "outline");
     for (const struct outline_row *row = rows; row; row = row->next)
         write_row(&report, row);
-    report_end_list(&report);
-    report_end_record(&report);
+    report_end(&report);
+    report_end(&report);
 }

@@ -1,6 +1,5 @@
 /* info --offsets: the ranges that an encoding lists, as a table or as JSON. */
 #include "cli/info/info.h"
-#include "cli/terminal.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -47,7 +46,7 @@ static void write_json(const sercat_range *range, void *report)
         report_string(report, "role", range->role);
     if (range->value)
         report_value(report, "value", *range->value);
-    report_end_record(report);
+    report_end(report);
 }
 
 static void visit_ranges(const struct archive *archive,
@@ -67,8 +66,8 @@ void offsets_write_json(const struct archive *archive, sercat_output *output)
     info_begin_report(&report, archive);
     report_begin_list(&report, "offsets");
     visit_ranges(archive, write_json, &report);
-    report_end_list(&report);
-    report_end_record(&report);
+    report_end(&report);
+    report_end(&report);
 }
 
 void offsets_write_table(const struct archive *archive, sercat_output *output)

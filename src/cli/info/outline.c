@@ -1,31 +1,22 @@
 #include "cli/info/info.h"
 #include "tensor/entries.h"
 
-#include <string.h>
-
 struct outline {
     sercat_context *context;
-    struct buffer path; /* without the dot that may be needed in front */
     struct outline_row **end;
 };
 
-static void append_step(struct buffer *text, const struct path *step)
+/* The text of a path that is one step longer. That of the root is empty. */
+static const char *path_to(sercat_context *context, const char *parent, const struct place *place)
 {
-    struct buffer whole = {0};
+    struct buffer text = {0};
 
-    path_format(step, &whole);
-    buffer_append_string(text, whole.bytes + (whole.bytes[1] == '[' || whole.nbytes == 1));
-    buffer_free(&whole);
-}
-
-static void append_place(struct buffer *text, const struct place *place)
-{
-    if (place->step == PLACE_EVERY)
-        buffer_append_string(text, "[]");
-    else if (place->step == PLACE_BELOW)
-        buffer_append_string(text, " | ..");
-    else
-        append_step(text, &(struct path){.name = place->name, .index = place->index});
+    if (place->step == PLACE_EVERY || place->step == PLACE_BELOW)
+        return context_printf(context, "%s%s", *parent ? parent : ".",
+                              place->step == PLACE_EVERY ? "[]" : " | ..");
+    buffer_append_string(&text, parent);
+    path_format_step(&(struct path){.name = place->name, .index = place->index}, &text);
+    return context_take(context, &text);
 }
 
 static void append_alternative(struct buffer *text, const char *name)
@@ -69,21 +60,23 @@ static struct place *items_of(const struct place *place)
     return has_items && holds_only(place, SERCAT_LIST) ? place->rest : NULL;
 }
 
-/* Gives the row the shape of the lists at a place, and moves the path to what they hold. */
-static void fold_lists(struct outline *outline, struct outline_row *row, struct place *place)
+/* Gives the row the shape of the lists at a place, and returns the path of what they hold. */
+static const char *fold_lists(sercat_context *context, struct outline_row *row, struct place *place,
+                              const char *path)
 {
     for (const struct place *level = place; level && holds_only(level, SERCAT_LIST);
          level = items_of(level))
         row->rank++;
-    row->shape = sercat_allocate(outline->context, row->rank * sizeof *row->shape);
+    row->shape = sercat_allocate(context, row->rank * sizeof *row->shape);
     for (size_t axis = 0; axis < row->rank; axis++) {
-        row->shape[axis] = (struct extent){place->min_length, place->max_length};
+        row->shape[axis] = place->lengths;
         if (items_of(place)) {
             place = items_of(place);
-            append_place(&outline->path, place);
+            path = path_to(context, path, place);
         }
     }
     row->values = place;
+    return path;
 }
 
 /* The stored entries, and those that a symmetry implies. */
@@ -125,25 +118,21 @@ static void describe_tensor(sercat_context *context, struct outline_row *row)
 static void describe_label(sercat_context *context, struct outline_row *row)
 {
     const sercat_label *label = &row->values->label;
-    struct buffer printable = {0};
     struct text type;
 
     node_get_string(label->name, &row->node_name);
-    if (!node_get_string(label->type, &type))
-        return;
-    buffer_append_printable(&printable, type);
-    row->type = context_take(context, &printable);
+    if (node_get_string(label->type, &type))
+        row->type = terminal_printable(context, type);
 }
 
-/* Returns the place that the row ends at. */
-static struct place *add_row(struct outline *outline, struct place *place)
+/* Returns the place that the row ends at, and moves the path there. */
+static struct place *add_row(struct outline *outline, struct place *place, const char **path)
 {
     sercat_context *context = outline->context;
     struct outline_row *row = sercat_allocate(context, sizeof *row);
-    const char *path = buffer_string(&outline->path);
 
-    row->path = context_printf(context, "%s%s", path[0] == '.' ? "" : ".", path);
-    fold_lists(outline, row, place);
+    row->path = **path ? *path : ".";
+    *path = fold_lists(context, row, place, *path);
     row->type = type_of(context, row->values);
     if (!place->is_shared)
         row->value = place->first;
@@ -156,27 +145,15 @@ static struct place *add_row(struct outline *outline, struct place *place)
     return row->values;
 }
 
-static void add_rows(struct outline *outline, struct place *place);
-
-static void add_child_rows(struct outline *outline, struct place *child)
-{
-    size_t nbytes = outline->path.nbytes;
-
-    append_place(&outline->path, child);
-    add_rows(outline, child);
-    outline->path.nbytes = nbytes;
-    outline->path.bytes[nbytes] = '\0';
-}
-
-static void add_rows(struct outline *outline, struct place *place)
+static void add_rows(struct outline *outline, struct place *place, const char *path)
 {
     /* The paths of its members tell enough about an ordinary record. */
     if (!holds_only(place, SERCAT_RECORD) || !place->children || place->tensor || place->label.name)
-        place = add_row(outline, place);
+        place = add_row(outline, place, &path);
     for (struct place *child = place->children; child; child = child->next)
-        add_child_rows(outline, child);
+        add_rows(outline, child, path_to(outline->context, path, child));
     if (place->rest)
-        add_child_rows(outline, place->rest);
+        add_rows(outline, place->rest, path_to(outline->context, path, place->rest));
 }
 
 struct outline_row *outline_make(const struct archive *archive, struct place *root)
@@ -184,9 +161,7 @@ struct outline_row *outline_make(const struct archive *archive, struct place *ro
     struct outline_row *rows = NULL;
     struct outline outline = {.context = archive->context, .end = &rows};
 
-    append_step(&outline.path, archive->path);
-    add_rows(&outline, root);
-    buffer_free(&outline.path);
+    add_rows(&outline, root, archive->path ? path_string(archive->context, archive->path) : "");
     return context_first_error(archive->context) ? NULL : rows;
 }
 
@@ -203,7 +178,10 @@ static void add_total(const struct place *place, bool is_index, struct survey_to
         add_total(place->rest, is_index, total);
 }
 
-void survey_add_total(const struct place *place, struct survey_total *total)
+struct survey_total survey_total(const struct place *place)
 {
-    add_total(place, false, total);
+    struct survey_total total = {0};
+
+    add_total(place, false, &total);
+    return total;
 }

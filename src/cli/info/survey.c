@@ -8,9 +8,6 @@
 #define MAX_LISTED_MEMBERS 1000
 #define MAX_LISTED_DEPTH 32
 
-/* The numbers of a shorter array are taken one by one. */
-#define MAX_SINGLE_NITEMS 32
-
 struct surveyor {
     sercat_context *context;
     const struct archive *archive;
@@ -105,47 +102,12 @@ static void note_typed_values(struct place *place, enum sercat_type type, uint64
 
 static void note_lists(struct place *place, uint64_t nlists, struct extent lengths)
 {
-    if (place->nlists == 0 || lengths.min < place->min_length)
-        place->min_length = lengths.min;
-    if (lengths.max > place->max_length)
-        place->max_length = lengths.max;
+    if (place->nlists == 0 || lengths.min < place->lengths.min)
+        place->lengths.min = lengths.min;
+    if (lengths.max > place->lengths.max)
+        place->lengths.max = lengths.max;
     place->nlists += nlists;
     note_values(place, SERCAT_LIST, nlists);
-}
-
-/* ---- The many single numbers of a long list, which are quicker to add in batches ---- */
-
-static void add_pending(struct place *place)
-{
-    bool has_floats = place->numbers.has_floats;
-
-    statistics_add_values(&place->numbers, SERCAT_TYPE_FLOAT64, (const char *)place->pending,
-                          place->npending, sizeof(double));
-    place->numbers.has_floats = has_floats;
-    place->npending = 0;
-}
-
-static inline void put_off(const struct surveyor *survey, struct place *place, double value)
-{
-    if (!place->pending)
-        place->pending = sercat_allocate(survey->context, BATCH_NITEMS * sizeof(double));
-    place->pending[place->npending++] = value;
-    if (place->npending == BATCH_NITEMS)
-        add_pending(place);
-}
-
-static void add_number(const struct surveyor *survey, struct place *place,
-                       const sercat_node *number)
-{
-    bool is_float = node_kind(number) == SERCAT_FLOAT;
-
-    if (!survey->is_in_piece || node_type(number) == SERCAT_TYPE_LONGDOUBLE ||
-        (!is_float && node_magnitude(number) > NUMBER_MAX_SAFE_INTEGER)) {
-        statistics_add_number(&place->numbers, number);
-        return;
-    }
-    place->numbers.has_floats |= is_float;
-    put_off(survey, place, is_float ? node_real(number) : node_as_double(number));
 }
 
 /* ---- Packed arrays ---- */
@@ -180,14 +142,6 @@ static void survey_fields(struct surveyor *survey, struct place *place, struct s
 static void add_values(const struct surveyor *survey, struct place *place, enum sercat_type type,
                        struct strip strip)
 {
-    if (survey->is_in_piece && strip.nitems < MAX_SINGLE_NITEMS && !place->merged_into &&
-        type != SERCAT_TYPE_BOOL) {
-        for (uint64_t i = 0; i < strip.nitems; i++) {
-            sercat_node number = element_load(type, strip.data + i * strip.stride);
-            add_number(survey, place, &number);
-        }
-        return;
-    }
     if (!place->merged_into)
         statistics_add_many(type == SERCAT_TYPE_BOOL ? &place->booleans : &place->numbers,
                             survey->context->settings.threads, type, strip.data, strip.nitems,
@@ -408,8 +362,7 @@ static void survey_record(struct surveyor *survey, struct place *place, const se
     }
 }
 
-static void survey_scalar(const struct surveyor *survey, struct place *place,
-                          const sercat_node *node)
+static void survey_scalar(struct place *place, const sercat_node *node)
 {
     bool is_number = node_is_number(node);
 
@@ -423,10 +376,10 @@ static void survey_scalar(const struct surveyor *survey, struct place *place,
     } else if (is_number && !place->merged_into) {
         enum sercat_type type =
             node_type(node) != SERCAT_TYPE_NONE ? node_type(node) : SERCAT_TYPE_FLOAT64;
-        add_number(survey, place, node);
+        statistics_add_number(&place->numbers, node);
         place->nbytes += element_traits[type].element.nbytes;
     } else if (is_number && place->merged_into->histogram) {
-        histogram_add_number(place->merged_into, node);
+        histogram_add_number(place->merged_into, node_as_long_double(node));
     }
 }
 
@@ -449,7 +402,7 @@ static void survey_node(struct surveyor *survey, struct place *place, const serc
     else if (node_kind(node) == SERCAT_LIST)
         survey_list(survey, place, node);
     else
-        survey_scalar(survey, place, node);
+        survey_scalar(place, node);
     survey->depth--;
 }
 
@@ -460,8 +413,6 @@ static struct place *survey_from(const struct archive *archive, const sercat_nod
     struct surveyor survey = {archive->context, archive, .last_made = &root, .earlier = earlier};
 
     survey_node(&survey, make_place(&survey), view);
-    for (struct place *place = root; place; place = place->next_made)
-        add_pending(place);
     return root;
 }
 

@@ -1,7 +1,6 @@
 /* An outline for people to read. */
 #include "base/memory.h"
 #include "cli/info/info.h"
-#include "cli/terminal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -13,7 +13,7 @@ static void write_json_changes(struct report *report, const struct log_entry *en
     report_begin_list(report, "changed");
     for (size_t i = 0; i < entry->nchanges && i < LOG_MAX_NAMED; i++)
         report_string(report, NULL, entry->paths[i]);
-    report_end_list(report);
+    report_end(report);
     if (entry->has_unread)
         report_value(report, "has_unread", node_boolean(true));
 }
@@ -47,31 +47,28 @@ void log_write_json(const struct session *session, const struct log_entry *entry
     }
     if (entry->value && session_has(session, OPTION_PATH))
         report_value(&report, "value", *entry->value);
-    report_end_record(&report);
+    report_end(&report);
 }
 
 static void write_file_columns(const struct log_layout *layout, const struct log_entry *entry)
 {
     const struct settings *settings = &layout->session->options.settings;
     char text[sizeof "YYYY-MM-DD hh:mm:ss"];
-    struct buffer cell = {0};
+    const char *size = "-";
     struct tm time;
     bool has_time = entry->has_status && localtime_r(&entry->status.st_mtime, &time) &&
                     strftime(text, sizeof text, "%F %T", &time) > 0;
 
     if (entry->has_status && S_ISREG(entry->status.st_mode))
-        buffer_printf(&cell, "%" PRIu64 " B", (uint64_t)entry->status.st_size);
+        size = context_printf(entry->context, "%" PRIu64 " B", (uint64_t)entry->status.st_size);
     output_printf(layout->session->output, "%s%*" PRIu64 "%s  %s%-19s  %12s%s  ",
                   terminal_colour(settings, COLOUR_BOLD), layout->number_width,
                   entry->snapshot->number, terminal_colour(settings, COLOUR_RESET),
-                  terminal_colour(settings, COLOUR_DIM), has_time ? text : "-",
-                  cell.bytes ? cell.bytes : "-", terminal_colour(settings, COLOUR_RESET));
-    if (layout->file_width > 0) {
-        buffer_clear(&cell);
-        buffer_append_printable(&cell, text_of(entry->snapshot->file));
-        output_printf(layout->session->output, "%-*s  ", layout->file_width, buffer_string(&cell));
-    }
-    buffer_free(&cell);
+                  terminal_colour(settings, COLOUR_DIM), has_time ? text : "-", size,
+                  terminal_colour(settings, COLOUR_RESET));
+    if (layout->file_width > 0)
+        output_printf(layout->session->output, "%-*s  ", layout->file_width,
+                      terminal_printable(entry->context, text_of(entry->snapshot->file)));
 }
 
 static void write_changes(sercat_output *output, const struct log_entry *entry)

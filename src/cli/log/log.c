@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,14 +27,12 @@ struct log_run {
 static bool note_change(const struct finding *finding, void *state)
 {
     struct log_entry *entry = state;
-    struct buffer name = {0};
 
     if (entry->nchanges < LOG_MAX_NAMED) {
         const char *path = path_string(entry->context, finding->path);
-        buffer_append_printable(&name,
-                                finding->node_name.bytes ? finding->node_name : text_of(path));
         entry->paths[entry->nchanges] = path;
-        entry->names[entry->nchanges] = context_take(entry->context, &name);
+        entry->names[entry->nchanges] = terminal_printable(
+            entry->context, finding->node_name.bytes ? finding->node_name : text_of(path));
     }
     entry->nchanges++;
     if (finding->nonfinite)
@@ -60,7 +59,6 @@ static bool examine(struct log_run *history, struct archive *archive, struct log
 {
     const struct selector *selector = history->rules.selector;
     struct diff_rules rules = history->rules;
-    struct survey_total total = {0};
     const struct path *path;
     const sercat_node *value =
         selector ? selector_apply(archive->context, selector, archive->view, false, &path)
@@ -73,10 +71,9 @@ static bool examine(struct log_run *history, struct archive *archive, struct log
     if (entry->was_compared && !compare(history->previous, *archive, rules, entry))
         return false;
     if (selector && node_is_container(value))
-        survey_add_total(survey_view(archive, value), &total);
+        entry->numbers = survey_total(survey_view(archive, value)).numbers;
     if (is_damaged(archive) || is_damaged(&history->previous))
         return false;
-    entry->numbers = total.numbers;
     entry->value = value;
     return true;
 }
@@ -101,11 +98,11 @@ static bool check_like(struct archive *archive, const struct archive *neighbour)
 /* Reads the previous snapshot again, as text that is now known to have a declaration. */
 static void reload_previous(struct log_run *history, const struct archive *next)
 {
-    const struct snapshot snapshot = {.file = history->previous.context->file};
     struct session *session = history->session;
     struct archive again;
 
-    archive_init(&again, &session->reading, diff_snapshot_operand(session->context, &snapshot));
+    archive_init(&again, &session->reading,
+                 diff_snapshot_operand(session->context, history->previous.context->file));
     if (archive_read(&again) && check_like(&again, next)) {
         archive_close(&history->previous);
         history->previous = again;
@@ -118,7 +115,8 @@ static bool load(struct log_run *history, const struct snapshot *snapshot, struc
 {
     struct session *session = history->session;
 
-    archive_init(archive, &session->reading, diff_snapshot_operand(session->context, snapshot));
+    archive_init(archive, &session->reading,
+                 diff_snapshot_operand(session->context, snapshot->file));
     if (!archive_read(archive) || !check_like(archive, &history->previous))
         return false;
     if (archive->reading.entry && history->previous.context && !history->previous.reading.entry)
@@ -140,6 +138,7 @@ log_snapshot(struct log_run *history, const struct snapshot *snapshot, struct ar
     if (!ok) {
         entry.error = problem ? problem->message : "it cannot be compared with the one before";
         entry.first = entry.became = (struct nonfinite){0};
+        entry.numbers = (struct statistics){0};
     }
     if (session_has(session, OPTION_JSON))
         log_write_json(session, &entry);
@@ -293,7 +292,7 @@ static void follow(struct log_run *history, const char *pattern)
     buffer_free(&follower.file);
 }
 
-static enum status run(struct session *session)
+static bool run(struct session *session)
 {
     const struct words *operands = &session->options.operands;
     struct log_run history = {.session = session, .layout.session = session};
@@ -303,24 +302,23 @@ static enum status run(struct session *session)
     session->reading.settings.outlives_damage = true;
     if (!session_has(session, OPTION_FOLLOW)) {
         if (!list_operands(session, &list))
-            return STATUS_TROUBLE;
+            return false;
         log_list(&history, &list);
     } else if (operands->nitems == 1 && snapshot_has_field(operands->items[0])) {
         follow(&history, operands->items[0]);
     } else {
-        terminal_message("--follow needs one pattern, such as 'model{}'");
-        return STATUS_TROUBLE;
+        return terminal_message("--follow needs one pattern, such as 'model{}'");
     }
     archive_close(&history.previous);
-    return history.has_failed ? STATUS_TROUBLE : STATUS_OK;
+    return !history.has_failed;
 }
 
 static const struct command_option options[] = {
-    {OPTION_FOLLOW, "wait for new snapshots, until interrupted"},
-    {OPTION_RTOL, "no change if |old - new| <= A + R * |new|"},
-    {OPTION_ATOL, "likewise; both are 0 unless given"},
-    {OPTION_IGNORE, "skip what a path matches; may be repeated"},
-    {OPTION_JSON, "a line of JSON for each snapshot"},
+    {OPTION_FOLLOW, "--follow", "wait for new snapshots, until interrupted"},
+    {OPTION_RTOL, "--rtol R", "no change if |old - new| <= A + R * |new|"},
+    {OPTION_ATOL, "--atol A", "likewise; both are 0 unless given"},
+    {OPTION_IGNORE, "--ignore PATH", "skip what a path matches; may be repeated"},
+    {OPTION_JSON, "--json", "a line of JSON for each snapshot"},
     {0},
 };
 

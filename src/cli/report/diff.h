@@ -14,7 +14,7 @@ void diff_prepare(struct session *session, struct diff_rules *rules);
 /* The snapshots of a pattern, up to the one that it names. Fails if there is none. */
 bool diff_list_snapshots(sercat_context *context, const char *pattern, struct snapshot_list *list);
 /* The name of a snapshot's file as an operand: with its braces doubled. */
-const char *diff_snapshot_operand(sercat_context *context, const struct snapshot *snapshot);
+const char *diff_snapshot_operand(sercat_context *context, const char *file);
 
 struct diff_report {
     sercat_output *output;

@@ -28,9 +28,9 @@ static void write_tally(struct report *json, const struct tally *tally)
         write_position(json, "at", tally, &tally->listed[i]);
         report_value(json, "old", tally->listed[i].old_value);
         report_value(json, "new", tally->listed[i].new_value);
-        report_end_record(json);
+        report_end(json);
     }
-    report_end_list(json);
+    report_end(json);
 }
 
 static void write_shapes(struct report *json, const struct finding *finding, size_t max_listed)
@@ -48,7 +48,7 @@ static void write_shapes(struct report *json, const struct finding *finding, siz
          i < max_listed && piece_item(&piece, diff_longer_list(finding), first + i, &cursor); i++)
         report_value(json, NULL, *cursor.item);
     piece_free(&piece);
-    report_end_list(json);
+    report_end(json);
 }
 
 static void write_change(struct report *json, const struct change *change)
@@ -110,5 +110,5 @@ void diff_write_json(const struct diff_report *report, const struct finding *fin
         write_tally(&json, finding->tally);
     if (finding->change && (finding->tally || report->is_summary))
         write_change(&json, finding->change);
-    report_end_record(&json);
+    report_end(&json);
 }

@@ -9,8 +9,6 @@
  */
 #include "cli/report/diff.h"
 
-#include "cli/terminal.h"
-
 #include <inttypes.h>
 
 #define INDENT "    "

@@ -12,40 +12,32 @@ static void begin_value(struct report *report, const char *name)
     report->needs_comma = true;
 }
 
-static void open_bracket(struct report *report, const char *name, char bracket)
+static void open_bracket(struct report *report, const char *name, bool is_list)
 {
     begin_value(report, name);
-    output_byte(report->output, bracket);
+    output_byte(report->output, is_list ? '[' : '{');
+    report->lists = report->lists << 1 | is_list;
     report->depth++;
     report->needs_comma = false;
 }
 
-static void close_bracket(struct report *report, char bracket)
-{
-    output_byte(report->output, bracket);
-    report->needs_comma = --report->depth > 0;
-    if (report->depth == 0)
-        output_byte(report->output, '\n');
-}
-
 void report_begin_record(struct report *report, const char *name)
 {
-    open_bracket(report, name, '{');
-}
-
-void report_end_record(struct report *report)
-{
-    close_bracket(report, '}');
+    open_bracket(report, name, false);
 }
 
 void report_begin_list(struct report *report, const char *name)
 {
-    open_bracket(report, name, '[');
+    open_bracket(report, name, true);
 }
 
-void report_end_list(struct report *report)
+void report_end(struct report *report)
 {
-    close_bracket(report, ']');
+    output_byte(report->output, report->lists & 1 ? ']' : '}');
+    report->lists >>= 1;
+    report->needs_comma = --report->depth > 0;
+    if (report->depth == 0)
+        output_byte(report->output, '\n');
 }
 
 void report_value(struct report *report, const char *name, sercat_node value)
@@ -72,7 +64,7 @@ void report_counts(struct report *report, const char *name, const uint64_t *coun
     report_begin_list(report, name);
     for (size_t i = 0; i < ncounts; i++)
         report_count(report, NULL, counts[i]);
-    report_end_list(report);
+    report_end(report);
 }
 
 void report_number(struct report *report, const char *name, long double number, bool is_float)

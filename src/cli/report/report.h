@@ -3,7 +3,6 @@
 #define SERCAT_CLI_REPORT_REPORT_H
 
 #include "cli/session.h"
-#include "cli/terminal.h"
 
 /*
  * ---- json.c ----
@@ -15,13 +14,13 @@
 struct report {
     sercat_output *output;
     unsigned depth;
+    unsigned lists; /* a bit for each open level, the innermost lowest: whether it is a list */
     bool needs_comma;
 };
 
 void report_begin_record(struct report *report, const char *name);
-void report_end_record(struct report *report);
 void report_begin_list(struct report *report, const char *name);
-void report_end_list(struct report *report);
+void report_end(struct report *report);
 
 void report_value(struct report *report, const char *name, sercat_node value);
 /* Writes nothing if string is NULL. */
@@ -60,15 +59,6 @@ struct text_table {
 void table_make_room(struct text_table *table, const struct table_line *line);
 void table_write_heading(const struct text_table *table);
 void table_write_line(const struct text_table *table, const struct table_line *line);
-
-/* ---- entries.c ---- */
-
-/*
- * Prints a line for each entry of the tensor that a view is, or of the only one that it
- * holds, or of the dense array that it is.
- */
-bool entries_write(sercat_context *context, const sercat_node *view, const struct path *path,
-                   sercat_output *output);
 
 /* ---- sparkline.c ---- */
 
