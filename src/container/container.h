@@ -95,11 +95,12 @@ sercat_node reference_make(sercat_context *context, const char *target);
 /* The reverse. NULL, without a report, for any other node. */
 const char *reference_target(sercat_context *context, const sercat_node *node);
 
-/*
- * For a part of a view that becomes a container of its own: makes the references in a value start
- * from that part. One that leads out of it becomes null, and then the result is false.
+/* Gives the new name of a member, or NULL if it has none. */
+typedef const char *reference_renamer(const char *target, const void *state);
+/* Replaces each reference in a value. One without a new target becomes null, and makes this false.
  */
-bool reference_rebase(sercat_context *context, sercat_node *value, const struct path *root);
+bool reference_rename_all(sercat_context *context, sercat_node *value, reference_renamer *rename,
+                          const void *state);
 
 /* The group or dataset of a view with a stored name such as "a/b". NULL if there is none. */
 const sercat_node *container_find(const sercat_node *group, const char *target);
@@ -117,11 +118,16 @@ const sercat_enumerator *element_find_label(const sercat_element *element, const
 /* The same for a name and its value. */
 bool element_has_label(const sercat_element *element, const sercat_enumerator *label, size_t guess);
 
-/* How many items that cannot be packed are held at a time. */
-uint64_t items_per_piece(const sercat_element *element);
-/* As sercat_add_items(), but it leaves nothing to be read on demand. */
+/*
+ * How many rows to hold at a time, of an array whose items cannot be packed. It is a number of
+ * whole chunks, which may be NULL; or 0 if even one row is too much, and must be divided in its
+ * turn.
+ */
+uint64_t items_count_rows(const sercat_element *element, size_t rank, const uint64_t *shape,
+                          const uint64_t *chunks);
+/* Adds items in row-major order as sercat_add_items() does, but defers nothing. */
 bool items_add_nodes(sercat_builder *builder, const sercat_element *element, const void *items,
-                     size_t rank, const uint64_t *shape, enum sercat_order order);
+                     size_t rank, const uint64_t *shape);
 /* The reverse for one item, which starts as zeros. Reports a value that does not fit. */
 bool items_store(sercat_context *context, const sercat_node *node, const sercat_element *element,
                  char *item, const struct path *path);
@@ -140,8 +146,7 @@ const sercat_array *items_behind(sercat_context *context, const sercat_node *nod
 bool date_format(int64_t count, const char *unit, char text[DATE_MAX_NBYTES]);
 /* The reverse, for exactly that spelling. */
 bool date_parse(struct text text, const char *unit, int64_t *count);
-/* What turns a count of one unit into one of another. False if nothing does, as for months to days.
- */
+/* What turns a count of one unit into one of another. False if nothing does: months into days. */
 bool date_find_ratio(const char *from_name, const char *to_name, int64_t *multiplier,
                      int64_t *divisor);
 

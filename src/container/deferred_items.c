@@ -31,9 +31,18 @@ struct item_cut {
 
 static bool add_list(sercat_builder *builder, struct item_list list);
 
-uint64_t items_per_piece(const sercat_element *element)
+static uint64_t items_per_piece(const sercat_element *element)
 {
     return thresholds.block_nbytes / (element->nbytes + ITEM_OVERHEAD_NBYTES) + 1;
+}
+
+uint64_t items_count_rows(const sercat_element *element, size_t rank, const uint64_t *shape,
+                          const uint64_t *chunks)
+{
+    uint64_t nrows = items_per_piece(element) / sercat_shape_product(rank - 1, shape + 1, 1);
+    uint64_t chunk = chunks ? MIN(chunks[0], shape[0]) : 1;
+
+    return chunk == 1 ? nrows : chunk * MAX(1, nrows / chunk);
 }
 
 static bool add_at_once(sercat_builder *builder, const struct item_list *list)
@@ -46,7 +55,7 @@ static bool add_at_once(sercat_builder *builder, const struct item_list *list)
         (nitems > 0 && !list->source.read(context, list->source.state, &list->region, items)))
         return builder_fail(builder);
     return items_add_nodes(builder, list->element, items, list->region.rank - list->axis,
-                           list->region.shape + list->axis, SERCAT_ROW_MAJOR);
+                           list->region.shape + list->axis);
 }
 
 static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
@@ -116,19 +125,18 @@ static bool cut_list(sercat_context *context, const struct item_list *list, uint
 static bool add_list(sercat_builder *builder, struct item_list list)
 {
     sercat_context *context = builder_context(builder);
-    uint64_t max_nitems = items_per_piece(list.element);
+    const uint64_t *chunks = list.source.chunks;
     sercat_node node;
 
-    if (region_nitems(&list.region) <= max_nitems)
+    if (region_nitems(&list.region) <= items_per_piece(list.element))
         return add_at_once(builder, &list);
-    uint64_t chunk =
-        list.source.chunks ? MIN(list.source.chunks[list.axis], list.region.shape[list.axis]) : 1;
-    uint64_t row_nitems = sercat_shape_product(list.region.rank - list.axis - 1,
-                                               list.region.shape + list.axis + 1, 1);
+    uint64_t nrows =
+        items_count_rows(list.element, list.region.rank - list.axis, list.region.shape + list.axis,
+                         chunks ? chunks + list.axis : NULL);
 
-    list.has_long_items = chunk == 1 && row_nitems > max_nitems;
+    list.has_long_items = nrows == 0;
     if (!cut_list(context, memcpy(sercat_allocate(context, sizeof list), &list, sizeof list),
-                  chunk * MAX(1, max_nitems / row_nitems / chunk), &node) ||
+                  MAX(1, nrows), &node) ||
         (context->settings.validating && !can_read_all(context, &node)))
         return builder_fail(builder);
     return builder_add(builder, &node);
@@ -172,9 +180,16 @@ static bool read_memory(sercat_context *context, void *array, const sercat_regio
 void sercat_add_items(sercat_builder *builder, const sercat_element *element, const void *items,
                       size_t rank, const uint64_t *shape, enum sercat_order order)
 {
-    if (sercat_can_pack(element) || sercat_has_forms(element, SERCAT_POINTER_FORMS) ||
-        sercat_shape_product(rank, shape, 1) <= items_per_piece(element) || element->nbytes == 0) {
-        items_add_nodes(builder, element, items, rank, shape, order);
+    uint64_t nitems = sercat_shape_product(rank, shape, 1);
+    bool is_direct = order == SERCAT_ROW_MAJOR && (nitems <= items_per_piece(element) ||
+                                                   sercat_has_forms(element, SERCAT_POINTER_FORMS));
+
+    if (sercat_can_pack(element)) {
+        sercat_add_array(builder, element, items, rank, shape, order);
+        return;
+    }
+    if (element->nbytes == 0 || nitems == 0 || is_direct) {
+        items_add_nodes(builder, element, items, rank, shape);
         return;
     }
     sercat_array *array = array_new(builder_context(builder), element, items, rank, shape, order);

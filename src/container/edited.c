@@ -36,22 +36,15 @@ static void note_names(struct following *following, const sercat_node *group, co
     }
 }
 
-/* Changes a copy of a hidden value. False if one of its references leads nowhere any more. */
-static bool redirect(const struct following *following, sercat_node *value)
+static const char *find_new_name(const char *old_name, const void *state)
 {
-    const char *old_name = reference_target(following->context, value);
-    const sercat_node *target = old_name ? container_find(following->original, old_name) : NULL;
-    const char *name =
-        target ? pointer_table_get(&following->new_names, (uintptr_t)origin_of(target)) : NULL;
-    bool ok = !old_name || name;
+    const struct following *following = state;
+    const sercat_node *target = container_find(following->original, old_name);
 
-    if (name)
-        node_replace(value, reference_make(following->context, name));
-    for (sercat_node *part = NULL; !old_name && ok && node_next_part(value, &part);)
-        ok = redirect(following, part);
-    return ok;
+    return target ? pointer_table_get(&following->new_names, (uintptr_t)origin_of(target)) : NULL;
 }
 
+/* Leaves out each hidden member that has a reference which leads nowhere any more. */
 static const sercat_node *follow_hidden(const struct following *following,
                                         const sercat_node *stored)
 {
@@ -60,10 +53,11 @@ static const sercat_node *follow_hidden(const struct following *following,
     for (struct cursor cursor = cursor_start(stored); cursor_next(&cursor);) {
         const sercat_storage *storage = sercat_storage_of(cursor.item);
         bool may_refer = storage && storage->is_hidden && references_exist(cursor.item);
-        sercat_node *copy = may_refer ? node_copy_tree(following->context, cursor.item) : NULL;
+        sercat_node member = *cursor.item;
 
-        if (!copy || redirect(following, copy))
-            collection_add(&members, cursor.label, copy ? *copy : *cursor.item);
+        if (!may_refer ||
+            reference_rename_all(following->context, &member, find_new_name, following))
+            collection_add(&members, cursor.label, member);
     }
     sercat_node record = collection_like(&members, stored, SERCAT_RECORD);
     return node_keep(following->context, &record);

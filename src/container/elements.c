@@ -66,8 +66,7 @@ bool elements_agree(const sercat_element *left, const sercat_element *right)
     return true;
 }
 
-/* The element of a packed array with the forms and names that a container needs. NULL on failure.
- */
+/* A packed array's element with the forms and names that a container needs. NULL on failure. */
 static const sercat_element *with_forms(sercat_context *context, const sercat_element *packed)
 {
     if (packed->nfields > 0 && element_is_array(packed)) {

@@ -102,13 +102,7 @@ static bool add_pointer(sercat_builder *builder, enum sercat_form form, const ch
 }
 
 static bool add_items(sercat_builder *builder, const struct recipe *recipe, const char *items,
-                      size_t rank, const uint64_t *shape, enum sercat_order order, size_t stride);
-
-static bool add_vector(sercat_builder *builder, const struct recipe *recipe, const char *items,
-                       uint64_t nitems)
-{
-    return add_items(builder, recipe, items, 1, &nitems, SERCAT_ROW_MAJOR, recipe->element->nbytes);
-}
+                      size_t rank, const uint64_t *shape);
 
 static bool add_item(sercat_builder *builder, const struct recipe *recipe, const char *item)
 {
@@ -127,50 +121,42 @@ static bool add_item(sercat_builder *builder, const struct recipe *recipe, const
         return add_pointer(builder, element->form, item);
     case SERCAT_FORM_SEQUENCE:
         memcpy(&sequence, item, sizeof sequence);
-        return add_vector(builder, recipe->inner, sequence.items, sequence.nitems);
+        return add_items(builder, recipe->inner, sequence.items, 1, &(uint64_t){sequence.nitems});
     case SERCAT_FORM_ARRAY:
-        return add_vector(builder, recipe->inner, item, element->nfields);
+        return add_items(builder, recipe->inner, item, 1, &(uint64_t){element->nfields});
     default:
         sercat_begin_record(builder);
         for (size_t i = 0; i < element->nfields; i++) {
             builder_set_name(builder, recipe->inner[i].name);
-            if (!add_items(builder, &recipe->inner[i], item + element->fields[i].offset, 0, NULL,
-                           SERCAT_ROW_MAJOR, 0))
+            if (!add_items(builder, &recipe->inner[i], item + element->fields[i].offset, 0, NULL))
                 return false;
         }
         return sercat_end(builder);
     }
 }
 
-/* stride leads from one item of the first axis to the next. */
 static bool add_items(sercat_builder *builder, const struct recipe *recipe, const char *items,
-                      size_t rank, const uint64_t *shape, enum sercat_order order, size_t stride)
+                      size_t rank, const uint64_t *shape)
 {
     if (recipe->can_pack) {
-        sercat_add_array(builder, recipe->element, items, rank, shape, order);
+        sercat_add_array(builder, recipe->element, items, rank, shape, SERCAT_ROW_MAJOR);
         return !builder_has_failed(builder);
     }
     if (rank == 0)
         return add_item(builder, recipe, items);
-    size_t inner_stride = order == SERCAT_COLUMN_MAJOR ? stride * shape[0]
-                          : rank > 1 && shape[1] > 0   ? stride / shape[1]
-                                                       : 0;
+    size_t stride = sercat_shape_product(rank - 1, shape + 1, recipe->element->nbytes);
     bool ok = sercat_begin_list(builder);
     for (uint64_t i = 0; ok && i < shape[0]; i++)
-        ok = add_items(builder, recipe, items + i * stride, rank - 1, shape + 1, order,
-                       inner_stride);
+        ok = add_items(builder, recipe, items + i * stride, rank - 1, shape + 1);
     return ok && sercat_end(builder);
 }
 
 bool items_add_nodes(sercat_builder *builder, const sercat_element *element, const void *items,
-                     size_t rank, const uint64_t *shape, enum sercat_order order)
+                     size_t rank, const uint64_t *shape)
 {
     struct recipe recipe = prepare(builder_context(builder), element);
-    size_t stride = element->nbytes;
 
-    for (size_t axis = 0; axis < rank; axis++)
-        stride *= shape[axis] > 0 && (axis == 0 || order == SERCAT_COLUMN_MAJOR) ? 1 : shape[axis];
-    return add_items(builder, &recipe, items ? items : "", rank, shape, order, stride);
+    return add_items(builder, &recipe, items ? items : "", rank, shape);
 }
 
 void sercat_add_reference(sercat_builder *builder, const char *target)

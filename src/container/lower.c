@@ -44,6 +44,22 @@ static void follow_compress_option(const sercat_context *context, sercat_storage
     storage->is_shuffled &= storage->level > 0;
 }
 
+/* What is left of a target after the steps of a path, or NULL if it does not begin with them. */
+static const char *skip_steps(const char *target, const void *path)
+{
+    const struct path *root = path;
+    struct name_buffer scratch;
+
+    if (!root)
+        return target;
+    target = skip_steps(target, root->parent);
+    struct text name = name_text(root->name, &scratch);
+    if (!target || *target != '/' || strcspn(target + 1, "/") != name.nbytes ||
+        !text_starts_with(text_of(target + 1), name.bytes))
+        return NULL;
+    return target + 1 + name.nbytes;
+}
+
 /*
  * In a part of a view, a link becomes a copy, and references start from the part. False if one
  * leads out of it.
@@ -60,7 +76,7 @@ static bool follow_root(const struct group_lowering *lowering, sercat_node *node
     if (!is_cycle &&
         !(storage->element && sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE))))
         return true;
-    bool ok = reference_rebase(lowering->context, node, lowering->root);
+    bool ok = reference_rename_all(lowering->context, node, skip_steps, lowering->root);
     storage->target = reference_target(lowering->context, node);
     return ok;
 }

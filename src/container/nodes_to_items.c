@@ -355,10 +355,9 @@ static bool walk_axis(struct item_walk *walk, const sercat_node *list, size_t ax
 {
     const uint64_t *shape = walk->storage->shape;
     sercat_region *region = &walk->block.region;
-    uint64_t max_nitems = items_per_piece(walk->storage->element);
-    uint64_t row_nitems = sercat_shape_product(region->rank - axis - 1, shape + axis + 1, 1);
-    uint64_t chunk = walk->chunks ? MIN(walk->chunks[axis], shape[axis]) : 1;
-    uint64_t step = chunk * MAX(1, max_nitems / row_nitems / chunk);
+    uint64_t nrows = items_count_rows(walk->storage->element, region->rank - axis, shape + axis,
+                                      walk->chunks ? walk->chunks + axis : NULL);
+    uint64_t step = MAX(1, nrows);
     size_t nproblems = walk->context->nproblems;
     bool ok = check_length(walk->context, list, shape[axis], path);
     struct piece piece = {0};
@@ -369,9 +368,8 @@ static bool walk_axis(struct item_walk *walk, const sercat_node *list, size_t ax
         struct path row = path_index(path, first);
         region->start[axis] = first;
         region->shape[axis] = MIN(step, shape[axis] - first);
-        ok = chunk == 1 && row_nitems > max_nitems
-                 ? walk_axis(walk, piece_item(&piece, list, first, &cursor), axis + 1, &row)
-                 : visit_rows(walk, list, &piece, axis, path);
+        ok = nrows == 0 ? walk_axis(walk, piece_item(&piece, list, first, &cursor), axis + 1, &row)
+                        : visit_rows(walk, list, &piece, axis, path);
     }
     piece_free(&piece);
     return ok;

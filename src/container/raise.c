@@ -97,8 +97,7 @@ static bool is_order(const struct cursor *cursor)
            sercat_role_of(cursor->item) == SERCAT_ATTRIBUTE;
 }
 
-/* The members as a list if CONTAINER_LIST says so and all others are its items, or else a record.
- */
+/* A list if CONTAINER_LIST says so and all other members are its items; or else a record. */
 static sercat_node join_members(const struct collection *members, const sercat_node *group)
 {
     const sercat_node *mark = node_member(group, CONTAINER_LIST);

@@ -37,29 +37,15 @@ const char *reference_target(sercat_context *context, const sercat_node *node)
     return context_take(context, &target);
 }
 
-/* What is left of a target after the steps of root, or NULL if it does not begin with them. */
-static const char *skip_steps(const char *target, const struct path *root)
-{
-    struct name_buffer scratch;
-
-    if (!root)
-        return target;
-    target = skip_steps(target, root->parent);
-    struct text name = name_text(root->name, &scratch);
-    if (!target || *target != '/' || strcspn(target + 1, "/") != name.nbytes ||
-        !text_starts_with(text_of(target + 1), name.bytes))
-        return NULL;
-    return target + 1 + name.nbytes;
-}
-
-bool reference_rebase(sercat_context *context, sercat_node *value, const struct path *root)
+bool reference_rename_all(sercat_context *context, sercat_node *value, reference_renamer *rename,
+                          const void *state)
 {
     const char *target = reference_target(context, value);
     struct collection children = {.context = context};
     bool ok = true;
 
     if (target) {
-        target = skip_steps(target, root);
+        target = rename(target, state);
         node_replace(value, target ? reference_make(context, target) : node_null());
         return target != NULL;
     }
@@ -67,7 +53,7 @@ bool reference_rebase(sercat_context *context, sercat_node *value, const struct 
         return true;
     for (struct cursor cursor = cursor_start(value); cursor_next(&cursor);) {
         sercat_node child = node_lasting(context, cursor.item);
-        ok &= reference_rebase(context, &child, root);
+        ok &= reference_rename_all(context, &child, rename, state);
         collection_add(&children, cursor.label, child);
     }
     node_replace(value, node_container(node_kind(value), children.nodes, children.nnodes));

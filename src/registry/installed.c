@@ -12,27 +12,18 @@
 #define HDF5_SIGNATURE "\211HDF\r\n\032\n"
 #define HDF5_MIN_USER_BLOCK 512
 
-static bool has_at(const sercat_input *input, size_t offset, const char *signature)
-{
-    size_t nbytes;
-    const char *bytes = (const char *)sercat_input_bytes(input, &nbytes);
-
-    return bytes && offset < nbytes &&
-           text_starts_with((struct text){bytes + offset, nbytes - offset}, signature);
-}
-
 /* A user block, whose size is a power of two, may come first. */
 static bool is_hdf5(const sercat_input *input)
 {
     size_t nbytes;
+    const char *bytes = (const char *)sercat_input_bytes(input, &nbytes);
 
-    if (!sercat_input_bytes(input, &nbytes))
-        return false;
-    for (size_t offset = HDF5_MIN_USER_BLOCK; offset < nbytes; offset *= 2) {
-        if (has_at(input, offset, HDF5_SIGNATURE))
+    for (size_t offset = 0; bytes && offset < nbytes;
+         offset = offset ? 2 * offset : HDF5_MIN_USER_BLOCK) {
+        if (text_starts_with((struct text){bytes + offset, nbytes - offset}, HDF5_SIGNATURE))
             return true;
     }
-    return has_at(input, 0, HDF5_SIGNATURE);
+    return false;
 }
 
 static bool is_store(const sercat_input *input)
@@ -78,8 +69,7 @@ static const char *find_directory(sercat_context *context)
     return installed_directory(context, "plugins", SERCAT_PLUGINS_FROM_BINDIR);
 }
 
-/* An export, from the shipped plugin of that name if none is loaded. Reports it if there is none.
- */
+/* Finds an export, loading a shipped plugin if need be. Reports the complaint if there is none. */
 static const struct offer *require(sercat_context *context, const char *name,
                                    enum sercat_interface interface, const char *plugin,
                                    const char *complaint)

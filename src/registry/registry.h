@@ -103,8 +103,7 @@ bool loader_load_directory(sercat_context *context, const char *directory,
 bool installed_load_named(sercat_context *context, const char *name);
 bool installed_load_for_extension(sercat_context *context, struct text extension);
 bool installed_load_for_input(sercat_context *context, const sercat_input *input, int bid);
-/* The filter of a compression format, and the front end for C++. Each reports it if it is absent.
- */
+/* The filter of a compression format, and the front end for C++. NULL after a report. */
 const sercat_filter *installed_filter(sercat_context *context, const char *name);
 const sercat_frontend *installed_frontend(sercat_context *context);
 bool installed_load_all(sercat_context *context, bool with_frontend);
