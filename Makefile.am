@@ -48,43 +48,43 @@ plugin_PROGRAMS =
 plugin_cflags = $(AM_CFLAGS) -fPIC $(call system_headers,$(1))
 plugin_ldflags = $(AM_LDFLAGS) -shared -Wl,--as-needed
 
-noinst_LIBRARIES += libcodecs.a
-libcodecs_a_CFLAGS = $(call plugin_cflags,$(CODEC_CFLAGS))
+noinst_LIBRARIES += libplugins.a
+libplugins_a_CFLAGS = $(call plugin_cflags,$(CODEC_CFLAGS))
 
 if WITH_CLANG
 plugin_PROGRAMS += plugins/clang.so
 endif
 plugins_clang_so_CFLAGS = $(call plugin_cflags,$(CLANG_CFLAGS))
 plugins_clang_so_LDFLAGS = $(plugin_ldflags)
-plugins_clang_so_LDADD = $(CLANG_LIBS)
+plugins_clang_so_LDADD = libplugins.a $(CLANG_LIBS)
 
 if WITH_COMPRESS
 plugin_PROGRAMS += plugins/compress.so
 endif
 plugins_compress_so_CFLAGS = $(call plugin_cflags,$(CODEC_CFLAGS))
 plugins_compress_so_LDFLAGS = $(plugin_ldflags)
-plugins_compress_so_LDADD = libcodecs.a $(CODEC_LIBS) $(COMPRESS_LIBS)
+plugins_compress_so_LDADD = libplugins.a $(CODEC_LIBS) $(COMPRESS_LIBS)
 
 if WITH_HDF5
 plugin_PROGRAMS += plugins/hdf5.so
 endif
 plugins_hdf5_so_CFLAGS = $(call plugin_cflags,$(HDF5_CFLAGS))
 plugins_hdf5_so_LDFLAGS = $(plugin_ldflags)
-plugins_hdf5_so_LDADD = libcodecs.a $(CODEC_LIBS) $(HDF5_LIBS)
+plugins_hdf5_so_LDADD = libplugins.a $(CODEC_LIBS) $(HDF5_LIBS)
 
 if WITH_MSGPACK
 plugin_PROGRAMS += plugins/msgpack.so
 endif
 plugins_msgpack_so_CFLAGS = $(call plugin_cflags,$(MSGPACK_CFLAGS))
 plugins_msgpack_so_LDFLAGS = $(plugin_ldflags)
-plugins_msgpack_so_LDADD = $(MSGPACK_LIBS)
+plugins_msgpack_so_LDADD = libplugins.a $(MSGPACK_LIBS)
 
 if WITH_ZARR
 plugin_PROGRAMS += plugins/zarr.so
 endif
 plugins_zarr_so_CFLAGS = $(call plugin_cflags,$(ZARR_CFLAGS))
 plugins_zarr_so_LDFLAGS = $(plugin_ldflags)
-plugins_zarr_so_LDADD = libcodecs.a $(CODEC_LIBS) $(ZARR_LIBS)
+plugins_zarr_so_LDADD = libplugins.a $(CODEC_LIBS) $(ZARR_LIBS)
 
 pkginclude_HEADERS = src/sercat/array.h src/sercat/container.h src/sercat/context.h \
 	src/sercat/filter.h src/sercat/frontend.h src/sercat/plugin.h src/sercat/tree.h

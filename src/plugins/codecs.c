@@ -141,7 +141,7 @@ static enum stream_format stream_format_of(const struct job *job)
 }
 
 /* Runs a new stream, which may be NULL, to its end, and frees it. */
-static size_t run_stream(const struct job *job, struct stream *stream)
+static size_t run_stream(const struct job *job, void *stream)
 {
     sercat_flow flow = {job->in, job->in_nbytes, job->out, job->capacity, NULL};
     enum sercat_step step = stream ? SERCAT_STEP_MORE : SERCAT_STEP_NO_MEMORY;

@@ -273,23 +273,27 @@ static struct stream *start(struct stream model)
     return NULL;
 }
 
-struct stream *stream_new_compressor(enum stream_format format, int level)
+void *stream_new_compressor(int format, int level)
 {
     return start((struct stream){format, .compresses = true, .level = level});
 }
 
-struct stream *stream_new_expander(enum stream_format format, uint64_t max_nbytes)
+void *stream_new_expander(int format, uint64_t max_nbytes)
 {
     return start((struct stream){format, .max_nbytes = max_nbytes});
 }
 
-enum sercat_step stream_step(struct stream *stream, sercat_flow *flow)
+enum sercat_step stream_step(void *state, sercat_flow *flow)
 {
+    struct stream *stream = state;
+
     return libraries[stream->format].step(stream, flow);
 }
 
-void stream_free(struct stream *stream)
+void stream_free(void *state)
 {
+    struct stream *stream = state;
+
     if (stream && stream->state)
         libraries[stream->format].end(stream);
     free(stream);

@@ -18,19 +18,18 @@ enum stream_format {
 /* The room that each step of compressing LZ4 needs. */
 #define STREAM_MIN_ROOM_NBYTES (256 << 10)
 
-struct stream;
-
 /*
- * These return NULL if there is no memory, or if configure left the format's library out. level is
- * on the format's own scale, or -1 for its usual one. max_nbytes limits the memory for a window.
+ * These have the types that a sercat_filter needs. They return NULL if there is no memory, or if
+ * configure left the format's library out. level is on the format's own scale, or -1 for its usual
+ * one. max_nbytes limits the memory for a window.
  */
-struct stream *stream_new_compressor(enum stream_format format, int level);
-struct stream *stream_new_expander(enum stream_format format, uint64_t max_nbytes);
+void *stream_new_compressor(int format, int level);
+void *stream_new_expander(int format, uint64_t max_nbytes);
 
 /* A compressor that is given no input ends its stream, which may take several steps. */
-enum sercat_step stream_step(struct stream *stream, sercat_flow *flow);
+enum sercat_step stream_step(void *stream, sercat_flow *flow);
 
 /* NULL is harmless. */
-void stream_free(struct stream *stream);
+void stream_free(void *stream);
 
 #endif

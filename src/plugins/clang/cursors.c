@@ -5,6 +5,28 @@
 
 #define EXCERPT_NBYTES 60
 
+/* ---- Text ---- */
+
+const char *text_take(sercat_context *context, CXString string)
+{
+    const char *bytes = clang_getCString(string);
+    const char *copy = text_format(context, "%s", bytes ? bytes : "");
+
+    clang_disposeString(string);
+    return copy;
+}
+
+const char *text_replace(sercat_context *context, const char *text, const char *from,
+                         const char *to)
+{
+    const char *found = strstr(text, from);
+
+    if (!found)
+        return text;
+    return text_format(context, "%.*s%s%s", (int)(found - text), text, to,
+                       text_replace(context, found + strlen(from), from, to));
+}
+
 /* ---- Lists ---- */
 
 void cursors_add(sercat_context *context, struct cursors *list, CXCursor cursor)

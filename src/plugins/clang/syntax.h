@@ -7,29 +7,16 @@
 #ifndef SERCAT_CLANG_SYNTAX_H
 #define SERCAT_CLANG_SYNTAX_H
 
-#include <sercat/plugin.h>
+#include "plugins/common.h"
 
 #include <clang-c/Index.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* ---- cursors.c ---- */
 
-/* ---- text.c ---- */
-
-const char *text_format(sercat_context *context, const char *format, ...) SERCAT_PRINTF(2, 3);
 /* Copies a string of libclang's, and disposes of it. */
 const char *text_take(sercat_context *context, CXString string);
-/* Either may be NULL, which equals only NULL. */
-bool text_is(const char *text, const char *other);
-bool text_begins(const char *text, const char *prefix);
-/* Whether a list of words with spaces between them, such as "begin end", has this one. */
-bool text_among(const char *word, const char *words);
 const char *text_replace(sercat_context *context, const char *text, const char *from,
                          const char *to);
-
-/* Returns items, or a larger copy of it, with room for one more than nitems. */
-void *array_grow(sercat_context *context, void *items, size_t nitems, size_t item_nbytes);
-
-/* ---- cursors.c ---- */
 
 struct cursors {
     CXCursor *items;

@@ -4,29 +4,14 @@
 #include <stdlib.h>
 
 struct compressor {
-    struct stream *stream;
+    void *stream;
     sercat_output *compressed;
     uint8_t room[STREAM_MIN_ROOM_NBYTES];
 };
 
-static void *new_expander(int format, uint64_t max_nbytes)
-{
-    return stream_new_expander(format, max_nbytes);
-}
-
-static enum sercat_step expand(void *expander, sercat_flow *flow)
-{
-    return stream_step(expander, flow);
-}
-
-static void free_expander(void *expander)
-{
-    stream_free(expander);
-}
-
 static void *new_compressor(int format, int level, sercat_output *compressed)
 {
-    struct stream *stream = stream_new_compressor(format, level);
+    void *stream = stream_new_compressor(format, level);
     struct compressor *compressor = stream ? malloc(sizeof *compressor) : NULL;
 
     if (!compressor) {
@@ -63,13 +48,13 @@ static void free_compressor(void *state)
 }
 
 /* A factory is unused if configure has left its library out. */
-#define DEFINE_FACTORY(factory, format, description)                                      \
-    __attribute__((unused)) static const void *factory(void)                              \
-    {                                                                                     \
-        static const sercat_filter filter = {description, format,         new_expander,   \
-                                             expand,      free_expander,  new_compressor, \
-                                             compress,    free_compressor};               \
-        return &filter;                                                                   \
+#define DEFINE_FACTORY(factory, format, description)                                           \
+    __attribute__((unused)) static const void *factory(void)                                   \
+    {                                                                                          \
+        static const sercat_filter filter = {description, format,         stream_new_expander, \
+                                             stream_step, stream_free,    new_compressor,      \
+                                             compress,    free_compressor};                    \
+        return &filter;                                                                        \
     }
 
 DEFINE_FACTORY(bzip2_filter, STREAM_BZIP2, "bzip2 streams (.bz2)")

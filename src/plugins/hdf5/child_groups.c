@@ -2,25 +2,15 @@
 #include "hdf5_plugin.h"
 
 #include <search.h>
-#include <string.h>
 
 /* Links can make a small file stand for a huge tree. A member takes more room than this. */
 #define MIN_MEMBER_NBYTES 8
 
-struct walk {
-    struct child *child;
-    uint64_t nmembers_left;
-    void *seen; /* the names of the objects that have been sent as themselves, by address */
-};
-
-/* An object whose members are being sent. */
-struct open_object {
-    struct walk *walk;
-    const struct open_object *parent;
-    struct object object;
-    hobj_ref_t address;
-    bool is_linked; /* it was reached through a link, so it is not where it belongs */
-};
+/* The name from the root of a group's member. */
+static const char *member_name(const struct child *child, const char *group, const char *name)
+{
+    return text_format(child->channel.context, "%s/%s", text_is(group, "/") ? "" : group, name);
+}
 
 /* ---- Names by address ---- */
 
@@ -45,7 +35,7 @@ static const char *remember(struct child *child, void **table, hobj_ref_t addres
     *entry = (struct known_object){address, name};
     struct known_object **first = tsearch(entry, table, compare_addresses);
     if (!first)
-        child_fail(child, name, SERCAT_SYSTEM, "out of memory");
+        object_fail(&(struct object){child, .name = name}, SERCAT_SYSTEM, "out of memory");
     return (*first)->name;
 }
 
@@ -57,8 +47,7 @@ static herr_t remember_target(hid_t root, const char *name, const H5L_info_t *in
     child_allow_time(child, 0);
     if ((!info || info->type == H5L_TYPE_HARD) &&
         H5Rcreate(&address, root, info ? name : "/", H5R_OBJECT, -1) >= 0)
-        remember(child, &child->targets, address,
-                 join_names(child->channel.context, "/", '/', name));
+        remember(child, &child->targets, address, member_name(child, "/", name));
     return 0;
 }
 
@@ -80,19 +69,18 @@ const char *child_find_target(struct child *child, hobj_ref_t address)
 
 /* ---- Members ---- */
 
-static void send_message(const struct open_object *level, enum message message)
+static void send_message(const struct object *object, enum message message)
 {
-    pass_number(&level->walk->child->channel, message, UINT64_MAX);
+    pass_number(&object->child->channel, message, UINT64_MAX);
 }
 
-static void send_member(const struct open_object *parent, const char *name, enum sercat_role role,
+static void send_member(const struct object *parent, const char *name, enum sercat_role role,
                         sercat_storage *storage)
 {
-    struct child *child = parent->walk->child;
+    struct child *child = parent->child;
 
-    if (parent->walk->nmembers_left-- == 0)
-        child_fail(child, parent->object.name, SERCAT_LIMIT,
-                   "links lead to the same objects too many times");
+    if (child->nmembers_left-- == 0)
+        object_fail(parent, SERCAT_LIMIT, "links lead to the same objects too many times");
     child_allow_time(child, 0);
     send_message(parent, MESSAGE_MEMBER);
     pass_string(&child->channel, name);
@@ -100,8 +88,8 @@ static void send_member(const struct open_object *parent, const char *name, enum
     pass_storage(&child->channel, storage);
 }
 
-static void send_placeholder(const struct open_object *parent, const char *name,
-                             enum sercat_role role, sercat_storage *storage)
+static void send_placeholder(const struct object *parent, const char *name, enum sercat_role role,
+                             sercat_storage *storage)
 {
     send_member(parent, name, role, storage);
     if (role == SERCAT_DATASET)
@@ -112,7 +100,7 @@ static void send_placeholder(const struct open_object *parent, const char *name,
 /* These tie a dataset to its dimension scales and back, as in every NetCDF-4 file. */
 static bool ties_scales(const char *name, hid_t attribute)
 {
-    if (strcmp(name, "DIMENSION_LIST") != 0 && strcmp(name, "REFERENCE_LIST") != 0)
+    if (!text_among(name, "DIMENSION_LIST REFERENCE_LIST"))
         return false;
     hid_t type = H5Aget_type(attribute);
     bool has_references = H5Tdetect_class(type, H5T_REFERENCE) > 0;
@@ -122,17 +110,17 @@ static bool ties_scales(const char *name, hid_t attribute)
 
 static herr_t send_attribute(hid_t owner, const char *name, const H5A_info_t *info, void *state)
 {
-    const struct open_object *level = state;
-    struct child *child = level->walk->child;
-    struct object attribute = {join_names(child->channel.context, level->object.name, '@', name),
-                               0};
+    const struct object *object = state;
+    struct child *child = object->child;
+    struct object attribute = {
+        child, .name = text_format(child->channel.context, "%s@%s", object->name, name)};
     struct value value = {0};
 
     (void)info;
-    attribute.id = child_check(child, attribute.name, H5Aopen(owner, name, H5P_DEFAULT));
+    attribute.id = object_check(&attribute, H5Aopen(owner, name, H5P_DEFAULT));
     value.storage.is_hidden = ties_scales(name, attribute.id);
-    value_read(child, &attribute, &value);
-    send_member(level, name, SERCAT_ATTRIBUTE, &value.storage);
+    value_read(&attribute, &value);
+    send_member(object, name, SERCAT_ATTRIBUTE, &value.storage);
     value_send(child, &value);
     return H5Aclose(attribute.id);
 }
@@ -146,84 +134,78 @@ static H5_index_t order_of(unsigned flags)
  * Closes creation, which is the object's property list. libhdf5 cannot even name the attributes if
  * one is too new for it.
  */
-static void send_attributes(struct open_object *level, hid_t creation)
+static void send_attributes(struct object *object, hid_t creation)
 {
-    struct child *child = level->walk->child;
     unsigned flags;
 
-    child_check(child, level->object.name, H5Pget_attr_creation_order(creation, &flags));
+    object_check(object, H5Pget_attr_creation_order(creation, &flags));
     H5Pclose(creation);
-    if (H5Aiterate2(level->object.id, order_of(flags), H5_ITER_INC, NULL, send_attribute, level) <
-        0)
-        send_placeholder(level, "$attributes", SERCAT_ATTRIBUTE,
-                         &(sercat_storage){.unread = child_excuse(child, level->object.name)});
+    if (H5Aiterate2(object->id, order_of(flags), H5_ITER_INC, NULL, send_attribute, object) < 0)
+        send_placeholder(object, "$attributes", SERCAT_ATTRIBUTE,
+                         &(sercat_storage){.unread = object_excuse(object)});
 }
 
 static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, void *state);
 
-static void send_group(struct open_object *level)
+static void send_group(struct object *group)
 {
-    struct child *child = level->walk->child;
-    const struct object *group = &level->object;
     hid_t creation = H5Gget_create_plist(group->id);
     unsigned flags;
 
-    child_check(child, group->name, H5Pget_link_creation_order(creation, &flags));
-    send_attributes(level, creation);
-    child_check(child, group->name,
-                H5Literate(group->id, order_of(flags), H5_ITER_INC, NULL, send_link, level));
-    send_message(level, MESSAGE_END);
+    object_check(group, H5Pget_link_creation_order(creation, &flags));
+    send_attributes(group, creation);
+    object_check(group,
+                 H5Literate(group->id, order_of(flags), H5_ITER_INC, NULL, send_link, group));
+    send_message(group, MESSAGE_END);
 }
 
 /* Also a named type. */
-static void send_dataset(struct open_object *level, const char *name, const sercat_storage *link)
+static void send_dataset(struct object *object, const char *name, const sercat_storage *link)
 {
-    struct child *child = level->walk->child;
-    hid_t id = level->object.id;
+    hid_t id = object->id;
     struct value value = {.storage = *link};
 
-    value_read(child, &level->object, &value);
-    send_member(level->parent, name, SERCAT_DATASET, &value.storage);
-    send_attributes(level, H5Iget_type(id) == H5I_DATASET ? H5Dget_create_plist(id)
-                                                          : H5Tget_create_plist(id));
-    send_message(level, MESSAGE_END);
-    value_send(child, &value);
+    value_read(object, &value);
+    send_member(object->parent, name, SERCAT_DATASET, &value.storage);
+    send_attributes(object, H5Iget_type(id) == H5I_DATASET ? H5Dget_create_plist(id)
+                                                           : H5Tget_create_plist(id));
+    send_message(object, MESSAGE_END);
+    value_send(object->child, &value);
 }
 
-static void send_object(struct open_object *level, const char *name, sercat_storage *link)
+static void send_object(struct object *object, const char *name, sercat_storage *link)
 {
-    struct walk *walk = level->walk;
-    const struct open_object *outer = level->parent;
+    struct child *child = object->child;
+    const struct object *outer = object->parent;
 
-    child_check(walk->child, level->object.name,
-                H5Rcreate(&level->address, level->object.id, ".", H5R_OBJECT, -1));
-    if (!link->link && !level->parent->is_linked) {
-        const char *first = remember(walk->child, &walk->seen, level->address, level->object.name);
-        if (first != level->object.name)
+    object_check(object, H5Rcreate(&object->address, object->id, ".", H5R_OBJECT, -1));
+    if (!link->link && !object->parent->is_linked) {
+        const char *first = remember(child, &child->seen, object->address, object->name);
+        if (first != object->name)
             *link = (sercat_storage){.link = SERCAT_HARD_LINK, .target = first};
     }
-    level->is_linked = link->link || level->parent->is_linked;
-    while (outer && outer->address != level->address)
+    object->is_linked = link->link || object->parent->is_linked;
+    while (outer && outer->address != object->address)
         outer = outer->parent;
     if (outer) {
         if (!link->link)
-            *link = (sercat_storage){.link = SERCAT_HARD_LINK, .target = outer->object.name};
-        send_member(level->parent, name, SERCAT_DATASET, link);
-        send_message(level, MESSAGE_END);
-        send_message(level, MESSAGE_CYCLE);
-        pass_string(&walk->child->channel, outer->object.name);
-    } else if (H5Iget_type(level->object.id) == H5I_GROUP) {
-        send_member(level->parent, name, SERCAT_GROUP, link);
-        send_group(level);
+            *link = (sercat_storage){.link = SERCAT_HARD_LINK, .target = outer->name};
+        send_member(object->parent, name, SERCAT_DATASET, link);
+        send_message(object, MESSAGE_END);
+        send_message(object, MESSAGE_CYCLE);
+        pass_string(&child->channel, outer->name);
+    } else if (H5Iget_type(object->id) == H5I_GROUP) {
+        send_member(object->parent, name, SERCAT_GROUP, link);
+        send_group(object);
     } else {
-        send_dataset(level, name, link);
+        send_dataset(object, name, link);
     }
 }
 
-static sercat_storage read_link(const struct open_object *level, const char *name,
+static sercat_storage read_link(const struct object *object, const char *name,
                                 const H5L_info_t *info)
 {
-    struct child *child = level->walk->child;
+    struct child *child = object->child;
     sercat_storage link = {0};
 
     if (info->type == H5L_TYPE_HARD)
@@ -231,34 +213,30 @@ static sercat_storage read_link(const struct open_object *level, const char *nam
     if (info->type != H5L_TYPE_SOFT && info->type != H5L_TYPE_EXTERNAL)
         return (sercat_storage){.unread = "a link of a kind that only its writer knows"};
     size_t nbytes = info->u.val_size;
-    child_check(child, level->object.name, nbytes <= child->file_nbytes ? 0 : -1);
+    object_check(object, nbytes <= child->file_nbytes ? 0 : -1);
     char *text = sercat_allocate(child->channel.context, nbytes + 1);
-    child_check(child, level->object.name,
-                H5Lget_val(level->parent->object.id, name, text, nbytes, H5P_DEFAULT));
+    object_check(object, H5Lget_val(object->parent->id, name, text, nbytes, H5P_DEFAULT));
     if (info->type == H5L_TYPE_SOFT)
         return (sercat_storage){.link = SERCAT_SOFT_LINK, .target = text};
     link.link = SERCAT_EXTERNAL_LINK;
-    child_check(child, level->object.name,
-                H5Lunpack_elink_val(text, nbytes, NULL, &link.target_file, &link.target));
+    object_check(object, H5Lunpack_elink_val(text, nbytes, NULL, &link.target_file, &link.target));
     return link;
 }
 
 static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, void *state)
 {
-    const struct open_object *parent = state;
-    struct child *child = parent->walk->child;
-    struct open_object level = {
-        parent->walk, parent,
-        .object.name = join_names(child->channel.context, parent->object.name, '/', name)};
-    sercat_storage link = read_link(&level, name, info);
+    const struct object *parent = state;
+    struct object object = {parent->child, member_name(parent->child, parent->name, name),
+                            .parent = parent};
+    sercat_storage link = read_link(&object, name, info);
 
-    level.object.id = open_object(group, name);
-    if (level.object.id >= 0) {
-        send_object(&level, name, &link);
-        return H5Oclose(level.object.id);
+    object.id = open_object(group, name);
+    if (object.id >= 0) {
+        send_object(&object, name, &link);
+        return H5Oclose(object.id);
     }
     if (info->type == H5L_TYPE_HARD)
-        link.unread = child_excuse(child, level.object.name);
+        link.unread = object_excuse(&object);
     library_forget_error();
     send_placeholder(parent, name, SERCAT_DATASET, &link);
     return 0;
@@ -266,10 +244,10 @@ static herr_t send_link(hid_t group, const char *name, const H5L_info_t *info, v
 
 void child_describe(struct child *child)
 {
-    struct walk walk = {child, child->file_nbytes / MIN_MEMBER_NBYTES, NULL};
-    struct open_object root = {&walk, .object.name = "/"};
+    struct object root = {child, .name = "/"};
 
-    root.object.id = child_check(child, "/", H5Gopen2(child->file, "/", H5P_DEFAULT));
-    child_check(child, "/", H5Rcreate(&root.address, root.object.id, ".", H5R_OBJECT, -1));
+    child->nmembers_left = child->file_nbytes / MIN_MEMBER_NBYTES;
+    root.id = object_check(&root, H5Gopen2(child->file, "/", H5P_DEFAULT));
+    object_check(&root, H5Rcreate(&root.address, root.id, ".", H5R_OBJECT, -1));
     send_group(&root);
 }

@@ -11,64 +11,46 @@
 #define MAX_VIRTUAL_DEPTH 8
 #define MAX_NAME_NBYTES 4096
 
-struct source {
-    struct child *child;
-    const char *name;
-    hid_t id;
-};
+static const char *find_obstacle(const struct object *object, unsigned depth);
 
-static const char *find_obstacle(const struct source *source, unsigned depth);
-
-static int64_t check(const struct source *source, int64_t result)
+static sercat_context *context_of(const struct object *object)
 {
-    return child_check(source->child, source->name, result);
-}
-
-static void *allocate(const struct source *source, size_t nbytes)
-{
-    return sercat_allocate(source->child->channel.context, nbytes);
-}
-
-static bool is_validating(const struct child *child)
-{
-    return sercat_option(child->channel.context, SERCAT_OPTION_VALIDATING);
+    return object->child->channel.context;
 }
 
 /* ---- Storage ---- */
 
-static const char *find_unknown_filter(const struct source *source, hid_t creation)
+static const char *find_unknown_filter(const struct object *object, hid_t creation)
 {
-    int64_t nfilters = check(source, H5Pget_nfilters(creation));
+    int64_t nfilters = object_check(object, H5Pget_nfilters(creation));
     char name[64] = "";
 
     for (unsigned i = 0; i < nfilters; i++) {
         H5Z_filter_t id =
             H5Pget_filter2(creation, i, NULL, &(size_t){0}, NULL, sizeof name, name, NULL);
-        if (H5Zfilter_avail((H5Z_filter_t)check(source, id)) > 0)
-            continue;
-        char *reason = allocate(source, 2 * sizeof name);
-        snprintf(reason, 2 * sizeof name, "there is no decoder for filter %d%s%s", id,
-                 *name ? ", " : "", name);
-        return reason;
+        if (H5Zfilter_avail((H5Z_filter_t)object_check(object, id)) <= 0)
+            return text_format(context_of(object), "there is no decoder for filter %d%s%s", id,
+                               *name ? ", " : "", name);
     }
     return NULL;
 }
 
 /* libhdf5 takes a source that it cannot open for the fill value, so each is looked at first. */
-static const char *find_virtual_obstacle(const struct source *source, hid_t creation,
+static const char *find_virtual_obstacle(const struct object *object, hid_t creation,
                                          unsigned depth)
 {
     const char *obstacle = NULL;
     char name[MAX_NAME_NBYTES];
     size_t nsources;
 
-    check(source, H5Pget_virtual_count(creation, &nsources));
+    object_check(object, H5Pget_virtual_count(creation, &nsources));
     for (size_t i = 0; !obstacle && i < nsources; i++) {
-        check(source, H5Pget_virtual_filename(creation, i, name, sizeof name));
-        if (strcmp(name, ".") != 0)
+        object_check(object, H5Pget_virtual_filename(creation, i, name, sizeof name));
+        if (!text_is(name, "."))
             return "a virtual dataset whose data is in another file";
-        check(source, H5Pget_virtual_dsetname(creation, i, name, sizeof name));
-        struct source inner = {source->child, source->name, open_object(source->child->file, name)};
+        object_check(object, H5Pget_virtual_dsetname(creation, i, name, sizeof name));
+        struct object inner = {object->child, object->name,
+                               .id = open_object(object->child->file, name)};
         if (inner.id < 0 || H5Iget_type(inner.id) != H5I_DATASET || depth == MAX_VIRTUAL_DEPTH)
             obstacle = "a virtual dataset whose source is not in the file";
         else
@@ -80,64 +62,62 @@ static const char *find_virtual_obstacle(const struct source *source, hid_t crea
 }
 
 /* Why a dataset cannot be read, or NULL. Ask first: its very shape may come from other files. */
-static const char *find_obstacle(const struct source *source, unsigned depth)
+static const char *find_obstacle(const struct object *object, unsigned depth)
 {
-    hid_t creation = check(source, H5Dget_create_plist(source->id));
+    hid_t creation = object_check(object, H5Dget_create_plist(object->id));
     const char *obstacle = "its data is in an external file";
 
     if (H5Pget_layout(creation) == H5D_VIRTUAL)
-        obstacle = find_virtual_obstacle(source, creation, depth);
+        obstacle = find_virtual_obstacle(object, creation, depth);
     else if (H5Pget_external_count(creation) == 0)
-        obstacle = find_unknown_filter(source, creation);
+        obstacle = find_unknown_filter(object, creation);
     H5Pclose(creation);
     return obstacle;
 }
 
-static const uint64_t *keep_extents(const struct source *source, const hsize_t *extents,
+static const uint64_t *keep_extents(const struct object *object, const hsize_t *extents,
                                     size_t rank)
 {
-    uint64_t *copy = allocate(source, rank * sizeof *copy);
-
-    for (size_t axis = 0; axis < rank; axis++)
-        copy[axis] = extents[axis];
-    return copy;
+    return keep_copy(context_of(object), extents, rank * sizeof *extents);
 }
 
 /* Closes the space. */
-static void read_shape(const struct source *source, hid_t space, sercat_storage *storage)
+static void read_shape(const struct object *object, hid_t space, sercat_storage *storage)
 {
     hsize_t shape[H5S_MAX_RANK];
     hsize_t max_shape[H5S_MAX_RANK];
 
-    check(source, check(source, H5Sget_simple_extent_ndims(space)) <= H5S_MAX_RANK ? 0 : -1);
-    storage->rank = (size_t)check(source, H5Sget_simple_extent_dims(space, shape, max_shape));
-    storage->shape = keep_extents(source, shape, storage->rank);
+    object_check(object,
+                 object_check(object, H5Sget_simple_extent_ndims(space)) <= H5S_MAX_RANK ? 0 : -1);
+    storage->rank =
+        (size_t)object_check(object, H5Sget_simple_extent_dims(space, shape, max_shape));
+    storage->shape = keep_extents(object, shape, storage->rank);
     if (memcmp(shape, max_shape, storage->rank * sizeof *shape) != 0)
-        storage->max_shape = keep_extents(source, max_shape, storage->rank);
+        storage->max_shape = keep_extents(object, max_shape, storage->rank);
     storage->is_shapeless = H5Sget_simple_extent_type(space) == H5S_NULL;
     H5Sclose(space);
 }
 
-static void read_properties(const struct source *source, hid_t memory_type, sercat_storage *storage)
+static void read_properties(const struct object *object, hid_t memory_type, sercat_storage *storage)
 {
-    hid_t creation = check(source, H5Dget_create_plist(source->id));
+    hid_t creation = object_check(object, H5Dget_create_plist(object->id));
     hsize_t chunks[H5S_MAX_RANK];
     H5D_fill_value_t fill_kind;
 
     if (H5Pget_layout(creation) == H5D_CHUNKED &&
         H5Pget_chunk(creation, H5S_MAX_RANK, chunks) == (int)storage->rank)
-        storage->chunks = keep_extents(source, chunks, storage->rank);
+        storage->chunks = keep_extents(object, chunks, storage->rank);
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
-        struct filter *filter = allocate(source, sizeof *filter);
+        struct filter *filter = sercat_allocate(context_of(object), sizeof *filter);
         *filter = filter_at(creation, (unsigned)i);
         if (filter_describe(filter, storage))
             storage->details = filter;
     }
-    check(source, H5Pfill_value_defined(creation, &fill_kind));
+    object_check(object, H5Pfill_value_defined(creation, &fill_kind));
     if (fill_kind == H5D_FILL_VALUE_USER_DEFINED &&
         !sercat_has_forms(storage->element, SERCAT_POINTER_FORMS)) {
-        void *fill = allocate(source, storage->element->nbytes);
-        check(source, H5Pget_fill_value(creation, memory_type, fill));
+        void *fill = sercat_allocate(context_of(object), storage->element->nbytes);
+        object_check(object, H5Pget_fill_value(creation, memory_type, fill));
         storage->fill = fill;
     }
     H5Pclose(creation);
@@ -145,30 +125,29 @@ static void read_properties(const struct source *source, hid_t memory_type, serc
 
 /* ---- Items ---- */
 
-static hid_t memory_type_for(const struct source *source, hid_t type, const sercat_element *element)
+static hid_t memory_type_for(const struct object *object, hid_t type, const sercat_element *element)
 {
-    hid_t memory_type = check(source, type_from_element(element, TYPE_IN_MEMORY));
+    hid_t memory_type = object_check(object, type_from_element(element, TYPE_IN_MEMORY));
 
     if (H5Tequal(type, memory_type) > 0)
         return memory_type;
     H5Tclose(memory_type);
-    return check(source, type_from_element(element, TYPE_WITHOUT_LABELS));
+    return object_check(object, type_from_element(element, TYPE_WITHOUT_LABELS));
 }
 
 /* The caller frees it. */
-static uint8_t *allocate_items(const struct source *source, const sercat_storage *storage,
+static uint8_t *allocate_items(const struct object *object, const sercat_storage *storage,
                                size_t *nbytes)
 {
-    uint64_t max_nbytes = sercat_option(source->child->channel.context, SERCAT_OPTION_MAX_SIZE);
+    uint64_t max_nbytes = sercat_option(context_of(object), SERCAT_OPTION_MAX_SIZE);
 
     if (__builtin_mul_overflow(count_items(storage), storage->element->nbytes, nbytes) ||
         *nbytes > max_nbytes)
-        child_fail(source->child, source->name, SERCAT_LIMIT,
-                   "the data would pass the limit of --max-size");
+        object_fail(object, SERCAT_LIMIT, "the data would pass the limit of --max-size");
     uint8_t *items = calloc(1, *nbytes + 1);
     if (!items)
-        child_fail(source->child, source->name, SERCAT_SYSTEM, "out of memory");
-    child_allow_time(source->child, *nbytes);
+        object_fail(object, SERCAT_SYSTEM, "out of memory");
+    child_allow_time(object->child, *nbytes);
     return items;
 }
 
@@ -194,25 +173,25 @@ static bool name_references(const sercat_element *element, uint8_t *items, size_
     return true;
 }
 
-static void read_items(const struct source *source, hid_t memory_type, struct value *value)
+static void read_items(const struct object *object, hid_t memory_type, struct value *value)
 {
     sercat_storage *storage = &value->storage;
-    struct naming naming = {source->child, false};
+    struct naming naming = {object->child, false};
     size_t nbytes;
 
     value->message = MESSAGE_ITEMS;
-    value->items = allocate_items(source, storage, &nbytes);
+    value->items = allocate_items(object, storage, &nbytes);
     if (nbytes == 0)
         return;
-    if (H5Iget_type(source->id) == H5I_ATTR)
-        check(source, H5Aread(source->id, memory_type, value->items));
+    if (H5Iget_type(object->id) == H5I_ATTR)
+        object_check(object, H5Aread(object->id, memory_type, value->items));
     else
-        check(source,
-              H5Dread(source->id, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->items));
+        object_check(object,
+                     H5Dread(object->id, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->items));
     if (is_region(storage->element) &&
-        !regions_from_references(source->child->channel.context, source->child->file, value->items,
+        !regions_from_references(context_of(object), object->child->file, value->items,
                                  count_items(storage)))
-        check(source, -1);
+        object_check(object, -1);
     visit_items(&(struct visitor){SERCAT_FORMS(REFERENCE), name_references, &naming},
                 storage->element, value->items, count_items(storage));
     if (naming.has_dangling && !storage->is_hidden)
@@ -227,7 +206,7 @@ static bool needs_all_items(const sercat_element *element)
 }
 
 /* Says where the items are, if the parent can do without them for now. */
-static bool leave_items(const struct source *source, bool needs_conversion, struct value *value)
+static bool leave_items(const struct object *object, bool needs_conversion, struct value *value)
 {
     const sercat_storage *storage = &value->storage;
     const sercat_element *element = storage->element;
@@ -237,62 +216,63 @@ static bool leave_items(const struct source *source, bool needs_conversion, stru
     if (__builtin_mul_overflow(count_items(storage), element->nbytes, &nbytes) || nbytes == 0)
         return false;
     /* After a user block, a dataset that was never written has an offset all the same. */
-    value->position = H5Dget_offset(source->id);
+    value->position = H5Dget_offset(object->id);
     if (!needs_conversion && !sercat_has_forms(element, SERCAT_POINTER_FORMS) &&
         (!has_booleans(element) || needs_all_items(element)) && value->position != HADDR_UNDEF &&
-        H5Dget_storage_size(source->id) == nbytes) {
+        H5Dget_storage_size(object->id) == nbytes) {
         value->message = MESSAGE_OFFSET;
         return true;
     }
     /* A request lists each damaged chunk, and checks booleans alike at any size. */
-    bool needs_request = has_booleans(element) || (storage->chunks && is_validating(source->child));
+    bool needs_request =
+        has_booleans(element) ||
+        (storage->chunks && sercat_option(context_of(object), SERCAT_OPTION_VALIDATING));
     if ((nbytes <= MAX_EAGER_NBYTES && !needs_request) || storage->rank == 0 ||
         needs_all_items(element))
         return false;
-    check(source, H5Rcreate(&address, source->id, ".", H5R_OBJECT, -1));
+    object_check(object, H5Rcreate(&address, object->id, ".", H5R_OBJECT, -1));
     value->message = MESSAGE_DEFERRED;
     value->position = address;
     return true;
 }
 
-static void read_typed(const struct source *source, hid_t type, struct value *value)
+static void read_typed(const struct object *object, hid_t type, struct value *value)
 {
     sercat_storage *storage = &value->storage;
-    H5I_type_t kind = H5Iget_type(source->id);
+    H5I_type_t kind = H5Iget_type(object->id);
 
     value->message = MESSAGE_NULL;
     if (kind == H5I_DATATYPE) {
         storage->is_datatype = storage->is_hidden = storage->is_shapeless = true;
         return;
     }
-    hid_t memory_type = memory_type_for(source, type, storage->element);
-    read_shape(source, kind == H5I_ATTR ? H5Aget_space(source->id) : H5Dget_space(source->id),
+    hid_t memory_type = memory_type_for(object, type, storage->element);
+    read_shape(object, kind == H5I_ATTR ? H5Aget_space(object->id) : H5Dget_space(object->id),
                storage);
     if (kind == H5I_DATASET)
-        read_properties(source, memory_type, storage);
+        read_properties(object, memory_type, storage);
     if (!storage->is_shapeless &&
-        (kind == H5I_ATTR || !leave_items(source, H5Tequal(type, memory_type) <= 0, value)))
-        read_items(source, memory_type, value);
+        (kind == H5I_ATTR || !leave_items(object, H5Tequal(type, memory_type) <= 0, value)))
+        read_items(object, memory_type, value);
     H5Tclose(memory_type);
 }
 
-void value_read(struct child *child, const struct object *object, struct value *value)
+void value_read(const struct object *object, struct value *value)
 {
-    const struct source source = {child, object->name, object->id};
     sercat_storage *storage = &value->storage;
     H5I_type_t kind = H5Iget_type(object->id);
     const char *unsupported = NULL;
 
-    storage->unread = kind == H5I_DATASET ? find_obstacle(&source, 0) : NULL;
+    storage->unread = kind == H5I_DATASET ? find_obstacle(object, 0) : NULL;
     if (!storage->unread) {
-        hid_t type = check(&source, kind == H5I_ATTR      ? H5Aget_type(object->id)
-                                    : kind == H5I_DATASET ? H5Dget_type(object->id)
-                                                          : H5Tcopy(object->id));
-        storage->element = element_from_type(child->channel.context, type, &unsupported);
+        hid_t type = object_check(object, kind == H5I_ATTR      ? H5Aget_type(object->id)
+                                          : kind == H5I_DATASET ? H5Dget_type(object->id)
+                                                                : H5Tcopy(object->id));
+        storage->element = element_from_type(context_of(object), type, &unsupported);
         if (storage->element)
-            read_typed(&source, type, value);
+            read_typed(object, type, value);
         else
-            storage->unread = unsupported ? unsupported : child_excuse(child, object->name);
+            storage->unread = unsupported ? unsupported : object_excuse(object);
         H5Tclose(type);
     }
     if (storage->unread) {
@@ -319,18 +299,18 @@ void value_send(struct child *child, struct value *value)
 
 static void send_damage(struct child *child, const sercat_region *chunk)
 {
-    char message[MAX_NAME_NBYTES] = "the chunk at ";
-    char *end = strchr(message, '\0');
+    sercat_context *context = child->channel.context;
+    const char *index = "";
 
     for (size_t axis = 0; axis < chunk->rank; axis++)
-        end += snprintf(end, sizeof "[18446744073709551615]", "[%" PRIu64 "]", chunk->start[axis]);
-    snprintf(end, sizeof message - (size_t)(end - message), " is damaged: %s", library_error());
+        index = text_format(context, "%s[%" PRIu64 "]", index, chunk->start[axis]);
     pass_number(&child->channel, MESSAGE_DAMAGE, UINT64_MAX);
-    pass_string(&child->channel, message);
+    pass_string(&child->channel,
+                text_format(context, "the chunk at %s is damaged: %s", index, library_error()));
 }
 
 /* After a region could not be read: tells of each chunk that is to blame. False if none is. */
-static bool find_damage(const struct source *source, hid_t memory_type,
+static bool find_damage(const struct object *object, hid_t memory_type,
                         const sercat_storage *storage, const sercat_region *region, void *scratch)
 {
     const uint64_t *chunks = storage->chunks;
@@ -342,10 +322,10 @@ static bool find_damage(const struct source *source, hid_t memory_type,
             chunk.shape[axis] =
                 MIN(chunks[axis], region->start[axis] + region->shape[axis] - chunk.start[axis]);
         library_forget_error();
-        if (region_transfer(source->child->channel.context, source->id, storage->element,
-                            memory_type, false, &chunk, scratch))
+        if (region_transfer(context_of(object), object->id, storage->element, memory_type, false,
+                            &chunk, scratch))
             continue;
-        send_damage(source->child, &chunk);
+        send_damage(object->child, &chunk);
         has_found = true;
     } while (next_chunk(region, chunks, chunk.start));
     return has_found;
@@ -364,24 +344,24 @@ void value_send_region(struct child *child, const struct request *request)
 {
     sercat_context *context = child->channel.context;
     const sercat_region *region = &request->region;
-    struct source source = {child, NULL, H5I_INVALID_HID};
+    struct object dataset = {.child = child};
     sercat_storage storage = {.rank = region->rank, .shape = region->shape};
     const char *unsupported;
     size_t nbytes;
 
     child_allow_time(child, 0);
-    source.id =
-        check(&source, H5Rdereference2(child->file, H5P_DEFAULT, H5R_OBJECT, &request->address));
-    hid_t type = check(&source, H5Dget_type(source.id));
+    dataset.id = object_check(
+        &dataset, H5Rdereference2(child->file, H5P_DEFAULT, H5R_OBJECT, &request->address));
+    hid_t type = object_check(&dataset, H5Dget_type(dataset.id));
     storage.element = element_from_type(context, type, &unsupported);
-    hid_t memory_type = memory_type_for(&source, type, storage.element);
-    uint8_t *items = allocate_items(&source, &storage, &nbytes);
+    hid_t memory_type = memory_type_for(&dataset, type, storage.element);
+    uint8_t *items = allocate_items(&dataset, &storage, &nbytes);
 
-    if (!region_transfer(context, source.id, storage.element, memory_type, false, region, items)) {
-        const char *cause = join_names(context, "the HDF5 file is damaged:", ' ', library_error());
-        read_properties(&source, memory_type, &storage);
-        if (!storage.chunks || !find_damage(&source, memory_type, &storage, region, items))
-            child_fail(child, NULL, SERCAT_INVALID, "%s", cause);
+    if (!region_transfer(context, dataset.id, storage.element, memory_type, false, region, items)) {
+        const char *cause = text_format(context, "the HDF5 file is damaged: %s", library_error());
+        read_properties(&dataset, memory_type, &storage);
+        if (!storage.chunks || !find_damage(&dataset, memory_type, &storage, region, items))
+            object_fail(&dataset, SERCAT_INVALID, "%s", cause);
         memset(items, 0, nbytes);
     }
     pass_number(&child->channel, MESSAGE_ITEMS, UINT64_MAX);
@@ -391,5 +371,5 @@ void value_send_region(struct child *child, const struct request *request)
     free(items);
     H5Tclose(memory_type);
     H5Tclose(type);
-    H5Dclose(source.id);
+    H5Dclose(dataset.id);
 }

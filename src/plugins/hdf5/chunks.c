@@ -113,17 +113,6 @@ static bool finish_chunk(const struct slab *slab, struct chunk *chunk)
     return ok;
 }
 
-bool next_chunk(const sercat_region *region, const uint64_t *chunks, uint64_t *corner)
-{
-    for (size_t axis = region->rank; axis-- > 0;) {
-        corner[axis] += chunks[axis];
-        if (corner[axis] - region->start[axis] < region->shape[axis])
-            return true;
-        corner[axis] = region->start[axis];
-    }
-    return false;
-}
-
 static bool transfer_chunks(sercat_context *context, struct slab *slab)
 {
     size_t nthreads = (size_t)sercat_option(context, SERCAT_OPTION_THREADS);
@@ -155,21 +144,18 @@ static bool find_chunks(struct slab *slab, hid_t memory_type)
 {
     hid_t creation = H5Dget_create_plist(slab->dataset);
     hid_t type = H5Dget_type(slab->dataset);
-    hsize_t shape[H5S_MAX_RANK];
     int rank = (int)slab->region->rank;
     unsigned options = 0;
 
     slab->nfilters = H5Pget_nfilters(creation);
     bool ok = H5Tequal(type, memory_type) > 0 && slab->nfilters > 0 &&
               slab->nfilters <= H5Z_MAX_NFILTERS &&
-              H5Pget_chunk(creation, H5S_MAX_RANK, shape) == rank &&
+              H5Pget_chunk(creation, H5S_MAX_RANK, (hsize_t *)slab->chunk_shape) == rank &&
               H5Pget_chunk_opts(creation, &options) >= 0 && options == 0;
     for (int i = 0; ok && i < slab->nfilters; i++) {
         slab->filters[i] = filter_at(creation, (unsigned)i);
         ok = filter_can_run(&slab->filters[i]);
     }
-    for (int axis = 0; ok && axis < rank; axis++)
-        slab->chunk_shape[axis] = shape[axis];
     slab->item_nbytes = H5Tget_size(memory_type);
     slab->chunk_nbytes =
         sercat_shape_product(slab->region->rank, slab->chunk_shape, slab->item_nbytes);
@@ -180,11 +166,8 @@ static bool find_chunks(struct slab *slab, hid_t memory_type)
 
 static bool transfer_through_library(const struct slab *slab, hid_t memory_type)
 {
-    hsize_t start[H5S_MAX_RANK];
-    hsize_t shape[H5S_MAX_RANK];
-
-    memcpy(start, slab->region->start, sizeof start);
-    memcpy(shape, slab->region->shape, sizeof shape);
+    const hsize_t *start = (const hsize_t *)slab->region->start;
+    const hsize_t *shape = (const hsize_t *)slab->region->shape;
     hid_t space = H5Dget_space(slab->dataset);
     hid_t memory = H5Screate_simple((int)slab->region->rank, shape, NULL);
     bool ok =

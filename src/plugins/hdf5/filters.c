@@ -63,11 +63,9 @@ static const struct compressor {
     {FILTER_ZSTD, CODEC_ZSTD, "zstd", run_zstd, 0},
 };
 
-#define NCOMPRESSORS (sizeof compressors / sizeof *compressors)
-
 static const struct compressor *compressor_of(const struct filter *filter)
 {
-    for (size_t i = 0; i < NCOMPRESSORS; i++) {
+    for (size_t i = 0; i < COUNT_OF(compressors); i++) {
         if (compressors[i].id == filter->id)
             return &compressors[i];
     }
@@ -161,7 +159,7 @@ static size_t compress(const struct filter *filter, const uint8_t *in, size_t nb
     unsigned index = filter->values[BLOSC_COMPRESSOR];
     const struct codec_settings settings = {
         .level = level_of(filter),
-        .compressor = inner[index < sizeof inner / sizeof *inner ? index : 0],
+        .compressor = inner[index < COUNT_OF(inner) ? index : 0],
         .shuffle = (int)filter->values[BLOSC_SHUFFLE],
         .item_nbytes = filter->values[BLOSC_ITEM_NBYTES],
     };
@@ -221,7 +219,7 @@ static size_t run_in_library(H5Z_filter_t id, unsigned flags, size_t nvalues,
 
 void filters_register(void)
 {
-    for (size_t i = 0; i < NCOMPRESSORS; i++) {
+    for (size_t i = 0; i < COUNT_OF(compressors); i++) {
         const struct compressor *compressor = &compressors[i];
         if (compressor->function && codec_is_built(compressor->codec))
             H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, compressor->id, true, true,
@@ -261,12 +259,12 @@ bool filter_describe(const struct filter *filter, sercat_storage *storage)
  */
 static struct filter choose_compressor(const sercat_storage *storage)
 {
-    const struct filter *own = own_details(storage);
+    const struct filter *own = storage_details(storage, ENCODING_NAME);
     unsigned level = storage->level >= 1 && storage->level <= 9 ? storage->level : DEFAULT_LEVEL;
     sercat_storage before = {0};
 
     if (own && own->id != FILTER_LZO && filter_describe(own, &before) &&
-        strcmp(before.codec, storage->codec) == 0 && before.level == storage->level)
+        text_is(before.codec, storage->codec) && before.level == storage->level)
         return *own;
     return (struct filter){H5Z_FILTER_DEFLATE, 1, {level}};
 }

@@ -2,26 +2,23 @@
 #ifndef SERCAT_PLUGINS_HDF5_PLUGIN_H
 #define SERCAT_PLUGINS_HDF5_PLUGIN_H
 
+#include "plugins/common.h"
+
 #include <hdf5.h>
-#include <sercat/container.h>
 #include <stdio.h>
 #include <sys/types.h>
 
+/* Shapes and indices are handed to libhdf5 as they are, with a cast. */
+_Static_assert(sizeof(hsize_t) == sizeof(uint64_t), "libhdf5 counts in 64 bits");
+
 /* Begins a string attribute that stands for another value: its JSON text follows. */
 #define JSON_MARK "$json:"
-#define JSON_MARK_NBYTES (sizeof JSON_MARK - 1)
 
-/* In a sercat_storage. Its details are a struct filter, or for the root a struct user_block. */
+/*
+ * In a sercat_storage. Its details are a struct filter. Those of the root are the size_t that gives
+ * the whole size of its user block, also if that is a mere signature, such as MATLAB's header.
+ */
 #define ENCODING_NAME "hdf5"
-
-/* The details of a storage that this plugin made, or NULL. */
-const void *own_details(const sercat_storage *storage);
-
-/* What comes before the HDF5 data in a file, such as MATLAB's header. */
-struct user_block {
-    const uint8_t *bytes;
-    size_t nbytes;
-};
 
 sercat_node *hdf5_read(sercat_context *context, const sercat_input *input);
 bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
@@ -42,10 +39,6 @@ const char *library_error(void);
 void library_forget_error(void);
 /* As H5Oopen(), but it fails where a link leads to another file. */
 hid_t open_object(hid_t group, const char *name);
-
-/* "parent/name" or "parent@name", owned by the context. */
-const char *join_names(sercat_context *context, const char *parent, char separator,
-                       const char *name);
 
 /* ---- Elements. The caller closes the types that these return, which are negative on failure. */
 
@@ -68,6 +61,9 @@ enum element_use {
 };
 
 hid_t type_from_element(const sercat_element *element, enum element_use use);
+
+/* As HDF5 counts them, with the bit before the point if the float stores that. */
+size_t count_mantissa_bits(const sercat_traits *traits);
 
 bool has_booleans(const sercat_element *element);
 
@@ -110,9 +106,6 @@ bool filter_can_run(const struct filter *filter);
 /* Returns as codec_decode() does. Any thread may call it. */
 size_t filter_run(const struct filter *filter, bool decodes, const uint8_t *in, size_t nbytes,
                   uint8_t *out, size_t capacity);
-
-/* Moves a corner to the next chunk inside a region. False after the last. */
-bool next_chunk(const sercat_region *region, const uint64_t *chunks, uint64_t *corner);
 
 /*
  * Reads or writes a region of whole chunks, as far as the dataset has them. Where it can, this
@@ -194,22 +187,30 @@ struct child {
     struct channel channel;
     hid_t file;
     size_t file_nbytes;
+    uint64_t nmembers_left; /* that may yet be sent */
+    void *seen;    /* the names of the objects that have been sent as themselves, by address */
     void *targets; /* the names of all objects by address, once a reference has been read */
 };
 
 /* An open group, dataset, named type or attribute. */
 struct object {
-    const char *name; /* from the root, as h5dump has it, with "@" before an attribute */
+    struct child *child;
+    const char *name; /* from the root, as h5dump has it, with "@" before an attribute; or NULL */
     hid_t id;
+
+    /* For the walk over the groups. */
+    const struct object *parent;
+    hobj_ref_t address;
+    bool is_linked; /* it was reached through a link, so it is not where it belongs */
 };
 
 /* Sends "NAME: message" and ends the process. */
-_Noreturn void child_fail(struct child *child, const char *name, enum sercat_problem problem,
-                          const char *format, ...) SERCAT_PRINTF(4, 5);
+_Noreturn void object_fail(const struct object *object, enum sercat_problem problem,
+                           const char *format, ...) SERCAT_PRINTF(3, 4);
 /* Returns the result of a call into libhdf5, unless it is negative. */
-int64_t child_check(struct child *child, const char *name, int64_t result);
+int64_t object_check(const struct object *object, int64_t result);
 /* After a call has failed: says that libhdf5 is too old, if so, and otherwise ends the process. */
-const char *child_excuse(struct child *child, const char *name);
+const char *object_excuse(const struct object *object);
 /* Grants the processor time for a step that yields nbytes. Past it, the system ends the child. */
 void child_allow_time(const struct child *child, uint64_t nbytes);
 
@@ -228,7 +229,7 @@ struct value {
     uint64_t position; /* the offset or the address */
 };
 
-void value_read(struct child *child, const struct object *object, struct value *value);
+void value_read(const struct object *object, struct value *value);
 /* Also frees it. */
 void value_send(struct child *child, struct value *value);
 void value_send_region(struct child *child, const struct request *request);
@@ -251,8 +252,7 @@ struct temporary_file {
 /* Properties that keep the order of members and leave out times; negative on failure. */
 hid_t object_properties(hid_t class);
 
-/* user_block may be NULL. */
-bool temporary_open(sercat_context *context, const struct user_block *user_block,
+bool temporary_open(sercat_context *context, const sercat_storage *root,
                     struct temporary_file *temporary);
 /* Says which items belong at an offset. They are read when the file is written. */
 void temporary_fill(struct temporary_file *temporary, uint64_t offset, const sercat_array *items);
@@ -263,16 +263,13 @@ bool temporary_close(struct temporary_file *temporary, sercat_output *output);
 bool writer_check(sercat_context *context, const sercat_storage *storage, bool ok);
 /* The storage with the nearest element that HDF5 has. */
 sercat_storage writer_adapt(sercat_context *context, const sercat_storage *storage);
-/* As sercat_get_items(), with addresses for references. */
-const void *writer_items(const struct temporary_file *temporary, const sercat_node *node,
-                         const sercat_storage *storage, size_t *nbytes);
+/* Gives a dataset or an attribute all its items at once. What they refer to must exist. */
+bool writer_fill(const struct temporary_file *temporary, hid_t id, const sercat_node *node,
+                 const sercat_storage *storage);
 hid_t writer_space(const sercat_storage *storage, bool may_grow);
 
 /* naming is a link's creation properties. The dataset is filled too, unless it holds references. */
 hid_t dataset_create(struct temporary_file *temporary, hid_t group, const sercat_child *member,
                      hid_t naming);
-/* Fills one that does, once all that they lead to exists. */
-bool dataset_add_references(struct temporary_file *temporary, hid_t dataset,
-                            const sercat_node *node);
 
 #endif

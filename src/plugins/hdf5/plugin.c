@@ -63,24 +63,6 @@ const char *library_error(void)
     return *first_error ? first_error : "libhdf5 gives no reason";
 }
 
-const char *join_names(sercat_context *context, const char *parent, char separator,
-                       const char *name)
-{
-    if (separator == '/' && strcmp(parent, "/") == 0)
-        parent = "";
-    size_t nbytes = strlen(parent) + strlen(name) + 2;
-    char *joined = sercat_allocate(context, nbytes);
-
-    snprintf(joined, nbytes, "%s%c%s", parent, separator, name);
-    return joined;
-}
-
-const void *own_details(const sercat_storage *storage)
-{
-    return storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0 ? storage->details
-                                                                              : NULL;
-}
-
 static int bid(const sercat_input *input)
 {
     size_t nbytes;

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -20,27 +19,27 @@
 /* No such file can exist; libhdf5 refuses an image that is named like one that does. */
 #define IMAGE_NAME "/dev/null/image"
 
-void child_fail(struct child *child, const char *name, enum sercat_problem problem,
-                const char *format, ...)
+void object_fail(const struct object *object, enum sercat_problem problem, const char *format, ...)
 {
-    char message[1024] = "";
-    size_t nbytes = name ? strlen(name) : 0;
+    struct channel *channel = &object->child->channel;
+    size_t nbytes = object->name ? strlen(object->name) : 0;
     size_t nskipped = nbytes > MAX_SHOWN_NBYTES ? nbytes - MAX_SHOWN_NBYTES : 0;
     va_list arguments;
 
-    if (name)
-        snprintf(message, sizeof message, "%s%s: ", nskipped > 0 ? "..." : "", name + nskipped);
     va_start(arguments, format);
-    vsnprintf(strchr(message, '\0'), sizeof message - strlen(message), format, arguments);
+    const char *message = text_vformat(channel->context, format, arguments);
     va_end(arguments);
-    pass_number(&child->channel, MESSAGE_PROBLEM, UINT64_MAX);
-    pass_number(&child->channel, problem, UINT64_MAX);
-    pass_string(&child->channel, message);
-    fflush(child->channel.stream);
+    if (object->name)
+        message = text_format(channel->context, "%s%s: %s", nskipped > 0 ? "..." : "",
+                              object->name + nskipped, message);
+    pass_number(channel, MESSAGE_PROBLEM, UINT64_MAX);
+    pass_number(channel, problem, UINT64_MAX);
+    pass_string(channel, message);
+    fflush(channel->stream);
     _exit(EXIT_SUCCESS);
 }
 
-const char *child_excuse(struct child *child, const char *name)
+const char *object_excuse(const struct object *object)
 {
     static const char *const signs[] = {
         "bad version number for layout", "bad version number for datatype",
@@ -48,19 +47,19 @@ const char *child_excuse(struct child *child, const char *name)
         "invalid reference type",
     };
 
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (strstr(library_error(), signs[i])) {
             library_forget_error();
             return "written in a format that is newer than this libhdf5 (" H5_VERS_INFO ")";
         }
     }
-    child_fail(child, name, SERCAT_INVALID, "the HDF5 file is damaged: %s", library_error());
+    object_fail(object, SERCAT_INVALID, "the HDF5 file is damaged: %s", library_error());
 }
 
-int64_t child_check(struct child *child, const char *name, int64_t result)
+int64_t object_check(const struct object *object, int64_t result)
 {
     if (result < 0)
-        child_fail(child, name, SERCAT_UNSUPPORTED, "%s", child_excuse(child, name));
+        object_fail(object, SERCAT_UNSUPPORTED, "%s", object_excuse(object));
     library_forget_error();
     return result;
 }
@@ -110,15 +109,16 @@ static void open_image(struct child *child)
     H5FD_file_image_callbacks_t callbacks = {
         lend_image, skip_copy, NULL, skip_free, share_state, keep_state, image,
     };
+    const struct object file = {.child = child};
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
 
     child_allow_time(child, 0);
     if (superblock_is_open(image, child->file_nbytes))
         superblock_close(image, child->file_nbytes);
-    child_check(child, NULL, H5Pset_fapl_core(access, 1, false));
-    child_check(child, NULL, H5Pset_file_image_callbacks(access, &callbacks));
-    child_check(child, NULL, H5Pset_file_image(access, image, child->file_nbytes));
-    child->file = child_check(child, NULL, H5Fopen(IMAGE_NAME, H5F_ACC_RDONLY, access));
+    object_check(&file, H5Pset_fapl_core(access, 1, false));
+    object_check(&file, H5Pset_file_image_callbacks(access, &callbacks));
+    object_check(&file, H5Pset_file_image(access, image, child->file_nbytes));
+    child->file = object_check(&file, H5Fopen(IMAGE_NAME, H5F_ACC_RDONLY, access));
 }
 
 void child_serve(struct child *child)

@@ -1,7 +1,6 @@
 /* The parent's side of reading: builds the tree that the child describes. */
 #include "hdf5_plugin.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -141,23 +140,26 @@ static bool settle_booleans(const sercat_element *element, uint8_t *items, size_
     return true;
 }
 
-/* Adds the value that a string attribute with JSON_MARK stands for. *ok says how that went. */
-static bool add_json(sercat_context *context, sercat_builder *builder,
-                     const sercat_storage *storage, const uint8_t *item, const char *name, bool *ok)
+/* The JSON text in a string that begins with JSON_MARK, or NULL. */
+static const char *find_json(const sercat_storage *storage, const uint8_t *item)
 {
     const char *text = NULL;
 
     if (storage->rank == 0 && storage->element->form == SERCAT_FORM_STRING)
         memcpy(&text, item, sizeof text);
-    if (!text || strncmp(text, JSON_MARK, JSON_MARK_NBYTES) != 0)
-        return false;
-    text += JSON_MARK_NBYTES;
+    return text && text_begins(text, JSON_MARK) ? text + strlen(JSON_MARK) : NULL;
+}
+
+static bool add_json(sercat_context *context, sercat_builder *builder, const char *name,
+                     const char *json)
+{
     const sercat_node *value = sercat_read_as(
-        context, "json", name, sercat_input_from_memory(context, text, strlen(text)));
+        context, "json", name, sercat_input_from_memory(context, json, strlen(json)));
+
+    if (!value)
+        return false;
     sercat_set_storage(builder, &(sercat_storage){0});
-    *ok = value != NULL;
-    if (value)
-        sercat_add_node(builder, value);
+    sercat_add_node(builder, value);
     return true;
 }
 
@@ -167,7 +169,6 @@ static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
 {
     struct channel *channel = &reader->channel;
     enum message message = receive_message(channel, NULL);
-    bool ok = true;
 
     if (message == MESSAGE_NULL) {
         sercat_add_null(builder);
@@ -185,9 +186,10 @@ static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
     } else {
         const uint8_t *items = message == MESSAGE_OFFSET ? borrow_items(reader, storage)
                                                          : pass_items(channel, storage, NULL);
-        if (!items ||
-            (attribute && add_json(channel->context, builder, storage, items, attribute, &ok)))
-            return items && ok;
+        if (!items)
+            return false;
+        if (attribute && find_json(storage, items))
+            return add_json(channel->context, builder, attribute, find_json(storage, items));
         if (has_booleans(storage->element))
             visit_items(
                 &(struct visitor){SERCAT_FORMS(NUMBER) | SERCAT_FORMS(BITS), settle_booleans, NULL},
@@ -202,15 +204,12 @@ static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
 static void heed_attributes(struct hdf5_reader *reader, const sercat_storage *storage,
                             const char *path)
 {
-    static const char keras_type[] = "bfloat16";
     sercat_context *context = reader->channel.context;
     sercat_element *element = (sercat_element *)storage->element;
-    size_t nbytes = 0;
-    const char *type =
-        sercat_get_string(sercat_member(context, storage->attributes, "dtype"), &nbytes);
 
+    /* Keras has no other way to store this type. */
     if (element && element->form == SERCAT_FORM_OPAQUE && element->nbytes == 2 &&
-        nbytes == strlen(keras_type) && memcmp(type, keras_type, nbytes) == 0)
+        text_is(text_of_member(context, storage->attributes, "dtype"), "bfloat16"))
         element->type = SERCAT_TYPE_BFLOAT16;
     if (!reader->has_packed && (sercat_member(context, storage->attributes, "scale_factor") ||
                                 sercat_member(context, storage->attributes, "add_offset"))) {
@@ -242,7 +241,7 @@ static bool receive_member(struct hdf5_reader *reader, sercat_builder *builder,
         storage.attributes = sercat_builder_finish(attributes);
         heed_attributes(reader, &storage, path);
     }
-    sercat_set_name(builder, name, strlen(name));
+    set_name(builder, name);
     sercat_set_role(builder, role);
     sercat_set_storage(builder, &storage);
     if (role == SERCAT_GROUP)
@@ -250,21 +249,15 @@ static bool receive_member(struct hdf5_reader *reader, sercat_builder *builder,
     return receive_value(reader, builder, &storage, path, role == SERCAT_ATTRIBUTE ? name : NULL);
 }
 
-static bool are_zeros(const uint8_t *bytes, size_t nbytes)
-{
-    return nbytes == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, nbytes - 1) == 0);
-}
-
 /* Zeros after the end are padding, such as NetCDF gives a file that it made in memory. */
 static void add_trailing_bytes(const struct hdf5_reader *reader, sercat_builder *builder)
 {
     size_t end = superblock_find_end(reader->image, reader->image_nbytes);
-    char name[sizeof "$bytes 18446744073709551615 to 18446744073709551615"];
 
     if (are_zeros(reader->image + end, reader->image_nbytes - end))
         return;
-    snprintf(name, sizeof name, "$bytes %zu to %zu", end, reader->image_nbytes - 1);
-    sercat_set_name(builder, name, strlen(name));
+    set_name(builder, text_format(reader->channel.context, "$bytes %zu to %zu", end,
+                                  reader->image_nbytes - 1));
     sercat_set_role(builder, SERCAT_DATASET);
     sercat_add_placeholder(
         builder, &(sercat_storage){.unread = "these bytes follow the end of the HDF5 file"});
@@ -288,35 +281,26 @@ static bool receive_members(struct hdf5_reader *reader, sercat_builder *builder,
     return sercat_end(builder);
 }
 
-/* Whether a user block holds more than zeros, after MATLAB's header if it has that. */
-static bool has_user_data(const uint8_t *block, size_t nbytes)
-{
-    size_t next = nbytes > 0 && memcmp(block, MATLAB_MARK, strlen(MATLAB_MARK)) == 0
-                      ? MATLAB_HEADER_NBYTES
-                      : 0;
-
-    return !are_zeros(block + next, nbytes - next);
-}
-
 /* The storage of the root. Warns of what the start of the file says. */
 static sercat_storage read_header(const struct hdf5_reader *reader, size_t superblock)
 {
     sercat_context *context = reader->channel.context;
-    struct user_block *user_block = sercat_allocate(context, sizeof *user_block);
+    bool is_matlab = superblock > 0 && memcmp(reader->image, MATLAB_MARK, strlen(MATLAB_MARK)) == 0;
+    size_t signature_nbytes = is_matlab ? MATLAB_HEADER_NBYTES : 0;
+    bool is_blank = are_zeros(reader->image + signature_nbytes, superblock - signature_nbytes);
 
-    if (superblock > 0 && memcmp(reader->image, MATLAB_MARK, strlen(MATLAB_MARK)) == 0)
+    if (is_matlab)
         sercat_report(context, SERCAT_WARNING, NULL, NULL,
                       "this MATLAB file is shown as stored; MATLAB reverses the axes of each "
                       "array, and takes its class, such as char, from MATLAB_class");
     if (superblock_is_open(reader->image, reader->image_nbytes))
         sercat_report(context, SERCAT_WARNING, NULL, NULL,
                       "the file's writer has not closed it; this is what it has flushed");
-    *user_block = (struct user_block){reader->image, superblock};
-    return (sercat_storage){.user_block = reader->image,
-                            .user_block_nbytes =
-                                has_user_data(reader->image, superblock) ? superblock : 0,
-                            .encoding = ENCODING_NAME,
-                            .details = superblock > 0 ? user_block : NULL};
+    return (sercat_storage){
+        .user_block = reader->image,
+        .user_block_nbytes = is_blank ? 0 : superblock,
+        .encoding = ENCODING_NAME,
+        .details = superblock > 0 ? keep_copy(context, &superblock, sizeof superblock) : NULL};
 }
 
 static void stop(void *channel)

@@ -17,8 +17,6 @@ struct region {
     sercat_sequence blocks;
 };
 
-_Static_assert(sizeof(hsize_t) == sizeof(uint64_t), "an index is shown as it is");
-
 /* Not constant, because passing an element assigns to it. */
 sercat_element region_element(void)
 {
@@ -41,18 +39,15 @@ sercat_element region_element(void)
         {"blocks", offsetof(struct region, blocks), &blocks},
     };
 
-    return (sercat_element){SERCAT_TYPE_RECORD,
-                            .form = SERCAT_FORM_RECORD,
-                            .nbytes = sizeof(struct region),
-                            .tag = REGION_TAG,
-                            .nfields = sizeof fields / sizeof *fields,
-                            .fields = fields};
+    return (sercat_element){
+        SERCAT_TYPE_RECORD, .form = SERCAT_FORM_RECORD,  .nbytes = sizeof(struct region),
+        .tag = REGION_TAG,  .nfields = COUNT_OF(fields), .fields = fields};
 }
 
 bool is_region(const sercat_element *element)
 {
-    return element->form == SERCAT_FORM_RECORD && element->tag &&
-           strcmp(element->tag, REGION_TAG) == 0 && element->nbytes == sizeof(struct region);
+    return element->form == SERCAT_FORM_RECORD && text_is(element->tag, REGION_TAG) &&
+           element->nbytes == sizeof(struct region);
 }
 
 /* Makes room for so many indices, and returns where their numbers go. */

@@ -74,13 +74,13 @@ static uint32_t checksum(const uint8_t *superblock)
     for (size_t round = 0; round < 4; round++) {
         for (size_t i = 0; i < 3; i++)
             state[i] += words[round][i];
-        for (size_t i = 0; round < 3 && i < sizeof mixing / sizeof *mixing; i++) {
+        for (size_t i = 0; round < 3 && i < COUNT_OF(mixing); i++) {
             uint32_t previous = state[(i + 2) % 3];
             state[i % 3] = (state[i % 3] - previous) ^ rotate(previous, mixing[i]);
             state[(i + 2) % 3] += state[(i + 1) % 3];
         }
     }
-    for (size_t i = 0; i < sizeof ending / sizeof *ending; i++) {
+    for (size_t i = 0; i < COUNT_OF(ending); i++) {
         uint32_t previous = state[(i + 1) % 3];
         state[(i + 2) % 3] = (state[(i + 2) % 3] ^ previous) - rotate(previous, ending[i]);
     }

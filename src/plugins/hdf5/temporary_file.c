@@ -9,7 +9,6 @@
 #define COPY_NBYTES (64 << 10)
 
 struct hole {
-    struct hole *next;
     uint64_t offset;
     const sercat_array *items;
 };
@@ -58,20 +57,21 @@ static hid_t create_file(const char *name, size_t user_block_nbytes)
     return file;
 }
 
-bool temporary_open(sercat_context *context, const struct user_block *user_block,
+bool temporary_open(sercat_context *context, const sercat_storage *root,
                     struct temporary_file *temporary)
 {
-    char *name = (char *)join_names(context, temporary_directory(), '/', "sercat-XXXXXX");
+    char *name = text_format(context, "%s/sercat-XXXXXX", temporary_directory());
+    const size_t *details = storage_details(root, ENCODING_NAME);
+    size_t block_nbytes = details ? *details : 0;
 
     *temporary =
         (struct temporary_file){.context = context, .descriptor = mkostemp(name, O_CLOEXEC)};
     if (temporary->descriptor < 0)
         return report_failure(temporary, strerror(errno));
-    temporary->file = create_file(name, user_block ? user_block->nbytes : 0);
+    temporary->file = create_file(name, block_nbytes);
     unlink(name);
-    if (temporary->file >= 0 &&
-        (!user_block || pwrite(temporary->descriptor, user_block->bytes, user_block->nbytes, 0) ==
-                            (ssize_t)user_block->nbytes))
+    if (temporary->file >= 0 && (!details || pwrite(temporary->descriptor, root->user_block,
+                                                    block_nbytes, 0) == (ssize_t)block_nbytes))
         return true;
     report_failure(temporary, temporary->file < 0 ? library_error() : strerror(errno));
     temporary_close(temporary, NULL);
@@ -80,11 +80,9 @@ bool temporary_open(sercat_context *context, const struct user_block *user_block
 
 void temporary_fill(struct temporary_file *temporary, uint64_t offset, const sercat_array *items)
 {
-    struct hole *hole = sercat_allocate(temporary->context, sizeof *hole);
-
-    *hole = (struct hole){temporary->holes, offset, items};
-    temporary->holes = hole;
-    temporary->nholes++;
+    temporary->holes =
+        array_grow(temporary->context, temporary->holes, temporary->nholes, sizeof(struct hole));
+    temporary->holes[temporary->nholes++] = (struct hole){offset, items};
 }
 
 static int compare_holes(const void *left, const void *right)
@@ -93,17 +91,6 @@ static int compare_holes(const void *left, const void *right)
     uint64_t right_offset = ((const struct hole *)right)->offset;
 
     return (left_offset > right_offset) - (left_offset < right_offset);
-}
-
-static const struct hole *sort_holes(const struct temporary_file *temporary)
-{
-    struct hole *sorted = sercat_allocate(temporary->context, temporary->nholes * sizeof *sorted);
-    struct hole *next = sorted;
-
-    for (const struct hole *hole = temporary->holes; hole; hole = hole->next)
-        *next++ = *hole;
-    qsort(sorted, temporary->nholes, sizeof *sorted, compare_holes);
-    return sorted;
 }
 
 /* Stops at end, or at the end of the file. */
@@ -128,17 +115,18 @@ static bool copy_part(const struct temporary_file *temporary, uint64_t offset, u
 
 static bool copy_filled(const struct temporary_file *temporary, sercat_output *output)
 {
-    const struct hole *holes = sort_holes(temporary);
+    struct hole *holes = temporary->holes;
     uint64_t offset = 0;
 
+    if (holes)
+        qsort(holes, temporary->nholes, sizeof *holes, compare_holes);
     for (size_t i = 0; i < temporary->nholes; i++) {
         const sercat_array *items = holes[i].items;
         if (!copy_part(temporary, offset, holes[i].offset, output) ||
             !sercat_write_array(temporary->context, items, output))
             return false;
         offset = holes[i].offset +
-                 count_items(&(sercat_storage){.rank = items->rank, .shape = items->shape}) *
-                     items->element->nbytes;
+                 sercat_shape_product(items->rank, items->shape, items->element->nbytes);
     }
     return copy_part(temporary, offset, UINT64_MAX, output);
 }

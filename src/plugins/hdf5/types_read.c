@@ -26,9 +26,7 @@ static void use_type(sercat_element *element, enum sercat_type type)
 /* Takes over a string from libhdf5. */
 static char *keep_string(const struct translation *translation, char *string)
 {
-    size_t nbytes = string ? strlen(string) + 1 : 0;
-    char *copy =
-        string ? memcpy(sercat_allocate(translation->context, nbytes), string, nbytes) : NULL;
+    char *copy = string ? text_format(translation->context, "%s", string) : NULL;
 
     H5free_memory(string);
     return copy;
@@ -45,7 +43,7 @@ static bool translate_integer(struct translation *translation, hid_t type, bool 
     };
 
     element->is_big_endian = H5Tget_order(type) == H5T_ORDER_BE;
-    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
         use_type(element, types[i][is_signed]);
         if (element->nbytes >= H5Tget_size(type))
             return true;
@@ -62,7 +60,7 @@ static bool translate_float8(struct translation *translation, hid_t type, sercat
     static const enum sercat_type types[] = {SERCAT_TYPE_FLOAT8_E4M3, SERCAT_TYPE_FLOAT8_E5M2};
 
     element->tag = NATIVE_TAG;
-    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
         use_type(element, types[i]);
         hid_t known = type_from_element(element, TYPE_IN_FILE);
         bool is_known = H5Tequal(type, known) > 0;
@@ -76,15 +74,9 @@ static bool translate_float8(struct translation *translation, hid_t type, sercat
 /* The narrowest float that holds every value. */
 static bool translate_float(struct translation *translation, hid_t type, sercat_element *element)
 {
-    static const struct {
-        enum sercat_type type;
-        size_t exponent_nbits;
-        size_t mantissa_nbits;
-    } floats[] = {
-        {SERCAT_TYPE_FLOAT16, 5, 10},     {SERCAT_TYPE_BFLOAT16, 8, 7},
-        {SERCAT_TYPE_FLOAT32, 8, 23},     {SERCAT_TYPE_FLOAT64, 11, 52},
-        {SERCAT_TYPE_LONGDOUBLE, 15, 64},
-    };
+    static const enum sercat_type floats[] = {SERCAT_TYPE_FLOAT16, SERCAT_TYPE_BFLOAT16,
+                                              SERCAT_TYPE_FLOAT32, SERCAT_TYPE_FLOAT64,
+                                              SERCAT_TYPE_LONGDOUBLE};
     size_t unused;
     size_t exponent_nbits;
     size_t mantissa_nbits;
@@ -94,14 +86,15 @@ static bool translate_float(struct translation *translation, hid_t type, sercat_
     element->is_big_endian = H5Tget_order(type) == H5T_ORDER_BE;
     if (1 + exponent_nbits + mantissa_nbits <= CHAR_BIT)
         return translate_float8(translation, type, element);
-    for (size_t i = 0; i < sizeof floats / sizeof *floats; i++) {
-        size_t bias = ((size_t)1 << (floats[i].exponent_nbits - 1)) - 1;
-        bool has_range = exponent_nbits == floats[i].exponent_nbits
+    for (size_t i = 0; i < COUNT_OF(floats); i++) {
+        const sercat_traits *traits = sercat_traits_of(floats[i]);
+        size_t bias = ((size_t)1 << (traits->format.exponent_nbits - 1)) - 1;
+        bool has_range = exponent_nbits == traits->format.exponent_nbits
                              ? H5Tget_ebias(type) == bias
-                             : exponent_nbits < floats[i].exponent_nbits &&
+                             : exponent_nbits < traits->format.exponent_nbits &&
                                    H5Tget_ebias(type) + mantissa_nbits < bias;
-        use_type(element, floats[i].type);
-        if (has_range && mantissa_nbits <= floats[i].mantissa_nbits)
+        use_type(element, floats[i]);
+        if (has_range && mantissa_nbits <= count_mantissa_bits(traits))
             return true;
     }
     return refuse(translation,
@@ -127,7 +120,7 @@ static bool read_labels(struct translation *translation, hid_t type, hid_t base,
 
 static bool is_label(const sercat_enumerator *label, const char *name, int64_t value)
 {
-    return strcmp(label->name, name) == 0 && label->value == value;
+    return text_is(label->name, name) && label->value == value;
 }
 
 /* h5py's boolean is an enumeration. */
@@ -241,9 +234,8 @@ static void recognise_complex(sercat_element *record)
 {
     const sercat_field *fields = record->fields;
 
-    if (record->nfields == 2 && strcmp(fields[0].name, "r") == 0 &&
-        strcmp(fields[1].name, "i") == 0 && fields[0].offset == 0 &&
-        fields[0].element->type == fields[1].element->type &&
+    if (record->nfields == 2 && text_is(fields[0].name, "r") && text_is(fields[1].name, "i") &&
+        fields[0].offset == 0 && fields[0].element->type == fields[1].element->type &&
         record->nbytes == 2 * fields[0].element->nbytes)
         make_complex(fields[0].element, record);
 }

@@ -12,13 +12,17 @@ static hid_t keep_if(bool ok, hid_t type)
     return ok ? type : H5I_INVALID_HID;
 }
 
+size_t count_mantissa_bits(const sercat_traits *traits)
+{
+    return traits->format.fraction_nbits + (traits->element.type == SERCAT_TYPE_LONGDOUBLE);
+}
+
 /* From the type's traits, so that the layout does not depend on the machine's C types. */
 static hid_t float_type(const sercat_traits *traits)
 {
     bool is_x87 = traits->element.type == SERCAT_TYPE_LONGDOUBLE;
     size_t exponent_nbits = traits->format.exponent_nbits;
-    /* x87 stores the bit before the point. */
-    size_t mantissa_nbits = traits->format.fraction_nbits + is_x87;
+    size_t mantissa_nbits = count_mantissa_bits(traits);
     size_t nbits = 1 + exponent_nbits + mantissa_nbits;
     hid_t type = H5Tcopy(H5T_IEEE_F64LE);
     bool ok =
@@ -46,7 +50,7 @@ static hid_t scalar_type(enum sercat_type type)
 
     if (sercat_traits_of(type)->type_class & SERCAT_CLASS_FLOAT)
         return float_type(sercat_traits_of(type));
-    return type < sizeof types / sizeof *types ? H5Tcopy(types[type]) : H5I_INVALID_HID;
+    return type < COUNT_OF(types) ? H5Tcopy(types[type]) : H5I_INVALID_HID;
 }
 
 static hid_t in_order(hid_t type, const sercat_element *element, enum element_use use)
@@ -93,8 +97,7 @@ static hid_t compound_type(const sercat_field *fields, size_t nfields, size_t nb
 
 bool is_native(const sercat_element *element)
 {
-    return element->form == SERCAT_FORM_NUMBER && element->tag &&
-           strcmp(element->tag, NATIVE_TAG) == 0;
+    return element->form == SERCAT_FORM_NUMBER && text_is(element->tag, NATIVE_TAG);
 }
 
 /* Booleans and complex numbers are as h5py has them, unless they were native. */
@@ -105,9 +108,9 @@ static hid_t number_type(const sercat_element *element, enum element_use use)
 
     if (element->type == SERCAT_TYPE_BOOL)
         return enum_type(element, booleans, 2, use);
-    if (element->type != SERCAT_TYPE_COMPLEX64 && element->type != SERCAT_TYPE_COMPLEX128)
+    part.type = sercat_traits_of(element->type)->part;
+    if (part.type == SERCAT_TYPE_NONE)
         return in_order(scalar_type(element->type), element, use);
-    part.type = element->type == SERCAT_TYPE_COMPLEX64 ? SERCAT_TYPE_FLOAT32 : SERCAT_TYPE_FLOAT64;
     part.nbytes /= 2;
 #if H5_VERSION_GE(2, 0, 0)
     if (is_native(element)) {

@@ -45,10 +45,6 @@ static const sercat_element *without_utf32(sercat_context *context, const sercat
 
 sercat_storage writer_adapt(sercat_context *context, const sercat_storage *storage)
 {
-    static const sercat_element string = {.form = SERCAT_FORM_STRING,
-                                          .nbytes = sizeof(char *),
-                                          .charset = SERCAT_UTF8,
-                                          .padding = SERCAT_NUL_ENDED};
     const sercat_element *element = storage->element;
     enum sercat_float_style style = sercat_traits_of(element->type)->format.style;
     sercat_storage adapted = *storage;
@@ -58,7 +54,7 @@ sercat_storage writer_adapt(sercat_context *context, const sercat_storage *stora
         adapted.element = sercat_element_of(style == SERCAT_FLOAT_EXPONENT ? SERCAT_TYPE_FLOAT32
                                                                            : SERCAT_TYPE_FLOAT16);
     else if (element->charset == SERCAT_UTF32 || element->nbytes == 0)
-        adapted.element = &string;
+        adapted.element = string_element(SERCAT_UTF8);
     if (adapted.element != element || sercat_element_any(element, is_utf32))
         adapted.fill = NULL;
     if (sercat_element_any(adapted.element, is_utf32))
@@ -95,32 +91,34 @@ static bool address_references(const sercat_element *element, uint8_t *items, si
     return true;
 }
 
-const void *writer_items(const struct temporary_file *temporary, const sercat_node *node,
-                         const sercat_storage *storage, size_t *nbytes)
+bool writer_fill(const struct temporary_file *temporary, hid_t id, const sercat_node *node,
+                 const sercat_storage *storage)
 {
     struct addressing addressing = {temporary, storage->path};
     const struct visitor visitor = {SERCAT_FORMS(REFERENCE), address_references, &addressing};
-    uint8_t *items = (uint8_t *)sercat_get_items(temporary->context, node, storage, nbytes);
-    bool ok = items && visit_items(&visitor, storage->element, items, count_items(storage));
 
-    if (ok && is_region(storage->element))
-        ok = writer_check(temporary->context, storage,
-                          regions_to_references(temporary->file, items, count_items(storage)));
-    return ok ? items : NULL;
+    if (storage->is_shapeless)
+        return true;
+    uint8_t *items = (uint8_t *)sercat_get_items(temporary->context, node, storage, &(size_t){0});
+    if (!items || !visit_items(&visitor, storage->element, items, count_items(storage)))
+        return false;
+
+    hid_t type = type_from_element(storage->element, TYPE_IN_MEMORY);
+    bool ok = (!is_region(storage->element) ||
+               regions_to_references(temporary->file, items, count_items(storage))) &&
+              (H5Iget_type(id) == H5I_ATTR
+                   ? H5Awrite(id, type, items)
+                   : H5Dwrite(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items)) >= 0;
+    H5Tclose(type);
+    return writer_check(temporary->context, storage, ok);
 }
 
 hid_t writer_space(const sercat_storage *storage, bool may_grow)
 {
-    hsize_t shape[H5S_MAX_RANK];
-    hsize_t max_shape[H5S_MAX_RANK];
-
     if (storage->is_shapeless)
         return H5Screate(H5S_NULL);
-    for (size_t axis = 0; axis < storage->rank && axis < H5S_MAX_RANK; axis++) {
-        shape[axis] = storage->shape[axis];
-        max_shape[axis] = may_grow && storage->max_shape ? storage->max_shape[axis] : shape[axis];
-    }
-    return H5Screate_simple((int)storage->rank, shape, max_shape);
+    return H5Screate_simple((int)storage->rank, (const hsize_t *)storage->shape,
+                            may_grow ? (const hsize_t *)storage->max_shape : NULL);
 }
 
 /* Properties that declare a name to be UTF-8. */
@@ -214,12 +212,10 @@ static bool create_member(const sercat_child *member, void *state)
 static const sercat_storage *native_storage(sercat_context *context, const sercat_node *attribute)
 {
     const sercat_storage *storage = sercat_storage_for(context, attribute);
-    size_t nbytes = 0;
-    const char *text = sercat_get_string(attribute, &nbytes);
 
     if (!storage || storage->rank > H5S_MAX_RANK ||
-        (storage->element->form == SERCAT_FORM_STRING && nbytes >= JSON_MARK_NBYTES &&
-         memcmp(text, JSON_MARK, JSON_MARK_NBYTES) == 0))
+        (storage->element->form == SERCAT_FORM_STRING &&
+         text_begins(text_of_node(context, attribute), JSON_MARK)))
         return NULL;
     return storage;
 }
@@ -227,15 +223,14 @@ static const sercat_storage *native_storage(sercat_context *context, const serca
 /* Binsparse's document is JSON text by its own rules, so it goes unmarked. */
 static const sercat_node *as_json(sercat_context *context, const sercat_child *member)
 {
-    const char *mark = strcmp(member->name, SERCAT_TENSOR_DESCRIPTOR) == 0 ? "" : JSON_MARK;
+    const char *mark = text_is(member->name, SERCAT_TENSOR_DESCRIPTOR) ? "" : JSON_MARK;
     const char *json = sercat_get_json(context, member->node, "HDF5");
-    sercat_builder *builder = sercat_builder_new(context);
 
     if (!json)
         return NULL;
     char *text = sercat_allocate(context, strlen(mark) + strlen(json) + 1);
-    sercat_add_string(builder, text, (size_t)(stpcpy(stpcpy(text, mark), json) - text));
-    return sercat_builder_finish(builder);
+    strcpy(stpcpy(text, mark), json);
+    return node_of_text(context, text);
 }
 
 static bool write_attribute(const sercat_child *member, void *state)
@@ -244,29 +239,34 @@ static bool write_attribute(const sercat_child *member, void *state)
     sercat_context *context = owner->temporary->context;
     const sercat_storage *native = native_storage(context, member->node);
     const sercat_node *node = native ? member->node : as_json(context, member);
-    const void *items = NULL;
-    size_t nbytes;
 
     if (!node || !check_name(context, member))
         return false;
     sercat_storage storage =
         writer_adapt(context, native ? native : sercat_storage_for(context, node));
     storage.path = sercat_storage_of(member->node)->path;
-    if (!storage.is_shapeless && !(items = writer_items(owner->temporary, node, &storage, &nbytes)))
-        return false;
 
     hid_t type = type_from_element(storage.element, TYPE_IN_FILE);
-    hid_t memory_type = type_from_element(storage.element, TYPE_IN_MEMORY);
     hid_t space = writer_space(&storage, false);
     hid_t naming = name_properties(H5P_ATTRIBUTE_CREATE);
-    hid_t attribute = H5Acreate2(owner->id, member->name, type, space, naming, H5P_DEFAULT);
-    bool ok = !items || H5Awrite(attribute, memory_type, items) >= 0;
-    ok &= H5Aclose(attribute) >= 0;
+    hid_t id = H5Acreate2(owner->id, member->name, type, space, naming, H5P_DEFAULT);
+    bool ok = writer_check(context, &storage, id >= 0) &&
+              writer_fill(owner->temporary, id, node, &storage);
+    bool is_closed = H5Aclose(id) >= 0;
     H5Pclose(naming);
     H5Sclose(space);
-    H5Tclose(memory_type);
     H5Tclose(type);
-    return writer_check(context, &storage, ok);
+    return ok && writer_check(context, &storage, is_closed);
+}
+
+static bool add_references(const struct owner *dataset, const sercat_node *node)
+{
+    const sercat_storage *own = sercat_storage_of(node);
+
+    if (!sercat_has_forms(own->element, SERCAT_FORMS(REFERENCE)) || count_items(own) == 0)
+        return true;
+    sercat_storage storage = writer_adapt(dataset->temporary->context, own);
+    return writer_fill(dataset->temporary, dataset->id, node, &storage);
 }
 
 static bool finish_member(const sercat_child *member, void *state)
@@ -284,7 +284,7 @@ static bool finish_member(const sercat_child *member, void *state)
     if (!writer_check(temporary->context, storage, object.id >= 0))
         return false;
     bool ok = role == SERCAT_GROUP ? sercat_each(member->node, finish_member, &object)
-                                   : dataset_add_references(temporary, object.id, member->node) &&
+                                   : add_references(&object, member->node) &&
                                          sercat_each(storage->attributes, write_attribute, &object);
     bool is_closed = H5Oclose(object.id) >= 0;
     return ok && writer_check(temporary->context, storage, is_closed);
@@ -295,7 +295,7 @@ bool hdf5_write(sercat_context *context, const sercat_node *tree, sercat_output 
     struct temporary_file temporary;
 
     library_start();
-    if (!temporary_open(context, own_details(sercat_storage_of(tree)), &temporary))
+    if (!temporary_open(context, sercat_storage_of(tree), &temporary))
         return false;
     struct owner root = {&temporary, temporary.file};
     bool ok = sercat_each(tree, create_member, &root) && sercat_each(tree, finish_member, &root);

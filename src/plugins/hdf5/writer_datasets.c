@@ -9,7 +9,7 @@ struct new_dataset {
     sercat_storage storage;
     hid_t id;
     hid_t memory_type;
-    hsize_t chunks[H5S_MAX_RANK]; /* zeros if it has none */
+    uint64_t chunks[H5S_MAX_RANK]; /* zeros if it has none */
 };
 
 /* Takes the storage's chunks as far as HDF5 allows them, and returns the size of one. */
@@ -38,7 +38,7 @@ static void plan_chunks(struct new_dataset *dataset)
     for (size_t axis = storage->rank; axis-- > 0;) {
         uint64_t extent = storage->shape[axis] > 0 ? storage->shape[axis] : 1;
         dataset->chunks[axis] = extent < nitems_left ? extent : nitems_left;
-        nitems_left = extent > 0 && extent < nitems_left ? nitems_left / extent : 1;
+        nitems_left = extent < nitems_left ? nitems_left / extent : 1;
     }
 }
 
@@ -52,7 +52,7 @@ static bool set_chunks(struct new_dataset *dataset, hid_t creation)
     uint64_t nbytes = storage->chunks ? keep_chunks(dataset) : 0;
     if (nbytes == 0 || nbytes > INT32_MAX)
         plan_chunks(dataset);
-    return H5Pset_chunk(creation, (int)storage->rank, dataset->chunks) >= 0 &&
+    return H5Pset_chunk(creation, (int)storage->rank, (const hsize_t *)dataset->chunks) >= 0 &&
            filters_set(creation, storage);
 }
 
@@ -67,27 +67,16 @@ static bool write_block(const sercat_block *block, void *state)
                                         (void *)block->items));
 }
 
-static bool write_at_once(const struct new_dataset *dataset)
-{
-    size_t nbytes;
-    const void *items = writer_items(dataset->temporary, dataset->node, &dataset->storage, &nbytes);
-
-    return items && writer_check(dataset->temporary->context, &dataset->storage,
-                                 H5Dwrite(dataset->id, dataset->memory_type, H5S_ALL, H5S_ALL,
-                                          H5P_DEFAULT, items) >= 0);
-}
-
 static bool write_items(struct new_dataset *dataset, bool is_hole)
 {
     sercat_context *context = dataset->temporary->context;
     const sercat_storage *storage = &dataset->storage;
-    uint64_t chunks[H5S_MAX_RANK] = {0};
 
-    if (storage->is_shapeless || count_items(storage) == 0)
+    if (storage->is_shapeless || count_items(storage) == 0 ||
+        sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)))
         return true;
-    if (sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)) ||
-        (storage->rank == 0 && !is_hole))
-        return write_at_once(dataset);
+    if (storage->rank == 0 && !is_hole)
+        return writer_fill(dataset->temporary, dataset->id, dataset->node, storage);
     if (is_hole) {
         const sercat_array *items = sercat_as_items(context, dataset->node, storage);
         if (!items)
@@ -96,25 +85,20 @@ static bool write_items(struct new_dataset *dataset, bool is_hole)
         temporary_fill(dataset->temporary, offset, items);
         return writer_check(context, storage, offset != HADDR_UNDEF);
     }
-    for (size_t axis = 0; axis < storage->rank; axis++)
-        chunks[axis] = dataset->chunks[axis];
-    return sercat_each_item_block(context, dataset->node, storage, chunks[0] > 0 ? chunks : NULL,
-                                  write_block, dataset);
-}
-
-static struct new_dataset start(struct temporary_file *temporary, const sercat_node *node, hid_t id)
-{
-    sercat_storage storage = writer_adapt(temporary->context, sercat_storage_of(node));
-
-    return (struct new_dataset){
-        temporary, node, storage, id, type_from_element(storage.element, TYPE_IN_MEMORY), {0}};
+    return sercat_each_item_block(context, dataset->node, storage,
+                                  dataset->chunks[0] > 0 ? dataset->chunks : NULL, write_block,
+                                  dataset);
 }
 
 hid_t dataset_create(struct temporary_file *temporary, hid_t group, const sercat_child *member,
                      hid_t naming)
 {
-    struct new_dataset dataset = start(temporary, member->node, H5I_INVALID_HID);
+    struct new_dataset dataset = {temporary, member->node,
+                                  writer_adapt(temporary->context, sercat_storage_of(member->node)),
+                                  .id = H5I_INVALID_HID};
     const sercat_storage *storage = &dataset.storage;
+
+    dataset.memory_type = type_from_element(storage->element, TYPE_IN_MEMORY);
     hid_t creation = object_properties(H5P_DATASET_CREATE);
     hid_t type = type_from_element(storage->element, TYPE_IN_FILE);
     hid_t space = writer_space(storage, true);
@@ -131,8 +115,7 @@ hid_t dataset_create(struct temporary_file *temporary, hid_t group, const sercat
     if (ok)
         dataset.id = H5Dcreate2(group, member->name, type, space, naming, creation, H5P_DEFAULT);
     ok = writer_check(temporary->context, storage, dataset.id >= 0) &&
-         (sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)) ||
-          write_items(&dataset, is_hole));
+         write_items(&dataset, is_hole);
     H5Sclose(space);
     H5Tclose(type);
     H5Tclose(dataset.memory_type);
@@ -140,14 +123,4 @@ hid_t dataset_create(struct temporary_file *temporary, hid_t group, const sercat
     if (!ok)
         H5Dclose(dataset.id);
     return ok ? dataset.id : H5I_INVALID_HID;
-}
-
-bool dataset_add_references(struct temporary_file *temporary, hid_t id, const sercat_node *node)
-{
-    if (!sercat_has_forms(sercat_storage_of(node)->element, SERCAT_FORMS(REFERENCE)))
-        return true;
-    struct new_dataset dataset = start(temporary, node, id);
-    bool ok = write_items(&dataset, false);
-    H5Tclose(dataset.memory_type);
-    return ok;
 }

@@ -9,8 +9,7 @@
  */
 #include "plugins/msgpack/msgpack_plugin.h"
 
-#include <stdio.h>
-#include <string.h>
+#include <sys/param.h>
 
 #define CHUNKED_MARK "__msgpack_chunked_array__"
 #define MAX_TYPE_NAME_NBYTES 40
@@ -90,13 +89,9 @@ static bool parse_array(struct tokens tokens, struct stored_array *array)
 
 static bool add_unread(const struct reader *reader, msgpack_object_str type_name)
 {
-    size_t room = sizeof "sercat has no type " + MAX_TYPE_NAME_NBYTES;
-    char *reason = sercat_allocate(reader->context, room);
+    const char *reason = text_format(reader->context, "sercat has no type %.*s",
+                                     (int)MIN(type_name.size, MAX_TYPE_NAME_NBYTES), type_name.ptr);
 
-    (void)snprintf(reason, room, "sercat has no type %.*s",
-                   type_name.size < MAX_TYPE_NAME_NBYTES ? (int)type_name.size
-                                                         : MAX_TYPE_NAME_NBYTES,
-                   type_name.ptr);
     sercat_add_placeholder(reader->builder, &(sercat_storage){.unread = reason});
     return true;
 }
@@ -180,7 +175,7 @@ static bool read_run(sercat_context *context, const struct chunked_array *array,
         const sercat_array vector = {array->element, chunk->data, 1, &chunk->nitems,
                                      .strides = &array->element->nbytes};
         uint64_t start = first - chunk->first;
-        uint64_t count = nitems < chunk->nitems - start ? nitems : chunk->nitems - start;
+        uint64_t count = MIN(nitems, chunk->nitems - start);
 
         if (!sercat_read_region(context, &vector, &(sercat_region){1, {start}, {count}}, items))
             return false;
@@ -191,37 +186,32 @@ static bool read_run(sercat_context *context, const struct chunked_array *array,
     return true;
 }
 
-/* The axes that a region spans wholly at its end, and the one before them, are one run of items. */
-static bool read_region(sercat_context *context, void *state, const sercat_region *region,
-                        void *items)
+/* Reads the part of a region that lies in one list. first is the index of that list's first item.
+ */
+static bool read_list(sercat_context *context, const struct chunked_array *array,
+                      const sercat_region *region, size_t axis, uint64_t first, char *items)
 {
-    const struct chunked_array *array = state;
-    const uint64_t *extents = array->shape.extents;
-    size_t nouter = region->rank;
-    uint64_t run_nitems = 1;
-    uint64_t nruns = 1;
+    size_t ninner = region->rank - axis - 1;
+    uint64_t stride = sercat_shape_product(ninner, array->shape.extents + axis + 1, 1);
+    uint64_t row_nitems = sercat_shape_product(ninner, region->shape + axis + 1, 1);
 
-    for (bool is_whole = true; is_whole && nouter > 0;) {
-        run_nitems *= region->shape[--nouter];
-        is_whole = region->shape[nouter] == extents[nouter];
-    }
-    for (size_t axis = 0; axis < nouter; axis++)
-        nruns *= region->shape[axis];
-    for (uint64_t run = 0; run < nruns; run++) {
-        uint64_t first = 0;
-        uint64_t stride = 1;
-        uint64_t rest = run;
-
-        for (size_t axis = region->rank; axis-- > 0; stride *= extents[axis]) {
-            first +=
-                (region->start[axis] + (axis < nouter ? rest % region->shape[axis] : 0)) * stride;
-            rest /= axis < nouter ? region->shape[axis] : 1;
-        }
-        if (!read_run(context, array, first, run_nitems,
-                      (char *)items + run * run_nitems * array->element->nbytes))
+    first += region->start[axis] * stride;
+    /* Whole rows are adjacent. */
+    if (row_nitems == stride)
+        return read_run(context, array, first, region->shape[axis] * stride, items);
+    for (uint64_t i = 0; i < region->shape[axis]; i++) {
+        if (!read_list(context, array, region, axis + 1, first + i * stride,
+                       items + i * row_nitems * array->element->nbytes))
             return false;
     }
     return true;
+}
+
+static bool read_region(sercat_context *context, void *array, const sercat_region *region,
+                        void *items)
+{
+    return region->rank > 0 ? read_list(context, array, region, 0, 0, items)
+                            : read_run(context, array, 0, 1, items);
 }
 
 /* ---- Parsing a chunked array ---- */

@@ -2,8 +2,7 @@
 #ifndef SERCAT_PLUGINS_MSGPACK_MSGPACK_PLUGIN_H
 #define SERCAT_PLUGINS_MSGPACK_MSGPACK_PLUGIN_H
 
-#include "sercat/array.h"
-#include "sercat/container.h"
+#include "plugins/common.h"
 
 #include <msgpack.h>
 

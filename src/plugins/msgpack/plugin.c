@@ -25,11 +25,6 @@ static bool take(struct reader *reader, msgpack_object *token)
                              : "the file ends inside a value");
 }
 
-static void set_name(const struct reader *reader, const char *name)
-{
-    sercat_set_name(reader->builder, name, strlen(name));
-}
-
 static void add_bytes(const struct reader *reader, const char *bytes, size_t nbytes)
 {
     sercat_element *element = sercat_allocate(reader->context, sizeof *element);
@@ -56,13 +51,12 @@ static bool add_extension(struct reader *reader, const msgpack_object *token)
         return !reader->has_failed;
 
     bool is_time = msgpack_object_to_timestamp(token, &time);
-    const char *type = is_time ? "timestamp" : "extension";
     sercat_begin_record(builder);
-    set_name(reader, "$type");
-    sercat_add_string(builder, type, strlen(type));
-    set_name(reader, is_time ? "seconds" : "code");
+    set_name(builder, "$type");
+    add_text(builder, is_time ? "timestamp" : "extension");
+    set_name(builder, is_time ? "seconds" : "code");
     sercat_add_integer(builder, is_time ? time.tv_sec : token->via.ext.type);
-    set_name(reader, is_time ? "nanoseconds" : "data");
+    set_name(builder, is_time ? "nanoseconds" : "data");
     if (is_time)
         sercat_add_unsigned(builder, time.tv_nsec);
     else
@@ -95,7 +89,7 @@ static bool take_key(struct reader *reader)
     else
         return sercat_report(reader->context, SERCAT_UNSUPPORTED, position, NULL,
                              "a key must be text, an integer, a boolean or nil");
-    set_name(reader, name);
+    set_name(reader->builder, name);
     return true;
 }
 

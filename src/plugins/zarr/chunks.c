@@ -4,7 +4,6 @@
  */
 #include "zarr_plugin.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +12,7 @@
 
 struct chunk_task {
     struct zarr_chunk chunk;
+    struct stored_chunk *stored;
     const char *key;
     const sercat_input *file;
     const char *fault;
@@ -29,31 +29,16 @@ struct chunk_batch {
     bool has_failed;
 };
 
-static int compare_keys(const void *left, const void *right)
-{
-    return strcmp(left, right);
-}
-
-/* A shard may be read in several regions, but is to be listed once. */
-static bool is_new_damage(struct zarr_array *array, const char *key)
-{
-    if (tfind(key, &array->damaged, compare_keys))
-        return false;
-    char *copy = strdup(key);
-    if (copy && !tsearch(copy, &array->damaged, compare_keys))
-        free(copy);
-    return true;
-}
-
 /* Under validate the read goes on, so that every damaged chunk is listed. */
-static void check_fault(struct chunk_batch *batch, const char *key, const char *fault)
+static void check_fault(struct chunk_batch *batch, const struct chunk_task *task, const char *fault)
 {
     bool goes_on = sercat_option(batch->context, SERCAT_OPTION_VALIDATING);
 
-    if (!fault || batch->has_failed || (goes_on && !is_new_damage(batch->array, key)))
+    if (!fault || batch->has_failed || (goes_on && task->stored->is_reported))
         return;
     node_report(&(struct zarr_node){batch->context, .path = batch->array->node.path},
-                SERCAT_INVALID, "chunk %s is truncated or damaged: %s", key, fault);
+                SERCAT_INVALID, "chunk %s is truncated or damaged: %s", task->key, fault);
+    task->stored->is_reported = goes_on;
     batch->has_failed = !goes_on;
 }
 
@@ -74,7 +59,7 @@ static void run_tasks(struct chunk_batch *batch)
     }
     for (size_t i = 0; i < batch->ntasks; i++) {
         sercat_input_release(batch->tasks[i].file);
-        check_fault(batch, batch->tasks[i].key, batch->tasks[i].fault);
+        check_fault(batch, &batch->tasks[i], batch->tasks[i].fault);
     }
     batch->ntasks = 0;
     batch->nbytes = 0;
@@ -98,17 +83,20 @@ static bool is_divisible(const struct chain *chain)
     return chain->inner && chain->nsteps == 0;
 }
 
-static void add_file(struct chunk_batch *batch, uint64_t place)
+static void add_file(struct chunk_batch *batch, struct stored_chunk *stored)
 {
     const struct zarr_array *array = batch->array;
     struct zarr_chunk chunk = {.chain = &array->chain};
     const char *fault = "it is a directory";
 
-    keys_locate(array, place, chunk.origin);
+    keys_locate(array, stored->place, chunk.origin);
     if (!chunk_overlaps(&batch->region, &chunk))
         return;
-    const char *key = batch->current.key = keys_spell(batch->context, array, chunk.origin);
-    batch->current.file = sercat_input_open(batch->context, array->node.directory, key);
+    batch->current.stored = stored;
+    batch->current.key = keys_spell(batch->context, array->keys, array->storage.rank,
+                                    array->chain.shape, chunk.origin);
+    batch->current.file =
+        sercat_input_open(batch->context, array->node.directory, batch->current.key);
     if (!batch->current.file) {
         batch->has_failed = !sercat_option(batch->context, SERCAT_OPTION_VALIDATING);
         return;
@@ -117,7 +105,7 @@ static void add_file(struct chunk_batch *batch, uint64_t place)
     if (chunk.bytes)
         fault = is_divisible(&array->chain) ? shard_each(&batch->region, &chunk, add_task, batch)
                                             : add_task(batch, &chunk);
-    check_fault(batch, key, fault);
+    check_fault(batch, &batch->current, fault);
 }
 
 static bool read_region(sercat_context *context, void *state, const sercat_region *box, void *items)
@@ -142,25 +130,22 @@ static bool read_region(sercat_context *context, void *state, const sercat_regio
     size_t end = keys_find(array, last);
     for (size_t i = keys_find(array, box->start);
          !batch.has_failed && i <= end && i < array->nchunks; i++)
-        add_file(&batch, array->chunks[i]);
+        add_file(&batch, &array->chunks[i]);
     run_tasks(&batch);
     sercat_swap_items(element, items, nitems);
     return !batch.has_failed && (element->form == SERCAT_FORM_SEQUENCE ||
                                  sercat_check_long_doubles(context, element, items, nitems));
 }
 
-static void forget_chunks(void *state)
+static void forget_chunks(void *array)
 {
-    struct zarr_array *array = state;
-
-    free(array->chunks);
-    tdestroy(array->damaged, free);
+    free(((struct zarr_array *)array)->chunks);
 }
 
 bool chunks_add_array(struct zarr_array *array, sercat_builder *builder)
 {
     sercat_context *context = array->node.context;
-    sercat_element *element = sercat_allocate(context, sizeof *element);
+    sercat_element *element = keep_copy(context, array->storage.element, sizeof *element);
     /* Opening a member of a ZIP archive checks all of it, so a shard there is read in one go. */
     const struct chain *unit =
         is_divisible(&array->chain) && !array->node.is_zipped ? array->chain.inner : &array->chain;
@@ -168,7 +153,6 @@ bool chunks_add_array(struct zarr_array *array, sercat_builder *builder)
     sercat_on_close(context, forget_chunks, array);
     if (sercat_option(context, SERCAT_OPTION_VALIDATING) && !keys_list(context, array))
         return false;
-    *element = *array->storage.element;
     element->nbytes = array->item_nbytes;
     array->details.array = array;
     array->storage.count_chunks = keys_count;

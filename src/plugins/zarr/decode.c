@@ -8,25 +8,14 @@
 #define MAX_STEP_GROWTH 9
 #define HEADER_NBYTES 1024
 
-/* Where the region begins and ends on any axis. */
-static uint64_t lower_bound(const struct zarr_region *region, size_t axis)
-{
-    return region->box->start[axis];
-}
-
-static uint64_t upper_bound(const struct zarr_region *region, size_t axis)
-{
-    return region->box->start[axis] + region->box->shape[axis];
-}
-
 bool chunk_overlaps(const struct zarr_region *region, const struct zarr_chunk *chunk)
 {
     for (size_t axis = 0; axis < region->box->rank; axis++) {
         uint64_t origin = chunk->origin[axis];
+        uint64_t start = region->box->start[axis];
 
-        if (origin >= upper_bound(region, axis) ||
-            (origin < lower_bound(region, axis) &&
-             lower_bound(region, axis) - origin >= chunk->chain->shape[axis]))
+        if (origin >= start ? origin - start >= region->box->shape[axis]
+                            : start - origin >= chunk->chain->shape[axis])
             return false;
     }
     return true;
@@ -110,16 +99,13 @@ static bool locate_chunk(const struct zarr_region *region, const struct zarr_chu
         size_t axis = shard->chain->axes[i];
         uint64_t extent = chunk->chain->shape[axis];
         uint64_t nchunks = shard->chain->shape[axis] / extent;
-        uint64_t offset = place % nchunks * extent;
 
-        if (offset >= upper_bound(region, axis) - shard->origin[axis])
-            return false;
-        chunk->origin[axis] = shard->origin[axis] + offset;
-        if (chunk->origin[axis] + extent <= lower_bound(region, axis))
+        if (__builtin_add_overflow(shard->origin[axis], place % nchunks * extent,
+                                   &chunk->origin[axis]))
             return false;
         place /= nchunks;
     }
-    return true;
+    return chunk_overlaps(region, chunk);
 }
 
 static const char *find_index(const struct zarr_region *region, const struct zarr_chunk *shard,

@@ -14,7 +14,7 @@ static bool is_time(const sercat_element *element)
 
 void fill_repeat(const uint8_t *fill, size_t item_nbytes, uint8_t *items, size_t nitems)
 {
-    if (!fill || (fill[0] == 0 && memcmp(fill, fill + 1, item_nbytes - 1) == 0))
+    if (!fill || are_zeros(fill, item_nbytes))
         return;
     for (size_t i = 0; i < nitems; i++)
         memcpy(items + i * item_nbytes, fill, item_nbytes);
@@ -38,9 +38,9 @@ static bool get_number(sercat_context *context, const sercat_node *value, long d
         *number = real;
     else if (sercat_get_boolean(value, &truth))
         *number = truth;
-    else if (strcmp(word, "NaN") == 0)
+    else if (text_is(word, "NaN"))
         *number = NAN;
-    else if (strcmp(word + (*word == '-'), "Infinity") == 0)
+    else if (text_is(word + (*word == '-'), "Infinity"))
         *number = *word == '-' ? -INFINITY : INFINITY;
     else
         return false;
@@ -54,13 +54,13 @@ static bool parse_number(sercat_context *context, const sercat_node *value,
     long double number;
     char *end;
 
-    if (strncmp(word, "0x", 2) == 0 && element->nbytes <= sizeof(uint64_t)) {
+    if (text_begins(word, "0x") && element->nbytes <= sizeof(uint64_t)) {
         uint64_t bits = strtoull(word, &end, 16);
 
         memcpy(item, &bits, element->nbytes);
         return *end == '\0';
     }
-    if (is_time(element) && (is_absent(value) || strcmp(word, "NaT") == 0))
+    if (is_time(element) && (is_absent(value) || text_is(word, "NaT")))
         return sercat_store_number(element->type, NOT_A_TIME, item);
     return get_number(context, value, &number) &&
            (element_has_class(element, SERCAT_CLASS_FLOAT) || number == truncl(number)) &&

@@ -10,9 +10,6 @@ static const char fault_size[] = "it does not hold whole items";
 static const char fault_range[] = "a filter gives a number that the type cannot hold";
 static const sercat_element float64 = {.type = SERCAT_TYPE_FLOAT64, .nbytes = sizeof(double)};
 
-/* Makes one decoded item, in the machine's byte order. item holds the one before, or zeros. */
-typedef bool item_decoder(const struct step *step, long double encoded, uint8_t *item);
-
 static long double load_stored(const sercat_element *element, const uint8_t *stored)
 {
     uint8_t item[MAX_NUMBER_NBYTES];
@@ -21,8 +18,7 @@ static long double load_stored(const sercat_element *element, const uint8_t *sto
     return sercat_load_number(element->type, item);
 }
 
-static const char *decode_items(const struct step *step, struct chunk_data *data,
-                                item_decoder *decode)
+static const char *decode_items(const struct step *step, struct chunk_data *data)
 {
     size_t nitems = data->nbytes / step->encoded->nbytes;
     size_t nbytes = step->decoded->nbytes;
@@ -35,8 +31,8 @@ static const char *decode_items(const struct step *step, struct chunk_data *data
     if (!items)
         return fault_too_large;
     for (size_t i = 0; i < nitems; i++) {
-        if (!decode(step, load_stored(step->encoded, data->bytes + i * step->encoded->nbytes),
-                    item)) {
+        if (!step->kind->decode_item(
+                step, load_stored(step->encoded, data->bytes + i * step->encoded->nbytes), item)) {
             free(items);
             return fault_range;
         }
@@ -98,21 +94,6 @@ static bool unscale_item(const struct step *step, long double encoded, uint8_t *
 
     return sercat_store_number(step->decoded->type,
                                round_to(type, quotient + round_to(type, step->offset)), item);
-}
-
-static const char *decode_cast(const struct step *step, struct chunk_data *data)
-{
-    return decode_items(step, data, cast_item);
-}
-
-static const char *decode_delta(const struct step *step, struct chunk_data *data)
-{
-    return decode_items(step, data, add_item);
-}
-
-static const char *decode_scaled(const struct step *step, struct chunk_data *data)
-{
-    return decode_items(step, data, unscale_item);
 }
 
 /* Rounding cannot be undone, and the rounded numbers are the array's values. */
@@ -185,8 +166,7 @@ static const sercat_element *read_number_type(const struct zarr_array *array,
     if (*spelling && !element)
         return NULL;
     if (element && element->nbytes <= sizeof(double) &&
-        (element_has_class(element, SERCAT_CLASS_INTEGER) ||
-         element_has_class(element, SERCAT_CLASS_FLOAT)))
+        element_has_class(element, SERCAT_CLASS_INTEGER | SERCAT_CLASS_FLOAT))
         return element;
     report_settings(array, step);
     return NULL;
@@ -195,7 +175,7 @@ static const sercat_element *read_number_type(const struct zarr_array *array,
 static bool configure_types(struct zarr_array *array, const sercat_node *settings,
                             struct step *step)
 {
-    bool is_astype = strcmp(step->kind->name, "astype") == 0;
+    bool is_astype = text_is(step->kind->name, "astype");
 
     step->decoded = read_number_type(array, step, settings, "dtype", "decode_dtype");
     step->encoded = step->decoded ? read_number_type(array, step, settings,
@@ -255,12 +235,13 @@ static bool configure_categories(struct zarr_array *array, const sercat_node *se
 }
 
 const struct step_kind filter_kinds[] = {
-    {"astype", STEP_FILTER, .decode = decode_cast, .configure = configure_types},
+    {"astype", STEP_FILTER, .decode = decode_items, configure_types, .decode_item = cast_item},
     {"bitround", STEP_FILTER, .decode = decode_rounded},
     {"categorize", STEP_FILTER, .decode = decode_categories, .configure = configure_categories},
-    {"delta", STEP_FILTER, .decode = decode_delta, .configure = configure_delta},
-    {"fixedscaleoffset", STEP_FILTER, .decode = decode_scaled, .configure = configure_scaled},
+    {"delta", STEP_FILTER, .decode = decode_items, configure_delta, .decode_item = add_item},
+    {"fixedscaleoffset", STEP_FILTER, .decode = decode_items, configure_scaled,
+     .decode_item = unscale_item},
     {"packbits", STEP_FILTER, .decode = decode_bits},
-    {"quantize", STEP_FILTER, .decode = decode_cast, .configure = configure_types},
+    {"quantize", STEP_FILTER, .decode = decode_items, configure_types, .decode_item = cast_item},
     {0},
 };

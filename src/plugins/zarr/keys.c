@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,16 +22,16 @@ static uint64_t grid_extent(const struct zarr_array *array, size_t axis)
 static enum key_match match_key(const struct zarr_array *array, const char *key, uint64_t *place)
 {
     *place = 0;
-    if (array->keys_begin_with_c && *key++ != 'c')
+    if (array->keys.begins_with_c && *key++ != 'c')
         return KEY_NONE;
     if (array->storage.rank == 0)
-        return strcmp(key, array->keys_begin_with_c ? "" : "0") == 0 ? KEY_WHOLE : KEY_NONE;
+        return text_is(key, array->keys.begins_with_c ? "" : "0") ? KEY_WHOLE : KEY_NONE;
     for (size_t axis = 0; axis < array->storage.rank; axis++) {
         char *end;
 
         if (*key == '\0')
-            return array->separator == '/' ? KEY_PARTIAL : KEY_NONE;
-        if ((axis > 0 || array->keys_begin_with_c) && *key++ != array->separator)
+            return array->keys.separator == '/' ? KEY_PARTIAL : KEY_NONE;
+        if ((axis > 0 || array->keys.begins_with_c) && *key++ != array->keys.separator)
             return KEY_NONE;
         if (!isdigit((unsigned char)*key) || (*key == '0' && isdigit((unsigned char)key[1])))
             return KEY_NONE;
@@ -55,30 +56,31 @@ void keys_locate(const struct zarr_array *array, uint64_t place, uint64_t *origi
     }
 }
 
-const char *keys_spell(sercat_context *context, const struct zarr_array *array,
-                       const uint64_t *origin)
+const char *keys_spell(sercat_context *context, struct key_style style, size_t rank,
+                       const uint64_t *chunks, const uint64_t *origin)
 {
-    const char *key = "";
+    char key[MAX_RANK * sizeof ".18446744073709551615"] = "c";
+    char *end = key + 1;
 
-    if (array->storage.rank == 0)
-        return array->keys_begin_with_c ? "c" : "0";
-    for (size_t axis = array->storage.rank; axis-- > 0;)
-        key = text_printf(context, "%c%" PRIu64 "%s", array->separator,
-                          origin[axis] / array->chain.shape[axis], key);
-    return array->keys_begin_with_c ? text_printf(context, "c%s", key) : key + 1;
+    if (rank == 0)
+        return style.begins_with_c ? "c" : "0";
+    for (size_t axis = 0; axis < rank; axis++)
+        end += sprintf(end, "%c%" PRIu64, style.separator, origin[axis] / chunks[axis]);
+    return text_format(context, "%s", style.begins_with_c ? key : key + 2);
 }
 
 static bool note_chunk(sercat_context *context, struct zarr_array *array, uint64_t place)
 {
     if (array->nchunks == array->capacity) {
-        uint64_t *chunks = reallocarray(array->chunks, 2 * array->capacity + 1, sizeof *chunks);
+        struct stored_chunk *chunks =
+            reallocarray(array->chunks, 2 * array->capacity + 1, sizeof *chunks);
 
         if (!chunks)
             return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
         array->chunks = chunks;
         array->capacity = 2 * array->capacity + 1;
     }
-    array->chunks[array->nchunks++] = place;
+    array->chunks[array->nchunks++] = (struct stored_chunk){.place = place};
     return true;
 }
 
@@ -93,10 +95,10 @@ static bool list_directory(sercat_context *context, struct zarr_array *array, co
 
     const char *const *names = directory ? sercat_input_list(context, directory) : NULL;
     for (; names && *names; names++) {
-        const char *key = *prefix ? text_printf(context, "%s/%s", prefix, *names) : *names;
+        const char *key = *prefix ? text_format(context, "%s/%s", prefix, *names) : *names;
 
         if (array->may_be_nested && array->nchunks == 0 && key[strspn(key, "0123456789")] == '\0')
-            array->separator = '/';
+            array->keys.separator = '/';
 
         enum key_match match = match_key(array, key, &place);
 
@@ -111,8 +113,10 @@ static bool list_directory(sercat_context *context, struct zarr_array *array, co
 
 static int compare_places(const void *left, const void *right)
 {
-    return (*(const uint64_t *)left > *(const uint64_t *)right) -
-           (*(const uint64_t *)left < *(const uint64_t *)right);
+    uint64_t left_place = ((const struct stored_chunk *)left)->place;
+    uint64_t right_place = ((const struct stored_chunk *)right)->place;
+
+    return (left_place > right_place) - (left_place < right_place);
 }
 
 bool keys_list(sercat_context *context, struct zarr_array *array)
@@ -136,7 +140,7 @@ size_t keys_find(const struct zarr_array *array, const uint64_t *index)
     for (size_t high = array->nchunks; low < high;) {
         size_t middle = low + (high - low) / 2;
 
-        if (array->chunks[middle] < place)
+        if (array->chunks[middle].place < place)
             low = middle + 1;
         else
             high = middle;
@@ -147,7 +151,7 @@ size_t keys_find(const struct zarr_array *array, const uint64_t *index)
 bool keys_count(sercat_context *context, const sercat_storage *storage, uint64_t *nstored,
                 uint64_t *nchunks)
 {
-    struct zarr_array *array = details_of(storage)->array;
+    struct zarr_array *array = ((const struct zarr_details *)storage->details)->array;
     uint64_t grid[MAX_RANK];
 
     for (size_t axis = 0; axis < array->storage.rank; axis++)

@@ -3,6 +3,11 @@
 
 #include <string.h>
 
+bool is_absent(const sercat_node *node)
+{
+    return !node || sercat_kind_of(node) == SERCAT_NULL;
+}
+
 bool node_report(const struct zarr_node *node, enum sercat_problem problem, const char *format, ...)
 {
     int nbytes = problem == SERCAT_UNSUPPORTED ? 0 : (int)strlen(node->path);
@@ -10,7 +15,7 @@ bool node_report(const struct zarr_node *node, enum sercat_problem problem, cons
 
     va_start(arguments, format);
     sercat_report(node->context, problem, NULL, NULL, "%.*s%s%s", nbytes ? nbytes - 1 : 0,
-                  node->path, nbytes ? ": " : "", text_vprintf(node->context, format, arguments));
+                  node->path, nbytes ? ": " : "", text_vformat(node->context, format, arguments));
     va_end(arguments);
     return false;
 }
@@ -50,8 +55,8 @@ bool metadata_read_shapes(struct zarr_array *array, const sercat_node *shape,
 
 bool metadata_read_separator(struct zarr_array *array, const char *given, char otherwise)
 {
-    array->separator = (char)(*given ? *given : otherwise);
-    return (strlen(given) <= 1 && strchr("./", array->separator)) ||
+    array->keys.separator = (char)(*given ? *given : otherwise);
+    return (strlen(given) <= 1 && strchr("./", array->keys.separator)) ||
            node_report(&array->node, SERCAT_INVALID, "chunk names cannot be separated by '%s'",
                        given);
 }
@@ -64,26 +69,9 @@ const sercat_element *metadata_parse_type(sercat_context *context, const char *n
 
     if (named)
         return named;
-    if (strcmp(name, ">bfloat16") == 0)
+    if (text_is(name, ">bfloat16"))
         return &big_endian_bfloat16;
-
-    sercat_builder *builder = sercat_builder_new(context);
-    add_text(builder, name);
-    return sercat_parse_dtype(context, sercat_builder_finish(builder));
-}
-
-const sercat_element *metadata_string_type(enum sercat_charset charset)
-{
-    static const sercat_element bytes = {.form = SERCAT_FORM_STRING,
-                                         .nbytes = sizeof(char *),
-                                         .charset = SERCAT_ASCII,
-                                         .padding = SERCAT_NUL_ENDED};
-    static const sercat_element text = {.form = SERCAT_FORM_STRING,
-                                        .nbytes = sizeof(char *),
-                                        .charset = SERCAT_UTF8,
-                                        .padding = SERCAT_NUL_ENDED};
-
-    return charset == SERCAT_UTF8 ? &text : &bytes;
+    return sercat_parse_dtype(context, node_of_text(context, name));
 }
 
 void metadata_set_type(struct zarr_array *array, const sercat_element *element)

@@ -29,7 +29,7 @@ static int zarr_bid(const sercat_input *input)
 /* Such as "0.1", "c/0/1" or, for a directory of chunks, "c/0/". */
 static bool is_chunk_key(const char *key)
 {
-    if (strcmp(key, "c") == 0 || strcmp(key, "c/") == 0)
+    if (text_among(key, "c c/"))
         return true;
     key += *key == 'c' && strchr("./", key[1]) ? 2 : 0;
     return *key >= '0' && *key <= '9' && key[strspn(key, "0123456789./")] == '\0';

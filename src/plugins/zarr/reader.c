@@ -20,7 +20,7 @@ static const sercat_node *read_file(const struct zarr_node *node, const char *en
     sercat_context *context = node->context;
     const sercat_input *input = sercat_input_open(context, node->directory, name);
 
-    return input ? sercat_read_as(context, encoding, text_printf(context, "%s%s", node->path, name),
+    return input ? sercat_read_as(context, encoding, text_format(context, "%s%s", node->path, name),
                                   input)
                  : NULL;
 }
@@ -30,7 +30,7 @@ static const char *metadata_name(const sercat_input *directory)
 {
     static const char *const names[] = {"zarr.json", ".zarray", ".zgroup"};
 
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (sercat_input_has(directory, names[i]))
             return names[i];
     }
@@ -39,15 +39,13 @@ static const char *metadata_name(const sercat_input *directory)
 
 bool is_metadata_name(const char *name)
 {
-    return strcmp(name, ".zgroup") == 0 || strcmp(name, ".zarray") == 0 ||
-           strcmp(name, ".zattrs") == 0 || strcmp(name, ".zmetadata") == 0 ||
-           strcmp(name, "zarr.json") == 0;
+    return text_among(name, ".zgroup .zarray") || text_among(name, ".zattrs .zmetadata zarr.json");
 }
 
 /* Hidden files are the system's, as is what macOS adds to a ZIP archive. */
 static bool is_hidden_name(const char *name)
 {
-    return *name == '.' || strcmp(name, "__MACOSX") == 0;
+    return *name == '.' || text_is(name, "__MACOSX");
 }
 
 bool warn_of_stray(sercat_context *context, const struct zarr_node *node, const char *name)
@@ -60,7 +58,7 @@ bool warn_of_stray(sercat_context *context, const struct zarr_node *node, const 
 /* Opening a file would account for it, and the host would then not show it. */
 static bool is_file(sercat_context *context, const sercat_input *directory, const char *name)
 {
-    return !sercat_input_has(directory, text_printf(context, "%s/", name));
+    return !sercat_input_has(directory, text_format(context, "%s/", name));
 }
 
 enum contents {
@@ -119,9 +117,9 @@ static bool read_version3(const struct zarr_node *node, struct metadata *metadat
     const sercat_node *names = sercat_member(node->context, metadata->record, "dimension_names");
 
     metadata->dimension_names = sercat_each(names, is_unnamed, NULL) ? NULL : names;
-    metadata->is_array = strcmp(type, "array") == 0;
+    metadata->is_array = text_is(type, "array");
     metadata->attributes = sercat_member(node->context, metadata->record, "attributes");
-    if (!metadata->is_array && strcmp(type, "group") != 0)
+    if (!metadata->is_array && !text_is(type, "group"))
         return node_report(node, SERCAT_INVALID, "node_type must be \"array\" or \"group\"");
     return version3_check_members(node, metadata->record) && check_attributes(node, metadata);
 }
@@ -139,7 +137,7 @@ static bool read_metadata(const struct zarr_node *node, struct metadata *metadat
                              &metadata->version) ||
         metadata->version != (*name == '.' ? 2 : 3))
         return node_report(node, SERCAT_INVALID, "%s has the wrong zarr_format, or none", name);
-    metadata->is_array = strcmp(name, ".zarray") == 0;
+    metadata->is_array = text_is(name, ".zarray");
     return *name == '.' ? read_zattrs(node, metadata) : read_version3(node, metadata);
 }
 
@@ -198,8 +196,7 @@ static bool add_array(struct zarr_array *array, const char *name, sercat_builder
 static bool add_group(const struct zarr_node *node, const struct metadata *metadata,
                       const struct zarr_details *details, sercat_builder *builder);
 
-/* An entry of a group's directory. It is no member if it has no metadata, is not bare and was read.
- */
+/* An entry of a group's directory. It is a member if it has metadata, is bare or is unread. */
 struct zarr_child {
     const char *name;
     struct zarr_node node;
@@ -229,7 +226,7 @@ static bool read_child(const struct zarr_node *parent, const char *name, struct 
     struct zarr_node *node = &child->node;
 
     *child = (struct zarr_child){name, .node = {context, NULL,
-                                                text_printf(context, "%s%s/", parent->path, name),
+                                                text_format(context, "%s%s/", parent->path, name),
                                                 parent->is_zipped}};
     if (is_file(context, parent->directory, name))
         return pass_over(parent, name);
@@ -390,7 +387,7 @@ sercat_node *finch_read(sercat_context *context, const sercat_input *input)
     for (; ok && *names; names++) {
         const char *dot = strrchr(*names, '.');
 
-        if (**names != '.' && dot && strcmp(dot, ".npy") == 0)
+        if (**names != '.' && dot && text_is(dot, ".npy"))
             ok = add_finch_file(&root, *names, SERCAT_DATASET, builder);
     }
     return ok && sercat_end(builder) ? sercat_builder_finish(builder) : NULL;

@@ -13,8 +13,8 @@ static const sercat_node *attribute_of(sercat_context *context, const sercat_nod
 
 bool is_scale(sercat_context *context, const sercat_node *dataset)
 {
-    return strcmp(text_of_node(context, attribute_of(context, dataset, "CLASS")),
-                  "DIMENSION_SCALE") == 0;
+    return text_is(text_of_node(context, attribute_of(context, dataset, "CLASS")),
+                   "DIMENSION_SCALE");
 }
 
 bool is_bare_dimension(sercat_context *context, const sercat_node *dataset)
@@ -22,7 +22,7 @@ bool is_bare_dimension(sercat_context *context, const sercat_node *dataset)
     static const char mark[] = "This is a netCDF dimension but not a netCDF variable";
     const char *name = text_of_node(context, attribute_of(context, dataset, "NAME"));
 
-    return is_scale(context, dataset) && strncmp(name, mark, strlen(mark)) == 0;
+    return is_scale(context, dataset) && text_begins(name, mark);
 }
 
 /* False unless each axis has one scale. */

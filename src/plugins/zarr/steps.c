@@ -100,8 +100,8 @@ static bool configure_compressor(struct zarr_array *array, const sercat_node *se
     array->details.compressor = kind;
     array->details.settings = (struct codec_settings){
         .compressor = *compressor ? compressor : "lz4",
-        .shuffle = strcmp(shuffle, "noshuffle") == 0 ? 0
-                   : strcmp(shuffle, "bitshuffle") == 0
+        .shuffle = text_is(shuffle, "noshuffle") ? 0
+                   : text_is(shuffle, "bitshuffle")
                        ? 2
                        : integer_setting(context, settings, "shuffle", 1),
     };
@@ -113,12 +113,12 @@ static bool configure_compressor(struct zarr_array *array, const sercat_node *se
 
 static uint32_t compute_checksum(const char *name, const uint8_t *bytes, size_t nbytes)
 {
-    if (strcmp(name, "crc32c") == 0)
+    if (text_is(name, "crc32c"))
         return codec_crc32c(bytes, nbytes);
-    if (strcmp(name, "fletcher32") == 0)
+    if (text_is(name, "fletcher32"))
         return codec_fletcher32(bytes, nbytes);
-    return (uint32_t)(strcmp(name, "crc32") == 0 ? crc32_z(0, bytes, nbytes)
-                                                 : adler32_z(1, bytes, nbytes));
+    return (uint32_t)(text_is(name, "crc32") ? crc32_z(0, bytes, nbytes)
+                                             : adler32_z(1, bytes, nbytes));
 }
 
 static const char *verify(const struct step *step, struct chunk_data *data)
@@ -141,8 +141,7 @@ static bool configure_checksum(struct zarr_array *array, const sercat_node *sett
     const char *location = text_of_member(array->node.context, settings, "location");
     const char *name = step->kind->name;
 
-    step->is_first = *location ? strcmp(location, "start") == 0
-                               : strcmp(name, "crc32") == 0 || strcmp(name, "adler32") == 0;
+    step->is_first = *location ? text_is(location, "start") : text_among(name, "crc32 adler32");
     return true;
 }
 
@@ -169,19 +168,18 @@ static bool configure_shuffle(struct zarr_array *array, const sercat_node *setti
 
 /* ---- Chains ---- */
 
-#define COMPRESSOR(name, decode, storage_name, codec)                            \
-    {                                                                            \
-        name, STEP_COMPRESSOR, codec, decode, configure_compressor, storage_name \
-    }
-
 static const struct step_kind byte_kinds[] = {
-    COMPRESSOR("zlib", decompress, "deflate", CODEC_ZLIB),
-    COMPRESSOR("gzip", decompress, "deflate", CODEC_GZIP),
-    COMPRESSOR("zstd", decompress, "zstd", CODEC_ZSTD),
-    COMPRESSOR("lz4", decompress_lz4, "lz4", CODEC_LZ4),
-    COMPRESSOR("bz2", decompress, "bzip2", CODEC_BZ2),
-    COMPRESSOR("lzma", decompress, "lzma", CODEC_XZ),
-    COMPRESSOR("blosc", decompress, "blosc", CODEC_BLOSC),
+    {"zlib", STEP_COMPRESSOR, CODEC_ZLIB, decompress, configure_compressor,
+     .storage_name = "deflate"},
+    {"gzip", STEP_COMPRESSOR, CODEC_GZIP, decompress, configure_compressor,
+     .storage_name = "deflate"},
+    {"zstd", STEP_COMPRESSOR, CODEC_ZSTD, decompress, configure_compressor, .storage_name = "zstd"},
+    {"lz4", STEP_COMPRESSOR, CODEC_LZ4, decompress_lz4, configure_compressor,
+     .storage_name = "lz4"},
+    {"bz2", STEP_COMPRESSOR, CODEC_BZ2, decompress, configure_compressor, .storage_name = "bzip2"},
+    {"lzma", STEP_COMPRESSOR, CODEC_XZ, decompress, configure_compressor, .storage_name = "lzma"},
+    {"blosc", STEP_COMPRESSOR, CODEC_BLOSC, decompress, configure_compressor,
+     .storage_name = "blosc"},
     {"adler32", STEP_CHECKSUM, .decode = verify, .configure = configure_checksum},
     {"crc32", STEP_CHECKSUM, .decode = verify, .configure = configure_checksum},
     {"crc32c", STEP_CHECKSUM, .decode = verify, .configure = configure_checksum},
@@ -193,8 +191,7 @@ static const struct step_kind byte_kinds[] = {
 static const struct step_kind *find_kind(const struct step_kind *kind, const char *name)
 {
     for (; kind->name; kind++) {
-        if (strcmp(kind->name, name) == 0 ||
-            (kind->storage_name && strcmp(kind->storage_name, name) == 0))
+        if (text_is(kind->name, name) || text_is(kind->storage_name, name))
             return kind;
     }
     return NULL;

@@ -1,34 +1,25 @@
 /* An array's metadata in version 2: .zarray. */
 #include "zarr_plugin.h"
 
-#include <string.h>
-
-static const sercat_element *sequence_type(sercat_context *context, const sercat_element *item)
-{
-    sercat_element *element = sercat_allocate(context, sizeof *element);
-
-    *element = (sercat_element){
-        .form = SERCAT_FORM_SEQUENCE, .nbytes = sizeof(sercat_sequence), .item = item};
-    return element;
-}
-
 /* What an array of Python objects holds depends on its first filter. */
 static const sercat_element *read_object_type(struct zarr_array *array, const sercat_node *filter)
 {
     sercat_context *context = array->node.context;
     const char *name = text_of_member(context, filter, "id");
 
-    array->chain.has_lengths = strcmp(name, "categorize") != 0;
-    if (strcmp(name, "vlen-utf8") == 0 || strcmp(name, "categorize") == 0)
-        return metadata_string_type(SERCAT_UTF8);
-    if (strcmp(name, "vlen-bytes") == 0)
-        return metadata_string_type(SERCAT_ASCII);
-    if (strcmp(name, "vlen-array") == 0) {
+    array->chain.has_lengths = !text_is(name, "categorize");
+    if (text_among(name, "vlen-utf8 categorize"))
+        return string_element(SERCAT_UTF8);
+    if (text_is(name, "vlen-bytes"))
+        return string_element(SERCAT_ASCII);
+    if (text_is(name, "vlen-array")) {
         const sercat_element *item =
             metadata_parse_type(context, text_of_member(context, filter, "dtype"));
+        const sercat_element sequence = {
+            .form = SERCAT_FORM_SEQUENCE, .nbytes = sizeof(sercat_sequence), .item = item};
 
         if (!item || item->nbytes > 0)
-            return item ? sequence_type(context, item) : NULL;
+            return item ? keep_copy(context, &sequence, sizeof sequence) : NULL;
     }
     node_report(&array->node, SERCAT_UNSUPPORTED, "cannot read Python objects in the codec '%s'",
                 name);
@@ -43,7 +34,7 @@ static bool read_type(struct zarr_array *array, const sercat_node *metadata)
     const char *name = text_of_node(context, dtype);
     const sercat_element *element;
 
-    if (strcmp(name, "|O") == 0)
+    if (text_is(name, "|O"))
         element = read_object_type(array, sercat_child_at(context, filters, 0));
     else
         element = *name ? metadata_parse_type(context, name) : sercat_parse_dtype(context, dtype);
@@ -74,7 +65,7 @@ bool version2_read_array(struct zarr_array *array, const sercat_node *metadata)
     if (!metadata_read_shapes(array, sercat_member(context, metadata, "shape"),
                               sercat_member(context, metadata, "chunks")))
         return false;
-    if (strcmp(order, "C") != 0 && strcmp(order, "F") != 0)
+    if (!text_among(order, "C F"))
         return node_report(&array->node, SERCAT_INVALID, "order must be \"C\" or \"F\"");
     for (size_t i = 0; *order == 'F' && i < array->storage.rank; i++)
         array->chain.axes[i] = array->storage.rank - 1 - i;

@@ -60,8 +60,7 @@ static bool read_transpose(const struct codec_reading *reading, const sercat_nod
     for (size_t i = 0; i < rank; i++)
         order[i] = *letter == 'F' ? rank - 1 - i : i;
 
-    bool ok = strcmp(letter, "C") == 0 || strcmp(letter, "F") == 0 ||
-              metadata_get_numbers(given, rank, order);
+    bool ok = text_among(letter, "C F") || metadata_get_numbers(given, rank, order);
     for (size_t i = 0; ok && i < rank; i++) {
         ok = order[i] < rank && !(axes_seen >> order[i] & 1);
         if (ok) {
@@ -96,7 +95,7 @@ static bool read_index_codecs(struct zarr_array *array, const sercat_node *codec
 {
     sercat_context *context = array->node.context;
     const char *first = choice_name(context, sercat_child_at(context, codecs, 0));
-    bool is_plain = strcmp(first, "bytes") == 0 || strcmp(first, "endian") == 0;
+    bool is_plain = text_among(first, "bytes endian");
 
     if (is_plain && !read_codecs(array, index, codecs, MAX_NESTING))
         return false;
@@ -115,7 +114,7 @@ static bool read_shard(const struct codec_reading *reading, const sercat_node *c
 
     shard->inner = sercat_allocate(context, sizeof *shard->inner);
     shard->index = sercat_allocate(context, sizeof *shard->index);
-    shard->index_is_first = strcmp(choice_text(context, codec, "index_location"), "start") == 0;
+    shard->index_is_first = text_is(choice_text(context, codec, "index_location"), "start");
     return read_inner_shape(array, codec, shard) &&
            read_codecs(array, shard->inner, choice_setting(context, codec, "codecs"),
                        reading->depth + 1) &&
@@ -127,8 +126,8 @@ static bool read_byte_order(const struct codec_reading *reading, const sercat_no
     const struct zarr_node *node = &reading->array->node;
     const char *endian = choice_text(node->context, codec, "endian");
 
-    reading->chain->is_big_endian = strcmp(endian, "big") == 0;
-    return !*endian || reading->chain->is_big_endian || strcmp(endian, "little") == 0 ||
+    reading->chain->is_big_endian = text_is(endian, "big");
+    return !*endian || reading->chain->is_big_endian || text_is(endian, "little") ||
            node_report(node, SERCAT_INVALID, "endian must be \"little\" or \"big\"");
 }
 
@@ -136,8 +135,7 @@ static bool read_step(const struct codec_reading *reading, const char *name,
                       const sercat_node *codec)
 {
     const struct zarr_node *node = &reading->array->node;
-    bool is_numcodecs = strncmp(name, NUMCODECS, strlen(NUMCODECS)) == 0;
-    const char *own_name = name + (is_numcodecs ? strlen(NUMCODECS) : 0);
+    const char *own_name = name + (text_begins(name, NUMCODECS) ? strlen(NUMCODECS) : 0);
     const struct step_kind *kind = step_kind_named(own_name);
 
     if (!kind && is_optional(node->context, codec))
@@ -154,12 +152,12 @@ static bool read_codec(const sercat_child *child, void *state)
     struct codec_reading *reading = state;
     const sercat_node *codec = child->node;
     const char *name = choice_name(reading->array->node.context, codec);
-    bool is_bytes = strcmp(name, "bytes") == 0 || strcmp(name, "endian") == 0;
-    bool is_shard = strcmp(name, "sharding_indexed") == 0 && reading->depth < MAX_NESTING;
-    bool has_lengths = strcmp(name, "vlen-utf8") == 0 || strcmp(name, "vlen-bytes") == 0;
+    bool is_bytes = text_among(name, "bytes endian");
+    bool is_shard = text_is(name, "sharding_indexed") && reading->depth < MAX_NESTING;
+    bool has_lengths = text_among(name, "vlen-utf8 vlen-bytes");
     struct chain *chain = reading->chain;
 
-    if (!reading->has_bytes && strcmp(name, "transpose") == 0)
+    if (!reading->has_bytes && text_is(name, "transpose"))
         return read_transpose(reading, codec);
     if (reading->has_bytes || !(is_bytes || is_shard || has_lengths))
         return read_step(reading, name, codec);
@@ -206,12 +204,12 @@ static bool read_key_encoding(struct zarr_array *array, const sercat_node *choic
 {
     const char *name = choice_name(array->node.context, choice);
 
-    array->keys_begin_with_c = strcmp(name, "default") == 0;
-    if (!array->keys_begin_with_c && strcmp(name, "v2") != 0)
+    array->keys.begins_with_c = text_is(name, "default");
+    if (!array->keys.begins_with_c && !text_is(name, "v2"))
         return node_report(&array->node, SERCAT_UNSUPPORTED,
                            "cannot read the chunk key encoding '%s'", name);
     return metadata_read_separator(array, choice_text(array->node.context, choice, "separator"),
-                                   array->keys_begin_with_c ? '/' : '.');
+                                   array->keys.begins_with_c ? '/' : '.');
 }
 
 /*
@@ -259,27 +257,12 @@ static bool read_fill(struct zarr_array *array, const sercat_node *metadata)
 
 static bool check_member(const sercat_child *member, void *state)
 {
-    static const char *const known[] = {
-        "attributes",
-        "chunk_grid",
-        "chunk_key_encoding",
-        "codecs",
-        "consolidated_metadata",
-        "data_type",
-        "dimension_names",
-        "fill_value",
-        "node_type",
-        "shape",
-        "storage_transformers",
-        "zarr_format",
-    };
+    static const char known[] =
+        "attributes chunk_grid chunk_key_encoding codecs consolidated_metadata data_type "
+        "dimension_names fill_value node_type shape storage_transformers zarr_format";
     const struct zarr_node *node = state;
 
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-        if (strcmp(member->name, known[i]) == 0)
-            return true;
-    }
-    return is_optional(node->context, member->node) ||
+    return text_among(member->name, known) || is_optional(node->context, member->node) ||
            node_report(node, SERCAT_UNSUPPORTED,
                        "zarr.json has the unknown member '%s', which must be understood",
                        member->name);
@@ -304,7 +287,7 @@ bool version3_read_array(struct zarr_array *array, const sercat_node *metadata)
     sercat_context *context = array->node.context;
     const sercat_node *grid = sercat_member(context, metadata, "chunk_grid");
 
-    if (strcmp(choice_name(context, grid), "regular") != 0)
+    if (!text_is(choice_name(context, grid), "regular"))
         return node_report(&array->node, SERCAT_UNSUPPORTED, "cannot read the chunk grid '%s'",
                            choice_name(context, grid));
     return sercat_each(sercat_member(context, metadata, "storage_transformers"), check_transformer,

@@ -57,10 +57,10 @@ static const char *spell_time(sercat_context *context, char kind, const sercat_n
     uint64_t factor = 1;
 
     sercat_get_unsigned(choice_setting(context, choice, "scale_factor"), &factor);
-    if (strcmp(unit, "generic") == 0)
-        return text_printf(context, "%c8", kind);
-    return text_printf(context, "%c8[%.0" PRIu64 "%s]", kind, factor == 1 ? 0 : factor,
-                       strcmp(unit, "μs") == 0 ? "us" : unit);
+    if (text_is(unit, "generic"))
+        return text_format(context, "%c8", kind);
+    return text_format(context, "%c8[%.0" PRIu64 "%s]", kind, factor == 1 ? 0 : factor,
+                       text_is(unit, "μs") ? "us" : unit);
 }
 
 const char *version3_spell_type(sercat_context *context, const char *name,
@@ -81,12 +81,12 @@ const char *version3_spell_type(sercat_context *context, const char *name,
         {"fixed_length_utf32", 'U', 4},
     };
 
-    if (strcmp(name, "bool") == 0)
+    if (text_is(name, "bool"))
         return "b1";
-    if (strcmp(name, "numpy.datetime64") == 0 || strcmp(name, "numpy.timedelta64") == 0)
+    if (text_among(name, "numpy.datetime64 numpy.timedelta64"))
         return spell_time(context, strstr(name, "delta") ? 'm' : 'M', choice);
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        if (strncmp(name, kinds[i].name, strlen(kinds[i].name)) != 0)
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!text_begins(name, kinds[i].name))
             continue;
 
         char *end;
@@ -95,7 +95,7 @@ const char *version3_spell_type(sercat_context *context, const char *name,
         if (kinds[i].unit_nbytes)
             sercat_get_unsigned(choice_setting(context, choice, "length_bytes"), &size);
         if (*end == '\0' && size > 0 && size % unit == 0)
-            return text_printf(context, "%c%" PRIu64, kinds[i].kind, size / unit);
+            return text_format(context, "%c%" PRIu64, kinds[i].kind, size / unit);
     }
     return NULL;
 }
@@ -108,17 +108,16 @@ static const sercat_element *read_type(struct type_reading reading, const sercat
 
     if (spelling)
         return metadata_parse_type(context,
-                                   text_printf(context, "%c%s", reading.byte_order, spelling));
-    if (strcmp(name, "bfloat16") == 0)
+                                   text_format(context, "%c%s", reading.byte_order, spelling));
+    if (text_is(name, "bfloat16"))
         return metadata_parse_type(context, reading.byte_order == '>' ? ">bfloat16" : name);
     if (sercat_element_named(name, strlen(name)))
         return metadata_parse_type(context, name);
-    if (strcmp(name, "string") == 0)
-        return metadata_string_type(SERCAT_UTF8);
-    if (strcmp(name, "bytes") == 0 || strcmp(name, "variable_length_bytes") == 0)
-        return metadata_string_type(SERCAT_ASCII);
-    if ((strcmp(name, "struct") == 0 || strcmp(name, "structured") == 0) &&
-        reading.depth < MAX_NESTING)
+    if (text_is(name, "string"))
+        return string_element(SERCAT_UTF8);
+    if (text_among(name, "bytes variable_length_bytes"))
+        return string_element(SERCAT_ASCII);
+    if ((text_among(name, "struct structured")) && reading.depth < MAX_NESTING)
         return read_struct(reading, choice_setting(context, choice, "fields"));
     node_report(reading.node, SERCAT_UNSUPPORTED, "cannot read the data type '%s'", name);
     return NULL;

@@ -1,6 +1,7 @@
 /* How a dataset is written as an array of version 2, and the .zarray that says so. */
 #include "zarr_plugin.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define CHUNK_NBYTES (4 << 20)
@@ -56,7 +57,7 @@ static void plan_chunks(sercat_context *context, sercat_storage *storage)
 static void plan_compressor(sercat_context *context, struct zarr_plan *plan)
 {
     const sercat_storage *storage = &plan->storage;
-    const struct zarr_details *details = details_of(storage);
+    const struct zarr_details *details = storage_details(storage, ENCODING_NAME);
     const struct step_kind *kind = step_kind_named(storage->codec);
 
     plan->compressor = kind ? kind : step_kind_named("zlib");
@@ -105,68 +106,78 @@ bool plan_array(sercat_context *context, const sercat_node *dataset, struct zarr
 
 /* ---- .zarray ---- */
 
-static void add_shape(sercat_builder *builder, const char *name, size_t rank, const uint64_t *shape)
+/* The JSON text of what a builder has been given. NULL on failure. */
+static const char *finish_json(sercat_context *context, sercat_builder *builder)
 {
-    set_name(builder, name);
-    sercat_begin_list(builder);
+    const sercat_node *value = sercat_builder_finish(builder);
+
+    return value ? sercat_get_json(context, value, "Zarr") : NULL;
+}
+
+const char *json_quote(sercat_context *context, const char *text, size_t nbytes)
+{
+    sercat_builder *builder = sercat_builder_new(context);
+
+    sercat_add_string(builder, text, nbytes);
+    return finish_json(context, builder);
+}
+
+static const char *describe_type(sercat_context *context, const sercat_element *element)
+{
+    sercat_builder *builder = sercat_builder_new(context);
+
+    sercat_add_dtype(builder, element);
+    return finish_json(context, builder);
+}
+
+static const char *describe_shape(sercat_context *context, size_t rank, const uint64_t *shape)
+{
+    const char *text = "";
+
     for (size_t axis = 0; axis < rank; axis++)
-        sercat_add_unsigned(builder, shape[axis]);
-    sercat_end(builder);
+        text = text_format(context, "%s%s%" PRIu64, text, axis > 0 ? ", " : "", shape[axis]);
+    return text;
 }
 
-static void add_setting(sercat_builder *builder, const char *name, int64_t value)
+static const char *describe_compressor(sercat_context *context, const struct zarr_plan *plan)
 {
-    set_name(builder, name);
-    sercat_add_integer(builder, value);
-}
-
-static void begin_codec(sercat_builder *builder, const char *id)
-{
-    sercat_begin_record(builder);
-    set_name(builder, "id");
-    add_text(builder, id);
-}
-
-static void add_compressor(sercat_builder *builder, const struct zarr_plan *plan)
-{
+    const struct step_kind *kind = plan->compressor;
     const struct codec_settings *settings = &plan->settings;
 
-    begin_codec(builder, plan->compressor->name);
-    if (plan->compressor->codec == CODEC_BLOSC) {
-        set_name(builder, "cname");
-        add_text(builder, settings->compressor);
-        add_setting(builder, "clevel", settings->level);
-        add_setting(builder, "shuffle", settings->shuffle);
-        add_setting(builder, "blocksize", 0);
-    } else if (plan->compressor->codec == CODEC_LZ4) {
-        add_setting(builder, "acceleration", 1);
-    } else {
-        add_setting(builder, plan->compressor->codec == CODEC_XZ ? "preset" : "level",
-                    settings->level);
-    }
-    sercat_end(builder);
+    if (!kind)
+        return "null";
+    if (kind->codec == CODEC_LZ4)
+        return "{\"id\": \"lz4\", \"acceleration\": 1}";
+    if (kind->codec != CODEC_BLOSC)
+        return text_format(context, "{\"id\": \"%s\", \"%s\": %d}", kind->name,
+                           kind->codec == CODEC_XZ ? "preset" : "level", settings->level);
+
+    const char *name = json_quote(context, settings->compressor, strlen(settings->compressor));
+    if (!name)
+        return NULL;
+    return text_format(
+        context,
+        "{\"id\": \"blosc\", \"cname\": %s, \"clevel\": %d, \"shuffle\": %d, \"blocksize\": 0}",
+        name, settings->level, settings->shuffle);
 }
 
-static void add_filter(sercat_builder *builder, const struct zarr_plan *plan)
+static const char *describe_filters(sercat_context *context, const struct zarr_plan *plan)
 {
     const sercat_element *element = plan->storage.element;
 
-    sercat_begin_list(builder);
-    if (!plan->has_lengths) {
-        begin_codec(builder, "shuffle");
-        add_setting(builder, "elementsize", (int64_t)element->nbytes);
-    } else if (element->item) {
-        sercat_element item = *element->item;
+    if (plan->storage.is_shuffled)
+        return text_format(context, "[{\"id\": \"shuffle\", \"elementsize\": %zu}]",
+                           element->nbytes);
+    if (!plan->has_lengths)
+        return "null";
+    if (!element->item)
+        return element->charset == SERCAT_UTF8 ? "[{\"id\": \"vlen-utf8\"}]"
+                                               : "[{\"id\": \"vlen-bytes\"}]";
 
-        item.is_big_endian = false;
-        begin_codec(builder, "vlen-array");
-        set_name(builder, "dtype");
-        sercat_add_dtype(builder, &item);
-    } else {
-        begin_codec(builder, element->charset == SERCAT_UTF8 ? "vlen-utf8" : "vlen-bytes");
-    }
-    sercat_end(builder);
-    sercat_end(builder);
+    sercat_element item = *element->item;
+    item.is_big_endian = false;
+    const char *type = describe_type(context, &item);
+    return type ? text_format(context, "[{\"id\": \"vlen-array\", \"dtype\": %s}]", type) : NULL;
 }
 
 /* Zeros in base64. Without a fill, zarr-python 3 cannot open records that have raw bytes. */
@@ -178,9 +189,11 @@ static void add_zero_record(sercat_builder *builder, sercat_context *context, si
     sercat_add_string(builder, memset(digits, 'A', (4 * nbytes + 2) / 3), ndigits);
 }
 
-static void add_fill(sercat_context *context, sercat_builder *builder, sercat_storage *storage)
+/* Takes the fill from the storage if the metadata cannot state it. */
+static const char *describe_fill(sercat_context *context, sercat_storage *storage)
 {
-    const struct zarr_details *details = details_of(storage);
+    sercat_builder *builder = sercat_builder_new(context);
+    const struct zarr_details *details = storage_details(storage, ENCODING_NAME);
 
     if (details && details->fill_value && (storage->fill || has_lengths(storage)))
         sercat_add_node(builder, details->fill_value);
@@ -190,37 +203,23 @@ static void add_fill(sercat_context *context, sercat_builder *builder, sercat_st
         storage->fill = NULL;
     } else if (!fill_add(builder, storage->element, storage->fill))
         storage->fill = NULL;
+    return finish_json(context, builder);
 }
 
 const char *plan_describe(sercat_context *context, struct zarr_plan *plan)
 {
-    sercat_builder *builder = sercat_builder_new(context);
     sercat_storage *storage = &plan->storage;
+    const char *type = plan->has_lengths ? "\"|O\"" : describe_type(context, storage->element);
+    const char *compressor = describe_compressor(context, plan);
+    const char *fill = describe_fill(context, storage);
+    const char *filters = describe_filters(context, plan);
 
-    sercat_begin_record(builder);
-    add_setting(builder, "zarr_format", 2);
-    add_shape(builder, "shape", storage->rank, storage->shape);
-    add_shape(builder, "chunks", storage->rank, storage->chunks);
-    set_name(builder, "dtype");
-    if (plan->has_lengths)
-        add_text(builder, "|O");
-    else
-        sercat_add_dtype(builder, storage->element);
-    set_name(builder, "compressor");
-    if (plan->compressor)
-        add_compressor(builder, plan);
-    else
-        sercat_add_null(builder);
-    set_name(builder, "fill_value");
-    add_fill(context, builder, storage);
-    set_name(builder, "order");
-    add_text(builder, "C");
-    set_name(builder, "filters");
-    if (plan->has_lengths || storage->is_shuffled)
-        add_filter(builder, plan);
-    else
-        sercat_add_null(builder);
-
-    const sercat_node *metadata = sercat_end(builder) ? sercat_builder_finish(builder) : NULL;
-    return metadata ? sercat_get_json(context, metadata, "Zarr") : NULL;
+    if (!type || !compressor || !fill || !filters)
+        return NULL;
+    return text_format(context,
+                       "{\"zarr_format\": 2, \"shape\": [%s], \"chunks\": [%s], \"dtype\": %s, "
+                       "\"compressor\": %s, \"fill_value\": %s, \"order\": \"C\", \"filters\": %s}",
+                       describe_shape(context, storage->rank, storage->shape),
+                       describe_shape(context, storage->rank, storage->chunks), type, compressor,
+                       fill, filters);
 }

@@ -1,17 +1,14 @@
 /* Cutting a dataset into chunks, a block at a time, and compressing on all threads. */
 #include "zarr_plugin.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_NCHUNKS 64
 #define MAX_PENDING_NBYTES (4 << 20)
-#define MAX_KEY_NBYTES (MAX_RANK * sizeof "18446744073709551615")
 
 struct new_chunk {
-    char key[MAX_KEY_NBYTES];
+    const char *key;
     struct chunk_data data; /* its memory is NULL if encoding failed */
 };
 
@@ -25,11 +22,6 @@ struct chunk_writer {
     size_t npending;
     size_t pending_nbytes;
 };
-
-static bool report_no_memory(sercat_context *context)
-{
-    return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
-}
 
 /* ---- Encoding, on any thread ---- */
 
@@ -113,7 +105,7 @@ static bool flush(struct chunk_writer *writer, bool ok)
                 context, SERCAT_UNSUPPORTED, NULL, writer->plan->storage.path,
                 "cannot encode chunks of this size with these settings; try --compress");
         ok = ok && sercat_write_file(writer->target->output,
-                                     text_printf(context, "%s%s", writer->target->path, chunk->key),
+                                     text_format(context, "%s%s", writer->target->path, chunk->key),
                                      chunk->data.bytes, chunk->data.nbytes);
         free(chunk->data.memory);
     }
@@ -124,24 +116,18 @@ static bool flush(struct chunk_writer *writer, bool ok)
 
 /* ---- Cutting ---- */
 
-static void make_key(const sercat_storage *storage, const uint64_t *origin, char *key)
-{
-    key += sprintf(key, "%" PRIu64, storage->rank > 0 ? origin[0] / storage->chunks[0] : 0);
-    for (size_t axis = 1; axis < storage->rank; axis++)
-        key += sprintf(key, ".%" PRIu64, origin[axis] / storage->chunks[axis]);
-}
-
 /* A chunk that is nothing but the fill value is left out. */
 static bool add_chunk(struct chunk_writer *writer, const sercat_region *box,
                       const sercat_block *block)
 {
+    sercat_context *context = writer->target->context;
     const sercat_storage *storage = &writer->plan->storage;
     size_t item_nbytes = writer->item_nbytes;
     uint8_t *items = calloc(writer->chunk_nitems, item_nbytes);
     size_t nbytes = writer->chunk_nitems * item_nbytes;
 
     if (!items)
-        return report_no_memory(writer->target->context);
+        return sercat_report(context, SERCAT_SYSTEM, NULL, NULL, "out of memory");
     fill_repeat(storage->fill, item_nbytes, items, writer->chunk_nitems);
     sercat_copy_overlap(item_nbytes, &block->region, block->items, box, items);
     if (storage->fill && memcmp(items, storage->fill, item_nbytes) == 0 &&
@@ -151,10 +137,9 @@ static bool add_chunk(struct chunk_writer *writer, const sercat_region *box,
     }
 
     struct new_chunk *chunk = &writer->pending[writer->npending++];
-    int64_t nthreads = writer->plan->compressor
-                           ? sercat_option(writer->target->context, SERCAT_OPTION_THREADS)
-                           : 1;
-    make_key(storage, box->start, chunk->key);
+    int64_t nthreads = writer->plan->compressor ? sercat_option(context, SERCAT_OPTION_THREADS) : 1;
+    chunk->key = keys_spell(context, (struct key_style){.separator = '.'}, box->rank, box->shape,
+                            box->start);
     chunk->data = (struct chunk_data){items, nbytes, .memory = items};
     writer->pending_nbytes += nbytes;
     return (writer->npending < MAX_NCHUNKS && (writer->pending_nbytes < MAX_PENDING_NBYTES ||
@@ -170,20 +155,12 @@ static bool add_block(const sercat_block *block, void *state)
 
     for (size_t axis = 0; axis < box.rank; axis++)
         box.shape[axis] = writer->plan->storage.chunks[axis];
-    while (add_chunk(writer, &box, block)) {
-        size_t axis = box.rank;
-
-        for (;
-             axis > 0 && region->start[axis - 1] + region->shape[axis - 1] - box.start[axis - 1] <=
-                             box.shape[axis - 1];
-             axis--)
-            box.start[axis - 1] = region->start[axis - 1];
-        /* What strings and sequences point to does not outlast the block. */
-        if (axis == 0)
-            return !writer->plan->has_lengths || flush(writer, true);
-        box.start[axis - 1] += box.shape[axis - 1];
-    }
-    return false;
+    do {
+        if (!add_chunk(writer, &box, block))
+            return false;
+    } while (next_chunk(region, box.shape, box.start));
+    /* What strings and sequences point to does not outlast the block. */
+    return !writer->plan->has_lengths || flush(writer, true);
 }
 
 bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan,

@@ -9,28 +9,17 @@ struct group_writing {
     bool is_netcdf;            /* the dimensions get the names of their scales */
 };
 
-const struct zarr_details *details_of(const sercat_storage *storage)
-{
-    return storage && storage->encoding && strcmp(storage->encoding, ENCODING_NAME) == 0
-               ? storage->details
-               : NULL;
-}
-
 /* Adds to the members of a JSON object. value is JSON text, or NULL after a failure. */
 static bool add_member(sercat_context *context, sercat_output *members, const char *name,
                        size_t name_nbytes, const char *value)
 {
-    sercat_builder *builder = sercat_builder_new(context);
+    const char *key = value ? json_quote(context, name, name_nbytes) : NULL;
     size_t nbytes;
 
-    sercat_add_string(builder, name, name_nbytes);
-
-    const sercat_node *string = value ? sercat_builder_finish(builder) : NULL;
-    const char *key = string ? sercat_get_json(context, string, "Zarr") : NULL;
     if (!key)
         return false;
     sercat_output_bytes(members, &nbytes);
-    key = text_printf(context, "%s%s: ", nbytes > 0 ? ", " : "", key);
+    key = text_format(context, "%s%s: ", nbytes > 0 ? ", " : "", key);
     sercat_write(members, key, strlen(key));
     sercat_write(members, value, strlen(value));
     return true;
@@ -50,7 +39,7 @@ static const char *finish_object(sercat_context *context, const sercat_output *m
 /* json is NULL after a failure. */
 static bool write_json(const struct zarr_target *target, const char *name, const char *json)
 {
-    const char *file = text_printf(target->context, "%s%s", target->path, name);
+    const char *file = text_format(target->context, "%s%s", target->path, name);
 
     return json &&
            (!target->consolidated ||
@@ -76,7 +65,7 @@ static bool add_attribute(const sercat_child *attribute, void *state)
     /* NetCDF keeps one number as a list of one. */
     if (owner->is_netcdf && storage && storage->rank == 1 && sercat_count(value) == 1)
         value = sercat_child_at(context, value, 0);
-    if (storage && storage->is_hidden && strcmp(attribute->name, DIMENSIONS_ATTRIBUTE) != 0)
+    if (storage && storage->is_hidden && !text_is(attribute->name, DIMENSIONS_ATTRIBUTE))
         return owner->is_netcdf || report_loss(context, attribute->node, "dimension scales");
     if (storage && storage->element &&
         sercat_has_forms(storage->element, SERCAT_FORMS(REFERENCE)) &&
@@ -122,7 +111,7 @@ static bool may_name_directory(const sercat_child *member)
     const char *name = member->name;
 
     return strcspn(name, "/\\") == member->name_nbytes && name[strspn(name, ".")] != '\0' &&
-           strncmp(name, ".z", 2) != 0 && strcmp(name, "zarr.json") != 0;
+           !text_begins(name, ".z") && !text_is(name, "zarr.json");
 }
 
 static bool write_group(const struct zarr_target *target, const sercat_node *group);
@@ -141,7 +130,7 @@ static bool write_member(const sercat_child *member, void *state)
         return add_attribute(member, state);
     if (!may_name_directory(member))
         return report_loss(context, member->node, "a group or an array of that name");
-    target.path = text_printf(context, "%s%s/", target.path, member->name);
+    target.path = text_format(context, "%s%s/", target.path, member->name);
     if (role == SERCAT_GROUP)
         return write_group(&target, member->node);
     if (!parent->is_netcdf)
@@ -157,7 +146,7 @@ static bool lacks_netcdf_marks(const sercat_child *member, void *context)
     const sercat_storage *storage = sercat_storage_of(member->node);
     const sercat_node *attributes = storage ? storage->attributes : NULL;
 
-    if (details_of(storage))
+    if (storage_details(storage, ENCODING_NAME))
         return true;
     if (!is_scale(context, member->node) && !sercat_member(context, attributes, "DIMENSION_LIST"))
         return true;
@@ -177,20 +166,23 @@ static bool write_group(const struct zarr_target *target, const sercat_node *gro
 
 static bool write_consolidated(struct zarr_target *target, const sercat_node *root)
 {
+    static const char start[] = "\"zarr_consolidated_format\": 1";
     sercat_context *context = target->context;
+    sercat_output *members = sercat_output_to_memory(context);
 
     target->consolidated = sercat_output_to_memory(context);
-    if (!write_group(target, root))
+    sercat_write(members, start, strlen(start));
+    if (!write_group(target, root) || !add_member(context, members, "metadata", strlen("metadata"),
+                                                  finish_object(context, target->consolidated)))
         return false;
 
-    const char *json = text_printf(context, "{\"zarr_consolidated_format\": 1, \"metadata\": %s}",
-                                   finish_object(context, target->consolidated));
+    const char *json = finish_object(context, members);
     return sercat_write_file(target->output, ".zmetadata", json, strlen(json));
 }
 
 bool zarr_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
 {
-    const struct zarr_details *details = details_of(sercat_storage_of(tree));
+    const struct zarr_details *details = storage_details(sercat_storage_of(tree), ENCODING_NAME);
     const sercat_node *only = sercat_count(tree) == 1 ? sercat_child_at(context, tree, 0) : NULL;
     struct zarr_target target = {context, output, "", NULL};
 

@@ -3,9 +3,7 @@
 #define SERCAT_PLUGINS_ZARR_PLUGIN_H
 
 #include "plugins/codecs.h"
-
-#include <sercat/container.h>
-#include <stdarg.h>
+#include "plugins/common.h"
 
 #define MAX_RANK 32
 #define MAX_NSTEPS 8
@@ -79,6 +77,8 @@ struct step_kind {
     const char *(*decode)(const struct step *step, struct chunk_data *data);
     bool (*configure)(struct zarr_array *array, const sercat_node *settings, struct step *step);
     const char *storage_name; /* of a compressor: its name in sercat_storage */
+    /* Of a filter: makes one item in the machine's byte order. item holds the last, or zeros. */
+    bool (*decode_item)(const struct step *step, long double encoded, uint8_t *item);
 };
 
 /* How the chunks of an array, or those inside a shard, are encoded. */
@@ -96,6 +96,17 @@ struct chain {
     bool index_is_first;
 };
 
+/* How the files of chunks are named, as in "0.1" or "c/0/1". */
+struct key_style {
+    char separator;
+    bool begins_with_c;
+};
+
+struct stored_chunk {
+    uint64_t place;   /* in the grid, in row-major order */
+    bool is_reported; /* as damaged: a shard may be read in several regions, but is listed once */
+};
+
 /* An array of either version. */
 struct zarr_array {
     struct zarr_node node;
@@ -104,20 +115,18 @@ struct zarr_array {
     uint64_t shape[MAX_RANK];
     struct chain chain;
     bool has_dimension_names; /* in version 3 */
-    bool keys_begin_with_c;
-    char separator;
+    struct key_style keys;
     bool may_be_nested; /* early writers put chunks in directories without saying so */
 
     /* In memory, a string of any length is a sercat_sequence, since it may hold NUL. */
     size_t item_nbytes;
     const uint8_t *stored_fill; /* in the file's byte order */
 
-    /* The chunks that exist, by their place in the grid and in order. Listed on first use. */
+    /* The chunks that exist, in the order of their places. Listed on first use. */
     bool is_listed;
-    uint64_t *chunks;
+    struct stored_chunk *chunks;
     size_t nchunks;
     size_t capacity;
-    void *damaged; /* the keys of those that have been reported, as a tree of tsearch() */
 };
 
 /* A region of an array, while chunks are copied into it. */
@@ -162,6 +171,7 @@ const char *version3_spell_type(sercat_context *context, const char *name,
                                 const sercat_node *choice);
 
 /* metadata.c */
+bool is_absent(const sercat_node *node); /* NULL, or null */
 /* Returns false. The message begins with the node's path, unless it may become that of $unread. */
 bool node_report(const struct zarr_node *node, enum sercat_problem problem, const char *format, ...)
     SERCAT_PRINTF(3, 4);
@@ -172,7 +182,6 @@ bool metadata_read_shapes(struct zarr_array *array, const sercat_node *shape,
 bool metadata_read_separator(struct zarr_array *array, const char *given, char otherwise);
 /* A type as NumPy spells it, "<f8", or one of the small floats that it lacks, "bfloat16". */
 const sercat_element *metadata_parse_type(sercat_context *context, const char *name);
-const sercat_element *metadata_string_type(enum sercat_charset charset);
 void metadata_set_type(struct zarr_array *array, const sercat_element *element);
 /* The last step: reads the fill value, and checks that a chunk is within --max-size. */
 bool metadata_finish(struct zarr_array *array, const sercat_node *fill_value);
@@ -223,10 +232,11 @@ bool chunks_add_array(struct zarr_array *array, sercat_builder *builder);
 bool keys_list(sercat_context *context, struct zarr_array *array);
 /* The first of them whose place in the grid is that of an index, or comes after it. */
 size_t keys_find(const struct zarr_array *array, const uint64_t *index);
-/* The index of the first item of the chunk at a place in the grid, and the name of its file. */
+/* The index of the first item of the chunk at a place in the grid. */
 void keys_locate(const struct zarr_array *array, uint64_t place, uint64_t *origin);
-const char *keys_spell(sercat_context *context, const struct zarr_array *array,
-                       const uint64_t *origin);
+/* The name of that chunk's file, in a grid of chunks of that shape. */
+const char *keys_spell(sercat_context *context, struct key_style style, size_t rank,
+                       const uint64_t *chunks, const uint64_t *origin);
 /* As sercat_storage needs it. */
 bool keys_count(sercat_context *context, const sercat_storage *storage, uint64_t *nstored,
                 uint64_t *nchunks);
@@ -260,28 +270,14 @@ const sercat_node *name_dimensions(sercat_context *context, const sercat_child *
 /* writer.c */
 bool zarr_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
-/* NULL unless the storage came from a Zarr store. */
-const struct zarr_details *details_of(const sercat_storage *storage);
-
 /* write_array.c: plan->storage.element is NULL if the dataset is a loss that was allowed. */
 bool plan_array(sercat_context *context, const sercat_node *dataset, struct zarr_plan *plan);
-/* The text of .zarray. */
+/* These return JSON text, or NULL on failure: that of a string, and that of .zarray. */
+const char *json_quote(sercat_context *context, const char *text, size_t nbytes);
 const char *plan_describe(sercat_context *context, struct zarr_plan *plan);
 
 /* write_chunks.c */
 bool chunks_write(const struct zarr_target *target, const struct zarr_plan *plan,
                   const sercat_node *dataset);
-
-/* ---- text.c: strings that the context owns, and their nodes ---- */
-
-char *text_printf(sercat_context *context, const char *format, ...) SERCAT_PRINTF(2, 3);
-char *text_vprintf(sercat_context *context, const char *format, va_list arguments)
-    SERCAT_PRINTF(2, 0);
-/* Empty for NULL and for anything but a string. */
-const char *text_of_node(sercat_context *context, const sercat_node *node);
-const char *text_of_member(sercat_context *context, const sercat_node *record, const char *name);
-bool is_absent(const sercat_node *node); /* NULL, or null */
-void set_name(sercat_builder *builder, const char *name);
-void add_text(sercat_builder *builder, const char *text);
 
 #endif
