@@ -55,6 +55,16 @@ for other in np.ones(2, "i4"), np.ones(3, "f4"):
 PYTHON
 }
 
+@test "rows of small and of huge integers are one uint64 array at every length" {
+    with_arrays <<'PYTHON'
+for length in 2, 40:
+    m = np.array([[1] * length, [2**64 - 1] * length], "u8")
+    json.dump({"m": m.tolist()}, open("m.json", "w"))
+    sercat("convert", "m.json", "out.npy")
+    assert_holds("out.npy", {"m": m}, length)
+PYTHON
+}
+
 @test "blocks, rows and slices join up, whatever the shape, the chunks and the order" {
     with_arrays <<'PYTHON'
 random = np.random.default_rng(1)

@@ -126,9 +126,8 @@ const void *array_contiguous_data(sercat_context *context, const sercat_array *a
 #define PACK_MAX_RANK 32
 
 struct pack_plan {
-    const sercat_element
-        *element;          /* the type that all share; else bool, int64, uint64 or float64 */
-    enum sercat_type type; /* of that element */
+    const sercat_element *element; /* that all share; or else bool, int64, uint64 or float64 */
+    enum sercat_type type;         /* of that element */
     bool is_typed;
     size_t rank;
     uint64_t shape[SERCAT_MAX_RANK];
@@ -151,7 +150,7 @@ bool pack_plan(const sercat_node *node, struct pack_plan *plan);
  */
 bool pack_plan_as_shown(const sercat_node *node, struct pack_plan *plan);
 
-/* Appends to shape the length of each first list going down. False if that passes max_rank. */
+/* The shape that the first list at each depth gives. False if it has more axes than max_rank. */
 bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank);
 
 #endif

@@ -2,12 +2,16 @@
 #include "tree/equal.h"
 #include "tree/private.h"
 
-/* What the values met so far are. */
+/* One walk finds the shape from the first item at each depth, and holds all others to it. */
 struct survey {
-    struct pack_plan *plan;
-    bool as_shown;  /* any tuple is an axis, and any spelling of a number will do */
-    bool is_packed; /* the whole node is one typed array */
-    size_t rank;    /* as the view shows it, where the parts of a complex number are an axis */
+    bool as_shown;      /* any tuple is an axis, and any spelling of a number will do */
+    bool only_measures; /* the walk stops at the first value */
+    bool is_packed;     /* the whole node is one typed array */
+
+    uint64_t *shape;
+    size_t max_rank;
+    size_t rank;   /* as the view shows it, where the parts of a complex number are an axis */
+    bool has_rank; /* the first value or empty list has been reached, so no axis is added */
 
     const sercat_element *element; /* of the first value, with SERCAT_TYPE_NONE if it is untyped */
     bool has_mixed_types;
@@ -21,8 +25,6 @@ struct survey {
     uint64_t largest_magnitude;
 };
 
-/* ---- The shape, from the first item at each depth ---- */
-
 /* A packed record of rank 1 is a run of unnamed members. */
 static const sercat_array *typed_array(const sercat_node *node)
 {
@@ -31,63 +33,19 @@ static const sercat_array *typed_array(const sercat_node *node)
     return array && (node->kind == SERCAT_LIST || array->rank == 0) ? array : NULL;
 }
 
-static bool is_axis(const sercat_element *element, bool as_shown)
+static bool has_axis(struct survey *survey, size_t axis, uint64_t extent)
 {
-    return element->type == SERCAT_TYPE_TUPLE &&
-           (as_shown ? element->nfields > 0 : element_is_array(element));
+    if (!survey->has_rank && axis < survey->max_rank)
+        survey->shape[survey->rank++] = extent;
+    return axis < survey->rank && survey->shape[axis] == extent;
 }
 
-struct measurement {
-    bool as_shown;
-    size_t max_rank;
-    uint64_t *shape;
-    size_t *rank;
-};
-
-static bool add_axis(const struct measurement *measurement, uint64_t extent)
+/* Whether to go on with a value that lies below that many axes. */
+static bool has_value_at(struct survey *survey, size_t naxes)
 {
-    if (*measurement->rank == measurement->max_rank)
-        return false;
-    measurement->shape[(*measurement->rank)++] = extent;
-    return true;
+    survey->has_rank = true;
+    return naxes == survey->rank && !survey->only_measures;
 }
-
-static bool measure_array(const struct measurement *measurement, const sercat_array *array)
-{
-    const sercat_element *element = array->element;
-    bool ok = true;
-
-    for (size_t axis = 0; ok && axis < array->rank; axis++)
-        ok = add_axis(measurement, array->shape[axis]);
-    for (; ok && is_axis(element, measurement->as_shown); element = element->fields[0].element)
-        ok = add_axis(measurement, element->nfields);
-    return ok && (!element_is_complex(element->type) || add_axis(measurement, 2));
-}
-
-static bool measure(const struct measurement *measurement, const sercat_node *node)
-{
-    struct piece piece = {0};
-
-    if (typed_array(node))
-        return measure_array(measurement, typed_array(node));
-    if (node->kind != SERCAT_LIST)
-        return true;
-    if (!add_axis(measurement, node_count(node)))
-        return false;
-    if (!piece_next(&piece, node))
-        return true;
-    struct cursor first = cursor_start(&piece.items);
-    bool ok = cursor_next(&first) && measure(measurement, first.item);
-    piece_free(&piece);
-    return ok;
-}
-
-bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank)
-{
-    return measure(&(struct measurement){true, max_rank, shape, rank}, node);
-}
-
-/* ---- Whether all values have that shape, and what they are ---- */
 
 static void note_element(struct survey *survey, const sercat_element *element)
 {
@@ -116,53 +74,42 @@ static bool note_value(struct survey *survey, const sercat_node *value)
     return true;
 }
 
-/* Only integers of 64 bits can decide the type by their size, so only they are looked at. */
-static void note_untyped_vector(struct survey *survey, const sercat_node *vector)
+/* The integers of a vector that stands alone are looked at only if they could exceed an int64. */
+static bool note_untyped_vector(struct survey *survey, const sercat_node *vector)
 {
     const sercat_array *array = array_header(vector);
     enum sercat_type type = array->element->type;
+    bool needs_items = element_is_integer(type) && !survey->as_shown &&
+                       (survey->rank > 1 || type == SERCAT_TYPE_UINT64);
 
     note_element(survey, sercat_element_of(SERCAT_TYPE_NONE));
     survey->has_boolean |= type == SERCAT_TYPE_BOOL;
     survey->has_float |= element_is_float(type);
-    if (!element_is_integer(type) || survey->as_shown)
-        return;
-    survey->has_integer = true;
-    if (array->element->nbytes < sizeof(uint64_t)) {
-        survey->has_negative |= element_is_signed(type);
-        return;
-    }
-    for (uint64_t i = 0; i < array->shape[0]; i++) {
+    for (uint64_t i = 0; needs_items && i < array->shape[0]; i++) {
         sercat_node item = array_vector_item(vector, i);
         note_value(survey, &item);
     }
-}
-
-static bool has_axis(const struct survey *survey, size_t axis, uint64_t extent)
-{
-    return axis < survey->rank && survey->plan->shape[axis] == extent;
+    return true;
 }
 
 static bool survey_element(struct survey *survey, const sercat_element *element, size_t axis)
 {
-    if (is_axis(element, survey->as_shown)) {
+    if (element->type == SERCAT_TYPE_TUPLE &&
+        (survey->as_shown ? element->nfields > 0 : element_is_array(element))) {
         bool ok = has_axis(survey, axis, element->nfields);
         for (size_t i = 0; ok && i < (survey->as_shown ? element->nfields : 1); i++)
             ok = survey_element(survey, element->fields[i].element, axis + 1);
         return ok;
     }
-    bool is_number = element_is_scalar(element->type) || element_is_complex(element->type);
-
-    /* Only plain numbers make one array of several. */
-    if (survey->as_shown
-            ? !is_number
-            : !survey->is_packed && (!is_number || element->form != SERCAT_FORM_NUMBER))
+    if ((element_is_complex(element->type) && !has_axis(survey, axis++, 2)) ||
+        !has_value_at(survey, axis))
         return false;
-    note_element(survey, survey->is_packed ? element : sercat_element_of(element->type));
+    note_element(survey, survey->is_packed ? element : &element_traits[element->type].element);
     survey->has_packed = true;
-    if (element_is_complex(element->type))
-        return has_axis(survey, axis, 2) && axis + 1 == survey->rank;
-    return axis == survey->rank;
+    if (survey->as_shown)
+        return element_is_number(element);
+    /* Only plain numbers make one array of several. */
+    return survey->is_packed || (element_is_number(element) && element->form == SERCAT_FORM_NUMBER);
 }
 
 static bool survey_node(struct survey *survey, const sercat_node *node, size_t axis)
@@ -176,31 +123,36 @@ static bool survey_node(struct survey *survey, const sercat_node *node, size_t a
             ok = has_axis(survey, axis + i, array->shape[i]);
         return ok && survey_element(survey, array->element, axis + array->rank);
     }
-    if (axis == survey->rank)
-        return note_value(survey, node);
-    if (node->kind != SERCAT_LIST || !has_axis(survey, axis, node_count(node)))
+    if (node->kind != SERCAT_LIST)
+        return has_value_at(survey, axis) && note_value(survey, node);
+    if (!has_axis(survey, axis, node_count(node)))
         return false;
-    if (array_header(node)) {
-        note_untyped_vector(survey, node);
-        return axis + 1 == survey->rank;
-    }
+    if (array_header(node))
+        return has_value_at(survey, axis + 1) && note_untyped_vector(survey, node);
+    survey->has_rank |= node_count(node) == 0;
     while (ok && piece_next(&piece, node)) {
         for (struct cursor cursor = cursor_start(&piece.items); ok && cursor_next(&cursor);)
             ok = survey_node(survey, cursor.item, axis + 1);
     }
     piece_free(&piece);
-    return ok;
+    return ok && !survey->only_measures;
+}
+
+bool pack_measure(const sercat_node *node, size_t max_rank, uint64_t *shape, size_t *rank)
+{
+    struct survey survey = {.as_shown = true, .only_measures = true, .max_rank = max_rank};
+
+    survey.shape = shape;
+    survey_node(&survey, node, 0);
+    *rank = survey.rank;
+    return survey.has_rank;
 }
 
 static bool survey_all(struct survey *survey, const sercat_node *node)
 {
     survey->is_packed = typed_array(node) != NULL;
-    size_t max_rank = survey->is_packed ? SERCAT_MAX_RANK : PACK_MAX_RANK;
-
-    return measure(&(struct measurement){survey->as_shown, max_rank, survey->plan->shape,
-                                         &survey->rank},
-                   node) &&
-           survey_node(survey, node, 0);
+    survey->max_rank = survey->is_packed ? SERCAT_MAX_RANK : PACK_MAX_RANK;
+    return survey_node(survey, node, 0);
 }
 
 static enum sercat_type common_type(const struct survey *survey)
@@ -219,7 +171,7 @@ static enum sercat_type common_type(const struct survey *survey)
 
 bool pack_plan(const sercat_node *node, struct pack_plan *plan)
 {
-    struct survey survey = {.plan = plan};
+    struct survey survey = {.shape = plan->shape};
 
     if (!survey_all(&survey, node) || !survey.element)
         return false;
@@ -235,7 +187,7 @@ bool pack_plan(const sercat_node *node, struct pack_plan *plan)
 
 bool pack_plan_as_shown(const sercat_node *node, struct pack_plan *plan)
 {
-    struct survey survey = {.plan = plan, .as_shown = true};
+    struct survey survey = {.shape = plan->shape, .as_shown = true};
 
     if (node->kind != SERCAT_LIST || !survey_all(&survey, node))
         return false;
