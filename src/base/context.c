@@ -55,26 +55,20 @@ static uint64_t room_left(const sercat_context *context)
     return used < context->settings.max_size ? context->settings.max_size - used : 0;
 }
 
-static bool report_too_large(sercat_context *context)
-{
-    sercat_report(context, SERCAT_LIMIT, NULL, NULL,
-                  "the data would take more than %" PRIu64 " bytes, the limit of --max-size",
-                  context->settings.max_size);
-    return false;
-}
-
 bool context_has_room(sercat_context *context, uint64_t nbytes)
 {
-    return nbytes < room_left(context) || report_too_large(context);
+    return nbytes < room_left(context) ||
+           sercat_report(context, SERCAT_LIMIT, NULL, NULL,
+                         "the data would take more than %" PRIu64 " bytes, the limit of --max-size",
+                         context->settings.max_size);
 }
 
 static bool has_room_for_items(sercat_context *context, uint64_t nitems, size_t item_nbytes)
 {
     size_t nbytes;
+    bool overflows = __builtin_mul_overflow(nitems, item_nbytes, &nbytes);
 
-    if (__builtin_mul_overflow(nitems, item_nbytes, &nbytes))
-        return report_too_large(context);
-    return context_has_room(context, nbytes);
+    return context_has_room(context, overflows ? UINT64_MAX : nbytes);
 }
 
 bool context_charge(sercat_context *context, uint64_t nitems, size_t item_nbytes)

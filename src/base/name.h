@@ -40,8 +40,9 @@ bool name_is_word(name_id name);
 char *name_format_word(char *text, name_id word);
 char *name_format_numbered(char *text, uint64_t number);
 
-/* The name for a printf argument. It lasts until the end of the enclosing block. */
-#define NAME_STRING(name) (name_text(name, &(struct name_buffer){{0}}).bytes)
+/* The name as text, and as a string. Both last until the end of the enclosing block. */
+#define NAME_TEXT(name) name_text(name, &(struct name_buffer){{0}})
+#define NAME_STRING(name) (NAME_TEXT(name).bytes)
 
 static inline bool name_is_numbered(name_id name)
 {

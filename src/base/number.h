@@ -46,6 +46,11 @@ struct number number_parse(struct text text);
 /* These read text that is wholly a number as strtod spells it, in range, and not hexadecimal. */
 bool number_parse_double(struct text text, double *value);
 bool number_parse_long_double(struct text text, long double *value);
+/* Reads "NaN", "Infinity" or "-Infinity", the plain view's strings for what JSON lacks. */
+bool number_parse_nonfinite(struct text text, double *value);
+
+/* Appends one spelling for all decimals of the same magnitude: "12e-1" for -0.120 and 1.2e-1. */
+void number_normalise(struct text written, struct buffer *normal);
 
 /*
  * Whether a value other than zero, rounded to as many digits as a number near it was written with,
@@ -57,6 +62,12 @@ bool number_has_digits(double value, struct text written);
 double number_decode_float(const struct sercat_float_format *format, uint32_t bits);
 /* The nearest, ties to even. Too large a value becomes infinite, or else the largest there is. */
 uint32_t number_encode_float(const struct sercat_float_format *format, double value);
+/*
+ * The same for adjacent float32 values whose number is a multiple of VECTOR_STEP_NITEMS. The format
+ * has a sign and at most 16 bits. False if a value was too large.
+ */
+bool number_encode_singles(const struct sercat_float_format *format, const void *singles,
+                           size_t nitems, uint16_t *encoded);
 
 /* The x87 format, which files hold, whatever this machine's long double is. */
 long double number_load_long_double(const void *bytes);

@@ -1,6 +1,5 @@
 /* The bit layouts of floats that C has no portable type for. */
-#include "base/number_bits.h"
-
+#include "base/number.h"
 #include "base/vectors.h"
 
 #include <math.h>

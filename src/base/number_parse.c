@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -199,6 +200,31 @@ bool number_parse_long_double(struct text text, long double *value)
     number_store_long_double(stored, *value);
     *value = number_load_long_double(stored);
     return fpclassify(*value) == wide_class || (*value != 0 && isfinite(*value));
+}
+
+bool number_parse_nonfinite(struct text text, double *value)
+{
+    return (text_equals(text, "NaN") || text_equals(text, "Infinity") ||
+            text_equals(text, "-Infinity")) &&
+           number_parse_double(text, value);
+}
+
+void number_normalise(struct text written, struct buffer *normal)
+{
+    const char *end = written.bytes + written.nbytes;
+    const char *point = skip_digits(written.bytes + (written.bytes[0] == '-'), end);
+    const char *mark = point < end && *point == '.' ? skip_digits(point + 1, end) : point;
+    struct text digits = significant_part(written);
+    uint64_t exponent = 0;
+
+    for (const char *next = mark; next < end; next++)
+        exponent = is_digit(*next) ? exponent * 10 + (uint64_t)(*next - '0') : 0;
+    if (end - mark > 1 && mark[1] == '-')
+        exponent = -exponent;
+    exponent += (uint64_t)(point - digits.bytes) - (digits.bytes < point);
+    for (size_t i = 0; i < digits.nbytes; i++)
+        buffer_append(normal, &digits.bytes[i], digits.bytes[i] != '.');
+    buffer_printf(normal, "e%" PRId64, (int64_t)exponent);
 }
 
 bool number_has_digits(double value, struct text written)

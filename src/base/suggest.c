@@ -1,14 +1,10 @@
 #include "base/suggest.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #define MAX_WORD_NBYTES 64
 #define MAX_DISTANCE 2
-
-static size_t least(size_t left, size_t right)
-{
-    return left < right ? left : right;
-}
 
 /* The insertions, deletions and replacements between two short words, whatever their case. */
 static size_t edit_distance(struct text from, struct text to)
@@ -23,7 +19,7 @@ static size_t edit_distance(struct text from, struct text to)
             bool differs = tolower((uint8_t)from.bytes[i]) != tolower((uint8_t)to.bytes[j]);
             size_t replaced = diagonal + (differs ? 1 : 0);
             diagonal = row[j + 1];
-            row[j + 1] = least(replaced, least(row[j], row[j + 1]) + 1);
+            row[j + 1] = MIN(replaced, MIN(row[j], row[j + 1]) + 1);
         }
     }
     return row[to.nbytes];

@@ -40,8 +40,7 @@ int system_create_nameless(const char *directory);
 /* Gives such a file a name that does not exist yet. */
 int system_name_file(int descriptor, const char *path);
 
-/* Appends a part of a file to another within the kernel. Returns how many bytes, or 0 if it cannot.
- */
+/* Appends a part of a file to another within the kernel. Returns the bytes copied, perhaps 0. */
 size_t system_copy_range(int from, uint64_t offset, int to, size_t nbytes);
 
 /* These two take effect at once or not at all. They return ENOTSUP where that cannot be done. */

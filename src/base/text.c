@@ -93,8 +93,8 @@ bool text_equals(struct text text, const char *string)
 
 struct text text_skip_byte_order_mark(struct text text)
 {
-    return text_starts_with(text, BYTE_ORDER_MARK) ? text_skip(text, strlen(BYTE_ORDER_MARK))
-                                                   : text;
+    text_take_prefix(&text, BYTE_ORDER_MARK);
+    return text;
 }
 
 bool text_is_utf8(struct text text)

@@ -7,8 +7,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-/* Borrowed and growing byte strings, and UTF-8. */
-
 /* Borrowed bytes, which may hold NUL and need not end with one. */
 struct text {
     const char *bytes;

@@ -1,6 +1,6 @@
 /*
- * The sizes at which large data is taken in parts. Tests
- * and fuzzers make them tiny, so that small inputs go the way of large ones.
+ * The sizes at which large data is taken in parts. Tests and fuzzers make them tiny, so that small
+ * inputs go the way of large ones.
  */
 #ifndef SERCAT_BASE_THRESHOLDS_H
 #define SERCAT_BASE_THRESHOLDS_H

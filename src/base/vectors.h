@@ -5,6 +5,7 @@
 #ifndef SERCAT_BASE_VECTORS_H
 #define SERCAT_BASE_VECTORS_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -42,6 +43,19 @@ VECTOR_PART uint32_t bits_of_float(float value)
 
     memcpy(&bits, &value, sizeof bits);
     return bits;
+}
+
+VECTOR_PART float widen_float16(uint32_t half)
+{
+    uint32_t exponent = half & 0x7C00;
+    uint32_t is_small = -(uint32_t)(exponent == 0);
+    uint32_t is_nonfinite = -(uint32_t)(exponent == 0x7C00);
+    uint32_t bits = ((half & 0x7FFF) << 13) + (112U << 23) + (is_nonfinite & 112U << 23);
+    /* A subnormal is read with a leading one, 2^-14, which is then taken away. */
+    float magnitude =
+        float_of_bits(bits + (is_small & 1U << 23)) - float_of_bits(is_small & 113U << 23);
+
+    return copysignf(magnitude, float_of_bits(half << 16));
 }
 
 #endif

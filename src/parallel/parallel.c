@@ -13,9 +13,11 @@
 
 #define MAX_THREADS 16
 #define STACK_NBYTES ((size_t)64 << 20)
+#define QUEUE_NBATCHES 8
 
-/* Starting a thread costs as much as a slice of work, so one that has been joined waits for more.
- */
+/* ---- Threads ---- */
+
+/* Starting a thread is costly, so one that has been joined waits for more work. */
 struct thread {
     pthread_t id;
     void *stack;
@@ -147,6 +149,8 @@ void thread_hand_over(void (*work)(void *), void *state)
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 }
 
+/* ---- A shared loop ---- */
+
 struct loop {
     parallel_work *work;
     void *state;
@@ -215,4 +219,72 @@ void sercat_in_parallel(sercat_context *context, uint64_t count,
 {
     parallel_run(context->settings.threads, count, 1, work_for_plugin,
                  &(struct plugin_loop){work, state});
+}
+
+/* ---- A queue ---- */
+
+struct queue {
+    const struct queue_job *job;
+    char *batches;
+    bool has_thread;
+    sem_t nempty; /* batches, beside the one that is being filled */
+    sem_t nfull;  /* batches; it is posted once more when the producer is done */
+    _Atomic uint64_t nproduced;
+    atomic_bool has_stopped; /* the consumer has refused a batch */
+};
+
+static void *batch_at(const struct queue *queue, uint64_t number)
+{
+    return queue->batches + number % QUEUE_NBATCHES * queue->job->batch_nbytes;
+}
+
+void *queue_pass(struct queue *queue)
+{
+    if (queue->has_thread) {
+        queue->nproduced++;
+        sem_post(&queue->nfull);
+        wait_for(&queue->nempty);
+    } else {
+        queue->has_stopped = !queue->job->consume(queue->batches, queue->job->consumer_state);
+    }
+    return queue->has_stopped ? NULL : batch_at(queue, queue->nproduced);
+}
+
+static void run_producer(void *state)
+{
+    struct queue *queue = state;
+
+    queue->job->produce(queue, queue->batches, queue->job->producer_state);
+    sem_post(&queue->nfull);
+}
+
+static void run_consumer(struct queue *queue)
+{
+    for (uint64_t number = 0; !queue->has_stopped; number++) {
+        wait_for(&queue->nfull);
+        if (number == queue->nproduced)
+            return;
+        queue->has_stopped =
+            !queue->job->consume(batch_at(queue, number), queue->job->consumer_state);
+        sem_post(&queue->nempty);
+    }
+}
+
+bool queue_run(const struct queue_job *job)
+{
+    char *batches = memory_resize(NULL, job->in_parallel ? QUEUE_NBATCHES : 1, job->batch_nbytes);
+    struct queue queue = {job, batches, .has_thread = true};
+
+    sem_init(&queue.nempty, 0, QUEUE_NBATCHES - 1);
+    sem_init(&queue.nfull, 0, 0);
+    struct thread *producer = job->in_parallel ? thread_start(run_producer, &queue) : NULL;
+    if (producer) {
+        run_consumer(&queue);
+        thread_join(producer);
+    } else {
+        queue.has_thread = false;
+        run_producer(&queue);
+    }
+    free(batches);
+    return !queue.has_stopped;
 }

@@ -76,7 +76,7 @@ struct queue_job {
 /* Returns whether the consumer took every batch. */
 bool queue_run(const struct queue_job *job);
 
-/* Hands the current batch over. Returns the next, with stale contents, or NULL: then stop. */
+/* Hands the batch over, and returns the next one with stale contents. After NULL, pass no more. */
 void *queue_pass(struct queue *queue);
 
 #endif

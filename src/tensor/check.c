@@ -28,18 +28,15 @@ static bool fault(struct checker *checker, uint64_t position, const char *format
     sercat_context *context = checker->context;
     struct path array_path = path_member(&checker->arrays_path, checker->array);
     struct path item_path = path_index(&array_path, position);
-    struct buffer message = {0};
+    bool is_whole = position == WHOLE_ARRAY;
     va_list arguments;
 
-    buffer_append_string(&message, NAME_STRING(checker->array));
-    if (position != WHOLE_ARRAY)
-        buffer_printf(&message, "[%" PRIu64 "]", position);
     va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
+    path_report(context, SERCAT_INVALID, NULL, is_whole ? &array_path : &item_path, "%s%s%s",
+                NAME_STRING(checker->array),
+                is_whole ? "" : context_printf(context, "[%" PRIu64 "]", position),
+                context_vprintf(context, format, arguments));
     va_end(arguments);
-    path_report(context, SERCAT_INVALID, NULL, position == WHOLE_ARRAY ? &array_path : &item_path,
-                "%s", buffer_string(&message));
-    buffer_free(&message);
     if (++checker->nfaults == MAX_FAULTS_IN_ARRAY)
         path_report(context, SERCAT_WARNING, NULL, &array_path, "the rest was not checked");
     return context->settings.validating && checker->nfaults < MAX_FAULTS_IN_ARRAY;
@@ -189,12 +186,10 @@ static bool check_levels(struct checker *checker, uint64_t *npositions)
         if (level->is_sparse) {
             ok &= check_sparse_level(checker, level, *npositions);
             *npositions = tensor->indices[level->first].nitems;
-            continue;
         }
-        for (size_t k = 0; k < level->rank; k++) {
-            if (__builtin_mul_overflow(*npositions, extent_of(tensor, level->first + k),
-                                       npositions))
-                *npositions = UINT64_MAX;
+        for (size_t k = 0; !level->is_sparse && k < level->rank; k++) {
+            uint64_t extent = extent_of(tensor, level->first + k);
+            *npositions = sercat_shape_product(1, &extent, *npositions);
         }
     }
     return ok;

@@ -76,9 +76,8 @@ static bool find_declared(const sercat_node *node, const struct path *path, void
 
     node_get_string(node_member(node_member(descriptor, "data_types"), "values"),
                     &found.value_type);
-    if (text_starts_with(found.value_type, "iso["))
-        found.value_type = (struct text){found.value_type.bytes + strlen("iso["),
-                                         found.value_type.nbytes - strlen("iso[]")};
+    if (text_take_prefix(&found.value_type, "iso["))
+        text_take_suffix(&found.value_type, "]");
     return !found.types || note_types(search, found, "tensors");
 }
 
@@ -154,12 +153,6 @@ struct type_check {
     struct hash_table compared; /* the pairs of custom types, which many members may share */
 };
 
-static enum sercat_type usual_scalar(const struct type *type)
-{
-    return element_traits[type->scalar].same_as ? element_traits[type->scalar].same_as
-                                                : type->scalar;
-}
-
 static void compare_types(struct type_check *check, const struct type *declared,
                           const struct type *own, const char *what);
 
@@ -194,7 +187,8 @@ static void compare_members(struct type_check *check, const struct type *declare
 static void compare_types(struct type_check *check, const struct type *declared,
                           const struct type *own, const char *what)
 {
-    bool is_alike = declared->kind == own->kind && usual_scalar(declared) == usual_scalar(own) &&
+    bool is_alike = declared->kind == own->kind &&
+                    element_usual_type(declared->scalar) == element_usual_type(own->scalar) &&
                     declared->count == own->count && !declared->length && !declared->program;
 
     if (declared->is_custom && own->is_custom &&
@@ -235,7 +229,6 @@ static bool check_descriptor(const sercat_node *node, const struct path *path, v
     }
     check->path = NULL;
     hash_table_free(&check->compared);
-    check->compared = (struct hash_table){0};
     return (own || !types) && context_goes_on(check->context, check->ok);
 }
 

@@ -1,5 +1,4 @@
-/* The custom types of the tensors in a view, for sercat types and for a declaration without a root.
- */
+/* The custom types of a view's tensors, for sercat types and for a declaration without a root. */
 #ifndef SERCAT_TENSOR_CUSTOM_TYPES_H
 #define SERCAT_TENSOR_CUSTOM_TYPES_H
 

@@ -69,37 +69,15 @@ const void *tensor_background(sercat_context *context, const struct tensor *tens
     return tensor->fill ? tensor->fill : sercat_allocate(context, tensor->element->nbytes);
 }
 
-static void spread_fill(const struct tensor *tensor, const sercat_element *element, char *data,
-                        uint64_t nitems)
+const void *tensor_fill_as(sercat_context *context, const struct tensor *tensor,
+                           const sercat_element *element)
 {
-    if (!tensor->fill || nitems == 0)
-        return;
-    if (element == tensor->element) {
-        memcpy(data, tensor->fill, element->nbytes);
-    } else {
-        sercat_node fill = element_load(tensor->element->type, tensor->fill);
-        element_store(element->type, &fill, data);
-    }
-    for (uint64_t i = 1; i < nitems; i++)
-        memcpy(data + i * element->nbytes, data, element->nbytes);
-}
-
-static void scatter_entries(const struct tensor *tensor, const sercat_array *array, char *data)
-{
-    const struct entries entries = entries_as_stored(tensor);
-
-    for (struct entry entry = entry_start(&entries, 0); entry_next(&entry);) {
-        const uint64_t *at = entry.coordinates;
-        size_t offset = 0;
-        for (size_t axis = 0; axis < array->rank; axis++)
-            offset += at[axis] * array->strides[axis];
-        entry_store(&entry, array->element, data + offset);
-        if (tensor->descriptor.symmetry == SYMMETRY_NONE || at[0] == at[1])
-            continue;
-        entry.is_mirror = true;
-        entry_store(&entry, array->element,
-                    data + at[1] * array->strides[0] + at[0] * array->strides[1]);
-    }
+    if (!tensor->fill || element == tensor->element)
+        return tensor->fill;
+    sercat_node fill = element_load(tensor->element->type, tensor->fill);
+    void *wider = sercat_allocate(context, element->nbytes);
+    element_store(element->type, &fill, wider);
+    return wider;
 }
 
 const sercat_array *tensor_expand(sercat_context *context, const struct tensor *tensor,
@@ -107,7 +85,7 @@ const sercat_array *tensor_expand(sercat_context *context, const struct tensor *
 {
     const struct descriptor *descriptor = &tensor->descriptor;
     uint64_t nitems = sercat_shape_product(descriptor->rank, descriptor->shape, 1);
-    sercat_node node;
+    const struct entries entries = entries_unfolded(tensor);
 
     if (tensor_is_dense(tensor) && (!descriptor->is_iso || descriptor->rank == 0))
         return tensor_as_array(context, tensor);
@@ -115,10 +93,19 @@ const sercat_array *tensor_expand(sercat_context *context, const struct tensor *
         return NULL;
     const sercat_element *element = entries_element(context, tensor, path);
     char *data = element ? sercat_allocate_array(context, nitems, element->nbytes) : NULL;
-    if (!data || !array_make(context, element, data, descriptor->rank, descriptor->shape,
-                             SERCAT_ROW_MAJOR, &node))
+    const sercat_array *array = data ? array_new(context, element, data, descriptor->rank,
+                                                 descriptor->shape, SERCAT_ROW_MAJOR)
+                                     : NULL;
+    if (!array)
         return NULL;
-    spread_fill(tensor, element, data, nitems);
-    scatter_entries(tensor, array_of(&node), data);
-    return array_of(&node);
+    const void *fill = tensor_fill_as(context, tensor, element);
+    for (uint64_t i = 0; fill && i < nitems; i++)
+        memcpy(data + i * element->nbytes, fill, element->nbytes);
+    for (struct entry entry = entry_start(&entries, 0); entry_next(&entry);) {
+        size_t offset = 0;
+        for (size_t axis = 0; axis < array->rank; axis++)
+            offset += entry.coordinates[axis] * array->strides[axis];
+        entry_store(&entry, element, data + offset);
+    }
+    return array;
 }

@@ -70,12 +70,8 @@ static const char *key_in_use(const sercat_node *node, const char *key)
 bool descriptor_owns(const sercat_node *node, name_id key)
 {
     for (size_t i = 0; i < COUNT_OF(current_keys); i++) {
-        if (name_is(key, current_keys[i]))
+        if (name_is(key, current_keys[i]) || name_is(key, key_in_use(node, current_keys[i])))
             return true;
-    }
-    for (size_t i = 0; i < COUNT_OF(old_keys); i++) {
-        if (name_is(key, old_keys[i].old))
-            return !node_member(node, old_keys[i].current);
     }
     return false;
 }
@@ -270,9 +266,9 @@ static bool parse_value_type(const struct descriptor_parser *parser)
     if (!node_get_string(node_member(data_types, "values"), &type) ||
         memchr(type.bytes, '\0', type.nbytes))
         return report(parser, SERCAT_INVALID, "data_types", "data_types has no type for values");
-    descriptor->is_iso = text_starts_with(type, "iso[") && type.bytes[type.nbytes - 1] == ']';
+    descriptor->is_iso = text_ends_with(type, "]") && text_take_prefix(&type, "iso[");
     if (descriptor->is_iso)
-        type = (struct text){type.bytes + strlen("iso["), type.nbytes - strlen("iso[]")};
+        text_take_suffix(&type, "]");
     descriptor->value_type = arena_copy(&parser->context->arena, type.bytes, type.nbytes);
     return true;
 }

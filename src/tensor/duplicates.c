@@ -2,41 +2,20 @@
 #include "tensor/entries.h"
 #include "tensor/values.h"
 
-/* False if an integer sum leaves its type. */
-static bool add_number(enum sercat_type type, void *sum, const void *addend)
-{
-    sercat_node left = element_load(type, sum);
-    sercat_node right = element_load(type, addend);
-    sercat_node total;
-    int64_t signed_total;
-    uint64_t unsigned_total;
-
-    if (type == SERCAT_TYPE_BOOL) {
-        total = node_boolean(node_is_true(&left) || node_is_true(&right));
-    } else if (element_is_float(type)) {
-        total = node_float(node_as_double(&left) + node_as_double(&right));
-    } else if (element_is_signed(type)) {
-        if (__builtin_add_overflow((int64_t)node_integer_bits(&left),
-                                   (int64_t)node_integer_bits(&right), &signed_total))
-            return false;
-        total = node_integer(signed_total);
-    } else {
-        if (__builtin_add_overflow(node_magnitude(&left), node_magnitude(&right), &unsigned_total))
-            return false;
-        total = node_unsigned(unsigned_total);
-    }
-    if (element_is_integer(type) && !element_holds_integer(type, &total))
-        return false;
-    element_store(type, &total, sum);
-    return true;
-}
-
+/* Adds part by part. False if an integer sum leaves its type. */
 static bool add_value(const sercat_element *element, char *sum, const char *addend)
 {
     const sercat_element *item = values_item(element);
 
     for (size_t offset = 0; offset < element->nbytes; offset += item->nbytes) {
-        if (!add_number(item->type, sum + offset, addend + offset))
+        long double left = sercat_load_number(item->type, sum + offset);
+        long double right = sercat_load_number(item->type, addend + offset);
+        /* Floats are added as doubles, since a sum of long doubles would be rounded twice. */
+        long double total =
+            element_is_float(item->type) ? (double)left + (double)right : left + right;
+
+        if (!sercat_store_number(item->type, item->type == SERCAT_TYPE_BOOL ? total != 0 : total,
+                                 sum + offset))
             return false;
     }
     return true;

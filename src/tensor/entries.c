@@ -7,58 +7,59 @@ struct entries entries_as_stored(const struct tensor *tensor)
     return (struct entries){.tensor = tensor, .nentries = tensor->descriptor.nstored};
 }
 
+struct entries entries_unfolded(const struct tensor *tensor)
+{
+    return (struct entries){tensor, tensor->descriptor.nstored,
+                            .adds_mirrors = tensor->descriptor.symmetry != SYMMETRY_NONE};
+}
+
 bool entries_are_bounded(sercat_context *context, const struct tensor *tensor)
 {
     const struct descriptor *descriptor = &tensor->descriptor;
-    uint64_t nbytes;
 
-    if (!descriptor->is_iso || !format_ends_dense(&descriptor->format))
-        return true;
-    if (__builtin_mul_overflow(descriptor->nstored, sizeof(sercat_node), &nbytes))
-        nbytes = UINT64_MAX;
-    return context_has_room(context, nbytes);
+    return !descriptor->is_iso || !format_ends_dense(&descriptor->format) ||
+           context_has_room(context,
+                            sercat_shape_product(1, &descriptor->nstored, sizeof(sercat_node)));
 }
 
-static bool has_mirror(const struct entry *entry)
+static bool is_kept(const struct entry *entry, const void *dropped)
 {
-    return entry->entries->tensor->descriptor.symmetry != SYMMETRY_NONE &&
-           entry->coordinates[0] != entry->coordinates[1];
+    return !dropped || memcmp(entry->stored, dropped, entry->entries->tensor->element->nbytes) != 0;
 }
 
-static uint64_t count_mirrors(const struct entries *stored)
+/* The last column holds twice the value's offset, plus 1 for a mirror image. */
+struct entry_table *entries_tabulate(sercat_context *context, const struct entries *entries,
+                                     const uint8_t *axes, const void *dropped)
 {
-    uint64_t count = 0;
-
-    if (stored->tensor->descriptor.symmetry == SYMMETRY_NONE)
-        return 0;
-    for (struct entry entry = entry_start(stored, 0); entry_next(&entry);)
-        count += has_mirror(&entry);
-    return count;
-}
-
-/* After the coordinates comes the source: twice the stored position, plus 1 for a mirror image. */
-static const struct entry_table *sort_entries(sercat_context *context, const struct entries *stored)
-{
-    size_t rank = stored->tensor->descriptor.rank;
-    struct entry_table *table =
-        entry_table_new(context, stored->nentries + count_mirrors(stored), rank, rank + 1);
+    const char *values = entries->tensor->values;
+    size_t rank = entries->tensor->descriptor.rank;
+    bool needs_count = dropped || entries->adds_mirrors;
+    uint64_t nrows = needs_count ? 0 : entries->nentries;
     uint64_t row = 0;
 
+    for (struct entry entry = entry_start(entries, 0); needs_count && entry_next(&entry);)
+        nrows += is_kept(&entry, dropped);
+    struct entry_table *table = entry_table_new(context, nrows, rank, rank + 1);
     if (!table)
         return NULL;
-    for (struct entry entry = entry_start(stored, 0); entry_next(&entry);) {
-        uint64_t source = 2 * (entry.next - 1);
-        for (size_t axis = 0; axis < rank; axis++)
-            table->columns[axis][row] = entry.coordinates[axis];
-        table->columns[rank][row++] = source;
-        if (has_mirror(&entry)) {
-            table->columns[0][row] = entry.coordinates[1];
-            table->columns[1][row] = entry.coordinates[0];
-            table->columns[2][row++] = source + 1;
-        }
+    for (struct entry entry = entry_start(entries, 0); entry_next(&entry);) {
+        if (!is_kept(&entry, dropped))
+            continue;
+        for (size_t k = 0; k < rank; k++)
+            table->columns[k][row] = entry.coordinates[axes[k]];
+        table->columns[rank][row++] =
+            2 * (uint64_t)((const char *)entry.stored - values) + entry.is_mirror;
     }
     entry_table_sort(table, context->settings.threads);
     return table;
+}
+
+void entry_point_at(struct entry *entry, const struct entry_table *table, uint64_t row)
+{
+    uint64_t source = table->columns[table->nkeys][row];
+
+    entry->stored = (const char *)entry->entries->tensor->values + source / 2;
+    entry->is_mirror = source % 2 == 1;
 }
 
 const struct entries *entries_of(sercat_context *context, const struct tensor *tensor)
@@ -75,11 +76,12 @@ const struct entries *entries_of(sercat_context *context, const struct tensor *t
         entries->dense = tensor_as_array(context, tensor);
         return entries;
     }
-    const struct entry_table *table = sort_entries(context, entries);
-    if (!table)
+    const struct entries unfolded = entries_unfolded(tensor);
+    const struct tensor_format by_row = format_dense(tensor->descriptor.rank, SERCAT_ROW_MAJOR);
+    entries->table = entries_tabulate(context, &unfolded, by_row.axes, NULL);
+    if (!entries->table)
         return NULL;
-    entries->columns = table->columns;
-    entries->nentries = table->nrows;
+    entries->nentries = entries->table->nrows;
     return entries;
 }
 
@@ -146,31 +148,39 @@ static void load_dense(struct entry *entry, const sercat_array *array, uint64_t 
     entry->stored = stored;
 }
 
+/* Goes from an entry to its mirror image and returns true, or goes back. The diagonal has none. */
+static bool turn_over(struct entry *entry)
+{
+    uint64_t row = entry->coordinates[0];
+
+    entry->coordinates[0] = entry->coordinates[1];
+    entry->coordinates[1] = row;
+    entry->is_mirror = !entry->is_mirror && row != entry->coordinates[0];
+    return entry->is_mirror;
+}
+
 bool entry_next(struct entry *entry)
 {
     const struct entries *entries = entry->entries;
     const struct tensor *tensor = entries->tensor;
 
+    if (entries->adds_mirrors && turn_over(entry))
+        return true;
     if (entry->next >= entries->nentries)
         return false;
     uint64_t position = entry->next++;
     entry->is_mirror = false;
     if (entries->dense) {
         load_dense(entry, entries->dense, position);
-        return true;
-    }
-    if (entries->columns) {
-        size_t rank = tensor->descriptor.rank;
-        uint64_t source = entries->columns[rank][position];
-        for (size_t axis = 0; axis < rank; axis++)
-            entry->coordinates[axis] = entries->columns[axis][position];
-        entry->is_mirror = source % 2 == 1;
-        position = source / 2;
+    } else if (entries->table) {
+        for (size_t axis = 0; axis < tensor->descriptor.rank; axis++)
+            entry->coordinates[axis] = entries->table->columns[axis][position];
+        entry_point_at(entry, entries->table, position);
     } else {
         climb_levels(entry, position);
+        entry->stored = (const char *)tensor->values +
+                        (tensor->descriptor.is_iso ? 0 : position * tensor->element->nbytes);
     }
-    entry->stored = (const char *)tensor->values +
-                    (tensor->descriptor.is_iso ? 0 : position * tensor->element->nbytes);
     return true;
 }
 
@@ -243,12 +253,9 @@ void entry_store(struct entry *entry, const sercat_element *element, void *bytes
 
 static bool holds_every_value(const struct tensor *tensor, enum sercat_type type)
 {
-    const struct entries stored = entries_as_stored(tensor);
+    const struct entries entries = entries_unfolded(tensor);
 
-    for (struct entry entry = entry_start(&stored, 0); entry_next(&entry);) {
-        if (!element_holds_integer(type, entry_value(&entry)))
-            return false;
-        entry.is_mirror = has_mirror(&entry);
+    for (struct entry entry = entry_start(&entries, 0); entry_next(&entry);) {
         if (!element_holds_integer(type, entry_value(&entry)))
             return false;
     }

@@ -19,7 +19,8 @@ struct entries {
     uint64_t nentries; /* with mirror images */
 
     /* Private. */
-    uint64_t *const *columns;
+    bool adds_mirrors;
+    const struct entry_table *table;
     const sercat_array *dense;
 };
 
@@ -42,6 +43,9 @@ const struct entries *entries_of(sercat_context *context, const struct tensor *t
 
 /* Only the stored entries, in the order of storage. That costs nothing. */
 struct entries entries_as_stored(const struct tensor *tensor);
+
+/* The same, each followed by its mirror image if it has one. nentries does not count those. */
+struct entries entries_unfolded(const struct tensor *tensor);
 
 /* Fails if one iso value stands for more entries than --max-size could hold. */
 bool entries_are_bounded(sercat_context *context, const struct tensor *tensor);
@@ -88,6 +92,15 @@ struct entry_table *entry_table_new(sercat_context *context, uint64_t nrows, siz
 
 /* Puts the rows in the order of their keys, keeping that of equal ones. Columns may move. */
 void entry_table_sort(struct entry_table *table, unsigned nthreads);
+
+/*
+ * A sorted table of entries, without those that equal dropped, which is an element or NULL. Key k
+ * is the coordinate along axes[k]. One more column says where the value is, for entry_point_at().
+ */
+struct entry_table *entries_tabulate(sercat_context *context, const struct entries *entries,
+                                     const uint8_t *axes, const void *dropped);
+/* Gives an entry the value of a row of such a table. */
+void entry_point_at(struct entry *entry, const struct entry_table *table, uint64_t row);
 
 /* Whether a row has the keys of the one before. */
 static inline bool entry_table_repeats(const struct entry_table *table, uint64_t row)

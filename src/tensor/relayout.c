@@ -18,12 +18,7 @@ static void set_element(sercat_context *context, struct tensor *target,
 {
     if (element == target->element)
         return;
-    if (target->fill) {
-        sercat_node fill = element_load(target->element->type, target->fill);
-        void *wider = sercat_allocate(context, element->nbytes);
-        element_store(element->type, &fill, wider);
-        target->fill = wider;
-    }
+    target->fill = tensor_fill_as(context, target, element);
     target->element = element;
     target->descriptor.value_type = values_type_name(context, element);
 }
@@ -51,45 +46,6 @@ static bool make_dense(sercat_context *context, const struct tensor *source, str
     target->descriptor.is_iso = false;
     target->values = array_contiguous_data(context, &stored, SERCAT_ROW_MAJOR);
     return target->values != NULL;
-}
-
-/* dropped is an element, or NULL. */
-static bool is_kept(const struct entry *entry, const void *dropped)
-{
-    return !dropped || memcmp(entry->stored, dropped, entry->entries->tensor->element->nbytes) != 0;
-}
-
-/*
- * The entries' coordinates in the order of a format, and then where their values are: twice the
- * offset, plus 1 for a mirror image.
- */
-static struct entry_table *tabulate(sercat_context *context, const struct entries *entries,
-                                    const struct tensor_format *format)
-{
-    const struct tensor *tensor = entries->tensor;
-    /* The mirror image of a fill that is stored is not the fill. */
-    bool drops = format_ends_dense(&tensor->descriptor.format) &&
-                 tensor->descriptor.symmetry == SYMMETRY_NONE;
-    const void *dropped = drops ? tensor_background(context, tensor) : NULL;
-    uint64_t nrows = drops ? 0 : entries->nentries;
-    uint64_t row = 0;
-
-    for (struct entry entry = entry_start(entries, 0); drops && entry_next(&entry);)
-        nrows += is_kept(&entry, dropped);
-    struct entry_table *table = entry_table_new(context, nrows, format->rank, format->rank + 1);
-    if (!table)
-        return NULL;
-    for (struct entry entry = entry_start(entries, 0); entry_next(&entry);) {
-        if (!is_kept(&entry, dropped))
-            continue;
-        for (size_t k = 0; k < format->rank; k++)
-            table->columns[k][row] = entry.coordinates[format->axes[k]];
-        table->columns[format->rank][row++] =
-            2 * (uint64_t)((const char *)entry.stored - (const char *)tensor->values) +
-            entry.is_mirror;
-    }
-    entry_table_sort(table, context->settings.threads);
-    return table;
 }
 
 /* Narrows items in place to the type that the array had, if it had one that holds them. */
@@ -122,8 +78,7 @@ static void build_dense_level(struct level_builder *builder, const struct level 
         for (uint64_t row = 0; builder->positions && row < builder->table->nrows; row++)
             column[row] += builder->positions[row] * extent;
         builder->positions = column;
-        if (__builtin_mul_overflow(builder->npositions, extent, &builder->npositions))
-            builder->npositions = UINT64_MAX;
+        builder->npositions = sercat_shape_product(1, &extent, builder->npositions);
     }
 }
 
@@ -192,7 +147,6 @@ static bool build_values(const struct level_builder *builder, const struct entri
 {
     struct tensor *target = builder->target;
     size_t nbytes = target->element->nbytes;
-    const uint64_t *sources = builder->table->columns[builder->table->nkeys];
     char *values = sercat_allocate_array(builder->context, builder->npositions, nbytes);
     struct entry entry = entry_start(entries, 0);
 
@@ -202,8 +156,7 @@ static bool build_values(const struct level_builder *builder, const struct entri
         memcpy(values + i * nbytes, target->fill, nbytes);
     for (uint64_t row = 0; row < builder->table->nrows; row++) {
         char *value = values + (builder->positions ? builder->positions[row] : row) * nbytes;
-        entry.stored = (const char *)builder->source->values + sources[row] / 2;
-        entry.is_mirror = sources[row] % 2 == 1;
+        entry_point_at(&entry, builder->table, row);
         if (entry.is_mirror || target->element != builder->source->element)
             entry_store(&entry, target->element, value);
         else
@@ -219,13 +172,16 @@ static bool make_sparse(sercat_context *context, const struct tensor *source, st
 {
     const struct tensor_format *format = &target->descriptor.format;
     bool unfolds = target->descriptor.symmetry != source->descriptor.symmetry;
-    const struct entries stored = entries_as_stored(source);
-    const struct entries *entries = unfolds ? entries_of(context, source) : &stored;
+    /* With a symmetry nothing is dropped, since the mirror image of a fill need not be the fill. */
+    bool drops = format_ends_dense(&source->descriptor.format) &&
+                 source->descriptor.symmetry == SYMMETRY_NONE;
+    const void *dropped = drops ? tensor_background(context, source) : NULL;
+    const struct entries entries = unfolds ? entries_unfolded(source) : entries_as_stored(source);
     const sercat_element *element =
         unfolds ? entries_element(context, source, path) : source->element;
     struct level_builder builder = {context, source, target, .npositions = 1};
 
-    if (!entries || !element || !(builder.table = tabulate(context, entries, format)))
+    if (!element || !(builder.table = entries_tabulate(context, &entries, format->axes, dropped)))
         return false;
     set_element(context, target, element);
     for (size_t i = 0; i < format->nlevels; i++) {
@@ -236,7 +192,7 @@ static bool make_sparse(sercat_context *context, const struct tensor *source, st
     }
     target->descriptor.nstored = builder.npositions;
     return (source->descriptor.is_iso && !unfolds && !format_ends_dense(format)) ||
-           build_values(&builder, entries);
+           build_values(&builder, &entries);
 }
 
 static bool has_one_value(const struct tensor *tensor)

@@ -12,6 +12,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define MAX_DIGIT_NBITS 11
 #define MAX_NBUCKETS (1 << MAX_DIGIT_NBITS)
@@ -59,11 +60,6 @@ static unsigned count_bits(uint64_t value)
     return value == 0 ? 0 : 64 - (unsigned)__builtin_clzll(value);
 }
 
-static unsigned smaller(unsigned left, unsigned right)
-{
-    return left < right ? left : right;
-}
-
 static uint64_t low_bits(unsigned nbits)
 {
     return (UINT64_C(1) << nbits) - 1;
@@ -91,9 +87,8 @@ static void pack_words(void *state, uint64_t first, uint64_t end)
         words[row] = row;
     for (size_t key = sorter->table->nkeys; key-- > 0; key_start += sorter->key_nbits[key]) {
         const uint64_t *column = sorter->table->columns[key];
-        unsigned low = key_start > sorter->first_bit ? key_start : sorter->first_bit;
-        unsigned high =
-            smaller(key_start + sorter->key_nbits[key], sorter->first_bit + sorter->nbits);
+        unsigned low = MAX(key_start, sorter->first_bit);
+        unsigned high = MIN(key_start + sorter->key_nbits[key], sorter->first_bit + sorter->nbits);
         if (low >= high)
             continue;
         uint64_t mask = low_bits(high - low);
@@ -146,7 +141,7 @@ static void sort_words(uint64_t *words, uint64_t *spare, uint64_t nwords, unsign
         insert_words(words, nwords, words);
         return;
     }
-    unsigned digit_nbits = smaller(smaller(count_bits(nwords), MAX_DIGIT_NBITS), nbits);
+    unsigned digit_nbits = MIN(MIN(count_bits(nwords), MAX_DIGIT_NBITS), nbits);
     nbits -= digit_nbits;
     distribute(words, nwords, row_nbits + nbits, digit_nbits, spare, ends);
     for (uint64_t digit = 0; digit <= low_bits(digit_nbits); start = ends[digit++]) {
@@ -184,7 +179,7 @@ static void gather_column(void *state, uint64_t first, uint64_t end)
 static void sort_round(struct sorter *sorter)
 {
     struct entry_table *table = sorter->table;
-    unsigned digit_nbits = smaller(sorter->nbits, MAX_DIGIT_NBITS);
+    unsigned digit_nbits = MIN(sorter->nbits, MAX_DIGIT_NBITS);
 
     sorter->bucket_nbits = sorter->nbits - digit_nbits;
     parallel_run(sorter->nthreads, table->nrows, SLICE_NROWS, pack_words, sorter);
@@ -226,7 +221,7 @@ static uint64_t *sort_with_room(struct entry_table *table, unsigned nthreads, ui
         total_nbits += sorter.key_nbits[key];
     }
     for (; sorter.first_bit < total_nbits; sorter.first_bit += sorter.nbits) {
-        sorter.nbits = smaller(64 - sorter.row_nbits, total_nbits - sorter.first_bit);
+        sorter.nbits = MIN(64 - sorter.row_nbits, total_nbits - sorter.first_bit);
         sort_round(&sorter);
     }
     free(sorter.spare);

@@ -124,6 +124,9 @@ const sercat_array *tensor_expand(sercat_context *context, const struct tensor *
 
 /* One element: what the positions hold that are not stored. That is the fill, or else zero. */
 const void *tensor_background(sercat_context *context, const struct tensor *tensor);
+/* The fill as the element of entries_element(), or NULL if there is none. */
+const void *tensor_fill_as(sercat_context *context, const struct tensor *tensor,
+                           const sercat_element *element);
 
 /* ---- Finding tensors and arrays in a view ---- */
 

@@ -11,12 +11,6 @@ const char *values_type_name(sercat_context *context, const sercat_element *elem
     switch (element->type) {
     case SERCAT_TYPE_BOOL:
         return "bint8";
-    case SERCAT_TYPE_CHAR:
-        return "int8";
-    case SERCAT_TYPE_LONGLONG:
-        return "int64";
-    case SERCAT_TYPE_ULONGLONG:
-        return "uint64";
     case SERCAT_TYPE_BYTES:
         return context_printf(context, "bytes[%zu]", element->nbytes);
     case SERCAT_TYPE_TUPLE:
@@ -26,7 +20,7 @@ const char *values_type_name(sercat_context *context, const sercat_element *elem
                                     element->nfields)
                    : "tuple";
     default:
-        return element_type_name(element->type);
+        return element_type_name(element_usual_type(element->type));
     }
 }
 

@@ -20,8 +20,7 @@ static inline const sercat_element *values_item(const sercat_element *element)
 /* As a descriptor spells it: "bint8", "int8" for a char, "bytes[3]"; "record" for any of those. */
 const char *values_type_name(sercat_context *context, const sercat_element *element);
 
-/* Whether Binsparse has a type for an element: it has none for a long double, a pointer or a mixed
- * tuple. */
+/* Whether Binsparse can hold an element. It has no long doubles, pointers or mixed tuples. */
 bool values_can_hold(const sercat_element *element);
 
 /*

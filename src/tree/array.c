@@ -80,32 +80,31 @@ static bool charge_if_hollow(sercat_context *context, const sercat_array *array)
                           sizeof(sercat_node));
 }
 
-static struct packed *describe(sercat_context *context, sercat_array array, enum sercat_order order)
+sercat_array *array_new(sercat_context *context, const sercat_element *element, const void *data,
+                        size_t rank, const uint64_t *shape, enum sercat_order order)
 {
-    if (array.rank > SERCAT_MAX_RANK) {
+    if (rank > SERCAT_MAX_RANK) {
         sercat_report(context, SERCAT_LIMIT, NULL, NULL, "an array has more than %d axes",
                       SERCAT_MAX_RANK);
         return NULL;
     }
-    if (!charge_if_hollow(context, &array))
-        return NULL;
-    struct packed *packed = sercat_allocate(context, sizeof *packed);
-    uint64_t *shape = sercat_allocate(context, array.rank * sizeof *shape);
-    size_t *strides = sercat_allocate(context, array.rank * sizeof *strides);
-    size_t stride = array.element->nbytes;
+    /* As the first member of a struct packed, it can become a node without a copy. */
+    sercat_array *array = sercat_allocate(context, sizeof(struct packed));
+    uint64_t *extents = sercat_allocate(context, rank * sizeof *extents);
+    size_t *strides = sercat_allocate(context, rank * sizeof *strides);
+    size_t stride = element->nbytes;
 
-    for (size_t i = 0; i < array.rank; i++) {
-        size_t axis = axis_in_order(array.rank, i, order);
-        shape[axis] = array.shape[axis];
+    for (size_t i = 0; i < rank; i++) {
+        size_t axis = axis_in_order(rank, i, order);
+        extents[axis] = shape[axis];
         strides[axis] = stride;
         stride *= (size_t)shape[axis];
     }
     /* Stepping through an array without items must not move its pointer. */
     if (stride == 0)
-        memset(strides, 0, array.rank * sizeof *strides);
-    packed->array = (sercat_array){array.element, array.data ? array.data : "", array.rank, shape,
-                                   .strides = strides};
-    return packed;
+        memset(strides, 0, rank * sizeof *strides);
+    *array = (sercat_array){element, data ? data : "", rank, extents, .strides = strides};
+    return charge_if_hollow(context, array) ? array : NULL;
 }
 
 struct packed *array_new_vector(sercat_context *context, const sercat_element *element,
@@ -136,15 +135,6 @@ sercat_node array_vector(sercat_context *context, const sercat_element *element,
     return array_node(array_new_vector(context, element, data, nitems));
 }
 
-sercat_array *array_new(sercat_context *context, const sercat_element *element, const void *data,
-                        size_t rank, const uint64_t *shape, enum sercat_order order)
-{
-    struct packed *packed =
-        describe(context, (sercat_array){element, data, rank, .shape = shape}, order);
-
-    return packed ? &packed->array : NULL;
-}
-
 bool array_make(sercat_context *context, const sercat_element *element, const void *data,
                 size_t rank, const uint64_t *shape, enum sercat_order order, sercat_node *node)
 {
@@ -154,11 +144,10 @@ bool array_make(sercat_context *context, const sercat_element *element, const vo
         *node = node_lasting(context, &value);
         return true;
     }
-    struct packed *packed =
-        describe(context, (sercat_array){element, data, rank, .shape = shape}, order);
-    if (packed)
-        *node = array_node(packed);
-    return packed != NULL;
+    const sercat_array *array = array_new(context, element, data, rank, shape, order);
+    if (array)
+        *node = array_node((const struct packed *)array);
+    return array != NULL;
 }
 
 bool array_make_strided(sercat_context *context, const sercat_array *array, sercat_node *node)
@@ -208,7 +197,7 @@ sercat_node array_element_value(const sercat_element *element, const void *bytes
 
 const sercat_array *array_transpose(sercat_context *context, const sercat_array *array)
 {
-    sercat_array *transposed = sercat_allocate(context, sizeof *transposed);
+    sercat_array *transposed = context_copy(context, array, sizeof *array);
     uint64_t *shape = sercat_allocate(context, array->rank * sizeof *shape);
     size_t *strides = sercat_allocate(context, array->rank * sizeof *strides);
 
@@ -216,7 +205,6 @@ const sercat_array *array_transpose(sercat_context *context, const sercat_array 
         shape[axis] = array->shape[array->rank - 1 - axis];
         strides[axis] = array->strides[array->rank - 1 - axis];
     }
-    *transposed = *array;
     transposed->shape = shape;
     transposed->strides = strides;
     return transposed;

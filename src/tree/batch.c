@@ -1,6 +1,5 @@
 #include "tree/batch.h"
 
-#include "base/number_bits.h"
 #include "base/vectors.h"
 
 #include <math.h>
@@ -27,19 +26,6 @@ static const double *byte_values(enum sercat_type type)
 
     pthread_once(&once, decode_byte_floats);
     return byte_floats[type];
-}
-
-VECTOR_PART float widen_float16(uint32_t half)
-{
-    uint32_t exponent = half & 0x7C00;
-    uint32_t is_small = -(uint32_t)(exponent == 0);
-    uint32_t is_nonfinite = -(uint32_t)(exponent == 0x7C00);
-    uint32_t bits = ((half & 0x7FFF) << 13) + (112U << 23) + (is_nonfinite & 112U << 23);
-    /* A subnormal is read with a leading one, 2^-14, which is then taken away. */
-    float magnitude =
-        float_of_bits(bits + (is_small & 1U << 23)) - float_of_bits(is_small & 113U << 23);
-
-    return copysignf(magnitude, float_of_bits(half << 16));
 }
 
 VECTOR_PART float widen_bfloat16(uint32_t half)

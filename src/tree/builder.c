@@ -260,10 +260,8 @@ static sercat_node *take_children(sercat_builder *builder, size_t nchildren)
     size_t nkept = builder->stack_length;
     sercat_node *old = builder->stack;
 
-    if (nchildren < MAX_COPIED_NCHILDREN + nkept) {
-        sercat_node *children = sercat_allocate(builder->context, nchildren * sizeof *children);
-        return memcpy(children, old + nkept, nchildren * sizeof *children);
-    }
+    if (nchildren < MAX_COPIED_NCHILDREN + nkept)
+        return context_copy(builder->context, old + nkept, nchildren * sizeof *old);
     builder->stack = memcpy(memory_allocate(nkept, sizeof *old), old, nkept * sizeof *old);
     builder->stack_capacity = nkept;
     old = memory_resize(old, nkept + nchildren, sizeof *old);

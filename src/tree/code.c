@@ -1,6 +1,7 @@
 #include "tree/code.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 void code_note(sercat_context *context, enum code_kind kind, sercat_node value)
 {
@@ -14,8 +15,7 @@ static int compare_names(const void *left_note, const void *right_note)
 {
     struct text left = node_text(&(*(const struct code_note *const *)left_note)->value);
     struct text right = node_text(&(*(const struct code_note *const *)right_note)->value);
-    int order =
-        memcmp(left.bytes, right.bytes, left.nbytes < right.nbytes ? left.nbytes : right.nbytes);
+    int order = memcmp(left.bytes, right.bytes, MIN(left.nbytes, right.nbytes));
 
     return order != 0 ? order : (left.nbytes > right.nbytes) - (left.nbytes < right.nbytes);
 }

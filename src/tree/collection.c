@@ -1,7 +1,6 @@
 #include "tree/collection.h"
-#include "base/hash_table.h"
 
-#include <string.h>
+#include "base/hash_table.h"
 
 void collection_add(struct collection *collection, name_id name, sercat_node node)
 {

@@ -18,8 +18,7 @@ void collection_add_string(struct collection *collection, const char *name, cons
 /* Adds every member of a record, under its label. */
 void collection_add_all(struct collection *collection, const sercat_node *record);
 
-/* Renames each member whose name an earlier one has, with a warning unless only one is an
- * attribute. */
+/* Renames members that repeat a name. It warns, unless a group or dataset follows an attribute. */
 void collection_rename_repeats(struct collection *collection, const struct path *path);
 
 sercat_node collection_record(const struct collection *collection);

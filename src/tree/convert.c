@@ -3,15 +3,145 @@
 #include "io/base64.h"
 #include "tree/private.h"
 
+#include <math.h>
+
 /* A vector with more faults than this is not searched further. */
 #define MAX_FAULTS_IN_VECTOR 20
 
-static bool report_mismatch(sercat_context *context, const sercat_node *value, const char *expected,
-                            const struct path *path)
+/* ---- Whether a type holds a value ---- */
+
+/* Whether the type reads a value's text, and not the number that the text was taken for. */
+static bool needs_spelling(const sercat_node *value, enum sercat_type type)
 {
-    return path_report(context, SERCAT_INVALID, node_source(value), path, "expected %s, found %s",
-                       expected, node_description(context, value));
+    return type == SERCAT_TYPE_LONGDOUBLE ||
+           (type == SERCAT_TYPE_CHAR && node_has(value, NODE_GUESSED));
 }
+
+static enum verdict store_xml_character(const sercat_node *value, char *byte)
+{
+    struct text text;
+
+    if (!node_get_string(value, &text) || text.nbytes > 1)
+        return VERDICT_WRONG_KIND;
+    *byte = '\0';
+    if (text.nbytes == 1)
+        *byte = text.bytes[0];
+    return VERDICT_EXACT;
+}
+
+static enum verdict store_integer(const sercat_node *number, enum sercat_type type, void *bytes)
+{
+    sercat_node integer = *number;
+
+    if (number->kind == SERCAT_FLOAT) {
+        long double value = node_as_long_double(number);
+        /* A float from text that is any larger may have been rounded on its way here. */
+        uint64_t largest = number->type ? UINT64_MAX : NUMBER_MAX_SAFE_INTEGER - 1;
+        if (value != truncl(value))
+            return VERDICT_WRONG_KIND;
+        if (fabsl(value) > largest)
+            return VERDICT_OUT_OF_RANGE;
+        if (node_has(number, NODE_WIDE))
+            return VERDICT_WRONG_KIND;
+        integer = node_unsigned((uint64_t)fabsl(value));
+        integer.flags = value < 0 ? NODE_NEGATIVE : 0;
+    }
+    if (!element_holds_integer(type, &integer))
+        return VERDICT_OUT_OF_RANGE;
+    element_store(type, &integer, bytes);
+    return VERDICT_EXACT;
+}
+
+/* Whether a number from text is the stored float, rounded to the digits that were written. */
+static bool has_its_digits(double stored, const sercat_node *number)
+{
+    char text[NUMBER_MAX_NBYTES];
+
+    if (number->type != SERCAT_TYPE_NONE)
+        return false;
+    char *end = node_format_number(text, number, NUMBER_PYTHON);
+    return number_has_digits(stored, (struct text){text, (size_t)(end - text)});
+}
+
+static enum verdict store_float(const sercat_node *number, enum sercat_type type, void *bytes)
+{
+    double nearest = node_as_double(number);
+
+    element_store(type, number, bytes);
+    double stored = element_load(type, bytes).value.real;
+    /* jq prints the float 1e20 as an integer. */
+    if (node_has(number, NODE_WIDE))
+        return number_has_digits(stored, node_spelling(number)) ? VERDICT_EXACT : VERDICT_ROUNDED;
+    if (isnan(stored) || stored == node_as_long_double(number))
+        return VERDICT_EXACT;
+    /* 0.1 is a good float8, but 300 does not mean 288. */
+    if (element_is_small_float(type) && nearest == trunc(nearest))
+        return VERDICT_ROUNDED;
+    return has_its_digits(stored, number) ? VERDICT_EXACT : VERDICT_ROUNDED;
+}
+
+static enum verdict store_long_double(const sercat_node *value, void *bytes)
+{
+    long double parsed;
+
+    if (value->kind == SERCAT_STRING || (node_is_number(value) && node_has(value, NODE_SPELLED))) {
+        bool is_string = value->kind == SERCAT_STRING;
+        if (!number_parse_long_double(is_string ? node_text(value) : node_spelling(value), &parsed))
+            return is_string ? VERDICT_WRONG_KIND : VERDICT_OUT_OF_RANGE;
+        number_store_long_double(bytes, parsed);
+        return VERDICT_EXACT;
+    }
+    if (!node_is_number(value))
+        return VERDICT_WRONG_KIND;
+    element_store(SERCAT_TYPE_LONGDOUBLE, value, bytes);
+    return VERDICT_EXACT;
+}
+
+/* Whether JSON writers put this integer in quotes when it has that type. */
+static bool is_quoted_integer(struct number number, enum sercat_type type)
+{
+    return number.kind == NUMBER_INTEGER &&
+           (type == SERCAT_TYPE_LONGLONG || type == SERCAT_TYPE_ULONGLONG ||
+            number.magnitude > NUMBER_MAX_SAFE_INTEGER);
+}
+
+/* The number that a string stands for where that type is expected, or else the string. */
+static sercat_node unquote(const sercat_node *string, enum sercat_type type)
+{
+    struct text text = node_text(string);
+    struct number number = number_parse(text);
+    double value;
+
+    if (element_is_integer(type) && is_quoted_integer(number, type))
+        return node_number(number, text);
+    /* XML may also have been typed by hand, as "+1" or "1.", which C++ streams accept. */
+    bool is_float = node_has(string, NODE_GUESSED) ? number_parse_double(text, &value)
+                                                   : number_parse_nonfinite(text, &value);
+    return is_float ? node_float(value) : *string;
+}
+
+enum verdict coerce_store(const sercat_node *value, enum sercat_type type, void *bytes)
+{
+    sercat_node unquoted;
+
+    if (needs_spelling(value, type))
+        return type == SERCAT_TYPE_CHAR ? store_xml_character(value, bytes)
+                                        : store_long_double(value, bytes);
+    if (type == SERCAT_TYPE_BOOL && value->kind == SERCAT_BOOLEAN) {
+        element_store(type, value, bytes);
+        return VERDICT_EXACT;
+    }
+    if (value->kind == SERCAT_STRING) {
+        unquoted = unquote(value, type);
+        value = &unquoted;
+    }
+    if (type == SERCAT_TYPE_BOOL || !node_is_number(value))
+        return VERDICT_WRONG_KIND;
+    return element_is_float(type) ? store_float(value, type, bytes)
+                                  : store_integer(value, type, bytes);
+}
+
+/* ---- One node ---- */
 
 static bool report_verdict(sercat_context *context, enum verdict verdict, const sercat_node *value,
                            enum sercat_type type, const struct path *path)
@@ -19,7 +149,7 @@ static bool report_verdict(sercat_context *context, enum verdict verdict, const 
     const char *name = element_type_name(type);
 
     if (verdict == VERDICT_WRONG_KIND)
-        return report_mismatch(context, value, name, path);
+        return path_report_mismatch(context, value, name, path);
     if (verdict == VERDICT_ROUNDED)
         return !context_wants(context, SERCAT_LOSS) ||
                path_report(context, SERCAT_LOSS, node_source(value), path,
@@ -48,7 +178,7 @@ static bool has_value_of(const sercat_node *node, enum sercat_type type)
         return false;
     if (node->type == type)
         return true;
-    if (coerce_needs_spelling(node, type) || node->type == SERCAT_TYPE_LONGDOUBLE)
+    if (needs_spelling(node, type) || node->type == SERCAT_TYPE_LONGDOUBLE)
         return false;
     if (node->kind == SERCAT_INTEGER)
         return element_is_integer(type) && element_holds_integer(type, node);
@@ -80,7 +210,7 @@ bool convert_string(sercat_context *context, sercat_node *node, const struct pat
     struct text text;
 
     if (!node_get_string(node, &text))
-        return report_mismatch(context, node, "a string", path);
+        return path_report_mismatch(context, node, "a string", path);
     node_replace(node, node_string(text));
     return true;
 }
@@ -93,13 +223,15 @@ bool convert_bytes(sercat_context *context, sercat_node *node, const struct path
     if (node->kind == SERCAT_BYTES)
         return true;
     if (!node_get_string(node, &text))
-        return report_mismatch(context, node, "base64", path);
+        return path_report_mismatch(context, node, "base64", path);
     char *bytes = sercat_allocate(context, text.nbytes / 4 * 3);
     if (!base64_decode(text, bytes, &nbytes))
-        return report_mismatch(context, node, "base64", path);
+        return path_report_mismatch(context, node, "base64", path);
     node_replace(node, node_bytes((struct text){bytes, nbytes}));
     return true;
 }
+
+/* ---- Many items ---- */
 
 /* Some children of a container, and the type that they are to have. */
 struct item_conversion {
@@ -135,7 +267,7 @@ static bool may_borrow(const struct item_conversion *request)
         return false;
     if (array->element->type == type)
         return true;
-    if (coerce_needs_spelling(request->container, type) || !element_is_integer(type) ||
+    if (needs_spelling(request->container, type) || !element_is_integer(type) ||
         !element_is_integer(array->element->type) ||
         array->element->nbytes != request->element->nbytes)
         return false;
@@ -152,7 +284,7 @@ static bool convert_quickly(const struct item_conversion *request, char *data)
 {
     enum sercat_type type = request->element->type;
 
-    if (coerce_needs_spelling(request->container, type))
+    if (needs_spelling(request->container, type))
         return false;
     for (uint64_t i = 0; i < request->nitems; i++, data += request->element->nbytes) {
         sercat_node item = array_vector_item(request->container, request->first + i);

@@ -22,13 +22,6 @@ enum verdict {
 /* Stores a value as a scalar type, if it is exact or rounded. */
 enum verdict coerce_store(const sercat_node *value, enum sercat_type type, void *bytes);
 
-/* Whether the type reads a value's text, and not the number that the text was taken for. */
-static inline bool coerce_needs_spelling(const sercat_node *value, enum sercat_type type)
-{
-    return type == SERCAT_TYPE_LONGDOUBLE ||
-           (type == SERCAT_TYPE_CHAR && node_has(value, NODE_GUESSED));
-}
-
 /* ---- Nodes. Each function keeps the value or reports why it cannot, by path. ---- */
 
 /* These three change the node in place. type is a scalar type. */

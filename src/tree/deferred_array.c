@@ -157,8 +157,7 @@ struct tile {
     void *items;
 };
 
-/* The next read often needs the tile that the last one ended in. There is one for each side of a
- * comparison, the latest first. */
+/* A read often begins in the tile where the last one ended. Each side of a comparison has one. */
 static struct tile recent_tiles[2];
 
 static void forget_tiles(void *owner)
@@ -383,9 +382,8 @@ const sercat_array *array_map(sercat_context *context, const sercat_array *array
 const sercat_array *array_guard(sercat_context *context, const sercat_array *array,
                                 bool (*check)(sercat_context *context, void *state), void *state)
 {
-    sercat_array *guarded = sercat_allocate(context, sizeof *guarded);
+    sercat_array *guarded = context_copy(context, array, sizeof *array);
 
-    *guarded = *array;
     guarded->data = NULL;
     guarded->deferred = sercat_allocate(context, sizeof *guarded->deferred);
     *guarded->deferred =

@@ -1,6 +1,7 @@
-/* Deferred lists of nodes, of pieces.h. */
+/* Deferred lists of nodes, of pieces.h and columns.h. */
 #include "io/input.h"
 #include "parallel/parallel.h"
+#include "tree/columns.h"
 #include "tree/members.h"
 #include "tree/private.h"
 
@@ -11,6 +12,10 @@
 #define TURN_NPIECES 8
 /* When a whole list is read, this many pieces share one arena. */
 #define SHARE_NPIECES 32
+/* The columns of this many pieces fit in the cache. It is fixed, so that sums are repeatable. */
+#define STRETCH_NPIECES 16
+/* Columns are copies, and an item that is larger than this is better left where it lies. */
+#define MAX_PIECE_NBYTES (256 << 10)
 
 struct deferred_list {
     sercat_context *context;
@@ -69,7 +74,10 @@ static size_t find_piece(const struct list_source *source, uint64_t index)
 
     for (size_t high = source->npieces; high - low > 1;) {
         size_t middle = low + (high - low) / 2;
-        *(source->cuts[middle].first <= index ? &low : &high) = middle;
+        if (source->cuts[middle].first <= index)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }
@@ -112,15 +120,15 @@ sercat_node *list_read_piece(sercat_context *scratch, const sercat_node *node, s
 
 static void load_numbered(struct piece *piece, const sercat_node *node, size_t number)
 {
-    const struct deferred_list *list = node->value.list;
+    const struct list_cut *cut = &node->value.list->source.cuts[number];
 
-    piece->scratch = context_new_scratch(list->context);
+    piece->scratch = list_new_scratch(node);
     const sercat_node *items = list_read_piece(piece->scratch, node, number);
     if (!items)
         deferred_give_up(piece->scratch);
     piece->items = *items;
-    piece->first = list->source.cuts[number].first;
-    piece->end = list->source.cuts[number + 1].first;
+    piece->first = cut[0].first;
+    piece->end = cut[1].first;
 }
 
 void list_load_piece(struct piece *piece, const sercat_node *list, uint64_t index)
@@ -191,6 +199,50 @@ void list_visit(const sercat_node *list, piece_visitor *visitor, void *state)
 
     parallel_run(nworkers, nworkers, 1, visit_pieces,
                  &(struct piece_visit){list, visitor, state, TURNS_START, 0});
+}
+
+/* ---- Columns, in order ---- */
+
+struct column_visit {
+    const sercat_node *list;
+    column_visitor *visitor;
+    void *state;
+    struct turns turns;
+};
+
+static void visit_stretch(void *state, uint64_t first, uint64_t end)
+{
+    struct column_visit *visit = state;
+    const struct list_source *source = list_source_of(visit->list);
+    sercat_context *scratch = list_new_scratch(visit->list);
+    struct text bytes = list_piece_bytes(source, first);
+
+    for (size_t number = first + 1; number < end; number++)
+        bytes.nbytes += list_piece_bytes(source, number).nbytes;
+    const struct column *items =
+        source->split(scratch, bytes, source->cuts[end].first - source->cuts[first].first,
+                      source->cuts[first].state);
+    if (!items)
+        deferred_give_up(scratch);
+    turns_wait(&visit->turns, first / STRETCH_NPIECES);
+    visit->visitor(items, visit->state);
+    turns_pass(&visit->turns);
+    context_free(scratch);
+}
+
+bool columns_visit(const sercat_node *list, column_visitor *visitor, void *state)
+{
+    const struct list_source *source = list_source_of(list);
+
+    if (!source || !source->split)
+        return false;
+    for (size_t i = 0; i < source->npieces; i++) {
+        if (source->cuts[i + 1].offset - source->cuts[i].offset > MAX_PIECE_NBYTES)
+            return false;
+    }
+    parallel_run(list->value.list->context->settings.threads, source->npieces, STRETCH_NPIECES,
+                 visit_stretch, &(struct column_visit){list, visitor, state, TURNS_START});
+    return true;
 }
 
 /* ---- The whole list, to be kept ---- */

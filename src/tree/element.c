@@ -79,7 +79,7 @@ const char *element_python_name(enum sercat_type type)
         return other_names[type];
     if (!element_is_scalar(type) || type == SERCAT_TYPE_LONGDOUBLE)
         return NULL;
-    return element_type_name(element_traits[type].same_as ? element_traits[type].same_as : type);
+    return element_type_name(element_usual_type(type));
 }
 
 const sercat_element *sercat_element_named(const char *name, size_t nbytes)

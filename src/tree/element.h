@@ -56,6 +56,12 @@ static inline enum sercat_type element_complex_part(enum sercat_type type)
     return element_traits[type].part;
 }
 
+/* The usual type with the same values: int8 for a char, int64 for a long long. */
+static inline enum sercat_type element_usual_type(enum sercat_type type)
+{
+    return element_traits[type].same_as ? element_traits[type].same_as : type;
+}
+
 /* How an element's values are held in the file: in blocks, or else as its own type. */
 static inline enum sercat_type element_stored_type(const sercat_element *element)
 {

@@ -9,62 +9,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The digits of a number from the first that is not zero, and that digit's power of ten. */
-struct digit_cursor {
-    const char *next;
-    const char *end;
-    uint64_t exponent; /* in two's complement */
-};
-
-static uint64_t parse_exponent(const char *next, const char *end)
-{
-    uint64_t exponent = 0;
-    bool negative = false;
-
-    for (; next < end; next++) {
-        negative |= *next == '-';
-        if (*next >= '0' && *next <= '9')
-            exponent = exponent * 10 + (uint64_t)(*next - '0');
-    }
-    return negative ? -exponent : exponent;
-}
-
-static struct digit_cursor parse_decimal(struct text text)
-{
-    const char *end = text.bytes + text.nbytes;
-    struct digit_cursor decimal = {text.bytes, text.bytes, 0};
-
-    while (decimal.end < end && *decimal.end != 'e' && *decimal.end != 'E')
-        decimal.end++;
-    const char *point = memchr(text.bytes, '.', text.nbytes);
-    if (!point)
-        point = decimal.end;
-    while (decimal.next < decimal.end && (*decimal.next < '1' || *decimal.next > '9'))
-        decimal.next++;
-    decimal.exponent = parse_exponent(decimal.end, end) + (uint64_t)(point - decimal.next);
-    if (decimal.next < point)
-        decimal.exponent--;
-    return decimal;
-}
-
-static int take_digit(struct digit_cursor *decimal)
-{
-    if (decimal->next < decimal->end && *decimal->next == '.')
-        decimal->next++;
-    return decimal->next < decimal->end ? *decimal->next++ : '0';
-}
-
 /* Of two spellings whose signs agree. */
 static bool equal_decimals(struct text left_text, struct text right_text)
 {
-    struct digit_cursor left = parse_decimal(left_text);
-    struct digit_cursor right = parse_decimal(right_text);
+    struct buffer left = {0};
+    struct buffer right = {0};
 
-    while (left.next < left.end || right.next < right.end) {
-        if (take_digit(&left) != take_digit(&right))
-            return false;
-    }
-    return left.exponent == right.exponent;
+    number_normalise(left_text, &left);
+    number_normalise(right_text, &right);
+    bool same = strcmp(left.bytes, right.bytes) == 0;
+    buffer_free(&left);
+    buffer_free(&right);
+    return same;
 }
 
 /* Of two numbers that round to the same long double. */
@@ -119,27 +75,19 @@ static bool equal_numbers(const sercat_node *left, const sercat_node *right)
     return !node_has(right, NODE_WIDE) || equals_wide(right, left);
 }
 
-/* The plain view's strings for the numbers that JSON lacks. */
-static bool parse_nonfinite(struct text text, sercat_node *number)
+/* Reads a word for a number that is not finite, or else digits if takes_digits. */
+static bool parse_number(struct text text, bool takes_digits, sercat_node *number)
 {
-    if (text_equals(text, "NaN"))
-        *number = node_float(NAN);
-    else if (text_equals(text, "Infinity"))
-        *number = node_float(INFINITY);
-    else if (text_equals(text, "-Infinity"))
-        *number = node_float(-INFINITY);
+    struct number parsed = takes_digits ? number_parse(text) : (struct number){NUMBER_NONE};
+    double value;
+
+    if (number_parse_nonfinite(text, &value))
+        *number = node_float(value);
+    else if (parsed.kind != NUMBER_NONE)
+        *number = node_number(parsed, text);
     else
         return false;
     return true;
-}
-
-static bool parse_number(struct text text, sercat_node *number)
-{
-    struct number parsed = number_parse(text);
-
-    if (parsed.kind != NUMBER_NONE)
-        *number = node_number(parsed, text);
-    return parsed.kind != NUMBER_NONE;
 }
 
 /* JSON has long longs and long doubles as strings, and cat --quote-big large integers too. */
@@ -157,10 +105,8 @@ bool equal_as_number(const sercat_node *node, const sercat_node *other, sercat_n
         *number = *node;
         return true;
     }
-    if (node->kind != SERCAT_STRING)
-        return false;
-    return parse_nonfinite(node_text(node), number) ||
-           (other && may_be_quoted(other) && parse_number(node_text(node), number));
+    return node->kind == SERCAT_STRING &&
+           parse_number(node_text(node), other && may_be_quoted(other), number);
 }
 
 static bool is_empty(const sercat_node *node)
@@ -270,6 +216,15 @@ static uint64_t hash_rounded(const sercat_node *number)
     return bits;
 }
 
+static uint64_t hash_bytes(const char *bytes, size_t nbytes)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < nbytes; i++)
+        hash = hash_mix(hash, (uint8_t)bytes[i]);
+    return hash;
+}
+
 /* Numbers with more digits than a double has are told apart by those digits. */
 static uint64_t hash_number(const sercat_node *number, unsigned hashing)
 {
@@ -280,27 +235,21 @@ static uint64_t hash_number(const sercat_node *number, unsigned hashing)
     if (equals_wide(number, &integer))
         return hash_rounded(number);
 
-    struct digit_cursor decimal = parse_decimal(node_spelling(number));
-    uint64_t hash = decimal.exponent;
-    for (uint64_t position = 0; decimal.next < decimal.end; position++) {
-        uint64_t digit = (uint64_t)take_digit(&decimal) - '0';
-        hash = digit > 0 ? hash_mix(hash, position * 10 + digit) : hash;
-    }
+    struct buffer normal = {0};
+    number_normalise(node_spelling(number), &normal);
+    uint64_t hash = hash_bytes(normal.bytes, normal.nbytes);
+    buffer_free(&normal);
     return hash;
 }
 
 static uint64_t hash_text(struct text text, unsigned hashing)
 {
     sercat_node number;
-    uint64_t hash = 0;
 
     if (text.nbytes == 1)
         return hash_char((uint8_t)text.bytes[0]);
-    if (parse_nonfinite(text, &number) || parse_number(text, &number))
-        return hash_number(&number, hashing);
-    for (size_t i = 0; i < text.nbytes; i++)
-        hash = hash_mix(hash, (uint8_t)text.bytes[i]);
-    return hash;
+    return parse_number(text, true, &number) ? hash_number(&number, hashing)
+                                             : hash_bytes(text.bytes, text.nbytes);
 }
 
 static uint64_t hash_base64(struct text bytes, unsigned hashing)

@@ -38,7 +38,6 @@ void finder_open_list(struct list_finder *finder, const char *start, const char 
 void finder_close_list(struct list_finder *finder, const char *end)
 {
     struct scanned_container *list = &finder->open[finder->depth];
-    struct arena *arena = &finder->context->arena;
 
     if (list->nitems < thresholds.list_min_nitems || list->nitems > NODE_MAX_LENGTH ||
         (size_t)(end - list->content) < LIST_MIN_NBYTES)
@@ -49,8 +48,7 @@ void finder_close_list(struct list_finder *finder, const char *end)
     add_cut(list, end, finder->state);
     struct list_source source = finder->model;
     source.bytes = list->content;
-    source.cuts = memcpy(arena_allocate(arena, list->ncuts * sizeof *list->cuts), list->cuts,
-                         list->ncuts * sizeof *list->cuts);
+    source.cuts = context_copy(finder->context, list->cuts, list->ncuts * sizeof *list->cuts);
     source.npieces = list->ncuts - 1;
     finder->found =
         memory_reserve(finder->found, &finder->capacity, finder->nfound + 1, sizeof *finder->found);

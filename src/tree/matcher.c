@@ -62,14 +62,13 @@ void matcher_open(struct matcher *matcher, struct match *match, const sercat_nod
 static bool takes_name(struct match_rest from, struct text name, struct selector *rest)
 {
     const struct selector_step *step = from.selector.steps;
-    struct name_buffer scratch;
     uint64_t index;
 
     *rest = selector_rest(from.selector);
     if (step->kind == SELECTOR_PATTERN && !from.is_exact)
-        return text_matches(name, name_text(step->name, &scratch));
+        return text_matches(name, NAME_TEXT(step->name));
     if (step->name != NAME_NONE)
-        return text_same(name, name_text(step->name, &scratch));
+        return text_same(name, NAME_TEXT(step->name));
     if (step->kind == SELECTOR_EVERY)
         return true;
     /* Joined names do not say how long a list is, so no index counts from its end. */
@@ -116,13 +115,12 @@ struct match matcher_step(struct matcher *matcher, const struct match *parent, n
                           uint64_t index, uint64_t nitems)
 {
     struct match match = {.first = parent->first + parent->nrests, .is_group = parent->is_group};
-    struct name_buffer scratch;
 
     for (size_t i = parent->first; i < match.first; i++) {
         struct match_rest from = matcher->rests[i];
 
         if (label != NAME_NONE) {
-            step_through(matcher, &match, from, name_text(label, &scratch));
+            step_through(matcher, &match, from, NAME_TEXT(label));
         } else if (from.selector.steps->kind == SELECTOR_DESCENT) {
             push(matcher, &match, from.selector);
         } else {
@@ -182,12 +180,11 @@ bool matcher_finds_no_names(const sercat_node *value)
 
 static bool needs_name(struct selector selector)
 {
-    struct name_buffer scratch;
     uint64_t index;
 
     for (size_t i = 0; i < selector.nsteps; i++) {
         name_id name = selector.steps[i].name;
-        if (name != NAME_NONE && !names_read_index(name_text(name, &scratch), &index))
+        if (name != NAME_NONE && !names_read_index(NAME_TEXT(name), &index))
             return true;
     }
     return false;

@@ -23,9 +23,10 @@ static int compare_entries(const void *left_entry, const void *right_entry)
     return (left->position > right->position) - (left->position < right->position);
 }
 
-/* Fills in an entry for each node of a record, by label and then position. A run has its first. */
-static void sort_labels(const sercat_node *record, struct label_entry *entries)
+/* An entry for each part of a record, by label and then position. A run has its first label. */
+static struct label_entry *new_sorted_labels(const sercat_node *record)
 {
+    struct label_entry *entries = memory_allocate(record->length, sizeof *entries);
     name_id unnamed = NAME_VALUE0;
 
     for (uint32_t i = 0; i < record->length; i++) {
@@ -35,27 +36,13 @@ static void sort_labels(const sercat_node *record, struct label_entry *entries)
             unnamed += (name_id)node_width(child);
     }
     qsort(entries, record->length, sizeof *entries, compare_entries);
-}
-
-/* The first of the sorted entries whose label is not less than that. */
-static size_t find_label(const struct label_entry *entries, size_t nentries, name_id label)
-{
-    size_t low = 0;
-
-    while (low < nentries) {
-        size_t middle = low + (nentries - low) / 2;
-        if (entries[middle].label < label)
-            low = middle + 1;
-        else
-            nentries = middle;
-    }
-    return low;
+    return entries;
 }
 
 bool members_have_names(const sercat_node *record)
 {
-    for (uint32_t i = 0; node_has_nodes(record) && i < record->length; i++) {
-        if (node_parts(record)[i].name != NAME_NONE)
+    for (sercat_node *part = NULL; node_next_part(record, &part);) {
+        if (part->name != NAME_NONE)
             return true;
     }
     for (struct cursor cursor = cursor_start(record);
@@ -95,7 +82,7 @@ void members_to_list(sercat_node *record)
     }
 }
 
-/* A quick look at a small record. True means no more than "perhaps". */
+/* A quick look at a small record. False is certain; true means that it has to be sorted. */
 static bool may_have_namesakes(const sercat_node *record)
 {
     const sercat_node *children = node_parts(record);
@@ -116,9 +103,9 @@ static bool may_have_namesakes(const sercat_node *record)
 /* Whether a valueN stands twice, as when a member really has that name. */
 static bool numbered_names_clash(const sercat_node *record, const struct label_entry *entries)
 {
-    for (size_t i = find_label(entries, record->length, NAME_VALUE0); i + 1 < record->length; i++) {
+    for (size_t i = 0; i + 1 < record->length; i++) {
         uint64_t width = node_width(&node_parts(record)[entries[i].position]);
-        if (entries[i + 1].label - entries[i].label < width)
+        if (name_is_numbered(entries[i].label) && entries[i + 1].label - entries[i].label < width)
             return true;
     }
     return false;
@@ -177,14 +164,6 @@ static void compact(sercat_node *record, const bool *is_dropped)
             children[nkept++] = children[i];
     }
     node_replace(record, node_container(SERCAT_RECORD, children, nkept));
-}
-
-static struct label_entry *new_sorted_labels(const sercat_node *record)
-{
-    struct label_entry *entries = memory_allocate(record->length, sizeof *entries);
-
-    sort_labels(record, entries);
-    return entries;
 }
 
 bool members_merge_namesakes(sercat_context *context, sercat_node *record)

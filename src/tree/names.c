@@ -14,6 +14,13 @@ struct text names_word(name_id label, uint64_t index, struct name_buffer *scratc
     return (struct text){scratch->bytes, (size_t)(end - scratch->bytes)};
 }
 
+name_id names_label(name_id label, uint64_t index)
+{
+    struct name_buffer scratch;
+
+    return label != NAME_NONE ? label : name_intern(names_word(label, index, &scratch));
+}
+
 bool names_can_split(const sercat_node *node)
 {
     bool has_records = array_header(node) && array_header(node)->element->nfields > 0;
@@ -24,10 +31,9 @@ bool names_can_split(const sercat_node *node)
 static bool begins_with_container(const sercat_node *list)
 {
     struct piece piece = {0};
+    struct cursor cursor;
+    bool is_container = node_is_container(piece_item(&piece, list, 0, &cursor));
 
-    piece_load(&piece, list, 0);
-    struct cursor first = cursor_start(&piece.items);
-    bool is_container = cursor_next(&first) && node_is_container(first.item);
     piece_free(&piece);
     return is_container;
 }
@@ -94,13 +100,22 @@ bool names_walk(const sercat_node *root, char separator, names_visitor *visit, v
 
 /* ---- Splitting ---- */
 
-size_t names_word_nbytes(struct text name, const char *separators)
+struct text names_first_word(struct text name, const char *separators)
 {
     size_t nbytes = 0;
 
     while (nbytes < name.nbytes && !(name.bytes[nbytes] && strchr(separators, name.bytes[nbytes])))
         nbytes++;
-    return nbytes;
+    return (struct text){name.bytes, nbytes};
+}
+
+bool names_next_prefix(struct text name, struct text *prefix)
+{
+    size_t start = prefix->bytes ? prefix->nbytes + 1 : 0;
+
+    prefix->bytes = name.bytes;
+    prefix->nbytes = start + names_first_word(text_skip(name, start), NAMES_SEPARATORS).nbytes;
+    return prefix->nbytes < name.nbytes;
 }
 
 bool names_begin_with(struct text name, struct text prefix)
@@ -116,15 +131,16 @@ bool names_begin_with(struct text name, struct text prefix)
 
 bool names_read_index(struct text word, uint64_t *index)
 {
-    struct name_buffer digits;
+    struct number number = number_parse(word);
 
-    *index = 0;
-    for (size_t i = 0; i < word.nbytes; i++) {
-        if (word.bytes[i] < '0' || word.bytes[i] > '9')
-            return false;
-        *index = *index * 10 + (uint64_t)(word.bytes[i] - '0');
-    }
-    return text_same(word, names_word(NAME_NONE, *index, &digits));
+    *index = number.magnitude;
+    return number.kind == NUMBER_INTEGER && !number.negative;
+}
+
+bool names_index_after(struct text name, struct text prefix, uint64_t *index)
+{
+    return names_read_index(names_first_word(text_skip(name, prefix.nbytes + 1), NAMES_SEPARATORS),
+                            index);
 }
 
 name_id names_key(struct text name)
@@ -132,7 +148,7 @@ name_id names_key(struct text name)
     struct buffer key = {0};
 
     for (bool is_last = false; !is_last;) {
-        struct text word = {name.bytes, names_word_nbytes(name, NAMES_SEPARATORS)};
+        struct text word = names_first_word(name, NAMES_SEPARATORS);
         is_last = word.nbytes == name.nbytes;
         name = text_skip(name, word.nbytes + !is_last);
         if (text_starts_with(word, "value") && name_is_numbered(name_intern(word)))
@@ -147,12 +163,10 @@ name_id names_key(struct text name)
 
 char names_separator_in(const sercat_node *record)
 {
-    struct name_buffer scratch;
-
     for (sercat_node *part = NULL;
          node_kind(record) == SERCAT_RECORD && node_next_part(record, &part);) {
-        struct text name = name_text(node_name(part), &scratch);
-        size_t nbytes = names_word_nbytes(name, NAMES_SEPARATORS);
+        struct text name = NAME_TEXT(node_name(part));
+        size_t nbytes = names_first_word(name, NAMES_SEPARATORS).nbytes;
         if (nbytes < name.nbytes)
             return name.bytes[nbytes];
     }
@@ -162,10 +176,9 @@ char names_separator_in(const sercat_node *record)
 sercat_node names_below(sercat_context *context, const sercat_node *record, struct text word)
 {
     struct collection members = {.context = context};
-    struct name_buffer scratch;
 
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        struct text name = name_text(cursor.label, &scratch);
+        struct text name = NAME_TEXT(cursor.label);
         if (name.nbytes > word.nbytes + 1 && names_is_separator(name.bytes[word.nbytes]) &&
             memcmp(name.bytes, word.bytes, word.nbytes) == 0)
             collection_add(&members, name_intern(text_skip(name, word.nbytes + 1)), *cursor.item);

@@ -21,6 +21,8 @@ static inline bool names_is_separator(char byte)
 
 /* The name of a member, or else the index of an item. It may live in scratch. */
 struct text names_word(name_id label, uint64_t index, struct name_buffer *scratch);
+/* The same as a name. */
+name_id names_label(name_id label, uint64_t index);
 
 /* Cuts a name to nbytes, and appends a separator and the word of a cursor's item. */
 void names_append_word(struct buffer *name, size_t nbytes, char separator,
@@ -48,14 +50,18 @@ bool names_walk(const sercat_node *root, char separator, names_visitor *visit, v
 
 /* ---- Splitting ---- */
 
-/* The length of a name's first word. */
-size_t names_word_nbytes(struct text name, const char *separators);
+struct text names_first_word(struct text name, const char *separators);
+
+/* Grows a prefix of a name, which starts zeroed, to the next separator. False if there is none. */
+bool names_next_prefix(struct text name, struct text *prefix);
 
 /* As text_starts_with(), but any separator stands for any other. */
 bool names_begin_with(struct text name, struct text prefix);
 
 /* Whether a word is an index, just as names_word() writes it. */
 bool names_read_index(struct text word, uint64_t *index);
+/* The same for the word that follows such a prefix. */
+bool names_index_after(struct text name, struct text prefix, uint64_t *index);
 
 /* Equal for two names that have the same words. The name valueN counts as the index N. */
 name_id names_key(struct text name);

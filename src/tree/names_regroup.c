@@ -14,11 +14,10 @@ static void make_list_if_numbered(sercat_context *context, sercat_node *record)
 {
     size_t nitems = node_length(record);
     sercat_node *items = sercat_allocate(context, nitems * sizeof *items);
-    struct name_buffer scratch;
 
     for (sercat_node *member = NULL; node_next_part(record, &member);) {
         uint64_t index;
-        if (!names_read_index(name_text(node_name(member), &scratch), &index) || index >= nitems ||
+        if (!names_read_index(NAME_TEXT(node_name(member)), &index) || index >= nitems ||
             node_name(&items[index]) != NAME_NONE)
             return;
         items[index] = *member;
@@ -60,13 +59,12 @@ static sercat_node nest(sercat_context *context, const sercat_node *record, cons
 {
     struct level level = {.children.context = context};
     struct hash_table taken = {0};
-    struct name_buffer scratch;
 
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);)
         hash_table_put(&taken, cursor.label, 1);
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
-        struct text name = name_text(cursor.label, &scratch);
-        struct text word = {name.bytes, names_word_nbytes(name, separators)};
+        struct text name = NAME_TEXT(cursor.label);
+        struct text word = names_first_word(name, separators);
         if (word.nbytes == 0 || word.nbytes + 1 >= name.nbytes ||
             (splits && !splits(cursor.item)) || hash_table_get(&taken, name_intern(word)))
             collection_add(&level.children, cursor.label, *cursor.item);
@@ -116,20 +114,17 @@ struct regrouping {
 
 static void index_model(struct regrouping *regrouping, const sercat_node *model)
 {
-    struct name_buffer scratch;
-
     for (struct cursor cursor = cursor_start(model); cursor_next(&cursor);) {
-        struct text name = names_word(cursor.label, cursor.index, &scratch);
-        collection_add(&regrouping->model, name_intern(name), *cursor.item);
-        hash_table_put(&regrouping->by_name, name_intern(name), regrouping->model.nnodes);
+        name_id label = names_label(cursor.label, cursor.index);
+        struct text name = NAME_TEXT(label);
+        struct text prefix = {0};
+
+        collection_add(&regrouping->model, label, *cursor.item);
+        hash_table_put(&regrouping->by_name, label, regrouping->model.nnodes);
         hash_table_put(&regrouping->by_key, names_key(name), regrouping->model.nnodes);
         regrouping->model_has_branch |= names_is_branch(cursor.item);
-        for (size_t i = 0, nsplits = 0; i < name.nbytes && nsplits < MAX_SPLITS; i++) {
-            if (!names_is_separator(name.bytes[i]))
-                continue;
-            hash_table_put(&regrouping->prefixes, names_key((struct text){name.bytes, i}), 1);
-            nsplits++;
-        }
+        for (size_t i = 0; i < MAX_SPLITS && names_next_prefix(name, &prefix); i++)
+            hash_table_put(&regrouping->prefixes, names_key(prefix), 1);
     }
 }
 
@@ -146,20 +141,18 @@ static const sercat_node *counterpart_of(const struct regrouping *regrouping, st
 /* Puts a value into the group for the model's child that its name leads into. False if none. */
 static bool add_to_group(struct regrouping *regrouping, struct text name, const sercat_node *value)
 {
-    for (size_t i = 0, nsplits = 0; i + 1 < name.nbytes && nsplits < MAX_SPLITS; i++) {
-        if (!names_is_separator(name.bytes[i]))
-            continue;
-        const sercat_node *parent = counterpart_of(regrouping, (struct text){name.bytes, i});
-        struct text rest = text_skip(name, i + 1);
-        struct text word = {rest.bytes, names_word_nbytes(rest, NAMES_SEPARATORS)};
-        uint64_t index;
-        if (parent && names_can_split(parent) &&
-            (node_kind(parent) == SERCAT_RECORD || names_read_index(word, &index))) {
+    struct text prefix = {0};
+    uint64_t index;
+
+    for (size_t i = 0; i < MAX_SPLITS && names_next_prefix(name, &prefix); i++) {
+        const sercat_node *parent = counterpart_of(regrouping, prefix);
+        struct text rest = text_skip(name, prefix.nbytes + 1);
+        if (parent && names_can_split(parent) && rest.nbytes > 0 &&
+            (node_kind(parent) == SERCAT_RECORD || names_index_after(name, prefix, &index))) {
             collection_add(&group_named(&regrouping->level, node_name(parent))->members,
                            name_intern(rest), *value);
             return true;
         }
-        nsplits++;
     }
     return false;
 }
@@ -212,14 +205,11 @@ static void merge_into_groups(struct level *level)
     for (size_t i = 0; i < level->children.nnodes; i++) {
         sercat_node child = level->children.nodes[i];
         struct group *group = pointer_table_get(&level->groups, node_name(&child));
-        struct name_buffer scratch;
 
         if (group && names_can_split(&child)) {
             struct collection members = {.context = level->children.context};
             for (struct cursor cursor = cursor_start(&child); cursor_next(&cursor);)
-                collection_add(&members,
-                               name_intern(names_word(cursor.label, cursor.index, &scratch)),
-                               *cursor.item);
+                collection_add(&members, names_label(cursor.label, cursor.index), *cursor.item);
             for (size_t j = 0; j < group->members.nnodes; j++)
                 collection_add(&members, node_name(&group->members.nodes[j]),
                                group->members.nodes[j]);

@@ -62,9 +62,7 @@ sercat_node node_lasting(sercat_context *context, const sercat_node *node)
     sercat_node copy = *node;
 
     if (node_has(node, NODE_TRANSIENT)) {
-        struct packed *packed = sercat_allocate(context, sizeof *packed);
-        *packed = *node->value.packed;
-        copy.value.packed = packed;
+        copy.value.packed = context_copy(context, node->value.packed, sizeof(struct packed));
         node_clear(&copy, NODE_TRANSIENT);
     }
     return copy;

@@ -32,23 +32,19 @@ static const sercat_array *unfold(sercat_context *context, const sercat_node *no
         chunks[axis] = axis >= tuples->rank   ? plan->shape[axis]
                        : array_chunks(tuples) ? array_chunks(tuples)[axis]
                                               : 1;
-    tuples = array_header(node_keep(context, node));
     return sercat_defer_array(context, plan->element, plan->rank, plan->shape,
                               &(sercat_region_source){read_tuples, (void *)tuples, chunks});
 }
 
 /* ---- Lists ---- */
 
+/* The state of the source. Each read works on a copy, in which it sets the last three members. */
 struct list_reading {
-    sercat_context *context;
+    const sercat_node *lists;
     const sercat_element *element;
+    sercat_context *context;
     const sercat_region *region;
     char *next;
-};
-
-struct lists {
-    const sercat_node *node;
-    const sercat_element *element;
 };
 
 /* node is packed with the right type, or with tuples of it, and has the axes from that one on. */
@@ -97,26 +93,13 @@ static bool read_node(struct list_reading *reading, const sercat_node *node, siz
 static bool read_lists(sercat_context *context, void *state, const sercat_region *region,
                        void *items)
 {
-    const struct lists *lists = state;
+    const struct list_reading *source = state;
+    struct list_reading reading = {source->lists, source->element, context, region, items};
 
-    return read_node(&(struct list_reading){context, lists->element, region, items}, lists->node,
-                     0);
+    return read_node(&reading, source->lists, 0);
 }
 
 /* ---- Any node ---- */
-
-static const sercat_array *array_for_plan(sercat_context *context, const sercat_node *node,
-                                          const struct pack_plan *plan)
-{
-    if (array_header(node) && (plan->is_typed || array_header(node)->element == plan->element))
-        return unfold(context, node_has(node, NODE_TRANSIENT) ? node_keep(context, node) : node,
-                      plan);
-
-    struct lists *lists = sercat_allocate(context, sizeof *lists);
-    *lists = (struct lists){node_keep(context, node), plan->element};
-    return sercat_defer_array(context, plan->element, plan->rank, plan->shape,
-                              &(sercat_region_source){read_lists, lists, NULL});
-}
 
 const sercat_array *sercat_as_array(sercat_context *context, const sercat_node *node)
 {
@@ -127,7 +110,16 @@ const sercat_array *sercat_as_array(sercat_context *context, const sercat_node *
         *bytes = (sercat_element){.type = SERCAT_TYPE_BYTES, .nbytes = node->length};
         return array_new(context, bytes, node->value.bytes, 0, NULL, SERCAT_ROW_MAJOR);
     }
-    return node && pack_plan(node, &plan) ? array_for_plan(context, node, &plan) : NULL;
+    if (!node || !pack_plan(node, &plan))
+        return NULL;
+    if (array_header(node) && (plan.is_typed || array_header(node)->element == plan.element))
+        return unfold(context, node_has(node, NODE_TRANSIENT) ? node_keep(context, node) : node,
+                      &plan);
+
+    struct list_reading *source = sercat_allocate(context, sizeof *source);
+    *source = (struct list_reading){node_keep(context, node), .element = plan.element};
+    return sercat_defer_array(context, plan.element, plan.rank, plan.shape,
+                              &(sercat_region_source){read_lists, source, NULL});
 }
 
 const sercat_array *sercat_get_stored_array(sercat_context *context, const sercat_node *node)

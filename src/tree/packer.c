@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define FLOAT32_MAX_SAFE_INTEGER (UINT64_C(1) << 24)
 /* A larger buffer is handed over, not copied. */
@@ -30,8 +31,7 @@ static enum sercat_type narrowest_integer(const struct value_range *range)
 
 static enum sercat_type narrowest_type(const struct value_range *range)
 {
-    uint64_t largest =
-        range->most_negative > range->most_positive ? range->most_negative : range->most_positive;
+    uint64_t largest = MAX(range->most_negative, range->most_positive);
 
     if (!range->has_float)
         return narrowest_integer(range);

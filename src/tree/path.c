@@ -13,15 +13,9 @@ static bool is_identifier(struct text name)
     return name.nbytes > 0;
 }
 
-static void put_index(struct buffer *steps, uint64_t index)
-{
-    buffer_printf(steps, "[%" PRIu64 "]", index);
-}
-
 static void put_member(struct buffer *steps, name_id name)
 {
-    struct name_buffer scratch;
-    struct text text = name_text(name, &scratch);
+    struct text text = NAME_TEXT(name);
 
     if (is_identifier(text)) {
         buffer_printf(steps, ".%s", text.bytes);
@@ -44,7 +38,7 @@ static void put_steps(struct buffer *steps, const struct path *path)
     else if (path->is_slice)
         buffer_printf(steps, "[%" PRIu64 ":%" PRIu64 "]", path->index, path->end);
     else
-        put_index(steps, path->index + (slice ? slice->index : 0));
+        buffer_printf(steps, "[%" PRIu64 "]", path->index + (slice ? slice->index : 0));
 }
 
 sercat_trail path_trail(const sercat_trail *parent, const sercat_node *node, uint64_t index)
@@ -210,7 +204,7 @@ void path_prefix_problems_with(sercat_context *context, size_t first, const char
 
 const struct path *path_keep_step(sercat_context *context, const struct path *step)
 {
-    return step ? memcpy(sercat_allocate(context, sizeof *step), step, sizeof *step) : NULL;
+    return step ? context_copy(context, step, sizeof *step) : NULL;
 }
 
 const struct path *path_keep(sercat_context *context, const struct path *path)

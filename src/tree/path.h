@@ -82,8 +82,7 @@ static inline sercat_meaning path_explain(explain_hook *explain, const sercat_tr
     return explain ? explain(value) : (sercat_meaning){0};
 }
 
-/* The path with its stored steps turned into steps of the view, of which new ones are the
- * context's. */
+/* The path with its stored steps turned into steps of the view. The context owns new steps. */
 const struct path *path_in_view(sercat_context *context, explain_hook *explain,
                                 const struct path *path);
 

@@ -153,14 +153,13 @@ static const uint8_t *slice_bits(sercat_context *context, const uint8_t *bits, u
 static sercat_node slice_array(sercat_context *context, const sercat_node *list, uint64_t first,
                                uint64_t nrows)
 {
-    struct packed *packed = sercat_allocate(context, sizeof *packed);
+    struct packed *packed = context_copy(context, list->value.packed, sizeof *packed);
     sercat_array *array = &packed->array;
     sercat_node slice = {.kind = SERCAT_LIST,
                          list->type,
                          NODE_PACKED | (list->flags & NODE_GUESSED),
                          .value.packed = packed};
 
-    *packed = *list->value.packed;
     take_rows(array, first, nrows, sercat_allocate(context, array->rank * sizeof *array->shape));
     if (nrows == 0)
         return slice;

@@ -93,11 +93,10 @@ struct list_source {
     const struct list_cut *cuts; /* one for each piece, and one for the end */
     size_t npieces;
     size_t state_nbytes;
-    bool
-        is_typed; /* by a declaration or an element; it holds no shared pointer, "$ref" or tensor */
-    bool is_plain;        /* also no null or long double, and its text is UTF-8 without NUL */
-    bool is_own_view;     /* raising would change nothing */
-    bool is_serial;       /* read calls the source of an array, so it takes turns with all those */
+    bool is_typed;    /* by a declaration or element; it has no shared pointer, "$ref" or tensor */
+    bool is_plain;    /* also no null or long double, and its text is UTF-8 without NUL */
+    bool is_own_view; /* raising would change nothing */
+    bool is_serial;   /* read calls the source of an array, so it takes turns with all those */
     bool is_binary_form;  /* a binary that sercat writes has the items as these bytes */
     list_splitter *split; /* or NULL */
 };
@@ -126,8 +125,10 @@ struct text list_piece_bytes(const struct list_source *source, size_t number);
 
 /* Changes a piece in place, on any thread. */
 typedef bool list_change(sercat_context *scratch, sercat_node *items);
-/* Has every piece changed when it is read; NULL for no new change. Other copies of the node are
- * parted from this one. A list takes one change. */
+/*
+ * Has change applied to each piece when it is read, for this copy of the node alone. A list takes
+ * only one change. With NULL, the node merely stops sharing its items with its copies.
+ */
 void list_change_pieces(sercat_context *context, sercat_node *list, list_change *change);
 
 /* A scratch context for reading a piece. The caller frees it. */
@@ -136,7 +137,7 @@ sercat_context *list_new_scratch(const sercat_node *list);
 bool list_load(const sercat_node *node);
 sercat_node *list_read_piece(sercat_context *scratch, const sercat_node *node, size_t number);
 
-/* The first index from that one on at which the bytes of two lists do not prove them the same. */
+/* Moves an index past the pieces for which two lists have the same bytes, and so the same items. */
 uint64_t list_skip_same(const sercat_node *left_list, const sercat_node *right_list,
                         uint64_t index);
 

@@ -17,14 +17,7 @@
 
 VECTOR_PART float load_half(const uint8_t *bytes)
 {
-    uint32_t magnitude = (uint32_t)(bytes[1] & 0x7F) << 8 | bytes[0];
-    uint32_t bits = (magnitude << 13) + (magnitude < 0x7C00 ? 0x38000000 : 0x70000000);
-    float value;
-
-    memcpy(&value, &bits, sizeof value);
-    if (magnitude < 0x400)
-        value = (float)magnitude * 0x1p-24F;
-    return bytes[1] & 0x80 ? -value : value;
+    return widen_float16((uint32_t)bytes[1] << 8 | bytes[0]);
 }
 
 /* Takes nbits from each of count bytes, starting at a bit, and adds them at bit place. */

@@ -114,7 +114,7 @@ struct renaming {
     bool has_opened_branch;
 };
 
-/* The last nkept bytes are no part of the name proper, and stay as they are. */
+/* Applies all rules to a name, except to its last nkept bytes. */
 static name_id rename_text(const struct renaming *renaming, struct text text, size_t nkept)
 {
     struct buffer name = {0};
@@ -140,36 +140,29 @@ static size_t attribute_nbytes(const sercat_node *parent, const sercat_node *val
                : 0;
 }
 
-/* Two names that have had the same words all along are no clash of our making. */
+/* Reports two values with one new name, unless their names had the same words before the rules. */
 static void check_name(struct renaming *renaming, name_id old_name, name_id new_name)
 {
-    struct name_buffer scratch;
-    name_id key = names_key(name_text(new_name, &scratch));
+    name_id key = names_key(NAME_TEXT(new_name));
     name_id other = (name_id)hash_table_put(&renaming->old_names, key, old_name);
 
     if (other != NAME_NONE && !renaming->has_clash &&
-        (old_name != new_name || names_key(name_text(other, &scratch)) != key))
+        (old_name != new_name || names_key(NAME_TEXT(other)) != key))
         renaming->has_clash =
             !sercat_report(renaming->context, SERCAT_INVALID, NULL, NULL,
                            "--rename gives both %s and %s the name %s", NAME_STRING(other),
                            NAME_STRING(old_name), NAME_STRING(new_name));
 }
 
-/* A list of numbers is one value, but the index of each item is taken too. */
+/* Reports a name such as w.0 if w is a list that counts as one value, and has that item. */
 static bool check_items(const struct renaming *renaming, const sercat_node *value)
 {
-    struct name_buffer scratch;
-    struct text name = name_text(node_name(value), &scratch);
+    struct text name = NAME_TEXT(node_name(value));
     uint64_t index;
 
-    for (size_t nbytes = 0; nbytes < name.nbytes; nbytes++) {
-        if (!names_is_separator(name.bytes[nbytes]))
-            continue;
-        struct text rest = text_skip(name, nbytes + 1);
-        struct text word = {rest.bytes, names_word_nbytes(rest, NAMES_SEPARATORS)};
-        uint64_t nitems =
-            hash_table_get(&renaming->lengths, names_key((struct text){name.bytes, nbytes}));
-        if (names_read_index(word, &index) && index < nitems)
+    for (struct text prefix = {0}; names_next_prefix(name, &prefix);) {
+        if (names_index_after(name, prefix, &index) &&
+            index < hash_table_get(&renaming->lengths, names_key(prefix)))
             return sercat_report(renaming->context, SERCAT_INVALID, NULL, NULL,
                                  "--rename gives the name %s, but that list has such an item",
                                  name.bytes);
@@ -177,13 +170,12 @@ static bool check_items(const struct renaming *renaming, const sercat_node *valu
     return true;
 }
 
-/* What stands for the first nbytes of a value's old name, or NAME_NONE if the rest has changed. */
+/* What the first nbytes of a value's old name have become; NAME_NONE if the rest has changed. */
 static name_id new_prefix(const struct renaming *renaming, const sercat_node *value, size_t nbytes)
 {
-    struct name_buffer scratch[2];
-    struct text name = name_text(node_name(value), &scratch[0]);
+    struct text name = NAME_TEXT(node_name(value));
     name_id old_name = (name_id)hash_table_get(&renaming->old_names, names_key(name));
-    struct text old = name_text(old_name, &scratch[1]);
+    struct text old = NAME_TEXT(old_name);
 
     if (old.nbytes <= nbytes || name.nbytes <= old.nbytes - nbytes)
         return NAME_NONE;
@@ -193,7 +185,7 @@ static name_id new_prefix(const struct renaming *renaming, const sercat_node *va
                : NAME_NONE;
 }
 
-/* The new name of a branch whose values, from first on, keep the rest of theirs; or NAME_NONE. */
+/* The new prefix that all values from first on have in place of nbytes of the old, or NAME_NONE. */
 static name_id moved_name(const struct renaming *renaming, size_t first, size_t nbytes)
 {
     const struct collection *values = &renaming->values;
@@ -215,8 +207,7 @@ static name_id move_joined(const struct renaming *renaming, size_t first, struct
 {
     const struct collection *values = &renaming->values;
     struct collection members = {.context = renaming->context};
-    struct name_buffer scratch[2];
-    struct text prefix = name_text(node_name(&values->nodes[first]), &scratch[0]);
+    struct text prefix = NAME_TEXT(node_name(&values->nodes[first]));
     size_t nwords = 1;
     size_t nbytes = 0;
 
@@ -227,7 +218,7 @@ static name_id move_joined(const struct renaming *renaming, size_t first, struct
     if (nwords > 0 || node_count(record) != values->nnodes - first)
         return NAME_NONE;
     for (size_t i = first; i < values->nnodes; i++) {
-        struct text name = name_text(node_name(&values->nodes[i]), &scratch[1]);
+        struct text name = NAME_TEXT(node_name(&values->nodes[i]));
         if (!names_begin_with(name, (struct text){prefix.bytes, nbytes}))
             return NAME_NONE;
         collection_add(&members, name_intern(text_skip(name, nbytes)), values->nodes[i]);
@@ -284,7 +275,7 @@ static bool collect(struct renaming *renaming, const sercat_node *node, size_t d
         collection_add(&renaming->values, new_name, *cursor.item);
         check_name(renaming, old_name, new_name);
         if (!is_branch && node_kind(cursor.item) == SERCAT_LIST && node_count(cursor.item) > 0)
-            hash_table_put(&renaming->lengths, names_key(name_text(new_name, &scratch)),
+            hash_table_put(&renaming->lengths, names_key(NAME_TEXT(new_name)),
                            node_count(cursor.item));
         has_changed |= new_name != old_name;
     }
@@ -293,8 +284,7 @@ static bool collect(struct renaming *renaming, const sercat_node *node, size_t d
 
 /* ---- References ---- */
 
-/* Appends the path of the value with a joined name, each of whose words has a separator in front.
- */
+/* Appends the path of the value with a joined name, which has a separator before each word. */
 static bool find_path(const sercat_node *node, struct text name, struct buffer *path)
 {
     struct name_buffer scratch;
@@ -303,8 +293,9 @@ static bool find_path(const sercat_node *node, struct text name, struct buffer *
     if (name.nbytes == 0)
         return true;
     name = text_skip(name, 1);
-    if (node_kind(node) == SERCAT_LIST)
-        names_read_index((struct text){name.bytes, strcspn(name.bytes, NAMES_SEPARATORS)}, &first);
+    if (node_kind(node) == SERCAT_LIST &&
+        !names_read_index(names_first_word(name, NAMES_SEPARATORS), &first))
+        return false;
     for (struct cursor cursor = cursor_start_at(node, first); cursor_next(&cursor);) {
         struct text word = names_word(cursor.label, cursor.index, &scratch);
         struct path step = path_item(NULL, &cursor);
@@ -317,8 +308,7 @@ static bool find_path(const sercat_node *node, struct text name, struct buffer *
     return false;
 }
 
-/* A rule such as a.*=b.* moves the object a without naming it, so a member is tried in its place.
- */
+/* The rule a.*=b.* moves the object a but does not match its name, so a member of it is renamed. */
 static bool mend_reference(const struct renaming *renaming, const sercat_node *root,
                            sercat_node *target)
 {
@@ -334,7 +324,7 @@ static bool mend_reference(const struct renaming *renaming, const sercat_node *r
     buffer_append_string(&name, "$");
 
     name_id old_name = name_intern((struct text){name.bytes, name.nbytes});
-    name_id new_name = rename_text(renaming, name_text(old_name, &scratch), 0);
+    name_id new_name = rename_text(renaming, NAME_TEXT(old_name), 0);
     buffer_clear(&name);
     buffer_printf(&name, ".%s", NAME_STRING(new_name));
     bool ok = new_name == old_name ||
@@ -366,13 +356,10 @@ static bool mend_references(const struct renaming *renaming, const sercat_node *
 /* Counts a value for each group that its name leads through. */
 static void count_in_groups(struct hash_table *nvalues, const sercat_node *value)
 {
-    struct name_buffer scratch;
-    struct text name = name_text(node_name(value), &scratch);
+    struct text name = NAME_TEXT(node_name(value));
 
-    for (size_t nbytes = 0; nbytes < name.nbytes; nbytes++) {
-        if (!names_is_separator(name.bytes[nbytes]))
-            continue;
-        name_id key = names_key((struct text){name.bytes, nbytes});
+    for (struct text prefix = {0}; names_next_prefix(name, &prefix);) {
+        name_id key = names_key(prefix);
         hash_table_put(nvalues, key, hash_table_get(nvalues, key) + 1);
     }
 }
@@ -385,14 +372,13 @@ static void restore_branches(struct renaming *renaming)
 {
     struct collection *values = &renaming->values;
     struct hash_table nvalues = {0};
-    struct name_buffer scratch;
     size_t start = values->nnodes; /* of the branch that was restored last */
     size_t nkept = 0;
 
     for (size_t i = 0; renaming->last_move && i < values->nnodes; i++)
         count_in_groups(&nvalues, &values->nodes[i]);
     for (const struct move *move = renaming->last_move; move; move = move->previous) {
-        name_id key = names_key(name_text(node_name(&move->branch), &scratch));
+        name_id key = names_key(NAME_TEXT(node_name(&move->branch)));
         if (move->first >= start || hash_table_get(&renaming->old_names, key) ||
             hash_table_get(&nvalues, key) != move->end - move->first)
             continue;

@@ -39,21 +39,16 @@ static struct name_list list_names(sercat_context *context, const sercat_node *v
     return list;
 }
 
-static struct text name_at(const struct name_list *list, size_t index, struct name_buffer *scratch)
-{
-    return name_text(node_name(&list->names.nodes[index]), scratch);
-}
-
 size_t rename_count_pairs(sercat_context *context, const sercat_node *old_view,
                           const sercat_node *new_view)
 {
     struct name_list old_names = list_names(context, old_view);
     struct name_list new_names = list_names(context, new_view);
-    struct name_buffer scratch;
     size_t npairs = 0;
 
     for (size_t i = 0; i < old_names.names.nnodes; i++)
-        npairs += hash_table_get(&new_names.keys, names_key(name_at(&old_names, i, &scratch)));
+        npairs += hash_table_get(&new_names.keys,
+                                 names_key(NAME_TEXT(node_name(&old_names.names.nodes[i]))));
     hash_table_free(&old_names.keys);
     hash_table_free(&new_names.keys);
     return npairs;
@@ -70,10 +65,9 @@ static bool grow_prefix(struct text name, size_t *nbytes)
 static struct hash_table index_endings(const struct name_list *list, const struct name_list *other)
 {
     struct hash_table prefixes = {0};
-    struct name_buffer scratch;
 
     for (size_t i = 0; i < list->names.nnodes; i++) {
-        struct text name = name_at(list, i, &scratch);
+        struct text name = NAME_TEXT(node_name(&list->names.nodes[i]));
         size_t nbytes = 0;
         bool goes_on = !hash_table_get(&other->keys, names_key(name));
 
@@ -120,19 +114,16 @@ const char *rename_suggest(sercat_context *context, const sercat_node *old_view,
     struct name_list new_names = list_names(context, new_view);
     struct hash_table new_prefixes = index_endings(&new_names, &old_names);
     struct hash_table votes = {0};
-    struct name_buffer scratch;
     size_t most = MIN(old_names.names.nnodes, new_names.names.nnodes) / 2;
     uint64_t best = 0;
 
     for (size_t i = 0; i < old_names.names.nnodes; i++) {
-        struct text name = name_at(&old_names, i, &scratch);
-        uint64_t prefixes = hash_table_get(&new_names.keys, names_key(name))
-                                ? 0
-                                : prefixes_for(name, &new_prefixes);
-        size_t nvotes = prefixes ? hash_table_get(&votes, prefixes) + 1 : 0;
-
-        if (nvotes > 0)
-            hash_table_put(&votes, prefixes, nvotes);
+        struct text name = NAME_TEXT(node_name(&old_names.names.nodes[i]));
+        uint64_t prefixes = prefixes_for(name, &new_prefixes);
+        if (!prefixes || hash_table_get(&new_names.keys, names_key(name)))
+            continue;
+        size_t nvotes = hash_table_get(&votes, prefixes) + 1;
+        hash_table_put(&votes, prefixes, nvotes);
         if (nvotes > most) {
             most = nvotes;
             best = prefixes;

@@ -33,11 +33,10 @@ static void select_items(struct selection *selection)
     if (rest->nsteps == 0 || rest->steps->kind == SELECTOR_DESCENT)
         return;
     struct selector_bound index = rest->steps->first;
-    struct name_buffer scratch;
     /* As in a joined name, .0 is the first item. */
     if (rest->steps->name != NAME_NONE &&
         (selection->kind != SELECTION_NOTHING ||
-         !names_read_index(name_text(rest->steps->name, &scratch), &index.distance)))
+         !names_read_index(NAME_TEXT(rest->steps->name), &index.distance)))
         return;
     selection->kind = SELECTION_EACH;
     if (take_step(rest)->kind != SELECTOR_EVERY) {

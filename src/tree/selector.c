@@ -83,15 +83,13 @@ static const sercat_node *take_member(sercat_context *context, const struct plac
                                       struct selection *selection)
 {
     const struct selector_step *step = place->rest.steps;
-    struct name_buffer scratch;
-    struct text word = names_word(step->name, step->first.distance, &scratch);
 
     if (step->first.is_from_end)
         return NULL;
     selection->kind = SELECTION_ONE;
-    selection->name = name_intern(word);
+    selection->name = names_label(step->name, step->first.distance);
     if (!selector_names_member(place->rest, place->node)) {
-        sercat_node below = names_below(context, place->node, word);
+        sercat_node below = names_below(context, place->node, NAME_TEXT(selection->name));
         if (node_count(&below) > 0)
             return node_keep(context, &below);
     }
@@ -145,8 +143,6 @@ static struct place start_of(const struct references *references, const struct s
 static bool explain_miss(struct references *references, struct place place)
 {
     enum progress progress = advance(references, &place);
-    struct name_buffer scratch;
-    struct name_buffer pattern;
 
     if (progress == PROGRESS_FOUND)
         return true;
@@ -158,7 +154,7 @@ static bool explain_miss(struct references *references, struct place place)
          is_each && cursor.index + 1 < selection.end && cursor_next(&cursor);) {
         struct path step = path_item(place.path, &cursor);
         if (selection.name != NAME_NONE &&
-            !text_matches(name_text(cursor.label, &scratch), name_text(selection.name, &pattern)))
+            !text_matches(NAME_TEXT(cursor.label), NAME_TEXT(selection.name)))
             continue;
         has_child = true;
         if (!explain_miss(references, (struct place){cursor.item, 0, &step, selection.rest}))

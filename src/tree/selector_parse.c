@@ -1,13 +1,5 @@
 #include "tree/selector.h"
 
-static bool take(struct text *rest, const char *prefix)
-{
-    if (!text_starts_with(*rest, prefix))
-        return false;
-    *rest = text_skip(*rest, strlen(prefix));
-    return true;
-}
-
 static void set_name(struct selector_step *step, struct text name)
 {
     step->kind = memchr(name.bytes, '*', name.nbytes) ? SELECTOR_PATTERN : SELECTOR_MEMBER;
@@ -38,7 +30,7 @@ static bool take_quoted_name(struct text *rest, struct selector_step *step)
     struct buffer name = {0};
     bool ok = true;
 
-    while (ok && !take(rest, "\""))
+    while (ok && !text_take_prefix(rest, "\""))
         ok = take_quoted_character(rest, &name);
     set_name(step, (struct text){buffer_string(&name), name.nbytes});
     buffer_free(&name);
@@ -47,10 +39,8 @@ static bool take_quoted_name(struct text *rest, struct selector_step *step)
 
 static struct text take_until(struct text *rest, const char *stops)
 {
-    struct text word = {rest->bytes, 0};
+    struct text word = text_before(*rest, stops);
 
-    while (word.nbytes < rest->nbytes && !strchr(stops, word.bytes[word.nbytes]))
-        word.nbytes++;
     *rest = text_skip(*rest, word.nbytes);
     return word;
 }
@@ -69,17 +59,18 @@ static bool take_bound(struct text *rest, struct selector_bound *bound)
 /* After the opening bracket. */
 static bool take_bracket(struct text *rest, struct selector_step *step)
 {
-    if (take(rest, "]")) {
+    if (text_take_prefix(rest, "]")) {
         step->kind = SELECTOR_EVERY;
         return true;
     }
-    if (take(rest, "\""))
-        return take_quoted_name(rest, step) && take(rest, "]");
+    if (text_take_prefix(rest, "\""))
+        return take_quoted_name(rest, step) && text_take_prefix(rest, "]");
     if (!take_bound(rest, &step->first))
         return false;
-    step->kind = take(rest, ":") ? SELECTOR_SLICE : SELECTOR_INDEX;
+    step->kind = text_take_prefix(rest, ":") ? SELECTOR_SLICE : SELECTOR_INDEX;
     step->end.is_from_end = true;
-    return (step->kind == SELECTOR_INDEX || take_bound(rest, &step->end)) && take(rest, "]");
+    return (step->kind == SELECTOR_INDEX || take_bound(rest, &step->end)) &&
+           text_take_prefix(rest, "]");
 }
 
 /* The dot may be left out of the first step. */
@@ -91,12 +82,12 @@ static bool take_step(struct text *rest, struct selector_step *step, bool is_fir
         *rest = text_skip(*rest, rest->nbytes == 2 ? 2 : 1);
         return !text_starts_with(*rest, "..");
     }
-    bool has_dot = take(rest, ".");
-    if (take(rest, "["))
+    bool has_dot = text_take_prefix(rest, ".");
+    if (text_take_prefix(rest, "["))
         return take_bracket(rest, step);
     if (!has_dot && !is_first)
         return false;
-    if (take(rest, "\""))
+    if (text_take_prefix(rest, "\""))
         return take_quoted_name(rest, step);
     struct text name = take_until(rest, ".[]|\"");
     set_name(step, name);
