@@ -375,7 +375,8 @@ static void start_operand(struct operand *operand, const sercat_node *node, serc
     operand->array.shape = shape;
     if (is_transposed)
         operand->array = *array_transpose(context, &operand->array);
-    blocks_start(&operand->blocks, NULL, &operand->array, NULL);
+    /* Only a source can fail. An array without one gets its context, and so its threads. */
+    blocks_start(&operand->blocks, operand->array.deferred ? NULL : context, &operand->array, NULL);
 }
 
 void blocks_compare(const struct comparison *comparison, const struct diff_rules *rules,

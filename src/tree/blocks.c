@@ -217,8 +217,12 @@ bool sercat_write_array(sercat_context *context, const sercat_array *array, serc
     struct blocks blocks;
 
     blocks_start(&blocks, context, array, NULL);
+    /* Giving a block away keeps two in memory, which is too much for those that have grown. */
+    bool is_small =
+        count_items(array, blocks.shape) * array->element->nbytes <= thresholds.block_nbytes;
+
     while (output->error_number == 0 && blocks_next(&blocks)) {
-        if (blocks.block.items == blocks.buffer) {
+        if (is_small && blocks.block.items == blocks.buffer) {
             output_give(output, blocks.buffer, blocks.block.nbytes);
             blocks.block.items = blocks.buffer = NULL;
         } else {

@@ -5,6 +5,7 @@
  * regions of whole chunks that are no larger than a block. Several arrays may share one source: a
  * slice or a row of a deferred array is a window, whose items follow each other in the source's.
  */
+#include "base/system.h"
 #include "io/input.h"
 #include "tree/builder.h"
 #include "tree/private.h"
@@ -93,9 +94,12 @@ static bool has_room(sercat_context *context, const struct sercat_deferred *defe
 
 void *array_allocate(sercat_context *context, const sercat_array *array, uint64_t nitems)
 {
-    return !array->deferred || has_room(context, array->deferred, nitems)
-               ? memory_resize(NULL, (size_t)nitems, array->element->nbytes)
-               : NULL;
+    if (array->deferred && !has_room(context, array->deferred, nitems))
+        return NULL;
+    void *items = memory_resize(NULL, (size_t)nitems, array->element->nbytes);
+
+    system_ask_for_huge_pages(items, (size_t)nitems * array->element->nbytes);
+    return items;
 }
 
 static bool call_source(sercat_context *context, const struct sercat_deferred *deferred,
@@ -274,7 +278,7 @@ bool sercat_read_region(sercat_context *context, const sercat_array *array,
         return false;
     loaded.data = array_data_at_hand(array);
     if (loaded.data) {
-        region_gather(region, &loaded, items);
+        region_gather(context ? context->settings.threads : 1, region, &loaded, items);
         return true;
     }
     locate_in_whole(array, region, &located);

@@ -14,7 +14,8 @@
 void region_of_array(const sercat_array *array, sercat_region *region);
 /* These two are for an array that has its data. The second copies in row-major order. */
 const char *region_address(const sercat_region *region, const sercat_array *array);
-void region_gather(const sercat_region *region, const sercat_array *array, void *items);
+void region_gather(unsigned nthreads, const sercat_region *region, const sercat_array *array,
+                   void *items);
 
 /* Grows shape to a multiple of itself, last axes first, as far as max_nitems and whole allow. */
 void region_fit_shape(const sercat_region *whole, uint64_t max_nitems, uint64_t *shape);

@@ -1,5 +1,6 @@
 /* Regions of arrays: dividing them, and copying their items. */
 #include "io/input.h"
+#include "parallel/parallel.h"
 #include "tree/private.h"
 
 #include <sys/param.h>
@@ -228,36 +229,63 @@ void sercat_copy_overlap(size_t item_nbytes, const sercat_region *from_region, c
     sercat_copy_strided(item_nbytes, from_region, from, strides, to_region, to);
 }
 
-/* Halves the axis that reaches furthest until a part is small, and releases each part's pages. */
-static void copy_in_parts(struct copy *copy, const char *from, char *to)
+/* The axis that reaches furthest in the source. *span_nbytes is how far all reach together. */
+static size_t find_widest_axis(const struct copy *copy, size_t *span_nbytes)
 {
-    size_t span_nbytes = 0;
     size_t widest_nbytes = 0;
     size_t widest = 0;
 
+    *span_nbytes = 0;
     for (size_t axis = 0; axis < copy->rank; axis++) {
         size_t nbytes = (copy->shape[axis] - 1) * copy->from_strides[axis];
 
-        span_nbytes += nbytes;
+        *span_nbytes += nbytes;
         widest = nbytes > widest_nbytes ? axis : widest;
         widest_nbytes = MAX(nbytes, widest_nbytes);
     }
+    return widest;
+}
+
+/* A copy that is divided along one axis. */
+struct gathering {
+    const struct copy *copy;
+    size_t axis;
+    const char *from;
+    char *to;
+};
+
+static void copy_in_parts(unsigned nthreads, const struct copy *copy, const char *from, char *to);
+
+static void copy_slice(void *state, uint64_t first, uint64_t end)
+{
+    const struct gathering *gathering = state;
+    size_t axis = gathering->axis;
+    struct copy slice = *gathering->copy;
+
+    slice.shape[axis] = end - first;
+    copy_in_parts(1, &slice, gathering->from + first * slice.from_strides[axis],
+                  gathering->to + first * slice.to_strides[axis]);
+}
+
+/* Divides the widest axis until a part is small, and releases each part's pages. */
+static void copy_in_parts(unsigned nthreads, const struct copy *copy, const char *from, char *to)
+{
+    size_t span_nbytes;
+    size_t axis = find_widest_axis(copy, &span_nbytes);
+
     if (span_nbytes <= MAX_SPAN_NBYTES) {
         copy_axes(copy, 0, from, to);
         input_pass(from, span_nbytes + copy->item_nbytes);
         return;
     }
-    uint64_t extent = copy->shape[widest];
-    uint64_t half = extent / 2;
-    copy->shape[widest] = half;
-    copy_in_parts(copy, from, to);
-    copy->shape[widest] = extent - half;
-    copy_in_parts(copy, from + half * copy->from_strides[widest],
-                  to + half * copy->to_strides[widest]);
-    copy->shape[widest] = extent;
+    uint64_t extent = copy->shape[axis];
+    uint64_t slice_extent = MIN(MAX_SPAN_NBYTES / copy->from_strides[axis], extent / 2);
+    parallel_run(nthreads, extent, MAX(1, slice_extent), copy_slice,
+                 &(struct gathering){copy, axis, from, to});
 }
 
-void region_gather(const sercat_region *region, const sercat_array *array, void *items)
+void region_gather(unsigned nthreads, const sercat_region *region, const sercat_array *array,
+                   void *items)
 {
     struct copy copy;
 
@@ -270,5 +298,5 @@ void region_gather(const sercat_region *region, const sercat_array *array, void 
         copy.from_strides[axis] = array->strides[axis];
     }
     merge_axes(&copy);
-    copy_in_parts(&copy, region_address(region, array), items);
+    copy_in_parts(nthreads, &copy, region_address(region, array), items);
 }
