@@ -1,7 +1,5 @@
 #include "declaration/parser.h"
 
-#include "base/memory.h"
-
 #define SCALAR(word, type, in_binsparse)                                                \
     {                                                                                   \
         .name = (word), .scalar = SERCAT_TYPE_##type, .is_in_binsparse = (in_binsparse) \
@@ -102,8 +100,7 @@ const struct builtin *builtin_named(struct text name)
 
 void builtin_suggest(struct suggestion *suggestion, bool is_binsparse)
 {
-    if (text_starts_with(suggestion->misspelt, "std::"))
-        suggestion->misspelt = text_skip(suggestion->misspelt, strlen("std::"));
+    text_take_prefix(&suggestion->misspelt, "std::");
     for (size_t i = 0; i < COUNT_OF(translations); i++) {
         if (text_equals(suggestion->misspelt, translations[i][0]))
             suggestion->misspelt = text_of(translations[i][1]);
@@ -112,21 +109,4 @@ void builtin_suggest(struct suggestion *suggestion, bool is_binsparse)
         if (!is_binsparse || builtins[i].is_in_binsparse)
             suggestion_offer(suggestion, builtins[i].name);
     }
-}
-
-const char *builtin_usage(const struct builtin *builtin)
-{
-    static const char *const usages[] = {
-        [ARGUMENTS_NONE] = "",
-        [ARGUMENTS_SIZE] = "[N]",
-        [ARGUMENTS_ITEM] = "[T]",
-        [ARGUMENTS_ITEM_SIZE] = "[T,N]",
-        [ARGUMENTS_ITEM_COUNT] = "[T,COUNT]",
-        [ARGUMENTS_PARTS] = "[T]",
-        [ARGUMENTS_TWO] = "[A,B]",
-        [ARGUMENTS_WRAPPED] = "[T]",
-        [ARGUMENTS_MANY] = "[T,...]",
-    };
-
-    return usages[builtin->arguments];
 }

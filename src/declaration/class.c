@@ -22,10 +22,8 @@ static void parse_derived(struct parser *parser, struct type *base, const sercat
 {
     base->is_polymorphic = true;
     base->derived_by_name = declaration_new_table(parser->context);
-    if (node_kind(record) != SERCAT_RECORD) {
-        parser_mismatch(parser, record, path, "{\"registered name\": \"Type\", ...}");
+    if (!parser_expect(parser, record, SERCAT_RECORD, path, "{\"registered name\": \"Type\", ...}"))
         return;
-    }
     base->derived = sercat_allocate(parser->context, node_count(record) * sizeof *base->derived);
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
         struct path step = path_item(path, &cursor);
@@ -109,7 +107,7 @@ static void parse_shape(const struct scope *scope, const sercat_node *node, stru
     }
     view->shape = sercat_allocate(scope->parser->context, view->rank * sizeof(struct expression *));
     for (struct cursor cursor = cursor_start(shape); cursor_next(&cursor);)
-        view->shape[cursor.index] = expression_parse(scope, cursor.item, NULL);
+        view->shape[cursor.index] = expression_parse(scope, cursor.item, USE_INTEGER, NULL);
 }
 
 static void parse_view(struct scope scope, const sercat_node *node, struct view *view)
@@ -132,7 +130,7 @@ static void parse_view(struct scope scope, const sercat_node *node, struct view 
     }
     parser_check_keys(scope.parser, node, scope.path, keys[view->kind]);
     if (condition)
-        view->condition = expression_parse(&scope, condition, NULL);
+        view->condition = expression_parse(&scope, condition, USE_INTEGER, NULL);
     parse_part(&scope, shown, view, PART_VALUES);
     if (view->kind != VIEW_MEMBER)
         parse_shape(&scope, node, view);
@@ -194,20 +192,16 @@ static void parse_given(const struct scope *scope, const sercat_node *names)
     struct path step = path_member(scope->path, name_of("given"));
     struct type *type = scope->record;
 
-    if (node_kind(names) != SERCAT_LIST) {
-        parser_mismatch(scope->parser, names, &step, "a list of names");
+    if (!parser_expect(scope->parser, names, SERCAT_LIST, &step, "a list of names"))
         return;
-    }
     type->given = sercat_allocate(scope->parser->context, node_count(names) * sizeof *type->given);
     for (struct cursor cursor = cursor_start(names); cursor_next(&cursor);) {
-        if (node_kind(cursor.item) == SERCAT_STRING)
+        if (parser_expect(scope->parser, cursor.item, SERCAT_STRING, &step, "a name"))
             type->given[type->ngiven++] = name_intern(node_text(cursor.item));
-        else
-            parser_mismatch(scope->parser, cursor.item, &step, "a name");
     }
 }
 
-/* What a definition can have and a root cannot, and its members depend on. */
+/* The keys that a root cannot have. They are parsed first, since the members depend on them. */
 static void parse_preamble(const struct scope *scope, const sercat_node *record)
 {
     struct type *type = scope->record;

@@ -1,8 +1,5 @@
 #include "declaration/cpp_type.h"
 
-#include "base/memory.h"
-#include "base/number.h"
-
 struct scalar {
     const char *name;
     enum sercat_type type;
@@ -69,42 +66,24 @@ static const struct {
     {"weak_ptr", CPP_POINTER, "weak_ptr"},
 };
 
-static bool remove_prefix(struct text *text, const char *prefix)
-{
-    if (!text_starts_with(*text, prefix))
-        return false;
-    *text = text_skip(*text, strlen(prefix));
-    return true;
-}
-
-static bool remove_suffix(struct text *text, const char *suffix)
-{
-    size_t nbytes = strlen(suffix);
-
-    if (text->nbytes < nbytes || !text_equals(text_skip(*text, text->nbytes - nbytes), suffix))
-        return false;
-    text->nbytes -= nbytes;
-    return true;
-}
-
 /* MSVC begins the name of every class or enum with its keyword. */
 static bool remove_keyword(struct text *name)
 {
-    return remove_prefix(name, "class ") || remove_prefix(name, "struct ") ||
-           remove_prefix(name, "union ") || remove_prefix(name, "enum ");
+    return text_take_prefix(name, "class ") || text_take_prefix(name, "struct ") ||
+           text_take_prefix(name, "union ") || text_take_prefix(name, "enum ");
 }
 
 bool cpp_type_is_from_msvc(struct text name)
 {
-    remove_prefix(&name, "unsigned ");
+    text_take_prefix(&name, "unsigned ");
     return remove_keyword(&name) || text_starts_with(name, "__int64");
 }
 
 static struct text unqualified(struct text name)
 {
-    while (remove_prefix(&name, " ") || remove_suffix(&name, " ") || remove_suffix(&name, "&") ||
-           remove_suffix(&name, " const") || remove_suffix(&name, " volatile") ||
-           remove_keyword(&name))
+    while (text_take_prefix(&name, " ") || text_take_suffix(&name, " ") ||
+           text_take_suffix(&name, "&") || text_take_suffix(&name, " const") ||
+           text_take_suffix(&name, " volatile") || remove_keyword(&name))
         continue;
     return name;
 }
@@ -115,7 +94,7 @@ static struct text split_arguments(struct text *name)
     struct text rest = *name;
     size_t depth = 1;
 
-    if (!remove_suffix(&rest, ">"))
+    if (!text_take_suffix(&rest, ">"))
         return text_of("");
     for (size_t i = rest.nbytes; i-- > 0;) {
         depth += rest.bytes[i] == '>';
@@ -141,21 +120,17 @@ struct text cpp_type_take_argument(struct text *arguments)
         depth -= byte == '>' || byte == ')';
     }
     *arguments = text_skip(*arguments, argument.nbytes);
-    remove_prefix(arguments, ",");
+    text_take_prefix(arguments, ",");
     return unqualified(argument);
 }
 
 /* Reads the digits at the start of "3ul" or "3]". */
 static bool parse_count(struct text text, uint64_t *count)
 {
-    struct text digits = {text.bytes, 0};
+    struct number number = number_parse(text_before(text, "ulUL]"));
 
-    while (digits.nbytes < text.nbytes && text.bytes[digits.nbytes] >= '0' &&
-           text.bytes[digits.nbytes] <= '9')
-        digits.nbytes++;
-    struct number number = number_parse(digits);
-    *count = number.kind == NUMBER_INTEGER ? number.magnitude : 0;
-    return number.kind == NUMBER_INTEGER;
+    *count = number.magnitude;
+    return number.kind == NUMBER_INTEGER && !number.negative;
 }
 
 /* "short [2][3]" is two of "short [3]". */
@@ -164,7 +139,7 @@ static bool parse_c_array(struct cpp_type *type)
     struct text item = type->name;
     size_t rank = 0;
 
-    while (remove_suffix(&item, "]")) {
+    while (text_take_suffix(&item, "]")) {
         const char *bracket = memrchr(item.bytes, '[', item.nbytes);
         if (!bracket)
             return false;
@@ -181,7 +156,7 @@ static bool parse_c_array(struct cpp_type *type)
 /* Removes "std::" and a library's inline namespace, such as __cxx11 or __1. */
 static bool remove_standard_namespace(struct text *name)
 {
-    if (!remove_prefix(name, "std::"))
+    if (!text_take_prefix(name, "std::"))
         return false;
     const char *separator = memmem(name->bytes, name->nbytes, "::", 2);
     if (separator && text_starts_with(*name, "__"))
@@ -220,9 +195,9 @@ struct cpp_type cpp_type_parse(struct text name, enum cpp_compiler compiler)
 {
     struct cpp_type type = {.kind = CPP_CLASS, .name = unqualified(name)};
 
-    if (remove_prefix(&type.name, "cereal::base_class<") ||
-        remove_prefix(&type.name, "cereal::virtual_base_class<")) {
-        remove_suffix(&type.name, ">");
+    if (text_take_prefix(&type.name, "cereal::base_class<") ||
+        text_take_prefix(&type.name, "cereal::virtual_base_class<")) {
+        text_take_suffix(&type.name, ">");
         type.name = unqualified(type.name);
     }
     if (parse_c_array(&type)) {

@@ -121,7 +121,7 @@ struct type {
     const sercat_element *labelled; /* the same with the labels that the view shows */
     size_t c_nbytes;                /* under C's rules; 0 unless the size is fixed and not zero */
     size_t c_alignment;
-    const sercat_element *c_element; /* under Binsparse's rules only: see layout_element() */
+    const sercat_element *c_element; /* see declaration_parse_element() */
 };
 
 static inline bool type_is_pointer(const struct type *type)
@@ -196,14 +196,17 @@ const struct declaration *declaration_parse_binsparse(sercat_context *context,
                                                       const struct path *path);
 
 /*
- * One type expression under such a declaration, such as "bint8", "complex[float32]", "bytes[3]" or
- * a custom type's name. Binsparse's iso[...] is not part of the language. A fault is reported at
- * position and path.
+ * The element of one type expression under such a declaration, such as "bint8", "complex[float32]",
+ * "bytes[3]" or a custom type's name. Binsparse's iso[...] is not part of the language. A fault is
+ * reported at position and path.
+ *
+ * The element has C's offsets and padding. Every field has a name (v1, v2, ... by default), bint8
+ * is SERCAT_TYPE_BOOL, and a complex number is one element.
  */
-const struct type *declaration_parse_type(sercat_context *context,
-                                          const struct declaration *declaration,
-                                          struct text expression, const void *position,
-                                          const struct path *path);
+const sercat_element *declaration_parse_element(sercat_context *context,
+                                                const struct declaration *declaration,
+                                                struct text expression, const void *position,
+                                                const struct path *path);
 
 /* Fails if a declaration has only custom types, and so describes no archive. */
 bool declaration_has_root(sercat_context *context, const struct declaration *declaration);
@@ -218,7 +221,7 @@ uint8_t declaration_doubted_bits(const struct type *type, size_t offset, bool is
 bool declaration_same_type(const struct type *left, const struct type *right);
 
 /* Whether a custom type may have this name: a word that no built-in type has. */
-bool declaration_name_is_free(struct text name);
+bool declaration_name_is_free(struct text name, bool is_binsparse);
 
 /* Writes a document that has no fault, as JSON with one type on each line and a final newline. */
 void declaration_print(const sercat_node *document, sercat_output *output);

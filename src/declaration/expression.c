@@ -1,10 +1,6 @@
 /* Parsing expressions, by precedence climbing. */
 #include "declaration/parser.h"
 
-#include "base/memory.h"
-
-#include <ctype.h>
-
 /* Operands and operators in one expression. This also bounds the depth of every recursion. */
 #define MAX_NPARTS 1000
 #define TIGHTEST_LEVEL 9
@@ -25,8 +21,7 @@ static const struct binary_operator {
 
 struct expression_parser {
     const struct scope *scope;
-    bool is_count;
-    bool is_any;
+    enum expression_use use;
     struct text whole;
     struct text rest;
     size_t nparts;
@@ -38,36 +33,20 @@ struct expression_parser {
 
 static const char *skip_space(struct expression_parser *parser)
 {
-    while (parser->rest.nbytes > 0 && isspace((uint8_t)parser->rest.bytes[0]))
-        parser->rest = text_skip(parser->rest, 1);
+    parser->rest = text_trim_start(parser->rest);
     return parser->rest.bytes;
 }
 
 static bool accept(struct expression_parser *parser, const char *symbol)
 {
     skip_space(parser);
-    if (!text_starts_with(parser->rest, symbol))
-        return false;
-    parser->rest = text_skip(parser->rest, strlen(symbol));
-    return true;
-}
-
-/* The text up to one of the stops, without the space after it. */
-static struct text peek_word(const struct expression_parser *parser, const char *stops)
-{
-    struct text word = {parser->rest.bytes, 0};
-
-    while (word.nbytes < parser->rest.nbytes && !strchr(stops, word.bytes[word.nbytes]))
-        word.nbytes++;
-    while (word.nbytes > 0 && isspace((uint8_t)word.bytes[word.nbytes - 1]))
-        word.nbytes--;
-    return word;
+    return text_take_prefix(&parser->rest, symbol);
 }
 
 static struct text take_word(struct expression_parser *parser)
 {
     skip_space(parser);
-    struct text word = peek_word(parser, " \t\r\n+-*/%<>=!&|^()[].,'\"");
+    struct text word = text_trim_end(text_before(parser->rest, " \t\r\n+-*/%<>=!&|^()[].,'\""));
     parser->rest = text_skip(parser->rest, word.nbytes);
     return word;
 }
@@ -82,17 +61,12 @@ static struct expression *report_expected(const struct expression_parser *parser
 
 /* ---- Parsing ---- */
 
-/* The model was written from start up to what is left. */
+/* A copy of the model, whose text is all that has been taken from start on. */
 static struct expression *make(const struct expression_parser *parser, const char *start,
                                struct expression model)
 {
-    struct expression *expression = sercat_allocate(parser->scope->parser->context, sizeof model);
-
-    *expression = model;
-    expression->text = (struct text){start, (size_t)(parser->rest.bytes - start)};
-    while (isspace((uint8_t)start[expression->text.nbytes - 1]))
-        expression->text.nbytes--;
-    return expression;
+    model.text = text_trim_end((struct text){start, (size_t)(parser->rest.bytes - start)});
+    return context_copy(parser->scope->parser->context, &model, sizeof model);
 }
 
 static bool count_part(struct expression_parser *parser)
@@ -144,8 +118,7 @@ static struct expression *parse_name(struct expression_parser *parser, struct te
         parser->uses_version = true;
         record->nslots += record->nslots == VERSION_SLOT;
     } else {
-        SCOPE_FAULT(parser->scope, "%s \"%.*s\", %s", expression_user(parser->is_count),
-                    QUOTED(word),
+        SCOPE_FAULT(parser->scope, "%s \"%.*s\", %s", expression_user(parser->use), QUOTED(word),
                     text_equals(word, "version") ? "but the class is not \"versioned\""
                                                  : "which is no earlier member");
         return NULL;
@@ -153,10 +126,11 @@ static struct expression *parse_name(struct expression_parser *parser, struct te
     return make(parser, word.bytes, model);
 }
 
-/* A factor of a product may be any member, even one that is called "row-count". Or it is empty. */
+/* The next word if it names a member, even one like "row-count", and ends a factor; or else empty.
+ */
 static struct text peek_factor(const struct expression_parser *parser)
 {
-    struct text word = peek_word(parser, "*[],");
+    struct text word = text_trim_end(text_before(parser->rest, "*[],"));
 
     if (number_parse(word).kind == NUMBER_INTEGER || !member_list_find(parser->scope, word))
         word.nbytes = 0;
@@ -313,32 +287,27 @@ static struct expression *parse_whole(struct expression_parser *parser, const se
     if (parser->uses_version && nversions > record->last_version)
         record->last_version = nversions < UINT32_MAX ? (uint32_t)nversions : UINT32_MAX;
     shared->checks = parser_grow(shared, shared->checks, shared->nchecks, sizeof *shared->checks);
-    shared->checks[shared->nchecks++] = (struct pending_check){
-        expression,
-        cases,
-        parser->is_count,
-        parser->is_any,
-        {shared, .position = parser->scope->position, .path = shared->class_path},
-    };
+    struct scope scope = {shared, .position = parser->scope->position, .path = shared->class_path};
+    shared->checks[shared->nchecks++] =
+        (struct pending_check){expression, parser->use, cases, scope};
     return expression;
 }
 
 const struct expression *expression_parse_count(const struct scope *scope, struct text *text)
 {
-    struct expression_parser parser = {scope, .is_count = true, .whole = *text, .rest = *text};
+    struct expression_parser parser = {scope, USE_COUNT, .whole = *text, .rest = *text};
     struct expression *expression = parse_whole(&parser, NULL);
 
     *text = parser.rest;
     return expression;
 }
 
-static const struct expression *parse_node(const struct scope *scope, const sercat_node *node,
-                                           const sercat_node *cases, bool is_any)
+const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
+                                          enum expression_use use, const sercat_node *cases)
 {
-    struct scope here = *scope;
-    struct expression_parser parser = {&here, .is_any = is_any};
+    struct scope here = scope_at(*scope, node);
+    struct expression_parser parser = {&here, .use = use};
 
-    here.position = node_source(node);
     if (node_kind(node) == SERCAT_INTEGER) {
         parser.whole = text_of(node_description(scope->parser->context, node));
     } else if (!node_get_string(node, &parser.whole)) {
@@ -350,17 +319,6 @@ static const struct expression *parse_node(const struct scope *scope, const serc
     skip_space(&parser);
     return expression && parser.rest.nbytes > 0 ? report_expected(&parser, "an operator")
                                                 : expression;
-}
-
-const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
-                                          const sercat_node *cases)
-{
-    return parse_node(scope, node, cases, false);
-}
-
-const struct expression *expression_parse_any(const struct scope *scope, const sercat_node *node)
-{
-    return parse_node(scope, node, NULL, true);
 }
 
 sercat_node expression_case_number(name_id key)

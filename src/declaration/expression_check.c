@@ -21,8 +21,8 @@ static const struct type *check_integer(const struct pending_check *whole, struc
     type = target_of(type);
     if (!type || element_is_integer(type->scalar) || type->scalar == SERCAT_TYPE_BOOL)
         return type;
-    SCOPE_FAULT(&whole->scope, "%s %.*s, which is no integer but %s",
-                expression_user(whole->is_count), QUOTED(part->text), type->name);
+    SCOPE_FAULT(&whole->scope, "%s %.*s, which is no integer but %s", expression_user(whole->use),
+                QUOTED(part->text), type->name);
     return NULL;
 }
 
@@ -48,7 +48,7 @@ static const struct type *check_selection(const struct pending_check *whole,
         if (type->members[i].name == NAME_NONE)
             return NULL;
     }
-    SCOPE_FAULT(&whole->scope, "%s %.*s, but %s has no %s%s", expression_user(whole->is_count),
+    SCOPE_FAULT(&whole->scope, "%s %.*s, but %s has no %s%s", expression_user(whole->use),
                 QUOTED(part->text), type->name, part->right ? "items" : "member saved as ",
                 NAME_STRING(part->name));
     return NULL;
@@ -66,7 +66,7 @@ static const struct type *check_call(const struct pending_check *whole, struct e
     bool is_size = call->operation == OPERATION_SIZE;
 
     if (type && !(is_size ? has_size(target_of(type)) : type_may_be_empty(type)))
-        SCOPE_FAULT(&whole->scope, "%s %.*s, but %s %s", expression_user(whole->is_count),
+        SCOPE_FAULT(&whole->scope, "%s %.*s, but %s %s", expression_user(whole->use),
                     QUOTED(call->text), type->name,
                     is_size ? "has no size" : "is no pointer or optional");
     return &integer_type;
@@ -104,7 +104,7 @@ void expression_check_all(struct parser *parser)
     for (size_t i = 0; i < parser->nchecks; i++) {
         const struct pending_check *whole = &parser->checks[i];
         const struct type *type = target_of(check(whole, whole->expression));
-        if (!type || whole->is_any || (whole->cases && type->kind == TYPE_STRING) ||
+        if (!type || whole->use == USE_ANY || (whole->cases && type->kind == TYPE_STRING) ||
             !check_integer(whole, whole->expression, type) || !whole->cases)
             continue;
         for (struct cursor cursor = cursor_start(whole->cases); cursor_next(&cursor);) {

@@ -32,18 +32,12 @@ struct layout_writer {
 
 /* ---- Identifiers ---- */
 
-static bool ends_with(const char *word, const char *suffix)
-{
-    size_t nbytes = strlen(word);
-
-    return nbytes >= strlen(suffix) && strcmp(word + nbytes - strlen(suffix), suffix) == 0;
-}
-
 /* The suffixes are those of the types and limits in <stdint.h>. */
-static bool is_reserved(sercat_context *context, const char *word)
+static bool is_reserved(sercat_context *context, struct text word)
 {
-    return strstr(reserved_words, context_printf(context, " %s ", word)) || ends_with(word, "_t") ||
-           ends_with(word, "_MIN") || ends_with(word, "_MAX") || ends_with(word, "_WIDTH");
+    return strstr(reserved_words, context_printf(context, " %s ", word.bytes)) ||
+           text_ends_with(word, "_t") || text_ends_with(word, "_MIN") ||
+           text_ends_with(word, "_MAX") || text_ends_with(word, "_WIDTH");
 }
 
 static char *spell_as_identifier(sercat_context *context, struct text name)
@@ -54,7 +48,7 @@ static char *spell_as_identifier(sercat_context *context, struct text name)
         buffer_append_string(&word, "m");
     for (size_t i = 0; i < name.nbytes; i++)
         buffer_append(&word, isalnum((uint8_t)name.bytes[i]) ? &name.bytes[i] : "_", 1);
-    if (is_reserved(context, word.bytes))
+    if (is_reserved(context, text_of(word.bytes)))
         buffer_append_string(&word, "_");
     return context_take(context, &word);
 }

@@ -8,15 +8,6 @@
 #define LAYOUT_MAX_NFIELDS 65536
 
 /*
- * The element of any type of a Binsparse declaration, with C's offsets and padding. Every field has
- * a name (v1, v2, ... by default), bint8 is SERCAT_TYPE_BOOL, and a complex number is one element.
- */
-static inline const sercat_element *layout_element(const struct type *type)
-{
-    return type->c_element;
-}
-
-/*
  * Both write the custom types of fixed size, with a final newline, and warn of those left out. They
  * fail if there is none.
  */

@@ -18,17 +18,9 @@ static uint64_t saturating_sum(uint64_t left, uint64_t right)
     return left > UINT64_MAX - right ? UINT64_MAX : left + right;
 }
 
-static uint64_t saturating_product(uint64_t left, uint64_t right)
+static const sercat_element *new_element(sercat_context *context, sercat_element model)
 {
-    return right > 0 && left > UINT64_MAX / right ? UINT64_MAX : left * right;
-}
-
-static sercat_element *new_element(sercat_context *context, sercat_element model)
-{
-    sercat_element *element = sercat_allocate(context, sizeof *element);
-
-    *element = model;
-    return element;
+    return context_copy(context, &model, sizeof model);
 }
 
 static const char *field_name(sercat_context *context, name_id name)
@@ -55,7 +47,7 @@ static uint64_t min_nbytes_of(const struct type *type, enum sercat_type size_typ
         return MIN(bitset_binary_nbytes(type->count), 1 + sizeof(uint64_t));
     case TYPE_ARRAY:
     case TYPE_REPEAT:
-        return type->length ? 0 : saturating_product(type->count, type->item->min_nbytes);
+        return type->length ? 0 : sercat_shape_product(1, &type->count, type->item->min_nbytes);
     case TYPE_RECORD:
         for (size_t i = 0; i < type->nmembers; i++) {
             if (!type->members[i].is_conditional && !type->members[i].is_virtual)
@@ -163,7 +155,7 @@ static void lay_out(struct type *type)
         type->c_nbytes = type->min_nbytes;
         type->c_alignment = type->kind == TYPE_SCALAR ? type->c_nbytes : 1;
     } else if (type->kind == TYPE_ARRAY || (type->kind == TYPE_REPEAT && !type->length)) {
-        type->c_nbytes = saturating_product(type->count, type->item->c_nbytes);
+        type->c_nbytes = sercat_shape_product(1, &type->count, type->item->c_nbytes);
         type->c_alignment = type->item->c_alignment;
     } else if (type->kind == TYPE_RECORD && !type->program) {
         lay_out_record(type);
@@ -276,8 +268,7 @@ struct type_use {
     struct type_use *next;
 };
 
-/* Passes has_pointers, has_views and has_versions on from a type to one that uses it, and so on up.
- */
+/* Passes has_pointers, has_views and has_versions on to a type's user, and to the users of that. */
 static void pass_on(const struct type *type, struct type *user)
 {
     if (user->has_pointers >= type->has_pointers && user->has_views >= type->has_views &&

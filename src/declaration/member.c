@@ -25,16 +25,15 @@ static struct type *parse_type(struct scope scope, const sercat_node *node)
 static void parse_passed(const struct scope *scope, const sercat_node *with,
                          struct declared_member *member)
 {
-    if (node_kind(with) != SERCAT_RECORD) {
-        parser_mismatch(scope->parser, with, scope->path, "{\"name\": \"expression\", ...}");
+    if (!parser_expect(scope->parser, with, SERCAT_RECORD, scope->path,
+                       "{\"name\": \"expression\", ...}"))
         return;
-    }
     member->npassed = node_count(with);
     member->passed =
         sercat_allocate(scope->parser->context, member->npassed * sizeof *member->passed);
     for (struct cursor cursor = cursor_start(with); cursor_next(&cursor);)
-        member->passed[cursor.index] =
-            (struct passed_value){cursor.label, expression_parse_any(scope, cursor.item)};
+        member->passed[cursor.index] = (struct passed_value){
+            cursor.label, expression_parse(scope, cursor.item, USE_ANY, NULL)};
 }
 
 static void parse_record(const struct scope *scope, const sercat_node *node,

@@ -13,7 +13,9 @@ struct choice {
 };
 
 struct list_parser {
-    struct scope scope;
+    struct parser *parser;
+    struct type *record;
+    const struct scope *scope; /* of the whole list */
     name_id next_unnamed;
     const struct choice *choice; /* the innermost, or NULL */
     size_t *namesakes; /* for each member, the last earlier one that can be saved beside it, + 1 */
@@ -26,10 +28,10 @@ struct list_parser {
 /* Returns its position, since the program moves as it grows. */
 static size_t emit(struct list_parser *list, struct instruction instruction)
 {
-    struct type *record = list->scope.record;
+    struct type *record = list->record;
 
     record->program =
-        parser_grow(list->scope.parser, record->program, record->ninstructions, sizeof instruction);
+        parser_grow(list->parser, record->program, record->ninstructions, sizeof instruction);
     record->program[record->ninstructions] = instruction;
     return record->ninstructions++;
 }
@@ -47,8 +49,8 @@ static bool is_excluded(const struct choice *choice, size_t position)
 
 static void find_namesake(struct list_parser *list, struct declared_member *member)
 {
-    struct type *record = list->scope.record;
-    size_t found = hash_table_put(list->scope.by_label, member->label, record->nmembers + 1);
+    struct type *record = list->record;
+    size_t found = hash_table_put(list->scope->by_label, member->label, record->nmembers + 1);
 
     if (found)
         member->slot = record->members[found - 1].slot;
@@ -58,7 +60,7 @@ static void find_namesake(struct list_parser *list, struct declared_member *memb
         found = list->namesakes[found - 1];
     list->namesakes[record->nmembers] = found;
     if (found && (member->is_labelled || record->members[found - 1].is_labelled))
-        parser_fault(list->scope.parser, member->source, list->scope.path,
+        parser_fault(list->parser, member->source, list->scope->path,
                      "the label %s is also that of another member", NAME_STRING(member->label));
     if (found) {
         record->members[found - 1].has_namesake = true;
@@ -67,7 +69,7 @@ static void find_namesake(struct list_parser *list, struct declared_member *memb
     }
     member->key = member->label;
     if (found || name_is_numbered(member->label))
-        member->key = name_of(context_printf(list->scope.parser->context, "%s (%zu)",
+        member->key = name_of(context_printf(list->parser->context, "%s (%zu)",
                                              NAME_STRING(member->label), member->occurrence + 1));
 }
 
@@ -85,8 +87,8 @@ static void check_field(const struct scope *scope, const struct declared_member 
 
 static void add_member(struct list_parser *list, struct declared_member member)
 {
-    struct parser *parser = list->scope.parser;
-    struct type *record = list->scope.record;
+    struct parser *parser = list->parser;
+    struct type *record = list->record;
     size_t position = record->nmembers;
     name_id stored_name = member.name != NAME_NONE ? member.name : list->next_unnamed++;
 
@@ -98,7 +100,7 @@ static void add_member(struct list_parser *list, struct declared_member member)
     if (member.name == NAME_NONE && parser->declaration->is_binsparse)
         stored_name = name_of(context_printf(parser->context, "v%zu", position + 1));
     if (list->loop > 0 && member.name == NAME_NONE && member.label == NAME_NONE)
-        parser_fault(parser, member.source, list->scope.path,
+        parser_fault(parser, member.source, list->scope->path,
                      "a member of a loop needs a name or a label");
     member.loop = list->loop;
     member.is_labelled = member.label != NAME_NONE;
@@ -117,82 +119,76 @@ static void add_member(struct list_parser *list, struct declared_member member)
     emit(list, (struct instruction){INSTRUCTION_MEMBER, .target = position});
 }
 
-static void parse_member(struct list_parser *list, const sercat_node *node, const struct path *path)
-{
-    struct scope scope = list->scope;
-
-    scope.position = node_source(node);
-    scope.path = path;
-    add_member(list, member_parse(&scope, node));
-    if (scope.parser->declaration->is_binsparse)
-        check_field(&scope, &scope.record->members[scope.record->nmembers - 1]);
-}
-
 /* ---- Choices ---- */
 
-static void parse_list(struct list_parser *list, const sercat_node *node, const struct path *path);
+static void parse_list(struct list_parser *list, struct scope scope, const sercat_node *node);
 
+/* The instruction that tests the expression which an entry has under a key. */
 static size_t emit_test(struct list_parser *list, enum instruction_kind kind,
-                        const sercat_node *node, const sercat_node *cases, const struct path *path)
+                        const struct scope *scope, const sercat_node *entry, const char *key)
 {
-    struct scope scope = list->scope;
+    const sercat_node *cases = kind == INSTRUCTION_SWITCH ? node_member(entry, "cases") : NULL;
 
-    scope.path = path;
-    return emit(list,
-                (struct instruction){kind, .expression = expression_parse(&scope, node, cases)});
+    return emit(
+        list, (struct instruction){kind, .expression = expression_parse(
+                                             scope, node_member(entry, key), USE_INTEGER, cases)});
 }
 
-static void parse_branch(struct list_parser *list, struct choice *choice, const sercat_node *node,
-                         name_id key, const struct path *path)
+static struct choice begin_choice(const struct list_parser *list)
 {
-    struct path step = path_member(path, key);
+    return (struct choice){list->choice, list->choice ? list->choice->depth + 1 : 1,
+                           .first = list->record->nmembers};
+}
 
-    choice->branch_first = list->scope.record->nmembers;
+static void parse_branch(struct list_parser *list, struct choice *choice, struct scope scope,
+                         name_id key, const sercat_node *node)
+{
+    struct path step = path_member(scope.path, key);
+
+    scope.path = &step;
+    choice->branch_first = list->record->nmembers;
     list->choice = choice;
     if (node && choice->depth > MAX_CHOICE_DEPTH)
-        parser_fault(list->scope.parser, node_source(node), &step,
+        parser_fault(list->parser, node_source(node), &step,
                      "if, switch and loop are nested more than %d deep", MAX_CHOICE_DEPTH);
     else if (node)
-        parse_list(list, node, &step);
+        parse_list(list, scope, node);
     list->choice = choice->outer;
 }
 
-static void parse_if(struct list_parser *list, struct choice *choice, const sercat_node *node,
-                     const struct path *path)
+static void parse_if(struct list_parser *list, struct scope scope, const sercat_node *node)
 {
-    static const char *const keys[] = {"if", "then", "else", NULL};
-    struct type *record = list->scope.record;
+    struct type *record = list->record;
+    struct choice choice = begin_choice(list);
 
-    parser_check_keys(list->scope.parser, node, path, keys);
     if (!node_member(node, "then") && !node_member(node, "else"))
-        parser_fault(list->scope.parser, node_source(node), path, "an \"if\" needs \"then\"");
-    size_t test = emit_test(list, INSTRUCTION_IF, node_member(node, "if"), NULL, path);
-    parse_branch(list, choice, node_member(node, "then"), name_of("then"), path);
+        SCOPE_FAULT(&scope, "an \"if\" needs \"then\"");
+    size_t test = emit_test(list, INSTRUCTION_IF, &scope, node, "if");
+    parse_branch(list, &choice, scope, name_of("then"), node_member(node, "then"));
     size_t jump = emit(list, (struct instruction){.kind = INSTRUCTION_JUMP});
     record->program[test].target = record->ninstructions;
-    parse_branch(list, choice, node_member(node, "else"), name_of("else"), path);
+    parse_branch(list, &choice, scope, name_of("else"), node_member(node, "else"));
     record->program[jump].target = record->ninstructions;
 }
 
 /* Each case but the first follows the jump that ends the one before it. */
-static void parse_switch(struct list_parser *list, struct choice *choice, const sercat_node *node,
-                         const struct path *path)
+static void parse_switch(struct list_parser *list, struct scope scope, const sercat_node *node)
 {
-    static const char *const keys[] = {"switch", "cases", "default", NULL};
-    struct parser *parser = list->scope.parser;
-    struct type *record = list->scope.record;
+    struct parser *parser = list->parser;
+    struct type *record = list->record;
+    struct choice choice = begin_choice(list);
     const sercat_node *given = node_member(node, "cases");
-    struct path cases_path = path_member(path, name_of("cases"));
+    const sercat_node *otherwise = node_member(node, "default");
+    struct path cases_path = path_member(scope.path, name_of("cases"));
+    struct scope cases_scope = scope;
     struct hash_table seen = {0};
 
-    parser_check_keys(parser, node, path, keys);
     if (!given || node_kind(given) != SERCAT_RECORD) {
-        parser_fault(parser, node_source(node), path,
-                     "a \"switch\" needs \"cases\": {\"value\": [member, ...], ...}");
+        SCOPE_FAULT(&scope, "a \"switch\" needs \"cases\": {\"value\": [member, ...], ...}");
         return;
     }
-    size_t test = emit_test(list, INSTRUCTION_SWITCH, node_member(node, "switch"), given, path);
-    const sercat_node *otherwise = node_member(node, "default");
+    cases_scope.path = &cases_path;
+    size_t test = emit_test(list, INSTRUCTION_SWITCH, &scope, node, "switch");
     size_t ncases = node_count(given) + (otherwise != NULL);
     struct switch_case *cases = sercat_allocate(parser->context, ncases * sizeof *cases);
     for (struct cursor cursor = cursor_start(given); cursor_next(&cursor);) {
@@ -203,13 +199,13 @@ static void parse_switch(struct list_parser *list, struct choice *choice, const 
             emit(list, (struct instruction){.kind = INSTRUCTION_JUMP});
         cases[cursor.index] = (struct switch_case){
             cursor.label, expression_case_number(cursor.label), record->ninstructions};
-        parse_branch(list, choice, cursor.item, cursor.label, &cases_path);
+        parse_branch(list, &choice, cases_scope, cursor.label, cursor.item);
     }
     if (otherwise) {
         if (ncases > 1)
             emit(list, (struct instruction){.kind = INSTRUCTION_JUMP});
         cases[ncases - 1].target = record->ninstructions;
-        parse_branch(list, choice, otherwise, name_of("default"), path);
+        parse_branch(list, &choice, scope, name_of("default"), otherwise);
     }
     for (size_t i = 1; i < ncases; i++)
         record->program[cases[i].target - 1].target = record->ninstructions;
@@ -223,15 +219,14 @@ static void parse_switch(struct list_parser *list, struct choice *choice, const 
 /* The loop itself is a member, which has a label and no stored value. */
 static struct declared_member parse_loop_head(const struct scope *scope, const sercat_node *node)
 {
-    static const char *const keys[] = {"loop", "label", "count", "index", "default", NULL};
     struct type *type = sercat_allocate(scope->parser->context, sizeof *type);
     const sercat_node *count = node_member(node, "count");
 
-    parser_check_keys(scope->parser, node, scope->path, keys);
     if (!node_member(node, "label"))
         SCOPE_FAULT(scope, "a \"loop\" needs a \"label\", under which the view lists its turns");
-    *type = (struct type){TYPE_LOOP, "a loop",
-                          .length = count ? expression_parse(scope, count, NULL) : NULL};
+    *type =
+        (struct type){TYPE_LOOP, "a loop",
+                      .length = count ? expression_parse(scope, count, USE_INTEGER, NULL) : NULL};
     return (struct declared_member){
         .label = member_parse_name(scope, node, "label"),
         .type = type,
@@ -242,118 +237,120 @@ static struct declared_member parse_loop_head(const struct scope *scope, const s
 }
 
 /* The program is: the loop as a member, a jump past the rest, one turn, and the end of the turn. */
-static void parse_loop(struct list_parser *list, struct choice *choice, const sercat_node *node,
-                       const struct path *path)
+static void parse_loop(struct list_parser *list, struct scope scope, const sercat_node *node)
 {
-    struct type *record = list->scope.record;
-    struct scope scope = list->scope;
+    struct type *record = list->record;
     size_t outer_loop = list->loop;
     bool outer_has_while = list->has_while;
-
-    scope.position = node_source(node);
-    scope.path = path;
     struct declared_member head = parse_loop_head(&scope, node);
     struct loop_index index = {scope.index, member_parse_name(&scope, node, "index"),
                                head.index_slot};
+
     add_member(list, head);
     size_t jump = emit(list, (struct instruction){.kind = INSTRUCTION_JUMP});
-    list->loop = choice->first = record->nmembers;
+    struct choice choice = begin_choice(list);
+    list->loop = record->nmembers;
     list->has_while = false;
-    list->scope.index = &index;
-    parse_branch(list, choice, node_member(node, "loop"), name_of("loop"), path);
+    scope.index = &index;
+    parse_branch(list, &choice, scope, name_of("loop"), node_member(node, "loop"));
     emit(list, (struct instruction){.kind = INSTRUCTION_END_TURN});
     record->program[jump].target = record->ninstructions;
     if (!list->has_while && !node_member(node, "count"))
         SCOPE_FAULT(&scope, "a \"loop\" needs a \"count\", or a \"while\" among its members");
-    list->scope.index = scope.index;
     list->loop = outer_loop;
     list->has_while = outer_has_while;
 }
 
 /* ---- Entries that save nothing ---- */
 
-/* The value of one that has a single key. */
-static const sercat_node *parse_operand(struct list_parser *list, const sercat_node *node,
-                                        const char *key, const struct path *path)
+static void parse_while(struct list_parser *list, struct scope scope, const sercat_node *node)
 {
-    parser_check_keys(list->scope.parser, node, path, (const char *const[]){key, NULL});
-    return node_member(node, key);
+    if (list->loop == 0)
+        SCOPE_FAULT(&scope, "a \"while\" belongs in a \"loop\"");
+    list->has_while = true;
+    emit_test(list, INSTRUCTION_WHILE, &scope, node, "while");
 }
 
-static void check_reason(struct parser *parser, const sercat_node *reason, const struct path *path)
+static void parse_require(struct list_parser *list, struct scope scope, const sercat_node *node)
 {
-    if (reason && node_kind(reason) != SERCAT_STRING)
-        parser_mismatch(parser, reason, path, "a string that says what is unknown");
+    emit_test(list, INSTRUCTION_REQUIRE, &scope, node, "require");
+}
+
+static const sercat_node *parse_reason(const struct scope *scope, const sercat_node *node)
+{
+    const sercat_node *reason = node_member(node, "unknown");
+
+    if (reason)
+        parser_expect(scope->parser, reason, SERCAT_STRING, scope->path,
+                      "a string that says what is unknown");
+    return reason;
+}
+
+static void parse_unknown(struct list_parser *list, struct scope scope, const sercat_node *node)
+{
+    emit(list, (struct instruction){INSTRUCTION_UNKNOWN, .node = parse_reason(&scope, node)});
+    list->parser->declaration->has_holes = true;
+    /* How the loop ends may be part of what is unknown. */
+    list->has_while = true;
 }
 
 /* Its member may be declared later, so that is found at the end of the list. */
-static void parse_set(struct list_parser *list, const sercat_node *node, const struct path *path)
+static void parse_set(struct list_parser *list, struct scope scope, const sercat_node *node)
 {
-    static const char *const keys[] = {"set", "value", "to", "unknown", NULL};
     const sercat_node *to = node_member(node, "to");
-    struct scope scope = list->scope;
 
-    scope.position = node_source(node);
-    scope.path = path;
-    parser_check_keys(scope.parser, node, path, keys);
-    check_reason(scope.parser, node_member(node, "unknown"), path);
+    parse_reason(&scope, node);
     if (node_count(node) != 2)
         SCOPE_FAULT(&scope, "a \"set\" needs one of \"value\", \"to\" and \"unknown\"");
     else if (list->loop > 0 || !scope.record->has_current_version)
         SCOPE_FAULT(&scope, "a \"set\" belongs in a class that has a \"version\", outside loops");
     else if (member_parse_name(&scope, node, "set") != NAME_NONE)
-        emit(list,
-             (struct instruction){INSTRUCTION_SET, to ? expression_parse_any(&scope, to) : NULL,
-                                  .node = node_keep(scope.parser->context, node)});
+        emit(list, (struct instruction){INSTRUCTION_SET,
+                                        to ? expression_parse(&scope, to, USE_ANY, NULL) : NULL,
+                                        .node = node_keep(scope.parser->context, node)});
 }
 
-static void parse_entry(struct list_parser *list, const sercat_node *node, const struct path *path)
-{
-    struct parser *parser = list->scope.parser;
-    const sercat_node *entry = parser->declaration->is_binsparse ? NULL : node;
-    struct choice choice = {list->choice, list->choice ? list->choice->depth + 1 : 1,
-                            .first = list->scope.record->nmembers};
+/* ---- Lists ---- */
 
-    if (node_member(entry, "if")) {
-        parse_if(list, &choice, node, path);
-    } else if (node_member(entry, "switch")) {
-        parse_switch(list, &choice, node, path);
-    } else if (node_member(entry, "loop")) {
-        parse_loop(list, &choice, node, path);
-    } else if (node_member(entry, "while")) {
-        if (list->loop == 0)
-            parser_fault(parser, node_source(node), path, "a \"while\" belongs in a \"loop\"");
-        list->has_while = true;
-        emit_test(list, INSTRUCTION_WHILE, parse_operand(list, node, "while", path), NULL, path);
-    } else if (node_member(entry, "require")) {
-        emit_test(list, INSTRUCTION_REQUIRE, parse_operand(list, node, "require", path), NULL,
-                  path);
-    } else if (node_member(entry, "set")) {
-        parse_set(list, node, path);
-    } else if (node_member(entry, "unknown")) {
-        const sercat_node *reason = parse_operand(list, node, "unknown", path);
-        check_reason(parser, reason, path);
-        emit(list, (struct instruction){INSTRUCTION_UNKNOWN, .node = reason});
-        parser->declaration->has_holes = true;
-        /* How the loop ends may be part of what is unknown. */
-        list->has_while = true;
-    } else {
-        parse_member(list, node, path);
+static void parse_entry(struct list_parser *list, struct scope scope, const sercat_node *node)
+{
+    static const struct {
+        void (*parse)(struct list_parser *list, struct scope scope, const sercat_node *node);
+        const char *keys[6]; /* the first tells the entry from all others */
+    } entries[] = {
+        {parse_if, {"if", "then", "else"}},
+        {parse_switch, {"switch", "cases", "default"}},
+        {parse_loop, {"loop", "label", "count", "index", "default"}},
+        {parse_while, {"while"}},
+        {parse_require, {"require"}},
+        {parse_set, {"set", "value", "to", "unknown"}},
+        {parse_unknown, {"unknown"}},
+    };
+    bool is_binsparse = list->parser->declaration->is_binsparse;
+
+    for (size_t i = 0; !is_binsparse && i < COUNT_OF(entries); i++) {
+        if (node_member(node, entries[i].keys[0])) {
+            parser_check_keys(list->parser, node, scope.path, entries[i].keys);
+            entries[i].parse(list, scope, node);
+            return;
+        }
     }
+    add_member(list, member_parse(&scope, node));
+    if (is_binsparse)
+        check_field(&scope, &list->record->members[list->record->nmembers - 1]);
 }
 
-static void parse_list(struct list_parser *list, const sercat_node *node, const struct path *path)
+static void parse_list(struct list_parser *list, struct scope scope, const sercat_node *node)
 {
-    struct parser *parser = list->scope.parser;
+    const struct path *path = scope.path;
 
-    if (node_kind(node) != SERCAT_LIST) {
-        parser_mismatch(parser, node, path, "a list of members");
+    if (!parser_expect(list->parser, node, SERCAT_LIST, path, "a list of members"))
         return;
-    }
     for (struct cursor cursor = cursor_start(node);
-         context_goes_on(parser->context, parser->ok) && cursor_next(&cursor);) {
+         context_goes_on(list->parser->context, list->parser->ok) && cursor_next(&cursor);) {
         struct path step = path_item(path, &cursor);
-        parse_entry(list, cursor.item, &step);
+        scope.path = &step;
+        parse_entry(list, scope_at(scope, cursor.item), cursor.item);
     }
 }
 
@@ -364,17 +361,17 @@ static void find_set_member(const struct list_parser *list, struct instruction *
 
     set->target = found - 1;
     if (!found)
-        parser_fault(list->scope.parser, node_source(set->node), list->scope.path,
+        parser_fault(list->parser, node_source(set->node), list->scope->path,
                      "\"set\" names \"%.*s\", which is no member", QUOTED(label));
 }
 
 void member_list_parse(const struct scope *scope, const sercat_node *node)
 {
     struct type *record = scope->record;
-    struct list_parser list = {*scope, .next_unnamed = NAME_VALUE0};
+    struct list_parser list = {scope->parser, record, scope, .next_unnamed = NAME_VALUE0};
 
     record->is_positional = true;
-    parse_list(&list, node, scope->path);
+    parse_list(&list, *scope, node);
     for (size_t i = 0; i < record->ninstructions; i++) {
         if (record->program[i].kind == INSTRUCTION_SET)
             find_set_member(&list, &record->program[i]);

@@ -60,6 +60,12 @@ bool parser_mismatch(struct parser *parser, const sercat_node *node, const struc
                         node_description(parser->context, node));
 }
 
+bool parser_expect(struct parser *parser, const sercat_node *node, enum sercat_kind kind,
+                   const struct path *path, const char *expected)
+{
+    return node_kind(node) == kind || parser_mismatch(parser, node, path, expected);
+}
+
 static void report_unknown_key(struct parser *parser, const struct cursor *cursor,
                                const struct path *path, const char *const *known)
 {
@@ -88,8 +94,8 @@ void parser_check_keys(struct parser *parser, const sercat_node *record, const s
         else if (seen & 1U << i)
             parser_fault(parser, node_source(cursor.item), &step, "\"%s\" is given twice",
                          known[i]);
-        else if (name_is(cursor.label, "description") && node_kind(cursor.item) != SERCAT_STRING)
-            parser_mismatch(parser, cursor.item, &step, "a string");
+        else if (name_is(cursor.label, "description"))
+            parser_expect(parser, cursor.item, SERCAT_STRING, &step, "a string");
         seen |= 1U << i;
     }
 }
@@ -99,10 +105,11 @@ bool parser_flag(struct parser *parser, const sercat_node *record, const char *k
 {
     const sercat_node *flag = node_member(record, key);
 
-    if (!flag || node_kind(flag) == SERCAT_BOOLEAN)
-        return flag && node_is_true(flag);
-    struct path step = path_member(path, name_of(key));
-    return parser_mismatch(parser, flag, &step, "true or false");
+    if (!flag)
+        return false;
+    struct path step = path_member(path, node_name(flag));
+    return parser_expect(parser, flag, SERCAT_BOOLEAN, &step, "true or false") &&
+           node_is_true(flag);
 }
 
 /* ---- Definitions ---- */
@@ -119,7 +126,8 @@ static bool parse_parameters(const struct parser *parser, struct definition *def
             if (definition->parameters[i] == name)
                 return false;
         }
-        if (!type_name_is_free(word, false) || definition->nparameters == TYPE_MAX_PARAMETERS)
+        if (!declaration_name_is_free(word, false) ||
+            definition->nparameters == TYPE_MAX_PARAMETERS)
             return false;
         definition->parameters =
             parser_grow(parser, definition->parameters, definition->nparameters, sizeof name);
@@ -140,7 +148,7 @@ static bool parse_heading(struct parser *parser, struct definition *definition)
                         bracket ? (size_t)(bracket - heading.bytes) : heading.nbytes};
 
     definition->name = arena_copy(&parser->context->arena, name.bytes, name.nbytes);
-    if (!type_name_is_free(name, is_binsparse))
+    if (!declaration_name_is_free(name, is_binsparse))
         return parser_fault(
             parser, node_source(definition->node), &definition->path,
             "a custom type cannot be called \"%s\": that is built-in, or not a name",
@@ -154,10 +162,8 @@ static bool parse_heading(struct parser *parser, struct definition *definition)
 void parser_add_definitions(struct parser *parser, const sercat_node *record,
                             const struct path *path, bool is_included)
 {
-    if (node_kind(record) != SERCAT_RECORD) {
-        parser_mismatch(parser, record, path, "{\"Name\": definition, ...}");
+    if (!parser_expect(parser, record, SERCAT_RECORD, path, "{\"Name\": definition, ...}"))
         return;
-    }
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
         struct definition *definition = sercat_allocate(parser->context, sizeof *definition);
         definition->node = node_keep(parser->context, cursor.item);

@@ -40,12 +40,18 @@ struct parser {
     struct declaration *declaration;
     bool ok;
     size_t nfaults;
+    const sercat_node *document;     /* NULL for Binsparse's custom types */
     const struct includer *includer; /* or NULL */
+    const struct path *types_path;
     struct definition **definitions; /* the document's own come first */
     size_t ndefinitions;
+    size_t nown_definitions;
     struct hash_table *definitions_by_name; /* from a name_id to its position plus one */
     struct instance *instances;             /* by the index of a custom type */
     size_t ngeneric_instances;
+    size_t nparsed;      /* how many custom types have their members */
+    struct type **roots; /* the declaration's own, and those that are only checked */
+    size_t nroots;
     struct instance instance;      /* whose members are being parsed; zero for a root */
     const struct path *class_path; /* of that, or of the root */
     struct pending_check *checks;  /* of expressions, once all types are known */
@@ -69,6 +75,12 @@ struct scope {
     const struct loop_index *index; /* the innermost, or NULL */
 };
 
+static inline struct scope scope_at(struct scope scope, const sercat_node *node)
+{
+    scope.position = node_source(node);
+    return scope;
+}
+
 /* The members that a document may have. NULL follows the last. */
 extern const char *const declaration_keys[];
 
@@ -83,6 +95,10 @@ bool parser_mismatch(struct parser *parser, const sercat_node *node, const struc
                      const char *expected);
 #define SCOPE_FAULT(scope, ...) \
     parser_fault((scope)->parser, (scope)->position, (scope)->path, __VA_ARGS__)
+
+/* Whether a node is of a kind. If not, that is a mismatch. */
+bool parser_expect(struct parser *parser, const sercat_node *node, enum sercat_kind kind,
+                   const struct path *path, const char *expected);
 
 /* Checks that a record has only known members, once each. NULL follows the last name. */
 void parser_check_keys(struct parser *parser, const sercat_node *record, const struct path *path,
@@ -173,43 +189,40 @@ const struct builtin *builtin_named(struct text name);
 /* Offers the names that a declaration may use, and knows what C++ calls some of them. */
 void builtin_suggest(struct suggestion *suggestion, bool is_binsparse);
 
-/* "[T,N]", for messages. */
-const char *builtin_usage(const struct builtin *builtin);
-
 /* ---- type_parser.c: type expressions, such as map[string,vector[Point]] ---- */
 
 /* The type, not yet measured, or NULL after a fault. */
 struct type *type_parse(const struct scope *scope, struct text expression);
 
-/* Whether a type expression could refer to a custom type of this name. */
-bool type_name_is_free(struct text name, bool is_binsparse);
-
 /* ---- expression.c and expression_check.c: conditions and counts ---- */
+
+/* What an expression must give. */
+enum expression_use {
+    USE_INTEGER, /* or a string, if it is that of a switch */
+    USE_COUNT,
+    USE_ANY
+};
 
 /* An expression whose operands are still to be checked. */
 struct pending_check {
     struct expression *expression;
+    enum expression_use use;
     const sercat_node *cases; /* of its switch, or NULL */
-    bool is_count;
-    bool is_any; /* it may give a value of any type */
     struct scope scope;
 };
 
 /* How a message begins that is about an operand. */
-static inline const char *expression_user(bool is_count)
+static inline const char *expression_user(enum expression_use use)
 {
-    return is_count ? "repeat counts by" : "the expression uses";
+    return use == USE_COUNT ? "repeat counts by" : "the expression uses";
 }
 
 /* The expression at the start of *text, which moves past it; or NULL after a fault. */
 const struct expression *expression_parse_count(const struct scope *scope, struct text *text);
 
-/* The expression in a JSON string, or NULL. It gives a number, or else one of the cases. */
+/* The expression in a JSON string, or NULL after a fault. cases is as in a pending_check. */
 const struct expression *expression_parse(const struct scope *scope, const sercat_node *node,
-                                          const sercat_node *cases);
-
-/* The same for one that may also name a value of any type. */
-const struct expression *expression_parse_any(const struct scope *scope, const sercat_node *node);
+                                          enum expression_use use, const sercat_node *cases);
 
 /* The integer that the key of a case spells, or a null. "false" and "true" are 0 and 1. */
 sercat_node expression_case_number(name_id key);

@@ -29,12 +29,12 @@ static bool is_list_of_members(const sercat_node *list)
 /* Whether a type begins with a built-in name, or is like Mat[T]. */
 static bool is_plainly_type(struct text type, bool needs_bracket)
 {
-    const char *bracket = memchr(type.bytes, '[', type.nbytes);
-    struct text name = {type.bytes, bracket ? (size_t)(bracket - type.bytes) : type.nbytes};
+    struct text name = text_before(type, "[");
+    bool has_bracket = name.nbytes < type.nbytes;
 
     if (builtin_named(name))
-        return bracket || !needs_bracket;
-    return bracket && isupper((uint8_t)type.bytes[0]);
+        return has_bracket || !needs_bracket;
+    return has_bracket && isupper((uint8_t)type.bytes[0]);
 }
 
 /* With includes, the type of a named member may be any name. */

@@ -1,7 +1,6 @@
 #include "declaration/layout.h"
 #include "declaration/parser.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 /* Each suggestion looks at every custom type, so many faults would take quadratic time. */
@@ -9,8 +8,6 @@
 /* These end a definition that uses itself with ever new arguments. */
 #define MAX_GENERIC_INSTANCES 10000
 #define MAX_INSTANCE_NAME_NBYTES 1000
-
-#define PUNCTUATION "[],"
 
 struct type_parser {
     const struct scope *scope;
@@ -23,47 +20,43 @@ struct type_parser {
 
 static bool misused(const struct type_parser *parser, const struct builtin *builtin)
 {
-    return SCOPE_FAULT(parser->scope, "expected %s%s in \"%.*s\"", builtin->name,
-                       builtin_usage(builtin), QUOTED(parser->whole));
+    static const char *const usages[] = {
+        [ARGUMENTS_SIZE] = "N",        [ARGUMENTS_ITEM] = "T",
+        [ARGUMENTS_ITEM_SIZE] = "T,N", [ARGUMENTS_ITEM_COUNT] = "T,COUNT",
+        [ARGUMENTS_PARTS] = "T",       [ARGUMENTS_TWO] = "A,B",
+        [ARGUMENTS_WRAPPED] = "T",     [ARGUMENTS_MANY] = "T,...",
+    };
+
+    return SCOPE_FAULT(parser->scope, "expected %s[%s] in \"%.*s\"", builtin->name,
+                       usages[builtin->arguments], QUOTED(parser->whole));
 }
 
 /* ---- Words and punctuation ---- */
 
-static void skip_space(struct type_parser *parser)
+static bool accept(struct type_parser *parser, const char *punctuation)
 {
-    while (parser->rest.nbytes > 0 && isspace((uint8_t)parser->rest.bytes[0]))
-        parser->rest = text_skip(parser->rest, 1);
-}
-
-static bool accept(struct type_parser *parser, char punctuation)
-{
-    skip_space(parser);
-    if (parser->rest.nbytes == 0 || parser->rest.bytes[0] != punctuation)
+    parser->rest = text_trim_start(parser->rest);
+    if (!text_take_prefix(&parser->rest, punctuation))
         return false;
-    parser->rest = text_skip(parser->rest, 1);
-    buffer_append(&parser->spelling, &punctuation, 1);
+    buffer_append_string(&parser->spelling, punctuation);
     return true;
 }
 
-/* The text up to one of the stops, without the space around it. */
-static struct text take_word(struct type_parser *parser, const char *stops)
+/* Takes the text up to the next punctuation, without the space around it. */
+static struct text take_word(struct text *rest)
 {
-    skip_space(parser);
-    struct text word = {parser->rest.bytes, 0};
-    while (word.nbytes < parser->rest.nbytes && !strchr(stops, word.bytes[word.nbytes]))
-        word.nbytes++;
-    while (word.nbytes > 0 && isspace((uint8_t)word.bytes[word.nbytes - 1]))
-        word.nbytes--;
-    parser->rest = text_skip(parser->rest, word.nbytes);
+    *rest = text_trim_start(*rest);
+    struct text word = text_trim_end(text_before(*rest, "[],"));
+    *rest = text_skip(*rest, word.nbytes);
     return word;
 }
 
-bool type_name_is_free(struct text name, bool is_binsparse)
+bool declaration_name_is_free(struct text name, bool is_binsparse)
 {
-    struct type_parser parser = {.rest = name};
     const struct builtin *builtin = builtin_named(name);
+    struct text rest = name;
 
-    if (name.nbytes == 0 || take_word(&parser, PUNCTUATION).nbytes != name.nbytes)
+    if (name.nbytes == 0 || take_word(&rest).nbytes != name.nbytes)
         return false;
     if (is_binsparse)
         return !text_equals(name, "iso") &&
@@ -72,14 +65,6 @@ bool type_name_is_free(struct text name, bool is_binsparse)
 }
 
 /* ---- Sizes and counts ---- */
-
-static bool parse_literal(struct text word, uint64_t *value)
-{
-    struct number number = number_parse(word);
-
-    *value = number.magnitude;
-    return number.kind == NUMBER_INTEGER && !number.negative;
-}
 
 static bool parse_count(struct type_parser *parser, struct type *type)
 {
@@ -103,8 +88,11 @@ static bool parse_size(struct type_parser *parser, const struct builtin *builtin
 {
     bool is_binsparse = parser->scope->parser->declaration->is_binsparse;
     struct text start = parser->rest;
+    struct number number = number_parse(take_word(&parser->rest));
 
-    if (!parse_literal(take_word(parser, PUNCTUATION), &type->count)) {
+    if (number.kind == NUMBER_INTEGER && !number.negative) {
+        type->count = number.magnitude;
+    } else {
         /* Bytes that are the whole type of a member may have any count. */
         if (type->kind != TYPE_BYTES || parser->depth > 1 || !parser->scope->record || is_binsparse)
             return misused(parser, builtin);
@@ -166,7 +154,7 @@ static bool parse_two(struct type_parser *parser, const struct builtin *builtin,
         *record = (struct type){.kind = TYPE_RECORD, .name = "a map entry"};
     }
     for (size_t i = 0; i < 2; i++) {
-        if (i > 0 && !accept(parser, ','))
+        if (i > 0 && !accept(parser, ","))
             return misused(parser, builtin);
         struct type *part = parse_type(parser);
         if (!part)
@@ -178,8 +166,7 @@ static bool parse_two(struct type_parser *parser, const struct builtin *builtin,
 
 static bool parse_many(struct type_parser *parser, struct type *type)
 {
-    skip_space(parser);
-    if (type->kind == TYPE_RECORD && text_starts_with(parser->rest, "]"))
+    if (type->kind == TYPE_RECORD && text_starts_with(text_trim_start(parser->rest), "]"))
         return true;
     do {
         struct type *part = parse_type(parser);
@@ -189,7 +176,7 @@ static bool parse_many(struct type_parser *parser, struct type *type)
         if (type->kind == TYPE_RECORD)
             name = context_printf(parser->context, "tuple_element%zu", type->nmembers);
         add_member(parser, type, name, part);
-    } while (accept(parser, ','));
+    } while (accept(parser, ","));
     return true;
 }
 
@@ -200,7 +187,7 @@ static bool parse_item(struct type_parser *parser, const struct builtin *builtin
         return false;
     if (builtin->arguments == ARGUMENTS_ITEM)
         return true;
-    if (!accept(parser, ','))
+    if (!accept(parser, ","))
         return misused(parser, builtin);
     return type->kind == TYPE_REPEAT ? parse_count(parser, type)
                                      : parse_size(parser, builtin, type);
@@ -266,12 +253,12 @@ static bool parse_brackets(struct type_parser *parser, const struct builtin *bui
 {
     if (type->kind == TYPE_REPEAT && (parser->depth > 0 || !parser->scope->record))
         return SCOPE_FAULT(parser->scope, "repeat can only be the whole type of a member");
-    if (!accept(parser, '['))
+    if (!accept(parser, "["))
         return misused(parser, builtin);
     if (!go_deeper(parser) || !parse_arguments(parser, builtin, type))
         return false;
     parser->depth--;
-    return accept(parser, ']') || misused(parser, builtin);
+    return accept(parser, "]") || misused(parser, builtin);
 }
 
 /* ---- Custom types ---- */
@@ -289,7 +276,7 @@ static bool parse_type_arguments(struct type_parser *parser, const struct defini
 
     if (!go_deeper(parser))
         return false;
-    for (; ntaken < definition->nparameters && accept(parser, ntaken == 0 ? '[' : ','); ntaken++) {
+    for (; ntaken < definition->nparameters && accept(parser, ntaken == 0 ? "[" : ","); ntaken++) {
         size_t start = parser->spelling.nbytes;
         arguments[ntaken].type = parse_type(parser);
         if (!arguments[ntaken].type)
@@ -299,7 +286,7 @@ static bool parse_type_arguments(struct type_parser *parser, const struct defini
             arena_copy(&parser->context->arena, spelling.bytes, spelling.nbytes);
     }
     parser->depth--;
-    return (ntaken == definition->nparameters && accept(parser, ']')) ||
+    return (ntaken == definition->nparameters && accept(parser, "]")) ||
            SCOPE_FAULT(parser->scope, "expected %s in \"%.*s\"", NAME_STRING(definition->path.name),
                        QUOTED(parser->whole));
 }
@@ -375,30 +362,31 @@ static struct type *parse_builtin(struct type_parser *parser, const struct built
 
     buffer_append_string(&parser->spelling,
                          type->scalar ? element_type_name(type->scalar) : builtin->name);
-    if (builtin->arguments != ARGUMENTS_NONE && !parse_brackets(parser, builtin, type))
+    if (builtin->arguments == ARGUMENTS_NONE)
+        return type;
+    if (!parse_brackets(parser, builtin, type))
         return NULL;
     word.nbytes = (size_t)(parser->rest.bytes - word.bytes);
-    if (builtin->arguments != ARGUMENTS_NONE)
-        type->name = context_printf(parser->context, "%.*s", QUOTED(word));
+    type->name = context_printf(parser->context, "%.*s", QUOTED(word));
     return type;
 }
 
 /* An integer with one question mark or two, or else NULL. */
 static struct type *parse_guessed_sign(struct type_parser *parser, struct text word)
 {
-    size_t nmarks = 0;
+    struct text stem = word;
+    bool has_two_marks = text_take_suffix(&stem, "??");
 
-    while (nmarks < 2 && nmarks < word.nbytes && word.bytes[word.nbytes - 1 - nmarks] == '?')
-        nmarks++;
-    const struct builtin *builtin = builtin_named((struct text){word.bytes, word.nbytes - nmarks});
-    if (nmarks == 0 || !builtin || !element_is_integer(builtin->scalar))
+    if (!has_two_marks && !text_take_suffix(&stem, "?"))
         return NULL;
-    const char *marks = nmarks == 1 ? "?" : "??";
+    const struct builtin *builtin = builtin_named(stem);
+    if (!builtin || !element_is_integer(builtin->scalar))
+        return NULL;
     struct type *type = parse_builtin(parser, builtin, word);
-    buffer_append_string(&parser->spelling, marks);
-    type->name = context_printf(parser->context, "%s%s", builtin->name, marks);
+    buffer_append_string(&parser->spelling, has_two_marks ? "??" : "?");
+    type->name = context_printf(parser->context, "%.*s", QUOTED(word));
     type->has_guessed_sign = true;
-    type->has_guessed_width = nmarks == 2 && sercat_element_of(builtin->scalar)->nbytes > 1;
+    type->has_guessed_width = has_two_marks && sercat_element_of(builtin->scalar)->nbytes > 1;
     return type;
 }
 
@@ -406,7 +394,7 @@ static struct type *parse_type(struct type_parser *parser)
 {
     const struct parser *shared = parser->scope->parser;
     const struct declaration *declaration = shared->declaration;
-    struct text word = take_word(parser, PUNCTUATION);
+    struct text word = take_word(&parser->rest);
     name_id name = name_intern(word);
     struct type *argument = find_parameter(parser, name);
     size_t found = hash_table_get(shared->definitions_by_name, name);
@@ -433,7 +421,7 @@ struct type *type_parse(const struct scope *scope, struct text expression)
     struct type *type = parse_type(&parser);
 
     buffer_free(&parser.spelling);
-    skip_space(&parser);
+    parser.rest = text_trim_start(parser.rest);
     if (!type || parser.rest.nbytes == 0)
         return type;
     SCOPE_FAULT(scope, "unexpected \"%.*s\" after the type %s", QUOTED(parser.rest), type->name);

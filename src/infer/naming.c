@@ -112,7 +112,7 @@ const char *naming_choose(struct model *model, struct hash_table *taken, const s
     propose(&stem, shape, site, !model->has_type_names);
     if (hash_table_get(taken, name_of(stem.bytes)))
         propose(&stem, shape, site, true);
-    const char *prefix = declaration_name_is_free(text_of(stem.bytes)) ? "" : "Type";
+    const char *prefix = declaration_name_is_free(text_of(stem.bytes), false) ? "" : "Type";
     buffer_printf(&name, "%s%s", prefix, stem.bytes);
     name_id first = name_of(name.bytes);
     size_t number = hash_table_get(taken, first);

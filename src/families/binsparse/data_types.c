@@ -53,9 +53,8 @@ static const sercat_element *parse_type(const struct data_type_parser *parser,
                     NAME_STRING(slot->name));
         return NULL;
     }
-    const struct type *type = declaration_parse_type(parser->context, parser->declaration,
-                                                     expression, node_source(node), &path);
-    return type ? layout_element(type) : NULL;
+    return declaration_parse_element(parser->context, parser->declaration, expression,
+                                     node_source(node), &path);
 }
 
 static bool check_value_type(const struct data_type_parser *parser, const sercat_element *value,
