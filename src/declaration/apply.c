@@ -6,24 +6,32 @@
 
 #include <inttypes.h>
 
-struct walker walker_start(sercat_context *context, const struct application *application)
+static struct walker walker_start(sercat_context *context, const struct application *application,
+                                  const struct class_version *versions)
 {
-    struct walker walker = {
-        .context = context,
-        .application = *application,
-        .names = cereal_names(),
-        .history = history_start(context, application->declaration),
-    };
+    struct walker walker = {context, *application, cereal_names(),
+                            .history = history_start(context, application->declaration, versions)};
 
     walker.history.is_upgrading = application->is_upgrade;
     return walker;
 }
 
-bool walker_mismatch(const struct walker *walker, const char *expected, const sercat_node *node,
-                     const struct path *path)
+struct walker walker_start_raising(sercat_context *context, const struct declaration *declaration,
+                                   const struct class_version *versions)
 {
-    return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
-                       "expected %s, found %s", expected, node_description(walker->context, node));
+    struct walker walker =
+        walker_start(context, &(struct application){.declaration = declaration}, versions);
+
+    walker.is_raising = true;
+    return walker;
+}
+
+bool walker_report_no_record(const struct walker *walker, const struct type *type,
+                             const sercat_node *node, const struct path *path)
+{
+    return path_report_mismatch(walker->context, node,
+                                context_printf(walker->context, "the members of %s", type->name),
+                                path);
 }
 
 static bool walk_bytes(const struct walker *walker, const struct type *type, sercat_node *node,
@@ -129,7 +137,7 @@ static bool walk_list(struct walker *walker, const struct type *list, sercat_nod
     if (walker->application.is_xml && is_unnamed_record(node))
         members_to_list(node);
     if (node_kind(node) != SERCAT_LIST)
-        return walker_mismatch(walker, list->name, node, path);
+        return path_report_mismatch(walker->context, node, list->name, path);
     if (list_source_of(node))
         return walker_deferred_list(walker, list->item, node, path);
     return walker_items(walker, list->item, node, path);
@@ -139,7 +147,7 @@ static bool walk_array(struct walker *walker, const struct type *array, sercat_n
                        const struct path *path)
 {
     if (node_kind(node) != SERCAT_LIST && !is_unnamed_record(node))
-        return walker_mismatch(walker, array->name, node, path);
+        return path_report_mismatch(walker->context, node, array->name, path);
     if (node_count(node) != array->count)
         return path_report(walker->context, SERCAT_INVALID, node_source(node), path,
                            "expected %s, found %" PRIu64 " items", array->name, node_count(node));
@@ -219,35 +227,30 @@ bool walker_value(struct walker *walker, const struct type *type, sercat_node *n
 
 /* ---- Whole trees ---- */
 
-static bool has_bookkeeping(const struct cereal_names *names, const sercat_node *container);
-
-/* Bookkeeping that only a later piece has makes the declaration fail, as a member too many. */
-static bool begins_with_bookkeeping(const struct cereal_names *names, const sercat_node *list)
+/* Only the first piece is searched. Bookkeeping in a later one fails as a member too many. */
+static bool begins_with_bookkeeping(const sercat_node *list)
 {
     sercat_context *scratch = list_new_scratch(list);
     const sercat_node *items = list_read_piece(scratch, list, 0);
-    bool has_any = items && has_bookkeeping(names, items);
+    bool has_any = items && apply_finds_bookkeeping(items);
 
     context_free(scratch);
     return has_any;
 }
 
-static bool has_bookkeeping(const struct cereal_names *names, const sercat_node *container)
+bool apply_finds_bookkeeping(const sercat_node *tree)
 {
-    if (list_source_of(container))
-        return begins_with_bookkeeping(names, container);
-    for (sercat_node *child = NULL; node_next_part(container, &child);) {
+    const struct cereal_names *names = cereal_names();
+
+    if (list_source_of(tree))
+        return begins_with_bookkeeping(tree);
+    for (sercat_node *child = NULL; node_next_part(tree, &child);) {
         if (node_name(child) == names->ptr_wrapper || node_name(child) == names->polymorphic_id ||
             node_name(child) == names->class_version ||
-            (node_has_nodes(child) && has_bookkeeping(names, child)))
+            (node_has_nodes(child) && apply_finds_bookkeeping(child)))
             return true;
     }
     return false;
-}
-
-bool apply_finds_bookkeeping(const sercat_node *tree)
-{
-    return node_has_nodes(tree) && has_bookkeeping(cereal_names(), tree);
 }
 
 /* A program that saves a size and then items makes a list the root of its text archive. */
@@ -267,11 +270,11 @@ static void wrap_root_list(sercat_context *context, const struct type *root, ser
 static bool walk_tree(sercat_context *context, const struct application *application,
                       sercat_node *tree, uint64_t *nvalues)
 {
-    struct walker walker = walker_start(context, application);
-
-    walker.lowering = lower_start(context);
+    struct walker walker = walker_start(context, application, NULL);
     bool ok = walker_value(&walker, application->declaration->root, tree, NULL);
-    lower_end(walker.lowering);
+
+    pointer_table_free(&walker.ids.targets);
+    hash_table_free(&walker.ids.classes);
     if (ok && walker.has_lowered)
         sercat_report(context, SERCAT_DEPARTURE, NULL, NULL,
                       "this is a plain view, which cereal loads only after sercat convert");

@@ -22,13 +22,6 @@ struct list_typing {
     atomic_bool has_failed;
 };
 
-static struct class_version *copy_versions(const struct history *history)
-{
-    size_t nbytes = history_versions_nbytes(history->declaration);
-
-    return memcpy(sercat_allocate(history->context, nbytes), history->versions, nbytes);
-}
-
 /* The binary form of a piece, in the walker's context; or a text whose bytes are NULL. */
 static struct text type_piece(const struct list_typing *typing, struct walker *walker,
                               size_t number)
@@ -61,7 +54,7 @@ static void take_piece(void *state, uint64_t number, uint64_t end)
     turns_wait(&typing->turns, number);
     if (!typing->has_failed && (!bytes.bytes || ahead.context->nproblems > 0)) {
         bytes = type_piece(typing, typing->walker, number);
-        typing->versions = copy_versions(&typing->walker->history);
+        typing->versions = history_copy_versions(&typing->walker->history);
     }
     typing->walker->has_lowered |= ahead.has_lowered;
     if (bytes.bytes && !typing->has_failed)
@@ -77,21 +70,23 @@ static bool type_text(struct walker *walker, const struct type *item, sercat_nod
 {
     struct history before = walker->history;
     struct list_typing typing = {
-        walker, *walker, item, list, path, copy_versions(&before), .turns = TURNS_START};
-    sercat_node typed;
+        walker, *walker, item, list, path, history_copy_versions(&before), .turns = TURNS_START};
 
-    before.versions = copy_versions(&before);
+    before.versions = history_copy_versions(&before);
     typing.model.is_ahead = true;
     typing.model.has_stand_ins = walker->has_stand_ins = false;
     parallel_run(walker->context->settings.threads, list_source_of(list)->npieces, 1, take_piece,
                  &typing);
     arena_adopt(&walker->context->arena, typing.bytes.bytes, typing.bytes.nbytes);
     struct text bytes = {typing.bytes.bytes, typing.bytes.nbytes};
-    if (typing.has_failed ||
-        !walker->application.binary->read(&before, item, node_count(list), bytes, &typed))
+    const sercat_node *typed =
+        typing.has_failed
+            ? NULL
+            : walker->application.binary->read(&before, item, node_count(list), bytes);
+    if (!typed)
         return path_report(walker->context, SERCAT_UNSUPPORTED, node_source(list), path,
                            "this list cannot be typed in pieces");
-    node_replace(list, typed);
+    node_replace(list, *typed);
     return true;
 }
 
@@ -101,10 +96,8 @@ bool apply_views_to_items(sercat_context *context, const struct declaration *dec
                           const struct class_version *versions, const struct type *item,
                           sercat_node *items)
 {
-    struct walker walker = walker_start(context, &(struct application){.declaration = declaration});
+    struct walker walker = walker_start_raising(context, declaration, versions);
 
-    walker.is_raising = true;
-    memcpy(walker.history.versions, versions, history_versions_nbytes(declaration));
     return walker_items(&walker, item, items, NULL);
 }
 

@@ -1,36 +1,37 @@
 /* Finding the values of one declared member among the members that a record was given. */
-#include "declaration/record_walk.h"
+#include "declaration/walker.h"
 
 #include <inttypes.h>
 
 static void index_names(struct record_walk *walk)
 {
-    if (walk->declared_names.nitems > 0)
-        return;
-    for (size_t i = 0; i < walk->record->nmembers; i++) {
-        const struct declared_member *member = &walk->record->members[i];
-        bool has_label = member->is_labelled && walker_is_in_view(walk->walker);
+    const struct type *record = walk->record;
+    bool is_in_view = walker_is_in_view(walk->walker);
+
+    for (size_t i = 0; i < record->nmembers; i++) {
+        const struct declared_member *member = &record->members[i];
+        bool has_label = member->is_labelled && is_in_view;
         hash_table_put(&walk->declared_names, has_label ? member->label : member->name, true);
-        if (member->is_conditional) {
-            hash_table_put(&walk->conditional_names, member->label, true);
-            hash_table_put(&walk->conditional_names, member->name, true);
-        }
     }
-    const struct shown_names *shown = walker_is_in_view(walk->walker) ? walk->record->shown : NULL;
-    for (size_t i = 0; shown && i < shown->nitems; i++)
-        hash_table_put(&walk->declared_names, shown->items[i].name, true);
+    for (size_t i = 0; is_in_view && record->shown && i < record->shown->nitems; i++)
+        hash_table_put(&walk->declared_names, record->shown->items[i].name, true);
 }
 
 static bool is_declared(struct record_walk *walk, name_id name)
 {
-    index_names(walk);
+    if (walk->declared_names.nitems == 0)
+        index_names(walk);
     return hash_table_get(&walk->declared_names, name) || cereal_is_bookkeeping(NAME_NONE, name);
 }
 
-static bool is_conditional(struct record_walk *walk, name_id name)
+static bool is_conditional(const struct type *record, name_id name)
 {
-    index_names(walk);
-    return hash_table_get(&walk->conditional_names, name);
+    for (size_t i = 0; record->program && i < record->nmembers; i++) {
+        const struct declared_member *member = &record->members[i];
+        if (member->is_conditional && (member->label == name || member->name == name))
+            return true;
+    }
+    return false;
 }
 
 static bool goes_by_label(const struct record_walk *walk)
@@ -56,7 +57,7 @@ static struct picker_part *find_renamed(struct record_walk *walk)
     return next;
 }
 
-/* So may one that is declared without a name, as in cereal. */
+/* As in cereal, a member that is declared without a name may have any name in the text. */
 static struct picker_part *find_part(struct record_walk *walk, uint64_t index)
 {
     name_id label = record_given_name(walk, index);
@@ -220,7 +221,7 @@ static void report_extra(struct record_walk *walk, const struct picker_part *par
 
     if (part->label == walk->walker->names->class_version) {
         complaint = record->is_versioned ? "belongs only in the first" : "needs \"versioned\" in";
-    } else if (part->ntaken == 0 && is_conditional(walk, part->label)) {
+    } else if (part->ntaken == 0 && is_conditional(record, part->label)) {
         complaint = "is ruled out by the earlier members of";
     } else if (part->ntaken > 0 || is_declared(walk, part->label)) {
         complaint = "has more values than are declared in";

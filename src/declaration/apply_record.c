@@ -1,5 +1,5 @@
 /* Classes, pairs and tuples. */
-#include "declaration/record_walk.h"
+#include "declaration/walker.h"
 
 #include "tree/convert.h"
 #include "tree/equal.h"
@@ -40,23 +40,30 @@ static bool walk_version(struct record_walk *walk)
 static bool walk_members(struct record_walk *walk);
 static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_derived);
 
-static bool walk_turn(struct record_walk *walk, sercat_node record)
+/* Takes one step of the walk with the members of another record, all of which must be used. */
+static bool walk_within(struct record_walk *walk, sercat_node record,
+                        bool (*step)(struct record_walk *walk))
 {
     struct picker *outer = walk->given;
-    struct picker turn;
+    struct picker given;
 
-    if (node_kind(&record) != SERCAT_RECORD && !equal_is_blank(&record))
-        return walker_mismatch(walk->walker, "the members of one turn", &record,
-                               walk->iterator.parent);
+    if (!picker_begin(&given, walk->walker->context, &record))
+        return false;
+    walk->given = &given;
+    bool ok = step(walk) && record_check_all_taken(walk);
+    walk->given = outer;
+    picker_end(&given, NULL);
+    return ok;
+}
+
+static bool walk_turn(struct record_walk *walk, sercat_node record)
+{
     if (equal_is_blank(&record))
         record = node_empty(SERCAT_RECORD, node_source(&record));
-    if (!picker_begin(&turn, walk->walker->context, &record))
-        return false;
-    walk->given = &turn;
-    bool ok = walk_members(walk) && record_check_all_taken(walk);
-    walk->given = outer;
-    picker_end(&turn, NULL);
-    return ok;
+    if (node_kind(&record) != SERCAT_RECORD)
+        return path_report_mismatch(walk->walker->context, &record, "the members of one turn",
+                                    walk->iterator.parent);
+    return walk_within(walk, record, walk_members);
 }
 
 /* The view has a list with a record for each turn. */
@@ -72,7 +79,7 @@ static bool walk_shown_loop(struct record_walk *walk)
         return record_report_missing(walk, 0);
     sercat_node list = picker_take(walk->given, part);
     if (node_kind(&list) != SERCAT_LIST && !equal_is_blank(&list))
-        return walker_mismatch(walk->walker, "a list", &list, iterator_whole_path(iterator));
+        return path_report_mismatch(context, &list, "a list", iterator_whole_path(iterator));
     if (list_source_of(&list) && !list_load(&list))
         return false;
     struct cursor cursor = cursor_start(&list);
@@ -150,24 +157,16 @@ static const sercat_node *find_default(struct record_walk *walk)
 static bool walk_default(struct record_walk *walk, const sercat_node *value)
 {
     struct walker *walker = walk->walker;
-    struct picker *outer = walk->given;
     bool took_defaults = walker->takes_defaults;
     bool was_upgrading = walker->history.is_upgrading;
     sercat_node *copy = node_copy_tree(walker->context, value);
-    struct picker given;
 
     node_set_name(copy, record_given_name(walk, 0));
-    sercat_node record = node_container(SERCAT_RECORD, copy, 1);
-    if (!picker_begin(&given, walker->context, &record))
-        return false;
-    walk->given = &given;
     walker->takes_defaults = true;
     walker->history.is_upgrading = false;
-    bool ok = walk_given(walk) && record_check_all_taken(walk);
+    bool ok = walk_within(walk, node_container(SERCAT_RECORD, copy, 1), walk_given);
     walker->history.is_upgrading = was_upgrading;
     walker->takes_defaults = took_defaults;
-    walk->given = outer;
-    picker_end(&given, NULL);
     return ok;
 }
 
@@ -193,7 +192,10 @@ static bool walk_members(struct record_walk *walk)
     return ok && !walk->iterator.has_failed;
 }
 
-/* Makes the stored record from what was given. A merged base has none yet, and leaves the rest. */
+/*
+ * Makes the stored record from the members that were given. A merged base takes only its own of
+ * them, so for it stored is a new node, and spare members are left to the derived class.
+ */
 static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_derived)
 {
     struct walker *walker = walk->walker;
@@ -211,7 +213,6 @@ static bool walk_class(struct record_walk *walk, sercat_node *stored, bool is_de
         ok = record_check_all_taken(walk) && ok;
     picker_end(&walk->output, ok ? stored : NULL);
     hash_table_free(&walk->declared_names);
-    hash_table_free(&walk->conditional_names);
     return ok;
 }
 
@@ -269,8 +270,7 @@ bool walker_record(struct walker *walker, const struct type *record, sercat_node
         lower_has_view(record, node))
         return lower_view(walker, record, node, path, is_derived);
     if (node_kind(node) != SERCAT_RECORD && !(node_kind(node) == SERCAT_LIST && may_be_list))
-        return walker_mismatch(
-            walker, context_printf(walker->context, "the members of %s", record->name), node, path);
+        return walker_report_no_record(walker, record, node, path);
     if (!is_in_order(walker, record, node))
         return sort_members(walker, record, node, path, is_derived);
     iterator_start(&iterator, &walker->history, record, node_source(node), path, is_derived);

@@ -12,15 +12,12 @@ struct wrapper {
     uint32_t ntaken;
 };
 
-static bool open_wrapper(struct wrapper *wrapper, struct walker *walker, const struct type *type,
-                         sercat_node *node, const struct path *path)
+static bool check_record(const struct wrapper *wrapper)
 {
-    *wrapper = (struct wrapper){walker, type, node, path, 0};
-    if (node_kind(node) == SERCAT_RECORD && !node_has(node, NODE_PACKED | NODE_HAS_RUNS))
-        return true;
-    walker_mismatch(walker, context_printf(walker->context, "the members of %s", type->name), node,
-                    path);
-    return false;
+    const sercat_node *node = wrapper->node;
+
+    return (node_kind(node) == SERCAT_RECORD && !node_has(node, NODE_PACKED | NODE_HAS_RUNS)) ||
+           walker_report_no_record(wrapper->walker, wrapper->type, node, wrapper->path);
 }
 
 static sercat_node *take(struct wrapper *wrapper, name_id name)
@@ -52,9 +49,8 @@ static const sercat_node *take_tag(struct wrapper *wrapper, name_id name, enum s
 /* Opens the member of that name. */
 static bool open_inner(struct wrapper *inner, struct wrapper *outer, name_id name)
 {
-    sercat_node *node = take(outer, name);
-
-    return node && open_wrapper(inner, outer->walker, outer->type, node, outer->path);
+    *inner = (struct wrapper){outer->walker, outer->type, take(outer, name), outer->path, 0};
+    return inner->node && check_record(inner);
 }
 
 static bool close_wrapper(const struct wrapper *wrapper)
@@ -82,9 +78,9 @@ bool walker_optional(struct walker *walker, const struct type *optional, sercat_
                      const struct path *path)
 {
     struct path step = path_member(path, name_of("nullopt"));
-    struct wrapper wrapper;
+    struct wrapper wrapper = {walker, optional, node, path, 0};
 
-    if (!open_wrapper(&wrapper, walker, optional, node, path))
+    if (!check_record(&wrapper))
         return false;
     const sercat_node *is_empty = take_tag(&wrapper, step.name, SERCAT_TYPE_BOOL, &step);
     return is_empty && (node_is_true(is_empty) || walk_data(&wrapper, optional->item)) &&
@@ -96,7 +92,7 @@ bool walker_variant(struct walker *walker, const struct type *variant, sercat_no
 {
     struct path step = path_member(path, variant_index_name(variant));
     sercat_node *which = variant->is_other_form ? NULL : node_member(node, "which");
-    struct wrapper wrapper;
+    struct wrapper wrapper = {walker, variant, node, path, 0};
 
     if (which) {
         if (!walker->has_warned_of_boost)
@@ -105,7 +101,7 @@ bool walker_variant(struct walker *walker, const struct type *variant, sercat_no
         walker->has_warned_of_boost = true;
         node_set_name(which, step.name);
     }
-    if (!open_wrapper(&wrapper, walker, variant, node, path))
+    if (!check_record(&wrapper))
         return false;
     const sercat_node *index = take_tag(&wrapper, step.name, SERCAT_TYPE_INT32, &step);
     const struct type *chosen =
@@ -162,7 +158,7 @@ static bool walk_polymorphic(struct wrapper *pointer)
 bool walker_pointer(struct walker *walker, const struct type *pointer, sercat_node *node,
                     const struct path *path)
 {
-    struct wrapper outer;
+    struct wrapper outer = {walker, pointer, node, path, 0};
     struct wrapper locked;
 
     /* The sample's ids are not those of the new archive. */
@@ -170,7 +166,7 @@ bool walker_pointer(struct walker *walker, const struct type *pointer, sercat_no
         (pointer->kind != TYPE_UNIQUE_POINTER || pointer->item->is_polymorphic))
         return path_report(walker->context, SERCAT_UNSUPPORTED, NULL, path,
                            "a view that hides a %s cannot be converted back", pointer->name);
-    if (!open_wrapper(&outer, walker, pointer, node, path))
+    if (!check_record(&outer))
         return false;
     if (!pointer->item->is_polymorphic)
         return walk_target(&outer, pointer->item, false) && close_wrapper(&outer);

@@ -238,9 +238,9 @@ struct binary_form {
     /* Whether reading gives back all that was written, and costs little memory. */
     bool (*suits)(const struct declaration *declaration, const struct type *item);
     bool (*write)(sercat_context *context, const sercat_node *value, sercat_output *output);
-    /* The list of the nitems that the bytes hold. It borrows them. */
-    bool (*read)(struct history *history, const struct type *item, uint64_t nitems,
-                 struct text bytes, sercat_node *list);
+    /* The list of the nitems that the bytes hold, or NULL. It borrows them. */
+    sercat_node *(*read)(struct history *history, const struct type *item, uint64_t nitems,
+                         struct text bytes);
 };
 
 struct application {

@@ -73,9 +73,9 @@ static bool take_label(struct walker *walker, const struct type *type, sercat_no
     if (!found)
         return number_parse(node_text(node)).kind == NUMBER_INTEGER ||
                type->scalar == SERCAT_TYPE_CHAR ||
-               walker_mismatch(
-                   walker, context_printf(walker->context, "a label of %s or a number", type->name),
-                   node, path);
+               path_report_mismatch(
+                   walker->context, node,
+                   context_printf(walker->context, "a label of %s or a number", type->name), path);
     const sercat_node *value = node_part(type->labels->values, found - 1);
     node_replace(node, node_has(value, NODE_NEGATIVE)
                            ? node_integer((int64_t)node_integer_bits(value))

@@ -4,13 +4,15 @@
 
 #include <inttypes.h>
 
-struct history history_start(sercat_context *context, const struct declaration *declaration)
+struct history history_start(sercat_context *context, const struct declaration *declaration,
+                             const struct class_version *versions)
 {
     size_t nbytes = history_versions_nbytes(declaration);
 
-    return (struct history){context, declaration, sercat_allocate(context, nbytes),
-                            declaration_new_table(context),
-                            .class_names = declaration_new_table(context)};
+    return (struct history){
+        context, declaration,
+        versions ? context_copy(context, versions, nbytes) : sercat_allocate(context, nbytes),
+        declaration_new_table(context), .class_names = declaration_new_table(context)};
 }
 
 bool history_check_version(struct history *history, const struct type *record,

@@ -1,52 +1,21 @@
 /* Giving a plain view the pointer wrappers and class versions that it lacks. */
 #include "declaration/walker.h"
 
-#include "base/memory.h"
+#include "tree/collection.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 /* How many versions below the last that a class tells apart are tried, when one is guessed. */
 #define MAX_GUESSED_VERSIONS 64
 
-/* What a pointer holds. A shared one's id is its position in the list of targets, plus one. */
+/* What a pointer holds. It is zeroed if the pointer is null. */
 struct pointee {
     const struct type *type;
-    name_id class_name; /* NAME_NONE unless it is a derived class */
-    size_t outer;       /* the id of a pointer to this pointer, which has the same path; or 0 */
+    name_id class_name;          /* NAME_NONE unless it is a derived class */
+    uint32_t id;                 /* of a shared pointer */
+    const struct pointee *outer; /* of a pointer to this pointer, which has the same path */
+    bool is_reference;           /* an earlier pointer has the data */
 };
-
-struct lowering {
-    sercat_context *context;
-    struct pointee *targets;
-    size_t ntargets;
-    size_t target_capacity;
-    struct hash_table ids_by_path; /* the path is interned as a name */
-    struct hash_table ids_by_class;
-};
-
-/* The stored members of one pointer. */
-struct link {
-    struct pointee target; /* without a type if the pointer is null */
-    uint32_t id;           /* or the valid flag */
-    bool has_data;
-};
-
-struct lowering *lower_start(sercat_context *context)
-{
-    struct lowering *lowering = memory_allocate(1, sizeof *lowering);
-
-    lowering->context = context;
-    return lowering;
-}
-
-void lower_end(struct lowering *lowering)
-{
-    hash_table_free(&lowering->ids_by_path);
-    hash_table_free(&lowering->ids_by_class);
-    free(lowering->targets);
-    free(lowering);
-}
 
 /* ---- Class versions ---- */
 
@@ -141,44 +110,42 @@ static bool fit_target(const struct type *base, struct pointee *target)
     return false;
 }
 
-static bool find_target(const struct lowering *lowering, const struct type *base, struct text path,
-                        struct link *link)
+static bool find_target(const struct walker *walker, const struct type *base, struct text path,
+                        struct pointee *target)
 {
-    size_t id = hash_table_get(&lowering->ids_by_path, name_intern(path));
+    const struct pointee *earlier = pointer_table_get(&walker->ids.targets, name_intern(path));
 
-    for (; id > 0; id = lowering->targets[id - 1].outer) {
-        *link = (struct link){lowering->targets[id - 1], (uint32_t)id, false};
-        if (fit_target(base, &link->target))
+    for (; earlier; earlier = earlier->outer) {
+        *target = *earlier;
+        target->is_reference = true;
+        if (fit_target(base, target))
             return true;
     }
     return false;
 }
 
-static bool number_target(struct lowering *lowering, const struct path *path, struct link *link)
+static bool number_target(struct walker *walker, const struct path *path, struct pointee *target)
 {
     struct buffer text = {0};
-    size_t id = ++lowering->ntargets;
 
     path_format(path, &text);
-    bool ok = context_charge(lowering->context, text.nbytes, 1);
+    bool ok = context_charge(walker->context, text.nbytes, 1);
     name_id key = ok ? name_intern((struct text){text.bytes, text.nbytes}) : NAME_NONE;
     buffer_free(&text);
-    link->target.outer = hash_table_put(&lowering->ids_by_path, key, id);
-    link->id = CEREAL_NEW_ID | (uint32_t)id;
-    lowering->targets = memory_reserve(lowering->targets, &lowering->target_capacity, id,
-                                       sizeof *lowering->targets);
-    lowering->targets[id - 1] = link->target;
+    void **latest = pointer_table_slot(&walker->ids.targets, key);
+    target->id = ++walker->ids.ntargets;
+    target->outer = *latest;
+    *latest = context_copy(walker->context, target, sizeof *target);
     return ok;
 }
 
 /* The target is numbered before it is walked, since it may refer to itself. */
 static bool define_target(struct walker *walker, const struct type *pointer, sercat_node *node,
-                          const struct path *path, struct link *link)
+                          const struct path *path, struct pointee *target)
 {
-    struct pointee *target = &link->target;
     struct text name;
 
-    *link = (struct link){{.type = pointer->item}, 1, true};
+    *target = (struct pointee){pointer->item, .class_name = NAME_NONE};
     if (pointer->item->is_polymorphic) {
         if (node_get_string(node_member(node, "$type"), &name))
             target->class_name = name_intern(name);
@@ -186,11 +153,11 @@ static bool define_target(struct walker *walker, const struct type *pointer, ser
                                            node_source(node), path);
     }
     return target->type &&
-           (pointer->kind == TYPE_UNIQUE_POINTER || number_target(walker->lowering, path, link));
+           (pointer->kind == TYPE_UNIQUE_POINTER || number_target(walker, path, target));
 }
 
-static bool make_link(struct walker *walker, const struct type *pointer, sercat_node *node,
-                      const struct path *path, struct link *link)
+static bool identify_target(struct walker *walker, const struct type *pointer, sercat_node *node,
+                            const struct path *path, struct pointee *target)
 {
     struct text reference;
 
@@ -198,7 +165,7 @@ static bool make_link(struct walker *walker, const struct type *pointer, sercat_
         return true;
     if (node_get_string(node_member(node, "$ref"), &reference) && node_count(node) == 1) {
         if (pointer->kind != TYPE_UNIQUE_POINTER &&
-            find_target(walker->lowering, pointer->item, reference, link))
+            find_target(walker, pointer->item, reference, target))
             return true;
         if (!type_is_pointer(pointer->item))
             return path_report(
@@ -206,87 +173,73 @@ static bool make_link(struct walker *walker, const struct type *pointer, sercat_
                 "$ref %s is not the path of an earlier shared target that %s can hold",
                 node_description(walker->context, node_member(node, "$ref")), pointer->name);
     }
-    return define_target(walker, pointer, node, path, link);
+    return define_target(walker, pointer, node, path, target);
 }
 
 /* ---- The stored form ---- */
 
-static void append(sercat_node *record, name_id name, sercat_node value)
-{
-    node_set_name(&value, name);
-    node_parts(record)[node_length(record)] = value;
-    node_set_parts(record, node_parts(record), node_length(record) + 1);
-}
-
-static sercat_node new_record(sercat_context *context, size_t capacity)
-{
-    return node_container(SERCAT_RECORD, sercat_allocate(context, capacity * sizeof(sercat_node)),
-                          0);
-}
-
 /* Classes are numbered as they are first seen, which is before the pointers inside them. */
-static void append_class(struct walker *walker, const struct pointee *target, sercat_node *record)
+static void add_class(struct walker *walker, const struct pointee *target,
+                      struct collection *members)
 {
-    struct hash_table *ids = &walker->lowering->ids_by_class;
-    uint32_t id = target->type ? CEREAL_DECLARED_CLASS_ID : 0;
+    struct hash_table *ids = &walker->ids.classes;
+    size_t id = target->type ? CEREAL_DECLARED_CLASS_ID : 0;
 
     if (target->class_name != NAME_NONE)
-        id = (uint32_t)hash_table_get(ids, target->class_name);
+        id = hash_table_get(ids, target->class_name);
     if (target->class_name != NAME_NONE && id == 0) {
         hash_table_put(ids, target->class_name, ids->nitems + 1);
-        id = CEREAL_NEW_ID | (uint32_t)ids->nitems;
+        id = CEREAL_NEW_ID | ids->nitems;
     }
-    append(record, walker->names->polymorphic_id, element_load(SERCAT_TYPE_UINT32, &id));
-    if (id & CEREAL_NEW_ID) {
-        const char *name = context_printf(walker->context, "%s", NAME_STRING(target->class_name));
-        append(record, walker->names->polymorphic_name, node_string(text_of(name)));
-    }
+    collection_add(members, walker->names->polymorphic_id, node_unsigned(id));
+    if (id & CEREAL_NEW_ID)
+        collection_add_string(
+            members, "polymorphic_name",
+            context_printf(walker->context, "%s", NAME_STRING(target->class_name)));
 }
 
-static bool append_wrapper(struct walker *walker, const struct type *pointer,
-                           const struct link *link, sercat_node data, const struct path *path,
-                           sercat_node *record)
+static sercat_node make_wrapper(const struct walker *walker, const struct type *pointer,
+                                const struct pointee *target, const sercat_node *data)
 {
-    bool is_unique = pointer->kind == TYPE_UNIQUE_POINTER;
-    sercat_node wrapper = new_record(walker->context, 2);
-    sercat_node id = node_unsigned(link->id);
-    bool ok = true;
+    struct collection members = {.context = walker->context};
+    bool has_data = target->type && !target->is_reference;
 
-    node_set_type(&id, is_unique ? SERCAT_TYPE_UINT8 : SERCAT_TYPE_UINT32);
-    append(&wrapper, is_unique ? walker->names->valid : walker->names->id, id);
-    if (link->has_data) {
-        bool is_derived = link->target.class_name != NAME_NONE;
-        size_t nlevels = is_derived ? 2 : 1;
-        walker->depth += nlevels;
-        ok = is_derived ? walker_record(walker, link->target.type, &data, path, true)
-                        : walker_value(walker, link->target.type, &data, path);
-        walker->depth -= nlevels;
-        append(&wrapper, walker->names->data, data);
-    }
-    append(record, walker->names->ptr_wrapper, wrapper);
-    return ok;
+    if (pointer->kind == TYPE_UNIQUE_POINTER)
+        collection_add(&members, walker->names->valid, node_unsigned(has_data));
+    else
+        collection_add(&members, walker->names->id,
+                       node_unsigned(target->id | (has_data ? CEREAL_NEW_ID : 0)));
+    if (has_data)
+        collection_add(&members, walker->names->data, *data);
+    return collection_record(&members);
 }
 
 bool lower_pointer(struct walker *walker, const struct type *pointer, sercat_node *node,
                    const struct path *path)
 {
     bool is_polymorphic = pointer->item->is_polymorphic;
-    sercat_node record = new_record(walker->context, is_polymorphic ? 3 : 1);
-    struct link link = {0};
+    struct collection members = {.context = walker->context};
+    struct pointee target = {0};
 
     walker->has_lowered = true;
-    if (!make_link(walker, pointer, node, path, &link))
+    if (!identify_target(walker, pointer, node, path, &target))
         return false;
     if (is_polymorphic)
-        append_class(walker, &link.target, &record);
-    if ((!is_polymorphic || link.target.type) &&
-        !append_wrapper(walker, pointer, &link, *node, path, &record))
-        return false;
+        add_class(walker, &target, &members);
+    if (!is_polymorphic || target.type)
+        collection_add(&members, walker->names->ptr_wrapper,
+                       make_wrapper(walker, pointer, &target, node));
+    sercat_node record = collection_record(&members);
     if (is_polymorphic && pointer->kind == TYPE_WEAK_POINTER) {
-        sercat_node locked = record;
-        record = new_record(walker->context, 1);
-        append(&record, walker->names->locked_ptr, locked);
+        node_set_name(&record, walker->names->locked_ptr);
+        record = node_container(SERCAT_RECORD, node_keep(walker->context, &record), 1);
     }
     node_replace(node, record);
-    return true;
+
+    /* The levels that walker_pointer() does not count: the wrapper, and a derived class. */
+    size_t nlevels = target.class_name != NAME_NONE ? 2 : 1;
+    walker->depth += nlevels;
+    bool ok = walker_pointer(walker, pointer, node, path);
+    walker->depth -= nlevels;
+    return ok;
 }

@@ -2,7 +2,6 @@
  * From what a view shows back to the members of its class. Counts and shapes are worked out from
  * the value, and the other hidden members are those of the sample.
  */
-#include "base/memory.h"
 #include "declaration/walker.h"
 #include "tensor/tensor.h"
 #include "tree/convert.h"
@@ -137,12 +136,12 @@ static bool flatten(const struct view_lowering *lowering, const struct flat_item
     sercat_node row;
 
     if (!is_list(list))
-        return walker_mismatch(lowering->walker, "a list", list, path);
+        return path_report_mismatch(lowering->context, list, "a list", path);
     if (node_count(list) != length)
-        return walker_mismatch(
-            lowering->walker,
+        return path_report_mismatch(
+            lowering->context, list,
             context_printf(lowering->context, "%" PRIu64 " items like the first list", length),
-            list, path);
+            path);
     if (is_last && type_is_number(flat->type)) {
         if (!convert_items(lowering->context, list, 0, length, flat->type->scalar, path, &row))
             return false;
@@ -271,7 +270,8 @@ static void find_hidden(struct view_lowering *lowering, const struct hidden *sam
         solve(lowering, view->shape[axis], 0);
 }
 
-/* For a tree that is only raised again. A null stands for any value that expressions cannot use. */
+/* A hidden value for a tree that will not be saved. It is null if no expression can use the type.
+ */
 static sercat_node make_up(const struct type *type)
 {
     if (type->kind == TYPE_SCALAR)
@@ -314,7 +314,7 @@ static bool walk_values(struct view_lowering *lowering, sercat_node *value)
     if (member->type->kind != TYPE_REPEAT)
         return walker_value(walker, iterator->type, value, iterator_path(iterator, 0));
     if (!is_list(value))
-        return walker_mismatch(walker, "a list", value, path);
+        return path_report_mismatch(lowering->context, value, "a list", path);
     if (!iterator_count(iterator))
         return false;
     if (node_count(value) != iterator->count)
@@ -423,7 +423,8 @@ bool lower_view(struct walker *walker, const struct type *record, sercat_node *n
         lowering.path = &step;
         lowering.node = node_member(node, DERIVED_VALUE_NAME);
         if (!lowering.node || node_count(node) != 2)
-            return walker_mismatch(walker, "the members $type and " DERIVED_VALUE_NAME, node, path);
+            return path_report_mismatch(walker->context, node,
+                                        "the members $type and " DERIVED_VALUE_NAME, path);
     }
     walker->has_lowered = true;
     lowering.output.context = walker->context;
@@ -432,7 +433,8 @@ bool lower_view(struct walker *walker, const struct type *record, sercat_node *n
     /* The value's own children are inside the members now, so their room cannot be reused. */
     node_replace(node, node_null());
     picker_end(&lowering.output, ok ? node : NULL);
-    /* What the view hides may be made up then, as is the shape of a matrix that is shown as []. */
+    /* The hidden members may have been made up, such as the shape of a matrix that is shown as [].
+     */
     if (ok && !walker->application.needs_versions && lowering.view->kind == VIEW_ARRAY)
         node_mark(node, NODE_GUESSED);
     free(lowering.hidden);

@@ -30,7 +30,7 @@ static bool is_list_of_members(const sercat_node *list)
 static bool is_plainly_type(struct text type, bool needs_bracket)
 {
     struct text name = text_before(type, "[");
-    bool has_bracket = name.nbytes < type.nbytes;
+    bool has_bracket = text_starts_with(text_skip(type, name.nbytes), "[");
 
     if (builtin_named(name))
         return has_bracket || !needs_bracket;

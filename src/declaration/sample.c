@@ -1,7 +1,7 @@
 /* What a --like sample has that a view lacks: class versions, and the members that views hide. */
-#include "base/memory.h"
 #include "declaration/walker.h"
 #include "tree/equal.h"
+#include "tree/references.h"
 
 #include <stdlib.h>
 
@@ -19,10 +19,7 @@ enum key {
 struct sample {
     sercat_context *context; /* owns all this, and the copy of the tree that it came from */
     const struct class_version *versions;
-    struct hash_table *by_key; /* to a position in hidden plus one */
-    struct hidden *hidden;
-    size_t nhidden;
-    size_t capacity;
+    struct pointer_table hidden; /* by key: struct hidden */
 };
 
 static void make_keys(const struct type *record, const struct path *path, uint64_t keys[NKEYS])
@@ -33,11 +30,10 @@ static void make_keys(const struct type *record, const struct path *path, uint64
     keys[KEY_TYPE] = hash_mix(KEY_TYPE, (uintptr_t)record);
     keys[KEY_PATH] = hash_mix(keys[KEY_TYPE], KEY_PATH);
     for (; path; path = path->parent) {
-        /* Only the way back knows whether that step is there. */
+        /* A path has this step while a view is lowered, but not while the sample is raised. */
         if (path->name == skipped)
             continue;
-        keys[KEY_PATH] = hash_mix(keys[KEY_PATH], path->name);
-        keys[KEY_PATH] = hash_mix(keys[KEY_PATH], path->name == NAME_NONE ? path->index : 0);
+        keys[KEY_PATH] = address_after(keys[KEY_PATH], path);
         member = member == NAME_NONE ? path->name : member;
     }
     keys[KEY_MEMBER] = hash_mix(hash_mix(keys[KEY_TYPE], KEY_MEMBER), member);
@@ -45,18 +41,14 @@ static void make_keys(const struct type *record, const struct path *path, uint64
 
 static void add_under(struct sample *sample, uint64_t key, size_t nslots, struct hidden value)
 {
-    size_t found = hash_table_get(sample->by_key, key);
+    void **place = pointer_table_slot(&sample->hidden, key);
+    struct hidden *earlier = *place;
 
-    if (!found) {
-        size_t nbytes = nslots * sizeof *value.slots;
-        value.slots = memcpy(sercat_allocate(sample->context, nbytes), value.slots, nbytes);
-        sample->hidden = memory_reserve(sample->hidden, &sample->capacity, sample->nhidden + 1,
-                                        sizeof *sample->hidden);
-        sample->hidden[sample->nhidden++] = value;
-        hash_table_put(sample->by_key, key, sample->nhidden);
+    if (!earlier) {
+        value.slots = context_copy(sample->context, value.slots, nslots * sizeof *value.slots);
+        *place = context_copy(sample->context, &value, sizeof value);
         return;
     }
-    struct hidden *earlier = &sample->hidden[found - 1];
     if (earlier->view != value.view)
         earlier->view = NULL;
     for (size_t i = 0; i < nslots; i++) {
@@ -86,7 +78,7 @@ static void free_sample(void *resource)
 {
     struct sample *sample = resource;
 
-    free(sample->hidden);
+    pointer_table_free(&sample->hidden);
     context_free(sample->context);
 }
 
@@ -98,13 +90,10 @@ static const struct sample *get_sample(struct walker *walker)
     if (walker->sample || !walker->application.sample)
         return walker->sample;
     sercat_context *context = context_new(&walker->context->settings, NULL);
-    struct walker reader =
-        walker_start(context, &(struct application){declaration, .is_xml = true});
-    reader.is_raising = true;
-    reader.is_sampling = true;
+    struct walker reader = walker_start_raising(context, declaration, NULL);
+    reader.application.is_xml = reader.is_sampling = true;
     reader.sample = sercat_allocate(context, sizeof *reader.sample);
-    *reader.sample =
-        (struct sample){context, reader.history.versions, .by_key = declaration_new_table(context)};
+    *reader.sample = (struct sample){context, .versions = reader.history.versions};
     arena_defer(&walker->context->arena, free_sample, reader.sample);
     walker_value(&reader, declaration->root, node_copy_tree(context, walker->application.sample),
                  NULL);
@@ -123,15 +112,13 @@ bool sample_find_version(struct walker *walker, const struct type *record, uint3
 const struct hidden *sample_find_hidden(struct walker *walker, const struct type *record,
                                         const struct path *path)
 {
+    const struct hidden *hidden = NULL;
     uint64_t keys[NKEYS];
 
     if ((record->nmembers == 1 && record->nviews == 1) || !get_sample(walker))
         return NULL;
     make_keys(record, path, keys);
-    for (size_t i = 0; i < NKEYS; i++) {
-        size_t found = hash_table_get(walker->sample->by_key, keys[i]);
-        if (found)
-            return &walker->sample->hidden[found - 1];
-    }
-    return NULL;
+    for (size_t i = 0; i < NKEYS && !hidden; i++)
+        hidden = pointer_table_get(&walker->sample->hidden, keys[i]);
+    return hidden;
 }

@@ -72,8 +72,7 @@ static bool type_vector(struct typing *typing, sercat_node *node, const struct p
     if (!convert_items(typing->context, node, 0, node_count(node),
                        look_up_items(typing, node).scalar, path, &vector))
         return false;
-    struct packed *packed = sercat_allocate(typing->context, sizeof *packed);
-    *packed = *node_packed(&vector);
+    struct packed *packed = context_copy(typing->context, node_packed(&vector), sizeof *packed);
     packed->item_type_name = node_packed(node)->item_type_name;
     node_set_packed(&vector, packed);
     node_mark(&vector, node_flags(node) & NODE_RUN);
@@ -135,16 +134,6 @@ static bool type_leaf(sercat_context *context, sercat_node *node, const struct c
     return convert_scalar(context, node, type->scalar, path);
 }
 
-/* The size attribute, which marks a list, can be turned off. */
-static void make_list(sercat_node *node)
-{
-    if (node_kind(node) == SERCAT_LIST)
-        return;
-    node_set_kind(node, SERCAT_LIST);
-    for (uint32_t i = 0; node_has_nodes(node) && i < node_length(node); i++)
-        node_set_name(node_part(node, i), NAME_NONE);
-}
-
 static bool type_node(struct typing *typing, sercat_node *node, const struct path *path)
 {
     struct cpp_type type = look_up(typing, node_type_name(node));
@@ -159,8 +148,9 @@ static bool type_node(struct typing *typing, sercat_node *node, const struct pat
         return report_mismatch(typing, node, path);
     if (type.kind == CPP_BITSET)
         return bitset_apply(typing->context, node, type.count, path);
-    if (type.kind == CPP_LIST || type.kind == CPP_MAP)
-        make_list(node);
+    /* The size attribute, which marks a list, can be turned off. */
+    if ((type.kind == CPP_LIST || type.kind == CPP_MAP) && node_kind(node) == SERCAT_RECORD)
+        members_to_list(node);
     return type_children(typing, node, path);
 }
 

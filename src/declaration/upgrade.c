@@ -145,8 +145,8 @@ bool upgrade_drops(struct walker *walker, const struct type *record, name_id key
 bool apply_upgrade_labels(sercat_context *context, const struct declaration *declaration,
                           sercat_node *tree)
 {
-    struct walker walker = walker_start(context, &(struct application){.declaration = declaration});
+    struct walker walker = walker_start_raising(context, declaration, NULL);
 
-    walker.is_raising = walker.history.is_upgrading = true;
+    walker.history.is_upgrading = true;
     return walker_value(&walker, declaration->root, tree, NULL);
 }

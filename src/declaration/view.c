@@ -1,5 +1,4 @@
 /* From a typed stored record to what its labels and its view show. */
-#include "base/memory.h"
 #include "declaration/walker.h"
 #include "tensor/tensor.h"
 #include "tree/collection.h"
@@ -283,8 +282,7 @@ static bool show_sparse(const struct view_raising *raising, const struct view *v
         return false;
     format_named(text_of(view_sparse_format(view)), &tensor->descriptor.format);
     tensor->descriptor.rank = view->rank;
-    size_t nbytes = view->rank * sizeof *shape;
-    tensor->descriptor.shape = memcpy(sercat_allocate(context, nbytes), shape, nbytes);
+    tensor->descriptor.shape = context_copy(context, shape, view->rank * sizeof *shape);
     if (!get_indices(raising, find_part(raising, view, PART_INDICES), nstored,
                      &tensor->indices[1]) ||
         !get_indices(raising, find_part(raising, view, PART_POINTERS),
@@ -360,9 +358,8 @@ bool view_raise(struct walker *walker, const struct type *record, sercat_node *n
 
 bool apply_views(sercat_context *context, const struct declaration *declaration, sercat_node *tree)
 {
-    struct walker walker = walker_start(context, &(struct application){.declaration = declaration});
+    struct walker walker = walker_start_raising(context, declaration, NULL);
 
-    walker.is_raising = true;
     return !declaration->root->has_views || walker_value(&walker, declaration->root, tree, NULL);
 }
 
@@ -371,7 +368,7 @@ bool apply_allows_text(sercat_context *context, const struct declaration *declar
 {
     if (!declaration->has_binary_only)
         return true;
-    struct walker walker = walker_start(context, &(struct application){.declaration = declaration});
-    walker.is_raising = walker.wants_text = true;
+    struct walker walker = walker_start_raising(context, declaration, NULL);
+    walker.wants_text = true;
     return walker_value(&walker, declaration->root, node_copy_tree(context, tree), NULL);
 }

@@ -38,7 +38,20 @@ struct history {
     size_t derived_bases; /* if the next class is a base: where those of its object begin, + 1 */
 };
 
-struct history history_start(sercat_context *context, const struct declaration *declaration);
+/* Copies the versions that are known already. NULL stands for none. */
+struct history history_start(sercat_context *context, const struct declaration *declaration,
+                             const struct class_version *versions);
+
+static inline size_t history_versions_nbytes(const struct declaration *declaration)
+{
+    return declaration->ncustom_types * sizeof(struct class_version);
+}
+
+static inline struct class_version *history_copy_versions(const struct history *history)
+{
+    return context_copy(history->context, history->versions,
+                        history_versions_nbytes(history->declaration));
+}
 
 /* A history with the same versions, for a look at one class that leaves the walk as it is. */
 static inline struct history history_aside(const struct history *history)
@@ -106,11 +119,6 @@ struct piece_state {
     bool is_big_endian;
     struct class_version versions[];
 };
-
-static inline size_t history_versions_nbytes(const struct declaration *declaration)
-{
-    return declaration->ncustom_types * sizeof(struct class_version);
-}
 
 /* apply_views() for stored items, with the class versions that were known before them. */
 bool apply_views_to_items(sercat_context *context, const struct declaration *declaration,

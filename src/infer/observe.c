@@ -77,7 +77,7 @@ static enum shape_kind classify_record(struct model *model, const sercat_node *n
 
     if (model->has_type_names)
         return SHAPE_RECORD;
-    if (observe_is_pointer(node))
+    if (observe_find_pointer(node, &(struct cereal_pointer){0}))
         return SHAPE_POINTER;
     if (unwrap_optional(node, &wrapper))
         return SHAPE_OPTIONAL;

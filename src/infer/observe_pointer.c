@@ -1,78 +1,16 @@
 /* Smart pointers, and what their ids tell: that two places hold the same class. */
-#include "declaration/cereal.h"
 #include "infer/observe.h"
 
-/* The members that are absent are NULL. */
-struct pointer_members {
-    const char *keyword; /* NULL if the sample does not tell */
-    const sercat_node *polymorphic_id;
-    const sercat_node *polymorphic_name;
-    const sercat_node *id;
-    const sercat_node *valid;
-    const sercat_node *data;
-};
-
-/* A record's members, to be taken in their order. */
-struct member_queue {
-    const sercat_node *next;
-    size_t nleft;
-};
-
-static struct member_queue queue_of(const sercat_node *node)
+bool observe_find_pointer(const sercat_node *node, struct cereal_pointer *pointer)
 {
-    if (!node || node_kind(node) != SERCAT_RECORD || node_has(node, NODE_PACKED | NODE_HAS_RUNS))
-        return (struct member_queue){NULL, 0};
-    return (struct member_queue){node_parts(node), node_length(node)};
-}
-
-static const sercat_node *take(struct member_queue *queue, name_id name)
-{
-    if (queue->nleft == 0 || node_name(queue->next) != name)
-        return NULL;
-    queue->nleft--;
-    return queue->next++;
-}
-
-static bool is_id(const sercat_node *node)
-{
-    uint64_t id;
-
-    return node_get_unsigned(node, &id) && id <= UINT32_MAX;
-}
-
-static bool parse_pointer(const sercat_node *node, struct pointer_members *pointer)
-{
-    const struct cereal_names *names = cereal_names();
-    struct member_queue outer = queue_of(node);
-    const sercat_node *locked = outer.nleft == 1 ? take(&outer, names->locked_ptr) : NULL;
-
-    if (locked)
-        outer = queue_of(locked);
-    *pointer = (struct pointer_members){.keyword = locked ? "weak_ptr" : NULL};
-    pointer->polymorphic_id = take(&outer, names->polymorphic_id);
-    pointer->polymorphic_name = take(&outer, names->polymorphic_name);
-    const sercat_node *wrapper = take(&outer, names->ptr_wrapper);
-    if (outer.nleft > 0 || (pointer->polymorphic_id && !is_id(pointer->polymorphic_id)))
+    if (!cereal_find_pointer(node, pointer) ||
+        (pointer->polymorphic_id && !cereal_is_id(pointer->polymorphic_id)))
         return false;
-    if (!wrapper)
-        return pointer->polymorphic_id != NULL;
-    struct member_queue inner = queue_of(wrapper);
-    pointer->id = take(&inner, names->id);
-    pointer->valid = pointer->id ? NULL : take(&inner, names->valid);
-    pointer->data = take(&inner, names->data);
-    if (!locked)
-        pointer->keyword = pointer->id ? "shared_ptr" : "unique_ptr";
-    return inner.nleft == 0 && is_id(pointer->id ? pointer->id : pointer->valid);
+    return !pointer->wrapper || (cereal_is_id(pointer->id ? pointer->id : pointer->valid) &&
+                                 node_count(pointer->wrapper) == (pointer->data ? 2 : 1));
 }
 
-bool observe_is_pointer(const sercat_node *node)
-{
-    struct pointer_members pointer;
-
-    return parse_pointer(node, &pointer);
-}
-
-static bool expect_bookkeeping(struct model *model, const struct pointer_members *pointer,
+static bool expect_bookkeeping(struct model *model, const struct cereal_pointer *pointer,
                                const struct path *path)
 {
     const struct {
@@ -92,7 +30,7 @@ static bool expect_bookkeeping(struct model *model, const struct pointer_members
     return true;
 }
 
-static struct subclass *find_registered(struct model *model, const struct pointer_members *pointer,
+static struct subclass *find_registered(struct model *model, const struct cereal_pointer *pointer,
                                         uint64_t id)
 {
     void **by_id = pointer_table_slot(&model->registered, id);
@@ -128,7 +66,7 @@ static void add_subclass(struct model *model, struct shape *base, struct subclas
 
 /* The shape of the object that a polymorphic pointer holds, or NULL if its id is not defined. */
 static struct shape *find_class(struct model *model, struct shape *base,
-                                const struct pointer_members *pointer)
+                                const struct cereal_pointer *pointer)
 {
     uint64_t id = node_magnitude(pointer->polymorphic_id) & ~(uint64_t)CEREAL_NEW_ID;
 
@@ -147,7 +85,7 @@ static struct shape *find_class(struct model *model, struct shape *base,
 }
 
 static void note_object(struct model *model, struct shape *object,
-                        const struct pointer_members *pointer)
+                        const struct cereal_pointer *pointer)
 {
     uint64_t id = node_magnitude(pointer->id) & ~(uint64_t)CEREAL_NEW_ID;
     void **first = pointer_table_slot(&model->objects, id);
@@ -162,15 +100,15 @@ bool observe_pointer(struct model *model, struct shape *shape, const sercat_node
                      const struct path *path)
 {
     struct shape *object = shape->parts[0].shape;
-    struct pointer_members pointer;
+    struct cereal_pointer pointer;
 
-    if (!parse_pointer(node, &pointer) ||
+    if (!observe_find_pointer(node, &pointer) ||
         (pointer.polymorphic_id ? object->is_plain_target : object->is_polymorphic))
         return model_report_misfit(model, node, path);
     if (!expect_bookkeeping(model, &pointer, path))
         return false;
-    if (!shape->keyword)
-        shape->keyword = pointer.keyword;
+    if (!shape->keyword && (pointer.is_locked || pointer.wrapper))
+        shape->keyword = pointer.is_locked ? "weak_ptr" : pointer.id ? "shared_ptr" : "unique_ptr";
     object->is_plain_target = !pointer.polymorphic_id;
     if (pointer.polymorphic_id)
         object = find_class(model, object, &pointer);

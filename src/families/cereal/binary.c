@@ -153,7 +153,7 @@ const void *binary_portable_encoding(void)
         .bid = bid_portable,
         .write = binary_write_portable,
         .read_with = read_portable,
-        .offsets = portable_offsets,
+        .offsets = binary_offsets,
     };
 
     return &encoding;

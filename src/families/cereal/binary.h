@@ -23,13 +23,10 @@ bool binary_write(sercat_context *context, const sercat_node *tree, sercat_outpu
 /* The same after a mark, in the byte order that the settings give. */
 bool binary_write_portable(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
-/* The hook offsets of each. */
+/* The hook offsets of both. */
 void binary_offsets(sercat_context *context, const sercat_input *input,
                     const sercat_reading *reading, const sercat_node *stored,
                     void (*visit)(const sercat_range *range, void *state), void *state);
-void portable_offsets(sercat_context *context, const sercat_input *input,
-                      const sercat_reading *reading, const sercat_node *stored,
-                      void (*visit)(const sercat_range *range, void *state), void *state);
 
 /* ---- binary_stream.c: the bytes, taken in order as typed values ---- */
 
@@ -39,7 +36,6 @@ struct stream {
     const char *end;
     enum sercat_type size_type;
     bool is_big_endian;
-    uint64_t swapped; /* the last scalar, if is_big_endian */
 };
 
 /* Each of these moves past what it reads, or reports why it cannot. Nodes get their source. */
@@ -47,9 +43,6 @@ struct stream {
 /* The next nbytes, which are a value of the type called what. */
 const char *stream_take(struct stream *stream, uint64_t nbytes, const char *what,
                         const struct path *path);
-/* A scalar for element_load(), in the machine's byte order. It lasts until the next call. */
-const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
-                                const struct path *path);
 bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
                    sercat_node *node);
 bool stream_string(struct stream *stream, const struct path *path, sercat_node *node);
@@ -97,9 +90,12 @@ list_splitter binary_split;
 
 /* ---- Long lists ---- */
 
-/* A list of the next nitems, not deferred; or NULL after a report to the stream's context. */
-sercat_node *binary_read_items(struct stream *stream, struct history *history,
-                               const struct type *item, uint64_t nitems);
+/*
+ * A list of the next nitems, or NULL after a report to the stream's context. Long lists are
+ * deferred only if the input that holds the bytes is given.
+ */
+sercat_node *binary_read_items(struct stream *stream, const struct history *history,
+                               const sercat_input *input, const struct type *item, uint64_t nitems);
 
 /*
  * Makes a deferred list of the next nitems, which lie in the input. False, with nothing changed or

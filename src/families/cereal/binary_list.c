@@ -32,8 +32,8 @@ struct type_survey {
     bool can_check; /* by skimming */
     bool can_load;
     bool is_plain;
-    bool is_own_view; /* if it can be loaded so */
-    bool can_split;   /* likewise */
+    bool is_own_view; /* this and the next count only if can_load is true */
+    bool can_split;
     bool has_bitset;
     bool is_recursive;
 };
@@ -129,17 +129,15 @@ static bool has_plain_text(const sercat_node *node)
     return node_kind(node) != SERCAT_STRING || skim_is_plain_text(node_text(node));
 }
 
-/* Checks the next nitems by making their nodes, in the history's context. */
-static bool read_items(struct cutting *cutting, struct history *history, uint64_t nitems)
+/* Checks the next item by making its nodes, in the history's context. */
+static bool read_item(struct cutting *cutting, struct history *history)
 {
     const struct declaration *declaration = history->declaration;
-    size_t nbytes = history_versions_nbytes(declaration);
-    const struct class_version *before =
-        memcpy(sercat_allocate(history->context, nbytes), history->versions, nbytes);
+    const struct class_version *before = history_copy_versions(history);
     struct stream stream = cutting->stream;
 
     stream.context = history->context;
-    sercat_node *items = binary_read_items(&stream, history, cutting->item, nitems);
+    sercat_node *items = binary_read_items(&stream, history, NULL, cutting->item, 1);
     cutting->stream.next = stream.next;
     cutting->survey.is_plain = cutting->survey.is_plain && items && has_plain_text(items);
     return items &&
@@ -174,8 +172,7 @@ static uint64_t pass_items(struct cutting *cutting, uint64_t nleft)
     for (; ok && nitems < MIN(nleft, BATCH_NITEMS) &&
            (size_t)(cutting->stream.next - start) < thresholds.list_piece_nbytes;
          nitems++)
-        ok = cutting->survey.can_check ? skim_item(cutting, &history)
-                                       : read_items(cutting, &history, 1);
+        ok = (cutting->survey.can_check ? skim_item : read_item)(cutting, &history);
     context_free(history.context);
     return ok ? nitems : 0;
 }
@@ -234,14 +231,6 @@ static bool cut_list(struct cutting *cutting, uint64_t nitems)
     return (size_t)(cutting->stream.next - cutting->source.bytes) >= LIST_MIN_NBYTES;
 }
 
-static struct history history_at(sercat_context *scratch, const struct piece_state *state)
-{
-    struct history history = history_start(scratch, state->declaration);
-
-    memcpy(history.versions, state->versions, history_versions_nbytes(state->declaration));
-    return history;
-}
-
 static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
                                const void *piece_state)
 {
@@ -249,9 +238,9 @@ static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint6
     struct stream stream = {scratch, bytes.bytes, bytes.bytes + bytes.nbytes,
                             .is_big_endian = state->is_big_endian,
                             .size_type = state->declaration->size_type};
-    struct history history = history_at(scratch, state);
+    struct history history = history_start(scratch, state->declaration, state->versions);
 
-    return binary_read_items(&stream, &history, state->item, nitems);
+    return binary_read_items(&stream, &history, NULL, state->item, nitems);
 }
 
 /* It checks the bytes again, since another program may have written to the file. */
@@ -259,7 +248,7 @@ static sercat_node *load_piece(sercat_context *scratch, struct text bytes, uint6
                                const void *piece_state)
 {
     const struct piece_state *state = piece_state;
-    struct history history = history_at(scratch, state);
+    struct history history = history_start(scratch, state->declaration, state->versions);
     struct skimmer skimmer = {bytes.bytes + bytes.nbytes, .history = &history};
     const char *next = bytes.bytes;
 
@@ -267,7 +256,7 @@ static sercat_node *load_piece(sercat_context *scratch, struct text bytes, uint6
         next = skim_value(&skimmer, state->item, next);
     if (next != skimmer.end)
         return read_piece(scratch, bytes, nitems, state);
-    history = history_at(scratch, state);
+    history = history_start(scratch, state->declaration, state->versions);
     return skim_load_items(&history, state->item, nitems, bytes.bytes);
 }
 
@@ -337,24 +326,16 @@ bool binary_defer_list(struct stream *stream, struct history *history, const ser
     return true;
 }
 
-static bool read_own_bytes(struct history *history, const struct type *item, uint64_t nitems,
-                           struct text bytes, sercat_node *list)
+static sercat_node *read_own_bytes(struct history *history, const struct type *item,
+                                   uint64_t nitems, struct text bytes)
 {
     sercat_context *context = history->context;
     const sercat_input *input = sercat_input_from_memory(context, bytes.bytes, bytes.nbytes);
     struct stream stream = {context, bytes.bytes, bytes.bytes + bytes.nbytes,
                             .size_type = SERCAT_TYPE_UINT64};
-    bool ok = stream_has_items(&stream, nitems, item, NULL, NULL);
+    sercat_node *list = binary_read_items(&stream, history, input, item, nitems);
 
-    if (ok && stream_has_vector(&stream, nitems, item)) {
-        ok = stream_vector(&stream, nitems, item, list);
-    } else if (ok && !binary_defer_list(&stream, history, input, item, nitems,
-                                        &(const char *){NULL}, list)) {
-        const sercat_node *items = binary_read_items(&stream, history, item, nitems);
-        ok = items != NULL;
-        *list = ok ? *items : node_null();
-    }
-    return ok && stream.next == stream.end;
+    return stream.next == stream.end ? list : NULL;
 }
 
 const struct binary_form cereal_binary_form = {suits_text, binary_write, read_own_bytes};

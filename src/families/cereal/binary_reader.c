@@ -47,21 +47,7 @@ static bool read_declared_scalar(struct binary_reader *reader, const struct type
                                  const struct path *path, sercat_node *node)
 {
     return read_scalar(reader, type->scalar, path, node) &&
-           declaration_check_sign(reader->context, type, node, path);
-}
-
-/* The fast path for most values: copying a node that was just made would stall the processor. */
-static bool read_plain_scalar(struct binary_reader *reader, enum sercat_type type,
-                              const struct path *path)
-{
-    const char *source = reader->stream.next;
-    const void *bytes = stream_scalar_bytes(&reader->stream, type, path);
-
-    if (!bytes)
-        return false;
-    sercat_node node = element_load(type, bytes);
-    node_set_source(&node, source);
-    return builder_add(reader->builder, &node);
+           (!type->has_guessed_sign || declaration_check_sign(reader->context, type, node, path));
 }
 
 /* A member that says what follows it. */
@@ -86,31 +72,37 @@ static bool read_each(struct binary_reader *reader, const struct type *item, uin
     return true;
 }
 
-static bool read_list(struct binary_reader *reader, const struct type *item,
-                      const struct path *path)
+/* The list of the next nitems, whose count was found at source. */
+static bool read_items(struct binary_reader *reader, const struct type *item, uint64_t nitems,
+                       const char *source, const struct path *path)
 {
     struct stream *stream = &reader->stream;
-    sercat_node count;
-    sercat_node vector;
+    sercat_node list;
 
-    if (!stream_scalar(stream, stream->size_type, path, &count))
-        return false;
-    uint64_t nitems = node_magnitude(&count);
-    if (!stream_has_items(stream, nitems, item, node_source(&count), path))
+    if (!stream_has_items(stream, nitems, item, source, path))
         return false;
     /* The view of enums is no array, so a long list of them is better deferred. */
     bool is_vector = stream_has_vector(stream, nitems, item);
     bool is_deferred = (!is_vector || item->labels) && reader->input &&
                        stream->next >= reader->tried_end &&
                        binary_defer_list(stream, &reader->history, reader->input, item, nitems,
-                                         &reader->tried_end, &vector);
+                                         &reader->tried_end, &list);
     if (!is_deferred && !is_vector)
-        return begin(reader, SERCAT_LIST, node_source(&count)) &&
-               read_each(reader, item, nitems, path) && sercat_end(reader->builder);
-    if (!is_deferred && !stream_vector(stream, nitems, item, &vector))
+        return begin(reader, SERCAT_LIST, source) && read_each(reader, item, nitems, path) &&
+               sercat_end(reader->builder);
+    if (!is_deferred && !stream_vector(stream, nitems, item, &list))
         return false;
-    node_set_source(&vector, node_source(&count));
-    return builder_add(reader->builder, &vector);
+    node_set_source(&list, source);
+    return builder_add(reader->builder, &list);
+}
+
+static bool read_list(struct binary_reader *reader, const struct type *item,
+                      const struct path *path)
+{
+    sercat_node count;
+
+    return stream_scalar(&reader->stream, reader->stream.size_type, path, &count) &&
+           read_items(reader, item, node_magnitude(&count), node_source(&count), path);
 }
 
 static bool has_run(const struct binary_reader *reader, const struct type *item, uint64_t nitems)
@@ -388,8 +380,7 @@ static bool read_value(struct binary_reader *reader, const struct type *type,
 
     switch (type->kind) {
     case TYPE_SCALAR:
-        return type->has_guessed_sign ? read_declared_scalar(reader, type, path, &scalar)
-                                      : read_plain_scalar(reader, type->scalar, path);
+        return read_declared_scalar(reader, type, path, &scalar);
     case TYPE_STRING:
         return read_string(reader, path);
     case TYPE_BYTES:
@@ -411,19 +402,27 @@ static bool read_value(struct binary_reader *reader, const struct type *type,
     }
 }
 
-sercat_node *binary_read_items(struct stream *stream, struct history *history,
-                               const struct type *item, uint64_t nitems)
+static struct binary_reader start_reader(const struct stream *stream, const struct history *history,
+                                         const sercat_input *input)
 {
-    struct binary_reader reader = {
+    return (struct binary_reader){
         .context = stream->context,
+        .input = input,
+        .unreleased = stream->next,
+        .tried_end = stream->next,
         .stream = *stream,
         .history = *history,
         .builder = sercat_builder_new(stream->context),
         .names = cereal_names(),
     };
+}
 
-    if (!begin(&reader, SERCAT_LIST, stream->next) || !read_each(&reader, item, nitems, NULL) ||
-        !sercat_end(reader.builder))
+sercat_node *binary_read_items(struct stream *stream, const struct history *history,
+                               const sercat_input *input, const struct type *item, uint64_t nitems)
+{
+    struct binary_reader reader = start_reader(stream, history, input);
+
+    if (!read_items(&reader, item, nitems, stream->next, NULL))
         return NULL;
     *stream = reader.stream;
     return sercat_builder_finish(reader.builder);
@@ -461,17 +460,10 @@ sercat_node *binary_read(sercat_context *context, const sercat_input *input,
                          struct decoding *decoding, bool is_portable)
 {
     struct text content = input->content;
-    struct binary_reader reader = {
-        .context = context,
-        .input = input,
-        .unreleased = content.bytes,
-        .tried_end = content.bytes,
-        .stream = {context, content.bytes, content.bytes + content.nbytes,
-                   .size_type = decoding->declaration->size_type},
-        .history = history_start(context, decoding->declaration),
-        .builder = sercat_builder_new(context),
-        .names = cereal_names(),
-    };
+    const struct stream stream = {context, content.bytes, content.bytes + content.nbytes,
+                                  .size_type = decoding->declaration->size_type};
+    const struct history history = history_start(context, decoding->declaration, NULL);
+    struct binary_reader reader = start_reader(&stream, &history, input);
 
     if (!declaration_has_root(context, decoding->declaration))
         return NULL;

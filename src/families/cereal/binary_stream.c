@@ -22,64 +22,47 @@ const char *stream_take(struct stream *stream, uint64_t nbytes, const char *what
     return bytes;
 }
 
-static const void *take_scalar(struct stream *stream, enum sercat_type type, const char *what,
-                               const struct path *path)
+static inline bool take_scalar(struct stream *stream, enum sercat_type type, const char *what,
+                               const struct path *path, sercat_node *node)
 {
-    const sercat_element *element = sercat_element_of(type);
+    const sercat_element *element = &element_traits[type].element;
     const char *source = stream_take(stream, element->nbytes, what, path);
+    const void *bytes = source;
+    uint64_t swapped;
 
     if (!source)
-        return NULL;
+        return false;
     if (type == SERCAT_TYPE_BOOL && (uint8_t)*source > 1) {
         path_report(stream->context, SERCAT_INVALID, source, path,
                     "a bool is the byte 0 or 1, not %u", (uint8_t)*source);
-        return NULL;
-    }
-    if (!stream->is_big_endian)
-        return source;
-    /* A long double's node borrows its bytes. */
-    void *copy = type == SERCAT_TYPE_LONGDOUBLE ? sercat_allocate(stream->context, element->nbytes)
-                                                : &stream->swapped;
-    memcpy(copy, source, element->nbytes);
-    element_swap_bytes(element, copy, 1);
-    return copy;
-}
-
-const void *stream_scalar_bytes(struct stream *stream, enum sercat_type type,
-                                const struct path *path)
-{
-    const char *bytes = stream->next;
-    size_t nbytes = sercat_element_of(type)->nbytes;
-
-    /* Most have nothing to check or swap. */
-    if (type == SERCAT_TYPE_BOOL || stream->is_big_endian || nbytes > nbytes_left(stream))
-        return take_scalar(stream, type, element_type_name(type), path);
-    stream->next += nbytes;
-    return bytes;
-}
-
-bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
-                   sercat_node *node)
-{
-    const char *source = stream->next;
-    const void *bytes = stream_scalar_bytes(stream, type, path);
-
-    if (!bytes)
         return false;
+    }
+    if (stream->is_big_endian) {
+        /* A long double's node borrows its bytes. */
+        void *copy = type == SERCAT_TYPE_LONGDOUBLE
+                         ? sercat_allocate(stream->context, element->nbytes)
+                         : &swapped;
+        bytes = memcpy(copy, source, element->nbytes);
+        element_swap_bytes(element, copy, 1);
+    }
     element_load_into(type, bytes, node);
     node_set_source(node, source);
     return true;
 }
 
+bool stream_scalar(struct stream *stream, enum sercat_type type, const struct path *path,
+                   sercat_node *node)
+{
+    return take_scalar(stream, type, element_type_name(type), path, node);
+}
+
 bool stream_string(struct stream *stream, const struct path *path, sercat_node *node)
 {
     const char *source = stream->next;
-    const void *length = take_scalar(stream, stream->size_type, "the length of a string", path);
 
-    if (!length)
+    if (!take_scalar(stream, stream->size_type, "the length of a string", path, node))
         return false;
-    sercat_node size = element_load(stream->size_type, length);
-    uint64_t nbytes = node_magnitude(&size);
+    uint64_t nbytes = node_magnitude(node);
     const char *bytes = stream_take(stream, nbytes, "a string", path);
     if (!bytes)
         return false;

@@ -2,7 +2,6 @@
 #include "families/cereal/cereal.h"
 
 #include "base/hash_table.h"
-#include "declaration/cereal.h"
 #include "tree/members.h"
 #include "tree/pieces.h"
 
@@ -19,15 +18,15 @@ static const sercat_element *raise_element(struct raising *raising, const sercat
 {
     if (element->nfields == 0)
         return element;
-    sercat_element *raised = *pointer_table_slot(&raising->elements, (uintptr_t)element);
+    sercat_element *raised = pointer_table_get(&raising->elements, (uintptr_t)element);
     if (raised)
         return raised;
-    sercat_field *fields = sercat_allocate(raising->context, element->nfields * sizeof *fields);
+    sercat_field *fields =
+        context_copy(raising->context, element->fields, element->nfields * sizeof *fields);
     raised = sercat_allocate(raising->context, sizeof *raised);
     *raised =
         (sercat_element){SERCAT_TYPE_TUPLE, element->nbytes, element->nfields, .fields = fields};
     for (size_t i = 0; i < element->nfields; i++) {
-        fields[i] = element->fields[i];
         fields[i].element = raise_element(raising, fields[i].element);
         if (fields[i].name)
             raised->type = element->type;
@@ -42,8 +41,7 @@ static void raise_array(struct raising *raising, sercat_node *node)
 
     if (array->element->nfields == 0)
         return;
-    struct packed *packed = sercat_allocate(raising->context, sizeof *packed);
-    *packed = *node_packed(node);
+    struct packed *packed = context_copy(raising->context, node_packed(node), sizeof *packed);
     packed->array.element = raise_element(raising, array->element);
     node_set_packed(node, packed);
     node_set_type(node, packed->array.element->type);
@@ -88,7 +86,8 @@ static void drop_versions(sercat_node *record)
 static bool add_type(struct raising *raising, sercat_node *node, const sercat_node *class_id,
                      struct path_step *step)
 {
-    bool has_members = node_kind(node) == SERCAT_RECORD && !pointers_recognise(node);
+    bool has_members =
+        node_kind(node) == SERCAT_RECORD && !cereal_find_pointer(node, &(struct cereal_pointer){0});
 
     if (has_members && node_has(node, NODE_PACKED) && !members_unpack(raising->context, node))
         return false;
@@ -107,8 +106,8 @@ static bool follow_pointers(struct raising *raising, sercat_node *node, struct p
 {
     const sercat_node *class_id = NULL;
 
-    while (!class_id && pointers_recognise(node)) {
-        if (!pointers_follow(&raising->pointers, node, step, &class_id))
+    for (struct cereal_pointer pointer; !class_id && cereal_find_pointer(node, &pointer);) {
+        if (!pointers_follow(&raising->pointers, &pointer, node, step, &class_id))
             return false;
     }
     return !class_id || add_type(raising, node, class_id, step);

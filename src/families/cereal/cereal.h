@@ -2,6 +2,7 @@
 #ifndef SERCAT_FAMILIES_CEREAL_CEREAL_H
 #define SERCAT_FAMILIES_CEREAL_CEREAL_H
 
+#include "declaration/cereal.h"
 #include "tree/path.h"
 
 /* Factories. Without a declaration, a binary is read as Shogun's. */
@@ -29,15 +30,11 @@ struct path_step {
     struct kept_step *kept;
 };
 
-struct mentions {
-    struct mention *items;
-    size_t nitems;
-    size_t capacity;
-};
-
+/* The definitions and uses of one kind of id. */
 struct id_table {
-    struct mentions definitions;
-    struct mentions uses;
+    struct mention *mentions;
+    size_t nmentions;
+    size_t capacity;
 };
 
 /* Zeroed apart from the context, it is ready. */
@@ -47,14 +44,13 @@ struct pointers {
     struct id_table classes;
 };
 
-bool pointers_recognise(const sercat_node *record);
-
 /*
- * Replaces a pointer by null, by {"$ref": path}, or by its target, which is still as stored. For a
- * derived class, *class_id becomes the node of its polymorphic id, and otherwise NULL.
+ * Replaces the node of a pointer by null, by {"$ref": path}, or by its target, which is still as
+ * stored. For a derived class, *class_id becomes the node of its polymorphic id, and otherwise
+ * NULL.
  */
-bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct path_step *step,
-                     const sercat_node **class_id);
+bool pointers_follow(struct pointers *pointers, const struct cereal_pointer *pointer,
+                     sercat_node *node, struct path_step *step, const sercat_node **class_id);
 
 /* Has pointers_resolve() make *name the string that a polymorphic id stands for. */
 void pointers_use_class(struct pointers *pointers, const sercat_node *class_id,

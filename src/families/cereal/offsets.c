@@ -175,36 +175,28 @@ static uint64_t end_of_last_range(const struct listing *listing, const struct pr
     return fault->offset;
 }
 
-static void list_all(struct listing *listing, const sercat_reading *reading,
-                     const sercat_node *stored)
-{
-    const char *start = listing->content.bytes;
-    const struct declaration *declaration = decoding_of(reading)->declaration;
-    const struct problem *fault = reading->partial ? context_first_error(listing->context) : NULL;
-    sercat_trail root = path_trail(NULL, stored, 0);
-
-    listing->size = sercat_element_of(declaration ? declaration->size_type : SERCAT_TYPE_UINT64);
-    listing->explain = declaration ? cereal_explain : shogun_explain;
-    if (listing->is_portable)
-        begin_range(listing, start, NULL, "little-endian", "bool", node_boolean(*start != 0));
-    list_value(listing, &root, (sercat_meaning){0}, NULL);
-    end_range(listing, end_of_last_range(listing, fault));
-    buffer_free(&listing->path);
-    buffer_free(&listing->type);
-}
-
 void binary_offsets(sercat_context *context, const sercat_input *input,
                     const sercat_reading *reading, const sercat_node *stored,
                     void (*visit)(const sercat_range *range, void *state), void *state)
 {
-    list_all(&(struct listing){context, input->content, false, .visit = visit, .state = state},
-             reading, stored);
-}
+    const char *start = input->content.bytes;
+    const struct declaration *declaration = decoding_of(reading)->declaration;
+    sercat_trail root = path_trail(NULL, stored, 0);
+    struct listing listing = {
+        .context = context,
+        .content = input->content,
+        .is_portable = node_source(stored) != start, /* only its mark comes before the root */
+        .size = sercat_element_of(declaration ? declaration->size_type : SERCAT_TYPE_UINT64),
+        .visit = visit,
+        .state = state,
+        .explain = declaration ? cereal_explain : shogun_explain,
+    };
 
-void portable_offsets(sercat_context *context, const sercat_input *input,
-                      const sercat_reading *reading, const sercat_node *stored,
-                      void (*visit)(const sercat_range *range, void *state), void *state)
-{
-    list_all(&(struct listing){context, input->content, true, .visit = visit, .state = state},
-             reading, stored);
+    if (listing.is_portable)
+        begin_range(&listing, start, NULL, "little-endian", "bool", node_boolean(*start != 0));
+    list_value(&listing, &root, (sercat_meaning){0}, NULL);
+    end_range(&listing,
+              end_of_last_range(&listing, reading->partial ? context_first_error(context) : NULL));
+    buffer_free(&listing.path);
+    buffer_free(&listing.type);
 }

@@ -1,8 +1,7 @@
 /* Following smart pointers, for the view. */
 #include "families/cereal/cereal.h"
 
-#include "base/memory.h"
-#include "declaration/cereal.h"
+#include "tree/references.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,50 +15,13 @@ struct kept_step {
 /* Where an id is defined or used. */
 struct mention {
     uint32_t id;
+    bool is_definition;
+    bool is_used;
     const char *source;
     struct kept_step *step; /* NULL for the root */
     struct text text;       /* of a definition: the class name, or else the path if it is used */
-    bool is_used;
-    sercat_node *result; /* of a use: where that text goes, or NULL */
+    sercat_node *result;    /* of a use: where that text goes, or NULL */
 };
-
-static bool is_wrapper(const sercat_node *member)
-{
-    return node_name(member) == cereal_names()->ptr_wrapper &&
-           (node_member(member, "id") || node_member(member, "valid"));
-}
-
-static bool is_bare_pointer(const sercat_node *record)
-{
-    const struct cereal_names *names = cereal_names();
-    bool has_mark = false;
-
-    if (node_kind(record) != SERCAT_RECORD || node_has(record, NODE_PACKED | NODE_HAS_RUNS) ||
-        node_length(record) > 3)
-        return false;
-    for (sercat_node *member = NULL; node_next_part(record, &member);) {
-        if (is_wrapper(member) ||
-            (node_name(member) == names->polymorphic_id && node_kind(member) == SERCAT_INTEGER))
-            has_mark = true;
-        else if (node_name(member) != names->polymorphic_name)
-            return false;
-    }
-    return has_mark;
-}
-
-/* A polymorphic weak pointer has one more record around it. */
-static bool is_locked_pointer(const sercat_node *record)
-{
-    return node_kind(record) == SERCAT_RECORD && node_has_nodes(record) &&
-           node_length(record) == 1 &&
-           node_name(node_part(record, 0)) == cereal_names()->locked_ptr &&
-           is_bare_pointer(node_part(record, 0));
-}
-
-bool pointers_recognise(const sercat_node *record)
-{
-    return is_bare_pointer(record) || is_locked_pointer(record);
-}
 
 static struct kept_step *keep_step(sercat_context *context, struct path_step *step)
 {
@@ -72,17 +34,18 @@ static struct kept_step *keep_step(sercat_context *context, struct path_step *st
     return step ? step->kept : NULL;
 }
 
-static struct mention *mention(struct pointers *pointers, struct mentions *list,
-                               const sercat_node *id, struct path_step *step)
+static struct mention *mention(struct pointers *pointers, struct id_table *table,
+                               const sercat_node *id, bool is_definition, struct path_step *step)
 {
-    list->items =
-        memory_reserve(list->items, &list->capacity, list->nitems + 1, sizeof *list->items);
-    list->items[list->nitems] = (struct mention){
+    table->mentions = memory_reserve(table->mentions, &table->capacity, table->nmentions + 1,
+                                     sizeof *table->mentions);
+    table->mentions[table->nmentions] = (struct mention){
         .id = (uint32_t)node_magnitude(id) & ~CEREAL_NEW_ID,
+        .is_definition = is_definition,
         .source = node_source(id),
         .step = keep_step(pointers->context, step),
     };
-    return &list->items[list->nitems++];
+    return &table->mentions[table->nmentions++];
 }
 
 static bool fault(const struct pointers *pointers, const sercat_node *node,
@@ -93,102 +56,73 @@ static bool fault(const struct pointers *pointers, const sercat_node *node,
     return false;
 }
 
-static bool get_id(const sercat_node *node, uint64_t *id)
-{
-    return node_get_unsigned(node, id) && *id <= UINT32_MAX;
-}
-
 void pointers_use_class(struct pointers *pointers, const sercat_node *class_id,
                         struct path_step *step, sercat_node *name)
 {
-    mention(pointers, &pointers->classes.uses, class_id, step)->result = name;
+    mention(pointers, &pointers->classes, class_id, false, step)->result = name;
 }
 
 /* Reads the polymorphic id and name, if the pointer has them. */
-static bool read_class(struct pointers *pointers, const sercat_node *pointer,
+static bool read_class(struct pointers *pointers, const struct cereal_pointer *pointer,
                        struct path_step *step, const sercat_node **class_id)
 {
-    const sercat_node *id_node = node_member(pointer, "polymorphic_id");
-    const sercat_node *name_node = node_member(pointer, "polymorphic_name");
-    bool has_wrapper = node_member(pointer, "ptr_wrapper") != NULL;
-    uint64_t id = CEREAL_DECLARED_CLASS_ID;
+    const sercat_node *id_node = pointer->polymorphic_id;
+    uint64_t id = id_node ? node_magnitude(id_node) : CEREAL_DECLARED_CLASS_ID;
     struct text name = {0};
 
-    if (id_node && !get_id(id_node, &id))
+    if (id_node && !cereal_is_id(id_node))
         return fault(pointers, id_node, step, "a polymorphic id must be a uint32");
-    if (has_wrapper != (id != 0))
-        return fault(pointers, pointer, step,
+    if ((pointer->wrapper != NULL) != (id != 0))
+        return fault(pointers, pointer->record, step,
                      "a pointer must have a ptr_wrapper unless its polymorphic id is 0");
-    if (id & CEREAL_NEW_ID ? !node_get_string(name_node, &name) : name_node != NULL)
-        return fault(pointers, pointer, step,
+    if (id & CEREAL_NEW_ID ? !node_get_string(pointer->polymorphic_name, &name)
+                           : pointer->polymorphic_name != NULL)
+        return fault(pointers, pointer->record, step,
                      "a polymorphic_name must follow a new polymorphic id, and no other");
     if (id & CEREAL_NEW_ID)
-        mention(pointers, &pointers->classes.definitions, id_node, step)->text = name;
+        mention(pointers, &pointers->classes, id_node, true, step)->text = name;
     *class_id = id != 0 && id != CEREAL_DECLARED_CLASS_ID ? id_node : NULL;
     return true;
 }
 
-static sercat_node make_reference(struct pointers *pointers, const sercat_node *id,
-                                  struct path_step *step)
+/* Sets *value to the target or to a reference, unless the pointer is null. */
+static bool read_wrapper(struct pointers *pointers, const struct cereal_pointer *pointer,
+                         struct path_step *step, sercat_node *value)
 {
-    sercat_node *path = sercat_allocate(pointers->context, sizeof *path);
+    const sercat_node *number = pointer->id ? pointer->id : pointer->valid;
+    uint64_t id = node_magnitude(number);
+    bool has_data = pointer->id ? (id & CEREAL_NEW_ID) != 0 : id == 1;
 
-    node_set_name(path, name_of("$ref"));
-    mention(pointers, &pointers->targets.uses, id, step)->result = path;
-    return node_container(SERCAT_RECORD, path, 1);
-}
-
-/* Sets *value to what a ptr_wrapper stands for, and *has_data to whether that is its target. */
-static bool read_wrapper(struct pointers *pointers, const sercat_node *wrapper,
-                         struct path_step *step, sercat_node *value, bool *has_data)
-{
-    const sercat_node *shared_id = node_member(wrapper, "id");
-    const sercat_node *data = node_member(wrapper, "data");
-    uint64_t id;
-
-    if (!get_id(shared_id ? shared_id : node_member(wrapper, "valid"), &id) ||
-        (!shared_id && id > 1))
-        return fault(pointers, wrapper, step,
-                     shared_id ? "a pointer id must be a uint32" : "valid must be 0 or 1");
-    *has_data = shared_id ? (id & CEREAL_NEW_ID) != 0 : id == 1;
-    if (*has_data != (data != NULL) || node_count(wrapper) != (data ? 2 : 1))
-        return fault(pointers, wrapper, step,
-                     *has_data ? "this pointer must have its data, and nothing more"
-                               : "this pointer is null or was seen before, so it can have no data");
-    if (data && shared_id)
-        mention(pointers, &pointers->targets.definitions, shared_id, step);
-    if (data)
-        *value = *data;
-    else if (id != 0)
-        *value = make_reference(pointers, shared_id, step);
+    if (!cereal_is_id(number) || (!pointer->id && id > 1))
+        return fault(pointers, pointer->wrapper, step,
+                     pointer->id ? "a pointer id must be a uint32" : "valid must be 0 or 1");
+    if (has_data != (pointer->data != NULL) || node_count(pointer->wrapper) != (has_data ? 2 : 1))
+        return fault(pointers, pointer->wrapper, step,
+                     has_data ? "this pointer must have its data, and nothing more"
+                              : "this pointer is null or was seen before, so it can have no data");
+    if (id == 0)
+        return true;
+    *value = has_data ? *pointer->data : reference_to(pointers->context, "");
+    if (pointer->id)
+        mention(pointers, &pointers->targets, pointer->id, has_data, step)->result =
+            has_data ? NULL : node_parts(value);
     return true;
 }
 
-bool pointers_follow(struct pointers *pointers, sercat_node *pointer, struct path_step *step,
-                     const sercat_node **class_id)
+bool pointers_follow(struct pointers *pointers, const struct cereal_pointer *pointer,
+                     sercat_node *node, struct path_step *step, const sercat_node **class_id)
 {
-    const sercat_node *bare = is_locked_pointer(pointer) ? node_part(pointer, 0) : pointer;
-    const sercat_node *wrapper = node_member(bare, "ptr_wrapper");
     sercat_node value = node_null();
-    bool has_data = false;
 
-    if (!read_class(pointers, bare, step, class_id) ||
-        (wrapper && !read_wrapper(pointers, wrapper, step, &value, &has_data)))
+    if (!read_class(pointers, pointer, step, class_id) ||
+        (pointer->wrapper && !read_wrapper(pointers, pointer, step, &value)))
         return false;
-    if (*class_id && !has_data) {
+    if (*class_id && !pointer->data) {
         pointers_use_class(pointers, *class_id, step, NULL);
         *class_id = NULL;
     }
-    node_replace(pointer, value);
+    node_replace(node, value);
     return true;
-}
-
-static int compare_ids(const void *left, const void *right)
-{
-    uint32_t left_id = ((const struct mention *)left)->id;
-    uint32_t right_id = ((const struct mention *)right)->id;
-
-    return (left_id > right_id) - (left_id < right_id);
 }
 
 static bool report_id(sercat_context *context, const struct mention *mention, const char *kind,
@@ -199,18 +133,9 @@ static bool report_id(sercat_context *context, const struct mention *mention, co
                        mention->id, complaint);
 }
 
-static struct mention *find_definition(const struct mentions *definitions,
-                                       const struct mention *use)
-{
-    return definitions->nitems == 0
-               ? NULL
-               : bsearch(use, definitions->items, definitions->nitems, sizeof *use, compare_ids);
-}
-
-static bool check_use(sercat_context *context, const struct mentions *definitions,
+static bool check_use(sercat_context *context, struct mention *definition,
                       const struct mention *use, const char *kind)
 {
-    struct mention *definition = find_definition(definitions, use);
 
     if (!definition)
         return report_id(context, use, kind, "not defined");
@@ -249,38 +174,46 @@ static struct text text_of_step(sercat_context *context, struct kept_step *step)
     return step->text;
 }
 
-/* A target has a higher id than those around it, so going backwards meets long paths first. */
-static bool fill_in_uses(sercat_context *context, const struct id_table *table)
+/* A target is visited after those around it, so going backwards meets long paths first. */
+static bool fill_in_uses(sercat_context *context, const struct id_table *table,
+                         const struct pointer_table *definitions)
 {
-    for (size_t i = table->definitions.nitems; i-- > 0;) {
-        struct mention *definition = &table->definitions.items[i];
+    for (size_t i = definitions->nvalues; i-- > 0;) {
+        struct mention *definition = definitions->values[i];
         if (definition->is_used && !definition->text.bytes)
             definition->text = text_of_step(context, definition->step);
         if (!context_has_room(context, 0))
             return false;
     }
-    for (size_t i = 0; i < table->uses.nitems; i++) {
-        const struct mention *use = &table->uses.items[i];
+    for (size_t i = 0; i < table->nmentions; i++) {
+        const struct mention *use = &table->mentions[i];
+        const struct mention *definition = pointer_table_get(definitions, use->id);
         if (use->result)
-            node_replace(use->result, node_string(find_definition(&table->definitions, use)->text));
+            node_replace(use->result, node_string(definition->text));
     }
     return true;
 }
 
-static bool resolve_table(sercat_context *context, struct id_table *table, const char *kind)
+static bool resolve_table(sercat_context *context, const struct id_table *table, const char *kind)
 {
-    struct mentions *definitions = &table->definitions;
+    struct pointer_table definitions = {0};
     bool ok = true;
 
-    if (definitions->nitems > 1)
-        qsort(definitions->items, definitions->nitems, sizeof *definitions->items, compare_ids);
-    for (size_t i = 1; i < definitions->nitems && context_goes_on(context, ok); i++) {
-        if (definitions->items[i].id == definitions->items[i - 1].id)
-            ok = report_id(context, &definitions->items[i], kind, "defined twice");
+    for (size_t i = 0; i < table->nmentions && context_goes_on(context, ok); i++) {
+        struct mention *mention = &table->mentions[i];
+        if (mention->is_definition && pointer_table_get(&definitions, mention->id))
+            ok = report_id(context, mention, kind, "defined twice");
+        else if (mention->is_definition)
+            *pointer_table_slot(&definitions, mention->id) = mention;
     }
-    for (size_t i = 0; i < table->uses.nitems && context_goes_on(context, ok); i++)
-        ok = check_use(context, definitions, &table->uses.items[i], kind) && ok;
-    return ok && fill_in_uses(context, table);
+    for (size_t i = 0; i < table->nmentions && context_goes_on(context, ok); i++) {
+        const struct mention *use = &table->mentions[i];
+        if (!use->is_definition)
+            ok = check_use(context, pointer_table_get(&definitions, use->id), use, kind) && ok;
+    }
+    ok = ok && fill_in_uses(context, table, &definitions);
+    pointer_table_free(&definitions);
+    return ok;
 }
 
 bool pointers_resolve(struct pointers *pointers)
@@ -293,8 +226,6 @@ bool pointers_resolve(struct pointers *pointers)
 
 void pointers_free(struct pointers *pointers)
 {
-    free(pointers->targets.definitions.items);
-    free(pointers->targets.uses.items);
-    free(pointers->classes.definitions.items);
-    free(pointers->classes.uses.items);
+    free(pointers->targets.mentions);
+    free(pointers->classes.mentions);
 }
