@@ -43,16 +43,13 @@ static bool is_utf16(struct text content)
             (text_starts_with(content, "\xFE\xFF") && !bytes[2] && bytes[3]));
 }
 
-/* Takes the next line, without the blanks at its start. */
+/* Takes the next line of text without NUL, and returns it without the blanks at its start. */
 static struct text take_line(struct text *rest)
 {
-    const char *end = memchr(rest->bytes, '\n', rest->nbytes);
-    struct text line = {rest->bytes, end ? (size_t)(end - rest->bytes) : rest->nbytes};
+    struct text line = text_before(*rest, "\n");
 
-    *rest = text_skip(*rest, line.nbytes + (end ? 1 : 0));
-    while (line.nbytes > 0 && isspace((uint8_t)line.bytes[0]))
-        line = text_skip(line, 1);
-    return line;
+    *rest = text_skip(*rest, MIN(line.nbytes + 1, rest->nbytes));
+    return text_trim_start(line);
 }
 
 /* The third line begins with the matrix's type, such as RUA, and the fourth with a format. */

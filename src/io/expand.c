@@ -4,6 +4,7 @@
 #include "io/reading.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Progress is told, and pages are released, after each step. */
 #define STEP_NBYTES ((size_t)1 << 20)
@@ -17,7 +18,7 @@ struct expansion {
     const sercat_filter *operations;
     void *expander; /* NULL between streams */
     struct text rest;
-    const char *unreleased;
+    bool is_size_checked;
 };
 
 static bool is_done(const struct expansion *expansion)
@@ -50,18 +51,6 @@ static void end_stream(struct expansion *expansion)
     expansion->rest = filter_skip_padding(expansion->filter, expansion->rest);
 }
 
-static void leave_behind(struct expansion *expansion)
-{
-    const sercat_input *input = expansion->input;
-    const char *position = expansion->rest.bytes;
-
-    progress_tell("expanding", (uint64_t)(position - input->content.bytes), input->content.nbytes);
-    if ((size_t)(position - expansion->unreleased) >= STEP_NBYTES) {
-        input_release(input, expansion->unreleased, position);
-        expansion->unreleased = position;
-    }
-}
-
 static bool report_fault(const struct expansion *expansion, enum sercat_step step,
                          const char *fault)
 {
@@ -79,25 +68,23 @@ static bool report_fault(const struct expansion *expansion, enum sercat_step ste
                          "the %s data ends early: the file is truncated", name);
 }
 
-static size_t one_step(size_t nbytes)
-{
-    return nbytes < STEP_NBYTES ? nbytes : STEP_NBYTES;
-}
-
 /* Adds to *nbytes how much of the room it filled. */
-static bool expand_some(struct expansion *expansion, char *room, size_t room_nbytes, size_t *nbytes)
+static bool expand_step(struct expansion *expansion, char *room, size_t room_nbytes, size_t *nbytes)
 {
+    size_t whole_nbytes = expansion->input->content.nbytes;
+
     if (!expansion->expander && !begin_stream(expansion))
         return false;
 
     const sercat_flow start = {(const uint8_t *)expansion->rest.bytes,
-                               one_step(expansion->rest.nbytes), (uint8_t *)room,
-                               one_step(room_nbytes), NULL};
+                               MIN(expansion->rest.nbytes, STEP_NBYTES), (uint8_t *)room,
+                               MIN(room_nbytes, STEP_NBYTES), NULL};
     sercat_flow flow = start;
     enum sercat_step step = expansion->operations->expand(expansion->expander, &flow);
     expansion->rest = text_skip(expansion->rest, start.in_nbytes - flow.in_nbytes);
     *nbytes += start.out_nbytes - flow.out_nbytes;
-    leave_behind(expansion);
+    input_pass(start.in, start.in_nbytes - flow.in_nbytes);
+    progress_tell("expanding", whole_nbytes - expansion->rest.nbytes, whole_nbytes);
     if (step == SERCAT_STEP_END) {
         end_stream(expansion);
         return true;
@@ -123,32 +110,32 @@ static bool check_size(struct expansion expansion)
     size_t nbytes = 0;
     bool ok = true;
 
+    expansion.expander = NULL;
+    expansion.rest = filter_skip_padding(expansion.filter, expansion.input->content);
     while (ok && !is_done(&expansion) &&
            (nbytes < SPOOL_MAX_HELD_NBYTES || heads_past_limit(&expansion, nbytes)))
-        ok = expand_some(&expansion, scratch, STEP_NBYTES, &nbytes) &&
+        ok = expand_step(&expansion, scratch, STEP_NBYTES, &nbytes) &&
              context_has_room(expansion.context, nbytes);
     end_stream(&expansion);
     free(scratch);
     return ok;
 }
 
-static bool expand_all(const struct expansion *start, struct spool *spool)
+static bool expand_some(sercat_context *context, void *state, uint64_t offset, char *room,
+                        size_t *nbytes)
 {
-    struct expansion expansion = *start;
-    bool is_size_checked = false;
-    bool ok = true;
+    struct expansion *expansion = state;
+    size_t room_nbytes = *nbytes;
 
-    while (ok && !is_done(&expansion)) {
-        if (!is_size_checked && spool->nbytes >= SPOOL_MAX_HELD_NBYTES) {
-            is_size_checked = true;
-            ok = !heads_past_limit(&expansion, spool->nbytes) || check_size(*start);
-        }
-        ok = ok && spool_make_room(expansion.context, spool) &&
-             expand_some(&expansion, spool->bytes + spool->nbytes, spool->capacity - spool->nbytes,
-                         &spool->nbytes);
+    (void)context;
+    for (*nbytes = 0; *nbytes == 0 && !is_done(expansion);) {
+        if (!expand_step(expansion, room, room_nbytes, nbytes))
+            return false;
     }
-    end_stream(&expansion);
-    return ok;
+    if (expansion->is_size_checked || offset + *nbytes < SPOOL_MAX_HELD_NBYTES)
+        return true;
+    expansion->is_size_checked = true;
+    return !heads_past_limit(expansion, offset + *nbytes) || check_size(*expansion);
 }
 
 const sercat_input *input_expand(sercat_context *context, const sercat_input *input)
@@ -158,19 +145,16 @@ const sercat_input *input_expand(sercat_context *context, const sercat_input *in
     if (!filter)
         return input;
 
-    const struct expansion start = {context,
-                                    input,
-                                    filter,
-                                    filter_operations(context, filter),
-                                    .rest = filter_skip_padding(filter, input->content),
-                                    .unreleased = input->content.bytes};
-    sercat_input *expanded = input_new(context, input->content);
-    struct spool spool = {0};
-    bool ok =
-        start.operations && expand_all(&start, &spool) && spool_finish(context, &spool, expanded);
+    struct expansion expansion = {context, input, filter, filter_operations(context, filter),
+                                  .rest = filter_skip_padding(filter, input->content)};
+    sercat_input *expanded =
+        expansion.operations ? spool_collect(context, context, expand_some, &expansion) : NULL;
 
-    spool_free(&spool);
+    end_stream(&expansion);
+    if (!expanded)
+        return NULL;
     expanded->compression = filter->name;
+    expanded->file_nbytes = input->content.nbytes;
     expanded->name = input->name;
-    return ok ? input_index(context, expanded) : NULL;
+    return input_index(context, expanded);
 }

@@ -2,7 +2,7 @@
 
 #include "io/input.h"
 #include "io/snapshot.h"
-#include "io/zlib_filters.h"
+#include "io/writing.h"
 
 #include <endian.h>
 #include <strings.h>
@@ -12,8 +12,7 @@
 
 static filter_finder *find_in_plugins;
 
-/* ---- Signatures. Any binary archive may begin with a short one, so each is checked further. ----
- */
+/* ---- Signatures. A short one may also begin a binary archive, so more is checked. ---- */
 
 static bool has_at(struct text bytes, size_t offset, const char *signature, size_t nbytes)
 {

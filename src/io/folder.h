@@ -6,7 +6,6 @@
 #define SERCAT_IO_FOLDER_H
 
 #include "io/input.h"
-#include "io/ledger.h"
 
 static inline bool input_is_folder(const sercat_input *input)
 {
@@ -39,7 +38,30 @@ const char *folder_broken_link(sercat_context *context, const sercat_input *fold
  */
 const sercat_input *folder_enter_snapshot(sercat_context *context, const sercat_input *input);
 
-/* ---- What a reader has not accounted for. The housekeeping files of macOS do not count. ---- */
+/*
+ * ---- The ledger ----
+ *
+ * It has the entries that a folder's reader has accounted for. The pipeline adds all others to the
+ * view (pipeline/files.h), so that no reader can lose one. The housekeeping files of macOS do not
+ * count.
+ */
+
+enum account {
+    ACCOUNT_NONE,
+    ACCOUNT_PARTIAL, /* a folder with something in it that is accounted for */
+    ACCOUNT_WHOLE
+};
+
+/* The context owns the ledger. */
+struct ledger *ledger_new(sercat_context *context);
+
+/*
+ * Accounts for an entry and all that is below it. The path leads from the outermost directory. This
+ * counts only with the ledger's own context: what is read on demand, with a scratch context, comes
+ * too late.
+ */
+void ledger_add(struct ledger *ledger, const sercat_context *context, const char *path);
+enum account ledger_look_up(const struct ledger *ledger, const char *path);
 
 struct leftovers {
     const sercat_input *folder; /* that has them */

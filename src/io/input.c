@@ -2,7 +2,7 @@
 
 #include "base/progress.h"
 #include "base/system.h"
-#include "io/ledger.h"
+#include "io/folder.h"
 #include "io/reading.h"
 #include "io/zip.h"
 
@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,69 +38,54 @@ static sercat_input *map(sercat_context *context, int descriptor, const char *na
     /* A larger file would be copied to a temporary file, which is mapped all the same. */
     if (mapping_is_scarce() && nbytes < SPOOL_MAX_HELD_NBYTES)
         return NULL;
-    const char *start = mapping_open(context, descriptor, nbytes, name);
-    if (!start)
+    sercat_input *input = mapping_open(context, descriptor, nbytes, name);
+    if (!input)
         return NULL;
     /* Standard input is left as if it had been read. */
     lseek(descriptor, status.st_size, SEEK_SET);
-
-    sercat_input *input =
-        input_new(context, (struct text){start + position, nbytes - (size_t)position});
-    input->is_mapped = true;
+    input->content = text_skip(input->content, (size_t)position);
+    input->file_nbytes = input->content.nbytes;
     return input;
 }
 
-static bool read_to_end(sercat_context *context, int descriptor, const char *name,
-                        struct spool *spool)
+struct open_file {
+    int descriptor;
+    const char *name;
+    bool is_terminal;
+};
+
+static bool read_some(sercat_context *context, void *state, uint64_t offset, char *room,
+                      size_t *nbytes)
 {
-    bool is_typed_in = isatty(descriptor);
+    const struct open_file *file = state;
 
-    progress_tell("reading", 0, 0);
-    while (spool_make_room(context, spool)) {
-        ssize_t nbytes =
-            read(descriptor, spool->bytes + spool->nbytes, spool->capacity - spool->nbytes);
-
-        if (nbytes == 0)
-            return true;
-        if (nbytes < 0 && errno != EINTR)
-            return context_report_errno(context, name, "read", errno);
-        if (nbytes > 0)
-            spool->nbytes += (size_t)nbytes;
-        if (!is_typed_in)
-            progress_tell("reading", spool_total_nbytes(spool), 0);
-    }
-    return false;
-}
-
-static sercat_input *read_all(sercat_context *context, int descriptor, const char *name)
-{
-    sercat_input *input = input_new(context, text_of(""));
-    struct spool spool = {0};
-    bool ok =
-        read_to_end(context, descriptor, name, &spool) && spool_finish(context, &spool, input);
-
-    spool_free(&spool);
-    input->file_nbytes = input->content.nbytes;
-    return ok ? input : NULL;
+    if (!file->is_terminal)
+        progress_tell("reading", offset, 0);
+    ssize_t nbytes_read = TEMP_FAILURE_RETRY(read(file->descriptor, room, *nbytes));
+    *nbytes = (size_t)nbytes_read;
+    return nbytes_read >= 0 || context_report_errno(context, file->name, "read", errno);
 }
 
 sercat_input *input_load(sercat_context *context, int descriptor, const char *name, bool may_map)
 {
     sercat_input *input = may_map ? map(context, descriptor, name) : NULL;
 
-    if (!input)
-        input = read_all(context, descriptor, name);
+    if (!input) {
+        progress_tell("reading", 0, 0);
+        input = spool_collect(context, context, read_some,
+                              &(struct open_file){descriptor, name, isatty(descriptor)});
+    }
     if (input)
         progress_tell("reading", 0, input->content.nbytes);
     return input;
 }
 
-const sercat_input *input_index(sercat_context *context, sercat_input *file)
+sercat_input *input_index(sercat_context *context, sercat_input *file)
 {
-    if (file) {
-        file->zip = zip_index(context, file);
-        file->inner = file->zip ? file->zip->folder : NULL;
-        file->ledger = file->zip ? ledger_new(context) : NULL;
+    file->zip = zip_index(context, file);
+    if (file->zip) {
+        file->inner = file->zip->folder;
+        file->ledger = ledger_new(context);
     }
     return file;
 }
@@ -110,7 +94,7 @@ static const sercat_input *load_expanded(sercat_context *context, int descriptor
 {
     const char *own_name = context_printf(context, "%s", name);
 
-    if (!watch_file(context, descriptor, own_name))
+    if (!watch_start(context, descriptor, own_name))
         return NULL;
     sercat_input *input = input_load(context, descriptor, own_name, true);
     if (!input)
@@ -174,7 +158,8 @@ const sercat_input *input_part(sercat_context *context, const sercat_input *whol
     return input_index(context, part);
 }
 
-void input_release(const sercat_input *input, const char *start, const char *end)
+/* The pages come back if they are touched. It takes no lock, so a forked child may call it. */
+static void release(const sercat_input *input, const char *start, const char *end)
 {
     const char *content = input->content.bytes;
 
@@ -191,7 +176,7 @@ void input_leave_behind(const sercat_input *input, const char **unreleased, cons
 {
     if (position - *unreleased < RELEASE_NBYTES)
         return;
-    input_release(input, *unreleased, position);
+    release(input, *unreleased, position);
     *unreleased = position;
     progress_tell("reading", (uint64_t)(position - input->content.bytes), input->content.nbytes);
 }
@@ -201,7 +186,7 @@ void input_step(const sercat_input *input, const char *from, const char *to)
     if ((uintptr_t)from / RELEASE_NBYTES == (uintptr_t)to / RELEASE_NBYTES)
         return;
     size_t nbytes = (uintptr_t)to - (uintptr_t)input->content.bytes;
-    input_release(input, to - (nbytes < STEP_RELEASE_NBYTES ? nbytes : STEP_RELEASE_NBYTES), to);
+    release(input, to - (nbytes < STEP_RELEASE_NBYTES ? nbytes : STEP_RELEASE_NBYTES), to);
 }
 
 const uint8_t *sercat_input_bytes(const sercat_input *input, size_t *nbytes)
@@ -217,8 +202,8 @@ const char *sercat_input_name(const sercat_input *input)
 
 void sercat_input_release(const sercat_input *input)
 {
-    if (input->is_mapped)
-        input_release(input, input->content.bytes, input->content.bytes + input->content.nbytes);
+    if (input->content.bytes)
+        release(input, input->content.bytes, input->content.bytes + input->content.nbytes);
 }
 
 const sercat_input *sercat_input_from_memory(sercat_context *context, const void *bytes,

@@ -1,5 +1,4 @@
-/* The bytes of a file, a pipe or a compressed stream, or a directory. The context owns every input.
- */
+/* The bytes of a file, a pipe or a compressed stream, or a directory. The context owns them. */
 #ifndef SERCAT_IO_INPUT_H
 #define SERCAT_IO_INPUT_H
 
@@ -41,9 +40,6 @@ const sercat_input *input_part(sercat_context *context, const sercat_input *whol
  * Compression is undone once. A missing end, and bytes after the last stream, are errors.
  */
 const sercat_input *input_expand(sercat_context *context, const sercat_input *input);
-
-/* Lets the system drop the pages of a part that has been read. They come back if touched. */
-void input_release(const sercat_input *input, const char *start, const char *end);
 
 /* It fits in the processor's cache, and on a thread's stack. */
 struct fetch_buffer {

@@ -8,7 +8,6 @@
 #include "io/reading.h"
 #include "io/zip.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,19 +19,14 @@
 #define CACHE_PREFIX "models--"
 #define CACHE_REFERENCE "refs/main"
 
-static bool names_folder(const char *name)
-{
-    return *name && name[strlen(name) - 1] == '/';
-}
-
 static bool has_member(const sercat_input *folder, const char *name)
 {
     struct buffer path = {0};
+    bool names_folder = text_ends_with(text_of(name), "/");
 
     buffer_printf(&path, "%s%s%s", folder->inner, *folder->inner ? "/" : "", name);
-    if (names_folder(name))
-        path.bytes[path.nbytes - 1] = '\0';
-    bool is_there = (!names_folder(name) && zip_find(folder->zip, path.bytes)) ||
+    path.bytes[path.nbytes - names_folder] = '\0';
+    bool is_there = (!names_folder && zip_find(folder->zip, path.bytes)) ||
                     zip_has_folder(folder->zip, path.bytes);
     buffer_free(&path);
     return is_there;
@@ -48,7 +42,7 @@ bool sercat_input_has(const sercat_input *directory, const char *name)
         return false;
     int error_number = entry_find(directory, name, &entry);
     entry_close(&entry);
-    if (error_number == 0 && names_folder(name) && S_ISREG(entry.status.st_mode))
+    if (error_number == 0 && text_ends_with(text_of(name), "/") && S_ISREG(entry.status.st_mode))
         return false;
     /* An entry that cannot be reached must not pass for a missing one: opening it will say why. */
     return error_number != ENOENT && error_number != ENOTDIR;
@@ -151,9 +145,7 @@ static sercat_input *open_entry(sercat_context *context, const sercat_input *fol
     if (!input)
         return NULL;
     input->name = path;
-    if (input->content.bytes)
-        input_index(context, input);
-    return input;
+    return input->content.bytes ? input_index(context, input) : input;
 }
 
 const sercat_input *sercat_input_open(sercat_context *context, const sercat_input *directory,
@@ -224,9 +216,7 @@ const sercat_input *folder_enter_snapshot(sercat_context *context, const sercat_
     const sercat_input *reference = sercat_input_open(context, input, CACHE_REFERENCE);
     if (!reference)
         return NULL;
-    struct text revision = text_skip_byte_order_mark(reference->content);
-    while (revision.nbytes > 0 && isspace((uint8_t)revision.bytes[revision.nbytes - 1]))
-        revision.nbytes--;
+    struct text revision = text_trim_end(text_skip_byte_order_mark(reference->content));
     if (revision.nbytes == 0 || revision.nbytes > NAME_MAX) {
         sercat_report(context, SERCAT_INVALID, NULL, NULL, CACHE_REFERENCE " names no snapshot");
         return NULL;

@@ -1,5 +1,5 @@
+/* The files that are mapped, and releasing their pages by address. */
 #include "base/system.h"
-#include "io/emergency.h"
 #include "io/reading.h"
 
 #include <fcntl.h>
@@ -61,7 +61,7 @@ static void unmap(void *resource)
     pthread_mutex_unlock(&lock);
 }
 
-const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes, const char *name)
+sercat_input *mapping_open(sercat_context *context, int descriptor, size_t nbytes, const char *name)
 {
     char *start = mmap(NULL, nbytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
 
@@ -77,7 +77,10 @@ const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes,
     mappings = mapping;
     nmappings++;
     pthread_mutex_unlock(&lock);
-    return start;
+
+    sercat_input *input = input_new(context, (struct text){start, nbytes});
+    input->is_mapped = true;
+    return input;
 }
 
 const char *mapping_name_at(const void *address)
@@ -97,10 +100,11 @@ int mapping_locate(const void *bytes, size_t nbytes, uint64_t *offset)
 {
     int descriptor = -1;
 
+    if (nbytes < MIN_FETCHED_NBYTES)
+        return -1;
     pthread_mutex_lock(&lock);
-    for (const struct mapping *mapping = nopen > 0 && nbytes >= MIN_FETCHED_NBYTES ? mappings
-                                                                                   : NULL;
-         mapping && descriptor < 0; mapping = mapping->next) {
+    for (const struct mapping *mapping = mappings; mapping && nopen > 0 && descriptor < 0;
+         mapping = mapping->next) {
         *offset = (uintptr_t)bytes - (uintptr_t)mapping->start;
         descriptor = *offset < mapping->nbytes ? mapping->descriptor : -1;
     }

@@ -4,7 +4,6 @@
 
 #include "io/input.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
 /* An input over borrowed bytes. */
@@ -16,15 +15,18 @@ sercat_input *input_new(sercat_context *context, struct text content);
  */
 sercat_input *input_load(sercat_context *context, int descriptor, const char *name, bool may_map);
 
-/* Lets a file that is a ZIP archive serve as a directory too, and returns it. It may be NULL. */
-const sercat_input *input_index(sercat_context *context, sercat_input *file);
+/* Lets a file that is a ZIP archive serve as a directory too, and returns it. */
+sercat_input *input_index(sercat_context *context, sercat_input *file);
+
+/* ---- Mapped files ---- */
 
 /*
  * Maps the first nbytes of a file until the context is freed; NULL, and no report, if that fails.
  * name, which is for the message if the file shrinks, must live as long. The caller closes the
  * descriptor. No other thread may be reading input.
  */
-const char *mapping_open(sercat_context *context, int descriptor, size_t nbytes, const char *name);
+sercat_input *mapping_open(sercat_context *context, int descriptor, size_t nbytes,
+                           const char *name);
 
 /* The name of the file that is mapped at an address, or NULL. Safe in a signal handler. */
 const char *mapping_name_at(const void *address);
@@ -35,20 +37,13 @@ int mapping_locate(const void *bytes, size_t nbytes, uint64_t *offset);
 /* Whether so many files are mapped that a small one should be read into memory instead. */
 bool mapping_is_scarce(void);
 
-/*
- * Noticing that another program has written to a mapped input. A mapping shows such a write at
- * once, and shows zeros where its last page was cut, so the values read may never have been saved.
- */
+/* ---- Noticing that another program has written to an input ---- */
 
 /*
- * Watches a regular file until the context is freed, and ignores anything else. Call it before the
- * first byte is read. name must live as long as the context. The caller closes the descriptor.
- */
-bool watch_file(sercat_context *context, int descriptor, const char *name);
-
-/*
- * The same for a regular file or a directory. The files of a directory are read one after another,
- * so it has changed if its name leads elsewhere, or if an entry given to watch_entry() has changed.
+ * Watches a regular file or a directory until the context is freed, and ignores anything else. Call
+ * it before the first byte is read. name must live as long as the context. The caller closes the
+ * descriptor. A directory has changed if its name leads elsewhere, or if an entry that was given to
+ * watch_entry() has changed.
  */
 struct watch *watch_start(sercat_context *context, int descriptor, const char *name);
 /* Copies the path, which leads from the directory to a file or to a directory inside it. */
@@ -63,35 +58,17 @@ void watch_expect_output(const char *directory);
  */
 bool watch_confirm(sercat_context *context);
 
-/*
- * Collecting input whose length shows only at its end. A little is kept in memory. More is spooled
- * to a temporary file without a name, which can be mapped and released like any other input.
- */
+/* ---- Collecting input whose length shows only at its end ---- */
 
+/* This much is kept in memory. More goes to a temporary file without a name, which is mapped. */
 #define SPOOL_MAX_HELD_NBYTES ((size_t)8 << 20)
 
-/* A zeroed struct spool is empty and ready. The caller fills bytes, and adds to nbytes. */
-struct spool {
-    char *bytes;
-    size_t nbytes;
-    size_t capacity;
+/* Puts up to *nbytes from offset on into room, and sets *nbytes to their number: 0 at the end. */
+typedef bool spool_filler(sercat_context *context, void *state, uint64_t offset, char *room,
+                          size_t *nbytes);
 
-    /* Private. */
-    FILE *file;
-    uint64_t nbytes_spooled;
-};
-
-static inline uint64_t spool_total_nbytes(const struct spool *spool)
-{
-    return spool->nbytes_spooled + spool->nbytes;
-}
-
-/* Makes room for at least one more byte. Fails once the total passes --max-size. */
-bool spool_make_room(sercat_context *context, struct spool *spool);
-
-/* Makes all that was collected the content of an input, which the context owns. */
-bool spool_finish(sercat_context *context, struct spool *spool, sercat_input *input);
-
-void spool_free(struct spool *spool);
+/* All that fill gives, up to --max-size, as an input of owner. Failures are reported to context. */
+sercat_input *spool_collect(sercat_context *context, sercat_context *owner, spool_filler *fill,
+                            void *state);
 
 #endif

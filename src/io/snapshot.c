@@ -42,15 +42,15 @@ static const char *const *list_neighbours(sercat_context *context,
     return NULL;
 }
 
-static bool parse_digits(const char *digits, size_t ndigits, uint64_t *number)
+static bool parse_digits(struct text digits, uint64_t *number)
 {
     *number = 0;
-    for (size_t i = 0; i < ndigits; i++) {
-        if (!isdigit((uint8_t)digits[i]) || __builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, digits[i] - '0', number))
+    for (size_t i = 0; i < digits.nbytes; i++) {
+        if (!isdigit((uint8_t)digits.bytes[i]) || __builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, digits.bytes[i] - '0', number))
             return false;
     }
-    return true;
+    return digits.nbytes > 0;
 }
 
 static const char *stem_of(const struct snapshot_pattern *pattern)
@@ -58,19 +58,17 @@ static const char *stem_of(const struct snapshot_pattern *pattern)
     return pattern->head + directory_prefix_nbytes(pattern->head);
 }
 
-typedef bool matcher(const struct snapshot_pattern *pattern, const char *name, struct text tail,
+typedef bool matcher(const struct snapshot_pattern *pattern, const char *name, const char *tail,
                      uint64_t *number);
 
 /* Whether a name is the pattern's stem, digits however padded, and tail. */
-static bool match(const struct snapshot_pattern *pattern, const char *name, struct text tail,
+static bool match(const struct snapshot_pattern *pattern, const char *name, const char *tail,
                   uint64_t *number)
 {
-    const char *stem = stem_of(pattern);
-    size_t nbytes = strlen(name);
+    struct text digits = text_of(name);
 
-    return nbytes > strlen(stem) + tail.nbytes && text_starts_with(text_of(name), stem) &&
-           text_equals(tail, name + nbytes - tail.nbytes) &&
-           parse_digits(name + strlen(stem), nbytes - strlen(stem) - tail.nbytes, number);
+    return text_take_prefix(&digits, stem_of(pattern)) && text_take_suffix(&digits, tail) &&
+           parse_digits(digits, number);
 }
 
 /*
@@ -78,7 +76,7 @@ static bool match(const struct snapshot_pattern *pattern, const char *name, stru
  * shell, a hidden file must be asked for.
  */
 static bool match_wildcards(const struct snapshot_pattern *pattern, const char *name,
-                            struct text tail, uint64_t *number)
+                            const char *tail, uint64_t *number)
 {
     struct text stem = text_of(stem_of(pattern));
 
@@ -87,17 +85,11 @@ static bool match_wildcards(const struct snapshot_pattern *pattern, const char *
     for (const char *digits = name; *(digits += strcspn(digits, "0123456789"));) {
         size_t ndigits = strspn(digits, "0123456789");
         if (text_matches((struct text){name, (size_t)(digits - name)}, stem) &&
-            text_matches(text_of(digits + ndigits), tail))
-            return parse_digits(digits, ndigits, number);
+            text_matches(text_of(digits + ndigits), text_of(tail)))
+            return parse_digits((struct text){digits, ndigits}, number);
         digits += ndigits;
     }
     return false;
-}
-
-static struct text tail_with_extension(sercat_context *context,
-                                       const struct snapshot_pattern *pattern)
-{
-    return text_of(context_printf(context, "%s%s", pattern->tail, pattern->default_extension));
 }
 
 bool snapshot_next_number(sercat_context *context, const struct snapshot_pattern *pattern,
@@ -108,19 +100,17 @@ bool snapshot_next_number(sercat_context *context, const struct snapshot_pattern
         return false;
 
     /* Names with and without the default extension are one series, so they are numbered as one. */
-    struct text tail = text_of(pattern->tail);
-    struct text longer = tail_with_extension(context, pattern);
-    struct text shorter = tail;
-    const char *dot = strrchr(pattern->tail, '.');
-    if (dot && strcmp(dot, pattern->default_extension) == 0)
-        shorter.nbytes -= strlen(dot);
+    struct text bare = text_of(pattern->tail);
+    text_take_suffix(&bare, pattern->default_extension);
+    const char *shorter = arena_copy(&context->arena, bare.bytes, bare.nbytes);
+    const char *longer = context_printf(context, "%s%s", pattern->tail, pattern->default_extension);
 
     *number = 1;
     for (; *names; names++) {
         uint64_t used;
 
-        if (!match(pattern, *names, tail, &used) && !match(pattern, *names, longer, &used) &&
-            !match(pattern, *names, shorter, &used))
+        if (!match(pattern, *names, pattern->tail, &used) &&
+            !match(pattern, *names, longer, &used) && !match(pattern, *names, shorter, &used))
             continue;
         if (used == UINT64_MAX)
             return context_report_about(context, *names,
@@ -199,11 +189,12 @@ static void search_below(struct snapshot_search *search, const struct snapshot_p
 static bool search_directory(struct snapshot_search *search, const struct snapshot_pattern *pattern)
 {
     const char *const *names = list_neighbours(search->context, pattern);
-    struct text longer = tail_with_extension(search->context, pattern);
+    const char *longer =
+        context_printf(search->context, "%s%s", pattern->tail, pattern->default_extension);
     uint64_t number;
 
     for (; names && *names; names++) {
-        if (!search->matches(pattern, *names, text_of(pattern->tail), &number) &&
+        if (!search->matches(pattern, *names, pattern->tail, &number) &&
             !(search->may_extend && !*pattern->rest &&
               search->matches(pattern, *names, longer, &number)))
             continue;
@@ -245,12 +236,11 @@ static bool list_parsed(sercat_context *context, const struct snapshot_pattern *
     if (ok && has_wildcard && search.found.nbytes == 0)
         ok = search_directories(&search, *pattern);
 
-    size_t nitems = ok ? search.found.nbytes / sizeof(struct snapshot) : 0;
-    struct snapshot *items = sercat_allocate(context, (nitems + 1) * sizeof *items);
-    memcpy(items, buffer_string(&search.found), nitems * sizeof *items);
-    buffer_free(&search.found);
-    qsort(items, nitems, sizeof *items, compare_snapshots);
-    *list = (struct snapshot_list){items, nitems};
+    *list = (struct snapshot_list){(void *)search.found.bytes,
+                                   search.found.nbytes / sizeof(struct snapshot)};
+    arena_adopt(&context->arena, search.found.bytes, search.found.capacity);
+    if (list->nitems > 0)
+        qsort(search.found.bytes, list->nitems, sizeof(struct snapshot), compare_snapshots);
     return ok;
 }
 

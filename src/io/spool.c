@@ -1,11 +1,22 @@
+/* Collecting input whose length shows only at its end. */
 #include "io/reading.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define FIRST_CAPACITY ((size_t)64 << 10)
+
+struct spool {
+    sercat_context *context;
+    char *bytes; /* that are not yet in the file */
+    size_t nbytes;
+    size_t capacity;
+    FILE *file; /* NULL while all bytes fit in memory */
+    uint64_t total_nbytes;
+};
 
 static const char *temporary_directory(void)
 {
@@ -14,89 +25,77 @@ static const char *temporary_directory(void)
     return directory && *directory ? directory : "/tmp";
 }
 
-static bool report_spool_failure(sercat_context *context)
+static FILE *open_temporary_file(sercat_context *context)
 {
-    return sercat_report(context, SERCAT_SYSTEM, NULL, NULL,
-                         "cannot keep the input in a temporary file in %s (TMPDIR): %s",
-                         temporary_directory(), strerror(errno));
-}
-
-static FILE *open_spool(sercat_context *context)
-{
-    char *name = (char *)context_printf(context, "%s/sercat-XXXXXX", temporary_directory());
+    char *name = context_printf(context, "%s/sercat-XXXXXX", temporary_directory());
     int descriptor = mkostemp(name, O_CLOEXEC);
 
     if (descriptor < 0)
         return NULL;
     unlink(name);
-    FILE *file = fdopen(descriptor, "w+");
-    if (!file)
-        memory_exhausted();
-    return file;
+    return fdopen(descriptor, "w+");
 }
 
-static bool move_to_spool(sercat_context *context, struct spool *spool)
+static bool move_to_file(struct spool *spool)
 {
     if (!spool->file)
-        spool->file = open_spool(context);
+        spool->file = open_temporary_file(spool->context);
     if (!spool->file || fwrite(spool->bytes, 1, spool->nbytes, spool->file) != spool->nbytes ||
         fflush(spool->file) != 0)
-        return report_spool_failure(context);
-    spool->nbytes_spooled += spool->nbytes;
+        return sercat_report(spool->context, SERCAT_SYSTEM, NULL, NULL,
+                             "cannot keep the input in a temporary file in %s (TMPDIR): %s",
+                             temporary_directory(), strerror(errno));
     spool->nbytes = 0;
     return true;
 }
 
-bool spool_make_room(sercat_context *context, struct spool *spool)
+static bool fill_all(struct spool *spool, spool_filler *fill, void *state)
 {
-    if (!context_has_room(context, spool_total_nbytes(spool)))
-        return false;
-    if (spool->nbytes < spool->capacity)
-        return true;
-    if (spool->capacity >= SPOOL_MAX_HELD_NBYTES)
-        return move_to_spool(context, spool);
-    spool->bytes =
-        memory_reserve(spool->bytes, &spool->capacity, spool->nbytes + FIRST_CAPACITY, 1);
-    return true;
+    for (;;) {
+        if (spool->nbytes >= SPOOL_MAX_HELD_NBYTES && !move_to_file(spool))
+            return false;
+        if (spool->nbytes == spool->capacity)
+            spool->bytes =
+                memory_reserve(spool->bytes, &spool->capacity, spool->nbytes + FIRST_CAPACITY, 1);
+
+        size_t nbytes = spool->capacity - spool->nbytes;
+        if (!fill(spool->context, state, spool->total_nbytes, spool->bytes + spool->nbytes,
+                  &nbytes))
+            return false;
+        spool->nbytes += nbytes;
+        spool->total_nbytes += nbytes;
+        if (!context_has_room(spool->context, spool->total_nbytes))
+            return false;
+        if (nbytes == 0)
+            return !spool->file || move_to_file(spool);
+    }
 }
 
-static void adopt_bytes(sercat_context *context, struct spool *spool, sercat_input *input)
+static sercat_input *make_input(struct spool *spool, sercat_context *owner)
 {
-    char *bytes = memory_resize(spool->bytes, spool->nbytes, 1);
+    size_t nbytes = (size_t)spool->total_nbytes;
 
-    arena_adopt(&context->arena, bytes, spool->nbytes);
-    spool->bytes = NULL;
-    input->content = (struct text){bytes, spool->nbytes};
+    if (!spool->file) {
+        char *bytes = memory_resize(spool->bytes, nbytes, 1);
+        arena_adopt(&owner->arena, bytes, nbytes);
+        spool->bytes = NULL;
+        return input_new(owner, (struct text){bytes, nbytes});
+    }
+    sercat_input *input = mapping_open(owner, fileno(spool->file), nbytes, "a temporary file");
+    if (!input)
+        sercat_report(spool->context, SERCAT_LIMIT, NULL, NULL,
+                      "out of memory for %zu bytes of input, short of --max-size", nbytes);
+    return input;
 }
 
-static bool map_spool(sercat_context *context, struct spool *spool, sercat_input *input)
+sercat_input *spool_collect(sercat_context *context, sercat_context *owner, spool_filler *fill,
+                            void *state)
 {
-    if (!move_to_spool(context, spool))
-        return false;
-    size_t nbytes = (size_t)spool->nbytes_spooled;
-    const char *start = mapping_open(context, fileno(spool->file), nbytes, "a temporary file");
-    if (!start)
-        return sercat_report(context, SERCAT_LIMIT, NULL, NULL,
-                             "out of memory for %zu bytes of input, short of --max-size", nbytes);
-    input->content = (struct text){start, nbytes};
-    return true;
-}
+    struct spool spool = {.context = context};
+    sercat_input *input = fill_all(&spool, fill, state) ? make_input(&spool, owner) : NULL;
 
-bool spool_finish(sercat_context *context, struct spool *spool, sercat_input *input)
-{
-    if (!context_has_room(context, spool_total_nbytes(spool)))
-        return false;
-    input->is_mapped = spool->file != NULL;
-    if (spool->file)
-        return map_spool(context, spool, input);
-    adopt_bytes(context, spool, input);
-    return true;
-}
-
-void spool_free(struct spool *spool)
-{
-    free(spool->bytes);
-    if (spool->file)
-        (void)fclose(spool->file);
-    *spool = (struct spool){0};
+    free(spool.bytes);
+    if (spool.file)
+        (void)fclose(spool.file);
+    return input;
 }

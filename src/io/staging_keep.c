@@ -13,10 +13,8 @@
 struct keeping {
     sercat_context *context;
     const struct destination_request *request;
-    const char *old_path;
-    const char *new_path;
     const sercat_input *old;
-    const sercat_input *new;
+    const sercat_input *staged;
 };
 
 static bool keep_entries(const struct keeping *keeping, const char *prefix);
@@ -28,7 +26,7 @@ static bool check_kept(const struct keeping *keeping, const char *path, int erro
 
     return error_number == 0 ||
            context_report_about(
-               context, keeping->old_path,
+               context, keeping->old->name,
                context_printf(context, "cannot keep %s: %s; move it away, or choose another name",
                               path,
                               error_number == EEXIST ? "the new contents need that name"
@@ -38,7 +36,7 @@ static bool check_kept(const struct keeping *keeping, const char *path, int erro
 /* A directory is made empty. Returns 0 or an errno. */
 static int add_entry(const struct keeping *keeping, const char *from, const char *to, mode_t mode)
 {
-    int error_number = directory_make_parents(to, strlen(keeping->new_path));
+    int error_number = directory_make_parents(to, strlen(keeping->staged->name));
 
     if (error_number != 0)
         return error_number;
@@ -49,8 +47,8 @@ static int add_entry(const struct keeping *keeping, const char *from, const char
 
 static bool keep_entry(const struct keeping *keeping, const char *path)
 {
-    const char *from = context_printf(keeping->context, "%s/%s", keeping->old_path, path);
-    const char *to = context_printf(keeping->context, "%s/%s", keeping->new_path, path);
+    const char *from = context_printf(keeping->context, "%s/%s", keeping->old->name, path);
+    const char *to = context_printf(keeping->context, "%s/%s", keeping->staged->name, path);
     struct stat status;
 
     if (lstat(from, &status) != 0)
@@ -58,14 +56,14 @@ static bool keep_entry(const struct keeping *keeping, const char *path)
 
     const char *entry =
         S_ISDIR(status.st_mode) ? context_printf(keeping->context, "%s/", path) : path;
-    bool is_kept =
-        keeping->request->replaces_namesakes
-            ? !keeping->request->owns(keeping->new, entry) && !sercat_input_has(keeping->new, path)
-            : !keeping->request->owns(keeping->old, entry);
+    bool is_kept = keeping->request->replaces_namesakes
+                       ? !keeping->request->owns(keeping->staged, entry) &&
+                             !sercat_input_has(keeping->staged, path)
+                       : !keeping->request->owns(keeping->old, entry);
     if (is_kept)
         watch_entry(keeping->old->watch, path, &status);
     if (is_kept && !check_kept(keeping, path,
-                               keeping->request->owns(keeping->new, entry)
+                               keeping->request->owns(keeping->staged, entry)
                                    ? EEXIST
                                    : add_entry(keeping, from, to, status.st_mode)))
         return false;
@@ -93,14 +91,8 @@ static bool keep_entries(const struct keeping *keeping, const char *prefix)
 bool staging_keep_others(const struct staging *staging, sercat_context *context, const char *old,
                          const struct destination_request *request)
 {
-    const struct keeping keeping = {
-        context,
-        request,
-        old,
-        staging->path,
-        input_open(context, old),
-        input_open(context, staging->path),
-    };
+    const struct keeping keeping = {context, request, input_open(context, old),
+                                    input_open(context, staging->path)};
 
-    return keeping.old && keeping.new &&keep_entries(&keeping, "");
+    return keeping.old && keeping.staged && keep_entries(&keeping, "");
 }

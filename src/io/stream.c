@@ -1,9 +1,8 @@
-#include "io/reading.h"
-#include "io/writing.h"
-
 /* Outputs that are written in place rather than replaced: pipes, devices, open descriptors. */
 #include "base/progress.h"
 #include "base/system.h"
+#include "io/reading.h"
+#include "io/writing.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,13 @@
+/*
+ * A mapping shows another program's write at once, and shows zeros where its last page was cut, so
+ * the values read from a file that has changed may never have been saved.
+ */
 #include "io/reading.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -112,8 +117,10 @@ struct watch *watch_start(sercat_context *context, int descriptor, const char *n
     struct watch *watch = arena_allocate(&context->arena, sizeof *watch);
     struct stat status;
 
-    if (fstat(descriptor, &status) != 0 ||
-        (watch->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) {
+    if (fstat(descriptor, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        return watch;
+    watch->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (watch->descriptor < 0) {
         context_report_errno(context, name, "open", errno);
         return NULL;
     }
@@ -124,14 +131,6 @@ struct watch *watch_start(sercat_context *context, int descriptor, const char *n
     watches = watch;
     arena_defer(&context->arena, stop_watching, watch);
     return watch;
-}
-
-bool watch_file(sercat_context *context, int descriptor, const char *name)
-{
-    struct stat status;
-
-    return fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
-           watch_start(context, descriptor, name);
 }
 
 void watch_entry(struct watch *watch, const char *path, const struct stat *status)

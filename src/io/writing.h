@@ -23,14 +23,13 @@ int stream_drain(void *sink, const char *bytes, size_t nbytes);
 
 /* ---- Compressing ---- */
 
-/* Blocks of this size are compressed independently, by several threads. */
-#define DEFLATE_BLOCK_NBYTES ((size_t)256 << 10)
-/* Deflate, with a window of 32 KB. */
-#define ZLIB_HEADER "\x78\x9c"
-
 /* Adds to a deflate stream that has no header of its own. level is 0 to 9, or -1. */
 void deflate_write(sercat_output *output, struct text bytes, int level);
 void deflate_finish(sercat_output *output);
+
+/* These never fail for want of memory: as elsewhere in sercat, that ends the program. */
+extern const sercat_filter gzip_filter;
+extern const sercat_filter zlib_filter;
 
 /*
  * A file or a directory that is prepared out of sight, in the directory where it will appear, and

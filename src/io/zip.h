@@ -16,6 +16,8 @@
 #define ZIP64_END "PK\6\6"
 #define ZIP64_LOCATOR "PK\6\7"
 #define ZIP64_EXTRA_ID 1
+#define ZIP_LOCAL_HEADER_NBYTES 30
+#define ZIP_FLAG_DESCRIPTOR 0x8 /* the CRC and the sizes follow the data */
 
 enum zip_method {
     ZIP_STORED = 0,
@@ -65,7 +67,7 @@ const char *const *zip_list(sercat_context *context, const struct zip *zip, cons
 /* Checks the member's CRC. Its bytes are borrowed from the file unless they are compressed. */
 sercat_input *zip_open(sercat_context *context, const struct zip *zip,
                        const struct zip_member *member);
-/* Up to nbytes from the start of a member, without the check. bytes is NULL on failure. */
+/* Up to nbytes from a member's start, perhaps without that check. bytes is NULL on failure. */
 struct text zip_peek(sercat_context *context, const struct zip *zip,
                      const struct zip_member *member, size_t nbytes);
 
@@ -84,17 +86,6 @@ bool zip_stream_read(sercat_context *context, struct zip_stream *stream, uint64_
  * stream's context owns the bytes, which are NULL on failure.
  */
 const char *zip_stream_spool(sercat_context *context, struct zip_stream *stream);
-
-/* A part of an archive that zip_list() does not lead to. */
-struct zip_stray {
-    const char *name; /* a member's, or else one that says which bytes are meant */
-    const char *reason;
-    bool is_replaced; /* a member whose name a later one has too */
-};
-
-/* Returns how many there are. The context owns the list. */
-size_t zip_find_strays(sercat_context *context, const struct zip *zip,
-                       const struct zip_stray **strays);
 
 /* Where a member's packed bytes begin in the file, or 0 if its local header is not there. */
 size_t zip_data_offset(const struct zip *zip, const struct zip_member *member);

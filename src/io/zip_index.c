@@ -149,7 +149,7 @@ bool zip_is_file(const struct zip_member *member)
 {
     struct text name = text_of(member->name);
 
-    return name.nbytes > 0 && name.bytes[name.nbytes - 1] != '/' &&
+    return name.nbytes > 0 && !text_ends_with(name, "/") &&
            !text_starts_with(name, RESOURCE_FOLDER);
 }
 

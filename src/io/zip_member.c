@@ -1,16 +1,17 @@
 /* The bytes of one member of a ZIP archive. */
+#include "base/progress.h"
 #include "io/reading.h"
 #include "io/zip.h"
 #include "parallel/parallel.h"
 
 #include <libdeflate.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
 
-#define LOCAL_HEADER_NBYTES 30
 #define FLAG_ENCRYPTED 1
 #define MAX_DEFLATE_RATIO 1032
 /* zlib counts in 32 bits, and the pages of the file are released after each step. */
@@ -29,15 +30,15 @@ size_t zip_data_offset(const struct zip *zip, const struct zip_member *member)
     struct text file = zip->file->content;
     uint16_t lengths[2]; /* of the name and of the extra fields, which end the header */
 
-    if (member->offset > file.nbytes || file.nbytes - member->offset < LOCAL_HEADER_NBYTES ||
+    if (member->offset > file.nbytes || file.nbytes - member->offset < ZIP_LOCAL_HEADER_NBYTES ||
         !text_starts_with(text_skip(file, member->offset), ZIP_LOCAL_HEADER))
         return 0;
-    struct text rest = text_skip(file, member->offset + LOCAL_HEADER_NBYTES);
+    struct text rest = text_skip(file, member->offset + ZIP_LOCAL_HEADER_NBYTES);
     memcpy(lengths, rest.bytes - sizeof lengths, sizeof lengths);
     bool has_name = lengths[0] == strlen(member->name) && text_starts_with(rest, member->name);
     /* Touching a header maps the pages around it too, which add up over many members. */
-    input_pass(file.bytes + member->offset, LOCAL_HEADER_NBYTES);
-    return has_name ? member->offset + LOCAL_HEADER_NBYTES + lengths[0] + lengths[1] : 0;
+    input_pass(file.bytes + member->offset, ZIP_LOCAL_HEADER_NBYTES);
+    return has_name ? member->offset + ZIP_LOCAL_HEADER_NBYTES + lengths[0] + lengths[1] : 0;
 }
 
 static bool find_packed_bytes(sercat_context *context, const struct zip *zip,
@@ -61,49 +62,6 @@ static bool find_packed_bytes(sercat_context *context, const struct zip *zip,
         return report_damage(context, member, "it gives the wrong size");
     *packed = (struct text){file.bytes + start, member->packed_nbytes};
     return true;
-}
-
-static uInt one_step(size_t nbytes)
-{
-    return (uInt)(nbytes < STEP_NBYTES ? nbytes : STEP_NBYTES);
-}
-
-static bool inflate_start(const struct zip *zip, struct text packed, uint8_t *bytes, size_t nbytes)
-{
-    z_stream stream = {.next_in = (const Bytef *)packed.bytes, .next_out = bytes};
-    const char *unreleased = packed.bytes;
-    int status = inflateInit2(&stream, -MAX_WBITS);
-
-    while (status == Z_OK && stream.total_out < nbytes) {
-        stream.avail_in = one_step(packed.nbytes - stream.total_in);
-        stream.avail_out = one_step(nbytes - stream.total_out);
-        status = inflate(&stream, Z_NO_FLUSH);
-        input_leave_behind(zip->file, &unreleased, (const char *)stream.next_in);
-    }
-    if (status == Z_MEM_ERROR)
-        memory_exhausted();
-    inflateEnd(&stream);
-    return stream.total_out == nbytes;
-}
-
-struct text zip_peek(sercat_context *context, const struct zip *zip,
-                     const struct zip_member *member, size_t nbytes)
-{
-    const struct text failure = {NULL, 0};
-    struct text packed = failure;
-
-    if (!find_packed_bytes(context, zip, member, &packed))
-        return failure;
-    if (nbytes > member->nbytes)
-        nbytes = member->nbytes;
-    if (member->method == ZIP_STORED)
-        return (struct text){packed.bytes, nbytes};
-
-    uint8_t *bytes = sercat_allocate_array(context, nbytes, 1);
-    if (!bytes || !(inflate_start(zip, packed, bytes, nbytes) ||
-                    report_damage(context, member, "the compressed data is invalid")))
-        return failure;
-    return (struct text){(const char *)bytes, nbytes};
 }
 
 /* ---- The CRC ---- */
@@ -133,48 +91,24 @@ static uint32_t compute_crc(const sercat_context *context, struct text bytes)
     uLong crc = 0;
 
     parallel_run(context->settings.threads, bytes.nbytes, CRC_STEP_NBYTES, sum_step, &job);
-    for (size_t step = 0; step < nsteps; step++) {
-        size_t nbytes_left = bytes.nbytes - step * CRC_STEP_NBYTES;
-        crc =
-            crc32_combine(crc, job.crcs[step],
-                          (z_off_t)(nbytes_left < CRC_STEP_NBYTES ? nbytes_left : CRC_STEP_NBYTES));
-    }
+    for (size_t step = 0; step < nsteps; step++)
+        crc = crc32_combine(crc, job.crcs[step],
+                            (z_off_t)MIN(bytes.nbytes - step * CRC_STEP_NBYTES, CRC_STEP_NBYTES));
     free(job.crcs);
     return (uint32_t)crc;
-}
-
-static bool check_crc(sercat_context *context, const struct zip_member *member, struct text content)
-{
-    /* PyTorch can be told not to compute it, and then writes 0. */
-    return (member->crc == 0 && member->method == ZIP_STORED) ||
-           compute_crc(context, content) == member->crc ||
-           report_damage(context, member, "CRC error");
 }
 
 bool zip_verify(sercat_context *context, const struct zip *zip, const struct zip_member *member)
 {
     struct text content = {NULL, 0};
 
-    if (member->is_verified || !find_packed_bytes(context, zip, member, &content))
-        return member->is_verified;
-    zip->members[member - zip->members].is_verified = check_crc(context, member, content);
-    return member->is_verified;
-}
-
-sercat_input *zip_open(sercat_context *context, const struct zip *zip,
-                       const struct zip_member *member)
-{
-    struct text content = zip_peek(context, zip, member, SIZE_MAX);
-
-    if (!content.bytes || !check_crc(context, member, content))
-        return NULL;
-
-    sercat_input *input = input_new(context, content);
-    input->is_mapped = zip->file->is_mapped && member->method == ZIP_STORED;
-    /* Its share of the outermost file, however many archives lie between. */
-    input->file_nbytes = (uint64_t)((double)member->packed_nbytes * (double)zip->file->file_nbytes /
-                                    (double)zip->file->content.nbytes);
-    return input;
+    /* PyTorch can be told not to compute it, and then writes 0. */
+    if (member->is_verified || member->crc == 0)
+        return true;
+    if (!find_packed_bytes(context, zip, member, &content))
+        return false;
+    zip->members[member - zip->members].is_verified = compute_crc(context, content) == member->crc;
+    return member->is_verified || report_damage(context, member, "CRC error");
 }
 
 /* ---- Parts of a compressed member ---- */
@@ -236,9 +170,9 @@ static bool advance(struct zip_stream *stream, struct text packed, uint64_t nbyt
         uint8_t *out = bytes ? bytes : dropped;
 
         state->next_in = (const Bytef *)start;
-        state->avail_in = one_step(packed.nbytes - state->total_in);
+        state->avail_in = (uInt)MIN(packed.nbytes - state->total_in, STEP_NBYTES);
         state->next_out = out;
-        state->avail_out = one_step(bytes || nbytes < sizeof dropped ? nbytes : sizeof dropped);
+        state->avail_out = (uInt)MIN(nbytes, bytes ? STEP_NBYTES : sizeof dropped);
         status = inflate(state, Z_NO_FLUSH);
         size_t ninflated = (size_t)(state->next_out - out);
         stream->current.crc = libdeflate_crc32(stream->current.crc, out, ninflated);
@@ -277,27 +211,58 @@ bool zip_stream_read(sercat_context *context, struct zip_stream *stream, uint64_
     return ok || report_damage(context, stream->member, "CRC error");
 }
 
-static bool spool_more(sercat_context *context, struct zip_stream *stream, struct spool *spool)
+static bool inflate_some(sercat_context *context, void *state, uint64_t offset, char *room,
+                         size_t *nbytes)
 {
-    if (!spool_make_room(context, spool))
-        return false;
-    uint64_t offset = spool_total_nbytes(spool);
-    size_t nbytes = MIN(spool->capacity - spool->nbytes, stream->member->nbytes - offset);
-    char *bytes = spool->bytes + spool->nbytes;
+    struct zip_stream *stream = state;
 
-    spool->nbytes += nbytes;
-    return zip_stream_read(context, stream, offset, nbytes, bytes);
+    *nbytes = MIN(*nbytes, stream->member->nbytes - offset);
+    return *nbytes == 0 || zip_stream_read(context, stream, offset, *nbytes, room);
 }
 
 const char *zip_stream_spool(sercat_context *context, struct zip_stream *stream)
 {
-    struct spool spool = {0};
-    sercat_input whole = {0};
-    bool ok = true;
+    const sercat_input *whole = spool_collect(context, stream->context, inflate_some, stream);
 
-    while (ok && spool_total_nbytes(&spool) < stream->member->nbytes)
-        ok = spool_more(context, stream, &spool);
-    ok = ok && spool_finish(stream->context, &spool, &whole);
-    spool_free(&spool);
-    return ok ? whole.content.bytes : NULL;
+    return whole ? whole->content.bytes : NULL;
+}
+
+/* ---- The start of any member, or all of it ---- */
+
+struct text zip_peek(sercat_context *context, const struct zip *zip,
+                     const struct zip_member *member, size_t nbytes)
+{
+    struct text packed = {NULL, 0};
+
+    nbytes = MIN(nbytes, member->nbytes);
+    if (!find_packed_bytes(context, zip, member, &packed) || member->method == ZIP_STORED)
+        return (struct text){packed.bytes, nbytes};
+
+    struct zip_stream stream = {context, zip, .member = member};
+    char *bytes = sercat_allocate_array(context, nbytes, 1);
+    bool ok = bytes != NULL;
+    size_t offset = 0;
+    for (; ok && nbytes - offset > STEP_NBYTES; offset += STEP_NBYTES) {
+        progress_tell("expanding", offset, nbytes);
+        ok = zip_stream_read(context, &stream, offset, STEP_NBYTES, bytes + offset);
+    }
+    ok = ok && zip_stream_read(context, &stream, offset, nbytes - offset, bytes + offset);
+    end_stream(&stream);
+    return (struct text){ok ? bytes : NULL, nbytes};
+}
+
+sercat_input *zip_open(sercat_context *context, const struct zip *zip,
+                       const struct zip_member *member)
+{
+    struct text content = zip_peek(context, zip, member, SIZE_MAX);
+
+    if (!content.bytes || (member->method == ZIP_STORED && !zip_verify(context, zip, member)))
+        return NULL;
+
+    sercat_input *input = input_new(context, content);
+    input->is_mapped = zip->file->is_mapped && member->method == ZIP_STORED;
+    /* Its share of the outermost file, however many archives lie between. */
+    input->file_nbytes = (uint64_t)((double)member->packed_nbytes * (double)zip->file->file_nbytes /
+                                    (double)zip->file->content.nbytes);
+    return input;
 }

@@ -7,11 +7,9 @@
 #include <zlib.h>
 
 #define DATA_DESCRIPTOR "PK\7\10"
-#define FLAG_DESCRIPTOR 0x8 /* the CRC and the sizes follow the data */
 #define FLAG_UTF8 0x800
 /* The extra field that PyTorch pads with. Readers skip those that they do not know. */
 #define PADDING_EXTRA_ID 0x4246
-#define LOCAL_HEADER_NBYTES 30
 #define VERSION_DEFLATE 20
 #define VERSION_ZIP64 45
 #define MADE_ON_UNIX 0x300
@@ -92,7 +90,7 @@ static bool is_wide(const struct zip_member *member)
 /* The size of an extra field that makes a member's bytes begin at a multiple of alignment. */
 static size_t measure_padding(const struct zip_member *member, size_t alignment)
 {
-    uint64_t end = member->offset + LOCAL_HEADER_NBYTES + strlen(member->name) +
+    uint64_t end = member->offset + ZIP_LOCAL_HEADER_NBYTES + strlen(member->name) +
                    (is_wide(member) ? 4 + 2 * sizeof(uint64_t) : 0);
 
     return alignment > 0 ? 4 + (alignment - (end + 4) % alignment) % alignment : 0;
@@ -175,7 +173,7 @@ bool zip_writer_add(struct zip_writer *writer, const struct zip_content *content
         .nbytes = content->nbytes,
         .packed_nbytes = is_stored ? content->nbytes : 0,
         .method = is_stored ? ZIP_STORED : ZIP_DEFLATED,
-        .flags = FLAG_UTF8 | (is_stored ? 0 : FLAG_DESCRIPTOR),
+        .flags = FLAG_UTF8 | (is_stored ? 0 : ZIP_FLAG_DESCRIPTOR),
     };
 
     if (is_stored && !take_content(writer, content, &member))

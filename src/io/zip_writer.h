@@ -1,5 +1,4 @@
-/* Writing a ZIP archive without seeking. The bytes depend neither on the time nor on the threads.
- */
+/* Writing a ZIP archive without seeking. The bytes do not depend on the time or the threads. */
 #ifndef SERCAT_IO_ZIP_WRITER_H
 #define SERCAT_IO_ZIP_WRITER_H
 

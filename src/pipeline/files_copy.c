@@ -85,7 +85,7 @@ static bool copy_file(const struct copying *copying, const sercat_input *file, c
         size_t nbytes = MIN(rest.nbytes, STEP_NBYTES);
 
         sercat_write(copying->output, rest.bytes, nbytes);
-        input_release(file, rest.bytes, rest.bytes + nbytes);
+        input_pass(rest.bytes, nbytes);
         rest = text_skip(rest, nbytes);
     }
     return destination_end_file(copying->output);

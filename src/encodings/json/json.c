@@ -1,6 +1,7 @@
 /* The dialects of JSON, and what each cannot hold. */
 #include "encodings/json/json.h"
 
+#include "encodings/encodings.h"
 #include "encodings/json/private.h"
 #include "sercat/container.h"
 #include "tree/pieces.h"
@@ -10,23 +11,21 @@
 #define PLAIN_INDENT 2
 
 struct text_search {
-    bool (*is_wanted)(struct text text);
     sercat_context *context;
     enum sercat_problem problem;
     const char *message;
     bool may_go_on;
 };
 
-/* Reports the first name or string that is wanted, and returns whether there was one. */
+/* Reports the first name or string that is not UTF-8, and returns whether there was one. */
 static bool report_first(struct text_search *search, const sercat_node *node,
                          const struct path *path)
 {
     struct name_buffer scratch;
     uint64_t index = 0;
 
-    if ((node_kind(node) == SERCAT_STRING && search->is_wanted(node_text(node))) ||
-        (!name_is_word(node_name(node)) &&
-         search->is_wanted(name_text(node_name(node), &scratch)))) {
+    if ((node_kind(node) == SERCAT_STRING && !text_is_utf8(node_text(node))) ||
+        (!name_is_word(node_name(node)) && !text_is_utf8(name_text(node_name(node), &scratch)))) {
         search->may_go_on = path_report(search->context, search->problem, node_source(node), path,
                                         "%s", search->message);
         return true;
@@ -40,14 +39,13 @@ static bool report_first(struct text_search *search, const sercat_node *node,
     return false;
 }
 
-static bool check_text(struct text_search search, const sercat_node *tree)
+static bool check_text(sercat_context *context, const sercat_node *tree,
+                       enum sercat_problem problem, const char *message)
 {
-    return !report_first(&search, tree, NULL) || search.may_go_on;
-}
+    struct text_search search = {context, problem, message, .may_go_on = true};
 
-static bool is_not_utf8(struct text text)
-{
-    return !text_is_utf8(text);
+    report_first(&search, tree, NULL);
+    return search.may_go_on;
 }
 
 static bool write_cereal(sercat_context *context, const sercat_node *tree, sercat_output *output)
@@ -68,11 +66,9 @@ bool json_write_as_python(sercat_context *context, const sercat_node *tree, cons
         .escapes = ESCAPE_PYTHON,
         .indent = node_has(tree, NODE_INDENTED) ? PYTHON_INDENT : 0,
     };
-    const struct text_search search = {
-        is_not_utf8, context, SERCAT_LOSS,
-        .message = context_printf(context, "%s cannot hold text that is not UTF-8", format)};
 
-    if (!check_text(search, tree))
+    if (!check_text(context, tree, SERCAT_LOSS,
+                    context_printf(context, "%s cannot hold text that is not UTF-8", format)))
         return false;
     json_write(tree, &dialect, output);
     return true;
@@ -112,10 +108,7 @@ void json_write_plain(const sercat_node *view, const struct settings *settings,
 static bool print_view(sercat_context *context, const sercat_node *view,
                        enum sercat_problem bad_text, sercat_output *output)
 {
-    const struct text_search search = {is_not_utf8, context, bad_text,
-                                       .message = "bytes that are not UTF-8 are shown as U+FFFD"};
-
-    if (!check_text(search, view))
+    if (!check_text(context, view, bad_text, "bytes that are not UTF-8 are shown as U+FFFD"))
         return false;
     json_write_plain(view, &context->settings, output);
     output_byte(output, '\n');
@@ -141,7 +134,6 @@ const void *json_encoding(void)
         .model = SERCAT_MODEL_ARCHIVE,
         .flags = SERCAT_TEXT,
         .bid = json_bid,
-        .read = json_read,
         .read_with = json_read_with,
         .write = write_cereal,
     };

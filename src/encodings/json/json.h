@@ -4,10 +4,6 @@
 
 #include "tree/path.h"
 
-/* Factories of a sercat_encoding. */
-const void *json_encoding(void);
-const void *json_plain_encoding(void);
-
 /* For an encoding that is JSON as Python writes it. Messages name the format. */
 bool json_write_as_python(sercat_context *context, const sercat_node *tree, const char *format,
                           sercat_output *output);

@@ -9,8 +9,6 @@
 /* ---- Reading, with what cereal and Python add: comments, NaN, repeated names, any bytes ---- */
 
 int json_bid(const sercat_input *input);
-sercat_node *json_read(sercat_context *context, const sercat_input *input);
-/* May defer the long lists. */
 
 /* Finds the long lists as far as the first comment. Each later piece begins with its comma. */
 void json_scan(struct list_finder *finder, struct text document);

@@ -184,11 +184,8 @@ static bool is_after_trailing_comma(const struct tokenizing *tokenizing)
     const char *start = tokenizing->document.bytes;
     const char *next = tokenizing->error_position;
 
-    if (next == start + tokenizing->document.nbytes || (*next != '}' && *next != ']'))
-        return false;
-    while (next > start && isspace((uint8_t)next[-1]))
-        next--;
-    return next > start && next[-1] == ',';
+    return next < start + tokenizing->document.nbytes && (*next == '}' || *next == ']') &&
+           text_ends_with(text_trim_end((struct text){start, (size_t)(next - start)}), ",");
 }
 
 static bool report_syntax(struct json_reader *reader, const struct tokenizing *tokenizing)
@@ -248,11 +245,6 @@ static sercat_node *read_around(sercat_context *context, const sercat_input *inp
     return read_document(context, input, text_skip_byte_order_mark(input->content), lists);
 }
 
-sercat_node *json_read(sercat_context *context, const sercat_input *input)
-{
-    return read_around(context, input, NULL);
-}
-
 static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint64_t nitems,
                                const void *state)
 {
@@ -301,15 +293,13 @@ sercat_node *json_read_with(sercat_context *context, const sercat_input *input,
 
 sercat_node *json_parse(sercat_context *context, struct text text)
 {
-    return json_read(context, sercat_input_from_memory(context, text.bytes, text.nbytes));
+    return read_around(context, sercat_input_from_memory(context, text.bytes, text.nbytes), NULL);
 }
 
 int json_bid(const sercat_input *input)
 {
-    struct text text = text_skip_byte_order_mark(input->content);
+    struct text text = text_trim_start(text_skip_byte_order_mark(input->content));
 
-    while (text.nbytes > 0 && isspace((uint8_t)text.bytes[0]))
-        text = text_skip(text, 1);
     if (text.nbytes == 0)
         return SERCAT_BID_NO;
     for (size_t i = 0; i < text.nbytes && i < BID_NBYTES; i++) {

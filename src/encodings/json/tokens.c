@@ -8,6 +8,7 @@
 #include "encodings/json/private.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <yajl/yajl_parse.h>
 
 /* Start with all three pointers at the beginning of the document. */
@@ -64,19 +65,13 @@ static const char *find_word(const char *next, const char *limit, const char *en
     return next;
 }
 
-static const char *later(const char *left, const char *right)
-{
-    return left > right ? left : right;
-}
-
 /* The next bare word that begins before limit, or a text whose bytes are NULL. */
 static struct text find_bare_word(struct bare_word_finder *finder, const char *limit)
 {
     for (;;) {
-        finder->next_n =
-            find_word(later(finder->next_n, finder->scanned), limit, finder->end, "NaN");
+        finder->next_n = find_word(MAX(finder->next_n, finder->scanned), limit, finder->end, "NaN");
         finder->next_i =
-            find_word(later(finder->next_i, finder->scanned), limit, finder->end, "Infinity");
+            find_word(MAX(finder->next_i, finder->scanned), limit, finder->end, "Infinity");
         bool is_nan = finder->next_n < finder->next_i;
         const char *word = is_nan ? finder->next_n : finder->next_i;
         if (word >= limit)

@@ -5,7 +5,6 @@
  */
 #include "encodings/mtx/mtx.h"
 
-#include "base/progress.h"
 #include "encodings/mtx/scan.h"
 #include "io/input.h"
 #include "parallel/parallel.h"
@@ -335,12 +334,10 @@ static bool parse_lines(struct body *body, const sercat_input *input)
     struct text text = body->text;
     uint64_t nrows = 0;
 
-    while (text.nbytes > 0) {
-        const char *start = text.bytes;
+    for (const char *unreleased = text.bytes; text.nbytes > 0;) {
         if (!parse_batch(body, &text, &nrows))
             return false;
-        input_release(input, start, text.bytes);
-        progress_tell("reading", body->text.nbytes - text.nbytes, body->text.nbytes);
+        input_leave_behind(input, &unreleased, text.bytes);
     }
     if (nrows < body->header->nentries)
         report_faults(body, text.bytes, nrows);

@@ -47,9 +47,8 @@ static bool take_banner(struct text *text)
 {
     *text = text_skip_byte_order_mark(*text);
     scan_skip_blanks(text);
-    if (!text_starts_with(*text, "%"))
+    if (!text_take_prefix(text, "%%") && !text_take_prefix(text, "%"))
         return false;
-    *text = text_skip(*text, text_starts_with(*text, "%%") ? 2 : 1);
     return is_word(scan_take_word(text), BANNER);
 }
 

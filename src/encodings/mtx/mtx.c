@@ -1,5 +1,6 @@
 #include "encodings/mtx/mtx.h"
 
+#include "encodings/encodings.h"
 #include "io/input.h"
 #include "tensor/tensor.h"
 #include "tensor/values.h"

@@ -6,9 +6,6 @@
 #include "tensor/descriptor.h"
 #include "tensor/entries.h"
 
-/* The factory of a sercat_encoding. */
-const void *mtx_encoding(void);
-
 /* ---- The header: banner, comments and size ---- */
 
 enum mtx_field {

@@ -1,5 +1,6 @@
 /* Between NumPy's descriptions of types and elements. The machine is little-endian. */
 #include "container/container.h"
+#include "encodings/header.h"
 #include "encodings/npy/npy.h"
 #include "tree/builder.h"
 
@@ -101,15 +102,15 @@ static const sercat_element *parse_simple(sercat_context *context, struct text t
 static const sercat_element *repeat(sercat_context *context, const sercat_node *shape,
                                     const sercat_element *item)
 {
-    if (node_kind(shape) != SERCAT_LIST || node_count(shape) > MAX_SUBARRAY_RANK)
-        return report_malformed(context);
-    for (uint64_t axis = node_count(shape); item && axis-- > 0;) {
-        uint64_t extent;
+    uint64_t sizes[SERCAT_MAX_RANK];
+    size_t rank;
 
-        if (!sercat_get_unsigned(sercat_child_at(context, shape, axis), &extent) ||
-            item->nbytes == 0 || extent > NPY_MAX_ITEM_NBYTES / item->nbytes)
+    if (!header_get_sizes(shape, sizes, &rank) || rank > MAX_SUBARRAY_RANK)
+        return report_malformed(context);
+    while (item && rank-- > 0) {
+        if (item->nbytes == 0 || sizes[rank] > NPY_MAX_ITEM_NBYTES / item->nbytes)
             return report_malformed(context);
-        item = sercat_element_repeat(context, item, extent);
+        item = sercat_element_repeat(context, item, sizes[rank]);
     }
     return item;
 }
@@ -127,9 +128,8 @@ static const char *parse_name(sercat_context *context, const sercat_node *node)
 const sercat_element *dtype_with_title(sercat_context *context, const sercat_element *element,
                                        const sercat_node *title)
 {
-    sercat_element *copy = sercat_allocate(context, sizeof *copy);
+    sercat_element *copy = context_copy(context, element, sizeof *element);
 
-    *copy = *element;
     copy->title = parse_name(context, title);
     if (!copy->title)
         sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,

@@ -3,6 +3,8 @@
 #include "encodings/npy/npy.h"
 #include "tree/pieces.h"
 
+#include <sys/param.h>
+
 /* What all the strings of an array have to fit. */
 struct string_sizes {
     bool is_unicode;
@@ -39,10 +41,8 @@ static void measure_strings(const sercat_node *node, struct string_sizes *sizes)
     for (size_t i = 0; i < string.nbytes; i++)
         ncharacters += (string.bytes[i] & 0xC0) != 0x80;
     sizes->is_unicode &= text_is_utf8(string);
-    if (string.nbytes > sizes->max_nbytes)
-        sizes->max_nbytes = string.nbytes;
-    if (ncharacters > sizes->max_ncharacters)
-        sizes->max_ncharacters = ncharacters;
+    sizes->max_nbytes = MAX(sizes->max_nbytes, string.nbytes);
+    sizes->max_ncharacters = MAX(sizes->max_ncharacters, ncharacters);
 }
 
 static void note_loss(struct fitting *fitting, const char *what, bool loses_values)
@@ -102,10 +102,9 @@ static void fit_array(struct fitting *fitting, sercat_element *array)
 
 static const sercat_element *fit(struct fitting *fitting, const sercat_element *original)
 {
-    sercat_element *element = sercat_allocate(fitting->context, sizeof *element);
+    sercat_element *element = context_copy(fitting->context, original, sizeof *original);
     const struct string_sizes *strings = &fitting->strings;
 
-    *element = *original;
     element->padding = SERCAT_NUL_PADDED;
     switch (original->form) {
     case SERCAT_FORM_DATE:

@@ -5,114 +5,93 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 /* Two levels make one level of a structured type. */
 #define MAX_LITERAL_DEPTH 128
+#define MAX_CHARACTER 0x10FFFF
 
 struct literal_parser {
-    const char *next;
-    const char *end;
+    struct text rest;
     bool is_latin1;
     sercat_builder *builder;
     struct buffer string; /* the last that was read */
 };
 
-static bool take(struct literal_parser *parser, const char *word)
-{
-    if (!text_starts_with((struct text){parser->next, (size_t)(parser->end - parser->next)}, word))
-        return false;
-    parser->next += strlen(word);
-    return true;
-}
-
-static void skip_space(struct literal_parser *parser)
-{
-    while (parser->next < parser->end && isspace((unsigned char)*parser->next))
-        parser->next++;
-}
-
 static bool take_token(struct literal_parser *parser, const char *token)
 {
-    skip_space(parser);
-    return take(parser, token);
+    parser->rest = text_trim_start(parser->rest);
+    return text_take_prefix(&parser->rest, token);
 }
 
-static void append_character(struct buffer *string, uint32_t character)
-{
-    char bytes[4];
-
-    buffer_append(string, bytes, utf8_encode(character, bytes));
-}
-
-static bool parse_hexadecimal(struct literal_parser *parser, size_t ndigits, uint32_t *character)
+bool literal_take_digits(struct text *text, int base, size_t least, size_t most, uint32_t *value)
 {
     char digits[sizeof "0010FFFF"] = "";
 
-    if ((size_t)(parser->end - parser->next) < ndigits)
-        return false;
-    memcpy(digits, parser->next, ndigits);
-    parser->next += ndigits;
-    *character = (uint32_t)strtoul(digits, NULL, 16);
-    return strspn(digits, "0123456789abcdefABCDEF") == ndigits && *character <= NPY_MAX_CHARACTER;
+    memcpy(digits, text->bytes, MIN(text->nbytes, most));
+    size_t ndigits = strspn(digits, base == 8 ? "01234567" : "0123456789abcdefABCDEF");
+    digits[ndigits] = '\0';
+    *value = (uint32_t)strtoul(digits, NULL, base);
+    *text = text_skip(*text, ndigits);
+    return ndigits >= least && *value <= MAX_CHARACTER;
 }
 
-/* Only the escapes that Python's repr() writes. */
-static bool parse_escape(struct literal_parser *parser, uint32_t *character)
+/* Takes what follows a backslash. It knows only the escapes that Python's repr() writes. */
+static bool take_escape(struct text *text, uint32_t *character)
 {
-    static const char letters[] = "\\'\"nrt";
-    static const char meanings[] = "\\'\"\n\r\t";
-
-    if (take(parser, "x"))
-        return parse_hexadecimal(parser, 2, character);
-    if (take(parser, "u"))
-        return parse_hexadecimal(parser, 4, character);
-    if (take(parser, "U"))
-        return parse_hexadecimal(parser, 8, character);
-
+    static const char letters[] = "xuU\\'\"nrt";
+    static const char meanings[] = "xuU\\'\"\n\r\t";
     const char *letter =
-        parser->next < parser->end ? memchr(letters, *parser->next++, sizeof letters - 1) : NULL;
-    if (letter)
-        *character = (uint32_t)meanings[letter - letters];
-    return letter != NULL;
+        text->nbytes > 0 ? memchr(letters, *text->bytes, sizeof letters - 1) : NULL;
+
+    if (!letter)
+        return false;
+    size_t ndigits = *letter == 'x' ? 2 : *letter == 'u' ? 4 : 8;
+    *text = text_skip(*text, 1);
+    *character = (uint32_t)meanings[letter - letters];
+    return !strchr("xuU", *letter) || literal_take_digits(text, 16, ndigits, ndigits, character);
 }
 
 static bool parse_string(struct literal_parser *parser)
 {
-    take_token(parser, "u");
+    struct text *rest = &parser->rest;
 
-    const char *quote = take(parser, "'") ? "'" : "\"";
-    if (*quote == '"' && !take(parser, quote))
+    take_token(parser, "u");
+    const char *quote = text_starts_with(*rest, "'") ? "'" : "\"";
+    if (!text_take_prefix(rest, quote))
         return false;
     buffer_clear(&parser->string);
-    while (!take(parser, quote)) {
-        uint32_t character;
-
-        if (parser->next == parser->end)
+    while (!text_take_prefix(rest, quote)) {
+        if (rest->nbytes == 0)
             return false;
-        if (take(parser, "\\")) {
-            if (!parse_escape(parser, &character))
-                return false;
-            append_character(&parser->string, character);
-        } else if (parser->is_latin1) {
-            append_character(&parser->string, (unsigned char)*parser->next++);
-        } else {
-            buffer_append(&parser->string, parser->next++, 1);
-        }
+        char bytes[4] = {*rest->bytes};
+        uint32_t character = (uint8_t)*rest->bytes;
+        bool is_escape = character == '\\';
+
+        *rest = text_skip(*rest, 1);
+        if (is_escape && !take_escape(rest, &character))
+            return false;
+        buffer_append(&parser->string, bytes,
+                      is_escape || parser->is_latin1 ? utf8_encode(character, bytes) : 1);
     }
     return true;
+}
+
+static bool starts_with_digit(struct text text)
+{
+    return text.nbytes > 0 && isdigit((uint8_t)*text.bytes);
 }
 
 static bool parse_integer(struct literal_parser *parser)
 {
     int64_t value = 0;
 
-    for (; parser->next < parser->end && isdigit((unsigned char)*parser->next); parser->next++) {
+    for (; starts_with_digit(parser->rest); parser->rest = text_skip(parser->rest, 1)) {
         if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, *parser->next - '0', &value))
+            __builtin_add_overflow(value, *parser->rest.bytes - '0', &value))
             return false;
     }
-    take(parser, "L"); /* Python 2 */
+    text_take_prefix(&parser->rest, "L"); /* Python 2 */
     sercat_add_integer(parser->builder, value);
     return true;
 }
@@ -146,15 +125,15 @@ static bool parse_value(struct literal_parser *parser, unsigned depth)
 {
     if (take_token(parser, "{"))
         return parse_items(parser, "}", depth);
-    if (take(parser, "["))
+    if (take_token(parser, "["))
         return parse_items(parser, "]", depth);
-    if (take(parser, "("))
+    if (take_token(parser, "("))
         return parse_items(parser, ")", depth);
-    if (parser->next < parser->end && isdigit((unsigned char)*parser->next))
+    if (starts_with_digit(parser->rest))
         return parse_integer(parser);
-    if (take(parser, "True"))
+    if (take_token(parser, "True"))
         sercat_add_boolean(parser->builder, true);
-    else if (take(parser, "False"))
+    else if (take_token(parser, "False"))
         sercat_add_boolean(parser->builder, false);
     else if (parse_string(parser))
         sercat_add_string(parser->builder, buffer_string(&parser->string), parser->string.nbytes);
@@ -165,15 +144,14 @@ static bool parse_value(struct literal_parser *parser, unsigned depth)
 
 const sercat_node *literal_parse(sercat_context *context, struct text text, bool is_latin1)
 {
-    struct literal_parser parser = {text.bytes, text.bytes + text.nbytes, is_latin1,
-                                    .builder = sercat_builder_new(context)};
+    struct literal_parser parser = {text, is_latin1, .builder = sercat_builder_new(context)};
     bool ok = parse_value(&parser, 0);
 
     buffer_free(&parser.string);
-    skip_space(&parser);
-    if (ok && parser.next == parser.end)
+    text = text_trim_start(parser.rest);
+    if (ok && text.nbytes == 0)
         return sercat_builder_finish(parser.builder);
-    sercat_report(context, SERCAT_INVALID, parser.next, NULL,
+    sercat_report(context, SERCAT_INVALID, text.bytes, NULL,
                   "the .npy header is not a Python literal as NumPy writes it");
     return NULL;
 }

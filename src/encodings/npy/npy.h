@@ -8,13 +8,8 @@
 /* Then come two bytes of version, the header's length, the header and the data. */
 #define NPY_MAGIC "\x93NUMPY"
 #define NPY_MAGIC_NBYTES (sizeof NPY_MAGIC - 1)
-#define NPY_MAX_CHARACTER 0x10FFFF
 /* NumPy keeps an item's size in an int. */
 #define NPY_MAX_ITEM_NBYTES INT32_MAX
-
-/* The factories of two sercat_encodings: one array, and a ZIP archive of them. */
-const void *npy_encoding(void);
-const void *npz_encoding(void);
 
 /* ---- Reading ---- */
 
@@ -75,6 +70,8 @@ bool dtype_is_swapped(const sercat_element *element);
 
 /* The header is a Python literal. A dict becomes a record, a tuple a list, and a string UTF-8. */
 const sercat_node *literal_parse(sercat_context *context, struct text text, bool is_latin1);
+/* Takes the digits of an escape, from least to most of them in base 8 or 16, as a character. */
+bool literal_take_digits(struct text *text, int base, size_t least, size_t most, uint32_t *value);
 /* Appends a descr as such a literal, in ASCII. False if a name in it is not UTF-8. */
 bool literal_append_descr(struct buffer *literal, const sercat_node *descr);
 

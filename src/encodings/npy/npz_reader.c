@@ -1,7 +1,8 @@
 /* NumPy's .npz: a ZIP archive of .npy files, each of which is a dataset. */
 #include "base/thresholds.h"
+#include "encodings/encodings.h"
 #include "encodings/npy/npy.h"
-#include "io/ledger.h"
+#include "io/folder.h"
 #include "io/zip.h"
 #include "tree/blocks.h"
 #include "tree/builder.h"
@@ -30,13 +31,12 @@ static bool inflate_axis(sercat_context *context, const struct npz_member *membe
                          const sercat_region *region, size_t axis, uint64_t first, char **next)
 {
     const sercat_storage *storage = &member->header.storage;
-    size_t row_nbytes = storage->element->nbytes;
-    bool has_whole_rows = true;
+    size_t ninner = region->rank - axis - 1;
+    size_t row_nbytes =
+        sercat_shape_product(ninner, storage->shape + axis + 1, storage->element->nbytes);
+    bool has_whole_rows =
+        memcmp(region->shape + axis + 1, storage->shape + axis + 1, ninner * sizeof(uint64_t)) == 0;
 
-    for (size_t i = axis + 1; i < region->rank; i++) {
-        has_whole_rows &= region->shape[i] == storage->shape[i];
-        row_nbytes *= storage->shape[i];
-    }
     first = first * storage->shape[axis] + region->start[axis];
     if (has_whole_rows) {
         size_t nbytes = region->shape[axis] * row_nbytes;
@@ -166,10 +166,7 @@ static const sercat_node *read_value(sercat_context *context, struct npz_member 
 
 static bool is_array(const struct zip_member *entry)
 {
-    size_t nbytes = strlen(entry->name);
-
-    return nbytes >= strlen(NPZ_SUFFIX) &&
-           strcmp(entry->name + nbytes - strlen(NPZ_SUFFIX), NPZ_SUFFIX) == 0;
+    return text_ends_with(text_of(entry->name), NPZ_SUFFIX);
 }
 
 static bool add_member(sercat_builder *builder, const struct zip *zip,
@@ -204,18 +201,14 @@ static bool add_member(sercat_builder *builder, const struct zip *zip,
     return true;
 }
 
-static bool check_archive(sercat_context *context, const struct zip *zip)
-{
-    return zip ? zip_check(context, zip)
-               : sercat_report(context, SERCAT_INVALID, NULL, NULL, "this is not a ZIP archive");
-}
-
 static sercat_node *read_npz(sercat_context *context, const sercat_input *input)
 {
     const struct zip *zip = input->zip;
     sercat_builder *builder = sercat_builder_new(context);
 
-    if (!check_archive(context, zip))
+    if (!zip)
+        sercat_report(context, SERCAT_INVALID, NULL, NULL, "this is not a ZIP archive");
+    if (!zip || !zip_check(context, zip))
         return NULL;
     sercat_set_role(builder, SERCAT_GROUP);
 

@@ -56,10 +56,9 @@ static bool write_file(struct npz_writer *writer, const char *name, const sercat
 
     if (strlen(file_name) > UINT16_MAX || !text_is_utf8(text_of(name)) || leads_outside(name))
         return report_loss(writer, member, "an array of that name");
-    if (hash_table_get(&writer->names, name_of(file_name)) != 0)
+    if (hash_table_put(&writer->names, name_of(file_name), 1) != 0)
         return report_loss(writer, member,
                            context_printf(writer->context, "two arrays called %s", name));
-    hash_table_put(&writer->names, name_of(file_name), 1);
 
     bool ok = npy_file_make(writer->context, value, &file);
     if (ok && file.header.nbytes > 0)

@@ -1,4 +1,6 @@
 #include "container/container.h"
+#include "encodings/encodings.h"
+#include "encodings/header.h"
 #include "encodings/npy/npy.h"
 #include "io/input.h"
 #include "tree/blocks.h"
@@ -6,7 +8,6 @@
 
 #include <inttypes.h>
 
-#define MAX_RANK 64
 #define LENGTH_OFFSET (NPY_MAGIC_NBYTES + 2)
 
 static bool report_invalid(sercat_context *context, const char *position, const char *message)
@@ -52,43 +53,35 @@ static const sercat_node *read_dictionary(sercat_context *context, struct text s
     return NULL;
 }
 
-static bool read_shape(sercat_context *context, const sercat_node *list, sercat_storage *storage,
-                       uint64_t *nitems)
+/* 0 for a pickle, whose size the header does not give. */
+static uint64_t measure_data(const sercat_storage *storage)
 {
-    if (!list || node_kind(list) != SERCAT_LIST || node_count(list) > MAX_RANK)
-        return false;
-
-    uint64_t *shape = sercat_allocate(context, node_count(list) * sizeof *shape);
-    storage->rank = node_count(list);
-    storage->shape = shape;
-    *nitems = 1;
-    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
-        if (!node_get_unsigned(cursor.item, &shape[cursor.index]) ||
-            __builtin_mul_overflow(*nitems, shape[cursor.index], nitems))
-            return false;
-    }
-    return true;
+    return storage->element
+               ? sercat_shape_product(storage->rank, storage->shape, storage->element->nbytes)
+               : 0;
 }
 
-static bool check_size(sercat_context *context, const char *data, uint64_t data_nbytes,
-                       uint64_t nitems, size_t item_nbytes)
+static bool check_size(sercat_context *context, const struct npy_header *header, const char *file,
+                       uint64_t file_nbytes)
 {
-    uint64_t nbytes;
+    const sercat_storage *storage = &header->storage;
+    const char *data = file + header->nbytes;
+    uint64_t data_nbytes = file_nbytes - header->nbytes;
+    uint64_t nbytes = measure_data(storage);
 
-    if (__builtin_mul_overflow(nitems, item_nbytes, &nbytes) || nbytes > data_nbytes) {
+    if (nbytes > data_nbytes)
         return sercat_report(context, SERCAT_INVALID, data, NULL,
                              "the array is truncated: %" PRIu64 " bytes cannot hold %" PRIu64
                              " items of %zu",
-                             data_nbytes, nitems, item_nbytes);
-    }
-    return nbytes == data_nbytes ||
+                             data_nbytes, sercat_shape_product(storage->rank, storage->shape, 1),
+                             storage->element->nbytes);
+    return nbytes == data_nbytes || !storage->element ||
            sercat_report(context, SERCAT_INVALID, data + nbytes, NULL,
                          "%" PRIu64 " bytes follow the array; --many reads several as a list",
                          data_nbytes - nbytes);
 }
 
-static bool parse_header(sercat_context *context, struct text start, struct npy_header *header,
-                         uint64_t *nitems)
+static bool parse_header(sercat_context *context, struct text start, struct npy_header *header)
 {
     *header = (struct npy_header){.nbytes = npy_measure_header(start)};
 
@@ -98,13 +91,16 @@ static bool parse_header(sercat_context *context, struct text start, struct npy_
 
     const sercat_node *descr = node_member(dictionary, "descr");
     const char *data = start.bytes + header->nbytes;
+    uint64_t shape[SERCAT_MAX_RANK];
     bool is_fortran;
     if (!descr || node_count(dictionary) != 3 ||
         !sercat_get_boolean(node_member(dictionary, "fortran_order"), &is_fortran))
         return report_invalid(context, data,
                               "a .npy header must have descr, fortran_order and shape");
-    if (!read_shape(context, node_member(dictionary, "shape"), &header->storage, nitems))
+    if (!header_get_sizes(node_member(dictionary, "shape"), shape, &header->storage.rank) ||
+        sercat_shape_product(header->storage.rank, shape, 1) == UINT64_MAX)
         return report_invalid(context, data, "the shape is malformed or too large");
+    header->storage.shape = context_copy(context, shape, header->storage.rank * sizeof *shape);
     header->order = is_fortran ? SERCAT_COLUMN_MAJOR : SERCAT_ROW_MAJOR;
     if (node_kind(descr) == SERCAT_STRING && text_starts_with(node_text(descr), "|O"))
         return true;
@@ -115,12 +111,8 @@ static bool parse_header(sercat_context *context, struct text start, struct npy_
 bool npy_read_header(sercat_context *context, struct text start, uint64_t file_nbytes,
                      struct npy_header *header)
 {
-    uint64_t nitems;
-
-    return parse_header(context, start, header, &nitems) &&
-           (!header->storage.element ||
-            check_size(context, start.bytes + header->nbytes, file_nbytes - header->nbytes, nitems,
-                       header->storage.element->nbytes));
+    return parse_header(context, start, header) &&
+           check_size(context, header, start.bytes, file_nbytes);
 }
 
 bool npy_finish_items(sercat_context *context, const sercat_element *element, void *items,
@@ -181,43 +173,31 @@ void npy_keep_type(sercat_builder *builder, const sercat_storage *storage)
         sercat_set_storage(builder, storage);
 }
 
-static sercat_node *read_npy(sercat_context *context, const sercat_input *input)
+static sercat_node *read_npy(sercat_context *context, const sercat_input *input,
+                             sercat_reading *reading)
 {
     sercat_builder *builder = sercat_builder_new(context);
+    struct text file = input->content;
     struct npy_header header;
 
-    if (!npy_read_header(context, input->content, input->content.nbytes, &header))
+    if (!parse_header(context, file, &header))
         return NULL;
-
+    /* numpy.save() may be called several times on one open file. */
+    uint64_t nbytes = measure_data(&header.storage);
+    if (reading->many && header.storage.element && nbytes < file.nbytes - header.nbytes) {
+        reading->nbytes_left = file.nbytes - header.nbytes - nbytes;
+        file.nbytes -= reading->nbytes_left;
+    }
     npy_keep_type(builder, &header.storage);
-    return npy_add_array(builder, &header, input->content) ? sercat_builder_finish(builder) : NULL;
-}
-
-/* numpy.save() may be called several times on one open file. */
-static sercat_node *read_first(sercat_context *context, const sercat_input *input,
-                               sercat_reading *reading)
-{
-    struct text text = input->content;
-    struct npy_header header;
-    uint64_t nitems;
-    uint64_t nbytes;
-
-    if (!reading->many)
-        return read_npy(context, input);
-    if (!parse_header(context, text, &header, &nitems))
-        return NULL;
-    if (header.storage.element &&
-        !__builtin_mul_overflow(nitems, header.storage.element->nbytes, &nbytes) &&
-        nbytes < text.nbytes - header.nbytes)
-        reading->nbytes_left = text.nbytes - header.nbytes - nbytes;
-    return read_npy(
-        context, sercat_input_from_memory(context, text.bytes, text.nbytes - reading->nbytes_left));
+    return check_size(context, &header, file.bytes, file.nbytes) &&
+                   npy_add_array(builder, &header, file)
+               ? sercat_builder_finish(builder)
+               : NULL;
 }
 
 static int bid(const sercat_input *input)
 {
-    return input->content.bytes && text_starts_with(input->content, NPY_MAGIC) ? SERCAT_BID_CERTAIN
-                                                                               : SERCAT_BID_NO;
+    return text_starts_with(input->content, NPY_MAGIC) ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
 }
 
 const void *npy_encoding(void)
@@ -228,8 +208,7 @@ const void *npy_encoding(void)
         .model = SERCAT_MODEL_ARRAY,
         .flags = SERCAT_KEEPS_STORAGE,
         .bid = bid,
-        .read = read_npy,
-        .read_with = read_first,
+        .read_with = read_npy,
         .write = npy_write,
         .kept_details = SERCAT_UNITS | SERCAT_TITLES,
     };

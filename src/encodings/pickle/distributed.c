@@ -1,7 +1,8 @@
 #include "encodings/pickle/distributed.h"
 
-#include "base/hash_table.h"
 #include "container/container.h"
+#include "encodings/encodings.h"
+#include "encodings/header.h"
 #include "encodings/pickle/objects.h"
 #include "io/folder.h"
 
@@ -27,36 +28,18 @@ struct reader {
     struct hash_table keys_read;
     struct pointer_table paths; /* the lists of planner_data, by name */
     struct pointer_table files; /* by name */
-    struct nesting *nesting;
+    struct nesting nesting;
+    name_id name; /* of the value that is being read */
 };
 
-/* The value that is being read. */
-struct value {
-    name_id name;
-    const sercat_node *metadata;
-};
-
-static bool refuse(const struct reader *reader, const struct value *value, const char *fault)
+static bool refuse(const struct reader *reader, const char *fault)
 {
-    sercat_report(reader->context, SERCAT_INVALID, NULL, NULL, "%s: %s", NAME_STRING(value->name),
+    sercat_report(reader->context, SERCAT_INVALID, NULL, NULL, "%s: %s", NAME_STRING(reader->name),
                   fault);
     return false;
 }
 
 /* ---- The metadata ---- */
-
-/* Reads a list of at most SERCAT_MAX_RANK sizes. */
-static bool get_sizes(const sercat_node *list, uint64_t *sizes, size_t *count)
-{
-    if (!list || node_kind(list) != SERCAT_LIST || node_count(list) > SERCAT_MAX_RANK)
-        return false;
-    *count = 0;
-    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
-        if (!node_get_unsigned(cursor.item, &sizes[(*count)++]))
-            return false;
-    }
-    return true;
-}
 
 /* What identifies a chunk. A value that is no tensor has no start. */
 static uint64_t key_of(name_id name, const uint64_t *start, size_t rank)
@@ -77,7 +60,7 @@ static void index_metadata(struct reader *reader, const sercat_node *places,
         struct text name;
         size_t rank;
 
-        if (!get_sizes(node_member(key, "offset"), start, &rank))
+        if (!header_get_sizes(node_member(key, "offset"), start, &rank))
             rank = 0;
         if (node_get_string(node_member(key, "fqn"), &name))
             *pointer_table_slot(&reader->places, key_of(name_intern(name), start, rank)) =
@@ -105,11 +88,10 @@ static struct data_file *open_file(struct reader *reader, struct text name)
 }
 
 /* Reads the file of torch.save that a key stands for. */
-static const sercat_node *read_stored(struct reader *reader, const struct value *value,
-                                      uint64_t key)
+static const sercat_node *read_stored(struct reader *reader, uint64_t key)
 {
     sercat_context *context = reader->context;
-    const sercat_node *place = *pointer_table_slot(&reader->places, key);
+    const sercat_node *place = pointer_table_get(&reader->places, key);
     struct text name;
     uint64_t offset;
     uint64_t nbytes;
@@ -117,7 +99,7 @@ static const sercat_node *read_stored(struct reader *reader, const struct value 
     if (!node_get_string(node_member(place, "relative_path"), &name) ||
         !node_get_unsigned(node_member(place, "offset"), &offset) ||
         !node_get_unsigned(node_member(place, "length"), &nbytes)) {
-        refuse(reader, value, "a chunk is missing: " METADATA_FILE " does not say where it is");
+        refuse(reader, "a chunk is missing: " METADATA_FILE " does not say where it is");
         return NULL;
     }
     struct data_file *file = open_file(reader, name);
@@ -125,7 +107,7 @@ static const sercat_node *read_stored(struct reader *reader, const struct value 
         return NULL;
     if (nbytes == 0 || nbytes > file->nbytes_left ||
         offset > file->input->content.nbytes - nbytes) {
-        refuse(reader, value, context_printf(context, "%s ends before this does", file->name));
+        refuse(reader, context_printf(context, "%s ends before this does", file->name));
         return NULL;
     }
     if (sercat_count(node_member(place, "transform_descriptors")) > 0) {
@@ -136,7 +118,7 @@ static const sercat_node *read_stored(struct reader *reader, const struct value 
     file->nbytes_left -= nbytes;
     hash_table_put(&reader->keys_read, key, 1);
 
-    const char *part = context_printf(context, "%s in %s", NAME_STRING(value->name), file->name);
+    const char *part = context_printf(context, "%s in %s", NAME_STRING(reader->name), file->name);
     const sercat_node *stored =
         sercat_read_as(context, "pickle", part, input_part(context, file->input, offset, nbytes));
     sercat_input_release(file->input);
@@ -159,60 +141,50 @@ static bool get_box(const sercat_node *record, const sercat_array *tensor, serca
 {
     size_t nstarts;
 
-    return get_sizes(node_member(record, "sizes"), box->shape, &box->rank) &&
-           get_sizes(node_member(record, "offsets"), box->start, &nstarts) &&
+    return header_get_sizes(node_member(record, "sizes"), box->shape, &box->rank) &&
+           header_get_sizes(node_member(record, "offsets"), box->start, &nstarts) &&
            box->rank == tensor->rank && nstarts == tensor->rank;
 }
 
-static bool is_empty(const sercat_region *box)
+static bool read_chunk(struct reader *reader, const sercat_region *box, const sercat_array *tensor,
+                       struct chunk *chunk)
 {
-    for (size_t axis = 0; axis < box->rank; axis++) {
-        if (box->shape[axis] == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool read_chunk(struct reader *reader, const struct value *value, const sercat_region *box,
-                       const sercat_array *tensor, struct chunk *chunk)
-{
-    size_t shape_nbytes = box->rank * sizeof *box->shape;
-    uint64_t key = key_of(value->name, box->start, box->rank);
+    uint64_t key = key_of(reader->name, box->start, box->rank);
 
     if (!lies_within(box, tensor))
-        return refuse(reader, value, "a chunk lies outside this tensor");
+        return refuse(reader, "a chunk lies outside this tensor");
     if (hash_table_get(&reader->keys_read, key))
-        return refuse(reader, value, CHUNKS_OVERLAP);
-    const sercat_node *stored = read_stored(reader, value, key);
+        return refuse(reader, CHUNKS_OVERLAP);
+    const sercat_node *stored = read_stored(reader, key);
     if (!stored)
         return false;
     chunk->array = sercat_as_array(reader->context, stored);
-    chunk->start = memcpy(sercat_allocate(reader->context, shape_nbytes), box->start, shape_nbytes);
+    chunk->start = context_copy(reader->context, box->start, box->rank * sizeof *box->start);
     return (chunk->array && chunk->array->element->type == tensor->element->type &&
             array_has_shape(chunk->array, box->rank, box->shape)) ||
-           refuse(reader, value, "a chunk has another type or shape than " METADATA_FILE " says");
+           refuse(reader, "a chunk has another type or shape than " METADATA_FILE " says");
 }
 
 /* Reads those that are not empty. chunks has room for all. */
-static bool read_chunks(struct reader *reader, const struct value *value,
+static bool read_chunks(struct reader *reader, const sercat_node *records,
                         const sercat_array *tensor, struct chunk *chunks, size_t *nchunks)
 {
-    const sercat_node *records = node_member(value->metadata, "chunks");
     sercat_region box;
 
     for (struct cursor cursor = cursor_start(records); cursor_next(&cursor);) {
         if (!get_box(cursor.item, tensor, &box))
-            return refuse(reader, value, "the description of a chunk is malformed");
-        if (!is_empty(&box) && !read_chunk(reader, value, &box, tensor, &chunks[(*nchunks)++]))
+            return refuse(reader, "the description of a chunk is malformed");
+        if (sercat_shape_product(box.rank, box.shape, 1) > 0 &&
+            !read_chunk(reader, &box, tensor, &chunks[(*nchunks)++]))
             return false;
     }
     /* An empty chunk may begin where another does, and then it is not stored. */
     for (struct cursor cursor = cursor_start(records);
          cursor_next(&cursor) && get_box(cursor.item, tensor, &box);) {
-        uint64_t key = key_of(value->name, box.start, box.rank);
+        uint64_t key = key_of(reader->name, box.start, box.rank);
 
-        if (!hash_table_get(&reader->keys_read, key) && *pointer_table_slot(&reader->places, key) &&
-            !read_stored(reader, value, key))
+        if (!hash_table_get(&reader->keys_read, key) && pointer_table_get(&reader->places, key) &&
+            !read_stored(reader, key))
             return false;
     }
     return true;
@@ -234,7 +206,7 @@ static bool make_unread(sercat_context *context, const char *reason, sercat_node
     return sercat_report(context, SERCAT_WARNING, NULL, NULL, "not read: %s", reason);
 }
 
-static bool read_tensor(struct reader *reader, const struct value *value, sercat_node *node)
+static bool read_tensor(struct reader *reader, const sercat_node *metadata, sercat_node *node)
 {
     sercat_context *context = reader->context;
     uint64_t shape[SERCAT_MAX_RANK];
@@ -242,24 +214,24 @@ static bool read_tensor(struct reader *reader, const struct value *value, sercat
     struct text type;
     size_t nchunks = 0;
 
-    if (!get_sizes(node_member(value->metadata, "size"), shape, &tensor.rank) ||
-        !get_type_name(context, node_member(value->metadata, "properties"), &type))
-        return refuse(reader, value, "the description of this tensor is malformed");
+    if (!header_get_sizes(node_member(metadata, "size"), shape, &tensor.rank) ||
+        !get_type_name(context, node_member(metadata, "properties"), &type))
+        return refuse(reader, "the description of this tensor is malformed");
     tensor.element = torch_element_named(type, "torch.");
     if (!tensor.element)
         return make_unread(
             context,
             context_printf(context, "sercat has no type %s", NAME_STRING(name_intern(type))), node);
     if (sercat_shape_product(tensor.rank, shape, tensor.element->nbytes) == UINT64_MAX)
-        return refuse(reader, value, "this tensor is too large to exist");
+        return refuse(reader, "this tensor is too large to exist");
 
-    struct chunk *chunks = sercat_allocate_array(
-        context, sercat_count(node_member(value->metadata, "chunks")), sizeof *chunks);
-    if (!chunks || !read_chunks(reader, value, &tensor, chunks, &nchunks))
+    const sercat_node *records = node_member(metadata, "chunks");
+    struct chunk *chunks = sercat_allocate_array(context, sercat_count(records), sizeof *chunks);
+    if (!chunks || !read_chunks(reader, records, &tensor, chunks, &nchunks))
         return false;
     const char *fault = chunks_find_fault(chunks, nchunks, &tensor);
     if (fault)
-        return refuse(reader, value, fault);
+        return refuse(reader, fault);
     if (nchunks == 0)
         return array_make(context, tensor.element, "", tensor.rank, shape, SERCAT_ROW_MAJOR, node);
     const sercat_array *joined = chunks_join(context, chunks, nchunks, &tensor);
@@ -268,25 +240,25 @@ static bool read_tensor(struct reader *reader, const struct value *value, sercat
 
 /* ---- The whole ---- */
 
-static bool put_value(struct reader *reader, const struct value *value, sercat_node node)
+static bool put_value(struct reader *reader, sercat_node node)
 {
-    const sercat_node *path = *pointer_table_slot(&reader->paths, value->name);
+    const sercat_node *path = pointer_table_get(&reader->paths, reader->name);
     sercat_node name =
-        node_string(text_of(context_printf(reader->context, "%s", NAME_STRING(value->name))));
+        node_string(text_of(context_printf(reader->context, "%s", NAME_STRING(reader->name))));
     sercat_node own_path = node_container(SERCAT_LIST, &name, 1);
 
-    return nesting_put(reader->nesting, path ? path : &own_path, node) ||
-           refuse(reader, value, "its path is malformed, or clashes with that of another value");
+    return nesting_put(&reader->nesting, path ? path : &own_path, node) ||
+           refuse(reader, "its path is malformed, or clashes with that of another value");
 }
 
-static bool read_value(struct reader *reader, const struct value *value)
+static bool read_value(struct reader *reader, const sercat_node *metadata)
 {
     sercat_node tensor;
 
-    if (node_member(value->metadata, "chunks"))
-        return read_tensor(reader, value, &tensor) && put_value(reader, value, tensor);
-    const sercat_node *stored = read_stored(reader, value, key_of(value->name, NULL, 0));
-    return stored && put_value(reader, value, *stored);
+    if (node_member(metadata, "chunks"))
+        return read_tensor(reader, metadata, &tensor) && put_value(reader, tensor);
+    const sercat_node *stored = read_stored(reader, key_of(reader->name, NULL, 0));
+    return stored && put_value(reader, *stored);
 }
 
 /* A file that has more bytes than its values take gets a member of its own. */
@@ -296,13 +268,13 @@ static bool mark_unused_bytes(struct reader *reader)
 
     for (size_t i = 0; i < reader->files.nvalues; i++) {
         const struct data_file *file = reader->files.values[i];
-        const struct value value = {name_of(context_printf(context, "$%s", file->name)), NULL};
         const char *reason = context_printf(context, "%" PRIu64 " bytes of %s belong to no value",
                                             file->nbytes_left, file->name);
         sercat_node node;
 
+        reader->name = name_of(context_printf(context, "$%s", file->name));
         if (file->nbytes_left > 0 &&
-            !(make_unread(context, reason, &node) && put_value(reader, &value, node)))
+            !(make_unread(context, reason, &node) && put_value(reader, node)))
             return false;
     }
     return true;
@@ -321,9 +293,11 @@ static sercat_node *read_values(struct reader *reader, const sercat_node *metada
     }
     index_metadata(reader, places, node_member(metadata, "planner_data"));
     for (struct cursor cursor = cursor_start(values);
-         context_goes_on(reader->context, ok) && cursor_next(&cursor);)
-        ok &= read_value(reader, &(struct value){cursor.label, cursor.item});
-    return ok && mark_unused_bytes(reader) ? nesting_finish(reader->nesting) : NULL;
+         context_goes_on(reader->context, ok) && cursor_next(&cursor);) {
+        reader->name = cursor.label;
+        ok &= read_value(reader, cursor.item);
+    }
+    return ok && mark_unused_bytes(reader) ? nesting_finish(&reader->nesting) : NULL;
 }
 
 static sercat_node *read_checkpoint(sercat_context *context, const sercat_input *input)
@@ -340,13 +314,14 @@ static sercat_node *read_checkpoint(sercat_context *context, const sercat_input 
     const sercat_input *file = sercat_input_open(context, input, METADATA_FILE);
     const sercat_node *metadata =
         file ? sercat_read_as(context, "pickle", METADATA_FILE, file) : NULL;
-    struct reader reader = {context, input, .nesting = nesting_new(context)};
+    struct reader reader = {context, input, .nesting.context = context};
     sercat_node *tree = metadata ? read_values(&reader, metadata) : NULL;
 
     pointer_table_free(&reader.places);
     hash_table_free(&reader.keys_read);
     pointer_table_free(&reader.paths);
     pointer_table_free(&reader.files);
+    pointer_table_free(&reader.nesting.branches);
     return tree;
 }
 
@@ -365,7 +340,7 @@ static bool has_metadata(const sercat_input *directory)
 /* A .distcp may look just like a file of torch.save, but it holds only some of the values. */
 static int bid(const sercat_input *input)
 {
-    if (input->content.bytes && text_matches(text_of(input->name), text_of("*" DATA_EXTENSION)))
+    if (input->content.bytes && text_ends_with(text_of(input->name), DATA_EXTENSION))
         return SERCAT_BID_CERTAIN + 1;
     return sercat_input_has(input, FIRST_DATA_FILE) ||
                    (sercat_input_has(input, METADATA_FILE) && has_metadata(input))

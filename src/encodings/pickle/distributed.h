@@ -6,10 +6,8 @@
 #ifndef SERCAT_ENCODINGS_PICKLE_DISTRIBUTED_H
 #define SERCAT_ENCODINGS_PICKLE_DISTRIBUTED_H
 
+#include "base/hash_table.h"
 #include "tree/blocks.h"
-
-/* The factory of a sercat_encoding. */
-const void *distributed_encoding(void);
 
 /* ---- distributed_chunks.c ---- */
 
@@ -33,10 +31,13 @@ const sercat_array *chunks_join(sercat_context *context, const struct chunk *chu
 
 /* ---- distributed_nesting.c ---- */
 
-/* Values that have been put at paths. The context owns it. */
-struct nesting *nesting_new(sercat_context *context);
-/* path is a list of names and indices. False, unreported, if it is not, or if its place is taken.
- */
+/* Values that have been put at paths. Set the context, zero the rest, and free the table. */
+struct nesting {
+    sercat_context *context;
+    struct pointer_table branches; /* by their parent and their name or index */
+};
+
+/* False, unreported, if path is no list of names and indices, or if its place is taken. */
 bool nesting_put(struct nesting *nesting, const sercat_node *path, sercat_node value);
 /* The record of all values. A list has null where nothing was put. */
 sercat_node *nesting_finish(struct nesting *nesting);

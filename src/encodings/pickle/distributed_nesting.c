@@ -1,6 +1,4 @@
-/* Giving the values of a checkpoint back the nesting that they were saved with, of distributed.h.
- */
-#include "base/hash_table.h"
+/* Giving the values of a checkpoint back the nesting that they were saved with. */
 #include "encodings/pickle/distributed.h"
 #include "tree/cursor.h"
 
@@ -17,26 +15,11 @@ struct branch {
     struct branch *previous; /* sibling */
 };
 
-struct nesting {
-    sercat_context *context;
-    struct branch root;
-    struct pointer_table branches; /* by their parent and their name or index */
-};
-
-static void free_nesting(void *resource)
+static struct branch *find_root(struct nesting *nesting)
 {
-    struct nesting *nesting = resource;
+    void **slot = pointer_table_slot(&nesting->branches, 0);
 
-    pointer_table_free(&nesting->branches);
-}
-
-struct nesting *nesting_new(sercat_context *context)
-{
-    struct nesting *nesting = sercat_allocate(context, sizeof *nesting);
-
-    nesting->context = context;
-    sercat_on_close(context, free_nesting, nesting);
-    return nesting;
+    return *slot = *slot ? *slot : sercat_allocate(nesting->context, sizeof(struct branch));
 }
 
 /* Finds or makes the child for one step of a path. NULL if the parent can have no such child. */
@@ -46,7 +29,7 @@ static struct branch *child_for(struct nesting *nesting, struct branch *parent,
     struct branch child = {.index = parent->count, .depth = parent->depth + 1};
     bool is_index = node_get_unsigned(step, &child.index);
 
-    if (parent->count == 0 && parent != &nesting->root)
+    if (parent->count == 0 && parent->depth > 0)
         parent->is_list = is_index;
     if (parent->is_value || parent->is_list != is_index || child.depth >= MAX_DEPTH ||
         child.index >= NODE_MAX_LENGTH || (!is_index && node_kind(step) != SERCAT_STRING))
@@ -57,7 +40,7 @@ static struct branch *child_for(struct nesting *nesting, struct branch *parent,
     void **slot = pointer_table_slot(&nesting->branches, key);
     if (!*slot) {
         child.previous = parent->last_child;
-        *slot = memcpy(sercat_allocate(nesting->context, sizeof child), &child, sizeof child);
+        *slot = context_copy(nesting->context, &child, sizeof child);
         parent->last_child = *slot;
         parent->count = child.index < parent->count ? parent->count : child.index + 1;
     }
@@ -66,11 +49,11 @@ static struct branch *child_for(struct nesting *nesting, struct branch *parent,
 
 bool nesting_put(struct nesting *nesting, const sercat_node *path, sercat_node value)
 {
-    struct branch *branch = &nesting->root;
+    struct branch *branch = find_root(nesting);
 
     for (struct cursor cursor = cursor_start(path); branch && cursor_next(&cursor);)
         branch = child_for(nesting, branch, cursor.item);
-    if (!branch || branch == &nesting->root || branch->is_value || branch->count > 0)
+    if (!branch || branch->depth == 0 || branch->is_value || branch->count > 0)
         return false;
     branch->value = value;
     branch->is_value = true;
@@ -99,5 +82,7 @@ static bool finish_branch(sercat_context *context, struct branch *branch)
 
 sercat_node *nesting_finish(struct nesting *nesting)
 {
-    return finish_branch(nesting->context, &nesting->root) ? &nesting->root.value : NULL;
+    struct branch *root = find_root(nesting);
+
+    return finish_branch(nesting->context, root) ? &root->value : NULL;
 }

@@ -82,7 +82,7 @@ static const sercat_element *parse_subarray(struct pickle *pickle, struct py_val
                                             unsigned depth)
 {
     const sercat_element *item = translate(pickle, py_at(subarray, 0), depth + 1);
-    uint64_t shape[PICKLE_MAX_RANK];
+    uint64_t shape[SERCAT_MAX_RANK];
     size_t rank;
 
     if (!item || !py_get_sizes(py_at(subarray, 1), shape, &rank))

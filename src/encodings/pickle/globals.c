@@ -3,71 +3,64 @@
 #include "tree/code.h"
 
 #define MAX_GLOBAL_NBYTES 1024
-/* A list of the names that follow a prefix, each between spaces. */
-#define NAMES(prefix, names)  \
-    {                         \
-        prefix, " " names " " \
-    }
 #define DENSE_KINDS(suffix)                                                          \
     "BFloat16" suffix " Byte" suffix " Char" suffix " Double" suffix " Float" suffix \
     " Half" suffix " Int" suffix " Long" suffix " Short" suffix
 
 struct names {
     const char *prefix; /* NULL in the last of a table */
-    const char *names;
+    const char *names;  /* that follow the prefix, separated by spaces */
 };
 
 /* What torch.load(weights_only=True) of PyTorch 2.13 accepts, unless the program allows more. */
 static const struct names weights_globals[] = {
-    NAMES("_codecs.", "encode"),
-    NAMES("builtins.", "bytearray complex set"),
-    NAMES("collections.", "Counter OrderedDict"),
-    NAMES("torch.", "Size Tensor device BoolTensor " DENSE_KINDS("Tensor")),
-    NAMES("torch.",
-          "BoolStorage ComplexDoubleStorage ComplexFloatStorage QInt32Storage QInt8Storage "
-          "QUInt2x4Storage QUInt4x2Storage QUInt8Storage " DENSE_KINDS("Storage")),
-    NAMES("torch.", "bool int1 int2 int3 int4 int5 int6 int7 int8 int16 int32 int64 uint1 uint2 "
-                    "uint3 uint4 uint5 uint6 uint7 uint8 uint16 uint32 uint64"),
-    NAMES("torch.", "bfloat16 float16 float32 float64 complex32 complex64 complex128 "
-                    "float4_e2m1fn_x2 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz "
-                    "float8_e8m0fnu"),
-    NAMES("torch.", "bits1x8 bits2x4 bits4x2 bits8 bits16 qint8 qint32 quint2x4 quint4x2 quint8"),
-    NAMES("torch.per_", "channel_affine channel_affine_float_qparams channel_symmetric "
-                        "tensor_affine tensor_symmetric"),
-    NAMES("torch._tensor.", "_rebuild_from_type_v2"),
-    NAMES("torch._utils._rebuild_",
-          "device_tensor_from_cpu_tensor device_tensor_from_numpy meta_tensor_no_storage "
-          "nested_tensor parameter parameter_with_state qtensor sparse_tensor tensor tensor_v2 "
-          "tensor_v3 wrapper_subclass"),
-    NAMES("torch.cuda.",
-          "BoolStorage ComplexDoubleStorage ComplexFloatStorage " DENSE_KINDS("Storage")),
-    NAMES("torch.cuda.", "BoolTensor " DENSE_KINDS("Tensor")),
-    NAMES("torch.cuda.sparse.", DENSE_KINDS("Tensor")),
-    NAMES("torch.nn.parameter.", "Parameter"),
-    NAMES("torch.serialization.", "_get_layout"),
-    NAMES("torch.sparse.", DENSE_KINDS("Tensor")),
-    NAMES("torch.storage.", "TypedStorage UntypedStorage"),
+    {"_codecs.", "encode"},
+    {"builtins.", "bytearray complex set"},
+    {"collections.", "Counter OrderedDict"},
+    {"torch.", "Size Tensor device BoolTensor " DENSE_KINDS("Tensor")},
+    {"torch.", "BoolStorage ComplexDoubleStorage ComplexFloatStorage QInt32Storage QInt8Storage "
+               "QUInt2x4Storage QUInt4x2Storage QUInt8Storage " DENSE_KINDS("Storage")},
+    {"torch.", "bool int1 int2 int3 int4 int5 int6 int7 int8 int16 int32 int64 uint1 uint2 "
+               "uint3 uint4 uint5 uint6 uint7 uint8 uint16 uint32 uint64"},
+    {"torch.", "bfloat16 float16 float32 float64 complex32 complex64 complex128 "
+               "float4_e2m1fn_x2 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz "
+               "float8_e8m0fnu"},
+    {"torch.", "bits1x8 bits2x4 bits4x2 bits8 bits16 qint8 qint32 quint2x4 quint4x2 quint8"},
+    {"torch.per_", "channel_affine channel_affine_float_qparams channel_symmetric "
+                   "tensor_affine tensor_symmetric"},
+    {"torch._tensor.", "_rebuild_from_type_v2"},
+    {"torch._utils._rebuild_",
+     "device_tensor_from_cpu_tensor device_tensor_from_numpy meta_tensor_no_storage "
+     "nested_tensor parameter parameter_with_state qtensor sparse_tensor tensor tensor_v2 "
+     "tensor_v3 wrapper_subclass"},
+    {"torch.cuda.", "BoolStorage ComplexDoubleStorage ComplexFloatStorage " DENSE_KINDS("Storage")},
+    {"torch.cuda.", "BoolTensor " DENSE_KINDS("Tensor")},
+    {"torch.cuda.sparse.", DENSE_KINDS("Tensor")},
+    {"torch.nn.parameter.", "Parameter"},
+    {"torch.serialization.", "_get_layout"},
+    {"torch.sparse.", DENSE_KINDS("Tensor")},
+    {"torch.storage.", "TypedStorage UntypedStorage"},
     {0},
 };
 
 /* The other globals that do nothing but make data, and that the view may therefore leave out. */
 static const struct names data_globals[] = {
-    NAMES("array.", "_array_reconstructor array"),
-    NAMES("builtins.", "bool bytes dict float frozenset int list long object str tuple unicode"),
-    NAMES("collections.", "defaultdict"),
-    NAMES("copyreg.", "__newobj__ _reconstructor"),
-    NAMES("datetime.", "date datetime"),
-    NAMES("joblib.numpy_pickle.", "NDArrayWrapper NumpyArrayWrapper ZNDArrayWrapper"),
-    NAMES("ml_dtypes.", "bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz "
-                        "float8_e8m0fnu"),
-    NAMES("numpy.", "core.multiarray._reconstruct core.multiarray.scalar core.numeric._frombuffer "
-                    "core._internal._convert_to_stringdtype_kwargs dtype ndarray rec.recarray "
-                    "recarray record ma.MaskedArray ma.core.MaskedArray ma.core._mareconstruct"),
-    NAMES("pickle.", "persistent_id"),
-    NAMES("torch.jit._pickle.", "build_boollist build_doublelist build_intlist build_tensorlist "
-                                "restore_type_tag"),
-    NAMES("torch.nn.parameter.", "Buffer"),
-    NAMES("torch.storage.", "_load_from_bytes"),
+    {"array.", "_array_reconstructor array"},
+    {"builtins.", "bool bytes dict float frozenset int list long object str tuple unicode"},
+    {"collections.", "defaultdict"},
+    {"copyreg.", "__newobj__ _reconstructor"},
+    {"datetime.", "date datetime"},
+    {"joblib.numpy_pickle.", "NDArrayWrapper NumpyArrayWrapper ZNDArrayWrapper"},
+    {"ml_dtypes.", "bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz "
+                   "float8_e8m0fnu"},
+    {"numpy.", "core.multiarray._reconstruct core.multiarray.scalar core.numeric._frombuffer "
+               "core._internal._convert_to_stringdtype_kwargs dtype ndarray rec.recarray "
+               "recarray record ma.MaskedArray ma.core.MaskedArray ma.core._mareconstruct"},
+    {"pickle.", "persistent_id"},
+    {"torch.jit._pickle.", "build_boollist build_doublelist build_intlist build_tensorlist "
+                           "restore_type_tag"},
+    {"torch.nn.parameter.", "Buffer"},
+    {"torch.storage.", "_load_from_bytes"},
     {0},
 };
 
@@ -90,16 +83,16 @@ enum global_state {
 
 static bool is_listed(const struct names *table, struct text global)
 {
-    if (memchr(global.bytes, ' ', global.nbytes))
-        return false;
     for (; table->prefix; table++) {
-        if (!text_starts_with(global, table->prefix))
-            continue;
+        struct text name = global;
 
-        struct text name = text_skip(global, strlen(table->prefix));
-        for (const char *next = table->names + 1; *next; next += strcspn(next, " ") + 1) {
-            if (text_same(name, (struct text){next, strcspn(next, " ")}))
+        if (!text_take_prefix(&name, table->prefix))
+            continue;
+        for (const char *next = table->names; *next; next += strspn(next, " ")) {
+            size_t nbytes = strcspn(next, " ");
+            if (text_same(name, (struct text){next, nbytes}))
                 return true;
+            next += nbytes;
         }
     }
     return false;
@@ -120,13 +113,13 @@ static struct text join(struct pickle *pickle, struct text module, struct text n
 
     for (size_t i = 0; i < COUNT_OF(renamings) && text.nbytes == 0; i++) {
         const struct renaming *renaming = &renamings[i];
-        size_t nbytes = strlen(renaming->old_name);
+        struct text rest = module;
 
         if ((renaming->is_by_python || !only_as_python) &&
-            text_starts_with(module, renaming->old_name) &&
-            (module.nbytes == nbytes || module.bytes[nbytes] == '.')) {
+            text_take_prefix(&rest, renaming->old_name) &&
+            (rest.nbytes == 0 || *rest.bytes == '.')) {
             buffer_append_string(&text, renaming->name);
-            module = text_skip(module, nbytes);
+            module = rest;
         }
     }
     buffer_append(&text, module.bytes, module.nbytes);

@@ -45,11 +45,11 @@ bool py_get_size(struct py_value value, uint64_t *size)
     return *size <= INT64_MAX;
 }
 
-bool py_get_sizes(struct py_value tuple, uint64_t sizes[PICKLE_MAX_RANK], size_t *count)
+bool py_get_sizes(struct py_value tuple, uint64_t sizes[SERCAT_MAX_RANK], size_t *count)
 {
     struct py_values items = py_items(tuple);
 
-    if (tuple.kind != PY_TUPLE || items.count > PICKLE_MAX_RANK)
+    if (tuple.kind != PY_TUPLE || items.count > SERCAT_MAX_RANK)
         return false;
     for (*count = 0; *count < items.count; ++*count) {
         if (!py_get_size(items.at[*count], &sizes[*count]))

@@ -48,7 +48,7 @@ static bool spell(struct pickle *pickle, struct py_value key, unsigned depth, st
 {
     struct text bytes;
 
-    if (!view_spend(pickle, VIEW_VALUE_COST + (py_has_text(key) ? key.text.nbytes : 0)))
+    if (!view_spend(pickle, py_cost(key)))
         return false;
     if (key.kind == PY_TUPLE)
         return spell_tuple(pickle, py_items(key), depth, name);

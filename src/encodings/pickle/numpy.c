@@ -11,7 +11,7 @@ struct pickled_array {
     struct py_value data; /* bytes, or a list of objects in row-major order */
     enum sercat_order order;
     size_t rank;
-    uint64_t shape[PICKLE_MAX_RANK];
+    uint64_t shape[SERCAT_MAX_RANK];
     bool is_scalar; /* such as numpy.float64(1), which is no array */
 };
 
@@ -74,8 +74,8 @@ static enum array_outcome add_items(struct pickle *pickle, sercat_builder *build
     if (sercat_shape_product(parts->rank, parts->shape, element->nbytes) != bytes.nbytes)
         return WRONG_SIZE;
 
-    size_t nbytes = parts->rank * sizeof *parts->shape;
-    const uint64_t *shape = memcpy(sercat_allocate(pickle->context, nbytes), parts->shape, nbytes);
+    const uint64_t *shape =
+        context_copy(pickle->context, parts->shape, parts->rank * sizeof *shape);
     npy_keep_type(builder,
                   &(sercat_storage){.element = element, .rank = parts->rank, .shape = shape});
     /* An array of rank 0 is no attribute in a container. */
@@ -210,8 +210,8 @@ static bool transpose(struct pickle *pickle, struct pickled_array *parts, struct
 {
     const sercat_element *element = dtype_of(pickle, parts->dtype);
     const struct pickled_array stored = *parts;
-    uint64_t axes[PICKLE_MAX_RANK];
-    size_t strides[PICKLE_MAX_RANK];
+    uint64_t axes[SERCAT_MAX_RANK];
+    size_t strides[SERCAT_MAX_RANK];
     uint64_t used_axes = 0;
     struct text bytes;
 

@@ -1,8 +1,8 @@
 /*
  * A pickle is a program for a stack machine, and is read in two steps:
  *
- *     opcodes.c, operands.c, machine.c   run it to a graph of objects; a call is only noted
- *     view.c, names.c                    turn that graph into a tree
+ *     opcodes.c, machine.c   run it to a graph of objects; a call is only noted
+ *     view.c, names.c        turn that graph into a tree
  *
  * globals.c notes the code that it names. numpy.c, torch.c, sets.c and standard.c know what some of
  * the calls would have made. writer.c goes the other way, for PyTorch.
@@ -16,11 +16,8 @@
 #include "tree/decoding.h"
 #include "tree/form.h"
 
-/* Of an array. NumPy has the same limit. */
-#define PICKLE_MAX_RANK 64
 /* The callee that stands for a reference to something outside the pickle. */
 #define PICKLE_PERSISTENT_ID "pickle.persistent_id"
-#define TORCH_UNTYPED_STORAGE "torch.storage.UntypedStorage"
 
 struct pickle;
 
@@ -123,13 +120,20 @@ static inline struct py_values py_items(struct py_value value)
                                                            : (struct py_values){0};
 }
 
+/* What showing a value counts against the allowance of view_spend(), without its contents. */
+#define VIEW_VALUE_COST 8
+static inline uint64_t py_cost(struct py_value value)
+{
+    return VIEW_VALUE_COST + (py_has_text(value) ? value.text.nbytes : 0);
+}
+
 /* NULL unless the value is a call of the global of that name. */
 struct py_call *py_call_of(struct py_value value, const char *name);
 /* A dict's value for a string. None if there is none, or if it is no dict. */
 struct py_value py_lookup(struct pickle *pickle, struct py_value dict, struct text key);
 /* These are false unless the value is an integer that is not negative, or a tuple of them. */
 bool py_get_size(struct py_value value, uint64_t *size);
-bool py_get_sizes(struct py_value tuple, uint64_t sizes[PICKLE_MAX_RANK], size_t *count);
+bool py_get_sizes(struct py_value tuple, uint64_t sizes[SERCAT_MAX_RANK], size_t *count);
 
 /* Whether nothing was done to the result of a call, except perhaps giving it a state. */
 static inline bool py_is_bare_call(const struct py_object *object)
@@ -204,28 +208,8 @@ struct py_instruction {
 
 /* Takes the next instruction from pickle->rest. */
 bool opcodes_read(struct pickle *pickle, struct py_instruction *instruction);
-/* For what follows a STOP: a pickle that is text may end with a newline. */
-struct text opcodes_skip_space(struct text rest);
 /* How sure it is, from the first few instructions, that these bytes are a pickle. */
 int opcodes_bid(struct text bytes);
-
-enum spelling {
-    AS_IS,
-    UNSIGNED,
-    SIGNED, /* in two's complement, and of any length */
-    DECIMAL,
-    BIG_ENDIAN_DOUBLE,
-    DECIMAL_DOUBLE,
-    QUOTED, /* as by Python 2's repr() */
-    LATIN1, /* with \uXXXX for other characters */
-    MODULE_AND_NAME
-};
-
-/* value has the kind that the opcode promises. False, perhaps unreported, if it is malformed. */
-bool operand_decode(struct pickle *pickle, enum spelling spelling, struct text bytes,
-                    struct py_value *value);
-/* Up to eight bytes, least significant first. */
-uint64_t operand_unsigned(struct text bytes);
 
 /* ---- Globals ---- */
 
@@ -259,8 +243,7 @@ bool view_add_unread(struct pickle *pickle, const struct path *path, const char 
 /* Opens a record whose first member is $type. */
 bool view_begin_object(struct pickle *pickle, struct text type);
 
-/* Counts work, in bytes, against the allowance. A value costs VIEW_VALUE_COST and its text. */
-#define VIEW_VALUE_COST 8
+/* Counts work, in bytes, against the allowance. */
 bool view_spend(struct pickle *pickle, uint64_t cost);
 /* A path that lasts as long as an object below it may be referred to. */
 const struct path *view_keep_path(struct pickle *pickle, const struct path *path);
@@ -311,24 +294,23 @@ bool numpy_take_inline_array(struct pickle *pickle, struct py_object *object);
 
 /* For a type's name as PyTorch and ml_dtypes spell it, after a prefix. NULL if it is unknown. */
 const sercat_element *torch_element_named(struct text name, const char *prefix);
-/* Of a storage's class, such as "torch.FloatStorage". */
-const sercat_element *torch_element_stored(struct text name);
-/* The reverse. NULL for a type whose tensors lie in a TORCH_UNTYPED_STORAGE. */
+/* The class of a type's storage in the module torch. NULL if its tensors lie in untyped ones. */
 const char *torch_storage_class(enum sercat_type type);
-/* The bits of each value, if that class packs several into a byte; or else 0. */
-unsigned torch_count_packed_bits(struct text name);
 
-/* The memory of one or more tensors. */
+/* The memory of one or more tensors: all or a part of the bytes that are stored under one key. */
 struct py_storage {
     const sercat_element *element;
-    struct text bytes;
-    uint64_t *nbytes_shown;        /* by all that share it */
-    unsigned nbits;                /* as torch_count_packed_bits() gives it */
-    struct unverified *unverified; /* NULL if there is no CRC left to check */
+    unsigned nbits; /* of each value, if several share a byte; or else 0 */
+    struct storage_block *block;
+    size_t offset;
+    size_t nbytes;
 };
 
 /* NULL if the value is no storage. */
 const struct py_storage *torch_storage_of(struct pickle *pickle, struct py_value value);
+const char *torch_data(const struct py_storage *storage);
+/* Notes that a tensor shows nbytes of a storage. Fails if that passes --max-size. */
+bool torch_charge(sercat_context *context, const struct py_storage *storage, uint64_t nbytes);
 /* Has the CRC of a tensor's storage checked before the tensor is used. */
 bool torch_guard(sercat_context *context, const struct py_storage *storage, sercat_node *tensor);
 
@@ -337,9 +319,8 @@ bool torch_is_zip(const sercat_input *input);
 /* part is "data" or "constants". */
 bool torch_run_zip(struct pickle *pickle, const sercat_input *input, const char *part,
                    struct py_value *root);
-bool torch_is_legacy(struct py_value first);
-/* The first pickle of the file has been run already. */
-bool torch_run_legacy(struct pickle *pickle, struct py_value *root);
+/* Runs any pickle. If it is the first of the older layout, runs the others too. */
+bool torch_run_file(struct pickle *pickle, struct py_value *root);
 
 bool torch_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 

@@ -1,5 +1,5 @@
-#include "encodings/pickle/pickle.h"
-
+/* Python's pickles, and the files of torch.save, as data. Nothing in them is run. */
+#include "encodings/encodings.h"
 #include "encodings/pickle/objects.h"
 #include "io/input.h"
 #include "tree/collection.h"
@@ -12,31 +12,18 @@ static int bid(const sercat_input *input)
     return input->content.bytes ? opcodes_bid(input->content) : SERCAT_BID_NO;
 }
 
-static bool run_member(struct pickle *pickle, const sercat_input *input, const char *part,
-                       struct py_value *root)
+static bool run_file(struct pickle *pickle, struct text file, struct py_value *root)
 {
-    return torch_run_zip(pickle, input, part, root) &&
-           (pickle->rest.nbytes == 0 ||
-            sercat_report(pickle->context, SERCAT_INVALID, pickle->rest.bytes, NULL,
-                          "%zu bytes follow the pickle in %s.pkl", pickle->rest.nbytes, part));
-}
+    sercat_reading *reading = &pickle->decoding->reading;
 
-static bool run(struct pickle *pickle, const sercat_input *input, struct py_value *root)
-{
-    if (torch_is_zip(input))
-        return run_member(pickle, input, "data", root);
-    pickle->rest = input->content;
-    view_allow(pickle, pickle->rest.nbytes);
-    if (!machine_run(pickle, root) || (torch_is_legacy(*root) && !torch_run_legacy(pickle, root)))
+    pickle->rest = file;
+    view_allow(pickle, file.nbytes);
+    if (!torch_run_file(pickle, root))
         return false;
-    view_allow(pickle, input->content.nbytes - pickle->rest.nbytes);
-    return true;
-}
+    view_allow(pickle, file.nbytes - pickle->rest.nbytes);
 
-static bool check_end(const struct pickle *pickle, sercat_reading *reading)
-{
-    struct text rest = opcodes_skip_space(pickle->rest);
-
+    /* A pickle that is text may end with a newline. */
+    struct text rest = text_trim_start(pickle->rest);
     reading->nbytes_left = rest.nbytes;
     return rest.nbytes == 0 || reading->many ||
            sercat_report(pickle->context, SERCAT_INVALID, rest.bytes, NULL,
@@ -44,37 +31,36 @@ static bool check_end(const struct pickle *pickle, sercat_reading *reading)
                          rest.nbytes);
 }
 
-/* TorchScript keeps the tensors that its code refers to, such as frozen weights, apart. */
-static sercat_node *add_constants(sercat_context *context, const sercat_input *input,
-                                  sercat_reading *reading, sercat_node *module)
+/* part is as for torch_run_zip(), or NULL if the input is no such archive. */
+static sercat_node *read_part(sercat_context *context, const sercat_input *input, const char *part,
+                              sercat_reading *reading)
 {
     struct pickle pickle = {context, sercat_builder_new(context), .decoding = decoding_of(reading)};
-    struct collection members = {.context = context};
     struct py_value root;
-    const sercat_node *constants =
-        run_member(&pickle, input, "constants", &root) ? view_make(&pickle, root) : NULL;
+    bool ok = part ? torch_run_zip(&pickle, input, part, &root)
+                   : run_file(&pickle, input->content, &root);
+    sercat_node *tree = ok ? view_make(&pickle, root) : NULL;
 
     pickle_free(&pickle);
-    if (!constants)
-        return NULL;
-    collection_add_all(&members, module);
-    collection_add(&members, name_of("$constants"), *constants);
-    *module = collection_record(&members);
-    node_set_source(module, form_source(FORM_INSTANCE));
-    return module;
+    return tree;
 }
 
 static sercat_node *read_with(sercat_context *context, const sercat_input *input,
                               sercat_reading *reading)
 {
-    struct pickle pickle = {context, sercat_builder_new(context), .decoding = decoding_of(reading)};
-    struct py_value root;
-    bool ok = run(&pickle, input, &root) && check_end(&pickle, reading);
-    sercat_node *tree = ok ? view_make(&pickle, root) : NULL;
+    sercat_node *tree = read_part(context, input, torch_is_zip(input) ? "data" : NULL, reading);
+    struct collection members = {.context = context};
 
-    pickle_free(&pickle);
-    if (tree && node_kind(tree) == SERCAT_RECORD && sercat_input_has(input, "constants.pkl"))
-        return add_constants(context, input, reading, tree);
+    /* TorchScript keeps the tensors that its code refers to, such as frozen weights, apart. */
+    if (!tree || node_kind(tree) != SERCAT_RECORD || !sercat_input_has(input, "constants.pkl"))
+        return tree;
+    const sercat_node *constants = read_part(context, input, "constants", reading);
+    if (!constants)
+        return NULL;
+    collection_add_all(&members, tree);
+    collection_add(&members, name_of("$constants"), *constants);
+    *tree = collection_record(&members);
+    node_set_source(tree, form_source(FORM_INSTANCE));
     return tree;
 }
 

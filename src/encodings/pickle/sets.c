@@ -144,7 +144,7 @@ static void append_object(struct pickle *pickle, struct py_value value, struct k
 static void append_key(struct pickle *pickle, struct py_value value, struct key_depth depth,
                        struct buffer *key)
 {
-    if (!view_spend(pickle, VIEW_VALUE_COST + (py_has_text(value) ? value.text.nbytes : 0)))
+    if (!view_spend(pickle, py_cost(value)))
         return;
     if (value.kind == PY_BOOLEAN || value.kind == PY_INTEGER) {
         append_number(key, (double)value.integer, (uint64_t)value.integer);

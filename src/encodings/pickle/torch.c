@@ -16,105 +16,9 @@ enum {
     TENSOR_EXTRAS = 6     /* _v2 has its flags here; _v3 has a type, and then the flags */
 };
 
-/* The classes of storage. Newer types have none: their tensors name a type themselves. */
-static const struct {
-    const char *storage;
-    enum sercat_type type;
-} types[] = {
-    {"torch.BoolStorage", SERCAT_TYPE_BOOL},
-    {"torch.CharStorage", SERCAT_TYPE_INT8},
-    {"torch.ByteStorage", SERCAT_TYPE_UINT8},
-    {"torch.ShortStorage", SERCAT_TYPE_INT16},
-    {"torch.IntStorage", SERCAT_TYPE_INT32},
-    {"torch.LongStorage", SERCAT_TYPE_INT64},
-    {"torch.HalfStorage", SERCAT_TYPE_FLOAT16},
-    {"torch.BFloat16Storage", SERCAT_TYPE_BFLOAT16},
-    {"torch.FloatStorage", SERCAT_TYPE_FLOAT32},
-    {"torch.DoubleStorage", SERCAT_TYPE_FLOAT64},
-    {"torch.ComplexFloatStorage", SERCAT_TYPE_COMPLEX64},
-    {"torch.ComplexDoubleStorage", SERCAT_TYPE_COMPLEX128},
-    {"torch.QInt8Storage", SERCAT_TYPE_INT8},
-    {"torch.QUInt8Storage", SERCAT_TYPE_UINT8},
-    {"torch.QInt32Storage", SERCAT_TYPE_INT32},
-    {"torch.QUInt4x2Storage", SERCAT_TYPE_UINT8},
-    {"torch.QUInt2x4Storage", SERCAT_TYPE_UINT8},
-    {TORCH_UNTYPED_STORAGE, SERCAT_TYPE_UINT8},
-};
-
 const sercat_element *torch_element_named(struct text name, const char *prefix)
 {
-    return text_starts_with(name, prefix)
-               ? sercat_element_named(name.bytes + strlen(prefix), name.nbytes - strlen(prefix))
-               : NULL;
-}
-
-const char *torch_storage_class(enum sercat_type type)
-{
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (types[i].type == type || types[i].type == element_traits[type].same_as)
-            return types[i].storage;
-    }
-    return NULL;
-}
-
-unsigned torch_count_packed_bits(struct text name)
-{
-    if (text_equals(name, "torch.QUInt4x2Storage"))
-        return 4;
-    return text_equals(name, "torch.QUInt2x4Storage") ? 2 : 0;
-}
-
-const sercat_element *torch_element_stored(struct text name)
-{
-    static const char cuda[] = "torch.cuda.";
-    /* The oldest files say torch.cuda.FloatStorage. */
-    size_t nskipped = text_starts_with(name, cuda) ? sizeof cuda - 1 : 0;
-
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (text_equals(text_skip(name, nskipped),
-                        types[i].storage + (nskipped ? strlen("torch.") : 0)))
-            return sercat_element_of(types[i].type);
-    }
-    return NULL;
-}
-
-/* pickle.dump() gives each storage as the bytes of a whole file in torch.save's older layout. */
-static void load_from_bytes(struct pickle *pickle, struct py_call *call)
-{
-    struct py_value value;
-
-    if (!standard_get_bytes(pickle, py_at(call->arguments, 0), &pickle->rest))
-        return;
-    if (!machine_run(pickle, &value) ||
-        (torch_is_legacy(value) && !torch_run_legacy(pickle, &value)) ||
-        (pickle->rest.nbytes > 0 &&
-         !sercat_report(pickle->context, SERCAT_INVALID, pickle->rest.bytes, NULL,
-                        "%zu stray bytes follow a storage", pickle->rest.nbytes)))
-        builder_fail(pickle->builder);
-    else if (value.kind == PY_CALL)
-        call->storage = value.object->call->storage;
-}
-
-const struct py_storage *torch_storage_of(struct pickle *pickle, struct py_value value)
-{
-    struct py_call *call = py_call_of(value, "torch.storage._load_from_bytes");
-
-    if (call && !call->storage)
-        load_from_bytes(pickle, call);
-    return value.kind == PY_CALL ? value.object->call->storage : NULL;
-}
-
-/*
- * Views can show far more than their storage holds, as with a stride of 0. Tied weights show it
- * twice; anything beyond that counts against --max-size.
- */
-static bool charge(struct pickle *pickle, const struct py_storage *storage, uint64_t nbytes)
-{
-    if (nbytes > 2 * storage->bytes.nbytes ||
-        *storage->nbytes_shown > 2 * storage->bytes.nbytes - nbytes)
-        return context_charge(pickle->context, nbytes, 1);
-    *storage->nbytes_shown += nbytes;
-    return true;
+    return text_take_prefix(&name, prefix) ? sercat_element_named(name.bytes, name.nbytes) : NULL;
 }
 
 static void add_array(struct pickle *pickle, const struct py_storage *storage,
@@ -125,7 +29,8 @@ static void add_array(struct pickle *pickle, const struct py_storage *storage,
 
     /* A tensor of rank 0 is an array too, and so no attribute in a container. */
     sercat_set_role(pickle->builder, array->rank == 0 ? SERCAT_DATASET : SERCAT_ATTRIBUTE);
-    if (charge(pickle, storage, nbytes) && array_make_strided(pickle->context, array, &node) &&
+    if (torch_charge(pickle->context, storage, nbytes) &&
+        array_make_strided(pickle->context, array, &node) &&
         torch_guard(pickle->context, storage, &node))
         builder_add(pickle->builder, &node);
     else
@@ -136,8 +41,8 @@ static void add_array(struct pickle *pickle, const struct py_storage *storage,
 struct window {
     uint64_t offset;
     size_t rank;
-    uint64_t shape[PICKLE_MAX_RANK];
-    uint64_t steps[PICKLE_MAX_RANK];
+    uint64_t shape[SERCAT_MAX_RANK];
+    uint64_t steps[SERCAT_MAX_RANK];
 };
 
 static bool get_window(struct py_values arguments, struct window *window)
@@ -148,15 +53,6 @@ static bool get_window(struct py_values arguments, struct window *window)
            py_get_sizes(py_at(arguments, TENSOR_SHAPE), window->shape, &window->rank) &&
            py_get_sizes(py_at(arguments, TENSOR_STRIDES), window->steps, &nsteps) &&
            nsteps == window->rank;
-}
-
-static bool is_empty(const struct window *window)
-{
-    for (size_t axis = 0; axis < window->rank; axis++) {
-        if (window->shape[axis] == 0)
-            return true;
-    }
-    return false;
 }
 
 static bool lies_within(const struct window *window, uint64_t nitems)
@@ -178,22 +74,22 @@ static bool show_tensor(struct pickle *pickle, const struct py_object *object,
                         const struct path *path)
 {
     const struct py_storage *storage = torch_storage_of(pickle, py_at(arguments, TENSOR_STORAGE));
-    size_t strides[PICKLE_MAX_RANK];
+    size_t strides[SERCAT_MAX_RANK];
     struct window window;
 
     if (!storage || !get_window(arguments, &window))
         return false;
     if (!element)
         element = storage->element;
-    if (is_empty(&window))
+    if (sercat_shape_product(window.rank, window.shape, 1) == 0)
         window.offset = 0;
-    else if (!lies_within(&window, storage->bytes.nbytes / element->nbytes))
+    else if (!lies_within(&window, storage->nbytes / element->nbytes))
         return view_refuse(pickle, object, path, PAST_THE_END);
     /* The step along an axis of one item is never taken, and may be anything. */
     for (size_t axis = 0; axis < window.rank; axis++)
         strides[axis] = element->nbytes * (window.shape[axis] > 1 ? window.steps[axis] : 1);
     add_array(pickle, storage,
-              &(sercat_array){element, storage->bytes.bytes + window.offset * element->nbytes,
+              &(sercat_array){element, torch_data(storage) + window.offset * element->nbytes,
                               window.rank, window.shape, .strides = strides});
     return true;
 }
@@ -203,7 +99,7 @@ static uint64_t count_adjacent(const struct window *window)
 {
     uint64_t nitems = 1;
 
-    if (is_empty(window))
+    if (sercat_shape_product(window->rank, window->shape, 1) == 0)
         return 0;
     for (size_t axis = window->rank; axis-- > 0;) {
         if ((window->shape[axis] > 1 && window->steps[axis] != nitems) ||
@@ -223,12 +119,11 @@ static bool show_packed(struct pickle *pickle, const struct py_object *object,
 
     if (nitems == UINT64_MAX)
         return view_add_unread(pickle, path, "the values share bytes, and are not in order");
-    if (window->offset > storage->bytes.nbytes ||
-        nitems > (storage->bytes.nbytes - window->offset) * per_byte)
+    if (window->offset > storage->nbytes || nitems > (storage->nbytes - window->offset) * per_byte)
         return view_refuse(pickle, object, path, PAST_THE_END);
 
     sercat_node packed =
-        array_vector(pickle->context, storage->element, storage->bytes.bytes + window->offset,
+        array_vector(pickle->context, storage->element, torch_data(storage) + window->offset,
                      (nitems + per_byte - 1) / per_byte);
     uint8_t *values = sercat_allocate_array(pickle->context, nitems, 1);
     if (!values || !torch_guard(pickle->context, storage, &packed))
@@ -300,23 +195,17 @@ static bool has_flags(struct py_value flags)
     return flags.kind != PY_NONE && (flags.kind != PY_DICT || flags.object->items.count > 0);
 }
 
-static bool is_named(struct py_value callee, const char *function)
-{
-    static const char module[] = "torch._utils.";
-
-    return callee.kind == PY_GLOBAL && text_starts_with(callee.text, module) &&
-           text_equals(text_skip(callee.text, sizeof module - 1), function);
-}
-
 static bool show_rebuilt(struct pickle *pickle, const struct py_object *object,
                          struct py_value callee, struct py_values arguments,
                          const struct path *path)
 {
     struct py_value extra = py_at(arguments, TENSOR_EXTRAS);
 
-    if (is_named(callee, "_rebuild_tensor") || is_named(callee, "_rebuild_tensor_v2"))
+    if (callee.kind != PY_GLOBAL || !text_take_prefix(&callee.text, "torch._utils._rebuild_"))
+        return false;
+    if (text_equals(callee.text, "tensor") || text_equals(callee.text, "tensor_v2"))
         return !has_flags(extra) && show_tensor(pickle, object, arguments, NULL, path);
-    if (is_named(callee, "_rebuild_tensor_v3")) {
+    if (text_equals(callee.text, "tensor_v3")) {
         if (extra.kind != PY_GLOBAL || has_flags(py_at(arguments, TENSOR_EXTRAS + 1)))
             return false;
         const sercat_element *element = torch_element_named(extra.text, "torch.");
@@ -325,14 +214,14 @@ static bool show_rebuilt(struct pickle *pickle, const struct py_object *object,
                                          context_printf(pickle->context, "sercat lacks the type %s",
                                                         extra.text.bytes));
     }
-    if (is_named(callee, "_rebuild_qtensor"))
+    if (text_equals(callee.text, "qtensor"))
         return show_quantized(pickle, object, arguments, path);
-    if (is_named(callee, "_rebuild_sparse_tensor"))
+    if (text_equals(callee.text, "sparse_tensor"))
         return show_sparse(pickle, arguments, path);
-    if (!is_named(callee, "_rebuild_parameter") &&
-        !is_named(callee, "_rebuild_parameter_with_state") &&
-        !is_named(callee, "_rebuild_device_tensor_from_numpy") &&
-        !is_named(callee, "_rebuild_device_tensor_from_cpu_tensor"))
+    if (!text_equals(callee.text, "parameter") &&
+        !text_equals(callee.text, "parameter_with_state") &&
+        !text_equals(callee.text, "device_tensor_from_numpy") &&
+        !text_equals(callee.text, "device_tensor_from_cpu_tensor"))
         return false;
     view_add(pickle, py_at(arguments, 0), path);
     return true;
@@ -400,8 +289,8 @@ bool torch_show(struct pickle *pickle, struct py_object *object, const struct pa
     if (storage) {
         const sercat_element *element = storage->element;
         add_array(pickle, storage,
-                  &(sercat_array){element, storage->bytes.bytes, 1,
-                                  .shape = &(uint64_t){storage->bytes.nbytes / element->nbytes},
+                  &(sercat_array){element, torch_data(storage), 1,
+                                  .shape = &(uint64_t){storage->nbytes / element->nbytes},
                                   &element->nbytes});
         return true;
     }

@@ -2,9 +2,9 @@
  * From the graph of objects to a tree.
  *
  * An object that several others share is shown wherever it is used, as Python would print it, and
- * only a cycle becomes a $ref. Those places share its nodes. But sharing
- * can make a tree exponentially larger than its pickle. If the tree would be too large to go
- * through, each object is shown once and is a $ref thereafter.
+ * only a cycle becomes a $ref. Those places share its nodes. But sharing can make a tree
+ * exponentially larger than its pickle. If the tree would be too large to go through, each object
+ * is shown once and is a $ref thereafter.
  */
 #include "container/container.h"
 #include "encodings/pickle/objects.h"
@@ -24,11 +24,6 @@
 void view_allow(struct pickle *pickle, size_t nbytes)
 {
     pickle->allowance = BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * (uint64_t)nbytes;
-}
-
-static uint64_t cost_of(struct py_value value)
-{
-    return VIEW_VALUE_COST + (py_has_text(value) ? value.text.nbytes : 0);
 }
 
 /* What a tree would take with all that it shares shown in full. */
@@ -65,9 +60,9 @@ static bool fits(struct estimate *estimate, struct py_value value, size_t depth)
 {
     struct py_object *object = py_has_object(value) ? value.object : NULL;
 
-    if (cost_of(value) > estimate->allowance || depth + (object ? object->height : 0) >= MAX_DEPTH)
+    if (py_cost(value) > estimate->allowance || depth + (object ? object->height : 0) >= MAX_DEPTH)
         return false;
-    estimate->allowance -= cost_of(value);
+    estimate->allowance -= py_cost(value);
     estimate->max_depth = MAX(estimate->max_depth, depth + (object ? object->height : 0));
     estimate->shared_cost += object ? object->cost : 0;
     estimate->ncycles += object && object->is_open;
@@ -428,7 +423,7 @@ bool view_add_bare(struct pickle *pickle, struct py_value value, const struct pa
 {
     sercat_node node = node_null();
 
-    if (!view_spend(pickle, cost_of(value)))
+    if (!view_spend(pickle, py_cost(value)))
         return false;
     if (py_has_object(value))
         return add_object(pickle, value, path);

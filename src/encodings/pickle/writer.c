@@ -196,13 +196,6 @@ static size_t number_storage(struct writer *writer, const sercat_node *node,
     return writer->nstorages++;
 }
 
-static void put_global(const struct writer *writer, const char *name)
-{
-    const char *dot = strrchr(name, '.');
-
-    output_printf(writer->pickle, "c%.*s\n%s\n", (int)(dot - name), name, dot + 1);
-}
-
 /* The offset, the shape and the strides of an array that fills its storage in row-major order. */
 static void put_window(const struct writer *writer, const sercat_array *array)
 {
@@ -220,8 +213,7 @@ static void put_window(const struct writer *writer, const sercat_array *array)
     put(writer, TUPLE);
 }
 
-/* A type that has no class of storage lies in plain bytes, and is named after the other arguments.
- */
+/* A type without a class of storage lies in plain bytes, and its name is the last argument. */
 static bool put_tensor(struct writer *writer, const sercat_node *node)
 {
     const sercat_array *array = sercat_as_array(writer->context, node);
@@ -230,11 +222,13 @@ static bool put_tensor(struct writer *writer, const sercat_node *node)
         return false;
 
     const char *class = torch_storage_class(array->element->type);
-    put_global(writer,
-               class ? "torch._utils._rebuild_tensor_v2" : "torch._utils._rebuild_tensor_v3");
+    output_printf(writer->pickle, "ctorch._utils\n_rebuild_tensor_v%d\n", class ? 2 : 3);
     put(writer, MARK MARK);
     put_string(writer, text_of("storage"));
-    put_global(writer, class ? class : TORCH_UNTYPED_STORAGE);
+    if (class)
+        output_printf(writer->pickle, "ctorch\n%s\n", class);
+    else
+        put(writer, "ctorch.storage\nUntypedStorage\n");
     put_string(writer, text_of(context_printf(writer->context, "%zu",
                                               number_storage(writer, node, array))));
     put_string(writer, text_of("cpu"));
@@ -335,9 +329,7 @@ static bool put_value(struct writer *writer, const sercat_node *node, const stru
         return false;
     switch (node_kind(node)) {
     case SERCAT_RECORD:
-        if (!writer->is_in_set)
-            return put_dict(writer, node, path);
-        return put_list(writer, node, path);
+        return writer->is_in_set ? put_list(writer, node, path) : put_dict(writer, node, path);
     case SERCAT_LIST:
         return put_list(writer, node, path);
     case SERCAT_STRING:

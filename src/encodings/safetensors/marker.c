@@ -27,8 +27,7 @@ static bool is_marker(const sercat_node *record, const sercat_node *member)
            text_equals(value, MARKER_VALUE);
 }
 
-/* Returns whether there was one. The record then has new parts, and the old ones stay as they are.
- */
+/* Returns whether there was one. The record then gets new parts; the old ones are unchanged. */
 static bool drop_markers(sercat_context *context, sercat_node *record)
 {
     sercat_node *kept = NULL;

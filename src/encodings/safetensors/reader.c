@@ -1,13 +1,11 @@
 /* One safetensors file. The arrays stay in the mapped input. */
 #include "base/hash_table.h"
+#include "encodings/encodings.h"
+#include "encodings/header.h"
 #include "encodings/safetensors/safetensors.h"
 #include "io/input.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
 #define LENGTH_NBYTES sizeof(uint64_t)
-#define MAX_RANK 64
 
 static const struct dtype {
     const char *name;
@@ -38,25 +36,18 @@ static const struct dtype {
     {"F8_E5M2FNUZ", 8, SERCAT_TYPE_FLOAT8_E5M2FNUZ},
 };
 
-/* The bytes that an array takes in the data. */
-struct byte_range {
-    uint64_t start;
-    uint64_t end;
-    name_id name;
-};
-
 struct header_entry {
     const struct dtype *dtype;
     size_t rank;
-    uint64_t shape[MAX_RANK];
-    struct byte_range extent;
+    uint64_t shape[SERCAT_MAX_RANK];
+    struct extent extent;
 };
 
 struct reader {
     sercat_context *context;
     sercat_builder *builder;
     struct text data;
-    struct byte_range *extents;
+    struct extent *extents;
     size_t nextents;
 };
 
@@ -78,7 +69,8 @@ static uint64_t header_nbytes(struct text content)
 {
     uint64_t nbytes;
 
-    return *(uint64_t *)memcpy(&nbytes, content.bytes, sizeof nbytes);
+    memcpy(&nbytes, content.bytes, sizeof nbytes);
+    return nbytes;
 }
 
 static const sercat_node *read_header(struct reader *reader, struct text content)
@@ -135,34 +127,11 @@ static bool check_metadata(sercat_context *context, const sercat_node *metadata,
 
 /* ---- One array ---- */
 
-static bool get_sizes(const sercat_node *list, size_t most, uint64_t *sizes, size_t *count)
-{
-    if (!list || node_kind(list) != SERCAT_LIST || node_count(list) > most)
-        return false;
-    *count = 0;
-    for (struct cursor cursor = cursor_start(list); cursor_next(&cursor);) {
-        if (!node_get_unsigned(cursor.item, &sizes[(*count)++]))
-            return false;
-    }
-    return true;
-}
-
-static bool has_its_size(const struct header_entry *entry)
-{
-    uint64_t nbits = entry->dtype->nbits;
-
-    for (size_t axis = 0; axis < entry->rank; axis++) {
-        if (__builtin_mul_overflow(nbits, entry->shape[axis], &nbits))
-            return false;
-    }
-    return nbits % 8 == 0 && nbits / 8 == entry->extent.end - entry->extent.start;
-}
-
 /* Returns what is wrong with the entry, or NULL. */
 static const char *parse_entry(const struct reader *reader, const sercat_node *node,
                                struct header_entry *entry)
 {
-    uint64_t offsets[2];
+    uint64_t offsets[SERCAT_MAX_RANK];
     size_t noffsets;
     struct text type;
 
@@ -175,14 +144,16 @@ static const char *parse_entry(const struct reader *reader, const sercat_node *n
     if (!entry->dtype)
         return context_printf(reader->context, "safetensors has no dtype %s",
                               node_description(reader->context, node_member(node, "dtype")));
-    if (!get_sizes(node_member(node, "shape"), MAX_RANK, entry->shape, &entry->rank))
+    if (!header_get_sizes(node_member(node, "shape"), entry->shape, &entry->rank))
         return "shape must be a list of at most 64 sizes";
-    if (!get_sizes(node_member(node, "data_offsets"), 2, offsets, &noffsets) || noffsets != 2 ||
+    if (!header_get_sizes(node_member(node, "data_offsets"), offsets, &noffsets) || noffsets != 2 ||
         offsets[0] > offsets[1])
         return "data_offsets must be a start and an end";
-    entry->extent.start = offsets[0];
-    entry->extent.end = offsets[1];
-    if (!has_its_size(entry))
+    entry->extent.offset = offsets[0];
+    entry->extent.nbytes = offsets[1] - offsets[0];
+
+    uint64_t nbits = sercat_shape_product(entry->rank, entry->shape, entry->dtype->nbits);
+    if (nbits % 8 != 0 || nbits / 8 != entry->extent.nbytes)
         return "data_offsets do not fit the shape and the dtype";
     return offsets[1] > reader->data.nbytes ? "the file ends before this array does" : NULL;
 }
@@ -209,45 +180,13 @@ static bool add_array(struct reader *reader, const sercat_node *node, const stru
         sercat_add_placeholder(reader->builder, &(sercat_storage){.unread = reason});
     } else {
         sercat_add_array(reader->builder, sercat_element_of(entry.dtype->type),
-                         reader->data.bytes + entry.extent.start, entry.rank, entry.shape,
+                         reader->data.bytes + entry.extent.offset, entry.rank, entry.shape,
                          SERCAT_ROW_MAJOR);
     }
     return !builder_has_failed(reader->builder);
 }
 
 /* ---- The whole ---- */
-
-static int compare_extents(const void *left_extent, const void *right_extent)
-{
-    const struct byte_range *left = left_extent;
-    const struct byte_range *right = right_extent;
-
-    if (left->start != right->start)
-        return left->start < right->start ? -1 : 1;
-    return (left->end > right->end) - (left->end < right->end);
-}
-
-/* Every byte of the data belongs to exactly one array. */
-static bool check_extents(const struct reader *reader)
-{
-    uint64_t end = 0;
-
-    qsort(reader->extents, reader->nextents, sizeof *reader->extents, compare_extents);
-    for (size_t i = 0; i < reader->nextents; i++) {
-        const struct byte_range *extent = &reader->extents[i];
-        struct path path = path_member(NULL, extent->name);
-
-        if (extent->start != end)
-            return path_report(reader->context, SERCAT_INVALID, reader->data.bytes + extent->start,
-                               &path, "%s",
-                               extent->start < end ? "this array overlaps another"
-                                                   : "there is a gap before this array");
-        end = extent->end;
-    }
-    return end == reader->data.nbytes ||
-           sercat_report(reader->context, SERCAT_INVALID, reader->data.bytes + end, NULL,
-                         "%" PRIu64 " bytes follow the last array", reader->data.nbytes - end);
-}
 
 const sercat_node *safetensors_add_arrays(sercat_builder *builder, const sercat_input *input)
 {
@@ -258,7 +197,7 @@ const sercat_node *safetensors_add_arrays(sercat_builder *builder, const sercat_
 
     if (!header || !check_names(context, header, NULL) ||
         !(reader.extents =
-              sercat_allocate_array(context, node_count(header), sizeof(struct byte_range))))
+              sercat_allocate_array(context, node_count(header), sizeof(struct extent))))
         return NULL;
     for (struct cursor cursor = cursor_start(header);
          context_goes_on(context, ok) && cursor_next(&cursor);) {
@@ -267,7 +206,9 @@ const sercat_node *safetensors_add_arrays(sercat_builder *builder, const sercat_
                   ? check_metadata(context, cursor.item, &path)
                   : add_array(&reader, cursor.item, &path);
     }
-    return ok && check_extents(&reader) ? header : NULL;
+    return ok && header_check_extents(context, reader.data, 0, 1, reader.extents, reader.nextents)
+               ? header
+               : NULL;
 }
 
 static sercat_node *read_file(sercat_context *context, const sercat_input *input)

@@ -18,10 +18,6 @@
 /* The pattern of the numbers in a shard's name. */
 #define SAFETENSORS_NUMBERS "-[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9]"
 
-/* The factories of two sercat_encodings: one file, and a directory of shards. */
-const void *safetensors_encoding(void);
-const void *safetensors_shards_encoding(void);
-
 /* NULL if safetensors lacks the type. */
 const char *safetensors_type_name(enum sercat_type type);
 
@@ -69,19 +65,7 @@ struct shards_layout {
 /* Whether a file of the weights is PyTorch's, and not safetensors. */
 bool shards_is_state_dict(const char *file);
 
-bool shards_write_file(sercat_context *context, struct safetensors_contents contents,
-                       const char *file, sercat_output *directory);
-/* Collects the entries of an index, and writes it. nbytes is the size of all arrays. */
-void shards_add_to_index(struct buffer *entries, name_id array, const char *file);
-bool shards_write_index(const struct buffer *entries, uint64_t nbytes, const char *file,
-                        sercat_output *directory);
-
-/* Writes each member of a record into the file that it came from. */
-bool shards_write_as_before(sercat_context *context, const struct shards_layout *layout,
-                            const sercat_node *tree, sercat_output *directory);
-
-/* ---- The marker "format": "pt" in the metadata, by which transformers knows PyTorch's weights
- * ---- */
+/* ---- The marker "format": "pt", by which transformers knows the weights of PyTorch ---- */
 
 /* Metadata, which may be NULL, with the marker unless it names a format already. */
 const sercat_node *safetensors_add_marker(sercat_context *context, const sercat_node *metadata);

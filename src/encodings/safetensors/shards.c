@@ -4,6 +4,7 @@
  * files, stale weights too, are left to the pipeline.
  */
 #include "base/hash_table.h"
+#include "encodings/encodings.h"
 #include "encodings/foreign.h"
 #include "encodings/safetensors/safetensors.h"
 #include "io/folder.h"
@@ -310,8 +311,7 @@ static sercat_node *read_directory(sercat_context *context, const sercat_input *
     shards.layout.stem = stem_of(input);
     shards.layout.files = shards.files.nodes;
     shards.layout.nfiles = shards.files.nnodes;
-    context->shards = memcpy(sercat_allocate(context, sizeof shards.layout), &shards.layout,
-                             sizeof shards.layout);
+    context->shards = context_copy(context, &shards.layout, sizeof shards.layout);
     hash_table_free(&shards.files_read);
     hash_table_free(&shards.file_of_array);
     hash_table_free(&shards.metadata_seen);

@@ -2,10 +2,8 @@
  * Boost.Serialization's XML archives, which are only read. Boost keeps its bookkeeping in
  * attributes. This file follows them, and builds a tree that has a node for each element.
  */
-#include "encodings/xml/boost.h"
-
+#include "encodings/encodings.h"
 #include "encodings/xml/private.h"
-#include "encodings/xml/xml.h"
 #include "io/input.h"
 #include "tree/builder.h"
 
@@ -34,18 +32,12 @@ struct boost_reader {
     bool was_empty; /* the last event was <a/>, whose end has been dealt with */
 };
 
-static struct text skip_blanks(struct text text)
-{
-    return text_skip(text,
-                     (size_t)(xml_skip_blanks(text.bytes, text.bytes + text.nbytes) - text.bytes));
-}
-
 static struct text skip_declaration(struct text text)
 {
-    text = skip_blanks(text_skip_byte_order_mark(text));
+    text = text_trim_start(text_skip_byte_order_mark(text));
     const char *end = text_starts_with(text, "<?xml") ? memchr(text.bytes, '>', text.nbytes) : NULL;
 
-    return end ? skip_blanks(text_skip(text, (size_t)(end + 1 - text.bytes))) : text;
+    return end ? text_trim_start(text_skip(text, (size_t)(end + 1 - text.bytes))) : text;
 }
 
 int xml_boost_bid(const sercat_input *input)
@@ -62,8 +54,8 @@ int xml_boost_bid(const sercat_input *input)
 /* An object's id has an underscore before it, as in "_7". */
 static bool parse_id(struct text text, int64_t *id)
 {
-    sercat_node number = node_guess(text_starts_with(text, "_") ? text_skip(text, 1) : text);
-
+    text_take_prefix(&text, "_");
+    sercat_node number = node_guess(text);
     return node_get_signed(&number, id) && *id >= NULL_CLASS_ID;
 }
 
@@ -240,8 +232,7 @@ static bool build_batch(const void *events, void *state)
 static struct text find_root(struct text text)
 {
     text = skip_declaration(text);
-    return text_starts_with(text, DOCTYPE ">") ? skip_blanks(text_skip(text, strlen(DOCTYPE ">")))
-                                               : text;
+    return text_take_prefix(&text, DOCTYPE ">") ? text_trim_start(text) : text;
 }
 
 static sercat_node *read_archive(sercat_context *context, const sercat_input *input)
@@ -258,7 +249,6 @@ static sercat_node *read_archive(sercat_context *context, const sercat_input *in
                 : "the root element must be " ROOT_TAG ">");
         return NULL;
     }
-    xml_parse_prepare();
     if (xml_parse(context, &parsing, reader.builder, build_batch, &reader))
         root = sercat_builder_finish(reader.builder);
     if (root && !boost_make_view(context, root, &reader.objects))

@@ -1,6 +1,5 @@
 /* The view of Boost's XML: a collection is a list, and a pointer is its target or a $ref. */
-#include "base/memory.h"
-#include "encodings/xml/boost.h"
+#include "encodings/xml/private.h"
 #include "tree/members.h"
 #include "tree/path.h"
 

@@ -124,15 +124,6 @@ static const char *skip_attributes(struct xml_filter *filter, const char *next)
     return next;
 }
 
-static void check_root(struct xml_filter *filter, const struct xml_tag *tag)
-{
-    if (filter->has_root)
-        refuse(
-            filter, tag->start,
-            "an element after the end of the root element; --many reads several archives as a list");
-    filter->has_root = true;
-}
-
 static struct xml_tag make_tag(const char *start, const char *name_end, const char *close)
 {
     bool is_empty = close[-1] == '/';
@@ -152,8 +143,11 @@ static void check_start_tag(struct xml_filter *filter, const struct xml_tag *tag
         refuse(filter, tag->start, "a tag of more than 8 MiB: this XML is not an archive");
     else if (filter->text_start)
         refuse_text(filter, filter->text_start);
-    else if (filter->open.nitems == 0)
-        check_root(filter, tag);
+    else if (filter->open.nitems == 0 && filter->has_root)
+        refuse(filter, tag->start,
+               "an element after the end of the root element; "
+               "--many reads several archives as a list");
+    filter->has_root = true;
 }
 
 static void read_start_tag(struct xml_filter *filter)
@@ -337,12 +331,14 @@ static void read_token(struct xml_filter *filter)
 
 /* ---- Pieces ---- */
 
-void xml_filter_init(struct xml_filter *filter, struct text input)
+void xml_filter_init(struct xml_filter *filter, struct text input, const struct list_finder *lists)
 {
     input = text_skip_byte_order_mark(input);
     *filter = (struct xml_filter){
         .next = input.bytes,
         .end = input.bytes + input.nbytes,
+        .next_list = lists ? lists->found : NULL,
+        .nlists_left = lists ? lists->nfound : 0,
         .piece = memory_allocate(XML_PIECE_NBYTES + PIECE_SLACK_NBYTES, 1),
     };
 }
@@ -356,12 +352,6 @@ void xml_filter_expect_items(struct xml_filter *filter, enum xml_line_end line_e
     filter->segment.line_end = line_end;
     *add_tag(&filter->queue) = *add_tag(&filter->open) = tag;
     pass(filter, XML_SEGMENT_MARKUP, start_tag, start_tag + strlen(start_tag));
-}
-
-void xml_filter_leave_out(struct xml_filter *filter, const struct list_finder *lists)
-{
-    filter->next_list = lists->found;
-    filter->nlists_left = lists->nfound;
 }
 
 static void end_items(struct xml_filter *filter)

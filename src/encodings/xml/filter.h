@@ -105,11 +105,10 @@ struct xml_filter {
     char *piece_end;
 };
 
-void xml_filter_init(struct xml_filter *filter, struct text input);
+/* It leaves out the content of the lists that were found, unless lists is NULL. */
+void xml_filter_init(struct xml_filter *filter, struct text input, const struct list_finder *lists);
 /* Makes the input the items of a list, without the list's own tags. */
 void xml_filter_expect_items(struct xml_filter *filter, enum xml_line_end line_end);
-/* Leaves out the content of the lists that were found. */
-void xml_filter_leave_out(struct xml_filter *filter, const struct list_finder *lists);
 void xml_filter_free(struct xml_filter *filter);
 
 /*

@@ -364,22 +364,13 @@ static char *duplicate(const char *string)
     return memcpy(allocate(nbytes), string, nbytes);
 }
 
-void xml_parse_prepare(void)
-{
-    /* Given NULL, libxml2 prints messages of its own and goes on with parts missing. */
-    xmlMemSetup(free, allocate, resize, duplicate);
-    xmlInitParser();
-}
-
 static void produce(struct queue *queue, void *batch, void *state)
 {
     struct xml_parser parser = {.job = state, .queue = queue};
     xmlParserCtxt *library = start_library(&parser);
 
     start_batch(&parser, batch);
-    xml_filter_init(&parser.filter, parser.job->input);
-    if (parser.job->lists)
-        xml_filter_leave_out(&parser.filter, parser.job->lists);
+    xml_filter_init(&parser.filter, parser.job->input, parser.job->lists);
     if (parser.job->items)
         xml_filter_expect_items(&parser.filter, *parser.job->items);
     parse_document(&parser, library);
@@ -406,8 +397,14 @@ bool xml_parse(sercat_context *context, struct xml_parsing *parsing, sercat_buil
         .producer_state = parsing,
         .consumer_state = state,
     };
-    bool ok = queue_run(&job);
 
+    /* A piece may be read by any thread, but its document has set the library up before. */
+    if (!parsing->items) {
+        /* Given NULL, libxml2 prints messages of its own and goes on with parts missing. */
+        xmlMemSetup(free, allocate, resize, duplicate);
+        xmlInitParser();
+    }
+    bool ok = queue_run(&job);
     arena_free(&parsing->long_texts);
     if (!ok || !parsing->fault.position)
         return ok;

@@ -2,22 +2,17 @@
 #ifndef SERCAT_ENCODINGS_XML_PRIVATE_H
 #define SERCAT_ENCODINGS_XML_PRIVATE_H
 
-#include "base/name.h"
+#include "base/hash_table.h"
 #include "encodings/xml/filter.h"
 #include "io/output.h"
 #include "parallel/parallel.h"
 
-/*
- * Reading cereal's XML. An element is a list if it has size="dynamic", a record if it has children
- * or is written <a/>, and otherwise text. The kind of text is guessed, unless it has as="string",
- * an attribute that cereal's loader ignores.
- */
-sercat_node *xml_read(sercat_context *context, const sercat_input *input);
-/* May defer the long lists. */
-sercat_node *xml_read_with(sercat_context *context, const sercat_input *input,
-                           sercat_reading *reading);
-
 int xml_boost_bid(const sercat_input *input);
+/*
+ * Turns a tree of Boost's elements into the view, in place. An element that stands for an earlier
+ * object is {"$ref": ID}. objects maps the source of each element that has an id to that id plus 1.
+ */
+bool boost_make_view(sercat_context *context, sercat_node *root, const struct hash_table *objects);
 
 /* Finds the long lists as far as the XML is plain. The state of a piece is an xml_line_end. */
 void xml_scan(struct list_finder *finder, struct text document);
@@ -26,10 +21,10 @@ void xml_scan(struct list_finder *finder, struct text document);
 #define XML_OWN_ROOT_MARK "<"
 
 /*
- * Writes any tree. What XML cannot hold is changed: a null becomes an empty element, a string ends
- * at its first NUL, and a scalar root becomes the only member.
+ * Under --lossy, a null becomes an empty element, a string ends at its first NUL, and a scalar root
+ * becomes the only member.
  */
-void xml_write_document(const sercat_node *tree, sercat_output *output);
+bool xml_write(sercat_context *context, const sercat_node *tree, sercat_output *output);
 
 /*
  * Member names as element names. A name stays as it is if cereal can load it, well-formed or not.
@@ -84,12 +79,8 @@ struct xml_parsing {
     struct xml_fault fault;  /* which comes after the last event */
 };
 
-/* Adds the ordinary elements that begin at next, as many as fit the batch whole. Returns their end.
- */
+/* Adds as many whole, ordinary elements from next on as fit the batch. Returns their end. */
 const char *xml_take_elements(struct xml_batch *batch, const char *next, const char *end);
-
-/* libxml2 wants this done on the main thread, before another uses it. */
-void xml_parse_prepare(void);
 
 /*
  * Parses a document, and has consume take each struct xml_batch. A fault of the XML is reported at

@@ -1,8 +1,19 @@
+/*
+ * Reading cereal's XML. An element is a list if it has size="dynamic", a record if it has children
+ * or is written <a/>, and otherwise text. The kind of text is guessed, unless it has as="string",
+ * an attribute that cereal's loader ignores.
+ */
+#include "encodings/encodings.h"
 #include "encodings/xml/private.h"
 #include "io/input.h"
 #include "tree/builder.h"
 
+#include <ctype.h>
+#include <sys/param.h>
+
 #define RELEASE_NBYTES (2 << 20)
+#define SNIFFED_NBYTES 64
+#define MAX_QUOTED_NAME_NBYTES 60
 
 struct xml_reader {
     sercat_context *context;
@@ -127,11 +138,10 @@ static sercat_node *read_document(sercat_context *context, const sercat_input *i
 static sercat_node *read_around(sercat_context *context, const sercat_input *input,
                                 struct list_finder *lists)
 {
-    xml_parse_prepare();
     return read_document(context, input, (struct xml_parsing){.input = input->content}, lists);
 }
 
-sercat_node *xml_read(sercat_context *context, const sercat_input *input)
+static sercat_node *xml_read(sercat_context *context, const sercat_input *input)
 {
     return read_around(context, input, NULL);
 }
@@ -143,10 +153,91 @@ static sercat_node *read_piece(sercat_context *scratch, struct text bytes, uint6
     return read_document(scratch, NULL, (struct xml_parsing){bytes, .items = line_end}, NULL);
 }
 
-sercat_node *xml_read_with(sercat_context *context, const sercat_input *input,
-                           sercat_reading *reading)
+/* ---- The archive as a whole ---- */
+
+/* The name of the root element. It is empty if a fault comes first, which the parser reports. */
+static struct text find_root_name(struct text document)
+{
+    struct xml_filter filter;
+
+    xml_filter_init(&filter, document, NULL);
+    while (!xml_filter_peek_tag(&filter) && !filter.is_done)
+        xml_filter_next(&filter, 1);
+    const struct xml_tag *tag = xml_filter_peek_tag(&filter);
+    struct text name = tag ? xml_tag_name(tag) : text_of("");
+    xml_filter_free(&filter);
+    return name;
+}
+
+/* Each appended archive begins with a declaration of its own. */
+static sercat_node *read_first(sercat_context *context, const sercat_input *input,
+                               sercat_reading *reading)
 {
     static const struct text_syntax syntax = {xml_scan, read_around, read_piece};
+    static const char mark[] = "<?xml ";
+    struct text text = input->content;
+    const char *end = text.bytes + text.nbytes;
+    const char *tag_end = reading->many ? memchr(text.bytes, '>', text.nbytes) : NULL;
+    const char *next =
+        tag_end ? memmem(tag_end, (size_t)(end - tag_end), mark, strlen(mark)) : NULL;
 
-    return finder_read(context, input, reading, &syntax);
+    if (!next)
+        return finder_read(context, input, reading, &syntax);
+    reading->nbytes_left = (size_t)(end - next);
+    return xml_read(context,
+                    sercat_input_from_memory(context, text.bytes, (size_t)(next - text.bytes)));
+}
+
+static sercat_node *read_archive(sercat_context *context, const sercat_input *input,
+                                 sercat_reading *reading)
+{
+    struct text name = find_root_name(input->content);
+    bool is_own = name.nbytes > 0 && !text_equals(name, XML_ROOT_NAME);
+
+    if (is_own && !reading->is_named) {
+        sercat_report(context, SERCAT_INVALID, name.bytes - 1, NULL,
+                      "the root element is <%.*s>, not <" XML_ROOT_NAME
+                      ">: this XML is not a cereal archive; if it is one, give --from xml",
+                      (int)MIN(name.nbytes, MAX_QUOTED_NAME_NBYTES), name.bytes);
+        return NULL;
+    }
+    decoding_of(reading)->is_untyped = true;
+    sercat_node *root = read_first(context, input, reading);
+    if (root && is_own)
+        node_set_type_name(root, name_of(context_printf(context, XML_OWN_ROOT_MARK "%.*s",
+                                                        (int)name.nbytes, name.bytes)));
+    return root;
+}
+
+static int xml_bid(const sercat_input *input)
+{
+    if (!input->content.bytes || xml_boost_bid(input) != SERCAT_BID_NO)
+        return SERCAT_BID_NO;
+    struct text text = text_trim_start(text_skip_byte_order_mark(input->content));
+
+    if (text_starts_with(text, "<?xml") || text_starts_with(text, "<" XML_ROOT_NAME))
+        return SERCAT_BID_CERTAIN;
+    if (text_starts_with(text, "<!--") || text_starts_with(text, "<!DOCTYPE"))
+        return SERCAT_BID_LIKELY;
+    /* Other XML is no archive, but deserves to be told so. */
+    bool has_tag = text.nbytes > 2 && text.bytes[0] == '<' && isalpha((unsigned char)text.bytes[1]);
+    size_t nbytes = MIN(text.nbytes, SNIFFED_NBYTES);
+    return has_tag && !memchr(text.bytes, '\0', nbytes) && memchr(text.bytes, '>', nbytes)
+               ? SERCAT_BID_POSSIBLE
+               : SERCAT_BID_NO;
+}
+
+const void *xml_encoding(void)
+{
+    static const sercat_encoding encoding = {
+        .description = "cereal XML",
+        .extensions = ".xml",
+        .model = SERCAT_MODEL_ARCHIVE,
+        .flags = SERCAT_TEXT,
+        .bid = xml_bid,
+        .read = xml_read,
+        .read_with = read_archive,
+        .write = xml_write,
+    };
+    return &encoding;
 }

@@ -4,13 +4,6 @@
 
 #define SPACE_ATTRIBUTE " xml:space=\"preserve\""
 
-static bool ends_with(struct text text, const char *suffix)
-{
-    size_t nbytes = strlen(suffix);
-
-    return text.nbytes >= nbytes && memcmp(text.bytes + text.nbytes - nbytes, suffix, nbytes) == 0;
-}
-
 /* Whether an element's first child has children. Numbers are better packed than deferred. */
 static bool has_grandchild(const char *content, const char *end)
 {
@@ -30,13 +23,14 @@ static bool take_start_tag(struct list_finder *finder, struct text tag, bool has
                            const char *previous, const char *end)
 {
     const char *content = tag.bytes + tag.nbytes + 1;
-    bool is_empty = ends_with(tag, "/");
+    bool is_empty = content[-2] == '/';
 
     tag.nbytes -= is_empty;
-    bool is_list = has_attributes && ends_with(tag, XML_LIST_ATTRIBUTE);
+    bool is_list = has_attributes && text_ends_with(tag, XML_LIST_ATTRIBUTE);
     if (has_attributes) {
         const char *attribute = is_list ? XML_LIST_ATTRIBUTE : SPACE_ATTRIBUTE;
-        if (!ends_with(tag, attribute) || memchr(tag.bytes, '=', tag.nbytes - strlen(attribute)))
+        if (!text_ends_with(tag, attribute) ||
+            memchr(tag.bytes, '=', tag.nbytes - strlen(attribute)))
             return false;
     }
     finder_add_child(finder, previous);

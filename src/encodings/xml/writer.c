@@ -1,5 +1,7 @@
+/* Writing a tree as cereal's XML. */
 #include "encodings/xml/private.h"
 #include "io/base64.h"
+#include "tree/path.h"
 #include "tree/pieces.h"
 
 /* Room for an indented number between two tags that are words. */
@@ -163,7 +165,7 @@ static void write_start_tag(sercat_output *output, const sercat_node *node,
         output_byte(output, '"');
     }
     if (node_kind(node) == SERCAT_LIST)
-        output_string(output, " size=\"dynamic\"");
+        output_string(output, XML_LIST_ATTRIBUTE);
     else if (needs_string_mark(node, position))
         output_string(output, " as=\"string\"");
 }
@@ -350,8 +352,36 @@ static void write_element(sercat_output *output, const sercat_node *node,
     write_end_tag(output, position);
 }
 
-void xml_write_document(const sercat_node *tree, sercat_output *output)
+/* Reports every value that XML cannot hold. Packed arrays have none. */
+static bool check_losses(sercat_context *context, const sercat_node *node, const struct path *path)
 {
+    if (node_kind(node) == SERCAT_NULL)
+        return path_report(context, SERCAT_LOSS, node_source(node), path, "XML cannot hold a null");
+    if (node_kind(node) == SERCAT_STRING && node_length(node) > 0 &&
+        memchr(node_text(node).bytes, '\0', node_length(node)))
+        return path_report(context, SERCAT_LOSS, node_source(node), path,
+                           "XML cannot hold a NUL in a string");
+    if (!node_has_nodes(node) || list_is_plain(node))
+        return true;
+
+    struct path step = path_stored(path, node, 0);
+    for (sercat_node *child = NULL; node_next_part(node, &child);) {
+        if (!node_is_number(child) && !check_losses(context, child, &step))
+            return false;
+        step.index += node_width(child);
+    }
+    return true;
+}
+
+bool xml_write(sercat_context *context, const sercat_node *tree, sercat_output *output)
+{
+    if ((!node_is_container(tree) &&
+         !path_report(context, SERCAT_LOSS, node_source(tree), NULL,
+                      "XML cannot hold %s alone, outside a record or list",
+                      node_kind_phrase(tree))) ||
+        !check_losses(context, tree, NULL))
+        return false;
+
     sercat_node only_member = *tree;
     node_set_name(&only_member, NAME_NONE);
     sercat_node wrapper = node_container(SERCAT_RECORD, &only_member, 1);
@@ -360,11 +390,12 @@ void xml_write_document(const sercat_node *tree, sercat_output *output)
     struct text own = name_text(node_type_name(&root), &scratch);
     struct tag_position position = {.name = name_of(XML_ROOT_NAME)};
 
-    if (text_starts_with(own, XML_OWN_ROOT_MARK)) {
-        position.name = xml_name_intern(text_skip(own, strlen(XML_OWN_ROOT_MARK)));
+    if (text_take_prefix(&own, XML_OWN_ROOT_MARK)) {
+        position.name = xml_name_intern(own);
         node_set_type_name(&root, NAME_NONE);
     }
     output_string(output, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
     write_element(output, &root, position);
     output_byte(output, '\n');
+    return true;
 }

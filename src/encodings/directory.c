@@ -2,8 +2,7 @@
  * Any directory or ZIP archive that is no other format. Its reader accounts for no entry, so the
  * pipeline shows them all (pipeline/files.h).
  */
-#include "encodings/directory/directory.h"
-
+#include "encodings/encodings.h"
 #include "io/folder.h"
 #include "tree/node.h"
 
