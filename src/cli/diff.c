@@ -239,33 +239,28 @@ static bool compare(struct session *session, const struct diff_rules *rules,
     return true;
 }
 
-static bool find_last_two(struct session *session, const char *pattern, const char *operands[2])
+static bool find_operands(struct session *session, const char *operands[2])
 {
+    const char *const *given = session->options.operands.items;
     struct snapshot_list list = {0};
 
-    if (!snapshot_has_field(pattern))
-        return context_report_about(session->context, pattern,
+    if (session->options.operands.nitems == 2) {
+        operands[0] = given[0];
+        operands[1] = given[1];
+        return strcmp(given[0], "-") != 0 || strcmp(given[1], "-") != 0 ||
+               terminal_message("only one of the two archives can come from standard input");
+    }
+    if (!snapshot_has_field(given[0]))
+        return context_report_about(session->context, given[0],
                                     "give two archives, or one pattern such as 'model{}'");
-    if (!diff_list_snapshots(session->context, pattern, &list))
+    if (!diff_list_snapshots(session->context, given[0], &list))
         return false;
     if (list.nitems < 2)
-        return context_report_about(session->context, pattern,
+        return context_report_about(session->context, given[0],
                                     "there is only one snapshot, and none to compare it with");
     operands[0] = diff_snapshot_operand(session->context, list.items[list.nitems - 2].file);
     operands[1] = diff_snapshot_operand(session->context, list.items[list.nitems - 1].file);
     return true;
-}
-
-static bool find_operands(struct session *session, const char *operands[2])
-{
-    const struct words *given = &session->options.operands;
-
-    if (given->nitems == 1)
-        return find_last_two(session, given->items[0], operands);
-    operands[0] = given->items[0];
-    operands[1] = given->items[1];
-    return strcmp(operands[0], "-") != 0 || strcmp(operands[1], "-") != 0 ||
-           terminal_message("only one of the two archives can come from standard input");
 }
 
 static bool run(struct session *session)

@@ -1,7 +1,6 @@
 /* Two arrays of numbers are one finding, whether they are packed, nested lists or some of each. */
 #include "diff/comparison.h"
 #include "tree/blocks.h"
-#include "tree/pieces.h"
 
 struct array_comparison {
     struct comparison *comparison;
@@ -52,15 +51,8 @@ static void tally_numbers(struct array_comparison *arrays, struct difference pai
         tally_add(&arrays->tally, &pair);
 }
 
-/* The items of a list in order. Of a deferred array, only a piece is held. */
-struct items {
-    const sercat_node *list;
-    struct cursor cursor;
-    struct piece piece;
-};
-
-/* A long double that the tally keeps points into its array, which therefore has to stay. */
-static bool take_item(struct items *items, uint64_t index)
+/* Of a deferred array only a piece is held, unless the tally may point to its long doubles. */
+static bool take_item(struct list_side *items, uint64_t index)
 {
     if (array_header(items->list) && node_type(items->list) != SERCAT_TYPE_LONGDOUBLE &&
         (items->piece.end > 0 || node_is_deferred(items->list)))
@@ -87,8 +79,8 @@ static void tally_parts(struct array_comparison *arrays, const struct location *
     }
     uint64_t step = shape_nitems(arrays->tally.shape, axis + 1);
     uint64_t nitems = node_count(new_value);
-    struct items old_items = {.list = old_value, .cursor = cursor_start(old_value)};
-    struct items new_items = {.list = new_value, .cursor = cursor_start(new_value)};
+    struct list_side old_items = {.list = old_value, .cursor = cursor_start(old_value)};
+    struct list_side new_items = {.list = new_value, .cursor = cursor_start(new_value)};
     for (uint64_t i = 0;
          !has_seen_enough(arrays) && take_item(&old_items, i) && take_item(&new_items, i); i++) {
         if (location_enter(comparison, location, NAME_NONE, i, nitems, &child))
@@ -135,22 +127,6 @@ static bool may_differ(struct comparison *comparison, const struct location *loc
     return arrays.tally.count > 0 || arrays.types.old_type;
 }
 
-/* Among the items of a list from first on. */
-static uint64_t count_nonfinite(sercat_context *context, const sercat_node *list, uint64_t first)
-{
-    uint64_t count = 0;
-
-    if (first >= node_count(list))
-        return node_kind(list) == SERCAT_FLOAT && !isfinite(node_as_long_double(list));
-    if (shape_packed_numbers(list) && array_header(list)->rank > 0) {
-        sercat_node rest = list_slice(context, list, first, node_count(list));
-        return finite_count_others(context, array_header(&rest));
-    }
-    for (struct cursor cursor = cursor_start_at(list, first); cursor_next(&cursor);)
-        count += count_nonfinite(context, cursor.item, 0);
-    return count;
-}
-
 /* finding has the values, and their shapes if those differ. */
 static void compare_shared_items(struct comparison *comparison, const struct location *location,
                                  struct finding finding, const struct array_shape *shared)
@@ -167,10 +143,12 @@ static void compare_shared_items(struct comparison *comparison, const struct loc
     tally_parts(&arrays, location, finding.old_value, finding.new_value, 0, 0);
     tally_sort(&arrays.tally);
     finding.tally = &arrays.tally;
-    if (arrays.rules.measures) {
-        arrays.tally.change.nnonfinite += count_nonfinite(comparison->new_archive->context,
-                                                          finding.new_value, shared->extents[0]);
-        finding.change = &arrays.tally.change;
+    finding.change = arrays.rules.measures ? &arrays.tally.change : NULL;
+    if (finding.change && shared->extents[0] < node_count(finding.new_value)) {
+        sercat_context *context = comparison->new_archive->context;
+        sercat_node appended = list_slice(context, finding.new_value, shared->extents[0],
+                                          node_count(finding.new_value));
+        arrays.tally.change.nnonfinite += finite_count(context, &appended);
     }
     if (finding.kind == FINDING_SHAPE || arrays.tally.count > 0)
         location_report(comparison, location, finding);

@@ -62,8 +62,8 @@ bool blocks_are_identical(const sercat_node *old_value, const sercat_node *new_v
     struct blocks new_blocks;
     bool is_same = true;
 
-    if (!old_array || !new_array || old_array->rank == 0 || old_array->rank != new_array->rank ||
-        memcmp(old_array->shape, new_array->shape, old_array->rank * sizeof(uint64_t)) != 0 ||
+    if (!old_array || !new_array || old_array->rank == 0 ||
+        !array_has_shape(new_array, old_array->rank, old_array->shape) ||
         !element_equals(old_array->element, new_array->element))
         return false;
     blocks_start(&old_blocks, NULL, old_array, NULL);
@@ -99,8 +99,8 @@ bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_val
 /* ---- Where a number is ---- */
 
 /*
- * The tally's index of the number that the walk comes to after first steps, if last is
- * the same. Otherwise an index that is no higher than any from first to last.
+ * A lower bound for the tally's indexes of the numbers from step first to step last. If the two
+ * are the same step, it is that number's index.
  */
 static uint64_t lowest_index(const struct slice_pair *slice, uint64_t first, uint64_t last)
 {
@@ -131,16 +131,10 @@ static sercat_node number_at(const struct numbers *numbers, uint64_t step)
     return element_load(numbers->element->type, address_of(numbers, step));
 }
 
-/* Any number or boolean, exactly. Integers that doubles do not hold come this way in bulk. */
-static inline long double value_at(const struct numbers *numbers, uint64_t step)
+/* Any number or boolean, exactly. */
+static long double value_at(const struct numbers *numbers, uint64_t step)
 {
-    uint64_t bits;
-
-    if (numbers->element->nbytes != sizeof bits || !element_is_integer(numbers->element->type))
-        return sercat_load_number(numbers->element->type, address_of(numbers, step));
-    memcpy(&bits, address_of(numbers, step), sizeof bits);
-    return element_is_signed(numbers->element->type) ? (long double)(int64_t)bits
-                                                     : (long double)bits;
+    return sercat_load_number(numbers->element->type, address_of(numbers, step));
 }
 
 /* The number as the report shows it, which may be after its block is gone. */
@@ -192,24 +186,9 @@ static inline bool differs_at(const struct slice_pair *slice, const struct batch
     if (pair->is_loaded)
         return distance_of_doubles(&slice->walk->tolerance, pair->old_batch.values[i],
                                    pair->new_batch.values[i], distance);
-    if (element_is_integer(slice->old_side.element->type) &&
-        element_is_integer(slice->new_side.element->type)) {
-        long double old_integer = value_at(&slice->old_side, pair->first + i);
-        long double new_integer = value_at(&slice->new_side, pair->first + i);
-        return old_integer != new_integer &&
-               distance_of_unequal(&slice->walk->tolerance, old_integer, new_integer, distance);
-    }
     sercat_node old_value = number_at(&slice->old_side, pair->first + i);
     sercat_node new_value = number_at(&slice->new_side, pair->first + i);
     return distance_of_values(&slice->walk->tolerance, &old_value, &new_value, distance);
-}
-
-static void widen(struct distance *largest, struct distance distance)
-{
-    if (distance_exceeds(distance.absolute, largest->absolute))
-        largest->absolute = distance.absolute;
-    if (distance_exceeds(distance.relative, largest->relative))
-        largest->relative = distance.relative;
 }
 
 static struct batch_summary measure_one_by_one(const struct slice_pair *slice,
@@ -222,7 +201,7 @@ static struct batch_summary measure_one_by_one(const struct slice_pair *slice,
         bool differs = differs_at(slice, pair, i, &distance);
         summary.count += differs;
         if (differs)
-            widen(&summary.largest, distance);
+            distance_widen(&summary.largest, distance);
         if (slice->walk->rules->measures)
             change_add(change, value_at(&slice->old_side, pair->first + i),
                        value_at(&slice->new_side, pair->first + i), differs);
@@ -253,7 +232,7 @@ static struct batch_summary measure_batch(const struct slice_pair *slice, size_t
     change_merge(change, &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute,
                                           sums.nnonfinite});
     struct batch_summary summary = {sums.count, {sums.max_absolute, sums.max_relative}};
-    widen(&summary.largest, (struct distance){sums.nonfinite_gap, sums.nonfinite_gap});
+    distance_widen(&summary.largest, (struct distance){sums.nonfinite_gap, sums.nonfinite_gap});
     return summary;
 }
 
@@ -313,7 +292,7 @@ static struct change compare_batches(struct slice_pair *slice)
         if (summaries[i].count == 0)
             continue;
         total.count += summaries[i].count;
-        widen(&total.largest, summaries[i].largest);
+        distance_widen(&total.largest, summaries[i].largest);
         if (slice->walk->rules->stops_at_first) {
             slice->walk->is_over = true;
             slice->nitems = MIN(slice->nitems, (i + 1) * BATCH_NITEMS);

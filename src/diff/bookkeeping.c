@@ -3,7 +3,6 @@
 
 #include "tree/code.h"
 #include "tree/equal.h"
-#include "tree/pieces.h"
 
 struct stored_comparison {
     struct comparison *comparison;
@@ -34,16 +33,11 @@ static void compare_entry(const struct stored_comparison *walk, const struct pat
                           const sercat_node *new_value)
 {
     struct finding finding = {
-        .old_value = old_value,
-        .new_value = new_value,
-        .bookkeeping = subject,
-    };
+        .old_value = old_value, .new_value = new_value, .bookkeeping = subject};
     struct location location;
 
     if (old_value && new_value ? equal_values(old_value, new_value) : old_value == new_value)
         return;
-    if (!old_value || !new_value)
-        finding.kind = new_value ? FINDING_ADDED : FINDING_REMOVED;
     path = path_in_view(walk->comparison->new_archive->context, walk->explain, path);
     if (is_selected(walk->comparison, path) && location_start(walk->comparison, path, &location))
         location_report(walk->comparison, &location, finding);
@@ -141,41 +135,17 @@ static void report_own_code(const struct stored_comparison *walk, const struct a
     pointer_table_free(&known);
 }
 
-static void compare_archives(struct comparison *comparison, const struct archive *old_archive,
-                             const struct archive *new_archive, const struct path *root);
-
 /* A path of members that leads from another root. */
 static const struct path *path_below(sercat_context *context, const struct path *root,
                                      const struct path *path)
 {
     if (!path)
         return root;
-    struct path *step = sercat_allocate(context, sizeof *step);
-    *step = path_member(path_below(context, root, path->parent), path->name);
-    return step;
+    struct path step = path_member(path_below(context, root, path->parent), path->name);
+    return path_keep_step(context, &step);
 }
 
-/* The files of two directories that have the same name. */
-static void compare_inner(struct comparison *comparison, const struct archive *old_archive,
-                          const struct archive *new_archive, const struct path *root)
-{
-    sercat_context *context = new_archive->context;
-    struct pointer_table old_files = {0};
-
-    for (struct inner_archive *file = old_archive->inner; file; file = file->next)
-        *pointer_table_slot(&old_files, name_of(path_string(context, file->path))) = &file->archive;
-    for (const struct inner_archive *file = new_archive->inner; file && !comparison->is_over;
-         file = file->next) {
-        const struct archive *old_file =
-            *pointer_table_slot(&old_files, name_of(path_string(context, file->path)));
-
-        if (old_file)
-            compare_archives(comparison, old_file, &file->archive,
-                             path_below(context, root, file->path));
-    }
-    pointer_table_free(&old_files);
-}
-
+/* Two archives at root, and then those of their files that have the same names. */
 static void compare_archives(struct comparison *comparison, const struct archive *old_archive,
                              const struct archive *new_archive, const struct path *root)
 {
@@ -184,6 +154,8 @@ static void compare_archives(struct comparison *comparison, const struct archive
     struct stored_comparison walk = {comparison, new_explain ? new_explain : old_explain};
     sercat_trail old_root = path_trail(NULL, old_archive->stored, 0);
     sercat_trail new_root = path_trail(NULL, new_archive->stored, 0);
+    sercat_context *context = new_archive->context;
+    struct pointer_table old_files = {0};
 
     if (old_explain != new_explain &&
         (has_own_bookkeeping(old_archive) || has_own_bookkeeping(new_archive))) {
@@ -194,7 +166,17 @@ static void compare_archives(struct comparison *comparison, const struct archive
         compare_stored(&walk, (struct stored_pair){&old_root, &new_root, root},
                        walk.explain(&new_root).flags);
     }
-    compare_inner(comparison, old_archive, new_archive, root);
+    for (struct inner_archive *file = old_archive->inner; file; file = file->next)
+        *pointer_table_slot(&old_files, name_of(path_string(context, file->path))) = &file->archive;
+    for (const struct inner_archive *file = new_archive->inner; file && !comparison->is_over;
+         file = file->next) {
+        const struct archive *old_file =
+            pointer_table_get(&old_files, name_of(path_string(context, file->path)));
+        if (old_file)
+            compare_archives(comparison, old_file, &file->archive,
+                             path_below(context, root, file->path));
+    }
+    pointer_table_free(&old_files);
 }
 
 void compare_bookkeeping(struct comparison *comparison)

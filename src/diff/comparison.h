@@ -6,6 +6,7 @@
 #include "diff/pairing.h"
 #include "tensor/tensor.h"
 #include "tree/matcher.h"
+#include "tree/pieces.h"
 
 struct comparison {
     struct archive *old_archive;
@@ -49,6 +50,13 @@ struct location {
     bool is_storage;  /* inside a tensor's descriptor, where a change is one of type */
 };
 
+/* A list that is gone through with piece_item(). */
+struct list_side {
+    const sercat_node *list;
+    struct piece piece;
+    struct cursor cursor;
+};
+
 /* ---- location.c ---- */
 
 /* The location of a path from the root; false if it is ignored. Invalidates other locations. */
@@ -66,7 +74,10 @@ void location_label(const struct comparison *comparison, struct location *locati
 /* Steps to a member, or else to item index of nitems. False if that is not to be compared. */
 bool location_enter(struct comparison *comparison, const struct location *parent, name_id label,
                     uint64_t index, uint64_t nitems, struct location *child);
-/* Completes a finding with its path, key and node name, and tells the listener. */
+/*
+ * Completes a finding with its path, key and node name, and tells the listener. A FINDING_CHANGED
+ * that lacks one of its values becomes FINDING_ADDED or FINDING_REMOVED.
+ */
 void location_report(struct comparison *comparison, const struct location *location,
                      struct finding finding);
 
@@ -76,14 +87,18 @@ void location_report(struct comparison *comparison, const struct location *locat
 void compare_values(struct comparison *comparison, const struct location *location,
                     const sercat_node *old_value, const sercat_node *new_value);
 void compare_children(struct comparison *comparison, const struct location *location,
-                      struct pairing_rule rule, const sercat_node *old_value,
-                      const sercat_node *new_value);
+                      const sercat_node *old_value, const sercat_node *new_value);
 /* Whether two values have children that can be paired. */
 bool compare_can_pair(const struct location *location, const sercat_node *old_value,
                       const sercat_node *new_value);
-/* The current items of a pairing. nitems counts the children of the side that gives its index. */
+/* Starts to pair the children of two values, by the rule that suits them. */
+void comparison_pair(const struct comparison *comparison, struct pairing *pairing,
+                     const sercat_node *old_value, const sercat_node *new_value);
+/* The first compares the current items of a pairing. The second compares all, and ends it. */
 void compare_pair(struct comparison *comparison, const struct location *location,
-                  const struct pairing *pairing, uint64_t nitems);
+                  const struct pairing *pairing);
+void compare_pairs(struct comparison *comparison, const struct location *location,
+                   struct pairing *pairing);
 /* Under --strict, whether two equal values are untyped XML text that is spelt differently. */
 bool compare_spellings(const struct comparison *comparison, sercat_node *old_value,
                        sercat_node *new_value);

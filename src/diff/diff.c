@@ -95,13 +95,14 @@ static void compare_scalars(struct comparison *comparison, const struct location
 }
 
 void compare_pair(struct comparison *comparison, const struct location *location,
-                  const struct pairing *pairing, uint64_t nitems)
+                  const struct pairing *pairing)
 {
     const sercat_node *item = pairing->new_item ? pairing->new_item : pairing->old_item;
     struct location child;
     struct cursor key;
 
-    if (!location_enter(comparison, location, pairing->label, pairing->index, nitems, &child))
+    if (!location_enter(comparison, location, pairing->label, pairing->index, pairing->nitems,
+                        &child))
         return;
     if (comparison->has_references) {
         child.old_address = address_after(child.old_address, &pairing->old_step);
@@ -116,23 +117,34 @@ void compare_pair(struct comparison *comparison, const struct location *location
         compare_selected(comparison, &child, pairing->old_item, pairing->new_item);
 }
 
-void compare_children(struct comparison *comparison, const struct location *location,
-                      struct pairing_rule rule, const sercat_node *old_value,
-                      const sercat_node *new_value)
+void compare_pairs(struct comparison *comparison, const struct location *location,
+                   struct pairing *pairing)
 {
-    uint64_t nold = node_count(old_value);
-    uint64_t nnew = node_count(new_value);
+    while (!comparison->is_over && pairing_next(pairing))
+        compare_pair(comparison, location, pairing);
+    pairing_end(pairing);
+}
+
+void comparison_pair(const struct comparison *comparison, struct pairing *pairing,
+                     const sercat_node *old_value, const sercat_node *new_value)
+{
+    pairing_start(pairing, comparison->new_archive->context,
+                  pairing_choose(&comparison->keys, old_value, new_value), old_value, new_value);
+}
+
+void compare_children(struct comparison *comparison, const struct location *location,
+                      const sercat_node *old_value, const sercat_node *new_value)
+{
     struct location parent = *location;
     struct pairing pairing;
 
-    parent.lacks_names |= rule.kind == PAIR_BY_POSITION && node_kind(old_value) == SERCAT_RECORD &&
+    comparison_pair(comparison, &pairing, old_value, new_value);
+    parent.lacks_names |= pairing.rule.kind == PAIR_BY_POSITION &&
+                          node_kind(old_value) == SERCAT_RECORD &&
                           node_kind(new_value) == SERCAT_RECORD &&
                           pairing_lacks_names(old_value) != pairing_lacks_names(new_value);
     location_open(comparison, &parent, old_value, new_value);
-    pairing_start(&pairing, comparison->new_archive->context, rule, old_value, new_value);
-    while (!comparison->is_over && pairing_next(&pairing))
-        compare_pair(comparison, &parent, &pairing, pairing.new_item ? nnew : nold);
-    pairing_end(&pairing);
+    compare_pairs(comparison, &parent, &pairing);
 }
 
 /* Members that all lack names are a list in a view, where the other side may have a record. */
@@ -153,26 +165,13 @@ static const sercat_node *fill_in_blank(const sercat_node *node, const sercat_no
     return node_kind(other) == SERCAT_LIST ? &node_empty_list : &node_empty_record;
 }
 
-static void report_unpaired(struct comparison *comparison, const struct location *location,
-                            const sercat_node *old_value, const sercat_node *new_value)
-{
-    location_report(comparison, location,
-                    (struct finding){
-                        .kind = new_value ? FINDING_ADDED : FINDING_REMOVED,
-                        .old_value = old_value,
-                        .new_value = new_value,
-                    });
-}
-
 /* For --shapes, where at most one of the values is an array. Its items are not read. */
 static void compare_outlines(struct comparison *comparison, const struct location *location,
                              const sercat_node *old_value, const sercat_node *new_value)
 {
     if (compare_can_pair(location, old_value, new_value) && !array_header(old_value) &&
         !array_header(new_value))
-        compare_children(comparison, location,
-                         pairing_choose(&comparison->keys, old_value, new_value), old_value,
-                         new_value);
+        compare_children(comparison, location, old_value, new_value);
     else if (node_count(old_value) > 0 || node_count(new_value) > 0 ||
              !are_of_one_kind(old_value, new_value))
         location_report(
@@ -194,7 +193,8 @@ static void compare_objects(struct comparison *comparison, const struct location
     if (!compare_storages(comparison, location, old_value, new_value))
         return;
     if (!old_value || !new_value) {
-        report_unpaired(comparison, location, old_value, new_value);
+        location_report(comparison, location,
+                        (struct finding){.old_value = old_value, .new_value = new_value});
         return;
     }
     if (comparison->rules->shapes_only
@@ -211,9 +211,7 @@ static void compare_objects(struct comparison *comparison, const struct location
              (has_keys(comparison, old_value, new_value) ||
               !compare_arrays(comparison, location, old_value, new_value)) &&
              !blocks_are_identical(old_value, new_value))
-        compare_children(comparison, location,
-                         pairing_choose(&comparison->keys, old_value, new_value), old_value,
-                         new_value);
+        compare_children(comparison, location, old_value, new_value);
 }
 
 void compare_values(struct comparison *comparison, const struct location *location,
@@ -275,8 +273,13 @@ static void compare_views(struct comparison *comparison)
         comparison_fail(comparison);
 }
 
-static void free_comparison(struct comparison *comparison)
+static bool run_comparison(struct comparison *comparison)
 {
+    compare_views(comparison);
+    /* The stored trees are not narrowed along with a view. */
+    if (comparison->rules->strict && !comparison->is_over && !lacks_file(comparison) &&
+        !comparison->old_archive->reading.selector && !comparison->new_archive->reading.selector)
+        compare_bookkeeping(comparison);
     buffer_free(&comparison->matches);
     matcher_free(&comparison->selected);
     matcher_free(&comparison->ignored);
@@ -284,6 +287,7 @@ static void free_comparison(struct comparison *comparison)
     references_free(&comparison->new_references);
     pointer_table_free(&comparison->partners);
     hash_table_free(&comparison->visited);
+    return !comparison->has_failed;
 }
 
 static bool has_names(const sercat_node *view)
@@ -325,13 +329,7 @@ bool diff_archives(struct archive *old_archive, struct archive *new_archive,
         .seeks_nonfinite = rules->seeks_nonfinite,
     };
 
-    compare_views(&comparison);
-    /* The stored trees are not narrowed along with a view. */
-    if (rules->strict && !comparison.is_over && !lacks_file(&comparison) &&
-        !old_archive->reading.selector && !new_archive->reading.selector)
-        compare_bookkeeping(&comparison);
-    free_comparison(&comparison);
-    return !comparison.has_failed;
+    return run_comparison(&comparison);
 }
 
 static bool take_nonfinite(const struct finding *finding, void *state)
@@ -353,7 +351,6 @@ bool diff_find_nonfinite(struct archive *archive, const struct diff_rules *rules
         .seeks_nonfinite = true,
     };
 
-    compare_views(&comparison);
-    free_comparison(&comparison);
+    run_comparison(&comparison);
     return comparison.has_nonfinite;
 }

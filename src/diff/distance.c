@@ -6,8 +6,9 @@ static bool is_integer_sized(long double magnitude)
     return magnitude >= 1 && magnitude <= UINT64_MAX;
 }
 
-bool distance_of_unequal(const struct tolerance *tolerance, long double old_value,
-                         long double new_value, struct distance *distance)
+/* For numbers that are known not to be equal, even if their long doubles are. */
+static bool distance_of_unequal(const struct tolerance *tolerance, long double old_value,
+                                long double new_value, struct distance *distance)
 {
     long double gap = fabsl(old_value - new_value);
 

@@ -3,7 +3,6 @@
  * that neither stores are never visited: they all compare as the two fills do.
  */
 #include "tensor/entries.h"
-#include "base/memory.h"
 #include "diff/comparison.h"
 
 #include <stdlib.h>
@@ -36,14 +35,6 @@ struct merge {
     uint64_t gap[TENSOR_MAX_RANK]; /* the position after the last that was seen */
     bool is_past_end;
 };
-
-static void widen_distance(struct distance *distance, struct distance part)
-{
-    if (distance_exceeds(part.absolute, distance->absolute))
-        distance->absolute = part.absolute;
-    if (distance_exceeds(part.relative, distance->relative))
-        distance->relative = part.relative;
-}
 
 /* A pattern's true is the 1 of any other matrix, and a real number has a zero imaginary part. */
 static const sercat_node *promote(const sercat_node *value, const sercat_node *other,
@@ -88,7 +79,7 @@ static bool parts_differ(const struct merge *merge, const sercat_node *old_value
     if (!node_is_container(old_value) || !node_is_container(new_value)) {
         differ = distance_of_values(&merge->rules->tolerance, old_value, new_value, &part);
         if (differ)
-            widen_distance(distance, part);
+            distance_widen(distance, part);
         if (merge->rules->measures)
             distance_add_change(change, old_value, new_value, differ);
         return differ;

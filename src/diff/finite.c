@@ -31,7 +31,7 @@ static void check_slice(void *state, uint64_t first, uint64_t end)
     input_pass(items, nbytes);
 }
 
-uint64_t finite_count_others(sercat_context *context, const sercat_array *array)
+uint64_t finite_count_in_array(sercat_context *context, const sercat_array *array)
 {
     struct finite_check check = {.number = element_of_number(array->element)};
     struct blocks blocks;
@@ -47,6 +47,25 @@ uint64_t finite_count_others(sercat_context *context, const sercat_array *array)
     }
     blocks_end(&blocks);
     return check.count;
+}
+
+uint64_t finite_count(sercat_context *context, const sercat_node *node)
+{
+    const sercat_array *array = array_header(node);
+    struct piece piece = {0};
+    uint64_t count = 0;
+
+    if (!node_is_container(node))
+        return node_kind(node) == SERCAT_FLOAT && !isfinite(node_as_long_double(node));
+    /* A few numbers are quicker to look at one by one. */
+    if (array && element_is_number(array->element) && array_nitems(array) > BATCH_NITEMS)
+        return finite_count_in_array(context, array);
+    while (piece_next(&piece, node)) {
+        for (struct cursor cursor = cursor_start(&piece.items); cursor_next(&cursor);)
+            count += finite_count(context, cursor.item);
+    }
+    piece_free(&piece);
+    return count;
 }
 
 static bool visit_block(const sercat_block *block, const sercat_element *number,
@@ -74,7 +93,7 @@ static bool visit_block(const sercat_block *block, const sercat_element *number,
     return true;
 }
 
-bool finite_visit_others(const sercat_array *array, finite_visitor *visit, void *state)
+bool finite_visit(const sercat_array *array, finite_visitor *visit, void *state)
 {
     struct blocks blocks;
     bool goes_on = true;
@@ -109,13 +128,12 @@ static bool note_first_fault(const sercat_block *block, size_t index, double val
 static void report_faults(const struct array_faults *faults)
 {
     sercat_node first = node_float(faults->first);
-    const char *others =
-        faults->count > 1
-            ? context_printf(
-                  faults->context, ", and neither %s %" PRIu64 " more number%s of this array",
-                  faults->count > 2 ? "are" : "is", faults->count - 1, faults->count > 2 ? "s" : "")
-            : "";
+    const char *others = "";
 
+    if (faults->count > 1)
+        others = context_printf(
+            faults->context, ", and neither %s %" PRIu64 " more number%s of this array",
+            faults->count > 2 ? "are" : "is", faults->count - 1, faults->count > 2 ? "s" : "");
     if (faults->count > 0)
         path_report(faults->context, SERCAT_INVALID, NULL, faults->path, "%s is not finite%s",
                     node_description(faults->context, &first), others);
@@ -137,9 +155,9 @@ static void check_node(sercat_context *context, const sercat_node *node, const s
                element_is_number(plan.element)) {
         const sercat_array *array = sercat_as_array(context, node);
         faults.nparts += element_is_complex(plan.type);
-        faults.count = array ? finite_count_others(context, array) : 0;
+        faults.count = array ? finite_count_in_array(context, array) : 0;
         if (faults.count > 0)
-            finite_visit_others(array, note_first_fault, &faults);
+            finite_visit(array, note_first_fault, &faults);
         report_faults(&faults);
     } else {
         is_in_piece |= node_is_deferred(node) || array_header(node);

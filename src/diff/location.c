@@ -76,8 +76,7 @@ void location_label(const struct comparison *comparison, struct location *locati
         location->is_logarithmic = label.is_logarithmic;
 }
 
-/* Whether --norm-rtol accepts the change of an array. One of rank 0 is a float with a stored type.
- */
+/* Whether --norm-rtol accepts a change. A float with a stored type counts as an array. */
 static bool is_small_change(const struct diff_rules *rules, const struct finding *finding)
 {
     if (!rules->has_norm_rtol || finding->kind != FINDING_CHANGED || !finding->change ||
@@ -101,6 +100,8 @@ void location_report(struct comparison *comparison, const struct location *locat
     finding.path = location->path;
     finding.key = location->key;
     finding.node_name = location->node_name;
+    if (finding.kind == FINDING_CHANGED && !(finding.old_value && finding.new_value))
+        finding.kind = finding.new_value ? FINDING_ADDED : FINDING_REMOVED;
     if (location->is_storage && finding.kind == FINDING_CHANGED && !finding.tally)
         finding.kind = FINDING_TYPE;
     while (

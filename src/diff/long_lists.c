@@ -4,18 +4,11 @@
  */
 #include "diff/comparison.h"
 #include "io/input.h"
-#include "tree/pieces.h"
 
 #include <sys/param.h>
 
 /* How many records are compared as bytes at a time. */
 #define STEP_NITEMS 4096
-
-struct list_side {
-    const sercat_node *list;
-    struct piece piece;
-    struct cursor cursor;
-};
 
 static bool is_record_vector(const sercat_node *node)
 {
@@ -60,13 +53,26 @@ static uint64_t skip_same(struct list_side *old_side, struct list_side *new_side
     return index;
 }
 
-/* Returns the index at which the keys of two maps part, or else the greater length. */
+/*
+ * The items before first are the same. Returns the index at which the keys of two maps part, or
+ * else the greater length. Returns 0 for lists that may be arrays, whose differences are one
+ * finding.
+ */
 static uint64_t compare_in_step(struct comparison *comparison, const struct location *location,
-                                struct pairing_rule rule, struct list_side *old_side,
-                                struct list_side *new_side)
+                                struct list_side *old_side, struct list_side *new_side,
+                                uint64_t first)
 {
     uint64_t end = MAX(node_count(old_side->list), node_count(new_side->list));
-    struct pairing pairing = {.rule = rule};
+    struct array_shape shape;
+
+    /* Any piece tells what kind of items there are, and this one has to be read anyway. */
+    piece_load(&old_side->piece, old_side->list, MIN(first, node_count(old_side->list) - 1));
+    piece_load(&new_side->piece, new_side->list, MIN(first, node_count(new_side->list) - 1));
+    if (shape_measure(&old_side->piece.items, &shape) &&
+        shape_measure(&new_side->piece.items, &shape))
+        return 0;
+    struct pairing pairing = {
+        .rule = pairing_choose(&comparison->keys, &old_side->piece.items, &new_side->piece.items)};
 
     for (uint64_t index = 0; index < end && !comparison->is_over; index++) {
         index = skip_same(old_side, new_side, index);
@@ -75,11 +81,11 @@ static uint64_t compare_in_step(struct comparison *comparison, const struct loca
         pairing.old_item = piece_item(&old_side->piece, old_side->list, index, &old_side->cursor);
         pairing.new_item = piece_item(&new_side->piece, new_side->list, index, &new_side->cursor);
         pairing.index = index;
+        pairing.nitems = node_count(pairing.new_item ? new_side->list : old_side->list);
         pairing.old_step = pairing.new_step = path_index(NULL, index);
         if (!pairing_is_right(comparison->new_archive->context, &pairing))
             return index;
-        compare_pair(comparison, location, &pairing,
-                     node_count(pairing.new_item ? new_side->list : old_side->list));
+        compare_pair(comparison, location, &pairing);
     }
     return end;
 }
@@ -90,13 +96,9 @@ static void compare_rest(struct comparison *comparison, const struct location *l
     struct selection rest = {.first = first, .end = UINT64_MAX};
     struct pairing pairing;
 
-    pairing_start(&pairing, comparison->new_archive->context,
-                  pairing_choose(&comparison->keys, old_list, new_list), old_list, new_list);
+    comparison_pair(comparison, &pairing, old_list, new_list);
     pairing_narrow(&pairing, old_list, &rest, new_list, &rest);
-    while (!comparison->is_over && pairing_next(&pairing))
-        compare_pair(comparison, location, &pairing,
-                     node_count(pairing.new_item ? new_list : old_list));
-    pairing_end(&pairing);
+    compare_pairs(comparison, location, &pairing);
 }
 
 bool compare_long_lists(struct comparison *comparison, const struct location *location,
@@ -108,25 +110,10 @@ bool compare_long_lists(struct comparison *comparison, const struct location *lo
     struct list_side old_side = {.list = old_value};
     struct list_side new_side = {.list = new_value};
     uint64_t end = MAX(node_count(old_value), node_count(new_value));
-    uint64_t ndone = 0;
-    struct array_shape shape;
-
-    /* Any piece tells what kind of items there are, and this one has to be read anyway. */
     uint64_t nsame = skip_same(&old_side, &new_side, 0);
-    if (nsame == end) {
-        piece_free(&old_side.piece);
-        piece_free(&new_side.piece);
-        return true;
-    }
-    piece_load(&old_side.piece, old_value, MIN(nsame, node_count(old_value) - 1));
-    piece_load(&new_side.piece, new_value, MIN(nsame, node_count(new_value) - 1));
-    /* Lists of numbers may turn out to be arrays, whose differences are one finding. */
-    if (!shape_measure(&old_side.piece.items, &shape) ||
-        !shape_measure(&new_side.piece.items, &shape))
-        ndone = compare_in_step(
-            comparison, location,
-            pairing_choose(&comparison->keys, &old_side.piece.items, &new_side.piece.items),
-            &old_side, &new_side);
+    uint64_t ndone =
+        nsame == end ? end : compare_in_step(comparison, location, &old_side, &new_side, nsame);
+
     piece_free(&old_side.piece);
     piece_free(&new_side.piece);
     if (ndone > 0 && ndone < end)

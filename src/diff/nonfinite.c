@@ -1,33 +1,9 @@
 /* Finding where numbers first go wrong. */
 #include "diff/comparison.h"
 #include "tree/blocks.h"
-#include "tree/pieces.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
-
-/* Inside a piece of a deferred list, where arrays are short. */
-static bool has_finite_values(const sercat_node *node)
-{
-    if (!node_is_container(node))
-        return node_kind(node) != SERCAT_FLOAT || isfinite(node_as_double(node));
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (!has_finite_values(cursor.item))
-            return false;
-    }
-    return true;
-}
-
-static bool has_finite_pieces(const sercat_node *list)
-{
-    struct piece piece = {0};
-    bool is_finite = true;
-
-    while (is_finite && piece_next(&piece, list))
-        is_finite = has_finite_values(&piece.items);
-    piece_free(&piece);
-    return is_finite;
-}
 
 static bool is_wrong(const struct location *location, long double value)
 {
@@ -134,8 +110,8 @@ static bool search_array(struct comparison *comparison, const struct location *l
         element_is_complex(old->element->type) == element_is_complex(array->element->type) &&
         memcmp(old->shape + 1, array->shape + 1, (array->rank - 1) * sizeof *old->shape) == 0)
         search.old_array = old;
-    bool is_found = finite_count_others(comparison->new_archive->context, array) > 0 &&
-                    !finite_visit_others(array, pass_over, &search);
+    bool is_found = finite_count_in_array(comparison->new_archive->context, array) > 0 &&
+                    !finite_visit(array, pass_over, &search);
     free(search.buffer);
     return is_found;
 }
@@ -151,7 +127,8 @@ bool nonfinite_search(struct comparison *comparison, const struct location *loca
     if (is_sought(comparison, location, value_of(new_value)) &&
         !is_wrong(location, value_of(old_value)))
         return take(comparison, location, node_as_double(new_value), found);
-    if (!node_is_container(new_value) || (list_is_typed(new_value) && has_finite_pieces(new_value)))
+    if (!node_is_container(new_value) ||
+        (list_is_typed(new_value) && finite_count(archive->context, new_value) == 0))
         return false;
     if (!old_value || node_kind(old_value) != node_kind(new_value))
         old_value = &node_empty_list;
@@ -161,17 +138,15 @@ bool nonfinite_search(struct comparison *comparison, const struct location *loca
     struct location parent = *location;
     struct location child;
     struct pairing pairing;
-    uint64_t nitems = node_count(new_value);
     bool is_found = false;
     location_label(comparison, &parent, new_value);
     location_open(comparison, &parent, old_value, new_value);
-    pairing_start(&pairing, archive->context,
-                  pairing_choose(&comparison->keys, old_value, new_value), old_value, new_value);
+    comparison_pair(comparison, &pairing, old_value, new_value);
     while (!is_found && pairing_next(&pairing))
-        is_found =
-            pairing.new_item &&
-            location_enter(comparison, &parent, pairing.label, pairing.index, nitems, &child) &&
-            nonfinite_search(comparison, &child, pairing.old_item, pairing.new_item, found);
+        is_found = pairing.new_item &&
+                   location_enter(comparison, &parent, pairing.label, pairing.index, pairing.nitems,
+                                  &child) &&
+                   nonfinite_search(comparison, &child, pairing.old_item, pairing.new_item, found);
     pairing_end(&pairing);
     return is_found;
 }

@@ -40,14 +40,15 @@ void batch_measure_integer_change(const char *old_items, const char *new_items, 
 
 /* ---- finite.c ---- */
 
-/* index counts the numbers of the block, of which a complex one is two. Returns whether to go on.
- */
+/* Returns whether to go on. index counts the numbers of the block; a complex one is two. */
 typedef bool finite_visitor(const sercat_block *block, size_t index, double value, void *state);
 
 /* Counts the NaNs and infinities of an array of numbers. This is much quicker than a visit. */
-uint64_t finite_count_others(sercat_context *context, const sercat_array *array);
-/* Visits each of them, in row-major order. False if stopped. */
-bool finite_visit_others(const sercat_array *array, finite_visitor *visit, void *state);
+uint64_t finite_count_in_array(sercat_context *context, const sercat_array *array);
+/* The same for any value. */
+uint64_t finite_count(sercat_context *context, const sercat_node *node);
+/* Visits each of them in an array, in row-major order. False if stopped. */
+bool finite_visit(const sercat_array *array, finite_visitor *visit, void *state);
 
 /* Reports each number of a view that is not finite; of an array, the first and how many more. */
 void finite_check(sercat_context *context, const sercat_node *view, const struct path *path);
@@ -80,7 +81,7 @@ static inline void statistics_add_to_sum(struct statistics *statistics, long dou
     statistics->sum = total;
 }
 
-/* The statistics of a batch. False as above. */
+/* The statistics of a batch. False if a square may be out of a double's range. */
 bool batch_measure(const struct batch *batch, struct statistics *statistics);
 /* Those of BATCH_NITEMS adjacent integers of 64 bits, of any size. */
 void batch_measure_integers(const char *items, bool is_signed, struct statistics *statistics);

@@ -4,7 +4,6 @@
  */
 #include "diff/pairing.h"
 
-#include "base/memory.h"
 #include "tree/equal.h"
 
 #include <stdlib.h>
@@ -73,11 +72,8 @@ static const sercat_node *find_member(struct references *references, const serca
 
     if (references)
         references_follow(references, &item, &address);
-    for (*scratch = cursor_start(item); node_kind(item) == SERCAT_RECORD && cursor_next(scratch);) {
-        if (scratch->label == name)
-            return scratch->item;
-    }
-    return NULL;
+    *scratch = cursor_start(item);
+    return node_kind(item) == SERCAT_RECORD && cursor_find(scratch, name) ? scratch->item : NULL;
 }
 
 static bool has_keyed_item(struct references *references, const sercat_node *list, name_id key)
@@ -136,6 +132,8 @@ void pairing_start(struct pairing *pairing, sercat_context *context, struct pair
     pairing->is_out_of_step = false;
     pairing->context = context;
     pairing->rule = rule;
+    pairing->nold = node_count(old_value);
+    pairing->nnew = node_count(new_value);
     pairing->old_cursor = cursor_start(old_value);
     pairing->new_cursor = cursor_start(new_value);
     pairing->old_end = pairing->new_end = UINT64_MAX;
@@ -309,6 +307,7 @@ static bool yield(struct pairing *pairing, const sercat_node *item, name_id labe
     pairing->new_item = item;
     pairing->label = item && !has_only_old_name ? label : old_cursor->label;
     pairing->index = item ? index : old_cursor->index;
+    pairing->nitems = item ? pairing->nnew : pairing->nold;
     pairing->old_step = path_item(NULL, old_cursor);
     pairing->new_step = (struct path){.name = label, .index = index};
     return pairing->old_item || pairing->new_item;

@@ -39,14 +39,17 @@ struct pairing {
     const sercat_node *new_item;
     name_id label;        /* a name if either has one; NAME_NONE in a list */
     uint64_t index;       /* of the new item if there is one */
+    uint64_t nitems;      /* the children of the side that gives the index */
     struct path old_step; /* to each item from its own container, if there are both */
     struct path new_step;
     struct pairing_rule rule;
-    bool is_out_of_step; /* items have had to be looked up */
 
     /* Private. */
     sercat_context *context;
-    unsigned hashing; /* of keys: enum equal_hashing */
+    bool is_out_of_step; /* items have had to be looked up among the candidates */
+    unsigned hashing;    /* of keys: enum equal_hashing */
+    uint64_t nold;
+    uint64_t nnew;
     uint64_t old_end;
     uint64_t new_end;
     struct cursor old_cursor;
@@ -67,7 +70,7 @@ struct pairing_rule pairing_choose(const struct pairing_keys *keys, const sercat
 /* context is the new value's. */
 void pairing_start(struct pairing *pairing, sercat_context *context, struct pairing_rule rule,
                    const sercat_node *old_value, const sercat_node *new_value);
-/* Before the first step by position: leaves out the items that are not selected. */
+/* Before the first step: leaves out the items of two lists that are not selected. */
 void pairing_narrow(struct pairing *pairing, const sercat_node *old_list,
                     const struct selection *old_items, const sercat_node *new_list,
                     const struct selection *new_items);

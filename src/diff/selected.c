@@ -55,11 +55,12 @@ static void compare_items(struct comparison *comparison, const struct location *
         .old_item = old_side->child,
         .new_item = new_side->child,
         .index = side->range.first,
+        .nitems = node_count(side->node),
         .old_step = selection_step(NULL, &old_side->range),
         .new_step = selection_step(NULL, &new_side->range),
     };
 
-    compare_pair(comparison, location, &pairing, node_count(side->node));
+    compare_pair(comparison, location, &pairing);
 }
 
 /* Slices of numbers are one finding, as whole arrays are. */
@@ -105,10 +106,7 @@ static void compare_each(struct comparison *comparison, struct location *locatio
     pairing_start(&pairing, comparison->new_archive->context, rule, old_value, new_value);
     if (is_list && rule.kind == PAIR_BY_POSITION)
         pairing_narrow(&pairing, old_value, &old_side->range, new_value, &new_side->range);
-    while (!comparison->is_over && pairing_next(&pairing))
-        compare_pair(comparison, location, &pairing,
-                     node_count(pairing.new_item ? new_value : old_value));
-    pairing_end(&pairing);
+    compare_pairs(comparison, location, &pairing);
 }
 
 static void compare_sides(struct comparison *comparison, struct location *location,

@@ -110,9 +110,7 @@ static void search_inside(struct search *search, struct object old_object, struc
         !references_lie_below(&search->comparison->new_references, new_object.address))
         return;
     path = path_keep_step(search->context, path);
-    pairing_start(&pairing, search->context,
-                  pairing_choose(&search->comparison->keys, old_value, new_value), old_value,
-                  new_value);
+    comparison_pair(search->comparison, &pairing, old_value, new_value);
     while (pairing_next(&pairing)) {
         struct path step = {path, pairing.label, .index = pairing.index};
         if (pairing.old_item && pairing.new_item)
@@ -150,7 +148,7 @@ static void search_place(struct search *search, struct object old_object, struct
 /* ---- Choosing among them ---- */
 
 /* How many more of their own scalars are equal than differ. */
-static int64_t likeness_of(sercat_context *context, const struct pair *pair)
+static int64_t likeness_of(const struct comparison *comparison, const struct pair *pair)
 {
     const sercat_node *old_value = &pair->old_object.node;
     const sercat_node *new_value = &pair->new_object.node;
@@ -159,8 +157,7 @@ static int64_t likeness_of(sercat_context *context, const struct pair *pair)
 
     if (node_kind(old_value) != SERCAT_RECORD || node_kind(new_value) != SERCAT_RECORD)
         return 0;
-    pairing_start(&pairing, context, pairing_choose(NULL, old_value, new_value), old_value,
-                  new_value);
+    comparison_pair(comparison, &pairing, old_value, new_value);
     while (pairing_next(&pairing)) {
         if (pairing.old_item && pairing.new_item && !node_is_container(pairing.new_item))
             likeness += equal_values(pairing.old_item, pairing.new_item) ? 1 : -1;
@@ -200,7 +197,7 @@ static void choose_pairs(struct search *search, struct pair **candidates, size_t
         struct pair *pair = candidates[i];
         pair->nrivals = hash_table_get(&nuses, pair->old_object.address) +
                         hash_table_get(&nuses, pair->new_object.address) - 2;
-        pair->likeness = pair->nrivals > 0 ? likeness_of(search->context, pair) : 0;
+        pair->likeness = pair->nrivals > 0 ? likeness_of(search->comparison, pair) : 0;
     }
     hash_table_free(&nuses);
     qsort(candidates, ncandidates, sizeof(struct pair *), best_first);

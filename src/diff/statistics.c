@@ -12,6 +12,10 @@
 
 static void add_value(struct statistics *statistics, long double value)
 {
+    if (!isfinite(value)) {
+        statistics->nnonfinite++;
+        return;
+    }
     if (statistics->nfinite++ == 0)
         statistics->min = statistics->max = statistics->origin = value;
     if (value < statistics->min)
@@ -31,10 +35,7 @@ void statistics_add_number(struct statistics *statistics, const sercat_node *num
         node_kind(number) == SERCAT_BOOLEAN ? node_is_true(number) : node_as_long_double(number);
 
     statistics->has_floats |= node_kind(number) == SERCAT_FLOAT;
-    if (isfinite(value))
-        add_value(statistics, value);
-    else
-        statistics->nnonfinite++;
+    add_value(statistics, value);
 }
 
 void statistics_merge(struct statistics *statistics, const struct statistics *other)
@@ -74,14 +75,9 @@ static void add_batch(struct statistics *statistics, enum sercat_type type, cons
         statistics_merge(statistics, &part);
         return;
     }
-    for (size_t i = 0; i < nitems; i++) {
-        long double value =
-            is_loaded ? batch.values[i] : sercat_load_number(type, data + i * stride);
-        if (isfinite(value))
-            add_value(statistics, value);
-        else
-            statistics->nnonfinite++;
-    }
+    for (size_t i = 0; i < nitems; i++)
+        add_value(statistics,
+                  is_loaded ? batch.values[i] : sercat_load_number(type, data + i * stride));
 }
 
 void statistics_add_values(struct statistics *statistics, enum sercat_type type, const char *data,

@@ -1,7 +1,5 @@
 #include "diff/tally.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 
 static void list(struct tally *tally, const struct difference *difference)

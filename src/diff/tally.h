@@ -9,16 +9,13 @@
 
 /* ---- shapes.c: the extents of an array of numbers, whether it is packed or nested lists ---- */
 
-#define SHAPE_MAX_RANK SERCAT_MAX_RANK
-
 struct array_shape {
     size_t rank;
-    uint64_t extents[SHAPE_MAX_RANK];
-    enum sercat_type
-        type; /* from shape_measure(): the stored type that all numbers share, if any */
+    uint64_t extents[SERCAT_MAX_RANK];
+    enum sercat_type type; /* that all numbers share, if shape_measure() found one */
 };
 
-/* rank is at most SHAPE_MAX_RANK. */
+/* rank is at most SERCAT_MAX_RANK. */
 struct array_shape shape_make(size_t rank, const uint64_t *extents);
 
 /* Whether a node is an array to pack_plan_as_shown(), so that complex numbers add an axis. */
@@ -59,6 +56,14 @@ static inline bool distance_exceeds(double distance, double other)
     return !(distance <= other) && !isnan(other);
 }
 
+static inline void distance_widen(struct distance *largest, struct distance distance)
+{
+    if (distance_exceeds(distance.absolute, largest->absolute))
+        largest->absolute = distance.absolute;
+    if (distance_exceeds(distance.relative, largest->relative))
+        largest->relative = distance.relative;
+}
+
 static inline bool distance_of_equals(const struct tolerance *tolerance, double old_value,
                                       double new_value, struct distance *distance)
 {
@@ -70,7 +75,7 @@ static inline bool distance_of_equals(const struct tolerance *tolerance, double 
            !signbit(old_value) != !signbit(new_value);
 }
 
-/* These two return whether the values differ, and if so by how much. */
+/* Whether two values differ, and if so by how much. */
 static inline bool distance_of_doubles(const struct tolerance *tolerance, double old_value,
                                        double new_value, struct distance *distance)
 {
@@ -84,11 +89,7 @@ static inline bool distance_of_doubles(const struct tolerance *tolerance, double
     return true;
 }
 
-/* For numbers that are known not to be equal, even if their long doubles are. */
-bool distance_of_unequal(const struct tolerance *tolerance, long double old_value,
-                         long double new_value, struct distance *distance);
-
-/* For any values but two lists or records. It may run on any thread. */
+/* The same for any values but two lists or records. It may run on any thread. */
 bool distance_of_values(const struct tolerance *tolerance, const sercat_node *old_value,
                         const sercat_node *new_value, struct distance *distance);
 

@@ -1,7 +1,5 @@
 /* A tensor is its entries and its other members. Only --strict looks at its descriptor. */
 #include "diff/comparison.h"
-#include "tensor/descriptor.h"
-#include "tree/array.h"
 #include "tree/blocks.h"
 #include "tree/collection.h"
 #include "tree/equal.h"
@@ -73,7 +71,7 @@ static bool measure(const struct tensor_side *side, struct array_shape *shape)
 
     if (side->tensor)
         *shape = shape_make(side->tensor->descriptor.rank, side->tensor->descriptor.shape);
-    else if (array && array->rank < SHAPE_MAX_RANK &&
+    else if (array && array->rank < SERCAT_MAX_RANK &&
              (array->element->type == SERCAT_TYPE_RECORD ||
               array->element->type == SERCAT_TYPE_BYTES))
         *shape = shape_make(array->rank, array->shape);
@@ -148,16 +146,13 @@ static void compare_by_entry(struct comparison *comparison, const struct locatio
                              struct tensor_side old_side, struct tensor_side new_side)
 {
     struct finding finding = {.old_value = old_side.node, .new_value = new_side.node};
-    bool ok = true;
+    struct tensor_side *tensor = old_side.tensor ? &old_side : &new_side;
+    struct tensor_side *other = old_side.tensor ? &new_side : &old_side;
 
-    assert(old_side.tensor || new_side.tensor);
+    assert(tensor->tensor);
     if (!check_shapes(comparison, location, &old_side, &new_side))
         return;
-    if (!old_side.tensor)
-        ok = make_alike(&new_side, &old_side, location->path);
-    else if (!new_side.tensor)
-        ok = make_alike(&old_side, &new_side, location->path);
-    if (!ok)
+    if (!other->tensor && !make_alike(tensor, other, location->path))
         comparison_fail(comparison);
     else if (!old_side.tensor)
         compare_as_lists(comparison, location, &old_side, &new_side);
@@ -198,7 +193,7 @@ static void compare_contents(struct comparison *comparison, const struct locatio
         compare_by_entry(comparison, location, *old_side, *new_side);
 }
 
-/* Whether to skip a descriptor's member: a format has several names; shapes are compared apart. */
+/* A format has several names, and shapes are compared with the entries, so these are skipped. */
 static bool is_redundant(name_id member, const struct tensor *old_tensor,
                          const struct tensor *new_tensor)
 {
@@ -217,11 +212,9 @@ static void compare_descriptors(struct comparison *comparison, const struct loca
 
     if (!old_side->tensor || !new_side->tensor) {
         location_report(comparison, location,
-                        (struct finding){
-                            .kind = FINDING_TYPE,
-                            .old_type = old_side->tensor ? "tensor" : "plain",
-                            .new_type = new_side->tensor ? "tensor" : "plain",
-                        });
+                        (struct finding){FINDING_TYPE,
+                                         .old_type = old_side->tensor ? "tensor" : "plain",
+                                         .new_type = new_side->tensor ? "tensor" : "plain"});
         return;
     }
     if (!location_enter(comparison, location, name_of(SERCAT_TENSOR_DESCRIPTOR), 0, 0, &descriptor))
@@ -331,6 +324,6 @@ bool compare_tensors(struct comparison *comparison, const struct location *locat
     compare_contents(comparison, location, &old_side, &new_side);
     sercat_node old_members = members_of(&old_side);
     sercat_node new_members = members_of(&new_side);
-    compare_children(comparison, location, pairing_by_name, &old_members, &new_members);
+    compare_children(comparison, location, &old_members, &new_members);
     return true;
 }

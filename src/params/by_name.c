@@ -1,5 +1,4 @@
-/* Pairing by name: the source is rearranged into the target's shape, after which positions agree.
- */
+/* Pairing by name: the source is rearranged into the target's shape, so that positions agree. */
 #include "params/params.h"
 
 #include "base/hash_table.h"

@@ -2,8 +2,6 @@
 #include "params/params.h"
 
 #include "container/container.h"
-#include "pipeline/reshape.h"
-#include "tensor/descriptor.h"
 #include "tensor/tensor.h"
 #include "tree/equal.h"
 
@@ -53,10 +51,7 @@ static const struct tensor *lay_out(const struct site *site, const struct tensor
     if (format_equals(&wanted->format, &source->descriptor.format) ||
         !have_one_shape(wanted, &source->descriptor) || format_is_custom(&wanted->format))
         return source;
-    sercat_node node = tensor_to_node(site->context, source);
-    const sercat_node *changed = reshape_layout(site->context, node_keep(site->context, &node),
-                                                site->path, wanted->format.name);
-    return changed ? tensor_from_node(site->context, changed) : NULL;
+    return tensor_in_format(site->context, source, &wanted->format, true, site->path);
 }
 
 static bool indices_agree(sercat_context *context, const struct index_array *here,

@@ -179,15 +179,6 @@ static inline bool archive_is_container(const struct archive *archive)
 /* Whether a declaration gives the view other shapes than the stored tree has. */
 bool archive_has_declared_views(const struct archive *archive);
 
-/* The encoding that alone understands the stored tree, or NULL. */
-static inline const sercat_encoding *archive_tree_owner(const struct archive *archive)
-{
-    const struct archive *origin = archive->reading.sample ? archive->reading.sample : archive;
-    const sercat_encoding *operations = origin->encoding->operations;
-
-    return operations->flags & SERCAT_OWN_TREE && !archive->is_declared ? operations : NULL;
-}
-
 /* ---- Saving ---- */
 
 struct saving {

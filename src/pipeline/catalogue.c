@@ -1,9 +1,9 @@
 #include "pipeline/catalogue.h"
 
-#include "base/memory.h"
 #include "io/directory.h"
 #include "pipeline/archive.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -170,33 +170,6 @@ const struct library *catalogue_all(sercat_context *context)
     return catalogue.is_loaded ? &catalogue.all : NULL;
 }
 
-static bool use_dialect(sercat_context *context, const char *name)
-{
-    struct buffer known = {0};
-    bool is_known = false;
-
-    for (size_t i = 0; i < catalogue.nlibraries; i++) {
-        const sercat_node *dialects = node_member(catalogue.libraries[i]->document, "dialects");
-        is_known |= dialect_apply(catalogue.libraries[i], name);
-        for (sercat_node *dialect = NULL; dialects && node_next_part(dialects, &dialect);)
-            buffer_printf(&known, " %s", NAME_STRING(node_name(dialect)));
-    }
-    const char *choices = context_take(context, &known);
-    return is_known || sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
-                                     "--dialect %s: the catalogue has only:%s", name, choices);
-}
-
-bool catalogue_use_dialects(sercat_context *context, const char *names)
-{
-    bool ok = catalogue_all(context);
-    char *rest;
-
-    for (const char *name = strtok_r(context_printf(context, "%s", names), ",", &rest); ok && name;
-         name = strtok_r(NULL, ",", &rest))
-        ok = use_dialect(context, name);
-    return ok;
-}
-
 const struct library *catalogue_find(sercat_context *context, const char *name)
 {
     const struct library *all = catalogue_all(context);
@@ -223,6 +196,78 @@ bool catalogue_is_candidate(const struct catalogue_entry *entry, struct text con
            (!signature || memmem(content.bytes, nbytes, signature, strlen(signature)));
 }
 
+/* ---- --dialect: words that some releases of a program spell differently in text ---- */
+
+static bool is_word_part(char byte)
+{
+    return isalnum((uint8_t)byte) || byte == '_';
+}
+
+static void replace_in_string(sercat_context *context, const sercat_node *words,
+                              sercat_node *string)
+{
+    struct text rest = node_text(string);
+    struct buffer result = {0};
+
+    while (rest.nbytes > 0) {
+        struct text word = {rest.bytes, 1};
+        while (word.nbytes < rest.nbytes && is_word_part(rest.bytes[0]) &&
+               is_word_part(rest.bytes[word.nbytes]))
+            word.nbytes++;
+        rest = text_skip(rest, word.nbytes);
+        for (struct cursor cursor = cursor_start(words); cursor_next(&cursor);) {
+            if (text_equals(word, NAME_STRING(cursor.label)) && node_get_string(cursor.item, &word))
+                break;
+        }
+        buffer_append(&result, word.bytes, word.nbytes);
+    }
+    size_t nbytes = result.nbytes;
+    node_set_text(string, (struct text){context_take(context, &result), nbytes});
+}
+
+static void replace_words(sercat_context *context, const sercat_node *words, sercat_node *node)
+{
+    if (node_kind(node) == SERCAT_STRING)
+        replace_in_string(context, words, node);
+    for (sercat_node *part = NULL; node_next_part(node, &part);)
+        replace_words(context, words, part);
+}
+
+static bool use_dialect(sercat_context *context, const char *name)
+{
+    struct buffer known = {0};
+    bool is_known = false;
+
+    for (size_t i = 0; i < catalogue.nlibraries; i++) {
+        const struct library *library = catalogue.libraries[i];
+        const sercat_node *dialects = node_member(library->document, "dialects");
+        const sercat_node *words = node_member(dialects, name);
+
+        is_known |= words != NULL;
+        for (sercat_node *part = NULL; words && node_next_part(library->document, &part);) {
+            if (name_is(node_name(part), "custom_types") || name_is(node_name(part), "roots") ||
+                name_is(node_name(part), "root"))
+                replace_words(library->context, words, part);
+        }
+        for (sercat_node *dialect = NULL; dialects && node_next_part(dialects, &dialect);)
+            buffer_printf(&known, " %s", NAME_STRING(node_name(dialect)));
+    }
+    const char *choices = context_take(context, &known);
+    return is_known || sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                                     "--dialect %s: the catalogue has only:%s", name, choices);
+}
+
+bool catalogue_use_dialects(sercat_context *context, const char *names)
+{
+    bool ok = catalogue_all(context);
+    char *rest;
+
+    for (const char *name = strtok_r(context_printf(context, "%s", names), ",", &rest); ok && name;
+         name = strtok_r(NULL, ",", &rest))
+        ok = use_dialect(context, name);
+    return ok;
+}
+
 /* ---- Declarations ---- */
 
 static const sercat_node *find_included(void *context, struct text name)
@@ -246,14 +291,9 @@ static const char *locate_included(void *context, const void *position)
     return "";
 }
 
-static struct includer includer_for(sercat_context *context)
-{
-    return (struct includer){find_included, locate_included, context};
-}
-
 const struct declaration *catalogue_parse(sercat_context *context, const sercat_node *document)
 {
-    const struct includer includer = includer_for(context);
+    const struct includer includer = {find_included, locate_included, context};
 
     return declaration_parse(context, document, &includer);
 }
@@ -272,7 +312,7 @@ const struct declaration *catalogue_declaration(sercat_context *context,
                                                 struct catalogue_entry *entry)
 {
     const struct library *library = entry->library;
-    const struct includer includer = includer_for(library->context);
+    const struct includer includer = {find_included, locate_included, library->context};
 
     if (!entry->declaration)
         entry->declaration =
@@ -284,7 +324,7 @@ const struct declaration *catalogue_declaration(sercat_context *context,
 
 const sercat_node *catalogue_extract(sercat_context *context, const struct catalogue_entry *entry)
 {
-    const struct includer includer = includer_for(context);
+    const struct includer includer = {find_included, locate_included, context};
 
     return declaration_extract(context, entry->library->document, entry->root, &includer);
 }

@@ -35,8 +35,6 @@ const struct library *catalogue_all(sercat_context *context);
 
 /* Applies the dialects in a list with commas to the catalogue, before any entry is parsed. */
 bool catalogue_use_dialects(sercat_context *context, const char *names);
-/* Replaces words in a library's document as its "dialects" say. False if it has no such dialect. */
-bool dialect_apply(const struct library *library, const char *dialect);
 
 /* A library, or one entry as a library of its own. NULL, without a report, if there is none. */
 const struct library *catalogue_find(sercat_context *context, const char *name);

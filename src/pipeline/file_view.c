@@ -5,8 +5,6 @@
 #include "pipeline/files.h"
 #include "pipeline/load.h"
 
-#include <ctype.h>
-
 #define MAX_NESTED_FOLDERS 128
 #define MAX_NESTED_ZIPS 8
 /* No one ZIP archive compresses better, and layers of them could multiply the work without end. */
@@ -23,14 +21,6 @@ struct file {
 static bool is_text(struct text content)
 {
     return content.bytes && !memchr(content.bytes, '\0', content.nbytes) && text_is_utf8(content);
-}
-
-static bool is_blank(struct text content)
-{
-    content = text_skip_byte_order_mark(content);
-    while (content.nbytes > 0 && isspace((uint8_t)content.bytes[0]))
-        content = text_skip(content, 1);
-    return content.nbytes == 0;
 }
 
 sercat_node file_as_it_is(sercat_context *context, struct text content)
@@ -99,8 +89,7 @@ static bool may_be_archive(const struct file *file, const struct reading *readin
     return is_known;
 }
 
-/* Whether a failure to read the file is a fault of it, and not just a sign that it is no archive.
- */
+/* Whether a failure to read the file is its fault, and no mere sign that it is no archive. */
 static bool is_damaged(const struct file *file, const struct archive *archive)
 {
     const struct problem *error = context_first_error(file->context);
@@ -203,7 +192,7 @@ static bool view_input(struct archive *archive, const sercat_input *input)
     if (input_is_folder(input) && !enter_folder(context, input, &archive->reading))
         return false;
     archive->reading.many = has_document_per_line(input);
-    if (archive->reading.many && is_blank(input->content)) {
+    if (archive->reading.many && refusal_skip_blanks(input->content).nbytes == 0) {
         archive->view = &node_empty_list;
         return true;
     }

@@ -79,19 +79,36 @@ static bool may_have_files(const struct archive *archive)
            node_member(archive->stored, FILES_MEMBER);
 }
 
-static void leave_files(struct archive *archive)
+static bool is_added(const struct archive *archive, const char *name)
+{
+    if (placement_of(archive) == SERCAT_LEFTOVERS_APART)
+        return strcmp(name, FILES_MEMBER) == 0;
+    for (size_t i = 0; *name == '$' && i < archive->leftovers.count; i++) {
+        if (strcmp(name + 1, archive->leftovers.items[i].name) == 0)
+            return true;
+    }
+    return false;
+}
+
+const sercat_node *files_drop(const struct archive *archive, const sercat_node *view)
 {
     struct collection members = {.context = archive->context};
 
-    archive->reading.leaves_files = true;
-    if (!archive->view || !files_are_left_out(archive) || !node_member(archive->view, FILES_MEMBER))
-        return;
-    for (struct cursor cursor = cursor_start(archive->view); cursor_next(&cursor);) {
-        if (!name_is(cursor.label, FILES_MEMBER))
+    if (archive->leftovers.count == 0 || node_kind(view) != SERCAT_RECORD)
+        return view;
+    for (struct cursor cursor = cursor_start(view); cursor_next(&cursor);) {
+        if (!is_added(archive, NAME_STRING(cursor.label)))
             collection_add(&members, cursor.label, *cursor.item);
     }
-    sercat_node view = collection_like(&members, archive->view, SERCAT_RECORD);
-    archive->view = node_keep(archive->context, &view);
+    sercat_node rest = collection_like(&members, view, SERCAT_RECORD);
+    return node_keep(archive->context, &rest);
+}
+
+static void leave_files(struct archive *archive)
+{
+    archive->reading.leaves_files = true;
+    if (archive->view && files_are_left_out(archive) && node_member(archive->view, FILES_MEMBER))
+        archive->view = files_drop(archive, archive->view);
 }
 
 void files_pair(struct archive *first, struct archive *second)
@@ -198,28 +215,23 @@ static sercat_node record_of(struct collection *members, const struct path *path
     return record;
 }
 
-static bool view_leftovers(const struct gathering *gathering, const struct leftovers *leftovers,
-                           const struct place *place, sercat_node *view)
-{
-    struct collection members = {.context = gathering->context};
-    bool ok = add_leftovers(gathering, leftovers, place, &members);
-
-    *view = record_of(&members, place->path);
-    return ok;
-}
-
 static bool view_leftover(const struct gathering *gathering, const sercat_input *folder,
                           const struct leftover *leftover, const struct place *place,
                           sercat_node *view)
 {
+    struct collection members = {.context = gathering->context};
+
     if (leftover->unread)
         return make_unread(gathering->context, leftover->unread, place->path, view);
-    if (leftover->inner.count > 0)
-        return view_leftovers(gathering, &leftover->inner, place, view);
-    if (!leftover->comment.bytes)
+    if (leftover->comment.bytes) {
+        *view = file_as_it_is(gathering->context, leftover->comment);
+        return true;
+    }
+    if (leftover->inner.count == 0)
         return view_file(gathering, folder, leftover->name, place, view);
-    *view = file_as_it_is(gathering->context, leftover->comment);
-    return true;
+    bool ok = add_leftovers(gathering, &leftover->inner, place, &members);
+    *view = record_of(&members, place->path);
+    return ok;
 }
 
 static name_id name_in_view(sercat_context *context, const struct leftover *leftover,
@@ -259,30 +271,15 @@ static bool add_leftovers(const struct gathering *gathering, const struct leftov
             continue;
         const char *separator = place->file[strlen(place->file) - 1] == '/' ? "" : "/";
         const struct place inner = {
-            context_printf(context, "%s%s%s", place->file, separator, leftover->name), &path, "",
-            is_one_wanted ? selector_rest(place->wanted) : (struct selector){0}};
+            leftovers->folder
+                ? context_printf(context, "%s%s%s", place->file, separator, leftover->name)
+                : place->file,
+            &path, "", is_one_wanted ? selector_rest(place->wanted) : (struct selector){0}};
         set_problems_aside(gathering);
         if (!view_leftover(gathering, leftovers->folder, leftover, &inner, &view))
             return false;
         collection_add(members, path.name, view);
     }
-    return true;
-}
-
-static bool add_apart(const struct gathering *gathering, const struct leftovers *leftovers,
-                      struct place place, struct collection *members)
-{
-    struct path path = path_member(NULL, name_of(FILES_MEMBER));
-    sercat_node view;
-
-    if (!begins_with(place.wanted, path.name) && wants_one(&(struct leftovers){0}, &place, members))
-        return true;
-    place.path = &path;
-    place.wanted =
-        begins_with(place.wanted, path.name) ? selector_rest(place.wanted) : (struct selector){0};
-    if (!view_leftovers(gathering, leftovers, &place, &view))
-        return false;
-    collection_add(members, path.name, view);
     return true;
 }
 
@@ -331,9 +328,11 @@ const sercat_node *files_add(struct archive *archive, const sercat_node *view)
                                 archive_wanted(archive)};
     struct collection members = members_of(context, view);
     size_t nown = members.nnodes;
-    bool ok = placement == SERCAT_LEFTOVERS_APART
-                  ? add_apart(&gathering, &archive->leftovers, place, &members)
-                  : add_leftovers(&gathering, &archive->leftovers, &place, &members);
+    /* $files is like a folder that has them all, but it lies in none. */
+    struct leftover all = {FILES_MEMBER, .inner = archive->leftovers};
+    const struct leftovers apart = {NULL, &all, 1};
+    bool ok = add_leftovers(&gathering, placement == SERCAT_LEFTOVERS_APART ? &apart : &all.inner,
+                            &place, &members);
     sercat_node record = record_of(&members, NULL);
 
     set_problems_aside(&gathering);

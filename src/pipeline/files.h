@@ -30,12 +30,14 @@ bool files_would_reach(const struct archive *archive, struct selector selector);
  */
 void files_pair(struct archive *first, struct archive *second);
 
-/* For a target that holds only the stored tree: reports the loss of the files, as sercat_report().
- */
+/* For a target that holds only the stored tree: reports the files as a loss. */
 bool files_report_dropped(const struct archive *archive);
 
 /* The view with the files in it, or NULL after a report. */
 const sercat_node *files_add(struct archive *archive, const sercat_node *view);
+
+/* The view without the members that files_add() gives it under names with a $. */
+const sercat_node *files_drop(const struct archive *archive, const sercat_node *view);
 
 /* ---- file_view.c ---- */
 

@@ -23,8 +23,7 @@ struct reference {
     uint64_t route;  /* a hash of the names from there to it */
 };
 
-/* An object of the edited document, and the place in the sample that most of its traits are from.
- */
+/* An object of the edited document, and the place in the sample that has most of its traits. */
 struct move {
     uint64_t from;
     uint64_t to;

@@ -92,7 +92,7 @@ static bool conform_members(sercat_context *context, sercat_node *record, const 
     for (struct cursor cursor = cursor_start(model); cursor_next(&cursor);)
         *pointer_table_slot(&models, cursor.label) = node_keep(context, cursor.item);
     for (struct cursor cursor = cursor_start(record); ok && cursor_next(&cursor);) {
-        const sercat_node *member = *pointer_table_slot(&models, cursor.label);
+        const sercat_node *member = pointer_table_get(&models, cursor.label);
         struct path step = path_item(path, &cursor);
         if (member)
             ok = like_conform(context, node_part(record, cursor.index), member, &step);

@@ -204,13 +204,6 @@ static bool may_have_nan(const sercat_node *node)
     return false;
 }
 
-static void survey_value(struct restoring *restoring, const sercat_node *value)
-{
-    restoring->sample_has_long_double |= node_type(value) == SERCAT_TYPE_LONGDOUBLE;
-    restoring->sample_has_whole_float |= is_whole_float(value);
-    restoring->sample_has_fragile |= is_fragile(restoring, value);
-}
-
 /* Whether values that lie stride bytes apart are all finite numbers that doubles hold. */
 static bool are_ordinary(const sercat_element *element, const char *data, uint64_t nitems,
                          size_t stride)
@@ -253,7 +246,9 @@ static void survey_sample(struct restoring *restoring, const sercat_node *node)
     struct piece piece = {0};
 
     if (!node_is_container(node)) {
-        survey_value(restoring, node);
+        restoring->sample_has_long_double |= node_type(node) == SERCAT_TYPE_LONGDOUBLE;
+        restoring->sample_has_whole_float |= is_whole_float(node);
+        restoring->sample_has_fragile |= is_fragile(restoring, node);
     } else if (list_source_of(node)) {
         for (bool is_done = has_ordinary_columns(node); !is_done && piece_next(&piece, node);)
             survey_sample(restoring, &piece.items);
@@ -311,9 +306,9 @@ static const struct original *find_original(struct restoring *restoring, const s
     if (node_is_container(value) || !may_be_blurred(restoring, value))
         return NULL;
     const struct original *exact =
-        *pointer_table_slot(&restoring->originals, mix_blurred(place.exact, value));
+        pointer_table_get(&restoring->originals, mix_blurred(place.exact, value));
     return exact ? exact
-                 : *pointer_table_slot(&restoring->originals, mix_blurred(place.loose, value));
+                 : pointer_table_get(&restoring->originals, mix_blurred(place.loose, value));
 }
 
 static bool restore(struct restoring *restoring, sercat_node *node, struct place place,

@@ -107,8 +107,7 @@ static bool check_rules(struct archive *archive)
     return true;
 }
 
-/* Raises a container or applies the tree's type attributes, then checks the named or detected
- * schema. */
+/* Raises a container or applies the tree's type attributes, and then checks the schema. */
 static bool check_alone(struct archive *archive, const char *schema)
 {
     if (archive_is_container(archive) && node_has(archive->stored, NODE_GROUP)) {
@@ -216,8 +215,7 @@ static bool mend_way_back(struct archive *archive)
     return like_restore_values(archive, sample) && like_check_references(archive, sample);
 }
 
-/* Whether only the view has the values as such. The check of a schema may make tensors, which stand
- * for arrays. */
+/* Whether types must be applied to the view. A schema's check may make tensors of arrays. */
 static bool needs_own_view(const struct archive *archive)
 {
     if (archive->encoding->operations->model != SERCAT_MODEL_ARCHIVE ||
@@ -289,14 +287,6 @@ bool load_read_whole(struct archive *archive, size_t nproblems)
     return decode_with(archive, archive->encoding);
 }
 
-static bool apply_types_to_text(struct archive *archive)
-{
-    size_t nproblems = archive->context->nproblems;
-
-    return load_apply_types(archive) ||
-           (load_read_whole(archive, nproblems) && load_apply_types(archive));
-}
-
 /* A declaration without a root describes no archive, but the custom types of its tensors. */
 static bool check_custom_types(struct archive *archive)
 {
@@ -313,10 +303,12 @@ static bool check_custom_types(struct archive *archive)
 static bool check_declared(struct archive *archive)
 {
     const char *schema = archive->reading.schema;
+    size_t nproblems = archive->context->nproblems;
 
     if (!archive->reading.declaration->root)
         return check_custom_types(archive);
-    if (!archive->is_typed && !apply_types_to_text(archive))
+    if (!archive->is_typed && !load_apply_types(archive) &&
+        !(load_read_whole(archive, nproblems) && load_apply_types(archive)))
         return false;
     archive->is_typed = true;
     archive->is_declared = true;
@@ -395,4 +387,27 @@ bool archive_take_view(struct archive *archive, const sercat_node *view)
         return apply_declaration(context, &application, archive->stored);
     archive->view = view;
     return true;
+}
+
+/* The way leads through a view whose names are the same for all versions. */
+bool archive_upgrade(struct archive *archive)
+{
+    const struct declaration *declaration = archive->reading.declaration;
+    sercat_context *context = archive->context;
+
+    if (!archive->is_declared || archive->reading.schema)
+        return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
+                             "--upgrade needs one cereal archive and its declaration from --types, "
+                             "without --many or --schema");
+    if (!declaration->root->has_versions)
+        return true;
+    const sercat_node *view = apply_upgrade_labels(context, declaration, archive->stored)
+                                  ? archive->hooks.raise(context, archive->stored)
+                                  : NULL;
+    if (!view)
+        return false;
+    const struct application application = {declaration, .is_view = true, .needs_versions = true,
+                                            .is_upgrade = true};
+    archive->stored = node_keep(context, view);
+    return apply_declaration(context, &application, archive->stored);
 }

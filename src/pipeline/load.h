@@ -70,6 +70,8 @@ bool refusal_name_foreign_format(const struct archive *archive);
 bool refusal_leaves_a_guess(const struct archive *archive);
 /* Whether the first bytes have no control character, so that damaged text is no binary. */
 bool refusal_looks_like_text(struct text content);
+/* Without the byte order mark and the white space at its start. */
+struct text refusal_skip_blanks(struct text content);
 
 /* ---- wrappers.c: archives inside archives ---- */
 
@@ -85,8 +87,7 @@ sercat_node *wrappers_open(struct archive *archive, sercat_node *stored);
 sercat_node *many_read(struct archive *archive);
 /* Makes that a list of their views, each with its own types, schema and pointers. */
 bool many_raise(struct archive *archive);
-/* For a view that becomes a part of another, at root: makes its references lead from the new root.
- */
+/* For a view that becomes the part of another at root: makes its references follow it. */
 void many_prefix_references(sercat_context *context, sercat_node *node, const struct path *root);
 
 /* ---- load.c ---- */

@@ -8,8 +8,6 @@
 
 #include "tensor/values.h"
 
-#include <string.h>
-
 /* Each group is a directory in Zarr, and the whole path must fit the system's limit. */
 #define MAX_GROUP_DEPTH 16
 #define MAX_NAME_NBYTES 200
@@ -18,17 +16,17 @@
 /* An array with more axes can only be a tensor. */
 #define MAX_DATASET_RANK 32
 
-bool keeps_storage(const sercat_encoding *target)
+static bool keeps_storage(const struct container_target *target)
 {
-    return target->flags & SERCAT_KEEPS_STORAGE;
+    return target->encoding->flags & SERCAT_KEEPS_STORAGE;
 }
 
-bool is_flat(const sercat_encoding *target)
+bool is_flat(const struct container_target *target)
 {
-    return target->model == SERCAT_MODEL_GROUP;
+    return target->encoding->model == SERCAT_MODEL_GROUP;
 }
 
-const struct origin *kept_origin(const sercat_encoding *target, const sercat_node *node)
+const struct origin *kept_origin(const struct container_target *target, const sercat_node *node)
 {
     const struct origin *origin = origin_of(node);
 
@@ -149,15 +147,14 @@ static enum placement place_array(const sercat_node *array, const struct pack_pl
     return plan->rank > MAX_DATASET_RANK ? PLACE_ATTRIBUTE : PLACE_DATASET;
 }
 
-/* Such a target has no attributes and takes any name, and its writer reports what it cannot hold.
- */
-static bool has_only_datasets(const sercat_encoding *target)
+/* Such a target has no attributes and takes any name. Its writer reports what it cannot hold. */
+static bool has_only_datasets(const struct container_target *target)
 {
     return is_flat(target) && keeps_storage(target);
 }
 
-static enum placement place_value(sercat_context *context, const sercat_encoding *target,
-                                  const sercat_node *node, bool wants_tensor)
+static enum placement place_value(const struct container_target *target, const sercat_node *node,
+                                  bool wants_tensor)
 {
     const struct origin *origin = kept_origin(target, node);
     bool was_dataset = origin && (origin->role == SERCAT_DATASET || origin->storage.element);
@@ -174,7 +171,8 @@ static enum placement place_value(sercat_context *context, const sercat_encoding
         return place_array(node, &plan, wants_tensor);
     /* A single value, or a rectangle of strings, is a dataset only if there is a reason. */
     bool has_reason = was_dataset || has_only_datasets(target) || node_has(node, NODE_DATASET);
-    if (has_reason && (is_list || keeps_storage(target)) && sercat_storage_for(context, node))
+    if (has_reason && (is_list || keeps_storage(target)) &&
+        sercat_storage_for(target->context, node))
         return PLACE_DATASET;
     if (is_list && (!is_flat(target) || has_only_datasets(target)) && holds_array(node))
         return PLACE_GROUP;
@@ -183,25 +181,23 @@ static enum placement place_value(sercat_context *context, const sercat_encoding
     return may_be_group(node) ? PLACE_GROUP : PLACE_ATTRIBUTE;
 }
 
-enum placement place_member(sercat_context *context, const struct container_target *target,
-                            int depth, const struct cursor *cursor)
+enum placement place_member(const struct container_target *target, int depth,
+                            const struct cursor *cursor)
 {
-    const sercat_encoding *encoding = target->encoding;
-    const struct origin *origin = kept_origin(encoding, cursor->item);
+    const struct origin *origin = kept_origin(target, cursor->item);
     bool had_name = origin && origin->name != NAME_NONE && !strchr(NAME_STRING(origin->name), '/');
 
-    if (was_attribute(origin) || !(had_name || has_only_datasets(encoding) ||
+    if (was_attribute(origin) || !(had_name || has_only_datasets(target) ||
                                    (depth < MAX_GROUP_DEPTH && may_name_link(cursor->label))))
         return PLACE_ATTRIBUTE;
     if (target->wants_tensors && find_foreign_layout(cursor->item))
         return PLACE_TENSOR;
-    return place_value(context, encoding, cursor->item, target->wants_tensors);
+    return place_value(target, cursor->item, target->wants_tensors);
 }
 
-enum placement place_root(sercat_context *context, const struct container_target *target,
-                          const sercat_node *root)
+enum placement place_root(const struct container_target *target, const sercat_node *root)
 {
-    const struct origin *origin = kept_origin(target->encoding, root);
+    const struct origin *origin = kept_origin(target, root);
 
     if (was_attribute(origin) && origin->storage.element)
         return PLACE_ATTRIBUTE;
@@ -210,5 +206,5 @@ enum placement place_root(sercat_context *context, const struct container_target
     /* An array that is alone is a tensor, unless it was a dataset or brings attributes. */
     bool wants_tensor = !origin || was_attribute(origin) ||
                         (target->wants_tensors && sercat_count(origin->storage.attributes) == 0);
-    return place_value(context, target->encoding, root, wants_tensor);
+    return place_value(target, root, wants_tensor);
 }

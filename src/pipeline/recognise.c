@@ -4,7 +4,7 @@
 
 struct recognition {
     struct archive *archive;
-    struct reading fit; /* with the entry and the declaration of the last layout that fits */
+    struct catalogue_entry *fit; /* the last layout that fits */
     size_t nfits;
     struct buffer names; /* of the layouts that fit */
 
@@ -51,7 +51,7 @@ static void try_entry(struct recognition *search, struct catalogue_entry *entry)
     trial.reading.sample = NULL;
     trial.stored = node_copy_tree(trial.context, trial.stored);
     if (load_apply_types(&trial)) {
-        search->fit = trial.reading;
+        search->fit = entry;
         buffer_printf(&search->names, "%s%s", search->nfits++ > 0 ? ", " : "", entry->name);
     } else {
         note_misfit(search, &trial);
@@ -77,8 +77,8 @@ static bool search_tree(struct recognition *search, struct catalogue_entry *cons
         return false;
     if (search->nfits > 1)
         return refusal_report_layouts(context, names);
-    archive->reading.entry = search->fit.entry;
-    archive->reading.declaration = search->fit.declaration;
+    archive->reading.entry = search->fit;
+    archive->reading.declaration = catalogue_declaration(context, search->fit);
     return true;
 }
 

@@ -1,10 +1,7 @@
 #include "pipeline/reshape.h"
 
-#include "container/container.h"
 #include "encodings/json/json.h"
 #include "pipeline/reshape_groups.h"
-#include "tensor/tensor.h"
-#include "tree/array.h"
 #include "tree/blocks.h"
 #include "tree/collection.h"
 
@@ -36,9 +33,7 @@ static bool relayout_children(struct relayout *relayout, sercat_node *node, cons
             return false;
         collection_add(&members, cursor.label, child);
     }
-    sercat_node changed = node_container(node_kind(node), members.nodes, members.nnodes);
-    node_mark(&changed, node_flags(node) & NODE_GROUP);
-    node_replace(node, changed);
+    *node = collection_like(&members, node, node_kind(node));
     return true;
 }
 
@@ -155,8 +150,8 @@ static bool as_one(sercat_context *context, const struct found *found,
     *node = tensor_to_node(context, tensor);
     sercat_node whole = node_has(found->node, NODE_TENSOR) ? *found->node : *node;
     return target->model != SERCAT_MODEL_GROUP ||
-           reshape_into_groups(context, &whole, found->path,
-                               &(struct container_target){target, false}, node);
+           reshape_into_groups(&(struct container_target){context, target, false}, &whole,
+                               found->path, node);
 }
 
 static uint64_t count_tensors(const sercat_node *node)
@@ -207,17 +202,17 @@ static bool reshape(sercat_context *context, const sercat_node *view, const stru
                     const sercat_encoding *target, bool wants_tensors, sercat_node *result)
 {
     bool is_arrays_only = target->flags & SERCAT_ARRAYS_ONLY;
+    bool nests = target->model == SERCAT_MODEL_GROUPS;
+    const struct container_target container = {context, target, wants_tensors && nests};
     struct found found = {view, path, true};
 
-    if (target->model == SERCAT_MODEL_GROUPS)
-        return reshape_into_groups(context, view, path,
-                                   &(struct container_target){target, wants_tensors}, result);
+    if (nests)
+        return reshape_into_groups(&container, view, path, result);
     if (is_arrays_only && node_has(view, NODE_TENSOR) &&
         tensor_is_dense(tensor_from_node(context, view)))
         return as_array(context, &found, result);
     if (target->model == SERCAT_MODEL_GROUP && is_named_arrays(view, target, wants_tensors))
-        return reshape_into_groups(context, view, path, &(struct container_target){target, false},
-                                   result);
+        return reshape_into_groups(&container, view, path, result);
     if (is_arrays_only || is_typed_array(view, target))
         return true;
     return container_report_details(context, container_details_of(view) & SERCAT_USER_BLOCK,

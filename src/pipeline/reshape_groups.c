@@ -1,13 +1,11 @@
 /* Making the groups, datasets and attributes that placement.c has chosen. */
 #include "pipeline/reshape_groups.h"
 
-#include "tensor/tensor.h"
 #include "tensor/values.h"
 #include "tree/blocks.h"
 #include "tree/collection.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A group that is being made. */
 struct new_group {
@@ -29,9 +27,9 @@ static bool add_member(struct new_group *group, const struct cursor *cursor, enu
 
     if (!make_member(group, cursor->item, place, &path, &member))
         return false;
-    const struct origin *origin = kept_origin(group->target->encoding, cursor->item);
+    const struct origin *origin = kept_origin(group->target, cursor->item);
     /* An array that has become a tensor has left its storage behind. */
-    node_set_origin(group->links.context, &member,
+    node_set_origin(group->target->context, &member,
                     place == PLACE_TENSOR && origin && origin->role != SERCAT_GROUP ? NULL
                                                                                     : origin);
     collection_add(place == PLACE_ATTRIBUTE ? &group->attributes : &group->links, cursor->label,
@@ -65,24 +63,23 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
     name_id last_link = NAME_NONE;
     bool keeps_order = true;
     bool needs_order = group->stored ? node_member(group->stored, CONTAINER_ORDER) != NULL
-                                     : !is_flat(group->target->encoding);
+                                     : !is_flat(group->target);
     sercat_node nested = *record;
 
     if (node_kind(record) == SERCAT_LIST) {
-        nested = container_number(group->links.context, record);
+        nested = container_number(group->target->context, record);
         needs_order = false;
-        if (!is_flat(group->target->encoding))
+        if (!is_flat(group->target))
             collection_add(&group->attributes, name_of(CONTAINER_LIST), node_boolean(true));
-    } else if (!is_flat(group->target->encoding)) {
-        nested = container_nest(group->links.context, record, splits_at_slashes);
+    } else if (!is_flat(group->target)) {
+        nested = container_nest(group->target->context, record, splits_at_slashes);
     }
     for (struct cursor cursor = cursor_start(&nested); cursor_next(&cursor);) {
-        enum placement place =
-            place_member(group->links.context, group->target, group->depth, &cursor);
+        enum placement place = place_member(group->target, group->depth, &cursor);
         if (!add_member(group, &cursor, place))
             return false;
         /* A container gives a group's attributes first, and may sort the rest by name. */
-        const struct origin *origin = kept_origin(group->target->encoding, cursor.item);
+        const struct origin *origin = kept_origin(group->target, cursor.item);
         bool follows_its_dataset = origin && origin->owner == last_link;
         if (last_link != NAME_NONE && !follows_its_dataset &&
             (place == PLACE_ATTRIBUTE ||
@@ -93,7 +90,7 @@ static bool record_as_group(struct new_group *group, const sercat_node *record)
     }
     if (needs_order && !keeps_order)
         collection_add(&group->attributes, name_of(CONTAINER_ORDER),
-                       list_names(group->links.context, &nested));
+                       list_names(group->target->context, &nested));
     return true;
 }
 
@@ -114,7 +111,7 @@ static void keep_compression(sercat_context *context, const sercat_storage *old,
 
 static void add_arrays(struct new_group *group, const sercat_node *arrays)
 {
-    sercat_context *context = group->links.context;
+    sercat_context *context = group->target->context;
 
     for (struct cursor cursor = cursor_start(arrays); cursor_next(&cursor);) {
         const sercat_array *array = array_of(cursor.item);
@@ -141,12 +138,11 @@ static bool add_child(struct new_group *group, const struct cursor *cursor,
     struct path path = path_item(group->path, cursor);
     bool is_taken = node_member(arrays, NAME_STRING(cursor->label)) != NULL;
     enum placement place =
-        is_taken ? PLACE_ATTRIBUTE
-                 : place_member(group->links.context, group->target, group->depth, cursor);
+        is_taken ? PLACE_ATTRIBUTE : place_member(group->target, group->depth, cursor);
 
-    if (is_flat(group->target->encoding) &&
+    if (is_flat(group->target) &&
         (place != PLACE_DATASET || name_is(cursor->label, SERCAT_TENSOR_DESCRIPTOR)))
-        return path_report(group->links.context, SERCAT_LOSS, NULL, &path,
+        return path_report(group->target->context, SERCAT_LOSS, NULL, &path,
                            "the target holds one tensor, without its children");
     return add_member(group, cursor, place);
 }
@@ -172,7 +168,7 @@ static bool check_finite(sercat_context *context, const struct cursor *cursor,
 
 static bool tensor_as_group(struct new_group *group, const struct tensor *tensor)
 {
-    sercat_context *context = group->links.context;
+    sercat_context *context = group->target->context;
     const sercat_node node = tensor_to_node(context, tensor);
     const sercat_node *arrays = node_member(&node, "arrays");
     struct collection document = {.context = context};
@@ -182,8 +178,7 @@ static bool tensor_as_group(struct new_group *group, const struct tensor *tensor
     for (struct cursor cursor = cursor_start(&node); cursor_next(&cursor);) {
         if (cursor.item == arrays)
             continue;
-        bool has_own_place =
-            !is_flat(group->target->encoding) && kept_origin(group->target->encoding, cursor.item);
+        bool has_own_place = !is_flat(group->target) && kept_origin(group->target, cursor.item);
         bool is_attribute =
             !has_own_place && (!is_child(cursor.item) || !may_name_attribute(cursor.label));
         if (is_attribute)
@@ -200,8 +195,8 @@ static bool tensor_as_group(struct new_group *group, const struct tensor *tensor
 static bool make_dataset(const struct new_group *parent, const sercat_node *node,
                          sercat_node *dataset)
 {
-    sercat_context *context = parent->links.context;
-    const struct origin *origin = kept_origin(parent->target->encoding, node);
+    sercat_context *context = parent->target->context;
+    const struct origin *origin = kept_origin(parent->target, node);
     const sercat_array *array = NULL;
 
     if (node_has(node, NODE_TENSOR))
@@ -234,8 +229,8 @@ static bool is_bare_array(const struct tensor *tensor)
 static bool make_member(const struct new_group *parent, const sercat_node *node,
                         enum placement place, const struct path *path, sercat_node *member)
 {
-    sercat_context *context = parent->links.context;
-    const struct origin *origin = kept_origin(parent->target->encoding, node);
+    sercat_context *context = parent->target->context;
+    const struct origin *origin = kept_origin(parent->target, node);
     struct new_group group = {
         parent->target, path, parent->depth + 1, NULL, {.context = context}, {.context = context}};
 
@@ -250,7 +245,7 @@ static bool make_member(const struct new_group *parent, const sercat_node *node,
         return make_dataset(parent, node, member);
     if (place == PLACE_TENSOR) {
         const struct tensor *tensor = reshape_to_tensor(context, node, path);
-        if (tensor && is_flat(group.target->encoding) && group.depth > 0)
+        if (tensor && is_flat(group.target) && group.depth > 0)
             return is_bare_array(tensor)
                        ? make_dataset(parent, node, member)
                        : path_report(context, SERCAT_UNSUPPORTED, NULL, path,
@@ -270,8 +265,8 @@ static bool make_member(const struct new_group *parent, const sercat_node *node,
  */
 static bool wrap_root(struct new_group *group, sercat_node value)
 {
-    sercat_context *context = group->links.context;
-    const struct origin *kept = kept_origin(group->target->encoding, &value);
+    sercat_context *context = group->target->context;
+    const struct origin *kept = kept_origin(group->target, &value);
     struct origin origin = kept ? *kept : (struct origin){0};
     const sercat_node *attributes = origin.storage.attributes;
 
@@ -287,15 +282,16 @@ static bool wrap_root(struct new_group *group, sercat_node value)
     return container_report_unread(context, SERCAT_LOSS, attributes, group->path);
 }
 
-bool reshape_into_groups(sercat_context *context, const sercat_node *view, const struct path *path,
-                         const struct container_target *target, sercat_node *root)
+bool reshape_into_groups(const struct container_target *target, const sercat_node *view,
+                         const struct path *path, sercat_node *root)
 {
+    sercat_context *context = target->context;
     struct new_group outer = {target, path, -1, NULL, {.context = context}, {.context = context}};
-    const struct origin *origin = kept_origin(target->encoding, view);
+    const struct origin *origin = kept_origin(target, view);
     sercat_node value = *view;
 
     node_clear(&value, NODE_GROUP | NODE_DATASET);
-    enum placement place = place_root(context, target, &value);
+    enum placement place = place_root(target, &value);
     if (place == PLACE_DATASET && !make_dataset(&outer, view, &value))
         return false;
     if (place == PLACE_TENSOR || place == PLACE_GROUP) {
@@ -307,5 +303,6 @@ bool reshape_into_groups(sercat_context *context, const sercat_node *view, const
             return false;
         *root = finish_group(&outer);
     }
-    return !keeps_storage(target->encoding) || container_lower(context, root, path);
+    return !(target->encoding->flags & SERCAT_KEEPS_STORAGE) ||
+           container_lower(context, root, path);
 }

@@ -8,7 +8,6 @@
 #include "pipeline/files.h"
 #include "pipeline/load.h"
 #include "pipeline/reshape.h"
-#include "tree/collection.h"
 
 #include <strings.h>
 #include <sys/param.h>
@@ -23,12 +22,6 @@ struct target {
     const struct saving *saving;
 };
 
-static bool is_same_extension(struct text left, struct text right)
-{
-    return left.nbytes == right.nbytes &&
-           (left.nbytes == 0 || strncasecmp(left.bytes, right.bytes, left.nbytes) == 0);
-}
-
 /* The extension that tells the format, which is the one before a filter's, such as ".gz". */
 static struct text format_extension(const char *name, const struct filter **filter)
 {
@@ -42,23 +35,29 @@ static struct text format_extension(const char *name, const struct filter **filt
     return *filter ? snapshot_extension(stem) : extension;
 }
 
+/* Whether an archive was read from a file with this extension, in any case. */
+static bool has_extension(const struct archive *archive, struct text extension)
+{
+    const struct filter *filter;
+    struct text own = format_extension(archive->context->file, &filter);
+
+    return own.nbytes > 0 && own.nbytes == extension.nbytes &&
+           strncasecmp(own.bytes, extension.bytes, own.nbytes) == 0;
+}
+
 static const struct encoding *encoding_for_extension(const struct archive *archive,
                                                      const char *operand, struct text extension)
 {
     sercat_context *context = archive->context;
     const struct encoding *encoding =
         extension.nbytes > 0 ? registry_encoding_for_extension(context, extension) : NULL;
-    const struct filter *input_filter;
 
     if (encoding || context_first_error(context))
         return encoding;
-    if (extension.nbytes > 0 &&
-        is_same_extension(extension, format_extension(context->file, &input_filter)))
+    if (has_extension(archive, extension))
         return archive->encoding;
-    const struct archive *sample = archive->reading.like;
-    if (extension.nbytes > 0 && sample &&
-        is_same_extension(extension, format_extension(sample->context->file, &input_filter)))
-        return sample->encoding;
+    if (archive->reading.like && has_extension(archive->reading.like, extension))
+        return archive->reading.like->encoding;
     sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                   "the name %s does not say which format to write; give one with --to", operand);
     return NULL;
@@ -94,8 +93,7 @@ bool archive_keeps_format(const struct archive *archive, const struct saving *sa
     if (saving->to)
         return strcmp(saving->to, archive->encoding->name) == 0;
     return saving->prefers_own_format &&
-           (extension.nbytes == 0 ||
-            is_same_extension(extension, format_extension(archive->context->file, &filter)));
+           (extension.nbytes == 0 || has_extension(archive, extension));
 }
 
 /* An encoding that only reads may have a twin that also writes, and that has the extension. */
@@ -184,14 +182,6 @@ static const struct archive *guessed_origin(const struct archive *archive)
                                                                                        : NULL;
 }
 
-/* A guess leaves some numbers as raw bytes, which cannot be put in another byte order. */
-static const struct encoding *big_endian_guess(const struct archive *archive)
-{
-    const struct archive *origin = guessed_origin(archive);
-
-    return origin && archive_is_big_endian(origin) ? origin->encoding : NULL;
-}
-
 /* An archive in text must have the names and types that its program expects. */
 static bool check_names(const struct archive *archive)
 {
@@ -204,25 +194,27 @@ static bool check_names(const struct archive *archive)
 static const sercat_node *typed_tree(const struct archive *archive, const struct saving *saving,
                                      const sercat_encoding *target)
 {
-    const struct encoding *guessed = big_endian_guess(archive);
+    const struct archive *origin = guessed_origin(archive);
+    bool is_big_endian_guess = origin && archive_is_big_endian(origin);
     const char *complaint = NULL;
 
-    archive->context->settings.big_endian |= guessed != NULL;
+    archive->context->settings.big_endian |= is_big_endian_guess;
     if (edits_exist(archive) || saving->layout)
         complaint =
             "--path, --rename, --ignore, --dtype and --layout give the plain view, and that "
             "cannot be written as a cereal binary; sercat set changes the values in one";
     else if (!archive->is_typed)
         complaint = "a binary needs the width of every value; give them with --types or --like";
-    else if (guessed && guessed->operations != target)
+    else if (is_big_endian_guess && origin->encoding->operations != target)
         complaint = "a guess leaves big-endian numbers as raw bytes, so give --to portable";
-    const struct declaration *declaration = archive->reading.declaration;
-    if (!complaint && declaration && declaration->size_type == SERCAT_TYPE_UINT32)
+    if (complaint) {
+        sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL, "%s", complaint);
+        return NULL;
+    }
+    if (archive->reading.declaration &&
+        archive->reading.declaration->size_type == SERCAT_TYPE_UINT32)
         node_mark(archive->stored, NODE_SHORT_SIZES);
-    if (!complaint)
-        return files_report_dropped(archive) ? archive->stored : NULL;
-    sercat_report(archive->context, SERCAT_UNSUPPORTED, NULL, NULL, "%s", complaint);
-    return NULL;
+    return files_report_dropped(archive) ? archive->stored : NULL;
 }
 
 /* A --like sample without types cannot give a view back its pointers and class versions. */
@@ -267,26 +259,6 @@ static bool is_same_file(const char *left, const char *right)
            left_status.st_dev == right_status.st_dev && left_status.st_ino == right_status.st_ino;
 }
 
-/* A store that is written over itself keeps its stray files, so they must not go into it too. */
-static const sercat_node *without_strays(const struct archive *archive, const sercat_node *view)
-{
-    const struct leftovers *strays = &archive->leftovers;
-    struct collection members = {.context = archive->context};
-
-    if (strays->count == 0 || node_kind(view) != SERCAT_RECORD)
-        return view;
-    for (struct cursor cursor = cursor_start(view); cursor_next(&cursor);) {
-        const char *name = NAME_STRING(cursor.label);
-        bool is_stray = false;
-        for (size_t i = 0; *name == '$' && i < strays->count; i++)
-            is_stray |= strcmp(name + 1, strays->items[i].name) == 0;
-        if (!is_stray)
-            collection_add(&members, cursor.label, *cursor.item);
-    }
-    sercat_node rest = collection_like(&members, view, SERCAT_RECORD);
-    return node_keep(archive->context, &rest);
-}
-
 /* Edits work on the view, which lacks what cereal needs to load the whole archive again. */
 static bool check_edits(const struct archive *archive)
 {
@@ -297,34 +269,52 @@ static bool check_edits(const struct archive *archive)
                          "cereal needs; give --to plain for the view, or use sercat set");
 }
 
+/* Whether another encoding than the target's is the only one that understands the stored tree. */
+static bool has_foreign_tree(const struct archive *archive, const sercat_encoding *target)
+{
+    const struct archive *origin = archive->reading.sample ? archive->reading.sample : archive;
+    const sercat_encoding *own = origin->encoding->operations;
+
+    return own->flags & SERCAT_OWN_TREE && !archive->is_declared && own != target;
+}
+
+/* The view without what the target has no use for, or NULL if something else would be lost. */
+static const sercat_node *view_for(struct archive *archive, const struct saving *saving,
+                                   const sercat_encoding *target)
+{
+    sercat_context *context = archive->context;
+
+    archive->wants_array =
+        target->model == SERCAT_MODEL_ARRAY || target->model == SERCAT_MODEL_TENSOR;
+    archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
+    const sercat_node *view = archive_view(archive);
+    if (!view)
+        return NULL;
+    /* A store that is written over itself keeps its stray files, so they must not go in again. */
+    if (target->owns && target->leftovers == SERCAT_LEFTOVERS_MARKED &&
+        is_same_file(context->file, saving->operand))
+        view = files_drop(archive, view);
+    if (!container_report_unread(context, SERCAT_LOSS, view, archive->path) ||
+        !container_report_details(context, archive->parted_details,
+                                  path_string(context, archive->path)) ||
+        (archive->is_edited && archive->keeps_storage && !container_check_links(context, view)))
+        return NULL;
+    return archive_marker_fits(target) ? view : archive_drop_marker(context, view);
+}
+
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
                                          const sercat_encoding *target)
 {
-    const sercat_encoding *owner = archive_tree_owner(archive);
     enum sercat_model model = target->model;
 
     if (model == SERCAT_MODEL_TYPED)
         return typed_tree(archive, saving, target);
     if (model == SERCAT_MODEL_ARCHIVE && !edits_exist(archive) && !saving->layout &&
-        (!owner || owner == target) && is_stored_as_archive(archive))
+        !has_foreign_tree(archive, target) && is_stored_as_archive(archive))
         return check_bookkeeping(archive) && check_names(archive) ? archive->stored : NULL;
     if (model == SERCAT_MODEL_ARCHIVE && !check_edits(archive))
         return NULL;
-    archive->wants_array = model == SERCAT_MODEL_ARRAY || model == SERCAT_MODEL_TENSOR;
-    archive->keeps_storage = target->flags & SERCAT_KEEPS_STORAGE;
-    const sercat_node *view = archive_view(archive);
-    if (view && target->owns && target->leftovers == SERCAT_LEFTOVERS_MARKED &&
-        is_same_file(archive->context->file, saving->operand))
-        view = without_strays(archive, view);
-    if (view && (!container_report_unread(archive->context, SERCAT_LOSS, view, archive->path) ||
-                 !container_report_details(archive->context, archive->parted_details,
-                                           path_string(archive->context, archive->path))))
-        return NULL;
-    if (view && archive->is_edited && target->flags & SERCAT_KEEPS_STORAGE &&
-        !container_check_links(archive->context, view))
-        return NULL;
-    if (view && !archive_marker_fits(target))
-        view = archive_drop_marker(archive->context, view);
+    const sercat_node *view = view_for(archive, saving, target);
     if (view && saving->layout)
         view = reshape_layout(archive->context, view, archive->path, saving->layout);
     if (!view || model == SERCAT_MODEL_ARCHIVE || model == SERCAT_MODEL_VIEW)

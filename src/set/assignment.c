@@ -7,7 +7,6 @@
 #include "tree/collection.h"
 #include "tree/equal.h"
 #include "tree/names.h"
-#include "tree/pieces.h"
 #include "tree/references.h"
 
 #include <inttypes.h>
@@ -48,23 +47,6 @@ static bool add_reference_steps(struct route *route, struct text path)
     return true;
 }
 
-/* NULL if there is no such child, or if it cannot hold a name or a reference. */
-static const sercat_node *child_at(const sercat_node *node, struct path *step)
-{
-    if (!node_has_nodes(node) || list_is_typed(node))
-        return NULL;
-    if (!node_has(node, NODE_HAS_RUNS) && step->index < node_length(node) &&
-        node_name(node_part(node, step->index)) == step->name)
-        return node_part(node, step->index);
-    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
-        if (cursor.label != step->name || (step->name == NAME_NONE && cursor.index != step->index))
-            continue;
-        step->index = cursor.index;
-        return node_has_nodes(cursor.item) ? cursor.item : &node_empty_list;
-    }
-    return NULL;
-}
-
 /* The member whose name has the same words as a joined one, or NAME_NONE. */
 static name_id find_joined(const sercat_node *record, struct text joined)
 {
@@ -101,7 +83,7 @@ static size_t join_steps(sercat_context *context, const sercat_node *record, str
         buffer_append(&joined, word.bytes, word.nbytes);
         name = find_joined(record, (struct text){joined.bytes, joined.nbytes});
     }
-    if (name == NAME_NONE && nwords > 0 && !child_at(record, step))
+    if (name == NAME_NONE && nwords > 0 && !route_child(record, step))
         name = name_intern((struct text){joined.bytes, joined.nbytes});
     buffer_free(&joined);
     step->name = name == NAME_NONE ? step->name : name;
@@ -127,17 +109,17 @@ static void find_route(const struct assigning *assigning, struct steps typed,
             add_reference_steps(route, node_text(reference_path(node)))) {
             node = assigning->view;
             for (size_t i = 0; node && i < route->nitems; i++)
-                node = child_at(node, &route->items[i]);
+                node = route_child(node, &route->items[i]);
         }
         if (typed.nitems == 0)
             return;
         struct path step = typed.items[0];
-        const sercat_node *child = node ? child_at(node, &step) : NULL;
+        const sercat_node *child = node ? route_child(node, &step) : NULL;
         bool may_be_joined = node && node_kind(node) == SERCAT_RECORD &&
                              (!child || (typed.nitems > 1 && typed.items[1].name != NAME_NONE &&
-                                         !child_at(child, &typed.items[1])));
+                                         !route_child(child, &typed.items[1])));
         size_t nsteps = may_be_joined ? join_steps(assigning->context, node, typed, &step) : 1;
-        node = nsteps > 1 ? child_at(node, &step) : child;
+        node = nsteps > 1 ? route_child(node, &step) : child;
         route_add(route, step);
         typed = steps_after(typed, nsteps);
     }

@@ -6,6 +6,7 @@
 
 #include "container/container.h"
 #include "pipeline/like.h"
+#include "tree/pieces.h"
 
 #include <stdlib.h>
 
@@ -18,23 +19,33 @@ void route_add(struct route *route, struct path step)
     route->items[route->nitems++] = step;
 }
 
+const sercat_node *route_child(const sercat_node *node, struct path *step)
+{
+    if (!node_has_nodes(node) || list_is_typed(node))
+        return NULL;
+    if (!node_has(node, NODE_HAS_RUNS) && step->index < node_length(node) &&
+        node_name(node_part(node, step->index)) == step->name)
+        return node_part(node, step->index);
+    for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
+        if (cursor.label != step->name || (step->name == NAME_NONE && cursor.index != step->index))
+            continue;
+        step->index = cursor.index;
+        /* An item of a run would not outlast the cursor. */
+        return node_has(node, NODE_HAS_RUNS) && !node_has_nodes(cursor.item) ? &node_empty_list
+                                                                             : cursor.item;
+    }
+    return NULL;
+}
+
 static bool is_group(const sercat_node *node)
 {
     return node_kind(node) == SERCAT_RECORD && node_has_nodes(node) && node_has(node, NODE_GROUP) &&
            !node_has(node, NODE_HAS_RUNS);
 }
 
-/* The step's index is only a hint. */
 static const sercat_node *member_at(const sercat_node *group, struct path step)
 {
-    if (is_group(group) && step.index < node_length(group) &&
-        node_name(node_part(group, step.index)) == step.name)
-        return node_part(group, step.index);
-    for (uint32_t i = 0; is_group(group) && i < node_length(group); i++) {
-        if (node_name(node_part(group, i)) == step.name)
-            return node_part(group, i);
-    }
-    return NULL;
+    return is_group(group) ? route_child(group, &step) : NULL;
 }
 
 /* NULL if the member is no link, or leads out of the view. A cycle is left to its $ref. */

@@ -144,13 +144,11 @@ static struct text encode(const struct patching *patching, const sercat_node *ol
                           const sercat_node *value)
 {
     struct buffer bytes = {0};
-    struct text result = {0};
+    bool ok = encode_like(patching, old, value, &bytes);
+    size_t nbytes = bytes.nbytes;
+    const char *encoded = context_take(patching->context, &bytes);
 
-    if (encode_like(patching, old, value, &bytes))
-        result = (struct text){arena_copy(&patching->context->arena, bytes.bytes, bytes.nbytes),
-                               bytes.nbytes};
-    buffer_free(&bytes);
-    return result;
+    return (struct text){ok ? encoded : NULL, nbytes};
 }
 
 /* A value that was copied or made up has an address too, so the input's bytes are compared. */

@@ -58,8 +58,13 @@ struct route {
 
 void route_add(struct route *route, struct path step);
 
-/* Changes a route that goes through links of a container into one that reaches the place without.
+/*
+ * The child that a step leads to. The step's index is only a hint for a member, and is corrected.
+ * NULL if there is no such child, or if it cannot hold a name or a reference.
  */
+const sercat_node *route_child(const sercat_node *node, struct path *step);
+
+/* Changes a route so that it reaches its place without going through a link of a container. */
 void links_follow(sercat_context *context, const sercat_node *view, struct route *route);
 /* Gives each link of an edited view the values of its target. */
 void links_refresh(sercat_context *context, sercat_node *view);

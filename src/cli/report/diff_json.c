@@ -4,7 +4,7 @@
 static void write_position(struct report *json, const char *name, const struct tally *tally,
                            const struct difference *difference)
 {
-    uint64_t position[SHAPE_MAX_RANK];
+    uint64_t position[SERCAT_MAX_RANK];
 
     tally_position(tally, difference, position);
     report_counts(json, name, position, tally->shape->rank);

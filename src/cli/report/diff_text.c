@@ -133,7 +133,7 @@ static void write_change(const struct diff_report *report, const sercat_node *ol
 static void write_position(sercat_output *output, const struct tally *tally,
                            const struct difference *difference)
 {
-    uint64_t position[SHAPE_MAX_RANK];
+    uint64_t position[SERCAT_MAX_RANK];
 
     tally_position(tally, difference, position);
     for (size_t axis = 0; axis < tally->shape->rank; axis++)
