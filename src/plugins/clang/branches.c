@@ -18,8 +18,8 @@ static size_t end_of_branch(struct entries entries, size_t first, size_t depth,
 
 static bool is_case(const struct guard *guard)
 {
-    return guard && guard->condition->kind == TERM_BINARY &&
-           text_is(guard->condition->text, "==") && guard->condition->b->kind == TERM_INTEGER;
+    return guard && term_is_operation(guard->condition, "==") &&
+           guard->condition->b->kind == TERM_INTEGER;
 }
 
 /* Where the run of branches ends that compare one term with a different constant each. */

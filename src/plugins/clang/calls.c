@@ -13,6 +13,12 @@ static bool is_method(CXCursor function)
            !clang_CXXMethod_isStatic(function);
 }
 
+CXType call_parameter_type(const struct call *call, size_t index)
+{
+    return clang_getCanonicalType(
+        clang_getArgType(clang_getCursorType(call->callee), (unsigned)index));
+}
+
 static bool reaches_archive(struct walk *walk, const struct call *call)
 {
     for (size_t i = 0; i < call->narguments; i++) {
@@ -173,8 +179,7 @@ static void skip_pointer(struct walk *walk, const struct call *call, struct oper
 static void skip_argument(struct walk *walk, const struct call *call, size_t index)
 {
     struct operand argument = call->arguments[index];
-    CXType parameter = clang_getCanonicalType(
-        clang_getArgType(clang_getCursorType(call->callee), (unsigned)index));
+    CXType parameter = call_parameter_type(call, index);
     bool is_writable = type_is_reference(parameter)
                            ? !clang_isConstQualifiedType(type_bare(parameter))
                            : parameter.kind == CXType_Invalid && !argument.value;
@@ -283,7 +288,7 @@ static void evaluate_operands(struct walk *walk, struct call *call)
         call->object.place = evaluate_object(walk, access);
         call->object.type = call->object.place->type.kind == CXType_Record
                                 ? call->object.place->type
-                                : type_of(clang_getCursorSemanticParent(call->callee));
+                                : type_of_owner(call->callee);
     }
     call->arguments = sercat_allocate(context, (expressions.count + 1) * sizeof *call->arguments);
     call->narguments = expressions.count;

@@ -273,6 +273,8 @@ const struct shape *shape_compose(sercat_context *context, struct shape shape,
                                   const struct shape *const *parts, size_t nparts);
 /* The name of a number's type, such as "uint16", or NULL. */
 const char *shape_number_text(CXType type);
+/* NULL if text is. */
+const struct shape *shape_number(sercat_context *context, const char *text, CXType type);
 /* Whether the language has a type of that name. */
 bool shape_is_built_in(const char *name);
 
@@ -282,6 +284,13 @@ struct entry *entries_add(sercat_context *context, struct entries *entries, stru
 /* Adds this very entry, which terms may point to, as one of that loop. */
 void entries_adopt(sercat_context *context, struct entries *entries, struct entry *entry,
                    const struct entry *loop);
+
+/* Where the object keeps an entry's value, as far as that is known. */
+static inline const struct place *entry_field(const struct entry *entry)
+{
+    return entry->home ? entry->home : entry->place;
+}
+
 /* Nothing may be added to the result. */
 struct entries entries_after(struct entries entries, size_t nskipped);
 /* Whether any entry from the first on reads the archive, or may do so. */
@@ -299,6 +308,8 @@ struct definition *definition_of_target(struct analysis *analysis, CXType type,
                                         bool is_polymorphic);
 /* The entries that the probe loads. */
 struct definition *definition_of_roots(struct analysis *analysis);
+/* How many parameters every parent has a value for. */
+size_t definition_count_given(const struct definition *definition);
 /* The parameter that a term of the kind TERM_INITIAL is, or NULL. */
 struct parameter *definition_parameter(const struct definition *definition,
                                        const struct term *term);
@@ -387,11 +398,9 @@ sercat_node *document_build(struct analysis *analysis, const struct definition *
 /* Has the definitions printed that a shape names. */
 void document_need(struct printer *printer, const struct shape *shape);
 void document_report(struct printer *printer, const char *text);
-/* Prints a list of entries whose guards' first conditions, as many as depth, are printed already.
- */
+/* Prints a list of entries. depth is how many conditions of their guards are printed already. */
 void members_print(struct printer *printer, const char *name, struct entries entries, size_t depth);
 
-void document_name(sercat_builder *builder, const char *name);
 /* name may be NULL, as in a list. */
 void document_string(sercat_builder *builder, const char *name, const char *text);
 void document_flag(sercat_builder *builder, const char *name);

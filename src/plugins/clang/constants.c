@@ -3,12 +3,6 @@
 
 #define MAX_ITEMS 256
 
-static const struct place *item_at(sercat_context *context, const struct place *holder, wide index,
-                                   CXType type)
-{
-    return place_element(context, holder, term_integer(context, index), type);
-}
-
 /* ---- The arguments of standard constructors ---- */
 
 static void keep(struct walk *walk, const struct place *item, struct operand value)
@@ -21,15 +15,15 @@ bool constant_keep_list(struct walk *walk, struct operand list, const struct pla
     sercat_context *context = walk->context;
 
     /* An initializer_list stands for the array that is behind it. */
-    if (!text_is(type_name_in(context, list.type, "std"), "initializer_list") || !list.place ||
+    if (!type_is_std(context, list.type, "initializer_list") || !list.place ||
         list.place->type.kind != CXType_ConstantArray)
         return false;
 
     CXType type = type_bare(clang_getElementType(list.place->type));
     long long size = clang_getArraySize(list.place->type);
     for (long long i = 0; i < size; i++)
-        keep(walk, item_at(context, sequence, i, type),
-             (struct operand){type, item_at(context, list.place, i, type), NULL});
+        keep(walk, place_item(context, sequence, i, type),
+             (struct operand){type, place_item(context, list.place, i, type), NULL});
     library_set_size(walk, sequence, "size", term_integer(context, size));
     return true;
 }
@@ -38,7 +32,7 @@ static bool is_plain_argument(struct walk *walk, struct operand argument, CXType
 {
     if (type_is_number(type))
         return type_is_number(argument.type);
-    return text_is(type_name_in(walk->context, type, "std"), "basic_string") &&
+    return type_is_std(walk->context, type, "basic_string") &&
            walk_value(walk, argument)->kind == TERM_STRING;
 }
 
@@ -58,12 +52,11 @@ bool constant_keep_arguments(struct walk *walk, const struct call *call, const s
     if (text_is(name, "optional")) {
         holder = place_local(context, NULL, (CXType){0});
         walk_forget(walk, holder);
-        walk_write(
-            walk, object,
-            place_address(context, item_at(context, holder, 0, type_argument(call->type, 0))));
+        walk_write(walk, object, place_start(context, holder, type_argument(call->type, 0)));
     }
     for (unsigned i = 0; i < call->narguments; i++)
-        keep(walk, item_at(context, holder, i, type_argument(call->type, i)), call->arguments[i]);
+        keep(walk, place_item(context, holder, i, type_argument(call->type, i)),
+             call->arguments[i]);
     return true;
 }
 
@@ -115,7 +108,7 @@ static bool add_items(const struct constant *constant, const struct place *array
               sercat_begin_list(constant->builder);
 
     for (wide i = 0; ok && i < size->low; i++)
-        ok = add_constant(constant, item_at(context, array, i, shape->item->type), shape->item);
+        ok = add_constant(constant, place_item(context, array, i, shape->item->type), shape->item);
     return ok && sercat_end(constant->builder);
 }
 
@@ -129,15 +122,14 @@ static bool add_members(const struct constant *constant, const struct place *obj
     for (size_t i = 0; ok && i < definition->entries.count; i++) {
         const struct entry *entry = definition->entries.items[i];
         const struct term *is_saved =
-            term_substitute(context, guard_term(context, entry->guard, 0), term_version(context),
-                            term_integer(context, definition->version));
+            term_at_version(context, guard_term(context, entry->guard, 0), definition->version);
 
         if (entry->kind == ENTRY_REQUIRE || entry->kind == ENTRY_SET || term_is(is_saved, 0))
             continue;
         ok = entry->kind == ENTRY_MEMBER && term_is(is_saved, 1) && !entry->count &&
              place_root(entry->place) == definition->self;
         if (ok)
-            document_name(constant->builder, entry->label);
+            set_name(constant->builder, entry->label);
         ok = ok &&
              add_constant(constant, place_move(context, entry->place, definition->self, object),
                           entry->shape);
@@ -151,11 +143,11 @@ static bool add_optional(const struct constant *constant, const struct term *val
     sercat_builder *builder = constant->builder;
 
     sercat_begin_record(builder);
-    document_name(builder, "nullopt");
+    set_name(builder, "nullopt");
     sercat_add_boolean(builder, value->kind == TERM_EMPTY);
     if (value->kind == TERM_EMPTY)
         return sercat_end(builder);
-    document_name(builder, "data");
+    set_name(builder, "data");
     return value->kind == TERM_POINTER && add_constant(constant, value->place, shape->item) &&
            sercat_end(builder);
 }
@@ -170,8 +162,8 @@ static bool add_parts(const struct constant *constant, const struct place *objec
     for (size_t i = 0; ok && i < shape->nparts; i++) {
         const struct shape *part = shape->parts[i];
 
-        document_name(constant->builder, i == 0 ? first_name : "second");
-        ok = add_constant(constant, item_at(context, object, i, part->type), part);
+        set_name(constant->builder, i == 0 ? first_name : "second");
+        ok = add_constant(constant, place_item(context, object, i, part->type), part);
     }
     return ok && sercat_end(constant->builder);
 }

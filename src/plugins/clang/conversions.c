@@ -25,10 +25,7 @@ static const struct term *convert_to_float(sercat_context *context, const struct
     double value = term->kind == TERM_INTEGER ? (double)term->low : term->real;
 
     if (term->kind == TERM_INTEGER || term->kind == TERM_FLOAT)
-        return term_new(context, (struct term){
-                                     .kind = TERM_FLOAT,
-                                     .real = type.kind == CXType_Float ? (float)value : value,
-                                 });
+        return term_float(context, type.kind == CXType_Float ? (float)value : value);
     if (!term->shape || term->shape->kind != SHAPE_NUMBER)
         return term_made_from(context, term_unknown(context, type), term);
 

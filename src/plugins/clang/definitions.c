@@ -43,6 +43,15 @@ struct parameter *definition_parameter(const struct definition *definition, cons
     return NULL;
 }
 
+size_t definition_count_given(const struct definition *definition)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < definition->nparameters; i++)
+        count += !definition->parameters[i].is_unmet;
+    return count;
+}
+
 static void find_parameters(sercat_context *context, struct definition *definition,
                             struct entries entries)
 {
@@ -61,8 +70,7 @@ static void find_parameters(sercat_context *context, struct definition *definiti
     }
 }
 
-/* Writes through two pointers that are not known are the same to a caller if their ends are alike.
- */
+/* To a caller, writes through unknown pointers are the same if their last steps are alike. */
 static bool is_same_effect(const struct place *place, const struct place *other)
 {
     if (!place || !other || place_root(place)->key->kind == TERM_INITIAL ||
@@ -84,9 +92,8 @@ static void find_effects(const struct walk *walk)
 
         for (size_t j = 0; is_new && j < definition->effects.count; j++)
             is_new = !is_same_effect(definition->effects.items[j], place);
-        if (!is_new)
-            continue;
-        places_add(walk->context, &definition->effects, place);
+        if (is_new)
+            places_add(walk->context, &definition->effects, place);
     }
 }
 
@@ -94,10 +101,8 @@ static void find_effects(const struct walk *walk)
 
 static void start_walk(struct walk *walk, struct analysis *analysis, struct definition *definition)
 {
-    struct place *self = sercat_allocate(analysis->context, sizeof *self);
-
-    *self = (struct place){.kind = PLACE_SELF, .type = type_bare(definition->type)};
-    definition->self = self;
+    definition->self = place_new(
+        analysis->context, (struct place){.kind = PLACE_SELF, .type = type_bare(definition->type)});
     definition->is_started = true;
     *walk = (struct walk){
         .context = analysis->context,
@@ -167,8 +172,7 @@ static void load_minimal(struct walk *walk, const struct loader *loader)
     if (definition->entries.items[0]->kind != ENTRY_MEMBER)
         return;
     become_alias(walk->context, definition);
-    /* What the object makes of the value is not followed, so no expression may take one for the
-     * other. */
+    /* How the object uses the value is not followed, so no expression may take it for that. */
     if (definition->shape->kind != SHAPE_CLASS) {
         struct shape opaque = *definition->shape;
         opaque.kind = SHAPE_OTHER;
@@ -222,7 +226,7 @@ struct definition *definition_of_class(struct analysis *analysis, CXType type)
 
 /* ---- The targets of pointers ---- */
 
-static bool is_plain_member(const struct entry *entry)
+static bool is_fixed_member(const struct entry *entry)
 {
     return (entry->kind == ENTRY_MEMBER || entry->kind == ENTRY_BASE) && !entry->guard &&
            !entry->count && !entry->arguments;
@@ -237,7 +241,7 @@ static bool is_same_layout(const struct definition *definition, const struct def
         const struct entry *a = definition->entries.items[i];
         const struct entry *b = other->entries.items[i];
 
-        is_same = is_plain_member(a) && is_plain_member(b) && text_is(a->name, b->name) &&
+        is_same = is_fixed_member(a) && is_fixed_member(b) && text_is(a->name, b->name) &&
                   text_is(a->shape->text, b->shape->text);
     }
     return is_same;

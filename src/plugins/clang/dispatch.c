@@ -23,7 +23,7 @@ static CXType parameter_type(CXCursor function, unsigned index)
 static bool takes_archive(sercat_context *context, CXCursor function)
 {
     return type_is_archive(context, parameter_type(function, 0)) ||
-           type_is_archive(context, type_of(clang_getCursorSemanticParent(function)));
+           type_is_archive(context, type_of_owner(function));
 }
 
 /* The functions that a function calls with the archive as their object or first argument. */
@@ -89,7 +89,7 @@ static void read_loader(struct analysis *analysis, CXCursor function, struct loa
 
     for (size_t i = 0; i < callees.count; i++) {
         CXCursor callee = callees.items[i];
-        bool is_archives = type_is_archive(context, type_of(clang_getCursorSemanticParent(callee)));
+        bool is_archives = type_is_archive(context, type_of_owner(callee));
 
         if (is_archives &&
             text_among(cursor_name(context, callee), "loadClassVersion registerClassVersion")) {

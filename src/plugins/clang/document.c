@@ -1,23 +1,16 @@
 /* Printing the declaration: the root, and each definition that it leads to. */
 #include "clang_plugin.h"
 
-#include <string.h>
-
-void document_name(sercat_builder *builder, const char *name)
-{
-    sercat_set_name(builder, name, strlen(name));
-}
-
 void document_string(sercat_builder *builder, const char *name, const char *text)
 {
     if (name)
-        document_name(builder, name);
-    sercat_add_string(builder, text, strlen(text));
+        set_name(builder, name);
+    add_text(builder, text);
 }
 
 void document_flag(sercat_builder *builder, const char *name)
 {
-    document_name(builder, name);
+    set_name(builder, name);
     sercat_add_boolean(builder, true);
 }
 
@@ -96,18 +89,9 @@ static void find_unmet_parameters(const struct analysis *analysis, const struct 
     }
 }
 
-static size_t count_given(const struct definition *definition)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < definition->nparameters; i++)
-        count += !definition->parameters[i].is_unmet;
-    return count;
-}
-
 static void print_given(sercat_builder *builder, const struct definition *definition)
 {
-    document_name(builder, "given");
+    set_name(builder, "given");
     sercat_begin_list(builder);
     for (size_t i = 0; i < definition->nparameters; i++) {
         if (!definition->parameters[i].is_unmet)
@@ -135,14 +119,14 @@ static void print_view(const struct printer *printer, const struct view *view)
     const char *const keys[] = {view->kind, "indices", "pointers"};
     sercat_builder *builder = printer->builder;
 
-    document_name(builder, "view");
+    set_name(builder, "view");
     sercat_begin_record(builder);
     if (view->condition && !term_is(view->condition, 1))
         document_string(builder, "if", expression_text(&printer->scope, view->condition));
     for (size_t i = 0; i < COUNT_OF(keys) && view->members[i]; i++)
         document_string(builder, keys[i], view->members[i]->label);
     if (view->shape[0]) {
-        document_name(builder, "shape");
+        set_name(builder, "shape");
         sercat_begin_list(builder);
         for (size_t i = 0; i < COUNT_OF(view->shape) && view->shape[i]; i++)
             document_string(builder, NULL, expression_text(&printer->scope, view->shape[i]));
@@ -161,10 +145,10 @@ static void print_enum(const struct printer *printer, CXType type)
     struct cursors labels =
         cursor_children_of_kind(context, clang_getTypeDeclaration(type), CXCursor_EnumConstantDecl);
 
-    document_name(printer->builder, "enum");
+    set_name(printer->builder, "enum");
     sercat_begin_record(printer->builder);
     for (size_t i = 0; i < labels.count; i++) {
-        document_name(printer->builder, cursor_name(context, labels.items[i]));
+        set_name(printer->builder, cursor_name(context, labels.items[i]));
         document_integer(printer->builder,
                          type_is_signed(type)
                              ? (wide)clang_getEnumConstantDeclValue(labels.items[i])
@@ -185,7 +169,7 @@ static void print_derived(struct printer *printer, const struct definition *defi
                                     "%s: no class that derives from %s is registered here; give "
                                     "the file that has CEREAL_REGISTER_TYPE",
                                     cursor_position(context, declaration), definition->name));
-    document_name(printer->builder, "derived");
+    set_name(printer->builder, "derived");
     sercat_begin_record(printer->builder);
     for (size_t i = 0; i < definition->nderived; i++) {
         const struct derived *derived = &definition->derived[i];
@@ -208,12 +192,12 @@ static void print_class(struct printer *printer, const struct definition *defini
     sercat_builder *builder = printer->builder;
 
     if (definition->is_versioned && definition->version >= 0) {
-        document_name(builder, "version");
+        set_name(builder, "version");
         document_integer(builder, definition->version);
     } else if (definition->is_versioned) {
         document_flag(builder, "versioned");
     }
-    if (count_given(definition) > 0)
+    if (definition_count_given(definition) > 0)
         print_given(builder, definition);
     if (definition->binary_only)
         document_string(builder, "binary_only", definition->binary_only);
@@ -229,11 +213,12 @@ static void print_definition(struct printer *printer, const struct definition *d
 {
     printer->scope.definition = definition;
     if (!definition->is_enum && !definition->is_versioned && !definition->is_polymorphic &&
-        !definition->binary_only && !definition->view.kind && count_given(definition) == 0) {
+        !definition->binary_only && !definition->view.kind &&
+        definition_count_given(definition) == 0) {
         members_print(printer, definition->name, definition->entries, 0);
         return;
     }
-    document_name(printer->builder, definition->name);
+    set_name(printer->builder, definition->name);
     sercat_begin_record(printer->builder);
     if (definition->is_enum)
         print_enum(printer, definition->type);
@@ -258,7 +243,7 @@ sercat_node *document_build(struct analysis *analysis, const struct definition *
         members_print(&printer, "root", roots->entries, 0);
     for (size_t i = 0; !has_root && i < roots->entries.count; i++)
         document_need(&printer, roots->entries.items[i]->shape);
-    document_name(builder, "custom_types");
+    set_name(builder, "custom_types");
     sercat_begin_record(builder);
     for (size_t i = 0; i < printer.nneeded; i++)
         print_definition(&printer, printer.needed[i]);

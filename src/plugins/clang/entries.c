@@ -1,10 +1,8 @@
 #include "clang_plugin.h"
 
-#include <string.h>
-
 struct entry *entries_add(sercat_context *context, struct entries *entries, struct entry entry)
 {
-    struct entry *added = memcpy(sercat_allocate(context, sizeof entry), &entry, sizeof entry);
+    struct entry *added = keep_copy(context, &entry, sizeof entry);
 
     entries_adopt(context, entries, added, entry.loop);
     return added;

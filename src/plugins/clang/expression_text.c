@@ -69,7 +69,6 @@ static const char *wrap_text(const struct scope *scope, const struct term *term,
 static const char *choice_text(const struct scope *scope, const struct term *term, int level)
 {
     sercat_context *context = scope->context;
-    bool is_boolean = term->is_integer && term->low >= 0 && term->high <= 1;
     const char *if_true = text_at(scope, term->b, LOOSEST);
     const char *if_false = text_at(scope, term->c, LOOSEST);
 
@@ -77,9 +76,9 @@ static const char *choice_text(const struct scope *scope, const struct term *ter
     if (if_true && term->b->kind == TERM_MEMBER && term->c->kind == TERM_MEMBER &&
         text_is(if_true, if_false))
         return if_true;
-    if (is_boolean && term_is(term->c, 0))
+    if (term_is_boolean(term) && term_is(term->c, 0))
         return text_at(scope, term_binary(context, term->a, "&&", term->b), level);
-    if (is_boolean && term_is(term->b, 0))
+    if (term_is_boolean(term) && term_is(term->b, 0))
         return text_at(scope, term_binary(context, term_not(context, term->a), "&&", term->c),
                        level);
 
@@ -96,8 +95,7 @@ static bool is_inside(const struct entry *loop, const struct entry *outer)
     return loop == outer;
 }
 
-/* object is the text of the class that has the member, or NULL for the one that is being defined.
- */
+/* object is the text of the class that has the member, or NULL for the class being defined. */
 static const char *member_text(sercat_context *context, const char *object,
                                const struct entry *entry)
 {

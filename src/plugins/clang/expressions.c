@@ -15,10 +15,7 @@ static struct operand evaluate_constant(struct walk *walk, CXCursor expression)
                                                   ? (wide)clang_EvalResult_getAsUnsigned(result)
                                                   : clang_EvalResult_getAsLongLong(result));
     else if (clang_EvalResult_getKind(result) == CXEval_Float)
-        operand.value = term_new(context, (struct term){
-                                              .kind = TERM_FLOAT,
-                                              .real = clang_EvalResult_getAsDouble(result),
-                                          });
+        operand.value = term_float(context, clang_EvalResult_getAsDouble(result));
     clang_EvalResult_dispose(result);
     return operand;
 }
@@ -70,12 +67,11 @@ static struct operand evaluate_list(struct walk *walk, CXCursor expression)
 static CXCursor skip_conversions(sercat_context *context, CXCursor expression)
 {
     struct cursors operands = cursor_operands(context, expression);
-    bool makes_string =
-        expression.kind == CXCursor_CallExpr &&
-        clang_getCursorReferenced(expression).kind == CXCursor_Constructor &&
-        text_is(type_name_in(context, type_of(expression), "std"), "basic_string") &&
-        (operands.count == 1 ||
-         (operands.count == 2 && !type_is_integer(type_of(operands.items[1]))));
+    bool makes_string = expression.kind == CXCursor_CallExpr &&
+                        clang_getCursorReferenced(expression).kind == CXCursor_Constructor &&
+                        type_is_std(context, type_of(expression), "basic_string") &&
+                        (operands.count == 1 ||
+                         (operands.count == 2 && !type_is_integer(type_of(operands.items[1]))));
 
     return makes_string || (expression.kind == CXCursor_UnexposedExpr && operands.count == 1)
                ? skip_conversions(context, operands.items[0])
@@ -121,8 +117,7 @@ static struct operand evaluate_name(struct walk *walk, CXCursor expression)
         return (struct operand){type_of(expression), place, NULL};
     if (declaration.kind == CXCursor_VarDecl)
         return evaluate_static(walk, declaration, expression);
-    /* The instance of a variable template is an unexposed declaration, like a structured binding.
-     */
+    /* A variable template's instance is an unexposed declaration, like a structured binding. */
     struct operand constant = evaluate_constant(walk, expression);
     if (constant.value->kind != TERM_UNKNOWN ||
         (declaration.kind != CXCursor_UnexposedDecl && declaration.kind != CXCursor_ParmDecl))
@@ -158,7 +153,7 @@ const struct place *evaluate_object(struct walk *walk, CXCursor access)
 
     /* libclang leaves out a this that is not written. */
     if (clang_Cursor_isNull(base)) {
-        CXType type = type_of(clang_getCursorSemanticParent(clang_getCursorReferenced(access)));
+        CXType type = type_of_owner(clang_getCursorReferenced(access));
         return place_target(walk->context, this_pointer(walk, type_of(base)), type);
     }
 
@@ -240,10 +235,7 @@ static struct operand convert(struct walk *walk, struct operand from, CXType typ
     sercat_context *context = walk->context;
 
     if (is_array(from.type) && type.kind == CXType_Pointer && from.place)
-        return (struct operand){
-            type, NULL,
-            place_address(context, place_element(context, from.place, term_integer(context, 0),
-                                                 type_pointee(type)))};
+        return (struct operand){type, NULL, place_start(context, from.place, type_pointee(type))};
     if (type.kind == CXType_Void)
         return walk_unknown(walk, type);
     if (type.kind == CXType_Record || is_array(type))

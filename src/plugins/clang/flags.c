@@ -161,8 +161,7 @@ static const char *find_database(sercat_context *context, const char *path)
     return NULL;
 }
 
-/* For a file that is not listed, such as a header, libclang takes the most similar one's command.
- */
+/* For a file that is not listed, such as a header, libclang takes a similar file's command. */
 static bool read_database(sercat_context *context, const char *directory, const char *path,
                           struct words *flags)
 {

@@ -1,7 +1,6 @@
 /* The conditions under which statements run, and how paths part and meet. */
 #include "values.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 size_t guard_length(const struct guard *guard)
@@ -33,8 +32,7 @@ struct facts {
 
 static bool is_comparison_with_constant(const struct term *term)
 {
-    return term->kind == TERM_BINARY && text_among(term->text, "== != < <= > >=") &&
-           term->b->kind == TERM_INTEGER;
+    return term_is_operation(term, "== != < <= > >=") && term->b->kind == TERM_INTEGER;
 }
 
 /* Narrows the range of a term by what a condition says of it. */
@@ -91,7 +89,7 @@ static const struct guard *extend(sercat_context *context, const struct guard *o
 
     if (term_is(condition, 1))
         return outer;
-    return memcpy(sercat_allocate(context, sizeof guard), &guard, sizeof guard);
+    return keep_copy(context, &guard, sizeof guard);
 }
 
 struct path path_where(sercat_context *context, struct path path, const struct term *condition,

@@ -65,7 +65,7 @@ static const char *make_unique(const struct labelling *labelling, const char *wa
 
 static const char *wanted_label(const struct labelling *labelling, const struct entry *entry)
 {
-    const char *variable = place_name(entry->home ? entry->home : entry->place);
+    const char *variable = place_name(entry_field(entry));
     const struct term member = {.kind = TERM_MEMBER, .entry = entry};
 
     /* An expression cannot use a name with a space or a dash in it. */
@@ -84,7 +84,6 @@ static const char *wanted_label(const struct labelling *labelling, const struct 
 /* is_named chooses those that were saved under a name, which have the first claim to it. */
 static void label_entries(struct labelling *labelling, struct entries entries, bool is_named)
 {
-
     for (size_t i = 0; i < entries.count; i++) {
         struct entry *entry = entries.items[i];
 

@@ -11,11 +11,6 @@
     "map multimap set multiset unordered_map unordered_multimap unordered_set unordered_multiset"
 #define POINTERS "unique_ptr shared_ptr __shared_ptr __shared_ptr_access optional"
 
-static bool is_std(struct walk *walk, CXType type, const char *names)
-{
-    return text_among(type_name_in(walk->context, type, "std"), names);
-}
-
 static bool is_iterator(struct walk *walk, CXType type)
 {
     CXCursor declaration = clang_getTypeDeclaration(type_bare(type));
@@ -49,9 +44,9 @@ const struct term *library_size(struct walk *walk, struct operand container)
         return term_integer(context, clang_getArraySize(container.type));
     if (matrix_is(context, container.type) && container.place)
         return matrix_dimension(context, walk->path.store, container.place, "size");
-    if (is_std(walk, container.type, "array"))
+    if (type_is_std(walk->context, container.type, "array"))
         return term_integer(context, type_number_argument(context, container.type, 1, 0));
-    bool is_standard = is_std(walk, container.type, SEQUENCES " " ASSOCIATIVE);
+    bool is_standard = type_is_std(walk->context, container.type, SEQUENCES " " ASSOCIATIVE);
     if (!is_standard && !container.place)
         return NULL;
 
@@ -113,7 +108,7 @@ static bool inspect(struct walk *walk, const struct call *call, struct operand c
         return give_value(walk, call, term_not(context, size), result);
     if (text_among(call->name, "reserve shrink_to_fit"))
         return give_value(walk, call, zero, result);
-    if (is_std(walk, container.type, ASSOCIATIVE))
+    if (type_is_std(walk->context, container.type, ASSOCIATIVE))
         return false;
     if (text_is(call->name, "c_str") && walk_value(walk, container)->kind == TERM_STRING)
         return give_value(walk, call, walk_value(walk, container), result);
@@ -219,12 +214,13 @@ static bool use_pointer(struct walk *walk, const struct call *call, struct opera
 
 static bool is_null(struct walk *walk, struct operand operand)
 {
-    return operand.type.kind == CXType_NullPtr || is_std(walk, operand.type, "nullopt_t");
+    return operand.type.kind == CXType_NullPtr ||
+           type_is_std(walk->context, operand.type, "nullopt_t");
 }
 
 static bool is_text(struct walk *walk, struct operand operand)
 {
-    return is_std(walk, operand.type, "basic_string") ||
+    return type_is_std(walk->context, operand.type, "basic_string") ||
            walk_value(walk, operand)->kind == TERM_STRING;
 }
 
@@ -242,7 +238,7 @@ static bool apply_operator(struct walk *walk, const struct call *call, struct op
     if (is_iterator(walk, left.type) && text_among(symbol, "== != < +"))
         return give_value(walk, call, operator_apply(walk, left, symbol, right, call->type),
                           result);
-    if (is_equality && is_std(walk, left.type, POINTERS) && is_null(walk, right)) {
+    if (is_equality && type_is_std(walk->context, left.type, POINTERS) && is_null(walk, right)) {
         right.value = term_empty(walk->context);
         return give_value(walk, call, operator_apply(walk, left, symbol, right, call->type),
                           result);
@@ -283,16 +279,15 @@ static const struct term *variant_index(struct walk *walk, struct operand varian
 static const struct term *copied_value(struct walk *walk, const struct call *call, CXType type)
 {
     struct operand source = call->arguments[0];
-    CXType parameter =
-        clang_getCanonicalType(clang_getArgType(clang_getCursorType(call->callee), 0));
-    bool is_pointer = is_std(walk, type, POINTERS);
+    CXType parameter = call_parameter_type(call, 0);
+    bool is_pointer = type_is_std(walk->context, type, POINTERS);
     const struct term *value = walk_value(walk, source);
 
     if (is_pointer && is_null(walk, source))
         return term_empty(walk->context);
     if (!type_same(type, source.type) &&
-        !(value->kind == TERM_STRING && is_std(walk, type, "basic_string")) &&
-        !(value->kind == TERM_POINTER && !is_std(walk, type, "optional") &&
+        !(value->kind == TERM_STRING && type_is_std(walk->context, type, "basic_string")) &&
+        !(value->kind == TERM_POINTER && !type_is_std(walk->context, type, "optional") &&
           (is_pointer || is_iterator(walk, type))))
         return NULL;
     if (parameter.kind == CXType_RValueReference && source.place && !clang_isPODType(source.type))
@@ -312,14 +307,15 @@ static size_t count_arguments(struct walk *walk, const struct call *call)
 {
     size_t count = call->narguments;
 
-    return count > 0 && is_std(walk, call->arguments[count - 1].type, "allocator") ? count - 1
-                                                                                   : count;
+    return count > 0 && type_is_std(walk->context, call->arguments[count - 1].type, "allocator")
+               ? count - 1
+               : count;
 }
 
 bool library_construct(struct walk *walk, const struct call *call, const struct place *object)
 {
     size_t narguments = count_arguments(walk, call);
-    bool is_sequence = is_std(walk, call->type, "vector deque list basic_string");
+    bool is_sequence = type_is_std(walk->context, call->type, "vector deque list basic_string");
     const struct term *value =
         narguments == 1 && copies_plainly(walk, call) ? copied_value(walk, call, call->type) : NULL;
 
@@ -347,7 +343,7 @@ bool library_starts_empty(sercat_context *context, CXType type)
 
 static bool assign(struct walk *walk, const struct call *call, struct operand *result)
 {
-    CXType type = type_of(clang_getCursorSemanticParent(call->callee));
+    CXType type = type_of_owner(call->callee);
     const struct term *value = copies_plainly(walk, call) ? copied_value(walk, call, type) : NULL;
 
     if (!value)
@@ -366,7 +362,7 @@ static bool tie(struct walk *walk, const struct call *call, struct operand *resu
 
     walk_forget(walk, tuple);
     for (size_t i = 0; i < call->narguments; i++)
-        walk_write(walk, place_element(context, tuple, term_integer(context, (wide)i), (CXType){0}),
+        walk_write(walk, place_item(context, tuple, i, (CXType){0}),
                    place_address(context, walk_place(walk, call->arguments[i])));
     return give_place(call, tuple, result);
 }
@@ -376,16 +372,15 @@ static bool get(struct walk *walk, const struct call *call, struct operand *resu
     sercat_context *context = walk->context;
     struct operand tuple = call->arguments[0];
 
-    if (!is_std(walk, tuple.type, "tuple array") ||
+    if (!type_is_std(walk->context, tuple.type, "tuple array") ||
         clang_Cursor_getTemplateArgumentKind(call->callee, 0) != CXTemplateArgumentKind_Integral)
         return false;
 
     unsigned index = (unsigned)clang_Cursor_getTemplateArgumentUnsignedValue(call->callee, 0);
-    bool is_reference = is_std(walk, tuple.type, "tuple") &&
+    bool is_reference = type_is_std(walk->context, tuple.type, "tuple") &&
                         type_is_reference(clang_Type_getTemplateArgumentAsType(tuple.type, index));
-    const struct place *item =
-        place_element(context, walk_place(walk, tuple), term_integer(context, index),
-                      is_reference ? (CXType){0} : call->type);
+    const struct place *item = place_item(context, walk_place(walk, tuple), index,
+                                          is_reference ? (CXType){0} : call->type);
     if (is_reference)
         item = place_target(context, store_read(context, walk->path.store, item), call->type);
     return give_place(call, item, result);
@@ -401,8 +396,7 @@ static bool call_function(struct walk *walk, const struct call *call, struct ope
         hand_on(walk, call);
         walk_forget(walk, object);
         if (object->type.kind == CXType_IncompleteArray)
-            object = place_element(context, object, term_integer(context, 0),
-                                   clang_getElementType(object->type));
+            object = place_item(context, object, 0, clang_getElementType(object->type));
         return give_value(walk, call, place_address(context, object), result);
     }
     if (text_among(call->name, "make_pair make_tuple make_optional")) {
@@ -434,7 +428,7 @@ bool library_call(struct walk *walk, const struct call *call, struct operand *re
     struct call method = *call;
 
     if (call->object.place && call->object.place->kind == PLACE_ELEMENT &&
-        is_std(walk, type_of(clang_getCursorSemanticParent(call->callee)), "_Bit_reference"))
+        type_is_std(walk->context, type_of_owner(call->callee), "_Bit_reference"))
         return use_bit(walk, call, result);
     if (text_is(call->name, "operator=") && call->object.place && call->narguments == 1)
         return assign(walk, call, result);
@@ -446,18 +440,20 @@ bool library_call(struct walk *walk, const struct call *call, struct operand *re
         return call_function(walk, call, result);
 
     /* The object may be of a class that the program has derived from the library's. */
-    method.object.type = type_of(clang_getCursorSemanticParent(call->callee));
-    if (is_std(walk, method.object.type, POINTERS) || is_iterator(walk, method.object.type))
+    method.object.type = type_of_owner(call->callee);
+    if (type_is_std(walk->context, method.object.type, POINTERS) ||
+        is_iterator(walk, method.object.type))
         return use_pointer(walk, &method, result);
     if (text_is(call->name, "clear") && library_starts_empty(walk->context, method.object.type)) {
         walk_assign(walk, method.object, term_empty(walk->context));
         return give_value(walk, call, term_empty(walk->context), result);
     }
-    if (is_std(walk, method.object.type, "variant") && text_is(call->name, "index"))
+    if (type_is_std(walk->context, method.object.type, "variant") && text_is(call->name, "index"))
         return give_value(walk, call, variant_index(walk, method.object, call->type), result);
     if (inspect(walk, &method, method.object, result))
         return true;
-    if (is_std(walk, method.object.type, SEQUENCES) && change_sequence(walk, &method, result))
+    if (type_is_std(walk->context, method.object.type, SEQUENCES) &&
+        change_sequence(walk, &method, result))
         return true;
     if (!text_among(call->name, "emplace emplace_hint try_emplace insert push"))
         return false;

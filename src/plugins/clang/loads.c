@@ -99,10 +99,8 @@ static void load_value(struct walk *walk, struct operand operand, struct entry e
     call_held_classes(walk, entry.shape);
 
     struct entry *added = walk_add(walk, entry);
-    struct call_site site = {
-        context,
-        term_loaded(context, (struct term){.kind = TERM_MEMBER, .entry = added}, entry.shape),
-        entry.place, walk->path.store};
+    struct call_site site = {context, term_member(context, added, entry.shape), entry.place,
+                             walk->path.store};
     if (entry.shape->definition)
         walk_write(walk, entry.place, site.loaded);
     else
@@ -153,9 +151,8 @@ static const struct shape *shape_in_memory(struct walk *walk, CXType type, CXTyp
     if (type.kind == CXType_Char_S || type.kind == CXType_Char_U || type.kind == CXType_Void)
         return NULL;
 
-    const struct shape *shape =
-        number ? shape_new(walk->context, (struct shape){SHAPE_NUMBER, number, type, .item = NULL})
-               : structs_shape_in_memory(walk->analysis, type);
+    const struct shape *shape = number ? shape_number(walk->context, number, type)
+                                       : structs_shape_in_memory(walk->analysis, type);
     if (shape && (!number || !type_same(type, pointee)) && clang_Type_getSizeOf(type) > 1)
         walk->analysis->needs_little_endian = true;
     return shape;
@@ -172,19 +169,15 @@ static CXType innermost(CXType type)
 static const struct place *find_buffer(struct walk *walk, struct operand pointer, CXType *pointee)
 {
     sercat_context *context = walk->context;
-    const struct term *zero = term_integer(context, 0);
 
     *pointee =
         innermost(pointer.type.kind == CXType_Pointer ? type_pointee(pointer.type) : pointer.type);
     if (pointer.type.kind != CXType_Pointer)
-        return place_element(context, walk_place(walk, pointer), zero, *pointee);
+        return place_item(context, walk_place(walk, pointer), 0, *pointee);
 
     const struct term *address = walk_value(walk, pointer);
     const struct place *target = place_target(context, address, *pointee);
-    bool is_anywhere = address->kind != TERM_POINTER && address->kind != TERM_INITIAL;
-    return address->kind == TERM_POINTER || is_anywhere
-               ? target
-               : place_element(context, target, zero, *pointee);
+    return address->kind == TERM_INITIAL ? place_item(context, target, 0, *pointee) : target;
 }
 
 static void load_bytes(struct walk *walk, const struct wrapper *data, struct entry entry)
@@ -204,8 +197,7 @@ static void load_bytes(struct walk *walk, const struct wrapper *data, struct ent
     entry.place = is_item ? first->parent : first;
     if (count && term_is(count, 1) && !is_item && type_same(type, first->type)) {
         const struct entry *added = walk_add(walk, entry);
-        walk_write(walk, first,
-                   term_loaded(context, (struct term){.kind = TERM_MEMBER, .entry = added}, shape));
+        walk_write(walk, first, term_member(context, added, shape));
         return;
     }
     entry.count = count ? count : nbytes;
@@ -400,7 +392,7 @@ static struct operand call_construct(struct walk *walk, const struct call *call)
 bool load_call(struct walk *walk, const struct call *call, struct operand *result)
 {
     sercat_context *context = walk->context;
-    CXType owner = type_of(clang_getCursorSemanticParent(call->callee));
+    CXType owner = type_of_owner(call->callee);
     struct wrapper wrapper;
 
     if (!dispatch_is_cereals(walk->analysis, call->callee))
@@ -411,8 +403,7 @@ bool load_call(struct walk *walk, const struct call *call, struct operand *resul
     } else if (call->object.place && text_is(type_name_in(context, owner, "cereal"), "construct")) {
         *result = call_construct(walk, call);
     } else if (make_wrapper(walk, call, &wrapper)) {
-        struct wrapper *kept = sercat_allocate(context, sizeof *kept);
-        *kept = wrapper;
+        const struct wrapper *kept = keep_copy(context, &wrapper, sizeof wrapper);
         *result = (struct operand){
             call->type, NULL,
             term_new(context, (struct term){.kind = TERM_WRAPPER, .wrapper = kept})};

@@ -120,8 +120,7 @@ static bool find_step(struct walk *walk, struct change *change)
          !place_equal(after->place->parent, change->before->place->parent)))
         return false;
     for (change->step = 0; position != change->token; position = position->a) {
-        if (position->kind == TERM_BINARY && text_among(position->text, "+ -") &&
-            position->b->kind == TERM_INTEGER)
+        if (term_is_operation(position, "+ -") && position->b->kind == TERM_INTEGER)
             change->step += position->text[0] == '+' ? position->b->low : -position->b->low;
         else if (position->kind != TERM_WRAP || term_nbits(position) < term_nbits(change->token))
             return false;
@@ -161,8 +160,7 @@ static size_t try_turn(struct walk *walk, struct loop *loop)
     return is_sound ? loop->writes.count : SIZE_MAX;
 }
 
-/* More that is unknown can only lead to more writes, so an equal number means that all are found.
- */
+/* Each trial knows less, and so can only write more. If two write as often, all are found. */
 bool loop_find_changes(struct walk *walk, struct loop *loop, bool *starts_true)
 {
     size_t first_write = walk->writes.count;

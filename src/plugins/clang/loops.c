@@ -77,8 +77,7 @@ static void bind_item(struct walk *walk, const struct loop *loop)
         const struct place *copy = place_local(context, cursor_name(context, loop->variable), type);
         /* The item of a vector<bool> is a proxy, and an item of another type is converted. */
         if (type.kind == CXType_Record && !type_is_own_class(context, type))
-            walk_forget(walk, text_is(type_name_in(context, type, "std"), "_Bit_reference") ? item
-                                                                                            : copy);
+            walk_forget(walk, type_is_std(context, type, "_Bit_reference") ? item : copy);
         walk_write(walk, copy, walk_value(walk, (struct operand){type, item, NULL}));
         walk_bind(walk, loop->variable, copy);
     }
@@ -116,7 +115,6 @@ void loop_follow_turn(struct walk *walk, struct loop *loop)
     size_t first_write = walk->writes.count;
 
     loop->test = NULL;
-
     loop->holds = term_integer(walk->context, 1);
     loop->breaks = loop->returns = (struct jump){.ends_loop = true};
     frame->breaks = &loop->breaks;
@@ -191,9 +189,7 @@ static void follow_for_entries(struct walk *walk, struct loop *loop, const struc
     if (leader) {
         struct entry *head = entries_add(walk->context, &loop->entry->body, *leader);
         head->loop = loop->entry;
-        walk_write(walk, head->place,
-                   term_loaded(walk->context, (struct term){.kind = TERM_MEMBER, .entry = head},
-                               head->shape));
+        walk_write(walk, head->place, term_member(walk->context, head, head->shape));
     }
     loop_follow_turn(walk, loop);
     walk->writes.count = nwrites;

@@ -1,8 +1,6 @@
 /* The dimensions and the items of Armadillo's and Eigen's matrices. */
 #include "walk.h"
 
-#include <string.h>
-
 #define DYNAMIC (-1)
 
 static bool is_eigen(sercat_context *context, CXType type)
@@ -39,14 +37,6 @@ const struct term *matrix_dimension(sercat_context *context, const struct store 
                : term_integer(context, fixed);
 }
 
-static const struct term *first_item(struct walk *walk, const struct place *matrix)
-{
-    sercat_context *context = walk->context;
-
-    return place_address(context, place_element(context, matrix, term_integer(context, 0),
-                                                type_argument(matrix->type, 0)));
-}
-
 /* Armadillo's dimensions are public fields. */
 bool matrix_field(struct walk *walk, const struct place *matrix, CXCursor field,
                   struct operand *result)
@@ -58,11 +48,10 @@ bool matrix_field(struct walk *walk, const struct place *matrix, CXCursor field,
         return false;
     *result = (struct operand){.type = type_of(field)};
     if (text_is(name, "mem"))
-        result->value = first_item(walk, matrix);
+        result->value = place_start(context, matrix, type_argument(matrix->type, 0));
     else if (text_among(name, "values row_indices col_ptrs"))
-        result->value = place_address(
-            context, place_element(context, place_field(context, matrix, field),
-                                   term_integer(context, 0), type_pointee(result->type)));
+        result->value =
+            place_start(context, place_field(context, matrix, field), type_pointee(result->type));
     else if (text_is(name, "n_elem"))
         result->place = place_property(context, matrix, "size");
     else if (text_among(name, "n_rows n_cols n_slices n_nonzero vec_state"))
@@ -130,7 +119,7 @@ bool matrix_call(struct walk *walk, const struct call *call, struct operand *res
         result->value =
             term_convert(context, guard_simplify(context, walk->path.guard, size), call->type);
     } else if (text_among(call->name, "data memptr")) {
-        result->value = first_item(walk, matrix);
+        result->value = place_start(context, matrix, type_argument(matrix->type, 0));
     } else if (text_among(call->name, "operator() operator[] at coeffRef")) {
         result->place = type_is_number(call->type) || *type_name_in(context, call->type, "std")
                             ? item(walk, call)

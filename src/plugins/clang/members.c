@@ -75,18 +75,14 @@ static const char *type_text(const struct scope *scope, const struct entry *entr
 
 static bool has_arguments(const struct entry *entry)
 {
-    for (size_t i = 0; entry->arguments && i < entry->shape->definition->nparameters; i++) {
-        if (!entry->shape->definition->parameters[i].is_unmet)
-            return true;
-    }
-    return false;
+    return entry->arguments && definition_count_given(entry->shape->definition) > 0;
 }
 
 static void print_arguments(const struct printer *printer, const struct entry *entry)
 {
     const struct definition *callee = entry->shape->definition;
 
-    document_name(printer->builder, "with");
+    set_name(printer->builder, "with");
     sercat_begin_record(printer->builder);
     for (size_t i = 0; i < callee->nparameters; i++) {
         if (!callee->parameters[i].is_unmet)
@@ -101,6 +97,7 @@ static void print_long_member(const struct printer *printer, const struct entry 
 {
     sercat_builder *builder = printer->builder;
     bool is_base = entry->kind == ENTRY_BASE;
+    const char *implied_label = !entry->name && is_base ? "base" : entry->name;
 
     sercat_begin_record(builder);
     document_string(builder, is_base ? "base" : "type", type);
@@ -109,13 +106,10 @@ static void print_long_member(const struct printer *printer, const struct entry 
     if (entry->name)
         document_string(builder, "name", entry->name);
     /* The label of a repeat makes it a list in the view, whatever its length. */
-    if (entry->label && (!text_is(entry->label, entry->name ? entry->name
-                                                : is_base   ? "base"
-                                                            : NULL) ||
-                         entry->count))
+    if (entry->label && (!text_is(entry->label, implied_label) || entry->count))
         document_string(builder, "label", entry->label);
     if (entry->value) {
-        document_name(builder, "default");
+        set_name(builder, "default");
         sercat_add_node(builder, entry->value);
     }
     if (has_arguments(entry))
@@ -156,8 +150,7 @@ static bool can_end(const struct entry *loop)
     return loop->count != NULL;
 }
 
-/* A loop whose end is not known is a hole as a whole. Returns what stands for that in the source.
- */
+/* A loop whose end is not known is one hole. Returns the entry to blame for that, or NULL. */
 static const struct entry *find_unknown_end(const struct scope *inside, const struct entry *loop)
 {
     for (size_t i = 0; i < loop->body.count; i++) {
@@ -202,7 +195,7 @@ static void print_set(const struct printer *printer, const struct entry *set)
     sercat_begin_record(printer->builder);
     document_string(printer->builder, "set", set->target->label);
     if (set->value) {
-        document_name(printer->builder, "value");
+        set_name(printer->builder, "value");
         sercat_add_node(printer->builder, set->value);
     } else if (text) {
         document_string(printer->builder, "to", text);
@@ -246,7 +239,7 @@ static void print_branches(struct printer *printer, struct branches branches)
     sercat_begin_record(builder);
     if (branches.is_switch) {
         document_string(builder, "switch", expression_text(&printer->scope, condition->a));
-        document_name(builder, "cases");
+        set_name(builder, "cases");
         sercat_begin_record(builder);
         while (branches.rest.count > 0) {
             const struct term *value = branches_guard(branches.rest.items[0], depth)->condition->b;
@@ -297,7 +290,7 @@ void members_print(struct printer *printer, const char *name, struct entries ent
     bool goes_on = true;
 
     entries = keep_sayable(&printer->scope, entries);
-    document_name(printer->builder, name);
+    set_name(printer->builder, name);
     sercat_begin_list(printer->builder);
     while (goes_on && entries.count > 0) {
         const struct guard *guard = branches_guard(entries.items[0], depth);

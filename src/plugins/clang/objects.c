@@ -49,8 +49,7 @@ static CXCursor initialiser_in(sercat_context *context, CXCursor field)
 /* An instance of a template has a field's initialiser only once something has used it. */
 static CXCursor default_initialiser(sercat_context *context, CXType type, CXCursor field)
 {
-    struct cursors written =
-        cursor_children_of_kind(context, type_pattern(context, type), CXCursor_FieldDecl);
+    struct cursors written = type_members(context, type, CXCursor_FieldDecl);
     CXCursor initialiser = initialiser_in(context, field);
 
     for (size_t i = 0; clang_Cursor_isNull(initialiser) && i < written.count; i++) {
@@ -77,18 +76,13 @@ static bool initialise_as_declared(struct walk *walk, const struct place *object
 
 /* ---- Lists in braces, which libclang shows as they are written ---- */
 
-static struct cursors bases_of(sercat_context *context, CXType type)
-{
-    return cursor_children_of_kind(context, type_pattern(context, type), CXCursor_CXXBaseSpecifier);
-}
-
 /* Whether an item of a list initialises all of a member, with no braces or names left out. */
 static bool is_whole(sercat_context *context, CXCursor item, CXType type)
 {
     if (item.kind == CXCursor_UnexposedExpr && type_of(item).kind == CXType_Void)
         return false;
     if (item.kind == CXCursor_StringLiteral && type.kind == CXType_Record)
-        return text_is(type_name_in(context, type, "std"), "basic_string");
+        return type_is_std(context, type, "basic_string");
     return item.kind == CXCursor_InitListExpr || type_same(type_of(item), type) ||
            (type.kind != CXType_Record && type.kind != CXType_ConstantArray);
 }
@@ -98,9 +92,9 @@ static bool list_fields(struct walk *walk, const struct place *object, struct cu
     sercat_context *context = walk->context;
     struct cursors fields = type_fields(context, object->type);
 
-    if (items.count > fields.count || bases_of(context, object->type).count > 0 ||
-        cursor_children_of_kind(context, type_pattern(context, object->type), CXCursor_Constructor)
-                .count > 0 ||
+    if (items.count > fields.count ||
+        type_members(context, object->type, CXCursor_CXXBaseSpecifier).count > 0 ||
+        type_members(context, object->type, CXCursor_Constructor).count > 0 ||
         clang_getTypeDeclaration(object->type).kind == CXCursor_UnionDecl)
         return false;
     for (size_t i = 0; i < items.count; i++) {
@@ -125,7 +119,7 @@ static bool list_fields(struct walk *walk, const struct place *object, struct cu
 static bool list_items(struct walk *walk, const struct place *array, struct cursors items)
 {
     sercat_context *context = walk->context;
-    bool is_std = text_is(type_name_in(context, array->type, "std"), "array");
+    bool is_std = type_is_std(context, array->type, "array");
     CXType type =
         is_std ? type_argument(array->type, 0) : type_bare(clang_getElementType(array->type));
 
@@ -141,8 +135,7 @@ static bool list_items(struct walk *walk, const struct place *array, struct curs
     }
     walk_write(walk, array, term_empty(walk->context));
     for (size_t i = 0; i < items.count; i++)
-        object_initialise(walk, place_element(context, array, term_integer(context, (wide)i), type),
-                          items.items[i]);
+        object_initialise(walk, place_item(context, array, i, type), items.items[i]);
     return true;
 }
 
@@ -173,8 +166,7 @@ void object_initialise(struct walk *walk, const struct place *place, CXCursor in
     const struct term *value = walk_value(walk, source);
     /* In a template, the call of a constructor is not there yet. */
     if (place->type.kind == CXType_Record && !type_same(source.type, place->type) &&
-        !(value->kind == TERM_STRING &&
-          text_is(type_name_in(walk->context, place->type, "std"), "basic_string")))
+        !(value->kind == TERM_STRING && type_is_std(walk->context, place->type, "basic_string")))
         walk_forget(walk, place);
     else if (type_is_number(place->type))
         walk_assign(walk, (struct operand){place->type, place, NULL}, value);
@@ -229,12 +221,9 @@ static void construct_parts(struct walk *walk, const struct place *object, CXTyp
                             struct cursors head, int depth)
 {
     sercat_context *context = walk->context;
-    struct cursors parts = bases_of(context, type);
-    struct cursors fields = type_fields(context, type);
+    struct cursors parts = type_parts(context, type);
     size_t nused = 0;
 
-    for (size_t i = 0; i < fields.count; i++)
-        cursors_add(context, &parts, fields.items[i]);
     for (size_t i = 0; i < parts.count; i++) {
         CXCursor part = parts.items[i];
         CXCursor initialiser = written_for(context, head, part);
@@ -271,7 +260,8 @@ static void run_constructor(struct walk *walk, const struct call *call, int dept
     call_enter(walk, &frame, call);
     construct_parts(walk, call->object.place, call->type, cursor_children(context, frame.function),
                     depth);
-    if (entries_read(*walk->entries, nentries) && bases_of(context, call->type).count > 0) {
+    if (entries_read(*walk->entries, nentries) &&
+        type_members(context, call->type, CXCursor_CXXBaseSpecifier).count > 0) {
         walk->entries->count = nentries;
         walk_refuse(walk, call->source, "reads the archive while it constructs a base");
     }
@@ -316,8 +306,7 @@ static void construct_by_default(struct walk *walk, const struct place *object, 
 static bool is_isolated(struct walk *walk, const struct call *call)
 {
     for (size_t i = 0; i < call->narguments; i++) {
-        CXType parameter = clang_getCanonicalType(
-            clang_getArgType(clang_getCursorType(call->callee), (unsigned)i));
+        CXType parameter = call_parameter_type(call, i);
         CXType type = call->arguments[i].type;
 
         if ((parameter.kind == CXType_LValueReference &&
@@ -382,9 +371,7 @@ struct operand object_allocate(struct walk *walk, CXCursor expression)
             walk_forget_target(walk, operand);
     }
     walk_forget(walk, array);
-    return (struct operand){
-        type_of(expression), NULL,
-        place_address(context, place_element(context, array, term_integer(context, 0), type))};
+    return (struct operand){type_of(expression), NULL, place_start(context, array, type)};
 }
 
 const struct place *object_fresh_place(struct walk *walk, const struct place *place)

@@ -33,10 +33,7 @@ static const struct term *apply_to_floats(sercat_context *context, const struct 
 
     if (a->kind != TERM_FLOAT || b->kind != TERM_FLOAT || !found)
         return term_made_from(context, term_made_from(context, term_unknown(context, type), a), b);
-    return term_convert(
-        context,
-        term_new(context, (struct term){.kind = TERM_FLOAT, .real = results[found - symbols]}),
-        type);
+    return term_convert(context, term_float(context, results[found - symbols]), type);
 }
 
 static bool is_null(const struct term *term)
@@ -127,7 +124,7 @@ static const struct term *apply_unary(struct walk *walk, const char *symbol,
     if (text_is(symbol, "+"))
         return value;
     if (text_is(symbol, "-") && value->kind == TERM_FLOAT)
-        return term_new(context, (struct term){.kind = TERM_FLOAT, .real = -value->real});
+        return term_float(context, -value->real);
     return fit(
         context,
         term_binary(context, term_integer(context, text_is(symbol, "~") ? -1 : 0), "-", value),

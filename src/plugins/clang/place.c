@@ -1,11 +1,9 @@
 /* Places, and which of them may be the same memory. */
 #include "values.h"
 
-#include <string.h>
-
 const struct place *place_new(sercat_context *context, struct place place)
 {
-    return memcpy(sercat_allocate(context, sizeof place), &place, sizeof place);
+    return keep_copy(context, &place, sizeof place);
 }
 
 void places_add(sercat_context *context, struct places *places, const struct place *place)
@@ -28,15 +26,15 @@ const struct place *place_local(sercat_context *context, const char *name, CXTyp
 const struct place *place_field(sercat_context *context, const struct place *object, CXCursor field)
 {
     /* The place of a reference holds a pointer. */
-    return place_new(context, (struct place){
-                                  .kind = PLACE_FIELD,
-                                  .parent = object,
-                                  .type = type_is_reference(clang_getCursorType(field))
-                                              ? (CXType){CXType_Invalid, {0}}
-                                              : type_of(field),
-                                  .name = cursor_name(context, field),
-                                  .field = field,
-                              });
+    return place_new(
+        context,
+        (struct place){
+            .kind = PLACE_FIELD,
+            .parent = object,
+            .type = type_is_reference(clang_getCursorType(field)) ? (CXType){0} : type_of(field),
+            .name = cursor_name(context, field),
+            .field = field,
+        });
 }
 
 const struct place *place_property(sercat_context *context, const struct place *object,
@@ -57,6 +55,12 @@ const struct place *place_element(sercat_context *context, const struct place *c
                               });
 }
 
+const struct place *place_item(sercat_context *context, const struct place *container, wide index,
+                               CXType type)
+{
+    return place_element(context, container, term_integer(context, index), type);
+}
+
 const struct place *place_target(sercat_context *context, const struct term *pointer, CXType type)
 {
     if (pointer && pointer->kind == TERM_POINTER)
@@ -73,6 +77,11 @@ const struct term *place_address(sercat_context *context, const struct place *pl
 {
     ((struct place *)place_root(place))->is_exposed = true;
     return term_new(context, (struct term){.kind = TERM_POINTER, .place = place});
+}
+
+const struct term *place_start(sercat_context *context, const struct place *container, CXType type)
+{
+    return place_address(context, place_item(context, container, 0, type));
 }
 
 const struct term *place_advance(sercat_context *context, const struct term *pointer,
@@ -210,8 +219,7 @@ static enum overlap compare_steps(const struct place *place, const struct place 
 static bool may_point_to(const struct place *target, const struct place *place)
 {
     return type_is_raw(target->type) || type_same(target->type, place->type) ||
-           (place->kind == PLACE_FIELD &&
-            type_same(target->type, type_of(clang_getCursorSemanticParent(place->field))));
+           (place->kind == PLACE_FIELD && type_same(target->type, type_of_owner(place->field)));
 }
 
 /* Whether two places under different roots may be the same, to judge by their types. */

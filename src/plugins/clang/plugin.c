@@ -45,7 +45,7 @@ static struct analysis *analyse_text(const struct analysis *binary, enum probe_k
     text->context = binary->context;
     text->source = binary->source;
     text->kind = kind;
-    text->roots = memcpy(sercat_allocate(binary->context, nbytes), binary->roots, nbytes);
+    text->roots = keep_copy(binary->context, binary->roots, nbytes);
     text->nroots = binary->nroots;
     if (start(text).count > 0)
         return NULL;

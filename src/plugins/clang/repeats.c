@@ -45,7 +45,7 @@ const struct term *repeat_count(struct walk *walk, const struct term *condition,
     wide left_slope;
     wide right_slope;
 
-    if (condition->kind != TERM_BINARY || !text_among(condition->text, "< <= > >= !=") ||
+    if (!term_is_operation(condition, "< <= > >= !=") ||
         !find_slope(condition->a, turn, &left_slope) ||
         !find_slope(condition->b, turn, &right_slope) || left_slope == right_slope ||
         term_has_member_of(condition, turn->entry))
@@ -192,8 +192,7 @@ void repeat_remember_items(struct walk *walk, const struct entry *repeat, const 
     if (matrix_is(context, repeat->place->type))
         return;
     /* These are no writes of the program's, so a loop around them need not allow for them. */
-    const struct term *items =
-        term_loaded(context, (struct term){.kind = TERM_MEMBER, .entry = repeat}, shape);
+    const struct term *items = term_member(context, repeat, shape);
     walk->path.store =
         store_write(context, walk->path.store, repeat->place, items, walk->statement);
     walk->path.store = store_write(context, walk->path.store, size, nitems, walk->statement);

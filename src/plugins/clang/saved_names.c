@@ -54,8 +54,7 @@ static struct entries find_current(sercat_context *context, struct entries entri
     for (size_t i = 0; i < entries.count; i++) {
         struct entry *entry = entries.items[i];
         const struct term *is_saved =
-            term_substitute(context, guard_term(context, entry->guard, 0), term_version(context),
-                            term_integer(context, version));
+            term_at_version(context, guard_term(context, entry->guard, 0), version);
 
         if (entry->kind <= ENTRY_LOOP && !term_is(is_saved, 0))
             entries_adopt(context, &current, entry, entry->loop);
@@ -78,7 +77,7 @@ static bool is_same_type(sercat_context *context, const struct shape *loaded,
 static bool is_same_member(sercat_context *context, const struct entry *loaded,
                            const struct entry *saved)
 {
-    const struct place *field = loaded->home ? loaded->home : loaded->place;
+    const struct place *field = entry_field(loaded);
 
     if (loaded->guard && field && saved->place && field->kind == PLACE_FIELD &&
         saved->place->kind == PLACE_FIELD && !text_is(field->name, saved->place->name))

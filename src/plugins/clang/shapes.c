@@ -56,7 +56,7 @@ bool shape_is_built_in(const char *name)
 
 const struct shape *shape_new(sercat_context *context, struct shape shape)
 {
-    return memcpy(sercat_allocate(context, sizeof shape), &shape, sizeof shape);
+    return keep_copy(context, &shape, sizeof shape);
 }
 
 const struct shape *shape_compose(sercat_context *context, struct shape shape,
@@ -109,13 +109,9 @@ const char *shape_number_text(CXType type)
     }
 }
 
-static const struct shape *number_shape(sercat_context *context, CXType type)
+const struct shape *shape_number(sercat_context *context, const char *text, CXType type)
 {
-    const char *text = shape_number_text(type);
-
-    return text ? shape_new(context,
-                            (struct shape){.kind = SHAPE_NUMBER, .text = text, .type = type})
-                : NULL;
+    return text ? shape_new(context, (struct shape){SHAPE_NUMBER, text, .type = type}) : NULL;
 }
 
 /* The shape of what a container or a pointer holds, which cereal itself makes and loads. */
@@ -213,7 +209,7 @@ static const struct shape *enum_shape(struct analysis *analysis, CXType type, st
 
     if (text_among(shape_number_text(type), "bool char") ||
         cursor_children_of_kind(context, declaration, CXCursor_EnumConstantDecl).count == 0)
-        return number_shape(context, type);
+        return shape_number(context, shape_number_text(type), type);
     if (!loader->definition) {
         loader->definition = definition_new(analysis, NULL, type);
         loader->definition->is_enum = true;
@@ -234,7 +230,7 @@ const struct shape *shape_of(struct analysis *analysis, CXType type)
                                         .length = clang_getArraySize(type)},
                          clang_getElementType(type));
     if (type.kind != CXType_Record && type.kind != CXType_Enum)
-        return number_shape(analysis->context, type);
+        return shape_number(analysis->context, shape_number_text(type), type);
 
     struct loader *loader = dispatch_loader(analysis, type);
     if (!loader)

@@ -1,8 +1,6 @@
 /* Executing statements, apart from loops. */
 #include "walk.h"
 
-#include <string.h>
-
 #define NOT_UNDERSTOOD "is not understood"
 
 static void execute_all(struct walk *walk, struct cursors statements)
@@ -363,8 +361,7 @@ void execute(struct walk *walk, CXCursor statement)
 
     if (!walk->path.is_live || clang_Cursor_isNull(statement))
         return;
-    walk->statement =
-        memcpy(sercat_allocate(walk->context, sizeof statement), &statement, sizeof statement);
+    walk->statement = keep_copy(walk->context, &statement, sizeof statement);
     execute_live(walk, statement);
     walk->statement = outer;
 }

@@ -11,7 +11,7 @@ static size_t length_of(const struct store *store)
 static const struct store *store_new(sercat_context *context, struct store store)
 {
     store.length = length_of(store.older) + 1;
-    return memcpy(sercat_allocate(context, sizeof store), &store, sizeof store);
+    return keep_copy(context, &store, sizeof store);
 }
 
 const struct store *store_write(sercat_context *context, const struct store *store,
@@ -180,8 +180,7 @@ static const struct entry *find_field(sercat_context *context, const struct shap
     return NULL;
 }
 
-/* One step into a value that no load function of the program's has loaded. NULL if the result is
- * not known. */
+/* One step into a value that none of the program's functions has loaded. NULL if unknown. */
 static const struct term *take_step(sercat_context *context, const struct term *value,
                                     const struct place *step)
 {

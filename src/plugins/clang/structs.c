@@ -1,8 +1,6 @@
 /* Plain structs, as Binsparse's custom types and as binary_data() loads them. */
 #include "clang_plugin.h"
 
-#include <string.h>
-
 struct declarer {
     struct analysis *analysis;
     bool is_for_binsparse; /* otherwise padding is declared too */
@@ -10,15 +8,6 @@ struct declarer {
 };
 
 static const struct shape *plain_shape(struct declarer *declarer, CXType written);
-
-static const struct shape *named(sercat_context *context, const char *text, CXType type)
-{
-    return text ? shape_new(context, (struct shape){.kind = type_is_number(type) ? SHAPE_NUMBER
-                                                                                 : SHAPE_OTHER,
-                                                    .text = text,
-                                                    .type = type})
-                : NULL;
-}
 
 static const char *binsparse_number(CXType type)
 {
@@ -43,7 +32,8 @@ static const struct shape *array_shape(struct declarer *declarer, CXType item, l
     if (length <= 0)
         return NULL;
     if (text_is(shape_number_text(item), "char"))
-        return named(context, text_format(context, "bytes[%lld]", length), (CXType){0});
+        return shape_new(context,
+                         (struct shape){.text = text_format(context, "bytes[%lld]", length)});
     array.item = plain_shape(declarer, item);
     return shape_compose(context, array, &array.item, 1);
 }
@@ -143,9 +133,9 @@ static const struct shape *plain_shape(struct declarer *declarer, CXType written
     }
     if (type_is_own_class(context, type))
         return struct_shape(declarer, written);
-    return named(context,
-                 declarer->is_for_binsparse ? binsparse_number(type) : shape_number_text(type),
-                 type);
+    return shape_number(
+        context, declarer->is_for_binsparse ? binsparse_number(type) : shape_number_text(type),
+        type);
 }
 
 const struct shape *structs_shape_in_memory(struct analysis *analysis, CXType type)

@@ -63,6 +63,8 @@ void **cursor_table_slot(sercat_context *context, struct cursor_table *table, CX
 
 CXType type_bare(CXType type);
 CXType type_of(CXCursor cursor);
+/* The class that declares a member. */
+CXType type_of_owner(CXCursor member);
 CXType type_pointee(CXType type);
 CXType type_argument(CXType type, unsigned index);
 bool type_same(CXType type, CXType other);
@@ -79,6 +81,8 @@ bool type_is_raw(CXType type);
 bool type_is_own_class(sercat_context *context, CXType type);
 /* The name of a class of that namespace, without template arguments; otherwise "". */
 const char *type_name_in(sercat_context *context, CXType type, const char *space);
+/* Whether it is a class of the standard library with one of these names, as in "list deque". */
+bool type_is_std(sercat_context *context, CXType type, const char *names);
 /* The type as C++ source would name it. */
 const char *type_spelling(sercat_context *context, CXType type);
 /* A template argument that is a number, or otherwise if the type's name does not show one. */
@@ -87,6 +91,10 @@ long long type_number_argument(sercat_context *context, CXType type, unsigned in
 struct cursors type_fields(sercat_context *context, CXType type);
 /* The declaration of a class, or of the template that it is an implicit instance of. */
 CXCursor type_pattern(sercat_context *context, CXType type);
+/* What that declares of one kind. */
+struct cursors type_members(sercat_context *context, CXType type, enum CXCursorKind kind);
+/* The bases of a class, and then its fields. */
+struct cursors type_parts(sercat_context *context, CXType type);
 bool type_is_archive(sercat_context *context, CXType type);
 /* Whether it is an archive, or has a member that is one or refers to one. */
 bool type_holds_archive(sercat_context *context, CXType type);

@@ -14,15 +14,12 @@ static const struct term unknown_integer = {
 
 const struct term *term_new(sercat_context *context, struct term term)
 {
-    struct term *copy = sercat_allocate(context, sizeof *copy);
-
     term.nterms = 1 + (term.a ? term.a->nterms : 0) + (term.b ? term.b->nterms : 0) +
                   (term.c ? term.c->nterms : 0);
     if (term.nterms > MAX_NTERMS)
         term = (struct term){
             .is_integer = term.is_integer, .nterms = 1, .low = term.low, .high = term.high};
-    *copy = term;
-    return copy;
+    return keep_copy(context, &term, sizeof term);
 }
 
 static struct term with_range(struct term term, wide low, wide high)
@@ -72,6 +69,11 @@ const struct term *term_integer(sercat_context *context, wide value)
     return term_new(context, with_range((struct term){.kind = TERM_INTEGER}, value, value));
 }
 
+const struct term *term_float(sercat_context *context, double value)
+{
+    return term_new(context, (struct term){.kind = TERM_FLOAT, .real = value});
+}
+
 const struct term *term_any_count(sercat_context *context)
 {
     return term_new(context, with_range((struct term){.kind = TERM_UNKNOWN}, 0, MAX_COUNT));
@@ -98,6 +100,12 @@ const struct term *term_loaded(sercat_context *context, struct term term, const 
     if (text_is(shape->text, "char"))
         return term_new(context, term_with_width(term, 8, true));
     return term_typed(context, term, shape->type);
+}
+
+const struct term *term_member(sercat_context *context, const struct entry *entry,
+                               const struct shape *shape)
+{
+    return term_loaded(context, (struct term){.kind = TERM_MEMBER, .entry = entry}, shape);
 }
 
 const struct term *term_size(sercat_context *context, const struct term *container)
@@ -164,7 +172,7 @@ bool term_has_member_of(const struct term *term, const struct entry *loop)
 
 /* ---- Logic ---- */
 
-static bool is_boolean(const struct term *term)
+bool term_is_boolean(const struct term *term)
 {
     return term->is_integer && term->low >= 0 && term->high <= 1;
 }
@@ -182,7 +190,7 @@ static const struct term *boolean_binary(sercat_context *context, const struct t
 
 const struct term *term_truth(sercat_context *context, const struct term *term)
 {
-    if (is_boolean(term))
+    if (term_is_boolean(term))
         return term;
     if (term->is_integer)
         return term_binary(context, term, "!=", term_integer(context, 0));
@@ -251,7 +259,7 @@ static const struct term *compare(sercat_context *context, const struct term *a,
     if (a->kind == TERM_WRAP && b->kind == TERM_INTEGER && text_among(symbol, "== !=") &&
         a->a->high - a->a->low <= a->high - a->low && b->low >= a->a->low && b->low <= a->a->high)
         return compare(context, a->a, symbol, b);
-    if (is_boolean(a) && b->kind == TERM_INTEGER && text_among(symbol, "== !="))
+    if (term_is_boolean(a) && b->kind == TERM_INTEGER && text_among(symbol, "== !="))
         return term_is(b, holds_if_equal) ? a : term_not(context, a);
     return boolean_binary(context, a, symbol, b);
 }
@@ -469,4 +477,9 @@ const struct term *term_substitute(sercat_context *context, const struct term *t
     const struct term *pair[] = {from, to};
 
     return term_rewrite(context, term, replace_equal, pair);
+}
+
+const struct term *term_at_version(sercat_context *context, const struct term *term, wide version)
+{
+    return term_substitute(context, term, term_version(context), term_integer(context, version));
 }

@@ -13,7 +13,6 @@ static bool mentions(const char *text, size_t nbytes, const char *word)
 
 void text_form_watch(struct analysis *analysis, CXCursor function)
 {
-    static const char *const signs[] = {"JSONInputArchive", "BinaryData"};
     CXSourceRange extent = clang_getCursorExtent(clang_getCursorDefinition(function));
     CXFile file;
     unsigned start;
@@ -27,8 +26,9 @@ void text_form_watch(struct analysis *analysis, CXCursor function)
 
     const char *text =
         clang_getFileContents(clang_Cursor_getTranslationUnit(function), file, &nbytes);
-    for (size_t i = 0; text && i < COUNT_OF(signs); i++)
-        analysis->minds_text = analysis->minds_text || mentions(text, nbytes, signs[i]);
+    if (text &&
+        (mentions(text, nbytes, "JSONInputArchive") || mentions(text, nbytes, "BinaryData")))
+        analysis->minds_text = true;
     /* Elsewhere in the file, this is just the archive that the program opens. */
     if (text && start < end && end <= nbytes &&
         mentions(text + start, end - start, "BinaryInputArchive"))

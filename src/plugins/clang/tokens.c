@@ -5,8 +5,6 @@
  */
 #include "syntax.h"
 
-#include <string.h>
-
 #define BINARY_OPERATORS \
     "* / % + - << >> < <= > >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= and or"
 #define LINE_SEARCH_NBYTES 200

@@ -24,6 +24,11 @@ CXType type_of(CXCursor cursor)
     return type_bare(clang_getCursorType(cursor));
 }
 
+CXType type_of_owner(CXCursor member)
+{
+    return type_of(clang_getCursorSemanticParent(member));
+}
+
 CXType type_pointee(CXType type)
 {
     return type_bare(clang_getPointeeType(type_bare(type)));
@@ -111,6 +116,11 @@ const char *type_name_in(sercat_context *context, CXType type, const char *space
                : "";
 }
 
+bool type_is_std(sercat_context *context, CXType type, const char *names)
+{
+    return text_among(type_name_in(context, type, "std"), names);
+}
+
 const char *type_spelling(sercat_context *context, CXType type)
 {
     type = type_bare(type);
@@ -169,21 +179,31 @@ CXCursor type_pattern(sercat_context *context, CXType type)
     return pattern;
 }
 
+struct cursors type_members(sercat_context *context, CXType type, enum CXCursorKind kind)
+{
+    return cursor_children_of_kind(context, type_pattern(context, type), kind);
+}
+
+struct cursors type_parts(sercat_context *context, CXType type)
+{
+    struct cursors parts = type_members(context, type, CXCursor_CXXBaseSpecifier);
+    struct cursors fields = type_fields(context, type);
+
+    for (size_t i = 0; i < fields.count; i++)
+        cursors_add(context, &parts, fields.items[i]);
+    return parts;
+}
+
 /* The members and the bases of a class, or the arguments of a library's template. */
 static size_t find_parts(sercat_context *context, CXType type, CXType **parts)
 {
     struct cursors members = {0};
     size_t narguments = 0;
 
-    if (type_is_own_class(context, type)) {
-        struct cursors bases = cursor_children_of_kind(context, type_pattern(context, type),
-                                                       CXCursor_CXXBaseSpecifier);
-        members = type_fields(context, type);
-        for (size_t i = 0; i < bases.count; i++)
-            cursors_add(context, &members, bases.items[i]);
-    } else if (clang_Type_getNumTemplateArguments(type) > 0) {
+    if (type_is_own_class(context, type))
+        members = type_parts(context, type);
+    else if (clang_Type_getNumTemplateArguments(type) > 0)
         narguments = (size_t)clang_Type_getNumTemplateArguments(type);
-    }
     *parts = sercat_allocate(context, (members.count + narguments + 1) * sizeof **parts);
     for (size_t i = 0; i < members.count; i++)
         (*parts)[i] = clang_getCursorType(members.items[i]);
@@ -225,8 +245,7 @@ bool type_holds_reference(sercat_context *context, CXType type)
     CXType *parts;
 
     type = type_bare(type);
-    if (text_among(type_name_in(context, type, "std"),
-                   "function reference_wrapper span _Bind _Bit_reference"))
+    if (type_is_std(context, type, "function reference_wrapper span _Bind _Bit_reference"))
         return true;
 
     bool is_own = type_is_own_class(context, type);

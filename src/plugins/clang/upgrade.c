@@ -3,10 +3,7 @@
 
 static const struct term *at_current_version(const struct walk *walk, const struct term *term)
 {
-    sercat_context *context = walk->context;
-
-    return term_substitute(context, term, term_version(context),
-                           term_integer(context, walk->definition->version));
+    return term_at_version(walk->context, term, walk->definition->version);
 }
 
 /* ---- Writes that depend on the version ---- */
@@ -39,11 +36,6 @@ void upgrade_note_write(struct walk *walk, const struct place *place, const stru
     walk->old_writes = write;
 }
 
-static const struct place *field_of(const struct entry *entry)
-{
-    return entry->home ? entry->home : entry->place;
-}
-
 static bool is_part_of(const struct place *place, const struct place *whole)
 {
     return whole && place_equal(place_ancestor(place, whole), place_ancestor(whole, place));
@@ -55,7 +47,7 @@ static bool is_loaded(const struct definition *definition, const struct place *p
     for (size_t i = 0; i < definition->entries.count; i++) {
         const struct entry *entry = definition->entries.items[i];
 
-        if (entry->kind != ENTRY_BASE && is_part_of(place, field_of(entry)))
+        if (entry->kind != ENTRY_BASE && is_part_of(place, entry_field(entry)))
             return true;
     }
     return false;
@@ -65,14 +57,14 @@ static bool is_loaded(const struct definition *definition, const struct place *p
 static bool leads_to_data(const struct walk *walk, const struct place *target)
 {
     return type_is_number(target->type) || dispatch_loader(walk->analysis, target->type) ||
-           text_among(type_name_in(walk->context, target->type, "std"), "pair");
+           type_is_std(walk->context, target->type, "pair");
 }
 
 /* Whether a write may change what the program saves as a member, in a way that no set says. */
 static bool may_change(const struct walk *walk, const struct old_write *write,
                        const struct entry *member)
 {
-    const struct place *field = field_of(member);
+    const struct place *field = entry_field(member);
     const struct term value = {.kind = TERM_MEMBER, .entry = member};
     /* The program makes such a member from its fields when it saves, in a way that is not seen. */
     bool is_computed =
@@ -231,7 +223,7 @@ static void describe_base(struct walk *walk, const struct entry *base)
         while (field && field->parent && field->parent != walk->definition->self)
             field = field->parent;
         if (!field || field->kind != PLACE_FIELD || field->parent != walk->definition->self ||
-            type_same(type_of(clang_getCursorSemanticParent(field->field)), walk->definition->type))
+            type_same(type_of_owner(field->field), walk->definition->type))
             continue;
 
         const struct term *value = store_read(context, walk->definition->store, field);
@@ -270,7 +262,7 @@ void upgrade_describe(struct walk *walk)
     for (size_t i = 0; definition->is_versioned && definition->version > 0 && i < nentries; i++) {
         struct entry *entry = definition->entries.items[i];
         const struct term *is_saved = guard_term(context, entry->guard, 0);
-        const struct place *place = field_of(entry);
+        const struct place *place = entry_field(entry);
 
         if (entry->kind > ENTRY_LOOP || !place || term_is(at_current_version(walk, is_saved), 0))
             continue;

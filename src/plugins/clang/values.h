@@ -80,6 +80,7 @@ const struct term *term_unknown(sercat_context *context, CXType type);
 const struct term *term_made_from(sercat_context *context, const struct term *unknown,
                                   const struct term *operand);
 const struct term *term_integer(sercat_context *context, wide value);
+const struct term *term_float(sercat_context *context, double value);
 /* An unknown number between 0 and MAX_COUNT. */
 const struct term *term_any_count(sercat_context *context);
 const struct term *term_empty(sercat_context *context);
@@ -88,6 +89,8 @@ const struct term *term_version(sercat_context *context);
 struct term term_with_width(struct term term, int nbits, bool is_signed);
 /* What the file has for a member, an item and so on. */
 const struct term *term_loaded(sercat_context *context, struct term term,
+                               const struct shape *shape);
+const struct term *term_member(sercat_context *context, const struct entry *entry,
                                const struct shape *shape);
 const struct term *term_size(sercat_context *context, const struct term *container);
 
@@ -104,6 +107,8 @@ int term_nbits(const struct term *term);
 /* Whether it is a binary operation with one of these symbols, as in "+ -". */
 bool term_is_operation(const struct term *term, const char *symbols);
 bool term_is(const struct term *term, wide value);
+/* Whether it can only be 0 or 1. */
+bool term_is_boolean(const struct term *term);
 bool term_equal(const struct term *term, const struct term *other);
 bool term_has_kind(const struct term *term, enum term_kind kind);
 bool term_has(const struct term *term, const struct term *part);
@@ -116,6 +121,7 @@ const struct term *term_rewrite(sercat_context *context, const struct term *term
                                 term_replacer *replace, const void *state);
 const struct term *term_substitute(sercat_context *context, const struct term *term,
                                    const struct term *from, const struct term *to);
+const struct term *term_at_version(sercat_context *context, const struct term *term, wide version);
 
 /* ---- conversions.c ---- */
 
@@ -166,9 +172,13 @@ const struct place *place_property(sercat_context *context, const struct place *
 /* index may be NULL for any. */
 const struct place *place_element(sercat_context *context, const struct place *container,
                                   const struct term *index, CXType type);
+const struct place *place_item(sercat_context *context, const struct place *container, wide index,
+                               CXType type);
 /* What a pointer points to. pointer may be NULL for any. */
 const struct place *place_target(sercat_context *context, const struct term *pointer, CXType type);
 const struct term *place_address(sercat_context *context, const struct place *place);
+/* A pointer to the first item, which has that type. */
+const struct term *place_start(sercat_context *context, const struct place *container, CXType type);
 /* A pointer moved by a number of items. */
 const struct term *place_advance(sercat_context *context, const struct term *pointer,
                                  const struct term *offset, CXType pointee);

@@ -49,8 +49,7 @@ void variable_end_scope(struct walk *walk, const struct variable *older)
         CXType type = clang_getCursorType(variable->declaration);
 
         if (!type_is_reference(type) && type_is_own_class(context, type) &&
-            cursor_children_of_kind(context, type_pattern(context, type), CXCursor_Destructor)
-                    .count > 0 &&
+            type_members(context, type, CXCursor_Destructor).count > 0 &&
             (type_holds_reference(context, type) || type_holds_archive(context, type)))
             walk_give_away(walk, (struct operand){type_bare(type), variable->place, NULL},
                            variable->declaration);

@@ -178,6 +178,8 @@ struct operand operator_step(struct walk *walk, struct operand target, const cha
 /* ---- calls.c ---- */
 
 struct operand evaluate_call(struct walk *walk, CXCursor expression);
+/* Canonical, but still a reference if it is one. Invalid if there is no such parameter. */
+CXType call_parameter_type(const struct call *call, size_t index);
 /* Starts and ends a function whose definition is at hand. The frame must last in between. */
 void call_enter(struct walk *walk, struct frame *frame, const struct call *call);
 struct operand call_leave(struct walk *walk, const struct path *start);
