@@ -82,3 +82,10 @@ PYTHON
         refuses "cannot hold" sercat load-params all.safetensors all.npz out.safetensors
     done
 }
+
+@test "a number out of range is not taken for the float8 that has its digits" {
+    for case in F8_E8M0:-0.6 F8_E8M0:6e-60 F8_E4M3:448000000000000000000000; do
+        float8 "${case%:*}" 0
+        refuses "cannot hold" sercat set all.safetensors out.safetensors ".a[0]=${case#*:}"
+    done
+}

@@ -69,6 +69,9 @@ static enum verdict store_float(const sercat_node *number, enum sercat_type type
 
     element_store(type, number, bytes);
     double stored = element_load(type, bytes).value.real;
+    /* A type without infinity or zero clamps a number, and may then match its digits by chance. */
+    if (fabs(stored - nearest) > fmin(fabs(stored), fabs(nearest)))
+        return VERDICT_ROUNDED;
     /* jq prints the float 1e20 as an integer. */
     if (node_has(number, NODE_WIDE))
         return number_has_digits(stored, node_spelling(number)) ? VERDICT_EXACT : VERDICT_ROUNDED;
