@@ -89,7 +89,7 @@ const sercat_array *find_array(sercat_context *context, const sercat_node *node)
     return is_numeric(node) ? sercat_get_stored_array(context, node) : NULL;
 }
 
-/* A plugin's text form still has to be checked, by the schema that bids on it. */
+/* What to_tensor returns is unchecked, so the schema that bids on it checks it. */
 static struct tensor *foreign_tensor(sercat_context *context, const sercat_node *group,
                                      const struct path *path)
 {

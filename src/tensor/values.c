@@ -144,7 +144,7 @@ const void *values_repack(sercat_context *context, const void *data, uint64_t nv
                           const sercat_element *from, const sercat_element *to)
 {
     if (to->type == SERCAT_TYPE_BOOL ? are_booleans(data, nvalues)
-                                     : to->type != SERCAT_TYPE_RECORD && to->nbytes == from->nbytes)
+                                     : to->nfields == 0 && to->nbytes == from->nbytes)
         return data;
     uint8_t *values = sercat_allocate_array(context, nvalues, to->nbytes);
     for (uint64_t i = 0; values && i < nvalues; i++)

@@ -60,7 +60,7 @@ const sercat_array *array_as_vector(const sercat_node *node);
 
 /* The product of the shape. */
 uint64_t array_nitems(const sercat_array *array);
-/* What the items take without gaps. */
+/* The size of all items, without any gaps between them. */
 static inline uint64_t array_nbytes(const sercat_array *array)
 {
     return array_nitems(array) * array->element->nbytes;

@@ -161,7 +161,7 @@ void builder_break_run(sercat_builder *builder)
     builder->open[builder->depth - 1].has_runs = true;
 }
 
-/* Whether a value carries on the streak. */
+/* Whether a value could be in one run with those before it. */
 static bool is_alike(const sercat_builder *builder, const sercat_node *value, name_id name)
 {
     const sercat_node *last = top(builder);

@@ -91,7 +91,7 @@ static void load_part(struct cursor *cursor, const sercat_array *array, uint64_t
     cursor->node.source = data;
 }
 
-/* Whether a deferred array is better read by whoever gets each of its rows. */
+/* Whether a cursor leaves a deferred array's rows unread: there is one, or they are large. */
 static bool leaves_rows_deferred(const sercat_node *node)
 {
     const sercat_array *array = array_header(node);

@@ -20,7 +20,7 @@ struct sercat_deferred {
     bool takes_any_region; /* the chunks are only advice */
     const char *file;      /* for messages: one context reads all the files of a directory */
 
-    /* Of array_guard(), which has these in place of a source that reads. */
+    /* An array of array_guard() has these two in place of a source that reads. */
     bool (*check)(sercat_context *context, void *state);
     const sercat_array *unchecked;
 };

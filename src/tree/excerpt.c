@@ -3,7 +3,7 @@
 #include "tree/collection.h"
 #include "tree/pieces.h"
 
-/* The source of a path that already leads from the excerpt's root. */
+/* As the source of a reference's path, says that it already leads from the excerpt's root. */
 static const char mended_source[1];
 
 /* The children of a list or record, which are copied only from the first that changes. */
@@ -58,7 +58,8 @@ static void refer_to(struct excerpt *excerpt, sercat_node *value, struct home *h
     *value = reference;
 }
 
-static bool is_on_the_way(const struct excerpt *excerpt, uint64_t address)
+/* Whether a place is a shared object, or has one or a reference inside. */
+static bool involves_sharing(const struct excerpt *excerpt, uint64_t address)
 {
     return references_lead_to(excerpt->references, address) ||
            references_lie_below(excerpt->references, address);
@@ -78,7 +79,7 @@ static bool trim(struct excerpt *excerpt, sercat_node *value, uint64_t address,
         refer_to(excerpt, value, home);
         return true;
     }
-    if (is_on_the_way(excerpt, address))
+    if (involves_sharing(excerpt, address))
         path = path_keep_step(references->context, path);
     if (references_lead_to(references, address)) {
         set_home(excerpt, address, path);
@@ -107,7 +108,7 @@ static bool trim(struct excerpt *excerpt, sercat_node *value, uint64_t address,
 static void keep_value(struct excerpt *excerpt, sercat_node *value, uint64_t address,
                        const struct path *path)
 {
-    if (!is_on_the_way(excerpt, address))
+    if (!involves_sharing(excerpt, address))
         return;
     path = path_keep(excerpt->references->context, path);
     trim(excerpt, value, address, path, (struct match){0});

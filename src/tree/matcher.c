@@ -13,7 +13,7 @@ struct match_rest {
     bool is_exact; /* see selector_names_member() */
 };
 
-/* The match must be the last that was made. */
+/* Adds what is left of a selector to a match, which must be the last that was made. */
 static void push(struct matcher *matcher, struct match *match, struct selector selector)
 {
     size_t end = match->first + match->nrests;

@@ -43,12 +43,12 @@ void matcher_open(struct matcher *matcher, struct match *match, const sercat_nod
 struct match matcher_step(struct matcher *matcher, const struct match *parent, name_id label,
                           uint64_t index, uint64_t nitems);
 
-/* A range of a value's children that has all which match. A slice is a match as a whole. */
+/* The range of a value's children outside which none can match. A slice matches as a whole. */
 struct selection matcher_range(const struct matcher *matcher, const struct match *match,
                                const sercat_node *value);
 /* Whether the next step of any selector is that name. */
 bool matcher_seeks(const struct matcher *matcher, const struct match *match, const char *name);
-/* Equal for two matches that have the same left to match. */
+/* Equal for two matches that have the same steps left. */
 uint64_t matcher_hash(const struct matcher *matcher, const struct match *match);
 
 /* Whether a value is an array of numbers, in which no name can match. */

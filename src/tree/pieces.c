@@ -7,7 +7,7 @@
 /* Enough values to outweigh a hand-over, and few enough that their text stays in the cache. */
 #define SLICE_NVALUES UINT64_C(8192)
 #define SLICE_NPIECES 2
-/* A shorter list of nodes leaves the dividing to its items. */
+/* A shorter list of nodes is not divided, although its items may be. */
 #define MIN_NCHILDREN 64
 #define SAMPLE_DEPTH 3
 #define SAMPLE_NMEMBERS 8
@@ -65,7 +65,7 @@ static void take_rows(sercat_array *array, uint64_t first, uint64_t nrows, uint6
         array->deferred = NULL;
 }
 
-/* A piece of an array is a block. If a row is larger than that, it is left to the cursor. */
+/* A piece of an array is a block. If one row is larger, the piece is the whole array, unread. */
 static void load_rows(struct piece *piece, const sercat_node *list, uint64_t index)
 {
     sercat_array *rows = &piece->packed.array;

@@ -42,7 +42,7 @@ bool array_is_deferred(const sercat_node *node);
 const void *array_data_at_hand(const sercat_array *array);
 /* Runs the check of array_guard(), if one is due. */
 bool array_pass_guard(sercat_context *context, const sercat_array *array);
-/* Precedes going through all of an array. Fails if it is endless, or if array_guard() objects. */
+/* Call it before reading all of an array. Fails at endless_nbytes, or if the guard's check does. */
 bool array_start_pass(sercat_context *context, const sercat_array *array);
 /* The context that a deferred array belongs to; NULL for any other. */
 sercat_context *array_context(const sercat_array *array);

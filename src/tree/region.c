@@ -106,32 +106,33 @@ struct copy {
     size_t to_strides[SERCAT_MAX_RANK];
 };
 
-struct run {
+/* Items along one axis. */
+struct line {
     uint64_t nitems;
     size_t from_stride;
     size_t to_stride;
 };
 
-static inline void copy_each(struct run run, size_t item_nbytes, const char *from, char *to)
+static inline void copy_each(struct line line, size_t item_nbytes, const char *from, char *to)
 {
 #pragma GCC unroll 4
-    for (uint64_t i = 0; i < run.nitems; i++)
-        memcpy(to + i * run.to_stride, from + i * run.from_stride, item_nbytes);
+    for (uint64_t i = 0; i < line.nitems; i++)
+        memcpy(to + i * line.to_stride, from + i * line.from_stride, item_nbytes);
 }
 
 /* A constant size lets the compiler turn memcpy into one move. */
-static void copy_run(struct run run, size_t item_nbytes, const char *from, char *to)
+static void copy_line(struct line line, size_t item_nbytes, const char *from, char *to)
 {
     if (item_nbytes == sizeof(uint64_t))
-        copy_each(run, sizeof(uint64_t), from, to);
+        copy_each(line, sizeof(uint64_t), from, to);
     else if (item_nbytes == sizeof(uint32_t))
-        copy_each(run, sizeof(uint32_t), from, to);
+        copy_each(line, sizeof(uint32_t), from, to);
     else if (item_nbytes == sizeof(uint16_t))
-        copy_each(run, sizeof(uint16_t), from, to);
+        copy_each(line, sizeof(uint16_t), from, to);
     else if (item_nbytes == sizeof(uint8_t))
-        copy_each(run, sizeof(uint8_t), from, to);
+        copy_each(line, sizeof(uint8_t), from, to);
     else
-        copy_each(run, item_nbytes, from, to);
+        copy_each(line, item_nbytes, from, to);
 }
 
 /*
@@ -146,8 +147,8 @@ static void transpose(const struct copy *copy, const char *from, char *to)
     char square[SQUARE_NITEMS][(SQUARE_NITEMS + 1) * sizeof(uint64_t)];
 
     for (uint64_t left = 0; left < copy->shape[across]; left += SQUARE_NITEMS) {
-        struct run row = {MIN(SQUARE_NITEMS, copy->shape[across] - left), sizeof *square,
-                          copy->to_strides[across]};
+        struct line row = {MIN(SQUARE_NITEMS, copy->shape[across] - left), sizeof *square,
+                           copy->to_strides[across]};
         for (uint64_t top = 0; top < copy->shape[down]; top += SQUARE_NITEMS) {
             size_t nrows = MIN(SQUARE_NITEMS, copy->shape[down] - top);
             for (size_t i = 0; i < row.nitems; i++)
@@ -155,8 +156,8 @@ static void transpose(const struct copy *copy, const char *from, char *to)
                        from + (left + i) * copy->from_strides[across] + top * item_nbytes,
                        nrows * item_nbytes);
             for (size_t i = 0; i < nrows; i++)
-                copy_run(row, item_nbytes, (const char *)square + i * item_nbytes,
-                         to + (top + i) * copy->to_strides[down] + left * row.to_stride);
+                copy_line(row, item_nbytes, (const char *)square + i * item_nbytes,
+                          to + (top + i) * copy->to_strides[down] + left * row.to_stride);
         }
     }
 }
@@ -166,8 +167,9 @@ static void copy_axes(const struct copy *copy, size_t axis, const char *from, ch
     if (copy->rank == 0) {
         memcpy(to, from, copy->item_nbytes);
     } else if (axis + 1 == copy->rank) {
-        copy_run((struct run){copy->shape[axis], copy->from_strides[axis], copy->to_strides[axis]},
-                 copy->item_nbytes, from, to);
+        copy_line(
+            (struct line){copy->shape[axis], copy->from_strides[axis], copy->to_strides[axis]},
+            copy->item_nbytes, from, to);
     } else if (axis + 2 == copy->rank && copy->from_strides[axis] == copy->item_nbytes &&
                copy->item_nbytes <= sizeof(uint64_t) && copy->shape[axis] >= SQUARE_NITEMS / 8) {
         transpose(copy, from, to);

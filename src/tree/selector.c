@@ -139,7 +139,7 @@ static struct place start_of(const struct references *references, const struct s
     return (struct place){references->root, references_root(references), NULL, *selector};
 }
 
-/* Where nothing has matched: reports the first value that lacks the rest of the path, if any. */
+/* After nothing has matched, reports the first value that lacks the rest of the path, if any. */
 static bool explain_miss(struct references *references, struct place place)
 {
     enum progress progress = advance(references, &place);
@@ -234,6 +234,7 @@ static void walk_children(struct selector_walk *walk, struct place parent, struc
     uint64_t nitems = node_count(node);
     /* A visitor keeps nothing, so one piece of a deferred list is enough at a time. */
     bool goes_by_pieces = walk->visit && list_source_of(node);
+    /* A cursor would read a whole deferred list, so a single item is taken directly. */
     bool goes_by_cursor = !goes_by_pieces && range->kind != SELECTION_ONE;
     struct cursor cursor =
         goes_by_cursor ? cursor_start_spelled(node, range->first) : cursor_start(&node_empty_list);
@@ -317,7 +318,7 @@ static bool walk_view(struct selector_walk *walk, const struct selector *selecto
            (walk->has_matched || explain_miss(&walk->references, root));
 }
 
-/* ---- Both ---- */
+/* ---- Any selector ---- */
 
 static bool select_all(struct selector_walk *walk, const struct selector *selector,
                        sercat_node *kept, const struct path **path)
