@@ -1,6 +1,9 @@
-#include "io/entry.h"
-
+/*
+ * A symbolic link is followed if it ends inside the outermost directory, or among the blobs of the
+ * Hugging Face cache that holds that directory.
+ */
 #include "base/system.h"
+#include "io/reading.h"
 
 #include <errno.h>
 #include <fcntl.h>

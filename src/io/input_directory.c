@@ -3,7 +3,6 @@
  * outermost one's descriptor, so that a store of any size keeps one open.
  */
 #include "io/directory.h"
-#include "io/entry.h"
 #include "io/folder.h"
 #include "io/reading.h"
 #include "io/zip.h"

@@ -4,6 +4,7 @@
 
 #include "io/input.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
 /* An input over borrowed bytes. */
@@ -17,6 +18,24 @@ sercat_input *input_load(sercat_context *context, int descriptor, const char *na
 
 /* Lets a file that is a ZIP archive serve as a directory too, and returns it. */
 sercat_input *input_index(sercat_context *context, sercat_input *file);
+
+/* ---- Finding an entry inside a directory on disk, without ever leaving that directory ---- */
+
+/* An entry that was found, but not opened: opening a device or a pipe has effects. */
+struct entry {
+    char path[PATH_MAX]; /* without links: from the outermost directory, or absolute */
+    const char *name;    /* its last component */
+    int parent;
+    struct stat status; /* that of a link only if the link is not followed */
+    bool is_linked;     /* a link was followed on the way */
+};
+
+/* Returns 0 or an errno. Call entry_close() in either case. */
+int entry_find(const sercat_input *directory, const char *name, struct entry *entry);
+void entry_close(const struct entry *entry);
+
+/* A descriptor for reading, or -1. */
+int entry_open(const struct entry *entry);
 
 /* ---- Mapped files ---- */
 

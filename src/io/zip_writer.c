@@ -3,8 +3,7 @@
 #include "io/writing.h"
 #include "io/zip.h"
 
-#include <stdlib.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #define DATA_DESCRIPTOR "PK\7\10"
 #define FLAG_UTF8 0x800
@@ -44,7 +43,7 @@ static int drain_content(void *sink, const char *bytes, size_t nbytes)
 {
     struct zip_writer *writer = sink;
 
-    writer->crc = (uint32_t)crc32_z(writer->crc, (const Bytef *)bytes, nbytes);
+    writer->crc = libdeflate_crc32(writer->crc, bytes, nbytes);
     if (writer->level != 0)
         deflate_write(&writer->output, (struct text){bytes, nbytes}, writer->level);
     return writer->target->error_number;

@@ -5,7 +5,6 @@
 #include "tree/builder.h"
 
 #include <ctype.h>
-#include <math.h>
 
 /* A smaller document is not worth a thread. */
 #define PARALLEL_MIN_NBYTES ((size_t)1 << 20)
@@ -98,10 +97,8 @@ static bool take_number(struct json_reader *reader, const struct token *token)
         return fail(reader, SERCAT_LIMIT, token->text.bytes, "a number is longer than 4 GiB");
     if (token->kind == TOKEN_NUMBER)
         number = number_parse(token->text);
-    else if (token->text.bytes[0] == 'N')
-        number.real = NAN;
     else
-        number.real = token->text.bytes[0] == '-' ? -INFINITY : INFINITY;
+        number_parse_nonfinite(token->text, &number.real);
     sercat_node node = node_number(number, token->text);
     return builder_add(reader->builder, &node);
 }

@@ -8,16 +8,7 @@
 #include "encodings/json/private.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 #include <yajl/yajl_parse.h>
-
-/* Start with all three pointers at the beginning of the document. */
-struct bare_word_finder {
-    const char *scanned; /* outside any string or comment */
-    const char *next_n;  /* there is no "NaN" left before this */
-    const char *next_i;  /* nor an "Infinity" before this */
-    const char *end;     /* of the document */
-};
 
 static const char *skip_string(const char *next, const char *end)
 {
@@ -52,39 +43,33 @@ const char *tokens_skip(const char *next, const char *end)
     return next + 1;
 }
 
-/* Where the word next stands, or limit. */
-static const char *find_word(const char *next, const char *limit, const char *end, const char *word)
+static bool has_word(struct text text, const char *word)
 {
-    for (; next < limit; next++) {
-        next = memchr(next, word[0], (size_t)(limit - next));
-        if (!next)
-            return limit;
-        if (text_starts_with((struct text){next, (size_t)(end - next)}, word))
-            break;
+    for (const char *first; (first = memchr(text.bytes, word[0], text.nbytes));
+         text = text_skip(text, 1)) {
+        text = text_skip(text, (size_t)(first - text.bytes));
+        if (text_starts_with(text, word))
+            return true;
     }
-    return next;
+    return false;
 }
 
-/* The next bare word that begins before limit, or a text whose bytes are NULL. */
-static struct text find_bare_word(struct bare_word_finder *finder, const char *limit)
+/*
+ * Moves *unscanned, which begins outside any string or comment, past the next bare word that begins
+ * before limit. Returns that word, or a text whose bytes are NULL.
+ */
+static struct text take_bare_word(struct text *unscanned, const char *limit)
 {
-    for (;;) {
-        finder->next_n = find_word(MAX(finder->next_n, finder->scanned), limit, finder->end, "NaN");
-        finder->next_i =
-            find_word(MAX(finder->next_i, finder->scanned), limit, finder->end, "Infinity");
-        bool is_nan = finder->next_n < finder->next_i;
-        const char *word = is_nan ? finder->next_n : finder->next_i;
-        if (word >= limit)
-            return (struct text){NULL, 0};
-        bool is_negative = !is_nan && word > finder->scanned && word[-1] == '-';
-        while (finder->scanned < word)
-            finder->scanned = tokens_skip(finder->scanned, finder->end);
-        if (finder->scanned == word) {
-            finder->scanned += strlen(is_nan ? "NaN" : "Infinity");
-            word -= is_negative ? 1 : 0;
-            return (struct text){word, (size_t)(finder->scanned - word)};
-        }
+    const char *end = unscanned->bytes + unscanned->nbytes;
+
+    for (const char *start; (start = unscanned->bytes) < limit;) {
+        if ((*start == 'N' && text_take_prefix(unscanned, "NaN")) ||
+            (*start == 'I' && text_take_prefix(unscanned, "Infinity")) ||
+            (*start == '-' && text_take_prefix(unscanned, "-Infinity")))
+            return (struct text){start, (size_t)(unscanned->bytes - start)};
+        *unscanned = text_skip(*unscanned, (size_t)(tokens_skip(start, end) - start));
     }
+    return (struct text){NULL, 0};
 }
 
 /* ---- yajl ---- */
@@ -258,10 +243,13 @@ static bool feed(struct tokenizer *tokenizer, struct text piece, const char *sta
                      yajl_parse(tokenizer->parser, (const unsigned char *)fed.bytes, fed.nbytes));
 }
 
-static bool feed_until(struct tokenizer *tokenizer, struct bare_word_finder *finder,
-                       const char *next, const char *limit)
+static bool feed_until(struct tokenizer *tokenizer, struct text *unscanned, const char *next,
+                       const char *limit)
 {
-    for (struct text word; (word = find_bare_word(finder, limit)).bytes;) {
+    struct text piece = {next, (size_t)(limit - next)};
+    bool may_have_words = has_word(piece, "NaN") || has_word(piece, "Infinity");
+
+    for (struct text word; may_have_words && (word = take_bare_word(unscanned, limit)).bytes;) {
         if (!feed(tokenizer, (struct text){next, (size_t)(word.bytes - next)}, NULL) ||
             !feed(tokenizer, word, " null"))
             return false;
@@ -310,13 +298,13 @@ static const char *bypass_after_number(struct tokenizer *tokenizer, const char *
 
 static bool feed_stretch(struct tokenizer *tokenizer, const char *next, const char *end)
 {
-    struct bare_word_finder finder = {next, next, next, end};
+    struct text unscanned = {next, (size_t)(end - next)};
     size_t piece_nbytes = PIECE_NBYTES;
 
     while (next < end) {
         const char *limit = find_piece_end(next, end, piece_nbytes);
         tokenizer->has_new_token = false;
-        if (!feed_until(tokenizer, &finder, next, limit))
+        if (!feed_until(tokenizer, &unscanned, next, limit))
             return false;
         /* yajl scans an unfinished token again with each piece; doubling keeps that linear. */
         piece_nbytes = tokenizer->has_new_token ? PIECE_NBYTES : 2 * piece_nbytes;
@@ -324,7 +312,7 @@ static bool feed_stretch(struct tokenizer *tokenizer, const char *next, const ch
         if (!next)
             return false;
         if (next != limit)
-            finder = (struct bare_word_finder){next, next, next, end};
+            unscanned = (struct text){next, (size_t)(end - next)};
     }
     return true;
 }

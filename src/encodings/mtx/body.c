@@ -7,7 +7,6 @@
 
 #include "encodings/mtx/scan.h"
 #include "io/input.h"
-#include "parallel/parallel.h"
 
 #include <inttypes.h>
 
@@ -226,17 +225,14 @@ static void report_faults(const struct body *body, const char *start, uint64_t r
         sercat_report(body->context, SERCAT_WARNING, NULL, NULL, "the rest was not checked");
 }
 
-static void count_pieces(void *state, uint64_t first, uint64_t end)
+static void count_rows(void *state, uint64_t index)
 {
-    struct body *body = state;
+    struct body_piece *piece = &((struct body *)state)->pieces[index];
+    uint64_t nrows = 0;
 
-    for (uint64_t i = first; i < end; i++) {
-        struct text text = body->pieces[i].text;
-        uint64_t nrows = 0;
-        while (scan_take_data_line(&text).nbytes > 0)
-            nrows++;
-        body->pieces[i].nrows = nrows;
-    }
+    for (struct text text = piece->text; scan_take_data_line(&text).nbytes > 0;)
+        nrows++;
+    piece->nrows = nrows;
 }
 
 static void note_departures(struct body_piece *piece, unsigned departures, struct text line)
@@ -266,31 +262,26 @@ static void report_departures(struct body *body, const struct body_piece *piece)
     }
 }
 
-static bool parse_piece(const struct body *body, struct body_piece *piece)
+static void parse_piece(void *state, uint64_t index)
 {
+    struct body *body = state;
+    struct body_piece *piece = &body->pieces[index];
     const struct entry_table *table = body->table;
     struct text text = piece->text;
     struct line_entry entry;
 
     for (uint64_t row = piece->first_row; row < piece->first_row + piece->nrows; row++) {
         struct text line = scan_take_data_line(&text);
-        if (row >= table->nrows || parse_line(body->header, line, &entry) != FAULT_NONE)
-            return false;
+        if (row >= table->nrows || parse_line(body->header, line, &entry) != FAULT_NONE) {
+            piece->has_fault = true;
+            return;
+        }
         if (entry.departures != 0)
             note_departures(piece, entry.departures, line);
         for (size_t i = 0; i < table->ncolumns; i++)
             table->columns[i][row] =
                 i < table->nkeys ? entry.coordinates[i] : entry.numbers[i - table->nkeys];
     }
-    return true;
-}
-
-static void parse_pieces(void *state, uint64_t first, uint64_t end)
-{
-    struct body *body = state;
-
-    for (uint64_t i = first; i < end; i++)
-        body->pieces[i].has_fault = !parse_piece(body, &body->pieces[i]);
 }
 
 /* Takes whole lines from *text for a batch, and returns the number of pieces. */
@@ -310,15 +301,14 @@ static unsigned cut_pieces(struct body *body, struct text *text)
 
 static bool parse_batch(struct body *body, struct text *text, uint64_t *nrows)
 {
-    unsigned nthreads = body->context->settings.threads;
     unsigned npieces = cut_pieces(body, text);
 
-    parallel_run(nthreads, npieces, 1, count_pieces, body);
+    sercat_in_parallel(body->context, npieces, count_rows, body);
     for (unsigned i = 0; i < npieces; i++) {
         body->pieces[i].first_row = *nrows;
         *nrows += body->pieces[i].nrows;
     }
-    parallel_run(nthreads, npieces, 1, parse_pieces, body);
+    sercat_in_parallel(body->context, npieces, parse_piece, body);
     for (unsigned i = 0; i < npieces; i++) {
         report_departures(body, &body->pieces[i]);
         if (body->pieces[i].has_fault) {

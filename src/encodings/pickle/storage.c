@@ -68,7 +68,7 @@ struct storage_block {
 const char *torch_storage_class(enum sercat_type type)
 {
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
-        if (classes[i].type == type || classes[i].type == element_traits[type].same_as)
+        if (classes[i].type == element_usual_type(type))
             return classes[i].name;
     }
     return NULL;

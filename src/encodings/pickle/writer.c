@@ -297,8 +297,7 @@ static bool put_dict(struct writer *writer, const sercat_node *record, const str
     put(writer, EMPTY_DICT MARK);
     for (struct cursor cursor = cursor_start(record); cursor_next(&cursor);) {
         struct path member_path = path_item(path, &cursor);
-        struct name_buffer scratch;
-        struct text name = name_text(cursor.label, &scratch);
+        struct text name = NAME_TEXT(cursor.label);
         bool is_integer = has_integer_keys && number_parse(name).kind == NUMBER_INTEGER &&
                           put_decimal(writer, name);
 

@@ -53,10 +53,8 @@ struct reader {
 
 const char *safetensors_type_name(enum sercat_type type)
 {
-    if (element_traits[type].same_as)
-        type = element_traits[type].same_as;
     for (size_t i = 0; type != SERCAT_TYPE_NONE && i < COUNT_OF(dtypes); i++) {
-        if (dtypes[i].type == type)
+        if (dtypes[i].type == element_usual_type(type))
             return dtypes[i].name;
     }
     return NULL;

@@ -25,10 +25,8 @@ struct writer {
 static void add_to_index(struct writer *writer, name_id name, const sercat_array *array,
                          const char *file)
 {
-    struct name_buffer scratch;
-
     buffer_append_string(&writer->index, writer->index.nbytes > 0 ? ",\n    " : "\n    ");
-    buffer_append_quoted(&writer->index, name_text(name, &scratch));
+    buffer_append_quoted(&writer->index, NAME_TEXT(name));
     buffer_append_string(&writer->index, ": ");
     buffer_append_quoted(&writer->index, text_of(file));
     writer->nbytes += array ? array_nbytes(array) : 0;

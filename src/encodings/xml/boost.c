@@ -136,14 +136,13 @@ static bool begin_record(struct boost_reader *reader, const struct xml_event *ev
                          name_id class_name)
 {
     sercat_node model = node_empty(SERCAT_RECORD, event->tag.start);
-    struct name_buffer scratch;
 
     if (!builder_begin(reader->builder, &model))
         return false;
     if (class_name == NAME_NONE)
         return true;
     builder_set_name(reader->builder, name_of("$type"));
-    return builder_add_string(reader->builder, name_text(class_name, &scratch), event->tag.start);
+    return builder_add_string(reader->builder, NAME_TEXT(class_name), event->tag.start);
 }
 
 static bool add_reference(struct boost_reader *reader, const struct xml_event *event, int64_t id)
