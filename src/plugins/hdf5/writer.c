@@ -229,7 +229,7 @@ static const sercat_node *as_json(sercat_context *context, const sercat_child *m
     if (!json)
         return NULL;
     char *text = sercat_allocate(context, strlen(mark) + strlen(json) + 1);
-    strcpy(stpcpy(text, mark), json);
+    stpcpy(stpcpy(text, mark), json);
     return node_of_text(context, text);
 }
 
