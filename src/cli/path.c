@@ -8,15 +8,6 @@ static void print_name(const struct session *session, const char *name)
     output_byte(session->output, session_has(session, OPTION_NULL) ? '\0' : '\n');
 }
 
-static bool print_newest(const struct session *session, const char *pattern)
-{
-    const char *name = snapshot_resolve(session->context, pattern, archive_default_extension);
-
-    if (name)
-        print_name(session, name);
-    return name != NULL;
-}
-
 static bool print_next(const struct session *session, const char *pattern)
 {
     sercat_context *context = session->context;
@@ -58,7 +49,10 @@ static bool run(struct session *session)
         return print_next(session, pattern);
     if (session_has(session, OPTION_ALL))
         return print_all(session, pattern);
-    return print_newest(session, pattern);
+    const char *newest = snapshot_resolve(session->context, pattern, archive_default_extension);
+    if (newest)
+        print_name(session, newest);
+    return newest != NULL;
 }
 
 static const struct command_option options[] = {

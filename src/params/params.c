@@ -53,15 +53,6 @@ static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule
     return transfer_by_name(transfer, target, params_arrange_by_name(&transfer, target, source));
 }
 
-static bool load_into_view(struct transfer transfer, enum params_rule rule, struct archive *target,
-                           struct archive *source)
-{
-    if (!archive_view(target) || !archive_view(source))
-        return false;
-    sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
-    return view && archive_take_view(target, view);
-}
-
 /* No view can be lowered again, so the values go into the stored tree. */
 static bool load_into_stored(struct transfer transfer, enum params_rule rule,
                              struct archive *target, struct archive *source)
@@ -98,8 +89,11 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
         transfer.order_check = has_arbitrary_order(target) || has_arbitrary_order(source)
                                    ? ORDER_ARBITRARY
                                    : ORDER_MEANINGFUL;
-    if (target->hooks.lower || archive_is_saved_as_view(target) ||
-        archive_has_declared_views(target))
-        return load_into_view(transfer, rule, target, source);
-    return load_into_stored(transfer, rule, target, source);
+    if (!target->hooks.lower && !archive_is_saved_as_view(target) &&
+        !archive_has_declared_views(target))
+        return load_into_stored(transfer, rule, target, source);
+    if (!archive_view(target) || !archive_view(source))
+        return false;
+    sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
+    return view && archive_take_view(target, view);
 }

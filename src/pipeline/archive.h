@@ -40,12 +40,13 @@ const char *archive_framing_name(unsigned framings);
 /* Whether a loaded archive is a big-endian portable binary. */
 bool archive_is_big_endian(const struct archive *archive);
 
-/* A view without the marker by which transformers knows PyTorch's weights. That is bookkeeping. */
-const sercat_node *archive_drop_marker(sercat_context *context, const sercat_node *view);
-/* Whether the path names the record that has the marker. */
-bool archive_wants_marker(const struct archive *archive);
-/* False for a format of named arrays in which that marker would pass for one of them. */
-bool archive_marker_fits(const sercat_encoding *target);
+/*
+ * transformers knows PyTorch's weights by a marker, which is bookkeeping. The first function drops
+ * it unless the path asks for it, and the second if the target would take it for one of its arrays.
+ */
+const sercat_node *archive_drop_marker(const struct archive *archive, const sercat_node *view);
+const sercat_node *archive_fit_marker(sercat_context *context, const sercat_node *view,
+                                      const sercat_encoding *target);
 
 /* ---- Loading ---- */
 

@@ -41,26 +41,24 @@ const char *archive_framing_name(unsigned framings)
     return framing_names[framings & FRAMING_PLAIN ? FRAMING_PLAIN : FRAMING_PORTABLE];
 }
 
-const sercat_node *archive_drop_marker(sercat_context *context, const sercat_node *view)
-{
-    return safetensors_drop_marker(context, view);
-}
-
-bool archive_wants_marker(const struct archive *archive)
+const sercat_node *archive_drop_marker(const struct archive *archive, const sercat_node *view)
 {
     struct selector wanted = archive_wanted(archive);
 
     for (size_t i = 0; i < wanted.nsteps; i++) {
         if (name_is(wanted.steps[i].name, SAFETENSORS_METADATA))
-            return true;
+            return view;
     }
-    return false;
+    return safetensors_drop_marker(archive->context, view);
 }
 
-bool archive_marker_fits(const sercat_encoding *target)
+const sercat_node *archive_fit_marker(sercat_context *context, const sercat_node *view,
+                                      const sercat_encoding *target)
 {
-    return !target->separator || target == safetensors_encoding() ||
-           target == safetensors_shards_encoding();
+    bool fits = !target->separator || target == safetensors_encoding() ||
+                target == safetensors_shards_encoding();
+
+    return fits ? view : safetensors_drop_marker(context, view);
 }
 
 /* The view is strict JSON, so even here members that share a name become one list. */

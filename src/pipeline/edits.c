@@ -23,17 +23,6 @@ static void warn_if_unused(sercat_context *context, struct renames renames, cons
     }
 }
 
-static const sercat_node *rename_alone(sercat_context *context, struct renames renames,
-                                       const sercat_node *view)
-{
-    bool *is_used = sercat_allocate(context, renames.nrules * sizeof *is_used);
-
-    view = rename_view(context, renames, view, is_used);
-    if (view)
-        warn_if_unused(context, renames, is_used);
-    return view;
-}
-
 bool edits_rename_pair(struct archive *old_archive, struct archive *new_archive,
                        struct renames renames)
 {
@@ -153,8 +142,11 @@ const sercat_node *edits_apply(struct archive *archive, const sercat_node *view)
     if (selector)
         view = select_part(archive, view);
     const sercat_node *part = view;
+    bool *is_used = sercat_allocate(archive->context, edits->renames.nrules * sizeof *is_used);
     if (view && edits->renames.nrules > 0)
-        view = rename_alone(archive->context, edits->renames, view);
+        view = rename_view(archive->context, edits->renames, view, is_used);
+    if (view)
+        warn_if_unused(archive->context, edits->renames, is_used);
     if (view && edits->nignored > 0)
         view = leave_out(archive, view);
     if (view && archive->keeps_storage && (selector || view != part))

@@ -192,7 +192,8 @@ static bool view_input(struct archive *archive, const sercat_input *input)
     if (input_is_folder(input) && !enter_folder(context, input, &archive->reading))
         return false;
     archive->reading.many = has_document_per_line(input);
-    if (archive->reading.many && refusal_skip_blanks(input->content).nbytes == 0) {
+    if (archive->reading.many &&
+        text_trim_start(text_skip_byte_order_mark(input->content)).nbytes == 0) {
         archive->view = &node_empty_list;
         return true;
     }
@@ -203,31 +204,21 @@ static bool view_input(struct archive *archive, const sercat_input *input)
                                                                     : view_untyped(&file, archive);
 }
 
-/* After an entry could not be opened. NULL unless that is because it is a link. */
-static const sercat_node *view_link(sercat_context *context, const sercat_input *folder,
-                                    const char *name)
-{
-    const char *link = folder_broken_link(context, folder, name);
-
-    if (!link)
-        return NULL;
-    context_forget(context, 0);
-    sercat_node placeholder =
-        container_placeholder(context, &(sercat_storage){.link = SERCAT_SOFT_LINK, .target = link});
-    return node_keep(context, &placeholder);
-}
-
 bool file_view(struct archive *archive, const sercat_input *folder, const char *name)
 {
     sercat_context *context = archive->context;
     const sercat_input *input = folder_open_archive(context, folder, name);
+    const char *link = input ? NULL : folder_broken_link(context, folder, name);
 
-    if (!input) {
-        archive->view = view_link(context, folder, name);
-        return archive->view != NULL;
+    if (link) {
+        context_forget(context, 0);
+        sercat_node placeholder = container_placeholder(
+            context, &(sercat_storage){.link = SERCAT_SOFT_LINK, .target = link});
+        archive->view = node_keep(context, &placeholder);
+        return true;
     }
     /* Every format would claim a directory whose entries cannot be looked at. */
-    if (!input->content.bytes && !sercat_input_list(context, input))
+    if (!input || (!input->content.bytes && !sercat_input_list(context, input)))
         return false;
     if (filter_for_input(input))
         input = expand(context, input);

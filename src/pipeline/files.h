@@ -53,19 +53,14 @@ sercat_node file_as_it_is(sercat_context *context, struct text content);
 
 /* ---- files_copy.c ---- */
 
+/* Writes in slices, so that the pages of a mapped input are released on the way. */
+void files_write_bytes(sercat_output *output, struct text bytes);
+
 /*
  * For an archive whose files are left out of its view: copies them into an output that is a
  * directory with such files, and warns of those that stay behind.
  */
 bool files_copy(const struct archive *archive, const sercat_encoding *target,
                 sercat_output *output);
-
-/* ---- files_config.c ---- */
-
-/*
- * Writes a model's config.json with the type of --dtype, which may be SERCAT_TYPE_NONE, and without
- * the name of the old weights, which would hide the new ones. All other bytes stay.
- */
-void files_write_config(sercat_output *output, struct text config, enum sercat_type dtype);
 
 #endif

@@ -1,11 +1,68 @@
 /* Taking the files that accompany an archive along into another directory, of files.h. */
 #include "io/destination.h"
+#include "io/output.h"
 #include "pipeline/files.h"
 
 #include <sys/param.h>
 
-#define STEP_NBYTES ((size_t)4 << 20)
+#define SLICE_NBYTES ((size_t)2 << 20)
 #define MAX_LISTED_NAMES 12
+
+/* ---- A model's config.json must stay true to the weights that are written beside it ---- */
+
+/* If text begins with a key whose value is a string: that string, without its quotes. */
+static bool get_string(struct text text, const char *quoted_key, struct text *value)
+{
+    if (!text_starts_with(text, quoted_key))
+        return false;
+    text = text_skip(text, strlen(quoted_key));
+    while (text.nbytes > 0 && strchr(": \t\r\n", text.bytes[0]))
+        text = text_skip(text, 1);
+
+    const char *end =
+        text_starts_with(text, "\"") ? memchr(text.bytes + 1, '"', text.nbytes - 1) : NULL;
+    if (end)
+        *value = (struct text){text.bytes + 1, (size_t)(end - text.bytes - 1)};
+    return end != NULL;
+}
+
+static bool get_float_name(struct text text, struct text *name)
+{
+    if (!get_string(text, "\"dtype\"", name) && !get_string(text, "\"torch_dtype\"", name))
+        return false;
+
+    const sercat_element *element = sercat_element_named(name->bytes, name->nbytes);
+    return element && element_is_float(element->type);
+}
+
+/*
+ * Writes it with the type of --dtype, which may be SERCAT_TYPE_NONE, and without the name of the
+ * old weights, which would hide the new ones. All other bytes stay.
+ */
+static void write_config(sercat_output *output, struct text config, enum sercat_type dtype)
+{
+    /* No model computes in float8, so its weights are widened when they are loaded. */
+    bool changes_type = dtype != SERCAT_TYPE_NONE && element_traits[dtype].element.nbytes > 1;
+    struct text value;
+
+    while (config.nbytes > 0) {
+        size_t nbytes = 1;
+
+        if (changes_type && get_float_name(config, &value)) {
+            sercat_write(output, config.bytes, (size_t)(value.bytes - config.bytes));
+            output_printf(output, "%s\"", element_python_name(dtype));
+            nbytes = (size_t)(value.bytes - config.bytes) + value.nbytes + 1;
+        } else if (get_string(config, "\"transformers_weights\"", &value)) {
+            output_string(output, "\"transformers_weights\": null");
+            nbytes = (size_t)(value.bytes - config.bytes) + value.nbytes + 1;
+        } else {
+            output_byte(output, config.bytes[0]);
+        }
+        config = text_skip(config, nbytes);
+    }
+}
+
+/* ---- Copying ---- */
 
 struct copying {
     sercat_context *context;
@@ -73,21 +130,25 @@ static void leave(struct copying *copying, const char *name)
         buffer_printf(&copying->left, "%s%s", copying->nleft > 1 ? ", " : "", name);
 }
 
+void files_write_bytes(sercat_output *output, struct text bytes)
+{
+    while (bytes.nbytes > 0) {
+        size_t nbytes = MIN(bytes.nbytes, SLICE_NBYTES);
+
+        sercat_write(output, bytes.bytes, nbytes);
+        input_pass(bytes.bytes, nbytes);
+        bytes = text_skip(bytes, nbytes);
+    }
+}
+
 static bool copy_file(const struct copying *copying, const sercat_input *file, const char *name)
 {
     if (!destination_begin_file(copying->output, name))
         return false;
-    if (strcmp(name, "config.json") == 0 && !copying->context->settings.keeps_shards) {
-        files_write_config(copying->output, file->content, copying->archive->reading.edits.dtype);
-        return destination_end_file(copying->output);
-    }
-    for (struct text rest = file->content; rest.nbytes > 0;) {
-        size_t nbytes = MIN(rest.nbytes, STEP_NBYTES);
-
-        sercat_write(copying->output, rest.bytes, nbytes);
-        input_pass(rest.bytes, nbytes);
-        rest = text_skip(rest, nbytes);
-    }
+    if (strcmp(name, "config.json") == 0 && !copying->context->settings.keeps_shards)
+        write_config(copying->output, file->content, copying->archive->reading.edits.dtype);
+    else
+        files_write_bytes(copying->output, file->content);
     return destination_end_file(copying->output);
 }
 

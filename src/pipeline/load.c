@@ -358,8 +358,8 @@ const sercat_node *archive_view(struct archive *archive)
     archive->context->explain = NULL;
     if (archive->view)
         archive->view = files_add(archive, archive->view);
-    if (archive->view && archive->reading.drops_marker && !archive_wants_marker(archive))
-        archive->view = archive_drop_marker(archive->context, archive->view);
+    if (archive->view && archive->reading.drops_marker)
+        archive->view = archive_drop_marker(archive, archive->view);
     if (archive->view)
         archive->view = edits_apply(archive, archive->view);
     return archive->view;

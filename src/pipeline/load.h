@@ -70,8 +70,6 @@ bool refusal_name_foreign_format(const struct archive *archive);
 bool refusal_leaves_a_guess(const struct archive *archive);
 /* Whether the first bytes have no control character, so that damaged text is no binary. */
 bool refusal_looks_like_text(struct text content);
-/* Without the byte order mark and the white space at its start. */
-struct text refusal_skip_blanks(struct text content);
 
 /* ---- wrappers.c: archives inside archives ---- */
 

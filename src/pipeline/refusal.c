@@ -29,12 +29,9 @@ bool refusal_looks_like_text(struct text content)
     return !has_control_byte(content, TEXT_SAMPLE_NBYTES);
 }
 
-struct text refusal_skip_blanks(struct text content)
+static struct text skip_blanks(struct text content)
 {
-    content = text_skip_byte_order_mark(content);
-    while (content.nbytes > 0 && isspace((uint8_t)content.bytes[0]))
-        content = text_skip(content, 1);
-    return content;
+    return text_trim_start(text_skip_byte_order_mark(content));
 }
 
 /* What to say of lines of text that no encoding claims. NULL if the input may be a binary. */
@@ -42,7 +39,7 @@ static const char *describe_text(sercat_context *context, struct text content)
 {
     if (!content.bytes || has_control_byte(content, content.nbytes) || !text_is_utf8(content))
         return NULL;
-    content = refusal_skip_blanks(content);
+    content = skip_blanks(content);
     const char *end = memchr(content.bytes, '\n', content.nbytes);
     if (!end)
         return NULL;
@@ -188,7 +185,7 @@ bool refusal_report(const struct auction *auction)
     if (!content.bytes)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, NULL,
                              "this directory is no Zarr store, nor any other that sercat knows");
-    if (!is_claimed && refusal_skip_blanks(content).nbytes == 0)
+    if (!is_claimed && skip_blanks(content).nbytes == 0)
         return sercat_report(
             context, SERCAT_INVALID, NULL, NULL,
             "the file is empty; was it closed before its archive was destroyed and flushed?");
@@ -213,8 +210,7 @@ bool refusal_leaves_a_guess(const struct archive *archive)
     struct text content = archive->input->content;
 
     return reading->inferred && !reading->declaration && !reading->library &&
-           (reading->from ||
-            (refusal_skip_blanks(content).nbytes > 0 && !foreign_describe(content)));
+           (reading->from || (skip_blanks(content).nbytes > 0 && !foreign_describe(content)));
 }
 
 bool refusal_name_foreign_format(const struct archive *archive)

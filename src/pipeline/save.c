@@ -10,10 +10,7 @@
 #include "pipeline/reshape.h"
 
 #include <strings.h>
-#include <sys/param.h>
 #include <sys/stat.h>
-
-#define SLICE_NBYTES ((size_t)2 << 20)
 
 struct target {
     const struct encoding *encoding;
@@ -299,7 +296,7 @@ static const sercat_node *view_for(struct archive *archive, const struct saving 
                                   path_string(context, archive->path)) ||
         (archive->is_edited && archive->keeps_storage && !container_check_links(context, view)))
         return NULL;
-    return archive_marker_fits(target) ? view : archive_drop_marker(context, view);
+    return archive_fit_marker(context, view, target);
 }
 
 static const sercat_node *tree_for_model(struct archive *archive, const struct saving *saving,
@@ -323,20 +320,6 @@ static const sercat_node *tree_for_model(struct archive *archive, const struct s
                              asks_for_tensors(saving->operand));
 }
 
-/* In slices, so that the pages of a mapped input are released on the way. */
-static bool write_bytes(const struct saving *saving, sercat_output *output)
-{
-    for (size_t i = 0; i < saving->nparts; i++) {
-        for (struct text rest = saving->bytes[i]; rest.nbytes > 0;) {
-            size_t nbytes = MIN(rest.nbytes, SLICE_NBYTES);
-            sercat_write(output, rest.bytes, nbytes);
-            input_pass(rest.bytes, nbytes);
-            rest = text_skip(rest, nbytes);
-        }
-    }
-    return true;
-}
-
 /* Without a tree, writes the bytes that the saving has. */
 static bool write_tree(const struct archive *archive, const sercat_node *tree,
                        const struct target *target, const char **numbered_name)
@@ -357,7 +340,9 @@ static bool write_tree(const struct archive *archive, const sercat_node *tree,
     if (!destination)
         return false;
     sercat_output *output = destination_output(destination);
-    if ((tree ? operations->write(context, tree, output) : write_bytes(target->saving, output)) &&
+    for (size_t i = 0; i < target->saving->nparts; i++)
+        files_write_bytes(output, target->saving->bytes[i]);
+    if ((!tree || operations->write(context, tree, output)) &&
         files_copy(archive, operations, output))
         return destination_commit(destination, numbered_name);
     destination_abandon(destination);

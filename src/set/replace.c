@@ -29,15 +29,14 @@ static bool is_of_kind(const sercat_node *value, const sercat_node *old)
     return node_kind(value) == node_kind(old) || (node_is_number(value) && node_is_number(old));
 }
 
-static bool put_value(const struct editor *editor, sercat_node *old, const sercat_node *value,
-                      const struct path *path)
+static bool put_value(const struct editor *editor, sercat_node *old, const struct path *path)
 {
     sercat_context *context = editor->context;
-    sercat_node copy = *node_copy_tree(context, value);
+    sercat_node copy = *node_copy_tree(context, editor->value);
 
     if (editor->keeps_types && !is_of_kind(&copy, old))
         return path_report(context, SERCAT_INVALID, NULL, path, "expected %s, found %s",
-                           node_kind_phrase(old), node_description(context, value));
+                           node_kind_phrase(old), node_description(context, editor->value));
     if (editor->explain && apply_finds_bookkeeping(old))
         return path_report(context, SERCAT_UNSUPPORTED, NULL, path,
                            "this holds pointers or class versions, so its members and lengths can "
@@ -49,14 +48,13 @@ static bool put_value(const struct editor *editor, sercat_node *old, const serca
     return true;
 }
 
-static bool add_member(const struct editor *editor, sercat_node *record, name_id name,
-                       const sercat_node *value)
+static bool add_member(const struct editor *editor, sercat_node *record, name_id name)
 {
     struct collection members = {.context = editor->context};
 
     for (sercat_node *member = NULL; node_next_part(record, &member);)
         collection_add(&members, node_name(member), *member);
-    collection_add(&members, name, *node_copy_tree(editor->context, value));
+    collection_add(&members, name, *node_copy_tree(editor->context, editor->value));
     like_find_owner(editor->context, &members.nodes[members.nnodes - 1], record);
     node_set_parts(record, members.nodes, members.nnodes);
     return true;
@@ -117,15 +115,14 @@ static uint32_t find_member(const struct editor *editor, const sercat_node *reco
 
 /* ---- The way down ---- */
 
-static bool replace_below(struct editor *editor, const sercat_trail *trail, struct steps steps,
-                          const sercat_node *value);
+static bool replace_below(struct editor *editor, const sercat_trail *trail, struct steps steps);
 
 static bool replace_in_child(struct editor *editor, const sercat_trail *parent, uint32_t index,
-                             struct steps steps, const sercat_node *value)
+                             struct steps steps)
 {
     sercat_trail child = path_trail(parent, node_part(parent->node, index), index);
 
-    return replace_below(editor, &child, steps, value);
+    return replace_below(editor, &child, steps);
 }
 
 static bool is_pointer(const struct editor *editor, const sercat_trail *record)
@@ -135,8 +132,7 @@ static bool is_pointer(const struct editor *editor, const sercat_trail *record)
            (flags_of(editor, record, 0) & SERCAT_STRUCTURAL);
 }
 
-static bool take_step(struct editor *editor, const sercat_trail *trail, struct steps steps,
-                      const sercat_node *value)
+static bool take_step(struct editor *editor, const sercat_trail *trail, struct steps steps)
 {
     sercat_node *node = (sercat_node *)trail->node;
     const struct path *step = steps.items;
@@ -147,34 +143,33 @@ static bool take_step(struct editor *editor, const sercat_trail *trail, struct s
         index = step->name == NAME_NONE ? find_item(editor, trail, step->index)
                                         : find_member(editor, node, steps, &nsteps);
     if (index != NO_CHILD)
-        return replace_in_child(editor, trail, index, steps_after(steps, nsteps), value);
+        return replace_in_child(editor, trail, index, steps_after(steps, nsteps));
     if (editor->may_add && node_kind(node) == SERCAT_RECORD && steps.nitems == 1)
-        return add_member(editor, node, step->name, value);
+        return add_member(editor, node, step->name);
     return path_report(editor->context, SERCAT_UNSUPPORTED, NULL, &steps.items[steps.nitems - 1],
                        "this is shown, but is not stored as a value that could be set");
 }
 
-static bool replace_below(struct editor *editor, const sercat_trail *trail, struct steps steps,
-                          const sercat_node *value)
+static bool replace_below(struct editor *editor, const sercat_trail *trail, struct steps steps)
 {
     sercat_node *node = (sercat_node *)trail->node;
     const struct path *path = steps.items->parent;
     bool is_array = array_header(node) && node_type(node) != SERCAT_TYPE_NONE;
 
     if (is_array && steps.nitems > 0 && !editor->explain)
-        return editor_replace_items(editor, node, steps, value);
+        return editor_replace_items(editor, node, steps, editor->value);
     if (node_is_container(node) && (steps.nitems > 0 || editor->explain) &&
         !members_unpack(editor->context, node))
         return false;
     uint32_t wrapped = node_has_nodes(node) ? find_wrapped(editor, trail) : NO_CHILD;
     if (wrapped != NO_CHILD)
-        return replace_in_child(editor, trail, wrapped, steps, value);
+        return replace_in_child(editor, trail, wrapped, steps);
     if (node_has_nodes(node) && is_pointer(editor, trail))
         return path_report(editor->context, SERCAT_UNSUPPORTED, NULL, path,
                            "a pointer can be changed only with --types");
     if (steps.nitems == 0)
-        return put_value(editor, node, value, path);
-    return take_step(editor, trail, steps, value) &&
+        return put_value(editor, node, path);
+    return take_step(editor, trail, steps) &&
            (!node_has(node, NODE_TENSOR) || like_check_tensor(editor->context, node, path));
 }
 
@@ -183,6 +178,7 @@ bool editor_put(void *state, const sercat_node *old, struct steps steps, const s
     struct editor *editor = state;
     sercat_trail root = path_trail(NULL, editor->tree, 0);
 
+    editor->value = value;
     editor->may_add = !old;
-    return replace_below(editor, &root, steps, value);
+    return replace_below(editor, &root, steps);
 }

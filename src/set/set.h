@@ -76,7 +76,8 @@ struct editor {
     sercat_node *tree;
     explain_hook *explain;    /* if the tree is a stored one; NULL for a view */
     bool keeps_types;         /* otherwise a declaration will give them */
-    bool may_add;             /* the value at hand is a new member */
+    const sercat_node *value; /* that is being put */
+    bool may_add;             /* it is a new member */
     struct hash_table nedits; /* of each array that has been edited, by the address of its packed */
 };
 

@@ -1,3 +1,4 @@
+/* Gathering what a view holds into a tree of places, in one pass. */
 #include "cli/info/info.h"
 #include "tree/blocks.h"
 #include "tree/columns.h"

@@ -7,8 +7,7 @@
 #include "io/snapshot.h"
 #include "tree/pieces.h"
 
-/* Takes the rules from the options. --path and --ignore move from the session's reading into them.
- */
+/* Takes the rules from the options, and moves --path and --ignore there from the reading. */
 void diff_prepare(struct session *session, struct diff_rules *rules);
 
 /* The snapshots of a pattern, up to the one that it names. Fails if there is none. */
