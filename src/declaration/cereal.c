@@ -4,6 +4,7 @@
 #include "tree/pieces.h"
 
 #include <math.h>
+#include <stdio.h>
 
 const struct cereal_names *cereal_names(void)
 {
@@ -22,6 +23,14 @@ const struct cereal_names *cereal_names(void)
         };
     }
     return &names;
+}
+
+name_id cereal_tuple_name(size_t position)
+{
+    char name[NUMBER_MAX_NBYTES];
+
+    snprintf(name, sizeof name, "tuple_element%zu", position);
+    return name_of(name);
 }
 
 bool cereal_is_bookkeeping(name_id record, name_id member)

@@ -9,6 +9,12 @@
 /* The polymorphic id of a target that is of the declared class itself. */
 #define CEREAL_DECLARED_CLASS_ID UINT32_C(0x40000000)
 
+/* The first byte of a portable binary. */
+enum byte_order_mark {
+    PORTABLE_BIG_ENDIAN,
+    PORTABLE_LITTLE_ENDIAN
+};
+
 struct cereal_names {
     name_id class_version;
     name_id polymorphic_id;
@@ -21,6 +27,9 @@ struct cereal_names {
 };
 
 const struct cereal_names *cereal_names(void);
+
+/* What cereal calls a member of a std::tuple. */
+name_id cereal_tuple_name(size_t position);
 
 /* Whether the view's paths leave out a member of a stored record with that name. */
 bool cereal_is_bookkeeping(name_id record, name_id member);

@@ -1,3 +1,4 @@
+#include "declaration/cereal.h"
 #include "declaration/layout.h"
 #include "declaration/parser.h"
 
@@ -116,15 +117,14 @@ static bool parse_size(struct type_parser *parser, const struct builtin *builtin
 
 static struct type *parse_type(struct type_parser *parser);
 
-static void add_member(const struct type_parser *parser, struct type *record, const char *name,
+static void add_member(const struct type_parser *parser, struct type *record, name_id name,
                        struct type *type)
 {
-    name_id id = name ? name_of(name) : NAME_NONE;
 
     record->members = parser_grow(parser->scope->parser, record->members, record->nmembers,
                                   sizeof *record->members);
     record->members[record->nmembers++] = (struct declared_member){
-        .name = id, .label = id, .key = id, .type = type, .source = parser->scope->position};
+        .name = name, .label = name, .key = name, .type = type, .source = parser->scope->position};
 }
 
 static bool parse_parts(struct type_parser *parser, const struct builtin *builtin,
@@ -140,8 +140,8 @@ static bool parse_parts(struct type_parser *parser, const struct builtin *builti
         complex->scalar = SERCAT_TYPE_COMPLEX128;
     else if (part->kind != TYPE_SCALAR || parser->scope->parser->declaration->is_binsparse)
         return SCOPE_FAULT(parser->scope, "the parts of a complex number cannot be %s", part->name);
-    add_member(parser, complex, builtin->parts[0], part);
-    add_member(parser, complex, builtin->parts[1], part);
+    add_member(parser, complex, name_of(builtin->parts[0]), part);
+    add_member(parser, complex, name_of(builtin->parts[1]), part);
     return true;
 }
 
@@ -159,7 +159,7 @@ static bool parse_two(struct type_parser *parser, const struct builtin *builtin,
         struct type *part = parse_type(parser);
         if (!part)
             return false;
-        add_member(parser, record, builtin->parts[i], part);
+        add_member(parser, record, name_of(builtin->parts[i]), part);
     }
     return true;
 }
@@ -170,12 +170,10 @@ static bool parse_many(struct type_parser *parser, struct type *type)
         return true;
     do {
         struct type *part = parse_type(parser);
-        const char *name = NULL;
         if (!part)
             return false;
-        if (type->kind == TYPE_RECORD)
-            name = context_printf(parser->context, "tuple_element%zu", type->nmembers);
-        add_member(parser, type, name, part);
+        add_member(parser, type,
+                   type->kind == TYPE_RECORD ? cereal_tuple_name(type->nmembers) : NAME_NONE, part);
     } while (accept(parser, ","));
     return true;
 }
@@ -216,9 +214,9 @@ static bool parse_wrapped(struct type_parser *parser, const struct builtin *buil
     if (!part || (inner && !parse_arguments(parser, inner, part)))
         return false;
     if (builtin->parts[1])
-        add_member(parser, wrapper, builtin->parts[0],
+        add_member(parser, wrapper, name_of(builtin->parts[0]),
                    new_builtin(parser, builtin_named(text_of("monostate"))));
-    add_member(parser, wrapper, builtin->parts[wrapper->nmembers], part);
+    add_member(parser, wrapper, name_of(builtin->parts[wrapper->nmembers]), part);
     return true;
 }
 

@@ -69,27 +69,23 @@ static const char *spell_class(struct emitter *emitter, struct shape *shape)
     return shape->name;
 }
 
-/* Appends "keyword[A,B", for the caller to close. */
-static void spell_parts(struct emitter *emitter, const char *keyword, const struct shape *shape,
-                        size_t nparts)
+/* Appends "keyword[A,B]" with a shape's first parts as the arguments. */
+static void spell_template(struct emitter *emitter, const char *keyword, const struct shape *shape,
+                           size_t nparts)
 {
     buffer_append_string(&emitter->text, keyword);
     for (size_t i = 0; i < nparts; i++) {
         buffer_append_string(&emitter->text, i == 0 ? "[" : ",");
         spell(emitter, shape->parts[i].shape);
     }
-}
-
-static void spell_template(struct emitter *emitter, const char *keyword, const struct shape *shape)
-{
-    spell_parts(emitter, keyword, shape, shape->nparts);
     buffer_append_string(&emitter->text, "]");
 }
 
 static void spell_array(struct emitter *emitter, const struct shape *shape, uint64_t length)
 {
     emitter->site.is_item = true;
-    spell_parts(emitter, "array", shape, 1);
+    buffer_append_string(&emitter->text, "array[");
+    spell(emitter, shape->parts[0].shape);
     buffer_printf(&emitter->text, ",%" PRIu64 "]", length);
 }
 
@@ -106,8 +102,7 @@ static bool is_sign_open(uint32_t storages, uint32_t chosen)
     return false;
 }
 
-/* Whether twins leave more than the sign open. In XML, a float that is zero looks like an integer.
- */
+/* Whether twins leave more than the sign open. XML spells the float zero as an integer. */
 static bool is_width_open(const struct model *model, const struct shape *shape)
 {
     return shape->may_be_narrower ||
@@ -155,9 +150,9 @@ static void spell_list(struct emitter *emitter, const struct shape *shape)
     else if (shape->storages == STORAGE_ABSENT)
         spell_array(emitter, shape, shape->length);
     else if (shape_is_standard(item) && shape_has_names(item, "key value"))
-        spell_template(emitter, "map", item);
+        spell_template(emitter, "map", item, 2);
     else
-        spell_template(emitter, shape->keyword ? shape->keyword : "vector", shape);
+        spell_template(emitter, shape->keyword ? shape->keyword : "vector", shape, 1);
 }
 
 static bool is_complex(const struct shape *record)
@@ -169,12 +164,6 @@ static bool is_complex(const struct shape *record)
            storage_choose(real->storages, false) & STORAGE_FLOATS;
 }
 
-static void spell_complex(struct emitter *emitter, const struct shape *record)
-{
-    spell_parts(emitter, "complex", record, 1);
-    buffer_append_string(&emitter->text, "]");
-}
-
 /* False if a record is none of the language's own. */
 static bool spell_standard(struct emitter *emitter, const struct shape *record)
 {
@@ -183,11 +172,11 @@ static bool spell_standard(struct emitter *emitter, const struct shape *record)
     if (record->is_array && !record->is_polymorphic && !record->class_name)
         spell_array(emitter, record, record->nparts > 1 ? record->nparts : record->parts[0].count);
     else if (is_standard && is_complex(record))
-        spell_complex(emitter, record);
+        spell_template(emitter, "complex", record, 1);
     else if (is_standard && shape_is_tuple(record))
-        spell_template(emitter, "tuple", record);
+        spell_template(emitter, "tuple", record, record->nparts);
     else if (is_standard && shape_has_names(record, "first second"))
-        spell_template(emitter, "pair", record);
+        spell_template(emitter, "pair", record, 2);
     else
         return false;
     return true;
@@ -232,19 +221,19 @@ static void spell(struct emitter *emitter, struct shape *shape)
         spell_record(emitter, shape);
         break;
     case SHAPE_OPTIONAL:
-        spell_template(emitter, "optional", shape);
+        spell_template(emitter, "optional", shape, 1);
         break;
     case SHAPE_VARIANT:
         if (!emitter->model->has_type_names)
             note_doubt(emitter, DOUBT_CHOICES);
-        spell_template(emitter, "variant", shape);
+        spell_template(emitter, "variant", shape, shape->nparts);
         break;
     case SHAPE_POINTER:
         if (!shape->keyword)
             note_doubt(emitter, DOUBT_UNSEEN);
         if (shape_resolve(shape->parts[0].shape)->is_polymorphic)
             note_doubt(emitter, DOUBT_CHOICES);
-        spell_template(emitter, shape->keyword ? shape->keyword : "shared_ptr", shape);
+        spell_template(emitter, shape->keyword ? shape->keyword : "shared_ptr", shape, 1);
         break;
     }
 }

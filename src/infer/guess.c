@@ -1,7 +1,6 @@
 /* Making a declaration of claims. What lies between them is declared as bytes. */
-#include "base/hash_table.h"
 #include "infer/claims.h"
-#include "tree/builder.h"
+#include "tree/collection.h"
 
 #include <sys/param.h>
 
@@ -29,26 +28,25 @@ enum role {
 
 /* The members of the root or of a custom type. */
 struct member_list {
-    sercat_builder *builder;
-    size_t end; /* the offset up to which they reach */
+    struct collection pairs; /* of a name and a type */
+    size_t end;              /* the offset up to which they reach */
     size_t nmembers[ROLE_COUNT];
 };
 
 struct draft {
     struct scanner scanner;
     struct member_list root;
-    sercat_builder *custom_types;
-    struct hash_table defined; /* the names of the custom types */
+    struct collection custom_types;
     size_t nclaims;
     size_t nbytes_claimed;
 };
 
-static void add_pair(sercat_builder *builder, const char *name, const char *type)
+static void add_pair(struct collection *pairs, const char *name, const char *type)
 {
-    sercat_begin_list(builder);
-    builder_add_string(builder, text_of(name), NULL);
-    builder_add_string(builder, text_of(type), NULL);
-    sercat_end(builder);
+    const sercat_node pair[] = {node_string(text_of(name)), node_string(text_of(type))};
+
+    collection_add(pairs, NAME_NONE,
+                   node_container(SERCAT_LIST, context_copy(pairs->context, pair, sizeof pair), 2));
 }
 
 static SERCAT_PRINTF(3, 4) void add_member(struct member_list *list, enum role role,
@@ -57,17 +55,13 @@ static SERCAT_PRINTF(3, 4) void add_member(struct member_list *list, enum role r
     static const char *const names[ROLE_COUNT] = {
         "bytes", "string", "id", "class", "float", "floats", "integers", "records", "matrix",
     };
-    struct buffer name = {0};
-    struct buffer type = {0};
+    sercat_context *context = list->pairs.context;
     va_list arguments;
 
-    buffer_printf(&name, "%s_%zu", names[role], ++list->nmembers[role]);
     va_start(arguments, format);
-    buffer_vprintf(&type, format, arguments);
+    add_pair(&list->pairs, context_printf(context, "%s_%zu", names[role], ++list->nmembers[role]),
+             context_vprintf(context, format, arguments));
     va_end(arguments);
-    add_pair(list->builder, name.bytes, type.bytes);
-    buffer_free(&name);
-    buffer_free(&type);
 }
 
 static void add_bytes_until(struct member_list *list, size_t offset)
@@ -79,18 +73,10 @@ static void add_bytes_until(struct member_list *list, size_t offset)
     }
 }
 
-/* Opens the definition of a custom type, unless it has one. */
-static bool begin_type(struct draft *draft, const char *name)
-{
-    if (hash_table_put(&draft->defined, name_of(name), 1))
-        return false;
-    builder_set_name(draft->custom_types, name_of(name));
-    return sercat_begin_list(draft->custom_types);
-}
-
 static const char *define_matrix(struct draft *draft, const struct claim *claim)
 {
-    sercat_builder *builder = draft->custom_types;
+    struct collection members = {.context = draft->custom_types.context};
+    sercat_node defined = collection_record(&draft->custom_types);
     bool is_double = claim->number_nbytes == sizeof(double);
     bool is_wide = claim->extent_nbytes == sizeof(uint64_t);
     static const char *const names[][2] = {
@@ -100,25 +86,24 @@ static const char *define_matrix(struct draft *draft, const struct claim *claim)
     };
     const char *name = names[is_wide + (claim->kind == CLAIM_ARMADILLO)][is_double];
 
-    if (!begin_type(draft, name))
+    if (node_member(&defined, name))
         return name;
-    add_pair(builder, "rows", is_wide ? "uint64" : "uint32");
-    add_pair(builder, "columns", is_wide ? "uint64" : "uint32");
+    add_pair(&members, "rows", is_wide ? "uint64" : "uint32");
+    add_pair(&members, "columns", is_wide ? "uint64" : "uint32");
     if (claim->kind == CLAIM_ARMADILLO)
-        add_pair(builder, "state", "uint64");
-    add_pair(builder, "floats",
+        add_pair(&members, "state", "uint64");
+    add_pair(&members, "floats",
              is_double ? "repeat[float64,rows*columns]" : "repeat[float32,rows*columns]");
-    sercat_end(builder);
+    collection_add(&draft->custom_types, name_of(name), collection_list(&members));
     return name;
 }
 
 static const char *define_record(struct draft *draft, const struct claim *claim)
 {
-    struct member_list fields = {.builder = draft->custom_types};
-    const char *name = context_printf(builder_context(fields.builder), "Record%zu",
-                                      draft->root.nmembers[ROLE_RECORDS] + 1);
+    struct member_list fields = {.pairs.context = draft->custom_types.context};
+    const char *name =
+        context_printf(fields.pairs.context, "Record%zu", draft->root.nmembers[ROLE_RECORDS] + 1);
 
-    begin_type(draft, name);
     for (size_t offset = 0; offset < claim->item_nbytes; offset = MAX(offset + 1, fields.end)) {
         size_t width = claims_find_field(&draft->scanner, claim, offset);
         if (width == 0)
@@ -128,7 +113,7 @@ static const char *define_record(struct draft *draft, const struct claim *claim)
         fields.end += width;
     }
     add_bytes_until(&fields, claim->item_nbytes);
-    sercat_end(fields.builder);
+    collection_add(&draft->custom_types, name_of(name), collection_list(&fields.pairs));
     return name;
 }
 
@@ -218,27 +203,16 @@ enum framing guess_framing(const sercat_input *input)
 const sercat_node *guess_declaration(sercat_context *context, const sercat_input *input,
                                      enum framing framing, size_t *nbytes_claimed)
 {
-    sercat_builder *builder = sercat_builder_new(context);
-    struct draft draft = {start_scanner(input, framing), .root.builder = builder,
-                          .custom_types = sercat_builder_new(context)};
+    struct draft draft = {start_scanner(input, framing), .root.pairs.context = context,
+                          .custom_types.context = context};
+    struct collection members = {.context = context};
 
-    sercat_begin_record(draft.custom_types);
-    sercat_begin_record(builder);
-    builder_set_name(builder, name_of("root"));
-    sercat_begin_list(builder);
     add_claims(&draft);
-    sercat_end(builder);
-    sercat_end(draft.custom_types);
-    hash_table_free(&draft.defined);
     *nbytes_claimed = draft.nbytes_claimed;
-
-    const sercat_node *custom_types = sercat_builder_finish(draft.custom_types);
-    if (!custom_types)
-        return NULL;
-    builder_set_name(builder, name_of("custom_types"));
-    sercat_add_node(builder, custom_types);
-    sercat_end(builder);
-    return sercat_builder_finish(builder);
+    collection_add(&members, name_of("root"), collection_list(&draft.root.pairs));
+    collection_add(&members, name_of("custom_types"), collection_record(&draft.custom_types));
+    sercat_node document = collection_record(&members);
+    return context_has_room(context, 0) ? node_keep(context, &document) : NULL;
 }
 
 const char *guess_class_names(sercat_context *context, const sercat_input *input)

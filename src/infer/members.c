@@ -2,7 +2,6 @@
  * Sharing the members of one instance among the parts of its shape. The first instance gives the
  * shape its parts; later ones may show that a part is a loop, or is not always there.
  */
-#include "declaration/cereal.h"
 #include "infer/observe.h"
 
 /* More alike members in a row than these probably come from a loop. */
@@ -161,7 +160,7 @@ static bool is_likely_loop(const struct shape_part *part, const struct sample_re
     const struct shape_part *previous = &instance->slots[instance->nslots - 1].part;
     if (part->name == NAME_NONE && previous->is_flag && part->count <= MAX_FLAGGED_MEMBERS)
         return false;
-    /* One member alone needs more of a sign: Armadillo's name, or a size just before it. */
+    /* A single member is a loop only if it has Armadillo's name for one, or follows a size. */
     if (rules_are_announced(part->rules))
         return part->count > 1 || part->name != NAME_NONE || previous->is_factor;
     return part->name != NAME_NONE && part->count >= MIN_COUNTED_MEMBERS;
@@ -239,7 +238,7 @@ static void plan_members(struct model *model, struct sample_record *instance)
         plan_group(model, instance);
     if (!is_empty_matrix(instance))
         return;
-    /* Armadillo's shows no element then. */
+    /* An empty matrix of Armadillo's has no elements to show that they come from a loop. */
     struct rules rules = rules_find(model, instance, 0, LENGTH_UNKNOWN);
     if (rules.nitems > 0)
         add_slot(instance,

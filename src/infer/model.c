@@ -1,6 +1,5 @@
 #include "infer/model.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 void model_free(struct model *model)
@@ -138,9 +137,7 @@ bool shape_has_names(const struct shape *record, const char *names)
 bool shape_is_tuple(const struct shape *record)
 {
     for (size_t i = 0; i < record->nparts; i++) {
-        char name[NUMBER_MAX_NBYTES];
-        snprintf(name, sizeof name, "tuple_element%zu", i);
-        if (!part_is_single(&record->parts[i]) || !name_is(record->parts[i].name, name))
+        if (!part_is_single(&record->parts[i]) || record->parts[i].name != cereal_tuple_name(i))
             return false;
     }
     return record->nparts > 0;

@@ -7,6 +7,7 @@
 #define SERCAT_INFER_MODEL_H
 
 #include "base/hash_table.h"
+#include "declaration/cereal.h"
 #include "declaration/cpp_type.h"
 #include "infer/infer.h"
 #include "tree/path.h"
@@ -172,11 +173,14 @@ struct shape {
     struct shape *merged; /* the shape that stands for it now, or NULL */
     struct shape *next;   /* in the order of creation */
 
-    /* Each step's own notes. */
-    uint64_t likeness;
+    /* For solving. */
+    uint64_t likeness; /* equal for the same member of records that look alike */
     struct variable *variable;
     struct event *first_zero;
-    struct shape *next_alike;
+
+    struct shape *next_alike; /* for unifying */
+
+    /* For emitting. */
     const char *name;
     const struct subclass *subclasses;
     bool is_being_spelled;

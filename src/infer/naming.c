@@ -35,18 +35,6 @@ static void append_words(struct buffer *name, struct text text, bool with_argume
     }
 }
 
-static bool replace_ending(struct buffer *name, const char *ending, const char *replacement)
-{
-    size_t nbytes = strlen(ending);
-
-    if (name->nbytes <= nbytes || strcmp(name->bytes + name->nbytes - nbytes, ending) != 0)
-        return false;
-    name->nbytes -= nbytes;
-    buffer_printf(name, "%s", replacement);
-    name->bytes[name->nbytes] = '\0';
-    return true;
-}
-
 static void make_singular(struct buffer *name)
 {
     static const char *const endings[][2] = {
@@ -54,9 +42,15 @@ static void make_singular(struct buffer *name)
         {"shes", "sh"}, {"ss", "ssItem"}, {"s", ""},
     };
 
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (replace_ending(name, endings[i][0], endings[i][1]))
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        struct text stem = text_of(name->bytes);
+        if (text_take_suffix(&stem, endings[i][0]) && stem.nbytes > 0) {
+            name->nbytes = stem.nbytes;
+            name->bytes[stem.nbytes] = '\0';
+            buffer_append_string(name, endings[i][1]);
             return;
+        }
+    }
     buffer_append_string(name, "Item");
 }
 

@@ -1,12 +1,81 @@
 #include "infer/observe.h"
 
+#include "declaration/walk.h"
+
 #include <math.h>
 
 #define MAX_ALTERNATIVES 256
-#define BITSET_AS_DIGITS 2
 
 /* A double with more digits than this, that a float32 holds, was a float32. */
 #define MAX_PLAIN_DIGITS 12
+
+/* ---- What a C++ type's name tells of a shape, also where a sample has no value ---- */
+
+static const struct outline {
+    enum shape_kind kind;
+    uint32_t storages;
+    size_t nparts;        /* of a tuple or a variant: one for each argument instead */
+    const char *names[2]; /* of the parts of a record */
+} outlines[] = {
+    [CPP_CLASS] = {SHAPE_UNKNOWN, STORAGE_ANY},
+    [CPP_SCALAR] = {SHAPE_SCALAR, STORAGE_ANY},
+    [CPP_STRING] = {SHAPE_SCALAR, STORAGE_STRING},
+    [CPP_BYTES] = {SHAPE_SCALAR, STORAGE_BYTES},
+    [CPP_BITSET] = {SHAPE_BITSET, STORAGE_BITSET},
+    [CPP_LIST] = {SHAPE_LIST, STORAGE_COUNT, 1},
+    [CPP_MAP] = {SHAPE_LIST, STORAGE_COUNT, 1},
+    [CPP_ARRAY] = {SHAPE_LIST, STORAGE_ABSENT, 1},
+    [CPP_PAIR] = {SHAPE_RECORD, STORAGE_ANY, 2, {"first", "second"}},
+    [CPP_TUPLE] = {SHAPE_RECORD, STORAGE_ANY},
+    [CPP_COMPLEX] = {SHAPE_RECORD, STORAGE_ANY, 2, {"real", "imag"}},
+    [CPP_OPTIONAL] = {SHAPE_OPTIONAL, STORAGE_ANY, 1},
+    [CPP_VARIANT] = {SHAPE_VARIANT, STORAGE_ANY},
+    [CPP_POINTER] = {SHAPE_POINTER, STORAGE_ANY, 1},
+};
+
+static const struct outline map_entry = {SHAPE_RECORD, STORAGE_ANY, 2, {"key", "value"}};
+
+static void apply_outline(struct model *model, struct shape *shape, struct outline outline)
+{
+    model_extend(model, shape, outline.kind, outline.nparts);
+    shape->storages = outline.storages;
+    shape->has_members = outline.kind == SHAPE_RECORD;
+    for (size_t i = 0; shape->has_members && i < outline.nparts; i++)
+        shape->parts[i].name = outline.names[0] ? name_of(outline.names[i]) : cereal_tuple_name(i);
+}
+
+/* Fills in an unknown shape. That of a class only gets the name. */
+static void observe_type_name(struct model *model, struct shape *shape, struct text name,
+                              unsigned depth)
+{
+    if (name.nbytes == 0 || depth > TYPE_MAX_EXPRESSION_DEPTH)
+        return;
+    struct cpp_type type = cpp_type_parse(name, model->compiler);
+    struct outline outline = outlines[type.kind];
+    bool is_variadic = type.kind == CPP_TUPLE || type.kind == CPP_VARIANT;
+    for (struct text rest = type.arguments;
+         is_variadic && cpp_type_take_argument(&rest).nbytes > 0;)
+        outline.nparts++;
+    apply_outline(model, shape, outline);
+    shape->keyword = type.keyword;
+    if (type.kind == CPP_CLASS)
+        shape->class_name = name_intern(type.name);
+    if (type.kind == CPP_SCALAR)
+        shape->storages = STORAGE_OF(type.scalar);
+    if (type.kind == CPP_ARRAY || type.kind == CPP_BITSET)
+        shape->length = type.count;
+    if (type.kind == CPP_COMPLEX)
+        shape->parts[1].shape = shape->parts[0].shape;
+    if (type.kind == CPP_MAP) {
+        shape = shape->parts[0].shape;
+        apply_outline(model, shape, map_entry);
+    }
+    for (size_t i = 0; i < shape->nparts; i++)
+        observe_type_name(model, shape->parts[i].shape, cpp_type_take_argument(&type.arguments),
+                          depth + 1);
+}
+
+/* ---- Giving a shape its kind ---- */
 
 /* The members of a record that has a tag and then, perhaps, "data". */
 struct tagged {
@@ -50,8 +119,8 @@ static bool unwrap_bitset(const sercat_node *node, sercat_node *data)
         !node_get_unsigned(wrapper.tag, &number))
         return false;
     *data = *wrapper.data;
-    if (number != BITSET_AS_DIGITS)
-        return number == 0 && node_get_unsigned(data, &number);
+    if (number != BITSET_DIGITS)
+        return number == BITSET_ULONG && node_get_unsigned(data, &number);
     if (!node_get_string(data, &digits) || digits.nbytes <= 64)
         return false;
     node_replace(data, node_string(digits));
@@ -92,9 +161,10 @@ static enum shape_kind classify_record(struct model *model, const sercat_node *n
 
 static void classify(struct model *model, struct shape *shape, const sercat_node *node)
 {
+    struct name_buffer scratch;
+
     /* Where a template's argument was an enum, the value tells its integer type. */
-    if (node_type_name(node) != NAME_NONE)
-        observe_type_name(model, shape, node_type_name(node));
+    observe_type_name(model, shape, name_text(node_type_name(node), &scratch), 0);
     if (shape->kind != SHAPE_UNKNOWN)
         return;
     enum shape_kind kind = SHAPE_SCALAR;
@@ -107,6 +177,8 @@ static void classify(struct model *model, struct shape *shape, const sercat_node
     if (kind == SHAPE_BITSET)
         shape->storages = STORAGE_BITSET;
 }
+
+/* ---- Values ---- */
 
 static bool has_many_digits(double value)
 {

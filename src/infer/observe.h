@@ -2,7 +2,6 @@
 #ifndef SERCAT_INFER_OBSERVE_H
 #define SERCAT_INFER_OBSERVE_H
 
-#include "declaration/cereal.h"
 #include "infer/model.h"
 
 /* Fails if a value does not fit what the shape held before. A run counts as each of its items. */
@@ -17,9 +16,6 @@ bool observe_pointer(struct model *model, struct shape *shape, const sercat_node
 
 /* As cereal_find_pointer(), for one whose ids are in range and whose wrapper has nothing more. */
 bool observe_find_pointer(const sercat_node *node, struct cereal_pointer *pointer);
-
-/* Fills in an unknown shape from a C++ type's name. That of a class only gets the name. */
-void observe_type_name(struct model *model, struct shape *shape, name_id type_name);
 
 /* ---- The members of a record ---- */
 

@@ -1,5 +1,4 @@
 /* Records: their versions, their members, and whether they are nodes of a recursive class. */
-#include "declaration/cereal.h"
 #include "infer/observe.h"
 
 #include <stdlib.h>

@@ -265,7 +265,7 @@ static bool is_solved(const struct width_search *search)
 }
 
 bool search_run(const struct model *model, enum search_mode mode, struct twin_reader reader,
-                const char *start, struct mismatch *mismatch)
+                struct mismatch *mismatch)
 {
     uint64_t budget = BASE_BUDGET + BUDGET_PER_BYTE * (uint64_t)reader.rest.nbytes;
     struct width_search search = {
@@ -275,7 +275,7 @@ bool search_run(const struct model *model, enum search_mode mode, struct twin_re
         .choices = memory_allocate(1, sizeof *search.choices),
         .capacity = 1,
         .dead_ends = memory_allocate(NDEAD_ENDS, sizeof *search.dead_ends),
-        .start = start,
+        .start = reader.rest.bytes - mismatch->is_portable,
         .mismatch = mismatch,
     };
     bool may_go_on = true;

@@ -98,9 +98,6 @@ bool variable_is_zero(const sercat_node *value)
 /* The search tries all the widths of fewer zeros than these quickly enough. */
 #define MIN_MEASURED_ZEROS 32
 
-#define PORTABLE_BIG_ENDIAN 0
-#define PORTABLE_LITTLE_ENDIAN 1
-
 static bool is_zero(const struct event *event)
 {
     return event->shape->kind != SHAPE_BITSET && variable_is_zero(&event->value);
@@ -212,7 +209,7 @@ static uint32_t narrower_options(const struct variable *variable)
  * Searches again for each integer that may be narrower, to see whether its neighbours could take
  * the bytes. Once that has cost too much, the doubt stays for all that are left.
  */
-static void find_narrower(struct model *model, struct twin_reader reader, const char *start)
+static void find_narrower(struct model *model, struct twin_reader reader)
 {
     struct mismatch mismatch = {0};
     size_t nsearches = 0;
@@ -224,13 +221,13 @@ static void find_narrower(struct model *model, struct twin_reader reader, const 
         uint32_t likely = variable->likely;
         variable->likely = narrower_options(variable);
         shape->may_be_narrower = mismatch.gave_up || nsearches++ >= MAX_FURTHER_SEARCHES ||
-                                 search_run(model, SEARCH_QUICK, reader, start, &mismatch) ||
+                                 search_run(model, SEARCH_QUICK, reader, &mismatch) ||
                                  mismatch.gave_up;
         variable->likely = likely;
     }
 }
 
-static void keep_solution(struct model *model, struct twin_reader reader, const char *start)
+static void keep_solution(struct model *model, struct twin_reader reader)
 {
     for (struct shape *shape = model->root; shape; shape = shape->next) {
         struct variable *variable = shape->variable;
@@ -238,7 +235,7 @@ static void keep_solution(struct model *model, struct twin_reader reader, const 
         if (variable)
             variable->solution = variable->option;
     }
-    find_narrower(model, reader, start);
+    find_narrower(model, reader);
 }
 
 /* Only the first of several portable twins keeps the byte that tells their byte order. */
@@ -286,10 +283,10 @@ static bool solve_framed(struct model *model, const struct text_samples *samples
                                      is_portable && bytes.bytes[0] == PORTABLE_BIG_ENDIAN};
         prune_options(model, reader);
         prefer_certain_options(model);
-        ok = search_run(model, SEARCH_QUICK, reader, bytes.bytes, mismatch) ||
-             search_run(model, SEARCH_THOROUGH, reader, bytes.bytes, mismatch);
+        ok = search_run(model, SEARCH_QUICK, reader, mismatch) ||
+             search_run(model, SEARCH_THOROUGH, reader, mismatch);
         if (ok && keeps_solution)
-            keep_solution(model, reader, bytes.bytes);
+            keep_solution(model, reader);
     }
     buffer_free(&joined);
     return ok;

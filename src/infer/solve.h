@@ -80,9 +80,9 @@ enum search_mode {
 
 /*
  * Leaves a solution in the variables' options, or else, if thorough, updates mismatch. Either
- * mode says there whether it gave up. Offsets count from start.
+ * mode says there whether it gave up. The reader is past the mark if mismatch->is_portable.
  */
 bool search_run(const struct model *model, enum search_mode mode, struct twin_reader reader,
-                const char *start, struct mismatch *mismatch);
+                struct mismatch *mismatch);
 
 #endif

@@ -1,3 +1,4 @@
+#include "declaration/walk.h"
 #include "infer/model.h"
 #include "io/base64.h"
 #include "tree/convert.h"
@@ -5,7 +6,6 @@
 #include <math.h>
 
 #define BASE64_GROUP_NBYTES 4
-#define BITSET_IN_BYTES 3
 
 /* cereal's XML keeps 17 digits of a long double. */
 #define LONG_DOUBLE_TOLERANCE 1e-16L
@@ -67,7 +67,7 @@ static bool holds(uint32_t storage, const sercat_node *value)
     if (storage == STORAGE_BYTES)
         return node_kind(value) == SERCAT_BYTES ||
                (node_get_string(value, &text) && read_base64(text, NULL));
-    /* This would hold any number; a test means parsing its text again. */
+    /* A long double holds any number, so its text need not be parsed again. */
     if (storage == STORAGE_OF(SERCAT_TYPE_LONGDOUBLE) && node_is_number(value))
         return true;
     return coerce_store(value, storage_type(storage), bytes) == VERDICT_EXACT;
@@ -214,7 +214,7 @@ bool storage_match_bitset(struct twin_reader *reader, uint64_t nbytes, const ser
 {
     const uint8_t *bytes = (const uint8_t *)reader->rest.bytes;
 
-    if (reader->rest.nbytes <= nbytes || bytes[0] != BITSET_IN_BYTES)
+    if (reader->rest.nbytes <= nbytes || bytes[0] != BITSET_BITS)
         return false;
     if (node_kind(data) == SERCAT_INTEGER && nbytes < 8 && node_magnitude(data) >> nbytes * 8 != 0)
         return false;

@@ -5,8 +5,6 @@
 #include "tensor/values.h"
 #include "tree/convert.h"
 
-#include <string.h>
-
 /* When validating, a list with this many faulty items is not searched further. */
 #define MAX_FAULTY_ITEMS 10
 
@@ -37,7 +35,7 @@ static bool match_fields(sercat_context *context, const sercat_element *stored,
     for (size_t i = 0; i < declared->nfields && context_goes_on(context, ok); i++) {
         const char *name = declared->fields[i].name;
         const char *stored_name = stored->fields[i].name ? stored->fields[i].name : "";
-        if (!text_equals(text_of(stored_name), name) && !values_is_unnamed(declared, i))
+        if (strcmp(stored_name, name) != 0 && !values_is_unnamed(declared, i))
             ok = path_report(context, SERCAT_INVALID, NULL, path,
                              "member %zu of %s is declared as \"%s\", but stored as \"%s\"", i + 1,
                              what, name, stored_name);
@@ -53,13 +51,11 @@ static bool match_fields(sercat_context *context, const sercat_element *stored,
 static const sercat_element *as_compound(sercat_context *context, const sercat_element *complex)
 {
     const sercat_element *part = values_item(complex);
-    sercat_element *compound = sercat_allocate(context, sizeof *compound);
-    sercat_field *fields = sercat_allocate(context, 2 * sizeof *fields);
+    const sercat_field fields[] = {{"r", 0, part}, {"i", part->nbytes, part}};
+    const sercat_element compound = {SERCAT_TYPE_RECORD, complex->nbytes, 2,
+                                     .fields = context_copy(context, fields, sizeof fields)};
 
-    fields[0] = (sercat_field){"r", 0, part};
-    fields[1] = (sercat_field){"i", part->nbytes, part};
-    *compound = (sercat_element){SERCAT_TYPE_RECORD, complex->nbytes, 2, .fields = fields};
-    return compound;
+    return context_copy(context, &compound, sizeof compound);
 }
 
 static bool match_element(sercat_context *context, const sercat_element *stored,

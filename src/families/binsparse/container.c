@@ -1,11 +1,8 @@
-/* A tensor as a group of a container: an attribute with its descriptor, and a dataset for each
- * array. */
+/* A tensor as a group: an attribute with its descriptor, and a dataset for each array. */
 #include "families/binsparse/parts.h"
 
 #include "container/container.h"
 #include "encodings/json/json.h"
-
-#include <string.h>
 
 /* A group that has become a tensor lacks NODE_GROUP. */
 static bool was_group(const sercat_node *node)

@@ -4,8 +4,6 @@
 #include "declaration/layout.h"
 #include "tensor/values.h"
 
-#include <string.h>
-
 struct data_type_parser {
     sercat_context *context;
     const struct declaration *declaration;

@@ -4,8 +4,6 @@
 
 #include "tensor/descriptor.h"
 #include "tree/collection.h"
-#include "tree/node.h"
-#include "tree/path.h"
 
 /* ---- The types that a descriptor declares for its arrays ---- */
 
@@ -62,20 +60,6 @@ bool assemble_check_descriptor(const struct parts *parts);
 
 /* Checks every rule, and makes the tensor's node. */
 bool assemble_tensor(struct parts *parts, sercat_node *node);
-
-/* ---- The text form: records of "binsparse" and "arrays" in JSON or XML ---- */
-
-/* Whether a stored tree has a descriptor anywhere, also that of a group, or is a bare one. */
-bool text_form_is_present(const sercat_node *stored);
-
-/*
- * Replaces each tensor in a tree, also a group that is one, with its checked form. A descriptor
- * without arrays is checked and left as it is.
- */
-bool text_form_check(sercat_context *context, sercat_node *node, const struct path *path);
-
-/* The same for a whole document, which may also be a bare descriptor. */
-bool text_form_check_document(sercat_context *context, sercat_node *stored);
 
 /* ---- Containers ---- */
 

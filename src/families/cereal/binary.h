@@ -2,14 +2,9 @@
 #ifndef SERCAT_FAMILIES_CEREAL_BINARY_H
 #define SERCAT_FAMILIES_CEREAL_BINARY_H
 
+#include "declaration/cereal.h"
 #include "declaration/walk.h"
 #include "tree/decoding.h"
-
-/* The first byte of a portable binary. */
-enum byte_order_mark {
-    PORTABLE_BIG_ENDIAN,
-    PORTABLE_LITTLE_ENDIAN
-};
 
 /*
  * Reads by the declaration, and returns the typed tree that cereal's JSON archive of the same

@@ -1,7 +1,6 @@
 /* Sorting the values of a long list into columns, straight from their bytes. */
 #include "families/cereal/binary.h"
 
-#include "declaration/cereal.h"
 #include "tree/columns.h"
 
 #include <sys/param.h>

@@ -4,17 +4,15 @@
  */
 #include "families/cereal/binary.h"
 
-#include "declaration/cereal.h"
 #include "families/cereal/cereal.h"
 #include "io/input.h"
-#include "tree/pieces.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
 /* A type with more parts than this is not deferred. */
 #define MAX_NPARTS 4096
-/* Nor is one with more than this split into columns, for info sums up so wide a record. */
+/* One with more than this is not split into columns, since info sums up so wide a record. */
 #define MAX_NCOLUMNS 1000
 /*
  * The items of a list that holds pointers, such as trees, have no long lists of their own to defer.

@@ -4,7 +4,6 @@
  */
 #include "families/cereal/binary.h"
 
-#include "declaration/cereal.h"
 #include "tree/builder.h"
 
 bool skim_can_load(const struct type *type)

@@ -1,8 +1,6 @@
 /* Reading a binary by a declaration. */
 #include "families/cereal/binary.h"
 
-#include "declaration/cereal.h"
-#include "declaration/walk.h"
 #include "io/input.h"
 #include "tree/builder.h"
 

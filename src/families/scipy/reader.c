@@ -4,7 +4,6 @@
  */
 #include "families/scipy/scipy.h"
 
-#include "base/memory.h"
 #include "tensor/entries.h"
 #include "tensor/values.h"
 #include "tree/collection.h"
@@ -48,10 +47,9 @@ static const char *layout_of(const sercat_node *group)
     for (size_t key = 0; key < COUNT_OF(keys); key++) {
         if (!node_get_string(node_member(group, keys[key]), &name))
             continue;
+        text_take_suffix(&name, "_matrix");
         for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-            struct text rest =
-                text_starts_with(name, layouts[i]) ? text_skip(name, 3) : text_of("?");
-            if (rest.nbytes == 0 || text_equals(rest, "_matrix"))
+            if (text_equals(name, layouts[i]))
                 return layouts[i];
         }
     }
@@ -79,8 +77,7 @@ static const sercat_array *get_array(const struct matrix *matrix, const char *na
         refuse(matrix, name, context_printf(matrix->context, "must be an array of rank %zu", rank));
         return NULL;
     }
-    sercat_array *adjacent = sercat_allocate(matrix->context, sizeof *adjacent);
-    *adjacent = *array;
+    sercat_array *adjacent = context_copy(matrix->context, array, sizeof *array);
     adjacent->data = array_nitems(array) > 0
                          ? array_contiguous_data(matrix->context, array, SERCAT_ROW_MAJOR)
                          : "";
@@ -123,8 +120,7 @@ static bool read_data(struct matrix *matrix, size_t rank)
     if (!(matrix->data = get_array(matrix, "data", rank)))
         return false;
     const sercat_element *element = matrix->data->element;
-    if (!values_can_hold(element) ||
-        !(element_is_scalar(element->type) || element_is_complex(element->type)))
+    if (!values_can_hold(element) || !element_is_number(element))
         return refuse(matrix, "data", "must hold numbers of a type that Binsparse has");
     matrix->tensor.element = element;
     matrix->tensor.descriptor.value_type = values_type_name(matrix->context, element);

@@ -10,13 +10,12 @@
 static bool check_tensor(sercat_context *context, const struct tensor *tensor)
 {
     const uint8_t *fill = tensor->fill;
-    enum sercat_type type = tensor->element->type;
 
     if (tensor->descriptor.rank != 2 || tensor->descriptor.shape[0] > INT64_MAX ||
         tensor->descriptor.shape[1] > INT64_MAX)
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, ".binsparse.shape",
                              "SciPy needs a matrix, whose extents fit an int64");
-    if (!element_is_scalar(type) && !element_is_complex(type))
+    if (!element_is_number(tensor->element))
         return sercat_report(context, SERCAT_UNSUPPORTED, NULL, ".arrays.values",
                              "SciPy holds numbers, not values of the type %s",
                              tensor->descriptor.value_type);
@@ -67,7 +66,7 @@ static bool add_data(struct collection *members, const struct tensor *tensor)
     if (!data && nvalues > 0)
         return false;
     sercat_node vector = array_vector(members->context, element, data, nvalues);
-    if (element_is_float(element->type) && element->nbytes < sizeof(float) &&
+    if (element_is_small_float(element->type) &&
         !convert_items(members->context, node_keep(members->context, &vector), 0, nvalues,
                        SERCAT_TYPE_FLOAT32, NULL, &vector))
         return false;

@@ -4,7 +4,6 @@
 #include "families/shogun/shogun.h"
 #include "io/input.h"
 
-#include <ctype.h>
 #include <float.h>
 
 const char ascii_header[] = "<<_SHOGUN_SERIALIZABLE_ASCII_FILE_V_00_>>";
@@ -26,11 +25,8 @@ static const struct {
 /* Takes "opening" from the start and ">" from the end, if both are there. */
 static bool unwrap(struct text *spelling, const char *opening)
 {
-    if (!text_starts_with(*spelling, opening) || spelling->bytes[spelling->nbytes - 1] != '>')
-        return false;
-    *spelling = text_skip(*spelling, strlen(opening));
-    spelling->nbytes--;
-    return true;
+    return text_ends_with(*spelling, ">") && text_take_prefix(spelling, opening) &&
+           text_take_suffix(spelling, ">");
 }
 
 bool ascii_parse_type(struct text spelling, struct ascii_type *type)
@@ -69,13 +65,8 @@ bool ascii_parse_double(struct text text, double *value)
 
 static int bid_on_input(const sercat_input *input)
 {
-    struct text rest = input->content;
+    struct text rest = text_trim_start(text_skip_byte_order_mark(input->content));
 
-    if (!rest.bytes)
-        return SERCAT_BID_NO;
-    rest = text_skip_byte_order_mark(rest);
-    while (rest.nbytes > 0 && isspace((uint8_t)rest.bytes[0]))
-        rest = text_skip(rest, 1);
     return text_starts_with(rest, "<<_SHOGUN_SERIAL") ? SERCAT_BID_CERTAIN : SERCAT_BID_NO;
 }
 

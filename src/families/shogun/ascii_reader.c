@@ -5,12 +5,13 @@
 #include "tree/convert.h"
 #include "tree/members.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 
 /* "{0}" */
 #define MIN_ITEM_NBYTES 3
+
+#define BLANKS " \t\n\v\f\r"
 
 struct ascii_reader {
     sercat_context *context;
@@ -29,31 +30,19 @@ static bool read_parameters(struct ascii_reader *reader, struct collection *view
 
 /* ---- Tokens ---- */
 
-static void skip_blanks(struct ascii_reader *reader)
+/* Returns what is left. */
+static struct text skip_blanks(struct ascii_reader *reader)
 {
-    while (reader->rest.nbytes > 0 && isspace((uint8_t)reader->rest.bytes[0]))
-        reader->rest = text_skip(reader->rest, 1);
+    return reader->rest = text_trim_start(reader->rest);
 }
 
-/* Up to a blank or one of the stops. It may be empty. */
+/* Skips blanks, and takes the text up to one of the stops. It may be empty. */
 static struct text take_word(struct ascii_reader *reader, const char *stops)
 {
-    skip_blanks(reader);
-    struct text word = {reader->rest.bytes, 0};
-    while (word.nbytes < reader->rest.nbytes && !isspace((uint8_t)word.bytes[word.nbytes]) &&
-           !strchr(stops, word.bytes[word.nbytes]))
-        word.nbytes++;
+    struct text word = text_before(skip_blanks(reader), stops);
+
     reader->rest = text_skip(reader->rest, word.nbytes);
     return word;
-}
-
-static bool take_if(struct ascii_reader *reader, const char *mark)
-{
-    skip_blanks(reader);
-    if (!text_starts_with(reader->rest, mark))
-        return false;
-    reader->rest = text_skip(reader->rest, strlen(mark));
-    return true;
 }
 
 /* found is what was just taken, or else empty. */
@@ -74,23 +63,13 @@ static bool report_expected(const struct ascii_reader *reader, struct text found
 
 static bool expect(struct ascii_reader *reader, const char *mark, const struct path *path)
 {
-    return take_if(reader, mark) ||
+    skip_blanks(reader);
+    return text_take_prefix(&reader->rest, mark) ||
            report_expected(reader, (struct text){0}, context_printf(reader->context, "'%s'", mark),
                            path);
 }
 
 /* ---- Numbers ---- */
-
-static bool parse_float32(struct text word, void *bytes)
-{
-    double wide;
-
-    if (!ascii_parse_double(word, &wide))
-        return false;
-    float narrow = (float)wide;
-    memcpy(bytes, &narrow, sizeof narrow);
-    return isinf(narrow) == isinf(wide);
-}
 
 static bool parse_scalar(struct text word, enum sercat_type type, char *bytes)
 {
@@ -101,16 +80,13 @@ static bool parse_scalar(struct text word, enum sercat_type type, char *bytes)
         *bytes = (char)text_equals(word, "t");
         return *bytes || text_equals(word, "f");
     }
-    if (type == SERCAT_TYPE_FLOAT32)
-        return parse_float32(word, bytes);
-    if (type == SERCAT_TYPE_FLOAT64)
-        return ascii_parse_double(word, &real) && memcpy(bytes, &real, sizeof real);
-    if (type == SERCAT_TYPE_LONGDOUBLE) {
-        if (!number_parse_long_double(word, &longest))
-            return false;
-        number_store_long_double(bytes, longest);
-        return true;
-    }
+    if (type == SERCAT_TYPE_LONGDOUBLE)
+        return number_parse_long_double(word, &longest) &&
+               sercat_store_number(type, longest, bytes);
+    if (element_is_float(type))
+        return ascii_parse_double(word, &real) &&
+               (type == SERCAT_TYPE_FLOAT64 || isinf((float)real) == isinf(real)) &&
+               sercat_store_number(type, real, bytes);
     struct number number = number_parse(word);
     sercat_node integer = node_number(number, word);
     return number.kind == NUMBER_INTEGER && coerce_store(&integer, type, bytes) == VERDICT_EXACT;
@@ -124,7 +100,7 @@ static bool read_scalar(struct ascii_reader *reader, enum sercat_type type, char
                expect(reader, ",", path) &&
                read_scalar(reader, SERCAT_TYPE_FLOAT64, bytes + sizeof(double), path) &&
                expect(reader, ")", path);
-    struct text word = take_word(reader, "{}()[],");
+    struct text word = take_word(reader, BLANKS "{}()[],");
     return (word.nbytes > 0 && parse_scalar(word, type, bytes)) ||
            report_expected(reader, word,
                            type == SERCAT_TYPE_BOOL ? "t or f" : element_type_name(type), path);
@@ -145,7 +121,7 @@ static bool read_shape(struct ascii_reader *reader, size_t rank, const char *ope
                        uint64_t shape[2], const struct path *path)
 {
     for (size_t axis = 0; axis < rank; axis++) {
-        struct text word = take_word(reader, "([");
+        struct text word = take_word(reader, BLANKS "([");
         struct number number = number_parse(word);
         if (number.kind != NUMBER_INTEGER || number.negative || number.magnitude > INT32_MAX)
             return report_expected(reader, word, "a length", path);
@@ -231,8 +207,8 @@ static bool read_object(struct ascii_reader *reader, struct collection *layouts,
 {
     struct collection view = {.context = reader->context};
     struct collection layout = {.context = reader->context};
-    struct text name = take_word(reader, "[]{}<>");
-    struct text generic = take_word(reader, "[]{}<>");
+    struct text name = take_word(reader, BLANKS "[]{}<>");
+    struct text generic = take_word(reader, BLANKS "[]{}<>");
 
     if (name.nbytes == 0)
         return report_expected(reader, name, "a class or null", path);
@@ -349,8 +325,8 @@ static bool read_parameters(struct ascii_reader *reader, struct collection *view
 {
     for (skip_blanks(reader); reader->rest.nbytes > 0 && reader->rest.bytes[0] != ']';) {
         struct ascii_parameter parameter = {.layout.context = reader->context};
-        struct text name = take_word(reader, "$");
-        struct text spelling = take_word(reader, "");
+        struct text name = take_word(reader, BLANKS "$");
+        struct text spelling = take_word(reader, BLANKS);
         sercat_node value = node_null();
         if (name.nbytes == 0)
             return report_expected(reader, spelling, "the name of a parameter", path);

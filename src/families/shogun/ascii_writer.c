@@ -1,9 +1,9 @@
 /* Writing a view as Shogun's ASCII format, with the types of a layout. */
 #include "families/shogun/ascii.h"
+#include "families/shogun/parameter.h"
 #include "io/output.h"
 #include "tree/convert.h"
 #include "tree/members.h"
-#include "tree/picker.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,18 +24,11 @@ struct ascii_slot {
 static bool write_parameters(struct ascii_writer *writer, const sercat_node *view,
                              const sercat_node *layout, const struct path *path);
 
-static bool report_expected(const struct ascii_writer *writer, const sercat_node *value,
-                            const char *what, const struct path *path)
-{
-    return path_report(writer->context, SERCAT_INVALID, node_source(value), path,
-                       "expected %s, found %s", what, node_description(writer->context, value));
-}
-
 static bool check_list(const struct ascii_writer *writer, const sercat_node *value,
                        const struct path *path)
 {
     return (node_kind(value) == SERCAT_LIST && node_count(value) <= INT32_MAX) ||
-           report_expected(writer, value, "a list", path);
+           path_report_mismatch(writer->context, value, "a list", path);
 }
 
 /* ---- Numbers ---- */
@@ -70,7 +63,7 @@ static bool write_scalar(struct ascii_writer *writer, enum sercat_type type,
 
     if (type == SERCAT_TYPE_COMPLEX128) {
         if (node_kind(value) != SERCAT_LIST || node_count(value) != 2)
-            return report_expected(writer, value, "[re, im]", path);
+            return path_report_mismatch(writer->context, value, "[re, im]", path);
         for (struct cursor part = cursor_start(value); cursor_next(&part);) {
             output_byte(writer->output, part.index == 0 ? '(' : ',');
             if (!write_scalar(writer, SERCAT_TYPE_FLOAT64, part.item, path))
@@ -111,23 +104,17 @@ static bool write_text(struct ascii_writer *writer, const sercat_node *value,
 static bool write_entry(struct ascii_writer *writer, enum sercat_type type,
                         const sercat_node *entry, const struct path *path)
 {
-    struct cursor members[] = {cursor_start(entry), cursor_start_at(entry, 1)};
-    const sercat_node *index = NULL;
-    const sercat_node *value = NULL;
+    struct cursor index = cursor_start(entry);
+    struct cursor value = cursor_start(entry);
 
-    for (size_t i = 0; node_count(entry) == 2 && i < 2 && cursor_next(&members[i]); i++) {
-        if (name_is(members[i].label, "index"))
-            index = members[i].item;
-        if (name_is(members[i].label, "value"))
-            value = members[i].item;
-    }
-    if (!index || !value)
-        return report_expected(writer, entry, "a record of index and value", path);
+    if (node_count(entry) != 2 || !cursor_find(&index, name_of("index")) ||
+        !cursor_find(&value, name_of("value")))
+        return path_report_mismatch(writer->context, entry, "a record of index and value", path);
     output_byte(writer->output, ' ');
-    if (!write_scalar(writer, SERCAT_TYPE_INT32, index, path))
+    if (!write_scalar(writer, SERCAT_TYPE_INT32, index.item, path))
         return false;
     output_string(writer->output, " {");
-    return write_scalar(writer, type, value, path);
+    return write_scalar(writer, type, value.item, path);
 }
 
 /* A String of numbers, or a Sparse vector. */
@@ -180,7 +167,7 @@ static bool write_object(struct ascii_writer *writer, const struct ascii_slot *s
         return true;
     }
     if (class == NAME_NONE)
-        return report_expected(writer, object, "null or a record with a $type", path);
+        return path_report_mismatch(writer->context, object, "null or a record with a $type", path);
     const sercat_node *layout = find_layout(writer, slot, class);
     if (!layout)
         return path_report(writer->context, SERCAT_INVALID, node_source(object), path,
@@ -247,7 +234,8 @@ static bool write_matrix(struct ascii_writer *writer, struct ascii_slot *slot,
         if (!check_list(writer, row.item, &step))
             return false;
         if (node_count(row.item) != ncolumns)
-            return report_expected(writer, row.item, "a row as long as the first", &step);
+            return path_report_mismatch(writer->context, row.item, "a row as long as the first",
+                                        &step);
         rows[row.index].list = node_lasting(writer->context, row.item);
         rows[row.index].cursor = cursor_start(&rows[row.index].list);
     }
@@ -295,20 +283,6 @@ static bool take_member(struct picker *picker, name_id name, bool has_namesake, 
     return true;
 }
 
-static bool check_all_taken(const struct ascii_writer *writer, const struct picker *picker,
-                            const struct path *path)
-{
-    for (const struct picker_part *part = picker->parts; part < picker->parts + picker->nparts;
-         part++) {
-        struct path step = path_member(path, part->label);
-        if (part->ntaken < part->nitems &&
-            !path_report(writer->context, SERCAT_LOSS, node_source(&part->node), &step,
-                         "the Shogun sample has no such parameter"))
-            return false;
-    }
-    return true;
-}
-
 static bool write_parameters(struct ascii_writer *writer, const sercat_node *view,
                              const sercat_node *layout, const struct path *path)
 {
@@ -318,7 +292,7 @@ static bool write_parameters(struct ascii_writer *writer, const sercat_node *vie
     bool ok = true;
 
     if (node_kind(view) != SERCAT_RECORD)
-        return report_expected(writer, view, "a record of Shogun parameters", path);
+        return path_report_mismatch(writer->context, view, "a record of Shogun parameters", path);
     if (!members_unpack(writer->context, &members) ||
         !picker_begin(&picker, writer->context, &members))
         return false;
@@ -333,7 +307,7 @@ static bool write_parameters(struct ascii_writer *writer, const sercat_node *vie
         else if (node_kind(part) == SERCAT_LIST)
             ok = write_parameter(writer, part, &value, &step);
     }
-    ok = ok && check_all_taken(writer, &picker, path);
+    ok = ok && parameter_report_spare(writer->context, &picker, path);
     picker_end(&picker, NULL);
     hash_table_free(&counts);
     return ok;

@@ -12,9 +12,8 @@ struct shogun_reader {
     sercat_builder *builder;
     enum shogun_numbering numbering;
     struct text rest;
-    const struct path *path; /* of the parameter */
-    enum sercat_problem
-        fault_kind; /* whether a fault is in a Shogun file, or in a file of another kind */
+    const struct path *path;        /* of the parameter */
+    enum sercat_problem fault_kind; /* SERCAT_UNSUPPORTED while the file may be of another kind */
 };
 
 static bool begin_record(struct shogun_reader *reader)
@@ -183,7 +182,7 @@ int shogun_binary_bid(struct text content)
     if (content.nbytes < sizeof enums)
         return SERCAT_BID_NO;
     memcpy(enums, content.bytes, sizeof enums);
-    if (shogun_is_container(enums[0]) &&
+    if (enums[0] >= SHOGUN_SCALAR && enums[0] <= SHOGUN_MATRIX &&
         shogun_primitive_type(SHOGUN_DOCUMENTED, enums[1]) != SERCAT_TYPE_NONE)
         return SERCAT_BID_POSSIBLE;
     return SERCAT_BID_NO;

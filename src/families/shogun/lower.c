@@ -4,19 +4,6 @@
 #include "container/container.h"
 #include "tree/convert.h"
 #include "tree/members.h"
-#include "tree/picker.h"
-
-#include <inttypes.h>
-
-static bool check_list(sercat_context *context, const sercat_node *value, const struct path *path)
-{
-    /* XML without size attributes spells an empty list as an empty record. */
-    if (node_kind(value) == SERCAT_LIST ||
-        (node_kind(value) == SERCAT_RECORD && node_count(value) == 0))
-        return true;
-    return path_report(context, SERCAT_INVALID, node_source(value), path,
-                       "expected a list, found %s", node_description(context, value));
-}
 
 /* The parts of a value that has the parameter's shape, column by column. */
 static bool gather_parts(sercat_context *context, const struct parameter *parameter,
@@ -35,15 +22,17 @@ static bool gather_parts(sercat_context *context, const struct parameter *parame
     return data != NULL;
 }
 
-/* Takes the shape from the value. Without rows it cannot show its columns, so they may stay. */
+/* Takes the shape from the value. If neither it nor the sample has rows, the columns stay. */
 static bool measure(sercat_context *context, struct parameter *parameter, const sercat_node *value,
                     const struct path *path)
 {
     const sercat_array *array = array_of(value);
     struct cursor rows = cursor_start(value);
 
-    if (!check_list(context, value, path))
-        return false;
+    /* XML without size attributes spells an empty list as an empty record. */
+    if (node_kind(value) != SERCAT_LIST &&
+        (node_kind(value) != SERCAT_RECORD || node_count(value) > 0))
+        return path_report_mismatch(context, value, "a list", path);
     if (array && array->rank >= 2)
         parameter->shape[1] = array->shape[1];
     else if (cursor_next(&rows))
@@ -106,15 +95,15 @@ static const sercat_node *find_values(sercat_context *context, const sercat_node
     return values;
 }
 
-static bool report_spare(sercat_context *context, const struct picker *given,
-                         const struct path *path)
+bool parameter_report_spare(sercat_context *context, const struct picker *given,
+                            const struct path *path)
 {
     bool ok = true;
 
     for (size_t i = 0; i < given->nparts && context_goes_on(context, ok); i++) {
         const struct picker_part *member = &given->parts[i];
         struct path step = path_member(path, member->label);
-        if (member->ntaken == 0)
+        if (member->ntaken < member->nitems)
             ok = path_report(context, SERCAT_LOSS, node_source(&member->node), &step,
                              "the Shogun sample has no such parameter") &&
                  ok;
@@ -176,7 +165,7 @@ static bool lower_object(sercat_context *context, sercat_node *object, const ser
         else if (!lower_parameter(context, node_part(object, cursor.index), &value, &step))
             ok = false;
     }
-    ok = context_goes_on(context, ok) && report_spare(context, &given, path) && ok;
+    ok = context_goes_on(context, ok) && parameter_report_spare(context, &given, path) && ok;
     picker_end(&given, NULL);
     return ok;
 }

@@ -55,14 +55,6 @@ struct parameter parameter_of(const sercat_node *record)
     return parameter;
 }
 
-const char *parameter_phrase(sercat_context *context, const struct parameter *parameter)
-{
-    static const char *const containers[] = {"scalar", "vector", "matrix"};
-
-    return context_printf(context, "a %s of %s", containers[parameter->rank],
-                          element_type_name(parameter->type));
-}
-
 void parameter_set_run(sercat_context *context, sercat_node *model, const sercat_node *vector)
 {
     const sercat_array *array = array_of(vector);

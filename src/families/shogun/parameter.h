@@ -10,10 +10,9 @@
 #define SERCAT_FAMILIES_SHOGUN_PARAMETER_H
 
 #include "families/shogun/shogun.h"
-#include "tree/path.h"
+#include "tree/picker.h"
 
-/* The first of the two enums that begin a parameter. Its value is one more than the number of
- * dimensions. */
+/* The first of the two enums that begin a parameter. It is one more than the rank. */
 enum shogun_container {
     SHOGUN_SCALAR = 1,
     SHOGUN_VECTOR,
@@ -22,11 +21,6 @@ enum shogun_container {
 
 #define SHOGUN_MAX_RANK 2
 #define SHOGUN_LAST_PRIMITIVE 14
-
-static inline bool shogun_is_container(int64_t container)
-{
-    return container >= SHOGUN_SCALAR && container <= SHOGUN_MATRIX;
-}
 
 /* The second enum. At first it had only int32 and float64, as 1 and 2. */
 enum shogun_numbering {
@@ -77,8 +71,9 @@ static inline sercat_node *parameter_object(const sercat_node *stored)
 
 struct parameter parameter_of(const sercat_node *record);
 
-/* "a vector of int32", for messages. */
-const char *parameter_phrase(sercat_context *context, const struct parameter *parameter);
+/* Reports the members of a view that no parameter of the sample has taken, as losses. */
+bool parameter_report_spare(sercat_context *context, const struct picker *given,
+                            const struct path *path);
 
 /* Makes a vector the run, with the names and C++ type of the elements that model stands for. */
 void parameter_set_run(sercat_context *context, sercat_node *model, const sercat_node *vector);

@@ -23,7 +23,7 @@ static bool has_reference_data(const sercat_node *record)
         return false;
     data = data ? data : &members[PARAMETER_DATA];
     for (sercat_node *part = NULL;
-         node_kind(data) == SERCAT_RECORD && node_has_nodes(data) && node_next_part(data, &part);) {
+         node_kind(data) == SERCAT_RECORD && node_next_part(data, &part);) {
         if (node_member(part, "ref_counting"))
             return true;
     }

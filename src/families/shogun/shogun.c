@@ -60,13 +60,16 @@ static void take_labels(const struct parameter *own, const struct parameter *mod
 static bool take_name(sercat_context *context, sercat_node *record, const sercat_node *sample,
                       const struct path *path)
 {
+    static const char *const containers[] = {"scalar", "vector", "matrix"};
     struct parameter own = parameter_of(record);
     struct parameter model = parameter_of(sample);
 
     if (own.rank != model.rank || own.type != model.type)
-        return path_report(context, SERCAT_INVALID, node_source(record), path,
-                           "this parameter is %s, but in the --like sample it is %s",
-                           parameter_phrase(context, &own), parameter_phrase(context, &model));
+        return path_report(
+            context, SERCAT_INVALID, node_source(record), path,
+            "this parameter is a %s of %s, but in the --like sample it is a %s of %s",
+            containers[own.rank], element_type_name(own.type), containers[model.rank],
+            element_type_name(model.type));
     node_set_name(record, node_name(sample));
     if (own.rank > 0)
         take_labels(&own, &model);

@@ -1,7 +1,6 @@
 #include "families/spn/spn.h"
 
 #include "base/hash_table.h"
-#include "base/memory.h"
 
 struct link_member {
     const char *name;
@@ -26,10 +25,20 @@ static const struct link_member model_names[] = {
     {"class_latent_indicators", "class_ivs", false},
 };
 
-/* In a node of any other type, a member that does not look like a link is something else. */
-static const char *const linking_types[] = {
-    "Sum",     "ParallelSums",    "SumsLayer",     "ConvSums", "LocalSums",
-    "Product", "PermuteProducts", "ProductsLayer", "Concat",
+/* The last stands for all other types. */
+static const struct spn_traits types[] = {
+    {"IndicatorLeaf", .factors = {"num_vars", "num_vals"}},
+    {"RawLeaf", .factors = {"num_vars"}},
+    {"Sum", true, true, SPN_EACH_TAKES_ALL, .factors = {"num_sums"}},
+    {"ParallelSums", true, true, SPN_EACH_TAKES_ALL, .factors = {"num_sums"}},
+    {"SumsLayer", true, true, SPN_EACH_TAKES_ITS_SIZE, {"num_sums"}, "sum_sizes"},
+    {"ConvSums", true, true, .division = SPN_DIVISION_UNKNOWN},
+    {"LocalSums", true, true, .division = SPN_DIVISION_UNKNOWN},
+    {"Product", true, .division = SPN_EACH_TAKES_ALL},
+    {"ProductsLayer", true, false, SPN_EACH_TAKES_ITS_SIZE, {"num_prods"}, "prod_input_sizes"},
+    {"PermuteProducts", true, .division = SPN_EACH_TAKES_ONE_OF_EACH_LINK},
+    {"Concat", true, .division = SPN_EACH_TAKES_ONE},
+    {NULL},
 };
 
 struct graph_reader {
@@ -75,7 +84,10 @@ static void read_node(struct graph_reader *reader, size_t index, const sercat_no
     /* The copy shares its members with the tree. */
     node->record = node_keep(reader->context, item);
     node->name = name_intern(name);
+    node->traits = types;
     node->type = text_equals(type, "IVs") ? name_of("IndicatorLeaf") : name_intern(type);
+    while (node->traits->name && !name_is(node->type, node->traits->name))
+        node->traits++;
     size_t earlier = hash_table_get(&reader->by_name, node->name);
     if (earlier == 0) {
         hash_table_put(&reader->by_name, node->name, index + 1);
@@ -89,9 +101,9 @@ static void read_node(struct graph_reader *reader, size_t index, const sercat_no
 static void read_nodes(struct graph_reader *reader, const sercat_node *list)
 {
     struct spn_graph *graph = reader->graph;
-    struct path *path = sercat_allocate(reader->context, sizeof *path);
+    const struct path *path =
+        path_keep_step(reader->context, &(struct path){.name = node_name(list)});
 
-    *path = path_member(NULL, node_name(list));
     graph->nnodes = (size_t)node_count(list);
     graph->nodes = sercat_allocate_array(reader->context, graph->nnodes, sizeof *graph->nodes);
     if (!graph->nodes) {
@@ -184,12 +196,8 @@ static const sercat_node *find_links(const struct spn_node *node, enum spn_role 
 {
     const sercat_node *member = find_member(node->record, &roles[role]);
 
-    if (!member)
-        return NULL;
-    for (size_t i = 0; i < COUNT_OF(linking_types); i++) {
-        if (name_is(node->type, linking_types[i]))
-            return member;
-    }
+    if (!member || node->traits->has_links)
+        return member;
     struct cursor first = cursor_start(member);
     if (roles[role].is_list)
         return cursor_next(&first) && is_link(first.item) ? member : NULL;
@@ -203,7 +211,8 @@ static void read_links(struct graph_reader *reader, struct spn_node *node)
 
     for (enum spn_role role = 0; role < SPN_NROLES; role++) {
         members[role] = find_links(node, role);
-        nlinks += count_links(members[role], roles[role].is_list);
+        node->nlinks_by_role[role] = count_links(members[role], roles[role].is_list);
+        nlinks += node->nlinks_by_role[role];
     }
     node->links = sercat_allocate(reader->context, nlinks * sizeof *node->links);
     for (enum spn_role role = 0; role < SPN_NROLES && goes_on(reader); role++) {
@@ -211,7 +220,7 @@ static void read_links(struct graph_reader *reader, struct spn_node *node)
             continue;
         read_member(reader, members[role], roles[role].is_list, &node->path,
                     node->links + node->nlinks);
-        for (size_t i = count_links(members[role], roles[role].is_list); i > 0; i--)
+        for (size_t i = 0; i < node->nlinks_by_role[role]; i++)
             node->links[node->nlinks++].role = role;
     }
 }

@@ -4,7 +4,6 @@
  */
 #include "families/spn/spn.h"
 
-#include "base/memory.h"
 #include "tree/equal.h"
 
 /* The members that fix a node's size or meaning. */
@@ -86,15 +85,6 @@ static bool check_members(const struct couple *couple)
     return true;
 }
 
-static size_t count_links(const struct spn_node *node, enum spn_role role)
-{
-    size_t nlinks = 0;
-
-    for (size_t i = 0; i < node->nlinks; i++)
-        nlinks += node->links[i].role == role;
-    return nlinks;
-}
-
 static const char *describe_links(sercat_context *context, size_t nlinks)
 {
     return context_printf(context, "%zu link%s", nlinks, nlinks == 1 ? "" : "s");
@@ -105,8 +95,8 @@ static bool check_link_counts(const struct couple *couple)
     sercat_context *context = couple->matching->target.context;
 
     for (enum spn_role role = 0; role < SPN_NROLES; role++) {
-        size_t here = count_links(couple->target, role);
-        size_t there = count_links(couple->source, role);
+        size_t here = couple->target->nlinks_by_role[role];
+        size_t there = couple->source->nlinks_by_role[role];
         if (here != there)
             return report_mismatch(couple, spn_role_name(role), describe_links(context, here),
                                    describe_links(context, there));

@@ -10,8 +10,6 @@
 struct weight_grid {
     sercat_node *items; /* NULL until they are needed */
     bool *is_given;
-    uint64_t nrows;
-    uint64_t ncolumns;
 };
 
 struct reordering {
@@ -20,38 +18,33 @@ struct reordering {
     struct weight_grid *grids[2];      /* for each node */
 };
 
+/* The grid of a sum's weights, or NULL if that has no room for them. */
 static struct weight_grid *grid_of(const struct reordering *reordering, size_t side,
-                                   const struct spn_node *node)
+                                   const struct spn_unit *sum)
 {
+    const struct spn_node *node = sum->weights;
     struct weight_grid *grid = &reordering->grids[side][node - reordering->graphs[side]->nodes];
     const sercat_node *value = node_member(node->record, "value");
     size_t nitems = 0;
 
-    if (grid->items || !spn_has_weights(node))
-        return grid->items ? grid : NULL;
-    /* The earliest files have one row, which stands alone. */
-    bool is_flat = !node_get_unsigned(node_member(node->record, "num_sums"), &grid->nrows);
-    grid->nrows += is_flat;
-    node_get_unsigned(node_member(node->record, "num_weights"), &grid->ncolumns);
-    if (grid->ncolumns > UINT32_MAX || grid->nrows > UINT32_MAX)
+    /* A node of any other type has no rows. */
+    if (sum->row >= node->nrows || sum->ninputs > node->ncolumns || node->ncolumns > UINT32_MAX ||
+        node->nrows > UINT32_MAX)
         return NULL;
-    grid->is_given = sercat_allocate_array(reordering->context, grid->nrows, grid->ncolumns);
-    grid->items = sercat_allocate_array(reordering->context, grid->nrows,
-                                        grid->ncolumns * sizeof *grid->items);
+    if (grid->items)
+        return grid;
+    grid->is_given = sercat_allocate_array(reordering->context, node->nrows, node->ncolumns);
+    grid->items = sercat_allocate_array(reordering->context, node->nrows,
+                                        node->ncolumns * sizeof *grid->items);
     if (!grid->is_given || !grid->items)
         return NULL;
     for (struct cursor row = cursor_start(value); cursor_next(&row);) {
-        if (is_flat)
+        if (node->is_flat)
             grid->items[nitems++] = *row.item;
         for (struct cursor weight = cursor_start(row.item); cursor_next(&weight);)
             grid->items[nitems++] = *weight.item;
     }
     return grid;
-}
-
-static bool has_room_for(const struct weight_grid *grid, const struct spn_unit *sum)
-{
-    return grid && sum->row < grid->nrows && sum->ninputs <= grid->ncolumns;
 }
 
 static bool is_masked_out(const struct spn_node *weights, size_t place)
@@ -65,15 +58,15 @@ static bool is_masked_out(const struct spn_node *weights, size_t place)
 static bool move_weights(const struct reordering *reordering, const struct spn_unit *target,
                          const struct spn_unit *source)
 {
-    struct weight_grid *to = grid_of(reordering, 0, target->weights);
-    const struct weight_grid *from = grid_of(reordering, 1, source->weights);
+    struct weight_grid *to = grid_of(reordering, 0, target);
+    const struct weight_grid *from = grid_of(reordering, 1, source);
 
-    if (!has_room_for(to, target) || !has_room_for(from, source) ||
+    if (!to || !from ||
         spn_is_logarithmic(target->weights->record) != spn_is_logarithmic(source->weights->record))
         return false;
     for (size_t i = 0; i < target->ninputs; i++) {
-        size_t place = target->row * to->ncolumns + target->inputs[i].position;
-        size_t origin = source->row * from->ncolumns + source->inputs[i].position;
+        size_t place = target->row * target->weights->ncolumns + target->inputs[i].position;
+        size_t origin = source->row * source->weights->ncolumns + source->inputs[i].position;
         const sercat_node *weight = &from->items[origin];
         if (is_masked_out(target->weights, place) != is_masked_out(source->weights, origin))
             return false;
@@ -118,19 +111,17 @@ static bool has_unpaired_sum(const struct spn_graph *graph, const struct spn_out
 static void store_grid(sercat_context *context, const struct weight_grid *grid,
                        const struct spn_node *node)
 {
-    sercat_node *rows = sercat_allocate(context, grid->nrows * sizeof *rows);
+    sercat_node *rows = sercat_allocate(context, node->nrows * sizeof *rows);
 
     /* What pads a short row stays as it was, or is a weight of zero if the target had no values. */
-    for (size_t i = 0; i < grid->nrows * grid->ncolumns; i++) {
+    for (size_t i = 0; i < node->nrows * node->ncolumns; i++) {
         if (node_kind(&grid->items[i]) == SERCAT_NULL)
             grid->items[i] = node_float(spn_is_logarithmic(node->record) ? -INFINITY : 0.0);
     }
-    for (size_t row = 0; row < grid->nrows; row++)
-        rows[row] = node_container(SERCAT_LIST, &grid->items[row * grid->ncolumns], grid->ncolumns);
+    for (size_t row = 0; row < node->nrows; row++)
+        rows[row] = node_container(SERCAT_LIST, &grid->items[row * node->ncolumns], node->ncolumns);
     node_replace(node_member(node->record, "value"),
-                 node_member(node->record, "num_sums")
-                     ? node_container(SERCAT_LIST, rows, grid->nrows)
-                     : rows[0]);
+                 node->is_flat ? rows[0] : node_container(SERCAT_LIST, rows, node->nrows));
 }
 
 bool spn_load_reordered(sercat_context *context, const struct spn_graph *target,

@@ -1,47 +1,22 @@
 #include "families/spn/spn.h"
 
-#include "base/memory.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* The types whose number of outputs is the product of some of their members. */
-static const struct {
-    const char *type;
-    const char *factors[2];
-} output_counts[] = {
-    {"IndicatorLeaf", {"num_vars", "num_vals"}},
-    {"RawLeaf", {"num_vars"}},
-    {"Sum", {"num_sums"}},
-    {"ParallelSums", {"num_sums"}},
-    {"SumsLayer", {"num_sums"}},
-    {"Product", {NULL}},
-    {"ProductsLayer", {"num_prods"}},
-};
-
-static bool multiply_members(const sercat_node *record, const char *const names[2],
-                             uint64_t *product)
-{
-    uint64_t factor;
-
-    *product = 1;
-    for (size_t i = 0; i < 2 && names[i]; i++) {
-        if (!node_get_unsigned(node_member(record, names[i]), &factor) ||
-            __builtin_mul_overflow(*product, factor, product))
-            return false;
-    }
-    return true;
-}
-
 /* False if that is not known. */
 static bool count_outputs(const struct spn_node *node, uint64_t *noutputs)
 {
-    for (size_t i = 0; i < COUNT_OF(output_counts); i++) {
-        if (name_is(node->type, output_counts[i].type))
-            return multiply_members(node->record, output_counts[i].factors, noutputs);
+    const char *const *factors = node->traits->factors;
+    uint64_t factor;
+
+    *noutputs = 1;
+    for (size_t i = 0; i < 2 && factors[i]; i++) {
+        if (!node_get_unsigned(node_member(node->record, factors[i]), &factor) ||
+            __builtin_mul_overflow(*noutputs, factor, noutputs))
+            return false;
     }
-    return false;
+    return factors[0] || node->traits->division == SPN_EACH_TAKES_ALL;
 }
 
 bool spn_check_indices(sercat_context *context, const struct spn_node *target,
@@ -65,100 +40,90 @@ bool spn_check_indices(sercat_context *context, const struct spn_node *target,
     return true;
 }
 
-/* A Weights node that is being checked. */
-struct weights {
-    sercat_context *context;
-    const struct spn_node *node;
-    uint64_t nrows;
-    uint64_t ncolumns;
-};
-
-static bool check_length(const struct weights *weights, const sercat_node *list, uint64_t length,
-                         const char *rule, const struct path *path)
+static bool check_length(sercat_context *context, const struct spn_node *node,
+                         const sercat_node *list, uint64_t length, const char *rule,
+                         const struct path *path)
 {
     if (node_kind(list) == SERCAT_LIST && node_count(list) == length)
         return true;
-    return path_report(weights->context, SERCAT_INVALID, node_source(list), path,
+    return path_report(context, SERCAT_INVALID, node_source(list), path,
                        "wrong shape in \"%s\": %s is %" PRIu64 ", but here is %s",
-                       NAME_STRING(weights->node->name), rule, length,
-                       node_description(weights->context, list));
+                       NAME_STRING(node->name), rule, length, node_description(context, list));
 }
 
-static bool check_row(const struct weights *weights, const sercat_node *row,
+static bool check_row(sercat_context *context, const struct spn_node *node, const sercat_node *row,
                       const struct path *path)
 {
-    sercat_context *context = weights->context;
 
-    if (!check_length(weights, row, weights->ncolumns, "num_weights", path))
+    if (!check_length(context, node, row, node->ncolumns, "num_weights", path))
         return false;
     for (struct cursor cursor = cursor_start(row); cursor_next(&cursor);) {
         const sercat_node *weight = cursor.item;
         struct path step = path_item(path, &cursor);
         if (!node_is_number(weight))
             return path_report(context, SERCAT_INVALID, node_source(weight), &step,
-                               "a weight of \"%s\" is %s, not a number",
-                               NAME_STRING(weights->node->name), node_kind_phrase(weight));
+                               "a weight of \"%s\" is %s, not a number", NAME_STRING(node->name),
+                               node_kind_phrase(weight));
         if (isnan(node_as_double(weight)))
-            return path_report(context,
-                               context->settings.validating ? SERCAT_INVALID : SERCAT_WARNING,
-                               node_source(weight), &step, "a weight of \"%s\" is NaN",
-                               NAME_STRING(weights->node->name));
+            return path_report(
+                context, context->settings.validating ? SERCAT_INVALID : SERCAT_WARNING,
+                node_source(weight), &step, "a weight of \"%s\" is NaN", NAME_STRING(node->name));
     }
     return true;
 }
 
-static bool check_value(const struct weights *weights, const sercat_node *value, bool is_flat)
+static bool check_value(sercat_context *context, const struct spn_node *node,
+                        const sercat_node *value)
 {
-    struct path path = path_member(&weights->node->path, node_name(value));
+    struct path path = path_member(&node->path, node_name(value));
     bool ok = true;
 
-    if (is_flat)
-        return check_row(weights, value, &path);
-    if (!check_length(weights, value, weights->nrows, "num_sums", &path))
+    if (node->is_flat)
+        return check_row(context, node, value, &path);
+    if (!check_length(context, node, value, node->nrows, "num_sums", &path))
         return false;
     for (struct cursor cursor = cursor_start(value);
-         context_goes_on(weights->context, ok) && cursor_next(&cursor);) {
+         context_goes_on(context, ok) && cursor_next(&cursor);) {
         struct path step = path_item(&path, &cursor);
-        ok &= check_row(weights, cursor.item, &step);
+        ok &= check_row(context, node, cursor.item, &step);
     }
     return ok;
 }
 
-static bool check_mask(const struct weights *weights, const sercat_node *mask)
+static bool check_mask(sercat_context *context, const struct spn_node *node,
+                       const sercat_node *mask)
 {
-    struct path path = path_member(&weights->node->path, node_name(mask));
-    uint64_t length;
+    struct path path = path_member(&node->path, node_name(mask));
+    uint64_t length = sercat_shape_product(1, &node->nrows, node->ncolumns);
 
-    if (__builtin_mul_overflow(weights->nrows, weights->ncolumns, &length))
-        length = UINT64_MAX;
-    if (!check_length(weights, mask, length, "num_sums * num_weights", &path))
+    if (!check_length(context, node, mask, length, "num_sums * num_weights", &path))
         return false;
     for (struct cursor cursor = cursor_start(mask); cursor_next(&cursor);) {
         struct path step = path_item(&path, &cursor);
         if (node_kind(cursor.item) != SERCAT_BOOLEAN)
-            return path_report(weights->context, SERCAT_INVALID, node_source(cursor.item), &step,
+            return path_report(context, SERCAT_INVALID, node_source(cursor.item), &step,
                                "a mask holds booleans, but here is %s",
                                node_kind_phrase(cursor.item));
     }
     return true;
 }
 
-bool spn_check_weights(sercat_context *context, const struct spn_node *node)
+bool spn_check_weights(sercat_context *context, struct spn_node *node)
 {
-    struct weights weights = {context, node, .nrows = 1};
     const sercat_node *nsums = node_member(node->record, "num_sums");
     const sercat_node *value = node_member(node->record, "value");
     const sercat_node *mask = node_member(node->record, "mask");
 
-    if (!value || !node_get_unsigned(node_member(node->record, "num_weights"), &weights.ncolumns) ||
-        (nsums && !node_get_unsigned(nsums, &weights.nrows)))
+    node->is_flat = !nsums;
+    node->nrows = 1;
+    if (!value || !node_get_unsigned(node_member(node->record, "num_weights"), &node->ncolumns) ||
+        (nsums && !node_get_unsigned(nsums, &node->nrows)))
         return path_report(context, SERCAT_INVALID, node_source(node->record), &node->path,
                            "\"%s\" needs a value, and counts for num_weights and num_sums",
                            NAME_STRING(node->name));
-    /* The earliest files have no num_sums, and their one row stands alone. */
-    bool ok = node_kind(value) == SERCAT_NULL || check_value(&weights, value, !nsums);
+    bool ok = node_kind(value) == SERCAT_NULL || check_value(context, node, value);
     if (mask && node_kind(mask) != SERCAT_NULL)
-        ok &= check_mask(&weights, mask);
+        ok &= check_mask(context, node, mask);
     return ok;
 }
 

@@ -29,7 +29,6 @@ static sercat_node *check(sercat_context *context, sercat_node *stored)
 
 static bool label_node(const sercat_node *record, sercat_label *label)
 {
-
     struct text name;
 
     *label = (sercat_label){node_member(record, "name"), node_member(record, "node_type"), "value",

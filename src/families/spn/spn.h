@@ -35,13 +35,39 @@ struct spn_link {
     struct path item; /* without a parent, if the member is one link and no list of them */
 };
 
+/* How a node divides its inputs among its outputs. */
+enum spn_division {
+    SPN_DIVISION_UNKNOWN,
+    SPN_EACH_TAKES_ALL,
+    SPN_EACH_TAKES_ONE,
+    SPN_EACH_TAKES_ITS_SIZE,
+    SPN_EACH_TAKES_ONE_OF_EACH_LINK
+};
+
+/* What is known of a type of node. */
+struct spn_traits {
+    const char *name;
+    bool has_links; /* if not, a member that does not look like a link is something else */
+    bool is_sum;
+    enum spn_division division;
+    const char *factors[2]; /* the members whose product is its number of outputs, if any */
+    const char *sizes;      /* the member that lists how many inputs each output takes */
+};
+
 struct spn_node {
     sercat_node *record;
     struct path path;
     name_id name;
     name_id type; /* as files call it today */
+    const struct spn_traits *traits;
     struct spn_link *links;
     size_t nlinks;
+    size_t nlinks_by_role[SPN_NROLES];
+
+    /* Of a Weights node. The earliest files have no num_sums, and their one row stands alone. */
+    uint64_t nrows;
+    uint64_t ncolumns;
+    bool is_flat;
 };
 
 struct spn_graph {
@@ -84,8 +110,8 @@ static inline const struct path *spn_link_path(const struct spn_link *link)
 bool spn_check_indices(sercat_context *context, const struct spn_node *target,
                        const sercat_node *indices, const struct path *path);
 
-/* That the value and the mask of a Weights node have the size that it declares. */
-bool spn_check_weights(sercat_context *context, const struct spn_node *node);
+/* That the value and the mask of a Weights node have the size that it declares, which it keeps. */
+bool spn_check_weights(sercat_context *context, struct spn_node *node);
 
 bool spn_check_cycles(sercat_context *context, const struct spn_graph *graph);
 

@@ -20,29 +20,6 @@ struct inputs {
     size_t nitems;
 };
 
-/* How a type of node divides its inputs among its outputs. */
-enum division {
-    EACH_TAKES_ALL,
-    EACH_TAKES_ONE,
-    EACH_TAKES_ITS_SIZE,
-    EACH_TAKES_ONE_OF_EACH_LINK
-};
-
-static const struct node_type {
-    const char *name;
-    bool is_sum;
-    enum division division;
-    const char *member; /* that gives the number of outputs, or their sizes */
-} node_types[] = {
-    {"Sum", true, EACH_TAKES_ALL, "num_sums"},
-    {"ParallelSums", true, EACH_TAKES_ALL, "num_sums"},
-    {"SumsLayer", true, EACH_TAKES_ITS_SIZE, "sum_sizes"},
-    {"Product", false, EACH_TAKES_ALL, NULL},
-    {"ProductsLayer", false, EACH_TAKES_ITS_SIZE, "prod_input_sizes"},
-    {"PermuteProducts", false, EACH_TAKES_ONE_OF_EACH_LINK, NULL},
-    {"Concat", false, EACH_TAKES_ONE, NULL},
-};
-
 static uint64_t member_or_one(const struct spn_node *node, const char *name)
 {
     uint64_t count;
@@ -178,16 +155,16 @@ static bool expand_leaf(struct unit_expansion *expansion, const struct spn_node 
 
 /* UINT64_MAX if there are too many to count. */
 static uint64_t count_outputs(const struct unit_expansion *expansion, const struct spn_node *node,
-                              const struct node_type *type, size_t ninputs)
+                              enum spn_division division, size_t ninputs)
 {
     uint64_t count = 1;
 
-    if (type->division == EACH_TAKES_ALL)
-        return member_or_one(node, type->member);
-    if (type->division == EACH_TAKES_ONE)
+    if (division == SPN_EACH_TAKES_ALL)
+        return member_or_one(node, node->traits->factors[0]);
+    if (division == SPN_EACH_TAKES_ONE)
         return ninputs;
-    if (type->division == EACH_TAKES_ITS_SIZE)
-        return sercat_count(node_member(node->record, type->member));
+    if (division == SPN_EACH_TAKES_ITS_SIZE)
+        return sercat_count(node_member(node->record, node->traits->sizes));
     for (size_t i = 0; i < node->nlinks; i++) {
         if (__builtin_mul_overflow(count, link_width(expansion, &node->links[i]), &count))
             return UINT64_MAX;
@@ -211,23 +188,23 @@ static void take_combination(const struct unit_expansion *expansion, const struc
 }
 
 static bool divide_inputs(struct unit_expansion *expansion, const struct spn_node *node,
-                          const struct node_type *type, struct inputs inputs)
+                          enum spn_division division, struct inputs inputs)
 {
     const struct spn_outputs *outputs = &expansion->outputs[node - expansion->graph->nodes];
-    bool has_sizes = type->division == EACH_TAKES_ITS_SIZE;
-    bool combines = type->division == EACH_TAKES_ONE_OF_EACH_LINK;
-    const sercat_node *sizes = has_sizes ? node_member(node->record, type->member) : NULL;
+    bool has_sizes = division == SPN_EACH_TAKES_ITS_SIZE;
+    bool combines = division == SPN_EACH_TAKES_ONE_OF_EACH_LINK;
+    const sercat_node *sizes = has_sizes ? node_member(node->record, node->traits->sizes) : NULL;
     struct cursor size = cursor_start(sizes ? sizes : &node_empty_list);
 
     for (struct spn_unit *unit = outputs->units; unit < outputs->units + outputs->nunits; unit++) {
         uint64_t ninputs = combines ? node->nlinks : inputs.nitems;
-        if (type->division == EACH_TAKES_ONE)
+        if (division == SPN_EACH_TAKES_ONE)
             ninputs = 1;
         if ((cursor_next(&size) && !node_get_unsigned(size.item, &ninputs)) ||
             ninputs > inputs.nitems)
             return false;
         unit->ninputs = (size_t)ninputs;
-        unit->structure = type->is_sum;
+        unit->structure = node->traits->is_sum;
         unit->inputs = sercat_allocate_array(expansion->context, ninputs, sizeof *unit->inputs);
         if (!unit->inputs)
             return false;
@@ -235,23 +212,11 @@ static bool divide_inputs(struct unit_expansion *expansion, const struct spn_nod
             take_combination(expansion, &inputs, unit);
         else
             memcpy(unit->inputs, inputs.items, unit->ninputs * sizeof *unit->inputs);
-        if (has_sizes || type->division == EACH_TAKES_ONE)
+        if (has_sizes || division == SPN_EACH_TAKES_ONE)
             inputs = (struct inputs){inputs.items + ninputs, inputs.nitems - unit->ninputs};
         finish_unit(expansion, node, unit);
     }
     return true;
-}
-
-static const struct node_type *type_of(const struct spn_node *node)
-{
-    /* With one link there is nothing to combine, and LibSPN multiplies all its inputs. */
-    bool is_product = name_is(node->type, "PermuteProducts") && node->nlinks == 1;
-
-    for (size_t i = 0; i < COUNT_OF(node_types); i++) {
-        if (name_is(is_product ? name_of("Product") : node->type, node_types[i].name))
-            return &node_types[i];
-    }
-    return NULL;
 }
 
 static bool expand(struct unit_expansion *expansion, size_t index, size_t depth)
@@ -263,16 +228,19 @@ static bool expand(struct unit_expansion *expansion, size_t index, size_t depth)
         return true;
     if (node->nlinks == 0)
         return expand_leaf(expansion, node);
-    const struct node_type *type = type_of(node);
-    if (!type || depth > MAX_DEPTH)
+    enum spn_division division = node->traits->division;
+    /* With one link there is nothing to combine, and LibSPN multiplies all its inputs. */
+    if (division == SPN_EACH_TAKES_ONE_OF_EACH_LINK && node->nlinks == 1)
+        division = SPN_EACH_TAKES_ALL;
+    if (division == SPN_DIVISION_UNKNOWN || depth > MAX_DEPTH)
         return false;
     for (size_t i = 0; i < node->nlinks; i++) {
         if (is_input(&node->links[i]) && !expand(expansion, node->links[i].target, depth + 1))
             return false;
     }
     return gather_inputs(expansion, node, &inputs) &&
-           make_units(expansion, node, count_outputs(expansion, node, type, inputs.nitems)) &&
-           divide_inputs(expansion, node, type, inputs);
+           make_units(expansion, node, count_outputs(expansion, node, division, inputs.nitems)) &&
+           divide_inputs(expansion, node, division, inputs);
 }
 
 struct spn_outputs *spn_expand(sercat_context *context, const struct spn_graph *graph)
