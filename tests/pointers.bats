@@ -71,6 +71,11 @@ END
     assert_output "$text"
 }
 
+@test "a second ptr_wrapper is shown, not dropped" {
+    succeeds sercat cat -c <<<'{"a":{"ptr_wrapper":{"valid":0},"ptr_wrapper":{"valid":1,"data":2}}}'
+    assert_output '{"a":{"ptr_wrapper":[{"valid":0},{"valid":1,"data":2}]}}'
+}
+
 @test "the path of a refusal is the plain view's" {
     cat >in.json <<END
 {"p": {"ptr_wrapper": {"valid": 1, "data": {"cereal_class_version": 1, "value0": 1, "value1": null}}}}

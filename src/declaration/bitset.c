@@ -26,14 +26,11 @@ static bool any_bit(const char *binary, uint64_t first, uint64_t end)
 static sercat_node make_record(sercat_context *context, sercat_node form, sercat_node data,
                                struct text binary)
 {
-    sercat_node *children = sercat_allocate(context, 3 * sizeof *children);
-
-    children[0] = form;
-    node_set_name(&children[0], name_of("type"));
-    children[1] = data;
-    node_set_name(&children[1], name_of("data"));
-    children[2] = node_bytes(binary);
-    sercat_node record = node_container(SERCAT_RECORD, children, 2);
+    node_set_name(&form, name_of("type"));
+    node_set_name(&data, name_of("data"));
+    const sercat_node parts[] = {form, data, node_bytes(binary)};
+    sercat_node record =
+        node_container(SERCAT_RECORD, context_copy(context, parts, sizeof parts), 2);
     node_mark(&record, NODE_BINARY_FORM);
     return record;
 }

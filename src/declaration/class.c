@@ -154,9 +154,8 @@ static void parse_views(const struct scope *scope, const sercat_node *node)
         parse_view(*scope, cursor.item, &record->views[cursor.index]);
     /* On the way back every member has a value of its own, shown or hidden. */
     for (size_t i = 0; i < record->nmembers; i++) {
-        struct name_buffer scratch;
         const struct declared_member *member = &record->members[i];
-        member_list_find(scope, name_text(member->label, &scratch));
+        member_list_find(scope, NAME_TEXT(member->label));
         if (member->type->kind == TYPE_LOOP)
             parser_fault(scope->parser, member->source, scope->path,
                          "%s has a view, so it cannot have a loop", record->name);

@@ -39,13 +39,13 @@ enum measure_state {
 struct declared_member {
     name_id name;  /* NAME_NONE if it has none */
     name_id label; /* its "label"; or else its name; or else valueN or Binsparse's vN */
-    name_id key;   /* for an upgrade: unlike that of any member that can be saved beside it */
+    name_id key;   /* its name in an upgrade, which no member that is saved beside it has */
     struct type *type;
     const char *source;  /* where it is declared */
     bool is_labelled;    /* it has a "label" */
     bool is_conditional; /* it is inside an if, a switch or a loop */
     bool is_needed;      /* an expression uses its value */
-    bool is_shown;       /* a view stands for it */
+    bool is_shown;       /* a view shows its value in place of the class */
     bool has_namesake;   /* another member has its label, and can be saved beside it */
     size_t occurrence;   /* how many of those come before it */
     size_t slot;         /* where a walk keeps its value; the same for all with its label; or 0 */
@@ -112,12 +112,12 @@ struct type {
     struct type_use *uses; /* the types that refer to this one */
     size_t depth;          /* levels of values held by value */
     bool has_repeats;
-    bool is_positional;             /* no member has a name or a label, so the view shows a list */
-    bool has_pointers;              /* at any depth */
-    bool has_views;                 /* or labels, enums, "with" or "binary_only", at any depth */
-    bool has_versions;              /* at any depth */
-    uint64_t min_nbytes;            /* no binary holds less for one value; saturates */
-    const sercat_element *packed;   /* a value as a binary holds it, if it can be an array's item */
+    bool is_positional;           /* no member has a name or a label, so the view shows a list */
+    bool has_pointers;            /* at any depth */
+    bool has_views;               /* views, labels, enums, "with" or "binary_only", at any depth */
+    bool has_versions;            /* at any depth */
+    uint64_t min_nbytes;          /* no binary holds less for one value; saturates */
+    const sercat_element *packed; /* a value as a binary holds it, if it can be an array's item */
     const sercat_element *labelled; /* the same with the labels that the view shows */
     size_t c_nbytes;                /* under C's rules; 0 unless the size is fixed and not zero */
     size_t c_alignment;
@@ -155,7 +155,7 @@ struct declaration {
     enum sercat_type size_type;           /* of the length of a string or a list in a binary */
     bool is_little_endian;                /* it does not describe big-endian portable binaries */
     bool is_binsparse;
-    bool has_binary_only; /* some class is */
+    bool has_binary_only; /* some class has a "binary_only" */
     bool has_holes;       /* some class has an "unknown" */
 };
 

@@ -54,11 +54,10 @@ struct type *enumeration_parse(struct parser *parser, const struct definition *d
 static void show_label(sercat_context *context, const struct enumeration *labels, sercat_node *node)
 {
     name_id label = (name_id)hash_table_get(labels->by_number, node_integer_bits(node));
-    struct name_buffer scratch;
 
     if (label == NAME_NONE)
         return;
-    struct text text = name_text(label, &scratch);
+    struct text text = NAME_TEXT(label);
     if (name_is_numbered(label))
         text.bytes = arena_copy(&context->arena, text.bytes, text.nbytes);
     node_replace(node, node_string(text));

@@ -323,8 +323,7 @@ const struct expression *expression_parse(const struct scope *scope, const serca
 
 sercat_node expression_case_number(name_id key)
 {
-    struct name_buffer scratch;
-    struct number number = number_parse(name_text(key, &scratch));
+    struct number number = number_parse(NAME_TEXT(key));
 
     if (name_is(key, "true") || name_is(key, "false"))
         return node_unsigned(name_is(key, "true"));

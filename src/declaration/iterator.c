@@ -85,10 +85,8 @@ static bool go_to_case(struct member_iterator *iterator, const struct instructio
 {
     for (size_t i = 0; i < choice->ncases; i++) {
         const struct switch_case *candidate = &choice->cases[i];
-        struct name_buffer scratch;
-        sercat_node key = node_kind(value) == SERCAT_STRING
-                              ? node_string(name_text(candidate->key, &scratch))
-                              : candidate->number;
+        sercat_node key = node_kind(value) == SERCAT_STRING ? node_string(NAME_TEXT(candidate->key))
+                                                            : candidate->number;
         if (candidate->key == NAME_NONE || equal_values(&key, value)) {
             iterator->next = candidate->target;
             return true;

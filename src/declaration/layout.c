@@ -68,23 +68,18 @@ static const char *take_identifier(sercat_context *context, struct hash_table *t
 
 static const char *scalar_name(sercat_context *context, enum sercat_type type)
 {
-    switch (type) {
-    case SERCAT_TYPE_BOOL:
-    case SERCAT_TYPE_CHAR:
-        return element_type_name(type);
-    case SERCAT_TYPE_LONGLONG:
-        return "long long";
-    case SERCAT_TYPE_ULONGLONG:
-        return "unsigned long long";
-    case SERCAT_TYPE_FLOAT32:
-        return "float";
-    case SERCAT_TYPE_FLOAT64:
-        return "double";
-    case SERCAT_TYPE_LONGDOUBLE:
-        return "long double";
-    default:
-        return context_printf(context, "%s_t", element_type_name(type));
-    }
+    static const char *const keywords[ELEMENT_NTYPES] = {
+        [SERCAT_TYPE_BOOL] = "bool",
+        [SERCAT_TYPE_CHAR] = "char",
+        [SERCAT_TYPE_LONGLONG] = "long long",
+        [SERCAT_TYPE_ULONGLONG] = "unsigned long long",
+        [SERCAT_TYPE_FLOAT32] = "float",
+        [SERCAT_TYPE_FLOAT64] = "double",
+        [SERCAT_TYPE_LONGDOUBLE] = "long double",
+    };
+
+    return keywords[type] ? keywords[type]
+                          : context_printf(context, "%s_t", element_type_name(type));
 }
 
 static const char **write_members(const struct layout_writer *writer, const struct type *record,
@@ -123,8 +118,7 @@ static const char **write_members(const struct layout_writer *writer, const stru
     output_string(writer->output, "{\n");
     for (size_t i = 0; i < record->nmembers; i++) {
         const struct declared_member *member = &record->members[i];
-        struct name_buffer scratch;
-        names[i] = take_identifier(writer->context, &taken, name_text(member->label, &scratch), i);
+        names[i] = take_identifier(writer->context, &taken, NAME_TEXT(member->label), i);
         write_member(writer, member->type, names[i], indent + INDENT);
     }
     hash_table_free(&taken);

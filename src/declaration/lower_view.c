@@ -326,36 +326,43 @@ static bool walk_values(struct view_lowering *lowering, sercat_node *value)
     return walker_items(walker, iterator->type, value, path);
 }
 
-static bool lower_member(struct view_lowering *lowering)
+/* Which of a view's parts a member is, or VIEW_NPARTS if the view hides it. */
+static size_t find_part(const struct view *view, const struct declared_member *member)
 {
-    struct walker *walker = lowering->walker;
-    const struct view *view = lowering->view;
-    const struct declared_member *member = lowering->iterator.member;
     size_t part = 0;
 
     while (part < VIEW_NPARTS && !(view->parts[part] && view->parts[part]->slot == member->slot))
         part++;
-    sercat_node value = part < VIEW_NPARTS ? lowering->parts[part] : node_null();
-    bool takes_default = part == VIEW_NPARTS && member->default_value &&
-                         node_kind(&lowering->hidden[member->slot]) == SERCAT_NULL;
-    if (takes_default)
-        value = *node_copy_tree(lowering->context, member->default_value);
-    else if (part == VIEW_NPARTS
-                 ? !take_hidden(lowering, &value)
-                 : view->kind == VIEW_ARRAY && !take_items(lowering, member->type->item, &value))
-        return false;
+    return part;
+}
+
+static bool lower_hidden(struct view_lowering *lowering, sercat_node *value)
+{
+    struct walker *walker = lowering->walker;
+    const struct declared_member *member = lowering->iterator.member;
     bool took_defaults = walker->takes_defaults;
-    walker->takes_defaults |= takes_default;
-    walker->is_restoring = part == VIEW_NPARTS && !takes_default;
+
+    if (member->default_value && node_kind(&lowering->hidden[member->slot]) == SERCAT_NULL) {
+        *value = *node_copy_tree(lowering->context, member->default_value);
+        walker->takes_defaults = true;
+    } else if (take_hidden(lowering, value)) {
+        walker->is_restoring = true;
+    } else {
+        return false;
+    }
     bool ok =
-        (walker->is_restoring && node_kind(&value) == SERCAT_NULL) || walk_values(lowering, &value);
+        (walker->is_restoring && node_kind(value) == SERCAT_NULL) || walk_values(lowering, value);
     walker->is_restoring = false;
     walker->takes_defaults = took_defaults;
-    if (!ok)
-        return false;
-    lowering->iterator.slots[member->slot] = value;
-    walker_keep_values(&lowering->output, member, iterator_label(&lowering->iterator, 0), value);
-    return true;
+    return ok;
+}
+
+static bool lower_shown(struct view_lowering *lowering, size_t part, sercat_node *value)
+{
+    *value = lowering->parts[part];
+    return (lowering->view->kind != VIEW_ARRAY ||
+            take_items(lowering, lowering->iterator.member->type->item, value)) &&
+           walk_values(lowering, value);
 }
 
 /* Whether the members that were made would be shown as the value that they were made from. */
@@ -405,8 +412,15 @@ static bool lower_members(struct view_lowering *lowering)
     lowering->iterator.skips_requirements = !walker->application.needs_versions;
     find_hidden(lowering, sample);
     while (iterator_next(&lowering->iterator)) {
-        if (!lower_member(lowering))
+        const struct declared_member *member = lowering->iterator.member;
+        size_t part = find_part(lowering->view, member);
+        sercat_node value;
+        if (!(part < VIEW_NPARTS ? lower_shown(lowering, part, &value)
+                                 : lower_hidden(lowering, &value)))
             return false;
+        lowering->iterator.slots[member->slot] = value;
+        walker_keep_values(&lowering->output, member, iterator_label(&lowering->iterator, 0),
+                           value);
     }
     return check_shown_alike(lowering);
 }

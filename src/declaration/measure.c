@@ -65,8 +65,7 @@ static uint64_t min_nbytes_of(const struct type *type, enum sercat_type size_typ
 /* Whether the view shows a name as it is, and it is a C string. */
 static bool may_name_field(name_id name)
 {
-    struct name_buffer scratch;
-    struct text text = name_text(name, &scratch);
+    struct text text = NAME_TEXT(name);
 
     return !name_is_numbered(name) && !cereal_is_bookkeeping(NAME_NONE, name) &&
            strlen(text.bytes) == text.nbytes;

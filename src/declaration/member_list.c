@@ -9,7 +9,7 @@ struct choice {
     const struct choice *outer;
     size_t depth;
     size_t first;        /* the position of its first member */
-    size_t branch_first; /* of the first in the current branch; those between exclude these */
+    size_t branch_first; /* of the first in the current branch, which excludes the earlier ones */
 };
 
 struct list_parser {
@@ -21,7 +21,7 @@ struct list_parser {
     size_t *namesakes; /* for each member, the last earlier one that can be saved beside it, + 1 */
     struct hash_table neighbours; /* from a loop and a label to the last such member, + 1 */
     size_t loop;                  /* as in a member */
-    bool has_while;               /* that loop does */
+    bool has_while;               /* the innermost loop has a "while" */
     bool needs_program;           /* a member uses an expression, or is a base */
 };
 
@@ -34,6 +34,12 @@ static size_t emit(struct list_parser *list, struct instruction instruction)
         parser_grow(list->parser, record->program, record->ninstructions, sizeof instruction);
     record->program[record->ninstructions] = instruction;
     return record->ninstructions++;
+}
+
+static size_t add_slot(struct type *record)
+{
+    record->nslots += record->nslots == VERSION_SLOT;
+    return record->nslots++;
 }
 
 /* ---- Members ---- */
@@ -76,8 +82,7 @@ static void find_namesake(struct list_parser *list, struct declared_member *memb
 /* Binsparse's members become fields, whose names are distinct C strings. */
 static void check_field(const struct scope *scope, const struct declared_member *member)
 {
-    struct name_buffer scratch;
-    struct text name = name_text(member->label, &scratch);
+    struct text name = NAME_TEXT(member->label);
 
     if (member->has_namesake)
         SCOPE_FAULT(scope, "the member name %s is repeated; names must be distinct", name.bytes);
@@ -231,7 +236,7 @@ static struct declared_member parse_loop_head(const struct scope *scope, const s
         .label = member_parse_name(scope, node, "label"),
         .type = type,
         .source = node_source(node),
-        .index_slot = node_member(node, "index") ? member_list_add_slot(scope) : 0,
+        .index_slot = node_member(node, "index") ? add_slot(scope->record) : 0,
         .default_value = node_member(node, "default"),
     };
 }
@@ -383,12 +388,6 @@ void member_list_parse(const struct scope *scope, const sercat_node *node)
 
 /* ---- Slots ---- */
 
-size_t member_list_add_slot(const struct scope *scope)
-{
-    scope->record->nslots += scope->record->nslots == VERSION_SLOT;
-    return scope->record->nslots++;
-}
-
 struct declared_member *member_list_find(const struct scope *scope, struct text label)
 {
     struct type *record = scope->record;
@@ -398,7 +397,7 @@ struct declared_member *member_list_find(const struct scope *scope, struct text 
         return NULL;
     struct declared_member *member = &record->members[found - 1];
     if (member->slot == 0)
-        member->slot = member_list_add_slot(scope);
+        member->slot = add_slot(scope->record);
     return member;
 }
 

@@ -69,8 +69,7 @@ bool parser_expect(struct parser *parser, const sercat_node *node, enum sercat_k
 static void report_unknown_key(struct parser *parser, const struct cursor *cursor,
                                const struct path *path, const char *const *known)
 {
-    struct name_buffer scratch;
-    struct suggestion suggestion = {.misspelt = name_text(cursor->label, &scratch)};
+    struct suggestion suggestion = {.misspelt = NAME_TEXT(cursor->label)};
 
     for (; *known; known++)
         suggestion_offer(&suggestion, *known);
@@ -141,8 +140,7 @@ static bool parse_parameters(const struct parser *parser, struct definition *def
 static bool parse_heading(struct parser *parser, struct definition *definition)
 {
     bool is_binsparse = parser->declaration->is_binsparse;
-    struct name_buffer scratch;
-    struct text heading = name_text(definition->path.name, &scratch);
+    struct text heading = NAME_TEXT(definition->path.name);
     const char *bracket = is_binsparse ? NULL : strchr(heading.bytes, '[');
     struct text name = {heading.bytes,
                         bracket ? (size_t)(bracket - heading.bytes) : heading.nbytes};

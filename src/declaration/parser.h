@@ -150,10 +150,7 @@ void member_list_parse(const struct scope *scope, const sercat_node *node);
 /* The last member so far that has a label, or NULL. It is given a slot. */
 struct declared_member *member_list_find(const struct scope *scope, struct text label);
 
-/* A new slot in the scope's record. */
-size_t member_list_add_slot(const struct scope *scope);
-
-/* Gives what was learnt about one member to all that have its label. */
+/* Gives all members with one label the same slot, is_needed and is_shown. */
 void member_list_finish(const struct scope *scope);
 
 /* ---- builtin.c: the names that the language defines ---- */

@@ -12,11 +12,9 @@ struct type_printer {
 
 static void append_label(struct buffer *text, name_id label)
 {
-    struct name_buffer scratch;
-
     if (label == NAME_NONE)
         return;
-    buffer_append_quoted(text, name_text(label, &scratch));
+    buffer_append_quoted(text, NAME_TEXT(label));
     buffer_append_string(text, ": ");
 }
 

@@ -123,20 +123,14 @@ static bool select_member(struct selection *selection, const struct history *his
 
 /* ---- Pointers and optionals ---- */
 
-/* The record of a pointer that has its id and its data, or NULL. */
-static const sercat_node *find_wrapper(const sercat_node *pointer)
-{
-    const sercat_node *locked = node_member(pointer, "locked_ptr");
-
-    return node_member(locked ? locked : pointer, "ptr_wrapper");
-}
-
-/* Goes to what they hold. That is not there if one is empty, or its target was saved earlier. */
+/* Goes to what a pointer or an optional holds. False if it is empty, or was saved earlier. */
 static bool follow(struct selection *selection, bool follows_optionals)
 {
     for (;;) {
         const struct type *type = selection->type;
-        const sercat_node *wrapper = find_wrapper(&selection->value);
+        struct cereal_pointer pointer;
+        const sercat_node *wrapper =
+            cereal_find_pointer(&selection->value, &pointer) ? pointer.wrapper : NULL;
         if (!wrapper && !(follows_optionals && type && type->kind == TYPE_OPTIONAL))
             return !type || !type_is_pointer(type);
         selection->type = type && type_may_be_empty(type) ? type_target(type) : NULL;
@@ -149,10 +143,11 @@ static bool follow(struct selection *selection, bool follows_optionals)
 
 static bool holds_target(const sercat_node *value)
 {
-    const sercat_node *wrapper = find_wrapper(value);
-    const sercat_node *id = node_member(wrapper, "id");
+    struct cereal_pointer pointer;
 
-    return (id && node_magnitude(id) != 0) || node_member(wrapper ? wrapper : value, "data");
+    if (!cereal_find_pointer(value, &pointer))
+        return node_member(value, "data") != NULL;
+    return pointer.data || (pointer.id && node_magnitude(pointer.id) != 0);
 }
 
 /* ---- Any value ---- */

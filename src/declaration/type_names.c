@@ -26,10 +26,8 @@ bool type_names_present(const sercat_node *stored)
 /* The top members are enough: deeper ones are inside a class, whose name shows the compiler. */
 enum cpp_compiler type_names_compiler(const sercat_node *stored)
 {
-    struct name_buffer scratch;
-
     for (struct cursor cursor = cursor_start(stored); cursor_next(&cursor);) {
-        if (cpp_type_is_from_msvc(name_text(node_type_name(cursor.item), &scratch)))
+        if (cpp_type_is_from_msvc(NAME_TEXT(node_type_name(cursor.item))))
             return CPP_MSVC;
     }
     return CPP_GNU;
@@ -38,13 +36,11 @@ enum cpp_compiler type_names_compiler(const sercat_node *stored)
 static struct cpp_type look_up(struct typing *typing, name_id name)
 {
     struct cached_type *cached = &typing->cache[name % CACHE_NITEMS];
-    struct name_buffer scratch;
 
     if (name == NAME_NONE || name_is_numbered(name))
         return (struct cpp_type){.kind = CPP_CLASS};
     if (cached->name != name)
-        *cached =
-            (struct cached_type){name, cpp_type_parse(name_text(name, &scratch), typing->compiler)};
+        *cached = (struct cached_type){name, cpp_type_parse(NAME_TEXT(name), typing->compiler)};
     return cached->type;
 }
 

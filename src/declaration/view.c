@@ -250,13 +250,11 @@ static bool show_array(const struct view_raising *raising, const struct view *vi
 static bool get_indices(const struct view_raising *raising, const struct saved *saved,
                         uint64_t nitems, struct index_array *indices)
 {
-    enum sercat_type type = saved->member->type->item->scalar;
+    enum sercat_type declared = saved->member->type->item->scalar;
+    enum sercat_type type =
+        declared == SERCAT_TYPE_CHAR ? SERCAT_TYPE_INT64 : element_usual_type(declared);
     sercat_node vector;
 
-    if (type == SERCAT_TYPE_ULONGLONG)
-        type = SERCAT_TYPE_UINT64;
-    else if (type == SERCAT_TYPE_LONGLONG || type == SERCAT_TYPE_CHAR)
-        type = SERCAT_TYPE_INT64;
     if (node_count(&saved->value) != nitems)
         return report_count(raising, saved, nitems);
     if (!convert_items(raising->context, &saved->value, 0, nitems, type, raising->path, &vector))

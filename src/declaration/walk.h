@@ -156,10 +156,10 @@ struct member_iterator {
     /* The caller may set these. */
     bool is_list;     /* the view shows the record as one */
     bool has_no_view; /* the view shows its members, though it has alternatives */
-    bool is_damaged;  /* a member had a fault, so it is no news that its value is unknown */
+    bool is_damaged;  /* a member had a fault, so an unknown value is not reported */
     bool skips_requirements;
     bool is_quiet;    /* nothing is reported */
-    bool is_guessing; /* nor then, and a condition that has no value holds */
+    bool is_guessing; /* nothing is reported, and a condition that has no value holds */
     bool *is_reached; /* becomes true for each "set", by its position in the program */
 
     /* Private. */

@@ -25,8 +25,8 @@ struct walker {
     struct history history;
     size_t depth; /* of the stored tree */
     struct pointer_ids ids;
-    bool has_stand_ins;    /* a member that is declared without a name has one */
-    bool is_ahead;         /* it works beside others, and fails rather than take a version */
+    bool has_stand_ins;    /* a member that is declared without a name was given one */
+    bool is_ahead;         /* it types a piece out of turn, and so fails at a class version */
     bool has_lowered;      /* something was found that only a view has */
     bool is_restoring;     /* the values are hidden ones from the sample, so they are no view */
     bool is_raising;       /* the tree is typed already, and views and labels are applied */

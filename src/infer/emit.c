@@ -269,7 +269,6 @@ static bool is_conditional(const struct shape_part *part)
 static void emit_member(struct emitter *emitter, const struct shape *record, size_t position)
 {
     const struct shape_part *part = &record->parts[position];
-    struct name_buffer scratch;
 
     emitter->site = (struct first_use){record->name, part->name, position, false};
     emitter->nmembers++;
@@ -277,7 +276,7 @@ static void emit_member(struct emitter *emitter, const struct shape *record, siz
     if (is_conditional(part))
         note_doubt(emitter, DOUBT_CONDITION);
     if (part->is_flag && part->least == part->greatest &&
-        text_starts_with(name_text(part->name, &scratch), "has"))
+        text_starts_with(NAME_TEXT(part->name), "has"))
         note_doubt(emitter, DOUBT_FLAG);
     if (part_is_single(part) || is_conditional(part))
         spell(emitter, part->shape);
@@ -285,7 +284,7 @@ static void emit_member(struct emitter *emitter, const struct shape *record, siz
         spell_repeat(emitter, part);
     if (part->name != NAME_NONE) {
         sercat_begin_list(emitter->builder);
-        builder_add_string(emitter->builder, name_text(part->name, &scratch), NULL);
+        builder_add_string(emitter->builder, NAME_TEXT(part->name), NULL);
     }
     builder_add_string(emitter->builder, text_of(emitter->text.bytes), NULL);
     if (part->name != NAME_NONE)

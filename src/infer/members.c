@@ -116,8 +116,7 @@ static bool get_factor_value(const sercat_node *member, uint64_t *value)
 static bool is_identifier(name_id name)
 {
     static const char word[] = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-    struct name_buffer scratch;
-    struct text text = name_text(name, &scratch);
+    struct text text = NAME_TEXT(name);
 
     return text.nbytes > 0 && text.bytes[0] > '9' && strspn(text.bytes, word) == text.nbytes;
 }

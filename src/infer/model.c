@@ -122,12 +122,10 @@ void shape_meet_length(struct shape *shape, uint64_t length)
 
 bool shape_has_names(const struct shape *record, const char *names)
 {
-    struct name_buffer scratch;
-
     for (size_t i = 0; i < record->nparts; i++) {
         struct text name = {names, strcspn(names, " ")};
         if (name.nbytes == 0 || !part_is_single(&record->parts[i]) ||
-            !text_same(name, name_text(record->parts[i].name, &scratch)))
+            !text_same(name, NAME_TEXT(record->parts[i].name)))
             return false;
         names += name.nbytes + (names[name.nbytes] == ' ');
     }

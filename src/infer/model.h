@@ -159,7 +159,7 @@ struct shape {
     bool has_nonzero;
     bool looks_single;    /* it had digits that only a widened float32 has */
     bool is_pinned;       /* the values next to it leave it one width */
-    bool may_be_narrower; /* they leave it a narrower integer than the one that was chosen */
+    bool may_be_narrower; /* the twins also fit a narrower integer than the chosen one */
 
     /* A record. */
     bool has_members; /* an instance was seen */

@@ -56,8 +56,7 @@ static void make_singular(struct buffer *name)
 
 static void name_by_site(struct buffer *name, const struct first_use *site)
 {
-    struct name_buffer scratch;
-    struct text member = name_text(site->member, &scratch);
+    struct text member = NAME_TEXT(site->member);
 
     if (text_starts_with(member, "m_"))
         member = text_skip(member, 2);
@@ -83,10 +82,8 @@ static void name_by_site(struct buffer *name, const struct first_use *site)
 static void propose(struct buffer *name, const struct shape *shape, const struct first_use *site,
                     bool with_arguments)
 {
-    struct name_buffer scratch;
-
     buffer_clear(name);
-    append_words(name, name_text(shape->class_name, &scratch), with_arguments);
+    append_words(name, NAME_TEXT(shape->class_name), with_arguments);
     if (name->nbytes > 0)
         return;
     if (shape->kind == SHAPE_UNKNOWN)

@@ -161,10 +161,8 @@ static enum shape_kind classify_record(struct model *model, const sercat_node *n
 
 static void classify(struct model *model, struct shape *shape, const sercat_node *node)
 {
-    struct name_buffer scratch;
-
     /* Where a template's argument was an enum, the value tells its integer type. */
-    observe_type_name(model, shape, name_text(node_type_name(node), &scratch), 0);
+    observe_type_name(model, shape, NAME_TEXT(node_type_name(node)), 0);
     if (shape->kind != SHAPE_UNKNOWN)
         return;
     enum shape_kind kind = SHAPE_SCALAR;

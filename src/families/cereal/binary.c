@@ -11,7 +11,7 @@
 /* A fault is reported where its value begins, which may be before the LF that is to blame. */
 #define LOOKAHEAD_NBYTES 16
 
-/* Text mode puts a CR before every LF, of which one must have come by the time of the fault. */
+/* Text mode puts a CR before every LF. True if there is an LF up to the fault, and all have one. */
 static bool may_be_text_mode(struct text content, const struct problem *fault)
 {
     const char *end = content.bytes + MIN(content.nbytes, fault->offset + LOOKAHEAD_NBYTES);

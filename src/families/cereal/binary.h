@@ -63,16 +63,16 @@ struct skimmer {
     const char *end;
     bool is_big_endian;
     struct history *history; /* whose context may be given reports */
-    bool is_plain;           /* it becomes false at a string that is not */
+    bool is_plain;           /* becomes false at a string that fails skim_is_plain_text() */
     unsigned depth;
 };
 
-/* Whether skim_value(), or also skim_load_items(), can take a type if it can take its parts. */
+/* Whether skim_value() and skim_load_items() support a type. Its parts must be asked about too. */
 bool skim_can_check(const struct type *type, bool is_big_endian);
 bool skim_can_load(const struct type *type);
 /* UTF-8 without NUL. */
 bool skim_is_plain_text(struct text text);
-/* Checks one value and that its views fit it, and returns its end. NULL stands for any doubt. */
+/* Checks one value and its views, and returns its end. After NULL, the reader must decide. */
 const char *skim_value(struct skimmer *skimmer, const struct type *type, const char *next);
 /* The list of nitems that have passed that check, and are little-endian. */
 sercat_node *skim_load_items(struct history *history, const struct type *item, uint64_t nitems,

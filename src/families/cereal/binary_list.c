@@ -45,8 +45,7 @@ struct nesting {
 /* Whether the view, diff and the writers take the member for nothing but data. */
 static bool is_ordinary_name(name_id name)
 {
-    struct name_buffer scratch;
-    struct text text = name_text(name, &scratch);
+    struct text text = NAME_TEXT(name);
 
     return !cereal_is_bookkeeping(NAME_NONE, name) && !text_starts_with(text, "$") &&
            text_is_utf8(text);

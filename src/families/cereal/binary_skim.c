@@ -101,7 +101,7 @@ static const char *skim_plain_records(struct skimmer *skimmer, const struct type
     if (++skimmer->depth > MAX_SKIMMED_DEPTH)
         return NULL;
     for (; next && nrecords > 0; nrecords--) {
-        /* No iterator takes note that this class is a base, and its members are none. */
+        /* As iterator_start() would: if this class is a base, its members are not. */
         skimmer->history->derived_bases = 0;
         for (size_t i = 0; next && i < record->nmembers; i++) {
             const struct type *type = record->members[i].type;
