@@ -30,31 +30,6 @@ static bool count_fields(const sercat_element *element, size_t *nfields)
     return true;
 }
 
-/* The element of an array, or NULL. */
-static const sercat_element *parse_type(const struct data_type_parser *parser,
-                                        const struct array_slot *slot)
-{
-    const sercat_node *node = node_member(parser->data_types, NAME_STRING(slot->name));
-    struct path path = path_member(&parser->path, slot->name);
-    struct text expression;
-
-    if (!node_get_string(node, &expression)) {
-        path_report(parser->context, SERCAT_INVALID, node_source(parser->data_types), &parser->path,
-                    "data_types has no type for %s", NAME_STRING(slot->name));
-        return NULL;
-    }
-    if (slot->role == ARRAY_VALUES)
-        expression = text_of(parser->descriptor->value_type);
-    if (text_starts_with(expression, "iso[")) {
-        path_report(parser->context, SERCAT_INVALID, node_source(node), &path,
-                    "%s cannot have this type: only values may be iso, once",
-                    NAME_STRING(slot->name));
-        return NULL;
-    }
-    return declaration_parse_element(parser->context, parser->declaration, expression,
-                                     node_source(node), &path);
-}
-
 static bool check_value_type(const struct data_type_parser *parser, const sercat_element *value,
                              const void *position, const struct path *path)
 {
@@ -90,12 +65,25 @@ static bool parse_array(const struct data_type_parser *parser, struct data_types
                         size_t index)
 {
     const struct array_slot *slot = &types->slots[index];
-    const sercat_element *element = types->elements[index] = parse_type(parser, slot);
+    const sercat_node *node = node_member(parser->data_types, NAME_STRING(slot->name));
     struct path path = path_member(&parser->path, slot->name);
+    struct text expression;
 
+    if (!node_get_string(node, &expression))
+        return path_report(parser->context, SERCAT_INVALID, node_source(parser->data_types),
+                           &parser->path, "data_types has no type for %s", NAME_STRING(slot->name));
+    const char *position = node_source(node);
+    if (slot->role == ARRAY_VALUES)
+        expression = text_of(parser->descriptor->value_type);
+    if (text_starts_with(expression, "iso["))
+        return path_report(parser->context, SERCAT_INVALID, position, &path,
+                           "%s cannot have this type: only values may be iso, once",
+                           NAME_STRING(slot->name));
+    const sercat_element *element = declaration_parse_element(parser->context, parser->declaration,
+                                                              expression, position, &path);
     if (!element)
         return false;
-    const char *position = node_source(node_member(parser->data_types, NAME_STRING(slot->name)));
+    types->elements[index] = element;
     if (slot->role == ARRAY_VALUES) {
         types->value = element;
         return check_value_type(parser, element, position, &path);

@@ -44,7 +44,7 @@ static const struct spn_traits types[] = {
 struct graph_reader {
     sercat_context *context;
     struct spn_graph *graph;
-    struct hash_table by_name; /* one more than the node's index */
+    struct pointer_table by_name;
     bool ok;
 };
 
@@ -68,9 +68,8 @@ static const sercat_node *find_member(const sercat_node *record, const struct li
     return found && node_kind(found) != SERCAT_NULL ? found : NULL;
 }
 
-static void read_node(struct graph_reader *reader, size_t index, const sercat_node *item)
+static void read_node(struct graph_reader *reader, struct spn_node *node, const sercat_node *item)
 {
-    struct spn_node *node = &reader->graph->nodes[index];
     const sercat_node *name_node = node_member(item, "name");
     struct text name;
     struct text type;
@@ -88,14 +87,14 @@ static void read_node(struct graph_reader *reader, size_t index, const sercat_no
     node->type = text_equals(type, "IVs") ? name_of("IndicatorLeaf") : name_intern(type);
     while (node->traits->name && !name_is(node->type, node->traits->name))
         node->traits++;
-    size_t earlier = hash_table_get(&reader->by_name, node->name);
-    if (earlier == 0) {
-        hash_table_put(&reader->by_name, node->name, index + 1);
-        return;
-    }
-    reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(name_node), &node->path,
-                             "the name \"%s\" is repeated: .nodes[%zu] has it already",
-                             NAME_STRING(node->name), earlier - 1);
+    const struct spn_node *earlier = pointer_table_get(&reader->by_name, node->name);
+    if (earlier)
+        reader->ok =
+            path_report(reader->context, SERCAT_INVALID, node_source(name_node), &node->path,
+                        "the name \"%s\" is repeated: .nodes[%zu] has it already",
+                        NAME_STRING(node->name), (size_t)earlier->path.index);
+    else
+        *pointer_table_slot(&reader->by_name, node->name) = node;
 }
 
 static void read_nodes(struct graph_reader *reader, const sercat_node *list)
@@ -113,22 +112,22 @@ static void read_nodes(struct graph_reader *reader, const sercat_node *list)
     }
     for (struct cursor cursor = cursor_start(list); goes_on(reader) && cursor_next(&cursor);) {
         graph->nodes[cursor.index].path = path_index(path, cursor.index);
-        read_node(reader, (size_t)cursor.index, cursor.item);
+        read_node(reader, &graph->nodes[cursor.index], cursor.item);
     }
 }
 
-static size_t find_node(struct graph_reader *reader, const sercat_node *name,
-                        const struct path *path)
+static struct spn_node *find_node(struct graph_reader *reader, const sercat_node *name,
+                                  const struct path *path)
 {
     struct text text;
-    size_t found =
-        node_get_string(name, &text) ? hash_table_get(&reader->by_name, name_intern(text)) : 0;
+    struct spn_node *node = node_get_string(name, &text)
+                                ? pointer_table_get(&reader->by_name, name_intern(text))
+                                : NULL;
 
-    if (found > 0)
-        return found - 1;
-    reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(name), path,
-                             "no node is named %s", node_description(reader->context, name));
-    return SPN_NOWHERE;
+    if (!node)
+        reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(name), path,
+                                 "no node is named %s", node_description(reader->context, name));
+    return node;
 }
 
 static bool is_link(const sercat_node *node)
@@ -144,7 +143,6 @@ static void read_link(struct graph_reader *reader, const sercat_node *node, stru
 {
     const struct path *path = spn_link_path(link);
 
-    link->target = SPN_NOWHERE;
     link->source = node_source(node);
     if (!is_link(node)) {
         reader->ok = path_report(reader->context, SERCAT_INVALID, node_source(node), path,
@@ -154,9 +152,8 @@ static void read_link(struct graph_reader *reader, const sercat_node *node, stru
     }
     link->target = find_node(reader, node_part(node, 0), path);
     link->indices = node_part(node, 1);
-    if (link->target != SPN_NOWHERE)
-        reader->ok &= spn_check_indices(reader->context, &reader->graph->nodes[link->target],
-                                        link->indices, path);
+    if (link->target)
+        reader->ok &= spn_check_indices(reader->context, link->target, link->indices, path);
 }
 
 static size_t count_links(const sercat_node *member, bool is_list)
@@ -176,7 +173,6 @@ static void read_member(struct graph_reader *reader, const sercat_node *member, 
         links->member = path;
         read_link(reader, member, links);
     } else if (node_kind(member) != SERCAT_LIST) {
-        links->target = SPN_NOWHERE;
         reader->ok =
             path_report(reader->context, SERCAT_INVALID, node_source(member), &path,
                         "expected a list of links, but found %s", node_kind_phrase(member));
@@ -225,7 +221,7 @@ static void read_links(struct graph_reader *reader, struct spn_node *node)
     }
 }
 
-static size_t follow_name(struct graph_reader *reader, const sercat_node *member)
+static struct spn_node *follow_name(struct graph_reader *reader, const sercat_node *member)
 {
     struct path path = path_member(NULL, node_name(member));
 
@@ -263,6 +259,6 @@ bool spn_graph_read(sercat_context *context, const sercat_node *stored, struct s
             reader.ok &= spn_check_weights(context, node);
     }
     check_model(&reader, stored);
-    hash_table_free(&reader.by_name);
+    pointer_table_free(&reader.by_name);
     return goes_on(&reader) && spn_check_cycles(context, graph) && reader.ok;
 }

@@ -134,34 +134,33 @@ struct visit {
         VISIT_OPEN,
         VISIT_DONE
     } state;
-    size_t parent;
+    const struct spn_node *parent;
     size_t nfollowed;
 };
 
 static bool search_from(sercat_context *context, const struct spn_graph *graph,
-                        struct visit *visits, size_t start)
+                        struct visit *visits, const struct spn_node *node)
 {
     bool ok = true;
 
-    visits[start] = (struct visit){.state = VISIT_OPEN, .parent = SPN_NOWHERE};
-    for (size_t current = start; current != SPN_NOWHERE && context_goes_on(context, ok);) {
-        const struct spn_node *node = &graph->nodes[current];
-        if (visits[current].nfollowed == node->nlinks) {
-            visits[current].state = VISIT_DONE;
-            current = visits[current].parent;
+    while (node && context_goes_on(context, ok)) {
+        struct visit *visit = &visits[node - graph->nodes];
+        bool is_done = visit->nfollowed == node->nlinks;
+        visit->state = is_done ? VISIT_DONE : VISIT_OPEN;
+        if (is_done) {
+            node = visit->parent;
             continue;
         }
-        const struct spn_link *link = &node->links[visits[current].nfollowed++];
-        if (link->target == SPN_NOWHERE || visits[link->target].state == VISIT_DONE)
-            continue;
-        if (visits[link->target].state == VISIT_OPEN) {
+        const struct spn_link *link = &node->links[visit->nfollowed++];
+        struct visit *next = link->target ? &visits[link->target - graph->nodes] : NULL;
+        if (next && next->state == VISIT_OPEN) {
             ok = path_report(context, SERCAT_INVALID, link->source, spn_link_path(link),
                              "a cycle: \"%s\" links to \"%s\", which leads back to it",
-                             NAME_STRING(node->name), NAME_STRING(graph->nodes[link->target].name));
-            continue;
+                             NAME_STRING(node->name), NAME_STRING(link->target->name));
+        } else if (next && next->state == VISIT_AHEAD) {
+            next->parent = node;
+            node = link->target;
         }
-        visits[link->target] = (struct visit){.state = VISIT_OPEN, .parent = current};
-        current = link->target;
     }
     return ok;
 }
@@ -173,7 +172,7 @@ bool spn_check_cycles(sercat_context *context, const struct spn_graph *graph)
 
     for (size_t i = 0; i < graph->nnodes && context_goes_on(context, ok); i++) {
         if (visits[i].state == VISIT_AHEAD)
-            ok &= search_from(context, graph, visits, i);
+            ok &= search_from(context, graph, visits, &graph->nodes[i]);
     }
     free(visits);
     return ok;

@@ -14,9 +14,6 @@ bool spn_load_params(sercat_context *context, sercat_node *target, sercat_contex
 
 /* ---- graph.c ---- */
 
-/* Where a link leads if its name belongs to no node. */
-#define SPN_NOWHERE SIZE_MAX
-
 /* In the order in which a node's links are listed. */
 enum spn_role {
     SPN_WEIGHTS,
@@ -28,7 +25,7 @@ enum spn_role {
 
 struct spn_link {
     enum spn_role role;
-    size_t target;              /* an index into the graph's nodes */
+    struct spn_node *target;    /* NULL if the name belongs to no node */
     const sercat_node *indices; /* null, or a list of the target's outputs */
     const char *source;
     struct path member;
@@ -68,12 +65,19 @@ struct spn_node {
     uint64_t nrows;
     uint64_t ncolumns;
     bool is_flat;
+
+    /* For load-params. */
+    struct spn_node *partner; /* in the other graph, or NULL */
+    struct spn_unit *units;   /* one for each output; NULL until the node is expanded */
+    size_t nunits;
+    sercat_node *weights; /* row after row; NULL until they are needed */
+    bool *is_given;       /* for each of those: the source has given it */
 };
 
 struct spn_graph {
     struct spn_node *nodes;
     size_t nnodes;
-    size_t root;
+    struct spn_node *root;
 };
 
 /*
@@ -120,10 +124,10 @@ bool spn_check_cycles(sercat_context *context, const struct spn_graph *graph);
 /* One output of a node: a sum, a product, or a value of a leaf. */
 struct spn_unit {
     const struct spn_node *node;
-    size_t row;                     /* among the node's outputs, and in its weights */
-    size_t number;                  /* in the order in which the units were made */
-    const struct spn_node *weights; /* or NULL */
-    uint64_t structure;             /* a hash of all that lies below it, apart from weights */
+    size_t row;               /* among the node's outputs, and in its weights */
+    size_t number;            /* in the order in which the units were made */
+    struct spn_node *weights; /* or NULL */
+    uint64_t structure;       /* a hash of all that lies below it, apart from weights */
     struct spn_input *inputs;
     size_t ninputs;
     struct spn_unit *partner;
@@ -134,19 +138,16 @@ struct spn_input {
     size_t position; /* as the file lists it: the column of its weight */
 };
 
-struct spn_outputs {
-    struct spn_unit *units;
-    size_t nunits;
-};
-
-/* The outputs of each node. NULL if the root depends on a node whose working is not known. */
-struct spn_outputs *spn_expand(sercat_context *context, const struct spn_graph *graph);
+/* Gives units to the root and all that it depends on. Fails at a node whose working is not known.
+ */
+bool spn_expand(sercat_context *context, struct spn_node *root);
 
 /*
- * Gives the target the source's weights, if the graphs differ only in the order of inputs, and sets
- * is_loaded for each node that got some. If not, it changes nothing and need not say why.
+ * Gives the target the source's weights, if the graphs differ only in the order of inputs. The
+ * nodes that got some are those that have is_given. If not, it changes no tree and need not say
+ * why.
  */
 bool spn_load_reordered(sercat_context *context, const struct spn_graph *target,
-                        const struct spn_graph *source, bool *is_loaded);
+                        const struct spn_graph *source);
 
 #endif

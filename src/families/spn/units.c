@@ -10,9 +10,7 @@
 
 struct unit_expansion {
     sercat_context *context;
-    const struct spn_graph *graph;
-    struct spn_outputs *outputs; /* of each node; units is NULL until it is expanded */
-    size_t nunits;
+    size_t nunits; /* made so far */
 };
 
 struct inputs {
@@ -32,39 +30,37 @@ static bool is_input(const struct spn_link *link)
     return link->role == SPN_VALUES || link->role == SPN_INPUTS;
 }
 
-static size_t link_width(const struct unit_expansion *expansion, const struct spn_link *link)
+static size_t link_width(const struct spn_link *link)
 {
     if (!is_input(link))
         return 0;
-    return node_kind(link->indices) == SERCAT_NULL ? expansion->outputs[link->target].nunits
+    return node_kind(link->indices) == SERCAT_NULL ? link->target->nunits
                                                    : (size_t)node_count(link->indices);
 }
 
-static bool add_link(const struct unit_expansion *expansion, const struct spn_link *link,
-                     struct inputs *inputs)
+static bool add_link(const struct spn_link *link, struct inputs *inputs)
 {
-    const struct spn_outputs *outputs = &expansion->outputs[link->target];
     struct cursor indices = cursor_start(link->indices);
 
-    for (size_t i = 0; i < link_width(expansion, link); i++) {
+    for (size_t i = 0; i < link_width(link); i++) {
         uint64_t index = cursor_next(&indices) ? node_magnitude(indices.item) : i;
-        if (index >= outputs->nunits)
+        if (index >= link->target->nunits)
             return false;
-        inputs->items[inputs->nitems++].unit = &outputs->units[index];
+        inputs->items[inputs->nitems++].unit = &link->target->units[index];
     }
     return true;
 }
 
-static bool gather_inputs(const struct unit_expansion *expansion, const struct spn_node *node,
+static bool gather_inputs(sercat_context *context, const struct spn_node *node,
                           struct inputs *inputs)
 {
     size_t ninputs = 0;
 
     for (size_t i = 0; i < node->nlinks; i++)
-        ninputs += link_width(expansion, &node->links[i]);
-    inputs->items = sercat_allocate_array(expansion->context, ninputs, sizeof *inputs->items);
+        ninputs += link_width(&node->links[i]);
+    inputs->items = sercat_allocate_array(context, ninputs, sizeof *inputs->items);
     for (size_t i = 0; inputs->items && i < node->nlinks; i++) {
-        if (!add_link(expansion, &node->links[i], inputs))
+        if (!add_link(&node->links[i], inputs))
             return false;
     }
     return inputs->items != NULL;
@@ -102,15 +98,14 @@ static uint64_t mix_list(uint64_t hash, const sercat_node *numbers)
     return hash;
 }
 
-static void finish_unit(const struct unit_expansion *expansion, const struct spn_node *node,
-                        struct spn_unit *unit)
+static void finish_unit(const struct spn_node *node, struct spn_unit *unit)
 {
     bool keeps_order = false;
 
     for (size_t i = 0; i < node->nlinks; i++) {
         const struct spn_link *link = &node->links[i];
         if (link->role == SPN_WEIGHTS) {
-            unit->weights = &expansion->graph->nodes[link->target];
+            unit->weights = link->target;
         } else if (link->role == SPN_LATENT_INDICATORS) {
             /* Each value of the latent variable stands for the input at its position. */
             keeps_order = true;
@@ -127,35 +122,32 @@ static void finish_unit(const struct unit_expansion *expansion, const struct spn
 
 /* ---- A node's outputs ---- */
 
-static bool make_units(struct unit_expansion *expansion, const struct spn_node *node,
-                       uint64_t nunits)
+static bool make_units(struct unit_expansion *expansion, struct spn_node *node, uint64_t nunits)
 {
-    struct spn_outputs *outputs = &expansion->outputs[node - expansion->graph->nodes];
 
-    outputs->units = sercat_allocate_array(expansion->context, nunits, sizeof *outputs->units);
-    for (; outputs->units && outputs->nunits < nunits; outputs->nunits++)
-        outputs->units[outputs->nunits] =
-            (struct spn_unit){.node = node, .row = outputs->nunits, .number = expansion->nunits++};
-    return outputs->units != NULL;
+    node->units = sercat_allocate_array(expansion->context, nunits, sizeof *node->units);
+    for (; node->units && node->nunits < nunits; node->nunits++)
+        node->units[node->nunits] =
+            (struct spn_unit){.node = node, .row = node->nunits, .number = expansion->nunits++};
+    return node->units != NULL;
 }
 
-static bool expand_leaf(struct unit_expansion *expansion, const struct spn_node *node)
+static bool expand_leaf(struct unit_expansion *expansion, struct spn_node *node)
 {
-    const struct spn_outputs *outputs = &expansion->outputs[node - expansion->graph->nodes];
     uint64_t nvariables = member_or_one(node, "num_vars");
     uint64_t nvalues = member_or_one(node, "num_vals") * member_or_one(node, "num_components");
     uint64_t structure = hash_mix(hash_mix(node->type, nvariables), nvalues);
 
     if (!make_units(expansion, node, nvariables * nvalues))
         return false;
-    for (size_t i = 0; i < outputs->nunits; i++)
-        outputs->units[i].structure = hash_mix(structure, i);
+    for (size_t i = 0; i < node->nunits; i++)
+        node->units[i].structure = hash_mix(structure, i);
     return true;
 }
 
 /* UINT64_MAX if there are too many to count. */
-static uint64_t count_outputs(const struct unit_expansion *expansion, const struct spn_node *node,
-                              enum spn_division division, size_t ninputs)
+static uint64_t count_outputs(const struct spn_node *node, enum spn_division division,
+                              size_t ninputs)
 {
     uint64_t count = 1;
 
@@ -166,37 +158,35 @@ static uint64_t count_outputs(const struct unit_expansion *expansion, const stru
     if (division == SPN_EACH_TAKES_ITS_SIZE)
         return sercat_count(node_member(node->record, node->traits->sizes));
     for (size_t i = 0; i < node->nlinks; i++) {
-        if (__builtin_mul_overflow(count, link_width(expansion, &node->links[i]), &count))
+        if (__builtin_mul_overflow(count, link_width(&node->links[i]), &count))
             return UINT64_MAX;
     }
     return count;
 }
 
 /* The combinations count up with the last link as the lowest digit. */
-static void take_combination(const struct unit_expansion *expansion, const struct inputs *inputs,
-                             struct spn_unit *unit)
+static void take_combination(const struct inputs *inputs, struct spn_unit *unit)
 {
     size_t end = inputs->nitems;
     size_t digits = unit->row;
 
     for (size_t i = unit->ninputs; i-- > 0;) {
-        size_t width = link_width(expansion, &unit->node->links[i]);
+        size_t width = link_width(&unit->node->links[i]);
         end -= width;
         unit->inputs[i] = inputs->items[end + digits % width];
         digits /= width;
     }
 }
 
-static bool divide_inputs(struct unit_expansion *expansion, const struct spn_node *node,
+static bool divide_inputs(struct unit_expansion *expansion, struct spn_node *node,
                           enum spn_division division, struct inputs inputs)
 {
-    const struct spn_outputs *outputs = &expansion->outputs[node - expansion->graph->nodes];
     bool has_sizes = division == SPN_EACH_TAKES_ITS_SIZE;
     bool combines = division == SPN_EACH_TAKES_ONE_OF_EACH_LINK;
     const sercat_node *sizes = has_sizes ? node_member(node->record, node->traits->sizes) : NULL;
     struct cursor size = cursor_start(sizes ? sizes : &node_empty_list);
 
-    for (struct spn_unit *unit = outputs->units; unit < outputs->units + outputs->nunits; unit++) {
+    for (struct spn_unit *unit = node->units; unit < node->units + node->nunits; unit++) {
         uint64_t ninputs = combines ? node->nlinks : inputs.nitems;
         if (division == SPN_EACH_TAKES_ONE)
             ninputs = 1;
@@ -209,22 +199,21 @@ static bool divide_inputs(struct unit_expansion *expansion, const struct spn_nod
         if (!unit->inputs)
             return false;
         if (combines)
-            take_combination(expansion, &inputs, unit);
+            take_combination(&inputs, unit);
         else
             memcpy(unit->inputs, inputs.items, unit->ninputs * sizeof *unit->inputs);
         if (has_sizes || division == SPN_EACH_TAKES_ONE)
             inputs = (struct inputs){inputs.items + ninputs, inputs.nitems - unit->ninputs};
-        finish_unit(expansion, node, unit);
+        finish_unit(node, unit);
     }
     return true;
 }
 
-static bool expand(struct unit_expansion *expansion, size_t index, size_t depth)
+static bool expand(struct unit_expansion *expansion, struct spn_node *node, size_t depth)
 {
-    const struct spn_node *node = &expansion->graph->nodes[index];
     struct inputs inputs = {0};
 
-    if (expansion->outputs[index].units)
+    if (node->units)
         return true;
     if (node->nlinks == 0)
         return expand_leaf(expansion, node);
@@ -238,16 +227,12 @@ static bool expand(struct unit_expansion *expansion, size_t index, size_t depth)
         if (is_input(&node->links[i]) && !expand(expansion, node->links[i].target, depth + 1))
             return false;
     }
-    return gather_inputs(expansion, node, &inputs) &&
-           make_units(expansion, node, count_outputs(expansion, node, division, inputs.nitems)) &&
+    return gather_inputs(expansion->context, node, &inputs) &&
+           make_units(expansion, node, count_outputs(node, division, inputs.nitems)) &&
            divide_inputs(expansion, node, division, inputs);
 }
 
-struct spn_outputs *spn_expand(sercat_context *context, const struct spn_graph *graph)
+bool spn_expand(sercat_context *context, struct spn_node *root)
 {
-    struct unit_expansion expansion = {
-        context, graph,
-        .outputs = sercat_allocate(context, graph->nnodes * sizeof(struct spn_outputs))};
-
-    return expand(&expansion, graph->root, 0) ? expansion.outputs : NULL;
+    return expand(&(struct unit_expansion){context, 0}, root, 0);
 }
