@@ -123,9 +123,8 @@ static void write_string(sercat_output *output, const sercat_node *value,
 static void write_wide(sercat_output *output, struct text spelling,
                        const struct json_dialect *dialect)
 {
-    bool is_quoted = dialect->quotes_big && !memchr(spelling.bytes, '.', spelling.nbytes) &&
-                     !memchr(spelling.bytes, 'e', spelling.nbytes) &&
-                     !memchr(spelling.bytes, 'E', spelling.nbytes);
+    bool is_integer = text_before(spelling, ".eE").nbytes == spelling.nbytes;
+    bool is_quoted = is_integer && dialect->quotes_big;
 
     output_string(output, is_quoted ? "\"" : "");
     output_bytes(output, spelling.bytes, spelling.nbytes);
