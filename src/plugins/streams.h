@@ -27,9 +27,9 @@ void *stream_new_compressor(int format, int level);
 void *stream_new_expander(int format, uint64_t max_nbytes);
 
 /* A compressor that is given no input ends its stream, which may take several steps. */
-enum sercat_step stream_step(void *stream, sercat_flow *flow);
+enum sercat_step stream_step(void *state, sercat_flow *flow);
 
 /* NULL is harmless. */
-void stream_free(void *stream);
+void stream_free(void *state);
 
 #endif

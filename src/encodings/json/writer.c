@@ -3,6 +3,7 @@
 #include "io/base64.h"
 #include "tree/pieces.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* Room for a number or boolean with its quotes, or for a word with its colour and colon. */
@@ -123,6 +124,7 @@ static void write_string(sercat_output *output, const sercat_node *value,
 static void write_wide(sercat_output *output, struct text spelling,
                        const struct json_dialect *dialect)
 {
+    assert(spelling.bytes);
     bool is_integer = text_before(spelling, ".eE").nbytes == spelling.nbytes;
     bool is_quoted = is_integer && dialect->quotes_big;
 

@@ -35,7 +35,7 @@ static bool match_fields(sercat_context *context, const sercat_element *stored,
     for (size_t i = 0; i < declared->nfields && context_goes_on(context, ok); i++) {
         const char *name = declared->fields[i].name;
         const char *stored_name = stored->fields[i].name ? stored->fields[i].name : "";
-        if (strcmp(stored_name, name) != 0 && !values_is_unnamed(declared, i))
+        if (!text_equals(text_of(stored_name), name) && !values_is_unnamed(declared, i))
             ok = path_report(context, SERCAT_INVALID, NULL, path,
                              "member %zu of %s is declared as \"%s\", but stored as \"%s\"", i + 1,
                              what, name, stored_name);

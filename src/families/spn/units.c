@@ -6,6 +6,7 @@
 #include "base/hash_table.h"
 #include "families/spn/spn.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 struct unit_expansion {
@@ -172,6 +173,7 @@ static void take_combination(const struct inputs *inputs, struct spn_unit *unit)
 
     for (size_t i = unit->ninputs; i-- > 0;) {
         size_t width = link_width(&unit->node->links[i]);
+        assert(width > 0); /* or there would be no combination */
         end -= width;
         unit->inputs[i] = inputs->items[end + digits % width];
         digits /= width;

@@ -118,7 +118,7 @@ static bool copy_filled(const struct temporary_file *temporary, sercat_output *o
     struct hole *holes = temporary->holes;
     uint64_t offset = 0;
 
-    if (holes)
+    if (temporary->nholes > 1)
         qsort(holes, temporary->nholes, sizeof *holes, compare_holes);
     for (size_t i = 0; i < temporary->nholes; i++) {
         const sercat_array *items = holes[i].items;

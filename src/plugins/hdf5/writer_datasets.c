@@ -1,6 +1,8 @@
 /* Making a dataset with the chunks, filters and fill value of its storage. */
 #include "hdf5_plugin.h"
 
+#include <assert.h>
+
 #define CHUNK_NBYTES (1 << 20)
 
 struct new_dataset {
@@ -38,7 +40,8 @@ static void plan_chunks(struct new_dataset *dataset)
     for (size_t axis = storage->rank; axis-- > 0;) {
         uint64_t extent = storage->shape[axis] > 0 ? storage->shape[axis] : 1;
         dataset->chunks[axis] = extent < nitems_left ? extent : nitems_left;
-        nitems_left = extent < nitems_left ? nitems_left / extent : 1;
+        assert(dataset->chunks[axis] > 0);
+        nitems_left /= dataset->chunks[axis];
     }
 }
 
