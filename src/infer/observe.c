@@ -17,20 +17,20 @@ static const struct outline {
     size_t nparts;        /* of a tuple or a variant: one for each argument instead */
     const char *names[2]; /* of the parts of a record */
 } outlines[] = {
-    [CPP_CLASS] = {SHAPE_UNKNOWN, STORAGE_ANY},
-    [CPP_SCALAR] = {SHAPE_SCALAR, STORAGE_ANY},
-    [CPP_STRING] = {SHAPE_SCALAR, STORAGE_STRING},
-    [CPP_BYTES] = {SHAPE_SCALAR, STORAGE_BYTES},
-    [CPP_BITSET] = {SHAPE_BITSET, STORAGE_BITSET},
-    [CPP_LIST] = {SHAPE_LIST, STORAGE_COUNT, 1},
-    [CPP_MAP] = {SHAPE_LIST, STORAGE_COUNT, 1},
-    [CPP_ARRAY] = {SHAPE_LIST, STORAGE_ABSENT, 1},
-    [CPP_PAIR] = {SHAPE_RECORD, STORAGE_ANY, 2, {"first", "second"}},
-    [CPP_TUPLE] = {SHAPE_RECORD, STORAGE_ANY},
-    [CPP_COMPLEX] = {SHAPE_RECORD, STORAGE_ANY, 2, {"real", "imag"}},
-    [CPP_OPTIONAL] = {SHAPE_OPTIONAL, STORAGE_ANY, 1},
-    [CPP_VARIANT] = {SHAPE_VARIANT, STORAGE_ANY},
-    [CPP_POINTER] = {SHAPE_POINTER, STORAGE_ANY, 1},
+    [CPP_CLASS] = {SHAPE_UNKNOWN, STORAGE_ANY, .nparts = 0},
+    [CPP_SCALAR] = {SHAPE_SCALAR, STORAGE_ANY, .nparts = 0},
+    [CPP_STRING] = {SHAPE_SCALAR, STORAGE_STRING, .nparts = 0},
+    [CPP_BYTES] = {SHAPE_SCALAR, STORAGE_BYTES, .nparts = 0},
+    [CPP_BITSET] = {SHAPE_BITSET, STORAGE_BITSET, .nparts = 0},
+    [CPP_LIST] = {SHAPE_LIST, STORAGE_COUNT, .nparts = 1},
+    [CPP_MAP] = {SHAPE_LIST, STORAGE_COUNT, .nparts = 1},
+    [CPP_ARRAY] = {SHAPE_LIST, STORAGE_ABSENT, .nparts = 1},
+    [CPP_PAIR] = {SHAPE_RECORD, STORAGE_ANY, .nparts = 2, {"first", "second"}},
+    [CPP_TUPLE] = {SHAPE_RECORD, STORAGE_ANY, .nparts = 0},
+    [CPP_COMPLEX] = {SHAPE_RECORD, STORAGE_ANY, .nparts = 2, {"real", "imag"}},
+    [CPP_OPTIONAL] = {SHAPE_OPTIONAL, STORAGE_ANY, .nparts = 1},
+    [CPP_VARIANT] = {SHAPE_VARIANT, STORAGE_ANY, .nparts = 0},
+    [CPP_POINTER] = {SHAPE_POINTER, STORAGE_ANY, .nparts = 1},
 };
 
 static const struct outline map_entry = {SHAPE_RECORD, STORAGE_ANY, 2, {"key", "value"}};

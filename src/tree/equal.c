@@ -78,7 +78,7 @@ static bool equal_numbers(const sercat_node *left, const sercat_node *right)
 /* Reads a word for a number that is not finite, or else digits if takes_digits. */
 static bool parse_number(struct text text, bool takes_digits, sercat_node *number)
 {
-    struct number parsed = takes_digits ? number_parse(text) : (struct number){NUMBER_NONE};
+    struct number parsed = takes_digits ? number_parse(text) : (struct number){.kind = NUMBER_NONE};
     double value;
 
     if (number_parse_nonfinite(text, &value))

@@ -38,7 +38,7 @@ static const struct spn_traits types[] = {
     {"ProductsLayer", true, false, SPN_EACH_TAKES_ITS_SIZE, {"num_prods"}, "prod_input_sizes"},
     {"PermuteProducts", true, .division = SPN_EACH_TAKES_ONE_OF_EACH_LINK},
     {"Concat", true, .division = SPN_EACH_TAKES_ONE},
-    {NULL},
+    {.name = NULL},
 };
 
 struct graph_reader {
