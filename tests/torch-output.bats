@@ -52,6 +52,33 @@ PYTHON
     assert_contains "$(load_pt out.pt)" "{'w': ('FloatStorage', (2, 3, 4), '0'," "'tied': ('FloatStorage', (2, 3, 4), '0',"
 }
 
+@test "tied weights stay tied through a cast, an edit and a partial load" {
+    local head="'FloatStorage', (2, 3, 4), '0', '0000a0400000c040"
+    succeeds sercat set "$SAMPLES/views.pt" out.pt '.w[0][0][0]=5' '.tied[0][0][1]=6'
+    assert_contains "$(load_pt out.pt)" "{'w': ($head" "'tied': ($head"
+
+    succeeds sercat convert out.pt half.pt --dtype bfloat16
+    head="'BFloat16Storage', (2, 3, 4), '0', 'a040c040"
+    assert_contains "$(load_pt half.pt)" "{'w': ($head" "'tied': ($head"
+
+    python sys <<<'np.savez("new.npz", w=np.full((2, 3, 4), 2, "f4"))'
+    run sercat load-params "$SAMPLES/views.pt" new.npz out.pt --partial
+    assert_equal "$status" 0
+    assert_contains "$output" "those tied to a loaded one (1) share its new values"
+    head="'FloatStorage', (2, 3, 4), '0', '0000004000000040"
+    assert_contains "$(load_pt out.pt)" "{'w': ($head" "'tied': ($head"
+}
+
+@test "arrays that are equal but not tied are edited apart" {
+    python sys <<<'np.savez("in.npz", a=[1.0, 2.0], b=[1.0, 2.0])'
+    succeeds sercat set in.npz out.pt '.*=[3.5,4.5]' '.a[0]=5'
+    assert_equal "$(sercat cat -c out.pt)" '{"a":[5.0,4.5],"b":[3.5,4.5]}'
+}
+
+@test "a name in .bin needs --to torch, and the message says so" {
+    refuses "--to torch" sercat convert "$SAMPLES/views.pt" pytorch_model.bin
+}
+
 @test "Python's own values stay what they were, also under set" {
     local value="{'state': {0: (0.9, -1), -5: [1, 2]}, 'x': [None, True, 2147483648, -18446744073709551616, $((7 ** 20))$((7 ** 20)), 'é', b'\\xff', b'', {(1, 2)}, (), {}]}"
     python pickle <<<"pickle.dump($value, open('in.pkl', 'wb'))"

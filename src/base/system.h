@@ -2,6 +2,9 @@
  * What sercat asks of the system beyond POSIX. system.c does it the way Linux does, and a port
  * replaces that file, which also has sercat_confine_child() of sercat/plugin.h. A function that
  * returns int returns 0 or an errno, unless it opens something.
+ *
+ * Other files need no more of the system, but use these parts of glibc, which a port must supply:
+ * <endian.h>, mempcpy(), memrchr(), qsort_r(), strchrnul(), strverscmp(), and the name st_mtim.
  */
 #ifndef SERCAT_BASE_SYSTEM_H
 #define SERCAT_BASE_SYSTEM_H

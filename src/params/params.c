@@ -2,6 +2,7 @@
 
 #include "declaration/declaration.h"
 #include "tree/members.h"
+#include "tree/ties.h"
 
 /* For a schema that pairs two archives in a way of its own. */
 static bool load_by_schema(struct archive *target, const struct archive *source,
@@ -28,7 +29,17 @@ static sercat_node *transfer_by_name(struct transfer transfer, const sercat_node
 {
     transfer.explain_source = transfer.explain_target;
     transfer.order_check = ORDER_IGNORED;
-    return arranged ? params_transfer(&transfer, target, arranged, NULL) : NULL;
+    sercat_node *result = arranged ? params_transfer(&transfer, target, arranged, NULL) : NULL;
+    size_t ntied = result && transfer.is_partial
+                       ? ties_follow(target, target, result, TIES_UNCHANGED_FOLLOW)
+                       : 0;
+
+    if (ntied > 0)
+        sercat_report(transfer.context, SERCAT_WARNING, NULL, NULL,
+                      "of the arrays that were kept, those tied to a loaded one (%zu) share its "
+                      "new values",
+                      ntied);
+    return result;
 }
 
 static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule rule,

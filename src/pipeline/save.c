@@ -200,6 +200,9 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
         complaint =
             "--path, --rename, --ignore, --dtype and --layout give the plain view, and that "
             "cannot be written as a cereal binary; sercat set changes the values in one";
+    else if (!archive->is_typed && !registry_is_archive_model(archive->encoding->operations->model))
+        complaint = "a binary needs the width of every value; give them with --types or --like, "
+                    "or give --to torch for a PyTorch file";
     else if (!archive->is_typed)
         complaint = "a binary needs the width of every value; give them with --types or --like";
     else if (is_big_endian_guess && origin->encoding->operations != target)

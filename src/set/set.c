@@ -5,6 +5,7 @@
 #include "set/set.h"
 
 #include "pipeline/files.h"
+#include "tree/ties.h"
 
 /* Each assignment sees the result of those before it. */
 static bool set_in_view(struct archive *archive, struct assignments assignments)
@@ -16,8 +17,11 @@ static bool set_in_view(struct archive *archive, struct assignments assignments)
 
     for (size_t i = 0; view && i < assignments.nitems; i++) {
         editor.tree = node_copy_tree(context, view);
-        view = assignment_apply(context, assignments.items[i], view, &sink) ? editor.tree : NULL;
+        bool ok = assignment_apply(context, assignments.items[i], view, &sink);
+        if (ok)
+            ties_follow(archive->view, view, editor.tree, TIES_ALL_FOLLOW);
         links_refresh(context, editor.tree);
+        view = ok ? editor.tree : NULL;
     }
     hash_table_free(&editor.nedits);
     return view && archive_take_view(archive, view);

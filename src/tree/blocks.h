@@ -77,6 +77,8 @@ typedef bool item_mapper(sercat_context *context, void *state, const sercat_regi
 /* A deferred array of the same shape, whose items map makes. NULL on failure. */
 const sercat_array *array_map(sercat_context *context, const sercat_array *array,
                               const sercat_element *element, item_mapper *map, void *state);
+/* The reverse. NULL if the array is not all of a result of that map. */
+const sercat_array *array_mapped_from(const sercat_array *array, item_mapper *map);
 
 /*
  * The same array in memory, whose items may be used only after check has passed. That is called

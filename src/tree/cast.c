@@ -186,3 +186,8 @@ const sercat_array *cast_array(sercat_context *context, const sercat_array *arra
                           element_of_number(sercat_element_of(type)), rule, .path = path};
     return array_map(context, array, sercat_element_of(type), cast_region, cast);
 }
+
+const sercat_array *cast_source(const sercat_array *array)
+{
+    return array_mapped_from(array, cast_region);
+}

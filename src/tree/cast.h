@@ -18,5 +18,7 @@ bool cast_is_possible(enum sercat_type from, enum sercat_type to);
  */
 const sercat_array *cast_array(sercat_context *context, const sercat_array *array,
                                enum sercat_type type, enum cast_rule rule, const char *path);
+/* The array that this is a cast of, or NULL. */
+const sercat_array *cast_source(const sercat_array *array);
 
 #endif

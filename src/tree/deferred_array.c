@@ -43,6 +43,19 @@ const void *array_data_at_hand(const sercat_array *array)
     return whole ? whole + array->offset : array->data;
 }
 
+const void *array_identity(const sercat_array *array)
+{
+    const struct sercat_deferred *deferred = array->deferred;
+
+    if (array_nbytes(array) == 0)
+        return NULL;
+    if (array_data_at_hand(array))
+        return array_data_at_hand(array);
+    if (deferred->unchecked && deferred->unchecked->data)
+        return (const char *)deferred->unchecked->data + array->offset;
+    return array->offset == 0 ? deferred : NULL;
+}
+
 bool array_is_in_memory(const sercat_array *array)
 {
     return array_data_at_hand(array) || array->deferred->check;
@@ -381,6 +394,18 @@ const sercat_array *array_map(sercat_context *context, const sercat_array *array
     if (result && result->deferred)
         result->deferred->takes_any_region = true;
     return result;
+}
+
+const sercat_array *array_mapped_from(const sercat_array *array, item_mapper *map)
+{
+    const struct sercat_deferred *deferred = array->deferred;
+    const struct mapped_array *mapped =
+        deferred && deferred->source.read == read_mapped ? deferred->source.state : NULL;
+
+    return mapped && mapped->map == map &&
+                   array_has_shape(array, mapped->array->rank, mapped->array->shape)
+               ? mapped->array
+               : NULL;
 }
 
 const sercat_array *array_guard(sercat_context *context, const sercat_array *array,

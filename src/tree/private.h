@@ -40,6 +40,8 @@ void list_load_piece(struct piece *piece, const sercat_node *list, uint64_t inde
 bool array_is_deferred(const sercat_node *node);
 /* Where an array's first item is in memory, or NULL if it has yet to be read. */
 const void *array_data_at_hand(const sercat_array *array);
+/* An address that only arrays with the same first item have. NULL if there is none to give. */
+const void *array_identity(const sercat_array *array);
 /* Runs the check of array_guard(), if one is due. */
 bool array_pass_guard(sercat_context *context, const sercat_array *array);
 /* Call it before reading all of an array. Fails at endless_nbytes, or if the guard's check does. */

@@ -2,14 +2,13 @@
  * Writing a view as torch.save would: a ZIP archive of a pickle, and of the bytes of each tensor.
  * The pickle has only the opcodes and the globals that torch.load(weights_only=True) accepts.
  */
-#include "base/hash_table.h"
 #include "encodings/pickle/objects.h"
 #include "io/zip_writer.h"
 #include "tree/blocks.h"
+#include "tree/ties.h"
 
 #include <endian.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #define FOLDER "archive/"
 /* torch.load(mmap=True) uses the bytes where they lie. */
@@ -38,10 +37,7 @@
 struct writer {
     sercat_context *context;
     sercat_output *pickle;
-    const sercat_array **storages;
-    size_t nstorages;
-    size_t capacity;
-    struct hash_table storage_at; /* from an address in memory to a storage's number, from 1 */
+    struct ties storages; /* tied tensors share one */
     bool is_in_set;
 };
 
@@ -167,35 +163,6 @@ static bool put_text(const struct writer *writer, struct text text, const struct
 
 /* ---- Tensors ---- */
 
-static bool is_same_view(const sercat_array *left, const sercat_array *right)
-{
-    return left->element->type == right->element->type &&
-           array_has_shape(left, right->rank, right->shape) &&
-           memcmp(left->strides, right->strides, left->rank * sizeof *left->strides) == 0;
-}
-
-/* Tensors that are the same memory, as tied weights are, share a storage. */
-static size_t number_storage(struct writer *writer, const sercat_node *node,
-                             const sercat_array *array)
-{
-    const sercat_array *own = array_header(node);
-
-    if (own && own->rank > 0 && array_nitems(own) > 0 && array_is_in_memory(own)) {
-        uintptr_t address = (uintptr_t)array_of(node)->data;
-        size_t earlier = hash_table_get(&writer->storage_at, address);
-
-        if (earlier > 0 && earlier <= writer->nstorages &&
-            is_same_view(writer->storages[earlier - 1], array))
-            return earlier - 1;
-        if (earlier == 0)
-            hash_table_put(&writer->storage_at, address, writer->nstorages + 1);
-    }
-    writer->storages =
-        memory_reserve(writer->storages, &writer->capacity, writer->nstorages + 1, sizeof(void *));
-    writer->storages[writer->nstorages] = array;
-    return writer->nstorages++;
-}
-
 /* The offset, the shape and the strides of an array that fills its storage in row-major order. */
 static void put_window(const struct writer *writer, const sercat_array *array)
 {
@@ -229,8 +196,8 @@ static bool put_tensor(struct writer *writer, const sercat_node *node)
         output_printf(writer->pickle, "ctorch\n%s\n", class);
     else
         put(writer, "ctorch.storage\nUntypedStorage\n");
-    put_string(writer, text_of(context_printf(writer->context, "%zu",
-                                              number_storage(writer, node, array))));
+    put_string(writer,
+               text_of(context_printf(writer->context, "%zu", ties_add(&writer->storages, array))));
     put_string(writer, text_of("cpu"));
     put_size(writer, class ? array_nitems(array) : array_nbytes(array));
     put(writer, TUPLE BINPERSID);
@@ -386,8 +353,8 @@ static bool write_archive(const struct writer *writer, sercat_output *output)
     pickle.bytes = (const char *)sercat_output_bytes(writer->pickle, &pickle.nbytes);
     bool ok = add_text(zip, FOLDER "data.pkl", pickle) &&
               add_text(zip, FOLDER "byteorder", text_of("little"));
-    for (size_t i = 0; ok && i < writer->nstorages; i++) {
-        const struct storage_content storage = {context, writer->storages[i]};
+    for (size_t i = 0; ok && i < writer->storages.narrays; i++) {
+        const struct storage_content storage = {context, writer->storages.arrays[i]};
 
         ok = zip_writer_add(zip, &(struct zip_content){
                                      .name = context_printf(context, FOLDER "data/%zu", i),
@@ -411,7 +378,6 @@ bool torch_write(sercat_context *context, const sercat_node *tree, sercat_output
     bool ok = put_value(&writer, tree, NULL);
     put(&writer, STOP);
     ok = ok && write_archive(&writer, output);
-    hash_table_free(&writer.storage_at);
-    free(writer.storages);
+    ties_free(&writer.storages);
     return ok;
 }
