@@ -131,9 +131,9 @@ bool items_add_nodes(sercat_builder *builder, const sercat_element *element, con
 /* The reverse for one item, which starts as zeros. Reports a value that does not fit. */
 bool items_store(sercat_context *context, const sercat_node *node, const sercat_element *element,
                  char *item, const struct path *path);
-/* As sercat_get_items(), with the items as an array in memory. */
+/* As sercat_get_items(), with the items as an array in memory, adjacent in that order. */
 const sercat_array *items_as_array(sercat_context *context, const sercat_node *node,
-                                   const sercat_storage *storage);
+                                   const sercat_storage *storage, enum sercat_order order);
 /* The items of a list of sercat_add_deferred_items(), if they hold no pointers. Otherwise NULL. */
 const sercat_array *items_behind(sercat_context *context, const sercat_node *node);
 

@@ -11,7 +11,7 @@
 
 static bool put_items(sercat_context *context, const sercat_node *node,
                       const sercat_element *element, size_t rank, const uint64_t *shape,
-                      char **next, const struct path *path);
+                      const size_t *strides, char *items, const struct path *path);
 
 static bool report_mismatch(sercat_context *context, const sercat_node *node, const char *wanted,
                             const struct path *path)
@@ -24,7 +24,7 @@ static bool put_vector(sercat_context *context, const sercat_node *node,
                        const sercat_element *element, uint64_t nitems, char *items,
                        const struct path *path)
 {
-    return put_items(context, node, element, 1, &nitems, &items, path);
+    return put_items(context, node, element, 1, &nitems, &element->nbytes, items, path);
 }
 
 static bool put_number(sercat_context *context, sercat_node value, const sercat_element *element,
@@ -195,20 +195,18 @@ static bool check_length(sercat_context *context, const sercat_node *node, uint6
                        "expected %" PRIu64 " items, found %" PRIu64, length, node_count(node));
 }
 
-/* Moves *next past what it stored. */
 static bool put_items(sercat_context *context, const sercat_node *node,
                       const sercat_element *element, size_t rank, const uint64_t *shape,
-                      char **next, const struct path *path)
+                      const size_t *strides, char *items, const struct path *path)
 {
-    if (rank == 0) {
-        *next += element->nbytes;
-        return items_store(context, node, element, *next - element->nbytes, path);
-    }
+    if (rank == 0)
+        return items_store(context, node, element, items, path);
     if (!check_length(context, node, *shape, path))
         return false;
     for (struct cursor cursor = cursor_start(node); cursor_next(&cursor);) {
         struct path item_path = path_item(path, &cursor);
-        if (!put_items(context, cursor.item, element, rank - 1, shape + 1, next, &item_path))
+        if (!put_items(context, cursor.item, element, rank - 1, shape + 1, strides + 1,
+                       items + cursor.index * *strides, &item_path))
             return false;
     }
     return true;
@@ -225,32 +223,41 @@ static bool is_packed_as(const sercat_array *array, const sercat_storage *storag
            element_equals(storage->element, array->element);
 }
 
-const void *sercat_get_items(sercat_context *context, const sercat_node *node,
-                             const sercat_storage *storage, size_t *nbytes)
+static const sercat_array *new_zeros(sercat_context *context, const sercat_element *element,
+                                     size_t rank, const uint64_t *shape, enum sercat_order order)
 {
-    const sercat_array *array = array_header(node);
-    uint64_t nitems = sercat_shape_product(storage->rank, storage->shape, 1);
-    size_t nproblems = context->nproblems;
+    void *items =
+        sercat_allocate_array(context, sercat_shape_product(rank, shape, 1), element->nbytes);
 
-    *nbytes = (size_t)nitems * storage->element->nbytes;
-    if (is_packed_as(array, storage))
-        return array_contiguous_data(context, array_of(node), SERCAT_ROW_MAJOR);
-    char *items = sercat_allocate_array(context, nitems, storage->element->nbytes);
-    char *next = items;
-    bool ok = items && put_items(context, node, storage->element, storage->rank, storage->shape,
-                                 &next, NULL);
-    path_prefix_problems_with(context, nproblems, storage->path);
-    return ok ? items : NULL;
+    return items ? array_new(context, element, items, rank, shape, order) : NULL;
 }
 
 const sercat_array *items_as_array(sercat_context *context, const sercat_node *node,
-                                   const sercat_storage *storage)
+                                   const sercat_storage *storage, enum sercat_order order)
 {
-    const void *items = sercat_get_items(context, node, storage, &(size_t){0});
+    size_t nproblems = context->nproblems;
 
-    return items ? array_new(context, storage->element, items, storage->rank, storage->shape,
-                             SERCAT_ROW_MAJOR)
-                 : NULL;
+    if (is_packed_as(array_header(node), storage)) {
+        const void *items = array_contiguous_data(context, array_of(node), order);
+        return items ? array_new(context, storage->element, items, storage->rank, storage->shape,
+                                 order)
+                     : NULL;
+    }
+    const sercat_array *array =
+        new_zeros(context, storage->element, storage->rank, storage->shape, order);
+    bool ok = array && put_items(context, node, array->element, array->rank, array->shape,
+                                 array->strides, (char *)array->data, NULL);
+    path_prefix_problems_with(context, nproblems, storage->path);
+    return ok ? array : NULL;
+}
+
+const void *sercat_get_items(sercat_context *context, const sercat_node *node,
+                             const sercat_storage *storage, size_t *nbytes)
+{
+    const sercat_array *array = items_as_array(context, node, storage, SERCAT_ROW_MAJOR);
+
+    *nbytes = array ? (size_t)array_nbytes(array) : 0;
+    return array ? array->data : NULL;
 }
 
 /* ---- The same on demand ---- */
@@ -299,7 +306,7 @@ const sercat_array *sercat_as_items(sercat_context *context, const sercat_node *
     /* Text is typed by its spelling, and what a pointer leads to must outlast a block. */
     if (!has_shape(array, storage) || !plan.is_typed ||
         sercat_has_forms(element, SERCAT_POINTER_FORMS))
-        return items_as_array(context, node, storage);
+        return items_as_array(context, node, storage, SERCAT_ROW_MAJOR);
     if (element->form == SERCAT_FORM_NUMBER &&
         cast_is_possible(array->element->type, element->type))
         return cast_array(context, array, element->type, CAST_EXACT, storage->path);
@@ -328,18 +335,20 @@ static bool visit_rows(struct item_walk *walk, const sercat_node *list, struct p
     sercat_block *block = &walk->block;
     const sercat_region *region = &block->region;
     sercat_context *scratch = context_new_scratch(walk->context);
-    char *next = sercat_allocate_array(scratch, region_nitems(region), element->nbytes);
-    bool ok = next != NULL;
+    const sercat_array *rows =
+        new_zeros(scratch, element, region->rank - axis, region->shape + axis, SERCAT_ROW_MAJOR);
+    bool ok = rows != NULL;
     struct cursor cursor;
 
-    block->items = next;
+    block->items = ok ? rows->data : NULL;
     block->nitems = (size_t)region_nitems(region);
     block->nbytes = block->nitems * element->nbytes;
     scratch->nlosses = walk->context->nlosses;
     for (uint64_t i = 0; ok && i < region->shape[axis]; i++) {
         struct path step = path_index(path, region->start[axis] + i);
         ok = put_items(scratch, piece_item(piece, list, step.index, &cursor), element,
-                       region->rank - axis - 1, region->shape + axis + 1, &next, &step);
+                       rows->rank - 1, rows->shape + 1, rows->strides + 1,
+                       (char *)rows->data + i * *rows->strides, &step);
     }
     path_prefix_problems_with(scratch, 0, walk->storage->path);
     context_copy_problems(walk->context, scratch);

@@ -120,8 +120,9 @@ static const struct tensor *tensor_of_lists(const struct site *site, const serca
                      plan.rank == rank + 1 && plan.shape[rank] == 2;
     const sercat_storage pairs = {site->tensor->element, rank, plan.shape,
                                   .path = path_string(site->context, site->path)};
-    const sercat_array *array = are_pairs ? items_as_array(site->context, lists, &pairs)
-                                          : sercat_get_stored_array(site->context, lists);
+    const sercat_array *array = are_pairs
+                                    ? items_as_array(site->context, lists, &pairs, SERCAT_ROW_MAJOR)
+                                    : sercat_get_stored_array(site->context, lists);
     return array ? tensor_from_array(site->context, array, site->path) : NULL;
 }
 

@@ -51,7 +51,7 @@ static bool conform_array(sercat_context *context, sercat_node *value, const ser
     pack_measure(value, header->rank, shape, &nmeasured);
     const sercat_storage storage = {header->element, header->rank, shape,
                                     .path = path ? path_string(context, path) : NULL};
-    const sercat_array *array = items_as_array(context, value, &storage);
+    const sercat_array *array = items_as_array(context, value, &storage, SERCAT_ROW_MAJOR);
     if (!array || !array_to_node(context, array, &node))
         return false;
     node_replace(value, node);

@@ -12,14 +12,11 @@ static bool gather_parts(sercat_context *context, const struct parameter *parame
     const sercat_element *part = sercat_element_of(shogun_part_type(parameter->type));
     const sercat_storage storage = {sercat_element_of(parameter->type), parameter->rank,
                                     parameter->shape, .path = path_string(context, path)};
-    const sercat_array *array = array_of(value);
+    const sercat_array *array = items_as_array(context, value, &storage, SERCAT_COLUMN_MAJOR);
 
-    if (!array || array->rank != parameter->rank || node_type(value) != parameter->type)
-        array = items_as_array(context, value, &storage);
-    const void *data = array ? array_contiguous_data(context, array, SERCAT_COLUMN_MAJOR) : NULL;
-    if (data)
-        *vector = array_vector(context, part, data, array_nbytes(array) / part->nbytes);
-    return data != NULL;
+    if (array)
+        *vector = array_vector(context, part, array->data, array_nbytes(array) / part->nbytes);
+    return array != NULL;
 }
 
 /* Takes the shape from the value. If neither it nor the sample has rows, the columns stay. */
