@@ -64,9 +64,11 @@ PYTHON
 @test "diff finds the same in integers of 64 bits, whether it takes them in bulk or one by one" {
     with_arrays <<'PYTHON'
 random = np.random.default_rng(1)
-for dtype in "i8", "u8":
+for dtype, other in ("i8", "u8"), ("u8", "i8"):
     old, far = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, (2, 5000), dtype)
-    for new in far, old ^ (far & 7):
+    old[:2048] &= 2**63 - 1
+    near = old ^ (far & 7)
+    for new in far, near, near.astype(other), (far & 2**62 - 1).astype(other), far.astype("i2"), far.astype("u4"):
         np.save("old.npy", old)
         np.save("new.npy", new)
         for tolerance in [], ["--atol", "3"], ["--rtol", "1e-18"]:
@@ -75,7 +77,7 @@ for dtype in "i8", "u8":
             for key in "norm", "relative_norm":
                 assert abs(bulk.pop(key) / single.pop(key) - 1) < 1e-12
             assert bulk == single
-            assert tolerance or bulk["count"] == (old != new).sum()
+            assert tolerance or bulk["count"] == (old.astype(object) != new.astype(object)).sum()
 PYTHON
 }
 

@@ -209,6 +209,22 @@ static struct batch_summary measure_one_by_one(const struct slice_pair *slice,
     return summary;
 }
 
+static bool measure_in_bulk(const struct slice_pair *slice, const struct batch_pair *pair,
+                            struct batch_change *sums)
+{
+    const struct numbers *old_side = &slice->old_side;
+    const struct numbers *new_side = &slice->new_side;
+
+    if (pair->is_loaded)
+        return batch_measure_change(&pair->old_batch, &pair->new_batch, slice->walk->tolerance,
+                                    sums);
+    return pair->nitems == BATCH_NITEMS && element_is_integer(old_side->element->type) &&
+           element_is_integer(new_side->element->type) &&
+           batch_measure_integer_change(old_side->element, address_of(old_side, pair->first),
+                                        new_side->element, address_of(new_side, pair->first),
+                                        slice->walk->tolerance, sums);
+}
+
 static struct batch_summary measure_batch(const struct slice_pair *slice, size_t first,
                                           struct change *change)
 {
@@ -221,13 +237,7 @@ static struct batch_summary measure_batch(const struct slice_pair *slice, size_t
                MIN(slice->nitems - first, BATCH_NITEMS) * element->nbytes) == 0)
         return (struct batch_summary){0};
     load_pair(slice, first, &pair);
-    if (!pair.is_loaded && element_is_integer(element->type) && pair.nitems == BATCH_NITEMS &&
-        element->type == slice->new_side.element->type)
-        batch_measure_integer_change(
-            address_of(&slice->old_side, first), address_of(&slice->new_side, first),
-            element_is_signed(element->type), slice->walk->tolerance, &sums);
-    else if (!pair.is_loaded ||
-             !batch_measure_change(&pair.old_batch, &pair.new_batch, slice->walk->tolerance, &sums))
+    if (!measure_in_bulk(slice, &pair, &sums))
         return measure_one_by_one(slice, &pair, change);
     change_merge(change, &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute,
                                           sums.nnonfinite});

@@ -34,8 +34,12 @@ struct batch_change {
 /* False if a square may be out of a double's range. */
 bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
                           struct tolerance tolerance, struct batch_change *change);
-/* The same for BATCH_NITEMS adjacent integers of 64 bits on each side, of any size. */
-void batch_measure_integer_change(const char *old_items, const char *new_items, bool is_signed,
+/*
+ * The same for BATCH_NITEMS adjacent integers on each side, which need not fit doubles. False if
+ * neither int64 nor uint64 holds them all.
+ */
+bool batch_measure_integer_change(const sercat_element *old_element, const char *old_items,
+                                  const sercat_element *new_element, const char *new_items,
                                   struct tolerance tolerance, struct batch_change *change);
 
 /* ---- finite.c ---- */

@@ -332,13 +332,55 @@ VECTOR_LOOP static void add_integer_pairs(const char *old_items, const char *new
     *result = sums;
 }
 
-void batch_measure_integer_change(const char *old_items, const char *new_items, bool is_signed,
+VECTOR_LOOP static void truncate_all(const double *restrict values, int64_t *restrict integers)
+{
+    for (size_t i = 0; i < BATCH_NITEMS; i++)
+        integers[i] = (int64_t)values[i];
+}
+
+VECTOR_LOOP static bool has_top_bit(const char *items)
+{
+    uint64_t all = 0;
+
+    for (size_t i = 0; i < BATCH_NITEMS; i++) {
+        uint64_t bits;
+        memcpy(&bits, items + i * sizeof bits, sizeof bits);
+        all |= bits;
+    }
+    return all >> 63;
+}
+
+/* The items themselves if they have 64 bits, and otherwise a copy in wide. */
+static const char *widen(const sercat_element *element, const char *items, int64_t *wide)
+{
+    struct batch batch;
+
+    if (element->nbytes == sizeof *wide)
+        return items;
+    batch_load(&batch, element->type, items, BATCH_NITEMS, element->nbytes);
+    truncate_all(batch.values, wide);
+    return (const char *)wide;
+}
+
+bool batch_measure_integer_change(const sercat_element *old_element, const char *old_items,
+                                  const sercat_element *new_element, const char *new_items,
                                   struct tolerance tolerance, struct batch_change *change)
 {
+    int64_t wide[2][BATCH_NITEMS];
+    bool is_signed = element_is_signed(old_element->type);
     struct change_sums sums;
 
+    old_items = widen(old_element, old_items, wide[0]);
+    new_items = widen(new_element, new_items, wide[1]);
+    /* Without its top bit, a number is the same whether it is signed or not. */
+    if (element_is_signed(new_element->type) != is_signed && has_top_bit(new_items)) {
+        if (has_top_bit(old_items))
+            return false;
+        is_signed = !is_signed;
+    }
     add_integer_pairs(old_items, new_items, bias_of(is_signed), tolerance, &sums);
     join_lanes(&sums, change);
+    return true;
 }
 
 VECTOR_LOOP static void load_offsets(double *restrict values, const uint64_t *restrict integers,
