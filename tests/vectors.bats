@@ -92,6 +92,17 @@ for dtype, shape in ("u1", (65, 130)), ("f2", (129, 7)), ("f4", (700, 801)), ("f
 PYTHON
 }
 
+@test "a large array in column order is written by rows on several threads, whatever its shape" {
+    with_arrays <<'PYTHON'
+numbers = np.arange(6_000_000, dtype="u4")
+for shape in (6000, 1000), (200_000, 30), (30, 200_000), (200, 150, 200):
+    np.save("in.npy", np.asfortranarray(numbers.reshape(shape)))
+    sercat("convert", "in.npy", "out.safetensors", "--threads", "3")
+    assert open("out.safetensors", "rb").read().endswith(numbers.tobytes()), shape
+    subprocess.run("sercat convert in.npy - --to safetensors | cmp - out.safetensors", shell=True, check=True)
+PYTHON
+}
+
 @test "--like finds the one value of a long list that jq would blur, in any column" {
     with_arrays <<'PYTHON'
 json.dump({"root": [["rows", "vector[Row]"]],

@@ -112,15 +112,25 @@ int mapping_locate(const void *bytes, size_t nbytes, uint64_t *offset)
     return descriptor;
 }
 
+bool input_fetch_lines(const char *first, size_t nlines, size_t line_nbytes, size_t stride,
+                       struct fetch_buffer *buffer)
+{
+    size_t span_nbytes = (nlines - 1) * stride + line_nbytes;
+    uint64_t offset = 0;
+    int descriptor = nlines * line_nbytes <= sizeof buffer->bytes
+                         ? mapping_locate(first, span_nbytes, &offset)
+                         : -1;
+    bool ok = descriptor >= 0;
+
+    for (size_t i = 0; ok && i < nlines; i++)
+        ok = pread(descriptor, buffer->bytes + i * line_nbytes, line_nbytes,
+                   (off_t)(offset + i * stride)) == (ssize_t)line_nbytes;
+    return ok;
+}
+
 const char *input_fetch(const void *bytes, size_t nbytes, struct fetch_buffer *buffer)
 {
-    uint64_t offset;
-    int descriptor = nbytes <= sizeof buffer->bytes ? mapping_locate(bytes, nbytes, &offset) : -1;
-
-    return descriptor >= 0 &&
-                   pread(descriptor, buffer->bytes, nbytes, (off_t)offset) == (ssize_t)nbytes
-               ? buffer->bytes
-               : bytes;
+    return input_fetch_lines(bytes, 1, nbytes, 0, buffer) ? buffer->bytes : bytes;
 }
 
 /* Releases only what lies in a mapped file. */

@@ -7,8 +7,12 @@
 
 /* A copy goes through its source in parts of this size, which stay in the processor's cache. */
 #define MAX_SPAN_NBYTES ((size_t)1 << 20)
+/* Reading one line from a file costs less than mapping this much of it. */
+#define MIN_FETCHED_STRIDE ((size_t)8 << 10)
 /* A transposition goes through a square buffer with this many items on a side. */
 #define SQUARE_NITEMS 64
+/* Longer columns are divided, so that a part has enough of them to fill the square. */
+#define MAX_LINE_NBYTES (sizeof(struct fetch_buffer) / SQUARE_NITEMS)
 
 uint64_t region_nitems(const sercat_region *region)
 {
@@ -231,15 +235,18 @@ void sercat_copy_overlap(size_t item_nbytes, const sercat_region *from_region, c
     sercat_copy_strided(item_nbytes, from_region, from, strides, to_region, to);
 }
 
-/* The axis that reaches furthest in the source. *span_nbytes is how far all reach together. */
-static size_t find_widest_axis(const struct copy *copy, size_t *span_nbytes)
+/*
+ * Of all axes but one, or of all for SIZE_MAX, the one that reaches furthest in the source.
+ * *span_nbytes is how far they reach together.
+ */
+static size_t find_widest_axis(const struct copy *copy, size_t left_out, size_t *span_nbytes)
 {
     size_t widest_nbytes = 0;
     size_t widest = 0;
 
     *span_nbytes = 0;
     for (size_t axis = 0; axis < copy->rank; axis++) {
-        size_t nbytes = (copy->shape[axis] - 1) * copy->from_strides[axis];
+        size_t nbytes = axis == left_out ? 0 : (copy->shape[axis] - 1) * copy->from_strides[axis];
 
         *span_nbytes += nbytes;
         widest = nbytes > widest_nbytes ? axis : widest;
@@ -254,6 +261,7 @@ struct gathering {
     size_t axis;
     const char *from;
     char *to;
+    size_t line_nbytes; /* how far the other axes reach */
 };
 
 static void copy_in_parts(unsigned nthreads, const struct copy *copy, const char *from, char *to);
@@ -269,21 +277,58 @@ static void copy_slice(void *state, uint64_t first, uint64_t end)
                   gathering->to + first * slice.to_strides[axis]);
 }
 
-/* Divides the widest axis until a part is small, and releases each part's pages. */
+/* For short lines that lie far apart, as the columns of a few rows do in column order. */
+static void fetch_slice(void *state, uint64_t first, uint64_t end)
+{
+    const struct gathering *gathering = state;
+    size_t axis = gathering->axis;
+    struct copy slice = *gathering->copy;
+    struct fetch_buffer buffer;
+
+    if (!input_fetch_lines(gathering->from + first * slice.from_strides[axis], end - first,
+                           gathering->line_nbytes, slice.from_strides[axis], &buffer)) {
+        copy_slice(state, first, end);
+        return;
+    }
+    slice.shape[axis] = end - first;
+    slice.from_strides[axis] = gathering->line_nbytes;
+    copy_axes(&slice, 0, buffer.bytes, gathering->to + first * slice.to_strides[axis]);
+}
+
+/* Works on at least two slices, of about max_nbytes if each step takes step_nbytes. */
+static void divide(unsigned nthreads, struct gathering gathering, size_t max_nbytes,
+                   size_t step_nbytes, parallel_work *work)
+{
+    uint64_t extent = gathering.copy->shape[gathering.axis];
+
+    parallel_run(nthreads, extent, MAX(1, MIN(max_nbytes / step_nbytes, extent / 2)), work,
+                 &gathering);
+}
+
+/* Divides a copy until a part is small, and releases each part's pages. */
 static void copy_in_parts(unsigned nthreads, const struct copy *copy, const char *from, char *to)
 {
     size_t span_nbytes;
-    size_t axis = find_widest_axis(copy, &span_nbytes);
+    size_t axis = find_widest_axis(copy, SIZE_MAX, &span_nbytes);
 
     if (span_nbytes <= MAX_SPAN_NBYTES) {
         copy_axes(copy, 0, from, to);
         input_pass(from, span_nbytes + copy->item_nbytes);
         return;
     }
-    uint64_t extent = copy->shape[axis];
-    uint64_t slice_extent = MIN(MAX_SPAN_NBYTES / copy->from_strides[axis], extent / 2);
-    parallel_run(nthreads, extent, MAX(1, slice_extent), copy_slice,
-                 &(struct gathering){copy, axis, from, to});
+    size_t stride = copy->from_strides[axis];
+    size_t inner = find_widest_axis(copy, axis, &span_nbytes);
+    struct gathering gathering = {copy, axis, from, to, span_nbytes + copy->item_nbytes};
+
+    if (inner < axis && span_nbytes > MAX_LINE_NBYTES) {
+        gathering.axis = inner;
+        divide(nthreads, gathering, MAX_LINE_NBYTES, copy->from_strides[inner], copy_slice);
+    } else if (stride >= MAX(MIN_FETCHED_STRIDE, 2 * gathering.line_nbytes)) {
+        divide(nthreads, gathering, sizeof(struct fetch_buffer), gathering.line_nbytes,
+               fetch_slice);
+    } else {
+        divide(nthreads, gathering, MAX_SPAN_NBYTES, stride, copy_slice);
+    }
 }
 
 void region_gather(unsigned nthreads, const sercat_region *region, const sercat_array *array,
