@@ -94,12 +94,29 @@ PYTHON
 
 @test "a large array in column order is written by rows on several threads, whatever its shape" {
     with_arrays <<'PYTHON'
-numbers = np.arange(6_000_000, dtype="u4")
-for shape in (6000, 1000), (200_000, 30), (30, 200_000), (200, 150, 200):
+numbers = np.arange(12_000_000, dtype="u4")
+for shape in (6000, 2000), (400_000, 30), (30, 400_000), (200, 300, 200):
     np.save("in.npy", np.asfortranarray(numbers.reshape(shape)))
     sercat("convert", "in.npy", "out.safetensors", "--threads", "3")
     assert open("out.safetensors", "rb").read().endswith(numbers.tobytes()), shape
     subprocess.run("sercat convert in.npy - --to safetensors | cmp - out.safetensors", shell=True, check=True)
+PYTHON
+}
+
+@test "diff across the two orders finds the same places in tiles as in rows" {
+    with_arrays <<'PYTHON'
+random = np.random.default_rng(1)
+for dtype, shape, env in ("f8", (100, 50_000), None), ("c8", (40, 30, 4000), None), ("i2", (9, 50), TINY):
+    old = random.integers(1, 100, shape).astype(dtype)
+    new = old + (random.random(shape) < 200 / old.size).astype(dtype)
+    np.save("new.npy", new)
+    reports = []
+    for order in "CF":
+        np.save("old.npy", np.asarray(old, order=order))
+        reports.append(json.loads(sercat("diff", "old.npy", "new.npy", "--json", "--all", status=1, env=env)))
+        assert abs(reports[-1].pop("relative_norm") - np.linalg.norm(new - old) / np.linalg.norm(old)) < 1e-6
+    assert reports[0] == reports[1], shape
+    assert [each["at"][:len(shape)] for each in reports[1]["differences"]] == np.argwhere(old != new).tolist()
 PYTHON
 }
 

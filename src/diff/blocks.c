@@ -30,7 +30,6 @@ struct block_walk {
     size_t slice_nitems;
     size_t nparts;        /* the numbers in an element */
     uint64_t first_index; /* of the arrays in the tally */
-    uint64_t first_step;  /* how many numbers the walk has passed before the current block */
 
     pthread_mutex_t lock; /* guards the tally and the contexts */
     struct tally *tally;
@@ -48,7 +47,7 @@ struct numbers {
 /* What one thread compares. A step counts the numbers from its start. */
 struct slice_pair {
     struct block_walk *walk;
-    uint64_t first_step; /* how many numbers the walk passes before it */
+    uint64_t first_step; /* how many numbers of the block come before it */
     size_t nitems;
     struct numbers old_side;
     struct numbers new_side;
@@ -98,6 +97,17 @@ bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_val
 
 /* ---- Where a number is ---- */
 
+/* How many numbers come before this one in the whole array, with the axes as walked. */
+static uint64_t step_in_array(const struct slice_pair *slice, uint64_t step)
+{
+    const struct operand *operand = &slice->walk->old_side;
+    size_t nparts = slice->walk->nparts;
+
+    step += slice->first_step;
+    return region_index(&operand->blocks.block.region, &operand->array, step / nparts) * nparts +
+           step % nparts;
+}
+
 /*
  * A lower bound for the tally's indexes of the numbers from step first to step last. If the two
  * are the same step, it is that number's index.
@@ -106,12 +116,13 @@ static uint64_t lowest_index(const struct slice_pair *slice, uint64_t first, uin
 {
     const struct block_walk *walk = slice->walk;
     const sercat_array *array = &walk->old_side.array;
-    uint64_t low = (slice->first_step + first) / walk->nparts;
-    uint64_t high = (slice->first_step + last) / walk->nparts;
-    uint64_t index = 0;
 
     if (!walk->is_transposed)
-        return walk->first_index + slice->first_step + first;
+        return walk->first_index + step_in_array(slice, first);
+    uint64_t low = step_in_array(slice, first) / walk->nparts;
+    uint64_t high = step_in_array(slice, last) / walk->nparts;
+    uint64_t index = 0;
+
     for (size_t axis = array->rank; axis-- > 0;) {
         uint64_t extent = array->shape[axis];
         index = index * extent + (low / extent == high / extent ? low % extent : 0);
@@ -142,7 +153,7 @@ static sercat_node lasting_number(const struct slice_pair *slice, const struct n
                                   uint64_t step)
 {
     if (node_type(numbers->operand->node) == SERCAT_TYPE_NONE)
-        return array_vector_item(numbers->operand->node, slice->first_step + step);
+        return array_vector_item(numbers->operand->node, step_in_array(slice, step));
     if (numbers->element->type != SERCAT_TYPE_LONGDOUBLE)
         return number_at(numbers, step);
     return element_load(SERCAT_TYPE_LONGDOUBLE,
@@ -317,7 +328,7 @@ static void compare_slice(void *state, uint64_t first, uint64_t end)
 {
     struct block_walk *walk = state;
     const struct operand *operands[] = {&walk->old_side, &walk->new_side};
-    struct slice_pair slice = {walk, walk->first_step + first, .nitems = end - first};
+    struct slice_pair slice = {walk, first, .nitems = end - first};
     struct numbers *sides[] = {&slice.old_side, &slice.new_side};
     struct fetch_buffer buffers[2];
     struct text bytes[2];
@@ -351,7 +362,6 @@ static void compare_block(struct block_walk *walk)
     for (size_t i = 0; i < nslices; i++)
         change_merge(&walk->tally->change, &walk->changes[i]);
     free(walk->changes);
-    walk->first_step += nnumbers;
 }
 
 static void start_operand(struct operand *operand, const sercat_node *node, sercat_context *context,
@@ -397,7 +407,7 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
         BATCH_SLICE_NITEMS(MAX(walk.old_side.element->nbytes, walk.new_side.element->nbytes));
     if (array_is_adjacent(&walk.old_side.array) && array_is_adjacent(&walk.new_side.array))
         blocks_enlarge(old_blocks);
-    blocks_align(old_blocks, new_blocks);
+    blocks_align_in_tiles(old_blocks, new_blocks);
     while (!walk.is_over && blocks_next(old_blocks) && blocks_next(new_blocks))
         compare_block(&walk);
     blocks_end(old_blocks);

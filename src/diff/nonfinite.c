@@ -55,7 +55,7 @@ static long double old_number(struct array_search *search, const sercat_block *b
     if (!old || block->region.start[0] >= old->shape[0])
         return 0;
     const sercat_element *number = element_of_number(old->element);
-    uint64_t block_start = region_first_index(&block->region, search->array);
+    uint64_t block_start = region_index(&block->region, search->array, 0);
     if (!search->old_items || search->block_start != block_start) {
         sercat_region region = block->region;
         region.shape[0] = MIN(region.shape[0], old->shape[0] - region.start[0]);
@@ -96,7 +96,7 @@ static bool pass_over(const sercat_block *block, size_t index, double value, voi
     if (nparts > 1)
         shape.extents[shape.rank++] = nparts;
     return !take_at(search, search->location, &shape, 0,
-                    region_first_index(&block->region, search->array) * nparts + index, value);
+                    region_index(&block->region, search->array, 0) * nparts + index, value);
 }
 
 static bool search_array(struct comparison *comparison, const struct location *location,

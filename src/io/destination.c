@@ -185,6 +185,8 @@ static void connect_outputs(struct destination *destination)
     stream_init(&destination->stream, destination->stream.descriptor);
     output_init(&destination->output, stream_drain, &destination->stream);
     destination->output.threads = settings->threads;
+    if (destination->staging.path)
+        destination->output.move = stream_move;
     if (destination->request.is_directory)
         destination->output.directory = destination;
     if (!destination->filter)

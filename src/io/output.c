@@ -145,6 +145,15 @@ void output_give(sercat_output *output, void *bytes, size_t nbytes)
     output->behind->thread = thread_start(drain_behind, output->behind);
 }
 
+void output_move(sercat_output *output, int64_t nbytes)
+{
+    if (nbytes == 0)
+        return;
+    output_flush(output);
+    if (output->error_number == 0)
+        output->error_number = output->move(output->sink, nbytes);
+}
+
 void output_printf(sercat_output *output, const char *format, ...)
 {
     va_list arguments;

@@ -16,6 +16,9 @@ struct sercat_output {
     char *end;
     /* Takes bytes from a full buffer and returns 0 or an errno. NULL makes the buffer grow. */
     int (*drain)(void *sink, const char *bytes, size_t nbytes);
+    /* Moves the sink's position, as lseek() does from there. NULL unless it is a file of our own.
+     */
+    int (*move)(void *sink, int64_t nbytes);
     void *sink;
     int error_number;
     unsigned threads;              /* that output_in_parallel() may use */
@@ -78,6 +81,9 @@ static inline void output_string(sercat_output *output, const char *string)
  * while the caller makes the next.
  */
 void output_give(sercat_output *output, void *bytes, size_t nbytes);
+
+/* Makes the next bytes go that much further on, or back. The output must have a move. */
+void output_move(sercat_output *output, int64_t nbytes);
 
 void output_printf(sercat_output *output, const char *format, ...) SERCAT_PRINTF(2, 3);
 

@@ -115,3 +115,10 @@ int stream_drain(void *sink, const char *bytes, size_t nbytes)
     }
     return 0;
 }
+
+int stream_move(void *sink, int64_t nbytes)
+{
+    const struct file_sink *stream = sink;
+
+    return lseek(stream->descriptor, nbytes, SEEK_CUR) < 0 ? errno : 0;
+}

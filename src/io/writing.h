@@ -20,6 +20,8 @@ int stream_open(const char *path);
 void stream_init(struct file_sink *stream, int descriptor);
 /* A drain for an output whose sink is a stream. */
 int stream_drain(void *sink, const char *bytes, size_t nbytes);
+/* Its move, for a regular file that does not append. */
+int stream_move(void *sink, int64_t nbytes);
 
 /* ---- Compressing ---- */
 

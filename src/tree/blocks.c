@@ -1,6 +1,5 @@
 /* Dividing an array into blocks, and going through them. */
 #include "io/input.h"
-#include "io/output.h"
 #include "tree/private.h"
 
 #include <stdlib.h>
@@ -15,6 +14,8 @@
 #define MAX_NREADS 32
 /* Of blocks_enlarge(). */
 #define ENLARGEMENT 64
+/* A tile has at most this many stretches of adjacent items, since each costs a system call. */
+#define MAX_STRETCHES 4096
 
 /* ---- The shape of a block ---- */
 
@@ -43,6 +44,18 @@ void array_find_stored_shape(const sercat_array *array, uint64_t *shape)
     }
     if (closest != last)
         shape[closest] = array->shape[closest];
+}
+
+uint64_t array_count_adjacent(const sercat_array *array, const uint64_t *shape)
+{
+    uint64_t nitems = 1;
+
+    for (size_t axis = array->rank; axis-- > 0;) {
+        nitems *= shape[axis];
+        if (shape[axis] < array->shape[axis])
+            break;
+    }
+    return nitems;
 }
 
 /* The least block that suits the caller, and divides nothing that is stored together. */
@@ -138,6 +151,47 @@ void blocks_enlarge(struct blocks *blocks)
                      blocks->shape);
 }
 
+bool blocks_have_grown(const struct blocks *blocks)
+{
+    return count_items(blocks->array, blocks->shape) * blocks->array->element->nbytes >
+           thresholds.block_nbytes;
+}
+
+bool blocks_take_tiles(struct blocks *blocks)
+{
+    const sercat_array *array = blocks->array;
+    size_t side = array_block_nbytes(array) / MAX_STRETCHES;
+    uint64_t tile[SERCAT_MAX_RANK];
+    sercat_region whole;
+    bool is_better = false;
+
+    if (!has_bytes(array))
+        return false;
+    array_find_stored_shape(array, tile);
+    for (size_t axis = 0; axis < array->rank; axis++) {
+        tile[axis] = MIN(tile[axis], MAX(2, side));
+        is_better |= 2 * blocks->shape[axis] <= tile[axis];
+    }
+    region_of_array(array, &whole);
+    region_fit_shape(&whole, array_block_nbytes(array) / array->element->nbytes, tile);
+    if (!is_better || array_count_adjacent(array, tile) * array->element->nbytes < side)
+        return false;
+    memcpy(blocks->shape, tile, array->rank * sizeof *tile);
+    return true;
+}
+
+void blocks_align_in_tiles(struct blocks *left, struct blocks *right)
+{
+    size_t nbytes = left->array->rank * sizeof *left->shape;
+
+    if (array_is_adjacent(right->array) && blocks_take_tiles(left))
+        memcpy(right->shape, left->shape, nbytes);
+    else if (array_is_adjacent(left->array) && blocks_take_tiles(right))
+        memcpy(left->shape, right->shape, nbytes);
+    else
+        blocks_align(left, right);
+}
+
 /* Releases the pages of a block that was borrowed. */
 static void leave_block(struct blocks *blocks)
 {
@@ -210,24 +264,4 @@ bool sercat_each_block(sercat_context *context, const sercat_array *array, const
     for (blocks_start(&blocks, context, array, chunks); ok && blocks_next(&blocks);)
         ok = visit(&blocks.block, state);
     return blocks_end(&blocks) && ok;
-}
-
-bool sercat_write_array(sercat_context *context, const sercat_array *array, sercat_output *output)
-{
-    struct blocks blocks;
-
-    blocks_start(&blocks, context, array, NULL);
-    /* Giving a block away keeps two in memory, which is too much for those that have grown. */
-    bool is_small =
-        count_items(array, blocks.shape) * array->element->nbytes <= thresholds.block_nbytes;
-
-    while (output->error_number == 0 && blocks_next(&blocks)) {
-        if (is_small && blocks.block.items == blocks.buffer) {
-            output_give(output, blocks.buffer, blocks.block.nbytes);
-            blocks.block.items = blocks.buffer = NULL;
-        } else {
-            sercat_write(output, blocks.block.items, blocks.block.nbytes);
-        }
-    }
-    return blocks_end(&blocks);
 }

@@ -37,6 +37,8 @@ void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
                             const sercat_array *array);
 /* Makes two iterators give the same regions. Their arrays have one shape, and neither has moved. */
 void blocks_align(struct blocks *left, struct blocks *right);
+/* The same with tiles in place of rows, where that is quicker. The items then come out of order. */
+void blocks_align_in_tiles(struct blocks *left, struct blocks *right);
 /*
  * For a caller that divides a block among threads, and calls input_pass() as it goes: the blocks of
  * an array whose items are adjacent in memory become much larger.
@@ -48,8 +50,8 @@ bool blocks_next(struct blocks *blocks);
 /* Frees the iterator, at any point. False if a read has failed. */
 bool blocks_end(struct blocks *blocks);
 
-/* The row-major index of a region's first item in an array. */
-uint64_t region_first_index(const sercat_region *region, const sercat_array *array);
+/* The index in an array of the item that has this index in a region. Both are row-major. */
+uint64_t region_index(const sercat_region *region, const sercat_array *array, uint64_t index);
 uint64_t region_nitems(const sercat_region *region);
 
 /* The path to an item of a region, which is counted in row-major order. */

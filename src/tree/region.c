@@ -19,13 +19,16 @@ uint64_t region_nitems(const sercat_region *region)
     return sercat_shape_product(region->rank, region->shape, 1);
 }
 
-uint64_t region_first_index(const sercat_region *region, const sercat_array *array)
+uint64_t region_index(const sercat_region *region, const sercat_array *array, uint64_t index)
 {
-    uint64_t index = 0;
+    uint64_t result = 0;
+    uint64_t step = 1;
 
-    for (size_t axis = 0; axis < region->rank; axis++)
-        index = index * array->shape[axis] + region->start[axis];
-    return index;
+    for (size_t axis = region->rank; axis-- > 0; step *= array->shape[axis]) {
+        result += (region->start[axis] + index % region->shape[axis]) * step;
+        index /= region->shape[axis];
+    }
+    return result;
 }
 
 const struct path *region_path(sercat_context *context, const struct path *parent,
