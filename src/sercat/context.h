@@ -28,9 +28,9 @@ enum sercat_problem {
 };
 
 /*
- * Records a problem. position points into the input's bytes and path is a jq path into the plain
- * view; either may be NULL. Returns true if the work may go on as if nothing were wrong: after a
- * warning, a departure, or a loss that --lossy allows.
+ * Records a problem. position points into the input's bytes, and is shown as a line and column or
+ * as an offset. path is a jq path into the plain view. Either may be NULL. Returns true if the work
+ * may go on as if nothing were wrong: after a warning, a departure, or a loss that --lossy allows.
  */
 SERCAT_API bool sercat_report(sercat_context *context, enum sercat_problem problem,
                               const void *position, const char *path, const char *format, ...)

@@ -151,7 +151,8 @@ typedef struct sercat_encoding {
     void (*offsets)(sercat_context *context, const sercat_input *input,
                     const sercat_reading *reading, const sercat_node *stored,
                     void (*visit)(const sercat_range *range, void *state), void *state);
-    char separator; /* that joins nested names in a format without groups, as in "a/b"; or 0 */
+    /* What joins nested names, as in "a/b", or 0. diff then pairs such names with nested ones. */
+    char separator;
     /*
      * Whether an entry, at any depth, of a directory that it bids on is a part of the format. The
      * path of a directory ends with a slash. The other entries are kept when the directory is

@@ -22,7 +22,10 @@ enum sercat_kind {
     SERCAT_RECORD /* ordered; names may be absent or repeat */
 };
 
-/* How a value is stored: in the machine's byte order, and perhaps unaligned. */
+/*
+ * How a value is stored: in the machine's byte order, and perhaps unaligned. The order of these
+ * constants means nothing.
+ */
 enum sercat_type {
     SERCAT_TYPE_NONE, /* the source gave no type */
     SERCAT_TYPE_BOOL, /* one byte, 0 or 1 */
