@@ -69,6 +69,32 @@ PYTHON
     assert_contains "$(load_pt out.pt)" "{'w': ($head" "'tied': ($head"
 }
 
+@test "ties hold for single numbers, in lists, and when members change places" {
+    local tied=$SAMPLES/tied.pt
+    succeeds sercat set "$tied" out.pt .scale=9 '.encoder={"steps":1,"w":[5,6]}'
+    assert_equal "$(sercat cat -c out.pt)" \
+        '{"scale":9.0,"same_scale":9.0,"encoder":{"steps":1,"w":[5.0,6.0]},"layers":[[5.0,6.0],[1.0,2.0]]}'
+    succeeds sercat convert "$tied" out.pt --dtype float16
+    assert_contains "$(load_pt out.pt)" "'w': ('HalfStorage', (2,), '2'," "[('HalfStorage', (2,), '2',"
+}
+
+@test "load-params keeps a tie if both get the same values, and otherwise warns" {
+    local values='{"scale":3,"same_scale":3,"encoder":{"w":[7,8],"steps":1},"layers":[[7,8],[0,0]]}'
+    succeeds sercat convert - new.npz <<<"$values"
+    succeeds sercat load-params "$SAMPLES/tied.pt" new.npz out.pt
+    assert_contains "$(load_pt out.pt)" "'w': ('FloatStorage', (2,), '2'," "[('FloatStorage', (2,), '2',"
+
+    run -0 sercat load-params "$SAMPLES/tied.pt" - out.pt <<<"${values/8/9}"
+    assert_contains "$output" "the two get different values" ".layers[0]"
+    assert_equal "$(sercat cat out.pt | jq -c '[.encoder.w, .layers[0]] | flatten | map(floor)')" '[7,9,7,8]'
+}
+
+@test "NumPy arrays of one equal byte are not tied, though Python pickles that byte once" {
+    python pickle <<<"pickle.dump({'a': np.zeros(1, 'u1'), 'b': np.zeros(1, 'u1')}, open('in.pkl', 'wb'), 4)"
+    succeeds sercat set in.pkl out.npz '.a[0]=9'
+    assert_equal "$(sercat cat -c out.npz)" '{"a":[9],"b":[0]}'
+}
+
 @test "arrays that are equal but not tied are edited apart" {
     python sys <<<'np.savez("in.npz", a=[1.0, 2.0], b=[1.0, 2.0])'
     succeeds sercat set in.npz out.pt '.*=[3.5,4.5]' '.a[0]=5'

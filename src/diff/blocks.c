@@ -53,29 +53,6 @@ struct slice_pair {
     struct numbers new_side;
 };
 
-bool blocks_are_identical(const sercat_node *old_value, const sercat_node *new_value)
-{
-    const sercat_array *old_array = array_header(old_value);
-    const sercat_array *new_array = array_header(new_value);
-    struct blocks old_blocks;
-    struct blocks new_blocks;
-    bool is_same = true;
-
-    if (!old_array || !new_array || old_array->rank == 0 ||
-        !array_has_shape(new_array, old_array->rank, old_array->shape) ||
-        !element_equals(old_array->element, new_array->element))
-        return false;
-    blocks_start(&old_blocks, NULL, old_array, NULL);
-    blocks_start(&new_blocks, NULL, new_array, NULL);
-    blocks_align(&old_blocks, &new_blocks);
-    while (is_same && blocks_next(&old_blocks) && blocks_next(&new_blocks))
-        is_same =
-            memcmp(old_blocks.block.items, new_blocks.block.items, old_blocks.block.nbytes) == 0;
-    blocks_end(&old_blocks);
-    blocks_end(&new_blocks);
-    return is_same;
-}
-
 /* Untyped text that is compared with a char or a long double needs its spelling. */
 static bool needs_spelling(const sercat_node *node, const sercat_node *other)
 {

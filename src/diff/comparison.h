@@ -136,9 +136,6 @@ bool nonfinite_search(struct comparison *comparison, const struct location *loca
 
 /* ---- blocks.c ---- */
 
-/* Whether two nodes are packed arrays of one shape and element that hold equal bytes. */
-bool blocks_are_identical(const sercat_node *old_value, const sercat_node *new_value);
-
 /* Whether blocks_compare() takes two lists whose items have one shape. */
 bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_value);
 

@@ -1,5 +1,6 @@
 /* The walk over two views. Arrays, tensors, sharing and bookkeeping have files of their own. */
 #include "diff/comparison.h"
+#include "tree/blocks.h"
 #include "tree/equal.h"
 #include "tree/names.h"
 

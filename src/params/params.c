@@ -1,8 +1,8 @@
 #include "params/params.h"
 
 #include "declaration/declaration.h"
+#include "pipeline/tied.h"
 #include "tree/members.h"
-#include "tree/ties.h"
 
 /* For a schema that pairs two archives in a way of its own. */
 static bool load_by_schema(struct archive *target, const struct archive *source,
@@ -29,17 +29,7 @@ static sercat_node *transfer_by_name(struct transfer transfer, const sercat_node
 {
     transfer.explain_source = transfer.explain_target;
     transfer.order_check = ORDER_IGNORED;
-    sercat_node *result = arranged ? params_transfer(&transfer, target, arranged, NULL) : NULL;
-    size_t ntied = result && transfer.is_partial
-                       ? ties_follow(target, target, result, TIES_UNCHANGED_FOLLOW)
-                       : 0;
-
-    if (ntied > 0)
-        sercat_report(transfer.context, SERCAT_WARNING, NULL, NULL,
-                      "of the arrays that were kept, those tied to a loaded one (%zu) share its "
-                      "new values",
-                      ntied);
-    return result;
+    return arranged ? params_transfer(&transfer, target, arranged, NULL) : NULL;
 }
 
 static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule rule,
@@ -64,6 +54,20 @@ static sercat_node *pair_and_transfer(struct transfer transfer, enum params_rule
     return transfer_by_name(transfer, target, params_arrange_by_name(&transfer, target, source));
 }
 
+static sercat_node *load_values(struct transfer transfer, enum params_rule rule,
+                                const sercat_node *target, const sercat_node *source)
+{
+    sercat_node *result = pair_and_transfer(transfer, rule, target, source);
+    size_t ntied = result ? tied_follow_edit(transfer.context, target, target, result) : 0;
+
+    if (ntied > 0)
+        sercat_report(transfer.context, SERCAT_WARNING, NULL, NULL,
+                      "of the arrays that were kept, those tied to a loaded one (%zu) share its "
+                      "new values",
+                      ntied);
+    return result;
+}
+
 /* No view can be lowered again, so the values go into the stored tree. */
 static bool load_into_stored(struct transfer transfer, enum params_rule rule,
                              struct archive *target, struct archive *source)
@@ -75,7 +79,7 @@ static bool load_into_stored(struct transfer transfer, enum params_rule rule,
     transfer.is_stored = true;
     transfer.explain_target = target->hooks.explain;
     transfer.explain_source = is_stored_alike ? source->hooks.explain : NULL;
-    target->stored = values ? pair_and_transfer(transfer, rule, target->stored, values) : NULL;
+    target->stored = values ? load_values(transfer, rule, target->stored, values) : NULL;
     if (!target->stored || !target->is_declared)
         return target->stored != NULL;
     /* The source's flags and counts must still fit the members that they decide. */
@@ -105,6 +109,6 @@ bool params_load(struct archive *target, struct archive *source, enum params_rul
         return load_into_stored(transfer, rule, target, source);
     if (!archive_view(target) || !archive_view(source))
         return false;
-    sercat_node *view = pair_and_transfer(transfer, rule, target->view, source->view);
+    sercat_node *view = load_values(transfer, rule, target->view, source->view);
     return view && archive_take_view(target, view);
 }

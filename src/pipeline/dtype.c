@@ -5,6 +5,7 @@
 #include "tensor/values.h"
 #include "tree/blocks.h"
 #include "tree/cast.h"
+#include "tree/form.h"
 
 struct casting {
     sercat_context *context;
@@ -109,6 +110,12 @@ static void follow_in_attribute(const struct casting *casting, sercat_node *attr
         node_replace(attribute, node_string(text_of(element_python_name(casting->type))));
 }
 
+/* Its items are tensors of their own, each of which may be tied to another. */
+static bool is_python_list(const sercat_node *node)
+{
+    return form_of(node) != FORM_OTHER && node_has_nodes(node) && !node_has(node, NODE_HAS_RUNS);
+}
+
 /* Changes node, but nothing that it shares with another tree. */
 static bool cast_node(const struct casting *casting, sercat_node *node, const struct path *path)
 {
@@ -121,7 +128,7 @@ static bool cast_node(const struct casting *casting, sercat_node *node, const st
     }
     if (node_has(node, NODE_TENSOR))
         return cast_tensor(casting, node, path);
-    if (pack_plan(node, &plan))
+    if (!is_python_list(node) && pack_plan(node, &plan))
         return !element_is_float(plan.type) ||
                !(casting->is_archive ? plan.rank > 0 : plan.is_typed) ||
                cast_values(casting, node, path);

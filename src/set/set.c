@@ -5,7 +5,7 @@
 #include "set/set.h"
 
 #include "pipeline/files.h"
-#include "tree/ties.h"
+#include "pipeline/tied.h"
 
 /* Each assignment sees the result of those before it. */
 static bool set_in_view(struct archive *archive, struct assignments assignments)
@@ -19,7 +19,7 @@ static bool set_in_view(struct archive *archive, struct assignments assignments)
         editor.tree = node_copy_tree(context, view);
         bool ok = assignment_apply(context, assignments.items[i], view, &sink);
         if (ok)
-            ties_follow(archive->view, view, editor.tree, TIES_ALL_FOLLOW);
+            tied_follow_edit(context, archive->view, view, editor.tree);
         links_refresh(context, editor.tree);
         view = ok ? editor.tree : NULL;
     }

@@ -253,6 +253,29 @@ bool blocks_end(struct blocks *blocks)
     return !blocks->has_failed;
 }
 
+bool blocks_are_identical(const sercat_node *left, const sercat_node *right)
+{
+    const sercat_array *left_array = array_header(left);
+    const sercat_array *right_array = array_header(right);
+    struct blocks left_blocks;
+    struct blocks right_blocks;
+    bool is_same = true;
+
+    if (!left_array || !right_array || left_array->rank == 0 ||
+        !array_has_shape(right_array, left_array->rank, left_array->shape) ||
+        !element_equals(left_array->element, right_array->element))
+        return false;
+    blocks_start(&left_blocks, NULL, left_array, NULL);
+    blocks_start(&right_blocks, NULL, right_array, NULL);
+    blocks_align(&left_blocks, &right_blocks);
+    while (is_same && blocks_next(&left_blocks) && blocks_next(&right_blocks))
+        is_same = memcmp(left_blocks.block.items, right_blocks.block.items,
+                         left_blocks.block.nbytes) == 0;
+    blocks_end(&left_blocks);
+    blocks_end(&right_blocks);
+    return is_same;
+}
+
 /* ---- For plugins ---- */
 
 bool sercat_each_block(sercat_context *context, const sercat_array *array, const uint64_t *chunks,

@@ -50,6 +50,9 @@ bool blocks_next(struct blocks *blocks);
 /* Frees the iterator, at any point. False if a read has failed. */
 bool blocks_end(struct blocks *blocks);
 
+/* Whether two nodes are packed arrays of one shape and element that hold equal bytes. */
+bool blocks_are_identical(const sercat_node *left, const sercat_node *right);
+
 /* The index in an array of the item that has this index in a region. Both are row-major. */
 uint64_t region_index(const sercat_region *region, const sercat_array *array, uint64_t index);
 uint64_t region_nitems(const sercat_region *region);

@@ -33,6 +33,9 @@ def save_tensors():
         pickle.dump({"part": views["part"], "brain": views["brain"]}, file, 2)
     save_file({name: view.detach().contiguous().clone() for name, view in views.items()}, "views.safetensors")
     expect("views", views)
+    scale, pair = torch.tensor(2.5), torch.tensor([1.0, 2.0])
+    torch.save({"scale": scale, "same_scale": scale.detach(), "encoder": {"w": pair, "steps": 1},
+                "layers": [pair.detach(), pair.clone()]}, "tied.pt")
     small = {name: torch.tensor([1.5, -0.25, 448]).to(getattr(torch, name))
              for name in ("float8_e4m3fn", "float8_e5m2", "bfloat16")}
     torch.save(small, "small.pt")

@@ -81,6 +81,9 @@ static enum array_outcome add_items(struct pickle *pickle, sercat_builder *build
     /* An array of rank 0 is no attribute in a container. */
     if (parts->rank == 0 && !parts->is_scalar && element_is_number(element))
         sercat_set_role(builder, SERCAT_DATASET);
+    /* Python has one object for each single byte, which must not tie the arrays that hold it. */
+    if (bytes.nbytes == 1)
+        bytes.bytes = context_copy(pickle->context, bytes.bytes, 1);
     npy_add_items(builder, element, bytes.bytes, parts->rank, shape, parts->order);
     return ADDED;
 }

@@ -29,12 +29,16 @@ static void add_array(struct pickle *pickle, const struct py_storage *storage,
 
     /* A tensor of rank 0 is an array too, and so no attribute in a container. */
     sercat_set_role(pickle->builder, array->rank == 0 ? SERCAT_DATASET : SERCAT_ATTRIBUTE);
-    if (torch_charge(pickle->context, storage, nbytes) &&
-        array_make_strided(pickle->context, array, &node) &&
-        torch_guard(pickle->context, storage, &node))
-        builder_add(pickle->builder, &node);
-    else
+    if (!torch_charge(pickle->context, storage, nbytes) ||
+        !array_make_strided(pickle->context, array, &node) ||
+        !torch_guard(pickle->context, storage, &node)) {
         builder_fail(pickle->builder);
+        return;
+    }
+    /* A single number keeps no address but this, by which tree/ties.h knows it. */
+    if (array->rank == 0)
+        node_set_source(&node, array->data);
+    builder_add(pickle->builder, &node);
 }
 
 /* A tensor's place in its storage, counted in items. */

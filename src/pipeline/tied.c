@@ -1,0 +1,131 @@
+#include "pipeline/tied.h"
+
+#include "sercat/container.h"
+#include "tree/blocks.h"
+#include "tree/equal.h"
+#include "tree/pieces.h"
+#include "tree/ties.h"
+
+/* The same place in the three trees. */
+struct place {
+    const sercat_node *original;
+    const sercat_node *before;
+    sercat_node *after;
+};
+
+struct following {
+    sercat_context *context;
+    struct ties ties;
+    struct pointer_table leaders; /* by index in ties: the first place that has changed */
+    bool has_all_leaders;
+    size_t nfollowed;
+};
+
+/*
+ * NULL if the node cannot be tied, or is a link, for which containers have rules of their own. A
+ * single number of PyTorch has its address as its source.
+ */
+static const sercat_array *as_array(sercat_context *context, const sercat_node *node)
+{
+    const sercat_storage *storage = sercat_storage_of(node);
+
+    if (node_type(node) == SERCAT_TYPE_NONE || (storage && storage->link))
+        return NULL;
+    if (node_is_container(node) || !node_has(node, NODE_DATASET) || !node_source(node))
+        return array_header(node);
+    return array_new(context, sercat_element_of(node_type(node)), node_source(node), 0, NULL,
+                     SERCAT_ROW_MAJOR);
+}
+
+/* Reads nothing. */
+static bool is_same(const sercat_node *left, const sercat_node *right)
+{
+    if (array_header(left) && array_header(right))
+        return arrays_are_tied(array_header(left), array_header(right));
+    return !node_is_container(left) && equal_values(left, right);
+}
+
+static bool is_at_hand(const sercat_node *node)
+{
+    return !array_header(node) || array_is_in_memory(array_header(node));
+}
+
+/* Holds no deferred array whole. */
+static bool have_equal_items(const sercat_node *left, const sercat_node *right)
+{
+    return blocks_are_identical(left, right) ||
+           (is_at_hand(left) && is_at_hand(right) && equal_values(left, right));
+}
+
+static void follow_array(struct following *following, const sercat_array *array, struct place place,
+                         const struct path *path)
+{
+    size_t index = ties_add(&following->ties, array);
+    const struct place *leader = pointer_table_get(&following->leaders, index);
+    bool has_changed = !is_same(place.before, place.after);
+
+    if (!following->has_all_leaders && !leader && has_changed)
+        *pointer_table_slot(&following->leaders, index) =
+            context_copy(following->context, &place, sizeof place);
+    /* If an earlier edit has parted the two, they stay apart. */
+    if (!following->has_all_leaders || !leader || leader->after == place.after ||
+        !is_same(leader->before, place.before))
+        return;
+    following->nfollowed += !has_changed;
+    if (!has_changed || have_equal_items(leader->after, place.after))
+        node_replace(place.after, *leader->after);
+    else
+        path_report(following->context, SERCAT_WARNING, NULL, path,
+                    "this was tied to an earlier array, but the two get different values; a model "
+                    "that ties them will load only one");
+}
+
+/* A deferred list has no ties, and must stay unread. */
+static uint32_t count_parts(const sercat_node *node)
+{
+    return node_has_nodes(node) && !list_source_of(node) ? node_length(node) : 0;
+}
+
+/* The part at an index, or else the first with that name. NULL if there is neither. */
+static sercat_node *find_part(const sercat_node *node, uint32_t index, name_id name)
+{
+    if (index < count_parts(node) && node_name(node_part(node, index)) == name)
+        return node_part(node, index);
+    for (uint32_t i = 0; name != NAME_NONE && i < count_parts(node); i++) {
+        if (node_name(node_part(node, i)) == name)
+            return node_part(node, i);
+    }
+    return NULL;
+}
+
+static void follow_place(struct following *following, struct place place, const struct path *path)
+{
+    const sercat_array *array = as_array(following->context, place.original);
+
+    if (array)
+        follow_array(following, array, place, path);
+    for (uint32_t i = 0; i < count_parts(place.original); i++) {
+        const sercat_node *part = node_part(place.original, i);
+        name_id name = node_name(part);
+        struct place inner = {part, find_part(place.before, i, name),
+                              find_part(place.after, i, name)};
+        struct path step = name == NAME_NONE ? path_index(path, i) : path_member(path, name);
+
+        if (inner.before && inner.after)
+            follow_place(following, inner, &step);
+    }
+}
+
+size_t tied_follow_edit(sercat_context *context, const sercat_node *original,
+                        const sercat_node *before, sercat_node *after)
+{
+    struct following following = {.context = context};
+
+    follow_place(&following, (struct place){original, before, after}, NULL);
+    following.has_all_leaders = true;
+    if (following.leaders.nvalues > 0)
+        follow_place(&following, (struct place){original, before, after}, NULL);
+    ties_free(&following.ties);
+    pointer_table_free(&following.leaders);
+    return following.nfollowed;
+}
