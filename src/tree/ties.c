@@ -13,7 +13,8 @@ bool arrays_are_tied(const sercat_array *left, const sercat_array *right)
         return arrays_are_tied(cast_source(left), cast_source(right));
     return array_identity(left) && array_identity(left) == array_identity(right) &&
            array_has_shape(left, right->rank, right->shape) &&
-           memcmp(left->strides, right->strides, left->rank * sizeof *left->strides) == 0;
+           (left->rank == 0 ||
+            memcmp(left->strides, right->strides, left->rank * sizeof *left->strides) == 0);
 }
 
 static uint64_t key_of(const sercat_array *array)
