@@ -16,8 +16,7 @@ struct sercat_output {
     char *end;
     /* Takes bytes from a full buffer and returns 0 or an errno. NULL makes the buffer grow. */
     int (*drain)(void *sink, const char *bytes, size_t nbytes);
-    /* Moves the sink's position, as lseek() does from there. NULL unless it is a file of our own.
-     */
+    /* Moves the sink's position by nbytes. NULL unless the sink is a file of our own. */
     int (*move)(void *sink, int64_t nbytes);
     void *sink;
     int error_number;

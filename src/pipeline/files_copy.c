@@ -13,9 +13,8 @@
 /* If text begins with a key whose value is a string: that string, without its quotes. */
 static bool get_string(struct text text, const char *quoted_key, struct text *value)
 {
-    if (!text_starts_with(text, quoted_key))
+    if (!text_take_prefix(&text, quoted_key))
         return false;
-    text = text_skip(text, strlen(quoted_key));
     while (text.nbytes > 0 && strchr(": \t\r\n", text.bytes[0]))
         text = text_skip(text, 1);
 

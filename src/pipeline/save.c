@@ -193,6 +193,7 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
 {
     const struct archive *origin = guessed_origin(archive);
     bool is_big_endian_guess = origin && archive_is_big_endian(origin);
+    bool is_archive = registry_is_archive_model(archive->encoding->operations->model);
     const char *complaint = NULL;
 
     archive->context->settings.big_endian |= is_big_endian_guess;
@@ -200,11 +201,11 @@ static const sercat_node *typed_tree(const struct archive *archive, const struct
         complaint =
             "--path, --rename, --ignore, --dtype and --layout give the plain view, and that "
             "cannot be written as a cereal binary; sercat set changes the values in one";
-    else if (!archive->is_typed && !registry_is_archive_model(archive->encoding->operations->model))
-        complaint = "a binary needs the width of every value; give them with --types or --like, "
-                    "or give --to torch for a PyTorch file";
     else if (!archive->is_typed)
-        complaint = "a binary needs the width of every value; give them with --types or --like";
+        complaint = context_printf(
+            archive->context,
+            "a binary needs the width of every value; give them with --types or --like%s",
+            is_archive ? "" : ", or give --to torch for a PyTorch file");
     else if (is_big_endian_guess && origin->encoding->operations != target)
         complaint = "a guess leaves big-endian numbers as raw bytes, so give --to portable";
     if (complaint) {

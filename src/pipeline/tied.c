@@ -18,6 +18,7 @@ struct following {
     struct ties ties;
     struct pointer_table leaders; /* by index in ties: the first place that has changed */
     bool has_all_leaders;
+    size_t nseen; /* arrays, of which ties has only the first of each tie */
     size_t nfollowed;
 };
 
@@ -102,6 +103,7 @@ static void follow_place(struct following *following, struct place place, const 
 {
     const sercat_array *array = as_array(following->context, place.original);
 
+    following->nseen += array != NULL;
     if (array)
         follow_array(following, array, place, path);
     for (uint32_t i = 0; i < count_parts(place.original); i++) {
@@ -123,7 +125,7 @@ size_t tied_follow_edit(sercat_context *context, const sercat_node *original,
 
     follow_place(&following, (struct place){original, before, after}, NULL);
     following.has_all_leaders = true;
-    if (following.leaders.nvalues > 0)
+    if (following.leaders.nvalues > 0 && following.nseen > following.ties.narrays)
         follow_place(&following, (struct place){original, before, after}, NULL);
     ties_free(&following.ties);
     pointer_table_free(&following.leaders);

@@ -188,8 +188,9 @@ static bool receive_value(struct hdf5_reader *reader, sercat_builder *builder,
                                                          : pass_items(channel, storage, NULL);
         if (!items)
             return false;
-        if (attribute && find_json(storage, items))
-            return add_json(channel->context, builder, attribute, find_json(storage, items));
+        const char *json = attribute ? find_json(storage, items) : NULL;
+        if (json)
+            return add_json(channel->context, builder, attribute, json);
         if (has_booleans(storage->element))
             visit_items(
                 &(struct visitor){SERCAT_FORMS(NUMBER) | SERCAT_FORMS(BITS), settle_booleans, NULL},
