@@ -89,6 +89,19 @@ PYTHON
     assert_equal "$(sercat cat out.pt | jq -c '[.encoder.w, .layers[0]] | flatten | map(floor)')" '[7,9,7,8]'
 }
 
+@test "load-params keeps a tied number that the source gives its old value" {
+    local rest='"encoder":{"w":[1,2],"steps":1},"layers":[[1,2],[1,2]]'
+    run -0 sercat load-params "$SAMPLES/tied.pt" - out.pt <<<"{\"scale\":9.5,\"same_scale\":2.5,$rest}"
+    assert_contains "$output" "the two get different values" .same_scale
+    assert_equal "$(sercat cat out.pt | jq -c '[.scale, .same_scale]')" '[9.5,2.5]'
+
+    run -0 sercat load-params "$SAMPLES/tied.pt" - out.pt --partial <<<'{"scale":9.5}'
+    assert_equal "$(sercat cat out.pt | jq -c '[.scale, .same_scale]')" '[9.5,9.5]'
+
+    succeeds sercat set "$SAMPLES/tied.pt" out.pt .scale=7.5 .same_scale=8.5
+    assert_equal "$(sercat cat out.pt | jq -c '[.scale, .same_scale]')" '[8.5,8.5]'
+}
+
 @test "NumPy arrays of one equal byte are not tied, though Python pickles that byte once" {
     python pickle <<<"pickle.dump({'a': np.zeros(1, 'u1'), 'b': np.zeros(1, 'u1')}, open('in.pkl', 'wb'), 4)"
     succeeds sercat set in.pkl out.npz '.a[0]=9'

@@ -46,6 +46,14 @@ static bool is_same(const sercat_node *left, const sercat_node *right)
     return !node_is_container(left) && equal_values(left, right);
 }
 
+/* A single number may have been given its old value again, which only its source shows. */
+static bool was_given_a_value(struct place place)
+{
+    return !is_same(place.before, place.after) ||
+           (!node_is_container(place.before) &&
+            node_source(place.before) != node_source(place.after));
+}
+
 static bool is_at_hand(const sercat_node *node)
 {
     return !array_header(node) || array_is_in_memory(array_header(node));
@@ -63,7 +71,7 @@ static void follow_array(struct following *following, const sercat_array *array,
 {
     size_t index = ties_add(&following->ties, array);
     const struct place *leader = pointer_table_get(&following->leaders, index);
-    bool has_changed = !is_same(place.before, place.after);
+    bool has_changed = was_given_a_value(place);
 
     if (!following->has_all_leaders && !leader && has_changed)
         *pointer_table_slot(&following->leaders, index) =
