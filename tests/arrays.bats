@@ -5,15 +5,10 @@
 
 load helpers
 
-# with_arrays: runs the standard input as Python, with all of arrays.py.
-with_arrays() {
-    needs_plugin hdf5 zarr
-    { echo 'from arrays import *' && cat; } | PYTHONPATH=$BATS_TEST_DIRNAME PYTHONDONTWRITEBYTECODE=1 python os
-}
-
 @test "a matrix is the same array from every source, at every size and in every target" {
     declare_types '["m", "vector[vector[float32]]"]'
     echo '{"root": [["m", "vector[array[float32,3]]"]]}' >fixed.json
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 for nrows, env in (2, None), (17, TINY):
     m = np.arange(nrows * 3, dtype="f4").reshape(nrows, 3) / 4
@@ -34,6 +29,7 @@ PYTHON
 
 @test "a declared list of records is the same from text and from a binary, at every size" {
     declare_types '["m", "vector[P]"]' '"P": [["x", "float32"], ["n", "int32"]]'
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 for count, env in (1, None), (40, None), (40, TINY):
     m = np.array([(i / 2, -i) for i in range(count)], [("x", "f4"), ("n", "i4")])
@@ -48,6 +44,7 @@ PYTHON
 }
 
 @test "arrays of different types or shapes in a list stay apart" {
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 for other in np.ones(2, "i4"), np.ones(3, "f4"):
     sercat("convert", save("in.pkl", [np.zeros(2, "f4"), other]), "out.safetensors")
@@ -56,6 +53,7 @@ PYTHON
 }
 
 @test "rows of small and of huge integers are one uint64 array at every length" {
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 for length in 2, 40:
     m = np.array([[1] * length, [2**64 - 1] * length], "u8")
@@ -66,6 +64,7 @@ PYTHON
 }
 
 @test "blocks, rows and slices join up, whatever the shape, the chunks and the order" {
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 random = np.random.default_rng(1)
 for turn in range(8):
@@ -87,6 +86,7 @@ PYTHON
 
 @test "memory depends neither on the shape nor on the target" {
     needs_plain_build
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 m = np.ones((1, 2, 4096, 2048), "f4")
 sources = save("a.h5", m), save("a.safetensors", m)
@@ -99,6 +99,7 @@ PYTHON
 }
 
 @test "--max-size counts what is held, and not what passes through" {
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 m = np.arange(1 << 20, dtype="f4").reshape(1, 64, -1)
 sercat("convert", save("a.zarr", m, (1, 1, 4096)), "out.npy", "--max-size", "1M")
@@ -107,6 +108,7 @@ PYTHON
 }
 
 @test "diff holds neither a grown array, nor one with ignored rows, nor one of records" {
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 m = np.zeros((2000, 200), "f4")
 records = np.zeros(200000, "f4,i4")
@@ -124,6 +126,7 @@ PYTHON
 }
 
 @test "load-params converts an array as a whole, and names the first value that is lost" {
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 m = (np.arange(1200).reshape(30, 40) / 8).astype("f4")
 half = save("half.safetensors", np.zeros(m.shape, "f2"))
@@ -143,6 +146,7 @@ PYTHON
 }
 
 @test "diff and info agree with NumPy for any numbers, order and number of threads" {
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 random = np.random.default_rng(2)
 def cases():
@@ -239,6 +243,7 @@ PYTHON
 
 @test "memory does not grow with the number of members of a ZIP archive" {
     needs_plain_build
+    needs_plugin hdf5 zarr
     with_arrays <<'PYTHON'
 np.savez("in.npz", *[np.ones(1 << 14, "f4")] * 800)
 sercat("convert", "in.npz", "in.pt")

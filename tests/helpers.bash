@@ -113,6 +113,11 @@ python() {
     "$PYTHON" -W ignore -c "import numpy as np, $1"$'\n'"$(cat)"
 }
 
+# with_arrays: runs the standard input as Python, with all of arrays.py.
+with_arrays() {
+    { echo 'from arrays import *' && cat; } | PYTHONPATH=$BATS_TEST_DIRNAME PYTHONDONTWRITEBYTECODE=1 python os
+}
+
 # needs_plugin NAME...: skips the test if a bundled plugin was configured out.
 needs_plugin() {
     local name

@@ -3,11 +3,6 @@
 
 load helpers
 
-# with_arrays: runs the standard input as Python, with all of arrays.py.
-with_arrays() {
-    { echo 'from arrays import *' && cat; } | PYTHONPATH=$BATS_TEST_DIRNAME PYTHONDONTWRITEBYTECODE=1 python h5py,zarr
-}
-
 @test "--dtype gives the same bits and the same loss from float32, float64 and long double" {
     with_arrays <<'PYTHON'
 # Long doubles are cast one by one. These are the ties of every narrow type, and their neighbours.
@@ -78,45 +73,6 @@ for dtype, other in ("i8", "u8"), ("u8", "i8"):
                 assert abs(bulk.pop(key) / single.pop(key) - 1) < 1e-12
             assert bulk == single
             assert tolerance or bulk["count"] == (old.astype(object) != new.astype(object)).sum()
-PYTHON
-}
-
-@test "an array in column order is written by rows, whatever its shape and the size of its items" {
-    needs_plugin hdf5
-    with_arrays <<'PYTHON'
-random = np.random.default_rng(1)
-for dtype, shape in ("u1", (65, 130)), ("f2", (129, 7)), ("f4", (700, 801)), ("f8", (9, 1, 70)), ("c16", (20, 30)):
-    m = (random.random(shape) * 250).astype(dtype)
-    sercat("convert", save("in.pkl", np.asfortranarray(m)), "out.h5")
-    assert_holds("out.h5", {"m": m}, (dtype, shape))
-PYTHON
-}
-
-@test "a large array in column order is written by rows on several threads, whatever its shape" {
-    with_arrays <<'PYTHON'
-numbers = np.arange(12_000_000, dtype="u4")
-for shape in (6000, 2000), (400_000, 30), (30, 400_000), (200, 300, 200):
-    np.save("in.npy", np.asfortranarray(numbers.reshape(shape)))
-    sercat("convert", "in.npy", "out.safetensors", "--threads", "3")
-    assert open("out.safetensors", "rb").read().endswith(numbers.tobytes()), shape
-    subprocess.run("sercat convert in.npy - --to safetensors | cmp - out.safetensors", shell=True, check=True)
-PYTHON
-}
-
-@test "diff across the two orders finds the same places in tiles as in rows" {
-    with_arrays <<'PYTHON'
-random = np.random.default_rng(1)
-for dtype, shape, env in ("f8", (100, 50_000), None), ("c8", (40, 30, 4000), None), ("i2", (9, 50), TINY):
-    old = random.integers(1, 100, shape).astype(dtype)
-    new = old + (random.random(shape) < 200 / old.size).astype(dtype)
-    np.save("new.npy", new)
-    reports = []
-    for order in "CF":
-        np.save("old.npy", np.asarray(old, order=order))
-        reports.append(json.loads(sercat("diff", "old.npy", "new.npy", "--json", "--all", status=1, env=env)))
-        assert abs(reports[-1].pop("relative_norm") - np.linalg.norm(new - old) / np.linalg.norm(old)) < 1e-6
-    assert reports[0] == reports[1], shape
-    assert [each["at"][:len(shape)] for each in reports[1]["differences"]] == np.argwhere(old != new).tolist()
 PYTHON
 }
 

@@ -308,20 +308,18 @@ static void compare_slice(void *state, uint64_t first, uint64_t end)
     struct slice_pair slice = {walk, first, .nitems = end - first};
     struct numbers *sides[] = {&slice.old_side, &slice.new_side};
     struct fetch_buffer buffers[2];
-    struct text bytes[2];
 
     if (walk->is_over)
         return;
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         const sercat_element *element = operands[i]->element;
-        bytes[i].bytes = (const char *)operands[i]->blocks.block.items + first * element->nbytes;
-        bytes[i].nbytes = slice.nitems * element->nbytes;
         *sides[i] = (struct numbers){operands[i], element,
-                                     input_fetch(bytes[i].bytes, bytes[i].nbytes, &buffers[i])};
+                                     blocks_fetch(&operands[i]->blocks, first * element->nbytes,
+                                                  slice.nitems * element->nbytes, &buffers[i])};
     }
     walk->changes[first / walk->slice_nitems] = compare_batches(&slice);
     for (size_t i = 0; i < COUNT_OF(sides); i++)
-        input_pass(bytes[i].bytes, bytes[i].nbytes);
+        input_pass(sides[i]->items, (end - first) * sides[i]->element->nbytes);
 }
 
 static void compare_block(struct block_walk *walk)

@@ -185,7 +185,7 @@ static void connect_outputs(struct destination *destination)
     stream_init(&destination->stream, destination->stream.descriptor);
     output_init(&destination->output, stream_drain, &destination->stream);
     destination->output.threads = settings->threads;
-    if (destination->staging.path)
+    if (destination->staging.path || stream_can_move(&destination->stream))
         destination->output.move = stream_move;
     if (destination->request.is_directory)
         destination->output.directory = destination;

@@ -51,9 +51,17 @@ struct fetch_buffer {
  * mapped file. Any thread may call it, for any memory. Call input_pass() for the bytes afterwards.
  */
 const char *input_fetch(const void *bytes, size_t nbytes, struct fetch_buffer *buffer);
-/* The same for lines that lie stride bytes apart, which it joins. False if it has made no copy. */
-bool input_fetch_lines(const char *first, size_t nlines, size_t line_nbytes, size_t stride,
-                       struct fetch_buffer *buffer);
+
+/* For a caller that wants many such copies from one stretch of memory. */
+struct fetcher {
+    int descriptor;
+    uintptr_t file_start;
+};
+
+/* False if the bytes are better used where they are. */
+bool fetcher_find(const void *bytes, size_t nbytes, struct fetcher *fetcher);
+/* Copies some of them, whatever fetcher_find() has answered, and passes them. */
+void fetcher_copy(struct fetcher fetcher, const void *bytes, size_t nbytes, void *copy);
 
 /*
  * Notes that some bytes have been used. If they are in a mapped file, their pages are soon

@@ -112,25 +112,35 @@ int mapping_locate(const void *bytes, size_t nbytes, uint64_t *offset)
     return descriptor;
 }
 
-bool input_fetch_lines(const char *first, size_t nlines, size_t line_nbytes, size_t stride,
-                       struct fetch_buffer *buffer)
+bool fetcher_find(const void *bytes, size_t nbytes, struct fetcher *fetcher)
 {
-    size_t span_nbytes = (nlines - 1) * stride + line_nbytes;
     uint64_t offset = 0;
-    int descriptor = nlines * line_nbytes <= sizeof buffer->bytes
-                         ? mapping_locate(first, span_nbytes, &offset)
-                         : -1;
-    bool ok = descriptor >= 0;
 
-    for (size_t i = 0; ok && i < nlines; i++)
-        ok = pread(descriptor, buffer->bytes + i * line_nbytes, line_nbytes,
-                   (off_t)(offset + i * stride)) == (ssize_t)line_nbytes;
-    return ok;
+    fetcher->descriptor = mapping_locate(bytes, nbytes, &offset);
+    fetcher->file_start = (uintptr_t)bytes - (uintptr_t)offset;
+    return fetcher->descriptor >= 0;
+}
+
+void fetcher_copy(struct fetcher fetcher, const void *bytes, size_t nbytes, void *copy)
+{
+    off_t offset = (off_t)((uintptr_t)bytes - fetcher.file_start);
+
+    if (fetcher.descriptor >= 0 &&
+        pread(fetcher.descriptor, copy, nbytes, offset) == (ssize_t)nbytes)
+        return;
+    /* If the file has shrunk or failed, its mapping brings the signal that says so. */
+    memcpy(copy, bytes, nbytes);
+    input_pass(bytes, nbytes);
 }
 
 const char *input_fetch(const void *bytes, size_t nbytes, struct fetch_buffer *buffer)
 {
-    return input_fetch_lines(bytes, 1, nbytes, 0, buffer) ? buffer->bytes : bytes;
+    struct fetcher fetcher;
+
+    if (nbytes > sizeof buffer->bytes || !fetcher_find(bytes, nbytes, &fetcher))
+        return bytes;
+    fetcher_copy(fetcher, bytes, nbytes, buffer->bytes);
+    return buffer->bytes;
 }
 
 /* Releases only what lies in a mapped file. */

@@ -10,9 +10,9 @@
 
 struct drain_behind {
     const sercat_output *output;
+    struct output_lines lines;
     struct thread *thread;
-    char *bytes;
-    size_t nbytes;
+    void *memory; /* to be freed afterwards */
     int error_number;
 };
 
@@ -47,12 +47,19 @@ void output_set_capacity(sercat_output *output, size_t nbytes)
 static void drain_behind(void *state)
 {
     struct drain_behind *behind = state;
+    const sercat_output *output = behind->output;
+    struct output_lines lines = behind->lines;
 
-    behind->error_number =
-        behind->output->drain(behind->output->sink, behind->bytes, behind->nbytes);
+    for (size_t i = 0; i < lines.count && behind->error_number == 0; i++) {
+        if (lines.moves && lines.moves[i] != 0)
+            behind->error_number = output->move(output->sink, lines.moves[i]);
+        if (behind->error_number == 0)
+            behind->error_number =
+                output->drain(output->sink, lines.bytes + i * lines.line_nbytes, lines.line_nbytes);
+    }
 }
 
-/* Waits for the bytes of output_give(). */
+/* Waits for the bytes of output_lend(). */
 static void catch_up(sercat_output *output)
 {
     struct drain_behind *behind = output->behind;
@@ -65,7 +72,8 @@ static void catch_up(sercat_output *output)
         drain_behind(behind);
     output->error_number = behind->error_number;
     output->behind = NULL;
-    free(behind->bytes);
+    free(behind->memory);
+    free(behind->lines.moves);
     free(behind);
 }
 
@@ -128,21 +136,35 @@ void sercat_write(sercat_output *output, const void *bytes, size_t nbytes)
     output->next += nbytes;
 }
 
-void output_give(sercat_output *output, void *bytes, size_t nbytes)
+void output_write_lines(sercat_output *output, struct output_lines lines)
 {
-    bool is_worth_a_thread =
-        output->can_drain_behind && output->threads > 1 && nbytes >= capacity_of(output);
-
-    if (is_worth_a_thread)
-        output_flush(output);
-    if (!is_worth_a_thread || output->error_number != 0) {
-        sercat_write(output, bytes, nbytes);
-        free(bytes);
-        return;
+    for (size_t i = 0; i < lines.count; i++) {
+        output_move(output, lines.moves ? lines.moves[i] : 0);
+        sercat_write(output, lines.bytes + i * lines.line_nbytes, lines.line_nbytes);
     }
+    free(lines.moves);
+}
+
+bool output_lend(sercat_output *output, struct output_lines lines)
+{
+    if (!output->can_drain_behind || output->threads <= 1 ||
+        lines.count * lines.line_nbytes < capacity_of(output)) {
+        output_write_lines(output, lines);
+        return false;
+    }
+    output_flush(output);
     output->behind = memory_allocate(1, sizeof *output->behind);
-    *output->behind = (struct drain_behind){output, .bytes = bytes, .nbytes = nbytes};
+    *output->behind = (struct drain_behind){output, lines, .error_number = output->error_number};
     output->behind->thread = thread_start(drain_behind, output->behind);
+    return true;
+}
+
+void output_free_when_written(sercat_output *output, void *memory)
+{
+    if (output->behind && output->behind->lines.bytes == memory)
+        output->behind->memory = memory;
+    else
+        free(memory);
 }
 
 void output_move(sercat_output *output, int64_t nbytes)

@@ -16,14 +16,14 @@ struct sercat_output {
     char *end;
     /* Takes bytes from a full buffer and returns 0 or an errno. NULL makes the buffer grow. */
     int (*drain)(void *sink, const char *bytes, size_t nbytes);
-    /* Moves the sink's position by nbytes. NULL unless the sink is a file of our own. */
+    /* Moves the sink's position by nbytes. NULL if the bytes must come in order. */
     int (*move)(void *sink, int64_t nbytes);
     void *sink;
     int error_number;
     unsigned threads;              /* that output_in_parallel() may use */
     struct destination *directory; /* for sercat_write_file(), or NULL */
     bool can_drain_behind;         /* nobody else touches the sink between two flushes */
-    struct drain_behind *behind;   /* what output_give() has left running, or NULL */
+    struct drain_behind *behind;   /* what output_lend() has left running, or NULL */
 };
 
 /* With drain NULL the output collects its bytes, from start to next. */
@@ -75,13 +75,26 @@ static inline void output_string(sercat_output *output, const char *string)
     output_bytes(output, string, strlen(string));
 }
 
-/*
- * Writes bytes from malloc(), and frees them. If there are many, another thread may drain them
- * while the caller makes the next.
- */
-void output_give(sercat_output *output, void *bytes, size_t nbytes);
+/* Lines of one size, which follow each other in memory. */
+struct output_lines {
+    const char *bytes;
+    size_t count;
+    size_t line_nbytes;
+    /* How far the position moves before each line, from malloc(); NULL if it never does. */
+    int64_t *moves;
+};
 
-/* Makes the next bytes go that much further on, or back. The output must have a move. */
+/* Writes lines, and frees their moves. */
+void output_write_lines(sercat_output *output, struct output_lines lines);
+/*
+ * The same, but if the bytes are many, another thread may drain them while the caller makes the
+ * next. The result is then true, and they must last until it is true again.
+ */
+bool output_lend(sercat_output *output, struct output_lines lines);
+/* Frees memory from malloc() once the lines that were lent have been written. */
+void output_free_when_written(sercat_output *output, void *memory);
+
+/* Moves the position for the next bytes. The output must have a move. */
 void output_move(sercat_output *output, int64_t nbytes);
 
 void output_printf(sercat_output *output, const char *format, ...) SERCAT_PRINTF(2, 3);

@@ -116,6 +116,11 @@ int stream_drain(void *sink, const char *bytes, size_t nbytes)
     return 0;
 }
 
+bool stream_can_move(const struct file_sink *stream)
+{
+    return stream->is_file && !(fcntl(stream->descriptor, F_GETFL) & O_APPEND);
+}
+
 int stream_move(void *sink, int64_t nbytes)
 {
     const struct file_sink *stream = sink;

@@ -20,7 +20,8 @@ int stream_open(const char *path);
 void stream_init(struct file_sink *stream, int descriptor);
 /* A drain for an output whose sink is a stream. */
 int stream_drain(void *sink, const char *bytes, size_t nbytes);
-/* Its move, for a regular file that does not append. */
+/* Its move, which only a regular file has that does not append. */
+bool stream_can_move(const struct file_sink *stream);
 int stream_move(void *sink, int64_t nbytes);
 
 /* ---- Compressing ---- */

@@ -4,6 +4,7 @@
 #include "io/zip.h"
 
 #include <libdeflate.h>
+#include <zlib.h>
 
 #define DATA_DESCRIPTOR "PK\7\10"
 #define FLAG_UTF8 0x800
@@ -26,8 +27,10 @@ struct zip_writer {
     uint64_t nmembers;
 
     sercat_output content; /* takes the bytes of a member, for its CRC and to deflate them */
-    uint32_t crc;
     int level;
+    uint64_t nbytes_left; /* from the position in the member to its end */
+    uint32_t crc;         /* of the bytes since the last move */
+    uint32_t moved_crc;   /* what those before it add to the member's */
 };
 
 static int drain(void *sink, const char *bytes, size_t nbytes)
@@ -39,11 +42,33 @@ static int drain(void *sink, const char *bytes, size_t nbytes)
     return writer->target->error_number;
 }
 
+static int move(void *sink, int64_t nbytes)
+{
+    struct zip_writer *writer = sink;
+
+    writer->nbytes_drained += (uint64_t)nbytes;
+    output_move(writer->target, nbytes);
+    return writer->target->error_number;
+}
+
+/* A CRC is the sum of what each stretch of bytes gives in its place, in whatever order they come.
+ */
+static int move_content(void *sink, int64_t nbytes)
+{
+    struct zip_writer *writer = sink;
+
+    writer->moved_crc ^= (uint32_t)crc32_combine(writer->crc, 0, (z_off_t)writer->nbytes_left);
+    writer->crc = 0;
+    writer->nbytes_left -= (uint64_t)nbytes;
+    return 0;
+}
+
 static int drain_content(void *sink, const char *bytes, size_t nbytes)
 {
     struct zip_writer *writer = sink;
 
     writer->crc = libdeflate_crc32(writer->crc, bytes, nbytes);
+    writer->nbytes_left -= nbytes;
     if (writer->level != 0)
         deflate_write(&writer->output, (struct text){bytes, nbytes}, writer->level);
     return writer->target->error_number;
@@ -61,10 +86,12 @@ struct zip_writer *zip_writer_new(sercat_context *context, sercat_output *output
     writer->target = output;
     writer->directory = sercat_output_to_memory(context);
     output_init(&writer->output, drain, writer);
-    writer->output.threads = context->settings.threads;
+    writer->output.move = output->move ? move : NULL;
     arena_defer(&context->arena, free_output, &writer->output);
     output_init(&writer->content, drain_content, writer);
     arena_defer(&context->arena, free_output, &writer->content);
+    writer->output.threads = writer->content.threads = context->settings.threads;
+    writer->output.can_drain_behind = writer->content.can_drain_behind = true;
     return writer;
 }
 
@@ -138,11 +165,22 @@ static void write_header(sercat_output *output, const struct zip_member *member,
 static bool take_content(struct zip_writer *writer, const struct zip_content *content,
                          struct zip_member *member)
 {
-    writer->crc = 0;
+    writer->crc = writer->moved_crc = 0;
     writer->level = content->level;
+    writer->nbytes_left = content->nbytes;
+    writer->content.move = content->level == 0 ? move_content : NULL;
     bool ok = content->write(&writer->content, content->state);
     output_flush(&writer->content);
-    member->crc = writer->crc;
+    member->crc = writer->crc ^ writer->moved_crc;
+    return ok;
+}
+
+static bool write_stored(struct zip_writer *writer, const struct zip_content *content)
+{
+    bool ok = content->write(&writer->output, content->state);
+
+    /* No other thread may still be writing when the target is closed, or the position is read. */
+    output_flush(&writer->output);
     return ok;
 }
 
@@ -178,8 +216,7 @@ bool zip_writer_add(struct zip_writer *writer, const struct zip_content *content
     if (is_stored && !take_content(writer, content, &member))
         return false;
     write_header(&writer->output, &member, false, measure_padding(&member, content->alignment));
-    if (!(is_stored ? content->write(&writer->output, content->state)
-                    : write_deflated(writer, content, &member)))
+    if (!(is_stored ? write_stored(writer, content) : write_deflated(writer, content, &member)))
         return false;
     write_header(writer->directory, &member, true, 0);
     writer->nmembers++;

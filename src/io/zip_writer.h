@@ -1,4 +1,4 @@
-/* Writing a ZIP archive without seeking. The bytes do not depend on the time or the threads. */
+/* Writing a ZIP archive, also to a pipe. The bytes do not depend on the time or the threads. */
 #ifndef SERCAT_IO_ZIP_WRITER_H
 #define SERCAT_IO_ZIP_WRITER_H
 

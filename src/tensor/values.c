@@ -1,5 +1,6 @@
 #include "tensor/values.h"
 
+#include "tree/cast.h"
 #include "tree/collection.h"
 
 #include <stdio.h>
@@ -140,12 +141,24 @@ static bool are_booleans(const uint8_t *bytes, uint64_t nbytes)
     return bits <= 1;
 }
 
+/* As repack_value(), in bulk. */
+static const void *widen_floats(sercat_context *context, const void *data, uint64_t nvalues,
+                                const sercat_element *from, const sercat_element *to)
+{
+    const sercat_array *narrow = &array_new_vector(context, from, data, nvalues)->array;
+    const sercat_array *wide = cast_array(context, narrow, to->type, CAST_ROUNDED, "");
+
+    return wide ? array_copy_items(context, wide) : NULL;
+}
+
 const void *values_repack(sercat_context *context, const void *data, uint64_t nvalues,
                           const sercat_element *from, const sercat_element *to)
 {
     if (to->type == SERCAT_TYPE_BOOL ? are_booleans(data, nvalues)
                                      : to->nfields == 0 && to->nbytes == from->nbytes)
         return data;
+    if (element_is_small_float(from->type))
+        return widen_floats(context, data, nvalues, from, to);
     uint8_t *values = sercat_allocate_array(context, nvalues, to->nbytes);
     for (uint64_t i = 0; values && i < nvalues; i++)
         repack_value((const uint8_t *)data + i * from->nbytes, from, values + i * to->nbytes, to);

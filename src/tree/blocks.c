@@ -1,5 +1,5 @@
 /* Dividing an array into blocks, and going through them. */
-#include "io/input.h"
+#include "tree/copy.h"
 #include "tree/private.h"
 
 #include <stdlib.h>
@@ -11,13 +11,23 @@
  * must so that nothing is read more than MAX_NREADS times.
  */
 #define MAX_GROWTH 4
-#define MAX_NREADS 32
+#define MAX_NREADS 12
 /* Of blocks_enlarge(). */
 #define ENLARGEMENT 64
-/* A tile has at most this many stretches of adjacent items, since each costs a system call. */
-#define MAX_STRETCHES 4096
+/* Each line of a tile costs a system call, so a line is about this part of a usual block. */
+#define BLOCK_NLINES 1024
 
 /* ---- The shape of a block ---- */
+
+static bool has_bytes(const sercat_array *array)
+{
+    return array_nitems(array) > 0 && array->element->nbytes > 0;
+}
+
+static size_t line_nbytes(void)
+{
+    return thresholds.block_nbytes / BLOCK_NLINES;
+}
 
 static uint64_t count_items(const sercat_array *array, const uint64_t *shape)
 {
@@ -31,19 +41,28 @@ static uint64_t count_items(const sercat_array *array, const uint64_t *shape)
 void array_find_stored_shape(const sercat_array *array, uint64_t *shape)
 {
     const uint64_t *chunks = array_chunks(array);
-    size_t closest = SIZE_MAX;
-    size_t last = SIZE_MAX;
+    size_t order[SERCAT_MAX_RANK];
+    sercat_region whole;
+    struct copy copy;
 
-    for (size_t axis = 0; axis < array->rank; axis++) {
+    for (size_t axis = 0; axis < array->rank; axis++)
         shape[axis] = chunks ? MIN(chunks[axis], array->shape[axis]) : 1;
+    if (!array_is_in_memory(array) || !has_bytes(array))
+        return;
+    region_of_array(array, &whole);
+    copy_init(&copy, array->element->nbytes, &whole, array->strides);
+    copy_sort_axes(&copy, order);
+    uint64_t nitems = MAX(2, line_nbytes() / array->element->nbytes);
+    for (size_t i = 0; i < array->rank; i++) {
+        size_t axis = order[i];
+
         if (array->shape[axis] == 1 || array->strides[axis] == 0)
             continue;
-        if (closest == SIZE_MAX || array->strides[axis] <= array->strides[closest])
-            closest = axis;
-        last = axis;
+        if (copy.axes[axis].to_stride == copy.item_nbytes)
+            break;
+        shape[axis] = MIN(array->shape[axis], nitems);
+        nitems = howmany(nitems, shape[axis]);
     }
-    if (closest != last)
-        shape[closest] = array->shape[closest];
 }
 
 uint64_t array_count_adjacent(const sercat_array *array, const uint64_t *shape)
@@ -75,7 +94,7 @@ static void find_least_shape(const sercat_array *array, const uint64_t *chunks, 
 
 static void find_block_shape(const sercat_array *array, const uint64_t *chunks, uint64_t *shape)
 {
-    uint64_t max_nitems = MAX(1, array_block_nbytes(array) / array->element->nbytes);
+    uint64_t max_nitems = array_block_nitems(array);
     sercat_region whole;
 
     region_of_array(array, &whole);
@@ -103,11 +122,6 @@ uint64_t array_block_nrows(const sercat_array *array)
 
 /* ---- The iterator ---- */
 
-static bool has_bytes(const sercat_array *array)
-{
-    return array_nitems(array) > 0 && array->element->nbytes > 0;
-}
-
 void blocks_start(struct blocks *blocks, sercat_context *context, const sercat_array *array,
                   const uint64_t *chunks)
 {
@@ -115,6 +129,7 @@ void blocks_start(struct blocks *blocks, sercat_context *context, const sercat_a
     blocks->array = array;
     blocks->block.items = NULL;
     blocks->buffer = NULL;
+    blocks->is_left_in_place = false;
     blocks->has_started = false;
     blocks->has_failed = false;
     memset(blocks->shape, 0, sizeof blocks->shape);
@@ -151,44 +166,40 @@ void blocks_enlarge(struct blocks *blocks)
                      blocks->shape);
 }
 
-bool blocks_have_grown(const struct blocks *blocks)
-{
-    return count_items(blocks->array, blocks->shape) * blocks->array->element->nbytes >
-           thresholds.block_nbytes;
-}
-
 bool blocks_take_tiles(struct blocks *blocks)
 {
     const sercat_array *array = blocks->array;
-    size_t side = array_block_nbytes(array) / MAX_STRETCHES;
     uint64_t tile[SERCAT_MAX_RANK];
     sercat_region whole;
-    bool is_better = false;
 
     if (!has_bytes(array))
         return false;
     array_find_stored_shape(array, tile);
-    for (size_t axis = 0; axis < array->rank; axis++) {
-        tile[axis] = MIN(tile[axis], MAX(2, side));
-        is_better |= 2 * blocks->shape[axis] <= tile[axis];
-    }
+    uint64_t nitems = count_items(array, tile);
+    uint64_t nitems_at_once = 1;
+    for (size_t axis = 0; axis < array->rank; axis++)
+        nitems_at_once *= MIN(tile[axis], blocks->shape[axis]);
     region_of_array(array, &whole);
-    region_fit_shape(&whole, array_block_nbytes(array) / array->element->nbytes, tile);
-    if (!is_better || array_count_adjacent(array, tile) * array->element->nbytes < side)
+    region_fit_shape(&whole, MAX_GROWTH * array_block_nitems(array), tile);
+    if (2 * nitems_at_once > nitems ||
+        array_count_adjacent(array, tile) * array->element->nbytes < line_nbytes() / 4)
         return false;
     memcpy(blocks->shape, tile, array->rank * sizeof *tile);
     return true;
 }
 
+static bool follow_tiles(struct blocks *follower, struct blocks *leader)
+{
+    if (!array_is_adjacent(follower->array) || !blocks_take_tiles(leader))
+        return false;
+    memcpy(follower->shape, leader->shape, leader->array->rank * sizeof *leader->shape);
+    follower->is_left_in_place = true;
+    return true;
+}
+
 void blocks_align_in_tiles(struct blocks *left, struct blocks *right)
 {
-    size_t nbytes = left->array->rank * sizeof *left->shape;
-
-    if (array_is_adjacent(right->array) && blocks_take_tiles(left))
-        memcpy(right->shape, left->shape, nbytes);
-    else if (array_is_adjacent(left->array) && blocks_take_tiles(right))
-        memcpy(left->shape, right->shape, nbytes);
-    else
+    if (!follow_tiles(right, left) && !follow_tiles(left, right))
         blocks_align(left, right);
 }
 
@@ -200,8 +211,9 @@ static void leave_block(struct blocks *blocks)
     blocks->block.items = NULL;
 }
 
-const void *array_borrow_region(sercat_context *context, const sercat_array *array,
-                                const sercat_region *region, void **buffer)
+/* A new buffer gets room for nitems. */
+static const void *borrow_region(sercat_context *context, const sercat_array *array,
+                                 const sercat_region *region, uint64_t nitems, void **buffer)
 {
     sercat_array part = *array;
 
@@ -212,21 +224,28 @@ const void *array_borrow_region(sercat_context *context, const sercat_array *arr
     if (part.data && array_is_contiguous(&part, SERCAT_ROW_MAJOR))
         return region_address(region, &part);
     if (!*buffer)
-        *buffer = array_allocate(context, array, region_nitems(region));
+        *buffer = array_allocate(context, array, nitems);
     return *buffer && sercat_read_region(context, array, region, *buffer) ? *buffer : NULL;
 }
 
-/* The first block is the largest, so its buffer serves for all. */
+const void *array_borrow_region(sercat_context *context, const sercat_array *array,
+                                const sercat_region *region, void **buffer)
+{
+    return borrow_region(context, array, region, region_nitems(region), buffer);
+}
+
 static bool load_block(struct blocks *blocks)
 {
     sercat_block *block = &blocks->block;
 
     block->nitems = (size_t)region_nitems(&block->region);
     block->nbytes = block->nitems * blocks->array->element->nbytes;
-    if (array_start_pass(blocks->context, blocks->array))
-        block->items =
-            array_borrow_region(blocks->context, blocks->array, &block->region, &blocks->buffer);
-    return block->items != NULL;
+    if (!array_start_pass(blocks->context, blocks->array))
+        return false;
+    if (!blocks->is_left_in_place)
+        block->items = borrow_region(blocks->context, blocks->array, &block->region,
+                                     count_items(blocks->array, blocks->shape), &blocks->buffer);
+    return blocks->is_left_in_place || block->items;
 }
 
 bool blocks_next(struct blocks *blocks)
@@ -244,6 +263,38 @@ bool blocks_next(struct blocks *blocks)
     blocks->has_started = true;
     blocks->has_failed = !load_block(blocks);
     return !blocks->has_failed;
+}
+
+const char *blocks_fetch(const struct blocks *blocks, size_t offset, size_t nbytes,
+                         struct fetch_buffer *buffer)
+{
+    const sercat_array *array = blocks->array;
+    const sercat_region *tile = &blocks->block.region;
+    size_t item_nbytes = array->element->nbytes;
+    size_t line_nbytes = array_count_adjacent(array, tile->shape) * item_nbytes;
+    const char *data = array_data_at_hand(array);
+    struct fetcher fetcher;
+
+    if (!blocks->is_left_in_place)
+        return input_fetch((const char *)blocks->block.items + offset, nbytes, buffer);
+    fetcher_find(data, array_nbytes(array), &fetcher);
+    for (size_t ndone = 0, npart; ndone < nbytes; ndone += npart) {
+        size_t skipped = (offset + ndone) % line_nbytes;
+        uint64_t first = region_index(tile, array, (offset + ndone - skipped) / item_nbytes);
+
+        npart = MIN(line_nbytes - skipped, nbytes - ndone);
+        fetcher_copy(fetcher, data + first * item_nbytes + skipped, npart, buffer->bytes + ndone);
+    }
+    return buffer->bytes;
+}
+
+void *blocks_swap_buffer(struct blocks *blocks, void *other)
+{
+    void *buffer = blocks->buffer;
+
+    blocks->block.items = NULL;
+    blocks->buffer = other;
+    return buffer;
 }
 
 bool blocks_end(struct blocks *blocks)

@@ -12,6 +12,7 @@
 #ifndef SERCAT_TREE_BLOCKS_H
 #define SERCAT_TREE_BLOCKS_H
 
+#include "io/input.h"
 #include "tree/path.h"
 
 struct blocks {
@@ -22,6 +23,7 @@ struct blocks {
     const sercat_array *array;
     uint64_t shape[SERCAT_MAX_RANK]; /* of a block that is not cut short by the array's end */
     void *buffer;
+    bool is_left_in_place; /* block.items is NULL, and blocks_fetch() reads the array itself */
     bool has_started;
     bool has_failed;
 };
@@ -37,7 +39,10 @@ void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
                             const sercat_array *array);
 /* Makes two iterators give the same regions. Their arrays have one shape, and neither has moved. */
 void blocks_align(struct blocks *left, struct blocks *right);
-/* The same with tiles in place of rows, where that is quicker. The items then come out of order. */
+/*
+ * The same with tiles in place of rows, where that is quicker. The items then come out of order,
+ * and only through blocks_fetch().
+ */
 void blocks_align_in_tiles(struct blocks *left, struct blocks *right);
 /*
  * For a caller that divides a block among threads, and calls input_pass() as it goes: the blocks of
@@ -47,6 +52,12 @@ void blocks_enlarge(struct blocks *blocks);
 
 /* False after the last block, and on failure. */
 bool blocks_next(struct blocks *blocks);
+/*
+ * As input_fetch(), for bytes of the current block that fit in the buffer. Any thread may call it.
+ * Call input_pass() for the result afterwards.
+ */
+const char *blocks_fetch(const struct blocks *blocks, size_t offset, size_t nbytes,
+                         struct fetch_buffer *buffer);
 /* Frees the iterator, at any point. False if a read has failed. */
 bool blocks_end(struct blocks *blocks);
 

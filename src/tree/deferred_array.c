@@ -16,9 +16,10 @@
 struct sercat_deferred {
     sercat_context *context;
     sercat_region_source source;
-    sercat_array whole;    /* its data is NULL until array_load() has read it all */
-    bool takes_any_region; /* the chunks are only advice */
-    const char *file;      /* for messages: one context reads all the files of a directory */
+    sercat_array whole;        /* its data is NULL until array_load() has read it all */
+    bool takes_any_region;     /* the chunks are only advice */
+    size_t copied_item_nbytes; /* of what a read holds beside the items that it makes */
+    const char *file;          /* for messages: one context reads all the files of a directory */
 
     /* An array of array_guard() has these two in place of a source that reads. */
     bool (*check)(sercat_context *context, void *state);
@@ -76,12 +77,15 @@ bool array_is_deferred(const sercat_node *node)
     return array_header(node) && !array_data_at_hand(array_header(node));
 }
 
-size_t array_block_nbytes(const sercat_array *array)
+uint64_t array_block_nitems(const sercat_array *array)
 {
+    const struct sercat_deferred *deferred = array->deferred;
+
+    if (!deferred)
+        return MAX(1, thresholds.block_nbytes / array->element->nbytes);
     /* A low --max-size makes blocks smaller rather than refusing them. */
-    return array->deferred
-               ? MIN(thresholds.block_nbytes, array->deferred->context->settings.max_size / 8)
-               : thresholds.block_nbytes;
+    uint64_t nbytes = MIN(thresholds.block_nbytes, deferred->context->settings.max_size / 8);
+    return MAX(1, nbytes / MAX(array->element->nbytes, deferred->copied_item_nbytes));
 }
 
 /* ---- Failures ---- */
@@ -249,7 +253,7 @@ static bool read_source(sercat_context *context, struct sercat_deferred *deferre
     if (contains(region, &cover))
         return call_source(context, deferred, region, items);
     memcpy(shape, deferred->source.chunks, cover.rank * sizeof *shape);
-    region_fit_shape(&cover, array_block_nbytes(&deferred->whole) / item_nbytes, shape);
+    region_fit_shape(&cover, array_block_nitems(&deferred->whole), shape);
     region_first_part(&cover, shape, &part);
     do {
         const struct tile *tile = find_tile(context, deferred, &part);
@@ -391,8 +395,10 @@ const sercat_array *array_map(sercat_context *context, const sercat_array *array
     const sercat_array *result =
         sercat_defer_array(context, element, array->rank, array->shape,
                            &(sercat_region_source){read_mapped, mapped, chunks});
-    if (result && result->deferred)
-        result->deferred->takes_any_region = true;
+    if (!result || !result->deferred)
+        return result;
+    result->deferred->takes_any_region = true;
+    result->deferred->copied_item_nbytes = array_is_adjacent(array) ? 0 : array->element->nbytes;
     return result;
 }
 

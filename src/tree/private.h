@@ -51,20 +51,20 @@ sercat_context *array_context(const sercat_array *array);
 /* Room for items of an array, on the heap. That of a deferred one is held to --max-size. */
 void *array_allocate(sercat_context *context, const sercat_array *array, uint64_t nitems);
 
-/* What is best read together: a source's chunk, or in memory the axis whose items are closest. */
+/* What is best read together: a source's chunk, or in memory a line of the closest items. */
 void array_find_stored_shape(const sercat_array *array, uint64_t *shape);
 /* How many items of a block of this shape follow each other in the whole array. */
 uint64_t array_count_adjacent(const sercat_array *array, const uint64_t *shape);
-/* Whether blocks are larger than usual, because the order that is wanted is not the stored one. */
-bool blocks_have_grown(const struct blocks *blocks);
 /*
  * For a caller that takes the blocks in any order. If only a few rows fit in a block, each one has
  * to read all of an array that is stored by columns, while tiles read it once. False if they are no
  * better, and the blocks stay as they were.
  */
 bool blocks_take_tiles(struct blocks *blocks);
-/* The usual size of a block of an array. */
-size_t array_block_nbytes(const sercat_array *array);
+/* Takes the buffer that holds the current block, for NULL or one that it has returned before. */
+void *blocks_swap_buffer(struct blocks *blocks, void *other);
+/* How many items a block of an array usually has; at least 1. */
+uint64_t array_block_nitems(const sercat_array *array);
 /* How many rows a block in row-major order has; 0 if it is only a part of one. */
 uint64_t array_block_nrows(const sercat_array *array);
 
