@@ -27,6 +27,11 @@ unsigned system_count_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }
 
+int system_current_core(void)
+{
+    return sched_getcpu();
+}
+
 static uint64_t lower_to_rlimit(uint64_t nbytes, int resource)
 {
     struct rlimit limit;

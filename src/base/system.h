@@ -17,6 +17,8 @@
 
 /* The cores that the process may run on; at least 1. */
 unsigned system_count_cores(void);
+/* The number of the core that the calling thread runs on. */
+int system_current_core(void);
 /* The bytes of memory that the machine, the container and the process's own limits allow. */
 uint64_t system_memory_limit(void);
 /* The absolute path of the running program, without symbolic links. */

@@ -10,12 +10,19 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #define MAX_THREADS 16
 #define STACK_NBYTES ((size_t)64 << 20)
 #define QUEUE_NBATCHES 8
+#define MAX_POLL_NANOSECONDS 100000
 
 /* ---- Threads ---- */
+
+struct event {
+    sem_t semaphore;
+    atomic_int core; /* on which it was last posted */
+};
 
 /* Starting a thread is costly, so one that has been joined waits for more work. */
 struct thread {
@@ -24,8 +31,8 @@ struct thread {
     void (*work)(void *);
     void *state;
     sigset_t blocked;
-    sem_t has_work;
-    sem_t is_done;
+    struct event has_work;
+    struct event is_done;
     struct thread *next_idle;
 };
 
@@ -39,6 +46,32 @@ static void wait_for(sem_t *semaphore)
         continue;
 }
 
+static int64_t nanoseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void event_post(struct event *event)
+{
+    event->core = system_current_core();
+    sem_post(&event->semaphore);
+}
+
+/* Most waits are over sooner than a thread could sleep and be woken, unless it shares its core. */
+static void event_wait(struct event *event)
+{
+    int64_t deadline = nanoseconds() + MAX_POLL_NANOSECONDS;
+
+    while (event->core != system_current_core() && nanoseconds() < deadline) {
+        if (sem_trywait(&event->semaphore) == 0)
+            return;
+    }
+    wait_for(&event->semaphore);
+}
+
 static _Noreturn void *enter(void *argument)
 {
     struct thread *thread = argument;
@@ -46,8 +79,8 @@ static _Noreturn void *enter(void *argument)
     pthread_sigmask(SIG_SETMASK, &thread->blocked, NULL);
     for (;;) {
         thread->work(thread->state);
-        sem_post(&thread->is_done);
-        wait_for(&thread->has_work);
+        event_post(&thread->is_done);
+        event_wait(&thread->has_work);
     }
 }
 
@@ -68,8 +101,8 @@ static struct thread *start(void (*work)(void *), void *state, const sigset_t *b
     struct thread *thread = memory_allocate(1, sizeof *thread);
 
     *thread = (struct thread){.work = work, .state = state, .blocked = *blocked};
-    sem_init(&thread->has_work, 0, 0);
-    sem_init(&thread->is_done, 0, 0);
+    sem_init(&thread->has_work.semaphore, 0, 0);
+    sem_init(&thread->is_done.semaphore, 0, 0);
     thread->stack = system_map_stack(STACK_NBYTES);
     if (thread->stack) {
         if (create(thread)) {
@@ -111,7 +144,7 @@ struct thread *thread_start(void (*work)(void *), void *state)
     if (thread) {
         thread->work = work;
         thread->state = state;
-        sem_post(&thread->has_work);
+        event_post(&thread->has_work);
         return thread;
     }
     fill_with_outside_signals(&outside);
@@ -122,7 +155,7 @@ void thread_join(struct thread *thread)
 {
     if (!thread)
         return;
-    wait_for(&thread->is_done);
+    event_wait(&thread->is_done);
     pthread_mutex_lock(&idle_lock);
     thread->next_idle = idle;
     idle = thread;
