@@ -1,7 +1,7 @@
 /*
  * Comparing two arrays of numbers in bulk. Their blocks are cut into slices, which threads take. A
- * slice is measured a batch at a time by one vector loop. Only the few batches that hold a
- * difference which the tally would keep are then looked at number by number.
+ * slice is measured a batch at a time by one vector loop. Afterwards, only the few batches that
+ * hold a difference which the tally would keep are looked at number by number.
  */
 #include "tree/blocks.h"
 
@@ -21,6 +21,17 @@ struct operand {
     struct blocks blocks;
 };
 
+/* Of the pairs that differ among some numbers. */
+struct summary {
+    uint64_t count;
+    struct distance largest; /* unless count is 0 */
+};
+
+struct slice_result {
+    struct summary summary;
+    struct change change;
+};
+
 struct block_walk {
     const struct diff_rules *rules;
     struct tolerance tolerance;
@@ -30,11 +41,13 @@ struct block_walk {
     size_t slice_nitems;
     size_t nparts;        /* the numbers in an element */
     uint64_t first_index; /* of the arrays in the tally */
-
-    pthread_mutex_t lock; /* guards the tally and the contexts */
     struct tally *tally;
-    struct change *changes; /* one for each slice of the block */
-    atomic_bool is_over;
+    _Atomic uint64_t stop; /* no number of the block from here on is needed, nor a further block */
+
+    /* Of the current block. */
+    struct summary total;
+    struct slice_result *slices;
+    struct summary *batches;
 };
 
 /* Numbers of one side, from the start of a slice on. */
@@ -74,30 +87,28 @@ bool blocks_can_compare(const sercat_node *old_value, const sercat_node *new_val
 
 /* ---- Where a number is ---- */
 
-/* How many numbers come before this one in the whole array, with the axes as walked. */
-static uint64_t step_in_array(const struct slice_pair *slice, uint64_t step)
+/* How many numbers come before one of the block in the whole array, with the axes as walked. */
+static uint64_t step_in_array(const struct block_walk *walk, uint64_t step)
 {
-    const struct operand *operand = &slice->walk->old_side;
-    size_t nparts = slice->walk->nparts;
+    const struct operand *operand = &walk->old_side;
+    size_t nparts = walk->nparts;
 
-    step += slice->first_step;
     return region_index(&operand->blocks.block.region, &operand->array, step / nparts) * nparts +
            step % nparts;
 }
 
 /*
- * A lower bound for the tally's indexes of the numbers from step first to step last. If the two
- * are the same step, it is that number's index.
+ * A lower bound for the tally's indexes of the numbers of the block from first to last. If the two
+ * are the same, it is that number's index.
  */
-static uint64_t lowest_index(const struct slice_pair *slice, uint64_t first, uint64_t last)
+static uint64_t lowest_index(const struct block_walk *walk, uint64_t first, uint64_t last)
 {
-    const struct block_walk *walk = slice->walk;
     const sercat_array *array = &walk->old_side.array;
 
     if (!walk->is_transposed)
-        return walk->first_index + step_in_array(slice, first);
-    uint64_t low = step_in_array(slice, first) / walk->nparts;
-    uint64_t high = step_in_array(slice, last) / walk->nparts;
+        return walk->first_index + step_in_array(walk, first);
+    uint64_t low = step_in_array(walk, first) / walk->nparts;
+    uint64_t high = step_in_array(walk, last) / walk->nparts;
     uint64_t index = 0;
 
     for (size_t axis = array->rank; axis-- > 0;) {
@@ -130,7 +141,8 @@ static sercat_node lasting_number(const struct slice_pair *slice, const struct n
                                   uint64_t step)
 {
     if (node_type(numbers->operand->node) == SERCAT_TYPE_NONE)
-        return array_vector_item(numbers->operand->node, step_in_array(slice, step));
+        return array_vector_item(numbers->operand->node,
+                                 step_in_array(slice->walk, slice->first_step + step));
     if (numbers->element->type != SERCAT_TYPE_LONGDOUBLE)
         return number_at(numbers, step);
     return element_load(SERCAT_TYPE_LONGDOUBLE,
@@ -146,11 +158,6 @@ struct batch_pair {
     bool is_loaded; /* doubles hold the numbers */
     struct batch old_batch;
     struct batch new_batch;
-};
-
-struct batch_summary {
-    uint64_t count;
-    struct distance largest;
 };
 
 static void load_pair(const struct slice_pair *slice, size_t first, struct batch_pair *pair)
@@ -179,10 +186,10 @@ static inline bool differs_at(const struct slice_pair *slice, const struct batch
     return distance_of_values(&slice->walk->tolerance, &old_value, &new_value, distance);
 }
 
-static struct batch_summary measure_one_by_one(const struct slice_pair *slice,
-                                               const struct batch_pair *pair, struct change *change)
+static struct summary measure_one_by_one(const struct slice_pair *slice,
+                                         const struct batch_pair *pair, struct change *change)
 {
-    struct batch_summary summary = {0, {DISTANCE_NONE, DISTANCE_NONE}};
+    struct summary summary = {0, {DISTANCE_NONE, DISTANCE_NONE}};
     struct distance distance;
 
     for (size_t i = 0; i < pair->nitems; i++) {
@@ -213,8 +220,8 @@ static bool measure_in_bulk(const struct slice_pair *slice, const struct batch_p
                                         slice->walk->tolerance, sums);
 }
 
-static struct batch_summary measure_batch(const struct slice_pair *slice, size_t first,
-                                          struct change *change)
+static struct summary measure_batch(const struct slice_pair *slice, size_t first,
+                                    struct change *change)
 {
     const sercat_element *element = slice->old_side.element;
     struct batch_pair pair;
@@ -223,120 +230,161 @@ static struct batch_summary measure_batch(const struct slice_pair *slice, size_t
     if (!slice->walk->rules->measures && element == slice->new_side.element &&
         memcmp(address_of(&slice->old_side, first), address_of(&slice->new_side, first),
                MIN(slice->nitems - first, BATCH_NITEMS) * element->nbytes) == 0)
-        return (struct batch_summary){0};
+        return (struct summary){0};
     load_pair(slice, first, &pair);
     if (!measure_in_bulk(slice, &pair, &sums))
         return measure_one_by_one(slice, &pair, change);
     change_merge(change, &(struct change){sums.gap_squares, sums.old_squares, sums.max_absolute,
                                           sums.nnonfinite});
-    struct batch_summary summary = {sums.count, {sums.max_absolute, sums.max_relative}};
+    struct summary summary = {sums.count, {sums.max_absolute, sums.max_relative}};
     distance_widen(&summary.largest, (struct distance){sums.nonfinite_gap, sums.nonfinite_gap});
     return summary;
 }
 
-/* A distance as it competes in the tally, where only the largest of a slice has a chance. */
-static struct distance contender(struct distance distance, struct distance largest)
+/* ---- Measuring a block, on several threads ---- */
+
+static void fetch_numbers(struct numbers *numbers, const struct operand *operand, uint64_t first,
+                          size_t nitems, struct fetch_buffer *buffer)
 {
+    size_t nbytes = operand->element->nbytes;
+
+    *numbers =
+        (struct numbers){operand, operand->element,
+                         blocks_fetch(&operand->blocks, first * nbytes, nitems * nbytes, buffer)};
+}
+
+/* Calls work with the numbers of the block from first to end - 1, which are at most a slice. */
+static void with_numbers(struct block_walk *walk, uint64_t first, uint64_t end,
+                         void (*work)(const struct slice_pair *slice))
+{
+    struct slice_pair slice = {walk, first, .nitems = end - first};
+    struct fetch_buffer buffers[2];
+
+    fetch_numbers(&slice.old_side, &walk->old_side, first, slice.nitems, &buffers[0]);
+    fetch_numbers(&slice.new_side, &walk->new_side, first, slice.nitems, &buffers[1]);
+    work(&slice);
+    input_pass(slice.old_side.items, slice.nitems * slice.old_side.element->nbytes);
+    input_pass(slice.new_side.items, slice.nitems * slice.new_side.element->nbytes);
+}
+
+static void summary_merge(struct summary *summary, struct summary other)
+{
+    if (summary->count == 0)
+        summary->largest = other.largest;
+    else if (other.count > 0)
+        distance_widen(&summary->largest, other.largest);
+    summary->count += other.count;
+}
+
+static void measure_batches(const struct slice_pair *slice)
+{
+    struct block_walk *walk = slice->walk;
+    struct summary *batch = &walk->batches[slice->first_step / BATCH_NITEMS];
+    struct slice_result result = {0};
+
+    for (size_t first = 0; first < slice->nitems && slice->first_step + first < walk->stop;
+         first += BATCH_NITEMS, batch++) {
+        *batch = measure_batch(slice, first, &result.change);
+        summary_merge(&result.summary, *batch);
+        if (batch->count > 0 && walk->rules->stops_at_first)
+            walk->stop = slice->first_step + first;
+    }
+    walk->slices[slice->first_step / walk->slice_nitems] = result;
+}
+
+static void measure_slice(void *state, uint64_t first, uint64_t end)
+{
+    struct block_walk *walk = state;
+
+    if (first < walk->stop)
+        with_numbers(walk, first, end, measure_batches);
+}
+
+/* ---- Looking for the differences that the tally keeps ---- */
+
+/* A distance as it competes in the tally, where only the largest of a block has a chance. */
+static struct distance contender(const struct block_walk *walk, struct distance distance)
+{
+    struct distance largest = walk->total.largest;
+
     return (struct distance){
         distance_exceeds(largest.absolute, distance.absolute) ? -INFINITY : distance.absolute,
         distance_exceeds(largest.relative, distance.relative) ? -INFINITY : distance.relative};
 }
 
-static void tally_batch(const struct slice_pair *slice, size_t first, struct distance largest)
+/* Whether the tally may keep one of the numbers of the block from first to end - 1. */
+static bool is_wanted(const struct block_walk *walk, uint64_t first, uint64_t end,
+                      struct summary summary)
 {
+    return summary.count > 0 && !(walk->rules->stops_at_first && walk->tally->count > 0) &&
+           tally_wants(walk->tally, lowest_index(walk, first, end - 1),
+                       contender(walk, summary.largest));
+}
+
+static void tally_batch(const struct slice_pair *slice)
+{
+    const struct block_walk *walk = slice->walk;
+    uint64_t first = slice->first_step;
+    uint64_t lowest = lowest_index(walk, first, first + slice->nitems - 1);
     struct batch_pair pair;
     struct difference difference;
 
-    load_pair(slice, first, &pair);
-    for (uint64_t step = first; step < first + pair.nitems; step++) {
-        if (!differs_at(slice, &pair, step - first, &difference.distance))
+    load_pair(slice, 0, &pair);
+    for (uint64_t step = 0; step < pair.nitems; step++) {
+        /* Most numbers fail before their own index, which is slow to work out, is needed. */
+        if (!differs_at(slice, &pair, step, &difference.distance) ||
+            !tally_wants(walk->tally, lowest, contender(walk, difference.distance)))
             continue;
-        difference.index = lowest_index(slice, step, step);
-        if (!tally_wants(slice->walk->tally, difference.index,
-                         contender(difference.distance, largest)))
+        difference.index = lowest_index(walk, first + step, first + step);
+        if (!tally_wants(walk->tally, difference.index, contender(walk, difference.distance)))
             continue;
         difference.old_value = lasting_number(slice, &slice->old_side, step);
         difference.new_value = lasting_number(slice, &slice->new_side, step);
-        tally_add(slice->walk->tally, &difference);
+        tally_add(walk->tally, &difference);
+        if (!is_wanted(walk, first + step, first + pair.nitems,
+                       walk->batches[first / BATCH_NITEMS]))
+            break;
     }
 }
 
-/* ---- Slices and blocks ---- */
-
-static void tally_slice(const struct slice_pair *slice, const struct batch_summary *summaries,
-                        struct batch_summary total)
+static void tally_slice(struct block_walk *walk, uint64_t first, uint64_t end)
 {
-    pthread_mutex_lock(&slice->walk->lock);
-    total.count += slice->walk->tally->count;
-    for (size_t start = 0; start < slice->nitems; start += BATCH_NITEMS, summaries++) {
-        if (summaries->count > 0 &&
-            tally_wants(slice->walk->tally,
-                        lowest_index(slice, start, MIN(start + BATCH_NITEMS, slice->nitems) - 1),
-                        contender(summaries->largest, total.largest)))
-            tally_batch(slice, start, total.largest);
-    }
-    slice->walk->tally->count = total.count;
-    pthread_mutex_unlock(&slice->walk->lock);
-}
-
-static struct change compare_batches(struct slice_pair *slice)
-{
-    struct batch_summary summaries[BATCH_SLICE_NITEMS(1) / BATCH_NITEMS];
-    struct batch_summary total = {0, {DISTANCE_NONE, DISTANCE_NONE}};
-    struct change change = {0};
-
-    for (size_t i = 0; i * BATCH_NITEMS < slice->nitems; i++) {
-        summaries[i] = measure_batch(slice, i * BATCH_NITEMS, &change);
-        if (summaries[i].count == 0)
-            continue;
-        total.count += summaries[i].count;
-        distance_widen(&total.largest, summaries[i].largest);
-        if (slice->walk->rules->stops_at_first) {
-            slice->walk->is_over = true;
-            slice->nitems = MIN(slice->nitems, (i + 1) * BATCH_NITEMS);
-        }
-    }
-    if (total.count > 0)
-        tally_slice(slice, summaries, total);
-    return change;
-}
-
-static void compare_slice(void *state, uint64_t first, uint64_t end)
-{
-    struct block_walk *walk = state;
-    const struct operand *operands[] = {&walk->old_side, &walk->new_side};
-    struct slice_pair slice = {walk, first, .nitems = end - first};
-    struct numbers *sides[] = {&slice.old_side, &slice.new_side};
-    struct fetch_buffer buffers[2];
-
-    if (walk->is_over)
+    if (!is_wanted(walk, first, end, walk->slices[first / walk->slice_nitems].summary))
         return;
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        const sercat_element *element = operands[i]->element;
-        *sides[i] = (struct numbers){operands[i], element,
-                                     blocks_fetch(&operands[i]->blocks, first * element->nbytes,
-                                                  slice.nitems * element->nbytes, &buffers[i])};
+    for (; first < end; first += BATCH_NITEMS) {
+        uint64_t batch_end = MIN(first + BATCH_NITEMS, end);
+
+        if (is_wanted(walk, first, batch_end, walk->batches[first / BATCH_NITEMS]))
+            with_numbers(walk, first, batch_end, tally_batch);
     }
-    walk->changes[first / walk->slice_nitems] = compare_batches(&slice);
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        input_pass(sides[i]->items, (end - first) * sides[i]->element->nbytes);
 }
+
+/* ---- Blocks ---- */
 
 static void compare_block(struct block_walk *walk)
 {
     uint64_t nnumbers = walk->old_side.blocks.block.nitems * walk->nparts;
-    size_t nslices = (size_t)((nnumbers - 1) / walk->slice_nitems + 1);
+    size_t nslices = (size_t)howmany(nnumbers, walk->slice_nitems);
+    uint64_t count = walk->tally->count;
 
-    walk->changes = memory_allocate(nslices, sizeof *walk->changes);
+    walk->slices = memory_allocate(nslices, sizeof *walk->slices);
+    walk->batches = memory_allocate(howmany(nnumbers, BATCH_NITEMS), sizeof *walk->batches);
+    walk->total = (struct summary){0};
     /* Arrays that differ mostly do so from the start, and then no thread is needed. */
     if (walk->rules->stops_at_first && nslices > 1)
-        compare_slice(walk, 0, BATCH_NITEMS);
-    if (!walk->is_over)
+        measure_slice(walk, 0, BATCH_NITEMS);
+    if (walk->stop > 0)
         parallel_run(walk->new_side.context->settings.threads, nnumbers, walk->slice_nitems,
-                     compare_slice, walk);
-    for (size_t i = 0; i < nslices; i++)
-        change_merge(&walk->tally->change, &walk->changes[i]);
-    free(walk->changes);
+                     measure_slice, walk);
+    for (size_t i = 0; i < nslices; i++) {
+        change_merge(&walk->tally->change, &walk->slices[i].change);
+        summary_merge(&walk->total, walk->slices[i].summary);
+    }
+    for (uint64_t first = 0; first < nnumbers; first += walk->slice_nitems)
+        tally_slice(walk, first, MIN(first + walk->slice_nitems, nnumbers));
+    walk->tally->count = count + walk->total.count;
+    free(walk->slices);
+    free(walk->batches);
 }
 
 static void start_operand(struct operand *operand, const sercat_node *node, sercat_context *context,
@@ -368,8 +416,8 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
         .is_transposed = array_is_column_major(old_array) && array_is_column_major(new_array),
         .nparts = element_is_complex(old_array->element->type) ? 2 : 1,
         .first_index = first_index,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
         .tally = tally,
+        .stop = UINT64_MAX,
     };
     struct blocks *old_blocks = &walk.old_side.blocks;
     struct blocks *new_blocks = &walk.new_side.blocks;
@@ -380,10 +428,8 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
                   walk.is_transposed);
     walk.slice_nitems =
         BATCH_SLICE_NITEMS(MAX(walk.old_side.element->nbytes, walk.new_side.element->nbytes));
-    if (array_is_adjacent(&walk.old_side.array) && array_is_adjacent(&walk.new_side.array))
-        blocks_enlarge(old_blocks);
-    blocks_align_in_tiles(old_blocks, new_blocks);
-    while (!walk.is_over && blocks_next(old_blocks) && blocks_next(new_blocks))
+    blocks_pair(old_blocks, new_blocks);
+    while (walk.stop == UINT64_MAX && blocks_next(old_blocks) && blocks_next(new_blocks))
         compare_block(&walk);
     blocks_end(old_blocks);
     blocks_end(new_blocks);

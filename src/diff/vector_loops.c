@@ -8,6 +8,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <sys/param.h>
 
 /* Below this, a sum of squares may have lost some of them to underflow. */
 #define MIN_SAFE_SQUARES 1e-280
@@ -20,6 +21,11 @@ typedef double lanes[BATCH_NLANES];
 VECTOR_PART double larger(double candidate, double largest)
 {
     return candidate > largest ? candidate : largest;
+}
+
+VECTOR_PART double smaller(double candidate, double smallest)
+{
+    return candidate < smallest ? candidate : smallest;
 }
 
 VECTOR_PART uint64_t mask_if(bool condition)
@@ -133,6 +139,29 @@ VECTOR_PART void add_pairs(const struct batch *old_batch, const struct batch *ne
     *result = sums;
 }
 
+/* As add_plain_pairs() without a tolerance. Equal numbers need no mask, since their gap is 0. */
+VECTOR_LOOP static void add_exact_pairs(const struct batch *old_batch,
+                                        const struct batch *new_batch, struct change_sums *result)
+{
+    struct change_sums sums = {0};
+    lanes relative = {0};
+
+    for (size_t i = 0; i < old_batch->nitems; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+            double old_value = old_batch->values[i + lane];
+            double gap = fabs(old_value - new_batch->values[i + lane]);
+
+            sums.count[lane] -= mask_if(gap > 0);
+            sums.absolute[lane] = larger_bits(gap, UINT64_MAX, sums.absolute[lane]);
+            relative[lane] = larger(gap / fabs(new_batch->values[i + lane]), relative[lane]);
+            sums.gap_squares[lane] += gap * gap;
+            sums.old_squares[lane] += old_value * old_value;
+        }
+    }
+    memcpy(sums.relative, relative, sizeof relative);
+    *result = sums;
+}
+
 VECTOR_LOOP static void add_plain_pairs(const struct batch *old_batch,
                                         const struct batch *new_batch, struct tolerance tolerance,
                                         struct change_sums *sums)
@@ -166,7 +195,9 @@ static void measure_change(const struct batch *old_batch, const struct batch *ne
 {
     struct change_sums sums;
 
-    if (!tolerance.tells_zeros_apart)
+    if (!tolerance.tells_zeros_apart && tolerance.absolute == 0 && tolerance.relative == 0)
+        add_exact_pairs(old_batch, new_batch, &sums);
+    else if (!tolerance.tells_zeros_apart)
         add_plain_pairs(old_batch, new_batch, tolerance, &sums);
     if (tolerance.tells_zeros_apart || !isfinite(sum_of(sums.gap_squares)))
         add_any_pairs(old_batch, new_batch, tolerance, &sums);
@@ -215,40 +246,61 @@ bool batch_measure_change(const struct batch *old_batch, const struct batch *new
 /* ---- One batch ---- */
 
 struct sums {
-    lanes count;
+    uint64_t nnonfinite[BATCH_NLANES];
     lanes highest;
-    lanes negated_lowest;
+    lanes lowest;
     lanes sum;
     lanes sum_error;
     lanes offsets;
     lanes offset_squares;
 };
 
-VECTOR_LOOP static void add_up(const double *values, size_t nitems, double origin,
-                               struct sums *result)
+/* Knuth's two-sum. */
+VECTOR_PART void add_with_error(double *sum, double *error, double value)
+{
+    double total = *sum + value;
+    double taken = total - *sum;
+
+    *error += (*sum - (total - taken)) + (value - taken);
+    *sum = total;
+}
+
+/* Unless is_general, the numbers are taken for finite, and are not counted. */
+VECTOR_PART void add_numbers(const double *values, size_t nitems, double origin, bool is_general,
+                             struct sums *result)
 {
     struct sums sums = {0};
 
-    for (size_t lane = 0; lane < BATCH_NLANES; lane++)
-        sums.highest[lane] = sums.negated_lowest[lane] = -INFINITY;
+    for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
+        sums.highest[lane] = -INFINITY;
+        sums.lowest[lane] = INFINITY;
+    }
     for (size_t i = 0; i < nitems; i += BATCH_NLANES) {
         for (size_t lane = 0; lane < BATCH_NLANES; lane++) {
-            uint64_t is_finite = mask_if(fabs(values[i + lane]) <= DBL_MAX);
-            double value = masked(values[i + lane], is_finite);
-            double value_or_nan = values[i + lane] + values[i + lane] * 0;
+            double value = values[i + lane];
+            uint64_t is_finite = mask_if(!is_general || fabs(value) <= DBL_MAX);
+            double value_or_nan = is_general ? value + value * 0 : value;
             double offset = masked(value - origin, is_finite);
-            double total = sums.sum[lane] + value;
-            double taken = total - sums.sum[lane];
-            sums.count[lane] += masked(1, is_finite);
-            sums.sum_error[lane] += (sums.sum[lane] - (total - taken)) + (value - taken);
-            sums.sum[lane] = total;
+            sums.nnonfinite[lane] -= ~is_finite;
+            add_with_error(&sums.sum[lane], &sums.sum_error[lane], masked(value, is_finite));
             sums.highest[lane] = larger(value_or_nan, sums.highest[lane]);
-            sums.negated_lowest[lane] = larger(-value_or_nan, sums.negated_lowest[lane]);
+            sums.lowest[lane] = smaller(value_or_nan, sums.lowest[lane]);
             sums.offsets[lane] += offset;
             sums.offset_squares[lane] += offset * offset;
         }
     }
     *result = sums;
+}
+
+VECTOR_LOOP static void add_plain_numbers(const struct batch *batch, double origin,
+                                          struct sums *sums)
+{
+    add_numbers(batch->values, batch->nitems, origin, false, sums);
+}
+
+VECTOR_LOOP static void add_any_numbers(const struct batch *batch, double origin, struct sums *sums)
+{
+    add_numbers(batch->values, batch->nitems, origin, true, sums);
 }
 
 static void derive_squares(struct statistics *statistics)
@@ -266,20 +318,28 @@ static void measure(const struct batch *batch, struct statistics *statistics)
 
     while (first + 1 < batch->nitems && !isfinite(batch->values[first]))
         first++;
-    add_up(batch->values, batch->nitems, batch->values[first], &sums);
-    uint64_t nfinite = (uint64_t)sum_of(sums.count);
+    double origin = batch->values[first];
+    add_plain_numbers(batch, origin, &sums);
+    if (!isfinite(sum_of(sums.sum)))
+        add_any_numbers(batch, origin, &sums);
+    for (size_t lane = 1; lane < BATCH_NLANES; lane++) {
+        sums.nnonfinite[0] += sums.nnonfinite[lane];
+        sums.lowest[0] = smaller(sums.lowest[lane], sums.lowest[0]);
+        add_with_error(&sums.sum[0], &sums.sum_error[0], sums.sum[lane]);
+    }
+    /* The NaNs that follow the numbers have been counted too. */
+    uint64_t nfinite = roundup(batch->nitems, BATCH_NLANES) - sums.nnonfinite[0];
     *statistics = (struct statistics){
         .nfinite = nfinite,
         .nnonfinite = batch->nitems - nfinite,
-        .min = -max_of(sums.negated_lowest),
+        .min = sums.lowest[0],
         .max = max_of(sums.highest),
+        .sum = sums.sum[0],
         .sum_error = sum_of(sums.sum_error),
-        .origin = batch->values[first],
+        .origin = origin,
         .offsets = sum_of(sums.offsets),
         .offset_squares = sum_of(sums.offset_squares),
     };
-    for (size_t lane = 0; lane < BATCH_NLANES; lane++)
-        statistics_add_to_sum(statistics, sums.sum[lane]);
 }
 
 bool batch_measure(const struct batch *batch, struct statistics *statistics)

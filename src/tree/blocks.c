@@ -143,7 +143,8 @@ void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
     blocks_start(blocks, context, array, array_chunks(array));
 }
 
-void blocks_align(struct blocks *left, struct blocks *right)
+/* Makes two iterators give the same regions: the larger of theirs. */
+static void align(struct blocks *left, struct blocks *right)
 {
     if (!has_bytes(left->array))
         return;
@@ -193,14 +194,17 @@ static bool follow_tiles(struct blocks *follower, struct blocks *leader)
     if (!array_is_adjacent(follower->array) || !blocks_take_tiles(leader))
         return false;
     memcpy(follower->shape, leader->shape, leader->array->rank * sizeof *leader->shape);
-    follower->is_left_in_place = true;
     return true;
 }
 
-void blocks_align_in_tiles(struct blocks *left, struct blocks *right)
+void blocks_pair(struct blocks *left, struct blocks *right)
 {
+    left->is_left_in_place = array_is_adjacent(left->array);
+    right->is_left_in_place = array_is_adjacent(right->array);
+    if (left->is_left_in_place && right->is_left_in_place)
+        blocks_enlarge(left);
     if (!follow_tiles(right, left) && !follow_tiles(left, right))
-        blocks_align(left, right);
+        align(left, right);
 }
 
 /* Releases the pages of a block that was borrowed. */
@@ -277,7 +281,9 @@ const char *blocks_fetch(const struct blocks *blocks, size_t offset, size_t nbyt
 
     if (!blocks->is_left_in_place)
         return input_fetch((const char *)blocks->block.items + offset, nbytes, buffer);
-    fetcher_find(data, array_nbytes(array), &fetcher);
+    if (!fetcher_find(data, array_nbytes(array), &fetcher) && line_nbytes == blocks->block.nbytes)
+        return region_address(tile, &(sercat_array){.data = data, .strides = array->strides}) +
+               offset;
     for (size_t ndone = 0, npart; ndone < nbytes; ndone += npart) {
         size_t skipped = (offset + ndone) % line_nbytes;
         uint64_t first = region_index(tile, array, (offset + ndone - skipped) / item_nbytes);
@@ -318,7 +324,7 @@ bool blocks_are_identical(const sercat_node *left, const sercat_node *right)
         return false;
     blocks_start(&left_blocks, NULL, left_array, NULL);
     blocks_start(&right_blocks, NULL, right_array, NULL);
-    blocks_align(&left_blocks, &right_blocks);
+    align(&left_blocks, &right_blocks);
     while (is_same && blocks_next(&left_blocks) && blocks_next(&right_blocks))
         is_same = memcmp(left_blocks.block.items, right_blocks.block.items,
                          left_blocks.block.nbytes) == 0;

@@ -37,13 +37,11 @@ void blocks_start(struct blocks *blocks, sercat_context *context, const sercat_a
 /* For a caller that takes the items in any order: follows the chunks of the array's source. */
 void blocks_start_unordered(struct blocks *blocks, sercat_context *context,
                             const sercat_array *array);
-/* Makes two iterators give the same regions. Their arrays have one shape, and neither has moved. */
-void blocks_align(struct blocks *left, struct blocks *right);
 /*
- * The same with tiles in place of rows, where that is quicker. The items then come out of order,
- * and only through blocks_fetch().
+ * Makes two iterators give the same regions, in whatever order is quickest. Their arrays have one
+ * shape, and neither has moved. The items can then be had only through blocks_fetch().
  */
-void blocks_align_in_tiles(struct blocks *left, struct blocks *right);
+void blocks_pair(struct blocks *left, struct blocks *right);
 /*
  * For a caller that divides a block among threads, and calls input_pass() as it goes: the blocks of
  * an array whose items are adjacent in memory become much larger.
