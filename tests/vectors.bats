@@ -76,6 +76,26 @@ for dtype, other in ("i8", "u8"), ("u8", "i8"):
 PYTHON
 }
 
+@test "diff and info give for doubles of any size what they give for long doubles, one by one" {
+    with_arrays <<'PYTHON'
+random = np.random.default_rng(1)
+def figures(old, new, dtype):
+    np.save("old.npy", old.astype(dtype))
+    np.save("new.npy", new.astype(dtype))
+    change = json.loads(sercat("diff", "old.npy", "new.npy", "--json", status=1))
+    numbers = json.loads(sercat("info", "new.npy", "--json"))["outline"][0]
+    return [change[key] for key in ("count", "max_abs", "norm", "relative_norm")] + \
+           [numbers[key] for key in ("min", "max", "mean", "std")]
+old, new = random.standard_normal((2, 3001))
+some = np.arange(3001) % 700 == 0
+for old_scale, new_scale in (1, 1), (1e200, 1e200), (1e-200, 1e-200), (1e200, 1), (1e-20, 1e200), \
+                            (np.where(some, 1e300, 1),) * 2, (1e305, 1e305):
+    for keeps_some in False, True:
+        pair = old * old_scale, np.where(some & keeps_some, old * old_scale, new * new_scale)
+        assert np.allclose(figures(*pair, "f8"), figures(*pair, np.longdouble), 1e-12, 0), (old_scale, new_scale)
+PYTHON
+}
+
 @test "--like finds the one value of a long list that jq would blur, in any column" {
     with_arrays <<'PYTHON'
 json.dump({"root": [["rows", "vector[Row]"]],

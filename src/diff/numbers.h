@@ -31,7 +31,7 @@ struct batch_change {
     long double old_squares;
 };
 
-/* False if a square may be out of a double's range. */
+/* False if doubles cannot hold a gap, or the squares at any one scale. */
 bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
                           struct tolerance tolerance, struct batch_change *change);
 /*
@@ -85,7 +85,7 @@ static inline void statistics_add_to_sum(struct statistics *statistics, long dou
     statistics->sum = total;
 }
 
-/* The statistics of a batch. False if a square may be out of a double's range. */
+/* The statistics of a batch. False if a sum is out of a double's range. */
 bool batch_measure(const struct batch *batch, struct statistics *statistics);
 /* Those of BATCH_NITEMS adjacent integers of 64 bits, of any size. */
 void batch_measure_integers(const char *items, bool is_signed, struct statistics *statistics);

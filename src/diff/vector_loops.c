@@ -12,7 +12,7 @@
 
 /* Below this, a sum of squares may have lost some of them to underflow. */
 #define MIN_SAFE_SQUARES 1e-280
-/* Times this, the square of any such number is safe. */
+/* Times this, the square of any such number is safe. Divided by it, no square overflows. */
 #define MAGNIFICATION 0x1p600
 
 typedef double lanes[BATCH_NLANES];
@@ -68,14 +68,14 @@ VECTOR_PART double max_of(const lanes values)
     return max;
 }
 
-VECTOR_LOOP static void magnify(const struct batch *restrict batch,
-                                struct batch *restrict magnified)
+VECTOR_LOOP static void scale(const struct batch *restrict batch, double factor,
+                              struct batch *restrict scaled)
 {
     for (size_t i = 0; i < batch->nitems; i += BATCH_NLANES) {
         for (size_t lane = 0; lane < BATCH_NLANES; lane++)
-            magnified->values[i + lane] = batch->values[i + lane] * MAGNIFICATION;
+            scaled->values[i + lane] = batch->values[i + lane] * factor;
     }
-    magnified->nitems = batch->nitems;
+    scaled->nitems = batch->nitems;
 }
 
 /* ---- Two batches ---- */
@@ -217,30 +217,47 @@ VECTOR_LOOP static bool has_tiny_values(const double *values, size_t nitems)
     return sum_of(count) > 0;
 }
 
+/* Measures the numbers times a factor, and takes it out of the sums of squares again. */
+static struct batch_change measure_scaled_change(const struct batch *old_batch,
+                                                 const struct batch *new_batch, double factor)
+{
+    struct batch old_scaled;
+    struct batch new_scaled;
+    struct batch_change change;
+
+    scale(old_batch, factor, &old_scaled);
+    scale(new_batch, factor, &new_scaled);
+    measure_change(&old_scaled, &new_scaled, (struct tolerance){0}, &change);
+    change.gap_squares = change.gap_squares / factor / factor;
+    change.old_squares = change.old_squares / factor / factor;
+    return change;
+}
+
 bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
                           struct tolerance tolerance, struct batch_change *change)
 {
-    struct batch old_magnified;
-    struct batch new_magnified;
-    struct batch_change magnified;
+    struct batch_change scaled;
 
     measure_change(old_batch, new_batch, tolerance, change);
-    if (!isfinite(change->gap_squares + change->old_squares))
+    if (!isfinite(change->max_absolute))
         return false;
+    if (isinf(change->gap_squares + change->old_squares)) {
+        scaled = measure_scaled_change(old_batch, new_batch, 1 / MAGNIFICATION);
+        change->gap_squares = isinf(change->gap_squares) ? scaled.gap_squares : change->gap_squares;
+        change->old_squares = isinf(change->old_squares) ? scaled.old_squares : change->old_squares;
+    }
     if ((change->gap_squares > MIN_SAFE_SQUARES && change->old_squares > MIN_SAFE_SQUARES) ||
         (!has_tiny_values(old_batch->values, old_batch->nitems) &&
          !has_tiny_values(new_batch->values, new_batch->nitems)))
         return true;
-    magnify(old_batch, &old_magnified);
-    magnify(new_batch, &new_magnified);
-    measure_change(&old_magnified, &new_magnified, tolerance, &magnified);
+    scaled = measure_scaled_change(old_batch, new_batch, MAGNIFICATION);
     if (change->gap_squares <= MIN_SAFE_SQUARES)
-        change->gap_squares = magnified.gap_squares / MAGNIFICATION / MAGNIFICATION;
+        change->gap_squares = scaled.gap_squares;
     if (change->old_squares > MIN_SAFE_SQUARES)
         return true;
     /* Beside a large new number, which has overflowed, a tiny old one was left out. */
-    change->old_squares = magnified.old_squares / MAGNIFICATION / MAGNIFICATION;
-    return magnified.nnonfinite == change->nnonfinite;
+    change->old_squares = scaled.old_squares;
+    return scaled.nnonfinite == change->nnonfinite;
 }
 
 /* ---- One batch ---- */
@@ -344,17 +361,21 @@ static void measure(const struct batch *batch, struct statistics *statistics)
 
 bool batch_measure(const struct batch *batch, struct statistics *statistics)
 {
-    struct batch magnified;
-    struct statistics large;
-
     measure(batch, statistics);
-    if (statistics->offset_squares <= MIN_SAFE_SQUARES && statistics->min < statistics->max) {
-        magnify(batch, &magnified);
-        measure(&magnified, &large);
-        statistics->offset_squares = large.offset_squares / MAGNIFICATION / MAGNIFICATION;
+    bool is_huge = isinf(statistics->offset_squares);
+
+    if (is_huge ||
+        (statistics->offset_squares <= MIN_SAFE_SQUARES && statistics->min < statistics->max)) {
+        double factor = is_huge ? 1 / MAGNIFICATION : MAGNIFICATION;
+        struct batch scaled;
+        struct statistics of_scaled;
+
+        scale(batch, factor, &scaled);
+        measure(&scaled, &of_scaled);
+        statistics->offset_squares = of_scaled.offset_squares / factor / factor;
     }
     derive_squares(statistics);
-    return isfinite(statistics->sum + statistics->offset_squares);
+    return isfinite(statistics->sum + statistics->sum_error + statistics->offsets);
 }
 
 /* ---- Integers of 64 bits ---- */
