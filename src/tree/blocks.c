@@ -38,21 +38,16 @@ static uint64_t count_items(const sercat_array *array, const uint64_t *shape)
     return nitems;
 }
 
-void array_find_stored_shape(const sercat_array *array, uint64_t *shape)
+/* Grows a shape of ones to nitems that lie closest together, unless the last axis has those. */
+static void find_line_shape(const sercat_array *array, uint64_t nitems, uint64_t *shape)
 {
-    const uint64_t *chunks = array_chunks(array);
     size_t order[SERCAT_MAX_RANK];
     sercat_region whole;
     struct copy copy;
 
-    for (size_t axis = 0; axis < array->rank; axis++)
-        shape[axis] = chunks ? MIN(chunks[axis], array->shape[axis]) : 1;
-    if (!array_is_in_memory(array) || !has_bytes(array))
-        return;
     region_of_array(array, &whole);
     copy_init(&copy, array->element->nbytes, &whole, array->strides);
     copy_sort_axes(&copy, order);
-    uint64_t nitems = MAX(2, line_nbytes() / array->element->nbytes);
     for (size_t i = 0; i < array->rank; i++) {
         size_t axis = order[i];
 
@@ -63,6 +58,17 @@ void array_find_stored_shape(const sercat_array *array, uint64_t *shape)
         shape[axis] = MIN(array->shape[axis], nitems);
         nitems = howmany(nitems, shape[axis]);
     }
+}
+
+void array_find_stored_shape(const sercat_array *array, const sercat_element *wanted,
+                             uint64_t *shape)
+{
+    const uint64_t *chunks = array_chunks(array);
+
+    for (size_t axis = 0; axis < array->rank; axis++)
+        shape[axis] = chunks ? MIN(chunks[axis], array->shape[axis]) : 1;
+    if (has_bytes(array) && array_is_in_memory(array) && wanted->nbytes > 0)
+        find_line_shape(array, MAX(2, line_nbytes() / wanted->nbytes), shape);
 }
 
 uint64_t array_count_adjacent(const sercat_array *array, const uint64_t *shape)
@@ -82,7 +88,7 @@ static void find_least_shape(const sercat_array *array, const uint64_t *chunks, 
 {
     bool spans_the_rest = false;
 
-    array_find_stored_shape(array, shape);
+    array_find_stored_shape(array, array->element, shape);
     for (size_t axis = 0; axis < array->rank; axis++) {
         if (chunks)
             shape[axis] = ((shape[axis] - 1) / chunks[axis] + 1) * chunks[axis];
@@ -175,7 +181,7 @@ bool blocks_take_tiles(struct blocks *blocks)
 
     if (!has_bytes(array))
         return false;
-    array_find_stored_shape(array, tile);
+    array_find_stored_shape(array, array->element, tile);
     uint64_t nitems = count_items(array, tile);
     uint64_t nitems_at_once = 1;
     for (size_t axis = 0; axis < array->rank; axis++)

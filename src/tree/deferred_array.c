@@ -16,10 +16,10 @@
 struct sercat_deferred {
     sercat_context *context;
     sercat_region_source source;
-    sercat_array whole;        /* its data is NULL until array_load() has read it all */
-    bool takes_any_region;     /* the chunks are only advice */
-    size_t copied_item_nbytes; /* of what a read holds beside the items that it makes */
-    const char *file;          /* for messages: one context reads all the files of a directory */
+    sercat_array whole;    /* its data is NULL until array_load() has read it all */
+    bool takes_any_region; /* the chunks are only advice */
+    uint64_t max_nitems;   /* unless it is 0, a larger region is read by tiles of this size */
+    const char *file;      /* for messages: one context reads all the files of a directory */
 
     /* An array of array_guard() has these two in place of a source that reads. */
     bool (*check)(sercat_context *context, void *state);
@@ -79,13 +79,12 @@ bool array_is_deferred(const sercat_node *node)
 
 uint64_t array_block_nitems(const sercat_array *array)
 {
-    const struct sercat_deferred *deferred = array->deferred;
-
-    if (!deferred)
-        return MAX(1, thresholds.block_nbytes / array->element->nbytes);
     /* A low --max-size makes blocks smaller rather than refusing them. */
-    uint64_t nbytes = MIN(thresholds.block_nbytes, deferred->context->settings.max_size / 8);
-    return MAX(1, nbytes / MAX(array->element->nbytes, deferred->copied_item_nbytes));
+    uint64_t nbytes = array->deferred ? MIN(thresholds.block_nbytes,
+                                            array->deferred->context->settings.max_size / 8)
+                                      : thresholds.block_nbytes;
+
+    return MAX(1, nbytes / array->element->nbytes);
 }
 
 /* ---- Failures ---- */
@@ -245,15 +244,16 @@ static bool read_source(sercat_context *context, struct sercat_deferred *deferre
                         const sercat_region *region, void *items)
 {
     size_t item_nbytes = deferred->whole.element->nbytes;
+    uint64_t limit = deferred->max_nitems;
     sercat_region cover = *region;
     sercat_region part;
     uint64_t shape[SERCAT_MAX_RANK];
 
     cover_with_chunks(deferred, &cover);
-    if (contains(region, &cover))
+    if (contains(region, &cover) && (limit == 0 || region_nitems(region) <= limit))
         return call_source(context, deferred, region, items);
     memcpy(shape, deferred->source.chunks, cover.rank * sizeof *shape);
-    region_fit_shape(&cover, array_block_nitems(&deferred->whole), shape);
+    region_fit_shape(&cover, limit > 0 ? limit : array_block_nitems(&deferred->whole), shape);
     region_first_part(&cover, shape, &part);
     do {
         const struct tile *tile = find_tile(context, deferred, &part);
@@ -391,14 +391,18 @@ const sercat_array *array_map(sercat_context *context, const sercat_array *array
     uint64_t chunks[SERCAT_MAX_RANK];
 
     *mapped = (struct mapped_array){array, map, state};
-    array_find_stored_shape(array, chunks);
+    array_find_stored_shape(array, element, chunks);
     const sercat_array *result =
         sercat_defer_array(context, element, array->rank, array->shape,
                            &(sercat_region_source){read_mapped, mapped, chunks});
     if (!result || !result->deferred)
         return result;
     result->deferred->takes_any_region = true;
-    result->deferred->copied_item_nbytes = array_is_adjacent(array) ? 0 : array->element->nbytes;
+    /* Wider items that have to be gathered are best used while they are in the processor's cache.
+     */
+    if (array_is_in_memory(array) && !array_is_adjacent(array) &&
+        array->element->nbytes > element->nbytes)
+        result->deferred->max_nitems = array_block_nitems(array);
     return result;
 }
 

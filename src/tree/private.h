@@ -51,8 +51,12 @@ sercat_context *array_context(const sercat_array *array);
 /* Room for items of an array, on the heap. That of a deferred one is held to --max-size. */
 void *array_allocate(sercat_context *context, const sercat_array *array, uint64_t nitems);
 
-/* What is best read together: a source's chunk, or in memory a line of the closest items. */
-void array_find_stored_shape(const sercat_array *array, uint64_t *shape);
+/*
+ * What is best read together: a source's chunk, or in memory a line of the closest items. The
+ * narrower the element that they are wanted as, the longer is that line.
+ */
+void array_find_stored_shape(const sercat_array *array, const sercat_element *wanted,
+                             uint64_t *shape);
 /* How many items of a block of this shape follow each other in the whole array. */
 uint64_t array_count_adjacent(const sercat_array *array, const uint64_t *shape);
 /*
