@@ -14,8 +14,11 @@
 #define MAX_NREADS 12
 /* Of blocks_enlarge(). */
 #define ENLARGEMENT 64
-/* Each line of a tile costs a system call, so a line is about this part of a usual block. */
-#define BLOCK_NLINES 1024
+/*
+ * Each line that a tile reads or writes costs a system call. Lines of this size are read, which
+ * leaves room for longer ones to be written, as only one thread can do that.
+ */
+#define LINE_NBYTES ((size_t)3 << 10)
 
 /* ---- The shape of a block ---- */
 
@@ -26,7 +29,7 @@ static bool has_bytes(const sercat_array *array)
 
 static size_t line_nbytes(void)
 {
-    return thresholds.block_nbytes / BLOCK_NLINES;
+    return MIN(LINE_NBYTES, thresholds.block_nbytes / 8);
 }
 
 static uint64_t count_items(const sercat_array *array, const uint64_t *shape)
@@ -55,7 +58,7 @@ static void find_line_shape(const sercat_array *array, uint64_t nitems, uint64_t
             continue;
         if (copy.axes[axis].to_stride == copy.item_nbytes)
             break;
-        shape[axis] = MIN(array->shape[axis], nitems);
+        shape[axis] = array->shape[axis] < nitems + nitems / 2 ? array->shape[axis] : nitems;
         nitems = howmany(nitems, shape[axis]);
     }
 }
