@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 /* A transposition goes by squares with this many items on a side, which is a power of two. */
-#define SIDE 16
+#define SIDE ((size_t)16)
 #define SQUARE (SIDE * SIDE)
 /* A loop over fewer items costs more to start than to run. */
 #define MIN_LINE_NITEMS 8

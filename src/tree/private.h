@@ -51,6 +51,17 @@ sercat_context *array_context(const sercat_array *array);
 /* Room for items of an array, on the heap. That of a deferred one is held to --max-size. */
 void *array_allocate(sercat_context *context, const sercat_array *array, uint64_t nitems);
 
+static inline bool array_has_bytes(const sercat_array *array)
+{
+    return array_nitems(array) > 0 && array->element->nbytes > 0;
+}
+
+/* ---- The shapes of blocks ---- */
+
+/* For an array that has bytes. chunks is as for sercat_each_block(). */
+void array_find_block_shape(const sercat_array *array, const uint64_t *chunks, uint64_t *shape);
+/* How many items the first block of this shape has. */
+uint64_t array_count_items(const sercat_array *array, const uint64_t *shape);
 /*
  * What is best read together: a source's chunk, or in memory a line of the closest items. The
  * narrower the element that they are wanted as, the longer is that line.

@@ -7,6 +7,7 @@ readonly NLARGE_DOUBLES=20000000
 readonly NRECORDS=200000
 readonly NENTRIES=2000000
 readonly NLAYERS=96
+readonly NCELLS=100000000
 readonly NLANDMARKS=600000
 readonly NDATASETS=20
 readonly NTREES=92
@@ -37,6 +38,12 @@ run_on_inputs() {
 write_layers() {
     require_peer NumPy
     run_command "$PYTHON" "$HERE/numpy_peer.py" make "$(scaled "$NLAYERS")" "$@"
+}
+
+# write_square ORDER NOISE FILE
+write_square() {
+    require_peer NumPy
+    run_command "$PYTHON" "$HERE/numpy_peer.py" square "$(scaled "$NCELLS")" "$@"
 }
 
 # write_input NAME FILE
@@ -93,6 +100,9 @@ write_input() {
         model-next.safetensors) write_layers BF16 1 0.01 "$2" ;;
         model-scaled.safetensors) write_layers BF16 1.01 0 "$2" ;;
         single.safetensors) write_layers F32 1 0.01 "$2" ;;
+        rows.npy) write_square C 0 "$2" ;;
+        rows-next.npy) write_square C 0.01 "$2" ;;
+        columns.npy) write_square F 0 "$2" ;;
         single.pt)
             run_on_inputs "$SERCAT" convert "$INPUTS/single.safetensors" "$2"
             ;;

@@ -13,6 +13,7 @@ TIMEFORMAT=%3U
 data_limit=
 # The status that sercat must end with.
 our_status=0
+their_status=0
 
 skip() {
     echo "$1" >&2
@@ -61,7 +62,7 @@ under_gnu_time() (
 # measure SIDE COMMAND...: sets the side's latest times, and raises its peak.
 measure() {
     local side=$1
-    local status=0 expected=0
+    local status=0 expected=$their_status
     local start=${EPOCHREALTIME/./}
     { time under_gnu_time "${@:2}" 2>"$OUTPUTS/errors" || status=$?; } 2>"$OUTPUTS/user"
     latest[$side]=$((${EPOCHREALTIME/./} - start))

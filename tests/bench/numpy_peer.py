@@ -1,13 +1,16 @@
-"""NumPy's side of the benchmark, on safetensors files of equal layers.
+"""NumPy's side of the benchmark, mostly on safetensors files of equal layers.
 
     make NLAYERS TYPE FACTOR NOISE OUT
                              layers of a million BF16 or F32: the same weights times FACTOR, plus noise
+    square NITEMS ORDER NOISE OUT
+                             a square .npy of float32 in order C or F: the same numbers, plus noise
     statistics OURS IN       status 0 if sercat's info has the figures of a file of F32
     summarise OLD NEW OUT    measures each layer's change in mapped files, and prints the seconds
     agree OURS THEIRS        status 0 if sercat's summary has the same figures
 """
 
 import json
+import math
 import sys
 import time
 
@@ -32,6 +35,15 @@ def make(nlayers: str, dtype: str, factor: str, noise: str, out: str) -> None:
             weights, change = random.standard_normal((2, *SHAPE), np.float32)
             weights = weights * float(factor) + float(noise) * change
             file.write((weights if dtype == "F32" else (weights.view("u4") >> 16).astype("<u2")).tobytes())
+
+
+def square(nitems: str, order: str, noise: str, out: str) -> None:
+    random = np.random.default_rng(1)
+    matrix = random.standard_normal((math.isqrt(int(nitems)),) * 2, np.float32)
+    for row in matrix:
+        row += float(noise) * random.standard_normal(row.shape, np.float32)
+    with open(out, "wb") as file:
+        np.save(file, np.asarray(matrix, order=order))
 
 
 def map_layers(name: str) -> dict[str, np.ndarray]:
@@ -80,4 +92,5 @@ def statistics(ours: str, source: str) -> None:
 
 
 if __name__ == "__main__":
-    {"make": make, "summarise": summarise, "agree": agree, "statistics": statistics}[sys.argv[1]](*sys.argv[2:])
+    commands = {"make": make, "square": square, "summarise": summarise, "agree": agree, "statistics": statistics}
+    commands[sys.argv[1]](*sys.argv[2:])

@@ -36,6 +36,9 @@ readonly ROWS=(
     'weights-q4k         diff_quantised_row 10'
     'weights-info        info_weights_row 0.6'
     'weights-finite      finite_row 0.8'
+    'columns-convert     convert_columns_row 0.5'
+    'columns-dtype       convert_columns_row 0.5 --dtype bfloat16'
+    'columns-diff        diff_columns_row 0.5'
     'mtx-hdf5            read_matrix_row csr 1'
     'mtx-by-column-hdf5  read_matrix_row csc'
     'hdf5-mtx            write_matrix_row csr 1'
@@ -63,6 +66,7 @@ clear_row() {
     piped_input=
     data_limit=
     our_status=0
+    their_status=0
     timing=wall_clock # or peer_times_itself, or mean_of_starts
 }
 
@@ -336,6 +340,24 @@ finite_row() {
     beside_cat "$1" "$INPUTS/single.safetensors"
     ours=("$SERCAT" validate --finite "$INPUTS/single.safetensors")
     check=(check_ends_with ': valid')
+}
+
+# convert_columns_row TARGET [OPTION...]: the peer is sercat itself, with the same matrix in row order.
+convert_columns_row() {
+    weights_row rows "$1"
+    ours=("$SERCAT" convert "$INPUTS/columns.npy" "$OUTPUTS/ours.safetensors" "${@:2}")
+    theirs=("$SERCAT" convert "$INPUTS/rows.npy" "$OUTPUTS/theirs.safetensors" "${@:2}")
+    check=(same_bytes "$OUTPUTS"/{ours,theirs}.safetensors)
+}
+
+# diff_columns_row TARGET
+diff_columns_row() {
+    weights_row rows "$1"
+    ours=("$SERCAT" diff --summary "$INPUTS"/{columns,rows-next}.npy)
+    theirs=("$SERCAT" diff --summary "$INPUTS"/{rows,rows-next}.npy)
+    our_status=1
+    their_status=1
+    check=(same_bytes "$OUTPUTS"/{ours,theirs})
 }
 
 # read_matrix_row ORDER [TARGET]
