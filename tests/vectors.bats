@@ -96,6 +96,12 @@ for old_scale, new_scale in (1, 1), (1e200, 1e200), (1e-200, 1e-200), (1e200, 1)
 PYTHON
 }
 
+@test "diff sees a gap that is too large for a double, also beside such a tolerance" {
+    python sys <<<'np.save("a", [-1.7e308, 1.0]); np.save("b", [1.7e308, 1.0])'
+    run -1 sercat diff a.npy b.npy --rtol 1.5 --json
+    assert_equal "$(jq -c '[.count, .max_abs_at]' <<<"$output")" '[1,[0]]'
+}
+
 @test "--like finds the one value of a long list that jq would blur, in any column" {
     with_arrays <<'PYTHON'
 json.dump({"root": [["rows", "vector[Row]"]],

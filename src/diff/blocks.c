@@ -42,9 +42,9 @@ struct block_walk {
     size_t nparts;        /* the numbers in an element */
     uint64_t first_index; /* of the arrays in the tally */
     struct tally *tally;
-    _Atomic uint64_t stop; /* no number of the block from here on is needed, nor a further block */
 
     /* Of the current block. */
+    _Atomic uint64_t nneeded; /* of its numbers: all, or those up to a difference to stop at */
     struct summary total;
     struct slice_result *slices;
     struct summary *batches;
@@ -282,12 +282,12 @@ static void measure_batches(const struct slice_pair *slice)
     struct summary *batch = &walk->batches[slice->first_step / BATCH_NITEMS];
     struct slice_result result = {0};
 
-    for (size_t first = 0; first < slice->nitems && slice->first_step + first < walk->stop;
+    for (size_t first = 0; first < slice->nitems && slice->first_step + first < walk->nneeded;
          first += BATCH_NITEMS, batch++) {
         *batch = measure_batch(slice, first, &result.change);
         summary_merge(&result.summary, *batch);
         if (batch->count > 0 && walk->rules->stops_at_first)
-            walk->stop = slice->first_step + first;
+            walk->nneeded = slice->first_step + first;
     }
     walk->slices[slice->first_step / walk->slice_nitems] = result;
 }
@@ -296,7 +296,7 @@ static void measure_slice(void *state, uint64_t first, uint64_t end)
 {
     struct block_walk *walk = state;
 
-    if (first < walk->stop)
+    if (first < walk->nneeded)
         with_numbers(walk, first, end, measure_batches);
 }
 
@@ -312,11 +312,16 @@ static struct distance contender(const struct block_walk *walk, struct distance 
         distance_exceeds(largest.relative, distance.relative) ? -INFINITY : distance.relative};
 }
 
+static bool has_seen_enough(const struct block_walk *walk)
+{
+    return walk->rules->stops_at_first && walk->tally->count > 0;
+}
+
 /* Whether the tally may keep one of the numbers of the block from first to end - 1. */
 static bool is_wanted(const struct block_walk *walk, uint64_t first, uint64_t end,
                       struct summary summary)
 {
-    return summary.count > 0 && !(walk->rules->stops_at_first && walk->tally->count > 0) &&
+    return summary.count > 0 && !has_seen_enough(walk) &&
            tally_wants(walk->tally, lowest_index(walk, first, end - 1),
                        contender(walk, summary.largest));
 }
@@ -370,10 +375,11 @@ static void compare_block(struct block_walk *walk)
     walk->slices = memory_allocate(nslices, sizeof *walk->slices);
     walk->batches = memory_allocate(howmany(nnumbers, BATCH_NITEMS), sizeof *walk->batches);
     walk->total = (struct summary){0};
+    walk->nneeded = nnumbers;
     /* Arrays that differ mostly do so from the start, and then no thread is needed. */
     if (walk->rules->stops_at_first && nslices > 1)
         measure_slice(walk, 0, BATCH_NITEMS);
-    if (walk->stop > 0)
+    if (walk->nneeded > 0)
         parallel_run(walk->new_side.context->settings.threads, nnumbers, walk->slice_nitems,
                      measure_slice, walk);
     for (size_t i = 0; i < nslices; i++) {
@@ -382,6 +388,7 @@ static void compare_block(struct block_walk *walk)
     }
     for (uint64_t first = 0; first < nnumbers; first += walk->slice_nitems)
         tally_slice(walk, first, MIN(first + walk->slice_nitems, nnumbers));
+    /* tally_add() has counted only the differences that it kept. */
     walk->tally->count = count + walk->total.count;
     free(walk->slices);
     free(walk->batches);
@@ -417,7 +424,6 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
         .nparts = element_is_complex(old_array->element->type) ? 2 : 1,
         .first_index = first_index,
         .tally = tally,
-        .stop = UINT64_MAX,
     };
     struct blocks *old_blocks = &walk.old_side.blocks;
     struct blocks *new_blocks = &walk.new_side.blocks;
@@ -429,7 +435,7 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
     walk.slice_nitems =
         BATCH_SLICE_NITEMS(MAX(walk.old_side.element->nbytes, walk.new_side.element->nbytes));
     blocks_pair(old_blocks, new_blocks);
-    while (walk.stop == UINT64_MAX && blocks_next(old_blocks) && blocks_next(new_blocks))
+    while (!has_seen_enough(&walk) && blocks_next(old_blocks) && blocks_next(new_blocks))
         compare_block(&walk);
     blocks_end(old_blocks);
     blocks_end(new_blocks);

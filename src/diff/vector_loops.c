@@ -139,6 +139,13 @@ VECTOR_PART void add_pairs(const struct batch *old_batch, const struct batch *ne
     *result = sums;
 }
 
+VECTOR_LOOP static void add_plain_pairs(const struct batch *old_batch,
+                                        const struct batch *new_batch, struct tolerance tolerance,
+                                        struct change_sums *sums)
+{
+    add_pairs(old_batch, new_batch, tolerance, false, sums);
+}
+
 /* As add_plain_pairs() without a tolerance. Equal numbers need no mask, since their gap is 0. */
 VECTOR_LOOP static void add_exact_pairs(const struct batch *old_batch,
                                         const struct batch *new_batch, struct change_sums *result)
@@ -160,13 +167,6 @@ VECTOR_LOOP static void add_exact_pairs(const struct batch *old_batch,
     }
     memcpy(sums.relative, relative, sizeof relative);
     *result = sums;
-}
-
-VECTOR_LOOP static void add_plain_pairs(const struct batch *old_batch,
-                                        const struct batch *new_batch, struct tolerance tolerance,
-                                        struct change_sums *sums)
-{
-    add_pairs(old_batch, new_batch, tolerance, false, sums);
 }
 
 VECTOR_LOOP static void add_any_pairs(const struct batch *old_batch, const struct batch *new_batch,
@@ -195,10 +195,12 @@ static void measure_change(const struct batch *old_batch, const struct batch *ne
 {
     struct change_sums sums;
 
-    if (!tolerance.tells_zeros_apart && tolerance.absolute == 0 && tolerance.relative == 0)
-        add_exact_pairs(old_batch, new_batch, &sums);
-    else if (!tolerance.tells_zeros_apart)
-        add_plain_pairs(old_batch, new_batch, tolerance, &sums);
+    if (!tolerance.tells_zeros_apart) {
+        if (tolerance.absolute == 0 && tolerance.relative == 0)
+            add_exact_pairs(old_batch, new_batch, &sums);
+        else
+            add_plain_pairs(old_batch, new_batch, tolerance, &sums);
+    }
     if (tolerance.tells_zeros_apart || !isfinite(sum_of(sums.gap_squares)))
         add_any_pairs(old_batch, new_batch, tolerance, &sums);
     join_lanes(&sums, change);
@@ -233,24 +235,28 @@ static struct batch_change measure_scaled_change(const struct batch *old_batch,
     return change;
 }
 
-bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
-                          struct tolerance tolerance, struct batch_change *change)
+/* These two mend the sums of squares that left a double's range. False if that cannot be done. */
+static bool mend_overflow(const struct batch *old_batch, const struct batch *new_batch,
+                          struct batch_change *change)
 {
-    struct batch_change scaled;
+    if (isfinite(change->gap_squares + change->old_squares))
+        return true;
+    struct batch_change scaled = measure_scaled_change(old_batch, new_batch, 1 / MAGNIFICATION);
 
-    measure_change(old_batch, new_batch, tolerance, change);
-    if (!isfinite(change->max_absolute))
-        return false;
-    if (isinf(change->gap_squares + change->old_squares)) {
-        scaled = measure_scaled_change(old_batch, new_batch, 1 / MAGNIFICATION);
-        change->gap_squares = isinf(change->gap_squares) ? scaled.gap_squares : change->gap_squares;
-        change->old_squares = isinf(change->old_squares) ? scaled.old_squares : change->old_squares;
-    }
+    change->gap_squares = isinf(change->gap_squares) ? scaled.gap_squares : change->gap_squares;
+    change->old_squares = isinf(change->old_squares) ? scaled.old_squares : change->old_squares;
+    return isfinite(scaled.max_absolute * MAGNIFICATION);
+}
+
+static bool mend_underflow(const struct batch *old_batch, const struct batch *new_batch,
+                           struct batch_change *change)
+{
     if ((change->gap_squares > MIN_SAFE_SQUARES && change->old_squares > MIN_SAFE_SQUARES) ||
         (!has_tiny_values(old_batch->values, old_batch->nitems) &&
          !has_tiny_values(new_batch->values, new_batch->nitems)))
         return true;
-    scaled = measure_scaled_change(old_batch, new_batch, MAGNIFICATION);
+    struct batch_change scaled = measure_scaled_change(old_batch, new_batch, MAGNIFICATION);
+
     if (change->gap_squares <= MIN_SAFE_SQUARES)
         change->gap_squares = scaled.gap_squares;
     if (change->old_squares > MIN_SAFE_SQUARES)
@@ -258,6 +264,14 @@ bool batch_measure_change(const struct batch *old_batch, const struct batch *new
     /* Beside a large new number, which has overflowed, a tiny old one was left out. */
     change->old_squares = scaled.old_squares;
     return scaled.nnonfinite == change->nnonfinite;
+}
+
+bool batch_measure_change(const struct batch *old_batch, const struct batch *new_batch,
+                          struct tolerance tolerance, struct batch_change *change)
+{
+    measure_change(old_batch, new_batch, tolerance, change);
+    return mend_overflow(old_batch, new_batch, change) &&
+           mend_underflow(old_batch, new_batch, change);
 }
 
 /* ---- One batch ---- */

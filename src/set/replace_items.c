@@ -17,15 +17,15 @@ struct overlay {
     const void *items;
 };
 
-static bool lay_over(sercat_context *context, void *state, const sercat_region *region,
-                     const char *from, char *to)
+static bool read_overlay(sercat_context *context, void *state, const sercat_region *region,
+                         void *items)
 {
     const struct overlay *overlay = state;
-    size_t item_nbytes = overlay->base->element->nbytes;
 
-    (void)context;
-    memcpy(to, from, region_nitems(region) * item_nbytes);
-    sercat_copy_overlap(item_nbytes, &overlay->region, overlay->items, region, to);
+    if (!sercat_read_region(context, overlay->base, region, items))
+        return false;
+    sercat_copy_overlap(overlay->base->element->nbytes, &overlay->region, overlay->items, region,
+                        items);
     return true;
 }
 
@@ -94,7 +94,9 @@ static bool wrap(sercat_context *context, sercat_node *node, const struct overla
 {
     const sercat_array *base = overlay->base;
     struct overlay *state = memcpy(sercat_allocate(context, sizeof *state), overlay, sizeof *state);
-    const sercat_array *array = array_map(context, base, base->element, lay_over, state);
+    const sercat_region_source source = {read_overlay, state, array_chunks(base)};
+    const sercat_array *array =
+        sercat_defer_array(context, base->element, base->rank, base->shape, &source);
     sercat_node wrapper;
 
     if (!array || !array_to_node(context, array, &wrapper))
