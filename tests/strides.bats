@@ -76,8 +76,8 @@ numbers = np.arange(30_000_000, dtype="f4").reshape(-1, 3)
 np.save("in.npy", np.asfortranarray(numbers))
 assert peak_megabytes("convert", "in.npy", "out.safetensors", "--dtype", "float64") < 48
 assert open("out.safetensors", "rb").read().endswith(numbers.astype("f8").tobytes())
-assert peak_megabytes("set", "in.npy", "out.npy", ".[9999999][1]=7") < 48
-numbers[-1, 1] = 7
+assert peak_megabytes("set", "in.npy", "out.npy", *(f".[{i * 999_999}][1]=7" for i in range(11))) < 48
+numbers[::999_999, 1] = 7
 assert np.array_equal(np.load("out.npy"), numbers)
 PYTHON
 }

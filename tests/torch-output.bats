@@ -89,6 +89,14 @@ PYTHON
     assert_equal "$(sercat cat out.pt | jq -c '[.encoder.w, .layers[0]] | flatten | map(floor)')" '[7,9,7,8]'
 }
 
+@test "load-params does not tie what only the source ties" {
+    python sys <<<'np.savez("apart.npz", w=np.zeros((2, 3, 4), "f4"), tied=np.zeros((2, 3, 4), "f4"))'
+    succeeds sercat convert apart.npz apart.pt
+    run -0 sercat load-params apart.pt "$SAMPLES/views.pt" out.pt --partial
+    assert_contains "$(load_pt out.pt)" "{'w': ('FloatStorage', (2, 3, 4), '0', '000080bf000040bf" \
+        "'tied': ('FloatStorage', (2, 3, 4), '1', '000080bf000040bf"
+}
+
 @test "load-params keeps a tied number that the source gives its old value" {
     local rest='"encoder":{"w":[1,2],"steps":1},"layers":[[1,2],[1,2]]'
     run -0 sercat load-params "$SAMPLES/tied.pt" - out.pt <<<"{\"scale\":9.5,\"same_scale\":2.5,$rest}"

@@ -11,8 +11,9 @@
 struct drain_behind {
     const sercat_output *output;
     struct output_lines lines;
+    void *buffer; /* to be freed afterwards */
+    size_t capacity;
     struct thread *thread;
-    void *memory; /* to be freed afterwards */
     int error_number;
 };
 
@@ -59,7 +60,7 @@ static void drain_behind(void *state)
     }
 }
 
-/* Waits for the bytes of output_lend(). */
+/* Waits for the bytes of output_give(). */
 static void catch_up(sercat_output *output)
 {
     struct drain_behind *behind = output->behind;
@@ -72,7 +73,7 @@ static void catch_up(sercat_output *output)
         drain_behind(behind);
     output->error_number = behind->error_number;
     output->behind = NULL;
-    free(behind->memory);
+    free(behind->buffer);
     free(behind->lines.moves);
     free(behind);
 }
@@ -145,26 +146,26 @@ void output_write_lines(sercat_output *output, struct output_lines lines)
     free(lines.moves);
 }
 
-bool output_lend(sercat_output *output, struct output_lines lines)
+void *output_give(sercat_output *output, struct output_lines lines, size_t capacity)
 {
+    void *buffer = (void *)lines.bytes;
+    void *spare = NULL;
+
     if (!output->can_drain_behind || output->threads <= 1 ||
         lines.count * lines.line_nbytes < capacity_of(output)) {
         output_write_lines(output, lines);
-        return false;
+        return buffer;
+    }
+    if (output->behind && output->behind->capacity == capacity) {
+        spare = output->behind->buffer;
+        output->behind->buffer = NULL;
     }
     output_flush(output);
     output->behind = memory_allocate(1, sizeof *output->behind);
-    *output->behind = (struct drain_behind){output, lines, .error_number = output->error_number};
+    *output->behind = (struct drain_behind){output, lines, buffer, capacity,
+                                            .error_number = output->error_number};
     output->behind->thread = thread_start(drain_behind, output->behind);
-    return true;
-}
-
-void output_free_when_written(sercat_output *output, void *memory)
-{
-    if (output->behind && output->behind->lines.bytes == memory)
-        output->behind->memory = memory;
-    else
-        free(memory);
+    return spare;
 }
 
 void output_move(sercat_output *output, int64_t nbytes)

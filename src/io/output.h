@@ -23,7 +23,7 @@ struct sercat_output {
     unsigned threads;              /* that output_in_parallel() may use */
     struct destination *directory; /* for sercat_write_file(), or NULL */
     bool can_drain_behind;         /* nobody else touches the sink between two flushes */
-    struct drain_behind *behind;   /* what output_lend() has left running, or NULL */
+    struct drain_behind *behind;   /* what output_give() has left running, or NULL */
 };
 
 /* With drain NULL the output collects its bytes, from start to next. */
@@ -87,12 +87,10 @@ struct output_lines {
 /* Writes lines, and frees their moves. */
 void output_write_lines(sercat_output *output, struct output_lines lines);
 /*
- * The same, but if the bytes are many, another thread may drain them while the caller makes the
- * next. The result is then true, and they must last until it is true again.
+ * The same for lines in a buffer from malloc(), which the output takes. Another thread may then
+ * write them while the caller makes the next. Returns a spare buffer of that capacity, or NULL.
  */
-bool output_lend(sercat_output *output, struct output_lines lines);
-/* Frees memory from malloc() once the lines that were lent have been written. */
-void output_free_when_written(sercat_output *output, void *memory);
+void *output_give(sercat_output *output, struct output_lines lines, size_t capacity);
 
 /* Moves the position for the next bytes. The output must have a move. */
 void output_move(sercat_output *output, int64_t nbytes);

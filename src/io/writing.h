@@ -20,7 +20,7 @@ int stream_open(const char *path);
 void stream_init(struct file_sink *stream, int descriptor);
 /* A drain for an output whose sink is a stream. */
 int stream_drain(void *sink, const char *bytes, size_t nbytes);
-/* Its move, which only a regular file has that does not append. */
+/* Only a regular file that does not append can move. */
 bool stream_can_move(const struct file_sink *stream);
 int stream_move(void *sink, int64_t nbytes);
 

@@ -51,8 +51,7 @@ static int move(void *sink, int64_t nbytes)
     return writer->target->error_number;
 }
 
-/* A CRC is the sum of what each stretch of bytes gives in its place, in whatever order they come.
- */
+/* A CRC is the sum of what each stretch gives in its place, so they may come in any order. */
 static int move_content(void *sink, int64_t nbytes)
 {
     struct zip_writer *writer = sink;

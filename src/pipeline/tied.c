@@ -17,7 +17,10 @@ struct following {
     sercat_context *context;
     struct ties ties;
     struct pointer_table leaders; /* by index in ties: the first place that has changed */
-    bool has_all_leaders;
+    struct ties new_values;
+    /* Is called for each array, with its index in ties. */
+    void (*visit)(struct following *following, size_t tie, struct place place,
+                  const struct path *path);
     size_t nseen; /* arrays, of which ties has only the first of each tie */
     size_t nfollowed;
 };
@@ -38,8 +41,8 @@ static const sercat_array *as_array(sercat_context *context, const sercat_node *
                      SERCAT_ROW_MAJOR);
 }
 
-/* Reads nothing. */
-static bool is_same(const sercat_node *left, const sercat_node *right)
+/* Whether they are tied arrays, or equal numbers. Reads nothing. */
+static bool are_one(const sercat_node *left, const sercat_node *right)
 {
     if (array_header(left) && array_header(right))
         return arrays_are_tied(array_header(left), array_header(right));
@@ -49,7 +52,7 @@ static bool is_same(const sercat_node *left, const sercat_node *right)
 /* A single number may have been given its old value again, which only its source shows. */
 static bool was_given_a_value(struct place place)
 {
-    return !is_same(place.before, place.after) ||
+    return !are_one(place.before, place.after) ||
            (!node_is_container(place.before) &&
             node_source(place.before) != node_source(place.after));
 }
@@ -66,19 +69,42 @@ static bool have_equal_items(const sercat_node *left, const sercat_node *right)
            (is_at_hand(left) && is_at_hand(right) && equal_values(left, right));
 }
 
-static void follow_array(struct following *following, const sercat_array *array, struct place place,
-                         const struct path *path)
+/* The new values may be tied where they come from, which must not tie their places here. */
+static void keep_apart(struct following *following, sercat_node *node)
 {
-    size_t index = ties_add(&following->ties, array);
-    const struct place *leader = pointer_table_get(&following->leaders, index);
+    size_t nearlier = following->new_values.narrays;
+
+    if (!array_header(node) || ties_add(&following->new_values, array_header(node)) == nearlier)
+        return;
+    struct packed *packed = context_copy(following->context, node_packed(node), sizeof *packed);
+    const sercat_array *untied = array_untie(following->context, array_header(node));
+
+    if (untied) {
+        packed->array = *untied;
+        node_set_packed(node, packed);
+    }
+}
+
+static void find_leader(struct following *following, size_t tie, struct place place,
+                        const struct path *path)
+{
+    (void)path;
+    if (!was_given_a_value(place))
+        return;
+    keep_apart(following, place.after);
+    if (!pointer_table_get(&following->leaders, tie))
+        *pointer_table_slot(&following->leaders, tie) =
+            context_copy(following->context, &place, sizeof place);
+}
+
+static void follow_leader(struct following *following, size_t tie, struct place place,
+                          const struct path *path)
+{
+    const struct place *leader = pointer_table_get(&following->leaders, tie);
     bool has_changed = was_given_a_value(place);
 
-    if (!following->has_all_leaders && !leader && has_changed)
-        *pointer_table_slot(&following->leaders, index) =
-            context_copy(following->context, &place, sizeof place);
     /* If an earlier edit has parted the two, they stay apart. */
-    if (!following->has_all_leaders || !leader || leader->after == place.after ||
-        !is_same(leader->before, place.before))
+    if (!leader || leader->after == place.after || !are_one(leader->before, place.before))
         return;
     following->nfollowed += !has_changed;
     if (!has_changed || have_equal_items(leader->after, place.after))
@@ -107,13 +133,13 @@ static sercat_node *find_part(const sercat_node *node, uint32_t index, name_id n
     return NULL;
 }
 
-static void follow_place(struct following *following, struct place place, const struct path *path)
+static void visit_place(struct following *following, struct place place, const struct path *path)
 {
     const sercat_array *array = as_array(following->context, place.original);
 
     following->nseen += array != NULL;
     if (array)
-        follow_array(following, array, place, path);
+        following->visit(following, ties_add(&following->ties, array), place, path);
     for (uint32_t i = 0; i < count_parts(place.original); i++) {
         const sercat_node *part = node_part(place.original, i);
         name_id name = node_name(part);
@@ -122,20 +148,21 @@ static void follow_place(struct following *following, struct place place, const 
         struct path step = name == NAME_NONE ? path_index(path, i) : path_member(path, name);
 
         if (inner.before && inner.after)
-            follow_place(following, inner, &step);
+            visit_place(following, inner, &step);
     }
 }
 
 size_t tied_follow_edit(sercat_context *context, const sercat_node *original,
                         const sercat_node *before, sercat_node *after)
 {
-    struct following following = {.context = context};
+    struct following following = {.context = context, .visit = find_leader};
 
-    follow_place(&following, (struct place){original, before, after}, NULL);
-    following.has_all_leaders = true;
+    visit_place(&following, (struct place){original, before, after}, NULL);
+    following.visit = follow_leader;
     if (following.leaders.nvalues > 0 && following.nseen > following.ties.narrays)
-        follow_place(&following, (struct place){original, before, after}, NULL);
+        visit_place(&following, (struct place){original, before, after}, NULL);
     ties_free(&following.ties);
+    ties_free(&following.new_values);
     pointer_table_free(&following.leaders);
     return following.nfollowed;
 }

@@ -94,9 +94,7 @@ static bool wrap(sercat_context *context, sercat_node *node, const struct overla
 {
     const sercat_array *base = overlay->base;
     struct overlay *state = memcpy(sercat_allocate(context, sizeof *state), overlay, sizeof *state);
-    const sercat_region_source source = {read_overlay, state, array_chunks(base)};
-    const sercat_array *array =
-        sercat_defer_array(context, base->element, base->rank, base->shape, &source);
+    const sercat_array *array = array_wrap(context, base, base->element, read_overlay, state);
     sercat_node wrapper;
 
     if (!array || !array_to_node(context, array, &wrapper))

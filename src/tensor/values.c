@@ -141,7 +141,7 @@ static bool are_booleans(const uint8_t *bytes, uint64_t nbytes)
     return bits <= 1;
 }
 
-/* As repack_value(), in bulk. */
+/* As repack_value(), in bulk. Nothing is lost, so no path is needed for a report. */
 static const void *widen_floats(sercat_context *context, const void *data, uint64_t nvalues,
                                 const sercat_element *from, const sercat_element *to)
 {

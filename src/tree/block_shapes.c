@@ -33,7 +33,10 @@ uint64_t array_count_items(const sercat_array *array, const uint64_t *shape)
     return nitems;
 }
 
-/* Grows a shape of ones to nitems that lie closest together, unless the last axis has those. */
+/*
+ * Grows a shape of ones to about nitems that lie closest together in memory. It stops at the last
+ * axis, since any block is long in that one.
+ */
 static void find_line_shape(const sercat_array *array, uint64_t nitems, uint64_t *shape)
 {
     size_t order[SERCAT_MAX_RANK];

@@ -114,15 +114,6 @@ const char *blocks_fetch(const struct blocks *blocks, size_t offset, size_t nbyt
     return buffer->bytes;
 }
 
-void *blocks_swap_buffer(struct blocks *blocks, void *other)
-{
-    void *buffer = blocks->buffer;
-
-    blocks->block.items = NULL;
-    blocks->buffer = other;
-    return buffer;
-}
-
 bool blocks_end(struct blocks *blocks)
 {
     leave_block(blocks);

@@ -85,6 +85,13 @@ bool array_is_adjacent(const sercat_array *array);
 /* The shape of what an array's source stores together, or NULL. */
 const uint64_t *array_chunks(const sercat_array *array);
 
+/* As the read of a sercat_region_source, but for any region. */
+typedef bool region_reader(sercat_context *context, void *state, const sercat_region *region,
+                           void *items);
+/* A deferred array of the same shape, for a reader that gets its items from that array. */
+const sercat_array *array_wrap(sercat_context *context, const sercat_array *array,
+                               const sercat_element *element, region_reader *read, void *state);
+
 /* Makes the items of a region, in row-major order, from those that another array has there. */
 typedef bool item_mapper(sercat_context *context, void *state, const sercat_region *region,
                          const char *from, char *to);

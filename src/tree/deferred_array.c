@@ -364,6 +364,19 @@ const sercat_array *sercat_defer_array(sercat_context *context, const sercat_ele
     return array;
 }
 
+const sercat_array *array_wrap(sercat_context *context, const sercat_array *array,
+                               const sercat_element *element, region_reader *read, void *state)
+{
+    uint64_t chunks[SERCAT_MAX_RANK];
+
+    array_find_stored_shape(array, element, chunks);
+    const sercat_array *result = sercat_defer_array(context, element, array->rank, array->shape,
+                                                    &(sercat_region_source){read, state, chunks});
+    if (result && result->deferred)
+        result->deferred->takes_any_region = true;
+    return result;
+}
+
 struct mapped_array {
     const sercat_array *array;
     item_mapper *map;
@@ -388,19 +401,11 @@ const sercat_array *array_map(sercat_context *context, const sercat_array *array
                               const sercat_element *element, item_mapper *map, void *state)
 {
     struct mapped_array *mapped = sercat_allocate(context, sizeof *mapped);
-    uint64_t chunks[SERCAT_MAX_RANK];
 
     *mapped = (struct mapped_array){array, map, state};
-    array_find_stored_shape(array, element, chunks);
-    const sercat_array *result =
-        sercat_defer_array(context, element, array->rank, array->shape,
-                           &(sercat_region_source){read_mapped, mapped, chunks});
-    if (!result || !result->deferred)
-        return result;
-    result->deferred->takes_any_region = true;
-    /* Wider items that have to be gathered are best used while they are in the processor's cache.
-     */
-    if (array_is_in_memory(array) && !array_is_adjacent(array) &&
+    const sercat_array *result = array_wrap(context, array, element, read_mapped, mapped);
+    /* Wider items that have to be gathered are best used while they are in the cache. */
+    if (result && result->deferred && array_is_in_memory(array) && !array_is_adjacent(array) &&
         array->element->nbytes > element->nbytes)
         result->deferred->max_nitems = array_block_nitems(array);
     return result;

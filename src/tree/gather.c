@@ -10,6 +10,7 @@
 #include "tree/copy.h"
 #include "tree/private.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 /* Reading a gap of this size costs about as much as a further system call. */
@@ -17,7 +18,7 @@
 /* A part fills adjacent bytes of the result, at least this many, so that it writes whole cache
  * lines. */
 #define MIN_RUN_NBYTES 128
-/* Each of those items takes a line, and more lines would be too short. */
+/* Those items come from as many lines, which share the buffer and must not get too short. */
 #define MAX_RUN_NITEMS 64
 /* Where the lines cannot be fetched, each of them maps the pages around it. */
 #define MAX_NLINES 256
@@ -147,6 +148,7 @@ static void fetch_part(const struct gathering *gathering, struct copy part, cons
         lines.axes[i].to_stride = stride;
         part.axes[gathering->order[gathering->nline_axes + i]].from_stride = stride;
     }
+    assert(stride <= sizeof buffer.bytes);
     fetch_lines(gathering->fetcher, &lines, lines.rank, from, buffer.bytes);
     copy_run(&part, buffer.bytes, to);
 }

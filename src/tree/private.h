@@ -76,8 +76,6 @@ uint64_t array_count_adjacent(const sercat_array *array, const uint64_t *shape);
  * better, and the blocks stay as they were.
  */
 bool blocks_take_tiles(struct blocks *blocks);
-/* Takes the buffer that holds the current block, for NULL or one that it has returned before. */
-void *blocks_swap_buffer(struct blocks *blocks, void *other);
 /* How many items a block of an array usually has; at least 1. */
 uint64_t array_block_nitems(const sercat_array *array);
 /* How many rows a block in row-major order has; 0 if it is only a part of one. */

@@ -17,6 +17,17 @@ bool arrays_are_tied(const sercat_array *left, const sercat_array *right)
             memcmp(left->strides, right->strides, left->rank * sizeof *left->strides) == 0);
 }
 
+static bool read_unchanged(sercat_context *context, void *array, const sercat_region *region,
+                           void *items)
+{
+    return sercat_read_region(context, array, region, items);
+}
+
+const sercat_array *array_untie(sercat_context *context, const sercat_array *array)
+{
+    return array_wrap(context, array, array->element, read_unchanged, (void *)array);
+}
+
 static uint64_t key_of(const sercat_array *array)
 {
     if (cast_source(array))

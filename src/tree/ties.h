@@ -11,6 +11,9 @@
 /* Reads nothing. Casts of tied arrays to one type are tied too. */
 bool arrays_are_tied(const sercat_array *left, const sercat_array *right);
 
+/* The same items, tied to no other array. NULL on failure. */
+const sercat_array *array_untie(sercat_context *context, const sercat_array *array);
+
 /* Arrays of which no two are tied. It starts as zeros. */
 struct ties {
     const sercat_array **arrays;

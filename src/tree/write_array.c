@@ -20,26 +20,31 @@ static struct output_lines lines_of_tile(const struct blocks *blocks, uint64_t *
     return (struct output_lines){tile->items, nlines, line_nitems * item_nbytes, moves};
 }
 
+static void write_block(struct blocks *blocks, struct output_lines lines, sercat_output *output)
+{
+    size_t capacity =
+        array_count_items(blocks->array, blocks->shape) * blocks->array->element->nbytes;
+
+    if (blocks->block.items != blocks->buffer) {
+        output_write_lines(output, lines);
+        return;
+    }
+    blocks->buffer = output_give(output, lines, capacity);
+    blocks->block.items = NULL;
+}
+
 bool sercat_write_array(sercat_context *context, const sercat_array *array, sercat_output *output)
 {
     struct blocks blocks;
-    const sercat_block *block = &blocks.block;
     uint64_t position = 0;
-    void *lent = NULL; /* the buffer that is written while the other is filled */
 
     blocks_start(&blocks, context, array, NULL);
     bool is_tiled = output->move && blocks_take_tiles(&blocks);
 
     while (output->error_number == 0 && blocks_next(&blocks)) {
-        struct output_lines lines =
-            is_tiled ? lines_of_tile(&blocks, &position)
-                     : (struct output_lines){block->items, 1, block->nbytes, NULL};
+        struct output_lines whole = {blocks.block.items, 1, blocks.block.nbytes, NULL};
 
-        if (block->items != blocks.buffer)
-            output_write_lines(output, lines);
-        else if (output_lend(output, lines))
-            lent = blocks_swap_buffer(&blocks, lent);
+        write_block(&blocks, is_tiled ? lines_of_tile(&blocks, &position) : whole, output);
     }
-    output_free_when_written(output, lent);
     return blocks_end(&blocks);
 }
