@@ -1,4 +1,4 @@
-AC_INIT([sercat], [0.3.0])
+AC_INIT([sercat], [0.3.1])
 AC_CONFIG_SRCDIR([src/sercat/plugin.h])
 AC_CONFIG_AUX_DIR([.build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])

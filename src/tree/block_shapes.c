@@ -19,9 +19,9 @@
  */
 #define LINE_NBYTES ((size_t)3 << 10)
 
-static size_t line_nbytes(void)
+static uint64_t count_line_items(const sercat_element *element)
 {
-    return MIN(LINE_NBYTES, thresholds.block_nbytes / 8);
+    return MAX(2, MIN(LINE_NBYTES, thresholds.block_nbytes / 8) / MAX(1, element->nbytes));
 }
 
 uint64_t array_count_items(const sercat_array *array, const uint64_t *shape)
@@ -58,15 +58,20 @@ static void find_line_shape(const sercat_array *array, uint64_t nitems, uint64_t
     }
 }
 
-void array_find_stored_shape(const sercat_array *array, const sercat_element *wanted,
-                             uint64_t *shape)
+static void find_stored_shape(const sercat_array *array, uint64_t line_nitems, uint64_t *shape)
 {
     const uint64_t *chunks = array_chunks(array);
 
     for (size_t axis = 0; axis < array->rank; axis++)
         shape[axis] = chunks ? MIN(chunks[axis], array->shape[axis]) : 1;
-    if (array_has_bytes(array) && array_is_in_memory(array) && wanted->nbytes > 0)
-        find_line_shape(array, MAX(2, line_nbytes() / wanted->nbytes), shape);
+    if (array_has_bytes(array) && array_is_in_memory(array))
+        find_line_shape(array, line_nitems, shape);
+}
+
+void array_find_stored_shape(const sercat_array *array, const sercat_element *wanted,
+                             uint64_t *shape)
+{
+    find_stored_shape(array, count_line_items(wanted), shape);
 }
 
 uint64_t array_count_adjacent(const sercat_array *array, const uint64_t *shape)
@@ -151,7 +156,7 @@ void blocks_enlarge(struct blocks *blocks)
                      blocks->shape);
 }
 
-bool blocks_take_tiles(struct blocks *blocks)
+static bool take_tiles(struct blocks *blocks, uint64_t line_nitems)
 {
     const sercat_array *array = blocks->array;
     uint64_t tile[SERCAT_MAX_RANK];
@@ -159,23 +164,29 @@ bool blocks_take_tiles(struct blocks *blocks)
 
     if (!array_has_bytes(array))
         return false;
-    array_find_stored_shape(array, array->element, tile);
+    find_stored_shape(array, line_nitems, tile);
     uint64_t nitems = array_count_items(array, tile);
     uint64_t nitems_at_once = 1;
     for (size_t axis = 0; axis < array->rank; axis++)
         nitems_at_once *= MIN(tile[axis], blocks->shape[axis]);
     region_of_array(array, &whole);
     region_fit_shape(&whole, MAX_GROWTH * array_block_nitems(array), tile);
-    if (2 * nitems_at_once > nitems ||
-        array_count_adjacent(array, tile) * array->element->nbytes < line_nbytes() / 4)
+    if (2 * nitems_at_once > nitems || array_count_adjacent(array, tile) < line_nitems / 4)
         return false;
     memcpy(blocks->shape, tile, array->rank * sizeof *tile);
     return true;
 }
 
+bool blocks_take_tiles(struct blocks *blocks)
+{
+    return take_tiles(blocks, count_line_items(blocks->array->element));
+}
+
+/* Both sides are only read, so these tiles are nearer to squares than those for writing. */
 static bool follow_tiles(struct blocks *follower, struct blocks *leader)
 {
-    if (!array_is_adjacent(follower->array) || !blocks_take_tiles(leader))
+    if (!array_is_adjacent(follower->array) ||
+        !take_tiles(leader, 2 * count_line_items(leader->array->element)))
         return false;
     memcpy(follower->shape, leader->shape, leader->array->rank * sizeof *leader->shape);
     return true;
