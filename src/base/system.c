@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -18,6 +19,7 @@
 #define CONTAINER_MEMORY_FILE "/sys/fs/cgroup/memory.max"
 #define DESCRIPTORS "/proc/self/fd"
 #define HUGE_PAGE_NBYTES ((size_t)2 << 20)
+/* Without this, a long list gives its pages back after every part. */
 #define REUSED_NBYTES ((size_t)1 << 20)
 
 unsigned system_count_cores(void)
@@ -92,13 +94,20 @@ void system_tune_allocator(void)
 #ifdef __GLIBC__
     /* Otherwise glibc reserves another 64 MB of addresses for each thread that allocates. */
     mallopt(M_ARENA_MAX, 1);
-    /*
-     * glibc keeps as many spare pages as the largest block freed so far had. Without such a block,
-     * a long list gives its pages back after every part. mallopt() would fix the amount for good.
-     */
-    void *volatile block = malloc(REUSED_NBYTES);
-    free(block);
 #endif
+    system_reuse_blocks(REUSED_NBYTES);
+}
+
+/* glibc goes by the largest block freed so far. mallopt() would fix the amount for good. */
+void system_reuse_blocks(size_t nbytes)
+{
+    static atomic_size_t largest_nbytes;
+
+    if (nbytes <= largest_nbytes)
+        return;
+    largest_nbytes = nbytes;
+    void *volatile block = malloc(nbytes);
+    free(block);
 }
 
 void system_ask_for_huge_pages(void *memory, size_t nbytes)

@@ -28,6 +28,8 @@ bool system_program_path(char path[PATH_MAX]);
 
 /* Adapts malloc() to sercat's threads. Call it once, before any is started. */
 void system_tune_allocator(void);
+/* Has free() keep the pages of about two blocks of this size, for those that follow. */
+void system_reuse_blocks(size_t nbytes);
 /* Huge pages save most of the time that page faults take in a large block. */
 void system_ask_for_huge_pages(void *memory, size_t nbytes);
 /* Drops whole pages of a mapped file until they are read again. Other memory would be wiped. */

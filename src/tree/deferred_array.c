@@ -112,6 +112,9 @@ void *array_allocate(sercat_context *context, const sercat_array *array, uint64_
 {
     if (array->deferred && !has_room(context, array->deferred, nitems))
         return NULL;
+    /* Each side of a comparison frees a block after every array, and the two must fit with ease. */
+    if (nitems * array->element->nbytes >= thresholds.block_nbytes / 2)
+        system_reuse_blocks(thresholds.block_nbytes * 3 / 2);
     void *items = memory_resize(NULL, (size_t)nitems, array->element->nbytes);
 
     system_ask_for_huge_pages(items, (size_t)nitems * array->element->nbytes);
