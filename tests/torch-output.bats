@@ -97,6 +97,22 @@ PYTHON
         "'tied': ('FloatStorage', (2, 3, 4), '1', '000080bf000040bf"
 }
 
+@test "a link in the target of load-params takes no tie from the source, and is checked in blocks" {
+    needs_plugin hdf5
+    python h5py <<'PYTHON'
+with h5py.File("target.h5", "w") as file:
+    file["a"] = np.zeros((2000, 2000), "f4")
+    file["b"] = file["a"]
+    file["c"] = np.zeros((2000, 2000), "f4")
+import pickle
+pickle.dump(dict.fromkeys("abc", np.ones((2000, 2000), "f4")), open("source.pkl", "wb"))
+PYTHON
+    succeeds sercat load-params target.h5 source.pkl out.h5 --max-size 12M
+    python h5py <<<'file = h5py.File("out.h5"); assert all((file[name][:] == 1).all() for name in "abc")'
+    run -0 sercat load-params target.h5 source.pkl out.pt
+    python zipfile <<<'assert sum("/data/" in name for name in zipfile.ZipFile("out.pt").namelist()) == 3'
+}
+
 @test "load-params keeps a tied number that the source gives its old value" {
     local rest='"encoder":{"w":[1,2],"steps":1},"layers":[[1,2],[1,2]]'
     run -0 sercat load-params "$SAMPLES/tied.pt" - out.pt <<<"{\"scale\":9.5,\"same_scale\":2.5,$rest}"

@@ -1,6 +1,7 @@
 /* A container names a member "/a/b", and the view {"$ref": ".a.b"}. */
 #include "container/container.h"
 
+#include "tree/blocks.h"
 #include "tree/collection.h"
 #include "tree/equal.h"
 #include "tree/selector.h"
@@ -88,7 +89,8 @@ static bool check_links(sercat_context *context, const sercat_node *root, const 
             continue;
         const char *name = origin->storage.link ? origin->storage.target : NULL;
         const sercat_node *target = name ? container_find(*name == '/' ? root : group, name) : NULL;
-        if (target && !equal_values(target, cursor.item) &&
+        if (target && !blocks_are_identical(target, cursor.item) &&
+            !equal_values(target, cursor.item) &&
             !path_report(context, SERCAT_LOSS, NULL, &member_path,
                          "this is a link to %s, so it cannot have other values than that", name))
             return false;

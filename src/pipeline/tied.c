@@ -26,15 +26,17 @@ struct following {
 };
 
 /*
- * NULL if the node cannot be tied, or is a link, for which containers have rules of their own. A
- * single number of PyTorch has its address as its source.
+ * NULL if the node cannot be tied. A link is tied to nothing, since containers have rules of their
+ * own for it. A single number of PyTorch has its address as its source.
  */
 static const sercat_array *as_array(sercat_context *context, const sercat_node *node)
 {
     const sercat_storage *storage = sercat_storage_of(node);
 
-    if (node_type(node) == SERCAT_TYPE_NONE || (storage && storage->link))
+    if (node_type(node) == SERCAT_TYPE_NONE)
         return NULL;
+    if (storage && storage->link)
+        return array_header(node) ? array_untie(context, array_header(node)) : NULL;
     if (node_is_container(node) || !node_has(node, NODE_DATASET) || !node_source(node))
         return array_header(node);
     return array_new(context, sercat_element_of(node_type(node)), node_source(node), 0, NULL,
