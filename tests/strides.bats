@@ -19,8 +19,9 @@ PYTHON
 import zipfile
 def shell(command):
     subprocess.run(command, shell=True, check=True)
-# With 12,289 columns the last tile is one column, which is used where it lies.
-for shape in (6000, 2000), (400_000, 30), (4_000_000, 3), (30, 400_000), (200, 300, 200), (1030, 12_289):
+# With 12,217 columns the last tile is one column, which is used where it lies.
+for shape in (6000, 2000), (400_000, 30), (4_000_000, 3), (30, 400_000), (200, 300, 200), (1030, 12_217), \
+             (1030, 12_289):
     numbers = np.arange(np.prod(shape), dtype="u4")
     np.save("in.npy", np.asfortranarray(numbers.reshape(shape)))
     sercat("convert", "in.npy", "out.safetensors", "--threads", "3")
