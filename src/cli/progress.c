@@ -4,6 +4,7 @@
  */
 #include "base/progress.h"
 
+#include "base/clock.h"
 #include "cli/terminal.h"
 #include "io/emergency.h"
 #include "parallel/parallel.h"
@@ -38,10 +39,7 @@ static struct {
 
 static uint64_t milliseconds_now(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return clock_nanoseconds() / 1000000;
 }
 
 static void draw(uint64_t now)

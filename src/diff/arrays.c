@@ -9,11 +9,6 @@ struct array_comparison {
     struct finding types; /* has old_type once stored types have differed */
 };
 
-static bool has_seen_enough(const struct array_comparison *arrays)
-{
-    return arrays->rules.stops_at_first && arrays->tally.count > 0;
-}
-
 /* Whether a list is packed as tuples depends on its source, so only their numbers have a type. */
 static bool leaves_types_to_items(const sercat_node *list, const sercat_node *other)
 {
@@ -81,8 +76,9 @@ static void tally_parts(struct array_comparison *arrays, const struct location *
     uint64_t nitems = node_count(new_value);
     struct list_side old_items = {.list = old_value, .cursor = cursor_start(old_value)};
     struct list_side new_items = {.list = new_value, .cursor = cursor_start(new_value)};
-    for (uint64_t i = 0;
-         !has_seen_enough(arrays) && take_item(&old_items, i) && take_item(&new_items, i); i++) {
+    for (uint64_t i = 0; !has_seen_enough(&arrays->rules, &arrays->tally) &&
+                         take_item(&old_items, i) && take_item(&new_items, i);
+         i++) {
         if (location_enter(comparison, location, NAME_NONE, i, nitems, &child))
             tally_parts(arrays, &child, old_items.cursor.item, new_items.cursor.item, axis + 1,
                         index + i * step);

@@ -312,16 +312,11 @@ static struct distance contender(const struct block_walk *walk, struct distance 
         distance_exceeds(largest.relative, distance.relative) ? -INFINITY : distance.relative};
 }
 
-static bool has_seen_enough(const struct block_walk *walk)
-{
-    return walk->rules->stops_at_first && walk->tally->count > 0;
-}
-
 /* Whether the tally may keep one of the numbers of the block from first to end - 1. */
 static bool is_wanted(const struct block_walk *walk, uint64_t first, uint64_t end,
                       struct summary summary)
 {
-    return summary.count > 0 && !has_seen_enough(walk) &&
+    return summary.count > 0 && !has_seen_enough(walk->rules, walk->tally) &&
            tally_wants(walk->tally, lowest_index(walk, first, end - 1),
                        contender(walk, summary.largest));
 }
@@ -435,7 +430,7 @@ void blocks_compare(const struct comparison *comparison, const struct diff_rules
     walk.slice_nitems =
         BATCH_SLICE_NITEMS(MAX(walk.old_side.element->nbytes, walk.new_side.element->nbytes));
     blocks_pair(old_blocks, new_blocks);
-    while (!has_seen_enough(&walk) && blocks_next(old_blocks) && blocks_next(new_blocks))
+    while (!has_seen_enough(rules, tally) && blocks_next(old_blocks) && blocks_next(new_blocks))
         compare_block(&walk);
     blocks_end(old_blocks);
     blocks_end(new_blocks);

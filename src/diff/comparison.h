@@ -57,6 +57,12 @@ struct list_side {
     struct cursor cursor;
 };
 
+/* Whether the rest of an array need not be compared. */
+static inline bool has_seen_enough(const struct diff_rules *rules, const struct tally *tally)
+{
+    return rules->stops_at_first && tally->count > 0;
+}
+
 /* ---- location.c ---- */
 
 /* The location of a path from the root; false if it is ignored. Invalidates other locations. */

@@ -223,7 +223,7 @@ static void merge_all(struct merge *merge)
 
     for (; merge->old_source.has_entry || merge->new_source.has_entry; nmerged++) {
         merge_next(merge);
-        if (merge->rules->stops_at_first && tally->count > 0)
+        if (has_seen_enough(merge->rules, tally))
             return;
     }
     add_fill_change(merge, npositions - nmerged);

@@ -11,7 +11,7 @@
 #include "tree/batch.h"
 #include "tree/path.h"
 
-/* ---- vector_loops.c ---- */
+/* ---- batch_change.c ---- */
 
 /* Finite numbers agree if |old - new| <= absolute + relative * |new|. */
 struct tolerance {
@@ -57,7 +57,7 @@ bool finite_visit(const sercat_array *array, finite_visitor *visit, void *state)
 /* Reports each number of a view that is not finite; of an array, the first and how many more. */
 void finite_check(sercat_context *context, const sercat_node *view, const struct path *path);
 
-/* ---- statistics.c ---- */
+/* ---- statistics.c and batch_statistics.c ---- */
 
 /* A summary of many numbers, which starts as zeros. All but the counts are of the finite ones. */
 struct statistics {

@@ -45,19 +45,24 @@ void output_set_capacity(sercat_output *output, size_t nbytes)
     output->end = output->start + nbytes;
 }
 
+/* Passes lines straight to the sink, and returns the first error, which may be an earlier one. */
+static int drain_lines(const sercat_output *output, struct output_lines lines, int error_number)
+{
+    for (size_t i = 0; i < lines.count && error_number == 0; i++) {
+        if (lines.moves && lines.moves[i] != 0)
+            error_number = output->move(output->sink, lines.moves[i]);
+        if (error_number == 0)
+            error_number =
+                output->drain(output->sink, lines.bytes + i * lines.line_nbytes, lines.line_nbytes);
+    }
+    return error_number;
+}
+
 static void drain_behind(void *state)
 {
     struct drain_behind *behind = state;
-    const sercat_output *output = behind->output;
-    struct output_lines lines = behind->lines;
 
-    for (size_t i = 0; i < lines.count && behind->error_number == 0; i++) {
-        if (lines.moves && lines.moves[i] != 0)
-            behind->error_number = output->move(output->sink, lines.moves[i]);
-        if (behind->error_number == 0)
-            behind->error_number =
-                output->drain(output->sink, lines.bytes + i * lines.line_nbytes, lines.line_nbytes);
-    }
+    behind->error_number = drain_lines(behind->output, behind->lines, behind->error_number);
 }
 
 /* Waits for the bytes of output_give(). */
@@ -139,10 +144,12 @@ void sercat_write(sercat_output *output, const void *bytes, size_t nbytes)
 
 void output_write_lines(sercat_output *output, struct output_lines lines)
 {
-    for (size_t i = 0; i < lines.count; i++) {
-        output_move(output, lines.moves ? lines.moves[i] : 0);
-        sercat_write(output, lines.bytes + i * lines.line_nbytes, lines.line_nbytes);
+    if (!lines.moves) {
+        sercat_write(output, lines.bytes, lines.count * lines.line_nbytes);
+        return;
     }
+    output_flush(output);
+    output->error_number = drain_lines(output, lines, output->error_number);
     free(lines.moves);
 }
 

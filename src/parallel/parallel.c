@@ -1,5 +1,6 @@
 #include "parallel/parallel.h"
 
+#include "base/clock.h"
 #include "base/context.h"
 #include "base/system.h"
 
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <time.h>
 
 #define MAX_THREADS 16
 #define STACK_NBYTES ((size_t)64 << 20)
@@ -46,14 +46,6 @@ static void wait_for(sem_t *semaphore)
         continue;
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void event_post(struct event *event)
 {
     event->core = system_current_core();
@@ -63,9 +55,9 @@ static void event_post(struct event *event)
 /* Most waits are over sooner than a thread could sleep and be woken, unless it shares its core. */
 static void event_wait(struct event *event)
 {
-    int64_t deadline = nanoseconds() + MAX_POLL_NANOSECONDS;
+    uint64_t deadline = clock_nanoseconds() + MAX_POLL_NANOSECONDS;
 
-    while (event->core != system_current_core() && nanoseconds() < deadline) {
+    while (event->core != system_current_core() && clock_nanoseconds() < deadline) {
         if (sem_trywait(&event->semaphore) == 0)
             return;
     }

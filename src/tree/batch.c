@@ -136,6 +136,21 @@ bool batch_load(struct batch *batch, enum sercat_type type, const void *items, s
     return is_exact;
 }
 
+VECTOR_LOOP static void scale(const struct batch *restrict batch, double factor,
+                              struct batch *restrict scaled)
+{
+    for (size_t i = 0; i < batch->nitems; i += BATCH_NLANES) {
+        for (size_t lane = 0; lane < BATCH_NLANES; lane++)
+            scaled->values[i + lane] = batch->values[i + lane] * factor;
+    }
+    scaled->nitems = batch->nitems;
+}
+
+void batch_scale(const struct batch *batch, double factor, struct batch *scaled)
+{
+    scale(batch, factor, scaled);
+}
+
 /* ---- Storing ---- */
 
 /*

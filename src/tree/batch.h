@@ -27,6 +27,9 @@ struct batch {
 bool batch_load(struct batch *batch, enum sercat_type type, const void *items, size_t nitems,
                 size_t stride);
 
+/* Multiplies each number by a factor, into another batch. */
+void batch_scale(const struct batch *batch, double factor, struct batch *scaled);
+
 /* Replaces each NaN and infinity with zero, and lists their indices. Returns how many there are. */
 size_t batch_take_out_nonfinite(struct batch *batch, uint16_t indices[BATCH_NITEMS]);
 

@@ -185,7 +185,7 @@ bool blocks_take_tiles(struct blocks *blocks)
 /* Both sides are only read, so these tiles are nearer to squares than those for writing. */
 static bool follow_tiles(struct blocks *follower, struct blocks *leader)
 {
-    if (!array_is_adjacent(follower->array) ||
+    if (!follower->is_left_in_place ||
         !take_tiles(leader, 2 * count_line_items(leader->array->element)))
         return false;
     memcpy(follower->shape, leader->shape, leader->array->rank * sizeof *leader->shape);
@@ -198,6 +198,7 @@ void blocks_pair(struct blocks *left, struct blocks *right)
     right->is_left_in_place = array_is_adjacent(right->array);
     if (left->is_left_in_place && right->is_left_in_place)
         blocks_enlarge(left);
-    if (!follow_tiles(right, left) && !follow_tiles(left, right))
-        align(left, right);
+    else if (follow_tiles(right, left) || follow_tiles(left, right))
+        return;
+    align(left, right);
 }

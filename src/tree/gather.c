@@ -15,8 +15,7 @@
 
 /* Reading a gap of this size costs about as much as a further system call. */
 #define MAX_GAP_NBYTES ((size_t)8 << 10)
-/* A part fills adjacent bytes of the result, at least this many, so that it writes whole cache
- * lines. */
+/* A part fills at least so many adjacent bytes of the result, to write whole cache lines. */
 #define MIN_RUN_NBYTES 128
 /* Those items come from as many lines, which share the buffer and must not get too short. */
 #define MAX_RUN_NITEMS 64

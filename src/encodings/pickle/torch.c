@@ -35,7 +35,7 @@ static void add_array(struct pickle *pickle, const struct py_storage *storage,
         builder_fail(pickle->builder);
         return;
     }
-    /* A single number keeps no address but this, by which tree/ties.h knows it. */
+    /* A single number keeps no address but this, by which pipeline/tied.c knows it. */
     if (array->rank == 0)
         node_set_source(&node, array->data);
     builder_add(pickle->builder, &node);
